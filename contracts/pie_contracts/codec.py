@@ -1,0 +1,104 @@
+"""Values to bytes and back: msgpack on the bus, JSON at the edges and on disk."""
+
+import base64
+import hashlib
+import json
+from typing import Any, TypeVar
+
+import msgpack
+from pydantic import ValidationError
+from pydantic_core import from_json, to_jsonable_python
+
+from pie_contracts.errors import ErrorCode, PieError, explain
+from pie_contracts.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, PROTOCOL_VERSION
+from pie_contracts.model import Model
+from pie_contracts.wire import Header
+
+M = TypeVar("M", bound=Model)
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, Model):
+        return value.wire()
+    if isinstance(value, int):  # msgpack asks only about those that it cannot hold.
+        raise OverflowError("an integer does not fit in 64 bits")
+    return to_jsonable_python(value)
+
+
+def pack(value: object) -> bytes:
+    """One frame. The size is checked here because ZeroMQ answers an oversize frame by hanging up in silence."""
+    try:
+        frame: bytes = msgpack.packb(value, default=_plain)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise PieError(ErrorCode.BAD_MESSAGE, f"This value cannot be sent: {error}.") from None
+    if len(frame) > MAX_BODY_BYTES:
+        raise PieError(
+            ErrorCode.TOO_LARGE,
+            f"A message of {len(frame):,} bytes is over the limit of {MAX_BODY_BYTES:,}. Send a file's path instead.",
+        )
+    return frame
+
+
+def _refuse_extension(code: int, _data: bytes) -> None:
+    raise ValueError(f"extension type {code} is not part of the protocol")
+
+
+def unpack(frame: bytes, what: str = "body") -> Any:
+    try:
+        return msgpack.unpackb(frame, ext_hook=_refuse_extension)
+    except (ValueError, TypeError, OverflowError, msgpack.UnpackException) as error:
+        cause = str(error) or type(error).__name__
+        raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is not valid msgpack: {cause}.") from None
+
+
+def _validate(model: type[M], value: object, what: str) -> M:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is malformed: {explain(error)}") from None
+
+
+def unpack_as(model: type[M], frame: bytes) -> M:
+    return _validate(model, unpack(frame), f"{model.__name__.lower()} body")
+
+
+def unpack_header(frame: bytes) -> Header:
+    if len(frame) > MAX_HEADER_BYTES:
+        raise PieError(ErrorCode.TOO_LARGE, f"A header may have {MAX_HEADER_BYTES:,} bytes. Put data in the body.")
+    value = unpack(frame, "header")
+    if isinstance(value, dict) and value.get("v", PROTOCOL_VERSION) != PROTOCOL_VERSION:
+        raise PieError(
+            ErrorCode.UNSUPPORTED_VERSION,
+            f"The message is in protocol version {value['v']!r}, and this side speaks version {PROTOCOL_VERSION}.",
+        )
+    return _validate(Header, value, "header")
+
+
+def _jsonable(value: object) -> Any:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else _plain(value)
+
+
+def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
+    """Strict JSON, with bytes as base64."""
+    try:
+        return json.dumps(
+            value,
+            ensure_ascii=False,
+            allow_nan=False,
+            default=_jsonable,
+            indent=indent,
+            sort_keys=sort_keys,
+            separators=None if indent else (",", ":"),
+        )
+    except (TypeError, ValueError, RecursionError) as error:
+        raise PieError(ErrorCode.BAD_MESSAGE, f"This value cannot be written as JSON: {error}.") from None
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Strict JSON. NaN, lone surrogates and bottomless nesting raise a ValueError that gives line and column."""
+    return from_json(text if isinstance(text, bytes) else text.encode(errors="surrogatepass"), allow_inf_nan=False)
+
+
+def fingerprint(value: object) -> str:
+    """Equal for equal data, whatever the order of its keys."""
+    return hashlib.sha256(to_json(value, sort_keys=True).encode()).hexdigest()[:32]

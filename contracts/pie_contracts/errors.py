@@ -1,0 +1,104 @@
+"""Failures: a stable code, and a sentence that says what was wrong and what to do."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+
+from pydantic import ValidationError
+
+from pie_contracts.model import JsonObject, Model
+
+
+class ErrorCode(StrEnum):
+    """The codes that the host and its own workers use. Other workers may add theirs."""
+
+    BAD_MESSAGE = "BAD_MESSAGE"
+    TOO_LARGE = "TOO_LARGE"
+    UNSUPPORTED_VERSION = "UNSUPPORTED_VERSION"
+    UNAUTHORIZED = "UNAUTHORIZED"
+    FORBIDDEN = "FORBIDDEN"
+    NOT_ATTACHED = "NOT_ATTACHED"
+    NAME_TAKEN = "NAME_TAKEN"
+    INVALID_CAPABILITY = "INVALID_CAPABILITY"
+
+    UNKNOWN_CAPABILITY = "UNKNOWN_CAPABILITY"
+    INVALID_ARGUMENTS = "INVALID_ARGUMENTS"
+    IDEMPOTENCY_CONFLICT = "IDEMPOTENCY_CONFLICT"
+    NOT_CONFIRMED = "NOT_CONFIRMED"
+    CANCELLED = "CANCELLED"
+    DEADLINE_EXCEEDED = "DEADLINE_EXCEEDED"
+    OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+    NOT_RUN = "NOT_RUN"
+    NOT_FOUND = "NOT_FOUND"
+    AMBIGUOUS = "AMBIGUOUS"
+    INTERNAL = "INTERNAL"
+
+    HOST_NOT_FOUND = "HOST_NOT_FOUND"
+    HOST_AMBIGUOUS = "HOST_AMBIGUOUS"
+    HOST_ALREADY_RUNNING = "HOST_ALREADY_RUNNING"
+    HOST_UNAVAILABLE = "HOST_UNAVAILABLE"
+    WORKER_UNAVAILABLE = "WORKER_UNAVAILABLE"
+    RESTART_FAILED = "RESTART_FAILED"
+
+    INVALID_FILE = "INVALID_FILE"
+    FILE_LOCKED = "FILE_LOCKED"
+    OUTSIDE_ROOT = "OUTSIDE_ROOT"
+    STORAGE_FAILED = "STORAGE_FAILED"
+
+    SESSION_NOT_FOUND = "SESSION_NOT_FOUND"
+    SESSION_LOCKED = "SESSION_LOCKED"
+    SESSION_TURN_ACTIVE = "SESSION_TURN_ACTIVE"
+
+    MODEL_NOT_CONFIGURED = "MODEL_NOT_CONFIGURED"
+    MODEL_NOT_FOUND = "MODEL_NOT_FOUND"
+    MODEL_NOT_DOWNLOADED = "MODEL_NOT_DOWNLOADED"
+    MODEL_ERROR = "MODEL_ERROR"
+    DOWNLOAD_FAILED = "DOWNLOAD_FAILED"
+
+
+class Failure(Model):
+    """The body of an `error` message."""
+
+    code: str
+    message: str
+    details: JsonObject | None = None
+
+
+class PieError(Exception):
+    """Raised by a tool to fail its call, and by a client when its call failed."""
+
+    def __init__(self, code: str, message: str, details: JsonObject | None = None) -> None:
+        # A message may quote a file name that is not valid Unicode, and it must still be possible to send it.
+        message = message.encode(errors="backslashreplace").decode()
+        super().__init__(message)
+        self.code = str(code)
+        self.message = message
+        self.details = details or {}
+
+    def failure(self) -> Failure:
+        return Failure(code=self.code, message=self.message, details=self.details or None)
+
+    @classmethod
+    def from_failure(cls, failure: Failure) -> "PieError":
+        return cls(failure.code, failure.message, failure.details)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, with a space before it, or nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+def field_path(steps: Sequence[str | int]) -> str:
+    """`edits[2].position`, from its steps."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
+
+
+def explain(error: ValidationError) -> str:
+    """The first few problems, each with its field. Values are left out, because one may be a key."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:5]:
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        problems.append(f"{field_path(problem['loc'])}: {message}" if problem["loc"] else message)
+    return "; ".join(problems) + "."

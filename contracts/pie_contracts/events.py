@@ -1,0 +1,35 @@
+"""The one numbered stream that tells every client what happens."""
+
+from pydantic import Field
+
+from pie_contracts.model import Arguments, JsonObject, Model
+from pie_contracts.wire import OWNER
+
+RESYNC = "resync"
+"""The type of the event that stands in for events that are no longer kept. Take a fresh snapshot."""
+
+
+class Event(Model):
+    type: str = Field(min_length=1, max_length=64)
+    data: JsonObject = Field(default_factory=dict)
+    cursor: str = Field(default="", description="`EPOCH:NUMBER`. The kernel fills this in.")
+    audience: str = Field(default=OWNER, description="The role that sees it, besides the owner.")
+    session_id: str | None = None
+    client_turn_id: str | None = None
+    merge_key: str | None = Field(
+        default=None,
+        description="A reader that is behind gets neighbours with the same key as one, their `data.text` joined.",
+    )
+
+
+class ReadEvents(Arguments):
+    cursor: str | None = Field(
+        default=None, description="Read what came after this. Without it, only learn the present cursor."
+    )
+    session_id: str | None = Field(default=None, description="Leave out the events of other sessions.")
+    wait_seconds: float = Field(default=0, ge=0, le=3600, description="How long to wait if there is nothing new.")
+
+
+class EventBatch(Model):
+    events: list[Event]
+    cursor: str

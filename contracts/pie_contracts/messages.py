@@ -1,0 +1,125 @@
+"""A conversation's messages. They have the shape of Pi's, so that each program opens the other's session files."""
+
+import time
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, field_validator
+
+from pie_contracts.model import JsonObject, Model
+
+
+def now_ms() -> int:
+    return int(time.time() * 1000)
+
+
+class Stored(Model):
+    """Fields that another program wrote are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Text(Stored):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class Thinking(Stored):
+    type: Literal["thinking"] = "thinking"
+    thinking: str
+    thinking_signature: str | None = Field(
+        default=None, description="What the provider needs to take the thinking back."
+    )
+
+
+class Image(Stored):
+    type: Literal["image"] = "image"
+    data: str = Field(description="Base64.")
+    mime_type: str
+
+
+class ToolCall(Stored):
+    type: Literal["toolCall"] = "toolCall"
+    id: str
+    name: str
+    arguments: JsonObject = Field(default_factory=dict)
+    arguments_error: str | None = Field(
+        default=None, description="Why the arguments could not be read. The call is not run."
+    )
+    provider_fields: JsonObject | None = Field(
+        default=None, description="The provider's own fields, which it wants back."
+    )
+
+
+Content = Annotated[Text | Image, Field(discriminator="type")]
+ReplyBlock = Annotated[Text | Thinking | ToolCall, Field(discriminator="type")]
+
+
+class Cost(Stored):
+    input: float = 0
+    output: float = 0
+    cache_read: float = 0
+    cache_write: float = 0
+    total: float = 0
+
+
+class Usage(Stored):
+    input: int = Field(default=0, description="Without the tokens that were read from a cache.")
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    total_tokens: int = 0
+    cost: Cost = Field(default_factory=Cost)
+
+
+class UserMessage(Stored):
+    role: Literal["user"] = "user"
+    content: list[Content]
+    display_content: str | None = Field(default=None, description="What people are shown instead of the content.")
+    timestamp: int = Field(default_factory=now_ms)
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _plain_text_is_one_block(cls, content: Any) -> Any:
+        return [Text(text=content)] if isinstance(content, str) else content
+
+
+StopReason = Literal["stop", "length", "toolUse", "error", "aborted"]
+
+
+class AssistantMessage(Stored):
+    role: Literal["assistant"] = "assistant"
+    content: list[ReplyBlock] = Field(default_factory=list)
+    api: str = ""
+    provider: str = ""
+    model: str = ""
+    usage: Usage = Field(default_factory=Usage)
+    stop_reason: StopReason = "stop"
+    error_message: str | None = None
+    response_id: str | None = None
+    timestamp: int = Field(default_factory=now_ms)
+
+    @property
+    def whole(self) -> bool:
+        """A reply that broke off stays in the session, but its calls are not run and the model never sees it."""
+        return self.stop_reason not in ("error", "aborted")
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [block for block in self.content if isinstance(block, ToolCall)]
+
+
+class ToolResultMessage(Stored):
+    role: Literal["toolResult"] = "toolResult"
+    tool_call_id: str
+    tool_name: str
+    content: list[Content]
+    details: Any = Field(default=None, description="For people, not the model: `callId`, and `summary` or `errorCode`.")
+    is_error: bool = False
+    timestamp: int = Field(default_factory=now_ms)
+
+
+Message = Annotated[UserMessage | AssistantMessage | ToolResultMessage, Field(discriminator="role")]
+
+
+def text_of(message: UserMessage | AssistantMessage | ToolResultMessage) -> str:
+    return "".join(block.text for block in message.content if isinstance(block, Text))

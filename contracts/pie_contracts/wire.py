@@ -1,0 +1,76 @@
+"""The header of every bus message, and the bodies that belong to the protocol itself."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from pie_contracts.capability import Capability
+from pie_contracts.limits import PROTOCOL_VERSION
+from pie_contracts.model import Model
+
+Kind = Literal["hello", "welcome", "call", "progress", "result", "error", "cancel", "event", "ping", "bye"]
+Origin = Literal["person", "model"]
+
+OWNER = "owner"
+PEER_NAME = r"^[a-z0-9_]{1,64}$"
+
+
+class Stamp(Model):
+    """On whose behalf a call runs. The kernel sets it, and nested calls inherit it."""
+
+    role: str = OWNER
+    origin: Origin = "person"
+    session: str | None = None
+    turn: str | None = None
+    world: str = "authored"
+
+
+class Header(Model):
+    v: int = PROTOCOL_VERSION
+    kind: Kind
+    id: str = Field(default="", max_length=128, description="The call that this message is about. Unique for all time.")
+    target: str = Field(default="", max_length=256, description="The capability to call.")
+    time_left: float | None = Field(default=None, description="Seconds.")
+    parent: str | None = Field(default=None, description="The call in the sender's hands that this one is nested in.")
+    key: str | None = Field(default=None, min_length=1, max_length=256, description="An idempotency key.")
+    call_id: str | None = Field(default=None, description="On a reply: the id that the key determined.")
+    origin: Origin | None = Field(default=None, description="A caller that speaks for a model says so here.")
+    stamp: Stamp | None = None
+    replay: Literal["again", "recall"] | None = Field(
+        default=None,
+        description="A kernel that has since died may have run this call. `recall` only asks for its result.",
+    )
+
+
+class Address(Model):
+    """What it takes to reach a kernel."""
+
+    endpoint: str
+    token: str
+    server_key: str | None = Field(default=None, description="The kernel's public CURVE key, for a tcp endpoint.")
+
+
+class Hello(Model):
+    """Opens a connection. Sent again, it replaces what the peer said before."""
+
+    name: str = Field(default="client", pattern=PEER_NAME)
+    token: str
+    pid: int | None = None
+    capabilities: list[Capability] = Field(default_factory=list)
+    serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
+    launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")
+    port: int | None = Field(default=None, description="The HTTP port, from the gateway.")
+
+
+class Welcome(Model):
+    epoch: str = Field(description="New each time a kernel starts.")
+    instance_id: str
+    project_path: str
+    state_path: str
+    role: str
+
+
+class Progress(Model):
+    fraction: float | None = Field(default=None, ge=0, le=1)
+    message: str | None = None
+    data: Any = None

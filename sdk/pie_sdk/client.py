@@ -1,0 +1,84 @@
+"""Calling a host and following its events."""
+
+import os
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from pie_contracts import Event
+from pie_contracts.events import EventBatch, ReadEvents
+from pie_contracts.wire import Address, Hello
+from pie_sdk.discovery import choose_host
+from pie_sdk.peer import OnProgress, Peer
+from pie_sdk.tasks import background
+
+
+class EventStream:
+    """An endless async iterator. It asks for more only when it is read, so a slow reader holds nobody up."""
+
+    def __init__(self, peer: Peer, cursor: str, session_id: str | None) -> None:
+        self._peer = peer
+        self._cursor = cursor
+        self._session_id = session_id
+        self._unread: deque[Event] = deque()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event:
+        while not self._unread:
+            request = ReadEvents(cursor=self._cursor, session_id=self._session_id, wait_seconds=600)
+            batch = EventBatch.model_validate((await self._peer.exchange("events_read", request)).unwrap())
+            self._cursor = batch.cursor
+            self._unread.extend(batch.events)
+        return self._unread.popleft()
+
+
+class Client:
+    """A connection to a host, which outlasts restarts of its kernel. Get one from `Client.connect`."""
+
+    def __init__(self, peer: Peer) -> None:
+        self._peer = peer
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(cls, project: str | Path | None = None, *, home: Path | None = None) -> AsyncIterator["Client"]:
+        """Attach to a project's host. With no project: the host of the current folder, or the only one."""
+        async with connect_to(follow(choose_host(project, home=home).instance_id, home)) as client:
+            yield client
+
+    async def call(
+        self,
+        name: str,
+        arguments: object = None,
+        *,
+        timeout: float | None = None,
+        key: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Any:
+        """Call a capability with a dict or a model, and return its result as plain data or raise `PieError`.
+
+        `timeout` shortens the capability's own. A call repeated with the same idempotency `key` runs once.
+        """
+        return (await self._peer.exchange(name, arguments, timeout=timeout, key=key, on_progress=on_progress)).unwrap()
+
+    async def events(self, cursor: str | None = None, *, session_id: str | None = None) -> EventStream:
+        """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""
+        return EventStream(self._peer, cursor or (await self.call("events_read"))["cursor"], session_id)
+
+
+def follow(instance_id: str, home: Path | None = None) -> Callable[[], Address]:
+    """Look the host up afresh for each connection, since a new kernel may have a new address."""
+    return partial(choose_host, instance_id=instance_id, home=home)
+
+
+@asynccontextmanager
+async def connect_to(locate: Callable[[], Address]) -> AsyncIterator[Client]:
+    peer = Peer(locate, Hello(token="", pid=os.getpid()))
+    async with background() as nursery:
+        nursery.start_soon(peer.run)
+        await peer.attached()
+        yield Client(peer)

@@ -1,0 +1,80 @@
+"""Finding running hosts through the entries that they leave in `~/.pie/instances`."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.host import Instance
+from pie_sdk import system
+from pie_sdk.home import pie_home, private_folder
+from pie_sdk.storage import write_atomically
+
+
+def entry_path(instance_id: str, home: Path | None = None) -> Path:
+    return (home or pie_home()) / "instances" / f"{instance_id}.json"
+
+
+def publish(instance: Instance) -> None:
+    path = entry_path(instance.instance_id)
+    private_folder(path.parent)
+    write_atomically(path, to_json(instance, indent=2).encode(), private=True)
+
+
+def read_entry(path: Path) -> Instance | None:
+    """None unless its host is running, or is about to be given a new kernel."""
+    try:
+        instance = Instance.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None
+    alive = any(system.is_running(pid, since=instance.started_at) for pid in (instance.pid, instance.keeper_pid))
+    return instance if alive else None
+
+
+def running_hosts(home: Path | None = None) -> list[Instance]:
+    paths = sorted(entry_path("*", home).parent.glob("*.json"))
+    return [instance for path in paths if (instance := read_entry(path))]
+
+
+def host_around(folder: Path, hosts: list[Instance]) -> Instance | None:
+    """The host of this folder, or of the nearest folder that contains it."""
+    folder = folder.resolve()
+    around = [host for host in hosts if folder.is_relative_to(host.project_path)]
+    return max(around, key=lambda host: len(host.project_path), default=None)
+
+
+def choose_host(
+    project: str | Path | None = None,
+    *,
+    port: int | None = None,
+    instance_id: str | None = None,
+    home: Path | None = None,
+) -> Instance:
+    """By port, else by id, else by project. With none of those: this folder's host, or the only one there is."""
+    hosts = running_hosts(home)
+    if port is not None:
+        wanted, matches = f" on port {port}", [host for host in hosts if host.port == port]
+    elif instance_id is not None:
+        wanted, matches = f' with id "{instance_id}"', [host for host in hosts if host.instance_id == instance_id]
+    elif project is not None:
+        wanted, matches = f" for {Path(project).resolve()}", _of_project(Path(project), hosts)
+    else:
+        wanted, matches = "", [here] if (here := host_around(Path.cwd(), hosts)) else hosts
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        advice = "Choose one with --project, --port or --instance:"
+        raise PieError(ErrorCode.HOST_AMBIGUOUS, f"Several hosts are running. {advice}{_listing(matches)}")
+    others = f" These are running:{_listing(hosts)}" if hosts else ""
+    raise PieError(ErrorCode.HOST_NOT_FOUND, f"No host is running{wanted}. Start one with `piehost up`.{others}")
+
+
+def _of_project(project: Path, hosts: list[Instance]) -> list[Instance]:
+    if not project.exists():  # Then it can only be a folder's name.
+        return [host for host in hosts if Path(host.project_path).name == str(project)]
+    return [host] if (host := host_around(project, hosts)) else []
+
+
+def _listing(hosts: list[Instance]) -> str:
+    return "".join(f"\n  {host.instance_id}  port {host.port}  {host.project_path}" for host in hosts)

@@ -1,0 +1,212 @@
+"""One end of the bus protocol: attaching, making calls, and finding the kernel again after a restart."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import trio
+
+from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts.codec import pack, unpack, unpack_as, unpack_header
+from pie_contracts.errors import Failure
+from pie_contracts.wire import Address, Header, Hello, Origin, Welcome
+from pie_sdk.link import Dialled
+from pie_sdk.tasks import Changes
+
+PATIENCE_SECONDS = 20.0
+"""How long a call waits for a kernel that is being replaced."""
+_WELCOME_SECONDS = 3.0
+_REDIAL_SECONDS = 0.1
+
+NOTHING = pack(None)
+
+OnProgress = Callable[[Progress], None]
+
+
+def new_call_id() -> str:
+    return os.urandom(16).hex()
+
+
+@dataclass(slots=True)
+class Reply:
+    call_id: str
+    result: Any = None
+    error: Exception | None = None
+
+    def unwrap(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.result
+
+
+@dataclass(slots=True)
+class _Pending:
+    header: Header
+    body: bytes
+    on_progress: OnProgress | None
+    waiting_since: float
+    sent: bool = False
+    reply: Reply | None = None
+    answered: trio.Event = field(default_factory=trio.Event)
+
+
+class Peer:
+    """Subclasses that provide capabilities override the `on_` methods."""
+
+    def __init__(self, locate: Callable[[], Address], hello: Hello) -> None:
+        self.hello = hello
+        self.welcome: Welcome | None = None
+        """None while there is no kernel to talk to."""
+        self.changes = Changes()
+        self._locate = locate
+        self._link: Dialled | None = None
+        self._connection = trio.CancelScope()
+        self._pending: dict[str, _Pending] = {}
+        self._refusal: PieError | None = None
+
+    def on_message(self, header: Header, body: bytes) -> None:
+        """A `call`, `cancel` or `bye` has arrived."""
+
+    def on_lost(self) -> None:
+        """The connection has ended."""
+
+    def on_no_host(self, error: PieError) -> None:
+        """The host has stopped for good, as far as discovery can tell."""
+
+    async def attached(self) -> Welcome:
+        with trio.move_on_after(float("inf") if self.hello.launch else PATIENCE_SECONDS):
+            await self.changes.until(lambda: self.welcome or self._refusal)
+        if self.welcome:
+            return self.welcome
+        raise self._refusal or _silence()
+
+    async def run(self) -> None:
+        """Keep a connection until cancelled."""
+        while True:
+            try:
+                await self._connect(self._locate())
+            except PieError as error:
+                self._refusal = error
+                self.changes.announce()
+                self._give_up(error, before=trio.current_time())
+                self.on_no_host(error)
+                await trio.sleep(10 * _REDIAL_SECONDS)
+            else:
+                self._give_up(_silence(), before=trio.current_time() - PATIENCE_SECONDS)
+                await trio.sleep(_REDIAL_SECONDS)
+
+    async def _connect(self, address: Address) -> None:
+        self._refusal = None
+        self._link = link = Dialled(address)
+        try:
+            with trio.CancelScope() as self._connection:
+                if not self.hello.launch:  # A supervised worker is welcomed only when its forerunner has handed over.
+                    self._connection.relative_deadline = _WELCOME_SECONDS
+                self.say(token=address.token)
+                await link.read_until_lost(self._receive)
+        finally:
+            leaving = self.welcome is not None and trio.current_effective_deadline() == float("-inf")
+            if leaving:
+                self.send(Header(kind="bye"))
+            link.close(linger_ms=500 if leaving else 0)
+            if self.welcome:
+                for pending in self._pending.values():
+                    pending.waiting_since = trio.current_time()
+            self._link = self.welcome = None
+        if self._refusal:
+            raise self._refusal
+        self.on_lost()
+
+    def _give_up(self, error: PieError, before: float) -> None:
+        for pending in list(self._pending.values()):
+            if pending.waiting_since <= before:
+                unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}")
+                self._settle(pending, Reply(pending.header.id, error=unknown if pending.sent else error))
+
+    def say(self, **changes: object) -> None:
+        """Send `hello`, with these fields changed."""
+        self.hello = self.hello.model_copy(update=changes)
+        self.send(Header(kind="hello"), pack(self.hello))
+
+    def send(self, header: Header, body: bytes = NOTHING) -> None:
+        if self._link:
+            self._link.send(pack(header.wire()), body)
+
+    async def exchange(
+        self,
+        name: str,
+        arguments: object = None,
+        *,
+        timeout: float | None = None,
+        key: str | None = None,
+        parent: str | None = None,
+        origin: Origin | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Reply:
+        """Make a call. Cancelling the task cancels the call."""
+        header = Header(
+            kind="call", id=new_call_id(), target=name, time_left=timeout, key=key, parent=parent, origin=origin
+        )
+        pending = _Pending(header, pack({} if arguments is None else arguments), on_progress, trio.current_time())
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._pending[header.id] = pending
+        try:
+            if self.welcome:
+                self._dispatch(pending)
+            await pending.answered.wait()
+        finally:
+            if self._pending.pop(header.id, None) and self.welcome:
+                self.send(Header(kind="cancel", id=header.id))
+        assert pending.reply
+        return pending.reply
+
+    def _dispatch(self, pending: _Pending) -> None:
+        if pending.sent:
+            pending.header.replay = "again"
+        pending.sent = True
+        self.send(pending.header, pending.body)
+
+    def _settle(self, pending: _Pending, reply: Reply) -> None:
+        del self._pending[pending.header.id]
+        pending.reply = reply
+        pending.answered.set()
+
+    def _receive(self, frames: list[bytes]) -> None:
+        header, body = unpack_header(frames[0]), frames[1]
+        match header.kind:
+            case "error" if unpack_as(Failure, body).code == ErrorCode.NOT_ATTACHED:
+                self._connection.cancel()
+            case "error" if not header.id:
+                self._refusal = PieError.from_failure(unpack_as(Failure, body))
+                self._connection.cancel()
+            case "result" | "error" | "progress":
+                if pending := self._pending.get(header.id):
+                    self._receive_answer(pending, header, body)
+            case "ping":
+                self.send(header)
+            case "welcome":
+                self._connection.deadline = float("inf")
+                self.welcome = unpack_as(Welcome, body)
+                for pending in self._pending.values():
+                    self._dispatch(pending)
+                self.changes.announce()
+            case _:
+                self.on_message(header, body)
+
+    def _receive_answer(self, pending: _Pending, header: Header, body: bytes) -> None:
+        call_id = header.call_id or header.id
+        try:
+            if header.kind == "result":
+                self._settle(pending, Reply(call_id, unpack(body)))
+            elif header.kind == "error":
+                self._settle(pending, Reply(call_id, error=PieError.from_failure(unpack_as(Failure, body))))
+            elif pending.on_progress:
+                pending.on_progress(unpack_as(Progress, body))
+        except Exception as error:  # A faulty callback fails its own call, not the connection.
+            self.send(Header(kind="cancel", id=header.id))
+            self._settle(pending, Reply(call_id, error=error))
+
+
+def _silence() -> PieError:
+    return PieError(ErrorCode.HOST_UNAVAILABLE, "The host does not answer. See `piehost logs`.")

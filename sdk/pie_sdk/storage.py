@@ -1,0 +1,147 @@
+"""Files that survive a crash: atomic writes, append-only logs and single-writer locks."""
+
+import codecs
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json
+from pie_sdk import system
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the operating system's refusal into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise PieError(ErrorCode.STORAGE_FAILED, f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """A reader, or a crash, finds the old file or the new one and never a mixture."""
+    path = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
+    draft = path.with_name(f".{secrets.token_hex(6)}.pie-draft")
+    with writing(path):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | system.BINARY
+            with os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if not private and path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+            system.sync_folder(path.parent)
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    """A file that a person may have saved: UTF-8, or UTF-16 with its mark, as PowerShell writes it."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_text(path: Path) -> str | None:
+    """None if there is no such file."""
+    try:
+        return decode_text(path.read_bytes(), path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
+
+
+def check_version(path: Path, found: object, known: int) -> None:
+    """Refuse a file from a later release before anything is written to it."""
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}: the version must be a whole number from 1, not {found!r}.")
+    if found > known:
+        raise PieError(
+            ErrorCode.UNSUPPORTED_VERSION,
+            f"{path} is in format version {found}, and this release knows up to {known}. Upgrade Pie Host.",
+        )
+
+
+class Lock:
+    """The right to write something. The operating system takes it back when its holder dies."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    @classmethod
+    def take(cls, path: Path) -> "Lock | None":
+        with writing(path):
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        if system.try_lock(descriptor):
+            return cls(descriptor)
+        os.close(descriptor)
+        return None
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+
+class AppendLog:
+    """A file of JSON lines with one writer. A line that `append` has returned from outlives a killed process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with writing(path):
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
+        self._file = os.fdopen(descriptor, "r+b", buffering=0)
+        self._size = os.fstat(descriptor).st_size
+        self._torn = False
+        self._separator = b""
+
+    def read(self) -> list[bytes]:
+        """Every line but a torn last one. Call it before appending. The file is mended only by the next append."""
+        self._file.seek(0)
+        *lines, tail = self._file.readall().split(b"\n")
+        if tail:
+            try:
+                parse_json(tail)
+            except ValueError:
+                self._size -= len(tail)
+                self._torn = True
+            else:
+                lines.append(tail)
+                self._separator = b"\n"
+        return lines
+
+    def append(self, line: bytes) -> None:
+        data = self._separator + line + b"\n"
+        with writing(self.path):
+            if self._torn:
+                self._file.truncate(self._size)
+            self._torn = True  # Until all of it is written: the disk may fill half way.
+            written = 0
+            while written < len(data):
+                written += self._file.write(data[written:])
+        self._size += written
+        self._torn, self._separator = False, b""
+
+    async def sync(self) -> None:
+        """Make what was appended outlast a power cut too. Slow, so do it once for many lines."""
+        with writing(self.path):
+            descriptor = os.dup(self._file.fileno())  # The log may be closed while the thread is at work.
+            try:
+                await trio.to_thread.run_sync(os.fsync, descriptor)
+            finally:
+                os.close(descriptor)
+
+    def close(self) -> None:
+        self._file.close()

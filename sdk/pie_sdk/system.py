@@ -1,0 +1,127 @@
+"""Everything that differs between operating systems."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+if sys.platform == "win32":
+    import msvcrt
+
+    HAS_IPC = False
+    BINARY = os.O_BINARY
+    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    OWN_SESSION = OWN_GROUP
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
+
+    def try_lock(descriptor: int) -> bool:
+        # Windows locks stop readers too, so lock a byte far past the end.
+        os.lseek(descriptor, 1 << 30, os.SEEK_SET)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError:
+            return False
+        return True
+
+    def sync_folder(folder: Path) -> None:
+        """Windows cannot open a folder to sync it."""
+
+    def kill_group(leader: int) -> None:
+        """Windows has no such groups. There, children are found by walking the tree."""
+
+else:
+    import fcntl
+
+    HAS_IPC = True
+    BINARY = 0
+    # Its own group, but its parent's session: if the parent dies, POSIX wakes and hangs up on a stopped child.
+    OWN_GROUP: dict[str, Any] = {"process_group": 0}
+    OWN_SESSION: dict[str, Any] = {"start_new_session": True}
+    STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+    def try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def sync_folder(folder: Path) -> None:
+        """Make a rename in this folder outlast a power cut."""
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with contextlib.suppress(OSError):  # Some network file systems refuse.
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def kill_group(leader: int) -> None:
+        """Kill the group that this process led, even if the process itself has gone."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def kill_children(pid: int) -> None:
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+
+
+def kill_tree(pid: int) -> None:
+    """Kill a process that we started, and all that it started."""
+    kill_children(pid)
+    kill_group(pid)
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(pid).kill()
+
+
+def is_running(pid: int, *, since: float) -> bool:
+    """Whether this pid still belongs to a process that was already running at that Unix time."""
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= since + 2
+    except psutil.Error:
+        return False
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    """Run one of our modules. -P keeps a project's own `json.py` from being imported in place of the real one."""
+    return [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments]
+
+
+def read_orders() -> bytes:
+    """The one line that a parent sends its child on stdin, or nothing if the parent went away first."""
+    line = b""
+    while not line.endswith(b"\n"):
+        if not (piece := os.read(0, 65536)):
+            return b""
+        line += piece
+    return line
+
+
+def _exit_at_once() -> None:
+    kill_children(os.getpid())
+    os._exit(1)
+
+
+def when_parent_leaves(action: Callable[[], None] = _exit_at_once) -> None:
+    """The parent holds the other end of stdin, which therefore closes however the parent dies."""
+    lifeline = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:  # Our own children must not inherit it.
+        os.dup2(nothing.fileno(), 0)
+
+    def watch() -> None:
+        with contextlib.suppress(OSError):
+            while os.read(lifeline, 1024):
+                pass
+        action()
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()

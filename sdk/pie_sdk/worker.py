@@ -1,0 +1,207 @@
+"""Providing capabilities to a host."""
+
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from pie_contracts import ErrorCode, Event, Model, PieError, Progress, Stamp
+from pie_contracts.codec import pack, unpack
+from pie_contracts.model import JsonObject
+from pie_contracts.wire import Address, Header, Hello, Welcome
+from pie_sdk import system
+from pie_sdk.client import Client, follow
+from pie_sdk.discovery import choose_host
+from pie_sdk.home import private_folder
+from pie_sdk.journal import Journal
+from pie_sdk.peer import OnProgress, Peer
+from pie_sdk.tasks import background
+from pie_sdk.tools import Call, Tool, by_name
+
+log = logging.getLogger(__name__)
+
+
+class Context(Client):
+    """What a worker's lifespan is given: a client of the host, and the worker's place in it."""
+
+    def __init__(self, peer: "Provider", welcome: Welcome, nursery: trio.Nursery) -> None:
+        super().__init__(peer)
+        self._provider = peer
+        self._nursery = nursery
+        self.project = Path(welcome.project_path)
+        self.state = Path(welcome.state_path)
+        """The project's private folder under `~/.pie`."""
+
+    def open_journal(self) -> Journal:
+        """The worker's one journal. Calls to its `journaled` tools are looked up there before they are run."""
+        provider = self._provider
+        if not provider.journal:
+            provider.journal = Journal(private_folder(self.state / "journals") / f"{provider.hello.name}.jsonl")
+            self._nursery.start_soon(provider.journal._keep_synced)
+        return provider.journal
+
+    def publish(self, event_type: str, data: JsonObject | Model) -> None:
+        """Add an event to the host's stream."""
+        event = Event(type=event_type, data=data.wire() if isinstance(data, Model) else data)
+        if self._provider.welcome:
+            self._provider.send(Header(kind="event"), pack(event))
+
+
+Lifespan = Callable[[Context], AbstractAsyncContextManager[object]]
+
+
+class Worker:
+    """A named set of tools. The supervisor runs the `worker` attribute of the module `pie_NAME`.
+
+    `lifespan` is entered before the first call and left after the last. On a restart the old process leaves it
+    before the new one enters it, so that is the place to open a journal or anything else with one owner.
+    """
+
+    def __init__(self, name: str, tools: Iterable[Tool] = (), *, lifespan: Lifespan | None = None) -> None:
+        self.name = name
+        self._tools = by_name(tools)
+        self._lifespan = lifespan or contextlib.nullcontext
+
+    def run(self, project: str | Path | None = None) -> None:
+        """Attach to a running host and serve until Ctrl-C, or until the host stops."""
+        try:
+            trio.run(self._serve_until_signal, project)
+        except PieError as error:
+            sys.exit(f"{error.code}: {error.message}")
+
+    async def _serve_until_signal(self, project: str | Path | None) -> None:
+        provider = self._provider(follow(choose_host(project).instance_id))
+        with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
+
+            async def stop_on_signal() -> None:
+                await anext(signals)
+                provider.stopping.set()
+
+            async with background() as nursery:
+                nursery.start_soon(stop_on_signal)
+                await provider.serve(self._lifespan)
+
+    async def serve(self, project: str | Path | None = None, *, home: Path | None = None) -> None:
+        """As `run`, inside your own trio program. Cancel it to leave the host."""
+        await self._provider(follow(choose_host(project, home=home).instance_id, home)).serve(self._lifespan)
+
+    async def _serve_supervised(self, address: Address, launch: str) -> None:
+        await self._provider(lambda: address, launch).serve(self._lifespan)
+
+    def _provider(self, locate: Callable[[], Address], launch: str | None = None) -> "Provider":
+        capabilities = [declared.capability for declared in self._tools.values()]
+        hello = Hello(
+            name=self.name, token="", pid=os.getpid(), capabilities=capabilities, serving=False, launch=launch
+        )
+        return Provider(locate, hello, self._tools)
+
+
+class Provider(Peer):
+    """A peer that serves calls, each in a task of its own."""
+
+    def __init__(self, locate: Callable[[], Address], hello: Hello, tools: dict[str, Tool]) -> None:
+        super().__init__(locate, hello)
+        self.journal: Journal | None = None
+        self.stopping = trio.Event()
+        self._tools = tools
+        self._in_hand: dict[str, trio.CancelScope] = {}
+        self._calls: trio.Nursery | None = None
+        self._stopped_by: PieError | None = None
+
+    async def serve(self, lifespan: Lifespan) -> None:
+        async with background() as nursery:
+            nursery.start_soon(self.run)
+            context = Context(self, await self.attached(), nursery)
+            try:
+                async with lifespan(context), background() as self._calls:
+                    self.say(serving=True)
+                    await self.stopping.wait()
+                    self._calls = None
+            finally:
+                self._calls = None
+                if self.journal:
+                    self.journal.close()
+            self.say(serving=False)
+        if self._stopped_by:
+            raise self._stopped_by
+
+    def on_lost(self) -> None:
+        for scope in self._in_hand.values():
+            scope.cancel()
+        if self.hello.launch:
+            self.stopping.set()
+
+    def on_no_host(self, error: PieError) -> None:
+        if error.code != ErrorCode.HOST_NOT_FOUND:
+            self._stopped_by = error
+        self.stopping.set()
+
+    def on_message(self, header: Header, body: bytes) -> None:
+        if header.kind == "bye":
+            self.stopping.set()
+        elif header.kind == "cancel" and (scope := self._in_hand.get(header.id)):
+            scope.cancel()
+        elif header.kind == "call" and self._calls:
+            scope = self._in_hand[header.id] = trio.CancelScope()
+            self._calls.start_soon(self._serve_call, header, body, scope)
+        elif header.kind == "call":
+            self._fail(header, PieError(ErrorCode.NOT_RUN, f"The {self.hello.name} worker is stopping. Call again."))
+
+    def _fail(self, header: Header, error: PieError) -> None:
+        try:
+            body = pack(error.failure())
+        except PieError as unsendable:
+            body = pack(unsendable.failure())
+        self.send(Header(kind="error", id=header.id), body)
+
+    async def _serve_call(self, header: Header, body: bytes, scope: trio.CancelScope) -> None:
+        try:
+            with scope:
+                await trio.lowlevel.checkpoint_if_cancelled()  # Its cancel may have arrived in the same batch.
+                self.send(Header(kind="result", id=header.id), pack(await self._run(header, unpack(body))))
+                return
+            self._fail(header, PieError(ErrorCode.CANCELLED, f"{header.target} was cancelled."))
+        except PieError as error:
+            self._fail(header, error)
+        finally:
+            if self._in_hand.get(header.id) is scope:
+                del self._in_hand[header.id]
+
+    async def _run(self, header: Header, arguments: JsonObject) -> object:
+        declared = self._tools[header.target]
+        journal = self.journal if declared.capability.journaled else None
+        call = Call(header.id, header.target, arguments, header.stamp or Stamp(), _BusLine(self, header.id, journal))
+        if declared.capability.journaled:
+            if not journal:
+                advice = "Call `context.open_journal()` in the worker's lifespan."
+                raise PieError(ErrorCode.INTERNAL, f"{call.name} is journaled, but there is no journal. {advice}")
+            if record := journal.recall(call):
+                return record.result
+            if header.replay and journal._nested_without_commit(call.id):
+                raise PieError(ErrorCode.OUTCOME_UNKNOWN, f"{call.name} was interrupted, and may have applied in part.")
+        if header.replay == "recall":
+            raise PieError(ErrorCode.NOT_RUN, f"{call.name} was not run.")
+        return await declared.run(arguments, call)
+
+
+class _BusLine:
+    __slots__ = ("_call_id", "_journal", "_peer")
+
+    def __init__(self, peer: Peer, call_id: str, journal: Journal | None) -> None:
+        self._peer = peer
+        self._call_id = call_id
+        self._journal = journal
+
+    def report(self, progress: Progress) -> None:
+        self._peer.send(Header(kind="progress", id=self._call_id), pack(progress))
+
+    async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
+        if self._journal:  # A kernel knows which calls made nested writes, but its successor does not.
+            self._journal._note_nesting(self._call_id)
+        return (await self._peer.exchange(name, arguments, parent=self._call_id, on_progress=on_progress)).unwrap()
