@@ -6,7 +6,7 @@ from pydantic import Field, WithJsonSchema
 
 from pie_contracts.capability import Capability
 from pie_contracts.messages import Cost, Message
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import Arguments, JsonObject, Model
 
 MODEL_HELP = "`PROFILE/ID`, or the path of a GGUF file. Without it, the default model."
 
@@ -75,3 +75,55 @@ class ModelFault(Model):
     retryable: bool = False
     retry_after_seconds: float | None = None
     status: int | None = None
+
+
+class Preset(Model):
+    """What is known about a provider before a profile for it exists."""
+
+    name: str
+    title: str
+    base_url: str | None = None
+    needs_key: bool = False
+    compat: JsonObject | None = None
+
+
+class ModelList(Model):
+    path: str = Field(description="Where models.json is, or would be.")
+    default: str | None = Field(default=None, description="The model that a turn uses unless it names one.")
+    models: list[ModelInfo]
+    problems: list[str] = Field(description="Why each entry of models.json that is not listed cannot be used.")
+    presets: list[Preset]
+
+
+class Connect(Arguments):
+    """`model_discover`. What is left out comes from the profile if it exists, or else from the preset."""
+
+    preset: str = Field(description="One of model_list's presets.")
+    profile: str | None = Field(default=None, description="The profile's name. Without it, the preset's.")
+    base_url: str | None = Field(default=None, description="The API's address, up to `/chat/completions`.")
+    api_key: str | None = Field(
+        default=None, repr=False, description="The key, to be stored.", json_schema_extra={"writeOnly": True}
+    )
+    api_key_env: str | None = Field(default=None, description="The environment variable that holds the key.")
+
+
+class Discovered(Model):
+    ids: list[str]
+
+
+class AddModel(Connect):
+    id: str = Field(pattern=r"\S", description="The provider's id for the model.")
+    make_default: bool = Field(default=False, description="Use it for turns that name no model.")
+
+
+class NameModel(Arguments):
+    model: str = Field(min_length=1, description="`PROFILE/ID`, or the path of a GGUF file.")
+
+
+class ModelTest(Model):
+    """The model answered. One that does not is an error."""
+
+    model: str
+    seconds: float
+    calls_tools: bool = Field(description="Asked to call a tool, it did so with the right arguments.")
+    text: str

@@ -1,0 +1,7 @@
+"""The llm worker: one message model inside, and a provider's shape only at the edge."""
+
+from pie_llm.service import Service
+from pie_sdk import Worker, tools_of
+
+_service = Service()
+worker = Worker("llm", tools_of(_service), lifespan=_service.lifespan)

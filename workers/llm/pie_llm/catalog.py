@@ -1,0 +1,99 @@
+"""From a reference, or none, to a model."""
+
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.llm import ModelList
+from pie_llm.endpoint import Endpoint
+from pie_llm.local.shelf import PROFILE, LocalModel, from_file, shelf
+from pie_llm.models_file import ModelsFile
+from pie_llm.presets import PRESETS
+from pie_llm.profiles import Profiles
+
+Choice = Endpoint | LocalModel
+
+
+class Catalog:
+    def __init__(self, home: Path, project: Path) -> None:
+        self.file = ModelsFile(home / "models.json")
+        self._project = project
+        self._shelf = {f"{PROFILE}/{model.id}": model for model in shelf(home / "models")}
+
+    def choose(self, reference: str | None) -> Choice:
+        try:
+            profiles = self.file.read()
+        except PieError:
+            if not reference or not (reference in self._shelf or _is_gguf(reference)):
+                raise
+            profiles = Profiles()  # These owe nothing to the file.
+        return self._named(reference, profiles) if reference else self._default(profiles)
+
+    def listing(self) -> ModelList:
+        profiles = self.file.read()
+        models = self._all(profiles)
+        problems = [error.message for error in profiles.problems.values()]
+        default = None
+        try:
+            choice = self._default(profiles)
+            default = choice.info.reference
+            models.setdefault(default, choice)
+        except PieError as error:
+            if profiles.default_provider or profiles.default_id:
+                problems.append(error.message)
+        infos = [model.info for model in models.values()]
+        return ModelList(path=str(self.file.path), default=default, models=infos, problems=problems, presets=PRESETS)
+
+    def _all(self, profiles: Profiles) -> dict[str, Choice]:
+        """A profile of the user's may be called `local` too, and then its models come first."""
+        unshadowed = {name: model for name, model in self._shelf.items() if name not in profiles.endpoints}
+        return {**profiles.endpoints, **unshadowed}
+
+    def _named(self, reference: str, profiles: Profiles) -> Choice:
+        models = self._all(profiles)
+        if reference in models:
+            return models[reference]
+        if reference in profiles.problems:
+            raise _afresh(profiles.problems[reference])
+        if not _is_gguf(reference) and (problem := profiles.problems.get(reference.partition("/")[0])):
+            raise _afresh(problem)
+        matches = [name for name in (*models, *profiles.problems) if name.partition("/")[2] == reference]
+        if len(matches) > 1:
+            raise PieError(ErrorCode.AMBIGUOUS, f'"{reference}" could be {" or ".join(matches)}. Name one.')
+        if matches:
+            return self._named(matches[0], profiles)
+        if _is_gguf(reference):
+            return from_file(self._project / Path(reference.removeprefix(f"{PROFILE}/")).expanduser())
+        hint = did_you_mean(reference, models)
+        raise PieError(ErrorCode.MODEL_NOT_FOUND, f'There is no model "{reference}".{hint} See `piehost model`.')
+
+    def _default(self, profiles: Profiles) -> Choice:
+        provider, model_id = profiles.default_provider, profiles.default_id
+        if provider or model_id:
+            if not model_id:
+                known = (name for name in (*self._all(profiles), *profiles.problems) if name.startswith(f"{provider}/"))
+                reference = next(known, f"{provider}/")
+            else:
+                reference = f"{provider}/{model_id}" if provider else model_id
+            try:
+                return self._named(reference, profiles)
+            except PieError as error:
+                raise PieError(error.code, f"The default in {self.file.path} cannot be used. {error.message}") from None
+        for model in self._all(profiles).values():
+            if not model.info.download:
+                return model
+        problems = "".join(f" {error.message}" for error in profiles.problems.values())
+        raise PieError(
+            ErrorCode.MODEL_NOT_CONFIGURED,
+            "No model is configured. Add a provider with `piehost model add`, or get one that runs on this machine "
+            f"with `piehost model download`.{problems}",
+        )
+
+
+def _is_gguf(reference: str) -> bool:
+    return reference.lower().endswith(".gguf")
+
+
+def _afresh(error: PieError) -> PieError:
+    """A stored exception would collect a traceback each time that it was raised."""
+    return PieError(error.code, error.message)

@@ -1,0 +1,246 @@
+"""OpenAI's Chat Completions API, and the many servers that imitate it: an encoder and a decoder, with no I/O."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pie_contracts.codec import to_json
+from pie_contracts.errors import explain
+from pie_contracts.llm import Complete, ModelInfo
+from pie_contracts.messages import AssistantMessage, Image, Message, Text, Thinking, Usage, UserMessage, text_of
+from pie_contracts.model import JsonObject
+from pie_llm.endpoint import Endpoint
+from pie_llm.faults import fault, stream_fault
+from pie_llm.reply import Block, Reply, read_arguments
+
+API = "openai-completions"
+ROUTE = "/chat/completions"
+
+_THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
+
+
+def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    body: JsonObject = {
+        "model": endpoint.info.id,
+        "messages": [*system, *_encode_history(request.messages, endpoint.info)],
+        "stream": True,
+    }
+    if endpoint.compat.supports_usage_in_streaming:
+        body["stream_options"] = {"include_usage": True}
+    if endpoint.max_tokens:
+        body[endpoint.compat.max_tokens_field] = endpoint.max_tokens
+    if request.tools:
+        body["tools"] = [
+            {
+                "type": "function",
+                "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
+            }
+            for tool in request.tools
+        ]
+    return body
+
+
+def _encode_history(messages: list[Message], info: ModelInfo) -> Iterator[JsonObject]:
+    used: set[str] = set()
+    unanswered: dict[str, list[str]] = {}  # A session from another program may repeat an id.
+    for message in messages:
+        if isinstance(message, UserMessage):
+            yield {"role": "user", "content": _encode_content(message, info)}
+        elif isinstance(message, AssistantMessage):
+            if message.whole and (message.tool_calls or text_of(message)):
+                encoded = _encode_reply(message, info)
+                unanswered = {}
+                for call in encoded.get("tool_calls", ()):
+                    stored_id = call["id"]
+                    if not stored_id or stored_id in used:
+                        call["id"] = f"pie{len(used):06}"
+                    used.add(call["id"])
+                    unanswered.setdefault(stored_id, []).append(call["id"])
+                yield encoded
+        elif ids := unanswered.get(message.tool_call_id):
+            yield {"role": "tool", "tool_call_id": ids.pop(0), "content": text_of(message) or "(no text)"}
+
+
+def _encode_content(message: UserMessage, info: ModelInfo) -> str | list[JsonObject]:
+    if "image" in info.input and any(isinstance(block, Image) for block in message.content):
+        return [
+            {"type": "text", "text": block.text}
+            if isinstance(block, Text)
+            else {"type": "image_url", "image_url": {"url": f"data:{block.mime_type};base64,{block.data}"}}
+            for block in message.content
+        ]
+    unseen = "(An image was left out, because this model takes only text.)"
+    return "\n".join(block.text if isinstance(block, Text) else unseen for block in message.content)
+
+
+def _encode_reply(message: AssistantMessage, info: ModelInfo) -> JsonObject:
+    encoded: JsonObject = {"role": "assistant", "content": text_of(message) or None}
+    own = message.provider == info.provider  # Providers refuse each other's extra fields.
+    for block in message.content:
+        if own and isinstance(block, Thinking) and (key := block.thinking_signature) and key in _THINKING_KEYS:
+            encoded[key] = encoded.get(key, "") + block.thinking
+    if calls := message.tool_calls:
+        encoded["tool_calls"] = [
+            ((own and call.provider_fields) or {})
+            | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": to_json(call.arguments)}}
+            for call in calls
+        ]
+    return encoded
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+
+class _Function(_Shape):
+    name: str | None = None
+    arguments: str | JsonObject | None = None
+
+
+class _CallPiece(_Shape):
+    model_config = ConfigDict(extra="allow")
+
+    index: int | None = None
+    id: str | None = None
+    type: str | None = None
+    function: _Function | None = None
+
+
+class _Part(_Shape):
+    text: str = ""
+    thinking: "list[_Part] | None" = None
+
+
+class _Delta(_Shape):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    reasoning_text: str | None = None
+    tool_calls: list[_CallPiece] | None = None
+
+
+class _PromptDetails(_Shape):
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+
+
+class _Usage(_Shape):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
+    prompt_cache_hit_tokens: int | None = None
+
+    def counted(self) -> Usage:
+        details = self.prompt_tokens_details or _PromptDetails()
+        read, written = details.cached_tokens or self.prompt_cache_hit_tokens or 0, details.cache_write_tokens or 0
+        fresh = max((self.prompt_tokens or 0) - read - written, 0)
+        return Usage(input=fresh, output=self.completion_tokens or 0, cache_read=read, cache_write=written)
+
+
+class _Choice(_Shape):
+    delta: _Delta | None = None
+    finish_reason: str | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+
+class _Chunk(_Shape):
+    id: str | None = None
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+
+class Decoder:
+    """Give it each event of the stream, then ask for the message."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.done = False
+        """The server has said that nothing more will come."""
+        self._reply = reply
+        self._finish_reason: str | None = None
+        self._calls: dict[int | str, Block] = {}
+        self._open_call: Block | None = None
+
+    @property
+    def whole(self) -> bool:
+        return self._finish_reason is not None
+
+    def feed(self, data: str, event: str = "message") -> None:
+        data = data.strip()
+        self.done = self.done or data == "[DONE]"
+        if self.done or not data or event == "ping":
+            return
+        try:
+            chunk = _Chunk.model_validate_json(data)
+        except ValidationError as error:
+            if event == "error":
+                raise stream_fault(data) from None
+            raise fault(f"The stream has an event that cannot be read: {explain(error)}", retryable=True) from None
+        if chunk.error or event == "error":
+            raise stream_fault(chunk.error or data)
+        choice = chunk.choices[0] if chunk.choices else _Choice()
+        if choice.error:
+            raise stream_fault(choice.error)
+        self._reply.response_id = self._reply.response_id or chunk.id or None
+        if usage := chunk.usage or choice.usage:
+            self._reply.usage = usage.counted()
+        if choice.delta:
+            self._add(choice.delta)
+        self._finish_reason = choice.finish_reason or self._finish_reason
+
+    def finish(self) -> AssistantMessage:
+        reason = (self._finish_reason or "").lower()
+        if not reason:
+            raise fault("The stream ended before the reply did.", retryable=True)
+        if reason in ("error", "network_error", "insufficient_system_resource"):
+            raise fault(f"The server gave up on the reply ({reason}).", retryable=True)
+        if reason == "content_filter":
+            raise fault("The provider's content filter stopped the reply.", retryable=False)
+        return self._reply.finish(cut_off=reason in ("length", "max_tokens", "model_length"))
+
+    def _add(self, delta: _Delta) -> None:
+        for key in _THINKING_KEYS:
+            if thinking := getattr(delta, key):
+                self._reply.write("thinking", thinking, signature=key)
+                break  # Some servers send the same text under two keys.
+        if isinstance(delta.content, list):  # Mistral's reasoning models
+            for part in delta.content:
+                if text := part.text or "".join(inner.text for inner in part.thinking or ()):
+                    self._reply.write("text" if part.text else "thinking", text)
+        elif content := delta.content or delta.refusal:
+            self._reply.write("text", content)
+        for piece in delta.tool_calls or ():
+            self._add_to_call(piece)
+
+    def _add_to_call(self, piece: _CallPiece) -> None:
+        function = piece.function or _Function()
+        arguments = to_json(function.arguments) if isinstance(function.arguments, dict) else function.arguments or ""
+        key = piece.index if piece.index is not None else piece.id or None
+        call = self._open_call if key is None else self._calls.get(key)
+        if call is None and not (piece.id or function.name or arguments):
+            return
+        if call is None or _begins_another(call, piece.id, function.name, arguments):
+            call = self._reply.begin("toolCall")
+        self._open_call = call
+        self._calls.update({known: call for known in (key, piece.id or None) if known is not None})
+        call.id = call.id or piece.id or ""
+        call.name = call.name or function.name or ""
+        call.provider_fields |= {name: value for name, value in (piece.model_extra or {}).items() if value is not None}
+        self._reply.extend(call, arguments)
+
+
+def _begins_another(call: Block, piece_id: str | None, name: str | None, arguments: str) -> bool:
+    """Some servers give every call the same index or none, and others repeat the name on each piece of one call."""
+    if not (name and call.name):
+        return False
+    if name != call.name or (piece_id and call.id and piece_id != call.id):
+        return True
+    try:
+        read_arguments(call.text)
+    except ValueError:
+        return False
+    return bool(arguments.strip())

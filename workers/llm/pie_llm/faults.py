@@ -1,0 +1,77 @@
+"""A provider's failure as a `MODEL_ERROR` that says whether asking again could help."""
+
+import math
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json, to_json
+from pie_contracts.llm import ModelFault
+
+_LASTING_KINDS = {
+    "authentication_error",
+    "billing_error",
+    "content_filter",
+    "context_length_exceeded",
+    "insufficient_quota",
+    "invalid_api_key",
+    "invalid_request_error",
+    "model_not_found",
+    "not_found_error",
+    "permission_error",
+}
+
+
+def fault(message: str, *, retryable: bool, status: int | None = None, after: float | None = None) -> PieError:
+    details = ModelFault(retryable=retryable, status=status, retry_after_seconds=after)
+    return PieError(ErrorCode.MODEL_ERROR, message, details.wire())
+
+
+def http_fault(status: int, headers: Mapping[str, str], body: str) -> PieError:
+    try:
+        error = _unwrap(parse_json(body))
+    except ValueError:
+        error = " ".join(body.split())
+    # A spent quota has the same status as a rate limit.
+    retryable = _passes(status) and "insufficient_quota" not in _kinds(error)
+    advice = {401: "Check the key. ", 404: "Check baseUrl and the model's id. "}.get(status, "")
+    message = f"HTTP {status}. {advice}{_message(error)}".strip()
+    return fault(message, retryable=retryable, status=status, after=_retry_after(headers))
+
+
+def stream_fault(body: object) -> PieError:
+    """An error that came after status 200. The request was accepted, so an unknown one is taken to be passing."""
+    error = _unwrap(body)
+    kinds = _kinds(error)
+    status = next((int(kind) for kind in kinds if kind.isdecimal() and 400 <= int(kind) < 600), None)
+    retryable = _LASTING_KINDS.isdisjoint(kinds) and (status is None or _passes(status))
+    return fault(_message(error) or "The server reported an error.", retryable=retryable, status=status)
+
+
+def _passes(status: int) -> bool:
+    return status in (408, 429) or (status >= 500 and status not in (501, 505))
+
+
+def _unwrap(body: object) -> object:
+    if isinstance(body, list) and body:  # Gemini
+        body = body[0]
+    return body.get("error") or body if isinstance(body, dict) else body
+
+
+def _kinds(error: object) -> list[str]:
+    return [str(error.get(key)) for key in ("code", "type", "status")] if isinstance(error, dict) else []
+
+
+def _message(error: object) -> str:
+    message = error.get("message") or error.get("detail") or error if isinstance(error, dict) else error
+    return message if isinstance(message, str) else to_json(message)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    try:
+        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(value)) else float(value)
+    except (ValueError, OverflowError):
+        return None
+    return max(seconds, 0) if math.isfinite(seconds) else None

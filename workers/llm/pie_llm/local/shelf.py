@@ -1,0 +1,90 @@
+"""The `local` profile: two models that can be downloaded, and any GGUF file."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.llm import Download, ModelInfo
+from pie_llm import chat_completions
+
+PROFILE = "local"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Files on the Hugging Face hub: one GGUF, or a safetensors model to convert."""
+
+    repository: str
+    files: tuple[str, ...]
+    size_bytes: int
+    fallback: str | None = None
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    id: str
+    name: str
+    path: Path
+    context_window: int = 16_384
+    note: str | None = None
+    source: Source | None = None
+    reasoning: bool = False
+    verbs_only: bool = False
+    """It is too small to call tools freely."""
+
+    @property
+    def info(self) -> ModelInfo:
+        download = None
+        if (source := self.source) and not self.path.is_file():
+            download = Download(source=source.repository, size_bytes=source.size_bytes, fallback=source.fallback)
+        return ModelInfo(
+            provider=PROFILE,
+            id=self.id,
+            name=self.name,
+            api=chat_completions.API,
+            reasoning=self.reasoning,
+            context_window=self.context_window,
+            max_tokens=self.context_window // 2,
+            note=self.note,
+            download=download,
+        )
+
+
+def shelf(folder: Path) -> list[LocalModel]:
+    """The better one first."""
+    return [
+        LocalModel(
+            id="default",
+            name="Qwen3.5 4B",
+            path=folder / "Qwen3.5-4B-Q4_K_M.gguf",
+            note="A 2.7 GB download (Apache-2.0) that needs about 4 GB of memory. It is untested with Pie Host.",
+            source=Source("unsloth/Qwen3.5-4B-GGUF", ("Qwen3.5-4B-Q4_K_M.gguf",), 2_740_000_000, f"{PROFILE}/tiny"),
+            reasoning=True,
+        ),
+        LocalModel(
+            id="tiny",
+            name="SmolLM2 135M",
+            path=folder / "SmolLM2-135M-Instruct-Q8_0.gguf",
+            context_window=2048,
+            note="A very small model (Apache-2.0). It manages one simple command at a time, and does not converse.",
+            source=Source(
+                "HuggingFaceTB/SmolLM2-135M-Instruct",
+                ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors"),
+                271_200_000,
+            ),
+            verbs_only=True,
+        ),
+    ]
+
+
+def from_file(path: Path) -> LocalModel:
+    if not path.is_file():
+        raise PieError(ErrorCode.MODEL_NOT_FOUND, f"There is no GGUF file at {path}.")
+    return LocalModel(id=str(path), name=path.stem, path=path)
+
+
+def require_extra(code: ErrorCode, *modules: str) -> None:
+    if missing := [module for module in modules if not find_spec(module)]:
+        advice = 'Run `pip install ".[local]"` in your clone of Pie Host.'
+        raise PieError(code, f"Local models need {', '.join(missing)}, from the `local` extra. {advice}")

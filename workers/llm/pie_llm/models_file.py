@@ -1,0 +1,105 @@
+"""models.json on disk. An edit keeps whatever it does not mean to change."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.errors import did_you_mean
+from pie_contracts.llm import AddModel, Connect
+from pie_contracts.model import JsonObject
+from pie_llm import chat_completions
+from pie_llm.endpoint import Server
+from pie_llm.presets import PRESETS
+from pie_llm.profiles import VERSION, Profiles, check_profile, parse_document, read_profiles, server_of
+from pie_sdk.home import private_folder
+from pie_sdk.storage import Lock, read_text, write_atomically
+
+
+class ModelsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._text: str | None = None
+        self._profiles = Profiles()
+
+    def read(self) -> Profiles:
+        text = read_text(self.path)  # Cheap, and unlike a timestamp it cannot miss a change.
+        if text != self._text:
+            self._text, self._profiles = text, read_profiles(parse_document(text, self.path), self.path)
+        return self._profiles
+
+    def server(self, connect: Connect) -> Server:
+        """The server that `add` would set up. Nothing is written."""
+        return server_of(*_profile_for(connect, self._document()))
+
+    async def add(self, addition: AddModel) -> str:
+        """Returns the model's reference. Adding one that is there already changes only the key and the default."""
+        model_id = addition.id.strip()
+        async with self._editing() as document:
+            name, profile = _profile_for(addition, document)
+            if not any(isinstance(entry, dict) and entry.get("id") == model_id for entry in profile["models"]):
+                profile["models"].append({"id": model_id})
+            document["profiles"] = (document.get("profiles") or {}) | {name: profile}
+            if addition.make_default:
+                _set_default(document, name, model_id)
+        return f"{name}/{model_id}"
+
+    async def set_default(self, provider: str, model_id: str) -> None:
+        async with self._editing() as document:
+            _set_default(document, provider, model_id)
+
+    def _document(self) -> JsonObject:
+        return parse_document(read_text(self.path), self.path)
+
+    @asynccontextmanager
+    async def _editing(self) -> AsyncIterator[JsonObject]:
+        lock_path = private_folder(self.path.parent) / f".{self.path.name}.lock"
+        while not (lock := Lock.take(lock_path)):  # noqa: ASYNC110 - Every host of this user shares the file.
+            await trio.sleep(0.02)
+        try:
+            document = self._document() or {"version": VERSION, "profiles": {}}
+            yield document
+            write_atomically(self.path, f"{to_json(document, indent=2)}\n".encode(), private=True)
+        finally:
+            lock.release()
+
+
+def _set_default(document: JsonObject, provider: str, model_id: str) -> None:
+    document["defaults"] = (document.get("defaults") or {}) | {"provider": provider, "modelId": model_id}
+
+
+def _refusal(message: str) -> PieError:
+    return PieError(ErrorCode.INVALID_ARGUMENTS, message)
+
+
+def _profile_for(connect: Connect, document: JsonObject) -> tuple[str, JsonObject]:
+    presets = {preset.name: preset for preset in PRESETS}
+    if not (preset := presets.get(connect.preset)):
+        hint = did_you_mean(connect.preset, presets)
+        raise _refusal(f'There is no preset "{connect.preset}".{hint} The presets are {", ".join(presets)}.')
+    if connect.api_key and connect.api_key_env:
+        raise _refusal("Give a key or the name of its variable, not both.")
+    name = connect.profile or preset.name
+    if (profile := (document.get("profiles") or {}).get(name)) is not None:
+        check_profile(name, profile)
+        if connect.base_url and connect.base_url.rstrip("/") != profile.get("baseUrl", "").rstrip("/"):
+            # Its key must not follow it to another server.
+            raise _refusal(f'The profile "{name}" exists, with another address. Give this one another name.')
+    else:
+        if not (base_url := connect.base_url or preset.base_url):
+            raise _refusal(f'The preset "{preset.name}" needs a base URL, such as http://127.0.0.1:1234/v1.')
+        if preset.needs_key and not (connect.api_key or connect.api_key_env):
+            raise _refusal(f"{preset.title} needs a key, or the name of a variable that holds one.")
+        compat = {"compat": preset.compat} if preset.compat else {}
+        profile = {"api": chat_completions.API, "baseUrl": base_url, **compat, "models": []}
+    if connect.api_key or connect.api_key_env:
+        profile = {field: value for field, value in profile.items() if field not in ("apiKey", "apiKeyEnv")}
+        profile |= {"apiKey": connect.api_key.strip()} if connect.api_key else {"apiKeyEnv": connect.api_key_env}
+    try:
+        check_profile(name, profile)
+    except PieError as error:
+        raise _refusal(error.message) from None
+    return name, profile
