@@ -5,7 +5,7 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import trio
@@ -24,8 +24,13 @@ def writing(path: Path) -> Iterator[None]:
         raise PieError(ErrorCode.STORAGE_FAILED, f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """A reader, or a crash, finds the old file or the new one and never a mixture."""
+def write_atomically(
+    path: Path, data: bytes, *, private: bool = False, before_replace: Callable[[], None] | None = None
+) -> None:
+    """A reader, or a crash, finds the old file or the new one and never a mixture.
+
+    `before_replace` runs when the slow part is over, and may raise to leave the old file in place.
+    """
     path = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
     draft = path.with_name(f".{secrets.token_hex(6)}.pie-draft")
     with writing(path):
@@ -38,6 +43,8 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
                 os.fsync(file.fileno())
             if not private and path.exists():
                 shutil.copymode(path, draft)
+            if before_replace:
+                before_replace()
             draft.replace(path)
             system.sync_folder(path.parent)
         finally:
