@@ -1,0 +1,54 @@
+"""Colours as people and models write them, and as glTF wants them."""
+
+import contextlib
+import re
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json
+from pie_contracts.errors import did_you_mean
+from pie_contracts.scene import Color
+
+_FORMS = 'Give a CSS name, "#rrggbb", or [r, g, b] with each from 0 to 1.'
+
+
+def to_hex(color: Color) -> str:
+    """`#rrggbb` in sRGB, with `aa` after it unless it is opaque."""
+    if isinstance(color, str) and color.lstrip().startswith(("[", "{")):
+        # Text is a valid colour to the schema, so JSON inside it arrives as it was sent.
+        with contextlib.suppress(ValueError):
+            color = parse_json(color)
+    digits = _digits_of_text(color) if isinstance(color, str) else _digits_of_channels(color)
+    return f"#{digits[:6]}{digits[6:].removesuffix('ff')}"
+
+
+def to_linear(color: str) -> list[float]:
+    """Red, green, blue and alpha of a stored colour."""
+    *channels, alpha = (byte / 255 for byte in bytes.fromhex(color[1:].ljust(8, "f")))
+    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels]
+    return [round(value, 6) for value in (*linear, alpha)]
+
+
+def _digits_of_text(text: str) -> str:
+    word = "".join(text.lower().split())
+    if re.fullmatch(r"#[0-9a-f]{3,4}", word):
+        return "".join(digit * 2 for digit in word[1:])
+    if re.fullmatch(r"#?([0-9a-f]{2}){3,4}", word):
+        return word.removeprefix("#")
+    # Here, because it takes longer to import than a level takes to load.
+    import webcolors  # type: ignore[import-untyped]
+
+    try:
+        return str(webcolors.name_to_hex(word))[1:]
+    except ValueError:
+        hint = did_you_mean(word, webcolors.names())
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f'color: "{text[:80]}" is not a colour.{hint} {_FORMS}') from None
+
+
+def _digits_of_channels(color: list[float] | dict[str, float]) -> str:
+    if isinstance(color, dict):
+        if color.keys() - {"a"} != set("rgb"):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "color: an object needs r, g and b, and may have a.")
+        color = [color[key] for key in "rgba" if key in color]
+    if len(color) not in (3, 4) or not all(type(value) in (int, float) and 0 <= value <= 1 for value in color):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"color: {str(color)[:80]} is not a colour. {_FORMS}")
+    return bytes(round(value * 255) for value in color).hex()

@@ -1,0 +1,197 @@
+"""What `scene_object_edit` does to a scene."""
+
+import time
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import explain
+from pie_contracts.scene import Camera, CameraEdit, ComponentEdits, Edit, Edited, EditScene, Material, Mesh
+from pie_scene.colors import to_hex
+from pie_scene.names import free_name, resolve
+from pie_scene.queries import read_back
+from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
+from pie_scene.summaries import count, describe, listing, values
+
+MAX_NEW_OBJECTS = 50_000
+# A batch holds the event loop, and the kernel kills a worker that stops answering pings.
+_MAX_BATCH_SECONDS = 5.0
+_PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active")
+
+
+class _Done(NamedTuple):
+    subjects: list[str]
+    summary: str
+
+
+def apply_edits(scene: Scene, args: EditScene, changes: Changes) -> Edited:
+    """Call it within the transaction that collects `changes`, which takes a failed batch back."""
+    if args.edits and (beside := _given(args)):
+        raise _wrong(f"Give either `edits` or a single edit. Move {_fields(beside)} into an item of `edits`.")
+    deadline = time.monotonic() + _MAX_BATCH_SECONDS
+    room_until = len(scene.objects) + MAX_NEW_OBJECTS
+    steps = []
+    for position, edit in enumerate(args.edits or [args]):
+        try:
+            if time.monotonic() > deadline:
+                raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
+            steps.append(_apply(scene, edit, room=room_until - len(scene.objects)))
+        except PieError as error:
+            if not args.edits:
+                raise
+            message = f"edits[{position}]: {error.message} No edit of the batch was applied."
+            raise PieError(error.code, message, error.details) from None
+    created = sum(change.before is None for change in changes.values())
+    destroyed = sum(change.after is None for change in changes.values())
+    updated = len(changes) - created - destroyed
+    tally = {"created": created, "updated": updated, "destroyed": destroyed}
+    outcome = listing([f"{count(number, 'object')} {verb}" for verb, number in tally.items() if number])
+    summary = steps[0].summary if len(steps) == 1 else f"Applied {len(steps):,} edits: {outcome or 'nothing changed'}."
+    subjects = dict.fromkeys(key for step in steps for key in step.subjects if key in scene.objects)
+    objects, truncated = read_back(scene, [scene.objects[key] for key in subjects])
+    return Edited(
+        summary=summary, objects=objects, truncated=truncated, created=created, updated=updated, destroyed=destroyed
+    )
+
+
+def _apply(scene: Scene, edit: Edit, room: int) -> _Done:
+    if edit.action is None:
+        raise _wrong("Give an `action`: create, update, duplicate or destroy.")
+    edit = _with_shorthands(edit)
+    if edit.parent:  # Now, before a copy can share its name.
+        edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
+    try:
+        if edit.action == "create":
+            return _create(scene, edit)
+        if edit.target is None:
+            raise _wrong(f"To {edit.action} an object, give its id, path or name as `target`.")
+        target = resolve(scene, edit.target)
+        if edit.action == "duplicate":
+            return _duplicate(scene, target, edit, room)
+        return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target, edit)
+    except HierarchyError as error:
+        raise _wrong(f"{error}. Choose another parent or scale.") from None
+
+
+def _create(scene: Scene, edit: Edit) -> _Done:
+    if edit.target is not None:
+        raise _wrong("create takes no `target`. Use `name` to name the new object, and `parent` to put it under one.")
+    kind = edit.primitive or ("camera" if edit.components and edit.components.camera else "object")
+    key, order = scene.new_identity()
+    blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, kind.capitalize()))
+    _set_fields(scene, blank, edit)
+    return _Done([key], f"Created {describe(scene, scene.objects[key])}.")
+
+
+def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
+    if not (fields := _settings(edit)):
+        raise _wrong("update needs something to change, such as `position`, `color` or `name`.")
+    painted = _set_fields(scene, target, edit)
+    phrases = values(scene, scene.objects[target.id], fields - {"color"} if painted else fields)
+    return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
+
+
+def _duplicate(scene: Scene, target: SceneObject, edit: Edit, room: int) -> _Done:
+    originals = scene.subtree(target)
+    if len(originals) > room:
+        raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
+    identities = {item.id: scene.new_identity() for item in originals}
+    twins = {original: key for original, (key, _) in identities.items()}
+    name = edit.name or free_name(scene, target.name)
+    scene.put({twins[item.id]: _copy(item, twins, order=identities[item.id][1]) for item in originals})
+    key = twins[target.id]
+    painted = _set_fields(scene, scene.objects[key].but(name=name), edit)
+    phrases = [describe(scene, scene.objects[key]), *_paint(scene, painted)]
+    return _Done([key, *painted], f'Duplicated "{target.name}"{_and_below(originals)} as {", ".join(phrases)}.')
+
+
+def _copy(item: SceneObject, twins: dict[str, str], order: int) -> SceneObject:
+    """What pointed at an object that is being copied now points at its copy."""
+    if source := item.components.source:
+        item = item.with_components(source=source.model_copy(update={"model": twins.get(source.model, source.model)}))
+    if skin := item.components.skin:
+        joints = tuple(twins.get(joint, joint) for joint in skin.joints)
+        item = item.with_components(skin=skin.model_copy(update={"joints": joints}))
+    return item.but(id=twins[item.id], order=order, parent=item.parent and twins.get(item.parent, item.parent))
+
+
+def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
+    if extra := _given(edit) - {"action", "target"}:
+        raise _wrong(f"destroy takes only a `target`. Leave out {_fields(extra)}.")
+    doomed = scene.subtree(target)
+    scene.put({item.id: None for item in doomed})
+    return _Done([], f'Destroyed "{target.name}"{_and_below(doomed)}.')
+
+
+def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
+    """Returns the ids of the objects that took the colour in its place, if it has no mesh."""
+    fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
+    if edit.tags is not None:
+        fields["tags"] = list(dict.fromkeys(edit.tags))
+    if "parent" in edit.model_fields_set:
+        fields["parent"] = edit.parent or None
+    item = item.but(**fields)
+    if edit.primitive:
+        item = item.with_components(mesh=Mesh(primitive=edit.primitive), skin=None)
+    if edit.components and edit.components.camera:
+        item = item.with_components(camera=_camera(item.components.camera, edit.components.camera))
+    material = None if edit.color is None else Material(color=to_hex(edit.color))
+    if material and item.components.mesh:
+        item, material = item.with_components(material=material), None
+    scene.put({item.id: item})
+    if not material:
+        return []
+    meshes = [below for below in scene.subtree(item) if below.components.mesh]
+    if not meshes:
+        raise _wrong(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
+    scene.put({mesh.id: mesh.with_components(material=material) for mesh in meshes})
+    return [mesh.id for mesh in meshes]
+
+
+def _camera(old: Camera | None, edit: CameraEdit) -> Camera:
+    projection = edit.projection or (old.projection if old else "perspective")
+    if old and old.projection == projection:
+        base = old.wire()
+    else:
+        base = {"near": 0.1, "far": 1000} | ({"fov": 60} if projection == "perspective" else {"height": 10})
+    try:
+        return Camera.model_validate(base | edit.wire())
+    except ValidationError as error:
+        raise _wrong(f"components.camera: {explain(error)}") from None
+
+
+def _with_shorthands(edit: Edit) -> Edit:
+    """The same edit, with its mesh as `primitive` and its material as `color`."""
+    for shorthand, component in (("primitive", "mesh"), ("color", "material")):
+        if long_form := getattr(edit.components, component, None):
+            if getattr(edit, shorthand) is not None:
+                raise _wrong(f"`{shorthand}` is short for `components.{component}.{shorthand}`. Give only one.")
+            edit = edit.model_copy(update={shorthand: getattr(long_form, shorthand)})
+    return edit
+
+
+def _given(edit: Edit) -> set[str]:
+    return {field for field in edit.model_fields_set - {"edits"} if getattr(edit, field) is not None}
+
+
+def _settings(edit: Edit) -> set[str]:
+    fields = _given(edit) | edit.model_fields_set & {"parent"} | set((edit.components or ComponentEdits()).wire())
+    return fields - {"action", "target", "components"}
+
+
+def _paint(scene: Scene, painted: list[str]) -> list[str]:
+    meshes = count(len(painted), "mesh", "meshes")
+    return [f"{values(scene, scene.objects[key], ['color'])[0]} on {meshes} under it" for key in painted[:1]]
+
+
+def _and_below(subtree: list[SceneObject]) -> str:
+    return f" and {count(len(subtree) - 1, 'object')} under it" if len(subtree) > 1 else ""
+
+
+def _fields(names: set[str]) -> str:
+    return listing([f"`{name}`" for name in sorted(names)])
+
+
+def _wrong(message: str) -> PieError:
+    return PieError(ErrorCode.INVALID_ARGUMENTS, message)

@@ -1,0 +1,101 @@
+"""A level's text: valid JSON in which making, changing or removing an object touches one line."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json
+from pie_contracts.errors import explain
+from pie_scene.scene import HierarchyError, Scene, SceneObject
+from pie_sdk.storage import check_version, decode_text
+
+FORMAT = "pie-scene"
+VERSION = 1
+
+_HEAD = f'{{"format":"{FORMAT}","version":{VERSION},"objects":[\n'.encode()
+# JSON allows no comma after a list's last item. With null in that place, every object's line can end in one.
+_TAIL = b"null]}\n"
+
+
+class LevelEncoder:
+    """Remembers each object's line, so that saving a large level encodes only what has changed."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, tuple[SceneObject, bytes]] = {}
+
+    def encode(self, objects: Mapping[str, SceneObject]) -> bytes:
+        self._lines = {key: self._line(objects[key]) for key in sorted(objects)}
+        return b"".join([_HEAD, *(line for _, line in self._lines.values()), _TAIL])
+
+    def _line(self, item: SceneObject) -> tuple[SceneObject, bytes]:
+        known = self._lines.get(item.id)
+        if known and known[0] is item:
+            return known
+        return item, item.model_dump_json(exclude_defaults=True).encode() + b",\n"
+
+
+def decode_level(data: bytes, path: Path) -> Scene:
+    """Any layout of the JSON is read. An error gives the file, the line and the cause."""
+    text = decode_text(data, path)
+    entries = _entries(text, path)
+    objects: dict[int, SceneObject] = {}
+    for position, entry in enumerate(entries):
+        try:
+            if entry is not None:
+                objects[position] = SceneObject.model_validate(entry)
+        except ValidationError as error:
+            raise _broken(path, _line_of_entry(text, position), explain(error).removesuffix(".")) from None
+    try:
+        return Scene(objects.values())
+    except HierarchyError as error:
+        position = next(position for position, item in objects.items() if item is error.culprit)
+        raise _broken(path, _line_of_entry(text, position), str(error)) from None
+
+
+def _entries(text: str, path: Path) -> list[object]:
+    try:
+        level = parse_json(text)
+    except ValueError as error:
+        if marker := re.search(r"^(<{7}|={7}|>{7})", text, re.MULTILINE):
+            raise _broken(path, _line_at(text, marker.start()), "there is an unresolved merge conflict") from None
+        line = re.search(r"at line (\d+)", str(error))
+        raise _broken(path, int(line[1]) if line else 1, f"this is not valid JSON: {error}") from None
+    if not isinstance(level, dict) or level.get("format") != FORMAT:
+        raise _broken(path, 1, f'this is not a level, which has "format": "{FORMAT}"')
+    check_version(path, level.get("version"), VERSION)
+    if unknown := sorted(level.keys() - {"format", "version", "objects"}):
+        raise _broken(
+            path, _line_at(text, max(0, text.find(f'"{unknown[0]}"'))), f'"{unknown[0]}" is not a known field'
+        )
+    if not isinstance(entries := level.get("objects"), list):
+        raise _broken(path, 1, '"objects" must be a list')
+    return entries
+
+
+def _line_of_entry(text: str, position: int) -> int:
+    gap, decoder = re.compile(r"[\s,]*"), json.JSONDecoder()
+    opening = re.search(r'"objects"\s*:\s*\[\s*', text)
+    if not opening:
+        return 1
+    offset = opening.end()
+    for _ in range(position):
+        after = gap.match(text, decoder.raw_decode(text, offset)[1])
+        assert after
+        offset = after.end()
+    return _line_at(text, offset)
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _broken(path: Path, line: int, cause: str) -> PieError:
+    return PieError(
+        ErrorCode.INVALID_FILE,
+        f"{path}, line {line}: {cause}. Mend the file; it is left as it is until then.",
+        {"path": str(path), "line": line},
+    )

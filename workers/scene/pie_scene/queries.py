@@ -1,0 +1,101 @@
+"""Reading the scene, in answers of a bounded size."""
+
+import fnmatch
+import heapq
+import math
+import re
+from collections.abc import Collection, Sequence
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.scene import Found, Inspected, ObjectInfo, ObjectRef, Page, QueryScene
+from pie_scene.names import at_path, path_of, resolve
+from pie_scene.scene import Scene, SceneObject
+from pie_scene.summaries import count, describe, listing
+from pie_scene.transforms import WorldSpace
+
+MAX_PAGE = 500
+MAX_LISTED = 100
+_NAMES_IN_SUMMARY = 5
+
+
+def query(scene: Scene, args: QueryScene) -> Page:
+    space = WorldSpace(scene)
+    matches = remaining = _matches(scene, space, args)
+    if args.cursor:
+        last_seen = _rank_at(args.cursor)
+        remaining = [item for item in matches if item.rank > last_seen]
+    shown = heapq.nsmallest(min(args.limit, MAX_PAGE), remaining, key=lambda item: item.rank)
+    names = [f'"{item.name}"' for item in shown[:_NAMES_IN_SUMMARY]]
+    if names and len(matches) > len(names):
+        names.append(f"{len(matches) - len(names):,} more")
+    page = Page(
+        summary=f"Found {count(len(matches), 'object')}{': ' if names else ''}{listing(names)}.",
+        total=len(matches),
+        results=[
+            Found(id=item.id, name=item.name, path=path_of(scene, item), world_position=space.position(item))
+            for item in shown
+        ],
+    )
+    if left := len(remaining) - len(shown):
+        page.cursor = "{}:{}".format(*shown[-1].rank)
+        page.truncated = f'{left:,} more to come. Repeat the query with cursor "{page.cursor}", or narrow it.'
+    return page
+
+
+def inspect(scene: Scene, target: str) -> Inspected:
+    item = resolve(scene, target)
+    [info], _ = read_back(scene, [item])
+    children = scene.children(item.id)
+    cut = f'Only the first {MAX_LISTED} children are listed. scene_query with path "{info.path}/*" pages through all.'
+    return Inspected(
+        **dict(info),
+        summary=f"Found {describe(scene, item)}.",
+        active_in_hierarchy=all(ancestor.active for ancestor in scene.lineage(item)),
+        children=[ObjectRef(id=each.id, name=each.name, path=path_of(scene, each)) for each in children[:MAX_LISTED]],
+        truncated=cut if len(children) > MAX_LISTED else None,
+    )
+
+
+def read_back(
+    scene: Scene, objects: Sequence[SceneObject], limit: int = MAX_LISTED
+) -> tuple[list[ObjectInfo], str | None]:
+    """The first of these objects, and a sentence if that is not all of them."""
+    space = WorldSpace(scene)
+    infos = [
+        ObjectInfo(
+            **dict(item),
+            path=path_of(scene, item),
+            world_position=space.position(item),
+            child_count=len(scene.child_ids(item.id)),
+        )
+        for item in objects[:limit]
+    ]
+    cut = f"Only the first {limit} of {len(objects):,} objects are listed. scene_query finds the rest."
+    return infos, cut if len(objects) > limit else None
+
+
+def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[SceneObject]:
+    found: Collection[SceneObject] = scene.objects.values()
+    if args.path and args.path.endswith("/*"):
+        found = [child for parent in at_path(scene, args.path[:-2]) for child in scene.children(parent.id)]
+    elif args.path:
+        found = at_path(scene, args.path)
+    elif args.name and "*" not in args.name:
+        found = scene.named(args.name)
+    if args.name:
+        pattern = re.sub(r"[?\[]", r"[\g<0>]", args.name.casefold())
+        found = [item for item in found if fnmatch.fnmatchcase(item.name.casefold(), pattern)]
+    if args.tag:
+        found = [item for item in found if args.tag in item.tags]
+    if args.component:
+        found = [item for item in found if getattr(item.components, args.component)]
+    if near := args.near:
+        found = [item for item in found if math.dist(space.position(item), near.position) <= near.radius]
+    return found
+
+
+def _rank_at(cursor: str) -> tuple[int, str]:
+    if not (parts := re.fullmatch(r"([0-9]{1,20}):(.+)", cursor)):
+        advice = "Give the `cursor` of the last page, or none to start at the top."
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f'cursor: "{cursor[:80]}" is not a cursor. {advice}')
+    return int(parts[1]), parts[2]

@@ -1,0 +1,197 @@
+"""The scene as plain data: immutable objects, their indexes, and changes to them. No I/O."""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Self, TypeVar
+
+from pydantic import Field
+
+from pie_contracts.scene import Components, Coordinates, Frozen, Name, Tags
+
+# With every coordinate bounded too, no world position can overflow.
+MAX_MAGNIFICATION = 1e100
+
+_Key = TypeVar("_Key")
+
+
+class SceneObject(Frozen):
+    id: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    order: int = Field(ge=0, lt=2**53, description="Rises with each new object. A merge may leave ties.")
+    name: Name
+    parent: str | None = None
+    active: bool = True
+    tags: Tags = Field(default_factory=list)
+    position: Coordinates = (0.0, 0.0, 0.0)
+    rotation: Coordinates = (0.0, 0.0, 0.0)
+    scale: Coordinates = (1.0, 1.0, 1.0)
+    components: Components = Components()
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        """Sorts objects in the order of their creation."""
+        return self.order, self.id
+
+    @property
+    def magnification(self) -> float:
+        return max(1.0, *map(abs, self.scale))
+
+    def but(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+    def with_components(self, **components: Frozen | None) -> Self:
+        return self.but(components=self.components.model_copy(update=components))
+
+
+class Change(NamedTuple):
+    """None is an object that does not exist."""
+
+    before: SceneObject | None
+    after: SceneObject | None
+
+
+Changes = dict[str, Change]
+
+
+class HierarchyError(Exception):
+    def __init__(self, culprit: SceneObject, problem: str) -> None:
+        super().__init__(f'"{culprit.name}" {problem}')
+        self.culprit = culprit
+
+
+class Scene:
+    def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
+        """Raises `HierarchyError` unless the objects form a forest."""
+        self.objects: dict[str, SceneObject] = {}
+        self._named: dict[str, set[str]] = {}
+        self._children: dict[str | None, set[str]] = {}
+        self._last_order = 0
+        self._changes: Changes = {}
+        for item in objects:
+            if item.id in self.objects:
+                raise HierarchyError(item, f'has the id "{item.id}", which another object has too')
+            self._set(item.id, item)
+        self._check_everything()
+
+    def named(self, name: str) -> list[SceneObject]:
+        """In any case, and in no order."""
+        return [self.objects[key] for key in self._named.get(name.casefold(), ())]
+
+    def has_name(self, name: str) -> bool:
+        return name.casefold() in self._named
+
+    def child_ids(self, parent: str | None) -> Collection[str]:
+        return self._children.get(parent, ())
+
+    def children(self, parent: str | None) -> list[SceneObject]:
+        return sorted((self.objects[key] for key in self.child_ids(parent)), key=lambda child: child.rank)
+
+    def lineage(self, item: SceneObject) -> Iterator[SceneObject]:
+        """The object, then its parent, and so on up."""
+        yield item
+        while item.parent is not None:
+            item = self.objects[item.parent]
+            yield item
+
+    def subtree(self, root: SceneObject) -> list[SceneObject]:
+        """The object and everything under it, parents first."""
+        found = [root]
+        for item in found:
+            found.extend(self.children(item.id))
+        return found
+
+    def new_identity(self) -> tuple[str, int]:
+        """An id and an order. The id is random, so that two branches put their new objects on different lines."""
+        while (key := secrets.token_hex(6)) in self.objects:
+            pass
+        self._last_order += 1
+        return key, self._last_order
+
+    @contextmanager
+    def transaction(self) -> Iterator[Changes]:
+        """Collects what `put` changes, and takes it all back if the block raises."""
+        changes = self._changes = {}
+        try:
+            yield changes
+        except BaseException:
+            for key, change in changes.items():
+                self._set(key, change.before)
+            raise
+        finally:
+            self._changes = {}
+
+    def put(self, objects: dict[str, SceneObject | None]) -> None:
+        """Within a transaction, replace objects by id; None removes one. Raises `HierarchyError`."""
+        step = {key: Change(self.objects.get(key), after) for key, after in objects.items()}
+        for key, (before, after) in step.items():
+            self._set(key, after)
+            original = self._changes.pop(key).before if key in self._changes else before
+            if original != after:
+                self._changes[key] = Change(original, after)
+        for key, (_, after) in step.items():
+            for item in [after] if after else self.children(key):
+                self._check_parent(item)
+        for before, after in step.values():
+            # A new object is checked with its parent, if that is new too.
+            if after and (before or after.parent not in step or step[after.parent].before):
+                self._check_branch(before, after)
+
+    def _set(self, key: str, item: SceneObject | None) -> None:
+        if old := self.objects.get(key):
+            _unindex(self._named, old.name.casefold(), key)
+            _unindex(self._children, old.parent, key)
+        if item:
+            self.objects[key] = item
+            self._named.setdefault(item.name.casefold(), set()).add(key)
+            self._children.setdefault(item.parent, set()).add(key)
+            self._last_order = max(self._last_order, item.order)
+        elif old:
+            del self.objects[key]
+
+    def _check_parent(self, item: SceneObject) -> None:
+        if item.parent is not None and item.parent not in self.objects:
+            raise HierarchyError(item, f'has the parent "{item.parent}", and no object has that id')
+
+    def _check_branch(self, before: SceneObject | None, after: SceneObject) -> None:
+        if before and before.parent == after.parent and before.magnification >= after.magnification:
+            return
+        if not before and after.magnification == 1 and not self.child_ids(after.id):
+            return
+        above = self._magnification_above(after)
+        if before and before.magnification >= above * after.magnification:
+            return
+        self._check_magnification([after], above)
+
+    def _magnification_above(self, item: SceneObject) -> float:
+        seen: set[str] = set()
+        product = 1.0
+        for ancestor in self.lineage(item):
+            if ancestor.id in seen:
+                raise HierarchyError(ancestor, "would be its own ancestor")
+            product *= ancestor.magnification if seen else 1.0
+            seen.add(ancestor.id)
+        return product
+
+    def _check_magnification(self, roots: list[SceneObject], above: float) -> set[str]:
+        """Returns the ids of everything that it reached."""
+        reached = [(root, above) for root in roots]
+        for item, product in reached:
+            product *= item.magnification
+            if product > MAX_MAGNIFICATION:
+                raise HierarchyError(item, f"would be scaled over {MAX_MAGNIFICATION:g} times, counting its ancestors")
+            reached += [(self.objects[key], product) for key in self.child_ids(item.id)]
+        return {item.id for item, _ in reached}
+
+    def _check_everything(self) -> None:
+        reached = self._check_magnification(self.children(None), 1.0)
+        adrift = [item for item in self.objects.values() if item.id not in reached]
+        for item in adrift:
+            self._check_parent(item)
+        for item in adrift:
+            self._magnification_above(item)
+
+
+def _unindex(index: dict[_Key, set[str]], entry: _Key, key: str) -> None:
+    index[entry].remove(key)
+    if not index[entry]:
+        del index[entry]

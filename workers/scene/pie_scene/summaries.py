@@ -1,0 +1,57 @@
+"""The sentences that tell a person what happened. They are made from objects as read back, never from arguments."""
+
+from collections.abc import Collection, Sequence
+
+from pie_contracts import Vector3
+from pie_scene.scene import Scene, SceneObject
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def describe(scene: Scene, item: SceneObject) -> str:
+    """`cube "Cube" at (0, 1, 0), colour #ff0000`: its kind and place, and whatever else is not the default."""
+    components = item.components
+    if components.mesh:
+        kind: str = components.mesh.primitive or "mesh"
+    elif components.camera:
+        kind = "camera"
+    else:
+        kind = "group" if scene.child_ids(item.id) else "empty object"
+    unusual = {
+        "rotation": any(item.rotation),
+        "scale": item.scale != (1, 1, 1),
+        "color": components.material,
+        "parent": item.parent,
+        "active": not item.active,
+        "tags": item.tags,
+    }
+    details = values(scene, item, [field for field, shown in unusual.items() if shown])
+    return ", ".join([f'{kind} "{item.name}" at {_vector(item.position)}', *details])
+
+
+def values(scene: Scene, item: SceneObject, fields: Collection[str]) -> list[str]:
+    """A phrase for each of these fields that the object has."""
+    mesh, material, camera = item.components.mesh, item.components.material, item.components.camera
+    phrases = {
+        "name": f'name "{item.name}"',
+        "primitive": mesh and f"shape {mesh.primitive}",
+        "position": f"position {_vector(item.position)}",
+        "rotation": f"rotation {_vector(item.rotation)}",
+        "scale": f"scale {_vector(item.scale)}",
+        "color": material and f"colour {material.color}",
+        "camera": camera and f"{camera.projection} camera",
+        "parent": f'under "{scene.objects[item.parent].name}"' if item.parent else "no parent",
+        "active": "active" if item.active else "inactive",
+        "tags": f"tagged {listing(item.tags)}" if item.tags else "no tags",
+    }
+    return [phrase for field, phrase in phrases.items() if phrase and field in fields]
+
+
+def _vector(vector: Vector3) -> str:
+    return "({:.7g}, {:.7g}, {:.7g})".format(*(value + 0.0 for value in vector))
