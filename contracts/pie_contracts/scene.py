@@ -161,8 +161,10 @@ class Edit(Arguments):
         default=None,
         description='A CSS name, "#rrggbb(aa)", or [r, g, b(, a)] from 0 to 1. On a group, it colours its meshes.',
     )
-    parent: Annotated[str | None, WithJsonSchema({"type": ["string", "null"]})] = Field(
-        default=None, description='The object to put it under, keeping its local transform. "" or null detaches it.'
+    parent: str | None = Field(
+        default=None,
+        description='The object to put it under, keeping its local transform. "" or null detaches it.',
+        json_schema_extra={"type": ["string", "null"]},
     )
     active: bool | None = Field(default=None, description="False hides it and everything under it.")
     tags: Tags | None = Field(default=None, description="Replaces its tags.")

@@ -11,10 +11,9 @@ from pie_contracts.scene import Camera, CameraEdit, ComponentEdits, Edit, Edited
 from pie_scene.colors import to_hex
 from pie_scene.names import free_name, resolve
 from pie_scene.queries import read_back
-from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
+from pie_scene.scene import MAX_NEW_OBJECTS, Changes, HierarchyError, Scene, SceneObject, copy_objects
 from pie_scene.summaries import count, describe, listing, values
 
-MAX_NEW_OBJECTS = 50_000
 # A batch holds the event loop, and the kernel kills a worker that stops answering pings.
 _MAX_BATCH_SECONDS = 5.0
 _PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active")
@@ -71,7 +70,7 @@ def _apply(scene: Scene, edit: Edit, room: int) -> _Done:
             return _duplicate(scene, target, edit, room)
         return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target, edit)
     except HierarchyError as error:
-        raise _wrong(f"{error}. Choose another parent or scale.") from None
+        raise _wrong(f"After this edit, {error}. Choose another parent or scale.") from None
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
@@ -96,24 +95,11 @@ def _duplicate(scene: Scene, target: SceneObject, edit: Edit, room: int) -> _Don
     originals = scene.subtree(target)
     if len(originals) > room:
         raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
-    identities = {item.id: scene.new_identity() for item in originals}
-    twins = {original: key for original, (key, _) in identities.items()}
     name = edit.name or free_name(scene, target.name)
-    scene.put({twins[item.id]: _copy(item, twins, order=identities[item.id][1]) for item in originals})
-    key = twins[target.id]
-    painted = _set_fields(scene, scene.objects[key].but(name=name), edit)
-    phrases = [describe(scene, scene.objects[key]), *_paint(scene, painted)]
-    return _Done([key, *painted], f'Duplicated "{target.name}"{_and_below(originals)} as {", ".join(phrases)}.')
-
-
-def _copy(item: SceneObject, twins: dict[str, str], order: int) -> SceneObject:
-    """What pointed at an object that is being copied now points at its copy."""
-    if source := item.components.source:
-        item = item.with_components(source=source.model_copy(update={"model": twins.get(source.model, source.model)}))
-    if skin := item.components.skin:
-        joints = tuple(twins.get(joint, joint) for joint in skin.joints)
-        item = item.with_components(skin=skin.model_copy(update={"joints": joints}))
-    return item.but(id=twins[item.id], order=order, parent=item.parent and twins.get(item.parent, item.parent))
+    copy = copy_objects(scene, [target.but(name=name), *originals[1:]])[0]
+    painted = _set_fields(scene, copy, edit)
+    phrases = [describe(scene, scene.objects[copy.id]), *_paint(scene, painted)]
+    return _Done([copy.id, *painted], f'Duplicated "{target.name}"{_and_below(originals)} as {", ".join(phrases)}.')
 
 
 def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:

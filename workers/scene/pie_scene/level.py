@@ -23,7 +23,7 @@ from pie_sdk.journal import Record
 from pie_sdk.storage import write_atomically
 
 SAVE_DELAY_SECONDS = 0.2
-_MAX_RETRY_SECONDS = 10.0
+_RETRY_SECONDS = 2.0
 
 R = TypeVar("R", bound=SceneResult)
 _Stamp = tuple[int, ...]
@@ -86,12 +86,10 @@ class Level:
         return result
 
     async def keep_saved(self) -> NoReturn:
-        delay = SAVE_DELAY_SECONDS
         while True:
             await self._edited.until(lambda: self.unsaved)
-            await trio.sleep(delay)
+            await trio.sleep(_RETRY_SECONDS if self._save_failure else SAVE_DELAY_SECONDS)
             await self.save()
-            delay = min(delay * 2, _MAX_RETRY_SECONDS) if self._save_failure else SAVE_DELAY_SECONDS
 
     async def save(self) -> None:
         """Write any unsaved edits. A failure is reported, not raised: the journal still has them."""
@@ -141,6 +139,7 @@ class Level:
     async def _catch_up(self) -> None:
         # The stamp is taken before the file is read, so that a change in between is seen next time.
         while self._stamp != (stamp := _stamp_of(self._path)):
+            self._stamp = None  # No call may edit the old scene while the new one is loading.
             data = await trio.to_thread.run_sync(_read, self._path)
             digest = _digest_of(data)
             try:

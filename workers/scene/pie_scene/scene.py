@@ -12,6 +12,9 @@ from pie_contracts.scene import Components, Coordinates, Frozen, Name, Tags
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
 
+MAX_NEW_OBJECTS = 50_000
+"""In one call, which holds the event loop while it journals them."""
+
 _Key = TypeVar("_Key")
 
 
@@ -167,7 +170,7 @@ class Scene:
         product = 1.0
         for ancestor in self.lineage(item):
             if ancestor.id in seen:
-                raise HierarchyError(ancestor, "would be its own ancestor")
+                raise HierarchyError(ancestor, "is in a cycle of parents, as its own ancestor")
             product *= ancestor.magnification if seen else 1.0
             seen.add(ancestor.id)
         return product
@@ -178,7 +181,7 @@ class Scene:
         for item, product in reached:
             product *= item.magnification
             if product > MAX_MAGNIFICATION:
-                raise HierarchyError(item, f"would be scaled over {MAX_MAGNIFICATION:g} times, counting its ancestors")
+                raise HierarchyError(item, f"is scaled over {MAX_MAGNIFICATION:g} times, counting its ancestors")
             reached += [(self.objects[key], product) for key in self.child_ids(item.id)]
         return {item.id for item, _ in reached}
 
@@ -189,6 +192,23 @@ class Scene:
             self._check_parent(item)
         for item in adrift:
             self._magnification_above(item)
+
+
+def copy_objects(scene: Scene, originals: list[SceneObject]) -> list[SceneObject]:
+    """Add a copy of each. Where one of them points at another, its copy points at the other's copy."""
+    identities = [scene.new_identity() for _ in originals]
+    twins = {item.id: key for item, (key, _) in zip(originals, identities, strict=True)}
+    copies = []
+    for item, (key, order) in zip(originals, identities, strict=True):
+        if source := item.components.source:
+            model = twins.get(source.model, source.model)
+            item = item.with_components(source=source.model_copy(update={"model": model}))
+        if skin := item.components.skin:
+            joints = tuple(twins.get(joint, joint) for joint in skin.joints)
+            item = item.with_components(skin=skin.model_copy(update={"joints": joints}))
+        copies.append(item.but(id=key, order=order, parent=item.parent and twins.get(item.parent, item.parent)))
+    scene.put({copy.id: copy for copy in copies})
+    return copies
 
 
 def _unindex(index: dict[_Key, set[str]], entry: _Key, key: str) -> None:

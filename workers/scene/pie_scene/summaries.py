@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from pie_contracts import Vector3
+from pie_contracts.scene import ModelCounts
 from pie_scene.scene import Scene, SceneObject
 
 
@@ -12,6 +13,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def listing(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def contents(counts: ModelCounts) -> str:
+    singular = {"meshes": "mesh"}
+    parts = [count(number, singular.get(kind, kind[:-1]), kind) for kind, number in counts if number]
+    return listing(parts) or "an empty scene"
 
 
 def describe(scene: Scene, item: SceneObject) -> str:

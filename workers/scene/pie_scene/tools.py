@@ -8,7 +8,18 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Category, PieError, Risk
-from pie_contracts.scene import Edited, EditScene, Inspected, InspectObject, Page, QueryScene
+from pie_contracts.scene import (
+    Edited,
+    EditScene,
+    Exported,
+    ExportScene,
+    Imported,
+    ImportModel,
+    Inspected,
+    InspectObject,
+    Page,
+    QueryScene,
+)
 from pie_scene.edits import apply_edits
 from pie_scene.level import Level
 from pie_scene.queries import inspect, query
@@ -19,6 +30,7 @@ from pie_sdk.tasks import background
 log = logging.getLogger(__name__)
 
 LEVEL_PATH = "pie/scenes/main.json"
+_MODEL_SECONDS = 120.0
 
 
 class SceneTools:
@@ -63,3 +75,26 @@ class SceneTools:
         Duplicate and destroy include everything under the target.
         """
         return await self._level.change(call, lambda scene, changes: apply_edits(scene, args, changes))
+
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, timeout=_MODEL_SECONDS)
+    async def scene_import(self, args: ImportModel, call: Call) -> Imported:
+        """Add a glTF model to the scene, as a root object at the origin with an editable object for each node.
+
+        The file is copied into the project. Edit the root to move, scale or colour the whole model.
+        """
+        from pie_scene.gltf.importing import place_model, store_model  # Not at the top: a restart must be quick.
+
+        await self._level.scene()  # A broken level fails the call before an asset is written.
+        model = await trio.to_thread.run_sync(store_model, self._project, args.path, abandon_on_cancel=True)
+        return await self._level.change(call, lambda scene, _: place_model(scene, model, args.name))
+
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, timeout=_MODEL_SECONDS)
+    async def scene_export(self, args: ExportScene) -> Exported:
+        """Write the scene's active objects to one self-contained glTF file, replacing any file of that name.
+
+        Use it to take the scene to another program. The level itself is saved without it.
+        """
+        from pie_scene.gltf.exporting import export_scene
+
+        objects = list((await self._level.scene()).objects.values())
+        return self._level.with_notices(await trio.to_thread.run_sync(export_scene, self._project, objects, args.path))

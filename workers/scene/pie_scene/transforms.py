@@ -57,7 +57,7 @@ def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:
     """The position, Euler rotation and scale of a column-major 4x4 matrix that has no shear."""
     columns = [(matrix[at], matrix[at + 1], matrix[at + 2]) for at in (0, 4, 8, 12)]
     scale = [math.hypot(*column) for column in columns[:3]]
-    if sum(a * b for a, b in zip(_cross(columns[0], columns[1]), columns[2], strict=True)) < 0:
+    if sum(a * b for a, b in zip(cross(columns[0], columns[1]), columns[2], strict=True)) < 0:
         scale[0] = -scale[0]
     axes = {axis: _times(columns[axis], 1 / scale[axis]) for axis in range(3) if abs(scale[axis]) > 1e-100}
     # An axis that is scaled to nothing has lost its direction, and any that completes the basis will do.
@@ -65,9 +65,9 @@ def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:
         axes[0] = _IDENTITY[0]
     if len(axes) == 1:
         [(axis, known)] = axes.items()
-        across = max((_cross(known, unit) for unit in _IDENTITY), key=lambda vector: math.hypot(*vector))
+        across = max((cross(known, unit) for unit in _IDENTITY), key=lambda vector: math.hypot(*vector))
         axes[(axis + 1) % 3] = _times(across, 1 / math.hypot(*across))
-    x, y, z = (axes.get(axis) or _cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]) for axis in range(3))
+    x, y, z = (axes.get(axis) or cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]) for axis in range(3))
     return columns[3], euler_of((x, y, z)), (scale[0], scale[1], scale[2])
 
 
@@ -108,5 +108,5 @@ def _times(vector: Vector3, factor: float) -> Vector3:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
 
 
-def _cross(a: Vector3, b: Vector3) -> Vector3:
+def cross(a: Vector3, b: Vector3) -> Vector3:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -1,0 +1,206 @@
+"""The scene as one self-contained glTF."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.model import JsonObject
+from pie_contracts.scene import Camera, Exported, Skin, Source
+from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.importing import ASSETS
+from pie_scene.gltf.merging import Merger
+from pie_scene.gltf.primitives import primitive_model
+from pie_scene.gltf.reading import read_model
+from pie_scene.scene import Scene, SceneObject
+from pie_scene.summaries import contents, count
+from pie_scene.transforms import quaternion_of
+from pie_sdk.roots import resolve_inside
+from pie_sdk.storage import write_atomically
+
+_MAX_WARNINGS = 20
+_UNPAINTED = "#cccccc"
+_LIGHT = "KHR_lights_punctual"
+
+
+def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> Exported:
+    """It takes objects, not a scene, so that it can run in a thread while the scene is edited."""
+    path = resolve_inside(project, given)
+    encode = {".glb": Document.to_glb, ".gltf": Document.to_gltf}.get(path.suffix.lower())
+    if not encode:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given}" must end in .glb or .gltf.')
+    if path.is_relative_to((project / ASSETS).resolve()):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"path: {ASSETS} holds the level's own models. Export elsewhere.")
+    export = _Export(project, Scene(objects))
+    document = export.build()
+    data = encode(document)
+    write_atomically(path, data)
+    warnings, counts = export.warnings[:_MAX_WARNINGS], document.counts()
+    caveat = f", with {count(len(export.warnings), 'warning')}" if warnings else ""
+    return Exported(
+        summary=f"Exported {contents(counts)} to {given}{caveat}.",
+        path=str(path),
+        size_bytes=len(data),
+        counts=counts,
+        warnings=warnings,
+        truncated=f"Only the first {_MAX_WARNINGS} warnings are listed." if warnings != export.warnings else None,
+    )
+
+
+class _Export:
+    def __init__(self, project: Path, scene: Scene) -> None:
+        self.warnings: list[str] = []
+        self._project = project
+        self._scene = scene
+        self._merger = Merger()
+        self._output = self._merger.output
+        self._assets: dict[str, Document] = {}
+        self._skins: dict[tuple[str, Skin], int] = {}
+        self._tops: dict[str, str] = {}
+        """For each object, the id of its topmost ancestor."""
+        self._visible: set[str] = set()
+        for top in scene.children(None):
+            for item in scene.subtree(top):
+                self._tops[item.id] = top.id
+                if item.active and (item is top or item.parent in self._visible):
+                    self._visible.add(item.id)
+        self._objects = sorted(self._needed(), key=lambda item: item.rank)
+        self._nodes = {item.id: index for index, item in enumerate(self._objects)}
+
+    def build(self) -> Document:
+        if hidden := len(self._scene.objects) - len(self._visible):
+            self.warnings.append(f"Left out {count(hidden, 'inactive object')}, but for joints that a skin needs.")
+        for item in self._objects:
+            try:
+                self._output.add("nodes", self._node(item))
+            except (GltfError, PieError) as error:
+                asset = item.components.source.asset if item.components.source else "its source"
+                raise PieError(
+                    ErrorCode.INVALID_FILE,
+                    f'Cannot export "{item.name}" ({item.id}) from {asset}: {str(error).rstrip(".")}. '
+                    "Restore that file, or destroy the object.",
+                ) from None
+        self._add_animations()
+        tops = self._children(None)
+        if any(len({self._tops[joint] for joint in skin.joints}) > 1 for _, skin in self._skins):
+            # glTF wants a skin's joints to have a common ancestor.
+            tops = [self._output.add("nodes", {"name": "Scene", "children": tops})]
+        self._output.json["scene"] = self._output.add("scenes", {"nodes": tops} if tops else {})
+        return self._merger.finish()
+
+    def _needed(self) -> Iterable[SceneObject]:
+        """What is visible, the joints that bend it, and their ancestors."""
+        objects = self._scene.objects
+        needed = {key: objects[key] for key in self._visible}
+        skins = {item.components.skin for item in needed.values()}
+        for joint in {joint for skin in skins if skin for joint in skin.joints if joint in objects}:
+            for item in self._scene.lineage(objects[joint]):
+                if item.id in needed:
+                    break
+                needed[item.id] = item
+        return needed.values()
+
+    def _children(self, parent: str | None) -> list[int]:
+        return sorted(self._nodes[key] for key in self._scene.child_ids(parent) if key in self._nodes)
+
+    def _asset(self, source: Source | None) -> Document:
+        if not source:
+            raise GltfError("it has an imported mesh and no `source` component")
+        if source.asset not in self._assets:
+            self._assets[source.asset], _ = read_model(resolve_inside(self._project, source.asset), self._project)
+        return self._assets[source.asset]
+
+    def _original(self, item: SceneObject) -> JsonObject:
+        source = item.components.source
+        return self._asset(source).item("nodes", source.node) if source and source.node is not None else {}
+
+    def _has_original_mesh(self, item: SceneObject) -> bool:
+        mesh = item.components.mesh
+        return item.id in self._visible and mesh is not None and mesh.index == self._original(item).get("mesh", -1)
+
+    def _node(self, item: SceneObject) -> JsonObject:
+        original = self._original(item)
+        node: JsonObject = {"name": item.name}
+        if any(item.position):
+            node["translation"] = item.position
+        if any(item.rotation):
+            node["rotation"] = quaternion_of(item.rotation)
+        if item.scale != (1, 1, 1):
+            node["scale"] = item.scale
+        if children := self._children(item.id):
+            node["children"] = children
+        if item.id not in self._visible:
+            return node
+        if kept := {field: value for field, value in original.items() if field in ("extras", "extensions", "weights")}:
+            if not self._has_original_mesh(item):
+                kept.pop("weights", None)
+                if light := kept.pop("extensions", {}).get(_LIGHT):
+                    kept["extensions"] = {_LIGHT: light}
+            node |= self._merger.adapt(self._asset(item.components.source), "nodes", kept)
+        if camera := item.components.camera:
+            node["camera"] = self._output.add("cameras", _camera(camera, item.name))
+        return node | self._mesh(item)
+
+    def _mesh(self, item: SceneObject) -> JsonObject:
+        mesh, material, skin = item.components.mesh, item.components.material, item.components.skin
+        if not mesh:
+            return {}
+        model = primitive_model(mesh.primitive) if mesh.primitive else self._asset(item.components.source)
+        color = material.color if material else mesh.primitive and _UNPAINTED
+        fields = {"mesh": self._merger.take(model, "meshes", mesh.index or 0, color)}
+        if skin and (source := item.components.source) and self._has_original_mesh(item):
+            original = model.item("skins", skin.index)
+            if not len(self._nodes.keys() & skin.joints) == len(skin.joints) == len(original["joints"]):
+                self.warnings.append(f'Dropped the skin of "{item.name}", which has lost a joint. It will not bend.')
+                return fields
+            if (source.asset, skin) not in self._skins:
+                rest = {field: value for field, value in original.items() if field not in ("joints", "skeleton")}
+                joints = {"joints": [self._nodes[joint] for joint in skin.joints]}
+                copy = self._merger.adapt(model, "skins", rest) | joints
+                self._skins[source.asset, skin] = self._output.add("skins", copy)
+            fields["skin"] = self._skins[source.asset, skin]
+        return fields
+
+    def _add_animations(self) -> None:
+        models: dict[Source, dict[int, list[SceneObject]]] = defaultdict(lambda: defaultdict(list))
+        for item in self._objects:
+            if (source := item.components.source) and source.node is not None:
+                models[Source(asset=source.asset, model=source.model)][source.node].append(item)
+        for source, players in models.items():
+            model = self._asset(source)
+            for number, animation in enumerate(model.items("animations")):
+                if lost := self._add_animation(model, animation, players):
+                    self.warnings.append(
+                        f"Dropped {lost} of the {len(animation['channels'])} channels of the animation "
+                        f'"{animation.get("name", number)}", because what they moved is gone or inactive.'
+                    )
+
+    def _add_animation(self, model: Document, animation: JsonObject, players: dict[int, list[SceneObject]]) -> int:
+        """`players` has the objects that stand for each node. Returns how many channels were left with none."""
+        channels = []
+        samplers: dict[int, int] = {}
+        lost = 0
+        for channel in animation["channels"]:
+            target = channel["target"]
+            moved = players.get(target.get("node"), [])
+            if target["path"] == "weights":
+                moved = list(filter(self._has_original_mesh, moved))
+            lost += not moved
+            for item in moved:
+                sampler = samplers.setdefault(channel["sampler"], len(samplers))
+                channels.append(channel | {"sampler": sampler, "target": target | {"node": self._nodes[item.id]}})
+        if channels:
+            rest = animation | {"channels": [], "samplers": [animation["samplers"][index] for index in samplers]}
+            self._output.add("animations", self._merger.adapt(model, "animations", rest) | {"channels": channels})
+        return lost
+
+
+def _camera(camera: Camera, name: str) -> JsonObject:
+    lens = {"znear": camera.near, "zfar": camera.far}
+    if camera.height:
+        lens |= {"xmag": camera.height / 2 * (camera.aspect or 1), "ymag": camera.height / 2}
+    elif camera.fov:
+        lens |= {"yfov": math.radians(camera.fov), "aspectRatio": camera.aspect}
+    given = {field: value for field, value in lens.items() if value is not None}
+    return {"name": name, "type": camera.projection, camera.projection: given}

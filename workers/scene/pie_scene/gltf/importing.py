@@ -1,0 +1,141 @@
+"""A model file becomes an asset of the project, and an object for each of its nodes."""
+
+import hashlib
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import explain
+from pie_contracts.model import JsonObject
+from pie_contracts.scene import MAX_NAME_LENGTH, Camera, Components, Imported, Mesh, ModelCounts, Skin, Source
+from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.reading import read_model
+from pie_scene.names import free_name
+from pie_scene.queries import read_back
+from pie_scene.scene import HierarchyError, Scene, SceneObject, copy_objects
+from pie_scene.summaries import contents, count
+from pie_scene.transforms import basis_of, decompose, euler_of
+from pie_sdk.roots import resolve_inside
+from pie_sdk.storage import write_atomically
+
+ASSETS = "pie/assets"
+_ROOT = "root"
+_LISTED_OBJECTS = 20
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    asset: str
+    objects: list[SceneObject]
+    """The root first. Their ids are stand-ins until they are copied into a scene."""
+    counts: ModelCounts
+    warnings: list[str]
+
+
+def store_model(project: Path, given: str) -> StoredModel:
+    """The slow half of an import, which needs no scene. Nothing is written unless the whole model is sound."""
+    try:
+        path = Path(os.path.realpath(project / os.path.expanduser(given)))  # noqa: PTH111 - never raises for `~x`
+    except ValueError as error:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{given!r} is not a usable path: {error}.") from None
+    if not os.path.exists(path):  # noqa: PTH110 - never raises for a name that is too long
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no file {path}. A relative path starts from the project.")
+    try:
+        document, dropped = read_model(path, project.resolve())
+        data = document.to_glb()
+        asset = f"{ASSETS}/{hashlib.sha256(data).hexdigest()[:20]}.glb"
+        objects = _objects(document, asset, Path(given).stem)
+    except (GltfError, PieError) as error:
+        message = f"Cannot import {path}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
+        raise PieError(ErrorCode.INVALID_FILE, message) from None
+    warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
+    if inactive := sum(not item.active for item in objects):
+        warnings.append(f"{count(inactive, 'object')} outside the file's default scene came in as inactive.")
+    write_atomically(resolve_inside(project, asset), data)
+    return StoredModel(asset, objects, document.counts(), warnings)
+
+
+def place_model(scene: Scene, model: StoredModel, name: str | None) -> Imported:
+    root, *nodes = model.objects
+    objects = copy_objects(scene, [root.but(name=name or free_name(scene, root.name)), *nodes])
+    listed, truncated = read_back(scene, objects, _LISTED_OBJECTS)
+    return Imported(
+        summary=f'Imported "{objects[0].name}" with {contents(model.counts)}.',
+        objects=listed,
+        truncated=truncated,
+        asset=model.asset,
+        counts=model.counts,
+        warnings=model.warnings,
+    )
+
+
+def _objects(document: Document, asset: str, name: str) -> list[SceneObject]:
+    parents: dict[int, str] = {}
+    for index, node in enumerate(document.items("nodes")):
+        for child in node.get("children", []):
+            if child in parents:
+                raise GltfError(f"nodes[{child}] has more than one parent, or is in a cycle")
+            parents[child] = str(index)
+    scenes = document.items("scenes")
+    shown = set(scenes[document.json.get("scene", 0)].get("nodes", [])) if scenes else None
+    source = Source(asset=asset, model=_ROOT)
+    objects = [SceneObject(id=_ROOT, order=0, name=_usable(name) or "Model", components=Components(source=source))]
+    for index, node in enumerate(document.items("nodes")):
+        try:
+            objects.append(
+                SceneObject(
+                    id=str(index),
+                    order=0,
+                    name=_usable(node.get("name", "")) or f"Node {index}",
+                    parent=parents.get(index, _ROOT),
+                    active=index in parents or shown is None or index in shown,
+                    components=_components(document, node, Source(asset=asset, node=index, model=_ROOT)),
+                    **_transform(node),
+                )
+            )
+        except ValidationError as error:
+            raise GltfError(f"nodes[{index}]: {explain(error)}") from None
+    try:
+        Scene(objects)
+    except HierarchyError as error:
+        raise GltfError(f"nodes[{error.culprit.id}]: {error}") from None
+    return objects
+
+
+def _usable(name: str) -> str:
+    return name.encode(errors="replace").decode().replace("/", "_").strip()[:MAX_NAME_LENGTH]
+
+
+def _transform(node: JsonObject) -> JsonObject:
+    if "matrix" in node:
+        return dict(zip(("position", "rotation", "scale"), decompose(node["matrix"]), strict=True))
+    return {
+        "position": node.get("translation", (0, 0, 0)),
+        "rotation": euler_of(basis_of(node.get("rotation", (0, 0, 0, 1)))),
+        "scale": node.get("scale", (1, 1, 1)),
+    }
+
+
+def _components(document: Document, node: JsonObject, source: Source) -> Components:
+    skin = None
+    if "skin" in node and "mesh" in node:
+        skin = Skin(index=node["skin"], joints=tuple(map(str, document.item("skins", node["skin"])["joints"])))
+    return Components(
+        mesh=Mesh(index=node["mesh"]) if "mesh" in node else None,
+        camera=_camera(document.item("cameras", node["camera"])) if "camera" in node else None,
+        skin=skin,
+        source=source,
+    )
+
+
+def _camera(camera: JsonObject) -> Camera:
+    lens = camera[camera["type"]]
+    if camera["type"] == "perspective":
+        view = {"fov": math.degrees(lens["yfov"]), "aspect": lens.get("aspectRatio")}
+    else:
+        view = {"height": 2 * abs(lens["ymag"]), "aspect": abs(lens["xmag"] / (lens["ymag"] or 1))}
+    return Camera(projection=camera["type"], near=lens.get("znear"), far=lens.get("zfar"), **view)

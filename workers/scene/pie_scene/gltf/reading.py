@@ -1,0 +1,157 @@
+"""Reading a .glb or .gltf, and everything that it refers to, into one checked document."""
+
+import base64
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, unquote_to_bytes
+
+from pie_contracts import PieError
+from pie_contracts.codec import parse_json
+from pie_scene.gltf.checks import MAX_MODEL_BYTES, check_data, check_references, check_types
+from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
+from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
+from pie_sdk.roots import resolve_inside
+from pie_sdk.storage import decode_text
+
+_TOO_LARGE = f"it is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB"
+_IMAGE_SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/webp": rb"RIFF....WEBP",
+    "image/ktx2": rb"\xabKTX 20",
+    "image/avif": rb"....ftypavi",
+}
+
+
+def read_model(path: Path, project: Path) -> tuple[Document, list[str]]:
+    """The model, and the names of the extensions that had to be dropped. Raises `GltfError`."""
+    data = _read_file(path, "it")
+    text, embedded = split_glb(data) if data.startswith(GLB_MAGIC) else (data, None)
+    json = _parse(text, path)
+    check_types(json)
+    document = Document(json)
+    dropped = _drop_unknown_extensions(document)
+    check_references(document)
+    resources = _Resources(path.parent, project if path.is_relative_to(project) else path.parent)
+    _pack_buffers(document, resources, embedded)
+    _pack_images(document, resources)
+    check_data(document)
+    return document, dropped
+
+
+class _Resources:
+    """What a model's URIs may name: their own data, or a file under `root`."""
+
+    def __init__(self, folder: Path, root: Path) -> None:
+        self._folder = folder
+        self._root = root
+        self._total = 0
+
+    def read(self, uri: str, owner: str) -> bytes:
+        data = _decode_data_uri(uri, owner) if uri[:5].lower() == "data:" else self._read_linked(uri, owner)
+        self._total += len(data)
+        if self._total > MAX_MODEL_BYTES:
+            raise GltfError(_TOO_LARGE)
+        return data
+
+    def _read_linked(self, uri: str, owner: str) -> bytes:
+        what = f'the file "{uri[:200]}" of {owner}'
+        relative = uri.replace("\\", "/")
+        if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:|/", relative):
+            raise GltfError(f"{what} is not a relative path, and nothing is fetched from elsewhere")
+        try:
+            # Some exporters do not escape their URIs, so a file may really have a % in its name.
+            decoded, raw = (resolve_inside(self._root, self._folder / name) for name in (unquote(relative), relative))
+        except PieError:
+            raise GltfError(f"{what} is outside {self._root}") from None
+        return _read_file(raw if _is_file(raw) and not _is_file(decoded) else decoded, what)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def _read_file(path: Path, what: str) -> bytes:
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise GltfError(_TOO_LARGE)
+        if not path.is_file():  # Reading a pipe or a device may never end.
+            raise GltfError(f"{what} is not a file")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise GltfError(f"{what} is missing") from None
+    except OSError as error:
+        raise GltfError(f"{what} cannot be read: {error.strerror}") from None
+
+
+def _parse(text: bytes, path: Path) -> Any:
+    if not text.strip():
+        raise GltfError("it is empty")
+    if text.startswith(b"version https://git-lfs"):
+        raise GltfError("it is only a Git LFS pointer, which `git lfs pull` replaces with the model")
+    try:
+        return parse_json(decode_text(text, path).rstrip("\0"))
+    except PieError:
+        raise GltfError("it is neither a binary glTF nor JSON in UTF-8") from None
+    except ValueError as error:
+        raise GltfError(f"it is not valid JSON: {error}") from None
+
+
+def _decode_data_uri(uri: str, owner: str) -> bytes:
+    header, _, payload = uri.partition(",")
+    try:
+        data = unquote_to_bytes(payload)
+        return base64.b64decode(data + b"==") if header.endswith(";base64") else data
+    except ValueError:
+        raise GltfError(f"the data URI of {owner} is not valid base64") from None
+
+
+def _drop_unknown_extensions(document: Document) -> list[str]:
+    dropped: set[str] = set()
+    for holder in extension_holders(document.json):
+        dropped |= holder["extensions"].keys() - KNOWN_EXTENSIONS
+        kept = {name: value for name, value in holder.pop("extensions").items() if name in KNOWN_EXTENSIONS}
+        if kept:
+            holder["extensions"] = kept
+    if used := [name for name in document.json.pop("extensionsUsed", []) if name in KNOWN_EXTENSIONS]:
+        document.json["extensionsUsed"] = used
+    return sorted(dropped)
+
+
+def _pack_buffers(document: Document, resources: _Resources, embedded: bytes | None) -> None:
+    buffers = document.json.pop("buffers", [])
+    offsets = []
+    for position, buffer in enumerate(buffers):
+        owner = f"buffers[{position}]"
+        data = resources.read(buffer["uri"], owner) if "uri" in buffer else embedded if position == 0 else None
+        if data is None:
+            raise GltfError(f"{owner} is missing: it has no `uri`, and no binary chunk holds it")
+        if len(data) < buffer["byteLength"]:
+            raise GltfError(f"{owner} is truncated: it should have {buffer['byteLength']:,} bytes, not {len(data):,}")
+        offsets.append(document.add_bytes(memoryview(data)[: buffer["byteLength"]]))
+    views = document.items("bufferViews")
+    for position, view in enumerate(views):
+        start = view.get("byteOffset", 0)
+        if start + view["byteLength"] > buffers[view["buffer"]]["byteLength"]:
+            raise GltfError(f"bufferViews[{position}] runs past the end of its buffer")
+        view.update(byteOffset=offsets[view["buffer"]] + start, buffer=0)
+    if sum(view["byteLength"] for view in views) > MAX_MODEL_BYTES:  # Views may overlap, and export copies each.
+        raise GltfError(_TOO_LARGE)
+
+
+def _pack_images(document: Document, resources: _Resources) -> None:
+    for position, image in enumerate(document.items("images")):
+        owner = f"images[{position}]"
+        if "uri" in image and (data := resources.read(image.pop("uri"), owner)):
+            image["bufferView"] = document.add_view(data)
+        if "bufferView" not in image:
+            raise GltfError(f"{owner} has no data")
+        start = bytes(document.view(image["bufferView"])[:16])
+        kinds = [kind for kind, signature in _IMAGE_SIGNATURES.items() if re.match(signature, start, re.DOTALL)]
+        if not kinds:
+            raise GltfError(f"{owner} is not a PNG, JPEG, WebP, KTX2 or AVIF image")
+        image["mimeType"] = kinds[0]
