@@ -1,0 +1,51 @@
+"""The scene's operations, called as the worker calls them but with no host."""
+
+import json
+from pathlib import Path
+
+from pie_contracts.scene import EditScene, QueryScene
+from pie_scene.edits import apply_edits
+from pie_scene.gltf.document import split_glb
+from pie_scene.gltf.exporting import export_scene
+from pie_scene.gltf.importing import place_model, store_model
+from pie_scene.queries import inspect, query
+from pie_scene.scene import Scene
+
+
+class Driver:
+    def __init__(self, project: Path | None = None):
+        self.scene = Scene()
+        self.project = project
+
+    def edit(self, **arguments):
+        with self.scene.transaction() as changes:
+            return apply_edits(self.scene, EditScene.model_validate(arguments), changes)
+
+    def create(self, name=None, **fields):
+        return self.edit(action="create", name=name, **fields).objects[0]
+
+    def update(self, target, **fields):
+        return self.edit(action="update", target=target, **fields)
+
+    def destroy(self, target):
+        return self.edit(action="destroy", target=target)
+
+    def inspect(self, target):
+        return inspect(self.scene, target)
+
+    def query(self, **filters):
+        return query(self.scene, QueryScene.model_validate(filters))
+
+    def names(self, **filters):
+        return [found.name for found in self.query(**filters).results]
+
+    def import_model(self, path, name=None):
+        model = store_model(self.project, str(path))
+        with self.scene.transaction():
+            return place_model(self.scene, model, name)
+
+    def export(self, path="out.glb"):
+        return export_scene(self.project, self.scene.objects.values(), path)
+
+    def exported_json(self):
+        return json.loads(split_glb(Path(self.export().path).read_bytes())[0])
