@@ -48,6 +48,7 @@ class ChatState(Model):
     interrupted: bool = Field(description="The host stopped during the last turn. Send a message to go on.")
     client_turn_id: str | None = Field(default=None, description="The running turn's, or else the last one's.")
     message_count: int
+    model: str | None = Field(default=None, description="The model that the host was started with, if any.")
     event_cursor: str
 
 

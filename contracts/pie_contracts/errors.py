@@ -83,6 +83,12 @@ class PieError(Exception):
         return cls(failure.code, failure.message, failure.details)
 
 
+def envelope(call_id: str | None, result: object = None, error: PieError | None = None) -> JsonObject:
+    """A call's outcome as HTTP and the command line give it."""
+    message, code = (error.message, error.code) if error else (None, None)
+    return {"ok": not error, "callId": call_id, "result": result, "error": message, "errorCode": code}
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a space before it, or nothing."""
     by_folded = {name.casefold(): name for name in known}

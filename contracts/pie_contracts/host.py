@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from pie_contracts.capability import Capability, Risk
 from pie_contracts.model import Arguments, JsonObject, Model
@@ -35,8 +35,9 @@ class WorkerInfo(Model):
     memory_bytes: int | None = None
     last_error: str | None = None
 
-    def wire(self) -> JsonObject:
-        return {"pid": None} | super().wire()
+    @model_serializer(mode="wrap")
+    def _always_with_pid(self, serialize: SerializerFunctionWrapHandler) -> JsonObject:
+        return {"name": self.name, "pid": None, **serialize(self)}
 
 
 class WorkerList(Model):

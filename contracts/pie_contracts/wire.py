@@ -68,6 +68,8 @@ class Welcome(Model):
     project_path: str
     state_path: str
     role: str
+    port: int | None = Field(default=None, description="The HTTP port that the gateway should have.")
+    port_required: bool = Field(default=False, description="The user asked for that port, so no other will do.")
 
 
 class Progress(Model):

@@ -3,12 +3,14 @@
 import os
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from pie_contracts import Event
+import trio
+
+from pie_contracts import Event, PieError
 from pie_contracts.events import EventBatch, ReadEvents
 from pie_contracts.wire import Address, Hello
 from pie_sdk.discovery import choose_host
@@ -68,6 +70,27 @@ class Client:
     async def events(self, cursor: str | None = None, *, session_id: str | None = None) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""
         return EventStream(self._peer, cursor or (await self.call("events_read"))["cursor"], session_id)
+
+
+def peer_of(client: Client) -> Peer:
+    """The peer underneath, for our own clients, which need more of the protocol than is public."""
+    return client._peer
+
+
+@asynccontextmanager
+async def attending(client: Client, session_id: str | None) -> AsyncIterator[None]:
+    """For the length of the block, the host knows that there is a person to ask."""
+    holds = trio.Event()
+
+    async def attend() -> None:
+        with suppress(PieError):  # The host has stopped, which the block's own calls will find out.
+            await client.call("person_attend", {"sessionId": session_id}, on_progress=lambda _: holds.set())
+        holds.set()
+
+    async with background() as nursery:
+        nursery.start_soon(attend)
+        await holds.wait()
+        yield
 
 
 def follow(instance_id: str, home: Path | None = None) -> Callable[[], Address]:

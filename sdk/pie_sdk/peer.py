@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.codec import pack, unpack, unpack_as, unpack_header
-from pie_contracts.errors import Failure
+from pie_contracts.errors import Failure, explain
 from pie_contracts.wire import Address, Header, Hello, Origin, Welcome
 from pie_sdk.link import Dialled
 from pie_sdk.tasks import Changes
@@ -145,9 +146,12 @@ class Peer:
         on_progress: OnProgress | None = None,
     ) -> Reply:
         """Make a call. Cancelling the task cancels the call."""
-        header = Header(
-            kind="call", id=new_call_id(), target=name, time_left=timeout, key=key, parent=parent, origin=origin
-        )
+        try:
+            header = Header(
+                kind="call", id=new_call_id(), target=name, time_left=timeout, key=key, parent=parent, origin=origin
+            )
+        except ValidationError as error:
+            raise PieError(ErrorCode.BAD_MESSAGE, f"This call cannot be made: {explain(error)}") from None
         pending = _Pending(header, pack({} if arguments is None else arguments), on_progress, trio.current_time())
         await trio.lowlevel.checkpoint_if_cancelled()
         self._pending[header.id] = pending

@@ -33,6 +33,9 @@ if sys.platform == "win32":
     def sync_folder(folder: Path) -> None:
         """Windows cannot open a folder to sync it."""
 
+    def never_block(descriptor: int) -> None:
+        """Before Python 3.12, Windows has no way to do this to a pipe."""
+
     def kill_group(leader: int) -> None:
         """Windows has no such groups. There, children are found by walking the tree."""
 
@@ -61,6 +64,9 @@ else:
                 os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+    def never_block(descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
 
     def kill_group(leader: int) -> None:
         """Kill the group that this process led, even if the process itself has gone."""

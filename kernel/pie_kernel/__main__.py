@@ -1,0 +1,73 @@
+"""The kernel as a process. Its keeper sends orders on stdin, reads its status on stdout, and closes stdin at last."""
+
+import contextlib
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import PieError
+from pie_contracts.codec import to_json
+from pie_contracts.limits import PING_SECONDS
+from pie_kernel.host import Host
+from pie_sdk import logs, system
+from pie_sdk.keeper import KernelOrders, KernelStatus
+from pie_sdk.tasks import background
+
+
+def _tell(keeper: int, status: KernelStatus) -> None:
+    with contextlib.suppress(OSError):  # It has gone, or has been suspended for so long that the pipe is full.
+        os.write(keeper, to_json(status).encode() + b"\n")
+
+
+async def _serve(orders: KernelOrders, keeper: int) -> None:
+    host = Host(orders.settings, orders.keeper_pid)
+    stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
+
+    def begin_to_stop() -> None:
+        stop.set()
+        if not host.status().address:
+            starting.cancel()
+
+    def on_keeper_gone() -> None:
+        with contextlib.suppress(trio.RunFinishedError):
+            token.run_sync_soon(begin_to_stop)
+
+    async def stop_on_signal() -> None:
+        with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
+            async for _ in signals:
+                begin_to_stop()
+
+    async def beat() -> NoReturn:
+        while True:
+            _tell(keeper, host.status())
+            await trio.sleep(PING_SECONDS)
+
+    system.when_parent_leaves(on_keeper_gone)
+    async with background() as nursery:
+        nursery.start_soon(stop_on_signal)
+        nursery.start_soon(beat)
+        with starting:
+            async with host.serving():
+                _tell(keeper, host.status())
+                await stop.wait()
+
+
+def main() -> None:
+    if not (line := system.read_orders()):
+        sys.exit("The kernel is started by `piehost up`.")
+    orders = KernelOrders.model_validate_json(line)
+    keeper = os.dup(1)
+    system.never_block(keeper)
+    logs.write_to(orders.log)
+    try:
+        trio.run(_serve, orders, keeper)
+    except PieError as error:
+        logging.error("%s", error)
+        _tell(keeper, KernelStatus(failure=error.failure()))
+        sys.exit(1)
+
+
+main()

@@ -1,0 +1,94 @@
+"""Writing a turn down: each message goes to the session file first, and then to the clients as an event."""
+
+from pie_contracts import ErrorCode, Event, PieError, Stamp
+from pie_contracts.chat import Outcome, Turn
+from pie_contracts.messages import AssistantMessage, Message, ToolResultMessage, text_of
+from pie_contracts.model import JsonObject
+from pie_kernel.agent import results
+from pie_kernel.agent.session import Entry, Facts, Session
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.events import EventLog
+
+_RECALL_SECONDS = 10
+
+
+class Transcript:
+    def __init__(self, session: Session, events: EventLog, turn_id: str, role: str) -> None:
+        self.session = session
+        self.turn_id = turn_id
+        self.stamp = Stamp(role=role, session=session.id, turn=turn_id)
+        self._events = events
+
+    def publish(self, event_type: str, data: JsonObject, merge_key: str | None = None) -> None:
+        self._events.publish(
+            Event(
+                type=event_type,
+                data=data,
+                audience=self.stamp.role,
+                session_id=self.session.id,
+                client_turn_id=self.turn_id,
+                merge_key=merge_key,
+            )
+        )
+
+    def record(self, message: Message, facts: Facts | None = None) -> Entry:
+        entry = self.session.append("message", message=message, pie=facts or Facts(turn=self.turn_id))
+        self.publish("message_end", {"message": message.wire()})
+        return entry
+
+    def conclude(
+        self, reply: AssistantMessage, outcome: Outcome, error_code: str | None = None, interrupted: bool | None = None
+    ) -> Turn:
+        """The last reply and the turn's outcome are one line, so that a crash cannot come between them."""
+        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code, interrupted=interrupted)
+        return turn_of(self.session, self.record(reply, facts), facts)
+
+    def tool_call(self, entry: Entry, index: int) -> RoutedCall:
+        """Its id follows from its place in the session, so that a later kernel can ask what became of it."""
+        assert isinstance(entry.message, AssistantMessage)
+        asked = entry.message.tool_calls[index]
+        stamp = self.stamp.model_copy(update={"origin": "model"})
+        return RoutedCall(f"{self.session.id}.{entry.id}.{index}", asked.name, asked.arguments, stamp)
+
+    async def close_as_interrupted(self, path: CallPath) -> None:
+        """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""
+        answered = 0
+        for entry in reversed(self.session.branch):
+            if isinstance(entry.message, ToolResultMessage):
+                answered += 1
+            elif entry.message:
+                if isinstance(entry.message, AssistantMessage) and entry.message.whole:
+                    await self._answer_the_rest(entry, entry.message, answered, path)
+                break
+        reply = AssistantMessage(stop_reason="aborted", error_message="Interrupted: the host stopped during this turn.")
+        self.publish("turn_end", self.conclude(reply, "aborted", interrupted=True).wire())
+
+    async def _answer_the_rest(self, entry: Entry, reply: AssistantMessage, answered: int, path: CallPath) -> None:
+        """Calls run one at a time, so only the first without a result can have started."""
+        for index, asked in enumerate(reply.tool_calls[answered:], start=answered):
+            call = self.tool_call(entry, index)
+            call.replay, call.timeout = "recall", _RECALL_SECONDS
+            error = PieError(ErrorCode.NOT_RUN, "Not run: the host was interrupted first.")
+            if index == answered:
+                try:
+                    self.record(results.succeeded(asked, call.id, await path.run(call)))
+                    continue
+                except PieError as answer:
+                    if answer.code != ErrorCode.NOT_RUN:
+                        error = PieError(ErrorCode.OUTCOME_UNKNOWN, "Interrupted, and may have applied. Check first.")
+            self.record(results.failed(asked, call.id, error))
+
+
+def turn_of(session: Session, entry: Entry, facts: Facts) -> Turn:
+    """The turn that this entry ended."""
+    reply = entry.message if isinstance(entry.message, AssistantMessage) else AssistantMessage()
+    return Turn(
+        session_id=session.id,
+        client_turn_id=facts.turn,
+        outcome=facts.outcome,
+        text=text_of(reply),
+        error=reply.error_message,
+        error_code=facts.error_code,
+        interrupted=facts.interrupted,
+    )

@@ -1,0 +1,1 @@
+"""The path that every call takes, whoever makes it."""

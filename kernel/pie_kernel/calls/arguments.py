@@ -1,0 +1,145 @@
+"""Checking arguments against their schema, after reading them as the types that it declares.
+
+Models and shells send `"5"` for 5 and `{x, y, z}` for a list of three. Text that is declared as text stays text.
+"""
+
+import base64
+from typing import Any
+
+import jsonschema_rs
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json
+from pie_contracts.errors import did_you_mean, field_path
+from pie_contracts.model import JsonObject
+from pie_kernel.core.registry import Entry
+
+_JSON_TYPES: dict[type, set[str]] = {
+    type(None): {"null"},
+    bool: {"boolean"},
+    int: {"integer", "number"},
+    float: {"number"},
+    str: {"string"},
+    list: {"array"},
+    dict: {"object"},
+}
+_MOST_PROBLEMS = 5
+
+
+def checked(entry: Entry, arguments: object) -> JsonObject:
+    """The arguments to send to the capability's owner."""
+    schema, name = entry.capability.input_schema, entry.capability.name
+    try:
+        if isinstance(arguments, dict) and entry.validator.is_valid(arguments):
+            return arguments
+    except ValueError:
+        pass  # It holds bytes, which JSON Schema has no type for.
+    try:
+        converted: JsonObject = _Coercion(schema).convert({} if arguments is None else arguments, schema)
+        errors = entry.validator.iter_errors(_as_json(converted))
+        problems = [_describe(error, schema) for _, error in zip(range(_MOST_PROBLEMS), errors, strict=False)]
+    except (ValueError, RecursionError) as error:
+        problems = [f"they are not plain data ({error})."]
+    if problems:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {' '.join(problems)}")
+    return converted
+
+
+class _Coercion:
+    def __init__(self, root: JsonObject) -> None:
+        self._root = root
+
+    def _forms(self, schema: Any) -> list[JsonObject]:
+        """The alternatives that a schema allows, with references followed."""
+        if not isinstance(schema, dict):
+            return [{}]
+        if str(schema.get("$ref")).startswith("#"):
+            return self._forms(_at(self._root, schema["$ref"].split("/")[1:]))
+        if "type" not in schema and (branches := schema.get("anyOf") or schema.get("oneOf")):
+            return [form for branch in branches for form in self._forms(branch)]
+        return [schema]
+
+    def _fitting(self, value: object, schema: Any) -> JsonObject | None:
+        kinds = _JSON_TYPES.get(type(value), set())
+        return next((form for form in self._forms(schema) if not _types(form) or _types(form) & kinds), None)
+
+    def convert(self, value: Any, schema: Any) -> Any:
+        form = self._fitting(value, schema)
+        if form is None and isinstance(value, str):
+            value = _from_text(value)
+            form = self._fitting(value, schema)
+        if form is None:
+            for other in self._forms(schema):
+                if (reshaped := _as_vector(value, other)) is not None:
+                    value, form = reshaped, other
+                    break
+            else:
+                return value
+        if isinstance(value, list):
+            return [self.convert(item, form.get("items")) for item in value]
+        if isinstance(value, dict):
+            return self._convert_fields(value, form)
+        return value
+
+    def _convert_fields(self, value: JsonObject, form: JsonObject) -> JsonObject:
+        properties, required = form.get("properties", {}), form.get("required", ())
+        return {
+            key: self.convert(item, properties.get(key, form.get("additionalProperties")))
+            for key, item in value.items()
+            if item is not None or key in required or self._fitting(None, properties.get(key)) is not None
+        }
+
+
+def _types(form: JsonObject) -> set[str]:
+    declared = form.get("type", [])
+    return {declared} if isinstance(declared, str) else set(declared)
+
+
+def _at(node: Any, steps: list[Any]) -> Any:
+    try:
+        for step in steps:
+            node = node[step]
+    except (LookupError, TypeError):
+        return None
+    return node
+
+
+def _from_text(text: str) -> Any:
+    try:
+        value = parse_json(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text
+    return text if value is None else value
+
+
+def _as_vector(value: Any, form: JsonObject) -> Any:
+    """`{x, y, z}` as a list or a list as `{x, y, z}`, if that is what the form wants."""
+    if not isinstance(value, dict | list) or not 2 <= len(value) <= 4:
+        return None
+    axes = list("xyzw"[: len(value)])
+    if isinstance(value, dict) and "array" in _types(form) and set(value) == set(axes):
+        return [value[axis] for axis in axes]
+    if isinstance(value, list) and set(form.get("properties", ())) == set(axes):
+        return dict(zip(axes, value, strict=True))
+    return None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else value
+
+
+def _describe(error: jsonschema_rs.ValidationError, schema: JsonObject) -> str:
+    where = f"{field_path(error.instance_path)}: " if error.instance_path else ""
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AdditionalProperties):
+        known = list(_at(schema, [*error.schema_path[:-1], "properties"]) or ())
+        unknown = error.kind.unexpected[0][:100]
+        hint = did_you_mean(unknown, known) or (f" There are: {', '.join(known)}." if known else " It takes none.")
+        return f'{where}there is no argument "{unknown}".{hint}'
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Enum):
+        return f"{where}{error.instance!r:.100} is not one of {', '.join(map(str, error.kind.options))}."
+    message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-150:]}"
+    return f"{where}{message}."

@@ -1,0 +1,84 @@
+"""One call on its way through the kernel: its stamp, its relatives and its clock."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import trio
+
+from pie_contracts import Model, Progress, Stamp
+from pie_sdk.peer import new_call_id
+
+
+def _ignore(_progress: Progress) -> None:
+    pass
+
+
+@dataclass(slots=True, eq=False)
+class RoutedCall:
+    id: str
+    name: str
+    arguments: object
+    stamp: Stamp
+    on_progress: Callable[[Progress], None] = _ignore
+    parent: "RoutedCall | None" = None
+    timeout: float | None = None
+    """The caller's own limit. It can only shorten the capability's."""
+    replay: Literal["again", "recall"] | None = None
+
+    children: set["RoutedCall"] = field(default_factory=set)
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    cancelled: bool = False
+    started: bool = False
+    in_doubt: bool = False
+    """It is a write, and a process that had it in hand gave no answer."""
+    wrote_nested: bool = False
+    _pauses: int = 0
+    _time_left: float = math.inf
+
+    def lineage(self) -> Iterator["RoutedCall"]:
+        call: RoutedCall | None = self
+        while call:
+            yield call
+            call = call.parent
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.scope.cancel()
+
+    def limit(self, seconds: float) -> None:
+        self.scope.deadline = min(self.scope.deadline, trio.current_time() + max(0, seconds))
+
+    def time_left(self) -> float | None:
+        deadline = min(call.scope.deadline for call in self.lineage())
+        return None if deadline == math.inf else deadline - trio.current_time()
+
+    @contextlib.contextmanager
+    def clocks_stopped(self) -> Iterator[None]:
+        """While a person thinks, no time passes for this call or for those that wait on it."""
+        for call in self.lineage():
+            if not call._pauses:
+                call._time_left, call.scope.deadline = call.scope.deadline - trio.current_time(), math.inf
+            call._pauses += 1
+        try:
+            yield
+        finally:
+            for call in self.lineage():
+                call._pauses -= 1
+                if not call._pauses:
+                    call.scope.deadline = trio.current_time() + call._time_left
+
+
+def own_call(
+    name: str,
+    arguments: object,
+    stamp: Stamp,
+    on_progress: Callable[[Progress], None] | None = None,
+    *,
+    parent: RoutedCall | None = None,
+) -> RoutedCall:
+    """A call that the kernel itself makes."""
+    plain = arguments.wire() if isinstance(arguments, Model) else arguments
+    return RoutedCall(new_call_id(), name, plain, stamp, on_progress or _ignore, parent)

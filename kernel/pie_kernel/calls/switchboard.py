@@ -1,0 +1,125 @@
+"""Where peers' calls enter the path: each is stamped, given its id, and answered exactly once."""
+
+import logging
+from dataclasses import dataclass, field
+
+import trio
+
+from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts.codec import fingerprint, pack, unpack
+from pie_contracts.errors import Failure
+from pie_contracts.wire import Header, Kind
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.bus import Bus, Connection
+from pie_kernel.core.registry import Registry
+from pie_sdk.journal import key_conflict
+from pie_sdk.tasks import Changes
+
+log = logging.getLogger(__name__)
+
+REMEMBERED_KEYS = 2_000
+_REMEMBERED_BYTES = 32 * 1024 * 1024
+
+Answer = tuple[Kind, bytes]
+
+
+@dataclass
+class _KeyedAnswers:
+    """The answers to calls with an idempotency key. A journaled call's answer also outlives this kernel."""
+
+    kept: dict[str, tuple[str, Answer]] = field(default_factory=dict)
+    size: int = 0
+
+    def recall(self, call_id: str, request: str) -> Answer | None:
+        if call_id not in self.kept:
+            return None
+        first_request, answer = self.kept[call_id]
+        if first_request != request:
+            raise key_conflict()
+        return answer
+
+    def remember(self, call_id: str, request: str, answer: Answer) -> None:
+        self.kept[call_id] = (request, answer)
+        self.size += len(answer[1])
+        while len(self.kept) > REMEMBERED_KEYS or (self.size > _REMEMBERED_BYTES and len(self.kept) > 1):
+            self.size -= len(self.kept.pop(next(iter(self.kept)))[1][1])
+
+
+class Switchboard:
+    def __init__(self, bus: Bus, registry: Registry, path: CallPath, nursery: trio.Nursery) -> None:
+        self._registry = registry
+        self._path = path
+        self._nursery = nursery
+        self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
+        self._keyed = _KeyedAnswers()
+        self._ended = Changes()
+        self._bus = bus
+        bus.handlers["call"] = self._on_call
+        bus.handlers["cancel"] = self._on_cancel
+        bus.on_lost.append(self._on_lost)
+
+    def close(self) -> None:
+        """Calls that arrive from now on stay unanswered, and their callers learn that the host has stopped."""
+        self._bus.handlers["call"] = lambda *_: None
+
+    def _on_call(self, connection: Connection, header: Header, body: bytes) -> None:
+        placed = self._placed.setdefault(connection, {})
+        if not header.id or header.id in placed:
+            raise PieError(ErrorCode.BAD_MESSAGE, "A call needs an `id` that has never been used, such as a UUID.")
+        parent = None
+        if header.parent:
+            parent = self._path.running.get(header.parent) if header.parent in connection.in_hand else None
+            if not parent or parent.scope.cancel_called:
+                raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
+        stamp = parent.stamp if parent else Stamp(role=connection.role)
+        if header.origin == "model":
+            stamp = stamp.model_copy(update={"origin": "model"})
+
+        def forward(progress: Progress) -> None:
+            connection.send(Header(kind="progress", id=header.id), pack(progress))
+
+        call_id = f"key-{fingerprint([stamp.role, header.key])}" if header.key else header.id
+        call = RoutedCall(call_id, header.target, unpack(body), stamp, forward, parent, header.time_left, header.replay)
+        placed[header.id] = (call, header)
+        self._nursery.start_soon(self._serve, connection, header, call)
+
+    def _on_cancel(self, connection: Connection, header: Header, _body: bytes) -> None:
+        if placed := self._placed.get(connection, {}).get(header.id):
+            placed[0].cancel()
+
+    def _on_lost(self, connection: Connection) -> None:
+        for call, header in self._placed.pop(connection, {}).values():
+            if not header.key:  # Whoever gave a key means to come back for the answer.
+                call.cancel()
+
+    async def _serve(self, connection: Connection, header: Header, call: RoutedCall) -> None:
+        while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
+            await self._ended.next()
+        kind, body = await (self._answer_once(call) if header.key else self._answer(call))
+        self._placed.get(connection, {}).pop(header.id, None)
+        connection.send(Header(kind=kind, id=header.id, call_id=call.id if header.key else None), body)
+        self._ended.announce()
+
+    async def _answer(self, call: RoutedCall) -> Answer:
+        try:
+            return "result", pack(await self._path.run(call))
+        except PieError as error:
+            return "error", pack(error.failure())
+        except Exception as error:  # No call may take the kernel down.
+            log.exception("%s failed in the kernel.", call.name)
+            return "error", pack(Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed: {error!r}."))
+
+    async def _answer_once(self, call: RoutedCall) -> Answer:
+        try:
+            request = fingerprint([call.name, call.arguments])
+            if answer := self._keyed.recall(call.id, request):
+                return answer
+        except PieError as error:
+            return "error", pack(error.failure())
+        answer = await self._answer(call)
+        entry = self._registry.entries.get(call.name)
+        safe_to_retry = not call.started or (entry and entry.capability.repeatable and not call.wrote_nested)
+        if answer[0] == "result" or not safe_to_retry:
+            self._keyed.remember(call.id, request, answer)
+        return answer

@@ -1,0 +1,1 @@
+"""Peers, what they provide, what has happened, and the processes behind them."""

@@ -1,0 +1,195 @@
+"""The kernel's one socket, and the peers on the other side of it."""
+
+import hmac
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+import trio
+import zmq
+
+from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts.codec import pack, unpack, unpack_as, unpack_header
+from pie_contracts.errors import Failure
+from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
+from pie_contracts.wire import OWNER, Address, Header, Hello, Kind
+from pie_sdk import system
+from pie_sdk.link import Link
+from pie_sdk.peer import NOTHING
+
+log = logging.getLogger(__name__)
+
+_LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
+_MOST_QUEUED = 20_000
+
+
+@dataclass(slots=True)
+class Errand:
+    """A call in a peer's hands. If it ends unanswered, the peer was lost."""
+
+    on_progress: Callable[[Progress], None]
+    ended: trio.Event = field(default_factory=trio.Event)
+    answered: bool = False
+    result: Any = None
+    error: PieError | None = None
+    withdrawn: bool = False
+    """The kernel has asked the peer to stop working on it."""
+
+
+class Connection:
+    """One peer, from its first `hello` until it is lost."""
+
+    def __init__(self, bus: "Bus", identity: bytes, hello: Hello) -> None:
+        self.hello = hello
+        self.role = OWNER
+        self.in_hand: dict[str, Errand] = {}
+        self.missed_pings = 0
+        self.lost = False
+        self.put_down: Callable[[str], None] = lambda _reason: self.drop()
+        """Ends a peer that no longer answers. The supervisor replaces it with one that kills the process."""
+        self._bus = bus
+        self._identity = identity
+
+    def send(self, header: Header, body: bytes = NOTHING) -> None:
+        if not self.lost and not self._bus.send(self._identity, header, body):
+            self.drop()
+
+    def hand(self, header: Header, body: bytes, on_progress: Callable[[Progress], None]) -> Errand:
+        errand = self.in_hand[header.id] = Errand(on_progress)
+        self.send(header, body)
+        return errand
+
+    def withdraw(self, call_id: str) -> None:
+        if errand := self.in_hand.get(call_id):
+            errand.withdrawn = True
+            self.send(Header(kind="cancel", id=call_id))
+
+    def refuse(self, error: PieError) -> None:
+        self.send(Header(kind="error"), pack(error.failure()))
+        self.drop()
+
+    def drop(self) -> None:
+        if not self.lost:
+            self.lost = True
+            del self._bus.connections[self._identity]
+            errands, self.in_hand = self.in_hand, {}
+            for errand in errands.values():
+                errand.ended.set()
+            for listener in self._bus.on_lost:
+                listener(self)
+
+    def receive_answer(self, header: Header, body: bytes) -> None:
+        if not (errand := self.in_hand.get(header.id)):
+            return
+        try:
+            if header.kind == "progress":
+                errand.on_progress(unpack_as(Progress, body))
+                return
+            if header.kind == "result":
+                errand.result = unpack(body)
+            else:
+                errand.error = PieError.from_failure(unpack_as(Failure, body))
+        except PieError as error:
+            errand.error = PieError(error.code, f"The {self.hello.name} worker's answer was unusable. {error.message}")
+            self.withdraw(header.id)
+        errand.answered = True
+        self.in_hand.pop(header.id, None)
+        errand.ended.set()
+
+
+Handler = Callable[[Connection, Header, bytes], None]
+
+
+class Bus:
+    """Checks each message and passes it to the handler of its kind. A handler that raises refuses the message."""
+
+    def __init__(self, folder: Path, token: str) -> None:
+        self.connections: dict[bytes, Connection] = {}
+        self.handlers: dict[Kind, Handler] = {
+            "ping": lambda *_: None,
+            "bye": lambda connection, *_: connection.drop(),
+            "progress": Connection.receive_answer,
+            "result": Connection.receive_answer,
+            "error": Connection.receive_answer,
+        }
+        self.on_lost: list[Callable[[Connection], None]] = []
+        self._context = zmq.Context()
+        socket = self._context.socket(zmq.ROUTER)
+        socket.router_mandatory = True
+        socket.sndhwm = _MOST_QUEUED
+        socket.maxmsgsize = 2 * MAX_BODY_BYTES  # Past this ZeroMQ hangs up in silence, so leave room to say why.
+        path, public_key = folder / "bus", None
+        if system.HAS_IPC and os.environ.get("PIE_BUS") != "tcp" and len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
+            socket.bind(f"ipc://{path}")
+            path.chmod(0o600)
+        else:
+            public_key, socket.curve_secretkey = zmq.curve_keypair()
+            socket.curve_server = True
+            socket.bind("tcp://127.0.0.1:*")
+        endpoint = socket.get_string(zmq.LAST_ENDPOINT)
+        self.address = Address(endpoint=endpoint, token=token, server_key=public_key.decode() if public_key else None)
+        self._link = Link(socket)
+
+    def close(self) -> None:
+        self._link.socket.close(linger=200)
+        self._context.term()
+
+    def send(self, identity: bytes, header: Header, body: bytes) -> bool:
+        """False if the peer has gone, or has stopped reading for so long that its queue is full."""
+        try:
+            self._link.send(identity, pack(header.wire()), body)
+        except zmq.ZMQError:
+            return False
+        return True
+
+    async def read(self) -> NoReturn:
+        await self._link.read(self._receive)
+
+    async def ping(self, hang_seconds: float) -> NoReturn:
+        """Silence is counted in pings, not seconds, so that a pause of the kernel's own is not held against a peer."""
+        while True:
+            await trio.sleep(PING_SECONDS)
+            for connection in list(self.connections.values()):
+                provides = connection.hello.capabilities or connection.hello.launch
+                if provides and connection.hello.serving and connection.missed_pings * PING_SECONDS >= hang_seconds:
+                    connection.put_down(f"answered no ping for {hang_seconds:g} s")
+                connection.missed_pings += 1
+                connection.send(Header(kind="ping"))
+
+    def _receive(self, frames: list[bytes]) -> None:
+        identity, call_id = frames[0], ""
+        try:
+            if len(frames) != 3:
+                message = f"A message is two frames, a header and a body. This one has {len(frames) - 1}."
+                raise PieError(ErrorCode.BAD_MESSAGE, message)
+            header, body = unpack_header(frames[1]), frames[2]
+            call_id = header.id if header.kind == "call" else ""
+            if len(body) > MAX_BODY_BYTES:
+                raise PieError(ErrorCode.TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes. Send a file's path.")
+            if header.kind not in self.handlers:
+                raise PieError(ErrorCode.BAD_MESSAGE, f"Only the kernel sends `{header.kind}`.")
+            connection = self._greet(identity, body) if header.kind == "hello" else self.connections.get(identity)
+            if not connection:
+                raise PieError(ErrorCode.NOT_ATTACHED, "This kernel does not know you. Connect anew and send `hello`.")
+            connection.missed_pings = 0
+            self.handlers[header.kind](connection, header, body)
+        except PieError as error:
+            self.send(identity, Header(kind="error", id=call_id), pack(error.failure()))
+        except Exception as error:  # No message may take the kernel down.
+            log.exception("A message could not be handled.")
+            failure = Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed on this message: {error!r}.")
+            self.send(identity, Header(kind="error", id=call_id), pack(failure))
+
+    def _greet(self, identity: bytes, body: bytes) -> Connection:
+        hello = unpack_as(Hello, body)
+        if not hmac.compare_digest(hello.token.encode(), self.address.token.encode()):
+            raise PieError(ErrorCode.UNAUTHORIZED, "Wrong token. Read it from the host's entry in ~/.pie/instances.")
+        if not (connection := self.connections.get(identity)):
+            connection = self.connections[identity] = Connection(self, identity, hello)
+        elif (hello.name, hello.launch) != (connection.hello.name, connection.hello.launch):
+            raise PieError(ErrorCode.BAD_MESSAGE, "A peer keeps its name. To take another, connect anew.")
+        connection.hello = hello
+        return connection

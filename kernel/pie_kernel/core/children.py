@@ -1,0 +1,132 @@
+"""The processes that the kernel starts, and the spare that makes a start quick."""
+
+import contextlib
+import secrets
+import subprocess
+from pathlib import Path
+
+import psutil
+import trio
+
+from pie_contracts.codec import to_json
+from pie_contracts.wire import Address
+from pie_kernel.core.bus import Connection
+from pie_sdk import boot, logs, system
+from pie_sdk.home import log_file
+from pie_sdk.tasks import Changes
+
+_EXIT_SECONDS = 5
+
+
+class Child:
+    def __init__(self, process: trio.Process) -> None:
+        self.pid = process.pid
+        self.launch = secrets.token_hex(8)
+        self.connection: Connection | None = None
+        self.warm = False
+        self.ended = False
+        self._process = process
+        self._log: tuple[Path, int] | None = None
+        self._killed_because: str | None = None
+
+    async def become(self, name: str, address: Address, state: Path) -> None:
+        log = log_file(state, name)
+        self._log = (log, logs.prepare(log))
+        orders = boot.Orders(name=name, launch=self.launch, address=address, log=log)
+        assert self._process.stdin
+        with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            await self._process.stdin.send_all(to_json(orders).encode() + b"\n")
+
+    def kill(self, reason: str) -> None:
+        if self._process.returncode is None:
+            self._killed_because = self._killed_because or reason
+            system.kill_tree(self.pid)
+
+    def memory(self) -> int | None:
+        try:
+            # On Windows a virtual environment's python.exe only launches the real one, which says its pid in `hello`.
+            pid = self.connection.hello.pid if self.connection else None
+            return None if self.ended else psutil.Process(pid or self.pid).memory_info().rss
+        except psutil.Error:
+            return None
+
+    def obituary(self) -> str:
+        """How it ended, and the last that it wrote."""
+        code = self._process.returncode or 0
+        how = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+        if self._killed_because:
+            how = f"was killed because it {self._killed_because}"
+        last_words = logs.tail(self._log[0], lines=12, start=self._log[1]) if self._log else ""
+        return f"{how}. Its last output:\n{last_words}" if last_words else f"{how}."
+
+    async def wait_for_exit(self) -> None:
+        """For one that has been told to stop."""
+        with trio.move_on_after(_EXIT_SECONDS):
+            await self._process.wait()
+        self.kill("did not exit when told to")
+
+    async def attend(self, changes: Changes) -> None:
+        """Follow the process to its end. Cancelling this kills it."""
+        assert self._process.stdin
+        assert self._process.stdout
+        try:
+            self.warm = bool(await self._process.stdout.receive_some())
+            await self._process.wait()
+        finally:
+            with trio.CancelScope(shield=True):
+                self.kill("outlived its host")
+                await self._process.wait()
+                system.kill_group(self.pid)
+                await self._process.stdin.aclose()
+                await self._process.stdout.aclose()
+            self.ended = True
+            if self.connection:
+                self.connection.drop()
+            changes.announce()
+
+
+class Children:
+    def __init__(self, nursery: trio.Nursery, address: Address, state: Path, changes: Changes) -> None:
+        self.living: dict[str, Child] = {}
+        """By launch id."""
+        self._nursery = nursery
+        self._address = address
+        self._state = state
+        self._changes = changes
+        self._spare: Child | None = None
+
+    @property
+    def spare_ready(self) -> bool:
+        return bool(self._spare and self._spare.warm and not self._spare.ended)
+
+    async def keep_spare(self) -> None:
+        if not self._spare or self._spare.ended:
+            self._spare = await self._spawn(boot.WARM)
+
+    async def launch(self, name: str) -> Child:
+        spare, self._spare = self._spare, None
+        child = spare if spare and not spare.ended else await self._spawn()
+        await child.become(name, self._address, self._state)
+        return child
+
+    def see_out(self, child: Child) -> None:
+        """Make sure that a process which has handed over also exits."""
+        self._nursery.start_soon(child.wait_for_exit)
+
+    async def _spawn(self, *arguments: str) -> Child:
+        process = await trio.lowlevel.open_process(
+            system.module_command("pie_sdk.boot", *arguments),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            **system.OWN_GROUP,
+        )
+        child = Child(process)
+        self.living[child.launch] = child
+        self._nursery.start_soon(self._attend, child)
+        return child
+
+    async def _attend(self, child: Child) -> None:
+        try:
+            await child.attend(self._changes)
+        finally:
+            del self.living[child.launch]

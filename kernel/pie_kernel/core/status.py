@@ -1,0 +1,47 @@
+"""The capabilities that describe the host. They run no worker's code, so they answer whatever is stuck."""
+
+import os
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.host import GetManifest, Health, Manifest
+from pie_kernel.core.children import Children
+from pie_kernel.core.registry import Registry
+from pie_kernel.core.supervisor import Supervisor
+from pie_sdk import tool
+
+
+class Status:
+    def __init__(self, registry: Registry, supervisor: Supervisor, children: Children) -> None:
+        self._registry = registry
+        self._supervisor = supervisor
+        self._children = children
+
+    @tool(kind="rpc", ns="host", read_only=True)
+    async def health(self) -> Health:
+        """Say whether every worker is serving."""
+        return Health(
+            ready=self._supervisor.ready,
+            instance_id=self._supervisor.welcome.instance_id,
+            project_path=self._supervisor.welcome.project_path,
+            pid=os.getpid(),
+            spare_ready=self._children.spare_ready,
+            workers=self._supervisor.workers(),
+        )
+
+    @tool(kind="rpc", ns="host", read_only=True)
+    async def manifest(self, args: GetManifest) -> Manifest:
+        """List the capabilities of the kernel and of every worker, each with its description and schema."""
+        await self._registry.changes.until(self._registry.complete)
+        capabilities = self._registry.capabilities()
+        namespaces = sorted({capability.ns for capability in capabilities})
+        if args.name is not None:
+            capabilities = [(await self._registry.find(args.name)).capability]
+        elif args.namespace is not None:
+            if args.namespace not in namespaces:
+                hint = did_you_mean(args.namespace, namespaces) or f" There are: {', '.join(namespaces)}."
+                raise PieError(ErrorCode.NOT_FOUND, f'There is no namespace "{args.namespace}".{hint}')
+            capabilities = [capability for capability in capabilities if capability.ns == args.namespace]
+        return Manifest(
+            instance_id=self._supervisor.welcome.instance_id, namespaces=namespaces, capabilities=capabilities
+        )

@@ -1,0 +1,181 @@
+"""All the workers of a host: those that it starts, and those that someone started by hand."""
+
+import contextlib
+import importlib.util
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import pack
+from pie_contracts.errors import did_you_mean
+from pie_contracts.host import RestartWorker, WorkerInfo, WorkerList
+from pie_contracts.limits import PING_SECONDS
+from pie_contracts.wire import Header, Welcome
+from pie_kernel.core.bus import Bus, Connection
+from pie_kernel.core.children import Children
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.supervised import Supervised
+from pie_sdk import tool
+from pie_sdk.settings import HostSettings, worker_module
+
+
+class Supervisor:
+    def __init__(
+        self,
+        settings: HostSettings,
+        bus: Bus,
+        registry: Registry,
+        events: EventLog,
+        children: Children,
+        welcome: Welcome,
+    ) -> None:
+        self.welcome = welcome
+        self._settings = settings
+        self._registry = registry
+        self._children = children
+        self._welcomed: set[Connection] = set()
+        self._workers = {name: Supervised(name, registry, events, children, self._admit) for name in settings.workers}
+        bus.handlers["hello"] = self._on_hello
+        bus.on_lost.append(self._on_lost)
+
+    @property
+    def ready(self) -> bool:
+        return all(worker.state == "serving" for worker in self._workers.values())
+
+    @property
+    def settled(self) -> bool:
+        """Every worker serves, or has been given up on for now."""
+        return all(worker.state in ("serving", "failed") for worker in self._workers.values())
+
+    async def run(self) -> NoReturn:
+        async with trio.open_nursery() as nursery:
+            for worker in self._workers.values():
+                nursery.start_soon(worker.run)
+                if self._settings.watch:
+                    nursery.start_soon(_restart_on_save, worker)
+            await self._patrol()
+
+    async def stop(self) -> None:
+        """After `run` has been cancelled: let each worker save what it holds."""
+        async with trio.open_nursery() as nursery:
+            for worker in self._workers.values():
+                nursery.start_soon(worker.retire, 0)
+        for connection in list(self._welcomed):
+            connection.send(Header(kind="bye"))
+
+    async def _patrol(self) -> NoReturn:
+        limit = self._settings.supervisor.memory_mb
+        while True:
+            await trio.sleep(PING_SECONDS / 2)
+            for worker in self._workers.values():
+                if worker.child and (worker.child.memory() or 0) > limit * 2**20:
+                    worker.child.kill(f"grew past {limit} MB (supervisor.memory_mb in pie.toml)")
+            if (
+                self._settings.spare and self.settled
+            ):  # Not sooner: it would compete with the workers that are starting.
+                with contextlib.suppress(OSError):
+                    await self._children.keep_spare()
+
+    def _admit(self, connection: Connection) -> None:
+        self._welcomed.add(connection)
+        connection.send(Header(kind="welcome"), pack(self.welcome))
+
+    def _on_hello(self, connection: Connection, _header: Header, _body: bytes) -> None:
+        try:
+            if connection.hello.launch:
+                self._on_supervised_hello(connection)
+            else:
+                self._on_other_hello(connection)
+        except PieError as error:
+            connection.refuse(error)
+        self._registry.changes.announce()
+
+    def _on_supervised_hello(self, connection: Connection) -> None:
+        hello = connection.hello
+        child, worker = self._children.living.get(hello.launch or ""), self._workers.get(hello.name)
+        if not (child and worker):
+            raise PieError(ErrorCode.UNAUTHORIZED, "This kernel did not start you. Leave `launch` out of `hello`.")
+        if connection not in self._welcomed:
+            self._registry.compile(worker.owner, hello.capabilities)
+            child.connection, connection.put_down = connection, child.kill
+        elif hello.serving and child is worker.child:
+            self._registry.declare(worker.owner, hello.capabilities)
+            worker.owner.connection = connection
+
+    def _on_other_hello(self, connection: Connection) -> None:
+        hello = connection.hello
+        if hello.capabilities:
+            for other in list(self._registry.owners.values()):
+                if other.connection and not other.supervised and other.connection is not connection:
+                    other.connection.send(Header(kind="ping"))  # One that was killed a moment ago is found out now.
+        owner = self._registry.owners.get(hello.name)
+        if owner and owner.connection is connection:
+            self._registry.declare(owner, hello.capabilities)
+        elif owner and hello.capabilities:
+            raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
+        elif hello.capabilities:
+            self._registry.declare(Owner(hello.name, connection=connection), hello.capabilities)
+        if connection not in self._welcomed:
+            self._admit(connection)
+
+    def _on_lost(self, connection: Connection) -> None:
+        self._welcomed.discard(connection)
+        owner = self._registry.owners.get(connection.hello.name)
+        if owner and owner.connection is connection and not owner.supervised:
+            self._registry.remove(owner)
+        self._registry.changes.announce()
+
+    def workers(self) -> list[WorkerInfo]:
+        by_hand = [
+            WorkerInfo(
+                name=owner.name,
+                pid=owner.connection.hello.pid,
+                state="serving" if owner.serving else "starting",
+                supervised=False,
+            )
+            for owner in self._registry.owners.values()
+            if owner.connection and not owner.supervised
+        ]
+        return [worker.info() for worker in self._workers.values()] + by_hand
+
+    @tool(kind="rpc", ns="host", read_only=True)
+    async def worker_list(self) -> WorkerList:
+        """List the workers, with each one's process, state and last error."""
+        return WorkerList(workers=self.workers())
+
+    @tool(kind="rpc", ns="host", timeout=0)
+    async def worker_restart(self, args: RestartWorker) -> WorkerInfo:
+        """Replace a worker's process, and answer when the new one serves. If it does not load, the old one stays."""
+        if worker := self._workers.get(args.name):
+            await worker.restart()
+            return worker.info()
+        if any(info.name == args.name for info in self.workers()):
+            raise PieError(ErrorCode.RESTART_FAILED, f'"{args.name}" was started by hand. Restart it the same way.')
+        hint = did_you_mean(args.name, self._workers) or f" There are: {', '.join(self._workers)}."
+        raise PieError(ErrorCode.NOT_FOUND, f'There is no worker "{args.name}".{hint}')
+
+
+async def _restart_on_save(worker: Supervised) -> None:
+    import watchfiles  # Only --watch pays for it.
+
+    spec = importlib.util.find_spec(worker_module(worker.owner.name))  # Finds the files without running them.
+    if not (spec and spec.origin):
+        return
+    source, is_package = Path(spec.origin).resolve(), bool(spec.submodule_search_locations)
+
+    def is_source(_change: object, path: str) -> bool:
+        return path.endswith(".py") if is_package else Path(path) == source
+
+    # Always the folder: editors save by renaming a new file over the old one. trio waits for the watcher's thread to
+    # notice a cancellation, and `rust_timeout` bounds that.
+    async for changes in watchfiles.awatch(
+        source.parent, watch_filter=is_source, recursive=is_package, rust_timeout=250
+    ):
+        for _, path in changes:
+            with contextlib.suppress(OSError):  # Bytecode is trusted if its source has the same size and second.
+                Path(importlib.util.cache_from_source(path)).unlink()
+        with contextlib.suppress(PieError):  # It has been logged and published.
+            await worker.restart()

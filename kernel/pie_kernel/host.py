@@ -1,0 +1,146 @@
+"""Puts the three layers together, in the order that lets them be taken apart again."""
+
+import contextlib
+import logging
+import os
+import time
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.codec import unpack_as
+from pie_contracts.host import Instance
+from pie_contracts.wire import OWNER, Welcome
+from pie_kernel.agent.chat import Chat
+from pie_kernel.agent.sessions import Sessions
+from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.switchboard import Switchboard
+from pie_kernel.core.bus import Bus
+from pie_kernel.core.children import Children
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.memory import HostMemory
+from pie_kernel.core.registry import Registry
+from pie_kernel.core.status import Status
+from pie_kernel.core.supervisor import Supervisor
+from pie_sdk import discovery, tools_of
+from pie_sdk.home import instance_id, private_folder, state_folder
+from pie_sdk.keeper import KernelStatus
+from pie_sdk.settings import GATEWAY, HostSettings, check_installed
+from pie_sdk.storage import Lock
+from pie_sdk.tasks import background
+
+log = logging.getLogger(__name__)
+
+
+class Host:
+    def __init__(self, settings: HostSettings, keeper_pid: int) -> None:
+        for name in settings.workers:
+            check_installed(name)
+        self._settings = settings
+        self._keeper_pid = keeper_pid
+        self._id = instance_id(settings.project)
+        self._state = private_folder(settings.private_state or state_folder(settings.project))
+        self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project)
+        self._memory = HostMemory(self._state)
+        self._bus = Bus(self._state, self._memory.facts.token)
+        self._events = EventLog()
+        self._registry = Registry(self._events)
+        self._children: Children | None = None
+        self._ready = False
+
+    def status(self) -> KernelStatus:
+        children = [child.pid for child in self._children.living.values()] if self._children else []
+        return KernelStatus(address=self._bus.address if self._ready else None, children=children)
+
+    @contextlib.asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        """The block begins once the workers serve."""
+        settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
+        bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
+        with contextlib.closing(bus):
+            async with background() as plumbing:
+                self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
+                supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
+                async with background() as work:
+                    confirmer = Confirmer(settings.confirm, events)
+                    path = CallPath(registry, confirmer)
+                    sessions = Sessions(settings.project, self._state, self._memory, events)
+                    chat = Chat(settings, sessions, path, registry, events, work)
+                    switchboard = Switchboard(bus, registry, path, work)
+                    registry.provide(
+                        tools_of(Status(registry, supervisor, children), supervisor, events, confirmer, chat)
+                    )
+                    plumbing.start_soon(bus.read)
+                    plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
+                    work.start_soon(supervisor.run)
+                    await registry.changes.until(lambda: supervisor.settled)
+                    await chat.close_interrupted_turns()
+                    if not settings.private_state:
+                        await work.start(self._advertise, supervisor)
+                    self._ready = True
+                    yield
+                    switchboard.close()
+                await supervisor.stop()
+
+    def _welcome(self) -> Welcome:
+        return Welcome(
+            epoch=self._events.epoch,
+            instance_id=self._id,
+            project_path=str(self._settings.project),
+            state_path=str(self._state),
+            role=OWNER,
+            port=self._settings.port or self._memory.facts.port,
+            port_required=bool(self._settings.port),
+        )
+
+    async def _advertise(self, supervisor: Supervisor, task_status: trio.TaskStatus[None]) -> NoReturn:
+        """Keep the discovery entry true. A new gateway keeps the port unless something took it meanwhile."""
+        gateway = self._registry.owners[GATEWAY]
+        if gateway.failure:
+            raise PieError(ErrorCode.HOST_UNAVAILABLE, gateway.failure)
+
+        def port() -> int | None:
+            return gateway.connection.hello.port if gateway.connection else None
+
+        await self._registry.changes.until(port)
+        try:
+            self._publish(supervisor, port())
+            task_status.started()
+            while True:
+                await self._registry.changes.until(lambda: port() not in (None, supervisor.welcome.port))
+                try:
+                    self._publish(supervisor, port())
+                except PieError as error:
+                    log.warning("%s", error)
+        finally:
+            discovery.entry_path(self._id).unlink(missing_ok=True)
+
+    def _publish(self, supervisor: Supervisor, port: int | None) -> None:
+        assert port
+        supervisor.welcome.port = port
+        self._memory.update(port=port)
+        discovery.publish(
+            Instance(
+                **self._bus.address.wire(),
+                instance_id=self._id,
+                project_path=str(self._settings.project),
+                pid=os.getpid(),
+                port=port,
+                keeper_pid=self._keeper_pid,
+                started_at=time.time(),
+            )
+        )
+
+
+def _refuse_second_host(project: Path) -> NoReturn:
+    name = instance_id(project)
+    other = discovery.read_entry(discovery.entry_path(name))
+    where = f"process {other.pid}, port {other.port}" if other else "still starting"
+    raise PieError(
+        ErrorCode.HOST_ALREADY_RUNNING,
+        f"{project} already has a host: {name} ({where}). Use that one, or stop it first.",
+    )

@@ -1,0 +1,66 @@
+"""What the supervisor starts: a process that waits to be told which worker to become.
+
+As the warm spare it first does all the work that every worker has in common.
+"""
+
+import importlib
+import os
+import pkgutil
+import sys
+from pathlib import Path
+
+import trio
+
+import pie_contracts
+from pie_contracts import Arguments, Model
+from pie_contracts.schema import schema_of
+from pie_contracts.wire import Address
+from pie_sdk import logs, system
+from pie_sdk.settings import worker_module
+from pie_sdk.worker import Worker
+
+WARM = "--warm"
+
+
+class Orders(Model):
+    name: str
+    launch: str
+    address: Address
+    log: Path
+
+
+def _warm_up() -> None:
+    for module in pkgutil.iter_modules(pie_contracts.__path__, "pie_contracts."):
+        importlib.import_module(module.name)
+    unbuilt = Model.__subclasses__()
+    while unbuilt:
+        model = unbuilt.pop()
+        unbuilt += model.__subclasses__()
+        model.model_rebuild()
+        if issubclass(model, Arguments):
+            schema_of(model)
+    trio.run(trio.lowlevel.checkpoint)
+    os.write(1, b"\n")
+
+
+def main() -> None:
+    if WARM in sys.argv:
+        _warm_up()
+    if not (line := system.read_orders()):
+        return
+    orders = Orders.model_validate_json(line)
+    logs.write_to(orders.log)
+    system.when_parent_leaves()
+    importlib.invalidate_caches()  # The spare may be older than the worker's files.
+    module = worker_module(orders.name)
+    worker = getattr(importlib.import_module(module), "worker", None)
+    if not isinstance(worker, Worker) or worker.name != orders.name:
+        sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
+    try:
+        trio.run(worker._serve_supervised, orders.address, orders.launch)
+    except pie_contracts.PieError as error:
+        sys.exit(f"{error.code}: {error.message}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Each process writes its own log file, so that its last words outlive it and its parent."""
+
+import contextlib
+import logging
+import os
+import sys
+from pathlib import Path
+
+from pie_sdk.home import private_folder
+
+_ROTATE_BYTES = 5 * 1024 * 1024
+
+
+def prepare(path: Path) -> int:
+    """Make room in a log before a process is started on it. Returns where that process's lines will begin."""
+    private_folder(path.parent)
+    with contextlib.suppress(OSError):
+        if (size := path.stat().st_size) < _ROTATE_BYTES:
+            return size
+        path.replace(path.with_suffix(".log.1"))
+    return 0
+
+
+def write_to(path: Path) -> None:
+    """From now on this process's stdout, stderr and logging, and those of its children, go to the file."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    os.close(descriptor)
+    sys.stdout = sys.stderr  # Which is not held back in a buffer.
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs each URL, and a URL may hold a key.
+    logging.getLogger("watchfiles").setLevel(logging.WARNING)
+
+
+def tail(path: Path, *, lines: int, start: int = 0) -> str:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(start, path.stat().st_size - 1000 * lines))
+            return "\n".join(file.read().decode(errors="replace").splitlines()[-lines:])
+    except OSError:
+        return ""

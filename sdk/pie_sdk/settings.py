@@ -1,0 +1,89 @@
+"""How a host is to run: the command line, over the project's `pie.toml`, over the defaults."""
+
+import importlib.util
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.errors import did_you_mean, explain
+from pie_contracts.wire import PEER_NAME
+from pie_sdk.storage import check_version, read_text
+
+DEFAULT_WORKERS = ("scene", "llm")
+GATEWAY = "gateway"
+
+ConfirmMode = Literal["ask", "allow", "deny"]
+
+
+class Table(Model):
+    """A table of `pie.toml`. A misspelled key is an error."""
+
+    model_config = ConfigDict(extra="forbid", alias_generator=None)
+
+
+class SupervisorLimits(Table):
+    hang_seconds: float = Field(default=10, ge=2, description="A worker that misses pings for this long is replaced.")
+    memory_mb: int = Field(default=4096, ge=64, description="So is one whose own process grows past this.")
+
+
+class ProjectFile(Table):
+    version: int = 1
+    workers: list[str] = list(DEFAULT_WORKERS)
+    supervisor: SupervisorLimits = Field(default_factory=SupervisorLimits)
+
+
+class HostSettings(Model):
+    project: Path
+    workers: list[str]
+    supervisor: SupervisorLimits
+    port: int | None = None
+    model: str | None = None
+    confirm: ConfirmMode = "ask"
+    watch: bool = False
+    spare: bool = True
+    private_state: Path | None = Field(
+        default=None, description="Set for an ephemeral host, which has no gateway and no discovery entry."
+    )
+
+
+def read_project_file(project: Path) -> ProjectFile:
+    path = project / "pie.toml"
+    try:
+        table = tomllib.loads(read_text(path) or "")
+        check_version(path, table.get("version", 1), 1)
+        return ProjectFile.model_validate(table)
+    except tomllib.TOMLDecodeError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)}") from None
+
+
+def worker_module(name: str) -> str:
+    return f"pie_{name}"
+
+
+def host_settings(project: Path, workers: list[str] | None = None, **options: object) -> HostSettings:
+    project = project.resolve()
+    if not project.is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
+    file = read_project_file(project)
+    names = [name for name in dict.fromkeys(file.workers if workers is None else workers) if name != GATEWAY]
+    settings = HostSettings.model_validate(
+        {"project": project, "workers": names, "supervisor": file.supervisor} | options
+    )
+    if not settings.private_state:
+        settings.workers.append(GATEWAY)
+    return settings
+
+
+def check_installed(name: str) -> None:
+    if not (re.match(PEER_NAME, name) and importlib.util.find_spec(worker_module(name))):
+        raise PieError(
+            ErrorCode.NOT_FOUND,
+            f'There is no worker "{name}": no module {worker_module(name)} is installed.'
+            + did_you_mean(name, DEFAULT_WORKERS),
+        )
