@@ -1,0 +1,3 @@
+from pie_cli.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""`piehost tool` and `piehost rpc`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pie_cli.command import host_options, json_option, on_trio
+from pie_cli.hosts import running_host
+from pie_cli.terminal import show_json
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json
+from pie_contracts.errors import envelope
+from pie_sdk.client import peer_of
+from pie_sdk.storage import decode_text, read_text
+
+
+def _arguments(data: str) -> Any:
+    text: str | None = data
+    if data == "-":
+        text = decode_text(sys.stdin.buffer.read(), Path("stdin"))
+    elif data.startswith("@"):
+        text = read_text(Path(data[1:]))
+    if text is None:
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no file {data[1:]}.")
+    try:
+        return parse_json(text.strip() or "{}")
+    except ValueError as error:
+        advice = "If your shell removes the quotes, use --data @FILE."
+        raise PieError(ErrorCode.BAD_MESSAGE, f"--data is not valid JSON: {error}. {advice}") from None
+
+
+def _command(name: str) -> click.Command:
+    @click.command(name, help="Call a capability and print its result. `tool` and `rpc` each reach any capability.")
+    @click.argument("capability", metavar="NAME")
+    @click.option("--data", default="{}", metavar="JSON", help="The arguments: JSON, @FILE, or - for stdin.")
+    @click.option("--key", help="An idempotency key. The call runs once, however often you send it.")
+    @host_options
+    @json_option
+    @on_trio
+    async def command(
+        capability: str,
+        data: str,
+        key: str | None,
+        project: Path | None,
+        port: int | None,
+        instance: str | None,
+        as_json: bool,
+    ) -> None:
+        arguments = _arguments(data)
+        async with running_host(project, port, instance) as client:
+            reply = await peer_of(client).exchange(capability, arguments, key=key)
+        result = reply.unwrap()
+        show_json(envelope(reply.call_id, result) if as_json else result)
+
+    return command
+
+
+tool_command = _command("tool")
+rpc_command = _command("rpc")

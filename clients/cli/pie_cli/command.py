@@ -1,0 +1,62 @@
+"""What every subcommand shares: its options, running on trio, and how it fails."""
+
+import functools
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import trio
+
+from pie_cli.terminal import show_json, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import envelope
+from pie_sdk import system
+from pie_sdk.tasks import background
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_NO_HOST_CHOSEN = (ErrorCode.HOST_NOT_FOUND, ErrorCode.HOST_AMBIGUOUS)
+
+project_option = click.option("--project", type=click.Path(path_type=Path), help="The project's folder.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to a download without being asked.")
+
+
+def host_options(function: F) -> F:
+    """The ways to choose among several hosts."""
+    function = click.option("--instance", help="The host's id, as `piehost instances` gives it.")(function)
+    function = click.option("--port", type=click.IntRange(1, 65535), help="The host's HTTP port.")(function)
+    return project_option(function)
+
+
+def on_trio(function: Callable[..., Awaitable[None]], *, signal_status: int | None = None) -> Callable[..., None]:
+    """Run a subcommand. Ctrl-C cancels it, so that what it started is stopped in order. A `PieError` exits non-zero."""
+
+    async def run(options: dict[str, Any]) -> int:
+        status = 0
+        with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
+            async with background() as nursery:
+
+                async def cancel_on_signal() -> None:
+                    nonlocal status
+                    number = await anext(signals)
+                    status = 128 + number if signal_status is None else signal_status
+                    nursery.cancel_scope.cancel()
+
+                nursery.start_soon(cancel_on_signal)
+                await function(**options)
+        return status
+
+    @functools.wraps(function)
+    def command(**options: Any) -> None:
+        try:
+            sys.exit(trio.run(run, options))
+        except PieError as error:
+            if options.get("as_json"):
+                show_json(envelope(None, error=error) | error.details)
+            tell(f"{error.code}: {error.message}")
+            sys.exit(2 if error.code in _NO_HOST_CHOSEN else 1)
+
+    return command

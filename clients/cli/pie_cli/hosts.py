@@ -1,0 +1,51 @@
+"""Reaching a host from the command line: a running one, or one that lives as long as the command."""
+
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_sdk import Client
+from pie_sdk.client import connect_to, follow
+from pie_sdk.discovery import choose_host, host_around, running_hosts
+from pie_sdk.keeper import keep_host
+from pie_sdk.settings import host_settings
+
+_RIVAL_SECONDS = 30
+
+
+def running_host(project: Path | None, port: int | None, instance: str | None) -> AbstractAsyncContextManager[Client]:
+    return connect_to(follow(choose_host(project, port=port, instance_id=instance).instance_id))
+
+
+@asynccontextmanager
+async def project_host(project: Path | None, port: int | None, instance: str | None) -> AsyncIterator[Client]:
+    """The host of the project, which is this folder unless another is named. One is started if none runs."""
+    if port is None and instance is None:
+        project = project or Path.cwd()
+    async with AsyncExitStack() as stack:
+        give_up = trio.current_time() + _RIVAL_SECONDS
+        while project and port is None and instance is None and not host_around(project, running_hosts()):
+            try:
+                await stack.enter_async_context(keep_host(host_settings(project, spare=False)))
+            except PieError as error:  # Another command may be starting one at this very moment.
+                if error.code != ErrorCode.HOST_ALREADY_RUNNING or trio.current_time() > give_up:
+                    raise
+        yield await stack.enter_async_context(running_host(project, port, instance))
+
+
+@asynccontextmanager
+async def private_host(workers: Sequence[str], project: Path | None = None) -> AsyncIterator[Client]:
+    """An ephemeral host with just these workers. It has no port, nobody else can find it, and it stores nothing."""
+    with tempfile.TemporaryDirectory(prefix="pie-") as state:
+        settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=Path(state))
+        async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
+            yield client
+
+
+def model_reference(given: str | None) -> str | None:
+    """A relative GGUF path means what it means in this shell, not in the folder where the host was started."""
+    return str(Path(given).resolve()) if given and given.lower().endswith(".gguf") and Path(given).is_file() else given

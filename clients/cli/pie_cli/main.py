@@ -1,0 +1,51 @@
+"""The `piehost` command and its subcommands."""
+
+import importlib
+import io
+import sys
+
+import click
+
+# Each is imported only when it is used, so that no subcommand starts more slowly for another's libraries.
+_MODULES = {
+    "up": "up",
+    "ask": "ask",
+    "tool": "calls",
+    "rpc": "calls",
+    "health": "status",
+    "manifest": "status",
+    "instances": "status",
+    "workers": "status",
+    "restart": "status",
+    "logs": "status",
+    "model": "models",
+}
+
+
+class _Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"pie_cli.{_MODULES[cmd_name]}"), f"{cmd_name}_command"
+        )
+        return command
+
+
+@click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="pie-host")
+def piehost() -> None:
+    """An agent that builds, tests and plays inside a game world. With no command it is `piehost up`."""
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on an object's name.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+        arguments.insert(0, "up")
+    piehost(arguments, prog_name="piehost", windows_expand_args=False)

@@ -1,0 +1,154 @@
+"""The subcommands that look at hosts and their workers."""
+
+import sys
+from pathlib import Path
+
+import click
+import trio
+
+from pie_cli.command import host_options, json_option, on_trio, project_option
+from pie_cli.hosts import running_host
+from pie_cli.terminal import show, show_json, show_table, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import GetManifest, Health, Manifest, WorkerInfo, WorkerList
+from pie_sdk import logs
+from pie_sdk.discovery import choose_host, host_around, running_hosts
+from pie_sdk.home import log_file, state_folder
+
+_HEALTH_SECONDS = 3
+
+
+def _show_workers(workers: list[WorkerInfo]) -> None:
+    rows = [
+        (
+            w.name,
+            w.state if w.supervised else f"{w.state} (by hand)",
+            w.pid,
+            w.restarts,
+            w.memory_bytes and w.memory_bytes >> 20,
+        )
+        for w in workers
+    ]
+    show_table(("WORKER", "STATE", "PID", "RESTARTS", "MB"), rows)
+    for worker in workers:
+        if worker.last_error:
+            show(f"\nLast trouble: {worker.last_error}")
+
+
+@click.command("health")
+@host_options
+@json_option
+@on_trio
+async def health_command(project: Path | None, port: int | None, instance: str | None, as_json: bool) -> None:
+    """Say whether a host is ready. Exits with 1 if it is not."""
+    with trio.move_on_after(_HEALTH_SECONDS) as patience:
+        async with running_host(project, port, instance) as client:
+            health = Health.model_validate(await client.call("health"))
+    if patience.cancelled_caught:
+        raise PieError(ErrorCode.HOST_UNAVAILABLE, "The kernel does not answer. See `piehost logs`.", {"ready": False})
+    if as_json:
+        show_json(health)
+    else:
+        show(f"{health.instance_id} ({health.project_path}) is {'ready' if health.ready else 'not ready'}.")
+        _show_workers(health.workers)
+    if not health.ready:
+        sys.exit(1)
+
+
+@click.command("manifest")
+@click.option("--namespace", help="Only this namespace.")
+@click.option("--name", help="Only this capability, with its schema.")
+@host_options
+@json_option
+@on_trio
+async def manifest_command(
+    namespace: str | None, name: str | None, project: Path | None, port: int | None, instance: str | None, as_json: bool
+) -> None:
+    """List what a host can do."""
+    async with running_host(project, port, instance) as client:
+        manifest = Manifest.model_validate(await client.call("manifest", GetManifest(namespace=namespace, name=name)))
+    if as_json or name:
+        show_json(manifest if as_json else manifest.capabilities[0])
+        return
+    rows = [
+        (
+            capability.ns,
+            capability.name,
+            capability.kind,
+            " ".join(capability.description.split()).partition(". ")[0].rstrip("."),
+        )
+        for capability in manifest.capabilities
+    ]
+    show_table(("NAMESPACE", "NAME", "KIND", "DESCRIPTION"), sorted(rows))
+
+
+@click.command("instances")
+@project_option
+@json_option
+@on_trio
+async def instances_command(project: Path | None, as_json: bool) -> None:
+    """List the running hosts."""
+    hosts = running_hosts()
+    if project:
+        hosts = [host] if (host := host_around(project, hosts)) else []
+    if as_json:
+        show_json({"instances": [host.public() for host in hosts]})
+    elif hosts:
+        show_table(("ID", "PORT", "PID", "PROJECT"), [(h.instance_id, h.port, h.pid, h.project_path) for h in hosts])
+    else:
+        tell("No host is running. Start one with `piehost up`.")
+
+
+@click.command("workers")
+@host_options
+@json_option
+@on_trio
+async def workers_command(project: Path | None, port: int | None, instance: str | None, as_json: bool) -> None:
+    """List a host's workers."""
+    async with running_host(project, port, instance) as client:
+        listed = await client.call("worker_list")
+    if as_json:
+        show_json(listed)
+    else:
+        _show_workers(WorkerList.model_validate(listed).workers)
+
+
+@click.command("restart")
+@click.argument("name")
+@host_options
+@json_option
+@on_trio
+async def restart_command(
+    name: str, project: Path | None, port: int | None, instance: str | None, as_json: bool
+) -> None:
+    """Replace a worker's process. If the new code does not load, the old process keeps serving."""
+    async with running_host(project, port, instance) as client:
+        worker = await client.call("worker_restart", {"name": name})
+    if as_json:
+        show_json(worker)
+    else:
+        show(f"The {name} worker is serving as process {worker['pid']}.")
+
+
+@click.command("logs")
+@click.argument("name", required=False)
+@click.option("--lines", "-n", type=click.IntRange(1), default=40, show_default=True, help="How many of each log.")
+@host_options
+@json_option
+@on_trio
+async def logs_command(
+    name: str | None, lines: int, project: Path | None, port: int | None, instance: str | None, as_json: bool
+) -> None:
+    """Print the end of the kernel's and the workers' logs, or of one. The host need not be running."""
+    state = state_folder(project or Path.cwd())
+    if port or instance or not state.is_dir():
+        state = state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
+    paths = {path.stem: path for path in sorted(log_file(state, "*").parent.glob("*.log"))}
+    if name and name not in paths:
+        raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{name}". There are: {", ".join(paths)}.')
+    tails = {stem: logs.tail(path, lines=lines) for stem, path in paths.items() if name in (None, stem)}
+    if as_json:
+        show_json({"logs": tails})
+        return
+    for stem, text in tails.items():
+        show(text if name else f"==> {stem} <==\n{text}")

@@ -1,0 +1,88 @@
+"""`piehost up`."""
+
+import logging
+from functools import partial
+from pathlib import Path
+
+import click
+
+from pie_cli.command import on_trio, project_option, yes_option
+from pie_cli.hosts import model_reference
+from pie_cli.models import ensure_model
+from pie_cli.terminal import show, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import WorkerInfo, WorkerList
+from pie_sdk import Client
+from pie_sdk.discovery import choose_host
+from pie_sdk.keeper import keep_host
+from pie_sdk.settings import host_settings
+from pie_sdk.tasks import background
+
+
+@click.command("up")
+@project_option
+@click.option("--workers", help="The workers to run, as a,b. The default is in pie.toml, or else all of them.")
+@click.option("--port", type=click.IntRange(0, 65535), help="The HTTP port. The default is last time's, or a free one.")
+@click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
+@click.option(
+    "--confirm",
+    type=click.Choice(["ask", "allow", "deny"]),
+    default="ask",
+    help="What to do when a model makes a High or Critical call. With nobody to ask, `ask` means no.",
+)
+@click.option("--watch", is_flag=True, help="Restart a worker when its source is saved.")
+@click.option("--no-browser", is_flag=True, expose_value=False, help="Never open a browser.")
+@yes_option
+@partial(on_trio, signal_status=0)
+async def up_command(
+    project: Path | None, workers: str | None, port: int | None, model: str | None, confirm: str, watch: bool, yes: bool
+) -> None:
+    """Run a host for a project until Ctrl-C."""
+    logging.basicConfig(format="%(message)s")
+    names = None if workers is None else [name.strip() for name in workers.split(",") if name.strip()]
+    settings = host_settings(
+        project or Path.cwd(), names, port=port or None, model=model_reference(model), confirm=confirm, watch=watch
+    )
+    async with keep_host(settings) as keeper, Client.connect(settings.project) as client, background() as nursery:
+        if settings.model:
+            await _prepare_model(client, settings.model, yes)
+        instance = choose_host(settings.project)
+        show(
+            f"Pie Host is serving {instance.project_path} at http://127.0.0.1:{instance.port} ({instance.instance_id})."
+        )
+        show(f"Workers: {', '.join(settings.workers)}. Press Ctrl-C to stop.")
+        nursery.start_soon(_report_trouble, client)
+        await keeper.stopped.wait()
+
+
+async def _prepare_model(client: Client, model: str, yes: bool) -> None:
+    """A missing download is no reason to refuse to serve: everything but chat works without it."""
+    try:
+        await ensure_model(client, model, yes=yes)
+    except PieError as error:
+        if error.code == ErrorCode.MODEL_NOT_FOUND:
+            raise
+        tell(error.message)
+
+
+async def _report_trouble(client: Client) -> None:
+    while True:
+        try:
+            events = await client.events()
+            workers = WorkerList.model_validate(await client.call("worker_list")).workers
+            for worker in workers:
+                if worker.state == "failed":
+                    tell(worker.last_error or "")
+            told = {worker.name: worker.last_error for worker in workers}
+            async for event in events:
+                if event.type == "notice":
+                    tell(str(event.data.get("message")))
+                elif event.type == "worker_changed":
+                    worker = WorkerInfo.model_validate(event.data)
+                    if worker.last_error and worker.last_error != told.get(worker.name):
+                        tell(worker.last_error)
+                    elif worker.state == "serving":
+                        tell(f"The {worker.name} worker is serving as process {worker.pid}.")
+                    told[worker.name] = worker.last_error
+        except PieError:  # The keeper says what became of the kernel.
+            continue
