@@ -179,7 +179,7 @@ class EditScene(Edit):
     edits: list[Edit] | None = Field(
         default=None,
         min_length=1,
-        max_length=20_000,
+        max_length=10_000,
         description="Several edits instead of one: in order, all or nothing. One can name what an earlier one made.",
     )
 

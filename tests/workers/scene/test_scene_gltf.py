@@ -138,7 +138,7 @@ def test_import_says_what_it_dropped_or_hid(world):
         ("nodes.2.children", [1], "cycle"),
         ("nodes.0.children", [2], "more than one parent"),
         ("nodes.2.translation", [1e300, 0, 0], "nodes[2]: position"),
-        ("nodes", [{}] * 50_001, "at most 50000"),
+        ("nodes", [{}] * 20_001, "at most 20000"),
         ("accessors.0.count", 10**8, "count of 100,000,000"),
         ("accessors.0.count", 2, "uses vertex 2"),
         ("bufferViews.0.byteLength", 10**12, "past the end"),

@@ -1,5 +1,6 @@
 """A level's text: valid JSON in which making, changing or removing an object touches one line."""
 
+import gc
 import json
 import re
 from collections.abc import Mapping
@@ -40,7 +41,15 @@ class LevelEncoder:
 
 def decode_level(data: bytes, path: Path) -> Scene:
     """Any layout of the JSON is read. An error gives the file, the line and the cause."""
-    text = decode_text(data, path)
+    # Nothing made here is garbage, and looking for some would take half the time of loading a large level.
+    gc.disable()
+    try:
+        return _decode(decode_text(data, path), path)
+    finally:
+        gc.enable()
+
+
+def _decode(text: str, path: Path) -> Scene:
     entries = _entries(text, path)
     objects: dict[int, SceneObject] = {}
     for position, entry in enumerate(entries):

@@ -12,7 +12,7 @@ from pie_contracts.scene import Components, Coordinates, Frozen, Name, Tags
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
 
-MAX_NEW_OBJECTS = 50_000
+MAX_NEW_OBJECTS = 20_000
 """In one call, which holds the event loop while it journals them."""
 
 _Key = TypeVar("_Key")
