@@ -11,7 +11,7 @@ from pie_llm.models_file import ModelsFile
 from pie_llm.presets import PRESETS
 from pie_llm.profiles import Profiles
 
-Choice = Endpoint | LocalModel
+AnyModel = Endpoint | LocalModel
 
 
 class Catalog:
@@ -20,7 +20,7 @@ class Catalog:
         self._project = project
         self._shelf = {f"{PROFILE}/{model.id}": model for model in shelf(home / "models")}
 
-    def choose(self, reference: str | None) -> Choice:
+    def choose(self, reference: str | None) -> AnyModel:
         try:
             profiles = self.file.read()
         except PieError:
@@ -44,12 +44,12 @@ class Catalog:
         infos = [model.info for model in models.values()]
         return ModelList(path=str(self.file.path), default=default, models=infos, problems=problems, presets=PRESETS)
 
-    def _all(self, profiles: Profiles) -> dict[str, Choice]:
+    def _all(self, profiles: Profiles) -> dict[str, AnyModel]:
         """A profile of the user's may be called `local` too, and then its models come first."""
         unshadowed = {name: model for name, model in self._shelf.items() if name not in profiles.endpoints}
         return {**profiles.endpoints, **unshadowed}
 
-    def _named(self, reference: str, profiles: Profiles) -> Choice:
+    def _named(self, reference: str, profiles: Profiles) -> AnyModel:
         models = self._all(profiles)
         if reference in models:
             return models[reference]
@@ -67,7 +67,7 @@ class Catalog:
         hint = did_you_mean(reference, models)
         raise PieError(ErrorCode.MODEL_NOT_FOUND, f'There is no model "{reference}".{hint} See `piehost model`.')
 
-    def _default(self, profiles: Profiles) -> Choice:
+    def _default(self, profiles: Profiles) -> AnyModel:
         provider, model_id = profiles.default_provider, profiles.default_id
         if provider or model_id:
             if not model_id:

@@ -4,8 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import trio
-
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import did_you_mean
@@ -13,10 +11,11 @@ from pie_contracts.llm import AddModel, Connect
 from pie_contracts.model import JsonObject
 from pie_llm import chat_completions
 from pie_llm.endpoint import Server
+from pie_llm.locking import locked
 from pie_llm.presets import PRESETS
 from pie_llm.profiles import VERSION, Profiles, check_profile, parse_document, read_profiles, server_of
 from pie_sdk.home import private_folder
-from pie_sdk.storage import Lock, read_text, write_atomically
+from pie_sdk.storage import read_text, write_atomically, writing
 
 
 class ModelsFile:
@@ -35,8 +34,8 @@ class ModelsFile:
         """The server that `add` would set up. Nothing is written."""
         return server_of(*_profile_for(connect, self._document()))
 
-    async def add(self, addition: AddModel) -> str:
-        """Returns the model's reference. Adding one that is there already changes only the key and the default."""
+    async def add(self, addition: AddModel) -> None:
+        """Adding one that is there already changes only the key and the default."""
         model_id = addition.id.strip()
         async with self._editing() as document:
             name, profile = _profile_for(addition, document)
@@ -45,7 +44,6 @@ class ModelsFile:
             document["profiles"] = (document.get("profiles") or {}) | {name: profile}
             if addition.make_default:
                 _set_default(document, name, model_id)
-        return f"{name}/{model_id}"
 
     async def set_default(self, provider: str, model_id: str) -> None:
         async with self._editing() as document:
@@ -56,15 +54,12 @@ class ModelsFile:
 
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[JsonObject]:
-        lock_path = private_folder(self.path.parent) / f".{self.path.name}.lock"
-        while not (lock := Lock.take(lock_path)):  # noqa: ASYNC110 - Every host of this user shares the file.
-            await trio.sleep(0.02)
-        try:
+        with writing(self.path):
+            private_folder(self.path.parent)
+        async with locked(self.path):
             document = self._document() or {"version": VERSION, "profiles": {}}
             yield document
             write_atomically(self.path, f"{to_json(document, indent=2)}\n".encode(), private=True)
-        finally:
-            lock.release()
 
 
 def _set_default(document: JsonObject, provider: str, model_id: str) -> None:

@@ -2,21 +2,42 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
-from pie_contracts.llm import ChooseModel, Complete, ModelInfo
-from pie_contracts.messages import AssistantMessage
-from pie_llm.catalog import Catalog
+import trio
+
+from pie_contracts import Risk
+from pie_contracts.llm import (
+    AddModel,
+    ChooseModel,
+    Complete,
+    Connect,
+    Discovered,
+    ModelInfo,
+    ModelList,
+    ModelTest,
+    NameModel,
+)
+from pie_contracts.messages import AssistantMessage, text_of
+from pie_contracts.model import JsonObject
+from pie_llm import probe
+from pie_llm.catalog import AnyModel, Catalog
 from pie_llm.deltas import reporting
 from pie_llm.endpoint import Endpoint
+from pie_llm.local.shelf import LocalModel
 from pie_llm.reply import Reply
 from pie_llm.transport import Transport
 from pie_sdk import Call, Context, tool
 from pie_sdk.home import pie_home
 
+if TYPE_CHECKING:
+    from pie_llm.local.engine import Engine
+
 
 class Service:
     _catalog: Catalog
     _transport: Transport
+    _engine: "Engine | None" = None
 
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
@@ -25,6 +46,8 @@ class Service:
         try:
             yield
         finally:
+            if self._engine:
+                await self._engine.stop()
             await self._transport.aclose()
 
     @tool(kind="rpc", read_only=True)
@@ -32,11 +55,76 @@ class Service:
         """Describe one model, or the default one."""
         return self._catalog.choose(args.model).info
 
+    @tool(kind="rpc", read_only=True)
+    async def model_list(self) -> ModelList:
+        """List the models, what is wrong with any that cannot be used, and the presets for adding more."""
+        return self._catalog.listing()
+
+    @tool(kind="rpc", read_only=True)
+    async def model_discover(self, args: Connect) -> Discovered:
+        """Ask a provider which models it has. Nothing is stored."""
+        return Discovered(ids=await self._transport.model_ids(self._catalog.file.server(args)))
+
+    @tool(kind="rpc", risk=Risk.HIGH)
+    async def model_add(self, args: AddModel) -> ModelList:
+        """Add a model to models.json, with a profile for it if there is none."""
+        await self._catalog.file.add(args)
+        return self._catalog.listing()
+
+    @tool(kind="rpc", risk=Risk.MEDIUM)
+    async def model_set_default(self, args: NameModel) -> ModelInfo:
+        """Choose the model for turns that name none."""
+        info = self._catalog.choose(args.model).info
+        await self._catalog.file.set_default(info.provider, info.id)
+        return info
+
+    @tool(kind="rpc", risk=Risk.MEDIUM, timeout=0)
+    async def model_download(self, args: NameModel, call: Call) -> ModelInfo:
+        """Download a local model, with progress. One that needs no download is left as it is."""
+        from pie_llm.local.download import download
+
+        if isinstance(model := self._catalog.choose(args.model), LocalModel):
+            await download(model, lambda report: call.progress(report.fraction, report.message))
+        return model.info
+
+    @tool(kind="rpc", timeout=600)
+    async def model_test(self, args: ChooseModel, call: Call) -> ModelTest:
+        """Make one real request, and see whether the model calls a tool when it is asked to."""
+        model = self._catalog.choose(args.model)
+        reference, began = model.info.reference, trio.current_time()
+        message = await self._complete(model, probe.request(reference), Reply(model.info), call)
+        seconds = round(trio.current_time() - began, 2)
+        return ModelTest(model=reference, seconds=seconds, calls_tools=probe.passed(message), text=text_of(message))
+
     @tool(kind="rpc", timeout=0)
     async def llm_complete(self, args: Complete, call: Call) -> AssistantMessage:
         """Ask a model for one reply, streamed as progress. It is never retried here."""
         model = self._catalog.choose(args.model)
-        assert isinstance(model, Endpoint)
         reply = Reply(model.info, args.messages)
         async with reporting(reply, lambda deltas: call.progress(data=deltas)):
-            return await self._transport.complete(model, args, reply)
+            return await self._complete(model, args, reply, call)
+
+    async def _complete(self, model: AnyModel, request: Complete, reply: Reply, call: Call) -> AssistantMessage:
+        if isinstance(model, Endpoint):
+            return await self._transport.complete(model, request, reply)
+        if not model.verbs_only:
+            return await self._complete_locally(model, request, reply)
+
+        from pie_llm.verbs.choosing import answer
+
+        async def ask(question: Complete, schema: JsonObject) -> AssistantMessage:
+            form = {"type": "json_schema", "json_schema": {"name": "command", "schema": schema}}
+            return await self._complete_locally(
+                model, question, Reply(model.info), {"response_format": form, "temperature": 0}
+            )
+
+        return await answer(request, reply, ask, call.call)
+
+    async def _complete_locally(
+        self, model: LocalModel, request: Complete, reply: Reply, options: JsonObject | None = None
+    ) -> AssistantMessage:
+        from pie_llm.local.engine import Engine
+
+        self._engine = self._engine or Engine()
+        async with self._engine.serving(model) as endpoint:
+            return await self._transport.complete(endpoint, request, reply, options)

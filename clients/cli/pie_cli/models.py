@@ -1,0 +1,261 @@
+"""`piehost model`, and getting a model for a command that needs one."""
+
+import signal
+import sys
+from pathlib import Path
+
+import click
+import trio
+
+from pie_cli.command import json_option, on_trio, project_option, yes_option
+from pie_cli.hosts import model_reference, private_host
+from pie_cli.terminal import agree, show, show_json, show_table, tell
+from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest, NameModel
+from pie_sdk import Client
+
+_OFFERED = "local/default"
+
+
+async def ensure_model(client: Client, reference: str | None, *, yes: bool) -> str:
+    """The reference of a model that is ready. Nothing is downloaded without a yes."""
+    try:
+        info = await _get(client, reference)
+    except PieError as error:
+        if error.code == ErrorCode.UNKNOWN_CAPABILITY:
+            raise PieError(ErrorCode.WORKER_UNAVAILABLE, "Chat needs the llm worker. Add it to --workers.") from None
+        if reference or error.code != ErrorCode.MODEL_NOT_CONFIGURED:
+            raise
+        # With an entry that only needs mending, such as an unset key, a download is the wrong cure.
+        if ModelList.model_validate(await client.call("model_list")).problems:
+            raise
+        tell(error.message)
+        info = await _get(client, _OFFERED)
+    return (await _make_ready(client, info, yes=yes)).reference
+
+
+async def _get(client: Client, reference: str | None) -> ModelInfo:
+    return ModelInfo.model_validate(await client.call("model_get", ChooseModel(model=reference)))
+
+
+async def _make_ready(client: Client, info: ModelInfo, *, yes: bool) -> ModelInfo:
+    if not (download := info.download):
+        return info
+    size = _size(download.size_bytes)
+    tell(f"{info.reference} is {info.name}, {size} from {download.source} on Hugging Face. {info.note or ''}".strip())
+    await _require_yes(f"Download {size}?", info, yes=yes)
+    try:
+        return await _download(client, info)
+    except PieError as error:
+        if error.code != ErrorCode.DOWNLOAD_FAILED or not error.details.get("fallback"):
+            raise
+        tell(error.message)
+        fallback = await _get(client, error.details["fallback"])
+    tell(f"{fallback.reference} can be used instead.")
+    if not fallback.download:
+        tell(fallback.note or fallback.name)
+        await _require_yes("Use it?", info, yes=yes)
+    return await _make_ready(client, fallback, yes=yes)
+
+
+async def _require_yes(question: str, wanted: ModelInfo, *, yes: bool) -> None:
+    if not yes and not (answer := await agree(question)):
+        advice = "Nobody answered. Pass --yes to agree." if answer is None else "See `piehost model` for the others."
+        raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, f"{wanted.reference} was not downloaded. {advice}")
+
+
+async def _download(client: Client, info: ModelInfo) -> ModelInfo:
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    with Bars(console=Console(stderr=True), redirect_stdout=False) as bars:
+        bar = bars.add_task("Downloading", total=1)
+
+        def advance(progress: Progress) -> None:
+            bars.update(bar, completed=progress.fraction, description=progress.message)
+
+        ready = await client.call("model_download", NameModel(model=info.reference), on_progress=advance)
+        bars.update(bar, completed=1, description="Downloaded")
+    return ModelInfo.model_validate(ready)
+
+
+def _size(size_bytes: int) -> str:
+    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
+
+
+@click.group("model", invoke_without_command=True)
+@project_option
+@json_option
+@yes_option
+@click.pass_context
+def model_command(context: click.Context, /, **options: object) -> None:
+    """List, add, test and download models. No host need be running."""
+    # An option means the same before the subcommand as after it.
+    given = {name: value for name, value in options.items() if value}
+    context.default_map = dict.fromkeys(model_command.commands, given)
+    if not context.invoked_subcommand:
+        context.invoke(_list, project=options["project"], as_json=options["as_json"])
+
+
+@model_command.command("list")
+@project_option
+@json_option
+@on_trio
+async def _list(project: Path | None, as_json: bool) -> None:
+    """List the models. A star marks the default."""
+    async with private_host(["llm"], project) as client:
+        listed = ModelList.model_validate(await client.call("model_list"))
+    if as_json:
+        show_json(listed)
+        return
+    rows = [
+        (
+            f"{'*' if info.reference == listed.default else ' '} {info.reference}",
+            info.name,
+            info.base_url or (f"to download, {_size(info.download.size_bytes)}" if info.download else "this machine"),
+        )
+        for info in listed.models
+    ]
+    show_table(("  MODEL", "NAME", "WHERE"), rows)
+    for problem in listed.problems:
+        tell(problem)
+    if not listed.default:
+        tell("Add a provider with `piehost model add`, or get a local model with `piehost model download`.")
+
+
+@model_command.command("add")
+@click.argument("preset", required=False)
+@click.argument("model_id", metavar="[ID]", required=False)
+@click.option("--name", help="The profile's name. Without it, the preset's.")
+@click.option("--base-url", help="The API's address, up to /chat/completions.")
+@click.option("--key-env", metavar="VARIABLE", help="Read the key from this variable whenever a host starts.")
+@click.option("--key-stdin", is_flag=True, help="Take a key from stdin, even if the profile needs none or has one.")
+@click.option("--default", "make_default", is_flag=True, help="Make it the default model.")
+@project_option
+@json_option
+@on_trio
+async def _add(
+    preset: str | None,
+    model_id: str | None,
+    name: str | None,
+    base_url: str | None,
+    key_env: str | None,
+    key_stdin: bool,
+    make_default: bool,
+    project: Path | None,
+    as_json: bool,
+) -> None:
+    """Add a provider's model. With no PRESET it lists the presets, and with no ID it asks the server for them."""
+    async with private_host(["llm"], project) as client:
+        listed = ModelList.model_validate(await client.call("model_list"))
+        if not preset:
+            _show_presets(listed, as_json=as_json)
+            return
+        name = name or preset
+        needs_key = any(each.name == preset and each.needs_key for each in listed.presets)
+        is_new = all(info.provider != name for info in listed.models)
+        key = await _read_key(name) if key_stdin or (needs_key and is_new and not key_env) else None
+        connect = Connect(preset=preset, profile=name, base_url=base_url, api_key=key, api_key_env=key_env)
+        model_id = (model_id or await _choose_id(client, connect)).strip()
+        addition = AddModel(**dict(connect), id=model_id, make_default=make_default)
+        listed = ModelList.model_validate(await client.call("model_add", addition))
+    if as_json:
+        show_json(listed)
+        return
+    show(f"Added {name}/{model_id} to {listed.path}. Try it with `piehost model test {name}/{model_id}`.")
+    for problem in listed.problems:
+        tell(problem)
+
+
+def _show_presets(listed: ModelList, *, as_json: bool) -> None:
+    if as_json:
+        show_json({"presets": listed.presets})
+    else:
+        show_table(("PRESET", "PROVIDER", "ADDRESS"), [(p.name, p.title, p.base_url) for p in listed.presets])
+        tell("Add one with `piehost model add PRESET [ID]`.")
+
+
+async def _read_line(question: str) -> str:
+    if sys.stdin.isatty():
+        click.echo(f"{question} ", err=True, nl=False)
+    # Unbuffered, because a thread left waiting on a buffered stdin stops the interpreter from exiting.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:  # noqa: ASYNC230 - It is open already.
+        line = await trio.to_thread.run_sync(stdin.readline, abandon_on_cancel=True)
+    return line.decode("utf-8-sig", errors="replace").strip()
+
+
+async def _read_key(profile: str) -> str:
+    key = _type_unseen(f"The key for {profile}") if sys.stdin.isatty() else await _read_line("")
+    if not key:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, "No key was given. Send it on stdin, or use --key-env.")
+    return key
+
+
+def _type_unseen(question: str) -> str:
+    """On this thread, with Ctrl-C raising as usual, so that the terminal's echo is always turned back on."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return str(click.prompt(question, hide_input=True, err=True))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+async def _choose_id(client: Client, connect: Connect) -> str:
+    ids = Discovered.model_validate(await client.call("model_discover", connect)).ids
+    if len(ids) == 1:
+        return ids[0]
+    if ids:
+        tell("\n".join(ids))
+    if not (ids and (answer := await _read_line("Which model?"))):
+        message = f"The server lists {len(ids)} models. Name one: `piehost model add {connect.preset} ID`."
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, message, {"ids": ids})
+    return answer
+
+
+@model_command.command("default")
+@click.argument("model")
+@project_option
+@json_option
+@on_trio
+async def _default(model: str, project: Path | None, as_json: bool) -> None:
+    """Choose the model for prompts that name none."""
+    async with private_host(["llm"], project) as client:
+        info = ModelInfo.model_validate(await client.call("model_set_default", {"model": model_reference(model)}))
+    _show_result(info, f"The default model is {info.reference}.", as_json=as_json)
+
+
+@model_command.command("test")
+@click.argument("model", required=False)
+@project_option
+@yes_option
+@json_option
+@on_trio
+async def _test(model: str | None, project: Path | None, yes: bool, as_json: bool) -> None:
+    """Make one real request. Exits with 1 unless the model answers it with a tool call."""
+    async with private_host(["llm"], project) as client:
+        reference = await ensure_model(client, model_reference(model), yes=yes)
+        test = ModelTest.model_validate(await client.call("model_test", ChooseModel(model=reference)))
+    verdict = "and called the tool." if test.calls_tools else f"but did not call the tool. It said: {test.text:.200}"
+    _show_result(test, f"{test.model} answered in {test.seconds:g} s, {verdict}", as_json=as_json)
+    if not test.calls_tools:
+        sys.exit(1)
+
+
+@model_command.command("download")
+@click.argument("model", default=_OFFERED)
+@project_option
+@yes_option
+@json_option
+@on_trio
+async def _download_command(model: str, project: Path | None, yes: bool, as_json: bool) -> None:
+    """Download local/default or local/tiny."""
+    async with private_host(["llm"], project) as client:
+        info = await _make_ready(client, await _get(client, model_reference(model)), yes=yes)
+    _show_result(info, f"{info.reference} is ready.", as_json=as_json)
+
+
+def _show_result(result: object, sentence: str, *, as_json: bool) -> None:
+    if as_json:
+        show_json(result)
+    else:
+        show(sentence)
