@@ -60,7 +60,7 @@ class Service:
         """List the models, what is wrong with any that cannot be used, and the presets for adding more."""
         return self._catalog.listing()
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", risk=Risk.HIGH, read_only=True)  # It sends a key to an address of the caller's choosing.
     async def model_discover(self, args: Connect) -> Discovered:
         """Ask a provider which models it has. Nothing is stored."""
         return Discovered(ids=await self._transport.model_ids(self._catalog.file.server(args)))

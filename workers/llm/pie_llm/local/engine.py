@@ -56,7 +56,8 @@ class Engine:
                 return Endpoint(info, server, Compat(max_tokens_field="max_tokens"), info.max_tokens)
             raise ChildFailedError(f"it was still loading after {_LOAD_SECONDS} seconds")
         except ChildFailedError as error:
-            cause = next(iter(child.log_lines()), str(error)).rstrip(".")
+            errors = (line.partition(" E ")[2] for line in child.log_lines())  # After a time and the level.
+            cause = next(filter(None, errors), str(error)).rstrip(".")
             advice = "Delete it and download it again." if model.source else "Check that it is a whole GGUF chat model."
             await self.stop()
             raise fault(f"llama.cpp cannot load {model.path}: {cause}. {advice}", retryable=False) from None

@@ -58,7 +58,7 @@ def shelf(folder: Path) -> list[LocalModel]:
             id="default",
             name="Qwen3.5 4B",
             path=folder / "Qwen3.5-4B-Q4_K_M.gguf",
-            note="A 2.7 GB download (Apache-2.0) that needs about 4 GB of memory. It is untested with Pie Host.",
+            note="It takes 2.7 GB of disk and about 4 GB of memory (Apache-2.0). It is untested with Pie Host.",
             source=Source("unsloth/Qwen3.5-4B-GGUF", ("Qwen3.5-4B-Q4_K_M.gguf",), 2_740_000_000, f"{PROFILE}/tiny"),
             reasoning=True,
         ),

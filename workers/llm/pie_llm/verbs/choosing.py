@@ -61,7 +61,8 @@ async def _offers(
 ) -> dict[str, dict[str, list[Value]]]:
     cued = {label: form.verb for label, form in forms.items() if is_cued(form.verb, command)}
     known = await _known_names(command, list(cued.values()), request, call_tool)
-    return {label: values for label, verb in cued.items() if (values := fit(verb, command, known)) is not None}
+    fits = {label: fit(verb, command, known) for label, verb in cued.items()}
+    return {label: values for label, values in fits.items() if values is not None}
 
 
 async def _known_names(command: str, verbs: list[Verb], request: Complete, call_tool: CallTool) -> Known:
@@ -80,12 +81,10 @@ async def _known_names(command: str, verbs: list[Verb], request: Complete, call_
 
 def _question(command: str, forms: dict[str, _Form]) -> Complete:
     """The examples are the same for every command, so the server reads them only once."""
-    examples: list[tuple[int, str, JsonObject]] = [
-        (rank, prompt, {"verb": label, **values})
-        for label, form in forms.items()
-        for rank, (prompt, values) in enumerate(form.verb.examples.items())
-    ]
-    examples.insert(0, (0, "Hello, how are you?", {"verb": _NONE}))
+    examples: list[tuple[int, str, JsonObject]] = [(0, "Hello, how are you?", {"verb": _NONE})]
+    for label, form in forms.items():
+        for rank, prompt in enumerate(form.verb.examples):
+            examples.append((rank, prompt, {"verb": label} | form.verb.examples[prompt]))
     messages: list[Message] = []
     # Interleaved, because it leans towards whichever verb it has just seen several of.
     for _, prompt, decision in sorted(examples, key=lambda example: example[0]):
@@ -96,6 +95,7 @@ def _question(command: str, forms: dict[str, _Form]) -> Complete:
 
 
 def _schema(offers: dict[str, dict[str, list[Value]]]) -> JsonObject:
+    options: dict[str, dict[str, list[Value]]] = {**offers, _NONE: {}}
     return {
         "oneOf": [
             {
@@ -104,7 +104,7 @@ def _schema(offers: dict[str, dict[str, list[Value]]]) -> JsonObject:
                 "required": ["verb", *values],
                 "additionalProperties": False,
             }
-            for label, values in (offers | {_NONE: {}}).items()
+            for label, values in options.items()
         ]
     }
 

@@ -19,6 +19,8 @@ _TRIPLE = re.compile(
     r"(?<![\w.-])" + r"(?:\s*[,;]\s*|\s+)".join(rf"(?:{axis}\s*[=:]?\s*)?{_NUMBER}" for axis in "xyz") + r"(?!\w)",
     re.IGNORECASE,
 )
+# "A yellow cube" is not the thing that is named Cube.
+_INDEFINITE = re.compile(r"\b(?:an?|another) (?:(?!(?:the|to|of|on) )\w+ ){0,2}$", re.IGNORECASE)
 _NO_COMMAND = re.compile(
     r"n't\b|\b(?:not|dont|never|if|unless|undo)\b|^\W*(?:what|which|where|why|who|how|when|is|are|was|does|did)\b",
     re.IGNORECASE,
@@ -76,7 +78,8 @@ def _candidates(blank: Blank, text: str, known: Known) -> list[_Found]:
     if isinstance(blank, Choice):
         return _find(blank.phrases, text)
     if isinstance(blank, KnownName):
-        return _find(known.get((blank.tool, blank.argument), ()), text)
+        named = _find(known.get((blank.tool, blank.argument), ()), text)
+        return [each for each in named if not _INDEFINITE.search(text[: each.start])]
     if isinstance(blank, NewName):
         return list(_new_names(blank, text))
     return _triples(text)
