@@ -3,11 +3,13 @@
     with ScriptedModel([{"text": "hi"}]) as model:
         ...                        # point a profile at model.base_url
         model.requests             # every request body, in order of arrival
+        model.headers              # and each one's headers, with their names in lower case
 
 A script is a list of replies; request N gets reply N. Every key is optional:
 
     text, thinking   streamed as `content` and `reasoning_content`
     tool_calls       [{"name": ..., "arguments": {...} or a raw string, "id": ...}]
+    raw              strings to send exactly as they are, as the whole stream
     chunk_size       characters per delta (default 16)
     delay            seconds between deltas
     finish_reason    default "tool_calls" when there are calls, else "stop"
@@ -48,6 +50,7 @@ class Reply:
     text: str = ""
     thinking: str = ""
     tool_calls: Sequence[Mapping[str, Any]] = ()
+    raw: Sequence[str] = ()
     chunk_size: int = 16
     delay: float = 0.0
     finish_reason: str | None = None
@@ -102,6 +105,7 @@ class ScriptedModel:
 
     def __init__(self, script: Iterable[Mapping[str, Any]] = ()) -> None:
         self.requests: list[Json] = []
+        self.headers: list[dict[str, str]] = []
         self.hung_up = threading.Event()  # a client left before its reply was complete
         self.closing = threading.Event()
         self.releases = threading.Semaphore(0)
@@ -131,9 +135,10 @@ class ScriptedModel:
         """Let one `hold` reply finish, now or when it gets there."""
         self.releases.release()
 
-    def take(self, body: Json) -> tuple[int, Reply]:
+    def take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
         """Record a request; return its serial number (from 1) and its reply."""
         with self._lock:
+            self.headers.append(headers)
             self.requests.append(body)
             if not self._script:
                 return len(self.requests), Reply(status=400, error="the script has no more replies")
@@ -182,7 +187,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(body, dict):
             self.close_connection = True
             return self._error(400, "the body must be a JSON object with a Content-Length")
-        serial, reply = self.server.model.take(body)
+        serial, reply = self.server.model.take(body, {name.lower(): value for name, value in self.headers.items()})
         if reply.status != 200:
             return self._error(reply.status, reply.error, reply.retry_after)
         try:
@@ -209,6 +214,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
+        if reply.raw:
+            for piece in filter(None, reply.raw):
+                self._chunk(piece)
+            if self._interrupt(reply):
+                self._chunk("")
+            return
         send({"role": "assistant", "content": ""})
         deltas = reply.deltas(serial)
         for part, is_first in (deltas[: reply.after], True), (deltas[reply.after :], False):
@@ -237,7 +248,10 @@ class _Handler(BaseHTTPRequestHandler):
         return False
 
     def _event(self, data: str, trailer: bytes = b"") -> None:
-        payload = f"data: {data}\n\n".encode()
+        self._chunk(f"data: {data}\n\n", trailer)
+
+    def _chunk(self, text: str, trailer: bytes = b"") -> None:
+        payload = text.encode()
         self.wfile.write(b"%x\r\n%s\r\n%s" % (len(payload), payload, trailer))
 
     def _error(self, status: int, message: str, retry_after: float | str | None = None) -> None:

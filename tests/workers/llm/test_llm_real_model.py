@@ -1,0 +1,110 @@
+"""SmolLM2 itself, downloaded once for all of these."""
+
+import json
+import os
+import shutil
+
+import psutil
+import pytest
+import trio
+from huggingface_hub import hf_hub_download
+
+from pie_llm.local.shelf import shelf
+from rig import is_gone, piehost, processes_of, tidy_host, until
+from workers.llm.loopback_hub import Hub
+
+pytestmark = pytest.mark.heavy
+
+RED_CUBE = "Create a red cube at (0,1,0)"
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("weights")
+    source = shelf(folder)[1].source
+    for name in source.files:
+        hf_hub_download(source.repository, name, local_dir=folder, token=False)
+    return {name: (folder / name).read_bytes() for name in source.files}
+
+
+@pytest.fixture(scope="module")
+def first_run(weights, tmp_path_factory):
+    """A newcomer with no model says yes twice. The hub has only the tiny model."""
+    project = tmp_path_factory.mktemp("project")
+    home = tmp_path_factory.mktemp("home")
+    with Hub(weights) as hub, pytest.MonkeyPatch.context() as patch:
+        for name, value in hub.env.items():
+            patch.setenv(name, value)
+        done = trio.run(lambda: piehost(home, "ask", RED_CUBE, cwd=project, stdin=b"y\ny\n"))
+    assert done.returncode == 0, done.stderr
+    return done, project, home
+
+
+@pytest.fixture
+def home(first_run, tmp_path):
+    shutil.copytree(first_run[2] / "models", tmp_path / "home/models", copy_function=os.link)
+    return tmp_path / "home"
+
+
+def objects_of(project):
+    [level] = (project / "pie/scenes").glob("*.json")
+    return [each for each in json.loads(level.read_text())["objects"] if each]
+
+
+def assert_has_only_the_red_cube(project):
+    [cube] = objects_of(project)
+    assert cube["position"] == [0, 1, 0]
+    assert cube["components"] == {"mesh": {"primitive": "cube"}, "material": {"color": "#ff0000"}}
+
+
+def llama_of(home):
+    [process] = [each for each in processes_of(home) if "pie_llm.local.llama" in each.cmdline()]
+    return process
+
+
+def has_wholly_ended(process):
+    """A process shows as a zombie while its other threads, and so its sockets, are still going."""
+    try:
+        return is_gone(process.pid) and process.num_threads() <= 1
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_failed_download_offers_the_tiny_model_which_does_the_job(first_run):
+    done, project, home = first_run
+    for told in "Cannot download local/default", "404", "one simple command at a time":
+        assert told in done.stderr
+    assert_has_only_the_red_cube(project)
+    assert processes_of(home) == []
+
+
+async def test_with_yes_the_fallback_needs_no_answers_and_the_reply_is_the_tools_summary(home, tmp_path, monkeypatch):
+    with Hub({}) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.env["HF_ENDPOINT"])
+        done = await piehost(home, "ask", "--yes", "--model", "local/default", RED_CUBE, cwd=tmp_path)
+    assert done.stdout.startswith('Created cube "Cube"'), done.stderr
+    assert_has_only_the_red_cube(tmp_path)
+
+
+async def test_the_tiny_model_makes_the_red_cube_from_the_command_line(home, tmp_path):
+    done = await piehost(home, "ask", "--model", "local/tiny", RED_CUBE, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert_has_only_the_red_cube(tmp_path)
+
+
+async def test_a_gguf_path_answers_freely_and_llama_cpp_is_replaced_but_never_left_behind(home):
+    [gguf] = (home / "models").glob("*.gguf")
+    request = {"model": str(gguf), "messages": [{"role": "user", "content": "What is the capital of France?"}]}
+    async with tidy_host(workers=["llm"], home=home) as host:
+        reply = await host.call("llm_complete", request)
+        assert reply["content"][0]["text"].strip() and reply["usage"]["output"] > 0
+
+        assert (await host.call("model_test", {"model": "local/tiny"}))["callsTools"]
+        first = llama_of(home)
+        first.kill()
+        await until(lambda: has_wholly_ended(first))
+        assert (await host.call("model_test", {"model": "local/tiny"}))["callsTools"]
+
+        second = llama_of(home)
+        await host.kill("llm")
+        await until(lambda: is_gone(second.pid))

@@ -1,0 +1,113 @@
+"""The llm worker and `piehost model`, in real processes."""
+
+import json
+
+import trio
+
+from pie_contracts.llm import Complete
+from pie_sdk.testing import ScriptedModel
+from rig import piehost, processes_of, refused, tidy_host, until
+from workers.llm.loopback_hub import Hub
+
+KEY = "sk-made-up-0123456789"
+HELLO = Complete(messages=[{"role": "user", "content": "hi"}])
+DEFAULT = {"model": "local/default"}
+DEFAULT_FILE = "Qwen3.5-4B-Q4_K_M.gguf"
+PROBE_CALL = {"tool_calls": [{"name": "report", "arguments": {"word": "pie"}}]}
+
+
+async def test_a_reply_streams_can_be_cancelled_and_never_leaks_its_key():
+    whole = 'data: {"choices": [{"delta": {"content": "All"}, "finish_reason": "stop"}]}\n\n'
+    script = [
+        {"text": "x" * 2000, "chunk_size": 1},
+        {"text": "first, then silence", "chunk_size": 2, "after": 3, "hang": True},
+        {"text": "cut short", "chunk_size": 3, "drop": True},
+        {"raw": [whole], "drop": True},
+        {"raw": [whole, "data: [DONE]\n\n"], "hang": True},
+        {"status": 401, "error": f"Incorrect key {KEY}"},
+    ]
+    with ScriptedModel(script) as model:
+        async with tidy_host(workers=["llm"]) as host:
+            await refused(host.call("llm_complete", HELLO), "MODEL_NOT_CONFIGURED")
+            added = await host.call(
+                "model_add", {"preset": "custom", "baseUrl": model.base_url, "apiKey": KEY, "id": "m"}
+            )
+            heard = []
+
+            async def complete():
+                heard.clear()
+                reply = await host.call("llm_complete", HELLO, on_progress=lambda p: heard.append(p.data[0]["text"]))
+                return reply["content"][0]["text"]
+
+            assert await complete() == "".join(heard) == "x" * 2000
+            assert len(heard) < 2000
+            assert model.headers[0]["authorization"] == f"Bearer {KEY}"
+
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(complete)
+                await until(lambda: "".join(heard) == "first,")
+                nursery.cancel_scope.cancel()
+            await until(model.hung_up.is_set)
+
+            await refused(complete(), "MODEL_ERROR")
+            assert heard == ["cut"]
+            assert await complete() == await complete() == "All"
+
+            message = await refused(host.call("model_test"), "MODEL_ERROR")
+            assert "Incorrect key" in message and KEY not in message + json.dumps(added)
+            files = [path for path in host.home.rglob("*") if path.is_file()]
+            assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["models.json"]
+
+
+async def test_a_download_is_whole_or_absent_and_happens_once_however_many_ask():
+    with Hub({DEFAULT_FILE: b"<html>Log in to the proxy</html>"}) as hub:
+        async with tidy_host(workers=["llm"], env=hub.env) as host:
+            usual = len(processes_of(host.home))
+
+            def stored():
+                return [path.name for path in (host.home / "models").iterdir() if path.suffix != ".lock"]
+
+            assert "not a GGUF" in await refused(host.call("model_download", DEFAULT), "DOWNLOAD_FAILED")
+            assert stored() == []
+
+            hub.files[DEFAULT_FILE] = b"GGUF" + bytes(1000)
+            hub.flowing.clear()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(host.call, "model_download", DEFAULT)
+                await until(lambda: len(hub.fetched) == 2)
+                nursery.cancel_scope.cancel()
+            await until(lambda: stored() == [] and len(processes_of(host.home)) == usual)
+
+            hub.flowing.set()
+            progress = []
+            async with trio.open_nursery() as nursery:
+                for _ in range(2):
+                    nursery.start_soon(lambda: host.call("model_download", DEFAULT, on_progress=progress.append))
+            assert progress[-1].fraction > progress[0].fraction == 0
+            assert (stored(), len(hub.fetched)) == ([DEFAULT_FILE], 3)
+            assert "download" not in await host.call("model_get")
+
+            assert "llama.cpp cannot load" in await refused(host.call("llm_complete", HELLO), "MODEL_ERROR")
+            assert len(processes_of(host.home)) == usual
+
+
+async def test_the_command_adds_a_model_from_the_servers_list_and_tests_it(tmp_path):
+    home = tmp_path / "home"
+    with ScriptedModel([PROBE_CALL, {"text": "No."}]) as model:
+        options = ["--base-url", model.base_url, "--default"]
+        added = await piehost(home, "model", "add", "openai", *options, stdin=f"{KEY}\n".encode())
+        assert "Added openai/scripted" in added.stdout and KEY not in added.stdout + added.stderr
+        passed = await piehost(home, "model", "--json", "test")
+        assert (passed.returncode, json.loads(passed.stdout)["callsTools"]) == (0, True)
+        assert model.headers[0]["authorization"] == f"Bearer {KEY}"
+        failed = await piehost(home, "model", "test")
+        assert failed.returncode == 1 and "did not call the tool" in failed.stdout
+
+
+async def test_with_no_model_and_nobody_to_ask_nothing_is_downloaded(tmp_path, monkeypatch):
+    with Hub({DEFAULT_FILE: b"GGUF"}) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.env["HF_ENDPOINT"])
+        done = await piehost(tmp_path / "home", "model", "test")
+    assert (done.returncode, hub.fetched) == (1, [])
+    for told in "piehost model add", "2.7 GB", "untested", "--yes":
+        assert told in done.stderr
