@@ -15,7 +15,7 @@ from pie_contracts.events import EventBatch, ReadEvents
 from pie_contracts.wire import Address, Hello
 from pie_sdk.discovery import choose_host
 from pie_sdk.peer import OnProgress, Peer
-from pie_sdk.tasks import background
+from pie_sdk.tasks import background, outlasting
 
 
 class EventStream:
@@ -101,7 +101,6 @@ def follow(instance_id: str, home: Path | None = None) -> Callable[[], Address]:
 @asynccontextmanager
 async def connect_to(locate: Callable[[], Address]) -> AsyncIterator[Client]:
     peer = Peer(locate, Hello(token="", pid=os.getpid()))
-    async with background() as nursery:
-        nursery.start_soon(peer.run)
+    async with outlasting(peer.run):
         await peer.attached()
         yield Client(peer)

@@ -20,7 +20,7 @@ from pie_contracts.wire import Address
 from pie_sdk import logs, system
 from pie_sdk.home import log_file, state_folder
 from pie_sdk.settings import HostSettings
-from pie_sdk.tasks import Changes, background
+from pie_sdk.tasks import Changes, outlasting
 
 log = logging.getLogger(__name__)
 
@@ -151,7 +151,6 @@ class Keeper:
 async def keep_host(settings: HostSettings, env: Mapping[str, str] | None = None) -> AsyncIterator[Keeper]:
     """A host that is ready when the block begins, and has stopped, with all its processes, when the block ends."""
     keeper = Keeper(settings, env)
-    async with background() as nursery:
-        nursery.start_soon(keeper.run)
+    async with outlasting(keeper.run):
         await keeper._changes.until(lambda: keeper._address)
         yield keeper

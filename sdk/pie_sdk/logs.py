@@ -7,18 +7,20 @@ import sys
 from pathlib import Path
 
 from pie_sdk.home import private_folder
+from pie_sdk.storage import writing
 
 _ROTATE_BYTES = 5 * 1024 * 1024
 
 
 def prepare(path: Path) -> int:
     """Make room in a log before a process is started on it. Returns where that process's lines will begin."""
-    private_folder(path.parent)
     with contextlib.suppress(OSError):
-        if (size := path.stat().st_size) < _ROTATE_BYTES:
-            return size
-        path.replace(path.with_suffix(".log.1"))
-    return 0
+        if path.stat().st_size >= _ROTATE_BYTES:
+            path.replace(path.with_suffix(".log.1"))
+    with writing(path):
+        private_folder(path.parent)
+        path.touch(0o600)
+        return path.stat().st_size
 
 
 def write_to(path: Path) -> None:

@@ -1,6 +1,6 @@
-"""Two small additions to trio."""
+"""Small additions to trio."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 import trio
@@ -20,6 +20,23 @@ async def background() -> AsyncIterator[trio.Nursery]:
     else:
         return
     raise error
+
+
+@asynccontextmanager
+async def outlasting(service: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+    """Run a service until the block has ended. A cancelled block can still use it to tidy up."""
+    shelter = trio.CancelScope(shield=True)
+
+    async def run() -> None:
+        with shelter:
+            await service()
+
+    async with background() as nursery:
+        nursery.start_soon(run)
+        try:
+            yield
+        finally:
+            shelter.cancel()
 
 
 class Changes:

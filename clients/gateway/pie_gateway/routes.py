@@ -21,6 +21,8 @@ from pie_sdk.discovery import running_hosts
 from pie_sdk.peer import Peer
 
 _HEALTH_SECONDS = 0.6
+# A client that is hung up on while it is still sending sees a reset, not our reason, so read on for a while.
+_MOST_DISCARDED_BYTES = 4 * MAX_BODY_BYTES
 
 
 class Routes:
@@ -79,13 +81,15 @@ class Routes:
 
 
 async def _read_json(request: Request) -> Any:
-    body = bytearray()
+    body, size = bytearray(), 0
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise PieError(
-                ErrorCode.TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes. Send a file's path instead."
-            )
+        size += len(chunk)
+        if size <= MAX_BODY_BYTES:
+            body += chunk
+        elif size > _MOST_DISCARDED_BYTES:
+            break
+    if size > MAX_BODY_BYTES:
+        raise PieError(ErrorCode.TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes. Send a file's path instead.")
     try:
         return parse_json(bytes(body).removeprefix(codecs.BOM_UTF8).strip() or b"{}")
     except ValueError as error:

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Run Pie Host from a clone. It needs only Python 3.11 or later, and sets up `.venv` the first time.
+
+python run.py ask "Create a red cube at (0,1,0)"    any `piehost` command
+python run.py test                                  the tests; more arguments go to pytest
+"""
+
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+CLONE = Path(__file__).resolve().parent
+VENV = CLONE / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = "constraints.txt"
+
+
+def install(extra: str) -> bool:
+    """Install the project with one extra, unless that has been done since its requirements last changed."""
+    requirements = (CLONE / "pyproject.toml").read_bytes() + (CLONE / CONSTRAINTS).read_bytes()
+    wanted = hashlib.sha256(requirements + os.fsencode(CLONE)).hexdigest()
+    stamp = VENV / f"installed-{extra}"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return True
+    print(f"Setting up {VENV}. This takes about a minute, once.", file=sys.stderr, flush=True)
+    has_pip = PYTHON.exists() and not subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode
+    if not has_pip and subprocess.call([sys.executable, "-m", "venv", VENV], stdout=sys.stderr):
+        sys.exit("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", CONSTRAINTS]
+    if subprocess.call([PYTHON, *pip, "-e", f".[{extra}]" if extra else "."], cwd=CLONE, stdout=sys.stderr):
+        return False
+    stamp.write_text(wanted)
+    return True
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file must run far enough on an old Python to say so
+        sys.exit(f"Pie Host needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["test"]:
+        installed, command = install("test"), ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
+        os.chdir(CLONE)
+    else:
+        installed, command = install("local"), ["-P", "-m", "pie_cli", *arguments]
+        if not installed and (installed := install("")):
+            print("The embedded model cannot be installed here. `model add` sets up another.", file=sys.stderr)
+    if not installed:
+        sys.exit("The set-up failed; pip's message is above.")
+    if os.name != "nt":
+        os.execv(PYTHON, [str(PYTHON), *command])
+    signal.signal(signal.SIGINT, lambda *_: None)  # The child gets Ctrl-C too, and stops in good order.
+    sys.exit(subprocess.call([PYTHON, *command]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+import trio
+
+from pie_sdk.discovery import running_hosts
+from pie_sdk.testing import ScriptedModel
+from rig import lines_of, next_event, piehost, piehost_command, processes_of, started, tidy_host, until
+
+CUBE = {"name": "scene_object_edit", "arguments": {"action": "create", "primitive": "cube", "name": "Crate"}}
+
+
+def configure(home, model):
+    home.mkdir()
+    profile = {"api": "openai-completions", "baseUrl": model.base_url, "models": [{"id": "alpha"}]}
+    (home / "models.json").write_text(json.dumps({"profiles": {"scripted": profile}}))
+
+
+async def test_ask_starts_a_host_builds_the_level_and_leaves_nothing_running(tmp_path):
+    home, project = tmp_path / "home", tmp_path / "my game"
+    project.mkdir()
+    (project / "json.py").write_text("raise SystemExit('a project file was imported')")
+    script = [{"tool_calls": [CUBE]}, {"text": "Made it.\x1b[2J"}, {"text": "Again."}, {"status": 400, "error": "nope"}]
+    with ScriptedModel(script) as model:
+        configure(home, model)
+        done = await piehost(home, "ask", "make", "a crate", "--project", project)
+        assert (done.returncode, done.stdout) == (0, "Made it.\\u001b[2J\n"), done.stderr
+        assert "scene_object_edit" in done.stderr
+        assert '"Crate"' in (project / "pie" / "scenes" / "main.json").read_text()
+        assert (processes_of(home), running_hosts(home)) == ([], [])
+
+        done = await piehost(home, "ask", "more", "--json", cwd=project)
+        assert json.loads(done.stdout)["text"] == "Again."
+        assert "make a crate" in json.dumps(model.requests[-1])
+
+        done = await piehost(home, "ask", "fresh", "--new", cwd=project)
+        assert (done.returncode, "nope" in done.stderr) == (1, True)
+        assert "make a crate" not in json.dumps(model.requests[-1])
+
+
+async def test_ask_puts_a_risky_call_to_the_user_and_ctrl_c_aborts_its_turn():
+    def demolish(label):
+        return {"tool_calls": [{"name": "demolish", "arguments": {"label": label}}]}
+
+    script = [demolish("yes"), demolish("no"), demolish("silence"), {"text": "Done."}, {"text": "Never", "hang": True}]
+    with ScriptedModel(script) as model:
+        async with tidy_host(workers=["probe", "llm"], model=model) as host:
+            done = await piehost(host.home, "ask", "go", cwd=host.project, stdin=b"y\nn\n")
+            assert (done.stdout, done.stderr.count("Allow demolish (high risk)")) == ("Done.\n", 3)
+            assert lines_of(host.project / "written") == ["yes"]
+
+            if sys.platform != "win32":
+                events = await host.client.events()
+                async with started(
+                    piehost_command("ask", "stall"), host.home, cwd=host.project, stdout=subprocess.PIPE
+                ) as ask:
+                    await ask.stdout.receive_some()
+                    ask.send_signal(signal.SIGINT)
+                    assert await ask.wait() == 130
+                assert (await next_event(events, "turn_end")).data["outcome"] == "aborted"
+
+
+async def test_the_commands_that_talk_to_a_running_host():
+    async with tidy_host() as host:
+
+        async def run(*arguments, status=0, **options):
+            done = await piehost(host.home, *arguments, **options)
+            assert done.returncode == status, done.stderr
+            return done.stderr if status and "--json" not in arguments else done.stdout
+
+        assert json.loads(await run("tool", "echo", "--data", '{"value": ["é"]}')) == ["é"]
+        assert json.loads(await run("rpc", "echo", "--data", "-", "--json", stdin=b'{"value": 2}'))["result"] == 2
+        assert "line 1 column" in await run("tool", "echo", "--data", "{value: 1}", status=1)
+        assert json.loads(await run("tool", "fail", "--json", status=1))["errorCode"] == "NOT_FOUND"
+        assert json.loads(await run("health", "--json"))["ready"] is True
+        listing = await run("manifest", "--namespace", "probe")
+        assert ("Give the value back" in listing, "chat_send" in listing) == (True, False)
+        assert json.loads(await run("manifest", "--name", "echo"))["readOnly"] is True
+        restarted = await run("restart", "probe")
+        pid = str(await host.pid("probe"))
+        assert (pid in restarted, pid in await run("workers"), pid in await run("logs", "kernel")) == (True,) * 3
+
+
+async def test_two_projects_run_side_by_side_and_the_command_line_chooses_between_them(tmp_path):
+    home = tmp_path / "home"
+    async with tidy_host(tmp_path / "a" / "game", home=home, workers=[]) as first:
+        async with started(piehost_command("--workers", "probe", "--no-browser"), home, cwd=tmp_path / "a") as up:
+            await until(lambda: len(running_hosts(home)) == 2)
+            one, two = first.instance, next(host for host in running_hosts(home) if host != first.instance)
+            assert one.port != two.port
+            assert one.token != two.token
+
+            async def chosen(*arguments, cwd=None):
+                return json.loads((await piehost(home, "health", "--json", *arguments, cwd=cwd)).stdout)["instanceId"]
+
+            assert await chosen("--port", two.port) == await chosen("--instance", two.instance_id) == two.instance_id
+            assert await chosen("--project", first.project) == await chosen(cwd=first.project) == one.instance_id
+            for arguments in ["health"], ["health", "--port", 1]:
+                unsure = await piehost(home, *arguments)
+                assert (unsure.returncode, one.instance_id in unsure.stderr, two.instance_id in unsure.stderr) == (
+                    2,
+                    True,
+                    True,
+                )
+            listed = await piehost(home, "instances", "--json")
+            assert (len(json.loads(listed.stdout)["instances"]), one.token in listed.stdout) == (2, False)
+
+            second = await piehost(home, "up", "--project", first.project)
+            assert second.returncode == 1
+            assert f"already has a host: {one.instance_id} (process {one.pid}" in second.stderr
+        assert up.returncode == 0
+        assert running_hosts(home) == [one]
+        assert (await first.call("health"))["pid"] == one.pid
+
+
+async def test_killing_up_itself_takes_the_whole_host_down_in_good_order(tmp_path):
+    home = tmp_path / "home"
+    async with started(piehost_command("up", "--workers", "scene"), home, cwd=tmp_path, stdout=subprocess.PIPE) as up:
+        assert b"is serving" in await up.stdout.receive_some()
+        await piehost(home, "tool", CUBE["name"], "--data", json.dumps(CUBE["arguments"]))
+        up.kill()
+        await until(lambda: not processes_of(home))
+    assert '"Crate"' in (tmp_path / "pie" / "scenes" / "main.json").read_text()
+    assert list((home / "instances").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--workers", "scen"], 'Did you mean "scene"'),
+        (["--project", "nowhere"], "no folder"),
+        (["--workers", "", "--port", "TAKEN"], "Cannot listen on port"),
+    ],
+)
+async def test_a_host_that_cannot_start_says_why(tmp_path, arguments, cause):
+    with socket.create_server(("127.0.0.1", 0)) as taken, trio.fail_after(60):
+        arguments = [taken.getsockname()[1] if word == "TAKEN" else word for word in arguments]
+        done = await piehost(tmp_path / "home", "up", *arguments)
+    assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
+    assert processes_of(tmp_path / "home") == []

@@ -1,0 +1,115 @@
+import contextlib
+import json
+import socket
+
+import trio
+from httpx_sse import aconnect_sse
+
+from pie_sdk.client import peer_of
+from rig import lines_of, tidy_host, web
+
+
+@contextlib.asynccontextmanager
+async def event_stream(http, **options):
+    async with (
+        aconnect_sse(http, "GET", "/events", **options) as source,
+        contextlib.aclosing(source.aiter_sse()) as stream,
+    ):
+
+        async def next_of(event_type):
+            async for message in stream:
+                if message.data and (event := message.json())["type"] == event_type:
+                    assert message.id == event["cursor"]
+                    return event
+            return None
+
+        yield next_of
+
+
+async def test_each_route_answers_in_its_shape():
+    async with tidy_host() as host, web(host) as http:
+        for route in "tool", "rpc":
+            reply = (await http.post(f"/{route}/echo", json={"value": "é"})).json()
+            assert reply == {"ok": True, "callId": reply["callId"], "result": "é", "error": None, "errorCode": None}
+        assert (await http.post("/rpc/worker_list")).json()["result"]["workers"][0]["state"] == "serving"
+        assert (await http.post("/tool/echo", content='\ufeff{"value": 1}\r\n')).json()["result"] == 1
+
+        (echo,) = (await http.get("/manifest", params={"name": "echo"})).json()["capabilities"]
+        assert (echo["ns"], echo["kind"], echo["description"]) == ("probe", "tool", "Give the value back.")
+        assert "value" in echo["inputSchema"]["properties"]
+
+        instances = await http.get("/instances")
+        assert [entry["port"] for entry in instances.json()["instances"]] == [host.instance.port]
+        assert host.instance.token not in instances.text
+
+        keyed = [await http.post("/tool/write", json={}, headers={"Idempotency-Key": "k"}) for _ in range(2)]
+        assert keyed[0].json() == keyed[1].json()
+        assert lines_of(host.project / "written") == ["x"]
+
+
+async def test_a_bad_request_gets_a_fitting_status_and_its_cause():
+    async with tidy_host() as host, web(host) as http:
+        for path, body, headers, status, code, cause in [
+            ("/tool/write", b'{"label": ', {}, 400, "BAD_MESSAGE", "line 1 column"),
+            ("/tool/write", b"\xff\xfe", {}, 400, "BAD_MESSAGE", "not valid JSON"),
+            ("/tool/echo", b'{"value": NaN}', {}, 400, "BAD_MESSAGE", "not valid JSON"),
+            ("/tool/echo", b'{"value": 1e999}', {}, 400, "BAD_MESSAGE", "JSON"),
+            ("/tool/echo", b'{"value": 99999999999999999999}', {}, 400, "BAD_MESSAGE", "64 bits"),
+            ("/tool/write", b"[" * 100_000, {}, 400, "BAD_MESSAGE", "recursion"),
+            ("/tool/write", b"[1]", {}, 400, "INVALID_ARGUMENTS", "object"),
+            ("/tool/write", b'{"label": 5}', {}, 400, "INVALID_ARGUMENTS", "label"),
+            ("/tool/write", b" " * (65 << 20), {}, 413, "TOO_LARGE", "bytes"),
+            ("/tool/write", b"", {"Idempotency-Key": "k" * 300}, 400, "BAD_MESSAGE", "key"),
+            ("/tool/wirte", b"", {}, 404, "UNKNOWN_CAPABILITY", 'Did you mean "write"'),
+            ("/tools", b"", {}, 404, "NOT_FOUND", "/tool/NAME"),
+            ("/manifest", b"", {}, 405, "NOT_FOUND", "GET /health"),
+            ("/tool/write", b"", {"Authorization": "Bearer wrong"}, 401, "UNAUTHORIZED", "token"),
+            ("/tool/write", b"", {"Host": "rebound.example"}, 403, "FORBIDDEN", "Host"),
+            ("/tool/write", b"", {"Origin": "http://localhost:1"}, 403, "FORBIDDEN", "Origin"),
+        ]:
+            response = await http.post(path, content=body, headers=headers)
+            reply = response.json()
+            assert (response.status_code, reply["ok"], reply["errorCode"]) == (status, False, code), reply
+            assert cause in reply["error"]
+        assert lines_of(host.project / "started") == []
+        assert (await http.get("/events", params={"cursor": "x"})).status_code == 400
+
+        del http.headers["Authorization"]
+        assert [(await http.get(path)).status_code for path in ("/manifest", "/instances", "/events")] == [401] * 3
+        assert (await http.get("/health")).json()["ready"] is True
+
+
+async def test_the_gateway_restarts_on_its_own_request_and_a_subscriber_gets_what_it_missed():
+    async with tidy_host() as host, web(host) as http:
+        old = await host.pid("gateway")
+        async with event_stream(http) as next_of:
+            await host.call("session_new")
+            seen = await next_of("session_changed")
+            restarted = (await http.post("/rpc/worker_restart", json={"name": "gateway"})).json()
+            assert restarted["result"]["pid"] not in (None, old)
+            assert await next_of("the end of the stream") is None
+        missed = await host.call("session_new")
+        async with web(host) as http, event_stream(http, headers={"Last-Event-ID": seen["cursor"]}) as next_of:
+            assert (await next_of("session_changed"))["data"] == missed
+
+
+async def test_a_subscriber_that_attends_is_asked_to_confirm():
+    async with tidy_host() as host, web(host) as http, event_stream(http, params={"attend": "true"}) as next_of:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lambda: peer_of(host.client).exchange("demolish", origin="model"))
+            asked = (await next_of("confirmation_requested"))["data"]
+            await http.post("/rpc/confirmation_answer", json={"confirmationId": asked["confirmationId"], "allow": True})
+        assert lines_of(host.project / "written") == ["x"]
+
+
+async def test_the_port_and_token_last_unless_the_port_was_taken_meanwhile(tmp_path):
+    places = {"project": tmp_path / "project", "home": tmp_path / "home", "workers": []}
+    async with tidy_host(**places) as host:
+        first = host.instance
+        entry = json.loads((host.home / "instances" / f"{first.instance_id}.json").read_text())
+        assert {"instanceId", "projectPath", "pid", "port", "token", "endpoint"} <= entry.keys()
+    assert list((host.home / "instances").iterdir()) == []
+    with socket.create_server(("127.0.0.1", first.port)):
+        async with tidy_host(**places) as host, web(host) as http:
+            assert (host.instance.token, host.instance.port != first.port) == (first.token, True)
+            assert (await http.get("/health")).json()["ready"]

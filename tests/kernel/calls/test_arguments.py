@@ -1,0 +1,78 @@
+import pytest
+
+from pie_contracts import Arguments, Capability, PieError, Vector3
+from pie_contracts.schema import schema_of
+from pie_kernel.calls.arguments import checked
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Owner, Registry
+
+
+class Point(Arguments):
+    x: float
+    y: float
+    z: float
+
+
+class Step(Arguments):
+    scale: Vector3 | None = None
+
+
+class Edit(Step):
+    name: str | None = None
+    active: bool = True
+    limit: int = 20
+    point: Point | None = None
+    steps: list[Step] | None = None
+    blob: bytes | None = None
+
+
+def check(arguments):
+    capability = Capability(name="edit", input_schema=schema_of(Edit))
+    return checked(Registry(EventLog()).compile(Owner("test"), [capability])["edit"], arguments)
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ({"scale": "[2, 2, 3]"}, {"scale": [2, 2, 3]}),
+        ({"scale": {"z": 3, "x": 2, "y": "2"}}, {"scale": [2, 2, 3]}),
+        ({"scale": '{"x": 2, "y": 2, "z": 3}'}, {"scale": [2, 2, 3]}),
+        ({"point": [1, 2, 3]}, {"point": {"x": 1, "y": 2, "z": 3}}),
+        ({"active": "false", "limit": "5", "name": "123"}, {"active": False, "limit": 5, "name": "123"}),
+        ({"active": "False", "name": "null"}, {"active": False, "name": "null"}),
+        ({"steps": '[{"scale": "[1, 1, 1]"}]'}, {"steps": [{"scale": [1, 1, 1]}]}),
+        ({"name": None, "limit": None}, {}),
+        ({"blob": b"\xff", "limit": "1"}, {"blob": b"\xff", "limit": 1}),
+        (None, {}),
+    ],
+)
+def test_values_are_read_as_their_declared_type(given, meant):
+    assert check(given) == meant
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"scale": [1, 2]}, "scale: .*3 items"),
+        ({"scale": {"x": 1, "y": 2}}, "scale: "),
+        ({"scale": [1, "tall", 3]}, r"scale\[1\]: .*number"),
+        ({"scale": [1, float("nan"), 3]}, r"scale\[1\]"),
+        ({"scale": [1, True, 3]}, r"scale\[1\]"),
+        ({"limit": "5.5"}, "limit: .*integer"),
+        ({"active": "maybe"}, "active: .*boolean"),
+        ({"name": 5}, "name: .*string"),
+        ({"scael": [1, 1, 1]}, 'no argument "scael". Did you mean "scale"'),
+        ({"scael": None}, 'no argument "scael"'),
+        ({"steps": [{}, {"size": 1}]}, r'steps\[1\]: there is no argument "size"'),
+        ([], "object"),
+    ],
+)
+def test_a_wrong_argument_is_named(given, cause):
+    with pytest.raises(PieError, match=f"Wrong arguments for edit: .*{cause}"):
+        check(given)
+
+
+def test_an_error_does_not_repeat_a_huge_value():
+    with pytest.raises(PieError) as caught:
+        check({"limit": "x" * 100_000})
+    assert len(caught.value.message) < 500
