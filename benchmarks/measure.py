@@ -5,58 +5,76 @@ import platform
 import statistics
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack
 from dataclasses import dataclass
 
 import anyio
+from anyio.from_thread import start_blocking_portal
 
-Figures = dict[str, float]
+Work = Callable[[], Awaitable[object]]
+Stopwatch = Callable[[Work], Awaitable[float]]
 
 
-async def time_calls(call: Callable[[], Awaitable[None]], count: int, in_flight: int = 0) -> Figures:
-    """The median of calls made one at a time, after a warm-up; then the rate with several in flight."""
+@dataclass(frozen=True)
+class Contestant:
+    """`stage` sets up all that the work needs, and yields the work."""
+
+    stage: Callable[[], AbstractAsyncContextManager[Work]]
+    backend: str = "trio"
+
+
+async def latency_ms(work: Work, count: int = 100) -> float:
+    """The median of calls made one at a time."""
     samples = []
     for _ in range(count):
         start = time.perf_counter()
-        await call()
+        await work()
         samples.append(time.perf_counter() - start)
-    figures = {"ms": statistics.median(samples[count // 10 :]) * 1000}
-    if in_flight:
-        each = 3 * count // in_flight
-
-        async def lane() -> None:
-            for _ in range(each):
-                await call()
-
-        start = time.perf_counter()
-        async with anyio.create_task_group() as group:
-            for _ in range(in_flight):
-                group.start_soon(lane)
-        figures["per second"] = each * in_flight / (time.perf_counter() - start)
-    return figures
+    return statistics.median(samples) * 1000
 
 
-def in_turns(rounds: int, *contestants: Callable[[], Figures]) -> list[Figures]:
-    """Each one's medians over the rounds. They take turns, so a busy moment on the machine falls on all alike."""
-    results = zip(*([contestant() for contestant in contestants] for _ in range(rounds)), strict=True)
-    return [{key: statistics.median(run[key] for run in runs) for key in runs[0]} for runs in results]
+async def per_second(work: Work, in_flight: int = 64, each: int = 10) -> float:
+    async def lane() -> None:
+        for _ in range(each):
+            await work()
+
+    start = time.perf_counter()
+    async with anyio.create_task_group() as group:
+        for _ in range(in_flight):
+            group.start_soon(lane)
+    return each * in_flight / (time.perf_counter() - start)
+
+
+def in_turns(rounds: int, stopwatch: Stopwatch, *contestants: Contestant) -> list[float]:
+    """Each one's median over the rounds, after one to warm up.
+
+    All are set up first and then take short turns, so that a busy moment on the machine falls on all alike.
+    """
+    with ExitStack() as stack:
+        ready = []
+        for contestant in contestants:
+            portal = stack.enter_context(start_blocking_portal(contestant.backend))
+            ready.append((portal, stack.enter_context(portal.wrap_async_context_manager(contestant.stage()))))
+        results = [[portal.call(stopwatch, work) for portal, work in ready] for _ in range(rounds + 1)]
+    return [statistics.median(figures) for figures in zip(*results[1:], strict=True)]
 
 
 @dataclass(frozen=True)
 class Row:
     work: str
     peer_name: str
-    ours: float
-    peer: float
+    figures: Sequence[float]
+    """Ours, then the peer's."""
     at_most: float | None = None
     at_least: float | None = None
 
     def __str__(self) -> str:
-        ratio, target = self.ours / self.peer, "none"
+        ratio, target = self.figures[0] / self.figures[1], "none"
         if self.at_most:
             target = f"<= {self.at_most:g}: {'met' if ratio <= self.at_most else 'MISSED'}"
         elif self.at_least:
             target = f">= {self.at_least:g}: {'met' if ratio >= self.at_least else 'MISSED'}"
-        ours, peer = (f"{value:,.{2 if value < 20 else 0}f}" for value in (self.ours, self.peer))
+        ours, peer = (f"{value:,.{2 if value < 20 else 0}f}" for value in self.figures)
         return f"| {self.work} | {ours} | {peer} ({self.peer_name}) | {ratio:.2f} | {target} |"
 
 

@@ -16,6 +16,8 @@ from pie_contracts.wire import Header
 
 M = TypeVar("M", bound=Model)
 
+_HEADER_PACKER = msgpack.Packer()
+
 
 def _plain(value: object) -> Any:
     if isinstance(value, Model):
@@ -39,6 +41,15 @@ def pack(value: object) -> bytes:
     return frame
 
 
+def pack_header(header: Header) -> bytes:
+    """As `pack`, without the cost of a new packer. A header is plain data, so packing one never lets go of the GIL."""
+    try:
+        frame: bytes = _HEADER_PACKER.pack(header.wire())
+    except ValueError as error:
+        raise PieError(ErrorCode.BAD_MESSAGE, f"This header cannot be sent: {error}.") from None
+    return frame
+
+
 def _refuse_extension(code: int, _data: bytes) -> None:
     raise ValueError(f"extension type {code} is not part of the protocol")
 
@@ -53,9 +64,10 @@ def unpack(frame: bytes, what: str = "body") -> Any:
 
 def _validate(model: type[M], value: object, what: str) -> M:
     try:
-        return model.model_validate(value)
+        validated: M = model.__pydantic_validator__.validate_python(value)
     except ValidationError as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is malformed: {explain(error)}") from None
+    return validated
 
 
 def unpack_as(model: type[M], frame: bytes) -> M:

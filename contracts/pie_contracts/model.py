@@ -28,7 +28,7 @@ class Model(BaseModel):
 
     def wire(self) -> JsonObject:
         """The plain data that is sent. Fields that are None are left out."""
-        data: JsonObject = self.model_dump(exclude_none=True)
+        data: JsonObject = self.__pydantic_serializer__.to_python(self, exclude_none=True)
         return data
 
 

@@ -62,6 +62,7 @@ def main() -> None:
     keeper = os.dup(1)
     system.never_block(keeper)
     logs.write_to(orders.log)
+    system.calm_the_collector()
     try:
         trio.run(_serve, orders, keeper)
     except PieError as error:

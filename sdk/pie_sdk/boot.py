@@ -56,6 +56,7 @@ def main() -> None:
     worker = getattr(importlib.import_module(module), "worker", None)
     if not isinstance(worker, Worker) or worker.name != orders.name:
         sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
+    system.calm_the_collector()
     try:
         trio.run(worker._serve_supervised, orders.address, orders.launch)
     except pie_contracts.PieError as error:

@@ -49,9 +49,10 @@ class Link:
         """Hand over one batch of waiting messages. True if there may be more."""
         socket = self.socket
         for _ in range(_BATCH):
-            if not self._readable():
+            try:
+                frames = [_receive(socket, _NOBLOCK)]
+            except zmq.Again:
                 return False
-            frames = [_receive(socket, _NOBLOCK)]
             while _get(socket, _RCVMORE):
                 frames.append(_receive(socket, _NOBLOCK))
             receive(frames)
@@ -60,12 +61,14 @@ class Link:
     async def read(self, receive: Receiver) -> NoReturn:
         descriptor = self.socket.fileno()
         while True:
-            if self.drain(receive):
-                await trio.lowlevel.checkpoint()
-            else:
-                with trio.CancelScope() as self._parked:
-                    await trio.lowlevel.wait_readable(descriptor)
-                self._parked = None
+            with trio.CancelScope() as scope:  # Made anew only after a sender has used it to wake us.
+                while True:
+                    self._parked = None
+                    if self.drain(receive):
+                        await trio.lowlevel.checkpoint()
+                    else:
+                        self._parked = scope
+                        await trio.lowlevel.wait_readable(descriptor)
 
 
 class Dialled(Link):

@@ -9,7 +9,7 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.codec import pack, unpack, unpack_as, unpack_header
+from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure, explain
 from pie_contracts.wire import Address, Header, Hello, Origin, Welcome
 from pie_sdk.link import Dialled
@@ -132,7 +132,7 @@ class Peer:
 
     def send(self, header: Header, body: bytes = NOTHING) -> None:
         if self._link:
-            self._link.send(pack(header.wire()), body)
+            self._link.send(pack_header(header), body)
 
     async def exchange(
         self,

@@ -1,6 +1,7 @@
-"""Everything that differs between operating systems."""
+"""Processes and locks. Everything that differs between operating systems is here."""
 
 import contextlib
+import gc
 import os
 import signal
 import subprocess
@@ -111,6 +112,12 @@ def read_orders() -> bytes:
             return b""
         line += piece
     return line
+
+
+def calm_the_collector() -> None:
+    """For a process of ours that has done its imports. By default Python looks for cycles every few calls."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _exit_at_once() -> None:

@@ -46,7 +46,8 @@ class Changes:
         self._waiting = trio.lowlevel.ParkingLot()
 
     def announce(self) -> None:
-        self._waiting.unpark_all()
+        if self._waiting:
+            self._waiting.unpark_all()
 
     async def next(self) -> None:
         await self._waiting.park()

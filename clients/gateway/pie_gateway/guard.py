@@ -17,7 +17,7 @@ class Guard:
         self._token = token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        error = None if scope["type"] == "lifespan" else self._objection(scope)
+        error = self._objection(scope)
         await (refusal(error) if error else self._app)(scope, receive, send)
 
     def _objection(self, scope: Scope) -> PieError | None:

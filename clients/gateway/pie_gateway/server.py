@@ -5,31 +5,29 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
 
-import hypercorn
-import hypercorn.trio
 import trio
-from hypercorn.config import Sockets
+from hypercorn.config import Config
+from hypercorn.trio.worker_context import WorkerContext
 
 from pie_contracts import ErrorCode, PieError
+from pie_gateway.connection import Connection
 from pie_gateway.guard import Guard
 from pie_gateway.routes import Routes
 from pie_sdk import Context
 from pie_sdk.client import peer_of
+from pie_sdk.tasks import background
+
+log = logging.getLogger(__name__)
+
+_GOODBYE_SECONDS = 4
 
 
-class _Config(hypercorn.Config):
-    graceful_timeout = 4
-    errorlog = logging.getLogger("hypercorn")
+class _Config(Config):
+    errorlog = log
+    keep_alive_timeout = 75  # Longer than clients keep theirs, or a request can cross our closing of its connection.
     keep_alive_max_requests = 1 << 30
-    include_server_header = False
-
-    def __init__(self, listener: socket.socket) -> None:
-        self._listener = listener
-
-    def create_sockets(self) -> Sockets:
-        return Sockets(secure_sockets=[], insecure_sockets=[self._listener], quic_sockets=[])
+    include_server_header = include_date_header = False
 
 
 def _bind(port: int | None, required: bool) -> socket.socket:
@@ -47,16 +45,22 @@ async def listening(context: Context) -> AsyncIterator[None]:
     peer = peer_of(context)
     welcome = await peer.attached()
     routes = Routes(context, peer, welcome)
-    app: Any = Guard(routes.application(), peer.hello.token)
-    listener = _bind(welcome.port, welcome.port_required)
-    peer.say(port=listener.getsockname()[1])
-    stop = trio.Event()
-    async with trio.open_nursery() as nursery:
-        await nursery.start(partial(hypercorn.trio.serve, app, _Config(listener), shutdown_trigger=stop.wait))
-        yield
-        stop.set()
-        routes.end_streams()
-        while listener.fileno() != -1:  # hypercorn closes it within a few turns of the loop, and does not say when.
-            await trio.lowlevel.checkpoint()
+    app, config, shared = Guard(routes.application(), peer.hello.token), _Config(), WorkerContext(max_requests=None)
+    listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
+    peer.say(port=listener.socket.getsockname()[1])
+
+    async def serve(stream: trio.SocketStream) -> None:
+        try:
+            await Connection(app, config, shared, stream).run()
+        except Exception:  # One client's trouble is not the others'.
+            log.exception("A connection failed.")
+
+    async with trio.open_nursery() as connections:
+        async with background() as accepting:
+            await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))
+            yield
         # The successor may have the port now. Requests in hand are still answered: one may be for this very restart.
         peer.say(serving=False)
+        routes.end_streams()
+        await shared.terminated.set()
+        connections.cancel_scope.relative_deadline = _GOODBYE_SECONDS

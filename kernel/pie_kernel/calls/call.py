@@ -52,7 +52,7 @@ class RoutedCall:
         self.scope.deadline = min(self.scope.deadline, trio.current_time() + max(0, seconds))
 
     def time_left(self) -> float | None:
-        deadline = min(call.scope.deadline for call in self.lineage())
+        deadline = min(call.scope.deadline for call in self.lineage()) if self.parent else self.scope.deadline
         return None if deadline == math.inf else deadline - trio.current_time()
 
     @contextlib.contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.codec import fingerprint, pack, unpack
 from pie_contracts.errors import Failure
 from pie_contracts.wire import Header, Kind
@@ -72,7 +72,7 @@ class Switchboard:
             parent = self._path.running.get(header.parent) if header.parent in connection.in_hand else None
             if not parent or parent.scope.cancel_called:
                 raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
-        stamp = parent.stamp if parent else Stamp(role=connection.role)
+        stamp = parent.stamp if parent else connection.stamp
         if header.origin == "model":
             stamp = stamp.model_copy(update={"origin": "model"})
 

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import trio
 import zmq
 
-from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.codec import pack, unpack, unpack_as, unpack_header
+from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
 from pie_contracts.wire import OWNER, Address, Header, Hello, Kind
@@ -44,7 +44,7 @@ class Connection:
 
     def __init__(self, bus: "Bus", identity: bytes, hello: Hello) -> None:
         self.hello = hello
-        self.role = OWNER
+        self.stamp = Stamp(role=OWNER)
         self.in_hand: dict[str, Errand] = {}
         self.missed_pings = 0
         self.lost = False
@@ -140,7 +140,7 @@ class Bus:
     def send(self, identity: bytes, header: Header, body: bytes) -> bool:
         """False if the peer has gone, or has stopped reading for so long that its queue is full."""
         try:
-            self._link.send(identity, pack(header.wire()), body)
+            self._link.send(identity, pack_header(header), body)
         except zmq.ZMQError:
             return False
         return True

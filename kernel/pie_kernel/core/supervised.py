@@ -105,7 +105,7 @@ class Supervised:
             successor = await self._children.launch(name)
             await self._expect(successor, lambda: successor.connection)
             assert successor.connection
-            await self.retire()
+            await self._retire()
             self.child = successor
             self._welcome(successor.connection)
             await self._expect(successor, lambda: self.owner.serving)
@@ -142,7 +142,13 @@ class Supervised:
         self._short_lives = self._short_lives + 1 if brief else 0
         self._report(f"The {self.owner.name} worker {child.obituary()}")
 
-    async def retire(self, drain_seconds: float = DRAIN_SECONDS) -> None:
+    async def stop(self) -> None:
+        child = self.child
+        await self._retire(drain_seconds=0)
+        if child and not self.child:
+            await child.wait_for_exit()
+
+    async def _retire(self, drain_seconds: float = DRAIN_SECONDS) -> None:
         """Let the present process finish its calls, cancel the rest, and wait until it has let go of its state."""
         child, connection = self.child, self.owner.connection
         if not (child and connection):

@@ -62,7 +62,7 @@ class Supervisor:
         """After `run` has been cancelled: let each worker save what it holds."""
         async with trio.open_nursery() as nursery:
             for worker in self._workers.values():
-                nursery.start_soon(worker.retire, 0)
+                nursery.start_soon(worker.stop)
         for connection in list(self._welcomed):
             connection.send(Header(kind="bye"))
 
