@@ -11,6 +11,18 @@ from pie_contracts.model import Arguments, JsonObject, Model
 MODEL_HELP = "`PROFILE/ID`, or the path of a GGUF file. Without it, the default model."
 
 
+ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+
+class ModelConfig(Arguments):
+    """`set_config`. The kernel keeps it in memory and sends it with each request, so a new llm worker needs no telling."""
+
+    api_key: str | None = Field(default=None, json_schema_extra={"writeOnly": True}, description="The key to send.")
+    provider: str | None = Field(default=None, description="A profile of models.json, or a preset.")
+    model: str | None = Field(default=None, description="The provider's id for the model. It becomes the default.")
+    base_url: str | None = Field(default=None, description="The address to use instead of the provider's.")
+
+
 class Download(Model):
     """What a local model needs before its first use."""
 
@@ -28,6 +40,7 @@ class ModelInfo(Model):
     api: str
     base_url: str | None = None
     reasoning: bool = False
+    thinking_levels: list[ThinkingLevel] = Field(default=["off"], description="Those that it takes, lowest first.")
     input: list[str] = Field(default_factory=lambda: ["text"])
     cost: Cost = Field(default_factory=Cost)
     context_window: int
@@ -40,17 +53,23 @@ class ModelInfo(Model):
         return f"{self.provider}/{self.id}"
 
 
-class ChooseModel(Arguments):
+class Configured(Arguments):
+    config: ModelConfig | None = Field(default=None, description="Settings over models.json, for this call.")
+
+
+class ChooseModel(Configured):
     model: str | None = Field(default=None, description=MODEL_HELP)
 
 
-class Complete(Arguments):
+class Complete(Configured):
     """`llm_complete`. Its progress data is a list of `Delta`, and its result an `AssistantMessage`.
 
     It fails with `MODEL_ERROR`, whose details are a `ModelFault`.
     """
 
     model: str | None = Field(default=None, description=MODEL_HELP)
+    thinking_level: ThinkingLevel = Field(default="off", description="One of the model's `thinkingLevels`.")
+    session_id: str | None = Field(default=None, description="Lets a provider's cache or connection be used again.")
     system: str = Field(default="", description="The system prompt.")
     messages: Annotated[list[Message], WithJsonSchema({"type": "array", "items": {"type": "object"}})] = Field(
         description="The conversation, as chat_get_messages gives it."
@@ -73,6 +92,7 @@ class ModelFault(Model):
     """The kernel owns retries. The llm worker only says whether one could help."""
 
     retryable: bool = False
+    overflow: bool = Field(default=False, description="The request is too long for the model. Compacting can help.")
     retry_after_seconds: float | None = None
     status: int | None = None
 

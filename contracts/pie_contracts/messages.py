@@ -71,16 +71,19 @@ class Usage(Stored):
     cost: Cost = Field(default_factory=Cost)
 
 
-class UserMessage(Stored):
-    role: Literal["user"] = "user"
+class _WithContent(Stored):
     content: list[Content]
-    display_content: str | None = Field(default=None, description="What people are shown instead of the content.")
     timestamp: int = Field(default_factory=now_ms)
 
     @field_validator("content", mode="before")
     @classmethod
     def _plain_text_is_one_block(cls, content: Any) -> Any:
         return [Text(text=content)] if isinstance(content, str) else content
+
+
+class UserMessage(_WithContent):
+    role: Literal["user"] = "user"
+    display_content: str | None = Field(default=None, description="What people are shown instead of the content.")
 
 
 StopReason = Literal["stop", "length", "toolUse", "error", "aborted"]
@@ -121,5 +124,47 @@ class ToolResultMessage(Stored):
 Message = Annotated[UserMessage | AssistantMessage | ToolResultMessage, Field(discriminator="role")]
 
 
-def text_of(message: UserMessage | AssistantMessage | ToolResultMessage) -> str:
+class BashExecution(Stored):
+    """A command that the user ran."""
+
+    role: Literal["bashExecution"] = "bashExecution"
+    command: str
+    output: str
+    exit_code: int | None = None
+    cancelled: bool = False
+    truncated: bool = False
+    full_output_path: str | None = None
+    exclude_from_context: bool | None = None
+    timestamp: int = Field(default_factory=now_ms)
+
+
+class Summary(Stored):
+    """It stands in for the messages that were compacted, or for a branch that was left."""
+
+    role: Literal["compactionSummary", "branchSummary"]
+    summary: str
+    timestamp: int = Field(default_factory=now_ms)
+
+
+class CustomMessage(_WithContent):
+    """Context that one of Pi's extensions added."""
+
+    role: Literal["custom"] = "custom"
+
+
+SessionMessage = Annotated[
+    UserMessage | AssistantMessage | ToolResultMessage | BashExecution | Summary | CustomMessage,
+    Field(discriminator="role"),
+]
+"""A model is sent only `Message`s. The others reach it as the user's."""
+
+
+class ToolOutput(Model):
+    """A result that says how a model is to read it. Any other result reaches the model as JSON."""
+
+    content: list[Content]
+    is_error: bool | None = Field(default=None, description="The call worked, but what it ran did not.")
+
+
+def text_of(message: _WithContent | AssistantMessage | ToolResultMessage) -> str:
     return "".join(block.text for block in message.content if isinstance(block, Text))

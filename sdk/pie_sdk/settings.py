@@ -13,7 +13,7 @@ from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import PEER_NAME
 from pie_sdk.storage import check_version, read_text
 
-DEFAULT_WORKERS = ("scene", "llm")
+DEFAULT_WORKERS = ("scene", "llm", "files")
 GATEWAY = "gateway"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
@@ -30,10 +30,38 @@ class SupervisorLimits(Table):
     memory_mb: int = Field(default=4096, ge=64, description="So is one whose own process grows past this.")
 
 
+class FileRoot(Table):
+    path: str = Field(description="Absolute, or relative to the project.")
+    description: str = ""
+    default_prefixes: list[str] = Field(
+        default_factory=list, description="A path that starts with one is in this root."
+    )
+    authors: bool = Field(default=True, description="It is available to the project's authors.")
+    game: bool = Field(default=False, description="It is available to the running game.")
+
+
+class Files(Table):
+    default_root: str = "project"
+    default_game_root: str = "persistent"
+    roots: dict[str, FileRoot] = Field(default_factory=dict)
+
+
+class Web(Table):
+    search_url: str | None = None
+
+
+class Skills(Table):
+    paths: list[str] | None = Field(default=None, description="Searched in order. A later skill overrides an earlier.")
+
+
 class ProjectFile(Table):
     version: int = 1
     workers: list[str] = list(DEFAULT_WORKERS)
+    system_prompt: str = Field(default="", description="Sent to the model with every request.")
     supervisor: SupervisorLimits = Field(default_factory=SupervisorLimits)
+    files: Files = Field(default_factory=Files)
+    web: Web = Field(default_factory=Web)
+    skills: Skills = Field(default_factory=Skills)
 
 
 class HostSettings(Model):

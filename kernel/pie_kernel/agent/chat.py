@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import ChatMessages, ChatSend, ChatState, InSession, ResumeSession, SessionChosen, Turn
+from pie_contracts.chat import ChatMessages, ChatSend, ChatState, InSession, Turn
 from pie_contracts.llm import ChooseModel, ModelInfo
 from pie_contracts.messages import Text, UserMessage, text_of
+from pie_contracts.sessions import ResumeSession, SessionChosen
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import Facts, Session
 from pie_kernel.agent.sessions import OpenSession, Sessions
