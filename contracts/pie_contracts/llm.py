@@ -15,9 +15,11 @@ ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max
 
 
 class ModelConfig(Arguments):
-    """`set_config`. The kernel keeps it in memory and sends it with each request, so a new llm worker needs no telling."""
+    """`set_config`. The kernel keeps it in memory and sends it with each request, so a new worker needs no telling."""
 
-    api_key: str | None = Field(default=None, json_schema_extra={"writeOnly": True}, description="The key to send.")
+    api_key: str | None = Field(
+        default=None, repr=False, json_schema_extra={"writeOnly": True}, description="The key to send."
+    )
     provider: str | None = Field(default=None, description="A profile of models.json, or a preset.")
     model: str | None = Field(default=None, description="The provider's id for the model. It becomes the default.")
     base_url: str | None = Field(default=None, description="The address to use instead of the provider's.")
@@ -102,6 +104,7 @@ class Preset(Model):
 
     name: str
     title: str
+    api: str | None = Field(default=None, description="Without it, `openai-completions`.")
     base_url: str | None = None
     needs_key: bool = False
     compat: JsonObject | None = None

@@ -12,7 +12,7 @@ import trio
 from pie_contracts import PieError
 from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage, Cost, text_of
-from pie_llm.chat_completions import encode
+from pie_llm.chat_request import encode
 from pie_llm.deltas import reporting
 from pie_llm.endpoint import Compat, Endpoint, Server
 from pie_llm.reply import Reply
@@ -213,7 +213,7 @@ async def test_unreadable_arguments_are_never_completed_and_the_history_stays_va
     ],
 )
 async def test_whether_to_retry_follows_status_and_kind_but_never_the_text(response, details):
-    assert (await failure(response)).details == details
+    assert (await failure(response)).details == details | {"overflow": False}
 
 
 async def test_retry_after_may_be_a_date():
@@ -246,7 +246,7 @@ def test_images_go_only_to_a_model_that_takes_them():
 
 def test_a_token_limit_is_sent_only_when_given_and_under_the_servers_name_for_it():
     request = Complete(messages=[USER])
-    assert encode(request, ENDPOINT).keys() == {"model", "messages", "stream", "stream_options"}
+    assert encode(request, ENDPOINT).keys() == {"model", "messages", "stream", "stream_options", "store"}
     older = Endpoint(INFO, ENDPOINT.server, Compat(max_tokens_field="max_tokens"), 50)
     assert encode(request, older)["max_tokens"] == 50
 

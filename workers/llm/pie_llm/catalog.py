@@ -1,10 +1,11 @@
 """From a reference, or none, to a model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.llm import ModelList
+from pie_contracts.llm import ModelConfig, ModelList
 from pie_llm.endpoint import Endpoint
 from pie_llm.local.shelf import PROFILE, LocalModel, from_file, shelf
 from pie_llm.models_file import ModelsFile
@@ -20,17 +21,17 @@ class Catalog:
         self._project = project
         self._shelf = {f"{PROFILE}/{model.id}": model for model in shelf(home / "models")}
 
-    def choose(self, reference: str | None) -> AnyModel:
+    def choose(self, reference: str | None, config: ModelConfig | None = None) -> AnyModel:
         try:
-            profiles = self.file.read()
+            profiles = self._profiles(config)
         except PieError:
             if not reference or not (reference in self._shelf or _is_gguf(reference)):
                 raise
             profiles = Profiles()  # These owe nothing to the file.
         return self._named(reference, profiles) if reference else self._default(profiles)
 
-    def listing(self) -> ModelList:
-        profiles = self.file.read()
+    def listing(self, config: ModelConfig | None = None) -> ModelList:
+        profiles = self._profiles(config)
         models = self._all(profiles)
         problems = [error.message for error in profiles.problems.values()]
         default = None
@@ -42,7 +43,17 @@ class Catalog:
             if profiles.default_provider or profiles.default_id:
                 problems.append(error.message)
         infos = [model.info for model in models.values()]
-        return ModelList(path=str(self.file.path), default=default, models=infos, problems=problems, presets=PRESETS)
+        presets = list(PRESETS.values())
+        return ModelList(path=str(self.file.path), default=default, models=infos, problems=problems, presets=presets)
+
+    def _profiles(self, config: ModelConfig | None) -> Profiles:
+        if not config or not any(config.wire().values()):
+            return self.file.read()
+        if config.model and not config.base_url and config.provider in (None, PROFILE):
+            reference = f"{PROFILE}/{config.model}" if config.provider else config.model
+            if reference in self._shelf or _is_gguf(reference):  # It has no profile to change.
+                return replace(self.file.read(), default_provider=None, default_id=reference)
+        return self.file.read(config)
 
     def _all(self, profiles: Profiles) -> dict[str, AnyModel]:
         """A profile of the user's may be called `local` too, and then its models come first."""

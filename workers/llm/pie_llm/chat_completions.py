@@ -1,93 +1,16 @@
-"""OpenAI's Chat Completions API, and the many servers that imitate it: an encoder and a decoder, with no I/O."""
+"""The stream of OpenAI's Chat Completions API, and of the many servers that imitate it. No I/O."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
-from pie_contracts.llm import Complete, ModelInfo
-from pie_contracts.messages import AssistantMessage, Image, Message, Text, Thinking, Usage, UserMessage, text_of
+from pie_contracts.messages import AssistantMessage, Usage
 from pie_contracts.model import JsonObject
-from pie_llm.endpoint import Endpoint
+from pie_llm.chat_request import THINKING_KEYS
 from pie_llm.faults import fault, stream_fault
 from pie_llm.reply import Block, Reply, read_arguments
-
-API = "openai-completions"
-ROUTE = "/chat/completions"
-
-_THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
-
-
-def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
-    system = [{"role": "system", "content": request.system}] if request.system else []
-    body: JsonObject = {
-        "model": endpoint.info.id,
-        "messages": [*system, *_encode_history(request.messages, endpoint.info)],
-        "stream": True,
-    }
-    if endpoint.compat.supports_usage_in_streaming:
-        body["stream_options"] = {"include_usage": True}
-    if endpoint.max_tokens:
-        body[endpoint.compat.max_tokens_field] = endpoint.max_tokens
-    if request.tools:
-        body["tools"] = [
-            {
-                "type": "function",
-                "function": {"name": tool.name, "description": tool.description, "parameters": tool.input_schema},
-            }
-            for tool in request.tools
-        ]
-    return body
-
-
-def _encode_history(messages: list[Message], info: ModelInfo) -> Iterator[JsonObject]:
-    used: set[str] = set()
-    unanswered: dict[str, list[str]] = {}  # A session from another program may repeat an id.
-    for message in messages:
-        if isinstance(message, UserMessage):
-            yield {"role": "user", "content": _encode_content(message, info)}
-        elif isinstance(message, AssistantMessage):
-            if message.whole and (message.tool_calls or text_of(message)):
-                encoded = _encode_reply(message, info)
-                unanswered = {}
-                for call in encoded.get("tool_calls", ()):
-                    stored_id = call["id"]
-                    if not stored_id or stored_id in used:
-                        call["id"] = f"pie{len(used):06}"
-                    used.add(call["id"])
-                    unanswered.setdefault(stored_id, []).append(call["id"])
-                yield encoded
-        elif ids := unanswered.get(message.tool_call_id):
-            yield {"role": "tool", "tool_call_id": ids.pop(0), "content": text_of(message) or "(no text)"}
-
-
-def _encode_content(message: UserMessage, info: ModelInfo) -> str | list[JsonObject]:
-    if "image" in info.input and any(isinstance(block, Image) for block in message.content):
-        return [
-            {"type": "text", "text": block.text}
-            if isinstance(block, Text)
-            else {"type": "image_url", "image_url": {"url": f"data:{block.mime_type};base64,{block.data}"}}
-            for block in message.content
-        ]
-    unseen = "(An image was left out, because this model takes only text.)"
-    return "\n".join(block.text if isinstance(block, Text) else unseen for block in message.content)
-
-
-def _encode_reply(message: AssistantMessage, info: ModelInfo) -> JsonObject:
-    encoded: JsonObject = {"role": "assistant", "content": text_of(message) or None}
-    own = message.provider == info.provider  # Providers refuse each other's extra fields.
-    for block in message.content:
-        if own and isinstance(block, Thinking) and (key := block.thinking_signature) and key in _THINKING_KEYS:
-            encoded[key] = encoded.get(key, "") + block.thinking
-    if calls := message.tool_calls:
-        encoded["tool_calls"] = [
-            ((own and call.provider_fields) or {})
-            | {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": to_json(call.arguments)}}
-            for call in calls
-        ]
-    return encoded
 
 
 class _Shape(BaseModel):
@@ -203,7 +126,7 @@ class Decoder:
         return self._reply.finish(cut_off=reason in ("length", "max_tokens", "model_length"))
 
     def _add(self, delta: _Delta) -> None:
-        for key in _THINKING_KEYS:
+        for key in THINKING_KEYS:
             if thinking := getattr(delta, key):
                 self._reply.write("thinking", thinking, signature=key)
                 break  # Some servers send the same text under two keys.

@@ -1,6 +1,7 @@
 """A provider's failure as a `MODEL_ERROR` that says whether asking again could help."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
@@ -16,11 +17,27 @@ _LASTING_KINDS = {
     "context_length_exceeded",
     "insufficient_quota",
     "invalid_api_key",
+    "invalid_image",
+    "invalid_prompt",
     "invalid_request_error",
     "model_not_found",
     "not_found_error",
     "permission_error",
 }
+
+# No status or kind means this everywhere, so the text has to be read.
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|context_window_exceeded|exceed_context_size|request_too_large"
+    r"|(prompt|input) (is )?too long|maximum (context|prompt) length|reduce the length of the messages"
+    r"|exceed\w* (the )?(model's |available |maximum )*context (window|size|length|limit)"
+    r"|context (size|length|window) (has been |was )?exceeded|greater than the context length"
+    r"|input token count.*exceeds|exceeded model token limit",
+    re.IGNORECASE,
+)
+
+
+def overflow(message: str, status: int | None = None) -> PieError:
+    return PieError(ErrorCode.MODEL_ERROR, message, ModelFault(overflow=True, status=status).wire())
 
 
 def fault(message: str, *, retryable: bool, status: int | None = None, after: float | None = None) -> PieError:
@@ -37,6 +54,8 @@ def http_fault(status: int, headers: Mapping[str, str], body: str) -> PieError:
     retryable = _passes(status) and "insufficient_quota" not in _kinds(error)
     advice = {401: "Check the key. ", 404: "Check baseUrl and the model's id. "}.get(status, "")
     message = f"HTTP {status}. {advice}{_message(error)}".strip()
+    if status == 413 or _overflows(error, status):
+        return overflow(message, status)
     return fault(message, retryable=retryable, status=status, after=_retry_after(headers))
 
 
@@ -45,8 +64,15 @@ def stream_fault(body: object) -> PieError:
     error = _unwrap(body)
     kinds = _kinds(error)
     status = next((int(kind) for kind in kinds if kind.isdecimal() and 400 <= int(kind) < 600), None)
+    if _overflows(error, status):
+        return overflow(_message(error), status)
     retryable = _LASTING_KINDS.isdisjoint(kinds) and (status is None or _passes(status))
     return fault(_message(error) or "The server reported an error.", retryable=retryable, status=status)
+
+
+def _overflows(error: object, status: int | None) -> bool:
+    """A limit on tokens per minute is often worded like one on the context."""
+    return status != 429 and bool(_OVERFLOW.search(" ".join([*_kinds(error), _message(error)[:2000]])))
 
 
 def _passes(status: int) -> bool:

@@ -7,12 +7,12 @@ from pathlib import Path
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import did_you_mean
-from pie_contracts.llm import AddModel, Connect
+from pie_contracts.llm import AddModel, Connect, ModelConfig
 from pie_contracts.model import JsonObject
-from pie_llm import chat_completions
 from pie_llm.endpoint import Server
 from pie_llm.locking import locked
-from pie_llm.presets import PRESETS
+from pie_llm.overrides import overridden
+from pie_llm.presets import PRESETS, new_profile
 from pie_llm.profiles import VERSION, Profiles, check_profile, parse_document, read_profiles, server_of
 from pie_sdk.home import private_folder
 from pie_sdk.storage import read_text, write_atomically, writing
@@ -21,17 +21,19 @@ from pie_sdk.storage import read_text, write_atomically, writing
 class ModelsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._text: str | None = None
+        self._source: tuple[str | None, ModelConfig | None] = None, None
         self._profiles = Profiles()
 
-    def read(self) -> Profiles:
+    def read(self, config: ModelConfig | None = None) -> Profiles:
         text = read_text(self.path)  # Cheap, and unlike a timestamp it cannot miss a change.
-        if text != self._text:
-            self._text, self._profiles = text, read_profiles(parse_document(text, self.path), self.path)
+        if (text, config) != self._source:
+            document = parse_document(text, self.path)
+            profiles = read_profiles(overridden(document, config) if config else document, self.path)
+            self._source, self._profiles = (text, config), profiles
         return self._profiles
 
-    def server(self, connect: Connect) -> Server:
-        """The server that `add` would set up. Nothing is written."""
+    def server(self, connect: Connect) -> tuple[Server, str]:
+        """The server that `add` would set up, and its API. Nothing is written."""
         return server_of(*_profile_for(connect, self._document()))
 
     async def add(self, addition: AddModel) -> None:
@@ -71,10 +73,9 @@ def _refusal(message: str) -> PieError:
 
 
 def _profile_for(connect: Connect, document: JsonObject) -> tuple[str, JsonObject]:
-    presets = {preset.name: preset for preset in PRESETS}
-    if not (preset := presets.get(connect.preset)):
-        hint = did_you_mean(connect.preset, presets)
-        raise _refusal(f'There is no preset "{connect.preset}".{hint} The presets are {", ".join(presets)}.')
+    if not (preset := PRESETS.get(connect.preset)):
+        hint = did_you_mean(connect.preset, PRESETS)
+        raise _refusal(f'There is no preset "{connect.preset}".{hint} The presets are {", ".join(PRESETS)}.')
     if connect.api_key and connect.api_key_env:
         raise _refusal("Give a key or the name of its variable, not both.")
     name = connect.profile or preset.name
@@ -88,8 +89,7 @@ def _profile_for(connect: Connect, document: JsonObject) -> tuple[str, JsonObjec
             raise _refusal(f'The preset "{preset.name}" needs a base URL, such as http://127.0.0.1:1234/v1.')
         if preset.needs_key and not (connect.api_key or connect.api_key_env):
             raise _refusal(f"{preset.title} needs a key, or the name of a variable that holds one.")
-        compat = {"compat": preset.compat} if preset.compat else {}
-        profile = {"api": chat_completions.API, "baseUrl": base_url, **compat, "models": []}
+        profile = new_profile(preset, base_url)
     if connect.api_key or connect.api_key_env:
         profile = {field: value for field, value in profile.items() if field not in ("apiKey", "apiKeyEnv")}
         profile |= {"apiKey": connect.api_key.strip()} if connect.api_key else {"apiKeyEnv": connect.api_key_env}

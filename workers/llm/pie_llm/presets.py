@@ -1,30 +1,47 @@
-"""Providers with an OpenAI-compatible endpoint. Their model ids go stale, so those are asked of the server."""
+"""Well-known providers. Their model ids go stale, so those are asked of the server."""
 
 from pie_contracts.llm import Preset
+from pie_contracts.model import JsonObject
+from pie_llm.endpoint import COMPLETIONS, MESSAGES
 
-_OLDER_LIMIT = {"maxTokensField": "max_tokens"}
+_PLAIN = {"supportsStore": False, "supportsDeveloperRole": False, "supportsStrictMode": False}
+_OLDER = _PLAIN | {"maxTokensField": "max_tokens"}
+_DEEPSEEK = _OLDER | {"thinkingFormat": "deepseek", "requiresReasoningContentOnAssistantMessages": True}
+_MISTRAL = _OLDER | {
+    "supportsUsageInStreaming": False,  # It refuses any field that it does not know.
+    "requiresAssistantAfterToolResult": True,
+    "requiresMistralToolIds": True,
+}
 
-PRESETS = [
-    Preset(name="openai", title="OpenAI", base_url="https://api.openai.com/v1", needs_key=True),
-    Preset(name="anthropic", title="Anthropic", base_url="https://api.anthropic.com/v1", needs_key=True),
-    Preset(
-        name="gemini",
-        title="Google Gemini",
-        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
-        needs_key=True,
-    ),
-    Preset(name="openrouter", title="OpenRouter", base_url="https://openrouter.ai/api/v1", needs_key=True),
-    Preset(name="deepseek", title="DeepSeek", base_url="https://api.deepseek.com", needs_key=True, compat=_OLDER_LIMIT),
-    Preset(name="groq", title="Groq", base_url="https://api.groq.com/openai/v1", needs_key=True),
-    Preset(
-        name="mistral",
-        title="Mistral",
-        base_url="https://api.mistral.ai/v1",
-        needs_key=True,
-        compat=_OLDER_LIMIT | {"supportsUsageInStreaming": False},  # It refuses any field that it does not know.
-    ),
-    Preset(name="xai", title="xAI", base_url="https://api.x.ai/v1", needs_key=True),
-    Preset(name="ollama", title="Ollama", base_url="http://127.0.0.1:11434/v1", compat=_OLDER_LIMIT),
-    Preset(name="llama-server", title="llama.cpp's server", base_url="http://127.0.0.1:8080/v1", compat=_OLDER_LIMIT),
-    Preset(name="custom", title="Any OpenAI-compatible server"),
-]
+
+def _hosted(name: str, title: str, base_url: str, compat: JsonObject | None = None, api: str | None = None) -> Preset:
+    return Preset(name=name, title=title, base_url=base_url, needs_key=True, compat=compat, api=api)
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        _hosted("openai", "OpenAI", "https://api.openai.com/v1"),
+        _hosted("anthropic", "Anthropic", "https://api.anthropic.com/v1", api=MESSAGES),
+        _hosted("gemini", "Google Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", _PLAIN),
+        _hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", _PLAIN | {"thinkingFormat": "openrouter"}),
+        _hosted("deepseek", "DeepSeek", "https://api.deepseek.com", _DEEPSEEK),
+        _hosted("groq", "Groq", "https://api.groq.com/openai/v1", _PLAIN),
+        _hosted("mistral", "Mistral", "https://api.mistral.ai/v1", _MISTRAL),
+        _hosted("xai", "xAI", "https://api.x.ai/v1", _PLAIN | {"supportsReasoningEffort": False}),
+        Preset(name="ollama", title="Ollama", base_url="http://127.0.0.1:11434/v1", compat=_OLDER),
+        Preset(name="llama-server", title="llama.cpp's server", base_url="http://127.0.0.1:8080/v1", compat=_OLDER),
+        Preset(name="custom", title="Any OpenAI-compatible server"),
+    )
+}
+
+
+def new_profile(preset: Preset, base_url: str) -> JsonObject:
+    compat = {"compat": preset.compat} if preset.compat else {}
+    return {"api": preset.api or COMPLETIONS, "baseUrl": base_url, **compat, "models": []}
+
+
+def compat_at(base_url: str) -> JsonObject:
+    """For a profile that was written by hand, with no `compat`."""
+    known = (preset.compat for preset in PRESETS.values() if preset.base_url == base_url.rstrip("/"))
+    return next(known, None) or {}

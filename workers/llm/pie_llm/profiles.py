@@ -13,11 +13,11 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json
 from pie_contracts.errors import explain
-from pie_contracts.llm import ModelInfo
+from pie_contracts.llm import ModelInfo, ThinkingLevel
 from pie_contracts.messages import Cost
 from pie_contracts.model import JsonObject
-from pie_llm import chat_completions
-from pie_llm.endpoint import Compat, Endpoint, Server
+from pie_llm.endpoint import APIS, COMPLETIONS, LEVELS, Compat, Endpoint, Server, TransportName
+from pie_llm.presets import compat_at
 from pie_sdk.storage import check_version
 
 VERSION = 1
@@ -49,6 +49,7 @@ class _Settings(Model):
     """What a profile and a model may both have."""
 
     api: str | None = None
+    transport: TransportName | None = None
     api_key_env: str | None = None
     headers: dict[_HeaderText, _HeaderText] | None = None
     compat: Compat | None = None
@@ -58,6 +59,7 @@ class _ModelEntry(_Settings):
     id: str = Field(pattern=r"\S")
     name: str | None = None
     reasoning: bool | None = None
+    thinking_level_map: dict[ThinkingLevel, str | None] | None = None
     input: list[str] | None = None
     cost: Cost | None = None
     context_window: PositiveInt | None = None
@@ -67,6 +69,7 @@ class _ModelEntry(_Settings):
 class _Profile(_Settings):
     base_url: _Address
     api_key: _HeaderText | None = None
+    endpoints: dict[str, _Address] | None = None
     models: list[Any]
 
 
@@ -132,10 +135,12 @@ def read_profiles(document: JsonObject, path: Path) -> Profiles:
     return found
 
 
-def server_of(name: str, settings: JsonObject) -> Server:
-    """How to reach a profile, whichever models it has."""
+def server_of(name: str, settings: JsonObject) -> tuple[Server, str]:
+    """How to reach a profile, whichever models it has, and in which API."""
     where = f'The profile "{name}"'
-    return _server(_read_profile(name, settings, where), _Settings(), where)
+    profile = _read_profile(name, settings, where)
+    api = _api(profile, _Settings(), where)
+    return _server(profile, _Settings(), api, where), api
 
 
 def check_profile(name: str, settings: JsonObject) -> None:
@@ -157,7 +162,21 @@ def _read_profile(name: str, settings: object, where: str) -> _Profile:
     return _validate(_Profile, settings, where)
 
 
-def _server(profile: _Profile, model: _Settings, where: str) -> Server:
+def _api(profile: _Profile, model: _Settings, where: str) -> str:
+    if (api := model.api or profile.api or COMPLETIONS) not in APIS:
+        raise PieError(ErrorCode.INVALID_FILE, f'{where}: the api "{api}" is not supported. Use {" or ".join(APIS)}.')
+    return api
+
+
+def _thinking_levels(model: _ModelEntry) -> list[ThinkingLevel]:
+    """A null in the map takes a level away, and the highest two exist only if the map names them."""
+    names = {"xhigh": None, "max": None} | {
+        str(level): name for level, name in (model.thinking_level_map or {}).items()
+    }
+    return [level for level in LEVELS if model.reasoning and names.get(level, level)] or ["off"]
+
+
+def _server(profile: _Profile, model: _Settings, api: str, where: str) -> Server:
     key = profile.api_key
     if variable := model.api_key_env or (None if key else profile.api_key_env):
         # People paste the key itself here.
@@ -170,16 +189,13 @@ def _server(profile: _Profile, model: _Settings, where: str) -> Server:
             advice = "Set it, then start the host again."
             raise PieError(ErrorCode.MODEL_NOT_CONFIGURED, f"{where}: the variable {shown} is not set. {advice}")
     headers = {name.lower(): value for part in (profile, model) for name, value in (part.headers or {}).items()}
-    return Server(profile.base_url, key, headers)
+    return Server((profile.endpoints or {}).get(api, profile.base_url), key, headers)
 
 
 def _endpoint(name: str, profile: _Profile, entry: object, where: str) -> Endpoint:
     model = _validate(_ModelEntry, entry, where)
-    api = model.api or profile.api or chat_completions.API
-    if api != chat_completions.API:
-        advice = f'Use "{chat_completions.API}", with the provider\'s OpenAI-compatible baseUrl.'
-        raise PieError(ErrorCode.INVALID_FILE, f'{where}: the api "{api}" is not supported. {advice}')
-    server = _server(profile, model, where)
+    api = _api(profile, model, where)
+    server = _server(profile, model, api, where)
     info = ModelInfo(
         provider=name,
         id=model.id,
@@ -187,9 +203,13 @@ def _endpoint(name: str, profile: _Profile, entry: object, where: str) -> Endpoi
         api=api,
         base_url=server.public_url,
         reasoning=bool(model.reasoning),
+        thinking_levels=_thinking_levels(model),
         input=model.input or ["text"],
         cost=model.cost or Cost(),
         context_window=model.context_window or 128_000,
         max_tokens=model.max_tokens or 16_384,
     )
-    return Endpoint(info, server, model.compat or profile.compat or Compat(), model.max_tokens)
+    compat = model.compat or profile.compat or Compat.model_validate(compat_at(server.base_url))
+    transport = model.transport or profile.transport or "sse"
+    names = model.reasoning and model.thinking_level_map
+    return Endpoint(info, server, compat, model.max_tokens, transport, names or {})

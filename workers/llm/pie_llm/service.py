@@ -11,6 +11,7 @@ from pie_contracts.llm import (
     AddModel,
     ChooseModel,
     Complete,
+    Configured,
     Connect,
     Discovered,
     ModelInfo,
@@ -53,17 +54,17 @@ class Service:
     @tool(kind="rpc", read_only=True)
     async def model_get(self, args: ChooseModel) -> ModelInfo:
         """Describe one model, or the default one."""
-        return self._catalog.choose(args.model).info
+        return self._catalog.choose(args.model, args.config).info
 
     @tool(kind="rpc", read_only=True)
-    async def model_list(self) -> ModelList:
+    async def model_list(self, args: Configured) -> ModelList:
         """List the models, what is wrong with any that cannot be used, and the presets for adding more."""
-        return self._catalog.listing()
+        return self._catalog.listing(args.config)
 
     @tool(kind="rpc", risk=Risk.HIGH, read_only=True)  # It sends a key to an address of the caller's choosing.
     async def model_discover(self, args: Connect) -> Discovered:
         """Ask a provider which models it has. Nothing is stored."""
-        return Discovered(ids=await self._transport.model_ids(self._catalog.file.server(args)))
+        return Discovered(ids=await self._transport.model_ids(*self._catalog.file.server(args)))
 
     @tool(kind="rpc", risk=Risk.HIGH)
     async def model_add(self, args: AddModel) -> ModelList:
@@ -90,7 +91,7 @@ class Service:
     @tool(kind="rpc", timeout=600)
     async def model_test(self, args: ChooseModel, call: Call) -> ModelTest:
         """Make one real request, and see whether the model calls a tool when it is asked to."""
-        model = self._catalog.choose(args.model)
+        model = self._catalog.choose(args.model, args.config)
         reference, began = model.info.reference, trio.current_time()
         message = await self._complete(model, probe.request(reference), Reply(model.info), call)
         seconds = round(trio.current_time() - began, 2)
@@ -99,7 +100,7 @@ class Service:
     @tool(kind="rpc", timeout=0)
     async def llm_complete(self, args: Complete, call: Call) -> AssistantMessage:
         """Ask a model for one reply, streamed as progress. It is never retried here."""
-        model = self._catalog.choose(args.model)
+        model = self._catalog.choose(args.model, args.config)
         reply = Reply(model.info, args.messages)
         async with reporting(reply, lambda deltas: call.progress(data=deltas)):
             return await self._complete(model, args, reply, call)

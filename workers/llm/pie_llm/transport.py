@@ -14,7 +14,7 @@ from pie_contracts.codec import parse_json, to_json
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_llm import chat_completions
+from pie_llm import chat_completions, chat_request
 from pie_llm.endpoint import Endpoint, Server
 from pie_llm.faults import fault, http_fault, stream_fault
 from pie_llm.reply import Reply
@@ -40,14 +40,14 @@ class Transport:
         self, endpoint: Endpoint, request: Complete, reply: Reply, options: JsonObject | None = None
     ) -> AssistantMessage:
         """Stream one reply. `options` are added to the request's body."""
-        body = chat_completions.encode(request, endpoint) | (options or {})
+        body = chat_request.encode(request, endpoint) | (options or {})
         decoder = chat_completions.Decoder(reply)
         with _explained(endpoint.server, endpoint.info.reference):
-            async with self._request(endpoint.server, chat_completions.ROUTE, body) as response:
+            async with self._request(endpoint.server, chat_request.ROUTE, body) as response:
                 await _read_events(response, decoder)
             return decoder.finish()
 
-    async def model_ids(self, server: Server) -> list[str]:
+    async def model_ids(self, server: Server, api: str) -> list[str]:
         with _explained(server, "The list of models"):
             async with self._request(server, "/models") as response:
                 text = await _read_body(response)

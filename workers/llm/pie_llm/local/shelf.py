@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.llm import Download, ModelInfo
-from pie_llm import chat_completions
+from pie_llm.endpoint import COMPLETIONS
 
 PROFILE = "local"
 
@@ -42,7 +42,7 @@ class LocalModel:
             provider=PROFILE,
             id=self.id,
             name=self.name,
-            api=chat_completions.API,
+            api=COMPLETIONS,
             reasoning=self.reasoning,
             context_window=self.context_window,
             max_tokens=self.context_window // 2,

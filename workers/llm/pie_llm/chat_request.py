@@ -1,0 +1,141 @@
+"""A request to OpenAI's Chat Completions API, or to one of the many servers that imitate it."""
+
+from collections.abc import Iterator
+
+from pie_contracts.codec import to_json
+from pie_contracts.llm import Complete
+from pie_contracts.messages import Content, Image, Text, Thinking, ToolCall
+from pie_contracts.model import JsonObject
+from pie_llm.endpoint import Compat, Endpoint
+from pie_llm.history import Round, data_url, reply_limit, steps
+from pie_llm.schemas import offered
+
+ROUTE = "/chat/completions"
+THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
+
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
+    compat = endpoint.compat
+    role = "developer" if endpoint.info.reasoning and compat.supports_developer_role else "system"
+    system = [{"role": role, "content": request.system}] if request.system else []
+    body: JsonObject = {"model": endpoint.info.id, "messages": [*system, *_history(request, endpoint)], "stream": True}
+    if compat.supports_usage_in_streaming:
+        body["stream_options"] = {"include_usage": True}
+    if compat.supports_store:
+        body["store"] = False
+    if endpoint.max_tokens:
+        body[compat.max_tokens_field] = reply_limit(request, endpoint)
+    if request.tools:
+        strict = {"strict": False} if compat.supports_strict_mode else {}
+        functions = [
+            {"name": tool.name, "description": tool.description, "parameters": offered(tool.input_schema), **strict}
+            for tool in request.tools
+        ]
+        body["tools"] = [{"type": "function", "function": function} for function in functions]
+    if compat.cache_control_format:
+        _mark_for_cache(body, system)
+    return body | _thinking(request, endpoint) if endpoint.info.reasoning else body
+
+
+def _thinking(request: Complete, endpoint: Endpoint) -> JsonObject:
+    compat = endpoint.compat
+    on, effort = endpoint.level(request.thinking_level) != "off", endpoint.effort(request.thinking_level)
+    graded = {"reasoning_effort": effort} if effort and compat.supports_reasoning_effort else {}
+    switch = {"thinking": {"type": "enabled" if on else "disabled"}}
+    match compat.thinking_format:
+        case "openai":
+            return graded
+        case "openrouter":
+            return {"reasoning": {"effort": effort or "none"}}
+        case "deepseek":
+            return {**switch, **graded}
+        case "zai":
+            return switch
+        case "together":
+            return {"reasoning": {"enabled": on}, **graded}
+        case "qwen":
+            return {"enable_thinking": on}
+        case "qwen-chat-template":
+            return {"chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}}
+        case "chat-template":
+            return {"chat_template_kwargs": dict(_template_arguments(compat, on, effort))}
+
+
+def _template_arguments(compat: Compat, on: bool, effort: str | None) -> Iterator[tuple[str, object]]:
+    for name, value in (compat.chat_template_kwargs or {"enable_thinking": {"$var": "thinking.enabled"}}).items():
+        if not (isinstance(value, dict) and "$var" in value):
+            yield name, value
+        elif on or not value.get("omitWhenOff"):
+            if value["$var"] == "thinking.enabled":
+                yield name, on
+            elif effort:
+                yield name, effort
+
+
+def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
+    compat = endpoint.compat
+    messages: list[JsonObject] = []
+
+    def add_users(content: list[Content]) -> None:
+        if compat.requires_assistant_after_tool_result and messages and messages[-1]["role"] == "tool":
+            messages.append({"role": "assistant", "content": "I have the results."})
+        messages.append({"role": "user", "content": _content(content)})
+
+    for step in steps(request.messages, endpoint):
+        if not isinstance(step, Round):
+            add_users(step)
+            continue
+        messages.append(_reply(step, endpoint))
+        images: list[Content] = []  # A tool's message can hold only text.
+        for result in step.results:
+            name = {"name": result.tool_name} if compat.requires_tool_result_name else {}
+            text = "\n".join(block.text for block in result.content if isinstance(block, Text)) or "(See the image.)"
+            messages.append({"role": "tool", "tool_call_id": result.tool_call_id, "content": text, **name})
+            if shown := [block for block in result.content if isinstance(block, Image)]:
+                images += [Text(text=f"From {result.tool_name}, call {result.tool_call_id}:"), *shown]
+        if images:
+            add_users(images)
+    return messages
+
+
+def _content(content: list[Content]) -> str | list[JsonObject]:
+    if not any(isinstance(block, Image) for block in content):
+        return "\n".join(block.text for block in content if isinstance(block, Text))
+    return [
+        {"type": "text", "text": block.text}
+        if isinstance(block, Text)
+        else {"type": "image_url", "image_url": {"url": data_url(block)}}
+        for block in content
+    ]
+
+
+def _reply(played: Round, endpoint: Endpoint) -> JsonObject:
+    compat = endpoint.compat
+    encoded: JsonObject = {"role": "assistant"}
+    if compat.requires_reasoning_content_on_assistant_messages and endpoint.info.reasoning:
+        encoded["reasoning_content"] = ""
+    text = ""
+    for block in played.blocks:
+        if isinstance(block, ToolCall):
+            function = {"name": block.name, "arguments": to_json(block.arguments)}
+            call = {"id": block.id, "type": "function", "function": function}
+            encoded.setdefault("tool_calls", []).append((block.provider_fields or {}) | call)
+        elif not isinstance(block, Thinking):
+            text += block.text
+        elif compat.requires_thinking_as_text:
+            text += f"{block.thinking}\n\n"
+        elif (key := block.thinking_signature) and key in THINKING_KEYS:
+            encoded[key] = encoded.get(key, "") + block.thinking
+    return encoded | {"content": text or None}
+
+
+def _mark_for_cache(body: JsonObject, system: list[JsonObject]) -> None:
+    for tool in body.get("tools", [])[-1:]:
+        tool |= _CACHE_MARK
+    for message in (*system, *body["messages"][-1:]):
+        if isinstance(message["content"], str):
+            message["content"] = [{"type": "text", "text": message["content"]}]
+        if message["content"]:
+            message["content"][-1] |= _CACHE_MARK

@@ -1,0 +1,123 @@
+"""A stored conversation as one that this model's server will accept, whichever models and programs wrote it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pie_contracts.llm import Complete
+from pie_contracts.messages import (
+    AssistantMessage,
+    Content,
+    Image,
+    Message,
+    ReplyBlock,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResultMessage,
+    UserMessage,
+)
+from pie_llm.endpoint import Endpoint
+
+_ANY_PROVIDERS_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
+_UNSEEN = Text(text="(An image was left out, because this model takes only text.)")
+_UNANSWERED = Text(text="This call has no result. It may not have run.")
+_HEADROOM_TOKENS = 4096
+
+
+@dataclass
+class Round:
+    """A reply, and one result for each of its calls, in their order. Only the model's own signatures are left in it."""
+
+    blocks: list[ReplyBlock]
+    results: list[ToolResultMessage] = field(default_factory=list)
+
+
+Step = Round | list[Content]
+"""A round, or what the user said."""
+
+
+def steps(messages: list[Message], endpoint: Endpoint) -> Iterator[Step]:
+    used: set[str] = set()
+    for position, message in enumerate(messages):
+        if isinstance(message, UserMessage):
+            yield _visible(message.content, endpoint)
+        elif isinstance(message, AssistantMessage) and message.whole:
+            played = _round(message, _results_after(position, messages), endpoint, used)
+            if not all(isinstance(block, Thinking) for block in played.blocks):
+                yield played
+
+
+def reply_limit(request: Complete, endpoint: Endpoint) -> int:
+    """Some servers refuse a limit that does not fit beside the prompt. It never shrinks to one that is of no use."""
+    blocks = (block for message in request.messages for block in message.content)
+    taken = (len(request.system) + sum(map(_characters, blocks))) // 4
+    room = endpoint.info.context_window - taken - _HEADROOM_TOKENS
+    return min(endpoint.max_tokens or endpoint.info.max_tokens, max(room, _HEADROOM_TOKENS))
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.mime_type};base64,{image.data}"
+
+
+def _characters(block: Content | ReplyBlock) -> int:
+    if isinstance(block, ToolCall):
+        return len(str(block.arguments))
+    return len(block.text) if isinstance(block, Text) else 0
+
+
+def _results_after(position: int, messages: list[Message]) -> list[ToolResultMessage]:
+    results = []
+    for later in range(position + 1, len(messages)):
+        if isinstance(message := messages[later], AssistantMessage):
+            break
+        if isinstance(message, ToolResultMessage):
+            results.append(message)
+    return results
+
+
+def _round(message: AssistantMessage, results: list[ToolResultMessage], endpoint: Endpoint, used: set[str]) -> Round:
+    info = endpoint.info
+    own = (message.provider, message.api, message.model) == (info.provider, info.api, info.id)
+    played = Round([])
+    for block in message.content:
+        if isinstance(block, ToolCall):
+            call_id = _usable_id(block.id, own, endpoint, used)
+            fields = block.provider_fields if own else None
+            played.blocks.append(block.model_copy(update={"id": call_id, "provider_fields": fields}))
+            played.results.append(_take_result(block, call_id, results, endpoint))
+        elif isinstance(block, Thinking):
+            if own:
+                played.blocks.append(block)
+        elif block.text.strip():
+            played.blocks.append(block if own else Text(text=block.text))
+    return played
+
+
+def _usable_id(stored: str, own: bool, endpoint: Endpoint, used: set[str]) -> str:
+    """The same history always gives the same ids, or a provider's cache would miss."""
+    call_id = stored.partition("|")[0]  # Pi joins the two ids of a Responses call so.
+    form = _MISTRALS_ID if endpoint.compat.requires_mistral_tool_ids else _ANY_PROVIDERS_ID
+    if not (own or form.fullmatch(call_id)):
+        call_id = ""
+    serial = len(used)
+    while not call_id or call_id in used:
+        call_id, serial = f"pie{serial:06}", serial + 1
+    used.add(call_id)
+    return call_id
+
+
+def _take_result(call: ToolCall, call_id: str, results: list[ToolResultMessage], to: Endpoint) -> ToolResultMessage:
+    for index, result in enumerate(results):
+        if result.tool_call_id == call.id:
+            del results[index]  # A reply from another program may repeat an id.
+            return result.model_copy(update={"tool_call_id": call_id, "content": _visible(result.content, to)})
+    return ToolResultMessage(tool_call_id=call_id, tool_name=call.name, content=[_UNANSWERED], is_error=True)
+
+
+def _visible(content: list[Content], endpoint: Endpoint) -> list[Content]:
+    """Never empty and with no blank text, either of which some servers refuse."""
+    sees = "image" in endpoint.info.input
+    blocks = [block if sees or isinstance(block, Text) else _UNSEEN for block in content]
+    return [block for block in blocks if isinstance(block, Image) or block.text.strip()] or [Text(text="(no text)")]
