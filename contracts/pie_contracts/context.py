@@ -1,8 +1,12 @@
-"""What a project adds to the system prompt."""
+"""What a project adds to the system prompt, and its skills."""
+
+from typing import Literal
 
 from pydantic import Field
 
 from pie_contracts.model import Arguments, Model
+
+Delivery = Literal["all", "player-only", "editor-only"]
 
 
 class GetPromptContext(Arguments):
@@ -15,3 +19,52 @@ class GetPromptContext(Arguments):
 class PromptContext(Model):
     sections: list[str] = Field(description="They follow the host's own prompt, in this order.")
     problems: list[str] = Field(default_factory=list, description="Files that could not be read, each with its cause.")
+
+
+class Skill(Model):
+    name: str
+    description: str
+    entry: str = Field(description="The absolute path of its Markdown file.")
+    base_dir: str = Field(description="The folder that its relative paths start from.")
+    delivery: Delivery = Field(default="all", description="The role `owner` is the editor, and every other a player.")
+    in_prompt: bool = Field(default=True, description="False keeps it out of the system prompt.")
+
+
+class SkillList(Model):
+    skills: list[Skill]
+    problems: list[str] = Field(description="Files that could not be read, each with its cause.")
+
+
+class InstallSkill(Arguments):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$", description="Letters, digits, `-` and `_`.")
+    content: str = Field(description="The whole text of its SKILL.md.")
+
+
+class LintSkills(Arguments):
+    files: list[str] = Field(
+        default_factory=list,
+        description="Skills' files or folders, absolute or from the project. Without any, all on the search paths.",
+    )
+
+
+class Finding(Model):
+    severity: Literal["error", "warning"]
+    message: str = Field(description="It names the file, and the line where there is one.")
+
+
+class Mention(Model):
+    """A word of a skill that looks like the name of a capability."""
+
+    name: str
+    line: int
+    called: bool = Field(description="The text says to call it, so it cannot be some other kind of name.")
+
+
+class LintedSkill(Model):
+    entry: str
+    mentions: list[Mention]
+
+
+class LintReport(Model):
+    skills: list[LintedSkill] = Field(description="Those that load.")
+    findings: list[Finding]

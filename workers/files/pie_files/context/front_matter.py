@@ -1,0 +1,73 @@
+"""The `key: value` lines at the top of a skill.
+
+People write prose there, which is seldom strict YAML. So each field is read on its own, and YAML's rules apply only to
+a value that is wholly quoted or is a block.
+"""
+
+import contextlib
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from pie_files.context.markdown import fault
+
+_OPENING = re.compile(r"\s*-{3,}[ \t]*$", re.MULTILINE)
+_CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
+_KEY = re.compile(r"""(["']?)(?P<key>\w[\w.-]*)\1[ \t]*:(?!//)(?P<value>.*)""")
+_BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|[ \t])#(?:[ \t].*)?$", re.MULTILINE)  # `#12` and `C#` are prose.
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    line: int
+    source: str
+
+    @property
+    def value(self) -> str:
+        source = self.source.strip()
+        block = _BLOCK.match(source)
+        if block or source.startswith(("'", '"')):
+            import yaml
+
+            with contextlib.suppress(yaml.YAMLError, ValueError, OverflowError):  # The last two are for bad escapes.
+                if isinstance(value := yaml.load(f"key: {source}", yaml.BaseLoader)["key"], str):
+                    return value
+        return source[block.end() :] if block else _COMMENT.sub("", source)
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    fields: list[Field]
+    body: str
+    body_line: int
+
+    def get(self, key: str) -> Field | None:
+        found = [field for field in self.fields if field.key == key]
+        if len(found) > 1:
+            raise fault(self.path, found[1].line, f"`{key}` is already given on line {found[0].line}. Remove one.")
+        return found[0] if found else None
+
+
+def split(text: str, path: Path) -> Document:
+    if not (opening := _OPENING.match(text)):
+        return Document(path, [], text, 1)
+    first = text.count("\n", 0, opening.end()) + 1
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise fault(path, first, "the front matter that opens here is never closed. End it with a line of `---`.")
+    lines = textwrap.dedent(text[opening.end() : closing.start()]).split("\n")
+    fields: list[tuple[str, int, list[str]]] = []
+    for number, line in enumerate(lines, first):
+        if match := _KEY.match(line):
+            fields.append((match["key"].lower().replace("_", "-"), number, [match["value"]]))
+        elif line.startswith("#"):
+            continue
+        elif fields:
+            fields[-1][2].append(line)
+        elif line.strip():
+            raise fault(path, number, "this is not a field. Write the front matter as lines of `key: value`.")
+    joined = [Field(key, number, "\n".join(source)) for key, number, source in fields]
+    return Document(path, joined, text[closing.end() :], first + len(lines) - 1)

@@ -1,0 +1,62 @@
+"""The project's sections of the system prompt."""
+
+import os
+from pathlib import Path
+
+from pie_contracts import PieError
+from pie_contracts.context import GetPromptContext, PromptContext, Skill
+from pie_contracts.wire import OWNER
+from pie_files.context.markdown import decode, fault, read_bytes, real
+from pie_files.context.search import Search
+from pie_files.context.skill import reaches
+
+MAX_AGENTS_CHARACTERS = 64_000
+MAX_FIELD_CHARACTERS = 2_000
+
+_SKILLS_HEADING = """\
+# Skills
+
+A skill holds instructions for one kind of task. When a task fits a description below, read that skill's entry with \
+read_file before you begin. Relative paths in a skill start from its baseDir.
+"""
+
+
+def build_context(project: Path, state: Path, wanted: GetPromptContext, role: str) -> PromptContext:
+    search = Search(project, state)
+    sections = [search.settings.system_prompt.strip()]
+    if wanted.context_files and role == OWNER:  # It is the authors' file, and a player could get it recited.
+        try:
+            sections.append(_agents_section(project))
+        except PieError as error:
+            search.problems.append(error.message)
+    if wanted.skills:
+        sections.append(_index([skill for skill in search.skills().skills if skill.in_prompt and reaches(skill, role)]))
+    return PromptContext(sections=[section for section in sections if section], problems=search.problems)
+
+
+def _agents_section(project: Path) -> str:
+    path = project / "AGENTS.md"
+    if not os.path.lexists(path):
+        return ""
+    if path.is_symlink() and not real(path).is_relative_to(real(project)):  # A clone could aim it at the user's keys.
+        raise fault(path, None, "it is a link that leads outside the project. Replace it with a copy.")
+    text = decode(read_bytes(path), path).strip()
+    if len(text) > MAX_AGENTS_CHARACTERS:
+        text = text[:MAX_AGENTS_CHARACTERS] + "\n\n[The file is cut here. Read the rest with read_file.]"
+    return text and f"# Project instructions\n\nFrom {path}:\n\n{text}"
+
+
+def _index(skills: list[Skill]) -> str:
+    """No value holds a line break and nothing closes the list, so a skill's text cannot forge an item or end it."""
+    items = [
+        f"- name: {_bounded(skill.name)}\n"
+        f"  description: {_bounded(skill.description)}\n"
+        f"  entry: {skill.entry}\n"
+        f"  baseDir: {skill.base_dir}"
+        for skill in skills
+    ]
+    return "\n".join([_SKILLS_HEADING, *items]) if items else ""
+
+
+def _bounded(text: str) -> str:
+    return text if len(text) <= MAX_FIELD_CHARACTERS else f"{text[:MAX_FIELD_CHARACTERS]} [cut]"
