@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,16 @@ if sys.platform == "win32":
 
     def kill_group(leader: int) -> None:
         """Windows has no such groups. There, children are found by walking the tree."""
+
+    def group_exists(leader: int) -> bool:
+        return False
+
+    class Reaper:
+        """Windows has no groups to reap. There, a command outlives a worker that is killed from outside."""
+
+        def watch(self, leaders: Iterable[int]) -> None: ...
+
+        def close(self) -> None: ...
 
 else:
     import fcntl
@@ -73,6 +83,36 @@ else:
         """Kill the group that this process led, even if the process itself has gone."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+    def group_exists(leader: int) -> bool:
+        try:
+            os.killpg(leader, 0)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
+
+    class Reaper:
+        """Kills process groups when this process ends, however it ends: a shell that waits for our pipe to close."""
+
+        # It leaves our tree and our session, so that whatever kills those spares it.
+        _SCRIPT = "{ while read -r now; do all=$now; done; for one in $all; do kill -KILL -$one; done; } <&3 &"
+
+        def __init__(self) -> None:
+            lifeline, self._pipe = os.pipe()
+            nowhere = subprocess.DEVNULL
+            try:
+                command = ["/bin/sh", "-c", f"exec 3<&0; {self._SCRIPT}"]
+                subprocess.run(command, stdin=lifeline, stdout=nowhere, stderr=nowhere, check=True, **OWN_SESSION)
+            finally:
+                os.close(lifeline)
+
+        def watch(self, leaders: Iterable[int]) -> None:
+            """These groups, in place of those given before."""
+            with contextlib.suppress(BrokenPipeError):
+                os.write(self._pipe, " ".join(map(str, leaders)).encode() + b"\n")
+
+        def close(self) -> None:
+            os.close(self._pipe)
 
 
 def kill_children(pid: int) -> None:

@@ -1,0 +1,113 @@
+"""Reading a file: text, an image or a PDF."""
+
+import base64
+import contextlib
+import io
+import os
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.files import FileContent, ReadFile
+from pie_contracts.messages import Image, Text
+from pie_files.pdf import pdf_text
+from pie_files.roots import Place, Roots
+from pie_files.text import Page, counted, encoding_of, page
+from pie_sdk import Call, tool
+
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+_MOST_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
+_MOST_PDF_BYTES = 100_000_000
+_QUICK_BYTES = 256 * 1024
+
+
+class Reading:
+    roots: Roots
+
+    @tool(read_only=True, category=Category.PROJECT_READ, timeout=120)
+    async def read_file(self, args: ReadFile, call: Call) -> FileContent:
+        """Read a text file, an image (PNG, JPEG, GIF, WebP) or a PDF. Text comes 2000 lines or 50 KiB at a time."""
+        place = self.roots.locate(args.path, args.root, call.stamp)
+        with opening(place):
+            size = regular_size(place)
+            with place.path.open("rb") as file:
+                head = file.read(8192)
+            if mime_type := image_type(head):
+                check_size(args.path, size, _MOST_IMAGE_BYTES, "Make a smaller copy and read that.")
+                content = [Text(text=f"{args.path} ({mime_type})"), image(place.path.read_bytes(), mime_type)]
+                return FileContent(content=content, summary=f"Read the image {args.path}", path=args.path)
+            if head.startswith(b"%PDF-"):
+                check_size(args.path, size, _MOST_PDF_BYTES, "Split it first.")
+                text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
+                found = page(io.StringIO(text), args.offset, args.limit)
+            elif size <= _QUICK_BYTES:
+                found = _text_page(place.path, head, args)
+            else:
+                found = await trio.to_thread.run_sync(_text_page, place.path, head, args, abandon_on_cancel=True)
+        return FileContent(
+            content=[Text(text=found.text or "[The file is empty.]")],
+            summary=f"Read {'part of ' if found.truncated else ''}{args.path} ({counted(found.total_lines, 'line')})",
+            path=args.path,
+            truncated=found.truncated,
+            total_lines=found.total_lines,
+            next_offset=found.next_offset,
+        )
+
+
+def _text_page(path: Path, head: bytes, args: ReadFile) -> Page:
+    if not (form := encoding_of(head)):
+        raise PieError(ErrorCode.INVALID_FILE, f"{args.path} is not text, an image or a PDF. Look at it with bash.")
+    mark, encoding = form
+    with path.open("rb") as file:
+        file.seek(len(mark))
+        with io.TextIOWrapper(file, encoding, errors="replace") as source:
+            return page(source, args.offset, args.limit)
+
+
+def image_type(head: bytes) -> str | None:
+    return next((mime_type for mime_type, magic in _IMAGES.items() if re.match(magic, head)), None)
+
+
+def image(data: bytes, mime_type: str) -> Image:
+    return Image(data=base64.b64encode(data).decode(), mime_type=mime_type)
+
+
+def check_size(name: str, size: int, most: int, advice: str) -> None:
+    if size > most:
+        raise PieError(ErrorCode.TOO_LARGE, f"{name} has {size:,} bytes, and the most is {most:,}. {advice}")
+
+
+def regular_size(place: Place) -> int:
+    """Opening a pipe or a device could wait for ever."""
+    status = place.path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{place.given} is a folder. See its files with list_dir.")
+    if not stat.S_ISREG(status.st_mode):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{place.given} is a pipe or a device. Give an ordinary file.")
+    return status.st_size
+
+
+@contextlib.contextmanager
+def opening(place: Place) -> Iterator[None]:
+    """Turn the operating system's refusal into an error that names the file."""
+    try:
+        yield
+    except FileNotFoundError:
+        advice = ""
+        if place.path != place.root.path:
+            with contextlib.suppress(OSError):
+                advice = did_you_mean(place.path.name, os.listdir(place.path.parent)[:2000])  # noqa: PTH208
+        message = f'There is no {place.given} in the root "{place.root.name}".{advice or " Look with find_files."}'
+        raise PieError(ErrorCode.NOT_FOUND, message) from None
+    except OSError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {place.given}: {error.strerror}.") from None

@@ -1,0 +1,139 @@
+"""Running a command, and making sure that nothing it starts outlives the worker."""
+
+import contextlib
+import functools
+import math
+import shutil
+import subprocess
+from collections.abc import AsyncIterator
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.files import Bash, BashResult
+from pie_contracts.messages import Text
+from pie_files.output import Output
+from pie_files.roots import Roots
+from pie_files.text import with_note
+from pie_sdk import Call, system, tool
+from pie_sdk.tasks import Changes, background
+
+_PROGRESS_SECONDS = 0.1
+_LAST_WORDS_SECONDS = 0.25
+_GROUP_POLL_SECONDS = 1
+
+
+class Shell:
+    roots: Roots
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self._groups: set[int] = set()
+        self._reaper: system.Reaper | None = None
+        try:
+            async with background() as self._leftovers:
+                yield
+        finally:
+            for leader in self._groups:
+                system.kill_group(leader)
+            if self._reaper:
+                self._reaper.watch(())
+                self._reaper.close()
+
+    @tool(risk=Risk.HIGH, category=Category.SYSTEM, timeout=0)
+    async def bash(self, args: Bash, call: Call) -> BashResult:
+        """Run a shell command in the project's folder, with no input. Returns the last 2000 lines or 50 KiB of output.
+
+        What it starts with `&` runs on until the host stops; send that output to a file.
+        """
+        with contextlib.closing(Output(self.roots.output)) as output:
+            code = await self._run(args, output, call)
+            output.add(b"", final=True)
+        ending = f"Stopped after its timeout of {args.timeout:g} s" if code is None else f"Exit code {code}"
+        text = output.end()
+        notes = [output.note(), "" if code == 0 and text else f"{ending}.", "" if text else "No output."]
+        return BashResult(
+            content=[Text(text=with_note(text, " ".join(filter(None, notes))))],
+            is_error=code != 0,
+            summary=ending,
+            output=text,
+            exit_code=code,
+            truncated=output.truncated,
+            full_output_path=str(output.path) if output.path else None,
+        )
+
+    async def _run(self, args: Bash, output: Output, call: Call) -> int | None:
+        """The exit code, or None after a timeout."""
+        reaper = self._reaper = self._reaper or system.Reaper()
+        process = await self._spawn(args.command)
+        self._groups.add(process.pid)
+        reaper.watch(self._groups)
+        arrived, closed = Changes(), trio.Event()
+
+        async def collect() -> None:
+            assert process.stdout
+            async for data in process.stdout:
+                output.add(data)
+                arrived.announce()
+            closed.set()
+
+        async def report() -> None:
+            while True:
+                while not (text := output.take_new()):
+                    await arrived.next()
+                call.progress(data={"text": text})
+                await trio.sleep(_PROGRESS_SECONDS)
+
+        code = None
+        try:
+            async with background() as nursery:
+                nursery.start_soon(collect)
+                nursery.start_soon(report)
+                with trio.move_on_after(args.timeout or math.inf):
+                    code = await process.wait()
+                if code is None:
+                    system.kill_tree(process.pid)
+                with trio.move_on_after(_LAST_WORDS_SECONDS):  # A child in the background may hold the pipe for ever.
+                    await closed.wait()
+        except BaseException:
+            system.kill_tree(process.pid)
+            raise
+        finally:
+            self._leftovers.start_soon(self._see_out, process, reaper)
+        return code if code is None or code >= 0 else 128 - code
+
+    async def _spawn(self, command: str) -> trio.Process:
+        try:
+            return await trio.lowlevel.open_process(
+                [_shell(), "-c", command],
+                cwd=self.roots.project,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                **system.OWN_SESSION,  # With no terminal, a password prompt fails instead of waiting.
+            )
+        except OSError as error:
+            raise PieError(ErrorCode.NOT_RUN, f"The command could not be started: {error}.") from None
+
+    async def _see_out(self, process: trio.Process, reaper: system.Reaper) -> None:
+        """Follow what a command left running. It would block on a full pipe, and die of a closed one."""
+        assert process.stdout
+
+        async def discard(pipe: trio.abc.ReceiveStream) -> None:
+            async for _ in pipe:
+                pass
+
+        async with process.stdout, background() as nursery:
+            nursery.start_soon(discard, process.stdout)
+            await process.wait()
+            while system.group_exists(process.pid):  # noqa: ASYNC110 - they are not our children
+                await trio.sleep(_GROUP_POLL_SECONDS)
+        self._groups.discard(process.pid)
+        reaper.watch(self._groups)
+
+
+@functools.cache
+def _shell() -> str:
+    if not (found := shutil.which("bash") or shutil.which("sh")):
+        raise PieError(ErrorCode.NOT_RUN, "There is no bash on the PATH. On Windows, install Git for Windows.")
+    return found

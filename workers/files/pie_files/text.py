@@ -1,0 +1,91 @@
+"""Text as people save it, and in pieces that a model can take."""
+
+import codecs
+from dataclasses import dataclass
+from typing import TextIO
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.files import MOST_BYTES, MOST_LINES
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def encoding_of(head: bytes) -> tuple[bytes, str] | None:
+    """The byte-order mark and the encoding of a file that begins so, or None if it is not text."""
+    for mark, encoding in _MARKS.items():
+        if head.startswith(mark):
+            return mark, encoding
+    return None if b"\0" in head[:8192] else (b"", "utf-8")
+
+
+def sendable(text: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def with_note(text: str, note: str) -> str:
+    if not note:
+        return text
+    return text.removesuffix("\n") + f"\n\n[{note}]" if text else f"[{note}]"
+
+
+def tail(text: str, most_lines: int = MOST_LINES, most_bytes: int = MOST_BYTES) -> str:
+    """The end of a text, from the start of a line unless the last line alone is too long."""
+    data = text.encode()
+    if len(data) > most_bytes:
+        start = len(data) - most_bytes
+        text = data[data.find(b"\n", start - 1, -1) + 1 or start :].decode(errors="ignore")
+    return "\n".join(text.split("\n")[-most_lines - text.endswith("\n") :])
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str
+    """With a note on how to go on, if there is more."""
+    total_lines: int
+    next_offset: int | None
+    truncated: bool
+
+
+def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
+    """Lines from `offset` on, as many as fit. Neither the source nor a line of it is ever held whole."""
+    skipped = 0
+    while skipped < offset - 1 and _next_line(source):
+        skipped += 1
+    lines: list[str] = []
+    size = 0
+    while (line := _next_line(source)) and len(lines) < min(limit, MOST_LINES):
+        size += len(line.encode())
+        if size > MOST_BYTES:
+            break
+        lines.append(line)
+    total = skipped + len(lines) + bool(line) + _count_lines(source)
+    if offset > max(total, 1):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Offset {offset} is past the end, which is line {total}.")
+    notes = []
+    if line and not lines:
+        lines.append(line.encode()[:MOST_BYTES].decode(errors="ignore"))
+        notes.append(f"Line {offset} is cut at {MOST_BYTES // 1024} KiB. Use bash to read the rest of it.")
+    last = skipped + len(lines)
+    if last < total:
+        notes.append(f"Lines {offset}-{last} of {total}. Use offset={last + 1} to go on.")
+    return Page(with_note("".join(lines), " ".join(notes)), total, last + 1 if last < total else None, bool(notes))
+
+
+def _next_line(source: TextIO) -> str:
+    """Of a line that cannot fit, only enough to show that."""
+    line = rest = source.readline(MOST_BYTES + 1)
+    while rest and not rest.endswith("\n"):
+        rest = source.readline(1 << 20)
+    return line
+
+
+def _count_lines(source: TextIO) -> int:
+    count, last = 0, "\n"
+    while piece := source.read(1 << 20):
+        count, last = count + piece.count("\n"), piece[-1]
+    return count + (last != "\n")
