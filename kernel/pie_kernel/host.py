@@ -15,7 +15,10 @@ from pie_contracts.codec import unpack_as
 from pie_contracts.host import Instance
 from pie_contracts.wire import OWNER, Welcome
 from pie_kernel.agent.chat import Chat
+from pie_kernel.agent.questions import Questions
 from pie_kernel.agent.sessions import Sessions
+from pie_kernel.agent.todo import Todos
+from pie_kernel.calls.attendance import Attendance
 from pie_kernel.calls.confirmation import Confirmer
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.switchboard import Switchboard
@@ -66,13 +69,15 @@ class Host:
                 self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
                 supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
                 async with background() as work:
-                    confirmer = Confirmer(settings.confirm, events)
+                    attendance = Attendance(events)
+                    confirmer = Confirmer(settings.confirm, attendance)
                     path = CallPath(registry, confirmer)
                     sessions = Sessions(settings.project, self._state, self._memory, events)
                     chat = Chat(settings, sessions, path, registry, events, work)
+                    asking = (attendance, confirmer, Questions(attendance, path.running), Todos(self._state, events))
                     switchboard = Switchboard(bus, registry, path, work)
                     registry.provide(
-                        tools_of(Status(registry, supervisor, children), supervisor, events, confirmer, chat)
+                        tools_of(Status(registry, supervisor, children), supervisor, events, chat, *asking)
                     )
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)

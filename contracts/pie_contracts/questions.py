@@ -1,0 +1,123 @@
+"""What the agent puts before a person: questions, its to-do list, and calls for attention."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from pie_contracts.model import Arguments, Model
+
+SECONDS_PER_QUESTION = 60
+
+Ending = Literal["answered", "skipped", "timeout", "unattended", "aborted"]
+"""How a wait for a person ended."""
+
+
+class AskedQuestion(Arguments):
+    id: str | None = Field(default=None, min_length=1, description="Names the answer. The default is q1, q2 and so on.")
+    question: str = Field(pattern=r"\S")
+    options: list[str] = Field(default_factory=list, description="Answers to choose from.")
+    allow_other: bool = Field(default=True, description="Take an answer that is not one of the options.")
+    placeholder: str | None = Field(default=None, description="A hint in the empty answer field.")
+
+
+class AskUser(Arguments):
+    """`ask_user_multi`."""
+
+    questions: list[AskedQuestion | str] = Field(
+        default_factory=list, max_length=20, description='Each is an object, or "Question | option | option".'
+    )
+    question: str | None = Field(default=None, description="A single question, instead of `questions`.")
+    prompt: str | None = Field(default=None, description="The same as `question`.")
+    options: list[str] = Field(default_factory=list, description="Answers to choose from, for `question`.")
+    allow_other: bool = Field(default=True, description="For `question`: take an answer that is not an option.")
+    placeholder: str | None = Field(default=None, description="For `question`: a hint in the empty answer field.")
+    allow_review: bool = Field(default=True, description="An interface may let the user go back over the answers.")
+
+
+class Question(Model):
+    id: str
+    question: str
+    options: list[str]
+    allow_other: bool
+    placeholder: str | None = None
+
+    def takes(self, answer: str) -> bool:
+        return self.allow_other or answer in self.options
+
+
+class QuestionRequest(Model):
+    """The data of a `question_requested` event."""
+
+    question_id: str
+    session_id: str | None = None
+    questions: list[Question]
+    allow_review: bool
+    timeout_seconds: float = Field(description="For all of them together. Then they count as skipped.")
+
+
+class QuestionRequests(Model):
+    requests: list[QuestionRequest]
+
+
+class AnswerQuestions(Arguments):
+    question_id: str = Field(description="From the `question_requested` event.")
+    answers: dict[str, str] = Field(
+        default_factory=dict, description="By each question's id. One that is missing or blank is skipped."
+    )
+
+
+class QuestionResolved(Model):
+    """The data of a `question_resolved` event."""
+
+    question_id: str
+    ending: Ending
+    answers: dict[str, str]
+
+
+class Answers(Model):
+    """The result of `ask_user_multi`."""
+
+    answers: dict[str, str]
+    skipped: list[str] = Field(description="The ids of the questions that have no answer.")
+    summary: str
+
+
+class Attention(Model):
+    """The data of an `attention_requested` event and, with an outcome, of its `attention_resolved`."""
+
+    attention_id: str = Field(description="The same as the `questionId` or `confirmationId`.")
+    kind: Literal["question", "confirmation"]
+    title: str
+    outcome: Literal["answered", "cancelled"] | None = None
+    reason: Ending | None = Field(default=None, description="Why it was cancelled.")
+
+
+class NewTodo(Arguments):
+    title: str = Field(pattern=r"\S", max_length=200)
+    description: str | None = Field(default=None, max_length=2000)
+
+
+class ManageTodos(Arguments):
+    action: Literal["create", "read", "complete_current", "clear"]
+    items: list[NewTodo] = Field(default_factory=list, max_length=100, description="For `create`: the steps, in order.")
+    reason: str | None = Field(default=None, description="Why, for the user to read.")
+
+    @model_validator(mode="after")
+    def _items_go_with_create(self) -> Self:
+        if bool(self.items) != (self.action == "create"):
+            raise ValueError("`create` needs at least one of `items`, and no other action takes any")
+        return self
+
+
+class Todo(Model):
+    id: int
+    title: str
+    description: str | None = None
+    status: Literal["not-started", "in-progress", "completed"]
+
+
+class TodoList(Model):
+    """The result of `manage_todo_list` and `todo_list`, and the data of a `todo_changed` event."""
+
+    items: list[Todo]
+    summary: str

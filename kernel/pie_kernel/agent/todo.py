@@ -1,0 +1,111 @@
+"""Each session's to-do list: steps that are finished in order, kept on disk."""
+
+import hashlib
+from pathlib import Path
+
+import trio
+from pydantic import Field, ValidationError
+
+from pie_contracts import ErrorCode, Event, Model, PieError
+from pie_contracts.chat import InSession
+from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
+from pie_kernel.core.events import EventLog
+from pie_sdk import Call, tool
+from pie_sdk.storage import read_text, write_atomically, writing
+
+
+class _Plan(Model):
+    """Counting the finished steps leaves no way for two to be in progress, or none."""
+
+    steps: list[NewTodo] = Field(default_factory=list)
+    done: int = Field(default=0, ge=0)
+
+    @property
+    def open(self) -> bool:
+        return self.done < len(self.steps)
+
+    def listed(self, nothing: str = "There is no to-do list.") -> TodoList:
+        if not self.open:
+            return TodoList(items=[], summary=nothing)
+        items = [
+            Todo(
+                id=index + 1,
+                title=step.title,
+                description=step.description,
+                status="completed" if index < self.done else "in-progress" if index == self.done else "not-started",
+            )
+            for index, step in enumerate(self.steps)
+        ]
+        return TodoList(items=items, summary=f"Step {self.done + 1} of {len(items)}: {items[self.done].title}")
+
+
+class Todos:
+    def __init__(self, state: Path, events: EventLog) -> None:
+        self._folder = state / "todos"
+        self._events = events
+        self._changing = trio.Lock()
+
+    @tool(ns="chat")
+    async def manage_todo_list(self, args: ManageTodos, call: Call) -> TodoList:
+        """Keep a to-do list that the user sees, for work of several steps.
+
+        `create` it once, then `complete_current` as you finish each step. Finishing the last one clears it.
+        """
+        session_id = call.stamp.session or await _current_session(call)
+        if args.action == "read":
+            return self._load(session_id).listed()
+        async with self._changing:
+            if args.action == "clear":
+                plan, nothing = _Plan(), f"The to-do list was cleared. {args.reason or ''}".strip()
+            else:
+                plan = _advanced(self._load(session_id), args)
+                nothing = f"All {len(plan.steps)} steps are done, and the to-do list was cleared."
+            await trio.to_thread.run_sync(self._save, session_id, plan)
+            listed = plan.listed(nothing)
+            self._events.publish(
+                Event(type="todo_changed", data=listed.wire(), session_id=session_id, client_turn_id=call.stamp.turn)
+            )
+            return listed
+
+    @tool(kind="rpc", ns="chat", read_only=True)
+    async def todo_list(self, args: InSession, call: Call) -> TodoList:
+        """Read a session's to-do list."""
+        return self._load(args.session_id or await _current_session(call)).listed()
+
+    def _path(self, session_id: str) -> Path:
+        # An id may come from another program's file, so it is not trusted to be a file name.
+        return self._folder / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"
+
+    def _load(self, session_id: str) -> _Plan:
+        path = self._path(session_id)
+        try:
+            return _Plan.model_validate_json(read_text(path) or "{}")
+        except ValidationError:
+            raise PieError(
+                ErrorCode.INVALID_FILE, f"The to-do list in {path} is damaged. Start again with the action `clear`."
+            ) from None
+
+    def _save(self, session_id: str, plan: _Plan) -> None:
+        path = self._path(session_id)
+        if plan.open:
+            write_atomically(path, plan.model_dump_json().encode(), private=True)
+        else:
+            with writing(path):
+                path.unlink(missing_ok=True)
+
+
+def _advanced(plan: _Plan, args: ManageTodos) -> _Plan:
+    if args.action == "create":
+        if plan.open:
+            raise PieError(
+                ErrorCode.INVALID_ARGUMENTS,
+                f"There is a to-do list already ({plan.listed().summary}). Finish it, or `clear` it first.",
+            )
+        return _Plan(steps=args.items)
+    if not plan.open:
+        raise PieError(ErrorCode.NOT_FOUND, "There is no to-do list, so no step to complete. `create` one first.")
+    return _Plan(steps=plan.steps, done=plan.done + 1)
+
+
+async def _current_session(call: Call) -> str:
+    return str((await call.call("chat_get_state"))["sessionId"])

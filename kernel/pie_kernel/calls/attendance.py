@@ -1,0 +1,78 @@
+"""Who is there to be asked, and the wait for their answer."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import trio
+
+from pie_contracts import Event
+from pie_contracts.host import Attend
+from pie_contracts.model import JsonObject
+from pie_contracts.questions import Attention, Ending
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.core.events import EventLog
+from pie_sdk import Call, tool
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Interaction(Generic[T]):
+    """One thing that a call has put to a person. Its first ending counts."""
+
+    call: RoutedCall
+    request: T
+    ending: Ending | None = None
+    ended: trio.Event = field(default_factory=trio.Event)
+
+    def end(self, ending: Ending) -> None:
+        self.ending = self.ending or ending
+        self.ended.set()
+
+
+class Attendance:
+    def __init__(self, events: EventLog) -> None:
+        self._events = events
+        self._attended: list[str | None] = []
+        """A session for each person who is there to answer. None stands for every session."""
+        self._waiting: dict[RoutedCall, Callable[[Ending], None]] = {}
+
+    def is_attended(self, call: RoutedCall) -> bool:
+        return None in self._attended or call.stamp.session in self._attended
+
+    def publish(self, call: RoutedCall, event_type: str, data: JsonObject) -> None:
+        stamp = call.stamp
+        self._events.publish(Event(type=event_type, data=data, session_id=stamp.session, client_turn_id=stamp.turn))
+
+    async def wait(self, interaction: Interaction[T], attention: Attention, seconds: float = math.inf) -> None:
+        """Hold a person's attention until the interaction has an ending. Nothing else resolves an attention."""
+        call = interaction.call
+        self._waiting[call] = interaction.end
+        self.publish(call, "attention_requested", attention.wire())
+        try:
+            with call.clocks_stopped(), trio.move_on_after(seconds):
+                await interaction.ended.wait()
+            interaction.end("timeout")
+        finally:
+            interaction.end("aborted")
+            del self._waiting[call]
+            if interaction.ending == "answered":
+                attention.outcome = "answered"
+            else:
+                attention.outcome, attention.reason = "cancelled", interaction.ending
+            self.publish(call, "attention_resolved", attention.wire())
+
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0)
+    async def person_attend(self, args: Attend, call: Call) -> None:
+        """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
+        self._attended.append(args.session_id)
+        try:
+            call.progress(message="attending")
+            await trio.sleep_forever()
+        finally:
+            self._attended.remove(args.session_id)
+            for waiting, end in self._waiting.items():
+                if not self.is_attended(waiting):
+                    end("unattended")
