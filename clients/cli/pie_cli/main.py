@@ -19,6 +19,8 @@ _MODULES = {
     "restart": "status",
     "logs": "status",
     "model": "models",
+    "skill-lint": "skill_lint",
+    "doctor": "doctor",
 }
 
 
@@ -30,7 +32,7 @@ class _Subcommands(click.Group):
         if cmd_name not in _MODULES:
             return None
         command: click.Command = getattr(
-            importlib.import_module(f"pie_cli.{_MODULES[cmd_name]}"), f"{cmd_name}_command"
+            importlib.import_module(f"pie_cli.{_MODULES[cmd_name]}"), f"{cmd_name.replace('-', '_')}_command"
         )
         return command
 

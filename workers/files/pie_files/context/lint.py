@@ -12,7 +12,7 @@ from pie_contracts.context import Finding, LintedSkill, LintReport, Mention
 from pie_contracts.errors import did_you_mean
 from pie_files.context.front_matter import Document
 from pie_files.context.markdown import located, read_bytes
-from pie_files.context.search import Search, entries_in
+from pie_files.context.search import PACKAGED, Search, entries_in
 from pie_files.context.skill import SkillFile, has_own_folder, name_by_place, parse_skill
 
 MAX_DESCRIPTION = 1024
@@ -35,13 +35,13 @@ _CALLED = re.compile(
 )
 
 
-def lint(project: Path, state: Path, files: list[str]) -> LintReport:
-    search = Search(project, state)
+def lint(project: Path, files: list[str]) -> LintReport:
+    search = Search(project)
     report = LintReport(skills=[], findings=[])
     if files:
         entries = [entry for file in files for entry in _entries_at(project / file, report)]
     else:
-        entries = list(search.entries())
+        entries = [entry for entry in search.entries() if not entry.is_relative_to(PACKAGED)]
         report.findings += [Finding(severity="error", message=problem) for problem in search.problems]
     for entry in dict.fromkeys(entries):
         try:

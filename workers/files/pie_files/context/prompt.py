@@ -21,8 +21,8 @@ read_file before you begin. Relative paths in a skill start from its baseDir.
 """
 
 
-def build_context(project: Path, state: Path, wanted: GetPromptContext, role: str) -> PromptContext:
-    search = Search(project, state)
+def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptContext:
+    search = Search(project)
     sections = [search.settings.system_prompt.strip()]
     if wanted.context_files and role == OWNER:  # It is the authors' file, and a player could get it recited.
         try:

@@ -9,6 +9,7 @@ from pie_contracts import PieError
 from pie_contracts.context import Skill, SkillList
 from pie_files.context.markdown import fault, read_bytes, real
 from pie_files.context.skill import ENTRY, has_own_folder, parse_skill, reaches
+from pie_sdk.home import state_folder
 from pie_sdk.settings import ProjectFile, read_project_file
 
 DEFAULT_PATHS = ("Assets/Pie/Skills", ".agents/skills", "pie/skills")
@@ -17,8 +18,9 @@ _IN_WHEEL = Path(__file__).parents[1] / "skills"
 PACKAGED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[4] / "skills"
 
 
-def installed_folder(state: Path) -> Path:
-    return state.joinpath("persistent", ".agents", "skills")
+def installed_folder(project: Path) -> Path:
+    """In the `persistent` root, which outlasts an ephemeral host."""
+    return state_folder(project).joinpath("data", ".agents", "skills")
 
 
 def skill_folders(project: Path, state: Path, role: str | None = None) -> list[Path]:
@@ -27,7 +29,7 @@ def skill_folders(project: Path, state: Path, role: str | None = None) -> list[P
     A cloned project chooses the search paths, so they are never given. A skill with no folder to itself gives its file.
     """
     readable = []
-    for skill in Search(project, state).skills().skills:
+    for skill in Search(project).skills().skills:
         if role is None or reaches(skill, role):
             entry = real(Path(skill.entry))
             holds_more = any(real(place).is_relative_to(entry.parent) for place in (project, state, Path.home()))
@@ -38,9 +40,8 @@ def skill_folders(project: Path, state: Path, role: str | None = None) -> list[P
 class Search:
     """One look at the project. What cannot be read is added to `problems`."""
 
-    def __init__(self, project: Path, state: Path) -> None:
+    def __init__(self, project: Path) -> None:
         self._project = project
-        self._state = state
         self.problems: list[str] = []
         try:
             self.settings = read_project_file(project)
@@ -62,7 +63,7 @@ class Search:
         skill, described = _parsed(read_bytes(entry), entry)
         if not described and not has_own_folder(target := real(entry)):
             # Or a search path, or a link, would pass off any of the user's files as a skill.
-            ours = (self._project, installed_folder(self._state))
+            ours = (self._project, installed_folder(self._project))
             if not any(target.is_relative_to(real(folder)) for folder in ours):
                 cause = "a file outside the project is a skill only if its front matter has a `description`. Add one."
                 raise fault(entry, 1, cause)
@@ -75,7 +76,7 @@ class Search:
         for path in DEFAULT_PATHS if configured is None else configured:
             portable = os.path.expanduser(path.replace("\\", "/"))  # noqa: PTH111 - never raises for `~x`
             yield from self._entries_in(Path(os.path.normpath(self._project / portable)), named=configured is not None)
-        yield from self._entries_in(installed_folder(self._state))
+        yield from self._entries_in(installed_folder(self._project))
 
     def _entries_in(self, folder: Path, *, named: bool = False) -> list[Path]:
         try:

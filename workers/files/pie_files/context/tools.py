@@ -20,17 +20,16 @@ from pie_sdk.storage import write_atomically
 
 class ContextTools:
     _project: Path
-    _state: Path
 
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
-        self._project, self._state = context.project, context.state
+        self._project = context.project
         yield
 
     @tool(kind="rpc", read_only=True)
     async def prompt_context(self, args: GetPromptContext, call: Call) -> PromptContext:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
-        return build_context(self._project, self._state, args, call.stamp.role)
+        return build_context(self._project, args, call.stamp.role)
 
     @tool(kind="rpc", read_only=True)
     async def skills_list(self, call: Call) -> SkillList:
@@ -56,7 +55,7 @@ class ContextTools:
         if name != args.name:
             cause = f'`name` is "{args.name}", but the front matter says "{name}". Make them the same.'
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Nothing was installed. {cause}")
-        await trio.to_thread.run_sync(write_atomically, resolve_inside(installed_folder(self._state), entry), data)
+        await trio.to_thread.run_sync(write_atomically, resolve_inside(installed_folder(self._project), entry), data)
         return self._listing(call)
 
     @tool(kind="rpc", read_only=True)
@@ -66,10 +65,10 @@ class ContextTools:
 
         if call.stamp.role != OWNER:  # It reads whichever files it is given.
             raise PieError(ErrorCode.FORBIDDEN, "Only the project's authors may lint skills.")
-        return await trio.to_thread.run_sync(lint, self._project, self._state, args.files, abandon_on_cancel=True)
+        return await trio.to_thread.run_sync(lint, self._project, args.files, abandon_on_cancel=True)
 
     def _listing(self, call: Call) -> SkillList:
         """Authors see the players' skills too."""
-        listing, role = Search(self._project, self._state).skills(), call.stamp.role
+        listing, role = Search(self._project).skills(), call.stamp.role
         listing.skills = [skill for skill in listing.skills if role == OWNER or reaches(skill, role)]
         return listing

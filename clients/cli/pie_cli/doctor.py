@@ -1,0 +1,229 @@
+"""`piehost doctor`. It changes nothing, and sends no request to a model."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+import stat
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+import click
+import trio
+
+from pie_cli.command import json_option, on_trio, project_option
+from pie_cli.hosts import private_host, running_host
+from pie_cli.terminal import show, show_json
+from pie_contracts import Model, PieError
+from pie_contracts.context import LintReport, PromptContext
+from pie_contracts.host import Health, Instance
+from pie_contracts.llm import ModelInfo, ModelList
+from pie_sdk import Client
+from pie_sdk.discovery import host_around, running_hosts
+from pie_sdk.home import pie_home, state_folder
+from pie_sdk.settings import check_installed, host_settings
+
+_HEALTH_SECONDS = 5
+_REINSTALL = "Run `pip install .` in your clone of Pie Host."
+
+
+class Check(Model):
+    name: str
+    status: Literal["ok", "warning", "fault"]
+    detail: str
+    mend: str | None = None
+
+
+def _ok(name: str, detail: str) -> Check:
+    return Check(name=name, status="ok", detail=detail)
+
+
+def _fault(name: str, detail: str, mend: str) -> Check:
+    return Check(name=name, status="fault", detail=detail, mend=mend)
+
+
+@click.command("doctor")
+@project_option
+@json_option
+@on_trio
+async def doctor_command(project: Path | None, as_json: bool) -> None:
+    """Say what is wrong with this installation or project, and how to mend it. Exits with 1 if anything is."""
+    project = (project or Path.cwd()).resolve()
+    if host := host_around(project, running_hosts()) if project.is_dir() else None:
+        project = Path(host.project_path)
+    settings = check_project(project)
+    checks = [
+        check_python(metadata.requires("pie-host") or []),
+        *check_home(pie_home(), project),
+        *check_programs(),
+        settings,
+        *await _check_through_workers(project if settings.status == "ok" else None),
+        *await check_host(host),
+    ]
+    healthy = all(check.status != "fault" for check in checks)
+    if as_json:
+        show_json({"ok": healthy, "checks": [check.wire() for check in checks]})
+    else:
+        for check in checks:
+            show(f"{check.status:<8} {check.name:<12} {check.detail}")
+            if check.mend:
+                show(f"{'':<22}To mend: {check.mend}")
+    if not healthy:
+        sys.exit(1)
+
+
+def _missing(requirements: Sequence[str], extra: str | None) -> list[str]:
+    """Those of the base, or of one extra, that are not installed."""
+    missing = []
+    for requirement in requirements:
+        marker = re.search(r"""extra == ["'](\w+)""", requirement)
+        name = re.split(r"[^\w.-]", requirement)[0]
+        if (marker and marker[1]) == extra and not any(metadata.distributions(name=name)):
+            missing.append(name)
+    return missing
+
+
+def check_python(requirements: Sequence[str]) -> Check:
+    python = f"Python {platform.python_version()} at {sys.executable}"
+    if missing := _missing(requirements, None):
+        return _fault("python", f"{python} lacks {', '.join(missing)}.", _REINSTALL)
+    return _ok("python", f"{python}.")
+
+
+def check_local_extra(requirements: Sequence[str], *, needed: bool) -> Check:
+    if not (missing := _missing(requirements, "local")):
+        return _ok("local extra", "It is installed, so models can run on this machine.")
+    if not needed:
+        return _ok("local extra", "It is not installed. Only models that run on this machine need it.")
+    detail = f"The default model runs on this machine, which lacks {', '.join(missing)}."
+    return _fault("local extra", detail, 'Run `pip install ".[local]"` in your clone of Pie Host.')
+
+
+def check_home(home: Path, project: Path) -> list[Check]:
+    nearest = next(folder for folder in (home, *home.parents) if os.path.lexists(folder))
+    if not (os.access(nearest, os.R_OK | os.W_OK | os.X_OK) and nearest.is_dir()):
+        mend = "Make it one, or set PIE_HOME to another folder."
+        return [_fault("home", f"{nearest} is not a folder that you can write to.", mend)]
+    if nearest != home:
+        return [_ok("home", f"{home} will be made on first use.")]
+    faults = []
+    private = {home: 0o700, home / "models.json": 0o600, home / "instances": 0o700, state_folder(project, home): 0o700}
+    for path, wanted in private.items():
+        # Windows has no such modes, and a user's profile is private already.
+        if os.name == "posix" and os.access(path, os.F_OK) and (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+            detail = f"{path} is for keys, tokens or sessions, and is open to other users (mode {mode:o})."
+            faults.append(_fault("home", detail, f"Run `chmod {wanted:o} {shlex.quote(str(path))}`."))
+    return faults or [_ok("home", f"{home} is private.")]
+
+
+def check_programs() -> list[Check]:
+    # pip puts rg beside this Python, in a folder that need not be on the PATH.
+    beside_python = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    programs = [
+        ("bash", shutil.which("bash"), "the bash tool", "Install bash (on Windows, Git for Windows) on the PATH."),
+        ("rg", shutil.which("rg", path=beside_python), "grep_text and find_files", _REINSTALL),
+    ]
+    return [
+        _ok(name, path) if path else _fault(name, f"It was not found, so {users} cannot work.", mend)
+        for name, path, users, mend in programs
+    ]
+
+
+def check_project(project: Path) -> Check:
+    if not project.is_dir():
+        return _fault("pie.toml", f"There is no folder {project}.", "Create it, or give another --project.")
+    file = project / "pie.toml"
+    try:
+        for worker in host_settings(project).workers:
+            check_installed(worker)
+    except PieError as error:
+        return _fault("pie.toml", error.message, f"Correct {file}, or remove it to use the defaults.")
+    return _ok("pie.toml", f"{file} is valid." if file.exists() else f"{project} has none, so the defaults apply.")
+
+
+async def _check_through_workers(project: Path | None) -> list[Check]:
+    """The workers read these files, so they are the judges. A project that cannot start a host still has models."""
+    with tempfile.TemporaryDirectory(prefix="pie-") as empty:
+        try:
+            async with private_host(["llm", "files"] if project else ["llm"], project or Path(empty)) as client:
+                models = await check_models(client, metadata.requires("pie-host") or [])
+                if project:
+                    return models + await check_context(client)
+        except PieError as error:
+            return [_fault("workers", f"A trial host did not run. {error.message}", _REINSTALL)]
+    return [
+        *models,
+        Check(name="skills", status="warning", detail="They were not checked.", mend="Mend pie.toml first."),
+    ]
+
+
+async def check_models(client: Client, requirements: Sequence[str]) -> list[Check]:
+    correct = "Correct the file, or move it away and run `piehost model add`."
+    try:
+        listed = ModelList.model_validate(await client.call("model_list"))
+    except PieError as error:
+        return [_fault("models.json", error.message, correct), check_local_extra(requirements, needed=False)]
+    checks = [_fault("models.json", problem, correct) for problem in listed.problems] or [
+        _ok("models.json", f"{listed.path} is valid." if Path(listed.path).exists() else "There is none yet.")
+    ]
+    default = next((info for info in listed.models if info.reference == listed.default), None)
+    is_local = default is not None and not default.base_url
+    return [*checks, _check_default(default), check_local_extra(requirements, needed=is_local)]
+
+
+def _check_default(model: ModelInfo | None) -> Check:
+    if not model:
+        mend = "Run `piehost model add` for a provider, `piehost model download`, or `piehost model default MODEL`."
+        return _fault("model", "There is no default model that can be used.", mend)
+    if model.download:
+        mend = f"Run `piehost model download {model.reference}`."
+        return _fault("model", f"The default, {model.reference}, is not downloaded.", mend)
+    return _ok("model", f"The default is {model.reference}. `piehost model test` tries it.")
+
+
+async def check_context(client: Client) -> list[Check]:
+    """Only what keeps a file from the agent is a fault."""
+    problems = PromptContext.model_validate(await client.call("prompt_context")).problems
+    report = LintReport.model_validate(await client.call("skills_lint"))
+    checks = [
+        _fault("skills", problem, "Correct that file. Until then the agent goes without it.") for problem in problems
+    ]
+    if flaws := [finding for finding in report.findings if finding.message not in problems]:
+        detail = f"Flaws in skills that load: {len(flaws)}."
+        checks.append(
+            Check(name="skills", status="warning", detail=detail, mend="Run `piehost skill-lint` to see them.")
+        )
+    return checks or [_ok("skills", f"The project has {len(report.skills)}, and no file of its context is unreadable.")]
+
+
+async def check_host(host: Instance | None) -> list[Check]:
+    if not host:
+        return [_ok("host", "None is running for this project. `piehost up` starts one.")]
+    cause = "Its kernel does not answer."
+    with trio.move_on_after(_HEALTH_SECONDS):
+        try:
+            async with running_host(None, None, host.instance_id) as client:
+                return check_health(Health.model_validate(await client.call("health")))
+        except PieError as error:
+            cause = error.message
+    mend = "Read `piehost logs kernel`, then stop the host and run `piehost up` again."
+    return [_fault("host", f"{host.instance_id} cannot be reached. {cause}", mend)]
+
+
+def check_health(health: Health) -> list[Check]:
+    faults = [
+        _fault(
+            "host",
+            f"The {worker.name} worker is not serving ({worker.state}). {worker.last_error or ''}".strip(),
+            f"Read `piehost logs {worker.name}`, mend the cause, and run `piehost restart {worker.name}`.",
+        )
+        for worker in health.workers
+        if worker.state != "serving"
+    ]
+    return faults or [_ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")]

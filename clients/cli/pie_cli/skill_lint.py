@@ -1,0 +1,68 @@
+"""`piehost skill-lint`."""
+
+import sys
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import click
+
+from pie_cli.command import json_option, on_trio, project_option
+from pie_cli.hosts import private_host, running_host
+from pie_cli.terminal import show, show_json
+from pie_contracts import PieError
+from pie_contracts.context import Finding, LintedSkill, LintReport, LintSkills, SkillList
+from pie_contracts.errors import did_you_mean
+from pie_contracts.host import Manifest
+from pie_sdk import Client
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("skill-lint")
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_PATH)
+@click.option("--file", "more", multiple=True, type=_PATH, help="The same as FILE.")
+@click.option("--probe", is_flag=True, help="Also check them against the project's running host.")
+@project_option
+@json_option
+@on_trio
+async def skill_lint_command(
+    files: tuple[Path, ...], more: tuple[Path, ...], probe: bool, project: Path | None, as_json: bool
+) -> None:
+    """Check skills: the files or folders given, or else all of the project's. Exits with 1 if one has an error."""
+    request = LintSkills(files=[str(file.absolute()) for file in (*files, *more)])
+    host = running_host(project or Path.cwd(), None, None) if probe else private_host(["files"], project)
+    async with host as client:
+        report = LintReport.model_validate(await client.call("skills_lint", request))
+        if probe:
+            report.findings += [finding async for finding in probe_skills(client, report.skills)]
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    if as_json:
+        show_json({"ok": not errors, **report.wire()})
+    else:
+        for finding in report.findings:
+            show(f"{finding.severity}: {finding.message}")
+        show(f"Skills read: {len(report.skills)}. Errors: {errors}. Warnings: {len(report.findings) - errors}.")
+    if errors:
+        sys.exit(1)
+
+
+async def probe_skills(client: Client, skills: list[LintedSkill]) -> AsyncIterator[Finding]:
+    """What would go wrong if this host's agent followed the skills."""
+    known = {capability.name for capability in Manifest.model_validate(await client.call("manifest")).capabilities}
+    listing = SkillList.model_validate(await client.call("skills_list"))
+    in_use = {Path(skill.entry).resolve() for skill in listing.skills}
+    for skill in skills:
+        if Path(skill.entry).resolve() not in in_use:
+            cause = "the host does not use it. It is on no search path, or a later skill has its name."
+            yield Finding(severity="warning", message=f"{skill.entry}: {cause}")
+        try:
+            await client.call("read_file", {"path": skill.entry})
+        except PieError as error:
+            yield Finding(severity="error", message=f"{skill.entry}: read_file cannot read it. {error.message}")
+        for mention in skill.mentions:
+            if mention.name not in known:
+                advice = did_you_mean(mention.name, known) or " See `piehost manifest`."
+                yield Finding(
+                    severity="error" if mention.called else "warning",
+                    message=f'{skill.entry}, line {mention.line}: the host has no capability "{mention.name}".{advice}',
+                )
