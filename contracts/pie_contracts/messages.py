@@ -99,6 +99,7 @@ class AssistantMessage(Stored):
     stop_reason: StopReason = "stop"
     error_message: str | None = None
     response_id: str | None = None
+    retried: bool | None = Field(default=None, description="It broke off, and the model was asked again.")
     timestamp: int = Field(default_factory=now_ms)
 
     @property

@@ -112,4 +112,5 @@ class ExportSession(InSession):
 
 
 class ExportedSession(Model):
-    path: str
+    path: str | None = None
+    html: str | None = Field(default=None, description="The page itself, if no path was given.")

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,9 +13,13 @@ import trio
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.codec import unpack_as
 from pie_contracts.host import Instance
-from pie_contracts.wire import OWNER, Welcome
+from pie_contracts.wire import OWNER, Address, Welcome
 from pie_kernel.agent.chat import Chat
+from pie_kernel.agent.configuration import Configuration
+from pie_kernel.agent.model_choice import ModelChoice
+from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.questions import Questions
+from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.attendance import Attendance
@@ -60,34 +64,40 @@ class Host:
         return KernelStatus(address=self._bus.address if self._ready else None, children=children)
 
     @contextlib.asynccontextmanager
-    async def serving(self) -> AsyncIterator[None]:
-        """The block begins once the workers serve."""
+    async def serving(self, started: Sequence[trio.Process] = ()) -> AsyncIterator[Address]:
+        """The block begins once the workers serve. `started` are `pie_sdk.boot` processes that had a head start."""
         settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
-        with contextlib.closing(bus):
+        with contextlib.closing(bus), contextlib.ExitStack() as stack:
             async with background() as plumbing:
                 self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
+                for process in started:
+                    children.adopt(process)
                 supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
                 async with background() as work:
                     attendance = Attendance(events)
                     confirmer = Confirmer(settings.confirm, attendance)
                     path = CallPath(registry, confirmer)
-                    sessions = Sessions(settings.project, self._state, self._memory, events)
-                    chat = Chat(settings, sessions, path, registry, events, work)
+                    sessions = Sessions(settings, self._state, self._memory, events, path)
+                    stack.callback(sessions.close)
+                    models = ModelChoice(settings.model, path, registry)
+                    configuration = Configuration(sessions, models)
+                    chat = Chat(sessions, models, Briefing(settings, registry), path, work)
+                    talking = (chat, configuration, SessionTools(sessions, configuration))
                     asking = (attendance, confirmer, Questions(attendance, path.running), Todos(self._state, events))
                     switchboard = Switchboard(bus, registry, path, work)
                     registry.provide(
-                        tools_of(Status(registry, supervisor, children), supervisor, events, chat, *asking)
+                        tools_of(Status(registry, supervisor, children), supervisor, events, *talking, *asking)
                     )
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
                     await registry.changes.until(lambda: supervisor.settled)
-                    await chat.close_interrupted_turns()
+                    await sessions.close_interrupted_turns()
                     if not settings.private_state:
                         await work.start(self._advertise, supervisor)
                     self._ready = True
-                    yield
+                    yield bus.address
                     switchboard.close()
                 await supervisor.stop()
 

@@ -19,8 +19,6 @@ from pie_sdk import logs, system
 from pie_sdk.settings import worker_module
 from pie_sdk.worker import Worker
 
-WARM = "--warm"
-
 
 class Orders(Model):
     name: str
@@ -44,7 +42,7 @@ def _warm_up() -> None:
 
 
 def main() -> None:
-    if WARM in sys.argv:
+    if "--warm" in sys.argv:
         _warm_up()
     if not (line := system.read_orders()):
         return

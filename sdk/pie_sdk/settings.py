@@ -64,6 +64,15 @@ class ProjectFile(Table):
     skills: Skills = Field(default_factory=Skills)
 
 
+class AgentOptions(Model):
+    system_prompt: str | None = Field(default=None, description="Instead of the host's own.")
+    appended_prompts: list[str] = []
+    tools: list[str] | None = Field(default=None, description="The only tools that the model may use.")
+    excluded_tools: list[str] = []
+    skills: bool = True
+    context_files: bool = True
+
+
 class HostSettings(Model):
     project: Path
     workers: list[str]
@@ -73,6 +82,8 @@ class HostSettings(Model):
     confirm: ConfirmMode = "ask"
     watch: bool = False
     spare: bool = True
+    agent: AgentOptions = Field(default_factory=AgentOptions)
+    sessions_folder: Path | None = None
     private_state: Path | None = Field(
         default=None, description="Set for an ephemeral host, which has no gateway and no discovery entry."
     )

@@ -111,7 +111,7 @@ class AppendLog:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
         self._size = os.fstat(descriptor).st_size
-        self._torn = False
+        self.torn = False
         self._separator = b""
 
     def read(self) -> list[bytes]:
@@ -123,7 +123,7 @@ class AppendLog:
                 parse_json(tail)
             except ValueError:
                 self._size -= len(tail)
-                self._torn = True
+                self.torn = True
             else:
                 lines.append(tail)
                 self._separator = b"\n"
@@ -132,14 +132,14 @@ class AppendLog:
     def append(self, line: bytes) -> None:
         data = self._separator + line + b"\n"
         with writing(self.path):
-            if self._torn:
+            if self.torn:
                 self._file.truncate(self._size)
-            self._torn = True  # Until all of it is written: the disk may fill half way.
+            self.torn = True  # Until all of it is written: the disk may fill half way.
             written = 0
             while written < len(data):
                 written += self._file.write(data[written:])
         self._size += written
-        self._torn, self._separator = False, b""
+        self.torn, self._separator = False, b""
 
     async def sync(self) -> None:
         """Make what was appended outlast a power cut too. Slow, so do it once for many lines."""

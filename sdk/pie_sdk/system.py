@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import trio
 
 if sys.platform == "win32":
     import msvcrt
@@ -142,6 +143,12 @@ def is_running(pid: int, *, since: float) -> bool:
 def module_command(module: str, *arguments: str) -> list[str]:
     """Run one of our modules. -P keeps a project's own `json.py` from being imported in place of the real one."""
     return [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments]
+
+
+async def start_blank_worker(*, warm: bool) -> trio.Process:
+    """A process that waits to be told which worker to become."""
+    command = module_command("pie_sdk.boot", *(["--warm"] if warm else []))
+    return await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)
 
 
 def read_orders() -> bytes:

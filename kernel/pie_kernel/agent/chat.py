@@ -1,98 +1,65 @@
 """The capabilities for talking to the agent."""
 
 import contextlib
-import logging
-from collections.abc import AsyncIterator
 
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import ChatMessages, ChatSend, ChatState, InSession, Turn
-from pie_contracts.llm import ChooseModel, ModelInfo
+from pie_contracts.chat import ChatMessages, ChatSend, Compact, Compacted, InSession, NoteCommand, Prompt, Queues, Turn
+from pie_contracts.llm import ModelInfo
 from pie_contracts.messages import Text, UserMessage, text_of
-from pie_contracts.sessions import ResumeSession, SessionChosen
-from pie_contracts.wire import OWNER
-from pie_kernel.agent.session import Facts, Session
-from pie_kernel.agent.sessions import OpenSession, Sessions
+from pie_kernel.agent.compaction import Compactor
+from pie_kernel.agent.context import messages_of
+from pie_kernel.agent.conversation import Abortable, Conversation
+from pie_kernel.agent.entries import Facts
+from pie_kernel.agent.model_choice import ModelChoice, note_model
+from pie_kernel.agent.prompt import Briefing
+from pie_kernel.agent.queues import QueueName, Waiting
+from pie_kernel.agent.session import Session
+from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.transcript import Transcript, turn_of
 from pie_kernel.agent.turn import RunningTurn
 from pie_kernel.calls.path import CallPath
-from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Registry
 from pie_sdk import Call, tool
 from pie_sdk.journal import key_conflict
-from pie_sdk.settings import HostSettings
-
-log = logging.getLogger(__name__)
 
 
 class Chat:
     def __init__(
-        self,
-        settings: HostSettings,
-        sessions: Sessions,
-        path: CallPath,
-        registry: Registry,
-        events: EventLog,
-        nursery: trio.Nursery,
+        self, sessions: Sessions, models: ModelChoice, briefing: Briefing, path: CallPath, nursery: trio.Nursery
     ) -> None:
-        self._settings = settings
         self._sessions = sessions
+        self._models = models
+        self._briefing = briefing
         self._path = path
-        self._registry = registry
-        self._events = events
         self._nursery = nursery
-
-    async def close_interrupted_turns(self) -> None:
-        """Done at start-up, while the workers' journals still remember the calls in question."""
-        for session_id in self._sessions.left_running():
-            try:
-                async with self._entered(session_id) as opened:
-                    self._sessions.note_running(opened.session, bool(opened.turn))
-            except PieError as error:
-                log.warning("%s", error)
-
-    @contextlib.asynccontextmanager
-    async def _entered(self, session_id: str | None) -> AsyncIterator[OpenSession]:
-        """A session whose last turn is either running or has ended."""
-        opened = self._sessions.get(session_id)
-        async with opened.door:
-            if not opened.turn and (last := opened.session.last_facts()) and not last[1].outcome:
-                await Transcript(opened.session, self._events, last[1].turn, OWNER).close_as_interrupted(self._path)
-            yield opened
 
     @tool(kind="rpc", ns="chat", journaled=True, timeout=0)
     async def chat_send(self, args: ChatSend, call: Call) -> Turn:
         """Send the agent a message, which starts a turn. Follow it through the events, or set `wait`."""
         turn_id = args.client_turn_id or call.id
-        async with self._entered(args.session_id) as opened:
-            session = opened.session
+        async with self._sessions.entered(args.session_id) as conversation:
+            session = conversation.session
             if earlier := session.last_facts(turn_id):
                 if not args.client_turn_id and _prompt_of(session, turn_id) != args.text:
                     raise key_conflict()
-                if not (opened.turn and opened.turn.id == turn_id):
+                if not (conversation.turn and conversation.turn.id == turn_id):
                     return turn_of(session, *earlier)
-            elif opened.turn:
-                raise PieError(
-                    ErrorCode.SESSION_TURN_ACTIVE,
-                    "This session is in the middle of a turn. Wait for it, end it with chat_abort, or use session_new.",
-                )
+            elif conversation.turn and args.when_busy != "refuse":
+                _enqueue(conversation, args.when_busy, args, turn_id)
+            elif conversation.turn or conversation.compaction:
+                raise _busy()
             else:
-                model = await self._choose_model(args.model, call)
-                self._begin(opened, Transcript(session, self._events, turn_id, call.stamp.role), args, model)
-            turn = opened.turn
+                model = await self._usable_model(conversation, args.model)
+                self._begin(
+                    conversation, Transcript(session, conversation.events, turn_id, call.stamp.role), args, model
+                )
+            turn = conversation.turn
             assert turn
-        return await turn.result() if args.wait else Turn(session_id=session.id, client_turn_id=turn_id)
+        return await turn.result() if args.wait else Turn(session_id=session.id, client_turn_id=turn.id)
 
-    async def _choose_model(self, reference: str | None, call: Call) -> ModelInfo:
-        await self._registry.changes.until(self._registry.complete)
-        if "model_get" not in self._registry.entries:
-            raise PieError(
-                ErrorCode.MODEL_NOT_CONFIGURED, "Chat needs the llm worker. See --workers and `piehost workers`."
-            )
-        model = ModelInfo.model_validate(
-            await call.call("model_get", ChooseModel(model=reference or self._settings.model))
-        )
+    async def _usable_model(self, conversation: Conversation, reference: str | None = None) -> ModelInfo:
+        model = await self._models.of(conversation, reference)
         if model.download:
             raise PieError(
                 ErrorCode.MODEL_NOT_DOWNLOADED,
@@ -100,77 +67,102 @@ class Chat:
             )
         return model
 
-    def _begin(self, opened: OpenSession, transcript: Transcript, args: ChatSend, model: ModelInfo) -> None:
-        session = opened.session
+    def _begin(self, conversation: Conversation, transcript: Transcript, args: ChatSend, model: ModelInfo) -> None:
+        session, message = conversation.session, _message_of(args)
         self._sessions.note_running(session, True)
-        if session.last_model() != (model.provider, model.id):
-            session.append("model_change", provider=model.provider, modelId=model.id)
-        message = UserMessage(
-            content=[Text(text=args.text), *(args.images or ())], display_content=args.display_content
-        )
+        note_model(conversation, model, automatic=True)
         session.append("message", message=message, pie=Facts(turn=transcript.turn_id))
         transcript.publish("turn_start", {"model": model.reference})
         transcript.publish("message_end", {"message": message.wire()})
 
         def on_end() -> None:
-            opened.turn = None
+            conversation.turn = None
             with contextlib.suppress(PieError):
+                while conversation.commands_to_note:
+                    session.append("message", message=conversation.commands_to_note.pop(0))
                 self._sessions.note_running(session, False)
 
-        opened.turn = RunningTurn(transcript, model, self._settings.project, self._path, self._registry)
-        self._nursery.start_soon(opened.turn.run, on_end)
+        turn = RunningTurn(conversation, transcript, model, self._models, self._briefing, Abortable(self._path))
+        conversation.turn = turn
+        self._nursery.start_soon(turn.run, on_end)
+
+    @tool(kind="rpc", ns="chat", journaled=True)
+    async def chat_steer(self, args: Prompt, call: Call) -> Queues:
+        """Queue a message for the model's next request, after the present reply and its tool calls."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            return _enqueue(conversation, "steer", args, call.id)
+
+    @tool(kind="rpc", ns="chat", journaled=True)
+    async def chat_follow_up(self, args: Prompt, call: Call) -> Queues:
+        """Queue a message for when the agent would otherwise stop."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            return _enqueue(conversation, "followUp", args, call.id)
 
     @tool(kind="rpc", ns="chat")
     async def chat_abort(self, args: InSession) -> Turn | None:
-        """Stop the running turn, and answer with how it ended. Edits already made stay. Harmless when idle."""
-        async with self._entered(args.session_id) as opened:
-            turn = opened.turn
-        if not turn:
-            return None
-        turn.abort()
-        return await turn.result()
+        """Stop the running turn or compaction, and say how the turn ended. Edits and queued messages stay."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            turn = conversation.turn
+            if work := turn.work if turn else conversation.compaction:
+                work.abort()
+        return await turn.result() if turn else None
 
-    @tool(kind="rpc", ns="chat", read_only=True)
-    async def chat_get_state(self, args: InSession) -> ChatState:
-        """Say whether a session is busy, and whether its last turn was interrupted."""
-        async with self._entered(args.session_id) as opened:
-            session = opened.session
-            last = session.last_facts()
-            return ChatState(
-                session_id=session.id,
-                session_file=str(session.path),
-                is_busy=bool(opened.turn),
-                interrupted=bool(last and last[1].interrupted),
-                client_turn_id=last[1].turn if last else None,
-                message_count=len(session.messages()),
-                model=self._settings.model,
-                event_cursor=self._events.cursor,
-            )
+    @tool(kind="rpc", ns="chat")
+    async def chat_abort_retry(self, args: InSession) -> None:
+        """If the turn is waiting to ask the model again, let it fail now."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            if conversation.turn:
+                conversation.turn.work.stop_waiting()
+
+    @tool(kind="rpc", ns="chat", timeout=0)
+    async def chat_compact(self, args: Compact) -> Compacted:
+        """Put a summary in the place of the older messages. A running turn is aborted first."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            if turn := conversation.turn:
+                turn.work.abort()
+                await turn.result()
+            if conversation.compaction:
+                raise _busy()
+            model, work = await self._usable_model(conversation), Abortable(self._path)
+            conversation.compaction = work
+        return await Compactor(conversation, model, self._models.config, work).compact("manual", args.instructions)
+
+    @tool(kind="rpc", ns="chat")
+    async def chat_note_command(self, args: NoteCommand) -> None:
+        """Tell the agent of a command that the user ran. It starts no turn, and waits for a running one to end."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            if conversation.turn:
+                conversation.commands_to_note.append(args.message)
+            else:
+                conversation.session.append("message", message=args.message)
 
     @tool(kind="rpc", ns="chat", read_only=True)
     async def chat_get_messages(self, args: InSession) -> ChatMessages:
-        """Give a session's messages, oldest first, and the event cursor from which to follow it."""
-        async with self._entered(args.session_id) as opened:
+        """Give a session's messages since its last compaction, and the event cursor from which to follow it."""
+        async with self._sessions.entered(args.session_id) as conversation:
             return ChatMessages(
-                session_id=opened.session.id,
-                messages=opened.session.messages(),
-                streaming=opened.turn.streaming.so_far() if opened.turn and opened.turn.streaming else None,
-                event_cursor=self._events.cursor,
+                session_id=conversation.session.id,
+                messages=messages_of(conversation.session),
+                streaming=conversation.turn.streaming() if conversation.turn else None,
+                event_cursor=conversation.events.cursor,
             )
 
-    @tool(kind="rpc", ns="session")
-    async def session_new(self) -> SessionChosen:
-        """Start an empty session and make it the current one. Turns in other sessions go on."""
-        return SessionChosen(session_id=self._sessions.new().session.id)
 
-    @tool(kind="rpc", ns="session")
-    async def session_resume(self, args: ResumeSession) -> SessionChosen:
-        """Make an earlier session the current one."""
-        async with self._entered(args.session_id) as opened:
-            self._sessions.make_current(opened)
-            return SessionChosen(session_id=opened.session.id)
+def _busy() -> PieError:
+    advice = "Wait for it, queue the message with `whenBusy`, end it with chat_abort, or use session_new."
+    return PieError(ErrorCode.SESSION_TURN_ACTIVE, f"This session is in the middle of a turn. {advice}")
+
+
+def _message_of(prompt: Prompt) -> UserMessage:
+    return UserMessage(content=[Text(text=prompt.text), *(prompt.images or ())], display_content=prompt.display_content)
+
+
+def _enqueue(conversation: Conversation, queue: QueueName, prompt: Prompt, item_id: str) -> Queues:
+    conversation.queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt)))
+    conversation.publish("queue_changed", conversation.queues.texts().wire())
+    return conversation.queues.texts()
 
 
 def _prompt_of(session: Session, turn_id: str) -> str | None:
-    first = next(entry.message for entry in session.branch if entry.pie and entry.pie.turn == turn_id)
+    first = next(entry.message for entry in session.branch if entry.facts and entry.facts.turn == turn_id)
     return text_of(first) if isinstance(first, UserMessage) else None

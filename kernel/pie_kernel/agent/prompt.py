@@ -1,13 +1,53 @@
-"""The system prompt."""
+"""The system prompt, and the tools that go with it."""
 
-from pathlib import Path
+import logging
 
+from pie_contracts import Capability, PieError
+from pie_contracts.context import GetPromptContext, PromptContext
+from pie_kernel.agent.conversation import Abortable
+from pie_kernel.agent.transcript import Transcript
+from pie_kernel.calls.call import own_call
+from pie_kernel.core.registry import Registry
+from pie_sdk.settings import HostSettings
 
-def system_prompt(project: Path) -> str:
-    return f"""\
-You are Pie, an agent that works on the game project "{project.name}" through the tools that you are given.
+log = logging.getLogger(__name__)
+
+_BASE = """\
+You are Pie, an agent that works on the project in {project} through the tools that you are given.
 
 - Do what is asked with tools, and look things up with tools instead of guessing.
 - A result shows the state as it was read back. Report that, briefly, and never claim a change that no tool made.
 - When a call fails, its message says why. Correct the call, or tell the user what stands in the way.
 - If a call's outcome is unknown, check the state before you repeat it."""
+
+
+class Briefing:
+    def __init__(self, settings: HostSettings, registry: Registry) -> None:
+        self._project = settings.project
+        self._options = settings.agent
+        self._registry = registry
+        self._told: set[str] = set()
+
+    async def system_prompt(self, transcript: Transcript, work: Abortable) -> str:
+        """Made anew for each turn, so a changed AGENTS.md or skill applies at once."""
+        options, context = self._options, PromptContext(sections=[])
+        if "prompt_context" in self._registry.entries:
+            request = GetPromptContext(skills=options.skills, context_files=options.context_files)
+            try:
+                context = PromptContext.model_validate(
+                    await work.call(own_call("prompt_context", request, transcript.stamp))
+                )
+            except PieError as error:
+                context.problems = [] if work.aborted else [f"This turn has no AGENTS.md or skills. {error.message}"]
+        for problem in sorted(set(context.problems) - self._told):
+            log.warning("%s", problem)
+            transcript.publish("notice", {"message": problem})
+        self._told = set(context.problems)
+        base = options.system_prompt or _BASE.format(project=self._project)
+        return "\n\n".join([base, *options.appended_prompts, *context.sections])
+
+    def allows(self, name: str) -> bool:
+        return name not in self._options.excluded_tools and (self._options.tools is None or name in self._options.tools)
+
+    def tools(self) -> list[Capability]:
+        return [tool for tool in self._registry.capabilities() if tool.kind == "tool" and self.allows(tool.name)]

@@ -1,25 +1,48 @@
 """A tool's outcome as the message that the model reads."""
 
+import contextlib
 from typing import Any
+
+from pydantic import ValidationError
 
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
-from pie_contracts.messages import Text, ToolCall, ToolResultMessage
+from pie_contracts.messages import Image, Text, ToolCall, ToolOutput, ToolResultMessage
 
-MOST_BYTES = 50 * 1024
+MOST_BYTES = 52 * 1024  # Room for a tool's own 50 KiB and its note on how to get the rest.
 _CUT = "\n[The result was too long and has been cut. Ask for less: add a filter, lower `limit`, or page with `cursor`.]"
 _STEPS = ((200, 20_000), (50, 4_000), (10, 500))
 
 
 def succeeded(call: ToolCall, call_id: str, result: Any) -> ToolResultMessage:
-    try:
-        text = bounded(result)
-    except PieError as error:
-        text = f"The call succeeded, but its result cannot be shown. {error.message}"
+    fields = result if isinstance(result, dict) else {}
     details = {"callId": call_id}
-    if isinstance(result, dict) and isinstance(result.get("summary"), str):
-        details["summary"] = result["summary"][:2000]
-    return ToolResultMessage(tool_call_id=call.id, tool_name=call.name, content=[Text(text=text)], details=details)
+    if isinstance(fields.get("summary"), str):
+        details["summary"] = fields["summary"][:2000]
+    output = _output_of(result)
+    return ToolResultMessage(
+        tool_call_id=call.id,
+        tool_name=call.name,
+        content=output.content,
+        details=details,
+        is_error=bool(output.is_error),
+    )
+
+
+def _output_of(result: Any) -> ToolOutput:
+    if isinstance(result, dict) and isinstance(result.get("content"), list):
+        with contextlib.suppress(ValidationError):
+            output = ToolOutput.model_validate(result)
+            if len(text := "\n".join(b.text for b in output.content if isinstance(b, Text)).encode()) > MOST_BYTES:
+                output.content = [
+                    Text(text=bounded(text.decode())),
+                    *(b for b in output.content if isinstance(b, Image)),
+                ]
+            return output
+    try:
+        return ToolOutput(content=[Text(text=bounded(result))])
+    except PieError as error:
+        return ToolOutput(content=[Text(text=f"The call succeeded, but its result cannot be shown. {error.message}")])
 
 
 def failed(call: ToolCall, call_id: str, error: PieError) -> ToolResultMessage:

@@ -1,129 +1,116 @@
-"""One session: an append-only tree in Pi's version 3 JSONL. Our own facts ride in a `pie` field on its entries."""
+"""One session file: an append-only tree of entries."""
 
+import codecs
 import secrets
 import uuid
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
+from pydantic_core import from_json
 
-from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.chat import Outcome
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, Message, Stored
-from pie_contracts.model import JsonObject
+from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, now
 from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
-
-VERSION = 3
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-class SessionHeader(Stored):
-    type: Literal["session"] = "session"
-    version: int = 1
-    id: str
-    timestamp: str = Field(default_factory=_now)
-    cwd: str
-
-
-class Facts(Model):
-    turn: str = Field(description="The clientTurnId.")
-    outcome: Outcome | None = Field(default=None, description="On the entry that ends the turn.")
-    error_code: str | None = None
-    interrupted: bool | None = None
-
-
-class Entry(Stored):
-    type: str
-    id: str
-    parent_id: str | None = None
-    timestamp: str = Field(default_factory=_now)
-    message: Annotated[Message | JsonObject | None, Field(union_mode="left_to_right")] = None
-    pie: Facts | None = None
-
-    def wire(self) -> JsonObject:
-        return {"type": self.type, "id": self.id, "parentId": None} | super().wire()
 
 
 class Session:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, project: Path) -> None:
         lock = Lock.take(path)
         if not lock:
             raise PieError(ErrorCode.SESSION_LOCKED, f"Another process is writing {path}. Close it there first.")
         self.path = path
+        self.entries: dict[str, Entry] = {}
+        """In the file's order."""
         self.branch: list[Entry] = []
         """The entries from the root to the leaf."""
         self.damaged_lines: list[int] = []
-        self._ids: set[str] = set()
         self._lock = lock
         self._log = AppendLog(path)
         try:
-            self.id = self._load()
+            self.id = self._load(project)
         except PieError:
             self.close()
             raise
 
     @classmethod
-    def create(cls, folder: Path, project: Path) -> Self:
-        header = SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))
+    def create(
+        cls,
+        folder: Path,
+        project: Path,
+        session_id: str | None = None,
+        parent: str | None = None,
+        branch: Sequence[Entry] = (),
+    ) -> Self:
+        header = SessionHeader(
+            version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
+        )
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
-        write_atomically(path, to_json(header).encode() + b"\n", private=True)
-        return cls(path)
+        copies = (entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch)
+        write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
+        return cls(path, project)
 
-    def _load(self) -> str:
+    def _load(self, project: Path) -> str:
+        if not self.path.stat().st_size:
+            self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
         lines = self._log.read()
         try:
-            header = SessionHeader.model_validate_json(lines[0])
+            header = SessionHeader.model_validate_json(lines[0].removeprefix(codecs.BOM_UTF8))
         except (IndexError, ValidationError):
             raise PieError(ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header.") from None
         check_version(self.path, header.version, VERSION)
-        parents: dict[str, tuple[Entry, str | None]] = {}
-        leaf: str | None = None
+        if header.version == 1:
+            raise PieError(
+                ErrorCode.UNSUPPORTED_VERSION, f"{self.path} is in version 1. Open it once in Pi to update it."
+            )
+        leaf: Entry | None = None
         for number, line in enumerate(lines[1:], start=2):
-            try:
-                entry = Entry.model_validate_json(line)
-            except ValidationError:
-                if line.strip():
-                    self.damaged_lines.append(number)
-                continue
-            if entry.id not in parents:
+            if data := read_line(line):
                 # An entry whose parent was damaged hangs on the one before it, so that the earlier history stays.
-                parents[entry.id] = (
-                    entry,
-                    entry.parent_id if entry.parent_id in parents or not entry.parent_id else leaf,
-                )
-                leaf = entry.id
-        self._ids = set(parents)
+                parent = self.entries.get(str(data["parentId"]), leaf) if data.get("parentId") else None
+                leaf = self.entries.setdefault(data["id"], Entry(data, parent))
+            elif line.strip():
+                self.damaged_lines.append(number)
+        if self._log.torn:
+            self.damaged_lines.append(len(lines) + 1)
         while leaf:
-            entry, leaf = parents[leaf]
-            self.branch.append(entry)
+            self.branch.append(leaf)
+            leaf = leaf.parent
         self.branch.reverse()
         return header.id
 
+    @property
+    def skipped(self) -> str | None:
+        lines = ", ".join(map(str, self.damaged_lines[:20]))
+        return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
+
     def append(self, entry_type: str, **fields: object) -> Entry:
-        while (entry_id := secrets.token_hex(4)) in self._ids:
+        while (entry_id := secrets.token_hex(4)) in self.entries:
             pass
-        parent_id = self.branch[-1].id if self.branch else None
-        entry = Entry.model_validate({"type": entry_type, "id": entry_id, "parentId": parent_id} | fields)
-        self._log.append(to_json(entry).encode())
-        self._ids.add(entry_id)
+        parent = self.branch[-1] if self.branch else None
+        head = {"type": entry_type, "id": entry_id, "parentId": parent and parent.id, "timestamp": now()}
+        line = to_json(head | fields).encode()
+        if not (data := read_line(line)):
+            raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored.")
+        self._log.append(line)
+        entry = self.entries[entry_id] = Entry(data, parent)
         self.branch.append(entry)
         return entry
 
-    def messages(self) -> list[Message]:
-        return [entry.message for entry in self.branch if isinstance(entry.message, Model)]
+    def latest(self, entry_type: str) -> Entry | None:
+        return next((entry for entry in reversed(self.branch) if entry.type == entry_type), None)
+
+    @property
+    def name(self) -> str | None:
+        names = (entry.data.get("name") for entry in reversed(self.entries.values()) if entry.type == "session_info")
+        return str(name) if (name := next(names, None)) else None
 
     def last_facts(self, turn: str | None = None) -> tuple[Entry, Facts] | None:
         """The latest entry of this turn, or of any."""
-        return next(((e, e.pie) for e in reversed(self.branch) if e.pie and turn in (None, e.pie.turn)), None)
-
-    def last_model(self) -> tuple[str, str] | None:
-        replies = (entry.message for entry in reversed(self.branch) if isinstance(entry.message, AssistantMessage))
-        return next(((reply.provider, reply.model) for reply in replies if reply.model), None)
+        ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
+        return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)
 
     async def sync(self) -> None:
         await self._log.sync()
@@ -131,3 +118,13 @@ class Session:
     def close(self) -> None:
         self._log.close()
         self._lock.release()
+
+
+def read_line(line: bytes) -> Any:
+    """An entry's data, or None if the line is damaged."""
+    try:
+        data = from_json(line, allow_inf_nan=False)
+        whole = isinstance(data["type"], str) and isinstance(data["id"], str)
+        return data if whole and (data["type"] != "message" or "role" in data["message"]) else None
+    except (ValueError, TypeError, KeyError):
+        return None

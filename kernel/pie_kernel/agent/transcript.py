@@ -5,7 +5,8 @@ from pie_contracts.chat import Outcome, Turn
 from pie_contracts.messages import AssistantMessage, Message, ToolResultMessage, text_of
 from pie_contracts.model import JsonObject
 from pie_kernel.agent import results
-from pie_kernel.agent.session import Entry, Facts, Session
+from pie_kernel.agent.entries import Entry, Facts
+from pie_kernel.agent.session import Session
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
@@ -32,17 +33,18 @@ class Transcript:
             )
         )
 
-    def record(self, message: Message, facts: Facts | None = None) -> Entry:
+    def record(self, message: Message, facts: Facts | None = None, *, quietly: bool = False) -> Entry:
         entry = self.session.append("message", message=message, pie=facts or Facts(turn=self.turn_id))
-        self.publish("message_end", {"message": message.wire()})
+        if not quietly:
+            self.publish("message_end", {"message": entry.data["message"]})
         return entry
 
     def conclude(
-        self, reply: AssistantMessage, outcome: Outcome, error_code: str | None = None, interrupted: bool | None = None
+        self, reply: AssistantMessage, outcome: Outcome, error_code: str | None = None, *, quietly: bool = False
     ) -> Turn:
         """The last reply and the turn's outcome are one line, so that a crash cannot come between them."""
-        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code, interrupted=interrupted)
-        return turn_of(self.session, self.record(reply, facts), facts)
+        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code)
+        return turn_of(self.session, self.record(reply, facts, quietly=quietly), facts)
 
     def tool_call(self, entry: Entry, index: int) -> RoutedCall:
         """Its id follows from its place in the session, so that a later kernel can ask what became of it."""
@@ -51,33 +53,40 @@ class Transcript:
         stamp = self.stamp.model_copy(update={"origin": "model"})
         return RoutedCall(f"{self.session.id}.{entry.id}.{index}", asked.name, asked.arguments, stamp)
 
-    async def close_as_interrupted(self, path: CallPath) -> None:
+    async def close_as_interrupted(self, last: Entry, path: CallPath | None) -> None:
         """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""
+        later = self.session.branch[self.session.branch.index(last) + 1 :]
+        if any(isinstance(entry.message, AssistantMessage) for entry in later):
+            return  # Another program has carried the session on.
         answered = 0
         for entry in reversed(self.session.branch):
             if isinstance(entry.message, ToolResultMessage):
                 answered += 1
-            elif entry.message:
+            elif entry.type == "message":
                 if isinstance(entry.message, AssistantMessage) and entry.message.whole:
                     await self._answer_the_rest(entry, entry.message, answered, path)
                 break
         reply = AssistantMessage(stop_reason="aborted", error_message="Interrupted: the host stopped during this turn.")
-        self.publish("turn_end", self.conclude(reply, "aborted", interrupted=True).wire())
+        facts = Facts(turn=self.turn_id, outcome="aborted", interrupted=True)
+        self.publish("turn_end", turn_of(self.session, self.record(reply, facts), facts).wire())
 
-    async def _answer_the_rest(self, entry: Entry, reply: AssistantMessage, answered: int, path: CallPath) -> None:
+    async def _answer_the_rest(
+        self, entry: Entry, reply: AssistantMessage, answered: int, path: CallPath | None
+    ) -> None:
         """Calls run one at a time, so only the first without a result can have started."""
+        not_run = PieError(ErrorCode.NOT_RUN, "Not run: the host was interrupted first.")
+        unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, "Interrupted, and may have applied. Check before you repeat it.")
         for index, asked in enumerate(reply.tool_calls[answered:], start=answered):
             call = self.tool_call(entry, index)
             call.replay, call.timeout = "recall", _RECALL_SECONDS
-            error = PieError(ErrorCode.NOT_RUN, "Not run: the host was interrupted first.")
-            if index == answered:
+            result = results.failed(asked, call.id, unknown if index == answered else not_run)
+            if path and index == answered:
                 try:
-                    self.record(results.succeeded(asked, call.id, await path.run(call)))
-                    continue
+                    result = results.succeeded(asked, call.id, await path.run(call))
                 except PieError as answer:
-                    if answer.code != ErrorCode.NOT_RUN:
-                        error = PieError(ErrorCode.OUTCOME_UNKNOWN, "Interrupted, and may have applied. Check first.")
-            self.record(results.failed(asked, call.id, error))
+                    if answer.code == ErrorCode.NOT_RUN:
+                        result = results.failed(asked, call.id, not_run)
+            self.record(result)
 
 
 def turn_of(session: Session, entry: Entry, facts: Facts) -> Turn:

@@ -1,9 +1,8 @@
 """The turn loop: ask the model, run the tools that it asks for, and ask again until it is done."""
 
+import contextlib
 import logging
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import trio
 
@@ -12,50 +11,48 @@ from pie_contracts.chat import Turn
 from pie_contracts.llm import Complete, Delta, ModelFault, ModelInfo
 from pie_contracts.messages import AssistantMessage, ToolCall, ToolResultMessage
 from pie_kernel.agent import results
-from pie_kernel.agent.prompt import system_prompt
+from pie_kernel.agent.compaction import Compactor, Reason
+from pie_kernel.agent.context import context_of, for_model
+from pie_kernel.agent.conversation import Abortable, Conversation
+from pie_kernel.agent.entries import Facts
+from pie_kernel.agent.model_choice import ModelChoice, thinking_level
+from pie_kernel.agent.prompt import Briefing
+from pie_kernel.agent.queues import QueueName
 from pie_kernel.agent.reply import PartialReply
+from pie_kernel.agent.retries import MOST_RETRIES, retry_delay
 from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import RoutedCall, own_call
-from pie_kernel.calls.path import CallPath
-from pie_kernel.core.registry import Registry
 
 log = logging.getLogger(__name__)
 
-MOST_ROUNDS = 200
-MOST_RETRIES = 3
-_LONGEST_RETRY_WAIT_SECONDS = 120
-
-
-def retry_delay(error: PieError, attempt: int) -> float | None:
-    """How long to wait before retry number `attempt`, or None if there is to be none."""
-    if attempt > MOST_RETRIES:
-        return None
-    if error.code == ErrorCode.OUTCOME_UNKNOWN:  # The llm worker went away. The next call waits for its successor.
-        return 0
-    fault = ModelFault.model_validate(error.details)
-    delay = 2.0 ** (attempt - 1) if fault.retry_after_seconds is None else max(0, fault.retry_after_seconds)
-    return delay if fault.retryable and delay <= _LONGEST_RETRY_WAIT_SECONDS else None
+MOST_ROUNDS = 1000
 
 
 class RunningTurn:
     def __init__(
-        self, transcript: Transcript, model: ModelInfo, project: Path, path: CallPath, registry: Registry
+        self,
+        conversation: Conversation,
+        transcript: Transcript,
+        model: ModelInfo,
+        models: ModelChoice,
+        briefing: Briefing,
+        work: Abortable,
     ) -> None:
         self.id = transcript.turn_id
-        self.streaming: PartialReply | None = None
+        self.work = work
+        self.model = model
+        self._conversation = conversation
         self._transcript = transcript
-        self._model = model
-        self._project = project
-        self._path = path
-        self._registry = registry
-        self._aborted = False
-        self._interrupt: Callable[[], None] = lambda: None
+        self._models = models
+        self._briefing = briefing
+        self._system = ""
+        self._partial: PartialReply | None = None
+        self._compaction_failed = False
         self._ended = trio.Event()
         self._result: Turn | None = None
 
-    def abort(self) -> None:
-        self._aborted = True
-        self._interrupt()
+    def streaming(self) -> AssistantMessage | None:
+        return self._partial.so_far() if self._partial else None
 
     async def result(self) -> Turn:
         await self._ended.wait()
@@ -63,11 +60,18 @@ class RunningTurn:
         return self._result
 
     async def run(self, on_end: Callable[[], None]) -> None:
-        session = self._transcript.session
+        session = self._conversation.session
         try:
+            self._take("steer")  # What was queued while the session was idle.
             await session.sync()
-            self._result = await self._loop()
-            await session.sync()
+            self._system = await self._briefing.system_prompt(self._transcript, self.work)
+            while True:
+                self._result = await self._loop()
+                if self._result.outcome == "completed":
+                    await self._make_room("threshold")
+                await session.sync()
+                if self._result.outcome != "completed" or self.work.aborted or not self._take_next():
+                    break  # A message may have been queued while the turn was being wound up.
         except Exception as error:  # Most likely a full disk. The session is closed as interrupted on its next use.
             log.exception("A turn failed.")
             code = error.code if isinstance(error, PieError) else ErrorCode.INTERNAL
@@ -86,50 +90,86 @@ class RunningTurn:
     async def _loop(self) -> Turn:
         transcript = self._transcript
         for _ in range(MOST_ROUNDS):
-            reply, error_code = await self._ask_with_retries()
-            if reply.stop_reason == "aborted":
-                return transcript.conclude(reply, "aborted")
-            if reply.stop_reason == "error":
-                return transcript.conclude(reply, "failed", error_code)
-            if not reply.tool_calls:
+            await self._make_room("threshold")
+            reply = await self._ask_until_whole()
+            if isinstance(reply, Turn):
+                return reply
+            if not reply.tool_calls and (self.work.aborted or not self._conversation.queues.waiting):
                 return transcript.conclude(reply, "completed")
             entry = transcript.record(reply)
             for index, asked in enumerate(reply.tool_calls):  # In order, since a later edit may need an earlier one.
                 transcript.record(await self._run_tool(transcript.tool_call(entry, index), asked, reply))
+            if not reply.tool_calls:
+                self._take_next()
+            elif not self.work.aborted:
+                self._take("steer")
         message = f"Stopped after {MOST_ROUNDS} rounds of tool calls. Send another message to go on."
-        return transcript.conclude(PartialReply(self._model).so_far("error", message), "failed", ErrorCode.TOO_LARGE)
+        return transcript.conclude(PartialReply(self.model).so_far("error", message), "failed", ErrorCode.TOO_LARGE)
 
-    async def _call(self, call: RoutedCall) -> Any:
-        self._interrupt = call.cancel
-        if self._aborted:
-            call.cancel()
-        return await self._path.run(call)
+    def _take_next(self) -> bool:
+        """When the agent would otherwise stop."""
+        return self._take("steer") or self._take("followUp")
 
-    async def _ask_with_retries(self) -> tuple[AssistantMessage, str | None]:
-        attempt = 0
+    def _take(self, queue: QueueName) -> bool:
+        queues, preferences = self._conversation.queues, self._conversation.preferences
+        mode = preferences.steering_mode if queue == "steer" else preferences.follow_up_mode
+        taken = queues.of(queue)[: None if mode == "all" else 1]
+        for item in taken:
+            self._conversation.session.append("message", message=item.message, pie=Facts(turn=self.id, queued=item.id))
+            queues.remove(item)
+            self._transcript.publish("queue_changed", queues.texts().wire())
+            self._transcript.publish("message_end", {"message": item.message.wire()})
+        return bool(taken)
+
+    def _compactor(self) -> Compactor:
+        return Compactor(self._conversation, self.model, self._models.config, self.work)
+
+    async def _make_room(self, reason: Reason) -> bool:
+        """A failure has been published, and the turn goes on without trying again."""
+        if self._compaction_failed or self.work.aborted or not self._compactor().is_due(reason):
+            return False
+        self._compaction_failed = True
+        with contextlib.suppress(PieError):
+            await self._compactor().compact(reason)
+            self._compaction_failed = False
+        return not self._compaction_failed
+
+    async def _ask_until_whole(self) -> AssistantMessage | Turn:
+        """A whole reply, or else the end of the turn."""
+        transcript, attempt, compacted = self._transcript, 0, False
         while True:
-            partial = PartialReply(self._model)
+            partial = PartialReply(self.model)
             try:
-                return await self._ask(partial), None
-            except PieError as error:
-                if self._aborted:
-                    return partial.so_far("aborted"), None
-                lost = error.code == ErrorCode.OUTCOME_UNKNOWN
-                broken = partial.so_far("error", "Interrupted: the llm worker stopped." if lost else error.message)
+                return await self._ask(partial)
+            except PieError as failure:
+                error = failure
+            if self.work.aborted:
+                return transcript.conclude(partial.so_far("aborted"), "aborted")
+            lost = error.code == ErrorCode.OUTCOME_UNKNOWN
+            broken = partial.so_far("error", "Interrupted: the llm worker stopped." if lost else error.message)
+            if (
+                ModelFault.model_validate(error.details).overflow
+                and not compacted
+                and self._compactor().is_due("overflow")
+            ):
+                transcript.record(broken.model_copy(update={"retried": True}))
+                going_on = compacted = await self._make_room("overflow")
+            else:
                 attempt += 1
-                if (delay := retry_delay(error, attempt)) is None:
-                    return broken, error.code
-            self._transcript.record(broken)
-            self._transcript.publish(
-                "retry",
-                {"attempt": attempt, "maxAttempts": MOST_RETRIES, "delaySeconds": delay, "error": broken.error_message},
-            )
-            with trio.move_on_after(delay) as wait:
-                self._interrupt = wait.cancel
-                await trio.sleep_forever()
+                delay = retry_delay(error, attempt) if lost or self._conversation.preferences.auto_retry else None
+                if delay is None:
+                    return transcript.conclude(broken, "failed", error.code)
+                transcript.record(broken.model_copy(update={"retried": True}))
+                retry = {"attempt": attempt, "maxAttempts": MOST_RETRIES, "delaySeconds": delay}
+                transcript.publish("retry", retry | {"error": broken.error_message})
+                going_on = await self.work.wait(delay)
+            if not going_on:  # Clients have seen this reply end already.
+                return transcript.conclude(
+                    broken, "aborted" if self.work.aborted else "failed", error.code, quietly=True
+                )
 
     async def _ask(self, partial: PartialReply) -> AssistantMessage:
-        transcript = self._transcript
+        transcript, session = self._transcript, self._conversation.session
 
         def on_progress(progress: Progress) -> None:
             for delta in map(Delta.model_validate, progress.data or ()):
@@ -137,18 +177,21 @@ class RunningTurn:
                 transcript.publish("message_delta", delta.wire(), merge_key=f"{call.id}:{delta.index}")
 
         request = Complete(
-            model=self._model.reference,
-            system=system_prompt(self._project),
-            messages=transcript.session.messages(),
-            tools=[capability for capability in self._registry.capabilities() if capability.kind == "tool"],
+            model=self.model.reference,
+            config=self._models.config,
+            thinking_level=thinking_level(self._conversation, self.model),
+            session_id=session.id,
+            system=self._system,
+            messages=[message for entry in context_of(session) if (message := for_model(entry.message))],
+            tools=self._briefing.tools(),
         )
         call = own_call("llm_complete", request, transcript.stamp, on_progress)
-        self.streaming = partial
+        self._partial = partial
         transcript.publish("message_start", {"message": partial.so_far().wire()})
         try:
-            return AssistantMessage.model_validate(await self._call(call))
+            return AssistantMessage.model_validate(await self.work.call(call))
         finally:
-            self.streaming = None
+            self._partial = None
 
     async def _run_tool(self, call: RoutedCall, asked: ToolCall, reply: AssistantMessage) -> ToolResultMessage:
         names = {"toolCallId": asked.id, "callId": call.id, "name": asked.name}
@@ -160,6 +203,10 @@ class RunningTurn:
                 raise PieError(ErrorCode.NOT_RUN, f"Not run: {cause}.")
             if asked.arguments_error:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Not run: {asked.arguments_error}")
-            return results.succeeded(asked, call.id, await self._call(call))
+            if not self._briefing.allows(asked.name):
+                raise PieError(
+                    ErrorCode.FORBIDDEN, f"Not run: {asked.name} is not among the tools that you were given."
+                )
+            return results.succeeded(asked, call.id, await self.work.call(call))
         except PieError as error:
             return results.failed(asked, call.id, error)

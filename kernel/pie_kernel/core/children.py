@@ -2,7 +2,6 @@
 
 import contextlib
 import secrets
-import subprocess
 from pathlib import Path
 
 import psutil
@@ -93,19 +92,26 @@ class Children:
         self._address = address
         self._state = state
         self._changes = changes
-        self._spare: Child | None = None
+        self._spares: list[Child] = []
 
     @property
     def spare_ready(self) -> bool:
-        return bool(self._spare and self._spare.warm and not self._spare.ended)
+        return any(spare.warm for spare in self._spares)
 
     async def keep_spare(self) -> None:
-        if not self._spare or self._spare.ended:
-            self._spare = await self._spawn(boot.WARM)
+        if not self._spares:
+            self.adopt(await system.start_blank_worker(warm=True))
+
+    def adopt(self, process: trio.Process) -> None:
+        child = Child(process)
+        self.living[child.launch] = child
+        self._spares.append(child)
+        self._nursery.start_soon(self._attend, child)
 
     async def launch(self, name: str) -> Child:
-        spare, self._spare = self._spare, None
-        child = spare if spare and not spare.ended else await self._spawn()
+        if not self._spares:
+            self.adopt(await system.start_blank_worker(warm=False))
+        child = self._spares.pop()
         await child.become(name, self._address, self._state)
         return child
 
@@ -113,20 +119,10 @@ class Children:
         """Make sure that a process which has handed over also exits."""
         self._nursery.start_soon(child.wait_for_exit)
 
-    async def _spawn(self, *arguments: str) -> Child:
-        process = await trio.lowlevel.open_process(
-            system.module_command("pie_sdk.boot", *arguments),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            **system.OWN_GROUP,
-        )
-        child = Child(process)
-        self.living[child.launch] = child
-        self._nursery.start_soon(self._attend, child)
-        return child
-
     async def _attend(self, child: Child) -> None:
         try:
             await child.attend(self._changes)
         finally:
             del self.living[child.launch]
+            if child in self._spares:
+                self._spares.remove(child)

@@ -6,6 +6,7 @@ import pytest
 
 from pie_contracts import PieError
 from pie_contracts.messages import UserMessage, text_of
+from pie_kernel.agent.context import messages_of
 from pie_kernel.agent.results import MOST_BYTES, bounded
 from pie_kernel.agent.session import Session
 
@@ -21,7 +22,7 @@ def saved(tmp_path, *texts):
 
 
 def texts(session):
-    return [text_of(message) for message in session.messages()]
+    return [text_of(message) for message in messages_of(session) if hasattr(message, "content")]
 
 
 def test_the_file_is_pis_version_3_and_has_one_writer(tmp_path):
@@ -29,19 +30,19 @@ def test_the_file_is_pis_version_3_and_has_one_writer(tmp_path):
     header, first, second = (json.loads(line) for line in path.read_bytes().split(b"\n")[:-1])
     assert (header["type"], header["version"], header["cwd"]) == ("session", 3, str(tmp_path))
     assert (first["parentId"], second["parentId"], len(first["id"])) == (None, first["id"], 8)
-    assert texts(Session(path)) == ["a\u2028b", "c"]
+    assert texts(Session(path, tmp_path)) == ["a\u2028b", "c"]
     with pytest.raises(PieError) as caught:
-        Session(path)
+        Session(path, tmp_path)
     assert caught.value.code == "SESSION_LOCKED"
 
 
 def test_a_torn_last_line_costs_only_itself(tmp_path):
     path = saved(tmp_path, "a", "b")
     path.write_bytes(path.read_bytes()[:-20])
-    session = Session(path)
+    session = Session(path, tmp_path)
     session.append("message", message=UserMessage(content="c"))
     session.close()
-    assert texts(Session(path)) == ["a", "c"]
+    assert texts(Session(path, tmp_path)) == ["a", "c"]
 
 
 def test_a_damaged_line_is_reported_and_the_history_before_it_stays(tmp_path):
@@ -49,7 +50,7 @@ def test_a_damaged_line_is_reported_and_the_history_before_it_stays(tmp_path):
     lines = path.read_bytes().split(b"\n")
     lines[2] = b"\0\0\0"
     path.write_bytes(b"\n".join(lines))
-    session = Session(path)
+    session = Session(path, tmp_path)
     assert (texts(session), session.damaged_lines) == (["a", "c"], [3])
 
 
@@ -57,13 +58,13 @@ def test_a_newer_version_is_refused_untouched(tmp_path):
     path = saved(tmp_path, "a")
     path.write_bytes(content := path.read_bytes().replace(b'"version":3', b'"version":4')[:-5])
     with pytest.raises(PieError, match="version 4"):
-        Session(path)
+        Session(path, tmp_path)
     assert path.read_bytes() == content
 
 
 @pytest.mark.skipif(not PI_SESSIONS.is_dir(), reason="needs ../shared, which a fresh clone does not have")
 def test_a_session_that_pi_wrote_opens_on_its_active_branch(tmp_path):
-    session = Session(Path(shutil.copy(PI_SESSIONS / "branch-compaction.jsonl", tmp_path)))
+    session = Session(Path(shutil.copy(PI_SESSIONS / "branch-compaction.jsonl", tmp_path)), tmp_path)
     assert session.damaged_lines == []
     assert texts(session)[-2:] == ["Go ahead.", "Done."]
     assert "Try SQLite." not in texts(session)

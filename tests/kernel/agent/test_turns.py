@@ -1,7 +1,7 @@
 import pytest
 
 from pie_contracts import PieError
-from pie_kernel.agent.turn import retry_delay
+from pie_kernel.agent.retries import retry_delay
 from pie_sdk.testing import ScriptedModel
 from rig import lines_of, next_event, refused, tidy_host, until
 

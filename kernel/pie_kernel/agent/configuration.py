@@ -1,0 +1,97 @@
+"""The capabilities that show and change how a session is run."""
+
+import contextlib
+from typing import Any
+
+import trio
+
+from pie_contracts import PieError, Risk
+from pie_contracts.chat import ChatConfigure, ChatState, InSession
+from pie_contracts.llm import ModelConfig, ModelInfo
+from pie_kernel.agent.context import context_of
+from pie_kernel.agent.conversation import Conversation
+from pie_kernel.agent.model_choice import ModelChoice, note_model, thinking_level
+from pie_kernel.agent.sessions import Sessions
+from pie_sdk import tool
+
+_MODEL_SECONDS = 2
+
+
+class Configuration:
+    def __init__(self, sessions: Sessions, models: ModelChoice) -> None:
+        self._sessions = sessions
+        self._models = models
+
+    async def model_of(self, conversation: Conversation) -> ModelInfo | None:
+        """None if there is none to be had, or the llm worker is stuck. The rest of the state does not depend on it."""
+        if conversation.turn:
+            return conversation.turn.model
+        with contextlib.suppress(PieError), trio.move_on_after(_MODEL_SECONDS):
+            return await self._models.of(conversation)
+        return None
+
+    @tool(kind="rpc", ns="chat", read_only=True)
+    async def chat_get_state(self, args: InSession) -> ChatState:
+        """Say whether a session is busy, whether its last turn was interrupted, and how it is configured."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            return _state(conversation, await self.model_of(conversation))
+
+    @tool(kind="rpc", ns="chat")
+    async def chat_configure(self, args: ChatConfigure) -> ChatState:
+        """Change a session's model, thinking level, queue modes, or whether it compacts and retries by itself."""
+        async with self._sessions.entered(args.session_id) as conversation:
+            model = await (self._models.describe(args.model) if args.model else self.model_of(conversation))
+            before = thinking_level(conversation, await self.model_of(conversation) if args.model else model)
+            for name, value in args.model_dump(exclude_none=True, exclude={"session_id"}, by_alias=False).items():
+                setattr(conversation.preferences, name, value)
+            if args.model and model:
+                conversation.preferences.model = model.reference
+                note_model(conversation, model, automatic=False)
+                if conversation.turn:
+                    conversation.turn.model = model
+            if (level := thinking_level(conversation, model)) != before:
+                conversation.preferences.thinking_level = conversation.preferences.thinking_level or "medium"
+                conversation.session.append("thinking_level_change", thinkingLevel=level)
+                conversation.publish("thinking_level_changed", {"level": level})
+            return _state(conversation, model)
+
+    @tool(kind="rpc", ns="chat", read_only=True)
+    async def model_choices(self) -> Any:
+        """As model_list, with what set_config has added."""
+        return await self._models.listing()
+
+    @tool(kind="rpc", ns="chat", risk=Risk.HIGH)
+    async def set_config(self, args: ModelConfig) -> ModelInfo | None:
+        """Set the key, provider, model or baseUrl until the host stops. Nothing is written to disk. `{}` clears it."""
+        model = await self._models.describe(None, args) if args.wire() else None
+        self._models.config = args if model else None
+        if model and (args.provider or args.model):
+            self._models.host_model = model.reference
+            for preferences in self._sessions.preferences.values():
+                preferences.model = None
+        elif not model:
+            self._models.host_model = self._models.first_host_model
+        return model
+
+
+def _state(conversation: Conversation, model: ModelInfo | None) -> ChatState:
+    session, preferences = conversation.session, conversation.preferences
+    last = session.last_facts()
+    return ChatState(
+        session_id=session.id,
+        session_file=str(session.path),
+        session_name=session.name,
+        is_busy=bool(conversation.turn),
+        is_compacting=bool(conversation.compaction),
+        interrupted=bool(last and last[1].interrupted),
+        client_turn_id=last[1].turn if last else None,
+        message_count=sum("retried" not in entry.data.get("message", ()) for entry in context_of(session)),
+        model=model,
+        thinking_level=thinking_level(conversation, model),
+        queues=conversation.queues.texts(),
+        steering_mode=preferences.steering_mode,
+        follow_up_mode=preferences.follow_up_mode,
+        auto_compaction=preferences.auto_compaction,
+        auto_retry=preferences.auto_retry,
+        event_cursor=conversation.events.cursor,
+    )

@@ -1,0 +1,94 @@
+"""An open session, with what is going on in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import trio
+
+from pie_contracts import Event
+from pie_contracts.chat import QueueMode, Turn
+from pie_contracts.llm import ModelInfo, ThinkingLevel
+from pie_contracts.messages import AssistantMessage, BashExecution
+from pie_contracts.model import JsonObject
+from pie_kernel.agent.queues import MessageQueues
+from pie_kernel.agent.session import Session
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.events import EventLog
+
+
+@dataclass
+class Preferences:
+    """Chosen with `chat_configure`, for the life of the kernel. The model and the level also go in the file."""
+
+    model: str | None = None
+    thinking_level: ThinkingLevel | None = None
+    steering_mode: QueueMode = "one-at-a-time"
+    follow_up_mode: QueueMode = "one-at-a-time"
+    auto_compaction: bool = True
+    auto_retry: bool = True
+
+
+class Abortable:
+    """A run of calls and waits that can be cut short. A call that is cut short still says what became of it."""
+
+    def __init__(self, path: CallPath) -> None:
+        self.aborted = False
+        self._path = path
+        self._interrupt: Callable[[], None] = lambda: None
+        self._wait: trio.CancelScope | None = None
+
+    def abort(self) -> None:
+        self.aborted = True
+        self._interrupt()
+
+    def stop_waiting(self) -> None:
+        if self._wait:
+            self._wait.cancel()
+
+    async def call(self, call: RoutedCall) -> Any:
+        self._interrupt = call.cancel
+        if self.aborted:
+            call.cancel()
+        return await self._path.run(call)
+
+    async def wait(self, seconds: float) -> bool:
+        """False if it was cut short."""
+        with trio.CancelScope() as self._wait:
+            self._interrupt = self._wait.cancel
+            await trio.sleep(0 if self.aborted else seconds)
+            return not self.aborted
+        return False
+
+
+class TurnInProgress(Protocol):
+    id: str
+    work: Abortable
+    model: ModelInfo
+
+    async def result(self) -> Turn: ...
+
+    def streaming(self) -> AssistantMessage | None: ...
+
+
+@dataclass
+class Conversation:
+    session: Session
+    queues: MessageQueues
+    preferences: Preferences
+    events: EventLog
+    turn: TurnInProgress | None = None
+    compaction: Abortable | None = None
+    commands_to_note: list[BashExecution] = field(default_factory=list)
+    """Held until the turn ends, since nothing may come between a tool call and its result."""
+    door: trio.Lock = field(default_factory=trio.Lock)
+    """Held while a turn is being started or an interrupted one closed."""
+
+    @property
+    def idle(self) -> bool:
+        return not (self.turn or self.compaction or self.door.locked())
+
+    def publish(self, event_type: str, data: JsonObject) -> None:
+        turn_id = self.turn.id if self.turn else None
+        self.events.publish(Event(type=event_type, data=data, session_id=self.session.id, client_turn_id=turn_id))

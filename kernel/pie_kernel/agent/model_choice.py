@@ -1,0 +1,64 @@
+"""Which model a request goes to, and how hard it is asked to think."""
+
+import contextlib
+from typing import Any, get_args
+
+from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.llm import ChooseModel, Configured, ModelConfig, ModelInfo, ThinkingLevel
+from pie_kernel.agent.conversation import Conversation
+from pie_kernel.calls.call import own_call
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.registry import Registry
+
+_LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
+
+
+class ModelChoice:
+    def __init__(self, host_model: str | None, path: CallPath, registry: Registry) -> None:
+        self.config: ModelConfig | None = None
+        self.host_model = self.first_host_model = host_model
+        self._path = path
+        self._registry = registry
+
+    async def _ask(self, name: str, arguments: Configured) -> Any:
+        await self._registry.changes.until(self._registry.complete)
+        if name not in self._registry.entries:
+            raise PieError(
+                ErrorCode.MODEL_NOT_CONFIGURED, "Chat needs the llm worker. See --workers and `piehost workers`."
+            )
+        return await self._path.run(own_call(name, arguments, Stamp()))
+
+    async def describe(self, reference: str | None, config: ModelConfig | None = None) -> ModelInfo:
+        arguments = ChooseModel(model=reference, config=config or self.config)
+        return ModelInfo.model_validate(await self._ask("model_get", arguments))
+
+    async def listing(self) -> Any:
+        return await self._ask("model_list", Configured(config=self.config))
+
+    async def of(self, conversation: Conversation, for_this_turn: str | None = None) -> ModelInfo:
+        """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""
+        if reference := for_this_turn or conversation.preferences.model or self.host_model:
+            return await self.describe(reference)
+        changes = (entry.data for entry in reversed(conversation.session.branch) if entry.type == "model_change")
+        if chosen := next((change for change in changes if not change.get("automatic")), None):
+            with contextlib.suppress(PieError):  # The file may come from a machine with other models.
+                return await self.describe(f"{chosen.get('provider')}/{chosen.get('modelId')}")
+        return await self.describe(None)
+
+
+def note_model(conversation: Conversation, model: ModelInfo, *, automatic: bool) -> None:
+    """An automatic entry only records which model spoke. It does not tie the session to that model."""
+    last = conversation.session.latest("model_change")
+    same = last and (last.data.get("provider"), last.data.get("modelId")) == (model.provider, model.id)
+    if not same or (last and last.data.get("automatic") and not automatic):
+        extra = {"automatic": True} if automatic else {}
+        conversation.session.append("model_change", provider=model.provider, modelId=model.id, **extra)
+
+
+def thinking_level(conversation: Conversation, model: ModelInfo | None) -> ThinkingLevel:
+    """The level that was asked for, or the highest below it that the model takes."""
+    stored = conversation.session.latest("thinking_level_change")
+    wanted = conversation.preferences.thinking_level or (stored and stored.data.get("thinkingLevel"))
+    below = _LEVELS[: _LEVELS.index(wanted if wanted in _LEVELS else "medium") + 1]
+    offered: list[ThinkingLevel] = model.thinking_levels if model else ["off"]
+    return next((level for level in reversed(offered) if level in below), offered[0])
