@@ -199,7 +199,7 @@ async def check_context(client: Client) -> list[Check]:
         checks.append(
             Check(name="skills", status="warning", detail=detail, mend="Run `piehost skill-lint` to see them.")
         )
-    return checks or [_ok("skills", f"The project has {len(report.skills)}, and no file of its context is unreadable.")]
+    return checks or [_ok("skills", f"Skills in the project: {len(report.skills)}. No file of its context is broken.")]
 
 
 async def check_host(host: Instance | None) -> list[Check]:

@@ -117,9 +117,10 @@ def test_outside_the_project_only_real_skills_are_opened(project, put):
     assert "Private" not in str(context(project))
 
 
-def test_a_stray_skill_file_does_not_open_a_folder_that_holds_the_project(project, put):
-    put("pie.toml", '[skills]\npaths = [".."]')
-    stray = put("../SKILL.md")
+@pytest.mark.parametrize("folder", ["..", "../home"])
+def test_a_stray_skill_file_does_not_open_a_folder_that_holds_the_project_or_the_keys(project, put, folder):
+    put("pie.toml", f'[skills]\npaths = ["{folder}"]')
+    stray = put(f"{folder}/SKILL.md")
     assert opened(project) == {stray}
 
 

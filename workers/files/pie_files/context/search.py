@@ -9,7 +9,7 @@ from pie_contracts import PieError
 from pie_contracts.context import Skill, SkillList
 from pie_files.context.markdown import fault, read_bytes, real
 from pie_files.context.skill import ENTRY, has_own_folder, parse_skill, reaches
-from pie_sdk.home import state_folder
+from pie_sdk.home import pie_home, state_folder
 from pie_sdk.settings import ProjectFile, read_project_file
 
 DEFAULT_PATHS = ("Assets/Pie/Skills", ".agents/skills", "pie/skills")
@@ -28,11 +28,12 @@ def skill_folders(project: Path, state: Path, role: str | None = None) -> list[P
 
     A cloned project chooses the search paths, so they are never given. A skill with no folder to itself gives its file.
     """
+    guarded = [real(place) for place in (project, state, pie_home(), Path.home())]
     readable = []
     for skill in Search(project).skills().skills:
         if role is None or reaches(skill, role):
             entry = real(Path(skill.entry))
-            holds_more = any(real(place).is_relative_to(entry.parent) for place in (project, state, Path.home()))
+            holds_more = any(place.is_relative_to(entry.parent) for place in guarded)
             readable.append(entry.parent if has_own_folder(entry) and not holds_more else entry)
     return readable
 

@@ -14,8 +14,9 @@ from pie_files.context.prompt import build_context
 from pie_files.context.search import Search, installed_folder
 from pie_files.context.skill import ENTRY, parse_skill, reaches
 from pie_sdk import Call, Context, tool
+from pie_sdk.home import private_folder
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import write_atomically
+from pie_sdk.storage import write_atomically, writing
 
 
 class ContextTools:
@@ -55,7 +56,9 @@ class ContextTools:
         if name != args.name:
             cause = f'`name` is "{args.name}", but the front matter says "{name}". Make them the same.'
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Nothing was installed. {cause}")
-        await trio.to_thread.run_sync(write_atomically, resolve_inside(installed_folder(self._project), entry), data)
+        with writing(folder := installed_folder(self._project)):
+            private_folder(folder)  # An ephemeral host may be the first to make the user's home.
+        await trio.to_thread.run_sync(write_atomically, resolve_inside(folder, entry), data)
         return self._listing(call)
 
     @tool(kind="rpc", read_only=True)
