@@ -8,7 +8,7 @@ import trio
 
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
-from pie_contracts.llm import AddModel
+from pie_contracts.llm import AddModel, ModelConfig
 from pie_llm.catalog import Catalog
 
 
@@ -158,3 +158,76 @@ async def test_an_addition_that_could_not_work_changes_nothing(catalog, argument
     with pytest.raises(PieError, match=cause):
         await catalog.file.add(AddModel(id="x", **arguments))
     assert catalog.file.path.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("entry", "levels"),
+    [
+        ({"thinkingLevelMap": {"max": "max"}}, "off"),
+        ({"reasoning": True}, "off minimal low medium high"),
+        ({"reasoning": True, "thinkingLevelMap": {"off": None, "minimal": None, "max": "x"}}, "low medium high max"),
+    ],
+)
+def test_thinking_levels_follow_reasoning_and_the_map(catalog, entry, levels):
+    write(catalog, p=profile(models=[{"id": "m", **entry}]))
+    assert catalog.choose(None).info.thinking_levels == levels.split()
+
+
+def test_a_models_api_and_transport_replace_the_profiles_and_each_api_may_have_its_own_address(catalog):
+    models = [{"id": "a"}, {"id": "b", "api": "anthropic-messages", "transport": "sse"}]
+    endpoints = {"anthropic-messages": "http://other.invalid"}
+    write(catalog, p=profile(models=models, api="openai-responses", transport="auto", endpoints=endpoints))
+    assert [(each.info.api, each.transport, each.info.base_url) for each in map(catalog.choose, "ab")] == [
+        ("openai-responses", "auto", "http://model.invalid/v1"),
+        ("anthropic-messages", "sse", "http://other.invalid"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("config", "reference", "key"),
+    [
+        ({"apiKey": "new"}, "q/c", "new"),
+        ({"model": "a"}, "p/a", "of-p"),
+        ({"model": "p/unlisted", "apiKey": "new"}, "p/unlisted", "new"),
+        ({"model": "org/unlisted"}, "q/org/unlisted", "of-q"),
+        ({"provider": "p"}, "p/a", "of-p"),
+        ({"provider": "anthropic", "model": "x", "apiKey": "new"}, "anthropic/x", "new"),
+        ({"provider": "mine", "model": "x", "baseUrl": "http://mine.invalid"}, "mine/x", None),
+        ({"baseUrl": "http://model.invalid/v1/"}, "q/c", "of-q"),
+    ],
+)
+def test_a_config_sets_the_default_for_its_own_calls_only(catalog, config, reference, key):
+    write(catalog, {"provider": "q", "modelId": "c"}, p=profile("a", apiKey="of-p"), q=profile("b", "c", apiKey="of-q"))
+    config, before = ModelConfig(**config), catalog.file.path.read_text()
+    chosen = catalog.choose(None, config)
+    assert (chosen.info.reference, chosen.server.key, catalog.listing(config).default) == (reference, key, reference)
+    assert catalog.choose(reference, config) == chosen
+    assert (catalog.choose(None).server.key, catalog.file.path.read_text()) == ("of-q", before)
+
+
+def test_a_configs_key_stays_with_its_profile_and_stored_keys_with_their_address(catalog, monkeypatch):
+    monkeypatch.setenv("PIE_TEST_KEY", "stored")
+    secrets = {"apiKeyEnv": "PIE_TEST_KEY", "headers": {"X-Token": "stored"}}
+    endpoints = {"openai-completions": "http://old.invalid"}
+    mine = profile(models=[{"id": "a", **secrets}], apiKey="stored", endpoints=endpoints, **secrets)
+    write(catalog, p=mine, q=profile("b"))
+    moved = catalog.choose(None, ModelConfig(base_url="http://new.invalid")).server
+    assert (moved.base_url, moved.key, moved.headers) == ("http://new.invalid", None, {})
+    assert [catalog.choose(name, ModelConfig(api_key="new")).server.key for name in "ab"] == ["new", None]
+
+
+@pytest.mark.parametrize(
+    ("config", "advice"),
+    [
+        ({"apiKey": "SECRET"}, '"provider"'),
+        ({"provider": "opnai", "model": "m", "apiKey": "SECRET"}, 'Did you mean "openai"'),
+        ({"provider": "openai", "model": "m"}, '"apiKey"'),
+        ({"provider": "openai", "apiKey": "SECRET"}, '"model"'),
+        ({"provider": "openai", "model": "m", "apiKey": "SECRET\nx"}, "one line"),
+        ({"model": "m", "baseUrl": "SECRET"}, "baseUrl"),
+    ],
+)
+def test_a_config_that_cannot_work_says_what_to_give_and_never_shows_its_key(catalog, config, advice):
+    with pytest.raises(PieError) as caught:
+        catalog.choose(None, ModelConfig(**config))
+    assert advice in caught.value.message and "SECRET" not in caught.value.message

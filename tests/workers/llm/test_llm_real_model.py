@@ -3,12 +3,15 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import psutil
 import pytest
 import trio
 from huggingface_hub import hf_hub_download
 
+from pie_contracts import PieError
 from pie_llm.local.shelf import shelf
 from rig import is_gone, piehost, processes_of, tidy_host, until
 from workers.llm.loopback_hub import Hub
@@ -108,3 +111,74 @@ async def test_a_gguf_path_answers_freely_and_llama_cpp_is_replaced_but_never_le
         second = llama_of(home)
         await host.kill("llm")
         await until(lambda: is_gone(second.pid))
+
+
+# The model's own template drops the tools.
+TOOL_TEMPLATE = """\
+{%- if tools %}<|im_start|>system
+Tools:{% for tool in tools %} {{ tool.function | tojson }}{% endfor %}<|im_end|>
+{% endif %}
+{%- for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or '' }}
+{%- for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}
+{%- if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
+LLAMA_SERVER = """\
+import sys, xllamacpp
+params = xllamacpp.CommonParams()
+params.model.path, params.chat_template = sys.argv[1:]
+params.n_ctx, params.n_parallel, params.sampling.temp, params.verbosity = 1024, 1, 0, 1
+params.cpuparams.n_threads = params.cpuparams_batch.n_threads = 1
+params.hostnames, params.port = ["127.0.0.1"], 0
+server = xllamacpp.Server(params)
+print(server.listening_address, flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def llama_server(home):
+    [gguf] = (home / "models").glob("*.gguf")
+    command = [sys.executable, "-c", LLAMA_SERVER, str(gguf), TOOL_TEMPLATE]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield process.stdout.readline().strip()
+        process.kill()
+
+
+def worked_example(word):
+    call = {"type": "toolCall", "id": word, "name": "report", "arguments": {"word": word}}
+    yield {"role": "user", "content": f"Report the word {word}"}
+    yield {"role": "assistant", "content": [call]}
+    yield {"role": "toolResult", "toolCallId": word, "toolName": "report", "content": [{"type": "text", "text": "ok"}]}
+    yield {"role": "assistant", "content": [{"type": "text", "text": "Done."}]}
+
+
+async def test_every_http_api_completes_a_tool_call_and_reports_an_overflow_on_llama_cpps_server(home, llama_server):
+    apis = "openai-completions", "openai-responses", "anthropic-messages"
+    models = [{"id": api, "api": api, "maxTokens": 60} for api in apis]
+    profile = {"baseUrl": f"{llama_server}/v1", "models": models}
+    (home / "models.json").write_text(json.dumps({"profiles": {"llama": profile}}))
+    schema = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
+    tools = [{"name": "report", "description": "Report one word.", "inputSchema": schema}]
+    examples = [message for word in ("cake", "tart", "bread") for message in worked_example(word)]
+    prompt, _, answer, _ = worked_example("pie")
+
+    async with tidy_host(workers=["llm"], home=home) as host:
+
+        async def ask(api, *messages):
+            return await host.call("llm_complete", {"model": api, "tools": tools, "messages": [*examples, *messages]})
+
+        for api in apis:
+            reply = await ask(api, prompt)
+            [call] = reply["content"]
+            assert (reply["api"], reply["stopReason"], call["arguments"]) == (api, "toolUse", {"word": "pie"})
+            last = await ask(api, prompt, reply, answer | {"toolCallId": call["id"]})
+            assert (last["stopReason"], last["content"][0]["text"]) == ("stop", "Done.")
+            assert last["usage"]["cacheRead"] > 0 and last["usage"]["output"] > 0
+
+            with pytest.raises(PieError) as caught:
+                await ask(api, {"role": "user", "content": "pie " * 2000})
+            assert (caught.value.details["overflow"], caught.value.details["retryable"]) == (True, False)

@@ -9,19 +9,15 @@ import httpx
 import pytest
 import trio
 
-from pie_contracts import PieError
-from pie_contracts.llm import Complete, ModelInfo
+from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Cost, text_of
 from pie_llm.chat_request import encode
 from pie_llm.deltas import reporting
 from pie_llm.endpoint import Compat, Endpoint, Server
 from pie_llm.reply import Reply
-from pie_llm.transport import Transport
+from workers.llm.canned import ENDPOINT, INFO, USER, complete, failure, result, stream
 
 CAPTURE = Path(__file__).parents[4] / "shared/reference/streams/llama-server-chat-completions.sse"
-INFO = ModelInfo(provider="p", id="m", name="m", api="openai-completions", context_window=1000, max_tokens=100)
-ENDPOINT = Endpoint(INFO, Server("http://model.invalid/v1"))
-USER = {"role": "user", "content": "hi"}
 
 
 def say(finish=None, **delta):
@@ -32,43 +28,10 @@ def piece(name=None, arguments=None, **fields):
     return say(tool_calls=[{"function": {"name": name, "arguments": arguments}, **fields}])
 
 
-def stream(*events):
-    """An event that is a string is sent as it is. The bytes arrive a few at a time."""
-    data = "".join(e if isinstance(e, str) else f"data: {json.dumps(e, ensure_ascii=False)}\n\n" for e in events)
-
-    async def dribble(body):
-        for start in range(0, len(body), 7):
-            yield body[start : start + 7]
-
-    return httpx.Response(200, headers={"content-type": "text/event-stream"}, content=dribble(data.encode()))
-
-
-async def complete(response, history=(USER,), endpoint=ENDPOINT):
-    def answer(_):
-        if isinstance(response, Exception):
-            raise response
-        return response
-
-    request = Complete(messages=list(history))
-    transport = Transport(httpx.AsyncClient(transport=httpx.MockTransport(answer)))
-    return await transport.complete(endpoint, request, Reply(endpoint.info, request.messages))
-
-
-async def failure(response, **options):
-    with pytest.raises(PieError) as caught:
-        await complete(response, **options)
-    assert caught.value.code == "MODEL_ERROR"
-    return caught.value
-
-
 def sent(*history, endpoint=ENDPOINT):
     """The messages of the next request, after a trip through a session file."""
     stored = [json.loads(json.dumps(m.wire())) if isinstance(m, AssistantMessage) else m for m in history]
     return encode(Complete(messages=stored), endpoint)["messages"]
-
-
-def result(call_id, text="ok"):
-    return {"role": "toolResult", "toolCallId": call_id, "toolName": "f", "content": [{"type": "text", "text": text}]}
 
 
 @pytest.mark.skipif(not CAPTURE.exists(), reason="The captured stream is kept outside the repository.")

@@ -10,6 +10,7 @@ from rig import piehost, processes_of, refused, tidy_host, until
 from workers.llm.loopback_hub import Hub
 
 KEY = "sk-made-up-0123456789"
+PASSING_KEY = "sk-never-stored-0123"
 HELLO = Complete(messages=[{"role": "user", "content": "hi"}])
 DEFAULT = {"model": "local/default"}
 DEFAULT_FILE = "Qwen3.5-4B-Q4_K_M.gguf"
@@ -25,6 +26,7 @@ async def test_a_reply_streams_can_be_cancelled_and_never_leaks_its_key():
         {"raw": [whole], "drop": True},
         {"raw": [whole, "data: [DONE]\n\n"], "hang": True},
         {"status": 401, "error": f"Incorrect key {KEY}"},
+        {"status": 401, "error": f"Incorrect key {PASSING_KEY}"},
     ]
     with ScriptedModel(script) as model:
         async with tidy_host(workers=["llm"]) as host:
@@ -55,8 +57,17 @@ async def test_a_reply_streams_can_be_cancelled_and_never_leaks_its_key():
 
             message = await refused(host.call("model_test"), "MODEL_ERROR")
             assert "Incorrect key" in message and KEY not in message + json.dumps(added)
+            config = {"config": {"apiKey": PASSING_KEY, "model": "unlisted"}}
+            message = await refused(host.call("llm_complete", HELLO.wire() | config), "MODEL_ERROR")
+            assert (model.requests[-1]["model"], model.headers[-1]["authorization"]) == (
+                "unlisted",
+                f"Bearer {PASSING_KEY}",
+            )
+            assert PASSING_KEY not in message + json.dumps(await host.call("model_list", config))
+
             files = [path for path in host.home.rglob("*") if path.is_file()]
             assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["models.json"]
+            assert not any(PASSING_KEY.encode() in path.read_bytes() for path in files)
 
 
 async def test_a_download_is_whole_or_absent_and_happens_once_however_many_ask():

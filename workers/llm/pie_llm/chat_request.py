@@ -8,12 +8,10 @@ from pie_contracts.messages import Content, Image, Text, Thinking, ToolCall
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Compat, Endpoint
 from pie_llm.history import Round, data_url, reply_limit, steps
+from pie_llm.messages_request import CACHE_MARK
 from pie_llm.schemas import offered
 
-ROUTE = "/chat/completions"
 THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
-
-_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
@@ -133,9 +131,9 @@ def _reply(played: Round, endpoint: Endpoint) -> JsonObject:
 
 def _mark_for_cache(body: JsonObject, system: list[JsonObject]) -> None:
     for tool in body.get("tools", [])[-1:]:
-        tool |= _CACHE_MARK
+        tool |= CACHE_MARK
     for message in (*system, *body["messages"][-1:]):
         if isinstance(message["content"], str):
             message["content"] = [{"type": "text", "text": message["content"]}]
         if message["content"]:
-            message["content"][-1] |= _CACHE_MARK
+            message["content"][-1] |= CACHE_MARK

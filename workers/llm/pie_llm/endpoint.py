@@ -54,9 +54,12 @@ class Server:
         url = urlsplit(self.base_url)
         return self.redact_key(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}")
 
-    def url(self, route: str) -> str:
+    def url(self, route: str, query: str = "") -> str:
         url = urlsplit(self.base_url)
-        return url._replace(path=url.path.rstrip("/").removesuffix("/chat/completions") + route).geturl()
+        base = re.sub(r"/(chat/completions|responses|messages)$", "", url.path.rstrip("/"))
+        if route.startswith("/v1/"):  # Anthropic's addresses are written both with it and without.
+            base = base.removesuffix("/v1")
+        return url._replace(path=base + route, query="&".join(filter(None, (url.query, query)))).geturl()
 
     def redact_key(self, text: str) -> str:
         return text.replace(self.key, "[hidden]") if self.key and len(self.key) >= 12 else text

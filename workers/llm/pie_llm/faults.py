@@ -46,10 +46,7 @@ def fault(message: str, *, retryable: bool, status: int | None = None, after: fl
 
 
 def http_fault(status: int, headers: Mapping[str, str], body: str) -> PieError:
-    try:
-        error = _unwrap(parse_json(body))
-    except ValueError:
-        error = " ".join(body.split())
+    error = _unwrap(_parsed(body))
     # A spent quota has the same status as a rate limit.
     retryable = _passes(status) and "insufficient_quota" not in _kinds(error)
     advice = {401: "Check the key. ", 404: "Check baseUrl and the model's id. "}.get(status, "")
@@ -61,13 +58,23 @@ def http_fault(status: int, headers: Mapping[str, str], body: str) -> PieError:
 
 def stream_fault(body: object) -> PieError:
     """An error that came after status 200. The request was accepted, so an unknown one is taken to be passing."""
+    body = _parsed(body) if isinstance(body, str) else body
     error = _unwrap(body)
-    kinds = _kinds(error)
+    kinds = [*_kinds(error), *_kinds(body)]  # Over a WebSocket, the status is beside the error.
     status = next((int(kind) for kind in kinds if kind.isdecimal() and 400 <= int(kind) < 600), None)
     if _overflows(error, status):
         return overflow(_message(error), status)
     retryable = _LASTING_KINDS.isdisjoint(kinds) and (status is None or _passes(status))
-    return fault(_message(error) or "The server reported an error.", retryable=retryable, status=status)
+    headers = error.get("headers") if isinstance(error, dict) else None
+    after = _retry_after({name.lower(): str(headers[name]) for name in headers}) if isinstance(headers, dict) else None
+    return fault(_message(error) or "The server reported an error.", retryable=retryable, status=status, after=after)
+
+
+def _parsed(body: str) -> object:
+    try:
+        return parse_json(body)
+    except ValueError:
+        return " ".join(body.split())
 
 
 def _overflows(error: object, status: int | None) -> bool:

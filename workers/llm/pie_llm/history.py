@@ -21,8 +21,8 @@ from pie_llm.endpoint import Endpoint
 
 _ANY_PROVIDERS_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
-_UNSEEN = Text(text="(An image was left out, because this model takes only text.)")
-_UNANSWERED = Text(text="This call has no result. It may not have run.")
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_UNANSWERED = "This call has no result. It may not have run."
 _HEADROOM_TOKENS = 4096
 
 
@@ -113,11 +113,19 @@ def _take_result(call: ToolCall, call_id: str, results: list[ToolResultMessage],
         if result.tool_call_id == call.id:
             del results[index]  # A reply from another program may repeat an id.
             return result.model_copy(update={"tool_call_id": call_id, "content": _visible(result.content, to)})
-    return ToolResultMessage(tool_call_id=call_id, tool_name=call.name, content=[_UNANSWERED], is_error=True)
+    return ToolResultMessage(tool_call_id=call_id, tool_name=call.name, content=[Text(text=_UNANSWERED)], is_error=True)
 
 
 def _visible(content: list[Content], endpoint: Endpoint) -> list[Content]:
     """Never empty and with no blank text, either of which some servers refuse."""
     sees = "image" in endpoint.info.input
-    blocks = [block if sees or isinstance(block, Text) else _UNSEEN for block in content]
-    return [block for block in blocks if isinstance(block, Image) or block.text.strip()] or [Text(text="(no text)")]
+    visible: list[Content] = []
+    for block in content:
+        if isinstance(block, Text):
+            visible += [block] if block.text.strip() else []
+        elif sees and block.mime_type in _IMAGE_TYPES:
+            visible.append(block)
+        else:
+            takes = "only PNG, JPEG, GIF and WebP" if sees else "only text"
+            visible.append(Text(text=f"(An image was left out, because this model takes {takes}.)"))
+    return visible or [Text(text="(no text)")]

@@ -25,6 +25,8 @@ class Block:
     id: str = ""
     name: str = ""
     provider_fields: JsonObject = field(default_factory=dict)
+    extra: JsonObject = field(default_factory=dict)
+    """More fields for a text or thinking block, under Pi's names."""
 
     @property
     def text(self) -> str:
@@ -47,6 +49,13 @@ class Reply:
     def extend(self, block: Block, text: str) -> None:
         block.pieces.append(text)
         self.on_growth()
+
+    def settle(self, block: Block, whole: str) -> None:
+        """The server's last word on a block stands over its pieces."""
+        if not whole.startswith(text := block.text):
+            block.pieces, block.reported = [whole], None if block.reported is None else 1
+        elif whole != text:
+            self.extend(block, whole[len(text) :])
 
     def write(self, block_type: Literal["text", "thinking"], text: str, signature: str | None = None) -> None:
         """Add to the last block, or begin one if that is of another type."""
@@ -84,9 +93,9 @@ class Reply:
 
     def _close(self, block: Block, cut_off: bool) -> ReplyBlock:
         if block.type == "text":
-            return Text(text=block.text)
+            return Text(text=block.text, **block.extra)
         if block.type == "thinking":
-            return Thinking(thinking=block.text, thinking_signature=block.signature)
+            return Thinking(thinking=block.text, thinking_signature=block.signature, **block.extra)
         if not block.name:
             raise fault("The reply has a tool call with no name.", retryable=not cut_off)
         # Nine letters and digits is the one form of id that every provider accepts.

@@ -1,12 +1,12 @@
 """The llm worker's capabilities."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 import trio
 
-from pie_contracts import Risk
+from pie_contracts import PieError, Risk
 from pie_contracts.llm import (
     AddModel,
     ChooseModel,
@@ -27,29 +27,37 @@ from pie_llm.deltas import reporting
 from pie_llm.endpoint import Endpoint
 from pie_llm.local.shelf import LocalModel
 from pie_llm.reply import Reply
-from pie_llm.transport import Transport
 from pie_sdk import Call, Context, tool
 from pie_sdk.home import pie_home
+from pie_sdk.tasks import background
 
 if TYPE_CHECKING:
     from pie_llm.local.engine import Engine
+    from pie_llm.transport import Transport
+
+_WARM_UP_DELAY_SECONDS = 0.1
 
 
 class Service:
     _catalog: Catalog
-    _transport: Transport
+    _nursery: trio.Nursery
+    _loading: trio.Lock
+    _loaded: "Transport | None" = None
     _engine: "Engine | None" = None
 
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
         self._catalog = Catalog(pie_home(), context.project)
-        self._transport = Transport()
+        self._loading = trio.Lock()
         try:
-            yield
+            async with background() as self._nursery:
+                self._nursery.start_soon(self._warm_up)
+                yield
         finally:
             if self._engine:
                 await self._engine.stop()
-            await self._transport.aclose()
+            if self._loaded:
+                await self._loaded.aclose()
 
     @tool(kind="rpc", read_only=True)
     async def model_get(self, args: ChooseModel) -> ModelInfo:
@@ -64,7 +72,7 @@ class Service:
     @tool(kind="rpc", risk=Risk.HIGH, read_only=True)  # It sends a key to an address of the caller's choosing.
     async def model_discover(self, args: Connect) -> Discovered:
         """Ask a provider which models it has. Nothing is stored."""
-        return Discovered(ids=await self._transport.model_ids(*self._catalog.file.server(args)))
+        return Discovered(ids=await (await self._transport()).model_ids(*self._catalog.file.server(args)))
 
     @tool(kind="rpc", risk=Risk.HIGH)
     async def model_add(self, args: AddModel) -> ModelList:
@@ -105,9 +113,20 @@ class Service:
         async with reporting(reply, lambda deltas: call.progress(data=deltas)):
             return await self._complete(model, args, reply, call)
 
+    async def _warm_up(self) -> None:
+        await trio.sleep(_WARM_UP_DELAY_SECONDS)  # A host that is starting waits for its first model_get.
+        with suppress(PieError):  # The first request meets it again, and has someone to tell.
+            await self._transport()
+
+    async def _transport(self) -> "Transport":
+        if not self._loaded:
+            async with self._loading:
+                self._loaded = self._loaded or await trio.to_thread.run_sync(_load_transport, self._nursery)
+        return self._loaded
+
     async def _complete(self, model: AnyModel, request: Complete, reply: Reply, call: Call) -> AssistantMessage:
         if isinstance(model, Endpoint):
-            return await self._transport.complete(model, request, reply)
+            return await (await self._transport()).complete(model, request, reply)
         if not model.verbs_only:
             return await self._complete_locally(model, request, reply)
 
@@ -128,4 +147,11 @@ class Service:
 
         self._engine = self._engine or Engine()
         async with self._engine.serving(model) as endpoint:
-            return await self._transport.complete(endpoint, request, reply, options)
+            return await (await self._transport()).complete(endpoint, request, reply, options)
+
+
+def _load_transport(nursery: trio.Nursery) -> "Transport":
+    """Importing httpx and reading the certificates take as long as the rest of this worker's start."""
+    from pie_llm.transport import Transport, new_client
+
+    return Transport(new_client(), nursery)

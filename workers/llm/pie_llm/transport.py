@@ -1,23 +1,31 @@
-"""Requests to a model's server over HTTP."""
+"""Requests to a model's server: the one place where an encoder and a decoder meet the network."""
 
 import logging
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
 
 import httpx
 import trio
-from httpx_sse import EventSource
 
 from pie_contracts import PieError
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_llm import chat_completions, chat_request
-from pie_llm.endpoint import Endpoint, Server
+from pie_llm import chat_request, messages_request, responses_request
+from pie_llm.chat_stream import ChatDecoder
+from pie_llm.decoding import Decoder, EventSplitter
+from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES, Endpoint, Server
 from pie_llm.faults import fault, http_fault, stream_fault
+from pie_llm.messages_stream import MessagesDecoder
 from pie_llm.reply import Reply
+from pie_llm.responses_stream import ResponsesDecoder
+
+if TYPE_CHECKING:
+    from pie_llm.responses_socket import Sockets
 
 _CONNECT_SECONDS = 15.0
 _LINGER_SECONDS = 0.25
@@ -28,28 +36,64 @@ for _name in ("httpx", "httpcore"):  # They log each URL, and a URL may hold a k
     logging.getLogger(_name).setLevel(logging.WARNING)
 
 
+class _Api(NamedTuple):
+    route: str
+    encode: Callable[[Complete, Endpoint], JsonObject]
+    decoder: Callable[[Reply], Decoder]
+
+
+_APIS = {
+    COMPLETIONS: _Api("/chat/completions", chat_request.encode, ChatDecoder),
+    RESPONSES: _Api("/responses", responses_request.encode, ResponsesDecoder),
+    MESSAGES: _Api("/v1/messages", messages_request.encode, MessagesDecoder),
+}
+
+
+def new_client() -> httpx.AsyncClient:
+    # A proxy from the environment cannot reach this machine's loopback.
+    direct = {f"all://{host}": None for host in ("127.0.0.1", "localhost")}
+    # Each session may be streaming or holding a WebSocket, and none should wait for another.
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+    try:
+        return httpx.AsyncClient(mounts=direct, limits=limits)
+    except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # Its text may hold a proxy's password.
+        advice = "Check the proxy variables, SSL_CERT_FILE and SSL_CERT_DIR."
+        raise fault(f"HTTP cannot be set up ({type(error).__name__}). {advice}", retryable=False) from None
+
+
 class Transport:
-    def __init__(self, client: httpx.AsyncClient | None = None) -> None:
+    def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
+        self._nursery = nursery
+        self._sockets: Sockets | None = None
 
     async def aclose(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        await self._client.aclose()
 
     async def complete(
         self, endpoint: Endpoint, request: Complete, reply: Reply, options: JsonObject | None = None
     ) -> AssistantMessage:
         """Stream one reply. `options` are added to the request's body."""
-        body = chat_request.encode(request, endpoint) | (options or {})
-        decoder = chat_completions.Decoder(reply)
-        with _explained(endpoint.server, endpoint.info.reference):
-            async with self._request(endpoint.server, chat_request.ROUTE, body) as response:
+        server, api = endpoint.server, _APIS[endpoint.info.api]
+        body = api.encode(request, endpoint) | (options or {})
+        affinity = request.session_id if endpoint.compat.send_session_affinity_headers else None
+        headers = _headers(server, endpoint.info.api, affinity)
+        with _explained(server, endpoint.info.reference):
+            if endpoint.info.api == RESPONSES and endpoint.transport != "sse":
+                from pie_llm.responses_socket import Sockets
+
+                self._sockets = self._sockets or Sockets(self._client, self._nursery)
+                if message := await self._sockets.complete(endpoint, headers, body, request.session_id, reply):
+                    return message
+            decoder = api.decoder(reply)
+            async with self._request(server, server.url(api.route), headers, body) as response:
                 await _read_events(response, decoder)
             return decoder.finish()
 
     async def model_ids(self, server: Server, api: str) -> list[str]:
+        url = server.url("/v1/models", "limit=1000") if api == MESSAGES else server.url("/models")
         with _explained(server, "The list of models"):
-            async with self._request(server, "/models") as response:
+            async with self._request(server, url, _headers(server, api)) as response:
                 text = await _read_body(response)
             try:
                 return sorted({str(entry["id"]) for entry in parse_json(text)["data"] or ()})
@@ -58,19 +102,12 @@ class Transport:
 
     @asynccontextmanager
     async def _request(
-        self, server: Server, route: str, body: JsonObject | None = None
+        self, server: Server, url: str, headers: dict[str, str], body: JsonObject | None = None
     ) -> AsyncIterator[httpx.Response]:
-        if not self._client:
-            # A proxy from the environment cannot reach this machine's loopback.
-            self._client = httpx.AsyncClient(mounts={f"all://{host}": None for host in ("127.0.0.1", "localhost")})
-        headers = httpx.Headers({"Content-Type": "application/json"})
-        if server.key:
-            headers["Authorization"] = f"Bearer {server.key}"
-        headers.update(server.headers)
         async with self._client.stream(
             "POST" if body else "GET",
-            server.url(route),
-            headers=headers,
+            url,
+            headers={"content-type": "application/json"} | headers,
             content=to_json(body) if body else None,
             timeout=httpx.Timeout(server.idle_seconds, connect=_CONNECT_SECONDS),
         ) as response:
@@ -79,7 +116,18 @@ class Transport:
             yield response
 
 
-async def _read_events(response: httpx.Response, decoder: chat_completions.Decoder) -> None:
+def _headers(server: Server, api: str, session: str | None = None) -> dict[str, str]:
+    headers = {"authorization": f"Bearer {server.key}"} if server.key else {}
+    if api == MESSAGES:
+        headers["anthropic-version"] = messages_request.VERSION
+        if server.key:  # Servers that imitate an older version look here.
+            headers["x-api-key"] = server.key
+    if session:
+        headers |= dict.fromkeys(("session_id", "x-client-request-id", "x-session-affinity"), quote(session))
+    return headers | server.headers
+
+
+async def _read_events(response: httpx.Response, decoder: Decoder) -> None:
     if "text/event-stream" not in response.headers.get("content-type", ""):
         try:
             error = parse_json(await _read_body(response))["error"]
@@ -87,13 +135,14 @@ async def _read_events(response: httpx.Response, decoder: chat_completions.Decod
             raise fault("The answer is not an event stream. Check baseUrl.", retryable=False) from None
         raise stream_fault(error)
     failure: PieError | None = None
+    splitter = EventSplitter()
     try:
         # Stopping by cancellation unwinds httpx's nested generators, which `break` or `raise` would abandon.
         with trio.CancelScope() as reading:
-            async for event in EventSource(response).aiter_sse():
+            async for received in response.aiter_bytes():
                 try:
-                    if not failure:
-                        decoder.feed(event.data, event.event)
+                    for data, event in () if failure else splitter.split(received):
+                        decoder.feed(data, event)
                 except PieError as error:
                     failure = error
                     reading.cancel()

@@ -2,27 +2,23 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict
 
 from pie_contracts.codec import to_json
-from pie_contracts.errors import explain
 from pie_contracts.messages import AssistantMessage, Usage
 from pie_contracts.model import JsonObject
 from pie_llm.chat_request import THINKING_KEYS
+from pie_llm.decoding import Shape, read_event
 from pie_llm.faults import fault, stream_fault
 from pie_llm.reply import Block, Reply, read_arguments
 
 
-class _Shape(BaseModel):
-    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
-
-
-class _Function(_Shape):
+class _Function(Shape):
     name: str | None = None
     arguments: str | JsonObject | None = None
 
 
-class _CallPiece(_Shape):
+class _CallPiece(Shape):
     model_config = ConfigDict(extra="allow")
 
     index: int | None = None
@@ -31,12 +27,12 @@ class _CallPiece(_Shape):
     function: _Function | None = None
 
 
-class _Part(_Shape):
+class _Part(Shape):
     text: str = ""
     thinking: "list[_Part] | None" = None
 
 
-class _Delta(_Shape):
+class _Delta(Shape):
     content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
@@ -45,12 +41,12 @@ class _Delta(_Shape):
     tool_calls: list[_CallPiece] | None = None
 
 
-class _PromptDetails(_Shape):
+class _PromptDetails(Shape):
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
 
 
-class _Usage(_Shape):
+class _Usage(Shape):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     prompt_tokens_details: _PromptDetails | None = None
@@ -63,26 +59,23 @@ class _Usage(_Shape):
         return Usage(input=fresh, output=self.completion_tokens or 0, cache_read=read, cache_write=written)
 
 
-class _Choice(_Shape):
+class _Choice(Shape):
     delta: _Delta | None = None
     finish_reason: str | None = None
     usage: _Usage | None = None
     error: Any = None
 
 
-class _Chunk(_Shape):
+class _Chunk(Shape):
     id: str | None = None
     choices: list[_Choice] | None = None
     usage: _Usage | None = None
     error: Any = None
 
 
-class Decoder:
-    """Give it each event of the stream, then ask for the message."""
-
+class ChatDecoder:
     def __init__(self, reply: Reply) -> None:
         self.done = False
-        """The server has said that nothing more will come."""
         self._reply = reply
         self._finish_reason: str | None = None
         self._calls: dict[int | str, Block] = {}
@@ -93,18 +86,12 @@ class Decoder:
         return self._finish_reason is not None
 
     def feed(self, data: str, event: str = "message") -> None:
-        data = data.strip()
         self.done = self.done or data == "[DONE]"
-        if self.done or not data or event == "ping":
+        if self.done:
             return
-        try:
-            chunk = _Chunk.model_validate_json(data)
-        except ValidationError as error:
-            if event == "error":
-                raise stream_fault(data) from None
-            raise fault(f"The stream has an event that cannot be read: {explain(error)}", retryable=True) from None
-        if chunk.error or event == "error":
-            raise stream_fault(chunk.error or data)
+        chunk = read_event(_Chunk, data, event)
+        if chunk.error:
+            raise stream_fault(chunk.error)
         choice = chunk.choices[0] if chunk.choices else _Choice()
         if choice.error:
             raise stream_fault(choice.error)

@@ -1,0 +1,72 @@
+"""What the three APIs' decoders share. No I/O."""
+
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pie_contracts.errors import explain
+from pie_contracts.messages import AssistantMessage
+from pie_llm.faults import fault, stream_fault
+
+
+class Decoder(Protocol):
+    """Give it each event of the stream, then ask for the message."""
+
+    done: bool
+    """The server has said that nothing more will come."""
+
+    @property
+    def whole(self) -> bool:
+        """The reply has ended, so a connection that breaks now has lost nothing that matters."""
+
+    def feed(self, data: str, event: str = "message") -> None: ...
+
+    def finish(self) -> AssistantMessage: ...
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+
+S = TypeVar("S", bound=Shape)
+
+
+def read_event(shape: type[S], data: str, event: str) -> S:
+    if event == "error":
+        raise stream_fault(data)
+    try:
+        read: S = shape.__pydantic_validator__.validate_json(data)
+    except ValidationError as error:
+        raise fault(f"The stream has an event that cannot be read: {explain(error)}", retryable=True) from None
+    return read
+
+
+class EventSplitter:
+    """Server-sent events from bytes. httpx-sse does this at several times the cost of decoding them."""
+
+    def __init__(self) -> None:
+        self._unended: list[bytes] = []
+        self._after_return = False
+        self._name = "message"
+        self._data: list[bytes] = []
+
+    def split(self, received: bytes) -> list[tuple[str, str]]:
+        """The data and name of each event that these bytes complete. Keep-alives are left out."""
+        lines = (received.removeprefix(b"\n") if self._after_return else received).splitlines(keepends=True)
+        self._after_return = received.endswith(b"\r")
+        events = []
+        for piece in lines:
+            self._unended.append(piece)
+            if not piece.endswith((b"\n", b"\r")):
+                break
+            line = b"".join(self._unended).strip().removeprefix(b"\xef\xbb\xbf")
+            self._unended.clear()
+            if line.startswith(b"data:"):
+                self._data.append(line[5:].lstrip())
+            elif line.startswith(b"event:"):
+                self._name = line[6:].lstrip().decode(errors="replace")
+            elif not line:
+                if any(self._data) and self._name != "ping":
+                    events.append((b"\n".join(self._data).decode(errors="replace"), self._name))
+                self._name, self._data = "message", []
+        return events

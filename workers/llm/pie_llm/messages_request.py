@@ -1,0 +1,109 @@
+"""A request to Anthropic's Messages API."""
+
+import re
+from collections.abc import Iterator
+
+from pie_contracts.llm import Complete
+from pie_contracts.messages import Content, Text, ToolCall
+from pie_contracts.model import JsonObject
+from pie_llm.endpoint import Endpoint
+from pie_llm.history import Round, reply_limit, steps
+from pie_llm.schemas import offered
+
+VERSION = "2026-10-21"
+CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+
+_LEAST_BUDGET = 1024
+_BUDGETS = {"minimal": _LEAST_BUDGET, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 65_536}
+_GENERATION = re.compile(r"claude-[a-z]+-(\d{1,2})(?!\d)(?:[-.](\d{1,2})(?!\d))?")
+
+
+def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
+    messages, limit = _history(request, endpoint), reply_limit(request, endpoint)
+    body: JsonObject = {"model": endpoint.info.id, "max_tokens": limit, "messages": messages, "stream": True}
+    if request.system.strip():
+        body["system"] = [{"type": "text", "text": request.system, **CACHE_MARK}]
+    if request.tools:
+        body["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": offered(tool.input_schema)}
+            for tool in request.tools
+        ]
+        body["tools"][-1] |= CACHE_MARK
+    if messages and messages[-1]["role"] == "user":
+        messages[-1]["content"][-1] |= CACHE_MARK
+    return body | _thinking(request, endpoint, messages, limit)
+
+
+def _thinking(request: Complete, endpoint: Endpoint, messages: list[JsonObject], limit: int) -> JsonObject:
+    level, effort = endpoint.level(request.thinking_level), endpoint.effort(request.thinking_level)
+    if level == "off":  # Some models refuse `disabled`, so it is sent only if the model's entry names it.
+        return {"thinking": {"type": effort}} if effort else {}
+    if _is_adaptive(endpoint):
+        return {
+            "thinking": {"type": "adaptive", "display": "summarized"},
+            "output_config": {"effort": "low" if effort == "minimal" else effort},
+        }
+    budget = min(_BUDGETS[level], limit - max(limit // 4, _LEAST_BUDGET))  # The answer shares the limit.
+    if budget < _LEAST_BUDGET or _turn_began_without_thinking(messages):
+        return {}
+    return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _is_adaptive(endpoint: Endpoint) -> bool:
+    if endpoint.compat.force_adaptive_thinking is not None:
+        return endpoint.compat.force_adaptive_thinking
+    found = _GENERATION.search(endpoint.info.id)
+    return found is not None and (int(found[1]), int(found[2] or 0)) >= (4, 6)
+
+
+def _turn_began_without_thinking(messages: list[JsonObject]) -> bool:
+    """As when another model began it. Thinking on a budget cannot be switched on inside a tool loop."""
+    opening = None
+    for message in reversed(messages):
+        kind = message["content"][0]["type"]
+        if message["role"] == "assistant":
+            opening = kind
+        elif kind != "tool_result":
+            break
+    return opening in ("text", "tool_use")
+
+
+def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
+    messages: list[JsonObject] = []
+
+    def add(role: str, content: list[JsonObject]) -> None:
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += content
+        elif content:
+            messages.append({"role": role, "content": content})
+
+    for step in steps(request.messages, endpoint):
+        if not isinstance(step, Round):
+            add("user", _content(step))
+            continue
+        add("assistant", [*_reply(step)])
+        for result in step.results:
+            outcome = {"content": _content(result.content), "is_error": result.is_error}
+            add("user", [{"type": "tool_result", "tool_use_id": result.tool_call_id, **outcome}])
+    return messages
+
+
+def _content(content: list[Content]) -> list[JsonObject]:
+    return [
+        {"type": "text", "text": block.text}
+        if isinstance(block, Text)
+        else {"type": "image", "source": {"type": "base64", "media_type": block.mime_type, "data": block.data}}
+        for block in content
+    ]
+
+
+def _reply(played: Round) -> Iterator[JsonObject]:
+    for block in played.blocks:
+        if isinstance(block, Text):
+            yield {"type": "text", "text": block.text}
+        elif isinstance(block, ToolCall):
+            yield {"type": "tool_use", "id": block.id, "name": block.name, "input": block.arguments}
+        elif block.thinking_signature and getattr(block, "redacted", False):
+            yield {"type": "redacted_thinking", "data": block.thinking_signature}
+        elif block.thinking_signature:
+            yield {"type": "thinking", "thinking": block.thinking, "signature": block.thinking_signature}

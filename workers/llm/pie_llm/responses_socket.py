@@ -1,0 +1,145 @@
+"""The Responses API over WebSockets. A session keeps its connection, on which the server remembers the last reply."""
+
+import math
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import httpx
+import trio
+from httpx_ws import AsyncWebSocketSession, WebSocketUpgradeError, aconnect_ws
+
+from pie_contracts import PieError
+from pie_contracts.codec import to_json
+from pie_contracts.messages import AssistantMessage
+from pie_contracts.model import JsonObject
+from pie_llm.endpoint import Endpoint
+from pie_llm.faults import fault, http_fault
+from pie_llm.reply import Reply
+from pie_llm.responses_request import items_of
+from pie_llm.responses_stream import ResponsesDecoder
+
+_HANDSHAKE_SECONDS = 15
+_KEEP_SECONDS = 300
+_MOST_KEPT = 32
+_MAX_BYTES = 16 * 1024 * 1024
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Connection:
+    socket: AsyncWebSocketSession
+    life: trio.CancelScope
+    response_id: str | None = None
+    remembered: list[JsonObject] = field(default_factory=list)
+    """The items that the server holds under that id."""
+
+
+class Sockets:
+    def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
+        self._client = client
+        self._nursery = nursery
+        self._idle: dict[object, _Connection] = {}
+        self._avoided_until: dict[str, float] = {}
+
+    async def complete(
+        self, endpoint: Endpoint, headers: dict[str, str], body: JsonObject, session: str | None, reply: Reply
+    ) -> AssistantMessage | None:
+        """None if the transport is `auto` and no WebSocket can be had. Nothing has been sent then."""
+        url = endpoint.server.url("/responses")
+        key = session and (session, url, endpoint.info.id, *headers.items())
+        if kept := self._idle.pop(key, None):
+            decoder = ResponsesDecoder(reply)
+            try:
+                return await self._ask(kept, key, endpoint, body, decoder)
+            except PieError as error:
+                # The connection may have lapsed, or forgotten the last reply. Servers word both as they like.
+                details = error.details or {}
+                if decoder.begun or details.get("overflow") or details.get("status") == 429:
+                    raise
+        optional = endpoint.transport == "auto"
+        if optional and trio.current_time() < self._avoided_until.get(url, -math.inf):
+            return None
+        try:
+            connection = await self._open(url, headers)
+        except (PieError, httpx.HTTPError):
+            if not optional:
+                raise
+            self._avoided_until[url] = trio.current_time() + _KEEP_SECONDS
+            return None
+        return await self._ask(connection, key, endpoint, body, ResponsesDecoder(reply))
+
+    async def _ask(
+        self, connection: _Connection, key: object, endpoint: Endpoint, body: JsonObject, decoder: ResponsesDecoder
+    ) -> AssistantMessage:
+        connection.life.deadline = math.inf
+        try:
+            await _exchange(connection.socket, _event(body, connection), decoder, endpoint.server.idle_seconds)
+            message = decoder.finish()
+        except BaseException:
+            connection.life.cancel()  # The rest of this reply must not be taken for the next one.
+            raise
+        # The server's copy is of no use if ours had to be mended.
+        same = message.stop_reason != "length" and decoder.call_ids == [call.id for call in message.tool_calls]
+        connection.response_id = message.response_id if same and endpoint.compat.responses_continuation else None
+        connection.remembered = [*body["input"], *items_of(message, endpoint)] if connection.response_id else []
+        if key and key not in self._idle and len(self._idle) < _MOST_KEPT:
+            self._idle[key] = connection
+            connection.life.deadline = trio.current_time() + _KEEP_SECONDS
+        else:
+            connection.life.cancel()
+        return message
+
+    async def _open(self, url: str, headers: dict[str, str]) -> _Connection:
+        try:
+            connection = await self._nursery.start(self._hold, url, headers)
+        except WebSocketUpgradeError as error:
+            advice = 'The server refused a WebSocket. If it has none, set "transport" to "sse" or "auto".'
+            raise http_fault(error.response.status_code, error.response.headers, advice) from None
+        assert isinstance(connection, _Connection)
+        return connection
+
+    async def _hold(self, url: str, headers: dict[str, str], task_status: trio.TaskStatus[_Connection]) -> None:
+        """A connection outlives the call that opened it, so it has a task of its own."""
+        connection = None
+        try:
+            with trio.CancelScope() as life:
+                socket: AsyncWebSocketSession
+                async with aconnect_ws(
+                    url, self._client, headers=headers, timeout=_HANDSHAKE_SECONDS, max_message_size_bytes=_MAX_BYTES
+                ) as socket:
+                    task_status.started(connection := _Connection(socket, life))
+                    await trio.sleep_forever()
+        except Exception:
+            if not connection:  # Later, whoever uses it finds it closed.
+                raise
+        finally:
+            self._idle = {key: other for key, other in self._idle.items() if other is not connection}
+
+
+def _event(body: JsonObject, connection: _Connection) -> str:
+    event = {"type": "response.create", **body}
+    del event["stream"]
+    known = len(connection.remembered)
+    if connection.response_id and len(body["input"]) > known and body["input"][:known] == connection.remembered:
+        event |= {"previous_response_id": connection.response_id, "input": body["input"][known:]}
+    return to_json(event)
+
+
+async def _exchange(socket: AsyncWebSocketSession, event: str, decoder: ResponsesDecoder, patience: float) -> None:
+    with trio.move_on_after(patience) as silence:
+        await _unless_lost(socket.send_text(event))
+        while not decoder.done:
+            silence.relative_deadline = patience
+            decoder.feed(await _unless_lost(socket.receive_text()))
+    if silence.cancelled_caught:
+        raise httpx.ReadTimeout("")
+
+
+async def _unless_lost(operation: Awaitable[T]) -> T:
+    try:
+        return await operation
+    except Exception as error:  # httpx-ws lets out those of wsproto, anyio and trio beside its own.
+        reason = getattr(error, "reason", None) or type(error).__name__
+        raise fault(f"The WebSocket closed before the reply ended: {reason}.", retryable=True) from None

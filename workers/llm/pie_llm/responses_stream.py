@@ -1,0 +1,177 @@
+"""The events of OpenAI's Responses API, which are the same over SSE and over a WebSocket. No I/O."""
+
+from typing import Any
+
+from pie_contracts.codec import to_json
+from pie_contracts.messages import AssistantMessage, Usage
+from pie_llm.decoding import Shape, read_event
+from pie_llm.faults import fault, stream_fault
+from pie_llm.reply import Block, BlockType, Reply
+
+_ITEMS: dict[str, BlockType] = {"message": "text", "reasoning": "thinking", "function_call": "toolCall"}
+_DELTAS: dict[str, BlockType] = {
+    "response.output_text.delta": "text",
+    "response.refusal.delta": "text",
+    "response.reasoning_summary_text.delta": "thinking",
+    "response.reasoning_text.delta": "thinking",
+    "response.function_call_arguments.delta": "toolCall",
+}
+
+
+class _Part(Shape):
+    type: str = ""
+    text: str | None = None
+    refusal: str | None = None
+
+
+class _Item(Shape):
+    type: str = ""
+    id: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    phase: str | None = None
+    summary: list[_Part] | None = None
+    content: list[_Part] | None = None
+    encrypted_content: str | None = None
+
+    @property
+    def text(self) -> str:
+        if self.type == "function_call":
+            return to_json(self.arguments) if isinstance(self.arguments, dict) else str(self.arguments or "")
+        parts = (part.text or part.refusal or "" for part in self.summary or self.content or ())
+        return ("\n\n" if self.summary else "").join(parts)
+
+
+class _InputDetails(Shape):
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+
+
+class _Usage(Shape):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    input_tokens_details: _InputDetails | None = None
+
+    def counted(self) -> Usage:
+        details = self.input_tokens_details or _InputDetails()
+        read, written = details.cached_tokens or 0, details.cache_write_tokens or 0
+        fresh = max((self.input_tokens or 0) - read - written, 0)
+        return Usage(input=fresh, output=self.output_tokens or 0, cache_read=read, cache_write=written)
+
+
+class _Incomplete(Shape):
+    reason: str | None = None
+
+
+class _Response(Shape):
+    id: str | None = None
+    status: str | None = None
+    output: list[_Item] | None = None
+    usage: _Usage | None = None
+    incomplete_details: _Incomplete | None = None
+    error: Any = None
+
+
+class _Event(Shape):
+    type: str = ""
+    output_index: int | None = None
+    summary_index: int | None = None
+    item_id: str | None = None
+    delta: Any = None
+    item: _Item | None = None
+    response: _Response | None = None
+    error: Any = None
+
+
+class ResponsesDecoder:
+    def __init__(self, reply: Reply) -> None:
+        self.done = False
+        self.call_ids: list[str] = []
+        """As the server knows them."""
+        self._reply = reply
+        self._blocks: dict[int | str, Block] = {}
+        self._open: dict[BlockType, Block] = {}
+        self._incomplete: _Incomplete | None = None
+
+    @property
+    def whole(self) -> bool:
+        return self.done
+
+    @property
+    def begun(self) -> bool:
+        return bool(self._reply.response_id or self._open or self._blocks)
+
+    def feed(self, data: str, event: str = "message") -> None:
+        if self.done or data == "[DONE]":
+            return
+        read = read_event(_Event, data, event)
+        if (kind := _DELTAS.get(read.type)) and isinstance(read.delta, str):
+            self._reply.extend(self._block(kind, read.output_index, read.item_id), read.delta)
+        elif read.error or read.type == "error":
+            raise stream_fault(data)
+        elif read.type == "response.reasoning_summary_part.added" and read.summary_index:
+            self._reply.extend(self._block("thinking", read.output_index, read.item_id), "\n\n")
+        elif read.item and read.type in ("response.output_item.added", "response.output_item.done"):
+            self._take(read.item, read.output_index, done=read.type.endswith("done"))
+        elif read.response:
+            self._update(read.response, read.type)
+
+    def finish(self) -> AssistantMessage:
+        if not self.done:
+            raise fault("The stream ended before the reply did.", retryable=True)
+        if self._incomplete and self._incomplete.reason == "content_filter":
+            raise fault("The provider's content filter stopped the reply.", retryable=False)
+        return self._reply.finish(cut_off=self._incomplete is not None)
+
+    def _block(self, kind: BlockType, index: int | None, name: str | None, *, new: bool = False) -> Block:
+        """llama.cpp sends no index, and some gateways give an item another id in each event."""
+        keys = [key for key in (index, name) if key is not None]
+        known = (self._blocks[key] for key in keys if key in self._blocks and self._blocks[key].type == kind)
+        if not new and (block := next(known, None) or self._open.get(kind)):
+            return block
+        block = self._open[kind] = self._reply.begin(kind)
+        self._blocks.update(dict.fromkeys(keys, block))
+        return block
+
+    def _take(self, item: _Item, index: int | None, *, done: bool) -> None:
+        if not (kind := _ITEMS.get(item.type)):
+            return
+        block = self._block(kind, index, item.id or item.call_id, new=not done)
+        if kind == "toolCall":
+            if item.call_id and not block.id:
+                self.call_ids.append(item.call_id)
+            block.id, block.name = block.id or item.call_id or "", item.name or block.name
+            block.provider_fields = {"id": item.id} if item.id else {}
+        if not done:
+            return
+        self._reply.settle(block, item.text or block.text)
+        if self._open.get(kind) is block:
+            del self._open[kind]
+        if kind == "thinking":
+            block.signature = _signature(item)
+        elif kind == "text" and item.id:  # In the form that Pi's sessions have.
+            block.extra = {"textSignature": to_json({"v": 1, **item.model_dump(include={"id", "phase"})})}
+
+    def _update(self, response: _Response, event_type: str) -> None:
+        self._reply.response_id = response.id or self._reply.response_id
+        if response.error or event_type == "response.failed" or response.status in ("failed", "cancelled"):
+            raise stream_fault(response.error or "The server gave up on the reply.")
+        if event_type not in ("response.completed", "response.incomplete"):
+            return
+        self.done = True
+        if event_type == "response.incomplete" or response.status == "incomplete":
+            self._incomplete = response.incomplete_details or _Incomplete()
+        if response.usage:
+            self._reply.usage = response.usage.counted()
+        streamed = bool(self._blocks or self._open)
+        for index, item in enumerate(response.output or ()):
+            if not streamed:
+                self._take(item, index, done=True)
+            elif item.encrypted_content and (block := self._blocks.get(item.id or "")):  # Some send it only here.
+                block.signature = _signature(item)
+
+
+def _signature(reasoning: _Item) -> str:
+    kept = reasoning.model_dump(include={"type", "id", "summary", "content", "encrypted_content"}, exclude_none=True)
+    return to_json({"summary": [], **kept})
