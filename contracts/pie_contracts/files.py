@@ -75,10 +75,10 @@ class FileWritten(ToolOutput):
     diff: str = Field(description="For people. A long one is cut.")
 
 
-class ApproveWrite(Arguments):
-    path: str
+class Approve(Arguments):
+    action: str
     reason: str
-    diff: str
+    diff: str | None = None
 
 
 class ListDir(InRoot):

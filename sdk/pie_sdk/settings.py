@@ -31,7 +31,7 @@ class SupervisorLimits(Table):
 
 
 class FileRoot(Table):
-    path: str = Field(description="Absolute, or relative to the project.")
+    path: str = Field(pattern=r"^[^\x00]+$", description="Absolute, or relative to the project.")
     description: str = ""
     default_prefixes: list[str] = Field(
         default_factory=list, description="A path that starts with one is in this root."
@@ -47,7 +47,7 @@ class Files(Table):
 
 
 class Web(Table):
-    search_url: str | None = None
+    search_url: str | None = Field(default=None, description="A SearXNG server's /search, with JSON allowed.")
 
 
 class Skills(Table):

@@ -4,6 +4,10 @@ import io
 import sys
 
 
+def is_pdf(head: bytes) -> bool:
+    return head.startswith(b"%PDF-")
+
+
 async def pdf_text(data: bytes, name: str) -> str:
     import trio  # The child runs this file too, and needs neither.
 

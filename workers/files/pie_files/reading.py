@@ -15,7 +15,7 @@ from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.files import FileContent, ReadFile
 from pie_contracts.messages import Image, Text
-from pie_files.pdf import pdf_text
+from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
 from pie_files.text import Page, counted, encoding_of, page
 from pie_sdk import Call, tool
@@ -43,10 +43,11 @@ class Reading:
             with place.path.open("rb") as file:
                 head = file.read(8192)
             if mime_type := image_type(head):
-                check_size(args.path, size, _MOST_IMAGE_BYTES, "Make a smaller copy and read that.")
-                content = [Text(text=f"{args.path} ({mime_type})"), image(place.path.read_bytes(), mime_type)]
-                return FileContent(content=content, summary=f"Read the image {args.path}", path=args.path)
-            if head.startswith(b"%PDF-"):
+                with place.path.open("rb") as file:
+                    picture = image(file.read(_MOST_IMAGE_BYTES + 1), mime_type, args.path)
+                caption = Text(text=f"{args.path} ({mime_type})")
+                return FileContent(content=[caption, picture], summary=f"Read the image {args.path}", path=args.path)
+            if is_pdf(head):
                 check_size(args.path, size, _MOST_PDF_BYTES, "Split it first.")
                 text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
                 found = page(io.StringIO(text), args.offset, args.limit)
@@ -78,13 +79,14 @@ def image_type(head: bytes) -> str | None:
     return next((mime_type for mime_type, magic in _IMAGES.items() if re.match(magic, head)), None)
 
 
-def image(data: bytes, mime_type: str) -> Image:
+def image(data: bytes, mime_type: str, name: str) -> Image:
+    check_size(name, len(data), _MOST_IMAGE_BYTES, "Make a smaller copy and read that.")
     return Image(data=base64.b64encode(data).decode(), mime_type=mime_type)
 
 
 def check_size(name: str, size: int, most: int, advice: str) -> None:
     if size > most:
-        raise PieError(ErrorCode.TOO_LARGE, f"{name} has {size:,} bytes, and the most is {most:,}. {advice}")
+        raise PieError(ErrorCode.TOO_LARGE, f"{name} is larger than {most:,} bytes. {advice}")
 
 
 def regular_size(place: Place) -> int:

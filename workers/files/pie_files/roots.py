@@ -1,21 +1,24 @@
 """Which folders a caller may reach, and where a path leads."""
 
 import contextlib
+import itertools
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import OWNER
-from pie_sdk.home import pie_home, state_folder
+from pie_files.context.search import skill_folders
+from pie_sdk import storage
+from pie_sdk.home import pie_home, private_folder, state_folder
 from pie_sdk.roots import resolve_inside
 from pie_sdk.settings import ProjectFile, read_project_file
 
 _OBEYED_BY_HOST = ("pie.toml", "pie/tools", "pie/extensions", "Assets/Pie/Extensions")
-_OBEYED_BY_GIT = {".git", ".gitmodules", ".githooks", ".husky"}
+_OBEYED_BY_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Root:
     prefixes: tuple[str, ...] = ()
     authors: bool = True
     game: bool = False
+    lent: bool = False
+    """The host itself offers it for reading, so it may lie in the host's home."""
 
 
 @dataclass(frozen=True)
@@ -37,22 +42,18 @@ class Place:
     given: str
     root: Root
 
-    def name_of(self, path: Path) -> str:
-        """What to call a file at or under this place, so that a call with the same `root` finds it again."""
-        return Path(self.given, path.relative_to(self.path)).as_posix()
-
 
 class Roots:
-    def __init__(self, project: Path, state: Path, skill_folders: Callable[[], Iterable[Path]] = tuple) -> None:
+    def __init__(self, project: Path, state: Path) -> None:
         self.project = _real(project)
         self.output = _real(state / "output")
         """Where the whole output of long commands is kept."""
         self.problem: PieError | None = None
         """Why pie.toml could not be read. The last good one holds meanwhile, so that it can be mended from here."""
         self._persistent = _real(state_folder(project) / "data")  # An ephemeral host's own state does not persist.
-        self._skill_folders = skill_folders
+        self._state = state
         self._private = [_real(pie_home()), _real(state)]
-        self._shared = [self._persistent, self.output, *(folder / "skills" for folder in self._private)]
+        self._shared = [self._persistent]
         if any(folder in self.project.parents for folder in self._private):
             self._shared.append(self.project)
         self._settings = ProjectFile()
@@ -87,29 +88,31 @@ class Roots:
         return files.default_root if stamp.role == OWNER else files.default_game_root
 
     def locate(self, path: str, root: str | None, stamp: Stamp, *, writing: bool = False) -> Place:
+        """A relative path is in one root. An absolute one may be in any, or, to be read, in a skill or saved output."""
         roots = self.available(stamp)
         first = self._named(root or _by_prefix(path, roots.values()) or self.default(stamp), roots)
+        if first.path == self._persistent:
+            with storage.writing(first.path):
+                private_folder(first.path)
         try:
-            place = Place(resolve_inside(first.path, path), path, first)
-        except PieError as error:
-            if error.code != ErrorCode.OUTSIDE_ROOT or (not path.startswith("~") and not PurePath(path).is_absolute()):
-                raise
-            others = [] if root else list(roots.values())
-            if not (found := _first_holding(path, others if writing else [*others, *self._read_only(stamp)])):
-                raise
-            place = found
-        if self.is_private(place.path):
-            raise PieError(ErrorCode.FORBIDDEN, f'"{path}" is among the host\'s keys and records, which no tool opens.')
-        return place
+            return self._place(path, first)
+        except PieError:
+            if path.startswith("~") or PurePath(path).is_absolute():
+                for other in itertools.chain(() if root else roots.values(), () if writing else self._lent(stamp)):
+                    with contextlib.suppress(PieError):
+                        return self._place(path, other)
+            raise
 
-    def is_private(self, path: Path) -> bool:
+    def is_private(self, path: Path, root: Root) -> bool:
         """A root may hold the host's home, as it does when the project is the user's own home folder."""
-        return _is_under(path, self._private) and not _is_under(path, self._shared)
+        return not root.lent and _is_under(path, self._private) and not _is_under(path, self._shared)
 
     def why_protected(self, place: Place) -> str | None:
         """Why a model may not write here without a person's yes."""
         obeyed = [self.project / name for name in _OBEYED_BY_HOST]
-        obeyed += [*map(_real, obeyed), _real(Path(sys.prefix))]
+        obeyed += [_real(path) for path in obeyed]
+        if self.project in (environment := _real(Path(sys.prefix))).parents:
+            obeyed.append(environment)
         for path in (place.path, Path(os.path.normpath(place.root.path / place.given))):
             if _OBEYED_BY_GIT.intersection(_folded(path)):
                 return "git runs or obeys this file"
@@ -125,11 +128,17 @@ class Roots:
         advice = f" {self.problem.message}" if self.problem else did_you_mean(name, roots)
         raise PieError(ErrorCode.NOT_FOUND, f'No root "{name}" is available. There are: {", ".join(roots)}.{advice}')
 
-    def _read_only(self, stamp: Stamp) -> Iterator[Root]:
+    def _place(self, path: str, root: Root) -> Place:
+        real = resolve_inside(root.path, path)
+        if self.is_private(real, root):
+            raise PieError(ErrorCode.FORBIDDEN, f'"{path}" is among the host\'s keys and records, which no tool opens.')
+        return Place(real, path, root)
+
+    def _lent(self, stamp: Stamp) -> Iterator[Root]:
         if stamp.role == OWNER:
-            yield Root("output", self.output)
-        with contextlib.suppress(PieError):  # With a broken pie.toml, where the skills are is not known.
-            yield from (Root("skills", folder) for folder in self._skill_folders())
+            yield Root("output", self.output, lent=True)
+        for folder in skill_folders(self.project, self._state, None if stamp.role == OWNER else stamp.role):
+            yield Root("skills", folder, lent=True)
 
 
 def _by_prefix(path: str, roots: Iterable[Root]) -> str | None:
@@ -140,13 +149,6 @@ def _by_prefix(path: str, roots: Iterable[Root]) -> str | None:
         if PurePath(path).is_relative_to(prefix)
     ]
     return max(matches)[1] if matches else None
-
-
-def _first_holding(path: str, roots: Iterable[Root]) -> Place | None:
-    for root in roots:
-        with contextlib.suppress(PieError):
-            return Place(resolve_inside(root.path, path), path, root)
-    return None
 
 
 def _real(path: Path) -> Path:

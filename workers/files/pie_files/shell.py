@@ -73,7 +73,7 @@ class Shell:
         async def collect() -> None:
             assert process.stdout
             async for data in process.stdout:
-                output.add(data)
+                output.add(bytes(data))
                 arrived.announce()
             closed.set()
 

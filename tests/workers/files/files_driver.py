@@ -1,0 +1,60 @@
+"""The files worker's tools with no host: a call goes straight to the tool."""
+
+import uuid
+
+from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.codec import pack, unpack
+from pie_files.finding import Finding
+from pie_files.ledger import Ledger
+from pie_files.reading import Reading
+from pie_files.roots import Roots
+from pie_files.shell import Shell
+from pie_files.web import Web
+from pie_files.writing import Writing
+from pie_sdk import Call, Journal, tools_of
+from pie_sdk.home import private_folder, state_folder
+
+MODEL = Stamp(origin="model")
+GAME = Stamp(role="player")
+
+
+def text(result):
+    return result["content"][0]["text"]
+
+
+class Driver:
+    def __init__(self, project):
+        self.project = project
+        self.state = private_folder(state_folder(project))
+        self.progress = []
+        self.asked = []
+        self.answer = lambda: False
+        self.shell, self._writing = Shell(), Writing()
+        holders = [Reading(), Finding(), Web(), self.shell, self._writing]
+        roots = Roots(project, self.state)
+        for holder in holders:
+            holder.roots = roots
+        self._tools = {tool.capability.name: tool for tool in tools_of(*holders)}
+        self.open_journal()
+
+    def open_journal(self):
+        self.journal = Journal(self.state / "files.jsonl")
+        self._writing.ledger = Ledger(self.journal, self.state / "replaced")
+
+    def put(self, name, content=""):
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    async def __call__(self, name, stamp=None, call_id=None, **arguments):
+        call = Call(call_id or uuid.uuid4().hex, name, arguments, stamp or Stamp(), self)
+        return unpack(pack(await self._tools[name].run(arguments, call)))
+
+    def report(self, progress):
+        self.progress.append(progress.data["text"])
+
+    async def nest(self, name, arguments, on_progress):
+        self.asked.append(arguments)
+        if not self.answer():
+            raise PieError(ErrorCode.NOT_CONFIRMED, "The user said no.")

@@ -1,0 +1,137 @@
+"""Listing a folder, and finding files by name or by what they say."""
+
+import os
+import re
+from pathlib import Path, PurePath
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.files import MOST_BYTES, FindFiles, GrepText, ListDir, Listing
+from pie_contracts.messages import Text
+from pie_files.globs import Glob
+from pie_files.reading import opening, regular_size
+from pie_files.ripgrep import ripgrep
+from pie_files.roots import Place, Roots
+from pie_files.text import counted, sendable, with_note
+from pie_sdk import Call, tool
+
+_MOST_COLUMNS = 500
+_GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
+
+
+class Finding:
+    roots: Roots
+
+    @tool(read_only=True, category=Category.PROJECT_READ)
+    async def list_dir(self, args: ListDir, call: Call) -> Listing:
+        """List one folder, hidden files included. Folders end with `/`."""
+        place = self.roots.locate(args.path, args.root, call.stamp)
+        _check_folder(place)
+        with opening(place):
+            names = await trio.to_thread.run_sync(entries_of, place.path, abandon_on_cancel=True)
+        lines = _Lines(args.limit)
+        for name in names:
+            if not lines.add(name):
+                break
+        advice = f"There are {len(names):,}. Raise `limit`, or use find_files with a pattern."
+        return lines.listing("entry", "entries", advice)
+
+    @tool(read_only=True, category=Category.PROJECT_READ, timeout=60)
+    async def find_files(self, args: FindFiles, call: Call) -> Listing:
+        """Find files by a glob, at any depth. What .gitignore names is left out."""
+        place = self.roots.locate(args.path, args.root, call.stamp)
+        _check_folder(place)
+        glob, lines = Glob(args.pattern), _Lines(args.limit)
+
+        def take(record: bytes) -> bool:
+            name = self._name(record, place, glob)
+            return name is None or lines.add(name)
+
+        await ripgrep(["--files", *_only(glob), "."], place.path, place.root.path, b"\0", take)
+        return lines.listing("file", "files", "Raise `limit`, or narrow `pattern` or `path`.")
+
+    @tool(read_only=True, category=Category.PROJECT_READ, timeout=60)
+    async def grep_text(self, args: GrepText, call: Call) -> Listing:
+        """Search the text of files, and list `path:line: text`. What .gitignore names is left out."""
+        place = self.roots.locate(args.path, args.root, call.stamp)
+        with opening(place):
+            if not (in_folder := place.path.is_dir()):
+                regular_size(place)
+        glob, lines = Glob(args.glob or "*"), _Lines(args.limit)
+
+        def take(record: bytes) -> bool:
+            if not (found := _GREP_LINE.fullmatch(record)):
+                return in_folder or lines.add(f"{args.path}: it matches, but is not text")
+            if not (name := self._name(found[1], place, glob) if in_folder else args.path):
+                return True
+            number, sign, text = (part.decode(errors="replace") for part in found.groups()[1:])
+            return lines.add(f"{name}{sign}{number}{sign} {text}", counts=sign == ":")
+
+        options = [
+            *("--line-number", "--with-filename", "--no-heading", "--no-context-separator", "--crlf"),
+            *(f"--max-columns={_MOST_COLUMNS}", "--max-columns-preview", f"--context={args.context}"),
+            *(["--ignore-case"] if args.ignore_case else []),
+            *(["--fixed-strings"] if args.literal else []),
+            *(_only(glob) if args.glob else []),
+            *("--regexp", args.pattern, "--", "." if in_folder else str(place.path)),
+        ]
+        await ripgrep(options, place.path if in_folder else place.path.parent, place.root.path, b"\n", take)
+        return lines.listing("match", "matches", "Raise `limit`, or narrow `pattern`, `path` or `glob`.")
+
+    def _name(self, found: bytes, folder: Place, glob: Glob) -> str | None:
+        """The path that read_file takes for a file that ripgrep found, or None if it is not to be shown."""
+        relative = PurePath(os.fsdecode(found))
+        if not glob.matches(relative.parts) or self.roots.is_private(folder.path / relative, folder.root):
+            return None
+        return (folder.given / relative).as_posix()
+
+
+class _Lines:
+    """The lines of a result, up to a number of items and a size."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._lines: list[str] = []
+        self._count = 0
+        self._bytes = 0
+        self._full = False
+
+    def add(self, line: str, *, counts: bool = True) -> bool:
+        """False if there was no room for it."""
+        line = sendable(line)
+        self._bytes += len(line.encode()) + 1
+        self._full = self._bytes > MOST_BYTES or self._count + counts > self._limit
+        if not self._full:
+            self._lines.append(line)
+            self._count += counts
+        return not self._full
+
+    def listing(self, one: str, many: str, advice: str) -> Listing:
+        summary = counted(self._count, one, many)
+        note = f"Cut after {summary}. {advice}" if self._full else "" if self._lines else f"No {many}."
+        return Listing(
+            content=[Text(text=with_note("\n".join(self._lines), note))],
+            summary=f"The first {summary}" if self._full else summary,
+            truncated=self._full,
+            count=self._count,
+        )
+
+
+def entries_of(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        names = [sendable(entry.name) + "/" * os.path.isdir(entry) for entry in entries]  # noqa: PTH112 - never raises
+    return sorted(names, key=str.casefold)
+
+
+def _check_folder(place: Place) -> None:
+    with opening(place):
+        place.path.stat()
+    if not place.path.is_dir():
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{place.given} is not a folder. Read it with read_file.")
+
+
+def _only(glob: Glob) -> list[str]:
+    """Spare ripgrep the files that cannot match. Unlike a glob, a type yields to .gitignore."""
+    names = glob.plain_names()
+    return [*(f"--type-add=wanted:{name}" for name in names), "--type=wanted"] if names else []

@@ -1,0 +1,113 @@
+"""The project as a whole. An attached engine answers for its own side."""
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.files import MOST_BYTES, EngineLog, LogRead, LogText, ProjectInfo, Refreshed, RootInfo
+from pie_contracts.host import WorkerList
+from pie_contracts.messages import Text
+from pie_contracts.wire import OWNER
+from pie_files.finding import entries_of
+from pie_files.log_search import last_lines
+from pie_files.roots import Roots
+from pie_files.text import counted, tail, with_note
+from pie_sdk import Call, Context, tool
+from pie_sdk.home import log_file
+
+_KINDS = {"unity": "ProjectSettings/ProjectVersion.txt", "godot": "project.godot", "unreal": "*.uproject"}
+_ALL_OF_THE_HOST = ("active", "host", "pie")
+_MOST_ENTRIES = 100
+_ENGINE_SECONDS = 10
+
+
+class Project:
+    roots: Roots
+    context: Context
+
+    @tool(read_only=True, category=Category.PROJECT_READ)
+    async def project_inspect(self, call: Call) -> ProjectInfo:
+        """Describe the project: its folder, the roots for the file tools, the workers, and an attached engine."""
+        folder, roots, default = self.roots.project, self.roots.available(call.stamp), self.roots.default(call.stamp)
+        workers = WorkerList.model_validate(await self.context.call("worker_list")).workers
+        info = ProjectInfo(
+            summary=f"The project {folder.name}",
+            name=folder.name,
+            path=str(folder),
+            kind=next((kind for kind, sign in _KINDS.items() if any(folder.glob(sign))), None),
+            entries=entries_of(folder)[:_MOST_ENTRIES] if "project" in roots else [],
+            roots=[
+                RootInfo(
+                    name=name,
+                    path=str(root.path),
+                    description=root.description,
+                    default_prefixes=list(root.prefixes),
+                    default=name == default,
+                )
+                for name, root in roots.items()
+            ],
+            workers=[worker.name for worker in workers],
+            problem=self.roots.problem.message if self.roots.problem else None,
+        )
+        try:  # What the host knows is worth having while the engine is busy or broken.
+            with trio.fail_after(_ENGINE_SECONDS):
+                if await self._engine_has("engine_project_inspect"):
+                    info.engine = await call.call("engine_project_inspect")
+        except trio.TooSlowError:
+            info.engine_error = f"The engine did not answer within {_ENGINE_SECONDS} s."
+        except PieError as error:
+            info.engine_error = error.message
+        return info
+
+    @tool(category=Category.COMPILATION, timeout=0)
+    async def refresh(self, call: Call) -> Refreshed:
+        """Have an attached engine import and compile the files that changed. Also checks pie.toml."""
+        self.roots.settings()
+        if self.roots.problem:
+            raise self.roots.problem
+        if not await self._engine_has("engine_refresh"):
+            return Refreshed(summary="No engine is attached, and the host notices changed files by itself.")
+        return Refreshed(summary="The engine refreshed.", engine=await call.call("engine_refresh"))
+
+    @tool(read_only=True, category=Category.DEBUGGING)
+    async def log_read(self, args: LogRead, call: Call) -> LogText:
+        """Read the end of the host's logs or of an attached engine's, to find errors."""
+        every_log = log_file(self.context.state, "*")
+        logs = {path.stem: path for path in sorted(every_log.parent.glob(every_log.name))}
+        if args.source not in (*logs, "host", "pie") and await self._engine_has("engine_log_read"):
+            return _excerpt(args, EngineLog.model_validate(await call.call("engine_log_read", args)))
+        if call.stamp.role != OWNER:
+            raise PieError(ErrorCode.FORBIDDEN, "Only the project's authors may read the host's logs.")
+        one = logs.get(args.source)
+        if not one and args.source not in _ALL_OF_THE_HOST:
+            note = f'There is no log "{args.source}", and no engine is attached. There are: host, {", ".join(logs)}.'
+            return _excerpt(args, EngineLog(content=note, found=False))
+        paths, count = [one] if one else list(logs.values()), args.tail_lines + 1  # One more shows that there are more.
+        lines = await trio.to_thread.run_sync(lambda: last_lines(paths, args.contains, count, named=not one))
+        source, path = args.source if one else "host", one or every_log.parent
+        return _excerpt(args, EngineLog(content="\n".join(lines), resolved_source=source, path=str(path)))
+
+    async def _engine_has(self, name: str) -> bool:
+        try:
+            await self.context.call("manifest", {"name": name})
+        except PieError as error:
+            if error.code != ErrorCode.UNKNOWN_CAPABILITY:
+                raise
+            return False
+        return True
+
+
+def _excerpt(args: LogRead, log: EngineLog) -> LogText:
+    text = tail(log.content, args.tail_lines, min(args.max_bytes, MOST_BYTES)) if log.found else log.content[:1000]
+    truncated = log.truncated or text != log.content
+    note = "Earlier lines are left out. Raise `tailLines`, or filter with `contains`." if truncated else ""
+    source = log.resolved_source or args.source
+    return LogText(
+        content=[Text(text=with_note(text, note) or "[No lines.]")],
+        summary=f"{counted(len(text.splitlines()), 'line')} of the {source} log" if log.found else f"No {source} log",
+        truncated=truncated,
+        source=args.source,
+        resolved_source=source,
+        found=log.found,
+        path=log.path,
+        bytes=len(text.encode()) if log.found else 0,
+    )

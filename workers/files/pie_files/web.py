@@ -1,0 +1,119 @@
+"""Fetching a page and searching the web. HTTP and HTML are loaded when first used."""
+
+import io
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.files import Approve, SearchHit, SearchResults, WebFetch, WebPage, WebSearch
+from pie_contracts.messages import Text
+from pie_contracts.wire import OWNER
+from pie_files.approval import get_approval
+from pie_files.pdf import is_pdf, pdf_text
+from pie_files.reading import image, image_type
+from pie_files.roots import Roots
+from pie_files.text import counted, encoding_of, page, sendable, with_note
+from pie_sdk import Call, tool
+
+if TYPE_CHECKING:
+    from pie_files.download import Download
+
+SEARCH_NOT_CONFIGURED = "SEARCH_NOT_CONFIGURED"
+
+
+class _Hit(Model):
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None
+
+
+class _SearchReply(Model):
+    results: list[_Hit]
+
+
+class Web:
+    roots: Roots
+
+    @tool(read_only=True, timeout=120)
+    async def web_fetch(self, args: WebFetch, call: Call) -> WebPage:
+        """Fetch a web page, text, PDF or image. A page comes as readable text, 2000 lines or 50 KiB at a time."""
+        from pie_files.download import download
+
+        async def before_private(url: str) -> None:
+            reason = "it is on this machine or its private network"
+            if call.stamp.role != OWNER:
+                raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may fetch {url}: {reason}.")
+            if call.stamp.origin == "model":
+                await get_approval(call, Approve(action=f"fetch {url}", reason=reason))
+
+        got = await download(args.url, before_private)
+        summary = f"Fetched {got.url[:200]}"
+        if got.status >= 300:
+            raise PieError(ErrorCode.DOWNLOAD_FAILED, f"{got.url} answered with status {got.status}. Try another page.")
+        if mime_type := image_type(got.body):
+            return WebPage(content=[image(got.body, mime_type, got.url)], summary=summary, url=got.url)
+        if is_pdf(got.body):
+            if not got.whole:
+                raise PieError(ErrorCode.TOO_LARGE, f"{got.url} is too large. Download it with bash, and read that.")
+            text = await pdf_text(got.body, got.url)
+        else:
+            text = await trio.to_thread.run_sync(_text, got, abandon_on_cancel=True)
+        found = page(io.StringIO(text, newline=None), args.offset)
+        note = "" if got.whole else f"Only the first {len(got.body):,} bytes were fetched."
+        return WebPage(
+            content=[Text(text=with_note(found.text, note) or "[The page has no text. It may need JavaScript.]")],
+            summary=summary,
+            url=got.url,
+            truncated=found.truncated or not got.whole,
+            next_offset=found.next_offset,
+        )
+
+    @tool(read_only=True, timeout=60)
+    async def web_search(self, args: WebSearch) -> SearchResults:
+        """Search the web. Read a result with web_fetch."""
+        if not (endpoint := self.roots.settings().web.search_url):
+            raise self.roots.problem or PieError(
+                SEARCH_NOT_CONFIGURED,
+                "No search endpoint is set. In pie.toml, under [web], set search_url to a SearXNG server's /search.",
+            )
+        from pie_files.download import download
+
+        query = urlencode({"q": args.query, "format": "json"})
+        got = await download(f"{endpoint}{'&' if '?' in endpoint else '?'}{query}")
+        try:
+            found = _SearchReply.model_validate_json(got.body).results if got.status == 200 else None
+        except ValidationError:
+            found = None
+        if found is None:
+            raise PieError(
+                ErrorCode.DOWNLOAD_FAILED,
+                f"The search endpoint answered with status {got.status} and no JSON `results`. "
+                "Check search_url in pie.toml, and that the server allows the json format.",
+            )
+        hits = [
+            SearchHit(title=(hit.title or "")[:200], url=hit.url, snippet=(hit.content or "")[:500])
+            for hit in found
+            if hit.url
+        ][: args.limit]
+        return SearchResults(summary=counted(len(hits), "result"), results=hits)
+
+
+def _text(got: "Download") -> str:
+    from pie_files.html_text import readable
+
+    if not (form := encoding_of(got.body)):
+        kind = got.media_type or "binary data"
+        raise PieError(ErrorCode.INVALID_FILE, f"{got.url} is {kind}, which is not text. Download it with bash.")
+    mark, encoding = form
+    is_html = "html" in got.media_type or (not got.media_type and b"<html" in got.body[:1024].lower())
+    meta = re.search(rb"""<meta[^>]+charset=["']?([\w-]+)""", got.body[:2048], re.IGNORECASE) if is_html else None
+    declared = got.charset or (meta[1].decode() if meta else None)
+    try:
+        text = got.body[len(mark) :].decode(declared if declared and not mark else encoding, "replace")
+    except (LookupError, ValueError):
+        text = got.body.decode(errors="replace")
+    return sendable(readable(text, got.url) if is_html else text)
