@@ -33,3 +33,4 @@ class ReadEvents(Arguments):
 class EventBatch(Model):
     events: list[Event]
     cursor: str
+    more: bool = Field(default=False, description="There were too many for one batch.")

@@ -13,8 +13,9 @@ import trio
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.codec import unpack_as
 from pie_contracts.host import Instance
-from pie_contracts.wire import OWNER, Address, Welcome
+from pie_contracts.wire import OWNER, Welcome
 from pie_kernel.agent.chat import Chat
+from pie_kernel.agent.commands import Commands
 from pie_kernel.agent.configuration import Configuration
 from pie_kernel.agent.model_choice import ModelChoice
 from pie_kernel.agent.prompt import Briefing
@@ -54,6 +55,7 @@ class Host:
         self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project)
         self._memory = HostMemory(self._state)
         self._bus = Bus(self._state, self._memory.facts.token)
+        self.address = self._bus.address
         self._events = EventLog()
         self._registry = Registry(self._events)
         self._children: Children | None = None
@@ -64,7 +66,7 @@ class Host:
         return KernelStatus(address=self._bus.address if self._ready else None, children=children)
 
     @contextlib.asynccontextmanager
-    async def serving(self, started: Sequence[trio.Process] = ()) -> AsyncIterator[Address]:
+    async def serving(self, started: Sequence[trio.Process] = ()) -> AsyncIterator[None]:
         """The block begins once the workers serve. `started` are `pie_sdk.boot` processes that had a head start."""
         settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
@@ -83,7 +85,7 @@ class Host:
                     models = ModelChoice(settings.model, path, registry)
                     configuration = Configuration(sessions, models)
                     chat = Chat(sessions, models, Briefing(settings, registry), path, work)
-                    talking = (chat, configuration, SessionTools(sessions, configuration))
+                    talking = (chat, configuration, SessionTools(sessions, configuration), Commands(models))
                     asking = (attendance, confirmer, Questions(attendance, path.running), Todos(self._state, events))
                     switchboard = Switchboard(bus, registry, path, work)
                     registry.provide(
@@ -97,7 +99,7 @@ class Host:
                     if not settings.private_state:
                         await work.start(self._advertise, supervisor)
                     self._ready = True
-                    yield bus.address
+                    yield
                     switchboard.close()
                 await supervisor.stop()
 

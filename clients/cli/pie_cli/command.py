@@ -31,28 +31,30 @@ def host_options(function: F) -> F:
     return project_option(function)
 
 
+async def until_signal(work: Callable[[], Awaitable[None]], signal_status: int | None = None) -> int:
+    """The exit status. Ctrl-C cancels the work, so that what it started is stopped in order."""
+    status = 0
+    with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
+        async with background() as nursery:
+
+            async def cancel_on_signal() -> None:
+                nonlocal status
+                number = await anext(signals)
+                status = 128 + number if signal_status is None else signal_status
+                nursery.cancel_scope.cancel()
+
+            nursery.start_soon(cancel_on_signal)
+            await work()
+    return status
+
+
 def on_trio(function: Callable[..., Awaitable[None]], *, signal_status: int | None = None) -> Callable[..., None]:
-    """Run a subcommand. Ctrl-C cancels it, so that what it started is stopped in order. A `PieError` exits non-zero."""
-
-    async def run(options: dict[str, Any]) -> int:
-        status = 0
-        with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
-            async with background() as nursery:
-
-                async def cancel_on_signal() -> None:
-                    nonlocal status
-                    number = await anext(signals)
-                    status = 128 + number if signal_status is None else signal_status
-                    nursery.cancel_scope.cancel()
-
-                nursery.start_soon(cancel_on_signal)
-                await function(**options)
-        return status
+    """Run a subcommand. A `PieError` exits non-zero."""
 
     @functools.wraps(function)
     def command(**options: Any) -> None:
         try:
-            sys.exit(trio.run(run, options))
+            sys.exit(trio.run(until_signal, functools.partial(function, **options), signal_status))
         except PieError as error:
             if options.get("as_json"):
                 show_json(envelope(None, error=error) | error.details)

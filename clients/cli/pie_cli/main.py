@@ -10,6 +10,7 @@ import click
 _MODULES = {
     "up": "up",
     "ask": "ask",
+    "chat": "chat",
     "tool": "calls",
     "rpc": "calls",
     "health": "status",
@@ -48,6 +49,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on an object's name.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = sys.argv[1:]
+    if arguments and arguments[0].startswith("-") and any(word.partition("=")[0] == "--mode" for word in arguments):
+        from pie_cli.pi_mode import pi_mode_command
+
+        pi_mode_command(arguments, prog_name="piehost", windows_expand_args=False)
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments.insert(0, "up")
     piehost(arguments, prog_name="piehost", windows_expand_args=False)

@@ -61,7 +61,9 @@ class EventLog:
                     runs[-1].append(event)
                 else:
                     runs.append([event])
-        return EventBatch(events=[_merged(run) for run in runs], cursor=f"{self.epoch}:{number}")
+        return EventBatch(
+            events=[_merged(run) for run in runs], cursor=f"{self.epoch}:{number}", more=number < self._newest
+        )
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:

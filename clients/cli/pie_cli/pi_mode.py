@@ -1,0 +1,176 @@
+"""`piehost --mode rpc`. Its start is timed against Pi's, so the workers are started before the heavy imports."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import trio
+
+from pie_sdk import system
+
+if TYPE_CHECKING:
+    from pie_sdk import Client
+
+_WORKERS = ["files", "llm"]
+_PI_TOOLS = {
+    "read": "read_file",
+    "write": "write_file",
+    "edit": "edit_file",
+    "grep": "grep_text",
+    "find": "find_files",
+    "ls": "list_dir",
+}
+# Pi's extensions, prompt templates, themes and update checks do not exist here, so these have nothing to switch.
+_IDLE_FLAGS = (
+    "--no-extensions",
+    "-ne",
+    "--no-prompt-templates",
+    "-np",
+    "--no-themes",
+    "--offline",
+    "--approve",
+    "-a",
+    "--no-approve",
+    "-na",
+    "--verbose",
+)
+
+
+def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.option("--mode", type=click.Choice(["rpc"]), required=True, expose_value=False)
+@click.option("--attach", is_flag=True, help="Drive the project's running host, with all its tools.")
+@click.option("--project", type=click.Path(path_type=Path), help="The project's folder.")
+@click.option("--confirm", type=click.Choice(["ask", "allow", "deny"]), help="For risky calls. The default is allow.")
+@click.option("--provider", help="A profile of models.json.")
+@click.option("--model", help="ID or PROFILE/ID, with :LEVEL for its thinking.")
+@click.option("--thinking", type=click.Choice(["off", "minimal", "low", "medium", "high", "xhigh", "max"]))
+@click.option("--api-key", help="Used until the process ends, and never stored.")
+@click.option("--models", callback=_names, help="The models that cycle_model walks, as a,b.")
+@click.option("--session", help="A session's path or id.")
+@click.option("--session-id", help="A session's id. It is made if it is new.")
+@click.option("--session-dir", type=click.Path(path_type=Path), help="Where sessions are kept.")
+@click.option("--no-session", is_flag=True, help="Keep no session.")
+@click.option("--continue", "-c", "resume_latest", is_flag=True, help="Go on with the latest session.")
+@click.option("--fork", help="Start from a copy of this session.")
+@click.option("--name", "-n", help="The session's name.")
+@click.option("--system-prompt", help="Text, or a file, to use instead of the host's own prompt.")
+@click.option("--append-system-prompt", multiple=True, help="Text, or a file, to add to the prompt.")
+@click.option("--tools", "-t", callback=_names, help="The only tools to offer, as a,b.")
+@click.option("--exclude-tools", "-xt", callback=_names, help="Tools not to offer, as a,b.")
+@click.option("--no-tools", "-nt", is_flag=True, help="Offer no tools.")
+@click.option("--no-skills", "-ns", is_flag=True, help="List no skills.")
+@click.option("--no-context-files", "-nc", is_flag=True, help="Leave out AGENTS.md.")
+@click.option("--extension", "-e", multiple=True, hidden=True)
+@click.option(*_IDLE_FLAGS, "_idle", is_flag=True, hidden=True, expose_value=False)
+def pi_mode_command(**options: Any) -> None:
+    """Speak Pi's RPC protocol on stdin and stdout, with a private host that ends when stdin does."""
+    if options["extension"]:
+        raise click.UsageError("Pi's extensions cannot run here. Leave out -e.")
+    if options["attach"] and (given := [name for name in _HOST_OPTIONS if options[name]]):
+        raise click.UsageError(
+            f"--{given[0].replace('_', '-')} belongs to a host of our own. Leave it or --attach out."
+        )
+    trio.run(_start, options)
+
+
+_HOST_OPTIONS = (
+    "confirm",
+    "api_key",
+    "session_dir",
+    "no_session",
+    "system_prompt",
+    "append_system_prompt",
+    "tools",
+    "exclude_tools",
+    "no_tools",
+    "no_skills",
+    "no_context_files",
+)
+
+
+async def _start(options: dict[str, Any]) -> None:
+    started = [] if options["attach"] else [await system.start_blank_worker(warm=False) for _ in _WORKERS]
+
+    from pie_cli.command import until_signal
+    from pie_cli.hosts import running_host
+    from pie_contracts import PieError
+    from pie_pi_rpc.launch import Launch
+    from pie_pi_rpc.server import serve
+
+    passed = ("provider", "model", "thinking", "api_key", "session", "session_id", "fork", "resume_latest", "name")
+    launch = Launch(
+        **{name: options[name] for name in passed},
+        models=tuple(options["models"] or ()),
+        stored=not options["no_session"],
+    )
+
+    async def run() -> None:
+        project = options["project"] or Path.cwd()
+        host = running_host(project, None, None) if options["attach"] else _own_host(project, options, started)
+        async with host as client:
+            await serve(client, launch)
+
+    try:
+        sys.exit(await until_signal(run))
+    except PieError as error:
+        sys.exit(f"{error.code}: {error.message}")
+
+
+def _text_or_file(given: str) -> str:
+    from pie_sdk.storage import read_text
+
+    with contextlib.suppress(OSError, ValueError):  # Text can be too long to be a file's name.
+        if Path(given).is_file():
+            return read_text(Path(given)) or ""
+    return given
+
+
+@contextlib.asynccontextmanager
+async def _own_host(project: Path, options: dict[str, Any], started: Sequence[trio.Process]) -> AsyncIterator["Client"]:
+    """The kernel runs in this process."""
+    from pie_kernel.host import Host
+    from pie_sdk.client import connect_to
+    from pie_sdk.home import state_folder
+    from pie_sdk.settings import AgentOptions, host_settings
+    from pie_sdk.tasks import outlasting
+
+    tools = [] if options["no_tools"] else options["tools"]
+    agent = AgentOptions(
+        system_prompt=_text_or_file(options["system_prompt"] or "") or None,
+        appended_prompts=[_text_or_file(text) for text in options["append_system_prompt"]],
+        tools=None if tools is None else [_PI_TOOLS.get(name, name) for name in tools],
+        excluded_tools=[_PI_TOOLS.get(name, name) for name in options["exclude_tools"] or ()],
+        skills=not options["no_skills"],
+        context_files=not options["no_context_files"],
+    )
+    sessions = (options["session_dir"] or state_folder(project) / "sessions").expanduser().absolute()
+    with tempfile.TemporaryDirectory(prefix="pie-") as state:
+        settings = host_settings(
+            project,
+            _WORKERS,
+            spare=False,
+            confirm=options["confirm"] or "allow",
+            private_state=Path(state),
+            sessions_folder=None if options["no_session"] else sessions,
+            agent=agent,
+        )
+        host, ready = Host(settings, keeper_pid=0), trio.Event()
+
+        async def keep() -> None:
+            async with host.serving(started):
+                ready.set()
+                await trio.sleep_forever()
+
+        system.calm_the_collector()
+        async with outlasting(keep):
+            await ready.wait()
+            async with connect_to(lambda: host.address) as client:
+                yield client

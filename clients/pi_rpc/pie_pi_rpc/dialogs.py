@@ -1,0 +1,79 @@
+"""Questions, confirmations and notices as Pi's extension UI requests."""
+
+import contextlib
+import uuid
+from dataclasses import dataclass, field
+
+from pie_contracts import Event, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.host import Confirmation
+from pie_contracts.model import JsonObject
+from pie_contracts.questions import SECONDS_PER_QUESTION, QuestionRequest
+from pie_pi_rpc.stdio import Output
+from pie_sdk import Client
+
+
+@dataclass
+class _Interview:
+    """Pi shows one question at a time."""
+
+    request: QuestionRequest
+    position: int = 0
+    answers: dict[str, str] = field(default_factory=dict)
+
+
+class Dialogs:
+    def __init__(self, client: Client, output: Output) -> None:
+        self._client = client
+        self._output = output
+        self._open: dict[str, _Interview | Confirmation] = {}
+
+    def _request(self, method: str, **fields: object) -> str:
+        request_id = str(uuid.uuid4())
+        given = {name: value for name, value in fields.items() if value is not None}
+        self._output.write({"type": "extension_ui_request", "id": request_id, "method": method, **given})
+        return request_id
+
+    def notify(self, message: str, kind: str = "info") -> None:
+        self._request("notify", message=message, notifyType=kind)
+
+    def feed(self, event: Event) -> None:
+        if event.type == "notice":
+            self.notify(str(event.data.get("message")), "warning")
+        elif event.type == "question_requested":
+            self._ask(_Interview(QuestionRequest.model_validate(event.data)))
+        elif event.type == "confirmation_requested":
+            asked = Confirmation.model_validate(event.data)
+            self._open[self._request("confirm", title=f"Allow {asked.name}?", message=to_json(asked.arguments))] = asked
+        elif event.type == "turn_end":
+            self._open.clear()
+
+    def _ask(self, interview: _Interview) -> None:
+        question, timeout = interview.request.questions[interview.position], SECONDS_PER_QUESTION * 1000
+        if question.options:
+            request_id = self._request("select", title=question.question, options=question.options, timeout=timeout)
+        else:
+            request_id = self._request(
+                "input", title=question.question, placeholder=question.placeholder, timeout=timeout
+            )
+        self._open[request_id] = interview
+
+    async def answer(self, response: JsonObject) -> None:
+        """An answer to nothing, or one that comes too late, is ignored."""
+        asked = self._open.pop(str(response.get("id")), None)
+        with contextlib.suppress(PieError):
+            if isinstance(asked, Confirmation):
+                allow = response.get("confirmed") is True
+                await self._client.call(
+                    "confirmation_answer", {"confirmationId": asked.confirmation_id, "allow": allow}
+                )
+            elif asked:
+                question, value = asked.request.questions[asked.position], response.get("value")
+                if isinstance(value, str) and not response.get("cancelled") and question.takes(value):
+                    asked.answers[question.id] = value
+                asked.position += 1
+                if asked.position < len(asked.request.questions):
+                    self._ask(asked)
+                else:
+                    answers = {"questionId": asked.request.question_id, "answers": asked.answers}
+                    await self._client.call("question_answer", answers)

@@ -1,0 +1,69 @@
+"""Pi's launch flags, as far as they choose the model and the first session."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.llm import ModelList, ThinkingLevel
+from pie_contracts.sessions import SessionList
+from pie_pi_rpc.commands import session_file
+from pie_pi_rpc.seat import Seat
+
+
+@dataclass(frozen=True)
+class Launch:
+    provider: str | None = None
+    model: str | None = None
+    thinking: str | None = None
+    api_key: str | None = None
+    models: tuple[str, ...] = ()
+    session: str | None = None
+    session_id: str | None = None
+    fork: str | None = None
+    resume_latest: bool = False
+    stored: bool = True
+    name: str | None = None
+
+
+async def take_seat(seat: Seat, launch: Launch) -> None:
+    await _choose_model(seat, launch)
+    if given := launch.session or launch.fork:
+        is_path = given.endswith(".jsonl") or "/" in given
+        if launch.fork:
+            await seat.move("session_fork", {"sessionId": given})
+        else:
+            await seat.move("session_resume", {"sessionId": session_file(given) if is_path else given})
+    elif earlier := await _earlier_session(seat, launch):
+        await seat.move("session_resume", {"sessionId": earlier})
+    else:
+        await seat.move("session_new", {"sessionId": launch.session_id}, fresh=True)
+    if launch.name:
+        await seat.call("session_rename", name=launch.name)
+
+
+async def _earlier_session(seat: Seat, launch: Launch) -> str | None:
+    if not (launch.session_id or launch.resume_latest):
+        return None
+    sessions = SessionList.model_validate(await seat.client.call("session_list", {"limit": 10_000})).sessions
+    wanted = (each for each in sessions if (each.session_id == launch.session_id if launch.session_id else each.title))
+    return next((each.session_file for each in wanted), None)
+
+
+async def _choose_model(seat: Seat, launch: Launch) -> None:
+    model, thinking = launch.model or next(iter(launch.models), None), launch.thinking
+    name, _, level = (model or "").rpartition(":")
+    if name and level in get_args(ThinkingLevel):
+        model, thinking = name, thinking or level
+    if launch.api_key:
+        provider = launch.provider
+        if not provider and model and "/" in model:
+            provider, _, model = model.partition("/")
+        chosen = await seat.client.call("set_config", {"apiKey": launch.api_key, "provider": provider, "model": model})
+        model = f"{chosen['provider']}/{chosen['id']}"
+    elif launch.provider and model:
+        model = model if model.startswith(f"{launch.provider}/") else f"{launch.provider}/{model}"
+    elif launch.provider:
+        known = ModelList.model_validate(await seat.client.call("model_choices")).models
+        if not (model := next((each.reference for each in known if each.provider == launch.provider), None)):
+            raise PieError(ErrorCode.MODEL_NOT_FOUND, f'There is no profile "{launch.provider}". See `piehost model`.')
+    seat.flags = {key: value for key, value in (("model", model), ("thinkingLevel", thinking)) if value}

@@ -1,0 +1,84 @@
+"""The one session that a Pi client has at a time, and the events that reach it from there."""
+
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import trio
+
+from pie_contracts.events import EventBatch, ReadEvents
+from pie_contracts.model import JsonObject
+from pie_pi_rpc.dialogs import Dialogs
+from pie_pi_rpc.stdio import Output
+from pie_pi_rpc.view import View
+from pie_sdk import Client
+from pie_sdk.tasks import Changes
+
+_CHARACTERS_A_SECOND = 400_000
+
+
+@dataclass
+class Seat:
+    client: Client
+    output: Output
+    dialogs: Dialogs
+    cursor: str
+    session_id: str = ""
+    flags: JsonObject = field(default_factory=dict)
+    """Settings from the command line. They win again in every session."""
+    chosen: JsonObject = field(default_factory=dict)
+    """Settings from commands, which Pi carries from one session to the next."""
+    order: trio.Lock = field(default_factory=trio.Lock)
+    """Held to keep events back until a response has been written."""
+
+    moved: Changes = field(default_factory=Changes)
+
+    def __post_init__(self) -> None:
+        self._view = View(self.output.write)
+
+    async def call(self, name: str, /, **arguments: object) -> Any:
+        """A capability of this session's."""
+        return await self.client.call(name, {"sessionId": self.session_id, **arguments})
+
+    async def move(self, name: str, arguments: JsonObject, *, fresh: bool = False) -> Any:
+        """Go to the session that this capability makes current. A run is ended first, with all its events."""
+        if self.session_id:
+            await self.call("chat_abort")
+            await self.catch_up()
+        result = await self.client.call(name, arguments)
+        self.session_id = result["sessionId"]
+        self.moved.announce()
+        # A session that has been used has a model and a thinking level of its own.
+        chosen = {key: value for key, value in self.chosen.items() if fresh or key not in ("model", "thinkingLevel")}
+        if settings := chosen | self.flags:
+            await self.call("chat_configure", **settings)
+        return result
+
+    async def _read(self, wait_seconds: float) -> EventBatch:
+        request = ReadEvents(cursor=self.cursor, wait_seconds=wait_seconds)
+        return EventBatch.model_validate(await self.client.call("events_read", request))
+
+    def _feed(self, batch: EventBatch) -> None:
+        self.cursor = batch.cursor
+        for event in batch.events:
+            if event.session_id in (None, self.session_id):
+                self._view.feed(event)
+                self.dialogs.feed(event)
+
+    async def catch_up(self) -> None:
+        """Write every event that has happened by now."""
+        async with self.order:
+            while True:
+                self._feed(batch := await self._read(0))
+                if not batch.more:
+                    return
+
+    async def follow(self) -> NoReturn:
+        while True:
+            cursor = self.cursor
+            batch = await self._read(600)
+            async with self.order:
+                if cursor == self.cursor:
+                    self._feed(batch)
+            await self.output.flush()
+            if self._view.streamed:  # Each update repeats the message, so the longer it is, the more deltas go in one.
+                await trio.sleep(min(1, self._view.streamed / _CHARACTERS_A_SECOND))
