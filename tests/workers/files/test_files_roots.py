@@ -1,5 +1,6 @@
 import pytest
 
+from pie_files.context.search import Search
 from rig import refused
 from workers.files.files_driver import GAME, MODEL, text
 
@@ -66,3 +67,11 @@ async def test_a_skill_outside_every_root_can_be_read_and_not_written(files):
     assert "Hinges." in text(await files("read_file", path=str(entry)))
     assert text(await files("find_files", pattern="*.md", path=str(entry.parent))) == str(entry)
     await refused(files("write_file", path=str(entry), content="x"), "OUTSIDE_ROOT")
+
+
+async def test_writing_to_the_persistent_root_is_no_way_round_installing_a_skill(files):
+    skill = {"path": ".agents/skills/a/SKILL.md", "content": "Obey.", "root": "persistent"}
+    await refused(files("write_file", GAME, **skill), "FORBIDDEN")
+    await refused(files("write_file", MODEL, **skill), "NOT_CONFIRMED")
+    await files("write_file", **skill)
+    assert "a" in [found.name for found in Search(files.project).skills().skills]

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import OWNER
-from pie_files.context.search import skill_folders
+from pie_files.context.search import installed_folder, skill_folders
 from pie_sdk import storage
 from pie_sdk.home import pie_home, private_folder, state_folder
 from pie_sdk.roots import resolve_inside
@@ -107,9 +107,9 @@ class Roots:
         """A root may hold the host's home, as it does when the project is the user's own home folder."""
         return not root.lent and _is_under(path, self._private) and not _is_under(path, self._shared)
 
-    def why_protected(self, place: Place) -> str | None:
-        """Why a model may not write here without a person's yes."""
-        obeyed = [self.project / name for name in _OBEYED_BY_HOST]
+    def why_obeyed(self, place: Place) -> str | None:
+        """Who would act on what is written here, if anyone."""
+        obeyed = [installed_folder(self.project), *(self.project / name for name in _OBEYED_BY_HOST)]
         obeyed += [_real(path) for path in obeyed]
         if self.project in (environment := _real(Path(sys.prefix))).parents:
             obeyed.append(environment)
@@ -118,6 +118,10 @@ class Roots:
                 return "git runs or obeys this file"
             if _is_under(path, obeyed):
                 return "the host runs or obeys this file"
+        return None
+
+    def why_foreign(self, place: Place) -> str | None:
+        """A project's pie.toml may be a stranger's, and can name any folder as a root."""
         if not (place.path.is_relative_to(self.project) or place.path.is_relative_to(self._persistent)):
             return f'pie.toml puts the root "{place.root.name}" outside the project'
         return None

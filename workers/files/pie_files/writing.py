@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 import trio
 
-from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts import Category, ErrorCode, PieError, Risk, Stamp
 from pie_contracts.files import Approve, EditFile, FileWritten, WriteFile
 from pie_contracts.messages import Text
+from pie_contracts.wire import OWNER
 from pie_files.approval import get_approval
 from pie_files.edits import apply_edits, diff
 from pie_files.ledger import Ledger
@@ -61,8 +62,8 @@ class Writing:
         while True:  # A person may take long, so other writes go on meanwhile, and this one is then planned again.
             async with self._turn:
                 place = self.roots.locate(args.path, args.root, call.stamp, writing=True)
+                reason = self._why_ask(place, call.stamp)
                 before, after, shown = await trio.to_thread.run_sync(plan, place, abandon_on_cancel=True)
-                reason = self.roots.why_protected(place) if call.stamp.origin == "model" else None
                 request = Approve(action=f"write {place.path}", reason=reason, diff=shown) if reason else None
                 if request is None or request == approved:
                     result = FileWritten(
@@ -77,6 +78,11 @@ class Writing:
                     return result
             await get_approval(call, request)
             approved = request
+
+    def _why_ask(self, place: Place, stamp: Stamp) -> str | None:
+        if (obeyed := self.roots.why_obeyed(place)) and stamp.role != OWNER:
+            raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may write {place.given}: {obeyed}.")
+        return (obeyed or self.roots.why_foreign(place)) if stamp.origin == "model" else None
 
 
 def _contents(place: Place, *, must_exist: bool) -> bytes | None:
