@@ -25,6 +25,7 @@ from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.attendance import Attendance
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
@@ -63,7 +64,8 @@ class Host:
 
     def status(self) -> KernelStatus:
         children = [child.pid for child in self._children.living.values()] if self._children else []
-        return KernelStatus(address=self._bus.address if self._ready else None, children=children)
+        starting = [owner.name for owner in self._registry.owners.values() if not (owner.declared or owner.failure)]
+        return KernelStatus(address=self.address if self._ready else None, children=children, starting=starting)
 
     @contextlib.asynccontextmanager
     async def serving(self, started: Sequence[trio.Process] = ()) -> AsyncIterator[None]:
@@ -87,7 +89,7 @@ class Host:
                     chat = Chat(sessions, models, Briefing(settings, registry), path, work)
                     talking = (chat, configuration, SessionTools(sessions, configuration), Commands(models))
                     asking = (attendance, confirmer, Questions(attendance, path.running), Todos(self._state, events))
-                    switchboard = Switchboard(bus, registry, path, work)
+                    switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
                     registry.provide(
                         tools_of(Status(registry, supervisor, children), supervisor, events, *talking, *asking)
                     )

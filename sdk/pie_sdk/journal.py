@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json, to_json
-from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
+from pie_sdk.storage import AppendLog, Lock, check_version
 from pie_sdk.tasks import Changes
 from pie_sdk.tools import Call
 
@@ -168,13 +168,7 @@ class Journal:
         kept = dict(reversed(kept.items()))
         notes = [_Line(mark=name, value=value) for name, value in self._marks.items()]
         notes += [_Line(nested=call_id) for call_id in self._unfinished]
-        lines = [_HEADER, *kept.values(), *(to_json(note).encode() for note in notes)]
-        self._log.close()  # Windows cannot replace an open file.
-        try:
-            write_atomically(self._log.path, b"\n".join(lines) + b"\n", private=True)
-        finally:
-            self._log = AppendLog(self._log.path)
-            self._log.read()
+        self._log.replace([_HEADER, *kept.values(), *(to_json(note).encode() for note in notes)])
         self._lines, self._bytes = kept, size
         self._numbers = {call_id: number for call_id, number in self._numbers.items() if number in kept}
 

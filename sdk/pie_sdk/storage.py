@@ -107,8 +107,11 @@ class AppendLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with writing(path):
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
+        self._open()
+
+    def _open(self) -> None:
+        with writing(self.path):
+            descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
         self._size = os.fstat(descriptor).st_size
         self.torn = False
@@ -140,6 +143,15 @@ class AppendLog:
                 written += self._file.write(data[written:])
         self._size += written
         self.torn, self._separator = False, b""
+
+    def replace(self, lines: list[bytes]) -> None:
+        """Start again with these lines, atomically."""
+        self.close()  # Windows cannot replace an open file.
+        try:
+            write_atomically(self.path, b"\n".join(lines) + b"\n", private=True)
+        finally:
+            self._open()
+            self.read()
 
     async def sync(self) -> None:
         """Make what was appended outlast a power cut too. Slow, so do it once for many lines."""

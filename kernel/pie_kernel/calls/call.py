@@ -28,6 +28,8 @@ class RoutedCall:
     """The caller's own limit. It can only shorten the capability's."""
     replay: Literal["again", "recall"] | None = None
 
+    before_unrepeatable: Callable[[], None] | None = None
+    """Called just before it is started, if starting it twice would be unsafe."""
     children: set["RoutedCall"] = field(default_factory=set)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     cancelled: bool = False

@@ -63,7 +63,7 @@ class CallPath:
                 ErrorCode.TOO_LARGE, f"Calls may nest {_DEEPEST_NESTING} deep. Does {call.name} call itself?"
             )
         if call.replay and not capability.repeatable:
-            raise _unknown(call, "the kernel restarted")
+            raise _unknown(call, "it was sent before, and its answer is lost")
         call.in_doubt = bool(call.replay) and not capability.read_only
 
     async def _dispatch(self, call: RoutedCall, entry: Entry, arguments: JsonObject, errands: list[Errand]) -> Any:
@@ -119,6 +119,8 @@ class CallPath:
 
 
 def _note_start(call: RoutedCall, entry: Entry) -> None:
+    if call.before_unrepeatable and not entry.capability.repeatable:
+        call.before_unrepeatable()
     call.started = True
     if call.parent and not entry.capability.read_only:
         for above in call.parent.lineage():

@@ -1,58 +1,31 @@
 """Where peers' calls enter the path: each is stamped, given its id, and answered exactly once."""
 
 import logging
-from dataclasses import dataclass, field
+from functools import partial
 
 import trio
 
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.codec import fingerprint, pack, unpack
 from pie_contracts.errors import Failure
-from pie_contracts.wire import Header, Kind
+from pie_contracts.wire import Header
 from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.keys import Answer, Keys
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.registry import Registry
-from pie_sdk.journal import key_conflict
 from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_KEYS = 2_000
-_REMEMBERED_BYTES = 32 * 1024 * 1024
-
-Answer = tuple[Kind, bytes]
-
-
-@dataclass
-class _KeyedAnswers:
-    """The answers to calls with an idempotency key. A journaled call's answer also outlives this kernel."""
-
-    kept: dict[str, tuple[str, Answer]] = field(default_factory=dict)
-    size: int = 0
-
-    def recall(self, call_id: str, request: str) -> Answer | None:
-        if call_id not in self.kept:
-            return None
-        first_request, answer = self.kept[call_id]
-        if first_request != request:
-            raise key_conflict()
-        return answer
-
-    def remember(self, call_id: str, request: str, answer: Answer) -> None:
-        self.kept[call_id] = (request, answer)
-        self.size += len(answer[1])
-        while len(self.kept) > REMEMBERED_KEYS or (self.size > _REMEMBERED_BYTES and len(self.kept) > 1):
-            self.size -= len(self.kept.pop(next(iter(self.kept)))[1][1])
-
 
 class Switchboard:
-    def __init__(self, bus: Bus, registry: Registry, path: CallPath, nursery: trio.Nursery) -> None:
+    def __init__(self, bus: Bus, registry: Registry, path: CallPath, keys: Keys, nursery: trio.Nursery) -> None:
         self._registry = registry
         self._path = path
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
-        self._keyed = _KeyedAnswers()
+        self._keys = keys
         self._ended = Changes()
         self._bus = bus
         bus.handlers["call"] = self._on_call
@@ -113,13 +86,16 @@ class Switchboard:
     async def _answer_once(self, call: RoutedCall) -> Answer:
         try:
             request = fingerprint([call.name, call.arguments])
-            if answer := self._keyed.recall(call.id, request):
+            if answer := self._keys.recall(call.id, request):
                 return answer
         except PieError as error:
             return "error", pack(error.failure())
+        if self._keys.was_started(call.id):
+            call.replay = "again"
+        call.before_unrepeatable = partial(self._keys.note_start, call.id)
         answer = await self._answer(call)
         entry = self._registry.entries.get(call.name)
         safe_to_retry = not call.started or (entry and entry.capability.repeatable and not call.wrote_nested)
         if answer[0] == "result" or not safe_to_retry:
-            self._keyed.remember(call.id, request, answer)
+            self._keys.remember(call.id, request, answer)
         return answer

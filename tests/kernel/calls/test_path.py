@@ -54,6 +54,7 @@ async def test_a_key_makes_a_call_run_once_even_at_the_same_time_or_across_a_ker
         await host.kill("kernel")
         assert await host.call("record", {"label": "kept"}, key="b") == first
         await refused(host.call("record", {"label": "other"}, key="b"), "IDEMPOTENCY_CONFLICT")
+        await refused(host.call("write", {"label": "once"}, key="a"), "OUTCOME_UNKNOWN")
         assert lines_of(host.project / "started") == ["once", "kept"]
 
 
