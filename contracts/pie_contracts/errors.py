@@ -107,4 +107,4 @@ def explain(error: ValidationError) -> str:
     for problem in error.errors(include_url=False, include_input=False)[:5]:
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         problems.append(f"{field_path(problem['loc'])}: {message}" if problem["loc"] else message)
-    return "; ".join(problems) + "."
+    return "; ".join(problems) + ("" if problems[-1].endswith("?") else ".")

@@ -28,6 +28,7 @@ class SessionInfo(Model):
     title: str = Field(description="Its name, or else the start of its first message.")
     updated_at: str
     current: bool
+    busy: bool
 
 
 class SessionList(Model):

@@ -37,10 +37,20 @@ def running_hosts(home: Path | None = None) -> list[Instance]:
     return [instance for path in paths if (instance := read_entry(path))]
 
 
-def host_around(folder: Path, hosts: list[Instance]) -> Instance | None:
-    """The host of this folder, or of the nearest folder that contains it."""
+def project_around(folder: Path) -> Path | None:
+    """The nearest folder, from this one upwards, that is plainly a project."""
     folder = folder.resolve()
+    marked = (
+        each for each in (folder, *folder.parents) if (each / "pie.toml").is_file() or (each / "pie/scenes").is_dir()
+    )
+    return next(marked, None)
+
+
+def host_around(folder: Path, hosts: list[Instance]) -> Instance | None:
+    """The host of this folder, or of the nearest folder that contains it, unless a project lies between."""
+    folder, project = folder.resolve(), project_around(folder)
     around = [host for host in hosts if folder.is_relative_to(host.project_path)]
+    around = [host for host in around if not project or Path(host.project_path).is_relative_to(project)]
     return max(around, key=lambda host: len(host.project_path), default=None)
 
 
@@ -51,8 +61,10 @@ def choose_host(
     instance_id: str | None = None,
     home: Path | None = None,
 ) -> Instance:
-    """By port, else by id, else by project. With none of those: this folder's host, or the only one there is."""
+    """By port, else by id, else by project. With none of those: this folder's, or outside any project the only one."""
     hosts = running_hosts(home)
+    if port is None and instance_id is None and project is None and not host_around(Path.cwd(), hosts):
+        project = project_around(Path.cwd())
     if port is not None:
         wanted, matches = f" on port {port}", [host for host in hosts if host.port == port]
     elif instance_id is not None:

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _START_SECONDS = 60
 _STOP_SECONDS = 15
+_SLOW_START_BEATS = 6
 _MOST_FAILED_STARTS = 5
 
 
@@ -42,6 +43,7 @@ class KernelStatus(Model):
 
     address: Address | None = Field(default=None, description="Present once its workers serve.")
     children: list[int] = Field(default_factory=list)
+    starting: list[str] = Field(default_factory=list, description="The workers that have yet to load their code.")
     failure: Failure | None = None
 
 
@@ -55,6 +57,7 @@ class Keeper:
         self._log = log_file(settings.private_state or state_folder(settings.project, home), "kernel")
         self._address: Address | None = None
         self._status = KernelStatus()
+        self._beats_starting = 0
         self._children: dict[int, psutil.Process] = {}
         self._changes = Changes()
 
@@ -128,6 +131,9 @@ class Keeper:
 
     def _note(self, status: KernelStatus) -> None:
         self._status = status
+        self._beats_starting = self._beats_starting + 1 if status.starting else 0
+        if self._beats_starting == _SLOW_START_BEATS:
+            log.warning("Still waiting for these workers to start: %s.", ", ".join(status.starting))
         self._address = status.address or self._address
         known, self._children = self._children, {}
         for pid in status.children:

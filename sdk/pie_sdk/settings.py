@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.errors import did_you_mean, explain
@@ -23,6 +23,14 @@ class Table(Model):
     """A table of `pie.toml`. A misspelled key is an error."""
 
     model_config = ConfigDict(extra="forbid", alias_generator=None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_key(cls, table: object) -> object:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f'there is no setting "{key}".{did_you_mean(key, cls.model_fields)}')
+        return table
 
 
 class SupervisorLimits(Table):
@@ -109,7 +117,7 @@ def host_settings(project: Path, workers: list[str] | None = None, **options: ob
     project = project.resolve()
     if not project.is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
-    file = read_project_file(project)
+    file = ProjectFile() if options.get("private_state") else read_project_file(project)
     names = [name for name in dict.fromkeys(file.workers if workers is None else workers) if name != GATEWAY]
     settings = HostSettings.model_validate(
         {"project": project, "workers": names, "supervisor": file.supervisor} | options

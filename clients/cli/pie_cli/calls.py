@@ -1,10 +1,11 @@
 """`piehost tool` and `piehost rpc`."""
 
-import sys
+import io
 from pathlib import Path
 from typing import Any
 
 import click
+import trio
 
 from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import running_host
@@ -16,10 +17,12 @@ from pie_sdk.client import peer_of
 from pie_sdk.storage import decode_text, read_text
 
 
-def _arguments(data: str) -> Any:
+async def _arguments(data: str) -> Any:
     text: str | None = data
     if data == "-":
-        text = decode_text(sys.stdin.buffer.read(), Path("stdin"))
+        text = decode_text(
+            await trio.to_thread.run_sync(io.FileIO(0, closefd=False).readall, abandon_on_cancel=True), Path("stdin")
+        )
     elif data.startswith("@"):
         text = read_text(Path(data[1:]))
     if text is None:
@@ -35,7 +38,7 @@ def _command(name: str) -> click.Command:
     @click.command(name, help="Call a capability and print its result. `tool` and `rpc` each reach any capability.")
     @click.argument("capability", metavar="NAME")
     @click.option("--data", default="{}", metavar="JSON", help="The arguments: JSON, @FILE, or - for stdin.")
-    @click.option("--key", help="An idempotency key. The call runs once, however often you send it.")
+    @click.option("--key", help="An idempotency key. The call runs at most once, however often you send it.")
     @host_options
     @json_option
     @on_trio
@@ -48,7 +51,7 @@ def _command(name: str) -> click.Command:
         instance: str | None,
         as_json: bool,
     ) -> None:
-        arguments = _arguments(data)
+        arguments = await _arguments(data)
         async with running_host(project, port, instance) as client:
             reply = await peer_of(client).exchange(capability, arguments, key=key)
         result = reply.unwrap()

@@ -60,5 +60,9 @@ def on_trio(function: Callable[..., Awaitable[None]], *, signal_status: int | No
                 show_json(envelope(None, error=error) | error.details)
             tell(f"{error.code}: {error.message}")
             sys.exit(2 if error.code in _NO_HOST_CHOSEN else 1)
+        except BrokenPipeError:
+            raise  # click leaves quietly.
+        except OSError as error:
+            sys.exit(str(error))
 
     return command

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import trio
 
+from pie_cli.terminal import tell
 from pie_contracts import ErrorCode, PieError
 from pie_sdk import Client
 from pie_sdk.client import connect_to, follow
-from pie_sdk.discovery import choose_host, host_around, running_hosts
+from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
 from pie_sdk.keeper import keep_host
 from pie_sdk.settings import host_settings
 
@@ -18,23 +19,43 @@ _RIVAL_SECONDS = 30
 
 
 def running_host(project: Path | None, port: int | None, instance: str | None) -> AbstractAsyncContextManager[Client]:
-    return connect_to(follow(choose_host(project, port=port, instance_id=instance).instance_id))
+    host = choose_host(project, port=port, instance_id=instance)
+    if (project, port, instance) == (None, None, None) and not Path.cwd().resolve().is_relative_to(host.project_path):
+        tell(f"Using the only host, for {host.project_path}.", dim=True)
+    return connect_to(follow(host.instance_id))
 
 
 @asynccontextmanager
 async def project_host(project: Path | None, port: int | None, instance: str | None) -> AsyncIterator[Client]:
-    """The host of the project, which is this folder unless another is named. One is started if none runs."""
-    if port is None and instance is None:
-        project = project or Path.cwd()
+    """The host of the project named, or else of the one around this folder. One is started if none runs."""
+    if (project, port, instance) == (None, None, None):
+        project = Path.cwd() if host_around(Path.cwd(), running_hosts()) else project_around(Path.cwd()) or Path.cwd()
+    ours = False
     async with AsyncExitStack() as stack:
         give_up = trio.current_time() + _RIVAL_SECONDS
         while project and port is None and instance is None and not host_around(project, running_hosts()):
             try:
                 await stack.enter_async_context(keep_host(host_settings(project, spare=False)))
+                ours = True
             except PieError as error:  # Another command may be starting one at this very moment.
                 if error.code != ErrorCode.HOST_ALREADY_RUNNING or trio.current_time() > give_up:
                     raise
-        yield await stack.enter_async_context(running_host(project, port, instance))
+        yield (client := await stack.enter_async_context(running_host(project, port, instance)))
+        if ours:
+            await _let_other_turns_end(client)
+
+
+async def _let_other_turns_end(client: Client) -> None:
+    """Another command may have found our host, and its turn would end with it."""
+
+    async def busy() -> bool:
+        return any(session["busy"] for session in (await client.call("session_list"))["sessions"])
+
+    if await busy():
+        tell("Waiting for another client's turn to end. Ctrl-C stops it.", dim=True)
+        while await busy():  # noqa: ASYNC110
+            await trio.sleep(0.2)
+        await trio.sleep(0.5)  # For its client to hear how it ended.
 
 
 @asynccontextmanager

@@ -2,7 +2,10 @@
 
 import importlib
 import io
+import os
+import re
 import sys
+from pathlib import Path
 
 import click
 
@@ -45,10 +48,15 @@ def piehost() -> None:
 
 
 def main() -> None:
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:  # It was closed. In this order, each gets its own descriptor back.
+            setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would otherwise choke on an object's name.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = sys.argv[1:]
+    if broken := next((word for word in arguments if re.search("[\ud800-\udfff]", word)), None):
+        sys.exit(f"The argument {broken!a} is not valid text. Check your terminal's encoding.")
     if arguments and arguments[0].startswith("-") and any(word.partition("=")[0] == "--mode" for word in arguments):
         from pie_cli.pi_mode import pi_mode_command
 

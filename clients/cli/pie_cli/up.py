@@ -21,7 +21,7 @@ from pie_sdk.tasks import background
 
 @click.command("up")
 @project_option
-@click.option("--workers", help="The workers to run, as a,b. The default is in pie.toml, or else all of them.")
+@click.option("--workers", help="The workers to run, as a,b. The default is in pie.toml, or else the built-in ones.")
 @click.option("--port", type=click.IntRange(0, 65535), help="The HTTP port. The default is last time's, or a free one.")
 @click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
 @click.option(
@@ -84,5 +84,7 @@ async def _report_trouble(client: Client) -> None:
                     elif worker.state == "serving":
                         tell(f"The {worker.name} worker is serving as process {worker.pid}.")
                     told[worker.name] = worker.last_error
+        except OSError:  # Nobody reads our output any more, which is no reason to stop serving.
+            return
         except PieError:  # The keeper says what became of the kernel.
             continue

@@ -62,7 +62,8 @@ class SessionTools:
     @tool(kind="rpc", ns="session", read_only=True)
     async def session_list(self, args: ListSessions) -> SessionList:
         """List the project's sessions, the latest first."""
-        return await trio.to_thread.run_sync(_listing, self._sessions.files(), self._sessions.current, args.limit)
+        sessions = self._sessions
+        return await trio.to_thread.run_sync(_listing, sessions.files(), sessions.current, sessions.busy(), args.limit)
 
     @tool(kind="rpc", ns="session")
     async def session_rename(self, args: RenameSession) -> SessionChosen:
@@ -181,7 +182,7 @@ def _gist(entry: Entry) -> str:
     return " ".join(text[: 4 * _GIST_CHARACTERS].split())[:_GIST_CHARACTERS]
 
 
-def _listing(files: list[Path], current: str | None, limit: int) -> SessionList:
+def _listing(files: list[Path], current: str | None, busy: set[Path], limit: int) -> SessionList:
     dated = []
     for path in files:
         with contextlib.suppress(OSError):
@@ -193,6 +194,7 @@ def _listing(files: list[Path], current: str | None, limit: int) -> SessionList:
             title=_title(path),
             updated_at=datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds"),
             current=str(path) == current,
+            busy=path in busy,
         )
         for time, path in sorted(dated, reverse=True)[:limit]
     ]

@@ -69,6 +69,9 @@ class Sessions:
     def files(self) -> list[Path]:
         return list(self.folder.glob("*.jsonl"))
 
+    def busy(self) -> set[Path]:
+        return {conversation.session.path for conversation in self._open.values() if conversation.turn}
+
     def _find(self, wanted: str) -> Path | None:
         if wanted.endswith(".jsonl"):
             return path.resolve() if (path := self.project / wanted).is_file() else None

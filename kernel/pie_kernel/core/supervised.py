@@ -105,6 +105,8 @@ class Supervised:
             successor = await self._children.launch(name)
             await self._expect(successor, lambda: successor.connection)
             assert successor.connection
+            if self.child:  # Replaced on purpose, so its troubles were the old code's.
+                self.last_error = None
             await self._retire()
             self.child = successor
             self._welcome(successor.connection)

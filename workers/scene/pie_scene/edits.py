@@ -70,7 +70,7 @@ def _apply(scene: Scene, edit: Edit, room: int) -> _Done:
             return _duplicate(scene, target, edit, room)
         return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target, edit)
     except HierarchyError as error:
-        raise _wrong(f"After this edit, {error}. Choose another parent or scale.") from None
+        raise _wrong(f"After this edit, {error}. Nothing was changed.") from None
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
