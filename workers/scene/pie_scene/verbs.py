@@ -22,7 +22,7 @@ _TARGET = KnownName(tool="scene_query", argument="name")
 # A prompt about one of these has the same names, colours and numbers in it as one that a verb can serve.
 _OTHER_WORK = _words(
     "rotate, rotation, spin, degrees, scale, size, resize, bigger, smaller, larger, taller, wider, rename, copy, "
-    "duplicate, clone, hide, invisible, all, every, everything, except"
+    "duplicate, clone, hide, invisible, all, every, everything, except, and a, and an, left of, right of, above, below"
 )
 _PLACING = _words("put, place, drop, set, stick, position, want, need")
 _DELETING = _words("delete, remove, destroy, erase, discard, trash, get rid of, throw away, take away")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from pie_contracts.verbs import Blank, Choice, KnownName, NewName, Verb
+from pie_contracts.verbs import Blank, Choice, KnownName, NewName, Triple, Verb
 
 Value = str | list[float]
 Known = Mapping[tuple[str, str], Iterable[str]]
@@ -62,6 +62,8 @@ def fit(verb: Verb, command: str, known: Known) -> dict[str, list[Value]] | None
             every = [each.value for each in found]
             values[argument] = [value for n, value in enumerate(every) if value not in every[:n]]
             rest = _without(rest, found)
+            if isinstance(blank, Triple) and len(values[argument]) > 1:  # From here to there, or two commands.
+                return None
         elif not blank.optional:
             return None
     # A number left over is a count, part of a name or a broken triple, and acting without it would be a guess.
