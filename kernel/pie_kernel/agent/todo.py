@@ -7,7 +7,7 @@ import trio
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Event, Model, PieError
-from pie_contracts.chat import InSession
+from pie_contracts.chat import ChatState, InSession
 from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
@@ -108,4 +108,4 @@ def _advanced(plan: _Plan, args: ManageTodos) -> _Plan:
 
 
 async def _current_session(call: Call) -> str:
-    return str((await call.call("chat_get_state"))["sessionId"])
+    return ChatState.model_validate(await call.call("chat_get_state")).session_id

@@ -1,0 +1,110 @@
+"""The commands for what a project tells the agent: its skills and its AGENTS.md."""
+
+import itertools
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.commands import CommandResult
+from pie_contracts.context import SkillList
+from pie_contracts.files import FileContent, ProjectInfo, ReadFile, WriteFile
+from pie_contracts.messages import Text
+from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
+
+_AGENTS = "AGENTS.md"
+_LISTED_ENTRIES = 40
+_GENERATED = {
+    "unity": ["Library", "Temp", "Logs", "obj", "UserSettings"],
+    "godot": [".godot"],
+    "unreal": ["Binaries", "Intermediate", "Saved", "DerivedDataCache"],
+}
+_ENGINE_RULES = {
+    "unity": "Move, rename and delete an asset together with its `.meta` file.",
+    "godot": "Move, rename and delete a resource together with its `.import` or `.uid` file.",
+    "unreal": "`.uasset` and `.umap` files are binary. Change them only in the editor.",
+}
+_RULES = [
+    "Read a file before you change it, and follow the style of the code around it.",
+    "Change the level with the scene tools, not by editing the files in `pie/scenes/`.",
+    "Ask before you delete anything that you did not make.",
+    "Check a change before you call it done, and say what you did not check.",
+]
+
+
+async def skills(invocation: Invocation) -> CommandResult:
+    """List the skills, or read them again."""
+    found = await invocation.get(SkillList, "skills_reload" if invocation.argument else "skills_list")
+    lines = [f"**{escaped(skill.name)}:** {escaped(skill.description)}" for skill in found.skills]
+    return invocation.reply(
+        "Read the skills again." if invocation.argument else "",
+        bullets(lines) or "There are no skills.",
+        problems(found.problems),
+        ok=not found.problems,
+    )
+
+
+async def memory(invocation: Invocation) -> CommandResult:
+    """Show the project's AGENTS.md."""
+    if not (file := await _read(invocation, _AGENTS)):
+        return invocation.reply("This project has no AGENTS.md. Type `/init` to write one.")
+    return invocation.reply(text_in(file))
+
+
+async def init(invocation: Invocation) -> CommandResult:
+    """Write an AGENTS.md for this project. `replace` keeps a copy of the old one."""
+    old = await _read(invocation, _AGENTS)
+    if old and not invocation.argument:
+        advice = "`/memory` shows it, and `/init replace` writes a new one and keeps a copy."
+        return invocation.reply(f"This project has an AGENTS.md already. {advice}", ok=False)
+    text = _first_draft(await invocation.get(ProjectInfo, "project_inspect"))
+    kept = f"The old one is in `{await _keep_copy(invocation, old)}`." if old else ""
+    await invocation.call.call("write_file", WriteFile(root="project", path=_AGENTS, content=text))
+    return invocation.reply("Wrote AGENTS.md. It applies from your next message. Add your own conventions to it.", kept)
+
+
+def text_in(file: FileContent) -> str:
+    return "".join(block.text for block in file.content if isinstance(block, Text))
+
+
+async def _read(invocation: Invocation, path: str) -> FileContent | None:
+    try:
+        return await invocation.get(FileContent, "read_file", ReadFile(root="project", path=path))
+    except PieError as error:
+        if error.code == ErrorCode.NOT_FOUND:
+            return None
+        raise
+
+
+async def _keep_copy(invocation: Invocation, old: FileContent) -> str:
+    text = text_in(old)
+    if old.truncated or "\N{REPLACEMENT CHARACTER}" in text:
+        raise PieError(
+            ErrorCode.INVALID_FILE,
+            "AGENTS.md is too long to copy, or is not UTF-8, so it was left alone. Rename it, and type /init again.",
+        )
+    names = (f"{_AGENTS}.{number}.bak" for number in itertools.count(1))
+    name = next(names)
+    while await _read(invocation, name):
+        name = next(names)
+    await invocation.call.call("write_file", WriteFile(root="project", path=name, content=text))
+    return name
+
+
+def _first_draft(project: ProjectInfo) -> str:
+    kind = project.kind or ""
+    generated = _GENERATED.get(kind, [])
+    entries = [
+        entry
+        for entry in project.entries
+        if not entry.startswith((".", _AGENTS)) and entry.rstrip("/") not in generated
+    ]
+    rules = list(_RULES)
+    if generated:
+        rules += [_ENGINE_RULES[kind], f"Leave what the engine generates alone: {', '.join(generated)}."]
+    sections = [
+        f"# {project.name}",
+        f"{f'Made with {kind.title()}. ' * bool(kind)}The agent reads this file at every turn. Keep it short and true.",
+        "## Layout" if entries else "",
+        bullets([f"`{entry}`" for entry in entries[:_LISTED_ENTRIES]]),
+        "## Conventions",
+        bullets(rules),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"

@@ -1,0 +1,107 @@
+"""The commands that choose a session or change one."""
+
+from pie_contracts.chat import ChatConfigure, ChatState, Compact, Compacted
+from pie_contracts.commands import CommandResult
+from pie_contracts.llm import ModelInfo, ModelList
+from pie_contracts.sessions import (
+    Forked,
+    ForkSession,
+    ListSessions,
+    ResumeSession,
+    SessionChosen,
+    SessionList,
+    SessionTree,
+    TreeNode,
+)
+from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
+
+_LISTED_SESSIONS = 20
+_LISTED_NODES = 200
+_SHOWN_KINDS = {"user": "you", "assistant": "agent", "compaction": "compacted", "branch_summary": "summary"}
+
+
+async def new(invocation: Invocation) -> CommandResult:
+    """Start a new session."""
+    chosen = await invocation.get(SessionChosen, "session_new")
+    return invocation.reply(f"Started the session `{chosen.session_id}`.", session_id=chosen.session_id)
+
+
+async def resume(invocation: Invocation) -> CommandResult:
+    """Go on with an earlier session, or list them."""
+    if invocation.argument:
+        chosen = await invocation.get(SessionChosen, "session_resume", ResumeSession(session_id=invocation.argument))
+        damage = problems([chosen.skipped] if chosen.skipped else [])
+        return invocation.reply(f"Resumed the session `{chosen.session_id}`.", damage, session_id=chosen.session_id)
+    found = await invocation.get(SessionList, "session_list", ListSessions(limit=_LISTED_SESSIONS))
+    lines = [
+        f"`{each.session_id}` {escaped(each.title)}{' **(this one)**' * (each.session_id == invocation.session_id)}"
+        for each in found.sessions
+    ]
+    advice = f"The latest {len(lines)} of {found.total}. Type `/resume` with the start of an id."
+    return invocation.reply(bullets(lines), advice if lines else "There are no sessions yet.")
+
+
+async def tree(invocation: Invocation) -> CommandResult:
+    """Show this session's messages and branches."""
+    lines = _outline((await invocation.get(SessionTree, "session_tree", invocation.here)).nodes)
+    if not lines:
+        return invocation.reply("This session has no messages yet.")
+    cut = f"The latest {_LISTED_NODES} of {len(lines)} messages:" if len(lines) > _LISTED_NODES else ""
+    advice = "To try one of your messages another way, type `/fork` with its id."
+    return invocation.reply(cut, bullets(lines[-_LISTED_NODES:]), advice)
+
+
+def _outline(nodes: list[TreeNode]) -> list[str]:
+    """In the file's order. A message that does not follow from the line above names the one that it follows."""
+    lines = []
+    nearest_shown: dict[str | None, str | None] = {}
+    previous = None
+    for node in nodes:
+        follows = nearest_shown[node.entry_id] = nearest_shown.get(node.parent_id)
+        if node.kind in _SHOWN_KINDS and node.text.strip():
+            jump = "" if follows == previous else f" (after `{follows}`)" if follows else " (from the start)"
+            left = "" if node.active else " *(on another branch)*"
+            lines.append(f"`{node.entry_id}`{jump} **{_SHOWN_KINDS[node.kind]}:** {escaped(node.text)}{left}")
+            previous = nearest_shown[node.entry_id] = node.entry_id
+    return lines
+
+
+async def fork(invocation: Invocation) -> CommandResult:
+    """Copy this session or another, or branch off just before one of your messages."""
+    nodes = (await invocation.get(SessionTree, "session_tree", invocation.here)).nodes
+    if any(node.entry_id == invocation.argument for node in nodes):
+        request = ForkSession(session_id=invocation.session_id, entry_id=invocation.argument)
+    else:
+        request = ForkSession(session_id=invocation.argument or invocation.session_id)
+    forked = await invocation.get(Forked, "session_fork", request)
+    text = f"Forked into the session `{forked.session_id}`."
+    return invocation.reply(text, session_id=forked.session_id, draft=forked.text)
+
+
+async def compact(invocation: Invocation) -> CommandResult:
+    """Replace the older messages with a summary, to make room."""
+    invocation.call.progress(message="Compacting")
+    request = Compact(session_id=invocation.session_id, instructions=invocation.argument or None)
+    done = await invocation.get(Compacted, "chat_compact", request)
+    return invocation.reply(
+        f"Compacted {done.tokens_before:,} tokens to about {done.estimated_tokens_after:,}.", done.summary
+    )
+
+
+async def model(invocation: Invocation) -> CommandResult:
+    """Change this session's model, or list the models."""
+    if invocation.argument:
+        request = ChatConfigure(session_id=invocation.session_id, model=invocation.argument)
+        chosen = (await invocation.get(ChatState, "chat_configure", request)).model
+        return invocation.reply(f"This session now uses `{chosen.reference if chosen else invocation.argument}`.")
+    choices, current = await invocation.get(ModelList, "model_choices"), (await invocation.state()).model
+    return invocation.reply(
+        bullets([_described(each, current) for each in choices.models]),
+        "Type `/model PROFILE/ID` to change, or run `piehost model add` for another.",
+        problems(choices.problems),
+    )
+
+
+def _described(info: ModelInfo, current: ModelInfo | None) -> str:
+    in_use = current is not None and info.reference == current.reference
+    return f"`{info.reference}`{' **(in use)**' * in_use}{' (not downloaded)' * bool(info.download)}"
