@@ -123,7 +123,7 @@ class Connect(Arguments):
 
     preset: str = Field(description="One of model_list's presets.")
     profile: str | None = Field(default=None, description="The profile's name. Without it, the preset's.")
-    base_url: str | None = Field(default=None, description="The API's address, up to `/chat/completions`.")
+    base_url: str | None = Field(default=None, description="The API's address, without the route of a request.")
     api_key: str | None = Field(
         default=None, repr=False, description="The key, to be stored.", json_schema_extra={"writeOnly": True}
     )

@@ -127,7 +127,7 @@ async def _list(project: Path | None, as_json: bool) -> None:
 @click.argument("preset", required=False)
 @click.argument("model_id", metavar="[ID]", required=False)
 @click.option("--name", help="The profile's name. Without it, the preset's.")
-@click.option("--base-url", help="The API's address, up to /chat/completions.")
+@click.option("--base-url", help="The API's address, such as http://127.0.0.1:1234/v1.")
 @click.option("--key-env", metavar="VARIABLE", help="Read the key from this variable whenever a host starts.")
 @click.option("--key-stdin", is_flag=True, help="Take a key from stdin, even if the profile needs none or has one.")
 @click.option("--default", "make_default", is_flag=True, help="Make it the default model.")

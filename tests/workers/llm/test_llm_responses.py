@@ -2,14 +2,18 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import trio
+import trio.testing
 from hypercorn import Config
 from hypercorn.trio import serve
 from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
+from wsproto.connection import Connection, ConnectionType
+from wsproto.events import Ping, Pong, TextMessage
 
 from pie_contracts import PieError
 from pie_contracts.llm import Complete
@@ -18,6 +22,7 @@ from pie_llm.endpoint import RESPONSES, Server
 from pie_llm.reply import Reply
 from pie_llm.responses_request import encode
 from pie_llm.transport import Transport, new_client
+from pie_llm.websocket import WebSocket
 from workers.llm.canned import IMAGE, USER, calling, capable, complete, failure, result, stored, stream
 
 GPT = capable(RESPONSES)
@@ -224,3 +229,20 @@ async def test_a_refused_websocket_is_an_error_unless_the_transport_is_auto(prov
     for _ in range(2):
         assert (await provider.ask(USER, transport="auto"))["content"][0]["text"] == "Yes"
     assert (provider.handshakes, provider.posts) == (2, 2)
+
+
+async def test_a_quiet_websocket_is_kept_alive_and_what_came_before_it_broke_is_not_lost(nursery, autojump_clock):
+    near, far = trio.testing.memory_stream_pair()
+    socket = WebSocket(SimpleNamespace(read=near.receive_some, write=near.send_all))
+    server = Connection(ConnectionType.SERVER)
+    nursery.start_soon(socket._listen)
+    await far.send_all(server.send(Ping(b"there?")))
+    for expected in Pong(b"there?"), Ping():
+        server.receive_data(await far.receive_some())
+        assert [*server.events()] == [expected]
+
+    await far.send_all(server.send(TextMessage("in ", message_finished=False)) + server.send(TextMessage("pieces")))
+    await far.aclose()
+    assert await socket.receive() == ["in pieces"]
+    with pytest.raises(PieError, match="closed"):
+        await socket.receive()

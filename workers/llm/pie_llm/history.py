@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from pie_contracts.llm import Complete
 from pie_contracts.messages import (
@@ -11,6 +12,7 @@ from pie_contracts.messages import (
     Image,
     Message,
     ReplyBlock,
+    Stored,
     Text,
     Thinking,
     ToolCall,
@@ -24,6 +26,8 @@ _MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _UNANSWERED = "This call has no result. It may not have run."
 _HEADROOM_TOKENS = 4096
+
+S = TypeVar("S", bound=Stored)
 
 
 @dataclass
@@ -85,7 +89,7 @@ def _round(message: AssistantMessage, results: list[ToolResultMessage], endpoint
         if isinstance(block, ToolCall):
             call_id = _usable_id(block.id, own, endpoint, used)
             fields = block.provider_fields if own else None
-            played.blocks.append(block.model_copy(update={"id": call_id, "provider_fields": fields}))
+            played.blocks.append(_with(block, id=call_id, provider_fields=fields))
             played.results.append(_take_result(block, call_id, results, endpoint))
         elif isinstance(block, Thinking):
             if own:
@@ -93,6 +97,11 @@ def _round(message: AssistantMessage, results: list[ToolResultMessage], endpoint
         elif block.text.strip():
             played.blocks.append(block if own else Text(text=block.text))
     return played
+
+
+def _with(original: S, **fields: object) -> S:
+    """Nearly all of a history needs no change, and copying it would be much of the cost of a request."""
+    return original if fields.items() <= vars(original).items() else original.model_copy(update=fields)
 
 
 def _usable_id(stored: str, own: bool, endpoint: Endpoint, used: set[str]) -> str:
@@ -112,7 +121,7 @@ def _take_result(call: ToolCall, call_id: str, results: list[ToolResultMessage],
     for index, result in enumerate(results):
         if result.tool_call_id == call.id:
             del results[index]  # A reply from another program may repeat an id.
-            return result.model_copy(update={"tool_call_id": call_id, "content": _visible(result.content, to)})
+            return _with(result, tool_call_id=call_id, content=_visible(result.content, to))
     return ToolResultMessage(tool_call_id=call_id, tool_name=call.name, content=[Text(text=_UNANSWERED)], is_error=True)
 
 

@@ -1,35 +1,28 @@
 """The Responses API over WebSockets. A session keeps its connection, on which the server remembers the last reply."""
 
 import math
-from collections.abc import Awaitable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import httpx
 import trio
-from httpx_ws import AsyncWebSocketSession, WebSocketUpgradeError, aconnect_ws
 
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Endpoint
-from pie_llm.faults import fault, http_fault
 from pie_llm.reply import Reply
 from pie_llm.responses_request import items_of
 from pie_llm.responses_stream import ResponsesDecoder
+from pie_llm.websocket import WebSocket, connect
 
-_HANDSHAKE_SECONDS = 15
 _KEEP_SECONDS = 300
 _MOST_KEPT = 32
-_MAX_BYTES = 16 * 1024 * 1024
-
-T = TypeVar("T")
 
 
 @dataclass
 class _Connection:
-    socket: AsyncWebSocketSession
+    socket: WebSocket
     life: trio.CancelScope
     response_id: str | None = None
     remembered: list[JsonObject] = field(default_factory=list)
@@ -62,7 +55,7 @@ class Sockets:
         if optional and trio.current_time() < self._avoided_until.get(url, -math.inf):
             return None
         try:
-            connection = await self._open(url, headers)
+            connection = await self._nursery.start(self._hold, url, headers)
         except (PieError, httpx.HTTPError):
             if not optional:
                 raise
@@ -91,24 +84,12 @@ class Sockets:
             connection.life.cancel()
         return message
 
-    async def _open(self, url: str, headers: dict[str, str]) -> _Connection:
-        try:
-            connection = await self._nursery.start(self._hold, url, headers)
-        except WebSocketUpgradeError as error:
-            advice = 'The server refused a WebSocket. If it has none, set "transport" to "sse" or "auto".'
-            raise http_fault(error.response.status_code, error.response.headers, advice) from None
-        assert isinstance(connection, _Connection)
-        return connection
-
     async def _hold(self, url: str, headers: dict[str, str], task_status: trio.TaskStatus[_Connection]) -> None:
         """A connection outlives the call that opened it, so it has a task of its own."""
         connection = None
         try:
             with trio.CancelScope() as life:
-                socket: AsyncWebSocketSession
-                async with aconnect_ws(
-                    url, self._client, headers=headers, timeout=_HANDSHAKE_SECONDS, max_message_size_bytes=_MAX_BYTES
-                ) as socket:
+                async with connect(self._client, url, headers) as socket:
                     task_status.started(connection := _Connection(socket, life))
                     await trio.sleep_forever()
         except Exception:
@@ -127,19 +108,12 @@ def _event(body: JsonObject, connection: _Connection) -> str:
     return to_json(event)
 
 
-async def _exchange(socket: AsyncWebSocketSession, event: str, decoder: ResponsesDecoder, patience: float) -> None:
+async def _exchange(socket: WebSocket, event: str, decoder: ResponsesDecoder, patience: float) -> None:
     with trio.move_on_after(patience) as silence:
-        await _unless_lost(socket.send_text(event))
+        await socket.send(event)
         while not decoder.done:
             silence.relative_deadline = patience
-            decoder.feed(await _unless_lost(socket.receive_text()))
+            for message in await socket.receive():
+                decoder.feed(message)
     if silence.cancelled_caught:
         raise httpx.ReadTimeout("")
-
-
-async def _unless_lost(operation: Awaitable[T]) -> T:
-    try:
-        return await operation
-    except Exception as error:  # httpx-ws lets out those of wsproto, anyio and trio beside its own.
-        reason = getattr(error, "reason", None) or type(error).__name__
-        raise fault(f"The WebSocket closed before the reply ended: {reason}.", retryable=True) from None
