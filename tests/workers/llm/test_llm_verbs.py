@@ -40,10 +40,8 @@ async def turn(last, choice=None, tools=TOOLS):
 @pytest.mark.parametrize(
     ("prompt", "offers"),
     [
-        (
-            "Move Cube 2 from 0 0 0 to (1.5, -2, .5)",
-            {"move": {"target": ["Cube 2"], "position": [[0, 0, 0], [1.5, -2, 0.5]]}},
-        ),
+        ("Move Cube 2 to (1.5, -2, .5)", {"move": {"target": ["Cube 2"], "position": [[1.5, -2, 0.5]]}}),
+        ("Move Cube 2 from 0 0 0 to (1.5, -2, .5)", {}),
         ("Paint the Red Door dark blue or gold", {"paint": {"target": ["Red Door"], "color": ["dark blue", "gold"]}}),
         ('Add a ball called "red moon"', {"create": {"name": ["red moon"], "primitive": ["sphere"]}}),
         ("Make a teal cube", {"create": {"color": ["teal"], "primitive": ["cube"]}}),
