@@ -2,12 +2,16 @@
 
 import re
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
 
 import click
 import trio
 
 from pie_contracts.codec import to_json
+
+ReadLine = Callable[[str], Awaitable[str | None]]
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -36,12 +40,44 @@ def tell(text: str, *, dim: bool = False) -> None:
     click.secho(plain(text), err=True, dim=dim or None)
 
 
-async def agree(question: str) -> bool | None:
-    """Yes or no, read from stdin whether or not that is a terminal. None if there is no answer to be had."""
-    click.echo(f"{plain(question)} [y/N] ", err=True, nl=False)
-    # Unbuffered, because a thread left waiting on a buffered stdin stops the interpreter from exiting.
-    read_line = sys.stdin.buffer.raw.readline  # type: ignore[union-attr]
-    answer: bytes = await trio.to_thread.run_sync(read_line, abandon_on_cancel=True)
-    if not (answer and sys.stdin.isatty()):
-        click.echo(err=True)
-    return answer.strip().lower() in (b"y", b"yes") if answer else None
+class _Stdin:
+    """A read cannot be called off, so the line of one that was cancelled goes to the next."""
+
+    _reading: Future[bytes] | None = None
+
+    async def line(self) -> bytes:
+        if not (reading := self._reading):
+            reading = self._reading = Future()
+            threading.Thread(target=self._read, args=[reading], daemon=True).start()
+        line = await trio.to_thread.run_sync(reading.result, abandon_on_cancel=True)
+        self._reading = None
+        return line
+
+    @staticmethod
+    def _read(reading: Future[bytes]) -> None:
+        try:
+            # Unbuffered, because a thread left waiting on a buffered stdin stops the interpreter from exiting.
+            reading.set_result(sys.stdin.buffer.raw.readline())  # type: ignore[union-attr]
+        except (AttributeError, OSError):  # The program was started with no stdin.
+            reading.set_result(b"")
+
+
+_STDIN = _Stdin()
+
+
+async def read_line(prompt: str = "") -> str | None:
+    """From stdin, whether or not that is a terminal. None at its end."""
+    click.echo(plain(prompt), err=True, nl=False)
+    line = b""
+    try:
+        line = await _STDIN.line()
+    finally:
+        if prompt and not (line and sys.stdin.isatty()):
+            click.echo(err=True)
+    return line.decode("utf-8-sig", errors="replace").strip() if line else None
+
+
+async def agree(question: str, read: ReadLine = read_line) -> bool | None:
+    """Yes or no. None if there is no answer to be had."""
+    answer = await read(f"{question} [y/N] ")
+    return None if answer is None else answer.lower() in ("y", "yes")

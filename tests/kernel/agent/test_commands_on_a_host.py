@@ -45,6 +45,7 @@ async def test_the_commands_for_sessions_and_the_project(tmp_path):
 
             assert "/init" in (await run("/memory")).text
             assert "Made with Godot" not in await say("first")
+            (project / "AGENTS.md").touch()
             await run("/init")
             assert "Made with Godot" in await say("second")
             for mine in "Mine.\n", "Mine again.\n":

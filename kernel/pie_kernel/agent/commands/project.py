@@ -65,12 +65,14 @@ def text_in(file: FileContent) -> str:
 
 
 async def _read(invocation: Invocation, path: str) -> FileContent | None:
+    """None if the file is missing or empty."""
     try:
-        return await invocation.get(FileContent, "read_file", ReadFile(root="project", path=path))
+        file = await invocation.get(FileContent, "read_file", ReadFile(root="project", path=path))
     except PieError as error:
         if error.code == ErrorCode.NOT_FOUND:
             return None
         raise
+    return None if file.total_lines == 0 else file
 
 
 async def _keep_copy(invocation: Invocation, old: FileContent) -> str:

@@ -1,0 +1,149 @@
+"""`piehost chat`."""
+
+import re
+import signal
+import sys
+from pathlib import Path
+
+import click
+import trio
+
+from pie_cli.chat_keyboard import Keyboard
+from pie_cli.chat_printer import Printer
+from pie_cli.chat_screen import Screen
+from pie_cli.chat_turn import open_session, prepare_model, take_turn
+from pie_cli.command import host_options, on_trio, yes_option
+from pie_cli.hosts import model_reference, project_host
+from pie_cli.terminal import read_line, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.chat import ChatConfigure, ChatSend, ChatState, InSession
+from pie_contracts.commands import CommandList, CommandResult, RunCommand
+from pie_contracts.host import Health
+from pie_contracts.questions import TodoList
+from pie_sdk import Client
+from pie_sdk.home import state_folder
+from pie_sdk.tasks import background
+
+_COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a message that begins with a path.
+
+
+@click.command("chat")
+@click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
+@click.option("--new", is_flag=True, help="Start a new session instead of going on with the current one.")
+@host_options
+@yes_option
+@on_trio
+async def chat_command(
+    model: str | None, new: bool, project: Path | None, port: int | None, instance: str | None, yes: bool
+) -> None:
+    """Talk with the agent. Starts a host if the project has none. Piped input is taken a line at a time."""
+    at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    async with project_host(project, port, instance) as client:
+        state = await open_session(client, new=new)
+        if at_terminal or yes:  # Otherwise the first piped message would be taken for the answer about a download.
+            try:
+                model = await prepare_model(client, state, model, yes=yes)
+            except PieError as error:
+                if model:
+                    raise
+                tell(error.message)  # The commands work without a model.
+        if model:
+            await client.call(
+                "chat_configure", ChatConfigure(session_id=state.session_id, model=model_reference(model))
+            )
+        chat = _Chat(client, state.session_id, Screen() if sys.stdout.isatty() else Printer())
+        if at_terminal:
+            await chat.take_keyboard()
+        await chat.run()
+    if chat.failed and not at_terminal:
+        raise PieError(chat.failed, "Not every line succeeded. See above.")
+
+
+class _Chat:
+    def __init__(self, client: Client, session_id: str, printer: Printer) -> None:
+        self.failed: str | None = None
+        """The code of the latest failure."""
+        self._client = client
+        self._session_id = session_id
+        self._printer = printer
+        self._keyboard: Keyboard | None = None
+        self._draft = ""
+        self._step = trio.CancelScope()
+
+    async def take_keyboard(self) -> None:
+        project = Path(Health.model_validate(await self._client.call("health")).project_path)
+        commands = CommandList.model_validate(await self._client.call("command_list")).commands
+        self._keyboard = Keyboard(state_folder(project) / "chat-history", commands, self._interrupt)
+        tell(f"{project}. /help lists the commands, Ctrl-C aborts a turn, and Ctrl-D leaves.", dim=True)
+        await self._introduce_session()
+
+    async def run(self) -> None:
+        with trio.open_signal_receiver(signal.SIGINT) as signals:
+
+            async def interrupt_on_signal() -> None:
+                async for _ in signals:
+                    self._interrupt()
+
+            async with background() as nursery:
+                nursery.start_soon(interrupt_on_signal)
+                while (line := await self._next_line()) is not None:
+                    if line:
+                        await self._act(line)
+
+    def _interrupt(self) -> None:
+        self._step.cancel()
+
+    async def _next_line(self) -> str | None:
+        """Ctrl-C discards what was typed. With no keyboard there is no Ctrl-D, so there it leaves."""
+        draft, self._draft = self._draft, ""
+        with trio.CancelScope() as self._step:
+            return await (self._keyboard.message(draft) if self._keyboard else read_line())
+        return "" if self._keyboard else None
+
+    async def _act(self, line: str) -> None:
+        with trio.CancelScope() as self._step:
+            try:
+                if _COMMAND.match(line):
+                    await self._run_command(line)
+                else:
+                    request = ChatSend(text=line, session_id=self._session_id)
+                    read = self._keyboard.answer if self._keyboard else read_line
+                    await take_turn(self._client, request, self._printer, read)
+            except PieError as error:
+                self.failed = error.code
+                self._printer.note(f"{error.code}: {error.message}")
+            finally:
+                self._printer.settle()
+        if self._step.cancelled_caught:
+            self.failed = ErrorCode.CANCELLED
+            tell("Aborted.")
+
+    async def _run_command(self, line: str) -> None:
+        self._printer.busy(line.split()[0])
+        result = CommandResult.model_validate(
+            await self._client.call(
+                "command_run",
+                RunCommand(text=line, session_id=self._session_id),
+                on_progress=lambda progress: self._printer.busy(progress.message or ""),
+            )
+        )
+        self._printer.write(result.text)
+        self._printer.settle()
+        self._draft = result.draft or ""
+        if not result.ok:
+            self.failed = "COMMAND_FAILED"
+        if result.session_id != self._session_id:
+            self._session_id = result.session_id
+            await self._introduce_session()
+
+    async def _introduce_session(self) -> None:
+        here = InSession(session_id=self._session_id)
+        state = ChatState.model_validate(await self._client.call("chat_get_state", here))
+        tell(f"Model: {state.model.reference if state.model else 'none'}. Messages: {state.message_count}.", dim=True)
+        if state.interrupted:
+            tell("The host stopped during the last turn. Send a message to go on.")
+        try:
+            if (todos := TodoList.model_validate(await self._client.call("todo_list", here))).items:
+                self._printer.todos(todos)
+        except PieError as error:
+            tell(error.message)

@@ -1,0 +1,85 @@
+"""Reading what a person types, with editing, history and completion."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine, Iterator
+from pathlib import Path
+from typing import Any
+
+import trio
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.key_binding import KeyBindings
+
+from pie_cli.terminal import plain
+from pie_contracts.commands import CommandInfo
+from pie_sdk.storage import writing
+from pie_sdk.tasks import background
+
+
+class _CtrlCError(Exception):
+    pass
+
+
+class _CommandCompleter(Completer):
+    def __init__(self, commands: list[CommandInfo]) -> None:
+        self._commands = commands
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        typed = document.text_before_cursor
+        for command in self._commands:
+            if typed and f"/{command.name}".startswith(typed):
+                yield Completion(f"/{command.name}", -len(typed), command.usage, command.description)
+
+
+class Keyboard:
+    def __init__(self, history: Path, commands: list[CommandInfo], on_ctrl_c: Callable[[], None]) -> None:
+        """While a line is being edited Ctrl-C is a key, not a signal. `on_ctrl_c` must cancel the read."""
+        with writing(history):
+            history.touch(0o600)
+        keys = KeyBindings()
+        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+        self._on_ctrl_c = on_ctrl_c
+        self._messages: PromptSession[str] = PromptSession(
+            history=FileHistory(history),
+            completer=_CommandCompleter(commands),
+            key_bindings=keys,
+            interrupt_exception=_CtrlCError,
+        )
+
+    async def message(self, draft: str) -> str | None:
+        return await self._read(self._messages, [("bold", "pie> ")], draft)
+
+    async def answer(self, prompt: str) -> str | None:
+        """It stays out of the history."""
+        return await self._read(PromptSession(interrupt_exception=_CtrlCError), [("bold", plain(prompt))], "")
+
+    async def _read(self, session: PromptSession[str], prompt: list[Any], draft: str) -> str | None:
+        try:
+            return (await _on_asyncio(session.prompt_async(prompt, default=draft, handle_sigint=False))).strip()
+        except EOFError:
+            return None
+        except _CtrlCError:
+            self._on_ctrl_c()
+            await trio.sleep_forever()
+
+
+async def _on_asyncio(coroutine: Coroutine[Any, Any, str]) -> str:
+    """prompt_toolkit needs asyncio, which gets a thread. A cancel waits until the terminal has been restored."""
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        task = loop.create_task(coroutine)
+
+        async def pass_on_cancel() -> None:
+            try:
+                await trio.sleep_forever()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+
+        async with background() as nursery:
+            nursery.start_soon(pass_on_cancel)
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(loop.run_until_complete, asyncio.wait([task]))
+        await trio.lowlevel.checkpoint_if_cancelled()
+        return task.result()

@@ -1,0 +1,59 @@
+"""A turn's events as plain text: the reply on stdout as it arrives, and what the agent does on stderr."""
+
+from pie_cli.terminal import show, tell
+from pie_contracts import Event
+from pie_contracts.codec import to_json
+from pie_contracts.messages import ToolResultMessage, text_of
+from pie_contracts.questions import TodoList
+
+_MARKS = {"completed": "[x]", "in-progress": "[>]", "not-started": "[ ]"}
+
+
+class Printer:
+    def __init__(self, *, streaming: bool = True) -> None:
+        self._streaming = streaming
+        self._mid_line = False
+
+    def print(self, event: Event) -> None:
+        data = event.data
+        match event.type:
+            case "message_start":
+                self.busy("Thinking")
+            case "message_delta" if data["type"] == "text":
+                self.write(data["text"])
+            case "message_end":
+                self.settle()
+                if data["message"].get("isError"):
+                    self.note(f"! {text_of(ToolResultMessage.model_validate(data['message'])):.500}", dim=True)
+            case "tool_start":
+                self.note(f"> {data['name']} {to_json(data['arguments']):.300}", dim=True)
+                self.busy(data["name"])
+            case "retry":
+                self.note(f"{data['error']} Trying again ({data['attempt']} of {data['maxAttempts']}).")
+            case "compaction_start":
+                self.note("Compacting the session to make room.", dim=True)
+                self.busy("Compacting")
+            case "todo_changed":
+                self.todos(TodoList.model_validate(data))
+
+    def todos(self, listed: TodoList) -> None:
+        self.note("\n".join(f"{_MARKS[item.status]} {item.title}" for item in listed.items) or listed.summary)
+
+    def note(self, text: str, *, dim: bool = False) -> None:
+        self.settle()
+        tell(text, dim=dim)
+
+    def write(self, markdown: str) -> None:
+        """More of the reply."""
+        if self._streaming and markdown:
+            show(markdown, newline=False)
+            self._mid_line = not markdown.endswith("\n")
+
+    def busy(self, activity: str) -> None:
+        """Say what is being waited for, where that can be taken back. Plain text has no such place."""
+
+    def settle(self) -> None:
+        """Finish what is being shown, and leave the cursor at the start of a line."""
+        if self._mid_line:
+            show("")
+            self._mid_line = False

@@ -1,0 +1,142 @@
+"""One turn as the terminal takes part in it: sending it, showing it, and answering what it asks."""
+
+import contextlib
+import uuid
+
+import trio
+
+from pie_cli.chat_printer import Printer
+from pie_cli.hosts import model_reference
+from pie_cli.models import ensure_model
+from pie_cli.terminal import ReadLine, agree, tell
+from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.chat import ChatSend, ChatState, InSession, Turn
+from pie_contracts.codec import to_json
+from pie_contracts.events import RESYNC
+from pie_contracts.host import AnswerConfirmation, Confirmation
+from pie_contracts.llm import ModelList
+from pie_contracts.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
+from pie_sdk import Client
+from pie_sdk.client import attending
+from pie_sdk.tasks import background
+
+_ABORT_SECONDS = 5
+_SENDING_SECONDS = 1
+"""Kept back from a question's time, so that the answers already given reach the host before it gives up."""
+
+
+async def open_session(client: Client, *, new: bool) -> ChatState:
+    session_id = (await client.call("session_new"))["sessionId"] if new else None
+    return ChatState.model_validate(await client.call("chat_get_state", InSession(session_id=session_id)))
+
+
+async def prepare_model(client: Client, state: ChatState, wanted: str | None, *, yes: bool) -> str | None:
+    """The model to name, downloaded if need be. None if the session's own will do."""
+    if wanted:
+        return await ensure_model(client, model_reference(wanted), yes=yes)
+    if state.model:
+        return await ensure_model(client, state.model.reference, yes=yes) if state.model.download else None
+    if ModelList.model_validate(await client.call("model_choices")).default:
+        return None  # The session's model is another. The turn will say what is wrong with it.
+    return await ensure_model(client, None, yes=yes)
+
+
+async def take_turn(client: Client, request: ChatSend, printer: Printer, read: ReadLine) -> Turn:
+    """Raises unless the turn completes. To abort it, cancel."""
+    request = request.model_copy(update={"client_turn_id": str(uuid.uuid4())})
+    turn = None
+    async with attending(client, request.session_id):
+        try:
+            turn = await _follow(client, request, printer, read)
+        finally:
+            if not turn:
+                with trio.move_on_after(_ABORT_SECONDS, shield=True), contextlib.suppress(PieError):
+                    await _abort(client, request)
+            printer.settle()
+    if turn.outcome != "completed":
+        raise PieError(turn.error_code or ErrorCode.CANCELLED, turn.error or "The turn was aborted.", turn.wire())
+    return turn
+
+
+async def _follow(client: Client, request: ChatSend, printer: Printer, read: ReadLine) -> Turn:
+    events = await client.events(session_id=request.session_id)
+    printer.busy("Thinking")
+    turn = Turn.model_validate(await client.call("chat_send", request))
+    while not turn.outcome:
+        event = await anext(events)
+        if event.type == RESYNC:  # The same clientTurnId asks after the turn, and starts no other.
+            turn = Turn.model_validate(await client.call("chat_send", request))
+            printer.settle()
+            printer.write(turn.text or "")
+        elif event.type == "notice":
+            printer.note(str(event.data.get("message")))
+        elif event.client_turn_id != request.client_turn_id:
+            continue
+        elif event.type == "turn_end":
+            turn = Turn.model_validate(event.data)
+        elif event.type in ("confirmation_requested", "question_requested"):
+            printer.settle()
+            await _answer(client, event, read)
+        else:
+            printer.print(event)
+    return turn
+
+
+async def _abort(client: Client, request: ChatSend) -> None:
+    """Ours may never have begun, and the turn that is running may be another client's."""
+    here = InSession(session_id=request.session_id)
+    if ChatState.model_validate(await client.call("chat_get_state", here)).client_turn_id == request.client_turn_id:
+        await client.call("chat_abort", here)
+
+
+async def _answer(client: Client, asked: Event, read: ReadLine) -> None:
+    """Ask the person, unless and until it is settled without them: by another client, the clock or a restart."""
+    key = asked.data.get("confirmationId") or asked.data["questionId"]
+    reply: tuple[str, AnswerConfirmation | AnswerQuestions] | None = None
+
+    async def stop_when_settled() -> None:
+        async for event in await client.events(asked.cursor, session_id=asked.session_id):
+            if event.type == RESYNC or (event.type == "attention_resolved" and event.data["attentionId"] == key):
+                nursery.cancel_scope.cancel()
+
+    async with background() as nursery:
+        nursery.start_soon(stop_when_settled)
+        if asked.type == "confirmation_requested":
+            reply = "confirmation_answer", await _confirm(Confirmation.model_validate(asked.data), read)
+        else:
+            reply = "question_answer", await _interview(QuestionRequest.model_validate(asked.data), read)
+    try:
+        if reply:
+            await client.call(*reply)
+        else:
+            tell("That no longer needs an answer.", dim=True)
+    except PieError as error:
+        tell(error.message)
+
+
+async def _confirm(confirmation: Confirmation, read: ReadLine) -> AnswerConfirmation:
+    # Not in the prompt, where a line editor would show only what fits the window.
+    tell(f"{confirmation.name} {to_json(confirmation.arguments, indent=2)}")
+    allow = await agree(f"Allow {confirmation.name} ({confirmation.risk} risk)?", read)
+    return AnswerConfirmation(confirmation_id=confirmation.confirmation_id, allow=bool(allow))
+
+
+async def _interview(request: QuestionRequest, read: ReadLine) -> AnswerQuestions:
+    answers = {}
+    for question in request.questions:
+        with trio.move_on_after(SECONDS_PER_QUESTION - _SENDING_SECONDS):
+            answers[question.id] = await _put(question, read)
+    return AnswerQuestions(question_id=request.question_id, answers=answers)
+
+
+async def _put(question: Question, read: ReadLine) -> str:
+    numbered = {str(number): option for number, option in enumerate(question.options, 1)}
+    tell("\n".join([question.question, *(f"  {number}. {option}" for number, option in numbered.items())]))
+    hint = f"{question.placeholder}; " if question.placeholder else ""
+    # An option that is itself a number means itself, not the option in that place.
+    meanings = numbered | {option.casefold(): option for option in question.options}
+    while typed := await read(f"Answer ({hint}Enter skips): "):
+        if question.takes(answer := meanings.get(typed.casefold(), typed)):
+            return answer
+        tell(f"Choose from 1 to {len(numbered)}.")
+    return ""
