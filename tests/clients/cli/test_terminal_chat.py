@@ -138,7 +138,9 @@ async def test_on_a_terminal_chat_outlasts_ctrl_c_other_clients_and_the_kernel(m
                 await terminal.shows(last_shown)
                 await terminal.type("\x03")
                 await terminal.shows("Aborted.")
-                assert (await next_event(events, "turn_end")).data["outcome"] == "aborted"
+            assert (await next_event(events, "turn_end")).data["outcome"] == "aborted"
+            assert (await next_event(events, "question_resolved")).data["ending"] == "aborted"
+            assert (await next_event(events, "turn_end")).data["outcome"] == "aborted"
 
             await terminal.enter("build\r")
             await terminal.shows("skips")
