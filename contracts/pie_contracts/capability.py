@@ -41,6 +41,7 @@ class Capability(Model):
     )
     description: str = ""
     input_schema: JsonObject = Field(default_factory=lambda: {"type": "object", "properties": {}})
+    primary: bool = Field(default=True, description="False leaves a tool out of the list that a model is offered.")
     risk: Risk = Risk.LOW
     category: Category = Category.GENERAL
     read_only: bool = Field(default=False, description="It changes nothing, so it may be sent again.")

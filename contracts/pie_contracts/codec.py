@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from functools import cache
 from typing import Any, TypeVar
 
 import msgpack
@@ -90,18 +91,23 @@ def _jsonable(value: object) -> Any:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else _plain(value)
 
 
+@cache
+def _encoder(indent: int | None, sort_keys: bool) -> json.JSONEncoder:
+    return json.JSONEncoder(
+        ensure_ascii=False,
+        check_circular=False,
+        allow_nan=False,
+        default=_jsonable,
+        indent=indent,
+        sort_keys=sort_keys,
+        separators=None if indent else (",", ":"),
+    )
+
+
 def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
     """Strict JSON, with bytes as base64."""
     try:
-        return json.dumps(
-            value,
-            ensure_ascii=False,
-            allow_nan=False,
-            default=_jsonable,
-            indent=indent,
-            sort_keys=sort_keys,
-            separators=None if indent else (",", ":"),
-        )
+        return _encoder(indent, sort_keys).encode(value)
     except (TypeError, ValueError, RecursionError) as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"This value cannot be written as JSON: {error}.") from None
 

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -68,15 +68,18 @@ class Host:
         return KernelStatus(address=self.address if self._ready else None, children=children, starting=starting)
 
     @contextlib.asynccontextmanager
-    async def serving(self, started: Sequence[trio.Process] = ()) -> AsyncIterator[None]:
-        """The block begins once the workers serve. `started` are `pie_sdk.boot` processes that had a head start."""
+    async def serving(self, started: Mapping[str, trio.Process] | None = None) -> AsyncIterator[None]:
+        """`started` are the processes of workers that were given a head start.
+
+        The block begins once the workers serve. For an ephemeral host it begins at once, and calls wait for them.
+        """
         settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
         with contextlib.closing(bus), contextlib.ExitStack() as stack:
             async with background() as plumbing:
                 self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
-                for process in started:
-                    children.adopt(process)
+                for name, process in (started or {}).items():
+                    children.adopt(process, name)
                 supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
                 async with background() as work:
                     attendance = Attendance(events)
@@ -96,9 +99,9 @@ class Host:
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
-                    await registry.changes.until(lambda: supervisor.settled)
-                    await sessions.close_interrupted_turns()
                     if not settings.private_state:
+                        await registry.changes.until(lambda: supervisor.settled)
+                        await sessions.close_interrupted_turns()
                         await work.start(self._advertise, supervisor)
                     self._ready = True
                     yield

@@ -3,6 +3,7 @@
 As the warm spare it first does all the work that every worker has in common.
 """
 
+import contextlib
 import importlib
 import os
 import pkgutil
@@ -44,6 +45,9 @@ def _warm_up() -> None:
 def main() -> None:
     if "--warm" in sys.argv:
         _warm_up()
+    elif sys.argv[1:]:
+        with contextlib.suppress(Exception):  # It fails again below, once there is a log to say so in.
+            importlib.import_module(worker_module(sys.argv[1]))
     if not (line := system.read_orders()):
         return
     orders = Orders.model_validate_json(line)

@@ -145,9 +145,9 @@ def module_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments]
 
 
-async def start_blank_worker(*, warm: bool) -> trio.Process:
-    """A process that waits to be told which worker to become."""
-    command = module_command("pie_sdk.boot", *(["--warm"] if warm else []))
+async def start_blank_worker(*, warm: bool = False, name: str | None = None) -> trio.Process:
+    """A process that waits for a kernel's orders. If it is known which worker it will be, it loads that meanwhile."""
+    command = module_command("pie_sdk.boot", *(["--warm"] if warm else [name] if name else []))
     return await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)
 
 

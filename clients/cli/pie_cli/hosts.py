@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -40,16 +40,19 @@ async def project_host(project: Path | None, port: int | None, instance: str | N
             except PieError as error:  # Another command may be starting one at this very moment.
                 if error.code != ErrorCode.HOST_ALREADY_RUNNING or trio.current_time() > give_up:
                     raise
-        yield (client := await stack.enter_async_context(running_host(project, port, instance)))
+        client = await stack.enter_async_context(running_host(project, port, instance))
         if ours:
-            await _let_other_turns_end(client)
+            stack.push_async_callback(_let_other_turns_end, client)
+        yield client
 
 
 async def _let_other_turns_end(client: Client) -> None:
     """Another command may have found our host, and its turn would end with it."""
 
     async def busy() -> bool:
-        return any(session["busy"] for session in (await client.call("session_list"))["sessions"])
+        with suppress(PieError):  # If the host has gone, the command's own error says so.
+            return any(session["busy"] for session in (await client.call("session_list"))["sessions"])
+        return False
 
     if await busy():
         tell("Waiting for another client's turn to end. Ctrl-C stops it.", dim=True)

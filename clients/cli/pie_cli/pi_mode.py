@@ -1,9 +1,9 @@
-"""`piehost --mode rpc`. Its start is timed against Pi's, so the workers are started before the heavy imports."""
+"""`piehost --mode rpc`. Its start is timed against Pi's, so the llm worker is started before the heavy imports."""
 
 import contextlib
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -97,7 +97,7 @@ _HOST_OPTIONS = (
 
 
 async def _start(options: dict[str, Any]) -> None:
-    started = [] if options["attach"] else [await system.start_blank_worker(warm=False) for _ in _WORKERS]
+    started = {} if options["attach"] else {"llm": await system.start_blank_worker(name="llm")}
 
     from pie_cli.command import until_signal
     from pie_cli.hosts import running_host
@@ -134,7 +134,9 @@ def _text_or_file(given: str) -> str:
 
 
 @contextlib.asynccontextmanager
-async def _own_host(project: Path, options: dict[str, Any], started: Sequence[trio.Process]) -> AsyncIterator["Client"]:
+async def _own_host(
+    project: Path, options: dict[str, Any], started: Mapping[str, trio.Process]
+) -> AsyncIterator["Client"]:
     """The kernel runs in this process."""
     from pie_kernel.host import Host
     from pie_sdk.client import connect_to

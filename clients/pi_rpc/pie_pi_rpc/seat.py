@@ -13,6 +13,7 @@ from pie_pi_rpc.view import View
 from pie_sdk import Client
 from pie_sdk.tasks import Changes
 
+_PAUSE_SECONDS = 0.02  # Lets a burst of events be read as one batch.
 _CHARACTERS_A_SECOND = 400_000
 
 
@@ -80,5 +81,5 @@ class Seat:
                 if cursor == self.cursor:
                     self._feed(batch)
             await self.output.flush()
-            if self._view.streamed:  # Each update repeats the message, so the longer it is, the more deltas go in one.
-                await trio.sleep(min(1, self._view.streamed / _CHARACTERS_A_SECOND))
+            # Each update repeats the message, so the longer it is, the more deltas go in one.
+            await trio.sleep(min(1, _PAUSE_SECONDS + self._view.streamed / _CHARACTERS_A_SECOND))

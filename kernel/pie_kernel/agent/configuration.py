@@ -63,9 +63,14 @@ class Configuration:
     @tool(kind="rpc", ns="chat", risk=Risk.HIGH)
     async def set_config(self, args: ModelConfig) -> ModelInfo | None:
         """Set the key, provider, model or baseUrl until the host stops. Nothing is written to disk. `{}` clears it."""
+        chooses = bool(args.provider or args.model)
+        if args.wire() and not args.provider:  # A key is meant for the model in use, which may not be the default.
+            async with self._sessions.entered(None) as conversation:
+                if now := await self.model_of(conversation):
+                    args = args.model_copy(update={"provider": now.provider, "model": args.model or now.id})
         model = await self._models.describe(None, args) if args.wire() else None
         self._models.config = args if model else None
-        if model and (args.provider or args.model):
+        if model and chooses:
             self._models.host_model = model.reference
             for preferences in self._sessions.preferences.values():
                 preferences.model = None

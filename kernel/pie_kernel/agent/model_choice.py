@@ -21,7 +21,7 @@ class ModelChoice:
         self._registry = registry
 
     async def _ask(self, name: str, arguments: Configured) -> Any:
-        await self._registry.changes.until(self._registry.complete)
+        await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())
         if name not in self._registry.entries:
             raise PieError(
                 ErrorCode.MODEL_NOT_CONFIGURED, "Chat needs the llm worker. See --workers and `piehost workers`."

@@ -2,8 +2,9 @@
 
 import logging
 
-from pie_contracts import Capability, PieError
+from pie_contracts import PieError
 from pie_contracts.context import GetPromptContext, PromptContext
+from pie_contracts.model import JsonObject
 from pie_kernel.agent.conversation import Abortable
 from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import own_call
@@ -27,10 +28,13 @@ class Briefing:
         self._options = settings.agent
         self._registry = registry
         self._told: set[str] = set()
+        self._tools: list[JsonObject] = []
+        self._tools_of: object = None
 
     async def system_prompt(self, transcript: Transcript, work: Abortable) -> str:
         """Made anew for each turn, so a changed AGENTS.md or skill applies at once."""
         options, context = self._options, PromptContext(sections=[])
+        await self._registry.changes.until(self._registry.complete)
         if "prompt_context" in self._registry.entries:
             request = GetPromptContext(skills=options.skills, context_files=options.context_files)
             try:
@@ -49,5 +53,9 @@ class Briefing:
     def allows(self, name: str) -> bool:
         return name not in self._options.excluded_tools and (self._options.tools is None or name in self._options.tools)
 
-    def tools(self) -> list[Capability]:
-        return [tool for tool in self._registry.capabilities() if tool.kind == "tool" and self.allows(tool.name)]
+    def tools(self) -> list[JsonObject]:
+        if self._tools_of is not self._registry.entries:  # The registry replaces that dict whenever it changes.
+            self._tools_of = self._registry.entries
+            offered = (tool for tool in self._registry.capabilities() if tool.kind == "tool" and tool.primary)
+            self._tools = [tool.wire() for tool in offered if self.allows(tool.name)]
+        return self._tools

@@ -12,7 +12,7 @@ from pie_contracts.llm import Complete, Delta, ModelFault, ModelInfo
 from pie_contracts.messages import AssistantMessage, ToolCall, ToolResultMessage
 from pie_kernel.agent import results
 from pie_kernel.agent.compaction import Compactor, Reason
-from pie_kernel.agent.context import context_of, for_model
+from pie_kernel.agent.context import request_messages
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.entries import Facts
 from pie_kernel.agent.model_choice import ModelChoice, thinking_level
@@ -182,9 +182,8 @@ class RunningTurn:
             thinking_level=thinking_level(self._conversation, self.model),
             session_id=session.id,
             system=self._system,
-            messages=[message for entry in context_of(session) if (message := for_model(entry.message))],
-            tools=self._briefing.tools(),
-        )
+            messages=[],
+        ).wire() | {"messages": request_messages(session), "tools": self._briefing.tools()}
         call = own_call("llm_complete", request, transcript.stamp, on_progress)
         self._partial = partial
         transcript.publish("message_start", {"message": partial.so_far().wire()})

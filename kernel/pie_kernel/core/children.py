@@ -92,26 +92,26 @@ class Children:
         self._address = address
         self._state = state
         self._changes = changes
-        self._spares: list[Child] = []
+        self._waiting: dict[str | None, Child] = {}
+        """Processes with no orders yet, by the worker that each has loaded. The spare is under None."""
 
     @property
     def spare_ready(self) -> bool:
-        return any(spare.warm for spare in self._spares)
+        return None in self._waiting and self._waiting[None].warm
 
     async def keep_spare(self) -> None:
-        if not self._spares:
+        if None not in self._waiting:
             self.adopt(await system.start_blank_worker(warm=True))
 
-    def adopt(self, process: trio.Process) -> None:
-        child = Child(process)
+    def adopt(self, process: trio.Process, name: str | None = None) -> None:
+        child = self._waiting[name] = Child(process)
         self.living[child.launch] = child
-        self._spares.append(child)
         self._nursery.start_soon(self._attend, child)
 
     async def launch(self, name: str) -> Child:
-        if not self._spares:
-            self.adopt(await system.start_blank_worker(warm=False))
-        child = self._spares.pop()
+        if name not in self._waiting and None not in self._waiting:
+            self.adopt(await system.start_blank_worker(), name)
+        child = self._waiting.pop(name if name in self._waiting else None)
         await child.become(name, self._address, self._state)
         return child
 
@@ -124,5 +124,4 @@ class Children:
             await child.attend(self._changes)
         finally:
             del self.living[child.launch]
-            if child in self._spares:
-                self._spares.remove(child)
+            self._waiting = {name: other for name, other in self._waiting.items() if other is not child}

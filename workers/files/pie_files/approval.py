@@ -5,7 +5,7 @@ from pie_contracts.files import Approve
 from pie_sdk import Call, tool
 
 
-@tool(risk=Risk.HIGH, read_only=True)
+@tool(risk=Risk.HIGH, read_only=True, primary=False)
 async def files_approve(args: Approve) -> None:
     """The file and web tools ask the user through this when they must. Do not call it: by itself it allows nothing."""
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 import httpx
+import pydantic_core
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import parse_json, to_json
+from pie_contracts.codec import parse_json
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
@@ -108,7 +109,7 @@ class Transport:
             "POST" if body else "GET",
             url,
             headers={"content-type": "application/json"} | headers,
-            content=to_json(body) if body else None,
+            content=pydantic_core.to_json(body) if body else None,  # Several times faster on a long history.
             timeout=httpx.Timeout(server.idle_seconds, connect=_CONNECT_SECONDS),
         ) as response:
             if not response.is_success:
