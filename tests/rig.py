@@ -1,6 +1,7 @@
 """What the tests of a running host share."""
 
 import contextlib
+import json
 import os
 import subprocess
 import sys
@@ -87,6 +88,12 @@ def web(host):
         timeout=60,
         trust_env=False,
     )
+
+
+def configure(home, model):
+    home.mkdir()
+    profile = {"api": "openai-completions", "baseUrl": model.base_url, "models": [{"id": "alpha"}]}
+    (home / "models.json").write_text(json.dumps({"profiles": {"scripted": profile}}))
 
 
 def piehost_command(*arguments):

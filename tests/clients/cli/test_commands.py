@@ -7,17 +7,12 @@ import sys
 import pytest
 import trio
 
+from pie_sdk import Client
 from pie_sdk.discovery import running_hosts
 from pie_sdk.testing import ScriptedModel
-from rig import lines_of, next_event, piehost, piehost_command, processes_of, started, tidy_host, until
+from rig import configure, lines_of, next_event, piehost, piehost_command, processes_of, started, tidy_host, until
 
 CUBE = {"name": "scene_object_edit", "arguments": {"action": "create", "primitive": "cube", "name": "Crate"}}
-
-
-def configure(home, model):
-    home.mkdir()
-    profile = {"api": "openai-completions", "baseUrl": model.base_url, "models": [{"id": "alpha"}]}
-    (home / "models.json").write_text(json.dumps({"profiles": {"scripted": profile}}))
 
 
 async def test_ask_starts_a_host_builds_the_level_and_leaves_nothing_running(tmp_path):
@@ -142,3 +137,34 @@ async def test_a_host_that_cannot_start_says_why(tmp_path, arguments, cause):
         done = await piehost(tmp_path / "home", "up", *arguments)
     assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
     assert processes_of(tmp_path / "home") == []
+
+
+async def test_a_command_stays_in_the_project_around_it(tmp_path):
+    home, game = tmp_path / "home", tmp_path / "game"
+    (game / "art").mkdir(parents=True)
+    (game / "pie.toml").write_text('workers = ["scene", "llm"]')
+    with ScriptedModel([{"tool_calls": [CUBE]}, {"text": "Made it."}]) as model:
+        async with tidy_host(tmp_path / "other", home=home, model=model):
+            assert (await piehost(home, "tool", "echo", cwd=game / "art")).returncode == 2
+            assert "Using the only host" in (await piehost(home, "tool", "echo", cwd=tmp_path)).stderr
+            await piehost(home, "ask", "a crate", cwd=game / "art")
+    assert [path.relative_to(game).as_posix() for path in game.rglob("main.json")] == ["pie/scenes/main.json"]
+
+
+async def test_a_host_that_ask_started_waits_for_another_clients_turn(tmp_path):
+    home = tmp_path / "home"
+    (tmp_path / "pie.toml").write_text('workers = ["llm"]')
+    with ScriptedModel([{"text": "first", "hang": True}, {"text": "second", "hold": True}]) as model:
+        configure(home, model)
+        async with started(piehost_command("ask", "one"), home, cwd=tmp_path, stderr=subprocess.PIPE) as first:
+            await until(lambda: model.requests)
+            async with Client.connect(tmp_path, home=home) as client:
+                theirs = (await client.call("chat_get_state"))["sessionId"]
+                await client.call("session_new")
+                await client.call("chat_send", turn := {"text": "two", "clientTurnId": "t"})
+                await client.call("chat_abort", {"sessionId": theirs})
+                assert b"Waiting for another" in await first.stderr.receive_some()
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(first.wait)
+                    model.release()
+                    assert (await client.call("chat_send", turn | {"wait": True}))["text"] == "second"
