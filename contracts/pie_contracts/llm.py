@@ -72,6 +72,11 @@ class Complete(Configured):
     model: str | None = Field(default=None, description=MODEL_HELP)
     thinking_level: ThinkingLevel = Field(default="off", description="One of the model's `thinkingLevels`.")
     session_id: str | None = Field(default=None, description="Lets a provider's cache or connection be used again.")
+    continues: str | None = Field(
+        default=None,
+        description="The id of this session's last request. Its system prompt and tools are used, and its messages go "
+        "before these. `NOT_FOUND` means that it is no longer kept.",
+    )
     system: str = Field(default="", description="The system prompt.")
     messages: Annotated[list[Message], WithJsonSchema({"type": "array", "items": {"type": "object"}})] = Field(
         description="The conversation, as chat_get_messages gives it."

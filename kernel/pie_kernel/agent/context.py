@@ -13,7 +13,6 @@ from pie_contracts.messages import (
     Thinking,
     UserMessage,
 )
-from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.session import Session
 
@@ -54,15 +53,6 @@ def for_model(message: SessionMessage | None) -> Message | None:
         case CustomMessage():
             return UserMessage(content=message.content, timestamp=message.timestamp)
     return message
-
-
-def request_messages(session: Session) -> list[JsonObject]:
-    """The context as it is sent. Most messages go as they were stored, so a long tool loop does not redo them."""
-    sent = []
-    for entry in context_of(session):
-        if message := for_model(entry.message):
-            sent.append(entry.data["message"] if message is entry.message else message.wire())
-    return sent
 
 
 def estimate(entry: Entry) -> int:

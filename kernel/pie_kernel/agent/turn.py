@@ -12,16 +12,16 @@ from pie_contracts.llm import Complete, Delta, ModelFault, ModelInfo
 from pie_contracts.messages import AssistantMessage, ToolCall, ToolResultMessage
 from pie_kernel.agent import results
 from pie_kernel.agent.compaction import Compactor, Reason
-from pie_kernel.agent.context import request_messages
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.entries import Facts
 from pie_kernel.agent.model_choice import ModelChoice, thinking_level
 from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.queues import QueueName
 from pie_kernel.agent.reply import PartialReply
+from pie_kernel.agent.requests import Requests
 from pie_kernel.agent.retries import MOST_RETRIES, retry_delay
 from pie_kernel.agent.transcript import Transcript
-from pie_kernel.calls.call import RoutedCall, own_call
+from pie_kernel.calls.call import RoutedCall
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class RunningTurn:
         self._transcript = transcript
         self._models = models
         self._briefing = briefing
+        self._requests = Requests(conversation.session, transcript.stamp, work)
         self._system = ""
         self._partial: PartialReply | None = None
         self._compaction_failed = False
@@ -174,7 +175,7 @@ class RunningTurn:
         def on_progress(progress: Progress) -> None:
             for delta in map(Delta.model_validate, progress.data or ()):
                 partial.add(delta)
-                transcript.publish("message_delta", delta.wire(), merge_key=f"{call.id}:{delta.index}")
+                transcript.publish("message_delta", delta.wire(), merge_key=f"{session.id}:{delta.index}")
 
         request = Complete(
             model=self.model.reference,
@@ -183,12 +184,11 @@ class RunningTurn:
             session_id=session.id,
             system=self._system,
             messages=[],
-        ).wire() | {"messages": request_messages(session), "tools": self._briefing.tools()}
-        call = own_call("llm_complete", request, transcript.stamp, on_progress)
+        )
         self._partial = partial
         transcript.publish("message_start", {"message": partial.so_far().wire()})
         try:
-            return AssistantMessage.model_validate(await self.work.call(call))
+            return await self._requests.send(request, self._briefing.tools(), on_progress)
         finally:
             self._partial = None
 

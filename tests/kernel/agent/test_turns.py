@@ -158,3 +158,19 @@ async def test_with_no_model_chat_says_how_to_get_one_and_the_rest_works(workers
         assert advice in await refused(say(host, "hello"), "MODEL_NOT_CONFIGURED")
         assert await messages(host) == []
         assert await host.call("echo", {"value": 1}) == 1
+
+
+async def test_a_new_llm_worker_in_the_middle_of_a_tool_loop_is_sent_the_whole_conversation():
+    rounds = [{"tool_calls": [asks("look", label=label, gate=label)]} for label in "ab"]
+    with ScriptedModel([*rounds, {"text": "done"}]) as model:
+        async with tidy_host(workers=WORKERS, model=model) as host:
+            (host.project / "a").touch()
+            await host.call("chat_send", {"text": "go", "clientTurnId": "t"})
+            await until(lambda: "b" in lines_of(host.project / "started"))
+            await host.kill("llm")
+            (host.project / "b").touch()
+            assert (await say(host, "go", clientTurnId="t"))["text"] == "done"
+            first, second, third = model.requests
+            assert first["tools"] == second["tools"] == third["tools"]
+            assert [first["messages"], second["messages"]] == [third["messages"][:2], third["messages"][:4]]
+            assert [message.get("stopReason") for message in await messages(host)].count("error") == 0

@@ -26,6 +26,7 @@ from pie_llm.catalog import AnyModel, Catalog
 from pie_llm.deltas import reporting
 from pie_llm.endpoint import Endpoint
 from pie_llm.local.shelf import LocalModel
+from pie_llm.recent import RecentRequests
 from pie_llm.reply import Reply
 from pie_sdk import Call, Context, tool
 from pie_sdk.home import pie_home
@@ -47,6 +48,7 @@ class Service:
 
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
+        self._recent = RecentRequests()
         self._catalog = Catalog(pie_home(), context.project)
         self._loading = trio.Lock()
         try:
@@ -108,6 +110,7 @@ class Service:
     @tool(kind="rpc", timeout=0)
     async def llm_complete(self, args: Complete, call: Call) -> AssistantMessage:
         """Ask a model for one reply, streamed as progress. It is never retried here."""
+        args = self._recent.whole(call.id, args)
         model = self._catalog.choose(args.model, args.config)
         reply = Reply(model.info, args.messages)
         async with reporting(reply, lambda deltas: call.progress(data=deltas)):
