@@ -16,6 +16,7 @@ CLONE = Path(__file__).resolve().parent
 VENV = CLONE / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = "constraints.txt"
+SOURCES = ("contracts", "sdk", "kernel", "workers", "clients")
 
 
 def install(extra: str) -> bool:
@@ -32,6 +33,8 @@ def install(extra: str) -> bool:
     pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-c", CONSTRAINTS]
     if subprocess.call([PYTHON, *pip, "-e", f".[{extra}]" if extra else "."], cwd=CLONE, stdout=sys.stderr):
         return False
+    # pip compiles the libraries but not an editable project, and some machines forbid doing it on import.
+    subprocess.call([PYTHON, "-m", "compileall", "-q", *SOURCES], cwd=CLONE, stdout=sys.stderr)
     stamp.write_text(wanted)
     return True
 

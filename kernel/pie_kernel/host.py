@@ -85,17 +85,11 @@ class Host:
                     attendance = Attendance(events)
                     confirmer = Confirmer(settings.confirm, attendance)
                     path = CallPath(registry, confirmer)
+                    switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
                     sessions = Sessions(settings, self._state, self._memory, events, path)
                     stack.callback(sessions.close)
-                    models = ModelChoice(settings.model, path, registry)
-                    configuration = Configuration(sessions, models)
-                    chat = Chat(sessions, models, Briefing(settings, registry), path, work)
-                    talking = (chat, configuration, SessionTools(sessions, configuration), Commands(models))
-                    asking = (attendance, confirmer, Questions(attendance, path.running), Todos(self._state, events))
-                    switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
-                    registry.provide(
-                        tools_of(Status(registry, supervisor, children), supervisor, events, *talking, *asking)
-                    )
+                    below = (Status(registry, supervisor, children), supervisor, events, attendance, confirmer)
+                    registry.provide(tools_of(*below, *self._agent(sessions, path, attendance, work)))
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
@@ -107,6 +101,19 @@ class Host:
                     yield
                     switchboard.close()
                 await supervisor.stop()
+
+    def _agent(self, sessions: Sessions, path: CallPath, attendance: Attendance, work: trio.Nursery) -> list[object]:
+        """The holders of the agent layer's capabilities."""
+        models = ModelChoice(self._settings.model, path, self._registry)
+        configuration = Configuration(sessions, models)
+        return [
+            Chat(sessions, models, Briefing(self._settings, self._registry), path, work),
+            configuration,
+            SessionTools(sessions, configuration),
+            Commands(models),
+            Questions(attendance, path.running),
+            Todos(self._state, self._events),
+        ]
 
     def _welcome(self) -> Welcome:
         return Welcome(

@@ -15,7 +15,7 @@ from pie_contracts.events import EventBatch, ReadEvents
 from pie_contracts.wire import Address, Hello
 from pie_sdk.discovery import choose_host
 from pie_sdk.peer import OnProgress, Peer
-from pie_sdk.tasks import background, outlasting
+from pie_sdk.tasks import outlasting
 
 
 class EventStream:
@@ -87,8 +87,7 @@ async def attending(client: Client, session_id: str | None) -> AsyncIterator[Non
             await client.call("person_attend", {"sessionId": session_id}, on_progress=lambda _: holds.set())
         holds.set()
 
-    async with background() as nursery:
-        nursery.start_soon(attend)
+    async with outlasting(attend):  # A cancelled block can abort its turn before its open question counts as skipped.
         await holds.wait()
         yield
 

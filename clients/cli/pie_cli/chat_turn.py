@@ -2,7 +2,6 @@
 
 import contextlib
 import uuid
-from collections.abc import AsyncIterator
 
 import trio
 
@@ -19,7 +18,7 @@ from pie_contracts.llm import ModelList
 from pie_contracts.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
 from pie_sdk import Client
 from pie_sdk.client import attending
-from pie_sdk.tasks import background, outlasting
+from pie_sdk.tasks import background
 
 _ABORT_SECONDS = 5
 _SENDING_SECONDS = 1
@@ -46,7 +45,7 @@ async def take_turn(client: Client, request: ChatSend, printer: Printer, read: R
     """Raises unless the turn completes. To abort it, cancel."""
     request = request.model_copy(update={"client_turn_id": str(uuid.uuid4())})
     turn = None
-    async with _attending_to_the_end(client, request.session_id):
+    async with attending(client, request.session_id):
         try:
             turn = await _follow(client, request, printer, read)
         finally:
@@ -57,21 +56,6 @@ async def take_turn(client: Client, request: ChatSend, printer: Printer, read: R
     if turn.outcome != "completed":
         raise PieError(turn.error_code or ErrorCode.CANCELLED, turn.error or "The turn was aborted.", turn.wire())
     return turn
-
-
-@contextlib.asynccontextmanager
-async def _attending_to_the_end(client: Client, session_id: str | None) -> AsyncIterator[None]:
-    """Even once cancelled. To leave before the abort would skip an open question, and the turn would go on."""
-    holds = trio.Event()
-
-    async def attend() -> None:
-        async with attending(client, session_id):
-            holds.set()
-            await trio.sleep_forever()
-
-    async with outlasting(attend):
-        await holds.wait()
-        yield
 
 
 async def _follow(client: Client, request: ChatSend, printer: Printer, read: ReadLine) -> Turn:

@@ -8,6 +8,7 @@ from pie_contracts.chat import Compacted
 from pie_contracts.codec import to_json
 from pie_contracts.llm import Complete, ModelConfig, ModelInfo
 from pie_contracts.messages import AssistantMessage, Text, ToolResultMessage, UserMessage, text_of
+from pie_contracts.model import JsonObject
 from pie_kernel.agent.context import context_of, context_tokens, estimate, for_model
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.entries import Entry
@@ -75,17 +76,17 @@ class Compactor:
         conversation = self._conversation
         conversation.compaction = self._work
         conversation.publish("compaction_start", {"reason": reason})
+        ending: JsonObject = {"aborted": True, "error": "The compaction was cancelled."}
         try:
             result = await self._compact(reason, instructions)
+            ending = {"aborted": False, "result": result.wire()}
+            return result
         except PieError as error:
-            conversation.publish(
-                "compaction_end", {"reason": reason, "aborted": self._work.aborted, "error": error.message}
-            )
+            ending = {"aborted": self._work.aborted, "error": error.message}
             raise
         finally:
             conversation.compaction = None
-        conversation.publish("compaction_end", {"reason": reason, "aborted": False, "result": result.wire()})
-        return result
+            conversation.publish("compaction_end", {"reason": reason} | ending)
 
     async def _compact(self, reason: Reason, instructions: str | None) -> Compacted:
         entries, cut = self._cut(reason)

@@ -26,6 +26,7 @@ section { margin: .75rem 0; padding: .6rem .9rem; border-radius: .5rem }
 .error { color: #d33 }
 p, pre { margin: .25rem 0; white-space: pre-wrap; overflow-wrap: anywhere }
 pre { font-size: .85rem; padding: .6rem; border-radius: .4rem; background: #8882 }
+details p { padding-left: .9rem; border-left: 2px solid #8885; opacity: .75 }
 summary { cursor: pointer; font-size: .9rem; opacity: .75 }
 img { max-width: 100% }
 """

@@ -48,7 +48,11 @@ class Session:
             version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
         )
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
-        copies = (entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch)
+        copies = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
+        for entry, copy in zip(reversed(branch), reversed(copies), strict=True):
+            if entry.facts and entry.facts.outcome:
+                break
+            copy.pop("pie", None)  # A copy that ends in the middle of a turn was not interrupted.
         write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
         return cls(path, project)
 

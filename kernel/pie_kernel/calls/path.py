@@ -4,7 +4,7 @@ from typing import Any
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, Model, PieError, Progress
 from pie_contracts.codec import pack
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.model import JsonObject
@@ -172,4 +172,5 @@ class _LocalLine:
         self._call.on_progress(progress)
 
     async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
-        return await self._path.run(own_call(name, arguments, self._call.stamp, on_progress, parent=self._call))
+        result = await self._path.run(own_call(name, arguments, self._call.stamp, on_progress, parent=self._call))
+        return result.wire() if isinstance(result, Model) else result  # As it would have come over the bus.

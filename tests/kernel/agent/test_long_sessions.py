@@ -131,6 +131,10 @@ async def test_a_queued_message_outlasts_the_kernel_and_is_delivered_once():
             ]
             assert said == ["one", "go on", "sooner", "later", "last"]
 
+            later = next(node for node in (await host.call("session_tree"))["nodes"] if node["text"] == "later")
+            assert (await host.call("session_fork", {"entryId": later["entryId"]}))["text"] == "later"
+            assert not (await host.call("chat_get_state"))["interrupted"]
+
 
 async def test_set_config_outlasts_the_llm_worker_and_its_key_is_written_nowhere():
     key = "sk-only-in-memory-0123456789"

@@ -9,7 +9,6 @@ import sys
 import psutil
 import pytest
 import trio
-from huggingface_hub import hf_hub_download
 
 from pie_contracts import PieError
 from pie_llm.local.shelf import shelf
@@ -23,6 +22,8 @@ RED_CUBE = "Create a red cube at (0,1,0)"
 
 @pytest.fixture(scope="module")
 def weights(tmp_path_factory):
+    from huggingface_hub import hf_hub_download  # Not at the top: the light tests run without the `local` extra.
+
     folder = tmp_path_factory.mktemp("weights")
     source = shelf(folder)[1].source
     for name in source.files:

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import trio
 
 from pie_contracts.llm import Complete
@@ -70,6 +71,7 @@ async def test_a_reply_streams_can_be_cancelled_and_never_leaks_its_key():
             assert not any(PASSING_KEY.encode() in path.read_bytes() for path in files)
 
 
+@pytest.mark.heavy  # It needs the `local` extra.
 async def test_a_download_is_whole_or_absent_and_happens_once_however_many_ask():
     with Hub({DEFAULT_FILE: b"<html>Log in to the proxy</html>"}) as hub:
         async with tidy_host(workers=["llm"], env=hub.env) as host:
