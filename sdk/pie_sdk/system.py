@@ -35,6 +35,10 @@ if sys.platform == "win32":
     def sync_folder(folder: Path) -> None:
         """Windows cannot open a folder to sync it."""
 
+    def discard_typed_input() -> None:
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+
     def never_block(descriptor: int) -> None:
         """Before Python 3.12, Windows has no way to do this to a pipe."""
 
@@ -53,6 +57,7 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+    import termios
 
     HAS_IPC = True
     BINARY = 0
@@ -76,6 +81,10 @@ else:
                 os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+    def discard_typed_input() -> None:
+        with contextlib.suppress(termios.error):
+            termios.tcflush(0, termios.TCIFLUSH)
 
     def never_block(descriptor: int) -> None:
         os.set_blocking(descriptor, False)

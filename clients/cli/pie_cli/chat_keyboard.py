@@ -11,7 +11,8 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
-from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
+from prompt_toolkit.key_binding import KeyBindings, KeyPress
 
 from pie_cli.terminal import plain
 from pie_contracts.commands import CommandInfo
@@ -42,6 +43,7 @@ class Keyboard:
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
         self._on_ctrl_c = on_ctrl_c
+        self._typed_ahead: list[KeyPress] = []
         self._messages: PromptSession[str] = PromptSession(
             history=FileHistory(history),
             completer=_CommandCompleter(commands),
@@ -50,10 +52,17 @@ class Keyboard:
         )
 
     async def message(self, draft: str) -> str | None:
+        store_typeahead(self._messages.input, self._typed_ahead)
+        self._typed_ahead = []
         return await self._read(self._messages, [("bold", "pie> ")], draft)
 
     async def answer(self, prompt: str) -> str | None:
-        """It stays out of the history."""
+        """It stays out of the history. What was typed before the question was shown is kept for the next message."""
+        keyboard = self._messages.input
+        self._typed_ahead += get_typeahead(keyboard)
+        with keyboard.raw_mode():
+            while keys := keyboard.read_keys():
+                self._typed_ahead += keys
         return await self._read(PromptSession(interrupt_exception=_CtrlCError), [("bold", plain(prompt))], "")
 
     async def _read(self, session: PromptSession[str], prompt: list[Any], draft: str) -> str | None:

@@ -10,6 +10,7 @@ import click
 import trio
 
 from pie_contracts.codec import to_json
+from pie_sdk import system
 
 ReadLine = Callable[[str], Awaitable[str | None]]
 
@@ -45,6 +46,12 @@ class _Stdin:
 
     _reading: Future[bytes] | None = None
 
+    def forget_typing(self) -> None:
+        """What was typed before a question was shown is no answer to it."""
+        system.discard_typed_input()
+        if self._reading and self._reading.done():
+            self._reading = None
+
     async def line(self) -> bytes:
         if not (reading := self._reading):
             reading = self._reading = Future()
@@ -67,6 +74,8 @@ _STDIN = _Stdin()
 
 async def read_line(prompt: str = "") -> str | None:
     """From stdin, whether or not that is a terminal. None at its end."""
+    if prompt and sys.stdin.isatty():
+        _STDIN.forget_typing()
     click.echo(plain(prompt), err=True, nl=False)
     line = b""
     try:

@@ -165,3 +165,20 @@ async def test_on_a_terminal_chat_outlasts_ctrl_c_other_clients_and_the_kernel(m
             (history,) = host.home.rglob("chat-history")
             assert re.findall(r"(?m)^\+(.*)", history.read_text()) == ["go", "build", "go on"]
             assert history.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pty.")
+async def test_what_is_typed_before_a_question_is_shown_does_not_answer_it(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    script = [calling("demolish") | {"text": "Wait.", "hold": True}, {"text": "Refused."}, {"text": "Heard."}]
+    with ScriptedModel(script) as model:
+        async with tidy_host(workers=["probe", "llm"], model=model) as host, chat_on_a_terminal(host) as (_, terminal):
+            await terminal.enter("go\r")
+            await terminal.shows("Wait.")
+            await terminal.type("yes\r")
+            await terminal.shows("yes")
+            model.release()
+            await terminal.enter("n\r")
+            await terminal.shows("Heard.")
+            assert (lines_of(host.project / "written"), model.requests[-1]["messages"][-1]["content"]) == ([], "yes")
