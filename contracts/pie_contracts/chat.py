@@ -1,8 +1,8 @@
 """Turns and sessions."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pie_contracts.llm import MODEL_HELP, ModelInfo, ThinkingLevel
 from pie_contracts.messages import AssistantMessage, BashExecution, Image, SessionMessage
@@ -17,9 +17,15 @@ class InSession(Arguments):
 
 
 class Prompt(InSession):
-    text: str = Field(pattern=r"\S", description="What to say to the agent.")
+    text: str = Field(description="What to say to the agent.")
     display_content: str | None = Field(default=None, description="What people are shown instead of `text`.")
     images: list[Image] | None = Field(default=None, description="Pictures to send with the text.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.text.strip() or self.images):
+            raise ValueError("`text` is blank, and there are no `images`")
+        return self
 
 
 class ChatSend(Prompt):

@@ -5,15 +5,19 @@ from pydantic import Field
 from pie_contracts.chat import InSession
 from pie_contracts.model import Arguments, JsonObject, Model
 
+_SESSION_ID = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
-class NewSession(Arguments):
-    session_id: str | None = Field(
-        default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", description="Its id. The default is a new UUID."
-    )
+
+class _Choosing(Arguments):
+    make_current: bool = Field(default=True, description="False leaves the host's current session as it is.")
+
+
+class NewSession(_Choosing):
+    session_id: str | None = Field(default=None, pattern=_SESSION_ID, description="Its id. The default is a new UUID.")
     parent_session: str | None = Field(default=None, description="The file of the session that it follows from.")
 
 
-class ResumeSession(Arguments):
+class ResumeSession(_Choosing):
     session_id: str = Field(min_length=1, description="Its id, the start of its id, or the path of its .jsonl file.")
 
 
@@ -44,7 +48,8 @@ class RenameSession(InSession):
     name: str = Field(pattern=r"\S", description="Its new name.")
 
 
-class ForkSession(InSession):
+class ForkSession(InSession, _Choosing):
+    new_session_id: str | None = Field(default=None, pattern=_SESSION_ID, description="The copy's id.")
     entry_id: str | None = Field(
         default=None,
         description="A user message. The fork ends just before it. Without it, the whole branch is copied.",

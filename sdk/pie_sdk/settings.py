@@ -4,7 +4,7 @@ import importlib.util
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
@@ -52,6 +52,14 @@ class Files(Table):
     default_root: str = "project"
     default_game_root: str = "persistent"
     roots: dict[str, FileRoot] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _defaults_exist(self) -> Self:
+        known = ["project", "persistent", *self.roots]
+        for name in self.default_root, self.default_game_root:
+            if name not in known:
+                raise ValueError(f'the default root "{name}" is not one of {", ".join(known)}')
+        return self
 
 
 class Web(Table):

@@ -37,6 +37,7 @@ def test_pie_toml_loads_as_windows_saves_it_and_the_command_line_wins(tmp_path, 
         ("\nworkers = [scene]", "line 2"),
         ('wokers = ["scene"]', "wokers"),
         ('[supervisor]\nhang_seconds = "soon"', "supervisor.hang_seconds"),
+        ('[files]\ndefault_root = "nope"', '"nope" is not one of'),
         ("version = 2\nfuture = true", "version 2"),
     ],
 )

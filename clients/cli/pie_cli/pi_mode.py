@@ -110,6 +110,7 @@ async def _start(options: dict[str, Any]) -> None:
         **{name: options[name] for name in passed},
         models=tuple(options["models"] or ()),
         stored=not options["no_session"],
+        attached=options["attach"],
     )
 
     async def run() -> None:
@@ -144,7 +145,7 @@ async def _own_host(
     from pie_sdk.settings import AgentOptions, host_settings
     from pie_sdk.tasks import outlasting
 
-    tools = [] if options["no_tools"] else options["tools"]
+    tools = options["tools"] or ([] if options["no_tools"] else options["tools"])
     agent = AgentOptions(
         system_prompt=_text_or_file(options["system_prompt"] or "") or None,
         appended_prompts=[_text_or_file(text) for text in options["append_system_prompt"]],

@@ -13,6 +13,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.llm import ModelInfo, ModelList, ThinkingLevel
 from pie_contracts.messages import AssistantMessage, BashExecution, Image, UserMessage, text_of
 from pie_contracts.model import JsonObject
+from pie_pi_rpc.scope import in_scope
 from pie_pi_rpc.seat import Seat
 from pie_pi_rpc.view import compaction_result
 from pie_sdk.storage import write_atomically, writing
@@ -59,11 +60,10 @@ def _model(info: ModelInfo) -> JsonObject:
 
 
 class Commands:
-    def __init__(self, seat: Seat, scope: Sequence[str], *, stored: bool) -> None:
+    def __init__(self, seat: Seat, scope: Sequence[str]) -> None:
         self.shells: set[trio.CancelScope] = set()
         self._seat = seat
         self._scope = scope
-        self._stored = stored
 
     async def _state(self) -> ChatState:
         return ChatState.model_validate(await self._seat.call("chat_get_state"))
@@ -136,7 +136,7 @@ class Commands:
             "isCompacting": state.is_compacting,
             "steeringMode": state.steering_mode,
             "followUpMode": state.follow_up_mode,
-            "sessionFile": state.session_file if self._stored else None,
+            "sessionFile": state.session_file if self._seat.stored else None,
             "sessionId": state.session_id,
             "sessionName": state.session_name,
             "autoCompactionEnabled": state.auto_compaction,
@@ -165,12 +165,13 @@ class Commands:
 
     async def cycle_model(self, _: Fields) -> object:
         known = await self._models()
-        scoped = [model for name in self._scope for model in known if name in (model.id, model.reference)]
-        references = [model.reference for model in scoped or known]
+        scoped = in_scope(known, self._scope)
+        references = list(scoped) or [model.reference for model in known]
         if len(references) < 2:
             return None
         now = (await self._state()).model
-        state = await self._configure(model=_after(now.reference if now else None, references))
+        model = _after(now.reference if now else None, references)
+        state = await self._configure(model=model, **({"thinkingLevel": scoped[model]} if scoped.get(model) else {}))
         assert state.model
         return {"model": _model(state.model), "thinkingLevel": state.thinking_level, "isScoped": bool(scoped)}
 
@@ -229,7 +230,7 @@ class Commands:
         stats: JsonObject = await self._seat.call("session_stats")
         if "contextUsage" in stats:
             stats["contextUsage"] = {"tokens": None, "percent": None} | stats["contextUsage"]
-        return {key: value for key, value in stats.items() if self._stored or key != "sessionFile"}
+        return {key: value for key, value in stats.items() if self._seat.stored or key != "sessionFile"}
 
     async def export_html(self, fields: Fields) -> object:
         page = (await self._seat.call("session_export"))["html"]
@@ -242,7 +243,7 @@ class Commands:
         return _NOT_VETOED
 
     async def switch_session(self, fields: Fields) -> object:
-        await self._seat.move("session_resume", {"sessionId": session_file(fields.need("session_path"))})
+        await self._seat.open(session_file(fields.need("session_path")))
         return _NOT_VETOED
 
     async def fork(self, fields: Fields) -> object:
@@ -256,6 +257,7 @@ class Commands:
             raise PieError(
                 ErrorCode.NOT_FOUND, "Nothing has been said in this session yet, so there is nothing to clone."
             )
+        await self._seat.call("chat_abort")
         await self._seat.move("session_fork", {"sessionId": self._seat.session_id})
         return _NOT_VETOED
 

@@ -1,12 +1,12 @@
 """Pi's launch flags, as far as they choose the model and the first session."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import ModelList, ThinkingLevel
+from pie_contracts.llm import ModelList
 from pie_contracts.sessions import SessionList
 from pie_pi_rpc.commands import session_file
+from pie_pi_rpc.scope import in_scope, split_level
 from pie_pi_rpc.seat import Seat
 
 
@@ -22,17 +22,16 @@ class Launch:
     fork: str | None = None
     resume_latest: bool = False
     stored: bool = True
+    attached: bool = False
     name: str | None = None
 
 
 async def take_seat(seat: Seat, launch: Launch) -> None:
     await _choose_model(seat, launch)
-    if given := launch.session or launch.fork:
-        is_path = given.endswith(".jsonl") or "/" in given
-        if launch.fork:
-            await seat.move("session_fork", {"sessionId": given})
-        else:
-            await seat.move("session_resume", {"sessionId": session_file(given) if is_path else given})
+    if launch.fork:
+        await seat.move("session_fork", {"sessionId": launch.fork, "newSessionId": launch.session_id})
+    elif given := launch.session:
+        await seat.open(session_file(given) if given.endswith(".jsonl") or "/" in given else given)
     elif earlier := await _earlier_session(seat, launch):
         await seat.move("session_resume", {"sessionId": earlier})
     else:
@@ -50,20 +49,23 @@ async def _earlier_session(seat: Seat, launch: Launch) -> str | None:
 
 
 async def _choose_model(seat: Seat, launch: Launch) -> None:
-    model, thinking = launch.model or next(iter(launch.models), None), launch.thinking
-    name, _, level = (model or "").rpartition(":")
-    if name and level in get_args(ThinkingLevel):
-        model, thinking = name, thinking or level
+    model, level = split_level(launch.model or "")
+    if launch.models and not model:
+        known = ModelList.model_validate(await seat.client.call("model_choices")).models
+        model, level = next(iter(in_scope(known, launch.models).items()), (launch.models[0], None))
+    thinking = launch.thinking or level
     if launch.api_key:
         provider = launch.provider
         if not provider and model and "/" in model:
             provider, _, model = model.partition("/")
-        chosen = await seat.client.call("set_config", {"apiKey": launch.api_key, "provider": provider, "model": model})
+        chosen = await seat.client.call(
+            "set_config", {"apiKey": launch.api_key, "provider": provider, "model": model or None}
+        )
         model = f"{chosen['provider']}/{chosen['id']}"
     elif launch.provider and model:
         model = model if model.startswith(f"{launch.provider}/") else f"{launch.provider}/{model}"
     elif launch.provider:
         known = ModelList.model_validate(await seat.client.call("model_choices")).models
-        if not (model := next((each.reference for each in known if each.provider == launch.provider), None)):
+        if not (model := next((each.reference for each in known if each.provider == launch.provider), "")):
             raise PieError(ErrorCode.MODEL_NOT_FOUND, f'There is no profile "{launch.provider}". See `piehost model`.')
     seat.flags = {key: value for key, value in (("model", model), ("thinkingLevel", thinking)) if value}

@@ -23,6 +23,9 @@ class Seat:
     output: Output
     dialogs: Dialogs
     cursor: str
+    attached: bool
+    """The host has other clients, whose current session this one must not change."""
+    stored: bool
     session_id: str = ""
     flags: JsonObject = field(default_factory=dict)
     """Settings from the command line. They win again in every session."""
@@ -41,18 +44,23 @@ class Seat:
         return await self.client.call(name, {"sessionId": self.session_id, **arguments})
 
     async def move(self, name: str, arguments: JsonObject, *, fresh: bool = False) -> Any:
-        """Go to the session that this capability makes current. A run is ended first, with all its events."""
+        """Go to the session that this capability gives. If it does, a run here is ended with all its events."""
+        result = await self.client.call(name, arguments | {"makeCurrent": not self.attached})
         if self.session_id:
             await self.call("chat_abort")
             await self.catch_up()
-        result = await self.client.call(name, arguments)
+        if result.get("skipped"):
+            self.dialogs.notify(result["skipped"], "warning")
         self.session_id = result["sessionId"]
         self.moved.announce()
         # A session that has been used has a model and a thinking level of its own.
         chosen = {key: value for key, value in self.chosen.items() if fresh or key not in ("model", "thinkingLevel")}
-        if settings := chosen | self.flags:
-            await self.call("chat_configure", **settings)
+        await self.call("chat_configure", **chosen | self.flags)
         return result
+
+    async def open(self, session: str) -> None:
+        """A seat that stores nothing works on a copy."""
+        await self.move("session_resume" if self.stored else "session_fork", {"sessionId": session})
 
     async def _read(self, wait_seconds: float) -> EventBatch:
         request = ReadEvents(cursor=self.cursor, wait_seconds=wait_seconds)

@@ -1,9 +1,11 @@
 """Reading commands and answering each once."""
 
 import contextlib
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 import trio
 from pydantic import ValidationError
@@ -34,13 +36,21 @@ _IN_ORDER = frozenset(
         *("get_fork_messages", "get_entries", "get_tree"),
     }
 )
+_SLOW_SLASH_COMMANDS = ("/compact", "/self-check")
 _GOODBYE_SECONDS = 3
 
 
 async def serve(client: Client, launch: Launch) -> None:
     """Until stdin ends."""
     output = Output()
-    seat = Seat(client, output, Dialogs(client, output), (await client.call("events_read"))["cursor"])
+    seat = Seat(
+        client,
+        output,
+        Dialogs(client, output),
+        (await client.call("events_read"))["cursor"],
+        launch.attached,
+        launch.stored,
+    )
     await take_seat(seat, launch)
     # What opening the session stirred up is not this client's doing, and nothing is written until a command arrives.
     seat.cursor = (await client.call("events_read"))["cursor"]
@@ -48,7 +58,7 @@ async def serve(client: Client, launch: Launch) -> None:
         with contextlib.suppress(ReaderGoneError):
             async with background() as nursery:
                 nursery.start_soon(seat.follow)
-                dispatcher = _Dispatcher(seat, Commands(seat, launch.models, stored=launch.stored), nursery)
+                dispatcher = _Dispatcher(seat, Commands(seat, launch.models), nursery)
                 nursery.start_soon(dispatcher.attend)
                 async for line in read_lines():
                     await dispatcher.take(line)
@@ -75,7 +85,7 @@ class _Dispatcher:
         try:
             if line is None:
                 raise ValueError(f"a line may have {MAX_BODY_BYTES:,} bytes")
-            request = parse_json(line)
+            request = _parse(line)
             if not isinstance(request, dict) or not isinstance(request.get("type"), str):
                 raise ValueError("a command is an object with a `type`")
         except ValueError as error:
@@ -101,7 +111,11 @@ class _Dispatcher:
         elif name == "compact":
             self._nursery.start_soon(self._answer, request, partial(commands.compact, fields))
         elif name == "prompt" and await commands.is_slash_command(fields):
-            self._nursery.start_soon(self._answer, request, partial(commands.run_slash_command, fields))
+            answer = partial(self._answer, request, partial(commands.run_slash_command, fields))
+            if (fields.message or "").startswith(_SLOW_SLASH_COMMANDS):
+                self._nursery.start_soon(answer)
+            else:  # It may change the session or the model that the next command is meant for.
+                await answer()
         elif name == "prompt":
             await self._seat.catch_up()
             async with self._seat.order:  # Its response comes before the first event of its run.
@@ -138,3 +152,14 @@ class _Dispatcher:
         elif data is not NOTHING:
             response["data"] = data
         self._seat.output.write(response)
+
+
+def _parse(line: bytes) -> Any:
+    """JavaScript can send half of an emoji, which is valid JSON but not text. It becomes U+FFFD."""
+    try:
+        return parse_json(line)
+    except ValueError as error:
+        with contextlib.suppress(ValueError, RecursionError):
+            text = json.dumps(json.loads(line), ensure_ascii=False)
+            return parse_json(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        raise error from None

@@ -48,7 +48,7 @@ class Chat:
             elif conversation.turn and args.when_busy != "refuse":
                 _enqueue(conversation, args.when_busy, args, turn_id)
             elif conversation.turn or conversation.compaction:
-                raise _busy()
+                raise _busy(conversation)
             else:
                 model = await self._usable_model(conversation, args.model)
                 self._begin(
@@ -122,7 +122,7 @@ class Chat:
                 turn.work.abort()
                 await turn.result()
             if conversation.compaction:
-                raise _busy()
+                raise _busy(conversation)
             model, work = await self._usable_model(conversation), Abortable(self._path)
             conversation.compaction = work
         return await Compactor(conversation, model, self._models.config, work).compact("manual", args.instructions)
@@ -148,8 +148,10 @@ class Chat:
             )
 
 
-def _busy() -> PieError:
-    advice = "Wait for it, queue the message with `whenBusy`, end it with chat_abort, or use session_new."
+def _busy(conversation: Conversation) -> PieError:
+    if not conversation.turn:
+        return PieError(ErrorCode.SESSION_TURN_ACTIVE, "This session is being compacted. Wait for that, or abort it.")
+    advice = "Wait for it, abort it, or queue the message as steering or a follow-up."
     return PieError(ErrorCode.SESSION_TURN_ACTIVE, f"This session is in the middle of a turn. {advice}")
 
 

@@ -25,8 +25,11 @@ def context_of(session: Session) -> list[Entry]:
     branch, compaction = session.branch, session.latest("compaction")
     if not compaction:
         return [entry for entry in branch if entry.speaks]
-    kept = (compaction.data.get("firstKeptEntryId"), compaction.id)
-    start = next(index for index, entry in enumerate(branch) if entry.id in kept)
+    first = compaction.data.get("firstKeptEntryId") or compaction.id
+    # If that entry's line was damaged, its child still names it.
+    start = next(
+        n for n, entry in enumerate(branch) if entry is compaction or first in (entry.id, entry.data.get("parentId"))
+    )
     return [compaction, *(entry for entry in branch[start:] if entry.speaks and entry.type != "compaction")]
 
 

@@ -49,10 +49,8 @@ class Session:
         )
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
         copies = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
-        for entry, copy in zip(reversed(branch), reversed(copies), strict=True):
-            if entry.facts and entry.facts.outcome:
-                break
-            copy.pop("pie", None)  # A copy that ends in the middle of a turn was not interrupted.
+        if last := next((copy for copy in reversed(copies) if isinstance(copy.get("pie"), dict)), None):
+            last["pie"] = {"outcome": "completed"} | last["pie"]  # To end in the middle of a turn is no interruption.
         write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
         return cls(path, project)
 
@@ -60,17 +58,23 @@ class Session:
         if not self.path.stat().st_size:
             self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
         lines = self._log.read()
+        start = next((index for index, line in enumerate(lines) if line.removeprefix(codecs.BOM_UTF8).strip()), 0)
         try:
-            header = SessionHeader.model_validate_json(lines[0].removeprefix(codecs.BOM_UTF8))
+            header = SessionHeader.model_validate_json(lines[start].removeprefix(codecs.BOM_UTF8))
+            start += 1
         except (IndexError, ValidationError):
-            raise PieError(ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header.") from None
+            if not any(data and "parentId" in data for data in map(read_line, lines)):
+                raise PieError(
+                    ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header."
+                ) from None
+            header = SessionHeader(version=VERSION, id=self.path.stem.split("_", 1)[-1], cwd=str(project))
         check_version(self.path, header.version, VERSION)
         if header.version == 1:
             raise PieError(
                 ErrorCode.UNSUPPORTED_VERSION, f"{self.path} is in version 1. Open it once in Pi to update it."
             )
         leaf: Entry | None = None
-        for number, line in enumerate(lines[1:], start=2):
+        for number, line in enumerate(lines[start:], start=start + 1):
             if data := read_line(line):
                 # An entry whose parent was damaged hangs on the one before it, so that the earlier history stays.
                 parent = self.entries.get(str(data["parentId"]), leaf) if data.get("parentId") else None
@@ -128,7 +132,12 @@ def read_line(line: bytes) -> Any:
     """An entry's data, or None if the line is damaged."""
     try:
         data = from_json(line, allow_inf_nan=False)
-        whole = isinstance(data["type"], str) and isinstance(data["id"], str)
-        return data if whole and (data["type"] != "message" or "role" in data["message"]) else None
+        if data["type"] == "message" and not (data["message"]["role"] and _is_content(data["message"].get("content"))):
+            return None
+        return data if isinstance(data["type"], str) and isinstance(data["id"], str) else None
     except (ValueError, TypeError, KeyError):
         return None
+
+
+def _is_content(content: object) -> bool:
+    return content is None or isinstance(content, str | list)

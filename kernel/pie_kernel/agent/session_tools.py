@@ -50,13 +50,17 @@ class SessionTools:
     @tool(kind="rpc", ns="session")
     async def session_new(self, args: NewSession) -> SessionChosen:
         """Start an empty session and make it the current one. Turns in other sessions go on."""
-        return SessionChosen(session_id=self._sessions.new(args.session_id, args.parent_session).session.id)
+        conversation = self._sessions.new(args.session_id, args.parent_session)
+        if args.make_current:
+            self._sessions.make_current(conversation)
+        return SessionChosen(session_id=conversation.session.id)
 
     @tool(kind="rpc", ns="session")
     async def session_resume(self, args: ResumeSession) -> SessionChosen:
         """Make an earlier session the current one."""
         async with self._sessions.entered(args.session_id) as conversation:
-            self._sessions.make_current(conversation)
+            if args.make_current:
+                self._sessions.make_current(conversation)
             return SessionChosen(session_id=conversation.session.id, skipped=conversation.session.skipped)
 
     @tool(kind="rpc", ns="session", read_only=True)
@@ -92,8 +96,10 @@ class SessionTools:
         while last:
             branch.append(last)
             last = last.parent
-        fork = self._sessions.new(parent=str(session.path), branch=branch[::-1])
-        return Forked(session_id=fork.session.id, text=text)
+        fork = self._sessions.new(args.new_session_id, str(session.path), branch[::-1])
+        if args.make_current:
+            self._sessions.make_current(fork)
+        return Forked(session_id=fork.session.id, text=text, skipped=session.skipped)
 
     @tool(kind="rpc", ns="session", read_only=True)
     async def session_entries(self, args: GetEntries) -> Entries:

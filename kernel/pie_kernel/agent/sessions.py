@@ -50,11 +50,10 @@ class Sessions:
     def new(
         self, session_id: str | None = None, parent: str | None = None, branch: Sequence[Entry] = ()
     ) -> Conversation:
-        if session_id and any(path.stem.endswith(f"_{session_id}") for path in self.files()):
+        if session_id and any(path.stem.partition("_")[2] == session_id for path in self.files()):
             raise PieError(ErrorCode.NAME_TAKEN, f'There is a session "{session_id}" already. Resume it instead.')
         conversation = self._keep(Session.create(self.folder, self.project, session_id, parent, branch))
         self._made.add(conversation.session.path)
-        self.make_current(conversation)
         return conversation
 
     def make_current(self, conversation: Conversation) -> None:
@@ -93,7 +92,8 @@ class Sessions:
             )
             return already or self._keep(Session(path, self.project))
         if session_id is None:
-            return self.new()
+            self.make_current(conversation := self.new())
+            return conversation
         raise PieError(ErrorCode.SESSION_NOT_FOUND, f'This project has no session "{session_id}". See session_list.')
 
     @contextlib.asynccontextmanager
@@ -107,6 +107,8 @@ class Sessions:
                 path = self._path if (self._running / session.path.name).exists() else None
                 await Transcript(session, self._events, last[1].turn, OWNER).close_as_interrupted(last[0], path)
             yield conversation
+        if self._ephemeral:  # It has one client, and other processes may want the sessions that this has left.
+            self._let_go(keep=0)
 
     def _keep(self, session: Session) -> Conversation:
         try:
@@ -118,9 +120,7 @@ class Sessions:
         except PieError:
             session.close()
             raise
-        idle = [other for other in self._open.values() if other.idle and str(other.session.path) != self.current]
-        for other in idle[: max(0, len(idle) - _MOST_OPEN)]:
-            self._close(other)
+        self._let_go(keep=_MOST_OPEN)
         if session.skipped:
             log.warning("%s", session.skipped)
             self._events.publish(Event(type="notice", data={"message": session.skipped}, session_id=session.id))
@@ -128,6 +128,11 @@ class Sessions:
         self._open[session.id] = Conversation(session, queues, preferences, self._events)
         self._files[session.id] = session.path
         return self._open[session.id]
+
+    def _let_go(self, keep: int) -> None:
+        idle = [other for other in self._open.values() if other.idle and str(other.session.path) != self.current]
+        for other in idle[: max(0, len(idle) - keep)]:
+            self._close(other)
 
     def _close(self, conversation: Conversation) -> None:
         self._open.pop(conversation.session.id).session.close()

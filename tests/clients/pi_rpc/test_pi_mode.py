@@ -4,6 +4,7 @@ import contextlib
 import json
 import signal
 import subprocess
+from pathlib import Path
 
 import psutil
 import trio
@@ -146,6 +147,7 @@ async def test_attached_it_has_the_hosts_tools_and_puts_questions_as_ui_requests
     ask = {"name": "ask_user_multi", "arguments": {"questions": ["Colour? | red | blue", "Name?"]}}
     with ScriptedModel([{"tool_calls": [ask, {"name": "demolish"}]}, {"text": "done"}]) as model:
         async with tidy_host(workers=["probe", "llm"], model=model) as host:
+            theirs = (await host.call("chat_get_state"))["sessionId"]
             async with pi_mode(host.home, host.project, "--attach") as pi:
                 await pi.call("prompt", message="go")
                 for method, answer in [
@@ -159,8 +161,34 @@ async def test_attached_it_has_the_hosts_tools_and_puts_questions_as_ui_requests
                 answers = json.loads(model.requests[1]["messages"][-2]["content"])
                 assert (answers["answers"], answers["skipped"]) == ({"q1": "blue"}, ["q2"])
                 assert (host.project / "written").exists()
+                assert (await host.call("chat_get_state"))["sessionId"] == theirs
 
                 before = (await pi.call("get_state"))["data"]["sessionId"]
                 await pi.call("prompt", message="/new")
                 assert (await pi.call("get_state"))["data"]["sessionId"] != before
             assert (await host.call("health"))["ready"]
+
+
+async def test_commands_take_effect_in_order_and_a_refused_one_changes_nothing(tmp_path):
+    home = tmp_path / "home"
+    with ScriptedModel([{"text": "one"}, {"text": "two"}, HANG, {"text": "three"}]) as model:
+        configure(home, model)
+        async with pi_mode(home, tmp_path, "--models", "scripted/*:high") as pi:
+            await pi.run("half an emoji: \ud83d")
+            assert model.requests[0]["messages"][-1]["content"] == "half an emoji: \ufffd"
+            first = Path((await pi.call("get_state"))["data"]["sessionFile"])
+
+            await pi.send({"type": "prompt", "message": "/new"}, {"type": "prompt", "message": "fresh"})
+            await pi.wait("agent_settled")
+            assert [message["content"] for message in model.requests[1]["messages"][1:]] == ["fresh"]
+
+            await pi.call("prompt", message="stall")
+            await pi.wait("message_update")
+            assert not (await pi.call("fork", entryId="missing"))["success"]
+            assert (await pi.call("get_state"))["data"]["isStreaming"]
+
+            first.write_bytes(content := first.read_bytes() + b'{"torn')
+            async with pi_mode(home, tmp_path, "--no-session", "--session", first) as reader:
+                await reader.run("only a look")
+                assert "damaged" in reader.lines[0]["message"]
+            assert (len(model.requests[-1]["messages"]), first.read_bytes()) == (4, content)

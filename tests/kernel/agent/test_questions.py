@@ -141,7 +141,7 @@ async def test_after_a_minute_a_question_is_skipped_and_its_caller_has_lost_no_t
     mock_clock.jump(59)
     assert await kernel.outcome(caller) is None
     mock_clock.jump(1)
-    assert (await kernel.outcome(caller)).skipped == ["q1"]
+    assert (await kernel.outcome(caller))["skipped"] == ["q1"]
     assert kernel.attention() == [("cancelled", "timeout")]
 
 

@@ -77,3 +77,16 @@ def test_a_long_result_reaches_the_model_as_whole_json_that_says_it_was_cut(resu
     assert len(text.encode()) <= MOST_BYTES
     assert json.loads(body).keys() == result.keys()
     assert "has been cut" in note
+
+
+@pytest.mark.parametrize("damaged", [0, 2])
+def test_damage_to_the_header_or_to_the_first_kept_entry_costs_only_that_line(tmp_path, damaged):
+    session = Session(saved(tmp_path, "old", "first kept", "second kept"), tmp_path)
+    session.append("compaction", summary="S", firstKeptEntryId=session.branch[1].id)
+    session.close()
+    lines = session.path.read_bytes().split(b"\n")
+    lines[damaged] = lines[damaged][:30]
+    session.path.write_bytes(b"\n" + b"\n".join(lines))
+    reopened = Session(session.path, tmp_path)
+    assert (reopened.id, reopened.damaged_lines) == (session.id, [damaged + 2])
+    assert texts(reopened) == ["first kept", "second kept"][bool(damaged) :]
