@@ -54,7 +54,7 @@ class Host:
         self._id = instance_id(settings.project)
         self._state = private_folder(settings.private_state or state_folder(settings.project))
         self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project)
-        self._memory = HostMemory(self._state)
+        self._memory = HostMemory(self._state, has_successors=not settings.private_state)
         self._bus = Bus(self._state, self._memory.facts.token)
         self.address = self._bus.address
         self._events = EventLog()

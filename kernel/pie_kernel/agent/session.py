@@ -131,7 +131,7 @@ class Session:
 def read_line(line: bytes) -> Any:
     """An entry's data, or None if the line is damaged."""
     try:
-        data = from_json(line, allow_inf_nan=False)
+        data = from_json(line, allow_inf_nan=False, cache_strings="keys")
         if data["type"] == "message" and not (data["message"]["role"] and _is_content(data["message"].get("content"))):
             return None
         return data if isinstance(data["type"], str) and isinstance(data["id"], str) else None

@@ -20,7 +20,8 @@ class HostFacts(Stored):
 
 
 class HostMemory:
-    def __init__(self, state: Path) -> None:
+    def __init__(self, state: Path, *, has_successors: bool) -> None:
+        self._has_successors = has_successors
         self._path = state / "host.json"
         try:
             self.facts = HostFacts.model_validate_json(read_text(self._path) or "{}")
@@ -31,5 +32,6 @@ class HostMemory:
 
     def update(self, **changes: object) -> None:
         if (facts := self.facts.model_copy(update=changes)) != self.facts:
-            write_atomically(self._path, to_json(facts, indent=2).encode(), private=True)
+            if self._has_successors:
+                write_atomically(self._path, to_json(facts, indent=2).encode(), private=True)
             self.facts = facts
