@@ -1,10 +1,14 @@
 """A request to OpenAI's Chat Completions API, or to one of the many servers that imitate it."""
 
+import copy
+import operator
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from pie_contracts.codec import to_json
 from pie_contracts.llm import Complete
-from pie_contracts.messages import Content, Image, Text, Thinking, ToolCall
+from pie_contracts.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Compat, Endpoint
 from pie_llm.history import Round, data_url, reply_limit, steps
@@ -72,16 +76,35 @@ def _template_arguments(compat: Compat, on: bool, effort: str | None) -> Iterato
                 yield name, effort
 
 
+@dataclass
+class _Encoded:
+    endpoint: Endpoint
+    source: list[Message] = field(default_factory=list)
+    call_ids: set[str] = field(default_factory=set)
+    messages: list[JsonObject] = field(default_factory=list)
+
+    def leads_to(self, source: list[Message], endpoint: Endpoint) -> bool:
+        """They begin with the very same objects, and what follows is not a result that belongs among those."""
+        rest = source[len(self.source) :]
+        same = bool(rest) and all(map(operator.is_, self.source, source)) and endpoint == self.endpoint
+        return same and isinstance(rest[0], AssistantMessage)
+
+
+_latest: deque[_Encoded] = deque(maxlen=1)
+"""The next round of a tool loop has only its new messages to encode."""
+
+
 def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
     compat = endpoint.compat
-    messages: list[JsonObject] = []
+    done = _latest.pop() if _latest and _latest[0].leads_to(request.messages, endpoint) else _Encoded(endpoint)
+    messages = done.messages
 
     def add_users(content: list[Content]) -> None:
         if compat.requires_assistant_after_tool_result and messages and messages[-1]["role"] == "tool":
             messages.append({"role": "assistant", "content": "I have the results."})
         messages.append({"role": "user", "content": _content(content)})
 
-    for step in steps(request.messages, endpoint):
+    for step in steps(request.messages[len(done.source) :], endpoint, done.call_ids):
         if not isinstance(step, Round):
             add_users(step)
             continue
@@ -95,6 +118,8 @@ def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
                 images += [Text(text=f"From {result.tool_name}, call {result.tool_call_id}:"), *shown]
         if images:
             add_users(images)
+    done.source = list(request.messages)
+    _latest.append(done)
     return messages
 
 
@@ -132,6 +157,8 @@ def _reply(played: Round, endpoint: Endpoint) -> JsonObject:
 def _mark_for_cache(body: JsonObject, system: list[JsonObject]) -> None:
     for tool in body.get("tools", [])[-1:]:
         tool |= CACHE_MARK
+    if len(body["messages"]) > len(system):
+        body["messages"][-1] = copy.deepcopy(body["messages"][-1])  # The original is kept for the next round.
     for message in (*system, *body["messages"][-1:]):
         if isinstance(message["content"], str):
             message["content"] = [{"type": "text", "text": message["content"]}]

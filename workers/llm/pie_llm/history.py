@@ -42,8 +42,9 @@ Step = Round | list[Content]
 """A round, or what the user said."""
 
 
-def steps(messages: list[Message], endpoint: Endpoint) -> Iterator[Step]:
-    used: set[str] = set()
+def steps(messages: list[Message], endpoint: Endpoint, used: set[str] | None = None) -> Iterator[Step]:
+    """To go on from earlier messages, pass the `used` that their call ids were added to."""
+    used = set() if used is None else used
     for position, message in enumerate(messages):
         if isinstance(message, UserMessage):
             yield _visible(message.content, endpoint)
