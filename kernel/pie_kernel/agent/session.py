@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
+from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, now
 from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
 
@@ -48,7 +49,7 @@ class Session:
             version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
         )
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
-        copies = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
+        copies: list[JsonObject] = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
         if last := next((copy for copy in reversed(copies) if isinstance(copy.get("pie"), dict)), None):
             last["pie"] = {"outcome": "completed"} | last["pie"]  # To end in the middle of a turn is no interruption.
         write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
