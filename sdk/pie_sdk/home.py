@@ -30,5 +30,10 @@ def state_folder(project: Path, home: Path | None = None) -> Path:
     return (home or pie_home()) / "projects" / instance_id(project)
 
 
+def data_folder(project: Path) -> Path:
+    """The `persistent` root. It is the project's even for an ephemeral host, whose own state does not persist."""
+    return state_folder(project) / "data"
+
+
 def log_file(state: Path, name: str) -> Path:
     return state / "logs" / f"{name}.log"

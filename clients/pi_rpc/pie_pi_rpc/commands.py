@@ -15,12 +15,11 @@ from pie_contracts.messages import AssistantMessage, BashExecution, Image, UserM
 from pie_contracts.model import JsonObject
 from pie_pi_rpc.scope import in_scope
 from pie_pi_rpc.seat import Seat
-from pie_pi_rpc.view import compaction_result
+from pie_pi_rpc.view import MOST_PARTIAL_OUTPUT, compaction_result
 from pie_sdk.storage import write_atomically, writing
 
 NOTHING = object()
 """The response has no `data`, which is not the same as null."""
-_MOST_OUTPUT = 50 * 1024
 _NOT_VETOED = {"cancelled": False}
 
 
@@ -212,7 +211,7 @@ class Commands:
         session_id = self._seat.session_id
 
         def on_progress(progress: Progress) -> None:
-            run.output = (run.output + (progress.data or {}).get("text", ""))[-_MOST_OUTPUT:]
+            run.output = (run.output + (progress.data or {}).get("text", ""))[-MOST_PARTIAL_OUTPUT:]
 
         with shell:
             done = await self._seat.client.call("bash", {"command": run.command}, on_progress=on_progress)

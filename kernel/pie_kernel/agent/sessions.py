@@ -77,7 +77,7 @@ class Sessions:
         if wanted in self._files and self._files[wanted].is_file():
             return self._files[wanted]
         ids = {path.stem.partition("_")[2]: path for path in self.files()}
-        starting = [key for key in ids if key == wanted or (len(wanted) >= 4 and key.startswith(wanted))]
+        starting = [key for key in ids if len(wanted) >= 4 and key.startswith(wanted)]
         if wanted not in ids and len(starting) > 1:
             raise PieError(ErrorCode.AMBIGUOUS, f'Several sessions start with "{wanted}": {", ".join(starting[:5])}.')
         return ids.get(wanted) or (ids[starting[0]] if starting else None)

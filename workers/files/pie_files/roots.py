@@ -13,7 +13,7 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import OWNER
 from pie_files.context.search import installed_folder, skill_folders
 from pie_sdk import storage
-from pie_sdk.home import pie_home, private_folder, state_folder
+from pie_sdk.home import data_folder, pie_home, private_folder
 from pie_sdk.roots import resolve_inside
 from pie_sdk.settings import ProjectFile, read_project_file
 
@@ -50,7 +50,7 @@ class Roots:
         """Where the whole output of long commands is kept."""
         self.problem: PieError | None = None
         """Why pie.toml could not be read. The last good one holds meanwhile, so that it can be mended from here."""
-        self._persistent = _real(state_folder(project) / "data")  # An ephemeral host's own state does not persist.
+        self._persistent = _real(data_folder(project))
         self._state = state
         self._private = [_real(pie_home()), _real(state)]
         self._shared = [self._persistent]

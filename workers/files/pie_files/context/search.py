@@ -9,7 +9,7 @@ from pie_contracts import PieError
 from pie_contracts.context import Skill, SkillList
 from pie_files.context.markdown import fault, read_bytes, real
 from pie_files.context.skill import ENTRY, has_own_folder, parse_skill, reaches
-from pie_sdk.home import pie_home, state_folder
+from pie_sdk.home import data_folder, pie_home
 from pie_sdk.settings import ProjectFile, read_project_file
 
 DEFAULT_PATHS = ("Assets/Pie/Skills", ".agents/skills", "pie/skills")
@@ -20,7 +20,7 @@ PACKAGED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[4] / "ski
 
 def installed_folder(project: Path) -> Path:
     """In the `persistent` root, which outlasts an ephemeral host."""
-    return state_folder(project).joinpath("data", ".agents", "skills")
+    return data_folder(project) / ".agents" / "skills"
 
 
 def skill_folders(project: Path, state: Path, role: str | None = None) -> list[Path]:
