@@ -1,6 +1,6 @@
 """What peers say to each other. No I/O."""
 
-from pie_contracts.capability import Capability, Category, Risk
+from pie_contracts.capability import Capability, Category, Preview, Risk
 from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.events import Event
 from pie_contracts.model import Arguments, Model, Vector3
@@ -15,6 +15,7 @@ __all__ = [
     "Event",
     "Model",
     "PieError",
+    "Preview",
     "Progress",
     "Risk",
     "Stamp",

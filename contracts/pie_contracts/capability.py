@@ -20,6 +20,19 @@ class Risk(StrEnum):
     CRITICAL = "critical"
     """A change that cannot be taken back. A model needs a person's yes."""
 
+    @property
+    def needs_yes(self) -> bool:
+        return self in (Risk.HIGH, Risk.CRITICAL)
+
+
+class Preview(Model):
+    """What one call is about to do, for the person who is asked."""
+
+    summary: str = Field(description="One sentence.")
+    risk: Risk | None = Field(default=None, description="This call's, if it is above its tool's.")
+    command: str | None = None
+    diff: str | None = None
+
 
 class Category(StrEnum):
     GENERAL = "general"
@@ -35,6 +48,7 @@ class Category(StrEnum):
 
 class Capability(Model):
     name: str = Field(pattern=r"^[a-z0-9_]{1,64}$")
+    display_name: str = Field(default="", description="What people are shown. The default is made from the name.")
     ns: str = Field(default="", description="Its namespace. The default is its owner's name.")
     kind: Literal["tool", "rpc"] = Field(
         default="tool", description="A model is offered tools, and cannot call an rpc."
@@ -47,8 +61,30 @@ class Capability(Model):
     read_only: bool = Field(default=False, description="It changes nothing, so it may be sent again.")
     journaled: bool = Field(default=False, description="Its owner remembers call ids on disk, so it may be sent again.")
     timeout_seconds: float = Field(default=DEFAULT_TIMEOUT_SECONDS, ge=0, description="0 is no limit.")
+    enabled_by_default: bool = True
+    requires_confirmation: bool | None = Field(
+        default=None, description="A model needs a person's yes. By default, it does at High risk and above."
+    )
+    prepares: bool = Field(default=False, description="Its owner can give a call's risk and a preview beforehand.")
+    undoable: bool = Field(default=False, description="What it changes, itself or through nested calls, can be undone.")
+    depends_on: list[str] = Field(default_factory=list, description="Tools to call first. It is advice to the model.")
+    recommended_next: list[str] = Field(default_factory=list, description="Tools that usually follow.")
+    alias: bool = Field(default=False, description="It is another program's name for something. No model is shown it.")
+    summed: bool = Field(default=False, description="It is called all the time, so the audit log only counts it.")
     verbs: list[Verb] | None = None
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
+    enabled: bool = Field(default=True, description="The kernel fills this in.")
+
+    @property
+    def for_models(self) -> bool:
+        """A model may be shown it."""
+        return self.kind == "tool" and self.enabled and not self.alias
+
+    @property
+    def guidance(self) -> str:
+        """The description, with the advice on what to call before and after."""
+        advice = (("Call first", self.depends_on), ("Usually followed by", self.recommended_next))
+        return "\n".join([self.description, *(f"{lead}: {', '.join(names)}." for lead, names in advice if names)])
 
     @property
     def repeatable(self) -> bool:

@@ -75,12 +75,6 @@ class FileWritten(ToolOutput):
     diff: str = Field(description="For people. A long one is cut.")
 
 
-class Approve(Arguments):
-    action: str
-    reason: str
-    diff: str | None = None
-
-
 class ListDir(InRoot):
     path: str = Field(default=".", description="A folder.")
     limit: int = Field(default=500, ge=1)

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-from pie_contracts.capability import Capability, Risk
+from pie_contracts.capability import Capability, Preview, Risk
+from pie_contracts.codec import to_json
+from pie_contracts.limits import DIFF_CUT
 from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Address
 
@@ -34,6 +36,7 @@ class WorkerInfo(Model):
     restarts: int = 0
     memory_bytes: int | None = None
     last_error: str | None = None
+    problems: list[str] = Field(default_factory=list, description="Why some of its tools are missing.")
 
     @model_serializer(mode="wrap")
     def _always_with_pid(self, serialize: SerializerFunctionWrapHandler) -> JsonObject:
@@ -73,8 +76,18 @@ class Confirmation(Model):
 
     confirmation_id: str
     name: str
+    display_name: str
     risk: Risk
     arguments: JsonObject
+    preview: Preview | None = None
+
+    def shown(self) -> str:
+        """What will happen, as plain text."""
+        preview = self.preview
+        parts = [preview.summary, preview.command, preview.diff] if preview else []
+        if not (preview and (preview.command or (preview.diff and not preview.diff.endswith(DIFF_CUT)))):
+            parts.append(f"{self.name} {to_json(self.arguments, indent=2)}")
+        return "\n".join(filter(None, parts))
 
 
 class Confirmations(Model):
@@ -88,3 +101,45 @@ class Attend(Arguments):
 class AnswerConfirmation(Arguments):
     confirmation_id: str = Field(description="From the `confirmation_requested` event.")
     allow: bool = Field(description="True lets the call run.")
+    always: bool = Field(default=False, description="With `allow`: never ask about this tool again.")
+    reason: str | None = Field(default=None, max_length=2000, description="With a no: what the model is told.")
+
+
+class ConfigureTool(Arguments):
+    name: str = Field(description="The tool's name.")
+    enabled: bool | None = None
+    requires_confirmation: bool | None = Field(default=None, description="Whether a model needs a person's yes.")
+    reset: bool = Field(default=False, description="First go back to the tool's own defaults.")
+
+
+class SearchTools(Arguments):
+    query: str = Field(default="", max_length=500, description="Words for what you need, or a name. Empty lists all.")
+    limit: int = Field(default=8, ge=1, le=50, description="How many to describe in full.")
+
+
+class FoundTool(Model):
+    name: str
+    description: str
+    input_schema: JsonObject
+    risk: Risk
+
+
+class FoundTools(Model):
+    summary: str
+    total: int
+    tools: list[FoundTool]
+    others: list[str] = Field(description="The names of the matches past `limit`.")
+
+
+class CallTool(Arguments):
+    tool: str = Field(min_length=1, description="The tool's name.")
+    data: JsonObject = Field(default_factory=dict, description="Its arguments.")
+
+
+class TrustProject(Arguments):
+    trusted: bool | None = Field(default=None, description="Without it, nothing changes.")
+
+
+class Trust(Model):
+    trusted: bool
+    code: list[str] = Field(description="What the project would have the host run.")

@@ -10,6 +10,7 @@ from pie_contracts.model import Model
 
 Kind = Literal["hello", "welcome", "call", "progress", "result", "error", "cancel", "event", "ping", "bye"]
 Origin = Literal["person", "model"]
+Step = Literal["prepare", "diff", "undo"]
 
 OWNER = "owner"
 PEER_NAME = r"^[a-z0-9_]{1,64}$"
@@ -35,7 +36,14 @@ class Header(Model):
     key: str | None = Field(default=None, min_length=1, max_length=256, description="An idempotency key.")
     call_id: str | None = Field(default=None, description="On a reply: the id that the key determined.")
     origin: Origin | None = Field(default=None, description="A caller that speaks for a model says so here.")
+    caller: str | None = Field(
+        default=None, pattern=PEER_NAME, description="For the audit log, if the peer's name does not say it."
+    )
+    attended: bool | None = Field(default=None, description="The caller can put a confirmation to a person.")
+    frame: bool | None = Field(default=None, description="It is made every frame, so the audit log only counts it.")
     stamp: Stamp | None = None
+    step: Step | None = Field(default=None, description="What the kernel wants instead of the call itself.")
+    approved: str | None = Field(default=None, description="The fingerprint of the preview that a person agreed to.")
     replay: Literal["again", "recall"] | None = Field(
         default=None,
         description="A kernel that has since died may have run this call. `recall` only asks for its result.",
@@ -57,6 +65,10 @@ class Hello(Model):
     token: str
     pid: int | None = None
     capabilities: list[Capability] = Field(default_factory=list)
+    guest: bool = Field(
+        default=False, description="Its capabilities come from the project, so each gives way if its name is taken."
+    )
+    problems: list[str] = Field(default_factory=list, description="Why something that it should provide is missing.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")
     port: int | None = Field(default=None, description="The HTTP port, from the gateway.")
@@ -76,3 +88,7 @@ class Progress(Model):
     fraction: float | None = Field(default=None, ge=0, le=1)
     message: str | None = None
     data: Any = None
+    confirmation_id: str | None = Field(
+        default=None,
+        description="To an `attended` caller: this confirmation has opened or closed.",
+    )

@@ -24,9 +24,13 @@ from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.attendance import Attendance
+from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.catalog import Catalog
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.history import History
 from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
@@ -41,6 +45,7 @@ from pie_sdk.keeper import KernelStatus
 from pie_sdk.settings import GATEWAY, HostSettings, check_installed
 from pie_sdk.storage import Lock
 from pie_sdk.tasks import background
+from pie_sdk.trust import trust_if_own
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +63,10 @@ class Host:
         self._bus = Bus(self._state, self._memory.facts.token)
         self.address = self._bus.address
         self._events = EventLog()
-        self._registry = Registry(self._events)
+        self._policy = Policy(self._state / "tools.json", settings.agent)
+        self._registry = Registry(self._events, self._policy.adjust)
+        if not settings.private_state:
+            trust_if_own(settings.project, self._state)
         self._children: Children | None = None
         self._ready = False
 
@@ -83,13 +91,18 @@ class Host:
                 supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
                 async with background() as work:
                     attendance = Attendance(events)
-                    confirmer = Confirmer(settings.confirm, attendance)
-                    path = CallPath(registry, confirmer)
+                    confirmer = Confirmer(settings.confirm, attendance, self._policy, registry)
+                    history = stack.enter_context(contextlib.closing(History(self._state / "changes.jsonl")))
+                    audit = stack.enter_context(contextlib.closing(Audit(self._state, bus.address.token)))
+                    path = CallPath(registry, self._policy, confirmer, history, audit)
                     switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
                     sessions = Sessions(settings, self._state, self._memory, events, path)
                     stack.callback(sessions.close)
-                    below = (Status(registry, supervisor, children), supervisor, events, attendance, confirmer)
-                    registry.provide(tools_of(*below, *self._agent(sessions, path, attendance, work)))
+                    core = (Status(registry, supervisor, children), supervisor, events)
+                    catalog = Catalog(registry, self._policy, events, settings.project, self._state)
+                    calls = (attendance, confirmer, path, audit, catalog)
+                    registry.provide(tools_of(*core, *calls, *self._agent(sessions, path, attendance, work)))
+                    plumbing.start_soon(audit.run)
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
@@ -107,7 +120,7 @@ class Host:
         models = ModelChoice(self._settings.model, path, self._registry)
         configuration = Configuration(sessions, models)
         return [
-            Chat(sessions, models, Briefing(self._settings, self._registry), path, work),
+            Chat(sessions, models, Briefing(self._settings, self._registry, self._policy), path, work),
             configuration,
             SessionTools(sessions, configuration),
             Commands(models),

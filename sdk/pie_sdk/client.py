@@ -59,13 +59,18 @@ class Client:
         *,
         timeout: float | None = None,
         key: str | None = None,
+        frame: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Any:
         """Call a capability with a dict or a model, and return its result as plain data or raise `PieError`.
 
         `timeout` shortens the capability's own. A call repeated with the same idempotency `key` runs once.
+        `frame` says that it is made every frame, so that the audit log only counts it.
         """
-        return (await self._peer.exchange(name, arguments, timeout=timeout, key=key, on_progress=on_progress)).unwrap()
+        reply = await self._peer.exchange(
+            name, arguments, timeout=timeout, key=key, frame=frame, on_progress=on_progress
+        )
+        return reply.unwrap()
 
     async def events(self, cursor: str | None = None, *, session_id: str | None = None) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""

@@ -2,18 +2,19 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import trio
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json, to_json
+from pie_contracts.undo import PastCall
+from pie_sdk.call import Call
 from pie_sdk.storage import AppendLog, Lock, check_version
 from pie_sdk.tasks import Changes
-from pie_sdk.tools import Call
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +22,23 @@ VERSION = 1
 KEPT_RECORDS = 2_000
 KEPT_BYTES = 16 * 1024 * 1024
 _SYNC_SECONDS = 0.05
+_FORGOTTEN = "forgotten"
+"""The mark with the time of the newest record that has been trimmed."""
 _HEADER = to_json({"format": "pie-journal", "version": VERSION}).encode()
+
+
+class FileChange(Model):
+    """The SHA-256 of its contents, or None for no file."""
+
+    before: str | None = None
+    after: str | None = None
+    folders: int = Field(default=0, description="How many of the folders above it were made for it.")
 
 
 class Record(Model):
     """One call that changed something."""
 
-    number: int
+    number: int = 0
     call_id: str
     name: str
     fingerprint: str
@@ -37,6 +48,20 @@ class Record(Model):
     effect: Any = None
     inverse: Any = None
     result: Any = None
+    files: dict[str, FileChange] | None = None
+    part: bool | None = Field(default=None, description="It is one step of its call, and not the call's outcome.")
+
+    @classmethod
+    def of(cls, call: Call, **fields: Any) -> "Record":
+        return cls(
+            call_id=call.id,
+            name=call.name,
+            fingerprint=call.fingerprint,
+            session=call.stamp.session,
+            turn=call.stamp.turn,
+            time=time.time(),
+            **fields,
+        )
 
 
 class _Line(Model):
@@ -44,6 +69,7 @@ class _Line(Model):
 
     number: int | None = None
     call_id: str | None = None
+    part: bool | None = None
     mark: str | None = None
     value: Any = None
     nested: str | None = None
@@ -59,6 +85,7 @@ class Journal:
         self._lock = lock
         self._lines: dict[int, bytes] = {}
         self._numbers: dict[str, int] = {}
+        self._calls: dict[int, str] = {}
         self._marks: dict[str, Any] = {}
         self._unfinished: set[str] = set()
         self._bytes = 0
@@ -90,9 +117,11 @@ class Journal:
     def _index(self, entry: _Line, line: bytes) -> None:
         if entry.number is not None and entry.call_id is not None:
             self._lines[entry.number] = line
-            self._numbers[entry.call_id] = entry.number
-            self._unfinished.discard(entry.call_id)
+            self._calls[entry.number] = entry.call_id
             self._bytes += len(line)
+            if not entry.part:
+                self._numbers[entry.call_id] = entry.number
+                self._unfinished.discard(entry.call_id)
         elif entry.mark is not None:
             self._marks[entry.mark] = entry.value
         elif entry.nested is not None:
@@ -119,20 +148,25 @@ class Journal:
 
         If it raises, nothing was recorded, and the effect must not be applied.
         """
-        self._append(
-            Record(
-                number=self.last_number + 1,
-                call_id=call.id,
-                name=call.name,
-                fingerprint=call.fingerprint,
-                session=call.stamp.session,
-                turn=call.stamp.turn,
-                time=round(time.time(), 3),
-                effect=effect,
-                inverse=inverse,
-                result=result,
+        self._add(Record.of(call, effect=effect, inverse=inverse, result=result))
+
+    def _add(self, record: Record) -> None:
+        record.number = self.last_number + 1
+        self._append(record)
+
+    def _of_calls(self, calls: Sequence[PastCall]) -> list[Record]:
+        """Their records, oldest first. Raises if one may have been trimmed."""
+        if any(call.time <= (self.get_mark(_FORGOTTEN) or 0) for call in calls):
+            raise PieError(
+                ErrorCode.UNDO_EXPIRED,
+                f"This is too old to undo. A worker keeps at least its latest {KEPT_RECORDS:,} changes, "
+                f"up to {KEPT_BYTES >> 20} MiB of them.",
             )
-        )
+        wanted = {call.call_id for call in calls}
+        return [Record.model_validate_json(self._lines[n]) for n, call_id in self._calls.items() if call_id in wanted]
+
+    def _newest_first(self) -> Iterator[Record]:
+        return map(Record.model_validate_json, reversed(list(self._lines.values())))
 
     def records(self, after: int = 0) -> Iterator[Record]:
         """The kept records with a number above `after`, oldest first."""
@@ -162,6 +196,7 @@ class Journal:
         size = 0
         for number, line in reversed(self._lines.items()):
             if kept and number <= saved and (len(kept) >= KEPT_RECORDS or size + len(line) > KEPT_BYTES):
+                self._marks[_FORGOTTEN] = Record.model_validate_json(line).time
                 break
             kept[number] = line
             size += len(line)
@@ -171,6 +206,7 @@ class Journal:
         self._log.replace([_HEADER, *kept.values(), *(to_json(note).encode() for note in notes)])
         self._lines, self._bytes = kept, size
         self._numbers = {call_id: number for call_id, number in self._numbers.items() if number in kept}
+        self._calls = {number: self._calls[number] for number in kept}
 
     def _note_nesting(self, call_id: str) -> None:
         if call_id not in self._unfinished:

@@ -143,12 +143,24 @@ class Peer:
         key: str | None = None,
         parent: str | None = None,
         origin: Origin | None = None,
+        caller: str | None = None,
+        attended: bool = False,
+        frame: bool = False,
         on_progress: OnProgress | None = None,
     ) -> Reply:
         """Make a call. Cancelling the task cancels the call."""
         try:
             header = Header(
-                kind="call", id=new_call_id(), target=name, time_left=timeout, key=key, parent=parent, origin=origin
+                kind="call",
+                id=new_call_id(),
+                target=name,
+                time_left=timeout,
+                key=key,
+                parent=parent,
+                origin=origin,
+                caller=caller,
+                attended=attended or None,
+                frame=frame or None,
             )
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This call cannot be made: {explain(error)}") from None

@@ -13,7 +13,7 @@ from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import PEER_NAME
 from pie_sdk.storage import check_version, read_text
 
-DEFAULT_WORKERS = ("scene", "llm", "files")
+DEFAULT_WORKERS = ("scene", "llm", "files", "tools", "mcp")
 GATEWAY = "gateway"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
@@ -70,6 +70,20 @@ class Skills(Table):
     paths: list[str] | None = Field(default=None, description="Searched in order. A later skill overrides an earlier.")
 
 
+class McpServer(Table):
+    command: str | None = Field(default=None, description="A program that speaks MCP on stdio.")
+    args: list[str] = []
+    url: str | None = Field(default=None, description="Or a server's streamable HTTP endpoint.")
+
+
+class Mcp(Table):
+    servers: dict[str, McpServer] = Field(default_factory=dict)
+
+
+class PieUnity(Table):
+    discovery: bool = Field(default=False, description="Also write the entry by which Pie's own scripts find a host.")
+
+
 class ProjectFile(Table):
     version: int = 1
     workers: list[str] = list(DEFAULT_WORKERS)
@@ -78,6 +92,8 @@ class ProjectFile(Table):
     files: Files = Field(default_factory=Files)
     web: Web = Field(default_factory=Web)
     skills: Skills = Field(default_factory=Skills)
+    mcp: Mcp = Field(default_factory=Mcp)
+    pie_unity: PieUnity = Field(default_factory=PieUnity)
 
 
 class AgentOptions(Model):

@@ -1,145 +1,148 @@
 """Declaring a capability once. Its schema, manifest entry and validation all come from the function."""
 
 import inspect
-import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol, get_type_hints
+from typing import Literal, TypeVar, overload
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from pie_contracts import Arguments, Capability, Category, ErrorCode, PieError, Progress, Risk, Stamp, Verb
-from pie_contracts.codec import fingerprint
-from pie_contracts.errors import explain
+from pie_contracts import Capability, Category, Preview, Risk, Verb
+from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.model import JsonObject
 from pie_contracts.schema import schema_of
-from pie_sdk.peer import OnProgress
+from pie_sdk.call import Call
+from pie_sdk.signature import Function, Signature, call_parameter, invoke
 
-log = logging.getLogger(__name__)
-
-
-class CallLine(Protocol):
-    """How a running call reaches the kernel: over the bus in a worker, directly inside the kernel."""
-
-    def report(self, progress: Progress) -> None: ...
-
-    async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any: ...
+F = TypeVar("F", bound=Function)
 
 
-class Call:
-    """The call that a tool is serving."""
-
-    __slots__ = ("_arguments", "_line", "id", "name", "stamp")
-
-    def __init__(self, call_id: str, name: str, arguments: JsonObject, stamp: Stamp, line: CallLine) -> None:
-        self.id = call_id
-        self.name = name
-        self.stamp = stamp
-        self._arguments = arguments
-        self._line = line
-
-    @property
-    def fingerprint(self) -> str:
-        """The same for two calls only if they ask for the same thing."""
-        return fingerprint([self.name, self._arguments])
-
-    def progress(self, fraction: float | None = None, message: str | None = None, *, data: object = None) -> None:
-        """Tell the caller how far the work has come, from 0 to 1."""
-        self._line.report(Progress(fraction=fraction, message=message, data=data))
-
-    async def call(self, name: str, arguments: object = None, *, on_progress: OnProgress | None = None) -> Any:
-        """Call another capability with this call's stamp. It is cancelled when this call ends."""
-        return await self._line.nest(name, arguments, on_progress)
-
-
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Tool:
     """What `@tool` makes of a function."""
 
     capability: Capability
-    _function: Callable[..., Awaitable[object]]
-    _arguments: type[BaseModel]
-    _arguments_parameter: str | None
-    _call_parameter: str | None
+    _function: Function
+    _signature: Signature
+    _prepare: Function | None = None
+    _undo: Function | None = None
 
     def __get__(self, instance: object, owner: type) -> "Tool":
         """A tool that is a method is bound like one."""
-        return self if instance is None else replace(self, _function=self._function.__get__(instance, owner))
+        if instance is None:
+            return self
+        function, prepare, undo = (
+            each and each.__get__(instance, owner) for each in (self._function, self._prepare, self._undo)
+        )
+        assert function
+        return replace(self, _function=function, _prepare=prepare, _undo=undo)
+
+    def prepare(self, function: F) -> F:
+        """Decorates a function with the tool's own parameters that changes nothing and returns a `Preview`.
+
+        It runs before a model's call. The person who is asked sees the preview, and its `risk` can cause the asking.
+        """
+        self._prepare, self.capability.prepares = function, True
+        return function
+
+    def undo(self, function: F) -> F:
+        """Decorates a function that is given what the tool kept with `call.keep_for_undo`, and takes the change back."""
+        self._undo, self.capability.undoable = function, True
+        return function
 
     async def run(self, arguments: JsonObject, call: Call) -> object:
         """Every failure comes out as a `PieError`."""
-        name = self.capability.name
-        try:
-            given: dict[str, object] = {self._call_parameter: call} if self._call_parameter else {}
-            if self._arguments_parameter:
-                given[self._arguments_parameter] = self._validate(arguments)
-            return await self._function(**given)
-        except PieError:
-            raise
-        except Exception as error:
-            log.exception("%s failed", name)
-            raise PieError(
-                ErrorCode.INTERNAL, f"{name} failed with {type(error).__name__}: {error}. See `piehost logs`."
-            ) from error
+        signature = self._signature
+        return await invoke(self._function, lambda: signature.fill(call.name, arguments), signature.call, call)
 
-    def _validate(self, arguments: JsonObject) -> BaseModel:
-        try:
-            return self._arguments.model_validate(arguments)
-        except ValidationError as error:
-            message = f"Wrong arguments for {self.capability.name}: {explain(error)}"
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, message) from None
+    async def _preview(self, arguments: JsonObject, call: Call) -> Preview | None:
+        if not (prepare := self._prepare):
+            return None
+        preview: Preview | None = await invoke(
+            prepare, lambda: self._signature.fill(call.name, arguments), call_parameter(prepare), call
+        )
+        return preview
+
+    async def _take_back(self, kept: object, call: Call) -> None:
+        assert self._undo
+        parameter = call_parameter(self._undo)
+        first = [name for name in inspect.signature(self._undo).parameters if name != parameter][:1]
+        await invoke(self._undo, lambda: dict.fromkeys(first, kept), parameter, call)
 
 
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
 def tool(
     *,
-    risk: Risk = Risk.LOW,
-    category: Category = Category.GENERAL,
-    kind: Literal["tool", "rpc"] = "tool",
-    primary: bool = True,
-    ns: str = "",
-    read_only: bool = False,
-    journaled: bool = False,
+    name: str | None = ...,
+    display_name: str = ...,
+    description: str | None = ...,
+    schema: JsonObject | None = ...,
+    risk: Risk = ...,
+    category: Category = ...,
+    enabled_by_default: bool = ...,
+    requires_confirmation: bool | None = ...,
+    undoable: bool = ...,
+    timeout: float = ...,
+    depends_on: Sequence[str] = ...,
+    recommended_next: Sequence[str] = ...,
+    kind: Literal["tool", "rpc"] = ...,
+    primary: bool = ...,
+    ns: str = ...,
+    read_only: bool = ...,
+    journaled: bool = ...,
+    alias: bool = ...,
+    summed: bool = ...,
+    verbs: Sequence[Verb] = ...,
+) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None,
+    /,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    schema: JsonObject | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     verbs: Sequence[Verb] = (),
-) -> Callable[[Callable[..., Awaitable[object]]], Tool]:
-    """Make a capability of an async function or method. Its name and docstring are the capability's.
+    **properties: object,
+) -> Tool | Callable[[Function], Tool]:
+    """Make a capability of a function or method. By default its name and docstring are the capability's.
 
-    It may take a parameter annotated with an `Arguments` model, and one annotated with `Call`.
+    It takes its arguments as one `Arguments` model, as typed parameters, or, given a JSON `schema`, as a dict.
+    A parameter annotated `Call` is given the call. A plain `def` runs in a thread, and is given a `SyncCall`.
     """
+    if unknown := properties.keys() - _PROPERTIES:
+        word = min(unknown)
+        raise TypeError(f"@tool has no option `{word}`.{did_you_mean(word, _OPTIONS)}")
+    if function is not None and not inspect.isroutine(function):
+        raise TypeError(f"@tool goes on a function, and takes its options by name, as in @tool(name={function!r}).")
 
-    def declare(function: Callable[..., Awaitable[object]]) -> Tool:
-        name = function.__name__
-        if not inspect.iscoroutinefunction(function):
-            raise TypeError(f"The tool {name} must be an `async def`.")
-        arguments: type[BaseModel] = Arguments
-        arguments_parameter = call_parameter = None
-        hints = get_type_hints(function)
-        for parameter in inspect.signature(function).parameters:
-            hint = hints.get(parameter)
-            if hint is Call:
-                call_parameter = parameter
-            elif inspect.isclass(hint) and issubclass(hint, BaseModel) and not arguments_parameter:
-                arguments, arguments_parameter = hint, parameter
-            elif parameter != "self":
-                raise TypeError(f"In the tool {name}, annotate `{parameter}` with one Arguments model or with Call.")
-        capability = Capability(
-            name=name,
-            ns=ns,
-            kind=kind,
-            primary=primary,
-            description=inspect.cleandoc(function.__doc__ or ""),
-            input_schema=schema_of(arguments),
-            risk=risk,
-            category=category,
-            read_only=read_only,
-            journaled=journaled,
-            timeout_seconds=timeout,
-            verbs=list(verbs) or None,
-        )
-        return Tool(capability, function, arguments, arguments_parameter, call_parameter)
+    def declare(function: Function) -> Tool:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"The tool {function.__name__} must return its result. Use `call.progress`, not `yield`.")
+        signature = Signature.of(function, has_schema=schema is not None)
+        try:
+            capability = Capability.model_validate(
+                {
+                    "name": name or function.__name__,
+                    "description": inspect.cleandoc(description or function.__doc__ or ""),
+                    "input_schema": schema_of(signature.model) if signature.model else schema,
+                    "timeout_seconds": timeout,
+                    "verbs": list(verbs) or None,
+                }
+                | properties
+            )
+        except ValidationError as error:
+            raise ValueError(f"The tool {name or function.__name__} is declared wrongly. {explain(error)}") from None
+        return Tool(capability, function, signature)
 
-    return declare
+    return declare(function) if function else declare
+
+
+_PROPERTIES = Capability.model_fields.keys() - {"input_schema", "timeout_seconds", "prepares", "owner", "enabled"}
+_OPTIONS = (*_PROPERTIES, "schema", "timeout")
 
 
 def tools_of(*holders: object) -> list[Tool]:

@@ -14,15 +14,18 @@ import trio
 from pie_contracts import ErrorCode, Event, Model, PieError, Progress, Stamp
 from pie_contracts.codec import pack, unpack
 from pie_contracts.model import JsonObject
+from pie_contracts.undo import UndoPart, UndoRequest
 from pie_contracts.wire import Address, Header, Hello, Welcome
 from pie_sdk import system
+from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
 from pie_sdk.discovery import choose_host
 from pie_sdk.home import private_folder
 from pie_sdk.journal import Journal
 from pie_sdk.peer import OnProgress, Peer
 from pie_sdk.tasks import background
-from pie_sdk.tools import Call, Tool, by_name
+from pie_sdk.tools import Tool, by_name
+from pie_sdk.undo import Undoer, UndoFunctions
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +49,15 @@ class Context(Client):
             self._nursery.start_soon(provider.journal._keep_synced)
         return provider.journal
 
+    def provide(self, tools: Iterable[Tool], problems: Iterable[str] = ()) -> None:
+        """Replace the worker's tools. `problems` say why others are missing. Calls in hand run on."""
+        self._provider.tools = named = by_name(tools)
+        self._provider.say(capabilities=[each.capability for each in named.values()], problems=list(problems))
+
+    def undo_with(self, undoer: Undoer) -> None:
+        """For a worker that takes many calls back in one step, instead of by each tool's undo function."""
+        self._provider.undoer = undoer
+
     def publish(self, event_type: str, data: JsonObject | Model) -> None:
         """Add an event to the host's stream."""
         event = Event(type=event_type, data=data.wire() if isinstance(data, Model) else data)
@@ -61,10 +73,14 @@ class Worker:
 
     `lifespan` is entered before the first call and left after the last. On a restart the old process leaves it
     before the new one enters it, so that is the place to open a journal or anything else with one owner.
+    A `guest`'s tools give way, one by one, to others of the same name. Otherwise a clash refuses the worker.
     """
 
-    def __init__(self, name: str, tools: Iterable[Tool] = (), *, lifespan: Lifespan | None = None) -> None:
+    def __init__(
+        self, name: str, tools: Iterable[Tool] = (), *, lifespan: Lifespan | None = None, guest: bool = False
+    ) -> None:
         self.name = name
+        self._guest = guest
         self._tools = by_name(tools)
         self._lifespan = lifespan or contextlib.nullcontext
 
@@ -97,7 +113,13 @@ class Worker:
     def _provider(self, locate: Callable[[], Address], launch: str | None = None) -> "Provider":
         capabilities = [declared.capability for declared in self._tools.values()]
         hello = Hello(
-            name=self.name, token="", pid=os.getpid(), capabilities=capabilities, serving=False, launch=launch
+            name=self.name,
+            token="",
+            pid=os.getpid(),
+            capabilities=capabilities,
+            guest=self._guest,
+            serving=False,
+            launch=launch,
         )
         return Provider(locate, hello, self._tools)
 
@@ -109,7 +131,9 @@ class Provider(Peer):
         super().__init__(locate, hello)
         self.journal: Journal | None = None
         self.stopping = trio.Event()
-        self._tools = tools
+        self.tools = tools
+        self.undoer: Undoer | None = None
+        self._context: Context | None = None
         self._in_hand: dict[str, trio.CancelScope] = {}
         self._calls: trio.Nursery | None = None
         self._stopped_by: PieError | None = None
@@ -117,7 +141,7 @@ class Provider(Peer):
     async def serve(self, lifespan: Lifespan) -> None:
         async with background() as nursery:
             nursery.start_soon(self.run)
-            context = Context(self, await self.attached(), nursery)
+            context = self._context = Context(self, await self.attached(), nursery)
             try:
                 async with lifespan(context), background() as self._calls:
                     self.say(serving=True)
@@ -174,9 +198,14 @@ class Provider(Peer):
                 del self._in_hand[header.id]
 
     async def _run(self, header: Header, arguments: JsonObject) -> object:
-        declared = self._tools[header.target]
+        if header.step in ("diff", "undo"):
+            return await self._undo(header, arguments)
+        if not (declared := self.tools.get(header.target)):
+            raise PieError(ErrorCode.NOT_RUN, f"The {self.hello.name} worker no longer provides {header.target}.")
+        if header.step == "prepare":
+            return await declared._preview(arguments, self._call(header, arguments, None))
         journal = self.journal if declared.capability.journaled else None
-        call = Call(header.id, header.target, arguments, header.stamp or Stamp(), _BusLine(self, header.id, journal))
+        call = self._call(header, arguments, journal)
         if declared.capability.journaled:
             if not journal:
                 advice = "Call `context.open_journal()` in the worker's lifespan."
@@ -189,11 +218,35 @@ class Provider(Peer):
             raise PieError(ErrorCode.NOT_RUN, f"{call.name} was not run.")
         return await declared.run(arguments, call)
 
+    def _call(self, header: Header, arguments: JsonObject, journal: Journal | None) -> Call:
+        line = _BusLine(self, header.id, journal)
+        return Call(header.id, header.target, arguments, header.stamp or Stamp(), line, header.approved)
+
+    def ready_to_undo(self) -> tuple[Journal, Undoer]:
+        assert self._context
+        journal = self._context.open_journal()
+        self.undoer = self.undoer or UndoFunctions(journal, lambda: self.tools)
+        return journal, self.undoer
+
+    async def _undo(self, header: Header, arguments: JsonObject) -> object:
+        (journal, undoer), call = self.ready_to_undo(), self._call(header, arguments, None)
+        if done := journal.recall(call):
+            return done.result
+        if not (records := journal._of_calls(UndoRequest.model_validate(arguments).calls)):
+            return UndoPart()
+        try:
+            return await (undoer.diff(records) if header.step == "diff" else undoer.undo(records, call))
+        except PieError:
+            raise
+        except Exception as error:
+            log.exception("An undo failed.")
+            raise PieError(ErrorCode.INTERNAL, f"The {self.hello.name} worker's undo failed: {error!r}.") from error
+
 
 class _BusLine:
     __slots__ = ("_call_id", "_journal", "_peer")
 
-    def __init__(self, peer: Peer, call_id: str, journal: Journal | None) -> None:
+    def __init__(self, peer: Provider, call_id: str, journal: Journal | None) -> None:
         self._peer = peer
         self._call_id = call_id
         self._journal = journal
@@ -202,6 +255,13 @@ class _BusLine:
         self._peer.send(Header(kind="progress", id=self._call_id), pack(progress))
 
     async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
-        if self._journal:  # A kernel knows which calls made nested writes, but its successor does not.
+        # A kernel knows which calls made nested writes, but its successor does not.
+        if self._journal and name != "confirmation_request":
             self._journal._note_nesting(self._call_id)
         return (await self._peer.exchange(name, arguments, parent=self._call_id, on_progress=on_progress)).unwrap()
+
+    def keep(self, call: Call, subject: str, value: object) -> None:
+        _, undoer = self._peer.ready_to_undo()
+        if not (isinstance(undoer, UndoFunctions) and (declared := self._peer.tools.get(call.name)) and declared._undo):
+            raise TypeError(f"there is no undo function to keep this for. Add one, under @{call.name}.undo")
+        undoer.keep(call, subject, value)

@@ -23,6 +23,10 @@ _MODULES = {
     "restart": "status",
     "logs": "status",
     "model": "models",
+    "tools": "tools",
+    "trust": "trust",
+    "audit": "audit",
+    "mcp": "mcp",
     "skill-lint": "skill_lint",
     "doctor": "doctor",
 }

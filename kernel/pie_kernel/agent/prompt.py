@@ -8,6 +8,7 @@ from pie_contracts.model import JsonObject
 from pie_kernel.agent.conversation import Abortable
 from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import own_call
+from pie_kernel.calls.policy import Policy
 from pie_kernel.core.registry import Registry
 from pie_sdk.settings import HostSettings
 
@@ -23,7 +24,8 @@ You are Pie, an agent that works on the project in {project} through the tools t
 
 
 class Briefing:
-    def __init__(self, settings: HostSettings, registry: Registry) -> None:
+    def __init__(self, settings: HostSettings, registry: Registry, policy: Policy) -> None:
+        self._policy = policy
         self._project = settings.project
         self._options = settings.agent
         self._registry = registry
@@ -50,12 +52,9 @@ class Briefing:
         base = options.system_prompt or _BASE.format(project=self._project)
         return "\n\n".join([base, *options.appended_prompts, *context.sections])
 
-    def allows(self, name: str) -> bool:
-        return name not in self._options.excluded_tools and (self._options.tools is None or name in self._options.tools)
-
     def tools(self) -> list[JsonObject]:
         if self._tools_of is not self._registry.entries:  # The registry replaces that dict whenever it changes.
             self._tools_of = self._registry.entries
-            offered = (tool for tool in self._registry.capabilities() if tool.kind == "tool" and tool.primary)
-            self._tools = [tool.wire() for tool in offered if self.allows(tool.name)]
+            offered = (tool for tool in self._registry.capabilities() if tool.primary and self._policy.offers(tool))
+            self._tools = [tool.wire() | {"description": tool.guidance} for tool in offered]
         return self._tools

@@ -51,7 +51,7 @@ class Transcript:
         assert isinstance(entry.message, AssistantMessage)
         asked = entry.message.tool_calls[index]
         stamp = self.stamp.model_copy(update={"origin": "model"})
-        return RoutedCall(f"{self.session.id}.{entry.id}.{index}", asked.name, asked.arguments, stamp)
+        return RoutedCall(f"{self.session.id}.{entry.id}.{index}", asked.name, asked.arguments, stamp, caller="agent")
 
     async def close_as_interrupted(self, last: Entry, path: CallPath | None) -> None:
         """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""

@@ -202,10 +202,6 @@ class RunningTurn:
                 raise PieError(ErrorCode.NOT_RUN, f"Not run: {cause}.")
             if asked.arguments_error:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Not run: {asked.arguments_error}")
-            if not self._briefing.allows(asked.name):
-                raise PieError(
-                    ErrorCode.FORBIDDEN, f"Not run: {asked.name} is not among the tools that you were given."
-                )
             return results.succeeded(asked, call.id, await self.work.call(call))
         except PieError as error:
             return results.failed(asked, call.id, error)

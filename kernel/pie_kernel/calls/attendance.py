@@ -1,9 +1,8 @@
 """Who is there to be asked, and the wait for their answer."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import trio
 
@@ -24,6 +23,8 @@ class Interaction(Generic[T]):
 
     call: RoutedCall
     request: T
+    caller_asks: bool = False
+    """The caller has a person of its own to put it to."""
     ending: Ending | None = None
     ended: trio.Event = field(default_factory=trio.Event)
 
@@ -37,7 +38,7 @@ class Attendance:
         self._events = events
         self._attended: list[str | None] = []
         """A session for each person who is there to answer. None stands for every session."""
-        self._waiting: dict[RoutedCall, Callable[[Ending], None]] = {}
+        self._waiting: set[Interaction[Any]] = set()
 
     def is_attended(self, call: RoutedCall) -> bool:
         return None in self._attended or call.stamp.session in self._attended
@@ -49,7 +50,7 @@ class Attendance:
     async def wait(self, interaction: Interaction[T], attention: Attention, seconds: float = math.inf) -> None:
         """Hold a person's attention until the interaction has an ending. Nothing else resolves an attention."""
         call = interaction.call
-        self._waiting[call] = interaction.end
+        self._waiting.add(interaction)
         self.publish(call, "attention_requested", attention.wire())
         try:
             with call.clocks_stopped(), trio.move_on_after(seconds):
@@ -57,14 +58,14 @@ class Attendance:
             interaction.end("timeout")
         finally:
             interaction.end("aborted")
-            del self._waiting[call]
+            self._waiting.remove(interaction)
             if interaction.ending == "answered":
                 attention.outcome = "answered"
             else:
                 attention.outcome, attention.reason = "cancelled", interaction.ending
             self.publish(call, "attention_resolved", attention.wire())
 
-    @tool(kind="rpc", ns="host", read_only=True, timeout=0)
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def person_attend(self, args: Attend, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
         self._attended.append(args.session_id)
@@ -73,6 +74,6 @@ class Attendance:
             await trio.sleep_forever()
         finally:
             self._attended.remove(args.session_id)
-            for waiting, end in self._waiting.items():
-                if not self.is_attended(waiting):
-                    end("unattended")
+            for waiting in self._waiting:
+                if not (waiting.caller_asks or self.is_attended(waiting.call)):
+                    waiting.end("unattended")

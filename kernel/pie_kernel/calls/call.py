@@ -2,14 +2,20 @@
 
 import contextlib
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 import trio
 
-from pie_contracts import Model, Progress, Stamp
+from pie_contracts import Model, Progress, Risk, Stamp
+from pie_contracts.wire import Step
 from pie_sdk.peer import new_call_id
+
+Decision = Literal["confirmed", "always", "allowed", "declined", "unattended", "denied", "disabled", "forbidden"]
+"""What policy made of a call: a yes now, a standing yes, `--confirm allow`; a no, nobody to ask, `--confirm deny`; or
+a tool that this caller may not use. A call that needed no decision has none."""
 
 
 def _ignore(_progress: Progress) -> None:
@@ -27,7 +33,18 @@ class RoutedCall:
     timeout: float | None = None
     """The caller's own limit. It can only shorten the capability's."""
     replay: Literal["again", "recall"] | None = None
+    caller: str = "kernel"
+    attended: bool = False
+    """Its caller can put a confirmation to a person."""
+    frame: bool = False
+    step: Step | None = None
 
+    decision: Decision | None = None
+    approved: str | None = None
+    """The fingerprint of the preview that was agreed to."""
+    risk: Risk = Risk.LOW
+    """Its tool's, or its preview's if that is higher."""
+    began: float = field(default_factory=time.time)
     before_unrepeatable: Callable[[], None] | None = None
     """Called just before it is started, if starting it twice would be unsafe."""
     children: set["RoutedCall"] = field(default_factory=set)
@@ -45,6 +62,10 @@ class RoutedCall:
         while call:
             yield call
             call = call.parent
+
+    @property
+    def root(self) -> "RoutedCall":
+        return self.parent.root if self.parent else self
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -83,4 +104,5 @@ def own_call(
 ) -> RoutedCall:
     """A call that the kernel itself makes."""
     plain = arguments.wire() if isinstance(arguments, Model) else arguments
-    return RoutedCall(new_call_id(), name, plain, stamp, on_progress or _ignore, parent)
+    frame = bool(parent and parent.frame)
+    return RoutedCall(new_call_id(), name, plain, stamp, on_progress or _ignore, parent, frame=frame)

@@ -2,60 +2,99 @@
 
 from dataclasses import dataclass
 
-from pie_contracts import Capability, ErrorCode, PieError, Risk
+from pie_contracts import ErrorCode, PieError, Preview, Progress, Risk
+from pie_contracts.codec import fingerprint
 from pie_contracts.host import AnswerConfirmation, Confirmation, Confirmations
 from pie_contracts.model import JsonObject
 from pie_contracts.questions import Attention
 from pie_kernel.calls.attendance import Attendance, Interaction
 from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.policy import Policy
+from pie_kernel.core.registry import KERNEL, Entry, Registry
 from pie_sdk import tool
+from pie_sdk.peer import new_call_id
 from pie_sdk.settings import ConfirmMode
 
 
 @dataclass(eq=False)
 class _Pending(Interaction[Confirmation]):
-    allowed: bool = False
+    answer: AnswerConfirmation | None = None
 
 
 class Confirmer:
-    def __init__(self, mode: ConfirmMode, attendance: Attendance) -> None:
+    def __init__(self, mode: ConfirmMode, attendance: Attendance, policy: Policy, registry: Registry) -> None:
         self._mode = mode
         self._attendance = attendance
+        self._policy = policy
+        self._registry = registry
         self._open: dict[str, _Pending] = {}
 
-    def is_needed(self, call: RoutedCall, capability: Capability) -> bool:
-        return call.stamp.origin == "model" and capability.risk in (Risk.HIGH, Risk.CRITICAL) and self._mode != "allow"
+    @property
+    def wants_previews(self) -> bool:
+        return self._mode != "allow"
 
-    async def confirm(self, call: RoutedCall, capability: Capability, arguments: JsonObject) -> None:
-        """Raises unless the answer is yes."""
-        pending = _Pending(
-            call, Confirmation(confirmation_id=call.id, name=call.name, risk=capability.risk, arguments=arguments)
-        )
-        if self._mode == "ask" and self._attendance.is_attended(call):
+    async def confirm(self, call: RoutedCall, entry: Entry, arguments: JsonObject, preview: Preview | None) -> None:
+        """For a model's call. Raises unless it needs no yes, or gets one."""
+        declared, chosen = entry.declared, self._policy.setting(call.name).requires_confirmation
+        if preview and preview.risk:
+            call.risk = max(call.risk, preview.risk, key=list(Risk).index)
+        by_default = call.risk.needs_yes if declared.requires_confirmation is None else declared.requires_confirmation
+        if chosen or by_default:
+            if self._mode == "allow":
+                call.decision = "allowed"
+            elif self._mode == "ask" and chosen is False:
+                call.decision = "always"
+            else:
+                request = Confirmation(
+                    confirmation_id=new_call_id(),
+                    name=call.name,
+                    display_name=declared.display_name,
+                    risk=call.risk,
+                    arguments=arguments,
+                    preview=preview,
+                )
+                await self._get_yes(_Pending(call, request, caller_asks=call.root.attended))
+        call.approved = fingerprint(preview) if preview else None
+
+    async def _get_yes(self, pending: _Pending) -> None:
+        call, preview = pending.call, pending.request.preview
+        if self._mode == "ask" and (pending.caller_asks or self._attendance.is_attended(call)):
             await self._ask(pending)
-        if pending.allowed:
+        if pending.answer and pending.answer.allow:
+            call.decision = "confirmed"
             return
         if self._mode == "deny":
-            why = "this host refuses all such calls (--confirm deny)"
+            call.decision, why = "denied", "this host refuses all such calls (--confirm deny)"
+        elif pending.answer:
+            reason = f': "{pending.answer.reason}"' if pending.answer.reason else ""
+            call.decision, why = "declined", f"the user said no{reason}"
         else:
-            why = "the user said no" if pending.ending == "answered" else "nobody is there to ask"
+            call.decision, why = "unattended", "nobody is there to ask"
+        what = f" {preview.summary}" if preview and preview.risk else ""
         raise PieError(
             ErrorCode.NOT_CONFIRMED,
-            f"{call.name} was not run. Its risk is {capability.risk}, so it needs a person's yes, and {why}. "
+            f"{call.name} was not run.{what} It needs a person's yes (its risk is {call.risk}), and {why}. "
             "Do not try it again; find another way or tell the user.",
         )
 
     async def _ask(self, pending: _Pending) -> None:
-        call = pending.call
-        self._open[call.id] = pending
+        call, key = pending.call, pending.request.confirmation_id
+
+        def tell_caller() -> None:
+            if pending.caller_asks:
+                call.root.on_progress(Progress(confirmation_id=key))
+
+        self._open[key] = pending
         self._attendance.publish(call, "confirmation_requested", pending.request.wire())
         try:
-            attention = Attention(attention_id=call.id, kind="confirmation", title=f"Allow {call.name}?")
+            tell_caller()
+            attention = Attention(attention_id=key, kind="confirmation", title=f"Allow {call.name}?")
             await self._attendance.wait(pending, attention)
         finally:
-            del self._open[call.id]
-            resolved = {"confirmationId": call.id, "allowed": pending.allowed}
+            del self._open[key]
+            resolved = {"confirmationId": key, "allowed": bool(pending.answer and pending.answer.allow)}
             self._attendance.publish(call, "confirmation_resolved", resolved)
+            tell_caller()
 
     @tool(kind="rpc", ns="host", read_only=True)
     async def confirmation_list(self) -> Confirmations:
@@ -64,9 +103,15 @@ class Confirmer:
 
     @tool(kind="rpc", ns="host")
     async def confirmation_answer(self, args: AnswerConfirmation) -> None:
-        """Allow or refuse a call that is waiting for a yes or no. The first answer counts."""
+        """Allow a call that is waiting, once or always for its tool, or refuse it. The first answer counts."""
         pending = self._open.get(args.confirmation_id)
         if not pending or pending.ending:
             raise PieError(ErrorCode.NOT_FOUND, "That call is no longer waiting for an answer. See confirmation_list.")
-        pending.allowed = args.allow
+        if args.always and not args.allow:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "`always` goes with a yes. To always refuse, disable the tool.")
+        if args.always:
+            name = pending.call.name
+            self._policy.set(name, self._policy.setting(name).model_copy(update={"requires_confirmation": False}))
+            self._registry.merge(KERNEL)
+        pending.answer = args
         pending.end("answered")

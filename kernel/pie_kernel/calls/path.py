@@ -1,63 +1,93 @@
-"""resolve -> allowed? -> coerce and validate -> confirm -> dispatch under a deadline."""
+"""resolve -> allowed? -> coerce and validate -> confirm -> dispatch under a deadline -> audit."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import trio
+from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError, Progress
+from pie_contracts import ErrorCode, Model, PieError, Preview, Progress, Risk
 from pie_contracts.codec import pack
+from pie_contracts.errors import explain
+from pie_contracts.host import CallTool
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import Header
 from pie_kernel.calls.arguments import checked
+from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.history import History
+from pie_kernel.calls.policy import Policy
 from pie_kernel.core.bus import Connection, Errand
 from pie_kernel.core.registry import Entry, Registry
-from pie_sdk import Call
+from pie_sdk import Call, tool
 from pie_sdk.peer import OnProgress
 
 _DEEPEST_NESTING = 32
 
 
 class CallPath:
-    def __init__(self, registry: Registry, confirmer: Confirmer) -> None:
+    def __init__(
+        self, registry: Registry, policy: Policy, confirmer: Confirmer, history: History, audit: Audit
+    ) -> None:
         self.running: dict[str, RoutedCall] = {}
         self._registry = registry
+        self._policy = policy
         self._confirmer = confirmer
+        self._history = history
+        self._audit = audit
 
-    async def run(self, call: RoutedCall) -> Any:
-        """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`."""
+    async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
+        """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
+
+        A step of the kernel's own comes with its `entry`, and is only dispatched.
+        """
         self.running[call.id] = call
         if call.parent:
             call.parent.children.add(call)
         errands: list[Errand] = []
+        result = error = None
         try:
             if call.timeout is not None:
                 call.limit(call.timeout)
             with call.scope:
-                entry = await self._registry.find(call.name)
-                self._check_allowed(call, entry)
-                if entry.capability.timeout_seconds:
-                    call.limit(entry.capability.timeout_seconds)
-                arguments = checked(entry, call.arguments)
-                if call.replay != "recall" and self._confirmer.is_needed(call, entry.capability):
-                    await self._confirmer.confirm(call, entry.capability, arguments)
-                return await self._dispatch(call, entry, arguments, errands)
+                if entry:
+                    return await self._dispatch(call, entry, cast(JsonObject, call.arguments), errands)
+                entry = await self._resolve(call)
+                result = await self._dispatch(call, entry, await self._admit(call, entry), errands)
+                return result
             if errands and _is_settled(errands[-1]):
-                return _outcome(errands[-1])  # It finished while it was being cancelled, and the truth is better.
+                result = _outcome(errands[-1])  # It finished while it was being cancelled, and the truth is better.
+                return result
             raise _stopped(call)
+        except BaseException as failure:
+            error = failure
+            raise
         finally:
             del self.running[call.id]
+            self._history.leave(call)
             if call.parent:
                 call.parent.children.discard(call)
             for child in call.children:
                 child.cancel()
+            if not call.step:
+                self._audit.record(call, entry.capability if entry else None, result, error)
 
-    def _check_allowed(self, call: RoutedCall, entry: Entry) -> None:
+    async def _resolve(self, call: RoutedCall) -> Entry:
+        """`tool_call` becomes the call that it names, so every rule for that one holds."""
+        entry = await self._registry.find(call.name)
+        while call.name == "tool_call" and entry.capability.enabled:
+            named = CallTool.model_validate(checked(entry, call.arguments))
+            call.name, call.arguments = named.tool, named.data
+            entry = await self._registry.find(call.name)
+        return entry
+
+    async def _admit(self, call: RoutedCall, entry: Entry) -> JsonObject:
+        """The arguments to send, once nothing stands in the call's way."""
         capability = entry.capability
-        if call.stamp.origin == "model" and capability.kind == "rpc":
-            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
+        call.risk = capability.risk
+        self._policy.check(call, capability)
         if call.parent and sum(1 for _ in call.lineage()) > _DEEPEST_NESTING:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"Calls may nest {_DEEPEST_NESTING} deep. Does {call.name} call itself?"
@@ -65,13 +95,46 @@ class CallPath:
         if call.replay and not capability.repeatable:
             raise _unknown(call, "it was sent before, and its answer is lost")
         call.in_doubt = bool(call.replay) and not capability.read_only
+        if capability.timeout_seconds:
+            call.limit(capability.timeout_seconds)
+        arguments = checked(entry, call.arguments)
+        if call.replay != "recall":
+            if call.stamp.origin == "model":
+                await self._confirmer.confirm(call, entry, arguments, await self._preview(call, entry, arguments))
+            if self._history.follows(capability):
+                await self._history.enter(call, capability, arguments)
+        return arguments
+
+    async def _preview(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> Preview | None:
+        if not (entry.capability.prepares and self._confirmer.wants_previews):
+            return None
+        step = own_call(call.name, arguments, call.stamp, parent=call)
+        step.step = "prepare"
+        harmless = replace(entry, capability=entry.capability.model_copy(update={"read_only": True}))
+        try:
+            answer = await self.run(step, harmless)
+            return None if answer is None else Preview.model_validate(answer)
+        except ValidationError as error:
+            raise PieError(ErrorCode.INTERNAL, f"The preview of {call.name} is unusable: {explain(error)}") from None
+
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0)
+    async def confirmation_request(self, args: Preview, call: Call) -> None:
+        """For a tool in the middle of a call: get a person's yes for a risk that it has just found."""
+        asking = self.running[call.id].parent
+        if not asking:
+            raise PieError(ErrorCode.FORBIDDEN, "Only a tool can ask this, nested in the call that it is serving.")
+        if asking.stamp.origin == "model":
+            entry = await self._registry.find(asking.name)
+            preview = args.model_copy(update={"risk": args.risk or Risk.HIGH})
+            await self._confirmer.confirm(asking, entry, checked(entry, asking.arguments), preview)
 
     async def _dispatch(self, call: RoutedCall, entry: Entry, arguments: JsonObject, errands: list[Errand]) -> Any:
         owner, capability = entry.owner, entry.capability
         if local := owner.tools.get(call.name):
             await trio.lowlevel.checkpoint_if_cancelled()
             _note_start(call, entry)
-            return await local.run(arguments, Call(call.id, call.name, arguments, call.stamp, _LocalLine(self, call)))
+            served = Call(call.id, call.name, arguments, call.stamp, _LocalLine(self, call), call.approved)
+            return await (local._preview if call.step else local.run)(arguments, served)
         body = pack(arguments)
         while True:
             connection = await self._connection_for(call, entry)
@@ -83,6 +146,8 @@ class CallPath:
                 time_left=call.time_left(),
                 stamp=call.stamp,
                 replay=call.replay,
+                step=call.step,
+                approved=call.approved,
             )
             errands.append(errand := connection.hand(header, body, call.on_progress))
             try:
@@ -106,7 +171,8 @@ class CallPath:
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
             current = self._registry.entries.get(call.name)
-            if not current or current.owner is not owner or (owner.failure and not owner.serving):
+            provided = owner.name in self._registry.owners if call.step else current and current.owner is owner
+            if not provided or (owner.failure and not owner.serving):
                 cause = owner.failure or f'"{owner.name}" no longer provides {call.name}.'
                 if call.in_doubt:
                     raise _unknown(call, cause.rstrip("."))
@@ -174,3 +240,6 @@ class _LocalLine:
     async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
         result = await self._path.run(own_call(name, arguments, self._call.stamp, on_progress, parent=self._call))
         return result.wire() if isinstance(result, Model) else result  # As it would have come over the bus.
+
+    def keep(self, call: Call, subject: str, value: object) -> None:
+        raise TypeError("the kernel's own capabilities have no undo functions")

@@ -54,6 +54,8 @@ class Switchboard:
 
         call_id = f"key-{fingerprint([stamp.role, header.key])}" if header.key else header.id
         call = RoutedCall(call_id, header.target, unpack(body), stamp, forward, parent, header.time_left, header.replay)
+        call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
+        call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call)
 

@@ -65,7 +65,7 @@ class EventLog:
             events=[_merged(run) for run in runs], cursor=f"{self.epoch}:{number}", more=number < self._newest
         )
 
-    @tool(kind="rpc", ns="host", read_only=True, timeout=0)
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
         """Read the events after a cursor, waiting for one if asked to. Call it in a loop to follow the host."""
         batch = self.read(args.cursor or self.cursor, call.stamp.role, args.session_id)

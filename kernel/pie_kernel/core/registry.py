@@ -1,7 +1,8 @@
 """The merged manifest: which owner provides each capability, and whether it can take a call now."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 import jsonschema_rs
@@ -13,10 +14,12 @@ from pie_kernel.core.events import EventLog
 from pie_sdk.tasks import Changes
 from pie_sdk.tools import Tool, by_name
 
+log = logging.getLogger(__name__)
+
 KERNEL = "kernel"
 
 
-@dataclass
+@dataclass(eq=False)
 class Owner:
     """A name behind which processes come and go."""
 
@@ -29,6 +32,11 @@ class Owner:
     failure: str | None = None
     """Why no process is expected soon. Calls fail with it instead of waiting."""
     declared: bool = False
+    guest: bool = False
+    offered: list["Entry"] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Its own faults, and the names that it had to give up."""
 
     @property
     def serving(self) -> bool:
@@ -37,7 +45,9 @@ class Owner:
 
 @dataclass(frozen=True)
 class Entry:
+    declared: Capability
     capability: Capability
+    """With the user's settings applied."""
     validator: jsonschema_rs.Validator
     owner: Owner
 
@@ -46,49 +56,85 @@ def _refuse_to_fetch(uri: str) -> NoReturn:
     raise ValueError(f"a schema may not refer to {uri}")
 
 
+def _compile(owner: Owner, capability: Capability) -> Entry:
+    schema = {"type": "object"} | capability.input_schema  # One with only `anyOf` at its top, or empty, has no type.
+    try:
+        if schema["type"] != "object":
+            raise ValueError('its "type" must be "object"')
+        validator = jsonschema_rs.validator_for(schema, retriever=_refuse_to_fetch)
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        cause = str(error).partition("\n")[0]
+        raise PieError(
+            ErrorCode.INVALID_CAPABILITY, f"The inputSchema of {capability.name} is unusable: {cause}."
+        ) from None
+    filled = {
+        "owner": owner.name,
+        "ns": capability.ns or owner.name,
+        "display_name": capability.display_name or capability.name.replace("_", " ").title(),
+        "input_schema": schema,
+    }
+    declared = capability.model_copy(update=filled)
+    return Entry(declared, declared, validator, owner)
+
+
+def _clash(name: str, loser: Owner, holder: Owner) -> str:
+    return f'"{loser.name}" cannot provide {name}: "{holder.name}" already does. Rename one of them.'
+
+
 class Registry:
-    def __init__(self, events: EventLog) -> None:
+    def __init__(self, events: EventLog, adjust: Callable[[Capability], Capability]) -> None:
+        """`adjust` applies the user's settings to a capability as it was declared."""
         self.owners = {KERNEL: Owner(KERNEL)}
         self.entries: dict[str, Entry] = {}
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
         self._events = events
+        self._adjust = adjust
 
     def capabilities(self) -> list[Capability]:
         return [self.entries[name].capability for name in sorted(self.entries)]
 
-    def compile(self, owner: Owner, capabilities: Sequence[Capability]) -> dict[str, Entry]:
-        """The entries that these would make. Raises if any is unfit, and changes nothing either way."""
-        entries: dict[str, Entry] = {}
-        for capability in capabilities:
-            name = capability.name
-            if (taken := entries.get(name) or self.entries.get(name)) and (name in entries or taken.owner is not owner):
-                raise PieError(
-                    ErrorCode.NAME_TAKEN,
-                    f'"{owner.name}" cannot provide {name}: "{taken.owner.name}" already does. Rename one of them.',
-                )
-            try:
-                if capability.input_schema.get("type") != "object":
-                    raise ValueError('its "type" must be "object"')
-                validator = jsonschema_rs.validator_for(capability.input_schema, retriever=_refuse_to_fetch)
-            except (ValueError, jsonschema_rs.ReferencingError) as error:
-                cause = str(error).partition("\n")[0]
-                raise PieError(
-                    ErrorCode.INVALID_CAPABILITY, f"The inputSchema of {name} is unusable: {cause}."
-                ) from None
-            stamped = capability.model_copy(update={"owner": owner.name, "ns": capability.ns or owner.name})
-            entries[name] = Entry(stamped, validator, owner)
-        return entries
+    def check(self, owner: Owner, capabilities: Sequence[Capability], *, guest: bool = False) -> None:
+        """Raises if a name is taken."""
+        names: set[str] = set()
+        for name in () if guest else (capability.name for capability in capabilities):
+            holder = self.entries[name].owner if name in self.entries else owner
+            if name in names or (holder is not owner and not holder.guest):
+                raise PieError(ErrorCode.NAME_TAKEN, _clash(name, owner, holder))
+            names.add(name)
 
-    def declare(self, owner: Owner, capabilities: Sequence[Capability]) -> None:
-        """Replace all that this owner provides."""
-        others = {name: entry for name, entry in self.entries.items() if entry.owner is not owner}
-        before = self.capabilities()
-        self.entries = others | self.compile(owner, capabilities)
+    def declare(
+        self, owner: Owner, capabilities: Sequence[Capability], problems: Sequence[str] = (), *, guest: bool = False
+    ) -> None:
+        """Replace all that this owner provides. One with an unusable schema is left out, and reported."""
+        self.check(owner, capabilities, guest=guest)
+        owner.guest, owner.declared, owner.offered, owner.faults = guest, True, [], list(problems)
+        for capability in capabilities:
+            try:
+                owner.offered.append(_compile(owner, capability))
+            except PieError as error:
+                owner.faults.append(error.message)
         self.owners[owner.name] = owner
-        owner.declared = True
+        self.merge(owner.name)
+
+    def merge(self, changed: str) -> None:
+        """Make the manifest anew. `changed` is the owner whose part may differ."""
+        entries: dict[str, Entry] = {}
+        for owner in sorted(self.owners.values(), key=lambda owner: owner.guest):
+            problems = list(owner.faults)
+            for entry in owner.offered:
+                if (name := entry.declared.name) in entries:
+                    problems.append(_clash(name, owner, entries[name].owner))
+                else:
+                    entries[name] = replace(entry, capability=self._adjust(entry.declared))
+            for problem in problems:
+                if problem not in owner.problems:
+                    log.warning("%s", problem)
+                    self._events.publish(Event(type="notice", data={"message": problem}))
+            owner.problems = problems
+        before, self.entries = self.capabilities(), entries
         if self.capabilities() != before:
-            self._events.publish(Event(type="manifest_changed", data={"owner": owner.name}))
+            self._events.publish(Event(type="manifest_changed", data={"owner": changed}))
         self.changes.announce()
 
     def remove(self, owner: Owner) -> None:
@@ -108,7 +154,8 @@ class Registry:
         while not (entry := self.entries.get(name)):
             if self.complete():
                 hint = did_you_mean(name, self.entries) or " See `piehost manifest`."
-                down = "".join(f"\n{owner.failure}" for owner in self.owners.values() if owner.failure)
+                troubles = (text for owner in self.owners.values() for text in (owner.failure, *owner.problems[:5]))
+                down = "".join(f"\n{text}" for text in troubles if text)
                 raise PieError(ErrorCode.UNKNOWN_CAPABILITY, f'There is no capability "{name}".{hint}{down}')
             await self.changes.next()
         return entry

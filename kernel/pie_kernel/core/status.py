@@ -17,7 +17,7 @@ class Status:
         self._supervisor = supervisor
         self._children = children
 
-    @tool(kind="rpc", ns="host", read_only=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def health(self) -> Health:
         """Say whether every worker is serving."""
         return Health(
@@ -29,7 +29,7 @@ class Status:
             workers=self._supervisor.workers(),
         )
 
-    @tool(kind="rpc", ns="host", read_only=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def manifest(self, args: GetManifest) -> Manifest:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(self._registry.complete)

@@ -72,6 +72,7 @@ class Supervised:
             restarts=max(0, self._starts - 1),
             memory_bytes=child.memory() if child else None,
             last_error=self.last_error,
+            problems=self.owner.problems,
         )
 
     async def restart(self) -> None:

@@ -12,7 +12,7 @@ from pie_contracts.codec import pack
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host import RestartWorker, WorkerInfo, WorkerList
 from pie_contracts.limits import PING_SECONDS
-from pie_contracts.wire import Header, Welcome
+from pie_contracts.wire import Header, Hello, Welcome
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import Children
 from pie_kernel.core.events import EventLog
@@ -99,10 +99,10 @@ class Supervisor:
         if not (child and worker):
             raise PieError(ErrorCode.UNAUTHORIZED, "This kernel did not start you. Leave `launch` out of `hello`.")
         if connection not in self._welcomed:
-            self._registry.compile(worker.owner, hello.capabilities)
+            self._registry.check(worker.owner, hello.capabilities, guest=hello.guest)
             child.connection, connection.put_down = connection, child.kill
         elif hello.serving and child is worker.child:
-            self._registry.declare(worker.owner, hello.capabilities)
+            self._declare(worker.owner, hello)
             worker.owner.connection = connection
 
     def _on_other_hello(self, connection: Connection) -> None:
@@ -113,13 +113,16 @@ class Supervisor:
                     other.connection.send(Header(kind="ping"))  # One that was killed a moment ago is found out now.
         owner = self._registry.owners.get(hello.name)
         if owner and owner.connection is connection:
-            self._registry.declare(owner, hello.capabilities)
+            self._declare(owner, hello)
         elif owner and hello.capabilities:
             raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
         elif hello.capabilities:
-            self._registry.declare(Owner(hello.name, connection=connection), hello.capabilities)
+            self._declare(Owner(hello.name, connection=connection), hello)
         if connection not in self._welcomed:
             self._admit(connection)
+
+    def _declare(self, owner: Owner, hello: Hello) -> None:
+        self._registry.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
 
     def _on_lost(self, connection: Connection) -> None:
         self._welcomed.discard(connection)
@@ -135,13 +138,14 @@ class Supervisor:
                 pid=owner.connection.hello.pid,
                 state="serving" if owner.serving else "starting",
                 supervised=False,
+                problems=owner.problems,
             )
             for owner in self._registry.owners.values()
             if owner.connection and not owner.supervised
         ]
         return [worker.info() for worker in self._workers.values()] + by_hand
 
-    @tool(kind="rpc", ns="host", read_only=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def worker_list(self) -> WorkerList:
         """List the workers, with each one's process, state and last error."""
         return WorkerList(workers=self.workers())

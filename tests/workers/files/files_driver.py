@@ -2,10 +2,11 @@
 
 import uuid
 
+from pie_files.ledger import Ledger
+
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.codec import pack, unpack
 from pie_files.finding import Finding
-from pie_files.ledger import Ledger
 from pie_files.reading import Reading
 from pie_files.roots import Roots
 from pie_files.shell import Shell

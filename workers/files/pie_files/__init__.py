@@ -3,10 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from pie_files import approval
 from pie_files.context.tools import ContextTools
 from pie_files.finding import Finding
-from pie_files.ledger import Ledger
 from pie_files.project import Project
 from pie_files.reading import Reading
 from pie_files.roots import Roots
@@ -14,6 +12,7 @@ from pie_files.shell import Shell
 from pie_files.web import Web
 from pie_files.writing import Writing
 from pie_sdk import Context, Worker, tools_of
+from pie_sdk.ledger import Ledger
 
 _reading, _writing, _finding = Reading(), Writing(), Finding()
 _shell, _web, _project, _prompt = Shell(), Web(), Project(), ContextTools()
@@ -23,12 +22,12 @@ _shell, _web, _project, _prompt = Shell(), Web(), Project(), ContextTools()
 async def _lifespan(context: Context) -> AsyncIterator[None]:
     roots = Roots(context.project, context.state)
     _reading.roots = _writing.roots = _finding.roots = _shell.roots = _web.roots = _project.roots = roots
-    _writing.ledger = Ledger(context.open_journal(), context.state / "replaced")
+    _writing.journal = context.open_journal()
+    _writing.ledger = Ledger(_writing.journal, context.state / "versions/files", context.project)
+    context.undo_with(_writing.ledger)
     _project.context = context
     async with _shell.running(), _prompt.lifespan(context):
         yield
 
 
-worker = Worker(
-    "files", tools_of(_reading, _writing, _finding, _shell, _web, _project, _prompt, approval), lifespan=_lifespan
-)
+worker = Worker("files", tools_of(_reading, _writing, _finding, _shell, _web, _project, _prompt), lifespan=_lifespan)

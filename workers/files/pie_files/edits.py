@@ -1,17 +1,13 @@
 """Replacing text in a file's bytes, and showing what changed."""
 
-import difflib
-import itertools
 import re
 from collections.abc import Sequence
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.files import Replacement
-from pie_files.text import encoding_of, sendable
+from pie_sdk.diffs import encoding_of
 
 _LINE_END = r"(?:\r\n|(?<!\r)\n)"
-_MOST_DIFF_CHARACTERS = 20_000
-_MOST_COMPARED_LINES = 1000
 
 
 def apply_edits(data: bytes, replacements: Sequence[Replacement], name: str) -> bytes:
@@ -65,25 +61,3 @@ def _line_end_at(text: str, position: int) -> str:
     end = text.find("\n", position)
     end = text.rfind("\n") if end < 0 else end
     return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"
-
-
-def diff(before: bytes, after: bytes) -> str:
-    """Unified hunks. difflib is quadratic, so it is given only a bounded stretch from the first difference."""
-    old, new = _readable_lines(before), _readable_lines(after)
-    same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
-    start = max(same - 3, 0)
-    ending = zip(reversed(old[same:]), reversed(new[same:]), strict=False)
-    dropped = max(sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], ending)) - 3, 0)
-    old, new = old[start : len(old) - dropped], new[start : len(new) - dropped]
-    hunks = difflib.unified_diff(old[:_MOST_COMPARED_LINES], new[:_MOST_COMPARED_LINES], lineterm="")
-    text = "\n".join(
-        re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + start), line) if line.startswith("@@") else line
-        for line in itertools.islice(hunks, 2, None)
-    )
-    whole = len(text) <= _MOST_DIFF_CHARACTERS and max(len(old), len(new)) <= _MOST_COMPARED_LINES
-    return sendable(text if whole else f"{text[:_MOST_DIFF_CHARACTERS]}\n[The rest of the change is not shown.]")
-
-
-def _readable_lines(data: bytes) -> list[str]:
-    mark, encoding = encoding_of(data) or (b"", "utf-8")
-    return _lines(data[len(mark) :].decode(encoding, "replace").removesuffix("\n").removesuffix("\r")) if data else []

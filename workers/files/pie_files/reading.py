@@ -17,8 +17,9 @@ from pie_contracts.files import FileContent, ReadFile
 from pie_contracts.messages import Image, Text
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
-from pie_files.text import Page, counted, encoding_of, page
+from pie_files.text import Page, counted, page
 from pie_sdk import Call, tool
+from pie_sdk.diffs import encoding_of
 
 _IMAGES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",

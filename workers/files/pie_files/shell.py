@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 
 import trio
 
-from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts import Category, ErrorCode, PieError, Preview, Risk
 from pie_contracts.files import Bash, BashResult
 from pie_contracts.messages import Text
 from pie_files.output import Output
@@ -61,6 +61,10 @@ class Shell:
             truncated=output.truncated,
             full_output_path=str(output.path) if output.path else None,
         )
+
+    @bash.prepare
+    async def _preview(self, args: Bash) -> Preview:
+        return Preview(summary=f"It runs this in {self.roots.project}:", command=args.command)
 
     async def _run(self, args: Bash, output: Output, call: Call) -> int | None:
         """The exit code, or None after a timeout."""

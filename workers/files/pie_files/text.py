@@ -1,21 +1,10 @@
 """Text as people save it, and in pieces that a model can take."""
 
-import codecs
 from dataclasses import dataclass
 from typing import TextIO
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.files import MOST_BYTES, MOST_LINES
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-
-
-def encoding_of(head: bytes) -> tuple[bytes, str] | None:
-    """The byte-order mark and the encoding of a file that begins so, or None if it is not text."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return mark, encoding
-    return None if b"\0" in head[:8192] else (b"", "utf-8")
 
 
 def sendable(text: str) -> str:

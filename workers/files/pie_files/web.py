@@ -8,16 +8,16 @@ from urllib.parse import urlencode
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.files import Approve, SearchHit, SearchResults, WebFetch, WebPage, WebSearch
+from pie_contracts import ErrorCode, Model, PieError, Preview, Risk
+from pie_contracts.files import SearchHit, SearchResults, WebFetch, WebPage, WebSearch
 from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
-from pie_files.approval import get_approval
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.reading import image, image_type
 from pie_files.roots import Roots
-from pie_files.text import counted, encoding_of, page, sendable, with_note
+from pie_files.text import counted, page, sendable, with_note
 from pie_sdk import Call, tool
+from pie_sdk.diffs import encoding_of
 
 if TYPE_CHECKING:
     from pie_files.download import Download
@@ -47,8 +47,7 @@ class Web:
             reason = "it is on this machine or its private network"
             if call.stamp.role != OWNER:
                 raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may fetch {url}: {reason}.")
-            if call.stamp.origin == "model":
-                await get_approval(call, Approve(action=f"fetch {url}", reason=reason))
+            await call.confirm(Preview(summary=f"It would fetch {url}, and {reason}.", risk=Risk.HIGH))
 
         got = await download(args.url, before_private)
         summary = f"Fetched {got.url[:200]}"

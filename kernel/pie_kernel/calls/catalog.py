@@ -1,0 +1,83 @@
+"""The capabilities for finding tools, and for setting what they may do."""
+
+import re
+from pathlib import Path
+
+from pie_contracts import Capability, ErrorCode, Event, PieError
+from pie_contracts.host import CallTool, ConfigureTool, FoundTool, FoundTools, SearchTools, Trust, TrustProject
+from pie_kernel.calls.policy import Policy, Setting
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Registry
+from pie_sdk import tool, trust
+
+_ENTRANCES = ("tool_search", "tool_call")
+
+
+class Catalog:
+    def __init__(self, registry: Registry, policy: Policy, events: EventLog, project: Path, state: Path) -> None:
+        self._registry = registry
+        self._policy = policy
+        self._events = events
+        self._project = project
+        self._state = state
+
+    @tool(ns="host", read_only=True, recommended_next=["tool_call"])
+    async def tool_search(self, args: SearchTools) -> FoundTools:
+        """Find more tools than those that you were given, each with its arguments."""
+        await self._registry.changes.until(self._registry.complete)
+        words = set(_words(args.query))
+        tools = [each for each in self._registry.capabilities() if self._policy.offers(each)]
+        scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _ENTRANCES]
+        scored.sort(key=lambda pair: (-pair[0], pair[1].primary))
+        found = [each for score, each in scored if score or not args.query.strip()]
+        advice = "" if found else " Try other words, or an empty query to list them all."
+        return FoundTools(
+            summary=f"{len(found)} of {len(scored)} tools match.{advice}",
+            total=len(found),
+            tools=[
+                FoundTool(name=each.name, description=each.guidance, input_schema=each.input_schema, risk=each.risk)
+                for each in found[: args.limit]
+            ],
+            others=[each.name for each in found[args.limit :]],
+        )
+
+    @tool(ns="host", timeout=0)
+    async def tool_call(self, args: CallTool) -> object:
+        """Call a tool that tool_search found."""
+        raise AssertionError("The path turns this call into the one that it names.")
+
+    @tool(kind="rpc", ns="host")
+    async def tool_configure(self, args: ConfigureTool) -> Capability:
+        """Enable or disable a tool, or set whether a model needs a person's yes for it. It lasts across restarts."""
+        entry = await self._registry.find(args.name)
+        if entry.capability.kind != "tool":
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.name} is not a tool. No model can call it as it is.")
+        changes = args.model_dump(include={"enabled", "requires_confirmation"}, exclude_none=True, by_alias=False)
+        setting = Setting() if args.reset else self._policy.setting(args.name)
+        self._policy.set(args.name, setting.model_copy(update=changes))
+        self._registry.merge(entry.owner.name)
+        return self._registry.entries[args.name].capability
+
+    @tool(kind="rpc", ns="host")
+    async def project_trust(self, args: TrustProject) -> Trust:
+        """Say whether the host may run the project's own code and what that is, or change it."""
+        if args.trusted is not None:
+            trust.set_trusted(self._state, args.trusted)
+            self._events.publish(Event(type="trust_changed", data={"trusted": args.trusted}))
+        return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._project))
+
+
+def _words(text: str) -> list[str]:
+    """Crudely stemmed, so that "enemies" finds "enemy"."""
+    words = re.findall(r"[a-z0-9]+|[^\W\x00-\x7f]", text.casefold())
+    return [
+        re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in ("a", "an", "the", "to")
+    ]
+
+
+def _score(capability: Capability, query: str, words: set[str]) -> int:
+    named = _words(f"{capability.name} {capability.display_name}")
+    about = _words(f"{capability.description} {capability.ns} {capability.category}")
+    return (
+        100 * (query.strip() == capability.name) + 3 * len(words.intersection(named)) + len(words.intersection(about))
+    )

@@ -1,0 +1,129 @@
+"""Which calls changed something, in order. The workers keep what it takes to undo them; this says whom to ask."""
+
+import contextlib
+import time
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+import trio
+from pydantic import Field
+
+from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
+from pie_contracts.model import JsonObject
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.record_file import RecordFile
+from pie_sdk.tasks import Changes
+
+KEPT_CHANGES = 10_000
+_QUIET_SECONDS = 15
+
+
+class Change(Model):
+    """Written before the call is sent, so it may never have landed."""
+
+    id: str
+    name: str
+    owner: str
+    time: float = Field(default_factory=time.time)
+    within: list[str] | None = Field(default=None, description="The calls that it was nested in, innermost first.")
+    session: str | None = None
+    turn: str | None = None
+    by: str = Field(description="The caller and the origin of the outermost call.")
+    risky: bool | None = Field(default=None, description="A model would need a yes for it.")
+    lasting: str | None = Field(default=None, description="What it did, if that cannot be undone.")
+    undoes: list[str] | None = Field(default=None, description="The changes that it took back.")
+
+
+def author_of(call: RoutedCall) -> str:
+    return f"{call.root.caller}/{call.stamp.origin}"
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self._file = RecordFile(path, "pie-changes", Change, KEPT_CHANGES)
+        self._writing: set[RoutedCall] = set()
+        self._holder: RoutedCall | None = None
+        self._moved = Changes()
+
+    def close(self) -> None:
+        self._file.close()
+
+    @staticmethod
+    def follows(capability: Capability) -> bool:
+        worth_a_mention = capability.kind == "tool" and capability.risk != Risk.LOW
+        return not capability.read_only and (capability.undoable or worth_a_mention) and capability.name != "call_undo"
+
+    async def enter(self, call: RoutedCall, capability: Capability, arguments: JsonObject) -> None:
+        """Note a call that is about to be sent. One that can be undone first waits for any rewind."""
+        if capability.undoable:
+            while self._holder and not any(each is self._holder or each in self._writing for each in call.lineage()):
+                await self._moved.next()
+            self._writing.add(call)
+        text = next((value for value in arguments.values() if isinstance(value, str)), "")
+        self.add(
+            Change(
+                id=call.id,
+                name=call.name,
+                owner=capability.owner,
+                within=[above.id for above in call.parent.lineage()] if call.parent else None,
+                session=call.stamp.session,
+                turn=call.stamp.turn,
+                by=author_of(call),
+                risky=call.risk.needs_yes or call.decision is not None or None,
+                lasting=None if capability.undoable else " ".join(text[:200].split()),
+            )
+        )
+
+    def leave(self, call: RoutedCall) -> None:
+        self._writing.discard(call)
+        self._moved.announce()
+
+    def add(self, change: Change) -> None:
+        self._file.append(change)
+
+    def hold_now(self, holder: RoutedCall) -> None:
+        self._holder = holder
+
+    @contextlib.asynccontextmanager
+    async def held(self, holder: RoutedCall) -> AsyncIterator[None]:
+        """For the block, nothing that can be undone is being changed, except by calls nested in `holder`."""
+        await self._moved.until(lambda: self._holder in (None, holder))
+        self._holder, above = holder, set(holder.lineage())
+        try:
+            with trio.move_on_after(_QUIET_SECONDS):
+                await self._moved.until(lambda: self._writing <= above)
+            if busy := self._writing - above:
+                message = (
+                    f"Nothing was undone, because {busy.pop().name} is still running. Try again when it has ended."
+                )
+                raise PieError(ErrorCode.NOT_RUN, message)
+            yield
+        finally:
+            self._holder = None
+            self._moved.announce()
+
+    def changes(self) -> list[Change]:
+        """Oldest first. A call that was sent twice is there once."""
+        first: dict[str, Change] = {}
+        for change in self._file.records():
+            first.setdefault(change.id, change)
+        return list(first.values())
+
+    @property
+    def forgotten(self) -> float:
+        """Changes from before this time may be missing."""
+        return self._file.records()[0].time if self._file.trimmed else 0
+
+    def standing(self, chosen: Callable[[Change], bool] = lambda _: True) -> list[Change]:
+        """The chosen changes that have not been taken back, oldest first.
+
+        A chosen undo is kept together with what it took back, so that the two come to nothing.
+        """
+        undone_by: dict[str, str] = {}
+        kept: dict[str, Change] = {}
+        for change in reversed(self.changes()):
+            if change.id not in undone_by:
+                undone_by.update(dict.fromkeys(change.undoes or (), change.id))
+            if chosen(change) and (change.id not in undone_by or undone_by[change.id] in kept):
+                kept[change.id] = change
+        return list(reversed(kept.values()))

@@ -1,0 +1,72 @@
+"""The user's settings for each tool, and who may call what."""
+
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.errors import explain
+from pie_contracts.messages import Stored
+from pie_kernel.calls.call import RoutedCall
+from pie_sdk.settings import AgentOptions
+from pie_sdk.storage import check_version, read_text, write_atomically
+
+
+class Setting(Model):
+    enabled: bool | None = None
+    requires_confirmation: bool | None = None
+
+
+class _File(Stored):
+    version: int = 1
+    tools: dict[str, Setting] = Field(default_factory=dict)
+
+
+class Policy:
+    def __init__(self, path: Path, options: AgentOptions) -> None:
+        self._path = path
+        self._options = options
+        try:
+            self._file = _File.model_validate_json(read_text(path) or "{}")
+        except ValidationError as error:  # To go on without it would switch on what the user has switched off.
+            advice = "Mend it, or delete it to give every tool its defaults."
+            raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} {advice}") from None
+        check_version(path, self._file.version, 1)
+
+    def setting(self, name: str) -> Setting:
+        return self._file.tools.get(name) or Setting()
+
+    def set(self, name: str, setting: Setting) -> None:
+        tools = {key: each for key, each in (self._file.tools | {name: setting}).items() if each.wire()}
+        changed = self._file.model_copy(update={"tools": tools})
+        write_atomically(self._path, to_json(changed, indent=2).encode(), private=True)
+        self._file = changed
+
+    def adjust(self, declared: Capability) -> Capability:
+        asks = declared.risk.needs_yes if declared.requires_confirmation is None else declared.requires_confirmation
+        changes = {"enabled": declared.enabled_by_default, "requires_confirmation": asks}
+        if setting := self._file.tools.get(declared.name):
+            changes |= setting.model_dump(exclude_none=True, by_alias=False)
+        return declared.model_copy(update=changes)
+
+    def offers(self, capability: Capability) -> bool:
+        return capability.for_models and self._is_given(capability.name)
+
+    def _is_given(self, name: str) -> bool:
+        return name not in self._options.excluded_tools and (self._options.tools is None or name in self._options.tools)
+
+    def check(self, call: RoutedCall, capability: Capability) -> None:
+        if call.stamp.origin == "model":
+            if capability.kind == "rpc" and not (call.name == "confirmation_request" and call.parent):
+                call.decision = "forbidden"
+                raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
+            if not call.parent and not self._is_given(call.name):
+                call.decision = "forbidden"
+                raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
+        if not capability.enabled and call.replay != "recall":
+            call.decision = "disabled"
+            raise PieError(
+                ErrorCode.TOOL_DISABLED,
+                f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
+            )

@@ -1,0 +1,224 @@
+"""Landing a write to a file exactly once, and taking it back.
+
+A record made before the rename could claim a write that never landed, and one made after could miss one that did. So
+the intent is noted first and the record made last. After a crash between the two, the file says which it was.
+"""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+import trio
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
+from pie_sdk.call import Call
+from pie_sdk.diffs import diff
+from pie_sdk.home import private_folder
+from pie_sdk.journal import FileChange, Journal, Record
+from pie_sdk.storage import write_atomically, writing
+from pie_sdk.undo import Net, States, blame
+
+KEPT_VERSION_BYTES = 512 * 1024 * 1024
+_INTENT = "intent"
+_TIDY_EVERY = 100
+_UNREADABLE = "unreadable"
+
+
+class _Intent(Model):
+    record: Record
+    after_number: int
+
+
+class Ledger:
+    """Hold `lock` from reading a file until its change has landed."""
+
+    def __init__(self, journal: Journal, versions: Path, project: Path) -> None:
+        self.lock = trio.Lock()
+        self._journal = journal
+        self._versions = versions
+        self._project = Path(os.path.realpath(project))
+        self._untidy = 0
+        if noted := journal.get_mark(_INTENT):
+            intent = _Intent.model_validate(noted)
+            files = intent.record.files or {}
+            recorded = any(each.files == files for each in journal.records(after=intent.after_number))
+            if not recorded and all(_state(Path(path)) == change.after for path, change in files.items()):
+                journal._add(intent.record)
+            journal.set_mark(_INTENT, None)
+
+    async def land(
+        self, call: Call, path: Path, before: bytes | None, after: bytes, result: Model | None = None
+    ) -> None:
+        """Without a result, it is only one step of its call. Once the write has begun, a cancel waits for it."""
+        digests = await trio.to_thread.run_sync(lambda: [self._keep(data) for data in (before, after)])
+        change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
+        record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
+        self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
+        try:
+            await trio.to_thread.run_sync(write_atomically, path, after)
+        except (PieError, trio.Cancelled):
+            with contextlib.suppress(PieError):
+                self._journal.set_mark(_INTENT, None)
+            raise
+        self._journal._add(record)
+        self._untidy += len(after) + len(before or b"") + KEPT_VERSION_BYTES // 4 // _TIDY_EVERY
+        if self._untidy >= KEPT_VERSION_BYTES // 4:
+            self._tidy()
+
+    def _keep(self, data: bytes | None) -> str | None:
+        if data is None:
+            return None
+        digest = hashlib.sha256(data).hexdigest()
+        if not (version := self._versions / digest).exists():
+            with writing(self._versions):
+                private_folder(self._versions)
+            write_atomically(version, data, private=True)
+        return digest
+
+    def version(self, digest: str | None) -> bytes | None:
+        """Raises `UNDO_EXPIRED` if it is no longer kept."""
+        try:
+            return None if digest is None else (self._versions / digest).read_bytes()
+        except OSError:
+            limit = f"The latest {KEPT_VERSION_BYTES >> 20} MiB of file versions are kept."
+            raise PieError(ErrorCode.UNDO_EXPIRED, f"This is too old to undo. {limit}") from None
+
+    def _tidy(self) -> None:
+        """Keep the versions that the newest records name, as many as fit."""
+        self._untidy = 0
+        with contextlib.suppress(OSError):
+            unwanted = {path.name: path for path in self._versions.iterdir()}
+            room = KEPT_VERSION_BYTES
+            for record in self._journal._newest_first():
+                for digest in (digest for states in _states_of(record) for digest in states.values()):
+                    if (path := unwanted.get(digest)) and (room := room - path.stat().st_size) >= 0:
+                        del unwanted[path.name]
+            for path in unwanted.values():
+                path.unlink()
+
+    async def diff(self, records: list[Record], spared: Collection[str] = ()) -> UndoPart:
+        """`spared` are paths to leave as they are."""
+        net = _net(records, spared)
+
+        def compare() -> tuple[list[Difference], dict[str, str]]:
+            versions = ((path, self.version(net.before[path]), self.version(net.after[path])) for path in net.after)
+            changes = [self._difference(*each, whole=n < MOST_LISTED) for n, each in enumerate(versions)]
+            now = {path: _state(Path(path)) for path in net.after}
+            obstacles = {path: _obstacle(now[path]) for path in net.clashing(now.get)}
+            locked = (path for path in net.after if now[path] and not _is_writable(Path(path)))
+            return changes, dict.fromkeys(locked, "is read-only") | obstacles
+
+        changes, obstacles = await trio.to_thread.run_sync(compare)
+        later = blame(self._journal, records, obstacles, _states_of)
+        conflicts = [
+            Conflict(subject=self._shown(path), message=why, call_id=later[path].call_id if path in later else None)
+            for path, why in obstacles.items()
+        ]
+        return UndoPart(total=len(changes), changes=changes[:MOST_LISTED], conflicts=conflicts)
+
+    async def undo(self, records: list[Record], call: Call) -> UndoPart:
+        async with self.lock:
+            if not (part := await self.diff(records)).conflicts:
+                self._journal._add(Record.of(call, files=await self.restore(records), result=part.wire()))
+            return part
+
+    async def restore(self, records: list[Record], spared: Collection[str] = ()) -> dict[str, FileChange]:
+        """Put every file back, or none, and say what changed. After a crash, doing it again finishes it."""
+        net = _net(records, spared)
+        folders = {path: each.folders for r in records for path, each in (r.files or {}).items() if not each.before}
+        changes = {
+            path: FileChange(before=net.after[path], after=net.before[path], folders=_missing_folders(Path(path)))
+            for path in net.after
+        }
+
+        def put_back() -> None:
+            done = []
+            try:
+                for path, digest in net.before.items():
+                    self._set(Path(path), digest)
+                    done.append(path)
+            except PieError:
+                for path in done:
+                    self._set(Path(path), net.after[path])
+                raise
+            made = {folder for path in done for folder in Path(path).parents[: folders.get(path, 0)]}
+            for folder in sorted(made, reverse=True):
+                with contextlib.suppress(OSError):  # Something else is in it.
+                    folder.rmdir()
+
+        await trio.to_thread.run_sync(put_back)
+        return changes
+
+    def _set(self, path: Path, digest: str | None) -> None:
+        if (data := self.version(digest)) is not None:
+            write_atomically(path, data)
+        else:
+            with writing(path):
+                path.unlink(missing_ok=True)
+
+    def _difference(self, path: str, before: bytes | None, after: bytes | None, *, whole: bool) -> Difference:
+        return Difference(
+            kind="file",
+            action="created" if before is None else "deleted" if after is None else "changed",
+            subject=self._shown(path),
+            diff=diff(before or b"", after or b"") if whole else None,
+        )
+
+    def _shown(self, path: str) -> str:
+        inside = Path(path).is_relative_to(self._project)
+        return Path(path).relative_to(self._project).as_posix() if inside else path
+
+
+def _states_of(record: Record) -> tuple[States, States]:
+    files = (record.files or {}).items()
+    return {path: change.before for path, change in files}, {path: change.after for path, change in files}
+
+
+def _net(records: list[Record], spared: Collection[str]) -> Net:
+    net = Net.of(records, _states_of)
+    for path in net.after.keys() & spared:
+        del net.before[path], net.after[path]
+    return net
+
+
+def _state(path: Path) -> str | None:
+    try:
+        if os.path.realpath(path) != str(path):  # A link has taken the place of the file, or of a folder above it.
+            return _UNREADABLE
+        if not path.exists():
+            return _UNREADABLE if any(folder.is_file() for folder in path.parents) else None
+        if not path.is_file():
+            return _UNREADABLE
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return _UNREADABLE
+
+
+def _obstacle(state: str | None) -> str:
+    if state == _UNREADABLE:
+        return "is no longer a plain file that can be read"
+    return "was changed later" if state else "was deleted later"
+
+
+def _is_writable(path: Path) -> bool:
+    """A rename would replace it all the same. Perforce marks the files that are not checked out in this way."""
+    return not path.is_file() or bool(path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+def _missing_folders(path: Path) -> int:
+    return sum(not folder.exists() for folder in path.parents)
+
+
+def replaced_contents(path: Path, given: str) -> bytes | None:
+    """What a write would replace. Raises `OSError`, or a `PieError` if the file is not ours to replace."""
+    if not os.path.lexists(path):
+        return None
+    if not path.is_file():
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{given} is not a plain file. Give another path.")
+    if not _is_writable(path):
+        raise PieError(ErrorCode.FORBIDDEN, f"{given} is read-only. Check it out or make it writable first.")
+    return path.read_bytes()

@@ -1,0 +1,67 @@
+"""Whether the user lets the host run a project's own code: its tools and its MCP servers."""
+
+import contextlib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pie_contracts import Model, PieError
+from pie_contracts.codec import to_json
+from pie_sdk.home import private_folder
+from pie_sdk.settings import read_project_file
+from pie_sdk.storage import check_version, write_atomically
+
+TOOLS_FOLDER = "pie/tools"
+ADVICE = "This project is not trusted. Read what it would run, and then type `piehost trust`."
+
+
+class _Decision(Model):
+    version: int = 1
+    trusted: bool
+
+
+def trust_file(state: Path) -> Path:
+    return state / "trust.json"
+
+
+def decision(state: Path) -> bool | None:
+    """None if there has been none that can be read."""
+    try:
+        found = _Decision.model_validate_json(trust_file(state).read_bytes())
+        check_version(trust_file(state), found.version, 1)
+    except (OSError, ValidationError, PieError):
+        return None
+    return found.trusted
+
+
+def is_trusted(state: Path) -> bool:
+    return decision(state) is True
+
+
+def set_trusted(state: Path, trusted: bool) -> None:
+    write_atomically(trust_file(private_folder(state)), to_json(_Decision(trusted=trusted)).encode(), private=True)
+
+
+def code_of(project: Path) -> list[str]:
+    """What the project would have the host run, a line for each."""
+    found = [path.relative_to(project).as_posix() for path in sorted((project / TOOLS_FOLDER).rglob("*.py"))]
+    with contextlib.suppress(PieError):
+        for name, server in read_project_file(project).mcp.servers.items():
+            found.append(f"the MCP server {name}: {server.url or ' '.join([server.command or '', *server.args])}")
+    return found
+
+
+def trust_if_own(project: Path, state: Path) -> None:
+    """A project that has no code when a host first opens it, and is no clone, will only get code from its user."""
+    if not trust_file(state).exists():
+        set_trusted(state, not code_of(project) and not _is_clone(project))
+
+
+def _is_clone(project: Path) -> bool:
+    for git in (folder / ".git" for folder in (project, *project.parents)):
+        if git.exists():
+            try:
+                return b"[remote " in (git / "config").read_bytes()
+            except OSError:  # A submodule or a second working tree.
+                return True
+    return False

@@ -1,0 +1,147 @@
+"""A worker's side of undo. A record's effect maps each thing that it changed to its new state, its inverse to the old."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pie_contracts import PieError
+from pie_contracts.undo import MOST_LISTED, Conflict, Difference, Lasting, UndoPart
+from pie_sdk.call import Call
+from pie_sdk.journal import Journal, Record
+from pie_sdk.tools import Tool
+
+States = Mapping[str, Any]
+ReadRecord = Callable[[Record], tuple[States, States]]
+"""The states before and after."""
+
+
+class Undoer(Protocol):
+    """Each method is given the records to take back, oldest first."""
+
+    async def diff(self, records: list[Record]) -> UndoPart: ...
+
+    async def undo(self, records: list[Record], call: Call) -> UndoPart:
+        """All of them or, if there is a conflict, none. It commits the call with its answer."""
+
+
+@dataclass
+class Net:
+    """What several records come to."""
+
+    before: dict[str, Any] = field(default_factory=dict)
+    after: dict[str, Any] = field(default_factory=dict)
+    overtaken: set[str] = field(default_factory=set)
+    """Someone else changed these between two of the records."""
+
+    @classmethod
+    def of(cls, records: Iterable[Record], read: ReadRecord) -> "Net":
+        net = cls()
+        for before, after in map(read, records):
+            for key in after:
+                if key not in net.after or net.before[key] == net.after[key]:
+                    net.before[key] = before[key]
+                elif net.after[key] != before[key]:
+                    net.overtaken.add(key)
+                net.after[key] = after[key]
+        for key in [key for key in net.after if net.before[key] == net.after[key] and key not in net.overtaken]:
+            del net.before[key], net.after[key]
+        return net
+
+    def clashing(self, now: Callable[[str], Any]) -> list[str]:
+        """What an undo would overwrite. A thing that is already as it was before is no obstacle."""
+        return [
+            key for key in self.after if key in self.overtaken or now(key) not in (self.before[key], self.after[key])
+        ]
+
+
+def blame(journal: Journal, records: list[Record], keys: Iterable[str], read: ReadRecord) -> dict[str, Record]:
+    """For each of these things, the latest other record that changed it after the first of ours, if there is one."""
+    ours, wanted, found = {record.number for record in records}, set(keys), {}
+    for record in journal._newest_first():
+        if not wanted or record.number <= records[0].number:
+            break
+        if record.number not in ours:
+            for key in wanted & read(record)[1].keys():
+                found[key] = record
+                wanted.remove(key)
+    return found
+
+
+def states_of(record: Record) -> tuple[States, States]:
+    return record.inverse or {}, record.effect or {}
+
+
+class UndoFunctions:
+    """Undo by the tools' own functions. A subject's state is the number of the record that last changed it."""
+
+    def __init__(self, journal: Journal, tools: Callable[[], Mapping[str, Tool]]) -> None:
+        self._journal = journal
+        self._tools = tools
+        self._states: dict[str, int | None] = {}
+        for record in filter(_is_kept, journal.records()):
+            self._states.update(record.effect)
+
+    def keep(self, call: Call, subject: str, value: object) -> None:
+        self._note(call, subject, self._journal.last_number + 1, {"kept": value})
+
+    def _note(self, call: Call, subject: str, state: int | None, result: object) -> None:
+        inverse = {subject: self._states.get(subject)}
+        self._journal._add(Record.of(call, part=True, effect={subject: state}, inverse=inverse, result=result))
+        self._states[subject] = state
+
+    async def diff(self, records: list[Record]) -> UndoPart:
+        kept = [record for record in records if _is_kept(record) and "kept" in record.result]
+        clashing = Net.of(kept, states_of).clashing(self._states.get)
+        later = blame(self._journal, kept, clashing, lambda record: states_of(record) if _is_kept(record) else ({}, {}))
+        undoable = [record for record in kept if (tool := self._tools().get(record.name)) and tool._undo]
+        return UndoPart(
+            total=len(undoable),
+            changes=[_difference(record) for record in undoable[:MOST_LISTED]],
+            conflicts=[
+                Conflict(subject=key, message="was changed later", call_id=later[key].call_id if key in later else None)
+                for key in clashing
+            ],
+            not_undoable=[_lasting(each, "it has no undo function now") for each in kept if each not in undoable],
+            reversible=False,
+        )
+
+    async def undo(self, records: list[Record], call: Call) -> UndoPart:
+        """Each function runs at most once. One that a crash interrupted is reported, and not run again."""
+        mine = [record.result for record in self._journal.records() if record.call_id == call.id]
+        begun, ended = ({note[word] for note in mine if word in note} for word in ("begun", "ended"))
+        records = [record for record in records if _is_kept(record) and "kept" in record.result]
+        if not begun and (plan := await self.diff(records)).conflicts:
+            return plan
+        part = UndoPart(reversible=False)
+        for record in reversed(records):
+            ((subject, before),) = record.inverse.items()
+            if not ((tool := self._tools().get(record.name)) and tool._undo):
+                part.not_undoable.append(_lasting(record, "it has no undo function now"))
+                continue
+            if record.number in begun - ended:
+                part.not_undoable.append(_lasting(record, "its undo was interrupted, and may have applied in part"))
+                continue
+            if record.number not in ended:
+                self._note(call, subject, self._states.get(subject), {"begun": record.number})
+                try:
+                    await tool._take_back(record.result["kept"], call)
+                except PieError as error:
+                    part.not_undoable.append(_lasting(record, error.message))
+                    continue
+                self._note(call, subject, before, {"ended": record.number})
+            part.total += 1
+            part.changes = [_difference(record), *part.changes][:MOST_LISTED]
+        self._journal.commit(call, effect=None, result=part.wire())
+        return part
+
+
+def _is_kept(record: Record) -> bool:
+    return bool(record.part and record.effect)
+
+
+def _difference(record: Record) -> Difference:
+    return Difference(kind=record.name, action="changed", subject=next(iter(record.effect)))
+
+
+def _lasting(record: Record, why: str) -> Lasting:
+    return Lasting(call_id=record.call_id, name=record.name, detail=why)

@@ -1,0 +1,5 @@
+"""Mounts outside MCP servers."""
+
+from pie_sdk import Worker
+
+worker = Worker("mcp", guest=True)

@@ -1,0 +1,5 @@
+"""Runs the project's own Python tools."""
+
+from pie_sdk import Worker
+
+worker = Worker("tools", guest=True)
