@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, Model, PieError, Risk
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import PEER_NAME
 from pie_sdk.storage import check_version, read_text
@@ -70,14 +70,45 @@ class Skills(Table):
     paths: list[str] | None = Field(default=None, description="Searched in order. A later skill overrides an earlier.")
 
 
+class McpTool(Table):
+    risk: Risk | None = None
+    primary: bool | None = None
+
+
 class McpServer(Table):
+    """In `command`, `args`, `cwd`, `env`, `url` and `headers`, `${NAME}` is a variable of the host's environment."""
+
     command: str | None = Field(default=None, description="A program that speaks MCP on stdio.")
     args: list[str] = []
+    cwd: str = Field(default=".", description="Absolute, or relative to the project.")
+    env: dict[str, str] = {}
     url: str | None = Field(default=None, description="Or a server's streamable HTTP endpoint.")
+    headers: dict[str, str] = {}
+    enabled: bool = True
+    timeout: float = Field(default=60, ge=0, description="Seconds for a call. 0 is no limit.")
+    risk: Risk | None = Field(default=None, description="For all its tools, whatever the server says of them.")
+    primary: bool | None = Field(default=None, description="By default its tools are, if they are few.")
+    tools: dict[str, McpTool] = Field(default={}, description="By the server's own names for them.")
+
+    @model_validator(mode="after")
+    def _is_reached_one_way(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a `command` or a `url`")
+        way, foreign = ("url", {"args", "cwd", "env"}) if self.url else ("command", {"headers"})
+        if stray := foreign & self.model_fields_set:
+            raise ValueError(f"`{min(stray)}` does not go with a `{way}`")
+        return self
 
 
 class Mcp(Table):
     servers: dict[str, McpServer] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _names_can_begin_a_tools_name(self) -> Self:
+        for name in self.servers:
+            if not re.fullmatch(r"[a-z0-9_]{1,32}", name):
+                raise ValueError(f'name the server "{name}" with 1 to 32 of a-z, 0-9 and _, as in "my_editor"')
+        return self
 
 
 class PieUnity(Table):

@@ -1,6 +1,7 @@
 """Whether the user lets the host run a project's own code: its tools and its MCP servers."""
 
 import contextlib
+import shlex
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 from pie_contracts import Model, PieError
 from pie_contracts.codec import to_json
 from pie_sdk.home import private_folder
-from pie_sdk.settings import read_project_file
+from pie_sdk.settings import McpServer, read_project_file
 from pie_sdk.storage import check_version, write_atomically
 
 TOOLS_FOLDER = "pie/tools"
@@ -47,8 +48,20 @@ def code_of(project: Path) -> list[str]:
     found = [path.relative_to(project).as_posix() for path in sorted((project / TOOLS_FOLDER).rglob("*.py"))]
     with contextlib.suppress(PieError):
         for name, server in read_project_file(project).mcp.servers.items():
-            found.append(f"the MCP server {name}: {server.url or ' '.join([server.command or '', *server.args])}")
+            found.append(f"the MCP server {name}: {_as_line(server)}")
     return found
+
+
+def _as_line(server: McpServer) -> str:
+    """With its variables, which can change what a program runs, and which say what secrets it is handed."""
+    line = server.url or shlex.join([server.command or "", *server.args])
+    given = [
+        f"{name}={value if '${' in value else '...'}"  # A value that is written out may be a key.
+        for name, value in (server.env | server.headers).items()
+    ]
+    if server.cwd != ".":
+        line += f" in {server.cwd}"
+    return f"{line} (with {', '.join(given)})" if given else line
 
 
 def trust_if_own(project: Path, state: Path) -> None:

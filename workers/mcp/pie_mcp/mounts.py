@@ -1,0 +1,105 @@
+"""Keeping the servers that run in step with `pie.toml` and the user's trust."""
+
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import trio
+
+from pie_contracts import PieError
+from pie_mcp.launch import Launch, launch_of
+from pie_sdk import Context, trust
+from pie_sdk.settings import McpServer, read_project_file
+from pie_sdk.tasks import Changes, background
+from pie_sdk.tools import Tool
+from pie_sdk.watching import Versions, next_versions, versions_of
+
+if TYPE_CHECKING:
+    from pie_mcp.server import Server
+
+_FIRST_CONNECTION_SECONDS = 5
+
+
+@asynccontextmanager
+async def mounted(context: Context) -> AsyncIterator[None]:
+    async with background() as nursery:
+        mounts = _Mounts(context, nursery)
+        versions = versions_of(mounts.files())
+        await mounts.reload()
+        nursery.start_soon(mounts.follow, versions)
+        with trio.move_on_after(_FIRST_CONNECTION_SECONDS):
+            await mounts.all_tried()
+        yield
+
+
+class _Mounts:
+    def __init__(self, context: Context, nursery: trio.Nursery) -> None:
+        self._context = context
+        self._nursery = nursery
+        self._settings: dict[str, McpServer] = {}
+        """From the last `pie.toml` that could be read."""
+        self._servers: dict[str, Server] = {}
+        self._problems: list[str] = []
+        self._changes = Changes()
+
+    def files(self) -> list[Path]:
+        return [self._context.project / "pie.toml", trust.trust_file(self._context.state)]
+
+    async def follow(self, versions: Versions) -> None:
+        while True:
+            versions = await next_versions(self.files, versions)
+            await self.reload()
+
+    async def all_tried(self) -> None:
+        await self._changes.until(lambda: all(server.tried for server in self._servers.values()))
+
+    async def reload(self) -> None:
+        wanted = self._read()
+        leaving = [self._servers.pop(name) for name, old in [*self._servers.items()] if old.launch != wanted.get(name)]
+        for name, server in self._servers.items():
+            server.settings = self._settings[name]
+        for server in leaving:
+            server.stop()
+        self._publish()
+        for server in leaving:  # Its successor may need its port or its lock.
+            await server.stopped.wait()
+        for name, launch in wanted.items():
+            if name not in self._servers:
+                await self._start(name, launch)
+
+    def _read(self) -> dict[str, Launch]:
+        """The servers that should be running."""
+        self._problems = []
+        try:
+            self._settings = read_project_file(self._context.project).mcp.servers
+        except PieError as error:
+            self._problems.append(f"{error.message} The MCP servers stay as they were.")
+        enabled = {name: settings for name, settings in self._settings.items() if settings.enabled}
+        if enabled and not trust.is_trusted(self._context.state):
+            self._problems.append(f"No MCP server is running ({', '.join(enabled)}). {trust.ADVICE}")
+            return {}
+        wanted = {}
+        for name, settings in enabled.items():
+            try:
+                wanted[name] = launch_of(settings, self._context.project)
+            except ValueError as error:
+                self._problems.append(f'The MCP server "{name}" was not started: {error}')
+        return wanted
+
+    async def _start(self, name: str, launch: Launch) -> None:
+        # The MCP SDK takes a second to import. Most hosts never need it, and pings must be answered meanwhile.
+        module = await trio.to_thread.run_sync(importlib.import_module, "pie_mcp.server")
+        server = self._servers[name] = module.Server(name, launch, self._settings[name], self._publish)
+        self._nursery.start_soon(server.run)
+
+    def _publish(self) -> None:
+        tools: list[Tool] = []
+        problems = list(self._problems)
+        for _, server in sorted(self._servers.items()):
+            offer = server.offer(neighbours=self._settings)
+            tools += offer.tools
+            problems += offer.problems
+        self._context.provide(tools, problems)
+        self._changes.announce()

@@ -1,0 +1,146 @@
+"""One outside server, through all its connections: tried again when it is lost, and waited for by calls."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.model import JsonObject
+from pie_mcp.connection import Connection, NotDelivered
+from pie_mcp.launch import Launch
+from pie_mcp.listing import Listing
+from pie_mcp.offer import Offer, offer_of
+from pie_mcp.results import Result, result_of
+from pie_sdk import Call
+from pie_sdk.settings import McpServer
+from pie_sdk.tasks import Changes, background
+
+log = logging.getLogger(__name__)
+
+_SLOW_START_SECONDS = 4
+_CALL_WAIT_SECONDS = 10
+_KEEP_TOOLS_SECONDS = 60
+_STEADY_SECONDS = 10
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 15
+_OUTCOMES: dict[str, str] = {
+    ErrorCode.WORKER_UNAVAILABLE: "was not run.",
+    ErrorCode.OUTCOME_UNKNOWN: "may or may not have applied, so check before you repeat it.",
+}
+
+
+class Server:
+    def __init__(self, name: str, launch: Launch, settings: McpServer, on_change: Callable[[], None]) -> None:
+        self.launch = launch
+        self.settings = settings
+        self.tried = False
+        """Its first connection has been made, or has failed."""
+        self.stopped = trio.Event()
+        self._name = name
+        self._on_change = on_change
+        self._scope = trio.CancelScope()
+        self._changes = Changes()
+        self._connection: Connection | None = None
+        self._listing: Listing | None = None
+        self._away_since = math.inf
+        self._cause: str | None = None
+        self._trouble: str | None = None
+        """The cause, with the server's last words."""
+        self._waiting_calls = 0
+
+    def offer(self, neighbours: Iterable[str]) -> Offer:
+        offer = offer_of(self._name, self.settings, self._listing, neighbours, self.call) if self._listing else Offer()
+        troubles = (self._trouble, self._connection and self._connection.complaint)
+        return Offer(offer.tools, [*(self._named(each) for each in troubles if each), *offer.problems])
+
+    def _named(self, cause: str) -> str:
+        return f'The MCP server "{self._name}" {self.launch.secrets.hide(cause)}'
+
+    def stop(self) -> None:
+        self._scope.cancel()
+        self._changes.announce()
+
+    async def run(self) -> None:
+        pause = _FIRST_PAUSE_SECONDS
+        with self._scope:
+            async with background() as nursery:
+                nursery.start_soon(self._report_slow_start)
+                nursery.start_soon(self._withdraw_tools_in_long_outages)
+                while True:
+                    self._connection = Connection(self.launch, lambda: self.settings.timeout, self._take_note)
+                    await self._connection.run()
+                    if self._connection.seconds_served > _STEADY_SECONDS:
+                        pause = _FIRST_PAUSE_SECONDS
+                    await self._rest(pause)
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        self.stopped.set()
+
+    async def _rest(self, seconds: float) -> None:
+        """A call that is waiting cuts it short."""
+        with trio.move_on_after(seconds):
+            await trio.sleep(1)
+            await self._changes.until(lambda: self._waiting_calls)
+
+    def _take_note(self, connection: Connection) -> None:
+        if connection.ready:
+            if self._away_since < math.inf or not self.tried:
+                log.info('The MCP server "%s" is connected.', self._name)
+            self._listing, self._away_since, self._cause, self._trouble = connection.listing, math.inf, None, None
+        elif connection.loss:
+            self._away_since = min(self._away_since, trio.current_time())
+            if connection.loss != self._cause:  # Last words differ in their times, and each new problem is a notice.
+                self._cause, self._trouble = connection.loss, connection.loss + connection.last_words()
+        self.tried |= connection.ready or bool(connection.loss)
+        self._announce()
+
+    def _announce(self) -> None:
+        self._changes.announce()
+        self._on_change()
+
+    async def _report_slow_start(self) -> None:
+        await trio.sleep(_SLOW_START_SECONDS)
+        if self._connection and not self.tried:
+            self._trouble = f"has not answered yet.{self._connection.last_words()}"
+            self._announce()
+
+    async def _withdraw_tools_in_long_outages(self) -> None:
+        while True:
+            with trio.move_on_at(self._away_since + _KEEP_TOOLS_SECONDS if self._listing else math.inf) as outage:
+                await self._changes.next()
+            if outage.cancelled_caught:
+                self._listing = None
+                self._announce()
+
+    async def call(self, tool: str, arguments: JsonObject, call: Call) -> Result:
+        for _ in range(2):  # That an HTTP server has restarted may show only when it turns a call away, unread.
+            connection = await self._ready_connection(call)
+            try:
+                return result_of(await connection.call(tool, arguments, call), self.launch.secrets)
+            except NotDelivered:
+                continue
+            except PieError as error:
+                raise self._failure(error.code, call, error.message) from None
+        raise self._unavailable(call)
+
+    async def _ready_connection(self, call: Call) -> Connection:
+        self._waiting_calls += 1
+        self._changes.announce()
+        try:
+            # Short of the call's own deadline, which could not say why.
+            with trio.move_on_after(min(_CALL_WAIT_SECONDS, (self.settings.timeout or math.inf) / 2)):
+                while not self._scope.cancel_called:
+                    if self._connection and self._connection.ready:
+                        return self._connection
+                    await self._changes.next()
+        finally:
+            self._waiting_calls -= 1
+        raise self._unavailable(call)
+
+    def _unavailable(self, call: Call) -> PieError:
+        cause = "was stopped." if self._scope.cancel_called else self._trouble or "is not connected."
+        return self._failure(ErrorCode.WORKER_UNAVAILABLE, call, cause)
+
+    def _failure(self, code: str, call: Call, cause: str) -> PieError:
+        return PieError(code, f"{call.name} {_OUTCOMES.get(code, 'failed.')} {self._named(cause)}")
