@@ -3,10 +3,11 @@
 import inspect
 import logging
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self, get_origin, get_type_hints
 
 import trio
@@ -21,6 +22,11 @@ log = logging.getLogger(__name__)
 
 Function = Callable[..., Any]
 
+_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+_NOT_ASYNCIO = (
+    " An `async def` tool runs on trio and cannot await asyncio. Use trio, or `asyncio.run` in a plain `def`."
+)
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -29,25 +35,31 @@ class Signature:
     whole: str | None
     """The parameter that takes all the arguments as one value. Without it, each has its own."""
     call: str | None
+    named: inspect.Signature | None = None
+    """The parameters that a tool with its own schema takes one by one."""
 
     @classmethod
     def of(cls, function: Function, *, has_schema: bool) -> Self:
-        hints = get_type_hints(function, include_extras=True)
         parameters = dict(inspect.signature(function).parameters)
         parameters.pop("self", None)
         call = call_parameter(function)
         parameters.pop(call or "", None)
+        hints = _hints(function, parameters.values())
         only = next(iter(parameters)) if len(parameters) == 1 else None
+        if only and parameters[only].kind not in _BY_NAME:
+            only = None
         hint = hints.get(only or "")
         if has_schema:
             is_dict = (get_origin(hint) or hint) is dict
             takes_all = only and (is_dict or (hint is None and only in ("args", "arguments")))
-            return cls(None, only if takes_all else None, call)
-        if inspect.isclass(hint) and not get_origin(hint) and issubclass(hint, BaseModel):
+            return (
+                cls(None, only, call) if takes_all else cls(None, None, call, inspect.Signature([*parameters.values()]))
+            )
+        if only and inspect.isclass(hint) and not get_origin(hint) and issubclass(hint, BaseModel):
             return cls(hint, only, call)
         fields: dict[str, Any] = {}
         for name, parameter in parameters.items():
-            if name not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            if name not in hints or parameter.kind not in _BY_NAME:
                 raise TypeError(
                     f"In the tool {function.__name__}, `{parameter}` must be a named parameter with a type, "
                     f"such as `{name}: str`. Or give @tool a `schema`."
@@ -56,6 +68,11 @@ class Signature:
         return cls(create_model(function.__name__, __base__=Arguments, **fields) if fields else Arguments, None, call)
 
     def fill(self, name: str, arguments: JsonObject) -> dict[str, object]:
+        if self.named is not None:
+            try:
+                self.named.bind(**arguments)
+            except TypeError as error:
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {error}.") from None
         if not self.model:
             return {self.whole: arguments} if self.whole else dict(arguments)
         try:
@@ -65,10 +82,19 @@ class Signature:
         return {self.whole: validated} if self.whole else dict(validated)
 
 
+def _hints(function: Function, parameters: Iterable[inspect.Parameter]) -> dict[str, Any]:
+    """Only these parameters', since the return type may be a name that is defined further down."""
+    annotations = {each.name: each.annotation for each in parameters if each.annotation is not each.empty}
+    names = getattr(inspect.unwrap(function), "__globals__", {})
+    return get_type_hints(SimpleNamespace(__annotations__=annotations), names, include_extras=True)
+
+
 def call_parameter(function: Function) -> str | None:
-    hints = get_type_hints(function)
-    for name in inspect.signature(function).parameters:
-        if hints.get(name) in (Call, SyncCall) or (name == "call" and name not in hints):
+    """Annotations are not evaluated: they may use names that are imported only for a type checker."""
+    for name, parameter in inspect.signature(function).parameters.items():
+        hint = parameter.annotation
+        spelled = isinstance(hint, str) and hint.rpartition(".")[2] in ("Call", "SyncCall")
+        if spelled or hint in (Call, SyncCall) or (name == "call" and hint is parameter.empty):
             return name
     return None
 
@@ -87,9 +113,18 @@ async def invoke(function: Function, given: Callable[[], dict[str, object]], par
         raise
     except (Exception, SystemExit) as error:
         log.exception("%s failed", call.name)
-        source = getattr(getattr(function, "__code__", None), "co_filename", None)
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source]
-        where = f" ({Path(source).name}, line {lines[-1]})" if source and lines else ""
-        raise PieError(
-            ErrorCode.INTERNAL, f"{call.name} failed with {type(error).__name__}: {error}{where}. See `piehost logs`."
-        ) from error
+        raise PieError(ErrorCode.INTERNAL, f"{call.name} failed with {_describe(error, function)}") from error
+
+
+def _describe(error: BaseException, function: Function) -> str:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:  # A nursery wraps even a lone error.
+        error = error.exceptions[0]
+    frames = list(traceback.walk_tb(error.__traceback__))
+    source = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", None)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == source]
+    where = f" ({Path(source).name}, line {lines[-1]})" if source and lines else ""
+    if inspect.iscoroutinefunction(function):
+        in_asyncio = any(frame.f_globals.get("__package__") == "asyncio" for frame, _ in frames)
+        if in_asyncio or "no running event loop" in str(error) or "like asyncio" in str(error):
+            return f"{type(error).__name__}{where}.{_NOT_ASYNCIO}"
+    return f"{type(error).__name__}: {error}{where}. See `piehost logs`."

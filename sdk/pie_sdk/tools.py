@@ -38,6 +38,12 @@ class Tool:
         assert function
         return replace(self, _function=function, _prepare=prepare, _undo=undo)
 
+    @property
+    def location(self) -> tuple[str, int]:
+        """The file and line where its function is written."""
+        code = getattr(inspect.unwrap(self._function), "__code__", None)
+        return (code.co_filename, code.co_firstlineno) if code else ("", 0)
+
     def prepare(self, function: F) -> F:
         """Decorates a function with the tool's own parameters that changes nothing and returns a `Preview`.
 
@@ -47,7 +53,7 @@ class Tool:
         return function
 
     def undo(self, function: F) -> F:
-        """Decorates a function that is given what the tool kept with `call.keep_for_undo`, and takes the change back."""
+        """Decorates a function that is given what the tool kept with `call.keep_for_undo`, and takes that back."""
         self._undo, self.capability.undoable = function, True
         return function
 
@@ -115,11 +121,12 @@ def tool(
     """
     if unknown := properties.keys() - _PROPERTIES:
         word = min(unknown)
-        raise TypeError(f"@tool has no option `{word}`.{did_you_mean(word, _OPTIONS)}")
-    if function is not None and not inspect.isroutine(function):
-        raise TypeError(f"@tool goes on a function, and takes its options by name, as in @tool(name={function!r}).")
+        hint = did_you_mean(word, _OPTIONS) or f" There are: {', '.join(_OPTIONS)}."
+        raise TypeError(f"@tool has no option `{word}`.{hint}")
 
     def declare(function: Function) -> Tool:
+        if not inspect.isroutine(function):
+            raise TypeError(f'@tool goes on a function, not on {function!r}. Options go by name: @tool(name="x").')
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"The tool {function.__name__} must return its result. Use `call.progress`, not `yield`.")
         signature = Signature.of(function, has_schema=schema is not None)
@@ -138,11 +145,11 @@ def tool(
             raise ValueError(f"The tool {name or function.__name__} is declared wrongly. {explain(error)}") from None
         return Tool(capability, function, signature)
 
-    return declare(function) if function else declare
+    return declare if function is None else declare(function)
 
 
 _PROPERTIES = Capability.model_fields.keys() - {"input_schema", "timeout_seconds", "prepares", "owner", "enabled"}
-_OPTIONS = (*_PROPERTIES, "schema", "timeout")
+_OPTIONS = (*sorted(_PROPERTIES), "schema", "timeout")
 
 
 def tools_of(*holders: object) -> list[Tool]:

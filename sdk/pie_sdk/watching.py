@@ -1,5 +1,6 @@
 """Noticing that a few files have been saved."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -16,9 +17,12 @@ def versions_of(paths: Iterable[Path]) -> Versions:
     for path in paths:
         try:
             status = path.stat()
+            # Where times are kept in whole seconds, only the contents tell two quick saves apart.
+            coarse = not status.st_mtime_ns % 10**9 and path.is_file()
+            contents = zlib.crc32(path.read_bytes()) if coarse else 0
         except OSError:
             continue
-        found[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        found[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, contents)
     return found
 
 

@@ -55,13 +55,28 @@ class _Coercion:
             return [{}]
         if str(schema.get("$ref")).startswith("#"):
             return self._forms(_at(self._root, schema["$ref"].split("/")[1:]))
-        if "type" not in schema and (branches := schema.get("anyOf") or schema.get("oneOf")):
-            return [form for branch in branches for form in self._forms(branch)]
-        return [schema]
+        forms = [schema]
+        choices = [schema[word] for word in ("anyOf", "oneOf") if schema.get(word)]
+        for branches in (*choices, *([part] for part in schema.get("allOf", ()))):
+            forms = [_both(form, other) for form in forms for branch in branches for other in self._forms(branch)]
+        return forms
 
     def _fitting(self, value: object, schema: Any) -> JsonObject | None:
         kinds = _JSON_TYPES.get(type(value), set())
-        return next((form for form in self._forms(schema) if not _types(form) or _types(form) & kinds), None)
+        forms = [form for form in self._forms(schema) if not _types(form) or _types(form) & kinds]
+        if isinstance(value, dict) and len(forms) > 1:
+            return min(forms, key=lambda form: self._distance(value, form))
+        return forms[0] if forms else None
+
+    def _distance(self, value: JsonObject, form: JsonObject) -> tuple[int, int, int]:
+        """How far an object is from being this alternative: wrong tags, then missing fields, then unknown ones."""
+        properties = form.get("properties", {})
+        wrong = sum(
+            not any(_allows(option, item) for option in self._forms(properties[key]))
+            for key, item in value.items()
+            if key in properties and item is not None
+        )
+        return wrong, len(set(form.get("required", ())) - value.keys()), len(value.keys() - properties.keys())
 
     def convert(self, value: Any, schema: Any) -> Any:
         form = self._fitting(value, schema)
@@ -76,7 +91,8 @@ class _Coercion:
             else:
                 return value
         if isinstance(value, list):
-            return [self.convert(item, form.get("items")) for item in value]
+            by_position = dict(enumerate(form.get("prefixItems", ())))
+            return [self.convert(item, by_position.get(index, form.get("items"))) for index, item in enumerate(value)]
         if isinstance(value, dict):
             return self._convert_fields(value, form)
         return value
@@ -88,6 +104,19 @@ class _Coercion:
             for key, item in value.items()
             if item is not None or key in required or self._fitting(None, properties.get(key)) is not None
         }
+
+
+def _both(form: JsonObject, other: JsonObject) -> JsonObject:
+    """Enough of what two schemas ask together to read a value by it."""
+    ours, theirs = form.get("properties", {}), other.get("properties", {})
+    shared = {key: {"allOf": [ours[key], theirs[key]]} for key in ours.keys() & theirs.keys()}
+    required = [*form.get("required", ()), *other.get("required", ())]
+    return form | other | {"properties": ours | theirs | shared, "required": required}
+
+
+def _allows(form: JsonObject, value: object) -> bool:
+    options = [form["const"]] if "const" in form else form.get("enum")
+    return options is None or value in options or (isinstance(value, str) and _from_text(value) in options)
 
 
 def _types(form: JsonObject) -> set[str]:

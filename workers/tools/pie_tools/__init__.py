@@ -1,5 +1,35 @@
 """Runs the project's own Python tools."""
 
-from pie_sdk import Worker
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NoReturn
 
-worker = Worker("tools", guest=True)
+import trio
+
+from pie_sdk import Context, Journal, Worker
+from pie_sdk.tasks import background
+from pie_tools.toolbox import Toolbox
+
+_TRIM_SECONDS = 60
+
+
+async def _keep_trimmed(journal: Journal) -> NoReturn:
+    while True:
+        journal.trim(journal.last_number)
+        await trio.sleep(_TRIM_SECONDS)
+
+
+@asynccontextmanager
+async def _lifespan(context: Context) -> AsyncIterator[None]:
+    os.chdir(context.project)
+    sys.dont_write_bytecode = True  # A tool may put another of the project's folders on the import path.
+    journal = context.open_journal()
+    async with background() as nursery:
+        nursery.start_soon(_keep_trimmed, journal)
+        await nursery.start(Toolbox(context).follow)
+        yield
+
+
+worker = Worker("tools", lifespan=_lifespan, guest=True)

@@ -1,0 +1,88 @@
+"""What the loaded files come to: the tools that can be provided, and why the others cannot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import jsonschema_rs
+
+from pie_contracts import Capability, ErrorCode, PieError
+from pie_contracts.codec import pack, parse_json, to_json, unpack
+from pie_contracts.model import JsonObject
+from pie_sdk import Call, Tool, tools_of
+from pie_tools.modules import Loaded
+
+_LONGEST_PROBLEM = 1000
+
+
+@dataclass
+class Offer:
+    tools: list[Tool]
+    problems: list[str]
+
+
+class _OwnTool(Tool):
+    """Its result is made plain JSON data here, where a fault can still be put down to the tool."""
+
+    async def run(self, arguments: JsonObject, call: Call) -> object:
+        result = await super().run(arguments, call)
+        try:
+            plain = parse_json(to_json(result))
+            pack(plain)
+        except Exception as error:
+            raise PieError(
+                error.code if isinstance(error, PieError) else ErrorCode.BAD_MESSAGE,
+                f"{call.name} ran, but the {type(result).__name__} that it returned cannot be sent. "
+                f"{str(error).rstrip('.')}. A tool returns text, numbers, lists, dicts, dataclasses or models.",
+            ) from None
+        return plain
+
+
+def offer_of(files: Sequence[Loaded]) -> Offer:
+    """Of two tools with one name, the one in the earlier file is provided."""
+    problems = [file.problem for file in files if file.problem]
+    tools: list[Tool] = []
+    taken: dict[str, str] = {}
+    for declared, where in _declarations([file for file in files if not file.problem]).items():
+        name = declared.capability.name
+        if name in taken:
+            problems.append(f"{where}: there is already a tool named {name} ({taken[name]}). Rename one of them.")
+        elif fault := _fault_of(declared.capability):
+            problems.append(f"{where}: {fault}")
+        else:
+            taken[name] = where
+            tools.append(_OwnTool(**vars(declared)))
+    return Offer(tools, [text[:_LONGEST_PROBLEM].encode(errors="backslashreplace").decode() for text in problems])
+
+
+def _declarations(files: Sequence[Loaded]) -> dict[Tool, str]:
+    """Each tool once, however many files import it, with the place where it is written."""
+    found: dict[Tool, str] = {}
+    for file in files:
+        for declared in tools_of(file.module):
+            path, line = declared.location
+            if path == str(file.source.path):
+                found[declared] = file.source.at(line)
+            else:
+                found.setdefault(declared, file.source.shown)
+    return found
+
+
+def _refuse_to_fetch(uri: str) -> NoReturn:
+    raise ValueError(f"a schema may not refer to {uri}")
+
+
+def _fault_of(capability: Capability) -> str | None:
+    """The kernel would refuse a bad schema too, but it does not know the file."""
+    if capability.journaled:
+        return f"{capability.name} cannot be `journaled`. That takes a worker of its own."
+    try:
+        schema = {"type": "object"} | unpack(pack(capability))["inputSchema"]
+        to_json(schema)
+        if schema["type"] != "object":
+            raise ValueError('its "type" must be "object"')
+        jsonschema_rs.validator_for(schema, retriever=_refuse_to_fetch)
+    except (PieError, ValueError, jsonschema_rs.ReferencingError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        return f"the schema of {capability.name} is unusable: {cause}."
+    return None
