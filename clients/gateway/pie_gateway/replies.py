@@ -6,10 +6,10 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import envelope
 
-_STATUSES: dict[int, tuple[str, ...]] = {
+STATUSES: dict[int, tuple[str, ...]] = {
     400: (ErrorCode.BAD_MESSAGE, ErrorCode.INVALID_ARGUMENTS),
     401: (ErrorCode.UNAUTHORIZED,),
-    403: (ErrorCode.FORBIDDEN, ErrorCode.NOT_CONFIRMED, ErrorCode.OUTSIDE_ROOT),
+    403: (ErrorCode.FORBIDDEN, ErrorCode.NOT_CONFIRMED, ErrorCode.OUTSIDE_ROOT, ErrorCode.TOOL_DISABLED),
     404: (ErrorCode.UNKNOWN_CAPABILITY, ErrorCode.NOT_FOUND, ErrorCode.SESSION_NOT_FOUND, ErrorCode.MODEL_NOT_FOUND),
     409: (
         ErrorCode.AMBIGUOUS,
@@ -20,6 +20,7 @@ _STATUSES: dict[int, tuple[str, ...]] = {
         ErrorCode.MODEL_NOT_DOWNLOADED,
         ErrorCode.SESSION_LOCKED,
         ErrorCode.SESSION_TURN_ACTIVE,
+        ErrorCode.UNDO_CONFLICT,
     ),
     413: (ErrorCode.TOO_LARGE,),
     500: (ErrorCode.INTERNAL, ErrorCode.RESTART_FAILED),
@@ -28,8 +29,8 @@ _STATUSES: dict[int, tuple[str, ...]] = {
     504: (ErrorCode.DEADLINE_EXCEEDED,),
     507: (ErrorCode.STORAGE_FAILED,),
 }
-_STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes}
-_UNDERSTOOD_BUT_REFUSED = 422
+_STATUS_OF = {code: status for status, codes in STATUSES.items() for code in codes}
+UNDERSTOOD_BUT_REFUSED = 422
 
 
 def json_reply(value: object, status: int = 200) -> Response:
@@ -41,7 +42,7 @@ def success(call_id: str, result: object) -> Response:
 
 
 def refusal(error: PieError, call_id: str | None = None, status: int | None = None) -> Response:
-    response = json_reply(envelope(call_id, None, error), status or _STATUS_OF.get(error.code, _UNDERSTOOD_BUT_REFUSED))
+    response = json_reply(envelope(call_id, None, error), status or _STATUS_OF.get(error.code, UNDERSTOOD_BUT_REFUSED))
     if error.code == ErrorCode.UNAUTHORIZED:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response

@@ -2,6 +2,7 @@ import contextlib
 import json
 import socket
 
+import pytest
 import trio
 from httpx_sse import aconnect_sse
 
@@ -44,6 +45,8 @@ async def test_each_route_answers_in_its_shape():
 
         keyed = [await http.post("/tool/write", json={}, headers={"Idempotency-Key": "k"}) for _ in range(2)]
         assert keyed[0].json() == keyed[1].json()
+        other = await http.post("/tool/write", json={"label": "y"}, headers={"Idempotency-Key": "k"})
+        assert (other.status_code, other.json()["errorCode"]) == (409, "IDEMPOTENCY_CONFLICT")
         assert lines_of(host.project / "written") == ["x"]
 
 
@@ -113,3 +116,29 @@ async def test_the_port_and_token_last_unless_the_port_was_taken_meanwhile(tmp_p
         async with tidy_host(**places) as host, web(host) as http:
             assert (host.instance.token, host.instance.port != first.port) == (first.token, True)
             assert (await http.get("/health")).json()["ready"]
+
+
+@pytest.mark.heavy
+async def test_a_key_runs_its_call_once_even_across_a_kernel_kill():
+    create = {"action": "create", "name": "Crate"}
+    calls = {"scene_object_edit": create, "write": {}, "unity_scene_object_edit": {"action": "create_scene_object"}}
+
+    async def send(host, name, arguments):
+        async with web(host) as http:
+            response = await http.post(f"/tool/{name}", json=arguments, headers={"Idempotency-Key": name})
+        return response.status_code, response.json()
+
+    async with tidy_host(workers=["probe", "scene"]) as host:
+        first = {name: await send(host, name, arguments) for name, arguments in calls.items()}
+        assert [status for status, _ in first.values()] == [200] * 3
+        await host.kill("gateway")
+        assert {name: await send(host, name, arguments) for name, arguments in calls.items()} == first
+        await host.kill("kernel")
+        status, reply = await send(host, "scene_object_edit", create | {"name": "Other"})
+        assert (status, reply["errorCode"]) == (409, "IDEMPOTENCY_CONFLICT")
+        assert await send(host, "scene_object_edit", create) == first["scene_object_edit"]
+        for name in "write", "unity_scene_object_edit":
+            status, reply = await send(host, name, calls[name])
+            assert (status, reply["errorCode"]) == (502, "OUTCOME_UNKNOWN")
+        assert (await host.call("scene_query"))["total"] == 2
+        assert lines_of(host.project / "written") == ["x"]

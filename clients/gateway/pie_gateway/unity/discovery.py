@@ -1,0 +1,75 @@
+"""The entry in `~/.pie-unity/instances` by which Pie's client finds a host."""
+
+import codecs
+import contextlib
+import logging
+import os
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import trio
+
+from pie_contracts import PieError
+from pie_contracts.codec import to_json
+from pie_gateway.unity.identity import Identity
+from pie_sdk import Context
+from pie_sdk.client import peer_of
+from pie_sdk.home import private_folder
+from pie_sdk.settings import read_project_file
+from pie_sdk.storage import write_atomically
+from pie_sdk.tasks import background
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 15
+
+
+@contextlib.asynccontextmanager
+async def discoverable(context: Context) -> AsyncIterator[None]:
+    """Enter it once the gateway has its port."""
+    hello = peer_of(context).hello
+    assert hello.port
+    wanted = _is_wanted(context.project)
+    async with advertised(Identity(context.project), hello.port, hello.token) if wanted else contextlib.nullcontext():
+        yield
+
+
+def _is_wanted(project: Path) -> bool:
+    try:
+        return read_project_file(project).pie_unity.discovery
+    except PieError as error:  # It was broken after the host started, which is no reason to go without a gateway.
+        log.warning("There will be no entry for Pie's client. %s", error.message)
+        return False
+
+
+@contextlib.asynccontextmanager
+async def advertised(identity: Identity, port: int, token: str) -> AsyncIterator[None]:
+    """The entry has the gateway's pid, so it lapses as soon as nothing listens."""
+    path = Path.home() / ".pie-unity" / "instances" / f"{identity.id}_{os.getpid()}_{port}.json"
+
+    def write() -> None:
+        entry = identity.entry(port, os.getpid()) | {"token": token}
+        try:
+            private_folder(path.parent)
+            write_atomically(path, codecs.BOM_UTF8 + to_json(entry, indent=2).encode(), private=True)
+        except (OSError, PieError) as error:
+            log.warning("Pie's client will not find this host. %s", error)
+
+    async def beat() -> None:
+        while True:
+            await trio.sleep(HEARTBEAT_SECONDS)
+            await trio.to_thread.run_sync(write)
+
+    # A killed gateway leaves its entry behind. Unity's own for this project has the same id, but another token.
+    for other in path.parent.glob(f"{identity.id}_*.json"):
+        with contextlib.suppress(OSError):
+            if token.encode() in other.read_bytes():
+                other.unlink()
+    write()
+    try:
+        async with background() as nursery:
+            nursery.start_soon(beat)
+            yield
+    finally:
+        with contextlib.suppress(OSError):
+            path.unlink()

@@ -1,0 +1,107 @@
+"""Pie's scene tools."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pie_contracts import Arguments, Category, Model, Vector3
+from pie_contracts.scene import Edited, Page, QueryScene
+from pie_gateway.unity.alias import alias
+from pie_gateway.unity.components import component_type, types_on
+from pie_gateway.unity.edits import UNTAGGED, EditObject, change, creation
+from pie_gateway.unity.refs import Ref, Target, find_target, frame_under
+from pie_gateway.unity.space import mirror_position
+from pie_sdk import Call
+
+
+class Query(Arguments):
+    scope: Literal["scene_object", ""] = "scene_object"
+    name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
+    path: str | None = Field(default=None, description="Names joined by /, from the top of the scene.")
+    type: str | None = Field(default=None, description="A component that it has, such as Camera or MeshRenderer.")
+    limit: int = Field(default=20, ge=1, description="A page has at most 500.")
+    cursor: str | None = Field(default=None, description="From the last page, to get the next.")
+
+
+class Found(Model):
+    scope: str = "scene_object"
+    summary: str
+    results: list[Ref]
+    total: int
+    cursor: str | None
+
+
+class Inspect(Arguments):
+    target: Target
+
+
+class Xyz(Model):
+    x: float
+    y: float
+    z: float
+
+
+class Inspection(Model):
+    summary: str
+    target: Ref
+    found: bool = True
+    active_self: bool
+    active_in_hierarchy: bool
+    child_count: int
+    component_types: list[str]
+    position: Xyz
+    rotation: Xyz
+    scale: Xyz
+    tag: str
+
+
+class Applied(Model):
+    action: str
+    summary: str
+    target: Ref
+    created_refs: list[Ref]
+
+
+@alias(Category.SCENE_OPERATION, read_only=True)
+async def unity_scene_query(args: Query, call: Call) -> Found:
+    """Find objects, as `scene_query` does, and give Pie's refs."""
+    component = component_type(args.type).ours if args.type else None
+    query = QueryScene(name=args.name, path=args.path, component=component, limit=args.limit, cursor=args.cursor)
+    page = Page.model_validate(await call.call("scene_query", query))
+    results = [Ref.of(item, page.world) for item in page.results]
+    return Found(summary=page.summary, results=results, total=page.total, cursor=page.cursor)
+
+
+@alias(Category.SCENE_OPERATION, read_only=True)
+async def unity_scene_object_inspect(args: Inspect, call: Call) -> Inspection:
+    """Describe one object. Its position and rotation are in Unity's world space."""
+    item = await find_target(call, args.target)
+    frame = await frame_under(call, item.parent)
+    return Inspection(
+        summary=f'Inspected "{item.path}".',
+        target=Ref.of(item, item.world),
+        active_self=item.active,
+        active_in_hierarchy=item.active_in_hierarchy,
+        child_count=item.child_count,
+        component_types=types_on(item),
+        position=_xyz(mirror_position(item.world_position)),
+        rotation=_xyz(frame.world_rotation(item.rotation)),
+        scale=_xyz(item.scale),
+        tag=next(iter(item.tags), UNTAGGED),
+    )
+
+
+@alias(Category.SCENE_OPERATION)
+async def unity_scene_object_edit(args: EditObject, call: Call) -> Applied:
+    """Create, change or destroy one object, with one `scene_object_edit`. Coordinates are Unity's."""
+    item = None if args.action == "create_scene_object" else await find_target(call, args.target)
+    edit = await change(args, item, call) if item else await creation(args, call)
+    edited = Edited.model_validate(await call.call("scene_object_edit", edit))
+    ref = Ref.of(item if item and not edited.objects else edited.objects[0], edited.world)
+    # The scene's own summary would quote coordinates in its own space.
+    summary = f'Applied {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
+    return Applied(action=args.action, summary=summary, target=ref, created_refs=[] if item else [ref])
+
+
+def _xyz(vector: Vector3) -> Xyz:
+    return Xyz(x=vector[0], y=vector[1], z=vector[2])
