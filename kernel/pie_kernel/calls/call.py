@@ -10,12 +10,9 @@ from typing import Literal
 import trio
 
 from pie_contracts import Model, Progress, Risk, Stamp
+from pie_contracts.audit import Decision
 from pie_contracts.wire import Step
 from pie_sdk.peer import new_call_id
-
-Decision = Literal["confirmed", "always", "allowed", "declined", "unattended", "denied", "disabled", "forbidden"]
-"""What policy made of a call: a yes now, a standing yes, `--confirm allow`; a no, nobody to ask, `--confirm deny`; or
-a tool that this caller may not use. A call that needed no decision has none."""
 
 
 def _ignore(_progress: Progress) -> None:

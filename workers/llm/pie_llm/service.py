@@ -61,12 +61,12 @@ class Service:
             if self._loaded:
                 await self._loaded.aclose()
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", read_only=True, summed=True)
     async def model_get(self, args: ChooseModel) -> ModelInfo:
         """Describe one model, or the default one."""
         return self._catalog.choose(args.model, args.config).info
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", read_only=True, summed=True)
     async def model_list(self, args: Configured) -> ModelList:
         """List the models, what is wrong with any that cannot be used, and the presets for adding more."""
         return self._catalog.listing(args.config)
@@ -107,7 +107,7 @@ class Service:
         seconds = round(trio.current_time() - began, 2)
         return ModelTest(model=reference, seconds=seconds, calls_tools=probe.passed(message), text=text_of(message))
 
-    @tool(kind="rpc", timeout=0)
+    @tool(kind="rpc", timeout=0, summed=True)
     async def llm_complete(self, args: Complete, call: Call) -> AssistantMessage:
         """Ask a model for one reply, streamed as progress. It is never retried here."""
         args = self._recent.whole(call.id, args)

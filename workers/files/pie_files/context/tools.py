@@ -27,7 +27,7 @@ class ContextTools:
         self._project = context.project
         yield
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", read_only=True, summed=True)
     async def prompt_context(self, args: GetPromptContext, call: Call) -> PromptContext:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
         return build_context(self._project, args, call.stamp.role)

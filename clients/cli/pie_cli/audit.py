@@ -1,0 +1,108 @@
+"""`piehost audit`. It reads the log's files itself, so it works the same with a host and without one."""
+
+import re
+import time
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from pie_cli.command import host_options, json_option, on_trio
+from pie_cli.terminal import show_json, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.audit import AuditFilter, AuditFormat, Decision
+from pie_contracts.wire import Origin
+from pie_sdk.audit_files import audit_folder, find_entries, read_page
+from pie_sdk.audit_formats import SUFFIXES, render
+from pie_sdk.discovery import choose_host, project_around
+from pie_sdk.home import state_folder
+from pie_sdk.storage import writing
+
+_SHOWN = 50
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if age := re.fullmatch(r"(\d{1,9})([smhd])", text):
+        return time.time() - int(age[1]) * _UNIT_SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter(f'{text!r} is not an age such as 10m, or a time such as "2026-09-11 10:30".') from None
+
+
+def _state(project: Path | None, port: int | None, instance: str | None) -> Path:
+    """That of the nearest folder that is a project or has had a host, or else that of the host chosen."""
+    folder = (project or Path.cwd()).resolve()
+    if project and not folder.is_dir() and not state_folder(folder).is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
+    if not (port or instance):
+        top = project_around(folder)
+        for each in (folder, *folder.parents):
+            if each == top or state_folder(each).is_dir():
+                return state_folder(each)
+    try:
+        return state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
+    except PieError as error:
+        if port or instance or error.code != ErrorCode.HOST_NOT_FOUND:
+            raise
+        raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
+
+
+@click.command("audit")
+@click.option("--tool", help="Only this capability. * stands for any text.")
+@click.option("--caller", help="Only this caller, such as agent.")
+@click.option("--origin", type=click.Choice(get_args(Origin)), help="Only a person's calls, or a model's.")
+@click.option("--session", "session_id", help="Only this session.")
+@click.option("--turn", "client_turn_id", help="Only this turn.")
+@click.option("--decision", type=click.Choice(get_args(Decision)), help="Only calls with this decision.")
+@click.option("--failed/--succeeded", default=None, help="Only what failed or has no end, or only the rest.")
+@click.option("--since", metavar="WHEN", callback=_moment, help="An age (30s, 10m, 2h, 7d), or a date and time.")
+@click.option("--until", metavar="WHEN", callback=_moment, help="As --since.")
+@click.option("--text", help="Only entries that have this text, in any case.")
+@click.option("--sums/--no-sums", default=True, help="Whether to show the sums of frequent calls.")
+@click.option("--before", type=int, metavar="NUMBER", help="Only entries older than this one.")
+@click.option("--limit", "-n", type=click.IntRange(1, 10**9), help=f"The newest N.  [default: {_SHOWN}; exports: all]")
+@click.option("--format", "form", type=click.Choice(list(SUFFIXES)), help="Export in this format.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Export to this file.")
+@host_options
+@json_option
+@on_trio
+async def audit_command(
+    limit: int | None,
+    form: AuditFormat | None,
+    output: Path | None,
+    project: Path | None,
+    port: int | None,
+    instance: str | None,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """Show or export the log of every call. The host need not be running."""
+    if as_json and (form or output):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, "--json prints one page. To export JSON, use --format jsonl alone.")
+    state, wanted = _state(project, port, instance), AuditFilter(**filters)
+    if form or output:
+        by_suffix = (each for each, suffix in SUFFIXES.items() if output and output.suffix.lower() == suffix)
+        text, count = render(islice(find_entries(state, wanted), limit), form or next(by_suffix, "text"))
+        if output:
+            with writing(output):
+                output.touch(0o600)
+                output.write_bytes(text.encode())
+            tell(f"Wrote {count:,} {'entry' if count == 1 else 'entries'} to {output}.")
+        else:
+            click.echo(text.encode(), nl=False)
+        return
+    page = read_page(state, wanted, limit or _SHOWN)
+    if as_json:
+        show_json(page)
+    elif page.entries:
+        click.echo(render(reversed(page.entries), "text")[0], nl=False)
+        if page.before:
+            tell(f"There are older entries. Add --before {page.before} to see them.", dim=True)
+    else:
+        tell(f"No entry in {audit_folder(state)} matches.")

@@ -1,0 +1,252 @@
+"""Deciding what is written of each call and when, and the capabilities that read it back."""
+
+import contextlib
+import itertools
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import trio
+from pydantic_core import to_json
+
+from pie_contracts import Capability, ErrorCode, PieError, Risk
+from pie_contracts.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
+from pie_contracts.model import JsonObject
+from pie_kernel.calls.audit.excerpt import Excerpt, Excerpts
+from pie_kernel.calls.audit.writer import Writer
+from pie_kernel.calls.call import RoutedCall
+from pie_sdk import tool
+from pie_sdk.audit_files import audit_folder, find_entries, read_page, series_of
+from pie_sdk.audit_formats import SUFFIXES, render
+from pie_sdk.storage import write_atomically
+from pie_sdk.tasks import Changes
+
+log = logging.getLogger(__name__)
+
+_BATCH_SECONDS = 0.03
+_BATCH_LINES = 256
+_SUM_SECONDS = 60
+_MOST_SUMS = 1000
+_INLINE_EXPORT_CHARACTERS = 1_000_000
+
+
+@dataclass(slots=True)
+class _Sum:
+    fields: JsonObject
+    count: int = 0
+    failures: int = 0
+    seconds: float = 0
+    error_code: str | None = None
+
+
+class Audit:
+    """Lines are built as plain dicts in the shape of `AuditEntry`: a model for each would cost more than the rest."""
+
+    def __init__(self, state: Path, token: str) -> None:
+        self._state = state
+        self._excerpts = Excerpts(token)
+        newest = [entry.number for series in series_of(state) for entry in itertools.islice(series.newest_first(), 1)]
+        self._numbers = itertools.count(max(newest, default=0) + 1)
+        self._calls, self._routine = map(Writer, series_of(state))
+        self._begun: dict[RoutedCall, tuple[int, Excerpt]] = {}
+        self._batch: list[bytes] = []
+        self._sums: dict[tuple[str, str, str, str], _Sum] = {}
+        self._lost = 0
+        self._batch_started = Changes()
+        self._sums_started = Changes()
+
+    def begin(self, call: RoutedCall, capability: Capability) -> None:
+        """Note a write that is about to be sent, in case the kernel does not live to see it end. It never raises."""
+        harmless = capability.read_only or (call.risk is Risk.LOW and not capability.undoable and not call.decision)
+        if harmless or capability.alias or _is_summed(call, capability):
+            return
+        with contextlib.suppress(Exception):  # If the fault lasts, `record` meets it too, and reports it.
+            excerpt = self._excerpts.of_call(call.name, capability, call.arguments)
+            fields = self._describe(call, capability, excerpt, "unfinished")
+            self._calls.append(_line(fields))
+            self._begun[call] = fields["number"], excerpt
+
+    def record(self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None) -> None:
+        """Called once as each call ends, before its caller is answered. It never raises."""
+        try:
+            if _is_summed(call, capability):
+                self._add_to_sum(call, capability, error)
+            else:
+                self._list(call, capability, result, error)
+        except Exception as fault:
+            self._lose(1, fault)
+
+    def _list(self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None) -> None:
+        milliseconds = _milliseconds(time.time() - call.began)
+        begun = self._begun.pop(call, None)
+        excerpt = begun[1] if begun else self._excerpts.of_call(call.name, capability, call.arguments)
+        fields = self._describe(call, capability, excerpt, "failed" if error else "ok")
+        fields["durationMs"] = milliseconds
+        if begun:
+            fields["ends"] = begun[0]
+        if error:
+            code, message = _failure(error)
+            fields["errorCode"], fields["error"] = excerpt.of(code), excerpt.of(message)
+        else:
+            fields["result"] = excerpt.of(result)
+        if not _is_routine(call, capability):
+            self._write(self._calls, [_line(fields)])
+            return
+        self._batch.append(_line(fields))
+        if error or len(self._batch) >= _BATCH_LINES:
+            self._write_batch()
+        elif len(self._batch) == 1:
+            self._batch_started.announce()
+
+    def _describe(self, call: RoutedCall, capability: Capability | None, excerpt: Excerpt, outcome: str) -> JsonObject:
+        stamp = call.stamp
+        fields = _identify(call, capability, excerpt)
+        fields["number"] = next(self._numbers)
+        fields["outcome"] = outcome
+        fields["callId"] = call.id
+        fields["arguments"] = excerpt.arguments
+        if capability:
+            fields["risk"] = call.risk
+        if call.parent:
+            fields["parentId"] = call.parent.id
+        if stamp.session or stamp.turn:
+            fields["sessionId"], fields["clientTurnId"] = stamp.session, stamp.turn
+        if call.decision:
+            fields["decision"] = call.decision
+        if call.replay:
+            fields["replay"] = call.replay
+        return fields
+
+    def _add_to_sum(self, call: RoutedCall, capability: Capability | None, error: BaseException | None) -> None:
+        key = call.name, call.caller, call.stamp.role, call.stamp.origin
+        if not (total := self._sums.get(key)):
+            if len(self._sums) >= _MOST_SUMS:
+                self._write_sums()
+            excerpt = self._excerpts.of_call(call.name, None, None)
+            total = self._sums[key] = _Sum(_identify(call, capability, excerpt))
+            self._sums_started.announce()
+        total.count += 1
+        total.seconds += time.time() - call.began
+        if error:
+            total.failures += 1
+            total.error_code = _failure(error)[0][:64]
+
+    def _write_sums(self) -> None:
+        sums, self._sums = self._sums, {}
+        for total in sums.values():
+            fields = {"number": next(self._numbers), "outcome": "summed", "count": total.count}
+            ending = {"failures": total.failures, "errorCode": total.error_code}
+            self._batch.append(_line(total.fields | fields | ending | {"durationMs": _milliseconds(total.seconds)}))
+        self._write_batch()
+
+    def _write_batch(self) -> None:
+        if batch := self._batch:
+            self._batch = []
+            self._write(self._routine, batch)
+
+    def _write(self, writer: Writer, lines: list[bytes]) -> None:
+        try:
+            writer.append(b"\n".join(lines))
+        except (PieError, OSError) as fault:
+            self._lose(len(lines), fault)
+        else:
+            if self._lost:
+                self._report_loss()
+
+    def _lose(self, count: int, fault: Exception) -> None:
+        if not self._lost:
+            log.warning("The audit log is losing entries, and will say how many when it can be written. %s", fault)
+        self._lost += count
+
+    def _report_loss(self) -> None:
+        fields = {"number": next(self._numbers), "time": time.time(), "outcome": "lost", "count": self._lost}
+        try:
+            self._calls.append(_line(fields))
+        except (PieError, OSError):
+            return
+        self._lost = 0
+
+    async def run(self) -> None:
+        """Write what waits. No timer runs while nothing does."""
+
+        async def write_batches() -> NoReturn:
+            while True:
+                await self._batch_started.until(lambda: self._batch)
+                await trio.sleep(_BATCH_SECONDS)
+                self._write_batch()
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(write_batches)
+            while True:
+                await self._sums_started.until(lambda: self._sums)
+                await trio.sleep(_SUM_SECONDS)
+                self._write_sums()
+
+    def close(self) -> None:
+        self._write_sums()
+        if self._lost:
+            self._report_loss()
+        self._calls.close()
+        self._routine.close()
+
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
+    async def audit_read(self, args: ReadAudit) -> AuditPage:
+        """Get the newest entries of the audit log that match."""
+        self._write_batch()
+        return await trio.to_thread.run_sync(read_page, self._state, args, args.limit, abandon_on_cancel=True)
+
+    @tool(kind="rpc", ns="host", read_only=True, timeout=120)
+    async def audit_export(self, args: ExportAudit) -> ExportedAudit:
+        """Get all the entries of the audit log that match, as text, JSONL or CSV. A large export is put in a file."""
+        self._write_batch()
+        return await trio.to_thread.run_sync(_export, self._state, args, abandon_on_cancel=True)
+
+
+def _export(state: Path, args: ExportAudit) -> ExportedAudit:
+    text, count = render(find_entries(state, args), args.format)
+    if len(text) <= _INLINE_EXPORT_CHARACTERS:
+        return ExportedAudit(count=count, text=text)
+    path = audit_folder(state) / f"export{SUFFIXES[args.format]}"
+    write_atomically(path, text.encode(), private=True)
+    return ExportedAudit(count=count, path=str(path))
+
+
+def _is_summed(call: RoutedCall, capability: Capability | None) -> bool:
+    return bool(call.frame or (capability and capability.summed)) and not _is_weighty(call)
+
+
+def _is_routine(call: RoutedCall, capability: Capability | None) -> bool:
+    return bool(capability and capability.read_only) and call.stamp.origin != "model" and not _is_weighty(call)
+
+
+def _is_weighty(call: RoutedCall) -> bool:
+    return bool(call.decision) or (call.risk is not Risk.LOW and call.risk.needs_yes)
+
+
+def _identify(call: RoutedCall, capability: Capability | None, excerpt: Excerpt) -> JsonObject:
+    return {
+        "time": call.began,
+        "name": call.name if capability else excerpt.of(call.name),
+        "displayName": capability and capability.display_name,
+        "caller": call.caller,
+        "role": call.stamp.role,
+        "origin": call.stamp.origin,
+    }
+
+
+def _failure(error: BaseException) -> tuple[str, str]:
+    if isinstance(error, PieError):
+        return error.code, error.message
+    if isinstance(error, trio.Cancelled):
+        return ErrorCode.CANCELLED, "It was cut off, because what it was part of ended. It may have applied."
+    return ErrorCode.INTERNAL, f"{type(error).__name__}: {error}"
+
+
+def _milliseconds(seconds: float) -> float:
+    return int(seconds * 1e6) / 1000 if seconds > 0 else 0  # The wall clock can be set back.
+
+
+def _line(fields: JsonObject) -> bytes:
+    return to_json(fields, inf_nan_mode="strings")
