@@ -28,7 +28,9 @@ class Edit(Step):
 
 def check(arguments):
     capability = Capability(name="edit", input_schema=schema_of(Edit))
-    return checked(Registry(EventLog()).compile(Owner("test"), [capability])["edit"], arguments)
+    registry = Registry(EventLog(), lambda declared: declared)
+    registry.declare(Owner("test"), [capability])
+    return checked(registry.entries["edit"], arguments)
 
 
 @pytest.mark.parametrize(
