@@ -7,8 +7,8 @@ import pytest
 from pie_contracts import PieError
 from pie_contracts.messages import UserMessage, text_of
 from pie_kernel.agent.context import messages_of
-from pie_kernel.agent.results import MOST_BYTES, bounded
 from pie_kernel.agent.session import Session
+from pie_sdk.bounding import MOST_BYTES, bounded
 
 PI_SESSIONS = Path(__file__).parents[4] / "shared" / "reference" / "pi-sessions"
 
