@@ -39,6 +39,11 @@ class Connection(TCPServer):
                 return
         await super().protocol_send(event)
 
+    async def _close(self) -> None:
+        """It runs inside a response's last `send`, which an application may cancel on hearing of the disconnect."""
+        with trio.CancelScope(shield=True):
+            await super()._close()
+
     async def _idle_timeout(self) -> None:
         """hypercorn starts this once for the connection, and since it never hears of `Updated`, never again."""
         while trio.current_time() < self._idle_until:
