@@ -13,6 +13,7 @@ from hypercorn.trio.worker_context import WorkerContext
 from pie_contracts import ErrorCode, PieError
 from pie_gateway.connection import Connection
 from pie_gateway.guard import Guard
+from pie_gateway.mcp_route import McpRoute
 from pie_gateway.routes import Routes
 from pie_sdk import Context
 from pie_sdk.client import peer_of
@@ -45,7 +46,7 @@ async def listening(context: Context) -> AsyncIterator[None]:
     peer = peer_of(context)
     welcome = await peer.attached()
     routes = Routes(context, peer, welcome)
-    app, config, shared = Guard(routes.application(), peer.hello.token), _Config(), WorkerContext(max_requests=None)
+    config, shared = _Config(), WorkerContext(max_requests=None)
     listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
     peer.say(port=listener.socket.getsockname()[1])
 
@@ -55,12 +56,15 @@ async def listening(context: Context) -> AsyncIterator[None]:
         except Exception:  # One client's trouble is not the others'.
             log.exception("A connection failed.")
 
-    async with trio.open_nursery() as connections:
+    async with background() as services, trio.open_nursery() as connections:
+        mcp = McpRoute(routes.application(), context, services)
+        app = Guard(mcp, peer.hello.token)
         async with background() as accepting:
             await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))
             yield
         # The successor may have the port now. Requests in hand are still answered: one may be for this very restart.
         peer.say(serving=False)
         routes.end_streams()
+        mcp.end_streams()
         await shared.terminated.set()
         connections.cancel_scope.relative_deadline = _GOODBYE_SECONDS

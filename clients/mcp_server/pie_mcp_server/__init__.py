@@ -1,1 +1,1 @@
-"""The manifest as an MCP server."""
+"""A host's tools, offered to MCP clients. `stdio` and `http` carry the one `server`."""

@@ -75,6 +75,7 @@ class Confirmer:
             ErrorCode.NOT_CONFIRMED,
             f"{call.name} was not run.{what} It needs a person's yes (its risk is {call.risk}), and {why}. "
             "Do not try it again; find another way or tell the user.",
+            {"name": call.name, "decision": call.decision},
         )
 
     async def _ask(self, pending: _Pending) -> None:

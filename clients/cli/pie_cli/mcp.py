@@ -1,0 +1,61 @@
+"""`piehost mcp`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from pie_cli.command import host_options, on_trio
+from pie_cli.hosts import project_host
+from pie_cli.terminal import tell
+from pie_contracts import ErrorCode, PieError
+from pie_mcp_server.client_config import CLIENTS, Launch, common_json
+from pie_sdk import system
+from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
+from pie_sdk.home import pie_home
+
+_ANY_CLIENT = "json"
+
+
+@click.command("mcp")
+@host_options
+@click.option("--yes", "-y", is_flag=True, help="Trust the project: let the host run its tools and MCP servers.")
+@click.option(
+    "--print-config",
+    type=click.Choice([*CLIENTS, _ANY_CLIENT], case_sensitive=False),
+    is_flag=False,
+    flag_value=_ANY_CLIENT,
+    help="Print a client's configuration instead. With no client: the JSON that most take.",
+)
+@on_trio
+async def mcp_command(
+    project: Path | None, port: int | None, instance: str | None, yes: bool, print_config: str | None
+) -> None:
+    """Serve the host's tools to an MCP client on stdin and stdout. Starts a host if the project has none."""
+    if print_config:
+        _print_config(print_config, _project_folder(project, port, instance), yes)
+        return
+    from pie_mcp_server.stdio import serve_stdio  # Not above: it takes a second, and `piehost --help` loads this file.
+
+    async with project_host(project, port, instance, yes=yes) as client:
+        await serve_stdio(client)
+
+
+def _project_folder(project: Path | None, port: int | None, instance: str | None) -> Path:
+    if port is not None or instance is not None:
+        return Path(choose_host(port=port, instance_id=instance).project_path)
+    if project is None:
+        host = host_around(Path.cwd(), running_hosts())
+        return Path(host.project_path) if host else project_around(Path.cwd()) or Path.cwd()
+    if not project.is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"{project} is not a folder. Give --project the project's folder.")
+    return project.resolve()
+
+
+def _print_config(client: str, project: Path, yes: bool) -> None:
+    """A client starts us in a folder of its own, with a PATH of its own and little of this shell's environment."""
+    command = system.module_command("pie_cli", "mcp", "--project", str(project), *(["--yes"] if yes else []))
+    launch = Launch(command, {"PIE_HOME": str(pie_home())} if os.environ.get("PIE_HOME") else {})
+    if config := CLIENTS.get(client):
+        tell(config.advice)
+    click.echo(config.snippet(launch) if config else common_json(launch))

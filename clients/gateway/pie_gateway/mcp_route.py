@@ -1,0 +1,48 @@
+"""/mcp. The MCP SDK takes a second and 35 MB to load, so that waits for the first request."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import trio
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pie_sdk import Client
+
+if TYPE_CHECKING:
+    from pie_mcp_server.http import HttpServer
+
+
+class McpRoute:
+    """Passes every other path on to `others`. The MCP server runs in `nursery`."""
+
+    def __init__(self, others: ASGIApp, client: Client, nursery: trio.Nursery) -> None:
+        self._others = others
+        self._client = client
+        self._nursery = nursery
+        self._server: HttpServer | None = None
+        self._loading = trio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        ours = scope["type"] == "http" and scope["path"] in ("/mcp", "/mcp/")
+        app = (self._server or await self._load()) if ours else self._others
+        await app(scope, receive, send)
+
+    def end_streams(self) -> None:
+        if self._server:
+            self._server.end_streams()
+
+    async def _load(self) -> "HttpServer":
+        async with self._loading:
+            if not self._server:
+                # In a thread, so that /health and the supervisor's pings are answered meanwhile.
+                await trio.to_thread.run_sync(importlib.import_module, "pie_mcp_server.http")
+                await self._nursery.start(self._run)
+        assert self._server
+        return self._server
+
+    async def _run(self, task_status: trio.TaskStatus[None]) -> None:
+        from pie_mcp_server.http import HttpServer
+
+        async with HttpServer.running(self._client) as self._server:
+            task_status.started()
+            await trio.sleep_forever()

@@ -1,0 +1,87 @@
+"""The MCP server, whatever carries it."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from importlib.metadata import version
+from typing import TypeVar
+
+import trio
+from mcp import MCPError, types
+from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from pie_contracts import PieError
+from pie_contracts.events import RESYNC
+from pie_contracts.host import Manifest
+from pie_mcp_server.calls import Calls
+from pie_mcp_server.translation import tool_of
+from pie_sdk import Client
+from pie_sdk.tasks import background
+
+T = TypeVar("T")
+
+_FOR_SHORT_LISTS = ("tool_search", "tool_call")  # They reach the tools that a model was not given, and we give all.
+_RETRY_SECONDS = 1
+
+
+class ToolServer:
+    """Calls run in `nursery`, which must outlast every request."""
+
+    def __init__(self, client: Client, nursery: trio.Nursery) -> None:
+        self._client = client
+        self._subscriptions: set[ListenHandler] = set()
+        self.mcp = Server(
+            "pie-host",
+            title="Pie Host",
+            version=version("pie-host"),
+            on_list_tools=self._list_tools,
+            on_call_tool=Calls(client, nursery).call_tool,
+            on_subscriptions_listen=self._listen,
+            get_tool_input_schema=lambda _name: None,  # Or the SDK lists every tool for each call, to check headers.
+        )
+        self.handshake = self.mcp.create_initialization_options(NotificationOptions(tools_changed=True))
+
+    async def follow_tools(
+        self, announce: Callable[[], Awaitable[None]], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
+    ) -> None:
+        """Announce each change of the list. It reads all the host's events, so run it only while a client listens."""
+        events = await _patiently(self._client.events)
+        task_status.started()
+        while True:
+            if (await _patiently(events.__anext__)).type in ("manifest_changed", RESYNC):
+                await announce()
+
+    def end_subscriptions(self) -> None:
+        for subscription in self._subscriptions:
+            subscription.close()
+
+    async def _list_tools(
+        self, _context: ServerRequestContext, _params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        try:
+            manifest = Manifest.model_validate(await self._client.call("manifest"))
+        except PieError as error:
+            raise MCPError(types.INTERNAL_ERROR, error.message) from None
+        offered = (each for each in manifest.capabilities if each.for_models and each.name not in _FOR_SHORT_LISTS)
+        return types.ListToolsResult(tools=[tool_of(each) for each in offered])
+
+    async def _listen(
+        self, context: ServerRequestContext, params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
+        bus = InMemorySubscriptionBus()
+        self._subscriptions.add(subscription := ListenHandler(bus))
+        try:
+            async with background() as following:
+                await following.start(self.follow_tools, partial(bus.publish, ToolsListChanged()))
+                return await subscription(context, params)
+        finally:
+            self._subscriptions.remove(subscription)
+
+
+async def _patiently(ask: Callable[[], Awaitable[T]]) -> T:
+    """A host that has stopped may be started again."""
+    while True:
+        try:
+            return await ask()
+        except PieError:
+            await trio.sleep(_RETRY_SECONDS)
