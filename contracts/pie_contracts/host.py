@@ -10,6 +10,8 @@ from pie_contracts.limits import DIFF_CUT
 from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Address
 
+MOST_REASON_CHARACTERS = 2000
+
 WorkerState = Literal["starting", "serving", "restarting", "failed"]
 
 
@@ -102,7 +104,9 @@ class AnswerConfirmation(Arguments):
     confirmation_id: str = Field(description="From the `confirmation_requested` event.")
     allow: bool = Field(description="True lets the call run.")
     always: bool = Field(default=False, description="With `allow`: never ask about this tool again.")
-    reason: str | None = Field(default=None, max_length=2000, description="With a no: what the model is told.")
+    reason: str | None = Field(
+        default=None, max_length=MOST_REASON_CHARACTERS, description="With a no: what the model is told."
+    )
 
 
 class ConfigureTool(Arguments):

@@ -1,6 +1,6 @@
 """The JSON Schema of a capability's arguments, in the plain form that every model provider accepts."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -51,7 +51,7 @@ def _inline(node: Any, definitions: JsonObject, within: tuple[str, ...]) -> Any:
     return inlined
 
 
-@cache
+@lru_cache(maxsize=512)
 def schema_of(model: type[BaseModel]) -> JsonObject:
     """References are written out in place, unless the model contains itself."""
     schema = model.model_json_schema(schema_generator=_Plain)

@@ -20,17 +20,20 @@ from pie_kernel.agent.configuration import Configuration
 from pie_kernel.agent.model_choice import ModelChoice
 from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.questions import Questions
+from pie_kernel.agent.rewinds import Rewinds
 from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.attendance import Attendance
 from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.call_undo import CallUndo
 from pie_kernel.calls.catalog import Catalog
 from pie_kernel.calls.confirmation import Confirmer
 from pie_kernel.calls.history import History
 from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.rewind import Rewinder
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
@@ -96,12 +99,15 @@ class Host:
                     audit = stack.enter_context(contextlib.closing(Audit(self._state, bus.address.token)))
                     path = CallPath(registry, self._policy, confirmer, history, audit)
                     switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
-                    sessions = Sessions(settings, self._state, self._memory, events, path)
+                    rewinder = Rewinder(self._state, history, path, registry, events, work)
+                    stack.callback(rewinder.close)
+                    sessions = Sessions(settings, self._state, self._memory, events, path, rewinder)
                     stack.callback(sessions.close)
                     core = (Status(registry, supervisor, children), supervisor, events)
                     catalog = Catalog(registry, self._policy, events, settings.project, self._state)
-                    calls = (attendance, confirmer, path, audit, catalog)
-                    registry.provide(tools_of(*core, *calls, *self._agent(sessions, path, attendance, work)))
+                    calls = (attendance, confirmer, path, audit, catalog, CallUndo(history, rewinder, path))
+                    agent = (*self._agent(sessions, path, attendance, work), Rewinds(sessions, history, rewinder, path))
+                    registry.provide(tools_of(*core, *calls, *agent))
                     plumbing.start_soon(audit.run)
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)

@@ -5,6 +5,7 @@ the intent is noted first and the record made last. After a crash between the tw
 """
 
 import contextlib
+import glob
 import hashlib
 import os
 from collections.abc import Collection
@@ -60,13 +61,17 @@ class Ledger:
         try:
             await trio.to_thread.run_sync(write_atomically, path, after)
         except (PieError, trio.Cancelled):
-            with contextlib.suppress(PieError):
-                self._journal.set_mark(_INTENT, None)
+            self._clear_intent()
             raise
         self._journal._add(record)
-        self._untidy += len(after) + len(before or b"") + KEPT_VERSION_BYTES // 4 // _TIDY_EVERY
-        if self._untidy >= KEPT_VERSION_BYTES // 4:
+        self._clear_intent()
+        self._untidy += len(after) + len(before or b"")
+        if self._untidy >= KEPT_VERSION_BYTES // 4 or record.number % _TIDY_EVERY == 0:
             self._tidy()
+
+    def _clear_intent(self) -> None:
+        with contextlib.suppress(PieError):
+            self._journal.set_mark(_INTENT, None)
 
     def _keep(self, data: bytes | None) -> str | None:
         if data is None:
@@ -85,6 +90,11 @@ class Ledger:
         except OSError:
             limit = f"The latest {KEPT_VERSION_BYTES >> 20} MiB of file versions are kept."
             raise PieError(ErrorCode.UNDO_EXPIRED, f"This is too old to undo. {limit}") from None
+
+    def revive(self, path: Path, digest_start: str) -> None:
+        """Bring back a missing file that is named after its contents, if they are kept."""
+        if not path.exists() and (kept := next(self._versions.glob(f"{glob.escape(digest_start)}*"), None)):
+            self._set(path, kept.name)
 
     def _tidy(self) -> None:
         """Keep the versions that the newest records name, as many as fit."""

@@ -1,4 +1,4 @@
-"""A worker's side of undo. A record's effect maps each thing that it changed to its new state, its inverse to the old."""
+"""A worker's side of undo. A record's effect maps what it changed to the new states, and its inverse to the old."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

@@ -84,6 +84,21 @@ class Probe:
     async def demolish(self, args: Work, call: Call):
         return await self._work(args, call, self._append)
 
+    @tool(risk=Risk.MEDIUM, enabled_by_default=False, depends_on=["look"], recommended_next=["echo"], primary=False)
+    async def paint_fence(self, args: Echo):
+        """Give the fences a new colour."""
+        return args.value
+
+    @tool(risk=Risk.MEDIUM)
+    async def slow_to_undo(self, call: Call):
+        call.keep_for_undo("begun")
+
+    @slow_to_undo.undo
+    async def _never_finish(self, kept):
+        with (self.project / "undoing").open("a") as file:
+            file.write(f"{kept}\n")
+        await trio.sleep_forever()
+
     @tool()
     async def spin(self, call: Call):
         child = await trio.lowlevel.open_process([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)

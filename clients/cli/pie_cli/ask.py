@@ -34,7 +34,7 @@ async def ask_command(
     """Give the agent one prompt and print its reply. Starts a host if the project has none."""
     if not (prompt := " ".join(text)).strip():
         raise PieError(ErrorCode.INVALID_ARGUMENTS, "The prompt is empty. Say what you want done.")
-    async with project_host(project, port, instance) as client:
+    async with project_host(project, port, instance, yes=yes) as client:
         state = await open_session(client, new=new)
         model = await prepare_model(client, state, model, yes=yes)
         request = ChatSend(text=prompt, model=model, session_id=state.session_id)

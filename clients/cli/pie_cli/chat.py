@@ -38,7 +38,7 @@ async def chat_command(
 ) -> None:
     """Talk with the agent. Starts a host if the project has none. Piped input is taken a line at a time."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    async with project_host(project, port, instance) as client:
+    async with project_host(project, port, instance, yes=yes) as client:
         state = await open_session(client, new=new)
         if at_terminal or yes:  # Otherwise the first piped message would be taken for the answer about a download.
             try:

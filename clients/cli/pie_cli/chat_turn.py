@@ -8,12 +8,11 @@ import trio
 from pie_cli.chat_printer import Printer
 from pie_cli.hosts import model_reference
 from pie_cli.models import ensure_model
-from pie_cli.terminal import ReadLine, agree, tell
+from pie_cli.terminal import ReadLine, tell
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.chat import ChatSend, ChatState, InSession, Turn
-from pie_contracts.codec import to_json
 from pie_contracts.events import RESYNC
-from pie_contracts.host import AnswerConfirmation, Confirmation
+from pie_contracts.host import MOST_REASON_CHARACTERS, AnswerConfirmation, Confirmation
 from pie_contracts.llm import ModelList
 from pie_contracts.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
 from pie_sdk import Client
@@ -116,9 +115,13 @@ async def _answer(client: Client, asked: Event, read: ReadLine) -> None:
 
 async def _confirm(confirmation: Confirmation, read: ReadLine) -> AnswerConfirmation:
     # Not in the prompt, where a line editor would show only what fits the window.
-    tell(f"{confirmation.name} {to_json(confirmation.arguments, indent=2)}")
-    allow = await agree(f"Allow {confirmation.name} ({confirmation.risk} risk)?", read)
-    return AnswerConfirmation(confirmation_id=confirmation.confirmation_id, allow=bool(allow))
+    tell(confirmation.shown())
+    typed = await read(f"Allow {confirmation.name} ({confirmation.risk} risk)? [y]es, [a]lways, [N]o or say why not: ")
+    word = (typed or "").lower()
+    always = word in ("a", "always")
+    allow = always or word in ("y", "yes")
+    reason = None if allow or word in ("", "n", "no") else (typed or "")[:MOST_REASON_CHARACTERS]
+    return AnswerConfirmation(confirmation_id=confirmation.confirmation_id, allow=allow, always=always, reason=reason)
 
 
 async def _interview(request: QuestionRequest, read: ReadLine) -> AnswerQuestions:

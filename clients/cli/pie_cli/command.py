@@ -21,7 +21,7 @@ _NO_HOST_CHOSEN = (ErrorCode.HOST_NOT_FOUND, ErrorCode.HOST_AMBIGUOUS)
 
 project_option = click.option("--project", type=click.Path(path_type=Path), help="The project's folder.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to a download without being asked.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to a download, and to trusting the project.")
 
 
 def host_options(function: F) -> F:

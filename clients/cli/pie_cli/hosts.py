@@ -8,6 +8,7 @@ from pathlib import Path
 import trio
 
 from pie_cli.terminal import tell
+from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
 from pie_sdk import Client
 from pie_sdk.client import connect_to, follow
@@ -26,10 +27,18 @@ def running_host(project: Path | None, port: int | None, instance: str | None) -
 
 
 @asynccontextmanager
-async def project_host(project: Path | None, port: int | None, instance: str | None) -> AsyncIterator[Client]:
+async def project_host(
+    project: Path | None, port: int | None, instance: str | None, *, yes: bool = False
+) -> AsyncIterator[Client]:
     """The host of the project named, or else of the one around this folder. One is started if none runs."""
     if (project, port, instance) == (None, None, None):
         project = Path.cwd() if host_around(Path.cwd(), running_hosts()) else project_around(Path.cwd()) or Path.cwd()
+    if project and port is None and instance is None:
+        running = host_around(project, running_hosts())
+        if yes or not running:
+            await settle_trust(Path(running.project_path) if running else project.resolve(), yes=yes)
+    elif yes:
+        await settle_trust(Path(choose_host(port=port, instance_id=instance).project_path), yes=True)
     ours = False
     async with AsyncExitStack() as stack:
         give_up = trio.current_time() + _RIVAL_SECONDS

@@ -33,6 +33,8 @@ def _show_workers(workers: list[WorkerInfo]) -> None:
     for worker in workers:
         if worker.last_error:
             show(f"\nLast trouble: {worker.last_error}")
+        for problem in worker.problems:
+            show(f"\nProblem: {problem}")
 
 
 @click.command("health")

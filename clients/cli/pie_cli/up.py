@@ -10,6 +10,7 @@ from pie_cli.command import on_trio, project_option, yes_option
 from pie_cli.hosts import model_reference
 from pie_cli.models import ensure_model
 from pie_cli.terminal import show, tell
+from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import WorkerInfo, WorkerList
 from pie_sdk import Client
@@ -43,6 +44,7 @@ async def up_command(
     settings = host_settings(
         project or Path.cwd(), names, port=port or None, model=model_reference(model), confirm=confirm, watch=watch
     )
+    await settle_trust(settings.project, yes=yes)
     async with keep_host(settings) as keeper, Client.connect(settings.project) as client, background() as nursery:
         if settings.model:
             await _prepare_model(client, settings.model, yes)
@@ -73,6 +75,8 @@ async def _report_trouble(client: Client) -> None:
             for worker in workers:
                 if worker.state == "failed":
                     tell(worker.last_error or "")
+                for problem in worker.problems:
+                    tell(problem)
             told = {worker.name: worker.last_error for worker in workers}
             async for event in events:
                 if event.type == "notice":

@@ -5,7 +5,6 @@ import uuid
 from dataclasses import dataclass, field
 
 from pie_contracts import Event, PieError
-from pie_contracts.codec import to_json
 from pie_contracts.host import Confirmation
 from pie_contracts.model import JsonObject
 from pie_contracts.questions import SECONDS_PER_QUESTION, QuestionRequest
@@ -44,7 +43,7 @@ class Dialogs:
             self._ask(_Interview(QuestionRequest.model_validate(event.data)))
         elif event.type == "confirmation_requested":
             asked = Confirmation.model_validate(event.data)
-            self._open[self._request("confirm", title=f"Allow {asked.name}?", message=to_json(asked.arguments))] = asked
+            self._open[self._request("confirm", title=f"Allow {asked.name}?", message=asked.shown())] = asked
         elif event.type == "turn_end":
             self._open.clear()
 

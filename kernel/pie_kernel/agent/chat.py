@@ -15,7 +15,6 @@ from pie_kernel.agent.entries import Facts
 from pie_kernel.agent.model_choice import ModelChoice, note_model
 from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.queues import QueueName, Waiting
-from pie_kernel.agent.session import Session
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.transcript import Transcript, turn_of
 from pie_kernel.agent.turn import RunningTurn
@@ -41,7 +40,8 @@ class Chat:
         async with self._sessions.entered(args.session_id) as conversation:
             session = conversation.session
             if earlier := session.last_facts(turn_id):
-                if not args.client_turn_id and _prompt_of(session, turn_id) != args.text:
+                prompt = session.prompt_of(turn_id)
+                if not args.client_turn_id and not (prompt and text_of(prompt) == args.text):
                     raise key_conflict()
                 if not (conversation.turn and conversation.turn.id == turn_id):
                     return turn_of(session, *earlier)
@@ -163,8 +163,3 @@ def _enqueue(conversation: Conversation, queue: QueueName, prompt: Prompt, item_
     conversation.queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt)))
     conversation.publish("queue_changed", conversation.queues.texts().wire())
     return conversation.queues.texts()
-
-
-def _prompt_of(session: Session, turn_id: str) -> str | None:
-    first = next(entry.message for entry in session.branch if entry.facts and entry.facts.turn == turn_id)
-    return text_of(first) if isinstance(first, UserMessage) else None

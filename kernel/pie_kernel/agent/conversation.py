@@ -13,6 +13,7 @@ from pie_contracts.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.queues import MessageQueues
 from pie_kernel.agent.session import Session
+from pie_kernel.agent.undo_notes import UndoNotes
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
@@ -78,6 +79,7 @@ class Conversation:
     queues: MessageQueues
     preferences: Preferences
     events: EventLog
+    undo_notes: UndoNotes
     turn: TurnInProgress | None = None
     compaction: Abortable | None = None
     commands_to_note: list[BashExecution] = field(default_factory=list)
@@ -88,6 +90,11 @@ class Conversation:
     @property
     def idle(self) -> bool:
         return not (self.turn or self.compaction or self.door.locked())
+
+    def tell_of_undos(self) -> None:
+        for entry in self.undo_notes.add_new():
+            assert entry.message
+            self.publish("message_end", {"message": entry.message.wire()})
 
     def publish(self, event_type: str, data: JsonObject) -> None:
         turn_id = self.turn.id if self.turn else None

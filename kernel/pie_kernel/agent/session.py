@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
+from pie_contracts.messages import UserMessage
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, now
 from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
@@ -120,6 +121,10 @@ class Session:
         """The latest entry of this turn, or of any."""
         ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
         return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)
+
+    def prompt_of(self, turn: str) -> UserMessage | None:
+        ours = (entry.message for entry in self.entries.values() if entry.facts and entry.facts.turn == turn)
+        return first if isinstance(first := next(ours, None), UserMessage) else None
 
     async def sync(self) -> None:
         await self._log.sync()

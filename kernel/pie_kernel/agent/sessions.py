@@ -12,7 +12,9 @@ from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.queues import MessageQueues
 from pie_kernel.agent.session import Session
 from pie_kernel.agent.transcript import Transcript
+from pie_kernel.agent.undo_notes import UndoNotes
 from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.rewind import Rewinder
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.memory import HostMemory
 from pie_sdk.home import private_folder
@@ -26,8 +28,15 @@ _MOST_OPEN = 32
 
 class Sessions:
     def __init__(
-        self, settings: HostSettings, state: Path, memory: HostMemory, events: EventLog, path: CallPath
+        self,
+        settings: HostSettings,
+        state: Path,
+        memory: HostMemory,
+        events: EventLog,
+        path: CallPath,
+        rewinder: Rewinder,
     ) -> None:
+        self._rewinder = rewinder
         self.folder = private_folder(settings.sessions_folder or state / "sessions")
         self.project = settings.project
         self._ephemeral = bool(settings.private_state)
@@ -106,6 +115,8 @@ class Sessions:
                 # Only the host that ran the turn has the journals that know what became of its calls.
                 path = self._path if (self._running / session.path.name).exists() else None
                 await Transcript(session, self._events, last[1].turn, OWNER).close_as_interrupted(last[0], path)
+            if not conversation.turn:
+                conversation.tell_of_undos()
             yield conversation
         if self._ephemeral:  # It has one client, and other processes may want the sessions that this has left.
             self._let_go(keep=0)
@@ -125,7 +136,9 @@ class Sessions:
             log.warning("%s", session.skipped)
             self._events.publish(Event(type="notice", data={"message": session.skipped}, session_id=session.id))
         preferences = self.preferences.setdefault(session.id, Preferences())
-        self._open[session.id] = Conversation(session, queues, preferences, self._events)
+        self._open[session.id] = Conversation(
+            session, queues, preferences, self._events, UndoNotes(session, self._rewinder)
+        )
         self._files[session.id] = session.path
         return self._open[session.id]
 

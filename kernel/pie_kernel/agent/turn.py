@@ -91,6 +91,7 @@ class RunningTurn:
     async def _loop(self) -> Turn:
         transcript = self._transcript
         for _ in range(MOST_ROUNDS):
+            self._conversation.tell_of_undos()
             await self._make_room("threshold")
             reply = await self._ask_until_whole()
             if isinstance(reply, Turn):

@@ -36,6 +36,7 @@ class RoutedCall:
     frame: bool = False
     step: Step | None = None
 
+    is_alias: bool = False
     decision: Decision | None = None
     approved: str | None = None
     """The fingerprint of the preview that was agreed to."""

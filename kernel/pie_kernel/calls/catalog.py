@@ -11,6 +11,7 @@ from pie_kernel.core.registry import Registry
 from pie_sdk import tool, trust
 
 _ENTRANCES = ("tool_search", "tool_call")
+_FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 
 class Catalog:
@@ -25,7 +26,7 @@ class Catalog:
     async def tool_search(self, args: SearchTools) -> FoundTools:
         """Find more tools than those that you were given, each with its arguments."""
         await self._registry.changes.until(self._registry.complete)
-        words = set(_words(args.query))
+        words = _words(args.query)
         tools = [each for each in self._registry.capabilities() if self._policy.offers(each)]
         scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _ENTRANCES]
         scored.sort(key=lambda pair: (-pair[0], pair[1].primary))
@@ -67,17 +68,13 @@ class Catalog:
         return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._project))
 
 
-def _words(text: str) -> list[str]:
+def _words(text: str) -> set[str]:
     """Crudely stemmed, so that "enemies" finds "enemy"."""
     words = re.findall(r"[a-z0-9]+|[^\W\x00-\x7f]", text.casefold())
-    return [
-        re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in ("a", "an", "the", "to")
-    ]
+    return {re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in _FILLERS}
 
 
 def _score(capability: Capability, query: str, words: set[str]) -> int:
     named = _words(f"{capability.name} {capability.display_name}")
     about = _words(f"{capability.description} {capability.ns} {capability.category}")
-    return (
-        100 * (query.strip() == capability.name) + 3 * len(words.intersection(named)) + len(words.intersection(about))
-    )
+    return 100 * (query.strip() == capability.name) + 3 * len(words & named) + len(words & about)

@@ -29,7 +29,7 @@ class Change(Model):
     session: str | None = None
     turn: str | None = None
     by: str = Field(description="The caller and the origin of the outermost call.")
-    risky: bool | None = Field(default=None, description="A model would need a yes for it.")
+    risky: bool | None = Field(default=None, description="A model may need a yes for it.")
     lasting: str | None = Field(default=None, description="What it did, if that cannot be undone.")
     undoes: list[str] | None = Field(default=None, description="The changes that it took back.")
 
@@ -69,14 +69,15 @@ class History:
                 session=call.stamp.session,
                 turn=call.stamp.turn,
                 by=author_of(call),
-                risky=call.risk.needs_yes or call.decision is not None or None,
+                risky=call.risk.needs_yes or bool(call.decision) or (capability.prepares and not call.approved) or None,
                 lasting=None if capability.undoable else " ".join(text[:200].split()),
             )
         )
 
     def leave(self, call: RoutedCall) -> None:
-        self._writing.discard(call)
-        self._moved.announce()
+        if call in self._writing:
+            self._writing.remove(call)
+            self._moved.announce()
 
     def add(self, change: Change) -> None:
         self._file.append(change)
@@ -85,18 +86,14 @@ class History:
         self._holder = holder
 
     @contextlib.asynccontextmanager
-    async def held(self, holder: RoutedCall) -> AsyncIterator[None]:
+    async def held(self, holder: RoutedCall, asker: RoutedCall | None = None) -> AsyncIterator[None]:
         """For the block, nothing that can be undone is being changed, except by calls nested in `holder`."""
-        await self._moved.until(lambda: self._holder in (None, holder))
-        self._holder, above = holder, set(holder.lineage())
+        self._holder, waiting_for_us = holder, set(asker.lineage() if asker else ())
         try:
             with trio.move_on_after(_QUIET_SECONDS):
-                await self._moved.until(lambda: self._writing <= above)
-            if busy := self._writing - above:
-                message = (
-                    f"Nothing was undone, because {busy.pop().name} is still running. Try again when it has ended."
-                )
-                raise PieError(ErrorCode.NOT_RUN, message)
+                await self._moved.until(lambda: self._writing <= waiting_for_us)
+            if busy := self._writing - waiting_for_us:
+                raise PieError(ErrorCode.NOT_RUN, f"{busy.pop().name} is still running. Try again when it has ended.")
             yield
         finally:
             self._holder = None

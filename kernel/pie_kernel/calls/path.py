@@ -1,6 +1,5 @@
 """resolve -> allowed? -> coerce and validate -> confirm -> dispatch under a deadline -> audit."""
 
-from dataclasses import replace
 from typing import Any, cast
 
 import trio
@@ -86,7 +85,7 @@ class CallPath:
     async def _admit(self, call: RoutedCall, entry: Entry) -> JsonObject:
         """The arguments to send, once nothing stands in the call's way."""
         capability = entry.capability
-        call.risk = capability.risk
+        call.risk, call.is_alias = capability.risk, capability.alias
         self._policy.check(call, capability)
         if call.parent and sum(1 for _ in call.lineage()) > _DEEPEST_NESTING:
             raise PieError(
@@ -103,6 +102,7 @@ class CallPath:
                 await self._confirmer.confirm(call, entry, arguments, await self._preview(call, entry, arguments))
             if self._history.follows(capability):
                 await self._history.enter(call, capability, arguments)
+            self._audit.begin(call, capability)
         return arguments
 
     async def _preview(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> Preview | None:
@@ -110,9 +110,8 @@ class CallPath:
             return None
         step = own_call(call.name, arguments, call.stamp, parent=call)
         step.step = "prepare"
-        harmless = replace(entry, capability=entry.capability.model_copy(update={"read_only": True}))
         try:
-            answer = await self.run(step, harmless)
+            answer = await self.run(step, Entry.for_step(entry.owner, call.name, read_only=True))
             return None if answer is None else Preview.model_validate(answer)
         except ValidationError as error:
             raise PieError(ErrorCode.INTERNAL, f"The preview of {call.name} is unusable: {explain(error)}") from None

@@ -61,7 +61,7 @@ class Policy:
             if capability.kind == "rpc" and not (call.name == "confirmation_request" and call.parent):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
-            if not call.parent and not self._is_given(call.name):
+            if (not call.parent or call.parent.is_alias) and not self._is_given(call.name):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
         if not capability.enabled and call.replay != "recall":

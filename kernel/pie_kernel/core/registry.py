@@ -51,6 +51,12 @@ class Entry:
     validator: jsonschema_rs.Validator
     owner: Owner
 
+    @classmethod
+    def for_step(cls, owner: Owner, name: str, *, read_only: bool) -> "Entry":
+        """For what the kernel asks of a worker besides its capabilities. It is safe to send again."""
+        capability = Capability(name=name, read_only=read_only, journaled=True)
+        return cls(capability, capability, jsonschema_rs.validator_for({}), owner)
+
 
 def _refuse_to_fetch(uri: str) -> NoReturn:
     raise ValueError(f"a schema may not refer to {uri}")

@@ -46,7 +46,7 @@ async def test_one_conversation_reads_a_skill_edits_a_file_asks_finishes_its_lis
             events = await host.client.events()
             await say(host, "ANCIENT history")
             assert all(words in sent(model) for words in ("Crustville", "short and loud", str(skill)))
-            assert "files_approve" not in json.dumps(model.requests[0]["tools"])
+            assert "call_undo" not in json.dumps(model.requests[0]["tools"])
 
             async def answer():
                 asked = (await next_event(events, "question_requested")).data

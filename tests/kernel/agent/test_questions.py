@@ -7,12 +7,16 @@ from trio.testing import wait_all_tasks_blocked
 from pie_contracts import PieError, Risk, Stamp
 from pie_kernel.agent.questions import Questions
 from pie_kernel.calls.attendance import Attendance
+from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.history import History
 from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.policy import Policy
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import Call, tool, tools_of
+from pie_sdk.settings import AgentOptions
 from rig import refused
 
 MODEL = Stamp(origin="model", session="s", turn="t")
@@ -32,13 +36,15 @@ async def interview(call: Call):
 
 
 class Kernel:
-    def __init__(self, nursery):
+    def __init__(self, nursery, state):
         self.nursery = nursery
         self.events = EventLog()
         self.start = self.events.cursor
-        registry, attendance = Registry(self.events), Attendance(self.events)
-        confirmer = Confirmer("ask", attendance)
-        self.path = CallPath(registry, confirmer)
+        policy = Policy(state / "tools.json", AgentOptions())
+        registry, attendance = Registry(self.events, policy.adjust), Attendance(self.events)
+        confirmer = Confirmer("ask", attendance, policy, registry)
+        self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
+        self.path = CallPath(registry, policy, confirmer, self.history, self.audit)
         questions = Questions(attendance, self.path.running)
         registry.provide([*tools_of(attendance, confirmer, questions), demolish, interview])
         self.outcomes = {}
@@ -79,8 +85,11 @@ class Kernel:
 
 
 @pytest.fixture
-async def kernel(nursery, mock_clock):
-    return Kernel(nursery)
+async def kernel(nursery, mock_clock, tmp_path):
+    kernel = Kernel(nursery, tmp_path)
+    yield kernel
+    kernel.history.close()
+    kernel.audit.close()
 
 
 async def test_with_nobody_attending_its_session_a_question_fails_at_once(kernel):
@@ -163,7 +172,8 @@ async def test_a_skip_an_abort_and_the_last_person_leaving_each_cancel_attention
 async def test_an_explicit_no_is_an_answer_and_leaving_is_not(kernel):
     person = await kernel.attend()
     refusal = await kernel.begin("demolish")
-    await kernel.call("confirmation_answer", {"confirmationId": refusal.id, "allow": False})
+    (asked,) = (await kernel.call("confirmation_list")).confirmations
+    await kernel.call("confirmation_answer", {"confirmationId": asked.confirmation_id, "allow": False})
     assert "the user said no" in (await kernel.outcome(refusal)).message
     deserted = await kernel.begin("demolish")
     await refused(kernel.call("question_answer", {"questionId": deserted.id}), "NOT_FOUND")

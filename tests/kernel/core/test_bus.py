@@ -114,7 +114,7 @@ async def test_each_malformed_message_gets_an_error_that_names_the_cause_and_the
             assert (await peer.receive())[1]["ready"]
 
 
-async def test_a_clash_or_an_unusable_schema_is_refused_by_name_and_changes_nothing():
+async def test_a_clash_refuses_a_worker_and_an_unusable_schema_only_its_tool():
     async with tidy_host() as host:
         before = await host.call("manifest")
         local = (host.project / "schema.json").as_uri()
@@ -124,14 +124,21 @@ async def test_a_clash_or_an_unusable_schema_is_refused_by_name_and_changes_noth
             ("probe", {"name": "fresh"}, ['"probe"']),
             ("kernel", {"name": "fresh"}, ['"kernel"']),
             ("rival", {"name": "Fresh!"}, ["capabilities[1].name"]),
-            ("rival", {"name": "fresh", "inputSchema": {"type": "array"}}, ["fresh", '"object"']),
-            ("rival", {"name": "fresh", "inputSchema": {"type": "object", "$ref": local}}, ["fresh", "may not refer"]),
         ]:
             with raw_peer(host) as peer:
                 refusal = await peer.hello(name=name, capabilities=[{"name": "innocent"}, capability])
             assert all(cause in refusal["message"] for cause in causes), refusal
         assert await host.call("manifest") == before
         await refused(host.call("manifest", {"namespace": "rival"}), "NOT_FOUND")
+
+        schemas = {"innocent": {}, "listy": {"type": "array"}, "nosy": {"$ref": local}, "echo": {}}
+        with raw_peer(host) as peer:
+            offered = [{"name": name, "inputSchema": schema} for name, schema in schemas.items()]
+            await peer.hello(name="guest", guest=True, capabilities=offered)
+            listed = (await host.call("manifest", {"namespace": "guest"}))["capabilities"]
+            assert [(each["name"], each["inputSchema"]) for each in listed] == [("innocent", {"type": "object"})]
+            said = await refused(host.call("listy"), "UNKNOWN_CAPABILITY")
+            assert all(cause in said for cause in ('listy is unusable: its "type"', "may not refer", '"probe" already'))
 
 
 async def test_a_client_that_stops_reading_holds_up_nobody():

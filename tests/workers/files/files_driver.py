@@ -2,8 +2,6 @@
 
 import uuid
 
-from pie_files.ledger import Ledger
-
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.codec import pack, unpack
 from pie_files.finding import Finding
@@ -14,6 +12,7 @@ from pie_files.web import Web
 from pie_files.writing import Writing
 from pie_sdk import Call, Journal, tools_of
 from pie_sdk.home import private_folder, state_folder
+from pie_sdk.ledger import Ledger
 
 MODEL = Stamp(origin="model")
 GAME = Stamp(role="player")
@@ -39,8 +38,8 @@ class Driver:
         self.open_journal()
 
     def open_journal(self):
-        self.journal = Journal(self.state / "files.jsonl")
-        self._writing.ledger = Ledger(self.journal, self.state / "replaced")
+        self.journal = self._writing.journal = Journal(self.state / "files.jsonl")
+        self._writing.ledger = Ledger(self.journal, self.state / "versions", self.project)
 
     def put(self, name, content=""):
         path = self.project / name

@@ -56,7 +56,8 @@ async def test_a_root_outside_the_project_needs_a_yes_and_never_shows_the_hosts_
     files.put("pie.toml", f'[files.roots.{name}]\npath = ".."\n')
     files.put("../home/models.json", "a-key")
     write = files("write_file", MODEL, path=".profile", content="x", root=name)
-    assert "outside the project" in await refused(write, "NOT_CONFIRMED")
+    await refused(write, "NOT_CONFIRMED")
+    assert "outside the project" in files.asked[-1].summary
     await refused(files("read_file", path="home/models.json", root=name), "FORBIDDEN")
     assert (await files("grep_text", pattern="a-key", root=name))["count"] == 0
 

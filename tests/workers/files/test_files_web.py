@@ -74,7 +74,7 @@ async def test_a_private_address_needs_a_yes_for_a_model_and_is_closed_to_the_ga
     await refused(files("web_fetch", MODEL, url=f"{site}/page"), "NOT_CONFIRMED")
     files.answer = lambda: True
     await files("web_fetch", MODEL, url=f"{site}/moved")
-    assert [request.action for request in files.asked[1:]] == [f"fetch {site}/moved", f"fetch {site}/page"]
+    assert [request.summary.split()[3] for request in files.asked[1:]] == [f"{site}/moved,", f"{site}/page,"]
 
 
 async def test_search_asks_the_configured_endpoint(files, site):

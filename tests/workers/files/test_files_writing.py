@@ -3,7 +3,7 @@ import codecs
 import pytest
 import trio
 
-from pie_files import ledger
+from pie_sdk import ledger
 from rig import refused
 from workers.files.files_driver import MODEL
 
@@ -68,9 +68,9 @@ async def test_a_write_makes_folders_keeps_the_mode_and_keeps_what_it_replaced(f
     assert not (await files("write_file", path="bin/run.sh", content="new"))["created"]
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o755)
     assert list(path.parent.iterdir()) == [path]
-    created, replaced = files.journal.records()
-    assert created.inverse.get("sha256") is None
-    assert (files.state / "replaced" / replaced.inverse["sha256"]).read_text() == "old"
+    created, replaced = (record.files[str(path.resolve())] for record in files.journal.records())
+    assert (created.before, created.folders) == (None, 1)
+    assert (files.state / "versions" / replaced.before).read_text() == "old"
 
 
 async def test_a_write_that_cannot_land_is_not_recorded(files):
@@ -83,7 +83,7 @@ async def test_a_write_that_cannot_land_is_not_recorded(files):
 
 
 @pytest.mark.parametrize("landed", [False, True])
-async def test_an_edit_sent_again_after_a_crash_applies_once(files, monkeypatch, landed):
+async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(files, monkeypatch, landed):
     path, write = files.put("a.txt", "x"), ledger.write_atomically
 
     def crash(target, data, **options):
@@ -98,17 +98,16 @@ async def test_an_edit_sent_again_after_a_crash_applies_once(files, monkeypatch,
         await refused(files("edit_file", **edit), "INTERNAL")
     files.journal.close()
     files.open_journal()
-    await files("write_file", path="other.txt", content="meanwhile")
-    assert (await files("edit_file", **edit))["bytes"] == 2
-    assert path.read_text() == "xy"
+    assert [record.result["bytes"] for record in files.journal.records()] == [2] * landed
+    assert path.read_text() == ("xy" if landed else "x")
 
 
 async def test_the_oldest_replaced_versions_are_dropped_when_room_runs_out(files, monkeypatch):
     monkeypatch.setattr(ledger, "_TIDY_EVERY", 4)
-    monkeypatch.setattr(ledger, "_KEPT_VERSION_BYTES", 2)
+    monkeypatch.setattr(ledger, "KEPT_VERSION_BYTES", 2)
     for content in "abcd":
         await files("write_file", path="a.txt", content=content)
-    assert sorted(path.read_text() for path in (files.state / "replaced").iterdir()) == ["b", "c"]
+    assert sorted(path.read_text() for path in (files.state / "versions").iterdir()) == ["c", "d"]
 
 
 @pytest.mark.parametrize(
@@ -117,11 +116,28 @@ async def test_the_oldest_replaced_versions_are_dropped_when_room_runs_out(files
 )
 async def test_a_model_needs_a_yes_to_write_what_the_host_or_git_obeys(files, path):
     (files.project / "alias").symlink_to("pie/tools")
-    assert "obeys" in await refused(files("write_file", MODEL, path=path, content="# x"), "NOT_CONFIRMED")
+    await refused(files("write_file", MODEL, path=path, content="# x"), "NOT_CONFIRMED")
+    assert "obeys" in files.asked[0].summary
     assert not (files.project / path).resolve().exists()
     await files("write_file", path=path, content="# by a person")
     await files("write_file", MODEL, path="pie/toolshed.txt", content="plain")
     assert len(files.asked) == 1
+
+
+@pytest.mark.parametrize("path", ["scripts/linked.py", "servers/main", "servers/lib.py", "json.py", "package.json"])
+async def test_a_model_needs_a_yes_to_write_what_a_tool_links_to_or_an_mcp_server_loads(files, path):
+    files.put("pie.toml", '[mcp.servers.mine]\ncommand = "python"\nargs = ["servers/main", "."]\n')
+    files.put("servers/main")
+    files.put("pie/tools/other.py").with_name("link.py").symlink_to("../../scripts/linked.py")
+    await refused(files("write_file", MODEL, path=path, content="# x"), "NOT_CONFIRMED")
+    await files("write_file", MODEL, path="Assets/Player.cs", content="plain")
+    assert len(files.asked) == 1
+
+
+async def test_a_model_needs_a_yes_to_write_python_that_is_on_the_import_path(files, monkeypatch):
+    monkeypatch.syspath_prepend(files.project)
+    await refused(files("write_file", MODEL, path="sitecustomize.py", content="# x"), "NOT_CONFIRMED")
+    await files("write_file", MODEL, path="notes.txt", content="plain")
 
 
 async def test_a_file_that_changes_while_the_person_decides_is_asked_about_again(files):

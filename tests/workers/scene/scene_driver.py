@@ -7,9 +7,10 @@ from pie_contracts.scene import EditScene, QueryScene
 from pie_scene.edits import apply_edits
 from pie_scene.gltf.document import split_glb
 from pie_scene.gltf.exporting import export_scene
-from pie_scene.gltf.importing import place_model, store_model
+from pie_scene.gltf.importing import load_model, place_model
 from pie_scene.queries import inspect, query
 from pie_scene.scene import Scene
+from pie_sdk.storage import write_atomically
 
 
 class Driver:
@@ -40,12 +41,15 @@ class Driver:
         return [found.name for found in self.query(**filters).results]
 
     def import_model(self, path, name=None):
-        model = store_model(self.project, str(path))
+        model = load_model(self.project, str(path))
+        write_atomically(self.project / model.asset, model.data)
         with self.scene.transaction():
             return place_model(self.scene, model, name)
 
     def export(self, path="out.glb"):
-        return export_scene(self.project, self.scene.objects.values(), path)
+        result, data = export_scene(self.project, self.scene.objects.values(), path)
+        write_atomically(Path(result.path), data)
+        return result
 
     def exported_json(self):
         return json.loads(split_glb(Path(self.export().path).read_bytes())[0])

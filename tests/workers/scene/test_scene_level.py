@@ -242,7 +242,7 @@ async def test_an_edit_that_the_journal_refuses_is_not_applied(process, monkeypa
     def refuse(*_arguments, **_fields):
         raise PieError("STORAGE_FAILED", "The disk is full.")
 
-    monkeypatch.setattr(process.journal, "commit", refuse)
+    monkeypatch.setattr(process.journal._log, "append", refuse)
     with pytest.raises(PieError, match="disk is full"):
         await process.edit("destroy", target="Lamp")
     assert await process.names() == ["Crate", "Lamp"]

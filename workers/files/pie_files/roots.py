@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -11,14 +10,13 @@ from pathlib import Path, PurePath
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import OWNER
-from pie_files.context.search import installed_folder, skill_folders
+from pie_files.context.search import skill_folders
+from pie_files.obeyed import who_obeys
+from pie_files.paths import is_under, real
 from pie_sdk import storage
 from pie_sdk.home import data_folder, pie_home, private_folder
 from pie_sdk.roots import resolve_inside
 from pie_sdk.settings import ProjectFile, read_project_file
-
-_OBEYED_BY_HOST = ("pie.toml", "pie/tools", "pie/extensions", "Assets/Pie/Extensions")
-_OBEYED_BY_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky"}
 
 
 @dataclass(frozen=True)
@@ -45,14 +43,14 @@ class Place:
 
 class Roots:
     def __init__(self, project: Path, state: Path) -> None:
-        self.project = _real(project)
-        self.output = _real(state / "output")
+        self.project = real(project)
+        self.output = real(state / "output")
         """Where the whole output of long commands is kept."""
         self.problem: PieError | None = None
         """Why pie.toml could not be read. The last good one holds meanwhile, so that it can be mended from here."""
-        self._persistent = _real(data_folder(project))
+        self._persistent = real(data_folder(project))
         self._state = state
-        self._private = [_real(pie_home()), _real(state)]
+        self._private = [real(pie_home()), real(state)]
         self._shared = [self._persistent]
         if any(folder in self.project.parents for folder in self._private):
             self._shared.append(self.project)
@@ -79,7 +77,7 @@ class Roots:
             Root("persistent", self._persistent, "Data that is kept between runs, outside the project.", game=True),
         ]
         for name, root in self.settings().files.roots.items():
-            path = _real(self.project / os.path.expanduser(root.path))  # noqa: PTH111 - never raises for `~x`
+            path = real(self.project / os.path.expanduser(root.path))  # noqa: PTH111 - never raises for `~x`
             roots.append(Root(name, path, root.description, tuple(root.default_prefixes), root.authors, root.game))
         return {root.name: root for root in roots if (root.authors if stamp.role == OWNER else root.game)}
 
@@ -105,20 +103,12 @@ class Roots:
 
     def is_private(self, path: Path, root: Root) -> bool:
         """A root may hold the host's home, as it does when the project is the user's own home folder."""
-        return not root.lent and _is_under(path, self._private) and not _is_under(path, self._shared)
+        return not root.lent and is_under(path, self._private) and not is_under(path, self._shared)
 
     def why_obeyed(self, place: Place) -> str | None:
         """Who would act on what is written here, if anyone."""
-        obeyed = [installed_folder(self.project), *(self.project / name for name in _OBEYED_BY_HOST)]
-        obeyed += [_real(path) for path in obeyed]
-        if self.project in (environment := _real(Path(sys.prefix))).parents:
-            obeyed.append(environment)
-        for path in (place.path, Path(os.path.normpath(place.root.path / place.given))):
-            if _OBEYED_BY_GIT.intersection(_folded(path)):
-                return "git runs or obeys this file"
-            if _is_under(path, obeyed):
-                return "the host runs or obeys this file"
-        return None
+        as_given = Path(os.path.normpath(place.root.path / place.given))
+        return who_obeys([place.path, as_given], self.project, self.settings())
 
     def why_foreign(self, place: Place) -> str | None:
         """A project's pie.toml may be a stranger's, and can name any folder as a root."""
@@ -133,10 +123,10 @@ class Roots:
         raise PieError(ErrorCode.NOT_FOUND, f'No root "{name}" is available. There are: {", ".join(roots)}.{advice}')
 
     def _place(self, path: str, root: Root) -> Place:
-        real = resolve_inside(root.path, path)
-        if self.is_private(real, root):
+        found = resolve_inside(root.path, path)
+        if self.is_private(found, root):
             raise PieError(ErrorCode.FORBIDDEN, f'"{path}" is among the host\'s keys and records, which no tool opens.')
-        return Place(real, path, root)
+        return Place(found, path, root)
 
     def _lent(self, stamp: Stamp) -> Iterator[Root]:
         if stamp.role == OWNER:
@@ -153,17 +143,3 @@ def _by_prefix(path: str, roots: Iterable[Root]) -> str | None:
         if PurePath(path).is_relative_to(prefix)
     ]
     return max(matches)[1] if matches else None
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _folded(path: Path) -> list[str]:
-    """macOS and Windows ignore case, and Windows also the dots and spaces at the end of a name."""
-    return [part.casefold().rstrip(". ") for part in path.parts]
-
-
-def _is_under(path: Path, folders: Iterable[Path]) -> bool:
-    parts = _folded(path)
-    return any(parts[: len(folder.parts)] == _folded(folder) for folder in folders)

@@ -19,13 +19,14 @@ from pie_scene.replay import effect_and_inverse, replay
 from pie_scene.scene import Changes, Scene
 from pie_scene.summaries import count
 from pie_sdk import Call, Journal, tasks
-from pie_sdk.journal import Record
+from pie_sdk.journal import FileChange, Record
 from pie_sdk.storage import write_atomically
 
 SAVE_DELAY_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
 
 R = TypeVar("R", bound=SceneResult)
+M = TypeVar("M", bound=Model)
 _Stamp = tuple[int, ...]
 
 
@@ -71,13 +72,18 @@ class Level:
 
     async def change(self, call: Call, edit: Callable[[Scene, Changes], R]) -> R:
         """Run `edit` and journal what it did. If either fails, the scene is as it was."""
+        return self.with_notices(await self.transact(call, edit))
+
+    async def transact(
+        self, call: Call, edit: Callable[[Scene, Changes], M], files: dict[str, FileChange] | None = None
+    ) -> M:
         scene = await self.scene()
         with scene.transaction() as changes:
             result = edit(scene, changes)
             effect, inverse = effect_and_inverse(changes)
-            self._journal.commit(call, effect=effect, inverse=inverse, result=result)
+            self._journal._add(Record.of(call, effect=effect, inverse=inverse, result=result, files=files or None))
         self._edited.announce()
-        return self.with_notices(result)
+        return result
 
     def with_notices(self, result: R) -> R:
         """Each notice is given once, but a failing save is mentioned until it works."""
@@ -174,7 +180,10 @@ class Level:
         self._scene, self._digest = scene, digest
 
     def _set_aside(self, records: list[Record]) -> Path:
-        edits = [{"summary": each.result["summary"], "before": each.inverse, "after": each.effect} for each in records]
+        edits = [
+            {"summary": each.result.get("summary", each.name), "before": each.inverse, "after": each.effect}
+            for each in records
+        ]
         data = to_json({"format": "pie-scene-unmerged", "version": 1, "edits": edits}, indent=1).encode()
         # Named by content, so that doing this again after a crash makes no second file.
         path = self._path.with_suffix(f".unmerged-{_digest_of(data)[:8]}.json")

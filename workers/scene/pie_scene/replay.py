@@ -17,7 +17,12 @@ def effect_and_inverse(changes: Changes) -> tuple[JsonObject, JsonObject]:
 
 def replay(scene: Scene, records: Iterable[Record]) -> list[Record]:
     """Apply each record whole, unless that would overwrite someone else's change. Returns those that were not."""
-    return [record for record in records if not _apply(scene, _load(record.inverse), _load(record.effect))]
+    return [record for record in records if not _apply(scene, *objects_of(record))]
+
+
+def objects_of(record: Record) -> tuple[dict[str, SceneObject | None], dict[str, SceneObject | None]]:
+    """Before and after."""
+    return _load(record.inverse or {}), _load(record.effect or {})
 
 
 def _apply(scene: Scene, before: dict[str, SceneObject | None], after: dict[str, SceneObject | None]) -> bool:

@@ -23,8 +23,12 @@ from pie_contracts.scene import (
 from pie_scene.edits import apply_edits
 from pie_scene.level import Level
 from pie_scene.queries import inspect, query
+from pie_scene.undo import SceneUndoer
 from pie_scene.verbs import EDIT_VERBS
 from pie_sdk import Call, Context, tool
+from pie_sdk.ledger import Ledger, replaced_contents
+from pie_sdk.roots import resolve_inside
+from pie_sdk.storage import writing
 from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
@@ -36,6 +40,7 @@ _MODEL_SECONDS = 120.0
 class SceneTools:
     _project: Path
     _level: Level
+    _ledger: Ledger
 
     @contextlib.asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
@@ -44,7 +49,10 @@ class SceneTools:
             context.publish("notice", {"message": message})
 
         self._project = context.project
-        self._level = Level(context.project / LEVEL_PATH, context.open_journal(), announce)
+        journal = context.open_journal()
+        self._ledger = Ledger(journal, context.state / "versions/scene", context.project)
+        self._level = Level(context.project / LEVEL_PATH, journal, announce)
+        context.undo_with(SceneUndoer(context.project, self._level, journal, self._ledger))
         try:
             await self._level.scene()
         except PieError as error:
@@ -67,7 +75,7 @@ class SceneTools:
         """Read one object: its local transform, world position, tags, components and children."""
         return self._level.with_notices(inspect(await self._level.scene(), args.target))
 
-    @tool(category=Category.SCENE_OPERATION, risk=Risk.MEDIUM, journaled=True, verbs=EDIT_VERBS)
+    @tool(category=Category.SCENE_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, verbs=EDIT_VERBS)
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
         """Create, update, duplicate or destroy objects in the 3D scene, and get them back as they now are.
 
@@ -76,20 +84,22 @@ class SceneTools:
         """
         return await self._level.change(call, lambda scene, changes: apply_edits(scene, args, changes))
 
-    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, timeout=_MODEL_SECONDS)
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
         """Add a glTF model to the scene, as a root object at the origin with an editable object for each node.
 
         The file is copied into the project. Edit the root to move, scale or colour the whole model.
         """
-        from pie_scene.gltf.importing import place_model, store_model  # Not at the top: a restart must be quick.
+        from pie_scene.gltf.importing import load_model, place_model  # Not at the top: a restart must be quick.
 
         await self._level.scene()  # A broken level fails the call before an asset is written.
-        model = await trio.to_thread.run_sync(store_model, self._project, args.path, abandon_on_cancel=True)
+        model = await trio.to_thread.run_sync(load_model, self._project, args.path, abandon_on_cancel=True)
+        if not (asset := resolve_inside(self._project, model.asset)).exists():  # Its name is its contents' digest.
+            await self._write(call, asset, model.data)
         return await self._level.change(call, lambda scene, _: place_model(scene, model, args.name))
 
-    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, timeout=_MODEL_SECONDS)
-    async def scene_export(self, args: ExportScene) -> Exported:
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
+    async def scene_export(self, args: ExportScene, call: Call) -> Exported:
         """Write the scene's active objects to one self-contained glTF file, replacing any file of that name.
 
         Use it to take the scene to another program. The level itself is saved without it.
@@ -97,4 +107,12 @@ class SceneTools:
         from pie_scene.gltf.exporting import export_scene
 
         objects = list((await self._level.scene()).objects.values())
-        return self._level.with_notices(await trio.to_thread.run_sync(export_scene, self._project, objects, args.path))
+        result, data = await trio.to_thread.run_sync(export_scene, self._project, objects, args.path)
+        await self._write(call, Path(result.path), data, result)
+        return self._level.with_notices(result)
+
+    async def _write(self, call: Call, path: Path, data: bytes, result: Exported | None = None) -> None:
+        async with self._ledger.lock:
+            with writing(path):
+                before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
+            await self._ledger.land(call, path, before, data, result)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.commands import CommandInfo, CommandResult
 from pie_contracts.errors import did_you_mean
-from pie_kernel.agent.commands import checks, project, sessions
+from pie_kernel.agent.commands import changes, checks, project, sessions
 from pie_kernel.agent.commands.invocation import Invocation, bullets
 
 
@@ -36,6 +36,8 @@ COMMANDS = {
         Command("resume", "SESSION", sessions.resume),
         Command("tree", "", sessions.tree),
         Command("fork", "MESSAGE|SESSION", sessions.fork),
+        Command("diff", "TURN", changes.diff),
+        Command("undo", "TURN", changes.undo),
         Command("compact", "INSTRUCTIONS", sessions.compact),
         Command("model", "PROFILE/ID", sessions.model),
         Command("skills", "reload", project.skills),

@@ -17,15 +17,14 @@ from pie_scene.scene import Scene, SceneObject
 from pie_scene.summaries import contents, count
 from pie_scene.transforms import quaternion_of
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import write_atomically
 
 _MAX_WARNINGS = 20
 _UNPAINTED = "#cccccc"
 _LIGHT = "KHR_lights_punctual"
 
 
-def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> Exported:
-    """It takes objects, not a scene, so that it can run in a thread while the scene is edited."""
+def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> tuple[Exported, bytes]:
+    """What to write. It takes objects, not a scene, so that it can run in a thread while the scene is edited."""
     path = resolve_inside(project, given)
     encode = {".glb": Document.to_glb, ".gltf": Document.to_gltf}.get(path.suffix.lower())
     if not encode:
@@ -35,10 +34,9 @@ def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> E
     export = _Export(project, Scene(objects))
     document = export.build()
     data = encode(document)
-    write_atomically(path, data)
     warnings, counts = export.warnings[:_MAX_WARNINGS], document.counts()
     caveat = f", with {count(len(export.warnings), 'warning')}" if warnings else ""
-    return Exported(
+    result = Exported(
         summary=f"Exported {contents(counts)} to {given}{caveat}.",
         path=str(path),
         size_bytes=len(data),
@@ -46,6 +44,7 @@ def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> E
         warnings=warnings,
         truncated=f"Only the first {_MAX_WARNINGS} warnings are listed." if warnings != export.warnings else None,
     )
+    return result, data
 
 
 class _Export:

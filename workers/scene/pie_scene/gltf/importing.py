@@ -19,8 +19,6 @@ from pie_scene.queries import read_back
 from pie_scene.scene import HierarchyError, Scene, SceneObject, copy_objects
 from pie_scene.summaries import contents, count
 from pie_scene.transforms import basis_of, decompose, euler_of
-from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import write_atomically
 
 ASSETS = "pie/assets"
 _ROOT = "root"
@@ -28,16 +26,17 @@ _LISTED_OBJECTS = 20
 
 
 @dataclass(frozen=True)
-class StoredModel:
+class LoadedModel:
     asset: str
+    data: bytes
     objects: list[SceneObject]
     """The root first. Their ids are stand-ins until they are copied into a scene."""
     counts: ModelCounts
     warnings: list[str]
 
 
-def store_model(project: Path, given: str) -> StoredModel:
-    """The slow half of an import, which needs no scene. Nothing is written unless the whole model is sound."""
+def load_model(project: Path, given: str) -> LoadedModel:
+    """The slow half of an import, which needs no scene and writes nothing."""
     try:
         path = Path(os.path.realpath(project / os.path.expanduser(given)))  # noqa: PTH111 - never raises for `~x`
     except ValueError as error:
@@ -55,11 +54,10 @@ def store_model(project: Path, given: str) -> StoredModel:
     warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
     if inactive := sum(not item.active for item in objects):
         warnings.append(f"{count(inactive, 'object')} outside the file's default scene came in as inactive.")
-    write_atomically(resolve_inside(project, asset), data)
-    return StoredModel(asset, objects, document.counts(), warnings)
+    return LoadedModel(asset, data, objects, document.counts(), warnings)
 
 
-def place_model(scene: Scene, model: StoredModel, name: str | None) -> Imported:
+def place_model(scene: Scene, model: LoadedModel, name: str | None) -> Imported:
     root, *nodes = model.objects
     objects = copy_objects(scene, [root.but(name=name or free_name(scene, root.name)), *nodes])
     listed, truncated = read_back(scene, objects, _LISTED_OBJECTS)

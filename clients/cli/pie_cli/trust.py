@@ -1,0 +1,54 @@
+"""`piehost trust`, and asking for it when a project has code to run."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from pie_cli.command import json_option, on_trio, project_option
+from pie_cli.terminal import agree, show, show_json, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import Trust
+from pie_sdk import trust
+from pie_sdk.discovery import host_around, project_around, running_hosts
+from pie_sdk.home import state_folder
+
+
+def _listed(code: list[str]) -> str:
+    return "".join(f"\n  {line}" for line in code)
+
+
+async def settle_trust(project: Path, *, yes: bool) -> None:
+    """With nobody at a terminal, the project stays as it is, and its workers say what they left out."""
+    state = state_folder(project)
+    if not project.is_dir() or trust.is_trusted(state):
+        return
+    if not yes and (code := trust.code_of(project)) and sys.stdin.isatty():
+        tell(f"{project} has code that would run on this machine, with your rights:{_listed(code)}")
+        yes = bool(await agree("Do you trust this project?"))
+    if yes:
+        trust.set_trusted(state, True)
+
+
+@click.command("trust")
+@click.option("--revoke", is_flag=True, help="Stop running the project's code.")
+@project_option
+@json_option
+@on_trio
+async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> None:
+    """Let the host run this project's own tools and MCP servers. A running host follows at once."""
+    folder = (project or Path.cwd()).resolve()
+    if not folder.is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
+    if host := host_around(folder, running_hosts()):
+        folder = Path(host.project_path)
+    elif not project:
+        folder = project_around(folder) or folder
+    trust.set_trusted(state_folder(folder), not revoke)
+    code = trust.code_of(folder)
+    if as_json:
+        show_json(Trust(trusted=not revoke, code=code))
+    elif revoke:
+        show(f"{folder} is not trusted. None of its code runs.")
+    else:
+        show(f"{folder} is trusted.{f' This runs:{_listed(code)}' if code else ''}")

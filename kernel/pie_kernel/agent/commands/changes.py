@@ -1,0 +1,42 @@
+"""The commands that show a turn's changes and take them back."""
+
+import re
+
+from pie_contracts.commands import CommandResult
+from pie_contracts.undo import Diff, Difference, InTurn
+from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
+
+
+async def diff(invocation: Invocation) -> CommandResult:
+    """Show what the latest turn changed, or another."""
+    found = await invocation.get(Diff, "turn_diff", _turn(invocation))
+    conflicts = [f"**Conflict:** {escaped(f'{each.subject} {each.message}')}" for each in found.conflicts]
+    return invocation.reply(escaped(found.summary), *map(_in_full, found.changes), _rest(found), bullets(conflicts))
+
+
+async def undo(invocation: Invocation) -> CommandResult:
+    """Take back what the latest turn changed, or another. Again, it takes back the turn before."""
+    done = await invocation.get(Diff, "turn_rewind", _turn(invocation))
+    return invocation.reply(escaped(done.summary), bullets([_heading(each) for each in done.changes]), _rest(done))
+
+
+def _turn(invocation: Invocation) -> InTurn:
+    if invocation.argument:
+        return InTurn(client_turn_id=invocation.argument)
+    return InTurn(session_id=invocation.session_id)
+
+
+def _heading(change: Difference) -> str:
+    return f"{change.action} **{escaped(change.subject)}**"
+
+
+def _in_full(change: Difference) -> str:
+    if not change.diff:
+        return _heading(change)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", change.diff))])
+    return f"{_heading(change)}\n\n{fence}diff\n{change.diff}\n{fence}"
+
+
+def _rest(found: Diff) -> str:
+    more = [f"and {found.total - len(found.changes):,} more"] if found.total > len(found.changes) else []
+    return bullets(more + [f"**Stays:** {escaped(f'{each.name}: {each.detail}')}" for each in found.not_undoable])

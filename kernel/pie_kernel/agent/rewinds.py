@@ -1,0 +1,100 @@
+"""Looking at what a turn changed, and rewinding it."""
+
+from dataclasses import dataclass
+
+from pie_contracts import ErrorCode, PieError, Risk
+from pie_contracts.messages import UserMessage, text_of
+from pie_contracts.undo import Diff, InTurn
+from pie_kernel.agent.sessions import Sessions
+from pie_kernel.calls import wording
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.history import KEPT_CHANGES, Change, History
+from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.rewind import Rewinder
+from pie_sdk import Call, tool
+
+_QUOTED_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class _Turn:
+    session_id: str
+    id: str
+    what: str
+    running: bool
+
+    def made(self, change: Change) -> bool:
+        return (change.session, change.turn) == (self.session_id, self.id)
+
+    def about(self, *, undone: bool) -> Diff:
+        return Diff(summary="", session_id=self.session_id, client_turn_id=self.id, undone=undone)
+
+
+class Rewinds:
+    def __init__(self, sessions: Sessions, history: History, rewinder: Rewinder, path: CallPath) -> None:
+        self._sessions = sessions
+        self._history = history
+        self._rewinder = rewinder
+        self._running = path.running
+
+    @tool(kind="rpc", ns="chat", read_only=True, timeout=0)
+    async def turn_diff(self, args: InTurn, call: Call) -> Diff:
+        """Show what a turn changed in the scene and in files, and anything that stands in the way of a rewind."""
+        routed = self._running[call.id]
+        turn = await self._find(args, routed)
+        standing = self._history.standing(turn.made)
+        changes = standing or [change for change in self._history.changes() if turn.made(change)]
+        found, undone = await self._rewinder.diff(changes, routed), bool(changes and not standing)
+        summary = wording.described(turn.what, found) + " It has been rewound." * undone
+        fields = dict(found) | {"summary": summary, "conflicts": [] if undone else found.conflicts}
+        return turn.about(undone=undone).model_copy(update=fields)
+
+    @tool(kind="rpc", ns="chat", risk=Risk.MEDIUM, journaled=True, timeout=0)
+    async def turn_rewind(self, args: InTurn, call: Call) -> Diff:
+        """Take back all that a turn changed in the scene and in files, or nothing if that would overwrite a change."""
+        routed = self._running[call.id]
+        if earlier := await self._rewinder.recall(routed, call.fingerprint):
+            return earlier
+        turn = await self._find(args, routed)
+        if turn.running:
+            raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "That turn is still running. Abort it, or wait for its end.")
+
+        def choose() -> list[Change]:
+            standing = self._history.standing(turn.made)
+            if not standing and any(map(turn.made, self._history.changes())):
+                raise PieError(ErrorCode.NOT_UNDOABLE, f"Nothing is left to take back of {turn.what}.")
+            return standing
+
+        return await self._rewinder.undo(routed, call.fingerprint, turn.what, choose, turn.about(undone=True))
+
+    async def _find(self, args: InTurn, call: RoutedCall) -> _Turn:
+        turn_id, changes = args.client_turn_id, self._history.changes()
+        holders = sorted({change.session for change in changes if change.session and change.turn == turn_id})
+        if not args.session_id and len(holders) > 1:
+            raise PieError(
+                ErrorCode.AMBIGUOUS,
+                f'Several sessions have a turn "{turn_id}". Give `sessionId`: {", ".join(holders)}.',
+            )
+        async with self._sessions.entered(args.session_id or next(iter(holders), None)) as conversation:
+            session, running = conversation.session, conversation.turn and conversation.turn.id
+        turn_id = turn_id or await self._latest(session.id, call)
+        prompt = session.prompt_of(turn_id)
+        if not prompt and session.id not in holders and args.client_turn_id:
+            raise PieError(ErrorCode.NOT_FOUND, f'The session {session.id} has no turn "{turn_id[:200]}".')
+        if prompt and prompt.timestamp / 1000 < self._history.forgotten:
+            raise PieError(ErrorCode.UNDO_EXPIRED, f"That turn is older than the latest {KEPT_CHANGES:,} changes.")
+        return _Turn(session.id, turn_id, _named(prompt), running == turn_id)
+
+    async def _latest(self, session_id: str, call: RoutedCall) -> str:
+        """A turn whose writes all failed is passed over."""
+        turns = dict.fromkeys(each.turn for each in reversed(self._history.standing()) if each.session == session_id)
+        for turn in (_Turn(session_id, turn_id, "", False) for turn_id in turns if turn_id):
+            found = await self._rewinder.diff(self._history.standing(turn.made), call)
+            if found.total or found.not_undoable:
+                return turn.id
+        raise PieError(ErrorCode.NOT_FOUND, "No turn of this session has changes that still stand.")
+
+
+def _named(prompt: UserMessage | None) -> str:
+    text = " ".join((prompt.display_content or text_of(prompt)).split()) if prompt else ""
+    return f'the turn "{text[:_QUOTED_CHARACTERS]}{"…" * (len(text) > _QUOTED_CHARACTERS)}"' if text else "the turn"

@@ -1,0 +1,66 @@
+"""What is said about changes and their undoing."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.undo import MOST_LISTED, Changed, Conflict
+from pie_kernel.calls.history import Change
+
+_NAMED = 5
+
+
+def joined(parts: Sequence[Changed]) -> Changed:
+    changes = sorted((each for part in parts for each in part.changes), key=lambda each: each.kind == "object")
+    return Changed(
+        total=sum(part.total for part in parts),
+        changes=changes[:MOST_LISTED],
+        conflicts=[each for part in parts for each in part.conflicts][:MOST_LISTED],
+        not_undoable=[each for part in parts for each in part.not_undoable][:MOST_LISTED],
+    )
+
+
+def with_culprit(conflict: Conflict, later: Change | None) -> Conflict:
+    if not later:
+        return conflict
+    whose = f"in the turn {later.turn}" if later.turn else f"from {later.by.partition('/')[0]}"
+    call_id = later.within[-1] if later.undoes and later.within else later.id
+    message = f"{conflict.message}, by {later.name} {whose} (call {call_id})"
+    return Conflict(subject=conflict.subject, message=message, call_id=call_id)
+
+
+def refusal(what: str, conflicts: list[Conflict]) -> PieError:
+    named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:_NAMED])
+    more = f"; and {len(conflicts) - _NAMED} more" if len(conflicts) > _NAMED else ""
+    return PieError(
+        ErrorCode.UNDO_CONFLICT,
+        f"Nothing was changed, because undoing {what} would overwrite a later change: {named}{more}. "
+        "Take that back first.",
+        {"conflicts": [each.wire() for each in conflicts]},
+    )
+
+
+def counted(changed: Changed) -> str:
+    """Such as "created 2 objects, changed 1 file"."""
+    if changed.total > len(changed.changes):
+        return f"changed {changed.total:,} things"
+    tally = Counter(
+        (each.action, each.kind if each.kind in ("object", "file") else "thing") for each in changed.changes
+    )
+    return ", ".join(f"{action} {n} {kind}{'s' * (n != 1)}" for (action, kind), n in sorted(tally.items()))
+
+
+def described(what: str, changed: Changed) -> str:
+    did = counted(changed) or f"changed nothing{' that can be undone' if changed.not_undoable else ''}"
+    return f"{what[0].upper()}{what[1:]} {did}.{_lasting(changed)}"
+
+
+def undone(what: str, changed: Changed) -> str:
+    if not changed.total:
+        return described(what, changed)
+    return f"Took back {what}, which had {counted(changed)}.{_lasting(changed)}"
+
+
+def _lasting(changed: Changed) -> str:
+    names = ", ".join(dict.fromkeys(each.name for each in changed.not_undoable))
+    return f" What {names} did cannot be taken back." if names else ""
