@@ -8,9 +8,11 @@ from pie_contracts.capability import Risk
 from pie_contracts.model import Arguments, Model
 from pie_contracts.wire import Origin
 
-Decision = Literal["confirmed", "always", "allowed", "declined", "unattended", "denied", "disabled", "forbidden"]
+Decision = Literal[
+    "confirmed", "always", "allowed", "declined", "unattended", "denied", "disabled", "forbidden", "blocked"
+]
 """What policy made of a call: a yes now, a standing yes, `--confirm allow`; a no, nobody to ask, `--confirm deny`; or
-a tool that this caller may not use. A call that needed no decision has none."""
+a tool that this caller may not use, or that a hook blocked. A call that needed no decision has none."""
 
 AuditFormat = Literal["text", "jsonl", "csv"]
 

@@ -9,6 +9,10 @@ from pie_contracts.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.model import JsonObject, Model
 from pie_contracts.verbs import Verb
 
+WORLD_NAMESPACES = ("scene", "script", "behavior_tree")
+
+Hook = Literal["before", "after", "error", "prompt"]
+
 
 class Risk(StrEnum):
     LOW = "low"
@@ -71,6 +75,7 @@ class Capability(Model):
     recommended_next: list[str] = Field(default_factory=list, description="Tools that usually follow.")
     alias: bool = Field(default=False, description="It is another program's name for something. No model is shown it.")
     summed: bool = Field(default=False, description="It is called all the time, so the audit log only counts it.")
+    hook: Hook | None = Field(default=None, description="The kernel calls it around tools' calls, or for the prompt.")
     verbs: list[Verb] | None = None
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
     enabled: bool = Field(default=True, description="The kernel fills this in.")
@@ -79,6 +84,11 @@ class Capability(Model):
     def for_models(self) -> bool:
         """A model may be shown it."""
         return self.kind == "tool" and self.enabled and not self.alias
+
+    @property
+    def takes_world(self) -> bool:
+        """Its `world` argument says which world the call is about, and the calls that are nested in it."""
+        return self.ns in WORLD_NAMESPACES and "world" in self.input_schema.get("properties", ())
 
     @property
     def guidance(self) -> str:

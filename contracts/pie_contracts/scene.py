@@ -1,20 +1,14 @@
 """The `scene` namespace. Units are glTF's: metres, right-handed, Y up. Angles are Euler degrees, intrinsic YXZ."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
 
+from pie_contracts.components import ComponentName, Components, Coordinates, Primitive, Projection
 from pie_contracts.model import Arguments, JsonObject, Model, Vector3
+from pie_contracts.wire import AUTHORED
 
-AUTHORED = "authored"
-MAX_COORDINATE = 1e15
 MAX_NAME_LENGTH = 200
-
-
-def _within_range(vector: Vector3) -> Vector3:
-    if max(map(abs, vector)) > MAX_COORDINATE:
-        raise ValueError(f"each number must be between -{MAX_COORDINATE:g} and {MAX_COORDINATE:g}")
-    return vector
 
 
 def _usable_in_a_path(name: str) -> str:
@@ -29,13 +23,8 @@ def _undescribed(schema: JsonObject) -> None:
         field.pop("description", None)
 
 
-Coordinates = Annotated[Vector3, AfterValidator(_within_range)]
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_usable_in_a_path)]
 Tags = Annotated[list[Annotated[str, Field(min_length=1, max_length=64)]], Field(max_length=64)]
-Primitive = Literal["cube", "sphere", "capsule", "cylinder", "plane", "quad"]
-Projection = Literal["perspective", "orthographic"]
-ComponentName = Literal["mesh", "material", "camera", "skin", "source"]
-
 _NUMBER = {"type": "number"}
 Color = Annotated[
     str | list[float] | dict[str, float],
@@ -49,69 +38,6 @@ Color = Annotated[
         }
     ),
 ]
-
-
-class Frozen(Model):
-    """Part of a scene. It is replaced, never changed, and a misspelled field is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Mesh(Frozen):
-    primitive: Primitive | None = None
-    index: int | None = Field(default=None, ge=0, description="Which mesh of the object's source asset.")
-
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
-        if (self.primitive is None) == (self.index is None):
-            raise ValueError("a mesh has either a `primitive` or an `index`")
-        return self
-
-
-class Material(Frozen):
-    color: str = Field(pattern=r"^#([0-9a-fA-F]{2}){3,4}$", description="sRGB, as #rrggbb or #rrggbbaa.")
-
-
-class Camera(Frozen):
-    """It looks along its own -Z."""
-
-    projection: Projection = "perspective"
-    fov: float | None = Field(default=None, ge=0.001, lt=180, description="Perspective: the vertical angle.")
-    height: float | None = Field(default=None, ge=1e-9, le=MAX_COORDINATE, description="Orthographic: the view's.")
-    aspect: float | None = Field(default=None, ge=1e-9, le=1e9, description="Width over height.")
-    near: float = Field(ge=0)
-    far: float | None = Field(default=None, description="Without it, a perspective camera sees for ever.")
-
-    @model_validator(mode="after")
-    def _can_see(self) -> Self:
-        if self.far is not None and self.far <= self.near:
-            raise ValueError("`far` must be more than `near`")
-        if self.projection == "perspective" and not (self.fov and self.near and self.height is None):
-            raise ValueError("a perspective camera has a `fov`, a `near` above 0, and no `height`")
-        if self.projection == "orthographic" and not (self.height and self.far and self.fov is None):
-            raise ValueError("an orthographic camera has a `height`, a `far`, and no `fov`")
-        return self
-
-
-class Skin(Frozen):
-    index: int = Field(ge=0, description="Which skin of the object's source asset.")
-    joints: tuple[str, ...] = Field(description="The ids of the objects that bend the mesh.")
-
-
-class Source(Frozen):
-    """Where an imported object came from."""
-
-    asset: str = Field(description="A .glb, relative to the project.")
-    node: int | None = Field(default=None, ge=0, description="Which of its nodes. The model's root has none.")
-    model: str = Field(description="The id of the model's root. Objects that share it are animated together.")
-
-
-class Components(Frozen):
-    mesh: Mesh | None = None
-    material: Material | None = None
-    camera: Camera | None = None
-    skin: Skin | None = None
-    source: Source | None = None
 
 
 class MeshEdit(Arguments):
@@ -135,6 +61,12 @@ class ComponentEdits(Arguments):
     mesh: MeshEdit | None = None
     material: MaterialEdit | None = None
     camera: CameraEdit | None = None
+
+
+class InWorld(Arguments):
+    """The kernel stamps the call with this world, so a provider reads `call.stamp.world`."""
+
+    world: str | None = Field(default=None, description='"play" for the running game. By default, the saved level.')
 
 
 _TARGET = 'An id, a path such as "House/Door", or a name that only one object has.'
@@ -173,7 +105,7 @@ class Edit(Arguments):
     )
 
 
-class EditScene(Edit):
+class EditScene(Edit, InWorld):
     model_config = ConfigDict(json_schema_extra=None)
 
     edits: list[Edit] | None = Field(
@@ -189,7 +121,7 @@ class Near(Arguments):
     radius: float = Field(ge=0)
 
 
-class QueryScene(Arguments):
+class QueryScene(InWorld):
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description='Such as "House/Door". "House/*" is every child of House.')
     tag: str | None = Field(default=None, description="A tag that it has.")
@@ -199,16 +131,16 @@ class QueryScene(Arguments):
     cursor: str | None = Field(default=None, description="From the last page, to get the next.")
 
 
-class InspectObject(Arguments):
+class InspectObject(InWorld):
     target: str = Field(min_length=1, description=_TARGET)
 
 
-class ImportModel(Arguments):
+class ImportModel(InWorld):
     path: str = Field(min_length=1, description="A .glb or .gltf file: absolute, or relative to the project.")
     name: Name | None = Field(default=None, description="The root object's name. By default, the file's.")
 
 
-class ExportScene(Arguments):
+class ExportScene(InWorld):
     path: str = Field(min_length=1, description="The .glb or .gltf file to write, inside the project.")
 
 

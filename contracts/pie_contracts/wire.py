@@ -13,6 +13,7 @@ Origin = Literal["person", "model"]
 Step = Literal["prepare", "diff", "undo"]
 
 OWNER = "owner"
+AUTHORED = "authored"
 PEER_NAME = r"^[a-z0-9_]{1,64}$"
 
 
@@ -23,7 +24,7 @@ class Stamp(Model):
     origin: Origin = "person"
     session: str | None = None
     turn: str | None = None
-    world: str = "authored"
+    world: str = AUTHORED
 
 
 class Header(Model):
@@ -41,7 +42,9 @@ class Header(Model):
     )
     attended: bool | None = Field(default=None, description="The caller can put a confirmation to a person.")
     frame: bool | None = Field(default=None, description="It is made every frame, so the audit log only counts it.")
-    stamp: Stamp | None = None
+    stamp: Stamp | None = Field(
+        default=None, description="To the kernel: that of the call which began this work, and which has since ended."
+    )
     step: Step | None = Field(default=None, description="What the kernel wants instead of the call itself.")
     approved: str | None = Field(default=None, description="The fingerprint of the preview that a person agreed to.")
     replay: Literal["again", "recall"] | None = Field(

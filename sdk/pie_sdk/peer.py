@@ -8,7 +8,7 @@ from typing import Any
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, PieError, Progress, Stamp
 from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure, explain
 from pie_contracts.wire import Address, Header, Hello, Origin, Welcome
@@ -142,6 +142,7 @@ class Peer:
         timeout: float | None = None,
         key: str | None = None,
         parent: str | None = None,
+        stamp: Stamp | None = None,
         origin: Origin | None = None,
         caller: str | None = None,
         attended: bool = False,
@@ -157,6 +158,7 @@ class Peer:
                 time_left=timeout,
                 key=key,
                 parent=parent,
+                stamp=stamp,
                 origin=origin,
                 caller=caller,
                 attended=attended or None,

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar, overload
 from pydantic import ValidationError
 
 from pie_contracts import Capability, Category, Preview, Risk, Verb
+from pie_contracts.capability import Hook
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.model import JsonObject
@@ -101,6 +102,7 @@ def tool(
     journaled: bool = ...,
     alias: bool = ...,
     summed: bool = ...,
+    hook: Hook | None = ...,
     verbs: Sequence[Verb] = ...,
 ) -> Callable[[Function], Tool]: ...
 def tool(

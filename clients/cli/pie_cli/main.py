@@ -27,6 +27,8 @@ _MODULES = {
     "trust": "trust",
     "audit": "audit",
     "mcp": "mcp",
+    "init": "init",
+    "playtest": "playtest",
     "skill-lint": "skill_lint",
     "doctor": "doctor",
 }

@@ -2,8 +2,11 @@
 
 import logging
 
+from pydantic import ValidationError
+
 from pie_contracts import PieError
 from pie_contracts.context import GetPromptContext, PromptContext
+from pie_contracts.hooks import PromptAnswer
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.conversation import Abortable
 from pie_kernel.agent.transcript import Transcript
@@ -45,6 +48,13 @@ class Briefing:
                 )
             except PieError as error:
                 context.problems = [] if work.aborted else [f"This turn has no AGENTS.md or skills. {error.message}"]
+        for name in self._registry.hooks.get("prompt", ()):
+            try:
+                context.sections += PromptAnswer.model_validate(
+                    await work.call(own_call(name, {}, transcript.stamp))
+                ).sections
+            except (PieError, ValidationError) as error:
+                context.problems += [] if work.aborted else [f"This turn's prompt lacks what {name} adds. {error}"]
         for problem in sorted(set(context.problems) - self._told):
             log.warning("%s", problem)
             transcript.publish("notice", {"message": problem})

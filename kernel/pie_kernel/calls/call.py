@@ -9,8 +9,9 @@ from typing import Literal
 
 import trio
 
-from pie_contracts import Model, Progress, Risk, Stamp
+from pie_contracts import Capability, Model, Progress, Risk, Stamp
 from pie_contracts.audit import Decision
+from pie_contracts.model import JsonObject
 from pie_contracts.wire import Step
 from pie_sdk.peer import new_call_id
 
@@ -36,7 +37,10 @@ class RoutedCall:
     frame: bool = False
     step: Step | None = None
 
-    is_alias: bool = False
+    is_hook: bool = False
+    capability: Capability | None = None
+    hooked: JsonObject | None = None
+    """Its arguments, once they are valid, if hooks apply to it."""
     decision: Decision | None = None
     approved: str | None = None
     """The fingerprint of the preview that was agreed to."""

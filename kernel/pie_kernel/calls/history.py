@@ -10,6 +10,7 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import AUTHORED
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.record_file import RecordFile
 from pie_sdk.tasks import Changes
@@ -49,7 +50,9 @@ class History:
         self._file.close()
 
     @staticmethod
-    def follows(capability: Capability) -> bool:
+    def follows(call: RoutedCall, capability: Capability) -> bool:
+        if capability.takes_world and call.stamp.world != AUTHORED:
+            return False  # A copy is thrown away whole.
         worth_a_mention = capability.kind == "tool" and capability.risk != Risk.LOW
         return not capability.read_only and (capability.undoable or worth_a_mention) and capability.name != "call_undo"
 

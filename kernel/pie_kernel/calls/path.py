@@ -1,4 +1,4 @@
-"""resolve -> allowed? -> coerce and validate -> confirm -> dispatch under a deadline -> audit."""
+"""resolve -> allowed? -> validate -> before hooks -> confirm -> dispatch under a deadline -> after hooks -> audit."""
 
 from typing import Any, cast
 
@@ -17,6 +17,7 @@ from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.confirmation import Confirmer
 from pie_kernel.calls.history import History
+from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.policy import Policy
 from pie_kernel.core.bus import Connection, Errand
 from pie_kernel.core.registry import Entry, Registry
@@ -36,6 +37,7 @@ class CallPath:
         self._confirmer = confirmer
         self._history = history
         self._audit = audit
+        self._hooks = Hooks(registry, self.run)
 
     async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
@@ -45,8 +47,26 @@ class CallPath:
         self.running[call.id] = call
         if call.parent:
             call.parent.children.add(call)
-        errands: list[Errand] = []
         result = error = None
+        try:
+            result = await self._outcome(call, entry)
+            if call.hooked is not None:
+                result = await self._hooks.after(call, call.hooked, result)
+            return result
+        except BaseException as failure:
+            error = failure
+            if call.hooked is not None and isinstance(failure, PieError) and not call.cancelled:
+                await self._hooks.failed(call, call.hooked, failure)
+            raise
+        finally:
+            del self.running[call.id]
+            if call.parent:
+                call.parent.children.discard(call)
+            if not call.step:
+                self._audit.record(call, call.capability, result, error)
+
+    async def _outcome(self, call: RoutedCall, entry: Entry | None) -> Any:
+        errands: list[Errand] = []
         try:
             if call.timeout is not None:
                 call.limit(call.timeout)
@@ -54,24 +74,14 @@ class CallPath:
                 if entry:
                     return await self._dispatch(call, entry, cast(JsonObject, call.arguments), errands)
                 entry = await self._resolve(call)
-                result = await self._dispatch(call, entry, await self._admit(call, entry), errands)
-                return result
+                return await self._dispatch(call, entry, await self._admit(call, entry), errands)
             if errands and _is_settled(errands[-1]):
-                result = _outcome(errands[-1])  # It finished while it was being cancelled, and the truth is better.
-                return result
+                return _answer(errands[-1])  # It finished while it was being cancelled, and the truth is better.
             raise _stopped(call)
-        except BaseException as failure:
-            error = failure
-            raise
         finally:
-            del self.running[call.id]
             self._history.leave(call)
-            if call.parent:
-                call.parent.children.discard(call)
             for child in call.children:
                 child.cancel()
-            if not call.step:
-                self._audit.record(call, entry.capability if entry else None, result, error)
 
     async def _resolve(self, call: RoutedCall) -> Entry:
         """`tool_call` becomes the call that it names, so every rule for that one holds."""
@@ -85,7 +95,7 @@ class CallPath:
     async def _admit(self, call: RoutedCall, entry: Entry) -> JsonObject:
         """The arguments to send, once nothing stands in the call's way."""
         capability = entry.capability
-        call.risk, call.is_alias = capability.risk, capability.alias
+        call.capability, call.risk = capability, capability.risk
         self._policy.check(call, capability)
         if call.parent and sum(1 for _ in call.lineage()) > _DEEPEST_NESTING:
             raise PieError(
@@ -97,10 +107,14 @@ class CallPath:
         if capability.timeout_seconds:
             call.limit(capability.timeout_seconds)
         arguments = checked(entry, call.arguments)
+        if await self._hooks.apply_to(call, entry):
+            call.hooked = arguments = await self._hooks.before(call, entry, arguments)
+        if capability.takes_world and (world := arguments.get("world")):
+            call.stamp = call.stamp.model_copy(update={"world": world})
         if call.replay != "recall":
             if call.stamp.origin == "model":
                 await self._confirmer.confirm(call, entry, arguments, await self._preview(call, entry, arguments))
-            if self._history.follows(capability):
+            if self._history.follows(call, capability):
                 await self._history.enter(call, capability, arguments)
             self._audit.begin(call, capability)
         return arguments
@@ -156,7 +170,7 @@ class CallPath:
                 call.in_doubt |= not errand.answered and not capability.read_only
                 raise
             if _is_settled(errand):
-                return _outcome(errand)
+                return _answer(errand)
             call.in_doubt = not capability.read_only or call.wrote_nested
             if len(errands) > 1 or not capability.repeatable or call.wrote_nested:
                 cause = f"the {owner.name} worker stopped with it in hand{' twice' if len(errands) > 1 else ''}"
@@ -208,7 +222,7 @@ def _is_settled(errand: Errand) -> bool:
     return errand.answered and not (errand.withdrawn and errand.error and errand.error.code == ErrorCode.CANCELLED)
 
 
-def _outcome(errand: Errand) -> Any:
+def _answer(errand: Errand) -> Any:
     if errand.error:
         raise errand.error
     return errand.result

@@ -58,10 +58,11 @@ class Policy:
 
     def check(self, call: RoutedCall, capability: Capability) -> None:
         if call.stamp.origin == "model":
-            if capability.kind == "rpc" and not (call.name == "confirmation_request" and call.parent):
+            if capability.kind == "rpc" and not _is_the_hosts_own(call):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
-            if (not call.parent or call.parent.is_alias) and not self._is_given(call.name):
+            direct = not call.parent or (call.parent.capability and call.parent.capability.alias)
+            if direct and not call.is_hook and not self._is_given(call.name):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
         if not capability.enabled and call.replay != "recall":
@@ -70,3 +71,8 @@ class Policy:
                 ErrorCode.TOOL_DISABLED,
                 f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
             )
+
+
+def _is_the_hosts_own(call: RoutedCall) -> bool:
+    """It has a model's stamp only because it serves a model's call."""
+    return call.is_hook or (call.name == "confirmation_request" and call.parent is not None)

@@ -46,7 +46,9 @@ class Switchboard:
             if not parent or parent.scope.cancel_called:
                 raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
         stamp = parent.stamp if parent else connection.stamp
-        if header.origin == "model":
+        if given := header.stamp:  # A nested call may change its world, and can only lose rights.
+            stamp = stamp.model_copy(update={"world": given.world}) if parent else given
+        if header.origin == "model" or (given and given.origin == "model"):
             stamp = stamp.model_copy(update={"origin": "model"})
 
         def forward(progress: Progress) -> None:

@@ -8,6 +8,7 @@ from typing import NoReturn
 import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, Event, PieError
+from pie_contracts.capability import Hook
 from pie_contracts.errors import did_you_mean
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
@@ -92,6 +93,7 @@ class Registry:
         """`adjust` applies the user's settings to a capability as it was declared."""
         self.owners = {KERNEL: Owner(KERNEL)}
         self.entries: dict[str, Entry] = {}
+        self.hooks: dict[Hook, list[str]] = {}
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
         self._events = events
@@ -139,6 +141,10 @@ class Registry:
                     self._events.publish(Event(type="notice", data={"message": problem}))
             owner.problems = problems
         before, self.entries = self.capabilities(), entries
+        self.hooks = {}
+        for capability in self.capabilities():
+            if capability.hook:
+                self.hooks.setdefault(capability.hook, []).append(capability.name)
         if self.capabilities() != before:
             self._events.publish(Event(type="manifest_changed", data={"owner": changed}))
         self.changes.announce()

@@ -11,7 +11,7 @@ from typing import get_args
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.scene import Primitive
+from pie_contracts.components import Primitive
 from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
 from pie_scene.transforms import basis_of, cross, decompose, quaternion_of

@@ -131,7 +131,8 @@ def walk(args: Path | None = None) -> Later:
         (giving("a", options="journaled=True"), "line 3: a cannot be `journaled`"),
     ],
 )
-async def test_a_broken_file_is_reported_and_loses_only_its_own_tools(bench, text, said):
+async def test_a_broken_file_is_reported_and_loses_only_its_own_tools(bench, caplog, text, said):
+    caplog.set_level("CRITICAL")  # pytest-xdist cannot send a captured log that is not valid Unicode.
     await bench.save({"good.py": giving("good"), "good copy.py": giving("earlier")})
     await bench.save({"good copy.py": text})
     (problem,) = bench.problems

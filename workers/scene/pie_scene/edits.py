@@ -6,8 +6,9 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.components import Camera, Material, Mesh
 from pie_contracts.errors import explain
-from pie_contracts.scene import Camera, CameraEdit, ComponentEdits, Edit, Edited, EditScene, Material, Mesh
+from pie_contracts.scene import CameraEdit, ComponentEdits, Edit, Edited, EditScene
 from pie_scene.colors import to_hex
 from pie_scene.names import free_name, resolve
 from pie_scene.queries import read_back
@@ -158,7 +159,7 @@ def _with_shorthands(edit: Edit) -> Edit:
 
 
 def _given(edit: Edit) -> set[str]:
-    return {field for field in edit.model_fields_set - {"edits"} if getattr(edit, field) is not None}
+    return {field for field in edit.model_fields_set - {"edits", "world"} if getattr(edit, field) is not None}
 
 
 def _settings(edit: Edit) -> set[str]:

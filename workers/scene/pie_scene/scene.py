@@ -1,13 +1,14 @@
 """The scene as plain data: immutable objects, their indexes, and changes to them. No I/O."""
 
 import secrets
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Self, TypeVar
 
 from pydantic import Field
 
-from pie_contracts.scene import Components, Coordinates, Frozen, Name, Tags
+from pie_contracts.components import Components, Coordinates, Frozen, Layer
+from pie_contracts.scene import Name, Tags
 
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
@@ -24,6 +25,7 @@ class SceneObject(Frozen):
     name: Name
     parent: str | None = None
     active: bool = True
+    layer: Layer = 0
     tags: Tags = Field(default_factory=list)
     position: Coordinates = (0.0, 0.0, 0.0)
     rotation: Coordinates = (0.0, 0.0, 0.0)
@@ -65,6 +67,7 @@ class HierarchyError(Exception):
 class Scene:
     def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
         """Raises `HierarchyError` unless the objects form a forest."""
+        self.new_id: Callable[[], str] = lambda: secrets.token_hex(6)
         self.objects: dict[str, SceneObject] = {}
         self._named: dict[str, set[str]] = {}
         self._children: dict[str | None, set[str]] = {}
@@ -75,6 +78,14 @@ class Scene:
                 raise HierarchyError(item, f'has the id "{item.id}", which another object has too')
             self._set(item.id, item)
         self._check_everything()
+
+    def copy(self) -> "Scene":
+        """Objects are immutable, so the two share them."""
+        twin = Scene()
+        twin.objects, twin._last_order = dict(self.objects), self._last_order
+        twin._named = {name: set(keys) for name, keys in self._named.items()}
+        twin._children = {parent: set(keys) for parent, keys in self._children.items()}
+        return twin
 
     def named(self, name: str) -> list[SceneObject]:
         """In any case, and in no order."""
@@ -105,7 +116,7 @@ class Scene:
 
     def new_identity(self) -> tuple[str, int]:
         """An id and an order. The id is random, so that two branches put their new objects on different lines."""
-        while (key := secrets.token_hex(6)) in self.objects:
+        while (key := self.new_id()) in self.objects:
             pass
         self._last_order += 1
         return key, self._last_order

@@ -23,6 +23,7 @@ from pie_contracts.scene import (
 from pie_scene.edits import apply_edits
 from pie_scene.level import Level
 from pie_scene.queries import inspect, query
+from pie_scene.stage import Stage
 from pie_scene.undo import SceneUndoer
 from pie_scene.verbs import EDIT_VERBS
 from pie_sdk import Call, Context, tool
@@ -38,42 +39,40 @@ _MODEL_SECONDS = 120.0
 
 
 class SceneTools:
-    _project: Path
-    _level: Level
-    _ledger: Ledger
+    _stage: Stage
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, context: Context) -> AsyncIterator[None]:
+    async def lifespan(self, context: Context) -> AsyncIterator[Stage]:
         def announce(message: str) -> None:
             log.warning("%s", message)
             context.publish("notice", {"message": message})
 
-        self._project = context.project
         journal = context.open_journal()
-        self._ledger = Ledger(journal, context.state / "versions/scene", context.project)
-        self._level = Level(context.project / LEVEL_PATH, journal, announce)
-        context.undo_with(SceneUndoer(context.project, self._level, journal, self._ledger))
+        ledger = Ledger(journal, context.state / "versions/scene", context.project)
+        level = Level(context.project / LEVEL_PATH, journal, announce)
+        self._stage = Stage(context, ledger, level)
+        context.undo_with(SceneUndoer(context.project, level, journal, ledger))
         try:
-            await self._level.scene()
+            await level.scene()
         except PieError as error:
             announce(error.message)
         try:
             async with background() as nursery:
-                nursery.start_soon(self._level.keep_saved)
-                yield
+                nursery.start_soon(level.keep_saved)
+                yield self._stage
         finally:
             with trio.CancelScope(shield=True):
-                await self._level.save()
+                await level.save()
 
     @tool(category=Category.SCENE_OPERATION, read_only=True)
-    async def scene_query(self, args: QueryScene) -> Page:
+    async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """Find the scene's objects that match every filter given, oldest first. With no filter, list them all."""
-        return self._level.with_notices(query(await self._level.scene(), args))
+        return self._stage.world(call).with_notices(query(await self._stage.world(call).scene(), args))
 
     @tool(category=Category.SCENE_OPERATION, read_only=True)
-    async def scene_object_inspect(self, args: InspectObject) -> Inspected:
+    async def scene_object_inspect(self, args: InspectObject, call: Call) -> Inspected:
         """Read one object: its local transform, world position, tags, components and children."""
-        return self._level.with_notices(inspect(await self._level.scene(), args.target))
+        return self._stage.world(call).with_notices(inspect(await self._stage.world(call).scene(), args.target))
 
     @tool(category=Category.SCENE_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, verbs=EDIT_VERBS)
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
@@ -82,7 +81,7 @@ class SceneTools:
         Give only the fields to set; values are absolute. Create always makes a new object, even if the name is in use.
         Duplicate and destroy include everything under the target.
         """
-        return await self._level.change(call, lambda scene, changes: apply_edits(scene, args, changes))
+        return await self._stage.world(call).change(call, lambda scene, changes: apply_edits(scene, args, changes))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
@@ -92,11 +91,15 @@ class SceneTools:
         """
         from pie_scene.gltf.importing import load_model, place_model  # Not at the top: a restart must be quick.
 
-        await self._level.scene()  # A broken level fails the call before an asset is written.
-        model = await trio.to_thread.run_sync(load_model, self._project, args.path, abandon_on_cancel=True)
-        if not (asset := resolve_inside(self._project, model.asset)).exists():  # Its name is its contents' digest.
+        await self._stage.world(call).scene()  # A broken level fails the call before an asset is written.
+        model = await trio.to_thread.run_sync(
+            load_model, self._stage.context.project, args.path, abandon_on_cancel=True
+        )
+        if not (
+            asset := resolve_inside(self._stage.context.project, model.asset)
+        ).exists():  # Its name is its contents' digest.
             await self._write(call, asset, model.data)
-        return await self._level.change(call, lambda scene, _: place_model(scene, model, args.name))
+        return await self._stage.world(call).change(call, lambda scene, _: place_model(scene, model, args.name))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_export(self, args: ExportScene, call: Call) -> Exported:
@@ -106,13 +109,13 @@ class SceneTools:
         """
         from pie_scene.gltf.exporting import export_scene
 
-        objects = list((await self._level.scene()).objects.values())
-        result, data = await trio.to_thread.run_sync(export_scene, self._project, objects, args.path)
+        objects = list((await self._stage.world(call).scene()).objects.values())
+        result, data = await trio.to_thread.run_sync(export_scene, self._stage.context.project, objects, args.path)
         await self._write(call, Path(result.path), data, result)
-        return self._level.with_notices(result)
+        return self._stage.world(call).with_notices(result)
 
     async def _write(self, call: Call, path: Path, data: bytes, result: Exported | None = None) -> None:
-        async with self._ledger.lock:
+        async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
-            await self._ledger.land(call, path, before, data, result)
+            await self._stage.ledger.land(call, path, before, data, result)

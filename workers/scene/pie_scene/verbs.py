@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from pie_contracts.scene import Primitive
+from pie_contracts.components import Primitive
 from pie_contracts.verbs import Choice, KnownName, NewName, Triple, Verb
 
 

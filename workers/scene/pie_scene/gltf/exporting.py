@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.components import Camera, Skin, Source
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import Camera, Exported, Skin, Source
+from pie_contracts.scene import Exported
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.importing import ASSETS
 from pie_scene.gltf.merging import Merger

@@ -9,9 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.components import Camera, Components, Mesh, Skin, Source
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import MAX_NAME_LENGTH, Camera, Components, Imported, Mesh, ModelCounts, Skin, Source
+from pie_contracts.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.reading import read_model
 from pie_scene.names import free_name

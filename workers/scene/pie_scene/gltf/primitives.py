@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.scene import Primitive
+from pie_contracts.components import Primitive
 from pie_scene.gltf.document import Document
 from pie_scene.transforms import cross
 

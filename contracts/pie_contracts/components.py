@@ -1,0 +1,189 @@
+"""What an object in a scene can have. Units are glTF's: metres, right-handed, Y up. Angles are degrees."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
+
+from pie_contracts.model import Model, Vector3
+
+MAX_COORDINATE = 1e15
+MAX_SPEED = 1e6
+
+
+def _within_range(vector: Vector3) -> Vector3:
+    if max(map(abs, vector)) > MAX_COORDINATE:
+        raise ValueError(f"each number must be between -{MAX_COORDINATE:g} and {MAX_COORDINATE:g}")
+    return vector
+
+
+Coordinates = Annotated[Vector3, AfterValidator(_within_range)]
+HexColor = Annotated[str, Field(pattern=r"^#([0-9a-fA-F]{2}){3,4}$", description="sRGB, as #rrggbb or #rrggbbaa.")]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Length = Annotated[float, Field(gt=0, le=1e6)]
+Layer = Annotated[int, Field(ge=0, le=31)]
+Primitive = Literal["cube", "sphere", "capsule", "cylinder", "plane", "quad"]
+Projection = Literal["perspective", "orthographic"]
+ComponentName = Literal[
+    "mesh",
+    "material",
+    "light",
+    "camera",
+    "rigidBody",
+    "collider",
+    "characterController",
+    "text",
+    "data",
+    "skin",
+    "source",
+]
+STILL: Vector3 = (0.0, 0.0, 0.0)
+
+
+class Frozen(Model):
+    """Part of a scene. It is replaced, never changed, and a misspelled field is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Component(Frozen):
+    enabled: bool = Field(default=True, description="False keeps its values, and switches it off.")
+
+
+class Mesh(Component):
+    primitive: Primitive | None = None
+    index: int | None = Field(default=None, ge=0, description="Which mesh of the object's source asset.")
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if (self.primitive is None) == (self.index is None):
+            raise ValueError("a mesh has either a `primitive` or an `index`")
+        return self
+
+
+class Material(Component):
+    """On an imported mesh, what is left out stays as the model has it."""
+
+    color: HexColor | None = None
+    metallic: Fraction | None = None
+    roughness: Fraction | None = None
+    emissive: HexColor | None = Field(default=None, description="The colour that it glows with.")
+
+
+class Light(Component):
+    """It shines along its own -Z."""
+
+    type: Literal["directional", "point", "spot"] = "point"
+    color: HexColor = "#ffffff"
+    intensity: float = Field(default=1, ge=0, le=1e9, description="1 lights a facing surface fully; a lamp, at 1 m.")
+    range: Length | None = Field(default=None, description="Point and spot: where it ends.")
+    inner_angle: float = Field(default=0, ge=0, lt=90, description="Spot: from its axis to where it starts to fade.")
+    outer_angle: float = Field(default=45, gt=0, le=90, description="Spot: from its axis to its edge.")
+
+    @model_validator(mode="after")
+    def _fades_outwards(self) -> Self:
+        if self.inner_angle >= self.outer_angle:
+            raise ValueError("`innerAngle` must be less than `outerAngle`")
+        return self
+
+
+class Camera(Component):
+    """It looks along its own -Z."""
+
+    projection: Projection = "perspective"
+    fov: float | None = Field(default=None, ge=0.001, lt=180, description="Perspective: the vertical angle.")
+    height: float | None = Field(default=None, ge=1e-9, le=MAX_COORDINATE, description="Orthographic: the view's.")
+    aspect: float | None = Field(default=None, ge=1e-9, le=1e9, description="Width over height.")
+    near: float = Field(ge=0)
+    far: float | None = Field(default=None, description="Without it, a perspective camera sees for ever.")
+    background: HexColor | None = Field(default=None, description="Without it, a sky.")
+
+    @model_validator(mode="after")
+    def _can_see(self) -> Self:
+        if self.far is not None and self.far <= self.near:
+            raise ValueError("`far` must be more than `near`")
+        if self.projection == "perspective" and not (self.fov and self.near and self.height is None):
+            raise ValueError("a perspective camera has a `fov`, a `near` above 0, and no `height`")
+        if self.projection == "orthographic" and not (self.height and self.far and self.fov is None):
+            raise ValueError("an orthographic camera has a `height`, a `far`, and no `fov`")
+        return self
+
+
+class RigidBody(Component):
+    """In play, physics moves it. With no collider of its own or under it, it collides as its mesh."""
+
+    type: Literal["dynamic", "kinematic"] = Field(default="dynamic", description="Kinematic: nothing pushes it.")
+    mass: float = Field(default=1, gt=0, le=1e9, description="Kilograms.")
+    gravity_scale: float = Field(default=1, ge=-1000, le=1000)
+    linear_damping: float = Field(default=0, ge=0, le=1e6)
+    angular_damping: float = Field(default=0.05, ge=0, le=1e6)
+    lock_rotation: bool = False
+    velocity: Coordinates = Field(default=STILL, description="Metres a second, along the world's axes.")
+    angular_velocity: Coordinates = Field(default=STILL, description="Degrees a second, about the world's axes.")
+
+
+class Collider(Component):
+    """It moves with the nearest rigid body at or above it, and otherwise stands still. It scales with its object."""
+
+    shape: Literal["auto", "box", "sphere", "capsule", "cylinder", "mesh"] = Field(
+        default="auto", description="`auto` fits the object's mesh."
+    )
+    size: tuple[Length, Length, Length] | None = Field(default=None, description="By default, the mesh's, or 1 m.")
+    center: Coordinates | None = None
+    trigger: bool = Field(default=False, description="It stops nothing, and reports what enters and leaves it.")
+    friction: float = Field(default=0.5, ge=0, le=100)
+    restitution: Fraction = Field(default=0, description="How much it bounces.")
+    ignore_layers: tuple[Layer, ...] = Field(default=(), description="It passes through objects on these layers.")
+
+
+class CharacterController(Component):
+    """In play, an upright capsule about the object's origin that walks, falls, and slides along what is solid."""
+
+    radius: Length = 0.5
+    height: Length = 2
+    keys: bool = Field(default=False, description="WASD or the arrows walk it (W is -Z), and Space jumps.")
+    speed: float = Field(default=5, ge=0, le=MAX_SPEED, description="With `keys`, in metres a second.")
+    jump_speed: float = Field(default=5, ge=0, le=MAX_SPEED)
+    step_height: float = Field(default=0.3, ge=0, le=1e6)
+    max_slope: float = Field(default=45, ge=0, le=90)
+    velocity: Coordinates = Field(default=STILL, description="It tries to walk at x and z. Gravity changes y.")
+    grounded: bool = Field(default=False, description="Physics sets this.")
+
+
+class ScreenText(Component):
+    """Text on the screen, wherever its object is."""
+
+    text: str = Field(default="", max_length=2000)
+    anchor: Literal[
+        "top-left", "top", "top-right", "left", "center", "right", "bottom-left", "bottom", "bottom-right"
+    ] = "top-left"
+    offset: tuple[float, float] = Field(default=(0, 0), description="Right and down, in pixels of a screen 720 high.")
+    size: float = Field(default=28, ge=4, le=400, description="In the same pixels.")
+    color: HexColor = "#ffffff"
+    background: HexColor | None = None
+
+
+class Skin(Frozen):
+    index: int = Field(ge=0, description="Which skin of the object's source asset.")
+    joints: tuple[str, ...] = Field(description="The ids of the objects that bend the mesh.")
+
+
+class Source(Frozen):
+    """Where an imported object came from."""
+
+    asset: str = Field(description="A .glb, relative to the project.")
+    node: int | None = Field(default=None, ge=0, description="Which of its nodes. The model's root has none.")
+    model: str = Field(description="The id of the model's root. Objects that share it are animated together.")
+
+
+class Components(Frozen):
+    mesh: Mesh | None = None
+    material: Material | None = None
+    light: Light | None = None
+    camera: Camera | None = None
+    rigid_body: RigidBody | None = None
+    collider: Collider | None = None
+    character_controller: CharacterController | None = None
+    text: ScreenText | None = None
+    data: dict[str, JsonValue] | None = Field(default=None, description="The game's own values.")
+    skin: Skin | None = None
+    source: Source | None = None

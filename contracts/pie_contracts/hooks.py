@@ -1,0 +1,30 @@
+"""What the kernel gives to a capability that is a hook, and what it takes back."""
+
+from typing import Any
+
+from pydantic import Field
+
+from pie_contracts.errors import Failure
+from pie_contracts.model import JsonObject, Model
+
+
+class HookedCall(Model):
+    call_id: str
+    name: str
+    arguments: JsonObject
+    result: Any = Field(default=None, description="For an `after` hook.")
+    error: Failure | None = Field(default=None, description="For an `error` hook.")
+
+
+class BeforeAnswer(Model):
+    block: str | None = Field(default=None, description="Why the call may not run.")
+    arguments: JsonObject | None = Field(default=None, description="To use instead. They are validated again.")
+
+
+class AfterAnswer(Model):
+    replace: bool = False
+    result: Any = None
+
+
+class PromptAnswer(Model):
+    sections: list[str] = Field(default_factory=list, description="To add to the system prompt.")

@@ -1,0 +1,92 @@
+"""Taking part in a world's frames."""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+
+import trio
+
+from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant, WorldInfo
+from pie_contracts.wire import AUTHORED
+from pie_sdk.client import Client
+from pie_sdk.peer import new_call_id
+from pie_sdk.tasks import Changes, background
+
+
+class Clock:
+    """Get one from `joined`. If the authored world's provider restarts or is missing, it keeps wall time."""
+
+    def __init__(self, client: Client, world: str) -> None:
+        self.info = WorldInfo(world=world, level="", frame=0, time=0, stepped=False)
+        """As it was on joining."""
+        self.frame = 0
+        self._client = client
+        self._who = Participant(world=world, participant=new_call_id())
+        self._wall_zero: float | None = None
+        self._woken = False
+        self._changes = Changes()
+
+    async def next(self, due: int | None, *, watch: Sequence[str] = (), poses: bytes = b"") -> Frame:
+        """Finish this frame, and wait for frame `due`, or for events or `wake`. Raises `WORLD_ENDED`."""
+        frame = None
+        if self._wall_zero is None:
+            request = NextFrame(**dict(self._who), due=due, watch=list(watch) or None, poses=poses)
+            try:
+                frame = Frame.model_validate(await self._client.call("frame_next", request, frame=True))
+            except PieError as error:
+                self._lose_provider(error)
+        frame = frame or await self._by_the_wall(due)
+        self.frame = frame.frame
+        return frame
+
+    async def wake(self) -> None:
+        """From another task: make the waiting `next`, or else the coming one, return on the next frame."""
+        if self._wall_zero is None:
+            with contextlib.suppress(PieError):  # `next` finds out too.
+                await self._client.call("frame_wake", self._who, frame=True)
+                return
+        self._woken = True
+        self._changes.announce()
+
+    def _lose_provider(self, error: PieError) -> None:
+        if self.info.world == AUTHORED:
+            self._wall_zero = trio.current_time() - self.frame / FRAMES_A_SECOND
+        elif error.code in (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, WORLD_ENDED):
+            raise error
+        else:
+            raise PieError(WORLD_ENDED, f'The world "{self.info.world}" is not running. {error.message}')
+
+    async def _by_the_wall(self, due: int | None) -> Frame:
+        assert self._wall_zero is not None
+        with trio.move_on_at(float("inf") if due is None else self._wall_zero + due / FRAMES_A_SECOND):
+            await self._changes.until(lambda: self._woken)
+        self._woken = False
+        await trio.sleep_until(self._wall_zero + (self.frame + 1) / FRAMES_A_SECOND)
+        return Frame(frame=max(self.frame + 1, int((trio.current_time() - self._wall_zero) * FRAMES_A_SECOND + 1e-6)))
+
+
+@contextlib.asynccontextmanager
+async def joined(client: Client, world: str, order: int, *, events: bool = False) -> AsyncIterator[Clock]:
+    """A stepped world stands still whenever the block is not waiting in `Clock.next`."""
+    clock, answered, refusals = Clock(client, world), trio.Event(), []
+
+    def on_progress(progress: Progress) -> None:
+        if not answered.is_set():
+            clock.info = WorldInfo.model_validate(progress.data)
+            clock.frame = clock.info.frame
+            answered.set()
+
+    async def stay() -> None:
+        try:
+            request = JoinFrames(**dict(clock._who), order=order, events=events)
+            await client.call("frame_join", request, on_progress=on_progress)
+        except PieError as error:
+            refusals.append(error)
+        answered.set()
+
+    async with background() as nursery:
+        nursery.start_soon(stay)
+        await answered.wait()
+        if refusals:
+            clock._lose_provider(refusals[0])
+        yield clock

@@ -1,0 +1,46 @@
+"""What the scene worker's tools share: the level that is open, and the copies of it that are running."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from pie_contracts import PieError
+from pie_contracts.frames import PLAY, WORLD_ENDED
+from pie_contracts.scene import SceneResult
+from pie_contracts.wire import AUTHORED
+from pie_scene.level import Level
+from pie_scene.scene import Changes, Scene
+from pie_sdk import Call, Context
+from pie_sdk.ledger import Ledger
+
+R = TypeVar("R", bound=SceneResult)
+
+
+class World(Protocol):
+    async def scene(self) -> Scene:
+        """It is good until the caller's next await."""
+
+    async def change(self, call: Call, edit: Callable[[Scene, Changes], R]) -> R:
+        """Run `edit` in a transaction."""
+
+    def with_notices(self, result: R) -> R:
+        """Every result passes through this, which also names its world."""
+
+
+@dataclass
+class Stage:
+    context: Context
+    ledger: Ledger
+    level: Level
+    level_name: str = "main"
+    copies: dict[str, World] = field(default_factory=dict)
+
+    def world(self, call: Call) -> World:
+        name = call.stamp.world
+        if name == AUTHORED:
+            return self.level
+        if name not in self.copies:
+            running = ", ".join([AUTHORED, *self.copies])
+            advice = " play_start starts it." if name == PLAY else ""
+            raise PieError(WORLD_ENDED, f'The world "{name[:100]}" is not running. There are: {running}.{advice}')
+        return self.copies[name]

@@ -1,0 +1,166 @@
+// A sandbox's only link to the host. Messages wait in an outbox, which Python empties after each step.
+(() => {
+  "use strict";
+  const MOST_MESSAGES = 10000;
+  const MOST_LOGS = 200;
+  const MOST_LOG_CHARACTERS = 2000;
+  const MOST_CHARACTERS = 16 << 20;
+  const POSE_NUMBERS = 14 * 20000;
+  const { parse, stringify } = JSON;
+  const WallDate = Date;
+
+  const handlers = new Map();
+  const waiting = new Map();
+  const timers = new Map();
+  let outbox = [];
+  let logs = [];
+  let characters = 0;
+  let serial = 0;
+  let now = 0;
+  let poses;
+  let beforeDrain = () => 0;
+
+  /** JSON would turn NaN into null without a word. */
+  function strictly(key, value) {
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      const where = Array.isArray(this) ? `[${this.join(", ").slice(0, 200)}]` : `"${key}"`;
+      throw new TypeError(`${where} has ${value}, and the host takes only finite numbers.`);
+    }
+    if (typeof value === "bigint") throw new TypeError(`"${key}" is a BigInt. Convert it with Number() or String().`);
+    if (ArrayBuffer.isView(value)) return Array.from(value);
+    return typeof value === "string" ? value.toWellFormed() : value;
+  }
+
+  function post(message) {
+    const text = stringify(message, strictly);
+    if (outbox.length >= MOST_MESSAGES || characters + text.length > MOST_CHARACTERS) {
+      throw new RangeError("Too much was sent to the host at once. Await each call, or batch them.");
+    }
+    characters += text.length;
+    outbox.push(text);
+  }
+
+  function shown(value) {
+    try {
+      if (value instanceof Error || typeof value !== "object") return String(value);
+      return stringify(value, (_, each) => (typeof each === "bigint" ? `${each}` : each)) ?? String(value);
+    } catch {
+      return Object.prototype.toString.call(value);
+    }
+  }
+
+  function log(...values) {
+    logs.push(values.map(shown).join(" ").slice(0, MOST_LOG_CHARACTERS).toWellFormed());
+    if (logs.length > 2 * MOST_LOGS) logs = logs.slice(-MOST_LOGS);
+  }
+
+  /** The code and the message of whatever was thrown, with the first place in the user's own source. */
+  function describe(error) {
+    const places = [...String(error?.stack ?? "").matchAll(/^ +at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm)];
+    const place = places.find(([, file]) => !file.startsWith("pie:") && file !== "<anonymous>");
+    const text = (error?.fromHost ? error.message : shown(error)).slice(0, 4000).toWellFormed();
+    const message = place ? `${text} (${place[1]}, line ${place[2]})` : text;
+    return { code: error?.fromHost ? String(error.code) : "SCRIPT_ERROR", message };
+  }
+
+  /** A promise of the host's reply. A failure is an Error with `code`, whose stack shows who asked. */
+  function request(kind, data) {
+    const id = ++serial;
+    const error = new Error();
+    post({ id, kind, data });
+    return new Promise((resolve, reject) => waiting.set(id, { resolve, reject, error }));
+  }
+
+  function guarded(action) {
+    try {
+      action();
+    } catch (error) {
+      outbox.push(stringify({ kind: "uncaught", data: describe(error) }));
+    }
+  }
+
+  function startTimer(callback, delay, values, repeats) {
+    if (typeof callback !== "function") throw new TypeError("A timer needs a function.");
+    const every = Math.max(0, Math.min(Number(delay) || 0, 2 ** 31));
+    timers.set(++serial, { due: now + every, every: repeats ? every : null, run: () => callback(...values) });
+    return serial;
+  }
+
+  function fireTimers() {
+    for (const [id, timer] of [...timers].filter(([, each]) => each.due <= now).sort((a, b) => a[1].due - b[1].due)) {
+      if (!timers.has(id)) continue;
+      if (timer.every === null) timers.delete(id);
+      else timer.due = now + timer.every;
+      guarded(timer.run);
+    }
+  }
+
+  function drain() {
+    let written = 0;
+    guarded(() => (written = beforeDrain()));
+    let nextTimer = null;
+    for (const { due } of timers.values()) nextTimer = Math.min(nextTimer ?? due, due);
+    const text = `{"messages":[${outbox}],"logs":${stringify(logs.slice(-MOST_LOGS))},"nextTimer":${nextTimer}}`;
+    [outbox, logs, characters] = [[], [], 0];
+    return `${written * 8}:${text}`;
+  }
+
+  function step(text, poseBytes, settle) {
+    const order = parse(text);
+    now = order.now ?? now;
+    for (const { id, value, error } of order.replies ?? []) {
+      const asker = waiting.get(id);
+      waiting.delete(id);
+      if (error) asker?.reject(Object.assign(asker.error, error, { fromHost: true }));
+      else asker?.resolve(value ?? null);
+    }
+    if (order.handler) guarded(() => handlers.get(order.handler)(order.data, poseBytes / 8));
+    if (order.now !== undefined && timers.size) fireTimers();
+    return settle ? "" : drain();
+  }
+
+  /** From here on, the same seed and the same steps give the same numbers and the same dates. */
+  function makeRepeatable(seed) {
+    let state = 0;
+    for (const character of String(seed)) state = Math.imul(state ^ character.codePointAt(0), 0x9e3779b1) + 1;
+    Math.random = () => {
+      let mixed = (state = (state + 0x9e3779b9) | 0);
+      mixed = Math.imul(mixed ^ (mixed >>> 16), 0x85ebca6b);
+      mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+      return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
+    };
+    const date = () => WallDate.UTC(2000, 0) + Math.floor(now);
+    globalThis.Date = new Proxy(WallDate, {
+      apply: () => new WallDate(date()).toString(),
+      construct: (target, values, kind) => Reflect.construct(target, values.length ? values : [date()], kind),
+      get: (target, key) => (key === "now" ? date : target[key]),
+    });
+  }
+
+  Object.assign(globalThis, {
+    console: { log, info: log, debug: log, warn: log, error: log },
+    performance: { now: () => now },
+    setTimeout: (callback, delay, ...values) => startTimer(callback, delay, values, false),
+    setInterval: (callback, delay, ...values) => startTimer(callback, delay, values, true),
+    clearTimeout: (id) => void timers.delete(id),
+    clearInterval: (id) => void timers.delete(id),
+    queueMicrotask: (callback) => void Promise.resolve().then(() => guarded(callback)),
+  });
+  const bridge = {
+    step,
+    drain,
+    request,
+    describe,
+    log,
+    makeRepeatable,
+    /** Tell the host something that needs no reply. */
+    notify: (kind, data) => post({ kind, data }),
+    /** The handler is given the step's `data`, and how many numbers the host has put in `poses()`. */
+    on: (name, handler) => void handlers.set(name, handler),
+    /** Shared with Python, which keeps a view of it, so it is never replaced. */
+    poses: () => (poses ??= new Float64Array(POSE_NUMBERS)),
+    /** `fill` runs at the end of each step, and returns how many numbers it has put in `poses()`. */
+    beforeDrain: (fill) => void (beforeDrain = fill),
+  };
+  Object.defineProperty(globalThis, "__pie", { value: Object.freeze(bridge) });
+})();

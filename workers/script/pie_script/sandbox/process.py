@@ -1,0 +1,106 @@
+"""The process that holds V8. It imports little, so that it starts quickly, and does one thing at a time."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+from py_mini_racer import JSEvalException, JSOOMException, JSTimeoutException, MiniRacer
+
+from pie_script.sandbox.framing import LENGTHS, framed
+
+_HEAP_BYTES = 256 * 1024 * 1024
+_BRIDGE = Path(__file__).with_name("bridge.js").read_text("utf-8") + "\n//# sourceURL=pie:bridge"
+
+
+class _Context:
+    def __init__(self) -> None:
+        self._v8 = MiniRacer()
+        self._v8.set_hard_memory_limit(_HEAP_BYTES)
+        self._v8.eval(_BRIDGE)
+        self._poses: memoryview | None = None
+
+    def close(self) -> None:
+        self._poses = None
+        self._v8.close()
+
+    def run(self, order: dict[str, Any], poses: bytes) -> tuple[str, bytes]:
+        timeout, began = order.get("interruptAfter"), time.perf_counter()
+        if poses:
+            self._buffer()[: len(poses)] = poses
+        if "source" in order:
+            self._v8.eval(f"{order['source']}\n;void 0\n//# sourceURL={order['name']}", timeout_sec=timeout)
+            answer = "0:"
+        else:
+            answer = self._text(f"__pie.step({json.dumps(order['step'])},{len(poses)},{int(order['settle'])})", timeout)
+        if order["settle"]:  # Promise jobs run only after an eval has returned.
+            answer = self._text("__pie.drain()", timeout)
+        size, _, output = answer.partition(":")
+        spent = (time.perf_counter() - began) * 1000
+        return f'{{"ms":{spent:.4f},{output[1:]}', bytes(self._buffer()[: int(size)]) if int(size) else b""
+
+    def _text(self, code: str, timeout: float | None) -> str:
+        if not isinstance(text := self._v8.eval(code, timeout_sec=timeout), str):
+            raise JSEvalException("The script has damaged its link to the host.")
+        return text
+
+    def _buffer(self) -> memoryview:
+        if self._poses is None:
+            buffer = self._v8.eval("__pie.poses().buffer")
+            assert isinstance(buffer, memoryview)
+            self._poses = buffer
+        return self._poses
+
+
+def _failure(code: str, message: str) -> str:
+    return json.dumps({"failure": {"code": code, "message": message.encode(errors="replace").decode()}})
+
+
+def _thrown(error: JSEvalException) -> str:
+    """V8 writes `FILE:LINE: MESSAGE`, the line of source, a caret and a stack."""
+    first = str(error).strip().partition("\n")[0][:2000]
+    return f"{found[3]} ({found[1]}, line {found[2]})" if (found := re.match(r"(.+?):(\d+): (.*)", first)) else first
+
+
+def _leave_with(parent: psutil.Process) -> None:
+    """A script that spins keeps the main thread from seeing the pipe close."""
+    with contextlib.suppress(psutil.Error):
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    os._exit(1)
+
+
+def main() -> None:
+    threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1]))], daemon=True).start()
+    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # V8 writes its last words to stdout.
+    context = _Context()
+    while head := orders.read(LENGTHS.size):
+        text_size, poses_size = LENGTHS.unpack(head)
+        order, poses = json.loads(orders.read(text_size)), orders.read(poses_size)
+        text, written = "{}", b""
+        try:
+            if order.get("reset"):
+                context.close()
+                context = _Context()
+            elif order:
+                text, written = context.run(order, poses)
+        except JSOOMException:
+            text = _failure("SCRIPT_MEMORY", f"It used more than {_HEAP_BYTES >> 20} MiB of memory.")
+        except JSTimeoutException:
+            text = _failure("STEP_TIMEOUT", "")
+        except JSEvalException as error:
+            text = _failure("SCRIPT_ERROR", _thrown(error))
+        answers.write(framed(text.encode(errors="replace"), written))
+        answers.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

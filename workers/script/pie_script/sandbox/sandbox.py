@@ -1,0 +1,219 @@
+"""One JavaScript context, seen from its worker."""
+
+import contextlib
+import os
+import re
+import subprocess
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Self
+
+import psutil
+import trio
+from pydantic import Field, ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.errors import Failure
+from pie_contracts.model import JsonObject
+from pie_script.sandbox.framing import LENGTHS, framed
+from pie_sdk import system
+
+SCRIPT_ERROR = "SCRIPT_ERROR"
+STEP_TIMEOUT = "STEP_TIMEOUT"
+SCRIPT_MEMORY = "SCRIPT_MEMORY"
+SCRIPT_CRASHED = "SCRIPT_CRASHED"
+
+MOST_SANDBOXES = 32
+MOST_BYTES = 640 * 1024 * 1024
+_LOOK_SECONDS = 0.02
+_MEMORY_SECONDS = 0.1
+_HOUSEKEEPING_SECONDS = 30
+_IDLE = 2
+
+
+class Message(Model):
+    """From `__pie.request`, with an id to reply to, or `__pie.notify`. The kind `uncaught` has a `Failure` as data."""
+
+    id: int | None = None
+    kind: str
+    data: Any = None
+
+
+class Reply(Model):
+    id: int
+    value: Any = None
+    error: Failure | None = None
+
+
+class Output(Model):
+    """What one step left. The script may have forged any of it."""
+
+    messages: list[Message] = Field(default_factory=list)
+    logs: list[str] = Field(default_factory=list)
+    next_timer: float | None = Field(default=None, description="The `now` at which a timer is next due.")
+    ms: float = Field(default=0, description="The time that the step took in V8, with the way in and out.")
+    poses: bytes = b""
+    failure: Failure | None = None
+
+
+class Sandbox:
+    """One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`."""
+
+    def __init__(self, process: trio.Process) -> None:
+        self.alive = True
+        self._process = process
+        self._usage = psutil.Process(process.pid)
+        self._memory_due = 0.0
+        self._turn = trio.StrictFIFOLock()
+
+    @classmethod
+    async def start(cls) -> Self:
+        command = system.module_command("pie_script.sandbox.process", str(os.getpid()))
+        sandbox = cls(await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        try:
+            await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
+        except BaseException:
+            await sandbox.close()
+            raise
+        with contextlib.suppress(psutil.Error):  # On Windows, a virtual environment's python.exe starts the real one.
+            sandbox._usage = next(iter(sandbox._usage.children()), sandbox._usage)
+        return sandbox
+
+    async def load(self, source: str, name: str, budget: float) -> Output:
+        """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
+        return await self._exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name), "settle": True}, budget)
+
+    async def step(
+        self,
+        budget: float,
+        *,
+        handler: str | None = None,
+        data: object = None,
+        replies: Sequence[Reply] = (),
+        now: float | None = None,
+        poses: bytes = b"",
+        settle: bool = True,
+        gently: bool = False,
+    ) -> Output:
+        """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
+
+        Without `settle` it is quicker, and what promise jobs send comes with the next step.
+        `gently` first tries V8's own timeout, by the wall, after which the sandbox is still `alive`.
+        """
+        given = {"handler": handler, "data": data, "replies": replies or None, "now": now}
+        order = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}
+        return await self._exchange(order | ({"interruptAfter": budget} if gently else {}), budget, poses)
+
+    async def _exchange(self, order: JsonObject, budget: float, poses: bytes = b"") -> Output:
+        message = framed(to_json(order).encode(), poses)
+        async with self._turn:
+            if not self.alive:
+                raise PieError(SCRIPT_CRASHED, "Its JavaScript engine has been stopped.")
+            try:
+                output = await self._round_trip(message, budget * (2 if "interruptAfter" in order else 1), budget)
+            except BaseException:
+                self._kill()
+                raise
+        if failure := output.failure:
+            if failure.code == SCRIPT_MEMORY:
+                self._kill()
+            raise _timeout(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
+        return output
+
+    async def _round_trip(self, message: bytes, limit: float, budget: float) -> Output:
+        stdin, stdout = self._process.stdin, self._process.stdout
+        assert stdin
+        assert stdout
+        received, began, cpu_before = bytearray(), trio.current_time(), None
+        try:
+            await stdin.send_all(message)
+            while len(received) < LENGTHS.size or len(received) < LENGTHS.size + sum(LENGTHS.unpack_from(received)):
+                with trio.move_on_after(_LOOK_SECONDS) as look:
+                    if not (data := await stdout.receive_some(1 << 20)):
+                        raise trio.BrokenResourceError
+                    received += data
+                if trio.current_time() > self._memory_due or look.cancelled_caught:
+                    self._check_memory()
+                if look.cancelled_caught:  # CPU time, so that a busy machine is not held against the script.
+                    cpu = sum(self._usage.cpu_times()[:2])
+                    cpu_before = cpu if cpu_before is None else cpu_before
+                    if cpu - cpu_before > limit or trio.current_time() - began > 5 + 4 * limit:
+                        raise _timeout(budget)
+            end = LENGTHS.size + LENGTHS.unpack_from(received)[0]
+            output = Output.model_validate_json(received[LENGTHS.size : end])
+        except (trio.BrokenResourceError, trio.ClosedResourceError, psutil.Error):
+            advice = "Did it build a very large string or array?"
+            raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine crashed. {advice}") from None
+        except ValidationError:
+            raise PieError(SCRIPT_ERROR, "It sent the host something unreadable, or nested too deeply.") from None
+        output.poses = bytes(received[end:])
+        return output
+
+    def _check_memory(self) -> None:
+        """V8's own limit misses long strings and buffers."""
+        self._memory_due = trio.current_time() + _MEMORY_SECONDS
+        if self._usage.memory_info().rss > MOST_BYTES:
+            raise PieError(SCRIPT_MEMORY, f"It used more than {MOST_BYTES >> 20} MiB of memory.")
+
+    def _kill(self) -> None:
+        self.alive = False
+        if self._process.returncode is None:
+            system.kill_tree(self._process.pid)
+
+    async def close(self) -> None:
+        self._kill()
+        with trio.CancelScope(shield=True):
+            await self._process.wait()
+            for pipe in self._process.stdin, self._process.stdout:
+                assert pipe
+                await pipe.aclose()
+
+
+def _timeout(budget: float) -> PieError:
+    return PieError(
+        STEP_TIMEOUT, f"It ran for more than {budget * 1000:g} ms without a pause. Is there an endless loop?"
+    )
+
+
+class Sandboxes:
+    """Processes are started when they are first needed, and a few are kept for the next script."""
+
+    def __init__(self) -> None:
+        self._idle: list[Sandbox] = []
+        self._open = 0
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[Sandbox]:
+        """A fresh context. Close the pool with `aclose`."""
+        if self._open >= MOST_SANDBOXES:
+            raise PieError(ErrorCode.TOO_LARGE, f"{MOST_SANDBOXES} scripts are running already. Stop one first.")
+        self._open += 1
+        try:
+            sandbox = await self._fresh()
+            try:
+                yield sandbox
+            finally:
+                if sandbox.alive and len(self._idle) < _IDLE:
+                    await self._put_back(sandbox)
+                else:
+                    await sandbox.close()
+        finally:
+            self._open -= 1
+
+    async def _fresh(self) -> Sandbox:
+        while self._idle:
+            if (sandbox := self._idle.pop())._process.returncode is None:
+                return sandbox
+            await sandbox.close()
+        return await Sandbox.start()
+
+    async def _put_back(self, sandbox: Sandbox) -> None:
+        with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError):
+            await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
+            self._idle.append(sandbox)
+            return
+        await sandbox.close()
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()

@@ -1,0 +1,5 @@
+"""The script worker, put together."""
+
+from pie_sdk import Worker
+
+worker = Worker("script")
