@@ -16,15 +16,17 @@ CLONE = Path(__file__).resolve().parent
 VENV = CLONE / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = "constraints.txt"
+REQUIREMENTS = ("pyproject.toml", CONSTRAINTS, "package-lock.json", "hatch_build.py")
+BUNDLE = CLONE / "workers/script/pie_script/parsers.bundle.js"
 SOURCES = ("contracts", "sdk", "kernel", "workers", "clients")
 
 
 def install(extra: str) -> bool:
     """Install the project with one extra, unless that has been done since its requirements last changed."""
-    requirements = (CLONE / "pyproject.toml").read_bytes() + (CLONE / CONSTRAINTS).read_bytes()
+    requirements = b"".join((CLONE / name).read_bytes() for name in REQUIREMENTS)
     wanted = hashlib.sha256(requirements + os.fsencode(CLONE)).hexdigest()
     stamp = VENV / f"installed-{extra}"
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+    if PYTHON.exists() and BUNDLE.exists() and stamp.exists() and stamp.read_text() == wanted:
         return True
     print(f"Setting up {VENV}. This takes about a minute, once.", file=sys.stderr, flush=True)
     has_pip = PYTHON.exists() and not subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode

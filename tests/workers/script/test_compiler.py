@@ -1,0 +1,67 @@
+import contextlib
+
+from rig import refused, until
+
+from pie_script import compiler as compiler_module
+from pie_script.compiler import Compiler
+from pie_script.sandbox.sandbox import Sandboxes
+from pie_sdk.tasks import background
+
+EXPORTS = {
+    "export const a = 1, {b, c: [d = 4, ...e]} = {b: 2, c: []}": '{"a":1,"b":2,"d":4,"e":[]}',
+    "const a = 1\nexport { a as b, a as default }\n;[1].length": '{"b":1,"default":1}',
+    "export default ({ a: 1 })\nexport const b = 2": '{"default":{"a":1},"b":2}',
+    "export default function () {}\n[1].length": '{"default":"function"}',
+    "export default async function f() {}\nexport const a = f.name": '{"default":"function","a":"f"}',
+    "module.exports = { a: 010 } // The last line": '{"a":8}',
+    "exports.a = 1": '{"a":1}',
+    "const module = 1, exports = 2; export { module, exports }": '{"module":1,"exports":2}',
+    "\ufeff#!/usr/bin/env node\r\nexport const a = `x\r\ny`": r'{"a":"x\ny"}',
+    'import type { T } from "./t"\nenum E { A = 3 }\nexport type U = T\nexport const a: T = E.A': '{"a":3}',
+    "declare namespace A { namespace B { const c: 1 } }\nexport const namespace = 1": '{"namespace":1}',
+    "const require = (x) => x\nexport const a = require(1)": '{"a":1}',
+}
+REFUSED = {
+    'import unused from "lodash"': 'It imports "lodash"',
+    'export * from "./a"': 'It re-exports "./a"',
+    'export { a } from "./a"': 'It re-exports "./a"',
+    'function f() { return import("a") }': "It calls import()",
+    'const a = require("a")': "It calls require()",
+    'import a = require("a")': "It calls require()",
+    "import.meta.url": "import.meta",
+    "namespace A { export const b = 1 }": "`namespace` is not supported",
+    "interface I {} export namespace A.B { export const b = 1 }": "`namespace` is not supported",
+    "await 1": "inside an async function",
+    "for await (const a of []) {}": "inside an async function",
+    "let a; let a": "already been declared",
+    "const a: = 1": "SyntaxError",
+}
+SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' ? 'function' : v))"
+
+
+async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch, tmp_path):
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+        compiler = Compiler(sandboxes)
+        nursery.start_soon(compiler.keep_warm)
+        for source, exports in EXPORTS.items():
+            await sandbox.load(await compiler.compile(source, "inline"), "inline", 5)
+            assert (await sandbox.load(SHOW, "show", 5)).logs == [exports], source
+        for source, words in REFUSED.items():
+            message = await refused(compiler.compile(f"// one\r\n{source}", "a.ts"), "SCRIPT_ERROR")
+            assert words in message and message.endswith("(a.ts, line 2)"), source
+        await refused(compiler.compile("let a: number", "a.js"), "SCRIPT_ERROR")
+        await refused(compiler.compile("(" * 50_000, "a.js"), "SCRIPT_ERROR")
+        await refused(compiler.compile(" " * 1_000_001, "a.js"), "TOO_LARGE")
+
+        mod = "interface A {\n  b: 1\n}\nexport\nfunction game_init(a: A) {\n  throw new Error('no')\n}\n"
+        await sandbox.load(await compiler.compile(mod, "mod.ts", "script"), "mod.ts", 5)
+        output = await sandbox.load("try { game_init() } catch (e) { console.log(__pie.describe(e)) }", "pie:t", 5)
+        assert "Error: no (mod.ts, line 6)" in output.logs[0]
+        assert await compiler.compile("export const a: 1 = 1", "a.ts", "esm") == "export const a = 1"
+
+        monkeypatch.setattr(compiler_module, "_IDLE_SECONDS", 0)
+        await compiler.compile("1", "a.js")
+        await until(lambda: sandboxes._open == 1)
+        monkeypatch.setattr(compiler_module, "_BUNDLE", tmp_path / "gone.js")
+        assert await compiler.compile("1", "cached.js")
+        assert "pip install" in await refused(compiler.compile("2", "a.js"), "INTERNAL")

@@ -1,0 +1,138 @@
+// Turns one file into what V8 can evaluate. Every line stays where it was, so errors need no source map.
+(() => {
+  const ONE_FILE = "Code is one file, with no imports or packages: paste in what it needs. `import type` is allowed.";
+  const FUNCTIONS = new Set(["FunctionDeclaration", "FunctionExpression", "ArrowFunctionExpression"]);
+
+  function refuse(message, line) {
+    throw Object.assign(new SyntaxError(message), { loc: { line } });
+  }
+
+  /** Sucrase would drop the body of a namespace without a word. One that is only declared has no body to lose. */
+  function refuseNamespaces(source) {
+    const { tokens } = parsers.tokenize(source, false, true, false);
+    const word = (index) => (tokens[index]?.isType ? source.slice(tokens[index].start, tokens[index].end) : "");
+    let depth = 0;
+    for (const [index, token] of tokens.entries()) {
+      if (word(index) === "{" || word(index) === "${") depth++;
+      if (word(index) === "}") depth--;
+      if (depth > 0 || !["namespace", "module"].includes(word(index)) || word(index - 1) === "declare") continue;
+      if (/^[\p{ID_Start}$_]/u.test(word(index + 1)) && ["{", "."].includes(word(index + 2))) {
+        const line = source.slice(0, token.start).split("\n").length;
+        refuse("A TypeScript `namespace` is not supported. Use a plain object.", line);
+      }
+    }
+  }
+
+  function withoutTypes(source) {
+    const options = { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true };
+    const { code } = parsers.transform(source, options);
+    refuseNamespaces(source);
+    return code;
+  }
+
+  /** Code with no `export` need not be strict. If it is valid neither way, the error is the one that got further. */
+  function parse(code) {
+    const errors = [];
+    for (const sourceType of ["module", "script"]) {
+      try {
+        return { code, tree: parsers.parse(code, { ecmaVersion: "latest", sourceType, locations: true }) };
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    throw errors[1].pos > errors[0].pos ? errors[1] : errors[0];
+  }
+
+  function read(source, language) {
+    if (language === "typescript") return parse(withoutTypes(source));
+    try {
+      return parse(source);
+    } catch (error) {
+      if (language === "javascript") throw error;
+      return parse(withoutTypes(source));
+    }
+  }
+
+  /** Each node, and whether it is in a function. A loop, since a long chain of operators makes a deep tree. */
+  function nodesOf(tree) {
+    const found = [[tree, false]];
+    for (const [node, nested] of found) {
+      for (const child of Object.values(node).flat()) {
+        if (typeof child?.type === "string") found.push([child, nested || FUNCTIONS.has(node.type)]);
+      }
+    }
+    return found.sort(([a], [b]) => a.start - b.start);
+  }
+
+  function refuseWhatCannotRun(tree) {
+    const nodes = nodesOf(tree);
+    const hasOwnRequire = nodes.some(([node]) => [node.id, ...(node.params ?? [])].some((id) => id?.name === "require"));
+    for (const [node, nested] of nodes) {
+      const { line } = node.loc.start;
+      if (node.type === "ImportDeclaration") refuse(`It imports "${node.source.value}". ${ONE_FILE}`, line);
+      if (node.type === "ImportExpression") refuse(`It calls import(). ${ONE_FILE}`, line);
+      if (node.type.startsWith("Export") && node.source) refuse(`It re-exports "${node.source.value}". ${ONE_FILE}`, line);
+      if (node.meta?.name === "import") refuse(`It reads import.meta. ${ONE_FILE}`, line);
+      if (node.callee?.name === "require" && !hasOwnRequire) refuse(`It calls require(). ${ONE_FILE}`, line);
+      if (!nested && (node.type === "AwaitExpression" || node.await)) {
+        refuse("`await` works only inside an async function. Move it into the one that the host calls.", line);
+      }
+    }
+  }
+
+  function namesIn(node) {
+    if (!node) return [];
+    if (node.type === "Identifier") return [node.name];
+    const parts = node.declarations ?? node.properties ?? node.elements;
+    return parts ? parts.flatMap(namesIn) : namesIn(node.id ?? node.value ?? node.left ?? node.argument);
+  }
+
+  /** The code without its `export`s, and the local name of each thing that was exported. */
+  function withoutExports(code, tree) {
+    const exported = new Map();
+    let [text, at] = ["", 0];
+    const replace = (start, end, replacement) => {
+      text += code.slice(at, start) + replacement + code.slice(start, end).replace(/[^\n]/g, "");
+      at = end;
+    };
+    for (const node of tree.body.filter(({ type }) => type.startsWith("Export"))) {
+      const { declaration, start, end } = node;
+      if (!declaration) {
+        for (const each of node.specifiers) exported.set(each.exported.name ?? each.exported.value, each.local.name);
+        replace(start, end, ";");
+      } else if (node.type === "ExportNamedDeclaration") {
+        for (const name of namesIn(declaration)) exported.set(name, name);
+        replace(start, declaration.start, ";");
+      } else if (declaration.type.endsWith("Declaration") && declaration.id) {
+        exported.set("default", declaration.id.name);
+        replace(start, declaration.start, ";");
+      } else {
+        exported.set("default", "__default");
+        replace(start, declaration.start, ";const __default = (");
+        replace(declaration.end, end, ");");
+      }
+    }
+    return { text: (at ? '"use strict";' : "") + text + code.slice(at), exported };
+  }
+
+  function compile({ source, language, kind }) {
+    const { code, tree } = read(source, language);
+    refuseWhatCannotRun(tree);
+    if (kind === "esm") return code;
+    const { text, exported } = withoutExports(code, tree);
+    if (kind === "script") return text;
+    const members = [...exported].map(([name, local]) => `[${JSON.stringify(name)}]: ${local}`);
+    const body = `(() => {${text}\n;return {${members}};})()`;
+    const merge = "((named) => Object.assign(module.exports ?? {}, named))";
+    return `globalThis.__exports = ((module, exports = module.exports) => ${merge}(${body}))({ exports: {} });`;
+  }
+
+  __pie.on("compile", (request) => {
+    try {
+      __pie.notify("compiled", { code: compile(request) });
+    } catch (error) {
+      const problem = error.message.replace(/ \(\d+:\d+\)$/, "");
+      __pie.notify("compiled", { problem: `${error.name}: ${problem}`, line: error.loc?.line });
+    }
+  });
+})();
