@@ -79,6 +79,7 @@ class Capability(Model):
     verbs: list[Verb] | None = None
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
     enabled: bool = Field(default=True, description="The kernel fills this in.")
+    always_allowed: bool = Field(default=False, description="And this: the user's yes stands for all of its calls.")
 
     @property
     def for_models(self) -> bool:

@@ -1,5 +1,6 @@
 """What a host says about itself and its workers."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
@@ -11,6 +12,8 @@ from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Address
 
 MOST_REASON_CHARACTERS = 2000
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+"""These could make a command read as another."""
 
 WorkerState = Literal["starting", "serving", "restarting", "failed"]
 
@@ -89,7 +92,7 @@ class Confirmation(Model):
         parts = [preview.summary, preview.command, preview.diff] if preview else []
         if not (preview and (preview.command or (preview.diff and not preview.diff.endswith(DIFF_CUT)))):
             parts.append(f"{self.name} {to_json(self.arguments, indent=2)}")
-        return "\n".join(filter(None, parts))
+        return _REORDERING.sub(lambda mark: ascii(mark[0]).strip("'"), "\n".join(filter(None, parts)))
 
 
 class Confirmations(Model):

@@ -9,6 +9,7 @@ from pie_contracts.limits import DIFF_CUT
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MOST_DIFF_CHARACTERS = 20_000
+_MOST_LINE_CHARACTERS = 1000
 _MOST_COMPARED_LINES = 1000
 
 
@@ -35,7 +36,8 @@ def diff(before: bytes, after: bytes) -> str:
         re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + start), line) if line.startswith("@@") else line
         for line in itertools.islice(hunks, 2, None)
     )
-    whole = len(text) <= _MOST_DIFF_CHARACTERS and max(len(old), len(new)) <= _MOST_COMPARED_LINES
+    text, long_lines = re.subn(rf"(?m)^(.{{{_MOST_LINE_CHARACTERS}}}).+", r"\1…", text)
+    whole = not long_lines and len(text) <= _MOST_DIFF_CHARACTERS and max(len(old), len(new)) <= _MOST_COMPARED_LINES
     return text if whole else text[:_MOST_DIFF_CHARACTERS] + DIFF_CUT
 
 

@@ -150,7 +150,14 @@ def tool(
     return declare if function is None else declare(function)
 
 
-_PROPERTIES = Capability.model_fields.keys() - {"input_schema", "timeout_seconds", "prepares", "owner", "enabled"}
+_PROPERTIES = Capability.model_fields.keys() - {
+    "input_schema",
+    "timeout_seconds",
+    "prepares",
+    "owner",
+    "enabled",
+    "always_allowed",
+}
 _OPTIONS = (*sorted(_PROPERTIES), "schema", "timeout")
 
 

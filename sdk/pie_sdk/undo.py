@@ -74,7 +74,10 @@ def states_of(record: Record) -> tuple[States, States]:
 class UndoFunctions:
     """Undo by the tools' own functions. A subject's state is the number of the record that last changed it."""
 
-    def __init__(self, journal: Journal, tools: Callable[[], Mapping[str, Tool]]) -> None:
+    def __init__(
+        self, journal: Journal, tools: Callable[[], Mapping[str, Tool]], problems: Callable[[], list[str]]
+    ) -> None:
+        self._problems = problems
         self._journal = journal
         self._tools = tools
         self._states: dict[str, int | None] = {}
@@ -94,10 +97,16 @@ class UndoFunctions:
         clashing = Net.of(kept, states_of).clashing(self._states.get)
         later = blame(self._journal, kept, clashing, lambda record: states_of(record) if _is_kept(record) else ({}, {}))
         undoable = [record for record in kept if (tool := self._tools().get(record.name)) and tool._undo]
+        changes = _differences(undoable)
+        missing = {each.name for each in kept if each not in undoable} if self._problems() else ()
         return UndoPart(
-            total=len(undoable),
-            changes=[_difference(record) for record in undoable[:MOST_LISTED]],
-            conflicts=[
+            total=len(changes),
+            changes=changes[:MOST_LISTED],
+            conflicts=[  # Once the problem is mended the tool may be back, so its undo is not given up.
+                Conflict(subject=name, message=f"cannot be loaded ({self._problems()[0].rstrip('.')})")
+                for name in sorted(missing)
+            ]
+            + [
                 Conflict(subject=key, message="was changed later", call_id=later[key].call_id if key in later else None)
                 for key in clashing
             ],
@@ -112,7 +121,7 @@ class UndoFunctions:
         records = [record for record in records if _is_kept(record) and "kept" in record.result]
         if not begun and (plan := await self.diff(records)).conflicts:
             return plan
-        part = UndoPart(reversible=False)
+        part, undone = UndoPart(reversible=False), []
         for record in reversed(records):
             ((subject, before),) = record.inverse.items()
             if not ((tool := self._tools().get(record.name)) and tool._undo):
@@ -129,8 +138,9 @@ class UndoFunctions:
                     part.not_undoable.append(_lasting(record, error.message))
                     continue
                 self._note(call, subject, before, {"ended": record.number})
-            part.total += 1
-            part.changes = [_difference(record), *part.changes][:MOST_LISTED]
+            undone.append(record)
+        changes = _differences(undone[::-1])
+        part.total, part.changes = len(changes), changes[:MOST_LISTED]
         self._journal.commit(call, effect=None, result=part.wire())
         return part
 
@@ -139,8 +149,9 @@ def _is_kept(record: Record) -> bool:
     return bool(record.part and record.effect)
 
 
-def _difference(record: Record) -> Difference:
-    return Difference(kind=record.name, action="changed", subject=next(iter(record.effect)))
+def _differences(records: list[Record]) -> list[Difference]:
+    tools = {subject: record.name for record in records for subject in record.effect}
+    return [Difference(kind=name, action="changed", subject=subject) for subject, name in tools.items()]
 
 
 def _lasting(record: Record, why: str) -> Lasting:

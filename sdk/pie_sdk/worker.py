@@ -225,7 +225,7 @@ class Provider(Peer):
     def ready_to_undo(self) -> tuple[Journal, Undoer]:
         assert self._context
         journal = self._context.open_journal()
-        self.undoer = self.undoer or UndoFunctions(journal, lambda: self.tools)
+        self.undoer = self.undoer or UndoFunctions(journal, lambda: self.tools, lambda: self.hello.problems)
         return journal, self.undoer
 
     async def _undo(self, header: Header, arguments: JsonObject) -> object:

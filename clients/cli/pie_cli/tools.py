@@ -55,12 +55,18 @@ async def tools_command(
         show_json({"tools": tools, "problems": problems})
         return
     rows = [
-        (t.name, t.owner, t.risk, *("yes" if flag else "no" for flag in (t.enabled, t.requires_confirmation)), _undo(t))
+        (t.name, t.owner, t.risk, "yes" if t.enabled else "no", _asks(t), _undo(t))
         for t in sorted(tools, key=lambda each: each.owner)
     ]
     show_table(("TOOL", "FROM", "RISK", "ENABLED", "ASKS", "UNDO"), rows)
     for problem in problems:
         show(f"\nProblem: {problem}")
+
+
+def _asks(tool: Capability) -> str:
+    if tool.always_allowed:
+        return "never (you allowed it)"
+    return "yes" if tool.requires_confirmation else "if risky" if tool.prepares else "no"
 
 
 def _undo(tool: Capability) -> str | None:

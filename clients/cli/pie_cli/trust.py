@@ -19,15 +19,17 @@ def _listed(code: list[str]) -> str:
 
 
 async def settle_trust(project: Path, *, yes: bool) -> None:
-    """With nobody at a terminal, the project stays as it is, and its workers say what they left out."""
     state = state_folder(project)
     if not project.is_dir() or trust.is_trusted(state):
-        return
-    if not yes and (code := trust.code_of(project)) and sys.stdin.isatty():
+        return None
+    if not yes and (code := trust.code_of(project)):
+        if not sys.stdin.isatty():
+            return tell(trust.ADVICE)
         tell(f"{project} has code that would run on this machine, with your rights:{_listed(code)}")
         yes = bool(await agree("Do you trust this project?"))
     if yes:
         trust.set_trusted(state, True)
+    return None
 
 
 @click.command("trust")

@@ -87,7 +87,7 @@ class Rewinds:
 
     async def _latest(self, session_id: str, call: RoutedCall) -> str:
         """A turn whose writes all failed is passed over."""
-        turns = dict.fromkeys(each.turn for each in reversed(self._history.standing()) if each.session == session_id)
+        turns = dict.fromkeys(each.turn for each in reversed(self._history.standing(lambda c: c.session == session_id)))
         for turn in (_Turn(session_id, turn_id, "", False) for turn_id in turns if turn_id):
             found = await self._rewinder.diff(self._history.standing(turn.made), call)
             if found.total or found.not_undoable:

@@ -39,7 +39,7 @@ class CallUndo:
         return None if routed.replay else (await self._look(args, routed))[1]
 
     async def _look(self, args: UndoCall, call: RoutedCall) -> tuple[str, Preview]:
-        """The call to undo. A model needs a yes for one that is not its own, or that needed a yes itself."""
+        """The call to undo. A model needs a yes unless it is its own session's, and needed no yes itself."""
         for target in [args.call_id] if args.call_id else self._latest_of(call):
             if target in self._running:
                 raise PieError(ErrorCode.NOT_UNDOABLE, "That call is still running. Cancel it, or let it end.")
@@ -47,7 +47,7 @@ class CallUndo:
             found = await self._rewinder.diff(changes, call)
             summary = wording.described(self._named(target), found)
             if found.total:
-                risky = any(change.risky or not _is_by(change, call) for change in changes)
+                risky = any(change.risky or not (change.session and _is_by(change, call)) for change in changes)
                 shown = "\n".join(f"{each.action} {each.subject}\n{each.diff or ''}".strip() for each in found.changes)
                 return target, Preview(
                     summary=f"It would undo this. {summary}", risk=Risk.HIGH if risky else None, diff=shown
@@ -57,7 +57,7 @@ class CallUndo:
         raise PieError(ErrorCode.NOT_FOUND, "You have made no change that can be undone.")
 
     def _latest_of(self, call: RoutedCall) -> list[str]:
-        own = (each for each in reversed(self._history.standing()) if _is_by(each, call) and each.undoes is None)
+        own = reversed(self._history.standing(lambda each: _is_by(each, call) and each.undoes is None))
         outermost = dict.fromkeys((change.within or [change.id])[-1] for change in own)
         return [target for target in outermost if target not in self._running][:_MOST_TRIED]
 

@@ -48,6 +48,7 @@ class Policy:
         changes = {"enabled": declared.enabled_by_default, "requires_confirmation": asks}
         if setting := self._file.tools.get(declared.name):
             changes |= setting.model_dump(exclude_none=True, by_alias=False)
+            changes["always_allowed"] = setting.requires_confirmation is False
         return declared.model_copy(update=changes)
 
     def offers(self, capability: Capability) -> bool:

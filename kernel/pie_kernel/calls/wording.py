@@ -34,8 +34,8 @@ def refusal(what: str, conflicts: list[Conflict]) -> PieError:
     more = f"; and {len(conflicts) - _NAMED} more" if len(conflicts) > _NAMED else ""
     return PieError(
         ErrorCode.UNDO_CONFLICT,
-        f"Nothing was changed, because undoing {what} would overwrite a later change: {named}{more}. "
-        "Take that back first.",
+        f"Nothing was changed, because there is a conflict with undoing {what}: {named}{more}."
+        + " Take the later change back first." * any(each.call_id for each in conflicts),
         {"conflicts": [each.wire() for each in conflicts]},
     )
 
@@ -62,5 +62,7 @@ def undone(what: str, changed: Changed) -> str:
 
 
 def _lasting(changed: Changed) -> str:
-    names = ", ".join(dict.fromkeys(each.name for each in changed.not_undoable))
+    names = ", ".join(
+        dict.fromkeys("a tool's undo function" if c.name == "undo" else c.name for c in changed.not_undoable)
+    )
     return f" What {names} did cannot be taken back." if names else ""

@@ -2,8 +2,11 @@ import json
 
 import trio
 
+from pie_contracts import Preview
+from pie_contracts.host import Confirmation
 from pie_sdk import trust
 from pie_sdk.client import attending, peer_of
+from pie_sdk.diffs import diff
 from pie_sdk.testing import ScriptedModel
 from rig import lines_of, next_event, piehost, refused, tidy_host
 
@@ -81,6 +84,14 @@ async def test_a_confirmation_shows_what_will_happen_and_takes_once_always_or_no
             await as_model(host, "bash", {"command": "true"})
             await host.call("tool_configure", {"name": "list_dir", "requiresConfirmation": True})
             await refused(as_model(host, "list_dir"), "NOT_CONFIRMED")
+
+
+def test_a_confirmation_hides_nothing_behind_a_cut_or_a_reordering_mark():
+    asked = Confirmation(confirmation_id="", name="a", display_name="", risk="high", arguments={"content": "the rest"})
+    asked.preview = Preview(summary="", command="ls \u202e mr")
+    assert asked.shown() == "ls \\u202e mr"
+    asked.preview = Preview(summary="", diff=diff(b"", b"x" * 5000))
+    assert "the rest" in asked.shown()
 
 
 def test_only_a_project_that_began_here_is_trusted_unasked(tmp_path):

@@ -105,6 +105,12 @@ async def test_a_conflict_is_named_and_changes_nothing():
             assert await names(host) == []
             assert not (host.project / "new").exists()
 
+            for name in "AB":
+                await host.call(*create(name))
+            assert [(await host.call("call_undo"))["changes"][0]["subject"] for _ in "AB"] == ["B", "A"]
+            await call_id(host, *create("By an MCP client"), origin="model")
+            await refused(call_id(host, "call_undo", {}, origin="model"), "NOT_CONFIRMED")
+
 
 async def test_a_rewind_that_the_kernel_did_not_live_to_finish_is_finished_by_the_next():
     with ScriptedModel([]) as model:

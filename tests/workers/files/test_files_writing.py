@@ -124,9 +124,13 @@ async def test_a_model_needs_a_yes_to_write_what_the_host_or_git_obeys(files, pa
     assert len(files.asked) == 1
 
 
-@pytest.mark.parametrize("path", ["scripts/linked.py", "servers/main", "servers/lib.py", "json.py", "package.json"])
+@pytest.mark.parametrize(
+    "path", ["scripts/linked.py", "servers/main", "servers/lib.py", "json.py", "package.json", "run/unbuilt"]
+)
 async def test_a_model_needs_a_yes_to_write_what_a_tool_links_to_or_an_mcp_server_loads(files, path):
-    files.put("pie.toml", '[mcp.servers.mine]\ncommand = "python"\nargs = ["servers/main", "."]\n')
+    files.put(
+        "pie.toml", '[mcp.servers.mine]\ncommand = "python"\nargs = ["servers/main", ".", "sh run/unbuilt --x"]\n'
+    )
     files.put("servers/main")
     files.put("pie/tools/other.py").with_name("link.py").symlink_to("../../scripts/linked.py")
     await refused(files("write_file", MODEL, path=path, content="# x"), "NOT_CONFIRMED")
@@ -138,6 +142,12 @@ async def test_a_model_needs_a_yes_to_write_python_that_is_on_the_import_path(fi
     monkeypatch.syspath_prepend(files.project)
     await refused(files("write_file", MODEL, path="sitecustomize.py", content="# x"), "NOT_CONFIRMED")
     await files("write_file", MODEL, path="notes.txt", content="plain")
+
+
+async def test_a_model_needs_a_yes_to_write_python_once_a_tool_imports_from_the_project(files):
+    await files("write_file", MODEL, path="game/loot.py", content="# plain")
+    files.put("pie/tools/a.py", "import sys\nsys.path.insert(0, '.')")
+    await refused(files("write_file", MODEL, path="game/loot.py", content="# x"), "NOT_CONFIRMED")
 
 
 async def test_a_file_that_changes_while_the_person_decides_is_asked_about_again(files):

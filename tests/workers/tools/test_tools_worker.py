@@ -168,7 +168,7 @@ async def test_the_examples_work_and_can_be_undone():
             for kind in ("dragon", "skeleton", "goblin"):
                 made = await host.call("spawn_enemy", {"enemyType": kind, "x": 1, "y": "2", "z": 3})
             goblin = await host.call("scene_object_inspect", {"target": made["id"]})
-            assert (goblin["position"], goblin["components"]["mesh"]) == ([1, 2, 3], {"primitive": "capsule"})
+            assert (goblin["position"], goblin["components"]["mesh"]["primitive"]) == ([1, 2, 3], "capsule")
 
             events = await host.client.events()
             async with attending(host.client, None):
@@ -186,6 +186,13 @@ async def test_the_examples_work_and_can_be_undone():
             await host.call("add_credits", {"names": ["Cy", "Ada"]}, on_progress=seen.append)
             assert (credits.read_text(), seen[-1].fraction) == ("Ada\nBo\nCy\nAda\n", 1)
             await host.kill("tools")
+            source = host.project / "pie/tools/add_credits.py"
+            whole, events = source.read_bytes(), await host.client.events()
+            source.write_text("(")
+            await next_event(events, "manifest_changed")
+            assert "add_credits.py, line 1" in await refused(host.call("call_undo"), "UNDO_CONFLICT")
+            source.write_bytes(whole)
+            await next_event(events, "manifest_changed")
             await host.call("call_undo")
             assert credits.read_text() == "Ada\nBo\n"
 

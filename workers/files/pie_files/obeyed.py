@@ -1,6 +1,8 @@
 """The files whose contents become commands: to write one is as good as to run it."""
 
+import contextlib
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,10 +50,20 @@ def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | 
             return "git runs or obeys this file"
         if is_under(path, whole) or (folded(path)[-1].endswith(_PYTHON) and is_under(path, imported_from)):
             return "the host runs or obeys this file"
+        if folded(path)[-1].endswith(_PYTHON) and _tools_reach_out(project):
+            return "one of the project's tools loads Python from outside its folder"
         for name, server in settings.mcp.servers.items():
             if server.command and _may_run(server, path, project):
                 return f"the MCP server {name} may run this file"
     return None
+
+
+def _tools_reach_out(project: Path) -> bool:
+    for source in (project / TOOLS_FOLDER).rglob("*.py"):
+        with contextlib.suppress(OSError):
+            if re.search(rb"sys\.path|addsitedir|importlib|runpy|\bexec\(", source.read_bytes()):
+                return True
+    return False
 
 
 def _links_in(folder: Path) -> Iterator[Path]:
@@ -62,10 +74,11 @@ def _links_in(folder: Path) -> Iterator[Path]:
 def _may_run(server: McpServer, path: Path, project: Path) -> bool:
     """What it names; and code or a launcher's settings under its folder or beside what it names."""
     start = project / (server.cwd or "")
-    words = (word.rpartition("=")[2] for word in (server.command or "", *server.args) if "\0" not in word)
-    named = [real(start / word) for word in words if word and len(word) < 1000]
-    files = [each for each in named if os.path.isfile(each) or each.name.casefold().endswith(_PROGRAMS)]  # noqa: PTH113
-    if is_under(path, files):
+    given = (server.command or "", *server.args)
+    words = {*given, *(word for text in given for word in re.split(r"""[\s"'=;&|<>()`]+""", text))}
+    named = [real(start / word) for word in words if 0 < len(word) < 1000 and "\0" not in word]
+    files = [each for each in named if not os.path.isdir(each)]  # noqa: PTH112 - never raises for a long name
+    if any(folded(path) == folded(each) for each in files):
         return True
     parts = folded(path)
     is_code = parts[-1].endswith(_PROGRAMS) or bool(_OF_LAUNCHERS.intersection(parts))

@@ -110,10 +110,12 @@ class Roots:
         as_given = Path(os.path.normpath(place.root.path / place.given))
         return who_obeys([place.path, as_given], self.project, self.settings())
 
-    def why_foreign(self, place: Place) -> str | None:
-        """A project's pie.toml may be a stranger's, and can name any folder as a root."""
+    def why_unusual(self, place: Place) -> str | None:
+        """Why else a model needs a yes. A project's pie.toml may be a stranger's, and can name any folder as a root."""
         if not (place.path.is_relative_to(self.project) or place.path.is_relative_to(self._persistent)):
             return f'pie.toml puts the root "{place.root.name}" outside the project'
+        if is_under(place.path, [self.project / "pie/scenes"]):
+            return "that is a level, which the scene tools keep and can undo reliably"
         return None
 
     def _named(self, name: str, roots: dict[str, Root]) -> Root:

@@ -87,7 +87,7 @@ class Writing:
     def _why_ask(self, place: Place, stamp: Stamp) -> str | None:
         if (obeyed := self.roots.why_obeyed(place)) and stamp.role != OWNER:
             raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may write {place.given}: {obeyed}.")
-        return (obeyed or self.roots.why_foreign(place)) if stamp.origin == "model" else None
+        return (obeyed or self.roots.why_unusual(place)) if stamp.origin == "model" else None
 
 
 def _contents(place: Place, *, must_exist: bool) -> bytes | None:

@@ -21,9 +21,7 @@ async def undo(invocation: Invocation) -> CommandResult:
 
 
 def _turn(invocation: Invocation) -> InTurn:
-    if invocation.argument:
-        return InTurn(client_turn_id=invocation.argument)
-    return InTurn(session_id=invocation.session_id)
+    return InTurn(client_turn_id=invocation.argument or None, session_id=invocation.session_id)
 
 
 def _heading(change: Difference) -> str:

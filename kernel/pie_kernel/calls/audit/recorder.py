@@ -82,7 +82,8 @@ class Audit:
         milliseconds = _milliseconds(time.time() - call.began)
         begun = self._begun.pop(call, None)
         excerpt = begun[1] if begun else self._excerpts.of_call(call.name, capability, call.arguments)
-        fields = self._describe(call, capability, excerpt, "failed" if error else "ok")
+        failed = error or (isinstance(result, dict) and result.get("isError") is True)
+        fields = self._describe(call, capability, excerpt, "failed" if failed else "ok")
         fields["durationMs"] = milliseconds
         if begun:
             fields["ends"] = begun[0]

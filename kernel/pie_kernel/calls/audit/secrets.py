@@ -16,7 +16,7 @@ _KNOWN_PREFIX = 12
 Span = tuple[int, int]
 
 _SECRET_NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)s?|secrets?|token|credentials?|authorization|cookies?|secretkeybase"
+    r"(?:pass(?:word|wd|phrase)s?|^pwd|secrets?|token|credentials?|authorization|cookies?|secretkeybase"
     r"|(?:api|access|account|private|secret|signing|encryption|master|license|subscription|auth)keys?)\d*$"
 )
 _SECRET_VARIABLE = re.compile(r"[A-Z0-9]_(?:KEY|PASS|PWD|AUTH)$")
@@ -41,6 +41,7 @@ _SHAPES = re.compile(
 )
 _URL_CREDENTIALS = re.compile(r"://(?:[^\s/:\"]*+:([^\s/\"]+)|([^\s/:@\"]{16,}+))@")
 _CURL_USER = re.compile(r"""[ ](?:-u|--user)[ =]["']?[^\s:]++:(?!\d+\s|//)([^\s"']++)""")
+_PASSWORD = re.compile(r"""(?i:password)(?:>([^<\s;&|`]++)</|[ ]++["']([^"'\s`(]++)["'])""")  # XML, and Gradle.
 _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:(?!-----END)[\w\s+/=\\:,.-])*+)", re.ASCII)
 
 
@@ -56,7 +57,7 @@ _WORDS = "key|token|secret|pass|pwd|auth|cookie|credential|sig"
 _NAME_HINT = rf"""({_WORDS})[\w\\"'\]-]*[ \t]*[:=]|--[\w-]+[ \t]"""
 _SHAPE_HINT = (
     r"(sk-|k_live_|k_test_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xai-|aiza|ya29\.|hf_|npm_|gsk_|pypi-|a[ks]ia|eyj)"
-    r"[\w.-]{16}|bearer |://| -u| --user|private key"
+    r"[\w.-]{16}|bearer |://| -u| --user|private key|password[> ]"
 )
 _may_name_a_secret, _may_have_a_shape = _finder(_NAME_HINT), _finder(_SHAPE_HINT)
 _may_hold_a_secret = _finder(rf"{_WORDS}|{_SHAPE_HINT}|\\")  # An escape could hide a known one.
@@ -94,7 +95,7 @@ def redact(text: str, limit: int, declared: frozenset[str], known: Iterable[str]
     if declared or _may_name_a_secret(window):
         spans += _named_values(window, declared)
     if _may_have_a_shape(window):
-        for pattern in _SHAPES, _URL_CREDENTIALS, _CURL_USER, _PEM:
+        for pattern in _SHAPES, _URL_CREDENTIALS, _CURL_USER, _PASSWORD, _PEM:
             spans += (match.span(match.lastindex or 0) for match in pattern.finditer(window))
     if not spans:
         return window[:limit]
