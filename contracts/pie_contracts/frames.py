@@ -16,6 +16,7 @@ WORLD_ENDED = "WORLD_ENDED"
 ENTER_SUFFIX = "_enter_world"
 """When a copy of the level is made, every capability whose name ends so is called in it, by name, before frame 1."""
 
+MOST_UNREAD_EVENTS = 10_000
 MOST_WATCHED = 20_000
 POSE = struct.Struct("<14d")
 """One row of `poses`: the object's place in `watch`, a `Posed` mask, then local position, rotation, scale, velocity."""
@@ -70,6 +71,9 @@ class NextFrame(Participant):
     """It says that the last frame is done with, and waits for the next."""
 
     due: int | None = Field(default=None, description="The first frame that it wants. None is only when it is woken.")
+    seen: int | None = Field(
+        default=None, description="Its last frame. If a later one went to a cancelled call, it is given that again."
+    )
     watch: list[str] | None = Field(
         default=None, max_length=MOST_WATCHED, description="Ids to add to the end of its watch list. Copies only."
     )

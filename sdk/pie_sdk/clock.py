@@ -27,34 +27,43 @@ class Clock:
         self._changes = Changes()
 
     async def next(self, due: int | None, *, watch: Sequence[str] = (), poses: bytes = b"") -> Frame:
-        """Finish this frame, and wait for frame `due`, or for events or `wake`. Raises `WORLD_ENDED`."""
+        """Finish this frame, and wait for frame `due`, or for events or `wake`. Raises `WORLD_ENDED`.
+
+        Cancelling it loses no frame or event, but leaves it unknown whether `watch` and `poses` arrived.
+        """
         frame = None
         if self._wall_zero is None:
-            request = NextFrame(**dict(self._who), due=due, watch=list(watch) or None, poses=poses)
+            request = NextFrame(**dict(self._who), due=due, seen=self.frame, watch=list(watch) or None, poses=poses)
             try:
                 frame = Frame.model_validate(await self._client.call("frame_next", request, frame=True))
             except PieError as error:
                 self._lose_provider(error)
-        frame = frame or await self._by_the_wall(due)
+        if frame is None or self._wall_zero is not None:
+            frame = await self._by_the_wall(due)
         self.frame = frame.frame
         return frame
 
     async def wake(self) -> None:
         """From another task: make the waiting `next`, or else the coming one, return on the next frame."""
+        self._woken = True  # In case the provider is lost before it answers.
+        self._changes.announce()
         if self._wall_zero is None:
             with contextlib.suppress(PieError):  # `next` finds out too.
                 await self._client.call("frame_wake", self._who, frame=True)
-                return
-        self._woken = True
-        self._changes.announce()
 
     def _lose_provider(self, error: PieError) -> None:
+        if error.code in (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE):
+            raise error
         if self.info.world == AUTHORED:
-            self._wall_zero = trio.current_time() - self.frame / FRAMES_A_SECOND
-        elif error.code in (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, WORLD_ENDED):
+            self._keep_wall_time()
+        elif error.code == WORLD_ENDED:
             raise error
         else:
             raise PieError(WORLD_ENDED, f'The world "{self.info.world}" is not running. {error.message}')
+
+    def _keep_wall_time(self) -> None:
+        if self._wall_zero is None:
+            self._wall_zero = trio.current_time() - self.frame / FRAMES_A_SECOND
 
     async def _by_the_wall(self, due: int | None) -> Frame:
         assert self._wall_zero is not None
@@ -68,18 +77,23 @@ class Clock:
 @contextlib.asynccontextmanager
 async def joined(client: Client, world: str, order: int, *, events: bool = False) -> AsyncIterator[Clock]:
     """A stepped world stands still whenever the block is not waiting in `Clock.next`."""
-    clock, answered, refusals = Clock(client, world), trio.Event(), []
+    clock, answered, staying, refusals = Clock(client, world), trio.Event(), trio.CancelScope(), []
 
     def on_progress(progress: Progress) -> None:
         if not answered.is_set():
             clock.info = WorldInfo.model_validate(progress.data)
             clock.frame = clock.info.frame
             answered.set()
+        else:  # The call was sent again to a new provider, whose frames have other numbers. Leaving fails `next`.
+            staying.cancel()
+            if world == AUTHORED:
+                clock._keep_wall_time()
 
     async def stay() -> None:
         try:
             request = JoinFrames(**dict(clock._who), order=order, events=events)
-            await client.call("frame_join", request, on_progress=on_progress)
+            with staying:
+                await client.call("frame_join", request, on_progress=on_progress)
         except PieError as error:
             refusals.append(error)
         answered.set()

@@ -1,7 +1,19 @@
 """The built-in provider of the `scene` namespace."""
 
-from pie_scene.tools import SceneTools
-from pie_sdk import Worker, tools_of
+import contextlib
+from collections.abc import AsyncIterator
 
-_tools = SceneTools()
-worker = Worker("scene", tools_of(_tools), lifespan=_tools.lifespan)
+from pie_scene.play.tools import PlayTools
+from pie_scene.tools import SceneTools
+from pie_sdk import Context, Worker, tools_of
+
+_tools, _play = SceneTools(), PlayTools()
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(context: Context) -> AsyncIterator[None]:
+    async with _tools.lifespan(context) as stage, _play.lifespan(stage):
+        yield
+
+
+worker = Worker("scene", tools_of(_tools, _play), lifespan=_lifespan)

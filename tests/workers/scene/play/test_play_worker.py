@@ -1,0 +1,136 @@
+"""Play mode and the frame protocol, on a real host."""
+
+import contextlib
+import math
+
+import pytest
+import trio
+
+from pie_contracts import PieError
+from pie_contracts.frames import POSE, WORLD_ENDED, Order, Posed
+from pie_sdk import Call, Worker, tool
+from pie_sdk.clock import joined
+from pie_sdk.tasks import background
+from rig import next_event, refused, tidy_host
+
+
+@contextlib.asynccontextmanager
+async def copied(host, seed=1, **arguments):
+    sender, infos = trio.open_memory_channel(1)
+
+    async def hold():
+        await host.call("world_copy", {"seed": seed} | arguments, on_progress=lambda it: sender.send_nowait(it.data))
+
+    async with background() as nursery:
+        nursery.start_soon(hold)
+        yield (await infos.receive())["world"]
+
+
+def row(place, position):
+    return POSE.pack(place, Posed.POSITION, *position, *[0] * 9)
+
+
+async def test_a_game_is_a_copy_that_is_paused_stepped_posed_and_stopped():
+    async with tidy_host(workers=["scene"]) as host, background() as nursery:
+        events = await host.client.events()
+        [cube] = (await host.call("scene_object_edit", {"action": "create", "name": "Cube"}))["objects"]
+        assert "play_start" in await refused(host.call("play_step"), WORLD_ENDED)
+        started = await host.call("play_start", {"paused": True, "seed": 7})
+        assert (started["world"], started["frame"], started["seed"], started["stepped"]) == ("play", 0, 7, True)
+        assert (await next_event(events, "world_started")).data["world"] == "play"
+
+        async with joined(host.client, "play", Order.MODS, events=True) as clock:
+            await host.call("play_input", {"tap": ["KeyW"]})
+            nursery.start_soon(host.call, "play_step", {"frames": 3})
+            first = await clock.next(None, watch=[cube["id"]])
+            assert [(event.key, event.started) for event in first.events] == [("w", True)]
+            assert POSE.unpack(first.poses)[2:5] == (0, 0, 0)
+            await refused(clock.next(None, poses=row(0, (math.nan, 0, 0))), "INVALID_ARGUMENTS")
+            second = await clock.next(None, poses=row(0, (1, 2, 3)))
+            assert (second.frame, second.events[0].started, second.poses) == (2, False, b"")
+            seen = await host.call("scene_object_inspect", {"target": "Cube", "world": "play"})
+            assert (seen["world"], seen["position"]) == ("play", [1, 2, 3])
+            await host.call("scene_object_edit", {"action": "destroy", "target": "Cube", "world": "play"})
+            await clock.wake()
+            third = await clock.next(None)
+            assert (third.frame, POSE.unpack(third.poses)[1]) == (3, Posed.DESTROYED)
+
+            assert "Resumed" in (await host.call("play_start"))["summary"]
+            await next_event(events, "world_resumed")
+            live = await clock.next(5)
+            assert (live.frame >= 5, live.stepped) == (True, False)
+            nursery.start_soon(host.call, "play_stop")
+            await refused(clock.next(None), WORLD_ENDED)
+        await next_event(events, "world_ended")
+        assert (await host.call("scene_object_inspect", {"target": "Cube"}))["position"] == [0, 0, 0]
+        asked = {"op": "get", "path": "scene.Cube.position.1"}
+        assert await host.call("scene_runtime", asked) == {"world": "authored", "value": 0}
+
+        hashes = []
+        for seed in (1, 2):
+            async with copied(host, seed) as world:
+                await host.call("scene_object_edit", {"action": "create", "world": world})
+                assert (await host.call("play_step", {"frames": 1000, "world": world}))["frame"] == 1000
+                hashes.append((await host.call("world_info", {"hash": True, "world": world}))["stateHash"])
+            await next_event(events, "world_ended", lambda data, world=world: data["world"] == world)
+        assert hashes[0] == hashes[1] != (await host.call("world_info", {"hash": True}))["stateHash"]
+
+
+@pytest.mark.heavy
+async def test_workers_are_let_into_a_copy_and_their_failure_fails_only_a_playtest():
+    entered = []
+
+    @tool(ns="script", primary=False, alias=True)
+    async def guest_enter_world(call: Call):
+        entered.append(call.stamp.world)
+        raise ValueError("no mods today")
+
+    async with tidy_host(workers=["scene"]) as host, background() as nursery:
+        nursery.start_soon(lambda: Worker("guest", [guest_enter_world]).serve(host.project, home=host.home))
+        while not any(it["name"] == "guest" and it["state"] == "serving" for it in await workers_of(host)):
+            await trio.lowlevel.checkpoint()
+        [notice] = (await host.call("play_start"))["notices"]
+        assert "no mods today" in notice
+        with pytest.raises(PieError, match="guest_enter_world failed"):
+            await host.call("world_copy", {"seed": 1})
+        assert entered[0] == "play"
+        await refused(host.call("world_info", {"world": entered[1]}), WORLD_ENDED)
+        await refused(host.call("world_copy", {"seed": 1, "level": "nowhere"}), "NOT_FOUND")
+
+
+async def workers_of(host):
+    return (await host.call("worker_list"))["workers"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("on_purpose", [False, True])
+async def test_when_the_provider_goes_a_copy_ends_and_the_authored_world_keeps_wall_time(on_purpose):
+    async with tidy_host(workers=["scene"]) as host:
+        await host.call("play_start")
+        async with (
+            joined(host.client, "play", Order.MODS) as playing,
+            joined(host.client, "authored", Order.TREES) as editing,
+        ):
+            before = await editing.next(editing.frame + 3)
+            assert before.frame >= editing.info.frame + 3
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(refused, playing.next(None), WORLD_ENDED)
+                nursery.start_soon(editing.next, None)
+                await (host.call("worker_restart", {"name": "scene"}) if on_purpose else host.kill("scene"))
+                await editing.wake()
+            woken = editing.frame
+            assert before.frame < woken < (await editing.next(woken + 1)).frame
+
+
+async def test_with_no_provider_the_clock_keeps_wall_time(autojump_clock):
+    class NoScene:
+        async def call(self, name, *_, **__):
+            raise PieError("UNKNOWN_CAPABILITY", f"There is no {name}.")
+
+    async with joined(NoScene(), "authored", Order.TREES) as clock:
+        start = trio.current_time()
+        assert (await clock.next(120)).frame == 120
+        assert trio.current_time() - start == pytest.approx(2)
+        await clock.wake()
+        assert (await clock.next(None)).frame == 121
+    await refused(joined(NoScene(), "play", Order.TREES).__aenter__(), WORLD_ENDED)

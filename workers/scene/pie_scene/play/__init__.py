@@ -1,0 +1,1 @@
+"""Worlds that run: throwaway copies of the level, their clocks, and physics."""

@@ -1,0 +1,84 @@
+"""The copies of the level that are running: making them, letting the other workers in, and ending them."""
+
+import logging
+from collections.abc import Callable
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.frames import ENTER_SUFFIX, PLAY, WORLD_ENDED
+from pie_contracts.host import Manifest
+from pie_contracts.play import WORLD_STARTED, WORLD_STOPPED
+from pie_contracts.wire import AUTHORED
+from pie_scene.play.game import Game
+from pie_scene.play.worlds import CopiedWorld
+from pie_scene.scene import Scene
+from pie_scene.stage import Stage
+from pie_sdk import Call
+from pie_sdk.deputy import Deputy
+
+log = logging.getLogger(__name__)
+
+MOST_COPIES = 8
+
+
+class Copies:
+    def __init__(self, stage: Stage, nursery: trio.Nursery) -> None:
+        self.running: dict[str, CopiedWorld] = {}
+        self._stage = stage
+        self._nursery = nursery
+
+    def named(self, name: str) -> CopiedWorld:
+        if name not in self.running:
+            running = ", ".join([AUTHORED, *self.running])
+            advice = " play_start starts it." if name == PLAY else ""
+            raise PieError(WORLD_ENDED, f'The world "{name[:100]}" is not running. There are: {running}.{advice}')
+        return self.running[name]
+
+    def open(self, name: str, level: Scene, level_name: str, seed: int) -> CopiedWorld:
+        if name in self.running:
+            self.close(self.running[name], "it was started afresh")
+        if len(self.running) >= MOST_COPIES:
+            raise PieError(
+                ErrorCode.TOO_LARGE, f"{MOST_COPIES} copies of the level are running. Wait for a playtest to end."
+            )
+        game = self._stage.copies[name] = Game(name, level)
+        world = self.running[name] = CopiedWorld(game, level_name, seed)
+        self._nursery.start_soon(self._run, world)
+        self.announce(WORLD_STARTED, world)
+        return world
+
+    def close(self, world: CopiedWorld, cause: str) -> None:
+        if self.running.get(world.name) is world:
+            del self.running[world.name], self._stage.copies[world.name]
+            world.end(cause)
+            self.announce(WORLD_STOPPED, world)
+
+    def announce(self, event_type: str, world: CopiedWorld) -> None:
+        self._stage.context.publish(event_type, world.info())
+
+    def notify(self, message: str) -> None:
+        log.warning("%s", message)
+        self._stage.context.publish("notice", {"message": message})
+
+    async def let_in(self, world: CopiedWorld, call: Call, on_failure: Callable[[PieError], None]) -> None:
+        """One at a time and by name, so that those of equal order always join in the same sequence."""
+        context = self._stage.context
+        deputy = Deputy.within(call, context).in_world(world.name)
+        capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
+        for name in sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX)):
+            try:
+                await deputy.call(name)
+            except PieError as error:
+                world.check_running()
+                on_failure(PieError(error.code, f"{name} failed: {error.message}", error.details))
+            world.check_running()
+
+    async def _run(self, world: CopiedWorld) -> None:
+        try:
+            await world.run()
+        except Exception as error:  # A copy may be lost, but not the worker that holds the level.
+            log.exception("A frame failed.")
+            cause = error.message.rstrip(".") if isinstance(error, PieError) else f"a frame failed with {error!r}"
+            self.notify(f'The world "{world.name}" has ended: {cause}.')
+            self.close(world, cause)

@@ -1,0 +1,63 @@
+"""The keyboard of a copy. Input is queued, and arrives at the start of a frame."""
+
+import string
+from collections.abc import Sequence
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+
+_MOST_QUEUED = 1024
+_NAMED = ("space", "up", "down", "left", "right", "enter", "escape", "tab", "backspace", "shift", "control", "alt")
+_KEYS = (*_NAMED, *string.ascii_lowercase, *string.digits, *(f"f{number}" for number in range(1, 13)))
+# As browsers and Unity spell them.
+_SPELLINGS = (
+    {key: key for key in _KEYS}
+    | {" ": "space", "spacebar": "space", "return": "enter", "esc": "escape", "ctrl": "control"}
+    | {f"key{letter}": letter for letter in string.ascii_lowercase}
+    | {f"{prefix}{digit}": digit for prefix in ("digit", "alpha") for digit in string.digits}
+    | {name: way for way in ("up", "down", "left", "right") for name in (f"arrow{way}", f"{way}arrow")}
+    | {
+        name: key
+        for key in ("shift", "control", "alt")
+        for side in ("left", "right")
+        for name in (key + side, side + key)
+    }
+)
+
+
+def key_named(name: str) -> str:
+    if key := _SPELLINGS.get(name.casefold()):
+        return key
+    hint = did_you_mean(name, _SPELLINGS) or f" There are a to z, 0 to 9, f1 to f12, {', '.join(_NAMED)}."
+    raise PieError(ErrorCode.INVALID_ARGUMENTS, f'There is no key "{name}".{hint}')
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        self.held: set[str] = set()
+        self._queue: list[tuple[str, bool]] = []
+
+    def press(self, down: Sequence[str] = (), up: Sequence[str] = (), tap: Sequence[str] = ()) -> None:
+        groups = ((up, False), (down, True), (tap, True), (tap, False))
+        strokes = [(key_named(name), pressed) for names, pressed in groups for name in names]
+        if len(self._queue) + len(strokes) > _MOST_QUEUED:
+            raise PieError(ErrorCode.TOO_LARGE, f"Only {_MOST_QUEUED} key changes can wait. Run some frames first.")
+        self._queue += strokes
+
+    def held_in_the_end(self) -> list[str]:
+        states = dict.fromkeys(self.held, True) | dict(self._queue)
+        return sorted(key for key, pressed in states.items() if pressed)
+
+    def advance(self) -> list[tuple[str, bool]]:
+        """This frame's changes. A key that goes down stays down for the frame, so that a tap is seen."""
+        changes: list[tuple[str, bool]] = []
+        queue, self._queue = self._queue, []
+        postponed = set()
+        for key, pressed in queue:
+            if key in postponed or (not pressed and (key, True) in changes):
+                postponed.add(key)
+                self._queue.append((key, pressed))
+            elif pressed != (key in self.held):
+                self.held ^= {key}
+                changes.append((key, pressed))
+        return changes

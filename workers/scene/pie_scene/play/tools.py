@@ -1,0 +1,194 @@
+"""The capabilities of play mode and of the frame clock."""
+
+import contextlib
+import secrets
+from collections.abc import AsyncIterator
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant
+from pie_contracts.play import (
+    WORLD_PAUSED,
+    WORLD_RESUMED,
+    CopyWorld,
+    GetWorldInfo,
+    InPlay,
+    PressKeys,
+    RuntimeValue,
+    StartPlay,
+    StepPlay,
+    UseRuntime,
+    WorldState,
+)
+from pie_contracts.wire import AUTHORED
+from pie_scene.level_format import decode_level
+from pie_scene.play.copies import Copies
+from pie_scene.play.game import state_hash
+from pie_scene.play.runtime import use_runtime
+from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
+from pie_scene.scene import Scene
+from pie_scene.stage import Stage
+from pie_sdk import Call, tool
+from pie_sdk.roots import resolve_inside
+from pie_sdk.tasks import background
+
+_START_SECONDS = 120.0
+_STEP_SECONDS = 900.0
+
+
+class PlayTools:
+    _stage: Stage
+    _copies: Copies
+    _authored: AuthoredWorld
+
+    @contextlib.asynccontextmanager
+    async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
+        async with background() as nursery:
+            self._stage, self._copies = stage, Copies(stage, nursery)
+            self._authored = AuthoredWorld(lambda: stage.level_name)
+            try:
+                yield
+            finally:
+                for world in list(self._copies.running.values()):
+                    self._copies.close(world, "the scene worker stopped")
+
+    @tool(category=Category.SCENE_OPERATION, timeout=_START_SECONDS)
+    async def play_start(self, args: StartPlay, call: Call) -> WorldState:
+        """Run the game, with physics and mods, in a throwaway copy of the level: the world "play".
+
+        It resumes a paused game if given no arguments, and otherwise starts afresh. Scene tools reach the game with
+        `world: "play"`. Through tool_call there are also play_input, play_step, play_pause and play_stop.
+        """
+        _only_play(call)
+        copies, world = self._copies, self._copies.running.get(PLAY)
+        if world and world.clock.stepped and not args.paused and args.seed is None:
+            world.resume()
+            copies.announce(WORLD_RESUMED, world)
+            return _state(world, f"Resumed the paused game at frame {world.clock.frame}.")
+        lead = "Restarted" if world else "Started"
+        seed = secrets.randbits(31) if args.seed is None else args.seed
+        world = copies.open(PLAY, await self._stage.level.scene(), self._stage.level_name, seed)
+        failures: list[PieError] = []
+        try:
+            await copies.let_in(world, call, failures.append)
+        except BaseException:
+            copies.close(world, "play_start was interrupted")
+            raise
+        for failure in failures:
+            copies.notify(failure.message)
+        if not args.paused:
+            world.resume()
+            copies.announce(WORLD_RESUMED, world)
+        state = _state(world, f"{lead} the game from the level{', paused' if args.paused else ''}.")
+        state.notices = [*(state.notices or ()), *(failure.message for failure in failures)] or None
+        return state
+
+    @tool(category=Category.SCENE_OPERATION, primary=False)
+    async def play_pause(self, args: InPlay, call: Call) -> WorldState:
+        """Pause the running game. play_start resumes it."""
+        world = self._paused(call)
+        return _state(world, f"Paused at frame {world.clock.frame}.")
+
+    @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS)
+    async def play_step(self, args: StepPlay, call: Call) -> WorldState:
+        """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
+        world = self._paused(call)
+        await world.step(args.frames)
+        how = "Stepped to" if world.clock.stepped else "The game was resumed at"
+        return _state(world, f"{how} frame {world.clock.frame}.")
+
+    @tool(category=Category.SCENE_OPERATION, primary=False)
+    async def play_stop(self, args: InPlay, call: Call) -> WorldState:
+        """End the running game, and throw away all that happened in it."""
+        _only_play(call)
+        world = self._copy(call)
+        self._copies.close(world, "it was stopped")
+        return _state(world, f"Stopped the game at frame {world.clock.frame}.")
+
+    @tool(category=Category.SCENE_OPERATION, primary=False)
+    async def play_input(self, args: PressKeys, call: Call) -> WorldState:
+        """Press and release keys in the running game. They arrive with its next frame."""
+        world = self._copy(call)
+        world.game.keyboard.press(args.down, args.up, args.tap)
+        return _state(world, f"The keys arrive in frame {world.clock.frame + 1}.")
+
+    @tool(category=Category.SCENE_OPERATION, primary=False, read_only=True)
+    async def world_info(self, args: GetWorldInfo, call: Call) -> WorldState:
+        """A world's level, seed and frame, whether it is paused, and a hash of the state of its objects."""
+        world = self._world(call)
+        hashed = state_hash(await self._stage.world(call).scene()) if args.hash else None
+        state = _state(world, f'The world "{world.name}" is at frame {world.clock.frame}.')
+        state.state_hash = hashed
+        return state
+
+    @tool(category=Category.DEBUGGING, primary=False)
+    async def scene_runtime(self, args: UseRuntime, call: Call) -> RuntimeValue:
+        """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
+        world, scene = self._world(call), await self._stage.world(call).scene()
+        game = world.game if isinstance(world, CopiedWorld) else None
+        return RuntimeValue(world=world.name, value=use_runtime(args, world.info(), scene, game))
+
+    @tool(kind="rpc", timeout=0)
+    async def world_copy(self, args: CopyWorld, call: Call) -> NoReturn:
+        """Make a stepped copy of a level, which lasts until this call is cancelled."""
+
+        def fail(error: PieError) -> NoReturn:
+            raise error
+
+        level = args.level or self._stage.level_name
+        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await self._level_named(level), level, args.seed)
+        try:
+            await self._copies.let_in(world, call, fail)
+            call.progress(data=world.info().wire())
+            await world.until_ended()
+        finally:
+            self._copies.close(world, "its owner is done with it")
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def frame_join(self, args: JoinFrames, call: Call) -> NoReturn:
+        """Take part in a world's frames until this call is cancelled or the world ends."""
+        await self._world(call).join(args, lambda info: call.progress(data=info.wire()))
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def frame_next(self, args: NextFrame, call: Call) -> Frame:
+        """Finish a frame, and wait for the next one that the participant is due in."""
+        return await self._world(call).next(args)
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def frame_wake(self, args: Participant, call: Call) -> None:
+        """Make a participant due in the next frame."""
+        self._world(call).wake(args.participant)
+
+    def _world(self, call: Call) -> ClockedWorld:
+        return self._authored if call.stamp.world == AUTHORED else self._copy(call)
+
+    def _copy(self, call: Call) -> CopiedWorld:
+        return self._copies.named(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
+
+    def _paused(self, call: Call) -> CopiedWorld:
+        world = self._copy(call)
+        if not world.clock.stepped:
+            world.pause()
+            self._copies.announce(WORLD_PAUSED, world)
+        return world
+
+    async def _level_named(self, name: str) -> Scene:
+        if name == self._stage.level_name:
+            return await self._stage.level.scene()
+        path = resolve_inside(self._stage.context.project / "pie/scenes", f"{name}.json")
+        if not path.is_file():
+            raise PieError(ErrorCode.NOT_FOUND, f'There is no level "{name[:100]}" in pie/scenes.')
+        return await trio.to_thread.run_sync(lambda: decode_level(path.read_bytes(), path))
+
+
+def _only_play(call: Call) -> None:
+    if call.stamp.world not in (AUTHORED, PLAY):
+        problem = f'{call.name} is only for the world "{PLAY}", not "{call.stamp.world[:100]}"'
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}. A playtest's copy is moved by play_step.")
+
+
+def _state(world: ClockedWorld, summary: str) -> WorldState:
+    held = world.game.keyboard.held_in_the_end() if isinstance(world, CopiedWorld) else None
+    return WorldState(**dict(world.info()), summary=summary, held=held)

@@ -1,0 +1,233 @@
+"""Moving a world's clock, and serving the calls of those who take part in its frames."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
+from pie_contracts.wire import AUTHORED
+from pie_scene.play.clock import FrameClock, Seat
+from pie_scene.play.game import Game
+from pie_scene.play.poses import Watch
+from pie_sdk.tasks import Changes
+
+_STEP_SECONDS = 1 / FRAMES_A_SECOND
+_MOST_ARREARS_SECONDS = 0.1
+"""A live game that falls further behind slows down, and does not try to catch up."""
+_BREATH_SECONDS = 0.002
+"""How long frames may hold the event loop, and how long a live game that is behind leaves it to others."""
+
+
+@dataclass(eq=False)
+class _Member:
+    seat: Seat
+    watch: Watch = field(default_factory=Watch)
+    last: Frame | None = None
+    waiter: NextFrame | None = None
+
+
+class ClockedWorld(ABC):
+    def __init__(self, name: str, *, stepped: bool) -> None:
+        self.name = name
+        self.clock = FrameClock(stepped=stepped)
+        self._members: dict[str, _Member] = {}
+        self._changes = Changes()
+        self._ended = trio.Event()
+        self._cause = ""
+
+    @abstractmethod
+    def info(self) -> WorldInfo: ...
+
+    async def join(self, request: JoinFrames, on_joined: Callable[[WorldInfo], None]) -> NoReturn:
+        if request.participant in self._members:
+            raise PieError(ErrorCode.NAME_TAKEN, f'"{request.participant}" has already joined "{self.name}".')
+        info = self.info()
+        self._members[request.participant] = _Member(self.clock.join(request.order, events=request.events))
+        try:
+            on_joined(info)
+            await self.until_ended()
+        finally:
+            self._forget(self._members.pop(request.participant))
+            self._changes.announce()
+
+    async def next(self, request: NextFrame) -> Frame:
+        member = self._member(request.participant)
+        seat = member.seat
+        self._receive(member, request)
+        if member.last and request.seen is not None and request.seen < member.last.frame:
+            return member.last
+        member.waiter = request
+        self.clock.wait(seat, request.due)
+        self._changes.announce()
+        try:
+            while not self._has_turn(seat):
+                await self._something_changes(seat)
+                self._member(request.participant)
+                if member.waiter is not request:
+                    raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
+            events, clock = self.clock.take(seat), self.clock
+            member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events, poses=self._news(member))
+            return member.last
+        finally:
+            if member.waiter is request:
+                seat.waiting = False
+
+    def wake(self, participant: str) -> None:
+        self._catch_up()
+        self.clock.wake(self._member(participant).seat)
+        self._changes.announce()
+
+    def end(self, cause: str) -> None:
+        self._cause = cause
+        self._ended.set()
+        self._changes.announce()
+
+    async def until_ended(self) -> NoReturn:
+        await self._ended.wait()
+        raise self._gone()
+
+    def check_running(self) -> None:
+        if self._ended.is_set():
+            raise self._gone()
+
+    def _gone(self) -> PieError:
+        return PieError(WORLD_ENDED, f'The world "{self.name}" has ended: {self._cause}.')
+
+    def _member(self, participant: str) -> _Member:
+        self.check_running()
+        if participant not in self._members:
+            cause = "It has left, or the world that it joined has ended"
+            raise PieError(WORLD_ENDED, f'"{participant}" is not taking part in "{self.name}". {cause}.')
+        return self._members[participant]
+
+    def _has_turn(self, seat: Seat) -> bool:
+        self._catch_up()
+        return self.clock.is_turn_of(seat)
+
+    def _describe(self, level: str, seed: int | None) -> WorldInfo:
+        frame, stepped = self.clock.frame, self.clock.stepped
+        return WorldInfo(
+            world=self.name, level=level, seed=seed, frame=frame, time=frame / FRAMES_A_SECOND, stepped=stepped
+        )
+
+    def _forget(self, member: _Member) -> None:
+        self.clock.leave(member.seat)
+
+    def _catch_up(self) -> None:  # noqa: B027
+        """For a clock that nothing drives."""
+
+    async def _something_changes(self, seat: Seat) -> None:
+        await self._changes.next()
+
+    def _news(self, member: _Member) -> bytes:
+        return b""
+
+    @abstractmethod
+    def _receive(self, member: _Member, request: NextFrame) -> None: ...
+
+
+class AuthoredWorld(ClockedWorld):
+    """Nothing happens in its frames, so its clock is read off the wall, and only those who wait keep a timer."""
+
+    def __init__(self, level_name: Callable[[], str]) -> None:
+        super().__init__(AUTHORED, stepped=False)
+        self._level_name = level_name
+        self._zero = trio.current_time()
+
+    def info(self) -> WorldInfo:
+        self._catch_up()
+        return self._describe(self._level_name(), None)
+
+    def _catch_up(self) -> None:
+        self.clock.begin(int((trio.current_time() - self._zero) * FRAMES_A_SECOND + 1e-6))
+
+    async def _something_changes(self, seat: Seat) -> None:
+        with trio.move_on_at(self._zero + seat.wanted * _STEP_SECONDS):
+            await self._changes.next()
+
+    def _receive(self, member: _Member, request: NextFrame) -> None:
+        if request.watch or request.poses:
+            advice = "Change the level with scene_object_edit, or start a copy with play_start"
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`watch` and `poses` are for copies only. {advice}.")
+
+
+class CopiedWorld(ClockedWorld):
+    """It starts stepped, at frame 0."""
+
+    def __init__(self, game: Game, level: str, seed: int) -> None:
+        super().__init__(game.name, stepped=True)
+        self.game = game
+        self._level = level
+        self._seed = seed
+        self._goal = 0
+        self._stepping = trio.Lock()
+
+    def info(self) -> WorldInfo:
+        return self._describe(self._level, self._seed)
+
+    def pause(self) -> None:
+        self.clock.stepped = True
+
+    def resume(self) -> None:
+        self.clock.resume()
+        self._changes.announce()
+
+    async def step(self, frames: int) -> None:
+        """If it is cancelled, the frame that has begun still runs to its end."""
+        clock = self.clock
+        async with self._stepping:
+            goal = self._goal = clock.frame + frames
+            self._changes.announce()
+            try:
+                await self._changes.until(
+                    lambda: self._ended.is_set() or not clock.stepped or (clock.frame >= goal and clock.settled)
+                )
+            finally:
+                self._goal = 0
+        self.check_running()
+
+    async def run(self) -> None:
+        """Until the world ends."""
+        while not self._ended.is_set():
+            if not self.clock.stepped:
+                await self._run_live()
+            elif self._may_step():
+                rest_at = trio.current_time() + _BREATH_SECONDS
+                self._advance()
+                while self._may_step() and trio.current_time() < rest_at:
+                    self._advance()
+                await trio.lowlevel.checkpoint()
+            else:
+                await self._changes.next()
+
+    async def _run_live(self) -> None:
+        due = -math.inf
+        while not (self.clock.stepped or self._ended.is_set()):
+            due = due if due > trio.current_time() - _MOST_ARREARS_SECONDS else trio.current_time()
+            self._advance()
+            due += _STEP_SECONDS
+            await trio.sleep_until(max(due, trio.current_time() + _BREATH_SECONDS))
+
+    def _may_step(self) -> bool:
+        return self.clock.frame < self._goal and self.clock.settled
+
+    def _advance(self) -> None:
+        frame = self.clock.frame + 1
+        self.clock.begin(frame, self.game.step(frame))
+        self._changes.announce()
+
+    def _receive(self, member: _Member, request: NextFrame) -> None:
+        if request.watch or request.poses:
+            self.game.pose(member.watch, request.watch or (), request.poses)
+
+    def _news(self, member: _Member) -> bytes:
+        return self.game.poses.read(member.watch)
+
+    def _forget(self, member: _Member) -> None:
+        super()._forget(member)
+        self.game.poses.watches.discard(member.watch)
