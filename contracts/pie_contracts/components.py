@@ -1,13 +1,18 @@
 """What an object in a scene can have. Units are glTF's: metres, right-handed, Y up. Angles are degrees."""
 
+import json
+from collections.abc import ValuesView
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic.alias_generators import to_camel
 
 from pie_contracts.model import Model, Vector3
 
 MAX_COORDINATE = 1e15
 MAX_SPEED = 1e6
+MAX_DATA_BYTES = 64 * 1024
+MAX_DATA_DEPTH = 16
 
 
 def _within_range(vector: Vector3) -> Vector3:
@@ -16,6 +21,25 @@ def _within_range(vector: Vector3) -> Vector3:
     return vector
 
 
+def _storable(data: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    values = list(data.values())
+    for _ in range(MAX_DATA_DEPTH):
+        if any(isinstance(value, int) and not -(2**63) <= value < 2**63 for value in values):
+            raise ValueError("a whole number must fit in 64 bits")
+        nests = [value.values() if isinstance(value, dict) else value for value in values]
+        values = [value for nest in nests if isinstance(nest, list | ValuesView) for value in nest]
+    if values:
+        raise ValueError(f"it may be nested {MAX_DATA_DEPTH} deep")
+    try:
+        text = json.dumps(data, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    except ValueError:
+        raise ValueError("NaN and infinity cannot be stored") from None
+    if len(text.encode()) > MAX_DATA_BYTES:
+        raise ValueError(f"it may take {MAX_DATA_BYTES // 1024} KiB as JSON")
+    return data
+
+
+GameData = Annotated[dict[str, JsonValue], AfterValidator(_storable)]
 Coordinates = Annotated[Vector3, AfterValidator(_within_range)]
 HexColor = Annotated[str, Field(pattern=r"^#([0-9a-fA-F]{2}){3,4}$", description="sRGB, as #rrggbb or #rrggbbaa.")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -184,6 +208,31 @@ class Components(Frozen):
     collider: Collider | None = None
     character_controller: CharacterController | None = None
     text: ScreenText | None = None
-    data: dict[str, JsonValue] | None = Field(default=None, description="The game's own values.")
+    data: GameData | None = Field(default=None, description="The game's own values.")
     skin: Skin | None = None
     source: Source | None = None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Components) or self.__dict__ != other.__dict__:
+            return False
+        # To Python, 1 is True.
+        return not self.data or json.dumps(self.data, sort_keys=True) == json.dumps(other.data, sort_keys=True)
+
+    def get(self, name: ComponentName) -> object:
+        """The component with this name on the wire, or None."""
+        return getattr(self, _ATTRIBUTES[name])
+
+
+_ATTRIBUTES = {to_camel(attribute): attribute for attribute in Components.model_fields}
+
+SETTABLE: dict[str, type[Component]] = {
+    "mesh": Mesh,
+    "material": Material,
+    "light": Light,
+    "camera": Camera,
+    "rigidBody": RigidBody,
+    "collider": Collider,
+    "characterController": CharacterController,
+    "text": ScreenText,
+}
+"""The typed components that an edit can set."""

@@ -1,10 +1,11 @@
 """The `scene` namespace. Units are glTF's: metres, right-handed, Y up. Angles are Euler degrees, intrinsic YXZ."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Literal, Self, get_args, get_origin
 
-from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema, field_serializer, model_validator
 
-from pie_contracts.components import ComponentName, Components, Coordinates, Primitive, Projection
+from pie_contracts.components import SETTABLE, ComponentName, Components, Coordinates, Layer, Primitive
 from pie_contracts.model import Arguments, JsonObject, Model, Vector3
 from pie_contracts.wire import AUTHORED
 
@@ -17,13 +18,37 @@ def _usable_in_a_path(name: str) -> str:
     return name
 
 
+def as_file_name(name: str) -> str:
+    """The name of a level or a prefab, if it can be a file's on every system."""
+    if not re.fullmatch(r"\w([\w -]{0,58}[\w-])?", name) or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name):
+        raise ValueError("give a name of up to 60 letters, digits, spaces, - and _, with no folder and no .json")
+    return name
+
+
 def _undescribed(schema: JsonObject) -> None:
     schema.pop("description", None)
     for field in schema["properties"].values():
         field.pop("description", None)
+    schema["properties"]["components"] = {"type": "object"}
+
+
+def _component_outlines() -> JsonObject:
+    """Only the fields' names and choices. Their full schemas would be most of what a model reads on every turn."""
+    outlines = {
+        name: ", ".join(
+            f"{field.alias} ({'|'.join(get_args(field.annotation))})"
+            if get_origin(field.annotation) is Literal
+            else str(field.alias)
+            for attribute, field in kind.model_fields.items()
+            if attribute not in ("enabled", "index", "grounded")
+        )
+        for name, kind in SETTABLE.items()
+    } | {"data": "The game's own keys and values."}
+    return {name: {"type": ["object", "null"], "description": outline} for name, outline in outlines.items()}
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_usable_in_a_path)]
+FileName = Annotated[str, AfterValidator(as_file_name)]
 Tags = Annotated[list[Annotated[str, Field(min_length=1, max_length=64)]], Field(max_length=64)]
 _NUMBER = {"type": "number"}
 Color = Annotated[
@@ -38,29 +63,10 @@ Color = Annotated[
         }
     ),
 ]
-
-
-class MeshEdit(Arguments):
-    primitive: Primitive
-
-
-class MaterialEdit(Arguments):
-    color: Color
-
-
-class CameraEdit(Arguments):
-    projection: Projection | None = None
-    fov: float | None = None
-    height: float | None = None
-    aspect: float | None = None
-    near: float | None = None
-    far: float | None = None
-
-
-class ComponentEdits(Arguments):
-    mesh: MeshEdit | None = None
-    material: MaterialEdit | None = None
-    camera: CameraEdit | None = None
+ComponentEdits = Annotated[
+    dict[str, JsonObject | None], WithJsonSchema({"type": "object", "properties": _component_outlines()})
+]
+"""For each component, the fields to set, or None to remove it. The provider checks them."""
 
 
 class InWorld(Arguments):
@@ -86,6 +92,7 @@ class Edit(Arguments):
         description="Its shape, centred and 1 m across. A capsule is 2 m tall, a plane lies flat, a quad faces +Z. "
         "Without it, create makes an empty group.",
     )
+    prefab: FileName | None = Field(default=None, description="For create: make an instance of this saved prefab.")
     position: Coordinates | None = Field(default=None, description="[x, y, z] in metres from its parent. Y is up.")
     rotation: Coordinates | None = Field(default=None, description="Degrees about [x, y, z], in YXZ order.")
     scale: Coordinates | None = Field(default=None, description="Factors along [x, y, z].")
@@ -100,8 +107,11 @@ class Edit(Arguments):
     )
     active: bool | None = Field(default=None, description="False hides it and everything under it.")
     tags: Tags | None = Field(default=None, description="Replaces its tags.")
+    layer: Layer | None = None
     components: ComponentEdits | None = Field(
-        default=None, description="Components to add or change. A camera looks along -Z; fov is vertical, in degrees."
+        default=None,
+        description="Components to add or change: fields left out stay, null removes, and each takes `enabled`. "
+        "Cameras and lights point along -Z. Angles are degrees.",
     )
 
 
@@ -125,6 +135,7 @@ class QueryScene(InWorld):
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description='Such as "House/Door". "House/*" is every child of House.')
     tag: str | None = Field(default=None, description="A tag that it has.")
+    layer: Layer | None = None
     component: ComponentName | None = Field(default=None, description="A component that it has.")
     near: Near | None = Field(default=None, description="Its origin is within `radius` metres of this world position.")
     limit: int = Field(default=20, ge=1, description="How many to return. A page has at most 500.")
@@ -133,6 +144,35 @@ class QueryScene(InWorld):
 
 class InspectObject(InWorld):
     target: str = Field(min_length=1, description=_TARGET)
+
+
+class CastRay(InWorld):
+    origin: Coordinates = Field(description="Where it starts, in the world.")
+    direction: Coordinates | None = Field(default=None, description="Of any length. Give this or `to`.")
+    to: Coordinates | None = Field(default=None, description="Where it ends.")
+    max_distance: float | None = Field(default=None, gt=0, description="In metres.")
+    layers: list[Layer] | None = Field(default=None, description="Only objects on these layers can be hit.")
+    ignore: list[str] = Field(
+        default=[], max_length=1000, description="Objects to pass through, with all under them: ids, paths or names."
+    )
+
+    @model_validator(mode="after")
+    def _points_somewhere(self) -> Self:
+        if (self.direction is None) == (self.to is None):
+            raise ValueError("give either `direction` or `to`")
+        if self.direction == (0, 0, 0) or self.to == self.origin:
+            raise ValueError("the ray points nowhere: `direction` cannot be zero, nor `to` the same as `origin`")
+        return self
+
+
+class SavePrefab(InWorld):
+    target: str = Field(min_length=1, description=_TARGET)
+    name: FileName | None = Field(default=None, description="The prefab's name. By default, the object's.")
+
+
+class OpenLevel(Arguments):
+    name: FileName = Field(description='Such as "main", which is pie/scenes/main.json.')
+    create: bool = Field(default=False, description="Make it, empty, if there is none of that name.")
 
 
 class ImportModel(InWorld):
@@ -154,15 +194,37 @@ class Found(ObjectRef):
     world_position: Vector3
 
 
+class Match(Found):
+    distance: float | None = Field(default=None, description="From the position of `near`.")
+
+
 class ObjectInfo(Found):
     parent: str | None = Field(default=None, description="Its parent's id.")
     active: bool
     tags: list[str]
+    layer: int = 0
     position: Vector3
     rotation: Vector3
     scale: Vector3
     components: Components
     child_count: int
+
+
+class BriefObject(ObjectInfo):
+    """On the wire, its components leave out the fields that have their default values."""
+
+    @field_serializer("components")
+    def _without_defaults(self, components: Components) -> JsonObject:
+        return components.model_dump(exclude_defaults=True)
+
+
+class Bounds(Model):
+    """A box along the world's axes."""
+
+    min: Vector3
+    max: Vector3
+    center: Vector3
+    size: Vector3
 
 
 class SceneResult(Model):
@@ -174,17 +236,45 @@ class SceneResult(Model):
 
 class Page(SceneResult):
     total: int
-    results: list[Found]
+    results: list[Match]
     cursor: str | None = None
 
 
 class Inspected(ObjectInfo, SceneResult):
     active_in_hierarchy: bool
     children: list[ObjectRef]
+    bounds: Bounds | None = Field(default=None, description="Of its mesh and the visible meshes under it.")
+
+
+class RayHit(SceneResult):
+    hit: bool
+    object: ObjectRef | None = None
+    point: Vector3 | None = None
+    normal: Vector3 | None = Field(default=None, description="Of the surface, on the side that the ray came from.")
+    distance: float | None = None
+
+
+class SavedPrefab(SceneResult):
+    prefab: str
+    path: str
+    object_count: int
+
+
+class OpenedLevel(SceneResult):
+    level: str
+    path: str
+    object_count: int
+    created: bool
+
+
+class Library(SceneResult):
+    level: str = Field(description="The one that is open.")
+    levels: list[str]
+    prefabs: list[str]
 
 
 class Edited(SceneResult):
-    objects: list[ObjectInfo] = Field(description="What the edits made or changed, as read back.")
+    objects: list[BriefObject] = Field(description="What the edits made or changed, as read back.")
     created: int
     updated: int
     destroyed: int
@@ -201,7 +291,7 @@ class ModelCounts(Model):
 
 
 class Imported(SceneResult):
-    objects: list[ObjectInfo] = Field(description="The model's root, then its nodes.")
+    objects: list[BriefObject] = Field(description="The model's root, then its nodes.")
     asset: str
     counts: ModelCounts
     warnings: list[str]

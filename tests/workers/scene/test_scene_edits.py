@@ -20,7 +20,10 @@ def test_create_reads_back_and_says_what_it_made():
     result = Driver().edit(action="create", primitive="cube", color="red", position=[0, 1, 0])
     assert result.summary == 'Created cube "Cube" at (0, 1, 0), colour #ff0000.'
     assert result.world == "authored"
-    assert result.objects[0].components.wire() == {"mesh": {"primitive": "cube"}, "material": {"color": "#ff0000"}}
+    assert result.wire()["objects"][0]["components"] == {
+        "mesh": {"primitive": "cube"},
+        "material": {"color": "#ff0000"},
+    }
 
 
 def test_a_name_in_use_makes_a_second_object_and_leaves_the_first(world):
@@ -114,7 +117,7 @@ def test_a_senseless_edit_says_why_and_changes_nothing(world, edit, complaint):
         ({"position": [float("nan"), 0, 0]}, "position"),
         ({"scale": [1e308, 1, 1]}, "scale"),
         ({"name": "a/b"}, "name"),
-        ({"components": {"rigidbody": {}}}, "rigidbody"),
+        ({"layer": 32}, "layer"),
     ],
 )
 def test_a_value_that_cannot_be_held_is_refused_by_name(fields, named):

@@ -3,21 +3,21 @@
 import time
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Camera, Material, Mesh
-from pie_contracts.errors import explain
-from pie_contracts.scene import CameraEdit, ComponentEdits, Edit, Edited, EditScene
+from pie_contracts.components import Components
+from pie_contracts.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_scene.colors import to_hex
+from pie_scene.component_edits import edited
 from pie_scene.names import free_name, resolve
+from pie_scene.prefabs import Prefabs
 from pie_scene.queries import read_back
 from pie_scene.scene import MAX_NEW_OBJECTS, Changes, HierarchyError, Scene, SceneObject, copy_objects
 from pie_scene.summaries import count, describe, listing, values
 
 # A batch holds the event loop, and the kernel kills a worker that stops answering pings.
 _MAX_BATCH_SECONDS = 5.0
-_PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active")
+_PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer")
+_NAMING_COMPONENTS = ("camera", "light", "text")
 
 
 class _Done(NamedTuple):
@@ -25,7 +25,7 @@ class _Done(NamedTuple):
     summary: str
 
 
-def apply_edits(scene: Scene, args: EditScene, changes: Changes) -> Edited:
+def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefabs | None = None) -> Edited:
     """Call it within the transaction that collects `changes`, which takes a failed batch back."""
     if args.edits and (beside := _given(args)):
         raise _wrong(f"Give either `edits` or a single edit. Move {_fields(beside)} into an item of `edits`.")
@@ -36,7 +36,7 @@ def apply_edits(scene: Scene, args: EditScene, changes: Changes) -> Edited:
         try:
             if time.monotonic() > deadline:
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
-            steps.append(_apply(scene, edit, room=room_until - len(scene.objects)))
+            steps.append(_apply(scene, edit, prefabs, room=room_until - len(scene.objects)))
         except PieError as error:
             if not args.edits:
                 raise
@@ -55,13 +55,20 @@ def apply_edits(scene: Scene, args: EditScene, changes: Changes) -> Edited:
     )
 
 
-def _apply(scene: Scene, edit: Edit, room: int) -> _Done:
+def _apply(scene: Scene, edit: Edit, prefabs: Prefabs | None, room: int) -> _Done:
     if edit.action is None:
         raise _wrong("Give an `action`: create, update, duplicate or destroy.")
-    edit = _with_shorthands(edit)
+    if edit.action == "create" and edit.target is not None:
+        raise _wrong("create takes no `target`. Use `name` to name the new object, and `parent` to put it under one.")
+    if edit.action != "create" and edit.prefab:
+        raise _wrong(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
     if edit.parent:  # Now, before a copy can share its name.
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
     try:
+        if edit.prefab:
+            if not prefabs:
+                raise _wrong("A prefab cannot be made here. Use scene_object_edit.")
+            return _instantiate(scene, prefabs.load(edit.prefab), edit, room)
         if edit.action == "create":
             return _create(scene, edit)
         if edit.target is None:
@@ -75,9 +82,7 @@ def _apply(scene: Scene, edit: Edit, room: int) -> _Done:
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
-    if edit.target is not None:
-        raise _wrong("create takes no `target`. Use `name` to name the new object, and `parent` to put it under one.")
-    kind = edit.primitive or ("camera" if edit.components and edit.components.camera else "object")
+    kind = edit.primitive or next((name for name in _NAMING_COMPONENTS if name in (edit.components or {})), "object")
     key, order = scene.new_identity()
     blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, kind.capitalize()))
     _set_fields(scene, blank, edit)
@@ -88,19 +93,29 @@ def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
     if not (fields := _settings(edit)):
         raise _wrong("update needs something to change, such as `position`, `color` or `name`.")
     painted = _set_fields(scene, target, edit)
-    phrases = values(scene, scene.objects[target.id], fields - {"color"} if painted else fields)
+    phrases = values(scene, scene.objects[target.id], fields - {"material"} if painted else fields)
     return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
 
 
 def _duplicate(scene: Scene, target: SceneObject, edit: Edit, room: int) -> _Done:
     originals = scene.subtree(target)
+    subjects, copy = _copy(scene, originals, edit, room)
+    return _Done(subjects, f'Duplicated "{target.name}"{_and_below(originals)} as {copy}.')
+
+
+def _instantiate(scene: Scene, prefab: list[SceneObject], edit: Edit, room: int) -> _Done:
+    subjects, copy = _copy(scene, prefab, edit, room)
+    return _Done(subjects, f'Created {copy}, from the prefab "{edit.prefab}".')
+
+
+def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, room: int) -> tuple[list[str], str]:
+    """The ids to read back, and a description of the copy."""
     if len(originals) > room:
         raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
-    name = edit.name or free_name(scene, target.name)
-    copy = copy_objects(scene, [target.but(name=name), *originals[1:]])[0]
+    root, *rest = originals
+    copy = copy_objects(scene, [root.but(name=edit.name or free_name(scene, root.name)), *rest])[0]
     painted = _set_fields(scene, copy, edit)
-    phrases = [describe(scene, scene.objects[copy.id]), *_paint(scene, painted)]
-    return _Done([copy.id, *painted], f'Duplicated "{target.name}"{_and_below(originals)} as {", ".join(phrases)}.')
+    return [copy.id, *painted], ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
 
 
 def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
@@ -112,50 +127,44 @@ def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
 
 
 def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
-    """Returns the ids of the objects that took the colour in its place, if it has no mesh."""
+    """Returns the ids of the objects that took the material in its place, if it has no mesh."""
     fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
     if edit.tags is not None:
         fields["tags"] = list(dict.fromkeys(edit.tags))
     if "parent" in edit.model_fields_set:
         fields["parent"] = edit.parent or None
     item = item.but(**fields)
-    if edit.primitive:
-        item = item.with_components(mesh=Mesh(primitive=edit.primitive), skin=None)
-    if edit.components and edit.components.camera:
-        item = item.with_components(camera=_camera(item.components.camera, edit.components.camera))
-    material = None if edit.color is None else Material(color=to_hex(edit.color))
-    if material and item.components.mesh:
-        item, material = item.with_components(material=material), None
-    scene.put({item.id: item})
-    if not material:
-        return []
-    meshes = [below for below in scene.subtree(item) if below.components.mesh]
-    if not meshes:
-        raise _wrong(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
-    scene.put({mesh.id: mesh.with_components(material=material) for mesh in meshes})
+    edits = _component_edits(edit)
+    own = edited(item.components, edits) if edits else item.components
+    meshes = []
+    if "material" in edits and not own.mesh and not item.components.material:
+        meshes = [below for below in scene.subtree(item)[1:] if below.components.mesh]
+        if meshes:
+            own = own.model_copy(update={"material": None})
+        elif edit.color is not None:
+            raise _wrong(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
+    scene.put({item.id: item.but(components=own)})
+    if meshes:
+        scene.put(_repainted(meshes, {"material": edits["material"]}))
     return [mesh.id for mesh in meshes]
 
 
-def _camera(old: Camera | None, edit: CameraEdit) -> Camera:
-    projection = edit.projection or (old.projection if old else "perspective")
-    if old and old.projection == projection:
-        base = old.wire()
-    else:
-        base = {"near": 0.1, "far": 1000} | ({"fov": 60} if projection == "perspective" else {"height": 10})
-    try:
-        return Camera.model_validate(base | edit.wire())
-    except ValidationError as error:
-        raise _wrong(f"components.camera: {explain(error)}") from None
+def _repainted(meshes: list[SceneObject], edits: ComponentEdits) -> dict[str, SceneObject | None]:
+    distinct: dict[int, Components] = {id(mesh.components): mesh.components for mesh in meshes}
+    results = {key: edited(components, edits) for key, components in distinct.items()}
+    return {mesh.id: mesh.but(components=results[id(mesh.components)]) for mesh in meshes}
 
 
-def _with_shorthands(edit: Edit) -> Edit:
-    """The same edit, with its mesh as `primitive` and its material as `color`."""
-    for shorthand, component in (("primitive", "mesh"), ("color", "material")):
-        if long_form := getattr(edit.components, component, None):
-            if getattr(edit, shorthand) is not None:
-                raise _wrong(f"`{shorthand}` is short for `components.{component}.{shorthand}`. Give only one.")
-            edit = edit.model_copy(update={shorthand: getattr(long_form, shorthand)})
-    return edit
+def _component_edits(edit: Edit) -> ComponentEdits:
+    """With the shorthands `primitive` and `color` written out."""
+    edits = dict(edit.components or {})
+    color = None if edit.color is None else to_hex(edit.color)
+    for component, field, value in (("mesh", "primitive", edit.primitive), ("material", "color", color)):
+        if value:
+            if (long_form := edits.get(component, {})) is None or field in long_form:
+                raise _wrong(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
+            edits[component] = long_form | {field: value}
+    return edits
 
 
 def _given(edit: Edit) -> set[str]:
@@ -163,13 +172,13 @@ def _given(edit: Edit) -> set[str]:
 
 
 def _settings(edit: Edit) -> set[str]:
-    fields = _given(edit) | edit.model_fields_set & {"parent"} | set((edit.components or ComponentEdits()).wire())
-    return fields - {"action", "target", "components"}
+    fields = _given(edit) | edit.model_fields_set & {"parent"} | set(_component_edits(edit))
+    return fields - {"action", "target", "components", "primitive", "color"}
 
 
 def _paint(scene: Scene, painted: list[str]) -> list[str]:
     meshes = count(len(painted), "mesh", "meshes")
-    return [f"{values(scene, scene.objects[key], ['color'])[0]} on {meshes} under it" for key in painted[:1]]
+    return [f"{values(scene, scene.objects[key], ['material'])[0]} on {meshes} under it" for key in painted[:1]]
 
 
 def _and_below(subtree: list[SceneObject]) -> str:

@@ -3,7 +3,7 @@
 import gc
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -37,6 +37,10 @@ class LevelEncoder:
         if known and known[0] is item:
             return known
         return item, item.model_dump_json(exclude_defaults=True).encode() + b",\n"
+
+
+def encode_level(objects: Iterable[SceneObject]) -> bytes:
+    return LevelEncoder().encode({item.id: item for item in objects})
 
 
 def decode_level(data: bytes, path: Path) -> Scene:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.scene import Found, Inspected, ObjectInfo, ObjectRef, Page, QueryScene
+from pie_contracts.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
 from pie_scene.names import at_path, path_of, resolve
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.summaries import count, describe, listing
@@ -31,10 +31,7 @@ def query(scene: Scene, args: QueryScene) -> Page:
     page = Page(
         summary=f"Found {count(len(matches), 'object')}{': ' if names else ''}{listing(names)}.",
         total=len(matches),
-        results=[
-            Found(id=item.id, name=item.name, path=path_of(scene, item), world_position=space.position(item))
-            for item in shown
-        ],
+        results=[_match(scene, space, item, args) for item in shown],
     )
     if left := len(remaining) - len(shown):
         page.cursor = "{}:{}".format(*shown[-1].rank)
@@ -58,11 +55,11 @@ def inspect(scene: Scene, target: str) -> Inspected:
 
 def read_back(
     scene: Scene, objects: Sequence[SceneObject], limit: int = MAX_LISTED
-) -> tuple[list[ObjectInfo], str | None]:
+) -> tuple[list[BriefObject], str | None]:
     """The first of these objects, and a sentence if that is not all of them."""
     space = WorldSpace(scene)
     infos = [
-        ObjectInfo(
+        BriefObject(
             **dict(item),
             path=path_of(scene, item),
             world_position=space.position(item),
@@ -72,6 +69,12 @@ def read_back(
     ]
     cut = f"Only the first {limit} of {len(objects):,} objects are listed. scene_query finds the rest."
     return infos, cut if len(objects) > limit else None
+
+
+def _match(scene: Scene, space: WorldSpace, item: SceneObject, args: QueryScene) -> Match:
+    position = space.position(item)
+    distance = round(math.dist(position, args.near.position), 6) if args.near else None
+    return Match(id=item.id, name=item.name, path=path_of(scene, item), world_position=position, distance=distance)
 
 
 def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[SceneObject]:
@@ -87,8 +90,10 @@ def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[Sc
         found = [item for item in found if fnmatch.fnmatchcase(item.name.casefold(), pattern)]
     if args.tag:
         found = [item for item in found if args.tag in item.tags]
+    if args.layer is not None:
+        found = [item for item in found if item.layer == args.layer]
     if args.component:
-        found = [item for item in found if getattr(item.components, args.component)]
+        found = [item for item in found if item.components.get(args.component) is not None]
     if near := args.near:
         found = [item for item in found if math.dist(space.position(item), near.position) <= near.radius]
     return found

@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Self, TypeVar
+from functools import lru_cache
+from typing import Annotated, NamedTuple, Self, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pie_contracts.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.scene import Name, Tags
@@ -17,6 +19,24 @@ MAX_NEW_OBJECTS = 20_000
 """In one call, which holds the event loop while it journals them."""
 
 _Key = TypeVar("_Key")
+_NO_FIELDS: set[str] = set()
+_SHARED_BYTES = 1_000
+
+
+def shared_components(values: object) -> Components:
+    """Most objects have the same components as many others, which then take memory and time only once."""
+    if isinstance(values, Components):
+        return values
+    try:
+        text = to_json(values)
+    except PydanticSerializationError:
+        raise ValueError("they must be plain JSON, and not nested without end") from None
+    return _parse_components(text) if len(text) <= _SHARED_BYTES else Components.model_validate(values)
+
+
+@lru_cache(maxsize=4096)
+def _parse_components(text: bytes) -> Components:
+    return Components.model_validate(from_json(text))
 
 
 class SceneObject(Frozen):
@@ -30,7 +50,11 @@ class SceneObject(Frozen):
     position: Coordinates = (0.0, 0.0, 0.0)
     rotation: Coordinates = (0.0, 0.0, 0.0)
     scale: Coordinates = (1.0, 1.0, 1.0)
-    components: Components = Components()
+    components: Annotated[Components, BeforeValidator(shared_components)] = Components()
+
+    def model_post_init(self, _context: object) -> None:
+        # Nothing asks which fields were given, and a set of them for each object would be a third of its memory.
+        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
 
     @property
     def rank(self) -> tuple[int, str]:
@@ -111,7 +135,8 @@ class Scene:
         """The object and everything under it, parents first."""
         found = [root]
         for item in found:
-            found.extend(self.children(item.id))
+            if item.id in self._children:
+                found.extend(self.children(item.id))
         return found
 
     def new_identity(self) -> tuple[str, int]:
@@ -143,7 +168,7 @@ class Scene:
             if original != after:
                 self._changes[key] = Change(original, after)
         for key, (_, after) in step.items():
-            for item in [after] if after else self.children(key):
+            for item in [after] if after else map(self.objects.__getitem__, self.child_ids(key)):
                 self._check_parent(item)
         for before, after in step.values():
             # A new object is checked with its parent, if that is new too.
@@ -151,7 +176,11 @@ class Scene:
                 self._check_branch(before, after)
 
     def _set(self, key: str, item: SceneObject | None) -> None:
-        if old := self.objects.get(key):
+        old = self.objects.get(key)
+        if old and item and (old.name, old.parent, old.order) == (item.name, item.parent, item.order):
+            self.objects[key] = item
+            return
+        if old:
             _unindex(self._named, old.name.casefold(), key)
             _unindex(self._children, old.parent, key)
         if item:
@@ -167,7 +196,8 @@ class Scene:
             raise HierarchyError(item, f'has the parent "{item.parent}", and no object has that id')
 
     def _check_branch(self, before: SceneObject | None, after: SceneObject) -> None:
-        if before and before.parent == after.parent and before.magnification >= after.magnification:
+        stayed = before and before.parent == after.parent
+        if before and stayed and (before.scale == after.scale or before.magnification >= after.magnification):
             return
         if not before and after.magnification == 1 and not self.child_ids(after.id):
             return

@@ -1,0 +1,40 @@
+"""Prefabs: an object and everything under it, kept in a file of the level's format to be made again."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_scene.level_format import decode_level, encode_level
+from pie_scene.scene import MAX_NEW_OBJECTS, SceneObject
+from pie_scene.shelf import Shelf, read_file, stamp_of
+
+PREFABS = "pie/prefabs"
+
+
+class Prefabs:
+    def __init__(self, project: Path) -> None:
+        self.shelf = Shelf(project, PREFABS, "prefab")
+
+    def load(self, name: str) -> list[SceneObject]:
+        """Its root first, and parents before their children."""
+        path = self.shelf.path(name)
+        if not (objects := _read(path, stamp_of(path))):
+            raise self.shelf.missing(name, "scene_prefab_save makes one.")
+        return objects
+
+
+def encode_prefab(subtree: list[SceneObject]) -> bytes:
+    """Ids are kept, so that saving it again changes few lines."""
+    root, *rest = subtree
+    return encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, _stamp: tuple[int, ...]) -> list[SceneObject]:
+    if (data := read_file(path)) is None:
+        return []
+    scene = decode_level(data, path)
+    if len(roots := scene.children(None)) != 1 or len(scene.objects) > MAX_NEW_OBJECTS:
+        rule = f"a prefab has exactly one object with no parent, and at most {MAX_NEW_OBJECTS:,} in all"
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}: {rule}. Mend the file, or save the prefab again.")
+    return scene.subtree(roots[0])

@@ -1,0 +1,61 @@
+"""A folder of the project whose JSON files are known by name: the levels, or the prefabs."""
+
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.scene import as_file_name
+from pie_sdk.roots import resolve_inside
+
+_NAMES_IN_ERROR = 20
+
+
+class Shelf:
+    def __init__(self, project: Path, folder: str, noun: str) -> None:
+        self.folder = folder
+        self._project = project
+        self._noun = noun
+
+    def path(self, name: str) -> Path:
+        try:
+            return resolve_inside(self._project, f"{self.folder}/{as_file_name(name)}.json")
+        except ValueError as error:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{name[:100]}" is not a {self._noun}: {error}.') from None
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in (self._project / self.folder).glob("*.json") if _is_usable(path.stem))
+
+    def spelling(self, name: str) -> str:
+        """As its file has it. Two names that differ only in case would be one file on macOS and Windows."""
+        names = self.names()
+        return name if name in names else next((each for each in names if each.casefold() == name.casefold()), name)
+
+    def missing(self, name: str, advice: str) -> PieError:
+        names = self.names()
+        hint = did_you_mean(name, names) or (f" There are: {', '.join(names[:_NAMES_IN_ERROR])}." if names else "")
+        return PieError(ErrorCode.NOT_FOUND, f'There is no {self._noun} "{name}" in {self.folder}.{hint} {advice}')
+
+
+def _is_usable(name: str) -> bool:
+    try:
+        return bool(as_file_name(name))
+    except ValueError:
+        return False
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """It changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        return (error.errno or 0,)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def read_file(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
