@@ -1,5 +1,34 @@
 """The script worker, put together."""
 
-from pie_sdk import Worker
+import contextlib
+from collections.abc import AsyncIterator
 
-worker = Worker("script")
+from pie_script.compiler import Compiler
+from pie_script.mods.tools import ModTools
+from pie_script.playtests.tools import PlaytestTools
+from pie_script.sandbox.sandbox import Sandboxes
+from pie_script.scripts.tools import ScriptTools
+from pie_sdk import Context, Worker, tools_of
+from pie_sdk.tasks import background
+
+sandboxes = Sandboxes()
+compiler = Compiler(sandboxes)
+scripts = ScriptTools(sandboxes, compiler)
+mods = ModTools(sandboxes, compiler)
+playtests = PlaytestTools(sandboxes, compiler, mods)
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(context: Context) -> AsyncIterator[None]:
+    async with (
+        contextlib.aclosing(sandboxes),
+        background() as nursery,
+        scripts.serving(context),
+        mods.serving(context),
+        playtests.serving(context),
+    ):
+        nursery.start_soon(compiler.keep_warm)
+        yield
+
+
+worker = Worker("script", tools_of(scripts, mods, playtests), lifespan=_lifespan)

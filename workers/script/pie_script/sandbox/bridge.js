@@ -27,7 +27,9 @@
       throw new TypeError(`${where} has ${value}, and the host takes only finite numbers.`);
     }
     if (typeof value === "bigint") throw new TypeError(`"${key}" is a BigInt. Convert it with Number() or String().`);
-    if (ArrayBuffer.isView(value)) return Array.from(value);
+    if (value instanceof Promise) throw new TypeError(`"${key}" is a promise. Put \`await\` before it.`);
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Set || ArrayBuffer.isView(value)) return Array.from(value);
     return typeof value === "string" ? value.toWellFormed() : value;
   }
 
@@ -87,7 +89,7 @@
   }
 
   function fireTimers() {
-    for (const [id, timer] of [...timers].filter(([, each]) => each.due <= now).sort((a, b) => a[1].due - b[1].due)) {
+    for (const [id, timer] of [...timers].filter(([, each]) => each.due <= now + 1e-6).sort((a, b) => a[1].due - b[1].due)) {
       if (!timers.has(id)) continue;
       if (timer.every === null) timers.delete(id);
       else timer.due = now + timer.every;

@@ -7,6 +7,7 @@ import re
 import sys
 import threading
 import time
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -68,16 +69,17 @@ def _thrown(error: JSEvalException) -> str:
     return f"{found[3]} ({found[1]}, line {found[2]})" if (found := re.match(r"(.+?):(\d+): (.*)", first)) else first
 
 
-def _leave_with(parent: psutil.Process) -> None:
+def _leave_with(parent: psutil.Process, busy: threading.Event) -> None:
     """A script that spins keeps the main thread from seeing the pipe close."""
     with contextlib.suppress(psutil.Error):
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+        while busy.wait() and parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(1)
     os._exit(1)
 
 
 def main() -> None:
-    threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1]))], daemon=True).start()
+    busy = threading.Event()
+    threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1])), busy], daemon=True).start()
     orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # V8 writes its last words to stdout.
     context = _Context()
@@ -85,6 +87,7 @@ def main() -> None:
         text_size, poses_size = LENGTHS.unpack(head)
         order, poses = json.loads(orders.read(text_size)), orders.read(poses_size)
         text, written = "{}", b""
+        busy.set()
         try:
             if order.get("reset"):
                 context.close()
@@ -97,10 +100,17 @@ def main() -> None:
             text = _failure("STEP_TIMEOUT", "")
         except JSEvalException as error:
             text = _failure("SCRIPT_ERROR", _thrown(error))
+        busy.clear()
         answers.write(framed(text.encode(errors="replace"), written))
         answers.flush()
-    os._exit(0)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (BrokenPipeError, KeyboardInterrupt):
+        pass  # The worker is gone, or going.
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(0)  # An ordinary exit would wait for a script that is still spinning.

@@ -29,6 +29,7 @@ _LOOK_SECONDS = 0.02
 _MEMORY_SECONDS = 0.1
 _HOUSEKEEPING_SECONDS = 30
 _IDLE = 2
+_IDLE_BYTES = 160 * 1024 * 1024
 
 
 class Message(Model):
@@ -180,6 +181,7 @@ class Sandboxes:
 
     def __init__(self) -> None:
         self._idle: list[Sandbox] = []
+        self._most_idle = _IDLE
         self._open = 0
 
     @contextlib.asynccontextmanager
@@ -193,7 +195,7 @@ class Sandboxes:
             try:
                 yield sandbox
             finally:
-                if sandbox.alive and len(self._idle) < _IDLE:
+                if sandbox.alive and len(self._idle) < self._most_idle:
                     await self._put_back(sandbox)
                 else:
                     await sandbox.close()
@@ -208,12 +210,15 @@ class Sandboxes:
         return await Sandbox.start()
 
     async def _put_back(self, sandbox: Sandbox) -> None:
-        with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError):
+        with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
             await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
-            self._idle.append(sandbox)
-            return
+            # Memory that the process has kept would count against the next script.
+            if len(self._idle) < self._most_idle and sandbox._usage.memory_info().rss < _IDLE_BYTES:
+                self._idle.append(sandbox)
+                return
         await sandbox.close()
 
     async def aclose(self) -> None:
+        self._most_idle = 0
         while self._idle:
             await self._idle.pop().close()

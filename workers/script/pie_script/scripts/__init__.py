@@ -1,0 +1,1 @@
+"""Scripts that export `run(ctx, args)`."""

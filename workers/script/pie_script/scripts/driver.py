@@ -1,0 +1,137 @@
+"""The event loop of one script: its steps in the sandbox, its calls, and its frames."""
+
+from collections import deque
+from collections.abc import Mapping
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import Failure, explain
+from pie_script.sandbox.sandbox import SCRIPT_ERROR, Message, Output, Reply, Sandbox
+from pie_script.scripts.pacing import Pacing
+from pie_script.scripts.requests import Handler
+from pie_script.scripts.task import Task
+from pie_sdk.tasks import Changes, background
+
+_MOST_PENDING = 20_000
+
+
+class Driver:
+    """Calls are served one at a time, in the order in which they were made, by a task that runs `serve_calls`."""
+
+    def __init__(self, task: Task, sandbox: Sandbox, pacing: Pacing, handlers: Mapping[str, Handler]) -> None:
+        self._task = task
+        self._sandbox = sandbox
+        self._pacing = pacing
+        self._handlers = handlers
+        self._budget = task.script.limits.per_step_timeout_ms / 1000
+        self._calls: deque[Message] = deque()
+        """The first is the one being served."""
+        self._serving = False
+        self._stopped = False
+        self._ready: list[Reply] = []
+        self._held: list[Reply] = []
+        """Answers that came after the slice was spent. The next frame lets them through."""
+        self._asking = False
+        self._frame_came = False
+        self._returned = False
+        self._changes = Changes()
+
+    async def run(self, code: str) -> None:
+        """Until `run` has returned and its calls are done. Any other end is a `PieError`."""
+        script = self._task.script
+        self._take(await self._sandbox.load(code, script.file, self._budget))
+        self._take(await self._sandbox.step(self._budget, handler="start", data=script.args, now=self._pacing.now))
+        async with background() as nursery:
+            while not self._returned or self._calls or self._ready or self._held:
+                if self._pacing.stepped:
+                    await self._changes.until(lambda: not self._calls)
+                if not (self._ready or self._frame_came):
+                    await self._wait(nursery)
+                elif not self._frame_came and (self._held or self._pacing.slice_is_spent):
+                    self._held, self._ready = self._held + self._ready, []
+                    await self._wait(nursery)
+                else:
+                    await self._step()
+
+    async def _wait(self, nursery: trio.Nursery) -> None:
+        pacing = self._pacing
+        if self._asking:
+            if self._held or pacing.waits.uncounted:
+                await pacing.hurry()
+        elif self._held or pacing.waits:
+            self._asking = True
+            nursery.start_soon(self._ask_for_frame)
+        elif not self._calls:
+            advice = "Await only ctx's promises and timers, and resolve any that you make."
+            raise PieError(SCRIPT_ERROR, f"It is waiting for a promise that nothing can resolve. {advice}")
+        await self._changes.until(lambda: self._ready or self._frame_came)
+
+    async def _ask_for_frame(self) -> None:
+        over = await self._pacing.advance(to_next=bool(self._held))
+        self._task.frames = self._pacing.waits.frame
+        self._ready, self._held = [*self._held, *self._ready, *(Reply(id=key) for key in over)], []
+        self._asking, self._frame_came = False, True
+        self._changes.announce()
+
+    async def _step(self) -> None:
+        replies, self._ready, self._frame_came = self._ready, [], False
+        frame, now = self._task.frames, self._pacing.now
+        self._take(await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now))
+
+    def _take(self, output: Output) -> None:
+        self._task.logs += output.logs
+        for message in output.messages:
+            if message.kind == "uncaught":
+                raise _thrown(message.data)
+            if message.kind == "returned":
+                self._task.result, self._returned = message.data, True
+            elif message.id is None:
+                raise PieError(SCRIPT_ERROR, "It sent the host a message that only ctx may send.")
+            elif message.kind != "wait":
+                self._calls.append(message)
+            elif isinstance(message.data, int) and message.data > 0:
+                self._pacing.waits.add(message.id, message.data)
+            else:
+                self._ready.append(Reply(id=message.id))
+        if len(self._calls) + len(self._pacing.waits) > _MOST_PENDING:
+            raise PieError(SCRIPT_ERROR, f"It has more than {_MOST_PENDING:,} calls and waits open. Await each one.")
+        self._pacing.set_timer(output.next_timer)
+        self._changes.announce()
+
+    async def serve_calls(self) -> None:
+        while True:
+            await self._changes.until(lambda: self._calls and not self._stopped and not self._task.error)
+            self._serving = True
+            reply = await self._serve(self._calls[0])
+            self._calls.popleft()
+            self._ready.append(reply)
+            self._serving = False
+            self._changes.announce()
+
+    async def _serve(self, request: Message) -> Reply:
+        assert request.id is not None
+        try:
+            if not (handler := self._handlers.get(request.kind)):
+                raise PieError(SCRIPT_ERROR, "The host serves no such request.")
+            return Reply(id=request.id, value=await handler(request.data))
+        except ValidationError as invalid:
+            error = PieError(ErrorCode.INVALID_ARGUMENTS, explain(invalid))
+        except PieError as failure:
+            error = failure
+        name = request.data.get("name") if request.kind == "call" and isinstance(request.data, dict) else None
+        self._task.effects.failed(str(name or request.kind), error)
+        return Reply(id=request.id, error=error.failure())
+
+    async def stop_calls(self) -> None:
+        """Start no other call, and wait for the one in hand."""
+        self._stopped = True
+        await self._changes.until(lambda: not self._serving)
+
+
+def _thrown(data: object) -> PieError:
+    try:
+        return PieError.from_failure(Failure.model_validate(data))
+    except ValidationError:
+        return PieError(SCRIPT_ERROR, "It threw something that cannot be shown.")

@@ -1,0 +1,119 @@
+"""What `ctx` can ask of the host. Every call is made by a deputy of the script's author."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import trio
+from pydantic import Field
+
+from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.host import GetManifest, Manifest
+from pie_contracts.messages import Image, ToolOutput
+from pie_contracts.model import JsonObject
+from pie_script.scripts.effects import Effects
+from pie_sdk import Client
+from pie_sdk.deputy import Deputy
+
+Handler = Callable[[Any], Awaitable[object]]
+"""Given a request's data, which the script may have forged. A `PieError` or `ValidationError` rejects its promise."""
+
+_READ_ONLY = dict.fromkeys(("scene_query", "scene_object_inspect"), True) | {"scene_object_edit": False}
+
+
+class _Listing(Model):
+    namespace: str
+
+
+class _HostCall(Model):
+    namespace: str | None = None
+    name: str = Field(min_length=1, max_length=256)
+    args: JsonObject
+
+
+class Requests:
+    def __init__(self, client: Client, deputy: Deputy, effects: Effects) -> None:
+        self.in_hand: str | None = None
+        """The name of the call that is running."""
+        self._client = client
+        self._deputy = deputy
+        self._effects = effects
+        self._read_only = dict(_READ_ONLY)
+
+    @property
+    def handlers(self) -> dict[str, Handler]:
+        return {
+            "call": self._host_call,
+            "list": self._list,
+            "runtime": self._runtime,
+            "screenshot": self._screenshot,
+            "rollback": self._rollback,
+        }
+
+    async def _host_call(self, data: object) -> object:
+        request = _HostCall.model_validate(data)
+        name, arguments = request.name, request.args
+        if request.namespace is not None:
+            names = [each.name for each in await self._offered(request.namespace)]
+            if name not in names and (name := f"{request.namespace}_{name}") not in names:
+                message = f'The namespace "{request.namespace}" has no "{request.name}".{did_you_mean(name, names)}'
+                raise PieError(ErrorCode.UNKNOWN_CAPABILITY, message)
+        if name not in self._read_only:
+            self._read_only[name] = (await self._manifest(GetManifest(name=name)))[0].read_only
+        return await self._call(name, arguments, writes=not self._read_only[name])
+
+    async def _call(self, name: str, arguments: JsonObject, *, writes: bool, world: str | None = None) -> Any:
+        deputy = self._deputy.in_world(world) if world else self._deputy
+        self.in_hand = name
+        try:
+            result = await deputy.call(name, arguments)
+        except (trio.Cancelled, PieError) as error:
+            if writes and (not isinstance(error, PieError) or error.code == ErrorCode.OUTCOME_UNKNOWN):
+                self._effects.in_doubt.append(name)
+            raise
+        finally:
+            self.in_hand = None
+        if writes:
+            self._effects.applied(name, arguments, result, deputy.stamp.world)
+        return result
+
+    async def _manifest(self, request: GetManifest) -> list[Capability]:
+        return Manifest.model_validate(await self._client.call("manifest", request)).capabilities
+
+    async def _offered(self, namespace: str) -> list[Capability]:
+        listed, person = await self._manifest(GetManifest(namespace=namespace)), self._deputy.stamp.origin == "person"
+        return [each for each in listed if each.enabled and (person or each.kind == "tool")]
+
+    async def _list(self, data: object) -> object:
+        offered = await self._offered(_Listing.model_validate(data).namespace)
+        return [each.model_dump(include={"name", "description", "input_schema", "read_only"}) for each in offered]
+
+    async def _runtime(self, data: object) -> object:
+        arguments = _HostCall.model_validate({"name": "scene_runtime", "args": data}).args
+        return (await self._call("scene_runtime", arguments, writes=arguments.get("op") == "call")).get("value")
+
+    async def _screenshot(self, data: object) -> object:
+        """The picture goes to whoever reads the script's status. The script has no use for it."""
+        arguments = _HostCall.model_validate({"name": "scene_screenshot", "args": data}).args
+        result = await self._call("scene_screenshot", arguments, writes="path" in arguments)
+        self._effects.pictures += [
+            each for each in ToolOutput.model_validate(result).content if isinstance(each, Image)
+        ]
+        return {key: value for key, value in result.items() if key != "content"}
+
+    async def _rollback(self, _data: object) -> object:
+        effects, destroyed, failures = self._effects, 0, []
+        for index, (world, ref) in reversed(list(enumerate(effects.created))):
+            try:
+                await self._call("scene_object_edit", {"action": "destroy", "target": ref.id}, writes=True, world=world)
+                destroyed += 1
+            except PieError as error:
+                if error.code != ErrorCode.NOT_FOUND:  # Otherwise it is gone already.
+                    failures.append(f'"{ref.path}": {error.message}')
+                    continue
+            del effects.created[index]
+        if effects.unidentified:
+            failures.append(
+                f"{effects.unidentified:,} objects from batches were not read back, and are left as they are."
+            )
+        return {"rolledBack": destroyed, "failures": failures}

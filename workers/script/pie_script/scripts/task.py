@@ -1,0 +1,160 @@
+"""One run of a script: what it is, and how far it has come."""
+
+import contextlib
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.messages import Text
+from pie_contracts.model import JsonObject
+from pie_contracts.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
+from pie_script.scripts.effects import MOST_LISTED, Effects
+from pie_script.scripts.requests import Handler
+from pie_sdk.bounding import bounded
+from pie_sdk.deputy import Deputy
+from pie_sdk.peer import new_call_id
+
+
+@dataclass(frozen=True)
+class Script:
+    source: str
+    file: str = "script"
+    """What errors call it. Its suffix gives the language."""
+    name: str | None = None
+    args: JsonObject = field(default_factory=dict)
+    limits: ScriptLimits = field(default_factory=ScriptLimits)
+    preludes: tuple[str, ...] = ()
+    """Our own JavaScript, run before it. See the top of ctx.js."""
+    handlers: Mapping[str, Handler] = field(default_factory=dict)
+    """More kinds of request, for the preludes. They are served in order with the script's other calls."""
+
+
+class Task:
+    """It runs in the world of its deputy's stamp."""
+
+    def __init__(self, script: Script, deputy: Deputy) -> None:
+        self.id = new_call_id()
+        self.script = script
+        self.deputy = deputy
+        self.effects = Effects()
+        self.logs: deque[str] = deque(maxlen=200)
+        self.frames = 0
+        self.result: object = None
+        self.error: PieError | None = None
+        self.ended = trio.Event()
+        self.ended_at = math.inf
+        self.deadline = math.inf
+        self._began = trio.current_time()
+        self._ended_on: datetime | None = None
+        self._scope = trio.CancelScope()
+
+    def fail(self, error: PieError) -> None:
+        """Stop it for good. No more of its code runs, so there is nothing for it to catch. The first cause counts."""
+        if not self.ended.is_set():
+            self.error = self.error or error
+            self._scope.cancel()
+
+    def cancel(self, reason: str | None = None) -> None:
+        self.fail(PieError(ErrorCode.CANCELLED, f"It was cancelled: {reason}" if reason else "It was cancelled."))
+
+    @contextlib.contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """The block ends when the task fails or its deadline passes, and a `PieError` in it fails the task."""
+        self._scope = trio.CancelScope(deadline=self.deadline)
+        if self.error:
+            self._scope.cancel()
+        try:
+            with self._scope:
+                yield
+        except* PieError as errors:
+            self.fail(first_of(errors))
+        if self._scope.cancelled_caught:
+            limit = self.script.limits.total_timeout_ms
+            self.fail(
+                PieError(TOTAL_TIMEOUT, f"It ran for more than {limit:,} ms. Raise `totalTimeoutMs`, or do less.")
+            )
+
+    def allow(self, seconds: float) -> None:
+        self._scope.deadline = self.deadline = self.deadline + seconds
+
+    def end(self) -> None:
+        self.ended_at, self._ended_on = trio.current_time(), datetime.now(UTC)
+        self.ended.set()
+
+    @property
+    def state(self) -> Literal["running", "completed", "failed", "cancelled"]:
+        if not self.ended.is_set():
+            return "running"
+        if self.error:
+            return "cancelled" if self.error.code == ErrorCode.CANCELLED else "failed"
+        return "completed"
+
+    def status(self) -> ScriptStatus:
+        script, effects, state = self.script, self.effects, self.state
+        error = None if state == "running" else self.error
+        name = script.name or script.file
+        outcome = {"running": "is running", "cancelled": "was cancelled"}.get(state, state)
+        summary = f'"{name}" {outcome} (frames: {self.frames:,}; changes applied: {effects.count:,}).'
+        if error:
+            summary += f" {error.code}: {error.message}"
+        return ScriptStatus(
+            content=[Text(text=self._report(summary)), *effects.pictures],
+            is_error=state == "failed" or None,
+            task_id=self.id,
+            name=name,
+            world=self.deputy.stamp.world,
+            status=state,
+            summary=summary,
+            done=state != "running",
+            ok=state == "completed",
+            result=self.result,
+            error_code=error.code if error else None,
+            error_message=error.message if error else None,
+            logs=list(self.logs),
+            refs=[ref for _, ref in effects.created[-MOST_LISTED:]],
+            frames=self.frames,
+            duration_ms=round((min(self.ended_at, trio.current_time()) - self._began) * 1000),
+            total_timeout_ms=script.limits.total_timeout_ms,
+            per_step_timeout_ms=script.limits.per_step_timeout_ms,
+            max_frames=script.limits.max_frames,
+            updated_at=(self._ended_on or datetime.now(UTC)).isoformat(timespec="milliseconds"),
+            applied=effects.count > 0,
+            applied_count=effects.count,
+            applied_operations=list(effects.operations),
+            failed_calls=list(effects.failures),
+            partial=bool(error and (effects.count or effects.in_doubt)),
+            execution_state_unknown=bool(effects.in_doubt),
+        )
+
+    def _report(self, summary: str) -> str:
+        """For a model. The result goes last, where a cut costs least."""
+        effects, lines = self.effects, [summary]
+        if self.state == "running":
+            lines.append(f"taskId: {self.id}")
+        if self.error and effects.count:
+            lines.append("What it applied stays. Do not apply it again when you retry.")
+        if effects.in_doubt:
+            lines.append(f"These may or may not have applied, so check: {', '.join(effects.in_doubt[-5:])}.")
+        failures = [f"{each.name}: {each.code}: {each.message}" for each in effects.failures]
+        lines += _section("appliedOperations", [each.summary for each in effects.operations], effects.count, 20)
+        lines += _section("failedCalls", failures, len(failures), 5)
+        lines += _section("logs", list(self.logs), len(self.logs), 50)
+        if self.result is not None:
+            lines.append(f"result: {bounded(self.result)}")
+        return "\n".join(lines)
+
+
+def first_of(errors: ExceptionGroup[PieError]) -> PieError:
+    first = errors.exceptions[0]
+    return first if isinstance(first, PieError) else first_of(first)
+
+
+def _section(title: str, items: list[str], total: int, most: int) -> list[str]:
+    heading = f"{title} (the last {most} of {total:,}):" if total > most else f"{title}:"
+    return [heading, *(f"- {item[:500]}" for item in items[-most:])] if items else []

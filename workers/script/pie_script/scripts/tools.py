@@ -1,0 +1,138 @@
+"""The capabilities that run and compile scripts."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path, PurePath
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.files import FileWritten, WriteFile
+from pie_contracts.script import (
+    CancelScript,
+    CompiledScript,
+    CompileScript,
+    RunScript,
+    ScriptBrief,
+    Scripts,
+    ScriptStatus,
+    ScriptTask,
+)
+from pie_contracts.wire import OWNER
+from pie_script.compiler import Compiler
+from pie_script.sandbox.sandbox import Sandboxes
+from pie_script.scripts.files import read_source
+from pie_script.scripts.runner import ScriptRunner
+from pie_script.scripts.task import Script, Task
+from pie_sdk import Call, Client, tool
+from pie_sdk.deputy import Deputy
+from pie_sdk.tasks import background
+
+KEPT_SECONDS = 60
+MOST_KEPT = 100
+_STOPPING_SECONDS = 1.5  # Less than the kernel allows for an answer to a cancel.
+_PIE_DIALECT = Path(__file__).with_name("pie_dialect.js")
+
+
+class ScriptTools:
+    _client: Client
+    _runner: ScriptRunner
+    _nursery: trio.Nursery
+
+    def __init__(self, sandboxes: Sandboxes, compiler: Compiler) -> None:
+        self._sandboxes = sandboxes
+        self._compiler = compiler
+        self._tasks: dict[str, Task] = {}
+
+    @contextlib.asynccontextmanager
+    async def serving(self, client: Client) -> AsyncIterator[None]:
+        self._client, self._runner = client, ScriptRunner(client, self._sandboxes, self._compiler)
+        async with background() as self._nursery:
+            yield
+
+    @tool(risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, undoable=True, timeout=0)
+    async def script_run(self, args: RunScript, call: Call) -> ScriptStatus:
+        """Run JavaScript or TypeScript, for work that needs a loop, arithmetic or several frames.
+
+        Await each of: ctx.query(args), ctx.inspect(target) and ctx.edit(args), which are the scene tools;
+        ctx.call(tool, args); ctx.waitFrames(n), ctx.waitSeconds(s); ctx.rollback(), which destroys what it created.
+        ctx.log(...) and what `run` returns come back to you. The skill pie-host-script has the rest.
+        """
+        task = await self._task_for(args, call, Deputy.within(call, self._client))
+        call.progress(data={"taskId": task.id})
+        self._nursery.start_soon(self._runner.run, task)
+        with contextlib.suppress(trio.Cancelled):  # A caller who cancels is still told what was applied.
+            await task.ended.wait()
+        task.cancel()
+        with trio.move_on_after(_STOPPING_SECONDS, shield=True):
+            await task.ended.wait()
+        return task.status()
+
+    @tool(risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, primary=False, recommended_next=["script_status"])
+    async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
+        """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
+        task = await self._task_for(args, call, Deputy.beyond(call, self._client))
+        self._nursery.start_soon(self._runner.run, task)
+        return task.status()
+
+    @tool(read_only=True, category=Category.DEBUGGING, primary=False)
+    async def script_status(self, args: ScriptTask, call: Call) -> ScriptStatus:
+        """See how far a script has come, or how it ended. One that has ended is kept for a minute."""
+        return self._find(args.task_id, call).status()
+
+    @tool(category=Category.SCENE_OPERATION, primary=False)
+    async def script_cancel(self, args: CancelScript, call: Call) -> ScriptStatus:
+        """Stop a script. What it has applied stays."""
+        task = self._find(args.task_id, call)
+        task.cancel(args.reason)
+        await task.ended.wait()
+        return task.status()
+
+    @tool(read_only=True, category=Category.DEBUGGING, primary=False)
+    async def script_list(self, call: Call) -> Scripts:
+        """List the scripts that are running, or that ended in the last minute."""
+        return Scripts(tasks=[ScriptBrief(**dict(task.status())) for task in self._seen_by(call).values()])
+
+    @tool(risk=Risk.MEDIUM, category=Category.COMPILATION, undoable=True, primary=False, timeout=120)
+    async def script_compile(self, args: CompileScript, call: Call) -> CompiledScript:
+        """Compile one TypeScript file, which has no imports, to a JavaScript module with the same lines."""
+        stem, _, suffix = args.path.rpartition(".")
+        if suffix.lower() not in ("ts", "mts"):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.path} is not TypeScript. Give a .ts file.")
+        output = args.output_path or f"{stem}.mjs"
+        if PurePath(output).suffix.lower() not in (".mjs", ".js"):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`outputPath` must end in .mjs or .js, and is {output}.")
+        code = await self._compiler.compile(await read_source(call, args.path), args.path, "esm")
+        written = FileWritten.model_validate(await call.call("write_file", WriteFile(path=output, content=code)))
+        return CompiledScript(summary=f"Compiled {args.path} to {output}.", output_path=output, bytes=written.bytes)
+
+    async def _task_for(self, args: RunScript, call: Call, deputy: Deputy) -> Task:
+        script = Script(
+            source=await read_source(call, args.path) if args.path else args.script or "",
+            file=args.path or "script",
+            name=args.name,
+            args=args.args,
+            limits=args,
+            preludes=(_PIE_DIALECT.read_text("utf-8"),) if args.dialect else (),
+        )
+        task = Task(script, deputy.as_model() if args.path else deputy)
+        self._forget_old()
+        self._tasks[task.id] = task
+        return task
+
+    def _forget_old(self) -> None:
+        ended = sorted((task for task in self._tasks.values() if task.ended.is_set()), key=lambda task: -task.ended_at)
+        for place, task in enumerate(ended):
+            if place >= MOST_KEPT or task.ended_at < trio.current_time() - KEPT_SECONDS:
+                del self._tasks[task.id]
+
+    def _seen_by(self, call: Call) -> dict[str, Task]:
+        self._forget_old()
+        role = call.stamp.role
+        return {key: task for key, task in self._tasks.items() if role in (OWNER, task.deputy.stamp.role)}
+
+    def _find(self, task_id: str, call: Call) -> Task:
+        if task := self._seen_by(call).get(task_id):
+            return task
+        advice = f"One that has ended is kept for {KEPT_SECONDS} s, and none outlasts a restart of the script worker."
+        raise PieError(ErrorCode.NOT_FOUND, f'There is no script "{task_id[:100]}". {advice}')
