@@ -1,0 +1,106 @@
+"""`piehost playtest`."""
+
+import base64
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+import click
+
+from pie_cli.command import json_option, on_trio, project_option, yes_option
+from pie_cli.hosts import private_host, project_host
+from pie_cli.terminal import show, show_json
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.messages import Image
+from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestResult
+from pie_sdk import Client, trust
+from pie_sdk.discovery import host_around, project_around, running_hosts
+from pie_sdk.home import private_folder, state_folder
+from pie_sdk.script_files import read_script, scripts_in
+from pie_sdk.settings import read_project_file
+
+_IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions")
+_LOGS_SHOWN = 20
+
+
+@click.command("playtest")
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--seed", "seeds", type=int, multiple=True, default=[1], help="1 by default. Repeat it to try several.")
+@click.option("--level", help="By default, the one that is open, or main.")
+@click.option("--max-frames", type=int, help="7200 by default, which is two minutes.")
+@click.option("--screenshot", "frames", type=int, multiple=True, metavar="FRAME", help="Take a picture of this frame.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The folder for pictures.")
+@project_option
+@yes_option
+@json_option
+@on_trio
+async def playtest_command(
+    files: tuple[Path, ...],
+    seeds: tuple[int, ...],
+    level: str | None,
+    max_frames: int | None,
+    frames: tuple[int, ...],
+    out: Path | None,
+    project: Path | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Run playtests: these files, or all in pie/playtests/. Starts a host if the project has none."""
+    project = (project or project_around(files[0].parent if files else Path.cwd()) or Path.cwd()).resolve()
+    options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
+    paths, results = _playtests(files, project), []
+    async with _host(project, yes=yes) as client:
+        for path in paths:
+            for seed in seeds:
+                request = {"path": str(path), "seed": seed} | {k: v for k, v in options.items() if v is not None}
+                results.append(result := PlaytestResult.model_validate(await client.call("playtest_run", request)))
+                _keep_pictures(result, out or private_folder(state_folder(project) / "playtests"))
+                if not as_json:
+                    _show(result)
+    failed = sum(result.verdict == "failed" for result in results)
+    if as_json:
+        listed = [result.model_dump(exclude={"content", "is_error"}, exclude_none=True) for result in results]
+        show_json({"ok": not failed, "results": listed})
+    else:
+        show(f"\n{len(results) - failed} passed, {failed} failed.")
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
+    paths = [file.resolve() if file.exists() else project / file for file in files]
+    for path in paths:
+        read_script(project, path)  # A misspelled name fails before anything has run.
+    if not (paths := paths or scripts_in(project / PLAYTESTS_FOLDER)):
+        advice = "Write one, or see the example's: piehost init --example --project FOLDER"
+        raise PieError(ErrorCode.NOT_FOUND, f"There are no playtests in {project / PLAYTESTS_FOLDER}. {advice}")
+    return paths
+
+
+def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
+    if host_around(project, running_hosts()) or trust.code_of(project):  # A mod may call the project's own tools.
+        return project_host(project, None, None, yes=yes)
+    workers = read_project_file(project).workers
+    return private_host([name for name in workers if name not in _IDLE_WITHOUT_PROJECT_CODE], project)
+
+
+def _keep_pictures(result: PlaytestResult, folder: Path) -> None:
+    images = [block for block in result.content if isinstance(block, Image)]
+    names: list[str] = []
+    for shot, image in zip(result.screenshots, images, strict=True):
+        name = f"{Path(result.name).stem}-seed{result.seed}-{'failure' if shot.of_failure else f'frame{shot.frame}'}"
+        path = folder.resolve() / f"{name}{f'-{names.count(name) + 1}' if name in names else ''}.png"
+        names.append(name)
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(base64.b64decode(image.data))
+        shot.path = str(path)
+
+
+def _show(result: PlaytestResult) -> None:
+    show(f"{'FAIL' if result.failure else 'PASS'}  {result.summary}")
+    details = [*result.warnings, *(f"Frame {shot.frame}: {shot.path}" for shot in result.screenshots)]
+    if result.failure:
+        details += [f"Log: {line}" for line in result.logs[-_LOGS_SHOWN:]]
+    else:
+        details.append(f"stateHash {result.state_hash}, {result.duration_ms / 1000:.1f} s")
+    for line in details:
+        show(f"      {line}")

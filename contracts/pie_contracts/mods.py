@@ -1,0 +1,106 @@
+"""Mods: a game's own scripts, which run frame by frame in a copy of the level."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pie_contracts.errors import Failure
+from pie_contracts.model import Arguments, Model
+
+MOD_FAILED = "MOD_FAILED"
+MODS_FOLDER = "pie/mods"
+
+Phase = Literal["load", "init", "update", "key", "contact", "timer", "call", "dispose"]
+ModName = Annotated[str, Field(min_length=1, max_length=200)]
+Milliseconds = Annotated[float, Field(ge=10, le=600_000)]
+
+
+class InGame(Arguments):
+    world: str | None = Field(default=None, description='A running copy of the level. By default, "play".')
+
+
+class LoadMod(InGame):
+    path: str | None = Field(default=None, min_length=1, description="A .js or .ts file in the project.")
+    source: str | None = Field(default=None, description="Or the code itself.")
+    name: ModName | None = Field(default=None, description='By default, the file\'s without its suffix, or "inline".')
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.path is None) == (self.source is None):
+            raise ValueError("give either `path` or `source`")
+        return self
+
+
+class UnloadMod(InGame):
+    name: ModName
+
+
+class Budgets(Model):
+    """How long a mod's code may run, in milliseconds. Waiting for a call does not count."""
+
+    init_ms: float = 30_000
+    update_ms: float = 2000
+    key_ms: float = 2000
+    dispose_ms: float = 2000
+
+
+class MeasureMods(InGame):
+    name: ModName | None = Field(default=None, description="Only this mod's figures.")
+    reset: bool = Field(default=False, description="Start afresh. The result has the figures from before.")
+    init_ms: Milliseconds | None = Field(default=None, description="A new budget for top-level code and game_init.")
+    update_ms: Milliseconds | None = Field(default=None, description="For game_update and timers.")
+    key_ms: Milliseconds | None = Field(default=None, description="For game_onKey, and collisions and triggers.")
+    dispose_ms: Milliseconds | None = Field(default=None, description="For game_dispose.")
+
+
+class ModFailed(Model):
+    """The data of a `mod_failed` event, which comes once the mod has been unloaded."""
+
+    world: str
+    name: str
+    phase: Phase
+    frame: int
+    error: Failure
+
+    @property
+    def sentence(self) -> str:
+        return f'The mod "{self.name}" failed in its {self.phase} phase: {self.error.message}'
+
+
+class ModInfo(Model):
+    name: str
+    path: str | None = None
+    state: Literal["loading", "running", "failed", "unloaded"]
+    hooks: list[str]
+    failure: ModFailed | None = None
+    logs: list[str] = Field(description="Its latest.")
+
+
+class ModList(Model):
+    world: str
+    summary: str
+    mods: list[ModInfo]
+
+
+class Percentiles(Model):
+    p50: float
+    p95: float
+    p99: float
+    max: float
+
+
+class ModFigures(Model):
+    name: str
+    warming_up: bool
+    frames: int = Field(description="Since the last reset, like `jankFrames` and `budgetAborts`.")
+    jank_frames: int = Field(description="Those whose `frameMs` was more than a sixtieth of a second.")
+    budget_aborts: int
+    samples: int = Field(description="How many of the latest frames the percentiles are of.")
+    script_ms: Percentiles | None = Field(default=None, description="Time in the JavaScript engine.")
+    frame_ms: Percentiles | None = Field(default=None, description="Its whole turn, with any calls that it waited for.")
+
+
+class ModReport(Model):
+    world: str
+    budgets: Budgets
+    mods: list[ModFigures]

@@ -1,0 +1,112 @@
+"""The calls that one mod makes."""
+
+import math
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import trio
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.frames import WORLD_ENDED
+from pie_contracts.model import JsonObject
+from pie_script.mods.deputy import OF_THE_FRAME, CopyDeputy
+from pie_script.mods.surroundings import Surroundings
+from pie_script.sandbox.sandbox import Message, Reply
+
+MOST_UNANSWERED = 10_000
+_PAGE = 500
+
+
+class Request(Model):
+    id: int = 0
+    name: str
+    arguments: JsonObject
+    handles: bool = False
+    """The reply is to be the objects that the call finds or makes, each with its place in the watch list."""
+
+
+class ModCalls:
+    """Scene calls run one at a time, in the order in which they were made. So do the others, if they are `in_order`."""
+
+    def __init__(
+        self, deputy: CopyDeputy, world: Surroundings, nursery: trio.Nursery, on_reply: Callable[[], Awaitable[None]]
+    ) -> None:
+        self.unanswered = 0
+        self.replies: list[Reply] = []
+        self._deputy = deputy
+        self._world = world
+        self._nursery = nursery
+        self._on_reply = on_reply
+        self._queue, queued = trio.open_memory_channel[Request](math.inf)
+        nursery.start_soon(self._answer_in_order, queued)
+
+    def submit(self, message: Message, *, in_order: bool) -> Request:
+        request = Request.model_validate(message.data)
+        request.id = message.id or 0
+        if self.unanswered >= MOST_UNANSWERED:
+            raise PieError(ErrorCode.TOO_LARGE, f"{MOST_UNANSWERED:,} of its calls are unanswered. Await some.")
+        self.unanswered += 1
+        if in_order or request.name in OF_THE_FRAME:
+            self._queue.send_nowait(request)
+        else:
+            self._nursery.start_soon(self._answer, request)
+        return request
+
+    def take_replies(self) -> list[Reply]:
+        replies, self.replies = self.replies, []
+        return replies
+
+    async def _answer_in_order(self, queued: trio.MemoryReceiveChannel[Request]) -> None:
+        async for request in queued:
+            await self._answer(request)
+
+    async def _answer(self, request: Request) -> None:
+        try:
+            value = await (self._handles if request.handles else self._call)(request.name, request.arguments)
+            self.replies.append(Reply(id=request.id, value=value))
+        except PieError as error:
+            self.replies.append(Reply(id=request.id, error=error.failure()))
+        self.unanswered -= 1
+        await self._on_reply()
+
+    async def _call(self, name: str, arguments: JsonObject) -> Any:
+        if name in OF_THE_FRAME and self._world.over:  # Another world may have its name by now.
+            raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
+        return await self._deputy.call(name, arguments)
+
+    async def _handles(self, name: str, arguments: JsonObject) -> list[JsonObject]:
+        match name:
+            case "scene_query":
+                objects = await self._all_matching(arguments)
+            case "scene_object_inspect":
+                objects = [await self._call(name, arguments)]
+            case _:
+                objects = (await self._call("scene_object_edit", arguments))["objects"][:1]
+        return [each | {"place": self._world.watched.place_of(each["id"])} for each in objects]
+
+    async def _all_matching(self, query: JsonObject) -> list[JsonObject]:
+        objects: list[JsonObject] = []
+        paging: JsonObject = {"limit": _PAGE}
+        while True:
+            page = await self._call("scene_query", query | paging)
+            objects += await self._inspected([each["id"] for each in page["results"]])
+            if not page.get("cursor"):
+                return objects
+            paging["cursor"] = page["cursor"]
+
+    async def _inspected(self, ids: list[str]) -> list[JsonObject]:
+        answers: dict[str, JsonObject | PieError] = {}
+
+        async def inspect(target: str) -> None:
+            try:
+                answers[target] = await self._call("scene_object_inspect", {"target": target})
+            except PieError as error:
+                answers[target] = error
+
+        async with trio.open_nursery() as nursery:
+            for target in ids:
+                nursery.start_soon(inspect, target)
+        for answer in answers.values():
+            if isinstance(answer, PieError) and answer.code != ErrorCode.NOT_FOUND:  # Destroyed since the query.
+                raise answer
+        return [answer for target in ids if isinstance(answer := answers[target], dict)]

@@ -1,0 +1,32 @@
+"""Poses that a mod has yet to be shown."""
+
+from collections import deque
+
+from pie_contracts.frames import MOST_WATCHED, POSE
+
+_BUFFER_BYTES = MOST_WATCHED * POSE.size
+
+
+class Inbox:
+    """They wait here until the mod next runs, so that a mod with nothing to do is not woken for them."""
+
+    def __init__(self) -> None:
+        self._batches: deque[tuple[bytes, bool]] = deque()
+        self._size = 0
+
+    @property
+    def overflowing(self) -> bool:
+        return self._size > _BUFFER_BYTES
+
+    def put(self, rows: bytes, *, whole: bool) -> None:
+        self._batches.append((rows, whole))
+        self._size += len(rows)
+
+    def take(self) -> tuple[bytes, list[tuple[int, bool]]]:
+        """As many of the oldest as fit in the sandbox's buffer, with each batch's size and whether it is whole."""
+        taken, room = [], _BUFFER_BYTES
+        while self._batches and len(self._batches[0][0]) <= room:
+            taken.append(self._batches.popleft())
+            room -= len(taken[-1][0])
+        self._size -= _BUFFER_BYTES - room
+        return b"".join(rows for rows, _ in taken), [(len(rows), whole) for rows, whole in taken]

@@ -1,0 +1,293 @@
+"""One mod, from its loading to its teardown."""
+
+import contextlib
+import functools
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import Model, PieError
+from pie_contracts.errors import Failure
+from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
+from pie_contracts.mods import ModFailed, ModInfo, Phase
+from pie_script.mods.calls import ModCalls
+from pie_script.mods.deputy import CopyDeputy
+from pie_script.mods.inbox import Inbox
+from pie_script.mods.surroundings import Surroundings, Workshop
+from pie_script.mods.telemetry import Telemetry
+from pie_script.sandbox.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
+from pie_sdk.tasks import Changes, background
+
+log = logging.getLogger(__name__)
+
+_KEPT_LOGS = 50
+_OUR_SECONDS = 30
+_LAST_CALLS_SECONDS = 5
+_CONTACT_HOOKS = {"collision": "game_onCollision", "trigger": "game_onTrigger"}
+_STALLED = "It waits for something that cannot come. Timers do not run until game_init has returned."
+
+
+@dataclass(frozen=True)
+class ModCode:
+    name: str
+    source: str
+    path: str | None
+    author: CopyDeputy
+
+
+class _Hooks(Model):
+    names: list[str]
+    update_awaits: bool
+
+
+class _Failed(Model):
+    phase: Phase
+    error: Failure
+
+
+@functools.cache
+def _api_source() -> str:
+    parts = (Path(__file__).with_name(name).read_text("utf-8") for name in ("handles.js", "api.js"))
+    return '(() => {{ "use strict";\n{}{}}})()'.format(*parts)
+
+
+class Mod:
+    """`run` owns its sandbox. The world's task gives it each frame, through `play`."""
+
+    _sandbox: Sandbox
+    _calls: ModCalls
+
+    def __init__(self, code: ModCode, workshop: Workshop, world: Surroundings, telemetry: Telemetry) -> None:
+        self.name = code.name
+        self.state: Literal["loading", "running", "failed", "unloaded"] = "loading"
+        self.failure: ModFailed | None = None
+        self._code = code
+        self._workshop = workshop
+        self._world = world
+        self._telemetry = telemetry
+        self._hooks: list[str] = []
+        self._logs: deque[str] = deque(maxlen=_KEPT_LOGS)
+        self._inbox = Inbox()
+        self._written: list[bytes] = []
+        self._frame = world.info.frame
+        self._next_timer: float | None = None
+        self._script_ms = 0.0
+        self._update_awaits = self._returned = self._stopping = self._wants_poses = False
+        self._loaded = trio.Event()
+        self._turn = trio.Lock()
+        self._changes = Changes()
+
+    def info(self) -> ModInfo:
+        hooks, logs = self._hooks, list(self._logs)
+        return ModInfo(
+            name=self.name, path=self._code.path, state=self.state, hooks=hooks, failure=self.failure, logs=logs
+        )
+
+    async def run(self) -> None:
+        try:
+            code = await self._workshop.compiler.compile(self._code.source, self._code.path or self.name, "script")
+            async with self._workshop.sandboxes.open() as self._sandbox:
+                await self._live(code)
+                if self._hooks and self._sandbox.alive:
+                    await self._dispose()
+        except PieError as error:
+            self.fail("load", error.failure())
+        if self.failure:
+            await self._workshop.report(self.failure)
+        self.state = "failed" if self.failure else "unloaded"
+        self._loaded.set()
+        self._changes.announce()
+
+    async def loaded(self) -> None:
+        await self._loaded.wait()
+
+    async def ended(self) -> None:
+        await self._changes.until(lambda: self.state in ("failed", "unloaded"))
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._changes.announce()
+
+    def fail(self, phase: Phase, error: Failure) -> None:
+        """The first failure is the one that counts. That its world has ended under it is none."""
+        if not self.failure and error.code != WORLD_ENDED:
+            info = self._world.info
+            self.failure = ModFailed(world=info.world, name=self.name, phase=phase, frame=info.frame, error=error)
+            if error.code == STEP_TIMEOUT:
+                self._telemetry.note_abort()
+        self.stop()
+
+    def show(self, rows: bytes, *, whole: bool) -> None:
+        if rows and self._wants_poses and not self._stopping:
+            self._inbox.put(rows, whole=whole)
+
+    @property
+    def due(self) -> int | None:
+        """The next frame in which it has something to do, besides events."""
+        if self.state != "running" or self._stopping:
+            return None
+        if "game_update" in self._hooks or self._calls.replies:
+            return self._frame + 1
+        return None if self._next_timer is None else math.ceil(self._next_timer * FRAMES_A_SECOND / 1000 - 1e-6)
+
+    async def play(self, frame: Frame) -> list[bytes]:
+        """Take its turn, and give the rows that it wrote."""
+        if self.state != "running" or self._stopping:
+            return []
+        async with self._turn:
+            began, self._script_ms = time.perf_counter(), 0
+            await self._hear(frame)
+            await self._update(frame)
+            if frame.stepped:
+                await self._resolve_calls("update", self._workshop.budgets.update_ms)
+            if self._script_ms and not self._stopping:
+                self._telemetry.note_frame(self._script_ms, (time.perf_counter() - began) * 1000)
+        if self._stopping and frame.stepped:
+            await self.ended()
+        written, self._written = self._written, []
+        return written
+
+    async def _hear(self, frame: Frame) -> None:
+        keys = [event.key for event in frame.events if event.key and event.started and "game_onKey" in self._hooks]
+        contacts = [event for event in frame.events if _CONTACT_HOOKS.get(event.type) in self._hooks]
+        if keys:
+            await self._step("key", self._workshop.budgets.key_ms, "key", keys)
+        if contacts and not self._stopping:
+            await self._step("contact", self._workshop.budgets.key_ms, "contact", contacts)
+
+    async def _update(self, frame: Frame) -> None:
+        due, dt = self.due, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
+        self._frame = frame.frame
+        if (due is not None and due <= frame.frame) or (self._inbox.overflowing and not self._stopping):
+            timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds
+            settle = self._update_awaits or timer_is_due or bool(self._calls.replies)
+            await self._step("update", self._workshop.budgets.update_ms, "update", dt, settle=settle)
+
+    async def _live(self, code: str) -> None:
+        async with self._calling():
+            async with self._turn:
+                await self._start(code)
+            if not self._stopping:
+                self.state, self._frame = "running", self._world.info.frame
+                self._telemetry.note_load()
+                await self._world.wake()
+                self._loaded.set()
+            await self._changes.until(lambda: self._stopping)
+            async with self._turn:  # A frame that it is in the middle of comes to its end.
+                pass
+
+    async def _start(self, code: str) -> None:
+        info, budget = self._world.info, self._workshop.budgets.init_ms
+        await self._sandbox.load(_api_source(), "pie:mod", _OUR_SECONDS)
+        place = {"world": info.world, "level": info.level, "seed": info.seed or 0, "name": self.name}
+        await self._step("load", _OUR_SECONDS * 1000, "prepare", place)
+        self._script_ms = 0
+        self._take(await self._sandbox.load(code, self._code.path or self.name, budget / 1000))
+        if not self._stopping:
+            await self._step("init", budget, "init")
+            await self._resolve_calls("init", budget)
+        if not (self._returned or self._stopping):
+            self.fail("init", Failure(code=SCRIPT_ERROR, message=_STALLED))
+
+    async def _dispose(self) -> None:
+        budget = self._workshop.budgets.dispose_ms
+        self._script_ms = 0
+        with trio.move_on_after(2 * budget / 1000 + _LAST_CALLS_SECONDS):
+            async with self._calling():
+                await self._step("dispose", budget, "dispose")
+                await self._resolve_calls("dispose", budget)
+
+    @contextlib.asynccontextmanager
+    async def _calling(self) -> AsyncIterator[None]:
+        """Calls that are unanswered when the block ends are cancelled."""
+        async with background() as nursery:
+            self._calls = ModCalls(self._code.author, self._world, nursery, self._on_reply)
+            yield
+
+    async def _on_reply(self) -> None:
+        self._changes.announce()
+        asleep = self.state == "running" and "game_update" not in self._hooks
+        awaited = self._turn.locked() and self._world.info.stepped
+        if asleep and not awaited and len(self._calls.replies) == 1:
+            await self._world.wake()
+
+    async def _resolve_calls(self, phase: Phase, budget_ms: float) -> None:
+        """Stepped, a round's replies arrive together, so that their timing cannot change what the mod does."""
+        calls, together = self._calls, self._world.info.stepped
+
+        def given_up() -> bool:
+            if phase == "dispose":
+                return not self._sandbox.alive
+            return self._stopping or (phase == "init" and self._returned and not together)
+
+        while calls.unanswered or calls.replies:
+            await self._changes.until(lambda: given_up() or not calls.unanswered or (calls.replies and not together))
+            if given_up():
+                return
+            if self._script_ms > budget_ms:
+                message = f"It made call after call for more than {budget_ms:g} ms. Is there an endless loop?"
+                self.fail(phase, Failure(code=STEP_TIMEOUT, message=message))
+                return
+            await self._step(phase, budget_ms, "resume")
+
+    async def _step(
+        self, phase: Phase, budget_ms: float, handler: str, value: object = None, settle: bool = True
+    ) -> None:
+        try:
+            while self._inbox.overflowing:
+                await self._run_handler(budget_ms, "resume", None, settle=True)
+            await self._run_handler(budget_ms, handler, value, settle=settle)
+        except PieError as error:
+            self.fail(phase, error.failure())
+
+    async def _run_handler(self, budget_ms: float, handler: str, value: object, *, settle: bool) -> None:
+        world, (poses, batches) = self._world, self._inbox.take()
+        output = await self._sandbox.step(
+            budget_ms / 1000,
+            handler=handler,
+            data={"frame": world.info.frame, "keys": world.keys, "rows": batches, "value": value},
+            replies=self._calls.take_replies(),
+            now=None if self._stopping else world.milliseconds,  # Its timers end with it.
+            poses=poses,
+            settle=settle,
+            gently=True,  # So that game_dispose can follow an endless loop.
+        )
+        self._take(output)
+
+    def _take(self, output: Output) -> None:
+        self._script_ms += output.ms
+        self._next_timer = output.next_timer
+        self._logs.extend(output.logs)
+        for line in output.logs:
+            log.info("%s: %s", self.name, line)
+        if output.poses:
+            self._written.append(output.poses)
+        try:
+            for message in output.messages:
+                self._obey(message)
+        except ValidationError:
+            raise PieError(SCRIPT_ERROR, "It sent the host something unreadable.") from None
+
+    def _obey(self, message: Message) -> None:
+        match message.kind:
+            case "call":
+                request = self._calls.submit(message, in_order=self._world.info.stepped)
+                self._wants_poses |= request.handles
+            case "hooks":
+                found = _Hooks.model_validate(message.data)
+                self._hooks, self._update_awaits = found.names, found.update_awaits
+            case "returned":
+                self._returned = True
+            case "failed":
+                failed = _Failed.model_validate(message.data)
+                self.fail(failed.phase, failed.error)
+            case "uncaught":
+                self.fail("timer", Failure.model_validate(message.data))

@@ -1,0 +1,163 @@
+"""The capabilities that load, list and measure mods."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.errors import did_you_mean
+from pie_contracts.frames import PLAY, WorldInfo
+from pie_contracts.mods import (
+    MOD_FAILED,
+    MODS_FOLDER,
+    Budgets,
+    InGame,
+    LoadMod,
+    MeasureMods,
+    ModFailed,
+    ModInfo,
+    ModList,
+    ModReport,
+    UnloadMod,
+)
+from pie_contracts.wire import AUTHORED
+from pie_script.compiler import Compiler
+from pie_script.mods.deputy import CopyDeputy
+from pie_script.mods.mod import ModCode
+from pie_script.mods.surroundings import OnFailure, Workshop
+from pie_script.mods.world import ModWorld
+from pie_script.sandbox.sandbox import Sandboxes
+from pie_sdk import Call, Context, tool
+from pie_sdk.script_files import read_script, scripts_in
+from pie_sdk.tasks import background
+
+
+class ModTools:
+    _workshop: Workshop
+    _nursery: trio.Nursery
+
+    def __init__(self, sandboxes: Sandboxes, compiler: Compiler) -> None:
+        self._sandboxes = sandboxes
+        self._compiler = compiler
+        self._worlds: dict[str, ModWorld] = {}
+
+    @contextlib.asynccontextmanager
+    async def serving(self, context: Context) -> AsyncIterator[None]:
+        self._workshop = Workshop(context, self._sandboxes, self._compiler)
+        async with background() as self._nursery:
+            yield
+
+    @contextlib.contextmanager
+    def watching(self, world: str, on_failure: OnFailure) -> Iterator[None]:
+        """A stepped world stays at the frame in which a mod failed until `on_failure` returns."""
+        self._workshop.on_failure[world] = on_failure
+        try:
+            yield
+        finally:
+            del self._workshop.on_failure[world]
+
+    def mods_in(self, name: str) -> list[ModInfo]:
+        world = self._worlds.get(name)
+        return [mod.info() for mod in world.mods.values()] if world and not world.over else []
+
+    @tool(primary=False, alias=True, timeout=0)
+    async def mods_enter_world(self, call: Call) -> None:
+        """Load the project's mods into a new copy of the level."""
+        if forerunner := self._running(call):
+            forerunner.end()
+        if paths := scripts_in(self._workshop.context.project / MODS_FOLDER):
+            codes = [self._from_file(str(path), None, call) for path in paths]
+            names = [code.name for code in codes]
+            if twice := next((name for name in names if names.count(name) > 1), None):
+                raise PieError(MOD_FAILED, f'Two files in {MODS_FOLDER} are both the mod "{twice}". Remove one.')
+            await self._load(codes, call)
+
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"])
+    async def mod_load(self, args: LoadMod, call: Call) -> ModInfo:
+        """Load a mod (game_init, game_update, game_onKey...) into the running game, in place of one of its name.
+
+        Those in pie/mods/ are loaded when play starts. Use this to reload one after a change, or to try code out.
+        """
+        if args.path:
+            code = self._from_file(args.path, args.name, call)
+        else:
+            code = ModCode(args.name or "inline", args.source or "", None, self._deputy(call))
+        return (await self._load([code], call))[0]
+
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0)
+    async def mod_unload(self, args: UnloadMod, call: Call) -> ModInfo:
+        """Stop a mod in the running game, after its game_dispose."""
+        world = self._running(call)
+        if not (mod := world and await world.unload(args.name)):
+            raise _no_such_mod(args.name, call, list(world.mods) if world else [])
+        return mod.info()
+
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True)
+    async def mod_list(self, args: InGame, call: Call) -> ModList:
+        """List the running game's mods, with their logs, and the error of any that has failed."""
+        name = (await _world_info(call)).world
+        mods = self.mods_in(name)
+        states = ", ".join(f"{mod.name} ({mod.state})" for mod in mods) or "none"
+        return ModList(world=name, summary=f'Mods in "{name}": {states}.', mods=mods)
+
+    @tool(primary=False, category=Category.DEBUGGING)
+    async def mod_perf(self, args: MeasureMods, call: Call) -> ModReport:
+        """Show how long the running game's mods take each frame, or set the time budgets of all mods."""
+        world = self._running(call)
+        chosen = world.telemetry if world else {}
+        if args.name:
+            if args.name not in chosen:
+                raise _no_such_mod(args.name, call, list(chosen))
+            chosen = {args.name: chosen[args.name]}
+        changes = {field: value for field in Budgets.model_fields if (value := getattr(args, field))}
+        self._workshop.budgets = budgets = self._workshop.budgets.model_copy(update=changes)
+        report = ModReport(world=_world_of(call), budgets=budgets, mods=[each.figures() for each in chosen.values()])
+        if args.reset:
+            for telemetry in chosen.values():
+                telemetry.reset()
+        return report
+
+    def _deputy(self, call: Call) -> CopyDeputy:
+        return CopyDeputy.beyond(call, self._workshop.context).in_world(_world_of(call))
+
+    def _from_file(self, path: str, name: str | None, call: Call) -> ModCode:
+        shown, source = read_script(self._workshop.context.project, path)
+        return ModCode(name or Path(shown).stem, source, shown, self._deputy(call).as_model())
+
+    def _running(self, call: Call) -> ModWorld | None:
+        world = self._worlds.get(_world_of(call))
+        return None if not world or world.over else world
+
+    async def _load(self, codes: list[ModCode], call: Call) -> list[ModInfo]:
+        info = await _world_info(call)
+        if not (world := self._running(call)):
+            world = self._worlds[info.world] = ModWorld(self._workshop, info, self._nursery)
+            self._nursery.start_soon(self._host, info.world, world)
+        mods = await world.load(codes, info)
+        if failures := [mod.failure for mod in mods if mod.failure]:
+            raise _failed(failures)
+        return mods
+
+    async def _host(self, name: str, world: ModWorld) -> None:
+        await world.run()
+        if self._worlds.get(name) is world:
+            del self._worlds[name]
+
+
+def _world_of(call: Call) -> str:
+    return PLAY if call.stamp.world == AUTHORED else call.stamp.world
+
+
+async def _world_info(call: Call) -> WorldInfo:
+    return WorldInfo.model_validate(await call.call("world_info", {"world": _world_of(call)}))
+
+
+def _no_such_mod(name: str, call: Call, known: list[str]) -> PieError:
+    hint = did_you_mean(name, known) or f" There are: {', '.join(known) or 'none'}."
+    return PieError(ErrorCode.NOT_FOUND, f'No mod in "{_world_of(call)}" is named "{name}".{hint}')
+
+
+def _failed(failures: list[ModFailed]) -> PieError:
+    return PieError(MOD_FAILED, "\n".join(each.sentence for each in failures), {"phase": failures[0].phase})

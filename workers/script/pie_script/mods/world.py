@@ -1,0 +1,115 @@
+"""The mods of one copy of the level. Together they are one participant in its frames."""
+
+import trio
+
+from pie_contracts import PieError
+from pie_contracts.frames import WORLD_ENDED, Frame, Order, WorldInfo
+from pie_contracts.mods import ModInfo
+from pie_script.mods.mod import Mod, ModCode
+from pie_script.mods.surroundings import Surroundings, Workshop
+from pie_script.mods.telemetry import Telemetry
+from pie_sdk.clock import Clock, joined
+from pie_sdk.tasks import Changes
+
+
+class ModWorld:
+    def __init__(self, workshop: Workshop, info: WorldInfo, nursery: trio.Nursery) -> None:
+        self.mods: dict[str, Mod] = {}
+        """In the order of their turns. One that has failed stays until it is unloaded or loaded again."""
+        self.telemetry: dict[str, Telemetry] = {}
+        self._workshop = workshop
+        self._world = Surroundings(info, self._wake)
+        self._nursery = nursery
+        self._clock: Clock | None = None
+        self._populated = False
+        self._changes = Changes()
+
+    async def run(self) -> None:
+        """Until the world ends. It joins after the first loading, so that frame 1 already has the mods' poses."""
+        try:
+            await self._changes.until(lambda: self._populated)
+            async with joined(self._workshop.context, self._world.info.world, Order.MODS, events=True) as self._clock:
+                self._changes.announce()
+                await self._keep_time(self._clock)
+        except PieError as error:
+            for mod in self.mods.values():
+                mod.fail("update", error.failure())
+        finally:
+            self.end()
+
+    @property
+    def over(self) -> bool:
+        return self._world.over
+
+    def end(self) -> None:
+        self._world.over = True
+        for mod in self.mods.values():
+            mod.stop()
+        self._changes.announce()
+
+    async def load(self, codes: list[ModCode], now: WorldInfo) -> list[ModInfo]:
+        """One after another. When it returns, they will have their turns in the next frame."""
+        self._world.info.frame, self._world.info.stepped = max(now.frame, self._world.info.frame), now.stepped
+        try:
+            mods = [await self._load(code) for code in codes]
+        finally:
+            self._populated = True
+            self._changes.announce()
+        await self._changes.until(lambda: self._clock or self.over)
+        return [mod.info() for mod in mods]
+
+    async def unload(self, name: str) -> Mod | None:
+        mod = None
+        while name in self.mods:  # Another call may load one of this name meanwhile.
+            mod = self.mods[name]
+            mod.stop()
+            await mod.ended()
+            if self.mods.get(name) is mod:
+                del self.mods[name]
+        return mod
+
+    async def _load(self, code: ModCode) -> Mod:
+        await self.unload(code.name)
+        if self.over:
+            raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
+        mod = Mod(code, self._workshop, self._world, self.telemetry.setdefault(code.name, Telemetry(code.name)))
+        self.mods = dict(sorted((self.mods | {code.name: mod}).items()))
+        self._nursery.start_soon(mod.run)
+        await mod.loaded()
+        return mod
+
+    async def _wake(self) -> None:
+        if self._clock:
+            await self._clock.wake()
+
+    async def _keep_time(self, clock: Clock) -> None:
+        written: dict[Mod, list[bytes]] = {}
+        watch: list[str] = []
+        while True:
+            watch += self._world.watched.take_unsent()
+            due = min((due for mod in self.mods.values() if (due := mod.due) is not None), default=None)
+            poses = b"".join(rows for batches in written.values() for rows in batches)
+            try:
+                frame = await clock.next(due, watch=watch, poses=poses)
+            except PieError as error:
+                if error.code == WORLD_ENDED or not written:
+                    raise
+                for mod in written:
+                    mod.fail("update", error.failure())
+                written = {}
+            else:
+                watch, written = [], await self._play(frame)
+
+    async def _play(self, frame: Frame) -> dict[Mod, list[bytes]]:
+        self._world.advance(frame)
+        mods, written = list(self.mods.values()), {}
+        for mod in mods:
+            mod.show(frame.poses, whole=True)
+        for mod in mods:
+            if batches := await mod.play(frame):
+                written[mod] = batches
+            for rows in batches:
+                for other in mods:
+                    if other is not mod:
+                        other.show(rows, whole=False)
+        return written

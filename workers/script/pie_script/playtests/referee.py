@@ -1,0 +1,132 @@
+"""What happens around a playtest's script: the clock is moved, events are noted and pictures are taken."""
+
+import contextlib
+from collections import deque
+from collections.abc import AsyncIterator
+from typing import Any, Literal
+
+import trio
+from pydantic import TypeAdapter
+
+from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts.frames import MOST_UNREAD_EVENTS, Order, WorldEvent
+from pie_contracts.messages import Image
+from pie_contracts.model import JsonObject
+from pie_contracts.play import GetWorldInfo, StepPlay, WorldState
+from pie_contracts.playtest import ASSERTION_FAILED, MOST_SCREENSHOTS, RunPlaytest, Shot
+from pie_contracts.screenshot import Screenshot
+from pie_script.scripts.requests import Handler
+from pie_script.scripts.task import Task
+from pie_sdk import Client
+from pie_sdk.clock import Clock, joined
+from pie_sdk.deputy import Deputy
+from pie_sdk.tasks import background
+
+_PICTURE_SIZE = {"width": 960, "height": 540}
+
+
+class _EventFilter(Arguments):
+    type: Literal["key", "collision", "trigger"] | None = None
+    object: str | None = None
+    since: int = 0
+
+    def matches(self, event: WorldEvent) -> bool:
+        names = [name for each in (event.a, event.b) if each for name in (each.id, each.name, each.path)]
+        return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
+
+
+class Referee:
+    """It takes its turn in a frame just before the script, and only if it has something to do."""
+
+    def __init__(self, request: RunPlaytest, deputy: Deputy) -> None:
+        self.pictures: list[tuple[Shot, Image]] = []
+        self.warnings: list[str] = []
+        self.final: WorldState | None = None
+        self._request = request
+        self._deputy = deputy
+        self._frames_to_see = deque(sorted(set(request.screenshots)))
+        self._events: deque[WorldEvent] = deque(maxlen=MOST_UNREAD_EVENTS)
+        self._expectations: list[str] = []
+        self._begun = trio.Event()
+
+    @property
+    def handlers(self) -> dict[str, Handler]:
+        """For the requests that ctx.js makes."""
+        return {
+            "begin": self._begin,
+            "events": self._matching_events,
+            "expect": self._expect,
+            "settle": self._settle,
+            "screenshot": self._scripts_screenshot,
+        }
+
+    @contextlib.asynccontextmanager
+    async def overseeing(self, client: Client, task: Task) -> AsyncIterator[None]:
+        async def failing_the_task(work: Handler, given: object) -> None:
+            try:
+                await work(given)
+            except PieError as error:
+                task.fail(error)
+
+        world = self._deputy.stamp.world
+        async with joined(client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:
+            await self._see(0)
+            nursery.start_soon(failing_the_task, self._watch, clock)
+            nursery.start_soon(failing_the_task, self._move_clock, client)
+            yield
+
+    async def blow_whistle(self, task: Task) -> None:
+        """The script still has its turn, so the world is as the script left it."""
+        if self._expectations:
+            advice = "The script ended in the middle of a ctx.waitUntil."
+            task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
+        self.final = WorldState.model_validate(await self._deputy.call("world_info", GetWorldInfo(hash=True)))
+        self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._frames_to_see]
+        if task.error:
+            await self._try_picture(self.final.frame, of_failure=True)
+
+    async def _move_clock(self, client: Client) -> None:
+        await self._begun.wait()
+        await client.call("play_step", StepPlay(world=self._deputy.stamp.world, frames=self._request.max_frames))
+
+    async def _watch(self, clock: Clock) -> None:
+        while True:
+            frame = await clock.next(self._frames_to_see[0] if self._frames_to_see else None)
+            self._events += frame.events
+            await self._see(frame.frame)
+
+    async def _see(self, frame: int) -> None:
+        if self._frames_to_see and self._frames_to_see[0] == frame:
+            await self._try_picture(self._frames_to_see.popleft())
+
+    async def _try_picture(self, frame: int, *, of_failure: bool = False) -> None:
+        """Whether there can be a picture does not change the verdict."""
+        try:
+            await self._picture(frame, {}, of_failure=of_failure)
+        except PieError as error:
+            self.warnings.append(f"There is no picture of frame {frame}. {error.message}")
+
+    async def _picture(self, frame: int, options: JsonObject, *, of_failure: bool = False) -> Shot:
+        taken = Screenshot.model_validate(await self._deputy.call("scene_screenshot", _PICTURE_SIZE | options))
+        shot = Shot(frame=frame, path=taken.path, of_failure=of_failure)
+        self.pictures += [(shot, block) for block in taken.content if isinstance(block, Image)]
+        return shot
+
+    async def _scripts_screenshot(self, options: Any) -> Shot:
+        if len(self.pictures) + len(self._frames_to_see) >= MOST_SCREENSHOTS:
+            raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MOST_SCREENSHOTS} screenshots.")
+        now = WorldState.model_validate(await self._deputy.call("world_info"))
+        return await self._picture(now.frame, TypeAdapter(JsonObject).validate_python(options))
+
+    async def _begin(self, _data: object) -> None:
+        self._begun.set()
+
+    async def _matching_events(self, data: object) -> list[WorldEvent]:
+        return list(filter(_EventFilter.model_validate(data).matches, self._events))
+
+    async def _expect(self, place: object) -> None:
+        self._expectations.append(str(place))
+
+    async def _settle(self, place: object) -> None:
+        with contextlib.suppress(ValueError):
+            self._expectations.remove(str(place))

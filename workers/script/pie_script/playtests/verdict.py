@@ -1,0 +1,70 @@
+"""A playtest's outcome, for programs and in words."""
+
+import re
+from dataclasses import dataclass, field
+
+from pie_contracts import PieError
+from pie_contracts.messages import Image, Text
+from pie_contracts.playtest import PlaytestFailure, PlaytestResult, Shot
+from pie_sdk.bounding import bounded
+
+_LOGS_FOR_A_MODEL = 40
+_PLACE = re.compile(r".* \((.+), line (\d+)\)$", re.DOTALL)
+
+
+@dataclass
+class Outcome:
+    name: str
+    seed: int
+    frames: int = 0
+    state_hash: str | None = None
+    error: PieError | None = None
+    result: object = None
+    logs: list[str] = field(default_factory=list)
+    pictures: list[tuple[Shot, Image]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def verdict(self, seconds: float) -> PlaytestResult:
+        return PlaytestResult(
+            content=[Text(text=self._report()), *(image for _, image in self.pictures)],
+            is_error=True if self.error else None,
+            name=self.name,
+            verdict="failed" if self.error else "passed",
+            summary=self._summary(),
+            seed=self.seed,
+            frames=self.frames,
+            state_hash=self.state_hash,
+            failure=self._failure(),
+            result=self.result,
+            logs=self.logs,
+            screenshots=[shot for shot, _ in self.pictures],
+            warnings=self.warnings,
+            duration_ms=round(seconds * 1000),
+        )
+
+    def _summary(self) -> str:
+        if self.error:
+            return f"{self.name} failed at frame {self.frames:,} with seed {self.seed}. {self.error.message}"
+        return f"{self.name} passed in {self.frames:,} frames with seed {self.seed}."
+
+    def _failure(self) -> PlaytestFailure | None:
+        if not self.error:
+            return None
+        failure = PlaytestFailure(code=self.error.code, message=self.error.message, frame=self.frames)
+        if place := _PLACE.match(self.error.message):
+            failure.file, failure.line = place[1], int(place[2])
+        return failure
+
+    def _report(self) -> str:
+        lines = [self._summary(), *self.warnings]
+        if self.state_hash:
+            lines.append(f"stateHash: {self.state_hash}")
+        if self.pictures:
+            frames = (f"{shot.frame}{' (the failure)' if shot.of_failure else ''}" for shot, _ in self.pictures)
+            lines.append(f"The pictures are of frames {', '.join(frames)}.")
+        if self.logs:
+            cut = f" (the last {_LOGS_FOR_A_MODEL})" if len(self.logs) > _LOGS_FOR_A_MODEL else ""
+            lines += [f"logs{cut}:", *(f"- {line[:500]}" for line in self.logs[-_LOGS_FOR_A_MODEL:])]
+        if self.result is not None:
+            lines.append(f"result: {bounded(self.result)}")
+        return "\n".join(lines)
