@@ -90,7 +90,7 @@ class Rewinds:
         turns = dict.fromkeys(each.turn for each in reversed(self._history.standing(lambda c: c.session == session_id)))
         for turn in (_Turn(session_id, turn_id, "", False) for turn_id in turns if turn_id):
             found = await self._rewinder.diff(self._history.standing(turn.made), call)
-            if found.total or found.not_undoable:
+            if found.total or found.not_undoable or found.conflicts:
                 return turn.id
         raise PieError(ErrorCode.NOT_FOUND, "No turn of this session has changes that still stand.")
 

@@ -46,7 +46,7 @@ class CallUndo:
             changes = self._changes_of(target)
             found = await self._rewinder.diff(changes, call)
             summary = wording.described(self._named(target), found)
-            if found.total:
+            if found.total or found.conflicts:
                 risky = any(change.risky or not (change.session and _is_by(change, call)) for change in changes)
                 shown = "\n".join(f"{each.action} {each.subject}\n{each.diff or ''}".strip() for each in found.changes)
                 return target, Preview(
