@@ -1,0 +1,32 @@
+"""The latest screenshots, in the project's private folder."""
+
+import contextlib
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_sdk.home import private_folder
+from pie_sdk.storage import writing
+
+KEPT = 48
+
+
+class Album:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def new_path(self) -> Path:
+        """The oldest pictures go, to make room for it."""
+        with writing(self._folder):
+            private_folder(self._folder)
+        for old in sorted(self._folder.glob("*.png"), reverse=True)[KEPT - 1 :]:
+            with contextlib.suppress(OSError):  # On Windows, a viewer may have it open.
+                old.unlink()
+        return self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.png"
+
+    def read(self, name: str) -> bytes:
+        try:
+            return (self._folder / name).read_bytes()
+        except OSError:
+            raise PieError(ErrorCode.NOT_FOUND, f"{name} is not among the latest {KEPT} screenshots.") from None

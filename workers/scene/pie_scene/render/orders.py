@@ -1,0 +1,35 @@
+"""What the worker and its drawing process say to each other, as lines of JSON."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from pie_contracts.components import Coordinates
+from pie_contracts.model import Model
+from pie_contracts.screenshot import Side
+
+
+class Order(Model):
+    """A line for each of the scene's objects follows it."""
+
+    objects: int
+    project: Path
+    output: Path
+    width: int
+    height: int
+    include_ui: bool
+    camera: str | None = Field(description="An id. Without one, the view is fitted to the target or to everything.")
+    target: str | None
+    view: Side | Coordinates
+
+
+class Drawn(Model):
+    image: str = Field(description="A PNG that a model's provider will take, in base64.")
+    in_view: int = Field(description="How many objects can be seen.")
+    largest: list[str] = Field(description="The names of those that fill most of the picture.")
+    warnings: list[str]
+
+
+class Answer(Model):
+    drawn: Drawn | None = None
+    failure: str | None = None

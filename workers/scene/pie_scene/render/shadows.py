@@ -1,0 +1,85 @@
+"""What a light can see."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from pie_scene.render.arrays import Array, column, dot
+from pie_scene.render.view import Projection, View, axes_towards, centres
+
+_SUN_TEXELS, _SPOT_TEXELS, _POINT_TEXELS = 1280, 1024, 512
+_CASCADE = 3.5
+_MOST_CASCADES = 4
+_WIDEST_SPOT = math.radians(65)
+
+
+class ShadowMap:
+    def __init__(self, view: View, casters: Array, size: int) -> None:
+        self._view, self._size = view, size
+        projection = Projection(view, casters)
+        # A lamp shines out of the bulb that it is in, since that shows it only the backs of its faces.
+        among = np.flatnonzero(projection.facing) if view.perspective else np.arange(len(casters))
+        nearest, across = projection.nearest(among, size, size), centres(size)
+        rows = [slice(top, top + 32) for top in range(0, size, 32)]
+        self._depths = np.concatenate([projection.depth(nearest[at], across, -across[at, None]) for at in rows]).ravel()
+
+    def light(self, points: Array, faces: Array) -> tuple[Array, Array]:
+        """Which of the points it covers, and how much light reaches each of those."""
+        view, size = self._view, self._size
+        texel: Array | float = 2 * max(view.half_width, view.half_height) / size
+        if view.perspective:
+            texel = texel * dot(points - column(view.origin), column(view.axes[2]))
+        x, y, depth = view.locate(points + faces * (2.2 * texel))  # Lifted, or a surface would shade itself.
+        depth = depth - texel
+        covered = (np.maximum(np.abs(x), np.abs(y)) < 1 - 3 / size) & (depth > view.near)
+        across, down, depth = (1 + x[covered]) * (size / 2), (1 - y[covered]) * (size / 2), depth[covered]
+        middle = down.astype(np.intp) * size + across.astype(np.intp)
+        steps = [(row, step) for row in (-1, 0, 1) for step in (-1, 0, 1)]
+        taps = [self._depths.take(middle + (row * size + step)) > depth for row, step in steps]
+        light = taps[0].astype(np.float32)
+        edge = np.flatnonzero(np.logical_or.reduce(taps) != np.logical_and.reduce(taps))
+        columns, rows = _spline(across[edge] % 1), _spline(down[edge] % 1)
+        light[edge] = sum(tap[edge] * rows[at // 3] * columns[at % 3] for at, tap in enumerate(taps))
+        return covered, light
+
+
+def _spline(within: Array) -> list[Array]:
+    return [(1 - within) ** 2 / 2, 0.75 - (within - 0.5) ** 2, within**2 / 2]
+
+
+def light_through(maps: list[ShadowMap], points: Array, faces: Array) -> Array:
+    """From 0 to 1. The first map that covers a point decides."""
+    light = np.ones(points.shape[1], np.float32)
+    left = np.arange(len(light))
+    for shadow in maps:
+        covered, found = shadow.light(points, faces)
+        light[left[covered]] = found
+        rest = np.flatnonzero(~covered)
+        left, points, faces = left[rest], points.take(rest, axis=1), faces.take(rest, axis=1)
+    return light
+
+
+def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> list[ShadowMap]:
+    """Fitted to the (3, n) points in view, with finer maps for those at lesser `depths`."""
+    axes = axes_towards(direction)
+    near, far = float(depths.min()), float(depths.max())
+    cascades = min(max(math.ceil(math.log(far / near, _CASCADE)), 1), _MOST_CASCADES)
+    maps = []
+    for start, end in pairwise(np.geomspace(near, far, cascades + 1)):
+        local = axes @ seen[:, (depths >= start * 0.9) & (depths <= end * 1.1)]
+        if local.size and (half := np.ptp(local[:2], axis=1) * 0.55).any():
+            half = np.maximum(half, half.max() / 2)
+            middle = (local.min(axis=1) + local.max(axis=1)) / 2
+            view = View(middle @ axes, axes, half[0], half[1], False, -math.inf, np.ptp(local[2]) + half.max())
+            maps.append(ShadowMap(view, casters, _SUN_TEXELS))
+    return maps
+
+
+def lamp_maps(position: Array, direction: Array, half_angle: float, casters: Array, reach: float) -> list[ShadowMap]:
+    if half_angle <= _WIDEST_SPOT:
+        directions, half, size = [direction], math.tan(half_angle) * 1.05, _SPOT_TEXELS
+    else:
+        directions, half, size = [*np.eye(3), *-np.eye(3)], 1.05, _POINT_TEXELS
+    views = (View(position, axes_towards(each), half, half, True, reach / 4000, reach) for each in directions)
+    return [ShadowMap(view, casters, size) for view in views]

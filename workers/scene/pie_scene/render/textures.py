@@ -1,0 +1,54 @@
+"""Images on surfaces."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from pie_contracts.model import JsonObject
+from pie_scene.render.arrays import Array, rows_at
+
+_LARGEST = 2048
+_CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
+
+
+class Texture:
+    def __init__(self, data: bytes, sampler: JsonObject) -> None:
+        image = Image.open(io.BytesIO(data)).convert("RGBA")
+        image.thumbnail((_LARGEST, _LARGEST))
+        levels = [image]
+        while max(levels[-1].size) > 1:
+            levels.append(levels[-1].reduce(2))
+        self._texels = np.concatenate([np.asarray(level).reshape(-1, 4) for level in levels])
+        self._sizes = np.array([level.size for level in levels], np.int32)
+        self._starts = np.cumsum([0, *self._sizes.prod(axis=1)[:-1]])
+        self._wraps = sampler.get("wrapS"), sampler.get("wrapT")
+        self._blocky = sampler.get("magFilter") == _NEAREST
+
+    def sample(self, uv: Array, footprint: Array) -> Array:
+        """(4, n), as stored, from 0 to 1. `footprint` is how far uv moves in one pixel."""
+        texels = np.fmax(footprint * int(self._sizes[0].max()), 1)
+        level = np.minimum(np.log2(texels), len(self._sizes) - 1).astype(np.intp)
+        width, height = size = rows_at(self._sizes, level)
+        place = np.nan_to_num(uv * size.astype(np.float32) - 0.5)
+        corner = np.floor(place)
+        across, down = np.round(place - corner) if self._blocky else place - corner
+        x, y = corner.astype(np.int32)
+        left, right = (_wrapped(x + step, width, self._wraps[0]) for step in (0, 1))
+        rows = (self._starts[level] + _wrapped(y + step, height, self._wraps[1]) * width for step in (0, 1))
+        upper, lower = (
+            rows_at(self._texels, row + left) * (1 - across) + rows_at(self._texels, row + right) * across
+            for row in rows
+        )
+        blended: Array = (upper + (lower - upper) * down) / 255
+        return blended
+
+
+def _wrapped(index: Array, size: Array, mode: object) -> Array:
+    if mode == _CLAMP:
+        wrapped: Array = np.clip(index, 0, size - 1)
+    elif mode == _MIRROR:
+        wrapped = np.minimum(index % (2 * size), (-1 - index) % (2 * size))
+    else:
+        wrapped = index % size
+    return wrapped

@@ -1,0 +1,135 @@
+"""The screenshot capabilities."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import trio
+
+from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.messages import Image, Text
+from pie_contracts.screenshot import SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
+from pie_scene.names import path_of, resolve
+from pie_scene.render.album import Album
+from pie_scene.render.orders import Drawn, Order
+from pie_scene.render.renderer import DRAW_SECONDS, Renderer
+from pie_scene.scene import Scene, SceneObject
+from pie_scene.stage import Stage
+from pie_scene.summaries import count, listing
+from pie_sdk import Call, tool
+from pie_sdk.ledger import replaced_contents
+from pie_sdk.roots import resolve_inside
+from pie_sdk.storage import writing
+from pie_sdk.tasks import background
+
+
+class ScreenshotTools:
+    _stage: Stage
+    _album: Album
+    _renderer: Renderer
+
+    @contextlib.asynccontextmanager
+    async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
+        self._stage, self._album, self._renderer = stage, Album(stage.context.state / "screenshots"), Renderer()
+        async with background() as nursery:
+            nursery.start_soon(self._renderer.run)
+            yield
+
+    # It records nothing itself. `journaled` has it sent again after a crash, unless it had begun to save.
+    @tool(category=Category.SCENE_OPERATION, journaled=True, timeout=DRAW_SECONDS + 30)
+    async def scene_screenshot(self, args: TakeScreenshot, call: Call) -> Screenshot:
+        """See the scene, to check your work.
+
+        By default it looks through the first camera, or frames everything if there is none. `target` or `view` frames
+        a view of its own.
+        """
+        if args.path:
+            self._destination(args.path)
+        world = self._stage.world(call)
+        scene = await world.scene()
+        camera, target = _camera(scene, args), resolve(scene, args.target) if args.target else None
+        camera_path = camera and path_of(scene, camera)
+        viewpoint = f'through "{camera_path}"' if camera else _framing(scene, target, args)
+        order = Order(
+            objects=len(scene.objects),
+            project=self._stage.context.project,
+            output=self._album.new_path(),
+            width=args.width,
+            height=args.height,
+            include_ui=args.include_ui,
+            camera=camera and camera.id,
+            target=target and target.id,
+            view=args.view or "three-quarter",
+        )
+        drawn = await self._renderer.draw(order, list(scene.objects.values()))
+        path = str(order.output)
+        if args.path:
+            saved = await call.call("scene_screenshot_save", SaveScreenshot(name=order.output.name, path=args.path))
+            path = SavedScreenshot.model_validate(saved).path
+        summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
+        caption = " ".join([summary, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])])
+        return world.with_notices(
+            Screenshot(
+                summary=summary,
+                content=[Text(text=caption), Image(data=drawn.image, mime_type="image/png")],
+                path=path,
+                width=args.width,
+                height=args.height,
+                camera=camera_path,
+                warnings=drawn.warnings,
+            )
+        )
+
+    # A call of its own, so that only a saved screenshot counts as a change, and does so whichever world it shows.
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False, alias=True)
+    async def scene_screenshot_save(self, args: SaveScreenshot, call: Call) -> SavedScreenshot:
+        """Copy a recent screenshot into the project. `scene_screenshot` calls this when it is given a `path`."""
+        path = self._destination(args.path)
+        picture = await trio.to_thread.run_sync(self._album.read, args.name)
+        saved = SavedScreenshot(path=str(path))
+        async with self._stage.ledger.lock:
+            with writing(path):
+                before = await trio.to_thread.run_sync(replaced_contents, path, args.path)
+            await self._stage.ledger.land(call, path, before, picture, saved)
+        return saved
+
+    def _destination(self, given: str) -> Path:
+        path = resolve_inside(self._stage.context.project, given)
+        if path.suffix.lower() != ".png":
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given[:200]}" must end in .png.')
+        return path
+
+
+def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:
+    """One that is asked for by name works even when it is switched off."""
+    if args.target or args.view:
+        return None
+    if args.camera:
+        if not (item := resolve(scene, args.camera)).components.camera:
+            advice = "To look at it, give it as `target`."
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'camera: "{item.name}" has no camera component. {advice}')
+        return item
+    enabled = (item for item in scene.objects.values() if (lens := item.components.camera) and lens.enabled)
+    working = (item for item in enabled if all(each.active for each in scene.lineage(item)))
+    return min(working, key=lambda item: item.rank, default=None)
+
+
+def _framing(scene: Scene, target: SceneObject | None, args: TakeScreenshot) -> str:
+    subject = f'"{path_of(scene, target)}"' if target else "the whole scene"
+    match args.view:
+        case None | "three-quarter":
+            return f"of {subject} from the front right and above"
+        case "top":
+            return f"of {subject} from the top (+X is right, -Z is up)"
+        case str(side):
+            return f"of {subject} from the {side}"
+        case direction:
+            return f"of {subject} from the direction ({', '.join(f'{part:g}' for part in direction)})"
+
+
+def _contents(drawn: Drawn) -> str:
+    if not drawn.in_view:
+        return "nothing in view"
+    others = drawn.in_view - len(drawn.largest)
+    names = [f'"{name}"' for name in drawn.largest]
+    return f"{listing([*names, count(others, 'other object')] if others else names)} in view"
