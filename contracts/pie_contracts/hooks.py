@@ -12,6 +12,7 @@ class HookedCall(Model):
     call_id: str
     name: str
     arguments: JsonObject
+    caller: str = Field(description="Who made the outermost call, as in the audit log.")
     result: Any = Field(default=None, description="For an `after` hook.")
     error: Failure | None = Field(default=None, description="For an `error` hook.")
 

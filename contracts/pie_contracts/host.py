@@ -68,6 +68,7 @@ class Health(Model):
 class GetManifest(Arguments):
     namespace: str | None = Field(default=None, description="Only the capabilities in this namespace.")
     name: str | None = Field(default=None, description="Only this capability. It wins over `namespace`.")
+    starting: str | None = Field(default=None, description="A worker not to wait for: the caller, as it starts.")
 
 
 class Manifest(Model):

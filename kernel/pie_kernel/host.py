@@ -29,6 +29,7 @@ from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call_undo import CallUndo
 from pie_kernel.calls.catalog import Catalog
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.guards import Guards
 from pie_kernel.calls.history import History
 from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.path import CallPath
@@ -97,7 +98,8 @@ class Host:
                     confirmer = Confirmer(settings.confirm, attendance, self._policy, registry)
                     history = stack.enter_context(contextlib.closing(History(self._state / "changes.jsonl")))
                     audit = stack.enter_context(contextlib.closing(Audit(self._state, bus.address.token)))
-                    path = CallPath(registry, self._policy, confirmer, history, audit)
+                    guards = Guards(self._state / "guards.json", registry)
+                    path = CallPath(registry, self._policy, confirmer, history, audit, guards)
                     switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
                     rewinder = Rewinder(self._state, history, path, registry, events, work)
                     stack.callback(rewinder.close)
@@ -109,6 +111,7 @@ class Host:
                     agent = (*self._agent(sessions, path, attendance, work), Rewinds(sessions, history, rewinder, path))
                     registry.provide(tools_of(*core, *calls, *agent))
                     plumbing.start_soon(audit.run)
+                    plumbing.start_soon(guards.remember)
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)

@@ -4,7 +4,7 @@ import importlib.util
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
@@ -70,6 +70,14 @@ class Skills(Table):
     paths: list[str] | None = Field(default=None, description="Searched in order. A later skill overrides an earlier.")
 
 
+class Extensions(Table):
+    paths: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] | None = Field(
+        default=None, description="Searched in order. A later extension overrides an earlier."
+    )
+    hook_seconds: float = Field(default=15, gt=0, description="How long a hook has to answer.")
+    config: dict[str, dict[str, Any]] = Field(default={}, description="Each extension's `api.config`, by its name.")
+
+
 class McpTool(Table):
     risk: Risk | None = None
     primary: bool | None = None
@@ -123,6 +131,7 @@ class ProjectFile(Table):
     files: Files = Field(default_factory=Files)
     web: Web = Field(default_factory=Web)
     skills: Skills = Field(default_factory=Skills)
+    extensions: Extensions = Field(default_factory=Extensions)
     mcp: Mcp = Field(default_factory=Mcp)
     pie_unity: PieUnity = Field(default_factory=PieUnity)
 

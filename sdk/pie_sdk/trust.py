@@ -1,18 +1,21 @@
-"""Whether the user lets the host run a project's own code: its tools and its MCP servers."""
+"""Whether the user lets the host run a project's own code: its tools, extensions and MCP servers."""
 
-import contextlib
+import os
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from pie_contracts import Model, PieError
 from pie_contracts.codec import to_json
+from pie_sdk.extension_files import find_extensions, shown
 from pie_sdk.home import private_folder
-from pie_sdk.settings import McpServer, read_project_file
+from pie_sdk.settings import McpServer, ProjectFile, read_project_file
 from pie_sdk.storage import check_version, write_atomically
 
 TOOLS_FOLDER = "pie/tools"
+_IGNORED = (".", "#", "~", "__pycache__")
 ADVICE = "This project is not trusted. Read what it would run, and then type `piehost trust`."
 
 
@@ -43,13 +46,23 @@ def set_trusted(state: Path, trusted: bool) -> None:
     write_atomically(trust_file(private_folder(state)), to_json(_Decision(trusted=trusted)).encode(), private=True)
 
 
+def python_files(root: Path) -> Iterator[Path]:
+    """Those of a tools folder that are run. Links to folders are not followed."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(_IGNORED)]
+        paths = (Path(parent, name) for name in names if name.endswith(".py") and not name.startswith(_IGNORED))
+        yield from filter(os.path.isfile, paths)
+
+
 def code_of(project: Path) -> list[str]:
     """What the project would have the host run, a line for each."""
-    found = [path.relative_to(project).as_posix() for path in sorted((project / TOOLS_FOLDER).rglob("*.py"))]
-    with contextlib.suppress(PieError):
-        for name, server in read_project_file(project).mcp.servers.items():
-            found.append(f"the MCP server {name}: {_as_line(server)}")
-    return found
+    try:
+        settings = read_project_file(project)
+    except PieError:
+        settings = ProjectFile()
+    extensions = find_extensions(project, settings.extensions).files.values()
+    files = [shown(path, project) for path in (*sorted(python_files(project / TOOLS_FOLDER)), *sorted(extensions))]
+    return files + [f"the MCP server {name}: {_as_line(server)}" for name, server in settings.mcp.servers.items()]
 
 
 def _as_line(server: McpServer) -> str:

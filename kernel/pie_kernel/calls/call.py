@@ -37,7 +37,7 @@ class RoutedCall:
     frame: bool = False
     step: Step | None = None
 
-    is_hook: bool = False
+    hook_for: "RoutedCall | None" = None
     capability: Capability | None = None
     hooked: JsonObject | None = None
     """Its arguments, once they are valid, if hooks apply to it."""

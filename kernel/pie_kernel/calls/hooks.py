@@ -1,16 +1,19 @@
 """Letting workers see, change or block the calls of tools."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import Capability, ErrorCode, PieError
+from pie_contracts.capability import Hook
+from pie_contracts.errors import explain
 from pie_contracts.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.call import RoutedCall, own_call
+from pie_kernel.calls.guards import Guards
 from pie_kernel.core.registry import Entry, Registry
 
 log = logging.getLogger(__name__)
@@ -19,8 +22,9 @@ log = logging.getLogger(__name__)
 class Hooks:
     """They stay in the registry while their worker restarts, so a call waits for them as for any capability."""
 
-    def __init__(self, registry: Registry, run: Callable[[RoutedCall], Awaitable[Any]]) -> None:
+    def __init__(self, registry: Registry, guards: Guards, run: Callable[[RoutedCall], Awaitable[Any]]) -> None:
         self._registry = registry
+        self._guards = guards
         self._run = run
 
     async def apply_to(self, call: RoutedCall, entry: Entry) -> bool:
@@ -31,46 +35,76 @@ class Hooks:
         if not registry.complete() and ((caller := registry.owners.get(call.root.caller)) is None or caller.declared):
             with call.clocks_stopped():
                 await registry.changes.until(registry.complete)
-        return bool(registry.hooks) and not any(above.is_hook for above in call.lineage())
+        return bool(registry.hooks or self._guards.missing()) and not call.root.hook_for
 
     async def before(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> JsonObject:
         """The arguments to go on with. A hook that cannot answer blocks the call."""
-        for name in self._registry.hooks.get("before", ()):
+        if (missing := self._guards.missing()) and missing[1].name != call.root.caller:
+            raise _blocked(call, _unanswered(missing[0], missing[1].failure))
+        for hook in self._each("before", call):
             try:
-                answer = BeforeAnswer.model_validate(await self._ask(name, call, arguments) or {})
-            except (PieError, ValidationError) as error:
-                answer = BeforeAnswer(block=f"a hook that checks calls gave no answer. {error}")
+                answer = BeforeAnswer.model_validate(await self._ask(hook, call, arguments) or {})
+            except ValidationError as error:
+                raise _blocked(call, _unanswered(hook.display_name, f"Its answer: {explain(error)}")) from None
+            except PieError as error:
+                if hook.name not in self._registry.entries:  # The user has removed it meanwhile.
+                    continue
+                raise _blocked(call, _unanswered(hook.display_name, error.message)) from None
             if answer.block is not None:
-                call.decision = "blocked"
-                raise PieError(ErrorCode.BLOCKED, f"{call.name} was not run: {answer.block}")
+                raise _blocked(call, answer.block)
             if answer.arguments is not None:
                 try:
                     call.arguments = arguments = checked(entry, answer.arguments)
                 except PieError as error:
-                    raise PieError(error.code, f"A hook rewrote the arguments. {error.message}") from None
+                    raise PieError(error.code, f"{hook.display_name} rewrote the arguments. {error.message}") from None
         return arguments
 
     async def after(self, call: RoutedCall, arguments: JsonObject, result: Any) -> Any:
         """The call has landed, so a hook that fails changes nothing."""
-        for name in self._registry.hooks.get("after", ()):
-            answer = await self._tell(name, call, arguments, result=result)
+        for hook in self._each("after", call):
+            answer = await self._tell(hook, call, arguments, result=result)
             result = answer.result if answer.replace else result
         return result
 
     async def failed(self, call: RoutedCall, arguments: JsonObject, error: PieError) -> None:
-        for name in self._registry.hooks.get("error", ()):
-            await self._tell(name, call, arguments, error=error.failure())
+        for hook in self._each("error", call):
+            await self._tell(hook, call, arguments, error=error.failure())
 
-    async def _tell(self, name: str, call: RoutedCall, arguments: JsonObject, **outcome: Any) -> AfterAnswer:
+    def _each(self, kind: Hook, call: RoutedCall) -> Iterator[Capability]:
+        """In the order of their names, with any that arrive while the others are being asked."""
+        asked: set[str] = set()
+        while name := next((name for name in self._registry.hooks.get(kind, ()) if name not in asked), None):
+            asked.add(name)
+            entry = self._registry.entries[name]
+            # A worker that makes calls as it starts would wait for itself.
+            if entry.owner.serving or entry.owner.name != call.root.caller:
+                yield entry.capability
+
+    async def _tell(self, hook: Capability, call: RoutedCall, arguments: JsonObject, **outcome: Any) -> AfterAnswer:
         try:
-            return AfterAnswer.model_validate(await self._ask(name, call, arguments, **outcome) or {})
+            return AfterAnswer.model_validate(await self._ask(hook, call, arguments, **outcome) or {})
         except (PieError, ValidationError) as error:
-            log.warning("The hook %s failed for %s. %s", name, call.name, error)
+            log.warning("%s failed for %s. %s", hook.display_name, call.name, error)
             return AfterAnswer()
 
-    async def _ask(self, name: str, call: RoutedCall, arguments: JsonObject, **outcome: Any) -> Any:
-        """Not as the call's child: what a hook does is no part of the call, to be undone or cancelled with it."""
-        asking = own_call(name, HookedCall(call_id=call.id, name=call.name, arguments=arguments, **outcome), call.stamp)
-        asking.is_hook, asking.attended, asking.on_progress = True, call.root.attended, call.root.on_progress
+    async def _ask(self, hook: Capability, call: RoutedCall, arguments: JsonObject, **outcome: Any) -> Any:
+        """Not as the call's child: what a hook does is no part of the call, to be undone with it."""
+        root, stamp = call.root, call.stamp
+        if call.capability and call.capability.takes_world and (world := arguments.get("world")):
+            stamp = stamp.model_copy(update={"world": world})
+        about = HookedCall(call_id=call.id, name=call.name, arguments=arguments, caller=root.caller, **outcome)
+        asking = own_call(hook.name, about, stamp, root.on_progress)
+        asking.hook_for, asking.attended = call, root.attended
         with call.clocks_stopped():
             return await self._run(asking)
+
+
+def _unanswered(hook: str, cause: str | None) -> str:
+    return f"{hook} must check it, and gave no answer. {cause} Mend or remove that hook; `piehost logs` says more."
+
+
+def _blocked(call: RoutedCall, why: str) -> PieError:
+    call.decision = "blocked"
+    if call.in_doubt:
+        return PieError(ErrorCode.OUTCOME_UNKNOWN, f"{call.name} may have applied, and was not sent again: {why}")
+    return PieError(ErrorCode.BLOCKED, f"{call.name} was not run: {why}")

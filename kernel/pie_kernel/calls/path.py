@@ -1,5 +1,6 @@
 """resolve -> allowed? -> validate -> before hooks -> confirm -> dispatch under a deadline -> after hooks -> audit."""
 
+import itertools
 from typing import Any, cast
 
 import trio
@@ -16,6 +17,7 @@ from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.guards import Guards
 from pie_kernel.calls.history import History
 from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.policy import Policy
@@ -29,7 +31,7 @@ _DEEPEST_NESTING = 32
 
 class CallPath:
     def __init__(
-        self, registry: Registry, policy: Policy, confirmer: Confirmer, history: History, audit: Audit
+        self, registry: Registry, policy: Policy, confirmer: Confirmer, history: History, audit: Audit, guards: Guards
     ) -> None:
         self.running: dict[str, RoutedCall] = {}
         self._registry = registry
@@ -37,7 +39,7 @@ class CallPath:
         self._confirmer = confirmer
         self._history = history
         self._audit = audit
-        self._hooks = Hooks(registry, self.run)
+        self._hooks = Hooks(registry, guards, self.run)
 
     async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
@@ -179,8 +181,8 @@ class CallPath:
                 raise PieError(ErrorCode.WORKER_UNAVAILABLE, f"{call.name} failed: {cause}. See `piehost workers`.")
 
     async def _connection_for(self, call: RoutedCall, entry: Entry) -> Connection:
-        """Waits through a restart. A draining worker still takes the calls nested in those that it holds."""
-        owner = entry.owner
+        """Waits through a restart. A draining worker still takes the calls that those in its hands wait for."""
+        owner, served = entry.owner, call.root.hook_for
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
             current = self._registry.entries.get(call.name)
@@ -191,8 +193,9 @@ class CallPath:
                     raise _unknown(call, cause.rstrip("."))
                 raise PieError(ErrorCode.WORKER_UNAVAILABLE, f"{call.name} was not run. {cause}")
             connection = owner.connection
-            if connection and owner.serving:  # noqa: SIM102
-                if not owner.draining or any(above.id in connection.in_hand for above in call.lineage()):
+            if connection and owner.serving:
+                waiting = itertools.chain(call.lineage(), served.lineage() if served else ())
+                if not owner.draining or any(above.id in connection.in_hand for above in waiting):
                     return connection
             await self._registry.changes.next()
 

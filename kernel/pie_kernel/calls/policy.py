@@ -62,8 +62,9 @@ class Policy:
             if capability.kind == "rpc" and not _is_the_hosts_own(call):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
-            direct = not call.parent or (call.parent.capability and call.parent.capability.alias)
-            if direct and not call.is_hook and not self._is_given(call.name):
+            above = call.parent and call.parent.capability  # What an alias or a script calls is the model's choice.
+            direct = not call.parent or (above and (above.alias or above.ns == "script"))
+            if direct and not call.hook_for and not self._is_given(call.name):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
         if not capability.enabled and call.replay != "recall":
@@ -76,4 +77,4 @@ class Policy:
 
 def _is_the_hosts_own(call: RoutedCall) -> bool:
     """It has a model's stamp only because it serves a model's call."""
-    return call.is_hook or (call.name == "confirmation_request" and call.parent is not None)
+    return bool(call.hook_for) or (call.name == "confirmation_request" and call.parent is not None)

@@ -158,9 +158,9 @@ class Registry:
         kernel.tools = by_name(tools)
         self.declare(kernel, [declared.capability for declared in kernel.tools.values()])
 
-    def complete(self) -> bool:
+    def complete(self, *, but_for: str | None = None) -> bool:
         """False while a worker has yet to say, for the first time, what it provides."""
-        return all(owner.declared or owner.failure for owner in self.owners.values())
+        return all(owner.declared or owner.failure or owner.name == but_for for owner in self.owners.values())
 
     async def find(self, name: str) -> Entry:
         while not (entry := self.entries.get(name)):

@@ -32,7 +32,7 @@ class Status:
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def manifest(self, args: GetManifest) -> Manifest:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
-        await self._registry.changes.until(self._registry.complete)
+        await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
         capabilities = self._registry.capabilities()
         namespaces = sorted({capability.ns for capability in capabilities})
         if args.name is not None:

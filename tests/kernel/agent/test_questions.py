@@ -10,6 +10,7 @@ from pie_kernel.calls.attendance import Attendance
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.guards import Guards
 from pie_kernel.calls.history import History
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
@@ -44,7 +45,8 @@ class Kernel:
         registry, attendance = Registry(self.events, policy.adjust), Attendance(self.events)
         confirmer = Confirmer("ask", attendance, policy, registry)
         self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
-        self.path = CallPath(registry, policy, confirmer, self.history, self.audit)
+        guards = Guards(state / "guards.json", registry)
+        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, guards)
         questions = Questions(attendance, self.path.running)
         registry.provide([*tools_of(attendance, confirmer, questions), demolish, interview])
         self.outcomes = {}

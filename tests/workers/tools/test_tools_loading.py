@@ -6,9 +6,10 @@ import threading
 
 import pytest
 
+from pie_sdk.trust import python_files
 from pie_sdk.watching import versions_of
 from pie_tools import guard
-from pie_tools.folder import Folder, python_files
+from pie_tools.folder import Folder
 from pie_tools.modules import Modules
 from pie_tools.offer import offer_of
 from rig import until

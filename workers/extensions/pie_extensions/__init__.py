@@ -1,5 +1,22 @@
 """Runs the project's extensions."""
 
-from pie_sdk import Worker
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-worker = Worker("extensions", guest=True)
+from pie_extensions.roster import Roster
+from pie_extensions.runtime import WORKER, Launcher
+from pie_script.sandbox.sandbox import Sandboxes
+from pie_sdk import Context, Worker
+from pie_sdk.tasks import background
+
+
+@asynccontextmanager
+async def _lifespan(context: Context) -> AsyncIterator[None]:
+    sandboxes = Sandboxes()
+    await sandboxes.aclose()  # A closed pool keeps no process for the next sandbox, and extensions seldom need one.
+    async with background() as nursery:
+        await nursery.start(Roster(context, Launcher(context, sandboxes, nursery), nursery).follow)
+        yield
+
+
+worker = Worker(WORKER, lifespan=_lifespan, guest=True)

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from pie_files.context.search import installed_folder
 from pie_files.paths import folded, is_under, real
+from pie_sdk.extension_files import DEFAULT_PATHS, search_paths
 from pie_sdk.settings import McpServer, ProjectFile
 from pie_sdk.trust import TOOLS_FOLDER
 
-_CODE_FOLDERS = (TOOLS_FOLDER, "pie/extensions", "Assets/Pie/Extensions")
+_CODE_FOLDERS = (TOOLS_FOLDER, *DEFAULT_PATHS)
 _OF_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky"}
 _PYTHON = (".py", ".pyc", ".pyw", ".pth", ".so", ".pyd")
 _PROGRAMS = (
@@ -39,8 +40,9 @@ _OF_LAUNCHERS = {
 
 def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | None:
     """`paths` are the names of one file: as it was given, and with its links followed."""
-    whole = [installed_folder(project), project / "pie.toml", *(project / name for name in _CODE_FOLDERS)]
-    whole += [link for name in _CODE_FOLDERS for link in _links_in(project / name)]
+    code = {*(project / name for name in _CODE_FOLDERS), *search_paths(project, settings.extensions)}
+    whole = [installed_folder(project), project / "pie.toml", *code]
+    whole += [link for folder in code for link in _links_in(folder)]
     whole += [real(path) for path in whole]
     if project in (environment := real(Path(sys.prefix))).parents:
         whole.append(environment)

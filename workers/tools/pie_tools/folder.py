@@ -16,15 +16,6 @@ from pie_sdk.trust import TOOLS_FOLDER
 from pie_sdk.watching import Versions
 
 INIT = "__init__.py"
-_IGNORED = (".", "#", "~", "__pycache__")
-
-
-def python_files(root: Path) -> Iterator[Path]:
-    """Links to folders are not followed, since the list that a user is asked to trust does not follow them."""
-    for parent, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if not name.startswith(_IGNORED)]
-        paths = (Path(parent, name) for name in names if name.endswith(".py") and not name.startswith(_IGNORED))
-        yield from filter(os.path.isfile, paths)
 
 
 @dataclass

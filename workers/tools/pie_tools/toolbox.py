@@ -7,7 +7,7 @@ import trio
 
 from pie_sdk import Context, trust
 from pie_sdk.watching import Versions, next_versions, versions_of
-from pie_tools.folder import Folder, python_files
+from pie_tools.folder import Folder
 from pie_tools.guard import Guard
 from pie_tools.modules import Modules
 from pie_tools.offer import offer_of
@@ -31,7 +31,7 @@ class Toolbox:
             await self._provide(versions)
 
     def _watched(self) -> list[Path]:
-        return [self._trust_file, *python_files(self._root)]
+        return [self._trust_file, *trust.python_files(self._root)]
 
     async def _provide(self, versions: Versions) -> None:
         files = {path: version for path, version in versions.items() if path != self._trust_file}

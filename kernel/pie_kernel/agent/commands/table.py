@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.commands import CommandInfo, CommandResult
 from pie_contracts.errors import did_you_mean
-from pie_kernel.agent.commands import changes, checks, project, sessions
+from pie_kernel.agent.commands import changes, checks, extensions, project, sessions
 from pie_kernel.agent.commands.invocation import Invocation, bullets
 
 
@@ -41,6 +41,7 @@ COMMANDS = {
         Command("compact", "INSTRUCTIONS", sessions.compact),
         Command("model", "PROFILE/ID", sessions.model),
         Command("skills", "reload", project.skills),
+        Command("extensions", "reload", extensions.extensions),
         Command("memory", "", project.memory),
         Command("init", "replace", project.init),
         Command("self-check", "", checks.self_check),

@@ -1,0 +1,342 @@
+"""The extensions worker in a host."""
+
+import json
+import re
+from pathlib import Path
+
+import psutil
+import pytest
+import trio
+
+from pie_contracts import PieError
+from pie_sdk.client import peer_of
+from pie_sdk.home import log_file, state_folder
+from pie_sdk.testing import ScriptedModel
+from rig import is_gone, next_event, refused, tidy_host, until
+
+REPOSITORY = Path(__file__).parents[3]
+
+
+def save(project, name, text):
+    path = project / "pie/extensions" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+async def trusted(host):
+    await host.call("project_trust", {"trusted": True})
+    return await host.call("extensions_reload")
+
+
+async def as_model(host, name, arguments=None):
+    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
+
+
+async def echo(host, text):
+    return await host.call("echo", {"value": text})
+
+
+async def listed(host, condition):
+    events = await host.client.events()
+    with trio.fail_after(60):
+        while not condition(found := await host.call("extensions_list")):
+            await anext(events)
+    return found
+
+
+async def sandboxes(host):
+    return psutil.Process(await host.pid("extensions")).children()
+
+
+def logged(host):
+    return log_file(state_folder(host.project, host.home), "extensions").read_text()
+
+
+GREETING = """
+module.exports = (api) => {
+  api.appendSystemPrompt("Greet people with hello_world.");
+  api.registerTool({
+    name: "hello_world",
+    label: "hello_world",
+    description: "Greet.",
+    parameters: { type: "object", properties: {} },
+    async execute() {
+      return { content: [{ type: "text", text: "Good day." }], details: {} };
+    },
+  });
+};
+"""
+
+
+async def test_an_extension_that_is_saved_is_used_in_the_next_turn():
+    with ScriptedModel([{"tool_calls": [{"name": "hello_world"}]}, {"text": "Done."}]) as model:
+        async with tidy_host(workers=["extensions", "llm"], model=model) as host:
+            assert await sandboxes(host) == []
+            save(host.project, "greeting.js", GREETING)
+            await listed(host, lambda found: found["extensions"])
+            await host.call("chat_send", {"text": "Say hello", "wait": True})
+            shown = await host.call("command_run", {"text": "/extensions"})
+            assert shown["text"] == "- **greeting** (pie/extensions/greeting.js). Tools: hello_world. Hooks: prompt."
+            assert not [each for each in (await host.call("manifest"))["capabilities"] if each.get("hook") == "before"]
+    assert model.requests[0]["messages"][0]["content"].endswith("Greet people with hello_world.")
+    assert model.requests[1]["messages"][-1]["content"] == "Good day."
+
+
+EVERYTHING = """
+export default async function (api: any) {
+  const add = (name: string, execute: any, more = {}) => api.registerTool({ name, execute, ...more });
+  const attempt = (name: string, args?: object) => api.callHost(name, args).then(() => "ran", (error) => error.code);
+  const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+  const heard: unknown[] = [];
+  const namesIn = (namespace: string) => api.host.listCapabilities(namespace).map((each) => each.name);
+  const atStart = { names: namesIn("probe"), high: await attempt("demolish") };
+  api.log("started", { well: true });
+
+  add("facts", () => ({ ...api, atStart, own: namesIn("extensions") }));
+  add("heard", () => heard.splice(0));
+  add("relay", (_id, { name, args }) => api.host.call("probe", name, args));
+  add("later", async () => (await sleep(1), attempt("demolish")));
+  add("risky", (id, args) => ({ id, args }), { risk: "high", parameters: { properties: { n: { type: "integer" } } } });
+  add("late_tool", () => api.registerTool({ name: "x", execute() {} }));
+  add("not_finite", () => ({ n: NaN }));
+  add("ticks", () => new Promise((resolve) => {
+    clearTimeout(setTimeout(() => resolve("cleared"), 0));
+    let count = 0;
+    const timer = setInterval(() => ++count === 3 && (clearInterval(timer), resolve(count)), 1);
+  }));
+  add("patient", async (_id, _args, signal, onUpdate) => {
+    onUpdate({ content: [{ type: "text", text: "half way" }], fraction: 0.5 });
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    await sleep(1);
+    api.log("after the cancel:", signal.aborted, await attempt("echo", { value: "x" }));
+  });
+  let open;
+  const gate = new Promise((resolve) => (open = resolve));
+  add("wait_at_gate", async (_id, _args, _signal, onUpdate) => (onUpdate("waiting"), await gate, attempt("demolish")));
+  add("open_gate", () => open());
+
+  api.registerBeforeToolCall(async (name, args, context) => {
+    if (name !== "echo") return;
+    if (args.value === "no") return { block: true, reason: `Not for a ${context.origin}.` };
+    if (args.value === "old") return { replace: { value: "new" } };
+    if (args.value === "own") {
+      await sleep(1);
+      const relayed = await api.callHost("relay", { name: "echo", args: { value: "no" } });
+      return { replace: { value: JSON.stringify(relayed) } };
+    }
+  });
+  api.registerAfterToolCall((name, args, result, isError) => {
+    if (args.value === "secret") return { replace: "hidden" };
+    if (args.value === "note") void api.callHost("echo", { value: "note" }).then(() => heard.push(result));
+    return isError && heard.push(`${name} failed`);
+  });
+  api.registerOnError((error, { toolName }) => void heard.push([toolName, error.code, error instanceof Error]));
+}
+"""
+
+
+@pytest.mark.heavy
+async def test_every_member_of_the_api_and_on_whose_behalf_its_calls_are_made(tmp_path, nursery):
+    save(tmp_path, "All.ts", EVERYTHING)
+    (tmp_path / "pie.toml").write_text("[extensions.config.all]\nlevel = 3\n")
+    async with tidy_host(tmp_path, workers=["extensions", "probe"]) as host:
+        assert "not trusted" in (await host.call("extensions_list"))["problems"][0]
+        assert await sandboxes(host) == []
+        assert (await trusted(host))["problems"] == []
+
+        facts = await host.call("facts")
+        assert facts["manifest"] == {"name": "all", "version": "0.0.0", "main": "All.ts"}
+        assert (facts["config"], facts["isEditor"]) == ({"level": 3}, True)
+        assert (Path(facts["projectRoot"]), Path(facts["dir"])) == (host.project, host.project / "pie/extensions")
+        assert "echo" in facts["atStart"]["names"]
+        assert "facts" in facts["own"]
+        assert 'all: started {"well":true}' in logged(host)
+        assert (await host.call("risky", {"n": "4"}))["args"] == {"n": 4}
+        assert await host.call("ticks") == 3
+
+        assert "All.ts blocked it. Not for a person." in await refused(echo(host, "no"), "BLOCKED")
+        assert (await host.call("audit_read", {"decision": "blocked"}))["entries"][0]["name"] == "echo"
+        assert await echo(host, "old") == await echo(host, "new")
+        assert await echo(host, "secret") == "hidden"
+        assert '\\"no\\"' in json.dumps(await echo(host, "own"))
+        noted = await echo(host, "note")
+        [told] = await host.call("heard")
+        assert told["details"] == noted
+        await refused(host.call("late_tool"), "SCRIPT_ERROR")
+        assert await host.call("heard") == [["late_tool", "SCRIPT_ERROR", True], "late_tool failed"]
+        assert "finite" in await refused(host.call("not_finite"), "SCRIPT_ERROR")
+
+        await refused(host.call("relay", {"name": "echo", "args": {"value": "no"}}), "BLOCKED")
+        await host.call("relay", {"name": "demolish"})
+        await refused(as_model(host, "relay", {"name": "demolish"}), "NOT_CONFIRMED")
+        await refused(as_model(host, "relay", {"name": "project_trust"}), "FORBIDDEN")
+        await refused(as_model(host, "risky"), "NOT_CONFIRMED")
+        assert facts["atStart"]["high"] == await host.call("later") == "NOT_CONFIRMED"
+
+        def open_gate(_):
+            nursery.start_soon(host.call, "open_gate")
+
+        waited = await peer_of(host.client).exchange("wait_at_gate", origin="model", on_progress=open_gate)
+        assert waited.result == "NOT_CONFIRMED"
+
+        updates = []
+        with trio.CancelScope() as scope:
+            await host.call("patient", on_progress=lambda update: (updates.append(update), scope.cancel()))
+        assert [(update.fraction, update.message) for update in updates] == [(0.5, "half way")]
+        await until(lambda: "after the cancel: true CANCELLED" in logged(host))
+
+        await host.kill("kernel")
+        assert (await host.call("facts"))["atStart"] == facts["atStart"]
+        await host.call("project_trust", {"trusted": False})
+        await listed(host, lambda found: not found["extensions"])
+        await echo(host, "no")
+
+
+GUARD = """module.exports = async (api) => {
+  await api.callHost("echo", { value: "starting" });
+  api.registerTool({ name: "slow_relay", async execute(_id, _args, _signal, onUpdate) {
+    onUpdate("in hand");
+    while (!(await api.callHost("read_file", { path: "go" }).catch((error) => error.code !== "NOT_FOUND")));
+    return api.callHost("echo", { value: "yes" });
+  } });
+  api.registerBeforeToolCall((name, { value }) => {
+    if (value === "throw") throw new Error("Oops");
+    if (value === "loop") for (;;);
+    if (value === "hang") return new Promise(() => {});
+    return { block: value === "no" };
+  });
+};
+"""
+
+
+async def refused_throughout(host, upheaval):
+    async with trio.open_nursery() as nursery:
+
+        async def keep_trying():
+            while True:
+                with pytest.raises(PieError):
+                    await echo(host, "no")
+
+        nursery.start_soon(keep_trying)
+        await upheaval
+        nursery.cancel_scope.cancel()
+    assert "guard.js blocked it" in await refused(echo(host, "no"), "BLOCKED")
+    await echo(host, "yes")
+
+
+@pytest.mark.heavy
+async def test_no_call_slips_past_a_guard_whatever_happens_to_it(tmp_path, nursery):
+    save(tmp_path, "guard.js", GUARD)
+    async with tidy_host(tmp_path, workers=["extensions", "probe", "files"]) as host:
+        await trusted(host)
+        assert "Oops (pie/extensions/guard.js, line 9)" in await refused(echo(host, "throw"), "BLOCKED")
+        assert re.search("guard.js.*endless loop.*Mend or remove", await refused(echo(host, "loop"), "BLOCKED"))
+        assert "endless loop" in (await host.call("extensions_list"))["extensions"][0]["lastFailure"]
+        await echo(host, "yes")
+        [sandbox] = await sandboxes(host)
+        sandbox.kill()
+        await until(lambda: is_gone(sandbox.pid) and "or was killed" in logged(host))
+        await echo(host, "yes")
+
+        events = await host.client.events()
+        (tmp_path / "pie.toml").write_text("[extensions]\nhook_seconds = 0.2\n")
+        await next_event(events, "manifest_changed")
+        assert "guard.js must check it" in await refused(echo(host, "hang"), "BLOCKED")
+        (tmp_path / "pie.toml").unlink()
+        await next_event(events, "manifest_changed")
+
+        async def restart_and_let_go():
+            nursery.start_soon(host.restart, "extensions")
+            while (await host.call("worker_list"))["workers"][0]["state"] == "serving":
+                await trio.lowlevel.checkpoint()
+            (tmp_path / "go").touch()
+
+        draining = await host.pid("extensions")
+        await host.call("slow_relay", on_progress=lambda _: nursery.start_soon(restart_and_let_go))
+        await refused_throughout(host, host.replaced(draining))
+
+        save(tmp_path, "guard.js", "module.exports = (api) => {\n  oops(;\n};")
+        found = await listed(host, lambda found: found["problems"])
+        assert "(pie/extensions/guard.js, line 2) The last version" in found["problems"][0]
+        assert found["extensions"][0]["outdated"]
+        await refused_throughout(host, host.kill("extensions"))
+        await refused_throughout(host, host.kill("kernel"))
+
+        record = state_folder(host.project, host.home) / "extensions.json"
+        record.write_text('{"version": 99}')
+        for victim in "extensions", "kernel":
+            pid = await host.pid(victim)
+            psutil.Process(pid).kill()
+            await until(lambda pid=pid: is_gone(pid))
+            with pytest.raises(PieError, match=r"(?s)guard\.js must check it.*could not start"):
+                await echo(host, "yes")
+        record.unlink()
+        await host.restart("extensions")
+        await echo(host, "yes")
+
+
+BROKEN = {
+    "syntax.ts": ("export default function (api: any) {\n  let = = 1;\n}", "line 2"),
+    "throws.js": ("module.exports = (api) => {\n  api.nothing();\n};", "line 2"),
+    "imports.mjs": ('import fs from "fs";\nexport default () => {};', 'imports "fs"'),
+    "empty.js": ("", "exports no function"),
+    "spins.js": ("for (;;);", "endless loop"),
+    "name.js": ('module.exports = (api) =>\n  api.registerTool({ name: "A.b", execute() {} });', "line 2"),
+    "schema.js": (
+        'module.exports = (api) => api.registerTool({ name: "b", parameters: { required: 1 }, execute() {} });',
+        "not a JSON Schema",
+    ),
+    "twin.js": (GREETING, "greeting.js already has a tool named hello_world"),
+}
+
+
+@pytest.mark.heavy
+async def test_each_broken_extension_is_a_problem_and_the_rest_work(tmp_path):
+    async with tidy_host(tmp_path, workers=["extensions"]) as host:
+        save(tmp_path, "greeting.js", GREETING)
+        save(
+            tmp_path, "dice.js", re.search(r"```js\n(.+?)```", (REPOSITORY / "docs/extensions.md").read_text(), re.S)[1]
+        )
+        for name, (text, _) in BROKEN.items():
+            save(tmp_path, name, text)
+        problems = (await listed(host, lambda found: len(found["problems"]) == len(BROKEN)))["problems"]
+        for name, (_, words) in BROKEN.items():
+            assert words in next(problem for problem in problems if f"pie/extensions/{name}" in problem)
+            (tmp_path / "pie/extensions" / name).unlink()
+        (tmp_path / "pie.toml").write_text("[extensions]\npath = []\n")
+        shown = await host.call("command_run", {"text": "/extensions reload"})
+        assert not shown["ok"]
+        assert 'Did you mean "paths"' in shown["text"]
+        assert (await host.call("hello_world"))["content"][0]["text"] == "Good day."
+        assert (await host.call("roll_die", {"sides": 2}))["content"][0]["text"] in ("1", "2")
+
+
+@pytest.mark.heavy
+async def test_the_example_guards_the_scene_from_a_model_whose_scripts_loop_and_crash(tmp_path):
+    for file in (REPOSITORY / "examples/extensions").iterdir():
+        save(tmp_path, file.name, file.read_text())
+    async with tidy_host(tmp_path, workers=["extensions", "scene", "script"]) as host:
+        assert (await trusted(host))["problems"] == []
+        await host.call("scene_object_edit", {"action": "create", "name": "Hall"})
+        await host.call("scene_object_edit", {"action": "create", "name": "Bust", "parent": "Hall", "tags": ["keep"]})
+        destroy = {"action": "destroy", "target": "Hall"}
+        before = await sandboxes(host)
+
+        async def outcome_of(body):
+            try:
+                script = f"export async function run(ctx) {{ {body} }}"
+                return json.dumps(await as_model(host, "script_run", {"script": script}))
+            except PieError as error:
+                return f"{error.code} {error.message}"
+
+        assert "STEP_TIMEOUT" in await outcome_of("await null; for (;;);")
+        assert re.search(
+            "SCRIPT_CRASHED|SCRIPT_MEMORY|STEP_TIMEOUT", await outcome_of('"x".repeat(2 ** 28).split("");')
+        )
+        assert "keepsakes.ts blocked it" in await outcome_of(f"await ctx.edit({json.dumps(destroy)});")
+        assert 'Hall/Bust is tagged "keep"' in await refused(as_model(host, "scene_object_edit", destroy), "BLOCKED")
+        await host.call("play_start", {"paused": True})
+        await as_model(host, "scene_object_edit", destroy | {"world": "play"})
+        assert (await as_model(host, "list_keepsakes"))["details"] == {"paths": ["Hall/Bust"]}
+        assert set(await sandboxes(host)) <= set(before)
+        await host.call("scene_object_edit", destroy)

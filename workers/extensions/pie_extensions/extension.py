@@ -1,0 +1,101 @@
+"""One version of an extension, as the capabilities that the host is given."""
+
+import re
+from typing import Any
+
+from pie_contracts import Capability, PieError
+from pie_contracts.capability import Hook
+from pie_contracts.codec import fingerprint
+from pie_contracts.extensions import ExtensionInfo
+from pie_contracts.hooks import HookedCall
+from pie_contracts.model import JsonObject
+from pie_extensions.jobs import JobKind
+from pie_extensions.runtime import WORKER, Launcher, Runtime
+from pie_extensions.versions import Version
+from pie_sdk import Call, Tool, tool
+
+
+class Extension:
+    """A sandbox that has died, or was never started, is started for the next call."""
+
+    def __init__(self, version: Version, launcher: Launcher, runtime: Runtime | None = None) -> None:
+        self.version = version
+        self.path = version.program.path
+        self._launcher = launcher
+        self._runtime = runtime
+        self._last_failure: str | None = None
+
+    def retire(self) -> None:
+        if self._runtime:
+            self._runtime.retire()
+
+    def info(self, *, outdated: bool) -> ExtensionInfo:
+        declaration, runtime = self.version.declaration, self._runtime
+        of_runtime = (runtime.failure.message if runtime.failure else runtime.last_uncaught) if runtime else None
+        return ExtensionInfo(
+            name=self.version.program.name,
+            path=self.path,
+            tools=[capability.name for capability in declaration.tools],
+            hooks=[*declaration.hooks, "prompt"] if declaration.prompts else declaration.hooks,
+            outdated=outdated,
+            last_failure=self._last_failure or of_runtime,
+        )
+
+    def tools(self) -> list[Tool]:
+        return [self._tool(capability) for capability in self.version.declaration.tools]
+
+    def hooks(self, seconds: float) -> list[Tool]:
+        return [self._hook(kind, seconds) for kind in self.version.declaration.hooks if kind != "prompt"]
+
+    def _tool(self, capability: Capability) -> Tool:
+        async def execute(args: JsonObject, call: Call) -> Any:
+            return await self._perform("tool", {"name": capability.name, "callId": call.id, "arguments": args}, call)
+
+        declared = tool(name=capability.name, schema=capability.input_schema)(execute)
+        declared.capability = capability
+        return declared
+
+    def _hook(self, kind: Hook, seconds: float) -> Tool:
+        assert kind != "prompt"
+
+        async def ask(args: HookedCall, call: Call) -> Any:
+            if args.caller == WORKER and self._runtime and self._runtime.activating:
+                return None  # An activation made the call, and may be the one that we would wait for.
+            try:
+                context = {"toolCallId": args.call_id, "caller": args.caller} | call.stamp.wire()
+                answer = await self._perform(kind, args.wire() | {"context": context}, call)
+            except PieError as error:
+                self._last_failure = error.message
+                raise
+            if isinstance(answer, dict) and "block" in answer:
+                answer["block"] = f"{self.path} blocked it. {answer['block']}".strip()
+            return answer
+
+        return tool(
+            name=f"extension_{_as_name(self.version.program.name)}_{kind}",
+            display_name=f"The {kind} hook of {self.path}",
+            description="The kernel calls it around the calls of tools.",
+            kind="rpc",
+            hook=kind,
+            summed=True,
+            read_only=True,
+            timeout=seconds,
+        )(ask)
+
+    async def _perform(self, kind: JobKind, data: JsonObject, call: Call) -> Any:
+        if not self._runtime or self._runtime.failure:
+            self._runtime = self._launcher.launch(self.version.program)
+        try:
+            return await self._runtime.perform(kind, data, call)
+        except PieError as error:
+            raise naming(self.path, error) from None
+
+
+def naming(path: str, error: PieError) -> PieError:
+    return error if path in error.message else PieError(error.code, f"{path}: {error.message}", error.details)
+
+
+def _as_name(name: str) -> str:
+    """Two file names never give the same."""
+    plain = re.sub(r"[^a-z0-9_]", "_", name)[:36]
+    return plain if plain == name else f"{plain}_{fingerprint(name)[:8]}"

@@ -1,0 +1,177 @@
+"""Keeping the worker's extensions the same as the project's files."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import parse_json, to_json
+from pie_contracts.extensions import ExtensionList
+from pie_contracts.hooks import PromptAnswer
+from pie_contracts.host import WorkerList
+from pie_contracts.model import JsonObject
+from pie_extensions.extension import Extension, naming
+from pie_extensions.runtime import WORKER, Launcher
+from pie_extensions.versions import LastGood, Program, Version
+from pie_script.compiler import Compiler
+from pie_sdk import Call, Context, Tool, tool, trust
+from pie_sdk.extension_files import Found, find_extensions, shown
+from pie_sdk.settings import Extensions, read_project_file
+from pie_sdk.storage import read_text
+from pie_sdk.tasks import background
+from pie_sdk.watching import Versions, next_versions, versions_of
+
+_LONGEST_PROBLEM = 1000
+_LOADING_AT_ONCE = 4
+
+
+class Roster:
+    def __init__(self, context: Context, launcher: Launcher, nursery: trio.Nursery) -> None:
+        self._context = context
+        self._launcher = launcher
+        self._nursery = nursery
+        self._compiler = Compiler(launcher.sandboxes)
+        self._last_good = LastGood(context.state)
+        self._extensions = {each.program.name: Extension(each, launcher) for each in self._last_good.versions}
+        self._settings = Extensions()
+        self._tried: dict[str, object] = {}
+        """For each name, the file and the settings that were last loaded, with success or not."""
+        self._faults: dict[str, str] = {}
+        self._problems: list[str] = []
+        self._turn = trio.Lock()
+        self._loading = trio.CapacityLimiter(_LOADING_AT_ONCE)
+
+    async def follow(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> NoReturn:
+        """It has started once the extensions that are there now have been provided."""
+        versions = await self._refresh()
+        task_status.started()
+        while True:
+            await next_versions(self._watched, versions)
+            versions = await self._refresh()
+
+    @tool(kind="rpc", read_only=True)
+    async def extensions_list(self) -> ExtensionList:
+        """List the project's extensions, with their tools and hooks, and what is wrong with any."""
+        workers = WorkerList.model_validate(await self._context.call("worker_list")).workers
+        return ExtensionList(
+            extensions=[each.info(outdated=name in self._faults) for name, each in sorted(self._extensions.items())],
+            problems=[problem for worker in workers if worker.name == WORKER for problem in worker.problems],
+        )
+
+    @tool(kind="rpc", timeout=0)
+    async def extensions_reload(self, call: Call) -> object:
+        """Load every extension again, changed or not, and list them."""
+        finished = trio.Event()
+
+        async def reload() -> None:  # Apart from the call, so that a cancel leaves nothing half loaded.
+            await self._refresh(again=True)
+            finished.set()
+
+        self._nursery.start_soon(reload)
+        await finished.wait()
+        return await call.call("extensions_list")
+
+    @tool(kind="rpc", hook="prompt", read_only=True, summed=True)
+    async def extensions_prompt(self) -> PromptAnswer:
+        """Give what the extensions add to the system prompt."""
+        return PromptAnswer(sections=[text for each in self._in_order() for text in each.version.declaration.prompts])
+
+    def _in_order(self) -> list[Extension]:
+        return [self._extensions[name] for name in sorted(self._extensions)]
+
+    def _own_files(self) -> list[Path]:
+        return [self._context.project / "pie.toml", trust.trust_file(self._context.state)]
+
+    def _watched(self) -> list[Path]:
+        return [*self._own_files(), *find_extensions(self._context.project, self._settings).seen]
+
+    async def _refresh(self, *, again: bool = False) -> Versions:
+        """Returns the state of the files that it went by."""
+        async with self._turn:
+            versions = versions_of(self._own_files())
+            trusted, unreadable = trust.is_trusted(self._context.state), self._read_settings()
+            found = find_extensions(self._context.project, self._settings)
+            versions |= versions_of(found.seen)
+            self._problems = unreadable or [*found.problems, *self._stray_configs(found)]
+            if not trusted:
+                self._problems += [f"No extension was loaded. {trust.ADVICE}"] if found.files else []
+                await self._load_all({}, versions)
+            elif not unreadable:  # With no settings to go by, those that run are left as they are.
+                if again:
+                    self._tried.clear()
+                await self._load_all(found.files, versions)
+            self._provide()
+            return versions
+
+    def _read_settings(self) -> list[str]:
+        try:
+            self._settings = read_project_file(self._context.project).extensions
+        except PieError as error:
+            return [f"Extensions are not loaded again until this is mended. {error.message}"]
+        return []
+
+    def _stray_configs(self, found: Found) -> list[str]:
+        strays = sorted(self._settings.config.keys() - found.files.keys())
+        return [f"pie.toml has [extensions.config.{name}], but no extension is named {name}." for name in strays]
+
+    async def _load_all(self, files: dict[str, Path], versions: Versions) -> None:
+        async with background() as warmth, trio.open_nursery() as nursery:
+            warmth.start_soon(self._compiler.keep_warm)
+            for name, path in files.items():
+                config = self._settings.config.get(name, {})
+                if self._tried.get(name) != (state := (path, versions.get(path), config)):
+                    self._tried[name] = state
+                    nursery.start_soon(self._load, name, path, config)
+        # Last, so that a hook whose file was renamed guards until its successor does.
+        for name in (self._tried.keys() | self._extensions.keys()) - files.keys():
+            self._tried.pop(name, None)
+            self._faults.pop(name, None)
+            self._replace(name, None)
+
+    async def _load(self, name: str, path: Path, config: JsonObject) -> None:
+        where = shown(path, self._context.project)
+        try:
+            async with self._loading:
+                code = await self._compiler.compile(_source_of(path), where, "module")
+                program = Program(name=name, path=where, code=code, config=parse_json(to_json(config)))
+                runtime = self._launcher.launch(program)
+                version = Version(program=program, declaration=await runtime.activated())
+        except PieError as error:
+            kept = " The last version that loaded is still in use." if name in self._extensions else ""
+            self._faults[name] = naming(where, error).message[:_LONGEST_PROBLEM] + kept
+        else:
+            self._faults.pop(name, None)
+            self._replace(name, Extension(version, self._launcher, runtime))
+            self._provide()
+
+    def _replace(self, name: str, successor: Extension | None) -> None:
+        if old := self._extensions.pop(name, None):
+            old.retire()
+        if successor:
+            self._extensions[name] = successor
+
+    def _provide(self) -> None:
+        """Of two tools with one name, the earlier extension's is provided."""
+        extensions = self._in_order()
+        own: list[Tool] = [self.extensions_list, self.extensions_reload]
+        own += [hook for each in extensions for hook in each.hooks(self._settings.hook_seconds)]
+        if any(each.version.declaration.prompts for each in extensions):
+            own.append(self.extensions_prompt)
+        problems = [*self._problems, *(self._faults[name] for name in sorted(self._faults))]
+        holders = {each.capability.name: "the host" for each in own}
+        for extension in extensions:
+            for declared in extension.tools():
+                if (name := declared.capability.name) in holders:
+                    problems.append(f"{extension.path}: {holders[name]} already has a tool named {name}. Rename it.")
+                else:
+                    holders[name] = extension.path
+                    own.append(declared)
+        self._last_good.keep([each.version for each in extensions])
+        self._context.provide(own, problems)
+
+
+def _source_of(path: Path) -> str:
+    if not path.is_file():  # A pipe would never end.
+        raise PieError(ErrorCode.INVALID_FILE, "It is not a file. Is it a link to one that is gone?")
+    return read_text(path) or ""

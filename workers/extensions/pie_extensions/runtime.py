@@ -1,0 +1,268 @@
+"""An extension in its sandbox, from its activation until the sandbox dies or is retired."""
+
+import contextlib
+import itertools
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.errors import Failure, explain
+from pie_contracts.host import GetManifest
+from pie_extensions.declaration import Registered
+from pie_extensions.jobs import Cause, Done, Job, JobKind, Request, Timer, Update
+from pie_extensions.versions import Declaration, Program
+from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
+from pie_sdk import Call, Context
+from pie_sdk.client import peer_of
+from pie_sdk.tasks import Changes, background
+
+log = logging.getLogger(__name__)
+
+WORKER = "extensions"
+ACTIVATION_SECONDS = 10
+_STEP_SECONDS = 1
+_API = Path(__file__).with_name("api.js")
+
+
+@dataclass(frozen=True)
+class Launcher:
+    context: Context
+    sandboxes: Sandboxes
+    nursery: trio.Nursery
+
+    def launch(self, program: Program) -> "Runtime":
+        runtime = Runtime(program, self.context)
+        self.nursery.start_soon(runtime.run, self.sandboxes)
+        return runtime
+
+
+@dataclass(frozen=True)
+class _Step:
+    cause: Cause
+    handler: str | None = None
+    data: object = None
+    replies: list[Reply] = field(default_factory=list)
+
+
+class Runtime:
+    """Steps are taken by a task of its own, since cancelling one would kill the sandbox that other calls share."""
+
+    def __init__(self, program: Program, context: Context) -> None:
+        self.failure: PieError | None = None
+        """Why it runs no more."""
+        self.last_uncaught: str | None = None
+        self._program = program
+        self._context = context
+        self._declaration: Declaration | None = None
+        self._capabilities: object = None
+        self._jobs: dict[int, Job] = {}
+        self._serial = itertools.count(1)
+        self._timers: dict[int, trio.CancelScope] = {}
+        self._steps, self._due = trio.open_memory_channel[_Step](math.inf)
+        self._changes = Changes()
+        self._life = trio.CancelScope()
+        self._retired = False
+
+    @property
+    def activating(self) -> bool:
+        return not (self._declaration or self.failure)
+
+    async def activated(self) -> Declaration:
+        await self._changes.until(lambda: not self.activating)
+        if self._declaration:
+            return self._declaration
+        assert self.failure
+        raise self.failure
+
+    async def perform(self, kind: JobKind, data: object, call: Call) -> Any:
+        with self._job(kind, call) as job:
+            await self.activated()
+            return await self._complete(job, data)
+
+    def retire(self) -> None:
+        """End it, once the calls in hand have."""
+        self._retired = True
+        self._changes.announce()
+
+    async def run(self, sandboxes: Sandboxes) -> None:
+        try:
+            with self._life:
+                async with sandboxes.open() as sandbox, background() as self._nursery:
+                    self._nursery.start_soon(self._notice_death, sandbox)
+                    await self._activate(sandbox)
+                    await self._changes.until(lambda: self._retired and not self._jobs)
+        except PieError as error:
+            self._fail(error)
+        except OSError as error:
+            self._fail(PieError(SCRIPT_CRASHED, f"Its JavaScript engine did not start: {error}."))
+
+    def _fail(self, error: PieError) -> None:
+        if not self.failure:
+            log.warning("%s has stopped. %s", self._program.path, error)
+            self.failure = error
+            self._life.cancel()
+            self._changes.announce()
+
+    async def _notice_death(self, sandbox: Sandbox) -> None:
+        await sandbox._process.wait()
+        if sandbox.alive:  # Otherwise a step ended it, and knows why.
+            self._fail(PieError(SCRIPT_CRASHED, "Its JavaScript engine crashed, or was killed."))
+
+    async def _activate(self, sandbox: Sandbox) -> None:
+        program, project = self._program, self._context.project
+        file = project / program.path
+        facts = {
+            "manifest": {"name": program.name, "version": "0.0.0", "main": file.name},
+            "dir": file.parent.as_posix(),
+            "config": program.config,
+            "projectRoot": project.as_posix(),
+        }
+        try:
+            await sandbox.load(_API.read_text("utf-8"), "pie:api", ACTIVATION_SECONDS)
+            with self._job("activate", None) as job:
+                output = await sandbox.load(program.code, program.path, _STEP_SECONDS)
+                self._receive(output, Cause(job))
+                self._nursery.start_soon(self._take_steps, sandbox)
+                await self._share_capabilities(job)  # It waits for other workers, which is no fault of the extension.
+                with trio.fail_after(ACTIVATION_SECONDS):
+                    await self._complete(job, facts)
+            with self._job("declare", None) as job, trio.fail_after(ACTIVATION_SECONDS):
+                self._declaration = Registered.model_validate(await self._complete(job, None)).checked()
+        except trio.TooSlowError:
+            cause = f"Its function did not finish within {ACTIVATION_SECONDS} s. Move slow work into a tool."
+            self._fail(PieError(ErrorCode.DEADLINE_EXCEEDED, cause))
+        except ValidationError as error:
+            self._fail(_unreadable(error))
+        except PieError as error:
+            self._fail(error)
+        self._changes.announce()
+
+    @contextlib.contextmanager
+    def _job(self, kind: JobKind, call: Call | None) -> Iterator[Job]:
+        job = Job(next(self._serial), kind, call)
+        self._jobs[job.id] = job
+        try:
+            yield job
+        except trio.Cancelled:
+            job.cancelled = True
+            self._steps.send_nowait(_Step(Cause(job), "abort", job.id))
+            raise
+        finally:
+            job.ended = True
+            del self._jobs[job.id]
+            self._changes.announce()
+
+    async def _complete(self, job: Job, data: object) -> Any:
+        if job.call:
+            await self._share_capabilities(job)
+        self._steps.send_nowait(_Step(Cause(job), "start", {"id": job.id, "kind": job.kind, "data": data}))
+        await self._changes.until(lambda: self.failure or (job.done and not job.requests))
+        if not job.done or job.requests:
+            assert self.failure
+            raise self.failure
+        if job.done.error:
+            raise PieError.from_failure(job.done.error)
+        return job.done.value
+
+    async def _share_capabilities(self, job: Job) -> None:
+        """`listCapabilities` is synchronous, so it reads a copy. Only code that names it pays for one."""
+        if "listCapabilities" in self._program.code:
+            capabilities = (await self._context.call("manifest", GetManifest(starting=WORKER)))["capabilities"]
+            if capabilities != self._capabilities:
+                self._capabilities = capabilities
+                self._steps.send_nowait(_Step(Cause(job), "capabilities", capabilities))
+
+    async def _take_steps(self, sandbox: Sandbox) -> None:
+        began = trio.current_time()
+        try:
+            async for step in self._due:
+                job, now = step.cause.job, (trio.current_time() - began) * 1000
+                if step.handler == "start" and job.cancelled:
+                    continue
+                try:
+                    output = await sandbox.step(
+                        _STEP_SECONDS, handler=step.handler, data=step.data, replies=step.replies, now=now
+                    )
+                except PieError as error:
+                    if not sandbox.alive or step.handler != "start":
+                        raise
+                    job.done = Done(id=job.id, error=error.failure())  # Its data could not be sent.
+                else:
+                    self._receive(output, step.cause)
+                job.requests -= len(step.replies)
+                self._changes.announce()
+        except ValidationError as error:
+            self._fail(_unreadable(error))
+        except PieError as error:
+            self._fail(error)
+
+    def _receive(self, output: Output, cause: Cause) -> None:
+        for line in output.logs:
+            log.info("%s: %s", self._program.name, line)
+        for message in output.messages:
+            self._act_on(message, cause)
+
+    def _act_on(self, message: Message, cause: Cause) -> None:
+        match message.kind:
+            case "call" if message.id is not None:
+                cause.job.requests += 1
+                self._nursery.start_soon(self._serve, message.id, Request.model_validate(message.data), cause)
+            case "done":
+                done = Done.model_validate(message.data)
+                if job := self._jobs.get(done.id):
+                    job.done = done
+            case "progress":
+                update = Update.model_validate(message.data)
+                if (job := self._jobs.get(update.id)) and job.call:
+                    job.call.progress(update.progress.fraction, update.progress.message, data=update.progress.data)
+            case "timer":
+                timer = Timer.model_validate(message.data)
+                scope = self._timers[timer.id] = trio.CancelScope()
+                self._nursery.start_soon(self._fire, timer, scope, Cause(cause.job, by_timer=True))
+            case "clearTimer":
+                if cleared := self._timers.pop(Timer.model_validate(message.data).id, None):
+                    cleared.cancel()
+            case "uncaught":
+                self.last_uncaught = Failure.model_validate(message.data).message
+                log.warning("%s: %s", self._program.name, self.last_uncaught)
+
+    async def _fire(self, timer: Timer, scope: trio.CancelScope, cause: Cause) -> None:
+        with scope:
+            await trio.sleep(max(0, timer.ms) / 1000)
+            self._timers.pop(timer.id, None)
+            self._steps.send_nowait(_Step(cause, "timer", timer.id))
+
+    async def _serve(self, request_id: int, request: Request, cause: Cause) -> None:
+        try:
+            reply = Reply(id=request_id, value=await self._call(request, cause))
+        except PieError as error:
+            reply = Reply(id=request_id, error=error.failure())
+        self._steps.send_nowait(_Step(cause, replies=[reply]))
+
+    async def _call(self, request: Request, cause: Cause) -> Any:
+        job = cause.job
+        if job.cancelled:
+            raise PieError(ErrorCode.CANCELLED, f"{request.name} was not run: the call that made it was cancelled.")
+        # Through a shared promise or queue, a person's step can go on with a model's work.
+        as_model = not cause.has_callers_rights or any(each.is_a_models_tool for each in self._jobs.values())
+        reply = await peer_of(self._context).exchange(
+            request.name,
+            request.arguments,
+            parent=job.call.id if job.call and not job.ended else None,
+            stamp=job.call.stamp if job.call else Stamp(),
+            origin="model" if as_model else None,
+            # Only an activation's calls go by the worker's own name. They do not wait for hooks that are not up yet.
+            caller=None if self.activating else "extension",
+        )
+        return reply.unwrap()
+
+
+def _unreadable(error: ValidationError) -> PieError:
+    return PieError(SCRIPT_ERROR, f"It sent the host something unreadable: {explain(error)}")
