@@ -24,17 +24,9 @@ from pie_kernel.agent.rewinds import Rewinds
 from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.todo import Todos
-from pie_kernel.calls.attendance import Attendance
-from pie_kernel.calls.audit import Audit
-from pie_kernel.calls.call_undo import CallUndo
-from pie_kernel.calls.catalog import Catalog
-from pie_kernel.calls.confirmation import Confirmer
-from pie_kernel.calls.guards import Guards
-from pie_kernel.calls.history import History
 from pie_kernel.calls.keys import Keys
-from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.calls.policy import Policy
-from pie_kernel.calls.rewind import Rewinder
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
@@ -94,24 +86,14 @@ class Host:
                     children.adopt(process, name)
                 supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
                 async with background() as work:
-                    attendance = Attendance(events)
-                    confirmer = Confirmer(settings.confirm, attendance, self._policy, registry)
-                    history = stack.enter_context(contextlib.closing(History(self._state / "changes.jsonl")))
-                    audit = stack.enter_context(contextlib.closing(Audit(self._state, bus.address.token)))
-                    guards = Guards(self._state / "guards.json", registry)
-                    path = CallPath(registry, self._policy, confirmer, history, audit, guards)
-                    switchboard = Switchboard(bus, registry, path, Keys(self._state / "keys.jsonl"), work)
-                    rewinder = Rewinder(self._state, history, path, registry, events, work)
-                    stack.callback(rewinder.close)
-                    sessions = Sessions(settings, self._state, self._memory, events, path, rewinder)
+                    state, token = self._state, bus.address.token
+                    calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
+                    switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
+                    sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
                     stack.callback(sessions.close)
-                    core = (Status(registry, supervisor, children), supervisor, events)
-                    catalog = Catalog(registry, self._policy, events, settings.project, self._state)
-                    calls = (attendance, confirmer, path, audit, catalog, CallUndo(history, rewinder, path))
-                    agent = (*self._agent(sessions, path, attendance, work), Rewinds(sessions, history, rewinder, path))
-                    registry.provide(tools_of(*core, *calls, *agent))
-                    plumbing.start_soon(audit.run)
-                    plumbing.start_soon(guards.remember)
+                    core = tools_of(Status(registry, supervisor, children), supervisor, events)
+                    registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
+                    calls.start(plumbing)
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
@@ -124,8 +106,9 @@ class Host:
                     switchboard.close()
                 await supervisor.stop()
 
-    def _agent(self, sessions: Sessions, path: CallPath, attendance: Attendance, work: trio.Nursery) -> list[object]:
+    def _agent(self, sessions: Sessions, calls: CallsLayer, work: trio.Nursery) -> list[object]:
         """The holders of the agent layer's capabilities."""
+        path = calls.path
         models = ModelChoice(self._settings.model, path, self._registry)
         configuration = Configuration(sessions, models)
         return [
@@ -133,7 +116,8 @@ class Host:
             configuration,
             SessionTools(sessions, configuration),
             Commands(models),
-            Questions(attendance, path.running),
+            Questions(calls.attendance, path.running),
+            Rewinds(sessions, calls.history, calls.rewinder, path),
             Todos(self._state, self._events),
         ]
 

@@ -1,0 +1,51 @@
+"""The calls layer, put together."""
+
+import contextlib
+from pathlib import Path
+
+import trio
+
+from pie_kernel.calls.attendance import Attendance
+from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.call_undo import CallUndo
+from pie_kernel.calls.catalog import Catalog
+from pie_kernel.calls.confirmation import Confirmer
+from pie_kernel.calls.guards import Guards
+from pie_kernel.calls.history import History
+from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.rewind import Rewinder
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Registry
+from pie_sdk import tools_of
+from pie_sdk.settings import HostSettings
+
+
+class CallsLayer:
+    def __init__(
+        self,
+        settings: HostSettings,
+        state: Path,
+        token: str,
+        policy: Policy,
+        registry: Registry,
+        events: EventLog,
+        files: contextlib.ExitStack,
+        work: trio.Nursery,
+    ) -> None:
+        """`files` closes what it opens, after `work` has ended."""
+        self.attendance = Attendance(events)
+        self.history = files.enter_context(contextlib.closing(History(state / "changes.jsonl")))
+        self._audit = files.enter_context(contextlib.closing(Audit(state, token)))
+        self._guards = Guards(state / "guards.json", registry)
+        confirmer = Confirmer(settings.confirm, self.attendance, policy, registry)
+        self.path = CallPath(registry, policy, confirmer, self.history, self._audit, self._guards)
+        self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
+        files.callback(self.rewinder.close)
+        catalog = Catalog(registry, policy, events, settings.project, state)
+        undo = CallUndo(self.history, self.rewinder, self.path)
+        self.tools = tools_of(self.attendance, confirmer, self.path, self._audit, catalog, undo)
+
+    def start(self, plumbing: trio.Nursery) -> None:
+        plumbing.start_soon(self._audit.run)
+        plumbing.start_soon(self._guards.remember)
