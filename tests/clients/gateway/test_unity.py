@@ -178,6 +178,23 @@ async def check_each_action(host, pie):
     red = {"componentType": "MeshRenderer", "propertyName": "material.color", "value": {"r": 1, "g": 0, "b": 0, "a": 1}}
     await pie.edit("set_component_property", box, **red)
     await pie.edit("set_tag_layer", eye, tag="MainCamera")
+    await pie.edit("set_tag_layer", box, layer=3)
+    for kind, name, value in (
+        ("Rigidbody", "useGravity", False),
+        ("SphereCollider", "radius", 2),
+        ("Light", "type", "Spot"),
+    ):
+        await pie.edit("add_component", box, componentType=kind)
+        await pie.edit("set_component_property", box, componentType=kind, propertyName=name, value=value)
+    await pie.edit("set_component_enabled", box, componentType="SphereCollider", enabled=False)
+    await pie.edit("remove_component", box, componentType="Light")
+    solid = await ours(box)
+    assert (solid["layer"], "light" in solid["components"], solid["components"]["rigidBody"]["gravityScale"]) == (
+        3,
+        False,
+        0,
+    )
+    assert (solid["components"]["collider"]["size"], solid["components"]["collider"]["enabled"]) == ([4, 4, 4], False)
     await pie.edit("set_active", box, active=False)
     assert ((await ours(eye))["components"]["camera"]["fov"], (await ours(eye))["position"]) == (35, [0, 0, -2])
     assert (await ours(box))["components"]["material"]["color"].startswith("#ff0000")
@@ -217,10 +234,10 @@ async def check_that_nothing_wrong_is_done_in_silence(host, pie):
         ("set_name", twin, {"name": "Moved", "x": 5}, "INVALID_ARGUMENTS", "does not use `x`"),
         ("set_active", twin, {}, "INVALID_ARGUMENTS", "needs `active`"),
         ("set_parent", twin, {}, "INVALID_ARGUMENTS", "parentName"),
-        ("set_tag_layer", twin, {"tag": "Enemy", "layer": 3}, "NOT_SUPPORTED", "layers"),
-        ("add_component", twin, {"componentType": "Rigidbody"}, "NOT_SUPPORTED", "Camera"),
-        ("remove_component", twin, {"componentType": "Camera"}, "NOT_SUPPORTED", "remove"),
-        ("set_component_enabled", twin, {"componentType": "Camera", "enabled": False}, "NOT_SUPPORTED", "disable"),
+        ("set_tag_layer", twin, {"tag": "Enemy", "layer": 32}, "INVALID_ARGUMENTS", "layer"),
+        ("add_component", twin, {"componentType": "Animator"}, "NOT_SUPPORTED", "Camera"),
+        ("remove_component", twin, {"componentType": "Transform"}, "NOT_SUPPORTED", "remove"),
+        ("set_component_enabled", twin, {"componentType": "Camera", "enabled": False}, "NOT_FOUND", "has no Camera"),
         ("set_component_property", twin, lens | {"value": 9}, "NOT_FOUND", "has no Camera"),
         ("set_component_property", {"path": "Box/Eye"}, lens | {"value": "wide"}, "INVALID_ARGUMENTS", "number"),
     ]:

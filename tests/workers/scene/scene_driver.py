@@ -8,6 +8,7 @@ from pie_scene.edits import apply_edits
 from pie_scene.gltf.document import split_glb
 from pie_scene.gltf.exporting import export_scene
 from pie_scene.gltf.importing import load_model, place_model
+from pie_scene.prefabs import Prefabs
 from pie_scene.queries import inspect, query
 from pie_scene.scene import Scene
 from pie_sdk.storage import write_atomically
@@ -17,10 +18,11 @@ class Driver:
     def __init__(self, project: Path | None = None):
         self.scene = Scene()
         self.project = project
+        self.prefabs = project and Prefabs(project)
 
     def edit(self, **arguments):
         with self.scene.transaction() as changes:
-            return apply_edits(self.scene, EditScene.model_validate(arguments), changes)
+            return apply_edits(self.scene, EditScene.model_validate(arguments), changes, self.prefabs)
 
     def create(self, name=None, **fields):
         return self.edit(action="create", name=name, **fields).objects[0]

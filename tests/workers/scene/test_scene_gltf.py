@@ -105,10 +105,10 @@ def test_a_duplicate_has_its_own_joints_animation_and_colour(staged):
     ("case", "kept", "warned"),
     [
         ("joint detached", (1, 1, 1), []),
-        ("joints inactive", (1, 1, 1), ["2 inactive objects"]),
+        ("joints inactive", (1, 1, 1), []),
         ("joint destroyed", (1, 0, 1), ['skin of "Body"', '1 of the 2 channels of the animation "Wave"']),
         ("mesh replaced", (1, 0, 1), ["1 of the 2 channels"]),
-        ("all inactive", (0, 0, 0), ["6 inactive objects"]),
+        ("all inactive", (1, 1, 1), ["hidden"]),
     ],
 )
 def test_export_keeps_what_it_can_and_says_what_it_dropped(staged, case, kept, warned):

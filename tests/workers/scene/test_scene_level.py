@@ -10,8 +10,8 @@ from pie_contracts import PieError, Stamp
 from pie_contracts.scene import EditScene
 from pie_scene import level as level_module
 from pie_scene.edits import apply_edits
-from pie_scene.level import Level
-from pie_scene.level_format import LevelEncoder, decode_level
+from pie_scene.level_format import decode_level, encode_level
+from pie_scene.levels import Levels
 from pie_sdk import Call, Journal
 from pie_sdk.tasks import Changes, background
 from workers.scene.scene_driver import Driver
@@ -21,7 +21,7 @@ class Process:
     """A level and its journal. `crash` forgets all that is not on disk."""
 
     def __init__(self, folder):
-        self.path = folder / "scenes" / "main.json"
+        self.path = folder / "pie" / "scenes" / "main.json"
         self.announced = []
         self.announcements = Changes()
         self._journal_path = folder / "scene.jsonl"
@@ -29,7 +29,11 @@ class Process:
 
     def _start(self):
         self.journal = Journal(self._journal_path)
-        self.level = Level(self.path, self.journal, self._announce)
+        self.levels = Levels(self._journal_path.parent, self.journal, self._announce)
+
+    @property
+    def level(self):
+        return self.levels.current
 
     def _announce(self, message):
         self.announced.append(message)
@@ -63,7 +67,7 @@ async def process(tmp_path):
     process = Process(tmp_path)
     await process.edit("create", name="Crate")
     await process.edit("create", name="Lamp")
-    await process.level.save()
+    await process.levels.save()
     yield process
     process.journal.close()
 
@@ -76,12 +80,12 @@ def fill_the_disk(patch):
 
 
 def test_making_changing_or_removing_any_object_is_a_one_line_diff():
-    world, encoder = Driver(), LevelEncoder()
+    world = Driver()
 
     def diff_of(edit, *arguments, **fields):
-        before = encoder.encode(world.scene.objects).decode().splitlines()
+        before = encode_level(world.scene.objects.values()).decode().splitlines()
         edit(*arguments, **fields)
-        after = encoder.encode(world.scene.objects)
+        after = encode_level(world.scene.objects.values())
         assert json.loads(after)["format"] == "pie-scene"
         assert decode_level(after, None).objects == world.scene.objects
         return "".join(sorted(line[0] for line in difflib.ndiff(before, after.decode().splitlines()))).strip(" ?")
@@ -102,7 +106,7 @@ async def test_a_level_is_read_however_an_editor_saved_it(process):
 async def test_nothing_is_written_until_there_is_an_edit(tmp_path):
     process = Process(tmp_path)
     assert await process.names() == []
-    await process.level.save()
+    await process.levels.save()
     assert not process.path.exists()
     process.journal.close()
 
@@ -120,15 +124,15 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
         raise CrashError
 
     if moment == "after the save":
-        await process.level.save()
+        await process.levels.save()
     elif moment != "before the save":
         with monkeypatch.context() as patch, pytest.raises(CrashError):
             patch.setattr(level_module, "write_atomically", crash)
-            await process.level.save()
+            await process.levels.save()
     for _ in range(2):
         process.crash()
         assert await process.names() == ["Crate", "Keg"]
-    await process.level.save()
+    await process.levels.save()
     assert (process.saved_names(), process.announced) == (["Crate", "Keg"], [])
 
 
@@ -136,7 +140,7 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
 async def test_checking_out_an_older_level_does_not_replay_saved_edits(process, running):
     older = process.path.read_bytes()
     await process.edit("create", name="Barrel")
-    await process.level.save()
+    await process.levels.save()
     process.path.write_bytes(older)
     if not running:
         process.crash()
@@ -153,7 +157,7 @@ async def test_unsaved_edits_go_on_top_of_an_outside_change_or_beside_it(process
     process.replace("Lamp", "Lantern")
     if not running:
         process.crash()
-    await process.level.save()
+    await process.levels.save()
     assert process.saved_names() == ["Barrel", "Crate", "Lantern"]
     [side_file] = process.path.parent.glob("main.unmerged-*.json")
     [kept] = json.loads(side_file.read_bytes())["edits"]
@@ -180,7 +184,7 @@ async def test_an_outside_change_during_a_save_is_not_overwritten(process, monke
         process.replace("Lamp", "Lantern")
 
     monkeypatch.setattr(os, "fsync", checkout_meanwhile)
-    await process.level.save()
+    await process.levels.save()
     assert process.saved_names() == ["Barrel", "Crate", "Lantern"]
 
 
@@ -207,7 +211,7 @@ async def test_a_broken_level_is_reported_and_left_alone_until_it_is_mended(proc
         assert caught.value.code == "INVALID_FILE"
         assert f"{process.path}, line 3: " in caught.value.message
         assert cause in caught.value.message
-        await process.level.save()
+        await process.levels.save()
         process.crash()
     assert process.path.read_text() == broken
     process.path.write_text(good)
@@ -218,7 +222,7 @@ async def test_a_newer_level_is_refused_untouched(process):
     await process.edit("create")
     process.replace('"version":1', '"version":2')
     newer = process.path.read_bytes()
-    await process.level.save()
+    await process.levels.save()
     with pytest.raises(PieError) as caught:
         await process.names()
     assert (caught.value.code, process.path.read_bytes()) == ("UNSUPPORTED_VERSION", newer)
@@ -226,7 +230,7 @@ async def test_a_newer_level_is_refused_untouched(process):
 
 async def test_a_failed_save_is_reported_and_tried_again(process, monkeypatch, autojump_clock):
     async with background() as nursery:
-        nursery.start_soon(process.level.keep_saved)
+        nursery.start_soon(process.levels.keep_saved)
         with monkeypatch.context() as patch:
             fill_the_disk(patch)
             await process.edit("create", name="Barrel")

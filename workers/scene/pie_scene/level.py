@@ -4,29 +4,31 @@ The file is shared through git, so it cannot say how much of this machine's jour
 `saving`, set before a write, and `saved`, set after it. Each has the file's digest and the last record in it.
 """
 
+import contextlib
 import hashlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.codec import to_json
+from pie_contracts.codec import parse_json, to_json
+from pie_contracts.model import JsonObject
 from pie_contracts.scene import SceneResult
-from pie_scene.level_format import LevelEncoder, decode_level
-from pie_scene.replay import effect_and_inverse, replay
+from pie_scene.level_format import LevelText, decode_level
+from pie_scene.replay import Lines, effect_and_inverse, levels_of, lines_in, replay
 from pie_scene.scene import Changes, Scene
+from pie_scene.shelf import read_file, stamp_of
 from pie_scene.summaries import count
 from pie_sdk import Call, Journal, tasks
-from pie_sdk.journal import FileChange, Record
+from pie_sdk.journal import Record
 from pie_sdk.storage import write_atomically
 
-SAVE_DELAY_SECONDS = 0.2
-_RETRY_SECONDS = 2.0
+_LARGE = 20_000
+"""With more objects, one edit could hold the event loop for seconds, so edits run in a thread."""
 
 R = TypeVar("R", bound=SceneResult)
-M = TypeVar("M", bound=Model)
 _Stamp = tuple[int, ...]
 
 
@@ -40,14 +42,21 @@ class _OvertakenError(Exception):
 
 
 class Level:
-    def __init__(self, path: Path, journal: Journal, announce: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, journal: Journal, announce: Callable[[str], None], edited: tasks.Changes) -> None:
+        self.name = path.stem
+        self.save_failure: str | None = None
         self._path = path
         self._journal = journal
         self._announce = announce
         self._scene = Scene()
-        self._encoder = LevelEncoder()
+        self._text = LevelText()
+        self._stale: set[str] = set()
+        """The ids whose lines in the text are out of date."""
         self._file_lock = trio.Lock()
-        self._edited = tasks.Changes()
+        self._edited = edited
+        self._lent = self._writing = False
+        self._returned = tasks.Changes()
+        self._last_edit = 0
         self._saved = self._mark("saved")
         self._stamp: _Stamp | None = None
         """The file as we last saw it. None makes the next call read it."""
@@ -55,47 +64,70 @@ class Level:
         """Of the file that the scene stands on."""
         self._broken: PieError | None = None
         self._notices: list[str] = []
-        self._save_failure: str | None = None
+
+    @property
+    def saved_number(self) -> int:
+        return self._saved.number
 
     @property
     def unsaved(self) -> bool:
-        return self._journal.last_number > self._saved.number
+        return self._last_edit > self._saved.number
 
     async def scene(self) -> Scene:
         """The scene, with any change to the file loaded. It is good until the caller's next await."""
-        if self._stamp != _stamp_of(self._path):
-            async with self._file_lock:
-                await self._catch_up()
+        # A save looks for changes from outside by itself, and no call should wait for it.
+        while self._lent or not (self._writing or self._stamp == stamp_of(self._path)):
+            await self._wait_for_return()
+            if not self._writing and self._stamp != stamp_of(self._path):
+                async with self._file_lock:
+                    await self._catch_up()
         if self._broken:
             raise PieError.from_failure(self._broken.failure())
         return self._scene
 
+    @contextlib.asynccontextmanager
+    async def borrowed(self) -> AsyncIterator[Scene]:
+        """The scene, which nobody else sees until the block ends. So the block may hand it to a thread."""
+        scene = await self.scene()
+        self._lent = True
+        try:
+            yield scene
+        finally:
+            self._lent = False
+            self._returned.announce()
+
+    async def _wait_for_return(self) -> None:
+        await self._returned.until(lambda: not self._lent)
+
     async def change(self, call: Call, edit: Callable[[Scene, Changes], R]) -> R:
         """Run `edit` and journal what it did. If either fails, the scene is as it was."""
-        return self.with_notices(await self.transact(call, edit))
 
-    async def transact(
-        self, call: Call, edit: Callable[[Scene, Changes], M], files: dict[str, FileChange] | None = None
-    ) -> M:
-        scene = await self.scene()
-        with scene.transaction() as changes:
-            result = edit(scene, changes)
-            effect, inverse = effect_and_inverse(changes)
-            self._journal._add(Record.of(call, effect=effect, inverse=inverse, result=result, files=files or None))
+        def run() -> tuple[R, tuple[Lines, Lines]]:
+            return edit(scene, changes), effect_and_inverse({self.name: changes})
+
+        async with self.borrowed() as scene:
+            with scene.transaction() as changes:
+                result, (effect, inverse) = await trio.to_thread.run_sync(run) if len(scene.objects) > _LARGE else run()
+                self._journal.commit(call, effect=effect, inverse=inverse, result=result)
+            if changes:
+                self.note_edit(self._journal.last_number, changes)
+        return self.with_notices(result)
+
+    def note_edit(self, record: int, ids: Iterable[str] = ()) -> None:
+        self._last_edit = record
+        self._stale.update(ids)
         self._edited.announce()
-        return result
+
+    def unload(self) -> None:
+        """Free its memory until it is next used, unless it is in use or unsaved."""
+        if not (self.unsaved or self._lent or self._file_lock.locked()):
+            self._scene, self._text, self._stale, self._stamp, self._digest = Scene(), LevelText(), set(), None, None
 
     def with_notices(self, result: R) -> R:
         """Each notice is given once, but a failing save is mentioned until it works."""
-        result.notices = [*self._notices, *filter(None, [self._save_failure])] or None
+        result.notices = [*self._notices, *filter(None, [self.save_failure])] or None
         self._notices = []
         return result
-
-    async def keep_saved(self) -> NoReturn:
-        while True:
-            await self._edited.until(lambda: self.unsaved)
-            await trio.sleep(_RETRY_SECONDS if self._save_failure else SAVE_DELAY_SECONDS)
-            await self.save()
 
     async def save(self) -> None:
         """Write any unsaved edits. A failure is reported, not raised: the journal still has them."""
@@ -108,50 +140,56 @@ class Level:
                     if await self._write():
                         break
         except PieError as error:
-            failure = f"The level is not saved. Its edits are safe in the journal, and it will be tried again. {error}"
-            if failure != self._save_failure:
+            failure = f'The level "{self.name}" is not saved. The journal has its edits, and will try again. {error}'
+            if failure != self.save_failure:
                 self._announce(failure)
-            self._save_failure = failure
+            self.save_failure = failure
         else:
-            if self._save_failure:
-                self._announce("The level is saved again.")
-            self._save_failure = None
+            if self.save_failure:
+                self._announce(f'The level "{self.name}" is saved again.')
+            self.save_failure = None
 
     async def _write(self) -> bool:
         """False if a change from outside came first."""
+        await self._wait_for_return()
         number = self._journal.last_number
-        data = await trio.to_thread.run_sync(self._encoder.encode, dict(self._scene.objects))
-        mark = _Mark(digest=await trio.to_thread.run_sync(_digest_of, data), number=number)
-        self._journal.set_mark("saving", mark)
+        changed, self._stale = {key: self._scene.objects.get(key) for key in self._stale}, set()
+        self._writing = True
         try:
+            with trio.CancelScope(shield=True):  # Nothing else remembers which lines were stale.
+                data = await trio.to_thread.run_sync(self._text.update, changed)
+            mark = _Mark(digest=await trio.to_thread.run_sync(_digest_of, data), number=number)
+            self._journal.set_mark(f"saving {self.name}", mark)
             self._stamp = await trio.to_thread.run_sync(self._replace_file, data)
         except _OvertakenError:
             self._stamp = None
             return False
+        finally:
+            self._writing = False
         self._digest = mark.digest
         self._set_saved(mark)
-        self._journal.trim(number)
         return True
 
     def _replace_file(self, data: bytes) -> _Stamp | None:
         def check_untouched() -> None:
-            if _digest_of(_read(self._path)) != self._digest:
+            if _digest_of(read_file(self._path)) != self._digest:
                 raise _OvertakenError
 
         write_atomically(self._path, data, before_replace=check_untouched)
-        stamp = _stamp_of(self._path)
-        return stamp if _read(self._path) == data else None
+        stamp = stamp_of(self._path)
+        return stamp if read_file(self._path) == data else None
 
     async def _catch_up(self) -> None:
         # The stamp is taken before the file is read, so that a change in between is seen next time.
-        while self._stamp != (stamp := _stamp_of(self._path)):
+        while self._stamp != (stamp := stamp_of(self._path)):
             self._stamp = None  # No call may edit the old scene while the new one is loading.
-            data = await trio.to_thread.run_sync(_read, self._path)
-            digest = _digest_of(data)
+            await self._wait_for_return()
+            data = await trio.to_thread.run_sync(read_file, self._path)
+            digest = await trio.to_thread.run_sync(_digest_of, data)
             try:
                 if digest != self._digest:
                     scene = Scene() if data is None else await trio.to_thread.run_sync(decode_level, data, self._path)
-                    await self._adopt(scene, digest)
+                    await self._adopt(scene, data or b"", digest)
             except PieError as error:
                 if error.code == ErrorCode.STORAGE_FAILED:
                     raise
@@ -160,13 +198,15 @@ class Level:
                 self._broken = None
             self._stamp = stamp
 
-    async def _adopt(self, scene: Scene, digest: str) -> None:
+    async def _adopt(self, scene: Scene, data: bytes, digest: str) -> None:
         """Make this the scene, with the unsaved edits on top."""
         saving = self._mark("saving")
         if saving.digest == digest and saving.number > self._saved.number:
             self._set_saved(saving)
-        records = self._journal.records(after=self._saved.number)
-        refused = await trio.to_thread.run_sync(replay, scene, records)
+        since = self._journal.records(after=self._saved.number) if self.unsaved else ()
+        records = [record for record in since if self.name in levels_of(record)]
+        text = await trio.to_thread.run_sync(LevelText.read, data, scene)
+        refused = await trio.to_thread.run_sync(replay, self.name, scene, records)
         if refused:
             kept = await trio.to_thread.run_sync(self._set_aside, refused)
             self._notify(
@@ -177,11 +217,20 @@ class Level:
             self._notify(f"{self._path} was changed from outside, and loaded. The unsaved edits were applied on top.")
         elif not self.unsaved and digest != self._saved.digest:
             self._set_saved(_Mark(digest=digest, number=self._saved.number))
-        self._scene, self._digest = scene, digest
+        self._scene, self._text, self._digest = scene, text or LevelText(), digest
+        replayed = {key for record in records for key in lines_in(self.name, record.effect)}
+        self._stale = replayed if text else set(scene.objects)
 
     def _set_aside(self, records: list[Record]) -> Path:
+        def objects(lines: Lines) -> JsonObject:
+            return {key: line and parse_json(line) for key, line in lines_in(self.name, lines).items()}
+
         edits = [
-            {"summary": each.result.get("summary", each.name), "before": each.inverse, "after": each.effect}
+            {
+                "summary": each.result.get("summary", each.name),
+                "before": objects(each.inverse),
+                "after": objects(each.effect),
+            }
             for each in records
         ]
         data = to_json({"format": "pie-scene-unmerged", "version": 1, "edits": edits}, indent=1).encode()
@@ -195,28 +244,11 @@ class Level:
         self._announce(message)
 
     def _mark(self, name: str) -> _Mark:
-        return _Mark.model_validate(self._journal.get_mark(name) or {})
+        return _Mark.model_validate(self._journal.get_mark(f"{name} {self.name}") or {})
 
     def _set_saved(self, mark: _Mark) -> None:
         self._saved = mark  # First, since it is true even if the journal cannot take it.
-        self._journal.set_mark("saved", mark)
-
-
-def _stamp_of(path: Path) -> _Stamp:
-    try:
-        status = path.stat()
-    except OSError as error:
-        return (error.errno or 0,)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def _read(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
+        self._journal.set_mark(f"saved {self.name}", mark)
 
 
 def _digest_of(data: bytes | None) -> str:

@@ -3,6 +3,7 @@
 import gc
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -20,27 +21,49 @@ VERSION = 1
 _HEAD = f'{{"format":"{FORMAT}","version":{VERSION},"objects":[\n'.encode()
 # JSON allows no comma after a list's last item. With null in that place, every object's line can end in one.
 _TAIL = b"null]}\n"
+_PAGE_PREFIX = 2
 
 
-class LevelEncoder:
-    """Remembers each object's line, so that saving a large level encodes only what has changed."""
+class LevelText:
+    """The text in pages, by how the ids begin, so that saving a large level goes through only what has changed."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, tuple[SceneObject, bytes]] = {}
+        self._pages: dict[str, bytes] = {}
 
-    def encode(self, objects: Mapping[str, SceneObject]) -> bytes:
-        self._lines = {key: self._line(objects[key]) for key in sorted(objects)}
-        return b"".join([_HEAD, *(line for _, line in self._lines.values()), _TAIL])
+    @classmethod
+    def read(cls, data: bytes, scene: Scene) -> "LevelText | None":
+        """`scene` is as `data` was just decoded. None if that is laid out in some other way."""
+        lines = data.removeprefix(_HEAD).removesuffix(_TAIL).splitlines(keepends=True)
+        if not data.startswith(_HEAD) or len(lines) != len(scene.objects):
+            return None
+        pages = defaultdict(list)
+        for key, line in sorted(zip(scene.objects, lines, strict=True)):
+            if not (line.startswith(b'{"id":"%b"' % key.encode()) and line.endswith(b"},\n")):
+                return None
+            pages[key[:_PAGE_PREFIX]].append(line)
+        text = cls()
+        text._pages = {prefix: b"".join(page) for prefix, page in pages.items()}
+        return text
 
-    def _line(self, item: SceneObject) -> tuple[SceneObject, bytes]:
-        known = self._lines.get(item.id)
-        if known and known[0] is item:
-            return known
-        return item, item.model_dump_json(exclude_defaults=True).encode() + b",\n"
+    def update(self, objects: Mapping[str, SceneObject | None]) -> bytes:
+        """Replace these lines, or remove them, and return the whole text."""
+        by_page = defaultdict(list)
+        for key in objects:
+            by_page[key[:_PAGE_PREFIX]].append(key)
+        for prefix, keys in by_page.items():
+            lines = {line.split(b'"', 4)[3]: line for line in self._pages.get(prefix, b"").splitlines(keepends=True)}
+            for key in keys:
+                lines[key.encode()] = f"{line_of(item)},\n".encode() if (item := objects[key]) else b""
+            self._pages[prefix] = b"".join(lines[key] for key in sorted(lines))
+        return b"".join([_HEAD, *(self._pages[prefix] for prefix in sorted(self._pages)), _TAIL])
+
+
+def line_of(item: SceneObject) -> str:
+    return item.model_dump_json(exclude_defaults=True)
 
 
 def encode_level(objects: Iterable[SceneObject]) -> bytes:
-    return LevelEncoder().encode({item.id: item for item in objects})
+    return LevelText().update({item.id: item for item in objects})
 
 
 def decode_level(data: bytes, path: Path) -> Scene:
@@ -57,6 +80,7 @@ def _decode(text: str, path: Path) -> Scene:
     entries = _entries(text, path)
     objects: dict[int, SceneObject] = {}
     for position, entry in enumerate(entries):
+        entries[position] = None  # Its memory serves for the next object.
         try:
             if entry is not None:
                 objects[position] = SceneObject.model_validate(entry)

@@ -9,14 +9,14 @@ from itertools import islice
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.scene import MAX_NAME_LENGTH, ObjectRef
-from pie_scene.scene import Scene, SceneObject
+from pie_scene.scene import Scene, SceneObject, Snapshot
 
 _MAX_PATH_LENGTH = 1_000
 _MAX_CANDIDATES = 10
 _MAX_COMPARED_NAMES = 5_000
 
 
-def path_of(scene: Scene, item: SceneObject) -> str:
+def path_of(scene: Snapshot, item: SceneObject) -> str:
     """A very long path loses its top, which is shown as an ellipsis."""
     path = item.name
     for ancestor in islice(scene.lineage(item), 1, None):

@@ -17,7 +17,8 @@ class Prefabs:
 
     def load(self, name: str) -> list[SceneObject]:
         """Its root first, and parents before their children."""
-        path = self.shelf.path(name)
+        if not (path := self.shelf.path(name)).exists():
+            path = self.shelf.path(self.shelf.spelling(name))
         if not (objects := _read(path, stamp_of(path))):
             raise self.shelf.missing(name, "scene_prefab_save makes one.")
         return objects
@@ -25,6 +26,8 @@ class Prefabs:
 
 def encode_prefab(subtree: list[SceneObject]) -> bytes:
     """Ids are kept, so that saving it again changes few lines."""
+    if len(subtree) > MAX_NEW_OBJECTS:
+        raise PieError(ErrorCode.TOO_LARGE, f"A prefab can have {MAX_NEW_OBJECTS:,} objects. Save a smaller part.")
     root, *rest = subtree
     return encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
 

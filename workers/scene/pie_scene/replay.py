@@ -1,31 +1,48 @@
-"""Changes as the journal holds them, and applying them again to a level that may have changed since."""
+"""Changes as the journal holds them, and applying them again to a level that may have changed since.
 
-from collections.abc import Iterable
+A record's effect and inverse each map `LEVEL/ID` to an object's line, or to null for no object.
+"""
 
-from pie_contracts.model import JsonObject
+from collections.abc import Iterable, Mapping
+
+from pie_scene.level_format import line_of
 from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
 from pie_sdk.journal import Record
 
+Lines = dict[str, str | None]
+Objects = dict[str, SceneObject | None]
 
-def effect_and_inverse(changes: Changes) -> tuple[JsonObject, JsonObject]:
-    """Each maps an id to a whole object, or to null for none."""
+
+def effect_and_inverse(changes: Mapping[str, Changes]) -> tuple[Lines, Lines]:
+    """`changes` are by level."""
+    keyed = {f"{level}/{key}": change for level, each in changes.items() for key, change in each.items()}
     return (
-        {key: _dump(change.after) for key, change in changes.items()},
-        {key: _dump(change.before) for key, change in changes.items()},
+        {key: line_of(after) if after else None for key, (_, after) in keyed.items()},
+        {key: line_of(before) if before else None for key, (before, _) in keyed.items()},
     )
 
 
-def replay(scene: Scene, records: Iterable[Record]) -> list[Record]:
+def levels_of(record: Record) -> set[str]:
+    return {key.partition("/")[0] for key in record.effect or () if "/" in key}
+
+
+def lines_in(level: str, lines: Lines | None) -> Lines:
+    """By id."""
+    prefix = f"{level}/"
+    return {key.removeprefix(prefix): line for key, line in (lines or {}).items() if key.startswith(prefix)}
+
+
+def objects_of(level: str, record: Record) -> tuple[Objects, Objects]:
+    """Before and after, by id."""
+    return _load(lines_in(level, record.inverse)), _load(lines_in(level, record.effect))
+
+
+def replay(level: str, scene: Scene, records: Iterable[Record]) -> list[Record]:
     """Apply each record whole, unless that would overwrite someone else's change. Returns those that were not."""
-    return [record for record in records if not _apply(scene, *objects_of(record))]
+    return [record for record in records if not _apply(scene, *objects_of(level, record))]
 
 
-def objects_of(record: Record) -> tuple[dict[str, SceneObject | None], dict[str, SceneObject | None]]:
-    """Before and after."""
-    return _load(record.inverse or {}), _load(record.effect or {})
-
-
-def _apply(scene: Scene, before: dict[str, SceneObject | None], after: dict[str, SceneObject | None]) -> bool:
+def _apply(scene: Scene, before: Objects, after: Objects) -> bool:
     if any(scene.objects.get(key) not in (before[key], after[key]) for key in after):
         return False
     try:
@@ -36,9 +53,5 @@ def _apply(scene: Scene, before: dict[str, SceneObject | None], after: dict[str,
     return True
 
 
-def _dump(item: SceneObject | None) -> JsonObject | None:
-    return item.model_dump(exclude_defaults=True) if item else None
-
-
-def _load(objects: JsonObject) -> dict[str, SceneObject | None]:
-    return {key: SceneObject.model_validate(data) if data else None for key, data in objects.items()}
+def _load(lines: Lines) -> Objects:
+    return {key: SceneObject.model_validate_json(line) if line else None for key, line in lines.items()}

@@ -68,7 +68,7 @@ class SceneObject(Frozen):
     def but(self, **fields: object) -> Self:
         return self.model_copy(update=fields)
 
-    def with_components(self, **components: Frozen | None) -> Self:
+    def with_components(self, **components: object) -> Self:
         return self.but(components=self.components.model_copy(update=components))
 
 
@@ -88,11 +88,25 @@ class HierarchyError(Exception):
         self.culprit = culprit
 
 
-class Scene:
+class Snapshot:
+    """Objects by id, with all their ancestors. One that is not a `Scene` never changes, so a thread can read it."""
+
+    def __init__(self, objects: dict[str, SceneObject]) -> None:
+        self.objects = objects
+
+    def lineage(self, item: SceneObject) -> Iterator[SceneObject]:
+        """The object, then its parent, and so on up."""
+        yield item
+        while item.parent is not None:
+            item = self.objects[item.parent]
+            yield item
+
+
+class Scene(Snapshot):
     def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
         """Raises `HierarchyError` unless the objects form a forest."""
+        super().__init__({})
         self.new_id: Callable[[], str] = lambda: secrets.token_hex(6)
-        self.objects: dict[str, SceneObject] = {}
         self._named: dict[str, set[str]] = {}
         self._children: dict[str | None, set[str]] = {}
         self._last_order = 0
@@ -123,13 +137,6 @@ class Scene:
 
     def children(self, parent: str | None) -> list[SceneObject]:
         return sorted((self.objects[key] for key in self.child_ids(parent)), key=lambda child: child.rank)
-
-    def lineage(self, item: SceneObject) -> Iterator[SceneObject]:
-        """The object, then its parent, and so on up."""
-        yield item
-        while item.parent is not None:
-            item = self.objects[item.parent]
-            yield item
 
     def subtree(self, root: SceneObject) -> list[SceneObject]:
         """The object and everything under it, parents first."""

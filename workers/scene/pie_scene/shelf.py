@@ -22,8 +22,11 @@ class Shelf:
         except ValueError as error:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{name[:100]}" is not a {self._noun}: {error}.') from None
 
+    def files(self) -> list[Path]:
+        return list((self._project / self.folder).glob("*.json"))
+
     def names(self) -> list[str]:
-        return sorted(path.stem for path in (self._project / self.folder).glob("*.json") if _is_usable(path.stem))
+        return sorted(path.stem for path in self.files() if _is_usable(path.stem))
 
     def spelling(self, name: str) -> str:
         """As its file has it. Two names that differ only in case would be one file on macOS and Windows."""

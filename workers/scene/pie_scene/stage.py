@@ -8,7 +8,10 @@ from pie_contracts import PieError
 from pie_contracts.frames import PLAY, WORLD_ENDED
 from pie_contracts.scene import SceneResult
 from pie_contracts.wire import AUTHORED
+from pie_scene.geometry import Geometry
 from pie_scene.level import Level
+from pie_scene.levels import Levels
+from pie_scene.prefabs import Prefabs
 from pie_scene.scene import Changes, Scene
 from pie_sdk import Call, Context
 from pie_sdk.ledger import Ledger
@@ -31,9 +34,23 @@ class World(Protocol):
 class Stage:
     context: Context
     ledger: Ledger
-    level: Level
-    level_name: str = "main"
+    levels: Levels
+    prefabs: Prefabs
+    geometry: Geometry
     copies: dict[str, World] = field(default_factory=dict)
+
+    @property
+    def level(self) -> Level:
+        """The one that is open."""
+        return self.levels.current
+
+    @property
+    def level_name(self) -> str:
+        return self.levels.current.name
+
+    async def scene_of(self, level_name: str) -> Scene:
+        """Any level's, without opening it. It is good until the caller's next await."""
+        return await self.levels.existing(level_name).scene()
 
     def world(self, call: Call) -> World:
         name = call.stamp.world

@@ -9,6 +9,7 @@ import trio
 
 from pie_contracts import Category, PieError, Risk
 from pie_contracts.scene import (
+    CastRay,
     Edited,
     EditScene,
     Exported,
@@ -17,13 +18,25 @@ from pie_contracts.scene import (
     ImportModel,
     Inspected,
     InspectObject,
+    Library,
+    OpenedLevel,
+    OpenLevel,
     Page,
     QueryScene,
+    RayHit,
+    SavedPrefab,
+    SavePrefab,
+    SceneResult,
 )
 from pie_scene.edits import apply_edits
-from pie_scene.level import Level
+from pie_scene.geometry import Geometry
+from pie_scene.levels import Levels
+from pie_scene.names import resolve
+from pie_scene.prefabs import PREFABS, Prefabs, encode_prefab
 from pie_scene.queries import inspect, query
+from pie_scene.spatial import bounds_of, cast_ray
 from pie_scene.stage import Stage
+from pie_scene.summaries import count
 from pie_scene.undo import SceneUndoer
 from pie_scene.verbs import EDIT_VERBS
 from pie_sdk import Call, Context, tool
@@ -34,7 +47,6 @@ from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 
-LEVEL_PATH = "pie/scenes/main.json"
 _MODEL_SECONDS = 120.0
 
 
@@ -49,30 +61,41 @@ class SceneTools:
 
         journal = context.open_journal()
         ledger = Ledger(journal, context.state / "versions/scene", context.project)
-        level = Level(context.project / LEVEL_PATH, journal, announce)
-        self._stage = Stage(context, ledger, level)
-        context.undo_with(SceneUndoer(context.project, level, journal, ledger))
+        levels = Levels(context.project, journal, announce)
+        self._stage = Stage(context, ledger, levels, Prefabs(context.project), Geometry(context.project))
+        context.undo_with(SceneUndoer(self._stage, journal))
         try:
-            await level.scene()
+            await levels.current.scene()
         except PieError as error:
             announce(error.message)
         try:
             async with background() as nursery:
-                nursery.start_soon(level.keep_saved)
+                nursery.start_soon(levels.keep_saved)
                 yield self._stage
         finally:
             with trio.CancelScope(shield=True):
-                await level.save()
+                await levels.save()
 
     @tool(category=Category.SCENE_OPERATION, read_only=True)
     async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """Find the scene's objects that match every filter given, oldest first. With no filter, list them all."""
-        return self._stage.world(call).with_notices(query(await self._stage.world(call).scene(), args))
+        world = self._stage.world(call)
+        return world.with_notices(query(await world.scene(), args))
 
     @tool(category=Category.SCENE_OPERATION, read_only=True)
     async def scene_object_inspect(self, args: InspectObject, call: Call) -> Inspected:
-        """Read one object: its local transform, world position, tags, components and children."""
-        return self._stage.world(call).with_notices(inspect(await self._stage.world(call).scene(), args.target))
+        """Read one object: its local transform, world position and bounds, tags, components and children."""
+        world = self._stage.world(call)
+        scene = await world.scene()
+        found = inspect(scene, args.target)
+        found.bounds = await bounds_of(scene, scene.objects[found.id], self._stage.geometry)
+        return world.with_notices(found)
+
+    @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
+    async def scene_raycast(self, args: CastRay, call: Call) -> RayHit:
+        """Find the first visible mesh or solid collider along a ray: the ground under a point, or a line of sight."""
+        world = self._stage.world(call)
+        return world.with_notices(await cast_ray(await world.scene(), args, self._stage.geometry))
 
     @tool(category=Category.SCENE_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, verbs=EDIT_VERBS)
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
@@ -81,7 +104,43 @@ class SceneTools:
         Give only the fields to set; values are absolute. Create always makes a new object, even if the name is in use.
         Duplicate and destroy include everything under the target.
         """
-        return await self._stage.world(call).change(call, lambda scene, changes: apply_edits(scene, args, changes))
+        world, prefabs = self._stage.world(call), self._stage.prefabs
+        return await world.change(call, lambda scene, changes: apply_edits(scene, args, changes, prefabs))
+
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
+    async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
+        """Save an object and all under it as a prefab, replacing any of that name. Instances made earlier stay as is.
+
+        scene_object_edit with `create` and `prefab` then makes instances, in any level.
+        """
+        world, shelf = self._stage.world(call), self._stage.prefabs.shelf
+        scene = await world.scene()
+        subtree = scene.subtree(resolve(scene, args.target))
+        name = shelf.spelling(args.name or subtree[0].name)
+        path = shelf.path(name)
+        result = SavedPrefab(
+            summary=f'Saved "{subtree[0].name}" as the prefab "{name}", with {count(len(subtree), "object")}.',
+            prefab=name,
+            path=f"{PREFABS}/{name}.json",
+            object_count=len(subtree),
+        )
+        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result)
+        return world.with_notices(result)
+
+    @tool(category=Category.SCENE_OPERATION, primary=False)
+    async def scene_open(self, args: OpenLevel) -> OpenedLevel:
+        """Open another level by name, or create one. Every scene tool then works on it. Nothing is lost by leaving."""
+        opened = await self._stage.levels.open(args)
+        return self._stage.level.with_notices(opened)
+
+    @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
+    async def scene_list(self) -> Library:
+        """List the project's levels and prefabs, and say which level is open."""
+        level, levels, prefabs = self._stage.level_name, self._stage.levels.names(), self._stage.prefabs.shelf.names()
+        summary = (
+            f'The project has {count(len(levels), "level")} and {count(len(prefabs), "prefab")}. "{level}" is open.'
+        )
+        return Library(summary=summary, level=level, levels=levels, prefabs=prefabs)
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
@@ -91,30 +150,29 @@ class SceneTools:
         """
         from pie_scene.gltf.importing import load_model, place_model  # Not at the top: a restart must be quick.
 
-        await self._stage.world(call).scene()  # A broken level fails the call before an asset is written.
-        model = await trio.to_thread.run_sync(
-            load_model, self._stage.context.project, args.path, abandon_on_cancel=True
-        )
-        if not (
-            asset := resolve_inside(self._stage.context.project, model.asset)
-        ).exists():  # Its name is its contents' digest.
+        world, project = self._stage.world(call), self._stage.context.project
+        await world.scene()  # A broken level fails the call before an asset is written.
+        model = await trio.to_thread.run_sync(load_model, project, args.path, abandon_on_cancel=True)
+        asset = resolve_inside(project, model.asset)
+        if not asset.exists():  # Its name is its contents' digest.
             await self._write(call, asset, model.data)
-        return await self._stage.world(call).change(call, lambda scene, _: place_model(scene, model, args.name))
+        return await world.change(call, lambda scene, _: place_model(scene, model, args.name))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_export(self, args: ExportScene, call: Call) -> Exported:
-        """Write the scene's active objects to one self-contained glTF file, replacing any file of that name.
+        """Write the scene to one self-contained glTF file, replacing any file of that name.
 
         Use it to take the scene to another program. The level itself is saved without it.
         """
         from pie_scene.gltf.exporting import export_scene
 
-        objects = list((await self._stage.world(call).scene()).objects.values())
+        world = self._stage.world(call)
+        objects = list((await world.scene()).objects.values())
         result, data = await trio.to_thread.run_sync(export_scene, self._stage.context.project, objects, args.path)
         await self._write(call, Path(result.path), data, result)
-        return self._stage.world(call).with_notices(result)
+        return world.with_notices(result)
 
-    async def _write(self, call: Call, path: Path, data: bytes, result: Exported | None = None) -> None:
+    async def _write(self, call: Call, path: Path, data: bytes, result: SceneResult | None = None) -> None:
         async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, str(path))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pie_contracts import Vector3
-from pie_scene.scene import Scene, SceneObject
+from pie_scene.scene import SceneObject, Snapshot
 
 Basis = tuple[Vector3, Vector3, Vector3]
 """Where the x, y and z axes go: the columns of a matrix."""
@@ -74,25 +74,30 @@ def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:
 class WorldSpace:
     """World positions at one moment. Each ancestor's transform is worked out once, however many objects ask."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Snapshot) -> None:
         self._scene = scene
         self._frames: dict[str | None, tuple[Basis, Vector3]] = {None: (_IDENTITY, (0.0, 0.0, 0.0))}
 
     def position(self, item: SceneObject) -> Vector3:
         if item.parent is None:
             return item.position
+        basis, origin = self.frame(self._scene.objects[item.parent])
+        return tidy(_apply(basis, item.position, origin))
+
+    def frame(self, item: SceneObject) -> tuple[Basis, Vector3]:
+        """Where the object's own axes and origin are in the world."""
         pending = []
-        key: str | None = item.parent
+        key: str | None = item.id
         while key is not None and key not in self._frames:
             pending.append(self._scene.objects[key])
             key = pending[-1].parent
         for ancestor in reversed(pending):
             basis, origin = self._frames[ancestor.parent]
-            local = zip(basis_of(quaternion_of(ancestor.rotation)), ancestor.scale, strict=True)
+            turned = basis_of(quaternion_of(ancestor.rotation)) if any(ancestor.rotation) else _IDENTITY
+            local = zip(turned, ancestor.scale, strict=True)
             x, y, z = (_apply(basis, _times(axis, factor)) for axis, factor in local)
             self._frames[ancestor.id] = (x, y, z), _apply(basis, ancestor.position, origin)
-        basis, origin = self._frames[item.parent]
-        return tidy(_apply(basis, item.position, origin))
+        return self._frames[item.id]
 
 
 def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> Vector3:
@@ -106,6 +111,10 @@ def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> 
 
 def _times(vector: Vector3, factor: float) -> Vector3:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
+
+
+def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 def cross(a: Vector3, b: Vector3) -> Vector3:

@@ -1,21 +1,26 @@
-"""Taking back edits, imports and exports."""
+"""Taking back edits, imports, exports and saved prefabs, in whichever levels they were made."""
 
 import contextlib
+from collections.abc import AsyncIterator, Iterable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
 from pie_scene.level import Level
-from pie_scene.replay import objects_of
-from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
+from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, objects_of
+from pie_scene.scene import HierarchyError, Scene, SceneObject
+from pie_scene.shelf import read_file
+from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
-from pie_sdk.journal import Record
-from pie_sdk.ledger import Ledger
+from pie_sdk.journal import FileChange, Record
 from pie_sdk.roots import resolve_inside
-from pie_sdk.undo import Net, blame, states_of
+from pie_sdk.storage import decode_text
+from pie_sdk.undo import Net, blame
 
 _DEEPEST_PATH = 20
 
@@ -24,77 +29,130 @@ class _TrialOverError(Exception):
     pass
 
 
+class _Share(NamedTuple):
+    """One level's share of an undo."""
+
+    level: Level
+    scene: Scene
+    net: Net
+
+
 class SceneUndoer:
-    def __init__(self, project: Path, level: Level, journal: Journal, ledger: Ledger) -> None:
-        self._project = project
-        self._level = level
+    """An undo may be of any size, so its levels are borrowed, and the work on them is done in threads."""
+
+    def __init__(self, stage: Stage, journal: Journal) -> None:
+        self._stage = stage
+        self._ledger = stage.ledger
         self._journal = journal
-        self._ledger = ledger
 
     async def diff(self, records: list[Record]) -> UndoPart:
-        return await self._compare(records, await trio.to_thread.run_sync(Net.of, records, objects_of))
-
-    async def _compare(self, records: list[Record], net: Net) -> UndoPart:
-        part = await self._ledger.diff(records, await self._assets_in_use(records, net))
-        scene = await self._level.scene()
-        changed = [_difference(scene, net, key) for key in list(net.after)[:MOST_LISTED]]
-        return UndoPart(
-            total=part.total + len(net.after),
-            changes=(part.changes + changed)[:MOST_LISTED],
-            conflicts=part.conflicts + self._conflicts(scene, records, net),
-        )
+        async with self._shares(records) as shares:
+            return await self._compare(records, shares, await self._assets_in_use(records, shares))
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
-        net = await trio.to_thread.run_sync(Net.of, records, objects_of)
-
-        def put_back(scene: Scene, _changes: Changes) -> UndoPart:
-            if net.clashing(scene.objects.get):
-                raise PieError(
-                    ErrorCode.UNDO_CONFLICT, "The level's file changed during the undo. Nothing was changed."
-                )
-            scene.put(net.before)
-            return part
-
-        async with self._ledger.lock:
-            if (part := await self._compare(records, net)).conflicts:
+        async with self._ledger.lock, self._shares(records) as shares:
+            spared = await self._assets_in_use(records, shares)
+            if (part := await self._compare(records, shares, spared)).conflicts:
                 return part
             with trio.CancelScope(shield=True):
-                files = await self._ledger.restore(records, await self._assets_in_use(records, net))
+                files = await self._ledger.restore(records, spared)
                 try:
-                    for asset in {self._asset_of(item) for item in net.before.values()} - {None}:
-                        assert asset
-                        await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
-                    await self._level.transact(call, put_back, files)
+                    await self._put_back(shares, call, part, files)
                 except (PieError, HierarchyError):
                     await self._ledger.restore([Record.of(call, files=files)])
                     raise
             return part
 
-    def _asset_of(self, item: SceneObject | None) -> Path | None:
-        source = item and item.components.source
-        with contextlib.suppress(PieError):
-            return resolve_inside(self._project, source.asset) if source else None
-        return None
+    @contextlib.asynccontextmanager
+    async def _shares(self, records: list[Record]) -> AsyncIterator[list[_Share]]:
+        names = sorted({name for record in records for name in levels_of(record)})  # One order, so no deadlock.
+        nets = [
+            await trio.to_thread.run_sync(Net.of, records, partial(objects_of, name), abandon_on_cancel=True)
+            for name in names
+        ]
+        async with contextlib.AsyncExitStack() as stack:
+            yield [
+                _Share(level, await stack.enter_async_context(level.borrowed()), net)
+                for level, net in zip(map(self._stage.levels.level, names), nets, strict=True)
+            ]
 
-    async def _assets_in_use(self, records: list[Record], net: Net) -> set[str]:
-        """By the objects that there will be afterwards, unless the undo is to bring the file back."""
-        made = {path for record in records for path, change in (record.files or {}).items() if not change.before}
-        if not made:
+    async def _put_back(self, shares: list[_Share], call: Call, part: UndoPart, files: dict[str, FileChange]) -> None:
+        for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
+            await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
+        with contextlib.ExitStack() as stack:
+            changes = {share.level.name: stack.enter_context(share.scene.transaction()) for share in shares}
+            for share in shares:
+                await trio.to_thread.run_sync(share.scene.put, share.net.before)
+            effect, inverse = await trio.to_thread.run_sync(effect_and_inverse, changes)
+            self._journal._add(Record.of(call, effect=effect, inverse=inverse, result=part, files=files or None))
+        for level, _, _ in shares:
+            if changes[level.name]:
+                level.note_edit(self._journal.last_number, changes[level.name])
+
+    async def _compare(self, records: list[Record], shares: list[_Share], spared: set[str]) -> UndoPart:
+        part = await self._ledger.diff(records, spared)
+        for share in shares:
+            level, scene, net = share
+            changes = [_difference(scene, net, key) for key in list(net.after)[:MOST_LISTED]]
+            conflicts = await trio.to_thread.run_sync(self._conflicts, share, records)
+            if level is not self._stage.level:
+                for change in changes:
+                    change.subject = f"{level.name}: {change.subject}"
+                for conflict in conflicts:
+                    conflict.subject = f"{level.name}: {conflict.subject}"
+            part.total += len(net.after)
+            part.changes = (part.changes + changes)[:MOST_LISTED]
+            part.conflicts += conflicts
+        return part
+
+    def _assets_of(self, items: Iterable[SceneObject | None]) -> set[Path]:
+        paths = set()
+        for asset in {item.components.source.asset for item in items if item and item.components.source}:
+            with contextlib.suppress(PieError):
+                paths.add(resolve_inside(self._stage.context.project, asset))
+        return paths
+
+    async def _assets_in_use(self, records: list[Record], shares: list[_Share]) -> set[str]:
+        """Of the files that the undo would remove, those that any level or prefab will still need."""
+        first = {path: change for record in reversed(records) for path, change in (record.files or {}).items()}
+        if not (made := {path for path, change in first.items() if not change.before and path.endswith(".glb")}):
             return set()
-        left = ((await self._level.scene()).objects | net.before).values()
-        users = {item.components.source.asset: item for item in left if item and item.components.source}
-        return made & {str(self._asset_of(item)) for item in users.values()}
+        levels, prefabs = self._stage.levels, self._stage.prefabs.shelf
+        in_memory = {share.level.name: list((share.scene.objects | share.net.before).values()) for share in shares}
+        unsaved = [
+            lines_in(level.name, record.effect)
+            for level in levels.unsaved()
+            if level.name not in in_memory
+            for record in self._journal.records(after=level.saved_number)
+        ]
+        files = prefabs.files() + [path for path in levels.shelf.files() if path.stem not in in_memory]
 
-    def _conflicts(self, scene: Scene, records: list[Record], net: Net) -> list[Conflict]:
+        def search() -> set[str]:
+            used = {str(path) for objects in in_memory.values() for path in self._assets_of(objects)}
+            texts = [line for lines in unsaved for line in lines.values() if line]
+            for path in files:
+                restored = first.get(str(path.resolve()))
+                with contextlib.suppress(PieError):
+                    data = self._ledger.version(restored.before) if restored else read_file(path)
+                    texts.append(decode_text(data or b"", path))
+            return {asset for asset in made if asset in used or any(Path(asset).name in text for text in texts)}
+
+        return await trio.to_thread.run_sync(search)
+
+    def _conflicts(self, share: _Share, records: list[Record]) -> list[Conflict]:
+        level, scene, net = share
         why = {
             key: "was changed later" if key in scene.objects else "was deleted later"
             for key in net.clashing(scene.objects.get)[:MOST_LISTED]
         }
         why = why or _broken_hierarchy(scene, net)
-        later = blame(self._journal, records, why, states_of)
+        later = blame(self._journal, records, why, lambda record: ({}, lines_in(level.name, record.effect)))
+        gone = {
+            key: objects_of(level.name, later[key])[0] for key in later.keys() - scene.objects.keys() - net.after.keys()
+        }
         return [
             Conflict(
-                subject=_path(scene, net, key, later.get(key)),
+                subject=_path(scene, net, key, gone.get(key)),
                 message=message if key in later else f"{message}, outside the host",
                 call_id=later[key].call_id if key in later else None,
             )
@@ -118,12 +176,11 @@ def _broken_hierarchy(scene: Scene, net: Net) -> dict[str, str]:
     return {item.id: "has other ancestors now, which were moved or scaled later"}
 
 
-def _path(scene: Scene, net: Net, key: str, later: Record | None = None) -> str:
-    gone = objects_of(later)[0] if later and key not in scene.objects and key not in net.after else {}
+def _path(scene: Scene, net: Net, key: str, gone: Objects | None = None) -> str:
     names: list[str] = []
     step: str | None = key
     while step and len(names) < _DEEPEST_PATH:
-        item = net.after.get(step) or net.before.get(step) or scene.objects.get(step) or gone.get(step)
+        item = net.after.get(step) or net.before.get(step) or scene.objects.get(step) or (gone or {}).get(step)
         names.append(item.name if item else step)
         step = item.parent if item else None
     return "/".join(reversed(names))

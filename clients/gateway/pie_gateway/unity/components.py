@@ -23,24 +23,54 @@ class ComponentType:
     """None if every object has it."""
     properties: dict[str, Setter] = field(default_factory=dict)
     addition: JsonObject | None = None
+    """The values of a new one, if one can be added."""
+    shape: str | None = None
+    """Unity has a collider type for each."""
 
     def is_on(self, item: ObjectInfo) -> bool:
-        return self.ours is None or getattr(item.components, self.ours) is not None
+        if self.shape:
+            return self.shape == _collider_shape(item)
+        return self.ours is None or item.components.get(self.ours) is not None
 
     def add_to(self, item: ObjectInfo) -> JsonObject:
-        if self.is_on(item):
-            raise wrong(f'"{item.path}" already has a {self.name}.')
-        if not self.addition:
+        if self.is_on(item) or (self.shape and item.components.collider):
+            raise wrong(f'"{item.path}" already has a {"collider" if self.shape else self.name}.')
+        if self.addition is None:
             raise unsupported(f"A {self.name} cannot be added by itself. Create the object with a `primitiveType`.")
-        return self.addition
+        return {"components": {self.ours: self.addition}}
+
+    def remove_from(self, item: ObjectInfo) -> JsonObject:
+        return {"components": {self._part_of(item, "removed"): None}}
+
+    def enable_on(self, item: ObjectInfo, enabled: bool) -> JsonObject:
+        return {"components": {self._part_of(item, "enabled or disabled"): {"enabled": enabled}}}
 
     def set_on(self, item: ObjectInfo, name: str, value: object) -> JsonObject:
-        if not self.is_on(item):
-            raise PieError(ErrorCode.NOT_FOUND, f'"{item.path}" has no {self.name}.')
+        self._require(item)
+        if name == "enabled":
+            return self.enable_on(item, _flag(value))
         if name not in self.properties:
             hint = did_you_mean(name, self.properties) or f" These can: {', '.join(self.properties) or 'none'}."
             raise unsupported(f"{self.name}.{name} cannot be set in this scene.{hint}")
         return self.properties[name](value)
+
+    def _require(self, item: ObjectInfo) -> None:
+        if not self.is_on(item):
+            raise PieError(ErrorCode.NOT_FOUND, f'"{item.path}" has no {self.name}.')
+
+    def _part_of(self, item: ObjectInfo, verb: str) -> ComponentName:
+        self._require(item)
+        if not self.ours:
+            raise unsupported(f"A {self.name} cannot be {verb}. Use set_active to hide the object.")
+        return "mesh" if self.ours == "skin" else self.ours
+
+
+def _collider_shape(item: ObjectInfo) -> str | None:
+    collider, mesh = item.components.collider, item.components.mesh
+    if not collider:
+        return None
+    shape = collider.shape if collider.shape != "auto" else (mesh.primitive or "mesh") if mesh else "box"
+    return "box" if shape == "cube" else shape if shape in ("box", "sphere", "capsule") else "mesh"
 
 
 def _number(value: object) -> float:
@@ -56,10 +86,27 @@ def _vector(value: object) -> Vector3:
     return parts[0], parts[1], parts[2]
 
 
-def _projection(orthographic: object) -> str:
-    if not isinstance(orthographic, bool):
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
         raise wrong("`value` must be true or false.")
-    return "orthographic" if orthographic else "perspective"
+    return value
+
+
+def _projection(orthographic: object) -> str:
+    return "orthographic" if _flag(orthographic) else "perspective"
+
+
+def _sets(component: ComponentName, name: str, convert: Callable[[Any], object] = _number) -> Setter:
+    return lambda value: {"components": {component: {name: convert(value)}}}
+
+
+def _mirrored(value: object) -> Vector3:
+    return mirror_position(_vector(value))
+
+
+def _collider(name: str, shape: str, **properties: Setter) -> ComponentType:
+    shared = {"isTrigger": _sets("collider", "trigger", _flag), "center": _sets("collider", "center", _mirrored)}
+    return ComponentType(name, "collider", shared | properties, addition={"shape": shape}, shape=shape)
 
 
 def _camera(**fields: object) -> JsonObject:
@@ -90,7 +137,50 @@ _TYPES = (
             "orthographic": lambda value: _camera(projection=_projection(value)),
             "orthographicSize": lambda value: _camera(height=2 * _number(value)),  # Unity's is half the height.
         },
-        addition=_camera(),
+        addition={},
+    ),
+    ComponentType(
+        "Light",
+        "light",
+        {
+            "type": _sets("light", "type", lambda value: str(value).lower()),
+            "color": _sets("light", "color", lambda value: value),
+            "intensity": _sets("light", "intensity"),
+            "range": _sets("light", "range"),
+            # Unity's angles are the whole cone's.
+            "spotAngle": _sets("light", "outerAngle", lambda value: _number(value) / 2),
+            "innerSpotAngle": _sets("light", "innerAngle", lambda value: _number(value) / 2),
+        },
+        addition={"range": 10},
+    ),
+    ComponentType(
+        "Rigidbody",
+        "rigidBody",
+        {
+            "mass": _sets("rigidBody", "mass"),
+            "useGravity": _sets("rigidBody", "gravityScale", lambda value: int(_flag(value))),
+            "isKinematic": _sets("rigidBody", "type", lambda value: "kinematic" if _flag(value) else "dynamic"),
+            "freezeRotation": _sets("rigidBody", "lockRotation", _flag),
+            **dict.fromkeys(("drag", "linearDamping"), _sets("rigidBody", "linearDamping")),
+            **dict.fromkeys(("angularDrag", "angularDamping"), _sets("rigidBody", "angularDamping")),
+            **dict.fromkeys(("velocity", "linearVelocity"), _sets("rigidBody", "velocity", _mirrored)),
+        },
+        addition={},
+    ),
+    _collider("BoxCollider", "box", size=_sets("collider", "size", _vector)),
+    _collider("SphereCollider", "sphere", radius=_sets("collider", "size", lambda value: [2 * _number(value)] * 3)),
+    _collider("CapsuleCollider", "capsule"),
+    _collider("MeshCollider", "mesh"),
+    ComponentType(
+        "CharacterController",
+        "characterController",
+        {
+            "radius": _sets("characterController", "radius"),
+            "height": _sets("characterController", "height"),
+            "stepOffset": _sets("characterController", "stepHeight"),
+            "slopeLimit": _sets("characterController", "maxSlope"),
+        },
+        addition={},
     ),
 )
 

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from pie_contracts import Arguments, Vector3
 from pie_contracts.model import JsonObject
 from pie_contracts.scene import ObjectInfo
-from pie_gateway.unity.alias import unsupported, wrong
+from pie_gateway.unity.alias import wrong
 from pie_gateway.unity.components import component_type
 from pie_gateway.unity.refs import Target, frame_under
 from pie_gateway.unity.space import ZERO, Frame, mirror_position
@@ -136,16 +136,25 @@ async def _fields(args: EditObject, item: ObjectInfo, call: Call) -> JsonObject:
                 raise wrong("set_parent needs `parentRef` or `parentName`. To detach, use scene_object_edit.")
             return {"parent": args.parent}
         case "set_tag_layer":
-            if args.layer not in (None, -1, 0):
-                raise unsupported("This scene has no layers. Leave out `layer`.")
-            return {"tags": [] if args.required("tag") == UNTAGGED else [args.tag]}
+            return _tag_and_layer(args)
         case "add_component":
             return component_type(args.required("component_type")).add_to(item)
         case "set_component_property":
             component = component_type(args.required("component_type"))
             return component.set_on(item, args.required("property_name"), args.required("value"))
+        case "remove_component":
+            return component_type(args.required("component_type")).remove_from(item)
         case _:
-            raise unsupported("This scene cannot remove or disable a component. Use set_active to hide the object.")
+            return component_type(args.required("component_type")).enable_on(item, args.required("enabled"))
+
+
+def _tag_and_layer(args: EditObject) -> JsonObject:
+    fields: JsonObject = {} if args.layer in (None, _UNSET["layer"]) else {"layer": args.layer}
+    if args.tag:
+        fields["tags"] = [] if args.tag == UNTAGGED else [args.tag]
+    if not fields:
+        raise wrong("set_tag_layer needs `tag` or `layer`.")
+    return fields
 
 
 def _transform(args: EditObject, item: ObjectInfo, frame: Frame) -> JsonObject:

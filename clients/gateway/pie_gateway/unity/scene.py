@@ -53,6 +53,7 @@ class Inspection(Model):
     rotation: Xyz
     scale: Xyz
     tag: str
+    layer: int
 
 
 class Applied(Model):
@@ -88,6 +89,7 @@ async def unity_scene_object_inspect(args: Inspect, call: Call) -> Inspection:
         rotation=_xyz(frame.world_rotation(item.rotation)),
         scale=_xyz(item.scale),
         tag=next(iter(item.tags), UNTAGGED),
+        layer=item.layer,
     )
 
 

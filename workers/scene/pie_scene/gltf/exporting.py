@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Camera, Skin, Source
+from pie_contracts.components import Camera, Material, Skin, Source
 from pie_contracts.model import JsonObject
 from pie_contracts.scene import Exported
 from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.extras import add_extras
 from pie_scene.gltf.importing import ASSETS
+from pie_scene.gltf.lights import LIGHTS, to_punctual
 from pie_scene.gltf.merging import Merger
 from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
@@ -20,8 +22,8 @@ from pie_scene.transforms import quaternion_of
 from pie_sdk.roots import resolve_inside
 
 _MAX_WARNINGS = 20
-_UNPAINTED = "#cccccc"
-_LIGHT = "KHR_lights_punctual"
+_INSTANCING = "EXT_mesh_gpu_instancing"
+_UNPAINTED = Material()
 
 
 def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> tuple[Exported, bytes]:
@@ -65,12 +67,10 @@ class _Export:
                 self._tops[item.id] = top.id
                 if item.active and (item is top or item.parent in self._visible):
                     self._visible.add(item.id)
-        self._objects = sorted(self._needed(), key=lambda item: item.rank)
+        self._objects = sorted(scene.objects.values(), key=lambda item: item.rank)
         self._nodes = {item.id: index for index, item in enumerate(self._objects)}
 
     def build(self) -> Document:
-        if hidden := len(self._scene.objects) - len(self._visible):
-            self.warnings.append(f"Left out {count(hidden, 'inactive object')}, but for joints that a skin needs.")
         for item in self._objects:
             try:
                 self._output.add("nodes", self._node(item))
@@ -89,20 +89,8 @@ class _Export:
         self._output.json["scene"] = self._output.add("scenes", {"nodes": tops} if tops else {})
         return self._merger.finish()
 
-    def _needed(self) -> Iterable[SceneObject]:
-        """What is visible, the joints that bend it, and their ancestors."""
-        objects = self._scene.objects
-        needed = {key: objects[key] for key in self._visible}
-        skins = {item.components.skin for item in needed.values()}
-        for joint in {joint for skin in skins if skin for joint in skin.joints if joint in objects}:
-            for item in self._scene.lineage(objects[joint]):
-                if item.id in needed:
-                    break
-                needed[item.id] = item
-        return needed.values()
-
     def _children(self, parent: str | None) -> list[int]:
-        return sorted(self._nodes[key] for key in self._scene.child_ids(parent) if key in self._nodes)
+        return sorted(self._nodes[key] for key in self._scene.child_ids(parent))
 
     def _asset(self, source: Source | None) -> Document:
         if not source:
@@ -117,7 +105,10 @@ class _Export:
 
     def _has_original_mesh(self, item: SceneObject) -> bool:
         mesh = item.components.mesh
-        return item.id in self._visible and mesh is not None and mesh.index == self._original(item).get("mesh", -1)
+        return mesh is not None and mesh.index == self._original(item).get("mesh", -1)
+
+    def _is_drawn(self, item: SceneObject) -> bool:
+        return item.id in self._visible and (mesh := item.components.mesh) is not None and mesh.enabled
 
     def _node(self, item: SceneObject) -> JsonObject:
         original = self._original(item)
@@ -130,25 +121,36 @@ class _Export:
             node["scale"] = item.scale
         if children := self._children(item.id):
             node["children"] = children
-        if item.id not in self._visible:
-            return node
-        if kept := {field: value for field, value in original.items() if field in ("extras", "extensions", "weights")}:
-            if not self._has_original_mesh(item):
-                kept.pop("weights", None)
-                if light := kept.pop("extensions", {}).get(_LIGHT):
-                    kept["extensions"] = {_LIGHT: light}
-            node |= self._merger.adapt(self._asset(item.components.source), "nodes", kept)
-        if camera := item.components.camera:
+        if "extras" in original:
+            node["extras"] = original["extras"]
+        mesh = self._mesh(item) | self._beside_mesh(item)
+        if self._is_drawn(item):
+            node |= mesh
+        if item.id in self._visible and (camera := item.components.camera) and camera.enabled:
             node["camera"] = self._output.add("cameras", _camera(camera, item.name))
-        return node | self._mesh(item)
+        if item.id in self._visible and (light := item.components.light) and light.enabled:
+            index = self._output.add("lights", to_punctual(light, item.name))
+            node.setdefault("extensions", {})[LIGHTS] = {"light": index}
+        add_extras(node, item, hidden={} if self._is_drawn(item) else mesh)
+        return node
+
+    def _beside_mesh(self, item: SceneObject) -> JsonObject:
+        """The fields of its original node that only make sense with the original mesh."""
+        if not self._has_original_mesh(item):
+            return {}
+        original = self._original(item)
+        kept = {"weights": original["weights"]} if "weights" in original else {}
+        if instancing := original.get("extensions", {}).get(_INSTANCING):
+            kept["extensions"] = {_INSTANCING: instancing}
+        return self._merger.adapt(self._asset(item.components.source), "nodes", kept)
 
     def _mesh(self, item: SceneObject) -> JsonObject:
         mesh, material, skin = item.components.mesh, item.components.material, item.components.skin
         if not mesh:
             return {}
         model = primitive_model(mesh.primitive) if mesh.primitive else self._asset(item.components.source)
-        color = material.color if material else mesh.primitive and _UNPAINTED
-        fields = {"mesh": self._merger.take(model, "meshes", mesh.index or 0, color)}
+        paint = material if material and material.enabled else _UNPAINTED if mesh.primitive else None
+        fields = {"mesh": self._merger.take(model, "meshes", mesh.index or 0, paint)}
         if skin and (source := item.components.source) and self._has_original_mesh(item):
             original = model.item("skins", skin.index)
             if not len(self._nodes.keys() & skin.joints) == len(skin.joints) == len(original["joints"]):
@@ -173,7 +175,7 @@ class _Export:
                 if lost := self._add_animation(model, animation, players):
                     self.warnings.append(
                         f"Dropped {lost} of the {len(animation['channels'])} channels of the animation "
-                        f'"{animation.get("name", number)}", because what they moved is gone or inactive.'
+                        f'"{animation.get("name", number)}", because what they moved is gone or hidden.'
                     )
 
     def _add_animation(self, model: Document, animation: JsonObject, players: dict[int, list[SceneObject]]) -> int:
@@ -185,7 +187,7 @@ class _Export:
             target = channel["target"]
             moved = players.get(target.get("node"), [])
             if target["path"] == "weights":
-                moved = list(filter(self._has_original_mesh, moved))
+                moved = [item for item in moved if self._is_drawn(item) and self._has_original_mesh(item)]
             lost += not moved
             for item in moved:
                 sampler = samplers.setdefault(channel["sampler"], len(samplers))

@@ -9,11 +9,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Camera, Components, Mesh, Skin, Source
+from pie_contracts.components import Camera, Components, Light, Mesh, Skin, Source
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_contracts.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.extras import Extras, take_extras
+from pie_scene.gltf.lights import LIGHTS, from_punctual
 from pie_scene.gltf.reading import read_model
 from pie_scene.names import free_name
 from pie_scene.queries import read_back
@@ -24,6 +26,7 @@ from pie_scene.transforms import basis_of, decompose, euler_of
 ASSETS = "pie/assets"
 _ROOT = "root"
 _LISTED_OBJECTS = 20
+_LISTED_FAULTS = 5
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,20 @@ def load_model(project: Path, given: str) -> LoadedModel:
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {path}. A relative path starts from the project.")
     try:
         document, dropped = read_model(path, project.resolve())
+        extras, faults = _take_extras(document)
         data = document.to_glb()
         asset = f"{ASSETS}/{hashlib.sha256(data).hexdigest()[:20]}.glb"
-        objects = _objects(document, asset, Path(given).stem)
+        objects = _objects(document, asset, Path(given).stem, faults)
     except (GltfError, PieError) as error:
         message = f"Cannot import {path}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
         raise PieError(ErrorCode.INVALID_FILE, message) from None
     warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
     if inactive := sum(not item.active for item in objects):
         warnings.append(f"{count(inactive, 'object')} outside the file's default scene came in as inactive.")
+    warnings += faults[:_LISTED_FAULTS]
+    if len(faults) > _LISTED_FAULTS:
+        warnings.append(f"{count(len(faults) - _LISTED_FAULTS, 'more fault')} of that kind were passed over.")
+    _restore(objects, document, extras)
     return LoadedModel(asset, data, objects, document.counts(), warnings)
 
 
@@ -72,7 +80,32 @@ def place_model(scene: Scene, model: LoadedModel, name: str | None) -> Imported:
     )
 
 
-def _objects(document: Document, asset: str, name: str) -> list[SceneObject]:
+def _take_extras(document: Document) -> tuple[dict[int, Extras], list[str]]:
+    """By node, and a warning for each node whose extras are of no use."""
+    found, faults = {}, []
+    for index, node in enumerate(document.items("nodes")):
+        try:
+            if extras := take_extras(document, node):
+                found[index] = extras
+        except GltfError as error:
+            faults.append(f"The Pie Host extras of nodes[{index}] were ignored: {str(error)[:300]}.")
+    foreign = sum("extras" in node for node in document.items("nodes"))
+    ignored = f"The extras of {count(foreign, 'node')} are another program's. They are ignored, and exported again."
+    return found, [ignored] * bool(foreign) + faults
+
+
+def _restore(objects: list[SceneObject], document: Document, extras: dict[int, Extras]) -> None:
+    """An object that needs nothing from the file does not depend on it."""
+    animated = {each["target"].get("node") for clip in document.items("animations") for each in clip["channels"]}
+    for index, carried in extras.items():
+        node = document.item("nodes", index)
+        item = carried.restore(objects[index + 1], node)
+        imported_mesh = item.components.mesh and not item.components.mesh.primitive
+        needs_file = imported_mesh or index in animated or "extras" in node
+        objects[index + 1] = item if needs_file else item.with_components(source=None)
+
+
+def _objects(document: Document, asset: str, name: str, faults: list[str]) -> list[SceneObject]:
     parents: dict[int, str] = {}
     for index, node in enumerate(document.items("nodes")):
         for child in node.get("children", []):
@@ -92,7 +125,7 @@ def _objects(document: Document, asset: str, name: str) -> list[SceneObject]:
                     name=_usable(node.get("name", "")) or f"Node {index}",
                     parent=parents.get(index, _ROOT),
                     active=index in parents or shown is None or index in shown,
-                    components=_components(document, node, Source(asset=asset, node=index, model=_ROOT)),
+                    components=_components(document, node, Source(asset=asset, node=index, model=_ROOT), faults),
                     **_transform(node),
                 )
             )
@@ -119,16 +152,27 @@ def _transform(node: JsonObject) -> JsonObject:
     }
 
 
-def _components(document: Document, node: JsonObject, source: Source) -> Components:
+def _components(document: Document, node: JsonObject, source: Source, faults: list[str]) -> Components:
     skin = None
     if "skin" in node and "mesh" in node:
         skin = Skin(index=node["skin"], joints=tuple(map(str, document.item("skins", node["skin"])["joints"])))
     return Components(
         mesh=Mesh(index=node["mesh"]) if "mesh" in node else None,
         camera=_camera(document.item("cameras", node["camera"])) if "camera" in node else None,
+        light=_light(document, node, faults),
         skin=skin,
         source=source,
     )
+
+
+def _light(document: Document, node: JsonObject, faults: list[str]) -> Light | None:
+    if (index := node.get("extensions", {}).get(LIGHTS, {}).get("light")) is None:
+        return None
+    try:
+        return from_punctual(document.item("lights", index))
+    except ValidationError as error:
+        faults.append(f"lights[{index}] was ignored: {explain(error)}")
+        return None
 
 
 def _camera(camera: JsonObject) -> Camera:

@@ -1,0 +1,187 @@
+"""Where things are in the world: their bounds, and what a ray hits first."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import trio
+
+from pie_contracts import Vector3
+from pie_contracts.components import STILL, Collider
+from pie_contracts.scene import Bounds, CastRay, ObjectRef, RayHit
+from pie_scene.geometry import PRIMITIVE_SIZES, Geometry
+from pie_scene.names import path_of, resolve
+from pie_scene.rays import Hit, Ray, hit_shape, hit_triangles
+from pie_scene.scene import Scene, SceneObject, Snapshot
+from pie_scene.transforms import Basis, WorldSpace, cross, dot, tidy
+
+T = TypeVar("T")
+_FEW = 200
+_UNIT: Vector3 = (1.0, 1.0, 1.0)
+_THIN = 1e-9
+
+
+class _Shape(NamedTuple):
+    kind: str
+    size: Vector3
+    center: Vector3 = STILL
+
+
+async def bounds_of(scene: Scene, root: SceneObject, geometry: Geometry) -> Bounds | None:
+    items = scene.subtree(root)
+    snapshot = Snapshot({item.id: item for item in (*scene.lineage(root), *items)})
+    return await _worked_out(partial(_bounds, snapshot, items, geometry), items)
+
+
+async def cast_ray(scene: Scene, args: CastRay, geometry: Geometry) -> RayHit:
+    ignored = {resolve(scene, target).id for target in args.ignore}
+    snapshot = Snapshot(dict(scene.objects))
+    return await _worked_out(partial(_cast, snapshot, args, ignored, geometry), snapshot.objects.values())
+
+
+async def _worked_out(work: Callable[[], T], items: Collection[SceneObject]) -> T:
+    """In a thread, if there are many objects or a model may have to be read."""
+    if len(items) <= _FEW and not any(item.components.source for item in items):
+        return work()
+    return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+
+
+def _bounds(snapshot: Snapshot, items: list[SceneObject], geometry: Geometry) -> Bounds | None:
+    space, root, hidden = WorldSpace(snapshot), items[0], set()
+    corners = []
+    for item in items:
+        if item is not root and (not item.active or item.parent in hidden):
+            hidden.add(item.id)
+        elif (mesh := item.components.mesh) and (mesh.enabled or item is root) and (shape := _drawn(item, geometry)):
+            basis, origin = space.frame(item)
+            rows = list(zip(*basis, strict=True))
+            middle = [dot(row, shape.center) + start for row, start in zip(rows, origin, strict=True)]
+            reach = [_reach(shape, row) for row in rows]
+            corners += [[at + sign * far for at, far in zip(middle, reach, strict=True)] for sign in (-1, 1)]
+    if not corners:
+        return None
+    spans = [(min(axis), max(axis)) for axis in zip(*corners, strict=True)]
+    return Bounds(
+        min=tidy([low for low, _ in spans]),
+        max=tidy([high for _, high in spans]),
+        center=tidy([(low + high) / 2 for low, high in spans]),
+        size=tidy([high - low for low, high in spans]),
+    )
+
+
+def _reach(shape: _Shape, row: Vector3) -> float:
+    """How far a mesh extends from its centre along one axis of the world. A round one is less than its box."""
+    x, y, z = row
+    match shape.kind:
+        case "sphere":
+            return math.hypot(x, y, z) / 2
+        case "capsule":
+            return (math.hypot(x, y, z) + abs(y)) / 2
+        case "cylinder":
+            return (math.hypot(x, z) + abs(y)) / 2
+        case _:
+            return dot((abs(x), abs(y), abs(z)), shape.size) / 2
+
+
+def _drawn(item: SceneObject, geometry: Geometry) -> _Shape | None:
+    if (mesh := item.components.mesh) and (primitive := mesh.primitive):
+        return _Shape(
+            primitive if primitive in ("sphere", "capsule", "cylinder") else "box", PRIMITIVE_SIZES[primitive]
+        )
+    if not (box := geometry.local_bounds(item)):
+        return None
+    spans = list(zip(*box, strict=True))
+    return _Shape("mesh", tidy([high - low for low, high in spans]), tidy([(low + high) / 2 for low, high in spans]))
+
+
+def _solid(collider: Collider, drawn: _Shape | None) -> _Shape:
+    fitted = drawn or _Shape("box", _UNIT)
+    kind = fitted.kind if collider.shape in ("auto", "mesh") else collider.shape
+    if kind == "mesh" and collider.shape == "auto" and collider.size:
+        kind = "box"
+    return fitted if kind == "mesh" else _Shape(kind, collider.size or fitted.size, collider.center or fitted.center)
+
+
+def _cast(snapshot: Snapshot, args: CastRay, ignored: set[str], geometry: Geometry) -> RayHit:
+    towards = args.direction or [end - start for start, end in zip(args.origin, args.to or STILL, strict=True)]
+    length = math.hypot(*towards)
+    ray = Ray(args.origin, (towards[0] / length, towards[1] / length, towards[2] / length))
+    limit = min(args.max_distance or math.inf, length if args.to else math.inf) + _THIN
+    space, nearest = WorldSpace(snapshot), None
+    for item in _present(snapshot, ignored):
+        if args.layers is None or item.layer in args.layers:
+            for hit in _hits(item, ray, space, geometry):
+                if hit.distance <= limit and (not nearest or (hit.distance, item.rank) < (limit, nearest[0].rank)):
+                    limit, nearest = hit.distance, (item, hit)
+    if not nearest:
+        return RayHit(summary="The ray hit nothing.", hit=False)
+    item, hit = nearest
+    return RayHit(
+        summary=f'The ray hit "{item.name}" after {hit.distance:.6g} m.',
+        hit=True,
+        object=ObjectRef(id=item.id, name=item.name, path=path_of(snapshot, item)),
+        point=tidy(ray.at(hit.distance)),
+        normal=tidy(hit.normal),
+        distance=round(hit.distance, 9),
+    )
+
+
+def _present(snapshot: Snapshot, ignored: set[str]) -> Iterator[SceneObject]:
+    """The objects that are active and not ignored, as all their ancestors are."""
+    verdicts: dict[str | None, bool] = {None: True}
+    for item in snapshot.objects.values():
+        pending = [item]
+        while (parent := pending[-1].parent) not in verdicts and parent:
+            pending.append(snapshot.objects[parent])
+        for each in reversed(pending):
+            verdicts[each.id] = verdicts[each.parent] and each.active and each.id not in ignored
+        if verdicts[item.id]:
+            yield item
+
+
+def _hits(item: SceneObject, ray: Ray, space: WorldSpace, geometry: Geometry) -> Iterator[Hit]:
+    parts = item.components
+    if (walker := parts.character_controller) and walker.enabled:
+        size = (2 * walker.radius, walker.height, 2 * walker.radius)
+        if hit := hit_shape(ray.seen_from(space.position(item)), "capsule", size):
+            yield hit
+    if not (parts.mesh or parts.collider):
+        return
+    drawn = _drawn(item, geometry)
+    has_body = parts.rigid_body and parts.rigid_body.enabled and not parts.collider
+    shapes = {drawn} if drawn and parts.mesh and (parts.mesh.enabled or has_body) else set()
+    if (collider := parts.collider) and collider.enabled and not collider.trigger:
+        shapes.add(_solid(collider, drawn))
+    basis, origin = space.frame(item)
+    near = [shape for shape in sorted(shapes) if ray.passes_within(_radius(shape, basis), origin)]
+    if not near or not (rows := _inverse(basis)):
+        return
+    start = ray.seen_from(origin).origin
+    local = Ray(*((dot(rows[0], each), dot(rows[1], each), dot(rows[2], each)) for each in (start, ray.direction)))
+    for shape in near:
+        if shape.kind == "mesh" and (triangles := geometry.triangles(item)):
+            hit = hit_triangles(local, triangles)
+        else:
+            hit = hit_shape(local.seen_from(shape.center), shape.kind, shape.size)
+        if hit:
+            x, y, z = (dot(column, hit.normal) for column in zip(*rows, strict=True))
+            if length := math.hypot(x, y, z):
+                yield Hit(hit.distance, (x / length, y / length, z / length))
+
+
+def _radius(shape: _Shape, basis: Basis) -> float:
+    """Of a sphere about the object's origin that holds the shape."""
+    return math.hypot(*basis[0], *basis[1], *basis[2]) * (math.hypot(*shape.center) + max(shape.size))
+
+
+def _inverse(basis: Basis) -> list[Vector3] | None:
+    """Its rows. An object that is scaled flat is taken as very thin, and one scaled to a line cannot be hit."""
+    axes = list(basis)
+    for at in range(3):
+        if not any(axes[at]):
+            x, y, z = cross(axes[at - 2], axes[at - 1])
+            axes[at] = (x * _THIN, y * _THIN, z * _THIN)
+    rows = [cross(axes[at - 2], axes[at - 1]) for at in range(3)]
+    volume = dot(axes[0], rows[0])
+    return [(x / volume, y / volume, z / volume) for x, y, z in rows] if abs(volume) > 1e-100 else None
