@@ -165,6 +165,7 @@ class CallPath:
                 approved=call.approved,
             )
             errands.append(errand := connection.hand(header, body, call.on_progress))
+            errand.standing = capability.read_only and capability.summed and not capability.timeout_seconds
             try:
                 await errand.ended.wait()
             except trio.Cancelled:

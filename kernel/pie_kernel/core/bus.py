@@ -37,6 +37,8 @@ class Errand:
     error: PieError | None = None
     withdrawn: bool = False
     """The kernel has asked the peer to stop working on it."""
+    standing: bool = False
+    """It only waits, as for a frame, and may never end. A restart does not wait for it."""
 
 
 class Connection:

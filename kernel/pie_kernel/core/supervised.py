@@ -187,5 +187,5 @@ class Supervised:
 
 async def _until_idle(connection: Connection, seconds: float) -> None:
     with trio.move_on_after(seconds):
-        while connection.in_hand:
-            await next(iter(connection.in_hand.values())).ended.wait()
+        while awaited := [each for each in connection.in_hand.values() if each.withdrawn or not each.standing]:
+            await awaited[0].ended.wait()

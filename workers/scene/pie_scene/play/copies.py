@@ -42,7 +42,7 @@ class Copies:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MOST_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = self._stage.copies[name] = Game(name, level)
+        game = self._stage.copies[name] = Game(name, level, self._stage.geometry, self.notify)
         world = self.running[name] = CopiedWorld(game, level_name, seed)
         self._nursery.start_soon(self._run, world)
         self.announce(WORLD_STARTED, world)

@@ -3,25 +3,37 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from pie_contracts import Vector3
 from pie_contracts.frames import WorldEvent
 from pie_contracts.scene import SceneResult
+from pie_scene.geometry import Geometry
 from pie_scene.play.keys import Keyboard
 from pie_scene.play.poses import Poses, Watch
-from pie_scene.scene import Changes, Scene
+from pie_scene.scene import Changes, Scene, SceneObject
 from pie_sdk import Call
+
+if TYPE_CHECKING:
+    from pie_scene.play.physics.simulation import Physics
 
 R = TypeVar("R", bound=SceneResult)
 
 
 class Game:
-    def __init__(self, name: str, level: Scene) -> None:
+    def __init__(self, name: str, level: Scene, geometry: Geometry, notify: Callable[[str], None]) -> None:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
         self.keyboard = Keyboard()
         self.poses = Poses(scene)
+        self.gravity: Vector3 = (0.0, -9.81, 0.0)
+        self.physics: Physics | None = None
+        """None until the copy has something physical."""
+        self._geometry = geometry
+        self._notify = notify
+        if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
+            self._need_physics().edited(physical)
 
     async def scene(self) -> Scene:
         return self.poses.flush()
@@ -31,6 +43,10 @@ class Game:
         with scene.transaction() as changes:
             result = edit(scene, changes)
         self.poses.changed(changes)
+        if self.physics or any(after and _is_physical(after) for _, after in changes.values()):
+            physics = self._need_physics()
+            physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
+            physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
         return self.with_notices(result)
 
     def with_notices(self, result: R) -> R:
@@ -38,11 +54,28 @@ class Game:
         return result
 
     def pose(self, watch: Watch, added: Sequence[str], packed: bytes) -> None:
-        self.poses.write(watch, added, packed)
+        written = self.poses.write(watch, added, packed)
+        if self.physics:
+            self.physics.moved(written)
+
+    def set_velocity(self, item: SceneObject, velocity: Vector3) -> None:
+        self.poses.velocities[item.id] = velocity
+        self.poses.changed([item.id])
+        self._need_physics().moved([item.id])
 
     def step(self, frame: int) -> list[WorldEvent]:
         strokes = self.keyboard.advance()
-        return [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
+        events = [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
+        if self.physics:
+            events += self.physics.step(frame, self.keyboard.held, self.gravity)
+        return events
+
+    def _need_physics(self) -> "Physics":
+        if not self.physics:
+            from pie_scene.play.physics.simulation import Physics
+
+            self.physics = Physics(self.poses, self._geometry, self._notify)
+        return self.physics
 
 
 def state_hash(scene: Scene) -> str:
@@ -50,3 +83,20 @@ def state_hash(scene: Scene) -> str:
     for item in sorted(scene.objects.values(), key=lambda item: item.rank):
         digest.update(item.model_dump_json(exclude_defaults=True).encode())
     return digest.hexdigest()[:32]
+
+
+def _is_physical(item: SceneObject) -> bool:
+    has = item.components
+    return bool(has.collider or has.rigid_body or has.character_controller)
+
+
+def _pose(item: SceneObject | None) -> object:
+    return item and (item.position, item.rotation, item.scale)
+
+
+def _makeup(item: SceneObject | None) -> object:
+    """All else that physics reads."""
+    if not item:
+        return None
+    has = item.components
+    return item.parent, item.active, item.layer, has.mesh, has.collider, has.rigid_body, has.character_controller

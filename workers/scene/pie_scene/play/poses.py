@@ -1,23 +1,17 @@
 """What changes every frame, kept beside a copy's scene. Its immutable objects are rebuilt only for a reader."""
 
-import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.components import MAX_COORDINATE, STILL
+from pie_contracts.components import STILL, CharacterController, RigidBody
 from pie_contracts.frames import MOST_WATCHED, POSE, Posed
+from pie_scene.play.rows import Rows, refusal
 from pie_scene.scene import HierarchyError, Scene, SceneObject
 
-# Arithmetic on an IntFlag is thirty times slower.
-_POSITION, _ROTATION, _SCALE = int(Posed.POSITION), int(Posed.ROTATION), int(Posed.SCALE)
-_HORIZONTAL, _VERTICAL = int(Posed.HORIZONTAL_VELOCITY), int(Posed.VERTICAL_VELOCITY)
+# Arithmetic on an IntFlag is slow, and these are used for each row.
 _GROUNDED, _DESTROYED = int(Posed.GROUNDED), int(Posed.DESTROYED)
-_WHOLE = _POSITION | _ROTATION | _SCALE | _HORIZONTAL | _VERTICAL
-_MASKS = {float(mask): mask for mask in range(2 * _DESTROYED)}
-
-_Row = tuple[Any, ...]
+_WHOLE = _GROUNDED - 1
 
 
 @dataclass(eq=False)
@@ -50,7 +44,7 @@ class Poses:
         )
 
     def velocity(self, item: SceneObject) -> Vector3:
-        mover = item.components.character_controller or item.components.rigid_body
+        mover = mover_of(item)
         return self.velocities.get(item.id, mover.velocity) if mover else STILL
 
     def changed(self, ids: Collection[str], by: Watch | None = None) -> None:
@@ -63,17 +57,18 @@ class Poses:
         if len(watch.ids) + len(added) > MOST_WATCHED:
             raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MOST_WATCHED:,} objects.")
         ids = [*watch.ids, *added] if added else watch.ids
-        rows = _rows(packed, len(ids))
-        written = [ids[int(row[0])] for row in rows]
-        self._rescale_parents(written, rows)
+        rows = Rows(packed, ids)
+        self._rescale(dict(rows.setting(Posed.SCALE)))
         for place, key in enumerate(added, len(watch.ids)):
             watch.places.setdefault(key, []).append(place)
         watch.ids = ids
         self.watches.add(watch)
         watch.stale.update(added)
-        self._set(written, rows)
-        self.changed(written, by=watch)
-        return written
+        self.positions.update(rows.setting(Posed.POSITION))
+        self.rotations.update(rows.setting(Posed.ROTATION))
+        self._drive(rows)
+        self.changed(rows.ids, by=watch)
+        return rows.ids
 
     def read(self, watch: Watch) -> bytes:
         """The rows that the participant does not have yet."""
@@ -85,7 +80,7 @@ class Poses:
         """The scene, wholly up to date."""
         overlays = (self.positions, self.rotations, self.scales, self.velocities, self.spins, self.grounded)
         objects = self.scene.objects
-        for key in set().union(*overlays):
+        for key in objects.keys() & set().union(*overlays):
             objects[key] = self._rebuilt(objects[key])  # No name or parent changes, so the indexes hold.
         for overlay in overlays:
             overlay.clear()
@@ -97,48 +92,34 @@ class Poses:
         if item.id not in self.velocities:
             return item
         update: dict[str, object] = {"velocity": self.velocities[item.id]}
-        if character := item.components.character_controller:
-            update["grounded"] = self.grounded.get(item.id, character.grounded)
-            return item.with_components(character_controller=character.model_copy(update=update))
-        body = item.components.rigid_body
-        assert body
-        update["angular_velocity"] = self.spins.get(item.id, body.angular_velocity)
-        return item.with_components(rigid_body=body.model_copy(update=update))
+        mover = mover_of(item)
+        if isinstance(mover, CharacterController):
+            update["grounded"] = self.grounded.get(item.id, mover.grounded)
+            return item.with_components(character_controller=mover.model_copy(update=update))
+        assert mover
+        update["angular_velocity"] = self.spins.get(item.id, mover.angular_velocity)
+        return item.with_components(rigid_body=mover.model_copy(update=update))
 
-    def _set(self, written: list[str], rows: list[_Row]) -> None:
-        objects, positions, rotations, scales = self.scene.objects, self.positions, self.rotations, self.scales
-        for key, row in zip(written, rows, strict=True):
-            if key not in objects:
-                continue
-            mask = _MASKS[row[1]]
-            if mask & _POSITION:
-                positions[key] = row[2:5]
-            if mask & _ROTATION:
-                rotations[key] = row[5:8]
-            if mask & _SCALE:
-                scales[key] = row[8:11]
-            if mask & (_HORIZONTAL | _VERTICAL):
-                self._drive(objects[key], mask, row[11:14])
+    def _drive(self, rows: Rows) -> None:
+        objects = self.scene.objects
+        for key, (x, _, z) in rows.setting(Posed.HORIZONTAL_VELOCITY):
+            if key in objects and mover_of(objects[key]):
+                self.velocities[key] = x, self.velocity(objects[key])[1], z
+        for key, (_, y, _) in rows.setting(Posed.VERTICAL_VELOCITY):
+            if key in objects and mover_of(objects[key]):
+                x, _, z = self.velocity(objects[key])
+                self.velocities[key] = x, y, z
 
-    def _drive(self, item: SceneObject, mask: int, velocity: Vector3) -> None:
-        if item.components.character_controller or item.components.rigid_body:
-            old = self.velocity(item)
-            x, _, z = velocity if mask & _HORIZONTAL else old
-            self.velocities[item.id] = x, (velocity if mask & _VERTICAL else old)[1], z
-
-    def _rescale_parents(self, written: list[str], rows: Iterable[_Row]) -> None:
-        """Scales multiply down a hierarchy, and the scene holds the product within its limit."""
+    def _rescale(self, scales: dict[str, Vector3]) -> None:
+        """Scales multiply down a hierarchy, so a parent's goes through the scene, which limits the product."""
         scene = self.scene
-        parents: dict[str, SceneObject | None] = {
-            key: scene.objects[key].but(scale=row[8:11])
-            for key, row in zip(written, rows, strict=True)
-            if _MASKS[row[1]] & _SCALE and scene.child_ids(key) and scene.objects[key].scale != row[8:11]
-        }
+        parents = [scene.objects[key] for key in filter(scene.child_ids, scales)]
         try:
             with scene.transaction():
-                scene.put(parents)
+                scene.put({it.id: it.but(scale=scales[it.id]) for it in parents if it.scale != scales[it.id]})
         except HierarchyError as error:
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"No pose was set: {error}.") from None
+            raise refusal(str(error)) from None
+        self.scales.update(scales)
 
     def _packed(self, place: int, key: str) -> bytes:
         if not (item := self.scene.objects.get(key)):
@@ -149,19 +130,7 @@ class Poses:
         return POSE.pack(place, mask, *position, *rotation, *scale, *self.velocity(item))
 
 
-def _rows(packed: bytes, watched: int) -> list[_Row]:
-    if len(packed) % POSE.size:
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`poses` must be whole rows of {POSE.size} bytes.")
-    rows = list(POSE.iter_unpack(packed))
-    for row in rows:
-        # The length is a quick test, which NaN fails too. Only a row that fails it is looked at number by number.
-        if not (math.hypot(*row) <= MAX_COORDINATE or all(abs(number) <= MAX_COORDINATE for number in row)):
-            problem = f"has a number that is not finite, or is beyond ±{MAX_COORDINATE:g}"
-        elif not (0 <= row[0] < watched and row[0].is_integer()):
-            problem = f"is not for one of the {watched} objects that are watched"
-        elif row[1] not in _MASKS:
-            problem = f"has the mask {row[1]:g}, which means nothing"
-        else:
-            continue
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"No pose was set: the row for place {row[0]:g} {problem}.")
-    return rows
+def mover_of(item: SceneObject) -> CharacterController | RigidBody | None:
+    """The component that has its velocity."""
+    character, body = item.components.character_controller, item.components.rigid_body
+    return character if character and (character.enabled or not body) else body

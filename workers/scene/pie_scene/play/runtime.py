@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import JsonValue, ValidationError, validate_call
+from pydantic import Field, JsonValue, ValidationError, validate_call
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts.components import MAX_SPEED, RigidBody
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.frames import FRAMES_A_SECOND, WorldInfo
 from pie_contracts.play import RUNTIME_CALL_FAILED, RUNTIME_MEMBER_NOT_CALLABLE, RUNTIME_PATH_NOT_FOUND, UseRuntime
 from pie_scene.names import path_of, resolve
 from pie_scene.play.game import Game
 from pie_scene.play.keys import key_named
+from pie_scene.play.poses import mover_of
 from pie_scene.scene import Scene
-from pie_scene.transforms import WorldSpace
+from pie_scene.transforms import WorldSpace, tidy
 
 _MOST_NAMES = 1_000
+_Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Bounded = tuple[_Number, _Number, _Number]
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def use_runtime(request: UseRuntime, info: WorldInfo, scene: Scene, game: Game |
     """The authored world has no `game`, and so nothing that can be called."""
     root: dict[str, object] = {"time": info.wire() | {"deltaTime": 1 / FRAMES_A_SECOND}, "scene": _Objects(scene)}
     if game:
-        root |= {"input": _input(game)}
+        root |= {"input": _input(game), "physics": _physics(game, scene)}
     try:
         node = _find(root, request.path)
     except PieError as error:
@@ -79,6 +83,34 @@ def _input(game: Game) -> dict[str, object]:
         return key_named(key) in keyboard.held
 
     return {"held": sorted(keyboard.held), "isDown": _Method("(key)", is_down)}
+
+
+def _physics(game: Game, scene: Scene) -> dict[str, object]:
+    def set_gravity(gravity: _Bounded) -> None:
+        game.gravity = gravity
+
+    def apply_impulse(target: str, impulse: _Bounded) -> Vector3:
+        item = resolve(scene, target)
+        body = mover_of(item)
+        if not (isinstance(body, RigidBody) and body.enabled and body.type == "dynamic"):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{item.name}" has no dynamic rigid body.')
+        velocity = tidy([old + push / body.mass for old, push in zip(body.velocity, impulse, strict=True)])
+        if max(map(abs, velocity)) > MAX_SPEED:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"That is over {MAX_SPEED:g} metres a second.")
+        game.set_velocity(item, velocity)
+        return velocity
+
+    def ray(origin: _Bounded, to: _Bounded, *ignore: str) -> object:
+        hit = game.physics and game.physics.ray(origin, to, {resolve(scene, target).id for target in ignore})
+        return hit and {"id": hit.id, "name": scene.objects[hit.id].name, "distance": round(hit.distance, 6)}
+
+    return {
+        "gravity": game.gravity,
+        "touching": [event.wire() for event in game.physics.touches.current()] if game.physics else [],
+        "setGravity": _Method("([x, y, z])", set_gravity),
+        "applyImpulse": _Method("(target, [x, y, z])", apply_impulse),
+        "ray": _Method("([x, y, z], [x, y, z], ...ignore)", ray),
+    }
 
 
 def _find(node: object, path: str) -> object:
@@ -110,7 +142,7 @@ def _call(node: object, request: UseRuntime) -> object:
     if not isinstance(node, _Method):
         raise PieError(RUNTIME_MEMBER_NOT_CALLABLE, f'"{request.path}" is a value, not a method. Read it with `get`.')
     try:
-        return validate_call(node.function, config={"allow_inf_nan": False})(*request.args)
+        return validate_call(node.function)(*request.args)
     except ValidationError as error:
         problem = f"Its arguments are wrong. {explain(error)}"
     except PieError as error:

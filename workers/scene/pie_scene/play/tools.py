@@ -5,8 +5,6 @@ import secrets
 from collections.abc import AsyncIterator
 from typing import NoReturn
 
-import trio
-
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant
 from pie_contracts.play import (
@@ -23,15 +21,12 @@ from pie_contracts.play import (
     WorldState,
 )
 from pie_contracts.wire import AUTHORED
-from pie_scene.level_format import decode_level
 from pie_scene.play.copies import Copies
 from pie_scene.play.game import state_hash
 from pie_scene.play.runtime import use_runtime
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
-from pie_scene.scene import Scene
 from pie_scene.stage import Stage
 from pie_sdk import Call, tool
-from pie_sdk.roots import resolve_inside
 from pie_sdk.tasks import background
 
 _START_SECONDS = 120.0
@@ -138,7 +133,7 @@ class PlayTools:
             raise error
 
         level = args.level or self._stage.level_name
-        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await self._level_named(level), level, args.seed)
+        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await self._stage.scene_of(level), level, args.seed)
         try:
             await self._copies.let_in(world, call, fail)
             call.progress(data=world.info().wire())
@@ -173,14 +168,6 @@ class PlayTools:
             world.pause()
             self._copies.announce(WORLD_PAUSED, world)
         return world
-
-    async def _level_named(self, name: str) -> Scene:
-        if name == self._stage.level_name:
-            return await self._stage.level.scene()
-        path = resolve_inside(self._stage.context.project / "pie/scenes", f"{name}.json")
-        if not path.is_file():
-            raise PieError(ErrorCode.NOT_FOUND, f'There is no level "{name[:100]}" in pie/scenes.')
-        return await trio.to_thread.run_sync(lambda: decode_level(path.read_bytes(), path))
 
 
 def _only_play(call: Call) -> None:

@@ -1,0 +1,91 @@
+"""Between an object's local transform and the rigid pose that physics has. Shear is left out."""
+
+import math
+from typing import NamedTuple
+
+from pie_contracts import Vector3
+from pie_scene.play.poses import Poses
+from pie_scene.scene import SceneObject
+from pie_scene.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of
+
+Quaternion = tuple[float, float, float, float]
+
+REACH = 1e6
+"""Rapier's numbers have 32 bits, so nothing is simulated that is further out than this, or larger."""
+
+
+class Placement(NamedTuple):
+    position: Vector3
+    rotation: Quaternion
+    scale: Vector3
+
+
+def within_reach(vector: Vector3) -> bool:
+    return math.hypot(*vector) <= REACH
+
+
+def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
+    """In the world. None if it is out of reach, or if an ancestor is scaled flat."""
+    position, rotation, scale = poses.transform(item)
+    quaternion = quaternion_of(rotation)
+    if item.parent is not None:
+        basis, origin = _parent_space(poses, item)
+        x, y, z = (_apply(basis, axis) for axis in basis_of(quaternion))
+        if not (_inverse(basis) and (axes := _upright(x, y))):
+            return None
+        position, quaternion = _apply(basis, position, origin), quaternion_of(euler_of(axes))
+        scale = scale[0] * dot(x, axes[0]), scale[1] * dot(y, axes[1]), scale[2] * dot(z, axes[2])
+    return Placement(position, quaternion, scale) if within_reach(position) else None
+
+
+def local_pose(poses: Poses, item: SceneObject, position: Vector3, turn: Quaternion) -> tuple[Vector3, Vector3] | None:
+    """The position and Euler rotation that put it there under its parent."""
+    axes = basis_of(turn)
+    if item.parent is None:
+        return position, euler_of(axes)
+    basis, origin = _parent_space(poses, item)
+    if not (inverse := _inverse(basis)):
+        return None
+    local = _upright(_apply(inverse, axes[0]), _apply(inverse, axes[1]))
+    offset = position[0] - origin[0], position[1] - origin[1], position[2] - origin[2]
+    return local and (_apply(inverse, offset), euler_of(local))
+
+
+def _parent_space(poses: Poses, item: SceneObject) -> tuple[Basis, Vector3]:
+    basis, origin = basis_of((0, 0, 0, 1)), (0.0, 0.0, 0.0)
+    for ancestor in list(poses.scene.lineage(item))[:0:-1]:
+        position, rotation, scale = poses.transform(ancestor)
+        local = zip(basis_of(quaternion_of(rotation)), scale, strict=True)
+        x, y, z = (_apply(basis, _times(axis, factor)) for axis, factor in local)
+        basis, origin = (x, y, z), _apply(basis, position, origin)
+    return basis, origin
+
+
+def _upright(x: Vector3, y: Vector3) -> Basis | None:
+    """The rotation whose x axis is along `x`, and whose y axis is as near to `y` as it can be."""
+    z = cross(x, y)
+    if not 1e-100 < (area := math.hypot(*z)) < math.inf:
+        return None
+    x, z = _times(x, 1 / math.hypot(*x)), _times(z, 1 / area)
+    return x, cross(z, x), z
+
+
+def _inverse(basis: Basis) -> Basis | None:
+    x, y, z = basis
+    if not all(1 / REACH <= math.hypot(*axis) <= REACH for axis in basis) or not (volume := dot(x, cross(y, z))):
+        return None
+    a, b, c = (_times(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
+    return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
+
+
+def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> Vector3:
+    (a, b, c), (x, y, z) = basis, vector
+    return (
+        origin[0] + a[0] * x + b[0] * y + c[0] * z,
+        origin[1] + a[1] * x + b[1] * y + c[1] * z,
+        origin[2] + a[2] * x + b[2] * y + c[2] * z,
+    )
+
+
+def _times(vector: Vector3, factor: float) -> Vector3:
+    return vector[0] * factor, vector[1] * factor, vector[2] * factor
