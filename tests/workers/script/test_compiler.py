@@ -1,11 +1,10 @@
 import contextlib
 
-from rig import refused, until
-
 from pie_script import compiler as compiler_module
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk.tasks import background
+from rig import refused, until
 
 EXPORTS = {
     "export const a = 1, {b, c: [d = 4, ...e]} = {b: 2, c: []}": '{"a":1,"b":2,"d":4,"e":[]}',

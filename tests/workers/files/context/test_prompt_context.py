@@ -16,12 +16,12 @@ def descriptions(project):
 
 
 def opened(project, role=None):
-    return set(skill_folders(project, project.parent / "state", role)) - {PACKAGED.resolve() / "pie-host-rpc"}
+    return set(skill_folders(project, project.parent / "state", role)) - set(PACKAGED.resolve().iterdir())
 
 
 def test_an_empty_project_adds_nothing_though_the_shipped_skill_is_listed(project):
     assert context(project).wire() == {"sections": [], "problems": []}
-    assert [skill.name for skill in Search(project).skills().skills] == ["pie-host-rpc"]
+    assert [skill.name for skill in Search(project).skills().skills] == ["pie-host-rpc", "pie-host-script"]
 
 
 def test_the_sections_come_in_order_and_can_be_left_out(project, put):

@@ -11,7 +11,6 @@
     then.call(promise, undefined, (error) => heard || unheard.set(promise, error));
     return Object.defineProperties(promise, {
       constructor: { value: undefined }, // Otherwise `await` would not go through `then`.
-      // biome-ignore lint/suspicious/noThenProperty: it is a promise
       then: {
         value(onValue, onError) {
           heard = true;

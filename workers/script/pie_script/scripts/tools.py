@@ -9,6 +9,7 @@ import trio
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.files import FileWritten, WriteFile
 from pie_contracts.script import (
+    MOST_TOTAL_MS,
     CancelScript,
     CompiledScript,
     CompileScript,
@@ -50,13 +51,14 @@ class ScriptTools:
         async with background() as self._nursery:
             yield
 
-    @tool(risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, undoable=True, timeout=0)
+    @tool(risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, undoable=True, timeout=MOST_TOTAL_MS / 1000 + 60)
     async def script_run(self, args: RunScript, call: Call) -> ScriptStatus:
         """Run JavaScript or TypeScript, for work that needs a loop, arithmetic or several frames.
 
         Await each of: ctx.query(args), ctx.inspect(target) and ctx.edit(args), which are the scene tools;
         ctx.call(tool, args); ctx.waitFrames(n), ctx.waitSeconds(s); ctx.rollback(), which destroys what it created.
-        ctx.log(...) and what `run` returns come back to you. The skill pie-host-script has the rest.
+        In the world "play", also ctx.input({down, up, tap}) and ctx.runtime.members(path), .get(path), .call(path, []).
+        ctx.log(...), ctx.screenshot(args) and what `run` returns come back to you.
         """
         task = await self._task_for(args, call, Deputy.within(call, self._client))
         call.progress(data={"taskId": task.id})
