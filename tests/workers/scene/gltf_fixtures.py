@@ -139,3 +139,20 @@ PUPPET_EDITS = {
     "orthographic": [_update("Eye", components={"camera": {"projection": "orthographic"}})],
     "with primitives": [{"action": "create", "primitive": shape, "parent": "Hand"} for shape in get_args(Primitive)],
 }
+
+EVERY_COMPONENT = {
+    "mesh": {"primitive": "sphere"},
+    "material": {"color": "#10203080", "metallic": 0.25, "roughness": 0.5, "emissive": "#ff0000"},
+    "light": {"type": "spot", "intensity": 2, "range": 9, "outerAngle": 30},
+    "camera": {"projection": "orthographic", "height": 4, "background": "#000000"},
+    "rigidBody": {"mass": 3, "velocity": [1, 2, 3]},
+    "collider": {"shape": "box", "size": [1, 2, 3], "ignoreLayers": [4]},
+    "characterController": {"keys": True},
+    "text": {"text": "Score", "anchor": "top"},
+    "data": {"hp": 3, "loot": [None, {"gold": True}]},
+}
+PUPPET_EDITS["every component"] = [
+    {"action": "create", "components": EVERY_COMPONENT},
+    {"action": "create", "components": EVERY_COMPONENT, "active": False},
+    _update("Body", components={"material": EVERY_COMPONENT["material"], "mesh": {"enabled": False}}),
+]

@@ -86,7 +86,7 @@ def test_each_merged_model_still_points_at_its_own_parts(staged):
     assert images == [png(127), png(50)]
     lamps = [node for node in document.items("nodes") if node["name"] == "Lamp"]
     assert [lamp["extensions"]["KHR_lights_punctual"]["light"] for lamp in lamps] == [0, 1]
-    assert lamps[1]["extras"] == {"mesh": 99}
+    assert lamps[1]["extras"]["mesh"] == 99
     assert document.json["extensionsRequired"] == ["KHR_texture_transform"]
     assert document.json["asset"]["copyright"] == "Puppet Makers"
 
@@ -122,7 +122,8 @@ def test_import_says_what_it_dropped_or_hid(world):
     model = puppet()
     model["materials"][0]["extensions"]["ACME_glow"] = {"texture": 7}
     model["scenes"][0]["nodes"].remove(4)
-    dropped, hidden = world.import_model(write_model(world.project, model)).warnings
+    dropped, hidden, foreign = world.import_model(write_model(world.project, model)).warnings
+    assert "another program's" in foreign
     assert ("ACME_glow" in dropped, "default scene" in hidden) == (True, True)
     assert not world.inspect("Lamp").active
     assert "ACME_glow" not in json.dumps(world.exported_json())

@@ -2,12 +2,14 @@ import difflib
 import errno
 import json
 import os
+import shutil
 import uuid
 
 import pytest
+import trio
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.scene import EditScene
+from pie_contracts.scene import EditScene, OpenLevel
 from pie_scene import level as level_module
 from pie_scene.edits import apply_edits
 from pie_scene.level_format import decode_level, encode_level
@@ -250,3 +252,31 @@ async def test_an_edit_that_the_journal_refuses_is_not_applied(process, monkeypa
     with pytest.raises(PieError, match="disk is full"):
         await process.edit("destroy", target="Lamp")
     assert await process.names() == ["Crate", "Lamp"]
+
+
+async def test_each_level_gets_back_only_its_own_unsaved_edits(process):
+    shutil.copy(process.path, process.path.with_name("twin.json"))
+    await process.edit("update", target="Lamp", name="Torch")
+    await process.levels.open(OpenLevel(name="Twin"))
+    await process.edit("destroy", target="Crate")
+    process.crash()
+    assert (process.level.name, await process.names()) == ("twin", ["Lamp"])
+    await process.levels.save()
+    assert (process.saved_names(), process.announced) == (["Crate", "Torch"], [])
+
+
+@pytest.mark.parametrize("name", ["../main", "a/b", "a\\b", "main.json", "", "NUL", "x" * 99, "a\n"])
+async def test_a_level_name_stays_in_its_folder(process, name):
+    with pytest.raises(PieError, match="is not a level"):
+        process.levels.existing(name)
+
+
+async def test_edits_that_run_in_a_thread_take_turns_with_each_other_and_with_saves(process, monkeypatch):
+    monkeypatch.setattr(level_module, "_LARGE", 0)
+    async with trio.open_nursery() as nursery:
+        for _ in range(10):
+            nursery.start_soon(process.edit, "create")
+            nursery.start_soon(process.levels.save)
+    await process.levels.save()
+    assert len(set(process.saved_names())) == 12
+    assert process.path.read_bytes() == encode_level((await process.level.scene()).objects.values())

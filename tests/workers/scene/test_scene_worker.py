@@ -9,6 +9,7 @@ import pytest
 
 from pie_contracts import PieError
 from pie_sdk.testing import run_host
+from rig import refused, web
 from workers.scene.gltf_fixtures import puppet, write_model
 
 
@@ -57,5 +58,35 @@ async def test_a_worker_that_starts_on_a_broken_level_says_so_and_serves_once_it
 
 
 def test_starting_the_worker_loads_no_gltf_code_or_colour_table():
-    code = "import sys, pie_scene; print([name for name in sys.modules if 'gltf' in name or 'webcolors' in name])"
+    code = "import sys, pie_scene; print([m for m in sys.modules if 'gltf' in m or m in ('webcolors', 'numpy')])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"
+
+
+@pytest.mark.heavy
+async def test_undo_knows_its_level_and_spares_a_model_that_is_used_elsewhere(tmp_path):
+    write_model(tmp_path, puppet())
+    async with run_host(tmp_path, workers=["scene"]) as host:
+
+        async def undo(name):
+            return await host.call("call_undo", {"callId": ids[name]})
+
+        ids = {}
+        for name, arguments in (("scene_import", {"path": "Puppet.gltf"}), ("scene_prefab_save", {"target": "Puppet"})):
+            async with web(host) as http:
+                ids[name] = (await http.post(f"/tool/{name}", json=arguments)).json()["callId"]
+        assert "create" in await refused(host.call("scene_open", {"name": "Cave"}), "NOT_FOUND")
+        await host.call("scene_open", {"name": "Cave", "create": True})
+        await host.call("scene_object_edit", {"action": "create", "prefab": "Puppet", "components": {"data": {"a": 1}}})
+        await host.call("scene_object_edit", {"action": "update", "target": "Lamp", "components": {"light": None}})
+        await host.kill("scene")
+        listed = await host.call("scene_list")
+        assert (listed["level"], listed["levels"], listed["prefabs"]) == ("Cave", ["Cave", "main"], ["Puppet"])
+        await undo("scene_prefab_save")
+        assert (await undo("scene_import"))["changes"][0]["subject"] == "main: Puppet"
+        assert (await host.call("scene_list"))["prefabs"] == []
+        assert (await host.call("scene_query", {"component": "light"}))["total"] == 0
+        hit = await host.call("scene_raycast", {"origin": [0.2, 0.2, 5], "to": [0.2, 0.2, -5]})
+        assert hit["object"]["path"] == "Puppet/Body"
+        assert (await host.call("scene_object_inspect", {"target": "Puppet"}))["bounds"]["size"] == [1, 1, 0]
+        await host.call("scene_open", {"name": "main"})
+        assert await names(host) == []

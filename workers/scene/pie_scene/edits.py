@@ -82,9 +82,10 @@ def _apply(scene: Scene, edit: Edit, prefabs: Prefabs | None, room: int) -> _Don
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
-    kind = edit.primitive or next((name for name in _NAMING_COMPONENTS if name in (edit.components or {})), "object")
+    components = _component_edits(edit)
+    kind = next((name for name in _NAMING_COMPONENTS if components.get(name) is not None), "object")
     key, order = scene.new_identity()
-    blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, kind.capitalize()))
+    blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, (edit.primitive or kind).capitalize()))
     _set_fields(scene, blank, edit)
     return _Done([key], f"Created {describe(scene, scene.objects[key])}.")
 

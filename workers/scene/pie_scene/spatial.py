@@ -14,7 +14,7 @@ from pie_scene.geometry import PRIMITIVE_SIZES, Geometry
 from pie_scene.names import path_of, resolve
 from pie_scene.rays import Hit, Ray, hit_shape, hit_triangles
 from pie_scene.scene import Scene, SceneObject, Snapshot
-from pie_scene.transforms import Basis, WorldSpace, cross, dot, tidy
+from pie_scene.transforms import IDENTITY, Basis, WorldSpace, cross, dot, stretched, tidy, transformed
 
 T = TypeVar("T")
 _FEW = 200
@@ -26,6 +26,12 @@ class _Shape(NamedTuple):
     kind: str
     size: Vector3
     center: Vector3 = STILL
+
+
+class _Placed(NamedTuple):
+    shape: _Shape
+    basis: Basis
+    origin: Vector3
 
 
 async def bounds_of(scene: Scene, root: SceneObject, geometry: Geometry) -> Bounds | None:
@@ -56,7 +62,7 @@ def _bounds(snapshot: Snapshot, items: list[SceneObject], geometry: Geometry) ->
         elif (mesh := item.components.mesh) and (mesh.enabled or item is root) and (shape := _drawn(item, geometry)):
             basis, origin = space.frame(item)
             rows = list(zip(*basis, strict=True))
-            middle = [dot(row, shape.center) + start for row, start in zip(rows, origin, strict=True)]
+            middle = transformed(basis, shape.center, origin)
             reach = [_reach(shape, row) for row in rows]
             corners += [[at + sign * far for at, far in zip(middle, reach, strict=True)] for sign in (-1, 1)]
     if not corners:
@@ -95,12 +101,19 @@ def _drawn(item: SceneObject, geometry: Geometry) -> _Shape | None:
     return _Shape("mesh", tidy([high - low for low, high in spans]), tidy([(low + high) / 2 for low, high in spans]))
 
 
-def _solid(collider: Collider, drawn: _Shape | None) -> _Shape:
+def _solid(collider: Collider, drawn: _Shape | None, basis: Basis, origin: Vector3) -> _Placed:
+    """As physics has it: a fitted collider is the mesh stretched to its size, and a round one stays round."""
     fitted = drawn or _Shape("box", _UNIT)
-    kind = fitted.kind if collider.shape in ("auto", "mesh") else collider.shape
-    if kind == "mesh" and collider.shape == "auto" and collider.size:
-        kind = "box"
-    return fitted if kind == "mesh" else _Shape(kind, collider.size or fitted.size, collider.center or fitted.center)
+    size, middle = collider.size or fitted.size, transformed(basis, collider.center or fitted.center, origin)
+    if collider.shape in ("auto", "mesh"):
+        basis = stretched(basis, [new / old if old else 1 for new, old in zip(size, fitted.size, strict=True)])
+        x, y, z = fitted.center
+        return _Placed(fitted, basis, transformed(basis, (-x, -y, -z), middle))
+    scale = [math.hypot(*axis) for axis in basis]
+    extents = tidy([length * factor for length, factor in zip(size, scale, strict=True)])
+    return _Placed(
+        _Shape(collider.shape, extents), stretched(basis, [factor and 1 / factor for factor in scale]), middle
+    )
 
 
 def _cast(snapshot: Snapshot, args: CastRay, ignored: set[str], geometry: Geometry) -> RayHit:
@@ -111,8 +124,10 @@ def _cast(snapshot: Snapshot, args: CastRay, ignored: set[str], geometry: Geomet
     space, nearest = WorldSpace(snapshot), None
     for item in _present(snapshot, ignored):
         if args.layers is None or item.layer in args.layers:
-            for hit in _hits(item, ray, space, geometry):
-                if hit.distance <= limit and (not nearest or (hit.distance, item.rank) < (limit, nearest[0].rank)):
+            for placed in _shapes(item, space, geometry):
+                if not (hit := _hit(placed, ray, item, geometry)) or hit.distance > limit:
+                    continue
+                if not nearest or (hit.distance, item.rank) < (limit, nearest[0].rank):
                     limit, nearest = hit.distance, (item, hit)
     if not nearest:
         return RayHit(summary="The ray hit nothing.", hit=False)
@@ -140,39 +155,34 @@ def _present(snapshot: Snapshot, ignored: set[str]) -> Iterator[SceneObject]:
             yield item
 
 
-def _hits(item: SceneObject, ray: Ray, space: WorldSpace, geometry: Geometry) -> Iterator[Hit]:
+def _shapes(item: SceneObject, space: WorldSpace, geometry: Geometry) -> Iterator[_Placed]:
+    """What can be seen of it, and what is solid."""
     parts = item.components
     if (walker := parts.character_controller) and walker.enabled:
         size = (2 * walker.radius, walker.height, 2 * walker.radius)
-        if hit := hit_shape(ray.seen_from(space.position(item)), "capsule", size):
-            yield hit
-    if not (parts.mesh or parts.collider):
-        return
+        yield _Placed(_Shape("capsule", size), IDENTITY, space.position(item))
     drawn = _drawn(item, geometry)
-    has_body = parts.rigid_body and parts.rigid_body.enabled and not parts.collider
-    shapes = {drawn} if drawn and parts.mesh and (parts.mesh.enabled or has_body) else set()
+    collides_as_mesh = parts.rigid_body and parts.rigid_body.enabled and not parts.collider
+    if drawn and parts.mesh and (parts.mesh.enabled or collides_as_mesh):
+        yield _Placed(drawn, *space.frame(item))
     if (collider := parts.collider) and collider.enabled and not collider.trigger:
-        shapes.add(_solid(collider, drawn))
-    basis, origin = space.frame(item)
-    near = [shape for shape in sorted(shapes) if ray.passes_within(_radius(shape, basis), origin)]
-    if not near or not (rows := _inverse(basis)):
-        return
-    start = ray.seen_from(origin).origin
-    local = Ray(*((dot(rows[0], each), dot(rows[1], each), dot(rows[2], each)) for each in (start, ray.direction)))
-    for shape in near:
-        if shape.kind == "mesh" and (triangles := geometry.triangles(item)):
-            hit = hit_triangles(local, triangles)
-        else:
-            hit = hit_shape(local.seen_from(shape.center), shape.kind, shape.size)
-        if hit:
-            x, y, z = (dot(column, hit.normal) for column in zip(*rows, strict=True))
-            if length := math.hypot(x, y, z):
-                yield Hit(hit.distance, (x / length, y / length, z / length))
+        yield _solid(collider, drawn, *space.frame(item))
 
 
-def _radius(shape: _Shape, basis: Basis) -> float:
-    """Of a sphere about the object's origin that holds the shape."""
-    return math.hypot(*basis[0], *basis[1], *basis[2]) * (math.hypot(*shape.center) + max(shape.size))
+def _hit(placed: _Placed, ray: Ray, item: SceneObject, geometry: Geometry) -> Hit | None:
+    shape, basis, origin = placed
+    radius = math.hypot(*basis[0], *basis[1], *basis[2]) * (math.hypot(*shape.center) + max(shape.size))
+    if not (ray.passes_within(radius, origin) and (rows := _inverse(basis))):
+        return None
+    local = Ray(*((dot(rows[0], each), dot(rows[1], each), dot(rows[2], each)) for each in ray.seen_from(origin)))
+    if shape.kind == "mesh" and (triangles := geometry.triangles(item)):
+        hit = hit_triangles(local, triangles)
+    else:
+        hit = hit_shape(local.seen_from(shape.center), shape.kind, shape.size)
+    if not hit:
+        return None
+    x, y, z = (dot(column, hit.normal) for column in zip(*rows, strict=True))
+    return Hit(hit.distance, (x / length, y / length, z / length)) if (length := math.hypot(x, y, z)) else None
 
 
 def _inverse(basis: Basis) -> list[Vector3] | None:

@@ -9,7 +9,7 @@ from pie_scene.scene import SceneObject, Snapshot
 Basis = tuple[Vector3, Vector3, Vector3]
 """Where the x, y and z axes go: the columns of a matrix."""
 
-_IDENTITY: Basis = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+IDENTITY: Basis = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def tidy(vector: Sequence[float]) -> Vector3:
@@ -33,7 +33,7 @@ def quaternion_of(euler: Vector3) -> tuple[float, float, float, float]:
 def basis_of(quaternion: Sequence[float]) -> Basis:
     length = math.hypot(*quaternion)
     if not length:
-        return _IDENTITY
+        return IDENTITY
     x, y, z, w = (part / length for part in quaternion)
     return (
         (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
@@ -62,10 +62,10 @@ def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:
     axes = {axis: _times(columns[axis], 1 / scale[axis]) for axis in range(3) if abs(scale[axis]) > 1e-100}
     # An axis that is scaled to nothing has lost its direction, and any that completes the basis will do.
     if not axes:
-        axes[0] = _IDENTITY[0]
+        axes[0] = IDENTITY[0]
     if len(axes) == 1:
         [(axis, known)] = axes.items()
-        across = max((cross(known, unit) for unit in _IDENTITY), key=lambda vector: math.hypot(*vector))
+        across = max((cross(known, unit) for unit in IDENTITY), key=lambda vector: math.hypot(*vector))
         axes[(axis + 1) % 3] = _times(across, 1 / math.hypot(*across))
     x, y, z = (axes.get(axis) or cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]) for axis in range(3))
     return columns[3], euler_of((x, y, z)), (scale[0], scale[1], scale[2])
@@ -76,13 +76,13 @@ class WorldSpace:
 
     def __init__(self, scene: Snapshot) -> None:
         self._scene = scene
-        self._frames: dict[str | None, tuple[Basis, Vector3]] = {None: (_IDENTITY, (0.0, 0.0, 0.0))}
+        self._frames: dict[str | None, tuple[Basis, Vector3]] = {None: (IDENTITY, (0.0, 0.0, 0.0))}
 
     def position(self, item: SceneObject) -> Vector3:
         if item.parent is None:
             return item.position
         basis, origin = self.frame(self._scene.objects[item.parent])
-        return tidy(_apply(basis, item.position, origin))
+        return tidy(transformed(basis, item.position, origin))
 
     def frame(self, item: SceneObject) -> tuple[Basis, Vector3]:
         """Where the object's own axes and origin are in the world."""
@@ -93,14 +93,14 @@ class WorldSpace:
             key = pending[-1].parent
         for ancestor in reversed(pending):
             basis, origin = self._frames[ancestor.parent]
-            turned = basis_of(quaternion_of(ancestor.rotation)) if any(ancestor.rotation) else _IDENTITY
+            turned = basis_of(quaternion_of(ancestor.rotation)) if any(ancestor.rotation) else IDENTITY
             local = zip(turned, ancestor.scale, strict=True)
-            x, y, z = (_apply(basis, _times(axis, factor)) for axis, factor in local)
-            self._frames[ancestor.id] = (x, y, z), _apply(basis, ancestor.position, origin)
+            x, y, z = (transformed(basis, _times(axis, factor)) for axis, factor in local)
+            self._frames[ancestor.id] = (x, y, z), transformed(basis, ancestor.position, origin)
         return self._frames[item.id]
 
 
-def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> Vector3:
+def transformed(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> Vector3:
     (a, b, c), (x, y, z) = basis, vector
     return (
         origin[0] + a[0] * x + b[0] * y + c[0] * z,
@@ -111,6 +111,11 @@ def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> 
 
 def _times(vector: Vector3, factor: float) -> Vector3:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
+
+
+def stretched(basis: Basis, factors: Sequence[float]) -> Basis:
+    x, y, z = (_times(axis, factor) for axis, factor in zip(basis, factors, strict=True))
+    return x, y, z
 
 
 def dot(a: Sequence[float], b: Sequence[float]) -> float:

@@ -26,7 +26,7 @@ class _Punctual(Model):
 
 
 def to_punctual(light: Light, name: str) -> JsonObject:
-    punctual = {"name": name, "type": light.type, "color": to_linear(light.color)[:3]}
+    punctual: JsonObject = {"name": name, "type": light.type, "color": to_linear(light.color)[:3]}
     punctual |= {"range": light.range} if light.range and light.type != "directional" else {}
     if light.type == "spot":
         inner, outer = map(math.radians, (light.inner_angle, light.outer_angle))
