@@ -170,7 +170,7 @@ def test_a_participant_is_sent_only_what_others_changed():
     [
         row(0, 1, position=(math.nan, 0, 0)),
         row(0, 1, velocity=(0, -math.inf, 0)),
-        row(0, 1, scale=(2e15, 1, 1)),
+        row(0, 1, scale=(1.01e15, 1, 1)),
         row(9, 1),
         row(-1, 1),
         row(0.5, 1),
@@ -185,7 +185,7 @@ def test_a_bad_row_sets_nothing(bad):
     driver = Driver(*(thing(name, parent=parent) for name, parent in zip(names, [None, *names], strict=False)))
     with pytest.raises(PieError) as caught:
         driver.game.pose(watch, names, row(0, Posed.POSITION, position=(1, 1, 1)) + bad)
-    assert (caught.value.code, watch.ids) == ("INVALID_ARGUMENTS", [])
+    assert (caught.value.code, watch.ids) == ("INVALID_ARGUMENTS", {})
     assert driver.game.poses.flush().objects == driver.level.objects
 
 

@@ -8,6 +8,7 @@ import trio
 
 from pie_contracts import PieError
 from pie_contracts.frames import POSE, WORLD_ENDED, Order, Posed
+from pie_scene.play.copies import MOST_COPIES
 from pie_sdk import Call, Worker, tool
 from pie_sdk.clock import joined
 from pie_sdk.tasks import background
@@ -24,6 +25,12 @@ async def copied(host, seed=1, **arguments):
     async with background() as nursery:
         nursery.start_soon(hold)
         yield (await infos.receive())["world"]
+
+
+async def hold_a_copy(host, task_status):
+    async with copied(host):
+        task_status.started()
+        await trio.sleep_forever()
 
 
 def row(place, position):
@@ -74,6 +81,9 @@ async def test_a_game_is_a_copy_that_is_paused_stepped_posed_and_stopped():
                 hashes.append((await host.call("world_info", {"hash": True, "world": world}))["stateHash"])
             await next_event(events, "world_ended", lambda data, world=world: data["world"] == world)
         assert hashes[0] == hashes[1] != (await host.call("world_info", {"hash": True}))["stateHash"]
+        for _ in range(MOST_COPIES):
+            await nursery.start(hold_a_copy, host)
+        await refused(host.call("play_start"), "TOO_LARGE")
 
 
 @pytest.mark.heavy

@@ -18,7 +18,8 @@ _WHOLE = _GROUNDED - 1
 class Watch:
     """One participant's list of objects."""
 
-    ids: list[str] = field(default_factory=list)
+    ids: dict[float, str] = field(default_factory=dict)
+    """By place, which a row gives as a double."""
     places: dict[str, list[int]] = field(default_factory=dict)
     stale: set[str] = field(default_factory=set)
 
@@ -56,7 +57,7 @@ class Poses:
         """Extend a watch list and set rows, or else do nothing and raise. Returns the ids of the rows."""
         if len(watch.ids) + len(added) > MOST_WATCHED:
             raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MOST_WATCHED:,} objects.")
-        ids = [*watch.ids, *added] if added else watch.ids
+        ids = dict[float, str](enumerate([*watch.ids.values(), *added])) if added else watch.ids
         rows = Rows(packed, ids)
         self._rescale(dict(rows.setting(Posed.SCALE)))
         for place, key in enumerate(added, len(watch.ids)):

@@ -1,8 +1,6 @@
 """Reading a packed buffer of poses. It is taken a column at a time, which keeps the work on each row out of Python."""
 
-import math
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import compress
 
 from pie_contracts import ErrorCode, PieError, Vector3
@@ -11,6 +9,8 @@ from pie_contracts.frames import POSE, Posed
 
 _WIDTH = POSE.size // 8
 _MASKS = frozenset(range(2 * Posed.DESTROYED))
+_MODEST = bytes(byte for byte in range(256) if byte & 0x7F < 0x43)
+"""The last byte of any double under 2**49, which is within range. It has the sign and most of the exponent."""
 _COLUMNS = {
     Posed.POSITION: 2,
     Posed.ROTATION: 5,
@@ -21,31 +21,30 @@ _COLUMNS = {
 
 
 class Rows:
-    def __init__(self, packed: bytes, watched: Sequence[str]) -> None:
+    def __init__(self, packed: bytes, watched: Mapping[float, str]) -> None:
         """Raises unless every row is sound."""
         if len(packed) % POSE.size:
             raise refusal(f"`poses` must be whole rows of {POSE.size} bytes")
-        numbers = self._numbers = struct.unpack(f"<{len(packed) // 8}d", packed)
-        # Their length is a quick test, which NaN fails too.
-        if not math.hypot(*numbers) <= MAX_COORDINATE:
+        numbers = self._numbers = memoryview(packed).cast("d")  # Every platform that we run on is little-endian.
+        if packed[7::8].translate(None, _MODEST):
             for at, number in enumerate(numbers):
                 if not abs(number) <= MAX_COORDINATE:
                     limit = f"a finite number within ±{MAX_COORDINATE:g}"
                     raise refusal(f"the row for place {numbers[at - at % _WIDTH]:g} has {number:g}, not {limit}")
-        places = tuple(map(int, numbers[::_WIDTH]))
-        if places and not (places == numbers[::_WIDTH] and min(places) >= 0 and max(places) < len(watched)):
-            raise refusal(f"a row is not for one of the {len(watched)} objects that are watched")
-        self._masks = numbers[1::_WIDTH]
+        try:
+            self.ids = list(map(watched.__getitem__, numbers[::_WIDTH].tolist()))
+        except KeyError as error:
+            raise refusal(f"place {error.args[0]:g} is not one of the {len(watched)} that are watched") from None
+        self._masks = numbers[1::_WIDTH].tolist()
         self._used = set(self._masks)
         if unknown := self._used - _MASKS:
             raise refusal(f"a row has the mask {min(unknown):g}, which means nothing")
-        self.ids = [watched[place] for place in places]
 
     def setting(self, part: Posed) -> Iterator[tuple[str, Vector3]]:
         """The id and the value from each row that sets this part."""
         if not (masks := {mask for mask in self._used if int(mask) & part.value}):
             return iter(())
-        x, y, z = (self._numbers[_COLUMNS[part] + axis :: _WIDTH] for axis in range(3))
+        x, y, z = (self._numbers[_COLUMNS[part] + axis :: _WIDTH].tolist() for axis in range(3))
         values = zip(self.ids, zip(x, y, z, strict=True), strict=True)
         return values if masks == self._used else compress(values, map(masks.__contains__, self._masks))
 

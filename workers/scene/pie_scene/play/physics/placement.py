@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pie_contracts import Vector3
 from pie_scene.play.poses import Poses
 from pie_scene.scene import SceneObject
-from pie_scene.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of
+from pie_scene.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of, stretched, transformed
 
 Quaternion = tuple[float, float, float, float]
 
@@ -30,10 +30,10 @@ def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
     quaternion = quaternion_of(rotation)
     if item.parent is not None:
         basis, origin = _parent_space(poses, item)
-        x, y, z = (_apply(basis, axis) for axis in basis_of(quaternion))
+        x, y, z = (transformed(basis, axis) for axis in basis_of(quaternion))
         if not (_inverse(basis) and (axes := _upright(x, y))):
             return None
-        position, quaternion = _apply(basis, position, origin), quaternion_of(euler_of(axes))
+        position, quaternion = transformed(basis, position, origin), quaternion_of(euler_of(axes))
         scale = scale[0] * dot(x, axes[0]), scale[1] * dot(y, axes[1]), scale[2] * dot(z, axes[2])
     return Placement(position, quaternion, scale) if within_reach(position) else None
 
@@ -46,18 +46,17 @@ def local_pose(poses: Poses, item: SceneObject, position: Vector3, turn: Quatern
     basis, origin = _parent_space(poses, item)
     if not (inverse := _inverse(basis)):
         return None
-    local = _upright(_apply(inverse, axes[0]), _apply(inverse, axes[1]))
+    local = _upright(transformed(inverse, axes[0]), transformed(inverse, axes[1]))
     offset = position[0] - origin[0], position[1] - origin[1], position[2] - origin[2]
-    return local and (_apply(inverse, offset), euler_of(local))
+    return local and (transformed(inverse, offset), euler_of(local))
 
 
 def _parent_space(poses: Poses, item: SceneObject) -> tuple[Basis, Vector3]:
     basis, origin = basis_of((0, 0, 0, 1)), (0.0, 0.0, 0.0)
     for ancestor in list(poses.scene.lineage(item))[:0:-1]:
         position, rotation, scale = poses.transform(ancestor)
-        local = zip(basis_of(quaternion_of(rotation)), scale, strict=True)
-        x, y, z = (_apply(basis, _times(axis, factor)) for axis, factor in local)
-        basis, origin = (x, y, z), _apply(basis, position, origin)
+        x, y, z = (transformed(basis, axis) for axis in stretched(basis_of(quaternion_of(rotation)), scale))
+        basis, origin = (x, y, z), transformed(basis, position, origin)
     return basis, origin
 
 
@@ -76,15 +75,6 @@ def _inverse(basis: Basis) -> Basis | None:
         return None
     a, b, c = (_times(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
     return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
-
-
-def _apply(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)) -> Vector3:
-    (a, b, c), (x, y, z) = basis, vector
-    return (
-        origin[0] + a[0] * x + b[0] * y + c[0] * z,
-        origin[1] + a[1] * x + b[1] * y + c[1] * z,
-        origin[2] + a[2] * x + b[2] * y + c[2] * z,
-    )
 
 
 def _times(vector: Vector3, factor: float) -> Vector3:
