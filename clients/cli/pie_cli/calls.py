@@ -34,6 +34,16 @@ async def _arguments(data: str) -> Any:
         raise PieError(ErrorCode.BAD_MESSAGE, f"--data is not valid JSON: {error}. {advice}") from None
 
 
+def _without_images(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_images(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "image" and isinstance(data := value.get("data"), str):
+        return value | {"data": f"[{len(data):,} characters of base64, which --json prints]"}
+    return {key: _without_images(item) for key, item in value.items()}
+
+
 def _command(name: str) -> click.Command:
     @click.command(name, help="Call a capability and print its result. `tool` and `rpc` each reach any capability.")
     @click.argument("capability", metavar="NAME")
@@ -55,7 +65,7 @@ def _command(name: str) -> click.Command:
         async with running_host(project, port, instance) as client:
             reply = await peer_of(client).exchange(capability, arguments, key=key)
         result = reply.unwrap()
-        show_json(envelope(reply.call_id, result) if as_json else result)
+        show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
 
     return command
 

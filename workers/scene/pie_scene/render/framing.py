@@ -11,7 +11,7 @@ from pie_scene.render.arrays import Array, unit
 from pie_scene.render.view import View, axes_towards
 
 _HALF_ANGLE = math.radians(17.5)
-_FILL = 0.84
+_FILL = 0.78
 _FLAT = 0.1
 _MOST_GROUND = 3
 # The four sides are seen from a little above, or a ground plane would be edge on and vanish.
@@ -63,12 +63,11 @@ def fitted(subject: Array, side: Side | Vector3, aspect: float) -> View:
 
 
 def without_grounds(boxes: Array) -> Array:
-    """Of (n, 8, 3) boxes, all but the flat ones that are far wider than the rest together."""
+    """The indices of (n, 8, 3) boxes: all but the flat ones that are far wider than the rest together."""
     size = np.ptp(boxes, axis=1)
     width = size[:, [0, 2]].max(axis=1)
     flat = size[:, 1] <= _FLAT * size[:, [0, 2]].min(axis=1)
     order = np.lexsort((width, flat))
     low, high = np.minimum.accumulate(boxes.min(axis=1)[order]), np.maximum.accumulate(boxes.max(axis=1)[order])
     dwarfing = flat[order][1:] & (width[order][1:] > _MOST_GROUND * (high - low).max(axis=1)[:-1])
-    kept: Array = boxes[order[: dwarfing.argmax() + 1]] if dwarfing.any() else boxes
-    return kept
+    return order[: dwarfing.argmax() + 1] if dwarfing.any() else order

@@ -69,7 +69,7 @@ class Shape:
     def box(self) -> Array:
         """Its centre, and half its size."""
         low, high = self.corners.min(axis=(0, 1)), self.corners.max(axis=(0, 1))
-        return np.array([high + low, high - low]) / 2
+        return np.array([(high + low) / 2, (high - low) / 2])
 
     def posed(self, bones: Array) -> "Shape":
         """In the world, given each joint's (4, 4) matrix."""
@@ -80,8 +80,8 @@ class Shape:
         turn, shift = np.split(blend, [3], axis=-1)
         corners, normals = (np.einsum("tcij,tcj->tci", turn, each) for each in (self.corners, self.normals))
         order = slice(None, None, -1 if np.linalg.det(turn[0, 0]) < 0 else 1)
-        columns = (each[:, order] for each in (corners + shift[..., 0], normals, self.uvs, self.tints))
-        return Shape(next(columns), next(columns), next(columns), next(columns), self.look, None, None)
+        corners, normals = (corners + shift[..., 0])[:, order], normals[:, order]
+        return replace(self, corners=corners, normals=normals, uvs=self.uvs[:, order], tints=self.tints[:, order])
 
 
 class Asset:

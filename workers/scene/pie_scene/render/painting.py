@@ -7,6 +7,7 @@ import numpy as np
 
 from pie_scene.colors import to_linear
 from pie_scene.render.arrays import BATCH, Array, column, to_srgb
+from pie_scene.render.decals import decal_layers, lay_over
 from pie_scene.render.lights import Lighting
 from pie_scene.render.raster import NOTHING
 from pie_scene.render.shading import shade, sky
@@ -28,10 +29,12 @@ class Painter:
         self._width, self._height = width, height
         self._samples = 3 if width * height <= 1_000_000 else 2
         self._surfaces = Surfaces(triangles, projection, (2 / width, 2 / height))
-        self.shown = projection.facing | triangles.where([look.double_sided for look in triangles.looks])
+        shown = triangles.shown(projection)
         opaque = triangles.where([look.alpha == "OPAQUE" for look in triangles.looks])
-        self._opaque = np.flatnonzero(self.shown & opaque)
-        self._layers = self._in_layers(np.flatnonzero(self.shown & ~opaque))
+        self._opaque = np.flatnonzero(shown & opaque)
+        self._decals = decal_layers(triangles, projection, self._opaque, height * self._samples)
+        self._xs, self._ys = centres(width * self._samples), -centres(height * self._samples)
+        self._layers = self._in_layers(np.flatnonzero(shown & ~opaque))
         # Triangles of one piece that face much the same way have no edge between them.
         bearing = np.round(triangles.faces * 1.4).astype(np.int32) @ (1, 3, 9)
         self._facets = np.append(triangles.piece * 27 + bearing + 13, NOTHING).astype(np.int32)
@@ -45,6 +48,8 @@ class Painter:
             band = (1 - 2 * top / self._height, 1 - 2 * bottom / self._height)
             grid = partial(self._projection.nearest, width=self._width * samples, height=(bottom - top) * samples)
             solid = grid(self._opaque, band=band)
+            for layer in self._decals:
+                lay_over(solid, grid(layer, band=band), self._projection, self._xs, self._ys[top * samples :])
             light = self._resolve([solid], top, partial(self._solid, lighting, background))[:3]
             for layer in self._layers:
                 veil = self._resolve([grid(layer, band=band), solid], top, partial(self._translucent, lighting))
@@ -76,7 +81,7 @@ class Painter:
                 other = grid[down::samples, across::samples]
                 at = np.flatnonzero(other != middle)
                 crossed[at] |= self._facets[other[at // width, at % width]] != self._facets[middle.ravel()[at]]
-        xs, ys = centres(width * samples), -centres(self._height * samples)[top * samples :]
+        xs, ys = self._xs, self._ys[top * samples :]
         colors = np.zeros((4, len(crossed)), np.float32)
         for pixels, places in ((np.flatnonzero(~crossed), [(1, 1)]), (np.flatnonzero(crossed), offsets)):
             for start in range(0, len(pixels), BATCH):

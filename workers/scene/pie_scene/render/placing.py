@@ -12,6 +12,8 @@ from pie_scene.render.models import Look, Shape, primitive_asset, project_asset
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.transforms import basis_of, quaternion_of
 
+_MOST_OUTLINED = 100_000
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -83,6 +85,15 @@ def boxes_of(pieces: list[Piece]) -> Array:
     corners: Array = (local[:, :1] + signs * local[:, 1:]) @ matrices[:, :3, :3].transpose(0, 2, 1)
     corners += matrices[:, None, :3, 3]
     return corners
+
+
+def outline_of(pieces: list[Piece]) -> Array:
+    """(n, 3) points that enclose them: their own vertices, unless those are too many."""
+    if sum(len(piece.shape.corners) for piece in pieces) > _MOST_OUTLINED:
+        return boxes_of(pieces).reshape(-1, 3)
+    return np.concatenate(
+        [piece.shape.corners.reshape(-1, 3) @ piece.matrix[:3, :3].T + piece.matrix[:3, 3] for piece in pieces]
+    )
 
 
 def _local_matrix(item: SceneObject) -> Array:

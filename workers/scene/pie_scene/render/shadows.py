@@ -11,6 +11,8 @@ from pie_scene.render.view import Projection, View, axes_towards, centres
 _SUN_TEXELS, _SPOT_TEXELS, _POINT_TEXELS = 1280, 1024, 512
 _CASCADE = 3.5
 _MOST_CASCADES = 4
+_STEPS = np.arange(-2, 3)
+_PROBES = [(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)]
 _WIDEST_SPOT = math.radians(65)
 
 
@@ -30,22 +32,24 @@ class ShadowMap:
         texel: Array | float = 2 * max(view.half_width, view.half_height) / size
         if view.perspective:
             texel = texel * dot(points - column(view.origin), column(view.axes[2]))
-        x, y, depth = view.locate(points + faces * (2.2 * texel))  # Lifted, or a surface would shade itself.
+        x, y, depth = view.locate(points + faces * (2.8 * texel))  # Lifted, or a surface would shade itself.
         depth = depth - texel
-        covered = (np.maximum(np.abs(x), np.abs(y)) < 1 - 3 / size) & (depth > view.near)
+        covered = (np.maximum(np.abs(x), np.abs(y)) < 1 - 6 / size) & (depth > view.near)
         across, down, depth = (1 + x[covered]) * (size / 2), (1 - y[covered]) * (size / 2), depth[covered]
         middle = down.astype(np.intp) * size + across.astype(np.intp)
-        steps = [(row, step) for row in (-1, 0, 1) for step in (-1, 0, 1)]
-        taps = [self._depths.take(middle + (row * size + step)) > depth for row, step in steps]
-        light = taps[0].astype(np.float32)
-        edge = np.flatnonzero(np.logical_or.reduce(taps) != np.logical_and.reduce(taps))
-        columns, rows = _spline(across[edge] % 1), _spline(down[edge] % 1)
-        light[edge] = sum(tap[edge] * rows[at // 3] * columns[at % 3] for at, tap in enumerate(taps))
+        probes = [self._depths.take(middle + (row * size + step)) > depth for row, step in _PROBES]
+        light = probes[0].astype(np.float32)
+        edge = np.flatnonzero(np.logical_or.reduce(probes) != np.logical_and.reduce(probes))
+        taps = self._depths.take(middle[edge] + (_STEPS[:, None] * size + _STEPS)[..., None]) > depth[edge]
+        light[edge] = (taps * _blur(down[edge] % 1)[:, None] * _blur(across[edge] % 1)).sum(axis=(0, 1))
         return covered, light
 
 
-def _spline(within: Array) -> list[Array]:
-    return [(1 - within) ** 2 / 2, 0.75 - (within - 0.5) ** 2, within**2 / 2]
+def _blur(within: Array) -> Array:
+    """The weights of five texels in a row, for points so far across the middle one."""
+    weights: Array = np.maximum(2.5 - np.abs(column(_STEPS) + 0.5 - within), 0)
+    weights /= weights.sum(axis=0)
+    return weights
 
 
 def light_through(maps: list[ShadowMap], points: Array, faces: Array) -> Array:
@@ -63,14 +67,21 @@ def light_through(maps: list[ShadowMap], points: Array, faces: Array) -> Array:
 def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> list[ShadowMap]:
     """Fitted to the (3, n) points in view, with finer maps for those at lesser `depths`."""
     axes = axes_towards(direction)
+    if direction[1] < 0:  # Then the ground shades nothing, and the maps need cover only what stands on it.
+        casters = casters[(casters[..., 1] > seen[1].min() + 1e-4 * np.abs(seen).max()).any(axis=1)]
+    if not len(casters):
+        return []
+    outline = axes[:2] @ casters.reshape(-1, 3).T
     near, far = float(depths.min()), float(depths.max())
     cascades = min(max(math.ceil(math.log(far / near, _CASCADE)), 1), _MOST_CASCADES)
     maps = []
     for start, end in pairwise(np.geomspace(near, far, cascades + 1)):
         local = axes @ seen[:, (depths >= start * 0.9) & (depths <= end * 1.1)]
-        if local.size and (half := np.ptp(local[:2], axis=1) * 0.55).any():
-            half = np.maximum(half, half.max() / 2)
-            middle = (local.min(axis=1) + local.max(axis=1)) / 2
+        low = np.maximum(local[:2].min(axis=1, initial=np.inf), outline.min(axis=1))
+        high = np.minimum(local[:2].max(axis=1, initial=-np.inf), outline.max(axis=1))
+        if (high > low).all():
+            half = np.maximum(high - low, (high - low).max() / 2) * 0.55
+            middle = np.array([*(low + high) / 2, local[2].max()])
             view = View(middle @ axes, axes, half[0], half[1], False, -math.inf, np.ptp(local[2]) + half.max())
             maps.append(ShadowMap(view, casters, _SUN_TEXELS))
     return maps

@@ -48,7 +48,7 @@ class ScreenshotTools:
         world = self._stage.world(call)
         scene = await world.scene()
         camera, target = _camera(scene, args), resolve(scene, args.target) if args.target else None
-        camera_path = camera and path_of(scene, camera)
+        camera_path = path_of(scene, camera) if camera else None
         viewpoint = f'through "{camera_path}"' if camera else _framing(scene, target, args)
         order = Order(
             objects=len(scene.objects),
@@ -57,8 +57,8 @@ class ScreenshotTools:
             width=args.width,
             height=args.height,
             include_ui=args.include_ui,
-            camera=camera and camera.id,
-            target=target and target.id,
+            camera=camera.id if camera else None,
+            target=target.id if target else None,
             view=args.view or "three-quarter",
         )
         drawn = await self._renderer.draw(order, list(scene.objects.values()))

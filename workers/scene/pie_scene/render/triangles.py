@@ -8,9 +8,9 @@ import numpy as np
 from pie_scene.render.arrays import Array, unit
 from pie_scene.render.models import Look, Shape
 from pie_scene.render.placing import Piece
-from pie_scene.render.view import View
+from pie_scene.render.view import Projection, View
 
-MOST_TRIANGLES = 1_000_000
+MOST_TRIANGLES = 500_000
 
 
 class Triangles:
@@ -57,6 +57,11 @@ class Triangles:
         chosen: Array = np.array(of_looks, bool)[self.look]
         return chosen
 
+    def shown(self, projection: Projection) -> Array:
+        """For each triangle, whether the side that is turned to the view is one that is drawn."""
+        shown: Array = projection.facing | self.where([look.double_sided for look in self.looks])
+        return shown
+
     @cached_property
     def faces(self) -> Array:
         """Each one's own normal."""
@@ -64,8 +69,8 @@ class Triangles:
         return np.ascontiguousarray(unit(np.cross(second - first, third - first).T).T, np.float32)
 
 
-def affordable(pieces: list[Piece], boxes: Array, view: View) -> tuple[list[Piece], int]:
-    """Those that look largest, up to `MOST_TRIANGLES`, and how many in view that leaves out."""
+def affordable(pieces: list[Piece], boxes: Array, view: View, subject: set[str]) -> tuple[list[Piece], int]:
+    """The subject's, then those that look largest, up to `MOST_TRIANGLES`, and how many in view that leaves out."""
     costs = np.array([len(piece.shape.corners) for piece in pieces])
     if costs.sum() <= MOST_TRIANGLES:
         return pieces, 0
@@ -77,7 +82,7 @@ def affordable(pieces: list[Piece], boxes: Array, view: View) -> tuple[list[Piec
     if view.perspective:
         size /= np.linalg.norm(boxes.mean(axis=1) - view.origin, axis=1)
     kept, room = np.zeros(len(pieces), bool), MOST_TRIANGLES
-    for index in np.lexsort((-size, hidden)):
+    for index in np.lexsort((-size, [piece.item.id not in subject for piece in pieces], hidden)):
         if costs[index] <= room:
             kept[index], room = True, room - costs[index]
     return [pieces[index] for index in np.flatnonzero(kept)], int((~kept & ~hidden).sum())

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from pie_scene.render.arrays import Array, column, rows_at, unit
+from pie_scene.render.clipping import Plane, clipped
 from pie_scene.render.raster import NOTHING, OVERLAP, SLICE, Raster
 
 _MOST_SLICES = 6
+_OVERSCAN = 4
 _WHOLE = (1.0, -1.0)
 
 
@@ -27,7 +29,7 @@ class View:
 
     @property
     def _to_screen(self) -> Array:
-        return self.axes / np.array([[self.half_width], [self.half_height], [1]])
+        return np.asarray(self.axes / [[self.half_width], [self.half_height], [1]])
 
     def project(self, points: Array) -> Array:
         """(..., 3) points as x, y and depth. In perspective, x and y are still to be divided by depth."""
@@ -40,7 +42,7 @@ class View:
         return (x / depth, y / depth, depth) if self.perspective else (x, y, depth)
 
     def across(self, x: Array, y: Array) -> Array:
-        return column(self.axes[0] * self.half_width) * x + column(self.axes[1] * self.half_height) * y
+        return np.asarray(column(self.axes[0] * self.half_width) * x + column(self.axes[1] * self.half_height) * y)
 
     def rays(self, x: Array, y: Array) -> Array:
         ahead = column(self.axes[2])
@@ -73,19 +75,19 @@ class Projection:
         first, second, third = projected.transpose(1, 0, 2)
         normal = np.cross(second - first, third - first)
         offset = np.einsum("ij,ij->i", normal, first)
-        self._nearest = np.minimum(np.minimum(first[:, 2], second[:, 2]), third[:, 2])
-        self._farthest = np.maximum(np.maximum(first[:, 2], second[:, 2]), third[:, 2])
+        nearest = np.minimum(np.minimum(first[:, 2], second[:, 2]), third[:, 2])
+        farthest = np.maximum(np.maximum(first[:, 2], second[:, 2]), third[:, 2])
         if view.perspective:  # Then 1 / depth is linear across the screen, and otherwise depth itself is.
             self.facing = offset > 0
             plane = normal / offset[:, None]
-            limits = [1 / self._farthest, 1 / np.maximum(self._nearest, view.near)]
+            limits = [1 / farthest, 1 / np.maximum(nearest, view.near)]
         else:
             self.facing = normal[:, 2] > 0
             plane = np.column_stack([-normal[:, :2], offset]) / normal[:, 2:]
-            limits = [self._nearest, self._farthest]
+            limits = [nearest, farthest]
         beyond = 0 if view.perspective else np.inf
         self._planes = np.vstack([np.column_stack([plane, *limits]), [0, 0, 0, beyond, beyond]]).astype(np.float32)
-        self._drawable = np.isfinite(plane).all(axis=1) & (self._farthest > view.near) & (self._nearest < view.far)
+        self._drawable = np.isfinite(plane).all(axis=1) & (farthest > view.near) & (nearest < view.far)
 
     def depth(self, triangles: Array, x: Array, y: Array) -> Array:
         """Infinite for `NOTHING`."""
@@ -108,34 +110,35 @@ class Projection:
         if not self.view.perspective:
             corners[..., 2] = 1
         edges = np.cross(np.roll(corners, -1, axis=1), np.roll(corners, -2, axis=1))
-        return (edges / np.abs(edges).max(axis=(1, 2), keepdims=True)).astype(np.float32)
+        return np.asarray(edges / np.abs(edges).max(axis=(1, 2), keepdims=True), np.float32)
 
     def nearest(self, among: Array, width: int, height: int, band: tuple[float, float] = _WHOLE) -> Array:
         """The number of the nearest triangle at each sample. `band` is the screen y of the top and of the bottom."""
-        among = among[self._drawable[among]]
+        view, among = self.view, among[self._drawable[among]]
         corners = self._corners[among]
-        edge = corners[..., 2] if self.view.perspective else 1
+        edge = corners[..., 2] if view.perspective else 1
         top, bottom = band
         corners[..., 1] = (corners[..., 1] - edge * (top + bottom) / 2) * 2 / (top - bottom)
-        outside = np.zeros(len(among), bool)
-        for side in (corners[..., 0], -corners[..., 0], corners[..., 1], -corners[..., 1]):
-            past = side > edge
-            outside |= past[:, 0] & past[:, 1] & past[:, 2]
-        among, corners = among[~outside], corners[~outside]
+        wide, high = 1 + _OVERSCAN / width, 1 + _OVERSCAN / height
+        sides = [(1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)]
+        planes: list[Plane] = [(x, y, reach, 0) if view.perspective else (x, y, 0, reach) for x, y, reach in sides]
+        corners, among = clipped(corners, among, planes + _between(view.near, view.far))
         if not len(among):
             return np.full((height, width), NOTHING, np.int32)
-        raster = Raster(width, height, perspective=self.view.perspective)
-        starts, ends = self._nearest[among], self._farthest[among]
-        if self.view.perspective:
-            far = min(self.view.far, ends.max() * OVERLAP)
-            near = max(self.view.near, starts.min() / OVERLAP, far / SLICE**_MOST_SLICES)
+        raster = Raster(width, height, perspective=view.perspective)
+        near, far = corners[..., 2].min(), corners[..., 2].max()
+        if view.perspective:
+            near = max(near / OVERLAP, far / SLICE**_MOST_SLICES)
             for index in reversed(range(math.ceil(math.log(far / near, SLICE)))):
                 start = near * SLICE**index
-                if (within := (ends > start) & (starts < start * SLICE * OVERLAP)).any():
-                    raster.draw(corners[within] / start, among[within])
+                within, numbers = clipped(corners, among, _between(start / OVERLAP, start * SLICE))
+                raster.draw(within / start, numbers)
         else:
-            margin = (ends.max() - starts.min() + self.view.half_height) / 100
-            near, far = max(self.view.near, starts.min() - margin), min(self.view.far, ends.max() + margin)
-            corners[..., 2] = (corners[..., 2] - near) / (far - near)
+            margin = (far - near + view.half_height) / 100
+            corners[..., 2] = (corners[..., 2] - near + margin) / (far - near + 2 * margin)
             raster.draw(corners, among)
         return raster.numbers()
+
+
+def _between(near: float, far: float) -> list[Plane]:
+    return [(0, 0, 1, -near), (0, 0, -1, far)]

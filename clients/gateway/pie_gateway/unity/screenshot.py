@@ -1,0 +1,36 @@
+"""Pie's screenshot tool."""
+
+from pydantic import Field
+
+from pie_contracts import Arguments, Category, Model
+from pie_contracts.screenshot import Pixels, Screenshot, TakeScreenshot
+from pie_gateway.unity.alias import alias
+from pie_sdk import Call
+
+
+class Capture(Arguments):
+    width: Pixels = 1280
+    height: Pixels = 720
+    camera_name: str | None = Field(default=None, description="By default, the first camera.")
+    path: str | None = Field(default=None, description="A .png in the project.")
+    include_ui: bool = Field(default=True, alias="includeUI")
+
+
+class Captured(Model):
+    summary: str
+    path: str
+    width: int
+    height: int
+    camera_name: str
+    warnings: list[str]
+
+
+@alias(Category.SCENE_OPERATION)
+async def unity_screenshot(args: Capture, call: Call) -> Captured:
+    """Take a picture, as `scene_screenshot` does, and give its file's path."""
+    wanted = TakeScreenshot(
+        camera=args.camera_name or None, path=args.path or None, width=args.width, height=args.height
+    )
+    wanted.include_ui = args.include_ui
+    taken = Screenshot.model_validate(await call.call("scene_screenshot", wanted))
+    return Captured.model_validate(taken.wire() | {"cameraName": (taken.camera or "").rpartition("/")[2]})

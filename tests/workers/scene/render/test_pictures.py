@@ -1,0 +1,264 @@
+"""What is in the pixels, drawn in this process."""
+
+import base64
+import io
+import json
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pie_scene.gltf.importing import load_model
+from pie_scene.render import overlay, painting, picture, triangles
+from pie_scene.render.album import KEPT, Album
+from pie_scene.render.orders import Order
+from pie_scene.scene import Scene, SceneObject
+from pie_sdk.storage import write_atomically
+
+BLACK, RED, GREEN, BLUE = (0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255)
+DOWN = (-90, 0, 0)
+
+
+def thing(name, primitive=None, color=None, *, at=(0, 0, 0), components=(), **fields):
+    parts = {"mesh": primitive and {"primitive": primitive}, "material": color and {"color": color}} | dict(components)
+    return SceneObject(id=name, order=0, name=name, position=at, components=parts, **fields)
+
+
+def eye(at=(0, 0, 5), rotation=(0, 0, 0), **lens):
+    """By default it sees 8 m square, at 8 pixels to the metre."""
+    lens = lens or {"projection": "orthographic", "height": 8, "near": 0, "far": 100}
+    return thing("Eye", at=at, rotation=rotation, components={"camera": lens | {"background": "#000000"}})
+
+
+def lamp(at=(0, 0, 0), rotation=DOWN, **light):
+    return thing("Lamp", at=at, rotation=rotation, components={"light": light})
+
+
+def label(text, **fields):
+    return thing("Label", components={"text": {"text": text, "size": 100} | fields})
+
+
+GROUND = thing("Ground", "plane", "#808080", scale=(10_000, 1, 10_000))
+ABOVE = eye((0, 10, 0), DOWN)
+
+
+class Shot:
+    def __init__(self, folder, objects, **options):
+        camera = "Eye" if any(item.id == "Eye" for item in objects) else None
+        usual = {"width": 64, "height": 64, "include_ui": True, "camera": camera, "target": None, "view": "front"}
+        order = Order(objects=0, project=folder, output=folder / "shot.png", **usual | options)
+        self.drawn = picture.take_picture(order, Scene(objects))
+        with Image.open(order.output) as self.image:
+            self.pixels = np.asarray(self.image).astype(int)
+
+    def at(self, right=0, up=0):
+        return tuple(self.pixels[int(32 - 8 * up), int(32 + 8 * right)])
+
+    def share(self, channel):
+        """Of the picture, that is plainly red, green or blue."""
+        return (self.pixels[..., channel] > np.delete(self.pixels, channel, axis=2).max(axis=2) + 100).mean()
+
+
+@pytest.fixture
+def shoot(tmp_path):
+    return lambda *objects, **options: Shot(tmp_path, objects, **options)
+
+
+def like(color, within=40):
+    return pytest.approx(color, abs=within)
+
+
+def test_an_empty_scene_is_an_opaque_srgb_sky(shoot):
+    shot = shoot(width=97, height=65)
+    assert (shot.image.mode, shot.image.size, shot.image.info["srgb"]) == ("RGB", (97, 65), 0)
+    assert (shot.pixels[..., 2] > shot.pixels[..., 0]).all()
+    assert shot.drawn.in_view == 0
+
+
+def test_colours_are_as_given(shoot):
+    def ball(name, right, **material):
+        return thing(name, "sphere", at=(right, 0, 2), components={"material": material})
+
+    gold, glow = ball("Gold", -2, color="#ffd700", metallic=1), ball("Glow", 2, color="#000000", emissive="#0000ff")
+    shot = shoot(ABOVE, GROUND, thing("Box", "cube", "#ff0000", at=(0, 0.5, 0)), gold, glow)
+    assert shot.at(-3, 3) == like((128, 128, 128), 8)
+    assert shot.at() == like(RED)
+    assert shot.at(-2, -2) == like((255, 215, 0))
+    assert shot.at(2, -2) == like(BLUE)
+
+
+def test_what_is_switched_off_or_faces_away_is_left_out_and_a_mirror_image_is_not(shoot):
+    shot = shoot(
+        eye(),
+        thing("Off", active=False),
+        thing("Child", "cube", "#ff0000", at=(-3, 0, 0), parent="Off"),
+        thing("Disabled", at=(-1, 0, 0), components={"mesh": {"primitive": "cube", "enabled": False}}),
+        thing("Away", "quad", "#ff0000", at=(1, 0, 0), rotation=(0, 180, 0)),
+        thing("Mirrored", "quad", "#00ff00", at=(3, 0, 0), scale=(-1, 1, 1)),
+        thing("Behind", "cube", "#ff0000", at=(0, 2, 6)),
+        thing("Beyond", "cube", "#ff0000", at=(0, -2, -100)),
+        lamp(type="directional", enabled=False),
+    )
+    assert shot.at(3) == like(GREEN)
+    assert (shot.pixels[:, :50] == 0).all()
+    assert shot.drawn.largest == ["Mirrored"]
+
+
+def test_glass_blends_in_order_and_stays_behind_what_is_solid(shoot):
+    panes = thing("Far", "quad", "#ff000080", scale=(6, 1, 1)), thing("Near", "quad", "#0000ff80", at=(0, 0, 1))
+    shot = shoot(eye(), *panes, thing("Solid", "quad", "#00ff00", at=(2, 0, 2)))
+    assert shot.at(-2) == like((175, 0, 0), 20)
+    assert shot.at() == like((128, 0, 175), 20)
+    assert shot.at(2) == like(GREEN)
+
+
+@pytest.mark.parametrize(
+    "light",
+    [
+        lamp(type="directional", rotation=(-45, -90, 0)),
+        lamp((-2, 4, 0), type="point", intensity=40),
+        lamp((-2, 4, 0), (-45, -90, 0), type="spot", intensity=40, innerAngle=35),
+    ],
+)
+def test_a_floating_thing_casts_its_shadow_where_the_light_says(shoot, light):
+    shot = shoot(ABOVE, GROUND, light, thing("Ball", "sphere", at=(0, 2, 0)))
+    assert shot.at(2)[0] < shot.at(2, 2)[0] - 25
+    assert shot.at(2, 2) == like(shot.at(2, -2), 5)
+
+
+def test_lamps_have_colour_a_cone_and_a_range_and_shine_out_of_their_bulbs(shoot):
+    spot = shoot(ABOVE, GROUND, lamp((0, 2, 0), type="spot", color="#ff0000", intensity=4, outerAngle=30))
+    assert spot.at()[0] > spot.at()[1] + 60
+    assert spot.at(2) == like(spot.at(3.5), 2)
+    point = shoot(ABOVE, GROUND, lamp((0, 1, 0), intensity=4, range=2.5), thing("Bulb", "sphere", at=(0, 1, 0)))
+    assert point.at(1)[0] > point.at(3)[0] + 50
+    assert point.at(3) == like(spot.at(3), 2)
+
+
+@pytest.mark.parametrize(("size", "away"), [(1, 0), (1e-6, 0), (1e6, 1e12)])
+def test_a_wide_ground_does_not_shrink_the_subject_and_has_no_cracks(shoot, size, away):
+    ground = thing("Ground", "plane", "#00ff00", at=(away, 0, 0), scale=(1e5 * size,) * 3)
+    shot = shoot(ground, thing("Box", "cube", "#ff0000", at=(away, size / 2, 0), scale=(size,) * 3), view=(1, 1, 2))
+    assert 0.25 < shot.share(0) < 0.7
+    border = np.concatenate([shot.pixels[[0, -1]], shot.pixels[:, [0, -1]].swapaxes(0, 1)])
+    assert border[..., 2].max() < 40
+    assert ((shot.pixels[..., 1] > 150) & (shot.pixels[..., 2] < 40)).mean() > 0.25
+
+
+def test_a_rug_shows_over_the_ground_and_an_edge_is_smooth(shoot):
+    camera = eye((0, 2, 4), (-26, 0, 0), fov=40, near=0.01)
+    rug = thing("Rug", "plane", "#ff0000", at=(0, 0.001, 0), rotation=(0, 20, 0), scale=(2, 1, 2))
+    over, alone = shoot(camera, GROUND, rug), shoot(camera, rug)
+    assert (over.pixels[alone.pixels[..., 0] > 245][:, 1] < 40).all()
+    assert alone.share(0) > 0.1
+    assert ((alone.pixels[..., 0] > 60) & (alone.pixels[..., 0] < 220)).sum() > 40
+
+
+def test_a_target_is_framed_with_its_children_from_any_side_and_through_a_wall(shoot):
+    pair = [
+        thing("Pair", at=(50, 0, 0)),
+        thing("Left", "cube", "#ff0000", at=(-1, 0, 0), parent="Pair"),
+        thing("Right", "cube", "#0000ff", at=(1, 0, 0), parent="Pair"),
+        thing("Wall", "cube", "#00ff00", at=(50, 0, 2), scale=(20, 20, 0.1)),
+    ]
+    front, top = shoot(*pair, target="Pair"), shoot(*pair, target="Pair", view="top")
+    assert [front.at(-2), front.at(2)] == [like(RED), like(BLUE)]
+    assert [top.at(-2), top.at(2)] == [like((190, 0, 0)), like((0, 0, 190))]  # In the wall's shadow.
+    assert 'hidden by "Wall"' in front.drawn.warnings[0]
+    assert shoot(*pair, target="Pair", view="back").at(-2) == like(BLUE)
+
+
+def banner(folder, material):
+    """A 4 m square on one joint, with a texel in each quarter. Its vertex colours take away the blue."""
+    texture = io.BytesIO()
+    texels = [[(255, 0, 0, 255), (0, 255, 0, 255)], [(255, 255, 255, 255), (255, 0, 0, 0)]]
+    Image.fromarray(np.array(texels, np.uint8)).save(texture, "PNG")
+    columns = {
+        "POSITION": ("VEC3", "f", [-2, 2, 0, -2, -2, 0, 2, 2, 0, 2, -2, 0]),
+        "TEXCOORD_0": ("VEC2", "f", [0, 0, 0, 1, 1, 0, 1, 1]),
+        "COLOR_0": ("VEC3", "f", [1, 1, 0] * 4),
+        "JOINTS_0": ("VEC4", "H", [0] * 16),
+        "WEIGHTS_0": ("VEC4", "f", [1, 0, 0, 0] * 4),
+    }
+    buffers = [struct.pack(f"<{len(values)}{code}", *values) for _, code, values in columns.values()]
+
+    def uri(data):
+        return f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
+
+    accessors = [
+        {"bufferView": at, "type": kind, "componentType": 5126 if code == "f" else 5123, "count": 4}
+        for at, (kind, code, _) in enumerate(columns.values())
+    ]
+    accessors[0] |= {"min": [-2, -2, 0], "max": [2, 2, 0]}
+    part = {"attributes": {name: at for at, name in enumerate(columns)}, "mode": 5, "material": 0}
+    model = {
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0, "skin": 0}, {"name": "Pole", "translation": [1, 0, 0]}],
+        "skins": [{"joints": [1]}],
+        "meshes": [{"primitives": [part]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}} | material],
+        "textures": [{"source": 0, "sampler": 0}],
+        "samplers": [{"magFilter": 9728}],
+        "images": [{"uri": uri(texture.getvalue())}],
+        "accessors": accessors,
+        "bufferViews": [{"buffer": at, "byteLength": len(data)} for at, data in enumerate(buffers)],
+        "buffers": [{"uri": uri(data), "byteLength": len(data)} for data in buffers],
+    }
+    (folder / "banner.gltf").write_text(json.dumps(model))
+    loaded = load_model(folder, "banner.gltf")
+    write_atomically(folder / loaded.asset, loaded.data)
+    return loaded
+
+
+def test_a_model_has_its_texture_vertex_colours_holes_and_pose_and_a_lost_one_is_named(shoot, tmp_path):
+    model = banner(tmp_path, {"alphaMode": "MASK", "doubleSided": True})
+    shot = shoot(eye(), *model.objects)
+    assert [shot.at(-0.5, 1), shot.at(2.5, 1), shot.at(-0.5, -1)] == [like(RED), like(GREEN), like((255, 255, 0))]
+    assert shot.at(2.5, -1) == shot.at(-1.5, 1) == BLACK
+    assert shoot(eye((0, 0, -5), (0, 180, 0)), *model.objects).at(0.5, 1) == like(RED)
+    (tmp_path / model.asset).unlink()
+    [warning] = shoot(eye(), *model.objects).drawn.warnings
+    assert model.asset in warning
+    assert "missing" in warning
+
+
+def test_text_is_drawn_at_its_anchor_unless_it_is_not_wanted(shoot):
+    for row, anchors in enumerate(["top-left top top-right", "left center right", "bottom-left bottom bottom-right"]):
+        for column, anchor in enumerate(anchors.split()):
+            rows, columns = np.nonzero(shoot(eye(), label("Hi", anchor=anchor, color="#ff0000")).pixels[..., 0])
+            assert {*rows * 3 // 64, *columns * 3 // 64} == {row, column}
+            assert (rows[0] * 3 // 64, columns[0] * 3 // 64) == (row, column)
+    assert shoot(eye(), label("Hi", background="#0000ff")).share(2) > 0.01
+    assert not shoot(eye(), label("Hi"), include_ui=False).pixels.any()
+    assert not shoot(eye(), label("Hi", enabled=False)).pixels.any()
+
+
+def test_characters_that_no_font_has_are_named(shoot, monkeypatch):
+    monkeypatch.setattr(overlay, "_FONTS", ("", "no-such-font.ttf"))
+    assert "'你好'" in shoot(label("Hi 你好")).drawn.warnings[0]
+
+
+def test_too_many_triangles_keep_the_largest_meshes(shoot, monkeypatch):
+    monkeypatch.setattr(triangles, "MOST_TRIANGLES", 12)
+    drawn = shoot(eye(), thing("Small", "cube", at=(3, 0, 0)), thing("Large", "cube", scale=(2, 2, 2))).drawn
+    assert drawn.largest == ["Large"]
+    assert "1 mesh in view had to be left out" in drawn.warnings[0]
+
+
+def test_a_large_picture_is_drawn_in_bands_and_shrunk_for_the_model(shoot, monkeypatch):
+    scene = eye(), thing("Ball", "sphere", "#ff0000", scale=(6, 6, 6))
+    whole = shoot(*scene)
+    monkeypatch.setattr(painting, "_BAND_SAMPLES", 64 * 9 * 20)
+    monkeypatch.setattr(picture, "_MOST_IMAGE_BYTES", 1000)
+    banded = shoot(*scene)
+    assert np.abs(banded.pixels - whole.pixels).mean() < 0.5
+    assert len(base64.b64decode(banded.drawn.image)) <= 1000
+
+
+def test_only_the_latest_pictures_are_kept(tmp_path):
+    album = Album(tmp_path)
+    for _ in range(KEPT + 3):
+        (last := album.new_path()).touch()
+    assert len(list(tmp_path.iterdir())) == KEPT
+    assert last.exists()
