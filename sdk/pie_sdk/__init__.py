@@ -3,9 +3,23 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["Call", "Client", "Context", "Journal", "SyncCall", "Tool", "Worker", "tool", "tools_of"]
+__all__ = [
+    "ActionRun",
+    "Call",
+    "Client",
+    "Context",
+    "Journal",
+    "SyncCall",
+    "Tool",
+    "Worker",
+    "action",
+    "serve_actions",
+    "tool",
+    "tools_of",
+]
 
 if TYPE_CHECKING:
+    from pie_sdk.actions import ActionRun, action, serve_actions
     from pie_sdk.call import Call, SyncCall
     from pie_sdk.client import Client
     from pie_sdk.journal import Journal
@@ -13,6 +27,9 @@ if TYPE_CHECKING:
     from pie_sdk.worker import Context, Worker
 else:
     _MODULES = {
+        "ActionRun": "actions",
+        "action": "actions",
+        "serve_actions": "actions",
         "Call": "call",
         "SyncCall": "call",
         "Client": "client",

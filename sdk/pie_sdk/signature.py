@@ -39,10 +39,10 @@ class Signature:
     """The parameters that a tool with its own schema takes one by one."""
 
     @classmethod
-    def of(cls, function: Function, *, has_schema: bool) -> Self:
+    def of(cls, function: Function, *, has_schema: bool, call: str | None = None) -> Self:
         parameters = dict(inspect.signature(function).parameters)
         parameters.pop("self", None)
-        call = call_parameter(function)
+        call = call or call_parameter(function)
         parameters.pop(call or "", None)
         hints = _hints(function, parameters.values())
         only = next(iter(parameters)) if len(parameters) == 1 else None

@@ -1,0 +1,185 @@
+"""Python functions as the actions of behavior trees."""
+
+import inspect
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, overload
+
+import trio
+
+from pie_contracts import PieError, Stamp
+from pie_contracts.codec import pack
+from pie_contracts.model import JsonObject
+from pie_contracts.schema import schema_of
+from pie_contracts.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_sdk.action_lease import offering
+from pie_sdk.client import Client, peer_of
+from pie_sdk.deputy import Deputy
+from pie_sdk.signature import Function, Signature
+from pie_sdk.tasks import Changes, background
+
+log = logging.getLogger(__name__)
+
+
+class ActionRun:
+    """One run of an action. A parameter with this annotation is given it."""
+
+    __slots__ = ("_client", "_event", "_id", "_updates", "stamp", "tree_id", "world")
+
+    def __init__(self, client: Client, start: ActionStart, stamp: Stamp) -> None:
+        self.tree_id = start.tree_id
+        self.world = stamp.world
+        self.stamp = stamp
+        self._client = client
+        self._id = start.id
+        self._updates: JsonObject | None = None
+        self._event: tuple[str | None, object] = (None, None)
+
+    def set(self, key: str, value: object) -> None:
+        """Write to the tree's blackboard when the action ends. None removes the key."""
+        self._updates = {**(self._updates or {}), key: value}
+
+    def emit(self, event_type: str, data: object = None) -> None:
+        """Give the tree's status its `lastEventType` and `lastEventJson`."""
+        self._event = (event_type, data)
+
+    async def call(self, name: str, arguments: object = None) -> Any:
+        """Call a capability in the tree's world, with no more rights than the tree's creator has."""
+        return await Deputy(peer_of(self._client), self.stamp).call(name, arguments, frame=True)
+
+    def _returned(self, value: object) -> ActionResult:
+        if value is not None or self._updates or self._event[0]:
+            pack([value, self._updates, self._event])  # What cannot be sent must fail this action, not its whole batch.
+        return ActionResult(
+            id=self._id,
+            status="failure" if value is False else "success",
+            result=value,
+            blackboard_updates=self._updates,
+            event_type=self._event[0],
+            event=self._event[1],
+        )
+
+
+@dataclass(frozen=True)
+class Action:
+    """What `@action` makes of a function."""
+
+    info: ActionInfo
+    _function: Function
+    _signature: Signature
+    _is_async: bool
+
+    async def _perform(self, arguments: JsonObject, run: ActionRun) -> ActionResult:
+        try:
+            values = self._signature.fill(self.info.name, arguments)
+            if self._signature.call:
+                values[self._signature.call] = run
+            return run._returned(await self._function(**values) if self._is_async else self._function(**values))
+        except PieError as error:
+            reason = error.message
+        except Exception as error:
+            log.exception("The action %s failed", self.info.name)
+            reason = f"{type(error).__name__}: {error}"
+        return ActionResult(id=run._id, status="failure", error=reason.encode(errors="replace").decode())
+
+
+@overload
+def action(function: Function, /) -> Action: ...
+@overload
+def action(*, name: str | None = ..., long: bool = ...) -> Callable[[Function], Action]: ...
+def action(
+    function: Function | None = None, /, *, name: str | None = None, long: bool = False
+) -> Action | Callable[[Function], Action]:
+    """Make an action of a function. Its name, docstring and schema come from the function, as a tool's do.
+
+    It fails by returning False or raising. Anything else that it returns is its result. Its frame waits for it, and
+    a plain `def` runs on the event loop, unless it is `long`: that is an `async def` in a task, which its tree cancels.
+    """
+
+    def declare(function: Function) -> Action:
+        if not inspect.isroutine(function):
+            raise TypeError(f'@action goes on a function, not on {function!r}. Options go by name: @action(name="x").')
+        is_async = inspect.iscoroutinefunction(function)
+        if long and not is_async:
+            raise TypeError(f"The long action {function.__name__} must be an `async def`, so that it can be cancelled.")
+        signature = Signature.of(function, has_schema=False, call=_run_parameter(function))
+        assert signature.model
+        info = ActionInfo(
+            name=name or function.__name__,
+            description=inspect.cleandoc(function.__doc__ or ""),
+            input_schema=schema_of(signature.model),
+            long=long,
+        )
+        return Action(info, function, signature, is_async)
+
+    return declare if function is None else declare(function)
+
+
+def _run_parameter(function: Function) -> str | None:
+    for name, parameter in inspect.signature(function).parameters.items():
+        hint = parameter.annotation
+        if hint is ActionRun or (isinstance(hint, str) and hint.rpartition(".")[2] == "ActionRun"):
+            return name
+    return None
+
+
+class _Performer:
+    def __init__(self, client: Client, actions: Iterable[Action], nursery: trio.Nursery) -> None:
+        self.actions = {each.info.name: each for each in actions}
+        self._client = client
+        self._nursery = nursery
+        self._running: dict[int, trio.CancelScope] = {}
+        self._ended: list[ActionResult] = []
+        self._changes = Changes()
+
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        for cancelled in batch.cancels:
+            if scope := self._running.pop(cancelled, None):
+                scope.cancel()
+        results = []
+        for start in batch.starts:
+            declared, run = self.actions[start.action], ActionRun(self._client, start, batch.stamps[start.stamp])
+            if declared.info.long:
+                scope = self._running[start.id] = trio.CancelScope()
+                self._nursery.start_soon(self._go_on, declared, start, run, scope)
+                results.append(ActionResult(id=start.id, status="running"))
+            else:
+                results.append(await declared._perform(start.arguments, run))
+        return results
+
+    def abandon(self) -> None:
+        for scope in self._running.values():
+            scope.cancel()
+        self._running, self._ended = {}, []
+
+    async def take_ended(self) -> list[ActionResult]:
+        await self._changes.until(lambda: self._ended)
+        ended, self._ended = self._ended, []
+        return ended
+
+    async def _go_on(self, declared: Action, start: ActionStart, run: ActionRun, scope: trio.CancelScope) -> None:
+        with scope:
+            result = await declared._perform(start.arguments, run)
+            if not scope.cancel_called:
+                del self._running[start.id]
+                self._ended.append(result)
+                self._changes.announce()
+
+
+async def serve_actions(
+    client: Client,
+    actions: Iterable[Action],
+    *,
+    world: str | None = None,
+    tree_id: str | None = None,
+    task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    """Run these for every tree, or for one world or tree, until cancelled. `nursery.start` returns once registered."""
+    async with background() as nursery:
+        performer = _Performer(client, actions, nursery)
+        offered = [each.info for each in performer.actions.values()]
+        async with offering(client, offered, performer, world=world, tree_id=tree_id) as lease:
+            task_status.started()
+            while True:
+                await lease.report(await performer.take_ended())
