@@ -48,7 +48,7 @@ class Process:
     async def edit(self, action, **fields):
         args = EditScene(action=action, **fields)
         call = Call(uuid.uuid4().hex, "scene_object_edit", args.wire(), Stamp(), None)
-        return await self.level.change(call, lambda scene, changes: apply_edits(scene, args, changes))
+        return await self.level.change(call, lambda scene, changes: apply_edits(scene, args, changes, None))
 
     async def names(self):
         return sorted(item.name for item in (await self.level.scene()).objects.values())

@@ -25,7 +25,7 @@ class _Done(NamedTuple):
     summary: str
 
 
-def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefabs | None = None) -> Edited:
+def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefabs) -> Edited:
     """Call it within the transaction that collects `changes`, which takes a failed batch back."""
     if args.edits and (beside := _given(args)):
         raise _wrong(f"Give either `edits` or a single edit. Move {_fields(beside)} into an item of `edits`.")
@@ -55,7 +55,7 @@ def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefab
     )
 
 
-def _apply(scene: Scene, edit: Edit, prefabs: Prefabs | None, room: int) -> _Done:
+def _apply(scene: Scene, edit: Edit, prefabs: Prefabs, room: int) -> _Done:
     if edit.action is None:
         raise _wrong("Give an `action`: create, update, duplicate or destroy.")
     if edit.action == "create" and edit.target is not None:
@@ -66,8 +66,6 @@ def _apply(scene: Scene, edit: Edit, prefabs: Prefabs | None, room: int) -> _Don
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
     try:
         if edit.prefab:
-            if not prefabs:
-                raise _wrong("A prefab cannot be made here. Use scene_object_edit.")
             return _instantiate(scene, prefabs.load(edit.prefab), edit, room)
         if edit.action == "create":
             return _create(scene, edit)
