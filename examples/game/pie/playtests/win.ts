@@ -2,6 +2,8 @@
 
 type Spot = [x: number, z: number];
 
+const FRAMES_A_METRE = 11;
+
 /** A name is a gem, wherever the seed has put it. A spot is on the way to the next one. */
 const ROUTE: (string | Spot)[] = [
   "Path gem",
@@ -26,33 +28,39 @@ const ROUTE: (string | Spot)[] = [
 
 export async function run(ctx: PlaytestContext) {
   for (const stop of ROUTE) await walkTo(ctx, stop);
-  await ctx.release("w", "a", "s", "d");
 
   const { won } = await score(ctx);
   ctx.assert(won, "Pip has been to every gem, but the game is not won.");
-  const { components } = await ctx.inspect("Banner");
-  ctx.assert(components.text.text.startsWith("You win"), `The banner says "${components.text.text}".`);
-  await ctx.waitSeconds(1.5);
+  const banner = (await ctx.inspect("Banner")).components.text?.text;
+  ctx.assert(banner.startsWith("You win"), `The banner says "${banner}".`);
+  await ctx.waitSeconds(1);
 
   await ctx.tap("r");
-  await ctx.waitUntil(() => score(ctx), ({ collected }) => collected === 0, { frames: 5, message: "the round restarts" });
+  ctx.assert((await score(ctx)).collected === 0, "R did not restart the round.");
 }
 
 async function score(ctx: PlaytestContext) {
-  return (await ctx.inspect("Score")).components.data;
+  return (await ctx.inspect("Score")).components.data ?? {};
 }
 
-/** Looks and steers ten times a second, as a player might. */
 async function walkTo(ctx: PlaytestContext, stop: string | Spot) {
-  async function steer() {
-    const [pip, gem] = await Promise.all([ctx.inspect("Pip"), typeof stop === "string" ? ctx.inspect(stop) : null]);
-    const goal = gem ? [gem.position[0], gem.position[2]] : (stop as Spot);
-    const [x, z] = [goal[0] - pip.position[0], goal[1] - pip.position[2]];
-    const keys = { a: x < -0.3, d: x > 0.3, w: z < -0.3, s: z > 0.3 };
-    const those = (wanted: boolean) => Object.entries(keys).flatMap(([key, down]) => (down === wanted ? [key] : []));
-    await ctx.input({ down: those(true), up: those(false) });
-    return { pip: pip.position, metresToGo: Math.hypot(x, z), collected: gem ? !gem.active : undefined };
+  const gem = typeof stop === "string" ? await ctx.inspect(stop) : null;
+  const [goalX, goalZ] = gem ? [gem.position[0], gem.position[2]] : (stop as Spot);
+
+  /** Looks, and if Pip is not there yet, holds the keys for about as long as the way should take. */
+  async function advance() {
+    const { position } = await ctx.inspect("Pip");
+    const [x, z] = [goalX - position[0], goalZ - position[2]];
+    const metresToGo = Math.hypot(x, z);
+    const arrived = gem ? metresToGo < 1.5 && !(await ctx.inspect(gem)).active : metresToGo < 0.6;
+    const keys = Object.entries({ a: -x, d: x, w: -z, s: z }).filter(([, metres]) => !arrived && metres > 0.3);
+    if (!arrived) {
+      const metres = Math.min(metresToGo, ...keys.map(([, each]) => each)) * Math.sqrt(keys.length);
+      await ctx.hold(keys.map(([key]) => key), Math.min(40, Math.max(4, metres * FRAMES_A_METRE - 3)));
+    }
+    return { arrived, position, metresToGo };
   }
-  const message = `Pip reaches ${typeof stop === "string" ? `the ${stop}` : `x ${stop[0]}, z ${stop[1]}`}`;
-  await ctx.waitUntil(steer, (now) => now.collected ?? now.metresToGo < 0.6, { frames: 480, every: 6, message });
+
+  const message = `Pip reaches ${gem ? `the ${stop}` : `x ${goalX}, z ${goalZ}`}`;
+  await ctx.waitUntil(advance, ({ arrived }) => arrived, { frames: 360, message });
 }

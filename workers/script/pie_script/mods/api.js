@@ -9,13 +9,24 @@ let inFrames = false;
 
 const fail = (phase, error) => __pie.notify("failed", { phase, error: __pie.describe(error) });
 
-/** V8 does not tell us of unhandled rejections, so a call's promise notes whether anyone has listened to it. */
-class Answer extends Promise {
+/** V8 does not tell us of unhandled rejections, so our promises, and those chained to them, note who listens. */
+class Watched extends Promise {
   static [Symbol.species] = Promise;
+  #heard = false;
 
-  then(...listeners) {
-    this.heard = true;
-    return super.then(...listeners);
+  static from(promise, phase) {
+    const watched = new Watched((resolve, reject) => {
+      promise.then(resolve, (error) => {
+        if (!watched.#heard) fail(phase, error);
+        reject(error);
+      });
+    });
+    return Object.assign(watched, { phase });
+  }
+
+  then(onValue, onError) {
+    this.#heard = true;
+    return Watched.from(super.then(onValue, onError), this.phase);
   }
 }
 
@@ -24,15 +35,11 @@ function ask(request, use) {
   if (typeof request.name !== "string" || typeof given !== "object" || !given || Array.isArray(given)) {
     throw new TypeError('Give the arguments as an object, as in api.call("scene_query", { tag: "coin" }).');
   }
-  const reply = __pie.request("call", request);
-  const answer = new Answer((resolve, reject) => {
-    reply.then(use).then(resolve, (error) => {
-      if (answer.heard) __pie.log(`${request.name} failed: ${__pie.describe(error).message}`);
-      else fail("call", error);
-      reject(error);
-    });
-  });
-  return answer;
+  const logged = (error) => {
+    __pie.log(`${request.name} failed: ${__pie.describe(error).message}`);
+    throw error;
+  };
+  return Watched.from(__pie.request("call", request).then(use, logged), "call");
 }
 
 const one = (name, given) => ask({ name, arguments: given, handles: true }, ([object]) => Handle.for(object));
@@ -43,7 +50,7 @@ const api = {
   get keys() { return held; },
   isDown: (key) => held.includes(String(key).toLowerCase()),
   log: __pie.log,
-  wait: (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000)),
+  wait: (seconds) => Watched.from(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"),
   find: (target) => one("scene_object_inspect", { target }),
   findAll: (query = {}) => ask({ name: "scene_query", arguments: query, handles: true }, (all) => all.map(Handle.for)),
   spawn: (fields) => one("scene_object_edit", { ...fields, action: "create" }),

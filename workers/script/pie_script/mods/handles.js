@@ -134,10 +134,11 @@ class Handle {
   #rotation;
   #scale;
   #velocity;
+  #active;
   #text;
 
   /** The one handle of an object that the host has described. */
-  static for({ id, name, path, tags, components, place, position, rotation, scale }) {
+  static for({ id, name, path, tags, active, components, place, position, rotation, scale }) {
     if (!known[place]) {
       const body = components.characterController ?? components.rigidBody;
       rows.set([...position, ...rotation, ...scale, ...(body?.velocity ?? [0, 0, 0])], place * ROW + COLUMN.position);
@@ -145,6 +146,7 @@ class Handle {
       known[place] = 1;
     }
     handleOf.set(id, (handleAt[place] ??= new Handle(place)));
+    handleAt[place].#active = active;
     return Object.assign(handleAt[place], { id, name, path, tags, components, data: components.data ?? {} });
   }
 
@@ -164,6 +166,8 @@ class Handle {
   set rotation(vector) { this.#rotation.set(...triple(vector)); }
   set scale(vector) { this.#scale.set(...triple(vector)); }
   set velocity(vector) { this.#velocity.set(...triple(vector)); }
+  get active() { return this.#active; }
+  set active(active) { if (active !== this.#active) this.edit({ active }); }
   get grounded() { return (flags[this.#place] & GROUNDED) !== 0; }
   get destroyed() { return (flags[this.#place] & DESTROYED) !== 0; }
 
@@ -172,6 +176,7 @@ class Handle {
     if (position) this.position = position;
     if (rotation) this.rotation = rotation;
     if (scale) this.scale = scale;
+    this.#active = fields.active ?? this.#active;
     if (fields.components?.text !== undefined) this.#text = fields.components.text?.text;
     if (!Object.keys(fields).length) return Promise.resolve();
     return ask({ name: "scene_object_edit", arguments: { ...fields, action: "update", target: this.id } }, () => {});

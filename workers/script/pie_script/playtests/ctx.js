@@ -3,7 +3,8 @@
   const { ctx, ask } = __script;
   const keysOf = (keys) => [keys].flat(2);
   const shown = (value) => (JSON.stringify(value, rounded) ?? String(value)).slice(0, 1000);
-  const rounded = (_, value) => (typeof value === "number" ? (isFinite(value) ? +value.toFixed(3) : `${value}`) : value);
+  const brief = (number) => (Number.isFinite(number) ? Number(number.toFixed(3)) : String(number));
+  const rounded = (_, value) => (typeof value === "number" ? brief(value) : value);
   const failure = (message) => Object.assign(new Error(message), { fromHost: true, code: "ASSERTION_FAILED" });
 
   async function poll(read, test, { frames, every, message }, error) {
@@ -42,7 +43,8 @@
       if (!condition) throw failure(String(message));
     },
 
-    waitUntil(read, test = Boolean, { frames = 600, every = 1, message = String(test === Boolean ? read : test) } = {}) {
+    waitUntil(read, test = Boolean, options = {}) {
+      const { frames = 600, every = 1, message = String(test === Boolean ? read : test) } = options;
       if (typeof read !== "function" || typeof test !== "function" || !(frames >= 0 && every >= 1)) {
         throw new TypeError("Use ctx.waitUntil(() => value, (value) => condition, { frames, every, message }).");
       }

@@ -66,7 +66,8 @@ class Referee:
             try:
                 await work(given)
             except PieError as error:
-                task.fail(error)
+                if error.code != ErrorCode.OUTCOME_UNKNOWN:  # The world died with its provider, as the script is told.
+                    task.fail(error)
 
         world = self._deputy.stamp.world
         async with joined(client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:

@@ -7,6 +7,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Category, PieError
+from pie_contracts.frames import WORLD_ENDED
 from pie_contracts.mods import MOD_FAILED, ModFailed
 from pie_contracts.play import CopyWorld
 from pie_contracts.playtest import PlaytestResult, RunPlaytest
@@ -84,6 +85,8 @@ class PlaytestTools:
         async with referee.overseeing(self._context, task):
             with self._mods.watching(world, on_mod_failure):
                 await self._runner.run(task, referee.blow_whistle)
+        if task.error and task.error.code == WORLD_ENDED:  # That says nothing about the game.
+            raise task.error
         outcome.error, outcome.result = task.error, task.result
         outcome.frames = referee.final.frame if referee.final else task.frames
         outcome.state_hash = referee.final.state_hash if referee.final else None

@@ -1,0 +1,80 @@
+"""A frame of a mod that moves 600 objects, beside one bus call; and the example's playtest, beside real time."""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import trio
+
+from measure import Row, latency_ms, report
+from pie_contracts.frames import FRAMES_A_SECOND
+from pie_contracts.mods import ModReport
+from pie_contracts.playtest import PlaytestResult
+from pie_sdk.testing import run_host
+
+ECHO = Path(__file__).parent / "echo"
+EXAMPLE = Path(__file__).parents[1] / "examples" / "game"
+PAYLOAD = {"text": "x" * 100, "position": [1.0, 2.0, 3.0]}
+OBJECTS = 600
+FRAMES = 100
+MOD = """
+let movers;
+async function game_init(api) {
+  movers = await api.findAll({ tag: "mover" });
+}
+function game_update(api, dt) {
+  movers.forEach(({ position }, index) => position.set(position.x + dt, Math.sin(api.time + index), index));
+}
+"""
+
+
+async def mod_frames(rounds: int) -> list[Row]:
+    """The two take short turns on one host, so that a busy moment on the machine falls on both alike."""
+    async with run_host(workers=["scene", "script", "echo"], env={"PYTHONPATH": str(ECHO)}) as host:
+        edit = {"action": "create", "primitive": "cube", "tags": ["mover"]}
+        await host.call("scene_object_edit", {"edits": [edit | {"name": f"Cube {n}"} for n in range(OBJECTS)]})
+        await host.call("play_start", {"paused": True})
+        await host.call("mod_load", {"source": MOD})
+        frames, calls = [], []
+        for _ in range(rounds + 1):
+            frames.append(await latency_ms(lambda: host.call("play_step", {"frames": FRAMES}), count=1) / FRAMES)
+            calls.append(await latency_ms(lambda: host.call("echo", PAYLOAD)))
+        last = await host.call("scene_object_inspect", {"target": f"Cube {OBJECTS - 1}", "world": "play"})
+        assert abs(last["position"][0] - (rounds + 1) * FRAMES / FRAMES_A_SECOND) < 1e-6
+        script = ModReport.model_validate(await host.call("mod_perf")).mods[0].script_ms
+    assert script
+    frame, call = statistics.median(frames[1:]), statistics.median(calls[1:])
+    return [
+        Row(f"A mod that moves {OBJECTS} objects: the whole frame, ms", "one bus call", [frame, call], at_most=4),
+        Row("Its script time, with the way into V8 and out, ms", "one bus call", [script.p50, call]),
+    ]
+
+
+async def playtest(rounds: int) -> Row:
+    """The whole call, with the copying of the level and the loading of its mods."""
+    with tempfile.TemporaryDirectory(prefix="pie-") as scratch:
+        async with run_host(shutil.copytree(EXAMPLE, Path(scratch, "game")), workers=["scene", "script"]) as host:
+            rates = []
+            for _ in range(rounds + 1):
+                start = time.perf_counter()
+                result = PlaytestResult.model_validate(
+                    await host.call("playtest_run", {"path": "pie/playtests/win.ts"})
+                )
+                assert result.verdict == "passed", result.summary
+                rates.append(result.frames / (time.perf_counter() - start))
+    figures = [statistics.median(rates[1:]), FRAMES_A_SECOND]
+    return Row("The example's playtest, frames a second", "real time", figures, at_least=6)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    rounds = parser.parse_args().rounds
+    report([*trio.run(mod_frames, 3 * rounds), trio.run(playtest, rounds)])
+
+
+if __name__ == "__main__":
+    main()

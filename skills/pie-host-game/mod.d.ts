@@ -1,0 +1,110 @@
+// The types of a mod's hooks. They are global, so a mod imports nothing.
+
+type Triple = [number, number, number];
+type VectorLike = Triple | { x: number; y: number; z: number };
+
+/** Part of an object's pose. It always shows the present value; `toJSON()` gives a copy. */
+interface Vector extends Iterable<number> {
+  x: number;
+  y: number;
+  z: number;
+  [axis: number]: number;
+  set(x: number, y: number, z: number): void;
+  distanceTo(other: VectorLike): number;
+  toJSON(): Triple;
+}
+
+interface ObjectName {
+  readonly id: string;
+  readonly name: string;
+  readonly path: string;
+}
+
+/** As `scene_object_edit` takes them. */
+interface ObjectFields {
+  name?: string;
+  primitive?: "cube" | "sphere" | "capsule" | "cylinder" | "plane" | "quad";
+  prefab?: string;
+  position?: Triple | Vector;
+  rotation?: Triple | Vector;
+  scale?: Triple | Vector;
+  color?: string | number[];
+  parent?: string | Handle | null;
+  active?: boolean;
+  tags?: string[];
+  layer?: number;
+  components?: Record<string, Record<string, unknown> | null>;
+}
+
+/** An object has one handle, so `===` compares objects. */
+interface Handle extends ObjectName {
+  /** Metres from its parent. */
+  get position(): Vector;
+  set position(value: VectorLike);
+  /** Degrees, in YXZ order. */
+  get rotation(): Vector;
+  set rotation(value: VectorLike);
+  get scale(): Vector;
+  set scale(value: VectorLike);
+  /** Of its rigid body or character controller, in metres a second. */
+  get velocity(): Vector;
+  set velocity(value: VectorLike);
+  /** False hides it and takes it out of physics. Setting it is an `edit`. */
+  active: boolean;
+  readonly grounded: boolean;
+  readonly destroyed: boolean;
+  /** These three are as they were when it was last found. `data` also has what `setData` has set since. */
+  readonly tags: string[];
+  readonly components: Record<string, Record<string, any> | undefined>;
+  readonly data: Record<string, any>;
+
+  edit(fields: ObjectFields): Promise<void>;
+  /** It makes no call if the text is what this mod last set. */
+  setText(text: string | number): Promise<void>;
+  setData(values: Record<string, unknown>): Promise<void>;
+  duplicate(fields?: ObjectFields): Promise<Handle>;
+  destroy(): Promise<void>;
+}
+
+interface ModApi {
+  readonly name: string;
+  readonly world: string;
+  readonly level: string;
+  readonly seed: number;
+  readonly frame: number;
+  /** Seconds of play. */
+  readonly time: number;
+  /** Those that are held, such as "w", "space" and "up". */
+  readonly keys: readonly string[];
+  isDown(key: string): boolean;
+  log(...values: unknown[]): void;
+  wait(seconds: number): Promise<void>;
+
+  /** By id, by path, or by a name that only one object has. */
+  find(target: string): Promise<Handle>;
+  /** Every match of a `scene_query`, oldest first. */
+  findAll(query?: {
+    name?: string;
+    path?: string;
+    tag?: string;
+    layer?: number;
+    component?: string;
+    near?: { position: Triple | Vector; radius: number };
+  }): Promise<Handle[]>;
+  spawn(fields: ObjectFields): Promise<Handle>;
+  /** Any of the host's tools. A failure rejects with an Error that has a `code`. */
+  call<T = any>(tool: string, args?: Record<string, unknown>): Promise<T>;
+}
+
+/** Each object is its handle if the mod has one. `started` is false when they part. */
+interface CollisionEvent {
+  a: Handle | ObjectName;
+  b: Handle | ObjectName;
+  started: boolean;
+}
+
+interface TriggerEvent {
+  trigger: Handle | ObjectName;
+  other: Handle | ObjectName;
+  started: boolean;
+}

@@ -1,0 +1,97 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import trio
+from click.testing import CliRunner
+
+from pie_cli.init import init_command
+from pie_sdk.settings import read_project_file
+from rig import piehost, tidy_host
+
+WIN = "pie/playtests/win.ts"
+
+
+def init(project, *options):
+    return CliRunner().invoke(init_command, ["--project", str(project), "--json", *options])
+
+
+@pytest.fixture
+def game(tmp_path):
+    assert init(tmp_path / "game", "--example").exit_code == 0
+    return tmp_path / "game"
+
+
+def test_init_makes_a_project_and_overwrites_nothing(tmp_path):
+    assert json.loads(init(tmp_path).stdout)["created"] == ["pie.toml"]
+    assert read_project_file(tmp_path).version == 1
+    assert (tmp_path / "pie/mods").is_dir()
+    (tmp_path / "AGENTS.md").write_text("Mine.")
+    again = json.loads(init(tmp_path, "--example").stdout)
+    assert (sorted(again["kept"]), WIN in again["created"]) == (["AGENTS.md", "pie.toml"], True)
+    assert (tmp_path / "AGENTS.md").read_text() == "Mine."
+    assert json.loads(init(tmp_path, "--example").stdout)["created"] == []
+
+
+def test_the_example_is_not_added_to_another_games_level(tmp_path):
+    (tmp_path / "pie/scenes").mkdir(parents=True)
+    (tmp_path / "pie/scenes/main.json").write_text("{}")
+    refusal = init(tmp_path, "--example")
+    assert (refusal.exit_code, "main.json is in the example's way" in refusal.stderr) == (1, True)
+    assert not (tmp_path / "pie/mods").exists()
+
+
+@pytest.mark.heavy
+def test_the_example_agrees_with_the_skills_types():
+    clone = Path(__file__).parents[2]
+    files = [*clone.glob("skills/pie-host-game/*.d.ts"), *clone.glob("examples/game/pie/*/*.ts")]
+    options = ["--strict", "--noEmit", "--target", "es2022", "--lib", "es2022"]
+    command = ["node", clone / "node_modules/typescript/bin/tsc", *options, *files]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=clone)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.heavy
+async def test_the_playtest_wins_and_its_hash_depends_on_the_seed_alone(game):
+    hashes = {1: [], 2: [], 3: []}
+    async with tidy_host(game, workers=["scene", "script"]) as host:
+
+        async def lane(*seeds):
+            for seed in seeds:
+                result = await host.call("playtest_run", {"path": WIN, "seed": seed})
+                assert result["verdict"] == "passed", result["summary"]
+                hashes[seed].append(result["stateHash"])
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lane, 1, 1, 1, 1)
+            nursery.start_soon(lane, 1, 1, 1, 2)
+            nursery.start_soon(lane, 1, 1, 1, 3)
+    assert hashes[1] == hashes[1][:1] * 10
+    assert len({each[0] for each in hashes.values()}) == 3
+
+
+@pytest.mark.heavy
+async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_the_way(game, tmp_path):
+    home, out = tmp_path / "home", tmp_path / "out"
+    wall = {"name": "Barrier", "primitive": "cube", "position": [0, 1, 4.7], "scale": [25, 2, 0.4]}
+    level = game / "pie/scenes/main.json"
+    shipped = level.read_text().split("\n")
+    async with tidy_host(game, workers=["scene"]) as host:
+        await host.call("scene_object_edit", {"action": "create", "components": {"collider": {}}} | wall)
+    saved = level.read_text().split("\n")
+    assert [line for line in saved if "Barrier" not in line] == shipped != saved, "It is in the host's own form."
+    (game / "pie/playtests/idle.js").write_text("export async function run(ctx) { await ctx.waitFrames(3); }")
+
+    done = await piehost(home, "playtest", "--out", out, "--json", cwd=game)
+    idle, win = json.loads(done.stdout)["results"]
+    assert (done.returncode, idle["verdict"], win["verdict"]) == (1, "passed", "failed")
+    assert "until Pip reaches the Path gem. The last value:" in win["failure"]["message"]
+    assert "ctx.waitUntil(advance" in (game / WIN).read_text().split("\n")[win["failure"]["line"] - 1]
+    assert Path(win["screenshots"][0]["path"]) == out / "win-seed1-failure.png"
+    assert (out / "win-seed1-failure.png").read_bytes().startswith(b"\x89PNG")
+
+    done = await piehost(home, "playtest", "pie/playtests/idle.js", "--seed", 7, cwd=game)
+    assert (done.returncode, "passed in 3 frames with seed 7" in done.stdout) == (0, True)
+    done = await piehost(home, "playtest", "pie/playtests/idel.js", cwd=game)
+    assert (done.returncode, 'Did you mean "idle.js"?' in done.stderr) == (1, True)
