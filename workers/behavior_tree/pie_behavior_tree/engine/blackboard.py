@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pie_behavior_tree.spec.limits import MOST_KEYS
+from pie_behavior_tree.spec.limits import MOST_KEYS, MOST_NAME_LENGTH
 from pie_behavior_tree.spec.values import checked_size, same
 from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.model import JsonObject
@@ -61,6 +61,8 @@ class Blackboard:
         """Raises what `write` would."""
         count = len(self._values)
         for key, value in values.items():
+            if not 0 < len(key) <= MOST_NAME_LENGTH:
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"A blackboard key has 1 to {MOST_NAME_LENGTH} characters.")
             try:
                 checked_size(value)
             except ValueError as error:

@@ -16,7 +16,7 @@ class Engine:
     ) -> None:
         """`clock` gives seconds and never goes back. Each tree draws its randomness from `seed` and its own id.
 
-        `answer` sees every start first. An outcome, or a `PieError`, ends the action there, and None makes it a request.
+        `answer` sees every start first. An outcome, or a `PieError`, ends the action there; None makes it a request.
         It may write to blackboards, but must not start, stop or pause a tree.
         """
         self.clock = clock
@@ -35,7 +35,7 @@ class Engine:
         return self.schedule.due
 
     def update(self) -> None:
-        """Tell conditions of blackboard changes, in write order, and then fire the timers that are due, in time order."""
+        """Tell conditions of blackboard changes, in write order, then fire the timers that are due, in time order."""
         self.updates += 1
         self.schedule.run()
 

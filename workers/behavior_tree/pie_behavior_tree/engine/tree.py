@@ -67,7 +67,7 @@ class Tree:
     def pause(self, is_long: Callable[[Start], bool] = lambda start: True) -> None:
         """Its time stands still. Long actions are cancelled, and started anew on resuming.
 
-        Any other action that is on its way is left to end, so that it is not done twice; its outcome is kept until then.
+        Any other action on its way is left to end, so that it is not done twice. Its outcome is kept until then.
         """
         if self.state is State.RUNNING:
             self._become(State.PAUSED)

@@ -2,10 +2,12 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from pie_behavior_tree.spec.limits import MOST_VALUE_DEPTH, MOST_VALUE_SIZE
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _TOO_DEEP = f"It is nested more than {MOST_VALUE_DEPTH} deep."
 
 
@@ -16,6 +18,8 @@ def checked_size(value: object) -> int:
         item, depth = pending.pop()
         if isinstance(item, str):
             size += len(item)
+            if not item.isascii() and _SURROGATE.search(item):
+                raise ValueError("Text must be valid Unicode.")
         elif isinstance(item, dict | list | tuple):
             if depth == MOST_VALUE_DEPTH:
                 raise ValueError(_TOO_DEEP)

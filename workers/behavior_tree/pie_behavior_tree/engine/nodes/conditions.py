@@ -8,12 +8,12 @@ from pie_behavior_tree.spec import settings
 
 class Condition(Node[settings.Condition]):
     def prepare(self) -> None:
-        rule, text = self.settings.stops_on_change, self.settings.action or self.settings.text
+        rule = self.settings.stops_on_change
         self.steady = not self.settings.action
         self._probe = probe_for(self.tree, self.spec, self.settings, self._answered)
         self._asking = self._held = False
         self._stops_child = rule.stops_child
-        self._text = text
+        self._text = self.settings.action or self.settings.text
         self._composite: Composite[settings.Composite] | None = None
         self._branch: AnyNode = self
         while rule.stops_siblings and (above := self._branch.parent):
@@ -41,11 +41,11 @@ class Condition(Node[settings.Condition]):
     def _decide(self, holds: bool) -> bool | None:
         self._held = holds
         if not holds:
-            self.why = f"{self._text} is false"
+            self.why = f"not so: {self._text}"
             return False
         if self._stops_child and not self._composite:
             self._probe.watch()
-        return self.run_child(f"{self._text} is true")
+        return self.run_child(self._text)
 
     def _answered(self, holds: bool) -> None:
         if self._asking:
@@ -54,11 +54,10 @@ class Condition(Node[settings.Condition]):
         elif holds != self._held:
             self._held = holds
             if self.active and self._stops_child and not holds:
-                self.why = f"{self._text} turned false"
-                self.settle(self.halt(self.why))
+                self.settle(self.halt(f"no longer so: {self._text}"))
             elif not self.active and self._composite and holds:
                 goes_back = self.settings.stops_on_change.goes_back
-                self._composite.interrupt(self._branch, goes_back, f"{self._text} turned true")
+                self._composite.interrupt(self._branch, goes_back, f"now so: {self._text}")
 
 
 class WaitForCondition(Node[settings.Question]):
@@ -80,4 +79,4 @@ class WaitForCondition(Node[settings.Question]):
             self.settle(self._go_on())
 
     def _go_on(self) -> bool | None:
-        return self.run_child(f"{self.settings.action or self.settings.text} is true")
+        return self.run_child(self.settings.action or self.settings.text)

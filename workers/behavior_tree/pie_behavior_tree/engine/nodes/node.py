@@ -53,10 +53,10 @@ class Node(Generic[S]):
         node: AnyNode = self
         while result is not None:
             node._close(result)
-            if node.parent is None:
+            if (parent := node.parent) is None:
                 self.tree.run_again()
                 return
-            node, result = node.parent, node.parent.after(node, result)
+            node, result = parent, parent.after(node, result)
 
     def active_nodes(self) -> Iterator[NodeSpec]:
         if self.active:

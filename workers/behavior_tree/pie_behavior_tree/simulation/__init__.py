@@ -1,0 +1,17 @@
+"""Running a spec on simulated time, with scripted actions and no side effects."""
+
+from pie_behavior_tree.simulation.run import Simulation
+from pie_contracts.capability import Category
+from pie_contracts.tree_simulation import Simulated, SimulateTree
+from pie_sdk import tool
+
+__all__ = ["behavior_tree_simulate"]
+
+
+@tool(read_only=True, primary=False, ns="behavior_tree", category=Category.DEBUGGING)
+def behavior_tree_simulate(args: SimulateTree) -> Simulated:
+    """Try a behavior tree before it runs, on simulated time, with scripted blackboard changes and action results.
+
+    No real action runs. It returns why each branch started and stopped, and the branches that were never reached.
+    """
+    return Simulation(args).run()
