@@ -4,6 +4,7 @@ const SPEED = 5.5;
 const GRIP = 12; // How quickly Pip reaches the speed that the keys ask for.
 const JUMP_SPEED = 5;
 const DIZZY_SECONDS = 0.6;
+const GRACE_SECONDS = 2.5; // After that, the sweeper leaves Pip alone for a while.
 const SEA_LEVEL = -2.5;
 const SWEEPER_DEGREES_A_SECOND = 70;
 const CONFETTI_COLORS = ["#ffc933", "#ee6a5b", "#fff7ea", "#ff4f9e", "#4fb3cf"];
@@ -56,7 +57,7 @@ export function game_onKey(api: ModApi, key: string) {
 
 export function game_onTrigger(api: ModApi, { trigger, other, started }: TriggerEvent) {
   if (!started || other !== pip) return;
-  if (trigger === arm && dizzySeconds <= 0) bowlOver();
+  if (trigger === arm && dizzySeconds <= -GRACE_SECONDS) bowlOver();
   const gem = [...left].find(({ object }) => object === trigger);
   if (gem) collect(api, gem);
 }
@@ -137,7 +138,7 @@ function bowlOver() {
 function goHome() {
   pip.position = home;
   pip.velocity = STILL;
-  dizzySeconds = 0;
+  dizzySeconds = -GRACE_SECONDS;
 }
 
 function animatePip(time: number, dt: number) {

@@ -18,7 +18,8 @@ const ROUTE: (string | Spot)[] = [
   "Terrace gem",
   [-5.5, -5],
   "West sweeper gem",
-  [0, -2.4],
+  [-1.5, -2.2],
+  [1.8, -2.2], // Round the post.
   "East sweeper gem",
   "North meadow gem",
   [5, -1],
