@@ -14,6 +14,7 @@ class GetPromptContext(Arguments):
 
     skills: bool = Field(default=True, description="List the skills.")
     context_files: bool = Field(default=True, description="Include AGENTS.md.")
+    tools: list[str] = Field(default_factory=list, description="Leave out the skills that need any other tool.")
 
 
 class PromptContext(Model):
@@ -28,6 +29,7 @@ class Skill(Model):
     base_dir: str = Field(description="The folder that its relative paths start from.")
     delivery: Delivery = Field(default="all", description="The role `owner` is the editor, and every other a player.")
     in_prompt: bool = Field(default=True, description="False keeps it out of the system prompt.")
+    needs: str | None = Field(default=None, description="A tool without which it is kept out too.")
 
 
 class SkillList(Model):

@@ -278,6 +278,9 @@ class Edited(SceneResult):
     created: int
     updated: int
     destroyed: int
+    created_ids: list[str] | None = Field(
+        default=None, description="For a list of edits: the new objects that its edits were about, oldest first."
+    )
 
 
 class ModelCounts(Model):

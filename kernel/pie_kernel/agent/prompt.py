@@ -41,7 +41,8 @@ class Briefing:
         options, context = self._options, PromptContext(sections=[])
         await self._registry.changes.until(self._registry.complete)
         if "prompt_context" in self._registry.entries:
-            request = GetPromptContext(skills=options.skills, context_files=options.context_files)
+            tools = [each.name for each in self._registry.capabilities() if self._policy.offers(each)]
+            request = GetPromptContext(skills=options.skills, context_files=options.context_files, tools=tools)
             try:
                 context = PromptContext.model_validate(
                     await work.call(own_call("prompt_context", request, transcript.stamp))

@@ -111,7 +111,7 @@ class Runtime:
             self._changes.announce()
 
     async def _notice_death(self, sandbox: Sandbox) -> None:
-        await sandbox._process.wait()
+        await sandbox.ended()
         if sandbox.alive:  # Otherwise a step ended it, and knows why.
             self._fail(PieError(SCRIPT_CRASHED, "Its JavaScript engine crashed, or was killed."))
 

@@ -50,8 +50,16 @@ def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefab
     summary = steps[0].summary if len(steps) == 1 else f"Applied {len(steps):,} edits: {outcome or 'nothing changed'}."
     subjects = dict.fromkeys(key for step in steps for key in step.subjects if key in scene.objects)
     objects, truncated = read_back(scene, [scene.objects[key] for key in subjects])
+    firsts = (step.subjects[0] for step in steps if step.subjects)
+    new = dict.fromkeys(key for key in firsts if key in changes and changes[key].before is None)
     return Edited(
-        summary=summary, objects=objects, truncated=truncated, created=created, updated=updated, destroyed=destroyed
+        summary=summary,
+        objects=objects,
+        truncated=truncated,
+        created=created,
+        updated=updated,
+        destroyed=destroyed,
+        created_ids=list(new) if args.edits else None,
     )
 
 

@@ -12,16 +12,22 @@ def context(project, role="owner", **wanted):
 
 
 def descriptions(project):
-    return {skill.name: skill.description for skill in Search(project).skills().skills if skill.in_prompt}
+    return {
+        skill.name: skill.description
+        for skill in Search(project).skills().skills
+        if skill.in_prompt and not skill.needs
+    }
 
 
 def opened(project, role=None):
     return set(skill_folders(project, project.parent / "state", role)) - set(PACKAGED.resolve().iterdir())
 
 
-def test_an_empty_project_adds_nothing_though_the_shipped_skill_is_listed(project):
+def test_an_empty_project_adds_only_the_shipped_skills_whose_tools_the_model_has(project):
     assert context(project).wire() == {"sections": [], "problems": []}
-    assert [skill.name for skill in Search(project).skills().skills] == ["pie-host-rpc", "pie-host-script"]
+    assert "pie-host-rpc" in [skill.name for skill in Search(project).skills().skills]
+    (index,) = context(project, tools=["script_run"]).sections
+    assert [line for line in index.splitlines() if line.startswith("- name")] == ["- name: pie-host-script"]
 
 
 def test_the_sections_come_in_order_and_can_be_left_out(project, put):

@@ -74,7 +74,7 @@ def test_a_called_name_is_told_from_one_that_is_only_quoted(project, put):
 
 def test_the_shipped_skill_is_clean_and_shows_only_real_commands_and_options(project):
     report = lint(project, [str(PACKAGED)])
-    assert (len(report.skills), report.findings) == (2, [])
+    assert (len(report.skills), report.findings) == (len(list(PACKAGED.iterdir())), [])
     shown = re.findall(r"piehost ([a-z-]+)([^`\n]*)", (PACKAGED / "pie-host-rpc/SKILL.md").read_text())
     assert shown
     for name, rest in shown:

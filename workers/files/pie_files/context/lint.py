@@ -20,7 +20,7 @@ MAX_COMPANIONS = 32
 MAX_FILE_BYTES = 96 * 1024
 MAX_SKILL_BYTES = 512 * 1024
 
-_OUR_KEYS = ("pie-delivery", "pie-prompt")
+_OUR_KEYS = ("pie-delivery", "pie-needs", "pie-prompt")
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE = re.compile(r"`+[^`]*`+")

@@ -30,7 +30,8 @@ def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptC
         except PieError as error:
             search.problems.append(error.message)
     if wanted.skills:
-        sections.append(_index([skill for skill in search.skills().skills if skill.in_prompt and reaches(skill, role)]))
+        usable = (each for each in search.skills().skills if each.needs in (None, *wanted.tools))
+        sections.append(_index([skill for skill in usable if skill.in_prompt and reaches(skill, role)]))
     return PromptContext(sections=[section for section in sections if section], problems=search.problems)
 
 

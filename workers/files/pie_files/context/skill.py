@@ -56,6 +56,7 @@ def parse_skill(data: bytes, entry: Path) -> SkillFile:
         delivery=_choice(document, "pie-delivery", _DELIVERIES, "all"),
         in_prompt=_choice(document, "pie-prompt", _SWITCHES, True)
         and not _choice(document, "disable-model-invocation", _SWITCHES, False),
+        needs=_text(document, "pie-needs") or None,
     )
     return SkillFile(skill, document, described=bool(description))
 

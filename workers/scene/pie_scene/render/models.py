@@ -12,10 +12,10 @@ from PIL import Image
 from pie_contracts.components import Material, Primitive
 from pie_contracts.model import JsonObject
 from pie_scene.colors import to_linear
+from pie_scene.gltf.accessors import read_accessor, triangle_indices
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
-from pie_scene.render.accessors import read_accessor, triangle_indices
 from pie_scene.render.arrays import Array
 from pie_scene.render.textures import Texture
 from pie_sdk.roots import resolve_inside

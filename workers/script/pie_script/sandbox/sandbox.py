@@ -156,6 +156,9 @@ class Sandbox:
         if self._usage.memory_info().rss > MOST_BYTES:
             raise PieError(SCRIPT_MEMORY, f"It used more than {MOST_BYTES >> 20} MiB of memory.")
 
+    async def ended(self) -> None:
+        await self._process.wait()
+
     def _kill(self) -> None:
         self.alive = False
         if self._process.returncode is None:

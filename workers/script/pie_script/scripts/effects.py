@@ -23,8 +23,6 @@ class Effects:
         self.pictures: deque[Image] = deque(maxlen=3)
         self.created: list[tuple[str, ObjectRef]] = []
         """Each with its world, oldest first."""
-        self.unidentified = 0
-        """Objects that batches created, and whose ids the results did not give."""
         self.in_doubt: list[str] = []
 
     def applied(self, name: str, arguments: JsonObject, result: Any, world: str) -> None:
@@ -39,20 +37,14 @@ class Effects:
                 summary=str(fields.get("summary") or f"Called {name}.")[:500],
             )
         )
-        if name == "scene_object_edit":
-            made = self._made_by(arguments.get("edits") or [arguments], objects)
+        if name == "scene_object_edit" and (keys := fields.get("createdIds")) is not None:
+            listed = {ref.id: ref for ref in objects}
+            made = [listed.get(key) or ObjectRef(id=key, name=key, path=key) for key in keys]
+        elif name == "scene_object_edit":
+            made = objects[:1] if arguments.get("action") in _MAKING else []
         else:
             made = objects[:1] if name == "scene_import" else _refs(fields.get("createdRefs"))
         self.created += [(str(fields.get("world") or world), ref) for ref in made]
-
-    def _made_by(self, edits: list[JsonObject], objects: list[ObjectRef]) -> list[ObjectRef]:
-        """Only those that are surely new. Objects are read back in the order of the edits that touched them."""
-        actions = [edit.get("action") if isinstance(edit, dict) else None for edit in edits]
-        making = sum(action in _MAKING for action in actions)
-        leading = next((index for index, action in enumerate(actions) if action not in _MAKING), len(actions))
-        made = [] if "destroy" in actions else objects if leading == len(actions) > 1 else objects[:leading]
-        self.unidentified += max(0, making - len(made))
-        return made
 
     def failed(self, name: str, error: PieError) -> None:
         self.failures.append(FailedCall(name=name[:100], code=error.code, message=error.message[:1000]))

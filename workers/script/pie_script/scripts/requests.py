@@ -112,8 +112,4 @@ class Requests:
                     failures.append(f'"{ref.path}": {error.message}')
                     continue
             del effects.created[index]
-        if effects.unidentified:
-            failures.append(
-                f"{effects.unidentified:,} objects from batches were not read back, and are left as they are."
-            )
         return {"rolledBack": destroyed, "failures": failures}
