@@ -1,8 +1,9 @@
-// The `api` that an extension is given, and the jobs that the worker has it do.
+// The `api` that an extension is given, and the jobs that the worker has it do. It shares a scope with actions.js.
 (() => {
   "use strict";
   const { request, notify, describe, log, on } = __pie;
   const tools = new Map();
+  const actions = new Actions();
   const hooks = { before: [], after: [], error: [] };
   const prompts = [];
   const running = new Map();
@@ -13,31 +14,6 @@
 
   const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
   const asContent = (text) => [{ type: "text", text }];
-
-  /** V8 alone has no AbortSignal. */
-  class Signal {
-    aborted = false;
-    reason = undefined;
-    onabort = null;
-    #listeners = new Set();
-
-    addEventListener(type, listener) {
-      if (type === "abort") this.#listeners.add(listener);
-    }
-    removeEventListener(type, listener) {
-      if (type === "abort") this.#listeners.delete(listener);
-    }
-    throwIfAborted() {
-      if (this.aborted) throw this.reason;
-    }
-    static abort(signal) {
-      signal.aborted = true;
-      signal.reason = Object.assign(new Error("The call was cancelled."), { name: "AbortError" });
-      for (const listener of [signal.onabort, ...signal.#listeners]) {
-        if (listener) queueMicrotask(() => listener.call(signal, { type: "abort", target: signal }));
-      }
-    }
-  }
 
   // The bridge fires all due timers in one step. With a step for each, the worker knows whose work a timer does.
   function startTimer(callback, delay, values, repeats) {
@@ -77,6 +53,11 @@
     tools.set(tool.name, { tool, where });
   }
 
+  function registerAction(action) {
+    checkRegistration("registerAction", true);
+    actions.register(action);
+  }
+
   function appendSystemPrompt(text) {
     checkRegistration("appendSystemPrompt", typeof (text ?? "") === "string", "a string");
     if (text?.trim()) prompts.push(text.trim());
@@ -111,6 +92,7 @@
         isEditor: true,
         log,
         registerTool,
+        registerAction,
         registerBeforeToolCall: (hook) => registerHook("registerBeforeToolCall", "before", hook),
         registerAfterToolCall: (hook) => registerHook("registerAfterToolCall", "after", hook),
         registerOnError: (hook) => registerHook("registerOnError", "error", hook),
@@ -128,6 +110,7 @@
         tools: [...tools.values()].map(({ tool, where }) => ({ where, properties: { ...tool, name: tool.name } })),
         hooks: Object.keys(counts).filter((kind) => counts[kind]),
         prompts,
+        actions: actions.declared(),
       };
     },
 
@@ -141,6 +124,8 @@
       };
       return tools.get(name).tool.execute(callId, args, signal, onUpdate);
     },
+
+    action: ({ start, scope }, signal) => actions.run(start, scope, signal),
 
     async before({ name, arguments: args, context }, signal) {
       let rewritten;

@@ -8,6 +8,7 @@ from pie_contracts.codec import pack
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_extensions.versions import Declaration
+from pie_script.actions.declared import checked_actions
 
 _FIELDS = {"label": "displayName", "parameters": "inputSchema"} | {
     name: name
@@ -29,9 +30,11 @@ class Registered(Model):
     tools: list[_Tool]
     hooks: list[Hook]
     prompts: list[str]
+    actions: list[JsonObject]
 
     def checked(self) -> Declaration:
-        return Declaration(tools=[_capability(tool) for tool in self.tools], hooks=self.hooks, prompts=self.prompts)
+        tools, actions = [_capability(tool) for tool in self.tools], checked_actions(self.actions)
+        return Declaration(tools=tools, hooks=self.hooks, prompts=self.prompts, actions=actions)
 
 
 def _capability(tool: _Tool) -> Capability:

@@ -1,18 +1,25 @@
 """One version of an extension, as the capabilities that the host is given."""
 
+import logging
 import re
 from typing import Any
 
-from pie_contracts import Capability, PieError
+import trio
+
+from pie_contracts import Capability, PieError, Stamp
 from pie_contracts.capability import Hook
 from pie_contracts.codec import fingerprint
 from pie_contracts.extensions import ExtensionInfo
 from pie_contracts.hooks import HookedCall
 from pie_contracts.model import JsonObject
+from pie_extensions.actions import ExtensionPerformer
 from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, Launcher, Runtime
 from pie_extensions.versions import Version
+from pie_script.actions.declared import offers
 from pie_sdk import Call, Tool, tool
+
+log = logging.getLogger(__name__)
 
 
 class Extension:
@@ -24,8 +31,19 @@ class Extension:
         self._launcher = launcher
         self._runtime = runtime
         self._last_failure: str | None = None
+        self._performers = [
+            ExtensionPerformer(self._act, tree_id, actions)
+            for tree_id, actions in offers(version.declaration.actions).items()
+        ]
+        self._offering = trio.CancelScope()
+        launcher.nursery.start_soon(self._offer_actions)
+
+    async def actions_offered(self) -> None:
+        for performer in self._performers:
+            await performer.offered.wait()
 
     def retire(self) -> None:
+        self._offering.cancel()
         if self._runtime:
             self._runtime.retire()
 
@@ -49,7 +67,9 @@ class Extension:
 
     def _tool(self, capability: Capability) -> Tool:
         async def execute(args: JsonObject, call: Call) -> Any:
-            return await self._perform("tool", {"name": capability.name, "callId": call.id, "arguments": args}, call)
+            return await self._perform(
+                "tool", {"name": capability.name, "callId": call.id, "arguments": args}, call, call.stamp
+            )
 
         declared = tool(name=capability.name, schema=capability.input_schema)(execute)
         declared.capability = capability
@@ -63,7 +83,7 @@ class Extension:
                 return None  # An activation made the call, and may be the one that we would wait for.
             try:
                 context = {"toolCallId": args.call_id, "caller": args.caller} | call.stamp.wire()
-                answer = await self._perform(kind, args.wire() | {"context": context}, call)
+                answer = await self._perform(kind, args.wire() | {"context": context}, call, call.stamp)
             except PieError as error:
                 self._last_failure = error.message
                 raise
@@ -82,11 +102,27 @@ class Extension:
             timeout=seconds,
         )(ask)
 
-    async def _perform(self, kind: JobKind, data: JsonObject, call: Call) -> Any:
+    async def _offer_actions(self) -> None:
+        async def serve(performer: ExtensionPerformer) -> None:
+            try:
+                await performer.serve(self._launcher.context)
+            except PieError as error:
+                self._last_failure = f"Its actions were refused. {error.message}"
+                log.warning("%s: %s", self.path, self._last_failure)
+
+        with self._offering:
+            async with trio.open_nursery() as nursery:
+                for performer in self._performers:
+                    nursery.start_soon(serve, performer)
+
+    async def _act(self, data: JsonObject, stamp: Stamp) -> object:
+        return await self._perform("action", data, None, stamp)
+
+    async def _perform(self, kind: JobKind, data: JsonObject, call: Call | None, stamp: Stamp) -> Any:
         if not self._runtime or self._runtime.failure:
             self._runtime = self._launcher.launch(self.version.program)
         try:
-            return await self._runtime.perform(kind, data, call)
+            return await self._runtime.perform(kind, data, call, stamp)
         except PieError as error:
             raise naming(self.path, error) from None
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pie_contracts import Model, Progress
+from pie_contracts import Model, Progress, Stamp
 from pie_contracts.errors import Failure
 from pie_contracts.model import JsonObject
 from pie_sdk import Call
 
-JobKind = Literal["activate", "declare", "tool", "before", "after", "error"]
+JobKind = Literal["activate", "declare", "tool", "action", "before", "after", "error"]
 
 
 class Done(Model):
@@ -37,7 +37,8 @@ class Job:
     id: int
     kind: JobKind
     call: Call | None
-    """None while the extension activates."""
+    """None while the extension activates, and for an action."""
+    stamp: Stamp
     done: Done | None = None
     requests: int = 0
     """Those whose reply it has yet to see. A job lasts until there are none, so that they need not be awaited."""
@@ -45,8 +46,8 @@ class Job:
     ended: bool = False
 
     @property
-    def is_a_models_tool(self) -> bool:
-        return self.kind == "tool" and self.call is not None and self.call.stamp.origin == "model"
+    def is_a_models_work(self) -> bool:
+        return self.kind in ("tool", "action") and self.stamp.origin == "model"
 
 
 @dataclass(frozen=True)

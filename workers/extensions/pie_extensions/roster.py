@@ -77,6 +77,12 @@ class Roster:
         """Give what the extensions add to the system prompt."""
         return PromptAnswer(sections=[text for each in self._in_order() for text in each.version.declaration.prompts])
 
+    @tool(kind="rpc", read_only=True)
+    async def extensions_enter_world(self) -> None:
+        """Hold a new copy of the level back until its trees can use the extensions' actions."""
+        for extension in self._in_order():
+            await extension.actions_offered()
+
     def _in_order(self) -> list[Extension]:
         return [self._extensions[name] for name in sorted(self._extensions)]
 
@@ -158,6 +164,8 @@ class Roster:
         own += [hook for each in extensions for hook in each.hooks(self._settings.hook_seconds)]
         if any(each.version.declaration.prompts for each in extensions):
             own.append(self.extensions_prompt)
+        if any(each.version.declaration.actions for each in extensions):
+            own.append(self.extensions_enter_world)
         problems = [*self._problems, *(self._faults[name] for name in sorted(self._faults))]
         holders = {each.capability.name: "the host" for each in own}
         for extension in extensions:

@@ -18,6 +18,7 @@ from pie_contracts.host import GetManifest
 from pie_extensions.declaration import Registered
 from pie_extensions.jobs import Cause, Done, Job, JobKind, Request, Timer, Update
 from pie_extensions.versions import Declaration, Program
+from pie_script.actions.declared import script
 from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
@@ -81,8 +82,8 @@ class Runtime:
         assert self.failure
         raise self.failure
 
-    async def perform(self, kind: JobKind, data: object, call: Call) -> Any:
-        with self._job(kind, call) as job:
+    async def perform(self, kind: JobKind, data: object, call: Call | None, stamp: Stamp) -> Any:
+        with self._job(kind, call, stamp) as job:
             await self.activated()
             return await self._complete(job, data)
 
@@ -125,15 +126,15 @@ class Runtime:
             "projectRoot": project.as_posix(),
         }
         try:
-            await sandbox.load(_API.read_text("utf-8"), "pie:api", ACTIVATION_SECONDS)
-            with self._job("activate", None) as job:
+            await sandbox.load(f"{{ {script()}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
+            with self._job("activate") as job:
                 output = await sandbox.load(program.code, program.path, _STEP_SECONDS)
                 self._receive(output, Cause(job))
                 self._nursery.start_soon(self._take_steps, sandbox)
                 await self._share_capabilities(job)  # It waits for other workers, which is no fault of the extension.
                 with trio.fail_after(ACTIVATION_SECONDS):
                     await self._complete(job, facts)
-            with self._job("declare", None) as job, trio.fail_after(ACTIVATION_SECONDS):
+            with self._job("declare") as job, trio.fail_after(ACTIVATION_SECONDS):
                 self._declaration = Registered.model_validate(await self._complete(job, None)).checked()
         except trio.TooSlowError:
             cause = f"Its function did not finish within {ACTIVATION_SECONDS} s. Move slow work into a tool."
@@ -145,8 +146,8 @@ class Runtime:
         self._changes.announce()
 
     @contextlib.contextmanager
-    def _job(self, kind: JobKind, call: Call | None) -> Iterator[Job]:
-        job = Job(next(self._serial), kind, call)
+    def _job(self, kind: JobKind, call: Call | None = None, stamp: Stamp | None = None) -> Iterator[Job]:
+        job = Job(next(self._serial), kind, call, stamp or Stamp())
         self._jobs[job.id] = job
         try:
             yield job
@@ -160,7 +161,7 @@ class Runtime:
             self._changes.announce()
 
     async def _complete(self, job: Job, data: object) -> Any:
-        if job.call:
+        if job.call or job.kind == "action":
             await self._share_capabilities(job)
         self._steps.send_nowait(_Step(Cause(job), "start", {"id": job.id, "kind": job.kind, "data": data}))
         await self._changes.until(lambda: self.failure or (job.done and not job.requests))
@@ -251,12 +252,12 @@ class Runtime:
         if job.cancelled:
             raise PieError(ErrorCode.CANCELLED, f"{request.name} was not run: the call that made it was cancelled.")
         # Through a shared promise or queue, a person's step can go on with a model's work.
-        as_model = not cause.has_callers_rights or any(each.is_a_models_tool for each in self._jobs.values())
+        as_model = not cause.has_callers_rights or any(each.is_a_models_work for each in self._jobs.values())
         reply = await peer_of(self._context).exchange(
             request.name,
             request.arguments,
             parent=job.call.id if job.call and not job.ended else None,
-            stamp=job.call.stamp if job.call else Stamp(),
+            stamp=job.stamp,
             origin="model" if as_model else None,
             # Only an activation's calls go by the worker's own name. They do not wait for hooks that are not up yet.
             caller=None if self.activating else "extension",

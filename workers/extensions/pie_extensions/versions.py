@@ -9,6 +9,7 @@ from pie_contracts import Capability, Model, PieError
 from pie_contracts.capability import Hook
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_script.actions.declared import DeclaredAction
 from pie_sdk.storage import check_version, read_text, write_atomically
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Declaration(Model):
     tools: list[Capability]
     hooks: list[Hook]
     prompts: list[str]
+    actions: list[DeclaredAction] = Field(default_factory=list)
 
 
 class Version(Model):

@@ -1,7 +1,7 @@
 """The copies of the level that are running: making them, letting the other workers in, and ending them."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import trio
 
@@ -9,13 +9,14 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.frames import ENTER_SUFFIX, PLAY, WORLD_ENDED
 from pie_contracts.host import Manifest
 from pie_contracts.play import WORLD_STARTED, WORLD_STOPPED
-from pie_contracts.wire import AUTHORED
+from pie_contracts.wire import AUTHORED, Facts
 from pie_scene.play.game import Game
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.scene import Scene
 from pie_scene.stage import Stage
 from pie_sdk import Call
 from pie_sdk.deputy import Deputy
+from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class Copies:
             )
         game = self._stage.copies[name] = Game(name, level, self._stage.geometry, self.notify)
         world = self.running[name] = CopiedWorld(game, level_name, seed)
-        self._nursery.start_soon(self._run, world)
+        self._nursery.start_soon(self._run, world, world.run)
         self.announce(WORLD_STARTED, world)
         return world
 
@@ -55,6 +56,7 @@ class Copies:
             self.announce(WORLD_STOPPED, world)
 
     def announce(self, event_type: str, world: CopiedWorld) -> None:
+        self._stage.context.tell(Facts(play_mode_active=PLAY in self.running))
         self._stage.context.publish(event_type, world.info())
 
     def notify(self, message: str) -> None:
@@ -64,6 +66,10 @@ class Copies:
     async def let_in(self, world: CopiedWorld, call: Call, on_failure: Callable[[PieError], None]) -> None:
         """One at a time and by name, so that those of equal order always join in the same sequence."""
         context = self._stage.context
+        offered = trio.Event()
+        self._nursery.start_soon(self._run, world, lambda: self._serve_actions(world, offered))
+        await offered.wait()
+        world.check_running()
         deputy = Deputy.within(call, context).in_world(world.name)
         capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
         for name in sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX)):
@@ -74,10 +80,22 @@ class Copies:
                 on_failure(PieError(error.code, f"{name} failed: {error.message}", error.details))
             world.check_running()
 
-    async def _run(self, world: CopiedWorld) -> None:
+    async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:
+        from pie_scene.play.actions.performers import CopyPerformer
+
         try:
-            await world.run()
+            async with background() as nursery:
+                nursery.start_soon(CopyPerformer(world).serve, self._stage.context, offered.set)
+                await world.ended.wait()
+        finally:
+            offered.set()
+
+    async def _run(self, world: CopiedWorld, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
         except Exception as error:  # A copy may be lost, but not the worker that holds the level.
+            if world.ended.is_set():
+                return
             log.exception("A frame failed.")
             cause = error.message.rstrip(".") if isinstance(error, PieError) else f"a frame failed with {error!r}"
             self.notify(f'The world "{world.name}" has ended: {cause}.')

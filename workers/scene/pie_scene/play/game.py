@@ -30,10 +30,10 @@ class Game:
         self.gravity: Vector3 = (0.0, -9.81, 0.0)
         self.physics: Physics | None = None
         """None until the copy has something physical."""
-        self._geometry = geometry
+        self.geometry = geometry
         self._notify = notify
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
-            self._need_physics().edited(physical)
+            self.need_physics().edited(physical)
 
     async def scene(self) -> Scene:
         return self.poses.flush()
@@ -44,7 +44,7 @@ class Game:
             result = edit(scene, changes)
         self.poses.changed(changes)
         if self.physics or any(after and _is_physical(after) for _, after in changes.values()):
-            physics = self._need_physics()
+            physics = self.need_physics()
             physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
             physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
         return self.with_notices(result)
@@ -61,7 +61,13 @@ class Game:
     def set_velocity(self, item: SceneObject, velocity: Vector3) -> None:
         self.poses.velocities[item.id] = velocity
         self.poses.changed([item.id])
-        self._need_physics().moved([item.id])
+        self.need_physics().moved([item.id])
+
+    def moved(self, key: str) -> None:
+        """Its position or rotation has been written into the poses."""
+        self.poses.changed([key])
+        if self.physics:
+            self.physics.moved([key])
 
     def step(self, frame: int) -> list[WorldEvent]:
         strokes = self.keyboard.advance()
@@ -70,11 +76,11 @@ class Game:
             events += self.physics.step(frame, self.keyboard.held, self.gravity)
         return events
 
-    def _need_physics(self) -> "Physics":
+    def need_physics(self) -> "Physics":
         if not self.physics:
             from pie_scene.play.physics.simulation import Physics
 
-            self.physics = Physics(self.poses, self._geometry, self._notify)
+            self.physics = Physics(self.poses, self.geometry, self._notify)
         return self.physics
 
 

@@ -1,6 +1,7 @@
 """The capabilities of play mode and of the frame clock."""
 
 import contextlib
+import logging
 import secrets
 from collections.abc import AsyncIterator
 from typing import NoReturn
@@ -29,6 +30,8 @@ from pie_scene.stage import Stage
 from pie_sdk import Call, tool
 from pie_sdk.tasks import background
 
+log = logging.getLogger(__name__)
+
 _START_SECONDS = 120.0
 _STEP_SECONDS = 900.0
 
@@ -43,6 +46,7 @@ class PlayTools:
         async with background() as nursery:
             self._stage, self._copies = stage, Copies(stage, nursery)
             self._authored = AuthoredWorld(lambda: stage.level_name)
+            nursery.start_soon(_serve_actions, stage)
             try:
                 yield
             finally:
@@ -168,6 +172,17 @@ class PlayTools:
             world.pause()
             self._copies.announce(WORLD_PAUSED, world)
         return world
+
+
+async def _serve_actions(stage: Stage) -> None:
+    """The kernel answers once this worker serves, so a restart does not wait for the import."""
+    try:
+        await stage.context.call("manifest")
+        from pie_scene.play.actions.performers import LevelPerformer
+
+        await LevelPerformer(stage).serve()
+    except PieError as error:
+        log.warning("Trees in the authored world have no scene actions. %s", error.message)
 
 
 def _only_play(call: Call) -> None:

@@ -37,7 +37,7 @@ class ClockedWorld(ABC):
         self.clock = FrameClock(stepped=stepped)
         self._members: dict[str, _Member] = {}
         self._changes = Changes()
-        self._ended = trio.Event()
+        self.ended = trio.Event()
         self._cause = ""
 
     @abstractmethod
@@ -84,15 +84,15 @@ class ClockedWorld(ABC):
 
     def end(self, cause: str) -> None:
         self._cause = cause
-        self._ended.set()
+        self.ended.set()
         self._changes.announce()
 
     async def until_ended(self) -> NoReturn:
-        await self._ended.wait()
+        await self.ended.wait()
         raise self._gone()
 
     def check_running(self) -> None:
-        if self._ended.is_set():
+        if self.ended.is_set():
             raise self._gone()
 
     def _gone(self) -> PieError:
@@ -185,7 +185,7 @@ class CopiedWorld(ClockedWorld):
             self._changes.announce()
             try:
                 await self._changes.until(
-                    lambda: self._ended.is_set() or not clock.stepped or (clock.frame >= goal and clock.settled)
+                    lambda: self.ended.is_set() or not clock.stepped or (clock.frame >= goal and clock.settled)
                 )
             finally:
                 self._goal = 0
@@ -193,7 +193,7 @@ class CopiedWorld(ClockedWorld):
 
     async def run(self) -> None:
         """Until the world ends."""
-        while not self._ended.is_set():
+        while not self.ended.is_set():
             if not self.clock.stepped:
                 await self._run_live()
             elif self._may_step():
@@ -207,7 +207,7 @@ class CopiedWorld(ClockedWorld):
 
     async def _run_live(self) -> None:
         due = -math.inf
-        while not (self.clock.stepped or self._ended.is_set()):
+        while not (self.clock.stepped or self.ended.is_set()):
             due = due if due > trio.current_time() - _MOST_ARREARS_SECONDS else trio.current_time()
             self._advance()
             due += _STEP_SECONDS

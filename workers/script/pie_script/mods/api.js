@@ -1,7 +1,10 @@
-// What a mod's hooks are given, and the handlers by which Python runs them. It shares a scope with handles.js.
+// What a mod's hooks are given, and the handlers by which Python runs them. It shares a scope with actions.js and handles.js.
 const FRAMES_A_SECOND = 60;
 const MOST_EDITS = 10000;
 
+const actions = new Actions();
+const signals = new Map();
+let initialized = false;
 let hooks = {};
 let held = Object.freeze([]);
 let frame = 0;
@@ -55,6 +58,10 @@ const api = {
   findAll: (query = {}) => ask({ name: "scene_query", arguments: query, handles: true }, (all) => all.map(Handle.for)),
   spawn: (fields) => one("scene_object_edit", { ...fields, action: "create" }),
   call: (name, given = {}) => ask({ name, arguments: given }, (result) => result),
+  registerAction(action) {
+    if (initialized) throw new Error("registerAction works only until game_init has returned.");
+    actions.register(action);
+  },
 };
 
 function runHook(phase, hook, value) {
@@ -74,7 +81,8 @@ async function runBetweenFrames(phase, hook) {
       await api.call("scene_object_edit", { edits: edits.splice(0, MOST_EDITS) });
     }
     inFrames = phase === "init";
-    __pie.notify("returned");
+    initialized = true;
+    __pie.notify("returned", { actions: actions.declared() });
   } catch (error) {
     fail(phase, error);
   }
@@ -96,6 +104,18 @@ function touch({ type, started, a, b }) {
   else runHook("contact", hooks.game_onCollision, { a, b, started });
 }
 
+function act({ cancels, runs }) {
+  for (const number of cancels) if (signals.has(number)) Signal.abort(signals.get(number));
+  for (const { number, start, scope } of runs) {
+    const signal = new Signal();
+    signals.set(number, signal);
+    actions.run(start, scope, signal).then((result) => {
+      signals.delete(number);
+      if (!signal.aborted) __pie.notify("acted", { number, result });
+    });
+  }
+}
+
 const HANDLERS = {
   prepare({ world, level, seed, name }) {
     __pie.makeRepeatable(`${seed}:${name}`);
@@ -105,6 +125,7 @@ const HANDLERS = {
   key: (keys) => keys.forEach((key) => runHook("key", hooks.game_onKey, key)),
   contact: (events) => events.forEach(touch),
   update: (dt) => runHook("update", hooks.game_update, dt),
+  act,
   resume() {},
   dispose: () => runBetweenFrames("dispose", hooks.game_dispose),
 };

@@ -17,13 +17,17 @@ from pydantic import ValidationError
 from pie_contracts import Model, PieError
 from pie_contracts.errors import Failure
 from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
+from pie_contracts.model import JsonObject
 from pie_contracts.mods import ModFailed, ModInfo, Phase
+from pie_script.actions.declared import DeclaredAction, checked_actions, offers, script, sendable
+from pie_script.mods.actions import Ended, ModPerformer, Orders, Run, Runs
 from pie_script.mods.calls import ModCalls
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.inbox import Inbox
 from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
 from pie_script.sandbox.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
+from pie_sdk.action_lease import offering
 from pie_sdk.tasks import Changes, background
 
 log = logging.getLogger(__name__)
@@ -48,6 +52,10 @@ class _Hooks(Model):
     update_awaits: bool
 
 
+class _Returned(Model):
+    actions: list[JsonObject]
+
+
 class _Failed(Model):
     phase: Phase
     error: Failure
@@ -56,7 +64,7 @@ class _Failed(Model):
 @functools.cache
 def _api_source() -> str:
     parts = (Path(__file__).with_name(name).read_text("utf-8") for name in ("handles.js", "api.js"))
-    return '(() => {{ "use strict";\n{}{}}})()'.format(*parts)
+    return '(() => {{ "use strict";\n{}{}{}}})()'.format(script(), *parts)
 
 
 class Mod:
@@ -64,6 +72,7 @@ class Mod:
 
     _sandbox: Sandbox
     _calls: ModCalls
+    _reporting: trio.Nursery
 
     def __init__(self, code: ModCode, workshop: Workshop, world: Surroundings, telemetry: Telemetry) -> None:
         self.name = code.name
@@ -76,6 +85,9 @@ class Mod:
         self._hooks: list[str] = []
         self._logs: deque[str] = deque(maxlen=_KEPT_LOGS)
         self._inbox = Inbox()
+        self._actions: list[DeclaredAction] = []
+        self._runs = Runs(self._act)
+        self._performers: list[ModPerformer] = []
         self._written: list[bytes] = []
         self._frame = world.info.frame
         self._next_timer: float | None = None
@@ -131,8 +143,14 @@ class Mod:
 
     @property
     def due(self) -> int | None:
-        """The next frame in which it has something to do, besides events."""
+        """The next frame that it needs, besides those with events. An action must find time and poses up to date."""
         if self.state != "running" or self._stopping:
+            return None
+        return self._frame + 1 if self._actions else self._next_update
+
+    @property
+    def _next_update(self) -> int | None:
+        if self._stopping:
             return None
         if "game_update" in self._hooks or self._calls.replies:
             return self._frame + 1
@@ -144,16 +162,57 @@ class Mod:
             return []
         async with self._turn:
             began, self._script_ms = time.perf_counter(), 0
+            if self._runs.abandoned:
+                await self._order(Orders(cancels=[], runs=[]))
             await self._hear(frame)
             await self._update(frame)
             if frame.stepped:
                 await self._resolve_calls("update", self._workshop.budgets.update_ms)
             if self._script_ms and not self._stopping:
                 self._telemetry.note_frame(self._script_ms, (time.perf_counter() - began) * 1000)
+        await self._report_actions(frame)
         if self._stopping and frame.stepped:
             await self.ended()
         written, self._written = self._written, []
         return written
+
+    async def _act(self, orders: Orders) -> None:
+        async with self._turn:
+            self._script_ms = 0
+            await self._order(orders)
+            if self._world.info.stepped or any(self._is_awaited(run) for run in orders.runs):
+                await self._resolve_calls("action", self._workshop.budgets.update_ms)
+        if self._stopping:
+            await trio.sleep_forever()  # Its leases are about to end, which fails all of its actions.
+
+    def _is_awaited(self, run: Run) -> bool:
+        return not run.long and run.number not in self._runs.ended
+
+    async def _order(self, orders: Orders) -> None:
+        orders.cancels += self._runs.take_abandoned()
+        if not self._stopping:
+            await self._step("action", self._workshop.budgets.update_ms, "act", orders)
+
+    async def _report_actions(self, frame: Frame) -> None:
+        for performer in self._performers:
+            if (ended := performer.take_ended()) and frame.stepped:
+                await performer.lease.report(ended)
+            elif ended:
+                self._reporting.start_soon(performer.lease.report, ended)
+
+    @contextlib.asynccontextmanager
+    async def _offering(self) -> AsyncIterator[None]:
+        context, world = self._workshop.context, self._world.info.world
+        async with background() as self._reporting, contextlib.AsyncExitStack() as leases:
+            try:
+                for tree_id, actions in offers([] if self._stopping else self._actions).items():
+                    performer = ModPerformer(self._runs, tree_id, actions)
+                    offer = offering(context, actions, performer, world=world, tree_id=tree_id)
+                    performer.lease = await leases.enter_async_context(offer)
+                    self._performers.append(performer)
+                yield
+            finally:
+                self._performers = []
 
     async def _hear(self, frame: Frame) -> None:
         keys = [event.key for event in frame.events if event.key and event.started and "game_onKey" in self._hooks]
@@ -164,7 +223,7 @@ class Mod:
             await self._step("contact", self._workshop.budgets.key_ms, "contact", contacts)
 
     async def _update(self, frame: Frame) -> None:
-        due, dt = self.due, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
+        due, dt = self._next_update, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
         self._frame = frame.frame
         if (due is not None and due <= frame.frame) or (self._inbox.overflowing and not self._stopping):
             timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds
@@ -175,14 +234,15 @@ class Mod:
         async with self._calling():
             async with self._turn:
                 await self._start(code)
-            if not self._stopping:
-                self.state, self._frame = "running", self._world.info.frame
-                self._telemetry.note_load()
-                await self._world.wake()
-                self._loaded.set()
-            await self._changes.until(lambda: self._stopping)
-            async with self._turn:  # A frame that it is in the middle of comes to its end.
-                pass
+            async with self._offering():
+                if not self._stopping:
+                    self.state, self._frame = "running", self._world.info.frame
+                    self._telemetry.note_load()
+                    await self._world.wake()
+                    self._loaded.set()
+                await self._changes.until(lambda: self._stopping)
+                async with self._turn:  # A frame that it is in the middle of comes to its end.
+                    pass
 
     async def _start(self, code: str) -> None:
         info, budget = self._world.info, self._workshop.budgets.init_ms
@@ -285,7 +345,10 @@ class Mod:
                 found = _Hooks.model_validate(message.data)
                 self._hooks, self._update_awaits = found.names, found.update_awaits
             case "returned":
-                self._returned = True
+                self._actions, self._returned = checked_actions(_Returned.model_validate(message.data).actions), True
+            case "acted":
+                ended = Ended.model_validate(message.data)
+                self._runs.ended[ended.number] = sendable(ended.result)
             case "failed":
                 failed = _Failed.model_validate(message.data)
                 self.fail(failed.phase, failed.error)

@@ -10,12 +10,13 @@ import rapier3d as rapier
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.frames import WorldEvent
 from pie_scene.geometry import Geometry
-from pie_scene.play.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, Space
+from pie_scene.play.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, Space, groups_of
 from pie_scene.play.physics.character import Character
 from pie_scene.play.physics.placement import REACH, within_reach
 from pie_scene.play.physics.plans import Plan, owner_of, plan_for
 from pie_scene.play.physics.touches import Touches
 from pie_scene.play.poses import Poses
+from pie_scene.scene import SceneObject
 
 _CLASSES = {"static": Body, "kinematic": KinematicBody, "dynamic": DynamicBody, "character": Character}
 _Moving = KinematicBody | DynamicBody | Character
@@ -65,7 +66,7 @@ class Physics:
     def step(self, frame: int, held: Set[str], gravity: Vector3) -> list[WorldEvent]:
         world = self._space.world
         with _surviving_a_panic():
-            self._catch_up()
+            self.catch_up()
             if gravity != self._gravity:
                 self._gravity, world.gravity = gravity, rapier.Vec3(*gravity)
                 world.wake_up_all()
@@ -87,7 +88,7 @@ class Physics:
         if not (length and within_reach(origin)):
             return None
         with _surviving_a_panic():
-            self._catch_up()
+            self.catch_up()
             solids = rapier.QueryFilter().exclude_sensors()
             if ignore:
                 solids = solids.predicate(lambda handle, _: touchers[handle].id not in ignore)
@@ -96,7 +97,24 @@ class Physics:
             hit = queries.cast_ray(rapier.Ray(origin, (x, y, z)), min(length, 2 * REACH), True, solids)
         return hit and Hit(touchers[hit[0]].id, hit[1])
 
-    def _catch_up(self) -> None:
+    @property
+    def queries(self) -> rapier.QueryPipeline:
+        """As of the last `catch_up`."""
+        return self._space.world.query_pipeline
+
+    def obstacles_to(self, item: SceneObject, ignore: Collection[str], *, characters: bool) -> rapier.QueryFilter:
+        """What is solid to this object, other than the bodies whose roots have the ids in `ignore`."""
+        touchers, collider = self._space.touchers, item.components.collider
+
+        def counts(handle: rapier.ColliderHandle, _: rapier.Collider) -> bool:
+            key = touchers[handle].id
+            return key not in ignore and (characters or key not in self._characters)
+
+        groups = groups_of(item.layer, collider.ignore_layers if collider else ())
+        return rapier.QueryFilter().exclude_sensors().groups(groups).predicate(counts)
+
+    def catch_up(self) -> None:
+        """Take in what others have done to the scene."""
         if not (self._to_plan or self._to_follow):
             return
         replanned, followed = self._to_plan, self._to_follow

@@ -1,0 +1,119 @@
+"""Offering the scene's actions to the trees of the authored world, and of each copy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts.frames import JoinFrames, NextFrame, Order
+from pie_contracts.scene import CastRay
+from pie_contracts.trees import ActionBatch, ActionResult, ActionStart
+from pie_contracts.wire import AUTHORED
+from pie_scene.play.actions.catalog import ACTIONS, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_scene.play.actions.motions import Motions
+from pie_scene.play.actions.sensors import sense
+from pie_scene.play.poses import Poses
+from pie_scene.play.worlds import CopiedWorld
+from pie_scene.spatial import cast_ray
+from pie_scene.stage import Stage
+from pie_sdk import Client
+from pie_sdk.action_lease import offering
+from pie_sdk.tasks import background
+
+_PARTICIPANT = "scene.actions"
+
+
+class _Performer(ABC):
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        return [await self._answer(start) for start in batch.starts]
+
+    async def _answer(self, start: ActionStart) -> ActionResult:
+        try:
+            args = arguments_of(start)
+            if isinstance(args, Distance | CanSee):
+                return await sense(start.id, args, await self._poses(), self._is_blocked)
+            assert isinstance(args, MoveTo | LookAt)
+            self._begin(start.id, args)
+        except PieError as error:
+            return ActionResult(id=start.id, status="failure", error=error.message)
+        return ActionResult(id=start.id, status="running")
+
+    @abstractmethod
+    async def _poses(self) -> Poses: ...
+
+    @abstractmethod
+    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool: ...
+
+    @abstractmethod
+    def _begin(self, run: int, args: MoveTo | LookAt) -> None: ...
+
+
+class LevelPerformer(_Performer):
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+
+    async def serve(self) -> None:
+        async with offering(self._stage.context, ACTIONS, self, world=AUTHORED):
+            await trio.sleep_forever()
+
+    def abandon(self) -> None:
+        """Nothing lasts here."""
+
+    async def _poses(self) -> Poses:
+        return Poses(await self._stage.level.scene())
+
+    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
+        if eye == point:
+            return False
+        ray = CastRay.model_validate({"origin": eye, "to": point}).model_copy(update={"ignore": list(ignored)})
+        return (await cast_ray(await self._stage.level.scene(), ray, self._stage.geometry)).hit
+
+    def _begin(self, run: int, args: MoveTo | LookAt) -> NoReturn:
+        advice = 'Run the tree in the world "play", or in a playtest'
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"It moves things only in a running game, not the level. {advice}.")
+
+
+class CopyPerformer(_Performer):
+    """It takes part in the copy's frames, after the trees, so a stepped frame waits until they have its results."""
+
+    def __init__(self, world: CopiedWorld) -> None:
+        self._world = world
+        self._motions = Motions(world.game)
+
+    async def serve(self, client: Client, on_offered: Callable[[], None]) -> NoReturn:
+        """Until it raises `WORLD_ENDED`. With no tree worker, `on_offered` is called all the same."""
+        world, seated = self._world, trio.Event()
+        async with background() as nursery:
+            seat = JoinFrames(participant=_PARTICIPANT, order=Order.TREES + 1)
+            nursery.start_soon(world.join, seat, lambda _: seated.set())
+            await seated.wait()
+            async with offering(client, ACTIONS, self, world=world.name) as lease:
+                on_offered()
+                while True:
+                    due = world.clock.frame + 1 if self._motions else None
+                    frame = await world.next(NextFrame(participant=_PARTICIPANT, due=due))
+                    if (ended := self._motions.advance()) and frame.stepped:
+                        await lease.report(ended)
+                    elif ended:
+                        nursery.start_soon(lease.report, ended)
+
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        for run in batch.cancels:
+            self._motions.cancel(run)
+        return await super().perform(batch)
+
+    def abandon(self) -> None:
+        self._motions.cancel_all()
+
+    async def _poses(self) -> Poses:
+        return self._world.game.poses
+
+    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
+        physics = self._world.game.physics
+        return bool(physics and physics.ray(eye, point, ignored))
+
+    def _begin(self, run: int, args: MoveTo | LookAt) -> None:
+        self._motions.start(run, args)
+        self._world.wake(_PARTICIPANT)

@@ -1,0 +1,58 @@
+// Declarations that the api of a mod and of an extension both begin with.
+
+/** V8 alone has no AbortSignal. */
+class Signal {
+  aborted = false;
+  reason = undefined;
+  onabort = null;
+  #listeners = new Set();
+
+  addEventListener(type, listener) {
+    if (type === "abort") this.#listeners.add(listener);
+  }
+  removeEventListener(type, listener) {
+    if (type === "abort") this.#listeners.delete(listener);
+  }
+  throwIfAborted() {
+    if (this.aborted) throw this.reason;
+  }
+  static abort(signal) {
+    signal.aborted = true;
+    signal.reason = Object.assign(new Error("The call was cancelled."), { name: "AbortError" });
+    for (const listener of [signal.onabort, ...signal.#listeners]) {
+      if (listener) queueMicrotask(() => listener.call(signal, { type: "abort", target: signal }));
+    }
+  }
+}
+
+class Actions {
+  #registered = new Map();
+
+  register(action) {
+    if (typeof action?.name !== "string" || typeof action.execute !== "function") {
+      throw new TypeError("registerAction takes an object with a `name` and an `execute` function.");
+    }
+    const key = JSON.stringify([action.name, action.treeId]);
+    if (this.#registered.has(key)) throw new Error(`It registers two actions named ${action.name}.`);
+    this.#registered.set(key, action);
+  }
+
+  declared() {
+    return [...this.#registered.values()].map(({ execute, ...fields }) => fields);
+  }
+
+  /** `scope` is the tree that it was registered for, if any. What it throws fails only the action. */
+  async run({ id, action: name, treeId, arguments: args }, scope, signal) {
+    let blackboardUpdates;
+    const set = (key, value = null) => void (blackboardUpdates = { ...blackboardUpdates, [key]: value });
+    try {
+      const action = this.#registered.get(JSON.stringify([name, scope]));
+      if (!action) throw `It did not register ${name} when it was started again.`;
+      const result = await action.execute(args, { treeId, signal, set });
+      const status = result === false ? "failure" : "success";
+      return JSON.parse(JSON.stringify({ id, status, result, blackboardUpdates }));
+    } catch (error) {
+      return { id, status: "failure", error: __pie.describe(error).message };
+    }
+  }
+}
