@@ -42,6 +42,7 @@ async def init_command(example: bool, project: Path | None, as_json: bool) -> No
     for folder in _FOLDERS:
         (project / folder).mkdir(parents=True, exist_ok=True)
     for name in created:
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
         with (project / name).open("xb") as file:
             file.write(files[name])
     if as_json:
