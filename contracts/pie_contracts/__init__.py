@@ -5,7 +5,7 @@ from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.events import Event
 from pie_contracts.model import Arguments, Model, Vector3
 from pie_contracts.verbs import Verb
-from pie_contracts.wire import Progress, Stamp
+from pie_contracts.wire import Facts, Progress, Stamp
 
 __all__ = [
     "Arguments",
@@ -13,6 +13,7 @@ __all__ = [
     "Category",
     "ErrorCode",
     "Event",
+    "Facts",
     "Model",
     "PieError",
     "Preview",

@@ -9,7 +9,7 @@ from pie_contracts.capability import Capability, Preview, Risk
 from pie_contracts.codec import to_json
 from pie_contracts.limits import DIFF_CUT
 from pie_contracts.model import Arguments, JsonObject, Model
-from pie_contracts.wire import Address
+from pie_contracts.wire import Address, Facts
 
 MOST_REASON_CHARACTERS = 2000
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -56,7 +56,7 @@ class RestartWorker(Arguments):
     name: str = Field(description="The worker's name, as worker_list gives it.")
 
 
-class Health(Model):
+class Health(Facts):
     ready: bool = Field(description="Every supervised worker is serving.")
     instance_id: str
     project_path: str

@@ -8,7 +8,7 @@ from pie_contracts.capability import Capability
 from pie_contracts.limits import PROTOCOL_VERSION
 from pie_contracts.model import Model
 
-Kind = Literal["hello", "welcome", "call", "progress", "result", "error", "cancel", "event", "ping", "bye"]
+Kind = Literal["hello", "welcome", "call", "progress", "result", "error", "cancel", "event", "facts", "ping", "bye"]
 Origin = Literal["person", "model"]
 Step = Literal["prepare", "diff", "undo"]
 
@@ -61,6 +61,14 @@ class Address(Model):
     server_key: str | None = Field(default=None, description="The kernel's public CURVE key, for a tcp endpoint.")
 
 
+class Facts(Model):
+    """What peers say about themselves, for `health`. Over all peers, counts are added and a flag needs only one."""
+
+    behavior_tree_active_count: int = Field(default=0, ge=0, description="Trees that run or are paused, in any world.")
+    play_mode_active: bool = Field(default=False, description='The world "play" exists, even if it is paused.')
+    runtime_active: bool = Field(default=False, description="A running game is attached as a peer.")
+
+
 class Hello(Model):
     """Opens a connection. Sent again, it replaces what the peer said before."""
 
@@ -72,6 +80,7 @@ class Hello(Model):
         default=False, description="Its capabilities come from the project, so each gives way if its name is taken."
     )
     problems: list[str] = Field(default_factory=list, description="Why something that it should provide is missing.")
+    facts: Facts | None = Field(default=None, description="A `facts` message replaces them, and nothing else.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")
     port: int | None = Field(default=None, description="The HTTP port, from the gateway.")

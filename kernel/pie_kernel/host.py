@@ -91,7 +91,7 @@ class Host:
                     switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
                     stack.callback(sessions.close)
-                    core = tools_of(Status(registry, supervisor, children), supervisor, events)
+                    core = tools_of(Status(bus, registry, supervisor, children), supervisor, events)
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
                     plumbing.start_soon(bus.read)

@@ -57,7 +57,7 @@ class ActionLease:
     async def change(self, actions: Sequence[ActionInfo]) -> None:
         """Offer these instead. Long actions run on."""
         async with self._registering:
-            offer = RegisterActions(**dict(self._offer) | {"actions": list(actions), "lease": self._id})
+            offer = self._offer.model_copy(update={"actions": list(actions), "lease": self._id})
             if self._id:
                 with _unless_lost():
                     await self._client.call("behavior_tree_actions_register", offer)

@@ -134,9 +134,11 @@ class _Performer:
         self._changes = Changes()
 
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:
-        for cancelled in batch.cancels:
-            if scope := self._running.pop(cancelled, None):
-                scope.cancel()
+        if cancelled := self._running.keys() & batch.cancels:
+            for run_id in cancelled:
+                self._running[run_id].cancel()
+            # One action's `finally` must not undo what the next has begun.
+            await self._changes.until(lambda: cancelled.isdisjoint(self._running))
         results = []
         for start in batch.starts:
             declared, run = self.actions[start.action], ActionRun(self._client, start, batch.stamps[start.stamp])
@@ -162,9 +164,10 @@ class _Performer:
         with scope:
             result = await declared._perform(start.arguments, run)
             if not scope.cancel_called:
-                del self._running[start.id]
                 self._ended.append(result)
-                self._changes.announce()
+        if self._running.get(start.id) is scope:
+            del self._running[start.id]
+            self._changes.announce()
 
 
 async def serve_actions(

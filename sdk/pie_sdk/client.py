@@ -11,8 +11,9 @@ from typing import Any, Self
 import trio
 
 from pie_contracts import Event, PieError
+from pie_contracts.codec import pack
 from pie_contracts.events import EventBatch, ReadEvents
-from pie_contracts.wire import Address, Hello
+from pie_contracts.wire import Address, Facts, Header, Hello
 from pie_sdk.discovery import choose_host
 from pie_sdk.peer import OnProgress, Peer
 from pie_sdk.tasks import outlasting
@@ -71,6 +72,12 @@ class Client:
             name, arguments, timeout=timeout, key=key, frame=frame, on_progress=on_progress
         )
         return reply.unwrap()
+
+    def tell(self, facts: Facts) -> None:
+        """Replace what this peer adds to `health`. It holds while the peer is attached."""
+        if facts != self._peer.hello.facts:
+            self._peer.hello.facts = facts
+            self._peer.send(Header(kind="facts"), pack(facts))
 
     async def events(self, cursor: str | None = None, *, session_id: str | None = None) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""

@@ -51,21 +51,24 @@ class Ledger:
             journal.set_mark(_INTENT, None)
 
     async def land(
-        self, call: Call, path: Path, before: bytes | None, after: bytes, result: Model | None = None
+        self, call: Call, path: Path, before: bytes | None, after: bytes | None, result: Model | None = None
     ) -> None:
-        """Without a result, it is only one step of its call. Once the write has begun, a cancel waits for it."""
+        """Without a result, it is only one step of its call. Once the write has begun, a cancel waits for it.
+
+        With no `after`, the file is deleted.
+        """
         digests = await trio.to_thread.run_sync(lambda: [self._keep(data) for data in (before, after)])
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
         record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
         self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
         try:
-            await trio.to_thread.run_sync(write_atomically, path, after)
+            await trio.to_thread.run_sync(_put, path, after)
         except (PieError, trio.Cancelled):
             self._clear_intent()
             raise
         self._journal._add(record)
         self._clear_intent()
-        self._untidy += len(after) + len(before or b"")
+        self._untidy += len(after or b"") + len(before or b"")
         if self._untidy >= KEPT_VERSION_BYTES // 4 or record.number % _TIDY_EVERY == 0:
             self._tidy()
 
@@ -163,11 +166,7 @@ class Ledger:
         return changes
 
     def _set(self, path: Path, digest: str | None) -> None:
-        if (data := self.version(digest)) is not None:
-            write_atomically(path, data)
-        else:
-            with writing(path):
-                path.unlink(missing_ok=True)
+        _put(path, self.version(digest))
 
     def _difference(self, path: str, before: bytes | None, after: bytes | None, *, whole: bool) -> Difference:
         return Difference(
@@ -180,6 +179,14 @@ class Ledger:
     def _shown(self, path: str) -> str:
         inside = Path(path).is_relative_to(self._project)
         return Path(path).relative_to(self._project).as_posix() if inside else path
+
+
+def _put(path: Path, data: bytes | None) -> None:
+    if data is not None:
+        write_atomically(path, data)
+    else:
+        with writing(path):
+            path.unlink(missing_ok=True)
 
 
 def _states_of(record: Record) -> tuple[States, States]:

@@ -13,7 +13,7 @@ from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import PEER_NAME
 from pie_sdk.storage import check_version, read_text
 
-DEFAULT_WORKERS = ("scene", "llm", "files", "script", "extensions", "tools", "mcp")
+DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp")
 GATEWAY = "gateway"
 
 ConfirmMode = Literal["ask", "allow", "deny"]

@@ -127,7 +127,9 @@ def _routes() -> JsonObject:
 def _replies() -> JsonObject:
     flag, number = {"type": "boolean"}, {"type": "integer"}
     worker = schema_of(WorkerInfo)
-    health = _record(ready=flag, instanceId=_TEXT)
+    health = _record(
+        ready=flag, instanceId=_TEXT, behaviorTreeActiveCount=number, playModeActive=flag, runtimeActive=flag
+    )
     health["properties"] |= {"workers": {"type": "array", "items": worker}, "problem": _TEXT}
     instance = _record(instanceId=_TEXT, projectPath=_TEXT, pid=number, port=number, endpoint=_TEXT)
     return {

@@ -15,7 +15,7 @@ from pie_contracts import ErrorCode, PieError, Progress, Stamp
 from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
-from pie_contracts.wire import OWNER, Address, Header, Hello, Kind
+from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind
 from pie_sdk import system
 from pie_sdk.link import Link
 from pie_sdk.peer import NOTHING
@@ -83,6 +83,9 @@ class Connection:
             for listener in self._bus.on_lost:
                 listener(self)
 
+    def receive_facts(self, _header: Header, body: bytes) -> None:
+        self.hello.facts = unpack_as(Facts, body)
+
     def receive_answer(self, header: Header, body: bytes) -> None:
         if not (errand := self.in_hand.get(header.id)):
             return
@@ -113,6 +116,7 @@ class Bus:
         self.handlers: dict[Kind, Handler] = {
             "ping": lambda *_: None,
             "bye": lambda connection, *_: connection.drop(),
+            "facts": Connection.receive_facts,
             "progress": Connection.receive_answer,
             "result": Connection.receive_answer,
             "error": Connection.receive_answer,

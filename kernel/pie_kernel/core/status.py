@@ -1,10 +1,13 @@
 """The capabilities that describe the host. They run no worker's code, so they answer whatever is stuck."""
 
 import os
+from typing import Any
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host import GetManifest, Health, Manifest
+from pie_contracts.wire import Facts
+from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.supervisor import Supervisor
@@ -12,7 +15,8 @@ from pie_sdk import tool
 
 
 class Status:
-    def __init__(self, registry: Registry, supervisor: Supervisor, children: Children) -> None:
+    def __init__(self, bus: Bus, registry: Registry, supervisor: Supervisor, children: Children) -> None:
+        self._bus = bus
         self._registry = registry
         self._supervisor = supervisor
         self._children = children
@@ -27,7 +31,16 @@ class Status:
             pid=os.getpid(),
             spare_ready=self._children.spare_ready,
             workers=self._supervisor.workers(),
+            **self._facts(),
         )
+
+    def _facts(self) -> dict[str, Any]:
+        hellos = (connection.hello for connection in self._bus.connections.values())
+        said = [dict(hello.facts) for hello in hellos if hello.facts and hello.serving]
+        return {
+            name: (any if isinstance(default, bool) else sum)(facts[name] for facts in said)
+            for name, default in Facts()
+        }
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def manifest(self, args: GetManifest) -> Manifest:

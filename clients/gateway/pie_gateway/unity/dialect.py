@@ -63,9 +63,10 @@ class Dialect(BaseRoute):
             "scriptHostReady": "script" in serving,
             "editorActive": True,
             "editorSuppressedByRuntime": False,
-            "runtimeActive": False,
-            "playModeActive": False,
-            "isPlayingOrWillChangePlaymode": False,
+            "runtimeActive": bool(health and health.runtime_active),
+            "playModeActive": bool(health and health.play_mode_active),
+            "isPlayingOrWillChangePlaymode": bool(health and health.play_mode_active),
+            "behaviorTreeActiveCount": health.behavior_tree_active_count if health else 0,
             "domainReloadPending": False,
             "availability": "" if health else _unavailable("main_thread_timeout", SILENCE),
         }

@@ -34,6 +34,10 @@ class Engine:
         """When `update` next has work, which may be now or earlier. None is not until something is done to a tree."""
         return self.schedule.due
 
+    @property
+    def has_requests(self) -> bool:
+        return bool(self._starts or self._cancels)
+
     def update(self) -> None:
         """Tell conditions of blackboard changes, in write order, then fire the timers that are due, in time order."""
         self.updates += 1

@@ -1,0 +1,129 @@
+import json
+
+import pytest
+import trio
+
+from pie_contracts import Facts
+from pie_sdk import Client
+from rig import next_event, refused, tidy_host, web
+from workers.behavior_tree.worker.tree_rig import FOREVER, RECORD, Trees, do, once, when
+
+PIES_FIELDS = """treeId name found isActive state rootState actionCount tickCount actionRatePerSecond lastAction
+lastActionSuccess lastActionResultJson lastActionAtUnixMs lastBlackboardWriteAtUnixMs lastSkippedAction
+skippedActionCount lastEventType lastEventJson eventCount lastError isExecutingAction lastTickSource blackboard logs"""
+
+
+async def test_pies_tools_work_with_no_scene_worker():
+    async with tidy_host(workers=["behavior_tree"]) as host:
+        trees = Trees(host)
+        leaf = {"type": "action", "action": RECORD, "argsJson": '{"say": "hi"}'}
+        entries = [{"key": "alert", "type": "bool", "boolValue": False}]
+        made = await trees.create(name="guard", root=when("alert", once(leaf)), blackboard=entries)
+        assert set(PIES_FIELDS.split()) <= made.keys()
+        assert (made["treeId"], made["isActive"], made["warnings"]) == ("guard", False, [])
+        for _ in range(2):
+            assert (await trees.start("guard"))["state"] == "running"
+
+        await trees.set_blackboard("guard", entries=[{"key": "alert", "type": "bool", "boolValue": True}])
+        status = await trees.status("guard")
+        assert (status["actionCount"], status["lastTickSource"]) == (1, "set_blackboard")
+        assert json.loads(status["lastActionResultJson"]) == {"say": "hi"}
+        assert status["logs"] == [f'{RECORD} {{"say":"hi"}}']
+        assert status["activePath"][-1] == "wait_until_stopped"
+        assert await trees.values("guard") == {"alert": True, "lastDebugAction": RECORD}
+
+        wrong = await refused(trees.create("guard", root={"type": "selecter"}), "INVALID_ARGUMENTS")
+        assert 'root.type: Unknown node type "selecter". Did you mean "selector"?' in wrong
+        await refused(trees.create("guard", root=FOREVER, replaceExisting=False), "NAME_TAKEN")
+        await refused(trees.create("GUARD", root=FOREVER), "NAME_TAKEN")
+        assert 'Did you mean "guard"?' in await refused(trees.start("gaurd"), "NOT_FOUND")
+        assert (await trees.status("nobody"))["found"] is False
+        await refused(trees.status(world="play"), "WORLD_ENDED")
+        assert (await trees.status("guard"))["actionCount"] == 1
+
+        timed = await trees.create(root=once({"type": "wait", "seconds": 0.05}, do("fly")), start=True)
+        assert 'root.children[1]: No action "fly"' in timed["warnings"][0]
+        await trees.reaches(timed["treeId"], lambda status: 'No action "fly"' in status["lastError"])
+        await trees.destroy(timed["treeId"])
+
+        for name in ("a", "b"):
+            root = when("alarm", once(do(RECORD)))
+            await trees.create(name, root=root, sharedBlackboard="squad", sharedEntries={"alarm": False}, start=True)
+        await trees.set_blackboard("a", entries={"alarm": True})
+        assert (await trees.status("b"))["actionCount"] == 1
+        assert await trees.values(sharedBlackboard="squad") == {"alarm": True}
+
+        assert (await trees.pause("a"))["state"] == "paused"
+        assert (await trees.stop("b"))["state"] == (await trees.resume("b"))["state"] == "stopped"
+        listed = (await trees.status())["trees"]
+        assert {each["treeId"]: each["isActive"] for each in listed} == {"a": True, "b": False, "guard": True}
+
+        async with web(host) as http, Client.connect(host.project, home=host.home) as game:
+            assert (await host.call("health"))["runtimeActive"] is False
+            game.tell(Facts(runtime_active=True))
+            await game.call("health")
+            for headers in ({}, {"X-Pie-Token": host.instance.token}):
+                health = (await http.get("/health", headers=headers)).json()
+                facts = [health[name] for name in ("behaviorTreeActiveCount", "playModeActive", "runtimeActive")]
+                assert facts == [2, False, True]
+
+        await trees.create("../../out:side", root=FOREVER)
+        names = {path.name for path in (host.project / "pie/trees").iterdir()}
+        assert names == {"a.json", "b.json", "guard.json", "%2E.%2F..%2Fout%3Aside.json"}
+
+
+@pytest.mark.heavy
+async def test_trees_survive_restarts_and_can_still_be_undone():
+    async with tidy_host(workers=["behavior_tree"]) as host:
+        trees, file = Trees(host), host.project / "pie/trees/guard.json"
+        request = {"treeId": "guard", "root": once(do(RECORD)), "blackboard": {"hp": 3, "old": 1}, "start": True}
+        async with web(host) as http:
+            made = (
+                await http.post("/tool/behavior_tree_create", json=request, headers={"Idempotency-Key": "k"})
+            ).json()
+        await trees.create("idle", root=FOREVER, sharedBlackboard="squad")
+        await trees.set_blackboard("guard", entries={"hp": 2, "old": None})
+        await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": True})
+        values, written = await trees.values("guard"), file.read_bytes()
+
+        await host.kill("behavior_tree")
+        assert (await host.call("health"))["behaviorTreeActiveCount"] == 1
+        assert await host.call("behavior_tree_create", request, key="k") == made["result"]
+        assert await trees.values("guard") == values == {"hp": 2, "lastDebugAction": RECORD}
+        assert await trees.values("idle") == {"alarm": True}
+
+        await trees.create("guard", root=FOREVER)
+        conflict = await refused(host.call("call_undo", {"callId": made["callId"]}), "UNDO_CONFLICT")
+        assert "pie/trees/guard.json" in conflict
+        await host.call("call_undo")
+        assert file.read_bytes() == written
+        await trees.destroy("guard")
+        assert not file.exists()
+
+        await host.kill("kernel")
+        assert (await trees.status("guard"))["found"] is False
+        await host.call("call_undo")
+        assert (await trees.status("guard"))["state"] == "running"
+        assert await trees.values("guard") == values
+        await host.call("call_undo", {"callId": made["callId"]})
+        assert [each["treeId"] for each in (await trees.status())["trees"]] == ["idle"]
+
+        events = await host.client.events()
+        file.write_text(json.dumps({"root": FOREVER, "blackboard": {"hp": 9}}))
+        await trees.start("guard")
+        file.write_text('{\n  "root": {\n    "type": "wiat"\n  }\n}')
+        with trio.fail_after(30):
+            notice = (await next_event(events, "notice")).data["message"]
+        assert notice.startswith('pie/trees/guard.json, line 3: root.type: Unknown node type "wiat"')
+        assert (await trees.status("guard"))["isActive"]
+        assert "line 3" in (await trees.status())["problems"][0]
+
+        file.write_text(json.dumps({"root": once(do(RECORD, edited=True)), "blackboard": {"hp": 5}}))
+        assert (await trees.status("guard"))["lastActionResultJson"] == '{"edited":true}'
+        assert (await trees.values("guard"))["hp"] == 5
+        file.write_text(later := json.dumps({"version": 2}))
+        await refused(trees.create("guard", root=FOREVER), "UNSUPPORTED_VERSION")
+        assert file.read_text() == later
+        file.unlink()
+        assert (await trees.status("guard"))["found"] is False
+        assert (await host.call("health"))["behaviorTreeActiveCount"] == 0

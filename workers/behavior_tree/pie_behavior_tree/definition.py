@@ -1,0 +1,149 @@
+"""What a tree is made from, and its form as a file."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from pie_behavior_tree.spec import TreeSpec, read_entries, read_spec
+from pie_behavior_tree.spec.faults import Faults, Fields
+from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts.codec import parse_json, to_json
+from pie_contracts.model import JsonObject
+from pie_contracts.trees import Name
+from pie_sdk.storage import check_version, decode_text
+
+VERSION = 1
+MOST_FILE_BYTES = 4 * 1024 * 1024
+
+Entries = JsonObject | list[JsonObject]
+
+_BETWEEN = re.compile(r"[\s,:]*")
+
+
+class Document(Arguments):
+    """The fields that behavior_tree_create and a file have in common."""
+
+    name: str | None = Field(default=None, max_length=128)
+    root: JsonObject = Field(description='The top node, such as {"type": "selector", "children": [...]}.')
+    blackboard: Entries | None = Field(default=None, description='Its first values, such as {"hp": 3}.')
+    shared_blackboard: Name | None = Field(default=None, description="A board that it also reads and writes.")
+    shared_entries: Entries | None = Field(default=None, description="First values for keys which that board lacks.")
+    play_only: bool = Field(default=False, description="Never run it in the saved level. For anything that moves.")
+    start_with_game: bool | None = Field(default=None, description="Start it in each game. By default, `playOnly`.")
+
+
+class _File(Fields, Document):
+    format: Literal["pie-tree"] = "pie-tree"
+    version: int = VERSION
+    blackboard: Any = None
+    shared_entries: Any = None
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str | None
+    root: JsonObject
+    spec: TreeSpec
+    values: JsonObject
+    shared: str | None
+    shared_values: JsonObject
+    play_only: bool
+    start_with_game: bool
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        if document.shared_entries and not document.shared_blackboard:
+            faults = Faults()
+            faults.add("sharedEntries", 'They need "sharedBlackboard": the name of the board.')
+            faults.refuse("The tree")
+        return cls(
+            name=document.name or None,
+            root=document.root,
+            spec=_spec(to_json(document.root)),
+            values=_first_values(document.blackboard, "blackboard"),
+            shared=document.shared_blackboard,
+            shared_values=_first_values(document.shared_entries, "sharedEntries"),
+            play_only=document.play_only,
+            start_with_game=document.play_only if document.start_with_game is None else document.start_with_game,
+        )
+
+    @classmethod
+    def from_file(cls, data: bytes, shown: Path) -> Self:
+        text = decode_text(data, shown)
+        try:
+            raw = parse_json(text)
+        except ValueError as error:
+            raise PieError(ErrorCode.INVALID_FILE, f"{shown.as_posix()} is not valid JSON: {error}.") from None
+        if isinstance(raw, dict):
+            check_version(shown, raw.get("version", VERSION), VERSION)
+        try:
+            faults = Faults()
+            document = faults.read(_File, raw, "")
+            faults.refuse("The file")
+            assert document
+            return cls.of(document)
+        except PieError as error:
+            lines = [
+                f"{shown.as_posix()}, line {_line_of(text, fault['path'])}: "
+                + (f"{fault['path']}: {fault['message']}" if fault["path"] else fault["message"])
+                for fault in error.details.get("faults", ())
+            ]
+            raise PieError(ErrorCode.INVALID_FILE, "\n".join(lines) or f"{shown.as_posix()}: {error.message}") from None
+
+    def to_file(self) -> bytes:
+        said = {
+            "name": self.name,
+            "playOnly": self.play_only,
+            "sharedBlackboard": self.shared,
+            "sharedEntries": self.shared_values,
+            "blackboard": self.values,
+        }
+        document = {"format": "pie-tree", "version": VERSION, "startWithGame": self.start_with_game}
+        document |= {field: value for field, value in said.items() if value} | {"root": self.root}
+        data = f"{to_json(document, indent=2)}\n".encode()
+        if len(data) > MOST_FILE_BYTES:
+            limit = f"A tree's file may have {MOST_FILE_BYTES >> 20} MiB"
+            raise PieError(ErrorCode.TOO_LARGE, f"{limit}. Set large values with behavior_tree_set_blackboard.")
+        return data
+
+
+@lru_cache(maxsize=64)
+def _spec(root: str) -> TreeSpec:
+    """A crowd's trees are checked once, and share the result."""
+    return read_spec(json.loads(root))
+
+
+def _first_values(entries: object, path: str) -> JsonObject:
+    return {key: value for key, value in read_entries(entries, path).items() if value is not None}
+
+
+def _line_of(text: str, path: str) -> int:
+    """Of the value at a path such as `root.children[1].type`, or else of the nearest one above it."""
+    at = len(text) - len(text.lstrip())
+    for step in re.findall(r"[^.\[\]]+", path):
+        if (found := dict(_members(text, at)).get(step)) is None:
+            break
+        at = found
+    return text.count("\n", 0, at) + 1
+
+
+def _members(text: str, at: int) -> Iterator[tuple[str, int]]:
+    """The names or indexes in the value that begins at `at`, each with where its own value begins."""
+
+    def skip(position: int) -> int:
+        return between.end() if (between := _BETWEEN.match(text, position)) else position
+
+    opening, index, decoder = text[at], 0, json.JSONDecoder()
+    at = skip(at + 1)
+    while opening in "{[" and text[at] not in "}]":
+        name = str(index)
+        if opening == "{":
+            name, at = decoder.raw_decode(text, at)
+        yield name, (at := skip(at))
+        at, index = skip(decoder.raw_decode(text, at)[1]), index + 1

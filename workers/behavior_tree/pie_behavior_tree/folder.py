@@ -1,0 +1,102 @@
+"""The files in pie/trees: which id each has, and what has become of them since they were last read."""
+
+import contextlib
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pie_behavior_tree.definition import MOST_FILE_BYTES, Definition
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.trees import TREES_FOLDER
+from pie_sdk.roots import resolve_inside
+from pie_sdk.watching import versions_of
+
+_MOST_NAME_BYTES = 255
+_UNFIT = re.compile(
+    r'[\x00-\x1f<>:"/\\|?*]|%(?=[0-9a-f]{2})|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).', re.IGNORECASE
+)
+"""What some system does not allow in a file's name, and what would read as an escape."""
+
+
+def file_name(tree_id: str) -> str:
+    return _UNFIT.sub(lambda unfit: f"%{ord(unfit[0]):02X}", tree_id) + ".json"
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+class Saved(NamedTuple):
+    definition: Definition
+    digest: str
+
+
+class Folder:
+    def __init__(self, project: Path) -> None:
+        self.problems: dict[str, PieError] = {}
+        """By tree id."""
+        self._project = project
+        self._folder = project / TREES_FOLDER
+        self._versions: dict[str, tuple[int, ...]] = {}
+        self._names: dict[str, str] = {}
+        """For the files that a person named otherwise than we would have."""
+
+    def writable(self, tree_id: str) -> Path:
+        name = self._name(tree_id)
+        if len(os.fsencode(name)) > _MOST_NAME_BYTES:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "This treeId is too long for a file's name. Shorten it.")
+        path = resolve_inside(self._project, TREES_FOLDER) / name
+        if path.is_symlink():
+            raise PieError(ErrorCode.FORBIDDEN, f"{self.shown(tree_id)} is a link. Edit the file that it leads to.")
+        if (problem := self.problems.get(tree_id)) and problem.code == ErrorCode.UNSUPPORTED_VERSION:
+            raise problem
+        return path
+
+    def shown(self, tree_id: str) -> str:
+        return f"{TREES_FOLDER}/{self._name(tree_id)}"
+
+    def ids(self) -> list[str]:
+        """Those of the files that are there, and of those that were."""
+        names = []
+        with contextlib.suppress(OSError):
+            names = [path.name for path in self._folder.iterdir()]
+        found = {unquote(name[:-5]): name for name in sorted(names) if name.endswith(".json") and name[0] != "."}
+        self._names = {tree_id: name for tree_id, name in found.items() if name != file_name(tree_id)}
+        return sorted(found.keys() | self._versions.keys())
+
+    def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, Saved | PieError | None]]:
+        """None is a file that has gone."""
+        for tree_id in ids:
+            path = self._folder / self._name(tree_id)
+            if (version := versions_of([path]).get(path)) == self._versions.get(tree_id):
+                continue
+            self.problems.pop(tree_id, None)
+            if version is None:
+                del self._versions[tree_id]
+                yield tree_id, None
+                continue
+            self._versions[tree_id] = version
+            found: Saved | PieError
+            try:
+                found = _read(path, Path(self.shown(tree_id)))
+            except PieError as error:
+                found = self.problems[tree_id] = error
+            yield tree_id, found
+
+    def _name(self, tree_id: str) -> str:
+        return self._names.get(tree_id) or file_name(tree_id)
+
+
+def _read(path: Path, shown: Path) -> Saved:
+    try:
+        if not path.is_file() or path.stat().st_size > MOST_FILE_BYTES:
+            limit = f"a plain file of at most {MOST_FILE_BYTES >> 20} MiB"
+            raise PieError(ErrorCode.INVALID_FILE, f"{shown.as_posix()} is not {limit}.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {shown.as_posix()}: {error.strerror}.") from None
+    return Saved(Definition.from_file(data, shown), digest_of(data))

@@ -1,0 +1,132 @@
+"""What the authored trees have that their files do not: whether they run, their blackboards, and who made them.
+
+It is a log of its own, since a game's many writes would push creations out of the journal's window for undo.
+"""
+
+import logging
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+from pydantic import Field, ValidationError
+
+from pie_behavior_tree.engine import State
+from pie_contracts import Model, PieError, Stamp
+from pie_contracts.codec import to_json
+from pie_contracts.model import JsonObject
+from pie_sdk.journal import KEPT_RECORDS
+from pie_sdk.storage import AppendLog, check_version
+from pie_sdk.tasks import Changes
+
+log = logging.getLogger(__name__)
+
+VERSION = 1
+SAVE_SECONDS = 1.0
+_HEADER = to_json({"format": "pie-tree-memory", "version": VERSION}).encode()
+_SLACK_BYTES = 1024 * 1024
+
+
+class Kept(Model):
+    state: State = State.STOPPED
+    stamp: Stamp | None = None
+    values: JsonObject = Field(default_factory=dict)
+    retired: bool = Field(default=False, description="Its tree was destroyed or replaced, which may yet be undone.")
+
+
+class _Line(Model):
+    """The header, or a change to what is kept under a key."""
+
+    version: int | None = None
+    key: str = ""
+    whole: Kept | None = None
+    gone: bool | None = None
+    state: State | None = None
+    retired: bool | None = None
+    values: JsonObject | None = None
+
+
+class Memory:
+    def __init__(self, path: Path) -> None:
+        self.kept: dict[str, Kept] = {}
+        self._log = AppendLog(path)
+        self._unsaved: dict[str, JsonObject] = {}
+        self._unsynced = False
+        self._changes = Changes()
+        lines = self._log.read()
+        for number, text in enumerate(lines, 1):
+            try:
+                line = _Line.model_validate_json(text)
+            except ValidationError:
+                log.warning("%s, line %d is damaged, and was skipped.", path, number)
+                continue
+            if line.version is not None:
+                check_version(path, line.version, VERSION)
+            self._apply(line)
+        if not lines:
+            self._log.append(_HEADER)
+        self._bytes, self._compact_bytes = sum(map(len, lines)), 0
+
+    def put(self, key: str, kept: Kept) -> None:
+        self._unsaved.pop(key, None)
+        self._write(_Line(key=key, whole=kept))
+
+    def forget(self, key: str) -> None:
+        self._write(_Line(key=key, gone=True))
+
+    def retire(self, key: str) -> None:
+        self._write(_Line(key=key, retired=True))
+
+    def set_state(self, key: str, state: State) -> None:
+        if self.kept[key].state is not state:
+            self._write(_Line(key=key, state=state))
+
+    def note(self, key: str, name: str, value: object) -> None:
+        """A blackboard's change. It is written by `save`, or else within `SAVE_SECONDS`."""
+        self._unsaved.setdefault(key, {})[name] = value
+        self._changes.announce()
+
+    def save(self) -> None:
+        for key, values in list(self._unsaved.items()):
+            self._write(_Line(key=key, values=values))
+            del self._unsaved[key]
+
+    async def keep_saved(self) -> NoReturn:
+        while True:
+            await self._changes.until(lambda: self._unsaved or self._unsynced)
+            await trio.sleep(SAVE_SECONDS)
+            try:
+                self.save()
+                self._unsynced = False
+                if self._bytes > 2 * self._compact_bytes + _SLACK_BYTES:
+                    self._compact()
+                await self._log.sync()
+            except PieError as error:
+                log.warning("%s", error)
+
+    def close(self) -> None:
+        try:
+            self.save()
+        finally:
+            self._log.close()
+
+    def _write(self, line: _Line) -> None:
+        self._log.append(text := to_json(line).encode())
+        self._apply(line)
+        self._bytes += len(text)
+        self._unsynced = True
+        self._changes.announce()
+
+    def _apply(self, line: _Line) -> None:
+        kept = self.kept.pop(line.key, None)  # So that the order is that of the last change.
+        if (kept := line.whole or kept) and not line.gone:
+            kept.state, kept.retired = line.state or kept.state, line.retired or kept.retired
+            if line.values:
+                kept.values = {name: value for name, value in (kept.values | line.values).items() if value is not None}
+            self.kept[line.key] = kept
+
+    def _compact(self) -> None:
+        for key in [key for key, kept in self.kept.items() if kept.retired][:-KEPT_RECORDS]:
+            del self.kept[key]
+        lines = [_HEADER, *(to_json(_Line(key=key, whole=kept)).encode() for key, kept in self.kept.items())]
+        self._log.replace(lines)
+        self._bytes = self._compact_bytes = sum(map(len, lines))

@@ -1,0 +1,90 @@
+"""A world's time, and the wait for its next frame."""
+
+import math
+from abc import ABC, abstractmethod
+
+import trio
+
+from pie_contracts.frames import FRAMES_A_SECOND, WorldInfo
+from pie_sdk import Client
+from pie_sdk.clock import Clock
+from pie_sdk.tasks import Changes
+
+
+class Pace(ABC):
+    """`due` is always in the world's seconds, and None is never."""
+
+    now = 0.0
+    """As of the last frame or `catch_up`."""
+    stepped = False
+
+    @abstractmethod
+    async def next(self, clock: Clock, due: float | None) -> None: ...
+
+    @abstractmethod
+    async def hurry(self, due: float | None) -> None:
+        """From another task: have the waiting `next` return no later than this."""
+
+    @abstractmethod
+    async def catch_up(self) -> None:
+        """Trees that wait are given no frames, so their time may be far behind."""
+
+
+class WallPace(Pace):
+    """The authored world's. It outlasts the provider of its frames, so it asks for one only when the time has come."""
+
+    def __init__(self) -> None:
+        self._zero = trio.current_time()
+        self._due = math.inf
+        self._changes = Changes()
+
+    async def next(self, clock: Clock, due: float | None) -> None:
+        self._due = math.inf if due is None else due
+        while trio.current_time() < self._zero + self._due:
+            with trio.move_on_at(self._zero + self._due):
+                await self._changes.next()
+        await clock.next(0)
+        await self.catch_up()
+
+    async def hurry(self, due: float | None) -> None:
+        if due is not None and due < self._due:
+            self._due = due
+            self._changes.announce()
+
+    async def catch_up(self) -> None:
+        self.now = trio.current_time() - self._zero
+
+
+class FramePace(Pace):
+    """A copy's, whose time is its count of frames."""
+
+    def __init__(self, client: Client, clock: Clock) -> None:
+        self.now, self.stepped = clock.info.time, clock.info.stepped
+        self._client = client
+        self._clock = clock
+        self._asked_for = -math.inf
+        """The frame that `next` is waiting for. Minus infinity while it is not waiting, or has been woken."""
+        self._waking = trio.Lock()
+
+    async def next(self, clock: Clock, due: float | None) -> None:
+        wanted = None if due is None else _frame_at(due)
+        self._asked_for = math.inf if wanted is None else wanted
+        frame = await clock.next(wanted)
+        self._asked_for = -math.inf
+        self.now, self.stepped = max(self.now, frame.frame / FRAMES_A_SECOND), frame.stepped
+
+    async def hurry(self, due: float | None) -> None:
+        async with self._waking:  # A stepped world must not go on while another caller's wake is on its way.
+            if due is not None and max(_frame_at(due), self._clock.frame + 1) < self._asked_for:
+                self._asked_for = -math.inf
+                with trio.CancelScope(shield=True):
+                    await self._clock.wake()
+
+    async def catch_up(self) -> None:
+        request = {"world": self._clock.info.world}
+        info = WorldInfo.model_validate(await self._client.call("world_info", request, frame=True))
+        self.now, self.stepped = max(self.now, info.time), info.stepped
+
+
+def _frame_at(seconds: float) -> int:
+    return math.ceil(seconds * FRAMES_A_SECOND - 1e-9)

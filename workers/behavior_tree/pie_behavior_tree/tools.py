@@ -1,0 +1,214 @@
+"""The tools that make, run and inspect trees."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from pie_behavior_tree.definition import Definition, Document, Entries
+from pie_behavior_tree.engine import State
+from pie_behavior_tree.spec import read_entries, typed_entries
+from pie_behavior_tree.status import BoardContents, TreeList, TreeStatus, status_of
+from pie_behavior_tree.world import Planted, World
+from pie_behavior_tree.worlds import Worlds
+from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.codec import fingerprint
+from pie_contracts.errors import did_you_mean
+from pie_contracts.frames import PLAY
+from pie_contracts.scene import InWorld
+from pie_contracts.trees import Name
+from pie_contracts.wire import AUTHORED
+from pie_sdk import Call, tool
+
+
+class CreateTree(Document, InWorld):
+    tree_id: str | None = Field(default=None, max_length=128, description="By default `id`, `name`, or a new one.")
+    id: str | None = Field(default=None, max_length=128)
+    start: bool = Field(default=False, description="Start it now.")
+    replace_existing: bool = True
+
+
+class OneTree(InWorld):
+    tree_id: Name
+
+
+class GetStatus(InWorld):
+    tree_id: str | None = Field(default=None, max_length=128, description="Without it, every tree.")
+
+
+class OneBoard(InWorld):
+    tree_id: Name | None = None
+    shared_blackboard: Name | None = Field(default=None, description="A shared board's name, instead of `treeId`.")
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if (self.tree_id is None) == (self.shared_blackboard is None):
+            raise ValueError("give either `treeId` or `sharedBlackboard`")
+        return self
+
+
+class SetBoard(OneBoard):
+    entries: Entries = Field(description='Such as {"alert": true}, or typed entries. Null removes a key.')
+
+
+class TreeTools:
+    def __init__(self, worlds: Worlds) -> None:
+        self._worlds = worlds
+
+    @tool(primary=False, risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, journaled=True, undoable=True)
+    async def behavior_tree_create(self, args: CreateTree, call: Call) -> TreeStatus:
+        """Create or replace a behavior tree: an NPC's or a game's AI, which acts every frame. It is saved in pie/trees.
+
+        Leaves run the actions that behavior_tree_actions lists. Try a tree first with behavior_tree_simulate.
+        """
+        tree_id = args.tree_id or args.id or args.name or f"tree-{fingerprint(call.id)[:8]}"
+        definition = Definition.of(args)
+        world = await self._worlds.named(call.stamp)
+        saved = world.name == AUTHORED
+        held_back = saved and definition.play_only
+        state = State.RUNNING if args.start and not held_back else State.STOPPED
+        warnings = world.warnings(tree_id, definition, PLAY if held_back else world.name)
+        if args.start and held_back:
+            warnings.append("It was not started, because it is playOnly.")
+        planted = world.make(tree_id, definition, definition.values, call.stamp)
+
+        def report() -> TreeStatus:
+            summary = f'Created the tree "{tree_id}"{", which is running" if state is State.RUNNING else ""}.'
+            return status_of(planted, world).model_copy(update={"summary": summary, "warnings": warnings})
+
+        if not saved:
+            async with world.between_frames():
+                world.check_room(tree_id, replace=args.replace_existing)
+                world.plant(planted)
+                world.put_in(state, planted)
+                self._worlds.count()
+            return report()
+        authored = self._worlds.authored
+        foreseen = report().model_copy(update={"state": state.value, "is_active": state is State.RUNNING})
+        await authored.create(call, planted, state, foreseen, replace=args.replace_existing)
+        if (result := report()) != foreseen:
+            authored.journal.commit(call, effect=None, result=result.wire())
+        return result
+
+    @tool(primary=False, risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, journaled=True, undoable=True)
+    async def behavior_tree_destroy(self, args: OneTree, call: Call) -> TreeStatus:
+        """Stop a behavior tree, and delete it with its file."""
+        world = await self._worlds.named(call.stamp)
+        summary = f'Destroyed the tree "{args.tree_id}".'
+        result = TreeStatus(tree_id=args.tree_id, found=True, state="destroyed", world=world.name, summary=summary)
+        if world.name == AUTHORED:
+            await self._worlds.authored.destroy(call, args.tree_id, result)
+        else:
+            async with world.between_frames():
+                world.remove(world.named(args.tree_id).tree.id)
+                self._worlds.count()
+        return result
+
+    @tool(primary=False, category=Category.SCENE_OPERATION)
+    async def behavior_tree_start(self, args: OneTree, call: Call) -> TreeStatus:
+        """Start a behavior tree from its root. One that is running goes on, and one that is paused is resumed."""
+        return await self._change(args, call, lambda _: State.RUNNING)
+
+    @tool(primary=False, category=Category.SCENE_OPERATION)
+    async def behavior_tree_stop(self, args: OneTree, call: Call) -> TreeStatus:
+        """Stop a behavior tree and cancel its actions. It keeps its blackboard."""
+        return await self._change(args, call, lambda _: State.STOPPED)
+
+    @tool(primary=False, category=Category.SCENE_OPERATION)
+    async def behavior_tree_pause(self, args: OneTree, call: Call) -> TreeStatus:
+        """Freeze a running behavior tree where it is. Its long actions are cancelled, and begin again on resuming."""
+        return await self._change(args, call, lambda state: State.PAUSED if state is State.RUNNING else state)
+
+    @tool(primary=False, category=Category.SCENE_OPERATION)
+    async def behavior_tree_resume(self, args: OneTree, call: Call) -> TreeStatus:
+        """Let a paused behavior tree go on from where it was."""
+        return await self._change(args, call, lambda state: State.RUNNING if state is State.PAUSED else state)
+
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True)
+    async def behavior_tree_status(self, args: GetStatus, call: Call) -> TreeStatus | TreeList:
+        """List the behavior trees, or show one's active path, blackboard, last action and why each branch ran."""
+        async with self._opened(call, args.tree_id or None) as world:
+            problems = self._worlds.authored.folder.problems if world.name == AUTHORED else {}
+            if not args.tree_id:
+                return TreeList(
+                    world=world.name,
+                    summary=f"Trees: {len(world.trees)}. Active: {world.active_count}.",
+                    trees=[status_of(planted, world, traced=False) for _, planted in sorted(world.trees.items())],
+                    shared_blackboards=sorted(world.boards),
+                    problems=[problem.message for problem in problems.values()] or None,
+                )
+            try:
+                status = status_of(world.named(args.tree_id), world)
+            except PieError as error:
+                status = TreeStatus(tree_id=args.tree_id, world=world.name, summary=error.message)
+            if problem := problems.get(args.tree_id):
+                status.warnings = [problem.message]
+            return status
+
+    @tool(primary=False, category=Category.SCENE_OPERATION)
+    async def behavior_tree_set_blackboard(self, args: SetBoard, call: Call) -> BoardContents:
+        """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
+        values = read_entries(args.entries)
+        async with self._opened(call, args.tree_id, every=False) as world:
+            planted = self._tree(world, args.tree_id) if args.tree_id else None
+            board = planted.tree.blackboard if planted else world.board(args.shared_blackboard or "")
+            alone = planted and all(board.holder(key) is board for key in values)
+            shared = board.parent or board
+            others = (each for each in world.trees.values() if each.tree.blackboard.parent is shared)
+            world.write(board, values, [planted] if planted and alone else others)
+            if planted:
+                planted.tree.counters.last_blackboard_write_at = world.pace.now
+            if world.name == AUTHORED:
+                self._worlds.authored.memory.save()
+            return _contents(args, world, board.visible())
+
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True)
+    async def behavior_tree_get_blackboard(self, args: OneBoard, call: Call) -> BoardContents:
+        """Read a behavior tree's blackboard, or a shared one."""
+        async with self._opened(call, args.tree_id) as world:
+            if args.tree_id:
+                return _contents(args, world, self._tree(world, args.tree_id).tree.blackboard.visible())
+            if (name := args.shared_blackboard or "") not in world.boards:
+                hint = did_you_mean(name, world.boards)
+                raise PieError(ErrorCode.NOT_FOUND, f'There is no shared blackboard "{name}" in "{world.name}".{hint}')
+            return _contents(args, world, world.boards[name].own())
+
+    @tool(primary=False, alias=True)
+    async def behavior_tree_enter_world(self, call: Call) -> None:
+        """Give a new copy of the level the authored trees, and start those that start with the game."""
+        if call.stamp.world == AUTHORED:
+            raise PieError(
+                ErrorCode.INVALID_ARGUMENTS, "This is called for each new copy of the level. Use play_start."
+            )
+        await self._worlds.enter(call.stamp)
+        if problems := self._worlds.authored.folder.problems:
+            raise PieError(ErrorCode.INVALID_FILE, "\n".join(problem.message for problem in problems.values()))
+
+    async def _change(self, args: OneTree, call: Call, becomes: Callable[[State], State]) -> TreeStatus:
+        async with self._opened(call, args.tree_id) as world:
+            planted = self._tree(world, args.tree_id)
+            keeper = self._worlds.authored if world.name == AUTHORED else world
+            keeper.put_in(becomes(planted.tree.state), planted)
+            self._worlds.count()
+        return status_of(planted, world)
+
+    @contextlib.asynccontextmanager
+    async def _opened(self, call: Call, tree_id: str | None, *, every: bool = True) -> AsyncIterator[World]:
+        """The call's world, up to date with that tree's file. With no tree, and `every`, with all the files."""
+        world = await self._worlds.named(call.stamp)
+        if world.name == AUTHORED and (tree_id or every):
+            await self._worlds.authored.refresh([tree_id] if tree_id else None)
+        async with world.between_frames():
+            yield world
+
+    def _tree(self, world: World, tree_id: str) -> Planted:
+        if tree_id not in world.trees and (problem := self._worlds.authored.folder.problems.get(tree_id)):
+            raise PieError(problem.code, problem.message)
+        return world.named(tree_id)
+
+
+def _contents(args: OneBoard, world: World, values: dict[str, object]) -> BoardContents:
+    return BoardContents(
+        world=world.name, tree_id=args.tree_id, shared_blackboard=args.shared_blackboard, entries=typed_entries(values)
+    )
