@@ -112,6 +112,7 @@ class CallPath:
         if await self._hooks.apply_to(call, entry):
             call.hooked = arguments = await self._hooks.before(call, entry, arguments)
         if capability.takes_world and (world := arguments.get("world")):
+            self._policy.check_world(call, capability, world)
             call.stamp = call.stamp.model_copy(update={"world": world})
         if call.replay != "recall":
             if call.stamp.origin == "model":

@@ -8,6 +8,7 @@ from pie_contracts import Capability, ErrorCode, Model, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
 from pie_contracts.messages import Stored
+from pie_contracts.wire import AUTHORED
 from pie_kernel.calls.call import RoutedCall
 from pie_sdk.settings import AgentOptions
 from pie_sdk.storage import check_version, read_text, write_atomically
@@ -73,6 +74,13 @@ class Policy:
                 ErrorCode.TOOL_DISABLED,
                 f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
             )
+
+    def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
+        """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""
+        if call.stamp.world not in (AUTHORED, world) and not capability.read_only:
+            call.decision = "forbidden"
+            message = f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
+            raise PieError(ErrorCode.FORBIDDEN, message)
 
 
 def _is_the_hosts_own(call: RoutedCall) -> bool:

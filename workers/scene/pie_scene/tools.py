@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import Category, PieError, Risk
+from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.scene import (
     CastRay,
     Edited,
@@ -28,6 +28,7 @@ from pie_contracts.scene import (
     SavePrefab,
     SceneResult,
 )
+from pie_contracts.wire import AUTHORED
 from pie_scene.edits import apply_edits
 from pie_scene.geometry import Geometry
 from pie_scene.levels import Levels
@@ -128,8 +129,10 @@ class SceneTools:
         return world.with_notices(result)
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
-    async def scene_open(self, args: OpenLevel) -> OpenedLevel:
+    async def scene_open(self, args: OpenLevel, call: Call) -> OpenedLevel:
         """Open another level by name, or create one. Every scene tool then works on it. Nothing is lost by leaving."""
+        if call.stamp.world != AUTHORED:
+            raise PieError(ErrorCode.FORBIDDEN, "Code that runs in a copy cannot change which level is open.")
         opened = await self._stage.levels.open(args)
         return self._stage.level.with_notices(opened)
 

@@ -9,8 +9,9 @@ from trio.testing import wait_all_tasks_blocked
 
 from pie_contracts import PieError
 from pie_contracts.frames import MOST_UNREAD_EVENTS, POSE, WORLD_ENDED, JoinFrames, NextFrame, Posed, WorldEvent
+from pie_contracts.keys import key_named
 from pie_scene.play.clock import FrameClock
-from pie_scene.play.keys import Keyboard, key_named
+from pie_scene.play.keys import Keyboard
 from pie_scene.play.poses import Watch
 from pie_scene.play.worlds import AuthoredWorld, CopiedWorld
 from pie_sdk.tasks import background

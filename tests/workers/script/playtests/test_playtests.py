@@ -74,6 +74,11 @@ async def test_a_playtest_plays_a_copy_and_says_where_it_failed():
             ('await ctx.hold("spcae", 1);', "INVALID_ARGUMENTS", 0, 2, 'Did you mean "space"?'),
             ('await ctx.edit({ action: "create", world: "authored" });', "FORBIDDEN", 0, 2, "its own world"),
             ("await ctx.waitFrames(51);", "MAX_FRAMES", 50, None, "maxFrames"),
+            ('(async () => ctx.assert(0, "Lost"))(); await ctx.nextFrame();', "ASSERTION_FAILED", 0, 2, "Lost"),
+            ('await ctx.events({ object: "Gaol" });', "NOT_FOUND", 0, 2, 'Did you mean "Goal"?'),
+            ('await ctx.call("play_step");', "FORBIDDEN", 0, 2, "ctx.waitFrames"),
+            ('await ctx.call("scene_open", { name: "b", create: true });', "FORBIDDEN", 0, 2, "which level is open"),
+            ('await ctx.call("script_run", { world: "authored", script: "0" });', "FORBIDDEN", 0, 2, "its own world"),
             ("let let;", "SCRIPT_ERROR", 0, 2, ""),
         ]:
             result = await play(host, body, maxFrames=50)

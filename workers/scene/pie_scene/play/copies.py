@@ -77,7 +77,7 @@ class Copies:
                 await deputy.call(name)
             except PieError as error:
                 world.check_running()
-                on_failure(PieError(error.code, f"{name} failed: {error.message}", error.details))
+                on_failure(error)
             world.check_running()
 
     async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:

@@ -93,6 +93,9 @@ class PlayTools:
     @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS)
     async def play_step(self, args: StepPlay, call: Call) -> WorldState:
         """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
+        if call.stamp.world != AUTHORED and not args.world:
+            message = "A frame waits for the code that runs in it, which so cannot step it. Use ctx.waitFrames."
+            raise PieError(ErrorCode.FORBIDDEN, message)
         world = self._paused(call)
         await world.step(args.frames)
         how = "Stepped to" if world.clock.stepped else "The game was resumed at"

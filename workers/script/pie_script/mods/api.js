@@ -51,7 +51,11 @@ const api = {
   get frame() { return frame; },
   get time() { return frame / FRAMES_A_SECOND; },
   get keys() { return held; },
-  isDown: (key) => held.includes(String(key).toLowerCase()),
+  isDown(key) {
+    const name = KEYS.get(String(key).toLowerCase());
+    if (!name) throw new RangeError(`There is no key "${key}".`);
+    return held.includes(name);
+  },
   log: __pie.log,
   wait: (seconds) => Watched.from(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"),
   find: (target) => one("scene_object_inspect", { target }),

@@ -15,8 +15,10 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import Model, PieError
+from pie_contracts.codec import to_json
 from pie_contracts.errors import Failure
 from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
+from pie_contracts.keys import SPELLINGS
 from pie_contracts.model import JsonObject
 from pie_contracts.mods import ModFailed, ModInfo, Phase
 from pie_script.actions.declared import DeclaredAction, checked_actions, offers, script, sendable
@@ -64,7 +66,8 @@ class _Failed(Model):
 @functools.cache
 def _api_source() -> str:
     parts = (Path(__file__).with_name(name).read_text("utf-8") for name in ("handles.js", "api.js"))
-    return '(() => {{ "use strict";\n{}{}{}}})()'.format(script(), *parts)
+    keys = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))});\n"
+    return f'(() => {{ "use strict";\n{keys}{script()}{"".join(parts)}}})()'
 
 
 class Mod:

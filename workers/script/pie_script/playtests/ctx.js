@@ -23,6 +23,7 @@
     release: (...keys) => ctx.input({ up: keysOf(keys) }),
 
     async hold(keys, frames) {
+      if (frames === undefined) throw new TypeError('Say for how many frames, as in ctx.hold("w", 30).');
       const passing = ctx.waitFrames(frames);
       await ctx.press(keys);
       await passing;
@@ -40,7 +41,10 @@
       if (typeof condition?.then === "function" || typeof condition === "function") {
         throw new TypeError("ctx.assert was given a promise or a function, which is always true. Give it the value.");
       }
-      if (!condition) throw failure(String(message));
+      if (condition) return;
+      const error = failure(String(message));
+      __pie.notify("uncaught", __pie.describe(error)); // A throw alone could be caught, or lost in a promise.
+      throw error;
     },
 
     waitUntil(read, test = Boolean, options = {}) {

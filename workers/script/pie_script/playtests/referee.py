@@ -123,7 +123,14 @@ class Referee:
         self._begun.set()
 
     async def _matching_events(self, data: object) -> list[WorldEvent]:
-        return list(filter(_EventFilter.model_validate(data).matches, self._events))
+        wanted = _EventFilter.model_validate(data)
+        if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
+            try:  # A misspelled name must not pass for an object that nothing touched.
+                await self._deputy.call("scene_object_inspect", {"target": wanted.object})
+            except PieError as error:
+                if error.code != ErrorCode.AMBIGUOUS:
+                    raise
+        return list(filter(wanted.matches, self._events))
 
     async def _expect(self, place: object) -> None:
         self._expectations.append(str(place))

@@ -1,5 +1,6 @@
 """The process that holds V8. It imports little, so that it starts quickly, and does one thing at a time."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from py_mini_racer import JSEvalException, JSOOMException, JSTimeoutException, MiniRacer
+from py_mini_racer import JSEvalException, JSOOMException, mini_racer
 
 from pie_script.sandbox.framing import LENGTHS, framed
 
@@ -21,33 +22,43 @@ _BRIDGE = Path(__file__).with_name("bridge.js").read_text("utf-8") + "\n//# sour
 
 
 class _Context:
+    """It uses this thread's event loop. With one of its own, mini-racer takes two more thread switches for an eval."""
+
     def __init__(self) -> None:
-        self._v8 = MiniRacer()
+        self._opened = contextlib.ExitStack()
+        self._v8 = self._opened.enter_context(mini_racer())
         self._v8.set_hard_memory_limit(_HEAP_BYTES)
         self._v8.eval(_BRIDGE)
         self._poses: memoryview | None = None
 
     def close(self) -> None:
         self._poses = None
-        self._v8.close()
+        self._opened.close()
 
-    def run(self, order: dict[str, Any], poses: bytes) -> tuple[str, bytes]:
+    async def run(self, order: dict[str, Any], poses: bytes) -> tuple[str, bytes]:
         timeout, began = order.get("interruptAfter"), time.perf_counter()
         if poses:
             self._buffer()[: len(poses)] = poses
         if "source" in order:
-            self._v8.eval(f"{order['source']}\n;void 0\n//# sourceURL={order['name']}", timeout_sec=timeout)
+            await self._eval(f"{order['source']}\n;void 0\n//# sourceURL={order['name']}", timeout)
             answer = "0:"
         else:
-            answer = self._text(f"__pie.step({json.dumps(order['step'])},{len(poses)},{int(order['settle'])})", timeout)
+            step = f"__pie.step({json.dumps(order['step'])},{len(poses)},{int(order['settle'])})"
+            answer = await self._text(step, timeout)
         if order["settle"]:  # Promise jobs run only after an eval has returned.
-            answer = self._text("__pie.drain()", timeout)
+            answer = await self._text("__pie.drain()", timeout)
         size, _, output = answer.partition(":")
         spent = (time.perf_counter() - began) * 1000
         return f'{{"ms":{spent:.4f},{output[1:]}', bytes(self._buffer()[: int(size)]) if int(size) else b""
 
-    def _text(self, code: str, timeout: float | None) -> str:
-        if not isinstance(text := self._v8.eval(code, timeout_sec=timeout), str):
+    async def _eval(self, code: str, timeout: float | None) -> object:
+        if timeout is None:
+            return self._v8.eval(code)
+        async with asyncio.timeout(timeout):
+            return await self._v8.eval_cancelable(code)
+
+    async def _text(self, code: str, timeout: float | None) -> str:
+        if not isinstance(text := await self._eval(code, timeout), str):
             raise JSEvalException("The script has damaged its link to the host.")
         return text
 
@@ -77,7 +88,7 @@ def _leave_with(parent: psutil.Process, busy: threading.Event) -> None:
     os._exit(1)
 
 
-def main() -> None:
+async def main() -> None:
     busy = threading.Event()
     threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1])), busy], daemon=True).start()
     orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
@@ -93,10 +104,10 @@ def main() -> None:
                 context.close()
                 context = _Context()
             elif order:
-                text, written = context.run(order, poses)
+                text, written = await context.run(order, poses)
         except JSOOMException:
             text = _failure("SCRIPT_MEMORY", f"It used more than {_HEAP_BYTES >> 20} MiB of memory.")
-        except JSTimeoutException:
+        except TimeoutError:
             text = _failure("STEP_TIMEOUT", "")
         except JSEvalException as error:
             text = _failure("SCRIPT_ERROR", _thrown(error))
@@ -107,7 +118,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     try:
-        main()
+        asyncio.new_event_loop().run_until_complete(main())
     except (BrokenPipeError, KeyboardInterrupt):
         pass  # The worker is gone, or going.
     except Exception:

@@ -33,7 +33,7 @@
   const wait = (frames) => ask("wait", Math.min(Math.max(0, Math.ceil(frames - 1e-6)), 2 ** 31));
 
   /** Wherever an object is named, an earlier result that describes it will do. */
-  const address = (ref) => ref?.id || ref?.path || ref;
+  const address = (ref) => ref?.id || ref?.path || (ref?.objects?.length === 1 ? ref.objects[0].id : ref);
 
   function addressed(edit) {
     const edits = Array.isArray(edit?.edits) ? edit.edits.map(addressed) : edit?.edits;
