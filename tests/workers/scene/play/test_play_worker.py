@@ -101,7 +101,7 @@ async def test_workers_are_let_into_a_copy_and_their_failure_fails_only_a_playte
             await trio.lowlevel.checkpoint()
         [notice] = (await host.call("play_start"))["notices"]
         assert "no mods today" in notice
-        with pytest.raises(PieError, match="guest_enter_world failed"):
+        with pytest.raises(PieError, match="no mods today"):
             await host.call("world_copy", {"seed": 1})
         assert entered[0] == "play"
         await refused(host.call("world_info", {"world": entered[1]}), WORLD_ENDED)
