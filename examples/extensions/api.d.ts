@@ -52,6 +52,27 @@ export interface Tool {
   ): Answer<ToolResult | {}>;
 }
 
+/** For the leaves of behavior trees. */
+export interface Action {
+  name: string;
+  description?: string;
+  /** A JSON Schema for a leaf's `args`. */
+  parameters?: object;
+  /** Its frame does not wait for it, and its tree can cancel it. */
+  long?: boolean;
+  /** Only for the tree with this id. */
+  treeId?: string;
+  /** It fails by returning false or throwing. Anything else is its result. */
+  execute(args: Arguments, run: ActionRun): unknown;
+}
+
+export interface ActionRun {
+  treeId: string;
+  signal: Signal;
+  /** Writes to the tree's blackboard when the action returns. Null removes the key. */
+  set(key: string, value: unknown): void;
+}
+
 export interface HookContext {
   toolCallId: string;
   caller: string;
@@ -99,6 +120,7 @@ export interface Api {
   isEditor: boolean;
   log(...values: unknown[]): void;
   registerTool(tool: Tool): void;
+  registerAction(action: Action): void;
   registerBeforeToolCall(hook: BeforeHook): void;
   registerAfterToolCall(hook: AfterHook): void;
   registerOnError(hook: ErrorHook): void;

@@ -94,6 +94,34 @@ interface ModApi {
   spawn(fields: ObjectFields): Promise<Handle>;
   /** Any of the host's tools. A failure rejects with an Error that has a `code`. */
   call<T = any>(tool: string, args?: Record<string, unknown>): Promise<T>;
+  /** For the behavior trees of this world. Call it in `game_init`. */
+  registerAction(action: TreeAction): void;
+}
+
+interface TreeAction {
+  name: string;
+  description?: string;
+  /** A JSON Schema for a leaf's `args`. */
+  parameters?: object;
+  /** It may wait for time to pass, and its tree can cancel it. */
+  long?: boolean;
+  /** Only for the tree with this id. */
+  treeId?: string;
+  /** It fails by returning false or throwing. Anything else is its result. */
+  execute(args: Record<string, any>, run: TreeActionRun): unknown;
+}
+
+interface TreeActionRun {
+  readonly treeId: string;
+  /** Aborted when the tree cancels it. */
+  readonly signal: {
+    readonly aborted: boolean;
+    throwIfAborted(): void;
+    addEventListener(type: "abort", listener: () => void): void;
+    removeEventListener(type: "abort", listener: () => void): void;
+  };
+  /** Writes to the tree's blackboard when the action returns. Null removes the key. */
+  set(key: string, value: unknown): void;
 }
 
 /** Each object is its handle if the mod has one. `started` is false when they part. */

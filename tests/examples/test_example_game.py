@@ -55,7 +55,7 @@ def test_the_example_agrees_with_the_skills_types():
 @pytest.mark.heavy
 async def test_the_playtest_wins_and_its_hash_depends_on_the_seed_alone(game):
     hashes = {1: [], 2: [], 3: []}
-    async with tidy_host(game, workers=["scene", "script"]) as host:
+    async with tidy_host(game, workers=["scene", "script", "behavior_tree"]) as host:
 
         async def lane(*seeds):
             for seed in seeds:
@@ -72,6 +72,22 @@ async def test_the_playtest_wins_and_its_hash_depends_on_the_seed_alone(game):
 
 
 @pytest.mark.heavy
+async def test_the_guard_rounds_the_wall_loses_pip_and_patrols_again_the_same_way_twice(game):
+    results = []
+    async with tidy_host(game, workers=["scene", "script", "behavior_tree"]) as host:
+
+        async def play():
+            results.append(await host.call("playtest_run", {"path": "pie/playtests/guard.ts"}))
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(play)
+            nursery.start_soon(play)
+    first, second = results
+    assert first["verdict"] == "passed", first["summary"]
+    assert (first["frames"], first["stateHash"]) == (second["frames"], second["stateHash"])
+
+
+@pytest.mark.heavy
 async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_the_way(game, tmp_path):
     home, out = tmp_path / "home", tmp_path / "out"
     wall = {"name": "Barrier", "primitive": "cube", "position": [0, 1, 4.7], "scale": [25, 2, 0.4]}
@@ -83,6 +99,7 @@ async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_
     assert [line for line in saved if "Barrier" not in line] == shipped != saved, "It is in the host's own form."
     for other in set(game.glob("pie/playtests/*")) - {game / WIN}:
         other.unlink()
+    (game / "pie/playtests/guard.ts").unlink()
     (game / "pie/playtests/idle.js").write_text("export async function run(ctx) { await ctx.waitFrames(3); }")
 
     done = await piehost(home, "playtest", "--out", out, "--json", cwd=game)

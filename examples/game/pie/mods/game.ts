@@ -1,10 +1,12 @@
-// Pip the penguin collects every gem on the island, against the clock.
+// Pip the penguin collects every gem on the island, against the clock. The guard's mind is pie/trees/guard.json.
 
 const SPEED = 5.5;
 const GRIP = 12; // How quickly Pip reaches the speed that the keys ask for.
 const JUMP_SPEED = 5;
 const DIZZY_SECONDS = 0.6;
-const GRACE_SECONDS = 2.5; // After that, the sweeper leaves Pip alone for a while.
+const GRACE_SECONDS = 2.5; // After that, the sweeper and the guard leave Pip alone for a while.
+const GUARD_REACH = 1.1;
+const PENALTY_SECONDS = 5;
 const SEA_LEVEL = -2.5;
 const SWEEPER_DEGREES_A_SECOND = 70;
 const CONFETTI_COLORS = ["#ffc933", "#ee6a5b", "#fff7ea", "#ff4f9e", "#4fb3cf"];
@@ -19,9 +21,14 @@ type Scrap = { object: Handle; speed: Triple; seconds: number };
 
 let pip: Handle, body: Handle, eyes: Handle, leftWing: Handle, rightWing: Handle;
 let camera: Handle, arm: Handle, score: Handle, clock: Handle, banner: Handle;
+let guard: Handle, guardBody: Handle, alarm: Handle, query: Handle, penalty: Handle;
+let post: Triple;
+let guardPace = 0;
+let mark: Handle | null = null;
 let home: Triple, gems: Placed[], crates: Placed[], confetti: Scrap[];
 let left: Set<Placed>;
 let seconds = 0;
+let caught = 0;
 let best = Infinity;
 let stride = 0;
 let idleSeconds = 0;
@@ -32,6 +39,9 @@ export async function game_init(api: ModApi) {
   [pip, body, eyes] = await find("Pip", "Pip/Body", "Pip/Body/Eyes");
   [leftWing, rightWing] = await find("Pip/Body/Left wing", "Pip/Body/Right wing");
   [camera, arm, score, clock, banner] = await find("Camera", "Sweeper/Arm", "Score", "Clock", "Banner");
+  [guard, guardBody, alarm, query] = await find("Guard", "Guard/Body", "Guard/Alarm", "Guard/Query");
+  penalty = await api.find("Penalty");
+  post = guard.position.toJSON();
   home = pip.position.toJSON();
   gems = (await api.findAll({ tag: "gem" })).map(placed);
   crates = (await api.findAll({ tag: "crate" })).map(placed);
@@ -45,7 +55,9 @@ export function game_update(api: ModApi, dt: number) {
   if (pip.position.y < SEA_LEVEL) goHome();
   if (left.size) playRound(dt);
   else celebrate();
+  if (left.size && isCaught()) getCaught(api);
   animatePip(api.time, dt);
+  animateGuard(api.time);
   moveConfetti(dt);
   follow(left.size ? PLAYING_VIEW : WINNING_VIEW, dt);
 }
@@ -77,8 +89,9 @@ function startRound() {
   for (const { object, position, rotation } of crates) {
     object.edit({ position, rotation, components: { rigidBody: { velocity: STILL, angularVelocity: STILL } } });
   }
+  guard.position = post;
   left = new Set(gems);
-  seconds = 0;
+  seconds = caught = 0;
   goHome();
   banner.setText("");
   showScore();
@@ -109,7 +122,7 @@ function collect(api: ModApi, gem: Placed) {
 function showScore() {
   const collected = gems.length - left.size;
   score.setText(`Gems ${collected} / ${gems.length}`);
-  score.setData({ collected, won: left.size === 0 });
+  score.setData({ collected, caught, won: left.size === 0 });
 }
 
 function celebrate() {
@@ -161,6 +174,40 @@ function animatePip(time: number, dt: number) {
 function turnTo(heading: number, dt: number) {
   const shortestTurn = ((((heading - body.rotation.y) % 360) + 540) % 360) - 180;
   body.rotation.y += shortestTurn * Math.min(1, 14 * dt);
+}
+
+// The guard
+
+function isCaught() {
+  return dizzySeconds <= -GRACE_SECONDS && guard.position.distanceTo(pip.position) < GUARD_REACH;
+}
+
+function getCaught(api: ModApi) {
+  pip.velocity = [(pip.position.x - guard.position.x) * 3, 5, (pip.position.z - guard.position.z) * 3];
+  dizzySeconds = DIZZY_SECONDS;
+  seconds += PENALTY_SECONDS;
+  penalty.setText(`Caught! +${PENALTY_SECONDS} s`);
+  api.wait(2).then(() => penalty.setText(""));
+  caught++;
+  showScore();
+}
+
+/** His pace shows his mood: the tree has him run after Pip, trot to where Pip was, and stroll on patrol. */
+function animateGuard(time: number) {
+  const pace = Math.hypot(guard.velocity.x, guard.velocity.z);
+  const shown = pace > 3.5 ? alarm : pace > 2.5 ? query : null;
+  const isSteady = pace > 1 && Math.abs(pace - guardPace) < 0.01;
+  if (isSteady && shown !== mark) showMark(shown);
+  guardPace = pace;
+  guardBody.rotation.z = Math.sin(time * (pace > 2.5 ? 16 : 8)) * Math.min(pace, 3) * 3;
+  guardBody.rotation.x = pace * 3;
+  query.rotation.y = -guard.rotation.y;
+}
+
+function showMark(shown: Handle | null) {
+  if (mark) mark.active = false;
+  if (shown) shown.active = true;
+  mark = shown;
 }
 
 // The camera and the confetti

@@ -6,6 +6,8 @@ import secrets
 from collections.abc import AsyncIterator
 from typing import NoReturn
 
+import trio
+
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant
 from pie_contracts.play import (
@@ -34,6 +36,7 @@ log = logging.getLogger(__name__)
 
 _START_SECONDS = 120.0
 _STEP_SECONDS = 900.0
+_RESTART_SECONDS = 0.1
 
 
 class PlayTools:
@@ -178,9 +181,9 @@ class PlayTools:
 
 
 async def _serve_actions(stage: Stage) -> None:
-    """The kernel answers once this worker serves, so a restart does not wait for the import."""
+    """The import would hold up a restart, and the calls that have been waiting for it, so those go first."""
     try:
-        await stage.context.call("manifest")
+        await trio.sleep(_RESTART_SECONDS)
         from pie_scene.play.actions.performers import LevelPerformer
 
         await LevelPerformer(stage).serve()

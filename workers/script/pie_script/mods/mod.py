@@ -229,7 +229,7 @@ class Mod:
         due, dt = self._next_update, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
         self._frame = frame.frame
         if (due is not None and due <= frame.frame) or (self._inbox.overflowing and not self._stopping):
-            timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds
+            timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds + 1e-6
             settle = self._update_awaits or timer_is_due or bool(self._calls.replies)
             await self._step("update", self._workshop.budgets.update_ms, "update", dt, settle=settle)
 

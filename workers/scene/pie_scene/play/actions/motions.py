@@ -13,9 +13,9 @@ from pie_scene.play.game import Game
 if TYPE_CHECKING:
     from pie_scene.play.actions.journey import Journey
 
-TRIES_A_FRAME = 400
+TRIES_A_FRAME = 200
 """For all searches together. It counts places and not time, so that a stepped game repeats."""
-_TRIES_A_TURN = 100
+_TRIES_A_TURN = 50
 
 
 class Motions:

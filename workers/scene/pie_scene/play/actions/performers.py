@@ -51,12 +51,20 @@ class _Performer(ABC):
 
 
 class LevelPerformer(_Performer):
+    """Offered to every world, so that the actions are known before a game runs. A copy's own offer outranks it."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
 
     async def serve(self) -> None:
-        async with offering(self._stage.context, ACTIONS, self, world=AUTHORED):
+        async with offering(self._stage.context, ACTIONS, self):
             await trio.sleep_forever()
+
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        if batch.world == AUTHORED:
+            return await super().perform(batch)
+        error = f'The scene has yet to register its actions for "{batch.world}" again.'
+        return [ActionResult(id=start.id, status="failure", error=error) for start in batch.starts]
 
     def abandon(self) -> None:
         """Nothing lasts here."""

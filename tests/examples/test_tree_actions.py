@@ -1,0 +1,194 @@
+"""Trees with the actions of the scene, of mods and of extensions."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import trio
+
+from pie_behavior_tree.definition import Definition, Document
+from pie_scene.play.actions.catalog import ACTIONS
+from rig import piehost, refused, tidy_host
+
+CLONE = Path(__file__).parents[2]
+SKILL = CLONE / "skills/pie-host-behavior-tree"
+LEVEL = [
+    {"name": "Floor", "primitive": "plane", "scale": [40, 1, 40], "components": {"collider": {}}},
+    {"name": "Gate", "primitive": "cube", "position": [0, 0.5, 6], "components": {"collider": {}}},
+    {"name": "Guard", "position": [0, 1.01, 3], "components": {"characterController": {}}},
+    {"name": "Player", "position": [0, 1.01, 9], "components": {"characterController": {}}},
+]
+EXTENSION = """export default function (api) {
+  let aborted = 0;
+  api.registerAction({ name: "x.count", execute: async () => [(await api.callHost("world_info")).world, aborted] });
+  api.registerAction({ name: "x.count", treeId: "own", execute: (_, { treeId }) => treeId });
+  api.registerAction({
+    name: "x.wait", long: true, execute: (_, { signal }) => new Promise(() => (signal.onabort = () => aborted++)),
+  });
+  api.registerAction({ name: "x.nap", long: true, execute: () => new Promise((done) => setTimeout(done, 1, 7)) });
+}"""
+
+
+def blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text(), re.DOTALL)
+
+
+def skill_specs():
+    return [json.loads(block) for block in blocks(SKILL / "SKILL.md", "json")]
+
+
+def act(action, **args):
+    return {"type": "action", "action": action, "args": args, "resultKey": "result"}
+
+
+class Trees:
+    def __init__(self, host):
+        self.call = host.call
+
+    async def build(self):
+        await self.call("scene_object_edit", {"edits": [{"action": "create"} | each for each in LEVEL]})
+
+    async def once(self, leaf, frames=2, tree_id="t", world="play"):
+        """A tree that runs the leaf, and then waits."""
+        kept = {"type": "observer", "resultKey": "ok", "child": leaf}
+        root = {"type": "sequence", "children": [{"type": "succeeder", "child": kept}, {"type": "wait_until_stopped"}]}
+        await self.call("behavior_tree_create", {"treeId": tree_id, "root": root, "start": True, "world": world})
+        return await self.after(frames, tree_id, world)
+
+    async def after(self, frames, tree_id="t", world="play"):
+        """The blackboard, with the last error."""
+        if frames:
+            await self.call("play_step", {"frames": frames})
+        status = await self.call("behavior_tree_status", {"treeId": tree_id, "world": world})
+        board = {entry["key"]: value_of(entry) for entry in status["blackboard"]}
+        return board | ({"error": status["lastError"]} if status["lastError"] else {})
+
+    async def ended(self, leaf, world):
+        """For what ends by the wall clock, which no event tells of."""
+        board = await self.once(leaf, 0, world=world)
+        with trio.fail_after(60):
+            while "ok" not in board:
+                board = await self.after(int(world == "play"), world=world)
+        return board
+
+    async def where(self, name):
+        return (await self.call("scene_object_inspect", {"target": name, "world": "play"}))["position"]
+
+
+def value_of(entry):
+    if entry["type"] == "json":
+        return json.loads(entry["jsonValue"])
+    return entry[entry["type"].replace("float", "number") + "Value"]
+
+
+def test_the_skills_trees_and_the_guards_are_valid_and_fit_the_scenes_actions():
+    import jsonschema_rs
+
+    schemas = {action.name: action.input_schema for action in ACTIONS}
+    roots = [spec["root"] for spec in skill_specs()]
+    roots += [json.loads((CLONE / "examples/game/pie/trees/guard.json").read_text())["root"]]
+    assert len(roots) == 3
+    for root in roots:
+        for use in Definition.of(Document(root=root)).spec.actions:
+            assert use.action in schemas
+            assert use.arguments is None or jsonschema_rs.is_valid(schemas[use.action], use.arguments)
+
+
+@pytest.mark.heavy
+async def test_the_skill_passes_the_lint(tmp_path):
+    done = await piehost(tmp_path / "home", "skill-lint", SKILL)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.heavy
+async def test_the_scenes_actions_in_the_level_in_a_game_and_across_restarts():
+    guard, story = skill_specs()
+    async with tidy_host(workers=["scene", "behavior_tree"]) as host:
+        trees = Trees(host)
+        await trees.build()
+        assert not (await host.call("behavior_tree_simulate", story)).get("neverReached")
+        with trio.fail_after(60):
+            while (await host.call("behavior_tree_create", guard)).get("warnings"):
+                pass  # The scene registers its actions just after it starts.
+        await host.call("behavior_tree_destroy", {"treeId": "guard"})
+        aim = {"object": "Guard", "target": "Player"}
+        assert (await trees.ended(act("scene.distance", **aim), "authored"))["result"]["distance"] == 6
+        assert (await trees.ended(act("scene.can_see", object="Guard", target="Gate"), "authored"))["ok"]
+        assert await trees.ended(act("scene.can_see", object="Guard", target=[0, 0.2, 9]), "authored") == {"ok": False}
+        assert "only in a running game" in (await trees.ended(act("scene.move_to", **aim), "authored"))["error"]
+        await host.call("behavior_tree_destroy", {"treeId": "t"})
+
+        await host.kill("scene")
+        await host.call("play_start", {"paused": True})
+        assert 'Did you mean "Guard"?' in (await trees.once(act("scene.move_to", **aim | {"object": "Gard"})))["error"]
+        assert await trees.once(act("scene.move_to", **aim), 10) == {}
+        await host.kill("behavior_tree")
+        await host.call("play_step", {"frames": 2})
+        stopped = await trees.where("Guard")
+        await host.call("play_step", {"frames": 10})
+        assert stopped == await trees.where("Guard")
+        assert await trees.once(act("scene.move_to", **aim), 150) == {"ok": True}
+
+        await host.call("behavior_tree_create", guard)
+        await host.call("play_start", {"paused": True})
+        assert await trees.after(150, "guard") == {"lastSeen": pytest.approx([0, 1.01, 9], abs=0.01)}
+        assert (await trees.where("Guard"))[2] > 7.5
+        await host.call("play_start")
+        assert await trees.ended(act("scene.look_at", object="Player", target=[9, 0, 9]), "play") == {"ok": True}
+
+
+@pytest.mark.heavy
+async def test_the_actions_of_mods_and_extensions(tmp_path):
+    (tmp_path / "pie/extensions").mkdir(parents=True)
+    (tmp_path / "pie/extensions/x.js").write_text(EXTENSION)
+    async with tidy_host(tmp_path, workers=["scene", "script", "extensions", "behavior_tree"]) as host:
+        trees = Trees(host)
+
+        def load(*actions, name="m"):
+            body = "".join(f"api.registerAction({{ {action} }});" for action in actions)
+            return host.call("mod_load", {"name": name, "source": f"function game_init(api) {{ {body} }}"})
+
+        await trees.build()
+        await host.call("project_trust", {"trusted": True})
+        await host.call("extensions_reload")
+        await host.call("play_start", {"paused": True})
+
+        await host.call("mod_load", {"name": "gate", "source": blocks(CLONE / "docs/tree-actions.md", "js")[0]})
+        assert await trees.once(act("gate.is_open")) == {"ok": False, "result": False}
+        assert "to" in (await trees.once(act("gate.raise")))["error"]
+        assert await trees.once(act("gate.raise", to=1), 13) == {}
+        assert await trees.after(1) == {"ok": True, "raised": True}
+        await trees.once(act("gate.raise", to=9))
+        await trees.once(act("gate.is_open"), 30)
+        assert await trees.where("Gate") == [0, 1.25, 6], "It was cancelled."
+        await trees.once(act("gate.raise", to=9))
+        await host.call("mod_unload", {"name": "gate"})
+        assert (await trees.after(2))["ok"] is False
+        assert "gate.is_open" in (await trees.once(act("gate.is_open")))["error"]
+
+        await load(
+            'name: "m.ask", execute: async () => (await api.find("Gate")).name',
+            'name: "m.ask", treeId: "own", execute: () => "mine"',
+            'name: "m.wait", execute: () => api.wait(1)',
+            'name: "m.throw", execute() { throw new Error("No."); }',
+            'name: "m.spin", execute() { for (;;); }',
+        )
+        assert (await trees.once(act("m.ask"), 1))["result"] == "Gate"
+        assert (await trees.once(act("m.ask"), tree_id="own"))["result"] == "mine"
+        assert "`long: true`" in (await trees.once(act("m.wait")))["error"]
+        assert "No." in (await trees.once(act("m.throw")))["error"]
+        await host.call("mod_perf", {"updateMs": 200})
+        assert (await trees.once(act("m.spin")))["ok"] is False
+        wrong = load('name: "m.bad", parameters: { type: 7 }, execute() {}', name="bad")
+        assert "m.bad is declared wrongly" in await refused(wrong, "MOD_FAILED")
+
+        assert (await trees.once(act("x.count"), tree_id="own"))["result"] == "own"
+        assert await trees.once(act("x.wait")) == {}
+        assert (await trees.ended(act("x.nap"), "play"))["result"] == 7
+        assert (await trees.once(act("x.count"), 1))["result"] == ["play", 1]
+        await trees.once(act("x.wait"))
+        (tmp_path / "pie/extensions/x.js").write_text("export default () => {};")
+        await host.call("extensions_reload")
+        assert (await trees.after(2))["ok"] is False
+        assert (await trees.once(act("x.count")))["ok"] is False
