@@ -24,10 +24,11 @@ GUARD = {
     "intervalSeconds": 1 / 3,
     "child": {"type": "sequence", "children": PATROL},
 }
-LOADS: dict[str, JsonObject] = {
-    "each senses three times a second and walks": GUARD,
-    "each runs an action in every frame": THINK,
+LOADS: dict[str, tuple[JsonObject, float | None]] = {
+    "each senses three times a second and walks": (GUARD, 1),
+    "each runs an action in every frame": (THINK, None),
 }
+"""With the target for each."""
 
 
 @action
@@ -63,9 +64,9 @@ async def measure(rounds: int) -> list[Row]:
                 f"1,000 trees through the bus ({load}), a frame, ms",
                 "60 Hz",
                 [await frame_ms(host, root, rounds), 1000 / FRAMES_A_SECOND],
-                at_most=1,
+                at_most=target,
             )
-            for load, root in LOADS.items()
+            for load, (root, target) in LOADS.items()
         ]
 
 

@@ -49,8 +49,9 @@ class ActionRun:
         return await Deputy(peer_of(self._client), self.stamp).call(name, arguments, frame=True)
 
     def _returned(self, value: object) -> ActionResult:
-        if value is not None or self._updates or self._event[0]:
-            pack([value, self._updates, self._event])  # What cannot be sent must fail this action, not its whole batch.
+        if value is None and not (self._updates or self._event[0]):
+            return ActionResult(id=self._id)
+        pack([value, self._updates, self._event])  # What cannot be sent must fail this action, not its whole batch.
         return ActionResult(
             id=self._id,
             status="failure" if value is False else "success",

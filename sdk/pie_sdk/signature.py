@@ -79,7 +79,7 @@ class Signature:
             validated = self.model.model_validate(arguments)
         except ValidationError as error:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {explain(error)}") from None
-        return {self.whole: validated} if self.whole else dict(validated)
+        return {self.whole: validated} if self.whole else dict(vars(validated))
 
 
 def _hints(function: Function, parameters: Iterable[inspect.Parameter]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from pie_behavior_tree.spec import TreeSpec, read_entries, read_spec
 from pie_behavior_tree.spec.faults import Faults, Fields
@@ -39,6 +39,8 @@ class Document(Arguments):
 
 
 class _File(Fields, Document):
+    model_config = ConfigDict(extra="ignore")  # `Fields` reports those, with the nearest word.
+
     format: Literal["pie-tree"] = "pie-tree"
     version: int = VERSION
     blackboard: Any = None
@@ -89,10 +91,10 @@ class Definition:
             assert document
             return cls.of(document)
         except PieError as error:
+            found = ((fault["path"].lstrip("."), fault["message"]) for fault in error.details.get("faults", ()))
             lines = [
-                f"{shown.as_posix()}, line {_line_of(text, fault['path'])}: "
-                + (f"{fault['path']}: {fault['message']}" if fault["path"] else fault["message"])
-                for fault in error.details.get("faults", ())
+                f"{shown.as_posix()}, line {_line_of(text, path)}: {f'{path}: ' if path else ''}{message}"
+                for path, message in found
             ]
             raise PieError(ErrorCode.INVALID_FILE, "\n".join(lines) or f"{shown.as_posix()}: {error.message}") from None
 

@@ -36,7 +36,7 @@ class Table:
 
 
 @pytest.fixture
-async def table(nursery, autojump_clock):
+async def table(nursery):
     return Table(nursery)
 
 
@@ -52,7 +52,7 @@ async def test_a_trees_own_action_wins_then_its_worlds_then_the_latest(table):
     assert [table.leases.find("act", *where) for where in asked] == [own, worlds, latest]
 
 
-async def test_a_silent_peer_loses_its_lease_and_its_actions_fail(table):
+async def test_a_silent_peer_loses_its_lease_and_its_actions_fail(table, autojump_clock):
     lease = table.offer()
     await poll(lease, wait=100 * ANSWER_SECONDS)
     await table.put(State.RUNNING, "a")
@@ -65,7 +65,7 @@ async def test_a_silent_peer_loses_its_lease_and_its_actions_fail(table):
         table.leases.named(lease.id)
 
 
-async def test_a_cancelled_poll_fails_long_actions_at_once(table):
+async def test_a_cancelled_poll_fails_long_actions_at_once(table, autojump_clock):
     lease = table.offer(long=True)
     await table.put(State.RUNNING, "a")
     [start] = (await poll(lease)).starts
