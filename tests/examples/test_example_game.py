@@ -99,7 +99,6 @@ async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_
     assert [line for line in saved if "Barrier" not in line] == shipped != saved, "It is in the host's own form."
     for other in set(game.glob("pie/playtests/*")) - {game / WIN}:
         other.unlink()
-    (game / "pie/playtests/guard.ts").unlink()
     (game / "pie/playtests/idle.js").write_text("export async function run(ctx) { await ctx.waitFrames(3); }")
 
     done = await piehost(home, "playtest", "--out", out, "--json", cwd=game)
