@@ -20,6 +20,7 @@ class Clock:
         self.info = WorldInfo(world=world, level="", frame=0, time=0, stepped=False)
         """As it was on joining."""
         self.frame = 0
+        self._frame_began = trio.current_time()
         self._client = client
         self._who = Participant(world=world, participant=new_call_id())
         self._wall_zero: float | None = None
@@ -40,7 +41,7 @@ class Clock:
                 self._lose_provider(error)
         if frame is None or self._wall_zero is not None:
             frame = await self._by_the_wall(due)
-        self.frame = frame.frame
+        self.frame, self._frame_began = frame.frame, trio.current_time()
         return frame
 
     async def wake(self) -> None:
@@ -63,7 +64,7 @@ class Clock:
 
     def _keep_wall_time(self) -> None:
         if self._wall_zero is None:
-            self._wall_zero = trio.current_time() - self.frame / FRAMES_A_SECOND
+            self._wall_zero = self._frame_began - self.frame / FRAMES_A_SECOND
 
     async def _by_the_wall(self, due: int | None) -> Frame:
         assert self._wall_zero is not None
