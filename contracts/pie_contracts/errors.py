@@ -1,12 +1,16 @@
 """Failures: a stable code, and a sentence that says what was wrong and what to do."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from pydantic import ValidationError
 
 from pie_contracts.model import JsonObject, Model
+
+_ALTERNATIVE = re.compile(r"[a-z-]+\[.*\]|(constrained-)?(str|int|float|bool|bytes)")
+"""The step that pydantic puts in a path for a member of a union."""
 
 
 class ErrorCode(StrEnum):
@@ -109,8 +113,17 @@ def field_path(steps: Sequence[str | int]) -> str:
 
 def explain(error: ValidationError) -> str:
     """The first few problems, each with its field. Values are left out, because one may be a key."""
+    found = [
+        (field_path([step for step in each["loc"] if not _ALTERNATIVE.fullmatch(str(step))]), each)
+        for each in error.errors(include_url=False, include_input=False)[:20]
+    ]
+    # Where one member of a union has the value's type, that the others do not is no news.
+    specific = [path for path, each in found if not each["type"].endswith("_type")]
     problems = []
-    for problem in error.errors(include_url=False, include_input=False)[:5]:
-        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        problems.append(f"{field_path(problem['loc'])}: {message}" if problem["loc"] else message)
+    for path, problem in found:
+        in_union = path != field_path(problem["loc"])
+        if not (in_union and problem["type"].endswith("_type") and path in specific):
+            message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+            problems.append(f"{path}: {message}" if path else message)
+    del problems[5:]
     return "; ".join(problems) + ("" if problems[-1].endswith("?") else ".")

@@ -27,6 +27,7 @@ class ReadEvents(Arguments):
         default=None, description="Read what came after this. Without it, only learn the present cursor."
     )
     session_id: str | None = Field(default=None, description="Leave out the events of other sessions.")
+    types: list[str] | None = Field(default=None, description="Only events of these types, and `resync`.")
     wait_seconds: float = Field(default=0, ge=0, le=3600, description="How long to wait if there is nothing new.")
 
 

@@ -77,10 +77,9 @@ class ActionLease:
                 await trio.sleep(_RETRY_SECONDS)  # There is no kernel to give events.
 
     async def _register_when_possible(self) -> None:
-        events = await self._client.events()
+        events = await self._client.events(types=["manifest_changed", "worker_changed"])
         while not await self._register():
-            while (await anext(events)).type not in ("manifest_changed", "worker_changed", "resync"):
-                pass
+            await anext(events)
 
     async def _register(self) -> bool:
         async with self._registering:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -22,10 +22,11 @@ from pie_sdk.tasks import outlasting
 class EventStream:
     """An endless async iterator. It asks for more only when it is read, so a slow reader holds nobody up."""
 
-    def __init__(self, peer: Peer, cursor: str, session_id: str | None) -> None:
+    def __init__(self, peer: Peer, cursor: str, session_id: str | None, types: Sequence[str] | None) -> None:
         self._peer = peer
         self._cursor = cursor
         self._session_id = session_id
+        self._types = None if types is None else list(types)
         self._unread: deque[Event] = deque()
 
     def __aiter__(self) -> Self:
@@ -33,7 +34,7 @@ class EventStream:
 
     async def __anext__(self) -> Event:
         while not self._unread:
-            request = ReadEvents(cursor=self._cursor, session_id=self._session_id, wait_seconds=600)
+            request = ReadEvents(cursor=self._cursor, session_id=self._session_id, types=self._types, wait_seconds=600)
             batch = EventBatch.model_validate((await self._peer.exchange("events_read", request)).unwrap())
             self._cursor = batch.cursor
             self._unread.extend(batch.events)
@@ -79,9 +80,11 @@ class Client:
             self._peer.hello.facts = facts
             self._peer.send(Header(kind="facts"), pack(facts))
 
-    async def events(self, cursor: str | None = None, *, session_id: str | None = None) -> EventStream:
+    async def events(
+        self, cursor: str | None = None, *, session_id: str | None = None, types: Sequence[str] | None = None
+    ) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""
-        return EventStream(self._peer, cursor or (await self.call("events_read"))["cursor"], session_id)
+        return EventStream(self._peer, cursor or (await self.call("events_read"))["cursor"], session_id, types)
 
 
 def peer_of(client: Client) -> Peer:

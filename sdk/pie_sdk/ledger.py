@@ -51,15 +51,24 @@ class Ledger:
             journal.set_mark(_INTENT, None)
 
     async def land(
-        self, call: Call, path: Path, before: bytes | None, after: bytes | None, result: Model | None = None
+        self,
+        call: Call,
+        path: Path,
+        before: bytes | None,
+        after: bytes | None,
+        result: Model | None = None,
+        *,
+        effect: object = None,
+        inverse: object = None,
     ) -> None:
         """Without a result, it is only one step of its call. Once the write has begun, a cancel waits for it.
 
-        With no `after`, the file is deleted.
+        With no `after`, the file is deleted. `effect` and `inverse` are for what the call changes besides the file.
         """
         digests = await trio.to_thread.run_sync(lambda: [self._keep(data) for data in (before, after)])
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
         record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
+        record.effect, record.inverse = effect, inverse
         self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
         try:
             await trio.to_thread.run_sync(_put, path, after)

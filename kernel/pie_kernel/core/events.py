@@ -1,6 +1,7 @@
 """The numbered stream of events. Readers ask for what follows their cursor, so none can hold up another."""
 
 import secrets
+from collections.abc import Collection
 
 import trio
 
@@ -41,7 +42,9 @@ class EventLog:
             self._bytes -= self._kept.pop(self._newest - len(self._kept) + 1)[1]
         self._published.announce()
 
-    def read(self, cursor: str, role: str = OWNER, session_id: str | None = None) -> EventBatch:
+    def read(
+        self, cursor: str, role: str = OWNER, session_id: str | None = None, types: Collection[str] | None = None
+    ) -> EventBatch:
         epoch, _, digits = cursor.partition(":")
         if not (digits.isascii() and digits.isdecimal() and len(digits) < 20):
             raise PieError(
@@ -55,6 +58,8 @@ class EventLog:
         while number < self._newest and total < _BATCH_BYTES:
             number += 1
             event, size = self._kept[number]
+            if types is not None and event.type not in types:
+                continue
             if role in (OWNER, event.audience) and (not session_id or event.session_id in (None, session_id)):
                 total += size
                 if runs and event.merge_key and event.merge_key == runs[-1][0].merge_key:
@@ -68,11 +73,11 @@ class EventLog:
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
         """Read the events after a cursor, waiting for one if asked to. Call it in a loop to follow the host."""
-        batch = self.read(args.cursor or self.cursor, call.stamp.role, args.session_id)
+        batch = self.read(args.cursor or self.cursor, call.stamp.role, args.session_id, args.types)
         with trio.move_on_after(args.wait_seconds):
             while not batch.events:
                 await self._published.next()
-                batch = self.read(batch.cursor, call.stamp.role, args.session_id)
+                batch = self.read(batch.cursor, call.stamp.role, args.session_id, args.types)
         return batch
 
 

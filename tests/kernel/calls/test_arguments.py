@@ -1,6 +1,9 @@
 import pytest
+from pydantic import ValidationError
 
 from pie_contracts import Arguments, Capability, PieError, Vector3
+from pie_contracts.components import Coordinates
+from pie_contracts.errors import explain
 from pie_contracts.schema import schema_of
 from pie_kernel.calls.arguments import checked
 from pie_kernel.core.events import EventLog
@@ -24,6 +27,7 @@ class Edit(Step):
     point: Point | None = None
     steps: list[Step] | None = None
     blob: bytes | None = None
+    target: str | Coordinates = ""
 
 
 def check(arguments):
@@ -67,11 +71,23 @@ def test_values_are_read_as_their_declared_type(given, meant):
         ({"scael": None}, 'no argument "scael"'),
         ({"steps": [{}, {"size": 1}]}, r'steps\[1\]: there is no argument "size"'),
         ([], "object"),
+        ({"target": 5}, "target: 5 is not a string or a list"),
+        ({"target": []}, "target: .*3 items. It may also be a string"),
+        ({"target": [1, "tall", 3]}, r"target\[1\]: .*number"),
     ],
 )
 def test_a_wrong_argument_is_named(given, cause):
     with pytest.raises(PieError, match=f"Wrong arguments for edit: .*{cause}"):
         check(given)
+
+
+def test_a_fault_in_a_union_names_only_the_field():
+    with pytest.raises(ValidationError) as caught:
+        Edit(target=[1e300, 0, 0])
+    said = explain(caught.value)
+    assert said.startswith("target: ")
+    assert "function" not in said
+    assert "string" not in said
 
 
 def test_an_error_does_not_repeat_a_huge_value():

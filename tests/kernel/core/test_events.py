@@ -19,6 +19,16 @@ def test_a_reader_gets_exactly_what_it_missed():
     assert log.read(batch.cursor).events == []
 
 
+def test_a_reader_of_some_types_passes_over_the_rest():
+    log = EventLog()
+    start = log.cursor
+    for event in delta("a"), Event(type="wanted"), delta("b"):
+        log.publish(event)
+    batch = log.read(start, types=["wanted"])
+    assert ([event.type for event in batch.events], batch.cursor) == (["wanted"], log.cursor)
+    assert log.read("other:0", types=["wanted"]).events[0].type == "resync"
+
+
 def test_neighbouring_deltas_are_merged_for_a_reader_that_is_behind_and_not_for_the_next():
     log = EventLog()
     start = log.cursor

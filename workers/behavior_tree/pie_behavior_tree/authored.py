@@ -10,25 +10,26 @@ import trio
 
 from pie_behavior_tree.engine import Blackboard, State
 from pie_behavior_tree.folder import Folder, Saved, digest_of
+from pie_behavior_tree.history import Snapshot, Snapshots, identities, identity, left_by, replaced_by, written
 from pie_behavior_tree.memory import Kept, Memory
 from pie_behavior_tree.world import Planted, World
 from pie_contracts import ErrorCode, Model, PieError, Stamp
-from pie_contracts.undo import UndoPart
+from pie_contracts.model import JsonObject
+from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
 from pie_sdk import Call, Context
 from pie_sdk.journal import Record
 from pie_sdk.ledger import Ledger, replaced_contents
 from pie_sdk.tasks import Changes
+from pie_sdk.undo import Net, blame
 
 log = logging.getLogger(__name__)
 
 FROM_A_FILE = Stamp(origin="model")
 _SHARED = "shared/"
+_TREE = "tree/"
+_APPLIED = "applied"
+"""The mark with the number of the newest record whose effect the memory has."""
 _LOOK_SECONDS = 1.0
-
-
-def _key(tree_id: str, digest: str) -> str:
-    """What is remembered belongs to one version of a file, so an undo that brings the file back brings that too."""
-    return f"{digest}/{tree_id}"
 
 
 class Authored:
@@ -42,23 +43,25 @@ class Authored:
         self._context = context
         self._on_change = on_change
         self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
-        self._keys: dict[str, str] = {}
         self._lock = trio.Lock()
         self._activity = Changes()
 
     def restore(self) -> None:
-        kept = self.memory.kept
-        for key in [key for key in kept if key.startswith(_SHARED)]:
-            self.world.board(name := key.removeprefix(_SHARED)).write(kept[key].values)
-            self.world.boards[name].on_change = partial(self.memory.note, key)
         self.world.on_board = self._remember_board
-        earlier = {key: each for key, each in kept.items() if not (each.retired or key.startswith(_SHARED))}
-        states = {key.partition("/")[2]: each.state for key, each in earlier.items()}
-        self._follow(self.folder.ids(), states=states)
-        in_use = set(self._keys.values())
-        for key in earlier:
-            if key not in in_use and key.partition("/")[2] not in self.folder.problems:
-                self.memory.retire(key)
+        for key, kept in list(self.memory.kept.items()):
+            if key.startswith(_SHARED):
+                board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(kept.values)
+                board.on_change = partial(self.memory.note, key)
+        interrupted = list(self.journal.records(after=self.journal.get_mark(_APPLIED) or 0))
+        self._follow(self.folder.ids(), left_by(interrupted))
+        if interrupted:
+            self._note_applied()
+        in_use = {_TREE + tree_id for tree_id in (*self.world.trees, *self.folder.problems)}
+        for key in [key for key in self.memory.kept if key not in in_use and not key.startswith(_SHARED)]:
+            self.memory.forget(key)
+        if not self.folder.problems:  # A broken file may name any board.
+            for name in list(self.world.boards):
+                self.world.drop_if_unused(name)
         if self.world.active_count:
             self.world.hold()
 
@@ -80,7 +83,7 @@ class Authored:
         if planted.definition.play_only and state is not State.STOPPED:
             advice = 'Run play_start, and give `world: "play"`'
             raise PieError(ErrorCode.FORBIDDEN, f'"{planted.tree.id}" is playOnly, so it does not run here. {advice}.')
-        self.memory.set_state(self._keys[planted.tree.id], state)
+        self.memory.set_state(_TREE + planted.tree.id, state)
         self.world.put_in(state, planted)
         self._activity.announce()
 
@@ -91,44 +94,83 @@ class Authored:
             self.world.check_room(tree_id, replace=replace)
             if not replace and tree_id in self.folder.problems:
                 raise self.folder.problems[tree_id]
-            if twin := next((id for id in self._keys if id != tree_id and id.casefold() == tree_id.casefold()), None):
+            twins = (id for id in self.world.trees if id != tree_id and id.casefold() == tree_id.casefold())
+            if twin := next(twins, None):
                 why = "On Windows and macOS the two would be one file"
                 raise PieError(ErrorCode.NAME_TAKEN, f'There is a tree "{twin}". {why}, so give another treeId.')
-            path, key = self.folder.writable(tree_id), _key(tree_id, digest_of(data))
-            before = self._contents(path, tree_id)
-            kept = Kept(state=state, stamp=call.stamp, values=planted.tree.blackboard.own())
-            if key != self._keys.get(tree_id):  # First, so that a restart which finds the file finds this too.
-                self.memory.put(key, kept.model_copy(update={"retired": True}))
-            await self._ledger.land(call, path, before, data, result)
+            values = planted.tree.blackboard.own()
+            made = Snapshot(state=state, stamp=call.stamp, values=values, digest=digest_of(data), made_by=call.id)
+            await self._land(call, tree_id, data, made, result)
             with trio.CancelScope(shield=True):
                 async with self.world.between_frames():
-                    self._uproot(tree_id, undoable=True)
-                    self._plant(planted, key, kept)
+                    self._plant(planted, made)
                     self._follow([tree_id])
-            self.journal.trim(self.journal.last_number)
+                    self._note_applied()
 
     async def destroy(self, call: Call, tree_id: str, result: Model) -> None:
         async with self._lock:
             self._follow([tree_id])
             if tree_id not in self.folder.problems:
                 self.world.named(tree_id)
-            path = self.folder.writable(tree_id)
-            await self._ledger.land(call, path, self._contents(path, tree_id), None, result)
+            await self._land(call, tree_id, None, None, result)
             with trio.CancelScope(shield=True):
                 async with self.world.between_frames():
-                    self._follow([tree_id], undoable=True)
-            self.journal.trim(self.journal.last_number)
+                    self._follow([tree_id])
+                    self._note_applied()
 
     async def diff(self, records: list[Record]) -> UndoPart:
-        return await self._ledger.diff(records)
+        async with self._lock:
+            return await self._diff(records)
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
         async with self._lock:
-            part = await self._ledger.undo(records, call)
+            if (part := await self._diff(records)).conflicts:
+                return part
+            changed = Net.of(records, identities).after
+            earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
+                files = await self._ledger.restore(records)
                 async with self.world.between_frames():
-                    self._follow(self.folder.ids(), undoable=True)
+                    effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
+                    self.journal._add(Record.of(call, files=files, effect=effect, inverse=inverse, result=part.wire()))
+                    self._follow(self.folder.ids(), earlier)
+                    self._note_applied()
             return part
+
+    async def _diff(self, records: list[Record]) -> UndoPart:
+        """To the ledger's account it adds the trees that were made again from the same bytes."""
+        async with self.world.between_frames():
+            self._follow(self.folder.ids())
+        part, net = await self._ledger.diff(records), Net.of(records, identities)
+        for tree_id, after in net.after.items():
+            if after and (before := net.before[tree_id]) and before.digest == after.digest:
+                part.total += 1
+                part.changes.append(Difference(kind="tree", action="changed", subject=self.folder.shown(tree_id)))
+        del part.changes[MOST_LISTED:]
+        clashing = net.clashing(lambda tree_id: identity(self.memory.kept.get(_TREE + tree_id)))
+        known = {conflict.subject for conflict in part.conflicts}
+        for tree_id, later in blame(self.journal, records, clashing, identities).items():
+            kept, shown = self.memory.kept.get(_TREE + tree_id), self.folder.shown(tree_id)
+            if kept and kept.made_by and shown not in known:
+                part.conflicts.append(Conflict(subject=shown, message="was created again later", call_id=later.call_id))
+        return part
+
+    async def _land(self, call: Call, tree_id: str, data: bytes | None, made: Snapshot | None, result: Model) -> None:
+        path = self.folder.writable(tree_id)
+        effect, inverse = written({tree_id: made}), written({tree_id: self._snapshot(tree_id)})
+        await self._ledger.land(call, path, self._contents(path, tree_id), data, result, effect=effect, inverse=inverse)
+
+    def _note_applied(self) -> None:
+        self.memory.save()
+        self.journal.set_mark(_APPLIED, self.journal.last_number)
+        self.journal.trim(self.journal.last_number)
+
+    def _snapshot(self, tree_id: str) -> Snapshot | None:
+        if not (planted := self.world.trees.get(tree_id)):
+            return None
+        board = planted.tree.blackboard
+        now: JsonObject = {"values": board.own(), "shared": board.parent.own() if board.parent else None}
+        return Snapshot(**dict(self.memory.kept[_TREE + tree_id]) | now)
 
     def _contents(self, path: Path, tree_id: str) -> bytes | None:
         try:
@@ -137,18 +179,24 @@ class Authored:
             message = f"Cannot read {self.folder.shown(tree_id)}: {error.strerror}."
             raise PieError(ErrorCode.INVALID_FILE, message) from None
 
-    def _follow(self, ids: Iterable[str], *, undoable: bool = False, states: dict[str, State] | None = None) -> None:
-        """`undoable` says that the host made the changes. `states` are those of the trees before a restart."""
+    def _follow(self, ids: Iterable[str], given: Snapshots | None = None) -> None:
+        """`given` are trees that are to be as a record has them, whether or not their files have changed."""
+        given = given or {}
+        for tree_id, snapshot in given.items():
+            self.folder.reread(tree_id)
+            if not snapshot:
+                self._uproot(tree_id)
         for tree_id, found in self.folder.changes(ids):
             old = self.world.trees.get(tree_id)
             try:
                 if isinstance(found, PieError):
                     raise found
                 if found is None:
-                    self._uproot(tree_id, undoable=undoable)
-                elif _key(tree_id, found.digest) != self._keys.get(tree_id):
-                    state = old.tree.state if old else (states or {}).get(tree_id, State.STOPPED)
-                    self._load(tree_id, found, state, undoable=undoable)
+                    self._uproot(tree_id)
+                elif (snapshot := given.get(tree_id)) and snapshot.digest == found.digest:
+                    self._load(tree_id, found, snapshot)
+                elif not old or found.digest != self.memory.kept[_TREE + tree_id].digest:
+                    self._load(tree_id, found, self._beginning(tree_id, found))
             except PieError as error:
                 self.folder.problems[tree_id] = error
                 message = error.message + ("\nThe tree stays as it was." if old else "")
@@ -156,29 +204,36 @@ class Authored:
                 self._context.publish("notice", {"message": message})
         self._on_change()
 
-    def _load(self, tree_id: str, saved: Saved, state: State, *, undoable: bool) -> None:
-        definition, key = saved.definition, _key(tree_id, saved.digest)
-        fresh = Kept(state=State.STOPPED if definition.play_only else state, values=definition.values)
-        kept = self.memory.kept.get(key, fresh)
-        self.world.check_room(tree_id, replace=True)
-        planted = self.world.make(tree_id, definition, kept.values, kept.stamp or FROM_A_FILE)
-        self._uproot(tree_id, undoable=undoable)
-        self._plant(planted, key, kept)
+    def _beginning(self, tree_id: str, saved: Saved) -> Snapshot:
+        """As it was before a restart, or else, since its file is new or has changed, with the file's values."""
+        definition, kept = saved.definition, self.memory.kept.get(_TREE + tree_id)
+        if kept and kept.digest == saved.digest:
+            board = self.world.boards.get(definition.shared or "")
+            return Snapshot(**dict(kept), shared=board.own() if board else None)
+        state = kept.state if kept and not definition.play_only else State.STOPPED
+        return Snapshot(state=state, values=definition.values, digest=saved.digest)
 
-    def _plant(self, planted: Planted, key: str, kept: Kept) -> None:
-        if self.memory.kept.get(key) is not kept or kept.retired:
-            self.memory.put(key, kept.model_copy(update={"retired": False}))
-        self._keys[planted.tree.id] = key
+    def _load(self, tree_id: str, saved: Saved, snapshot: Snapshot) -> None:
+        self.world.check_room(tree_id, replace=True)
+        stamp = snapshot.stamp or FROM_A_FILE
+        self._plant(self.world.make(tree_id, saved.definition, snapshot.values, stamp, snapshot.shared), snapshot)
+
+    def _plant(self, planted: Planted, snapshot: Snapshot) -> None:
+        key = _TREE + planted.tree.id
+        kept = Kept(**{name: value for name, value in snapshot if name != "shared"})
+        self.world.plant(planted, replacing=key in self.memory.kept)
+        self.memory.put(key, kept)
         planted.tree.blackboard.on_change = partial(self.memory.note, key)
-        self.world.plant(planted)
         self.put_in(kept.state, planted)
 
-    def _uproot(self, tree_id: str, *, undoable: bool) -> None:
+    def _uproot(self, tree_id: str) -> None:
         self.world.remove(tree_id)
-        if key := self._keys.pop(tree_id, None):
-            self.memory.save()
-            (self.memory.retire if undoable else self.memory.forget)(key)
+        if _TREE + tree_id in self.memory.kept:
+            self.memory.forget(_TREE + tree_id)
 
-    def _remember_board(self, name: str, board: Blackboard) -> None:
-        board.on_change = partial(self.memory.note, _SHARED + name)
-        self.memory.put(_SHARED + name, Kept())
+    def _remember_board(self, name: str, board: Blackboard | None) -> None:
+        if board:
+            board.on_change = partial(self.memory.note, _SHARED + name)
+            self.memory.put(_SHARED + name, Kept(values=board.own()))
+        else:
+            self.memory.forget(_SHARED + name)

@@ -1,11 +1,9 @@
 """An action as it was registered, and the one that is built in."""
 
 from collections.abc import Callable
-from itertools import islice
 from typing import NoReturn
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.errors import field_path
 from pie_contracts.model import JsonObject
 from pie_contracts.trees import ActionInfo
 
@@ -20,16 +18,18 @@ class Registered:
         if info.name == RECORD_ACTION.name:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{info.name} is built in. Give your action another name.")
         self.info = info
-        self.misfit = _checker(info) if info.input_schema else lambda _arguments: None
-        """What is wrong with these arguments, if anything is."""
+        self.fit = _fitter(info) if info.input_schema else lambda arguments: (arguments, None)
+        """The arguments as the action wants them, and what is wrong with them, if anything is."""
 
 
 def _refuse_to_fetch(uri: str) -> NoReturn:
     raise ValueError(f"a schema may not refer to {uri}")
 
 
-def _checker(info: ActionInfo) -> Callable[[JsonObject], str | None]:
+def _fitter(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
     import jsonschema_rs  # A host with no actions does not pay for it.
+
+    from pie_sdk.fitting import fitted
 
     try:
         validator = jsonschema_rs.validator_for(info.input_schema, retriever=_refuse_to_fetch)
@@ -37,11 +37,8 @@ def _checker(info: ActionInfo) -> Callable[[JsonObject], str | None]:
         cause = str(error).partition("\n")[0]
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
-    def misfit(arguments: JsonObject) -> str | None:
-        if validator.is_valid(arguments):
-            return None
-        errors = islice(validator.iter_errors(arguments), 3)
-        faults = (f"{field_path(['args', *error.instance_path])}: {error.message[:200]}" for error in errors)
-        return f"Wrong arguments for {info.name}. {'; '.join(faults)}."
+    def fit(arguments: JsonObject) -> tuple[JsonObject, str | None]:
+        converted, problems = fitted(validator, info.input_schema, arguments, "args")
+        return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
 
-    return misfit
+    return fit

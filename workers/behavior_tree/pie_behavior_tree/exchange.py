@@ -50,10 +50,12 @@ class Exchange:
         for start in starts:
             if not (lease := self._leases.find(start.action, mailbox.world, start.tree_id)):
                 self._refuse(start, self._unknown(start.action, self._leases.generation))
-            elif misfit := (action := lease.actions[start.action]).misfit(start.arguments):
+                continue
+            arguments, misfit = (action := lease.actions[start.action]).fit(start.arguments)
+            if misfit:
                 self._refuse(start, misfit)
             else:
-                run = self._runs[start.id] = lease.run_for(mailbox, start, stamps[start.id], action)
+                run = self._runs[start.id] = lease.run_for(mailbox, start, arguments, stamps[start.id], action)
                 parcels[lease].starts[run.id] = run
         return parcels
 

@@ -68,6 +68,10 @@ class Folder:
         self._names = {tree_id: name for tree_id, name in found.items() if name != file_name(tree_id)}
         return sorted(found.keys() | self._versions.keys())
 
+    def reread(self, tree_id: str) -> None:
+        """Have `changes` give this file, even if it is as it was."""
+        self._versions[tree_id] = ()
+
     def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, Saved | PieError | None]]:
         """None is a file that has gone."""
         for tree_id in ids:

@@ -11,6 +11,7 @@ from pie_behavior_tree.catalog import RECORD_ACTION, Registered
 from pie_behavior_tree.engine import Start
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
+from pie_contracts.model import JsonObject
 from pie_contracts.trees import (
     ANSWER_SECONDS,
     LEASE_ENDED,
@@ -40,6 +41,7 @@ class Run:
     lease: "Lease"
     mailbox: Mailbox
     start: Start
+    arguments: JsonObject
     stamp: Stamp
     long: bool
 
@@ -68,8 +70,8 @@ class Lease:
     def ended(self) -> bool:
         return self._life.cancel_called
 
-    def run_for(self, mailbox: Mailbox, start: Start, stamp: Stamp, action: Registered) -> Run:
-        return Run(next(self._ids), self, mailbox, start, stamp, action.info.long)
+    def run_for(self, mailbox: Mailbox, start: Start, arguments: JsonObject, stamp: Stamp, action: Registered) -> Run:
+        return Run(next(self._ids), self, mailbox, start, arguments, stamp, action.info.long)
 
     def post(self, mailbox: Mailbox, parcel: Parcel) -> None:
         """It joins any parcel of that world that the peer has not fetched yet."""
@@ -164,7 +166,7 @@ def _batch(mailbox: Mailbox, parcel: Parcel) -> ActionBatch:
             id=run.id,
             tree_id=run.start.tree_id,
             action=run.start.action,
-            arguments=run.start.arguments,
+            arguments=run.arguments,
             stamp=places[id(run.stamp)],
         )
         for run in runs

@@ -14,7 +14,6 @@ from pie_behavior_tree.engine import State
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_sdk.journal import KEPT_RECORDS
 from pie_sdk.storage import AppendLog, check_version
 from pie_sdk.tasks import Changes
 
@@ -30,7 +29,8 @@ class Kept(Model):
     state: State = State.STOPPED
     stamp: Stamp | None = None
     values: JsonObject = Field(default_factory=dict)
-    retired: bool = Field(default=False, description="Its tree was destroyed or replaced, which may yet be undone.")
+    digest: str | None = Field(default=None, description="Of the version of the tree's file that this belongs to.")
+    made_by: str | None = Field(default=None, description="The call that created the tree, unless a file did.")
 
 
 class _Line(Model):
@@ -41,7 +41,6 @@ class _Line(Model):
     whole: Kept | None = None
     gone: bool | None = None
     state: State | None = None
-    retired: bool | None = None
     values: JsonObject | None = None
 
 
@@ -71,10 +70,8 @@ class Memory:
         self._write(_Line(key=key, whole=kept))
 
     def forget(self, key: str) -> None:
+        self._unsaved.pop(key, None)
         self._write(_Line(key=key, gone=True))
-
-    def retire(self, key: str) -> None:
-        self._write(_Line(key=key, retired=True))
 
     def set_state(self, key: str, state: State) -> None:
         if self.kept[key].state is not state:
@@ -117,16 +114,14 @@ class Memory:
         self._changes.announce()
 
     def _apply(self, line: _Line) -> None:
-        kept = self.kept.pop(line.key, None)  # So that the order is that of the last change.
+        kept = self.kept.pop(line.key, None)
         if (kept := line.whole or kept) and not line.gone:
-            kept.state, kept.retired = line.state or kept.state, line.retired or kept.retired
+            kept.state = line.state or kept.state
             if line.values:
                 kept.values = {name: value for name, value in (kept.values | line.values).items() if value is not None}
             self.kept[line.key] = kept
 
     def _compact(self) -> None:
-        for key in [key for key, kept in self.kept.items() if kept.retired][:-KEPT_RECORDS]:
-            del self.kept[key]
         lines = [_HEADER, *(to_json(_Line(key=key, whole=kept)).encode() for key, kept in self.kept.items())]
         self._log.replace(lines)
         self._bytes = self._compact_bytes = sum(map(len, lines))

@@ -60,6 +60,7 @@ class BoardContents(Model):
     tree_id: str | None = None
     shared_blackboard: str | None = None
     entries: list[JsonObject]
+    values: JsonObject = Field(description="The same, as plain values by key.")
 
 
 def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeStatus:

@@ -14,7 +14,6 @@ from pie_behavior_tree.world import Planted, World
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.codec import fingerprint
-from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import PLAY
 from pie_contracts.scene import InWorld
 from pie_contracts.trees import Name
@@ -80,7 +79,7 @@ class TreeTools:
         if not saved:
             async with world.between_frames():
                 world.check_room(tree_id, replace=args.replace_existing)
-                world.plant(planted)
+                world.plant(planted, replacing=tree_id in world.trees)
                 world.put_in(state, planted)
                 self._worlds.count()
             return report()
@@ -139,9 +138,10 @@ class TreeTools:
                     problems=[problem.message for problem in problems.values()] or None,
                 )
             try:
-                status = status_of(world.named(args.tree_id), world)
+                status = status_of(self._tree(world, args.tree_id), world)
             except PieError as error:
                 status = TreeStatus(tree_id=args.tree_id, world=world.name, summary=error.message)
+                status.last_error = "" if error.code == ErrorCode.NOT_FOUND else error.message
             if problem := problems.get(args.tree_id):
                 status.warnings = [problem.message]
             return status
@@ -150,7 +150,7 @@ class TreeTools:
     async def behavior_tree_set_blackboard(self, args: SetBoard, call: Call) -> BoardContents:
         """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
         values = read_entries(args.entries)
-        async with self._opened(call, args.tree_id, every=False) as world:
+        async with self._opened(call, args.tree_id) as world:
             planted = self._tree(world, args.tree_id) if args.tree_id else None
             board = planted.tree.blackboard if planted else world.board(args.shared_blackboard or "")
             alone = planted and all(board.holder(key) is board for key in values)
@@ -169,10 +169,7 @@ class TreeTools:
         async with self._opened(call, args.tree_id) as world:
             if args.tree_id:
                 return _contents(args, world, self._tree(world, args.tree_id).tree.blackboard.visible())
-            if (name := args.shared_blackboard or "") not in world.boards:
-                hint = did_you_mean(name, world.boards)
-                raise PieError(ErrorCode.NOT_FOUND, f'There is no shared blackboard "{name}" in "{world.name}".{hint}')
-            return _contents(args, world, world.boards[name].own())
+            return _contents(args, world, world.board(args.shared_blackboard or "").own())
 
     @tool(primary=False, alias=True)
     async def behavior_tree_enter_world(self, call: Call) -> None:
@@ -194,10 +191,10 @@ class TreeTools:
         return status_of(planted, world)
 
     @contextlib.asynccontextmanager
-    async def _opened(self, call: Call, tree_id: str | None, *, every: bool = True) -> AsyncIterator[World]:
-        """The call's world, up to date with that tree's file. With no tree, and `every`, with all the files."""
+    async def _opened(self, call: Call, tree_id: str | None) -> AsyncIterator[World]:
+        """The call's world, up to date with that tree's file. With no tree, with all the files."""
         world = await self._worlds.named(call.stamp)
-        if world.name == AUTHORED and (tree_id or every):
+        if world.name == AUTHORED:
             await self._worlds.authored.refresh([tree_id] if tree_id else None)
         async with world.between_frames():
             yield world
@@ -210,5 +207,9 @@ class TreeTools:
 
 def _contents(args: OneBoard, world: World, values: dict[str, object]) -> BoardContents:
     return BoardContents(
-        world=world.name, tree_id=args.tree_id, shared_blackboard=args.shared_blackboard, entries=typed_entries(values)
+        world=world.name,
+        tree_id=args.tree_id,
+        shared_blackboard=args.shared_blackboard,
+        entries=typed_entries(values),
+        values=values,
     )

@@ -20,6 +20,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import FRAMES_A_SECOND
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import AUTHORED
 from pie_sdk.clock import Clock
 
 MOST_TREES = 10_000
@@ -36,6 +37,8 @@ class Planted:
     tree: Tree
     definition: Definition
     stamp: Stamp
+    shared_values: JsonObject
+    """What it brings to its shared board."""
     logs: deque[str] = field(default_factory=lambda: deque(maxlen=_LOG_LENGTH))
 
 
@@ -45,8 +48,8 @@ class World:
         self.pace = pace
         self.trees: dict[str, Planted] = {}
         self.boards: dict[str, Blackboard] = {}
-        self.on_board: Callable[[str, Blackboard], None] = lambda _name, _board: None
-        """Hears of each new shared blackboard."""
+        self.on_board: Callable[[str, Blackboard | None], None] = lambda _name, _board: None
+        """Hears of each new shared blackboard, and with None of each that has gone."""
         self.unix_zero = time.time() - pace.now
         self.tick_source = ""
         self._leases = leases
@@ -68,11 +71,16 @@ class World:
         return self.trees[tree_id]
 
     def board(self, name: str) -> Blackboard:
-        """A shared one, which is made on first use."""
+        """A shared one. It lasts for as long as a tree names it."""
         if name not in self.boards:
-            self.boards[name] = Blackboard()
-            self.on_board(name, self.boards[name])
+            hint = did_you_mean(name, self.boards) or " Create a tree that names it as its `sharedBlackboard`."
+            raise PieError(ErrorCode.NOT_FOUND, f'There is no shared blackboard "{name}" in "{self.name}".{hint}')
         return self.boards[name]
+
+    def drop_if_unused(self, name: str) -> None:
+        if not any(planted.definition.shared == name for planted in self.trees.values()):
+            del self.boards[name]
+            self.on_board(name, None)
 
     def check_room(self, tree_id: str, *, replace: bool) -> None:
         if tree_id in self.trees and not replace:
@@ -81,27 +89,46 @@ class World:
         if tree_id not in self.trees and len(self.trees) >= MOST_TREES:
             raise PieError(ErrorCode.TOO_LARGE, f"A world has at most {MOST_TREES:,} trees. Destroy some.")
 
-    def make(self, tree_id: str, definition: Definition, values: JsonObject, stamp: Stamp) -> Planted:
-        """It is no part of the world until it is given to `plant`."""
-        board = Blackboard(values, self.board(definition.shared) if definition.shared else None)
+    def make(
+        self, tree_id: str, definition: Definition, values: JsonObject, stamp: Stamp, shared: JsonObject | None = None
+    ) -> Planted:
+        """It is no part of the world until it is given to `plant`. `shared` stands in for its `sharedEntries`."""
+        shared = definition.shared_values if shared is None else shared
+        board = Blackboard(
+            values, self.boards.get(definition.shared, Blackboard(shared)) if definition.shared else None
+        )
         if board.parent:
-            board.parent.check(_lacking(board.parent, definition.shared_values))
+            board.parent.check(_lacking(board.parent, shared))
         stamp = stamp.model_copy(update={"world": self.name})
         stamp = self._stamps.setdefault(stamp.model_dump_json(), stamp)  # So that a batch has each only once.
-        return Planted(Tree(self._engine, tree_id, definition.spec, board), definition, stamp)
+        return Planted(Tree(self._engine, tree_id, definition.spec, board), definition, stamp, shared)
 
-    def plant(self, planted: Planted) -> None:
+    def plant(self, planted: Planted, *, replacing: bool = False) -> None:
+        """A newcomer gives a shared board only what it lacks. One that is `replacing` a tree also resets its keys."""
         self.remove(planted.tree.id)
         self.trees[planted.tree.id] = planted
-        if shared := planted.tree.blackboard.parent:
-            with contextlib.suppress(PieError):  # It has filled up since `make`.
-                shared.write(_lacking(shared, planted.definition.shared_values))
+        if not (name := planted.definition.shared):
+            return
+        if name not in self.boards:
+            self.boards[name] = Blackboard(planted.shared_values)
+            self.on_board(name, self.boards[name])
+        board = planted.tree.blackboard.parent = self.boards[name]
+        reset = {key: planted.shared_values.get(key) for key in planted.definition.shared_values if replacing}
+        with contextlib.suppress(PieError):  # It has filled up since `make`.
+            board.write(_lacking(board, planted.shared_values) | reset)
 
     def remove(self, tree_id: str) -> None:
-        if planted := self.trees.get(tree_id):
-            planted.tree.stop()
-            planted.tree.blackboard.on_change = None
-            del self.trees[tree_id]
+        if not (planted := self.trees.get(tree_id)):
+            return
+        planted.tree.stop()
+        planted.tree.blackboard.on_change = None
+        del self.trees[tree_id]
+        if name := planted.definition.shared:
+            if self.name == AUTHORED:  # There the board follows the files. In a game, a squad outlives its leader.
+                others = [each.definition for each in self.trees.values() if each.definition.shared == name]
+                keys = planted.definition.shared_values
+                self.boards[name].write({key: None for key in keys if all(key not in o.shared_values for o in others)})
+            self.drop_if_unused(name)
 
     def put_in(self, state: State, planted: Planted) -> None:
         tree = planted.tree
@@ -133,7 +160,7 @@ class World:
                 continue
             if not (lease := self._leases.find(use.action, world, tree_id)):
                 found.append(f"{use.path}: {self._leases.unknown(use.action, world)}")
-            elif use.arguments is not None and (misfit := lease.actions[use.action].misfit(use.arguments)):
+            elif use.arguments is not None and (misfit := lease.actions[use.action].fit(use.arguments)[1]):
                 found.append(f"{use.path}: {misfit}")
         return found
 

@@ -109,11 +109,11 @@ class Worlds:
     def _fill(self, copy: World, starter: Stamp) -> World:
         """In order of id, which unlike the order of creation is the same on every machine."""
         authored = self.authored.world
-        for name, board in authored.boards.items():
-            copy.board(name).write(board.own())
         for tree_id, original in sorted(authored.trees.items()):
             stamp = starter.model_copy(update={"origin": "model"}) if original.stamp == FROM_A_FILE else original.stamp
-            copy.plant(copy.make(tree_id, original.definition, original.tree.blackboard.own(), stamp))
+            board = original.tree.blackboard
+            shared = board.parent.own() if board.parent else None
+            copy.plant(copy.make(tree_id, original.definition, board.own(), stamp, shared))
         for planted in copy.trees.values():
             if planted.definition.start_with_game:
                 copy.put_in(State.RUNNING, planted)

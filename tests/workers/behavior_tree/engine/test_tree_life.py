@@ -106,13 +106,13 @@ def test_the_trace_and_the_heap_stay_bounded():
     assert len(engine.schedule._heap) < 100
 
 
-def test_a_key_is_written_where_it_is_read_from_and_removed_only_locally():
+def test_a_key_is_written_where_it_is_read_from_and_removed_there():
     shared = Blackboard({"both": 1, "theirs": 1})
     own = Blackboard({"both": 1}, parent=shared)
     own.write({"both": 2, "theirs": 2, "new": 2})
     assert (shared.own(), own.own()) == ({"both": 1, "theirs": 2}, {"both": 2, "new": 2})
     own.write({"both": None, "theirs": None})
-    assert own.visible() == {"both": 1, "theirs": 2, "new": 2}
+    assert own.visible() == {"both": 1, "new": 2}
 
 
 def test_only_a_real_change_is_heard():

@@ -137,10 +137,9 @@ def test_a_spec_lists_the_actions_that_it_names():
 def test_typed_and_plain_entries_read_alike():
     values = {"s": "", "b": False, "i": 3, "f": 0.5, "j": {"type": "int"}, "gone": None}
     typed = typed_entries(values)
-    pies = [{name: item for name, item in entry.items() if name != "value"} for entry in typed]
     plain = [{"key": key, "value": value} for key, value in values.items()]
-    assert pies[4] == {"key": "j", "type": "json", "jsonValue": '{"type": "int"}'}
-    assert read_entries(typed) == read_entries(pies) == read_entries(plain) == read_entries(values) == values
+    assert typed[4] == {"key": "j", "type": "json", "jsonValue": '{"type": "int"}'}
+    assert read_entries(typed) == read_entries(plain) == read_entries(values) == values
 
 
 def test_no_entry_is_silently_misread():
@@ -150,8 +149,10 @@ def test_no_entry_is_silently_misread():
         {"key": "c", "type": "json", "jsonValue": "{"},
         {"type": "bool"},
         {"key": "e", "value": nested(5000, lambda item: [item], 1)},
+        {"key": "f", "type": "int", "intValue": 6, "value": 5},
     ]
-    paths = ["entries[0]", "entries[1]", "entries[2].jsonValue", "entries[3].key", "entries[4]"]
+    assert faults(read_entries, {"": 1}) == {"entries": "A key cannot be empty."}
+    paths = ["entries[0]", "entries[1]", "entries[2].jsonValue", "entries[3].key", "entries[4]", "entries[5]"]
     assert list(faults(read_entries, entries)) == paths
 
 

@@ -3,11 +3,13 @@ from pathlib import Path
 import pytest
 import trio
 
+from pie_behavior_tree.catalog import Registered
 from pie_behavior_tree.definition import Definition, Document
 from pie_behavior_tree.engine import State
 from pie_behavior_tree.folder import Folder, file_name
 from pie_behavior_tree.memory import SAVE_SECONDS, Kept, Memory
 from pie_contracts import PieError
+from pie_scene.play.actions.catalog import ACTIONS
 from pie_sdk.tasks import background
 from workers.behavior_tree.worker.tree_rig import FOREVER
 
@@ -38,6 +40,11 @@ def test_a_fault_has_its_path_and_line(text, said):
         Definition.from_file(text.encode(), Path("pie/trees/guard.json"))
     assert caught.value.message.startswith("pie/trees/guard.json")
     assert said in caught.value.message
+
+
+def test_an_actions_point_may_be_written_as_an_object():
+    arguments = {"object": "Guard", "target": {"x": 1, "y": 2, "z": 3}}
+    assert Registered(ACTIONS[0]).fit(arguments) == ({"object": "Guard", "target": [1, 2, 3]}, None)
 
 
 def test_any_id_is_one_file_in_the_folder(tmp_path):

@@ -5,6 +5,7 @@ import trio
 
 from pie_contracts import Facts
 from pie_sdk import Client
+from pie_sdk.testing import ScriptedModel
 from rig import next_event, refused, tidy_host, web
 from workers.behavior_tree.worker.tree_rig import FOREVER, RECORD, Trees, do, once, when
 
@@ -52,6 +53,18 @@ async def test_pies_tools_work_with_no_scene_worker():
         await trees.set_blackboard("a", entries={"alarm": True})
         assert (await trees.status("b"))["actionCount"] == 1
         assert await trees.values(sharedBlackboard="squad") == {"alarm": True}
+        assert 'Did you mean "squad"?' in await refused(
+            trees.set_blackboard(sharedBlackboard="sqad", entries={}), "NOT_FOUND"
+        )
+        (entry,) = (await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": 5}))["entries"]
+        assert (await trees.set_blackboard("a", entries=[entry | {"intValue": 6}]))["values"]["alarm"] == 6
+        await trees.set_blackboard("a", entries={"alarm": None})
+        assert await trees.values(sharedBlackboard="squad") == {}
+        edited = host.project / "pie/trees/b.json"
+        edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 1}}))
+        assert await trees.values(sharedBlackboard="squad") == {"alarm": 1}
+        edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 22}}))
+        assert await trees.values(sharedBlackboard="squad") == {"alarm": 22}
 
         assert (await trees.pause("a"))["state"] == "paused"
         assert (await trees.stop("b"))["state"] == (await trees.resume("b"))["state"] == "stopped"
@@ -72,25 +85,75 @@ async def test_pies_tools_work_with_no_scene_worker():
         assert names == {"a.json", "b.json", "guard.json", "%2E.%2F..%2Fout%3Aside.json"}
 
 
+@pytest.fixture
+def model():
+    with ScriptedModel([]) as scripted:
+        yield scripted
+
+
+async def check_that_undo_tells_creations_of_one_spec_apart(host, model):
+    trees = Trees(host)
+    spec = {"treeId": "v", "root": FOREVER, "blackboard": {"a": 1}, "sharedBlackboard": "y", "sharedEntries": {"s": 1}}
+
+    async def now():
+        return (await trees.status("v"))["state"], await trees.values("v")
+
+    async with web(host) as http:
+        first = (await http.post("/tool/behavior_tree_create", json=spec | {"start": True})).json()["callId"]
+    await trees.set_blackboard("v", entries={"a": 2, "s": 2})
+    before, afresh = ("running", {"a": 2, "s": 2}), ("stopped", {"a": 1, "s": 1})
+
+    await trees.destroy("v")
+    await trees.create(**spec)
+    await host.call("call_undo")
+    await host.call("call_undo")
+    assert await now() == before
+
+    await trees.create(**spec)
+    assert await now() == afresh
+    assert "created again" in await refused(host.call("call_undo", {"callId": first}), "UNDO_CONFLICT")
+    await host.call("call_undo")
+    assert await now() == before
+
+    other = {"treeId": "n", "root": FOREVER, "sharedBlackboard": "z", "sharedEntries": {"q": 1}}
+    steps = [("destroy", {"treeId": "v"}), ("create", spec), ("create", other)]
+    calls = [
+        {"name": "tool_call", "arguments": {"tool": f"behavior_tree_{verb}", "data": data}} for verb, data in steps
+    ]
+    model.play([*({"tool_calls": [call]} for call in calls), {"text": "Done."}])
+    await host.call("chat_send", {"text": "Go.", "wait": True, "clientTurnId": "one"})
+    assert await now() == afresh
+    await host.call("turn_rewind", {"clientTurnId": "one"})
+    assert await now() == before
+    assert (await trees.status())["sharedBlackboards"] == ["y"]
+    await host.call("call_undo", {"callId": first})
+    assert (await trees.status())["sharedBlackboards"] == []
+
+
 @pytest.mark.heavy
-async def test_trees_survive_restarts_and_can_still_be_undone():
-    async with tidy_host(workers=["behavior_tree"]) as host:
+async def test_trees_survive_restarts_and_can_still_be_undone(model):
+    async with tidy_host(workers=["behavior_tree", "llm"], model=model, confirm="allow") as host:
         trees, file = Trees(host), host.project / "pie/trees/guard.json"
+        await check_that_undo_tells_creations_of_one_spec_apart(host, model)
         request = {"treeId": "guard", "root": once(do(RECORD)), "blackboard": {"hp": 3, "old": 1}, "start": True}
         async with web(host) as http:
             made = (
                 await http.post("/tool/behavior_tree_create", json=request, headers={"Idempotency-Key": "k"})
             ).json()
-        await trees.create("idle", root=FOREVER, sharedBlackboard="squad")
+        await trees.create("idle", root=FOREVER, sharedBlackboard="squad", sharedEntries={"gone": 1})
         await trees.set_blackboard("guard", entries={"hp": 2, "old": None})
-        await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": True})
+        await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": True, "gone": None})
         values, written = await trees.values("guard"), file.read_bytes()
+        (broken := file.with_name("broken.json")).write_text("{")
 
         await host.kill("behavior_tree")
         assert (await host.call("health"))["behaviorTreeActiveCount"] == 1
         assert await host.call("behavior_tree_create", request, key="k") == made["result"]
         assert await trees.values("guard") == values == {"hp": 2, "lastDebugAction": RECORD}
         assert await trees.values("idle") == {"alarm": True}
+        status = await trees.status("broken")
+        assert "broken.json is not valid JSON" in status["summary"] == status["lastError"]
+        broken.unlink()
 
         await trees.create("guard", root=FOREVER)
         conflict = await refused(host.call("call_undo", {"callId": made["callId"]}), "UNDO_CONFLICT")

@@ -38,7 +38,7 @@ class Trees:
         return call
 
     async def values(self, tree_id=None, **arguments):
-        return {entry["key"]: entry["value"] for entry in (await self.get_blackboard(tree_id, **arguments))["entries"]}
+        return (await self.get_blackboard(tree_id, **arguments))["values"]
 
     async def reaches(self, tree_id, condition):
         """A tree's progress is announced by no event."""

@@ -42,10 +42,10 @@ class Blackboard:
         return next((board for board in self._chain() if key in board._values), self)
 
     def write(self, values: Mapping[str, Any]) -> None:
-        """All of them, or none and a `PieError`. None removes a key, from this board only."""
+        """All of them, or none and a `PieError`. None removes a key, from the board that has it."""
         self.check(values)
         for key, value in values.items():
-            board = self if value is None else self.holder(key)
+            board = self.holder(key)
             if same(board._values.get(key), value):
                 continue
             if value is None:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from pie_behavior_tree.spec.faults import Faults, Fields, one_of
 from pie_behavior_tree.spec.limits import MOST_KEYS, MOST_NAME_LENGTH
-from pie_behavior_tree.spec.values import checked_size, from_text, is_number
+from pie_behavior_tree.spec.values import checked_size, from_text, is_number, same
 from pie_contracts.model import JsonObject
 
 Name = Annotated[str, Field(min_length=1, max_length=MOST_NAME_LENGTH)]
@@ -41,7 +41,9 @@ class TypedValue(Fields):
         given = [item for item in (self.value, *self._by_type().values()) if item is not None]
         if self.type is None:
             return 'It has several values. Give one, or a "type" that says which counts.' if len(given) > 1 else None
-        value = self.plain()
+        value, typed = self.plain(), self._by_type().get("float" if self.type == "number" else self.type)
+        if typed is not None and not same(typed, value):
+            return f'Its "value" differs from its field for type "{self.type}". Give only one of them.'
         if self.type in _EMPTY and not value and any(given):
             return f'Its value is not in the field for type "{self.type}". Give it as "value", with no type.'
         if self.type in _EMPTY and not (
@@ -81,7 +83,9 @@ def read_entries(raw: object, path: str = "entries") -> JsonObject:
             else [(f"{path}.{key}"[:200], {"key": key, "value": value}) for key, value in raw.items()]
         )
         for where, item in items:
-            if entry := faults.read(_Entry, item, where):
+            if isinstance(item, dict) and item.get("key") == "":
+                faults.add(where.removesuffix("."), "A key cannot be empty.")
+            elif entry := faults.read(_Entry, item, where):
                 values[entry.key] = entry.plain()
                 try:
                     checked_size(values[entry.key])
@@ -94,8 +98,8 @@ def read_entries(raw: object, path: str = "entries") -> JsonObject:
 
 
 def typed_entries(values: Mapping[str, Any]) -> list[JsonObject]:
-    """Pie's entries, each with its plain `value` too."""
-    return [{"key": key, **_typed(value), "value": value} for key, value in values.items()]
+    """Pie's entries. Each has its value once, so that one which is changed and written back has one meaning."""
+    return [{"key": key, **_typed(value)} for key, value in values.items()]
 
 
 def _typed(value: object) -> JsonObject:

@@ -1,0 +1,196 @@
+"""Checking arguments against their schema, after reading them as the types that it declares.
+
+Models and shells send `"5"` for 5 and `{x, y, z}` for a list of three. Text that is declared as text stays text.
+"""
+
+import base64
+from itertools import islice
+from typing import Any
+
+import jsonschema_rs
+
+from pie_contracts.codec import parse_json
+from pie_contracts.errors import did_you_mean, field_path
+from pie_contracts.model import JsonObject
+
+_JSON_TYPES: dict[type, set[str]] = {
+    type(None): {"null"},
+    bool: {"boolean"},
+    int: {"integer", "number"},
+    float: {"number"},
+    str: {"string"},
+    list: {"array"},
+    dict: {"object"},
+}
+_MOST_PROBLEMS = 5
+_TYPE_WORDS = {"array": "a list", "integer": "an integer", "object": "an object", "null": "null"}
+_Kind = jsonschema_rs.ValidationErrorKind
+
+
+def fitted(
+    validator: jsonschema_rs.Validator, schema: JsonObject, arguments: object, root: str = ""
+) -> tuple[JsonObject, list[str]]:
+    """The arguments as the schema wants them, and a sentence for each problem. Paths begin with `root`."""
+    try:
+        if isinstance(arguments, dict) and validator.is_valid(arguments):
+            return arguments, []
+    except ValueError:
+        pass  # It holds bytes, which JSON Schema has no type for.
+    try:
+        converted: JsonObject = _Coercion(schema).convert({} if arguments is None else arguments, schema)
+        errors = islice(validator.iter_errors(_as_json(converted)), _MOST_PROBLEMS)
+        return converted, [_describe(error, schema, root) for error in errors]
+    except (ValueError, RecursionError) as error:
+        return {}, [f"they are not plain data ({error})."]
+
+
+class _Coercion:
+    def __init__(self, root: JsonObject) -> None:
+        self._root = root
+
+    def _forms(self, schema: Any) -> list[JsonObject]:
+        """The alternatives that a schema allows, with references followed."""
+        if not isinstance(schema, dict):
+            return [{}]
+        if str(schema.get("$ref")).startswith("#"):
+            return self._forms(_at(self._root, schema["$ref"].split("/")[1:]))
+        forms = [schema]
+        choices = [schema[word] for word in ("anyOf", "oneOf") if schema.get(word)]
+        for branches in (*choices, *([part] for part in schema.get("allOf", ()))):
+            forms = [_both(form, other) for form in forms for branch in branches for other in self._forms(branch)]
+        return forms
+
+    def _fitting(self, value: object, schema: Any) -> JsonObject | None:
+        kinds = _JSON_TYPES.get(type(value), set())
+        forms = [form for form in self._forms(schema) if not _types(form) or _types(form) & kinds]
+        if isinstance(value, dict) and len(forms) > 1:
+            return min(forms, key=lambda form: self._distance(value, form))
+        return forms[0] if forms else None
+
+    def _distance(self, value: JsonObject, form: JsonObject) -> tuple[int, int, int]:
+        """How far an object is from being this alternative: wrong tags, then missing fields, then unknown ones."""
+        properties = form.get("properties", {})
+        wrong = sum(
+            not any(_allows(option, item) for option in self._forms(properties[key]))
+            for key, item in value.items()
+            if key in properties and item is not None
+        )
+        return wrong, len(set(form.get("required", ())) - value.keys()), len(value.keys() - properties.keys())
+
+    def convert(self, value: Any, schema: Any) -> Any:
+        form = self._fitting(value, schema)
+        if form is None and isinstance(value, str):
+            value = _from_text(value)
+            form = self._fitting(value, schema)
+        if form is None:
+            for other in self._forms(schema):
+                if (reshaped := _as_vector(value, other)) is not None:
+                    value, form = reshaped, other
+                    break
+            else:
+                return value
+        if isinstance(value, list):
+            by_position = dict(enumerate(form.get("prefixItems", ())))
+            return [self.convert(item, by_position.get(index, form.get("items"))) for index, item in enumerate(value)]
+        if isinstance(value, dict):
+            return self._convert_fields(value, form)
+        return value
+
+    def _convert_fields(self, value: JsonObject, form: JsonObject) -> JsonObject:
+        properties, required = form.get("properties", {}), form.get("required", ())
+        return {
+            key: self.convert(item, properties.get(key, form.get("additionalProperties")))
+            for key, item in value.items()
+            if item is not None or key in required or self._fitting(None, properties.get(key)) is not None
+        }
+
+
+def _both(form: JsonObject, other: JsonObject) -> JsonObject:
+    """Enough of what two schemas ask together to read a value by it."""
+    ours, theirs = form.get("properties", {}), other.get("properties", {})
+    shared = {key: {"allOf": [ours[key], theirs[key]]} for key in ours.keys() & theirs.keys()}
+    required = [*form.get("required", ()), *other.get("required", ())]
+    return form | other | {"properties": ours | theirs | shared, "required": required}
+
+
+def _allows(form: JsonObject, value: object) -> bool:
+    options = [form["const"]] if "const" in form else form.get("enum")
+    return options is None or value in options or (isinstance(value, str) and _from_text(value) in options)
+
+
+def _types(form: JsonObject) -> set[str]:
+    declared = form.get("type", [])
+    return {declared} if isinstance(declared, str) else set(declared)
+
+
+def _at(node: Any, steps: list[Any]) -> Any:
+    try:
+        for step in steps:
+            node = node[step]
+    except (LookupError, TypeError):
+        return None
+    return node
+
+
+def _from_text(text: str) -> Any:
+    try:
+        value = parse_json(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text
+    return text if value is None else value
+
+
+def _as_vector(value: Any, form: JsonObject) -> Any:
+    """`{x, y, z}` as a list or a list as `{x, y, z}`, if that is what the form wants."""
+    if not isinstance(value, dict | list) or not 2 <= len(value) <= 4:
+        return None
+    axes = list("xyzw"[: len(value)])
+    if isinstance(value, dict) and "array" in _types(form) and set(value) == set(axes):
+        return [value[axis] for axis in axes]
+    if isinstance(value, list) and set(form.get("properties", ())) == set(axes):
+        return dict(zip(axes, value, strict=True))
+    return None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else value
+
+
+def _describe(error: jsonschema_rs.ValidationError, schema: JsonObject, root: str) -> str:
+    path = field_path([root, *error.instance_path] if root else error.instance_path)
+    where = f"{path}: " if path else ""
+    if isinstance(error.kind, _Kind.AnyOf | _Kind.OneOfNotValid):
+        wanted, near = _alternatives(error.kind.context, error.instance_path)
+        if not near:
+            return f"{where}{error.instance!r:.100} is not {wanted}."
+        also = f" It may also be {wanted}." if wanted and near[0].instance_path == error.instance_path else ""
+        return " ".join(_describe(each, schema, root) for each in near[:_MOST_PROBLEMS]) + also
+    if isinstance(error.kind, _Kind.AdditionalProperties):
+        known = list(_at(schema, [*error.schema_path[:-1], "properties"]) or ())
+        unknown = error.kind.unexpected[0][:100]
+        hint = did_you_mean(unknown, known) or (f" There are: {', '.join(known)}." if known else " It takes none.")
+        return f'{where}there is no argument "{unknown}".{hint}'
+    if isinstance(error.kind, _Kind.Enum):
+        return f"{where}{error.instance!r:.100} is not one of {', '.join(map(str, error.kind.options))}."
+    message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-150:]}"
+    return f"{where}{message}."
+
+
+def _alternatives(
+    branches: list[list[jsonschema_rs.ValidationError]], path: list[str | int]
+) -> tuple[str, list[jsonschema_rs.ValidationError]]:
+    """The other types that would do, in words, and the errors of the nearest alternative of the value's own type."""
+    types: list[str] = []
+    near = []
+    for errors in branches:
+        kinds = [each.kind for each in errors if each.instance_path == path]
+        wanted = [name for kind in kinds if isinstance(kind, _Kind.Type) for name in kind.types]
+        types += wanted
+        if not wanted:
+            near.append(errors)
+    near.sort(key=lambda errors: (sum(isinstance(e.kind, _Kind.Constant | _Kind.Enum) for e in errors), len(errors)))
+    return " or ".join(_TYPE_WORDS.get(name, f"a {name}") for name in dict.fromkeys(types)), near[0] if near else []

@@ -1,0 +1,51 @@
+"""What a journal record says of trees, besides their files: its inverse has them before, and its effect after."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pydantic import Field
+
+from pie_behavior_tree.memory import Kept
+from pie_contracts.model import JsonObject
+from pie_sdk.journal import Record
+from pie_sdk.undo import States
+
+
+class Snapshot(Kept):
+    shared: JsonObject | None = Field(default=None, description="Its shared board's values. None for a new tree.")
+
+
+class Identity(NamedTuple):
+    """It tells two creations of one spec apart, and is not changed by running the tree."""
+
+    digest: str | None
+    made_by: str | None
+
+
+Snapshots = Mapping[str, Snapshot | None]
+"""By tree id. None is no tree."""
+
+
+def written(snapshots: Snapshots) -> JsonObject:
+    return {tree_id: each and each.wire() for tree_id, each in snapshots.items()}
+
+
+def left_by(records: list[Record]) -> Snapshots:
+    return _read({tree_id: each for record in records for tree_id, each in (record.effect or {}).items()})
+
+
+def replaced_by(records: list[Record]) -> Snapshots:
+    return _read({tree_id: each for record in records[::-1] for tree_id, each in (record.inverse or {}).items()})
+
+
+def identity(kept: Kept | None) -> Identity | None:
+    return Identity(kept.digest, kept.made_by) if kept else None
+
+
+def identities(record: Record) -> tuple[States, States]:
+    before, after = replaced_by([record]), left_by([record])
+    return {id: identity(each) for id, each in before.items()}, {id: identity(each) for id, each in after.items()}
+
+
+def _read(raw: JsonObject) -> Snapshots:
+    return {tree_id: each and Snapshot.model_validate(each) for tree_id, each in raw.items()}
