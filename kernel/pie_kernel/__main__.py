@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import re
 import sys
 from typing import NoReturn
 
@@ -11,8 +12,9 @@ import trio
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.limits import PING_SECONDS
-from pie_kernel.host import Host
-from pie_sdk import logs, system
+from pie_contracts.wire import PEER_NAME
+from pie_sdk import boot, logs, system
+from pie_sdk.forks import Fork, fork_each
 from pie_sdk.keeper import KernelOrders, KernelStatus
 from pie_sdk.tasks import background
 
@@ -22,7 +24,10 @@ def _tell(keeper: int, status: KernelStatus) -> None:
         os.write(keeper, to_json(status).encode() + b"\n")
 
 
-async def _serve(orders: KernelOrders, keeper: int) -> None:
+async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> None:
+    from pie_kernel.host import Host  # After the forks, which load their own code meanwhile.
+
+    system.calm_the_collector()
     host = Host(orders.settings, orders.keeper_pid)
     stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
 
@@ -50,7 +55,7 @@ async def _serve(orders: KernelOrders, keeper: int) -> None:
         nursery.start_soon(stop_on_signal)
         nursery.start_soon(beat)
         with starting:
-            async with host.serving():
+            async with host.serving(forks):
                 _tell(keeper, host.status())
                 await stop.wait()
 
@@ -59,12 +64,13 @@ def main() -> None:
     if not (line := system.read_orders()):
         sys.exit("The kernel is started by `piehost up`.")
     orders = KernelOrders.model_validate_json(line)
+    system.calm_the_collector()  # So that the forks do not write to the pages that they share.
+    forks = fork_each((name for name in orders.settings.workers if re.match(PEER_NAME, name)), boot.main)
     keeper = os.dup(1)
     system.never_block(keeper)
     logs.write_to(orders.log)
-    system.calm_the_collector()
     try:
-        trio.run(_serve, orders, keeper)
+        trio.run(_serve, orders, keeper, forks)
     except PieError as error:
         logging.error("%s", error)
         _tell(keeper, KernelStatus(failure=error.failure()))

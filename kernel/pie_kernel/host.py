@@ -36,6 +36,7 @@ from pie_kernel.core.registry import Registry
 from pie_kernel.core.status import Status
 from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import discovery, tools_of
+from pie_sdk.forks import Fork
 from pie_sdk.home import instance_id, private_folder, state_folder
 from pie_sdk.keeper import KernelStatus
 from pie_sdk.settings import GATEWAY, HostSettings, check_installed
@@ -72,7 +73,7 @@ class Host:
         return KernelStatus(address=self.address if self._ready else None, children=children, starting=starting)
 
     @contextlib.asynccontextmanager
-    async def serving(self, started: Mapping[str, trio.Process] | None = None) -> AsyncIterator[None]:
+    async def serving(self, started: Mapping[str, trio.Process | Fork] | None = None) -> AsyncIterator[None]:
         """`started` are the processes of workers that were given a head start.
 
         The block begins once the workers serve. For an ephemeral host it begins at once, and calls wait for them.

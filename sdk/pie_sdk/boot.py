@@ -42,12 +42,10 @@ def _warm_up() -> None:
     os.write(1, b"\n")
 
 
-def main() -> None:
-    if "--warm" in sys.argv:
-        _warm_up()
-    elif sys.argv[1:]:
+def main(expected: str | None = None) -> None:
+    if expected:
         with contextlib.suppress(Exception):  # It fails again below, once there is a log to say so in.
-            importlib.import_module(worker_module(sys.argv[1]))
+            importlib.import_module(worker_module(expected))
     if not (line := system.read_orders()):
         return
     orders = Orders.model_validate_json(line)
@@ -66,4 +64,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] == ["--warm"]:
+        _warm_up()
+        main()
+    else:
+        main(*sys.argv[1:])

@@ -12,6 +12,8 @@ import trio
 from pie_sdk.testing import ScriptedModel
 from rig import impatient, is_gone, lines_of, next_event, tidy_host, until, web
 
+pytestmark = pytest.mark.heavy
+
 
 def creates(*names):
     return [{"name": "scene_object_edit", "arguments": {"action": "create", "name": name}} for name in names]

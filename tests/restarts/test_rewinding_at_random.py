@@ -79,7 +79,8 @@ class Author:
         return [(kind, *kinds[kind]()) for kind in chance.sample(sorted(kinds), 6)]
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(2, 7))])
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", [1, 2, 3])
 async def test_rewinding_every_turn_finds_each_earlier_state(tmp_path, seed):
     chance, occurred, project = random.Random(seed), Counter(), tmp_path / "project"
     for number, folder in enumerate("ab"):

@@ -11,6 +11,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.wire import Address
 from pie_kernel.core.bus import Connection
 from pie_sdk import boot, logs, system
+from pie_sdk.forks import Fork
 from pie_sdk.home import log_file
 from pie_sdk.tasks import Changes
 
@@ -18,7 +19,7 @@ _EXIT_SECONDS = 5
 
 
 class Child:
-    def __init__(self, process: trio.Process) -> None:
+    def __init__(self, process: trio.Process | Fork) -> None:
         self.pid = process.pid
         self.launch = secrets.token_hex(8)
         self.connection: Connection | None = None
@@ -103,7 +104,7 @@ class Children:
         if None not in self._waiting:
             self.adopt(await system.start_blank_worker(warm=True))
 
-    def adopt(self, process: trio.Process, name: str | None = None) -> None:
+    def adopt(self, process: trio.Process | Fork, name: str | None = None) -> None:
         child = self._waiting[name] = Child(process)
         self.living[child.launch] = child
         self._nursery.start_soon(self._attend, child)

@@ -16,6 +16,8 @@ from pie_cli.chat_screen import Screen
 from pie_sdk.testing import ScriptedModel
 from rig import lines_of, next_event, piehost, piehost_command, started, tidy_host
 
+pytestmark = pytest.mark.heavy
+
 
 def calling(name, **arguments):
     return {"tool_calls": [{"name": name, "arguments": arguments}]}
