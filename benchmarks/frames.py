@@ -56,7 +56,9 @@ async def mod_frames(rounds: int) -> list[Row]:
 async def playtest(rounds: int) -> Row:
     """The whole call, with the copying of the level and the loading of its mods."""
     with tempfile.TemporaryDirectory(prefix="pie-") as scratch:
-        async with run_host(shutil.copytree(EXAMPLE, Path(scratch, "game")), workers=["scene", "script"]) as host:
+        async with run_host(
+            shutil.copytree(EXAMPLE, Path(scratch, "game")), workers=["scene", "script", "behavior_tree"]
+        ) as host:
             rates = []
             for _ in range(rounds + 1):
                 start = time.perf_counter()

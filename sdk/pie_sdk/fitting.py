@@ -4,6 +4,7 @@ Models and shells send `"5"` for 5 and `{x, y, z}` for a list of three. Text tha
 """
 
 import base64
+import contextlib
 from itertools import islice
 from typing import Any
 
@@ -34,8 +35,10 @@ def fitted(
     try:
         if isinstance(arguments, dict) and validator.is_valid(arguments):
             return arguments, []
-    except ValueError:
-        pass  # It holds bytes, which JSON Schema has no type for.
+    except ValueError:  # It holds bytes, which JSON Schema has no type for. Every frame's poses come this way.
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(arguments, dict) and validator.is_valid(_as_json(arguments)):
+                return arguments, []
     try:
         converted: JsonObject = _Coercion(schema).convert({} if arguments is None else arguments, schema)
         errors = islice(validator.iter_errors(_as_json(converted)), _MOST_PROBLEMS)

@@ -77,7 +77,7 @@ def play(seed):
     started, outstanding, ends = [], {}, Counter()
     for tree in trees:
         tree.start()
-    for _ in range(150):
+    for _ in range(200):
         tree, move = rng.choice(trees), rng.random()
         if move < 0.35:
             now += rng.choice([0, 0.05, 0.3])
@@ -114,7 +114,7 @@ def play(seed):
 
 def test_every_started_action_and_node_ends_or_is_cancelled_exactly_once():
     types, rules, interruptions = set(), set(), Counter()
-    for seed in range(150):
+    for seed in range(200):
         for trace in play(seed):
             active = set()
             for _, node, event, why in trace:
