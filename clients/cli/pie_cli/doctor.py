@@ -226,4 +226,6 @@ def check_health(health: Health) -> list[Check]:
         for worker in health.workers
         if worker.state != "serving"
     ]
-    return faults or [_ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")]
+    serving = _ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")
+    missing = [Check(name=w.name, status="warning", detail=problem) for w in health.workers for problem in w.problems]
+    return (faults or [serving]) + missing

@@ -9,7 +9,13 @@ from pie_contracts.errors import envelope
 STATUSES: dict[int, tuple[str, ...]] = {
     400: (ErrorCode.BAD_MESSAGE, ErrorCode.INVALID_ARGUMENTS),
     401: (ErrorCode.UNAUTHORIZED,),
-    403: (ErrorCode.FORBIDDEN, ErrorCode.NOT_CONFIRMED, ErrorCode.OUTSIDE_ROOT, ErrorCode.TOOL_DISABLED),
+    403: (
+        ErrorCode.FORBIDDEN,
+        ErrorCode.NOT_CONFIRMED,
+        ErrorCode.OUTSIDE_ROOT,
+        ErrorCode.TOOL_DISABLED,
+        ErrorCode.BLOCKED,
+    ),
     404: (ErrorCode.UNKNOWN_CAPABILITY, ErrorCode.NOT_FOUND, ErrorCode.SESSION_NOT_FOUND, ErrorCode.MODEL_NOT_FOUND),
     409: (
         ErrorCode.AMBIGUOUS,
