@@ -6,7 +6,7 @@ Models and shells send `"5"` for 5 and `{x, y, z}` for a list of three. Text tha
 import base64
 import contextlib
 from itertools import islice
-from typing import Any
+from typing import Any, NoReturn
 
 import jsonschema_rs
 
@@ -26,6 +26,25 @@ _JSON_TYPES: dict[type, set[str]] = {
 _MOST_PROBLEMS = 5
 _TYPE_WORDS = {"array": "a list", "integer": "an integer", "object": "an object", "null": "null"}
 _Kind = jsonschema_rs.ValidationErrorKind
+
+
+def _refuse_to_fetch(uri: str) -> NoReturn:
+    raise ValueError(f"a schema may not refer to {uri}")
+
+
+def validator_of(schema: JsonObject) -> jsonschema_rs.Validator:
+    """Raises a `ValueError` of one line if the schema is unusable, or refers to anything outside itself."""
+    try:
+        return jsonschema_rs.validator_for(schema, retriever=_refuse_to_fetch)
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise ValueError(str(error).partition("\n")[0]) from None
+
+
+def tool_schema(declared: JsonObject) -> JsonObject:
+    """A tool takes an object. A schema that is empty, or has only `anyOf` at its top, does not say so."""
+    if (schema := {"type": "object"} | declared)["type"] != "object":
+        raise ValueError('its "type" must be "object"')
+    return schema
 
 
 def fitted(

@@ -114,7 +114,7 @@ class History:
         """Changes from before this time may be missing."""
         return self._file.records()[0].time if self._file.trimmed else 0
 
-    def standing(self, chosen: Callable[[Change], bool] = lambda _: True) -> list[Change]:
+    def standing(self, chosen: Callable[[Change], bool]) -> list[Change]:
         """The chosen changes that have not been taken back, oldest first.
 
         A chosen undo is kept together with what it took back, so that the two come to nothing.

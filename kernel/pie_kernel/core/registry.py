@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NoReturn
 
 import jsonschema_rs
 
@@ -12,6 +11,7 @@ from pie_contracts.capability import Hook
 from pie_contracts.errors import did_you_mean
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
+from pie_sdk.fitting import tool_schema, validator_of
 from pie_sdk.tasks import Changes
 from pie_sdk.tools import Tool, by_name
 
@@ -56,21 +56,14 @@ class Entry:
     def for_step(cls, owner: Owner, name: str, *, read_only: bool) -> "Entry":
         """For what the kernel asks of a worker besides its capabilities. It is safe to send again."""
         capability = Capability(name=name, read_only=read_only, journaled=True)
-        return cls(capability, capability, jsonschema_rs.validator_for({}), owner)
-
-
-def _refuse_to_fetch(uri: str) -> NoReturn:
-    raise ValueError(f"a schema may not refer to {uri}")
+        return cls(capability, capability, validator_of({}), owner)
 
 
 def _compile(owner: Owner, capability: Capability) -> Entry:
-    schema = {"type": "object"} | capability.input_schema  # One with only `anyOf` at its top, or empty, has no type.
     try:
-        if schema["type"] != "object":
-            raise ValueError('its "type" must be "object"')
-        validator = jsonschema_rs.validator_for(schema, retriever=_refuse_to_fetch)
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        cause = str(error).partition("\n")[0]
+        schema = tool_schema(capability.input_schema)
+        validator = validator_of(schema)
+    except ValueError as cause:
         raise PieError(
             ErrorCode.INVALID_CAPABILITY, f"The inputSchema of {capability.name} is unusable: {cause}."
         ) from None

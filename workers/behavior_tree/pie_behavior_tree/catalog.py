@@ -1,7 +1,6 @@
 """An action as it was registered, and the one that is built in."""
 
 from collections.abc import Callable
-from typing import NoReturn
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
@@ -22,19 +21,12 @@ class Registered:
         """The arguments as the action wants them, and what is wrong with them, if anything is."""
 
 
-def _refuse_to_fetch(uri: str) -> NoReturn:
-    raise ValueError(f"a schema may not refer to {uri}")
-
-
 def _fitter(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
-    import jsonschema_rs  # A host with no actions does not pay for it.
-
-    from pie_sdk.fitting import fitted
+    from pie_sdk.fitting import fitted, validator_of  # A host with no actions does not pay for it.
 
     try:
-        validator = jsonschema_rs.validator_for(info.input_schema, retriever=_refuse_to_fetch)
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        cause = str(error).partition("\n")[0]
+        validator = validator_of(info.input_schema)
+    except ValueError as cause:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
     def fit(arguments: JsonObject) -> tuple[JsonObject, str | None]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NoReturn
-
-import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, PieError
 from pie_contracts.codec import pack, parse_json, to_json, unpack
 from pie_contracts.model import JsonObject
 from pie_sdk import Call, Tool, tools_of
+from pie_sdk.fitting import tool_schema, validator_of
 from pie_tools.modules import Loaded
 
 _LONGEST_PROBLEM = 1000
@@ -68,21 +66,15 @@ def _declarations(files: Sequence[Loaded]) -> dict[Tool, str]:
     return found
 
 
-def _refuse_to_fetch(uri: str) -> NoReturn:
-    raise ValueError(f"a schema may not refer to {uri}")
-
-
 def _fault_of(capability: Capability) -> str | None:
     """The kernel would refuse a bad schema too, but it does not know the file."""
     if capability.journaled:
         return f"{capability.name} cannot be `journaled`. That takes a worker of its own."
     try:
-        schema = {"type": "object"} | unpack(pack(capability))["inputSchema"]
+        schema = unpack(pack(capability))["inputSchema"]
         to_json(schema)
-        if schema["type"] != "object":
-            raise ValueError('its "type" must be "object"')
-        jsonschema_rs.validator_for(schema, retriever=_refuse_to_fetch)
-    except (PieError, ValueError, jsonschema_rs.ReferencingError) as error:
+        validator_of(tool_schema(schema))
+    except (PieError, ValueError) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         return f"the schema of {capability.name} is unusable: {cause}."
     return None
