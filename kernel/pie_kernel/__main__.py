@@ -68,6 +68,7 @@ def main() -> None:
     forks = fork_each((name for name in orders.settings.workers if re.match(PEER_NAME, name)), boot.main)
     keeper = os.dup(1)
     system.never_block(keeper)
+    _tell(keeper, KernelStatus(children=[fork.pid for fork in forks.values()]))  # It ends them if we fail to start.
     logs.write_to(orders.log)
     try:
         trio.run(_serve, orders, keeper, forks)

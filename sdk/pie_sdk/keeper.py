@@ -135,10 +135,13 @@ class Keeper:
         if self._beats_starting == _SLOW_START_BEATS:
             log.warning("Still waiting for these workers to start: %s.", ", ".join(status.starting))
         self._address = status.address or self._address
-        known, self._children = self._children, {}
-        for pid in status.children:
+        # A kernel that fails lists no children, so one is forgotten only once it has ended.
+        self._children = {
+            pid: child for pid, child in self._children.items() if pid in status.children or child.is_running()
+        }
+        for pid in set(status.children) - self._children.keys():
             with contextlib.suppress(psutil.Error):
-                self._children[pid] = known.get(pid) or psutil.Process(pid)
+                self._children[pid] = psutil.Process(pid)
         self._changes.announce()
 
     async def _sweep(self) -> None:

@@ -126,7 +126,7 @@ async def test_killing_up_itself_takes_the_whole_host_down_in_good_order(tmp_pat
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--workers", "scen"], 'Did you mean "scene"'),
+        (["--workers", "slow_to_load,scen"], 'Did you mean "scene"'),
         (["--project", "nowhere"], "no folder"),
         (["--workers", "", "--port", "TAKEN"], "Cannot listen on port"),
     ],

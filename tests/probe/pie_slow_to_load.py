@@ -1,0 +1,5 @@
+"""A worker whose import outlasts any test."""
+
+import time
+
+time.sleep(600)
