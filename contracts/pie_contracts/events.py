@@ -13,7 +13,7 @@ class Event(Model):
     type: str = Field(min_length=1, max_length=64)
     data: JsonObject = Field(default_factory=dict)
     cursor: str = Field(default="", description="`EPOCH:NUMBER`. The kernel fills this in.")
-    audience: str = Field(default=OWNER, description="The role that sees it, besides the owner.")
+    audience: str = Field(default=OWNER, description="The principal that sees it, besides the owner.")
     session_id: str | None = None
     client_turn_id: str | None = None
     merge_key: str | None = Field(

@@ -21,10 +21,19 @@ class Stamp(Model):
     """On whose behalf a call runs. The kernel sets it, and nested calls inherit it."""
 
     role: str = OWNER
+    user: str | None = Field(default=None, description="Which of the role's people. The owner has none.")
     origin: Origin = "person"
     session: str | None = None
     turn: str | None = None
     world: str = AUTHORED
+
+    @property
+    def principal(self) -> str:
+        """Whom sessions, events and budgets belong to: `owner`, or such as `player:ada`."""
+        return self.role if self.user is None else f"{self.role}:{self.user}"
+
+    def reaches(self, principal: str) -> bool:
+        return self.role == OWNER or self.principal == principal
 
 
 class Header(Model):

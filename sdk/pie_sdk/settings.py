@@ -15,6 +15,7 @@ from pie_sdk.storage import check_version, read_text
 
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp")
 GATEWAY = "gateway"
+PLAYER = "player"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
 
@@ -119,6 +120,17 @@ class Mcp(Table):
         return self
 
 
+class Role(Table):
+    """The defaults are those of the built-in role, `player`."""
+
+    tools: list[str] = Field(default=[], description="Names, in which * is any text, besides the game's own tools.")
+    roots: list[str] = Field(default=[], description="The file roots that its tools may use.")
+    system_prompt: str = Field(default="", description="Instead of the host's own.")
+    turns_per_minute: int = Field(default=20, ge=1, description="For each of its users.")
+    tool_rounds: int = Field(default=16, ge=1, description="In one turn.")
+    spend_per_day: float = Field(default=1, ge=0, description="For each user, in the units of models.json's `cost`.")
+
+
 class PieUnity(Table):
     discovery: bool = Field(default=False, description="Also write the entry by which Pie's own scripts find a host.")
 
@@ -133,6 +145,7 @@ class ProjectFile(Table):
     skills: Skills = Field(default_factory=Skills)
     extensions: Extensions = Field(default_factory=Extensions)
     mcp: Mcp = Field(default_factory=Mcp)
+    roles: dict[str, Role] = Field(default_factory=dict)
     pie_unity: PieUnity = Field(default_factory=PieUnity)
 
 
@@ -149,6 +162,7 @@ class HostSettings(Model):
     project: Path
     workers: list[str]
     supervisor: SupervisorLimits
+    roles: dict[str, Role] = Field(default={PLAYER: Role()}, description="All but `owner`.")
     port: int | None = None
     model: str | None = None
     confirm: ConfirmMode = "ask"
@@ -183,8 +197,9 @@ def host_settings(project: Path, workers: list[str] | None = None, **options: ob
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
     file = ProjectFile() if options.get("private_state") else read_project_file(project)
     names = [name for name in dict.fromkeys(file.workers if workers is None else workers) if name != GATEWAY]
+    roles = {PLAYER: Role()} | file.roles
     settings = HostSettings.model_validate(
-        {"project": project, "workers": names, "supervisor": file.supervisor} | options
+        {"project": project, "workers": names, "supervisor": file.supervisor, "roles": roles} | options
     )
     if not settings.private_state:
         settings.workers.append(GATEWAY)
