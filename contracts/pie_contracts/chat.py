@@ -4,12 +4,18 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from pie_contracts.characters import ChosenAction, LegalAction
 from pie_contracts.llm import MODEL_HELP, ModelInfo, ThinkingLevel
 from pie_contracts.messages import AssistantMessage, BashExecution, Image, SessionMessage
 from pie_contracts.model import Arguments, Model
 
 Outcome = Literal["completed", "aborted", "failed"]
 QueueMode = Literal["one-at-a-time", "all"]
+
+CONTEXT = "pie-context"
+"""The `customType` of the message that `chat_add_context` adds. Its `display` is false: players are not shown it."""
+
+_POSITION = "Where the session stands, for a saved game. `session_resume` goes back to it."
 
 
 class InSession(Arguments):
@@ -40,6 +46,42 @@ class ChatSend(Prompt):
     when_busy: Literal["refuse", "steer", "followUp"] = Field(
         default="refuse", description="If a turn is running: fail, or put the message in one of its queues."
     )
+    choose: list[LegalAction | str] | None = Field(
+        default=None,
+        min_length=1,
+        description="The actions that are legal now; a tool's name stands for any call of it. The turn makes exactly "
+        "one call of one of them and ends, or else fails with `NO_LEGAL_CHOICE`.",
+    )
+
+    @model_validator(mode="after")
+    def _a_choice_is_a_turn_of_its_own(self) -> Self:
+        if self.choose and self.when_busy != "refuse":
+            raise ValueError("a message with `choose` cannot be queued, so leave `whenBusy` out")
+        return self
+
+
+class AddContext(InSession):
+    text: str = Field(pattern=r"\S", description="What the agent sees, hears or knows.")
+
+
+class Abort(InSession):
+    disconnect: bool = Field(default=False, description="Also close the connection that is kept to the model.")
+
+
+class AskModel(Arguments):
+    """`model_ask`, for a worker that needs the host's model, as `set_config` left it, and must not see its key.
+
+    It is one request, with no session, tools or retries. Its cost counts towards the budget of the caller's principal.
+    """
+
+    system: str = Field(default="", description="The system prompt.")
+    text: str = Field(pattern=r"\S", description="The one message.")
+
+
+class ModelAnswer(Model):
+    text: str
+    model: str
+    cut_off: bool = Field(description="It met the model's token limit.")
 
 
 class Queues(Model):
@@ -83,11 +125,14 @@ class Turn(Model):
     error: str | None = None
     error_code: str | None = None
     interrupted: bool | None = Field(default=None, description="True if the host stopped during the turn.")
+    choice: ChosenAction | None = Field(default=None, description="With `choose`: the call, even if its tool failed.")
+    position: str | None = Field(default=None, description=_POSITION)
 
 
 class ChatState(Model):
     session_id: str
-    session_file: str
+    session_file: str | None = Field(default=None, description="Only the owner is told.")
+    position: str | None = Field(default=None, description=f"{_POSITION} In mid-turn, it is from before the turn.")
     is_busy: bool
     interrupted: bool = Field(description="The host stopped during the last turn. Send a message to go on.")
     client_turn_id: str | None = Field(default=None, description="The running turn's, or else the last one's.")

@@ -9,16 +9,22 @@ _SESSION_ID = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 
 
 class _Choosing(Arguments):
-    make_current: bool = Field(default=True, description="False leaves the host's current session as it is.")
+    make_current: bool = Field(default=True, description="False leaves the caller's current session as it is.")
 
 
 class NewSession(_Choosing):
     session_id: str | None = Field(default=None, pattern=_SESSION_ID, description="Its id. The default is a new UUID.")
     parent_session: str | None = Field(default=None, description="The file of the session that it follows from.")
+    prefer_play: bool = Field(default=False, description='Its turns are about the world "play" whenever that exists.')
 
 
 class ResumeSession(_Choosing):
     session_id: str = Field(min_length=1, description="Its id, the start of its id, or the path of its .jsonl file.")
+    position: str | None = Field(
+        default=None,
+        min_length=1,
+        description="From chat_get_state or a turn's result. The session goes on from there, as a new branch.",
+    )
 
 
 class SessionChosen(Model):
@@ -28,7 +34,7 @@ class SessionChosen(Model):
 
 class SessionInfo(Model):
     session_id: str
-    session_file: str
+    session_file: str | None = Field(default=None, description="Only the owner is told.")
     title: str = Field(description="Its name, or else the start of its first message.")
     updated_at: str
     current: bool
@@ -42,6 +48,7 @@ class SessionList(Model):
 
 class ListSessions(Arguments):
     limit: int = Field(default=50, ge=1, description="How many to give.")
+    principal: str | None = Field(default=None, description="Whose, such as `player:ada`. Without it, the caller's.")
 
 
 class RenameSession(InSession):
