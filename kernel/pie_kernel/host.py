@@ -60,7 +60,7 @@ class Host:
         self._bus = Bus(self._state, self._memory.facts.token)
         self.address = self._bus.address
         self._events = EventLog()
-        self._policy = Policy(self._state / "tools.json", settings.agent)
+        self._policy = Policy(self._state / "tools.json", settings.agent, settings.roles)
         self._registry = Registry(self._events, self._policy.adjust)
         if not settings.private_state:
             trust_if_own(settings.project, self._state)

@@ -4,7 +4,7 @@ import logging
 
 from pydantic import ValidationError
 
-from pie_contracts import PieError
+from pie_contracts import PieError, Stamp
 from pie_contracts.context import GetPromptContext, PromptContext
 from pie_contracts.hooks import PromptAnswer
 from pie_contracts.model import JsonObject
@@ -42,7 +42,7 @@ class Briefing:
         options, context = self._options, PromptContext(sections=[])
         await self._registry.changes.until(self._registry.complete)
         if "prompt_context" in self._registry.entries:
-            tools = [each.name for each in self._registry.capabilities() if self._policy.offers(each)]
+            tools = [each.name for each in self._registry.capabilities() if self._policy.offers(each, transcript.stamp)]
             request = GetPromptContext(skills=options.skills, context_files=options.context_files, tools=tools)
             try:
                 context = PromptContext.model_validate(
@@ -67,6 +67,8 @@ class Briefing:
     def tools(self) -> list[JsonObject]:
         if self._tools_of is not self._registry.entries:  # The registry replaces that dict whenever it changes.
             self._tools_of = self._registry.entries
-            offered = (tool for tool in self._registry.capabilities() if tool.primary and self._policy.offers(tool))
+            offered = (
+                tool for tool in self._registry.capabilities() if tool.primary and self._policy.offers(tool, Stamp())
+            )
             self._tools = [tool.wire() | {"description": tool.guidance} for tool in offered]
         return self._tools

@@ -8,7 +8,7 @@ from pie_contracts.host import CallTool, ConfigureTool, FoundTool, FoundTools, S
 from pie_kernel.calls.policy import Policy, Setting
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
-from pie_sdk import tool, trust
+from pie_sdk import Call, tool, trust
 
 _ENTRANCES = ("tool_search", "tool_call")
 _FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
@@ -23,11 +23,11 @@ class Catalog:
         self._state = state
 
     @tool(ns="host", read_only=True, recommended_next=["tool_call"])
-    async def tool_search(self, args: SearchTools) -> FoundTools:
+    async def tool_search(self, args: SearchTools, call: Call) -> FoundTools:
         """Find more tools than those that you were given, each with its arguments."""
         await self._registry.changes.until(self._registry.complete)
         words = _words(args.query)
-        tools = [each for each in self._registry.capabilities() if self._policy.offers(each)]
+        tools = [each for each in self._registry.capabilities() if self._policy.offers(each, call.stamp)]
         scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _ENTRANCES]
         scored.sort(key=lambda pair: (-pair[0], pair[1].primary))
         found = [each for score, each in scored if score or not args.query.strip()]

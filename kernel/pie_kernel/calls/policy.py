@@ -1,16 +1,18 @@
 """The user's settings for each tool, and who may call what."""
 
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
 from pie_contracts.messages import Stored
-from pie_contracts.wire import AUTHORED
+from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
-from pie_sdk.settings import AgentOptions
+from pie_sdk.settings import AgentOptions, Role
 from pie_sdk.storage import check_version, read_text, write_atomically
 
 
@@ -25,9 +27,11 @@ class _File(Stored):
 
 
 class Policy:
-    def __init__(self, path: Path, options: AgentOptions) -> None:
+    def __init__(self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None) -> None:
         self._path = path
         self._options = options
+        self._roles = roles or {}
+        self._narrowed: dict[str, Sequence[str]] = {}
         try:
             self._file = _File.model_validate_json(read_text(path) or "{}")
         except ValidationError as error:  # To go on without it would switch on what the user has switched off.
@@ -52,11 +56,31 @@ class Policy:
             changes["always_allowed"] = setting.requires_confirmation is False
         return declared.model_copy(update=changes)
 
-    def offers(self, capability: Capability) -> bool:
-        return capability.for_models and self._is_given(capability.name)
+    def role(self, name: str) -> Role | None:
+        """None for the owner, who has no limits."""
+        if name != OWNER and name not in self._roles:
+            raise PieError(ErrorCode.FORBIDDEN, f'This host has no role "{name}". Add [roles.{name}] to pie.toml.')
+        return self._roles.get(name)
 
-    def _is_given(self, name: str) -> bool:
-        return name not in self._options.excluded_tools and (self._options.tools is None or name in self._options.tools)
+    def narrow(self, session_id: str, patterns: Sequence[str] | None) -> None:
+        """Leave a session's model only those of its tools that match. None gives it all of them again."""
+        if patterns is None:
+            self._narrowed.pop(session_id, None)
+        else:
+            self._narrowed[session_id] = patterns
+
+    def offers(self, capability: Capability, stamp: Stamp) -> bool:
+        """Whether the model that works under this stamp is told of it."""
+        return capability.for_models and self._is_given(capability, stamp)
+
+    def _is_given(self, capability: Capability, stamp: Stamp) -> bool:
+        name, options = capability.name, self._options
+        if name in options.excluded_tools or (options.tools is not None and name not in options.tools):
+            return False
+        if stamp.session in self._narrowed and not _matches(name, self._narrowed[stamp.session]):
+            return False
+        role = self.role(stamp.role)
+        return role is None or capability.for_players or _matches(name, role.tools)
 
     def check(self, call: RoutedCall, capability: Capability) -> None:
         if call.stamp.origin == "model":
@@ -65,7 +89,7 @@ class Policy:
                 raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
             above = call.parent and call.parent.capability  # What an alias or a script calls is the model's choice.
             direct = not call.parent or (above and (above.alias or above.ns == "script"))
-            if direct and not call.hook_for and not self._is_given(call.name):
+            if direct and not call.hook_for and not self._is_given(capability, call.stamp):
                 call.decision = "forbidden"
                 raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
         if not capability.enabled and call.replay != "recall":
@@ -81,6 +105,10 @@ class Policy:
             call.decision = "forbidden"
             message = f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
             raise PieError(ErrorCode.FORBIDDEN, message)
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _is_the_hosts_own(call: RoutedCall) -> bool:
