@@ -81,11 +81,12 @@ class Capability(Model):
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
     enabled: bool = Field(default=True, description="The kernel fills this in.")
     always_allowed: bool = Field(default=False, description="And this: the user's yes stands for all of its calls.")
+    unavailable: str | None = Field(default=None, description="And this: which engine has the level, and lacks it.")
 
     @property
     def for_models(self) -> bool:
         """A model may be shown it."""
-        return self.kind == "tool" and self.enabled and not self.alias
+        return self.kind == "tool" and self.enabled and not (self.alias or self.unavailable)
 
     @property
     def takes_world(self) -> bool:

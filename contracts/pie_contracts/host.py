@@ -7,6 +7,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from pie_contracts.capability import Capability, Preview, Risk
 from pie_contracts.codec import to_json
+from pie_contracts.engines import EngineInfo
 from pie_contracts.limits import DIFF_CUT
 from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Address, Facts
@@ -75,6 +76,7 @@ class Manifest(Model):
     instance_id: str
     namespaces: list[str]
     capabilities: list[Capability]
+    engines: list[EngineInfo] | None = Field(default=None, description="Those that have claimed a world.")
 
 
 class Confirmation(Model):

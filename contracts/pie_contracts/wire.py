@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pie_contracts.capability import Capability
+from pie_contracts.engines import Claim
 from pie_contracts.limits import PROTOCOL_VERSION
 from pie_contracts.model import Model
 
@@ -90,6 +91,7 @@ class Hello(Model):
     )
     problems: list[str] = Field(default_factory=list, description="Why something that it should provide is missing.")
     facts: Facts | None = Field(default=None, description="A `facts` message replaces them, and nothing else.")
+    claim: Claim | None = Field(default=None, description="From an engine: the world that it provides.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")
     port: int | None = Field(default=None, description="The HTTP port, from the gateway.")

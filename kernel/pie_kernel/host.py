@@ -30,6 +30,7 @@ from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
+from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.memory import HostMemory
 from pie_kernel.core.registry import Registry
@@ -85,14 +86,16 @@ class Host:
                 self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
                 for name, process in (started or {}).items():
                     children.adopt(process, name)
-                supervisor = Supervisor(settings, bus, registry, events, children, self._welcome())
+                claims = Claims(self._state / "claims.json", registry, events, plumbing)
+                supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
                 async with background() as work:
                     state, token = self._state, bus.address.token
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
+                    claims.on_reopened = calls.losses.note
                     switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
                     stack.callback(sessions.close)
-                    core = tools_of(Status(bus, registry, supervisor, children), supervisor, events)
+                    core = tools_of(Status(bus, registry, supervisor, children), supervisor, events, claims)
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
                     plumbing.start_soon(bus.read)

@@ -60,7 +60,7 @@ class Peer:
         self.welcome: Welcome | None = None
         """None while there is no kernel to talk to."""
         self.changes = Changes()
-        self._locate = locate
+        self.locate = locate
         self._link: Dialled | None = None
         self._connection = trio.CancelScope()
         self._pending: dict[str, _Pending] = {}
@@ -86,7 +86,7 @@ class Peer:
         """Keep a connection until cancelled."""
         while True:
             try:
-                await self._connect(self._locate())
+                await self._connect(self.locate())
             except PieError as error:
                 self._refusal = error
                 self.changes.announce()

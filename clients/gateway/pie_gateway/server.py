@@ -15,6 +15,7 @@ from pie_gateway.connection import Connection
 from pie_gateway.guard import Guard
 from pie_gateway.mcp_route import McpRoute
 from pie_gateway.routes import Routes
+from pie_gateway.socket_route import MOST_MESSAGE_CHARACTERS, SocketRoute
 from pie_sdk import Context
 from pie_sdk.client import peer_of
 from pie_sdk.tasks import background
@@ -28,6 +29,7 @@ class _Config(Config):
     errorlog = log
     keep_alive_timeout = 75  # Longer than clients keep theirs, or a request can cross our closing of its connection.
     keep_alive_max_requests = 1 << 30
+    websocket_max_message_size = MOST_MESSAGE_CHARACTERS
     include_server_header = include_date_header = False
 
 
@@ -58,7 +60,8 @@ async def listening(context: Context) -> AsyncIterator[None]:
 
     async with background() as services, trio.open_nursery() as connections:
         mcp = McpRoute(routes.application(), context, services)
-        app = Guard(mcp, peer.hello.token)
+        sockets = SocketRoute(mcp, peer.locate)
+        app = Guard(sockets, peer.hello.token)
         async with background() as accepting:
             await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))
             yield
@@ -66,5 +69,6 @@ async def listening(context: Context) -> AsyncIterator[None]:
         peer.say(serving=False)
         routes.end_streams()
         mcp.end_streams()
+        sockets.end_streams()
         await shared.terminated.set()
         connections.cancel_scope.relative_deadline = _GOODBYE_SECONDS

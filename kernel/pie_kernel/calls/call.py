@@ -53,6 +53,8 @@ class RoutedCall:
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     cancelled: bool = False
     started: bool = False
+    awaited: str | None = None
+    """Who is away, while it waits for them."""
     in_doubt: bool = False
     """It is a write, and a process that had it in hand gave no answer."""
     wrote_nested: bool = False

@@ -8,11 +8,12 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError, Preview, Progress, Risk
 from pie_contracts.codec import pack
+from pie_contracts.engines import BUILT_IN
 from pie_contracts.errors import explain
 from pie_contracts.host import CallTool
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import Header
+from pie_contracts.wire import AUTHORED, Header
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
@@ -75,8 +76,8 @@ class CallPath:
             with call.scope:
                 if entry:
                     return await self._dispatch(call, entry, cast(JsonObject, call.arguments), errands)
-                entry = await self._resolve(call)
-                return await self._dispatch(call, entry, await self._admit(call, entry), errands)
+                entry, arguments = await self._admit(call, await self._resolve(call))
+                return await self._dispatch(call, entry, arguments, errands)
             if errands and _is_settled(errands[-1]):
                 return _answer(errands[-1])  # It finished while it was being cancelled, and the truth is better.
             raise _stopped(call)
@@ -94,8 +95,8 @@ class CallPath:
             entry = await self._registry.find(call.name)
         return entry
 
-    async def _admit(self, call: RoutedCall, entry: Entry) -> JsonObject:
-        """The arguments to send, once nothing stands in the call's way."""
+    async def _admit(self, call: RoutedCall, entry: Entry) -> tuple[Entry, JsonObject]:
+        """Whom to send it to and with which arguments, once nothing stands in the call's way."""
         capability = entry.capability
         call.capability, call.risk = capability, capability.risk
         self._policy.check(call, capability)
@@ -114,13 +115,19 @@ class CallPath:
         if capability.takes_world and (world := arguments.get("world")):
             self._policy.check_world(call, capability, world)
             call.stamp = call.stamp.model_copy(update={"world": world})
+        if call.stamp.world == BUILT_IN:
+            call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
+        elif self._registry.claims:
+            entry = self._registry.in_world(entry, call.stamp.world)
+            call.capability = capability = entry.capability
+            call.risk = capability.risk
         if call.replay != "recall":
             if call.stamp.origin == "model":
                 await self._confirmer.confirm(call, entry, arguments, await self._preview(call, entry, arguments))
             if self._history.follows(call, capability):
                 await self._history.enter(call, capability, arguments)
             self._audit.begin(call, capability)
-        return arguments
+        return entry, arguments
 
     async def _preview(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> Preview | None:
         if not (entry.capability.prepares and self._confirmer.wants_previews):
@@ -188,7 +195,8 @@ class CallPath:
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
             current = self._registry.entries.get(call.name)
-            provided = owner.name in self._registry.owners if call.step else current and current.owner is owner
+            by_name = call.step or owner.claim
+            provided = owner.name in self._registry.owners if by_name else current and current.owner is owner
             if not provided or (owner.failure and not owner.serving):
                 cause = owner.failure or f'"{owner.name}" no longer provides {call.name}.'
                 if call.in_doubt:
@@ -198,7 +206,9 @@ class CallPath:
             if connection and owner.serving:
                 waiting = itertools.chain(call.lineage(), served.lineage() if served else ())
                 if not owner.draining or any(above.id in connection.in_hand for above in waiting):
+                    call.awaited = None
                     return connection
+            call.awaited = owner.claim.title if owner.claim else f"the {owner.name} worker"
             await self._registry.changes.next()
 
 
@@ -241,6 +251,7 @@ def _unknown(call: RoutedCall, cause: str) -> PieError:
 
 def _stopped(call: RoutedCall) -> PieError:
     cause = "was cancelled" if call.cancelled else "ran out of time"
+    cause += f" waiting for {call.awaited}" if call.awaited else ""
     if call.in_doubt:
         return _unknown(call, f"it {cause}, and its worker gave no answer")
     code = ErrorCode.CANCELLED if call.cancelled else ErrorCode.DEADLINE_EXCEEDED

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import jsonschema_rs
 
-from pie_contracts import Capability, ErrorCode, Event, PieError
+from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.capability import Hook
+from pie_contracts.engines import CLAIMED_WORKER, Claim, EngineInfo
 from pie_contracts.errors import did_you_mean
+from pie_contracts.wire import AUTHORED
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_sdk.fitting import tool_schema, validator_of
@@ -34,6 +36,7 @@ class Owner:
     """Why no process is expected soon. Calls fail with it instead of waiting."""
     declared: bool = False
     guest: bool = False
+    claim: Claim | None = None
     offered: list["Entry"] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -77,6 +80,14 @@ def _compile(owner: Owner, capability: Capability) -> Entry:
     return Entry(declared, declared, validator, owner)
 
 
+def _is_claimable(entry: Entry) -> bool:
+    return entry.owner.name == CLAIMED_WORKER and not entry.declared.alias
+
+
+def _lacking(claim: Claim, name: str) -> str:
+    return f'{claim.title} has the world "{claim.world}", and does not provide {name}.'
+
+
 def _clash(name: str, loser: Owner, holder: Owner) -> str:
     return f'"{loser.name}" cannot provide {name}: "{holder.name}" already does. Rename one of them.'
 
@@ -87,6 +98,8 @@ class Registry:
         self.owners = {KERNEL: Owner(KERNEL)}
         self.entries: dict[str, Entry] = {}
         self.hooks: dict[Hook, list[str]] = {}
+        self.claims: dict[str, Owner] = {}
+        """The engines, by world."""
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
         self._events = events
@@ -121,13 +134,14 @@ class Registry:
     def merge(self, changed: str) -> None:
         """Make the manifest anew. `changed` is the owner whose part may differ."""
         entries: dict[str, Entry] = {}
+        self.claims = {owner.claim.world: owner for owner in self.owners.values() if owner.claim}
         for owner in sorted(self.owners.values(), key=lambda owner: owner.guest):
             problems = list(owner.faults)
             for entry in owner.offered:
                 if (name := entry.declared.name) in entries:
                     problems.append(_clash(name, owner, entries[name].owner))
                 else:
-                    entries[name] = replace(entry, capability=self._adjust(entry.declared))
+                    entries[name] = replace(entry, capability=self._shown(entry))
             for problem in problems:
                 if problem not in owner.problems:
                     log.warning("%s", problem)
@@ -141,6 +155,38 @@ class Registry:
         if self.capabilities() != before:
             self._events.publish(Event(type="manifest_changed", data={"owner": changed}))
         self.changes.announce()
+
+    def _shown(self, entry: Entry) -> Capability:
+        capability = self._adjust(entry.declared)
+        if _is_claimable(entry) and (engine := self.claims.get(AUTHORED)) and engine.claim:
+            if not any(owner.claim and capability.name in owner.claim.provides for owner in self.claims.values()):
+                return capability.model_copy(update={"unavailable": _lacking(engine.claim, capability.name)})
+        return capability
+
+    def in_world(self, entry: Entry, world: str) -> Entry:
+        """The entry of the engine that has this world, or else the one given."""
+        if not ((engine := self.claims.get(world)) and engine.claim and _is_claimable(entry)):
+            return entry
+        declared = entry.declared
+        if declared.name not in engine.claim.provides:
+            raise PieError(ErrorCode.UNSUPPORTED, _lacking(engine.claim, declared.name))
+        risk = max(declared.risk, engine.claim.risks.get(declared.name, Risk.LOW), key=list(Risk).index)
+        declared = declared.model_copy(update={"owner": engine.name, "risk": risk})
+        return Entry(declared, self._adjust(declared), entry.validator, engine)
+
+    def engines(self) -> list[EngineInfo]:
+        claimable = sorted(name for name, entry in self.entries.items() if _is_claimable(entry))
+        return [
+            EngineInfo(
+                name=owner.name,
+                title=claim.title,
+                world=claim.world,
+                attached=owner.serving,
+                lacks=[name for name in claimable if name not in claim.provides] + claim.lacks,
+            )
+            for owner in self.claims.values()
+            if (claim := owner.claim)
+        ]
 
     def remove(self, owner: Owner) -> None:
         self.declare(owner, [])

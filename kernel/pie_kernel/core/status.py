@@ -56,5 +56,8 @@ class Status:
                 raise PieError(ErrorCode.NOT_FOUND, f'There is no namespace "{args.namespace}".{hint}')
             capabilities = [capability for capability in capabilities if capability.ns == args.namespace]
         return Manifest(
-            instance_id=self._supervisor.welcome.instance_id, namespaces=namespaces, capabilities=capabilities
+            instance_id=self._supervisor.welcome.instance_id,
+            namespaces=namespaces,
+            capabilities=capabilities,
+            engines=self._registry.engines() or None,
         )

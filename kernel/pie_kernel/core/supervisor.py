@@ -15,6 +15,7 @@ from pie_contracts.limits import PING_SECONDS
 from pie_contracts.wire import Header, Hello, Welcome
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import Children
+from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_kernel.core.supervised import Supervised
@@ -30,12 +31,14 @@ class Supervisor:
         registry: Registry,
         events: EventLog,
         children: Children,
+        claims: Claims,
         welcome: Welcome,
     ) -> None:
         self.welcome = welcome
         self._settings = settings
         self._registry = registry
         self._children = children
+        self._claims = claims
         self._welcomed: set[Connection] = set()
         self._workers = {name: Supervised(name, registry, events, children, self._admit) for name in settings.workers}
         bus.handlers["hello"] = self._on_hello
@@ -107,12 +110,14 @@ class Supervisor:
 
     def _on_other_hello(self, connection: Connection) -> None:
         hello = connection.hello
-        if hello.capabilities:
+        if hello.capabilities or hello.claim:
             for other in list(self._registry.owners.values()):
                 if other.connection and not other.supervised and other.connection is not connection:
                     other.connection.send(Header(kind="ping"))  # One that was killed a moment ago is found out now.
         owner = self._registry.owners.get(hello.name)
-        if owner and owner.connection is connection:
+        if hello.claim or (owner and owner.claim and owner.connection is connection):
+            self._claims.on_hello(connection)
+        elif owner and owner.connection is connection:
             self._declare(owner, hello)
         elif owner and hello.capabilities:
             raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
@@ -127,7 +132,9 @@ class Supervisor:
     def _on_lost(self, connection: Connection) -> None:
         self._welcomed.discard(connection)
         owner = self._registry.owners.get(connection.hello.name)
-        if owner and owner.connection is connection and not owner.supervised:
+        if owner and owner.connection is connection and owner.claim:
+            self._claims.on_lost(owner)
+        elif owner and owner.connection is connection and not owner.supervised:
             self._registry.remove(owner)
         self._registry.changes.announce()
 
@@ -141,7 +148,7 @@ class Supervisor:
                 problems=owner.problems,
             )
             for owner in self._registry.owners.values()
-            if owner.connection and not owner.supervised
+            if owner.connection and not (owner.supervised or owner.connection.lost)
         ]
         return [worker.info() for worker in self._workers.values()] + by_hand
 

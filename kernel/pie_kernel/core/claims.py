@@ -1,0 +1,122 @@
+"""Which engine has which world. A claim outlasts the engine's connection, and one on the level outlasts the kernel."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.codec import to_json
+from pie_contracts.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
+from pie_contracts.errors import did_you_mean, explain
+from pie_contracts.messages import Stored
+from pie_contracts.wire import AUTHORED, OWNER
+from pie_kernel.core.bus import Connection
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Owner, Registry
+from pie_sdk import tool
+from pie_sdk.storage import check_version, read_text, write_atomically
+
+log = logging.getLogger(__name__)
+
+
+class _File(Stored):
+    version: int = 1
+    claims: dict[str, Claim] = {}
+
+
+class Claims:
+    def __init__(self, path: Path, registry: Registry, events: EventLog, nursery: trio.Nursery) -> None:
+        self.on_reopened: Callable[[str, Claim], None] = lambda _name, _claim: None
+        """Called with an engine that has come back without its unsaved work, before it is given any call."""
+        self._path = path
+        self._registry = registry
+        self._events = events
+        self._nursery = nursery
+        self._told = EngineList(engines=[])
+        try:
+            self._file = _File.model_validate_json(read_text(path) or "{}")
+        except ValidationError as error:  # To go on without it would let an engine's calls fall through.
+            advice = "Delete it to give the level back to the built-in scene."
+            raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} {advice}") from None
+        check_version(path, self._file.version, 1)
+        for name, claim in self._file.claims.items():
+            registry.declare(owner := Owner(name, claim=claim), [])
+            self.on_lost(owner)
+
+    def on_hello(self, connection: Connection) -> None:
+        """For a peer that makes a claim, or that has one."""
+        hello, registry = connection.hello, self._registry
+        claim, owner = hello.claim, registry.owners.get(hello.name) or Owner(hello.name)
+        if connection.stamp.role != OWNER:
+            raise PieError(ErrorCode.FORBIDDEN, "Only the owner's token can attach an engine.")
+        holder = registry.claims.get(claim.world) if claim else None
+        present = owner.connection and not owner.connection.lost and owner.connection is not connection
+        if holder and holder.claim and (holder is not owner or present):
+            advice = f"Detach it, or run `piehost engines release {holder.name}`."
+            message = f'The world "{holder.claim.world}" is claimed by {holder.claim.title}. {advice}'
+            raise PieError(ErrorCode.WORLD_CLAIMED, message)
+        if present or owner.supervised or owner.tools:
+            raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
+        registry.check(owner, hello.capabilities, guest=hello.guest)
+        if claim and owner.claim and claim.epoch != owner.claim.epoch:
+            self.on_reopened(owner.name, claim)
+        self._store(owner.name, claim)
+        owner.claim, owner.connection, owner.failure = claim, connection, None
+        registry.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
+        self._tell()
+
+    def on_lost(self, owner: Owner) -> None:
+        self._tell()
+        self._nursery.start_soon(self._wait_for, owner, owner.connection)
+
+    async def _wait_for(self, owner: Owner, lost: Connection | None) -> None:
+        if claim := owner.claim:
+            with trio.move_on_after(claim.patience_seconds):
+                await self._registry.changes.until(lambda: owner.connection is not lost or not owner.claim)
+                return
+            if claim.world != AUTHORED:  # A running game's world ends with it.
+                self._release(owner, f"{claim.title} has stopped, and its world has ended.")
+                return
+            advice = f"Open it again, or go back to the built-in scene with `piehost engines release {owner.name}`."
+            owner.failure = f"{claim.title} has the scene, and is not attached. {advice}"
+            self._registry.changes.announce()
+
+    def _release(self, owner: Owner, why: str) -> None:
+        self._store(owner.name, None)
+        owner.claim, owner.failure = None, why
+        self._registry.remove(owner)
+        self._tell()
+
+    def _store(self, name: str, claim: Claim | None) -> None:
+        claims = {other: each for other, each in self._file.claims.items() if other != name}
+        if claim and claim.world == AUTHORED:
+            claims[name] = claim
+        if claims != self._file.claims:
+            changed = self._file.model_copy(update={"claims": claims})
+            write_atomically(self._path, to_json(changed, indent=2).encode(), private=True)
+            self._file = changed
+
+    def _tell(self) -> None:
+        if (engines := EngineList(engines=self._registry.engines())) != self._told:
+            self._told = engines
+            self._events.publish(Event(type=ENGINES_CHANGED, data=engines.wire()))
+
+    @tool(kind="rpc", ns="host", read_only=True)
+    async def engine_list(self) -> EngineList:
+        """List the engines that have claimed a world, and what each lacks."""
+        return EngineList(engines=self._registry.engines())
+
+    @tool(kind="rpc", ns="host")
+    async def engine_release(self, args: ReleaseEngine) -> EngineList:
+        """Take a world from an engine, and give it back to the built-in scene."""
+        engines = {owner.name: owner for owner in self._registry.claims.values()}
+        if not (owner := engines.get(args.name)):
+            hint = did_you_mean(args.name, engines) or " See `piehost engines`."
+            raise PieError(ErrorCode.NOT_FOUND, f'No engine named "{args.name}" has a claim.{hint}')
+        self._release(owner, f'The user has released the engine "{owner.name}".')
+        if owner.connection:
+            owner.connection.refuse(PieError(ErrorCode.CLAIM_RELEASED, "The user has released this engine's claim."))
+        return await self.engine_list()
