@@ -29,6 +29,7 @@ class AuditEntry(Model):
     display_name: str | None = None
     caller: str | None = None
     role: str | None = None
+    user: str | None = None
     origin: Origin | None = None
     session_id: str | None = None
     client_turn_id: str | None = None

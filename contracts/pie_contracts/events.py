@@ -8,12 +8,25 @@ from pie_contracts.wire import OWNER
 RESYNC = "resync"
 """The type of the event that stands in for events that are no longer kept. Take a fresh snapshot."""
 
+ROLE_EVENTS = frozenset(
+    {
+        "attention_requested",
+        "attention_resolved",
+        "confirmation_requested",
+        "confirmation_resolved",
+        "question_requested",
+        "question_resolved",
+        "recording_timed_out",
+    }
+)
+"""The types that an audience other than the owner is given. The rest may hold thinking, paths or a model's address."""
+
 
 class Event(Model):
     type: str = Field(min_length=1, max_length=64)
     data: JsonObject = Field(default_factory=dict)
     cursor: str = Field(default="", description="`EPOCH:NUMBER`. The kernel fills this in.")
-    audience: str = Field(default=OWNER, description="The principal that sees it, besides the owner.")
+    audience: str = Field(default=OWNER, description="The principal that sees it, if its type is for roles.")
     session_id: str | None = None
     client_turn_id: str | None = None
     merge_key: str | None = Field(

@@ -100,9 +100,10 @@ class Hello(Model):
 class Welcome(Model):
     epoch: str = Field(description="New each time a kernel starts.")
     instance_id: str
-    project_path: str
+    project_path: str = Field(description="Empty for all but the owner, like `statePath`.")
     state_path: str
     role: str
+    user: str | None = None
     port: int | None = Field(default=None, description="The HTTP port that the gateway should have.")
     port_required: bool = Field(default=False, description="The user asked for that port, so no other will do.")
 

@@ -27,6 +27,7 @@ from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.rights import may_call
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
@@ -58,7 +59,7 @@ class Host:
         self._state = private_folder(settings.private_state or state_folder(settings.project))
         self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project)
         self._memory = HostMemory(self._state, has_successors=not settings.private_state)
-        self._bus = Bus(self._state, self._memory.facts.token)
+        self._bus = Bus(self._state, self._memory.facts.token, settings.roles)
         self.address = self._bus.address
         self._events = EventLog()
         self._policy = Policy(self._state / "tools.json", settings.agent, settings.roles)
@@ -95,7 +96,7 @@ class Host:
                     switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
                     stack.callback(sessions.close)
-                    core = tools_of(Status(bus, registry, supervisor, children), supervisor, events, claims)
+                    core = tools_of(Status(bus, registry, supervisor, children, may_call), supervisor, events, claims)
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
                     plumbing.start_soon(bus.read)

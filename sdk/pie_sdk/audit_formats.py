@@ -50,6 +50,7 @@ def _text_line(entry: AuditEntry) -> str:
         "Duration": None if entry.duration_ms is None else f"{entry.duration_ms:.0f}ms",
         "Tool": entry.name if entry.display_name else None,
         "Caller": f"{entry.caller} ({entry.origin}, {entry.role})",
+        "User": entry.user and to_json(entry.user),
         "Risk": entry.risk,
         "Decision": entry.decision,
         "Note": entry.replay and _REPLAYS[entry.replay],

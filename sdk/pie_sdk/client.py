@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import trio
 
-from pie_contracts import Event, PieError
+from pie_contracts import Event, PieError, Stamp
 from pie_contracts.codec import pack
 from pie_contracts.events import EventBatch, ReadEvents
 from pie_contracts.wire import Address, Facts, Header, Hello
@@ -22,8 +22,8 @@ from pie_sdk.tasks import outlasting
 class EventStream:
     """An endless async iterator. It asks for more only when it is read, so a slow reader holds nobody up."""
 
-    def __init__(self, peer: Peer, cursor: str, session_id: str | None, types: Sequence[str] | None) -> None:
-        self._peer = peer
+    def __init__(self, client: "Client", cursor: str, session_id: str | None, types: Sequence[str] | None) -> None:
+        self._client = client
         self._cursor = cursor
         self._session_id = session_id
         self._types = None if types is None else list(types)
@@ -35,7 +35,7 @@ class EventStream:
     async def __anext__(self) -> Event:
         while not self._unread:
             request = ReadEvents(cursor=self._cursor, session_id=self._session_id, types=self._types, wait_seconds=600)
-            batch = EventBatch.model_validate((await self._peer.exchange("events_read", request)).unwrap())
+            batch = EventBatch.model_validate(await self._client.call("events_read", request))
             self._cursor = batch.cursor
             self._unread.extend(batch.events)
         return self._unread.popleft()
@@ -44,8 +44,10 @@ class EventStream:
 class Client:
     """A connection to a host, which outlasts restarts of its kernel. Get one from `Client.connect`."""
 
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: Peer, stamp: Stamp | None = None) -> None:
+        """With a `stamp`, its calls have only that principal's rights."""
         self._peer = peer
+        self._stamp = stamp
 
     @classmethod
     @asynccontextmanager
@@ -70,7 +72,7 @@ class Client:
         `frame` says that it is made every frame, so that the audit log only counts it.
         """
         reply = await self._peer.exchange(
-            name, arguments, timeout=timeout, key=key, frame=frame, on_progress=on_progress
+            name, arguments, timeout=timeout, key=key, stamp=self._stamp, frame=frame, on_progress=on_progress
         )
         return reply.unwrap()
 
@@ -84,7 +86,7 @@ class Client:
         self, cursor: str | None = None, *, session_id: str | None = None, types: Sequence[str] | None = None
     ) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""
-        return EventStream(self._peer, cursor or (await self.call("events_read"))["cursor"], session_id, types)
+        return EventStream(self, cursor or (await self.call("events_read"))["cursor"], session_id, types)
 
 
 def peer_of(client: Client) -> Peer:

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from pie_contracts import ErrorCode, Model, PieError, Risk
+from pie_contracts.characters import ToolPattern
 from pie_contracts.errors import did_you_mean, explain
-from pie_contracts.wire import PEER_NAME
+from pie_contracts.wire import OWNER, PEER_NAME
 from pie_sdk.storage import check_version, read_text
 
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp")
@@ -46,20 +47,20 @@ class FileRoot(Table):
         default_factory=list, description="A path that starts with one is in this root."
     )
     authors: bool = Field(default=True, description="It is available to the project's authors.")
-    game: bool = Field(default=False, description="It is available to the running game.")
 
 
 class Files(Table):
     default_root: str = "project"
-    default_game_root: str = "persistent"
     roots: dict[str, FileRoot] = Field(default_factory=dict)
 
+    @property
+    def names(self) -> list[str]:
+        return ["project", "persistent", *self.roots]
+
     @model_validator(mode="after")
-    def _defaults_exist(self) -> Self:
-        known = ["project", "persistent", *self.roots]
-        for name in self.default_root, self.default_game_root:
-            if name not in known:
-                raise ValueError(f'the default root "{name}" is not one of {", ".join(known)}')
+    def _default_exists(self) -> Self:
+        if self.default_root not in self.names:
+            raise ValueError(f'the default root "{self.default_root}" is not one of {", ".join(self.names)}')
         return self
 
 
@@ -123,7 +124,9 @@ class Mcp(Table):
 class Role(Table):
     """The defaults are those of the built-in role, `player`."""
 
-    tools: list[str] = Field(default=[], description="Names, in which * is any text, besides the game's own tools.")
+    tools: list[ToolPattern] = Field(
+        default=["read_file", "list_dir"], description="Its model's, besides the game's own. * is any text."
+    )
     roots: list[str] = Field(default=[], description="The file roots that its tools may use.")
     system_prompt: str = Field(default="", description="Instead of the host's own.")
     turns_per_minute: int = Field(default=20, ge=1, description="For each of its users.")
@@ -147,6 +150,20 @@ class ProjectFile(Table):
     mcp: Mcp = Field(default_factory=Mcp)
     roles: dict[str, Role] = Field(default_factory=dict)
     pie_unity: PieUnity = Field(default_factory=PieUnity)
+
+    @model_validator(mode="after")
+    def _roles_are_usable(self) -> Self:
+        for name, role in self.roles.items():
+            if name == OWNER:
+                raise ValueError("the owner has no limits to set. Give [roles.owner] another name")
+            if not re.fullmatch(r"[a-z0-9_]{1,32}", name):
+                raise ValueError(f'name the role "{name}" with 1 to 32 of a-z, 0-9 and _, as in "game_master"')
+            if "project" in role.roots:
+                raise ValueError(f"[roles.{name}] cannot have the project. Name a folder of it under [files.roots]")
+            for root in role.roots:
+                if root not in self.files.names:
+                    raise ValueError(f'the root "{root}" of [roles.{name}] is not one of {", ".join(self.files.names)}')
+        return self
 
 
 class AgentOptions(Model):

@@ -25,11 +25,14 @@ _MODULES = {
     "model": "models",
     "tools": "tools",
     "trust": "trust",
+    "engines": "engines",
+    "token": "token",
     "audit": "audit",
     "mcp": "mcp",
     "init": "init",
     "playtest": "playtest",
     "skill-lint": "skill_lint",
+    "bundle": "bundle",
     "doctor": "doctor",
 }
 

@@ -1,42 +1,64 @@
-"""Who may speak to the gateway: programs on this machine that have the token, and no other site's pages."""
+"""Who may speak to the gateway: programs on this machine that have a token, and no other site's pages."""
 
-import hmac
 import re
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.wire import OWNER
 from pie_gateway import replies, unity
+from pie_sdk.tokens import Bearer, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_PAGES = re.compile(r"/|/workbench/.*")
+_ROLES_ROUTES = re.compile(r"/(tool|rpc)/[^/]+|/manifest|/events|/openapi\.json")
+"""These make every call with the bearer's stamp, so the kernel decides what it may do."""
 
 
 class Guard:
+    """A request that needed a token goes on with its `Bearer` as the scope's `auth`."""
+
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app
-        self._token = token.encode()
+        self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: dict[bytes, bytes] = dict(scope["headers"])
-        dialect_token = headers.get(unity.TOKEN_HEADER)
-        refusal = replies.refusal if dialect_token is None else unity.refusal
-        error = self._objection(scope["path"], headers, _bearer(headers) if dialect_token is None else dialect_token)
-        await (refusal(error) if error else self._app)(scope, receive, send)
+        app = self._app
+        try:
+            _check_site(headers)
+            if not _is_open(scope):
+                scope["auth"] = self._admit(scope["path"], headers)
+        except PieError as error:
+            app = (unity.refusal if unity.TOKEN_HEADER in headers else replies.refusal)(error)
+        await app(scope, receive, send)
 
-    def _objection(self, path: str, headers: dict[bytes, bytes], token: bytes) -> PieError | None:
-        host = headers.get(b"host", b"")
-        if not _LOOPBACK.fullmatch(host):  # Any other name that leads here is a site that has pointed its DNS at us.
-            return PieError(ErrorCode.FORBIDDEN, "The Host header must be 127.0.0.1 or localhost.")
-        if headers.get(b"origin", b"http://" + host) != b"http://" + host:
-            return PieError(ErrorCode.FORBIDDEN, "The Origin header names another site, which may not call this host.")
-        if path == "/health" or hmac.compare_digest(token.strip(), self._token):
-            return None
-        return PieError(
-            ErrorCode.UNAUTHORIZED,
-            "Send `Authorization: Bearer TOKEN`, with the token from this host's entry in ~/.pie/instances.",
-        )
+    def _admit(self, path: str, headers: dict[bytes, bytes]) -> Bearer:
+        if not (token := headers.get(unity.TOKEN_HEADER, _bearer_token(headers)).strip()):
+            advice = "with the token from this host's entry in ~/.pie/instances, or one from `piehost token`"
+            raise PieError(ErrorCode.UNAUTHORIZED, f"Send `Authorization: Bearer TOKEN`, {advice}.")
+        bearer = read_token(self._token, token.decode("latin-1"))
+        if bearer.role != OWNER and (unity.TOKEN_HEADER in headers or not _ROLES_ROUTES.fullmatch(path)):
+            routes = "/rpc/NAME, /manifest, /events, /openapi.json and /ws"
+            raise PieError(ErrorCode.FORBIDDEN, f"A role's token is for {routes}, and not for X-Pie-Token.")
+        return bearer
 
 
-def _bearer(headers: dict[bytes, bytes]) -> bytes:
+def _check_site(headers: dict[bytes, bytes]) -> None:
+    host = headers.get(b"host", b"")
+    if not _LOOPBACK.fullmatch(host):  # Any other name that leads here is a site that has pointed its DNS at us.
+        raise PieError(ErrorCode.FORBIDDEN, "The Host header must be 127.0.0.1 or localhost.")
+    if headers.get(b"origin", b"http://" + host) != b"http://" + host:
+        raise PieError(ErrorCode.FORBIDDEN, "The Origin header names another site, which may not call this host.")
+
+
+def _is_open(scope: Scope) -> bool:
+    """A browser can send no header for a page or a WebSocket. The token of /ws comes in its `hello`."""
+    if scope["type"] == "websocket":
+        return bool(scope["path"] == "/ws")
+    return scope["path"] == "/health" or (scope["method"] in ("GET", "HEAD") and bool(_PAGES.fullmatch(scope["path"])))
+
+
+def _bearer_token(headers: dict[bytes, bytes]) -> bytes:
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
     return token if scheme.lower() == b"bearer" else b""

@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.host import Manifest
-from pie_contracts.wire import Welcome
+from pie_contracts.wire import OWNER, Welcome
 from pie_gateway.bodies import read_json
 from pie_gateway.health import SILENCE, public_health
 from pie_gateway.openapi import describe
@@ -19,11 +19,11 @@ from pie_gateway.unity import Dialect
 from pie_sdk import Client
 from pie_sdk.discovery import running_hosts
 from pie_sdk.peer import Peer
+from pie_sdk.tokens import Bearer
 
 
 class Routes:
-    def __init__(self, client: Client, peer: Peer, welcome: Welcome) -> None:
-        self._client = client
+    def __init__(self, peer: Peer, welcome: Welcome) -> None:
         self._peer = peer
         self._welcome = welcome
         self._dialect = Dialect(peer, welcome)
@@ -49,7 +49,7 @@ class Routes:
     async def _call(self, request: Request) -> Response:
         arguments = await read_json(request)
         key = request.headers.get("idempotency-key")
-        reply = await self._peer.exchange(request.path_params["name"], arguments, key=key)
+        reply = await self._peer.exchange(request.path_params["name"], arguments, key=key, stamp=_stamp_of(request))
         if isinstance(reply.error, PieError):
             return refusal(reply.error, reply.call_id)
         return success(reply.call_id, reply.unwrap())
@@ -65,18 +65,27 @@ class Routes:
         return json_reply({"instances": [instance.public() for instance in running_hosts()]})
 
     async def _manifest(self, request: Request) -> Response:
-        return json_reply(await self._client.call("manifest", dict(request.query_params)))
+        return json_reply(await self._client_for(request).call("manifest", dict(request.query_params)))
 
     async def _openapi(self, request: Request) -> Response:
-        manifest = Manifest.model_validate(await self._client.call("manifest"))
+        manifest = Manifest.model_validate(await self._client_for(request).call("manifest"))
         return json_reply(describe(manifest.capabilities, server=f"http://{request.url.netloc}"))
 
     async def _events(self, request: Request) -> Response:
-        query = request.query_params
+        query, client = request.query_params, self._client_for(request)
         cursor = request.headers.get("last-event-id") or query.get("cursor")
-        present = (await self._client.call("events_read", {"cursor": cursor}))["cursor"]  # Also refuses a bad cursor.
+        present = (await client.call("events_read", {"cursor": cursor}))["cursor"]  # Also refuses a bad cursor.
         attend = query.get("attend", "false").lower() in ("true", "1")
-        return EventResponse(self._client, cursor or present, query.get("sessionId"), attend, self._closing)
+        seconds = request.auth.seconds_left()
+        return EventResponse(client, cursor or present, query.get("sessionId"), attend, self._closing, seconds)
+
+    def _client_for(self, request: Request) -> Client:
+        return Client(self._peer, _stamp_of(request))
+
+
+def _stamp_of(request: Request) -> Stamp | None:
+    bearer: Bearer = request.auth
+    return None if bearer.role == OWNER else bearer.stamp
 
 
 async def _refuse(_request: Request, error: PieError) -> Response:

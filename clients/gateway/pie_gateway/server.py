@@ -47,7 +47,7 @@ def _bind(port: int | None, required: bool) -> socket.socket:
 async def listening(context: Context) -> AsyncIterator[None]:
     peer = peer_of(context)
     welcome = await peer.attached()
-    routes = Routes(context, peer, welcome)
+    routes = Routes(peer, welcome)
     config, shared = _Config(), WorkerContext(max_requests=None)
     listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
     peer.say(port=listener.socket.getsockname()[1])

@@ -18,7 +18,11 @@ _KEEP_ALIVE_SECONDS = 15
 class EventResponse(Response):
     """Each event's id is its cursor, so a client that reconnects with `Last-Event-ID` gets what it missed."""
 
-    def __init__(self, client: Client, cursor: str, session_id: str | None, attend: bool, closing: trio.Event) -> None:
+    def __init__(
+        self, client: Client, cursor: str, session_id: str | None, attend: bool, closing: trio.Event, seconds: float
+    ) -> None:
+        """It ends after `seconds`, when its token expires."""
+        self._seconds = seconds
         self._client = client
         self._cursor = cursor
         self._session_id = session_id
@@ -35,7 +39,8 @@ class EventResponse(Response):
 
             nursery.start_soon(until_client_leaves)
             nursery.start_soon(self._stream, send)
-            await self._closing.wait()
+            with trio.move_on_after(self._seconds):
+                await self._closing.wait()
         await send({"type": "http.response.body", "body": b""})
 
     async def _stream(self, send: Send) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import trio
 
-from pie_contracts import Event
+from pie_contracts import Event, Stamp
 from pie_contracts.host import Attend
 from pie_contracts.model import JsonObject
 from pie_contracts.questions import Attention, Ending
@@ -32,20 +32,32 @@ class Interaction(Generic[T]):
         self.ending = self.ending or ending
         self.ended.set()
 
+    def is_open_to(self, person: Stamp) -> bool:
+        return not self.ending and person.reaches(self.call.stamp.principal)
+
 
 class Attendance:
     def __init__(self, events: EventLog) -> None:
         self._events = events
-        self._attended: list[str | None] = []
-        """A session for each person who is there to answer. None stands for every session."""
+        self._attended: list[tuple[Stamp, str | None]] = []
+        """Each person who is there to answer, and for which session. None stands for every session."""
         self._waiting: set[Interaction[Any]] = set()
 
     def is_attended(self, call: RoutedCall) -> bool:
-        return None in self._attended or call.stamp.session in self._attended
+        principal, sessions = call.stamp.principal, (None, call.stamp.session)
+        return any(session in sessions and person.reaches(principal) for person, session in self._attended)
 
     def publish(self, call: RoutedCall, event_type: str, data: JsonObject) -> None:
         stamp = call.stamp
-        self._events.publish(Event(type=event_type, data=data, session_id=stamp.session, client_turn_id=stamp.turn))
+        self._events.publish(
+            Event(
+                type=event_type,
+                data=data,
+                audience=stamp.principal,
+                session_id=stamp.session,
+                client_turn_id=stamp.turn,
+            )
+        )
 
     async def wait(self, interaction: Interaction[T], attention: Attention, seconds: float = math.inf) -> None:
         """Hold a person's attention until the interaction has an ending. Nothing else resolves an attention."""
@@ -68,12 +80,12 @@ class Attendance:
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def person_attend(self, args: Attend, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
-        self._attended.append(args.session_id)
+        self._attended.append((call.stamp, args.session_id))
         try:
             call.progress(message="attending")
             await trio.sleep_forever()
         finally:
-            self._attended.remove(args.session_id)
+            self._attended.remove((call.stamp, args.session_id))
             for waiting in self._waiting:
                 if not (waiting.caller_asks or self.is_attended(waiting.call)):
                     waiting.end("unattended")

@@ -32,6 +32,8 @@ class RoutedCall:
     """The caller's own limit. It can only shorten the capability's."""
     replay: Literal["again", "recall"] | None = None
     caller: str = "kernel"
+    placed: bool = False
+    """A peer asked for it, and not the kernel."""
     attended: bool = False
     """Its caller can put a confirmation to a person."""
     frame: bool = False

@@ -7,11 +7,12 @@ from pie_contracts.codec import fingerprint
 from pie_contracts.host import AnswerConfirmation, Confirmation, Confirmations
 from pie_contracts.model import JsonObject
 from pie_contracts.questions import Attention
+from pie_contracts.wire import OWNER
 from pie_kernel.calls.attendance import Attendance, Interaction
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.policy import Policy
 from pie_kernel.core.registry import KERNEL, Entry, Registry
-from pie_sdk import tool
+from pie_sdk import Call, tool
 from pie_sdk.peer import new_call_id
 from pie_sdk.settings import ConfirmMode
 
@@ -98,16 +99,20 @@ class Confirmer:
             tell_caller()
 
     @tool(kind="rpc", ns="host", read_only=True)
-    async def confirmation_list(self) -> Confirmations:
+    async def confirmation_list(self, call: Call) -> Confirmations:
         """List the calls that are waiting for a yes or no."""
-        return Confirmations(confirmations=[pending.request for pending in self._open.values() if not pending.ending])
+        return Confirmations(
+            confirmations=[each.request for each in self._open.values() if each.is_open_to(call.stamp)]
+        )
 
     @tool(kind="rpc", ns="host")
-    async def confirmation_answer(self, args: AnswerConfirmation) -> None:
+    async def confirmation_answer(self, args: AnswerConfirmation, call: Call) -> None:
         """Allow a call that is waiting, once or always for its tool, or refuse it. The first answer counts."""
         pending = self._open.get(args.confirmation_id)
-        if not pending or pending.ending:
+        if not (pending and pending.is_open_to(call.stamp)):
             raise PieError(ErrorCode.NOT_FOUND, "That call is no longer waiting for an answer. See confirmation_list.")
+        if args.always and call.stamp.role != OWNER:
+            raise PieError(ErrorCode.FORBIDDEN, "Only the owner may allow a tool for good. Leave `always` out.")
         if args.always and not args.allow:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "`always` goes with a yes. To always refuse, disable the tool.")
         if args.always:

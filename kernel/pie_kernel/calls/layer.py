@@ -16,6 +16,7 @@ from pie_kernel.calls.losses import Losses
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.rewind import Rewinder
+from pie_kernel.calls.tokens import Tokens
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import tools_of
@@ -46,7 +47,9 @@ class CallsLayer:
         self.losses = Losses(self.history, self.path, events)
         catalog = Catalog(registry, policy, events, settings.project, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.attendance, confirmer, self.path, self._audit, catalog, undo)
+        self.tools = tools_of(
+            self.attendance, confirmer, self.path, self._audit, catalog, undo, Tokens(token, settings.roles)
+        )
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(self._audit.run)

@@ -60,6 +60,8 @@ class CallPath:
             error = failure
             if call.hooked is not None and isinstance(failure, PieError) and not call.cancelled:
                 await self._hooks.failed(call, call.hooked, failure)
+            if isinstance(failure, PieError):
+                raise self._policy.told(call, failure) from None
             raise
         finally:
             del self.running[call.id]
@@ -88,12 +90,18 @@ class CallPath:
 
     async def _resolve(self, call: RoutedCall) -> Entry:
         """`tool_call` becomes the call that it names, so every rule for that one holds."""
-        entry = await self._registry.find(call.name)
+        entry = await self._find(call)
         while call.name == "tool_call" and entry.capability.enabled:
             named = CallTool.model_validate(checked(entry, call.arguments))
             call.name, call.arguments = named.tool, named.data
-            entry = await self._registry.find(call.name)
+            entry = await self._find(call)
         return entry
+
+    async def _find(self, call: RoutedCall) -> Entry:
+        try:
+            return await self._registry.find(call.name)
+        except PieError as error:
+            raise self._policy.unknown(call, error) from None
 
     async def _admit(self, call: RoutedCall, entry: Entry) -> tuple[Entry, JsonObject]:
         """Whom to send it to and with which arguments, once nothing stands in the call's way."""

@@ -12,6 +12,7 @@ from pie_contracts.errors import explain
 from pie_contracts.messages import Stored
 from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.rights import ROLE_RPCS, discreet, may_call
 from pie_sdk.settings import AgentOptions, Role
 from pie_sdk.storage import check_version, read_text, write_atomically
 
@@ -83,21 +84,34 @@ class Policy:
         return role is None or capability.for_players or _matches(name, role.tools)
 
     def check(self, call: RoutedCall, capability: Capability) -> None:
-        if call.stamp.origin == "model":
-            if capability.kind == "rpc" and not _is_the_hosts_own(call):
-                call.decision = "forbidden"
-                raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
-            above = call.parent and call.parent.capability  # What an alias or a script calls is the model's choice.
-            direct = not call.parent or (above and (above.alias or above.ns == "script"))
-            if direct and not call.hook_for and not self._is_given(capability, call.stamp):
-                call.decision = "forbidden"
-                raise PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
+        if _is_a_models_choice(call):
+            if not self._is_given(capability, call.stamp):
+                raise _withheld(call)
+        elif _is_a_roles_choice(call):
+            self.role(call.stamp.role)
+            if not may_call(call.stamp, capability):
+                raise _withheld(call)
+        if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
+            call.decision = "forbidden"
+            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
         if not capability.enabled and call.replay != "recall":
             call.decision = "disabled"
             raise PieError(
                 ErrorCode.TOOL_DISABLED,
                 f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
             )
+
+    def unknown(self, call: RoutedCall, error: PieError) -> PieError:
+        """For a name that nothing has. To a caller with limits it looks like any name beyond them, with no hints."""
+        if _is_a_roles_choice(call) and call.name in ROLE_RPCS:
+            return PieError(ErrorCode.UNKNOWN_CAPABILITY, f"This host does not run the worker that has {call.name}.")
+        limited = call.stamp.role != OWNER or call.stamp.session in self._narrowed
+        return _withheld(call) if limited and (_is_a_models_choice(call) or _is_a_roles_choice(call)) else error
+
+    def told(self, call: RoutedCall, error: PieError) -> PieError:
+        """A failure as its caller may know it. A model tells its user whatever it knows."""
+        by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
+        return discreet(error) if by_a_role else error
 
     def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
         """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""
@@ -109,6 +123,25 @@ class Policy:
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _is_a_models_choice(call: RoutedCall) -> bool:
+    """So is what an alias or a script calls. What any other tool calls is part of that tool."""
+    if call.stamp.origin != "model" or call.hook_for:
+        return False
+    above = call.parent and call.parent.capability
+    return not call.parent or bool(above and (above.alias or above.ns == "script") and not _is_the_hosts_own(call))
+
+
+def _is_a_roles_choice(call: RoutedCall) -> bool:
+    return call.stamp.role != OWNER and call.stamp.origin == "person" and call.placed and not call.parent
+
+
+def _withheld(call: RoutedCall) -> PieError:
+    call.decision = "forbidden"
+    if call.stamp.origin == "model":
+        return PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
+    return PieError(ErrorCode.FORBIDDEN, f'The role "{call.stamp.role}" may not call {call.name}. See its `manifest`.')
 
 
 def _is_the_hosts_own(call: RoutedCall) -> bool:

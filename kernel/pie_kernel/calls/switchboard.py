@@ -5,13 +5,14 @@ from functools import partial
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, PieError, Progress, Stamp
 from pie_contracts.codec import fingerprint, pack, unpack
 from pie_contracts.errors import Failure
-from pie_contracts.wire import Header
+from pie_contracts.wire import OWNER, Header
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.keys import Answer, Keys
 from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.rights import MOST_ROLE_BYTES
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.registry import Registry
 from pie_sdk.tasks import Changes
@@ -40,6 +41,8 @@ class Switchboard:
         placed = self._placed.setdefault(connection, {})
         if not header.id or header.id in placed:
             raise PieError(ErrorCode.BAD_MESSAGE, "A call needs an `id` that has never been used, such as a UUID.")
+        if connection.stamp.role != OWNER:
+            _check_modest(header)
         parent = None
         if header.parent:
             parent = self._path.running.get(header.parent) if header.parent in connection.in_hand else None
@@ -54,9 +57,12 @@ class Switchboard:
         def forward(progress: Progress) -> None:
             connection.send(Header(kind="progress", id=header.id), pack(progress))
 
-        call_id = f"key-{fingerprint([stamp.role, header.key])}" if header.key else header.id
+        if stamp.role != OWNER and not parent and stamp.origin == "person" and len(body) > MOST_ROLE_BYTES:
+            raise PieError(ErrorCode.TOO_LARGE, f"A role's call may have {MOST_ROLE_BYTES:,} bytes.")
+        call_id = _id_for(header, stamp, connection)
         call = RoutedCall(call_id, header.target, unpack(body), stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
+        call.placed = True
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call)
@@ -75,7 +81,7 @@ class Switchboard:
             await self._ended.next()
         kind, body = await (self._answer_once(call) if header.key else self._answer(call))
         self._placed.get(connection, {}).pop(header.id, None)
-        connection.send(Header(kind=kind, id=header.id, call_id=call.id if header.key else None), body)
+        connection.send(Header(kind=kind, id=header.id, call_id=None if call.id == header.id else call.id), body)
         self._ended.announce()
 
     async def _answer(self, call: RoutedCall) -> Answer:
@@ -85,7 +91,8 @@ class Switchboard:
             return "error", pack(error.failure())
         except Exception as error:  # No call may take the kernel down.
             log.exception("%s failed in the kernel.", call.name)
-            return "error", pack(Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed: {error!r}."))
+            cause = f": {error!r}" if call.stamp.role == OWNER else ""
+            return "error", pack(Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed{cause}."))
 
     async def _answer_once(self, call: RoutedCall) -> Answer:
         try:
@@ -103,3 +110,25 @@ class Switchboard:
         if answer[0] == "result" or not safe_to_retry:
             self._keys.remember(call.id, request, answer)
         return answer
+
+
+def _check_modest(header: Header) -> None:
+    """`replay: again` passes: it can only keep a call from running."""
+    claims = {
+        "stamp": header.stamp,
+        "origin": header.origin == "model",
+        "parent": header.parent,
+        "caller": header.caller,
+        "frame": header.frame,
+        "replay": header.replay == "recall",
+    }
+    for field, claimed in claims.items():
+        if claimed:
+            raise PieError(ErrorCode.FORBIDDEN, f"Only a peer with the owner's token may set this `{field}`.")
+
+
+def _id_for(header: Header, stamp: Stamp, connection: Connection) -> str:
+    """Journals answer a known id with its result, so only the owner's peers are trusted to choose one."""
+    if header.key:
+        return f"key-{fingerprint([stamp.principal, header.key])}"
+    return header.id if connection.stamp.role == OWNER else f"call-{fingerprint([stamp.principal, header.id])}"

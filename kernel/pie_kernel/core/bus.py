@@ -1,9 +1,8 @@
 """The kernel's one socket, and the peers on the other side of it."""
 
-import hmac
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,19 +10,21 @@ from typing import Any, NoReturn
 import trio
 import zmq
 
-from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
-from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind
+from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_sdk import system
 from pie_sdk.link import Link
 from pie_sdk.peer import NOTHING
+from pie_sdk.tokens import Bearer, expired, read_token
 
 log = logging.getLogger(__name__)
 
 _LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
 _MOST_QUEUED = 20_000
+_ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 
 
 @dataclass(slots=True)
@@ -44,9 +45,10 @@ class Errand:
 class Connection:
     """One peer, from its first `hello` until it is lost."""
 
-    def __init__(self, bus: "Bus", identity: bytes, hello: Hello) -> None:
+    def __init__(self, bus: "Bus", identity: bytes, hello: Hello, bearer: Bearer) -> None:
         self.hello = hello
-        self.stamp = Stamp(role=OWNER)
+        self.bearer = bearer
+        self.stamp = bearer.stamp
         self.in_hand: dict[str, Errand] = {}
         self.missed_pings = 0
         self.lost = False
@@ -58,6 +60,12 @@ class Connection:
     def send(self, header: Header, body: bytes = NOTHING) -> None:
         if not self.lost and not self._bus.send(self._identity, header, body):
             self.drop()
+
+    def welcome(self, welcome: Welcome) -> None:
+        if (role := self.stamp.role) != OWNER:
+            told = welcome.model_dump(include={"epoch", "instance_id"})
+            welcome = Welcome(**told, project_path="", state_path="", role=role, user=self.stamp.user)
+        self.send(Header(kind="welcome"), pack(welcome))
 
     def hand(self, header: Header, body: bytes, on_progress: Callable[[Progress], None]) -> Errand:
         errand = self.in_hand[header.id] = Errand(on_progress)
@@ -111,7 +119,8 @@ Handler = Callable[[Connection, Header, bytes], None]
 class Bus:
     """Checks each message and passes it to the handler of its kind. A handler that raises refuses the message."""
 
-    def __init__(self, folder: Path, token: str) -> None:
+    def __init__(self, folder: Path, token: str, roles: Collection[str] = ()) -> None:
+        self._roles = roles
         self.connections: dict[bytes, Connection] = {}
         self.handlers: dict[Kind, Handler] = {
             "ping": lambda *_: None,
@@ -159,6 +168,9 @@ class Bus:
         while True:
             await trio.sleep(PING_SECONDS)
             for connection in list(self.connections.values()):
+                if not connection.bearer.seconds_left():
+                    connection.refuse(expired())
+                    continue
                 provides = connection.hello.capabilities or connection.hello.launch
                 if provides and connection.hello.serving and connection.missed_pings * PING_SECONDS >= hang_seconds:
                     connection.put_down(f"answered no ping for {hang_seconds:g} s")
@@ -180,6 +192,8 @@ class Bus:
             connection = self._greet(identity, body) if header.kind == "hello" else self.connections.get(identity)
             if not connection:
                 raise PieError(ErrorCode.NOT_ATTACHED, "This kernel does not know you. Connect anew and send `hello`.")
+            if connection.stamp.role != OWNER and header.kind not in _ROLES_KINDS:
+                raise PieError(ErrorCode.FORBIDDEN, f"Only a peer with the owner's token may send `{header.kind}`.")
             connection.missed_pings = 0
             self.handlers[header.kind](connection, header, body)
         except PieError as error:
@@ -191,11 +205,18 @@ class Bus:
 
     def _greet(self, identity: bytes, body: bytes) -> Connection:
         hello = unpack_as(Hello, body)
-        if not hmac.compare_digest(hello.token.encode(), self.address.token.encode()):
-            raise PieError(ErrorCode.UNAUTHORIZED, "Wrong token. Read it from the host's entry in ~/.pie/instances.")
+        bearer = read_token(self.address.token, hello.token)
+        if bearer.role != OWNER:
+            if bearer.role not in self._roles:
+                raise PieError(ErrorCode.UNAUTHORIZED, f'This host no longer has the token\'s role, "{bearer.role}".')
+            if hello.capabilities or hello.claim:
+                raise PieError(ErrorCode.FORBIDDEN, "Only a peer with the owner's token may provide anything.")
+            hello = Hello(token=hello.token)  # Nothing else that it says of itself is believed.
         if not (connection := self.connections.get(identity)):
-            connection = self.connections[identity] = Connection(self, identity, hello)
+            connection = self.connections[identity] = Connection(self, identity, hello, bearer)
+        elif bearer.stamp != connection.stamp:
+            raise PieError(ErrorCode.FORBIDDEN, "A connection keeps its role and user. To take others, connect anew.")
         elif (hello.name, hello.launch) != (connection.hello.name, connection.hello.launch):
             raise PieError(ErrorCode.BAD_MESSAGE, "A peer keeps its name. To take another, connect anew.")
-        connection.hello = hello
+        connection.hello, connection.bearer = hello, bearer
         return connection

@@ -1,29 +1,57 @@
 """The numbered stream of events. Readers ask for what follows their cursor, so none can hold up another."""
 
+import itertools
 import secrets
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Literal
 
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.codec import pack
-from pie_contracts.events import RESYNC, EventBatch, ReadEvents
+from pie_contracts.events import RESYNC, ROLE_EVENTS, EventBatch, ReadEvents
 from pie_contracts.wire import OWNER
 from pie_sdk import Call, tool
-from pie_sdk.tasks import Changes
 
 KEPT_EVENTS = 50_000
 KEPT_BYTES = 32 * 1024 * 1024
 _BATCH_BYTES = 1024 * 1024
+
+_Lane = tuple[Literal["all", "session", "audience"], str | None]
+"""A part of the stream. A reader looks only at its own, so that other sessions' events cost it nothing."""
+_ALL: _Lane = ("all", None)
+
+
+@dataclass(slots=True, eq=False)
+class _Reader:
+    principal: str
+    session_id: str | None
+    types: Collection[str] | None
+    woken: trio.Event = field(default_factory=trio.Event)
+    woken_by: int = 0
+
+    @property
+    def lanes(self) -> list[_Lane]:
+        if self.session_id:
+            return [("session", self.session_id), ("session", None)]
+        return [_ALL if self.principal == OWNER else ("audience", self.principal)]
+
+    def wants(self, event: Event) -> bool:
+        """Of an event in one of its lanes."""
+        may = self.principal == OWNER or (self.principal == event.audience and event.type in ROLE_EVENTS)
+        return may and (self.types is None or event.type in self.types)
 
 
 class EventLog:
     def __init__(self) -> None:
         self.epoch = secrets.token_hex(6)
         self._kept: dict[int, tuple[Event, int]] = {}
+        self._lanes: dict[_Lane, deque[int]] = {}
+        self._waiting: dict[_Lane, set[_Reader]] = {}
         self._newest = 0
         self._bytes = 0
-        self._published = Changes()
 
     @property
     def cursor(self) -> str:
@@ -38,47 +66,82 @@ class EventLog:
             size = KEPT_BYTES + 1  # It cannot be sent, so it pushes itself out and readers take a snapshot.
         self._kept[self._newest] = (event, size)
         self._bytes += size
+        for lane in _lanes_of(event):
+            if lane not in self._lanes:
+                self._lanes[lane] = deque()
+            self._lanes[lane].append(self._newest)
+            for reader in self._waiting.get(lane, ()):
+                if not reader.woken_by and reader.wants(event):
+                    reader.woken_by = self._newest
+                    reader.woken.set()
         while len(self._kept) > KEPT_EVENTS or self._bytes > KEPT_BYTES:
-            self._bytes -= self._kept.pop(self._newest - len(self._kept) + 1)[1]
-        self._published.announce()
+            self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        event, size = self._kept.pop(self._newest - len(self._kept) + 1)
+        self._bytes -= size
+        for lane in _lanes_of(event):
+            self._lanes[lane].popleft()
+            if not self._lanes[lane]:
+                del self._lanes[lane]
 
     def read(
-        self, cursor: str, role: str = OWNER, session_id: str | None = None, types: Collection[str] | None = None
+        self, cursor: str, principal: str = OWNER, session_id: str | None = None, types: Collection[str] | None = None
     ) -> EventBatch:
         epoch, _, digits = cursor.partition(":")
         if not (digits.isascii() and digits.isdecimal() and len(digits) < 20):
             raise PieError(
                 ErrorCode.INVALID_ARGUMENTS, f'"{cursor[:60]}" is not a cursor. One looks like {self.cursor}.'
             )
-        number = int(digits)
-        if epoch != self.epoch or not self._newest - len(self._kept) <= number <= self._newest:
+        if epoch != self.epoch or not self._newest - len(self._kept) <= int(digits) <= self._newest:
             return EventBatch(events=[Event(type=RESYNC, cursor=self.cursor)], cursor=self.cursor)
+        reader = _Reader(principal, session_id, types)
         runs: list[list[Event]] = []
         total = 0
-        while number < self._newest and total < _BATCH_BYTES:
-            number += 1
+        for number in self._numbers_after(int(digits), reader.lanes):
+            if total >= _BATCH_BYTES:
+                return EventBatch(events=list(map(_merged, runs)), cursor=f"{self.epoch}:{number - 1}", more=True)
             event, size = self._kept[number]
-            if types is not None and event.type not in types:
-                continue
-            if role in (OWNER, event.audience) and (not session_id or event.session_id in (None, session_id)):
+            if reader.wants(event):
                 total += size
                 if runs and event.merge_key and event.merge_key == runs[-1][0].merge_key:
                     runs[-1].append(event)
                 else:
                     runs.append([event])
-        return EventBatch(
-            events=[_merged(run) for run in runs], cursor=f"{self.epoch}:{number}", more=number < self._newest
-        )
+        return EventBatch(events=list(map(_merged, runs)), cursor=self.cursor)
+
+    def _numbers_after(self, last: int, lanes: list[_Lane]) -> Iterable[int]:
+        if lanes == [_ALL]:
+            return range(last + 1, self._newest + 1)
+        tails = (itertools.takewhile(last.__lt__, reversed(self._lanes.get(lane, ()))) for lane in lanes)
+        return sorted(itertools.chain(*tails))
+
+    async def _wait(self, reader: _Reader, seconds: float) -> str:
+        """A cursor past all that the reader does not want, which may by now be more than is kept."""
+        for lane in reader.lanes:
+            self._waiting.setdefault(lane, set()).add(reader)
+        try:
+            with trio.move_on_after(seconds):
+                await reader.woken.wait()
+        finally:
+            for lane in reader.lanes:
+                self._waiting[lane].remove(reader)
+                if not self._waiting[lane]:
+                    del self._waiting[lane]
+        return f"{self.epoch}:{reader.woken_by - 1}" if reader.woken_by else self.cursor
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
         """Read the events after a cursor, waiting for one if asked to. Call it in a loop to follow the host."""
-        batch = self.read(args.cursor or self.cursor, call.stamp.role, args.session_id, args.types)
-        with trio.move_on_after(args.wait_seconds):
-            while not batch.events:
-                await self._published.next()
-                batch = self.read(batch.cursor, call.stamp.role, args.session_id, args.types)
-        return batch
+        wanted = call.stamp.principal, args.session_id, args.types
+        batch = self.read(args.cursor or self.cursor, *wanted)
+        if batch.events or not args.wait_seconds:
+            return batch
+        return self.read(await self._wait(_Reader(*wanted), args.wait_seconds), *wanted)
+
+
+def _lanes_of(event: Event) -> tuple[_Lane, ...]:
+    return _ALL, ("session", event.session_id), ("audience", event.audience)
 
 
 def _merged(run: list[Event]) -> Event:

@@ -1,21 +1,30 @@
 """The capabilities that describe the host. They run no worker's code, so they answer whatever is stuck."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host import GetManifest, Health, Manifest
-from pie_contracts.wire import Facts
+from pie_contracts.wire import OWNER, Facts
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.supervisor import Supervisor
-from pie_sdk import tool
+from pie_sdk import Call, tool
 
 
 class Status:
-    def __init__(self, bus: Bus, registry: Registry, supervisor: Supervisor, children: Children) -> None:
+    def __init__(
+        self,
+        bus: Bus,
+        registry: Registry,
+        supervisor: Supervisor,
+        children: Children,
+        may_call: Callable[[Stamp, Capability], bool],
+    ) -> None:
+        self._may_call = may_call
         self._bus = bus
         self._registry = registry
         self._supervisor = supervisor
@@ -43,12 +52,16 @@ class Status:
         }
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
-    async def manifest(self, args: GetManifest) -> Manifest:
+    async def manifest(self, args: GetManifest, call: Call) -> Manifest:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
-        capabilities = self._registry.capabilities()
+        capabilities = [each for each in self._registry.capabilities() if self._may_call(call.stamp, each)]
         namespaces = sorted({capability.ns for capability in capabilities})
         if args.name is not None:
+            names = [capability.name for capability in capabilities]
+            if call.stamp.role != OWNER and args.name not in names:  # The registry's own error would name others.
+                message = f'You have no capability "{args.name[:64]}".{did_you_mean(args.name, names)}'
+                raise PieError(ErrorCode.UNKNOWN_CAPABILITY, message)
             capabilities = [(await self._registry.find(args.name)).capability]
         elif args.namespace is not None:
             if args.namespace not in namespaces:

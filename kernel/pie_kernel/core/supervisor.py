@@ -8,7 +8,6 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import pack
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host import RestartWorker, WorkerInfo, WorkerList
 from pie_contracts.limits import PING_SECONDS
@@ -84,7 +83,7 @@ class Supervisor:
 
     def _admit(self, connection: Connection) -> None:
         self._welcomed.add(connection)
-        connection.send(Header(kind="welcome"), pack(self.welcome))
+        connection.welcome(self.welcome)
 
     def _on_hello(self, connection: Connection, _header: Header, _body: bytes) -> None:
         try:

@@ -121,7 +121,7 @@ class Audit:
         return fields
 
     def _add_to_sum(self, call: RoutedCall, capability: Capability | None, error: BaseException | None) -> None:
-        key = call.name, call.caller, call.stamp.role, call.stamp.origin
+        key = call.name, call.caller, call.stamp.principal, call.stamp.origin
         if not (total := self._sums.get(key)):
             if len(self._sums) >= _MOST_SUMS:
                 self._write_sums()
@@ -227,7 +227,7 @@ def _is_weighty(call: RoutedCall) -> bool:
 
 
 def _identify(call: RoutedCall, capability: Capability | None, excerpt: Excerpt) -> JsonObject:
-    return {
+    fields = {
         "time": call.began,
         "name": call.name if capability else excerpt.of(call.name),
         "displayName": capability and capability.display_name,
@@ -235,6 +235,7 @@ def _identify(call: RoutedCall, capability: Capability | None, excerpt: Excerpt)
         "role": call.stamp.role,
         "origin": call.stamp.origin,
     }
+    return fields if call.stamp.user is None else fields | {"user": call.stamp.user}
 
 
 def _failure(error: BaseException) -> tuple[str, str]:

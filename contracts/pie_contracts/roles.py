@@ -1,0 +1,34 @@
+"""Letting in people who are not the project's owner."""
+
+from pydantic import Field, field_validator
+
+from pie_contracts.model import Arguments, Model
+
+_LONGEST_LIFE_SECONDS = 100 * 365 * 86_400
+
+
+class CreateToken(Arguments):
+    role: str = Field(description="`player`, or a role from pie.toml.")
+    user: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=128,
+        description="Tokens for the same role and user share their sessions. Without it, a new user is made up.",
+    )
+    expires_in_seconds: float | None = Field(
+        default=None, gt=0, le=_LONGEST_LIFE_SECONDS, description="Without it, the token does not expire."
+    )
+
+    @field_validator("user")
+    @classmethod
+    def _reads_as_what_it_is(cls, user: str | None) -> str | None:
+        if user and not (user.isprintable() and user == user.strip()):
+            raise ValueError("a name may have no control characters, and no space at either end")
+        return user
+
+
+class Token(Model):
+    token: str
+    role: str
+    user: str
+    expires_at: float | None = Field(default=None, description="Unix seconds.")
