@@ -210,7 +210,7 @@ class Bus:
             if bearer.role not in self._roles:
                 raise PieError(ErrorCode.UNAUTHORIZED, f'This host no longer has the token\'s role, "{bearer.role}".')
             if hello.capabilities or hello.claim:
-                raise PieError(ErrorCode.FORBIDDEN, "Only a peer with the owner's token may provide anything.")
+                raise PieError(ErrorCode.FORBIDDEN, "Providing capabilities or a world takes the owner's token.")
             hello = Hello(token=hello.token)  # Nothing else that it says of itself is believed.
         if not (connection := self.connections.get(identity)):
             connection = self.connections[identity] = Connection(self, identity, hello, bearer)

@@ -72,5 +72,5 @@ class Status:
             instance_id=self._supervisor.welcome.instance_id,
             namespaces=namespaces,
             capabilities=capabilities,
-            engines=self._registry.engines() or None,
+            engines=(self._registry.engines() or None) if call.stamp.role == OWNER else None,
         )

@@ -19,7 +19,6 @@ from pie_contracts.script import (
     ScriptStatus,
     ScriptTask,
 )
-from pie_contracts.wire import OWNER
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.files import read_source
@@ -130,8 +129,7 @@ class ScriptTools:
 
     def _seen_by(self, call: Call) -> dict[str, Task]:
         self._forget_old()
-        role = call.stamp.role
-        return {key: task for key, task in self._tasks.items() if role in (OWNER, task.deputy.stamp.role)}
+        return {key: task for key, task in self._tasks.items() if call.stamp.reaches(task.deputy.stamp.principal)}
 
     def _find(self, task_id: str, call: Call) -> Task:
         if task := self._seen_by(call).get(task_id):
