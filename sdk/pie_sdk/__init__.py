@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "ActionRun",
+    "Binding",
     "Call",
     "Client",
     "Context",
+    "Conversation",
+    "GameCall",
     "Journal",
+    "Runner",
     "SyncCall",
     "Tool",
     "Worker",
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
     from pie_sdk.call import Call, SyncCall
     from pie_sdk.client import Client
     from pie_sdk.journal import Journal
+    from pie_sdk.runner import Binding, Conversation, GameCall, Runner
     from pie_sdk.tools import Tool, tool, tools_of
     from pie_sdk.worker import Context, Worker
 else:
@@ -34,6 +39,10 @@ else:
         "SyncCall": "call",
         "Client": "client",
         "Journal": "journal",
+        "Binding": "runner",
+        "Conversation": "runner",
+        "GameCall": "runner",
+        "Runner": "runner",
         "Context": "worker",
         "Worker": "worker",
     }

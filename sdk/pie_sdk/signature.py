@@ -93,8 +93,9 @@ def call_parameter(function: Function) -> str | None:
     """Annotations are not evaluated: they may use names that are imported only for a type checker."""
     for name, parameter in inspect.signature(function).parameters.items():
         hint = parameter.annotation
-        spelled = isinstance(hint, str) and hint.rpartition(".")[2] in ("Call", "SyncCall")
-        if spelled or hint in (Call, SyncCall) or (name == "call" and hint is parameter.empty):
+        spelled = isinstance(hint, str) and hint.rpartition(".")[2] in ("Call", "SyncCall", "GameCall")
+        of_a_game = getattr(hint, "__name__", None) == "GameCall"
+        if spelled or of_a_game or hint in (Call, SyncCall) or (name == "call" and hint is parameter.empty):
             return name
     return None
 

@@ -1,0 +1,124 @@
+"""The background thread, and the way to give it work without waiting for it."""
+
+import contextlib
+import logging
+import sys
+import threading
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import ClassVar
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_sdk.tasks import background
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[], Awaitable[object]]
+Report = Callable[[PieError], None]
+
+_SWITCH_SECONDS = 0.0005
+
+
+class _QuickSwitching:
+    """A thread that wants the GIL waits for Python's switch interval, and the usual 5 ms is a third of a frame."""
+
+    _lock = threading.Lock()
+    _before: ClassVar[list[float]] = []
+
+    @classmethod
+    def begin(cls) -> None:
+        with cls._lock:
+            cls._before.append(sys.getswitchinterval())
+            sys.setswitchinterval(min(_SWITCH_SECONDS, cls._before[-1]))
+
+    @classmethod
+    def end(cls) -> None:
+        with cls._lock:
+            before = cls._before.pop()
+            if not cls._before:
+                sys.setswitchinterval(before)
+
+
+class Backstage:
+    def __init__(self) -> None:
+        self._orders: deque[Callable[[], object]] = deque()
+        self._token: trio.lowlevel.TrioToken | None = None
+        self._nursery: trio.Nursery | None = None
+        self._ended = threading.Event()
+
+    def start(self, main: Work) -> None:
+        """The thread lasts until `main` returns."""
+        _QuickSwitching.begin()
+        threading.Thread(target=self._run, args=(main,), name="pie-runner", daemon=True).start()
+
+    def wait_for_end(self) -> None:
+        self._ended.wait()
+
+    def order(self, action: Callable[[], object]) -> None:
+        """From any thread. Orders are carried out in the order in which they were given."""
+        if not self._ended.is_set():
+            self._orders.append(action)
+            if self._token:
+                with contextlib.suppress(trio.RunFinishedError):
+                    self._token.run_sync_soon(self._carry_out, idempotent=True)
+
+    def spawn(self, work: Work, report: Report) -> None:
+        """From the background thread."""
+        assert self._nursery
+        self._nursery.start_soon(reporting, work, report)
+
+    def _run(self, main: Work) -> None:
+        try:
+            trio.run(self._serve, main)
+        finally:
+            _QuickSwitching.end()
+            self._ended.set()
+
+    async def _serve(self, main: Work) -> None:
+        async with background() as self._nursery:
+            self._token = trio.lowlevel.current_trio_token()
+            self._carry_out()
+            try:
+                await main()
+            finally:
+                self._nursery = None
+
+    def _carry_out(self) -> None:
+        while self._orders and self._nursery:
+            self._orders.popleft()()
+
+
+class Lane:
+    """Work that is done one piece at a time, in order."""
+
+    def __init__(self, backstage: Backstage, report: Report) -> None:
+        self._backstage = backstage
+        self._report = report
+        self._work: deque[Work] = deque()
+
+    def add(self, work: Work) -> None:
+        """From any thread."""
+        self._backstage.order(lambda: self._append(work))
+
+    def _append(self, work: Work) -> None:
+        self._work.append(work)
+        if len(self._work) == 1:
+            self._backstage.spawn(self._run, self._report)
+
+    async def _run(self) -> None:
+        while self._work:
+            await reporting(self._work[0], self._report)
+            self._work.popleft()
+
+
+async def reporting(work: Work, report: Report) -> None:
+    """No failure may end the thread, since the game would never hear of it."""
+    try:
+        await work()
+    except PieError as error:
+        report(error)
+    except Exception as error:
+        log.exception("The Runner failed.")
+        report(PieError(ErrorCode.INTERNAL, f"The Runner failed: {error!r}."))

@@ -1,0 +1,354 @@
+"""One conversation as the game sees it: the Runner's own, or a character's. Nothing here waits."""
+
+import logging
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from pydantic.alias_generators import to_camel
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.characters import LegalAction
+from pie_contracts.chat import Turn
+from pie_contracts.model import JsonObject
+from pie_contracts.timeline import (
+    MOST_ITEMS,
+    TimelineAttention,
+    TimelineChange,
+    TimelineItem,
+    TimelineSnapshot,
+    TimelineStatus,
+)
+from pie_contracts.voice import Pcm, Speech, Transcript
+from pie_sdk.runner.backstage import Work
+from pie_sdk.runner.crew import Crew
+from pie_sdk.runner.game_tools import Job, game_tool, name_of
+from pie_sdk.runner.seat import Seat
+from pie_sdk.runner.signals import Signal
+from pie_sdk.runner.toolbox import Answer
+from pie_sdk.runner.voice import Voice
+from pie_sdk.signature import Function
+from pie_sdk.tools import Tool
+
+log = logging.getLogger(__name__)
+
+F = TypeVar("F", bound=Function | Tool)
+
+SUPERSEDED = "SUPERSEDED"
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What became of one `new_session` or `resume`. It has a `session_id` or an `error`."""
+
+    request_id: str
+    session_id: str | None = None
+    error: PieError | None = None
+
+
+class Conversation:
+    """Get one from `Runner.character`. Use it on the thread that polls."""
+
+    def __init__(self, crew: Crew, name: str, host_tools: Sequence[str] | None, main: "Conversation | None") -> None:
+        self.name = name
+        self.session_id: str | None = None
+        """None until it has a session, and again while `new_session` or `resume` is at work."""
+        self.title = ""
+        self.status = TimelineStatus()
+
+        self.on_delta: Signal[str] = Signal()
+        """What is new in a reply's text."""
+        self.on_message: Signal[str] = Signal()
+        """A whole reply."""
+        self.on_tool_start: Signal[TimelineItem] = Signal()
+        self.on_tool_end: Signal[TimelineItem] = Signal()
+        self.on_item: Signal[TimelineItem] = Signal()
+        self.on_snapshot: Signal[TimelineSnapshot] = Signal()
+        self.on_status: Signal[TimelineStatus] = Signal()
+        self.on_turn_finished: Signal[Turn] = Signal()
+        """Once for each `send`, whatever became of it."""
+        self.on_binding: Signal[Binding] = Signal()
+        self.on_attention: Signal[TimelineAttention] = Signal()
+        """With no callback here, the model is told that there is nobody to ask."""
+        self.on_transcript: Signal[Transcript] = Signal()
+        self.on_speech: Signal[Speech] = Signal()
+        """Sentences for the game to play. With no callback here, the host plays them."""
+        self.on_error: Signal[PieError] = Signal()
+        """With no callback here, a character's errors go to the Runner's, and the Runner's are logged."""
+
+        self._crew = crew
+        self._main = main
+        self._seat = seat = Seat(crew, self, host_tools)
+        self._voice = Voice(seat, self.on_speech._emit)
+        self._items: dict[str, TimelineItem] = {}
+        self._tools: dict[str, Tool] = {}
+        self._unfinished: dict[str, None] = {}
+        self._aborted: set[str] = set()
+        self._binding = 0
+        self._request_id: str | None = None
+        self._speaks_replies = self._has_spoken = self._closed = False
+        self._silenced = 0
+        crew.backstage.order(lambda: crew.toolbox.holders.append(seat))
+
+    @property
+    def items(self) -> list[TimelineItem]:
+        """The timeline, the oldest first. A running reply has its text so far."""
+        return list(self._items.values())
+
+    @property
+    def busy(self) -> bool:
+        """From `send` until its turn has finished."""
+        return bool(self._unfinished or self.status.client_turn_id)
+
+    @property
+    def position(self) -> str | None:
+        """Save it with `session_id`, and give both to `resume`. In mid-turn, it is from before the turn."""
+        return self.status.position
+
+    def send(
+        self,
+        content: str,
+        *,
+        display_content: str | None = None,
+        client_turn_id: str | None = None,
+        choose: Sequence[Function | Tool | str | LegalAction] | None = None,
+    ) -> str:
+        """Start a turn, and return its id. With `choose`, the turn makes exactly one call, of one of those tools."""
+        turn_id = uuid.uuid4().hex if client_turn_id is None else client_turn_id
+        message = {"text": content} | ({} if display_content is None else {"displayContent": display_content})
+        legal = None if choose is None else [_action(each) for each in choose]
+        before = partial(self._prepare, bool(self.on_attention), self._output() if self._speaks_replies else None)
+        self._check_open()
+        self._unfinished[turn_id] = None
+        self._crew.backstage.order(partial(self._seat.expect, turn_id))
+        self._do(partial(self._seat.send, turn_id, message, legal, before))
+        return turn_id
+
+    async def _prepare(self, attended: bool, output: str | None) -> None:
+        if attended:
+            await self._seat.hold_call("person_attend", {})
+        await self._voice.speak_replies(output)
+
+    def abort(self) -> None:
+        """Stop the running turn, and any that has not yet reached the host. No more of their tools are run."""
+        self._abort(disconnect=False)
+
+    def _abort(self, *, disconnect: bool) -> None:
+        self._disown_turns()
+        self._do(partial(self._seat.abort, disconnect=disconnect))
+
+    def _disown_turns(self) -> None:
+        self._aborted.update(self._unfinished, filter(None, [self.status.client_turn_id]))
+        self._crew.backstage.order(self._seat.withdraw_unsent)
+
+    def add_context(self, text: str) -> None:
+        """Tell the agent something, without starting a turn. The player is not shown it."""
+        self._do(partial(self._seat.add_context, text))
+
+    def set_persona(self, persona: str) -> None:
+        """Say who the agent is. It follows the role's system prompt."""
+        self._crew.backstage.order(partial(setattr, self._seat, "persona", persona))
+        self._do(self._seat.describe)
+
+    def add_tool(self, function: F) -> F:
+        """Offer a plain function, or one under `@tool`, in the place of any of its name. It is also a decorator."""
+        declared = game_tool(function)
+        self._tools[declared.capability.name] = declared
+        self._tools_changed()
+        return function
+
+    def remove_tool(self, function: Function | Tool | str) -> None:
+        """From now on it is not run, even for a call that is on its way."""
+        if self._tools.pop(name_of(function), None):
+            self._tools_changed()
+
+    def _tools_changed(self) -> None:
+        self._crew.backstage.order(partial(self._seat.set_tools, dict(self._tools)))
+        self._do(self._seat.describe)
+
+    def new_session(self, request_id: str | None = None) -> str:
+        """Leave the session for an empty one. Returns the request's id, which `on_binding` is given with the result."""
+        return self._bind(request_id, None, None)
+
+    def resume(self, session_id: str, position: str | None = None, *, request_id: str | None = None) -> str:
+        """As `new_session`, for an earlier session: at its end, or at a `position` that was saved."""
+        return self._bind(request_id, session_id, position)
+
+    def _bind(self, request_id: str | None, session_id: str | None, position: str | None) -> str:
+        self._check_open()
+        self._leave_session()
+        self._request_id = uuid.uuid4().hex if request_id is None else request_id
+        self._do(partial(self._seat.bind, self._binding, session_id, position))
+        return self._request_id
+
+    def _leave_session(self) -> None:
+        """What is still on its way from that session will be dropped, so its turns and requests are ended here."""
+        self._disown_turns()
+        for turn_id in self._unfinished:
+            turn = Turn(session_id=self.session_id or "", client_turn_id=turn_id, outcome="aborted")
+            self._crew.inbox.put(partial(self.on_turn_finished._emit, turn))
+        if self._request_id is not None:
+            error = PieError(SUPERSEDED, "A later request took the place of this one.")
+            self._crew.inbox.put(partial(self.on_binding._emit, Binding(self._request_id, error=error)))
+        self._binding += 1
+        self.session_id, self._request_id, self.title, self.status = None, None, "", TimelineStatus()
+        self._items, self._unfinished = {}, {}
+
+    def answer(self, attention_id: str, answers: Mapping[str, str]) -> None:
+        """Answer the questions that `on_attention` gave, by their ids. Those left out are skipped."""
+        self._reply("question_answer", {"questionId": attention_id, "answers": dict(answers)})
+
+    def confirm(self, attention_id: str, allow: bool) -> None:
+        """Allow or refuse the call that `on_attention` gave."""
+        self._reply("confirmation_answer", {"confirmationId": attention_id, "allow": allow})
+
+    def _reply(self, name: str, arguments: JsonObject) -> None:
+        line = self._crew.line
+        self._spawn(partial(line.attempt, partial(line.ask, name, arguments, stamp=self._crew.stamp)))
+
+    def begin_recording(self, pcm: Pcm | None = None, *, max_seconds: float = 20) -> None:
+        """Listen to the microphone or, given their format, to the samples that `append_audio` is given."""
+        source = {"source": "stream", "pcm": pcm} if pcm else {}
+        self._voice.listening.add(partial(self._voice.begin, {"maxSeconds": max_seconds, **source}))
+
+    def append_audio(self, samples: bytes) -> None:
+        self._voice.listening.add(partial(self._voice.append, bytes(samples)))
+
+    def end_recording(self, *, send: bool = True, **wording: object) -> None:
+        """The words go to `on_transcript`, and with `send` they start a turn. `wording` has the fields of `Wording`."""
+        deliver = partial(self._heard, self._binding if send else None)
+        self._voice.listening.add(partial(self._voice.end, _camel(wording), deliver))
+
+    def cancel_recording(self) -> None:
+        self._voice.listening.add(self._voice.cancel)
+
+    def speak_replies(self, on: bool = True) -> None:
+        """Have the replies of later turns spoken, sentence by sentence."""
+        self._speaks_replies = on
+        self._has_spoken |= on
+        if not on:
+            self._do(partial(self._voice.speak_replies, None))
+
+    def speak(self, text: str) -> None:
+        self._has_spoken = True
+        self._voice.speaking.add(partial(self._voice.speak, text, self._output(), self._silenced))
+
+    def stop_speaking(self) -> None:
+        """Silence all that is being spoken, and what this conversation was yet to say."""
+        if self._has_spoken:
+            self._silenced += 1
+            self._spawn(partial(self._voice.stop, self._silenced))
+
+    def _output(self) -> str:
+        return "caller" if self.on_speech else "speakers"
+
+    def close(self) -> None:
+        """Abort its turn and withdraw its tools, for good. Its session can be resumed by another conversation."""
+        if not self._closed:
+            self._leave_session()
+            self.cancel_recording()
+            self._tools = {}
+            self._do(self._seat.leave)
+            self._closed = True
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RuntimeError(f'The conversation "{self.name}" has been closed. Make a new one.')
+
+    def _do(self, work: Work) -> None:
+        if not self._closed:
+            self._seat.lane.add(work)
+
+    def _spawn(self, work: Work) -> None:
+        self._crew.backstage.order(partial(self._crew.backstage.spawn, work, self._seat.report))
+
+    def _bound(self, binding: int, session_id: str | None, error: PieError | None) -> None:
+        if binding == self._binding and self._request_id is not None:
+            request_id, self._request_id = self._request_id, None
+            if error and not self.on_binding:
+                self._failed(error)
+            self.on_binding._emit(Binding(request_id, session_id, error))
+
+    def _changed(self, binding: int, change: TimelineChange) -> None:
+        if binding != self._binding:
+            return
+        if snapshot := change.snapshot:
+            self.session_id, self.title, self.status = snapshot.session_id, snapshot.title, snapshot.status
+            self._items = {item.item_id: item for item in snapshot.items}
+            self.on_snapshot._emit(snapshot)
+            for attention in snapshot.attention:
+                self.on_attention._emit(attention)
+        elif change.item:
+            self._note(change.item)
+        elif change.title is not None:
+            self.title = change.title
+        elif change.status:
+            self.status = change.status
+            self.on_status._emit(change.status)
+        elif change.attention:
+            self.on_attention._emit(change.attention)
+        elif change.turn:
+            self._finish(change.turn)
+
+    def _note(self, item: TimelineItem) -> None:
+        self._items[item.item_id] = item
+        if len(self._items) > MOST_ITEMS:
+            del self._items[next(iter(self._items))]
+        self.on_item._emit(item)
+        if item.kind == "tool":
+            (self.on_tool_start if item.status == "running" else self.on_tool_end)._emit(item)
+        elif item.kind == "assistant" and item.status == "succeeded":
+            self.on_message._emit(item.text)
+
+    def _grew(self, binding: int, item_id: str, text: str) -> None:
+        if binding == self._binding and (item := self._items.get(item_id)):
+            self._items[item_id] = item.model_copy(update={"text": item.text + text})
+            self.on_delta._emit(text)
+
+    def _finish(self, turn: Turn) -> None:
+        self._unfinished.pop(turn.client_turn_id, None)
+        self._aborted.discard(turn.client_turn_id)
+        if turn.outcome == "failed":
+            details = {"clientTurnId": turn.client_turn_id}
+            self._failed(PieError(turn.error_code or ErrorCode.INTERNAL, turn.error or "The turn failed.", details))
+        self.on_turn_finished._emit(turn)
+
+    def _answered(self, turn: Turn, *, quietly: bool = False) -> None:
+        if quietly:
+            self._unfinished.pop(turn.client_turn_id, None)
+        elif turn.client_turn_id in self._unfinished:
+            self._finish(turn)
+
+    def _called(self, job: Job, answer: Answer) -> None:
+        if (
+            job.stamp.turn in self._aborted or not job.claim()
+        ):  # The kernel's cancel is on its way, and gets the answer.
+            return
+        name = job.tool.capability.name
+        if self._tools.get(name) is not job.tool:
+            answer(PieError(ErrorCode.NOT_RUN, f"Not run: the game no longer offers {name}."))
+        else:
+            answer(job.run(self if job.own else None))
+
+    def _heard(self, binding: int | None, transcript: Transcript) -> None:
+        self.on_transcript._emit(transcript)
+        if binding == self._binding:
+            self.send(transcript.polished_text)
+
+    def _failed(self, error: PieError) -> None:
+        if self.on_error:
+            self.on_error._emit(error)
+        elif self._main:
+            self._main._failed(PieError(error.code, error.message, error.details | {"character": self.name}))
+        else:
+            log.error("%s: %s", error.code, error.message)
+
+
+def _action(choice: Function | Tool | str | LegalAction) -> JsonObject:
+    return choice.wire() if isinstance(choice, LegalAction) else {"tool": name_of(choice)}
+
+
+def _camel(options: Mapping[str, object]) -> JsonObject:
+    return {to_camel(name): value for name, value in options.items()}

@@ -1,0 +1,71 @@
+"""A game's own tools: plain functions, which run on the game's thread."""
+
+import inspect
+import logging
+import threading
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.codec import pack
+from pie_sdk.signature import Function
+from pie_sdk.tools import Tool, tool
+
+if TYPE_CHECKING:
+    from pie_sdk.runner.conversation import Conversation
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class GameCall:
+    """What a tool's parameter of this type is given."""
+
+    id: str
+    stamp: Stamp
+    conversation: "Conversation | None"
+    """The Runner or one of its characters. None if the call came from elsewhere, such as `piehost tool`."""
+
+
+def game_tool(function: Function | Tool) -> Tool:
+    declared = function if isinstance(function, Tool) else tool(function)
+    capability = declared.capability
+    if inspect.iscoroutinefunction(declared._function):
+        raise TypeError(f"{capability.name} runs inside `poll`, so it must be a plain `def`, not `async def`.")
+    if capability.journaled or capability.prepares or capability.undoable or capability.hook:
+        raise TypeError(f"{capability.name} is a game's tool, and those have no journal, preview, undo or hook.")
+    return declared
+
+
+def name_of(function: Function | Tool | str) -> str:
+    if isinstance(function, str):
+        return function
+    return function.capability.name if isinstance(function, Tool) else function.__name__
+
+
+@dataclass(eq=False)
+class Job:
+    """A call on its way to the game's thread. It is claimed once: to be run, or to be cancelled."""
+
+    id: str
+    stamp: Stamp
+    tool: Tool
+    values: dict[str, object]
+    own: bool
+    """It comes from the session of the conversation that has the tool."""
+    _claimed: threading.Lock = field(default_factory=threading.Lock)
+
+    def claim(self) -> bool:
+        return self._claimed.acquire(blocking=False)
+
+    def run(self, caller: "Conversation | None") -> bytes | PieError:
+        """The result is packed here, before the game can change what it refers to."""
+        name, parameter = self.tool.capability.name, self.tool._signature.call
+        call = {parameter: GameCall(self.id, self.stamp, caller)} if parameter else {}
+        try:
+            return pack(self.tool._function(**self.values, **call))
+        except PieError as error:
+            return error
+        except Exception as error:
+            log.exception("%s failed.", name)
+            return PieError(ErrorCode.INTERNAL, f"{name} failed with {type(error).__name__}: {error}")

@@ -1,0 +1,75 @@
+"""Finding the workspace's host, or starting one whenever there is none."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import Instance
+from pie_contracts.wire import Address
+from pie_sdk import system
+from pie_sdk.discovery import entry_path, read_entry
+from pie_sdk.home import instance_id
+from pie_sdk.keeper import Keeper, keep_host
+from pie_sdk.runner.backstage import Report
+from pie_sdk.runner.line import Line
+from pie_sdk.settings import host_settings
+from pie_sdk.tasks import background
+
+_REDIAL_SECONDS = 0.1
+_LONGEST_WAIT_SECONDS = 30
+
+
+class Hosting:
+    def __init__(self, workspace: Path, state: Path, workers: Sequence[str] | None) -> None:
+        self._workspace = workspace
+        self._state = state
+        self._workers = None if workers is None else list(workers)
+        self._keeper: Keeper | None = None
+        self._abandoned: Instance | None = None
+        """What our own host left behind. It names this process as its keeper, so it seems to be alive."""
+
+    def address(self) -> Address:
+        if address := self._keeper.address() if self._keeper else self._found():
+            return address
+        raise PieError(ErrorCode.HOST_NOT_FOUND, f"No host is running for {self._workspace}.")
+
+    def _found(self) -> Instance | None:
+        entry = read_entry(entry_path(instance_id(self._workspace), self._state))
+        return None if entry == self._abandoned else entry
+
+    async def run(self, line: Line, report: Report) -> NoReturn:
+        told, failures = "", 0
+        while True:
+            try:
+                await (line.connect_once() if self._found() else self._keep_own(line))
+                told, failures = "", 0
+            except PieError as error:
+                # With these two, someone else's host is starting or stopping at this very moment.
+                if error.code not in (ErrorCode.HOST_ALREADY_RUNNING, ErrorCode.HOST_NOT_FOUND):
+                    failures += 1
+                    if error.message != told:
+                        told = error.message
+                        report(error)
+            await trio.sleep(min(2 ** min(failures, 10) - 1, _LONGEST_WAIT_SECONDS) or _REDIAL_SECONDS)
+
+    async def _keep_own(self, line: Line) -> None:
+        async def stay_connected() -> NoReturn:
+            while True:
+                await line.connect_once()
+                await trio.sleep(_REDIAL_SECONDS)
+
+        try:
+            self._workspace.mkdir(parents=True, exist_ok=True)
+            settings = host_settings(self._workspace, self._workers, spare=False)
+            async with keep_host(settings, {"PIE_HOME": str(self._state)}) as self._keeper, background() as nursery:
+                nursery.start_soon(stay_connected)
+                await self._keeper.stopped.wait()
+        except OSError as error:
+            raise PieError(ErrorCode.HOST_UNAVAILABLE, f"A host cannot be started: {error}.") from None
+        finally:
+            if self._keeper and (left := self._found()) and not system.is_running(left.pid, since=left.started_at):
+                self._abandoned = left
+            self._keeper = None
