@@ -75,6 +75,7 @@ class AuditPage(Model):
 
 class ExportAudit(AuditFilter):
     format: AuditFormat = "text"
+    download: bool = Field(default=False, description="Give the text itself whenever a message can hold it.")
 
 
 class ExportedAudit(Model):

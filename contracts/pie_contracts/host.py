@@ -57,6 +57,16 @@ class RestartWorker(Arguments):
     name: str = Field(description="The worker's name, as worker_list gives it.")
 
 
+class ReadWorkerLog(Arguments):
+    name: str = Field(max_length=128, description="A worker's name, or `kernel`.")
+    lines: int = Field(default=200, ge=1, le=2000)
+
+
+class WorkerLog(Model):
+    text: str
+    path: str
+
+
 class Health(Facts):
     ready: bool = Field(description="Every supervised worker is serving.")
     instance_id: str

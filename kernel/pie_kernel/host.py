@@ -37,6 +37,7 @@ from pie_kernel.core.memory import HostMemory
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.status import Status
 from pie_kernel.core.supervisor import Supervisor
+from pie_kernel.core.worker_logs import WorkerLogs
 from pie_sdk import discovery, tools_of
 from pie_sdk.forks import Fork
 from pie_sdk.home import instance_id, private_folder, state_folder
@@ -97,6 +98,7 @@ class Host:
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
                     stack.callback(sessions.close)
                     core = tools_of(Status(bus, registry, supervisor, children, may_call), supervisor, events, claims)
+                    core += tools_of(WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
                     plumbing.start_soon(bus.read)

@@ -83,13 +83,13 @@ def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeSta
         action_rate_per_second=round(status.action_rate_per_second, 3),
         last_action=counters.last_action or "",
         last_action_success=bool(counters.last_action_success),
-        last_action_result_json=_as_text(counters.last_action_result),
+        last_action_result_json=as_text(counters.last_action_result),
         last_action_at_unix_ms=unix_ms(counters.last_action_at),
         last_blackboard_write_at_unix_ms=unix_ms(counters.last_blackboard_write_at),
         last_skipped_action=counters.last_skipped_action or "",
         skipped_action_count=counters.skipped_action_count,
         last_event_type=counters.last_event_type or "",
-        last_event_json=_as_text(counters.last_event),
+        last_event_json=as_text(counters.last_event),
         event_count=counters.event_count,
         last_error=counters.last_error or "",
         is_executing_action=bool(status.running_actions) and status.state is State.RUNNING,
@@ -104,6 +104,6 @@ def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeSta
     )
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     """A peer may have sent what JSON cannot hold, and that must not cost the tree its status."""
     return "" if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)

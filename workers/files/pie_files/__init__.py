@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from pie_files.authoring import Authoring
 from pie_files.context.tools import ContextTools
 from pie_files.finding import Finding
 from pie_files.project import Project
@@ -16,6 +17,7 @@ from pie_sdk.ledger import Ledger
 
 _reading, _writing, _finding = Reading(), Writing(), Finding()
 _shell, _web, _project, _prompt = Shell(), Web(), Project(), ContextTools()
+_authoring = Authoring()
 
 
 @asynccontextmanager
@@ -26,8 +28,10 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     _writing.ledger = Ledger(_writing.journal, context.state / "versions/files", context.project)
     context.undo_with(_writing.ledger)
     _project.context = context
+    _authoring.project = context.project
     async with _shell.running(), _prompt.lifespan(context):
         yield
 
 
-worker = Worker("files", tools_of(_reading, _writing, _finding, _shell, _web, _project, _prompt), lifespan=_lifespan)
+_tools = tools_of(_reading, _writing, _finding, _shell, _web, _project, _prompt, _authoring)
+worker = Worker("files", _tools, lifespan=_lifespan)

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from pie_contracts import Capability, ErrorCode, PieError, Risk
 from pie_contracts.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
+from pie_contracts.limits import MAX_BODY_BYTES
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.audit.excerpt import Excerpt, Excerpts
 from pie_kernel.calls.audit.writer import Writer
@@ -30,6 +31,7 @@ _BATCH_LINES = 256
 _SUM_SECONDS = 60
 _MOST_SUMS = 1000
 _INLINE_EXPORT_CHARACTERS = 1_000_000
+_DOWNLOAD_BYTES = MAX_BODY_BYTES // 2  # As JSON, it can double.
 
 
 @dataclass(slots=True)
@@ -207,7 +209,7 @@ class Audit:
 
 def _export(state: Path, args: ExportAudit) -> ExportedAudit:
     text, count = render(find_entries(state, args), args.format)
-    if len(text) <= _INLINE_EXPORT_CHARACTERS:
+    if len(text) <= _INLINE_EXPORT_CHARACTERS or (args.download and len(text.encode()) <= _DOWNLOAD_BYTES):
         return ExportedAudit(count=count, text=text)
     path = audit_folder(state) / f"export{SUFFIXES[args.format]}"
     write_atomically(path, text.encode(), private=True)

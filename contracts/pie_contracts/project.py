@@ -1,0 +1,37 @@
+"""Setting a project up, and what its authors tell the agent."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pie_contracts.model import Arguments, Model
+
+FILE_CHANGED = "FILE_CHANGED"
+
+
+class InitProject(Arguments):
+    example: bool = Field(default=False, description="Also add a small game: a level, its mods and its playtests.")
+
+
+class ProjectFiles(Model):
+    project: str
+    created: list[str]
+    kept: list[str] = Field(description="Those that were there already, and are as they were.")
+
+
+class GetInstructions(Arguments):
+    file: Literal["pie.toml", "AGENTS.md"] = Field(description="Of pie.toml, only its `system_prompt` is meant.")
+
+
+class SetInstructions(GetInstructions):
+    text: str = Field(pattern=r"^[^\x00]*$")
+    replacing: str = Field(description="The text as it was read. If it has changed since, nothing is written.")
+
+
+class Instructions(Model):
+    text: str
+
+
+class SystemPrompt(Model):
+    text: str
+    problems: list[str] = Field(description="Why a part is missing.")

@@ -1,0 +1,119 @@
+"""Trees as a person watches them: their nodes, and where in them things stand."""
+
+from functools import lru_cache
+from typing import Literal
+
+from pydantic import Field
+
+from pie_behavior_tree.engine import State
+from pie_behavior_tree.spec import NodeSpec, TreeSpec
+from pie_behavior_tree.spec.invocation import Invocation
+from pie_behavior_tree.spec.settings import Question, Timed, Wait
+from pie_behavior_tree.status import as_text
+from pie_behavior_tree.world import Planted, World
+from pie_contracts import Model
+from pie_contracts.codec import fingerprint
+from pie_contracts.model import JsonObject
+
+_STEPS_SHOWN = 30
+_MOST_VALUE_CHARACTERS = 500
+_NOT_SETTINGS = {"type", "id", "name", "child", "children"}
+
+
+class NodeView(Model):
+    path: str = Field(description="Where it is in the tree's document, such as `root.children[1].child`.")
+    type: str
+    name: str | None = None
+    about: str = Field(description="Its action, its test or its time.")
+    settings: JsonObject
+    children: list["NodeView"]
+
+
+class StepView(Model):
+    time: float
+    path: str
+    event: str
+    why: str
+
+
+class TreeView(Model):
+    version: str = ""
+    state: State
+    play_only: bool
+    root: NodeView | None = Field(default=None, description="Left out if it is as it was in the version `since`.")
+    nodes: dict[str, Literal["running", "succeeded", "failed"]] = Field(
+        description="By path: the active nodes, and how others last ended, as far back as the trace goes."
+    )
+    blackboard: dict[str, str] = Field(description="Each value as JSON, cut if it is long.")
+    steps: list[StepView] = Field(description="The latest, oldest first.")
+    last_error: str | None = None
+
+
+class TreeRoster(Model):
+    version: str = ""
+    trees: dict[str, State] = Field(description="By id.")
+    problems: list[str] = Field(description="What is wrong with files in pie/trees.")
+
+
+def roster_of(world: World, problems: list[str]) -> TreeRoster:
+    roster = TreeRoster(trees={id: each.tree.state for id, each in sorted(world.trees.items())}, problems=problems)
+    roster.version = fingerprint(roster.wire())
+    return roster
+
+
+def view_of(planted: Planted, since: str) -> TreeView:
+    tree = planted.tree
+    status = tree.status()
+    latest = {step.node.path: step.event for step in status.trace}
+    view = TreeView(
+        state=status.state,
+        play_only=planted.definition.play_only,
+        nodes={path: event for path, event in latest.items() if event == "succeeded" or event == "failed"},
+        blackboard={key: _cut(as_text(value)) for key, value in sorted(tree.blackboard.visible().items())},
+        steps=[
+            StepView(time=round(step.time, 2), path=step.node.path, event=step.event, why=step.why)
+            for step in status.trace[-_STEPS_SHOWN:]
+        ],
+        last_error=status.counters.last_error,
+    )
+    for node in status.active:
+        view.nodes[node.path] = "running"
+    root, shape = _structure(tree.spec)
+    view.version = f"{shape}.{fingerprint(view.wire())}"
+    view.root = None if since.startswith(shape) else root
+    return view
+
+
+@lru_cache(maxsize=8)
+def _structure(spec: TreeSpec) -> tuple[NodeView, str]:
+    root = _node(spec.root)
+    return root, fingerprint(root.wire())
+
+
+def _node(node: NodeSpec) -> NodeView:
+    settings = node.settings
+    return NodeView(
+        path=node.path,
+        type=node.type,
+        name=settings.name or settings.id,
+        about=_about(node),
+        settings=settings.model_dump(mode="json", exclude_unset=True, exclude=_NOT_SETTINGS),
+        children=[_node(child) for child in node.children],
+    )
+
+
+def _about(node: NodeSpec) -> str:
+    match settings := node.settings:
+        case Invocation() if settings.action:
+            return settings.action
+        case Question():
+            return settings.text
+        case Wait() if settings.key:
+            return settings.key
+        case Wait() | Timed():
+            return f"{settings.seconds:g} s"
+    return ""
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _MOST_VALUE_CHARACTERS else f"{text[:_MOST_VALUE_CHARACTERS]}…"

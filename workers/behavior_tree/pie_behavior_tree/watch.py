@@ -1,0 +1,41 @@
+"""Following trees live. It looks at intervals, so that the engine pays nothing for being watched."""
+
+import trio
+from pydantic import Field
+
+from pie_behavior_tree.engine import State
+from pie_behavior_tree.view import TreeRoster, TreeView, roster_of, view_of
+from pie_behavior_tree.worlds import Worlds
+from pie_contracts.scene import InWorld
+from pie_contracts.trees import Name
+from pie_contracts.wire import AUTHORED
+from pie_sdk import Call, tool
+
+_RUNNING_SECONDS = 0.1
+_RESTING_SECONDS = 0.5
+
+
+class WatchTrees(InWorld):
+    tree_id: Name | None = Field(default=None, description="Without it, the list of trees.")
+    since: str = Field(default="", description="The `version` of the last answer. The call waits for another.")
+
+
+class WatchTools:
+    def __init__(self, worlds: Worlds) -> None:
+        self._worlds = worlds
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def behavior_tree_watch(self, args: WatchTrees, call: Call) -> TreeView | TreeRoster:
+        """Wait for a change in the list of trees, or in one tree's nodes, active path or blackboard."""
+        while (seen := await self._look(args, call)).version == args.since:
+            running = isinstance(seen, TreeView) and seen.state is State.RUNNING
+            await trio.sleep(_RUNNING_SECONDS if running else _RESTING_SECONDS)
+        return seen
+
+    async def _look(self, args: WatchTrees, call: Call) -> TreeView | TreeRoster:
+        world, authored = await self._worlds.named(call.stamp), self._worlds.authored
+        if world.name == AUTHORED:
+            await authored.refresh([args.tree_id] if args.tree_id else None)
+        if args.tree_id:
+            return view_of(world.named(args.tree_id), args.since)
+        return roster_of(world, [problem.message for problem in authored.folder.problems.values()])
