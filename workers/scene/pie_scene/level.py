@@ -19,17 +19,17 @@ from pie_contracts.scene import SceneResult
 from pie_scene.level_format import LevelText, decode_level
 from pie_scene.replay import Lines, effect_and_inverse, levels_of, lines_in, replay
 from pie_scene.scene import Changes, Scene
-from pie_scene.shelf import read_file, stamp_of
+from pie_scene.shelf import read_file
 from pie_scene.summaries import count
 from pie_sdk import Call, Journal, tasks
 from pie_sdk.journal import Record
 from pie_sdk.storage import write_atomically
+from pie_sdk.watching import Version, version_of
 
 _LARGE = 20_000
 """With more objects, one edit could hold the event loop for seconds, so edits run in a thread."""
 
 R = TypeVar("R", bound=SceneResult)
-_Stamp = tuple[int, ...]
 
 
 class _Mark(Model):
@@ -53,12 +53,12 @@ class Level:
         self._stale: set[str] = set()
         """The ids whose lines in the text are out of date."""
         self._file_lock = trio.Lock()
-        self._edited = edited
+        self.changed = edited
         self._lent = self._writing = False
         self._returned = tasks.Changes()
         self._last_edit = 0
         self._saved = self._mark("saved")
-        self._stamp: _Stamp | None = None
+        self._stamp: Version | None = None
         """The file as we last saw it. None makes the next call read it."""
         self._digest: str | None = None
         """Of the file that the scene stands on."""
@@ -76,9 +76,9 @@ class Level:
     async def scene(self) -> Scene:
         """The scene, with any change to the file loaded. It is good until the caller's next await."""
         # A save looks for changes from outside by itself, and no call should wait for it.
-        while self._lent or not (self._writing or self._stamp == stamp_of(self._path)):
+        while self._lent or not (self._writing or self._stamp == version_of(self._path)):
             await self._wait_for_return()
-            if not self._writing and self._stamp != stamp_of(self._path):
+            if not self._writing and self._stamp != version_of(self._path):
                 async with self._file_lock:
                     await self._catch_up()
         if self._broken:
@@ -116,7 +116,7 @@ class Level:
     def note_edit(self, record: int, ids: Iterable[str] = ()) -> None:
         self._last_edit = record
         self._stale.update(ids)
-        self._edited.announce()
+        self.changed.announce()
 
     def unload(self) -> None:
         """Free its memory until it is next used, unless it is in use or unsaved."""
@@ -170,18 +170,18 @@ class Level:
         self._set_saved(mark)
         return True
 
-    def _replace_file(self, data: bytes) -> _Stamp | None:
+    def _replace_file(self, data: bytes) -> Version | None:
         def check_untouched() -> None:
             if _digest_of(read_file(self._path)) != self._digest:
                 raise _OvertakenError
 
         write_atomically(self._path, data, before_replace=check_untouched)
-        stamp = stamp_of(self._path)
+        stamp = version_of(self._path)
         return stamp if read_file(self._path) == data else None
 
     async def _catch_up(self) -> None:
         # The stamp is taken before the file is read, so that a change in between is seen next time.
-        while self._stamp != (stamp := stamp_of(self._path)):
+        while self._stamp != (stamp := version_of(self._path)):
             self._stamp = None  # No call may edit the old scene while the new one is loading.
             await self._wait_for_return()
             data = await trio.to_thread.run_sync(read_file, self._path)

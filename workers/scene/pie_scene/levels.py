@@ -77,6 +77,7 @@ class Levels:
             objects = len((await level.scene()).objects)
             self._journal.set_mark(_OPEN, level.name)
             self.current = level
+            self._edited.announce()
             self._unload_others()
         return OpenedLevel(
             summary=f'Opened the {"new " if created else ""}level "{level.name}", with {count(objects, "object")}.',

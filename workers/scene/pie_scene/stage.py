@@ -13,13 +13,16 @@ from pie_scene.level import Level
 from pie_scene.levels import Levels
 from pie_scene.prefabs import Prefabs
 from pie_scene.scene import Changes, Scene
-from pie_sdk import Call, Context
+from pie_sdk import Call, Context, tasks
 from pie_sdk.ledger import Ledger
 
 R = TypeVar("R", bound=SceneResult)
 
 
 class World(Protocol):
+    changed: tasks.Changes
+    """Announced after each edit and each frame."""
+
     async def scene(self) -> Scene:
         """It is good until the caller's next await."""
 

@@ -2,8 +2,9 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import trio
 
@@ -28,6 +29,7 @@ from pie_contracts.scene import (
     SavePrefab,
     SceneResult,
 )
+from pie_contracts.watch import AssetPart, ReadAsset, UploadModel
 from pie_contracts.wire import AUTHORED
 from pie_scene.edits import apply_edits
 from pie_scene.geometry import Geometry
@@ -42,9 +44,12 @@ from pie_scene.undo import SceneUndoer
 from pie_scene.verbs import EDIT_VERBS
 from pie_sdk import Call, Context, tool
 from pie_sdk.ledger import Ledger, replaced_contents
-from pie_sdk.roots import resolve_inside
+from pie_sdk.roots import confirm_write, resolve_inside
 from pie_sdk.storage import writing
 from pie_sdk.tasks import background
+
+if TYPE_CHECKING:
+    from pie_scene.gltf.importing import LoadedModel
 
 log = logging.getLogger(__name__)
 
@@ -151,15 +156,23 @@ class SceneTools:
 
         The file is copied into the project. Edit the root to move, scale or colour the whole model.
         """
-        from pie_scene.gltf.importing import load_model, place_model  # Not at the top: a restart must be quick.
+        from pie_scene.gltf.importing import load_model  # Not at the top: a restart must be quick.
 
-        world, project = self._stage.world(call), self._stage.context.project
-        await world.scene()  # A broken level fails the call before an asset is written.
-        model = await trio.to_thread.run_sync(load_model, project, args.path, abandon_on_cancel=True)
-        asset = resolve_inside(project, model.asset)
-        if not asset.exists():  # Its name is its contents' digest.
-            await self._write(call, asset, model.data)
-        return await world.change(call, lambda scene, _: place_model(scene, model, args.name))
+        return await self._import(call, lambda: load_model(self._stage.context.project, args.path), args.name)
+
+    @tool(kind="rpc", risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
+    async def scene_upload(self, args: UploadModel, call: Call) -> Imported:
+        """Import a glTF model from its bytes."""
+        from pie_scene.gltf.importing import load_upload
+
+        return await self._import(call, lambda: load_upload(args.name, args.data), None)
+
+    @tool(kind="rpc", read_only=True, summed=True)
+    async def scene_asset(self, args: ReadAsset) -> AssetPart:
+        """Read part of the .glb that an object's `source.asset` names."""
+        from pie_scene.assets import read_asset
+
+        return await trio.to_thread.run_sync(read_asset, self._stage.context.project, args)
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_export(self, args: ExportScene, call: Call) -> Exported:
@@ -172,8 +185,20 @@ class SceneTools:
         world = self._stage.world(call)
         objects = list((await world.scene()).objects.values())
         result, data = await trio.to_thread.run_sync(export_scene, self._stage.context.project, objects, args.path)
+        await confirm_write(self._stage.context.project, args.path, call)
         await self._write(call, Path(result.path), data, result)
         return world.with_notices(result)
+
+    async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
+        from pie_scene.gltf.importing import place_model
+
+        world = self._stage.world(call)
+        await world.scene()  # A broken level fails the call before an asset is written.
+        model = await trio.to_thread.run_sync(load, abandon_on_cancel=True)
+        asset = resolve_inside(self._stage.context.project, model.asset)
+        if not asset.exists():  # Its name is its contents' digest.
+            await self._write(call, asset, model.data)
+        return await world.change(call, lambda scene, _: place_model(scene, model, name))
 
     async def _write(self, call: Call, path: Path, data: bytes, result: SceneResult | None = None) -> None:
         async with self._stage.ledger.lock:

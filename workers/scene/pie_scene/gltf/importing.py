@@ -3,6 +3,7 @@
 import hashlib
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from pie_contracts.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.extras import Extras, take_extras
 from pie_scene.gltf.lights import LIGHTS, from_punctual
-from pie_scene.gltf.reading import read_model
+from pie_scene.gltf.reading import read_model, read_upload
 from pie_scene.names import free_name
 from pie_scene.queries import read_back
 from pie_scene.scene import HierarchyError, Scene, SceneObject, copy_objects
@@ -47,14 +48,22 @@ def load_model(project: Path, given: str) -> LoadedModel:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{given!r} is not a usable path: {error}.") from None
     if not os.path.exists(path):  # noqa: PTH110 - never raises for a name that is too long
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {path}. A relative path starts from the project.")
+    return _load(lambda: read_model(path, project.resolve()), Path(given).stem, str(path))
+
+
+def load_upload(name: str, data: bytes) -> LoadedModel:
+    return _load(lambda: read_upload(data), name, f'"{name}"')
+
+
+def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: str) -> LoadedModel:
     try:
-        document, dropped = read_model(path, project.resolve())
+        document, dropped = read()
         extras, faults = _take_extras(document)
         data = document.to_glb()
         asset = f"{ASSETS}/{hashlib.sha256(data).hexdigest()[:20]}.glb"
-        objects = _objects(document, asset, Path(given).stem, faults)
+        objects = _objects(document, asset, root_name, faults)
     except (GltfError, PieError) as error:
-        message = f"Cannot import {path}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
+        message = f"Cannot import {what}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
         raise PieError(ErrorCode.INVALID_FILE, message) from None
     warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
     if inactive := sum(not item.active for item in objects):

@@ -26,14 +26,22 @@ _IMAGE_SIGNATURES = {
 
 def read_model(path: Path, project: Path) -> tuple[Document, list[str]]:
     """The model, and the names of the extensions that had to be dropped. Raises `GltfError`."""
-    data = _read_file(path, "it")
+    resources = _Resources(path.parent, project if path.is_relative_to(project) else path.parent)
+    return _decode(_read_file(path, "it"), path, resources)
+
+
+def read_upload(data: bytes) -> tuple[Document, list[str]]:
+    """As `read_model`, for one that is in no folder."""
+    return _decode(data, Path(), _Resources())
+
+
+def _decode(data: bytes, path: Path, resources: "_Resources") -> tuple[Document, list[str]]:
     text, embedded = split_glb(data) if data.startswith(GLB_MAGIC) else (data, None)
     json = _parse(text, path)
     check_types(json)
     document = Document(json)
     dropped = _drop_unknown_extensions(document)
     check_references(document)
-    resources = _Resources(path.parent, project if path.is_relative_to(project) else path.parent)
     _pack_buffers(document, resources, embedded)
     _pack_images(document, resources)
     check_data(document)
@@ -43,7 +51,7 @@ def read_model(path: Path, project: Path) -> tuple[Document, list[str]]:
 class _Resources:
     """What a model's URIs may name: their own data, or a file under `root`."""
 
-    def __init__(self, folder: Path, root: Path) -> None:
+    def __init__(self, folder: Path | None = None, root: Path | None = None) -> None:
         self._folder = folder
         self._root = root
         self._total = 0
@@ -57,6 +65,8 @@ class _Resources:
 
     def _read_linked(self, uri: str, owner: str) -> bytes:
         what = f'the file "{uri[:200]}" of {owner}'
+        if not (self._folder and self._root):
+            raise GltfError(f"{what} did not come with it, as it would in a .glb")
         relative = uri.replace("\\", "/")
         if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:|/", relative):
             raise GltfError(f"{what} is not a relative path, and nothing is fetched from elsewhere")

@@ -12,7 +12,7 @@ from pie_scene.geometry import Geometry
 from pie_scene.play.keys import Keyboard
 from pie_scene.play.poses import Poses, Watch
 from pie_scene.scene import Changes, Scene, SceneObject
-from pie_sdk import Call
+from pie_sdk import Call, tasks
 
 if TYPE_CHECKING:
     from pie_scene.play.physics.simulation import Physics
@@ -25,6 +25,7 @@ class Game:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
+        self.changed = tasks.Changes()
         self.keyboard = Keyboard()
         self.poses = Poses(scene)
         self.gravity: Vector3 = (0.0, -9.81, 0.0)
@@ -47,6 +48,7 @@ class Game:
             physics = self.need_physics()
             physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
             physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
+        self.changed.announce()
         return self.with_notices(result)
 
     def with_notices(self, result: R) -> R:
@@ -74,6 +76,7 @@ class Game:
         events = [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
         if self.physics:
             events += self.physics.step(frame, self.keyboard.held, self.gravity)
+        self.changed.announce()
         return events
 
     def need_physics(self) -> "Physics":

@@ -23,12 +23,14 @@ from pie_contracts.play import (
     UseRuntime,
     WorldState,
 )
+from pie_contracts.watch import SceneUpdate, WatchScene
 from pie_contracts.wire import AUTHORED
 from pie_scene.play.copies import Copies
 from pie_scene.play.game import state_hash
 from pie_scene.play.runtime import use_runtime
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
 from pie_scene.stage import Stage
+from pie_scene.watching import Viewers
 from pie_sdk import Call, tool
 from pie_sdk.tasks import background
 
@@ -43,12 +45,14 @@ class PlayTools:
     _stage: Stage
     _copies: Copies
     _authored: AuthoredWorld
+    _viewers: Viewers
 
     @contextlib.asynccontextmanager
     async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
         async with background() as nursery:
             self._stage, self._copies = stage, Copies(stage, nursery)
             self._authored = AuthoredWorld(lambda: stage.level_name)
+            self._viewers = Viewers(stage, lambda call: self._world(call).info().level)
             nursery.start_soon(_serve_actions, stage)
             try:
                 yield
@@ -165,6 +169,11 @@ class PlayTools:
     async def frame_wake(self, args: Participant, call: Call) -> None:
         """Make a participant due in the next frame."""
         self._world(call).wake(args.participant)
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def scene_watch(self, args: WatchScene, call: Call) -> SceneUpdate:
+        """Follow a world: every object at first, in pages, and then those that change."""
+        return await self._viewers.watch(args, call)
 
     def _world(self, call: Call) -> ClockedWorld:
         return self._authored if call.stamp.world == AUTHORED else self._copy(call)

@@ -170,6 +170,10 @@ class CopiedWorld(ClockedWorld):
     def info(self) -> WorldInfo:
         return self._describe(self._level, self._seed)
 
+    def end(self, cause: str) -> None:
+        super().end(cause)
+        self.game.changed.announce()
+
     def pause(self) -> None:
         self.clock.stepped = True
 

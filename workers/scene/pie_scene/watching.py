@@ -1,0 +1,116 @@
+"""Telling viewers what has changed. Objects are immutable, so comparing finds it, and an edit has nothing to record."""
+
+import itertools
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import trio
+
+from pie_contracts.components import Components
+from pie_contracts.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
+from pie_contracts.wire import AUTHORED
+from pie_scene.scene import SceneObject
+from pie_scene.stage import Stage
+from pie_sdk import Call
+
+_MOST_VIEWERS = 16
+_SETTLE_SECONDS = 0.03
+_LOOK_AGAIN_SECONDS = 1.0
+"""Nothing announces a change to the level's file."""
+_REST = 3
+"""A viewer waits this many times as long as its last reply took, so that the game and edits keep most of the time."""
+_PLACES = 4
+_MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded"))
+
+
+@dataclass
+class _Viewer:
+    world: str
+    level: str
+    has: dict[str, SceneObject] = field(default_factory=dict)
+    behind: bool = True
+    rested_at: float = 0
+
+    def catch_up(self, objects: dict[str, SceneObject]) -> SceneUpdate:
+        """One page of what it lacks."""
+        began, has = trio.current_time(), self.has
+        update = SceneUpdate(world=self.world, level=self.level, cursor=secrets.token_hex(8))
+        for item in [item for key, item in objects.items() if has.get(key) is not item]:
+            if len(update.objects) == PAGE_OBJECTS:
+                update.more = True
+                break
+            old, has[item.id] = has.get(item.id), item
+            if not (old and _alike(old, item, in_game=self.world != AUTHORED)):
+                update.objects.append(WatchedObject.model_validate(item.__dict__))
+            elif _pose(old) != (pose := _pose(item)):
+                update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _PLACES) for each in pose]
+        if update.more or len(has) > len(objects):
+            update.removed = list(itertools.filterfalse(objects.__contains__, has))
+            for key in update.removed:
+                del has[key]
+        self.behind = update.more
+        self.rested_at = trio.current_time() + _REST * (trio.current_time() - began)
+        return update
+
+
+class Viewers:
+    def __init__(self, stage: Stage, level_name: Callable[[Call], str]) -> None:
+        self._stage = stage
+        self._level_name = level_name
+        self._by_cursor: dict[str | None, _Viewer] = {}
+
+    async def watch(self, request: WatchScene, call: Call) -> SceneUpdate:
+        """A viewer whose call fails or is cancelled is forgotten."""
+        known = self._by_cursor.pop(request.cursor, None)
+        deadline, patience = trio.current_time() + request.wait_seconds, _SETTLE_SECONDS
+        while True:
+            if known and not known.behind:
+                patience = await self._pause(known, call, deadline, patience)
+            world, level = call.stamp.world, self._level_name(call)
+            objects = (await self._stage.world(call).scene()).objects
+            same = known and (known.world, known.level) == (world, level)
+            viewer = known if known and same else _Viewer(world, level)
+            was_behind, update = viewer.behind, viewer.catch_up(objects)
+            update.reset = not same
+            if was_behind or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
+                break
+        self._by_cursor[update.cursor] = viewer
+        if len(self._by_cursor) > _MOST_VIEWERS:
+            del self._by_cursor[next(iter(self._by_cursor))]
+        return update
+
+    async def _pause(self, viewer: _Viewer, call: Call, deadline: float, patience: float) -> float:
+        """Until it is worth looking. Returns how long to wait the next time.
+
+        A live game is always seen just after its physics, or a camera that a mod moves would judder. When no frame
+        follows, what the mods did is seen a moment later.
+        """
+        with trio.move_on_at(deadline):
+            await trio.sleep_until(viewer.rested_at)
+            with trio.move_on_after(patience):
+                await self._stage.world(call).changed.next()
+                return _SETTLE_SECONDS
+        return _LOOK_AGAIN_SECONDS
+
+
+def _pose(item: SceneObject) -> list[float]:
+    return [*item.position, *item.rotation, *item.scale]
+
+
+def _alike(old: SceneObject, new: SceneObject, *, in_game: bool) -> bool:
+    """In all but their poses."""
+    if _facts(old) != _facts(new):
+        return False
+    if old.components is new.components:
+        return True
+    return _at_rest(old.components) == _at_rest(new.components) if in_game else old.components == new.components
+
+
+def _facts(item: SceneObject) -> object:
+    return item.name, item.order, item.parent, item.active, item.layer, item.tags
+
+
+def _at_rest(has: Components) -> object:
+    movers = {"rigid_body": has.rigid_body, "character_controller": has.character_controller}
+    return has.__dict__ | {name: mover.__dict__ | _MOTION for name, mover in movers.items() if mover}
