@@ -102,6 +102,7 @@ def tool(
     journaled: bool = ...,
     alias: bool = ...,
     summed: bool = ...,
+    for_players: bool = ...,
     hook: Hook | None = ...,
     verbs: Sequence[Verb] = ...,
 ) -> Callable[[Function], Tool]: ...
