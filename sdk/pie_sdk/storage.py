@@ -5,7 +5,7 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 import trio
@@ -100,6 +100,17 @@ class Lock:
 
     def release(self) -> None:
         os.close(self._descriptor)
+
+
+@contextlib.asynccontextmanager
+async def locked(path: Path) -> AsyncIterator[None]:
+    """Take turns at a file that every host of this user shares."""
+    while not (lock := Lock.take(path.with_name(f".{path.name}.lock"))):  # noqa: ASYNC110 - Another process holds it.
+        await trio.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class AppendLog:

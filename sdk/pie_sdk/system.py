@@ -3,11 +3,12 @@
 import contextlib
 import gc
 import os
+import queue
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,9 @@ if sys.platform == "win32":
     def never_block(descriptor: int) -> None:
         """Before Python 3.12, Windows has no way to do this to a pipe."""
 
+    def allow_many_files() -> None:
+        """Windows already allows thousands."""
+
     def kill_group(leader: int) -> None:
         """Windows has no such groups. There, children are found by walking the tree."""
 
@@ -57,6 +61,7 @@ if sys.platform == "win32":
 
 else:
     import fcntl
+    import resource
     import termios
 
     HAS_IPC = True
@@ -88,6 +93,14 @@ else:
 
     def never_block(descriptor: int) -> None:
         os.set_blocking(descriptor, False)
+
+    def allow_many_files() -> None:
+        """Each session takes a file and some sockets, and macOS begins at 256. Children inherit the limit."""
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 8192 if hard == resource.RLIM_INFINITY else min(8192, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
     def kill_group(leader: int) -> None:
         """Kill the group that this process led, even if the process itself has gone."""
@@ -181,11 +194,31 @@ def _exit_at_once() -> None:
     os._exit(1)
 
 
-def when_parent_leaves(action: Callable[[], None] = _exit_at_once) -> None:
-    """The parent holds the other end of stdin, which therefore closes however the parent dies."""
-    lifeline = os.dup(0)
+def _take_stdin() -> int:
+    descriptor = os.dup(0)
     with Path(os.devnull).open("rb") as nothing:  # Our own children must not inherit it.
         os.dup2(nothing.fileno(), 0)
+    return descriptor
+
+
+def follow_orders() -> Iterator[bytes]:
+    """Each line that a parent sends on stdin. When the parent leaves, this process ends, whatever it is doing."""
+    lifeline, lines = _take_stdin(), queue.SimpleQueue[bytes]()
+
+    def watch() -> None:
+        with contextlib.suppress(OSError), os.fdopen(lifeline, "rb") as stream:
+            for line in stream:
+                lines.put(line)
+        _exit_at_once()
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+    while True:
+        yield lines.get()
+
+
+def when_parent_leaves(action: Callable[[], None] = _exit_at_once) -> None:
+    """The parent holds the other end of stdin, which therefore closes however the parent dies."""
+    lifeline = _take_stdin()
 
     def watch() -> None:
         with contextlib.suppress(OSError):

@@ -1,7 +1,8 @@
 from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage, Image, Text, ToolCall, ToolResultMessage, UserMessage
 from pie_llm.chat_request import encode
-from pie_llm.endpoint import COMPLETIONS, Compat, Endpoint, Server
+from pie_llm.endpoint import COMPLETIONS, Compat, Endpoint
+from pie_sdk.model_servers import Server
 
 
 def test_a_history_encoded_round_by_round_is_the_same_as_one_encoded_at_once():

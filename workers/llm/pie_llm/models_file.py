@@ -9,13 +9,12 @@ from pie_contracts.codec import to_json
 from pie_contracts.errors import did_you_mean
 from pie_contracts.llm import AddModel, Connect, ModelConfig
 from pie_contracts.model import JsonObject
-from pie_llm.endpoint import Server
-from pie_llm.locking import locked
 from pie_llm.overrides import overridden
 from pie_llm.presets import PRESETS, new_profile
-from pie_llm.profiles import VERSION, Profiles, check_profile, parse_document, read_profiles, server_of
+from pie_llm.profiles import Profiles, check_profile, read_profiles, server_of
 from pie_sdk.home import private_folder
-from pie_sdk.storage import read_text, write_atomically, writing
+from pie_sdk.model_servers import VERSION, Server, parse_document
+from pie_sdk.storage import locked, read_text, write_atomically, writing
 
 
 class ModelsFile:

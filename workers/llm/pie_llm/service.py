@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from pie_contracts import PieError, Risk
+from pie_contracts import ErrorCode, PieError, Risk
 from pie_contracts.llm import (
     AddModel,
     ChooseModel,
@@ -29,7 +29,9 @@ from pie_llm.local.shelf import LocalModel
 from pie_llm.recent import RecentRequests
 from pie_llm.reply import Reply
 from pie_sdk import Call, Context, tool
+from pie_sdk.extras import require_extra
 from pie_sdk.home import pie_home
+from pie_sdk.hub import download
 from pie_sdk.tasks import background
 
 if TYPE_CHECKING:
@@ -92,10 +94,10 @@ class Service:
     @tool(kind="rpc", risk=Risk.MEDIUM, timeout=0)
     async def model_download(self, args: NameModel, call: Call) -> ModelInfo:
         """Download a local model, with progress. One that needs no download is left as it is."""
-        from pie_llm.local.download import download
-
-        if isinstance(model := self._catalog.choose(args.model), LocalModel):
-            await download(model, lambda report: call.progress(report.fraction, report.message))
+        model = self._catalog.choose(args.model)
+        if isinstance(model, LocalModel) and model.source and model.info.download:
+            require_extra(ErrorCode.DOWNLOAD_FAILED, "local", "xllamacpp", "huggingface_hub", "gguf", "safetensors")
+            await download(model.info.reference, model.source, model.path, "pie_llm.local.fetch", call)
         return model.info
 
     @tool(kind="rpc", timeout=600)
@@ -155,6 +157,7 @@ class Service:
 
 def _load_transport(nursery: trio.Nursery) -> "Transport":
     """Importing httpx and reading the certificates take as long as the rest of this worker's start."""
-    from pie_llm.transport import Transport, new_client
+    from pie_llm.transport import Transport
+    from pie_sdk.http_client import new_client
 
     return Transport(new_client(), nursery)

@@ -1,6 +1,5 @@
 """Requests to a model's server: the one place where an encoder and a decoder meet the network."""
 
-import logging
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -19,11 +18,12 @@ from pie_contracts.model import JsonObject
 from pie_llm import chat_request, messages_request, responses_request
 from pie_llm.chat_stream import ChatDecoder
 from pie_llm.decoding import Decoder, EventSplitter
-from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES, Endpoint, Server
+from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES, Endpoint
 from pie_llm.faults import fault, http_fault, stream_fault
 from pie_llm.messages_stream import MessagesDecoder
 from pie_llm.reply import Reply
 from pie_llm.responses_stream import ResponsesDecoder
+from pie_sdk.model_servers import Server
 
 if TYPE_CHECKING:
     from pie_llm.responses_socket import Sockets
@@ -32,9 +32,6 @@ _CONNECT_SECONDS = 15.0
 _LINGER_SECONDS = 0.25
 _MAX_BODY_BYTES = 8 * 1024 * 1024
 _MAX_MESSAGE_CHARACTERS = 1000
-
-for _name in ("httpx", "httpcore"):  # They log each URL, and a URL may hold a key.
-    logging.getLogger(_name).setLevel(logging.WARNING)
 
 
 class _Api(NamedTuple):
@@ -48,18 +45,6 @@ _APIS = {
     RESPONSES: _Api("/responses", responses_request.encode, ResponsesDecoder),
     MESSAGES: _Api("/v1/messages", messages_request.encode, MessagesDecoder),
 }
-
-
-def new_client() -> httpx.AsyncClient:
-    # A proxy from the environment cannot reach this machine's loopback.
-    direct = {f"all://{host}": None for host in ("127.0.0.1", "localhost")}
-    # Each session may be streaming or holding a WebSocket, and none should wait for another.
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-    try:
-        return httpx.AsyncClient(mounts=direct, limits=limits)
-    except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:  # Its text may hold a proxy's password.
-        advice = "Check the proxy variables, SSL_CERT_FILE and SSL_CERT_DIR."
-        raise fault(f"HTTP cannot be set up ({type(error).__name__}). {advice}", retryable=False) from None
 
 
 class Transport:

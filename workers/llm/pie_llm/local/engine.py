@@ -8,11 +8,13 @@ import psutil
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_llm.endpoint import Compat, Endpoint, Server
+from pie_llm.endpoint import Compat, Endpoint
 from pie_llm.faults import fault
-from pie_llm.local.child import Child, ChildFailedError
 from pie_llm.local.llama import Load
-from pie_llm.local.shelf import LocalModel, require_extra
+from pie_llm.local.shelf import LocalModel
+from pie_sdk.child import Child, ChildFailedError
+from pie_sdk.extras import require_extra
+from pie_sdk.model_servers import Server
 
 _LOAD_SECONDS = 600
 _IDLE_SECONDS = 1200  # A CPU can take many minutes over a long prompt.
@@ -43,7 +45,7 @@ class Engine:
         if info.download:
             advice = f"Run `piehost model download {info.reference}`."
             raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, f"{info.reference} has not been downloaded. {advice}")
-        require_extra(ErrorCode.MODEL_ERROR, "xllamacpp")
+        require_extra(ErrorCode.MODEL_ERROR, "local", "xllamacpp")
         # Its threads spin while they wait for each other, so they crawl unless a core is left for everything else.
         threads = max((psutil.cpu_count(logical=False) or 1) - 1, 1)
         load = Load(

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from pie_contracts import Model
-from pie_llm.local.child import Report, serve
+from pie_sdk.child import Report, serve
 
 
 class Load(Model):

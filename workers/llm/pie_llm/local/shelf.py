@@ -1,24 +1,14 @@
 """The `local` profile: two models that can be downloaded, and any GGUF file."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.llm import Download, ModelInfo
 from pie_llm.endpoint import COMPLETIONS
+from pie_sdk.hub import Source
 
 PROFILE = "local"
-
-
-@dataclass(frozen=True)
-class Source:
-    """Files on the Hugging Face hub: one GGUF, or a safetensors model to convert."""
-
-    repository: str
-    files: tuple[str, ...]
-    size_bytes: int
-    fallback: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,9 +72,3 @@ def from_file(path: Path) -> LocalModel:
     if not path.is_file():
         raise PieError(ErrorCode.MODEL_NOT_FOUND, f"There is no GGUF file at {path}.")
     return LocalModel(id=str(path), name=path.stem, path=path)
-
-
-def require_extra(code: ErrorCode, *modules: str) -> None:
-    if missing := [module for module in modules if not find_spec(module)]:
-        advice = 'Run `pip install ".[local]"` in your clone of Pie Host.'
-        raise PieError(code, f"Local models need {', '.join(missing)}, from the `local` extra. {advice}")

@@ -1,17 +1,17 @@
-"""A child process for work that holds the GIL. It gets one line of orders, and answers in lines of `Report`."""
+"""A child process for work that holds the GIL. It gets orders a line at a time, and answers in lines of `Report`."""
 
 import contextlib
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from typing import IO, Self, TypeVar
 
 import trio
 
-from pie_contracts import Model
+from pie_contracts import Model, PieError
 from pie_contracts.codec import to_json
+from pie_contracts.errors import Failure
 from pie_sdk import system
 
 M = TypeVar("M", bound=Model)
@@ -22,6 +22,8 @@ class Report(Model):
     message: str | None = None
     result: str | None = None
     error: str | None = None
+    failure: Failure | None = None
+    """A `PieError`, which the parent raises as it is."""
 
 
 class ChildFailedError(Exception):
@@ -51,12 +53,17 @@ class Child:
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(trio.BrokenResourceError):
             await self._process.stdin.send_all(f"{to_json(orders)}\n".encode())
-        unread = b""
+        unread = bytearray()
         async for data in self._process.stdout:
-            *lines, unread = (unread + data).split(b"\n")
+            unread += data
+            if b"\n" not in data:
+                continue
+            *lines, unread = unread.split(b"\n")
             for report in map(Report.model_validate_json, lines):
                 if report.result is not None:
                     return report.result
+                if report.failure:
+                    raise PieError.from_failure(report.failure)
                 if report.error is not None:
                     raise ChildFailedError(report.error)
                 on_progress(report)
@@ -77,20 +84,19 @@ class Child:
 
 def serve(shape: type[M], work: Callable[[M, Callable[[Report], None]], None]) -> None:
     """The child's end. It dies with its parent."""
-    if not (orders := system.read_orders()):
-        return
-    system.when_parent_leaves()
     reports = os.dup(1)
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a report.
 
     def report(what: Report) -> None:
         os.write(reports, f"{to_json(what)}\n".encode())
 
-    try:
-        work(shape.model_validate_json(orders), report)
-    except Exception as error:
-        report(Report(error=_cause(error)))
-        sys.exit(1)
+    for orders in system.follow_orders():
+        try:
+            work(shape.model_validate_json(orders), report)
+        except PieError as error:
+            report(Report(failure=error.failure()))
+        except Exception as error:
+            report(Report(error=_cause(error)))
 
 
 def _cause(error: BaseException) -> str:
