@@ -41,11 +41,16 @@ class Attendance:
         self._events = events
         self._attended: list[tuple[Stamp, str | None]] = []
         """Each person who is there to answer, and for which session. None stands for every session."""
-        self._waiting: set[Interaction[Any]] = set()
+        self._waiting: dict[Interaction[Any], Attention] = {}
 
     def is_attended(self, call: RoutedCall) -> bool:
         principal, sessions = call.stamp.principal, (None, call.stamp.session)
         return any(session in sessions and person.reaches(principal) for person, session in self._attended)
+
+    def waiting_in(self, session_id: str) -> list[tuple[Attention, object]]:
+        """Each call for attention that is open in a session, with what it asks."""
+        waiting = self._waiting.items()
+        return [(attention, each.request) for each, attention in waiting if each.call.stamp.session == session_id]
 
     def publish(self, call: RoutedCall, event_type: str, data: JsonObject) -> None:
         stamp = call.stamp
@@ -62,7 +67,7 @@ class Attendance:
     async def wait(self, interaction: Interaction[T], attention: Attention, seconds: float = math.inf) -> None:
         """Hold a person's attention until the interaction has an ending. Nothing else resolves an attention."""
         call = interaction.call
-        self._waiting.add(interaction)
+        self._waiting[interaction] = attention
         self.publish(call, "attention_requested", attention.wire())
         try:
             with call.clocks_stopped(), trio.move_on_after(seconds):
@@ -70,7 +75,7 @@ class Attendance:
             interaction.end("timeout")
         finally:
             interaction.end("aborted")
-            self._waiting.remove(interaction)
+            del self._waiting[interaction]
             if interaction.ending == "answered":
                 attention.outcome = "answered"
             else:

@@ -29,13 +29,17 @@ class _Reader:
     principal: str
     session_id: str | None
     types: Collection[str] | None
+    hosts_own: bool = True
+    """With a session, it also gets the events that belong to none."""
     woken: trio.Event = field(default_factory=trio.Event)
     woken_by: int = 0
 
     @property
     def lanes(self) -> list[_Lane]:
         if self.session_id:
-            return [("session", self.session_id), ("session", None)]
+            return (
+                [("session", self.session_id), ("session", None)] if self.hosts_own else [("session", self.session_id)]
+            )
         return [_ALL if self.principal == OWNER else ("audience", self.principal)]
 
     def wants(self, event: Event) -> bool:
@@ -129,6 +133,10 @@ class EventLog:
                 if not self._waiting[lane]:
                     del self._waiting[lane]
         return f"{self.epoch}:{reader.woken_by - 1}" if reader.woken_by else self.cursor
+
+    async def next_in(self, session_id: str, seconds: float) -> None:
+        """Wait until something happens in this session, or the time is up."""
+        await self._wait(_Reader(OWNER, session_id, None, hosts_own=False), seconds)
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
