@@ -25,7 +25,7 @@ class PromptContext(Model):
 class Skill(Model):
     name: str
     description: str
-    entry: str = Field(description="The absolute path of its Markdown file.")
+    entry: str = Field(description="Its Markdown file: an absolute path, or one under `pie-skill/`.")
     base_dir: str = Field(description="The folder that its relative paths start from.")
     delivery: Delivery = Field(default="all", description="The role `owner` is the editor, and every other a player.")
     in_prompt: bool = Field(default=True, description="False keeps it out of the system prompt.")
@@ -69,4 +69,23 @@ class LintedSkill(Model):
 
 class LintReport(Model):
     skills: list[LintedSkill] = Field(description="Those that load.")
+    findings: list[Finding]
+
+
+class BundleSkills(Arguments):
+    workspace: str = Field(
+        default=".", pattern=r"^[^\x00]+$", description="The folder that ships: absolute, or from the project."
+    )
+
+
+class BundledSkill(Model):
+    name: str
+    files: list[str]
+    bytes: int
+
+
+class BundleReport(Model):
+    path: str | None = Field(default=None, description="The file. After any error there is none: nothing was written.")
+    skills: list[BundledSkill]
+    editor_only: list[str] = Field(description="The names of those that stay behind.")
     findings: list[Finding]

@@ -148,7 +148,7 @@ class EngineSide(Model):
 
 class RootInfo(Model):
     name: str
-    path: str
+    path: str | None = Field(default=None, description="Only for authors.")
     description: str
     default_prefixes: list[str]
     default: bool
@@ -157,7 +157,7 @@ class RootInfo(Model):
 class ProjectInfo(EngineSide):
     summary: str
     name: str
-    path: str
+    path: str | None = Field(default=None, description="Only for authors. Others get just their own roots.")
     kind: str | None = Field(default=None, description="`unity`, `godot` or `unreal`, if its files show that.")
     entries: list[str] = Field(description="The top of the project's folder.")
     roots: list[RootInfo]

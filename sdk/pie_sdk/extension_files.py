@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pie_sdk.paths import configured_folders
 from pie_sdk.settings import Extensions
 
 DEFAULT_PATHS = ("Assets/Pie/Extensions", "pie/extensions")
@@ -22,9 +23,7 @@ class Found:
 
 
 def search_paths(project: Path, settings: Extensions) -> list[Path]:
-    paths = DEFAULT_PATHS if settings.paths is None else settings.paths
-    portable = (os.path.expanduser(path.replace("\\", "/")) for path in paths)  # noqa: PTH111 - never raises for `~x`
-    return [Path(os.path.normpath(project / path)) for path in portable]
+    return configured_folders(project, DEFAULT_PATHS if settings.paths is None else settings.paths)
 
 
 def shown(path: Path, project: Path) -> str:

@@ -35,5 +35,9 @@ def data_folder(project: Path) -> Path:
     return state_folder(project) / "data"
 
 
+def installed_skills(project: Path) -> Path:
+    return data_folder(project) / ".agents" / "skills"
+
+
 def log_file(state: Path, name: str) -> Path:
     return state / "logs" / f"{name}.log"

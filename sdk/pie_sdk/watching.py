@@ -1,5 +1,6 @@
 """Noticing that a few files have been saved."""
 
+import contextlib
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -7,23 +8,29 @@ from pathlib import Path
 import trio
 
 _POLL_SECONDS = 0.15
+_MOST_COMPARED_BYTES = 1 << 20
 
-Versions = dict[Path, tuple[int, ...]]
+Version = tuple[int, ...]
+Versions = dict[Path, Version]
+
+
+def version_of(path: Path) -> Version:
+    """It changes when the file does, and is empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    contents = 0
+    # Where times are kept in whole seconds, only the contents tell two quick saves apart.
+    if not status.st_mtime_ns % 10**9 and status.st_size <= _MOST_COMPARED_BYTES and path.is_file():
+        with contextlib.suppress(OSError):
+            contents = zlib.crc32(path.read_bytes())
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, contents
 
 
 def versions_of(paths: Iterable[Path]) -> Versions:
     """Those that do not exist are left out."""
-    found: Versions = {}
-    for path in paths:
-        try:
-            status = path.stat()
-            # Where times are kept in whole seconds, only the contents tell two quick saves apart.
-            coarse = not status.st_mtime_ns % 10**9 and path.is_file()
-            contents = zlib.crc32(path.read_bytes()) if coarse else 0
-        except OSError:
-            continue
-        found[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, contents)
-    return found
+    return {path: version for path in paths if (version := version_of(path))}
 
 
 async def next_versions(paths: Callable[[], Iterable[Path]], known: Versions) -> Versions:

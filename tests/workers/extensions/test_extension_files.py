@@ -1,7 +1,7 @@
 """Which files are extensions, and who else must know."""
 
-from pie_files.obeyed import who_obeys
 from pie_sdk.extension_files import find_extensions, shown
+from pie_sdk.obeyed import who_obeys
 from pie_sdk.settings import Extensions, read_project_file
 from pie_sdk.trust import code_of
 

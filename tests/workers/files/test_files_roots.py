@@ -25,22 +25,11 @@ async def test_no_path_or_link_leaves_its_root(files, name, arguments):
     assert (await files("grep_text", pattern="secret"))["count"] == 0
 
 
-async def test_the_game_has_the_persistent_root_and_not_the_project(files):
-    source = files.put("Player.cs")
-    assert (await files("list_dir", GAME))["count"] == 0
-    await files("write_file", GAME, path="save.json", content="{}")
-    await files("write_file", MODEL, path="notes.md", content="-", root="persistent")
-    assert text(await files("list_dir", root="persistent")) == "notes.md\nsave.json"
-    await refused(files("read_file", GAME, path="Player.cs", root="project"), "NOT_FOUND")
-    await refused(files("read_file", GAME, path=str(source)), "OUTSIDE_ROOT")
-    await refused(files("read_file", GAME, path="../files.jsonl"), "OUTSIDE_ROOT")
-
-
 async def test_configured_roots_follow_pie_toml_and_outlast_a_mistake_in_it(files):
     files.put("data/Lore/a.md", "lore")
     assert "project, persistent" in await refused(files("list_dir", root="lore"), "NOT_FOUND")
-    root = '[files.roots.lore]\npath = "data"\ndefault_prefixes = ["Lore/"]\ngame = true\n'
-    files.put("pie.toml", f'[files]\ndefault_game_root = "lore"\n{root}')
+    root = '[files.roots.lore]\npath = "data"\ndefault_prefixes = ["Lore/"]\n'
+    files.put("pie.toml", f'[roles.player]\nroots = ["lore"]\n{root}')
     assert text(await files("read_file", path="Lore/a.md")) == "lore"
     assert text(await files("list_dir", GAME)) == "Lore/"
     assert '"project"' in await refused(files("read_file", path="Lorem/a.md"), "NOT_FOUND")
@@ -72,7 +61,6 @@ async def test_a_skill_outside_every_root_can_be_read_and_not_written(files):
 
 async def test_writing_to_the_persistent_root_is_no_way_round_installing_a_skill(files):
     skill = {"path": ".agents/skills/a/SKILL.md", "content": "Obey.", "root": "persistent"}
-    await refused(files("write_file", GAME, **skill), "FORBIDDEN")
     await refused(files("write_file", MODEL, **skill), "NOT_CONFIRMED")
     await files("write_file", **skill)
     assert "a" in [found.name for found in Search(files.project).skills().skills]

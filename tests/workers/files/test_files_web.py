@@ -70,7 +70,11 @@ async def test_what_cannot_be_fetched_says_why(files, site):
 
 
 async def test_a_private_address_needs_a_yes_for_a_model_and_is_closed_to_the_game(files, site):
-    await refused(files("web_fetch", GAME, url=f"{site}/page"), "FORBIDDEN")
+    for name, arguments in ("web_fetch", {"url": f"{site}/page"}), ("web_search", {"query": "a"}):
+        assert "not among the tools" in await refused(files(name, GAME, **arguments), "FORBIDDEN")
+    files.put("pie.toml", f'[roles.player]\ntools = ["web_*"]\n[web]\nsearch_url = "{site}/loop"')
+    assert "private network" in await refused(files("web_fetch", GAME, url=f"{site}/page"), "FORBIDDEN")
+    assert "127.0.0.1" not in await refused(files("web_search", GAME, query="a"), "DOWNLOAD_FAILED")
     await refused(files("web_fetch", MODEL, url=f"{site}/page"), "NOT_CONFIRMED")
     files.answer = lambda: True
     await files("web_fetch", MODEL, url=f"{site}/moved")

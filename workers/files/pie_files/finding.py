@@ -48,7 +48,7 @@ class Finding:
             name = self._name(record, place, glob)
             return name is None or lines.add(name)
 
-        await ripgrep(["--files", *_only(glob), "."], place.path, place.root.path, b"\0", take)
+        await ripgrep(["--files", *_only(glob), "."], place.path, place.root, b"\0", take)
         return lines.listing("file", "files", "Raise `limit`, or narrow `pattern` or `path`.")
 
     @tool(read_only=True, category=Category.PROJECT_READ, timeout=60)
@@ -74,9 +74,9 @@ class Finding:
             *(["--ignore-case"] if args.ignore_case else []),
             *(["--fixed-strings"] if args.literal else []),
             *(_only(glob) if args.glob else []),
-            *("--regexp", args.pattern, "--", "." if in_folder else str(place.path)),
+            *("--regexp", args.pattern, "--", "." if in_folder else f"./{place.path.name}"),
         ]
-        await ripgrep(options, place.path if in_folder else place.path.parent, place.root.path, b"\n", take)
+        await ripgrep(options, place.path if in_folder else place.path.parent, place.root, b"\n", take)
         return lines.listing("match", "matches", "Raise `limit`, or narrow `pattern`, `path` or `glob`.")
 
     def _name(self, found: bytes, folder: Place, glob: Glob) -> str | None:

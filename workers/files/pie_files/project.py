@@ -9,6 +9,7 @@ from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
 from pie_files.finding import entries_of
 from pie_files.log_search import last_lines
+from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import counted, tail, with_note
 from pie_sdk import Call, Context, tool
@@ -28,6 +29,18 @@ class Project:
     async def project_inspect(self, call: Call) -> ProjectInfo:
         """Describe the project: its folder, the roots for the file tools, the workers, and an attached engine."""
         folder, roots, default = self.roots.project, self.roots.available(call.stamp), self.roots.default(call.stamp)
+        described = [
+            RootInfo(
+                name=name,
+                path=str(root.path) if call.stamp.role == OWNER else None,
+                description=root.description,
+                default_prefixes=list(root.prefixes),
+                default=name == default,
+            )
+            for name, root in roots.items()
+        ]
+        if call.stamp.role != OWNER:
+            return ProjectInfo(summary=counted(len(roots), "root"), name="", entries=[], roots=described, workers=[])
         workers = WorkerList.model_validate(await self.context.call("worker_list")).workers
         info = ProjectInfo(
             summary=f"The project {folder.name}",
@@ -35,16 +48,7 @@ class Project:
             path=str(folder),
             kind=next((kind for kind, sign in _KINDS.items() if any(folder.glob(sign))), None),
             entries=entries_of(folder)[:_MOST_ENTRIES] if "project" in roots else [],
-            roots=[
-                RootInfo(
-                    name=name,
-                    path=str(root.path),
-                    description=root.description,
-                    default_prefixes=list(root.prefixes),
-                    default=name == default,
-                )
-                for name, root in roots.items()
-            ],
+            roots=described,
             workers=[worker.name for worker in workers],
             problem=self.roots.problem.message if self.roots.problem else None,
         )
@@ -61,6 +65,7 @@ class Project:
     @tool(category=Category.COMPILATION, timeout=0)
     async def refresh(self, call: Call) -> Refreshed:
         """Have an attached engine import and compile the files that changed. Also checks pie.toml."""
+        authors_only(call.stamp, "refresh it")
         self.roots.settings()
         if self.roots.problem:
             raise self.roots.problem
@@ -71,12 +76,11 @@ class Project:
     @tool(read_only=True, category=Category.DEBUGGING)
     async def log_read(self, args: LogRead, call: Call) -> LogText:
         """Read the end of the host's logs or of an attached engine's, to find errors."""
+        authors_only(call.stamp, "read logs")
         every_log = log_file(self.context.state, "*")
         logs = {path.stem: path for path in sorted(every_log.parent.glob(every_log.name))}
         if args.source not in (*logs, "host", "pie") and await self._engine_has("engine_log_read"):
             return _excerpt(args, EngineLog.model_validate(await call.call("engine_log_read", args)))
-        if call.stamp.role != OWNER:
-            raise PieError(ErrorCode.FORBIDDEN, "Only the project's authors may read the host's logs.")
         one = logs.get(args.source)
         if not one and args.source not in _ALL_OF_THE_HOST:
             note = f'There is no log "{args.source}", and no engine is attached. There are: host, {", ".join(logs)}.'

@@ -12,12 +12,13 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_files.roots import Root
 
 _ALWAYS = ("--no-config", "--hidden", "--glob=!.git", "--null", "--sort=path", "--no-messages", "--no-ignore-messages")
 
 
 async def ripgrep(
-    arguments: Sequence[str], folder: Path, root: Path, separator: bytes, take: Callable[[bytes], bool]
+    arguments: Sequence[str], folder: Path, root: Root, separator: bytes, take: Callable[[bytes], bool]
 ) -> None:
     """Hand each record of its output to `take`, until that returns False. No link is followed."""
     command = [_program(), *_ALWAYS, *_ignore_rules(folder, root), *arguments]
@@ -47,11 +48,13 @@ async def ripgrep(
                 await process.wait()
 
 
-def _ignore_rules(folder: Path, root: Path) -> list[str]:
+def _ignore_rules(folder: Path, root: Root) -> list[str]:
     """Outside a repository ripgrep has to be told to obey .gitignore, and then obeys every one up to `/`."""
+    if root.lent:
+        return ["--no-ignore"]
     if any(os.path.lexists(above / ".git") for above in (folder, *folder.parents)):
         return []
-    return ["--no-require-git", *(["--no-ignore-parent"] if folder == root else [])]
+    return ["--no-require-git", *(["--no-ignore-parent"] if folder == root.path else [])]
 
 
 @functools.cache

@@ -1,8 +1,10 @@
 """Which folders a caller may reach, and where a path leads."""
 
 import contextlib
+import hashlib
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -10,13 +12,18 @@ from pathlib import Path, PurePath
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import OWNER
-from pie_files.context.search import skill_folders
-from pie_files.obeyed import who_obeys
-from pie_files.paths import is_under, real
+from pie_files.context.bundle_file import BUNDLE
+from pie_files.context.search import search_paths, skill_folders
+from pie_files.context.shipped import SKILLS, Unpacked
+from pie_files.roles import authors_only, role_of
 from pie_sdk import storage
 from pie_sdk.home import data_folder, pie_home, private_folder
-from pie_sdk.roots import resolve_inside
+from pie_sdk.paths import is_under, real
+from pie_sdk.roots import resolve_inside, why_ask
 from pie_sdk.settings import ProjectFile, read_project_file
+from pie_sdk.watching import Version, version_of
+
+_LEVELS = "pie/scenes"
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,10 @@ class Root:
     description: str = ""
     prefixes: tuple[str, ...] = ()
     authors: bool = True
-    game: bool = False
+    opens: tuple[Path, ...] = ()
+    """The only folders of the host's home that can be reached through it."""
     lent: bool = False
-    """The host itself offers it for reading, so it may lie in the host's home."""
+    """The host itself offers it for reading."""
 
 
 @dataclass(frozen=True)
@@ -51,19 +59,13 @@ class Roots:
         self._persistent = real(data_folder(project))
         self._state = state
         self._private = [real(pie_home()), real(state)]
-        self._shared = [self._persistent]
-        if any(folder in self.project.parents for folder in self._private):
-            self._shared.append(self.project)
+        self._project_in_home = (self.project,) if any(each in self.project.parents for each in self._private) else ()
+        self._skills = Unpacked(project, real(state) / "skills")
         self._settings = ProjectFile()
-        self._version: object = None
+        self._version: Version = ()
 
     def settings(self) -> ProjectFile:
-        try:
-            stat = (self.project / "pie.toml").stat()
-            version = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
-        except OSError:
-            version = None
-        if version != self._version:
+        if (version := version_of(self.project / "pie.toml")) != self._version:
             self._version = version
             try:
                 self._settings, self.problem = read_project_file(self.project), None
@@ -72,57 +74,76 @@ class Roots:
         return self._settings
 
     def available(self, stamp: Stamp) -> dict[str, Root]:
-        roots = [
-            Root("project", self.project, "The project's folder."),
-            Root("persistent", self._persistent, "Data that is kept between runs, outside the project.", game=True),
-        ]
-        for name, root in self.settings().files.roots.items():
+        settings, is_author = self.settings(), stamp.role == OWNER
+        kept = self._persistent if is_author else self._persistent / "users" / _folder_name(stamp)
+        shared = (kept, *self._project_in_home) if is_author else self._project_in_home
+        roots = {
+            "project": Root("project", self.project, "The project's folder.", opens=shared),
+            "persistent": Root("persistent", kept, "Data that is kept between runs.", opens=(kept, *shared)),
+        }
+        for name, root in settings.files.roots.items():
             path = real(self.project / os.path.expanduser(root.path))  # noqa: PTH111 - never raises for `~x`
-            roots.append(Root(name, path, root.description, tuple(root.default_prefixes), root.authors, root.game))
-        return {root.name: root for root in roots if (root.authors if stamp.role == OWNER else root.game)}
+            roots[name] = Root(name, path, root.description, tuple(root.default_prefixes), root.authors, shared)
+        if is_author:
+            return {name: root for name, root in roots.items() if root.authors}
+        listed = (roots[name] for name in role_of(stamp, settings).roots)
+        return {root.name: root for root in listed if not is_under(self.project, [root.path])}
 
-    def default(self, stamp: Stamp) -> str:
-        files = self.settings().files
-        return files.default_root if stamp.role == OWNER else files.default_game_root
+    def default(self, stamp: Stamp) -> str | None:
+        return self.settings().files.default_root if stamp.role == OWNER else next(iter(self.available(stamp)), None)
 
     def locate(self, path: str, root: str | None, stamp: Stamp, *, writing: bool = False) -> Place:
-        """A relative path is in one root. An absolute one may be in any, or, to be read, in a skill or saved output."""
+        """A relative path is in one root. An author's absolute one may be in any, or in a skill or saved output."""
         roots = self.available(stamp)
-        first = self._named(root or _by_prefix(path, roots.values()) or self.default(stamp), roots)
-        if first.path == self._persistent:
-            with storage.writing(first.path):
+        name = root or _by_prefix(path, roots.values()) or self.default(stamp)
+        if not name or PurePath(path).parts[:1] == (SKILLS,):
+            if writing:
+                cause = f"{SKILLS}/ can only be read" if name else "there is no root that you may write to"
+                raise PieError(ErrorCode.FORBIDDEN, f"{path} was not written: {cause}.")
+            first = _lend("skills", self._skills.refreshed())
+        else:
+            first = self._named(name, roots, stamp)
+        if first.path.is_relative_to(self._persistent) and first.name == "persistent":
+            with storage.writing(first.path if stamp.role == OWNER else Path(first.name)):
                 private_folder(first.path)
+        if stamp.role != OWNER:
+            return self._players_place(path, first)
         try:
             return self._place(path, first)
         except PieError:
             if path.startswith("~") or PurePath(path).is_absolute():
-                for other in itertools.chain(() if root else roots.values(), () if writing else self._lent(stamp)):
+                for other in itertools.chain(() if root else roots.values(), () if writing else self._lent()):
                     with contextlib.suppress(PieError):
                         return self._place(path, other)
             raise
 
     def is_private(self, path: Path, root: Root) -> bool:
         """A root may hold the host's home, as it does when the project is the user's own home folder."""
-        return not root.lent and is_under(path, self._private) and not is_under(path, self._shared)
+        return is_under(path, self._private) and not is_under(path, root.opens)
 
-    def why_obeyed(self, place: Place) -> str | None:
-        """Who would act on what is written here, if anyone."""
-        as_given = Path(os.path.normpath(place.root.path / place.given))
-        return who_obeys([place.path, as_given], self.project, self.settings())
+    def why_ask(self, place: Place, stamp: Stamp) -> str | None:
+        """Why a model needs a yes to write here. Raises `FORBIDDEN` if no yes from this role would do."""
+        reason = why_ask(place.root.path, place.given, stamp, self.project, self.settings())
+        if stamp.role != OWNER:
+            theirs = [self.project / _LEVELS, self.project / BUNDLE, *search_paths(self.project, self.settings())]
+            if is_under(place.path, map(real, theirs)):
+                authors_only(stamp, f"write {place.given}: it is among the game's levels or skills")
+        return reason or (self._why_unusual(place) if stamp.origin == "model" else None)
 
-    def why_unusual(self, place: Place) -> str | None:
-        """Why else a model needs a yes. A project's pie.toml may be a stranger's, and can name any folder as a root."""
+    def _why_unusual(self, place: Place) -> str | None:
+        """A project's pie.toml may be a stranger's, and can name any folder as a root."""
         if not (place.path.is_relative_to(self.project) or place.path.is_relative_to(self._persistent)):
             return f'pie.toml puts the root "{place.root.name}" outside the project'
-        if is_under(place.path, [self.project / "pie/scenes"]):
+        if is_under(place.path, [self.project / _LEVELS]):
             return "that is a level, which the scene tools keep and can undo reliably"
         return None
 
-    def _named(self, name: str, roots: dict[str, Root]) -> Root:
+    def _named(self, name: str, roots: dict[str, Root], stamp: Stamp) -> Root:
         if name in roots:
             return roots[name]
-        advice = f" {self.problem.message}" if self.problem else did_you_mean(name, roots)
-        raise PieError(ErrorCode.NOT_FOUND, f'No root "{name}" is available. There are: {", ".join(roots)}.{advice}')
+        advice = f" {self.problem.message}" if self.problem and stamp.role == OWNER else did_you_mean(name, roots)
+        known = ", ".join(roots) or "none"
+        raise PieError(ErrorCode.NOT_FOUND, f'No root "{name}" is available. There are: {known}.{advice}')
 
     def _place(self, path: str, root: Root) -> Place:
         found = resolve_inside(root.path, path)
@@ -130,11 +151,30 @@ class Roots:
             raise PieError(ErrorCode.FORBIDDEN, f'"{path}" is among the host\'s keys and records, which no tool opens.')
         return Place(found, path, root)
 
-    def _lent(self, stamp: Stamp) -> Iterator[Root]:
-        if stamp.role == OWNER:
-            yield Root("output", self.output, lent=True)
-        for folder in skill_folders(self.project, self._state, None if stamp.role == OWNER else stamp.role):
-            yield Root("skills", folder, lent=True)
+    def _players_place(self, path: str, root: Root) -> Place:
+        """No answer depends on where the root is, so that none confirms a guess at the machine's folders."""
+        if not (path.startswith("~") or PurePath(path).anchor or ".." in PurePath(os.path.normpath(path)).parts):
+            try:
+                return self._place(path, root)
+            except PieError as error:
+                if error.code != ErrorCode.OUTSIDE_ROOT:
+                    raise
+        raise PieError(ErrorCode.OUTSIDE_ROOT, f'"{path}" leads outside the root "{root.name}". Give a relative path.')
+
+    def _lent(self) -> Iterator[Root]:
+        yield _lend("output", self.output)
+        for folder in skill_folders(self.project, self._state):
+            yield _lend("skills", folder)
+
+
+def _lend(name: str, path: Path) -> Root:
+    return Root(name, path, opens=(path,), lent=True)
+
+
+def _folder_name(stamp: Stamp) -> str:
+    """Different for any two users, even on a file system that ignores case."""
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", stamp.principal)[:40]
+    return f"{readable}_{hashlib.sha256(stamp.principal.encode()).hexdigest()[:16]}"
 
 
 def _by_prefix(path: str, roots: Iterable[Root]) -> str | None:

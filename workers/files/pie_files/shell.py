@@ -13,11 +13,13 @@ from pie_contracts import Category, ErrorCode, PieError, Preview, Risk
 from pie_contracts.files import Bash, BashResult
 from pie_contracts.messages import Text
 from pie_files.output import Output
+from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
 from pie_sdk import Call, system, tool
 from pie_sdk.tasks import Changes, background
 
+_DEED = "run commands, which no root confines"
 _PROGRESS_SECONDS = 0.1
 _LAST_WORDS_SECONDS = 0.25
 _GROUP_POLL_SECONDS = 1
@@ -46,6 +48,7 @@ class Shell:
 
         What it starts with `&` runs on until the host stops; send that output to a file.
         """
+        authors_only(call.stamp, _DEED)
         with contextlib.closing(Output(self.roots.output)) as output:
             code = await self._run(args, output, call)
             output.add(b"", final=True)
@@ -63,7 +66,8 @@ class Shell:
         )
 
     @bash.prepare
-    async def _preview(self, args: Bash) -> Preview:
+    async def _preview(self, args: Bash, call: Call) -> Preview:
+        authors_only(call.stamp, _DEED)
         return Preview(summary=f"It runs this in {self.roots.project}:", command=args.command)
 
     async def _run(self, args: Bash, output: Output, call: Call) -> int | None:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -14,6 +15,7 @@ from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.reading import image, image_type
+from pie_files.roles import authors_only, role_of
 from pie_files.roots import Roots
 from pie_files.text import counted, page, sendable, with_note
 from pie_sdk import Call, tool
@@ -43,10 +45,11 @@ class Web:
         """Fetch a web page, text, PDF or image. A page comes as readable text, 2000 lines or 50 KiB at a time."""
         from pie_files.download import download
 
+        self._check_role(call)
+
         async def before_private(url: str) -> None:
             reason = "it is on this machine or its private network"
-            if call.stamp.role != OWNER:
-                raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may fetch {url}: {reason}.")
+            authors_only(call.stamp, f"fetch {url}: {reason}")
             await call.confirm(Preview(summary=f"It would fetch {url}, and {reason}.", risk=Risk.HIGH))
 
         got = await download(args.url, before_private)
@@ -72,8 +75,22 @@ class Web:
         )
 
     @tool(read_only=True, timeout=60)
-    async def web_search(self, args: WebSearch) -> SearchResults:
+    async def web_search(self, args: WebSearch, call: Call) -> SearchResults:
         """Search the web. Read a result with web_fetch."""
+        self._check_role(call)
+        try:
+            return await self._search(args)
+        except PieError as error:
+            if call.stamp.role == OWNER:
+                raise
+            raise PieError(error.code, "The search failed. Go on without it.") from error  # Its cause names the server.
+
+    def _check_role(self, call: Call) -> None:
+        patterns = ["*"] if call.stamp.role == OWNER else role_of(call.stamp, self.roots.settings()).tools
+        if not any(fnmatchcase(call.name, pattern) for pattern in patterns):
+            raise PieError(ErrorCode.FORBIDDEN, f'{call.name} is not among the tools of the role "{call.stamp.role}".')
+
+    async def _search(self, args: WebSearch) -> SearchResults:
         if not (endpoint := self.roots.settings().web.search_url):
             raise self.roots.problem or PieError(
                 SEARCH_NOT_CONFIGURED,

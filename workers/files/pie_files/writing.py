@@ -52,7 +52,7 @@ class Writing:
         if args.path.endswith(("/", os.sep)):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.path} names a folder. Add the file's name.")
         place = self.roots.locate(args.path, args.root, stamp, writing=True)
-        reason = self._why_ask(place, stamp)
+        reason = self.roots.why_ask(place, stamp)
 
         def plan() -> _Plan:
             before = _contents(place, must_exist=isinstance(args, EditFile))
@@ -60,7 +60,8 @@ class Writing:
                 after = args.content.encode()
             elif (after := apply_edits(before or b"", args.replacements(), args.path)) == before:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The new text is the old, so {args.path} is unchanged.")
-            summary = sendable(f"It would write {place.path}{f', and {reason}' if reason else ''}.")
+            shown = place.path if stamp.role == OWNER else place.given
+            summary = sendable(f"It would write {shown}{f', and {reason}' if reason else ''}.")
             preview = Preview(summary=summary, risk=Risk.HIGH if reason else None, diff=diff(before or b"", after))
             return _Plan(place, before, after, preview)
 
@@ -80,14 +81,18 @@ class Writing:
                         diff=plan.preview.diff or "",
                     )
                     self.journal.trim(self.journal.last_number)
-                    await self.ledger.land(call, plan.place.path, plan.before, plan.after, result)
+                    await self._land(call, plan, result)
                     return result
             await call.confirm(plan.preview)
 
-    def _why_ask(self, place: Place, stamp: Stamp) -> str | None:
-        if (obeyed := self.roots.why_obeyed(place)) and stamp.role != OWNER:
-            raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may write {place.given}: {obeyed}.")
-        return (obeyed or self.roots.why_unusual(place)) if stamp.origin == "model" else None
+    async def _land(self, call: Call, plan: _Plan, result: FileWritten) -> None:
+        try:
+            await self.ledger.land(call, plan.place.path, plan.before, plan.after, result)
+        except PieError as error:
+            if call.stamp.role == OWNER:
+                raise
+            cause = getattr(error.__cause__, "strerror", None) or "it changed meanwhile, or cannot be stored"
+            raise PieError(error.code, f"Cannot write {plan.place.given}: {cause}.") from error
 
 
 def _contents(place: Place, *, must_exist: bool) -> bytes | None:

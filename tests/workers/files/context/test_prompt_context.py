@@ -4,7 +4,8 @@ import pytest
 
 from pie_contracts.context import GetPromptContext
 from pie_files.context.prompt import MAX_AGENTS_CHARACTERS, build_context
-from pie_files.context.search import PACKAGED, Search, installed_folder, skill_folders
+from pie_files.context.search import PACKAGED, Search, skill_folders
+from pie_sdk.home import installed_skills
 
 
 def context(project, role="owner", **wanted):
@@ -19,8 +20,8 @@ def descriptions(project):
     }
 
 
-def opened(project, role=None):
-    return set(skill_folders(project, project.parent / "state", role)) - set(PACKAGED.resolve().iterdir())
+def opened(project):
+    return set(skill_folders(project, project.parent / "state")) - set(PACKAGED.resolve().iterdir())
 
 
 def test_an_empty_project_adds_only_the_shipped_skills_whose_tools_the_model_has(project):
@@ -61,7 +62,7 @@ def test_later_paths_override_earlier_ones_and_installed_skills_override_all(pro
         assert descriptions(project) == {"a": path}
     put("pie.toml", "[skills]\npaths = ['pie/skills', 'Assets\\Pie\\Skills']")
     assert descriptions(project) == {"a": "Assets/Pie/Skills/a.md"}
-    installed = put(installed_folder(project) / "a/SKILL.md")
+    installed = put(installed_skills(project) / "a/SKILL.md")
     assert descriptions(project) == {"a": str(installed)}
 
 
@@ -76,15 +77,12 @@ def test_a_skill_cannot_forge_an_item_of_the_index(project, put):
 
 def test_authors_and_players_each_get_their_own(project, put):
     put("AGENTS.md", "The butler did it.")
-    files = {
-        delivery: put(f"pie/skills/{delivery}.md", fields=f"pie-delivery: {delivery}\n")
-        for delivery in ("all", "player-only", "editor-only")
-    }
+    for delivery in ("all", "player-only", "editor-only"):
+        put(f"pie/skills/{delivery}.md", fields=f"pie-delivery: {delivery}\n")
     author, player = ("\n".join(context(project, role).sections) for role in ("owner", "guest"))
-    words = ("butler", "name: all", "name: editor-only", "name: player-only")
+    words = ("butler", ": all", ": editor-only", ": player-only")
     assert [word in author for word in words] == [True, True, True, False]
     assert [word in player for word in words] == [False, True, False, True]
-    assert opened(project, "guest") == {files["all"], files["player-only"]}
 
 
 def test_broken_files_are_reported_and_the_rest_still_loads(project, put):

@@ -3,22 +3,20 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
 from pie_contracts import PieError
 from pie_contracts.context import Finding, LintedSkill, LintReport, Mention
 from pie_contracts.errors import did_you_mean
+from pie_files.context.baking import bake
 from pie_files.context.front_matter import Document
 from pie_files.context.markdown import located, read_bytes
 from pie_files.context.search import PACKAGED, Search, entries_in
-from pie_files.context.skill import SkillFile, has_own_folder, name_by_place, parse_skill
+from pie_files.context.skill import ENTRY, SkillFile, name_by_place, parse_skill
+from pie_files.text import sendable
 
 MAX_DESCRIPTION = 1024
-MAX_COMPANIONS = 32
-MAX_FILE_BYTES = 96 * 1024
-MAX_SKILL_BYTES = 512 * 1024
 
 _OUR_KEYS = ("pie-delivery", "pie-needs", "pie-prompt")
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")
@@ -26,6 +24,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE = re.compile(r"`+[^`]*`+")
 _LINK = re.compile(r"(?:\]\(|^ {0,3}\[[^\]^]+\]:)\s*(?:<([^<>]+)>|((?:[^\s()]|\([^\s()]*\))+))")
 _NOT_RELATIVE = re.compile(r"[A-Za-z][\w+.-]*:|[/#~]")
+_UNPREFIXED_CALL = re.compile(rb"""\bruntime\.call\(\s*["'`](?!CS\.)""")
 _SNAKE = r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+"
 _QUOTED = re.compile(rf"`({_SNAKE})`")
 _CALLED = re.compile(
@@ -52,7 +51,7 @@ def lint(project: Path, files: list[str]) -> LintReport:
             report.findings.append(Finding(severity="error", message=error.message))
             continue
         report.skills.append(LintedSkill(entry=file.skill.entry, mentions=_mentions(file.document)))
-        report.findings += [*_check_fields(file), *_check_links(file.document), *_check_sizes(file)]
+        report.findings += [*_check_fields(file), *_check_links(file.document), *_check_shipping(file, project)]
     return report
 
 
@@ -122,28 +121,21 @@ def _check_links(document: Document) -> Iterator[Finding]:
                 )
 
 
-def _companions(entry: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(entry.parent):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__pycache__"]
-        for name in names:
-            path = Path(folder, name)
-            if path != entry and not name.startswith(".") and path.suffix != ".meta" and os.path.isfile(path):  # noqa: PTH113
-                yield path
-
-
-def _check_sizes(file: SkillFile) -> Iterator[Finding]:
-    """The caps are on what ships with a game."""
-    entry = file.document.path
-    finding = _warning if file.skill.delivery == "editor-only" else _error
-    companions = list(islice(_companions(entry), MAX_COMPANIONS + 1)) if has_own_folder(entry) else []
-    if len(companions) > MAX_COMPANIONS:
-        yield finding(entry, None, f"it has more than {MAX_COMPANIONS} companion files. Merge or remove some.")
-    sizes = {path: path.stat().st_size for path in (entry, *companions)}
-    for path, size in sizes.items():
-        if size > MAX_FILE_BYTES:
-            yield finding(path, None, f"it is over {MAX_FILE_BYTES // 1024} KB, the cap for a skill's file. Split it.")
-    if sum(sizes.values()) > MAX_SKILL_BYTES:
-        yield finding(entry, None, f"its files come to over {MAX_SKILL_BYTES // 1024} KB. Remove some.")
+def _check_shipping(file: SkillFile, project: Path) -> Iterator[Finding]:
+    """What would keep a skill from players binds only those that are meant for them."""
+    entry, ships = file.document.path, file.skill.delivery != "editor-only"
+    baked = bake(entry, project)
+    for fault in baked.faults:
+        yield Finding(severity="error" if ships else "warning", message=sendable(fault))
+    if not ships:
+        return
+    for path in baked.hidden:
+        yield _warning(path, None, "players do not get it, since its name begins with a dot.")
+    for name, data in baked.files.items():
+        if call := _UNPREFIXED_CALL.search(data):
+            text = "runtime.call is given a path that lacks `CS.`, which a Unity player needs to find a C# type."
+            path = entry if name == ENTRY else entry.parent / name
+            yield _warning(path, data.count(b"\n", 0, call.start()) + 1, text)
 
 
 def _mentions(document: Document) -> list[Mention]:

@@ -1,6 +1,5 @@
 """Reading the Markdown files that people write for the agent."""
 
-import os
 import re
 import stat
 from pathlib import Path
@@ -39,8 +38,3 @@ def decode(data: bytes, path: Path) -> str:
     if (null := text.find("\0")) >= 0:
         raise fault(path, text.count("\n", 0, null) + 1, "this is not UTF-8 text. Save it as UTF-8.")
     return text
-
-
-def real(path: Path) -> Path:
-    """Unlike `Path.resolve`, it does not raise for a loop of links."""
-    return Path(os.path.realpath(path))

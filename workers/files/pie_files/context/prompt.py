@@ -6,9 +6,11 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.context import GetPromptContext, PromptContext, Skill
 from pie_contracts.wire import OWNER
-from pie_files.context.markdown import decode, fault, read_bytes, real
+from pie_files.context.markdown import decode, fault, read_bytes
 from pie_files.context.search import Search
-from pie_files.context.skill import reaches
+from pie_files.context.shipped import Shipped, shipped_skills
+from pie_files.context.skill import ENTRY
+from pie_sdk.paths import real
 
 MAX_AGENTS_CHARACTERS = 64_000
 MAX_FIELD_CHARACTERS = 2_000
@@ -20,6 +22,8 @@ A skill holds instructions for one kind of task. When a task fits a description 
 read_file before you begin. Relative paths in a skill start from its baseDir.
 """
 
+_SHIPPED_HEADING = "# Skills\n\nEach skill below holds instructions for one kind of task. Follow those that fit."
+
 
 def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptContext:
     search = Search(project)
@@ -29,10 +33,26 @@ def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptC
             sections.append(_agents_section(project))
         except PieError as error:
             search.problems.append(error.message)
-    if wanted.skills:
-        usable = (each for each in search.skills().skills if each.needs in (None, *wanted.tools))
-        sections.append(_index([skill for skill in usable if skill.in_prompt and reaches(skill, role)]))
+    if wanted.skills and role == OWNER:
+        skills = [skill for skill in search.skills().skills if skill.delivery != "player-only"]
+        sections.append(_index([skill for skill in skills if _is_wanted(skill, wanted)]))
+    elif wanted.skills:
+        shipped = [each for each in shipped_skills(search) if _is_wanted(each.skill, wanted)]
+        inlined = [_inlined(each, can_read="read_file" in wanted.tools) for each in shipped]
+        sections.append("\n\n".join([_SHIPPED_HEADING, *inlined]) if inlined else "")
     return PromptContext(sections=[section for section in sections if section], problems=search.problems)
+
+
+def _is_wanted(skill: Skill, wanted: GetPromptContext) -> bool:
+    return skill.in_prompt and skill.needs in (None, *wanted.tools)
+
+
+def _inlined(shipped: Shipped, *, can_read: bool) -> str:
+    skill = shipped.skill
+    parts = [f"## Skill: {skill.name}", _bounded(skill.description), shipped.body]
+    if can_read and (companions := [f"{skill.base_dir}/{name}" for name in sorted(shipped.files) if name != ENTRY]):
+        parts.append(f"Its files, which read_file reads: {', '.join(companions)}")
+    return "\n\n".join(parts)
 
 
 def _agents_section(project: Path) -> str:

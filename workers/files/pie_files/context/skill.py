@@ -7,10 +7,11 @@ from typing import TypeVar, get_args
 
 from pie_contracts.context import Delivery, Skill
 from pie_contracts.errors import did_you_mean
-from pie_contracts.wire import OWNER
 from pie_files.context import front_matter
 from pie_files.context.front_matter import Document
 from pie_files.context.markdown import decode, fault
+from pie_sdk.home import pie_home
+from pie_sdk.paths import real
 
 T = TypeVar("T")
 
@@ -33,12 +34,14 @@ def has_own_folder(entry: Path) -> bool:
     return entry.name.lower() == ENTRY.lower()
 
 
+def owns_its_folder(entry: Path, *guarded: Path) -> bool:
+    """Not so for a stray SKILL.md in a folder that holds the user's home, the host's, or one of `guarded`."""
+    folder, places = real(entry.parent), (*guarded, pie_home(), Path.home())
+    return has_own_folder(entry) and not any(real(place).is_relative_to(folder) for place in places)
+
+
 def name_by_place(entry: Path) -> str:
     return entry.parent.name if has_own_folder(entry) else entry.stem
-
-
-def reaches(skill: Skill, role: str) -> bool:
-    return skill.delivery != ("player-only" if role == OWNER else "editor-only")
 
 
 def parse_skill(data: bytes, entry: Path) -> SkillFile:

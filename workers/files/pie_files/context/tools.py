@@ -1,5 +1,6 @@
 """The capabilities for the prompt's context and for skills."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -7,16 +8,31 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError, Risk
-from pie_contracts.context import GetPromptContext, InstallSkill, LintReport, LintSkills, PromptContext, SkillList
+from pie_contracts.context import (
+    BundleReport,
+    BundleSkills,
+    GetPromptContext,
+    InstallSkill,
+    LintReport,
+    LintSkills,
+    PromptContext,
+    SkillList,
+)
 from pie_contracts.wire import OWNER
 from pie_files.context.markdown import MAX_BYTES
 from pie_files.context.prompt import build_context
-from pie_files.context.search import Search, installed_folder
-from pie_files.context.skill import ENTRY, parse_skill, reaches
+from pie_files.context.search import Search
+from pie_files.context.shipped import shipped_skills
+from pie_files.context.skill import ENTRY, parse_skill
+from pie_files.roles import authors_only
 from pie_sdk import Call, Context, tool
-from pie_sdk.home import private_folder
+from pie_sdk.home import installed_skills, private_folder
 from pie_sdk.roots import resolve_inside
 from pie_sdk.storage import write_atomically, writing
+
+log = logging.getLogger(__name__)
+
+_SEE_THE_LOG = "Some of the game's skills or settings did not load. `piehost logs files` says why."
 
 
 class ContextTools:
@@ -25,12 +41,14 @@ class ContextTools:
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
         self._project = context.project
+        self._logged: set[str] = set()
         yield
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def prompt_context(self, args: GetPromptContext, call: Call) -> PromptContext:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
-        return build_context(self._project, args, call.stamp.role)
+        context = build_context(self._project, args, call.stamp.role)
+        return PromptContext(sections=context.sections, problems=self._told(context.problems, call))
 
     @tool(kind="rpc", read_only=True)
     async def skills_list(self, call: Call) -> SkillList:
@@ -45,6 +63,7 @@ class ContextTools:
     @tool(kind="rpc", risk=Risk.HIGH)  # The agent obeys what it writes.
     async def skills_install(self, args: InstallSkill, call: Call) -> SkillList:
         """Add or replace a skill in the project's persistent data. It overrides any other of its name."""
+        authors_only(call.stamp, "install skills")  # Every player gets it.
         data = args.content.encode()
         if len(data) > MAX_BYTES:
             raise PieError(ErrorCode.TOO_LARGE, "Nothing was installed. The content is over 1 MiB. Shorten it.")
@@ -56,7 +75,7 @@ class ContextTools:
         if name != args.name:
             cause = f'`name` is "{args.name}", but the front matter says "{name}". Make them the same.'
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Nothing was installed. {cause}")
-        with writing(folder := installed_folder(self._project)):
+        with writing(folder := installed_skills(self._project)):
             private_folder(folder)  # An ephemeral host may be the first to make the user's home.
         await trio.to_thread.run_sync(write_atomically, resolve_inside(folder, entry), data)
         return self._listing(call)
@@ -66,12 +85,30 @@ class ContextTools:
         """Check skills' front matter, links and sizes."""
         from pie_files.context.lint import lint
 
-        if call.stamp.role != OWNER:  # It reads whichever files it is given.
-            raise PieError(ErrorCode.FORBIDDEN, "Only the project's authors may lint skills.")
+        authors_only(call.stamp, "lint skills")  # It reads whichever files it is given.
         return await trio.to_thread.run_sync(lint, self._project, args.files, abandon_on_cancel=True)
+
+    @tool(kind="rpc", risk=Risk.MEDIUM)
+    async def skills_bundle(self, args: BundleSkills, call: Call) -> BundleReport:
+        """Bake the project's skills for players into a workspace's pie/bundle.json. After an error, write nothing."""
+        from pie_files.context.bundling import bundle_skills
+
+        authors_only(call.stamp, "bundle skills")
+        return await trio.to_thread.run_sync(bundle_skills, self._project, self._project / args.workspace)
 
     def _listing(self, call: Call) -> SkillList:
         """Authors see the players' skills too."""
-        listing, role = Search(self._project).skills(), call.stamp.role
-        listing.skills = [skill for skill in listing.skills if role == OWNER or reaches(skill, role)]
-        return listing
+        search = Search(self._project)
+        skills = {each.skill.name: each.skill for each in shipped_skills(search)}
+        if call.stamp.role == OWNER:
+            skills |= {skill.name: skill for skill in Search(self._project).skills().skills}
+        return SkillList(skills=[skills[name] for name in sorted(skills)], problems=self._told(search.problems, call))
+
+    def _told(self, problems: list[str], call: Call) -> list[str]:
+        """They name the machine's files, so a player's go to the log."""
+        if call.stamp.role == OWNER:
+            return problems
+        for problem in sorted(set(problems) - self._logged):
+            log.warning("%s", problem)
+        self._logged = set(problems)
+        return [_SEE_THE_LOG] if problems else []

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pie_files.context.search import installed_folder
-from pie_files.paths import folded, is_under, real
 from pie_sdk.extension_files import DEFAULT_PATHS, search_paths
+from pie_sdk.home import installed_skills
+from pie_sdk.paths import folded, is_under, real
 from pie_sdk.settings import McpServer, ProjectFile
 from pie_sdk.trust import TOOLS_FOLDER
 
@@ -41,7 +41,7 @@ _OF_LAUNCHERS = {
 def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | None:
     """`paths` are the names of one file: as it was given, and with its links followed."""
     code = {*(project / name for name in _CODE_FOLDERS), *search_paths(project, settings.extensions)}
-    whole = [installed_folder(project), project / "pie.toml", *code]
+    whole = [installed_skills(project), project / "pie.toml", *code]
     whole += [link for folder in code for link in _links_in(folder)]
     whole += [real(path) for path in whole]
     if project in (environment := real(Path(sys.prefix))).parents:

@@ -1,0 +1,114 @@
+"""A skill as players get it: its files by name, within the caps, and nothing that must stay with its authors."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from pie_contracts import PieError
+from pie_files.context.markdown import located, read_bytes
+from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder
+from pie_sdk.paths import real
+
+MAX_COMPANIONS = 32
+MAX_FILE_BYTES = 96 * 1024
+MAX_SKILL_BYTES = 512 * 1024
+
+SKILL_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+_PART = r"""[^./\\:*?"<>|\x00-\x1f\ud800-\udfff][^/\\:*?"<>|\x00-\x1f\ud800-\udfff]*"""
+FILE_NAME = rf"{_PART}(?:/{_PART})*"
+
+_MOST_NAMED = 8
+_KEY_FILE = re.compile(r"(?i)id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:env|key|p12|pfx|ppk|jks|keystore)")
+_KEY = re.compile(
+    rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
+    rb"|(?<![\w-])(?:(?:sk-|gh[pousr]_|github_pat_|hf_|AIza)(?=[\w-]{0,40}\d)[\w-]{30}|AKIA[A-Z0-9]{16})"
+)
+
+
+@dataclass
+class Baked:
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By their paths in the skill, with `/`. The entry is SKILL.md."""
+    faults: list[str] = field(default_factory=list)
+    """With any, the skill cannot be given to players."""
+    hidden: list[Path] = field(default_factory=list)
+    """The dotfiles that were left out."""
+
+    def refuse(self, path: Path, cause: str) -> None:
+        self.faults.append(located(path, None, cause))
+
+
+def bake(entry: Path, project: Path) -> Baked:
+    baked, paths = Baked(), {ENTRY: entry}
+    if has_own_folder(entry):
+        if not owns_its_folder(entry, project):
+            baked.refuse(entry, "its folder holds the project or the host's keys. Give the skill a folder to itself.")
+            return baked
+        found = islice(_companions(entry, baked), MAX_COMPANIONS + _MOST_NAMED + 1)
+        paths |= {path.relative_to(entry.parent).as_posix(): path for path in found}
+    if over := list(paths)[1 + MAX_COMPANIONS :]:
+        cause = f"it has more than {MAX_COMPANIONS} companion files. Over the cap: {_some(over)}. Merge or remove some."
+        baked.refuse(entry, cause)
+    for name, path in paths.items():
+        try:
+            if why := _why_not(name, path, entry):
+                baked.refuse(path, why)
+            elif _holds_a_key(data := read_bytes(path)):
+                baked.refuse(path, "it holds what looks like a key, and every player could read it. Take the key out.")
+            else:
+                baked.files[name] = data
+        except PieError as error:
+            baked.faults.append(error.message)
+    sizes = {name: len(data) for name, data in baked.files.items()}
+    if (total := sum(sizes.values())) > MAX_SKILL_BYTES:
+        largest = _some([f"{name} ({_kb(sizes[name])})" for name in sorted(sizes, key=lambda name: -sizes[name])])
+        baked.refuse(entry, f"its files come to {_kb(total)}, over {_kb(MAX_SKILL_BYTES)}. Remove some: {largest}.")
+    return baked
+
+
+def _companions(entry: Path, baked: Baked) -> Iterator[Path]:
+    """In an order that is the same on every machine. A link to a folder counts as a file, to be refused."""
+
+    def unreadable(error: OSError) -> None:
+        baked.refuse(Path(error.filename), f"{error.strerror}. Make the folder readable.")
+
+    for folder, folders, files in os.walk(entry.parent, onerror=unreadable):
+        names = sorted(name for name in (*folders, *files) if name != "__pycache__" and not name.endswith(".meta"))
+        baked.hidden += [Path(folder, name) for name in names if name.startswith(".")]
+        shown = [Path(folder, name) for name in names if not name.startswith(".")]
+        folders[:] = [path.name for path in shown if path.name in folders and not path.is_symlink()]
+        yield from (path for path in shown if path.name not in folders and path != entry)
+
+
+def _why_not(name: str, path: Path, entry: Path) -> str | None:
+    if has_own_folder(entry) and path.is_symlink():
+        target, folder = real(path), real(entry.parent)
+        if not target.is_relative_to(folder):
+            return "it is a link that leads outside the skill. Replace it with a copy."
+        if target.is_dir() or not re.fullmatch(FILE_NAME, target.relative_to(folder).as_posix()):
+            return "it is a link to a folder or a hidden file. Replace it with a copy."
+    if not re.fullmatch(FILE_NAME, name):
+        return "its name would not work on every player's machine. Rename it."
+    if _KEY_FILE.fullmatch(path.name):
+        return "it is named like a file of keys, and every player could read it. Move it out of the skill."
+    if os.path.isfile(path) and (size := path.stat().st_size) > MAX_FILE_BYTES:  # noqa: PTH113 - never raises
+        return f"it is {_kb(size)}, over {_kb(MAX_FILE_BYTES)}, the cap for a skill's file. Split it."
+    return None
+
+
+@lru_cache(maxsize=256)
+def _holds_a_key(data: bytes) -> bool:
+    """Remembered, since a project that has no bundle is baked for each of a player's turns."""
+    return bool(_KEY.search(data))
+
+
+def _kb(size: int) -> str:
+    return f"{-(-size // 1024)} KB"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (" and more" if len(names) > _MOST_NAMED else "")

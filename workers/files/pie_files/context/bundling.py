@@ -1,0 +1,31 @@
+"""Baking a project's skills into a workspace: all that are meant for players, or none."""
+
+from pathlib import Path
+
+from pie_contracts.context import BundledSkill, BundleReport, Finding
+from pie_files.context.baking import bake
+from pie_files.context.bundle_file import write_bundle
+from pie_files.context.lint import lint
+from pie_files.context.search import Search
+
+
+def bundle_skills(project: Path, workspace: Path) -> BundleReport:
+    search = Search(project)
+    skills = search.skills(search.own_entries()).skills
+    shipped = [skill for skill in skills if skill.delivery != "editor-only"]
+    findings = [Finding(severity="error", message=problem) for problem in search.problems]
+    if shipped:
+        findings += lint(project, [skill.entry for skill in shipped]).findings
+    baked = {skill.name: bake(Path(skill.entry), project) for skill in shipped}
+    bundle = {name: each.files for name, each in baked.items()}
+    sound = not any(finding.severity == "error" for finding in findings)
+    return BundleReport(
+        path=str(write_bundle(workspace, bundle)) if sound else None,
+        skills=[
+            BundledSkill(name=name, files=list(files), bytes=sum(map(len, files.values())))
+            for name, files in bundle.items()
+            if sound
+        ],
+        editor_only=[skill.name for skill in skills if skill.name not in bundle],
+        findings=findings,
+    )

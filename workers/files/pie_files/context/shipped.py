@@ -1,0 +1,78 @@
+"""The skills that players get, under pie-skill/. A project in development gives them what its bundle would."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from pie_contracts import PieError
+from pie_contracts.context import Skill
+from pie_files.context.baking import SKILL_NAME, bake
+from pie_files.context.bundle_file import read_bundle
+from pie_files.context.markdown import located
+from pie_files.context.search import Search, parsed
+from pie_files.context.skill import ENTRY
+from pie_sdk.home import private_folder
+from pie_sdk.storage import writing
+
+SKILLS = "pie-skill"
+
+
+@dataclass(frozen=True)
+class Shipped:
+    skill: Skill
+    body: str
+    files: dict[str, bytes]
+
+
+def shipped_skills(search: Search) -> list[Shipped]:
+    """A skill that is in files overrides the bundle's of that name, even if players are then left with neither."""
+    try:
+        bundle = dict(read_bundle(search.project))
+    except PieError as error:
+        bundle = {}
+        search.problems.append(error.message)
+    for skill in search.skills().skills:
+        bundle.pop(skill.name, None)
+        if skill.delivery == "editor-only":
+            continue
+        baked = bake(Path(skill.entry), search.project)
+        if not re.fullmatch(SKILL_NAME, skill.name):
+            baked.faults.append(located(skill.entry, None, "its name is not portable. Use letters, digits and `-`."))
+        search.problems += [f'Players do not get the skill "{skill.name}". {fault}' for fault in baked.faults]
+        if not baked.faults:
+            bundle[skill.name] = baked.files
+    shipped = []
+    for name, files in sorted(bundle.items()):
+        try:
+            file = parsed(files[ENTRY], Path(SKILLS, name, ENTRY))
+        except PieError as error:
+            search.problems.append(error.message)
+            continue
+        place = {"name": name, "entry": f"{SKILLS}/{name}/{ENTRY}", "base_dir": f"{SKILLS}/{name}"}
+        shipped.append(Shipped(file.skill.model_copy(update=place), file.document.body.strip(), files))
+    return shipped
+
+
+class Unpacked:
+    """A copy of pie-skill/ on disk, so that the file tools, ripgrep included, treat it as they do any folder."""
+
+    def __init__(self, project: Path, folder: Path) -> None:
+        self._project = project
+        self._folder = folder
+        self._files: dict[str, bytes] | None = None
+
+    def refreshed(self) -> Path:
+        """The folder that holds pie-skill/."""
+        skills = shipped_skills(Search(self._project))
+        files = {f"{each.skill.base_dir}/{name}": data for each in skills for name, data in each.files.items()}
+        if files != self._files:
+            self._files = None
+            shutil.rmtree(self._folder, ignore_errors=True)
+            with writing(Path(SKILLS)):
+                private_folder(self._folder / SKILLS)
+                for name, data in files.items():
+                    private_folder((self._folder / name).parent)
+                    (self._folder / name).write_bytes(data)
+            self._files = files
+        return self._folder
