@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from pie_contracts import PieError
+from pie_sdk.client import peer_of
 from pie_sdk.testing import run_host
 from rig import refused, web
 from workers.scene.gltf_fixtures import puppet, write_model
@@ -36,6 +37,11 @@ async def test_edits_outlive_a_kill_land_once_and_reach_a_clone(tmp_path):
         exported = await host.call("scene_export", {"path": "build/level.glb"})
         assert (exported["counts"]["meshes"], exported["counts"]["skins"]) == (2, 1)
         assert (host.project / "build" / "level.glb").stat().st_size == exported["sizeBytes"]
+        for obeyed in ".git/level.gltf", "pie/tools/level.gltf":
+            unasked = await peer_of(host.client).exchange("scene_export", {"path": obeyed}, origin="model")
+            with pytest.raises(PieError, match="runs or obeys"):
+                unasked.unwrap()
+            assert not (host.project / obeyed).exists()
 
 
 async def test_a_worker_that_starts_on_a_broken_level_says_so_and_serves_once_it_is_mended():

@@ -8,6 +8,7 @@ from pie_contracts import PieError, Vector3
 from pie_contracts.components import Primitive
 from pie_scene.scene import SceneObject
 from pie_sdk.roots import resolve_inside
+from pie_sdk.watching import Version, version_of
 
 if TYPE_CHECKING:  # numpy and the glTF code load when they are first used, since a restart must be quick.
     from pie_scene.gltf.document import Document
@@ -69,13 +70,12 @@ class Geometry:
         """A file that is missing or broken is tried again once it has changed."""
         try:
             path = resolve_inside(self._project, asset)
-            status = path.stat()
-        except (PieError, OSError):
+        except PieError:
             return None
-        model = self._read_version(path, (status.st_mtime_ns, status.st_size))
+        model = self._read_version(path, version) if (version := version_of(path)) else None
         return model if model and mesh < len(model.items("meshes")) else None
 
-    def _read(self, path: Path, _version: tuple[int, int]) -> "Document | None":
+    def _read(self, path: Path, _version: Version) -> "Document | None":
         from pie_scene.gltf.document import GltfError
         from pie_scene.gltf.reading import read_model
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from pie_contracts import ErrorCode, PieError
 from pie_scene.level_format import decode_level, encode_level
 from pie_scene.scene import MAX_NEW_OBJECTS, SceneObject
-from pie_scene.shelf import Shelf, read_file, stamp_of
+from pie_scene.shelf import Shelf, read_file
+from pie_sdk.watching import Version, version_of
 
 PREFABS = "pie/prefabs"
 
@@ -19,7 +20,7 @@ class Prefabs:
         """Its root first, and parents before their children."""
         if not (path := self.shelf.path(name)).exists():
             path = self.shelf.path(self.shelf.spelling(name))
-        if not (objects := _read(path, stamp_of(path))):
+        if not (objects := _read(path, version_of(path))):
             raise self.shelf.missing(name, "scene_prefab_save makes one.")
         return objects
 
@@ -33,7 +34,7 @@ def encode_prefab(subtree: list[SceneObject]) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, _stamp: tuple[int, ...]) -> list[SceneObject]:
+def _read(path: Path, _version: Version) -> list[SceneObject]:
     if (data := read_file(path)) is None:
         return []
     scene = decode_level(data, path)

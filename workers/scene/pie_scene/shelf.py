@@ -46,15 +46,6 @@ def _is_usable(name: str) -> bool:
         return False
 
 
-def stamp_of(path: Path) -> tuple[int, ...]:
-    """It changes when the file does."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        return (error.errno or 0,)
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 def read_file(path: Path) -> bytes | None:
     try:
         return path.read_bytes()

@@ -19,6 +19,7 @@ from pie_scene.gltf.reading import read_model
 from pie_scene.render.arrays import Array
 from pie_scene.render.textures import Texture
 from pie_sdk.roots import resolve_inside
+from pie_sdk.watching import Version, version_of
 
 
 @dataclass(frozen=True)
@@ -199,9 +200,9 @@ def primitive_asset(primitive: Primitive) -> Asset:
 
 def project_asset(project: Path, asset: str) -> Asset:
     path = resolve_inside(project, asset)
-    return _read(path, project, path.stat().st_mtime_ns if path.exists() else 0)
+    return _read(path, project, version_of(path))
 
 
 @lru_cache(maxsize=32)
-def _read(path: Path, project: Path, _modified: int) -> Asset:
+def _read(path: Path, project: Path, _version: Version) -> Asset:
     return Asset(read_model(path, project)[0])

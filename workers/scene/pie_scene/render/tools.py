@@ -18,7 +18,7 @@ from pie_scene.stage import Stage
 from pie_scene.summaries import count, listing
 from pie_sdk import Call, tool
 from pie_sdk.ledger import replaced_contents
-from pie_sdk.roots import resolve_inside
+from pie_sdk.roots import confirm_write, resolve_inside
 from pie_sdk.storage import writing
 from pie_sdk.tasks import background
 
@@ -86,6 +86,7 @@ class ScreenshotTools:
         """Copy a recent screenshot into the project. `scene_screenshot` calls this when it is given a `path`."""
         path = self._destination(args.path)
         picture = await trio.to_thread.run_sync(self._album.read, args.name)
+        await confirm_write(self._stage.context.project, args.path, call)
         saved = SavedScreenshot(path=str(path))
         async with self._stage.ledger.lock:
             with writing(path):
