@@ -80,7 +80,6 @@ class AskModel(Arguments):
 
 class ModelAnswer(Model):
     text: str
-    model: str
     cut_off: bool = Field(description="It met the model's token limit.")
 
 
@@ -138,7 +137,9 @@ class ChatState(Model):
     client_turn_id: str | None = Field(default=None, description="The running turn's, or else the last one's.")
     message_count: int
     session_name: str | None = None
-    model: ModelInfo | None = Field(default=None, description="The next request's, if there is one to be had.")
+    model: ModelInfo | None = Field(
+        default=None, description="The next request's, if there is one. Only the owner is told."
+    )
     thinking_level: ThinkingLevel
     is_compacting: bool
     queues: Queues

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, WithJsonSchema
 
 from pie_contracts.capability import Capability
+from pie_contracts.characters import LegalAction
 from pie_contracts.messages import Cost, Message
 from pie_contracts.model import Arguments, JsonObject, Model
 
@@ -84,6 +85,13 @@ class Complete(Configured):
     tools: Annotated[list[Capability], WithJsonSchema({"type": "array", "items": {"type": "object"}})] = Field(
         default_factory=list, description="The tools to offer, as the manifest gives them."
     )
+    choose: list[LegalAction] | None = Field(
+        default=None, min_length=1, description="Ask for exactly one of these calls. The caller checks the answer."
+    )
+
+
+class Disconnect(Arguments):
+    session_id: str = Field(description="The one that its requests named.")
 
 
 class Delta(Model):

@@ -167,5 +167,9 @@ class ToolOutput(Model):
     is_error: bool | None = Field(default=None, description="The call worked, but what it ran did not.")
 
 
+def shown_text(message: UserMessage) -> str:
+    return text_of(message) if message.display_content is None else message.display_content
+
+
 def text_of(message: _WithContent | AssistantMessage | ToolResultMessage) -> str:
     return "".join(block.text for block in message.content if isinstance(block, Text))

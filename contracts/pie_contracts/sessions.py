@@ -35,6 +35,7 @@ class SessionChosen(Model):
 class SessionInfo(Model):
     session_id: str
     session_file: str | None = Field(default=None, description="Only the owner is told.")
+    principal: str = Field(description="Whose it is.")
     title: str = Field(description="Its name, or else the start of its first message.")
     updated_at: str
     current: bool
@@ -48,7 +49,9 @@ class SessionList(Model):
 
 class ListSessions(Arguments):
     limit: int = Field(default=50, ge=1, description="How many to give.")
-    principal: str | None = Field(default=None, description="Whose, such as `player:ada`. Without it, the caller's.")
+    principal: str | None = Field(
+        default=None, description="Whose, such as `player:ada`, or `*` for everyone's. Without it, the caller's."
+    )
 
 
 class RenameSession(InSession):

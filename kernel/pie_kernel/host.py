@@ -14,6 +14,9 @@ from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.codec import unpack_as
 from pie_contracts.host import Instance
 from pie_contracts.wire import OWNER, Welcome
+from pie_kernel.agent.allowances import Allowances
+from pie_kernel.agent.budget import Budget
+from pie_kernel.agent.character_tools import CharacterTools
 from pie_kernel.agent.chat import Chat
 from pie_kernel.agent.commands import Commands
 from pie_kernel.agent.configuration import Configuration
@@ -23,11 +26,11 @@ from pie_kernel.agent.questions import Questions
 from pie_kernel.agent.rewinds import Rewinds
 from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
+from pie_kernel.agent.timeline import Timelines
 from pie_kernel.agent.todo import Todos
 from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.calls.policy import Policy
-from pie_kernel.calls.rights import may_call
 from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
@@ -95,9 +98,10 @@ class Host:
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
                     claims.on_reopened = calls.losses.note
                     switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
-                    sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder)
+                    sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    core = tools_of(Status(bus, registry, supervisor, children, may_call), supervisor, events, claims)
+                    status = Status(bus, registry, supervisor, children, self._policy.may_use)
+                    core = tools_of(status, supervisor, events, claims)
                     core += tools_of(WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
@@ -116,15 +120,18 @@ class Host:
     def _agent(self, sessions: Sessions, calls: CallsLayer, work: trio.Nursery) -> list[object]:
         """The holders of the agent layer's capabilities."""
         path = calls.path
-        models = ModelChoice(self._settings.model, path, self._registry)
+        budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy)
+        models = ModelChoice(self._settings.model, budget, path, self._registry)
         configuration = Configuration(sessions, models)
         return [
-            Chat(sessions, models, Briefing(self._settings, self._registry, self._policy), path, work),
+            Chat(sessions, models, Briefing(self._settings, self._registry, self._policy), allowances, path, work),
+            CharacterTools(sessions),
             configuration,
-            SessionTools(sessions, configuration),
+            SessionTools(sessions, configuration, allowances),
             Commands(models),
             Questions(calls.attendance, path.running),
             Rewinds(sessions, calls.history, calls.rewinder, path),
+            Timelines(sessions, calls.attendance, self._events),
             Todos(self._state, self._events),
         ]
 

@@ -3,15 +3,17 @@
 import itertools
 from typing import Literal
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.chat import Compacted
 from pie_contracts.codec import to_json
-from pie_contracts.llm import Complete, ModelConfig, ModelInfo
+from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.context import context_of, context_tokens, estimate, for_model
+from pie_kernel.agent.context import CHARACTERS_A_TOKEN, context_of, context_tokens, estimate, for_model
 from pie_kernel.agent.conversation import Abortable, Conversation
+from pie_kernel.agent.discretion import fit_for
 from pie_kernel.agent.entries import Entry
+from pie_kernel.agent.model_choice import ModelChoice
 from pie_kernel.agent.retries import retry_delay
 from pie_kernel.calls.call import own_call
 
@@ -49,13 +51,11 @@ def _as_text(entry: Entry) -> str:
 
 
 class Compactor:
-    def __init__(
-        self, conversation: Conversation, model: ModelInfo, config: ModelConfig | None, work: Abortable
-    ) -> None:
+    def __init__(self, conversation: Conversation, model: ModelInfo, models: ModelChoice, work: Abortable) -> None:
         self._conversation = conversation
         self._session = conversation.session
         self._model = model
-        self._config = config
+        self._models = models
         self._work = work
 
     def _cut(self, reason: Reason) -> tuple[list[Entry], int]:
@@ -82,7 +82,8 @@ class Compactor:
             ending = {"aborted": False, "result": result.wire()}
             return result
         except PieError as error:
-            ending = {"aborted": self._work.aborted, "error": error.message}
+            shown = fit_for(self._session.stamp, error, conversation.events)
+            ending = {"aborted": self._work.aborted, "error": shown.message}
             raise
         finally:
             conversation.compaction = None
@@ -115,19 +116,22 @@ class Compactor:
         text += f" Take special care of this: {instructions}" if instructions else ""
         request = Complete(
             model=self._model.reference,
-            config=self._config,
+            config=self._models.config,
             thinking_level=self._model.thinking_levels[0],
             system=_SYSTEM,
             messages=[UserMessage(content=[Text(text=text)])],
         )
         for attempt in itertools.count(1):
             try:
-                reply = await self._work.call(own_call("llm_complete", request, Stamp(session=self._session.id)))
+                call = own_call("llm_complete", request, self._session.stamp)
+                reply = await self._models.budget.spend(
+                    call, self._work.call, self._model, lambda: len(text) // CHARACTERS_A_TOKEN
+                )
                 break
             except PieError as error:
                 delay = retry_delay(error, attempt) if self._conversation.preferences.auto_retry else None
                 if delay is None or not await self._work.wait(delay):
                     raise
-        if not (summary := text_of(AssistantMessage.model_validate(reply)).strip()):
+        if not (summary := text_of(reply).strip()):
             raise PieError(ErrorCode.MODEL_ERROR, "The model wrote no summary, so nothing was compacted.")
         return summary

@@ -5,14 +5,17 @@ from typing import Any
 
 import trio
 
-from pie_contracts import PieError, Risk
-from pie_contracts.chat import ChatConfigure, ChatState, InSession
+from pie_contracts import PieError, Risk, Stamp
+from pie_contracts.chat import AskModel, ChatConfigure, ChatState, InSession, ModelAnswer
 from pie_contracts.llm import ModelConfig, ModelInfo
+from pie_contracts.wire import OWNER
 from pie_kernel.agent.context import context_of
 from pie_kernel.agent.conversation import Conversation
+from pie_kernel.agent.entries import Terms
 from pie_kernel.agent.model_choice import ModelChoice, note_model, thinking_level
+from pie_kernel.agent.positions import position_of
 from pie_kernel.agent.sessions import Sessions
-from pie_sdk import tool
+from pie_sdk import Call, tool
 
 _MODEL_SECONDS = 2
 
@@ -31,15 +34,15 @@ class Configuration:
         return None
 
     @tool(kind="rpc", ns="chat", read_only=True)
-    async def chat_get_state(self, args: InSession) -> ChatState:
+    async def chat_get_state(self, args: InSession, call: Call) -> ChatState:
         """Say whether a session is busy, whether its last turn was interrupted, and how it is configured."""
-        async with self._sessions.entered(args.session_id) as conversation:
-            return _state(conversation, await self.model_of(conversation))
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+            return _state(conversation, await self.model_of(conversation), call.stamp)
 
     @tool(kind="rpc", ns="chat")
-    async def chat_configure(self, args: ChatConfigure) -> ChatState:
+    async def chat_configure(self, args: ChatConfigure, call: Call) -> ChatState:
         """Change a session's model, thinking level, queue modes, or whether it compacts and retries by itself."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             model = await (self._models.describe(args.model) if args.model else self.model_of(conversation))
             before = thinking_level(conversation, await self.model_of(conversation) if args.model else model)
             for name, value in args.model_dump(exclude_none=True, exclude={"session_id"}, by_alias=False).items():
@@ -53,45 +56,48 @@ class Configuration:
                 conversation.preferences.thinking_level = conversation.preferences.thinking_level or "medium"
                 conversation.session.append("thinking_level_change", thinkingLevel=level)
                 conversation.publish("thinking_level_changed", {"level": level})
-            return _state(conversation, model)
+            return _state(conversation, model, call.stamp)
 
     @tool(kind="rpc", ns="chat", read_only=True)
     async def model_choices(self) -> Any:
         """As model_list, with what set_config has added."""
         return await self._models.listing()
 
+    @tool(kind="rpc", ns="chat", timeout=0, summed=True)
+    async def model_ask(self, args: AskModel, call: Call) -> ModelAnswer:
+        """Ask the host's model one question, outside any session. The cost counts towards the caller's budget."""
+        return await self._models.ask_once(args, Terms.of(call.stamp).stamp)
+
     @tool(kind="rpc", ns="chat", risk=Risk.HIGH)
-    async def set_config(self, args: ModelConfig) -> ModelInfo | None:
+    async def set_config(self, args: ModelConfig, call: Call) -> ModelInfo | None:
         """Set the key, provider, model or baseUrl until the host stops. Nothing is written to disk. `{}` clears it."""
         chooses = bool(args.provider or args.model)
         if args.wire() and not args.provider:  # A key is meant for the model in use, which may not be the default.
-            async with self._sessions.entered(None) as conversation:
+            async with self._sessions.entered(None, call.stamp) as conversation:
                 if now := await self.model_of(conversation):
                     args = args.model_copy(update={"provider": now.provider, "model": args.model or now.id})
         model = await self._models.describe(None, args) if args.wire() else None
-        self._models.config = args if model else None
-        if model and chooses:
-            self._models.host_model = model.reference
+        self._models.configure(args if model else None, model if chooses else None)
+        if chooses:
             for preferences in self._sessions.preferences.values():
                 preferences.model = None
-        elif not model:
-            self._models.host_model = self._models.first_host_model
         return model
 
 
-def _state(conversation: Conversation, model: ModelInfo | None) -> ChatState:
+def _state(conversation: Conversation, model: ModelInfo | None, reader: Stamp) -> ChatState:
     session, preferences = conversation.session, conversation.preferences
-    last = session.last_facts()
+    last, for_owner = session.last_facts(), reader.role == OWNER
     return ChatState(
         session_id=session.id,
-        session_file=str(session.path),
+        session_file=str(session.path) if for_owner else None,
+        position=position_of(conversation),
         session_name=session.name,
         is_busy=bool(conversation.turn),
         is_compacting=bool(conversation.compaction),
         interrupted=bool(last and last[1].interrupted),
         client_turn_id=last[1].turn if last else None,
         message_count=sum("retried" not in entry.data.get("message", ()) for entry in context_of(session)),
-        model=model,
+        model=model if for_owner else None,  # A local model's id may be a path.
         thinking_level=thinking_level(conversation, model),
         queues=conversation.queues.texts(),
         steering_mode=preferences.steering_mode,

@@ -1,5 +1,6 @@
 """The part of a session that the model is shown, and how much room it takes."""
 
+from pie_contracts.chat import CONTEXT
 from pie_contracts.codec import to_json
 from pie_contracts.messages import (
     AssistantMessage,
@@ -12,11 +13,12 @@ from pie_contracts.messages import (
     Text,
     Thinking,
     UserMessage,
+    text_of,
 )
 from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.session import Session
 
-_CHARACTERS_A_TOKEN = 4
+CHARACTERS_A_TOKEN = 4
 _TOKENS_AN_IMAGE = 1200
 
 
@@ -53,6 +55,9 @@ def for_model(message: SessionMessage | None) -> Message | None:
             what = "the conversation so far" if message.role == "compactionSummary" else "a branch that I left"
             text = f"This is a summary of {what}:\n<summary>\n{message.summary}\n</summary>"
             return UserMessage(content=[Text(text=text)], timestamp=message.timestamp)
+        case CustomMessage() if getattr(message, "customType", None) == CONTEXT:
+            text = f"<context>\n{text_of(message)}\n</context>"
+            return UserMessage.model_validate({"content": text, "customType": CONTEXT, "timestamp": message.timestamp})
         case CustomMessage():
             return UserMessage(content=message.content, timestamp=message.timestamp)
     return message
@@ -63,12 +68,12 @@ def estimate(entry: Entry) -> int:
     characters = 0
     for block in message.content if (message := for_model(entry.message)) else ():
         if isinstance(block, Image):
-            characters += _TOKENS_AN_IMAGE * _CHARACTERS_A_TOKEN
+            characters += _TOKENS_AN_IMAGE * CHARACTERS_A_TOKEN
         elif isinstance(block, Text | Thinking):
             characters += len(block.text if isinstance(block, Text) else block.thinking)
         else:
             characters += len(block.name) + len(to_json(block.arguments))
-    return -(-characters // _CHARACTERS_A_TOKEN)
+    return -(-characters // CHARACTERS_A_TOKEN)
 
 
 def counted_tokens(session: Session) -> int | None:

@@ -6,16 +6,20 @@ from typing import Any, Protocol
 
 import trio
 
-from pie_contracts import Event
-from pie_contracts.chat import QueueMode, Turn
+from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.characters import Character
+from pie_contracts.chat import CONTEXT, QueueMode, Turn
 from pie_contracts.llm import ModelInfo, ThinkingLevel
 from pie_contracts.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.queues import MessageQueues
+from pie_kernel.agent.character import character_of, store_character
+from pie_kernel.agent.entries import Entry
+from pie_kernel.agent.queues import MessageQueues, Waiting
 from pie_kernel.agent.session import Session
 from pie_kernel.agent.undo_notes import UndoNotes
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
+from pie_kernel.calls.policy import Policy
 from pie_kernel.core.events import EventLog
 
 
@@ -80,22 +84,65 @@ class Conversation:
     preferences: Preferences
     events: EventLog
     undo_notes: UndoNotes
+    policy: Policy
+    character: Character | None = None
     turn: TurnInProgress | None = None
+    before_turn: Entry | None = None
+    """The leaf when the latest turn began."""
     compaction: Abortable | None = None
     commands_to_note: list[BashExecution] = field(default_factory=list)
     """Held until the turn ends, since nothing may come between a tool call and its result."""
     door: trio.Lock = field(default_factory=trio.Lock)
     """Held while a turn is being started or an interrupted one closed."""
 
+    def __post_init__(self) -> None:
+        self.policy.narrow(self.session.id, self.character.tools if self.character else None)
+
     @property
     def idle(self) -> bool:
         return not (self.turn or self.compaction or self.door.locked())
 
-    def tell_of_undos(self) -> None:
+    def require_rest(self) -> None:
+        if self.turn:
+            advice = "Wait for it, abort it, or queue your message as steering or a follow-up."
+            raise PieError(ErrorCode.SESSION_TURN_ACTIVE, f"This session is in the middle of a turn. {advice}")
+        if self.compaction:
+            raise PieError(
+                ErrorCode.SESSION_TURN_ACTIVE, "This session is being compacted. Wait for that, or abort it."
+            )
+
+    def become(self, character: Character) -> None:
+        """Stored, unless the session's branch says so already."""
+        if character != character_of(self.session):
+            store_character(self.session, character)
+        self.character = character
+        self.policy.narrow(self.session.id, character.tools)
+
+    def catch_up(self) -> None:
+        """Add what has been undone or perceived meanwhile. Not between a tool call and its result."""
         for entry in self.undo_notes.add_new():
-            assert entry.message
-            self.publish("message_end", {"message": entry.message.wire()})
+            self._tell_of(entry)
+        if held := self.queues.of("context"):
+            for item in held:
+                if not self.queues.delivered(item.id):
+                    self.add_context(item)
+            self.queues.remove(*held)
+
+    def add_context(self, item: Waiting) -> None:
+        fields = {"customType": CONTEXT, "content": item.message.content, "display": False, "queued": item.id}
+        self._tell_of(self.session.append("custom_message", **fields))
+
+    def _tell_of(self, entry: Entry) -> None:
+        assert entry.message
+        self.publish("message_end", {"message": entry.message.wire()})
 
     def publish(self, event_type: str, data: JsonObject) -> None:
-        turn_id = self.turn.id if self.turn else None
-        self.events.publish(Event(type=event_type, data=data, session_id=self.session.id, client_turn_id=turn_id))
+        self.events.publish(
+            Event(
+                type=event_type,
+                data=data,
+                audience=self.session.stamp.principal,
+                session_id=self.session.id,
+                client_turn_id=self.turn.id if self.turn else None,
+            )
+        )

@@ -2,14 +2,16 @@
 
 from datetime import UTC, datetime
 from functools import cache, cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from pie_contracts import Model
+from pie_contracts import Model, Stamp
+from pie_contracts.characters import ChosenAction
 from pie_contracts.chat import Outcome
 from pie_contracts.messages import SessionMessage, Stored
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import OWNER
 
 VERSION = 3
 
@@ -21,6 +23,22 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+class Terms(Model):
+    """What is settled for good when a session is made."""
+
+    role: str = OWNER
+    user: str | None = None
+    prefer_play: bool = False
+
+    @classmethod
+    def of(cls, maker: Stamp, *, prefer_play: bool = False) -> Self:
+        return cls(role=maker.role, user=maker.user, prefer_play=prefer_play)
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(role=self.role, user=self.user)
+
+
 class SessionHeader(Stored):
     type: Literal["session"] = "session"
     version: int = 1
@@ -28,6 +46,7 @@ class SessionHeader(Stored):
     timestamp: str = Field(default_factory=now)
     cwd: str
     parent_session: str | None = None
+    pie: Terms | None = None
 
 
 class Facts(Model):
@@ -36,6 +55,7 @@ class Facts(Model):
     error_code: str | None = None
     interrupted: bool | None = None
     queued: str | None = Field(default=None, description="The id that the message had in a queue.")
+    choice: ChosenAction | None = None
 
 
 @cache
@@ -77,3 +97,12 @@ class Entry:
             return Facts.model_validate(self.data["pie"]) if "pie" in self.data else None
         except ValidationError:
             return None
+
+
+def ancestry(leaf: Entry | None) -> list[Entry]:
+    """The entries from the root to this one."""
+    entries = []
+    while leaf:
+        entries.append(leaf)
+        leaf = leaf.parent
+    return entries[::-1]

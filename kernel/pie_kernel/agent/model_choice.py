@@ -4,7 +4,11 @@ import contextlib
 from typing import Any, get_args
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.llm import ChooseModel, Configured, ModelConfig, ModelInfo, ThinkingLevel
+from pie_contracts.chat import AskModel, ModelAnswer
+from pie_contracts.llm import ChooseModel, Complete, Configured, ModelConfig, ModelInfo, ThinkingLevel
+from pie_contracts.messages import Text, UserMessage, text_of
+from pie_kernel.agent.budget import Budget
+from pie_kernel.agent.context import CHARACTERS_A_TOKEN
 from pie_kernel.agent.conversation import Conversation
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
@@ -14,11 +18,24 @@ _LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
 
 
 class ModelChoice:
-    def __init__(self, host_model: str | None, path: CallPath, registry: Registry) -> None:
+    def __init__(self, started_with: str | None, budget: Budget, path: CallPath, registry: Registry) -> None:
+        self.budget = budget
         self.config: ModelConfig | None = None
-        self.host_model = self.first_host_model = host_model
+        self._configured: str | None = None
+        self._started_with = started_with
         self._path = path
         self._registry = registry
+
+    @property
+    def host_model(self) -> str | None:
+        """The one that `set_config` chose, or else `--model`."""
+        return self._configured or self._started_with
+
+    def configure(self, config: ModelConfig | None, chosen: ModelInfo | None) -> None:
+        """A config that chooses no model leaves the last choice standing. No config clears both."""
+        self.config = config
+        if chosen or not config:
+            self._configured = chosen.reference if chosen else None
 
     async def _ask(self, name: str, arguments: Configured) -> Any:
         await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())
@@ -34,6 +51,31 @@ class ModelChoice:
 
     async def listing(self) -> Any:
         return await self._ask("model_list", Configured(config=self.config))
+
+    async def usable(self, conversation: Conversation | None, for_this_turn: str | None = None) -> ModelInfo:
+        model = await (self.of(conversation, for_this_turn) if conversation else self.describe(self.host_model))
+        if model.download:
+            raise PieError(
+                ErrorCode.MODEL_NOT_DOWNLOADED,
+                f"{model.reference} has not been downloaded. Run `piehost model download {model.reference}`.",
+            )
+        return model
+
+    async def ask_once(self, question: AskModel, payer: Stamp) -> ModelAnswer:
+        model = await self.usable(None)
+        request = Complete(
+            model=model.reference,
+            config=self.config,
+            thinking_level=model.thinking_levels[0],
+            system=question.system,
+            messages=[UserMessage(content=[Text(text=question.text)])],
+        )
+        call, tokens = (
+            own_call("llm_complete", request, payer),
+            len(question.system + question.text) // CHARACTERS_A_TOKEN,
+        )
+        reply = await self.budget.spend(call, self._path.run, model, lambda: tokens)
+        return ModelAnswer(text=text_of(reply), cut_off=reply.stop_reason == "length")
 
     async def of(self, conversation: Conversation, for_this_turn: str | None = None) -> ModelInfo:
         """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""

@@ -9,11 +9,12 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.chat import Queues
 from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
-from pie_contracts.messages import UserMessage, text_of
+from pie_contracts.messages import UserMessage, shown_text, text_of
+from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import Session
 from pie_sdk.storage import check_version, read_text, write_atomically, writing
 
-QueueName = Literal["steer", "followUp"]
+QueueName = Literal["steer", "followUp", "context"]
 
 
 class Waiting(Model):
@@ -37,20 +38,32 @@ class MessageQueues:
             raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} Delete it to go on.") from None
         check_version(path, file.version, 1)
         # A crash may have come between a message's joining the session and its leaving this file.
-        self.waiting = [item for item in file.waiting if not self._delivered(item.id)]
+        self.waiting = [item for item in file.waiting if not self.delivered(item.id)]
 
-    def _delivered(self, item_id: str) -> bool:
-        return any(entry.facts and entry.facts.queued == item_id for entry in self._session.branch)
+    def delivered(self, item_id: str) -> bool:
+        """A message has its id among its turn's facts. Context belongs to no turn."""
+        entries = self._session.entries.values()
+        return any(item_id == (entry.facts.queued if entry.facts else entry.data.get("queued")) for entry in entries)
+
+    @property
+    def has_messages(self) -> bool:
+        return any(item.queue != "context" for item in self.waiting)
+
+    def has_seen(self, item_id: str) -> bool:
+        return any(item.id == item_id for item in self.waiting) or self.delivered(item_id)
 
     def add(self, item: Waiting) -> None:
-        if not self._delivered(item.id) and all(other.id != item.id for other in self.waiting):
-            self._save([*self.waiting, item])
+        self._save([*self.waiting, item])
 
     def of(self, queue: QueueName) -> list[Waiting]:
         return [item for item in self.waiting if item.queue == queue]
 
-    def remove(self, item: Waiting) -> None:
-        self._save([other for other in self.waiting if other is not item])
+    def remove(self, *items: Waiting) -> None:
+        gone = {item.id for item in items}
+        self._save([other for other in self.waiting if other.id not in gone])
+
+    def clear(self) -> None:
+        self._save([])
 
     def _save(self, waiting: list[Waiting]) -> None:
         if waiting:
@@ -61,8 +74,8 @@ class MessageQueues:
         self.waiting = waiting
 
     def texts(self) -> Queues:
-        steering, follow_up = self.of("steer"), self.of("followUp")
+        text = text_of if self._session.stamp.role == OWNER else shown_text
         return Queues(
-            steering=[text_of(item.message) for item in steering],
-            follow_up=[text_of(item.message) for item in follow_up],
+            steering=[text(item.message) for item in self.of("steer")],
+            follow_up=[text(item.message) for item in self.of("followUp")],
         )

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pie_contracts import ErrorCode, PieError, Progress, Stamp
-from pie_contracts.llm import Complete
+from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.context import context_of, for_model
+from pie_kernel.agent.budget import Budget
+from pie_kernel.agent.context import context_of, context_tokens, for_model
 from pie_kernel.agent.conversation import Abortable
 from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.session import Session
@@ -18,34 +19,38 @@ from pie_kernel.calls.call import own_call
 class _Sent:
     call_id: str
     entries: list[Entry]
+    system: str
     tools: list[JsonObject]
 
 
 class Requests:
-    def __init__(self, session: Session, stamp: Stamp, work: Abortable) -> None:
+    def __init__(self, session: Session, stamp: Stamp, work: Abortable, budget: Budget) -> None:
         self._session = session
         self._stamp = stamp
         self._work = work
+        self._budget = budget
         self._last: _Sent | None = None
 
     async def send(
-        self, request: Complete, tools: list[JsonObject], on_progress: Callable[[Progress], None]
+        self, request: Complete, model: ModelInfo, tools: list[JsonObject], on_progress: Callable[[Progress], None]
     ) -> AssistantMessage:
-        """`request` has all but its messages and tools."""
+        """The session's messages go before those of `request`, which are for this once."""
         entries, last = context_of(self._session), self._last
 
         async def complete(new: list[Entry], **fields: object) -> AssistantMessage:
-            messages = [message.wire() for entry in new if (message := for_model(entry.message))]
-            call = own_call("llm_complete", request.wire() | {"messages": messages, **fields}, self._stamp, on_progress)
-            reply = AssistantMessage.model_validate(await self._work.call(call))
-            self._last = _Sent(call.id, entries, tools)
+            body = request.wire()
+            body["messages"][:0] = [message.wire() for entry in new if (message := for_model(entry.message))]
+            call = own_call("llm_complete", body | fields, self._stamp, on_progress)
+            reply = await self._budget.spend(call, self._work.call, model, lambda: context_tokens(self._session))
+            self._last = None if request.messages else _Sent(call.id, entries, request.system, tools)
             return reply
 
         self._last = None
-        if last and last.tools is tools and entries[: len(last.entries)] == last.entries:
+        same = last and last.tools is tools and last.system == request.system
+        if last and same and entries[: len(last.entries)] == last.entries:
             try:
                 return await complete(entries[len(last.entries) :], continues=last.call_id, system="")
             except PieError as error:
-                if error.code != ErrorCode.NOT_FOUND:  # Which means that the worker is a new one.
+                if error.code != ErrorCode.NOT_FOUND:  # Which means that the worker no longer has it.
                     raise
         return await complete(entries, tools=tools)

@@ -75,7 +75,7 @@ class Rewinds:
                 ErrorCode.AMBIGUOUS,
                 f'Several sessions have a turn "{turn_id}". Give `sessionId`: {", ".join(holders)}.',
             )
-        async with self._sessions.entered(args.session_id or next(iter(holders), None)) as conversation:
+        async with self._sessions.entered(args.session_id or next(iter(holders), None), call.stamp) as conversation:
             session, running = conversation.session, conversation.turn and conversation.turn.id
         turn_id = turn_id or await self._latest(session.id, call)
         prompt = session.prompt_of(turn_id)

@@ -14,7 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.messages import UserMessage
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, now
+from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
 from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
 
 
@@ -32,10 +32,14 @@ class Session:
         self._lock = lock
         self._log = AppendLog(path)
         try:
-            self.id = self._load(project)
+            header = self._load(project)
         except PieError:
             self.close()
             raise
+        self.id, self.terms = header.id, header.pie or Terms()
+        self.stamp = self.terms.stamp.model_copy(update={"session": self.id})
+        """Its principal's, under which its turns run whoever sends the message."""
+        self._real_path = path.resolve()
 
     @classmethod
     def create(
@@ -45,10 +49,12 @@ class Session:
         session_id: str | None = None,
         parent: str | None = None,
         branch: Sequence[Entry] = (),
+        terms: Terms | None = None,
     ) -> Self:
         header = SessionHeader(
             version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
         )
+        header.pie = None if terms == Terms() else terms
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
         copies: list[JsonObject] = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
         if last := next((copy for copy in reversed(copies) if isinstance(copy.get("pie"), dict)), None):
@@ -56,7 +62,7 @@ class Session:
         write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
         return cls(path, project)
 
-    def _load(self, project: Path) -> str:
+    def _load(self, project: Path) -> SessionHeader:
         if not self.path.stat().st_size:
             self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
         lines = self._log.read()
@@ -69,7 +75,7 @@ class Session:
                 raise PieError(
                     ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header."
                 ) from None
-            header = SessionHeader(version=VERSION, id=self.path.stem.split("_", 1)[-1], cwd=str(project))
+            header = SessionHeader(version=VERSION, id=id_of(self.path), cwd=str(project))
         check_version(self.path, header.version, VERSION)
         if header.version == 1:
             raise PieError(
@@ -85,11 +91,11 @@ class Session:
                 self.damaged_lines.append(number)
         if self._log.torn:
             self.damaged_lines.append(len(lines) + 1)
-        while leaf:
-            self.branch.append(leaf)
-            leaf = leaf.parent
-        self.branch.reverse()
-        return header.id
+        self.branch = ancestry(leaf)
+        return header
+
+    def is_in(self, path: Path) -> bool:
+        return path.name in (self.path.name, self._real_path.name) and path.resolve() == self._real_path
 
     @property
     def skipped(self) -> str | None:
@@ -97,16 +103,22 @@ class Session:
         return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
 
     def append(self, entry_type: str, **fields: object) -> Entry:
+        self.branch.append(entry := self._write(self.branch[-1] if self.branch else None, entry_type, fields))
+        return entry
+
+    def branch_from(self, parent: Entry | None, entry_type: str, **fields: object) -> None:
+        """Begin a new branch with this entry."""
+        self.branch = ancestry(self._write(parent, entry_type, fields))
+
+    def _write(self, parent: Entry | None, entry_type: str, fields: JsonObject) -> Entry:
         while (entry_id := secrets.token_hex(4)) in self.entries:
             pass
-        parent = self.branch[-1] if self.branch else None
         head = {"type": entry_type, "id": entry_id, "parentId": parent and parent.id, "timestamp": now()}
         line = to_json(head | fields).encode()
         if not (data := read_line(line)):
             raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored.")
         self._log.append(line)
         entry = self.entries[entry_id] = Entry(data, parent)
-        self.branch.append(entry)
         return entry
 
     def latest(self, entry_type: str) -> Entry | None:
@@ -132,6 +144,11 @@ class Session:
     def close(self) -> None:
         self._log.close()
         self._lock.release()
+
+
+def id_of(path: Path) -> str:
+    """The id that a file's name gives, after its time."""
+    return path.stem.split("_", 1)[-1]
 
 
 def read_line(line: bytes) -> Any:

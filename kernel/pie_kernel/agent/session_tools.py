@@ -1,14 +1,10 @@
 """The capabilities for keeping, finding and branching sessions."""
 
-import contextlib
-from datetime import UTC, datetime
-from pathlib import Path
-
 import trio
 
 from pie_contracts import ErrorCode, PieError, Risk
 from pie_contracts.chat import InSession
-from pie_contracts.messages import AssistantMessage, BashExecution, Summary, ToolResultMessage, UserMessage, text_of
+from pie_contracts.messages import AssistantMessage, ToolResultMessage, UserMessage, text_of
 from pie_contracts.sessions import (
     ContextUsage,
     Entries,
@@ -22,65 +18,79 @@ from pie_contracts.sessions import (
     RenameSession,
     ResumeSession,
     SessionChosen,
-    SessionInfo,
     SessionList,
     SessionStats,
     SessionTree,
     Tokens,
     TreeNode,
 )
+from pie_contracts.wire import OWNER
+from pie_kernel.agent.allowances import Allowances
 from pie_kernel.agent.configuration import Configuration
 from pie_kernel.agent.context import context_tokens, counted_tokens
-from pie_kernel.agent.entries import Entry
+from pie_kernel.agent.entries import Terms, ancestry
 from pie_kernel.agent.export import page_of
-from pie_kernel.agent.session import read_line
+from pie_kernel.agent.positions import go_back
+from pie_kernel.agent.session_list import gist, listing
 from pie_kernel.agent.sessions import Sessions
-from pie_sdk import tool
+from pie_sdk import Call, tool
 from pie_sdk.roots import resolve_inside
 from pie_sdk.storage import write_atomically
 
-_GIST_CHARACTERS = 80
-
 
 class SessionTools:
-    def __init__(self, sessions: Sessions, configuration: Configuration) -> None:
+    def __init__(self, sessions: Sessions, configuration: Configuration, allowances: Allowances) -> None:
+        self._allowances = allowances
         self._sessions = sessions
         self._configuration = configuration
 
     @tool(kind="rpc", ns="session")
-    async def session_new(self, args: NewSession) -> SessionChosen:
+    async def session_new(self, args: NewSession, call: Call) -> SessionChosen:
         """Start an empty session and make it the current one. Turns in other sessions go on."""
-        conversation = self._sessions.new(args.session_id, args.parent_session)
+        if call.stamp.role != OWNER and (args.session_id or args.parent_session):
+            raise PieError(ErrorCode.FORBIDDEN, "Only the owner may give `sessionId` or `parentSession`.")
+        self._allowances.count_session(call.stamp)
+        terms = Terms.of(call.stamp, prefer_play=args.prefer_play)
+        conversation = self._sessions.new(terms, args.session_id, args.parent_session)
         if args.make_current:
-            self._sessions.make_current(conversation)
+            self._sessions.make_current(conversation, call.stamp)
         return SessionChosen(session_id=conversation.session.id)
 
     @tool(kind="rpc", ns="session")
-    async def session_resume(self, args: ResumeSession) -> SessionChosen:
-        """Make an earlier session the current one."""
-        async with self._sessions.entered(args.session_id) as conversation:
+    async def session_resume(self, args: ResumeSession, call: Call) -> SessionChosen:
+        """Make an earlier session the current one. With a `position`, it also goes back to there."""
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+            if args.position:
+                go_back(conversation, args.position)
             if args.make_current:
-                self._sessions.make_current(conversation)
-            return SessionChosen(session_id=conversation.session.id, skipped=conversation.session.skipped)
+                self._sessions.make_current(conversation, call.stamp)
+            skipped = conversation.session.skipped if call.stamp.role == OWNER else None
+            return SessionChosen(session_id=conversation.session.id, skipped=skipped)
 
     @tool(kind="rpc", ns="session", read_only=True)
-    async def session_list(self, args: ListSessions) -> SessionList:
-        """List the project's sessions, the latest first."""
-        sessions = self._sessions
-        return await trio.to_thread.run_sync(_listing, sessions.files(), sessions.current, sessions.busy(), args.limit)
+    async def session_list(self, args: ListSessions, call: Call) -> SessionList:
+        """List the caller's sessions, the latest first. The owner may ask for someone else's."""
+        caller, folders = call.stamp, self._sessions.folders
+        if not caller.reaches(whose := args.principal or caller.principal):
+            raise PieError(ErrorCode.FORBIDDEN, "Only the owner may list others' sessions. Leave `principal` out.")
+        current, busy = folders.current(caller.principal), {session.path for session in self._sessions.busy()}
+        found = await trio.to_thread.run_sync(lambda: listing(folders.files(whose), current, busy, args.limit))
+        for session in found.sessions if caller.role != OWNER else ():
+            session.session_file = None
+        return found
 
     @tool(kind="rpc", ns="session")
-    async def session_rename(self, args: RenameSession) -> SessionChosen:
+    async def session_rename(self, args: RenameSession, call: Call) -> SessionChosen:
         """Give a session a name."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             conversation.session.append("session_info", name=args.name.strip())
             conversation.publish("session_renamed", {"name": args.name.strip()})
             return SessionChosen(session_id=conversation.session.id)
 
     @tool(kind="rpc", ns="session")
-    async def session_fork(self, args: ForkSession) -> Forked:
+    async def session_fork(self, args: ForkSession, call: Call) -> Forked:
         """Copy a session, whole or up to one of the user's messages, and make the copy current."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session, text = conversation.session, None
             if args.entry_id is None:
                 if conversation.turn:
@@ -92,19 +102,17 @@ class SessionTools:
                 raise PieError(
                     ErrorCode.NOT_FOUND, f'"{args.entry_id}" is not a message of the user. See session_tree.'
                 )
-        branch: list[Entry] = []
-        while last:
-            branch.append(last)
-            last = last.parent
-        fork = self._sessions.new(args.new_session_id, str(session.path), branch[::-1])
+        fork = self._sessions.new(session.terms, args.new_session_id, str(session.path), ancestry(last))
+        if not fork.character and conversation.character:
+            fork.become(conversation.character)
         if args.make_current:
-            self._sessions.make_current(fork)
+            self._sessions.make_current(fork, call.stamp)
         return Forked(session_id=fork.session.id, text=text, skipped=session.skipped)
 
     @tool(kind="rpc", ns="session", read_only=True)
-    async def session_entries(self, args: GetEntries) -> Entries:
+    async def session_entries(self, args: GetEntries, call: Call) -> Entries:
         """Give a session's entries as they are in its file, with every branch and all that was compacted."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
             if args.since is not None and args.since not in session.entries:
                 raise PieError(ErrorCode.NOT_FOUND, f'This session has no entry "{args.since}".')
@@ -113,9 +121,9 @@ class SessionTools:
             return Entries(entries=entries, leaf_id=session.branch[-1].id if session.branch else None)
 
     @tool(kind="rpc", ns="session", read_only=True)
-    async def session_tree(self, args: InSession) -> SessionTree:
+    async def session_tree(self, args: InSession, call: Call) -> SessionTree:
         """Outline a session's entries, each with its parent."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
             active = set(session.branch)
             nodes = [
@@ -123,7 +131,7 @@ class SessionTools:
                     entry_id=entry.id,
                     parent_id=entry.parent.id if entry.parent else None,
                     kind=entry.message.role if entry.message else entry.type,
-                    text=_gist(entry),
+                    text=gist(entry),
                     active=entry in active,
                 )
                 for entry in session.entries.values()
@@ -131,9 +139,9 @@ class SessionTools:
             return SessionTree(session_id=session.id, nodes=nodes, leaf_id=session.branch[-1].id if active else None)
 
     @tool(kind="rpc", ns="session", read_only=True)
-    async def session_stats(self, args: InSession) -> SessionStats:
+    async def session_stats(self, args: InSession, call: Call) -> SessionStats:
         """Count a session's messages, tokens and cost, and say how full its context is."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session, usage = conversation.session, None
             if model := await self._configuration.model_of(conversation):
                 tokens = counted_tokens(session) if session.latest("compaction") else context_tokens(session)
@@ -158,9 +166,9 @@ class SessionTools:
         )
 
     @tool(kind="rpc", ns="session", risk=Risk.MEDIUM)
-    async def session_export(self, args: ExportSession) -> ExportedSession:
+    async def session_export(self, args: ExportSession, call: Call) -> ExportedSession:
         """Make one self-contained web page of a session."""
-        async with self._sessions.entered(args.session_id) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
         if not (messages := [entry.message for entry in session.branch if entry.message]):
             raise PieError(ErrorCode.NOT_FOUND, "Nothing has been said in this session yet.")
@@ -171,51 +179,3 @@ class SessionTools:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{args.path}" must end in .html.')
         await trio.to_thread.run_sync(write_atomically, path, page.encode())
         return ExportedSession(path=str(path))
-
-
-def _gist(entry: Entry) -> str:
-    match message := entry.message:
-        case None:
-            text = str(entry.data.get("name") or entry.data.get("modelId") or entry.data.get("thinkingLevel") or "")
-        case BashExecution():
-            text = message.command
-        case Summary():
-            text = message.summary
-        case AssistantMessage():
-            text = text_of(message) or ", ".join(call.name for call in message.tool_calls)
-        case _:
-            text = (isinstance(message, UserMessage) and message.display_content) or text_of(message)
-    return " ".join(text[: 4 * _GIST_CHARACTERS].split())[:_GIST_CHARACTERS]
-
-
-def _listing(files: list[Path], current: str | None, busy: set[Path], limit: int) -> SessionList:
-    dated = []
-    for path in files:
-        with contextlib.suppress(OSError):
-            dated.append((path.stat().st_mtime, path))
-    sessions = [
-        SessionInfo(
-            session_id=path.stem.partition("_")[2] or path.name,
-            session_file=str(path),
-            title=_title(path),
-            updated_at=datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds"),
-            current=str(path) == current,
-            busy=path in busy,
-        )
-        for time, path in sorted(dated, reverse=True)[:limit]
-    ]
-    return SessionList(sessions=sessions, total=len(dated))
-
-
-def _title(path: Path) -> str:
-    """Read without opening the session, which another process may hold. Empty if nothing has been said."""
-    name = first = ""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        for line in file:
-            if (not first or b'"session_info"' in line[:40]) and (data := read_line(line)):
-                entry = Entry(data, None)
-                if entry.type == "session_info":
-                    name = _gist(entry)
-                elif isinstance(entry.message, UserMessage):
-                    first = first or _gist(entry)
-    return name or first

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 from pie_contracts import ErrorCode, Event, Model, PieError
 from pie_contracts.chat import ChatState, InSession
 from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
+from pie_contracts.wire import OWNER
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 from pie_sdk.storage import read_text, write_atomically, writing
@@ -51,7 +52,7 @@ class Todos:
 
         `create` it once, then `complete_current` as you finish each step. Finishing the last one clears it.
         """
-        session_id = call.stamp.session or await _current_session(call)
+        session_id = call.stamp.session or await _session_of(call, InSession())
         if args.action == "read":
             return self._load(session_id).listed()
         async with self._changing:
@@ -63,14 +64,20 @@ class Todos:
             await trio.to_thread.run_sync(self._save, session_id, plan)
             listed = plan.listed(nothing)
             self._events.publish(
-                Event(type="todo_changed", data=listed.wire(), session_id=session_id, client_turn_id=call.stamp.turn)
+                Event(
+                    type="todo_changed",
+                    data=listed.wire(),
+                    audience=call.stamp.principal,
+                    session_id=session_id,
+                    client_turn_id=call.stamp.turn,
+                )
             )
             return listed
 
     @tool(kind="rpc", ns="chat", read_only=True)
     async def todo_list(self, args: InSession, call: Call) -> TodoList:
         """Read a session's to-do list."""
-        return self._load(args.session_id or await _current_session(call)).listed()
+        return self._load(await _session_of(call, args)).listed()
 
     def _path(self, session_id: str) -> Path:
         # An id may come from another program's file, so it is not trusted to be a file name.
@@ -107,5 +114,8 @@ def _advanced(plan: _Plan, args: ManageTodos) -> _Plan:
     return _Plan(steps=plan.steps, done=plan.done + 1)
 
 
-async def _current_session(call: Call) -> str:
-    return ChatState.model_validate(await call.call("chat_get_state")).session_id
+async def _session_of(call: Call, named: InSession) -> str:
+    """It fails if the session is not the caller's to see."""
+    if named.session_id and call.stamp.role == OWNER:
+        return named.session_id
+    return ChatState.model_validate(await call.call("chat_get_state", named)).session_id

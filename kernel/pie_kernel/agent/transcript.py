@@ -1,11 +1,13 @@
 """Writing a turn down: each message goes to the session file first, and then to the clients as an event."""
 
-from pie_contracts import ErrorCode, Event, PieError, Stamp
+from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.characters import ChosenAction
 from pie_contracts.chat import Outcome, Turn
 from pie_contracts.messages import AssistantMessage, Message, ToolResultMessage, text_of
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import AUTHORED
 from pie_kernel.agent import results
-from pie_kernel.agent.entries import Entry, Facts
+from pie_kernel.agent.entries import Entry, Facts, ancestry
 from pie_kernel.agent.session import Session
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
@@ -15,10 +17,10 @@ _RECALL_SECONDS = 10
 
 
 class Transcript:
-    def __init__(self, session: Session, events: EventLog, turn_id: str, role: str) -> None:
+    def __init__(self, session: Session, events: EventLog, turn_id: str, world: str = AUTHORED) -> None:
         self.session = session
         self.turn_id = turn_id
-        self.stamp = Stamp(role=role, session=session.id, turn=turn_id)
+        self.stamp = session.stamp.model_copy(update={"turn": turn_id, "world": world})
         self._events = events
 
     def publish(self, event_type: str, data: JsonObject, merge_key: str | None = None) -> None:
@@ -26,7 +28,7 @@ class Transcript:
             Event(
                 type=event_type,
                 data=data,
-                audience=self.stamp.role,
+                audience=self.stamp.principal,
                 session_id=self.session.id,
                 client_turn_id=self.turn_id,
                 merge_key=merge_key,
@@ -40,11 +42,17 @@ class Transcript:
         return entry
 
     def conclude(
-        self, reply: AssistantMessage, outcome: Outcome, error_code: str | None = None, *, quietly: bool = False
+        self,
+        last: AssistantMessage | ToolResultMessage,
+        outcome: Outcome,
+        error_code: str | None = None,
+        *,
+        choice: ChosenAction | None = None,
+        quietly: bool = False,
     ) -> Turn:
-        """The last reply and the turn's outcome are one line, so that a crash cannot come between them."""
-        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code)
-        return turn_of(self.session, self.record(reply, facts, quietly=quietly), facts)
+        """The last message and the turn's outcome are one line, so that a crash cannot come between them."""
+        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code, choice=choice)
+        return turn_of(self.session, self.record(last, facts, quietly=quietly), facts)
 
     def tool_call(self, entry: Entry, index: int) -> RoutedCall:
         """Its id follows from its place in the session, so that a later kernel can ask what became of it."""
@@ -90,14 +98,18 @@ class Transcript:
 
 
 def turn_of(session: Session, entry: Entry, facts: Facts) -> Turn:
-    """The turn that this entry ended."""
-    reply = entry.message if isinstance(entry.message, AssistantMessage) else AssistantMessage()
+    """The turn that this entry ended: its last reply, or the result of the action that it chose."""
+    latest_first = reversed(ancestry(entry)) if facts.choice else [entry]
+    reply = next((e.message for e in latest_first if isinstance(e.message, AssistantMessage)), AssistantMessage())
+    failed = entry.message if facts.error_code and isinstance(entry.message, ToolResultMessage) else None
     return Turn(
         session_id=session.id,
         client_turn_id=facts.turn,
         outcome=facts.outcome,
         text=text_of(reply),
-        error=reply.error_message,
+        error=text_of(failed) if failed else reply.error_message,
         error_code=facts.error_code,
         interrupted=facts.interrupted,
+        choice=facts.choice,
+        position=entry.id,
     )
