@@ -16,17 +16,20 @@ CLONE = Path(__file__).resolve().parent
 VENV = CLONE / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = "constraints.txt"
-REQUIREMENTS = ("pyproject.toml", CONSTRAINTS, "package-lock.json", "hatch_build.py")
-BUNDLE = CLONE / "workers/script/pie_script/parsers.bundle.js"
+REQUIREMENTS = ("pyproject.toml", CONSTRAINTS, "package-lock.json", "hatch_build.py", "bundle.mjs")
+WORKBENCH = CLONE / "clients/workbench"
+BUNDLES = ("workers/script/pie_script/parsers.bundle.js", "clients/gateway/pie_gateway/workbench.bundle/main.js")
 SOURCES = ("contracts", "sdk", "kernel", "workers", "clients")
 
 
 def install(extra: str) -> bool:
-    """Install the project with one extra, unless that has been done since its requirements last changed."""
-    requirements = b"".join((CLONE / name).read_bytes() for name in REQUIREMENTS)
+    """Install the project with one extra, unless that has been done since its requirements or the workbench changed."""
+    files = [*(CLONE / name for name in REQUIREMENTS), *sorted(WORKBENCH.rglob("*"))]
+    requirements = b"".join(file.read_bytes() for file in files if file.is_file())
     wanted = hashlib.sha256(requirements + os.fsencode(CLONE)).hexdigest()
     stamp = VENV / f"installed-{extra}"
-    if PYTHON.exists() and BUNDLE.exists() and stamp.exists() and stamp.read_text() == wanted:
+    bundled = all((CLONE / name).exists() for name in BUNDLES)
+    if PYTHON.exists() and bundled and stamp.exists() and stamp.read_text() == wanted:
         return True
     print(f"Setting up {VENV}. This takes about a minute, once.", file=sys.stderr, flush=True)
     has_pip = PYTHON.exists() and not subprocess.run([PYTHON, "-c", "import pip"], capture_output=True).returncode

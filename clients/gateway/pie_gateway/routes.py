@@ -16,6 +16,7 @@ from pie_gateway.openapi import describe
 from pie_gateway.replies import json_reply, refusal, success
 from pie_gateway.sse import EventResponse
 from pie_gateway.unity import Dialect
+from pie_gateway.workbench import WORKBENCH_ROUTES
 from pie_sdk import Client
 from pie_sdk.discovery import running_hosts
 from pie_sdk.peer import Peer
@@ -39,6 +40,7 @@ class Routes:
             Route("/manifest", self._manifest),
             Route("/events", self._events),
             Route("/openapi.json", self._openapi),
+            *WORKBENCH_ROUTES,
         ]
         handlers = {PieError: _refuse, HTTPException: _refuse_route}
         return Starlette(routes=routes, exception_handlers=handlers)  # type: ignore[arg-type]

@@ -1,0 +1,64 @@
+// Makes the two bundles that the wheel carries. hatch_build.py runs it, and so does `npm run build`.
+
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { build } from "esbuild";
+
+const PARSERS = "workers/script/pie_script/parsers.bundle.js";
+const WORKBENCH = "clients/gateway/pie_gateway/workbench.bundle";
+const COMMON = { bundle: true, minify: true, metafile: true, write: false };
+
+/** A host that is running reads the old file or the new one, and never half of it. */
+function replace(path, contents) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, contents);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+/** The licence of each package that has code or a font in a bundle. */
+function licences({ inputs }) {
+  const folders = Object.keys(inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+  const texts = [...new Set(folders)].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const file = readdirSync(folder).find((each) => /^licen/i.test(each));
+    if (!file) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+    return `${name} ${version}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+  });
+  return texts.join("\n");
+}
+
+async function bundleParsers() {
+  const contents = `
+    export { parse } from "acorn";
+    export { transform } from "sucrase";
+    export { parse as tokenize } from "sucrase/dist/esm/parser";`;
+  const made = await build({ ...COMMON, stdin: { contents, resolveDir: "." }, globalName: "parsers" });
+  const comments = licences(made.metafile).replace(/^/gm, "// ");
+  replace(PARSERS, `${made.outputFiles[0].text}\n${comments}\n`);
+}
+
+async function bundleWorkbench() {
+  const made = await build({
+    ...COMMON,
+    entryPoints: ["src/main.tsx", "index.html", "icon.svg", "icon-attention.svg"].map((name) => ({
+      in: `clients/workbench/${name}`,
+      out: name.match(/([\w-]+)\.\w+$/)[1],
+    })),
+    outdir: WORKBENCH,
+    format: "esm",
+    target: ["chrome120", "firefox128", "safari17.5"],
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    assetNames: "[name]",
+    legalComments: "none",
+  });
+  for (const { path, contents } of made.outputFiles) replace(path, contents);
+  replace(join(WORKBENCH, "licences.txt"), licences(made.metafile));
+  rmSync(join(WORKBENCH, "made-from"), { force: true }); // Only hatch_build.py can vouch for a bundle.
+}
+
+try {
+  await Promise.all([bundleParsers(), bundleWorkbench()]);
+} catch (error) {
+  if (!error.errors) throw error;
+  process.exitCode = 1; // esbuild has said why, and the last good bundle stays.
+}

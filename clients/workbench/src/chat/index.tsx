@@ -1,0 +1,9 @@
+import { SessionBar } from "../sessions";
+
+export function Chat() {
+  return (
+    <header class="toolbar">
+      <SessionBar />
+    </header>
+  );
+}

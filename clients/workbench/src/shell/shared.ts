@@ -1,0 +1,30 @@
+// What one part of the page tells another.
+
+import { signal } from "@preact/signals";
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentType } from "preact";
+import { remembered } from "../ui";
+
+export interface SelectedObject {
+  id: string;
+  name: string;
+  path: string;
+  world: string;
+}
+
+/** The objects that are selected in the viewport or the hierarchy. They are context for the next prompt. */
+export const selection = signal<readonly SelectedObject[]>([]);
+
+/** Set it to put words in the current session's message box. The chat takes them and clears it. */
+export const suggestedPrompt = signal<string | undefined>(undefined);
+
+/** A tab under the viewport. Its view is mounted only while it shows, in a flex column that fills the dock. */
+export interface Panel {
+  id: string;
+  title: string;
+  icon: LucideIcon;
+  View: ComponentType;
+}
+
+/** The `id` of the panel that shows, or "" for none. */
+export const openPanel = remembered("panel", "");

@@ -1,0 +1,25 @@
+import { computed, effect, signal } from "@preact/signals";
+import { remembered } from "../ui";
+
+type Theme = "light" | "dark";
+
+const query = matchMedia("(prefers-color-scheme: dark)");
+const systemIsDark = signal(query.matches);
+const system = computed<Theme>(() => (systemIsDark.value ? "dark" : "light"));
+const choice = remembered<Theme | "system">("theme", "system");
+
+export const theme = computed<Theme>(() => (choice.value === "system" ? system.value : choice.value));
+
+/** Switching back to the system's theme follows the system again. */
+export function switchTheme(): void {
+  const other = theme.value === "dark" ? "light" : "dark";
+  choice.value = other === system.value ? "system" : other;
+}
+
+query.addEventListener("change", () => {
+  systemIsDark.value = query.matches;
+});
+
+effect(() => {
+  document.documentElement.dataset.theme = theme.value;
+});

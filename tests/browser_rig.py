@@ -1,0 +1,87 @@
+"""A host and a Chromium for the workbench's tests, which are synchronous because Playwright does not run on trio."""
+
+import contextlib
+import shutil
+from functools import partial
+
+from anyio.from_thread import start_blocking_portal
+from playwright.sync_api import expect, sync_playwright
+
+from pie_sdk.testing import ScriptedModel
+from rig import tidy_host
+
+PATIENCE_MS = 60_000
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--enable-unsafe-swiftshader",
+    "--use-fake-device-for-media-stream",
+]
+
+
+class BlockingHost:
+    """`pie_sdk.testing.Host` without the awaits. `model` is its `ScriptedModel`."""
+
+    def __init__(self, portal, host, model):
+        self._portal, self._host = portal, host
+        self.project, self.home, self.model = host.project, host.home, model
+        self.origin, self.token = f"http://127.0.0.1:{host.instance.port}", host.instance.token
+
+    def call(self, name, arguments=None, **options):
+        return self._portal.call(partial(self._host.call, name, arguments, **options))
+
+    def kill(self, name):
+        self._portal.call(self._host.kill, name)
+
+    def restart(self, name):
+        self._portal.call(self._host.restart, name)
+
+
+@contextlib.contextmanager
+def blocking_host(project=None, *, workers, scripted=True, **options):
+    """The gateway and these workers, with `run_host`'s options. Unless `scripted`, no model is set up."""
+    with ScriptedModel() as model, start_blocking_portal("trio") as portal:
+        starting = tidy_host(project, workers=["gateway", *workers], model=model if scripted else None, **options)
+        with portal.wrap_async_context_manager(starting) as host:
+            yield BlockingHost(portal, host, model)
+
+
+@contextlib.contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert path, "The workbench's tests need Chromium on the PATH."
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        sync_playwright() as playwright,
+        contextlib.closing(playwright.chromium.launch(executable_path=path, args=_FLAGS)) as browser,
+    ):
+        yield browser
+
+
+@contextlib.contextmanager
+def workbench(browser, host, *, signed_in=True, **options):
+    """A page with storage of its own. It fails on a page error, a breach of the CSP or a request to another origin."""
+    faults = []
+
+    def check_request(request):
+        if not request.url.startswith((f"{host.origin}/", "data:", "blob:")):
+            faults.append(f"A request to {request.url}")
+
+    def check_console(message):
+        if message.type == "error" and "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    defaults = {"viewport": {"width": 1280, "height": 720}, "permissions": ["clipboard-read", "clipboard-write"]}
+    with contextlib.closing(browser.new_context(**defaults | options)) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack or error.message))
+        page.on("request", check_request)
+        page.on("console", check_console)
+        page.goto(f"{host.origin}/#token={host.token}" if signed_in else host.origin)
+        if signed_in:
+            expect(page.get_by_label("Connection")).to_have_text("Connected")
+        yield page
+    assert faults == []
