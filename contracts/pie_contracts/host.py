@@ -10,7 +10,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.engines import EngineInfo
 from pie_contracts.limits import DIFF_CUT
 from pie_contracts.model import Arguments, JsonObject, Model
-from pie_contracts.wire import Address, Facts
+from pie_contracts.wire import Address, Facts, Stamp
 
 MOST_REASON_CHARACTERS = 2000
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -80,6 +80,7 @@ class GetManifest(Arguments):
     namespace: str | None = Field(default=None, description="Only the capabilities in this namespace.")
     name: str | None = Field(default=None, description="Only this capability. It wins over `namespace`.")
     starting: str | None = Field(default=None, description="A worker not to wait for: the caller, as it starts.")
+    usable_by: Stamp | None = Field(default=None, description="Only those that a call with this stamp may use.")
 
 
 class Manifest(Model):

@@ -64,6 +64,7 @@ def main() -> None:
     if not (line := system.read_orders()):
         sys.exit("The kernel is started by `piehost up`.")
     orders = KernelOrders.model_validate_json(line)
+    system.allow_many_files()
     system.calm_the_collector()  # So that the forks do not write to the pages that they share.
     forks = fork_each((name for name in orders.settings.workers if re.match(PEER_NAME, name)), boot.main)
     keeper = os.dup(1)

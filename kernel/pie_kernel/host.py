@@ -96,7 +96,7 @@ class Host:
                 async with background() as work:
                     state, token = self._state, bus.address.token
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
-                    claims.on_reopened = calls.losses.note
+                    claims.on_reopened = calls.rewinder.losses.note
                     switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)

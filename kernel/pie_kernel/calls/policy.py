@@ -12,7 +12,7 @@ from pie_contracts.errors import explain
 from pie_contracts.messages import Stored
 from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.rights import ROLE_RPCS, discreet, may_call
+from pie_kernel.calls.rights import ROLE_RPCS, discreet
 from pie_sdk.settings import AgentOptions, Role
 from pie_sdk.storage import check_version, read_text, write_atomically
 
@@ -74,6 +74,12 @@ class Policy:
         """Whether the model that works under this stamp is told of it."""
         return capability.for_models and self._is_given(capability, stamp)
 
+    def may_use(self, capability: Capability, stamp: Stamp) -> bool:
+        """Whether a call with this stamp may name it, if the user has not disabled it."""
+        if stamp.origin == "model":
+            return capability.kind == "tool" and self._is_given(capability, stamp)
+        return stamp.role == OWNER or (capability.kind == "rpc" and capability.name in ROLE_RPCS)
+
     def _is_given(self, capability: Capability, stamp: Stamp) -> bool:
         name, options = capability.name, self._options
         if name in options.excluded_tools or (options.tools is not None and name not in options.tools):
@@ -89,7 +95,7 @@ class Policy:
                 raise _withheld(call)
         elif _is_a_roles_choice(call):
             self.role(call.stamp.role)
-            if not may_call(call.stamp, capability):
+            if not self.may_use(capability, call.stamp):
                 raise _withheld(call)
         if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
             call.decision = "forbidden"

@@ -1,8 +1,7 @@
 """What someone who is not the owner may call, and may learn of a failure."""
 
-from pie_contracts import Capability, ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.voice import FOR_PLAYERS
-from pie_contracts.wire import OWNER
 
 ROLE_RPCS = frozenset(
     {
@@ -42,11 +41,6 @@ _TROUBLES: dict[str, str] = {
     ErrorCode.DOWNLOAD_FAILED: _NO_MODEL,
     ErrorCode.MODEL_ERROR: "The model did not answer.",
 }
-
-
-def may_call(stamp: Stamp, capability: Capability) -> bool:
-    """For a person or a program, as against a model."""
-    return stamp.role == OWNER or (capability.kind == "rpc" and capability.name in ROLE_RPCS)
 
 
 def discreet(error: PieError) -> PieError:

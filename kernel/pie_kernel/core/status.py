@@ -22,9 +22,9 @@ class Status:
         registry: Registry,
         supervisor: Supervisor,
         children: Children,
-        may_call: Callable[[Stamp, Capability], bool],
+        may_use: Callable[[Capability, Stamp], bool],
     ) -> None:
-        self._may_call = may_call
+        self._may_use = may_use
         self._bus = bus
         self._registry = registry
         self._supervisor = supervisor
@@ -55,11 +55,14 @@ class Status:
     async def manifest(self, args: GetManifest, call: Call) -> Manifest:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
-        capabilities = [each for each in self._registry.capabilities() if self._may_call(call.stamp, each)]
+        stamp = args.usable_by if args.usable_by and call.stamp.role == OWNER else call.stamp
+        capabilities = [each for each in self._registry.capabilities() if self._may_use(each, stamp)]
         namespaces = sorted({capability.ns for capability in capabilities})
         if args.name is not None:
             names = [capability.name for capability in capabilities]
-            if call.stamp.role != OWNER and args.name not in names:  # The registry's own error would name others.
+            if (
+                stamp.role != OWNER or args.usable_by
+            ) and args.name not in names:  # The registry's own error would name others.
                 message = f'You have no capability "{args.name[:64]}".{did_you_mean(args.name, names)}'
                 raise PieError(ErrorCode.UNKNOWN_CAPABILITY, message)
             capabilities = [(await self._registry.find(args.name)).capability]
@@ -72,5 +75,5 @@ class Status:
             instance_id=self._supervisor.welcome.instance_id,
             namespaces=namespaces,
             capabilities=capabilities,
-            engines=(self._registry.engines() or None) if call.stamp.role == OWNER else None,
+            engines=(self._registry.engines() or None) if stamp.role == OWNER else None,
         )

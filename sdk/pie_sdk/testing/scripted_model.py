@@ -29,7 +29,6 @@ A request past the end of the script gets HTTP 400, which clients do not retry.
 from __future__ import annotations
 
 import json
-import select
 import socket
 import sys
 import threading
@@ -151,7 +150,7 @@ class ScriptedModel:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 1024
 
     def __init__(self, model: ScriptedModel) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -239,13 +238,22 @@ class _Handler(BaseHTTPRequestHandler):
         if not (reply.hang or reply.drop or reply.hold):
             return True
         while not reply.drop and not model.closing.is_set():
-            if reply.hold and model.releases.acquire(blocking=False):
+            if reply.hold and model.releases.acquire(timeout=0.1):  # Hundreds may be held, so none may spin.
                 return True
-            readable, _, _ = select.select([self.connection], [], [], 0.01)
-            if readable and not self.connection.recv(1, socket.MSG_PEEK):
+            if self._client_leaves(within=0.001 if reply.hold else 0.01):
                 raise ConnectionResetError
         self.close_connection = True
         return False
+
+    def _client_leaves(self, within: float) -> bool:
+        """Not by `select`, which cannot take a descriptor past 1,023."""
+        self.connection.settimeout(within)
+        try:
+            return not self.connection.recv(1, socket.MSG_PEEK)
+        except TimeoutError:
+            return False
+        finally:
+            self.connection.settimeout(None)
 
     def _event(self, data: str, trailer: bytes = b"") -> None:
         self._chunk(f"data: {data}\n\n", trailer)

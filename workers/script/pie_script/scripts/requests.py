@@ -1,5 +1,6 @@
 """What `ctx` can ask of the host. Every call is made by a deputy of the script's author."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -59,8 +60,9 @@ class Requests:
                 message = f'The namespace "{request.namespace}" has no "{request.name}".{did_you_mean(name, names)}'
                 raise PieError(ErrorCode.UNKNOWN_CAPABILITY, message)
         if name not in self._read_only:
-            self._read_only[name] = (await self._manifest(GetManifest(name=name)))[0].read_only
-        return await self._call(name, arguments, writes=not self._read_only[name])
+            with contextlib.suppress(PieError):  # The call itself says what is wrong, as far as its author may know.
+                self._read_only[name] = (await self._manifest(GetManifest(name=name)))[0].read_only
+        return await self._call(name, arguments, writes=not self._read_only.get(name))
 
     async def _call(self, name: str, arguments: JsonObject, *, writes: bool, world: str | None = None) -> Any:
         deputy = self._deputy.in_world(world) if world else self._deputy
@@ -81,8 +83,8 @@ class Requests:
         return Manifest.model_validate(await self._client.call("manifest", request)).capabilities
 
     async def _offered(self, namespace: str) -> list[Capability]:
-        listed, person = await self._manifest(GetManifest(namespace=namespace)), self._deputy.stamp.origin == "person"
-        return [each for each in listed if each.enabled and (person or each.kind == "tool")]
+        listed = await self._manifest(GetManifest(namespace=namespace, usable_by=self._deputy.stamp))
+        return [each for each in listed if each.enabled]
 
     async def _list(self, data: object) -> object:
         offered = await self._offered(_Listing.model_validate(data).namespace)
