@@ -1,6 +1,6 @@
 from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage, Image, Text, ToolCall, ToolResultMessage, UserMessage
-from pie_llm.chat_request import encode
+from pie_llm.chat_request import EncodedHistory, encode
 from pie_llm.endpoint import COMPLETIONS, Compat, Endpoint
 from pie_sdk.model_servers import Server
 
@@ -15,5 +15,6 @@ def test_a_history_encoded_round_by_round_is_the_same_as_one_encoded_at_once():
     history = [UserMessage(content="go"), reply, result, reply, result, UserMessage(content="steer"), reply, result]
     for ends in (1, 3, 6, 8), range(1, 9):
         requests = [Complete(messages=history[:end]) for end in ends]
-        in_turn = [encode(request, endpoint) for request in requests]
-        assert in_turn == [encode(request.model_copy(deep=True), endpoint) for request in requests]
+        earlier = EncodedHistory()
+        in_turn = [encode(request, endpoint, earlier) for request in requests]
+        assert in_turn == [encode(request, endpoint) for request in requests]

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -18,11 +17,30 @@ from pie_llm.schemas import offered
 THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
 
 
-def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
-    compat = endpoint.compat
+@dataclass
+class EncodedHistory:
+    """The latest request's messages. The next round of a tool loop then has only its new ones to encode."""
+
+    endpoint: Endpoint | None = None
+    source: list[Message] = field(default_factory=list)
+    call_ids: set[str] = field(default_factory=set)
+    messages: list[JsonObject] = field(default_factory=list)
+
+    def take_new(self, source: list[Message], endpoint: Endpoint) -> list[Message]:
+        """What is left to encode. It starts again unless these begin with the very same objects, and then a reply."""
+        rest = source[len(self.source) :]
+        same = bool(rest) and all(map(operator.is_, self.source, source)) and endpoint == self.endpoint
+        if not (same and isinstance(rest[0], AssistantMessage)):
+            self.call_ids, self.messages, rest = set(), [], source
+        self.endpoint, self.source = endpoint, list(source)
+        return rest
+
+
+def encode(request: Complete, endpoint: Endpoint, earlier: EncodedHistory | None = None) -> JsonObject:
+    compat, history = endpoint.compat, _history(request, endpoint, earlier or EncodedHistory())
     role = "developer" if endpoint.info.reasoning and compat.supports_developer_role else "system"
     system = [{"role": role, "content": request.system}] if request.system else []
-    body: JsonObject = {"model": endpoint.info.id, "messages": [*system, *_history(request, endpoint)], "stream": True}
+    body: JsonObject = {"model": endpoint.info.id, "messages": [*system, *history], "stream": True}
     if compat.supports_usage_in_streaming:
         body["stream_options"] = {"include_usage": True}
     if compat.supports_store:
@@ -36,6 +54,8 @@ def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
             for tool in request.tools
         ]
         body["tools"] = [{"type": "function", "function": function} for function in functions]
+    if request.choose and compat.supports_tool_choice:
+        body["tool_choice"] = "required"
     if compat.cache_control_format:
         _mark_for_cache(body, system)
     return body | _thinking(request, endpoint) if endpoint.info.reasoning else body
@@ -76,27 +96,8 @@ def _template_arguments(compat: Compat, on: bool, effort: str | None) -> Iterato
                 yield name, effort
 
 
-@dataclass
-class _Encoded:
-    endpoint: Endpoint
-    source: list[Message] = field(default_factory=list)
-    call_ids: set[str] = field(default_factory=set)
-    messages: list[JsonObject] = field(default_factory=list)
-
-    def leads_to(self, source: list[Message], endpoint: Endpoint) -> bool:
-        """They begin with the very same objects, and what follows is not a result that belongs among those."""
-        rest = source[len(self.source) :]
-        same = bool(rest) and all(map(operator.is_, self.source, source)) and endpoint == self.endpoint
-        return same and isinstance(rest[0], AssistantMessage)
-
-
-_latest: deque[_Encoded] = deque(maxlen=1)
-"""The next round of a tool loop has only its new messages to encode."""
-
-
-def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
-    compat = endpoint.compat
-    done = _latest.pop() if _latest and _latest[0].leads_to(request.messages, endpoint) else _Encoded(endpoint)
+def _history(request: Complete, endpoint: Endpoint, done: EncodedHistory) -> list[JsonObject]:
+    compat, new = endpoint.compat, done.take_new(request.messages, endpoint)
     messages = done.messages
 
     def add_users(content: list[Content]) -> None:
@@ -104,7 +105,7 @@ def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
             messages.append({"role": "assistant", "content": "I have the results."})
         messages.append({"role": "user", "content": _content(content)})
 
-    for step in steps(request.messages[len(done.source) :], endpoint, done.call_ids):
+    for step in steps(new, endpoint, done.call_ids):
         if not isinstance(step, Round):
             add_users(step)
             continue
@@ -118,8 +119,6 @@ def _history(request: Complete, endpoint: Endpoint) -> list[JsonObject]:
                 images += [Text(text=f"From {result.tool_name}, call {result.tool_call_id}:"), *shown]
         if images:
             add_users(images)
-    done.source = list(request.messages)
-    _latest.append(done)
     return messages
 
 

@@ -26,6 +26,7 @@ class Compat(Model):
     supports_developer_role: bool = True
     supports_store: bool = True
     supports_strict_mode: bool = True
+    supports_tool_choice: bool = True
     supports_reasoning_effort: bool = True
     thinking_format: ThinkingFormat = "openai"
     chat_template_kwargs: JsonObject | None = None

@@ -31,7 +31,11 @@ def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
         body["tools"][-1] |= CACHE_MARK
     if messages and messages[-1]["role"] == "user":
         messages[-1]["content"][-1] |= CACHE_MARK
-    return body | _thinking(request, endpoint, messages, limit)
+    thinking = _thinking(request, endpoint, messages, limit)
+    thinks = thinking and endpoint.level(request.thinking_level) != "off"  # The API refuses to force one that does.
+    if request.choose and endpoint.compat.supports_tool_choice and not thinks:
+        body["tool_choice"] = {"type": "any", "disable_parallel_tool_use": True}
+    return body | thinking
 
 
 def _thinking(request: Complete, endpoint: Endpoint, messages: list[JsonObject], limit: int) -> JsonObject:

@@ -3,7 +3,7 @@
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.llm import Complete
 
-_MOST_SESSIONS = 16
+_MOST_SESSIONS = 256
 
 
 class RecentRequests:
@@ -23,3 +23,7 @@ class RecentRequests:
             if len(self._latest) > _MOST_SESSIONS:
                 del self._latest[next(iter(self._latest))]
         return request
+
+    def forget(self, session_id: str | None) -> None:
+        """Its tool loop is over."""
+        self._latest.pop(session_id, None)

@@ -30,6 +30,8 @@ def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
             {**kind, "name": tool.name, "description": tool.description, "parameters": offered(tool.input_schema)}
             for tool in request.tools
         ]
+    if request.choose and compat.supports_tool_choice:
+        body |= {"tool_choice": "required", "parallel_tool_calls": False}
     if endpoint.info.reasoning:
         body["include"] = ["reasoning.encrypted_content"]
         if (effort := endpoint.effort(request.thinking_level)) and compat.supports_reasoning_effort:

@@ -17,7 +17,10 @@ from pie_llm.responses_stream import ResponsesDecoder
 from pie_llm.websocket import WebSocket, connect
 
 _KEEP_SECONDS = 300
-_MOST_KEPT = 32
+_MOST_KEPT = 256
+
+_Key = tuple[object, ...]
+"""A session, and then all that its connection was opened with. Empty for a request of no session."""
 
 
 @dataclass
@@ -33,15 +36,19 @@ class Sockets:
     def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
         self._nursery = nursery
-        self._idle: dict[object, _Connection] = {}
+        self._idle: dict[_Key, _Connection] = {}
         self._avoided_until: dict[str, float] = {}
+
+    def close(self, session: str) -> None:
+        for key in [key for key in self._idle if key[0] == session]:
+            self._idle.pop(key).life.cancel()
 
     async def complete(
         self, endpoint: Endpoint, headers: dict[str, str], body: JsonObject, session: str | None, reply: Reply
     ) -> AssistantMessage | None:
         """None if the transport is `auto` and no WebSocket can be had. Nothing has been sent then."""
         url = endpoint.server.url("/responses")
-        key = session and (session, url, endpoint.info.id, *headers.items())
+        key = (session, url, endpoint.info.id, *headers.items()) if session else ()
         if kept := self._idle.pop(key, None):
             decoder = ResponsesDecoder(reply)
             try:
@@ -64,7 +71,7 @@ class Sockets:
         return await self._ask(connection, key, endpoint, body, ResponsesDecoder(reply))
 
     async def _ask(
-        self, connection: _Connection, key: object, endpoint: Endpoint, body: JsonObject, decoder: ResponsesDecoder
+        self, connection: _Connection, key: _Key, endpoint: Endpoint, body: JsonObject, decoder: ResponsesDecoder
     ) -> AssistantMessage:
         connection.life.deadline = math.inf
         try:

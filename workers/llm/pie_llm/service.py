@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
@@ -13,6 +14,7 @@ from pie_contracts.llm import (
     Complete,
     Configured,
     Connect,
+    Disconnect,
     Discovered,
     ModelInfo,
     ModelList,
@@ -116,7 +118,16 @@ class Service:
         model = self._catalog.choose(args.model, args.config)
         reply = Reply(model.info, args.messages)
         async with reporting(reply, lambda deltas: call.progress(data=deltas)):
-            return await self._complete(model, args, reply, call)
+            message = await self._complete(model, args, reply, call)
+        if args.choose or not message.tool_calls:
+            self._recent.forget(args.session_id)
+        return message
+
+    @tool(kind="rpc", read_only=True, summed=True)
+    async def llm_disconnect(self, args: Disconnect) -> None:
+        """Close the WebSocket that is kept for a session's next request, if there is one."""
+        if self._loaded:
+            self._loaded.disconnect(args.session_id)
 
     async def _warm_up(self) -> None:
         await trio.sleep(_WARM_UP_DELAY_SECONDS)  # A host that is starting waits for its first model_get.
@@ -132,21 +143,13 @@ class Service:
     async def _complete(self, model: AnyModel, request: Complete, reply: Reply, call: Call) -> AssistantMessage:
         if isinstance(model, Endpoint):
             return await (await self._transport()).complete(model, request, reply)
-        if not model.verbs_only:
-            return await self._complete_locally(model, request, reply)
 
-        from pie_llm.verbs.choosing import answer
+        from pie_llm.local.answering import answer
 
-        async def ask(question: Complete, schema: JsonObject) -> AssistantMessage:
-            form = {"type": "json_schema", "json_schema": {"name": "command", "schema": schema}}
-            return await self._complete_locally(
-                model, question, Reply(model.info), {"response_format": form, "temperature": 0}
-            )
-
-        return await answer(request, reply, ask, call.call)
+        return await answer(model, request, reply, partial(self._complete_locally, model), call.call)
 
     async def _complete_locally(
-        self, model: LocalModel, request: Complete, reply: Reply, options: JsonObject | None = None
+        self, model: LocalModel, request: Complete, reply: Reply, options: JsonObject | None
     ) -> AssistantMessage:
         from pie_llm.local.engine import Engine
 

@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
@@ -20,6 +21,7 @@ from pie_llm.chat_stream import ChatDecoder
 from pie_llm.decoding import Decoder, EventSplitter
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES, Endpoint
 from pie_llm.faults import fault, http_fault, stream_fault
+from pie_llm.legal import for_a_provider
 from pie_llm.messages_stream import MessagesDecoder
 from pie_llm.reply import Reply
 from pie_llm.responses_stream import ResponsesDecoder
@@ -40,18 +42,25 @@ class _Api(NamedTuple):
     decoder: Callable[[Reply], Decoder]
 
 
-_APIS = {
-    COMPLETIONS: _Api("/chat/completions", chat_request.encode, ChatDecoder),
-    RESPONSES: _Api("/responses", responses_request.encode, ResponsesDecoder),
-    MESSAGES: _Api("/v1/messages", messages_request.encode, MessagesDecoder),
-}
+def _apis() -> dict[str, _Api]:
+    encode_chat = partial(chat_request.encode, earlier=chat_request.EncodedHistory())
+    return {
+        COMPLETIONS: _Api("/chat/completions", encode_chat, ChatDecoder),
+        RESPONSES: _Api("/responses", responses_request.encode, ResponsesDecoder),
+        MESSAGES: _Api("/v1/messages", messages_request.encode, MessagesDecoder),
+    }
 
 
 class Transport:
     def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
         self._nursery = nursery
+        self._apis = _apis()
         self._sockets: Sockets | None = None
+
+    def disconnect(self, session_id: str) -> None:
+        if self._sockets:
+            self._sockets.close(session_id)
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -60,8 +69,8 @@ class Transport:
         self, endpoint: Endpoint, request: Complete, reply: Reply, options: JsonObject | None = None
     ) -> AssistantMessage:
         """Stream one reply. `options` are added to the request's body."""
-        server, api = endpoint.server, _APIS[endpoint.info.api]
-        body = api.encode(request, endpoint) | (options or {})
+        server, api = endpoint.server, self._apis[endpoint.info.api]
+        body = api.encode(for_a_provider(request), endpoint) | (options or {})
         affinity = request.session_id if endpoint.compat.send_session_affinity_headers else None
         headers = _headers(server, endpoint.info.api, affinity)
         with _explained(server, endpoint.info.reference):

@@ -4,16 +4,16 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from pie_contracts.codec import to_json
+from pie_contracts.codec import parse_json, to_json
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.model import JsonObject
 from pie_contracts.verbs import KnownName, Verb
+from pie_llm.local.constrained import Ask
 from pie_llm.reply import Reply, read_arguments
 from pie_llm.verbs.matching import Known, Value, command_in, fit, is_cued, phrases_in
+from pie_llm.verbs.playing import is_a_character, latest_said
 
-Ask = Callable[[Complete, JsonObject], Awaitable[AssistantMessage]]
-"""Put a request to the model, and hold its answer to a JSON Schema."""
 CallTool = Callable[[str, JsonObject], Awaitable[object]]
 
 _NONE = "none"
@@ -26,10 +26,12 @@ class _Form:
 
 
 async def answer(request: Complete, reply: Reply, ask: Ask, call_tool: CallTool) -> AssistantMessage:
-    last = request.messages[-1] if request.messages else None
+    last = latest_said(request)
     if isinstance(last, ToolResultMessage):
         # Asked again, such a model repeats its action, or claims one that failed.
         summary = last.details.get("summary") if isinstance(last.details, dict) and not last.is_error else None
+        if not (summary or last.is_error) and is_a_character(request):
+            summary = _spoken(text_of(last))
         reply.write("text", str(summary or text_of(last) or f"{last.tool_name} returned nothing."))
         return reply.finish()
 
@@ -46,6 +48,15 @@ async def answer(request: Complete, reply: Reply, ask: Ask, call_tool: CallTool)
             return reply.finish()
     reply.write("text", _refusal(forms))
     return reply.finish()
+
+
+def _spoken(result: str) -> str:
+    """A player is not read a tool's data."""
+    try:
+        value = parse_json(result)
+    except ValueError:
+        value = result
+    return value if isinstance(value, str) and value.strip() else "Done."
 
 
 def _forms(request: Complete) -> dict[str, _Form]:

@@ -49,6 +49,10 @@ def phrases_in(command: str) -> list[str]:
     return list(dict.fromkeys(run for run in runs if re.fullmatch(r"[\w .'()-]+", run)))
 
 
+def mentioned(phrases: Iterable[str] | Mapping[str, str], command: str) -> list[Value]:
+    return [found.value for found in _find(phrases, command)]
+
+
 def is_cued(verb: Verb, command: str) -> bool:
     return bool(_find(verb.cues, command))
 

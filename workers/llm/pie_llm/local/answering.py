@@ -1,0 +1,39 @@
+"""How a request is put to a local model: freely, or, for a forced choice or a tiny model, under a grammar."""
+
+from collections.abc import Awaitable, Callable
+
+from pie_contracts.llm import Complete
+from pie_contracts.messages import AssistantMessage, UserMessage, text_of
+from pie_contracts.model import JsonObject
+from pie_llm.faults import fault
+from pie_llm.local.constrained import choose
+from pie_llm.local.shelf import LocalModel
+from pie_llm.reply import Reply
+from pie_llm.verbs import choosing, playing
+
+Send = Callable[[Complete, Reply, JsonObject | None], Awaitable[AssistantMessage]]
+"""One request to llama.cpp, with more fields for its body."""
+
+_SMALL_TALK: JsonObject = {"max_tokens": 60, "temperature": 0.3}
+_UNTHINKING: JsonObject = {"chat_template_kwargs": {"enable_thinking": False}}
+
+
+async def answer(
+    model: LocalModel, request: Complete, reply: Reply, send: Send, call_tool: choosing.CallTool
+) -> AssistantMessage:
+    async def ask(question: Complete, schema: JsonObject | None) -> AssistantMessage:
+        form = {"type": "json_schema", "json_schema": {"name": "command", "schema": schema}}
+        options = {"response_format": form, "temperature": 0} if schema else _SMALL_TALK
+        return await send(question, Reply(model.info), options | _UNTHINKING)
+
+    if request.choose:
+        return await choose(request, reply, ask, model)
+    if not model.verbs_only:
+        return await send(request, reply, None)
+    if not (request.session_id or request.tools):  # A summary or a rewrite, for which its words would be taken.
+        raise fault(f"{model.info.reference} is too small to write or rewrite a text.", retryable=False)
+    if playing.is_a_character(request) and isinstance(last := playing.latest_said(request), UserMessage):
+        if actions := playing.asked_for(request, text_of(last)):
+            return await choose(request.model_copy(update={"choose": actions}), reply, ask, model)
+        return await playing.talk(request, reply, ask, model)
+    return await choosing.answer(request, reply, ask, call_tool)
