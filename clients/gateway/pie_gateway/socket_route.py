@@ -53,6 +53,9 @@ class SocketRoute:
                 self._bridges.remove(bridge)
         if close:
             await send({"type": "websocket.close", "code": close[0], "reason": close[1]})
+            with trio.move_on_after(1):  # To hang up before its answer could reset the connection and lose the reason.
+                while (await receive())["type"] != "websocket.disconnect":
+                    pass
         return None
 
     def end_streams(self) -> None:

@@ -1,4 +1,7 @@
-"""Telling the model what was taken back, since its own messages still say that it did those things."""
+"""Telling the model what was taken back or lost, since its own messages still say that it did those things."""
+
+from collections.abc import Iterator
+from functools import cached_property
 
 from pie_contracts.undo import Diff
 from pie_kernel.agent.entries import Entry
@@ -16,23 +19,28 @@ class UndoNotes:
     def __init__(self, session: Session, rewinder: Rewinder) -> None:
         self._session = session
         self._rewinder = rewinder
-        self._told: set[object] | None = None
 
     def add_new(self) -> list[Entry]:
         """Not between a tool call and its result."""
         session, added = self._session, []
-        for rewind in self._rewinder.done_in(session.id):
-            if self._told is None:
-                notes = (entry.data for entry in session.entries.values() if entry.data.get("customType") == _TYPE)
-                self._told = {note.get("undoId") for note in notes}
-            its_own = rewind.stamp.origin == "model" and rewind.stamp.session == session.id
-            if rewind.id not in self._told and rewind.result.total and not its_own:
-                text = _note(rewind.result)
-                added.append(
-                    session.append("custom_message", customType=_TYPE, content=text, display=True, undoId=rewind.id)
-                )
-                self._told.add(rewind.id)
+        for note_id, text in self._untold():
+            added.append(session.append("custom_message", customType=_TYPE, content=text, display=True, undoId=note_id))
+            self._told.add(note_id)
         return added
+
+    def _untold(self) -> Iterator[tuple[str, str]]:
+        for rewind in self._rewinder.done_in(self._session.id):
+            its_own = rewind.stamp.origin == "model" and rewind.stamp.session == self._session.id
+            if rewind.id not in self._told and rewind.result.total and not its_own:
+                yield rewind.id, _note(rewind.result)
+        for loss in self._rewinder.losses.of(self._session.id):
+            if loss.id not in self._told:
+                yield loss.id, f"[From the host] {loss.lasting} Look at the scene before you go on."
+
+    @cached_property
+    def _told(self) -> set[object]:
+        entries = self._session.entries.values()
+        return {entry.data.get("undoId") for entry in entries if entry.data.get("customType") == _TYPE}
 
 
 def _note(undone: Diff) -> str:

@@ -12,7 +12,6 @@ from pie_kernel.calls.catalog import Catalog
 from pie_kernel.calls.confirmation import Confirmer
 from pie_kernel.calls.guards import Guards
 from pie_kernel.calls.history import History
-from pie_kernel.calls.losses import Losses
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.rewind import Rewinder
@@ -44,7 +43,6 @@ class CallsLayer:
         self.path = CallPath(registry, policy, confirmer, self.history, self._audit, self._guards)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
-        self.losses = Losses(self.history, self.path, events)
         catalog = Catalog(registry, policy, events, settings.project, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
         self.tools = tools_of(

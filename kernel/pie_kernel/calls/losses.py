@@ -43,7 +43,9 @@ class Losses:
             undoes = [each.id for each in its]
             marks = self._marks
             marks.append(
-                Change(id=new_call_id(), name=_LOST, owner="", session=session, by="kernel", lasting=text, undoes=undoes)
+                Change(
+                    id=new_call_id(), name=_LOST, owner="", session=session, by="kernel", lasting=text, undoes=undoes
+                )
             )
             self._history.add(marks[-1])
             self._events.publish(Event(type="notice", data={"message": text}, session_id=session))

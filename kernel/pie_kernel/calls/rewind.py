@@ -17,6 +17,7 @@ from pie_contracts.wire import Step
 from pie_kernel.calls import wording
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.history import Change, History, author_of
+from pie_kernel.calls.losses import Losses
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.record_file import RecordFile
 from pie_kernel.core.events import EventLog
@@ -61,6 +62,7 @@ class Rewinder:
     def __init__(
         self, state: Path, history: History, path: CallPath, registry: Registry, events: EventLog, nursery: trio.Nursery
     ) -> None:
+        self.losses = Losses(history, path, events)
         self._history = history
         self._path = path
         self._registry = registry

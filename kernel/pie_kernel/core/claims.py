@@ -119,4 +119,4 @@ class Claims:
         self._release(owner, f'The user has released the engine "{owner.name}".')
         if owner.connection:
             owner.connection.refuse(PieError(ErrorCode.CLAIM_RELEASED, "The user has released this engine's claim."))
-        return await self.engine_list()
+        return EngineList(engines=self._registry.engines())

@@ -158,10 +158,11 @@ class Registry:
 
     def _shown(self, entry: Entry) -> Capability:
         capability = self._adjust(entry.declared)
-        if _is_claimable(entry) and (engine := self.claims.get(AUTHORED)) and engine.claim:
-            if not any(owner.claim and capability.name in owner.claim.provides for owner in self.claims.values()):
-                return capability.model_copy(update={"unavailable": _lacking(engine.claim, capability.name)})
-        return capability
+        if not (_is_claimable(entry) and (engine := self.claims.get(AUTHORED)) and engine.claim):
+            return capability
+        if any(owner.claim and capability.name in owner.claim.provides for owner in self.claims.values()):
+            return capability
+        return capability.model_copy(update={"unavailable": _lacking(engine.claim, capability.name)})
 
     def in_world(self, entry: Entry, world: str) -> Entry:
         """The entry of the engine that has this world, or else the one given."""
