@@ -22,6 +22,7 @@ from pie_kernel.agent.commands import Commands
 from pie_kernel.agent.configuration import Configuration
 from pie_kernel.agent.model_choice import ModelChoice
 from pie_kernel.agent.prompt import Briefing
+from pie_kernel.agent.prompt_preview import PromptPreview
 from pie_kernel.agent.questions import Questions
 from pie_kernel.agent.rewinds import Rewinds
 from pie_kernel.agent.session_tools import SessionTools
@@ -123,8 +124,10 @@ class Host:
         budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy)
         models = ModelChoice(self._settings.model, budget, path, self._registry)
         configuration = Configuration(sessions, models)
+        briefing = Briefing(self._settings, self._registry, self._policy)
         return [
-            Chat(sessions, models, Briefing(self._settings, self._registry, self._policy), allowances, path, work),
+            Chat(sessions, models, briefing, allowances, path, work),
+            PromptPreview(sessions, briefing, path),
             CharacterTools(sessions),
             configuration,
             SessionTools(sessions, configuration, allowances),

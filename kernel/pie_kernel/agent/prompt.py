@@ -8,6 +8,7 @@ from pie_contracts import Event, PieError, Stamp
 from pie_contracts.context import GetPromptContext, PromptContext
 from pie_contracts.hooks import PromptAnswer
 from pie_contracts.model import JsonObject
+from pie_contracts.project import SystemPrompt
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.transcript import Transcript
@@ -40,6 +41,11 @@ def offered(entry: Entry) -> JsonObject:
     return entry.capability.wire() | {"description": entry.capability.guidance}
 
 
+def with_persona(system: str, conversation: Conversation) -> str:
+    character = conversation.character
+    return f"{system}\n\n{character.persona}" if character and character.persona else system
+
+
 class Briefing:
     def __init__(self, settings: HostSettings, registry: Registry, policy: Policy) -> None:
         self._policy = policy
@@ -59,7 +65,18 @@ class Briefing:
 
     async def brief(self, conversation: Conversation, transcript: Transcript, work: Abortable) -> "Brief":
         """Made anew for each turn, so a changed AGENTS.md or skill applies at once."""
-        options, stamp = self._options, transcript.stamp
+        stamp = transcript.stamp
+        prompt = await self.compose(stamp, work)
+        for problem in sorted(set(prompt.problems) - self._told.get(stamp.role, set())):
+            log.warning("%s", problem)
+            conversation.events.publish(  # For the owner alone, since it names files.
+                Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
+            )
+        self._told[stamp.role] = set(prompt.problems)
+        return Brief(prompt.text, conversation, self, self._registry)
+
+    async def compose(self, stamp: Stamp, work: Abortable) -> SystemPrompt:
+        options = self._options
         role, context = self._policy.role(stamp.role), PromptContext(sections=[])
         await self.ready()
         if "prompt_context" in self._registry.entries:
@@ -75,17 +92,11 @@ class Briefing:
                 context.sections += PromptAnswer.model_validate(await work.call(own_call(name, {}, stamp))).sections
             except (PieError, ValidationError) as error:
                 context.problems += [] if work.aborted else [f"This turn's prompt lacks what {name} adds. {error}"]
-        for problem in sorted(set(context.problems) - self._told.get(stamp.role, set())):
-            log.warning("%s", problem)
-            conversation.events.publish(  # For the owner alone, since it names files.
-                Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
-            )
-        self._told[stamp.role] = set(context.problems)
         if role:
             base = [role.system_prompt or _IN_A_GAME]
         else:
             base = [options.system_prompt or _BASE.format(project=self._project), *options.appended_prompts]
-        return Brief("\n\n".join([*base, *context.sections]), conversation, self, self._registry)
+        return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=context.problems)
 
 
 class Brief:
@@ -100,8 +111,7 @@ class Brief:
         self._made_for: tuple[object, object] = None, None
 
     def system(self) -> str:
-        character = self._conversation.character
-        return f"{self._system}\n\n{character.persona}" if character and character.persona else self._system
+        return with_persona(self._system, self._conversation)
 
     def tools(self) -> list[JsonObject]:
         """The very same list for as long as nothing has changed."""
