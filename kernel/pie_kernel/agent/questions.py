@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.questions import (
     SECONDS_PER_QUESTION,
     AnswerQuestions,
@@ -26,9 +26,6 @@ _NO_ANSWER = {"timeout": "no answer came in time", "unattended": "the user left"
 @dataclass(eq=False)
 class _Pending(Interaction[QuestionRequest]):
     answers: dict[str, str] = field(default_factory=dict)
-
-    def waits_for(self, person: Stamp) -> bool:
-        return not self.ending and person.reaches(self.call.stamp.principal)
 
 
 class Questions:
@@ -73,13 +70,13 @@ class Questions:
     @tool(kind="rpc", ns="chat", read_only=True)
     async def question_list(self, call: Call) -> QuestionRequests:
         """List the questions that are waiting for answers."""
-        return QuestionRequests(requests=[each.request for each in self._open.values() if each.waits_for(call.stamp)])
+        return QuestionRequests(requests=[each.request for each in self._open.values() if each.is_open_to(call.stamp)])
 
     @tool(kind="rpc", ns="chat")
     async def question_answer(self, args: AnswerQuestions, call: Call) -> None:
         """Answer or skip the questions of one request. The first answer counts."""
         pending = self._open.get(args.question_id)
-        if not (pending and pending.waits_for(call.stamp)):
+        if not (pending and pending.is_open_to(call.stamp)):
             raise PieError(ErrorCode.NOT_FOUND, "That question is no longer waiting for an answer. See question_list.")
         asked = {question.id: question for question in pending.request.questions}
         answers = {key: text.strip() for key, text in args.answers.items() if text.strip()}
