@@ -19,11 +19,13 @@ async def test_a_players_turn_in_a_shipped_workspace_has_the_baked_skills_and_no
     done = await piehost(tmp_path / "home", "bundle", "shipped", "--project", "game")
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("doors: SKILL.md, hinges.md (")
+    (shipped / "pie.toml").write_text('[roles.player]\ntools = ["*"]\nroots = ["persistent"]')
     (shipped / "pie/skills").mkdir()
     (shipped / "pie/skills/broken.md").write_text("---\nopen")
 
     read = {"name": "read_file", "arguments": {"path": "pie-skill/doors/hinges.md"}}
-    with ScriptedModel([{"tool_calls": [read]}, {"text": "Brass."}, {"text": "I knock."}]) as model:
+    prying = [{"name": "bash", "arguments": {"command": "pwd"}}, {"name": "log_read"}, {"name": "project_inspect"}]
+    with ScriptedModel([{"tool_calls": [*prying, read]}, {"text": "Brass."}, {"text": "I knock."}]) as model:
         async with tidy_host(shipped, workers=["files", "llm"], model=model) as host:
 
             async def as_ada(name, arguments):
@@ -39,6 +41,8 @@ async def test_a_players_turn_in_a_shipped_workspace_has_the_baked_skills_and_no
             await as_ada("chat_send", turn)
     baked, answered, installed = (request["messages"] for request in model.requests)
     assert "Oil the [hinges]" in baked[0]["content"]
-    assert answered[-1]["content"] == "They are brass."
+    shell, log, roots, companion = (message["content"] for message in answered[-4:])
+    assert ["Only the project's authors" in each for each in (shell, log)] == [True, True]
+    assert ("persistent" in roots, companion) == (True, "They are brass.")
     assert [words in installed[0]["content"] for words in ("Knock first.", "Oil")] == [True, False]
     assert str(tmp_path) not in json.dumps(model.requests)
