@@ -16,7 +16,7 @@ MOST_TOOL_TEXT = 4_000
 MOST_SUMMARY = 512
 
 ItemStatus = Literal["running", "succeeded", "failed", "aborted"]
-Phase = Literal["idle", "thinking", "replying", "tool", "asking", "retrying", "compacting"]
+Phase = Literal["idle", "thinking", "replying", "tool", "asking", "retrying", "finishing", "compacting"]
 
 
 class TimelineItem(Model):

@@ -134,9 +134,11 @@ class EventLog:
                     del self._waiting[lane]
         return f"{self.epoch}:{reader.woken_by - 1}" if reader.woken_by else self.cursor
 
-    async def next_in(self, session_id: str, seconds: float) -> None:
-        """Wait until something happens in this session, or the time is up."""
-        await self._wait(_Reader(OWNER, session_id, None, hosts_own=False), seconds)
+    async def next_in(self, session_id: str, cursor: str, seconds: float) -> None:
+        """Wait until this session has an event after a cursor of this kernel's, or the time is up."""
+        lane = self._lanes.get(("session", session_id))
+        if not lane or lane[-1] <= int(cursor.partition(":")[2]):
+            await self._wait(_Reader(OWNER, session_id, None, hosts_own=False), max(seconds, 0))
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:

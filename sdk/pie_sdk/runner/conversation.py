@@ -129,6 +129,8 @@ class Conversation:
     async def _prepare(self, attended: bool, output: str | None) -> None:
         if attended:
             await self._seat.hold_call("person_attend", {})
+        else:
+            self._seat.stand("person_attend", None)
         await self._voice.speak_replies(output)
 
     def abort(self) -> None:

@@ -1,5 +1,6 @@
 """What all of a Runner's conversations share."""
 
+import logging
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Stamp
+from pie_sdk.client import Client
 from pie_sdk.runner.backstage import Backstage, Report, reporting
 from pie_sdk.runner.hosting import Hosting
 from pie_sdk.runner.inbox import Inbox
@@ -14,6 +16,8 @@ from pie_sdk.runner.line import Line
 from pie_sdk.runner.setup import Setup
 from pie_sdk.runner.toolbox import Toolbox
 from pie_sdk.tasks import background
+
+log = logging.getLogger(__name__)
 
 _LEAVING_SECONDS = 2
 
@@ -46,6 +50,13 @@ class Crew:
         async with background() as nursery:
             nursery.start_soon(reporting, partial(self._hosting.run, line, self._report), self._report)
             nursery.start_soon(line.keep_set_up, self.setup.run, self._report)
+            nursery.start_soon(reporting, partial(line.attempt, self._log_notices), self._report)
             await line.changes.until(lambda: self._closing)
             with trio.move_on_after(_LEAVING_SECONDS):  # In a host that stays, our turns would go on spending.
                 await line.changes.until(lambda: not (line.welcome and self.toolbox.holders))
+
+    async def _log_notices(self) -> None:
+        """A player is told only the kind of a failure. The game's author finds its cause here."""
+        async for event in await Client(self.line).events(types=["notice"]):
+            if message := event.data.get("message"):
+                log.warning("%s", message)

@@ -37,7 +37,7 @@ class Line(Peer):
     async def connect_once(self) -> None:
         """Until the kernel is lost, or does not answer."""
         try:
-            await self._connect(self._locate())
+            await self._connect(self.locate())
         finally:
             self.hello.capabilities = []  # The next kernel may have given the names to others.
             self._stale = True

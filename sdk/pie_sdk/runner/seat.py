@@ -1,13 +1,12 @@
 """The background half of a conversation: it holds a session, sends to it, and follows its timeline."""
 
-import uuid
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NoReturn, Protocol
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import PieError
 from pie_contracts.chat import Turn
 from pie_contracts.model import JsonObject
 from pie_contracts.timeline import TimelineChange, TimelineItem
@@ -68,9 +67,9 @@ class Seat:
         self._unsent.clear()
         self._line.changes.announce()
 
-    async def _ask(self, name: str, arguments: JsonObject, key: str | None = None) -> Any:
+    async def _ask(self, name: str, arguments: JsonObject) -> Any:
         """As the player."""
-        return await self._line.ask(name, {"sessionId": self.session_id} | arguments, stamp=self.crew.stamp, key=key)
+        return await self._line.ask(name, {"sessionId": self.session_id} | arguments, stamp=self.crew.stamp)
 
     async def bind(self, binding: int, session_id: str | None, position: str | None) -> None:
         """With no id, a new session."""
@@ -92,15 +91,9 @@ class Seat:
         return self.session_id
 
     async def _begin(self) -> JsonObject:
-        chosen = {"sessionId": str(uuid.uuid4())}
-
         async def begin() -> JsonObject:
-            try:
-                await self._ask("session_new", chosen | {"makeCurrent": False, "preferPlay": True})
-            except PieError as error:
-                if error.code != ErrorCode.NAME_TAKEN:  # Then a kernel made it, and died before it could say so.
-                    raise
-            return await self._read(chosen)
+            made = await self._ask("session_new", {"makeCurrent": False, "preferPlay": True})
+            return await self._read({"sessionId": made["sessionId"]})
 
         return await self._line.attempt(begin)
 
@@ -112,8 +105,7 @@ class Seat:
         return await self._line.attempt(resume)
 
     async def _read(self, arguments: JsonObject) -> JsonObject:
-        """As the owner, since the game's author needs to know why a model failed."""
-        changes: JsonObject = await self._line.ask("timeline_read", arguments)
+        changes: JsonObject = await self._ask("timeline_read", arguments)
         return changes
 
     def _take(self, first: JsonObject) -> None:
@@ -229,8 +221,8 @@ class Seat:
             self.crew.inbox.put(partial(self._listener._answered, turn, quietly=attempts > 1))
 
     async def add_context(self, text: str) -> None:
-        await self.session()
-        await self._line.attempt(partial(self._ask, "chat_add_context", {"text": text}, new_call_id()))
+        arguments = {"sessionId": await self.session(), "text": text}
+        await self._line.attempt(partial(self._line.ask, "chat_add_context", arguments, key=new_call_id()))
 
     async def abort(self, *, disconnect: bool = False) -> None:
         if self.session_id:

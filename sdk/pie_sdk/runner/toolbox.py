@@ -81,8 +81,12 @@ class Toolbox:
         return name
 
     async def _owner_of(self, name: str) -> str | None:
-        found = (await self._line.ask("manifest", {"name": name}))["capabilities"]
-        return str(found[0]["owner"]) if found else None
+        try:
+            return str((await self._line.ask("manifest", {"name": name}))["capabilities"][0]["owner"])
+        except PieError as error:
+            if error.code != ErrorCode.UNKNOWN_CAPABILITY:
+                raise
+            return None
 
     def _serve(self, header: Header, body: bytes) -> None:
         if header.kind == "cancel" and (job := self._jobs.get(header.id)) and job.claim():

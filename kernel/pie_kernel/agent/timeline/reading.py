@@ -1,0 +1,109 @@
+"""The capability with which a player's client shows a session and follows it."""
+
+from functools import partial
+
+import trio
+
+from pie_contracts.chat import Turn
+from pie_contracts.host import Confirmation
+from pie_contracts.messages import AssistantMessage, ToolResultMessage, text_of
+from pie_contracts.questions import QuestionRequest
+from pie_contracts.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
+from pie_kernel.agent.conversation import Conversation
+from pie_kernel.agent.positions import position_of
+from pie_kernel.agent.session import Session
+from pie_kernel.agent.sessions import Sessions
+from pie_kernel.agent.timeline.cursor import Cursor
+from pie_kernel.agent.timeline.items import items_of, spoken_from
+from pie_kernel.agent.timeline.view import View
+from pie_kernel.agent.transcript import turn_of
+from pie_kernel.calls.attendance import Attendance
+from pie_kernel.core.events import EventLog
+from pie_sdk import Call, tool
+
+_PACE_SECONDS = 0.02
+"""After an event that changed nothing for a player. A long run of thinking is thousands of those."""
+
+
+class Timelines:
+    def __init__(self, sessions: Sessions, attendance: Attendance, events: EventLog) -> None:
+        self._sessions = sessions
+        self._attendance = attendance
+        self._events = events
+
+    @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True)
+    async def timeline_read(self, args: ReadTimeline, call: Call) -> TimelineChanges:
+        """Give a session as a player sees it, or what has changed since a cursor. Call it in a loop to follow."""
+        cursor = None if args.cursor is None else Cursor.decode(args.cursor)
+        deadline, has_waited = trio.current_time() + args.wait_seconds, False
+        while True:
+            async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+                view = self._view(conversation)
+                changes, cursor = view.since(cursor) if cursor else ([view.snapshot()], view.cursor())
+            session_id = view.session.id
+            if changes or trio.current_time() >= deadline:
+                return TimelineChanges(session_id=session_id, changes=changes, cursor=cursor.encode())
+            if cursor == view.cursor():
+                await trio.sleep(_PACE_SECONDS if has_waited else 0)
+                await self._events.next_in(session_id, view.events, deadline - trio.current_time())
+                has_waited = True
+
+    def _view(self, conversation: Conversation) -> View:
+        session, turn = conversation.session, conversation.turn
+        reply = turn.streaming() if turn else None
+        attention = [
+            TimelineAttention(
+                attention_id=each.attention_id,
+                title=each.title,
+                question=request if isinstance(request, QuestionRequest) else None,
+                confirmation=request if isinstance(request, Confirmation) else None,
+            )
+            for each, request in self._attendance.waiting_in(session.id)
+        ]
+        status = TimelineStatus(
+            phase="asking" if attention else _phase(conversation, reply),
+            client_turn_id=turn.id if turn else None,
+            position=position_of(conversation),
+        )
+        return View(
+            session,
+            status,
+            text_of(reply) if reply else "",
+            attention,
+            self._events.cursor,
+            partial(_ending, session),
+            partial(self._resolution, session.id),
+        )
+
+    def _resolution(self, session_id: str, attention_id: str, since: str) -> TimelineAttention:
+        """With no record of it, it went with the kernel that asked."""
+        events = self._events.read(since, session_id=session_id, types=["attention_resolved"]).events
+        lost = {"attentionId": attention_id, "outcome": "cancelled", "reason": "aborted"}
+        return TimelineAttention.model_validate(
+            next((event.data for event in events if event.data.get("attentionId") == attention_id), lost)
+        )
+
+
+def _phase(conversation: Conversation, reply: AssistantMessage | None) -> Phase:
+    session = conversation.session
+    if not conversation.turn:
+        return "compacting" if conversation.compaction else "idle"
+    if reply:
+        return "replying" if text_of(reply) else "thinking"
+    entry, message = next(spoken_from(session.branch[-1]))
+    if isinstance(message, AssistantMessage | ToolResultMessage):
+        if any(item.status == "running" for item in items_of(session.id, entry)):
+            return "tool"
+        if isinstance(message, AssistantMessage) and message.retried:
+            return "retrying"
+        if entry.facts and entry.facts.outcome:
+            return "finishing"
+    return "thinking"
+
+
+def _ending(session: Session, turn_id: str) -> Turn | None:
+    if not (last := session.last_facts(turn_id)):
+        return None
+    turn = turn_of(session, *last)
+    turn.outcome = turn.outcome or "aborted"  # Another program carried the session on.
+    return turn

@@ -1,0 +1,159 @@
+"""A session at this moment, told whole or as what has changed since a cursor."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from pie_contracts.chat import Turn
+from pie_contracts.messages import AssistantMessage, UserMessage, text_of
+from pie_contracts.timeline import (
+    MOST_ITEMS,
+    MOST_TURNS,
+    TimelineAttention,
+    TimelineChange,
+    TimelineDelta,
+    TimelineItem,
+    TimelineSnapshot,
+    TimelineStatus,
+)
+from pie_kernel.agent.entries import Entry
+from pie_kernel.agent.session import Session
+from pie_kernel.agent.timeline.cursor import Cursor
+from pie_kernel.agent.timeline.items import items_of, one_line, running_reply, shown_text, spoken_from
+
+_TITLE_CHARACTERS = 80
+_MOST_ENTRIES = 100
+"""In one result. The rest come with the next."""
+
+
+@dataclass
+class View:
+    session: Session
+    status: TimelineStatus
+    streamed: str
+    """The text so far of the reply that is arriving."""
+    attention: list[TimelineAttention]
+    events: str
+    ending_of: Callable[[str], Turn | None]
+    """How a turn ended, if it is in the session."""
+    resolution_of: Callable[[str, str], TimelineAttention]
+    """How a call for attention ended, given its id and an event cursor from before that."""
+
+    @property
+    def _leaf(self) -> Entry | None:
+        return self.session.branch[-1] if self.session.branch else None
+
+    def cursor(self) -> Cursor:
+        return Cursor(
+            session=self.session.id,
+            entry=self._leaf.id if self._leaf else None,
+            streamed=len(self.streamed),
+            turn=self.status.client_turn_id,
+            status=self.status,
+            attention=[each.attention_id for each in self.attention],
+            events=self.events,
+        )
+
+    def snapshot(self) -> TimelineChange:
+        newest_first: dict[str, TimelineItem] = {}
+        turns, turn_id, has_earlier = 0, None, False
+        for item in self._newest_first():
+            if item.item_id not in newest_first:
+                # Another program's turns have no ids. Each of them begins with a message of the user's.
+                starts = item.client_turn_id != turn_id or not newest_first
+                turns += starts or (turn_id is None and next(reversed(newest_first.values())).kind == "user")
+                turn_id = item.client_turn_id
+                if has_earlier := turns > MOST_TURNS or len(newest_first) == MOST_ITEMS:
+                    break
+                if item.status == "running" and (turn_id is None or turn_id != self.status.client_turn_id):
+                    item.status = "aborted"
+                newest_first[item.item_id] = item
+        snapshot = TimelineSnapshot(
+            session_id=self.session.id,
+            title=self._title(),
+            items=list(reversed(newest_first.values())),
+            has_earlier=has_earlier,
+            status=self.status,
+            attention=self.attention,
+        )
+        return TimelineChange(type="snapshot", snapshot=snapshot)
+
+    def _newest_first(self) -> Iterator[TimelineItem]:
+        if self.streamed:
+            yield running_reply(self.session.id, self.status.client_turn_id, self._leaf, self.streamed)
+        for entry in reversed(self.session.branch):
+            yield from reversed(items_of(self.session.id, entry))
+
+    def _title(self) -> str:
+        said = (shown_text(entry.message) for entry in self.session.branch if isinstance(entry.message, UserMessage))
+        return one_line(self.session.name or next(said, ""), _TITLE_CHARACTERS)
+
+    def since(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
+        """Where changes cannot tell it, as after going back to a saved position, a snapshot does."""
+        cursor, changes = before.model_copy(), []
+        entries = self._entries_after(cursor.entry) if cursor.session == self.session.id else None
+        if entries is None:
+            return self._afresh(before)
+        for entry in entries[:_MOST_ENTRIES]:
+            items = items_of(self.session.id, entry)
+            if cursor.streamed and isinstance(entry.message, AssistantMessage) and not _has_reply(items):
+                return self._afresh(before)
+            changes += self._pass(cursor, entry, items)
+        if len(entries) > _MOST_ENTRIES:
+            return changes, cursor
+        if cursor.streamed > len(self.streamed):
+            return self._afresh(before)
+        changes += self._stream(cursor, self._leaf, self.status.client_turn_id, self.streamed)
+        changes += self._attention_since(cursor)
+        if cursor.turn != self.status.client_turn_id:
+            changes += self._end_turn(cursor)
+        if cursor.status != self.status:
+            # Before a turn's end, so that whoever saves the game on hearing of that has the new position.
+            ends = bool(changes) and changes[-1].type == "turn"
+            changes.insert(len(changes) - ends, TimelineChange(type="status", status=self.status))
+        return changes, self.cursor()
+
+    def _afresh(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
+        has_ended = before.session == self.session.id and before.turn != self.status.client_turn_id
+        resolved = [change for change in self._attention_since(before) if change.attention and change.attention.outcome]
+        return [*resolved, self.snapshot(), *(self._end_turn(before) if has_ended else ())], self.cursor()
+
+    def _entries_after(self, entry_id: str | None) -> list[Entry] | None:
+        """None if it is not on the branch."""
+        branch = self.session.branch
+        if entry_id is None:
+            return branch
+        return next((branch[at + 1 :] for at in reversed(range(len(branch))) if branch[at].id == entry_id), None)
+
+    def _pass(self, cursor: Cursor, entry: Entry, items: list[TimelineItem]) -> Iterator[TimelineChange]:
+        """Move the cursor over one entry."""
+        if items and items[0].client_turn_id != cursor.turn:
+            yield from self._end_turn(cursor)
+            cursor.turn = items[0].client_turn_id
+        if isinstance(entry.message, AssistantMessage) and _has_reply(items):
+            yield from self._stream(cursor, entry.parent, cursor.turn, text_of(entry.message))
+            cursor.streamed = 0
+        yield from (TimelineChange(type="item", item=item) for item in items)
+        if entry.type == "session_info" or (items and not next(spoken_from(entry.parent), None)):
+            yield TimelineChange(type="title", title=self._title())
+        cursor.entry = entry.id
+
+    def _stream(self, cursor: Cursor, before: Entry | None, turn_id: str | None, text: str) -> Iterator[TimelineChange]:
+        if new := text[cursor.streamed :]:
+            item = running_reply(self.session.id, turn_id, before, "")
+            if not cursor.streamed:
+                yield TimelineChange(type="item", item=item)
+            yield TimelineChange(type="delta", delta=TimelineDelta(item_id=item.item_id, text=new))
+
+    def _end_turn(self, cursor: Cursor) -> Iterator[TimelineChange]:
+        if cursor.turn and (turn := self.ending_of(cursor.turn)):
+            yield TimelineChange(type="turn", turn=turn)
+
+    def _attention_since(self, cursor: Cursor) -> Iterator[TimelineChange]:
+        now = {each.attention_id: each for each in self.attention}
+        ended = [self.resolution_of(key, cursor.events) for key in cursor.attention if key not in now]
+        begun = [each for key, each in now.items() if key not in cursor.attention]
+        return (TimelineChange(type="attention", attention=each) for each in (*ended, *begun))
+
+
+def _has_reply(items: list[TimelineItem]) -> bool:
+    return bool(items) and items[0].kind == "assistant"
