@@ -14,7 +14,7 @@ from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import OWNER, PEER_NAME
 from pie_sdk.storage import check_version, read_text
 
-DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp")
+DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp", "voice")
 GATEWAY = "gateway"
 PLAYER = "player"
 
@@ -129,7 +129,7 @@ class Role(Table):
     )
     roots: list[str] = Field(default=[], description="The file roots that its tools may use.")
     system_prompt: str = Field(default="", description="Instead of the host's own.")
-    turns_per_minute: int = Field(default=20, ge=1, description="For each of its users.")
+    turns_per_minute: int = Field(default=20, ge=1, description="For each user, and each of their characters.")
     tool_rounds: int = Field(default=16, ge=1, description="In one turn.")
     spend_per_day: float = Field(default=1, ge=0, description="For each user, in the units of models.json's `cost`.")
 

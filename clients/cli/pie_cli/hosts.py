@@ -60,7 +60,8 @@ async def _let_other_turns_end(client: Client) -> None:
 
     async def busy() -> bool:
         with suppress(PieError):  # If the host has gone, the command's own error says so.
-            return any(session["busy"] for session in (await client.call("session_list"))["sessions"])
+            listed = await client.call("session_list", {"principal": "*"})
+            return any(session["busy"] for session in listed["sessions"])
         return False
 
     if await busy():

@@ -1,7 +1,7 @@
 """What someone who is not the owner may call, and may learn of a failure."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.voice import FOR_PLAYERS
+from pie_contracts.voice import FOR_PLAYERS, VoiceError
 
 ROLE_RPCS = frozenset(
     {
@@ -32,6 +32,7 @@ _TROUBLES: dict[str, str] = {
     ErrorCode.OUTCOME_UNKNOWN: "It may or may not have applied. Check before you repeat it.",
     ErrorCode.WORKER_UNAVAILABLE: "The part of the host that does this is not running.",
     ErrorCode.INVALID_FILE: "The host could not read a file.",
+    ErrorCode.UNSUPPORTED_VERSION: "The host could not read a file.",
     ErrorCode.FILE_LOCKED: "A file is in use.",
     ErrorCode.STORAGE_FAILED: "The host could not save it.",
     ErrorCode.SESSION_LOCKED: "Another program has this session open.",
@@ -40,6 +41,8 @@ _TROUBLES: dict[str, str] = {
     ErrorCode.MODEL_NOT_DOWNLOADED: _NO_MODEL,
     ErrorCode.DOWNLOAD_FAILED: _NO_MODEL,
     ErrorCode.MODEL_ERROR: "The model did not answer.",
+    VoiceError.UPLOAD_FAILED: "The speech service did not answer.",
+    VoiceError.INVALID_RESPONSE: "The speech service's answer could not be used.",
 }
 
 
@@ -47,4 +50,5 @@ def discreet(error: PieError) -> PieError:
     """The host's own troubles are told with paths, addresses and workers' output, so a role learns only the kind."""
     if error.code not in _TROUBLES:
         return error
-    return PieError(error.code, f"{_TROUBLES[error.code]} The host's owner can see why with `piehost audit`.")
+    advice = "The host's owner can see why with `piehost audit` or `piehost logs`."
+    return PieError(error.code, f"{_TROUBLES[error.code]} {advice}")
