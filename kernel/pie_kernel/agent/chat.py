@@ -39,6 +39,8 @@ from pie_kernel.calls.path import CallPath
 from pie_sdk import Call, tool
 from pie_sdk.journal import key_conflict
 
+_DISCONNECT_SECONDS = 2
+
 
 class Chat:
     def __init__(
@@ -156,10 +158,10 @@ class Chat:
                 work.abort()
         ended = await turn.result() if turn else None
         if args.disconnect:
+            closing = own_call("llm_disconnect", Disconnect(session_id=conversation.session.id), Stamp())
+            closing.timeout = _DISCONNECT_SECONDS
             with contextlib.suppress(PieError):  # An llm worker that is not there holds no connection.
-                await self._path.run(
-                    own_call("llm_disconnect", Disconnect(session_id=conversation.session.id), Stamp())
-                )
+                await self._path.run(closing)
         return ended
 
     @tool(kind="rpc", ns="chat")

@@ -1,7 +1,6 @@
 """Where a session stands, for a saved game, and going back there. A position is an entry's id."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_kernel.agent.character import character_of
 from pie_kernel.agent.conversation import Conversation
 from pie_kernel.agent.entries import Entry, ancestry
 
@@ -32,9 +31,8 @@ def go_back(conversation: Conversation, position: str) -> None:
     if position == position_of(conversation):
         return
     session.branch_from(entry, "custom", customType=_RESUMED)
-    # To have been saved before it had a character is no reason to get every tool.
-    if character := character_of(session) or conversation.character:
-        conversation.become(character)
+    if conversation.character:  # A player may go back, and must not get a tool back that the game has taken away.
+        conversation.become(conversation.character)
     conversation.publish("session_resumed", {"position": position})
 
 

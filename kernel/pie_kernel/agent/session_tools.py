@@ -103,7 +103,7 @@ class SessionTools:
                     ErrorCode.NOT_FOUND, f'"{args.entry_id}" is not a message of the user. See session_tree.'
                 )
         fork = self._sessions.new(session.terms, args.new_session_id, str(session.path), ancestry(last))
-        if not fork.character and conversation.character:
+        if conversation.character:
             fork.become(conversation.character)
         if args.make_current:
             self._sessions.make_current(fork, call.stamp)

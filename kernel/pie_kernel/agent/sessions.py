@@ -72,10 +72,9 @@ class Sessions:
 
     def make_current(self, conversation: Conversation, caller: Stamp) -> None:
         self.folders.set_current(caller.principal, conversation.session.path)
-        if caller.role == OWNER:  # Another process may want the session that they have left.
-            self._let_go(keep=0)
-        data = {"sessionId": conversation.session.id}
-        self._events.publish(Event(type="session_changed", data=data, audience=caller.principal))
+        if caller.role == OWNER:  # Their clients follow this event, so nobody else's choice may send it.
+            self._events.publish(Event(type="session_changed", data={"sessionId": conversation.session.id}))
+            self._let_go(keep=0)  # Another process may want the session that they have left.
 
     def busy(self) -> list[Session]:
         return [conversation.session for conversation in self._open.values() if conversation.turn]

@@ -25,6 +25,7 @@ from pie_llm.transport import Transport
 from pie_llm.websocket import WebSocket
 from pie_sdk.http_client import new_client
 from pie_sdk.model_servers import Server
+from rig import next_event, tidy_host, until
 from workers.llm.canned import IMAGE, USER, calling, capable, complete, failure, result, stored, stream
 
 GPT = capable(RESPONSES)
@@ -222,6 +223,35 @@ async def test_a_cancelled_reply_closes_its_websocket(provider):
     await provider.left.wait()
     assert (await provider.ask(USER))["content"][0]["text"] == "Yes"
     assert len(provider.sockets) == 2
+
+
+async def test_a_kept_websocket_is_closed_on_request_and_another_sessions_stays(provider):
+    await provider.ask(USER, session="paused")
+    await provider.ask(USER)
+    provider.transport.disconnect("paused")
+    await provider.left.wait()
+    await provider.ask(USER)
+    assert len(provider.sockets) == 2
+    await provider.ask(USER, session="paused")
+    assert len(provider.sockets) == 3
+
+
+@pytest.mark.heavy
+async def test_chat_abort_closes_a_websocket_in_a_reply_and_on_request_one_that_is_kept(provider, tmp_path):
+    profile = {"api": RESPONSES, "baseUrl": provider.server.base_url, "apiKey": "made-up", "transport": "websocket"}
+    (tmp_path / "models.json").write_text(json.dumps({"profiles": {"p": profile | {"models": [{"id": "m"}]}}}))
+    provider.script = [[*events(SAID)][:3]]
+    async with tidy_host(workers=["llm"], home=tmp_path) as host:
+        happenings = await host.client.events()
+        await host.call("chat_send", {"text": "hi"})
+        await next_event(happenings, "message_delta")
+        await host.call("chat_abort")
+        await until(provider.left.is_set)
+        provider.left = trio.Event()
+        assert (await host.call("chat_send", {"text": "hi", "wait": True}))["text"] == "Yes"
+        assert not provider.left.is_set()
+        await host.call("chat_abort", {"disconnect": True})
+        await until(provider.left.is_set)
 
 
 async def test_a_refused_websocket_is_an_error_unless_the_transport_is_auto(provider):

@@ -24,6 +24,7 @@ Ask = Callable[[Complete, JsonObject | None], Awaitable[AssistantMessage]]
 _LONGEST_TEXT = 120
 _LONGEST_LIST = 4
 _STEPS = 10
+_TINY_SYSTEM = 300
 
 
 async def choose(request: Complete, reply: Reply, ask: Ask, model: LocalModel) -> AssistantMessage:
@@ -76,7 +77,16 @@ def as_plain_text(request: Complete, model: LocalModel) -> Complete:
         room -= len(text) + 16
         kind = AssistantMessage if isinstance(message, AssistantMessage) else UserMessage
         messages.append(kind(content=[content]))
-    return Complete(system=request.system[-model.context_window // 2 :], messages=messages[::-1])
+    system = _last_paragraphs(request.system) if model.verbs_only else request.system
+    return Complete(system=system[-model.context_window // 2 :], messages=messages[::-1])
+
+
+def _last_paragraphs(text: str) -> str:
+    """Among rules that it cannot follow anyway, a tiny model loses its persona."""
+    *earlier, kept = text.split("\n\n")
+    while earlier and len(earlier[-1]) + len(kept) < _TINY_SYSTEM:
+        kept = f"{earlier.pop()}\n\n{kept}"
+    return kept
 
 
 def _first_line(tool: Capability) -> str:

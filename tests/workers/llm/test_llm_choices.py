@@ -1,0 +1,91 @@
+"""How a forced choice is put to each provider's API, and to a local model."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from pie_contracts import Capability, PieError
+from pie_contracts.llm import Complete
+from pie_contracts.messages import AssistantMessage, Text, text_of
+from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES
+from pie_llm.local.answering import answer
+from pie_llm.local.shelf import shelf
+from pie_llm.reply import Reply
+from workers.llm.canned import USER, capable, failure, result, stream
+
+FIELDS = {"piece": {"type": "string"}, "to": {"type": "string", "description": "A square."}, "why": {"type": "string"}}
+MOVE = Capability(name="move", description="Move.", input_schema={"properties": FIELDS}, for_players=True)
+TOOLS = [MOVE, Capability(name="resign", for_players=True), Capability(name="cheat", for_players=True)]
+LEGAL = [
+    {"tool": "move", "values": {"piece": ["rook"], "to": ["a4", "a5"]}},
+    {"tool": "move", "values": {"piece": ["pawn"], "to": ["a4"]}},
+    {"tool": "resign"},
+]
+TINY = shelf(Path())[1]
+
+
+async def body_for(endpoint, **options):
+    seen = []
+    await failure(stream(), endpoint=endpoint, seen=seen, tools=TOOLS, choose=LEGAL, **options)
+    return json.loads(seen[0].content)
+
+
+@pytest.mark.parametrize(
+    ("api", "forcing"),
+    [
+        (COMPLETIONS, "required"),
+        (RESPONSES, "required"),
+        (MESSAGES, {"type": "any", "disable_parallel_tool_use": True}),
+    ],
+)
+async def test_a_provider_is_made_to_call_and_is_shown_only_what_is_legal(api, forcing):
+    body = await body_for(capable(api))
+    move, resign = (each.get("function", each) for each in body["tools"])
+    schema = move.get("parameters") or move["input_schema"]
+    assert (body["tool_choice"], resign["name"], schema["required"]) == (forcing, "resign", ["piece", "to"])
+    assert schema["properties"]["to"] == FIELDS["to"] | {"enum": ["a4", "a5"]}
+    assert '{"piece":["pawn"],"to":["a4"]}' in move["description"]
+    assert "tool_choice" not in await body_for(capable(api, supports_tool_choice=False))
+
+
+async def test_anthropic_is_not_forced_while_it_thinks():
+    assert "tool_choice" not in await body_for(capable(MESSAGES), thinking_level="high")
+
+
+async def tiny(messages, *answers, **options):
+    """The reply, and the schema of each request that llama.cpp was sent."""
+    schemas, script = [], iter(answers)
+
+    async def send(request, _reply, fields):
+        assert len(request.system) + sum(len(text_of(each)) for each in request.messages) < 3 * TINY.context_window
+        schemas.append(fields.get("response_format", {}).get("json_schema", {}).get("schema"))
+        return AssistantMessage(content=[Text(text=next(script))])
+
+    request = Complete(**{"messages": messages, "tools": TOOLS, "session_id": "s", "system": "x" * 9000} | options)
+    return await answer(TINY, request, Reply(TINY.info), send, None), schemas
+
+
+async def test_a_local_model_chooses_the_tool_and_then_its_values_under_a_grammar():
+    arguments = {"piece": "pawn", "to": "a4"}
+    reply, (first, second) = await tiny([USER] * 5000, '{"action": "move"}', json.dumps(arguments), choose=LEGAL)
+    assert [(call.name, call.arguments) for call in reply.tool_calls] == [("move", arguments)]
+    assert first["properties"]["action"]["enum"] == ["move", "resign"]
+    forms = [{name: field["enum"] for name, field in form["properties"].items()} for form in second["anyOf"]]
+    assert forms == [action["values"] for action in LEGAL[:2]]
+    reply, schemas = await tiny([USER], choose=LEGAL[2:])
+    assert (reply.tool_calls[0].name, schemas) == ("resign", [])
+
+
+async def test_the_tiny_model_as_a_character_acts_only_when_it_is_asked_to():
+    def said(text, **more):
+        return {"role": "user", "content": text, **more}
+
+    assert (await tiny([said("Resign now!")]))[0].tool_calls[0].name == "resign"
+    for messages in [said("Don't resign")], [said("Hello"), said("They all resign", customType="pie-context")]:
+        reply, schemas = await tiny(messages, "Well met. I am the")
+        assert (text_of(reply), reply.tool_calls, schemas) == ("Well met.", [], [None])
+    assert text_of((await tiny([result("a", {"type": "text", "text": '{"ok": true}'})]))[0]) == "Done."
+    assert (await tiny([said("Bash it")], tools=[Capability(name="bash")]))[0].tool_calls == []
+    with pytest.raises(PieError, match="too small"):
+        await tiny([USER], tools=[], session_id=None)
