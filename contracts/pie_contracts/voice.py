@@ -113,7 +113,7 @@ class Wording(Arguments):
 
 
 class EndRecording(InSession, Wording, InRecording):
-    """`voice_end`, whose result is a `Transcript`. If only the sending fails, the error's details are one too."""
+    """`voice_end`, whose result is a `Transcript`. If only the sending fails, the error's details hold it."""
 
     send: bool = Field(default=False, description="Send the polished text to the session as a turn.")
     client_turn_id: str | None = Field(default=None, min_length=1, max_length=128, description="As for chat_send.")

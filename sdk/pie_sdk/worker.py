@@ -15,7 +15,7 @@ from pie_contracts import ErrorCode, Event, Model, PieError, Progress, Stamp
 from pie_contracts.codec import pack, unpack
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import UndoPart, UndoRequest
-from pie_contracts.wire import Address, Header, Hello, Welcome
+from pie_contracts.wire import OWNER, Address, Header, Hello, Welcome
 from pie_sdk import system
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
@@ -58,9 +58,9 @@ class Context(Client):
         """For a worker that takes many calls back in one step, instead of by each tool's undo function."""
         self._provider.undoer = undoer
 
-    def publish(self, event_type: str, data: JsonObject | Model) -> None:
-        """Add an event to the host's stream."""
-        event = Event(type=event_type, data=data.wire() if isinstance(data, Model) else data)
+    def publish(self, event_type: str, data: JsonObject | Model, *, audience: str = OWNER) -> None:
+        """Add an event to the host's stream. `audience` is the principal that sees it, besides the owner."""
+        event = Event(type=event_type, data=data.wire() if isinstance(data, Model) else data, audience=audience)
         if self._provider.welcome:
             self._provider.send(Header(kind="event"), pack(event))
 

@@ -11,10 +11,22 @@ from pie_cli.command import json_option, on_trio, project_option, yes_option
 from pie_cli.hosts import model_reference, private_host
 from pie_cli.terminal import agree, show, show_json, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest, NameModel
+from pie_contracts.llm import (
+    AddModel,
+    ChooseModel,
+    Connect,
+    Discovered,
+    Download,
+    ModelInfo,
+    ModelList,
+    ModelTest,
+    NameModel,
+)
+from pie_contracts.voice import VoiceModel
 from pie_sdk import Client
 
 _OFFERED = "local/default"
+_VOICE_MODELS = ("local/whisper", "local/piper")
 
 
 async def ensure_model(client: Client, reference: str | None, *, yes: bool) -> str:
@@ -41,11 +53,9 @@ async def _get(client: Client, reference: str | None) -> ModelInfo:
 async def _make_ready(client: Client, info: ModelInfo, *, yes: bool) -> ModelInfo:
     if not (download := info.download):
         return info
-    size = _size(download.size_bytes)
-    tell(f"{info.reference} is {info.name}, {size} from {download.source} on Hugging Face. {info.note or ''}".strip())
-    await _require_yes(f"Download {size}?", info, yes=yes)
+    await _offer(info, download, info.note, yes=yes)
     try:
-        return await _download(client, info)
+        return ModelInfo.model_validate(await _download(client, "model_download", info.reference))
     except PieError as error:
         if error.code != ErrorCode.DOWNLOAD_FAILED or not error.details.get("fallback"):
             raise
@@ -58,13 +68,27 @@ async def _make_ready(client: Client, info: ModelInfo, *, yes: bool) -> ModelInf
     return await _make_ready(client, fallback, yes=yes)
 
 
-async def _require_yes(question: str, wanted: ModelInfo, *, yes: bool) -> None:
+async def _make_voice_ready(client: Client, reference: str, *, yes: bool) -> VoiceModel:
+    info = VoiceModel.model_validate(await client.call("voice_model_get", {"model": reference}))
+    if not info.download:
+        return info
+    await _offer(info, info.download, yes=yes)
+    return VoiceModel.model_validate(await _download(client, "voice_model_download", reference))
+
+
+async def _offer(info: ModelInfo | VoiceModel, download: Download, note: str | None = None, *, yes: bool) -> None:
+    size = _size(download.size_bytes)
+    tell(f"{info.reference} is {info.name}, {size} from {download.source} on Hugging Face. {note or ''}".strip())
+    await _require_yes(f"Download {size}?", info, yes=yes)
+
+
+async def _require_yes(question: str, wanted: ModelInfo | VoiceModel, *, yes: bool) -> None:
     if not yes and not (answer := await agree(question)):
         advice = "Nobody answered. Pass --yes to agree." if answer is None else "See `piehost model` for the others."
         raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, f"{wanted.reference} was not downloaded. {advice}")
 
 
-async def _download(client: Client, info: ModelInfo) -> ModelInfo:
+async def _download(client: Client, capability: str, reference: str) -> object:
     from rich.console import Console
     from rich.progress import Progress as Bars
 
@@ -74,9 +98,9 @@ async def _download(client: Client, info: ModelInfo) -> ModelInfo:
         def advance(progress: Progress) -> None:
             bars.update(bar, completed=progress.fraction, description=progress.message)
 
-        ready = await client.call("model_download", NameModel(model=info.reference), on_progress=advance)
+        ready = await client.call(capability, NameModel(model=reference), on_progress=advance)
         bars.update(bar, completed=1, description="Downloaded")
-    return ModelInfo.model_validate(ready)
+    return ready
 
 
 def _size(size_bytes: int) -> str:
@@ -248,9 +272,14 @@ async def _test(model: str | None, project: Path | None, yes: bool, as_json: boo
 @json_option
 @on_trio
 async def _download_command(model: str, project: Path | None, yes: bool, as_json: bool) -> None:
-    """Download local/default or local/tiny."""
-    async with private_host(["llm"], project) as client:
-        info = await _make_ready(client, await _get(client, model_reference(model)), yes=yes)
+    """Download local/default or local/tiny; or for voice, local/whisper-base or local/piper-ljspeech."""
+    info: ModelInfo | VoiceModel
+    if model.startswith(_VOICE_MODELS):
+        async with private_host(["voice"], project) as client:
+            info = await _make_voice_ready(client, model, yes=yes)
+    else:
+        async with private_host(["llm"], project) as client:
+            info = await _make_ready(client, await _get(client, model_reference(model)), yes=yes)
     _show_result(info, f"{info.reference} is ready.", as_json=as_json)
 
 

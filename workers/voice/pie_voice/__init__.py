@@ -1,1 +1,7 @@
-"""The voice worker."""
+"""The voice worker: speech to text and text to speech. Its heavy libraries load only in its children."""
+
+from pie_sdk import Worker, tools_of
+from pie_voice.service import Service
+
+_service = Service()
+worker = Worker("voice", tools_of(_service), lifespan=_service.lifespan)

@@ -1,0 +1,1 @@
+"""The worker's child processes. Only they import the `voice` and `speech` extras."""

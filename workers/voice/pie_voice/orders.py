@@ -1,0 +1,46 @@
+"""What the worker and its child processes say to each other."""
+
+from pie_contracts import Model
+from pie_contracts.voice import Audio, Pcm
+
+
+class Clip(Model):
+    """Audio as it came: bare samples if there is `pcm`, and otherwise a file, in `data` or at `path`."""
+
+    data: Audio = b""
+    path: str | None = None
+    pcm: Pcm | None = None
+    max_seconds: float
+
+
+class Listen(Model):
+    """Without a clip it only loads what it will need."""
+
+    whisper: str | None = None
+    """A model's folder. Without one, the clip is checked and comes back as a WAV file."""
+    clip: Clip | None = None
+    language: str | None = None
+    terms: str | None = None
+
+
+class Heard(Model):
+    seconds: float
+    text: str = ""
+    wav: Audio = b""
+
+
+class Say(Model):
+    """Without text it only loads the voice. The result is a `Sound`."""
+
+    voice: str
+    text: str = ""
+
+
+class Sound(Model):
+    wav: Audio
+
+
+class Capture(Model):
+    """Open the microphone, or without `max_seconds` close it. The result of closing is a `Clip`."""
+
+    max_seconds: float | None = None
