@@ -156,3 +156,23 @@ class ChatMessages(Model):
     messages: list[SessionMessage]
     streaming: AssistantMessage | None = Field(default=None, description="The reply that is arriving, so far.")
     event_cursor: str = Field(description="The events after this cursor continue this snapshot.")
+
+
+class GetHistory(InSession):
+    after: str | None = Field(default=None, description="The `entryId` that ended the page before.")
+
+
+class PastMessage(Model):
+    entry_id: str
+    client_turn_id: str | None = None
+    ends_turn: bool
+    message: SessionMessage
+
+
+class HistoryPage(Model):
+    messages: list[PastMessage]
+    more: bool = Field(description="Another page follows. The fields below are of use only on the last.")
+    is_busy: bool
+    is_compacting: bool
+    streaming: AssistantMessage | None = Field(default=None, description="The reply that is arriving, so far.")
+    event_cursor: str = Field(description="The events after this cursor continue the history.")

@@ -11,6 +11,8 @@ from pie_contracts.chat import (
     ChatSend,
     Compact,
     Compacted,
+    GetHistory,
+    HistoryPage,
     InSession,
     NoteCommand,
     Prompt,
@@ -28,6 +30,7 @@ from pie_kernel.agent.context import messages_of
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.entries import Facts
 from pie_kernel.agent.forced_choice import ForcedChoice
+from pie_kernel.agent.history_pages import page_after
 from pie_kernel.agent.model_choice import ModelChoice, note_model
 from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.queues import QueueName, Waiting
@@ -202,6 +205,12 @@ class Chat:
                 streaming=conversation.turn.streaming() if conversation.turn else None,
                 event_cursor=conversation.events.cursor,
             )
+
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
+    async def chat_get_history(self, args: GetHistory, call: Call) -> HistoryPage:
+        """Give a page of all that was said in a session, oldest first, with what has since been compacted."""
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+            return page_after(conversation, args.after)
 
 
 def _message_of(prompt: Prompt) -> UserMessage:
