@@ -46,6 +46,7 @@ class Backstage:
         self._orders: deque[Callable[[], object]] = deque()
         self._token: trio.lowlevel.TrioToken | None = None
         self._nursery: trio.Nursery | None = None
+        self._woken = False
         self._ended = threading.Event()
 
     def start(self, main: Work) -> None:
@@ -60,14 +61,15 @@ class Backstage:
         """From any thread. Orders are carried out in the order in which they were given."""
         if not self._ended.is_set():
             self._orders.append(action)
-            if self._token:
+            if self._token and not self._woken:  # To wake the thread is to hand it the GIL, so do it seldom.
+                self._woken = True
                 with contextlib.suppress(trio.RunFinishedError):
-                    self._token.run_sync_soon(self._carry_out, idempotent=True)
+                    self._token.run_sync_soon(self._carry_out)
 
     def spawn(self, work: Work, report: Report) -> None:
         """From the background thread."""
-        assert self._nursery
-        self._nursery.start_soon(reporting, work, report)
+        if self._nursery:
+            self._nursery.start_soon(reporting, work, report)
 
     def _run(self, main: Work) -> None:
         try:
@@ -86,6 +88,7 @@ class Backstage:
                 self._nursery = None
 
     def _carry_out(self) -> None:
+        self._woken = False
         while self._orders and self._nursery:
             self._orders.popleft()()
 

@@ -89,7 +89,7 @@ class Conversation:
         self._binding = 0
         self._request_id: str | None = None
         self._speaks_replies = self._has_spoken = self._closed = False
-        self._silenced = 0
+        self._silenced = self._cancellations = 0
         crew.backstage.order(lambda: crew.toolbox.holders.append(seat))
 
     @property
@@ -138,12 +138,9 @@ class Conversation:
         self._abort(disconnect=False)
 
     def _abort(self, *, disconnect: bool) -> None:
-        self._disown_turns()
-        self._do(partial(self._seat.abort, disconnect=disconnect))
-
-    def _disown_turns(self) -> None:
         self._aborted.update(self._unfinished, filter(None, [self.status.client_turn_id]))
         self._crew.backstage.order(self._seat.withdraw_unsent)
+        self._do(partial(self._seat.abort, disconnect=disconnect))
 
     def add_context(self, text: str) -> None:
         """Tell the agent something, without starting a turn. The player is not shown it."""
@@ -187,7 +184,7 @@ class Conversation:
 
     def _leave_session(self) -> None:
         """What is still on its way from that session will be dropped, so its turns and requests are ended here."""
-        self._disown_turns()
+        self._crew.backstage.order(self._seat.withdraw_unsent)
         for turn_id in self._unfinished:
             turn = Turn(session_id=self.session_id or "", client_turn_id=turn_id, outcome="aborted")
             self._crew.inbox.put(partial(self.on_turn_finished._emit, turn))
@@ -196,7 +193,7 @@ class Conversation:
             self._crew.inbox.put(partial(self.on_binding._emit, Binding(self._request_id, error=error)))
         self._binding += 1
         self.session_id, self._request_id, self.title, self.status = None, None, "", TimelineStatus()
-        self._items, self._unfinished = {}, {}
+        self._items, self._unfinished, self._aborted = {}, {}, set()
 
     def answer(self, attention_id: str, answers: Mapping[str, str]) -> None:
         """Answer the questions that `on_attention` gave, by their ids. Those left out are skipped."""
@@ -220,10 +217,12 @@ class Conversation:
 
     def end_recording(self, *, send: bool = True, **wording: object) -> None:
         """The words go to `on_transcript`, and with `send` they start a turn. `wording` has the fields of `Wording`."""
-        deliver = partial(self._heard, self._binding if send else None)
+        deliver = partial(self._heard, self._cancellations, self._binding if send else None)
         self._voice.listening.add(partial(self._voice.end, _camel(wording), deliver))
 
     def cancel_recording(self) -> None:
+        """Throw it away, even if it has been ended and its words are on their way."""
+        self._cancellations += 1
         self._voice.listening.add(self._voice.cancel)
 
     def speak_replies(self, on: bool = True) -> None:
@@ -323,10 +322,9 @@ class Conversation:
         elif turn.client_turn_id in self._unfinished:
             self._finish(turn)
 
-    def _called(self, job: Job, answer: Answer) -> None:
-        if (
-            job.stamp.turn in self._aborted or not job.claim()
-        ):  # The kernel's cancel is on its way, and gets the answer.
+    def _called(self, binding: int, job: Job, answer: Answer) -> None:
+        disowned = job.own and (binding != self._binding or job.stamp.turn in self._aborted)
+        if disowned or not job.claim():  # The kernel's cancel gets the answer.
             return
         name = job.tool.capability.name
         if self._tools.get(name) is not job.tool:
@@ -334,9 +332,10 @@ class Conversation:
         else:
             answer(job.run(self if job.own else None))
 
-    def _heard(self, binding: int | None, transcript: Transcript) -> None:
-        self.on_transcript._emit(transcript)
-        if binding == self._binding:
+    def _heard(self, cancellations: int, binding: int | None, transcript: Transcript) -> None:
+        if cancellations == self._cancellations:
+            self.on_transcript._emit(transcript)
+        if (cancellations, binding) == (self._cancellations, self._binding):  # The callback may have thought better.
             self.send(transcript.polished_text)
 
     def _failed(self, error: PieError) -> None:

@@ -4,6 +4,7 @@ import inspect
 import logging
 import threading
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Stamp
@@ -27,8 +28,19 @@ class GameCall:
     """The Runner or one of its characters. None if the call came from elsewhere, such as `piehost tool`."""
 
 
+@lru_cache(maxsize=1024)
+def _declare(function: Function) -> Tool:
+    """It takes a millisecond or two, which a crowd of characters of one class should pay once."""
+    return tool(function)
+
+
 def game_tool(function: Function | Tool) -> Tool:
-    declared = function if isinstance(function, Tool) else tool(function)
+    if isinstance(function, Tool):
+        declared = function
+    elif inspect.ismethod(function) and next(iter(inspect.signature(function.__func__).parameters), None) == "self":
+        declared = _declare(function.__func__).__get__(function.__self__, type(function.__self__))
+    else:
+        declared = _declare(function)
     capability = declared.capability
     if inspect.iscoroutinefunction(declared._function):
         raise TypeError(f"{capability.name} runs inside `poll`, so it must be a plain `def`, not `async def`.")

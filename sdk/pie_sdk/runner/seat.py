@@ -6,11 +6,11 @@ from typing import Any, NoReturn, Protocol
 
 import trio
 
-from pie_contracts import PieError
+from pie_contracts import PieError, Progress
 from pie_contracts.chat import Turn
 from pie_contracts.model import JsonObject
 from pie_contracts.timeline import TimelineChange, TimelineItem
-from pie_sdk.peer import new_call_id
+from pie_sdk.peer import OnProgress, new_call_id
 from pie_sdk.runner.backstage import Lane, Work, reporting
 from pie_sdk.runner.crew import Crew
 from pie_sdk.runner.game_tools import Job
@@ -30,7 +30,7 @@ class Listener(Protocol):
     def _changed(self, binding: int, change: TimelineChange) -> None: ...
     def _grew(self, binding: int, item_id: str, text: str) -> None: ...
     def _answered(self, turn: Turn, *, quietly: bool = False) -> None: ...
-    def _called(self, job: Job, answer: Answer) -> None: ...
+    def _called(self, binding: int, job: Job, answer: Answer) -> None: ...
     def _failed(self, error: PieError) -> None: ...
 
 
@@ -54,7 +54,7 @@ class Seat:
         self.crew.inbox.put(partial(self._listener._failed, error))
 
     def hand_over(self, job: Job, answer: Answer) -> None:
-        self.crew.inbox.put(partial(self._listener._called, job, answer))
+        self.crew.inbox.put(partial(self._listener._called, self._binding, job, answer))
 
     def set_tools(self, tools: dict[str, Tool]) -> None:
         self.tools = tools
@@ -126,13 +126,13 @@ class Seat:
 
             self.crew.backstage.spawn(run, self.report)
 
-    async def hold_call(self, name: str, arguments: JsonObject, on_progress: Any = None) -> None:
+    async def hold_call(self, name: str, arguments: JsonObject, on_progress: OnProgress | None = None) -> None:
         """Keep a call open with one kernel after another, and return when the first has reported progress."""
         if name in self._standing:
             return
         holds, arguments = trio.Event(), {"sessionId": self.session_id} | arguments
 
-        def progress(report: Any) -> None:
+        def progress(report: Progress) -> None:
             holds.set()
             if on_progress:
                 on_progress(report)

@@ -50,9 +50,10 @@ class Toolbox:
         self._jobs = {}
 
     async def offer(self) -> None:
-        wanted = _distinct(each.capability for holder in self.holders for each in holder.tools.values())
-        offered = {name: each for name, each in self._offered.items() if each in wanted}
-        new = [each for each in wanted if each not in offered.values()]
+        wanted = _by_name(each.capability for holder in self.holders for each in holder.tools.values())
+        offered = {name: each for name, each in self._offered.items() if each in wanted.get(each.name, ())}
+        had = _by_name(offered.values())
+        new = [each for name, namesakes in wanted.items() for each in namesakes if each not in had.get(name, ())]
         while new or offered != self._offered:
             added = []
             for capability in new:
@@ -128,9 +129,10 @@ def _alike(one: Capability, other: Capability) -> bool:
     return one is other or (one.name == other.name and one == other)
 
 
-def _distinct(capabilities: Iterable[Capability]) -> list[Capability]:
+def _by_name(capabilities: Iterable[Capability]) -> dict[str, list[Capability]]:
+    """Each once."""
     by_name: dict[str, list[Capability]] = {}
     for capability in capabilities:
         if capability not in (namesakes := by_name.setdefault(capability.name, [])):
             namesakes.append(capability)
-    return [capability for namesakes in by_name.values() for capability in namesakes]
+    return by_name

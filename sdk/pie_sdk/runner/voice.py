@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import trio
+
 from pie_contracts import Progress
 from pie_contracts.model import JsonObject
 from pie_contracts.voice import Speech, Transcript
@@ -21,6 +23,7 @@ class Voice:
         self._line = seat.crew.line
         self._on_speech = on_speech
         self._recording: JsonObject | None = None
+        self._transcribing: set[trio.CancelScope] = set()
         self._replies_to: str | None = None
         self._silenced = 0
 
@@ -48,10 +51,17 @@ class Voice:
             self._seat.crew.backstage.spawn(partial(self._transcribe, recording | wording, deliver), self._seat.report)
 
     async def _transcribe(self, arguments: JsonObject, deliver: Callable[[Transcript], None]) -> None:
-        transcript = Transcript.model_validate(await self._once("voice_end", arguments))
-        self._seat.crew.inbox.put(partial(deliver, transcript))
+        with trio.CancelScope() as scope:
+            self._transcribing.add(scope)
+            try:
+                transcript = Transcript.model_validate(await self._once("voice_end", arguments))
+            finally:
+                self._transcribing.remove(scope)
+            self._seat.crew.inbox.put(partial(deliver, transcript))
 
     async def cancel(self) -> None:
+        for scope in self._transcribing:
+            scope.cancel()
         recording, self._recording = self._recording, None
         if recording:
             await self._once("voice_cancel", recording)
