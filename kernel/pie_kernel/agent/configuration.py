@@ -52,6 +52,7 @@ class Configuration:
                 note_model(conversation, model, automatic=False)
                 if conversation.turn:
                     conversation.turn.model = model
+                conversation.publish("model_changed", {"model": model.reference})
             if (level := thinking_level(conversation, model)) != before:
                 conversation.preferences.thinking_level = conversation.preferences.thinking_level or "medium"
                 conversation.session.append("thinking_level_change", thinkingLevel=level)

@@ -11,8 +11,10 @@ from pie_behavior_tree.spec.invocation import Invocation
 from pie_behavior_tree.spec.settings import Question, Timed, Wait
 from pie_behavior_tree.status import as_text
 from pie_behavior_tree.world import Planted, World
+from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Model
 from pie_contracts.codec import fingerprint
+from pie_contracts.frames import PLAY
 from pie_contracts.model import JsonObject
 
 _STEPS_SHOWN = 30
@@ -52,11 +54,16 @@ class TreeView(Model):
 class TreeRoster(Model):
     version: str = ""
     trees: dict[str, State] = Field(description="By id.")
+    playing: bool = Field(description='The world "play" exists.')
     problems: list[str] = Field(description="What is wrong with files in pie/trees.")
 
 
-def roster_of(world: World, problems: list[str]) -> TreeRoster:
-    roster = TreeRoster(trees={id: each.tree.state for id, each in sorted(world.trees.items())}, problems=problems)
+def roster_of(world: World, worlds: Worlds) -> TreeRoster:
+    roster = TreeRoster(
+        trees={id: each.tree.state for id, each in sorted(world.trees.items())},
+        playing=worlds.running(PLAY) is not None,
+        problems=[problem.message for problem in worlds.authored.folder.problems.values()],
+    )
     roster.version = fingerprint(roster.wire())
     return roster
 

@@ -6,6 +6,8 @@ from pydantic import Field
 from pie_behavior_tree.engine import State
 from pie_behavior_tree.view import TreeRoster, TreeView, roster_of, view_of
 from pie_behavior_tree.worlds import Worlds
+from pie_contracts import PieError
+from pie_contracts.frames import WORLD_ENDED
 from pie_contracts.scene import InWorld
 from pie_contracts.trees import Name
 from pie_contracts.wire import AUTHORED
@@ -33,9 +35,9 @@ class WatchTools:
         return seen
 
     async def _look(self, args: WatchTrees, call: Call) -> TreeView | TreeRoster:
-        world, authored = await self._worlds.named(call.stamp), self._worlds.authored
+        # To enter a copy would start its trees, and a look must change nothing.
+        if not (world := self._worlds.running(call.stamp.world)):
+            raise PieError(WORLD_ENDED, f'No trees run in a world "{call.stamp.world}". Start one with play_start.')
         if world.name == AUTHORED:
-            await authored.refresh([args.tree_id] if args.tree_id else None)
-        if args.tree_id:
-            return view_of(world.named(args.tree_id), args.since)
-        return roster_of(world, [problem.message for problem in authored.folder.problems.values()])
+            await self._worlds.authored.refresh([args.tree_id] if args.tree_id else None)
+        return view_of(world.named(args.tree_id), args.since) if args.tree_id else roster_of(world, self._worlds)
