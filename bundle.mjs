@@ -6,6 +6,7 @@ import { build } from "esbuild";
 
 const PARSERS = "workers/script/pie_script/parsers.bundle.js";
 const WORKBENCH = "clients/gateway/pie_gateway/workbench.bundle";
+const WORKBENCH_ENTRIES = ["src/main.tsx", "src/chat/capture.ts", "index.html", "icon.svg", "icon-attention.svg"];
 const COMMON = { bundle: true, minify: true, metafile: true, write: false };
 
 /** A host that is running reads the old file or the new one, and never half of it. */
@@ -40,7 +41,7 @@ async function bundleParsers() {
 async function bundleWorkbench() {
   const made = await build({
     ...COMMON,
-    entryPoints: ["src/main.tsx", "index.html", "icon.svg", "icon-attention.svg"].map((name) => ({
+    entryPoints: WORKBENCH_ENTRIES.map((name) => ({
       in: `clients/workbench/${name}`,
       out: name.match(/([\w-]+)\.\w+$/)[1],
     })),

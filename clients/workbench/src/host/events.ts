@@ -16,6 +16,7 @@ interface EventBatch {
   cursor: string;
 }
 
+const DELTA_PAUSE_MS = 40;
 const listeners = new Set<(event: HostEvent) => void>();
 
 /** True once events are being read, so that no change can fall between a view's snapshot and the stream. */
@@ -50,13 +51,21 @@ function deliver(events: HostEvent[]): void {
   });
 }
 
+/** The events after a cursor, in batches, for ever. With `sessionId`, other sessions' are left out. */
+export async function* eventsAfter(cursor: string, signal: AbortSignal, sessionId?: string) {
+  while (true) {
+    const read = await call<EventBatch>("events_read", { cursor, sessionId, waitSeconds: 3600 }, { signal });
+    cursor = read.cursor;
+    yield read.events;
+    // The kernel merges the deltas that a reader has yet to ask for, so a pause turns a flood into a few updates.
+    if (read.events.at(-1)?.type === "message_delta")
+      await new Promise((resolve) => setTimeout(resolve, DELTA_PAUSE_MS));
+  }
+}
+
 whileConnected(async (signal) => {
-  let { cursor } = await call<EventBatch>("events_read", {}, { signal });
+  const { cursor } = await call<EventBatch>("events_read", {}, { signal });
   deliver([{ type: "resync", data: {}, cursor }]);
   following.value = true;
-  while (true) {
-    const read = await call<EventBatch>("events_read", { cursor, waitSeconds: 3600 }, { signal });
-    cursor = read.cursor;
-    deliver(read.events);
-  }
+  for await (const events of eventsAfter(cursor, signal)) deliver(events);
 });

@@ -1,12 +1,10 @@
-import { computed } from "@preact/signals";
 import { Moon, Sun } from "lucide-preact";
 import { connection, welcome } from "../host";
 import { PlayControls } from "../scene";
 import { IconButton } from "../ui";
 import { Boundary } from "./boundary";
+import { projectName } from "./tab";
 import { switchTheme, theme } from "./theme";
-
-export const projectName = computed(() => welcome.value?.projectPath.split(/[\\/]/).at(-1));
 
 export function TitleBar() {
   const connected = connection.value === "connected";

@@ -1,0 +1,178 @@
+import "./composer.css";
+import { useSignalEffect } from "@preact/signals";
+import { ArrowUp, Box, Square, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { call, connection, messageOf, useQuery } from "../host";
+import { suggestedPrompt } from "../shell/shared";
+import { IconButton, Note, toastError } from "../ui";
+import { type CommandInfo, CommandMenu, dismissCommand, isCommand, runCommand } from "./commands";
+import { context, dropContext, withContext } from "./context";
+import { addWords, type Draft, draftOf, remove } from "./draft";
+import { Picture, readPicture } from "./pictures";
+import { TalkButton } from "./talk";
+
+interface ComposerProps {
+  sessionId: string;
+  busy: boolean;
+  onSent(): void;
+  /** At the left of its buttons. */
+  children: ComponentChildren;
+}
+
+/** Safari ends a composition before it sends the Enter that did so, but marks that key with this code. */
+const COMPOSING_KEY_CODE = 229;
+
+export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
+  const draft = draftOf(sessionId);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const sending = useRef(false);
+  const [refusal, setRefusal] = useState<string>();
+  const completion = useCompletion(draft);
+  const [text, images] = [draft.text.value, draft.images.value];
+  const canSend = connection.value === "connected" && (text.trim() !== "" || images.length > 0);
+
+  const insert = (words: string) => {
+    addWords(draft, words);
+    box.current?.focus();
+  };
+  useEffect(() => {
+    if (document.activeElement === document.body) box.current?.focus();
+  }, []);
+  useSignalEffect(() => {
+    if (suggestedPrompt.value === undefined) return;
+    insert(suggestedPrompt.value);
+    suggestedPrompt.value = undefined;
+  });
+
+  const send = async (whenBusy: "steer" | "followUp") => {
+    const [typed, attached] = [draft.text.value, draft.images.value];
+    if (sending.current || connection.value !== "connected" || !(typed.trim() || attached.length)) return;
+    setRefusal(undefined);
+    onSent();
+    if (isCommand(typed)) {
+      remove(draft, typed, []);
+      return runCommand(typed.trim(), sessionId).then(onSent);
+    }
+    dismissCommand();
+    sending.current = true;
+    try {
+      await call("chat_send", { ...withContext(typed.trim()), images: attached, sessionId, whenBusy });
+      remove(draft, typed, attached);
+      dropContext();
+    } catch (error) {
+      setRefusal(messageOf(error));
+    }
+    sending.current = false;
+  };
+  const stop = () => call("chat_abort", { sessionId }).catch(toastError);
+  const attach = (event: Event, transfer: DataTransfer | null) => {
+    if (!transfer?.files.length) return;
+    event.preventDefault();
+    for (const file of transfer.files) {
+      readPicture(file).then((image) => (draft.images.value = [...draft.images.value, image]), toastError);
+    }
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.isComposing || event.keyCode === COMPOSING_KEY_CODE) return;
+    if (completion.takes(event)) {
+      event.preventDefault();
+    } else if (event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      send(event.altKey ? "followUp" : "steer");
+    } else if (event.key === "Escape" && busy) {
+      stop();
+    }
+  };
+
+  return (
+    <>
+      {refusal && <Note tone="danger">{refusal}</Note>}
+      <div class="composer">
+        {completion.active && (
+          <CommandMenu
+            commands={completion.matches}
+            active={completion.active}
+            onChoose={(command) => {
+              completion.choose(command);
+              box.current?.focus();
+            }}
+          />
+        )}
+        <Attachments draft={draft} />
+        <textarea
+          ref={box}
+          aria-label="Message"
+          aria-controls={completion.active && "commands"}
+          aria-activedescendant={completion.active && `command-${completion.active.name}`}
+          placeholder={
+            busy ? "Steer the agent, or Alt+Enter for afterwards" : "Describe a change, or type / for commands"
+          }
+          value={text}
+          onInput={(event) => (draft.text.value = event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+          onPaste={(event) => !event.clipboardData?.getData("text/plain") && attach(event, event.clipboardData)}
+          onDrop={(event) => attach(event, event.dataTransfer)}
+        />
+        <footer>
+          {children}
+          <span class="spacer" />
+          <TalkButton onWords={insert} />
+          {busy && <IconButton variant="plain" class="stop" icon={Square} label="Stop" onClick={stop} />}
+          <IconButton
+            variant="primary"
+            icon={ArrowUp}
+            label={busy ? "Steer" : "Send"}
+            disabled={!canSend}
+            onClick={() => send("steer")}
+          />
+        </footer>
+      </div>
+    </>
+  );
+}
+
+function Attachments({ draft }: { draft: Draft }) {
+  const [objects, images] = [context.value, draft.images.value];
+  if (!objects.length && !images.length) return null;
+  return (
+    <div class="attachments">
+      {objects[0] && (
+        <span class="chip" title={objects.length === 1 ? objects[0].path : undefined}>
+          <Box />
+          <span class="truncate">{objects.length === 1 ? objects[0].name : `${objects.length} objects`}</span>
+          <IconButton icon={X} label="Leave the selection out" onClick={dropContext} />
+        </span>
+      )}
+      {images.map((image) => (
+        <span key={image} class="attached">
+          <Picture image={image} label="Attached picture" />
+          <IconButton variant="plain" icon={X} label="Remove the picture" onClick={() => remove(draft, "", [image])} />
+        </span>
+      ))}
+    </div>
+  );
+}
+
+/** The commands that begin as the draft does, while it is a slash and at most a word. */
+function useCompletion(draft: Draft) {
+  const start = /^\/([\w-]*)$/.exec(draft.text.value)?.[1];
+  const all = useQuery<{ commands: CommandInfo[] }>("command_list", start === undefined ? null : {}).data?.commands;
+  const [{ at, steps, closed }, setMoves] = useState({ at: start, steps: 0, closed: false });
+  const hidden = start === undefined || (at === start && closed);
+  const matches = hidden ? [] : (all ?? []).filter(({ name }) => name.startsWith(start));
+  const moved = at === start ? steps : 0;
+  const active = matches.at(moved % matches.length);
+  const choose = ({ name }: CommandInfo) => {
+    draft.text.value = `/${name} `;
+  };
+  const takes = ({ key, shiftKey }: KeyboardEvent): boolean => {
+    if (!active || shiftKey) return false;
+    const step = { ArrowDown: 1, ArrowUp: -1, Escape: 0 }[key];
+    if (step !== undefined) setMoves({ at: start, steps: moved + step, closed: key === "Escape" });
+    else if (key === "Tab" || (key === "Enter" && `/${active.name}` !== draft.text.value)) choose(active);
+    else return false;
+    return true;
+  };
+  return { matches, active, choose, takes };
+}

@@ -1,0 +1,144 @@
+// How each item of a transcript is drawn.
+
+import { Brain, FoldVertical, Info, Terminal } from "lucide-preact";
+import { type ComponentChildren, h } from "preact";
+import { CopyButton, Note, Spinner } from "../ui";
+import { Changes } from "./changes";
+import { CodeBlock } from "./code";
+import { Disclosure } from "./disclosure";
+import { GrowingMarkdown, Markdown } from "./markdown";
+import { type Aside, type AssistantMessage, imagesOf, textOf, type UserMessage } from "./messages";
+import { Pictures } from "./pictures";
+import { ToolCall } from "./tool-call";
+import type { ArrivingBlock, Item, Transcript } from "./transcript";
+
+interface ItemProps<Of = Item> {
+  item: Of;
+  transcript: Transcript;
+  isLast: boolean;
+}
+
+export function ItemView({ item, transcript, isLast }: ItemProps) {
+  switch (item.kind) {
+    case "prompt":
+      return <Prompt message={item.message} />;
+    case "reply":
+      return <Reply item={item} transcript={transcript} isLast={isLast} />;
+    case "aside":
+      return <AsideView message={item.message} />;
+    case "changes":
+      return <Changes sessionId={transcript.sessionId} turnId={item.turnId} />;
+    case "failure":
+      return <Note tone="danger">{item.text}</Note>;
+  }
+}
+
+function Prompt({ message }: { message: UserMessage }) {
+  const text = message.displayContent ?? textOf(message);
+  return (
+    <article class="prompt" aria-label="You">
+      <Pictures images={imagesOf(message)} label="Attached picture" />
+      {text && <p>{text}</p>}
+      {text && <CopyButton text={text} label="Copy the message" />}
+    </article>
+  );
+}
+
+function Reply({ item: { message, results }, transcript, isLast }: ItemProps<Item & { kind: "reply" }>) {
+  const calls = message.content.filter((block) => block.type === "toolCall");
+  const broken = message.stopReason === "error" || message.stopReason === "aborted";
+  const running = isLast && !broken && transcript.busy.value ? calls[results.length] : undefined;
+  const text = textOf(message);
+  const blocks = message.content.map((block) => {
+    if (block.type === "text") return block.text.trim() && h(Markdown, { text: block.text });
+    if (block.type === "thinking") return block.thinking.trim() && h(Thinking, null, block.thinking.trim());
+    return h(ToolCall, {
+      call: block,
+      result: results[calls.indexOf(block)],
+      progress: block === running ? (transcript.progress.value ?? {}) : undefined,
+    });
+  });
+  return (
+    <article class={`reply ${message.retried ? "retried" : ""}`} aria-label="Agent">
+      {blocks}
+      <Ending message={message} />
+      {text.trim() && <CopyButton text={text} label="Copy as Markdown" />}
+    </article>
+  );
+}
+
+function Ending({ message: { stopReason, errorMessage, retried } }: { message: AssistantMessage }) {
+  if (stopReason === "length") return <Note tone="warning">The reply met the model's token limit.</Note>;
+  if (stopReason === "error") return <Note tone={retried ? "neutral" : "danger"}>{errorMessage ?? "It failed."}</Note>;
+  if (stopReason !== "aborted") return null;
+  return errorMessage ? <Note tone="warning">{errorMessage}</Note> : <p class="line">Stopped.</p>;
+}
+
+function Thinking({ children, live }: { children?: ComponentChildren; live?: boolean }) {
+  return (
+    <Disclosure summary={[live ? <Spinner key="icon" /> : <Brain key="icon" />, "Thinking"]}>
+      <p class="thinking">{children}</p>
+    </Disclosure>
+  );
+}
+
+function AsideView({ message }: { message: Aside }) {
+  const line = (Icon: typeof Info, text: string) => (
+    <>
+      <Icon />
+      <span class="truncate">{text}</span>
+    </>
+  );
+  if (message.role === "bashExecution") {
+    return (
+      <Disclosure summary={line(Terminal, message.command)}>
+        <CodeBlock caption="Output" text={message.output} />
+      </Disclosure>
+    );
+  }
+  if (message.role === "custom") {
+    return (
+      <Disclosure summary={line(Info, `The agent was told: ${textOf(message).replace("[From the host] ", "")}`)}>
+        <p class="thinking">{textOf(message)}</p>
+      </Disclosure>
+    );
+  }
+  const compacted = message.role === "compactionSummary";
+  return (
+    <Disclosure summary={line(FoldVertical, compacted ? "Older messages were summarized" : "A branch was left")}>
+      <Markdown text={message.summary} />
+    </Disclosure>
+  );
+}
+
+/** The reply that is arriving, and what the turn is waiting for. */
+export function Arriving({ transcript }: { transcript: Transcript }) {
+  const blocks = transcript.arriving.value;
+  const last = transcript.runs.value.at(-1)?.at(-1);
+  const inTool =
+    last?.kind === "reply" &&
+    last.message.content.filter((block) => block.type === "toolCall").length > last.results.length;
+  const waiting = transcript.busy.value && !blocks.length && !inTool ? "Working" : undefined;
+  const activity = transcript.compacting.value ? "Summarizing older messages" : (transcript.activity.value ?? waiting);
+  return (
+    <>
+      {blocks.length > 0 && (
+        <article class="reply" aria-label="Agent" aria-busy="true">
+          {blocks.map((block) =>
+            block.type === "text" ? h(ArrivingText, block) : h(Thinking, { live: block === blocks.at(-1) }, block.text),
+          )}
+        </article>
+      )}
+      {activity && (
+        <p class="line" role="status">
+          <Spinner />
+          {activity}…
+        </p>
+      )}
+    </>
+  );
+}
+
+function ArrivingText({ text }: ArrivingBlock) {
+  return <GrowingMarkdown text={text.value} />;
+}

@@ -1,0 +1,184 @@
+// What waits for the person: confirmations and questions, from any session or client.
+
+import { MessageCircleQuestion, ShieldAlert } from "lucide-preact";
+import type { TargetedEvent } from "preact";
+import { useEffect, useId, useState } from "preact/hooks";
+import { call, useQuery, whileConnected } from "../host";
+import { needsAttention } from "../shell/tab";
+import { Badge, Button, type Risk, RiskBadge, toastError } from "../ui";
+import { DiffLines } from "./code";
+import { Disclosure } from "./disclosure";
+
+interface Confirmation {
+  confirmationId: string;
+  name: string;
+  displayName: string;
+  risk: Risk;
+  arguments: object;
+  preview?: { summary: string; command?: string; diff?: string };
+}
+
+interface Question {
+  id: string;
+  question: string;
+  options: string[];
+  allowOther: boolean;
+  placeholder?: string;
+}
+
+interface QuestionRequest {
+  questionId: string;
+  sessionId?: string;
+  questions: Question[];
+}
+
+const CHANGES = ["attention_requested", "attention_resolved"];
+
+whileConnected((signal) => call("person_attend", {}, { signal }));
+
+export function Requests({ sessionId }: { sessionId: string }) {
+  const confirmations =
+    useQuery<{ confirmations: Confirmation[] }>("confirmation_list", {}, CHANGES).data?.confirmations ?? [];
+  const requests = useQuery<{ requests: QuestionRequest[] }>("question_list", {}, CHANGES).data?.requests ?? [];
+  const waiting = confirmations.length + requests.length > 0;
+  useEffect(() => {
+    needsAttention.value = waiting;
+  }, [waiting]);
+  return (
+    <div class="requests" aria-live="assertive">
+      {confirmations.map((each) => (
+        <ConfirmationCard key={each.confirmationId} {...each} />
+      ))}
+      {requests.map((each) => (
+        <QuestionCard
+          key={each.questionId}
+          request={each}
+          elsewhere={!!each.sessionId && each.sessionId !== sessionId}
+        />
+      ))}
+    </div>
+  );
+}
+
+/** Marks that reorder text could make one command read as another. */
+function unmasked(text: string): string {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+}
+
+function ConfirmationCard({ confirmationId, name, displayName, risk, arguments: args, preview }: Confirmation) {
+  const [reason, setReason] = useState("");
+  const answer = (choice: object) => call("confirmation_answer", { confirmationId, ...choice }).catch(toastError);
+  const deny = (event: Event) => {
+    event.preventDefault();
+    answer({ allow: false, reason: reason.trim() || undefined });
+  };
+  const all = <pre>{unmasked(JSON.stringify(args, null, 2))}</pre>;
+  return (
+    <form class="request" aria-label={`Allow ${name}?`} onSubmit={deny}>
+      <header>
+        <ShieldAlert />
+        <h3 class="truncate">Allow {displayName}?</h3>
+        <RiskBadge risk={risk} />
+      </header>
+      <div class="request-body">
+        {preview && <p>{unmasked(preview.summary)}</p>}
+        {preview?.command && <pre>{unmasked(preview.command)}</pre>}
+        {preview?.diff && <DiffLines diff={unmasked(preview.diff)} />}
+        {preview?.command || preview?.diff ? <Disclosure summary="All arguments">{all}</Disclosure> : all}
+      </div>
+      <footer>
+        <input
+          class="input spacer"
+          aria-label="Why not"
+          placeholder="Why not (optional)"
+          maxLength={2000}
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
+        <Button type="submit">Deny</Button>
+        <Button
+          title={`Allow it, and never ask about ${name} again`}
+          onClick={() => answer({ allow: true, always: true })}
+        >
+          Always
+        </Button>
+        <Button variant="primary" onClick={() => answer({ allow: true })}>
+          Allow
+        </Button>
+      </footer>
+    </form>
+  );
+}
+
+function QuestionCard({
+  request: { questionId, questions },
+  elsewhere,
+}: {
+  request: QuestionRequest;
+  elsewhere: boolean;
+}) {
+  const [answers, setAnswers] = useState<Record<string, string>>({});
+  const send = (given: object) => call("question_answer", { questionId, answers: given }).catch(toastError);
+  const submit = (event: TargetedEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    send(answers);
+  };
+  return (
+    <form class="request" aria-label="Questions" onSubmit={submit}>
+      <header>
+        <MessageCircleQuestion />
+        <h3>The agent asks</h3>
+        {elsewhere && <Badge>In another session</Badge>}
+      </header>
+      <div class="request-body">
+        {questions.map((question) => (
+          <QuestionFields
+            key={question.id}
+            question={question}
+            onAnswer={(answer) => setAnswers((before) => ({ ...before, [question.id]: answer }))}
+          />
+        ))}
+      </div>
+      <footer>
+        <Button onClick={() => send({})}>Skip</Button>
+        <Button type="submit" variant="primary" disabled={!Object.values(answers).some((each) => each.trim())}>
+          Answer
+        </Button>
+      </footer>
+    </form>
+  );
+}
+
+function QuestionFields({ question, onAnswer }: { question: Question; onAnswer(answer: string): void }) {
+  const group = useId();
+  const [{ chosen, typed }, setAnswer] = useState({ chosen: "", typed: "" });
+  const answer = (now: { chosen: string; typed: string }) => {
+    setAnswer(now);
+    onAnswer(now.chosen || now.typed);
+  };
+  return (
+    <fieldset>
+      <legend>{question.question}</legend>
+      {question.options.map((option) => (
+        <label key={option}>
+          <input
+            type="radio"
+            name={group}
+            checked={option === chosen}
+            onChange={() => answer({ chosen: option, typed: "" })}
+          />
+          {option}
+        </label>
+      ))}
+      {question.allowOther && (
+        <input
+          class="input"
+          aria-label="Your own answer"
+          placeholder={question.placeholder ?? (question.options.length ? "Something else" : "Your answer")}
+          value={typed}
+          onInput={(event) => answer({ chosen: "", typed: event.currentTarget.value })}
+        />
+      )}
+    </fieldset>
+  );
+}

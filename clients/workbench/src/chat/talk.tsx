@@ -1,0 +1,59 @@
+import { Mic } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Spinner, toast, toastError } from "../ui";
+import { LONGEST_SECONDS, record } from "./recording";
+
+const LABELS = { idle: "", starting: "Starting…", listening: "Listening…", transcribing: "Transcribing…" };
+
+/** Held with the pointer, Space or Enter. Escape throws the recording away. */
+export function TalkButton({ onWords }: { onWords(words: string): void }) {
+  const [state, setState] = useState<keyof typeof LABELS>("idle");
+  const held = useRef<{ release: AbortController; cancel: AbortController } | undefined>(undefined);
+  const release = () => held.current?.release.abort();
+  const cancel = () => held.current?.cancel.abort();
+  useEffect(() => cancel, []);
+
+  const press = async () => {
+    if (held.current) return;
+    held.current = { release: new AbortController(), cancel: new AbortController() };
+    const [released, cancelled] = [held.current.release.signal, held.current.cancel.signal];
+    const limit = setTimeout(release, LONGEST_SECONDS * 1000);
+    released.onabort = () => setState("transcribing");
+    setState("starting");
+    try {
+      const words = await record({ released, cancelled, onListening: () => setState("listening") });
+      onWords(words.polishedText);
+      if (words.warning) toast(words.warning, "warning");
+    } catch (error) {
+      if (!cancelled.aborted) toastError(error);
+    }
+    clearTimeout(limit);
+    held.current = undefined;
+    setState("idle");
+  };
+
+  return (
+    <button
+      type="button"
+      class={`button ghost talk ${state === "idle" ? "icon" : state}`}
+      aria-label="Hold to talk"
+      title="Hold to talk"
+      onPointerDown={(event) => {
+        if (event.button) return;
+        event.currentTarget.setPointerCapture(event.pointerId);
+        press();
+      }}
+      onPointerUp={release}
+      onPointerCancel={cancel}
+      onKeyDown={({ key, repeat }) => {
+        if (key === "Escape") cancel();
+        else if (!repeat && (key === " " || key === "Enter")) press();
+      }}
+      onKeyUp={({ key }) => (key === " " || key === "Enter") && release()}
+      onBlur={release}
+    >
+      {LABELS[state]}
+      {state === "transcribing" ? <Spinner /> : <Mic />}
+    </button>
+  );
+}
