@@ -29,6 +29,7 @@ STATUSES: dict[int, tuple[str, ...]] = {
         ErrorCode.UNDO_CONFLICT,
     ),
     413: (ErrorCode.TOO_LARGE,),
+    429: (ErrorCode.RATE_LIMITED, ErrorCode.BUDGET_EXCEEDED),
     500: (ErrorCode.INTERNAL, ErrorCode.RESTART_FAILED),
     502: (ErrorCode.OUTCOME_UNKNOWN, ErrorCode.MODEL_ERROR, ErrorCode.DOWNLOAD_FAILED),
     503: (ErrorCode.HOST_UNAVAILABLE, ErrorCode.WORKER_UNAVAILABLE, ErrorCode.NOT_RUN),
@@ -51,4 +52,6 @@ def refusal(error: PieError, call_id: str | None = None, status: int | None = No
     response = json_reply(envelope(call_id, None, error), status or _STATUS_OF.get(error.code, UNDERSTOOD_BUT_REFUSED))
     if error.code == ErrorCode.UNAUTHORIZED:
         response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(seconds := error.details.get("retryAfterSeconds"), int):
+        response.headers["Retry-After"] = str(seconds)
     return response

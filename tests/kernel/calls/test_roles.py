@@ -24,6 +24,7 @@ pytestmark = pytest.mark.heavy
 
 ROLES = """
 [roles.builder]
+turns_per_minute = 1
 tools = ["script_run", "mod_load", "world_info", "play_start", "*_create", "unity_*", "tool_search", "ask_*"]
 """
 TRIES_THE_SHELL = """api.registerAction({
@@ -116,6 +117,7 @@ async def test_roles_reach_only_what_is_theirs(tmp_path):
             await confirmations_go_to_their_own_player(host)
             await questions_go_to_their_own_player(host)
             await a_roles_code_has_only_the_roles_tools(host, game)
+            await a_cap_says_when_to_come_back(host, model)
             await a_token_ends_with_its_time_or_its_role(host)
             await host.kill("kernel")
             async with over_http(host, token) as http:
@@ -290,6 +292,14 @@ async def a_roles_code_has_only_the_roles_tools(host, game):
     await builder.call("behavior_tree_create", tree)
     with trio.fail_after(60):
         assert await game.reports.receive() == "FORBIDDEN"
+
+
+async def a_cap_says_when_to_come_back(host, model):
+    model.play([{"text": "Hello."}])
+    async with over_http(host, await token_for(host, "eve", "builder")) as http:
+        first, second = [await http.post("/rpc/chat_send", json={"text": "Hi", "wait": True}) for _ in range(2)]
+    assert (first.status_code, second.status_code) == (200, 429)
+    assert 0 < int(second.headers["Retry-After"]) <= 60
 
 
 async def a_token_ends_with_its_time_or_its_role(host):
