@@ -15,7 +15,7 @@ export interface ChatState {
   queues: { steering: string[]; followUp: string[] };
 }
 
-const CHANGES = ["turn_end", "queue_changed", "thinking_level_changed", "worker_changed", "models_changed"];
+const CHANGES = ["turn_end", "queue_changed", "thinking_level_changed", "worker_changed", "model_changed"];
 
 export function useChatState(sessionId: string): Query<ChatState> {
   return useQuery<ChatState>("chat_get_state", { sessionId }, CHANGES);

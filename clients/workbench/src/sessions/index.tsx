@@ -1,4 +1,88 @@
+import "./sessions.css";
+import { ChevronDown, GitBranch, Pencil, SquarePen } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { call, currentSession, useQuery } from "../host";
+import { Button, Dialog, IconButton, Popover, toastError } from "../ui";
+import { SessionList, type Sessions, titleOf } from "./session-list";
+import { SessionTree } from "./session-tree";
+
+const LISTED = 200;
+const CHANGES = ["session_changed", "session_renamed", "turn_start", "turn_end"];
+
+function NameField({ title, onClose }: { title: string; onClose(): void }) {
+  const field = useRef<HTMLInputElement>(null);
+  const sessionId = useRef(currentSession.peek());
+  useLayoutEffect(() => {
+    field.current?.focus();
+    field.current?.select();
+  }, []);
+  const rename = (name: string) => {
+    if (name && name !== title) call("session_rename", { sessionId: sessionId.current, name }).catch(toastError);
+    onClose();
+  };
+  return (
+    <input
+      ref={field}
+      class="input spacer"
+      aria-label="Session name"
+      placeholder="Enter saves, Escape cancels"
+      defaultValue={title}
+      onBlur={onClose}
+      onKeyDown={(event) => {
+        if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
+        event.preventDefault();
+        event.stopPropagation();
+        rename(event.key === "Enter" ? event.currentTarget.value.trim() : "");
+      }}
+    />
+  );
+}
+
 /** Fills the `.toolbar` above the chat: the current session's title, and the ways to another. */
 export function SessionBar() {
-  return null;
+  const listing = useQuery<Sessions>("session_list", { limit: LISTED }, CHANGES).data;
+  const [anchor, setAnchor] = useState<Element>();
+  const [shown, setShown] = useState<"name" | "tree">();
+  const sessionId = currentSession.value;
+  const session = listing?.sessions.find((each) => each.sessionId === sessionId);
+  const close = () => setShown(undefined);
+  const bar = useRef<HTMLDivElement>(null);
+  const endRenaming = () => {
+    close();
+    requestAnimationFrame(() => {
+      if (document.activeElement === document.body) bar.current?.querySelector("button")?.focus();
+    });
+  };
+  return (
+    <div class="session-bar" ref={bar}>
+      {shown === "name" ? (
+        <NameField title={session?.title ?? ""} onClose={endRenaming} />
+      ) : (
+        <div class="session-name">
+          <Button
+            variant="ghost"
+            aria-label={`Sessions: ${titleOf(session)}`}
+            aria-haspopup="dialog"
+            onClick={(event) => setAnchor(event.currentTarget)}
+          >
+            <bdi class="truncate">{titleOf(session)}</bdi>
+            <ChevronDown />
+          </Button>
+          <IconButton icon={Pencil} label="Rename the session" onClick={() => setShown("name")} />
+        </div>
+      )}
+      <IconButton icon={GitBranch} label="Session tree and forks" onClick={() => setShown("tree")} />
+      <IconButton icon={SquarePen} label="New session" onClick={() => call("session_new").catch(toastError)} />
+      {anchor && listing && (
+        <Popover anchor={anchor} label="Sessions" class="session-menu" onClose={() => setAnchor(undefined)}>
+          <SessionList {...listing} onChosen={() => setAnchor(undefined)} />
+        </Popover>
+      )}
+      {shown === "tree" && sessionId && (
+        <Dialog label="Session tree" onClose={close}>
+          <SessionTree sessionId={sessionId} onDone={close} />
+        </Dialog>
+      )}
+    </div>
+  );
 }

@@ -1,9 +1,15 @@
-/** Over the viewport, in its positioned pane. It renders nothing unless the project is empty. */
-export function Welcome() {
-  return null;
-}
+import "./welcome.css";
+import { ExampleOffer } from "./example-offer";
+import { TrustRequest } from "./trust-request";
 
-/** The chat shows it while no model is set up, and in a dialog for adding another. `onDone` says that one is ready. */
-export function ModelSetup(_: { onDone(): void }) {
-  return null;
+export { ModelSetup } from "./model-setup";
+
+/** Over the viewport, in its positioned pane. It shows nothing unless the project is empty or waits for trust. */
+export function Welcome() {
+  return (
+    <div class="welcome">
+      <TrustRequest />
+      <ExampleOffer />
+    </div>
+  );
 }

@@ -1,0 +1,108 @@
+import { useSignal } from "@preact/signals";
+import { ChevronLeft, ChevronRight, ScrollText } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { currentSession } from "../../host";
+import { EmptyState, IconButton, SearchField } from "../../ui";
+import { Select } from "../choices";
+import { Awaited } from "../parts";
+import { PickList } from "../pick-list";
+import { usePolled } from "../polling";
+import { type AuditEntry, EntryDetail, EntryRow } from "./entry";
+import { ExportMenu } from "./export-menu";
+
+const PAGE = 100;
+
+const CALLERS = [
+  ["model", "The agent"],
+  ["session", "This session"],
+  ["person", "People and programs"],
+  ["all", "Anyone"],
+] as const;
+
+const OUTCOMES = {
+  any: { title: "Any outcome", filter: {} },
+  ok: { title: "Succeeded", filter: { failed: false } },
+  failed: { title: "Failed", filter: { failed: true } },
+  confirmed: { title: "Confirmed", filter: { decision: "confirmed" } },
+  declined: { title: "Declined", filter: { decision: "declined" } },
+};
+
+type Caller = (typeof CALLERS)[number][0];
+type Outcome = keyof typeof OUTCOMES;
+
+function filterOf(text: string, caller: Caller, outcome: Outcome): object {
+  const who = caller === "session" ? { sessionId: currentSession.value } : caller === "all" ? {} : { origin: caller };
+  return { text: text.trim() || undefined, sums: false, ...who, ...OUTCOMES[outcome].filter };
+}
+
+function Entries({ filter }: { filter: object }) {
+  const [pages, setPages] = useState<number[]>([]);
+  const [picked, setPicked] = useState<AuditEntry>();
+  const asked = { ...filter, limit: PAGE, before: pages.at(-1) };
+  const { data, error } = usePolled<{ entries: AuditEntry[]; before?: number }>("audit_read", asked, ["turn_end"]);
+  if (!data) return <Awaited error={error} />;
+
+  const entries = data.entries.toReversed();
+  const older = data.before;
+  // A call that ends is given a new number, and one that is being read may have left the page.
+  const entry = picked ? (entries.find((each) => each.callId === picked.callId) ?? picked) : entries[0];
+  if (!entry) {
+    return (
+      <EmptyState icon={ScrollText} title="No calls match">
+        Every call to a tool is recorded here, with its arguments and its result.
+      </EmptyState>
+    );
+  }
+  return (
+    <div class="panel-split">
+      <div class="audit-list">
+        <PickList
+          label="Calls"
+          picks={entries.map((each) => ({ id: `${each.number}`, content: <EntryRow entry={each} /> }))}
+          picked={`${entry.number}`}
+          onPick={(number) => setPicked(entries.find((each) => `${each.number}` === number))}
+        />
+        {(older !== undefined || pages.length > 0) && (
+          <nav aria-label="Pages">
+            <IconButton
+              icon={ChevronLeft}
+              label="Newer calls"
+              disabled={!pages.length}
+              onClick={() => setPages(pages.slice(0, -1))}
+            />
+            Page {pages.length + 1}
+            <IconButton
+              icon={ChevronRight}
+              label="Older calls"
+              disabled={older === undefined}
+              onClick={() => older !== undefined && setPages([...pages, older])}
+            />
+          </nav>
+        )}
+      </div>
+      <EntryDetail key={entry.number} entry={entry} />
+    </div>
+  );
+}
+
+export function AuditPanel() {
+  const [text, caller, outcome] = [useSignal(""), useSignal<Caller>("model"), useSignal<Outcome>("any")];
+  const filter = filterOf(text.value, caller.value, outcome.value);
+  return (
+    <>
+      <div class="toolbar">
+        <SearchField label="Search calls" value={text.value} onChange={(typed) => (text.value = typed)} />
+        <Select label="Caller" value={caller.value} options={CALLERS} onChange={(chosen) => (caller.value = chosen)} />
+        <Select
+          label="Outcome"
+          value={outcome.value}
+          options={Object.entries(OUTCOMES).map(([name, { title }]) => [name as Outcome, title])}
+          onChange={(chosen) => (outcome.value = chosen)}
+        />
+        <span class="spacer" />
+        <ExportMenu filter={filter} />
+      </div>
+      <Entries key={JSON.stringify(filter)} filter={filter} />
+    </>
+  );
+}

@@ -1,0 +1,73 @@
+import { call } from "../../host";
+import { Badge, Note, RiskBadge, Switch, toastError } from "../../ui";
+import { Select } from "../choices";
+import { Json, titled } from "../parts";
+import { type Schema, type Tool, typeOf } from "./tool";
+
+type Asking = "ask" | "risky" | "allow";
+
+const ASKING: [Asking, string][] = [
+  ["ask", "Ask before every call"],
+  ["risky", "Ask if a call is risky"],
+  ["allow", "Allow without asking"],
+];
+
+function Arguments({ schema }: { schema: Schema }) {
+  const fields = Object.entries(schema.properties ?? {});
+  if (!fields.length) return <p class="faint">It takes no arguments.</p>;
+  return (
+    <dl class="tool-arguments">
+      {fields.map(([name, field]) => (
+        <div key={name}>
+          <dt>
+            <code>{name}</code> <span class="faint">{typeOf(field)}</span>
+            {schema.required?.includes(name) && <span class="tool-required"> required</span>}
+          </dt>
+          {field.description && <dd>{field.description}</dd>}
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function ToolDetail({ tool, onChanged }: { tool: Tool; onChanged(): void }) {
+  const configure = (change: object) =>
+    call("tool_configure", { name: tool.name, ...change })
+      .catch(toastError)
+      .finally(onChanged);
+  const setAsking = (asking: Asking) => {
+    const enabled = tool.enabled === tool.enabledByDefault ? undefined : tool.enabled;
+    configure(asking === "risky" ? { reset: true, enabled } : { requiresConfirmation: asking === "ask" });
+  };
+  const alwaysRisky = tool.risk === "high" || tool.risk === "critical";
+  const asking = tool.alwaysAllowed ? "allow" : tool.requiresConfirmation ? "ask" : "risky";
+  return (
+    <section class="panel-detail" aria-label="Tool">
+      <header>
+        <h3 class="truncate spacer">
+          <code>{tool.name}</code>
+        </h3>
+        <Select
+          label="When the agent calls it"
+          value={asking}
+          options={ASKING.filter(([each]) => each !== "risky" || !alwaysRisky || asking === each)}
+          onChange={setAsking}
+        />
+        <Switch label="Enabled" value={tool.enabled} onChange={(enabled) => configure({ enabled })} />
+      </header>
+      <div class="panel-badges">
+        <RiskBadge risk={tool.risk} />
+        <Badge>{titled(tool.category)}</Badge>
+        {tool.undoable && <Badge>Can be undone</Badge>}
+        <span class="faint">from {tool.owner}</span>
+      </div>
+      {tool.unavailable && <Note tone="warning">{tool.unavailable}</Note>}
+      <p class="panel-prose">{tool.description}</p>
+      <Arguments schema={tool.inputSchema} />
+      <details>
+        <summary>JSON schema</summary>
+        <Json value={tool.inputSchema} />
+      </details>
+    </section>
+  );
+}

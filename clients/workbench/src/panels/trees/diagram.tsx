@@ -1,0 +1,135 @@
+import { Minus, Plus } from "lucide-preact";
+import type { TargetedKeyboardEvent } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { IconButton } from "../../ui";
+import { type Box, edgeBetween, layOut, type Spacing } from "./layout";
+import { iconOf, wordsOf } from "./node-kinds";
+import type { NodeState, TreeNode } from "./watch";
+
+interface Props {
+  root: TreeNode;
+  states: Record<string, NodeState>;
+  picked: string | undefined;
+  onPick(path: string | undefined): void;
+}
+
+const MARGIN = 10;
+const ICON_AND_PADDING = 36;
+const WIDEST_NODE = 220;
+const SMALLEST_LEGIBLE = 0.85;
+const ZOOM_STEP = 1.25;
+
+let ruler: CanvasRenderingContext2D | null = null;
+
+function measure(text: string, font: string): number {
+  ruler ??= document.createElement("canvas").getContext("2d");
+  if (!ruler) return WIDEST_NODE;
+  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
+function spacing(roomy: boolean): Spacing {
+  const widthOf = (node: TreeNode) => {
+    const [title, more] = wordsOf(node);
+    const text = Math.max(measure(title, "500 12px"), roomy ? measure(more, "11px") : 0);
+    return Math.min(Math.ceil(text) + ICON_AND_PADDING, WIDEST_NODE);
+  };
+  return roomy ? { row: 46, gap: 32, widthOf } : { row: 26, gap: 20, widthOf };
+}
+
+function useRoom() {
+  const frame = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState({ width: 0, height: 0 });
+  useLayoutEffect(() => {
+    const element = frame.current;
+    if (!element) return;
+    const note = () => setRoom({ width: element.offsetWidth - 2 * MARGIN, height: element.offsetHeight - 2 * MARGIN });
+    const observer = new ResizeObserver(note);
+    observer.observe(element);
+    note();
+    return () => observer.disconnect();
+  }, []);
+  return [frame, room] as const;
+}
+
+function neighbour(boxes: Box[], box: Box, key: string): Box | undefined {
+  const level = boxes.filter((each) => each.depth === box.depth);
+  return {
+    ArrowLeft: box.parent,
+    ArrowRight: boxes.find((each) => each.parent === box),
+    ArrowUp: level[level.indexOf(box) - 1],
+    ArrowDown: level[level.indexOf(box) + 1],
+  }[key];
+}
+
+/** It shrinks to fit as far as it stays legible, and gives each node a second line where there is room. */
+export function Diagram({ root, states, picked, onPick }: Props) {
+  const [frame, room] = useRoom();
+  const [zoom, setZoom] = useState<number>();
+  const [tight, spread] = useMemo(() => [layOut(root, spacing(false)), layOut(root, spacing(true))] as const, [root]);
+  const fit = ({ width, height }: typeof tight) => Math.min(1, room.width / width, room.height / height);
+  const roomy = fit(spread) >= SMALLEST_LEGIBLE;
+  const layout = roomy ? spread : tight;
+  const { boxes, width, height } = layout;
+  const scale = zoom ?? Math.max(fit(layout), SMALLEST_LEGIBLE);
+  const stop = boxes.some(({ node }) => node.path === picked) ? picked : root.path;
+
+  const move = (event: TargetedKeyboardEvent<HTMLElement>, box: Box) => {
+    if (event.key === "Escape") return onPick(undefined);
+    const next = neighbour(boxes, box, event.key);
+    if (!next) return;
+    event.preventDefault();
+    onPick(next.node.path);
+    event.currentTarget.parentElement?.querySelectorAll("button")[boxes.indexOf(next)]?.focus();
+  };
+  const edges = (wanted: (box: Box) => boolean) =>
+    boxes.map((box) => (box.parent && wanted(box) ? edgeBetween(box.parent, box) : "")).join("");
+
+  return (
+    <div class="bt-frame" ref={frame}>
+      <div class="bt-scroller" style={{ padding: `${MARGIN}px` }}>
+        <div
+          class={`bt-diagram ${roomy ? "roomy" : ""}`}
+          role="tree"
+          aria-label="Nodes"
+          style={{ width: `${width}px`, height: `${height}px`, zoom: scale }}
+        >
+          <svg width={width} height={height} aria-hidden="true">
+            <path d={edges(() => true)} />
+            <path class="running" d={edges(({ node }) => states[node.path] === "running")} />
+          </svg>
+          {boxes.map((box) => {
+            const { node } = box;
+            const [Icon, [title, more], state] = [iconOf(node), wordsOf(node), states[node.path]];
+            return (
+              <button
+                key={node.path}
+                type="button"
+                role="treeitem"
+                aria-level={box.depth}
+                aria-selected={node.path === picked}
+                aria-current={state === "running"}
+                title={[title, more, state].filter(Boolean).join("\n")}
+                tabIndex={node.path === stop ? 0 : -1}
+                class={`bt-node ${state ?? ""}`}
+                style={{ left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px` }}
+                onClick={() => onPick(node.path === picked ? undefined : node.path)}
+                onKeyDown={(event) => move(event, box)}
+              >
+                <Icon />
+                <span class="truncate">
+                  {title}
+                  {roomy && more && <small class="truncate">{more}</small>}
+                </span>
+              </button>
+            );
+          })}
+        </div>
+      </div>
+      <div class="bt-zoom">
+        <IconButton icon={Minus} label="Zoom out" disabled={scale < 0.3} onClick={() => setZoom(scale / ZOOM_STEP)} />
+        <IconButton icon={Plus} label="Zoom in" disabled={scale > 1.6} onClick={() => setZoom(scale * ZOOM_STEP)} />
+      </div>
+    </div>
+  );
+}

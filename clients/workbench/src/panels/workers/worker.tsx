@@ -1,0 +1,69 @@
+import { RotateCw, TriangleAlert } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { call } from "../../host";
+import { Badge, Button, Note, type Tone, toastError } from "../../ui";
+import { Problems, titled } from "../parts";
+import { Log } from "./log";
+
+export interface Worker {
+  name: string;
+  pid: number | null;
+  state: "starting" | "serving" | "restarting" | "failed";
+  supervised: boolean;
+  restarts?: number;
+  memoryBytes?: number;
+  lastError?: string;
+  problems: string[];
+}
+
+const TONES: Record<Worker["state"], Tone> = {
+  starting: "warning",
+  serving: "success",
+  restarting: "warning",
+  failed: "danger",
+};
+
+export function WorkerRow({ worker }: { worker: Worker }) {
+  const memory = worker.memoryBytes && `${Math.round(worker.memoryBytes / 2 ** 20)} MiB`;
+  return (
+    <>
+      <span class={`state-dot tone-${TONES[worker.state]}`} />
+      <span class="truncate spacer">{worker.name}</span>
+      {worker.problems.length > 0 && <TriangleAlert class="state-mark tone-warning" aria-label="It has problems" />}
+      <span class="faint">{worker.state === "serving" ? memory : titled(worker.state)}</span>
+    </>
+  );
+}
+
+export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boolean }) {
+  const [restarting, setRestarting] = useState(false);
+  const restart = async () => {
+    setRestarting(true);
+    await call("worker_restart", { name: worker.name }).catch(toastError);
+    setRestarting(false);
+  };
+  const { pid, restarts, lastError } = worker;
+  const facts = [pid && `process ${pid}`, restarts && `${restarts} restart${restarts > 1 ? "s" : ""}`];
+  return (
+    <section class="worker-detail" aria-label="Worker">
+      <header class="toolbar">
+        <h3>{worker.name}</h3>
+        <Badge tone={TONES[worker.state]}>{titled(worker.state)}</Badge>
+        <span class="faint truncate spacer">{facts.filter(Boolean).join(" · ")}</span>
+        {worker.supervised && (
+          <Button icon={RotateCw} aria-disabled={restarting} onClick={restarting ? undefined : restart}>
+            {restarting ? "Restarting…" : "Restart"}
+          </Button>
+        )}
+      </header>
+      <Problems problems={[...(lastError ? [lastError] : []), ...worker.problems]} />
+      {logged ? (
+        <Log name={worker.name} />
+      ) : (
+        <div class="panel-notes">
+          <Note>It was started by hand, so the host neither restarts it nor keeps its log.</Note>
+        </div>
+      )}
+    </section>
+  );
+}

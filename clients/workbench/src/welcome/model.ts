@@ -1,0 +1,31 @@
+export interface ModelInfo {
+  provider: string;
+  id: string;
+  name: string;
+  baseUrl?: string;
+  note?: string;
+  download?: { source: string; sizeBytes: number; fallback?: string };
+}
+
+export interface Preset {
+  name: string;
+  title: string;
+  baseUrl?: string;
+  needsKey: boolean;
+}
+
+export interface ModelList {
+  path: string;
+  default?: string;
+  models: ModelInfo[];
+  problems: string[];
+  presets: Preset[];
+}
+
+export interface ModelTest {
+  callsTools: boolean;
+}
+
+export function referenceOf({ provider, id }: ModelInfo): string {
+  return `${provider}/${id}`;
+}
