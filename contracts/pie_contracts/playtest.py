@@ -31,6 +31,10 @@ class RunPlaytest(Arguments):
         return self
 
 
+class PlaytestList(Model):
+    paths: list[str] = Field(description="From the project, as `playtest_run` takes them.")
+
+
 class PlaytestFailure(Model):
     code: str
     message: str

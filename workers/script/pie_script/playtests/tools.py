@@ -10,7 +10,7 @@ from pie_contracts import Category, PieError
 from pie_contracts.frames import WORLD_ENDED
 from pie_contracts.mods import MOD_FAILED, ModFailed
 from pie_contracts.play import CopyWorld
-from pie_contracts.playtest import PlaytestResult, RunPlaytest
+from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestList, PlaytestResult, RunPlaytest
 from pie_contracts.script import MOST_TOTAL_MS, ScriptLimits
 from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
@@ -22,7 +22,7 @@ from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
 from pie_sdk import Call, Context, tool
-from pie_sdk.script_files import read_script
+from pie_sdk.script_files import read_script, scripts_in
 
 _CTX = Path(__file__).with_name("ctx.js")
 _STEP_MS = 2000
@@ -62,6 +62,12 @@ class PlaytestTools:
                 raise
             outcome.error = error
         return outcome.verdict(trio.current_time() - began)
+
+    @tool(kind="rpc", read_only=True)
+    async def playtest_list(self) -> PlaytestList:
+        """List the project's playtests."""
+        found = scripts_in(self._context.project / PLAYTESTS_FOLDER)
+        return PlaytestList(paths=[f"{PLAYTESTS_FOLDER}/{path.name}" for path in found])
 
     async def _play(self, request: RunPlaytest, source: str, deputy: CopyDeputy, outcome: Outcome) -> None:
         referee, world = Referee(request, deputy), deputy.stamp.world
