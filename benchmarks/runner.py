@@ -32,17 +32,20 @@ REPLY = {"text": "All work and no play. " * 400, "chunk_size": 4, "delay": 0.002
 @dataclass
 class Frames:
     polls: list[float] = field(default_factory=list)
+    costs: list[float] = field(default_factory=list)
+    """The CPU time of each poll, which a busy machine does not add to."""
     delays: list[float] = field(default_factory=list)
     """How much longer the game's own work took than its CPU time: it waited for the GIL, or for a core."""
 
     def play(self, poll: Callable[[], None], until: Callable[[], object]) -> None:
         while not until():
             start, enough = time.perf_counter(), time.thread_time() + WORK
-            while time.thread_time() < enough:
+            while (used := time.thread_time()) < enough:
                 pass
             worked = time.perf_counter()
             poll()
             polled = time.perf_counter()
+            self.costs.append(time.thread_time() - used)
             self.delays.append(worked - start - WORK)
             self.polls.append(polled - worked)
             time.sleep(max(0, start + FRAME - polled))
@@ -65,6 +68,10 @@ def model_url() -> Iterator[str]:
     finally:
         ours.send(None)
         process.join()
+
+
+def _row(work: str, seconds: list[float], target: float | None = None) -> Row:
+    return Row(f"{work}, ms", "a frame", [1000 * max(seconds), 1000 * FRAME], at_most=target)
 
 
 def main() -> None:
@@ -104,12 +111,11 @@ def main() -> None:
     }
     rows = []
     for name, frames in loops.items():
-        figures = [1000 * max(frames.polls), 1000 * FRAME]
-        rows.append(Row(f"Slowest poll {name}, ms", "a frame", figures, at_most=None if frames is idle else TARGET))
-    for name, frames in loops.items():
-        rows.append(
-            Row(f"Longest delay to the game's work {name}, ms", "a frame", [1000 * max(frames.delays), 1000 * FRAME])
-        )
+        rows += [
+            _row(f"Slowest poll {name}", frames.polls, None if frames is idle else TARGET),
+            _row("... most CPU time in one poll", frames.costs),
+            _row("... longest delay to the game's own work", frames.delays),
+        ]
     report(rows)
 
 

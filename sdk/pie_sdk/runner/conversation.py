@@ -1,9 +1,7 @@
-"""One conversation as the game sees it: the Runner's own, or a character's. Nothing here waits."""
+"""What the game can do in a conversation: the Runner's own, or a character's. Nothing here waits."""
 
-import logging
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
@@ -14,98 +12,36 @@ from pie_contracts.characters import LegalAction
 from pie_contracts.chat import Turn
 from pie_contracts.model import JsonObject
 from pie_contracts.timeline import (
-    MOST_ITEMS,
-    TimelineAttention,
-    TimelineChange,
-    TimelineItem,
-    TimelineSnapshot,
     TimelineStatus,
 )
-from pie_contracts.voice import Pcm, Speech, Transcript
+from pie_contracts.voice import Pcm, Transcript
 from pie_sdk.runner.backstage import Work
 from pie_sdk.runner.crew import Crew
+from pie_sdk.runner.following import Binding, Following
 from pie_sdk.runner.game_tools import Job, game_tool, name_of
 from pie_sdk.runner.seat import Seat
-from pie_sdk.runner.signals import Signal
 from pie_sdk.runner.toolbox import Answer
 from pie_sdk.runner.voice import Voice
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool
-
-log = logging.getLogger(__name__)
 
 F = TypeVar("F", bound=Function | Tool)
 
 SUPERSEDED = "SUPERSEDED"
 
 
-@dataclass(frozen=True)
-class Binding:
-    """What became of one `new_session` or `resume`. It has a `session_id` or an `error`."""
-
-    request_id: str
-    session_id: str | None = None
-    error: PieError | None = None
-
-
-class Conversation:
+class Conversation(Following):
     """Get one from `Runner.character`. Use it on the thread that polls."""
 
     def __init__(self, crew: Crew, name: str, host_tools: Sequence[str] | None, main: "Conversation | None") -> None:
-        self.name = name
-        self.session_id: str | None = None
-        """None until it has a session, and again while `new_session` or `resume` is at work."""
-        self.title = ""
-        self.status = TimelineStatus()
-
-        self.on_delta: Signal[str] = Signal()
-        """What is new in a reply's text."""
-        self.on_message: Signal[str] = Signal()
-        """A whole reply."""
-        self.on_tool_start: Signal[TimelineItem] = Signal()
-        self.on_tool_end: Signal[TimelineItem] = Signal()
-        self.on_item: Signal[TimelineItem] = Signal()
-        self.on_snapshot: Signal[TimelineSnapshot] = Signal()
-        self.on_status: Signal[TimelineStatus] = Signal()
-        self.on_turn_finished: Signal[Turn] = Signal()
-        """Once for each `send`, whatever became of it."""
-        self.on_binding: Signal[Binding] = Signal()
-        self.on_attention: Signal[TimelineAttention] = Signal()
-        """With no callback here, the model is told that there is nobody to ask."""
-        self.on_transcript: Signal[Transcript] = Signal()
-        self.on_speech: Signal[Speech] = Signal()
-        """Sentences for the game to play. With no callback here, the host plays them."""
-        self.on_error: Signal[PieError] = Signal()
-        """With no callback here, a character's errors go to the Runner's, and the Runner's are logged."""
-
+        super().__init__(name, main)
         self._crew = crew
-        self._main = main
         self._seat = seat = Seat(crew, self, host_tools)
         self._voice = Voice(seat, self.on_speech._emit)
-        self._items: dict[str, TimelineItem] = {}
         self._tools: dict[str, Tool] = {}
-        self._unfinished: dict[str, None] = {}
-        self._aborted: set[str] = set()
-        self._binding = 0
-        self._request_id: str | None = None
         self._speaks_replies = self._has_spoken = self._closed = False
         self._silenced = self._cancellations = 0
         crew.backstage.order(lambda: crew.toolbox.holders.append(seat))
-
-    @property
-    def items(self) -> list[TimelineItem]:
-        """The timeline, the oldest first. A running reply has its text so far."""
-        return list(self._items.values())
-
-    @property
-    def busy(self) -> bool:
-        """From `send` until its turn has finished."""
-        return bool(self._unfinished or self.status.client_turn_id)
-
-    @property
-    def position(self) -> str | None:
-        """Save it with `session_id`, and give both to `resume`. In mid-turn, it is from before the turn."""
-        return self.status.position
 
     def send(
         self,
@@ -265,63 +201,6 @@ class Conversation:
     def _spawn(self, work: Work) -> None:
         self._crew.backstage.order(partial(self._crew.backstage.spawn, work, self._seat.report))
 
-    def _bound(self, binding: int, session_id: str | None, error: PieError | None) -> None:
-        if binding == self._binding and self._request_id is not None:
-            request_id, self._request_id = self._request_id, None
-            if error and not self.on_binding:
-                self._failed(error)
-            self.on_binding._emit(Binding(request_id, session_id, error))
-
-    def _changed(self, binding: int, change: TimelineChange) -> None:
-        if binding != self._binding:
-            return
-        if snapshot := change.snapshot:
-            self.session_id, self.title, self.status = snapshot.session_id, snapshot.title, snapshot.status
-            self._items = {item.item_id: item for item in snapshot.items}
-            self.on_snapshot._emit(snapshot)
-            for attention in snapshot.attention:
-                self.on_attention._emit(attention)
-        elif change.item:
-            self._note(change.item)
-        elif change.title is not None:
-            self.title = change.title
-        elif change.status:
-            self.status = change.status
-            self.on_status._emit(change.status)
-        elif change.attention:
-            self.on_attention._emit(change.attention)
-        elif change.turn:
-            self._finish(change.turn)
-
-    def _note(self, item: TimelineItem) -> None:
-        self._items[item.item_id] = item
-        if len(self._items) > MOST_ITEMS:
-            del self._items[next(iter(self._items))]
-        self.on_item._emit(item)
-        if item.kind == "tool":
-            (self.on_tool_start if item.status == "running" else self.on_tool_end)._emit(item)
-        elif item.kind == "assistant" and item.status == "succeeded":
-            self.on_message._emit(item.text)
-
-    def _grew(self, binding: int, item_id: str, text: str) -> None:
-        if binding == self._binding and (item := self._items.get(item_id)):
-            self._items[item_id] = item.model_copy(update={"text": item.text + text})
-            self.on_delta._emit(text)
-
-    def _finish(self, turn: Turn) -> None:
-        self._unfinished.pop(turn.client_turn_id, None)
-        self._aborted.discard(turn.client_turn_id)
-        if turn.outcome == "failed":
-            details = {"clientTurnId": turn.client_turn_id}
-            self._failed(PieError(turn.error_code or ErrorCode.INTERNAL, turn.error or "The turn failed.", details))
-        self.on_turn_finished._emit(turn)
-
-    def _answered(self, turn: Turn, *, quietly: bool = False) -> None:
-        if quietly:
-            self._unfinished.pop(turn.client_turn_id, None)
-        elif turn.client_turn_id in self._unfinished:
-            self._finish(turn)
-
     def _called(self, binding: int, job: Job, answer: Answer) -> None:
         disowned = job.own and (binding != self._binding or job.stamp.turn in self._aborted)
         if disowned or not job.claim():  # The kernel's cancel gets the answer.
@@ -337,14 +216,6 @@ class Conversation:
             self.on_transcript._emit(transcript)
         if (cancellations, binding) == (self._cancellations, self._binding):  # The callback may have thought better.
             self.send(transcript.polished_text)
-
-    def _failed(self, error: PieError) -> None:
-        if self.on_error:
-            self.on_error._emit(error)
-        elif self._main:
-            self._main._failed(PieError(error.code, error.message, error.details | {"character": self.name}))
-        else:
-            log.error("%s: %s", error.code, error.message)
 
 
 def _action(choice: Function | Tool | str | LegalAction) -> JsonObject:

@@ -30,7 +30,7 @@ class GameCall:
 
 @lru_cache(maxsize=1024)
 def _declare(function: Function) -> Tool:
-    """It takes a millisecond or two, which a crowd of characters of one class should pay once."""
+    """It takes milliseconds, which a crowd of characters of one class should pay once."""
     return tool(function)
 
 

@@ -1,0 +1,318 @@
+import math
+import struct
+import subprocess
+import sys
+import threading
+
+import pytest
+import trio
+
+from game_loop import finish, game, kill_kernel, play_until, record
+from pie_contracts import PieError, Risk
+from pie_contracts.characters import LegalAction
+from pie_contracts.voice import Pcm
+from pie_sdk import Client, GameCall, Runner, tool
+from pie_sdk.discovery import running_hosts
+from pie_sdk.testing import ScriptedModel
+from rig import processes_of
+from workers.voice.voice_rig import SpeechServer, use_server
+
+pytestmark = pytest.mark.heavy
+
+SKILL = "---\nname: manners\ndescription: How to greet.\n---\nAlways bow first.\n"
+
+
+def calls(name, **arguments):
+    return {"tool_calls": [{"name": name, "arguments": arguments}]}
+
+
+def offered(request):
+    return {each["function"]["name"] for each in request.get("tools", ())}
+
+
+def vowels():
+    """Enough like a voice to get past the check for speech: a buzz that falls in pitch, through moving formants."""
+    sound, phase, memory = [], 0, [[0, 0], [0, 0], [0, 0]]
+    for step in range(24_000):
+        time = step / 16_000
+        phase += (150 - 30 * time) / 16_000
+        glide = math.sin(9 * time)
+        sample = (phase % 1 - 0.5) * math.sin(4 * math.pi * time) ** 2
+        for hertz, past in zip((550 + 200 * glide, 1500 - 500 * glide, 2600), memory, strict=True):
+            sample += 1.96 * math.cos(2 * math.pi * hertz / 16_000) * past[0] - 0.96 * past[1]
+            past[:] = sample, past[0]
+        sound.append(sample)
+    loudest = max(map(abs, sound))
+    return b"".join(struct.pack("<h", round(16_000 * sample / loudest)) for sample in sound)
+
+
+def ask_host(folder, name, arguments=None):
+    async def ask():
+        async with Client.connect(folder / "game", home=folder / "state") as client:
+            return await client.call(name, arguments)
+
+    return trio.run(ask)
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    """One host, which the Runners of several tests find."""
+    folder = tmp_path_factory.mktemp("stage")
+    (folder / "game").mkdir()
+    (folder / "game" / "pie.toml").write_text('[roles.player]\ntools = ["ask_user_multi"]\nturns_per_minute = 1000\n')
+    with ScriptedModel() as model, game(folder, model, workers=["llm", "files", "voice"]) as first:
+        play_until(lambda: first.connected, first)
+        yield folder, model
+
+
+@pytest.fixture
+def model(stage):
+    stage[1].requests.clear()
+    stage[1].hung_up.clear()
+    return stage[1]
+
+
+@pytest.fixture
+def runner(stage, model):
+    with Runner(stage[0] / "game", stage[0] / "state") as runner:
+        runner.set_config(provider="custom", model="alpha", base_url=model.base_url, api_key="not-a-key")
+        yield runner
+
+
+def test_a_turn_reaches_the_game_on_its_own_thread(stage, runner, model):
+    heard, ran = record(runner), []
+
+    @runner.add_tool
+    def open_door(number: int, call: GameCall):
+        """Open a door."""
+        ran.append((number, call.conversation, threading.current_thread()))
+        return {"summary": f"Door {number} is open."}
+
+    @runner.add_tool
+    def jam():
+        """Fail."""
+        raise ValueError("stuck")
+
+    runner.on_delta(lambda _: 1 / 0)
+    runner.install_skill("manners", SKILL)
+    model.play([calls("open_door", number="3"), calls("jam"), {"thinking": "Hidden", "text": "It is open. " * 20}])
+    turn = finish(heard, runner.send("Secret rules. Open it", display_content="Open it", client_turn_id="t1"), runner)
+
+    assert (turn.client_turn_id, turn.outcome, runner.busy, runner.title) == ("t1", "completed", False, "Open it")
+    assert ran == [(3, runner, threading.current_thread())]
+    assert ["".join(heard["delta"])] == heard["message"] == ["It is open. " * 20]
+    assert [item.tool_name for item in heard["tool_start"]] == ["open_door", "jam"]
+    assert [(item.status, item.summary) for item in heard["tool_end"]] == [
+        ("succeeded", "Door 3 is open."),
+        ("failed", "jam"),
+    ]
+    assert "Always bow first." in model.requests[0]["messages"][0]["content"]
+    assert offered(model.requests[0]) >= {"open_door", "jam", "ask_user_multi"}
+    assert "bash" not in offered(model.requests[0])
+    assert not any(word in repr(heard) for word in ("Hidden", "Secret"))
+    assert heard["error"] == []
+    assert ask_host(stage[0], "health")["runtimeActive"]
+
+    refused = finish(heard, runner.send("  "), runner)
+    assert (refused.outcome, [error.code for error in heard["error"]]) == ("failed", ["INVALID_ARGUMENTS"])
+    runner.send("Again", client_turn_id="t1")
+    play_until(lambda: not runner.busy, runner)
+    assert len(model.requests) == 3
+
+
+def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(runner, model):
+    heard = record(runner)
+    model.play([{"text": "One."}, {"text": "Two."}, {"text": "Three."}])
+    finish(heard, runner.send("First"), runner)
+    saved, items = (runner.session_id, runner.position), runner.items
+    finish(heard, runner.send("Second"), runner)
+
+    runner.new_session("dropped")
+    runner.resume(*saved, request_id="load")
+    play_until(lambda: len(heard["binding"]) == 2, runner)
+    dropped, loaded = heard["binding"]
+    assert (dropped.request_id, dropped.error.code) == ("dropped", "SUPERSEDED")
+    assert (loaded.request_id, loaded.session_id, loaded.error) == ("load", saved[0], None)
+    assert runner.items == items == heard["snapshot"][-1].items
+    finish(heard, runner.send("Third"), runner)
+    assert "First" in str(model.requests[2])
+    assert "Second" not in str(model.requests[2])
+
+    runner.resume("no-such-session")
+    play_until(lambda: len(heard["binding"]) == 3, runner)
+    assert (heard["binding"][2].error.code, runner.session_id) == ("SESSION_NOT_FOUND", None)
+
+
+def test_characters_have_their_own_personas_tools_and_choices(runner, model):
+    walked = []
+
+    class Person:
+        def __init__(self, name):
+            self.name = name
+
+        def walk(self, to: str):
+            """Walk somewhere."""
+            walked.append((self.name, to))
+
+    def sleep():
+        """Go to bed."""
+
+    guard = runner.character("guard", "You guard the gate.", [Person("guard").walk, sleep])
+    cook = runner.character("cook", "You cook.", [Person("cook").walk])
+    of_guard, of_cook = record(guard), record(cook)
+
+    model.play([calls("walk", to="pantry"), {"text": "There."}])
+    cook.add_context("The soup is cold.")
+    finish(of_cook, cook.send("Go"), runner)
+    assert all(text in str(model.requests[0]) for text in ("You cook.", "The soup is cold."))
+    assert offered(model.requests[0]) == {"walk"}
+    assert "soup" not in repr(of_cook)
+
+    model.play([calls("walk", to="gate")])
+    legal = [LegalAction(tool="walk", values={"to": ["gate", "tower"]}), sleep]
+    turn = finish(of_guard, guard.send("Your move", choose=legal), runner)
+    assert (turn.outcome, turn.choice.arguments) == ("completed", {"to": "gate"})
+    assert walked == [("cook", "pantry"), ("guard", "gate")]
+
+    model.play([{"text": "Standing."}])
+    guard.remove_tool("walk")
+    finish(of_guard, guard.send("And now?"), runner)
+    assert offered(model.requests[-1]) == {"sleep"}
+    guard.close()
+    with pytest.raises(RuntimeError, match="closed"):
+        guard.send("Hello?")
+
+
+def test_two_runners_keep_their_own_tools_of_one_name(stage, runner, model):
+    rang = []
+    with Runner(stage[0] / "game", stage[0] / "state") as other:
+        for each in runner, other:
+            each.add_tool(tool(name="ring", description="Ring.")(lambda call: rang.append(call.conversation)))
+        names = []
+        for each in runner, other:
+            heard = record(each)
+            model.play([{"text": "Ready."}])
+            finish(heard, each.send("Ready?"), each)
+            (name,) = offered(model.requests[-1]) - {"ask_user_multi"}
+            names.append(name)
+            model.play([calls(name), {"text": "Rung."}])
+            finish(heard, each.send("Ring"), runner, other)
+        assert rang == [runner, other]
+        assert len(set(names)) == 2
+
+
+def test_the_player_answers_questions_and_confirmations(runner, model):
+    heard, burnt = record(runner, but=()), []
+    runner.add_tool(tool(name="burn", description="Burn it.", risk=Risk.HIGH)(lambda: burnt.append(True)))
+
+    @runner.on_attention
+    def answer(attention):
+        if attention.question:
+            runner.answer(attention.attention_id, {"q1": "Red"})
+        elif attention.confirmation:
+            runner.confirm(attention.attention_id, True)
+
+    model.play([calls("ask_user_multi", question="Which?", options=["Red", "Blue"]), calls("burn"), {"text": "Ash."}])
+    finish(heard, runner.send("Go"), runner)
+    assert "Red" in model.requests[1]["messages"][-1]["content"]
+    assert burnt == [True]
+    assert [each.outcome for each in heard["attention"]] == [None, "answered", None, "answered"]
+
+
+def test_an_aborted_call_is_never_started_and_a_pause_hangs_up(runner, model):
+    heard, fired = record(runner), []
+    runner.add_tool(tool(name="fire", description="Fire.")(lambda: fired.append(True)))
+    model.play([calls("fire")])
+    turn_id = runner.send("Fire")
+    play_until(lambda: runner._crew.toolbox._jobs)  # The call has come, and the game has not polled.
+    runner.abort()
+    assert finish(heard, turn_id, runner).outcome == "aborted"
+    assert fired == []
+
+    model.play([{"text": "On and on", "hang": True}, {"text": "Back."}])
+    turn_id = runner.send("Talk")
+    play_until(lambda: heard["delta"], runner)
+    runner.pause()
+    held = runner.send("Held")
+    assert finish(heard, turn_id, runner).outcome == "aborted"
+    play_until(model.hung_up.is_set, runner)
+    assert len(model.requests) == 2
+    runner.unpause()
+    assert finish(heard, held, runner).text == "Back."
+
+
+def test_a_recording_becomes_a_turn_and_its_reply_is_spoken(stage, runner, model):
+    heard = record(runner, but=())
+    audio = vowels()
+    model.play([{"text": "It is open. Come in."}])
+    with SpeechServer() as server:
+        use_server(stage[0] / "state", server)
+        runner.speak_replies()
+        runner.begin_recording(Pcm())
+        runner.append_audio(bytes(len(audio)))
+        runner.end_recording()
+        assert [error.code for error in play_until(lambda: heard["error"], runner)] == ["SILENT_AUDIO"]
+
+        runner.begin_recording(Pcm())
+        runner.append_audio(audio)
+        runner.end_recording(mode="raw", preserve_terms=["Zorblax"])
+        play_until(lambda: heard["error"][1:] or any(each.type == "end" for each in heard["speech"]), runner)
+        assert [error.message for error in heard["error"][1:]] == []
+    assert [each.polished_text for each in heard["transcript"]] == [runner.items[0].text] == [server.words]
+    assert " ".join(each.text for each in heard["speech"] if each.audio) == "It is open. Come in."
+    assert len(model.requests) == 1
+
+
+def test_a_killed_kernel_loses_and_repeats_nothing(tmp_path):
+    script = [{"text": "Half of a reply", "chunk_size": 4, "hang": True}, calls("wave"), {"text": "Waved."}]
+    with ScriptedModel(script) as model, game(tmp_path, model) as runner:
+        heard, waved = record(runner), []
+        runner.add_tool(tool(name="wave", description="Wave.")(lambda: waved.append(True)))
+        first = runner.send("One")
+        play_until(lambda: heard["delta"], runner)
+        kill_kernel(tmp_path, runner)
+        second = runner.send("Two")
+        finish(heard, second, runner)
+
+        turns = [(each.client_turn_id, each.outcome, each.interrupted) for each in heard["turn_finished"]]
+        assert turns == [(first, "aborted", True), (second, "completed", None)]
+        assert (waved, len(model.requests), heard["error"]) == ([True], 3, [])
+        assert model.headers[-1]["authorization"] == "Bearer not-a-key"
+        assert [item.text for item in runner.items if item.kind == "user"] == ["One", "Two"]
+        assert [item.wire() for item in runner.items] == (
+            ask_host(tmp_path, "timeline_read", {"sessionId": runner.session_id})["changes"][0]["snapshot"]["items"]
+        )
+
+
+def test_a_host_ends_with_its_game_and_a_runner_that_had_found_it_starts_its_own(tmp_path):
+    program = "import sys; from pie_sdk import Runner; Runner(*sys.argv[1:], workers=['llm']); sys.stdin.read()"
+    command = [sys.executable, "-c", program, tmp_path / "game", tmp_path / "state"]
+    with ScriptedModel([{"text": "Still here."}]) as model, subprocess.Popen(command, stdin=subprocess.PIPE) as first:
+        (found,) = play_until(lambda: running_hosts(tmp_path / "state"))
+        theirs = processes_of(tmp_path / "state")
+        with game(tmp_path, model) as runner:
+            heard = record(runner)
+            runner.new_session()
+            play_until(lambda: heard["binding"], runner)
+            assert running_hosts(tmp_path / "state") == [found]
+            first.kill()
+            play_until(lambda: not set(theirs) & set(processes_of(tmp_path / "state")), runner)
+            assert finish(heard, runner.send("Hello?"), runner).text == "Still here."
+            assert (runner.session_id, heard["error"]) == (heard["binding"][0].session_id, [])
+
+
+def test_a_host_that_cannot_start_says_why_and_a_wrong_tool_is_refused_at_once(tmp_path):
+    (tmp_path / "pie.toml").write_text("workers = 3")
+    with Runner(tmp_path, tmp_path / "state") as runner:
+        heard = record(runner)
+        (error,) = play_until(lambda: heard["error"], runner)
+        assert isinstance(error, PieError)
+        assert "pie.toml" in error.message
+        turn_id = runner.send("Anyone?")
+        runner.abort()
+        assert finish(heard, turn_id, runner).outcome == "aborted"
+
+        async def later(): ...
+
+        with pytest.raises(TypeError, match="plain `def`"):
+            runner.add_tool(later)
