@@ -89,7 +89,8 @@ class View:
 
     def since(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
         """Where changes cannot tell it, as after going back to a saved position, a snapshot does."""
-        cursor, changes = before.model_copy(), []
+        cursor = before.model_copy()
+        changes: list[TimelineChange] = []
         entries = self._entries_after(cursor.entry) if cursor.session == self.session.id else None
         if entries is None:
             return self._afresh(before)
