@@ -1,0 +1,116 @@
+/** What the inspector offers of each component. The names and defaults are those of pie_contracts.components. */
+
+import { PRIMITIVES } from "./objects";
+
+export type Values = Record<string, unknown>;
+
+type Input =
+  | { kind: "number"; usual?: number; step?: number }
+  | { kind: "vector"; usual: number[]; optional?: boolean }
+  | { kind: "choice"; choices: readonly string[] }
+  | { kind: "color"; usual?: string }
+  | { kind: "switch" | "text" | "layers" };
+
+export type Field = Input & { when?(values: Values): boolean };
+
+export interface Form {
+  title: string;
+  fields: Record<string, Field>;
+  /** What a new one needs. */
+  start?: Values;
+}
+
+const number = (usual?: number, step?: number): Field => ({ kind: "number", usual, step });
+/** The first is the default. */
+const choice = (...choices: string[]): Field => ({ kind: "choice", choices });
+const only = (when: Field["when"], field: Field): Field => ({ ...field, when });
+const SWITCH: Field = { kind: "switch" };
+const COLOR: Field = { kind: "color" };
+const WHITE: Field = { kind: "color", usual: "#ffffff" };
+const ZERO: Field = { kind: "vector", usual: [0, 0, 0] };
+const isSpot = (light: Values) => light.type === "spot";
+const isFlat = (camera: Values) => camera.projection === "orthographic";
+
+export const FORMS: Record<string, Form> = {
+  mesh: {
+    title: "Mesh",
+    start: { primitive: "cube" },
+    fields: { primitive: { kind: "choice", choices: PRIMITIVES, when: (mesh) => mesh.index === undefined } },
+  },
+  material: { title: "Material", fields: { color: COLOR, metallic: number(), roughness: number(), emissive: COLOR } },
+  light: {
+    title: "Light",
+    fields: {
+      type: choice("point", "directional", "spot"),
+      color: WHITE,
+      intensity: number(1),
+      range: only((light) => light.type !== "directional", number(undefined, 1)),
+      innerAngle: only(isSpot, number(0, 1)),
+      outerAngle: only(isSpot, number(45, 1)),
+    },
+  },
+  camera: {
+    title: "Camera",
+    fields: {
+      projection: choice("perspective", "orthographic"),
+      fov: only((camera) => !isFlat(camera), number(60, 1)),
+      height: only(isFlat, number(10, 1)),
+      near: number(0.1),
+      far: number(undefined, 10),
+      background: COLOR,
+    },
+  },
+  rigidBody: {
+    title: "Rigid body",
+    fields: {
+      type: choice("dynamic", "kinematic"),
+      mass: number(1),
+      gravityScale: number(1),
+      linearDamping: number(0),
+      angularDamping: number(0.05, 0.01),
+      lockRotation: SWITCH,
+      velocity: ZERO,
+      angularVelocity: ZERO,
+    },
+  },
+  collider: {
+    title: "Collider",
+    fields: {
+      shape: choice("auto", "box", "sphere", "capsule", "cylinder", "mesh"),
+      size: { kind: "vector", usual: [1, 1, 1], optional: true },
+      center: { kind: "vector", usual: [0, 0, 0], optional: true },
+      trigger: SWITCH,
+      friction: number(0.5),
+      restitution: number(0),
+      ignoreLayers: { kind: "layers" },
+    },
+  },
+  characterController: {
+    title: "Character controller",
+    fields: {
+      radius: number(0.5),
+      height: number(2),
+      keys: SWITCH,
+      speed: number(5),
+      jumpSpeed: number(5),
+      stepHeight: number(0.3),
+      maxSlope: number(45, 1),
+    },
+  },
+  text: {
+    title: "Screen text",
+    start: { text: "Text" },
+    fields: {
+      text: { kind: "text" },
+      anchor: choice(..."top-left top top-right left center right bottom-left bottom bottom-right".split(" ")),
+      offset: { kind: "vector", usual: [0, 0] },
+      size: number(28, 1),
+      color: WHITE,
+      background: COLOR,
+    },
+  },
+  data: { title: "Data", fields: {} },
+};
+
+/** A viewer is not told when these change in a running game. */
+export const MOTION = new Set(["velocity", "angularVelocity"]);

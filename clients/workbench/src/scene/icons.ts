@@ -1,0 +1,36 @@
+import {
+  Box,
+  Circle,
+  Cylinder,
+  Diamond,
+  Folder,
+  Lightbulb,
+  type LucideIcon,
+  Package,
+  Pill,
+  Square,
+  Sun,
+  Type,
+  Video,
+} from "lucide-preact";
+import { type Kind, kindOf, type Primitive, type SceneObject } from "./objects";
+
+export const ICONS: Record<Kind | Primitive | "sun", LucideIcon> = {
+  camera: Video,
+  light: Lightbulb,
+  sun: Sun,
+  text: Type,
+  mesh: Box,
+  model: Package,
+  group: Folder,
+  cube: Box,
+  sphere: Circle,
+  cylinder: Cylinder,
+  capsule: Pill,
+  plane: Diamond,
+  quad: Square,
+};
+
+export function iconOf(item: SceneObject): LucideIcon {
+  return ICONS[kindOf(item)];
+}

@@ -1,0 +1,127 @@
+/** A scene's objects as `scene_watch` gives them. The models are in pie_contracts.watch and pie_contracts.components. */
+
+export type Triple = readonly [number, number, number];
+
+export const PRIMITIVES = ["cube", "sphere", "cylinder", "capsule", "plane", "quad"] as const;
+export type Primitive = (typeof PRIMITIVES)[number];
+
+interface Switchable {
+  enabled?: boolean;
+}
+
+export interface MaterialValues extends Switchable {
+  color?: string;
+  metallic?: number;
+  roughness?: number;
+  emissive?: string;
+}
+
+export interface LightValues extends Switchable {
+  type?: "directional" | "point" | "spot";
+  color?: string;
+  intensity?: number;
+  range?: number;
+  innerAngle?: number;
+  outerAngle?: number;
+}
+
+export interface CameraValues extends Switchable {
+  projection?: "perspective" | "orthographic";
+  fov?: number;
+  height?: number;
+  near: number;
+  far?: number;
+  background?: string;
+}
+
+export interface TextValues extends Switchable {
+  text?: string;
+  anchor?: string;
+  offset?: readonly [number, number];
+  size?: number;
+  color?: string;
+  background?: string;
+}
+
+/** A field that has its default value is left out. */
+export interface Components {
+  mesh?: Switchable & { primitive?: Primitive; index?: number };
+  material?: MaterialValues;
+  light?: LightValues;
+  camera?: CameraValues;
+  rigidBody?: Switchable;
+  collider?: Switchable;
+  characterController?: Switchable;
+  text?: TextValues;
+  data?: Record<string, unknown>;
+  skin?: { index: number; joints: string[] };
+  source?: { asset: string; node?: number };
+}
+
+export interface Pose {
+  position: Triple;
+  rotation: Triple;
+  scale: Triple;
+}
+
+/** It is replaced, never changed. */
+export interface SceneObject extends Pose {
+  id: string;
+  name: string;
+  order: number;
+  parent: string | null;
+  active: boolean;
+  layer: number;
+  tags: readonly string[];
+  components: Components;
+}
+
+export type WatchedObject = Partial<SceneObject> & Pick<SceneObject, "id" | "name">;
+
+export interface SceneUpdate {
+  world: string;
+  level: string;
+  cursor: string;
+  reset?: boolean;
+  more?: boolean;
+  objects?: WatchedObject[];
+  moved?: Record<string, [...Triple, ...Triple, ...Triple]>;
+  removed?: string[];
+}
+
+const ZERO: Triple = [0, 0, 0];
+const ONE: Triple = [1, 1, 1];
+
+export function withDefaults(given: WatchedObject): SceneObject {
+  return {
+    id: given.id,
+    name: given.name,
+    order: given.order ?? 0,
+    parent: given.parent ?? null,
+    active: given.active ?? true,
+    layer: given.layer ?? 0,
+    tags: given.tags ?? [],
+    position: given.position ?? ZERO,
+    rotation: given.rotation ?? ZERO,
+    scale: given.scale ?? ONE,
+    components: given.components ?? {},
+  };
+}
+
+export function ifEnabled<T extends Switchable>(component: T | undefined): T | undefined {
+  return component?.enabled === false ? undefined : component;
+}
+
+export function byAge(a: SceneObject, b: SceneObject): number {
+  return a.order - b.order || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0);
+}
+
+export type Kind = "camera" | "light" | "text" | "mesh" | "model" | "group";
+
+export function kindOf({ components: has }: SceneObject): Kind {
+  if (has.camera) return "camera";
+  if (has.light) return "light";
+  if (has.mesh) return "mesh";
+  if (has.text) return "text";
+  return has.source && has.source.node === undefined ? "model" : "group";
+}

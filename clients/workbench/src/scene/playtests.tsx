@@ -1,0 +1,130 @@
+import { signal, useSignal } from "@preact/signals";
+import { CircleCheck, CircleDashed, CircleX, FlaskConical, Play, Square } from "lucide-preact";
+import { call, hasCode, isAbsent, messageOf, useQuery } from "../host";
+import { Badge, Button, Dialog, EmptyState, IconButton, Note, Spinner } from "../ui";
+import { AUTHORED, lacking } from "./provider";
+
+interface Verdict {
+  verdict: "passed" | "failed";
+  summary: string;
+  logs?: string[];
+  warnings?: string[];
+  durationMs?: number;
+  content?: { type: string; data?: string; mimeType?: string }[];
+}
+
+type Run = Verdict | "waiting" | "running";
+
+/** By path. They go on while the dialog is closed. */
+const runs = signal<ReadonlyMap<string, Run | undefined>>(new Map());
+const underway = signal<AbortController | undefined>(undefined);
+
+async function run(paths: string[]): Promise<void> {
+  const note = (path: string, state?: Run) => (runs.value = new Map(runs.value).set(path, state));
+  const stop = new AbortController();
+  underway.value = stop;
+  for (const path of paths) note(path, "waiting");
+  for (const path of paths) {
+    note(path, "running");
+    try {
+      note(path, await call<Verdict>("playtest_run", { path }, { signal: stop.signal }));
+    } catch (error) {
+      note(path, hasCode(error, "CANCELLED") ? undefined : { verdict: "failed", summary: messageOf(error) });
+    }
+  }
+  underway.value = undefined;
+}
+
+function Mark({ state }: { state?: Run }) {
+  if (state === "running") return <Spinner />;
+  if (typeof state !== "object") return <CircleDashed class="muted" />;
+  return state.verdict === "passed" ? <CircleCheck class="tone-success" /> : <CircleX class="tone-danger" />;
+}
+
+function Report({ verdict }: { verdict: Verdict }) {
+  const { summary, logs = [], warnings = [], content = [] } = verdict;
+  const picture = content.findLast((part) => part.mimeType === "image/png");
+  return (
+    <div class="playtest-report">
+      {verdict.verdict === "failed" ? <Note tone="danger">{summary}</Note> : <p class="muted">{summary}</p>}
+      {warnings.length > 0 && <Note tone="warning">{warnings.join("\n")}</Note>}
+      {picture && <img src={`data:image/png;base64,${picture.data}`} alt="The game when the playtest failed" />}
+      {logs.length > 0 && (
+        <details>
+          <summary class="muted">Log</summary>
+          <pre>{logs.join("\n")}</pre>
+        </details>
+      )}
+    </div>
+  );
+}
+
+function Playtest({ path }: { path: string }) {
+  const state = runs.value.get(path);
+  const done = typeof state === "object" ? state : undefined;
+  const name = path.split("/").at(-1);
+  return (
+    <li aria-label={name}>
+      <div class="playtest-head">
+        <Mark state={state} />
+        <span class="truncate spacer">{name}</span>
+        {done?.durationMs !== undefined && <span class="muted">{(done.durationMs / 1000).toFixed(1)} s</span>}
+        {done &&
+          (done.verdict === "passed" ? <Badge tone="success">Passed</Badge> : <Badge tone="danger">Failed</Badge>)}
+        <IconButton icon={Play} label={`Run ${name}`} disabled={!!underway.value} onClick={() => run([path])} />
+      </div>
+      {done && <Report verdict={done} />}
+    </li>
+  );
+}
+
+function PlaytestList() {
+  const { data, error } = useQuery<{ paths: string[] }>("playtest_list");
+  if (isAbsent(error)) return <EmptyState icon={FlaskConical} title="The script worker is not running" />;
+  if (error) return <Note tone="danger">{error.message}</Note>;
+  if (!data) return <Spinner />;
+  if (!data.paths.length) {
+    return (
+      <EmptyState icon={FlaskConical} title="No playtests yet">
+        A playtest is a script in <code>pie/playtests</code> that plays the game and checks it. Ask the agent for one.
+      </EmptyState>
+    );
+  }
+  const stop = underway.value;
+  return (
+    <>
+      <div class="playtest-head">
+        <p class="muted spacer">Each plays a copy of the level, faster than real time.</p>
+        <Button
+          variant={stop ? "plain" : "primary"}
+          icon={stop ? Square : Play}
+          onClick={() => (stop ? stop.abort() : run(data.paths))}
+        >
+          {stop ? "Cancel" : "Run all"}
+        </Button>
+      </div>
+      <ul class="playtests">
+        {data.paths.map((path) => (
+          <Playtest key={path} path={path} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function Playtests() {
+  const open = useSignal(false);
+  const why = lacking("world_copy", AUTHORED);
+  return (
+    <>
+      <Button variant="ghost" icon={FlaskConical} disabled={!!why} title={why} onClick={() => (open.value = true)}>
+        Playtests
+      </Button>
+      {open.value && (
+        <Dialog label="Playtests" onClose={() => (open.value = false)}>
+          <PlaytestList />
+        </Dialog>
+      )}
+    </>
+  );
+}

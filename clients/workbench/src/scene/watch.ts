@@ -1,0 +1,86 @@
+/** Keeps the mirror in step with the world that the page shows. */
+
+import { effect, signal } from "@preact/signals";
+import { call, following, fromBase64, hasCode, isAbsent, onEvent, whileConnected } from "../host";
+import { Mirror } from "./mirror";
+import type { SceneUpdate } from "./objects";
+import { askAboutGame, engines, world } from "./provider";
+
+const WAIT_SECONDS = 300;
+const RETRY_MS = 100;
+const RETRY_BROKEN_MS = 2000;
+
+export const mirror = new Mirror();
+/** Why there is no scene to show, if there is none. */
+export const sceneProblem = signal<unknown>(undefined);
+
+effect(() => {
+  const name = world.value;
+  engines.value; // Another provider knows nothing of the cursor.
+  return following.value ? whileConnected((stop) => watch(name, stop)) : undefined;
+});
+
+async function watch(name: string, stop: AbortSignal): Promise<void> {
+  while (!stop.aborted) {
+    const change = providerChange(stop); // Before the call, or one that came during it would be missed.
+    try {
+      await follow(name, stop);
+    } catch (error) {
+      if (stop.aborted) return;
+      if (hasCode(error, "WORLD_ENDED")) await askAboutGame();
+      if (hasCode(error, "WORLD_ENDED", "CANCELLED", "OUTCOME_UNKNOWN")) {
+        await pause(RETRY_MS);
+      } else {
+        sceneProblem.value = error;
+        mirror.clear();
+        await (isAbsent(error) || hasCode(error, "UNSUPPORTED") ? change : pause(RETRY_BROKEN_MS));
+      }
+    }
+  }
+}
+
+/** It asks no faster than the page draws, and so not at all while the page is hidden. */
+async function follow(name: string, stop: AbortSignal): Promise<void> {
+  let cursor: string | undefined;
+  let drawn: Promise<unknown> | undefined;
+  while (!stop.aborted) {
+    const request = { world: name, cursor, waitSeconds: WAIT_SECONDS };
+    const update = await call<SceneUpdate>("scene_watch", request, { signal: stop, frame: true });
+    sceneProblem.value = undefined;
+    mirror.apply(update);
+    cursor = update.cursor;
+    await drawn;
+    drawn = new Promise(requestAnimationFrame);
+  }
+}
+
+function pause(milliseconds: number): Promise<unknown> {
+  return new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), milliseconds));
+}
+
+function providerChange(stop: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      unlisten();
+      stop.removeEventListener("abort", done);
+      resolve();
+    };
+    const unlisten = onEvent(["manifest_changed", "worker_changed"], done);
+    stop.addEventListener("abort", done);
+  });
+}
+
+export async function readAsset(asset: string): Promise<ArrayBuffer> {
+  const from = world.peek();
+  let whole: Uint8Array<ArrayBuffer> | undefined;
+  let offset = 0;
+  do {
+    const part = await call<{ data: string; sizeBytes: number }>("scene_asset", { world: from, asset, offset });
+    const bytes = fromBase64(part.data);
+    if (!bytes.length) throw new Error(`${asset} ended early.`);
+    whole ??= new Uint8Array(part.sizeBytes);
+    whole.set(bytes, offset);
+    offset += bytes.length;
+  } while (offset < whole.length);
+  return whole.buffer;
+}

@@ -1,0 +1,3 @@
+import "./viewport.css";
+
+export { Viewport } from "./viewport";

@@ -1,0 +1,66 @@
+/** A line around the selection, found from its silhouette, so that it suits any mesh and shows through others. */
+
+import {
+  type Camera,
+  DoubleSide,
+  Scene,
+  ShaderLib,
+  ShaderMaterial,
+  Vector2,
+  type WebGLRenderer,
+  WebGLRenderTarget,
+} from "three";
+import { screenQuad } from "./backdrop";
+import type { Drawing } from "./drawing";
+
+const WIDTH_PIXELS = 2;
+
+const COVER = "varying vec2 place; void main() { place = uv; gl_Position = vec4(position.xy, 0.0, 1.0); }";
+
+const EDGE = `
+  uniform sampler2D silhouette;
+  uniform vec2 width;
+  varying vec2 place;
+  void main() {
+    float near = 0.0;
+    for (int turn = 0; turn < 8; turn++) {
+      float angle = float(turn) * 0.7853982;
+      near += texture2D(silhouette, place + width * vec2(cos(angle), sin(angle))).r;
+    }
+    gl_FragColor = vec4(1.0, 0.56, 0.1, min(0.7 * near, 1.0) * (1.0 - texture2D(silhouette, place).r));
+  }`;
+
+export class Outline {
+  private readonly scene = new Scene();
+  private readonly target = new WebGLRenderTarget(1, 1, { depthBuffer: false });
+  private readonly width = new Vector2();
+  private readonly edge = screenQuad({
+    uniforms: { silhouette: { value: this.target.texture }, width: { value: this.width } },
+    vertexShader: COVER,
+    fragmentShader: EDGE,
+    transparent: true,
+    depthTest: false,
+  });
+
+  constructor(readonly drawing: Drawing) {
+    this.scene.add(drawing.root);
+    this.scene.overrideMaterial = new ShaderMaterial({
+      vertexShader: ShaderLib.basic.vertexShader,
+      fragmentShader: "void main() { gl_FragColor = vec4(1.0); }",
+      side: DoubleSide,
+    });
+  }
+
+  render(renderer: WebGLRenderer, camera: Camera): void {
+    if (this.drawing.empty) return;
+    const size = renderer.getDrawingBufferSize(new Vector2());
+    this.target.setSize(size.x, size.y);
+    this.width.setScalar(WIDTH_PIXELS * renderer.getPixelRatio()).divide(size);
+    renderer.setRenderTarget(this.target);
+    renderer.setClearColor(0);
+    renderer.clear();
+    renderer.render(this.scene, camera);
+    renderer.setRenderTarget(null);
+    renderer.render(this.edge, camera);
+  }
+}

@@ -1,0 +1,16 @@
+/** How the user has set the viewport. */
+
+import { effect, signal } from "@preact/signals";
+import type { Pose } from "../scene/objects";
+import { AUTHORED, world } from "../scene/provider";
+import { remembered } from "../ui";
+
+export const tool = signal<keyof Pose>("position");
+export const showGrid = remembered("grid", true);
+export const showText = remembered("screen-text", true);
+/** Look through the scene's camera, if it has one. A game begins that way. */
+export const wantsGameCamera = signal(false);
+
+effect(() => {
+  wantsGameCamera.value = world.value !== AUTHORED;
+});

@@ -1,0 +1,141 @@
+/** The geometry that an object shows: a primitive's, or a mesh of an imported model. */
+
+import {
+  BoxGeometry,
+  type BufferGeometry,
+  CapsuleGeometry,
+  CylinderGeometry,
+  LoadingManager,
+  type Matrix4,
+  Mesh,
+  type Object3D,
+  PlaneGeometry,
+  type Skeleton,
+  SphereGeometry,
+  Texture,
+} from "three";
+import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
+import { ifEnabled, type Primitive, type SceneObject } from "../scene/objects";
+import { plainMaterial, type Tintable } from "./looks";
+
+export interface Shape {
+  geometry: BufferGeometry;
+  material: Tintable;
+}
+
+interface Model {
+  meshes: Shape[][];
+  inverseBinds: Matrix4[][];
+}
+
+const SEGMENTS = 32;
+
+function plain(geometry: BufferGeometry): Shape[] {
+  geometry.clearGroups();
+  return [{ geometry, material: plainMaterial }];
+}
+
+const PRIMITIVE_SHAPES: Record<Primitive, Shape[]> = {
+  cube: plain(new BoxGeometry()),
+  sphere: plain(new SphereGeometry(0.5, SEGMENTS, SEGMENTS / 2)),
+  cylinder: plain(new CylinderGeometry(0.5, 0.5, 1, SEGMENTS)),
+  capsule: plain(new CapsuleGeometry(0.5, 1, SEGMENTS / 4, SEGMENTS)),
+  plane: plain(new PlaneGeometry().rotateX(-Math.PI / 2)),
+  quad: plain(new PlaneGeometry()),
+};
+const NOTHING: Shape[] = [];
+
+export class Shapes {
+  /** Undefined while a model is on its way, or if it could not be read. */
+  private readonly models = new Map<string, Model | undefined>();
+  private failed = new Set<string>();
+  private awaited = 0;
+
+  constructor(
+    private readonly read: (asset: string) => Promise<ArrayBuffer>,
+    private readonly onSettled: (asset: string, failure?: unknown) => void,
+  ) {}
+
+  get loading(): boolean {
+    return this.awaited > 0;
+  }
+
+  /** The same list for the same mesh. A model's is empty until the model has come. */
+  of({ components }: SceneObject): Shape[] {
+    const mesh = ifEnabled(components.mesh);
+    if (mesh?.primitive) return PRIMITIVE_SHAPES[mesh.primitive] ?? NOTHING;
+    if (mesh?.index === undefined || !components.source) return NOTHING;
+    const { asset } = components.source;
+    if (!this.models.has(asset)) void this.load(asset);
+    return this.models.get(asset)?.meshes[mesh.index] ?? NOTHING;
+  }
+
+  inverseBindsOf({ components: { skin, source } }: SceneObject): Matrix4[] | undefined {
+    return skin && source && this.models.get(source.asset)?.inverseBinds[skin.index];
+  }
+
+  /** Frees the models that are not among these. */
+  keepOnly(assets: ReadonlySet<string | undefined>): void {
+    for (const [asset, model] of this.models) {
+      if (!model || assets.has(asset)) continue;
+      this.models.delete(asset);
+      for (const { geometry, material } of model.meshes.flat()) {
+        geometry.dispose();
+        for (const value of Object.values(material)) if (value instanceof Texture) value.dispose();
+      }
+    }
+  }
+
+  /** Lets the models that could not be read be tried again, and names them. */
+  forgetFailures(): ReadonlySet<string> {
+    const { failed } = this;
+    this.failed = new Set();
+    for (const asset of failed) this.models.delete(asset);
+    return failed;
+  }
+
+  private async load(asset: string): Promise<void> {
+    this.models.set(asset, undefined);
+    this.awaited++;
+    let failure: unknown;
+    try {
+      this.models.set(asset, await parse(await this.read(asset)));
+    } catch (error) {
+      failure = error;
+      this.failed.add(asset);
+    }
+    this.awaited--;
+    this.onSettled(asset, failure);
+  }
+}
+
+async function parse(data: ArrayBuffer): Promise<Model> {
+  const nothingRemote = new LoadingManager().setURLModifier((url) => (/^(blob|data):/.test(url) ? url : "data:,"));
+  const { parser } = await new GLTFLoader(nothingRemote).register(meshesOnly).parseAsync(data, "");
+  const meshes: Object3D[] = await parser.getDependencies("mesh");
+  const skins: Skeleton[] = await parser.getDependencies("skin");
+  return { meshes: meshes.map(shapesIn), inverseBinds: skins.map((skin) => skin.boneInverses) };
+}
+
+/** A model's nodes are objects of the scene. Left in, the loader would hang them on the meshes. */
+function meshesOnly({ json }: GLTFParser): GLTFLoaderPlugin {
+  Object.assign(json, { scenes: [], animations: [], materials: json.materials ?? [] });
+  const matte = (grey: number): number =>
+    json.materials.push({
+      pbrMetallicRoughness: { baseColorFactor: [grey, grey, grey, 1], metallicFactor: 0, roughnessFactor: 0.6 },
+    }) - 1;
+  const [plain, white] = [matte(0.6), matte(1)];
+  for (const mesh of json.meshes ?? []) {
+    for (const part of mesh.primitives) part.material ??= "COLOR_0" in part.attributes ? white : plain;
+  }
+  return { name: "meshes_only" };
+}
+
+function shapesIn(loaded: Object3D): Shape[] {
+  const parts = loaded instanceof Mesh ? [loaded] : loaded.children;
+  return parts.flatMap((part) => {
+    if (!(part instanceof Mesh)) return [];
+    part.geometry.morphAttributes = {};
+    return [{ geometry: part.geometry, material: part.material }];
+  });
+}

@@ -1,0 +1,86 @@
+import {
+  Focus,
+  Grid3x3,
+  type LucideIcon,
+  Move,
+  Plug,
+  Redo2,
+  RotateCw,
+  Scaling,
+  Type,
+  Undo2,
+  Video,
+} from "lucide-preact";
+import { canRedo, canUndo, redo, undo } from "../scene/edits";
+import { LevelMenu } from "../scene/level-menu";
+import type { Pose } from "../scene/objects";
+import { AUTHORED, engineOf, game, pausedFrame, world } from "../scene/provider";
+import { frameRequests } from "../scene/selection";
+import { Badge, IconButton } from "../ui";
+import { showGrid, showText, tool, wantsGameCamera } from "./settings";
+import type { View } from "./view";
+
+export const TOOLS: { part: keyof Pose; icon: LucideIcon; label: string; key: string }[] = [
+  { part: "position", icon: Move, label: "Move", key: "W" },
+  { part: "rotation", icon: RotateCw, label: "Rotate", key: "E" },
+  { part: "scale", icon: Scaling, label: "Resize", key: "R" },
+];
+
+function EngineBadge() {
+  const engine = engineOf(world.value) ?? engineOf(AUTHORED);
+  if (!engine) return null;
+  const title = `${engine.title}${engine.attached ? "" : " (away)"}`;
+  return (
+    <Badge tone={engine.attached ? "success" : "warning"}>
+      <Plug />
+      <span class="truncate" title={`${title} has the scene`}>
+        {title}
+      </span>
+    </Badge>
+  );
+}
+
+function Toggle(props: { icon: LucideIcon; label: string; setting: { value: boolean }; disabled?: boolean }) {
+  const { setting, ...rest } = props;
+  const pressed = setting.value && !props.disabled;
+  return <IconButton {...rest} aria-pressed={pressed} onClick={() => (setting.value = !setting.value)} />;
+}
+
+export function Toolbar({ view }: { view?: View }) {
+  return (
+    <header class="toolbar viewport-bar">
+      <LevelMenu />
+      <EngineBadge />
+      {game.value === "running" && <Badge tone="accent">Playing</Badge>}
+      {game.value === "paused" && <Badge tone="warning">Paused at frame {pausedFrame}</Badge>}
+      <span class="spacer" />
+      <IconButton icon={Undo2} label="Undo" title="Undo (Ctrl-Z)" disabled={!canUndo.value} onClick={undo} />
+      <IconButton icon={Redo2} label="Redo" title="Redo (Ctrl-Shift-Z)" disabled={!canRedo.value} onClick={redo} />
+      {view && (
+        <>
+          <hr />
+          {TOOLS.map(({ part, icon, label, key }) => (
+            <IconButton
+              key={part}
+              icon={icon}
+              label={label}
+              title={`${label} (${key})`}
+              aria-pressed={tool.value === part}
+              onClick={() => (tool.value = part)}
+            />
+          ))}
+          <hr />
+          <IconButton
+            icon={Focus}
+            label="Frame"
+            title="Frame the selection, or everything (F)"
+            onClick={() => frameRequests.value++}
+          />
+          <Toggle icon={Grid3x3} label="Grid" setting={showGrid} />
+          <Toggle icon={Type} label="Show screen text" setting={showText} />
+          <Toggle icon={Video} label="Game camera" setting={wantsGameCamera} disabled={!view.hasCamera.value} />
+        </>
+      )}
+    </header>
+  );
+}
