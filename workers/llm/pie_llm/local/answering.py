@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 
+from pie_contracts import PieError
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, UserMessage, text_of
 from pie_contracts.model import JsonObject
 from pie_llm.faults import fault
-from pie_llm.local.constrained import choose
+from pie_llm.local.constrained import choose, halved
 from pie_llm.local.shelf import LocalModel
 from pie_llm.reply import Reply
 from pie_llm.verbs import choosing, playing
@@ -14,8 +15,9 @@ from pie_llm.verbs import choosing, playing
 Send = Callable[[Complete, Reply, JsonObject | None], Awaitable[AssistantMessage]]
 """One request to llama.cpp, with more fields for its body."""
 
-_SMALL_TALK: JsonObject = {"max_tokens": 60, "temperature": 0.3}
-_UNTHINKING: JsonObject = {"chat_template_kwargs": {"enable_thinking": False}}
+_SMALL_TALK: JsonObject = {"max_tokens": 60}
+_MOST_HALVINGS = 4
+_PLAINLY: JsonObject = {"temperature": 0, "chat_template_kwargs": {"enable_thinking": False}}
 
 
 async def answer(
@@ -23,8 +25,17 @@ async def answer(
 ) -> AssistantMessage:
     async def ask(question: Complete, schema: JsonObject | None) -> AssistantMessage:
         form = {"type": "json_schema", "json_schema": {"name": "command", "schema": schema}}
-        options = {"response_format": form, "temperature": 0} if schema else _SMALL_TALK
-        return await send(question, Reply(model.info), options | _UNTHINKING)
+        options = _PLAINLY | ({"response_format": form} if schema else _SMALL_TALK)
+        for _ in range(
+            _MOST_HALVINGS
+        ):  # Room is reckoned in characters, and some scripts take several tokens for each.
+            try:
+                return await send(question, Reply(model.info), options)
+            except PieError as error:
+                if not error.details.get("overflow"):
+                    raise
+            question = halved(question)
+        return await send(question, Reply(model.info), options)
 
     if request.choose:
         return await choose(request, reply, ask, model)

@@ -81,6 +81,17 @@ def as_plain_text(request: Complete, model: LocalModel) -> Complete:
     return Complete(system=system[-model.context_window // 2 :], messages=messages[::-1])
 
 
+def halved(plain: Complete) -> Complete:
+    """The later half of the messages, and of each long text."""
+
+    def shorter(text: str) -> str:
+        return text[-max(len(text) // 2, _LONGEST_TEXT) :]
+
+    later = plain.messages[len(plain.messages) // 2 :]
+    messages = [each.model_copy(update={"content": [Text(text=shorter(text_of(each)))]}) for each in later]
+    return Complete(system=shorter(plain.system), messages=messages)
+
+
 def _last_paragraphs(text: str) -> str:
     """Among rules that it cannot follow anyway, a tiny model loses its persona."""
     *earlier, kept = text.split("\n\n")
