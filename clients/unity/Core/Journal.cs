@@ -1,0 +1,137 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+
+namespace PieHost
+{
+    /// <summary>
+    /// What each call did, by its id. It is a file, so that it outlasts a reload of scripts whenever that comes.
+    /// A record is a JSON line with <c>id</c> and <c>time</c>, and replaces any earlier one with that id.
+    /// </summary>
+    sealed class Journal
+    {
+        const int Version = 1, KeptRecords = 2000;
+        const long KeptCharacters = 16 << 20;
+        const string Format = "pie-unity-journal";
+
+        readonly string path;
+        readonly Dictionary<string, Entry> entries = new Dictionary<string, Entry>();
+        long lastNumber, count, characters;
+        double forgottenUntil = Now;
+
+        public Journal(string path)
+        {
+            this.path = path;
+            var lines = File.Exists(path) ? File.ReadAllLines(path) : Array.Empty<string>();
+            if (lines.Length > 0) Load(lines);
+            Directory.CreateDirectory(Path.GetDirectoryName(path));
+            Trim();
+        }
+
+        public static double Now => DateTimeOffset.UtcNow.ToUnixTimeMilliseconds() / 1000.0;
+
+        /// <summary>Oldest first.</summary>
+        public IEnumerable<Json> Records => entries.Values.OrderBy(each => each.Number).Select(each => each.Record);
+
+        public Json Find(string id) => entries.TryGetValue(id, out var entry) ? entry.Record : null;
+
+        /// <summary>Adds these fields to the call's record.</summary>
+        public void Note(string id, Json fields)
+        {
+            var record = (Find(id) ?? new Json { ["id"] = id, ["time"] = Now }).With(fields).WithoutNulls();
+            var line = record.ToString();
+            try
+            {
+                if (count > 3 * KeptRecords || characters > 2 * KeptCharacters) Trim();
+                File.AppendAllText(path, $"\n{line}");
+            }
+            catch (Exception error) when (error is IOException or UnauthorizedAccessException)
+            {
+                throw new PieException("STORAGE_FAILED", $"The call could not be recorded. {error.Message}");
+            }
+            Hold(record, line.Length);
+        }
+
+        /// <summary>The records of the calls that a <c>diff</c> or <c>undo</c> step names, oldest first.</summary>
+        public List<Json> Of(Json calls)
+        {
+            if (calls.Items.Any(call => Find((string)call["callId"]) == null && (double)call["time"] < forgottenUntil))
+                throw new PieException(
+                    "UNDO_EXPIRED", "The engine no longer has that change: it is too old, or its scene was closed.");
+            var wanted = new HashSet<string>(calls.Items.Select(call => (string)call["callId"]));
+            return Records.Where(record => wanted.Contains((string)record["id"])).ToList();
+        }
+
+        public void Forget(Func<Json, bool> unwanted)
+        {
+            var records = Records.Where(unwanted).ToList();
+            records.ForEach(Drop);
+            if (records.Count > 0) Trim();
+        }
+
+        void Load(string[] lines)
+        {
+            var head = TryParse(lines[0]);
+            if (head == null || !head["format"].Equals(Format) || !head["version"].IsWhole)
+                throw new PieException("INVALID_FILE", $"{path} is not a journal. Delete it.");
+            if ((long)head["version"] > Version)
+                throw new PieException("UNSUPPORTED_VERSION", $"{path} is from a newer version. Update this package.");
+            forgottenUntil = (double)head["forgottenUntil"];
+            foreach (var line in lines.Skip(1))
+            {
+                if (TryParse(line) is { } record) Hold(record, line.Length); // A crash may have torn the last.
+            }
+        }
+
+        static Json TryParse(string line)
+        {
+            try
+            {
+                return Json.Parse(line) is { Kind: JsonKind.Object } parsed ? parsed : null;
+            }
+            catch (FormatException)
+            {
+                return null;
+            }
+        }
+
+        void Hold(Json record, int size)
+        {
+            var id = (string)record["id"];
+            entries[id] = new Entry(record, entries.TryGetValue(id, out var old) ? old.Number : ++lastNumber, size);
+            count++;
+            characters += size;
+        }
+
+        void Drop(Json record)
+        {
+            entries.Remove((string)record["id"]);
+            forgottenUntil = Math.Max(forgottenUntil, (double)record["time"] + 0.001);
+        }
+
+        void Trim()
+        {
+            count = characters = 0;
+            foreach (var entry in entries.Values.OrderByDescending(each => each.Number).ToList())
+            {
+                if (count >= KeptRecords || characters > KeptCharacters) Drop(entry.Record);
+                else (count, characters) = (count + 1, characters + entry.Size);
+            }
+            var head = new Json { ["format"] = Format, ["version"] = Version, ["forgottenUntil"] = forgottenUntil };
+            var draft = path + ".new";
+            File.WriteAllText(draft, string.Join("\n", Records.Prepend(head)));
+            if (File.Exists(path)) File.Replace(draft, path, null);
+            else File.Move(draft, path);
+        }
+
+        readonly struct Entry
+        {
+            public readonly Json Record;
+            public readonly long Number;
+            public readonly int Size;
+
+            public Entry(Json record, long number, int size) => (Record, Number, Size) = (record, number, size);
+        }
+    }
+}

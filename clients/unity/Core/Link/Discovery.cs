@@ -1,0 +1,92 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+
+namespace PieHost
+{
+    /// <summary>What it takes to reach a host.</summary>
+    sealed class Address
+    {
+        public Address(Uri socket, string token)
+        {
+            Socket = socket;
+            Token = token;
+        }
+
+        public Uri Socket { get; }
+        public string Token { get; }
+    }
+
+    /// <summary>Finds running hosts by the entries that they leave in ~/.pie/instances.</summary>
+    static class Discovery
+    {
+        const int Version = 1;
+
+        static readonly StringComparison PathComparison =
+            Path.DirectorySeparatorChar == '\\' ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal;
+
+        public static string Home => Environment.GetEnvironmentVariable("PIE_HOME") is { Length: > 0 } home
+            ? home
+            : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".pie");
+
+        /// <summary>The host of this folder, or of the nearest one that contains it.</summary>
+        public static Address Find(string project)
+        {
+            var folder = AsFolder(project);
+            var entry = Entries()
+                .Where(each => folder.StartsWith(AsFolder((string)each["projectPath"]), PathComparison))
+                .OrderByDescending(each => ((string)each["projectPath"]).Length)
+                .FirstOrDefault()
+                ?? throw new PieException(
+                    "HOST_NOT_FOUND", $"No host is running for {project}. Start one there with `piehost up`.");
+            if ((long)entry["version"] > Version)
+                throw new PieException("UNSUPPORTED_VERSION", "The host is newer than this package. Update it.");
+            return new Address(new Uri($"ws://127.0.0.1:{entry["port"]}/ws"), (string)entry["token"]);
+        }
+
+        static string AsFolder(string path) =>
+            Path.GetFullPath(path).TrimEnd(Path.DirectorySeparatorChar) + Path.DirectorySeparatorChar;
+
+        static IEnumerable<Json> Entries()
+        {
+            var folder = Path.Combine(Home, "instances");
+            var files = Directory.Exists(folder) ? Directory.GetFiles(folder, "*.json") : Array.Empty<string>();
+            return files.Select(Read).Where(entry => entry != null);
+        }
+
+        // A dead host's port may be another program's by now, which must not be sent the token.
+        static Json Read(string path)
+        {
+            try
+            {
+                var entry = Json.Parse(File.ReadAllText(path));
+                var alive = IsRunning((int)entry["pid"]) || IsRunning((int)entry["keeperPid"]);
+                return alive && (string)entry["projectPath"] != null ? entry : null;
+            }
+            catch (Exception error)
+                when (error is IOException or UnauthorizedAccessException or FormatException or InvalidCastException)
+            {
+                return null;
+            }
+        }
+
+        static bool IsRunning(int pid)
+        {
+            try
+            {
+                Process.GetProcessById(pid).Dispose();
+                return true;
+            }
+            catch (ArgumentException)
+            {
+                return false;
+            }
+            catch (NotSupportedException) // IL2CPP cannot tell.
+            {
+                return true;
+            }
+        }
+    }
+}
