@@ -80,7 +80,6 @@ class AskModel(Arguments):
 
 class ModelAnswer(Model):
     text: str
-    model: str = Field(description="Which answered. The voice worker takes no prose from `local/tiny`.")
     cut_off: bool = Field(description="It met the model's token limit.")
 
 

@@ -75,7 +75,7 @@ class ModelChoice:
             len(question.system + question.text) // CHARACTERS_A_TOKEN,
         )
         reply = await self.budget.spend(call, self._path.run, model, lambda: tokens)
-        return ModelAnswer(text=text_of(reply), model=model.reference, cut_off=reply.stop_reason == "length")
+        return ModelAnswer(text=text_of(reply), cut_off=reply.stop_reason == "length")
 
     async def of(self, conversation: Conversation, for_this_turn: str | None = None) -> ModelInfo:
         """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""

@@ -87,12 +87,11 @@ def test_what_a_caller_chooses_reaches_the_polishing_model_only_as_data():
         ({"text": "Ask Zorblax."}, 'dropped "ZorBlax"'),
         ({"text": "Ask ZorBlax", "cut_off": True}, "cut off"),
         ({"text": "ZorBlax is a wizard. " * 50}, "far more than was said"),
-        ({"text": "Ask ZorBlax.", "model": "local/tiny"}, "too small"),
     ],
 )
 def test_a_doubtful_polish_is_refused(answer, cause):
     raw, wording = "um ask zorblax in canada", Wording(preserve_terms=["ZorBlax", "Ada"])
-    sound = {"text": "Ask ZorBlax in Canada.\n", "model": "a/b", "cut_off": False}
+    sound = {"text": "Ask ZorBlax in Canada.\n", "cut_off": False}
     assert polish.accept(ModelAnswer(**sound), raw, wording) == "Ask ZorBlax in Canada."
     with pytest.raises(PieError, match=cause):
         polish.accept(ModelAnswer(**sound | answer), raw, wording)

@@ -11,7 +11,6 @@ from pie_contracts.voice import Mode, Wording
 from pie_sdk import Call
 
 _SECONDS = 60
-_CANNOT_WRITE = "local/tiny"
 
 _TASKS: dict[Mode, str] = {
     "clean": "Remove fillers, repetitions and false starts, and mend the punctuation. Otherwise keep the words.",
@@ -39,8 +38,6 @@ def request(raw: str, wording: Wording) -> AskModel:
 def accept(answer: ModelAnswer, raw: str, wording: Wording) -> str:
     text = answer.text.strip()
     said = [term for term in map(str.strip, wording.preserve_terms) if _has(raw.casefold(), term.casefold())]
-    if answer.model == _CANNOT_WRITE:
-        raise _refusal(f"{_CANNOT_WRITE} is too small to rewrite text")
     if not any(character.isalnum() for character in text):
         raise _refusal("The model returned nothing")
     if answer.cut_off:
