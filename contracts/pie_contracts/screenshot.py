@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from pie_contracts.components import Coordinates
+from pie_contracts.frames import Packed
 from pie_contracts.messages import Content
 from pie_contracts.model import Arguments, Model
 from pie_contracts.scene import InWorld, SceneResult
@@ -42,6 +43,11 @@ class Screenshot(SceneResult):
     height: int
     camera: str | None = Field(default=None, description="The path of the camera that took it, if one did.")
     warnings: list[str] = Field(default_factory=list, description="What is not shown, and why.")
+
+
+class KeepScreenshot(Arguments):
+    data: Packed = Field(description="The PNG.")
+    path: str | None = Field(default=None, min_length=1, description="The `path` that scene_screenshot was given.")
 
 
 class SaveScreenshot(Arguments):

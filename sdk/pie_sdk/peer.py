@@ -148,12 +148,14 @@ class Peer:
         attended: bool = False,
         frame: bool = False,
         on_progress: OnProgress | None = None,
+        again: str | None = None,
     ) -> Reply:
-        """Make a call. Cancelling the task cancels the call."""
+        """Make a call, or send `again` the one with that id. Cancelling the task cancels the call."""
         try:
             header = Header(
                 kind="call",
-                id=new_call_id(),
+                id=again or new_call_id(),
+                replay="again" if again else None,
                 target=name,
                 time_left=timeout,
                 key=key,

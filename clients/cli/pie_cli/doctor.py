@@ -1,4 +1,4 @@
-"""`piehost doctor`. It changes nothing, and sends no request to a model."""
+"""`piehost doctor`. Without `--scene` it changes nothing. It sends no request to a model."""
 
 import os
 import platform
@@ -18,13 +18,16 @@ import click
 import trio
 
 from pie_cli.command import json_option, on_trio, project_option
-from pie_cli.hosts import private_host, running_host
+from pie_cli.hosts import private_host, project_host, running_host
 from pie_cli.terminal import show, show_json
 from pie_contracts import Model, PieError
 from pie_contracts.context import LintReport, PromptContext
+from pie_contracts.engines import EngineInfo, EngineList
 from pie_contracts.host import Health, Instance
 from pie_contracts.llm import ModelInfo, ModelList
+from pie_contracts.wire import AUTHORED
 from pie_sdk import Client
+from pie_sdk.conformance import Finding, check_scene
 from pie_sdk.discovery import host_around, running_hosts
 from pie_sdk.home import pie_home, state_folder
 from pie_sdk.settings import check_installed, host_settings
@@ -49,11 +52,37 @@ def _fault(name: str, detail: str, mend: str) -> Check:
 
 
 @click.command("doctor")
+@click.option("--scene", is_flag=True, help="Instead, test the engine that has the scene, or the built-in one.")
+@click.option("--world", help='With --scene: "play" for a running game.')
+@click.option("--only", metavar="CHECK", multiple=True, help='With --scene: a check, or a group such as "undo".')
 @project_option
 @json_option
 @on_trio
-async def doctor_command(project: Path | None, as_json: bool) -> None:
+async def doctor_command(
+    scene: bool, world: str | None, only: tuple[str, ...], project: Path | None, as_json: bool
+) -> None:
     """Say what is wrong with this installation or project, and how to mend it. Exits with 1 if anything is."""
+    if (world is not None or only) and not scene:
+        raise click.UsageError("--world and --only go with --scene.")
+    if not await (_examine_scene(project, world or AUTHORED, only, as_json) if scene else _examine(project, as_json)):
+        sys.exit(1)
+
+
+async def _examine_scene(project: Path | None, world: str, only: Sequence[str], as_json: bool) -> bool:
+    def print_finding(finding: Finding) -> None:
+        if not as_json:
+            show(str(finding))
+
+    async with project_host(project, None, None) as client:
+        report = await check_scene(client, world=world, only=only, on_finding=print_finding)
+    if as_json:
+        show_json(report.wire())
+    else:
+        show(f"It lacks {', '.join(report.lacks)}.\n{report.summary}" if report.lacks else report.summary)
+    return report.ok
+
+
+async def _examine(project: Path | None, as_json: bool) -> bool:
     project = (project or Path.cwd()).resolve()
     if host := host_around(project, running_hosts()) if project.is_dir() else None:
         project = Path(host.project_path)
@@ -74,8 +103,7 @@ async def doctor_command(project: Path | None, as_json: bool) -> None:
             show(f"{check.status:<8} {check.name:<12} {check.detail}")
             if check.mend:
                 show(f"{'':<22}To mend: {check.mend}")
-    if not healthy:
-        sys.exit(1)
+    return healthy
 
 
 def _missing(requirements: Sequence[str], extra: str | None) -> list[str]:
@@ -209,7 +237,9 @@ async def check_host(host: Instance | None) -> list[Check]:
     with trio.move_on_after(_HEALTH_SECONDS):
         try:
             async with running_host(None, None, host.instance_id) as client:
-                return check_health(Health.model_validate(await client.call("health")))
+                health = Health.model_validate(await client.call("health"))
+                engines = EngineList.model_validate(await client.call("engine_list")).engines
+                return [*check_health(health), *map(_check_engine, engines)]
         except PieError as error:
             cause = error.message
     mend = "Read `piehost logs kernel`, then stop the host and run `piehost up` again."
@@ -229,3 +259,12 @@ def check_health(health: Health) -> list[Check]:
     serving = _ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")
     missing = [Check(name=w.name, status="warning", detail=problem) for w in health.workers for problem in w.problems]
     return (faults or [serving]) + missing
+
+
+def _check_engine(engine: EngineInfo) -> Check:
+    holds = f'{engine.title} has the world "{engine.world}"'
+    if not engine.attached:
+        mend = f"Open it again, or run `piehost engines release {engine.name}`."
+        return _fault("engine", f"{holds}, and is not attached.", mend)
+    world = "" if engine.world == AUTHORED else f" --world {engine.world}"
+    return _ok("engine", f"{holds}. `piehost doctor --scene{world}` tests it.")

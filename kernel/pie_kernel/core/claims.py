@@ -12,7 +12,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.messages import Stored
-from pie_contracts.wire import AUTHORED, OWNER
+from pie_contracts.wire import AUTHORED
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
@@ -50,8 +50,6 @@ class Claims:
         """For a peer that makes a claim, or that has one."""
         hello, registry = connection.hello, self._registry
         claim, owner = hello.claim, registry.owners.get(hello.name) or Owner(hello.name)
-        if connection.stamp.role != OWNER:
-            raise PieError(ErrorCode.FORBIDDEN, "Only the owner's token can attach an engine.")
         holder = registry.claims.get(claim.world) if claim else None
         present = owner.connection and not owner.connection.lost and owner.connection is not connection
         if holder and holder.claim and (holder is not owner or present):

@@ -25,6 +25,12 @@ class Album:
                 old.unlink()
         return self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.png"
 
+    def add(self, picture: bytes) -> Path:
+        path = self.new_path()
+        with writing(path):
+            path.write_bytes(picture)
+        return path
+
     def read(self, name: str) -> bytes:
         try:
             return (self._folder / name).read_bytes()

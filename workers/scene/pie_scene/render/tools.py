@@ -8,7 +8,7 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.messages import Image, Text
-from pie_contracts.screenshot import SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
+from pie_contracts.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
 from pie_scene.names import path_of, resolve
 from pie_scene.render.album import Album
 from pie_scene.render.orders import Drawn, Order
@@ -21,6 +21,8 @@ from pie_sdk.ledger import replaced_contents
 from pie_sdk.roots import confirm_write, resolve_inside
 from pie_sdk.storage import writing
 from pie_sdk.tasks import background
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 class ScreenshotTools:
@@ -62,10 +64,7 @@ class ScreenshotTools:
             view=args.view or "three-quarter",
         )
         drawn = await self._renderer.draw(order, list(scene.objects.values()))
-        path = str(order.output)
-        if args.path:
-            saved = await call.call("scene_screenshot_save", SaveScreenshot(name=order.output.name, path=args.path))
-            path = SavedScreenshot.model_validate(saved).path
+        path = (await _saved(order.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
         caption = " ".join([summary, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])])
         return world.with_notices(
@@ -79,6 +78,13 @@ class ScreenshotTools:
                 warnings=drawn.warnings,
             )
         )
+
+    @tool(category=Category.ASSET_OPERATION, journaled=True, primary=False, alias=True)
+    async def scene_screenshot_keep(self, args: KeepScreenshot, call: Call) -> SavedScreenshot:
+        """Give a file to a picture that an engine has drawn. Its `scene_screenshot` calls this."""
+        if not args.data.startswith(_PNG_SIGNATURE):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "data: this is not a PNG.")
+        return await _saved(await trio.to_thread.run_sync(self._album.add, args.data), args.path, call)
 
     # A call of its own, so that only a saved screenshot counts as a change, and does so whichever world it shows.
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False, alias=True)
@@ -99,6 +105,13 @@ class ScreenshotTools:
         if path.suffix.lower() != ".png":
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given[:200]}" must end in .png.')
         return path
+
+
+async def _saved(recent: Path, wanted: str | None, call: Call) -> SavedScreenshot:
+    if not wanted:
+        return SavedScreenshot(path=str(recent))
+    saved = await call.call("scene_screenshot_save", SaveScreenshot(name=recent.name, path=wanted))
+    return SavedScreenshot.model_validate(saved)
 
 
 def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:

@@ -1,0 +1,136 @@
+"""Running the checks, under one root that is taken away again whatever happens."""
+
+import inspect
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.engines import EngineList
+from pie_contracts.errors import did_you_mean
+from pie_contracts.wire import AUTHORED
+from pie_sdk.client import Client
+from pie_sdk.conformance.report import Finding, SceneReport
+from pie_sdk.conformance.trial import ROOT, Lacking, Mismatch, Skipped, Subject, Trial, expect
+
+Check = Callable[[Trial], Awaitable[None]]
+
+_REQUIRED = (
+    *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_screenshot", "batches", "undo", "components"),
+    *("components.mesh", "components.material", "components.light", "components.camera"),
+)
+_CHECK_SECONDS = 180
+_CLEAN_UP_SECONDS = 60
+_CALLS_SHOWN = 4
+
+
+async def check_scene(
+    client: Client,
+    *,
+    world: str = AUTHORED,
+    only: Sequence[str] = (),
+    on_finding: Callable[[Finding], None] = lambda _: None,
+) -> SceneReport:
+    """Test whichever provider has this world. `only` names checks, or groups of them such as "undo"."""
+    checks = _chosen(only)
+    engines = EngineList.model_validate(await client.call("engine_list")).engines
+    subject = Subject(
+        client, world, next((each for each in engines if each.world == world), None), secrets.token_hex(4)
+    )
+    if "scene_query" not in subject.lacks:  # A world that is not there is the caller's error, and no finding.
+        await client.call("scene_query", {"world": world, "name": subject.mark})
+    findings: list[Finding] = []
+
+    async def passes(name: str, *steps: Check) -> bool:
+        findings.append(finding := await _find(name, Trial(subject), steps))
+        on_finding(finding)
+        return finding.status != "failed"
+
+    if await passes("required", _has_what_is_required):
+        try:
+            if await passes("root", _make_root):
+                for name, check in checks.items():
+                    await passes(name, _make_group, check)
+        finally:
+            with trio.CancelScope(shield=True):
+                await passes("clean_up", _clean_up)
+    return SceneReport(
+        ok=all(each.status != "failed" for each in findings),
+        provider=subject.engine.title if subject.engine else "The built-in scene",
+        world=world,
+        lacks=subject.lacks,
+        findings=findings,
+    )
+
+
+def _chosen(only: Sequence[str]) -> dict[str, Check]:
+    from pie_sdk.conformance.checks import GROUPS  # They load Pillow, which most users of `testing` do not need.
+
+    checks = {
+        f"{group.__name__.rpartition('.')[2]}.{name}": function
+        for group in GROUPS
+        for name, function in vars(group).items()
+        if inspect.iscoroutinefunction(function) and function.__module__ == group.__name__ and name[0] != "_"
+    }
+    groups = dict.fromkeys(name.partition(".")[0] for name in checks)
+    for name in only:
+        if name not in checks and name not in groups:
+            hint = did_you_mean(name, [*groups, *checks]) or f" The groups are {', '.join(groups)}."
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'The suite has no check "{name}".{hint}')
+    return {name: check for name, check in checks.items() if not only or {name, name.partition(".")[0]} & set(only)}
+
+
+async def _find(name: str, trial: Trial, steps: Sequence[Check]) -> Finding:
+    about = inspect.getdoc(steps[-1]) or ""
+    seconds = _CLEAN_UP_SECONDS if steps[-1] is _clean_up else _CHECK_SECONDS
+    try:
+        with trio.move_on_after(seconds):
+            for step in steps:
+                trial.sent.clear()
+                await step(trial)
+            return Finding(check=name, status="passed", detail=about)
+        expected, got = f"the check to end within {seconds} seconds", "no answer"
+    except (Lacking, Skipped) as reason:
+        return Finding(check=name, status="lacking" if isinstance(reason, Lacking) else "skipped", detail=str(reason))
+    except Mismatch as mismatch:
+        expected, got = mismatch.expected, mismatch.got
+    except PieError as error:
+        expected, got = "a result", f"{error.code}: {error.message}"
+    sent = trial.sent[-_CALLS_SHOWN:]
+    return Finding(check=name, status="failed", detail=about, sent=sent, expected=expected, got=got)
+
+
+async def _has_what_is_required(trial: Trial) -> None:
+    """It does not declare that it lacks queries, edits, batches, undo, the four basic components or screenshots."""
+    expect("the required things that it lacks", [name for name in _REQUIRED if not trial.has(name)], [])
+
+
+async def _make_root(trial: Trial) -> None:
+    """It makes the one object under which the suite works."""
+    await trial.edit(action="create", name=trial.root, position=list(ROOT.position))
+
+
+async def _make_group(trial: Trial) -> None:
+    await _sweep(trial, spare_root=True)
+    await trial.create("Group", parent=trial.root)
+
+
+async def _clean_up(trial: Trial) -> None:
+    """Nothing of the suite's is left in the scene."""
+    await _sweep(trial, spare_root=False)
+    left = await trial.query(name=f"*{trial.subject.mark}*")
+    expect("what is left, for you to delete,", [each.path for each in left.results], [])
+
+
+async def _sweep(trial: Trial, *, spare_root: bool) -> None:
+    """A faulty provider may have put objects anywhere. It goes by names, so that no fault can aim it at a user's."""
+    found = await trial.query(name=f"*{trial.subject.mark}*", limit=500)
+    ours = [each for each in found.results if trial.subject.mark in each.name]
+    for each in sorted(ours, key=lambda each: len(each.path)):
+        if not (spare_root and each.name == trial.root):
+            try:
+                await trial.destroy(each.id)
+            except PieError as error:
+                if error.code != ErrorCode.NOT_FOUND:  # It went with its parent.
+                    raise
