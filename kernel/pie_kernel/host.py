@@ -29,7 +29,6 @@ from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.timeline import Timelines
 from pie_kernel.agent.todo import Todos
-from pie_kernel.calls.keys import Keys
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.switchboard import Switchboard
@@ -98,7 +97,7 @@ class Host:
                     state, token = self._state, bus.address.token
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
                     claims.on_reopened = calls.rewinder.losses.note
-                    switchboard = Switchboard(bus, registry, calls.path, Keys(state / "keys.jsonl"), work)
+                    switchboard = Switchboard(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
                     status = Status(bus, registry, supervisor, children, self._policy.may_use)

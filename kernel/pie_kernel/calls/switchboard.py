@@ -2,6 +2,7 @@
 
 import logging
 from functools import partial
+from pathlib import Path
 
 import trio
 
@@ -21,12 +22,13 @@ log = logging.getLogger(__name__)
 
 
 class Switchboard:
-    def __init__(self, bus: Bus, registry: Registry, path: CallPath, keys: Keys, nursery: trio.Nursery) -> None:
+    def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:
         self._registry = registry
         self._path = path
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
-        self._keys = keys
+        # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
+        self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
         self._ended = Changes()
         self._bus = bus
         bus.handlers["call"] = self._on_call
@@ -95,20 +97,21 @@ class Switchboard:
             return "error", pack(Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed{cause}."))
 
     async def _answer_once(self, call: RoutedCall) -> Answer:
+        keys = self._owners_keys if call.stamp.role == OWNER else self._others_keys
         try:
             request = fingerprint([call.name, call.arguments])
-            if answer := self._keys.recall(call.id, request):
+            if answer := keys.recall(call.id, request):
                 return answer
         except PieError as error:
             return "error", pack(error.failure())
-        if self._keys.was_started(call.id):
+        if keys.was_started(call.id):
             call.replay = "again"
-        call.before_unrepeatable = partial(self._keys.note_start, call.id)
+        call.before_unrepeatable = partial(keys.note_start, call.id)
         answer = await self._answer(call)
         entry = self._registry.entries.get(call.name)
         safe_to_retry = not call.started or (entry and entry.capability.repeatable and not call.wrote_nested)
         if answer[0] == "result" or not safe_to_retry:
-            self._keys.remember(call.id, request, answer)
+            keys.remember(call.id, request, answer)
         return answer
 
 

@@ -4,11 +4,13 @@ import contextlib
 import json
 import re
 import time
+from functools import partial
 
 import pytest
 import trio
 
 from pie_contracts import PieError, Risk, Stamp
+from pie_kernel.calls.keys import REMEMBERED_KEYS
 from pie_kernel.calls.rights import ROLE_RPCS
 from pie_sdk import Call, Worker, tool
 from pie_sdk.client import attending, connect_to, peer_of
@@ -114,6 +116,7 @@ async def test_roles_reach_only_what_is_theirs(tmp_path):
             await a_players_model_has_only_the_games_tools(host, token, names, model, game)
             await a_connection_cannot_claim_more_than_its_token(host, token)
             await ids_and_keys_are_each_users_own(host)
+            await a_players_keys_do_not_push_out_the_owners(host, token)
             await confirmations_go_to_their_own_player(host)
             await questions_go_to_their_own_player(host)
             await a_roles_code_has_only_the_roles_tools(host, game)
@@ -219,6 +222,14 @@ async def ids_and_keys_are_each_users_own(host):
                 reply = await http.post("/rpc/session_new", headers={"Idempotency-Key": "same"})
                 sessions.add(reply.json()["result"]["sessionId"])
     assert len(ids) == len(sessions) == 3
+
+
+async def a_players_keys_do_not_push_out_the_owners(host, token):
+    first = await host.call("session_new", key="the owner's")
+    async with on_the_bus(host, token) as player, trio.open_nursery() as nursery:
+        for number in range(REMEMBERED_KEYS):
+            nursery.start_soon(partial(player.call, "confirmation_list", key=str(number)))
+    assert await host.call("session_new", key="the owner's") == first
 
 
 async def confirmations_go_to_their_own_player(host):

@@ -110,7 +110,7 @@ def opening(place: Place) -> Iterator[None]:
         if place.path != place.root.path:
             with contextlib.suppress(OSError):
                 advice = did_you_mean(place.path.name, os.listdir(place.path.parent)[:2000])  # noqa: PTH208
-        message = f'There is no {place.given} in the root "{place.root.name}".{advice or " Look with find_files."}'
+        message = f'There is no {place.given} in the root "{place.root.name}".{advice or " Look with list_dir."}'
         raise PieError(ErrorCode.NOT_FOUND, message) from None
     except OSError as error:
         raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {place.given}: {error.strerror}.") from None

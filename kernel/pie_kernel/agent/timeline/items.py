@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pie_contracts import ErrorCode
 from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, ToolResultMessage, UserMessage, text_of
+from pie_contracts.messages import AssistantMessage, ToolResultMessage, UserMessage, shown_text, text_of
 from pie_contracts.timeline import MOST_SUMMARY, MOST_TEXT, MOST_TOOL_TEXT, ItemStatus, TimelineItem
 from pie_kernel.agent.entries import Entry
 
@@ -21,10 +21,6 @@ def spoken_from(entry: Entry | None) -> Iterator[tuple[Entry, Spoken]]:
         if isinstance(entry.message, Spoken):
             yield entry, entry.message
         entry = entry.parent
-
-
-def shown_text(message: UserMessage) -> str:
-    return text_of(message) if message.display_content is None else message.display_content
 
 
 def one_line(text: str, length: int = MOST_SUMMARY) -> str:

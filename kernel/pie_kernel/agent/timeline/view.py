@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from pie_contracts.chat import Turn
-from pie_contracts.messages import AssistantMessage, UserMessage, text_of
+from pie_contracts.messages import AssistantMessage, UserMessage, shown_text, text_of
 from pie_contracts.timeline import (
     MOST_ITEMS,
     MOST_TURNS,
@@ -18,7 +18,7 @@ from pie_contracts.timeline import (
 from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.session import Session
 from pie_kernel.agent.timeline.cursor import Cursor
-from pie_kernel.agent.timeline.items import items_of, one_line, running_reply, shown_text, spoken_from
+from pie_kernel.agent.timeline.items import items_of, one_line, running_reply, spoken_from
 
 _TITLE_CHARACTERS = 80
 _MOST_ENTRIES = 100
