@@ -53,7 +53,7 @@ class _Subcommands(click.Group):
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="pie-host")
 def piehost() -> None:
-    """An agent that builds, tests and plays inside a game world. With no command it is `piehost up`."""
+    """An agent that builds, tests and plays inside a game world. Alone, it is `piehost up --browser`."""
 
 
 def main() -> None:
@@ -70,6 +70,8 @@ def main() -> None:
         from pie_cli.pi_mode import pi_mode_command
 
         pi_mode_command(arguments, prog_name="piehost", windows_expand_args=False)
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+    if not arguments:
+        arguments = ["up", "--browser"]
+    elif arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version"):
         arguments.insert(0, "up")
     piehost(arguments, prog_name="piehost", windows_expand_args=False)

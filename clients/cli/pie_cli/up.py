@@ -1,20 +1,22 @@
 """`piehost up`."""
 
 import logging
+import sys
 from functools import partial
 from pathlib import Path
 
 import click
 
+from pie_cli.browser import open_workbench, workbench_address
 from pie_cli.command import on_trio, project_option, yes_option
 from pie_cli.hosts import model_reference
 from pie_cli.models import ensure_model
 from pie_cli.terminal import show, tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import WorkerInfo, WorkerList
+from pie_contracts.host import Instance, WorkerInfo, WorkerList
 from pie_sdk import Client
-from pie_sdk.discovery import choose_host
+from pie_sdk.discovery import choose_host, running_hosts
 from pie_sdk.keeper import keep_host
 from pie_sdk.settings import host_settings
 from pie_sdk.tasks import background
@@ -32,11 +34,18 @@ from pie_sdk.tasks import background
     help="What to do when a model makes a High or Critical call. With nobody to ask, `ask` means no.",
 )
 @click.option("--watch", is_flag=True, help="Restart a worker when its source is saved.")
-@click.option("--no-browser", is_flag=True, expose_value=False, help="Never open a browser.")
+@click.option("--browser/--no-browser", default=None, help="Open the workbench. The default is to, at a terminal.")
 @yes_option
 @partial(on_trio, signal_status=0)
 async def up_command(
-    project: Path | None, workers: str | None, port: int | None, model: str | None, confirm: str, watch: bool, yes: bool
+    project: Path | None,
+    workers: str | None,
+    port: int | None,
+    model: str | None,
+    confirm: str,
+    watch: bool,
+    browser: bool | None,
+    yes: bool,
 ) -> None:
     """Run a host for a project until Ctrl-C."""
     logging.basicConfig(format="%(message)s")
@@ -44,17 +53,27 @@ async def up_command(
     settings = host_settings(
         project or Path.cwd(), names, port=port or None, model=model_reference(model), confirm=confirm, watch=watch
     )
+    if browser and (running := [host for host in running_hosts() if Path(host.project_path) == settings.project]):
+        _announce(running[0], "already serving")
+        await open_workbench(running[0])
+        return
     await settle_trust(settings.project, yes=yes)
     async with keep_host(settings) as keeper, Client.connect(settings.project) as client, background() as nursery:
         if settings.model:
             await _prepare_model(client, settings.model, yes)
         instance = choose_host(settings.project)
-        show(
-            f"Pie Host is serving {instance.project_path} at http://127.0.0.1:{instance.port} ({instance.instance_id})."
-        )
+        _announce(instance, "serving")
         show(f"Workers: {', '.join(settings.workers)}. Press Ctrl-C to stop.")
         nursery.start_soon(_report_trouble, client)
+        if browser or (browser is None and sys.stdin.isatty() and sys.stdout.isatty()):
+            nursery.start_soon(open_workbench, instance)
         await keeper.stopped.wait()
+
+
+def _announce(instance: Instance, state: str) -> None:
+    show(f"Pie Host is {state} {instance.project_path} at http://127.0.0.1:{instance.port} ({instance.instance_id}).")
+    if sys.stdout.isatty():  # The token stays out of logs.
+        show(f"Workbench: {workbench_address(instance)}")
 
 
 async def _prepare_model(client: Client, model: str, yes: bool) -> None:

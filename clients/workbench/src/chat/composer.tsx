@@ -9,6 +9,7 @@ import { IconButton, Note, toastError } from "../ui";
 import { type CommandInfo, CommandMenu, dismissCommand, isCommand, runCommand } from "./commands";
 import { context, dropContext, withContext } from "./context";
 import { addWords, type Draft, draftOf, remove } from "./draft";
+import { catchLostFocus, focusMessageBox, MESSAGE_BOX } from "./focus";
 import { Picture, readPicture } from "./pictures";
 import { TalkButton } from "./talk";
 
@@ -25,7 +26,6 @@ const COMPOSING_KEY_CODE = 229;
 
 export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
   const draft = draftOf(sessionId);
-  const box = useRef<HTMLTextAreaElement>(null);
   const sending = useRef(false);
   const [refusal, setRefusal] = useState<string>();
   const completion = useCompletion(draft);
@@ -34,11 +34,9 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
 
   const insert = (words: string) => {
     addWords(draft, words);
-    box.current?.focus();
+    focusMessageBox();
   };
-  useEffect(() => {
-    if (document.activeElement === document.body) box.current?.focus();
-  }, []);
+  useEffect(catchLostFocus, []);
   useSignalEffect(() => {
     if (suggestedPrompt.value === undefined) return;
     insert(suggestedPrompt.value);
@@ -49,6 +47,7 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
     const [typed, attached] = [draft.text.value, draft.images.value];
     if (sending.current || connection.value !== "connected" || !(typed.trim() || attached.length)) return;
     setRefusal(undefined);
+    focusMessageBox();
     onSent();
     if (isCommand(typed)) {
       remove(draft, typed, []);
@@ -65,7 +64,10 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
     }
     sending.current = false;
   };
-  const stop = () => call("chat_abort", { sessionId }).catch(toastError);
+  const stop = () => {
+    focusMessageBox();
+    call("chat_abort", { sessionId }).catch(toastError);
+  };
   const attach = (event: Event, transfer: DataTransfer | null) => {
     if (!transfer?.files.length) return;
     event.preventDefault();
@@ -95,13 +97,13 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
             active={completion.active}
             onChoose={(command) => {
               completion.choose(command);
-              box.current?.focus();
+              focusMessageBox();
             }}
           />
         )}
         <Attachments draft={draft} />
         <textarea
-          ref={box}
+          id={MESSAGE_BOX}
           aria-label="Message"
           aria-controls={completion.active && "commands"}
           aria-activedescendant={completion.active && `command-${completion.active.name}`}

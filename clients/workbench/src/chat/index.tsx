@@ -28,7 +28,14 @@ export function Chat() {
           <SessionBar />
         </Boundary>
       </header>
-      {sessionId ? <Session key={sessionId} sessionId={sessionId} /> : <Unopened error={sessionProblem.value} />}
+      {sessionId ? (
+        <Session key={sessionId} sessionId={sessionId} />
+      ) : (
+        <>
+          <Unopened error={sessionProblem.value} />
+          <Requests />
+        </>
+      )}
     </div>
   );
 }

@@ -125,7 +125,13 @@ export function Arriving({ transcript }: { transcript: Transcript }) {
       {blocks.length > 0 && (
         <article class="reply" aria-label="Agent" aria-busy="true">
           {blocks.map((block) =>
-            block.type === "text" ? h(ArrivingText, block) : h(Thinking, { live: block === blocks.at(-1) }, block.text),
+            block.type === "text" ? (
+              <ArrivingText key={block} {...block} />
+            ) : (
+              <Thinking key={block} live={block === blocks.at(-1)}>
+                {block.text}
+              </Thinking>
+            ),
           )}
         </article>
       )}

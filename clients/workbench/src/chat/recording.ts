@@ -15,7 +15,8 @@ interface Recorder {
   released: AbortSignal;
   /** Aborted to throw the recording away. */
   cancelled: AbortSignal;
-  onListening(): void;
+  /** With the seconds recorded so far. */
+  onListening(seconds: number): void;
 }
 
 export async function record({ released, cancelled, onListening }: Recorder): Promise<Words> {
@@ -53,7 +54,7 @@ async function begin(sampleRate: number): Promise<string> {
 async function listen(
   audio: AudioContext,
   ended: AbortSignal,
-  onListening: () => void,
+  onListening: (seconds: number) => void,
   send: (samples: Uint8Array) => void,
 ) {
   await audio.audioWorklet.addModule("/workbench/capture.js");
@@ -63,6 +64,7 @@ async function listen(
   try {
     if (ended.aborted) throw new Error("Hold the button down while you speak.");
     let held: number[] = [];
+    let count = 0;
     const flush = () => {
       if (held.length) send(new Uint8Array(Int16Array.from(held).buffer));
       held = [];
@@ -70,10 +72,12 @@ async function listen(
     const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" } as const;
     const capture = new AudioWorkletNode(audio, "capture", mono);
     capture.port.onmessage = ({ data }: MessageEvent<Int16Array>) => {
-      if (held.push(...data) >= audio.sampleRate * PIECE_SECONDS) flush();
+      if (held.push(...data) < audio.sampleRate * PIECE_SECONDS) return;
+      onListening((count += held.length) / audio.sampleRate);
+      flush();
     };
     audio.createMediaStreamSource(stream).connect(capture);
-    onListening();
+    onListening(0);
     await new Promise((resolve) => ended.addEventListener("abort", resolve));
     capture.port.close();
     capture.port.onmessage = null;

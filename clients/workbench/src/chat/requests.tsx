@@ -8,6 +8,7 @@ import { needsAttention } from "../shell/tab";
 import { Badge, Button, type Risk, RiskBadge, toastError } from "../ui";
 import { DiffLines } from "./code";
 import { Disclosure } from "./disclosure";
+import { catchLostFocus } from "./focus";
 
 interface Confirmation {
   confirmationId: string;
@@ -36,13 +37,14 @@ const CHANGES = ["attention_requested", "attention_resolved"];
 
 whileConnected((signal) => call("person_attend", {}, { signal }));
 
-export function Requests({ sessionId }: { sessionId: string }) {
+export function Requests({ sessionId }: { sessionId?: string }) {
   const confirmations =
     useQuery<{ confirmations: Confirmation[] }>("confirmation_list", {}, CHANGES).data?.confirmations ?? [];
   const requests = useQuery<{ requests: QuestionRequest[] }>("question_list", {}, CHANGES).data?.requests ?? [];
   const waiting = confirmations.length + requests.length > 0;
   useEffect(() => {
     needsAttention.value = waiting;
+    return waiting ? catchLostFocus : undefined;
   }, [waiting]);
   return (
     <div class="requests" aria-live="assertive">

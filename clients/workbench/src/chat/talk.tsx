@@ -3,11 +3,12 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Spinner, toast, toastError } from "../ui";
 import { LONGEST_SECONDS, record } from "./recording";
 
-const LABELS = { idle: "", starting: "Starting…", listening: "Listening…", transcribing: "Transcribing…" };
+const LABELS = { idle: "", starting: "Starting…", listening: "Listening", transcribing: "Transcribing…" };
 
 /** Held with the pointer, Space or Enter. Escape throws the recording away. */
 export function TalkButton({ onWords }: { onWords(words: string): void }) {
   const [state, setState] = useState<keyof typeof LABELS>("idle");
+  const [seconds, setSeconds] = useState(0);
   const held = useRef<{ release: AbortController; cancel: AbortController } | undefined>(undefined);
   const release = () => held.current?.release.abort();
   const cancel = () => held.current?.cancel.abort();
@@ -17,17 +18,20 @@ export function TalkButton({ onWords }: { onWords(words: string): void }) {
     if (held.current) return;
     held.current = { release: new AbortController(), cancel: new AbortController() };
     const [released, cancelled] = [held.current.release.signal, held.current.cancel.signal];
-    const limit = setTimeout(release, LONGEST_SECONDS * 1000);
+    const onListening = (recorded: number) => {
+      setState("listening");
+      setSeconds(Math.floor(recorded));
+      if (recorded >= LONGEST_SECONDS) release();
+    };
     released.onabort = () => setState("transcribing");
     setState("starting");
     try {
-      const words = await record({ released, cancelled, onListening: () => setState("listening") });
+      const words = await record({ released, cancelled, onListening });
       onWords(words.polishedText);
       if (words.warning) toast(words.warning, "warning");
     } catch (error) {
       if (!cancelled.aborted) toastError(error);
     }
-    clearTimeout(limit);
     held.current = undefined;
     setState("idle");
   };
@@ -53,6 +57,7 @@ export function TalkButton({ onWords }: { onWords(words: string): void }) {
       onBlur={release}
     >
       {LABELS[state]}
+      {state === "listening" && ` ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`}
       {state === "transcribing" ? <Spinner /> : <Mic />}
     </button>
   );

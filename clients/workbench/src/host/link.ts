@@ -162,7 +162,8 @@ function receive(message: Incoming): void {
       send({ kind: "ping" });
       break;
     case "welcome":
-      attached(message.body);
+      if (message.body.role === "owner") attached(message.body);
+      else refused();
       break;
     case "progress":
       pending.get(message.id ?? "")?.onProgress?.(message.body);
@@ -193,7 +194,11 @@ function failed(id: string | undefined, { code, message, details }: Failure): vo
   } else if (id) {
     take(id)?.reject(new HostError(code, message, details));
   } else if (code === "UNAUTHORIZED") {
-    hangUp();
-    connection.value = "refused";
+    refused();
   }
+}
+
+function refused(): void {
+  hangUp();
+  connection.value = "refused";
 }

@@ -13,7 +13,9 @@ export function SignIn({ refused }: { refused: boolean }) {
     <main class="sign-in">
       <img src="/workbench/icon.svg" alt="" width={36} height={36} />
       <h1>Sign in to Pie Host</h1>
-      {refused && <Note tone="danger">This host does not accept that token. It may be another project's.</Note>}
+      {refused && (
+        <Note tone="danger">That is not this host's own token. It may be another project's, or a role's.</Note>
+      )}
       <p class="muted">
         Run <code>piehost</code> in your project's folder, and it opens this page signed in. Or paste the{" "}
         <code>token</code> from the host's file in <code>~/.pie/instances</code>.

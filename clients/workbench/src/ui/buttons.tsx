@@ -24,10 +24,15 @@ export function IconButton({ label, class: extra = "", ...rest }: ButtonProps & 
 
 export function CopyButton({ text, label }: { text: string; label: string }) {
   const [copied, setCopied] = useState(false);
-  const copy = async () => {
-    await navigator.clipboard.writeText(text);
-    setCopied(true);
-    setTimeout(() => setCopied(false), 1500);
-  };
-  return <IconButton icon={copied ? Check : Copy} label={label} onClick={copy} />;
+  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true));
+  return (
+    <IconButton
+      icon={copied ? Check : Copy}
+      label={label}
+      title={copied ? "Copied" : label}
+      onClick={copy}
+      onPointerLeave={() => setCopied(false)}
+      onBlur={() => setCopied(false)}
+    />
+  );
 }
