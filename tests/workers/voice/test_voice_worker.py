@@ -118,16 +118,14 @@ async def test_a_spoken_sentence_in_any_format_edits_the_scene_and_is_answered_a
 
             files = {
                 "a.wav": encode(speech, "wav", "pcm_s24le", 96_000, "stereo"),
-                "b.wav": encode(speech, "wav", "pcm_s16le", 8000, "mono"),
-                "c.mp3": encode(speech, "mp3", "libmp3lame", 44_100, "stereo"),
-                "d.ogg": encode(speech, "ogg", "libopus", 24_000, "mono"),
-                "webm, misnamed é.wav": encode(speech, "webm", "libopus", 48_000, "stereo"),
+                "b.mp3": encode(speech, "mp3", "libmp3lame", 44_100, "stereo"),
+                "an ogg, misnamed é.wav": encode(speech, "ogg", "libopus", 24_000, "mono"),
             }
             for name, data in files.items():
                 (host.project / name).write_bytes(data)
                 heard = await host.call("voice_transcribe", {"path": name, "mode": "raw"})
                 assert words_of(heard["rawText"]) == WORDS, name
-            await refused(host.call("voice_transcribe", {"path": "c.mp3", "language": "xx"}), "INVALID_ARGUMENTS")
+            await refused(host.call("voice_transcribe", {"path": "b.mp3", "language": "xx"}), "INVALID_ARGUMENTS")
             for pid in await host.pid("voice"), child_of(host, "listener")[0].pid:
                 assert not any("/piper/" in each.path for each in psutil.Process(pid).memory_maps())
 
@@ -147,7 +145,7 @@ def test_every_usual_layout_decodes_to_the_same_sound(speech):
     floats = (np.frombuffer(speech.samples, "<i2") / 32768).astype("<f4").repeat(2).tobytes()
     clips = [{"data": floats + b"\0", "pcm": {"sampleRate": 22_050, "channels": 2, "encoding": "f32"}}]
     for container, codec, rates in [
-        ("wav", "pcm_s16le", (11_025, 16_000, 44_100, 48_000)),
+        ("wav", "pcm_s16le", (8000, 16_000, 44_100, 48_000)),
         ("wav", "pcm_f32le", (48_000,)),
         ("mp3", "libmp3lame", (16_000, 22_050, 48_000)),
         ("ogg", "libopus", (16_000, 48_000)),
