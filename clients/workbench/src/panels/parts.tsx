@@ -30,9 +30,9 @@ export function Problems({ problems }: { problems: readonly string[] }) {
 }
 
 /** Names and values. A value that is undefined is left out. */
-export function Facts({ facts, code }: { facts: readonly (readonly [string, ComponentChildren])[]; code?: boolean }) {
+export function Facts({ facts, mono }: { facts: readonly (readonly [string, ComponentChildren])[]; mono?: boolean }) {
   return (
-    <dl class={`panel-facts ${code ? "code" : ""}`}>
+    <dl class={`panel-facts ${mono ? "mono" : ""}`}>
       {facts
         .filter(([, value]) => value !== undefined)
         .map(([name, value]) => (

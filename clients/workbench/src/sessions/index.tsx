@@ -1,13 +1,10 @@
 import "./sessions.css";
 import { ChevronDown, GitBranch, Pencil, SquarePen } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call, currentSession, useQuery } from "../host";
+import { call, currentSession, onEvent } from "../host";
 import { Button, Dialog, IconButton, Popover, toastError } from "../ui";
-import { SessionList, type Sessions, titleOf } from "./session-list";
+import { SessionList, titleOf, useSessions } from "./session-list";
 import { SessionTree } from "./session-tree";
-
-const LISTED = 200;
-const CHANGES = ["session_changed", "session_renamed", "turn_start", "turn_end"];
 
 function NameField({ title, onClose }: { title: string; onClose(): void }) {
   const field = useRef<HTMLInputElement>(null);
@@ -40,11 +37,14 @@ function NameField({ title, onClose }: { title: string; onClose(): void }) {
 
 /** Fills the `.toolbar` above the chat: the current session's title, and the ways to another. */
 export function SessionBar() {
-  const listing = useQuery<Sessions>("session_list", { limit: LISTED }, CHANGES).data;
+  const { data: listing, refresh } = useSessions([]);
   const [anchor, setAnchor] = useState<Element>();
   const [shown, setShown] = useState<"name" | "tree">();
   const sessionId = currentSession.value;
   const session = listing?.sessions.find((each) => each.sessionId === sessionId);
+  // Listing reads every session's file, so turns matter only until the first message has given this one a title.
+  const titled = Boolean(session?.title);
+  useLayoutEffect(() => (titled ? undefined : onEvent(["message_end"], refresh)), [titled]);
   const close = () => setShown(undefined);
   const bar = useRef<HTMLDivElement>(null);
   const endRenaming = () => {
@@ -75,7 +75,7 @@ export function SessionBar() {
       <IconButton icon={SquarePen} label="New session" onClick={() => call("session_new").catch(toastError)} />
       {anchor && listing && (
         <Popover anchor={anchor} label="Sessions" class="session-menu" onClose={() => setAnchor(undefined)}>
-          <SessionList {...listing} onChosen={() => setAnchor(undefined)} />
+          <SessionList known={listing} onChosen={() => setAnchor(undefined)} />
         </Popover>
       )}
       {shown === "tree" && sessionId && (

@@ -1,19 +1,25 @@
 import { Check } from "lucide-preact";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
-import { call, currentSession } from "../host";
+import { call, currentSession, type Query, useQuery } from "../host";
 import { Button, SearchField, Spinner, toast, toastError } from "../ui";
 
-export interface Session {
+const LISTED = 200;
+
+interface Session {
   sessionId: string;
   title: string;
   updatedAt: string;
   busy: boolean;
 }
 
-export interface Sessions {
+interface Sessions {
   sessions: Session[];
   total: number;
+}
+
+export function useSessions(refreshOn: readonly string[]): Query<Sessions> {
+  return useQuery<Sessions>("session_list", { limit: LISTED }, ["session_changed", "session_renamed", ...refreshOn]);
 }
 
 export function titleOf(session: Session | undefined): string {
@@ -44,7 +50,9 @@ function moveAlong(event: TargetedKeyboardEvent<HTMLElement>): void {
   event.preventDefault();
 }
 
-export function SessionList({ sessions, total, onChosen }: Sessions & { onChosen(): void }) {
+/** `known` is shown until a fresh list comes. */
+export function SessionList({ known, onChosen }: { known: Sessions; onChosen(): void }) {
+  const { sessions, total } = useSessions(["turn_start", "turn_end"]).data ?? known;
   const [search, setSearch] = useState("");
   const current = currentSession.value;
   const shown = sessions.filter(

@@ -1,13 +1,32 @@
-import { call, useQuery, welcome } from "../host";
+import { computed } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { call, welcome } from "../host";
+import { engines, world } from "../scene/provider";
+import { mirror } from "../scene/watch";
 import { Button, Note, remembered } from "../ui";
 import { ExampleArt } from "./example-art";
 import { useTask } from "./task";
 
-const declinedIn = remembered<string[]>("example-declined", []);
+/** The projects that are past wanting the example. */
+const settled = remembered<string[]>("example-settled", []);
 
-function Offer({ onDecline, onAdded }: { onDecline(): void; onAdded(): void }) {
+const levelHas = computed(() => {
+  mirror.outline.value;
+  if (mirror.level.value === undefined || world.value !== "authored" || engines.value.length) return undefined;
+  return mirror.objects.size ? "objects" : "nothing";
+});
+
+function isSettled(): boolean {
+  return settled.value.includes(welcome.value?.instanceId ?? "");
+}
+
+function settle(): void {
+  if (!isSettled()) settled.value = [...settled.value, welcome.value?.instanceId ?? ""];
+}
+
+function Offer() {
   const task = useTask();
-  const add = () => task.run("Adding…", () => call("project_init", { example: true }).then(onAdded));
+  const add = () => task.run("Adding…", () => call("project_init", { example: true }).then(settle));
   return (
     <section class="welcome-card floating" aria-label="Example game">
       <ExampleArt />
@@ -18,7 +37,7 @@ function Offer({ onDecline, onAdded }: { onDecline(): void; onAdded(): void }) {
       </p>
       {task.failure && <Note tone="danger">{task.failure}</Note>}
       <footer>
-        <Button variant="ghost" onClick={onDecline}>
+        <Button variant="ghost" onClick={settle}>
           Start empty
         </Button>
         <Button variant="primary" disabled={Boolean(task.doing)} onClick={add}>
@@ -29,10 +48,11 @@ function Offer({ onDecline, onAdded }: { onDecline(): void; onAdded(): void }) {
   );
 }
 
+/** Only while the built-in level is empty, and has never been seen with anything in it. */
 export function ExampleOffer() {
-  const project = welcome.value?.instanceId ?? "";
-  const declined = declinedIn.value.includes(project);
-  const scene = useQuery<{ total: number }>("scene_query", declined ? null : { limit: 1 }, ["turn_end"]);
-  if (scene.data?.total !== 0) return null;
-  return <Offer onAdded={scene.refresh} onDecline={() => (declinedIn.value = [...declinedIn.value, project])} />;
+  const occupied = levelHas.value === "objects";
+  useEffect(() => {
+    if (occupied) settle();
+  }, [occupied]);
+  return levelHas.value === "nothing" && !isSettled() ? <Offer /> : null;
 }

@@ -66,7 +66,7 @@ export function LocalModelForm({ models, onReady }: { models: ModelInfo[]; onRea
         <p class="faint">
           {task.doing
             ? `${progress.message ?? task.doing}… ${fraction > 0 && fraction < 1 ? `${Math.floor(fraction * 100)}%` : ""}`
-            : download && `From ${download.source} on Hugging Face`}
+            : download && `Hugging Face: ${download.source}`}
         </p>
         {task.doing ? (
           <Button onClick={task.cancel}>Cancel</Button>

@@ -117,7 +117,7 @@ export function ProviderForm({ preset, list, onReady }: Props) {
       {task.failure && <Note tone="danger">{task.failure}</Note>}
       <footer>
         <p class="faint" title={list.path}>
-          The host keeps the key in models.json. It is never shown again.
+          The key goes to models.json, and is never shown.
         </p>
         {task.failure && doubted.value && <Button onClick={() => task.run("Saving…", save)}>Save anyway</Button>}
         <Button variant="primary" type="submit" aria-disabled={Boolean(task.doing)}>

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ChevronLeft, ChevronRight, ScrollText } from "lucide-preact";
-import { useState } from "preact/hooks";
-import { currentSession } from "../../host";
+import { useEffect, useState } from "preact/hooks";
+import { currentSession, useQuery } from "../../host";
 import { EmptyState, IconButton, SearchField } from "../../ui";
 import { Select } from "../choices";
 import { Awaited } from "../parts";
@@ -10,12 +10,17 @@ import { usePolled } from "../polling";
 import { type AuditEntry, EntryDetail, EntryRow } from "./entry";
 import { ExportMenu } from "./export-menu";
 
+interface AuditPage {
+  entries: AuditEntry[];
+  before?: number;
+}
+
 const PAGE = 100;
 
 const CALLERS = [
   ["model", "The agent"],
   ["session", "This session"],
-  ["person", "People and programs"],
+  ["person", "Not the agent"],
   ["all", "Anyone"],
 ] as const;
 
@@ -39,7 +44,10 @@ function Entries({ filter }: { filter: object }) {
   const [pages, setPages] = useState<number[]>([]);
   const [picked, setPicked] = useState<AuditEntry>();
   const asked = { ...filter, limit: PAGE, before: pages.at(-1) };
-  const { data, error } = usePolled<{ entries: AuditEntry[]; before?: number }>("audit_read", asked, ["turn_end"]);
+  const { data, error, refresh } = useQuery<AuditPage>("audit_read", asked);
+  // A search may read the whole log, so it is made again only when the log has grown.
+  const newest = usePolled<AuditPage>("audit_read", { limit: 1, sums: false }, ["turn_end"]).data?.entries[0]?.number;
+  useEffect(refresh, [newest]);
   if (!data) return <Awaited error={error} />;
 
   const entries = data.entries.toReversed();
@@ -90,7 +98,7 @@ export function AuditPanel() {
   const filter = filterOf(text.value, caller.value, outcome.value);
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar audit-bar">
         <SearchField label="Search calls" value={text.value} onChange={(typed) => (text.value = typed)} />
         <Select label="Caller" value={caller.value} options={CALLERS} onChange={(chosen) => (caller.value = chosen)} />
         <Select

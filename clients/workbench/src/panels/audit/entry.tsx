@@ -1,4 +1,4 @@
-import { Check, CircleDashed, X } from "lucide-preact";
+import { Bot, Check, CircleDashed, X } from "lucide-preact";
 import { Badge, Note, type Risk, RiskBadge } from "../../ui";
 import { Facts, Json, titled } from "../parts";
 
@@ -46,7 +46,7 @@ export function EntryRow({ entry }: { entry: AuditEntry }) {
       {MARKS[entry.outcome]}
       <time class="faint">{CLOCK.format(entry.time * 1000)}</time>
       <span class="truncate spacer">{nameOf(entry)}</span>
-      {entry.origin === "model" && <Badge tone="accent">Agent</Badge>}
+      {entry.origin === "model" && <Bot class="faint" aria-label="By the agent" />}
     </>
   );
 }

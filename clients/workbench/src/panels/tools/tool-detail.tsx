@@ -7,9 +7,9 @@ import { type Schema, type Tool, typeOf } from "./tool";
 type Asking = "ask" | "risky" | "allow";
 
 const ASKING: [Asking, string][] = [
-  ["ask", "Ask before every call"],
-  ["risky", "Ask if a call is risky"],
-  ["allow", "Allow without asking"],
+  ["ask", "Always ask"],
+  ["risky", "Ask if it is risky"],
+  ["allow", "Always allow"],
 ];
 
 function Arguments({ schema }: { schema: Schema }) {
@@ -47,19 +47,23 @@ export function ToolDetail({ tool, onChanged }: { tool: Tool; onChanged(): void 
         <h3 class="truncate spacer">
           <code>{tool.name}</code>
         </h3>
+        <span class="faint">{tool.enabled ? "On" : "Off"}</span>
+        <Switch label="Enabled" value={tool.enabled} onChange={(enabled) => configure({ enabled })} />
+      </header>
+      <div class="panel-badges">
+        <RiskBadge risk={tool.risk} />
+        <Badge>{titled(tool.category)}</Badge>
+        {tool.undoable && <Badge>Undoable</Badge>}
+        <span class="faint">from {tool.owner}</span>
+      </div>
+      <div class="tool-asking">
+        When the agent calls it
         <Select
           label="When the agent calls it"
           value={asking}
           options={ASKING.filter(([each]) => each !== "risky" || !alwaysRisky || asking === each)}
           onChange={setAsking}
         />
-        <Switch label="Enabled" value={tool.enabled} onChange={(enabled) => configure({ enabled })} />
-      </header>
-      <div class="panel-badges">
-        <RiskBadge risk={tool.risk} />
-        <Badge>{titled(tool.category)}</Badge>
-        {tool.undoable && <Badge>Can be undone</Badge>}
-        <span class="faint">from {tool.owner}</span>
       </div>
       {tool.unavailable && <Note tone="warning">{tool.unavailable}</Note>}
       <p class="panel-prose">{tool.description}</p>

@@ -1,8 +1,8 @@
 import { Minus, Plus } from "lucide-preact";
 import type { TargetedKeyboardEvent } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "../../ui";
-import { type Box, edgeBetween, layOut, type Spacing } from "./layout";
+import { type Box, edgeBetween, type Layout, layOut, type Spacing } from "./layout";
 import { iconOf, wordsOf } from "./node-kinds";
 import type { NodeState, TreeNode } from "./watch";
 
@@ -13,8 +13,13 @@ interface Props {
   onPick(path: string | undefined): void;
 }
 
+/** Two lines to a node; one line; or one line, and only an icon for a composite with no name. */
+const DENSITIES = ["roomy", "tight", "terse"] as const;
+type Density = (typeof DENSITIES)[number];
+
 const MARGIN = 10;
 const ICON_AND_PADDING = 36;
+const ICON_ONLY = 28;
 const WIDEST_NODE = 220;
 const SMALLEST_LEGIBLE = 0.85;
 const ZOOM_STEP = 1.25;
@@ -28,8 +33,10 @@ function measure(text: string, font: string): number {
   return ruler.measureText(text).width;
 }
 
-function spacing(roomy: boolean): Spacing {
+function spacing(density: Density): Spacing {
+  const roomy = density === "roomy";
   const widthOf = (node: TreeNode) => {
+    if (density === "terse" && node.children.length > 1 && !node.name) return ICON_ONLY;
     const [title, more] = wordsOf(node);
     const text = Math.max(measure(title, "500 12px"), roomy ? measure(more, "11px") : 0);
     return Math.min(Math.ceil(text) + ICON_AND_PADDING, WIDEST_NODE);
@@ -62,14 +69,20 @@ function neighbour(boxes: Box[], box: Box, key: string): Box | undefined {
   }[key];
 }
 
-/** It shrinks to fit as far as it stays legible, and gives each node a second line where there is room. */
+/** It shrinks to fit as far as it stays legible, and says as much in each node as there is room for. */
 export function Diagram({ root, states, picked, onPick }: Props) {
   const [frame, room] = useRoom();
   const [zoom, setZoom] = useState<number>();
-  const [tight, spread] = useMemo(() => [layOut(root, spacing(false)), layOut(root, spacing(true))] as const, [root]);
-  const fit = ({ width, height }: typeof tight) => Math.min(1, room.width / width, room.height / height);
-  const roomy = fit(spread) >= SMALLEST_LEGIBLE;
-  const layout = roomy ? spread : tight;
+  const fit = ({ width, height }: Layout) => Math.min(1, room.width / width, room.height / height);
+  const { layout, roomy } = useMemo(() => {
+    const laidOut = (density: Density) => ({ layout: layOut(root, spacing(density)), roomy: density === "roomy" });
+    const fitting = DENSITIES.map(laidOut).find((each) => fit(each.layout) >= SMALLEST_LEGIBLE);
+    const tight = laidOut("tight");
+    return fitting ?? (tight.layout.width * SMALLEST_LEGIBLE > room.width ? laidOut("terse") : tight);
+  }, [root, room]);
+  useEffect(() => {
+    frame.current?.querySelector(".bt-node")?.scrollIntoView({ block: "center", inline: "nearest" });
+  }, [root]);
   const { boxes, width, height } = layout;
   const scale = zoom ?? Math.max(fit(layout), SMALLEST_LEGIBLE);
   const stop = boxes.some(({ node }) => node.path === picked) ? picked : root.path;
@@ -117,7 +130,7 @@ export function Diagram({ root, states, picked, onPick }: Props) {
                 onKeyDown={(event) => move(event, box)}
               >
                 <Icon />
-                <span class="truncate">
+                <span class={box.width === ICON_ONLY ? "visually-hidden" : "truncate"}>
                   {title}
                   {roomy && more && <small class="truncate">{more}</small>}
                 </span>

@@ -10,12 +10,17 @@ function everyNode(node: TreeNode): TreeNode[] {
   return [node, ...node.children.flatMap(everyNode)];
 }
 
+/** With spaces, at which it can wrap. */
+function onOneLine(value: unknown): string {
+  return JSON.stringify(value, null, 1).replace(/\n */g, " ");
+}
+
 function NodeFacts({ node }: { node: TreeNode }) {
-  const settings = Object.entries(node.settings).map(([name, value]) => [name, JSON.stringify(value)] as const);
+  const settings = Object.entries(node.settings).map(([name, value]) => [name, onOneLine(value)] as const);
   return (
     <section aria-label="Node">
       <h4>{titled(node.type)}</h4>
-      <Facts code facts={[["name", node.name], ...settings]} />
+      <Facts mono facts={[["name", node.name], ...settings]} />
     </section>
   );
 }
@@ -31,7 +36,7 @@ function Sidebar({ tree, picked }: { tree: Tree; picked: string | undefined }) {
       {node && <NodeFacts node={node} />}
       <section aria-label="Blackboard">
         <h4>Blackboard</h4>
-        {values.length ? <Facts code facts={values} /> : <p class="faint">Empty</p>}
+        {values.length ? <Facts mono facts={values} /> : <p class="faint">Empty</p>}
       </section>
       {steps.length > 0 && (
         <section aria-label="Trace">

@@ -1,15 +1,8 @@
 import { Unplug } from "lucide-preact";
 import { call } from "../../host";
+import type { Engine } from "../../scene/provider";
 import { Badge, Button, toastError } from "../../ui";
 import { Facts } from "../parts";
-
-export interface Engine {
-  name: string;
-  title: string;
-  world: string;
-  attached: boolean;
-  lacks: string[];
-}
 
 export function EngineRow({ engine }: { engine: Engine }) {
   return (

@@ -1,21 +1,23 @@
 import { useSignal } from "@preact/signals";
-import { useQuery } from "../../host";
+import { engines } from "../../scene/provider";
 import { Awaited } from "../parts";
 import { PickList } from "../pick-list";
 import { usePolled } from "../polling";
-import { type Engine, EngineDetail, EngineRow } from "./engine";
+import { EngineDetail, EngineRow } from "./engine";
 import { type Worker, WorkerDetail, WorkerRow } from "./worker";
 
 export function WorkersPanel() {
   const picked = useSignal("");
   const health = usePolled<{ pid: number; workers: Worker[] }>("health", {}, ["worker_changed", "manifest_changed"]);
-  const engines = useQuery<{ engines: Engine[] }>("engine_list", {}, ["engines_changed"]).data?.engines ?? [];
   if (!health.data) return <Awaited error={health.error} />;
 
   const kernel: Worker = { name: "kernel", pid: health.data.pid, state: "serving", supervised: false, problems: [] };
-  const workers = [...health.data.workers.filter(({ name }) => !engines.some((each) => each.name === name)), kernel];
+  const workers = [
+    ...health.data.workers.filter(({ name }) => !engines.value.some((each) => each.name === name)),
+    kernel,
+  ];
   const rows = [
-    ...engines.map((engine) => ({
+    ...engines.value.map((engine) => ({
       id: engine.name,
       content: <EngineRow engine={engine} />,
       detail: <EngineDetail key={engine.name} engine={engine} />,
