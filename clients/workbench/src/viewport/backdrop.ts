@@ -43,7 +43,7 @@ const GRID = `
     float coarse = max(lines(point, pixel, 10.0 * cell) * mix(0.5, 0.3, fract(level)), lines(point, pixel, 100.0 * cell) * 0.5);
     vec2 axes = 1.0 - min(abs(point) / pixel / 1.3, 1.0);
     vec3 color = axes.y > 0.0 ? vec3(0.86, 0.3, 0.33) : axes.x > 0.0 ? vec3(0.24, 0.47, 0.9) : vec3(0.3, 0.35, 0.44);
-    float alpha = max(max(fine, coarse), 0.8 * max(axes.x, axes.y)) * (1.0 - smoothstep(reach, 5.0 * reach, length(offset)));
+    float alpha = max(max(fine, coarse), 0.55 * max(axes.x, axes.y)) * (1.0 - smoothstep(reach, 5.0 * reach, length(offset)));
     if (along <= 0.0 || alpha < 0.004) discard;
     // It is pushed back a little, so that a floor at the same height hides it cleanly.
     vec4 clip = project * vec4(offset * 1.004, 1.0);

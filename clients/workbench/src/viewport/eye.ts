@@ -15,8 +15,9 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { Placed } from "./placement";
 
 const FOV = 35;
-const FILL = 0.85;
+const FILL = 0.9;
 const THREE_QUARTER = new Vector3(0.62, 0.62, 1).normalize();
+const EMPTY_STAGE = new Box3(new Vector3(-3, 0, -3), new Vector3(3, 1, 3));
 const FLAT = 0.1;
 const MOST_GROUND = 3;
 const FAR_WITHOUT_END = 1e5;
@@ -75,23 +76,26 @@ export class Eye {
     return new Sphere(camera.position.clone().addScaledVector(ahead, distance), Math.max(1.3 * distance, radius));
   }
 
-  /** Fits these boxes in view, from where the camera now looks or else from the three-quarter view. */
-  frame(boxes: Box3[], afresh: boolean): void {
+  /** Fits these boxes in view, from the present side or else the three-quarter one. `room` is 1 for a tight fit. */
+  frame(boxes: Box3[], afresh: boolean, room: number): void {
     const { own, controls } = this;
-    const subject = withoutGrounds(boxes);
-    if (subject.isEmpty()) subject.setFromCenterAndSize(new Vector3(), new Vector3(6, 1, 6));
+    const subject = boxes.length ? withoutGrounds(boxes) : [EMPTY_STAGE];
+    const whole = subject.reduce((all, box) => all.union(box), new Box3());
     const back = afresh ? THREE_QUARTER : own.position.clone().sub(controls.target).normalize();
-    own.position.copy(subject.getCenter(controls.target)).add(back);
+    own.position.copy(whole.getCenter(controls.target)).add(back);
     own.lookAt(controls.target);
     const toView = new Quaternion().copy(own.quaternion).invert();
     const slope = Math.tan((FOV / 2) * MathUtils.DEG2RAD) * FILL;
-    const half = subject.getSize(new Vector3()).multiplyScalar(0.5);
-    const distances = [0, 1, 2, 3, 4, 5, 6, 7].map((corner) => {
-      const signs = new Vector3(corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1);
-      const { x, y, z } = signs.multiply(half).applyQuaternion(toView);
-      return z + Math.max(Math.abs(x) / own.aspect, Math.abs(y)) / slope;
-    });
-    own.position.copy(controls.target).addScaledVector(back, Math.max(...distances));
+    const point = new Vector3();
+    let distance = 0;
+    for (const { min, max } of subject) {
+      for (let corner = 0; corner < 8; corner++) {
+        point.set((corner & 1 ? min : max).x, (corner & 2 ? min : max).y, (corner & 4 ? min : max).z);
+        const { x, y, z } = point.sub(controls.target).applyQuaternion(toView);
+        distance = Math.max(distance, z + Math.max(Math.abs(x) / own.aspect, Math.abs(y)) / slope);
+      }
+    }
+    own.position.copy(controls.target).addScaledVector(back, distance * room);
     controls.update();
   }
 
@@ -112,18 +116,17 @@ export class Eye {
   }
 }
 
-/** The box around them all, but for flat ones that are far wider than the rest together. */
-function withoutGrounds(boxes: Box3[]): Box3 {
+/** All but the flat ones that are far wider than the rest together. */
+function withoutGrounds(boxes: Box3[]): Box3[] {
   const [all, size] = [new Box3(), new Vector3()];
-  const flat: { box: Box3; width: number }[] = [];
-  for (const box of boxes) {
-    box.getSize(size);
-    if (size.y <= FLAT * Math.min(size.x, size.z)) flat.push({ box, width: Math.max(size.x, size.z) });
-    else all.union(box);
-  }
-  for (const { box, width } of flat.sort((a, b) => a.width - b.width)) {
-    if (!all.isEmpty() && width > MOST_GROUND * Math.max(...all.getSize(size))) break;
+  const widthOf = (box: Box3) => Math.max(...box.getSize(size));
+  const isFlat = (box: Box3) => box.getSize(size).y <= FLAT * Math.min(size.x, size.z);
+  const kept = boxes.filter((box) => !isFlat(box));
+  for (const box of kept) all.union(box);
+  for (const box of boxes.filter(isFlat).sort((a, b) => widthOf(a) - widthOf(b))) {
+    if (kept.length && widthOf(box) > MOST_GROUND * widthOf(all)) break;
     all.union(box);
+    kept.push(box);
   }
-  return all;
+  return kept;
 }

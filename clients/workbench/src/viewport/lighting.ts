@@ -4,6 +4,7 @@ import { DirectionalLight, Group, MathUtils, PointLight, Sphere, SpotLight, Vect
 import type { LightValues } from "../scene/objects";
 import { ambient, setHex } from "./looks";
 import type { Placed } from "./placement";
+import { quality } from "./quality";
 
 type Lamp = DirectionalLight | PointLight | SpotLight;
 
@@ -15,8 +16,8 @@ interface Source {
 
 const MOST_LIGHTS = 16;
 const MOST_SHADOWED = 4;
-const SUN_MAP = 2048;
-const LAMP_MAP = 512;
+const SUN_MAP = quality.shadowPixels;
+const LAMP_MAP = SUN_MAP / 4;
 const LAMP_REACH = 200;
 
 // A screenshot's studio turns with its view. This one stands as that does for the three-quarter view.

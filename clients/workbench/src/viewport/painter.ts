@@ -1,15 +1,18 @@
 /** Draws one picture. */
 
-import { type Camera, Color, Scene, type Sphere, WebGLRenderer } from "three";
+import { type Camera, Color, Scene, type Sphere, Vector2, WebGLRenderer } from "three";
 import { Backdrop } from "./backdrop";
 import { Lighting } from "./lighting";
 import { setHex } from "./looks";
 import { Outline } from "./outline";
+import { quality } from "./quality";
 import type { Scenery } from "./scenery";
 
-const MOST_PIXEL_RATIO = 2;
-
 export interface Shot {
+  width: number;
+  height: number;
+  /** Another picture will soon replace it. */
+  inMotion: boolean;
   camera: Camera;
   focus: Sphere;
   /** Instead of the sky. */
@@ -31,15 +34,11 @@ export class Painter {
     canvas: HTMLCanvasElement,
     private readonly scenery: Scenery,
   ) {
-    this.renderer = new WebGLRenderer({ canvas, antialias: true });
+    this.renderer = new WebGLRenderer({ canvas, antialias: quality.antialias });
     this.renderer.autoClear = false;
     Object.assign(this.renderer.shadowMap, { enabled: true, autoUpdate: false });
     this.outline = new Outline(scenery.highlight);
     this.scene.add(scenery.drawing.root, this.lighting.root, this.backdrop.sky, this.backdrop.grid);
-  }
-
-  resize(width: number, height: number): void {
-    this.renderer.setDrawingBufferSize(width, height, Math.min(devicePixelRatio, MOST_PIXEL_RATIO));
   }
 
   /** Shadows are kept from one picture to the next until this is called. */
@@ -47,8 +46,10 @@ export class Painter {
     this.renderer.shadowMap.needsUpdate = true;
   }
 
-  paint({ camera, focus, background, grid, overlay }: Shot): void {
+  paint(shot: Shot): void {
     const { renderer, backdrop } = this;
+    const { camera, focus, background, grid, overlay } = shot;
+    this.fit(shot);
     if (this.lighting.update(this.scenery.having("light"), focus)) this.castShadowsAgain();
     backdrop.face(camera, focus.radius);
     backdrop.sky.visible = !background;
@@ -62,5 +63,13 @@ export class Painter {
 
   dispose(): void {
     this.renderer.dispose();
+  }
+
+  private fit({ width, height, inMotion }: Shot): void {
+    const { renderer } = this;
+    const ratio = Math.min(devicePixelRatio, inMotion ? quality.pixelRatioInMotion : quality.pixelRatio);
+    const same =
+      renderer.getPixelRatio() === ratio && renderer.getSize(new Vector2()).equals(new Vector2(width, height));
+    if (!same) renderer.setDrawingBufferSize(width, height, ratio);
   }
 }

@@ -17,6 +17,7 @@ import {
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { ifEnabled, type Primitive, type SceneObject } from "../scene/objects";
 import { plainMaterial, type Tintable } from "./looks";
+import { quality } from "./quality";
 
 export interface Shape {
   geometry: BufferGeometry;
@@ -28,7 +29,7 @@ interface Model {
   inverseBinds: Matrix4[][];
 }
 
-const SEGMENTS = 32;
+const SEGMENTS = quality.segments;
 
 function plain(geometry: BufferGeometry): Shape[] {
   geometry.clearGroups();

@@ -11,11 +11,14 @@ import { mirror, readAsset } from "../scene/watch";
 import { toast } from "../ui";
 import { Eye } from "./eye";
 import { Gizmo } from "./gizmo";
+import { Pacer } from "./pacer";
 import { Painter } from "./painter";
 import { Scenery } from "./scenery";
 import { showGrid, tool, wantsGameCamera } from "./settings";
 
 const MOST_MARKERS = 64;
+const FEW_OBJECTS = 5;
+const ROOM_AROUND_FEW = 1.7;
 
 /** An object with nothing to draw, and where it is in the picture, from 0 to 1. */
 export interface Marker {
@@ -36,10 +39,12 @@ export class View {
   private readonly scenery: Scenery;
   private readonly painter: Painter;
   private readonly gizmo: Gizmo;
+  private readonly pacer = new Pacer(() => batch(() => this.draw()));
+  private readonly redraw = this.pacer.request;
   private readonly ending: (() => void)[];
   private camera: Camera;
-  private request: number | undefined;
-  private resized = true;
+  private size = { width: 0, height: 0 };
+  private dragging = false;
   private framing: "afresh" | "selection" | undefined;
   private framed: { level?: string; objects: number } = { objects: 0 };
   /** Until the user takes the camera or selects something, it keeps what the agent builds in view. */
@@ -76,25 +81,17 @@ export class View {
 
   dispose(): void {
     for (const end of this.ending) end();
-    if (this.request) cancelAnimationFrame(this.request);
-    this.request = 0; // So a model that arrives later asks for no frame.
+    this.pacer.stop();
     this.eye.controls.dispose();
     this.gizmo.controls.dispose();
     this.painter.dispose();
   }
 
-  private readonly redraw = (): void => {
-    this.request ??= requestAnimationFrame(() => {
-      this.request = undefined;
-      batch(() => this.draw());
-    });
-  };
-
   private followCanvas(): (() => void)[] {
     const { canvas, eye, gizmo, redraw } = this;
     const stop = new AbortController();
     const sizes = new ResizeObserver(() => {
-      this.resized = true;
+      this.size = { width: canvas.clientWidth, height: canvas.clientHeight };
       redraw();
     });
     const onContext = ({ type }: Event) => {
@@ -107,6 +104,12 @@ export class View {
     canvas.addEventListener("webglcontextrestored", onContext, { signal: stop.signal });
     eye.controls.addEventListener("change", redraw);
     eye.controls.addEventListener("start", () => (this.unattended = false));
+    const onPointer = ({ buttons }: PointerEvent) => {
+      if (this.dragging && !buttons) redraw();
+      this.dragging = buttons !== 0;
+    };
+    canvas.addEventListener("pointermove", onPointer, { signal: stop.signal });
+    canvas.addEventListener("pointerup", onPointer, { signal: stop.signal });
     gizmo.controls.addEventListener("change", redraw);
     gizmo.controls.addEventListener("dragging-changed", ({ value }) => (eye.controls.enabled = !value));
     return [() => sizes.disconnect(), () => stop.abort()];
@@ -133,13 +136,16 @@ export class View {
     ];
   }
 
-  private draw(): void {
+  /** Returns whether a game will have it draw again at once. */
+  private draw(): boolean {
     const { scenery, eye, gizmo, painter } = this;
-    if (mirror.loading || !this.fitCanvas()) return;
+    const { width, height } = this.size;
+    if (mirror.loading || !width || !height) return false;
+    eye.own.aspect = width / height;
     if (scenery.placement.behind) painter.castShadowsAgain();
     if (!scenery.catchUp(selectedIds.value)) {
       this.redraw();
-      return;
+      return false;
     }
     this.frameIfDue();
     const [oldest] = scenery.having("camera");
@@ -150,6 +156,9 @@ export class View {
     eye.controls.enabled = !lens && !gizmo.controls.dragging;
     gizmo.hold(held, scenery.placement.get(held?.parent ?? "")?.matrix, tool.value);
     painter.paint({
+      width,
+      height,
+      inMotion: this.dragging || game.value === "running",
       camera: this.camera,
       focus: eye.focusOf(this.camera),
       background: lens?.item.components.camera?.background,
@@ -159,17 +168,7 @@ export class View {
     this.hasCamera.value = !!oldest;
     this.busy.value = scenery.shapes.loading || mirror.level.value === undefined;
     this.tellOverlays(editing);
-  }
-
-  /** Returns whether the canvas is showing. */
-  private fitCanvas(): boolean {
-    if (!this.resized) return true;
-    const { clientWidth, clientHeight } = this.canvas;
-    if (!clientWidth || !clientHeight) return false;
-    this.resized = false;
-    this.painter.resize(clientWidth, clientHeight);
-    this.eye.own.aspect = clientWidth / clientHeight;
-    return true;
+    return game.value === "running";
   }
 
   private frameIfDue(): void {
@@ -182,7 +181,9 @@ export class View {
     const afresh = this.framing === "afresh";
     const arriving = this.scenery.shapes.loading || [...selectedIds.value].some((id) => !mirror.objects.has(id));
     if (!this.framing || (!afresh && arriving)) return;
-    this.eye.frame(this.scenery.boxesOf(afresh ? new Set() : selectedIds.value), afresh);
+    const subject = afresh ? new Set<string>() : selectedIds.value;
+    const few = subject.size > 0 || objects < FEW_OBJECTS;
+    this.eye.frame(this.scenery.boxesOf(subject), afresh, few ? ROOM_AROUND_FEW : 1);
     this.framing = undefined;
   }
 
