@@ -17,7 +17,6 @@ _FLAGS = [
     "--disable-quic",
     "--disable-sync",
     "--enable-unsafe-swiftshader",
-    "--use-fake-device-for-media-stream",
 ]
 
 
@@ -49,13 +48,13 @@ def blocking_host(project=None, *, workers, scripted=True, **options):
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(*flags):
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert path, "The workbench's tests need Chromium on the PATH."
     expect.set_options(timeout=PATIENCE_MS)
     with (
         sync_playwright() as playwright,
-        contextlib.closing(playwright.chromium.launch(executable_path=path, args=_FLAGS)) as browser,
+        contextlib.closing(playwright.chromium.launch(executable_path=path, args=[*_FLAGS, *flags])) as browser,
     ):
         yield browser
 

@@ -22,11 +22,18 @@ interface ScrollerProps {
 export function Scroller({ transcript, sent, children }: ScrollerProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const { atEnd, goToEnd } = useStickyEnd(scroller);
-  useEffect(goToEnd, [sent]);
+  useLayoutEffect(goToEnd, [sent]);
   return (
     <div class="transcript">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div ref={scroller} class="scroller" role="log" aria-label="Messages" aria-live="off" tabIndex={0}>
+      <div
+        ref={scroller}
+        class={`scroller ${atEnd ? "at-end" : ""}`}
+        role="log"
+        aria-label="Messages"
+        aria-live="off"
+        tabIndex={0}
+      >
         <div class="items">
           <Runs transcript={transcript} scroller={scroller} />
           {children}
@@ -52,15 +59,20 @@ function useStickyEnd(scroller: RefObject<HTMLElement | null>) {
       view.scrollTop = view.scrollHeight;
       lastTop = view.scrollTop;
     };
-    view.onscroll = () => {
+    const noteScroll = () => {
       if (isAtEnd() || view.scrollTop < lastTop) stick(isAtEnd());
       lastTop = view.scrollTop;
     };
+    view.onscroll = noteScroll;
     view.onclick = ({ target }) => {
       opening = (target as Element).closest("summary") !== null;
       if (opening) setTimeout(() => (opening = false), 250);
     };
-    const observer = new ResizeObserver(() => (stuck && !opening ? goToEnd.current() : stick(isAtEnd())));
+    const observer = new ResizeObserver(() => {
+      noteScroll(); // Its event may not have come yet.
+      if (stuck && !opening) goToEnd.current();
+      else stick(isAtEnd());
+    });
     observer.observe(view);
     observer.observe(view.firstElementChild);
     return () => observer.disconnect();
