@@ -136,6 +136,7 @@ def test_a_large_export_goes_to_a_file(audit, tmp_path):
     exported = recorder._export(tmp_path, recorder.ExportAudit(format="jsonl"))
     assert (exported.count, exported.text) == (70, None)
     assert len((tmp_path / exported.path).read_text().splitlines()) == 70
+    assert recorder._export(tmp_path, recorder.ExportAudit(format="jsonl", download=True)).text.count("\n") == 70
 
 
 def entry_full_of(text):

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { call, currentSession, isAbsent, messageOf, useQuery } from "../host";
+import { call, currentSession, useQuery } from "../host";
+import { Awaited } from "../panels/parts";
 import { Note, Switch, toast } from "../ui";
 import { LocalModelForm } from "./local-model-form";
 import type { ModelList } from "./model";
@@ -12,8 +13,7 @@ export function ModelSetup({ onDone }: { onDone(): void }) {
   const { data: list, error, refresh } = useQuery<ModelList>("model_list");
   const [chosen, setChosen] = useState<string>();
   const [asDefault, setAsDefault] = useState(true);
-  if (isAbsent(error)) return <Note>The llm worker is not running, so no model can be set up.</Note>;
-  if (!list) return error ? <Note tone="danger">{messageOf(error)}</Note> : null;
+  if (!list) return <Awaited error={error} worker="llm" />;
 
   const provider = chosen ?? list.presets[0]?.name;
   const preset = list.presets.find(({ name }) => name === provider);
@@ -48,12 +48,6 @@ export function ModelSetup({ onDone }: { onDone(): void }) {
           </optgroup>
         </select>
       </label>
-      {list.default && (
-        <div class="model-default">
-          <Switch label="Use it for new sessions too" value={asDefault} onChange={setAsDefault} />
-          Use it for new sessions too, instead of {list.default}
-        </div>
-      )}
       {preset ? (
         <ProviderForm key={preset.name} preset={preset} list={list} onReady={adopt} />
       ) : (
@@ -61,6 +55,12 @@ export function ModelSetup({ onDone }: { onDone(): void }) {
           models={list.models.filter((each) => each.provider === LOCAL && !each.baseUrl)}
           onReady={adopt}
         />
+      )}
+      {list.default && (
+        <div class="model-default">
+          <Switch label="Make it the default" value={asDefault} onChange={setAsDefault} />
+          Make it the default, instead of {list.default}
+        </div>
       )}
       {list.problems.map((problem) => (
         <Note key={problem} tone="warning">

@@ -43,6 +43,7 @@ export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boole
     setRestarting(false);
   };
   const { pid, restarts, lastError } = worker;
+  const failures = lastError ? [worker.state === "serving" ? `Earlier: ${lastError}` : lastError] : [];
   const facts = [pid && `process ${pid}`, restarts && `${restarts} restart${restarts > 1 ? "s" : ""}`];
   return (
     <section class="worker-detail" aria-label="Worker">
@@ -56,7 +57,7 @@ export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boole
           </Button>
         )}
       </header>
-      <Problems problems={[...(lastError ? [lastError] : []), ...worker.problems]} />
+      <Problems problems={[...failures, ...worker.problems]} />
       {logged ? (
         <Log name={worker.name} />
       ) : (
