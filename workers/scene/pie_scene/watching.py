@@ -1,6 +1,5 @@
 """Telling viewers what has changed. Objects are immutable, so comparing finds it, and an edit has nothing to record."""
 
-import itertools
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -29,27 +28,28 @@ class _Viewer:
     world: str
     level: str
     has: dict[str, SceneObject] = field(default_factory=dict)
-    behind: bool = True
+    due: list[str] = field(default_factory=list)
+    """The ids for its later pages, the next one last. A round of pages so ends, however much keeps changing."""
     rested_at: float = 0
 
     def catch_up(self, objects: dict[str, SceneObject]) -> SceneUpdate:
         """One page of what it lacks."""
         began, has = trio.current_time(), self.has
         update = SceneUpdate(world=self.world, level=self.level, cursor=secrets.token_hex(8))
-        for item in [item for key, item in objects.items() if has.get(key) is not item]:
-            if len(update.objects) == PAGE_OBJECTS:
-                update.more = True
-                break
+        due = self.due or [key for key, item in reversed(objects.items()) if has.get(key) is not item]
+        while due and len(update.objects) < PAGE_OBJECTS:
+            if not (item := objects.get(due.pop())):
+                continue
             old, has[item.id] = has.get(item.id), item
             if not (old and _alike(old, item, in_game=self.world != AUTHORED)):
                 update.objects.append(WatchedObject.model_validate(item.__dict__))
             elif _pose(old) != (pose := _pose(item)):
                 update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _PLACES) for each in pose]
-        if update.more or len(has) > len(objects):
-            update.removed = list(itertools.filterfalse(objects.__contains__, has))
+        self.due, update.more = due, bool(due)
+        if not due:
+            update.removed = list(has.keys() - objects.keys())
             for key in update.removed:
                 del has[key]
-        self.behind = update.more
         self.rested_at = trio.current_time() + _REST * (trio.current_time() - began)
         return update
 
@@ -65,15 +65,15 @@ class Viewers:
         known = self._by_cursor.pop(request.cursor, None)
         deadline, patience = trio.current_time() + request.wait_seconds, _SETTLE_SECONDS
         while True:
-            if known and not known.behind:
+            if known and not known.due:
                 patience = await self._pause(known, call, deadline, patience)
             world, level = call.stamp.world, self._level_name(call)
             objects = (await self._stage.world(call).scene()).objects
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
-            was_behind, update = viewer.behind, viewer.catch_up(objects)
+            awaited, update = not same or bool(viewer.due), viewer.catch_up(objects)
             update.reset = not same
-            if was_behind or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
+            if awaited or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
                 break
         self._by_cursor[update.cursor] = viewer
         if len(self._by_cursor) > _MOST_VIEWERS:

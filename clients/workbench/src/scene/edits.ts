@@ -28,6 +28,15 @@ const redoable = signal<string[]>([]);
 export const canUndo = computed(() => world.value === AUTHORED && undoable.value.length > 0);
 export const canRedo = computed(() => world.value === AUTHORED && redoable.value.length > 0);
 
+let historyLevel: string | undefined;
+
+// An undo in a level that is no longer in view would seem to do nothing.
+mirror.level.subscribe((level) => {
+  if (level === undefined || level === historyLevel) return;
+  historyLevel = level;
+  undoable.value = redoable.value = [];
+});
+
 let latest: Promise<unknown> = Promise.resolve();
 
 /** One at a time, so that a quick Ctrl-Z takes back the edit before it. A failure is shown, and gives undefined. */

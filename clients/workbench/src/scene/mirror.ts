@@ -13,6 +13,9 @@ export class Mirror {
   /** The name of the level, once all of it has come. */
   readonly level = signal<string | undefined>(undefined);
 
+  /** More pages are to come. Nobody is told of a change until they have. */
+  loading = false;
+
   private readonly byId = new Map<string, SceneObject>();
   private readonly byParent = new Map<string | null, Set<string>>();
   private readonly listeners = new Set<(ids: ReadonlySet<string>) => void>();
@@ -23,10 +26,6 @@ export class Mirror {
 
   get objects(): ReadonlyMap<string, SceneObject> {
     return this.byId;
-  }
-
-  get loading(): boolean {
-    return this.unconfirmed !== undefined;
   }
 
   childIds(parent: string | null): ReadonlySet<string> {
@@ -67,6 +66,7 @@ export class Mirror {
   }
 
   apply(update: SceneUpdate): void {
+    this.loading = update.more ?? false;
     if (update.reset) this.unconfirmed = new Set(this.byId.keys());
     for (const given of update.objects ?? []) {
       this.unconfirmed?.delete(given.id);
@@ -95,6 +95,7 @@ export class Mirror {
   clear(): void {
     for (const id of [...this.byId.keys()]) this.put(id, undefined);
     this.unconfirmed = undefined;
+    this.loading = false;
     this.level.value = undefined;
     this.tell();
   }

@@ -36,7 +36,6 @@ async function run(paths: string[]): Promise<void> {
 }
 
 function Mark({ state }: { state?: Run }) {
-  if (state === "running") return <Spinner />;
   if (typeof state !== "object") return <CircleDashed class="muted" />;
   return state.verdict === "passed" ? <CircleCheck class="tone-success" /> : <CircleX class="tone-danger" />;
 }
@@ -68,6 +67,7 @@ function Playtest({ path }: { path: string }) {
       <div class="playtest-head">
         <Mark state={state} />
         <span class="truncate spacer">{name}</span>
+        {state === "running" && <Badge tone="accent">Running</Badge>}
         {done?.durationMs !== undefined && <span class="muted">{(done.durationMs / 1000).toFixed(1)} s</span>}
         {done &&
           (done.verdict === "passed" ? <Badge tone="success">Passed</Badge> : <Badge tone="danger">Failed</Badge>)}
@@ -94,7 +94,7 @@ function PlaytestList() {
   return (
     <>
       <div class="playtest-head">
-        <p class="muted spacer">Each plays a copy of the level, faster than real time.</p>
+        <p class="muted spacer">Each plays a copy of the level, and leaves it unchanged.</p>
         <Button
           variant={stop ? "plain" : "primary"}
           icon={stop ? Square : Play}

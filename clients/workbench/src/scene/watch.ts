@@ -14,6 +14,13 @@ export const mirror = new Mirror();
 /** Why there is no scene to show, if there is none. */
 export const sceneProblem = signal<unknown>(undefined);
 
+let workerChange = Promise.withResolvers<void>();
+
+onEvent(["manifest_changed", "worker_changed"], () => {
+  workerChange.resolve();
+  workerChange = Promise.withResolvers();
+});
+
 effect(() => {
   const name = world.value;
   engines.value; // Another provider knows nothing of the cursor.
@@ -22,7 +29,7 @@ effect(() => {
 
 async function watch(name: string, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
-    const change = providerChange(stop); // Before the call, or one that came during it would be missed.
+    const change = workerChange.promise; // Before the call, or one that came during it would be missed.
     try {
       await follow(name, stop);
     } catch (error) {
@@ -56,18 +63,6 @@ async function follow(name: string, stop: AbortSignal): Promise<void> {
 
 function pause(milliseconds: number): Promise<unknown> {
   return new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), milliseconds));
-}
-
-function providerChange(stop: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = () => {
-      unlisten();
-      stop.removeEventListener("abort", done);
-      resolve();
-    };
-    const unlisten = onEvent(["manifest_changed", "worker_changed"], done);
-    stop.addEventListener("abort", done);
-  });
 }
 
 export async function readAsset(asset: string): Promise<ArrayBuffer> {
