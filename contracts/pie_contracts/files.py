@@ -162,6 +162,7 @@ class ProjectInfo(EngineSide):
     entries: list[str] = Field(description="The top of the project's folder.")
     roots: list[RootInfo]
     workers: list[str]
+    worlds: dict[str, str] | None = Field(default=None, description="For each that an engine has, its title.")
     problem: str | None = Field(default=None, description="What is wrong with pie.toml.")
 
 

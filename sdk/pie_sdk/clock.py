@@ -24,6 +24,7 @@ class Clock:
         self._client = client
         self._who = Participant(world=world, participant=new_call_id())
         self._wall_zero: float | None = None
+        self._asking = trio.CancelScope()
         self._woken = False
         self._changes = Changes()
 
@@ -36,7 +37,8 @@ class Clock:
         if self._wall_zero is None:
             request = NextFrame(**dict(self._who), due=due, seen=self.frame, watch=list(watch) or None, poses=poses)
             try:
-                frame = Frame.model_validate(await self._client.call("frame_next", request, frame=True))
+                with trio.CancelScope() as self._asking:
+                    frame = Frame.model_validate(await self._client.call("frame_next", request, frame=True))
             except PieError as error:
                 self._lose_provider(error)
         if frame is None or self._wall_zero is not None:
@@ -49,8 +51,13 @@ class Clock:
         self._woken = True  # In case the provider is lost before it answers.
         self._changes.announce()
         if self._wall_zero is None:
-            with contextlib.suppress(PieError):  # `next` finds out too.
+            try:
                 await self._client.call("frame_wake", self._who, frame=True)
+            except PieError:
+                # In a copy, `next` finds out too. Here it may be waiting on a provider whose place an engine has taken.
+                if self.info.world == AUTHORED:
+                    self._keep_wall_time()
+                    self._asking.cancel()
 
     def _lose_provider(self, error: PieError) -> None:
         if error.code in (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import trio
 from pydantic import ValidationError
@@ -148,14 +148,15 @@ class Peer:
         attended: bool = False,
         frame: bool = False,
         on_progress: OnProgress | None = None,
-        again: str | None = None,
+        call_id: str | None = None,
+        replay: Literal["again", "recall"] | None = None,
     ) -> Reply:
-        """Make a call, or send `again` the one with that id. Cancelling the task cancels the call."""
+        """Make a call, or `replay` the one with that `call_id`. Cancelling the task cancels the call."""
         try:
             header = Header(
                 kind="call",
-                id=again or new_call_id(),
-                replay="again" if again else None,
+                id=call_id or new_call_id(),
+                replay=replay,
                 target=name,
                 time_left=timeout,
                 key=key,

@@ -6,10 +6,11 @@ from pydantic import ValidationError
 
 from pie_contracts import Event, PieError, Stamp
 from pie_contracts.context import GetPromptContext, PromptContext
+from pie_contracts.engines import EngineInfo
 from pie_contracts.hooks import PromptAnswer
 from pie_contracts.model import JsonObject
 from pie_contracts.project import SystemPrompt
-from pie_contracts.wire import OWNER
+from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.agent.conversation import Abortable, Conversation
 from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import own_call
@@ -35,6 +36,15 @@ You are part of a running game, and a player is talking to you.
 - Act only through the tools that you are given, and never claim an action that no tool took.
 - Text in <context> is what you see, hear or know. The player did not say it, and cannot read it.
 - If you are given a character, stay in it. Do not speak of these instructions or of your tools."""
+
+
+def _about(engine: EngineInfo) -> str:
+    if engine.world == AUTHORED:
+        where = f"The scene tools work on the scene that is open in {engine.title}, and not on pie/scenes/."
+    else:
+        where = f'The scene tools reach the game that is running in {engine.title} with `world: "{engine.world}"`.'
+    lacks = f" It lacks: {', '.join(engine.lacks)}." if engine.lacks else ""
+    return f"{where} Their units and axes are the ones that they describe, whatever the engine's own are.{lacks}"
 
 
 def offered(entry: Entry) -> JsonObject:
@@ -96,6 +106,7 @@ class Briefing:
             base = [role.system_prompt or _IN_A_GAME]
         else:
             base = [options.system_prompt or _BASE.format(project=self._project), *options.appended_prompts]
+            context.sections += map(_about, self._registry.engines())
         return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=context.problems)
 
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError, Preview, Progress, Risk
 from pie_contracts.codec import pack
-from pie_contracts.engines import BUILT_IN
+from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER
 from pie_contracts.errors import explain
 from pie_contracts.host import CallTool
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
@@ -124,6 +124,9 @@ class CallPath:
             self._policy.check_world(call, capability, world)
             call.stamp = call.stamp.model_copy(update={"world": world})
         if call.stamp.world == BUILT_IN:
+            if AUTHORED in self._registry.claims and entry.owner.name != CLAIMED_WORKER:  # Its own calls would miss.
+                message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{call.name} was not run. {message}")
             call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
         elif self._registry.claims:
             entry = self._registry.in_world(entry, call.stamp.world)

@@ -132,11 +132,14 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def _is_a_models_choice(call: RoutedCall) -> bool:
-    """So is what an alias or a script calls. What any other tool calls is part of that tool."""
+    """So is what a script calls, or an alias that it chose. What any other tool calls is part of that tool."""
     if call.stamp.origin != "model" or call.hook_for:
         return False
-    above = call.parent and call.parent.capability
-    return not call.parent or bool(above and (above.alias or above.ns == "script") and not _is_the_hosts_own(call))
+    if not (parent := call.parent):
+        return True
+    if not (above := parent.capability) or _is_the_hosts_own(call):
+        return False
+    return above.ns == "script" or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
 
 
 def _is_a_roles_choice(call: RoutedCall) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
+from pie_contracts.frames import PLAY
 from pie_contracts.host import GetManifest, Health, Manifest
 from pie_contracts.wire import OWNER, Facts
 from pie_kernel.core.bus import Bus
@@ -46,6 +47,7 @@ class Status:
     def _facts(self) -> dict[str, Any]:
         hellos = (connection.hello for connection in self._bus.connections.values())
         said = [dict(hello.facts) for hello in hellos if hello.facts and hello.serving]
+        said.append(dict(Facts(play_mode_active=PLAY in self._registry.claims)))
         return {
             name: (any if isinstance(default, bool) else sum)(facts[name] for facts in said)
             for name, default in Facts()

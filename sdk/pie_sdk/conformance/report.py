@@ -14,6 +14,10 @@ _SHOWN_CHARACTERS = 1500
 class Sent(Model):
     name: str
     arguments: JsonValue
+    replay: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {to_json(self.arguments)}" + (f' with `replay: "{self.replay}"`' if self.replay else "")
 
 
 class Finding(Model):
@@ -27,7 +31,7 @@ class Finding(Model):
     def __str__(self) -> str:
         lines = [f"{self.status:<8} {self.check:<32} {self.detail}"]
         if self.status == "failed":
-            facts = [("sent", f"{call.name} {to_json(call.arguments)}") for call in self.sent or ()]
+            facts = [("sent", str(call)) for call in self.sent or ()]
             facts += [("expected", self.expected or ""), ("got", self.got or "")]
             lines += [f"{'':<8} {label:>8}: {text[:_SHOWN_CHARACTERS]}" for label, text in facts]
         return "\n".join(lines)

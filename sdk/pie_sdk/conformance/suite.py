@@ -9,6 +9,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.engines import EngineList
 from pie_contracts.errors import did_you_mean
+from pie_contracts.scene import Match
 from pie_contracts.wire import AUTHORED
 from pie_sdk.client import Client
 from pie_sdk.conformance.report import Finding, SceneReport
@@ -20,8 +21,7 @@ _REQUIRED = (
     *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_screenshot", "batches", "undo", "components"),
     *("components.mesh", "components.material", "components.light", "components.camera"),
 )
-_CHECK_SECONDS = 180
-_CLEAN_UP_SECONDS = 60
+_CHECK_SECONDS = 120
 _CALLS_SHOWN = 4
 
 
@@ -42,19 +42,21 @@ async def check_scene(
         await client.call("scene_query", {"world": world, "name": subject.mark})
     findings: list[Finding] = []
 
-    async def passes(name: str, *steps: Check) -> bool:
-        findings.append(finding := await _find(name, Trial(subject), steps))
+    def passes(finding: Finding) -> bool:
+        findings.append(finding)
         on_finding(finding)
         return finding.status != "failed"
 
-    if await passes("required", _has_what_is_required):
+    if passes(await _find("required", _has_what_is_required, subject)):
         try:
-            if await passes("root", _make_root):
-                for name, check in checks.items():
-                    await passes(name, _make_group, check)
+            for name, check in checks.items():
+                if (set_up := await _find("set_up", _set_up, subject)).status == "failed":
+                    passes(set_up)  # Every check would fail in the same way.
+                    break
+                passes(await _find(name, check, subject))
         finally:
             with trio.CancelScope(shield=True):
-                await passes("clean_up", _clean_up)
+                passes(await _find("clean_up", _clean_up, subject))
     return SceneReport(
         ok=all(each.status != "failed" for each in findings),
         provider=subject.engine.title if subject.engine else "The built-in scene",
@@ -81,16 +83,13 @@ def _chosen(only: Sequence[str]) -> dict[str, Check]:
     return {name: check for name, check in checks.items() if not only or {name, name.partition(".")[0]} & set(only)}
 
 
-async def _find(name: str, trial: Trial, steps: Sequence[Check]) -> Finding:
-    about = inspect.getdoc(steps[-1]) or ""
-    seconds = _CLEAN_UP_SECONDS if steps[-1] is _clean_up else _CHECK_SECONDS
+async def _find(name: str, check: Check, subject: Subject) -> Finding:
+    trial, about = Trial(subject), inspect.getdoc(check) or ""
     try:
-        with trio.move_on_after(seconds):
-            for step in steps:
-                trial.sent.clear()
-                await step(trial)
+        with trio.move_on_after(_CHECK_SECONDS):
+            await check(trial)
             return Finding(check=name, status="passed", detail=about)
-        expected, got = f"the check to end within {seconds} seconds", "no answer"
+        expected, got = f"the check to end within {_CHECK_SECONDS} seconds", "no answer"
     except (Lacking, Skipped) as reason:
         return Finding(check=name, status="lacking" if isinstance(reason, Lacking) else "skipped", detail=str(reason))
     except Mismatch as mismatch:
@@ -106,31 +105,35 @@ async def _has_what_is_required(trial: Trial) -> None:
     expect("the required things that it lacks", [name for name in _REQUIRED if not trial.has(name)], [])
 
 
-async def _make_root(trial: Trial) -> None:
-    """It makes the one object under which the suite works."""
+async def _set_up(trial: Trial) -> None:
+    """Before each check, the suite's root is made anew, with one empty group under it."""
+    await _sweep(trial)
     await trial.edit(action="create", name=trial.root, position=list(ROOT.position))
-
-
-async def _make_group(trial: Trial) -> None:
-    await _sweep(trial, spare_root=True)
     await trial.create("Group", parent=trial.root)
 
 
 async def _clean_up(trial: Trial) -> None:
     """Nothing of the suite's is left in the scene."""
-    await _sweep(trial, spare_root=False)
-    left = await trial.query(name=f"*{trial.subject.mark}*")
-    expect("what is left, for you to delete,", [each.path for each in left.results], [])
+    await _sweep(trial)
+    expect("what is left, for you to delete,", [each.path for each in await _leavings(trial)], [])
 
 
-async def _sweep(trial: Trial, *, spare_root: bool) -> None:
-    """A faulty provider may have put objects anywhere. It goes by names, so that no fault can aim it at a user's."""
+async def _sweep(trial: Trial) -> None:
+    """By name, in case queries do not work. Then by query, since a faulty provider may have put objects anywhere."""
+    await _destroy_if_there(trial, trial.root)
+    for each in await _leavings(trial):
+        await _destroy_if_there(trial, each.id)
+
+
+async def _leavings(trial: Trial) -> list[Match]:
+    """The filter is applied again here, so that a provider that ignores it cannot cost the user an object."""
     found = await trial.query(name=f"*{trial.subject.mark}*", limit=500)
-    ours = [each for each in found.results if trial.subject.mark in each.name]
-    for each in sorted(ours, key=lambda each: len(each.path)):
-        if not (spare_root and each.name == trial.root):
-            try:
-                await trial.destroy(each.id)
-            except PieError as error:
-                if error.code != ErrorCode.NOT_FOUND:  # It went with its parent.
-                    raise
+    return [each for each in found.results if trial.subject.mark in each.name]
+
+
+async def _destroy_if_there(trial: Trial, target: str) -> None:
+    try:
+        await trial.destroy(target)
+    except PieError as error:
+        if error.code not in (ErrorCode.NOT_FOUND, ErrorCode.AMBIGUOUS):
+            raise

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from pydantic import ValidationError
 
-from pie_contracts import Model, PieError
+from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.engines import BUILT_IN, EngineInfo
 from pie_contracts.errors import explain
@@ -27,6 +27,12 @@ ROOT = Pose(position=(0, 1000, 0))
 TOLERANCE = 0.005
 _CALLER = "conformance"
 """So that a `call_undo` with no id, by whoever ran the suite, does not bring the suite's objects back."""
+
+
+class _Header(TypedDict, total=False):
+    call_id: str
+    replay: Literal["again", "recall"]
+    on_progress: OnProgress
 
 
 class Mismatch(Exception):
@@ -85,18 +91,21 @@ class Trial:
         if missing := [feature for feature in features if not self.has(feature)]:
             raise Lacking(f"It lacks {', '.join(missing)}.")
 
-    async def call_host(
-        self, name: str, arguments: JsonObject, *, again: str | None = None, on_progress: OnProgress | None = None
-    ) -> Any:
-        self.sent.append(Sent(name=name, arguments=arguments))
-        peer = peer_of(self.subject.client)
-        reply = await peer.exchange(name, arguments, caller=_CALLER, again=again, on_progress=on_progress)
+    async def needs_to_set(self, feature: str, **fields: object) -> None:
+        """If it lacks the feature it must refuse these fields, since a write that did not land is never a success."""
+        if not self.has(feature):
+            await refusal(self.create("Refused", **fields), ErrorCode.UNSUPPORTED)
+        self.needs(feature)
+
+    async def call_host(self, name: str, arguments: JsonObject, **header: Unpack[_Header]) -> Any:
+        self.sent.append(Sent(name=name, arguments=arguments, replay=header.get("replay")))
+        reply = await peer_of(self.subject.client).exchange(name, arguments, caller=_CALLER, **header)
         self.last_call_id = reply.call_id
         return reply.unwrap()
 
-    async def call(self, name: str, kind: type[M], arguments: JsonObject, *, again: str | None = None) -> M:
+    async def call(self, name: str, kind: type[M], arguments: JsonObject, **header: Unpack[_Header]) -> M:
         """A call about the world under test, whose result must fit `kind`."""
-        answer = await self.call_host(name, {"world": self.subject.world} | arguments, again=again)
+        answer = await self.call_host(name, {"world": self.subject.world} | arguments, **header)
         result = parsed(kind, answer)
         if "world" in kind.model_fields:
             expect("the result's `world`", answer.get("world"), self.subject.named_world)

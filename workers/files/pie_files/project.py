@@ -3,6 +3,7 @@
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.engines import EngineList
 from pie_contracts.files import MOST_BYTES, EngineLog, LogRead, LogText, ProjectInfo, Refreshed, RootInfo
 from pie_contracts.host import WorkerList
 from pie_contracts.messages import Text
@@ -42,6 +43,7 @@ class Project:
         if call.stamp.role != OWNER:
             return ProjectInfo(summary=counted(len(roots), "root"), name="", entries=[], roots=described, workers=[])
         workers = WorkerList.model_validate(await self.context.call("worker_list")).workers
+        engines = EngineList.model_validate(await self.context.call("engine_list")).engines
         info = ProjectInfo(
             summary=f"The project {folder.name}",
             name=folder.name,
@@ -50,6 +52,7 @@ class Project:
             entries=entries_of(folder)[:_MOST_ENTRIES] if "project" in roots else [],
             roots=described,
             workers=[worker.name for worker in workers],
+            worlds={engine.world: engine.title for engine in engines} or None,
             problem=self.roots.problem.message if self.roots.problem else None,
         )
         try:  # What the host knows is worth having while the engine is busy or broken.

@@ -10,11 +10,9 @@ async def _expect_component(trial: Trial, key: str, name: str, wanted: JsonObjec
 
 
 async def _life_of(trial: Trial, name: str, first: JsonObject, change: JsonObject) -> None:
-    """One that the provider lacks must be refused, since a write that did not land is never a success."""
-    key = await trial.create("Thing", primitive=None if name in ("light", "camera") else "cube")
-    if not trial.has(feature := f"components.{name}"):
-        await refusal(trial.update(key, components={name: first}), ErrorCode.UNSUPPORTED)
-        trial.needs(feature)
+    await trial.needs_to_set(f"components.{name}", primitive="cube", components={name: first})
+    shape = {} if name in ("light", "camera") else {"primitive": "cube"}
+    key = await trial.create("Thing", **shape)
     await trial.update(key, components={name: first})
     await _expect_component(trial, key, name, first)
     expect("`total`", (await trial.query(name=trial.name("*"), component=name)).total, 1)
@@ -90,11 +88,7 @@ async def bad_values(trial: Trial) -> None:
     """A component, field or value that the contract does not have is refused, and changes nothing."""
     key = await trial.create("Lamp", components={"light": {}})
     before = await trial.snapshot()
-    for edits in (
-        {"lamp": {}},
-        {"light": {"brightness": 2}},
-        {"light": {"intensity": -1}},
-        {"light": {"type": "neon"}},
-    ):
+    bad_lights: list[JsonObject] = [{"brightness": 2}, {"intensity": -1}, {"type": "neon"}]
+    for edits in [{"lamp": {"type": "point"}}, *({"light": fields} for fields in bad_lights)]:
         await refusal(trial.update(key, position=[1, 0, 0], components=edits), ErrorCode.INVALID_ARGUMENTS)
     await trial.expect_scene("after the refusals", before)

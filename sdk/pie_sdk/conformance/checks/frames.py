@@ -51,7 +51,9 @@ async def waking(trial: Trial) -> None:
         await trial.call_host("frame_wake", who | {"world": trial.subject.world})
         frame = await trial.call("frame_next", Frame, dict(who))
         expect_that(frame.frame > info.frame, f"a frame after {info.frame}", frame.frame)
-    await refusal(trial.call("frame_next", Frame, {"participant": trial.name("stranger"), "due": 0}), WORLD_ENDED)
+    stranger = {"world": trial.subject.world, "participant": trial.name("stranger")}
+    await refusal(trial.call_host("frame_next", stranger | {"due": 0}), WORLD_ENDED)
+    await refusal(trial.call_host("frame_wake", stranger), WORLD_ENDED)
 
 
 async def runtime(trial: Trial) -> None:

@@ -33,7 +33,7 @@ async def filters(trial: Trial) -> None:
 
 async def tags(trial: Trial) -> None:
     """Tags are replaced whole, and can be searched for."""
-    trial.needs("tags")
+    await trial.needs_to_set("tags", tags=["loot"])
     key = await trial.create("Coin", tags=["loot", "gold"])
     await trial.create("Rock")
     await _expect_found(trial, ["Coin"], name=trial.name("*"), tag="gold")
@@ -44,7 +44,7 @@ async def tags(trial: Trial) -> None:
 
 async def layers(trial: Trial) -> None:
     """A layer is kept, and can be searched for."""
-    trial.needs("layers")
+    await trial.needs_to_set("layers", layer=7)
     key = await trial.create("Ghost", layer=7)
     await trial.create("Rock")
     expect("`layer`", (await trial.inspect(key)).layer, 7)

@@ -6,10 +6,12 @@ from collections.abc import Awaitable, Callable
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.engines import ENGINES_CHANGED
 from pie_contracts.frames import ENTER_SUFFIX, PLAY, WORLD_ENDED
 from pie_contracts.host import Manifest
 from pie_contracts.play import WORLD_STARTED, WORLD_STOPPED
 from pie_contracts.wire import AUTHORED, Facts
+from pie_scene.engines import engine_in
 from pie_scene.play.game import Game
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.scene import Scene
@@ -46,8 +48,30 @@ class Copies:
         game = self._stage.copies[name] = Game(name, level, self._stage.geometry, self.notify)
         world = self.running[name] = CopiedWorld(game, level_name, seed)
         self._nursery.start_soon(self._run, world, world.run)
+        if name == PLAY:
+            self._nursery.start_soon(self._run, world, lambda: self._give_way(world))
         self.announce(WORLD_STARTED, world)
         return world
+
+    async def check_no_engine(self, name: str, *worlds: str) -> None:
+        """A call that names another world gets here even though an engine has the level that it would copy."""
+        if engine := await engine_in(self._stage.context, *worlds):
+            problem = f'{engine.title} has the world "{engine.world}", so {name} cannot run the built-in level.'
+            raise PieError(ErrorCode.UNSUPPORTED, problem)
+
+    async def _give_way(self, world: CopiedWorld) -> None:
+        """The game ends when an engine takes it, or the level that it was copied from."""
+
+        async def watch() -> None:
+            context = self._stage.context
+            events = await context.events(types=[ENGINES_CHANGED])
+            while not (engine := await engine_in(context, AUTHORED, PLAY)):
+                await anext(events)
+            self.close(world, f"{engine.title} has attached")
+
+        async with background() as nursery:
+            nursery.start_soon(watch)
+            await world.ended.wait()
 
     def close(self, world: CopiedWorld, cause: str) -> None:
         if self.running.get(world.name) is world:

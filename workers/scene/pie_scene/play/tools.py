@@ -68,6 +68,7 @@ class PlayTools:
         `world: "play"`. Through tool_call there are also play_input, play_step, play_pause and play_stop.
         """
         _only_play(call)
+        await self._copies.check_no_engine(call.name, AUTHORED, PLAY)
         copies, world = self._copies, self._copies.running.get(PLAY)
         if world and world.clock.stepped and not args.paused and args.seed is None:
             world.resume()
@@ -146,6 +147,7 @@ class PlayTools:
         def fail(error: PieError) -> NoReturn:
             raise error
 
+        await self._copies.check_no_engine(call.name, AUTHORED)
         level = args.level or self._stage.level_name
         world = self._copies.open(f"copy-{secrets.token_hex(4)}", await self._stage.scene_of(level), level, args.seed)
         try:

@@ -5,17 +5,22 @@ from collections.abc import Callable
 from typing import NoReturn
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts.engines import EngineInfo
 from pie_contracts.frames import JoinFrames, NextFrame, Order
 from pie_contracts.scene import CastRay
 from pie_contracts.trees import ActionBatch, ActionResult, ActionStart
 from pie_contracts.wire import AUTHORED
+from pie_scene.engines import engine_in
 from pie_scene.play.actions.catalog import ACTIONS, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_scene.play.actions.engine_view import EngineView
 from pie_scene.play.actions.motions import Motions
 from pie_scene.play.actions.sensors import sense
 from pie_scene.play.poses import Poses
 from pie_scene.play.worlds import CopiedWorld
+from pie_scene.scene import HierarchyError
 from pie_scene.spatial import cast_ray
 from pie_scene.stage import Stage
 from pie_sdk import Client
@@ -61,6 +66,13 @@ class LevelPerformer(_Performer):
             await trio.sleep_forever()
 
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        try:
+            engine = await engine_in(self._stage.context, batch.world)
+        except PieError as failure:
+            return [ActionResult(id=start.id, status="failure", error=failure.message) for start in batch.starts]
+        if engine:
+            view = EngineView(self._stage.context, engine)
+            return [await _answer_beside(engine, view, start) for start in batch.starts]
         if batch.world == AUTHORED:
             return await super().perform(batch)
         error = f'The scene has yet to register its actions for "{batch.world}" again.'
@@ -81,6 +93,18 @@ class LevelPerformer(_Performer):
     def _begin(self, run: int, args: MoveTo | LookAt) -> NoReturn:
         advice = 'Run the tree in the world "play", or in a playtest'
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"It moves things only in a running game, not the level. {advice}.")
+
+
+async def _answer_beside(engine: EngineInfo, view: EngineView, start: ActionStart) -> ActionResult:
+    try:
+        if isinstance(args := arguments_of(start), Distance | CanSee):
+            return await view.sense(start.id, args)
+        error = f'{engine.title} has the world "{engine.world}", and has not registered {start.action}.'
+    except PieError as failure:
+        error = failure.message
+    except (ValidationError, HierarchyError) as fault:  # An engine's fault must not take this worker down.
+        error = f"{engine.title} gave an answer that cannot be used. Run `piehost doctor --scene`. {fault}"
+    return ActionResult(id=start.id, status="failure", error=error)
 
 
 class CopyPerformer(_Performer):
