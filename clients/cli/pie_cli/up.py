@@ -1,6 +1,8 @@
 """`piehost up`."""
 
+import json
 import logging
+import signal
 import sys
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ from pie_cli.terminal import show, tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import Instance, WorkerInfo, WorkerList
-from pie_sdk import Client
+from pie_sdk import Client, system
 from pie_sdk.discovery import choose_host, running_hosts
 from pie_sdk.keeper import keep_host
 from pie_sdk.settings import host_settings
@@ -35,6 +37,11 @@ from pie_sdk.tasks import background
 )
 @click.option("--watch", is_flag=True, help="Restart a worker when its source is saved.")
 @click.option("--browser/--no-browser", default=None, help="Open the workbench. The default is to, at a terminal.")
+@click.option(
+    "--child",
+    is_flag=True,
+    help="For a game that runs its own host: first print `projectPath` as a line of JSON, and stop when stdin closes.",
+)
 @yes_option
 @partial(on_trio, signal_status=0)
 async def up_command(
@@ -45,6 +52,7 @@ async def up_command(
     confirm: str,
     watch: bool,
     browser: bool | None,
+    child: bool,
     yes: bool,
 ) -> None:
     """Run a host for a project until Ctrl-C."""
@@ -53,6 +61,10 @@ async def up_command(
     settings = host_settings(
         project or Path.cwd(), names, port=port or None, model=model_reference(model), confirm=confirm, watch=watch
     )
+    if child:
+        settings.spare = False
+        system.when_parent_leaves(partial(signal.raise_signal, signal.SIGTERM))
+        show(json.dumps({"projectPath": str(settings.project)}))
     if browser and (running := [host for host in running_hosts() if Path(host.project_path) == settings.project]):
         _announce(running[0], "already serving")
         await open_workbench(running[0])
