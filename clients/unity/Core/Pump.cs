@@ -27,7 +27,9 @@ namespace PieHost
         public override SynchronizationContext CreateCopy() => this;
 
         /// <summary>Call it on the main thread, every frame. What is posted meanwhile waits for the next.</summary>
-        public void Run()
+        public void Run() => Run(FrameBudget);
+
+        public void Run(TimeSpan budget)
         {
             if (queue.IsEmpty) return;
             var (outer, spent) = (Current, Stopwatch.StartNew());
@@ -37,7 +39,7 @@ namespace PieHost
                 for (var left = queue.Count; left > 0 && queue.TryDequeue(out var work); left--)
                 {
                     Guard(work);
-                    if (spent.Elapsed > FrameBudget) break;
+                    if (spent.Elapsed > budget) break;
                 }
             }
             finally

@@ -35,12 +35,23 @@ namespace PieHost
         public static Address Find(string project)
         {
             var folder = AsFolder(project);
-            var entry = Entries()
+            var entry = Entries(Home)
                 .Where(each => folder.StartsWith(AsFolder((string)each["projectPath"]), PathComparison))
                 .OrderByDescending(each => ((string)each["projectPath"]).Length)
                 .FirstOrDefault()
                 ?? throw new PieException(
                     "HOST_NOT_FOUND", $"No host is running for {project}. Start one there with `piehost up`.");
+            return AddressOf(entry);
+        }
+
+        /// <summary>The host of just this folder, among those of a state folder, or null.</summary>
+        public static Address FindExactly(string project, string home) => Entries(home)
+            .Where(each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison))
+            .Select(AddressOf)
+            .FirstOrDefault();
+
+        static Address AddressOf(Json entry)
+        {
             if ((long)entry["version"] > Version)
                 throw new PieException("UNSUPPORTED_VERSION", "The host is newer than this package. Update it.");
             return new Address(new Uri($"ws://127.0.0.1:{entry["port"]}/ws"), (string)entry["token"]);
@@ -49,9 +60,9 @@ namespace PieHost
         static string AsFolder(string path) =>
             Path.GetFullPath(path).TrimEnd(Path.DirectorySeparatorChar) + Path.DirectorySeparatorChar;
 
-        static IEnumerable<Json> Entries()
+        static IEnumerable<Json> Entries(string home)
         {
-            var folder = Path.Combine(Home, "instances");
+            var folder = Path.Combine(home, "instances");
             var files = Directory.Exists(folder) ? Directory.GetFiles(folder, "*.json") : Array.Empty<string>();
             return files.Select(Read).Where(entry => entry != null);
         }
