@@ -3,7 +3,7 @@ import { useSignalEffect } from "@preact/signals";
 import { ArrowUp, Box, Square, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, connection, messageOf, useQuery } from "../host";
+import { call, connection, hasCode, messageOf, useQuery } from "../host";
 import { suggestedPrompt } from "../shell/shared";
 import { IconButton, Note, toastError } from "../ui";
 import { type CommandInfo, CommandMenu, dismissCommand, isCommand, runCommand } from "./commands";
@@ -60,7 +60,8 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
       remove(draft, typed, attached);
       dropContext();
     } catch (error) {
-      setRefusal(messageOf(error));
+      const unready = hasCode(error, "MODEL_NOT_CONFIGURED", "MODEL_NOT_DOWNLOADED");
+      setRefusal(unready ? "Set up a model first. Your message is kept." : messageOf(error));
     }
     sending.current = false;
   };

@@ -1,14 +1,10 @@
-// The transcript's scrolling. Only the runs of items that are near the view are drawn.
-
 import { ArrowDown } from "lucide-preact";
-import { type ComponentChildren, h, type RefObject } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ComponentChildren, RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../ui";
-import { ItemView } from "./items";
-import type { Item, Transcript } from "./transcript";
+import { Runs } from "./runs";
+import type { Transcript } from "./transcript";
 
-const GUESSED_ITEM_HEIGHT = 70;
-const NEAR = "1000px 0px";
 const AT_THE_END = 24;
 
 interface ScrollerProps {
@@ -25,13 +21,13 @@ export function Scroller({ transcript, sent, children }: ScrollerProps) {
   useLayoutEffect(goToEnd, [sent]);
   return (
     <div class="transcript">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div
         ref={scroller}
         class={`scroller ${atEnd ? "at-end" : ""}`}
         role="log"
         aria-label="Messages"
         aria-live="off"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
         tabIndex={0}
       >
         <div class="items">
@@ -78,50 +74,4 @@ function useStickyEnd(scroller: RefObject<HTMLElement | null>) {
     return () => observer.disconnect();
   }, []);
   return { atEnd, goToEnd: () => goToEnd.current() };
-}
-
-interface RunsProps {
-  transcript: Transcript;
-  scroller: RefObject<HTMLElement | null>;
-}
-
-function Runs({ transcript, scroller }: RunsProps) {
-  const runs = transcript.runs.value;
-  return (
-    <>
-      {runs.map((items, index) =>
-        h(Run, { items, fromEnd: Math.min(runs.length - 1 - index, 2), transcript, scroller }),
-      )}
-    </>
-  );
-}
-
-/** The last two are always drawn, so that the end has its true height. */
-function Run({ items, fromEnd, transcript, scroller }: RunsProps & { items: readonly Item[]; fromEnd: number }) {
-  const element = useRef<HTMLDivElement>(null);
-  const [near, setNear] = useState(fromEnd < 2);
-  const [height, setHeight] = useState(items.length * GUESSED_ITEM_HEIGHT);
-  const pinned = fromEnd < 2;
-  useEffect(() => {
-    if (pinned || !element.current) return;
-    const watch = (entries: IntersectionObserverEntry[]) => {
-      for (const { isIntersecting, boundingClientRect } of entries) {
-        setNear(isIntersecting);
-        setHeight(boundingClientRect.height);
-      }
-    };
-    const observer = new IntersectionObserver(watch, { root: scroller.current, rootMargin: NEAR });
-    observer.observe(element.current);
-    return () => observer.disconnect();
-  }, [pinned]);
-  const drawn = near || pinned;
-  const views = useMemo(
-    () => drawn && items.map((item) => h(ItemView, { item, transcript, isLast: !fromEnd && item === items.at(-1) })),
-    [drawn, items, fromEnd, transcript],
-  );
-  return (
-    <div ref={element} class="run" style={drawn ? undefined : { height: `${height}px` }}>
-      {views}
-    </div>
-  );
 }

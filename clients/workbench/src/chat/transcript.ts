@@ -39,7 +39,7 @@ interface EventData {
 
 type ChatEvent = { [Type in keyof EventData]: { type: Type; data: EventData[Type] } }[keyof EventData];
 
-export const ITEMS_PER_RUN = 16;
+export const ITEMS_PER_RUN = 8;
 
 export class Transcript {
   /** The items in runs, which are drawn or left out whole. Only the last one ever changes. */

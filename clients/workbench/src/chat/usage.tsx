@@ -11,7 +11,7 @@ const whole = new Intl.NumberFormat("en");
 
 /** The session's tokens and cost, and how full the model's context is. */
 export function Usage({ sessionId }: { sessionId: string }) {
-  const { data } = useQuery<Stats>("session_stats", { sessionId }, ["turn_end", "compaction_end"]);
+  const { data } = useQuery<Stats>("session_stats", { sessionId }, ["message_start", "turn_end", "compaction_end"]);
   if (!data?.tokens.total) return null;
   const { tokens, cost, contextUsage } = data;
   const parts = [`${brief.format(tokens.total)} tokens`];
