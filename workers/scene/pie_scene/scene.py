@@ -107,6 +107,8 @@ class Scene(Snapshot):
         """Raises `HierarchyError` unless the objects form a forest."""
         super().__init__({})
         self.new_id: Callable[[], str] = lambda: secrets.token_hex(6)
+        self.revision = 0
+        """Rises whenever an object is replaced."""
         self._named: dict[str, set[str]] = {}
         self._children: dict[str | None, set[str]] = {}
         self._last_order = 0
@@ -183,6 +185,7 @@ class Scene(Snapshot):
                 self._check_branch(before, after)
 
     def _set(self, key: str, item: SceneObject | None) -> None:
+        self.revision += 1
         old = self.objects.get(key)
         if old and item and (old.name, old.parent, old.order) == (item.name, item.parent, item.order):
             self.objects[key] = item

@@ -1,6 +1,7 @@
-"""Telling viewers what has changed. Objects are immutable, so comparing finds it, and an edit has nothing to record."""
+"""Telling viewers what has changed. Objects are immutable, so comparing finds it, and edits keep no log."""
 
 import secrets
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ import trio
 from pie_contracts.components import Components
 from pie_contracts.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
 from pie_contracts.wire import AUTHORED
-from pie_scene.scene import SceneObject
+from pie_scene.scene import Scene, SceneObject
 from pie_scene.stage import Stage
 from pie_sdk import Call
 
@@ -30,13 +31,19 @@ class _Viewer:
     has: dict[str, SceneObject] = field(default_factory=dict)
     due: list[str] = field(default_factory=list)
     """The ids for its later pages, the next one last. A round of pages so ends, however much keeps changing."""
+    compared: tuple[weakref.ref[Scene], int] | None = None
+    """The scene and its revision when its latest round began."""
     rested_at: float = 0
 
-    def catch_up(self, objects: dict[str, SceneObject]) -> SceneUpdate:
+    def catch_up(self, scene: Scene) -> SceneUpdate:
         """One page of what it lacks."""
-        began, has = trio.current_time(), self.has
+        began, has, objects = trio.current_time(), self.has, scene.objects
         update = SceneUpdate(world=self.world, level=self.level, cursor=secrets.token_hex(8))
-        due = self.due or [key for key, item in reversed(objects.items()) if has.get(key) is not item]
+        if not (due := self.due):
+            if self.compared == (present := (weakref.ref(scene), scene.revision)):
+                return update
+            self.compared = present
+            due = [key for key, item in reversed(objects.items()) if has.get(key) is not item]
         while due and len(update.objects) < PAGE_OBJECTS:
             if not (item := objects.get(due.pop())):
                 continue
@@ -68,10 +75,10 @@ class Viewers:
             if known and not known.due:
                 patience = await self._pause(known, call, deadline, patience)
             world, level = call.stamp.world, self._level_name(call)
-            objects = (await self._stage.world(call).scene()).objects
+            scene = await self._stage.world(call).scene()
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
-            awaited, update = not same or bool(viewer.due), viewer.catch_up(objects)
+            awaited, update = not same or bool(viewer.due), viewer.catch_up(scene)
             update.reset = not same
             if awaited or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
                 break

@@ -1,10 +1,10 @@
 import { Check, ChevronDown, Layers } from "lucide-preact";
 import type { TargetedSubmitEvent } from "preact";
-import { call, useQuery } from "../host";
+import { call, isAbsent, useQuery } from "../host";
 import { toastError } from "../ui";
 import { Menu, MenuItem } from "./menu";
 import { AUTHORED, lacking, world } from "./provider";
-import { mirror } from "./watch";
+import { mirror, sceneProblem } from "./watch";
 
 function open(name: string, create = false): void {
   call("scene_open", { name, create }).catch(toastError);
@@ -32,6 +32,7 @@ function Levels() {
 
 export function LevelMenu() {
   const why =
+    (isAbsent(sceneProblem.value) ? "There is no scene." : undefined) ??
     lacking("scene_open", AUTHORED) ??
     lacking("scene_list", AUTHORED) ??
     (world.value === AUTHORED ? undefined : "Stop the game to open another level.");

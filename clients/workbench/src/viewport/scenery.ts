@@ -32,6 +32,7 @@ export class Scenery {
     this.placement = new Placement(mirror);
     this.shapes = new Shapes(read, (asset, failure) => {
       if (!failure) this.placement.invalidate(this.idsFrom((each) => each === asset));
+      this.outline = -1; // An engine renames a model whenever it changes, and the old one can then be freed.
       onModel(asset, failure);
     });
     this.drawing = new Drawing(this.shapes, this.placement);

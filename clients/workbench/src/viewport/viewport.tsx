@@ -62,7 +62,7 @@ function Obstacle({ view, unsupported }: { view?: View; unsupported: boolean }) 
   const problem = sceneProblem.value;
   const still = "The hierarchy, the inspector and the agent still work.";
   const [icon, title, text] = hasCode(problem, "UNKNOWN_CAPABILITY")
-    ? [Box, "The scene worker is not running", "Add scene to the workers in pie.toml, or attach an engine."]
+    ? [Box, "The scene worker is not running", "Add scene to the workers in pie.toml."]
     : isAbsent(problem) || hasCode(problem, "UNSUPPORTED")
       ? [Box, "There is no scene to show", messageOf(problem)]
       : problem

@@ -83,6 +83,7 @@ class Poses:
         objects = self.scene.objects
         for key in objects.keys() & set().union(*overlays):
             objects[key] = self._rebuilt(objects[key])  # No name or parent changes, so the indexes hold.
+            self.scene.revision += 1
         for overlay in overlays:
             overlay.clear()
         return self.scene
