@@ -8,7 +8,7 @@ import uuid
 
 import httpx
 import trio
-from httpx_ws import WebSocketDisconnect, WebSocketNetworkError
+from httpx_ws import HTTPXWSException
 from PIL import Image
 
 from pie_contracts import PieError
@@ -35,7 +35,7 @@ class ProxyEngine:
 
     async def run(self, task_status):
         while True:
-            with contextlib.suppress(ExceptionGroup, httpx.TransportError, WebSocketDisconnect, WebSocketNetworkError):
+            with contextlib.suppress(ExceptionGroup, httpx.TransportError, HTTPXWSException):
                 async with web_peer(self._host) as self._peer, background() as nursery:
                     await self.hello()
                     if (await self._peer.next())["kind"] == "welcome":

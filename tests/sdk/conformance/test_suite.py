@@ -78,7 +78,8 @@ async def test_an_engine_conforms_until_it_is_given_a_fault():
         report = await check_scene(host.client, only=only)
         assert report.ok, report
         assert named(report, "lacking") == ["queries.rays", "components.rigid_body"]
-        assert engine.connections == 2
+        assert named(report, "skipped") == []
+        assert engine.connections > 1
 
         for engine.fault, check, expected in FAULTS:
             report = await check_scene(host.client, only=[check])

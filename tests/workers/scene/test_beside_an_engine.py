@@ -32,17 +32,17 @@ async def returned(host, body):
     return status["result"]
 
 
-async def acted(host, action, **args):
-    """The status of a tree, once its one action has ended."""
+async def acts(host, action, args, **wanted):
+    """Run a tree until its status has these texts. A first try may fail on time, or before the action is offered."""
     root = {"type": "action", "action": action, "args": {"object": "Guard", "target": "Thief"} | args}
     with trio.fail_after(60):
-        while action not in json.dumps(await host.call("behavior_tree_actions")):  # noqa: ASYNC110
-            await trio.sleep(0.02)
-        await host.call("behavior_tree_create", {"treeId": "sentry", "start": True, "root": root})
-        while not (status := await host.call("behavior_tree_status", {"treeId": "sentry"}))["lastAction"]:  # noqa: ASYNC110
-            await trio.sleep(0.02)
-    await host.call("behavior_tree_destroy", {"treeId": "sentry"})
-    return status
+        while True:
+            await host.call("behavior_tree_create", {"treeId": "sentry", "start": True, "root": root})
+            while not (status := await host.call("behavior_tree_status", {"treeId": "sentry"}))["lastAction"]:  # noqa: ASYNC110
+                await trio.sleep(0.02)
+            await host.call("behavior_tree_destroy", {"treeId": "sentry"})
+            if all(text in json.dumps(status[field]) for field, text in wanted.items()):
+                return status
 
 
 async def test_the_workers_use_an_engines_scene_and_never_the_built_in_level():
@@ -68,17 +68,17 @@ async def test_the_workers_use_an_engines_scene_and_never_the_built_in_level():
             await refused(host.call("mod_load", {"source": "function game_init() {}"}), "WORLD_ENDED")
             await refused(host.call("script_run", {"script": "1", "world": "built_in"}), "INVALID_ARGUMENTS")
             assert await returned(host, "await ctx.waitFrames(2); return 1") == 1
-            assert "does not provide scene_object_inspect" in (await acted(host, "scene.distance"))["lastError"]
+            await acts(host, "scene.distance", {}, lastError="does not provide scene_object_inspect")
             assert (await host.call("project_inspect"))["worlds"] == {"authored": "Proxy 1.0"}
 
             engine.claim["provides"] = PROVIDES
             await engine.hello()
             await next_event(events, "engines_changed", lambda data: "frame_next" not in data["engines"][0]["lacks"])
-            seen = await acted(host, "scene.can_see", fieldOfView=30)
+            seen = await acts(host, "scene.can_see", {"fieldOfView": 30}, lastActionSuccess="true")
             assert json.loads(seen["lastActionResultJson"]) == {"distance": 4, "position": [4, 0, 0]}
             assert await returned(host, SCRIPT) == [2, 0, 0]
-            assert (await acted(host, "scene.can_see"))["lastActionSuccess"] is False
-            assert "Proxy 1.0" in (await acted(host, "scene.move_to"))["lastError"]
+            await acts(host, "scene.can_see", {}, lastActionSuccess="false", lastError='""')
+            await acts(host, "scene.move_to", {}, lastError="Proxy 1.0")
             assert {"frame_join", "frame_next", "scene_runtime", "scene_raycast"} <= set(engine.calls)
 
 

@@ -1,19 +1,34 @@
 """At most once."""
 
+import trio
+
 from pie_contracts import ErrorCode
+from pie_contracts.engines import CLAIMED_WORKER, ENGINES_CHANGED, EngineInfo, EngineList
 from pie_contracts.host import Health
 from pie_contracts.scene import Edited
 from pie_contracts.wire import AUTHORED
 from pie_sdk.conformance.trial import Skipped, Trial, expect, refusal
 
+_LOSS_SECONDS = 30
 
-async def _break_connection(trial: Trial) -> None:
-    """An engine's socket closes with the gateway. The built-in scene has none, so it is restarted itself."""
-    if not trial.subject.engine:
-        health = Health.model_validate(await trial.subject.client.call("health"))
-        if trial.subject.named_world != AUTHORED or health.play_mode_active:
-            raise Skipped("A restart of the scene worker would end the running game.")
-    await trial.call_host("worker_restart", {"name": "gateway" if trial.subject.engine else "scene"})
+
+async def _restart_the_gateway(trial: Trial, engine: EngineInfo) -> None:
+    """It returns once the engine's socket has closed, so the next call can only come over a new one."""
+    events = await trial.subject.client.events(types=[ENGINES_CHANGED])
+    await trial.call_host("worker_restart", {"name": "gateway"})
+    with trio.move_on_after(_LOSS_SECONDS):
+        async for event in events:
+            engines = EngineList.model_validate(event.data).engines if event.type == ENGINES_CHANGED else []
+            if any(each.name == engine.name and not each.attached for each in engines):
+                return
+    raise Skipped("The engine is not attached through the gateway, so its connection could not be broken.")
+
+
+async def _restart_the_scene_worker(trial: Trial) -> None:
+    health = Health.model_validate(await trial.subject.client.call("health"))
+    if trial.subject.named_world != AUTHORED or health.play_mode_active:
+        raise Skipped("A restart of the scene worker would end the running game.")
+    await trial.call_host("worker_restart", {"name": CLAIMED_WORKER})
 
 
 async def recall(trial: Trial) -> None:
@@ -34,7 +49,8 @@ async def at_most_once(trial: Trial) -> None:
     before, edit = await trial.snapshot(), trial.creation("Crate", primitive="cube")
     first = await trial.edit(**edit)
     call_id, after = trial.last_call_id, await trial.snapshot()
-    await _break_connection(trial)
+    engine = trial.subject.engine
+    await (_restart_the_gateway(trial, engine) if engine else _restart_the_scene_worker(trial))
     # With the call's own id and no idempotency key, so that the kernel cannot answer in the provider's place.
     second = await trial.call("scene_object_edit", Edited, edit, call_id=call_id, replay="again")
     await trial.expect_scene("after the same call id came twice", after)
