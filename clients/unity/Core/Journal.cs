@@ -63,11 +63,13 @@ namespace PieHost
             return Records.Where(record => wanted.Contains((string)record["id"])).ToList();
         }
 
-        public void Forget(Func<Json, bool> unwanted)
+        /// <summary>Returns whether there were any.</summary>
+        public bool Forget(Func<Json, bool> unwanted)
         {
             var records = Records.Where(unwanted).ToList();
             records.ForEach(Drop);
             if (records.Count > 0) Trim();
+            return records.Count > 0;
         }
 
         void Load(string[] lines)

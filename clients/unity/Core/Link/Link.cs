@@ -57,6 +57,16 @@ namespace PieHost
             }
         }
 
+        /// <summary>Adds an event to the host's stream, if it is attached.</summary>
+        public void Publish(string type, Json data)
+        {
+            var body = new Json { ["type"] = type, ["data"] = data };
+            lock (gate)
+            {
+                if (Welcome != null) connection.Send(new Json { ["kind"] = "event", ["body"] = body });
+            }
+        }
+
         /// <summary>It fails with a <see cref="PieException"/>. Cancelling the token cancels the call.</summary>
         /// <param name="header">More of the header, such as <c>key</c>, <c>parent</c> or <c>stamp</c>.</param>
         /// <param name="onProgress">It is called on the link's thread.</param>

@@ -1,0 +1,87 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+
+namespace PieHost
+{
+    /// <summary>
+    /// A component's public fields and properties that hold plain values and can be set. No other getter is run,
+    /// since some have effects: Unity's <c>Renderer.material</c> makes a copy.
+    /// </summary>
+    sealed class Members
+    {
+        static readonly Dictionary<Type, Members> Known = new Dictionary<Type, Members>();
+
+        readonly Dictionary<string, MemberInfo> byName = new Dictionary<string, MemberInfo>();
+
+        Members(Type type, Type componentBase)
+        {
+            foreach (var member in type.GetMembers(BindingFlags.Instance | BindingFlags.Public))
+            {
+                var settable = member is FieldInfo { IsInitOnly: false }
+                    || member is PropertyInfo { GetMethod: { IsPublic: true }, SetMethod: { IsPublic: true } } property
+                    && property.GetIndexParameters().Length == 0;
+                if (settable && !member.DeclaringType.IsAssignableFrom(componentBase) && !byName.ContainsKey(member.Name)
+                    && !member.IsDefined(typeof(ObsoleteAttribute)) && PlainValues.IsPlain(TypeOf(member)))
+                    byName[member.Name] = member;
+            }
+        }
+
+        public static Members Of(object component, IEngine engine)
+        {
+            var type = component.GetType();
+            return Known.TryGetValue(type, out var known) ? known : Known[type] = new Members(type, engine.ComponentBase);
+        }
+
+        public IEnumerable<string> Names => byName.Keys;
+        public IEnumerable<string> Fields => byName.Values.OfType<FieldInfo>().Select(field => field.Name);
+
+        /// <summary>It leaves out the names that it lacks, and those whose getters throw.</summary>
+        public Json Read(object component, IEnumerable<string> names)
+        {
+            var values = new Json();
+            foreach (var name in names.Where(byName.ContainsKey))
+            {
+                try
+                {
+                    values[name] = PlainValues.ToJson(Get(byName[name], component));
+                }
+                catch (TargetInvocationException)
+                {
+                    continue;
+                }
+            }
+            return values;
+        }
+
+        /// <summary>It sets only those that differ, since a setter may have effects too.</summary>
+        public void Write(object component, Json values)
+        {
+            foreach (var given in values.Members)
+            {
+                var where = $"components.{component.GetType().Name}";
+                if (!byName.TryGetValue(given.Key, out var member))
+                    throw PieException.Invalid(
+                        $"{where}: there is no field \"{Wording.Clip(given.Key)}\" to set.{Wording.Hint(given.Key, Names)}");
+                try
+                {
+                    var old = Get(member, component);
+                    if (PlainValues.ToJson(old).Equals(given.Value)) continue;
+                    var value = PlainValues.FromJson(given.Value, TypeOf(member), $"{where}.{given.Key}", old);
+                    if (member is FieldInfo field) field.SetValue(component, value);
+                    else ((PropertyInfo)member).SetValue(component, value);
+                }
+                catch (TargetInvocationException refusal)
+                {
+                    throw PieException.Invalid($"{where}.{given.Key}: {refusal.InnerException.Message}");
+                }
+            }
+        }
+
+        public static object Get(MemberInfo member, object owner) =>
+            member is FieldInfo field ? field.GetValue(owner) : ((PropertyInfo)member).GetValue(owner);
+
+        static Type TypeOf(MemberInfo member) => member is FieldInfo field ? field.FieldType : ((PropertyInfo)member).PropertyType;
+    }
+}

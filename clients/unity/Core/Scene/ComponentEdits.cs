@@ -1,0 +1,178 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Text;
+
+namespace PieHost
+{
+    /// <summary>Adds, changes and removes components: the host's by its names, and any other by its type's.</summary>
+    sealed class ComponentEdits
+    {
+        const int MostDataBytes = 64 << 10, DeepestData = 16;
+        static readonly string[] Shapes = { "box", "sphere", "capsule", "mesh" };
+
+        readonly IEngine engine;
+        readonly Transaction transaction;
+
+        public ComponentEdits(IEngine engine, Transaction transaction)
+        {
+            this.engine = engine;
+            this.transaction = transaction;
+        }
+
+        /// <summary>Returns the objects that took the material, which for a group are the meshes under it.</summary>
+        public List<IEngineObject> Apply(IEngineObject item, Json edits)
+        {
+            var painted = new List<IEngineObject>();
+            foreach (var edit in edits.Members.OrderBy(each => each.Key != "mesh"))
+            {
+                var (name, fields) = (edit.Key, edit.Value);
+                if (fields.Kind is not (JsonKind.Object or JsonKind.Null))
+                    throw PieException.Invalid($"components.{name}: give its fields as an object, or null to remove it.");
+                if (name == "mesh") SetMesh(item, fields);
+                else if (name == "material") painted = Paint(item, fields);
+                else if (name == "data") SetData(item, fields);
+                else if (name is "text" or "skin" or "source")
+                    throw new PieException("UNSUPPORTED", $"components.{name} has no counterpart in Unity.");
+                else if (Counterpart.All.Any(each => each.Name == name)) SetCounterpart(item, name, fields);
+                else SetMembers(item, name, fields);
+            }
+            return painted;
+        }
+
+        public static void Note(IEngineObject item, string key, Json value)
+        {
+            var notes = ObjectView.Notes(item).With(new Json { [key] = value }).WithoutNulls();
+            item.Notes = notes.Members.Count == 0 ? null : notes.ToString();
+        }
+
+        /// <summary>Its component of this type, which is added if it has none.</summary>
+        public static object Ensure(IEngineObject item, IEngine engine, string typeName)
+        {
+            if (item.ByType().TryGetValue(typeName, out var present)) return present;
+            var type = TypeNamed(typeName, engine);
+            return item.Components.FirstOrDefault(each => each.GetType() == type) ?? item.Add(type)
+                ?? throw PieException.Invalid($"The engine will not add a {typeName} to \"{item.Name}\". Its log says why.");
+        }
+
+        static Type TypeNamed(string name, IEngine engine)
+        {
+            var types = Types.Named(name).Where(type => Types.IsConcrete(type, engine.ComponentBase)).ToList();
+            if (types.Count > 1)
+                throw new PieException(
+                    "AMBIGUOUS", $"components: give one of {string.Join(", ", types.Select(type => type.FullName))}.");
+            var known = Counterpart.All.Select(each => each.Name).Union(new[] { "mesh", "material", "data" })
+                .Concat(Types.Deriving(engine.ComponentBase).Select(type => type.Name));
+            return types.FirstOrDefault() ?? throw PieException.Invalid(
+                $"components: there is no component \"{Wording.Clip(name)}\".{Wording.Hint(name, known)}");
+        }
+
+        static void SetMesh(IEngineObject item, Json fields)
+        {
+            CheckFields("mesh", fields, "primitive", "enabled", "index");
+            var shape = fields["primitive"];
+            if (fields.IsNull) item.Mesh = null;
+            else if (ObjectView.IsPrimitive(shape)) item.Mesh = (string)shape;
+            else if (!shape.IsNull || item.Mesh == null)
+                throw PieException.Invalid("components.mesh.primitive: give cube, sphere, capsule, cylinder, plane or quad.");
+            if (fields.Has("enabled"))
+                item.MeshEnabled = (bool)PlainValues.FromJson(fields["enabled"].Or(true), typeof(bool), "components.mesh.enabled");
+        }
+
+        List<IEngineObject> Paint(IEngineObject item, Json fields)
+        {
+            CheckFields("material", fields, "color", "metallic", "roughness", "emissive", "enabled");
+            if (!fields["enabled"].Or(true).Equals(true))
+                throw new PieException("UNSUPPORTED", "Unity cannot switch a material off. Remove it with null.");
+            var meshes = item.Mesh != null ? new List<IEngineObject> { item } : item.Subtree().FindAll(each => each.Mesh != null);
+            if (meshes.Count == 0 && !fields.IsNull)
+                throw PieException.Invalid($"\"{item.Name}\" has no mesh to colour, and nothing under it has. Give it a `primitive` too.");
+            foreach (var sharing in meshes.GroupBy(mesh => mesh.Material).ToList())
+            {
+                var material = fields.IsNull ? null : engine.DeriveMaterial(sharing.Key, Repainted(sharing.Key, fields));
+                foreach (var mesh in sharing)
+                {
+                    transaction.Touch(mesh);
+                    mesh.Material = material;
+                }
+            }
+            return meshes;
+        }
+
+        Surface Repainted(string material, Json fields)
+        {
+            var (surface, plain) = (material == null ? new Surface() : engine.ReadMaterial(material), new Surface());
+            void Set<T>(string name, ref T value, T initial, Func<Json, string, T> parse)
+            {
+                if (fields.Has(name)) value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
+            }
+            double Fraction(Json value, string where) => Field.Within(value, 0, 1, where);
+            Set("color", ref surface.Color, plain.Color, Colors.Parse);
+            Set("emissive", ref surface.Emissive, plain.Emissive, Colors.Parse);
+            Set("metallic", ref surface.Metallic, plain.Metallic, Fraction);
+            Set("roughness", ref surface.Roughness, plain.Roughness, Fraction);
+            return surface;
+        }
+
+        static void SetData(IEngineObject item, Json fields)
+        {
+            var data = fields.IsNull ? fields : ObjectView.Notes(item)["data"].With(fields).WithoutNulls();
+            if (Encoding.UTF8.GetByteCount(data.ToString()) > MostDataBytes || Depth(data) > DeepestData)
+                throw PieException.Invalid($"components.data: it may take {MostDataBytes >> 10} KiB, and be {DeepestData} deep.");
+            Note(item, "data", data);
+        }
+
+        static int Depth(Json value) => value.Kind switch
+        {
+            JsonKind.Object => 1 + value.Members.Values.Select(Depth).DefaultIfEmpty().Max(),
+            JsonKind.Array => 1 + value.Items.Select(Depth).DefaultIfEmpty().Max(),
+            _ => 0,
+        };
+
+        void SetCounterpart(IEngineObject item, string name, Json fields)
+        {
+            var present = item.ByType().Keys.Select(Counterpart.OfType).FirstOrDefault(each => each?.Name == name);
+            var wanted = fields.IsNull ? null : name == "collider"
+                ? Collider(item, fields["shape"], present)
+                : Counterpart.All.First(each => each.Name == name);
+            if (present != null && present != wanted) SetMembers(item, present.TypeName, Json.Null);
+            if (wanted == null) return;
+            var given = (present == wanted ? Json.Null : wanted.Initial).With(fields);
+            if (name == "collider") given["shape"] = null;
+            wanted.Set(Ensure(item, engine, wanted.TypeName), engine, given);
+        }
+
+        static Counterpart Collider(IEngineObject item, Json shape, Counterpart present)
+        {
+            if (shape.IsNull && present != null) return present;
+            if (shape.IsNull || shape.Equals("auto"))
+                shape = item.Mesh switch { null or "cube" => "box", "sphere" or "capsule" => item.Mesh, _ => "mesh" };
+            return Counterpart.All.FirstOrDefault(each => each.Initial["shape"].Equals(shape))
+                ?? throw PieException.Invalid($"components.collider.shape: Unity has {string.Join(", ", Shapes)}.");
+        }
+
+        void SetMembers(IEngineObject item, string typeName, Json fields)
+        {
+            if (fields.IsNull)
+            {
+                var name = item.ByType().ContainsKey(typeName) ? typeName : TypeNamed(typeName, engine).Name;
+                if (!item.ByType().TryGetValue(name, out var doomed)) return;
+                transaction.Touch(item, new Json { [name] = ObjectView.EngineComponents(item, engine)[name] });
+                item.Remove(doomed);
+                if (item.Components.Contains(doomed))
+                    throw PieException.Invalid($"The engine will not remove the {name}. Another component may need it.");
+                return;
+            }
+            var component = Ensure(item, engine, typeName);
+            transaction.Touch(item, new Json { [component.GetType().Name] = fields });
+            Members.Of(component, engine).Write(component, fields);
+        }
+
+        static void CheckFields(string component, Json fields, params string[] known)
+        {
+            if (fields.Members.Keys.Except(known).FirstOrDefault() is { } unknown)
+                throw PieException.Invalid(
+                    $"components.{component}: there is no field \"{Wording.Clip(unknown)}\".{Wording.Hint(unknown, known)}");
+        }
+    }
+}

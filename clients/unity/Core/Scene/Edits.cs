@@ -1,0 +1,194 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Linq;
+
+namespace PieHost
+{
+    /// <summary>One call of <c>scene_object_edit</c>.</summary>
+    sealed class Edits
+    {
+        const int MostNewObjects = 20_000;
+        static readonly TimeSpan LongestBatch = TimeSpan.FromSeconds(5);
+
+        readonly Hierarchy scene;
+        readonly Transaction transaction;
+        readonly ComponentEdits components;
+        readonly List<string> subjects = new List<string>(), made = new List<string>();
+        readonly int mostObjects;
+
+        Edits(Hierarchy scene)
+        {
+            this.scene = scene;
+            transaction = new Transaction(scene);
+            components = new ComponentEdits(scene.Engine, transaction);
+            mostObjects = scene.Count + MostNewObjects;
+        }
+
+        /// <summary>All or nothing. <paramref name="commit"/> is given the result and the changes, and may still refuse.</summary>
+        public static Json Apply(Hierarchy scene, Json args, Action<Json, Json> commit)
+        {
+            var edits = new Edits(scene);
+            try
+            {
+                var isBatch = !args["edits"].IsNull;
+                var summary = isBatch ? edits.Batch(args) : edits.One(args);
+                var changes = edits.transaction.Finish();
+                var result = edits.Result(summary, changes, isBatch);
+                commit(result, changes);
+                return result;
+            }
+            catch
+            {
+                edits.transaction.RollBack();
+                throw;
+            }
+        }
+
+        string Batch(Json args)
+        {
+            if (Given(args).Any())
+                throw PieException.Invalid($"Give either `edits` or a single edit. Move {List(Given(args))} into an item of `edits`.");
+            var (batch, spent) = (args["edits"].Items, Stopwatch.StartNew());
+            for (var at = 0; at < batch.Count; at++)
+            {
+                try
+                {
+                    if (spent.Elapsed > LongestBatch)
+                        throw new PieException("TOO_LARGE", "This batch takes too long. Split it into smaller ones.");
+                    One(batch[at]);
+                }
+                catch (PieException error)
+                {
+                    throw new PieException(error.Code, $"edits[{at}]: {error.Message} No edit of the batch was applied.", error.Details);
+                }
+            }
+            return $"Applied {Wording.Count(batch.Count, "edit")}.";
+        }
+
+        string One(Json edit)
+        {
+            var action = (string)edit["action"] ?? throw PieException.Invalid("Give an `action`: create, update, duplicate or destroy.");
+            if (!edit["prefab"].IsNull) throw new PieException("UNSUPPORTED", "The host's prefabs cannot be used in Unity.");
+            if ((string)edit["name"] is { } name && (name.Contains("/") || name.Trim() == ""))
+                throw PieException.Invalid("name: it cannot be blank or contain \"/\". To put an object under another, set `parent`.");
+            if (action == "create" != edit["target"].IsNull)
+                throw PieException.Invalid(action == "create"
+                    ? "create takes no `target`. Use `name` to name the new object, and `parent` to put it under one."
+                    : $"To {action} an object, give its id, path or name as `target`.");
+            // Now, before a copy can share its name.
+            var parent = (string)edit["parent"] is { Length: > 0 } wanted ? scene.Resolve(wanted) : null;
+            if (action == "create") return $"Created \"{Set(Create(edit), edit, parent).Path()}\".";
+            var target = scene.Resolve((string)edit["target"]);
+            var settings = Given(edit).Except(new[] { "action", "target" }).ToList();
+            if (action == "destroy") return Destroy(target, settings);
+            if (action == "duplicate") return $"Duplicated \"{target.Name}\" as \"{Set(Duplicate(target, edit), edit, parent).Path()}\".";
+            if (settings.Count == 0 && !edit.Has("parent"))
+                throw PieException.Invalid("update needs something to change, such as `position`, `color` or `name`.");
+            return $"Updated \"{Set(target, edit, parent).Path()}\".";
+        }
+
+        IEngineObject Create(Json edit)
+        {
+            var kind = (string)edit["primitive"] ?? new[] { "camera", "light" }.FirstOrDefault(edit["components"].Has) ?? "object";
+            return Adopt(scene.Engine.Create(), edit, char.ToUpperInvariant(kind[0]) + kind.Substring(1));
+        }
+
+        IEngineObject Duplicate(IEngineObject original, Json edit)
+        {
+            if (scene.Count + original.Subtree().Count > mostObjects)
+                throw new PieException("TOO_LARGE", $"One call can add {MostNewObjects} objects. Copy fewer at a time.");
+            return Adopt(scene.Engine.Duplicate(original), edit, original.Name);
+        }
+
+        IEngineObject Adopt(IEngineObject item, Json edit, string defaultName)
+        {
+            item.Name = (string)edit["name"] ?? scene.FreeName(defaultName);
+            item.Subtree().ForEach(transaction.Made);
+            made.Add(item.Id);
+            return item;
+        }
+
+        string Destroy(IEngineObject target, List<string> settings)
+        {
+            if (settings.Count > 0) throw PieException.Invalid($"destroy takes only a `target`. Leave out {List(settings)}.");
+            var doomed = target.Subtree();
+            doomed.ForEach(item => transaction.Touch(item));
+            target.Parent = scene.Engine.Shelf;
+            doomed.ForEach(scene.Remove);
+            var below = doomed.Count > 1 ? $" and {Wording.Count(doomed.Count - 1, "object")} under it" : "";
+            return $"Destroyed \"{target.Name}\"{below}.";
+        }
+
+        IEngineObject Set(IEngineObject item, Json edit, IEngineObject parent)
+        {
+            transaction.Touch(item);
+            if (parent != null && parent.IsWithin(item))
+                throw PieException.Invalid($"\"{item.Name}\" cannot be put under itself, or under what is under it.");
+            if (edit.Has("parent")) item.Parent = parent;
+            if ((string)edit["name"] is { } name)
+            {
+                scene.Remove(item);
+                item.Name = name;
+                scene.Add(item);
+            }
+            if (!edit["position"].IsNull) item.Position = Coordinates(edit, "position").Mirrored;
+            if (!edit["rotation"].IsNull) item.Rotation = Quat.FromEuler(Coordinates(edit, "rotation")).Mirrored;
+            if (!edit["scale"].IsNull) item.Scale = Coordinates(edit, "scale");
+            if (!edit["active"].IsNull) item.Active = (bool)edit["active"];
+            if (!edit["layer"].IsNull) item.Layer = (int)edit["layer"];
+            if (!edit["tags"].IsNull)
+            {
+                var tags = Json.Array(edit["tags"].Items.Distinct());
+                ComponentEdits.Note(item, "tags", tags.Items.Count == 0 && item.Tag == null ? null : tags);
+            }
+            subjects.Add(item.Id);
+            subjects.AddRange(components.Apply(item, Longhand(edit)).Select(mesh => mesh.Id));
+            return item;
+        }
+
+        Json Result(string summary, Json changes, bool isBatch)
+        {
+            int Tally(bool was, bool now) =>
+                changes.Members.Values.Count(each => each["before"].IsNull != was && each["after"].IsNull != now);
+            var objects = subjects.Distinct().Select(scene.Find).Where(item => item != null).ToList();
+            var listed = objects.Take(ObjectView.MostListed).Select(item => ObjectView.Info(item, scene.Engine));
+            return new Json
+            {
+                ["summary"] = summary,
+                ["objects"] = Json.Array(listed),
+                ["created"] = Tally(was: false, now: true),
+                ["updated"] = Tally(was: true, now: true),
+                ["destroyed"] = Tally(was: true, now: false),
+                ["createdIds"] = isBatch ? Json.Array(made.Where(id => scene.Find(id) != null)) : null,
+                ["truncated"] = objects.Count > ObjectView.MostListed
+                    ? $"Only the first {ObjectView.MostListed} of {objects.Count} objects are listed. scene_query finds the rest."
+                    : null,
+            }.WithoutNulls();
+        }
+
+        /// <summary>Its <c>components</c>, with <c>primitive</c> and <c>color</c> written out.</summary>
+        static Json Longhand(Json edit)
+        {
+            var all = new Json().With(edit["components"]);
+            foreach (var (component, field) in new[] { ("mesh", "primitive"), ("material", "color") })
+            {
+                if (edit[field].IsNull) continue;
+                if (all.Has(component) && (all[component].IsNull || all[component].Has(field)))
+                    throw PieException.Invalid($"`{field}` is short for `components.{component}.{field}`. Give only one.");
+                all[component] = all[component].With(new Json { [field] = edit[field] });
+            }
+            return all;
+        }
+
+        static Vec Coordinates(Json edit, string field)
+        {
+            foreach (var number in edit[field].Items) Field.Within(number, -1e15, 1e15, field);
+            return Vec.Of(edit[field]);
+        }
+
+        static IEnumerable<string> Given(Json edit) => edit.WithoutNulls().Members.Keys.Except(new[] { "edits", "world" });
+
+        static string List(IEnumerable<string> fields) => string.Join(", ", fields.Select(field => $"`{field}`"));
+    }
+}

@@ -1,0 +1,102 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using System.Text.RegularExpressions;
+
+namespace PieHost
+{
+    /// <summary><c>scene_query</c> and <c>scene_object_inspect</c>.</summary>
+    static class Queries
+    {
+        const int MostInPage = 500;
+
+        public static Json Query(Hierarchy scene, Json args)
+        {
+            var matches = Matches(scene, args).OrderBy(item => item.Order).ToList();
+            var after = LastSeen((string)args["cursor"]);
+            var remaining = matches.FindAll(item => item.Order > after);
+            var shown = remaining.Take((int)Math.Min((double)args["limit"].Or(20), MostInPage)).ToList();
+            var page = new Json
+            {
+                ["summary"] = $"Found {Wording.Count(matches.Count, "object")}.",
+                ["total"] = matches.Count,
+                ["results"] = Json.Array(shown.Select(item => args["near"].IsNull
+                    ? ObjectView.Found(item)
+                    : ObjectView.Found(item).With(new Json { ["distance"] = Math.Round(Distance(item, args["near"]), 5) }))),
+            };
+            if (remaining.Count == shown.Count) return page;
+            var cursor = "after:" + shown.Last().Order.ToString(CultureInfo.InvariantCulture);
+            page["cursor"] = cursor;
+            page["truncated"] = $"{remaining.Count - shown.Count} more to come. Repeat the query with cursor \"{cursor}\".";
+            return page;
+        }
+
+        public static Json Inspect(Hierarchy scene, Json args)
+        {
+            var item = scene.Resolve((string)args["target"]);
+            var children = item.Children.OrderBy(child => child.Order).ToList();
+            var info = ObjectView.Info(item, scene.Engine);
+            info["summary"] = $"Found \"{item.Path()}\".";
+            info["activeInHierarchy"] = item.IsShown();
+            info["children"] = Json.Array(children.Take(ObjectView.MostListed).Select(ObjectView.Ref));
+            info["engineComponents"] = ObjectView.EngineComponents(item, scene.Engine);
+            if (children.Count > ObjectView.MostListed)
+                info["truncated"] = $"Only the first {ObjectView.MostListed} children are listed. "
+                    + $"scene_query with path \"{item.Path()}/*\" pages through all.";
+            if (ObjectView.Bounds(item)?.Mirrored is { } box)
+                info["bounds"] = new Json
+                {
+                    ["min"] = box.Min.Rounded(), ["max"] = box.Max.Rounded(),
+                    ["center"] = box.Center.Rounded(), ["size"] = box.Size.Rounded(),
+                };
+            return info;
+        }
+
+        static IEnumerable<IEngineObject> Matches(Hierarchy scene, Json args)
+        {
+            var found = (string)args["path"] switch
+            {
+                null or "" => scene.OldestFirst,
+                var path when path.EndsWith("/*", StringComparison.Ordinal) =>
+                    scene.AtPath(path.Substring(0, path.Length - 2)).SelectMany(parent => parent.Children),
+                var path => scene.AtPath(path),
+            };
+            if ((string)args["name"] is { Length: > 0 } name) found = found.Where(item => Fits(item.Name, name.Split('*')));
+            if ((string)args["tag"] is { Length: > 0 })
+                found = found.Where(item => ObjectView.Tags(item).Items.Contains(args["tag"]));
+            if (!args["layer"].IsNull) found = found.Where(item => item.Layer == (int)args["layer"]);
+            if ((string)args["component"] is { } component)
+                found = found.Where(item => ObjectView.Components(item, scene.Engine).Has(component));
+            if (args["near"] is { IsNull: false } near) found = found.Where(item => Distance(item, near) <= (double)near["radius"]);
+            return found;
+        }
+
+        // Not a regex, which a pattern with many stars could keep busy on the main thread.
+        static bool Fits(string name, string[] parts)
+        {
+            const StringComparison anyCase = StringComparison.OrdinalIgnoreCase;
+            if (parts.Length == 1) return name.Equals(parts[0], anyCase);
+            if (!name.StartsWith(parts[0], anyCase)) return false;
+            var at = parts[0].Length;
+            foreach (var part in parts.Skip(1).Take(parts.Length - 2))
+            {
+                at = name.IndexOf(part, at, anyCase);
+                if (at < 0) return false;
+                at += part.Length;
+            }
+            return name.Substring(at).EndsWith(parts.Last(), anyCase);
+        }
+
+        static double Distance(IEngineObject item, Json near) => (item.WorldPosition.Mirrored - Vec.Of(near["position"])).Length;
+
+        static long LastSeen(string cursor)
+        {
+            if (string.IsNullOrEmpty(cursor)) return long.MinValue;
+            if (Regex.Match(cursor, @"\Aafter:([0-9]{1,18})\z") is { Success: true } parts)
+                return long.Parse(parts.Groups[1].Value, CultureInfo.InvariantCulture);
+            throw PieException.Invalid(
+                $"cursor: \"{Wording.Clip(cursor)}\" is not a cursor. Give the last page's, or none to start at the top.");
+        }
+    }
+}

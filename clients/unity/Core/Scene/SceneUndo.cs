@@ -1,0 +1,129 @@
+using System.Collections.Generic;
+using System.Linq;
+
+namespace PieHost
+{
+    /// <summary>What taking back some edits would come to, and what stands in its way.</summary>
+    sealed class SceneUndo
+    {
+        readonly Hierarchy scene;
+        readonly Dictionary<string, Json> present = new Dictionary<string, Json>(), wanted = new Dictionary<string, Json>();
+        readonly Dictionary<string, string> paths = new Dictionary<string, string>(), obstacles = new Dictionary<string, string>();
+
+        /// <param name="records">The edits' records in the journal, oldest first.</param>
+        public SceneUndo(Hierarchy scene, IEnumerable<Json> records)
+        {
+            this.scene = scene;
+            foreach (var history in records.SelectMany(record => record["changes"].Members).GroupBy(each => each.Key, each => each.Value))
+                Rewind(history.Key, history.ToList());
+            if (obstacles.Count == 0) CheckHierarchy();
+        }
+
+        /// <summary>In the direction in which the edits made them.</summary>
+        public IEnumerable<Json> Differences =>
+            wanted.Keys.Where(id => !ObjectState.Same(wanted[id], present[id])).Select(id => new Json
+            {
+                ["kind"] = "object",
+                ["action"] = wanted[id].IsNull ? "created" : present[id].IsNull ? "deleted" : "changed",
+                ["subject"] = paths[id],
+                ["id"] = id,
+                ["diff"] = Diff(wanted[id], present[id]),
+            });
+
+        /// <param name="later">The records of other calls since, oldest first.</param>
+        public IEnumerable<Json> Conflicts(IReadOnlyList<Json> later) => obstacles.Select(obstacle =>
+        {
+            var culprit = later.LastOrDefault(record => record["changes"].Has(obstacle.Key));
+            return new Json
+            {
+                ["subject"] = scene.Find(obstacle.Key)?.Path() ?? paths[obstacle.Key],
+                ["message"] = culprit == null ? $"{obstacle.Value}, in the engine" : obstacle.Value,
+                ["callId"] = culprit?["id"],
+            };
+        });
+
+        /// <summary>Takes them back. <paramref name="commit"/> is given the undo's own changes, and may still refuse.</summary>
+        public void Apply(System.Action<Json> commit)
+        {
+            var changes = new Json();
+            foreach (var id in wanted.Keys)
+                changes[id] = new Json { ["path"] = paths[id], ["before"] = present[id], ["after"] = wanted[id] };
+            try
+            {
+                ObjectState.Restore(scene.Engine, wanted);
+                commit(changes);
+            }
+            catch
+            {
+                ObjectState.Restore(scene.Engine, present);
+                throw;
+            }
+        }
+
+        void Rewind(string id, List<Json> changes)
+        {
+            var named = changes.SelectMany(change => new[] { change["before"], change["after"] })
+                .Aggregate(Json.Null, (all, state) => ObjectState.Merged(all, state["components"]));
+            var state = present[id] = ObjectState.Read(scene.Find(id), scene.Engine, named);
+            paths[id] = (string)changes.Last()["path"];
+            wanted[id] = state;
+            if (ObjectState.Same(state, changes[0]["before"]) && !state.IsNull) return; // It is already as it was.
+            foreach (var change in Enumerable.Reverse(changes))
+            {
+                if (!ObjectState.Same(state, change["after"]) && !(present[id].IsNull && changes[0]["before"].IsNull))
+                    obstacles[id] = present[id].IsNull ? "was deleted later" : "was changed later";
+                state = ObjectState.Over(change["before"], state);
+            }
+            wanted[id] = state;
+        }
+
+        void CheckHierarchy()
+        {
+            var shelved = new HashSet<string>(scene.Engine.Shelf.Subtree().Select(item => item.Id));
+            foreach (var id in wanted.Keys)
+            {
+                if (wanted[id].IsNull)
+                {
+                    var strays = scene.Find(id)?.Children.Where(child => !wanted.ContainsKey(child.Id));
+                    foreach (var child in strays ?? Enumerable.Empty<IEngineObject>())
+                        obstacles[child.Id] = $"was put under \"{paths[id]}\" later";
+                }
+                else if (present[id].IsNull && !shelved.Contains(id)) obstacles[id] = "is gone for good";
+                else if (ParentAfter(id) is { } parent && !ExistsAfter(parent)) obstacles[id] = "had a parent that was deleted later";
+                else if (IsOwnAncestorAfter(id)) obstacles[id] = "has other ancestors now, which were moved later";
+            }
+        }
+
+        bool ExistsAfter(string id) => wanted.TryGetValue(id, out var state) ? !state.IsNull : scene.Find(id) != null;
+
+        string ParentAfter(string id) =>
+            wanted.TryGetValue(id, out var state) ? (string)state["parent"] : scene.Find(id)?.Parent?.Id;
+
+        bool IsOwnAncestorAfter(string id)
+        {
+            var seen = new HashSet<string>();
+            while (id != null && seen.Add(id)) id = ParentAfter(id);
+            return id != null;
+        }
+
+        static string Diff(Json before, Json after)
+        {
+            var (old, now) = (Lines(before).ToList(), Lines(after).ToList());
+            return string.Join("\n", old.Except(now).Select(line => $"-{line}").Concat(now.Except(old).Select(line => $"+{line}")));
+        }
+
+        static IEnumerable<string> Lines(Json state)
+        {
+            if (state.IsNull) return Enumerable.Empty<string>();
+            var shown = state.With(new Json
+            {
+                ["position"] = Vec.Of(state["position"]).Mirrored.Rounded(),
+                ["rotation"] = Quat.Of(state["rotation"]).Mirrored.ToEuler().Rounded(3),
+                ["scale"] = Vec.Of(state["scale"]).Rounded(),
+                ["place"] = null,
+                ["components"] = null,
+            });
+            return shown.With(state["components"]).WithoutNulls().Members.Select(each => Wording.Clip($"{each.Key}: {each.Value}", 1000));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+using System.Collections.Generic;
+using System.Linq;
+
+namespace PieHost
+{
+    /// <summary>What one call does to the scene. It is told of each object before that is changed.</summary>
+    sealed class Transaction
+    {
+        readonly Hierarchy scene;
+        readonly Dictionary<string, Json> before = new Dictionary<string, Json>();
+        readonly Dictionary<string, Json> named = new Dictionary<string, Json>();
+        readonly Dictionary<string, string> paths = new Dictionary<string, string>();
+
+        public Transaction(Hierarchy scene) => this.scene = scene;
+
+        public bool IsNew(string id) => before.TryGetValue(id, out var state) && state.IsNull;
+
+        public void Made(IEngineObject item)
+        {
+            before[item.Id] = Json.Null;
+            scene.Add(item);
+        }
+
+        /// <param name="members">Members of its components that are about to change, by type.</param>
+        public void Touch(IEngineObject item, Json members = null)
+        {
+            var id = item.Id;
+            if (members == null && before.ContainsKey(id)) return;
+            named[id] = ObjectState.Merged(Named(id), members ?? Json.Null);
+            if (IsNew(id)) return;
+            var now = ObjectState.Read(item, scene.Engine, named[id]);
+            before[id] = before.TryGetValue(id, out var first) ? ObjectState.Over(first, now) : now;
+            paths[id] = item.Path();
+        }
+
+        /// <summary>By id: the <c>path</c>, <c>before</c> and <c>after</c> of each object that is not as it was.</summary>
+        public Json Finish()
+        {
+            var changes = new Json();
+            foreach (var id in before.Keys)
+            {
+                var item = scene.Find(id);
+                var after = ObjectState.Read(item, scene.Engine, Named(id));
+                // One that was made and destroyed is kept, for it may be on the shelf under one that comes back.
+                if (!after.IsNull && ObjectState.Same(before[id], after)) continue;
+                item?.MarkChanged();
+                var path = item?.Path() ?? (paths.TryGetValue(id, out var old) ? old : id);
+                changes[id] = new Json { ["path"] = path, ["before"] = before[id], ["after"] = after };
+            }
+            return changes;
+        }
+
+        public void RollBack()
+        {
+            if (before.Count > 0) ObjectState.Restore(scene.Engine, before);
+        }
+
+        Json Named(string id) => named.TryGetValue(id, out var members) ? members : Json.Null;
+    }
+}

@@ -1,0 +1,73 @@
+"""The Unity package's core over an engine in memory, as a process beside a host."""
+
+import contextlib
+import subprocess
+from pathlib import Path
+
+import trio
+from dotnet_rig import program
+
+from rig import environment
+
+ENGINE = Path(__file__).parent / "clients" / "unity" / "engine"
+
+
+class Editor:
+    def __init__(self, host):
+        self._host = host
+        self._process = None
+        self._heard = b""
+
+    async def open(self):
+        self._heard = b""
+        self._process = await trio.lowlevel.open_process(
+            program(ENGINE),
+            env=environment(self._host.home),
+            cwd=self._host.project,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+
+    async def kill(self):
+        self._process.kill()
+        with trio.CancelScope(shield=True):
+            await self._process.wait()
+
+    async def finish_reload(self):
+        """Once it has saved what Unity would keep, and gone, a new process takes that up."""
+        with trio.fail_after(60):
+            assert await self._process.wait() == 0
+        await self.open()
+
+    async def tell(self, line):
+        await self._process.stdin.send_all(f"{line}\n".encode())
+
+    async def do(self, command):
+        await self.tell(command)
+        await self.hear(f"did {command.split()[0]}")
+
+    async def hear(self, line):
+        with trio.fail_after(60):
+            while (wanted := f"{line}\n".encode()) not in self._heard:
+                more = await self._process.stdout.receive_some()
+                assert more, f"The editor ended before it said {line!r}: {self._heard}"
+                self._heard += more
+        self._heard = self._heard.replace(wanted, b"", 1)
+
+
+async def engines_are(host, **attached):
+    events = await host.client.events(types=["engines_changed"])
+    with trio.fail_after(60):
+        while {each["name"]: each["attached"] for each in (await host.call("engine_list"))["engines"]} != attached:
+            await anext(events)
+
+
+@contextlib.asynccontextmanager
+async def attached_editor(host):
+    editor = Editor(host)
+    await editor.open()
+    try:
+        await engines_are(host, unity=True)
+        yield editor
+    finally:
+        await editor.kill()
