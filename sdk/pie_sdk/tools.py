@@ -103,6 +103,7 @@ def tool(
     alias: bool = ...,
     summed: bool = ...,
     for_players: bool = ...,
+    prefers_play: bool = ...,
     hook: Hook | None = ...,
     verbs: Sequence[Verb] = ...,
 ) -> Callable[[Function], Tool]: ...

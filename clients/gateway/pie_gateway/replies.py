@@ -32,7 +32,7 @@ STATUSES: dict[int, tuple[str, ...]] = {
     429: (ErrorCode.RATE_LIMITED, ErrorCode.BUDGET_EXCEEDED),
     500: (ErrorCode.INTERNAL, ErrorCode.RESTART_FAILED),
     502: (ErrorCode.OUTCOME_UNKNOWN, ErrorCode.MODEL_ERROR, ErrorCode.DOWNLOAD_FAILED),
-    503: (ErrorCode.HOST_UNAVAILABLE, ErrorCode.WORKER_UNAVAILABLE, ErrorCode.NOT_RUN),
+    503: (ErrorCode.HOST_UNAVAILABLE, ErrorCode.WORKER_UNAVAILABLE, ErrorCode.ENGINE_BUSY, ErrorCode.NOT_RUN),
     504: (ErrorCode.DEADLINE_EXCEEDED,),
     507: (ErrorCode.STORAGE_FAILED,),
 }

@@ -123,6 +123,8 @@ class CallPath:
         if capability.takes_world and (world := arguments.get("world")):
             self._policy.check_world(call, capability, world)
             call.stamp = call.stamp.model_copy(update={"world": world})
+        elif capability.prefers_play and call.stamp.world == AUTHORED:
+            call.stamp = call.stamp.model_copy(update={"world": self._registry.preferred_world()})
         if call.stamp.world == BUILT_IN:
             if AUTHORED in self._registry.claims and entry.owner.name != CLAIMED_WORKER:  # Its own calls would miss.
                 message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'

@@ -10,6 +10,7 @@ from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.capability import Hook
 from pie_contracts.engines import CLAIMED_WORKER, Claim, EngineInfo
 from pie_contracts.errors import did_you_mean
+from pie_contracts.frames import PLAY
 from pie_contracts.wire import AUTHORED
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
@@ -174,6 +175,12 @@ class Registry:
         risk = max(declared.risk, engine.claim.risks.get(declared.name, Risk.LOW), key=list(Risk).index)
         declared = declared.model_copy(update={"owner": engine.name, "risk": risk})
         return Entry(declared, self._adjust(declared), entry.validator, engine)
+
+    def preferred_world(self) -> str:
+        """For those who would rather be in the running game."""
+        hellos = (owner.connection.hello for owner in self.owners.values() if owner.connection and owner.serving)
+        playing = PLAY in self.claims or any(hello.facts and hello.facts.play_mode_active for hello in hellos)
+        return PLAY if playing else AUTHORED
 
     def engines(self) -> list[EngineInfo]:
         claimable = sorted(name for name, entry in self.entries.items() if _is_claimable(entry))

@@ -143,6 +143,11 @@ async def test_the_aliases_do_what_a_script_means(tmp_path):
         await check_that_nothing_wrong_is_done_in_silence(host, pie)
         await check_world_space(host, pie)
 
+        await host.call("play_start", {"paused": True})
+        assert (await pie.edit("create_scene_object", name="Ghost"))["scene"] == "play"
+        await host.call("play_stop")
+        assert (await pie.tool("unity_scene_query", name="Ghost"))["results"] == []
+
         log = await pie.tool("unity_log_read", contains="IS SERVING", tailLines=1)
         assert log["found"] and log["truncated"] and "is serving" in log["content"] and "\n" not in log["content"]
         assert (await pie.tool("unity_log_read", contains="no such words"))["content"] == ""
@@ -235,8 +240,8 @@ async def check_that_nothing_wrong_is_done_in_silence(host, pie):
         ("set_active", twin, {}, "INVALID_ARGUMENTS", "needs `active`"),
         ("set_parent", twin, {}, "INVALID_ARGUMENTS", "parentName"),
         ("set_tag_layer", twin, {"tag": "Enemy", "layer": 32}, "INVALID_ARGUMENTS", "layer"),
-        ("add_component", twin, {"componentType": "Animator"}, "NOT_SUPPORTED", "Camera"),
-        ("remove_component", twin, {"componentType": "Transform"}, "NOT_SUPPORTED", "remove"),
+        ("add_component", twin, {"componentType": "Animator"}, "UNSUPPORTED", "Camera"),
+        ("remove_component", twin, {"componentType": "Transform"}, "UNSUPPORTED", "remove"),
         ("set_component_enabled", twin, {"componentType": "Camera", "enabled": False}, "NOT_FOUND", "has no Camera"),
         ("set_component_property", twin, lens | {"value": 9}, "NOT_FOUND", "has no Camera"),
         ("set_component_property", {"path": "Box/Eye"}, lens | {"value": "wide"}, "INVALID_ARGUMENTS", "number"),

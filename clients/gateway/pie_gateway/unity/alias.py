@@ -12,7 +12,16 @@ def alias(
     category: Category = Category.GENERAL, *, read_only: bool = False, kind: Literal["tool", "rpc"] = "tool"
 ) -> Callable[[Function], Tool]:
     """An alias only translates. Risk, confirmation, undo and the time limit are those of the calls nested in it."""
-    return tool(alias=True, primary=False, ns="unity", timeout=0, category=category, read_only=read_only, kind=kind)
+    return tool(
+        alias=True,
+        primary=False,
+        ns="unity",
+        timeout=0,
+        category=category,
+        read_only=read_only,
+        kind=kind,
+        prefers_play=category == Category.SCENE_OPERATION,  # Pie's scripts talk to the running game if there is one.
+    )
 
 
 def wrong(message: str) -> PieError:
@@ -21,4 +30,4 @@ def wrong(message: str) -> PieError:
 
 def unsupported(message: str) -> PieError:
     """For what Unity has and the scene does not."""
-    return PieError("NOT_SUPPORTED", message)
+    return PieError(ErrorCode.UNSUPPORTED, message)
