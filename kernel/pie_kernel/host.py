@@ -66,7 +66,7 @@ class Host:
         self._bus = Bus(self._state, self._memory.facts.token, settings.roles)
         self.address = self._bus.address
         self._events = EventLog()
-        self._policy = Policy(self._state / "tools.json", settings.agent, settings.roles)
+        self._policy = Policy(self._state / "tools.json", settings.agent, settings.roles, self._events)
         self._registry = Registry(self._events, self._policy.adjust)
         if not settings.private_state:
             trust_if_own(settings.project, self._state)
@@ -122,7 +122,7 @@ class Host:
         path = calls.path
         budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy)
         models = ModelChoice(self._settings.model, budget, path, self._registry)
-        configuration = Configuration(sessions, models)
+        configuration = Configuration(sessions, models, self._events)
         briefing = Briefing(self._settings, self._registry, self._policy)
         return [
             Chat(sessions, models, briefing, allowances, path, work),

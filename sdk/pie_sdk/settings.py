@@ -129,9 +129,10 @@ class Role(Table):
     )
     roots: list[str] = Field(default=[], description="The file roots that its tools may use.")
     system_prompt: str = Field(default="", description="Instead of the host's own.")
-    turns_per_minute: int = Field(default=20, ge=1, description="For each user, and each of their characters.")
+    turns_per_minute: int = Field(default=20, ge=1, le=10**6, description="For each user and each of their characters.")
     tool_rounds: int = Field(default=16, ge=1, description="In one turn.")
     spend_per_day: float = Field(default=1, ge=0, description="For each user, in the units of models.json's `cost`.")
+    audio_minutes_per_hour: float = Field(default=60, ge=0, description="Recognised and spoken, for each user.")
 
 
 class PieUnity(Table):
@@ -162,7 +163,8 @@ class ProjectFile(Table):
                 raise ValueError(f"[roles.{name}] cannot have the project. Name a folder of it under [files.roots]")
             for root in role.roots:
                 if root not in self.files.names:
-                    raise ValueError(f'the root "{root}" of [roles.{name}] is not one of {", ".join(self.files.names)}')
+                    others = ", ".join(each for each in self.files.names if each != "project")
+                    raise ValueError(f'the root "{root}" of [roles.{name}] is not one of {others}')
         return self
 
 

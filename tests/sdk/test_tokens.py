@@ -32,7 +32,8 @@ def test_a_token_that_was_changed_or_is_another_hosts_or_has_expired_is_refused(
         ('[roles."player:ada"]', "a-z, 0-9 and _"),
         ('[roles.guide]\ntool = ["bash"]', 'Did you mean "tools"'),
         ('[roles.guide]\ntools = ["scene query"]', r"roles.guide.tools\[0\]"),
-        ('[roles.guide]\nroots = ["saves"]', "not one of project, persistent"),
+        ('[roles.guide]\nroots = ["saves"]', "not one of persistent"),
+        ("[roles.guide]\nturns_per_minute = 99999999999999999999", "turns_per_minute"),
         ("[roles.guide]\nspend_per_day = -1", "spend_per_day"),
     ],
 )

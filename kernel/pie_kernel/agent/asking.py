@@ -9,7 +9,6 @@ from pie_contracts.llm import Complete, Delta, ModelFault, ModelInfo
 from pie_contracts.messages import AssistantMessage, Text, UserMessage
 from pie_kernel.agent.compaction import Compactor, Reason
 from pie_kernel.agent.conversation import Abortable, Conversation
-from pie_kernel.agent.discretion import fit_for
 from pie_kernel.agent.forced_choice import MOST_ATTEMPTS, ForcedChoice
 from pie_kernel.agent.model_choice import ModelChoice, thinking_level
 from pie_kernel.agent.prompt import Brief, offered
@@ -17,6 +16,7 @@ from pie_kernel.agent.reply import PartialReply
 from pie_kernel.agent.requests import Requests
 from pie_kernel.agent.retries import MOST_RETRIES, retry_delay
 from pie_kernel.agent.transcript import Transcript
+from pie_kernel.calls.discretion import fit_for
 
 
 class Asker:

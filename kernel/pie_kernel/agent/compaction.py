@@ -11,11 +11,11 @@ from pie_contracts.messages import AssistantMessage, Text, ToolResultMessage, Us
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.context import CHARACTERS_A_TOKEN, context_of, context_tokens, estimate, for_model
 from pie_kernel.agent.conversation import Abortable, Conversation
-from pie_kernel.agent.discretion import fit_for
 from pie_kernel.agent.entries import Entry
 from pie_kernel.agent.model_choice import ModelChoice
 from pie_kernel.agent.retries import retry_delay
 from pie_kernel.calls.call import own_call
+from pie_kernel.calls.discretion import fit_for
 
 Reason = Literal["manual", "threshold", "overflow"]
 

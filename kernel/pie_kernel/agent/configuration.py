@@ -5,7 +5,7 @@ from typing import Any
 
 import trio
 
-from pie_contracts import PieError, Risk, Stamp
+from pie_contracts import Event, PieError, Risk, Stamp
 from pie_contracts.chat import AskModel, ChatConfigure, ChatState, InSession, ModelAnswer
 from pie_contracts.llm import ModelConfig, ModelInfo
 from pie_contracts.wire import OWNER
@@ -15,15 +15,17 @@ from pie_kernel.agent.entries import Terms
 from pie_kernel.agent.model_choice import ModelChoice, note_model, thinking_level
 from pie_kernel.agent.positions import position_of
 from pie_kernel.agent.sessions import Sessions
+from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 
 _MODEL_SECONDS = 2
 
 
 class Configuration:
-    def __init__(self, sessions: Sessions, models: ModelChoice) -> None:
+    def __init__(self, sessions: Sessions, models: ModelChoice, events: EventLog) -> None:
         self._sessions = sessions
         self._models = models
+        self._events = events
 
     async def model_of(self, conversation: Conversation) -> ModelInfo | None:
         """None if there is none to be had, or the llm worker is stuck. The rest of the state does not depend on it."""
@@ -75,13 +77,16 @@ class Configuration:
         chooses = bool(args.provider or args.model)
         if args.wire() and not args.provider:  # A key is meant for the model in use, which may not be the default.
             async with self._sessions.entered(None, call.stamp) as conversation:
-                if now := await self.model_of(conversation):
-                    args = args.model_copy(update={"provider": now.provider, "model": args.model or now.id})
+                now = await self.model_of(conversation)
+            if now and not (args.model and await self._models.has_its_own_profile(args.model, now)):
+                args = args.model_copy(update={"provider": now.provider, "model": args.model or now.id})
         model = await self._models.describe(None, args) if args.wire() else None
         self._models.configure(args if model else None, model if chooses else None)
         if chooses:
             for preferences in self._sessions.preferences.values():
                 preferences.model = None
+        if model and args.model and (doubt := await self._models.doubt(model)):
+            self._events.publish(Event(type="notice", data={"message": doubt}))
         return model
 
 

@@ -5,7 +5,8 @@ from typing import Any, get_args
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.chat import AskModel, ModelAnswer
-from pie_contracts.llm import ChooseModel, Complete, Configured, ModelConfig, ModelInfo, ThinkingLevel
+from pie_contracts.errors import did_you_mean
+from pie_contracts.llm import ChooseModel, Complete, Configured, ModelConfig, ModelInfo, ModelList, ThinkingLevel
 from pie_contracts.messages import Text, UserMessage, text_of
 from pie_kernel.agent.budget import Budget
 from pie_kernel.agent.context import CHARACTERS_A_TOKEN
@@ -51,6 +52,37 @@ class ModelChoice:
 
     async def listing(self) -> Any:
         return await self._ask("model_list", Configured(config=self.config))
+
+    async def _listed(self) -> dict[str, list[str]]:
+        """The ids of each profile, without what `set_config` has added. Empty if models.json cannot be read."""
+        listed: dict[str, list[str]] = {}
+        with contextlib.suppress(PieError):
+            for model in ModelList.model_validate(await self._ask("model_list", Configured())).models:
+                listed.setdefault(model.provider, []).append(model.id)
+        return listed
+
+    async def has_its_own_profile(self, reference: str, in_use: ModelInfo) -> bool:
+        """Whether it says where it belongs, instead of being an id for the profile that is in use."""
+        listed = await self._listed()
+        if reference in (in_use.id, *listed.get(in_use.provider, ())):
+            return False
+        if any(reference.startswith(f"{profile}/") for profile in listed):
+            return True
+        try:
+            await self._ask("model_get", ChooseModel(model=reference))
+        except PieError as error:
+            return error.code == ErrorCode.AMBIGUOUS
+        return True
+
+    async def doubt(self, model: ModelInfo) -> str | None:
+        """For a server's model that its profile does not list: it may be a slip, and it has no price."""
+        listed = (await self._listed()).get(model.provider) if model.base_url else None
+        if not listed or model.id in listed:
+            return None
+        return (
+            f"models.json does not list {model.reference}.{did_you_mean(model.id, listed)} "
+            "It is used as named, and counts as free, so no role's spend_per_day limits it."
+        )
 
     async def usable(self, conversation: Conversation | None, for_this_turn: str | None = None) -> ModelInfo:
         model = await (self.of(conversation, for_this_turn) if conversation else self.describe(self.host_model))

@@ -1,12 +1,14 @@
 """The system prompt, and the tools that go with it."""
 
 import logging
+from collections.abc import Iterator
 
 from pydantic import ValidationError
 
 from pie_contracts import Event, PieError, Stamp
 from pie_contracts.context import GetPromptContext, PromptContext
 from pie_contracts.engines import EngineInfo
+from pie_contracts.errors import did_you_mean
 from pie_contracts.hooks import PromptAnswer
 from pie_contracts.model import JsonObject
 from pie_contracts.project import SystemPrompt
@@ -16,9 +18,12 @@ from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.policy import Policy
 from pie_kernel.core.registry import Entry, Registry
-from pie_sdk.settings import HostSettings
+from pie_sdk.settings import HostSettings, Role
 
 log = logging.getLogger(__name__)
+
+_USUAL_TOOLS = Role().tools
+"""A game that runs no files worker has made no slip."""
 
 _BASE = """\
 You are Pie, an agent that works on the project in {project} through the tools that you are given.
@@ -64,6 +69,7 @@ class Briefing:
         self._registry = registry
         self._told: dict[str, set[str]] = {}
         """The problems that the last turn of each role met."""
+        self._slips: set[str] = set()
 
     async def ready(self) -> None:
         await self._registry.changes.until(self._registry.complete)
@@ -77,13 +83,29 @@ class Briefing:
         """Made anew for each turn, so a changed AGENTS.md or skill applies at once."""
         stamp = transcript.stamp
         prompt = await self.compose(stamp, work)
-        for problem in sorted(set(prompt.problems) - self._told.get(stamp.role, set())):
+        slips = set(self._missing_tools(conversation)) - self._slips
+        self._slips |= slips
+        for problem in sorted(slips | (set(prompt.problems) - self._told.get(stamp.role, set()))):
             log.warning("%s", problem)
             conversation.events.publish(  # For the owner alone, since it names files.
                 Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
             )
         self._told[stamp.role] = set(prompt.problems)
         return Brief(prompt.text, conversation, self, self._registry)
+
+    def _missing_tools(self, conversation: Conversation) -> Iterator[str]:
+        """Names that give the model nothing. They are no error, since a tool may come later."""
+        name, entries = conversation.session.stamp.role, self._registry.entries
+        role = self._policy.role(name)
+        of_role = role.tools if role else []
+        for tool in {*of_role, *(conversation.character.tools if conversation.character else ())}:
+            who = f"[roles.{name}] in pie.toml" if tool in of_role else "A character"
+            if "*" in tool or (tool in of_role and tool in _USUAL_TOOLS):
+                continue
+            if tool not in entries:
+                yield f'{who} has the tool "{tool}", and this host does not.{did_you_mean(tool, entries)}'
+            elif not self._policy.gives(name, entries[tool].capability):
+                yield f'{who} has the tool "{tool}", and its role does not. Add it to [roles.{name}] in pie.toml.'
 
     async def compose(self, stamp: Stamp, work: Abortable) -> SystemPrompt:
         options = self._options

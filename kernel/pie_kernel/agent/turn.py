@@ -14,7 +14,6 @@ from pie_contracts.messages import AssistantMessage, ToolCall, ToolResultMessage
 from pie_kernel.agent import results
 from pie_kernel.agent.asking import Asker
 from pie_kernel.agent.conversation import Abortable, Conversation
-from pie_kernel.agent.discretion import fit_for
 from pie_kernel.agent.entries import Facts
 from pie_kernel.agent.forced_choice import ForcedChoice
 from pie_kernel.agent.model_choice import ModelChoice
@@ -22,6 +21,7 @@ from pie_kernel.agent.prompt import Brief, Briefing
 from pie_kernel.agent.queues import QueueName
 from pie_kernel.agent.transcript import Transcript
 from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.discretion import fit_for
 
 log = logging.getLogger(__name__)
 

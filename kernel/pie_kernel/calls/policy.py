@@ -12,7 +12,9 @@ from pie_contracts.errors import explain
 from pie_contracts.messages import Stored
 from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.rights import ROLE_RPCS, discreet
+from pie_kernel.calls.discretion import fit_for
+from pie_kernel.calls.rights import ROLE_RPCS
+from pie_kernel.core.events import EventLog
 from pie_sdk.settings import AgentOptions, Role
 from pie_sdk.storage import check_version, read_text, write_atomically
 
@@ -28,7 +30,10 @@ class _File(Stored):
 
 
 class Policy:
-    def __init__(self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None) -> None:
+    def __init__(
+        self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None, events: EventLog | None = None
+    ) -> None:
+        self._events = EventLog() if events is None else events
         self._path = path
         self._options = options
         self._roles = roles or {}
@@ -86,8 +91,11 @@ class Policy:
             return False
         if stamp.session in self._narrowed and not _matches(name, self._narrowed[stamp.session]):
             return False
-        role = self.role(stamp.role)
-        return role is None or capability.for_players or _matches(name, role.tools)
+        return self.gives(stamp.role, capability)
+
+    def gives(self, role_name: str, capability: Capability) -> bool:
+        role = self.role(role_name)
+        return role is None or capability.for_players or _matches(capability.name, role.tools)
 
     def check(self, call: RoutedCall, capability: Capability) -> None:
         if _is_a_models_choice(call):
@@ -117,7 +125,7 @@ class Policy:
     def told(self, call: RoutedCall, error: PieError) -> PieError:
         """A failure as its caller may know it. A model tells its user whatever it knows."""
         by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
-        return discreet(error) if by_a_role else error
+        return fit_for(call.stamp, error, self._events) if by_a_role else error
 
     def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
         """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""

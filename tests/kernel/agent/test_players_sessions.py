@@ -122,6 +122,15 @@ async def nothing_tells_of_the_machine(stage):
     notice = await next_event(events, "notice", lambda data: "models.example" in data["message"])
     assert notice.audience == "owner"
 
+    for named, meant in ("scripted/beta", "beta"), ("acme/gamma", "acme/gamma"), ("scripted/alhpa", "alhpa"):
+        chosen = await host.call("set_config", {"model": named})
+        assert (chosen["provider"], chosen["id"]) == ("scripted", meant)
+    await next_event(events, "notice", lambda data: 'Did you mean "alpha"?' in data["message"])
+    await host.call("set_config", {"model": "local/tiny"})
+    assert "local/tiny" not in await refused(stage.say(ada, "hi"), "MODEL_NOT_DOWNLOADED")
+    await next_event(events, "notice", lambda data: "piehost model download local/tiny" in data["message"])
+    await host.call("set_config", {})
+
 
 async def questions_and_events_are_the_principals(stage):
     host, ada, bob = stage.host, stage.user("ada"), stage.user("bob")
@@ -160,8 +169,13 @@ async def turns_and_rounds_are_capped(stage):
 
 async def spending_is_capped_and_a_restart_changes_nothing(stage):
     host, ada, bob = stage.host, stage.user("ada"), stage.user("bob")
+    for _ in range(3):  # More than a compaction keeps.
+        his = {"sessionId": (await stage.say(bob, "lorem ipsum " * 5000))["sessionId"]}
     turn = await stage.say(bob, "spend", calls("look") | {"usage": {"prompt_tokens": 2_000_000}}, OK)
     assert (turn["outcome"], turn["errorCode"]) == ("failed", "BUDGET_EXCEEDED")
+    asked = len(stage.model.requests)
+    await refused(host.call("chat_compact", his), "BUDGET_EXCEEDED")
+    assert len(stage.model.requests) == asked
     hers = await stage.begin(ada, "wait", calls("record", label="held", gate="never"))
     await until(lambda: "held" in lines_of(host.project / "started"))
     await host.kill("kernel")

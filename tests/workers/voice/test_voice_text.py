@@ -5,12 +5,14 @@ import subprocess
 import sys
 
 import pytest
+import trio
 
-from pie_contracts import PieError
+from pie_contracts import PieError, Stamp
 from pie_contracts.chat import ModelAnswer
 from pie_contracts.voice import Wording
 from pie_sdk import extras
 from pie_voice import polish
+from pie_voice.airtime import Airtime
 from pie_voice.children import microphone
 from pie_voice.choice import choose
 from pie_voice.sentences import Sentences
@@ -169,3 +171,19 @@ def test_a_wav_is_read_whatever_its_header_says_of_its_length(length, tail):
     wav = Wav(b"\1\2" * 100, 24_000)
     file = wav.file()
     assert Wav.parse(file[:40] + (length or file[40:44]) + file[44:] + tail) == wav
+
+
+async def test_a_users_audio_is_capped_for_an_hour(tmp_path, autojump_clock):
+    ada, airtime = Stamp(role="player", user="ada"), Airtime(tmp_path)
+    airtime.charge(ada, 3599)
+    airtime.charge(Stamp(), 9999)
+    await trio.sleep(600)
+    airtime.check(ada)
+    airtime.charge(ada, 0.1)
+    with pytest.raises(PieError, match="60 minutes") as caught:
+        airtime.check(ada)
+    assert (caught.value.code, caught.value.details) == ("RATE_LIMITED", {"retryAfterSeconds": 3000})
+    airtime.check(Stamp(role="player", user="bob"))
+    airtime.check(Stamp())
+    await trio.sleep(3000)
+    airtime.check(ada)

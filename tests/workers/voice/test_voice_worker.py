@@ -13,7 +13,8 @@ import psutil
 import pytest
 import trio
 
-from pie_contracts import PieError
+from pie_contracts import PieError, Stamp
+from pie_sdk.client import Client, peer_of
 from pie_sdk.tasks import background
 from pie_sdk.testing import ScriptedModel
 from pie_voice.wav import Wav
@@ -226,10 +227,11 @@ async def test_bad_input_gets_its_own_error_with_no_upload_and_no_turn(speech, t
             assert (await call("chat_get_state"))["messageCount"] == 0
 
 
-async def test_a_player_is_heard_polished_and_answered_and_reaches_nothing_else(speech):
+async def test_a_player_is_heard_polished_and_answered_and_reaches_nothing_else(speech, tmp_path):
+    (tmp_path / "pie.toml").write_text("[roles.guest]\naudio_minutes_per_hour = 0.01")
     with ScriptedModel() as model, SpeechServer() as server:
         async with (
-            tidy_host(workers=["voice", "llm"], model=model) as host,
+            tidy_host(tmp_path, workers=["voice", "llm"], model=model) as host,
             player(host, "ada") as ada,
             player(host, "bob") as bob,
             background() as nursery,
@@ -302,6 +304,18 @@ async def test_a_player_is_heard_polished_and_answered_and_reaches_nothing_else(
             with pytest.raises(PieError) as unsent:
                 await record(bob.call, speech.file(), send=True, **session)
             assert (unsent.value.code, unsent.value.details["rawText"]) == ("SESSION_NOT_FOUND", server.words)
+
+            guest, spoken = Client(peer_of(host.client), Stamp(role="guest")), len(server.spoken)
+            await record(guest.call, speech.file())
+            await refused(guest.call("voice_begin", {"source": "stream"}), "RATE_LIMITED")
+            model.play([{"text": "Unheard."}])
+
+            def ask(_ready):
+                nursery.start_soon(guest.call, "chat_send", {"text": "Hello"})
+
+            await refused(guest.call("voice_speak_replies", on_progress=ask), "RATE_LIMITED")
+            assert len(server.spoken) == spoken
+
             server.answer = 500, b"Oh no"
             assert "127.0.0.1" not in await refused(record(bob.call, speech.file()), "UPLOAD_FAILED")
 

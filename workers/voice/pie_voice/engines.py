@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.voice import VoiceError, Wording
+from pie_voice.airtime import Airtime
 from pie_voice.choice import choose
 from pie_voice.orders import Clip, Heard, Listen, Say, Sound
 from pie_voice.resident import Resident
@@ -18,10 +19,13 @@ if TYPE_CHECKING:
     from pie_voice.endpoints import Endpoints
 
 _SLOWEST_SECONDS = 120
+_CHARACTERS_A_SECOND = 15
+"""Speech is charged by its text and in advance, since a server bills a sentence that is then interrupted."""
 
 
 class Engines:
-    def __init__(self, nursery: trio.Nursery) -> None:
+    def __init__(self, nursery: trio.Nursery, airtime: Airtime) -> None:
+        self._airtime = airtime
         self._listener = Resident(nursery, "listener", ErrorCode.MODEL_ERROR)
         self._piper = Resident(nursery, "synthesizer", ErrorCode.MODEL_ERROR)
         self._loading = trio.Lock()
@@ -31,8 +35,9 @@ class Engines:
         if self._loaded:
             await self._loaded.aclose()
 
-    def ready_to_hear(self) -> None:
+    def ready_to_hear(self, stamp: Stamp) -> None:
         """Fail if nothing could be recognised, and load the model while the person speaks."""
+        self._airtime.check(stamp)
         require_libraries("transcription")
         model = choose("transcription")
         self._listener.warm_up(Listen(whisper=str(model) if isinstance(model, Path) else None))
@@ -42,7 +47,7 @@ class Engines:
         if isinstance(model := choose("speech"), Path):
             self._piper.warm_up(Say(voice=str(model)))
 
-    async def hear(self, clip: Clip, wording: Wording) -> Heard:
+    async def hear(self, clip: Clip, wording: Wording, stamp: Stamp) -> Heard:
         require_libraries("transcription")
         model = choose("transcription")
         listen = Listen(
@@ -52,6 +57,7 @@ class Engines:
             terms=", ".join(wording.preserve_terms) or None,
         )
         heard = Heard.model_validate_json(await self._listener.ask(listen, _SLOWEST_SECONDS + 2 * clip.max_seconds))
+        self._airtime.charge(stamp, heard.seconds)
         text = heard.text
         if not isinstance(model, Path):
             text = await (await self._endpoints()).transcribe(model, heard.wav, listen.language, listen.terms)
@@ -59,7 +65,9 @@ class Engines:
             raise PieError(VoiceError.SILENT_AUDIO, "No words could be made out. Say it again.")
         return Heard(seconds=heard.seconds, text=text.strip())
 
-    async def speak(self, text: str) -> Wav:
+    async def speak(self, text: str, stamp: Stamp) -> Wav:
+        self._airtime.check(stamp)
+        self._airtime.charge(stamp, len(text) / _CHARACTERS_A_SECOND)
         model = choose("speech")
         if not isinstance(model, Path):
             return await (await self._endpoints()).speak(model, text)

@@ -76,7 +76,8 @@ class Narration:
         async def synthesize() -> None:  # One sentence ahead of the one that is playing.
             with hand_over:
                 async for speech in stretch.queue[1]:
-                    await hand_over.send((speech, await self._engines.speak(speech.text) if speech.text else None))
+                    wav = await self._engines.speak(speech.text, self._call.stamp) if speech.text else None
+                    await hand_over.send((speech, wav))
 
         with stretch.scope:
             async with background() as nursery:

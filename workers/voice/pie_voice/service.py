@@ -10,6 +10,7 @@ from pie_contracts.wire import OWNER
 from pie_sdk import Call, Context, tool
 from pie_sdk.roots import resolve_inside
 from pie_sdk.tasks import background
+from pie_voice.airtime import Airtime
 from pie_voice.devices import Microphone, Speakers
 from pie_voice.engines import Engines
 from pie_voice.narration import Narration
@@ -29,7 +30,7 @@ class Service:
         self._context = context
         self._narrations: set[Narration] = set()
         async with background() as nursery:
-            self._engines = Engines(nursery)
+            self._engines = Engines(nursery, Airtime(context.project))
             self._speakers = Speakers(nursery)
             self._recordings = Recordings(nursery, Microphone(nursery), self._announce_timeout)
             yield
@@ -42,7 +43,7 @@ class Service:
             Microphone.check(call.stamp)
             if args.pcm:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, '`pcm` describes a stream. Add "source": "stream".')
-        self._engines.ready_to_hear()
+        self._engines.ready_to_hear(call.stamp)
         recording = self._recordings.create(call.stamp.principal, args)
         self._silence(call.stamp)
         await self._recordings.start(recording)
@@ -134,7 +135,7 @@ class Service:
         return SHELF[args.model].info
 
     async def _transcribe(self, clip: Clip, wording: voice.Wording, call: Call) -> Transcript:
-        heard = await self._engines.hear(clip, wording)
+        heard = await self._engines.hear(clip, wording, call.stamp)
         transcript = Transcript(raw_text=heard.text, polished_text=heard.text, seconds=heard.seconds)
         call.progress(message="Recognised")
         try:
