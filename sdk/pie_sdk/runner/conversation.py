@@ -11,9 +11,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.characters import LegalAction
 from pie_contracts.chat import Turn
 from pie_contracts.model import JsonObject
-from pie_contracts.timeline import (
-    TimelineStatus,
-)
+from pie_contracts.timeline import TimelineStatus
 from pie_contracts.voice import Pcm, Transcript
 from pie_sdk.runner.backstage import Work
 from pie_sdk.runner.crew import Crew
@@ -39,7 +37,7 @@ class Conversation(Following):
         self._seat = seat = Seat(crew, self, host_tools)
         self._voice = Voice(seat, self.on_speech._emit)
         self._tools: dict[str, Tool] = {}
-        self._speaks_replies = self._has_spoken = self._closed = False
+        self._speaks_replies = self._closed = False
         self._silenced = self._cancellations = 0
         crew.backstage.order(lambda: crew.toolbox.holders.append(seat))
 
@@ -120,7 +118,8 @@ class Conversation(Following):
 
     def _leave_session(self) -> None:
         """What is still on its way from that session will be dropped, so its turns and requests are ended here."""
-        self._crew.backstage.order(self._seat.withdraw_unsent)
+        self._crew.backstage.order(self._seat.give_notice)
+        self._silence(leaving=True)
         for turn_id in self._unfinished:
             turn = Turn(session_id=self.session_id or "", client_turn_id=turn_id, outcome="aborted")
             self._crew.inbox.put(partial(self.on_turn_finished._emit, turn))
@@ -141,7 +140,8 @@ class Conversation(Following):
 
     def _reply(self, name: str, arguments: JsonObject) -> None:
         line = self._crew.line
-        self._spawn(partial(line.attempt, partial(line.ask, name, arguments, stamp=self._crew.stamp)))
+        reply = partial(line.attempt, partial(line.ask, name, arguments, stamp=self._crew.stamp))
+        self._crew.backstage.order(partial(self._crew.backstage.spawn, reply, self._seat.report))
 
     def begin_recording(self, pcm: Pcm | None = None, *, max_seconds: float = 20) -> None:
         """Listen to the microphone or, given their format, to the samples that `append_audio` is given."""
@@ -164,19 +164,19 @@ class Conversation(Following):
     def speak_replies(self, on: bool = True) -> None:
         """Have the replies of later turns spoken, sentence by sentence."""
         self._speaks_replies = on
-        self._has_spoken |= on
         if not on:
             self._do(partial(self._voice.speak_replies, None))
 
     def speak(self, text: str) -> None:
-        self._has_spoken = True
         self._voice.speaking.add(partial(self._voice.speak, text, self._output(), self._silenced))
 
     def stop_speaking(self) -> None:
-        """Silence all that is being spoken, and what this conversation was yet to say."""
-        if self._has_spoken:
-            self._silenced += 1
-            self._spawn(partial(self._voice.stop, self._silenced))
+        """Silence this conversation: what it is saying, and what it was yet to say."""
+        self._silence(leaving=False)
+
+    def _silence(self, *, leaving: bool) -> None:
+        self._silenced += 1
+        self._crew.backstage.order(partial(self._voice.stop, self._silenced, leaving=leaving))
 
     def _output(self) -> str:
         return "caller" if self.on_speech else "speakers"
@@ -198,18 +198,25 @@ class Conversation(Following):
         if not self._closed:
             self._seat.lane.add(work)
 
-    def _spawn(self, work: Work) -> None:
-        self._crew.backstage.order(partial(self._crew.backstage.spawn, work, self._seat.report))
-
     def _called(self, binding: int, job: Job, answer: Answer) -> None:
-        disowned = job.own and (binding != self._binding or job.stamp.turn in self._aborted)
-        if disowned or not job.claim():  # The kernel's cancel gets the answer.
+        if self._disowns(binding, job) or not job.claim():  # The kernel's cancel gets the answer.
             return
         name = job.tool.capability.name
         if self._tools.get(name) is not job.tool:
             answer(PieError(ErrorCode.NOT_RUN, f"Not run: the game no longer offers {name}."))
-        else:
-            answer(job.run(self if job.own else None))
+            return
+        outcome = job.run(self if job.own else None)
+
+        async def answer_in_order() -> None:
+            answer(outcome)
+
+        if job.own and not self._disowns(binding, job):
+            self._do(answer_in_order)  # After what the tool changed, so that the model's next request has it.
+        else:  # An abort that is ahead in the lane waits for this very answer.
+            answer(outcome)
+
+    def _disowns(self, binding: int, job: Job) -> bool:
+        return job.own and (binding != self._binding or job.stamp.turn in self._aborted)
 
     def _heard(self, cancellations: int, binding: int | None, transcript: Transcript) -> None:
         if cancellations == self._cancellations:

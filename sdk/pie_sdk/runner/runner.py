@@ -50,6 +50,7 @@ class Runner(Conversation):
         crew = Crew(Path(workspace).expanduser().absolute(), home, workers, stamp, self._report)
         super().__init__(crew, "main", None, None)
         self._characters: list[Conversation] = []
+        self._paused = False
         crew.backstage.start(crew.run)
 
     def __enter__(self) -> Self:
@@ -75,6 +76,8 @@ class Runner(Conversation):
     def character(self, name: str, persona: str = "", tools: Iterable[Function | Tool | str] = ()) -> Conversation:
         """Another conversation, which has only these tools. A text among them names tools of the host's."""
         self._check_open()
+        if isinstance(tools, str):
+            raise TypeError(f'`tools` is a list. Write ["{tools}"].')
         tools = list(tools)
         character = Conversation(self._crew, name, [each for each in tools if isinstance(each, str)], self)
         self._characters = [*(each for each in self._characters if not each._closed), character]
@@ -103,6 +106,9 @@ class Runner(Conversation):
 
     def pause(self) -> None:
         """Abort every turn, recording and speech, and close the connections to the model. Later sends are held."""
+        if self._paused:  # A second pause must not drop the sends that the first is holding.
+            return
+        self._paused = True
         self._crew.backstage.order(partial(self._crew.set_paused, True))
         for conversation in (self, *self._characters):
             conversation._abort(disconnect=True)
@@ -110,6 +116,7 @@ class Runner(Conversation):
             conversation.stop_speaking()
 
     def unpause(self) -> None:
+        self._paused = False
         self._crew.backstage.order(partial(self._crew.set_paused, False))
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Protocol
 
 import trio
 
-from pie_contracts import PieError, Progress
+from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.chat import Turn
 from pie_contracts.model import JsonObject
 from pie_contracts.timeline import TimelineChange, TimelineItem
@@ -14,7 +14,7 @@ from pie_sdk.peer import OnProgress, new_call_id
 from pie_sdk.runner.backstage import Lane, Work, reporting
 from pie_sdk.runner.crew import Crew
 from pie_sdk.runner.game_tools import Job
-from pie_sdk.runner.toolbox import Answer
+from pie_sdk.runner.toolbox import Answer, Holder
 from pie_sdk.tools import Tool
 
 _WAIT_SECONDS = 600
@@ -40,6 +40,8 @@ class Seat:
         self.crew = crew
         self.lane = Lane(crew.backstage, self.report)
         self.session_id: str | None = None
+        self.leaving = 0
+        """How many orders to leave its session are yet to be carried out."""
         self.tools: dict[str, Tool] = {}
         self.persona = ""
         self._line = crew.line
@@ -66,6 +68,11 @@ class Seat:
     def withdraw_unsent(self) -> None:
         self._unsent.clear()
         self._line.changes.announce()
+
+    def give_notice(self) -> None:
+        """A `bind` or a `leave` is on its way."""
+        self.leaving += 1
+        self.withdraw_unsent()
 
     async def _ask(self, name: str, arguments: JsonObject) -> Any:
         """As the player."""
@@ -102,7 +109,21 @@ class Seat:
             wanted = {"sessionId": session_id, "makeCurrent": False} | ({"position": position} if position else {})
             return await self._read({"sessionId": (await self._ask("session_resume", wanted))["sessionId"]})
 
-        return await self._line.attempt(resume)
+        await self._wait_until_free(session_id)
+        changes = await self._line.attempt(resume)
+        await self._wait_until_free(changes["sessionId"])  # Two may have asked for it in the same moment.
+        return changes
+
+    async def _wait_until_free(self, session_id: str) -> None:
+        """A session has one persona and one set of tools, and a conversation that leaves it aborts its turn."""
+
+        def holders() -> list[Holder]:
+            return [each for each in self.crew.toolbox.holders if each.session_id == session_id]
+
+        await self._line.changes.until(lambda: not any(each.leaving for each in holders()))
+        if holders():
+            message = "Another of the game's conversations has this session. Close that one first."
+            raise PieError(ErrorCode.SESSION_LOCKED, message)
 
     async def _read(self, arguments: JsonObject) -> JsonObject:
         changes: JsonObject = await self._ask("timeline_read", arguments)
@@ -134,7 +155,7 @@ class Seat:
 
         def progress(report: Progress) -> None:
             holds.set()
-            if on_progress:
+            if on_progress and not scope.cancel_called:
                 on_progress(report)
 
         async def hold() -> None:
@@ -147,6 +168,7 @@ class Seat:
                 holds.set()
 
         self.stand(name, hold)
+        scope = self._standing[name]
         await holds.wait()
 
     async def _follow(self, cursor: str) -> NoReturn:
@@ -233,6 +255,8 @@ class Seat:
         for name in list(self._standing):
             self.stand(name, None)
         self.session_id = None
+        self.leaving -= 1
+        self._line.changes.announce()
 
     async def leave(self) -> None:
         await self._leave_session()

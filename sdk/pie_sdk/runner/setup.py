@@ -9,7 +9,7 @@ from pie_contracts.wire import OWNER
 from pie_sdk.runner.backstage import Report, reporting
 from pie_sdk.runner.line import Line
 from pie_sdk.runner.toolbox import Toolbox
-from pie_sdk.settings import read_project_file
+from pie_sdk.settings import Role, read_project_file
 
 
 class Setup:
@@ -48,5 +48,5 @@ class Setup:
         await self._toolbox.offer()
         if not self._knows_role:
             self._knows_role = True
-            role = read_project_file(self._workspace).roles.get(self._role)
-            self.role_tools = ["*"] if self._role == OWNER else role.tools if role else []
+            role = read_project_file(self._workspace).roles.get(self._role, Role())
+            self.role_tools = ["*"] if self._role == OWNER else role.tools

@@ -20,6 +20,7 @@ class Holder(Protocol):
     """A conversation, as far as its tools go."""
 
     session_id: str | None
+    leaving: int
     tools: dict[str, Tool]
 
     def hand_over(self, job: Job, answer: Answer) -> None: ...

@@ -1,18 +1,21 @@
 """The background half of a conversation's listening and speaking. It calls as the owner, whose devices they are."""
 
+import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import trio
 
-from pie_contracts import Progress
+from pie_contracts import PieError, Progress
 from pie_contracts.model import JsonObject
-from pie_contracts.voice import Speech, Transcript
+from pie_contracts.voice import Speech, Transcript, VoiceError
+from pie_sdk.peer import OnProgress
 from pie_sdk.runner.backstage import Lane
 from pie_sdk.runner.seat import Seat
 
 _REPLIES = "voice_speak_replies"
+_RETRY_SECONDS = 0.01
 
 
 class Voice:
@@ -20,51 +23,84 @@ class Voice:
         self.listening = Lane(seat.crew.backstage, seat.report)
         self.speaking = Lane(seat.crew.backstage, seat.report)
         self._seat = seat
-        self._line = seat.crew.line
+        self._crew = seat.crew
         self._on_speech = on_speech
-        self._recording: JsonObject | None = None
+        self._recording = ""
+        """The latest. It is open for as long as the crew has it."""
         self._transcribing: set[trio.CancelScope] = set()
         self._replies_to: str | None = None
+        self._saying = trio.CancelScope()
         self._silenced = 0
+        self._game_has_audio = False
 
-    async def _once(self, name: str, arguments: JsonObject) -> Any:
-        ask = partial(self._line.ask, name, arguments, on_progress=self._hear)
-        return await self._line.attempt(ask, repeatable=False)
-
-    def _hear(self, progress: Progress) -> None:
-        if progress.data and (speech := Speech.model_validate(progress.data)).type != "ready":
-            self._seat.crew.inbox.put(partial(self._on_speech, speech))
+    async def _once(self, name: str, arguments: JsonObject, on_progress: OnProgress | None = None) -> Any:
+        line = self._crew.line
+        return await line.attempt(partial(line.ask, name, arguments, on_progress=on_progress), repeatable=False)
 
     async def begin(self, arguments: JsonObject) -> None:
-        self._recording = {"recordingId": (await self._once("voice_begin", arguments))["recordingId"]}
+        while True:
+            ending = set(self._crew.ending)
+            try:
+                self._recording = (await self._once("voice_begin", arguments))["recordingId"]
+            except PieError as error:
+                if error.code != VoiceError.RECORDING_ALREADY_ACTIVE or error.details.get("recordingId") not in ending:
+                    raise
+                await trio.sleep(_RETRY_SECONDS)  # It has overtaken the end of the one before.
+            else:
+                self._crew.recordings[self._recording] = self._seat.report
+                return
 
     async def append(self, audio: bytes) -> None:
         """Without a recording, the game has been told why already."""
-        if recording := self._recording:
-            self._recording = None
-            await self._once("voice_append", recording | {"audio": audio})
-            self._recording = recording
+        if self._recording in self._crew.recordings:
+            try:
+                await self._once("voice_append", {"recordingId": self._recording, "audio": audio})
+            except PieError:
+                if self._crew.recordings.pop(self._recording, None):
+                    await self._discard(self._recording)
+                    raise
 
     async def end(self, wording: JsonObject, deliver: Callable[[Transcript], None]) -> None:
-        recording, self._recording = self._recording, None
-        if recording:
-            self._seat.crew.backstage.spawn(partial(self._transcribe, recording | wording, deliver), self._seat.report)
+        if self._crew.recordings.pop(self._recording, None):
+            self._crew.ending.add(self._recording)
+            self._transcribing.add(scope := trio.CancelScope())
+            work = partial(self._transcribe, self._recording, wording, scope, deliver)
+            self._crew.backstage.spawn(work, self._seat.report)
 
-    async def _transcribe(self, arguments: JsonObject, deliver: Callable[[Transcript], None]) -> None:
-        with trio.CancelScope() as scope:
-            self._transcribing.add(scope)
-            try:
-                transcript = Transcript.model_validate(await self._once("voice_end", arguments))
-            finally:
-                self._transcribing.remove(scope)
-            self._seat.crew.inbox.put(partial(deliver, transcript))
+    async def _transcribe(
+        self, recording: str, wording: JsonObject, scope: trio.CancelScope, deliver: Callable[[Transcript], None]
+    ) -> None:
+        try:
+            with scope:
+                heard = await self._once("voice_end", wording | {"recordingId": recording})
+                self._crew.inbox.put(partial(deliver, Transcript.model_validate(heard)))
+            if scope.cancelled_caught:
+                await self._discard(recording)
+        except PieError:
+            await self._discard(recording)
+            raise
+        finally:
+            self._transcribing.remove(scope)
+            self._crew.ending.remove(recording)
 
     async def cancel(self) -> None:
         for scope in self._transcribing:
             scope.cancel()
-        recording, self._recording = self._recording, None
-        if recording:
-            await self._once("voice_cancel", recording)
+        if self._crew.recordings.pop(self._recording, None):
+            await self._discard(self._recording)
+
+    async def _discard(self, recording: str) -> None:
+        """A call that never reached the worker has left it open, with the microphone on and no other allowed."""
+        with contextlib.suppress(PieError):
+            await self._once("voice_cancel", {"recordingId": recording})
+
+    def _hear(self, progress: Progress) -> None:
+        if progress.data and (speech := Speech.model_validate(progress.data)).type != "ready":
+            self._pass_on(speech)
+
+    def _pass_on(self, speech: Speech) -> None:
+        self._game_has_audio = speech.type != "interrupted" and (self._game_has_audio or bool(speech.audio))
+        self._crew.inbox.put(partial(self._on_speech, speech))
 
     async def speak_replies(self, output: str | None) -> None:
         """With no `output`, they are not spoken."""
@@ -76,9 +112,23 @@ class Voice:
 
     async def speak(self, text: str, output: str, silenced: int) -> None:
         """`silenced` is how often the game had asked for silence when it gave this text."""
-        if silenced == self._silenced:
-            await self._once("voice_speak", {"text": text, "output": output})
 
-    async def stop(self, silenced: int) -> None:
+        def hear(progress: Progress) -> None:
+            if silenced == self._silenced:
+                self._hear(progress)
+
+        if silenced == self._silenced:
+            with trio.CancelScope() as self._saying:
+                await self._once("voice_speak", {"text": text, "output": output}, hear)
+
+    def stop(self, silenced: int, *, leaving: bool) -> None:
+        """When it is `leaving` the session, no later reply is to be spoken either."""
         self._silenced = silenced
-        await self._once("voice_stop", {})
+        self._saying.cancel()
+        if leaving:
+            self._seat.stand(_REPLIES, None)
+        elif self._replies_to and self._seat.session_id:
+            stop = partial(self._once, "voice_stop", {"sessionId": self._seat.session_id})
+            self._crew.backstage.spawn(stop, self._seat.report)
+        if self._game_has_audio:
+            self._pass_on(Speech(type="interrupted"))

@@ -142,8 +142,21 @@ def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(runner, m
     play_until(lambda: len(heard["binding"]) == 3, runner)
     assert (heard["binding"][2].error.code, runner.session_id) == ("SESSION_NOT_FOUND", None)
 
+    old, new = runner.character("old"), runner.character("new")
+    of_old, of_new = record(old), record(new)
+    model.play([{"text": "On and on", "hang": True}])
+    old.resume(saved[0])
+    old.send("Talk")
+    play_until(lambda: of_old["delta"], runner)
+    new.resume(*saved)
+    assert play_until(lambda: of_new["binding"], runner)[0].error.code == "SESSION_LOCKED"
+    old.close()
+    new.resume(*saved)
+    assert play_until(lambda: of_new["binding"][1:], runner)[0].error is None
+    assert new.items == items
 
-def test_characters_have_their_own_personas_tools_and_choices(runner, model):
+
+def test_characters_have_their_own_personas_tools_and_choices(runner, model, caplog):
     walked = []
 
     class Person:
@@ -181,6 +194,26 @@ def test_characters_have_their_own_personas_tools_and_choices(runner, model):
     guard.close()
     with pytest.raises(RuntimeError, match="closed"):
         guard.send("Hello?")
+
+    @cook.add_tool
+    def taste():
+        """Taste the soup."""
+        cook.add_tool(sleep)
+        cook.add_context("It needs salt.")
+
+    cook.add_tool(tool(name="leave", description="Go home.")(lambda: cook.abort()))
+    model.play([calls("taste"), calls("leave"), {"text": "Going", "hang": True}])
+    assert finish(of_cook, cook.send("Well?"), runner).outcome == "aborted"
+    assert "sleep" in offered(model.requests[-1]) and "It needs salt." in str(model.requests[-1])
+    assert of_cook["tool_end"][-1].status == "succeeded"
+
+    with pytest.raises(TypeError, match="is a list"):
+        runner.character("clerk", tools="ask_user_multi")
+    model.play([{"text": "Next."}])
+    clerk = runner.character("clerk", tools=["ask_user_mutli", "read_file"])
+    finish(record(clerk), clerk.send("Hello"), runner)
+    slips = 'Did you mean "ask_user_multi"?', '"read_file", and its role does not'
+    play_until(lambda: all(slip in caplog.text for slip in slips))
 
 
 def test_two_runners_keep_their_own_tools_of_one_name(stage, runner, model):
@@ -234,6 +267,7 @@ def test_an_aborted_call_is_never_started_and_a_pause_hangs_up(runner, model):
     play_until(lambda: heard["delta"], runner)
     runner.pause()
     held = runner.send("Held")
+    runner.pause()
     assert finish(heard, turn_id, runner).outcome == "aborted"
     play_until(model.hung_up.is_set, runner)
     assert len(model.requests) == 2
@@ -261,11 +295,45 @@ def test_a_recording_becomes_a_turn_and_its_reply_is_spoken(stage, runner, model
     assert [each.polished_text for each in heard["transcript"]] == [runner.items[0].text] == [server.words]
     assert " ".join(each.text for each in heard["speech"] if each.audio) == "It is open. Come in."
     assert len(model.requests) == 1
+    runner.new_session()
+    play_until(lambda: heard["speech"][-1].type == "interrupted", runner)
+
+
+def test_no_recording_is_left_open_and_each_voice_stops_by_itself(stage, runner):
+    heard = record(runner)
+    with SpeechServer() as server:
+        use_server(stage[0] / "state", server)
+        for wording in {"tone": "furious"}, {}, {}:
+            runner.begin_recording(Pcm())
+            runner.end_recording(**wording)
+        runner.begin_recording(Pcm())
+        runner.end_recording()
+        runner.cancel_recording()
+        runner.begin_recording(Pcm(), max_seconds=1)
+        play_until(lambda: "RECORDING_TIMED_OUT" in [error.code for error in heard["error"]], runner)
+        codes = {error.code for error in heard["error"]} - {"RECORDING_TOO_SHORT"}
+        assert codes == {"INVALID_ARGUMENTS", "RECORDING_TIMED_OUT"}
+
+        guard, cook = runner.character("guard"), runner.character("cook")
+        of_guard, of_cook = record(guard, but=()), record(cook, but=())
+        guard.speak("Halt.")
+        play_until(lambda: of_guard["speech"], runner)
+        server.flowing.clear()
+        guard.speak("Who goes there?")
+        cook.speak("Soup.")
+        play_until(lambda: len(server.spoken) == 3, runner)
+        guard.stop_speaking()
+        play_until(lambda: of_guard["speech"][1:], runner)
+        server.flowing.set()
+        assert [each.text for each in play_until(lambda: of_cook["speech"], runner)] == ["Soup."]
+        cook.close()
+        play_until(lambda: of_cook["speech"][1:], runner)
+    assert [each.type for each in of_guard["speech"] + of_cook["speech"]] == ["sentence", "interrupted"] * 2
 
 
 def test_a_killed_kernel_loses_and_repeats_nothing(tmp_path):
     script = [{"text": "Half of a reply", "chunk_size": 4, "hang": True}, calls("wave"), {"text": "Waved."}]
-    with ScriptedModel(script) as model, game(tmp_path, model) as runner:
+    with ScriptedModel(script) as model, game(tmp_path, model, workers=["llm", "files"]) as runner:
         heard, waved = record(runner), []
         runner.add_tool(tool(name="wave", description="Wave.")(lambda: waved.append(True)))
         first = runner.send("One")
@@ -278,6 +346,7 @@ def test_a_killed_kernel_loses_and_repeats_nothing(tmp_path):
         assert turns == [(first, "aborted", True), (second, "completed", None)]
         assert (waved, len(model.requests), heard["error"]) == ([True], 3, [])
         assert model.headers[-1]["authorization"] == "Bearer not-a-key"
+        assert offered(model.requests[-1]) == {"wave", "read_file", "list_dir"}  # A player's, with no pie.toml.
         assert [item.text for item in runner.items if item.kind == "user"] == ["One", "Two"]
         assert [item.wire() for item in runner.items] == (
             ask_host(tmp_path, "timeline_read", {"sessionId": runner.session_id})["changes"][0]["snapshot"]["items"]
