@@ -1,0 +1,64 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Text.RegularExpressions;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace PieHost.Running
+{
+    /// <summary>Finds the workspace's host on this machine, and starts one whenever there is none.</summary>
+    sealed class LocalHost : IHost
+    {
+        const double LookSeconds = 0.25, LongestWaitSeconds = 30;
+
+        // A dead host's pid may be another program's by now. If the host is only slow, ours does not start.
+        const int LooksAtASilentHost = 40;
+
+        readonly string state, command, arguments;
+        volatile string workspace;
+
+        public LocalHost(string workspace, string state, IEnumerable<string> workers, string command)
+        {
+            this.workspace = Path.GetFullPath(workspace);
+            this.state = Path.GetFullPath(state ?? Discovery.Home);
+            this.command = command;
+            var names = workers?.ToArray();
+            if (names?.FirstOrDefault(name => !Regex.IsMatch(name, @"\A\w+\z")) is { } wrong)
+                throw new ArgumentException($"\"{wrong}\" is not a worker's name, as \"llm\" is.", nameof(workers));
+            arguments = names == null ? "up --child" : $"up --child --workers={string.Join(",", names)}";
+        }
+
+        public Address Locate() => Discovery.FindExactly(workspace, state)
+            ?? throw new PieException("HOST_NOT_FOUND", $"No host is running for {workspace}.");
+
+        public async Task KeepAsync(Backstage backstage, Line line, CancellationToken left)
+        {
+            for (var failures = 0; ;)
+            {
+                await backstage.Until(() => !line.IsConnected, left);
+                try
+                {
+                    for (var looks = 0; looks < LooksAtASilentHost && !line.IsConnected; looks++)
+                    {
+                        if (Discovery.FindExactly(workspace, state) == null) break;
+                        await backstage.Within(LookSeconds, () => line.IsConnected, left);
+                    }
+                    left.ThrowIfCancellationRequested();
+                    if (!line.IsConnected)
+                        await HostProcess.RunAsync(
+                            command, arguments, workspace, state, real => workspace = real, left);
+                    failures = 0;
+                }
+                catch (Exception error) when (!left.IsCancellationRequested)
+                {
+                    line.Complain(PieException.From(error));
+                    failures++;
+                }
+                var seconds = Math.Min(LookSeconds * Math.Pow(2, failures), LongestWaitSeconds);
+                await Task.Delay(TimeSpan.FromSeconds(seconds), left);
+            }
+        }
+    }
+}

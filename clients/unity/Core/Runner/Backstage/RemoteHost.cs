@@ -1,0 +1,50 @@
+using System;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace PieHost.Running
+{
+    /// <summary>A host on a server, which a player's token opens.</summary>
+    sealed class RemoteHost : IHost
+    {
+        const double SilenceSeconds = 5;
+
+        readonly Uri address;
+        volatile string token;
+        bool dials;
+
+        public RemoteHost(Uri address, string token)
+        {
+            if (address is not { IsAbsoluteUri: true, Scheme: "ws" or "wss" })
+                throw new ArgumentException(
+                    "Give the host's WebSocket, such as wss://game.example/ws.", nameof(address));
+            this.address = address;
+            Renew(token);
+        }
+
+        public void Renew(string newer) => token = string.IsNullOrWhiteSpace(newer)
+            ? throw new ArgumentException("Give a token from `piehost token`.", nameof(token))
+            : newer;
+
+        // Every other time it finds nothing, so that a server's players do not each dial ten times a second.
+        public Address Locate()
+        {
+            dials = !dials;
+            return dials ? new Address(address, token) : throw new PieException("HOST_NOT_FOUND", "The host is away.");
+        }
+
+        public async Task KeepAsync(Backstage backstage, Line line, CancellationToken left)
+        {
+            var silence = new PieException(
+                "HOST_UNAVAILABLE",
+                $"No host answers at {address.Authority}. The Runner keeps trying, and sends wait.");
+            while (true)
+            {
+                await backstage.Within(SilenceSeconds, () => line.IsConnected, left);
+                if (!line.IsConnected && !line.HasComplained) line.Complain(silence);
+                await backstage.Until(() => line.IsConnected, left);
+                await backstage.Until(() => !line.IsConnected, left);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace PieHost.Running
+{
+    /// <summary>
+    /// Gives the game's tools names that are free in the host, and takes the calls that come for them. Tools that are
+    /// declared alike share one capability, and the caller's session says whose tool runs.
+    /// </summary>
+    sealed class Toolbox
+    {
+        /// <summary>How the name of every Runner's peer begins.</summary>
+        public const string RunnerPrefix = "game_";
+
+        readonly Line line;
+        readonly Action<PieException> report;
+        readonly Dictionary<string, string> names = new Dictionary<string, string>(); // In the host, by capability.
+        CancellationToken namedIn;
+
+        public Toolbox(Line line, Action<PieException> report)
+        {
+            (this.line, this.report) = (line, report);
+            line.Called += Take;
+        }
+
+        /// <summary>The main conversation's is the first.</summary>
+        public List<Seat> Seats { get; } = new List<Seat>();
+
+        public string NameInHost(DeclaredTool tool) => names.TryGetValue(tool.Capability, out var name) ? name : null;
+
+        public async Task OfferAsync(CancellationToken kernel)
+        {
+            if (namedIn != kernel) names.Clear();
+            namedIn = kernel;
+            var wanted = Seats.SelectMany(seat => seat.Tools.Values).ToLookup(tool => tool.Capability);
+            var unwanted = names.Keys.Where(capability => !wanted.Contains(capability)).ToList();
+            foreach (var capability in unwanted) names.Remove(capability);
+            var unnamed = wanted.Select(alike => alike.First()).Where(tool => NameInHost(tool) == null).ToList();
+            if (unwanted.Count == 0 && unnamed.Count == 0) return;
+            do
+            {
+                foreach (var tool in unnamed) names[tool.Capability] = await FreeNameAsync(tool.Name, kernel);
+                var named = names.Select(each => Json.Parse(each.Key).With(new Json { ["name"] = each.Value }));
+                line.Say(new Json { ["capabilities"] = Json.Array(named) });
+                foreach (var tool in unnamed.ToArray())
+                {
+                    var owner = await OwnerOfAsync(NameInHost(tool), kernel);
+                    if (owner == null) report(Refused(tool));
+                    if (owner == null || owner == line.Name) unnamed.Remove(tool);
+                    else names.Remove(tool.Capability); // Another Runner took the name in the same moment.
+                }
+            }
+            while (unnamed.Count > 0);
+        }
+
+        /// <summary>What a role's model may use, less the tools of this Runner and of others.</summary>
+        public async Task<IEnumerable<string>> ToolsOfRoleAsync(Json stamp, CancellationToken kernel)
+        {
+            if ((string)stamp["role"] == Crew.Owner) return new[] { "*" };
+            var wanted = new Json { ["usableBy"] = stamp.With(new Json { ["origin"] = "model" }) };
+            return (await line.AskAsync("manifest", wanted, kernel))["capabilities"].Items
+                .Where(each => !IsARunners(each))
+                .Select(each => (string)each["name"]);
+        }
+
+        async Task<string> FreeNameAsync(string wanted, CancellationToken kernel)
+        {
+            for (var number = 1; ; number++)
+            {
+                var name = number == 1 ? wanted : $"{wanted.Substring(0, Math.Min(wanted.Length, 58))}_{number}";
+                if (names.ContainsValue(name)) continue;
+                if ((await OwnerOfAsync(name, kernel) ?? line.Name) == line.Name) return name;
+            }
+        }
+
+        async Task<string> OwnerOfAsync(string name, CancellationToken kernel)
+        {
+            try
+            {
+                var manifest = await line.AskAsync("manifest", new Json { ["name"] = name }, kernel);
+                return (string)manifest["capabilities"][0]["owner"];
+            }
+            catch (PieException error) when (error.Code == "UNKNOWN_CAPABILITY")
+            {
+                return null;
+            }
+        }
+
+        void Take(IncomingCall call)
+        {
+            var session = (string)call.Stamp["session"];
+            var caller = Seats.Find(each => session != null && each.SessionId == session);
+            var seat = caller ?? Seats.FirstOrDefault();
+            var tool = seat?.Tools.Values.FirstOrDefault(each => NameInHost(each) == call.Target);
+            if (tool == null || call.Replay == "recall")
+                call.TryRefuse(new PieException("NOT_RUN", $"Not run: the game does not offer you {call.Target} now."));
+            else
+                seat.HandOver(tool, call, own: caller != null);
+        }
+
+        static bool IsARunners(Json capability) => capability["forPlayers"].IsTrue()
+            && ((string)capability["owner"]).StartsWith(RunnerPrefix, StringComparison.Ordinal);
+
+        static PieException Refused(DeclaredTool tool) => new PieException(
+            "INVALID_CAPABILITY", $"The host refused {tool.Name}. `piehost workers` says why.");
+    }
+}
