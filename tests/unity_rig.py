@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import trio
-from dotnet_rig import program
 
+from dotnet_rig import program
+from pie_sdk.client import peer_of
 from rig import environment
 
 ENGINE = Path(__file__).parent / "clients" / "unity" / "engine"
@@ -71,3 +72,30 @@ async def attached_editor(host):
         yield editor
     finally:
         await editor.kill()
+
+
+async def called(host, name, arguments, **options):
+    """The whole reply, which has the call's id."""
+    reply = await peer_of(host.client).exchange(name, arguments, **options)
+    reply.unwrap()
+    return reply
+
+
+def as_model(host, name, arguments):
+    return called(host, name, arguments, origin="model")
+
+
+def edit(host, **arguments):
+    return called(host, "scene_object_edit", arguments)
+
+
+def undo(host, reply):
+    return host.call("call_undo", {"callId": reply.call_id})
+
+
+def inspect(host, target, **more):
+    return host.call("scene_object_inspect", {"target": target} | more)
+
+
+async def names(host):
+    return [each["name"] for each in (await host.call("scene_query"))["results"]]

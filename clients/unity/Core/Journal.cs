@@ -74,27 +74,16 @@ namespace PieHost
 
         void Load(string[] lines)
         {
-            var head = TryParse(lines[0]);
-            if (head == null || !head["format"].Equals(Format) || !head["version"].IsWhole)
+            if (Json.TryParse(lines[0]) is not { Kind: JsonKind.Object } head
+                || !head["format"].Equals(Format) || !head["version"].IsWhole)
                 throw new PieException("INVALID_FILE", $"{path} is not a journal. Delete it.");
             if ((long)head["version"] > Version)
                 throw new PieException("UNSUPPORTED_VERSION", $"{path} is from a newer version. Update this package.");
             forgottenUntil = (double)head["forgottenUntil"];
             foreach (var line in lines.Skip(1))
             {
-                if (TryParse(line) is { } record) Hold(record, line.Length); // A crash may have torn the last.
-            }
-        }
-
-        static Json TryParse(string line)
-        {
-            try
-            {
-                return Json.Parse(line) is { Kind: JsonKind.Object } parsed ? parsed : null;
-            }
-            catch (FormatException)
-            {
-                return null;
+                // A crash may have torn the last.
+                if (Json.TryParse(line) is { Kind: JsonKind.Object } record) Hold(record, line.Length);
             }
         }
 

@@ -66,7 +66,11 @@ namespace PieHost
         public void Destroy(IEngineObject item) => Object.DestroyImmediate((GameObject)item.Native);
 
         public string HandleOf(Object asset) => $"#{Memory.NumberOf(asset)}";
-        public T Find<T>(string handle) where T : Object => (T)Memory[int.Parse(handle.Substring(1))];
+
+        public T Find<T>(string handle) where T : Object => Memory[int.Parse(handle.Substring(1))] is T asset && asset
+            ? asset
+            : throw new PieException("UNDO_EXPIRED", $"Unity no longer has the {typeof(T).Name} that was there.");
+
         public Material MaterialOf(string handle) => handle == null ? Primitives.DefaultMaterial : Find<Material>(handle);
 
         public Surface ReadMaterial(string handle)

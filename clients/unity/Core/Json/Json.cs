@@ -58,6 +58,19 @@ namespace PieHost
 
         public override string ToString() => JsonWriter.Write(this);
 
+        /// <summary>C#'s null, if the text is not JSON.</summary>
+        internal static Json TryParse(string text)
+        {
+            try
+            {
+                return Parse(text);
+            }
+            catch (FormatException)
+            {
+                return null;
+            }
+        }
+
         internal static Json Object(IEnumerable<KeyValuePair<string, Json>> members)
         {
             var made = new Json();

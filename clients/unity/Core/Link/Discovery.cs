@@ -31,7 +31,7 @@ namespace PieHost
             ? home
             : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".pie");
 
-        /// <summary>The host of this folder, or of the nearest one that contains it.</summary>
+        /// <summary>The host of this folder, or of the nearest one that contains it, unless a project lies between.</summary>
         public static Address Find(string project)
         {
             var folder = AsFolder(project);

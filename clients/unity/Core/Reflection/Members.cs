@@ -19,12 +19,8 @@ namespace PieHost
         {
             foreach (var member in type.GetMembers(BindingFlags.Instance | BindingFlags.Public))
             {
-                var settable = member is FieldInfo { IsInitOnly: false }
-                    || member is PropertyInfo { GetMethod: { IsPublic: true }, SetMethod: { IsPublic: true } } property
-                    && property.GetIndexParameters().Length == 0;
-                if (settable && !member.DeclaringType.IsAssignableFrom(componentBase) && !byName.ContainsKey(member.Name)
-                    && !member.IsDefined(typeof(ObsoleteAttribute)) && PlainValues.IsPlain(TypeOf(member)))
-                    byName[member.Name] = member;
+                var inherited = member.DeclaringType.IsAssignableFrom(componentBase);
+                if (!inherited && IsSettable(member) && !byName.ContainsKey(member.Name)) byName[member.Name] = member;
             }
         }
 
@@ -81,6 +77,16 @@ namespace PieHost
 
         public static object Get(MemberInfo member, object owner) =>
             member is FieldInfo field ? field.GetValue(owner) : ((PropertyInfo)member).GetValue(owner);
+
+        public static bool IsReadable(MemberInfo member) => member is FieldInfo
+            || member is PropertyInfo { GetMethod: { IsPublic: true } } property
+            && property.GetIndexParameters().Length == 0;
+
+        // Once a camera's matrices have been set, even to what they were, they no longer follow its transform.
+        static bool IsSettable(MemberInfo member) =>
+            member is FieldInfo { IsInitOnly: false } or PropertyInfo { SetMethod: { IsPublic: true } }
+            && IsReadable(member) && !member.IsDefined(typeof(ObsoleteAttribute))
+            && PlainValues.IsPlain(TypeOf(member)) && TypeOf(member).Name != "Matrix4x4";
 
         static Type TypeOf(MemberInfo member) => member is FieldInfo field ? field.FieldType : ((PropertyInfo)member).PropertyType;
     }

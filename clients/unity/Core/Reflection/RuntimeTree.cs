@@ -132,8 +132,7 @@ namespace PieHost
         static IEnumerable<MemberInfo> Reflected(object node) => (node is Statics statics
                 ? statics.Type.GetMembers(BindingFlags.Public | BindingFlags.Static | BindingFlags.FlattenHierarchy)
                 : node.GetType().GetMembers(BindingFlags.Public | BindingFlags.Instance))
-            .Where(member => member is FieldInfo or MethodInfo { ContainsGenericParameters: false }
-                || member is PropertyInfo { GetMethod: { IsPublic: true } } property && property.GetIndexParameters().Length == 0);
+            .Where(member => Members.IsReadable(member) || member is MethodInfo { ContainsGenericParameters: false });
 
         sealed class Statics
         {

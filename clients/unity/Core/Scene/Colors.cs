@@ -41,6 +41,9 @@ namespace PieHost
 
         public static double[] Parse(Json color, string where)
         {
+            // Text is a colour to the schema, so the host leaves a list that a model has quoted as it is.
+            if (color.Kind == JsonKind.String && Regex.IsMatch((string)color, @"^\s*[\[{]"))
+                color = Json.TryParse((string)color) ?? color;
             if (color.Kind == JsonKind.String) return OfText((string)color, where);
             var channels = color.Kind switch
             {
