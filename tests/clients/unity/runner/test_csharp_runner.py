@@ -5,8 +5,12 @@ import contextlib
 import dataclasses
 import inspect
 import json
+import select
+import socket
+import socketserver
 import subprocess
 import sys
+import threading
 from collections import defaultdict
 from pathlib import Path
 
@@ -195,6 +199,45 @@ def test_a_player_with_a_token_chats_and_is_told_by_name_what_needs_the_owner(st
     assert [each["Message"].split()[0] for each in seen["error"] if each["Code"] == "FORBIDDEN"] == [
         *("SetConfig", "InstallSkill", "AddTool", "AddContext", "SetPersona", "Speak", "BeginRecording")
     ]
+
+
+class BadNetwork(socketserver.ThreadingTCPServer):
+    """It carries connections to the host. Those that are open can be made to lose its answers, and then be cut."""
+
+    def __init__(self, port):
+        super().__init__(("127.0.0.1", 0), None)
+        self._port, self._open, self._muted = port, [], []
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def finish_request(self, near, _address):
+        self._open.append(near)
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self._port)) as far:
+            while data := (source := select.select([near, far], [], [])[0][0]).recv(65536):
+                if source is near or near not in self._muted:
+                    (far if source is near else near).sendall(data)
+
+    def mute(self):
+        self._muted = list(self._open)
+
+    def cut(self):
+        for near in self._muted:
+            with contextlib.suppress(OSError):
+                near.shutdown(socket.SHUT_RDWR)
+
+    def server_close(self):
+        self.shutdown()
+        super().server_close()
+
+
+def test_a_send_whose_answer_was_lost_is_one_turn(stage, model):
+    token = ask_host(stage[0], "token_create", {"role": "player"})["token"]
+    model.play([{"text": "Once."}, {"text": "Next."}])
+    with BadNetwork(the_host(stage[0]).port) as network:
+        cues = {"mute": network.mute, "cut": lambda: play_until(lambda: model.requests) and network.cut()}
+        seen = play("LostAnswer", *stage, cues, address=f"ws://127.0.0.1:{network.server_address[1]}/ws", token=token)
+
+    assert column(seen["turn"], "ClientTurnId", "Text") == [("unanswered", "Once."), ("next", "Next.")]
+    assert (seen["message"], len(model.requests)) == (["Once.", "Next."], 2)
 
 
 def test_a_killed_kernel_loses_and_repeats_nothing(tmp_path):

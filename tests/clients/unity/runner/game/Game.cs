@@ -7,7 +7,7 @@ using System.Reflection;
 using System.Threading;
 using PieHost;
 
-/// <summary>Plays one of the scenes through the Runner's public face, and prints what it saw for the test to judge.</summary>
+/// <summary>Plays one of the scenes, and prints what it saw for the test to judge.</summary>
 static class Game
 {
     static readonly List<Runner> Runners = new List<Runner>();
@@ -38,7 +38,8 @@ static class Game
     public static Runner NewRunner()
     {
         var runner = Polled(new Runner(
-            (string)Given["workspace"], (string)Given["state"], workers: new[] { "llm" }, command: (string)Given["command"]));
+            (string)Given["workspace"], (string)Given["state"], workers: new[] { "llm" },
+            command: (string)Given["command"]));
         runner.SetConfig("not-a-key", "custom", "alpha", (string)Given["model"]);
         return runner;
     }

@@ -9,7 +9,7 @@ using System.Threading.Tasks;
 using PieHost;
 using static Game;
 
-/// <summary>The game's side of each test in test_runner.py, which has the model's side.</summary>
+/// <summary>The game's side of each test in test_csharp_runner.py, which has the model's side.</summary>
 public static class Scenes
 {
     enum Pace { Slowly, Quickly }
@@ -39,7 +39,8 @@ public static class Scenes
             throw new InvalidOperationException("stuck");
         }
 
-        runner.AddTool(new GameTool("open_door", "Open a door.", new Func<int, Spot, ToolCall, Pace, string>(OpenDoor)));
+        Func<int, Spot, ToolCall, Pace, string> openDoor = OpenDoor;
+        runner.AddTool(new GameTool("open_door", "Open a door.", openDoor));
         runner.AddTool(new GameTool("jam", "Fail.", new Func<Task>(Jam)));
         runner.OnLog += line => Note("log", line);
         runner.OnAssistantMessage += _ => throw new FormatException("careless");
@@ -70,8 +71,10 @@ public static class Scenes
     public static void Characters()
     {
         var runner = Heard(NewRunner());
-        GameTool Walk(string who) => new GameTool("walk", "Walk.", new Action<string>(to => Note("ran", $"{who} {to}")));
-        var guard = Heard(runner.Character("guard", "You guard the gate.", new[] { Walk("guard"), Noting("sleep") }), "guard.");
+        GameTool Walk(string who) =>
+            new GameTool("walk", "Walk.", new Action<string>(to => Note("ran", $"{who} {to}")));
+        var guard = runner.Character("guard", "You guard the gate.", new[] { Walk("guard"), Noting("sleep") });
+        Heard(guard, "guard.");
         var cook = runner.Character("cook", "You cook.", new[] { Walk("cook") }, new[] { "ask_*" });
         cook.AddContext("The soup is cold.");
         cook.Say("Go");
@@ -99,8 +102,8 @@ public static class Scenes
         runner.OnAttention += attention =>
         {
             Note("attention", attention);
-            if (attention.Question?.Questions[0] is { } question)
-                runner.Answer(attention.AttentionId, new Dictionary<string, string> { [question.Id] = question.Options[1] });
+            if (attention.Question?.Questions[0] is { } asked)
+                runner.Answer(attention.AttentionId, new Dictionary<string, string> { [asked.Id] = asked.Options[1] });
             if (attention.Confirmation != null) runner.Confirm(attention.AttentionId, answers.Dequeue());
         };
         runner.Say("Go");
@@ -132,7 +135,8 @@ public static class Scenes
     {
         var runner = Heard(NewRunner());
         var bytes = File.ReadAllBytes((string)Given["audio"]);
-        var samples = Enumerable.Range(0, bytes.Length / 2).Select(at => BitConverter.ToInt16(bytes, at * 2) / 32768f).ToArray();
+        var samples = Enumerable.Range(0, bytes.Length / 2)
+            .Select(at => BitConverter.ToInt16(bytes, at * 2) / 32768f).ToArray();
         var ends = 0;
         runner.OnSpeech += speech => Note("speech", speech);
         runner.OnSpeech += speech => ends += speech.Type == SpeechType.End ? 1 : 0;
@@ -184,6 +188,18 @@ public static class Scenes
         };
         runner.RenewToken((string)Given["token"]);
         runner.Say("Ask me");
+    }
+
+    public static void LostAnswer()
+    {
+        var runner = Heard(Polled(new Runner(new Uri((string)Given["address"]), (string)Given["token"])));
+        runner.NewSession();
+        PlayUntil(() => runner.SessionId != null);
+        Cue("mute");
+        runner.SendChatMessage("One", clientTurnId: "unanswered");
+        Cue("cut");
+        runner.Finish("unanswered");
+        runner.Finish(runner.SendChatMessage("Two", clientTurnId: "next"));
     }
 
     public static void Restart()
