@@ -1,0 +1,109 @@
+"""Blender's time with one host: the link, and the work that the main thread does for it."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+
+import bpy
+
+from .errors import PieError
+from .host.calls import Call
+from .host.console import Console
+from .host.conversation import Conversation
+from .host.link import Link
+from .host.tasks import Task
+from .provider import Provider
+from .scene.document import Document
+
+log = logging.getLogger(__name__)
+
+_SLICE_SECONDS = 0.02
+_LIVELY_FOR_SECONDS = 1.0
+_LIVELY_INTERVAL, _IDLE_INTERVAL = 0.004, 0.05
+_DRAGS = ("TRANSFORM_OT", "SCULPT_OT", "PAINT_OT", "GIZMOGROUP_OT")
+
+
+class Attachment:
+    def __init__(self, project: str, document: Callable[[], Document], *, asked: bool) -> None:
+        self._console = Console(logging.getLogger(__package__))
+        self._provider = Provider(document)
+        self.link = Link(project, self._provider.claim(), self._console.read, asked=asked)
+        self.conversation = Conversation(self.link)
+        self.notice = ""
+        """How the user's last action went."""
+        self._tasks: dict[Task, Call | None] = {}
+        self._last_call = 0.0
+
+    def start(self, task: Task) -> None:
+        """Something that the user asked for. What it returns is the notice."""
+        self._tasks[task] = None
+        self._advance(task)
+
+    def renew_claim(self) -> None:
+        self.link.claim(self._provider.claim())
+
+    def pump(self) -> float:
+        """Do what is waiting, and say how many seconds may pass until the next time."""
+        began = time.monotonic()
+        if _artist_is_busy():
+            return _IDLE_INTERVAL
+        for task in list(self._tasks):
+            self._advance(task)
+        while call := self.link.inbox.take():
+            self._tasks[task := self._provider.serve(call)] = call
+            self._advance(task)
+            self._last_call = time.monotonic()
+            if self._last_call > began + _SLICE_SECONDS:
+                return 0
+        lively = self._provider.frames.in_use or began < self._last_call + _LIVELY_FOR_SECONDS
+        return _LIVELY_INTERVAL if lively else _IDLE_INTERVAL
+
+    def close(self) -> None:
+        for task in self._tasks:
+            with contextlib.suppress(ValueError):  # It is the one that is running, and has detached.
+                task.close()
+        self._tasks.clear()
+        self.link.stop()
+        self._console.close()
+
+    def _advance(self, task: Task) -> None:
+        if task not in self._tasks:  # An earlier one has detached.
+            return
+        call = self._tasks[task]
+        try:
+            if not self._step(task, call):
+                return
+        except PieError as error:
+            self._fail(call, error)
+        except Exception as error:
+            log.exception("%s failed.", call.name if call else "An action")
+            self._fail(call, PieError("INTERNAL", f"{type(error).__name__} in Blender: {error}. Its log has more."))
+        self._tasks.pop(task, None)
+
+    def _step(self, task: Task, call: Call | None) -> bool:
+        """Whether it has ended."""
+        if call and call.over:
+            task.close()
+            return True
+        try:
+            task.send(None)
+        except StopIteration as done:
+            if call:
+                call.answer(done.value)
+            else:
+                self.notice = done.value or ""
+            return True
+        return False
+
+    def _fail(self, call: Call | None, error: PieError) -> None:
+        if call:
+            call.fail(error)
+        else:
+            self.notice = error.message
+
+
+def _artist_is_busy() -> bool:
+    """Timers also run during a drag and a render, which both hold on to the scene's data."""
+    running = (each.bl_idname for window in bpy.context.window_manager.windows for each in window.modal_operators)
+    return bool(bpy.app.is_job_running("RENDER")) or any(name.startswith(_DRAGS) for name in running)

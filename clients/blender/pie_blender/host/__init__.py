@@ -1,0 +1,1 @@
+"""Talking to a host. Nothing here touches bpy, which only the main thread may."""

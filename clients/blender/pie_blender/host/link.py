@@ -1,0 +1,131 @@
+"""The thread that keeps a claim on a project's host, and answers its pings while the main thread is busy."""
+
+import contextlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from ..errors import Json, PieError
+from .calls import Call, Inbox
+from .connection import LOST, Connection, Reply
+from .discovery import Host, entries
+
+log = logging.getLogger(__name__)
+
+NAME = "blender"
+RELEASED = "CLAIM_RELEASED"
+_TICK_SECONDS = 0.1
+_RETRY_SECONDS = 0.25
+_SILENT_SECONDS = 30
+_READ_LOG = {"name": "engine_log_read", "kind": "rpc", "readOnly": True, "description": "Read Blender's log."}
+
+
+class Link:
+    def __init__(self, project: str, claim: Json, read_log: Callable[[Json], Json], *, asked: bool) -> None:
+        """Unless the user has just `asked`, it only takes up a claim that the host still holds for Blender."""
+        self.project = project
+        self.inbox = Inbox()
+        self.connection: Connection | None = None
+        """From the host's welcome until the connection breaks."""
+        self.refusal: PieError | None = None
+        """Why it has given up."""
+        self._claim: Json | None = claim
+        self._read_log = read_log
+        self._asked = asked
+        self._was_welcomed = False
+        self._greeted: Connection | None = None
+        self._greeting = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="Pie Host link", daemon=True)
+        self._thread.start()
+
+    def call(self, target: str, arguments: Json) -> Reply:
+        if not (connection := self.connection):
+            raise PieError(LOST, f"The host of {self.project} is not running. Run `piehost up` there.")
+        return connection.call(target, arguments)
+
+    def claim(self, claim: Json | None) -> None:
+        """None gives the world back."""
+        with self._greeting:
+            self._claim = claim
+            if self._greeted:
+                self._greet(self._greeted)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(timeout=2)
+
+    def _greet(self, connection: Connection) -> None:
+        hello = {"token": connection.host.token, "name": NAME, "pid": os.getpid(), "guest": True}
+        connection.send("hello", hello | ({"claim": self._claim, "capabilities": [_READ_LOG]} if self._claim else {}))
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                # Read each time, since a host that has restarted may have another port or token.
+                if host := next((each for each in entries() if each.project == self.project), None):
+                    self._attach(host)
+            except ConnectionError as error:
+                log.debug("No connection to the host: %s", error)
+            except PieError as error:
+                # After a break, the holder may be our own last connection, whose end the host has yet to notice.
+                passing = error.code == "WORLD_CLAIMED" and self._was_welcomed
+                if not passing and error.code not in (LOST, "NOT_ATTACHED"):
+                    log.warning("%s", error.message)
+                    self.refusal = error
+                    self.inbox.stirred.set()
+                    return
+            self._stopping.wait(_RETRY_SECONDS)
+
+    def _attach(self, host: Host) -> None:
+        if not self._asked:
+            self._check_still_claimed(host)
+        with contextlib.closing(Connection(host)) as connection:
+            try:
+                with self._greeting:
+                    self._greeted = connection
+                    self._greet(connection)
+                self._serve(connection)
+            finally:
+                if self.connection:
+                    log.info("The connection to the host has ended.")
+                self.connection = self._greeted = None
+
+    def _check_still_claimed(self, host: Host) -> None:
+        """The user may have released it while Blender was away, and then nobody is left to tell Blender."""
+        with contextlib.closing(Connection(host)) as connection:
+            connection.send("hello", {"token": host.token})
+            reply, deadline = connection.call("engine_list", {}), time.monotonic() + _SILENT_SECONDS
+            while not reply.done():
+                _raise_refusal(connection.receive(_TICK_SECONDS))
+                if self._stopping.is_set() or time.monotonic() > deadline:
+                    raise ConnectionError("the host does not answer")
+        if all(engine["name"] != NAME for engine in reply.result()["engines"]):
+            raise PieError(RELEASED, "The user has released this engine's claim.")
+
+    def _serve(self, connection: Connection) -> None:
+        while not self._stopping.is_set():
+            message = connection.receive(_TICK_SECONDS) or {}
+            _raise_refusal(message)
+            match message:
+                case {"kind": "welcome"}:
+                    log.info("Attached to the host of %s.", self.project)
+                    self.connection, self._was_welcomed, self._asked = connection, True, False
+                case {"kind": "call", "target": "engine_log_read"}:
+                    call = Call(connection, message)
+                    call.answer(self._read_log(call.args))
+                case {"kind": "call"}:
+                    self.inbox.put(Call(connection, message))
+                case {"kind": "cancel"}:
+                    self.inbox.cancel(message["id"])
+                case {"kind": "bye"}:
+                    return
+            self.inbox.expire()
+            self.inbox.stirred.set()
+
+
+def _raise_refusal(message: Json | None) -> None:
+    if message and message["kind"] == "error" and not message.get("id"):
+        raise PieError(message["body"]["code"], message["body"]["message"])

@@ -1,0 +1,106 @@
+"""The Pie tab of the 3D view's sidebar."""
+
+import textwrap
+from pathlib import Path
+
+import bpy
+from bpy.types import Context, Menu, Panel, UILayout
+
+from .errors import Json
+from .extension import extension
+from .host.conversation import Conversation, shown
+from .host.discovery import running_projects
+
+_CHARACTER_PIXELS = 7
+_MOST_LINES = 60
+
+
+class HostsMenu(Menu):
+    bl_idname, bl_label = "PIE_MT_hosts", "Attach"
+
+    def draw(self, _context: Context) -> None:
+        projects = running_projects()
+        for project in projects:
+            self.layout.operator("pie.attach", text=project, translate=False).project = project
+        if not projects:
+            self.layout.label(text="No host is running. Run piehost up in your project.")
+
+
+class SidePanel(Panel):
+    bl_idname, bl_label = "PIE_PT_host", "Pie Host"
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Pie"
+
+    def draw(self, context: Context) -> None:
+        layout, attachment = self.layout, extension.attachment
+        width = max(16, int(context.region.width / (context.preferences.system.ui_scale or 1) / _CHARACTER_PIXELS) - 6)
+        if not attachment:
+            layout.label(text="Not attached", icon="UNLINKED")
+            _paragraph(layout, extension.problem, width, alert=True)
+            layout.menu(HostsMenu.bl_idname)
+            return
+        state, icon = ("Attached to", "LINKED") if attachment.link.connection else ("Waiting for", "TIME")
+        row = layout.row()
+        row.label(text=f"{state} {Path(attachment.link.project).name}", icon=icon, translate=False)
+        row.operator("pie.detach", text="", icon="X")
+        row = layout.row(align=True)
+        row.prop(context.window_manager, "pie_prompt", text="", placeholder="Ask the agent")
+        busy = attachment.conversation.activity
+        row.operator("pie.stop" if busy else "pie.ask", text="", icon="CANCEL" if busy else "PLAY")
+        _exchange(layout, attachment.conversation, width)
+        layout.separator()
+        column = layout.column(align=True)
+        column.operator("pie.bring_level", icon="IMPORT")
+        column.operator("pie.send_level", icon="EXPORT")
+        _paragraph(layout, attachment.notice, width)
+
+
+class Redrawer:
+    """Blender redraws a panel only when the pointer is over it, or when it is told to."""
+
+    def __init__(self) -> None:
+        self._drawn: object = None
+
+    def redraw_if_changed(self) -> None:
+        now: list[object] = [extension.problem]
+        if attachment := extension.attachment:
+            chat = attachment.conversation
+            now += [attachment.link.connection, attachment.notice]
+            now += [chat.activity, chat.reply, chat.error, chat.confirmations]
+        if now != self._drawn:
+            self._drawn = now
+            for window in bpy.context.window_manager.windows:
+                for area in window.screen.areas:
+                    if area.type == "VIEW_3D":
+                        area.tag_redraw()
+
+
+def _exchange(layout: UILayout, conversation: Conversation, width: int) -> None:
+    if conversation.prompt:
+        _paragraph(layout.box(), conversation.prompt, width)
+    for confirmation in conversation.confirmations:
+        _confirmation(layout.box(), confirmation, width)
+    _paragraph(layout, conversation.reply, width)
+    _paragraph(layout, conversation.error, width, alert=True)
+    if conversation.activity:
+        layout.label(text=conversation.activity, icon="TIME", translate=False)
+
+
+def _confirmation(box: UILayout, confirmation: Json, width: int) -> None:
+    box.label(text=f"{confirmation['displayName']} ({confirmation['risk']} risk)", icon="ERROR", translate=False)
+    _paragraph(box, shown(confirmation), width)
+    row = box.row()
+    for text, allow in (("Allow Once", True), ("Refuse", False)):
+        button = row.operator("pie.answer", text=text)
+        button.confirmation, button.allow = confirmation["confirmationId"], allow
+
+
+def _paragraph(layout: UILayout, text: str, width: int, *, alert: bool = False) -> None:
+    """A label is one line."""
+    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width) or [""]]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = textwrap.wrap(f"… {len(lines) - _MOST_LINES} more lines are in the workbench.", width)
+    if lines:
+        column = layout.column(align=True)
+        column.alert, column.scale_y = alert, 0.8
+        for line in lines:
+            column.label(text=line, translate=False)

@@ -1,0 +1,113 @@
+"""The capabilities that Blender serves."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+
+from .errors import Json, PieError
+from .host.calls import Call
+from .host.frames import Frames
+from .host.tasks import outcome
+from .scene.document import Document
+from .scene.edits import edit_scene
+from .scene.importing import as_file, import_model
+from .scene.queries import inspect, query
+from .scene.runtime import use_runtime
+from .scene.screenshots import take_screenshot
+from .scene.spatial import cast_ray
+from .scene.transaction import Transaction
+from .scene.undo import Undo
+from .scene.watching import Viewers
+
+_PROVIDES = [
+    *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_screenshot"),
+    *("scene_import", "scene_upload", "scene_watch", "scene_asset", "scene_runtime", "world_info"),
+    *("frame_join", "frame_next", "frame_wake"),
+]
+_AUTHORED = {"world": "authored"}
+
+
+class Provider:
+    def __init__(self, document: Callable[[], Document]) -> None:
+        self.frames = Frames()
+        self._document = document
+        self._viewers = Viewers(document)
+
+    def claim(self) -> Json:
+        document = self._document()
+        return {
+            "title": f"Blender {bpy.app.version[0]}.{bpy.app.version[1]} ({document.name[:150]})",
+            "provides": _PROVIDES,
+            "risks": {"scene_runtime": "high"},
+            "epoch": document.epoch,
+            "savedAt": document.history.saved_at,
+        }
+
+    async def serve(self, call: Call) -> Json | None:
+        document, args = self._document(), call.args
+        if call.step == "prepare":
+            return None
+        if call.step == "diff":
+            return Undo(document.index(), document.history, args["calls"]).report()
+        if landed := document.history.find(call.id):
+            return landed.result
+        if call.replay == "recall":
+            raise PieError("NOT_RUN", "That call never landed in this file.")
+        if call.step == "undo":
+            undo = Undo(document.index(), document.history, args["calls"])
+            return self._change(call, undo.apply) if undo.possible else undo.report()
+        match call.name:
+            case "frame_join":
+                await self.frames.join(call, document.name)
+            case "frame_next":
+                return await self.frames.next(call)
+            case "frame_wake":
+                self.frames.wake(call)
+                return None
+            case "scene_asset":
+                return document.assets.read(args)
+            case "scene_watch":
+                return _AUTHORED | await self._viewers.watch(args)
+            case "scene_screenshot":
+                return _AUTHORED | await self._screenshot(call)
+        return _AUTHORED | self._at_once(call)
+
+    def _at_once(self, call: Call) -> Json:
+        document, args = self._document(), call.args
+        match call.name:
+            case "scene_query":
+                return query(document.index(), args)
+            case "scene_object_inspect":
+                return inspect(document.index(), document.assets, args)
+            case "scene_raycast":
+                return cast_ray(document.index(), args)
+            case "world_info":
+                return self.frames.info(document.name) | {"summary": f"Blender has {document.name} open."}
+            case "scene_object_edit":
+                return self._change(call, lambda work: edit_scene(work, document.assets, args))
+            case "scene_import":
+                path = Path(call.connection.host.project, Path(args["path"]).expanduser())
+                return self._change(call, lambda work: import_model(work, document.assets, path, args.get("name")))
+            case "scene_upload":
+                with as_file("upload", base64.b64decode(args["data"])) as path:
+                    return self._change(call, lambda work: import_model(work, document.assets, path, args["name"]))
+            case "scene_runtime" if args["op"] == "call":
+                call.begin_writing()
+                return document.run(call.id, lambda: _AUTHORED | use_runtime(args))
+            case "scene_runtime":
+                return use_runtime(args)
+        raise PieError("UNSUPPORTED", f"Blender does not provide {call.name}.")
+
+    def _change(self, call: Call, make: Callable[[Transaction], Json]) -> Json:
+        call.begin_writing()
+        return self._document().change(call.id, lambda work: _AUTHORED | make(work))
+
+    async def _screenshot(self, call: Call) -> Json:
+        png, shown, facts = take_screenshot(self._document().index(), call.args)
+        keep = {"data": base64.b64encode(png).decode(), "path": call.args.get("path")}
+        path = (await outcome(call.nested("scene_screenshot_keep", keep)))["path"]
+        caption = {"type": "text", "text": " ".join([facts["summary"], *facts["warnings"]])}
+        image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(shown).decode()}
+        return facts | {"path": path, "content": [caption, image]}

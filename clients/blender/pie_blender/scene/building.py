@@ -1,0 +1,193 @@
+"""Making, reshaping, copying and destroying objects, within a transaction."""
+
+import bpy
+from bpy.types import ID, Collection, Object
+
+from ..errors import Json, invalid
+from .components import defaults
+from .index import PART, kind_of
+from .materials import PLAIN, read_material, repainted
+from .notes import note, notes_of, rename
+from .optics import write_camera, write_light
+from .primitives import make_primitive
+from .records import components_of, native_components
+from .space import Pose, put_under, read_pose
+from .transaction import Transaction
+from .visibility import is_active, set_active
+
+_HELD = ("mesh", "camera", "light")
+
+
+def create(work: Transaction, name: str, components: Json, key: str | None = None) -> Object:
+    """An object of the type that these components call for."""
+    kind = next((kind for kind in _HELD if kind in components), None)
+    obj = create_around(work, name, _data_for(work, kind, components[kind], None) if kind else None, key)
+    return set_components(work, obj, components)
+
+
+def create_around(work: Transaction, name: str, data: ID | None, key: str | None) -> Object:
+    obj = _new(work, data, [_home()])
+    rename(obj, name)
+    adopt(work, obj, key)
+    put_under(obj, None, Pose())
+    return obj
+
+
+def adopt(work: Transaction, obj: Object, key: str | None = None) -> None:
+    work.index.identities.give(obj, key)
+    work.expect(work.index.id(obj))
+    work.index.add(obj)
+
+
+def set_name(work: Transaction, obj: Object, name: str) -> None:
+    work.index.drop(obj)
+    rename(obj, name)
+    work.index.add(obj)
+
+
+def set_parent(work: Transaction, obj: Object, parent: Object | None, pose: Pose) -> None:
+    if obj in work.index.lineage(parent):
+        raise invalid(f'"{work.index.name(obj)}" cannot go under itself, or under anything that is under it.')
+    work.index.drop(obj)
+    put_under(obj, parent, pose)
+    work.index.add(obj)
+
+
+def set_components(work: Transaction, obj: Object, wanted: Json) -> Object:
+    """`wanted` is all of them. Blender cannot change an object's type, so another may be returned in its place."""
+    index = work.index
+    old, shape = components_of(index, obj), wanted.get("mesh", {}).get("primitive")
+    own = kind_of(obj)
+    outgrown = own not in wanted or (own == "mesh" and shape and obj.type != "MESH")
+    blank = obj.type == "EMPTY" and not obj.data and obj.instance_type == "NONE"
+    if (own and outgrown) or (blank and any(kind in wanted and kind not in old for kind in _HELD)):
+        obj = _replace(work, obj, wanted)
+    for kind in _HELD:
+        holder = index.holders(obj).get(kind)
+        if holder and kind not in wanted:
+            work.retire(index.parts[obj].pop(kind))
+        elif not holder and kind in wanted:
+            part = _new(work, _data_for(work, kind, wanted[kind], None), obj.users_collection)
+            part.name, part[PART] = f"{obj.name} {kind}", True
+            put_under(part, obj, Pose())
+            index.parts[obj][kind] = part
+        elif holder and _differs(kind, native_components(index, obj)[kind], wanted[kind]):
+            holder.data = _data_for(work, kind, wanted[kind], holder.data)
+    if mesh := index.holders(obj).get("mesh"):
+        _paint(work, mesh, wanted.get("material"))
+    native = native_components(index, obj)
+    kept = {name: _beyond(name, values, native.get(name, {})) for name, values in wanted.items()}
+    note(obj, components={name: values for name, values in kept.items() if values or name not in native})
+    return obj
+
+
+def duplicate(work: Transaction, top: Object, name: str) -> Object:
+    index, copies = work.index, {}
+    for obj in index.subtree(top):
+        for original in (obj, *index.parts.get(obj, {}).values()):
+            copies[original] = copy = original.copy()
+            work.born(copy)
+            if kind_of(copy):
+                copy.data = work.made(copy.data.copy())
+            for collection in original.users_collection:
+                (_home() if collection.library else collection).objects.link(copy)
+            if original.parent in copies:  # Setting the parent resets these.
+                kept = original.parent_type, original.matrix_parent_inverse
+                copy.parent = copies[original.parent]
+                copy.parent_type, copy.matrix_parent_inverse = kept
+        index.parts[copies[obj]] = {kind: copies[part] for kind, part in index.parts.get(obj, {}).items()}
+        rename(copies[obj], name if obj == top else index.name(obj))
+        adopt(work, copies[obj])
+    for copy in copies.values():  # So that a copied character bends with its own armature.
+        for user in (*copy.modifiers, *copy.constraints):
+            for field in ("object", "target"):
+                if getattr(user, field, None) in copies:
+                    setattr(user, field, copies[getattr(user, field)])
+    return copies[top]
+
+
+def destroy(work: Transaction, top: Object) -> None:
+    doomed = work.index.subtree(top)
+    for obj in doomed:
+        work.touch(obj)
+    for obj in reversed(doomed):
+        work.index.drop(obj)
+        for each in (*work.index.parts.pop(obj, {}).values(), obj):
+            work.retire(each)
+
+
+def _replace(work: Transaction, old: Object, wanted: Json) -> Object:
+    index = work.index
+    children = index.children(old)
+    for child in children:
+        work.touch(child)
+    poses, parts = {each: read_pose(each) for each in (old, *children)}, index.parts.pop(old, {})
+    kind = next((kind for kind in _HELD if kind in wanted and kind not in parts), None)
+    new = _new(work, _data_for(work, kind, wanted[kind], None) if kind else None, old.users_collection)
+    key, name, parent, active = index.id(old), index.name(old), old.parent, is_active(old)
+    note(new, **notes_of(old))
+    set_active(new, active)
+    put_under(new, parent, poses[old])
+    index.drop(old)
+    work.retire(old)
+    rename(new, name)
+    adopt(work, new, key)
+    for child in children:
+        set_parent(work, child, new, poses[child])
+    for part in parts.values():
+        put_under(part, new, Pose())
+    index.parts[new] = parts
+    return new
+
+
+def _new(work: Transaction, data: ID | None, collections: list[Collection]) -> Object:
+    obj = bpy.data.objects.new("Object", data)
+    work.born(obj)
+    for collection in collections:
+        collection.objects.link(obj)
+    return obj
+
+
+def _home() -> Collection:
+    """Where Blender itself adds objects."""
+    active = bpy.context.view_layer.active_layer_collection.collection
+    return bpy.context.scene.collection if active.library or active.override_library else active
+
+
+def _differs(kind: str, native: Json, wanted: Json) -> bool:
+    fields = {*native, "range"} if kind == "light" and wanted["type"] != "directional" else {*native}
+    return any(native.get(field) != wanted.get(field) for field in fields)
+
+
+def _data_for(work: Transaction, kind: str, values: Json, base: ID | None) -> ID:
+    if kind == "mesh":
+        return work.made(make_primitive(values["primitive"]))
+    if kind == "light":
+        write_light(data := work.made(base.copy() if base else bpy.data.lights.new("Light", "POINT")), values)
+    else:
+        write_camera(data := work.made(base.copy() if base else bpy.data.cameras.new("Camera")), values)
+    return data
+
+
+def _paint(work: Transaction, obj: Object, wanted: Json | None) -> None:
+    """Through slots that are the object's own, since others may share its mesh."""
+    old = read_material(obj)
+    if wanted is None or not wanted["enabled"]:
+        for slot in obj.material_slots if old is not None else ():
+            slot.link, slot.material = "OBJECT", None
+        return
+    fields = [field for field in PLAIN if (old or {}).get(field) != wanted.get(field)]
+    changes = {field: wanted.get(field, PLAIN[field]) for field in fields}
+    if not obj.material_slots:
+        obj.data.materials.append(None)
+    for slot, on_mesh in zip(obj.material_slots, obj.data.materials, strict=True) if changes or old is None else ():
+        base = slot.material or on_mesh
+        if (key := f"{base and base.session_uid} {changes}") not in work.painted:
+            work.painted[key] = work.made(repainted(base, changes))
+        slot.link, slot.material = "OBJECT", work.painted[key]
+
+
+def _beyond(name: str, values: Json, native: Json) -> Json:
+    """What Blender itself does not hold."""
+    usual = defaults(name).items()
+    return {field: value for field, value in values.items() if field not in native and (field, value) not in usual}

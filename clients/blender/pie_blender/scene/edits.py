@@ -1,0 +1,156 @@
+"""`scene_object_edit`."""
+
+import time
+
+import bpy
+from bpy.types import Object
+
+from ..errors import Json, PieError, counted, invalid
+from . import building
+from .assets import Assets
+from .colors import to_hex
+from .components import merged
+from .notes import note
+from .queries import read_back
+from .records import components_of
+from .space import Pose, read_pose, write_pose
+from .transaction import Transaction
+from .visibility import refresh_veils, set_active
+
+_MOST_SECONDS = 20
+_LARGEST = 1e15
+_VERBS = {"create": "Created", "update": "Updated", "duplicate": "Made the copy", "destroy": "Destroyed"}
+
+
+def edit_scene(work: Transaction, assets: Assets, args: Json) -> Json:
+    batch, single = args.get("edits"), {key: value for key, value in args.items() if key not in ("edits", "world")}
+    if batch and (beside := _given(single)):
+        raise invalid(f"Give either `edits` or a single edit. Move `{beside[0]}` into an item of `edits`.")
+    deadline, done = time.monotonic() + _MOST_SECONDS, []
+    for position, edit in enumerate(batch or [single]):
+        try:
+            if time.monotonic() > deadline:
+                raise PieError("TOO_LARGE", "This batch holds Blender up for too long. Split it into smaller ones.")
+            done.append(_apply(work, edit))
+        except PieError as error:
+            message = f"edits[{position}]: {error.message} No edit of the batch was applied."
+            raise PieError(error.code, message if batch else error.message, error.details) from None
+    bpy.context.view_layer.update()
+    changes = {key: change for key, change in work.effect().changes.items() if change.before != change.after}
+    created = {key for key, change in changes.items() if not change.before}
+    destroyed = sum(not change.after for change in changes.values())
+    tally = {"created": len(created), "updated": len(changes) - len(created) - destroyed, "destroyed": destroyed}
+    subjects = dict.fromkeys(key for keys in done for key in keys if key in work.index.objects)
+    result = tally | read_back(work.index, assets, [work.index.objects[key] for key in subjects])
+    if not batch:
+        return result | {"summary": f'{_VERBS[args["action"]]} "{work.index.identities.by_id[done[0][0]].name}".'}
+    outcome = ", ".join(f"{counted(number, 'object')} {verb}" for verb, number in tally.items() if number)
+    return result | {
+        "summary": f"Applied {counted(len(batch), 'edit')}: {outcome or 'nothing changed'}.",
+        "createdIds": list(dict.fromkeys(keys[0] for keys in done if keys[0] in created)),
+    }
+
+
+def _apply(work: Transaction, edit: Json) -> list[str]:
+    """The id of its object, and those of any others that it painted."""
+    _check(edit)
+    index, action = work.index, edit["action"]
+    parent = index.find(edit["parent"]) if edit.get("parent") else None
+    edits = _component_edits(edit)
+    if action == "create":
+        components = _merge({}, edits)
+        kind = edit.get("primitive") or next((name for name in ("camera", "light", "text") if name in components), "")
+        if edit.get("color") is not None and "mesh" not in components:
+            raise invalid("A new object has no mesh to colour. Give it a `primitive` too.")
+        obj = building.create(work, edit.get("name") or index.free_name(kind.capitalize() or "Object"), components)
+        edits = {}
+    else:
+        obj = index.find(edit["target"])
+    if action == "duplicate":
+        obj = building.duplicate(work, obj, edit.get("name") or index.free_name(index.name(obj)))
+    key = index.id(obj)
+    if action == "destroy":
+        building.destroy(work, obj)
+        return [key]
+    work.touch(obj)
+    set_fields(work, obj, edit, parent)
+    painted = _set_components(work, obj, edits, by_color=edit.get("color") is not None) if edits else []
+    if action != "update" or edits or edit.keys() & {"active", "parent"}:
+        refresh_veils(index, index.objects[key])
+    return [key, *painted]
+
+
+def set_fields(work: Transaction, obj: Object, edit: Json, parent: Object | None) -> None:
+    """All but components. `parent` counts only if the edit has that field."""
+    if edit.get("name") and edit["name"] != work.index.name(obj):
+        building.set_name(work, obj, edit["name"])
+    moves = {field: edit[field] for field in Pose._fields if edit.get(field) is not None}
+    if "parent" in edit and parent != obj.parent:
+        building.set_parent(work, obj, parent, read_pose(obj)._replace(**moves))
+    elif moves:
+        write_pose(obj, read_pose(obj)._replace(**moves))
+    if edit.get("active") is not None:
+        set_active(obj, edit["active"])
+    if edit.get("tags") is not None:
+        note(obj, tags=list(dict.fromkeys(edit["tags"])))
+    if edit.get("layer") is not None:
+        note(obj, layer=edit["layer"])
+
+
+def _set_components(work: Transaction, obj: Object, edits: Json, *, by_color: bool) -> list[str]:
+    index, meshes = work.index, []
+    old = components_of(index, obj)
+    wanted = _merge(old, edits)
+    if "material" in edits and "mesh" not in wanted and "material" not in old:
+        if meshes := [each for each in index.subtree(obj)[1:] if "mesh" in index.holders(each)]:
+            wanted.pop("material", None)
+        elif by_color:
+            raise invalid(f'"{index.name(obj)}" has no mesh to colour, nor has anything under it. Give a `primitive`.')
+    building.set_components(work, obj, wanted)
+    for mesh in meshes:
+        work.touch(mesh)
+        building.set_components(work, mesh, _merge(components_of(index, mesh), {"material": edits["material"]}))
+    return [index.id(mesh) for mesh in meshes]
+
+
+def _merge(old: Json, edits: Json) -> Json:
+    components = old | {name: merged(name, old.get(name), fields) for name, fields in edits.items()}
+    return {name: values for name, values in components.items() if values is not None}
+
+
+def _component_edits(edit: Json) -> Json:
+    """With `primitive` and `color` written out, and without `source`, so that what was read can be sent back whole."""
+    edits = {name: fields for name, fields in (edit.get("components") or {}).items() if name != "source"}
+    color = None if edit.get("color") is None else to_hex(edit["color"], "color")
+    for name, field, value in (("mesh", "primitive", edit.get("primitive")), ("material", "color", color)):
+        if value:
+            if not isinstance(fields := edits.get(name, {}), dict) or field in fields:
+                raise invalid(f"`{field}` and `components.{name}.{field}` are the same thing. Give one of them.")
+            edits[name] = fields | {field: value}
+    return edits
+
+
+def _check(edit: Json) -> None:
+    action, name = edit.get("action"), edit.get("name")
+    settings = [field for field in _given(edit) if field not in ("action", "target")]
+    if not action:
+        raise invalid("An edit needs an `action`: create, update, duplicate or destroy.")
+    if edit.get("prefab"):
+        raise PieError("UNSUPPORTED", "Blender has no prefabs. Duplicate an object instead.")
+    if action == "create" and edit.get("target"):
+        raise invalid("create has no `target`. `name` names the new object, and `parent` puts it under another.")
+    if action != "create" and not edit.get("target"):
+        raise invalid(f"{action} needs a `target`: an object's id, path or name.")
+    if action == "destroy" and settings:
+        raise invalid(f"destroy has only a `target`. Leave out `{settings[0]}`.")
+    if action == "update" and not settings and "parent" not in edit:
+        raise invalid("update has nothing to change. Give a field such as `position`, `color` or `name`.")
+    if name is not None and ("/" in name or "\0" in name or not name.strip()):
+        raise invalid('name: it cannot be blank or have a "/". To put an object under another, give `parent`.')
+    for field in Pose._fields:
+        if any(abs(number) > _LARGEST for number in edit.get(field) or ()):
+            raise invalid(f"{field}: each number must be within ±{_LARGEST:g}.")
+
+
+def _given(edit: Json) -> list[str]:
+    return [field for field, value in edit.items() if value is not None]

@@ -1,0 +1,97 @@
+"""The calls that have landed: so that none lands twice, and so that the host can undo them.
+
+The latest are also written into the scene, in the same step as their edits. Whichever state of the file is opened next,
+a save or an autosave, it knows exactly the calls whose edits it has.
+"""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+
+from ..errors import Json, PieError
+from .states import datablocks, references
+from .transaction import Effect
+
+_PROPERTY = "pie_host"
+_VERSION = 1
+_KEPT = 2000
+_KEPT_IN_FILE = 50
+_TRIMMED_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Landed:
+    result: Json
+    time: float
+    effect: Effect | None
+
+
+class History:
+    def __init__(self) -> None:
+        file = Path(bpy.data.filepath)
+        stored = [scene[_PROPERTY] for scene in bpy.data.scenes if _PROPERTY in scene]
+        self._newer = any(each.get("version", 0) > _VERSION for each in stored)
+        stored = [] if self._newer else stored
+        modified = file.stat().st_mtime if file.is_file() else 0
+        self.saved_at: float = max((each.get("savedAt", 0) for each in stored), default=modified)
+        self._forgotten_until = self.saved_at
+        self._calls = {
+            key: Landed(json.loads(result), self.saved_at, None)
+            for each in stored
+            for key, result in each.get("calls", {}).items()
+        }
+
+    def check_version(self) -> None:
+        if self._newer:
+            raise PieError("UNSUPPORTED_VERSION", "A newer Pie Host extension saved this file. Install that one.")
+
+    def find(self, call_id: str) -> Landed | None:
+        return self._calls.get(_key(call_id))
+
+    def effect_of(self, call_id: str, sent: float) -> Effect | None:
+        """None if it never landed."""
+        landed = self.find(call_id)
+        if landed and landed.effect:
+            return landed.effect
+        if landed or sent <= self._forgotten_until:
+            raise PieError("UNDO_EXPIRED", f"Blender can undo its latest {_KEPT:,} edits since the file was opened.")
+        return None
+
+    def add(self, call_id: str, result: Json, effect: Effect) -> None:
+        self._calls[_key(call_id)] = Landed(result, time.time(), effect)
+        scene = bpy.context.scene
+        if _PROPERTY not in scene:
+            scene[_PROPERTY] = {"version": _VERSION, "calls": {}}
+        calls = scene[_PROPERTY]["calls"]
+        calls[_key(call_id)] = json.dumps(result)
+        for key in list(calls.keys())[:-_KEPT_IN_FILE]:
+            del calls[key]
+        self.stamp()
+        if len(self._calls) >= _KEPT + _TRIMMED_AT_ONCE:
+            self._trim()
+
+    def stamp(self) -> None:
+        """The file's own time would not do: a checkout or a copy changes it, and a recovered autosave has another's."""
+        if _PROPERTY in bpy.context.scene and not self._newer:
+            bpy.context.scene[_PROPERTY]["savedAt"] = time.time()
+
+    def _trim(self) -> None:
+        old = [self._calls.pop(key) for key in list(self._calls)[:_TRIMMED_AT_ONCE]]
+        self._forgotten_until = old[-1].time
+        unneeded = _needed_by(old) - _needed_by(list(self._calls.values()))
+        blocks = [block for uid, block in datablocks().items() if uid in unneeded and not block.users]
+        data = {block.data for block in blocks if getattr(block, "data", None) and block.data.users == 1}
+        bpy.data.batch_remove({*blocks, *data})
+
+
+def _needed_by(calls: list[Landed]) -> set[int]:
+    return {uid for call in calls if call.effect for uid in references(call.effect.inverse)}
+
+
+def _key(call_id: str) -> str:
+    """A property's name has at most 63 bytes."""
+    return hashlib.sha256(call_id.encode()).hexdigest()[:32]

@@ -1,0 +1,41 @@
+"""What Blender has no place for, kept as JSON in an object's custom property `pie`."""
+
+import json
+from typing import Any
+
+from bpy.types import Object
+
+from ..errors import Json
+
+NOTES = "pie"
+
+
+def notes_of(obj: Object) -> Json:
+    """The artist can edit the property, and one that is broken counts as empty."""
+    try:
+        notes = json.loads(obj[NOTES]) if NOTES in obj else {}
+    except (TypeError, ValueError):
+        return {}
+    return notes if isinstance(notes, dict) else {}
+
+
+def note(obj: Object, **values: Any) -> None:
+    """A value that is empty is removed."""
+    notes = {key: value for key, value in (notes_of(obj) | values).items() if value}
+    if notes:
+        obj[NOTES] = json.dumps(notes, ensure_ascii=False)
+    else:
+        obj.pop(NOTES, None)
+
+
+def name_of(obj: Object) -> str:
+    """The name that it was given, even if Blender had to number or shorten it, until the artist renames it."""
+    match notes_of(obj).get("name"):
+        case [str(given), as_blender_has_it] if as_blender_has_it == obj.name:
+            return given
+    return str(obj.name).replace("/", "|")
+
+
+def rename(obj: Object, name: str) -> None:
+    obj.name = name
+    note(obj, name=obj.name != name and [name, obj.name])

@@ -1,0 +1,94 @@
+"""`scene_query` and `scene_object_inspect`."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Sequence
+
+from bpy.types import Object
+
+from ..errors import Json, counted, invalid
+from .assets import Assets
+from .components import without_defaults
+from .index import Index
+from .notes import notes_of
+from .records import components_of, record_of
+from .space import tidy, world_position
+from .spatial import bounds_of
+from .visibility import is_active_in_hierarchy
+
+_LONGEST_PAGE = 500
+_MOST_LISTED = 100
+
+
+def query(index: Index, args: Json) -> Json:
+    matches = rest = _matches(index, args)
+    if cursor := args.get("cursor"):
+        if not re.fullmatch(r"[0-9]{1,12}", cursor):
+            raise invalid(f'cursor: "{cursor[:80]}" is not from a page. Give the last page\'s, or none to start again.')
+        rest = [obj for obj in matches if index.order(obj) > int(cursor)]
+    shown = rest[: min(int(args.get("limit") or 20), _LONGEST_PAGE)]
+    results = [index.reference(obj) | {"worldPosition": world_position(obj)} for obj in shown]
+    for result in results if args.get("near") else ():
+        result["distance"] = tidy(math.dist(result["worldPosition"], args["near"]["position"]))
+    page = {"summary": f"Found {counted(len(matches), 'object')}.", "total": len(matches), "results": results}
+    if left := len(rest) - len(shown):
+        page["cursor"] = str(index.order(shown[-1]))
+        page["truncated"] = f'There are {left:,} more. Ask again with the cursor "{page["cursor"]}", or narrow it.'
+    return page
+
+
+def inspect(index: Index, assets: Assets, args: Json) -> Json:
+    obj = index.find(args["target"])
+    info, children = _info(index, assets, obj), index.children(obj)
+    if len(children) > _MOST_LISTED:
+        info["truncated"] = f'These are its first {_MOST_LISTED} children. Query the path "{info["path"]}/*" for all.'
+    return info | {
+        "summary": f'Found "{info["name"]}" at {info["worldPosition"]}.',
+        "activeInHierarchy": is_active_in_hierarchy(index, obj),
+        "children": [index.reference(child) for child in children[:_MOST_LISTED]],
+        **({"bounds": bounds} if (bounds := bounds_of(index, obj)) else {}),
+    }
+
+
+def read_back(index: Index, assets: Assets, objects: Sequence[Object]) -> Json:
+    """The `objects` of a result."""
+    infos = [_info(index, assets, obj) for obj in objects[:_MOST_LISTED]]
+    result: Json = {"objects": [info | {"components": without_defaults(info["components"])} for info in infos]}
+    if len(objects) > _MOST_LISTED:
+        result["truncated"] = f"These are the first {_MOST_LISTED} of {len(objects):,}. scene_query finds the others."
+    return result
+
+
+def described(index: Index, assets: Assets, obj: Object) -> Json:
+    """Its record, with where a viewer gets a mesh that is no primitive."""
+    record = {field: value for field, value in record_of(index, obj).items() if value is not None}
+    if "index" in record["components"].get("mesh", {}):
+        record["components"]["source"] = {"asset": assets.name(index.holders(obj)["mesh"]), "model": record["id"]}
+    return record
+
+
+def _info(index: Index, assets: Assets, obj: Object) -> Json:
+    place = {"path": index.path(obj), "worldPosition": world_position(obj), "childCount": len(index.children(obj))}
+    return described(index, assets, obj) | place
+
+
+def _matches(index: Index, args: Json) -> list[Object]:
+    found = list(index.objects.values())
+    if path := args.get("path"):
+        below = path.endswith("/*")
+        found = [child for obj in index.at(path[:-2]) for child in index.children(obj)] if below else index.at(path)
+    if name := args.get("name"):
+        pattern = name.casefold().replace("[", "[[]").replace("?", "[?]")
+        found = [obj for obj in found if fnmatch.fnmatchcase(index.name(obj).casefold(), pattern)]
+    if tag := args.get("tag"):
+        found = [obj for obj in found if tag in notes_of(obj).get("tags", ())]
+    if (layer := args.get("layer")) is not None:
+        found = [obj for obj in found if notes_of(obj).get("layer", 0) == layer]
+    if (component := args.get("component")) == "source":
+        found = [obj for obj in found if "index" in components_of(index, obj).get("mesh", {})]
+    elif component:
+        found = [obj for obj in found if component in components_of(index, obj)]
+    if near := args.get("near"):
+        found = [obj for obj in found if math.dist(world_position(obj), near["position"]) <= near["radius"]]
+    return sorted(found, key=index.order)

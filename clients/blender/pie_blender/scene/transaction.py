@@ -1,0 +1,105 @@
+"""One call's changes: all or nothing, and what it takes to undo them later."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import bpy
+from bpy.types import ID, Material, Object
+
+from ..errors import Json, PieError
+from .index import Index
+from .records import record_of
+from .states import State, capture, datablocks, difference, restore, retired_name, unborn
+from .visibility import refresh_veils
+
+Block = TypeVar("Block", bound=ID)
+
+
+class Change(NamedTuple):
+    """Of one object's record. None is that it does not exist."""
+
+    path: str
+    before: Json | None
+    after: Json | None
+
+
+@dataclass(frozen=True)
+class Effect:
+    changes: dict[str, Change]
+    inverse: dict[int, State]
+
+
+class Transaction:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.painted: dict[str, Material] = {}
+        """So that objects which are painted alike share a material."""
+        self._before: dict[str, Change] = {}
+        self._states: dict[Object, State] = {}
+        self._made: set[ID] = set()
+
+    def made(self, block: Block) -> Block:
+        self._made.add(block)
+        return block
+
+    def touch(self, obj: Object) -> None:
+        """Before any change to an object of the index, or to its parts."""
+        if obj.library or obj.override_library:
+            problem = f'"{self.index.name(obj)}" is linked from another .blend file'
+            raise PieError("UNSUPPORTED", f"{problem}. Edit it there, or make it local in Blender.")
+        if (key := self.index.id(obj)) not in self._before:
+            self._before[key] = Change(self.index.path(obj), record_of(self.index, obj), None)
+        for each in (obj, *self.index.parts.get(obj, {}).values()):
+            self.remember(each)
+
+    def remember(self, obj: Object, *, with_collections: bool = False) -> None:
+        """Collections only where they change, since Blender has to search them all to tell."""
+        if obj not in self._states:
+            self._states[obj] = capture(obj)
+        if with_collections and "collections" not in self._states[obj]:
+            self._states[obj]["collections"] = [collection.session_uid for collection in obj.users_collection]
+
+    def expect(self, key: str) -> None:
+        """An object with this id is about to appear."""
+        self._before.setdefault(key, Change("", None, None))
+
+    def born(self, obj: Object) -> None:
+        self._states[self.made(obj)] = unborn(obj)
+
+    def retire(self, obj: Object) -> None:
+        """It stays in memory for an undo. With no users, it is not saved."""
+        self.remember(obj, with_collections=True)
+        scene = bpy.context.scene
+        homes, ours = set(obj.users_collection), {scene.collection, *scene.collection.children_recursive}
+        for collection in homes & ours:
+            collection.objects.unlink(obj)
+        if homes <= ours:
+            obj.name, obj.parent = retired_name(obj), None
+
+    def effect(self) -> Effect:
+        changes = {}
+        for key, (path, before, _) in self._before.items():
+            obj = self.index.objects.get(key)
+            changes[key] = (
+                Change(self.index.path(obj), before, record_of(self.index, obj)) if obj else Change(path, before, None)
+            )
+            self.index.identities.by_id[key].destroyed_by_call = not obj
+        inverse = {obj.session_uid: difference(state, capture(obj)) for obj, state in self._states.items()}
+        return Effect(changes, {uid: state for uid, state in inverse.items() if state})
+
+    def roll_back(self) -> None:
+        if not (self._states or self._made):
+            return
+        states = {obj.session_uid: difference(state, capture(obj)) for obj, state in self._states.items()}
+        restore(states, datablocks())
+        bpy.data.batch_remove(self._made)
+        self.reindex()
+        for key, change in self._before.items():
+            if not change.before:
+                self.index.identities.by_id[key].name = ""
+
+    def reindex(self) -> None:
+        """After `restore`."""
+        self.index = Index(self.index.identities)
+        for key in self._before.keys() & self.index.objects.keys():
+            refresh_veils(self.index, self.index.objects[key])
