@@ -14,8 +14,9 @@ ENGINE = Path(__file__).parent / "clients" / "unity" / "engine"
 
 
 class Editor:
-    def __init__(self, host):
+    def __init__(self, host, folder):
         self._host = host
+        self._folder = folder
         self._process = None
         self._heard = b""
 
@@ -24,7 +25,7 @@ class Editor:
         self._process = await trio.lowlevel.open_process(
             program(ENGINE),
             env=environment(self._host.home),
-            cwd=self._host.project,
+            cwd=self._folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -65,7 +66,7 @@ async def engines_are(host, **attached):
 
 @contextlib.asynccontextmanager
 async def attached_editor(host):
-    editor = Editor(host)
+    editor = Editor(host, host.project)
     await editor.open()
     try:
         await engines_are(host, unity=True)

@@ -6,7 +6,9 @@ using System.Threading.Tasks;
 
 namespace PieHost
 {
-    /// <summary>Answers a call that comes again, after a reconnect or a reload of scripts, with its first outcome.</summary>
+    /// <summary>
+    /// Answers a call that comes again, after a reconnect or a reload of scripts, with its first outcome.
+    /// </summary>
     sealed class AtMostOnce
     {
         readonly Journal journal;
@@ -14,7 +16,8 @@ namespace PieHost
 
         public AtMostOnce(Journal journal) => this.journal = journal;
 
-        /// <param name="run">It notes the call in the journal before it changes anything that it could not put back.</param>
+        /// <param name="run">It notes the call in the journal before it changes anything that it could not put
+        /// back.</param>
         /// <param name="resumable">It can go on from its own notes, if it was interrupted.</param>
         public async Task<Json> RunAsync(IncomingCall call, Func<Task<Json>> run, bool resumable = false)
         {
@@ -22,12 +25,14 @@ namespace PieHost
             if (journal.Find(call.Id) is { } record)
             {
                 if ((string)record["request"] != Fingerprint(call))
-                    throw new PieException("IDEMPOTENCY_CONFLICT", "This key was used for another call. Use a new one.");
+                    throw new PieException(
+                        "IDEMPOTENCY_CONFLICT", "This key was used for another call. Use a new one.");
                 if (record["outcome"].Has("result")) return record["outcome"]["result"];
                 if (record["outcome"].Has("error")) throw PieException.FromWire(record["outcome"]["error"]);
                 if (!resumable)
                     throw new PieException(
-                        "OUTCOME_UNKNOWN", $"{call.Target} was interrupted, and may have applied in part. Check before you repeat it.");
+                        "OUTCOME_UNKNOWN",
+                        $"{call.Target} was interrupted, and may have applied in part. Check before you repeat it.");
             }
             if (call.Replay == "recall") throw new PieException("NOT_RUN", $"{call.Target} was not run.");
             call.Cancellation.ThrowIfCancellationRequested();

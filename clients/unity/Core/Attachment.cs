@@ -45,7 +45,9 @@ namespace PieHost
             if (world == Play) link.Attached += () => InBackground(EnterPlayAsync);
         }
 
-        /// <summary>On the main thread: why it is not attached. It goes on trying, except after CLAIM_RELEASED.</summary>
+        /// <summary>
+        /// On the main thread: why it is not attached. It goes on trying, except after CLAIM_RELEASED.
+        /// </summary>
         public event Action<PieException> Refused;
 
         public Pump Pump { get; }
@@ -70,7 +72,10 @@ namespace PieHost
         public void Start()
         {
             var facts = new Json { ["playModeActive"] = world == Play, ["runtimeActive"] = world == Play };
-            link.Say(new Json { ["capabilities"] = Json.Array(capabilities), ["problems"] = Json.Array(problems), ["facts"] = facts });
+            link.Say(new Json
+            {
+                ["capabilities"] = Json.Array(capabilities), ["problems"] = Json.Array(problems), ["facts"] = facts,
+            });
             Reclaim();
             link.Start();
         }
@@ -78,7 +83,8 @@ namespace PieHost
         /// <summary>Call it when the engine's level or epoch has changed.</summary>
         public void Reclaim()
         {
-            if (journal.Forget(record => record.Has("epoch") && (string)record["epoch"] != engine.Epoch)) scene.EmptyShelf();
+            if (journal.Forget(record => record.Has("epoch") && (string)record["epoch"] != engine.Epoch))
+                scene.EmptyShelf();
             link.Say(new Json { ["claim"] = scene.Claim });
         }
 
@@ -91,6 +97,8 @@ namespace PieHost
         /// <summary>Gives the world back to the host, and closes.</summary>
         public void Detach()
         {
+            var ended = new PieException("WORLD_ENDED", $"{engine.Name} no longer has the world \"{world}\".");
+            foreach (var call in link.InHand.Where(each => scene.Handlers.ContainsKey(each.Target))) call.Fail(ended);
             if (world == Play) link.Publish("world_ended", scene.Clock.Info);
             link.Say(new Json { ["claim"] = null, ["capabilities"] = null, ["facts"] = null });
             Dispose();
@@ -128,7 +136,8 @@ namespace PieHost
             link.Publish("world_started", scene.Clock.Info);
             var names = (await link.CallAsync("manifest"))["capabilities"].Items.Select(each => (string)each["name"]);
             foreach (var name in names.Where(each => each.EndsWith("_enter_world", StringComparison.Ordinal)))
-                await link.CallAsync(name, null, new Json { ["stamp"] = new Json { ["world"] = Play } }, stopping.Token);
+                await link.CallAsync(
+                    name, null, new Json { ["stamp"] = new Json { ["world"] = Play } }, stopping.Token);
         }
 
         void InBackground(Func<Task> work) => Pump.Post(async () =>

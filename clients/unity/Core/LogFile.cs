@@ -4,7 +4,9 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>The engine's log, read from its file, which has compile errors too and outlasts a reload of scripts.</summary>
+    /// <summary>
+    /// The engine's log, read from its file, which has compile errors too and outlasts a reload of scripts.
+    /// </summary>
     static class LogFile
     {
         const int MostBytes = 8 << 20;
@@ -14,9 +16,14 @@ namespace PieHost
         {
             var asked = (string)args["source"] ?? "active";
             if (asked != "active" && asked != source)
-                return new Json { ["found"] = false, ["content"] = $"There is no log \"{asked}\". The engine's is \"{source}\"." };
-            if (!File.Exists(path)) return new Json { ["found"] = false, ["content"] = "The engine keeps no log file." };
-            using var file = new FileStream(path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete);
+                return new Json
+                {
+                    ["found"] = false, ["content"] = $"There is no log \"{asked}\". The engine's is \"{source}\".",
+                };
+            if (!File.Exists(path))
+                return new Json { ["found"] = false, ["content"] = "The engine keeps no log file." };
+            using var file = new FileStream(
+                path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete);
             var cut = file.Length > MostBytes;
             if (cut) file.Seek(-MostBytes, SeekOrigin.End);
             using var reader = new StreamReader(file);

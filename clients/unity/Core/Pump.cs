@@ -48,11 +48,15 @@ namespace PieHost
             }
         }
 
-        /// <summary>Answers the call from the main thread, or with ENGINE_BUSY if that does not take it in time.</summary>
+        /// <summary>
+        /// Answers the call from the main thread, or with ENGINE_BUSY if that does not take it in time.
+        /// </summary>
         /// <param name="patient">It waits for as long as it takes.</param>
         public void Serve(IncomingCall call, Func<IncomingCall, Task<Json>> handler, bool patient = false)
         {
-            var timer = patient ? null : new Timer(_ => call.TryRefuse(Busy(call)), null, Patience, Timeout.InfiniteTimeSpan);
+            var timer = patient
+                ? null
+                : new Timer(_ => call.TryRefuse(Busy(call)), null, Patience, Timeout.InfiniteTimeSpan);
             Post(() =>
             {
                 timer?.Dispose();

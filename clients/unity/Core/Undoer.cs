@@ -34,13 +34,15 @@ namespace PieHost
                 .Where(each => !ours.Contains((string)each["id"])).ToList();
             edits = records.Any(record => record.Has("changes")) ? new SceneUndo(new Hierarchy(engine), records) : null;
             var kept = records.FindAll(record => record.Has("kept"));
-            var subjects = kept.SelectMany(record => record["kept"].Items, (record, each) => (tool: record["name"], name: each["subject"]));
-            var changes = (edits?.Differences ?? Enumerable.Empty<Json>()).Concat(subjects.Distinct().Select(
-                each => new Json { ["kind"] = each.tool, ["action"] = "changed", ["subject"] = each.name })).ToList();
+            var subjects = kept.SelectMany(
+                record => record["kept"].Items, (record, each) => (tool: record["name"], name: each["subject"]));
+            var byTools = subjects.Distinct().Select(
+                each => new Json { ["kind"] = each.tool, ["action"] = "changed", ["subject"] = each.name }).ToList();
+            var changes = (edits?.Differences ?? Enumerable.Empty<Json>()).Concat(byTools);
             var conflicts = (edits?.Conflicts(later) ?? Enumerable.Empty<Json>()).Concat(ToolConflicts(kept));
             return new Json
             {
-                ["total"] = changes.Count,
+                ["total"] = (edits?.Count ?? 0) + byTools.Count,
                 ["changes"] = Json.Array(changes.Take(MostListed)),
                 ["conflicts"] = Json.Array(conflicts.Take(MostListed)),
                 ["reversible"] = kept.Count == 0,
@@ -49,7 +51,8 @@ namespace PieHost
 
         IEnumerable<Json> ToolConflicts(List<Json> records)
         {
-            foreach (var name in records.Select(record => (string)record["name"]).Distinct().Where(name => tools.Find(name) == null))
+            var names = records.Select(record => (string)record["name"]).Distinct();
+            foreach (var name in names.Where(each => tools.Find(each) == null))
                 yield return new Json { ["subject"] = name, ["message"] = "is no longer among the project's tools" };
             var touched = new HashSet<Json>();
             foreach (var record in journal.Records.Where(each => each.Has("kept") && !each.Has("undo")))
@@ -57,7 +60,10 @@ namespace PieHost
                 var subjects = record["kept"].Items.Select(each => each["subject"]);
                 if (records.Any(each => each["id"].Equals(record["id"]))) touched.UnionWith(subjects);
                 else if (subjects.FirstOrDefault(touched.Contains) is { } subject)
-                    yield return new Json { ["subject"] = subject, ["message"] = "was changed later", ["callId"] = record["id"] };
+                    yield return new Json
+                    {
+                        ["subject"] = subject, ["message"] = "was changed later", ["callId"] = record["id"],
+                    };
             }
         }
 
@@ -69,7 +75,8 @@ namespace PieHost
                 var plan = Plan(records, out var edits);
                 if (plan["conflicts"].Items.Count > 0) return plan;
                 if (edits == null) once.Note(call, new Json { ["plan"] = plan });
-                else edits.Apply(changes => once.Note(call, new Json { ["plan"] = plan, ["changes"] = changes, ["epoch"] = engine.Epoch }));
+                else edits.Apply(changes => once.Note(
+                    call, new Json { ["plan"] = plan, ["changes"] = changes, ["epoch"] = engine.Epoch }));
             }
             var lasting = new List<Json>();
             foreach (var record in records.Where(each => each.Has("kept")).Reverse())
@@ -83,7 +90,8 @@ namespace PieHost
         /// <summary>A tool's undo runs at most once. Returns why it is not undone, or null.</summary>
         async Task<string> TakeBackAsync(Json record)
         {
-            if (record.Has("undo")) return record["undo"].Equals("done") ? null : "its undo was interrupted, and may have applied in part";
+            if (record.Has("undo"))
+                return record["undo"].Equals("done") ? null : "its undo was interrupted, and may have applied in part";
             var (id, tool) = ((string)record["id"], tools.Find((string)record["name"]));
             if (tool == null) return "it is no longer among the project's tools";
             journal.Note(id, new Json { ["undo"] = "begun" });

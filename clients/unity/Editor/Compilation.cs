@@ -7,14 +7,17 @@ using UnityEditor.Compilation;
 
 namespace PieHost
 {
-    /// <summary>Importing what changed, and the compiler's errors. Scripts are not reloaded while there are any.</summary>
+    /// <summary>
+    /// Importing what changed, and the compiler's errors. Scripts are not reloaded while there are any.
+    /// </summary>
     static class Compilation
     {
         const int MostErrors = 50;
         static readonly Dictionary<string, CompilerMessage[]> Messages = new();
 
         [InitializeOnLoadMethod]
-        static void Install() => CompilationPipeline.assemblyCompilationFinished += (assembly, messages) => Messages[assembly] = messages;
+        static void Install() =>
+            CompilationPipeline.assemblyCompilationFinished += (assembly, messages) => Messages[assembly] = messages;
 
         public static async Task<Json> RefreshAsync(CancellationToken cancellation)
         {

@@ -11,19 +11,20 @@ namespace PieHost
     /// <summary>Keeps the editor attached as the authored world, and as the play world while its game runs.</summary>
     static class EditorHooks
     {
-        const string MenuPath = "Tools/Pie Host/Attach", DetachedSetting = "PieHost.Detached";
+        const string MenuPath = "Tools/Pie Host/Attach";
 
         static EditorWorld level;
         static Attachment editor, game;
         static bool started;
 
         static string Project => Path.GetDirectoryName(Application.dataPath);
+        static string WantedKey => $"PieHost.Attach {Project}";
         static EditorMemory Memory => EditorMemory.instance;
 
         static bool Wanted
         {
-            get => EditorUserSettings.GetConfigValue(DetachedSetting) != "true";
-            set => EditorUserSettings.SetConfigValue(DetachedSetting, value ? "false" : "true");
+            get => EditorPrefs.GetBool(WantedKey, true);
+            set => EditorPrefs.SetBool(WantedKey, value);
         }
 
         [InitializeOnLoadMethod]

@@ -9,10 +9,12 @@ namespace PieHost
     {
         public EditorWorld(WorldMemory memory) : base(memory) { }
 
+        static bool Playing => EditorApplication.isPlaying || EditorApplication.isPlayingOrWillChangePlaymode;
+        
         public override double Seconds => EditorApplication.timeSinceStartup;
 
-        public override string Unavailable => EditorApplication.isPlaying || EditorApplication.isPlayingOrWillChangePlaymode
-            ? "Unity is in play mode, where the saved level cannot be reached. Use the world \"play\", or stop the game."
+        public override string Unavailable => Playing
+            ? "Unity is in play mode, so the level is out of reach. Use the world \"play\", or stop the game."
             : null;
 
         protected override void Hide(GameObject shelf) => shelf.hideFlags = HideFlags.HideAndDontSave;

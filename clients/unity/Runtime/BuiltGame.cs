@@ -16,7 +16,8 @@ namespace PieHost
             var project = Environment.GetEnvironmentVariable("PIE_PROJECT");
             if (Application.isEditor || !Debug.isDebugBuild || string.IsNullOrEmpty(project)) return;
             var journal = Path.Combine(Application.temporaryCachePath, "PieHost", "play.jsonl");
-            var attachment = new Attachment(new UnityWorld(new WorldMemory()), Attachment.Play, project, journal, Debug.LogException);
+            var attachment = new Attachment(
+                new UnityWorld(new WorldMemory()), Attachment.Play, project, journal, Debug.LogException);
             attachment.Refused += why => Debug.LogWarning($"Pie Host: {why.Message}");
             attachment.OfferClasses();
             attachment.OfferLog("player", Application.consoleLogPath);

@@ -10,6 +10,11 @@ namespace PieHost
     /// <summary>A GameObject, for the core.</summary>
     sealed class UnityObject : IEngineObject
     {
+        static readonly Type[] Implied =
+        {
+            typeof(Transform), typeof(MeshFilter), typeof(MeshRenderer), typeof(SkinnedMeshRenderer), typeof(PieNotes),
+        };
+
         readonly UnityWorld world;
         readonly GameObject item;
 
@@ -43,7 +48,8 @@ namespace PieHost
                 Transform.SetParent(parent, worldPositionStays: false);
                 if (Transform.parent != parent)
                     throw new PieException(
-                        "UNSUPPORTED", $"Unity will not move or destroy \"{Name}\". If it is part of a prefab, set `active` to false.");
+                        "UNSUPPORTED",
+                        $"Unity will not move or destroy \"{Name}\". If it is in a prefab, set `active` to false.");
                 if (wasShelved == this.IsWithin(world.Shelf)) return;
                 foreach (var each in item.GetComponentsInChildren<Transform>(includeInactive: true))
                     each.gameObject.hideFlags = wasShelved ? HideFlags.None : world.Memory.shelf.hideFlags;
@@ -65,8 +71,18 @@ namespace PieHost
             }
         }
 
-        public Vec Position { get => Transform.localPosition.ToVec(); set => Transform.localPosition = value.ToUnity(); }
-        public Quat Rotation { get => Transform.localRotation.ToQuat(); set => Transform.localRotation = value.ToUnity(); }
+        public Vec Position
+        {
+            get => Transform.localPosition.ToVec();
+            set => Transform.localPosition = value.ToUnity();
+        }
+
+        public Quat Rotation
+        {
+            get => Transform.localRotation.ToQuat();
+            set => Transform.localRotation = value.ToUnity();
+        }
+
         public Vec Scale { get => Transform.localScale.ToVec(); set => Transform.localScale = value.ToUnity(); }
         public Vec WorldPosition => Transform.position.ToVec();
 
@@ -111,12 +127,17 @@ namespace PieHost
         public Box MeshBounds => new Box(Renderer.bounds.min.ToVec(), Renderer.bounds.max.ToVec());
 
         // A component whose script is missing is null.
-        public IEnumerable<object> Components => item.GetComponents<Component>().Where(each => each
-            && each is not (UnityEngine.Transform or MeshFilter or MeshRenderer or SkinnedMeshRenderer or PieNotes));
+        public IEnumerable<object> Components =>
+            item.GetComponents<Component>().Where(each => each && !IsImplied(each.GetType()));
 
-        public object Add(Type component) => item.AddComponent(component) is var added && added ? added : null;
+        public object Add(Type component) => IsImplied(component)
+            ? throw PieException.Invalid($"A {component.Name} is set by `position`, `mesh`, `tags` and the like.")
+            : item.AddComponent(component) is var added && added ? added : null;
+
         public void Remove(object component) => Object.DestroyImmediate((Component)component);
         public void MarkChanged() => world.MarkChanged(item);
+
+        static bool IsImplied(Type component) => Implied.Any(type => type.IsAssignableFrom(component));
 
         T Ensure<T>() where T : Component => item.TryGetComponent(out T present) ? present : item.AddComponent<T>();
     }

@@ -45,7 +45,8 @@ namespace PieHost
             }
         }
 
-        public static IEnumerable<Scene> OpenScenes => Enumerable.Range(0, SceneManager.sceneCount).Select(SceneManager.GetSceneAt);
+        public static IEnumerable<Scene> OpenScenes =>
+            Enumerable.Range(0, SceneManager.sceneCount).Select(SceneManager.GetSceneAt);
 
         protected virtual void Hide(GameObject shelf)
         {
@@ -71,21 +72,25 @@ namespace PieHost
             ? asset
             : throw new PieException("UNDO_EXPIRED", $"Unity no longer has the {typeof(T).Name} that was there.");
 
-        public Material MaterialOf(string handle) => handle == null ? Primitives.DefaultMaterial : Find<Material>(handle);
+        public Material MaterialOf(string handle) =>
+            handle == null ? Primitives.DefaultMaterial : Find<Material>(handle);
 
         public Surface ReadMaterial(string handle)
         {
             var (material, surface) = (MaterialOf(handle), new Surface());
-            if (material.HasProperty("_Color") || material.HasProperty("_BaseColor")) surface.Color = Channels(material.color);
+            if (material.HasProperty("_Color") || material.HasProperty("_BaseColor"))
+                surface.Color = Channels(material.color);
             if (material.HasProperty(Metallic)) surface.Metallic = material.GetFloat(Metallic);
-            if (Smoothness.FirstOrDefault(material.HasProperty) is { } gloss) surface.Roughness = 1 - material.GetFloat(gloss);
+            if (Smoothness.FirstOrDefault(material.HasProperty) is { } gloss)
+                surface.Roughness = 1 - material.GetFloat(gloss);
             if (material.IsKeywordEnabled(Glows)) surface.Emissive = Channels(material.GetColor(Emission));
             return surface;
         }
 
         public string DeriveMaterial(string handle, Surface surface)
         {
-            var material = new Material(MaterialOf(handle)) { name = Colors.Hex(surface.Color), color = ToColor(surface.Color) };
+            var material =
+                new Material(MaterialOf(handle)) { name = Colors.Hex(surface.Color), color = ToColor(surface.Color) };
             material.SetFloat(Metallic, (float)surface.Metallic);
             foreach (var gloss in Smoothness) material.SetFloat(gloss, 1 - (float)surface.Roughness);
             material.SetColor(Emission, ToColor(surface.Emissive));
@@ -95,7 +100,9 @@ namespace PieHost
 
         public byte[] Render(Shot shot)
         {
-            var camera = shot.Camera == null ? TemporaryCamera(shot) : ((GameObject)shot.Camera.Native).GetComponent<Camera>();
+            var camera = shot.Camera == null
+                ? TemporaryCamera(shot)
+                : ((GameObject)shot.Camera.Native).GetComponent<Camera>();
             var (oldTarget, oldActive) = (camera.targetTexture, RenderTexture.active);
             var target = RenderTexture.GetTemporary(shot.Width, shot.Height, 24);
             var pixels = new Texture2D(shot.Width, shot.Height, TextureFormat.RGB24, false);
@@ -119,7 +126,8 @@ namespace PieHost
 
         static Camera TemporaryCamera(Shot shot)
         {
-            var camera = new GameObject("Pie Host camera") { hideFlags = HideFlags.HideAndDontSave }.AddComponent<Camera>();
+            var camera =
+                new GameObject("Pie Host camera") { hideFlags = HideFlags.HideAndDontSave }.AddComponent<Camera>();
             camera.transform.SetPositionAndRotation(shot.Position.ToUnity(), shot.Rotation.ToUnity());
             camera.fieldOfView = (float)shot.FieldOfView;
             camera.nearClipPlane = (float)shot.Near;
@@ -128,6 +136,7 @@ namespace PieHost
         }
 
         static double[] Channels(Color color) => new double[] { color.r, color.g, color.b, color.a };
-        static Color ToColor(double[] rgba) => new Color((float)rgba[0], (float)rgba[1], (float)rgba[2], (float)rgba[3]);
+        static Color ToColor(double[] rgba) =>
+            new Color((float)rgba[0], (float)rgba[1], (float)rgba[2], (float)rgba[3]);
     }
 }

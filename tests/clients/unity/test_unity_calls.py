@@ -2,12 +2,13 @@
 
 import json
 
+import psutil
 import pytest
 import trio
 
-from pie_sdk.peer import new_call_id
-from rig import lines_of, next_event, refused, tidy_host
-from unity_rig import as_model, attached_editor, called, edit, engines_are, inspect, names, undo
+from pie_sdk import Client
+from rig import lines_of, next_event, refused, tidy_host, until
+from unity_rig import Editor, as_model, attached_editor, called, edit, engines_are, inspect, names, undo
 
 pytestmark = pytest.mark.heavy
 
@@ -23,6 +24,7 @@ async def test_tools_and_actions_are_served_through_stalls_reloads_and_crashes()
         await a_reload_in_mid_tool_does_not_run_it_again(host, editor)
         await a_crash_loses_unsaved_edits_and_says_so(host, editor)
         await it_finds_a_new_kernel_with_a_new_token(host)
+        await another_editor_is_refused_by_name(host)
 
 
 async def classes_are_in_the_manifest(host):
@@ -142,12 +144,25 @@ async def a_crash_loses_unsaved_edits_and_says_so(host, editor):
 
 
 async def it_finds_a_new_kernel_with_a_new_token(host):
-    key, creation, token = new_call_id(), {"action": "create", "name": "Lamb"}, host.instance.token
+    key, creation, token = "lamb", {"action": "create", "name": "Lamb"}, host.instance.token
     await host.call("scene_object_edit", creation, key=key)
     [stored] = host.home.rglob("host.json")
     stored.unlink()
-    await host.kill("kernel")
-    assert host.instance.token != token
-    await host.call("scene_object_edit", creation, key=key)
-    assert await names(host) == ["Lamb"]
-    await refused(host.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
+    psutil.Process(host.instance.pid).kill()
+    await until(lambda: host.instance.token != token)
+    async with Client.connect(host.project, home=host.home) as client:
+        await client.call("scene_object_edit", creation, key=key)
+        assert await names(client) == ["Lamb"]
+        await refused(client.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
+
+
+async def another_editor_is_refused_by_name(host):
+    (folder := host.project / "Second").mkdir()
+    second = Editor(host, folder)
+    await second.open()
+    try:
+        await second.hear("WORLD_CLAIMED")
+        (folder / "pie.toml").touch()  # It is now a project of its own, which has no host.
+        await second.hear("HOST_NOT_FOUND")
+    finally:
+        await second.kill()

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from dotnet_rig import PACKAGE, core, csc, netstandard, program
+from rig import environment
 from unity_rig import ENGINE
 
 _UNKNOWN_NAMES = {"CS0234", "CS0246"}
@@ -72,3 +73,15 @@ def test_json_is_exact_and_strict_in_any_culture():
     echoed = done.stdout.splitlines()
     assert [json.loads(line) for line in echoed[: len(good) + 1]] == [*good, "\ufffd"]
     assert [line.startswith(b"This is not JSON: expected") for line in echoed[len(good) + 1 :]] == [True] * len(bad)
+
+
+@pytest.mark.heavy
+def test_a_newer_journal_is_refused_untouched(tmp_path):
+    journal, newer = tmp_path / "Library" / "authored.jsonl", '{"format": "pie-unity-journal", "version": 2}'
+    journal.parent.mkdir()
+    journal.write_text(newer)
+    done = subprocess.run(
+        program(ENGINE), cwd=tmp_path, env=environment(tmp_path), input=b"", capture_output=True, check=False
+    )
+    assert b"is from a newer version" in done.stdout
+    assert journal.read_text() == newer

@@ -116,7 +116,7 @@ async def the_artists_changes_stand(host, editor):
     assert (await inspect(host, "Top"))["position"] == [0, 0, -1]
     await editor.do("delete Rock")
     assert "deleted" in await refused(edit(host, action="update", target=rock, active=False), "NOT_FOUND")
-    await undo(host, made)
+    await refused(undo(host, made), "NOT_UNDOABLE")
     assert await names(host) == ["Top", "Orc"]
 
 

@@ -31,11 +31,15 @@ namespace PieHost
             ? home
             : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".pie");
 
-        /// <summary>The host of this folder, or of the nearest one that contains it, unless a project lies between.</summary>
+        /// <summary>
+        /// The host of this folder, or of the nearest one that contains it, unless a project lies between.
+        /// </summary>
         public static Address Find(string project)
         {
             var folder = AsFolder(project);
+            var outermost = ProjectAround(folder) ?? "";
             var entry = Entries(Home)
+                .Where(each => AsFolder((string)each["projectPath"]).StartsWith(outermost, PathComparison))
                 .Where(each => folder.StartsWith(AsFolder((string)each["projectPath"]), PathComparison))
                 .OrderByDescending(each => ((string)each["projectPath"]).Length)
                 .FirstOrDefault()
@@ -55,6 +59,16 @@ namespace PieHost
             if ((long)entry["version"] > Version)
                 throw new PieException("UNSUPPORTED_VERSION", "The host is newer than this package. Update it.");
             return new Address(new Uri($"ws://127.0.0.1:{entry["port"]}/ws"), (string)entry["token"]);
+        }
+
+        static string ProjectAround(string folder)
+        {
+            for (var each = new DirectoryInfo(folder); each != null; each = each.Parent)
+            {
+                var path = AsFolder(each.FullName);
+                if (File.Exists(path + "pie.toml") || Directory.Exists(path + "pie/scenes")) return path;
+            }
+            return null;
         }
 
         static string AsFolder(string path) =>

@@ -4,7 +4,9 @@ using System.Threading.Tasks;
 
 namespace PieHost
 {
-    /// <summary>A call in this peer's hands. Whichever threads race to start and answer it, it gets one answer.</summary>
+    /// <summary>
+    /// A call in this peer's hands. Whichever threads race to start and answer it, it gets one answer.
+    /// </summary>
     sealed class IncomingCall
     {
         const int Waiting = 0, Started = 1, Answered = 2;
@@ -81,6 +83,7 @@ namespace PieHost
             }
         }
 
-        void Send(string kind, Json body) => connection.Send(new Json { ["kind"] = kind, ["id"] = Id, ["body"] = body });
+        void Send(string kind, Json body) =>
+            connection.Send(new Json { ["kind"] = kind, ["id"] = Id, ["body"] = body });
     }
 }

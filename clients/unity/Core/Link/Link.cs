@@ -45,6 +45,14 @@ namespace PieHost
         /// <summary>The body of <c>welcome</c>, or null while it is not attached.</summary>
         public Json Welcome { get; private set; }
 
+        public IncomingCall[] InHand
+        {
+            get
+            {
+                lock (gate) return inHand.Values.ToArray();
+            }
+        }
+
         public void Start() => running = Task.Run(KeepAsync);
 
         /// <summary>Sends <c>hello</c> again with these fields changed. Null removes one.</summary>
@@ -157,16 +165,14 @@ namespace PieHost
 
         void Forget()
         {
-            IncomingCall[] abandoned;
             lock (gate)
             {
                 connection = null;
                 if (Welcome == null) return;
                 Welcome = null;
                 foreach (var call in pending.Values) call.Waiting.Restart();
-                abandoned = inHand.Values.ToArray();
             }
-            foreach (var call in abandoned) call.Cancel();
+            foreach (var call in InHand) call.Cancel();
             Lost?.Invoke();
         }
 

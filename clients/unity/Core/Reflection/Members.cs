@@ -27,7 +27,9 @@ namespace PieHost
         public static Members Of(object component, IEngine engine)
         {
             var type = component.GetType();
-            return Known.TryGetValue(type, out var known) ? known : Known[type] = new Members(type, engine.ComponentBase);
+            return Known.TryGetValue(type, out var known)
+                ? known
+                : Known[type] = new Members(type, engine.ComponentBase);
         }
 
         public IEnumerable<string> Names => byName.Keys;
@@ -58,8 +60,7 @@ namespace PieHost
             {
                 var where = $"components.{component.GetType().Name}";
                 if (!byName.TryGetValue(given.Key, out var member))
-                    throw PieException.Invalid(
-                        $"{where}: there is no field \"{Wording.Clip(given.Key)}\" to set.{Wording.Hint(given.Key, Names)}");
+                    throw PieException.NoSuchField(where, given.Key, Names);
                 try
                 {
                     var old = Get(member, component);
@@ -88,6 +89,7 @@ namespace PieHost
             && IsReadable(member) && !member.IsDefined(typeof(ObsoleteAttribute))
             && PlainValues.IsPlain(TypeOf(member)) && TypeOf(member).Name != "Matrix4x4";
 
-        static Type TypeOf(MemberInfo member) => member is FieldInfo field ? field.FieldType : ((PropertyInfo)member).PropertyType;
+        static Type TypeOf(MemberInfo member) =>
+            member is FieldInfo field ? field.FieldType : ((PropertyInfo)member).PropertyType;
     }
 }

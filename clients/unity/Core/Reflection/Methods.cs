@@ -14,7 +14,8 @@ namespace PieHost
         public Methods(object owner, IEnumerable<MethodInfo> overloads)
         {
             this.owner = owner;
-            this.overloads = overloads.OrderBy(method => method.GetParameters().Length).ThenBy(method => method.MetadataToken).ToList();
+            this.overloads = overloads.OrderBy(method => method.GetParameters().Length)
+                .ThenBy(method => method.MetadataToken).ToList();
         }
 
         /// <summary>Calls the shortest one that the arguments fit.</summary>
@@ -24,12 +25,15 @@ namespace PieHost
             foreach (var method in overloads)
             {
                 var parameters = method.GetParameters();
-                if (args.Count > parameters.Length || parameters.Skip(args.Count).Any(each => !each.IsOptional)) continue;
+                if (args.Count > parameters.Length || parameters.Skip(args.Count).Any(each => !each.IsOptional))
+                    continue;
                 object[] values;
                 try
                 {
                     values = parameters.Select((each, at) =>
-                        at < args.Count ? PlainValues.FromJson(args[at], each.ParameterType, each.Name) : Type.Missing).ToArray();
+                        at < args.Count
+                            ? PlainValues.FromJson(args[at], each.ParameterType, each.Name)
+                            : Type.Missing).ToArray();
                 }
                 catch (PieException error)
                 {
@@ -38,10 +42,16 @@ namespace PieHost
                 }
                 return method.Invoke(owner, values);
             }
-            throw new PieException("RUNTIME_CALL_FAILED", $"The arguments do not fit \"{path}\", which is {this}.{misfit}");
+            throw new PieException(
+                "RUNTIME_CALL_FAILED", $"The arguments do not fit \"{path}\", which is {this}.{misfit}");
         }
 
-        public override string ToString() => string.Join(" or ", overloads.Take(10).Select(method =>
-            $"{method.Name}({string.Join(", ", method.GetParameters().Select(each => $"{each.ParameterType.Name} {each.Name}"))})"));
+        public override string ToString() => string.Join(" or ", overloads.Take(10).Select(Signature));
+        
+        static string Signature(MethodInfo method)
+        {
+            var parameters = method.GetParameters().Select(each => $"{each.ParameterType.Name} {each.Name}");
+            return $"{method.Name}({string.Join(", ", parameters)})";
+        }
     }
 }

@@ -7,7 +7,9 @@ using System.Reflection;
 
 namespace PieHost
 {
-    /// <summary>Values that JSON can hold: numbers, text, enums, structs of public fields, and lists of those.</summary>
+    /// <summary>
+    /// Values that JSON can hold: numbers, text, enums, structs of public fields, and lists of those.
+    /// </summary>
     static class PlainValues
     {
         const BindingFlags Instance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
@@ -21,7 +23,8 @@ namespace PieHost
             if (depth > 4) return false; // A struct may hold a list of itself.
             if (ItemType(type) is { } item) return IsPlain(item, depth + 1);
             var fields = type.GetFields(Instance);
-            return type.IsValueType && fields.Length > 0 && fields.All(each => each.IsPublic && IsPlain(each.FieldType, depth + 1));
+            return type.IsValueType && fields.Length > 0
+                && fields.All(each => each.IsPublic && IsPlain(each.FieldType, depth + 1));
         }
 
         public static Json ToJson(object value) => value switch
@@ -40,7 +43,9 @@ namespace PieHost
                 field => new KeyValuePair<string, Json>(field.Name, ToJson(field.GetValue(value))))),
         };
 
-        /// <summary>A struct is an object or a list of its fields. Those left out are as in <paramref name="old"/>.</summary>
+        /// <summary>
+        /// A struct is an object or a list of its fields. Those left out are as in <paramref name="old"/>.
+        /// </summary>
         public static object FromJson(Json json, Type type, string where, object old = null)
         {
             try
@@ -92,13 +97,16 @@ namespace PieHost
             var names = fields.ConvertAll(field => field.Name);
             var given = json.Kind == JsonKind.Array && json.Items.Count == fields.Count
                 ? names.Zip(json.Items, (name, value) => new KeyValuePair<string, Json>(name, value))
-                : json.Kind == JsonKind.Object ? json.Members : throw new InvalidCastException($"Give {string.Join(", ", names)}.");
+                : json.Kind == JsonKind.Object
+                    ? json.Members
+                    : throw new InvalidCastException($"Give {string.Join(", ", names)}.");
             var made = old ?? Activator.CreateInstance(type);
             foreach (var member in given)
             {
                 var field = fields.Find(each => each.Name == member.Key)
-                    ?? throw new InvalidCastException($"There is no field \"{member.Key}\".{Wording.Hint(member.Key, names)}");
-                field.SetValue(made, FromJson(member.Value, field.FieldType, $"{where}.{field.Name}", field.GetValue(made)));
+                    ?? throw PieException.NoSuchField(where, member.Key, names);
+                field.SetValue(
+                    made, FromJson(member.Value, field.FieldType, $"{where}.{field.Name}", field.GetValue(made)));
             }
             return made;
         }
@@ -108,6 +116,8 @@ namespace PieHost
 
         public static Type ItemType(Type type) => type.IsArray && type.GetArrayRank() == 1
             ? type.GetElementType()
-            : type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>) ? type.GetGenericArguments()[0] : null;
+            : type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>)
+                ? type.GetGenericArguments()[0]
+                : null;
     }
 }

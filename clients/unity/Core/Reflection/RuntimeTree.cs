@@ -37,7 +37,8 @@ namespace PieHost
                     "get" => Show(node),
                     _ => node is Methods methods
                         ? Show(methods.Call(args["args"].Items, path))
-                        : throw new PieException("RUNTIME_MEMBER_NOT_CALLABLE", $"\"{path}\" is not a method. Use `get`."),
+                        : throw new PieException(
+                            "RUNTIME_MEMBER_NOT_CALLABLE", $"\"{path}\" is not a method. Use `get`."),
                 };
             }
             catch (PieException error) when (op == "has" && error.Code == NotFound)
@@ -47,7 +48,8 @@ namespace PieHost
             catch (TargetInvocationException thrown)
             {
                 var cause = thrown.InnerException;
-                throw new PieException("RUNTIME_CALL_FAILED", $"\"{path}\" threw {cause.GetType().Name}: {cause.Message}");
+                throw new PieException(
+                    "RUNTIME_CALL_FAILED", $"\"{path}\" threw {cause.GetType().Name}: {cause.Message}");
             }
         }
 
@@ -62,14 +64,15 @@ namespace PieHost
                 var next = node;
                 length = dotted ? steps.Length - at : 1;
                 while (length > 0 && !TryStep(node, string.Join(".", steps, at, length), out next)) length--;
-                if (length == 0)
-                    throw new PieException(NotFound, node == this
-                        ? $"There is no \"{Wording.Clip(path)}\". Start with time, scene, or a type such as UnityEngine.Time."
-                        : $"\"{string.Join(".", steps, 0, at)}\" has no \"{Wording.Clip(steps[at])}\".{Wording.Hint(steps[at], Names(node))}");
+                if (length == 0) throw Missing(node, string.Join(".", steps, 0, at), Wording.Clip(steps[at]));
                 node = next;
             }
             return node;
         }
+
+        PieException Missing(object node, string path, string name) => new PieException(NotFound, node == this
+            ? $"There is no \"{name}\" with that path. Start with time, scene, or a type such as UnityEngine.Time."
+            : $"\"{path}\" has no \"{name}\".{Wording.Hint(name, Names(node))}");
 
         bool TryStep(object node, string name, out object next)
         {
@@ -79,14 +82,20 @@ namespace PieHost
                 case null or Methods:
                     return false;
                 case RuntimeTree _:
-                    next = name switch { "time" => clock.Info, "scene" => new Hierarchy(engine), _ => Statics.Named(name) };
+                    next = name switch
+                    {
+                        "time" => clock.Info,
+                        "scene" => new Hierarchy(engine),
+                        _ => Statics.Named(name),
+                    };
                     return next != null;
                 case Hierarchy scene:
                     var known = scene.Find(name) != null || scene.Named(name).Any() || scene.AtPath(name).Any();
                     return (next = known ? scene.Resolve(name) : null) != null;
                 case IEngineObject item:
                     if (name == "gameObject") return (next = item.Native) != null;
-                    return item.ByType().TryGetValue(name, out next) || TryStep(ObjectView.Info(item, engine), name, out next);
+                    return item.ByType().TryGetValue(name, out next)
+                        || TryStep(ObjectView.Info(item, engine), name, out next);
                 case Json { Kind: JsonKind.Array } list:
                     return TryStep(list.Items.ToList(), name, out next);
                 case Json json:
@@ -94,14 +103,17 @@ namespace PieHost
                 case IList list when int.TryParse(name, out var index) && index >= 0 && index < list.Count:
                     next = list[index];
                     return true;
-                case IDictionary map when map.Keys.Cast<object>().FirstOrDefault(each => each.ToString() == name) is { } key:
+                case IDictionary map when map.Keys.Cast<object>()
+                    .FirstOrDefault(each => each.ToString() == name) is { } key:
                     next = map[key];
                     return true;
                 default:
                     var members = Reflected(node).Where(member => member.Name == name).ToList();
                     if (members.Count == 0) return false;
                     var owner = node is Statics ? null : node;
-                    next = members[0] is MethodInfo ? new Methods(owner, members.OfType<MethodInfo>()) : Members.Get(members[0], owner);
+                    next = members[0] is MethodInfo
+                        ? new Methods(owner, members.OfType<MethodInfo>())
+                        : Members.Get(members[0], owner);
                     return true;
             }
         }
@@ -113,7 +125,8 @@ namespace PieHost
             Hierarchy scene => scene.OldestFirst.Select(item => item.Name),
             IEngineObject item => Names(ObjectView.Info(item, engine)).Append("gameObject").Concat(item.ByType().Keys),
             Json json => json.Kind == JsonKind.Object ? json.Members.Keys : Enumerable.Empty<string>(),
-            _ => Reflected(node).Where(member => member is not MethodInfo { IsSpecialName: true }).Select(member => member.Name),
+            _ => Reflected(node).Where(member => member is not MethodInfo { IsSpecialName: true })
+                .Select(member => member.Name),
         };
 
         // No getter is run just to show an object, since some have effects.
@@ -124,7 +137,8 @@ namespace PieHost
             IEngineObject item => ObjectView.Info(item, engine),
             Methods methods => methods.ToString(),
             RuntimeTree or Hierarchy or Statics => Json.Array(Names(node).Distinct().Take(MostListed)),
-            ICollection items when !nested => Json.Array(items.Cast<object>().Take(MostListed).Select(each => Show(each, nested: true))),
+            ICollection items when !nested =>
+                Json.Array(items.Cast<object>().Take(MostListed).Select(each => Show(each, nested: true))),
             _ when PlainValues.IsPlain(node.GetType()) => PlainValues.ToJson(node),
             _ => new Json { ["type"] = node.GetType().FullName, ["text"] = Wording.Clip(node.ToString() ?? "", 1000) },
         };
@@ -143,7 +157,8 @@ namespace PieHost
                 var types = Types.Named(name).Where(type => !type.ContainsGenericParameters).ToList();
                 var type = types.Count == 1 ? types[0] : types.Find(each => each.FullName == name);
                 if (type == null && types.Count > 0)
-                    throw new PieException("AMBIGUOUS", $"Give one of {string.Join(", ", types.Select(each => each.FullName))}.");
+                    throw new PieException(
+                        "AMBIGUOUS", $"Give one of {string.Join(", ", types.Select(each => each.FullName))}.");
                 return type == null ? null : new Statics { Type = type };
             }
         }

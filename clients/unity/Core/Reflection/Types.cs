@@ -34,7 +34,8 @@ namespace PieHost
             var found = AppDomain.CurrentDomain.GetAssemblies()
                 .Where(assembly => MayUse(assembly, core))
                 .SelectMany(Of)
-                .Where(type => type.IsVisible && IsConcrete(type, typeof(T)) && type.GetConstructor(Type.EmptyTypes) != null);
+                .Where(type => type.IsVisible && IsConcrete(type, typeof(T))
+                    && type.GetConstructor(Type.EmptyTypes) != null);
             foreach (var type in found.OrderBy(type => type.FullName, StringComparer.Ordinal))
             {
                 try

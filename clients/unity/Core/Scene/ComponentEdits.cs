@@ -28,7 +28,8 @@ namespace PieHost
             {
                 var (name, fields) = (edit.Key, edit.Value);
                 if (fields.Kind is not (JsonKind.Object or JsonKind.Null))
-                    throw PieException.Invalid($"components.{name}: give its fields as an object, or null to remove it.");
+                    throw PieException.Invalid(
+                        $"components.{name}: give its fields as an object, or null to remove it.");
                 if (name == "mesh") SetMesh(item, fields);
                 else if (name == "material") painted = Paint(item, fields);
                 else if (name == "data") SetData(item, fields);
@@ -52,7 +53,8 @@ namespace PieHost
             if (item.ByType().TryGetValue(typeName, out var present)) return present;
             var type = TypeNamed(typeName, engine);
             return item.Components.FirstOrDefault(each => each.GetType() == type) ?? item.Add(type)
-                ?? throw PieException.Invalid($"The engine will not add a {typeName} to \"{item.Name}\". Its log says why.");
+                ?? throw PieException.Invalid(
+                    $"The engine will not add a {typeName} to \"{item.Name}\". Its log says why.");
         }
 
         static Type TypeNamed(string name, IEngine engine)
@@ -74,9 +76,11 @@ namespace PieHost
             if (fields.IsNull) item.Mesh = null;
             else if (ObjectView.IsPrimitive(shape)) item.Mesh = (string)shape;
             else if (!shape.IsNull || item.Mesh == null)
-                throw PieException.Invalid("components.mesh.primitive: give cube, sphere, capsule, cylinder, plane or quad.");
+                throw PieException.Invalid(
+                    "components.mesh.primitive: give cube, sphere, capsule, cylinder, plane or quad.");
             if (fields.Has("enabled"))
-                item.MeshEnabled = (bool)PlainValues.FromJson(fields["enabled"].Or(true), typeof(bool), "components.mesh.enabled");
+                item.MeshEnabled = (bool)PlainValues.FromJson(
+                    fields["enabled"].Or(true), typeof(bool), "components.mesh.enabled");
         }
 
         List<IEngineObject> Paint(IEngineObject item, Json fields)
@@ -84,12 +88,17 @@ namespace PieHost
             CheckFields("material", fields, "color", "metallic", "roughness", "emissive", "enabled");
             if (!fields["enabled"].Or(true).Equals(true))
                 throw new PieException("UNSUPPORTED", "Unity cannot switch a material off. Remove it with null.");
-            var meshes = item.Mesh != null ? new List<IEngineObject> { item } : item.Subtree().FindAll(each => each.Mesh != null);
+            var meshes = item.Mesh != null
+                ? new List<IEngineObject> { item }
+                : item.Subtree().FindAll(each => each.Mesh != null);
             if (meshes.Count == 0 && !fields.IsNull)
-                throw PieException.Invalid($"\"{item.Name}\" has no mesh to colour, and nothing under it has. Give it a `primitive` too.");
+                throw PieException.Invalid(
+                    $"\"{item.Name}\" has no mesh to colour, and nothing under it has. Give it a `primitive` too.");
             foreach (var sharing in meshes.GroupBy(mesh => mesh.Material).ToList())
             {
-                var material = fields.IsNull ? null : engine.DeriveMaterial(sharing.Key, Repainted(sharing.Key, fields));
+                var material = fields.IsNull
+                    ? null
+                    : engine.DeriveMaterial(sharing.Key, Repainted(sharing.Key, fields));
                 foreach (var mesh in sharing)
                 {
                     transaction.Touch(mesh);
@@ -104,7 +113,8 @@ namespace PieHost
             var (surface, plain) = (material == null ? new Surface() : engine.ReadMaterial(material), new Surface());
             void Set<T>(string name, ref T value, T initial, Func<Json, string, T> parse)
             {
-                if (fields.Has(name)) value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
+                if (fields.Has(name))
+                    value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
             }
             double Fraction(Json value, string where) => Field.Within(value, 0, 1, where);
             Set("color", ref surface.Color, plain.Color, Colors.Parse);
@@ -118,7 +128,8 @@ namespace PieHost
         {
             var data = fields.IsNull ? fields : ObjectView.Notes(item)["data"].With(fields).WithoutNulls();
             if (Encoding.UTF8.GetByteCount(data.ToString()) > MostDataBytes || Depth(data) > DeepestData)
-                throw PieException.Invalid($"components.data: it may take {MostDataBytes >> 10} KiB, and be {DeepestData} deep.");
+                throw PieException.Invalid(
+                    $"components.data: it may take {MostDataBytes >> 10} KiB, and be {DeepestData} deep.");
             Note(item, "data", data);
         }
 
@@ -160,7 +171,8 @@ namespace PieHost
                 transaction.Touch(item, new Json { [name] = ObjectView.EngineComponents(item, engine)[name] });
                 item.Remove(doomed);
                 if (item.Components.Contains(doomed))
-                    throw PieException.Invalid($"The engine will not remove the {name}. Another component may need it.");
+                    throw PieException.Invalid(
+                        $"The engine will not remove the {name}. Another component may need it.");
                 return;
             }
             var component = Ensure(item, engine, typeName);
@@ -171,8 +183,7 @@ namespace PieHost
         static void CheckFields(string component, Json fields, params string[] known)
         {
             if (fields.Members.Keys.Except(known).FirstOrDefault() is { } unknown)
-                throw PieException.Invalid(
-                    $"components.{component}: there is no field \"{Wording.Clip(unknown)}\".{Wording.Hint(unknown, known)}");
+                throw PieException.NoSuchField($"components.{component}", unknown, known);
         }
     }
 }

@@ -77,7 +77,8 @@ namespace PieHost
 
         public IEnumerable<string> UsedMembers => fields.SelectMany(field => field.Members).Append("clearFlags");
 
-        public Json Initial => Json.Object(fields.Select(field => new KeyValuePair<string, Json>(field.Name, field.Initial)));
+        public Json Initial =>
+            Json.Object(fields.Select(field => new KeyValuePair<string, Json>(field.Name, field.Initial)));
 
         public static Counterpart OfType(string typeName) => Array.Find(All, each => each.TypeName == typeName);
 
@@ -99,8 +100,7 @@ namespace PieHost
             var native = Members.Of(component, engine).Read(component, UsedMembers);
             var names = fields.Select(field => field.Name).ToList();
             if (given.Members.Keys.Except(names).FirstOrDefault() is { } unknown)
-                throw PieException.Invalid(
-                    $"components.{Name}: there is no field \"{Wording.Clip(unknown)}\".{Wording.Hint(unknown, names)}");
+                throw PieException.NoSuchField($"components.{Name}", unknown, names);
             var members = fields.Where(field => given.Has(field.Name))
                 .Aggregate(new Json(), (all, field) => all.With(field.Write(given[field.Name], native, Name)));
             if (given.Has("background")) members["clearFlags"] = given["background"].IsNull ? "Skybox" : "SolidColor";

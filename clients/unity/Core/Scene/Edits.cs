@@ -25,7 +25,9 @@ namespace PieHost
             mostObjects = scene.Count + MostNewObjects;
         }
 
-        /// <summary>All or nothing. <paramref name="commit"/> is given the result and the changes, and may still refuse.</summary>
+        /// <summary>
+        /// All or nothing. <paramref name="commit"/> is given the result and the changes, and may still refuse.
+        /// </summary>
         public static Json Apply(Hierarchy scene, Json args, Action<Json, Json> commit)
         {
             var edits = new Edits(scene);
@@ -48,7 +50,8 @@ namespace PieHost
         string Batch(Json args)
         {
             if (Given(args).Any())
-                throw PieException.Invalid($"Give either `edits` or a single edit. Move {List(Given(args))} into an item of `edits`.");
+                throw PieException.Invalid(
+                    $"Give either `edits` or a single edit. Move {List(Given(args))} into an item of `edits`.");
             var (batch, spent) = (args["edits"].Items, Stopwatch.StartNew());
             for (var at = 0; at < batch.Count; at++)
             {
@@ -60,7 +63,8 @@ namespace PieHost
                 }
                 catch (PieException error)
                 {
-                    throw new PieException(error.Code, $"edits[{at}]: {error.Message} No edit of the batch was applied.", error.Details);
+                    throw new PieException(
+                        error.Code, $"edits[{at}]: {error.Message} No edit of the batch was applied.", error.Details);
                 }
             }
             return $"Applied {Wording.Count(batch.Count, "edit")}.";
@@ -68,10 +72,13 @@ namespace PieHost
 
         string One(Json edit)
         {
-            var action = (string)edit["action"] ?? throw PieException.Invalid("Give an `action`: create, update, duplicate or destroy.");
-            if (!edit["prefab"].IsNull) throw new PieException("UNSUPPORTED", "The host's prefabs cannot be used in Unity.");
+            var action = (string)edit["action"]
+                ?? throw PieException.Invalid("Give an `action`: create, update, duplicate or destroy.");
+            if (!edit["prefab"].IsNull)
+                throw new PieException("UNSUPPORTED", "The host's prefabs cannot be used in Unity.");
             if ((string)edit["name"] is { } name && (name.Contains("/") || name.Trim() == ""))
-                throw PieException.Invalid("name: it cannot be blank or contain \"/\". To put an object under another, set `parent`.");
+                throw PieException.Invalid(
+                    "name: it cannot be blank or contain \"/\". To put an object under another, set `parent`.");
             if (action == "create" != edit["target"].IsNull)
                 throw PieException.Invalid(action == "create"
                     ? "create takes no `target`. Use `name` to name the new object, and `parent` to put it under one."
@@ -82,7 +89,8 @@ namespace PieHost
             var target = scene.Resolve((string)edit["target"]);
             var settings = Given(edit).Except(new[] { "action", "target" }).ToList();
             if (action == "destroy") return Destroy(target, settings);
-            if (action == "duplicate") return $"Duplicated \"{target.Name}\" as \"{Set(Duplicate(target, edit), edit, parent).Path()}\".";
+            if (action == "duplicate")
+                return $"Duplicated \"{target.Name}\" as \"{Set(Duplicate(target, edit), edit, parent).Path()}\".";
             if (settings.Count == 0 && !edit.Has("parent"))
                 throw PieException.Invalid("update needs something to change, such as `position`, `color` or `name`.");
             return $"Updated \"{Set(target, edit, parent).Path()}\".";
@@ -90,14 +98,16 @@ namespace PieHost
 
         IEngineObject Create(Json edit)
         {
-            var kind = (string)edit["primitive"] ?? new[] { "camera", "light" }.FirstOrDefault(edit["components"].Has) ?? "object";
+            var kind = (string)edit["primitive"] ?? new[] { "camera", "light" }.FirstOrDefault(edit["components"].Has)
+                ?? "object";
             return Adopt(scene.Engine.Create(), edit, char.ToUpperInvariant(kind[0]) + kind.Substring(1));
         }
 
         IEngineObject Duplicate(IEngineObject original, Json edit)
         {
             if (scene.Count + original.Subtree().Count > mostObjects)
-                throw new PieException("TOO_LARGE", $"One call can add {MostNewObjects} objects. Copy fewer at a time.");
+                throw new PieException(
+                    "TOO_LARGE", $"One call can add {MostNewObjects} objects. Copy fewer at a time.");
             return Adopt(scene.Engine.Duplicate(original), edit, original.Name);
         }
 
@@ -111,7 +121,8 @@ namespace PieHost
 
         string Destroy(IEngineObject target, List<string> settings)
         {
-            if (settings.Count > 0) throw PieException.Invalid($"destroy takes only a `target`. Leave out {List(settings)}.");
+            if (settings.Count > 0)
+                throw PieException.Invalid($"destroy takes only a `target`. Leave out {List(settings)}.");
             var doomed = target.Subtree();
             doomed.ForEach(item => transaction.Touch(item));
             target.Parent = scene.Engine.Shelf;
@@ -162,7 +173,7 @@ namespace PieHost
                 ["destroyed"] = Tally(was: true, now: false),
                 ["createdIds"] = isBatch ? Json.Array(made.Where(id => scene.Find(id) != null)) : null,
                 ["truncated"] = objects.Count > ObjectView.MostListed
-                    ? $"Only the first {ObjectView.MostListed} of {objects.Count} objects are listed. scene_query finds the rest."
+                    ? $"{ObjectView.MostListed} of {objects.Count} objects are listed. scene_query finds the rest."
                     : null,
             }.WithoutNulls();
         }
@@ -175,7 +186,8 @@ namespace PieHost
             {
                 if (edit[field].IsNull) continue;
                 if (all.Has(component) && (all[component].IsNull || all[component].Has(field)))
-                    throw PieException.Invalid($"`{field}` is short for `components.{component}.{field}`. Give only one.");
+                    throw PieException.Invalid(
+                        $"`{field}` is short for `components.{component}.{field}`. Give only one.");
                 all[component] = all[component].With(new Json { [field] = edit[field] });
             }
             return all;
@@ -187,7 +199,8 @@ namespace PieHost
             return Vec.Of(edit[field]);
         }
 
-        static IEnumerable<string> Given(Json edit) => edit.WithoutNulls().Members.Keys.Except(new[] { "edits", "world" });
+        static IEnumerable<string> Given(Json edit) =>
+            edit.WithoutNulls().Members.Keys.Except(new[] { "edits", "world" });
 
         static string List(IEnumerable<string> fields) => string.Join(", ", fields.Select(field => $"`{field}`"));
     }

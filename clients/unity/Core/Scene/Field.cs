@@ -30,7 +30,9 @@ namespace PieHost
 
         public Json Read(Json native) => MemberIn(native) is { } member ? read(native[member]) : Initial;
 
-        /// <summary>The member to set, in an object. A field that Unity lacks may only be given its initial value.</summary>
+        /// <summary>
+        /// The member to set, in an object. A field that Unity lacks may only be given its initial value.
+        /// </summary>
         public Json Write(Json value, Json native, string component)
         {
             var where = $"components.{component}.{Name}";
@@ -48,15 +50,18 @@ namespace PieHost
             Choice(name, initial, member, (true, true), (false, false));
 
         /// <summary>One of Unity's values that is not listed reads as the initial one.</summary>
-        public static Field Choice(string name, Json initial, string member, params (Json ours, Json theirs)[] choices) =>
+        public static Field Choice(
+            string name, Json initial, string member, params (Json ours, Json theirs)[] choices) =>
             new Field(
                 name, initial, member,
                 native => choices.FirstOrDefault(each => each.theirs.Equals(native)).ours ?? initial,
                 (value, where) => choices.FirstOrDefault(each => each.ours.Equals(value)).theirs
-                    ?? throw PieException.Invalid($"{where}: give one of {string.Join(", ", choices.Select(each => each.ours))}."));
+                    ?? throw PieException.Invalid(
+                        $"{where}: give one of {string.Join(", ", choices.Select(each => each.ours))}."));
 
         /// <param name="factor">Unity's value over the host's.</param>
-        public static Field Number(string name, Json initial, string member, double least, double most, double factor = 1) =>
+        public static Field Number(
+            string name, Json initial, string member, double least, double most, double factor = 1) =>
             new Field(
                 name, initial, member,
                 native => native.Kind == JsonKind.Number ? (double)native / factor : Json.Null,
@@ -71,11 +76,13 @@ namespace PieHost
         public static Field Vector(string name, Json initial, string member, Vec factors) => new Field(
             name, initial, member,
             native => new Vec(
-                (double)native["x"] / factors.X, (double)native["y"] / factors.Y, (double)native["z"] / factors.Z).Rounded(),
+                (double)native["x"] / factors.X, (double)native["y"] / factors.Y,
+                (double)native["z"] / factors.Z).Rounded(),
             (value, where) =>
             {
                 var axes = value.Kind == JsonKind.Object ? Json.Array(value["x"], value["y"], value["z"]) : value;
-                if (axes.Kind != JsonKind.Array || axes.Items.Count != 3) throw PieException.Invalid($"{where}: give [x, y, z].");
+                if (axes.Kind != JsonKind.Array || axes.Items.Count != 3)
+                    throw PieException.Invalid($"{where}: give [x, y, z].");
                 var given = axes.Items.Select(each => Within(each, -1e15, 1e15, where)).ToArray();
                 return Json.Array(given[0] * factors.X, given[1] * factors.Y, given[2] * factors.Z);
             });

@@ -25,7 +25,8 @@ namespace PieHost
 
         public Json Info => new Json
         {
-            ["world"] = world, ["level"] = engine.Level, ["frame"] = Frame, ["time"] = (double)Frame / FramesASecond, ["stepped"] = false,
+            ["world"] = world, ["level"] = engine.Level, ["frame"] = Frame, ["time"] = (double)Frame / FramesASecond,
+            ["stepped"] = false,
         };
 
         public async Task<Json> JoinAsync(IncomingCall call)
@@ -50,7 +51,8 @@ namespace PieHost
             if (who.LastSent != null && !args["seen"].IsNull && (long)args["seen"] < who.Last) return who.LastSent;
             who.Due = args["due"].IsNull ? long.MaxValue : (long)args["due"];
             var waiting = who.Waiting = new TaskCompletionSource<Json>();
-            using (call.Cancellation.Register(() => waiting.TrySetCanceled())) return await waiting.Task.ConfigureAwait(false);
+            using (call.Cancellation.Register(() => waiting.TrySetCanceled()))
+                return await waiting.Task.ConfigureAwait(false);
         }
 
         public Json Wake(IncomingCall call)
@@ -68,7 +70,10 @@ namespace PieHost
             foreach (var who in participants.Values.Where(each => each.IsDue(frame)).ToList())
             {
                 (who.Last, who.WokenFor) = (frame, long.MaxValue);
-                who.LastSent = new Json { ["frame"] = frame, ["stepped"] = false, ["events"] = Json.Array(), ["poses"] = who.Poses.Changed() };
+                who.LastSent = new Json
+                {
+                    ["frame"] = frame, ["stepped"] = false, ["events"] = Json.Array(), ["poses"] = who.Poses.Changed(),
+                };
                 who.Waiting.TrySetResult(who.LastSent);
             }
         }

@@ -37,7 +37,8 @@ namespace PieHost
 
         public Quat(double x, double y, double z, double w) => (X, Y, Z, W) = (x, y, z, w);
 
-        public static Quat Of(Json list) => new Quat((double)list[0], (double)list[1], (double)list[2], (double)list[3]);
+        public static Quat Of(Json list) =>
+            new Quat((double)list[0], (double)list[1], (double)list[2], (double)list[3]);
 
         /// <summary>From degrees, in intrinsic YXZ order.</summary>
         public static Quat FromEuler(Vec angles)

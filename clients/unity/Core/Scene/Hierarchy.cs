@@ -5,7 +5,9 @@ using System.Text.RegularExpressions;
 
 namespace PieHost
 {
-    /// <summary>The scene's objects by id, name and path. One is made for each call, as the user edits between them.</summary>
+    /// <summary>
+    /// The scene's objects by id, name and path. One is made for each call, as the user edits between them.
+    /// </summary>
     sealed class Hierarchy
     {
         readonly Dictionary<string, IEngineObject> byId = new Dictionary<string, IEngineObject>();
@@ -47,7 +49,9 @@ namespace PieHost
             var alike = (isPath ? AtPath(target) : Named(target)).ToList();
             var exact = alike.FindAll(item => (isPath ? item.Path() : item.Name) == target.TrimStart('/'));
             var matches = exact.Count > 0 ? exact : alike;
-            return matches.Count == 1 ? matches[0] : throw (matches.Count == 0 ? NotFound(target) : Ambiguous(target, matches));
+            return matches.Count == 1
+                ? matches[0]
+                : throw (matches.Count == 0 ? NotFound(target) : Ambiguous(target, matches));
         }
 
         public IEnumerable<IEngineObject> Named(string name) =>

@@ -42,7 +42,9 @@ namespace PieHost
 
         Surface ReadMaterial(string material);
 
-        /// <summary>A new material, like the one given but for these values. Materials are shared, so none is changed.</summary>
+        /// <summary>
+        /// A new material, like the one given but for these values. Materials are shared, so none is changed.
+        /// </summary>
         string DeriveMaterial(string material, Surface surface);
 
         /// <summary>A PNG.</summary>

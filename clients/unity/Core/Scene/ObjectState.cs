@@ -63,15 +63,18 @@ namespace PieHost
         public static Json Over(Json state, Json under)
         {
             if (state.IsNull) return state;
-            var kept = Merged(under["components"], state["components"]).Members.Where(type => state["components"].Has(type.Key));
+            var kept = Merged(under["components"], state["components"]).Members.Where(
+                type => state["components"].Has(type.Key));
             return state.With(new Json { ["components"] = Json.Object(kept) });
         }
 
         /// <summary>Gives these objects these states, taking them off the shelf or putting them on it.</summary>
         public static void Restore(IEngine engine, IReadOnlyDictionary<string, Json> states)
         {
-            var all = engine.Roots.Append(engine.Shelf).SelectMany(root => root.Subtree()).ToDictionary(item => item.Id);
-            var living = states.Where(each => !each.Value.IsNull).Select(each => (item: all[each.Key], state: each.Value)).ToList();
+            var all = engine.Roots.Append(engine.Shelf).SelectMany(root => root.Subtree()).ToDictionary(
+                item => item.Id);
+            var living = states.Where(each => !each.Value.IsNull)
+                .Select(each => (item: all[each.Key], state: each.Value)).ToList();
             var moved = living.FindAll(each => each.item.Parent?.Id != (string)each.state["parent"]);
             foreach (var (item, _) in moved) item.Parent = null; // First, or two that trade places would form a cycle.
             foreach (var (item, state) in moved.OrderBy(each => each.item.Order))
@@ -108,7 +111,8 @@ namespace PieHost
                 var component = ComponentEdits.Ensure(item, engine, type.Key);
                 var members = Members.Of(component, engine);
                 // The script may have lost a field since.
-                members.Write(component, Json.Object(type.Value.Members.Where(each => members.Names.Contains(each.Key))));
+                members.Write(
+                    component, Json.Object(type.Value.Members.Where(each => members.Names.Contains(each.Key))));
             }
             item.MarkChanged();
         }

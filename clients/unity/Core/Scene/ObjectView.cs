@@ -47,7 +47,8 @@ namespace PieHost
 
         /// <summary>Of several with one type, the first.</summary>
         public static Dictionary<string, object> ByType(this IEngineObject item) =>
-            item.Components.GroupBy(each => each.GetType().Name).ToDictionary(group => group.Key, group => group.First());
+            item.Components.GroupBy(each => each.GetType().Name).ToDictionary(
+                group => group.Key, group => group.First());
 
         public static Json Notes(IEngineObject item) => item.Notes == null ? new Json() : Json.Parse(item.Notes);
 
@@ -59,7 +60,9 @@ namespace PieHost
             var all = new Json { ["data"] = Notes(item)["data"] };
             if (item.Mesh is { } mesh)
             {
-                all["mesh"] = Primitives.Contains(mesh) ? new Json { ["primitive"] = mesh } : new Json { ["index"] = 0 };
+                all["mesh"] = Primitives.Contains(mesh)
+                    ? new Json { ["primitive"] = mesh }
+                    : new Json { ["index"] = 0 };
                 all["mesh"]["enabled"] = item.MeshEnabled;
                 if (item.Material is { } material) all["material"] = Material(engine.ReadMaterial(material));
             }
@@ -73,7 +76,9 @@ namespace PieHost
 
         public static bool IsPrimitive(Json name) => Primitives.Any(each => name.Equals(each));
 
-        /// <summary>In the engine's space, around its own mesh and the visible ones under it. Null if there are none.</summary>
+        /// <summary>
+        /// In the engine's space, around its own mesh and the visible ones under it. Null if there are none.
+        /// </summary>
         public static Box? Bounds(IEngineObject item) => Around(
             item.Subtree().Where(each => each.Mesh != null && (each.Order == item.Order || IsVisible(each))));
 

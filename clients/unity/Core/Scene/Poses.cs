@@ -34,7 +34,8 @@ namespace PieHost
                 .Select(at => new ArraySegment<double>(numbers, at * RowLength, RowLength).ToArray()).ToList();
             if (bytes.Length % (RowLength * sizeof(double)) != 0 || !numbers.All(number => Math.Abs(number) <= 1e15)
                 || rows.Any(row => row[0] < 0 || row[0] >= watched.Count))
-                throw PieException.Invalid("poses: each row is 14 numbers within ±1e15, for an object that is watched.");
+                throw PieException.Invalid(
+                    "poses: each row is 14 numbers within ±1e15, for an object that is watched.");
             rows.ForEach(Set);
         }
 
@@ -45,7 +46,8 @@ namespace PieHost
             for (var place = 0; place < watched.Count; place++)
             {
                 var row = Row(place);
-                if (!(told.TryGetValue(place, out var old) && old.SequenceEqual(row))) numbers.AddRange(told[place] = row);
+                if (!(told.TryGetValue(place, out var old) && old.SequenceEqual(row)))
+                    numbers.AddRange(told[place] = row);
             }
             var bytes = new byte[numbers.Count * sizeof(double)];
             Buffer.BlockCopy(numbers.ToArray(), 0, bytes, 0, bytes.Length);
@@ -64,21 +66,28 @@ namespace PieHost
             {
                 var (given, now) = (new Vec(row[11], row[12], row[13]), Velocity(item));
                 var (flat, upright) = ((mask & Horizontal) != 0 ? given : now, (mask & Vertical) != 0 ? given : now);
-                Counterpart.OfType("Rigidbody").Set(body, engine, new Json { ["velocity"] = Json.Array(flat.X, upright.Y, flat.Z) });
+                Counterpart.OfType("Rigidbody").Set(
+                    body, engine, new Json { ["velocity"] = Json.Array(flat.X, upright.Y, flat.Z) });
             }
             if (!untold) told[place] = Row(place);
         }
 
         double[] Row(int place)
         {
-            if (watched[place] is not { Exists: true } item) return new double[] { place, Destroyed }.Concat(new double[12]).ToArray();
-            var (at, turn, size, speed) = (item.Position.Mirrored, item.Rotation.Mirrored.ToEuler(), item.Scale, Velocity(item));
-            return new[] { place, 0, at.X, at.Y, at.Z, turn.X, turn.Y, turn.Z, size.X, size.Y, size.Z, speed.X, speed.Y, speed.Z };
+            if (watched[place] is not { Exists: true } item)
+                return new double[] { place, Destroyed }.Concat(new double[12]).ToArray();
+            var (at, turn, size, speed) =
+                (item.Position.Mirrored, item.Rotation.Mirrored.ToEuler(), item.Scale, Velocity(item));
+            return new[]
+            {
+                place, 0, at.X, at.Y, at.Z, turn.X, turn.Y, turn.Z, size.X, size.Y, size.Z, speed.X, speed.Y, speed.Z,
+            };
         }
 
         Vec Velocity(IEngineObject item) =>
             Body(item) is { } body ? Vec.Of(Counterpart.OfType("Rigidbody").Get(body, engine)["velocity"]) : default;
 
-        static object Body(IEngineObject item) => item.Components.FirstOrDefault(each => each.GetType().Name == "Rigidbody");
+        static object Body(IEngineObject item) =>
+            item.Components.FirstOrDefault(each => each.GetType().Name == "Rigidbody");
     }
 }

@@ -23,12 +23,14 @@ namespace PieHost
                 ["total"] = matches.Count,
                 ["results"] = Json.Array(shown.Select(item => args["near"].IsNull
                     ? ObjectView.Found(item)
-                    : ObjectView.Found(item).With(new Json { ["distance"] = Math.Round(Distance(item, args["near"]), 5) }))),
+                    : ObjectView.Found(item).With(
+                        new Json { ["distance"] = Math.Round(Distance(item, args["near"]), 5) }))),
             };
             if (remaining.Count == shown.Count) return page;
             var cursor = "after:" + shown.Last().Order.ToString(CultureInfo.InvariantCulture);
             page["cursor"] = cursor;
-            page["truncated"] = $"{remaining.Count - shown.Count} more to come. Repeat the query with cursor \"{cursor}\".";
+            page["truncated"] =
+                $"{remaining.Count - shown.Count} more to come. Repeat the query with cursor \"{cursor}\".";
             return page;
         }
 
@@ -62,13 +64,15 @@ namespace PieHost
                     scene.AtPath(path.Substring(0, path.Length - 2)).SelectMany(parent => parent.Children),
                 var path => scene.AtPath(path),
             };
-            if ((string)args["name"] is { Length: > 0 } name) found = found.Where(item => Fits(item.Name, name.Split('*')));
+            if ((string)args["name"] is { Length: > 0 } name)
+                found = found.Where(item => Fits(item.Name, name.Split('*')));
             if ((string)args["tag"] is { Length: > 0 })
                 found = found.Where(item => ObjectView.Tags(item).Items.Contains(args["tag"]));
             if (!args["layer"].IsNull) found = found.Where(item => item.Layer == (int)args["layer"]);
             if ((string)args["component"] is { } component)
                 found = found.Where(item => ObjectView.Components(item, scene.Engine).Has(component));
-            if (args["near"] is { IsNull: false } near) found = found.Where(item => Distance(item, near) <= (double)near["radius"]);
+            if (args["near"] is { IsNull: false } near)
+                found = found.Where(item => Distance(item, near) <= (double)near["radius"]);
             return found;
         }
 
@@ -88,7 +92,8 @@ namespace PieHost
             return name.Substring(at).EndsWith(parts.Last(), anyCase);
         }
 
-        static double Distance(IEngineObject item, Json near) => (item.WorldPosition.Mirrored - Vec.Of(near["position"])).Length;
+        static double Distance(IEngineObject item, Json near) =>
+            (item.WorldPosition.Mirrored - Vec.Of(near["position"])).Length;
 
         static long LastSeen(string cursor)
         {
@@ -96,7 +101,7 @@ namespace PieHost
             if (Regex.Match(cursor, @"\Aafter:([0-9]{1,18})\z") is { Success: true } parts)
                 return long.Parse(parts.Groups[1].Value, CultureInfo.InvariantCulture);
             throw PieException.Invalid(
-                $"cursor: \"{Wording.Clip(cursor)}\" is not a cursor. Give the last page's, or none to start at the top.");
+                $"cursor: \"{Wording.Clip(cursor)}\" is not a cursor. Give the last page's, or none.");
         }
     }
 }

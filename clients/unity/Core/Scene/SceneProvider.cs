@@ -21,13 +21,18 @@ namespace PieHost
             var (viewers, runtime) = (new Viewers(engine), new RuntimeTree(engine, Clock));
             Handlers = new Dictionary<string, Func<IncomingCall, Task<Json>>>
             {
-                ["scene_query"] = call => Task.FromResult(InWorld(Queries.Query(new Hierarchy(engine), call.Arguments))),
-                ["scene_object_inspect"] = call => Task.FromResult(InWorld(Queries.Inspect(new Hierarchy(engine), call.Arguments))),
+                ["scene_query"] = call =>
+                    Task.FromResult(InWorld(Queries.Query(new Hierarchy(engine), call.Arguments))),
+                ["scene_object_inspect"] = call =>
+                    Task.FromResult(InWorld(Queries.Inspect(new Hierarchy(engine), call.Arguments))),
                 ["scene_object_edit"] = call => once.RunAsync(call, () => Task.FromResult(Edit(call))),
-                ["scene_screenshot"] = async call => InWorld(await once.RunAsync(call, () => Screenshots.TakeAsync(new Hierarchy(engine), call))),
+                ["scene_screenshot"] = async call =>
+                    InWorld(await once.RunAsync(call, () => Screenshots.TakeAsync(new Hierarchy(engine), call))),
                 ["scene_watch"] = async call => InWorld(await viewers.WatchAsync(call)),
-                ["scene_runtime"] = call => Task.FromResult(InWorld(new Json { ["value"] = runtime.Use(call.Arguments) })),
-                ["world_info"] = _ => Task.FromResult(Clock.Info.With(new Json { ["summary"] = $"{engine.Name} has this world." })),
+                ["scene_runtime"] = call =>
+                    Task.FromResult(InWorld(new Json { ["value"] = runtime.Use(call.Arguments) })),
+                ["world_info"] = _ =>
+                    Task.FromResult(Clock.Info.With(new Json { ["summary"] = $"{engine.Name} has this world." })),
                 ["frame_join"] = Clock.JoinAsync,
                 ["frame_next"] = Clock.NextAsync,
                 ["frame_wake"] = call => Task.FromResult(Clock.Wake(call)),
@@ -55,14 +60,15 @@ namespace PieHost
         Json Edit(IncomingCall call)
         {
             var undoable = world == Attachment.Authored;
+            void Commit(Json result, Json changes) => once.Note(call, new Json
+            {
+                ["epoch"] = engine.Epoch,
+                ["outcome"] = new Json { ["result"] = InWorld(result) },
+                ["changes"] = undoable ? changes : null,
+            });
             try
             {
-                return InWorld(Edits.Apply(new Hierarchy(engine), call.Arguments, (result, changes) => once.Note(call, new Json
-                {
-                    ["epoch"] = engine.Epoch,
-                    ["outcome"] = new Json { ["result"] = InWorld(result) },
-                    ["changes"] = undoable ? changes : null,
-                })));
+                return InWorld(Edits.Apply(new Hierarchy(engine), call.Arguments, Commit));
             }
             finally
             {

@@ -7,21 +7,26 @@ namespace PieHost
     sealed class SceneUndo
     {
         readonly Hierarchy scene;
-        readonly Dictionary<string, Json> present = new Dictionary<string, Json>(), wanted = new Dictionary<string, Json>();
-        readonly Dictionary<string, string> paths = new Dictionary<string, string>(), obstacles = new Dictionary<string, string>();
+        readonly Dictionary<string, Json> present = new(), wanted = new();
+        readonly Dictionary<string, string> paths = new(), obstacles = new();
 
         /// <param name="records">The edits' records in the journal, oldest first.</param>
         public SceneUndo(Hierarchy scene, IEnumerable<Json> records)
         {
             this.scene = scene;
-            foreach (var history in records.SelectMany(record => record["changes"].Members).GroupBy(each => each.Key, each => each.Value))
+            var changes = records.SelectMany(record => record["changes"].Members);
+            foreach (var history in changes.GroupBy(each => each.Key, each => each.Value))
                 Rewind(history.Key, history.ToList());
             if (obstacles.Count == 0) CheckHierarchy();
         }
 
+        public int Count => Changed.Count();
+
+        IEnumerable<string> Changed => wanted.Keys.Where(id => !ObjectState.Same(wanted[id], present[id]));
+
         /// <summary>In the direction in which the edits made them.</summary>
         public IEnumerable<Json> Differences =>
-            wanted.Keys.Where(id => !ObjectState.Same(wanted[id], present[id])).Select(id => new Json
+            Changed.Select(id => new Json
             {
                 ["kind"] = "object",
                 ["action"] = wanted[id].IsNull ? "created" : present[id].IsNull ? "deleted" : "changed",
@@ -42,7 +47,9 @@ namespace PieHost
             };
         });
 
-        /// <summary>Takes them back. <paramref name="commit"/> is given the undo's own changes, and may still refuse.</summary>
+        /// <summary>
+        /// Takes them back. <paramref name="commit"/> is given the undo's own changes, and may still refuse.
+        /// </summary>
         public void Apply(System.Action<Json> commit)
         {
             var changes = new Json();
@@ -89,7 +96,8 @@ namespace PieHost
                         obstacles[child.Id] = $"was put under \"{paths[id]}\" later";
                 }
                 else if (present[id].IsNull && !shelved.Contains(id)) obstacles[id] = "is gone for good";
-                else if (ParentAfter(id) is { } parent && !ExistsAfter(parent)) obstacles[id] = "had a parent that was deleted later";
+                else if (ParentAfter(id) is { } parent && !ExistsAfter(parent))
+                    obstacles[id] = "had a parent that was deleted later";
                 else if (IsOwnAncestorAfter(id)) obstacles[id] = "has other ancestors now, which were moved later";
             }
         }
@@ -109,7 +117,8 @@ namespace PieHost
         static string Diff(Json before, Json after)
         {
             var (old, now) = (Lines(before).ToList(), Lines(after).ToList());
-            return string.Join("\n", old.Except(now).Select(line => $"-{line}").Concat(now.Except(old).Select(line => $"+{line}")));
+            return string.Join(
+                "\n", old.Except(now).Select(line => $"-{line}").Concat(now.Except(old).Select(line => $"+{line}")));
         }
 
         static IEnumerable<string> Lines(Json state)
@@ -123,7 +132,8 @@ namespace PieHost
                 ["place"] = null,
                 ["components"] = null,
             });
-            return shown.With(state["components"]).WithoutNulls().Members.Select(each => Wording.Clip($"{each.Key}: {each.Value}", 1000));
+            return shown.With(state["components"]).WithoutNulls().Members.Select(
+                each => Wording.Clip($"{each.Key}: {each.Value}", 1000));
         }
     }
 }

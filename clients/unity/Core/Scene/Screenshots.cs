@@ -4,7 +4,9 @@ using System.Threading.Tasks;
 
 namespace PieHost
 {
-    /// <summary><c>scene_screenshot</c>: it chooses the viewpoint, the engine draws, and the host keeps the file.</summary>
+    /// <summary>
+    /// <c>scene_screenshot</c>: it chooses the viewpoint, the engine draws, and the host keeps the file.
+    /// </summary>
     static class Screenshots
     {
         const double FieldOfView = 40;
@@ -17,7 +19,8 @@ namespace PieHost
             var cameraPath = shot.Camera?.Path();
             var viewpoint = cameraPath != null ? $"through \"{cameraPath}\"" : Frame(shot, scene, args);
             var picture = Convert.ToBase64String(scene.Engine.Render(shot));
-            var kept = await call.CallAsync("scene_screenshot_keep", new Json { ["data"] = picture, ["path"] = args["path"] });
+            var kept = await call.CallAsync(
+                "scene_screenshot_keep", new Json { ["data"] = picture, ["path"] = args["path"] });
             var summary = $"A {shot.Width}x{shot.Height} picture {viewpoint}.";
             return new Json
             {
@@ -39,7 +42,9 @@ namespace PieHost
                 item.ByType().ContainsKey("Camera") ? ObjectView.Components(item, scene.Engine)["camera"] : Json.Null;
             var framed = !(args["target"].IsNull && args["view"].IsNull);
             if ((string)args["camera"] is not { } wanted)
-                return framed ? null : scene.OldestFirst.FirstOrDefault(item => LensOf(item)["enabled"].Equals(true) && item.IsShown());
+                return framed
+                    ? null
+                    : scene.OldestFirst.FirstOrDefault(item => LensOf(item)["enabled"].Equals(true) && item.IsShown());
             if (framed) throw PieException.Invalid("Give either a `camera`, or a `target` and `view`.");
             var camera = scene.Resolve(wanted);
             return LensOf(camera).IsNull
@@ -50,10 +55,13 @@ namespace PieHost
         static string Frame(Shot shot, Hierarchy scene, Json args)
         {
             var target = args["target"].IsNull ? null : scene.Resolve((string)args["target"]);
-            var bounds = target == null ? ObjectView.Around(scene.OldestFirst.Where(ObjectView.IsVisible)) : ObjectView.Bounds(target);
+            var bounds = target == null
+                ? ObjectView.Around(scene.OldestFirst.Where(ObjectView.IsVisible))
+                : ObjectView.Bounds(target);
             var center = bounds?.Center ?? target?.WorldPosition ?? default;
             var radius = Math.Max((bounds?.Size.Length ?? 2) / 2, 0.001);
-            var narrowest = Math.Atan(Math.Tan(FieldOfView / 2 / Quat.Degrees) * Math.Min(1, (double)shot.Width / shot.Height));
+            var narrowest = Math.Atan(
+                Math.Tan(FieldOfView / 2 / Quat.Degrees) * Math.Min(1, (double)shot.Width / shot.Height));
             var distance = radius / Math.Sin(narrowest);
             var toEye = Direction(args["view"]);
             if (toEye.Length == 0) throw PieException.Invalid("`view` is a direction, so it cannot be [0, 0, 0].");

@@ -33,7 +33,9 @@ namespace PieHost
             paths[id] = item.Path();
         }
 
-        /// <summary>By id: the <c>path</c>, <c>before</c> and <c>after</c> of each object that is not as it was.</summary>
+        /// <summary>
+        /// By id: the <c>path</c>, <c>before</c> and <c>after</c> of each object that is not as it was.
+        /// </summary>
         public Json Finish()
         {
             var changes = new Json();

@@ -6,14 +6,16 @@ using System.Threading.Tasks;
 
 namespace PieHost
 {
-    /// <summary><c>scene_watch</c>. A game has no event for a change, so it compares the scene with what a viewer has.</summary>
+    /// <summary>
+    /// <c>scene_watch</c>. A game has no event for a change, so it compares the scene with what a viewer has.
+    /// </summary>
     sealed class Viewers
     {
         const int MostViewers = 16, MostInPage = 1000;
         const double ShortestRest = 0.05, RestsPerScan = 9; // Watching takes at most a tenth of the main thread.
 
         readonly IEngine engine;
-        readonly List<(string cursor, Dictionary<string, Json> objects)> viewers = new List<(string, Dictionary<string, Json>)>();
+        readonly List<(string cursor, Dictionary<string, Json> objects)> viewers = new();
         readonly Stopwatch sinceScan = Stopwatch.StartNew();
         double scanSeconds;
 
@@ -32,7 +34,8 @@ namespace PieHost
                 await Task.Delay(TimeSpan.FromSeconds(Math.Max(0, Math.Min(rest, left))), call.Cancellation);
                 var has = known ?? new Dictionary<string, Json>();
                 var now = known != null && engine.Unavailable != null ? has : Scan();
-                var changed = now.Where(each => !(has.TryGetValue(each.Key, out var old) && old.Equals(each.Value))).ToList();
+                var changed = now.Where(each => !(has.TryGetValue(each.Key, out var old) && old.Equals(each.Value)))
+                    .ToList();
                 var removed = has.Keys.Where(id => !now.ContainsKey(id)).ToList();
                 if (known == null || changed.Count + removed.Count > 0 || waited.Elapsed.TotalSeconds >= limit)
                     return Update(has, changed, removed, reset: known == null);
@@ -48,7 +51,8 @@ namespace PieHost
             return objects;
         }
 
-        Json Update(Dictionary<string, Json> has, List<KeyValuePair<string, Json>> changed, List<string> removed, bool reset)
+        Json Update(
+            Dictionary<string, Json> has, List<KeyValuePair<string, Json>> changed, List<string> removed, bool reset)
         {
             var page = changed.Take(MostInPage).ToList();
             page.ForEach(each => has[each.Key] = each.Value);

@@ -34,11 +34,13 @@ namespace PieHost
 
         public Task<Json> ServeAsync(IncomingCall call)
         {
-            var tool = Find(call.Target) ?? throw new PieException("NOT_RUN", $"The engine no longer has {call.Target}.");
+            var tool = Find(call.Target)
+                ?? throw new PieException("NOT_RUN", $"The engine no longer has {call.Target}.");
             if (tool.ReadOnly || call.Step == "prepare") return ToolProtocol.RunAsync(tool, call);
             void Keep(string subject, Json value)
             {
-                var kept = journal.Find(call.Id)["kept"].Items.Append(new Json { ["subject"] = subject ?? tool.Id, ["value"] = value });
+                var kept = journal.Find(call.Id)["kept"].Items.Append(
+                    new Json { ["subject"] = subject ?? tool.Id, ["value"] = value });
                 once.Note(call, new Json { ["kept"] = Json.Array(kept) });
             }
             return once.RunAsync(call, () =>

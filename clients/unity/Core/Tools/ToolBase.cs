@@ -6,7 +6,8 @@ namespace PieHost
 {
     public enum ToolCategory
     {
-        General, ProjectRead, CodeGeneration, CodeEditing, Compilation, SceneOperation, AssetOperation, Debugging, System,
+        General, ProjectRead, CodeGeneration, CodeEditing, Compilation, SceneOperation, AssetOperation, Debugging,
+        System,
     }
 
     /// <summary>At High and above, a model needs a person's yes.</summary>
@@ -53,7 +54,9 @@ namespace PieHost
         /// <summary>It fails by throwing. A <see cref="PieException"/> keeps its code.</summary>
         public abstract Task<Json> ExecuteAsync(ToolCall call, CancellationToken cancellation);
 
-        /// <summary>Puts back what a call kept. Scripts may have been reloaded since, so fields cannot be used.</summary>
+        /// <summary>
+        /// Puts back what a call kept. Scripts may have been reloaded since, so fields cannot be used.
+        /// </summary>
         public virtual Task UndoAsync(Json kept) => throw new NotSupportedException($"{Id} has no UndoAsync.");
     }
 

@@ -18,7 +18,9 @@ namespace PieHost
         public string Id => call.Id;
         public Json Arguments => call.Arguments;
 
-        /// <summary>On whose behalf it runs: <c>role</c>, <c>origin</c>, <c>session</c>, <c>turn</c>, <c>world</c>.</summary>
+        /// <summary>
+        /// On whose behalf it runs: <c>role</c>, <c>origin</c>, <c>session</c>, <c>turn</c>, <c>world</c>.
+        /// </summary>
         public Json Stamp => call.Stamp;
 
         /// <param name="fraction">From 0 to 1.</param>
@@ -28,7 +30,9 @@ namespace PieHost
         /// <summary>Calls any of the host's capabilities, with the rights of this call's caller.</summary>
         public Task<Json> CallAsync(string name, Json arguments = null) => call.CallAsync(name, arguments);
 
-        /// <summary>Call it on the main thread before a change, with what <see cref="ToolBase.UndoAsync"/> needs.</summary>
+        /// <summary>
+        /// Call it on the main thread before a change, with what <see cref="ToolBase.UndoAsync"/> needs.
+        /// </summary>
         /// <param name="subject">What is changed. An undo is refused while a later change to it stands.</param>
         public void Keep(string subject, Json value)
         {

@@ -5,7 +5,9 @@ using System.Threading.Tasks;
 
 namespace PieHost
 {
-    /// <summary>Offers the project's action classes to the tree worker, and again whenever that or the host restarts.</summary>
+    /// <summary>
+    /// Offers the project's action classes to the tree worker, and again whenever that or the host restarts.
+    /// </summary>
     sealed class ActionLease
     {
         static readonly Json EveryFrame = new Json { ["frame"] = true };
@@ -44,7 +46,8 @@ namespace PieHost
                 {
                     var cursor = (await link.CallAsync("events_read", changes, null, stopping))["cursor"];
                     if (await RegisterAsync(offer, stopping) is { } lease) await ServeAsync(lease, stopping);
-                    else await link.CallAsync("events_read", changes.With(new Json { ["cursor"] = cursor, ["waitSeconds"] = 600 }), null, stopping);
+                    else await link.CallAsync("events_read",
+                        changes.With(new Json { ["cursor"] = cursor, ["waitSeconds"] = 600 }), null, stopping);
                 }
                 catch (PieException lost) when (lost.Code != "INVALID_CAPABILITY")
                 {
@@ -88,7 +91,8 @@ namespace PieHost
                     {
                         var cancellation = running[(long)start["id"]] = new CancellationTokenSource();
                         var action = actions[(string)start["action"]];
-                        var run = new ActionRun(link, start, batch["stamps"][(int)start["stamp"].Or(0)], cancellation.Token);
+                        var run = new ActionRun(
+                            link, start, batch["stamps"][(int)start["stamp"].Or(0)], cancellation.Token);
                         var performing = PerformAsync(action, run, start["id"], cancellation.Token);
                         if (action.IsLong && !performing.IsCompleted)
                         {
@@ -125,7 +129,10 @@ namespace PieHost
             {
                 var value = await action.ExecuteAsync(run, cancellation) ?? Json.Null;
                 var status = value.Equals(false) ? "failure" : "success";
-                return new Json { ["id"] = id, ["status"] = status, ["result"] = value, ["blackboardUpdates"] = run.Updates };
+                return new Json
+                {
+                    ["id"] = id, ["status"] = status, ["result"] = value, ["blackboardUpdates"] = run.Updates,
+                };
             }
             catch (Exception error)
             {

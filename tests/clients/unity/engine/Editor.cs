@@ -43,8 +43,15 @@ namespace Toy
             var culture = (CultureInfo)CultureInfo.InvariantCulture.Clone();
             (culture.NumberFormat.NumberDecimalSeparator, culture.NumberFormat.NegativeSign) = (",", "\u2212");
             CultureInfo.DefaultThreadCurrentCulture = culture;
-            if (args is { Length: 1 }) Echo();
-            else Run();
+            try
+            {
+                if (args is { Length: 1 }) Echo();
+                else Run();
+            }
+            catch (PieException error)
+            {
+                Console.WriteLine(error.Message);
+            }
         }
 
         static void Echo()
@@ -65,7 +72,6 @@ namespace Toy
         static void Run()
         {
             mainThread = Thread.CurrentThread;
-            new Thread(ReadCommands) { IsBackground = true }.Start();
             level = MemoryEngine.Load(File.Exists(Kept) ? File.ReadAllText(Kept) : null);
             File.Delete(Kept);
             editor = Open(level, Attachment.Authored);
@@ -73,6 +79,7 @@ namespace Toy
             editor.OfferLog("editor", Path.GetFullPath(Log));
             editor.OfferRefresh(_ => Task.FromResult(new Json { ["compiled"] = OnMainThread }));
             editor.Start();
+            new Thread(ReadCommands) { IsBackground = true }.Start();
             while (!reloading)
             {
                 editor.Update();
@@ -91,7 +98,8 @@ namespace Toy
         static Attachment Open(MemoryEngine engine, string world)
         {
             var journal = Path.GetFullPath($"Library/{world}.jsonl");
-            var attachment = new Attachment(engine, world, ".", journal, error => File.AppendAllText(Log, $"{error}\n"));
+            var attachment = new Attachment(
+                engine, world, ".", journal, error => File.AppendAllText(Log, $"{error}\n"));
             attachment.Refused += why => Console.WriteLine(why.Code);
             attachment.Pump.Patience = TimeSpan.FromMinutes(1); // A loaded machine must not look like a busy engine.
             return attachment;

@@ -8,7 +8,8 @@ namespace Toy
     /// <summary>A left-handed engine in memory. Its public fields are what outlasts a reload.</summary>
     sealed class MemoryEngine : IEngine
     {
-        internal static readonly JsonSerializerOptions Saving = new() { IncludeFields = true, IgnoreReadOnlyProperties = true };
+        internal static readonly JsonSerializerOptions Saving =
+            new() { IncludeFields = true, IgnoreReadOnlyProperties = true };
 
         public string epoch = Guid.NewGuid().ToString("N");
         public long lastNumber = 2;

@@ -9,7 +9,9 @@ using Float3 = System.Numerics.Vector3;
 
 namespace Toy
 {
-    /// <summary>An object in single precision and Unity's space. Its public fields are what outlasts a reload.</summary>
+    /// <summary>
+    /// An object in single precision and Unity's space. Its public fields are what outlasts a reload.
+    /// </summary>
     sealed class Node : IEngineObject
     {
         public long number;
@@ -27,8 +29,10 @@ namespace Toy
         [JsonInclude]
         Dictionary<string, JsonElement> Scripts
         {
-            get => components.ToDictionary(each => each.GetType().FullName, each => JsonSerializer.SerializeToElement(each, MemoryEngine.Saving));
-            set => components = value.Select(each => each.Value.Deserialize(Type.GetType(each.Key), MemoryEngine.Saving)).ToList();
+            get => components.ToDictionary(
+                each => each.GetType().FullName, each => JsonSerializer.SerializeToElement(each, MemoryEngine.Saving));
+            set => components =
+                value.Select(each => each.Value.Deserialize(Type.GetType(each.Key), MemoryEngine.Saving)).ToList();
         }
 
         internal Matrix4x4 World => Matrix4x4.CreateScale(scale) * Matrix4x4.CreateFromQuaternion(rotation)
@@ -50,13 +54,18 @@ namespace Toy
 
         string IEngineObject.Id => $"{engine.epoch[..6]}-{number}";
         long IEngineObject.Order => number;
-        bool IEngineObject.Exists => parent != null && (parent == engine.top || parent == engine.shelf || ((IEngineObject)parent).Exists);
+        bool IEngineObject.Exists =>
+            parent != null && (parent == engine.top || parent == engine.shelf || ((IEngineObject)parent).Exists);
         object IEngineObject.Native => new { position, rotation };
         string IEngineObject.Name { get => name; set => name = value; }
         bool IEngineObject.Active { get => active; set => active = value; }
         int IEngineObject.Layer { get => layer; set => layer = value; }
         string IEngineObject.Tag => null;
-        IEngineObject IEngineObject.Parent { get => parent == engine.top ? null : parent; set => MoveTo((Node)value ?? engine.top); }
+        IEngineObject IEngineObject.Parent
+        {
+            get => parent == engine.top ? null : parent;
+            set => MoveTo((Node)value ?? engine.top);
+        }
         IEnumerable<IEngineObject> IEngineObject.Children => children;
 
         Json IEngineObject.Place
@@ -71,7 +80,11 @@ namespace Toy
 
         Vec IEngineObject.Position { get => Widen(position); set => position = Narrow(value); }
         Vec IEngineObject.Scale { get => Widen(scale); set => scale = Narrow(value); }
-        Quat IEngineObject.Rotation { get => new(rotation.X, rotation.Y, rotation.Z, rotation.W); set => rotation = Narrow(value); }
+        Quat IEngineObject.Rotation
+        {
+            get => new(rotation.X, rotation.Y, rotation.Z, rotation.W);
+            set => rotation = Narrow(value);
+        }
         Vec IEngineObject.WorldPosition => Widen(World.Translation);
         string IEngineObject.Notes { get => notes; set => notes = value; }
         string IEngineObject.Mesh { get => mesh; set => mesh = value; }
@@ -96,6 +109,7 @@ namespace Toy
 
         internal static Vec Widen(Float3 v) => new(v.X, v.Y, v.Z);
         internal static Float3 Narrow(Vec v) => new((float)v.X, (float)v.Y, (float)v.Z);
-        internal static Quaternion Narrow(Quat q) => Quaternion.Normalize(new((float)q.X, (float)q.Y, (float)q.Z, (float)q.W));
+        internal static Quaternion Narrow(Quat q) =>
+            Quaternion.Normalize(new((float)q.X, (float)q.Y, (float)q.Z, (float)q.W));
     }
 }

@@ -19,10 +19,11 @@ namespace Toy
         public override bool SupportsUndo => true;
         public override string[] RecommendedNext => new[] { "scene_screenshot" };
 
-        public override Json ParametersSchema =>
-            Json.Parse(@"{""type"": ""object"", ""properties"": {""words"": {""type"": ""string""}}, ""required"": [""words""]}");
+        public override Json ParametersSchema => Json.Parse(@"{""type"": ""object"",
+            ""properties"": {""words"": {""type"": ""string""}}, ""required"": [""words""]}");
 
-        public override string Validate(ToolCall call) => call.Arguments["words"].Equals("") ? "The sign needs some words." : null;
+        public override string Validate(ToolCall call) =>
+            call.Arguments["words"].Equals("") ? "The sign needs some words." : null;
 
         public override ToolPreview Preview(ToolCall call) => call.Arguments["words"].Equals("Closed")
             ? new ToolPreview("Close the village.") { RiskLevel = ToolRiskLevel.High }
@@ -73,7 +74,8 @@ namespace Toy
     {
         public override string Id => "Say Hello";
         public override string Description => "It cannot be offered.";
-        public override Task<Json> ExecuteAsync(ToolCall call, CancellationToken cancellation) => Task.FromResult(Json.Null);
+        public override Task<Json> ExecuteAsync(ToolCall call, CancellationToken cancellation) =>
+            Task.FromResult(Json.Null);
     }
 
     public sealed class CountAction : TreeAction

@@ -22,15 +22,19 @@ namespace Toy
             boxes = shown.Where(each => each.mesh != null && each.meshEnabled).Select(each => (
                 Matrix4x4.Invert(each.World, out var inverse) ? inverse : default,
                 each.Extents,
-                each.material == null ? new Surface().Color : engine.materials[int.Parse(each.material)].Color)).ToArray();
-            lamps = shown.SelectMany(each => each.components.OfType<Light>(), (each, light) => (each.World, light)).ToArray();
+                each.material == null
+                    ? new Surface().Color
+                    : engine.materials[int.Parse(each.material)].Color)).ToArray();
+            lamps = shown.SelectMany(each => each.components.OfType<Light>(), (each, light) => (each.World, light))
+                .ToArray();
         }
 
         public byte[] Render(Shot shot)
         {
             var camera = (Node)shot.Camera;
             var pose = camera?.World
-                ?? Matrix4x4.CreateFromQuaternion(Node.Narrow(shot.Rotation)) * Matrix4x4.CreateTranslation(Node.Narrow(shot.Position));
+                ?? Matrix4x4.CreateFromQuaternion(Node.Narrow(shot.Rotation)) * Matrix4x4.CreateTranslation(
+                    Node.Narrow(shot.Position));
             var angle = camera?.components.OfType<Camera>().First().fieldOfView ?? (float)shot.FieldOfView;
             var step = 2 * MathF.Tan(float.DegreesToRadians(angle / 2)) / shot.Height;
             var rows = new MemoryStream();
@@ -46,9 +50,11 @@ namespace Toy
                     }
                 }
             }
-            var head = BigEndian((uint)shot.Width).Concat(BigEndian((uint)shot.Height)).Concat(new byte[] { 8, 2, 0, 0, 0 });
+            var head = BigEndian((uint)shot.Width).Concat(BigEndian((uint)shot.Height)).Concat(
+                new byte[] { 8, 2, 0, 0, 0 });
             return new byte[] { 137, 80, 78, 71, 13, 10, 26, 10 }
-                .Concat(Chunk("IHDR", head.ToArray())).Concat(Chunk("IDAT", rows.ToArray())).Concat(Chunk("IEND", new byte[0])).ToArray();
+                .Concat(Chunk("IHDR", head.ToArray())).Concat(Chunk("IDAT", rows.ToArray()))
+                .Concat(Chunk("IEND", new byte[0])).ToArray();
         }
 
         byte[] Trace(Float3 from, Float3 along)
