@@ -78,5 +78,5 @@ def test_the_shipped_skill_is_clean_and_shows_only_real_commands_and_options(pro
     shown = re.findall(r"piehost ([a-z-]+)([^`\n]*)", (PACKAGED / "pie-host-rpc/SKILL.md").read_text())
     assert shown
     for name, rest in shown:
-        options = {option for parameter in piehost.get_command(None, name).params for option in parameter.opts}
+        options = {word for each in piehost.get_command(None, name).params for word in each.opts + each.secondary_opts}
         assert set(re.findall(r"--[a-z-]+", rest)) <= options
