@@ -42,7 +42,7 @@ class Extension:
     def detach(self) -> None:
         """Give the world back to the built-in scene."""
         if self.attachment:
-            self.attachment.link.claim(None)
+            self.attachment.link.give_back()
             memory.remember(None)
             self.close()
 

@@ -7,6 +7,7 @@ import os
 import queue
 import sys
 import threading
+import time
 import traceback
 
 answers = os.fdopen(os.dup(1), "w")
@@ -47,6 +48,14 @@ def hold():
     lines.get()
 
 
+def tick():
+    """Until the next line comes, run only the extension's timer, as a window would."""
+    say(value="ticking")
+    while lines.empty():
+        time.sleep(names["pie"]._tick())
+    lines.get()
+
+
 class Layout:
     """Takes the place of a UILayout, which needs a window. It checks what it is given against Blender's own API."""
 
@@ -77,8 +86,9 @@ def panel():
     return " ".join(drawn)
 
 
-names.update(hold=hold, panel=panel)
+names.update(hold=hold, tick=tick, panel=panel)
 threading.Thread(target=listen, daemon=True).start()
+sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))  # bpy can hang on its way out.
 while True:
     if MODULE in bpy.context.preferences.addons:
         names["pie"] = importlib.import_module(MODULE)

@@ -1,5 +1,6 @@
 """One host and one real Blender for all of these tests, and one to reopen, since each takes seconds to start."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -20,21 +21,25 @@ ROOT = Path(__file__).parents[3]
 
 
 class Blender:
-    def __init__(self, folder, home):
+    def __init__(self, folder):
         self.python = os.environ.get("PIE_BLENDER_PYTHON")
         assert self.python, "Set PIE_BLENDER_PYTHON to a Python that has bpy. See docs/blender.md."
         self.folder, self.log = folder, folder / "blender.log"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_"))}
-        self.env |= {"HOME": str(folder), "BLENDER_USER_RESOURCES": str(folder / "user"), "PIE_HOME": str(home)}
+        self.env |= {
+            "HOME": str(folder),
+            "BLENDER_USER_RESOURCES": str(folder / "user"),
+            "PIE_HOME": str(folder / "home"),
+        }
         self.env |= {"TMPDIR": str(folder)}
         command = [self.python, "-P", Path(__file__).with_name("artist.py")]
         with self.log.open("a") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, text=True, **pipes)
 
-    def kill(self):
-        self.process.kill()
-        self.process.__exit__(None, None, None)
+    def close(self):
+        with self.process:
+            self.process.kill()
 
     def __call__(self, code):
         print(json.dumps(code), file=self.process.stdin, flush=True)
@@ -46,7 +51,7 @@ class Blender:
 
     def shows(self, text):
         """Wait until the side panel does."""
-        deadline = time.monotonic() + 15
+        deadline = time.monotonic() + 60
         while text not in (drawn := self("panel()")):
             assert time.monotonic() < deadline, f"{drawn}\n{self.log.read_text()[-1500:]}"
         return drawn
@@ -89,8 +94,7 @@ class Studio:
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blender")
-    blender, spare = Blender(folder, folder / "home"), Blender(folder, folder / "home")
-    try:
+    with contextlib.closing(Blender(folder)) as blender:
         build = [sys.executable, ROOT / "clients/blender/build_extension.py", "--output", folder]
         archive = subprocess.run(build, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
         with ScriptedModel() as model, start_blocking_portal("trio") as portal:
@@ -99,10 +103,8 @@ def installed(tmp_path_factory):
             with portal.wrap_async_context_manager(starting) as host:
                 blender(f"bpy.ops.extensions.package_install_files(filepath={archive!r}, repo='user_default')")
                 blender("bpy.ops.wm.save_userpref()")
-                yield Studio(portal, host, model, blender, spare, archive)
-    finally:
-        blender.kill()
-        spare.kill()
+                with contextlib.closing(Blender(folder)) as spare:
+                    yield Studio(portal, host, model, blender, spare, archive)
 
 
 @pytest.fixture

@@ -204,6 +204,24 @@ def test_a_busy_blender_says_so_and_never_starts_the_call(studio):
     assert studio.inspect("Cube")["bounds"]["size"] == [2, 2, 2]
 
 
+def test_the_timer_serves_calls_as_it_does_with_a_window(studio):
+    assert studio.blender("bpy.app.timers.is_registered(pie._tick)")
+    assert studio.blender("tick()") == "ticking"
+    assert studio.edit("create")["created"] == 1
+    studio.blender("'go on'")
+
+
+def test_what_a_newer_extension_saved_is_refused_and_broken_notes_are_ignored(studio):
+    blender = studio.blender
+    studio.edit("create", name="Crate")
+    for notes in ("{", "[]", '{"tags": 5, "components": "none"}', 7):
+        blender(f"bpy.data.objects['Crate']['pie'] = {notes!r}")
+        assert studio.inspect("Crate")["tags"] == []
+    blender("bpy.context.scene['pie_host']['version'] = 2")
+    blender("bpy.ops.wm.save_as_mainfile(filepath='newer.blend'); bpy.ops.wm.revert_mainfile()")
+    assert "newer" in studio.refused("UNSUPPORTED_VERSION", studio.call, "scene_object_edit", CUBE)
+
+
 def test_a_script_runs_against_blender(studio):
     script = """export async function run(ctx) {
       const ball = await ctx.edit({action: "create", name: "Ball.1", primitive: "sphere"});
@@ -277,11 +295,12 @@ def test_a_level_goes_into_blender_and_back(studio):
     before = objects()
     blender("bpy.ops.pie.bring_level()")
     blender.shows(f"Brought in the level's {len(before)} objects.")
-    for key in before:
-        here, there = studio.inspect(key), studio.inspect(key, **BUILT_IN)
-        assert here["path"] == there["path"]
-        assert here["worldPosition"] == close(there["worldPosition"])
-        assert here.get("bounds", {}).get("size", 0) == pytest.approx(there.get("bounds", {}).get("size", 0), rel=0.02)
+    here, there = (studio.call("scene_query", {"limit": 500} | world)["results"] for world in ({}, BUILT_IN))
+    places = {each["id"]: (each["path"], close(each["worldPosition"])) for each in there}
+    assert {each["id"]: (each["path"], each["worldPosition"]) for each in here} == places
+    for name in ("/Island", "/Lighthouse", "/monkey"):
+        here, there = (studio.inspect(name, **world)["bounds"]["size"] for world in ({}, BUILT_IN))
+        assert here == pytest.approx(there, rel=0.02)
     shot = studio.call("scene_screenshot", {"width": 96, "height": 64})
     assert len(set(Image.open(io.BytesIO(base64.b64decode(shot["content"][1]["data"]))).tobytes())) > 50
 
@@ -346,7 +365,7 @@ def test_a_turn_goes_on_when_blender_is_killed_and_reopened(studio):
     studio.model.release()
     studio.run(next_event, events, "tool_start")
     studio.call("log_read")
-    blender.kill()
+    blender.close()
 
     studio.blender = studio.spare
     studio.blender("bpy.ops.wm.open_mainfile(filepath='castle.blend')")

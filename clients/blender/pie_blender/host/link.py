@@ -19,6 +19,7 @@ RELEASED = "CLAIM_RELEASED"
 _TICK_SECONDS = 0.1
 _RETRY_SECONDS = 0.25
 _SILENT_SECONDS = 30
+_LEAVING_SECONDS = 3
 _READ_LOG = {"name": "engine_log_read", "kind": "rpc", "readOnly": True, "description": "Read Blender's log."}
 
 
@@ -46,8 +47,13 @@ class Link:
             raise PieError(LOST, f"The host of {self.project} is not running. Run `piehost up` there.")
         return connection.call(target, arguments)
 
+    def give_back(self) -> None:
+        """It waits for the host to have read that, which closing the socket could prevent."""
+        self.claim(None)
+        with contextlib.suppress(PieError, TimeoutError):
+            self.call("engine_list", {}).result(timeout=_LEAVING_SECONDS)
+
     def claim(self, claim: Json | None) -> None:
-        """None gives the world back."""
         with self._greeting:
             self._claim = claim
             if self._greeted:
@@ -55,7 +61,7 @@ class Link:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(timeout=2)
+        self._thread.join(timeout=_LEAVING_SECONDS)
 
     def _greet(self, connection: Connection) -> None:
         hello = {"token": connection.host.token, "name": NAME, "pid": os.getpid(), "guest": True}

@@ -1,5 +1,6 @@
 """The current scene's objects by id, name and parent. It holds bpy objects, so it lasts for one step of one call."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -30,6 +31,7 @@ class Index:
         self.parts: defaultdict[Object, dict[str, Object]] = defaultdict(dict)
         self._children: defaultdict[Object | None, dict[Object, None]] = defaultdict(dict)
         self._named: defaultdict[str, dict[Object, None]] = defaultdict(dict)
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
         whole = []
         for obj in bpy.context.scene.objects:
             if PART in obj and obj.parent and (kind := kind_of(obj)) and kind not in self.holders(obj.parent):
@@ -100,10 +102,9 @@ class Index:
 
     def free_name(self, wanted: str) -> str:
         stem, _, last = wanted.rpartition(" ")
-        stem, number = stem if stem and last.isdecimal() else wanted, 1
+        stem = stem if stem and last.isdecimal() else wanted
         while self._named.get(wanted.casefold()):
-            number += 1
-            wanted = f"{stem} {number}"
+            wanted = f"{stem} {next(self._numbers[stem])}"
         return wanted
 
     def find(self, target: str) -> Object:

@@ -8,15 +8,17 @@ from bpy.types import Object
 from ..errors import Json
 
 NOTES = "pie"
+_TYPES = {"components": dict, "tags": list, "layer": int, "rotation": list}
 
 
 def notes_of(obj: Object) -> Json:
-    """The artist can edit the property, and one that is broken counts as empty."""
+    """The artist can edit the property, and what is broken in it is ignored."""
     try:
         notes = json.loads(obj[NOTES]) if NOTES in obj else {}
     except (TypeError, ValueError):
         return {}
-    return notes if isinstance(notes, dict) else {}
+    fields = notes.items() if isinstance(notes, dict) else ()
+    return {key: value for key, value in fields if isinstance(value, _TYPES.get(key, object))}
 
 
 def note(obj: Object, **values: Any) -> None:

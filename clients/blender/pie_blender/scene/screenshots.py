@@ -35,7 +35,7 @@ _SIDES = {
 _FOV = 35
 _SKY = "#b4c8dc"
 _SAMPLES = 12
-_RENDER_SECONDS = 20
+_RENDER_SECONDS = 8
 _MOST_SHOWN_BYTES = 3_750_000
 
 
@@ -176,7 +176,7 @@ def _light(stage: Scene, temporary: Temporary, background: str | None) -> None:
 
 def _sky(world: World, color: str) -> World:
     """This colour to the camera, and an even grey light to all else."""
-    world.use_nodes = True
+    world.use_nodes, world.cycles.sampling_method = True, "NONE"
     nodes, links = world.node_tree.nodes, world.node_tree.links
     mix, background = nodes.new("ShaderNodeMixRGB"), next(node for node in nodes if node.type == "BACKGROUND")
     mix.inputs[1].default_value, mix.inputs[2].default_value = (0.3, 0.3, 0.3, 1), to_linear(color)
