@@ -115,6 +115,9 @@ class Confirmations(Model):
 
 class Attend(Arguments):
     session_id: str | None = Field(default=None, description="Answer only for this session.")
+    grace_seconds: float = Field(
+        default=0, ge=0, le=60, description="How long to be waited for once this call ends, as during a page's reload."
+    )
 
 
 class AnswerConfirmation(Arguments):

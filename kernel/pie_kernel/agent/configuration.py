@@ -35,7 +35,7 @@ class Configuration:
             return await self._models.of(conversation)
         return None
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def chat_get_state(self, args: InSession, call: Call) -> ChatState:
         """Say whether a session is busy, whether its last turn was interrupted, and how it is configured."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
@@ -61,7 +61,7 @@ class Configuration:
                 conversation.publish("thinking_level_changed", {"level": level})
             return _state(conversation, model, call.stamp)
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def model_choices(self) -> Any:
         """As model_list, with what set_config has added."""
         return await self._models.listing()

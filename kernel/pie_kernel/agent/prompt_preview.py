@@ -15,7 +15,7 @@ class PromptPreview:
         self._briefing = briefing
         self._path = path
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def chat_get_system_prompt(self, args: InSession, call: Call) -> SystemPrompt:
         """Give the system prompt as a session's next turn would get it."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:

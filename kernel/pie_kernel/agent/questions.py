@@ -67,7 +67,7 @@ class Questions:
             summary="\n".join(f"{each.question} {pending.answers.get(each.id, missing)}" for each in questions),
         )
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def question_list(self, call: Call) -> QuestionRequests:
         """List the questions that are waiting for answers."""
         return QuestionRequests(requests=[each.request for each in self._open.values() if each.is_open_to(call.stamp)])

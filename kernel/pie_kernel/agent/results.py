@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from pie_contracts import PieError
+from pie_contracts import Model, PieError
 from pie_contracts.messages import Text, ToolCall, ToolResultMessage
 from pie_sdk.bounding import bounded, output_of
 
 
 def succeeded(call: ToolCall, call_id: str, result: Any) -> ToolResultMessage:
-    fields = result if isinstance(result, dict) else {}
+    fields = dict(result) if isinstance(result, dict | Model) else {}  # The kernel's own tools give models.
     details = {"callId": call_id}
     if isinstance(fields.get("summary"), str):
         details["summary"] = fields["summary"][:2000]

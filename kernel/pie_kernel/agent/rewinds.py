@@ -37,7 +37,7 @@ class Rewinds:
         self._rewinder = rewinder
         self._running = path.running
 
-    @tool(kind="rpc", ns="chat", read_only=True, timeout=0)
+    @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True)
     async def turn_diff(self, args: InTurn, call: Call) -> Diff:
         """Show what a turn changed in the scene and in files, and anything that stands in the way of a rewind."""
         routed = self._running[call.id]

@@ -1,9 +1,13 @@
 """Listing sessions without opening them, since another process may hold them."""
 
 import contextlib
+import functools
+import os
+import threading
 from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import ValidationError
 
@@ -13,6 +17,7 @@ from pie_kernel.agent.entries import Entry, SessionHeader, Terms
 from pie_kernel.agent.session import id_of, read_line
 
 _GIST_CHARACTERS = 80
+_TAIL_BYTES = 128
 
 
 def gist(entry: Entry) -> str:
@@ -60,13 +65,44 @@ def _terms(path: Path) -> Terms:
 
 def _title(path: Path) -> str:
     """Empty if nothing has been said."""
-    name = first = ""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        for line in file:
-            if (not first or b'"session_info"' in line[:40]) and (data := read_line(line)):
-                entry = Entry(data, None)
-                if entry.type == "session_info":
-                    name = gist(entry)
-                elif isinstance(entry.message, UserMessage):
-                    first = first or gist(entry)
-    return name or first
+    try:
+        with path.open("rb") as file:
+            return _bookmark(path, os.fstat(file.fileno()).st_ino).read_on(file)
+    except OSError:
+        return ""
+
+
+class _Bookmark:
+    """A name may be on any line, but a session only grows, so no line need be read twice."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self._offset, self._tail, self._name, self._first = 0, b"", "", ""
+
+    def read_on(self, file: BinaryIO) -> str:
+        with self._lock:
+            file.seek(self._offset - len(self._tail))
+            if file.read(len(self._tail)) != self._tail:  # Someone has edited it.
+                self._rewind()
+                file.seek(0)
+            for line in file:
+                self._note(line)
+                if line.endswith(b"\n"):
+                    self._offset, self._tail = self._offset + len(line), line[-_TAIL_BYTES:]
+            return self._name or self._first
+
+    def _note(self, line: bytes) -> None:
+        if (not self._first or b'"session_info"' in line[:40]) and (data := read_line(line)):
+            entry = Entry(data, None)
+            if entry.type == "session_info":
+                self._name = gist(entry)
+            elif isinstance(entry.message, UserMessage):
+                self._first = self._first or gist(entry)
+
+
+@functools.lru_cache(maxsize=10_000)
+def _bookmark(path: Path, inode: int) -> _Bookmark:
+    return _Bookmark()

@@ -67,7 +67,7 @@ class SessionTools:
             skipped = conversation.session.skipped if call.stamp.role == OWNER else None
             return SessionChosen(session_id=conversation.session.id, skipped=skipped)
 
-    @tool(kind="rpc", ns="session", read_only=True)
+    @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_list(self, args: ListSessions, call: Call) -> SessionList:
         """List the caller's sessions, the latest first. The owner may ask for someone else's."""
         caller, folders = call.stamp, self._sessions.folders
@@ -120,7 +120,7 @@ class SessionTools:
             entries = [entry.data for entry in session.entries.values()][start:]
             return Entries(entries=entries, leaf_id=session.branch[-1].id if session.branch else None)
 
-    @tool(kind="rpc", ns="session", read_only=True)
+    @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_tree(self, args: InSession, call: Call) -> SessionTree:
         """Outline a session's entries, each with its parent."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
@@ -138,7 +138,7 @@ class SessionTools:
             ]
             return SessionTree(session_id=session.id, nodes=nodes, leaf_id=session.branch[-1].id if active else None)
 
-    @tool(kind="rpc", ns="session", read_only=True)
+    @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_stats(self, args: InSession, call: Call) -> SessionStats:
         """Count a session's messages, tokens and cost, and say how full its context is."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:

@@ -74,7 +74,7 @@ class Todos:
             )
             return listed
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def todo_list(self, args: InSession, call: Call) -> TodoList:
         """Read a session's to-do list."""
         return self._load(await _session_of(call, args)).listed()

@@ -27,6 +27,8 @@ class Interaction(Generic[T]):
     """The caller has a person of its own to put it to."""
     ending: Ending | None = None
     ended: trio.Event = field(default_factory=trio.Event)
+    patience: trio.CancelScope = field(default_factory=trio.CancelScope)
+    """It runs out when nobody is left who might answer."""
 
     def end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
@@ -36,16 +38,25 @@ class Interaction(Generic[T]):
         return not self.ending and person.reaches(self.call.stamp.principal)
 
 
+@dataclass(eq=False)
+class _Attendant:
+    person: Stamp
+    session: str | None
+    """None stands for every session."""
+    until: float = math.inf
+
+    def answers_for(self, call: RoutedCall) -> bool:
+        return self.session in (None, call.stamp.session) and self.person.reaches(call.stamp.principal)
+
+
 class Attendance:
     def __init__(self, events: EventLog) -> None:
         self._events = events
-        self._attended: list[tuple[Stamp, str | None]] = []
-        """Each person who is there to answer, and for which session. None stands for every session."""
+        self._attendants: list[_Attendant] = []
         self._waiting: dict[Interaction[Any], Attention] = {}
 
     def is_attended(self, call: RoutedCall) -> bool:
-        principal, sessions = call.stamp.principal, (None, call.stamp.session)
-        return any(session in sessions and person.reaches(principal) for person, session in self._attended)
+        return self._attended_until(call) > trio.current_time()
 
     def waiting_in(self, session_id: str) -> list[tuple[Attention, object]]:
         """Each call for attention that is open in a session, with what it asks."""
@@ -70,9 +81,10 @@ class Attendance:
         self._waiting[interaction] = attention
         self.publish(call, "attention_requested", attention.wire())
         try:
-            with call.clocks_stopped(), trio.move_on_after(seconds):
+            self._set_patience(interaction)
+            with call.clocks_stopped(), trio.move_on_after(seconds), interaction.patience:
                 await interaction.ended.wait()
-            interaction.end("timeout")
+            interaction.end("unattended" if interaction.patience.cancelled_caught else "timeout")
         finally:
             interaction.end("aborted")
             del self._waiting[interaction]
@@ -85,12 +97,24 @@ class Attendance:
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
     async def person_attend(self, args: Attend, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
-        self._attended.append((call.stamp, args.session_id))
+        self._attendants.append(attendant := _Attendant(call.stamp, args.session_id))
+        self._take_roll()
         try:
             call.progress(message="attending")
             await trio.sleep_forever()
         finally:
-            self._attended.remove((call.stamp, args.session_id))
-            for waiting in self._waiting:
-                if not (waiting.caller_asks or self.is_attended(waiting.call)):
-                    waiting.end("unattended")
+            attendant.until = trio.current_time() + args.grace_seconds
+            self._take_roll()
+
+    def _take_roll(self) -> None:
+        now = trio.current_time()
+        self._attendants = [each for each in self._attendants if each.until > now]
+        for interaction in self._waiting:
+            self._set_patience(interaction)
+
+    def _set_patience(self, interaction: Interaction[Any]) -> None:
+        if not interaction.caller_asks:
+            interaction.patience.deadline = self._attended_until(interaction.call)
+
+    def _attended_until(self, call: RoutedCall) -> float:
+        return max((each.until for each in self._attendants if each.answers_for(call)), default=-math.inf)

@@ -98,7 +98,7 @@ class Confirmer:
             self._attendance.publish(call, "confirmation_resolved", resolved)
             tell_caller()
 
-    @tool(kind="rpc", ns="host", read_only=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def confirmation_list(self, call: Call) -> Confirmations:
         """List the calls that are waiting for a yes or no."""
         return Confirmations(

@@ -102,7 +102,7 @@ class Claims:
             self._told = engines
             self._events.publish(Event(type=ENGINES_CHANGED, data=engines.wire()))
 
-    @tool(kind="rpc", ns="host", read_only=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def engine_list(self) -> EngineList:
         """List the engines that have claimed a world, and what each lacks."""
         return EngineList(engines=self._registry.engines())

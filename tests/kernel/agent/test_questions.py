@@ -67,8 +67,8 @@ class Kernel:
         await wait_all_tasks_blocked()
         return call
 
-    async def attend(self, session=None):
-        return await self.begin("person_attend", {"sessionId": session}, Stamp())
+    async def attend(self, session=None, grace=0):
+        return await self.begin("person_attend", {"sessionId": session, "graceSeconds": grace}, Stamp())
 
     async def outcome(self, call):
         await wait_all_tasks_blocked()
@@ -169,6 +169,25 @@ async def test_a_skip_an_abort_and_the_last_person_leaving_each_cancel_attention
     second.cancel()
     assert "the user left" in (await kernel.outcome(deserted)).summary
     assert kernel.attention() == [("cancelled", "skipped"), ("cancelled", "aborted"), ("cancelled", "unattended")]
+
+
+async def test_a_person_with_a_grace_is_waited_for_that_long_and_no_longer(kernel, mock_clock):
+    page = await kernel.attend(grace=10)
+    before = await kernel.begin("demolish")
+    page.cancel()
+    assert await kernel.outcome(before) is None
+    meanwhile = await kernel.begin("ask_user_multi", COLOUR)
+    mock_clock.jump(9)
+    page = await kernel.attend(grace=10)
+    mock_clock.jump(9)
+    page.cancel()
+    await wait_all_tasks_blocked()
+    mock_clock.jump(9)
+    assert (await kernel.outcome(before), await kernel.outcome(meanwhile)) == (None, None)
+    mock_clock.jump(1)
+    assert "nobody is there" in (await kernel.outcome(before)).message
+    assert "the user left" in (await kernel.outcome(meanwhile)).summary
+    assert "nobody is there" in (await kernel.outcome(await kernel.begin("demolish"))).message
 
 
 async def test_an_explicit_no_is_an_answer_and_leaving_is_not(kernel):

@@ -19,7 +19,7 @@ class Authoring:
         """Give the project a pie.toml and its folders, and if asked the example game. Nothing is overwritten."""
         return await trio.to_thread.run_sync(lambda: init_project(self.project, example=args.example))
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", read_only=True, summed=True)
     async def instructions_get(self, args: GetInstructions) -> Instructions:
         """Read the project's own part of the system prompt: pie.toml's `system_prompt`, or AGENTS.md."""
         return Instructions(text=read_instructions(self.project, args.file))

@@ -43,7 +43,8 @@ class LocalModel:
         """What its library is to load."""
         if not self.folder.is_dir():
             advice = f"Run `piehost model download {self.reference}`."
-            raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, f"{self.reference} has not been downloaded. {advice}")
+            message = f"{self.reference} has not been downloaded. {advice}"
+            raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, message, {"model": self.reference})
         return self.folder if self.job == "transcription" else self.folder / VOICE_FILE
 
     async def download(self, call: Call) -> None:

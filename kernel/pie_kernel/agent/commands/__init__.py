@@ -13,7 +13,7 @@ class Commands:
     def __init__(self, models: ModelChoice) -> None:
         self._models = models
 
-    @tool(kind="rpc", ns="chat", read_only=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def command_list(self) -> CommandList:
         """List the slash commands."""
         from pie_kernel.agent.commands.table import COMMANDS

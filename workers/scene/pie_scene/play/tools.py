@@ -105,7 +105,11 @@ class PlayTools:
             message = "A frame waits for the code that runs in it, which so cannot step it. Use ctx.waitFrames."
             raise PieError(ErrorCode.FORBIDDEN, message)
         world = self._paused(call)
-        await world.step(args.frames)
+        try:
+            await world.step(args.frames)
+        finally:
+            if world.clock.stepped and self._copies.running.get(PLAY) is world:
+                self._copies.announce(WORLD_PAUSED, world)  # Viewers show the frame at which it rests.
         how = "Stepped to" if world.clock.stepped else "The game was resumed at"
         return _state(world, f"{how} frame {world.clock.frame}.")
 

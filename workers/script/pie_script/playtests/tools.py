@@ -63,7 +63,7 @@ class PlaytestTools:
             outcome.error = error
         return outcome.verdict(trio.current_time() - began)
 
-    @tool(kind="rpc", read_only=True)
+    @tool(kind="rpc", read_only=True, summed=True)
     async def playtest_list(self) -> PlaytestList:
         """List the project's playtests."""
         found = scripts_in(self._context.project / PLAYTESTS_FOLDER)
