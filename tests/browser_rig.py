@@ -11,6 +11,12 @@ from pie_sdk.testing import ScriptedModel
 from rig import tidy_host
 
 PATIENCE_MS = 60_000
+_NO_WEBGL = """{
+    const { getContext } = HTMLCanvasElement.prototype;
+    HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+        return kind.startsWith("webgl") ? null : getContext.call(this, kind, ...rest);
+    };
+}"""
 _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -60,8 +66,11 @@ def chromium(*flags):
 
 
 @contextlib.contextmanager
-def workbench(browser, host, *, signed_in=True, **options):
-    """A page with storage of its own. It fails on a page error, a breach of the CSP or a request to another origin."""
+def workbench(browser, host, *, signed_in=True, webgl=False, **options):
+    """A page with storage of its own. It fails on a page error, a breach of the CSP or a request to another origin.
+
+    Drawing in software takes most of a test's time, so the page has WebGL only if asked.
+    """
     faults = []
 
     def check_request(request):
@@ -75,6 +84,8 @@ def workbench(browser, host, *, signed_in=True, **options):
     defaults = {"viewport": {"width": 1280, "height": 720}, "permissions": ["clipboard-read", "clipboard-write"]}
     with contextlib.closing(browser.new_context(**defaults | options)) as context:
         context.set_default_timeout(PATIENCE_MS)
+        if not webgl:
+            context.add_init_script(_NO_WEBGL)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("request", check_request)

@@ -14,6 +14,6 @@ def browser():
 
 @pytest.fixture
 def open_workbench(browser):
-    """`open_workbench(host, color_scheme="dark")` gives a page that is signed in. Options are a browser context's."""
+    """`open_workbench(host, color_scheme="dark")` gives a page that is signed in. Options are `workbench`'s."""
     with contextlib.ExitStack() as pages:
         yield lambda host, **options: pages.enter_context(workbench(browser, host, **options))

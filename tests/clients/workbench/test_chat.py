@@ -181,7 +181,9 @@ def test_a_prompt_builds_a_scene_which_is_context_for_the_next_and_can_be_rewoun
     expect(said(chat).last).to_have_text("Is it tall?")
     expect(button(chat, "Leave the selection out")).to_have_count(0)
 
-    button(changes, "Rewind").click()
+    expect(button(chat, "Send")).to_be_visible()  # The turn has ended.
+    button(changes, "Rewind").press("Enter")
+    expect(button(changes, "Restore")).to_be_focused()
     expect(changes).to_contain_text("Rewound")
     assert host.call("scene_query", {"name": "Tower"})["total"] == 0
     assert not (host.project / "notes.md").exists()
@@ -194,7 +196,7 @@ def test_a_prompt_builds_a_scene_which_is_context_for_the_next_and_can_be_rewoun
     assert host.call("scene_query", {"name": "Tower"})["total"] == 1
 
 
-def test_confirmations_and_questions_mark_the_tab_and_take_answers(host, page, chat):
+def test_confirmations_and_questions_outlast_a_reload_mark_the_tab_and_take_answers(host, page, chat):
     host.model.play(
         [
             calls("bash", command="echo \u202e > refused"),
@@ -206,6 +208,7 @@ def test_confirmations_and_questions_mark_the_tab_and_take_answers(host, page, c
     say(chat, "Go on")
     request = chat.get_by_role("form", name="Allow bash?")
     expect(request).to_contain_text(r"echo \u202e > refused")
+    page.reload()
     expect(page).to_have_title("● project · Pie Host")
     request.get_by_label("Why not").fill("Not that one")
     button(request, "Deny").click()
@@ -217,6 +220,7 @@ def test_confirmations_and_questions_mark_the_tab_and_take_answers(host, page, c
     expect(chat.get_by_text("Thank you.")).to_be_visible()
     expect(page).to_have_title("project · Pie Host")
     expect(box(chat)).to_be_focused()
+    expect(chat.locator("summary", has_text="ask_user_multi")).to_contain_text("Sky? Dusk")
     told = [message["content"] for message in host.model.requests[-1]["messages"] if message["role"] == "tool"]
     assert "Not that one" in told[0]
     assert json.loads(told[2])["answers"] == {"q1": "Dusk", "q2": "Ada"}
@@ -314,13 +318,18 @@ def test_the_message_box_takes_an_input_method_pictures_and_commands(host, page,
     expect(chat.get_by_role("region", name="Command")).to_contain_text('Did you mean "/new"?')
 
 
-def test_push_to_talk_puts_the_words_in_the_message_box(host, page, chat, elsewhere):
+def test_push_to_talk_offers_its_model_and_puts_the_words_in_the_message_box(host, page, chat, elsewhere):
+    talk = button(chat, "Hold to talk")
+    talk.press("Space")
+    offer = page.get_by_role("dialog", name="Set up push-to-talk")
+    expect(button(offer, "Download 293 MB")).to_be_visible()
+    button(offer, "Close").click()
+    expect(talk).to_be_focused()
+
     models = json.loads((host.home / "models.json").read_text())
     models["voice"] = {"transcription": {"model": "ears", "baseUrl": f"{elsewhere.origin}/v1"}}
     (host.home / "models.json").write_text(json.dumps(models))
     host.model.play([{"text": "Add a well."}])
-    talk = button(chat, "Hold to talk")
-    talk.focus()
     page.keyboard.down("Space")
     expect(talk).to_have_text(re.compile(r"Listening 0:(?!00|01)"))
     page.keyboard.up("Space")

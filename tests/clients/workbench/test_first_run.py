@@ -60,6 +60,9 @@ def test_an_empty_project_gets_the_example_whose_guard_can_be_watched_in_play(ho
 
 def test_the_form_finds_tests_and_saves_a_model_and_keeps_no_key(host, page):
     chat, models_file = page.get_by_role("region", name="Chat"), host.home / "models.json"
+    chat.get_by_label("Message", exact=True).fill("Hello")
+    press(chat, "Send")
+    expect(chat.get_by_text("Set up a model first")).to_be_visible()
     chat.get_by_label("Provider").select_option(label="Download a local model")
     press(chat, "Download 2.7 GB")
     expect(chat.get_by_role("button", name="Get SmolLM2 135M instead (271 MB)")).to_be_visible()
@@ -72,12 +75,12 @@ def test_the_form_finds_tests_and_saves_a_model_and_keeps_no_key(host, page):
     host.model.play([{"status": 401, "error": "<b>Wrong key</b>"}, {"text": "No."}, PASSES_THE_TEST, {"text": "Ahoy."}])
     for failure in "<b>Wrong key</b>", "did not call the test's tool":
         press(chat, "Test and save")
-        expect(chat.get_by_role("alert")).to_contain_text(failure)
+        expect(chat.get_by_role("log").get_by_role("alert")).to_contain_text(failure)
     assert not models_file.exists()
     press(chat, "Test and save")
     expect(chat.get_by_label("Provider")).to_be_hidden()
+    expect(chat.get_by_role("alert")).to_have_count(0)
 
-    chat.get_by_label("Message", exact=True).fill("Hello")
     press(chat, "Send")
     expect(chat.get_by_role("article", name="Agent")).to_contain_text(["Ahoy."])
     assert host.model.headers[-1]["authorization"] == f"Bearer {KEY}"

@@ -18,6 +18,7 @@ from workers.scene.gltf_fixtures import puppet
 pytestmark = pytest.mark.heavy
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "game"
+SMALL = {"width": 1100, "height": 480}
 HUES = {
     "red": ((120, 255), (0, 60), (0, 60)),
     "blue": ((0, 60), (0, 60), (120, 255)),
@@ -44,7 +45,6 @@ ENGINE = """(token) => {
         if (kind === "call" && !body.cursor) send("result", id, { world: "authored", ...scene });
     };
 }"""
-NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,7 @@ def inspect(host, target, world="authored"):
 
 def test_edits_show_live_and_an_object_can_be_picked_edited_and_put_back(host, open_workbench):
     stage(host, "edits", {"name": "Box", "primitive": "cube", "color": "red"})
-    page = open_workbench(host)
+    page = open_workbench(host, webgl=True)
     see(page, "red")
     markup = "<img src=x onerror=alert(1)>"
     ball = {"action": "create", "name": markup, "primitive": "sphere", "color": "blue", "position": [2, 0, 0]}
@@ -172,7 +172,7 @@ def test_a_dropped_model_is_drawn_bent_by_its_joints_and_undone_in_one_step(host
     model["materials"][0]["extensions"] = {"KHR_materials_unlit": {}}
     model["extensionsUsed"].append("KHR_materials_unlit")
     glb = read_upload(json.dumps(model).encode())[0].to_glb()
-    page = open_workbench(host)
+    page = open_workbench(host, webgl=True)
     expect(row(page, "Nothing")).to_be_visible()
     page.evaluate(DROP, ["Puppet.glb", base64.b64encode(glb).decode()])
     expect(row(page, "Puppet")).to_have_attribute("aria-selected", "true")
@@ -189,7 +189,7 @@ def test_a_dropped_model_is_drawn_bent_by_its_joints_and_undone_in_one_step(host
 
 def test_an_engine_that_only_lets_itself_be_watched_is_shown_and_cannot_be_edited(host, open_workbench):
     stage(host, "claimed", {"name": "Ours"})
-    page = open_workbench(host)
+    page = open_workbench(host, webgl=True, viewport=SMALL)
     expect(row(page, "Ours")).to_be_visible()
     page.evaluate(ENGINE, host.token)
     expect(page.get_by_text("Toy Engine 1.0", exact=True)).to_be_visible()
@@ -206,17 +206,16 @@ def test_an_engine_that_only_lets_itself_be_watched_is_shown_and_cannot_be_edite
 def test_without_webgl_a_large_level_can_still_be_searched_and_edited(host, open_workbench):
     crates = [{"name": f"Crate {number}", "parent": "Pile"} for number in range(1500)]
     stage(host, "large", {"name": "Pile"}, *crates)
-    page = open_workbench(host, signed_in=False)
-    page.add_init_script(NO_WEBGL)
-    page.goto("about:blank")
-    page.goto(f"{host.origin}/#token={host.token}")
+    page = open_workbench(host)
     expect(page.get_by_text("This browser has no WebGL 2")).to_be_visible()
+    expect(button(page, "Play")).to_be_enabled()  # The last page of objects has come.
     for key in "Home", "ArrowRight", "End":
         page.get_by_role("tree").press(key)
     expect(row(page, "Crate 1499")).to_be_in_viewport()
     assert page.get_by_role("treeitem").count() < 30
     page.get_by_label("Find objects").fill("crate 777")
     row(page, "Crate 777").click()
+    expect(field(page, "Name")).to_have_value("Crate 777")
 
     enter(page, "Tags", "heavy, wooden")
     button(page, "Add a component").click()
@@ -248,7 +247,7 @@ def test_the_example_is_played_with_keys_and_playtested(host, open_workbench):
         return host.call("world_info", {"world": "play"})["held"]
 
     host.call("scene_open", {"name": "main"})
-    page = open_workbench(host, viewport={"width": 1100, "height": 480})
+    page = open_workbench(host, webgl=True, viewport=SMALL)
     button(page, "Play").click()
     expect(page.get_by_text("Playing", exact=True)).to_be_visible()
     expect(button(page, "Game camera")).to_have_attribute("aria-pressed", "true")
@@ -262,6 +261,8 @@ def test_the_example_is_played_with_keys_and_playtested(host, open_workbench):
     frame = host.call("world_info", {"world": "play"})["frame"]
     button(page, "Step one frame").click()
     expect(page.get_by_text(f"Paused at frame {frame + 1}")).to_be_visible()
+    host.call("play_step", {"frames": 2})
+    expect(page.get_by_text(f"Paused at frame {frame + 3}")).to_be_visible()
     see(page, "grass")
     expect(page.get_by_text("/ 7")).to_be_visible()
 

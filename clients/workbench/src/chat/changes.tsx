@@ -44,6 +44,7 @@ export function Changes({ sessionId, turnId }: { sessionId: string; turnId: stri
     const id = crypto.randomUUID();
     attempt(call("turn_rewind", turn, { id }).then(() => setRewindId(id)));
   };
+  const restore = () => attempt(call("call_undo", { callId: rewindId }));
   const listed = all ? diff.changes : diff.changes.slice(0, SHOWN_AT_FIRST);
   const unlisted = (diff.total - listed.length).toLocaleString();
   return (
@@ -52,19 +53,15 @@ export function Changes({ sessionId, turnId }: { sessionId: string; turnId: stri
         <h3>{diff.total === 1 ? "1 change" : `${diff.total.toLocaleString()} changes`}</h3>
         {diff.undone && <Badge>Rewound</Badge>}
         <span class="spacer" />
-        {!diff.undone && (
-          <Button variant="ghost" icon={Undo2} disabled={working} onClick={rewind}>
-            Rewind
-          </Button>
-        )}
-        {diff.undone && rewindId && (
+        {(!diff.undone || rewindId || working) && (
+          // It is one button, and never `disabled`, so that it keeps the keyboard's focus.
           <Button
             variant="ghost"
-            icon={Redo2}
-            disabled={working}
-            onClick={() => attempt(call("call_undo", { callId: rewindId }))}
+            icon={diff.undone ? Redo2 : Undo2}
+            aria-disabled={working}
+            onClick={working ? undefined : diff.undone ? restore : rewind}
           >
-            Restore
+            {diff.undone ? "Restore" : "Rewind"}
           </Button>
         )}
       </header>

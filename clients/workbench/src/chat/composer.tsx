@@ -1,21 +1,21 @@
 import "./composer.css";
-import { useSignalEffect } from "@preact/signals";
 import { ArrowUp, Box, Square, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { call, connection, hasCode, messageOf, useQuery } from "../host";
-import { suggestedPrompt } from "../shell/shared";
 import { IconButton, Note, toastError } from "../ui";
 import { type CommandInfo, CommandMenu, dismissCommand, isCommand, runCommand } from "./commands";
 import { context, dropContext, withContext } from "./context";
 import { addWords, type Draft, draftOf, remove } from "./draft";
 import { catchLostFocus, focusMessageBox, MESSAGE_BOX } from "./focus";
 import { Picture, readPicture } from "./pictures";
-import { TalkButton } from "./talk";
+import { PushToTalk } from "./talk";
 
 interface ComposerProps {
   sessionId: string;
   busy: boolean;
+  /** The session's model, once it has one that is ready. */
+  model?: string;
   onSent(): void;
   /** At the left of its buttons. */
   children: ComponentChildren;
@@ -24,7 +24,7 @@ interface ComposerProps {
 /** Safari ends a composition before it sends the Enter that did so, but marks that key with this code. */
 const COMPOSING_KEY_CODE = 229;
 
-export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
+export function Composer({ sessionId, busy, model, onSent, children }: ComposerProps) {
   const draft = draftOf(sessionId);
   const sending = useRef(false);
   const [refusal, setRefusal] = useState<string>();
@@ -36,12 +36,10 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
     addWords(draft, words);
     focusMessageBox();
   };
-  useEffect(catchLostFocus, []);
-  useSignalEffect(() => {
-    if (suggestedPrompt.value === undefined) return;
-    insert(suggestedPrompt.value);
-    suggestedPrompt.value = undefined;
-  });
+  useEffect(() => {
+    setRefusal(undefined);
+    catchLostFocus();
+  }, [model]);
 
   const send = async (whenBusy: "steer" | "followUp") => {
     const [typed, attached] = [draft.text.value, draft.images.value];
@@ -120,7 +118,7 @@ export function Composer({ sessionId, busy, onSent, children }: ComposerProps) {
         <footer>
           {children}
           <span class="spacer" />
-          <TalkButton onWords={insert} />
+          <PushToTalk onWords={insert} />
           {busy && <IconButton variant="plain" class="stop" icon={Square} label="Stop" onClick={stop} />}
           <IconButton
             variant="primary"

@@ -66,6 +66,7 @@ function Session({ sessionId }: { sessionId: string }) {
         <Composer
           sessionId={sessionId}
           busy={!!(transcript?.busy.value || transcript?.compacting.value)}
+          model={state && hasModel(state) ? state.model?.id : undefined}
           onSent={onSent}
         >
           {state && <ModelMenu sessionId={sessionId} state={state} onChange={refresh} />}

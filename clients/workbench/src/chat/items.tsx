@@ -69,7 +69,7 @@ function Reply({ item: { message, results }, transcript, isLast }: ItemProps<Ite
 
 function Ending({ message: { stopReason, errorMessage, retried } }: { message: AssistantMessage }) {
   if (stopReason === "length") return <Note tone="warning">The reply met the model's token limit.</Note>;
-  if (retried) return <Note>Asked again after: {errorMessage}</Note>;
+  if (retried) return <Note>This attempt failed. {errorMessage}</Note>;
   if (stopReason === "error") return <Note tone="danger">{errorMessage ?? "The reply failed."}</Note>;
   if (stopReason !== "aborted") return null;
   return errorMessage ? <Note tone="warning">{errorMessage}</Note> : <p class="line">Stopped.</p>;

@@ -34,8 +34,10 @@ interface QuestionRequest {
 }
 
 const CHANGES = ["attention_requested", "attention_resolved"];
+/** Long enough for a reload, or for the gateway to be replaced. */
+const GRACE_SECONDS = 30;
 
-whileConnected((signal) => call("person_attend", {}, { signal }));
+whileConnected((signal) => call("person_attend", { graceSeconds: GRACE_SECONDS }, { signal }));
 
 export function Requests({ sessionId }: { sessionId?: string }) {
   const confirmations =

@@ -1,12 +1,29 @@
 import { Mic } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Spinner, toast, toastError } from "../ui";
+import { hasCode } from "../host";
+import { Dialog, Spinner, toast, toastError } from "../ui";
+import { VoiceSetup } from "../welcome";
 import { LONGEST_SECONDS, record } from "./recording";
 
 const LABELS = { idle: "", starting: "Starting…", listening: "Listening", transcribing: "Transcribing…" };
 
+export function PushToTalk({ onWords }: { onWords(words: string): void }) {
+  const [lacking, setLacking] = useState<string>();
+  const close = () => setLacking(undefined);
+  return (
+    <>
+      <TalkButton onWords={onWords} onLacking={setLacking} />
+      {lacking && (
+        <Dialog label="Set up push-to-talk" onClose={close}>
+          <VoiceSetup model={lacking} onDone={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
 /** Held with the pointer, Space or Enter. Escape throws the recording away. */
-export function TalkButton({ onWords }: { onWords(words: string): void }) {
+function TalkButton({ onWords, onLacking }: { onWords(words: string): void; onLacking(model: string): void }) {
   const [state, setState] = useState<keyof typeof LABELS>("idle");
   const [seconds, setSeconds] = useState(0);
   const held = useRef<{ release: AbortController; cancel: AbortController } | undefined>(undefined);
@@ -23,14 +40,20 @@ export function TalkButton({ onWords }: { onWords(words: string): void }) {
       setSeconds(Math.floor(recorded));
       if (recorded >= LONGEST_SECONDS) release();
     };
-    released.onabort = () => setState("transcribing");
+    const letGo = new Promise((resolve) => {
+      released.onabort = cancelled.onabort = resolve;
+    });
+    released.addEventListener("abort", () => setState("transcribing"));
     setState("starting");
     try {
       const words = await record({ released, cancelled, onListening });
       onWords(words.polishedText);
       if (words.warning) toast(words.warning, "warning");
     } catch (error) {
-      if (!cancelled.aborted) toastError(error);
+      if (hasCode(error, "MODEL_NOT_DOWNLOADED")) {
+        await letGo; // A key that was still down would press one of the dialog's buttons.
+        onLacking(String(error.details.model));
+      } else if (!cancelled.aborted) toastError(error);
     }
     held.current = undefined;
     setState("idle");

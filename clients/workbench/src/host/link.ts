@@ -21,7 +21,7 @@ export interface CallOptions {
   /** Aborting cancels the call, which then fails with `CANCELLED`. */
   signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
-  /** The call is made every frame, so the audit log only counts it. */
+  /** The call is made all the time, so the audit log only counts it. */
   frame?: boolean;
   /** The call's id, for one that may be given to `call_undo`. It must never be used again. */
   id?: string;

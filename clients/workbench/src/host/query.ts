@@ -12,7 +12,7 @@ export interface Query<T> {
 
 /**
  * A read-only call, kept fresh: it is made again after a resync, after any event in `refreshOn`, and when a missing
- * worker arrives. Only one is ever in flight. With `args` null, nothing is called.
+ * worker arrives. Only one is ever in flight, and the audit log only counts them. With `args` null, nothing is called.
  */
 export function useQuery<T>(name: string, args: object | null = {}, refreshOn: readonly string[] = []): Query<T> {
   const key = JSON.stringify([name, args, refreshOn]);
@@ -30,7 +30,7 @@ export function useQuery<T>(name: string, args: object | null = {}, refreshOn: r
       while (stale && !stop.signal.aborted) {
         stale = false;
         try {
-          setAnswer({ key, data: await call<T>(name, args, { signal: stop.signal }) });
+          setAnswer({ key, data: await call<T>(name, args, { signal: stop.signal, frame: true }) });
           absent = false;
         } catch (error) {
           absent = isAbsent(error);

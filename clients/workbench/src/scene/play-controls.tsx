@@ -6,6 +6,12 @@ import { Playtests } from "./playtests";
 import { game } from "./provider";
 import { mirror } from "./watch";
 
+/** The viewport takes the focus: a game wants its keys, and Stop is about to be disabled. */
+function press(action: PlayAction): Promise<void> {
+  if (action === "play_start" || action === "play_stop") document.getElementById(VIEWPORT_ID)?.focus();
+  return control(action);
+}
+
 export function PlayControls() {
   const starting = useSignal(false);
   const state = game.value;
@@ -13,8 +19,7 @@ export function PlayControls() {
   const start = async () => {
     if (starting.value) return; // A second start would begin the game again.
     starting.value = true;
-    document.getElementById(VIEWPORT_ID)?.focus();
-    await control("play_start");
+    await press("play_start");
     starting.value = false;
   };
   const button = (action: PlayAction, icon: LucideIcon, label: string, possible: boolean) => (
@@ -23,7 +28,7 @@ export function PlayControls() {
       label={label}
       title={whyNot(action) ?? label}
       disabled={!possible || !!whyNot(action)}
-      onClick={action === "play_start" ? start : () => control(action)}
+      onClick={action === "play_start" ? start : () => press(action)}
     />
   );
 

@@ -1,5 +1,5 @@
 import "./sessions.css";
-import { ChevronDown, GitBranch, Pencil, SquarePen } from "lucide-preact";
+import { ChevronDown, GitBranch, MessageSquarePlus, Pencil } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, currentSession, onEvent } from "../host";
 import { Button, Dialog, IconButton, Popover, toastError } from "../ui";
@@ -42,7 +42,7 @@ export function SessionBar() {
   const [shown, setShown] = useState<"name" | "tree">();
   const sessionId = currentSession.value;
   const session = listing?.sessions.find((each) => each.sessionId === sessionId);
-  // Listing reads every session's file, so turns matter only until the first message has given this one a title.
+  // Turns matter only until the first message has given this one a title.
   const titled = Boolean(session?.title);
   useLayoutEffect(() => (titled ? undefined : onEvent(["message_end"], refresh)), [titled]);
   const close = () => setShown(undefined);
@@ -72,7 +72,7 @@ export function SessionBar() {
         </div>
       )}
       <IconButton icon={GitBranch} label="Session tree and forks" onClick={() => setShown("tree")} />
-      <IconButton icon={SquarePen} label="New session" onClick={() => call("session_new").catch(toastError)} />
+      <IconButton icon={MessageSquarePlus} label="New session" onClick={() => call("session_new").catch(toastError)} />
       {anchor && listing && (
         <Popover anchor={anchor} label="Sessions" class="session-menu" onClose={() => setAnchor(undefined)}>
           <SessionList known={listing} onChosen={() => setAnchor(undefined)} />

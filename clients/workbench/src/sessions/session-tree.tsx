@@ -7,6 +7,9 @@ import { Badge, Button, EmptyState, IconButton, Note, toast } from "../ui";
 import { useTask } from "../welcome/task";
 import { type Exchange, exchangesOf, type OutlineEntry } from "./exchanges";
 
+/** The commonest marks of Markdown, which are only noise in a line's worth of a reply. */
+const MARKUP = /(?<=^| )#+ |\*\*|`/g;
+
 const MOST_INDENT = 8;
 
 async function fork(sessionId: string, entryId?: string): Promise<void> {
@@ -27,7 +30,7 @@ function Row(props: { exchange: Exchange; current: boolean; onFork(): void; onRe
         <p class="truncate">{asked.text || "An image"}</p>
         <p class="truncate faint">
           {toolCalls > 0 && `${toolCalls} tool call${toolCalls > 1 ? "s" : ""} · `}
-          {answer?.text || "No reply"}
+          {answer?.text.replace(MARKUP, "") || "No reply"}
         </p>
       </div>
       {props.current && <Badge tone="accent">You are here</Badge>}

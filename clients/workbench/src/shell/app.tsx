@@ -15,7 +15,7 @@ import { TitleBar } from "./title-bar";
 
 const chatWidth = remembered("chat-width", 420);
 const sideWidth = remembered("side-width", 272);
-const hierarchyHeight = remembered("hierarchy-height", 260);
+const hierarchyHeight = remembered("hierarchy-height", Math.round(0.38 * innerHeight));
 
 onEvent<{ message: string }>(["notice"], ({ data }) => toast(data.message, "warning"));
 

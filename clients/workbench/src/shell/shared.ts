@@ -15,9 +15,6 @@ export interface SelectedObject {
 /** The objects that are selected in the viewport or the hierarchy. They are context for the next prompt. */
 export const selection = signal<readonly SelectedObject[]>([]);
 
-/** Set it to put words in the current session's message box. The chat takes them and clears it. */
-export const suggestedPrompt = signal<string | undefined>(undefined);
-
 /** A tab under the viewport. Its view is mounted only while it shows, in a flex column that fills the dock. */
 export interface Panel {
   id: string;

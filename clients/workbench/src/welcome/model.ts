@@ -1,10 +1,16 @@
+export interface Download {
+  source: string;
+  sizeBytes: number;
+  fallback?: string;
+}
+
 export interface ModelInfo {
   provider: string;
   id: string;
   name: string;
   baseUrl?: string;
   note?: string;
-  download?: { source: string; sizeBytes: number; fallback?: string };
+  download?: Download;
 }
 
 export interface Preset {

@@ -12,6 +12,11 @@ const ASKING: [Asking, string][] = [
   ["allow", "Always allow"],
 ];
 
+/** Descriptions are plain text, but for names in backticks. */
+function withCode(text: string) {
+  return text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
+}
+
 function Arguments({ schema }: { schema: Schema }) {
   const fields = Object.entries(schema.properties ?? {});
   if (!fields.length) return <p class="faint">It takes no arguments.</p>;
@@ -23,7 +28,7 @@ function Arguments({ schema }: { schema: Schema }) {
             <code>{name}</code> <span class="faint">{typeOf(field)}</span>
             {schema.required?.includes(name) && <span class="tool-required"> required</span>}
           </dt>
-          {field.description && <dd>{field.description}</dd>}
+          {field.description && <dd>{withCode(field.description)}</dd>}
         </div>
       ))}
     </dl>
@@ -66,7 +71,7 @@ export function ToolDetail({ tool, onChanged }: { tool: Tool; onChanged(): void 
         />
       </div>
       {tool.unavailable && <Note tone="warning">{tool.unavailable}</Note>}
-      <p class="panel-prose">{tool.description}</p>
+      <p class="panel-prose">{withCode(tool.description)}</p>
       <Arguments schema={tool.inputSchema} />
       <details>
         <summary>JSON schema</summary>
