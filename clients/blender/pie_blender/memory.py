@@ -24,9 +24,12 @@ def remember(project: str | None) -> None:
         case {"version": int(version)} if version > _VERSION:
             log.warning("A newer extension wrote %s, so Blender will not attach again by itself.", _path())
         case _:
-            draft = _path().with_suffix(".new")
-            draft.write_text(json.dumps({"version": _VERSION, "project": project, "file": bpy.data.filepath}))
-            draft.replace(_path())
+            try:
+                draft = _path().with_suffix(".new")
+                draft.write_text(json.dumps({"version": _VERSION, "project": project, "file": bpy.data.filepath}))
+                draft.replace(_path())
+            except OSError as error:
+                log.warning("Blender will not attach again by itself: %s", error)
 
 
 def _read() -> object:

@@ -102,7 +102,6 @@ def installed(tmp_path_factory):
             starting = tidy_host(folder / "project", workers=workers, model=model, home=folder / "home")
             with portal.wrap_async_context_manager(starting) as host:
                 blender(f"bpy.ops.extensions.package_install_files(filepath={archive!r}, repo='user_default')")
-                blender("bpy.ops.wm.save_userpref()")
                 with contextlib.closing(Blender(folder)) as spare:
                     yield Studio(portal, host, model, blender, spare, archive)
 

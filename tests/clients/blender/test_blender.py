@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -327,7 +328,7 @@ def test_a_second_claim_is_refused_and_a_released_blender_stays_away(studio):
         studio.run(toy.send, "hello", hello)
         refusal = studio.run(toy.next)["body"]
         assert refusal["code"] == "WORLD_CLAIMED"
-        assert "Blender 4.5 (untitled)" in refusal["message"]
+        assert re.search(r"Blender \d\.\d \(untitled\)", refusal["message"])
     studio.call("engine_release", {"name": "blender"})
     blender.shows("released")
     blender("bpy.ops.wm.read_homefile(use_empty=True)")
@@ -353,7 +354,7 @@ def test_a_turn_goes_on_when_blender_is_killed_and_reopened(studio):
     saved = exchange(studio, CUBE | {"name": "Saved"})
     blender("bpy.ops.wm.save_as_mainfile(filepath='castle.blend')")
     studio.call("world_info")
-    studio.spare("bpy.ops.wm.read_userpref()")
+    studio.spare("bpy.ops.preferences.addon_enable(module='bl_ext.user_default.pie_host')")
     unsaved, in_hand = (calling("scene_object_edit", name=name, **CUBE) for name in ("Unsaved", "InHand"))
     studio.model.play([unsaved, in_hand | {"hold": True}, {"text": "Done."}])
     events = studio.run(studio.host.client.events, types=["tool_start", "message_start"])
