@@ -1,15 +1,59 @@
 """A game's loop around a Runner, for tests."""
 
 import contextlib
+import math
 import os
+import struct
 import time
 from collections import defaultdict
 
 import psutil
+import trio
 
-from pie_sdk import Runner
+from pie_sdk import Client, Runner
 from pie_sdk.discovery import choose_host
+from pie_sdk.testing import ScriptedModel
 from rig import processes_of
+
+_FOR_PLAYERS = '''from pie_sdk import tool
+
+
+@tool(for_players=True)
+def roll():
+    """Roll a die."""
+'''
+
+
+def calls(name, **arguments):
+    return {"tool_calls": [{"name": name, "arguments": arguments}]}
+
+
+def offered(request):
+    return {each["function"]["name"] for each in request.get("tools", ())}
+
+
+def vowels():
+    """Enough like a voice to get past the check for speech: a buzz that falls in pitch, through moving formants."""
+    sound, phase, memory = [], 0, [[0, 0], [0, 0], [0, 0]]
+    for step in range(24_000):
+        time = step / 16_000
+        phase += (150 - 30 * time) / 16_000
+        glide = math.sin(9 * time)
+        sample = (phase % 1 - 0.5) * math.sin(4 * math.pi * time) ** 2
+        for hertz, past in zip((550 + 200 * glide, 1500 - 500 * glide, 2600), memory, strict=True):
+            sample += 1.96 * math.cos(2 * math.pi * hertz / 16_000) * past[0] - 0.96 * past[1]
+            past[:] = sample, past[0]
+        sound.append(sample)
+    loudest = max(map(abs, sound))
+    return b"".join(struct.pack("<h", round(16_000 * sample / loudest)) for sample in sound)
+
+
+def ask_host(folder, name, arguments=None):
+    async def ask():
+        async with Client.connect(folder / "game", home=folder / "state") as client:
+            return await client.call(name, arguments)
+
+    return trio.run(ask)
 
 
 def record(conversation, *, but=("attention", "speech")):
@@ -42,6 +86,19 @@ def game(folder, model, *, workers=("llm",), **options):
         runner.set_config(provider="custom", model="alpha", base_url=model.base_url, api_key="not-a-key")
         yield runner
     assert [each for each in processes_of(folder / "state") if each.pid != os.getpid()] == []
+
+
+@contextlib.contextmanager
+def shared_host(folder):
+    """One host, which the Runners of several tests find. Its players have `ask_user_multi` and the project's `roll`."""
+    (tools := folder / "game" / "pie" / "tools").mkdir(parents=True)
+    (folder / "game" / "pie.toml").write_text('[roles.player]\ntools = ["ask_user_multi"]\nturns_per_minute = 1000\n')
+    with ScriptedModel() as model, game(folder, model, workers=["llm", "files", "voice", "tools"]) as keeper:
+        keeper.new_session()  # It is made once the host has been told its model.
+        play_until(lambda: keeper.session_id, keeper)
+        (tools / "dice.py").write_text(_FOR_PLAYERS)  # Now, since one that was there first would have to be trusted.
+        play_until(lambda: "roll" in [each["name"] for each in ask_host(folder, "manifest")["capabilities"]])
+        yield folder, model
 
 
 def kill_kernel(folder, runner):

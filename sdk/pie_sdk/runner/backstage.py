@@ -105,6 +105,16 @@ class Lane:
         """From any thread."""
         self._backstage.order(lambda: self._append(work))
 
+    async def drain(self) -> None:
+        """Return when all that has been added so far is done."""
+        drained = trio.Event()
+
+        async def mark() -> None:
+            drained.set()
+
+        self._append(mark)
+        await drained.wait()
+
     def _append(self, work: Work) -> None:
         self._work.append(work)
         if len(self._work) == 1:

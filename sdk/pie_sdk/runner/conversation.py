@@ -146,7 +146,8 @@ class Conversation(Following):
     def begin_recording(self, pcm: Pcm | None = None, *, max_seconds: float = 20) -> None:
         """Listen to the microphone or, given their format, to the samples that `append_audio` is given."""
         source = {"source": "stream", "pcm": pcm} if pcm else {}
-        self._voice.listening.add(partial(self._voice.begin, {"maxSeconds": max_seconds, **source}))
+        if not self._closed:
+            self._voice.listening.add(partial(self._voice.begin, {"maxSeconds": max_seconds, **source}))
 
     def append_audio(self, samples: bytes) -> None:
         self._voice.listening.add(partial(self._voice.append, bytes(samples)))
@@ -168,7 +169,8 @@ class Conversation(Following):
             self._do(partial(self._voice.speak_replies, None))
 
     def speak(self, text: str) -> None:
-        self._voice.speaking.add(partial(self._voice.speak, text, self._output(), self._silenced))
+        if not self._closed:
+            self._voice.speaking.add(partial(self._voice.speak, text, self._output(), self._silenced))
 
     def stop_speaking(self) -> None:
         """Silence this conversation: what it is saying, and what it was yet to say."""
@@ -187,7 +189,7 @@ class Conversation(Following):
             self._leave_session()
             self.cancel_recording()
             self._tools = {}
-            self._do(self._seat.leave)
+            self._do(partial(self._seat.leave, self._voice.settle))  # An open recording would block the next game's.
             self._closed = True
 
     def _check_open(self) -> None:

@@ -21,7 +21,7 @@ from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 
-_LEAVING_SECONDS = 2
+_LEAVING_SECONDS = 5
 
 
 class Crew:
@@ -34,7 +34,7 @@ class Crew:
         self._hosting = Hosting(workspace, state, workers)
         self.line = Line(self._hosting.address)
         self.toolbox = Toolbox(self.line, self.backstage, report)
-        self.setup = Setup(self.line, self.toolbox, workspace, stamp.role, report)
+        self.setup = Setup(self.line, self.toolbox, report)
         self.paused = False
         self.recordings: dict[str, Report] = {}
         """Those that are open, each with whom to tell if it times out."""

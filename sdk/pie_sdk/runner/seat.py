@@ -203,7 +203,8 @@ class Seat:
         return (name in self.tools and self.crew.toolbox.name_in_host(self.tools[name])) or name
 
     async def _describe(self) -> None:
-        host_tools = self.crew.setup.role_tools if self._host_tools is None else self._host_tools
+        if (host_tools := self._host_tools) is None:
+            host_tools = await self.crew.toolbox.tools_of_role(self.crew.stamp)
         character = {"persona": self.persona, "tools": [*map(self._name_in_host, self.tools), *host_tools]}
         if character != self._told:
             self._told = None
@@ -258,7 +259,9 @@ class Seat:
         self.leaving -= 1
         self._line.changes.announce()
 
-    async def leave(self) -> None:
+    async def leave(self, settle: Work) -> None:
+        """`settle` is what else must be done before the Runner may hang up."""
         await self._leave_session()
+        await settle()
         self.crew.toolbox.holders.remove(self)
         self._line.set_up_again()

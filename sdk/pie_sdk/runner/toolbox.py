@@ -1,19 +1,23 @@
 """Giving the game's tools names that are free in the host, and taking the calls that come for them."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Protocol
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.codec import pack, unpack
-from pie_contracts.wire import Header
+from pie_contracts.wire import OWNER, Header
 from pie_sdk.runner.backstage import Backstage, Report
 from pie_sdk.runner.game_tools import Job
 from pie_sdk.runner.line import Line
 from pie_sdk.tools import Tool
 
 Answer = Callable[[bytes | PieError], None]
+
+_RUNNERS_NAME = re.compile("game_[0-9a-f]{8}")
+"""Of a peer, in any language."""
 
 
 class Holder(Protocol):
@@ -43,6 +47,13 @@ class Toolbox:
 
     def name_in_host(self, declared: Tool) -> str | None:
         return next((name for name, each in self._offered.items() if _alike(each, declared.capability)), None)
+
+    async def tools_of_role(self, stamp: Stamp) -> list[str]:
+        """What a role's model may use, less the tools of this Runner and of others."""
+        if stamp.role == OWNER:
+            return ["*"]
+        manifest = await self._line.ask("manifest", {"usableBy": stamp.wire() | {"origin": "model"}})
+        return [each["name"] for each in manifest["capabilities"] if not _RUNNERS_NAME.fullmatch(each["owner"])]
 
     def _forget_kernel(self) -> None:
         self._offered = {}

@@ -82,12 +82,18 @@ class Voice:
         finally:
             self._transcribing.remove(scope)
             self._crew.ending.remove(recording)
+            self._crew.line.changes.announce()
 
     async def cancel(self) -> None:
         for scope in self._transcribing:
             scope.cancel()
         if self._crew.recordings.pop(self._recording, None):
             await self._discard(self._recording)
+
+    async def settle(self) -> None:
+        """Return when all that has been asked of the recording so far is done."""
+        await self.listening.drain()
+        await self._crew.line.changes.until(lambda: not self._transcribing)
 
     async def _discard(self, recording: str) -> None:
         """A call that never reached the worker has left it open, with the microphone on and no other allowed."""

@@ -1,17 +1,14 @@
-import math
-import struct
 import subprocess
 import sys
 import threading
 
 import pytest
-import trio
 
-from game_loop import finish, game, kill_kernel, play_until, record
+from game_loop import ask_host, calls, finish, game, kill_kernel, offered, play_until, record, shared_host, vowels
 from pie_contracts import PieError, Risk
 from pie_contracts.characters import LegalAction
 from pie_contracts.voice import Pcm
-from pie_sdk import Client, GameCall, Runner, tool
+from pie_sdk import GameCall, Runner, tool
 from pie_sdk.discovery import running_hosts
 from pie_sdk.testing import ScriptedModel
 from rig import processes_of
@@ -22,47 +19,10 @@ pytestmark = pytest.mark.heavy
 SKILL = "---\nname: manners\ndescription: How to greet.\n---\nAlways bow first.\n"
 
 
-def calls(name, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
-
-
-def offered(request):
-    return {each["function"]["name"] for each in request.get("tools", ())}
-
-
-def vowels():
-    """Enough like a voice to get past the check for speech: a buzz that falls in pitch, through moving formants."""
-    sound, phase, memory = [], 0, [[0, 0], [0, 0], [0, 0]]
-    for step in range(24_000):
-        time = step / 16_000
-        phase += (150 - 30 * time) / 16_000
-        glide = math.sin(9 * time)
-        sample = (phase % 1 - 0.5) * math.sin(4 * math.pi * time) ** 2
-        for hertz, past in zip((550 + 200 * glide, 1500 - 500 * glide, 2600), memory, strict=True):
-            sample += 1.96 * math.cos(2 * math.pi * hertz / 16_000) * past[0] - 0.96 * past[1]
-            past[:] = sample, past[0]
-        sound.append(sample)
-    loudest = max(map(abs, sound))
-    return b"".join(struct.pack("<h", round(16_000 * sample / loudest)) for sample in sound)
-
-
-def ask_host(folder, name, arguments=None):
-    async def ask():
-        async with Client.connect(folder / "game", home=folder / "state") as client:
-            return await client.call(name, arguments)
-
-    return trio.run(ask)
-
-
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
-    """One host, which the Runners of several tests find."""
-    folder = tmp_path_factory.mktemp("stage")
-    (folder / "game").mkdir()
-    (folder / "game" / "pie.toml").write_text('[roles.player]\ntools = ["ask_user_multi"]\nturns_per_minute = 1000\n')
-    with ScriptedModel() as model, game(folder, model, workers=["llm", "files", "voice"]) as first:
-        play_until(lambda: first.connected, first)
-        yield folder, model
+    with shared_host(tmp_path_factory.mktemp("stage")) as stage:
+        yield stage
 
 
 @pytest.fixture
@@ -107,8 +67,7 @@ def test_a_turn_reaches_the_game_on_its_own_thread(stage, runner, model):
         ("failed", "jam"),
     ]
     assert "Always bow first." in model.requests[0]["messages"][0]["content"]
-    assert offered(model.requests[0]) >= {"open_door", "jam", "ask_user_multi"}
-    assert "bash" not in offered(model.requests[0])
+    assert offered(model.requests[0]) == {"open_door", "jam", "ask_user_multi", "roll"}
     assert not any(word in repr(heard) for word in ("Hidden", "Secret"))
     assert heard["error"] == []
     assert ask_host(stage[0], "health")["runtimeActive"]
@@ -187,7 +146,9 @@ def test_characters_have_their_own_personas_tools_and_choices(runner, model, cap
     assert (turn.outcome, turn.choice.arguments) == ("completed", {"to": "gate"})
     assert walked == [("cook", "pantry"), ("guard", "gate")]
 
-    model.play([{"text": "Standing."}])
+    model.play([{"text": "Nothing."}, {"text": "Standing."}])
+    finish(record(runner), runner.send("What have you?"), runner)
+    assert offered(model.requests[-1]) == {"ask_user_multi", "roll"}
     guard.remove_tool("walk")
     finish(of_guard, guard.send("And now?"), runner)
     assert offered(model.requests[-1]) == {"sleep"}
@@ -209,7 +170,7 @@ def test_characters_have_their_own_personas_tools_and_choices(runner, model, cap
 
     with pytest.raises(TypeError, match="is a list"):
         runner.character("clerk", tools="ask_user_multi")
-    model.play([{"text": "Next."}])
+    model.play([{"text": "Next."}] * 2)  # The cook's aborted request may yet arrive, and take one.
     clerk = runner.character("clerk", tools=["ask_user_mutli", "read_file"])
     finish(record(clerk), clerk.send("Hello"), runner)
     slips = 'Did you mean "ask_user_multi"?', '"read_file", and its role does not'
@@ -226,7 +187,7 @@ def test_two_runners_keep_their_own_tools_of_one_name(stage, runner, model):
             heard = record(each)
             model.play([{"text": "Ready."}])
             finish(heard, each.send("Ready?"), each)
-            (name,) = offered(model.requests[-1]) - {"ask_user_multi"}
+            (name,) = offered(model.requests[-1]) - {"ask_user_multi", "roll"}
             names.append(name)
             model.play([calls(name), {"text": "Rung."}])
             finish(heard, each.send("Ring"), runner, other)
@@ -290,6 +251,7 @@ def test_a_recording_becomes_a_turn_and_its_reply_is_spoken(stage, runner, model
         runner.begin_recording(Pcm())
         runner.append_audio(audio)
         runner.end_recording(mode="raw", preserve_terms=["Zorblax"])
+        play_until(lambda: heard["error"][1:] or heard["turn_finished"], runner)
         play_until(lambda: heard["error"][1:] or any(each.type == "end" for each in heard["speech"]), runner)
         assert [error.message for error in heard["error"][1:]] == []
     assert [each.polished_text for each in heard["transcript"]] == [runner.items[0].text] == [server.words]
@@ -303,6 +265,12 @@ def test_no_recording_is_left_open_and_each_voice_stops_by_itself(stage, runner)
     heard = record(runner)
     with SpeechServer() as server:
         use_server(stage[0] / "state", server)
+        with Runner(stage[0] / "game", stage[0] / "state") as leaving:
+            leaving.new_session()
+            play_until(lambda: leaving.session_id, leaving)
+            leaving.begin_recording(Pcm())
+            for _ in range(10):
+                leaving.append_audio(bytes(320))
         for wording in {"tone": "furious"}, {}, {}:
             runner.begin_recording(Pcm())
             runner.end_recording(**wording)
@@ -310,7 +278,8 @@ def test_no_recording_is_left_open_and_each_voice_stops_by_itself(stage, runner)
         runner.end_recording()
         runner.cancel_recording()
         runner.begin_recording(Pcm(), max_seconds=1)
-        play_until(lambda: "RECORDING_TIMED_OUT" in [error.code for error in heard["error"]], runner)
+        last = {"RECORDING_TIMED_OUT", "RECORDING_ALREADY_ACTIVE"}
+        play_until(lambda: last & {error.code for error in heard["error"]}, runner)
         codes = {error.code for error in heard["error"]} - {"RECORDING_TOO_SHORT"}
         assert codes == {"INVALID_ARGUMENTS", "RECORDING_TIMED_OUT"}
 

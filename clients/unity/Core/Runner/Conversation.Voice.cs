@@ -7,7 +7,7 @@ namespace PieHost
     public partial class Conversation
     {
         readonly Voice voice;
-        bool speaksReplies, hasSpoken;
+        bool speaksReplies;
         int cancellations, silences;
 
         /// <summary>The words of a recording.</summary>
@@ -21,6 +21,7 @@ namespace PieHost
         /// <param name="maxSeconds">A recording that is not ended by then is thrown away. At most 120.</param>
         public void BeginRecording(Pcm pcm = null, double maxSeconds = 20)
         {
+            if (IsClosed) return;
             var arguments = new Json { ["maxSeconds"] = maxSeconds };
             if (pcm != null) arguments = arguments.With(new Json { ["source"] = "stream", ["pcm"] = pcm.ToWire() });
             else if (!MayAsOwner($"{nameof(BeginRecording)} with no Pcm")) return;
@@ -65,24 +66,22 @@ namespace PieHost
         public void SpeakReplies(bool on = true)
         {
             speaksReplies = on;
-            hasSpoken |= on;
             if (!on) Do(() => voice.SpeakRepliesAsync(null));
         }
 
         /// <summary>Speaks a text, after those that it was given before.</summary>
         public void Speak(string text)
         {
-            if (!MayAsOwner(nameof(Speak))) return;
-            hasSpoken = true;
-            voice.Speak(text, Output(nameof(Speak)), silences);
+            if (!IsClosed && MayAsOwner(nameof(Speak))) voice.Speak(text, Output(nameof(Speak)), silences);
         }
 
-        /// <summary>Silences all that is being spoken, and what this conversation was yet to say.</summary>
-        public void StopSpeaking()
+        /// <summary>Silences this conversation: what it is saying, and what it was yet to say.</summary>
+        public void StopSpeaking() => Silence(leaving: false);
+
+        void Silence(bool leaving)
         {
-            if (!hasSpoken) return;
             var count = ++silences;
-            Spawn(() => voice.StopAsync(count));
+            Crew.Backstage.Order(() => voice.Stop(count, leaving));
         }
 
         string Output(string asker) =>

@@ -131,7 +131,8 @@ namespace PieHost
         // What is still on its way from that session will be dropped, so its turns and its request are ended here.
         void LeaveSession()
         {
-            Crew.Backstage.Order(seat.WithdrawUnsent);
+            Crew.Backstage.Order(seat.GiveNotice);
+            Silence(leaving: true);
             foreach (var id in unfinished)
             {
                 var turn = Turn.Dropped(SessionId, id);
@@ -174,21 +175,36 @@ namespace PieHost
             LeaveSession();
             CancelRecording();
             tools.Clear();
-            Do(voice.SettleAsync); // A recording that is left open would keep the next game from beginning one.
-            Do(seat.LeaveAsync);
+            Do(() => seat.LeaveAsync(voice.SettleAsync)); // An open recording would block the next game's.
             IsClosed = true;
         }
 
         // The number is the binding under which its own session made the call, or null if another caller did.
         internal void Called(int? number, DeclaredTool tool, IncomingCall call)
         {
-            var disowned = number != null && (number != binding || aborted.Contains((string)call.Stamp["turn"]));
-            if (disowned) return; // The kernel's cancel gets the answer.
+            if (Disowns(number, call)) return; // The kernel's cancel gets the answer.
             if (tools.TryGetValue(tool.Name, out var now) && now.Tool == tool.Tool)
-                Crew.Pump.Answer(call, _ => ToolProtocol.RunAsync(tool.Tool, call));
+                Crew.Pump.Answer(call, _ => RunAsync(number, tool.Tool, call));
             else
                 call.TryRefuse(new PieException("NOT_RUN", $"Not run: the game no longer offers {tool.Name}."));
         }
+
+        async Task<Json> RunAsync(int? number, ToolBase tool, IncomingCall call)
+        {
+            try
+            {
+                return await ToolProtocol.RunAsync(tool, call);
+            }
+            finally
+            {
+                // The answer follows what the tool changed, so that the model's next request has that.
+                // It cannot follow an abort, which waits for this very answer.
+                if (number != null && !Disowns(number, call)) await seat.Lane.DrainAsync().ConfigureAwait(false);
+            }
+        }
+
+        bool Disowns(int? number, IncomingCall call) =>
+            number != null && (number != binding || aborted.Contains((string)call.Stamp["turn"]));
 
         private protected bool MayAsOwner(string what)
         {

@@ -12,6 +12,7 @@ namespace PieHost
     public sealed class Runner : Conversation, IDisposable
     {
         readonly List<Conversation> characters = new List<Conversation>();
+        bool paused;
 
         /// <summary>Finds the host of a project's folder, or starts one that ends with the game.</summary>
         /// <param name="workspace">The project's folder. It is made if need be.</param>
@@ -108,6 +109,8 @@ namespace PieHost
         /// </summary>
         public void Pause()
         {
+            if (paused) return; // A second pause must not drop the sends that the first is holding.
+            paused = true;
             Crew.Backstage.Order(() => Crew.SetPaused(true));
             foreach (var conversation in characters.Prepend(this))
             {
@@ -118,7 +121,11 @@ namespace PieHost
         }
 
         /// <summary>Lets the sends that were held go.</summary>
-        public void Unpause() => Crew.Backstage.Order(() => Crew.SetPaused(false));
+        public void Unpause()
+        {
+            paused = false;
+            Crew.Backstage.Order(() => Crew.SetPaused(false));
+        }
 
         /// <summary>
         /// Closes every conversation and leaves the host, without waiting. One that it started stops.

@@ -19,14 +19,13 @@ import pytest
 from pydantic.alias_generators import to_camel, to_pascal
 
 from dotnet_rig import program
-from game_loop import game, play_until
+from game_loop import ask_host, calls, offered, play_until, shared_host, vowels
 from pie_contracts import characters, chat, host, questions, timeline, voice
 from pie_sdk import Runner
 from pie_sdk.discovery import running_hosts
 from pie_sdk.runner import Binding
 from pie_sdk.testing import ScriptedModel
 from rig import is_gone, processes_of
-from sdk.runner.test_runner import ask_host, calls, offered, vowels
 from workers.voice.voice_rig import SpeechServer, use_server
 
 pytestmark = pytest.mark.heavy
@@ -38,6 +37,7 @@ def started(scene, folder, model=None, **given):
         "workspace": folder / "game",
         "state": folder / "state",
         "command": Path(sys.executable).with_name("piehost"),
+        "workers": ["llm"],
         "model": model and model.base_url,
     } | given
     command = [*program(Path(__file__).parent / "game"), scene, json.dumps(given, default=str)]
@@ -66,16 +66,14 @@ def the_host(folder):
     return instance
 
 
+def address_of(folder):
+    return f"ws://127.0.0.1:{the_host(folder).port}/ws"
+
+
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
-    """One host, which the games of several tests find."""
-    folder = tmp_path_factory.mktemp("stage")
-    (folder / "game").mkdir()
-    (folder / "game" / "pie.toml").write_text('[roles.player]\ntools = ["ask_user_multi"]\nturns_per_minute = 1000\n')
-    with ScriptedModel() as model, game(folder, model, workers=["llm", "files", "voice"]) as keeper:
-        keeper.new_session()  # It is made once the host has been told its model.
-        play_until(lambda: keeper.session_id, keeper)
-        yield folder, model
+    with shared_host(tmp_path_factory.mktemp("stage")) as stage:
+        yield stage
 
 
 @pytest.fixture
@@ -103,7 +101,7 @@ def test_a_turn_reaches_the_game_on_its_own_thread(stage, model):
 
     request = model.requests[0]
     assert "Always bow first." in request["messages"][0]["content"]
-    assert offered(request) == {"open_door", "jam", "ask_user_multi"}
+    assert offered(request) == {"open_door", "jam", "ask_user_multi", "roll"}
     (schema,) = (each["function"]["parameters"] for each in request["tools"] if each["function"]["name"] == "open_door")
     assert schema["required"] == ["number", "at"]
     assert schema["properties"]["number"] == {"type": "integer", "description": "From 1."}
@@ -123,6 +121,7 @@ def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(stage, mo
         ("lost", None, "SESSION_NOT_FOUND"),
     ]
     assert afterwards is None
+    assert [each["Error"] and each["Error"]["Code"] for each in seen["new.binding"]] == ["SESSION_LOCKED", None]
     assert seen["items"][0] == seen["items"][1] == seen["snapshot"][-1]["Items"]
     assert column(seen["items"][0], "Kind", "Text") == [("User", "First"), ("Assistant", "One.")]
     assert "First" in str(model.requests[2])
@@ -131,7 +130,8 @@ def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(stage, mo
 
 def test_characters_and_other_runners_have_their_own_personas_tools_and_choices(stage, model):
     done = {"text": "Done."}
-    model.play([calls("walk", to="pantry"), done, calls("walk", to="gate"), done, calls("walk_2", to="road"), done])
+    walks = [calls("walk", to="pantry"), done, calls("walk", to="gate"), done, calls("walk_2", to="road"), done]
+    model.play([*walks, done, calls("taste"), calls("leave")])
     seen = play("Characters", *stage)
 
     assert seen["ran"] == ["cook pantry", "guard gate", "stranger road"]
@@ -140,8 +140,12 @@ def test_characters_and_other_runners_have_their_own_personas_tools_and_choices(
         {"walk", "ask_user_multi"},
         {"walk", "sleep"},
         {"sleep"},
-        {"walk_2", "ask_user_multi"},
+        {"walk_2", "ask_user_multi", "roll"},
     ]
+    assert offered(model.requests[8]) >= {"sleep"}
+    assert all(text in str(model.requests[8]) for text in ("It needs salt.", "You frown."))
+    assert column(seen["clerk.turn"], "Outcome") == ["Completed", "Aborted"]
+    assert any('Did you mean "ask_user_multi"?' in line for line in seen["log"])
     assert '["gate", "tower"]' in json.dumps(model.requests[2]["tools"])
     assert seen["guard.turn"][0]["Choice"] == {"Tool": "walk", "Arguments": {"to": "gate"}, "Result": None}
     assert [(each["Code"], each["Details"]["character"]) for each in seen["error"]] == [("INVALID_ARGUMENTS", "cook")]
@@ -174,10 +178,16 @@ def test_an_aborted_call_is_never_started_and_a_pause_hangs_up_without_a_poll(st
 
 def test_a_streamed_recording_becomes_a_turn_and_its_reply_is_spoken(stage, model, tmp_path):
     (audio := tmp_path / "audio").write_bytes(vowels())
+    token = ask_host(stage[0], "token_create", {"role": "player"})["token"]
     model.play([{"text": "It is open. Come in."}])
     with SpeechServer() as server:
         use_server(stage[0] / "state", server)
-        seen = play("Voice", *stage, audio=audio)
+        cues = {
+            "hold": lambda: server.flowing.clear() or server.spoken.clear(),
+            "held": lambda: play_until(lambda: len(server.spoken) == 2),
+            "flow": server.flowing.set,
+        }
+        seen = play("Voice", *stage, cues, audio=audio, address=address_of(stage[0]), token=token)
 
     assert column(seen["error"], "Code") == ["SILENT_AUDIO"]
     assert column(seen["transcript"], "PolishedText", "Seconds") == [(server.words, 1.5)]
@@ -186,12 +196,16 @@ def test_a_streamed_recording_becomes_a_turn_and_its_reply_is_spoken(stage, mode
     sentences = [each for each in seen["speech"] if each["Type"] == "Sentence"]
     assert " ".join(column(sentences, "Text")) == "It is open. Come in. Goodbye."
     assert base64.b64decode(sentences[0]["Audio"]).startswith(b"RIFF")
+    assert seen["speech"][-1]["Type"] == "Interrupted"
+    assert set(column(seen["guard.error"], "Code")) - {"RECORDING_TOO_SHORT"} == {"INVALID_ARGUMENTS", "SILENT_AUDIO"}
+    assert column(seen["player.error"], "Code") == ["RECORDING_TIMED_OUT"]
+    assert seen["voices"] == ["guard Halt.", "guard Interrupted", "cook Soup.", "cook Interrupted"]
 
 
 def test_a_player_with_a_token_chats_and_is_told_by_name_what_needs_the_owner(stage, model):
     token = ask_host(stage[0], "token_create", {"role": "player", "user": "ada"})["token"]
     model.play([{"text": "Hello, Ada."}, calls("ask_user_multi", question="Which?"), {"text": "Red it is."}])
-    seen = play("Remote", *stage, address=f"ws://127.0.0.1:{the_host(stage[0]).port}/ws", token=token)
+    seen = play("Remote", *stage, address=address_of(stage[0]), token=token)
 
     assert seen["message"] == ["Hello, Ada.", "Red it is."]
     assert "Red" in model.requests[2]["messages"][-1]["content"]
@@ -252,12 +266,14 @@ def test_a_killed_kernel_loses_and_repeats_nothing(tmp_path):
 
     script = [{"text": "Half of a reply", "chunk_size": 4, "hang": True}, calls("wave"), {"text": "Waved."}]
     with ScriptedModel(script) as model:
-        seen = play("Restart", tmp_path, model, {"freeze_kernel": freeze, "kill_kernel": lambda: kernel[0].kill()})
+        cues = {"freeze_kernel": freeze, "kill_kernel": lambda: kernel[0].kill()}
+        seen = play("Restart", tmp_path, model, cues, workers=["llm", "files"])
 
     turns = column(seen["turn"], "ClientTurnId", "Outcome", "Interrupted")
     assert turns == [("first", "Aborted", True), ("second", "Completed", False)]
     assert (seen["ran"], len(model.requests), seen["error"]) == (["wave"], 3, [])
     assert model.headers[-1]["authorization"] == "Bearer not-a-key"
+    assert offered(model.requests[-1]) == {"wave", "read_file", "list_dir"}  # A player's, with no pie.toml.
     assert [item["Text"] for item in seen["items"][0] if item["Kind"] == "User"] == ["One", "Two"]
     assert processes_of(tmp_path / "state") == []
 

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -8,18 +9,19 @@ namespace PieHost.Running
     sealed class Crew
     {
         public const string Owner = "owner";
-        const double LeavingSeconds = 2;
+        const double LeavingSeconds = 5;
 
         Action<PieException> failed;
         Action<string> log;
         bool closing;
+        (CancellationToken kernel, Json cursor) eventsFrom;
 
         /// <param name="stamp">Whose sessions they are. Null if the token is a player's, and so says it.</param>
         public Crew(IHost host, Json stamp)
         {
             (Host, Stamp) = (host, stamp);
             Pump = new Pump(error => log($"A tool or a handler failed. {error}"));
-            var hello = new Json { ["name"] = Toolbox.RunnerPrefix + Guid.NewGuid().ToString("N").Substring(0, 8) };
+            var hello = new Json { ["name"] = "game_" + Guid.NewGuid().ToString("N").Substring(0, 8) };
             if (IsOwner) (hello["guest"], hello["facts"]) = (true, new Json { ["runtimeActive"] = true });
             Line = new Line(Backstage, host.Locate, hello, Report);
             Toolbox = new Toolbox(Line, Report);
@@ -35,6 +37,13 @@ namespace PieHost.Running
         public Setup Setup { get; }
         public bool IsOwner => Stamp != null;
         public bool IsPaused { get; private set; }
+
+        /// <summary>The recordings that are open, each with whom to tell if it times out.</summary>
+        public Dictionary<string, Action<PieException>> Recordings { get; } =
+            new Dictionary<string, Action<PieException>>();
+
+        /// <summary>Recordings that have been ended here, which the host may not know yet.</summary>
+        public HashSet<string> Ending { get; } = new HashSet<string>();
 
         /// <summary>Both are called on the game's thread.</summary>
         public void Start(Action<PieException> onFailure, Action<string> onLog)
@@ -61,8 +70,8 @@ namespace PieHost.Running
         {
             using var left = new CancellationTokenSource();
             var keeping = Backstage.Reporting(() => Host.KeepAsync(Backstage, Line, left.Token), Report);
-            Line.Start(Setup.RunAsync);
-            if (IsOwner) Backstage.Spawn(() => Line.Attempt(LogNoticesAsync), Report);
+            Line.Start(SetUpAsync);
+            Backstage.Spawn(() => Line.Attempt(FollowEventsAsync), Report);
             await Backstage.Until(() => closing);
             // In a host that stays, our turns would go on spending.
             await Backstage.Within(LeavingSeconds, () => !Line.IsConnected || Toolbox.Seats.Count == 0);
@@ -71,20 +80,34 @@ namespace PieHost.Running
             await keeping;
         }
 
-        // A player is told only the kind of a failure. The game's author finds its cause here.
-        async Task<Json> LogNoticesAsync(CancellationToken kernel)
+        // The cursor comes first, since setting up may itself cause a notice.
+        async Task SetUpAsync(CancellationToken kernel)
         {
-            var read = await Line.AskAsync("events_read", new Json(), kernel);
-            var wanted = new Json { ["waitSeconds"] = 600, ["types"] = Json.Array((Json)"notice") };
+            if (eventsFrom.kernel != kernel)
+                eventsFrom = (kernel, (await Line.AskAsync("events_read", new Json(), kernel))["cursor"]);
+            await Setup.RunAsync(kernel);
+        }
+
+        async Task<Json> FollowEventsAsync(CancellationToken kernel)
+        {
+            var types = Json.Array((Json)"notice", (Json)"recording_timed_out");
+            var wanted = new Json { ["cursor"] = eventsFrom.cursor, ["waitSeconds"] = 600, ["types"] = types };
             while (true)
             {
+                var read = await Line.AskAsync("events_read", wanted, kernel);
                 wanted["cursor"] = read["cursor"];
-                read = await Line.AskAsync("events_read", wanted, kernel);
-                foreach (var notice in read["events"].Items)
-                {
-                    if ((string)notice["data"]["message"] is { } message) Pump.Post(() => log(message));
-                }
+                foreach (var each in read["events"].Items) Take((string)each["type"], each["data"]);
             }
+        }
+
+        // A player is told only the kind of a failure. The game's author finds its cause in the log.
+        void Take(string type, Json data)
+        {
+            var (message, recording) = ((string)data["message"], (string)data["recordingId"] ?? "");
+            if (type == "notice")
+                Pump.Post(() => log(message));
+            else if (Recordings.TryGetValue(recording, out var report) && Recordings.Remove(recording))
+                report(new PieException((string)data["code"], message));
         }
     }
 }

@@ -21,5 +21,13 @@ namespace PieHost.Running
             if (waiting.Count > 1) return;
             for (; waiting.Count > 0; waiting.Dequeue()) await Backstage.Reporting(waiting.Peek(), report);
         });
+
+        /// <summary>From any thread. Done when all that has been added so far is.</summary>
+        public Task DrainAsync()
+        {
+            var drained = new TaskCompletionSource<bool>();
+            Add(() => Task.FromResult(drained.TrySetResult(true)));
+            return drained.Task;
+        }
     }
 }

@@ -17,6 +17,7 @@ namespace PieHost.Running
         readonly Dictionary<string, CancellationTokenSource> standing =
             new Dictionary<string, CancellationTokenSource>();
         int binding;
+        int leaving; // How many orders to leave its session are yet to be carried out.
         Json told;
 
         /// <param name="hostTools">With null, it has all of its role's.</param>
@@ -51,6 +52,13 @@ namespace PieHost.Running
         {
             unsent.Clear();
             crew.Backstage.Announce();
+        }
+
+        /// <summary>A bind or a leave is on its way.</summary>
+        public void GiveNotice()
+        {
+            leaving++;
+            WithdrawUnsent();
         }
 
         /// <summary>With no id, a new session.</summary>
@@ -128,14 +136,14 @@ namespace PieHost.Running
         {
             if (standing.ContainsKey(name)) return;
             var (holds, wanted) = (new TaskCompletionSource<bool>(), InSession(arguments));
-            void Progress(Json progress)
-            {
-                onProgress?.Invoke(progress);
-                holds.TrySetResult(true);
-            }
-
             Stand(name, async stop =>
             {
+                void Progress(Json progress)
+                {
+                    if (!stop.IsCancellationRequested) onProgress?.Invoke(progress);
+                    holds.TrySetResult(true);
+                }
+
                 try
                 {
                     await line.Attempt(kernel => line.AskAsync(name, wanted, kernel, onProgress: Progress), stop);
@@ -154,9 +162,11 @@ namespace PieHost.Running
             if (standing.TryGetValue(name, out var stop) && standing.Remove(name)) stop.Cancel();
         }
 
-        public async Task LeaveAsync()
+        /// <param name="settle">What else must be done before the Runner may hang up.</param>
+        public async Task LeaveAsync(Func<Task> settle)
         {
             await LeaveSessionAsync();
+            await settle();
             crew.Toolbox.Seats.Remove(this);
             line.SetUpAgain();
         }
@@ -166,6 +176,8 @@ namespace PieHost.Running
             await Backstage.Reporting(() => AbortAsync(disconnect: false), Report);
             foreach (var name in standing.Keys.ToArray()) Release(name);
             SessionId = null;
+            leaving--;
+            crew.Backstage.Announce();
         }
 
         async Task OpenAsync(string sessionId, string position)
@@ -174,14 +186,26 @@ namespace PieHost.Running
                 ? ("session_new", new Json { ["preferPlay"] = true })
                 : ("session_resume", new Json { ["sessionId"] = sessionId, ["position"] = position });
             wanted["makeCurrent"] = false;
+            if (sessionId != null) await WaitUntilFreeAsync(sessionId);
             var first = await line.Attempt(async kernel =>
             {
                 var opened = await AsPlayerAsync(name, wanted.WithoutNulls(), kernel);
                 return await AsPlayerAsync("timeline_read", new Json { ["sessionId"] = opened["sessionId"] }, kernel);
             });
+            await WaitUntilFreeAsync((string)first["sessionId"]); // Two may have asked for it in the same moment.
             (SessionId, told) = ((string)first["sessionId"], null);
             var follower = new Follower(crew.Pump, conversation, binding);
             Stand("timeline_read", stop => follower.FollowAsync(first, ReadAsync, Report, stop));
+        }
+
+        // A session has one persona and one set of tools, and a conversation that leaves it aborts its turn.
+        async Task WaitUntilFreeAsync(string sessionId)
+        {
+            var holders = crew.Toolbox.Seats.Where(each => each.SessionId == sessionId);
+            await crew.Backstage.Until(() => holders.All(each => each.leaving == 0));
+            if (holders.Any())
+                throw new PieException(
+                    "SESSION_LOCKED", "Another of the game's conversations has this session. Close that one first.");
         }
 
         Task<Json> ReadAsync(Json wanted, CancellationToken stop) =>

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text.RegularExpressions;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -12,8 +13,7 @@ namespace PieHost.Running
     /// </summary>
     sealed class Toolbox
     {
-        /// <summary>How the name of every Runner's peer begins.</summary>
-        public const string RunnerPrefix = "game_";
+        static readonly Regex RunnersName = new Regex("^game_[0-9a-f]{8}$"); // Of a peer, in any language.
 
         readonly Line line;
         readonly Action<PieException> report;
@@ -62,7 +62,7 @@ namespace PieHost.Running
             if ((string)stamp["role"] == Crew.Owner) return new[] { "*" };
             var wanted = new Json { ["usableBy"] = stamp.With(new Json { ["origin"] = "model" }) };
             return (await line.AskAsync("manifest", wanted, kernel))["capabilities"].Items
-                .Where(each => !IsARunners(each))
+                .Where(each => !RunnersName.IsMatch((string)each["owner"]))
                 .Select(each => (string)each["name"]);
         }
 
@@ -100,9 +100,6 @@ namespace PieHost.Running
             else
                 seat.HandOver(tool, call, own: caller != null);
         }
-
-        static bool IsARunners(Json capability) => capability["forPlayers"].IsTrue()
-            && ((string)capability["owner"]).StartsWith(RunnerPrefix, StringComparison.Ordinal);
 
         static PieException Refused(DeclaredTool tool) => new PieException(
             "INVALID_CAPABILITY", $"The host refused {tool.Name}. `piehost workers` says why.");

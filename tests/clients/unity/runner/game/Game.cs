@@ -38,8 +38,8 @@ static class Game
     public static Runner NewRunner()
     {
         var runner = Polled(new Runner(
-            (string)Given["workspace"], (string)Given["state"], workers: new[] { "llm" },
-            command: (string)Given["command"]));
+            (string)Given["workspace"], (string)Given["state"],
+            workers: Given["workers"].Items.Select(name => (string)name), command: (string)Given["command"]));
         runner.SetConfig("not-a-key", "custom", "alpha", (string)Given["model"]);
         return runner;
     }

@@ -66,6 +66,15 @@ public static class Scenes
         runner.ResumeSession("no-such-session", requestId: "lost");
         PlayUntil(() => Count("binding") == 3);
         Note("sessions", new[] { session, runner.SessionId });
+
+        var (old, next) = (runner.Character("old"), Heard(runner.Character("new"), "new."));
+        old.ResumeSession(session);
+        PlayUntil(() => old.SessionId != null);
+        next.ResumeSession(session);
+        PlayUntil(() => Count("new.binding") == 1);
+        old.Close();
+        next.ResumeSession(session);
+        PlayUntil(() => Count("new.binding") == 2);
     }
 
     public static void Characters()
@@ -92,6 +101,23 @@ public static class Scenes
         var other = NewRunner();
         other.AddTool(Walk("stranger"));
         other.Say("Walk");
+
+        runner.OnLog += line => Note("log", line);
+        var clerk = Heard(runner.Character("clerk", hostTools: new[] { "ask_user_mutli" }), "clerk.");
+        clerk.Say("Hello");
+        PlayUntil(() => Seen["log"].ToString().Contains("ask_user_mutli"));
+        clerk.AddTool(new GameTool("taste", "Taste the soup.", new Action(() =>
+        {
+            clerk.AddTool(Noting("sleep"));
+            clerk.AddContext("It needs salt.");
+            clerk.SetPersona("You frown.");
+        })));
+        clerk.AddTool(new GameTool("leave", "Go home.", new Func<CancellationToken, Task>(stop =>
+        {
+            clerk.Abort();
+            return Task.Delay(Timeout.Infinite, stop);
+        })));
+        clerk.Say("Well?");
     }
 
     public static void Attention()
@@ -124,6 +150,7 @@ public static class Scenes
         PlayUntil(() => Count("delta") > 0);
         runner.Pause();
         var held = runner.SendChatMessage("Held");
+        runner.Pause();
         Cue("hung_up");
         runner.Finish(talking);
         Note("requests", Cue("requests"));
@@ -134,6 +161,9 @@ public static class Scenes
     public static void Voice()
     {
         var runner = Heard(NewRunner());
+        // Another principal's, so that it can run out while the rest is played.
+        Heard(Polled(new Runner(new Uri((string)Given["address"]), (string)Given["token"])), "player.")
+            .BeginRecording(new Pcm(), maxSeconds: 1);
         var bytes = File.ReadAllBytes((string)Given["audio"]);
         var samples = Enumerable.Range(0, bytes.Length / 2)
             .Select(at => BitConverter.ToInt16(bytes, at * 2) / 32768f).ToArray();
@@ -163,6 +193,57 @@ public static class Scenes
         var before = Count("speech");
         runner.Speak("Goodbye.");
         PlayUntil(() => Count("error") > 1 || Count("speech") > before);
+        before = Count("speech");
+        runner.NewSession();
+        PlayUntil(() => Count("speech") > before);
+
+        var guard = Heard(runner.Character("guard"), "guard.");
+        LeaveNoRecordingOpen(guard);
+        StopOneVoice(guard, runner.Character("cook"));
+        PlayUntil(() => Count("player.error") > 0);
+    }
+
+    static void LeaveNoRecordingOpen(Conversation guard)
+    {
+        using (var leaving = NewRunner())
+        {
+            leaving.NewSession();
+            PlayUntil(() => leaving.SessionId != null);
+            leaving.BeginRecording(new Pcm());
+            leaving.EndRecording();
+        }
+        var refused = new SpeechWording();
+        for (var count = 0; count < 51; count++) refused.PreserveTerms.Add($"Name {count}");
+        var over = false;
+        guard.OnError += error => over |= error.Code is "SILENT_AUDIO" or "RECORDING_ALREADY_ACTIVE";
+        foreach (var wording in new[] { refused, null, null, null })
+        {
+            guard.BeginRecording(new Pcm());
+            guard.EndRecording(wording: wording);
+        }
+        guard.CancelRecording();
+        guard.BeginRecording(new Pcm());
+        guard.AppendAudio(new byte[48000]);
+        guard.EndRecording();
+        PlayUntil(() => over);
+    }
+
+    static void StopOneVoice(Conversation guard, Conversation cook)
+    {
+        foreach (var each in new[] { guard, cook })
+            each.OnSpeech += speech => Note("voices", $"{each.Name} {speech.Text ?? speech.Type.ToString()}");
+        guard.Speak("Halt.");
+        PlayUntil(() => Count("voices") == 1);
+        Cue("hold");
+        guard.Speak("Who goes there?");
+        cook.Speak("Soup.");
+        Cue("held");
+        guard.StopSpeaking();
+        PlayUntil(() => Count("voices") == 2);
+        Cue("flow");
+        PlayUntil(() => Count("voices") == 3);
+        cook.Close();
+        PlayUntil(() => Count("voices") == 4);
     }
 
     public static void Remote()
