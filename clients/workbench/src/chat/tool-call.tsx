@@ -40,7 +40,8 @@ function Status({ result, progress }: Omit<ToolCallProps, "call">) {
 }
 
 function gist(call: ToolCallBlock, result?: ToolResult): string {
-  const summary = result?.isError ? textOf(result) : result?.details?.summary;
+  // A command says more than its exit code does.
+  const summary = result?.isError ? textOf(result) : (call.arguments.command ?? result?.details?.summary);
   const words = Object.values(call.arguments).filter((value) => typeof value === "string");
   return (typeof summary === "string" ? summary : words.join(" ")).slice(0, 200);
 }

@@ -64,7 +64,7 @@ function useWatch<T extends { version: string; root?: TreeNode }>(args: object |
       let data: T | undefined;
       while (!signal.aborted) {
         try {
-          const next = await call<T>("behavior_tree_watch", { ...args, since: data?.version }, { signal });
+          const next = await call<T>("behavior_tree_watch", { ...args, since: data?.version }, { signal, frame: true });
           data = { ...next, root: next.root ?? data?.root };
           setLatest({ key, data });
           await pause(FRAME_MS);
