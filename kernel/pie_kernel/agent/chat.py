@@ -69,6 +69,8 @@ class Chat:
         check_size(args, call.stamp)
         if args.model is not None and call.stamp.role != OWNER:
             raise PieError(ErrorCode.FORBIDDEN, "Only the owner chooses the model. Leave `model` out.")
+        if args.choose and call.stamp.role != OWNER:  # With one legal action, it is a call of any tool of the model's.
+            raise PieError(ErrorCode.FORBIDDEN, "Only the game says which actions are legal. Leave `choose` out.")
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
             if earlier := session.last_facts(turn_id):

@@ -224,8 +224,10 @@ class Seat:
             await self._describe()
             legal = [action | {"tool": self._name_in_host(action["tool"])} for action in choose or ()]
             attempts += 1
-            arguments = message | {"clientTurnId": turn_id} | ({} if choose is None else {"choose": legal})
-            return Turn.model_validate(await self._ask("chat_send", arguments))
+            arguments = message | {"sessionId": self.session_id, "clientTurnId": turn_id}
+            if choose is None:
+                return Turn.model_validate(await self._ask("chat_send", arguments))
+            return Turn.model_validate(await line.ask("chat_send", arguments | {"choose": legal}))  # As the game.
 
         line = self._line
         await line.changes.until(lambda: turn_id not in self._unsent or (line.ready and not self.crew.paused))

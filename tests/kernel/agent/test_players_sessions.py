@@ -39,6 +39,8 @@ class Stage:
 
     async def say(self, who, text, *script, **options):
         self.model.play(script or [OK])
+        if "choose" in options:  # The game sends it, to that user's session.
+            who, options["sessionId"] = self.host.client, (await who.call("chat_get_state"))["sessionId"]
         return await who.call("chat_send", {"text": text, "wait": True, **options})
 
     async def begin(self, who, text, *script, **options):
@@ -224,6 +226,7 @@ async def it_changes_in_mid_turn(stage, ada, guard):
 
 async def it_makes_one_legal_call(stage, ada, guard):
     host, legal = stage.host, [{"tool": "write", "values": {"label": ["e4", "d4"]}}, "look"]
+    assert "`choose`" in await refused(ada.call("chat_send", {"text": "move", "choose": legal}), "FORBIDDEN")
     assert "no tool" in await refused(stage.say(ada, "move", choose=legal), "INVALID_ARGUMENTS")
     await host.call("character_set", guard | {"tools": ["*"]})
     for values in {"lable": ["e4"]}, {"label": [4]}:

@@ -87,7 +87,9 @@ namespace PieHost.Running
                 await TellCharacterAsync(kernel);
                 if (choose != null) message["choose"] = Json.Array(choose.Select(AsTheHostKnowsIt));
                 attempts++;
-                return await AsPlayerAsync("chat_send", InSession(message), kernel);
+                return await (choose == null
+                    ? AsPlayerAsync("chat_send", InSession(message), kernel)
+                    : line.AskAsync("chat_send", InSession(message), kernel)); // Only the game may force a choice.
             }
 
             await crew.Backstage.Until(() => !unsent.Contains(id) || (line.IsReady && !crew.IsPaused));
