@@ -31,7 +31,7 @@ class Blender:
             "BLENDER_USER_RESOURCES": str(folder / "user"),
             "PIE_HOME": str(folder / "home"),
         }
-        self.env |= {"TMPDIR": str(folder)}
+        self.env |= {"TMPDIR": str(folder), "PWD": str(folder)}  # Blender takes relative paths from $PWD.
         command = [self.python, "-P", Path(__file__).with_name("artist.py")]
         with self.log.open("a") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
