@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _SLICE_SECONDS = 0.02
 _LIVELY_FOR_SECONDS = 1.0
 _LIVELY_INTERVAL, _IDLE_INTERVAL = 0.004, 0.05
+_JOBS = ("RENDER", "OBJECT_BAKE")
 _DRAGS = ("TRANSFORM_OT", "SCULPT_OT", "PAINT_OT", "GIZMOGROUP_OT")
 
 
@@ -104,6 +105,7 @@ class Attachment:
 
 
 def _artist_is_busy() -> bool:
-    """Timers also run during a drag and a render, which both hold on to the scene's data."""
-    running = (each.bl_idname for window in bpy.context.window_manager.windows for each in window.modal_operators)
-    return bool(bpy.app.is_job_running("RENDER")) or any(name.startswith(_DRAGS) for name in running)
+    """Timers also run during a drag, a render and a bake, which all hold on to the scene's data."""
+    windows = bpy.context.window_manager.windows
+    running = (each.bl_idname for window in windows for each in window.modal_operators if each)
+    return any(map(bpy.app.is_job_running, _JOBS)) or any(name.startswith(_DRAGS) for name in running)

@@ -4,7 +4,7 @@ import time
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Depsgraph
+from bpy.types import ID, Depsgraph
 
 from . import memory
 from .attachment import Attachment
@@ -12,6 +12,7 @@ from .host.discovery import choose_project
 from .host.link import RELEASED
 from .scene.document import Document
 from .scene.index import Index
+from .scene.states import leftovers
 
 _DETACHED_INTERVAL = 0.5
 
@@ -24,6 +25,8 @@ class Extension:
         self._document: Document | None = None
         self._may_reattach = True
         self._remembered = False
+        self._left_out: set[ID] = set()
+        """Of the save that is under way."""
 
     def document(self) -> Document:
         if not (self._document and self._document.is_open):
@@ -90,8 +93,10 @@ class Extension:
         if self._document and self._document.is_open:
             Index(self._document.identities)  # So that a copy which no call has seen is saved with an id of its own.
             self._document.history.stamp()
+            self._leave_out(leftovers())
 
     def on_saved(self) -> None:
+        self._leave_out(set())
         self._remembered = False
         if self.attachment:
             self.attachment.renew_claim()
@@ -100,6 +105,11 @@ class Extension:
         if self._document:
             self._document.on_change(depsgraph)
 
+    def _leave_out(self, blocks: set[ID]) -> None:
+        for block in self._left_out ^ blocks:
+            block.is_runtime_data = block in blocks
+        self._left_out = blocks
+
 
 extension = Extension()
 
@@ -107,6 +117,7 @@ HANDLERS = {
     "load_post": persistent(lambda *_: extension.on_loaded()),
     "save_pre": persistent(lambda *_: extension.on_saving()),
     "save_post": persistent(lambda *_: extension.on_saved()),
+    "save_post_fail": persistent(lambda *_: extension.on_saved()),
     "undo_post": persistent(lambda *_: extension.on_change(None)),
     "redo_post": persistent(lambda *_: extension.on_change(None)),
     "depsgraph_update_post": persistent(lambda _, depsgraph: extension.on_change(depsgraph)),

@@ -51,7 +51,7 @@ def test_blender_passes_the_suite_in_the_artists_file_and_leaves_it_as_it_was(st
     blender = studio.blender
     tool = Path(blender("import bl_pkg; bl_pkg.__file__")).with_name("cli") / "blender_ext.py"
     subprocess.run([blender.python, tool, "validate", studio.archive], check=True)
-    blender("bpy.ops.wm.read_homefile()")
+    blender("bpy.ops.wm.read_homefile(); bpy.context.collection.hide_render = True")
     settings = """
 scene = bpy.context.scene
 [len(bpy.data.scenes), len(bpy.data.worlds), scene.camera.name, scene.view_settings.view_transform,
@@ -61,6 +61,9 @@ scene = bpy.context.scene
     assert report.ok, report
     assert {each.status for each in report.findings} == {"passed"}
     assert blender(settings) == before
+    blender("bpy.ops.wm.save_as_mainfile(filepath='checked.blend'); bpy.ops.wm.revert_mainfile()")
+    kept = blender("[getattr(bpy.data, kind).keys() for kind in ('meshes', 'lights', 'cameras')]")
+    assert kept == [["Cube"], ["Light"], ["Camera"]]
 
 
 def test_one_conversation_gives_the_same_world_in_blender_and_in_the_built_in_scene(studio):
@@ -164,6 +167,54 @@ monkey.name = "Zira"
     studio.edit("update", twin, position=[1, 1, 1])
     blender("bpy.data.objects['Suzanne.001'].location.x += 1")
     assert "Cube/Suzanne.001" in studio.refused("UNDO_CONFLICT", studio.call, "call_undo")
+
+
+def test_edits_and_undos_spare_the_artists_other_work(studio):
+    blender = studio.blender
+    blender("""
+objects, scene, shot = bpy.data.objects, bpy.context.scene, bpy.data.scenes.new("Shot")
+bpy.ops.mesh.primitive_monkey_add()
+mesh = bpy.context.object.data
+for name in ("Rig", "Aim", "Body", "Proxy", "Pivot", "Door"):
+    scene.collection.objects.link(objects.new(name, None if name in ("Rig", "Aim") else mesh))
+objects["Rig"].hide_render = objects["Proxy"].hide_viewport = True
+objects["Body"].parent, objects["Proxy"].parent = objects["Rig"], objects["Body"]
+objects["Suzanne"].modifiers.new("Twin", "MIRROR").mirror_object = objects["Pivot"]
+objects["Suzanne"].constraints.new("TRACK_TO").target = objects["Aim"]
+objects["Door"]["ajar"] = 0.0
+objects["Door"].keyframe_insert("location"), objects["Door"].keyframe_insert('["ajar"]')
+shot.collection.objects.link(objects["Body"])""")
+    state = """
+{(scene.name + each.name): [each.hide_render, each.hide_viewport, len(each.material_slots), each.location]
+ for scene in bpy.data.scenes for each in scene.objects}"""
+    before = blender(state)
+    studio.edit("update", "Rig", color="red")
+    for active in (False, True):
+        studio.edit("update", "Body", active=active)
+        assert blender("[objects['Proxy'].hide_render, objects['Proxy'].hide_viewport]") == [not active, True]
+    studio.edit("update", "Aim", primitive="sphere")
+    assert blender("objects['Suzanne'].constraints[0].target.name") == "Aim"
+    studio.edit("duplicate", "Body")
+    assert blender("shot.objects.keys()") == ["Body"]
+    assert "keyframes" in studio.edit("update", "Door", position=[1, 0, 0])["summary"]
+    blender("objects['Door']['ajar'] = 0.5")
+    studio.call("scene_screenshot", {"width": 64, "height": 64})
+    assert blender("objects['Door']['ajar']") == 0.5
+    assert studio.inspect("Door")["position"] == [1, 0, 0]
+    assert '"Suzanne" needs "Pivot"' in studio.refused("UNSUPPORTED", studio.edit, "destroy", "Pivot")
+    assert "keyframes" in studio.refused("UNSUPPORTED", studio.edit, "update", "Door", components={"mesh": None})
+    for _ in range(6):
+        studio.call("call_undo")
+    assert blender(state) == before
+
+    for work in (
+        "mine.data.vertices[0].co.z += 1",
+        "mine.active_material.node_tree.nodes.new('ShaderNodeTexNoise')",
+        "objects['Suzanne'].constraints[0].target = mine",
+    ):
+        name = studio.edit("duplicate", "Pivot", color="red")["objects"][0]["name"]
+        blender(f"mine = objects[{name!r}]; {work}")
+        assert name in studio.refused("UNDO_CONFLICT", studio.call, "call_undo")
 
 
 def test_ctrl_z_takes_back_one_edit_at_a_time(studio):

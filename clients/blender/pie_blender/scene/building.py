@@ -3,17 +3,17 @@
 import bpy
 from bpy.types import ID, Collection, Object
 
-from ..errors import Json, invalid
+from ..errors import Json, PieError, invalid
 from .components import defaults
+from .handiwork import dependants, is_driven
 from .index import PART, kind_of
 from .materials import PLAIN, read_material, repainted
-from .notes import note, notes_of, rename
+from .notes import note, rename
 from .optics import write_camera, write_light
 from .primitives import make_primitive
 from .records import components_of, native_components
 from .space import Pose, put_under, read_pose
-from .transaction import Transaction
-from .visibility import is_active, set_active
+from .transaction import Transaction, own_collections
 
 _HELD = ("mesh", "camera", "light")
 
@@ -26,7 +26,7 @@ def create(work: Transaction, name: str, components: Json, key: str | None = Non
 
 
 def create_around(work: Transaction, name: str, data: ID | None, key: str | None) -> Object:
-    obj = _new(work, data, [_home()])
+    obj = _new(work, data, {_home()})
     rename(obj, name)
     adopt(work, obj, key)
     put_under(obj, None, Pose())
@@ -60,14 +60,15 @@ def set_components(work: Transaction, obj: Object, wanted: Json) -> Object:
     own = kind_of(obj)
     outgrown = own not in wanted or (own == "mesh" and shape and obj.type != "MESH")
     blank = obj.type == "EMPTY" and not obj.data and obj.instance_type == "NONE"
-    if (own and outgrown) or (blank and any(kind in wanted and kind not in old for kind in _HELD)):
+    filled = blank and any(kind in wanted and kind not in old for kind in _HELD)
+    if (own and outgrown) or (filled and not _is_rigged(obj) and not _is_a_target(work, obj)):
         obj = _replace(work, obj, wanted)
     for kind in _HELD:
         holder = index.holders(obj).get(kind)
         if holder and kind not in wanted:
             work.retire(index.parts[obj].pop(kind))
         elif not holder and kind in wanted:
-            part = _new(work, _data_for(work, kind, wanted[kind], None), obj.users_collection)
+            part = _new(work, _data_for(work, kind, wanted[kind], None), _homes(obj))
             part.name, part[PART] = f"{obj.name} {kind}", True
             put_under(part, obj, Pose())
             index.parts[obj][kind] = part
@@ -89,8 +90,8 @@ def duplicate(work: Transaction, top: Object, name: str) -> Object:
             work.born(copy)
             if kind_of(copy):
                 copy.data = work.made(copy.data.copy())
-            for collection in original.users_collection:
-                (_home() if collection.library else collection).objects.link(copy)
+            for collection in _homes(original):
+                collection.objects.link(copy)
             if original.parent in copies:  # Setting the parent resets these.
                 kept = original.parent_type, original.matrix_parent_inverse
                 copy.parent = copies[original.parent]
@@ -116,17 +117,29 @@ def destroy(work: Transaction, top: Object) -> None:
             work.retire(each)
 
 
+def _is_rigged(obj: Object) -> bool:
+    return is_driven(obj) or obj.parent_type != "OBJECT"
+
+
+def _is_a_target(work: Transaction, obj: Object) -> bool:
+    return bool(dependants([obj])[obj] - {*work.index.children(obj), *work.index.parts.get(obj, {}).values()})
+
+
 def _replace(work: Transaction, old: Object, wanted: Json) -> Object:
     index = work.index
+    if _is_rigged(old):
+        problem = f'Blender cannot change the type of "{index.name(old)}" and keep its keyframes, constraints or bone'
+        raise PieError("UNSUPPORTED", f"{problem}. Set the component's `enabled` to false, or make a new object.")
     children = index.children(old)
     for child in children:
         work.touch(child)
     poses, parts = {each: read_pose(each) for each in (old, *children)}, index.parts.pop(old, {})
     kind = next((kind for kind in _HELD if kind in wanted and kind not in parts), None)
-    new = _new(work, _data_for(work, kind, wanted[kind], None) if kind else None, old.users_collection)
-    key, name, parent, active = index.id(old), index.name(old), old.parent, is_active(old)
-    note(new, **notes_of(old))
-    set_active(new, active)
+    new = _new(work, _data_for(work, kind, wanted[kind], None) if kind else None, _homes(old))
+    key, name, parent = index.id(old), index.name(old), old.parent
+    for field, value in old.items():
+        new[field] = value
+    new.hide_render, new.hide_viewport = old.hide_render, old.hide_viewport
     put_under(new, parent, poses[old])
     index.drop(old)
     work.retire(old)
@@ -140,7 +153,7 @@ def _replace(work: Transaction, old: Object, wanted: Json) -> Object:
     return new
 
 
-def _new(work: Transaction, data: ID | None, collections: list[Collection]) -> Object:
+def _new(work: Transaction, data: ID | None, collections: set[Collection]) -> Object:
     obj = bpy.data.objects.new("Object", data)
     work.born(obj)
     for collection in collections:
@@ -149,9 +162,19 @@ def _new(work: Transaction, data: ID | None, collections: list[Collection]) -> O
 
 
 def _home() -> Collection:
-    """Where Blender itself adds objects."""
-    active = bpy.context.view_layer.active_layer_collection.collection
-    return bpy.context.scene.collection if active.library or active.override_library else active
+    """Where Blender itself adds objects, unless they would be hidden there."""
+    layer, top = bpy.context.view_layer.active_layer_collection, bpy.context.scene.collection
+    active = layer.collection
+    if active == top or active.library or active.override_library or not layer.is_visible:
+        return top
+    around = [each for each in top.children_recursive if each == active or active in each.children_recursive]
+    return top if any(each.hide_render for each in around) else active
+
+
+def _homes(obj: Object) -> set[Collection]:
+    """For what is made beside it."""
+    homes = own_collections().intersection(obj.users_collection)
+    return {_home() if each.library or each.override_library else each for each in homes}
 
 
 def _differs(kind: str, native: Json, wanted: Json) -> bool:

@@ -52,6 +52,7 @@ class Document:
         self._ensure_undo_step()
         try:
             result = make(work)
+            work.check_dependants()
             effect = work.effect()
         except BaseException:
             work.roll_back()
@@ -65,7 +66,7 @@ class Document:
         self._ensure_undo_step()
         result = act()
         if self.is_open:  # It may have opened another file.
-            self._landed(call_id, result, Effect({}, {}))
+            self._landed(call_id, result, Effect({}, {}, {}))
         return result
 
     def _ensure_undo_step(self) -> None:

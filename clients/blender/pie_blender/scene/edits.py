@@ -10,6 +10,7 @@ from . import building
 from .assets import Assets
 from .colors import to_hex
 from .components import merged
+from .handiwork import is_driven
 from .notes import note
 from .queries import read_back
 from .records import components_of
@@ -42,13 +43,23 @@ def edit_scene(work: Transaction, assets: Assets, args: Json) -> Json:
     tally = {"created": len(created), "updated": len(changes) - len(created) - destroyed, "destroyed": destroyed}
     subjects = dict.fromkeys(key for keys in done for key in keys if key in work.index.objects)
     result = tally | read_back(work.index, assets, [work.index.objects[key] for key in subjects])
+    caveat = _caveat(work, batch or [single], done)
     if not batch:
-        return result | {"summary": f'{_VERBS[args["action"]]} "{work.index.identities.by_id[done[0][0]].name}".'}
+        name = work.index.identities.by_id[done[0][0]].name
+        return result | {"summary": f'{_VERBS[args["action"]]} "{name}"{caveat}.'}
     outcome = ", ".join(f"{counted(number, 'object')} {verb}" for verb, number in tally.items() if number)
     return result | {
-        "summary": f"Applied {counted(len(batch), 'edit')}: {outcome or 'nothing changed'}.",
+        "summary": f"Applied {counted(len(batch), 'edit')}: {outcome or 'nothing changed'}{caveat}.",
         "createdIds": list(dict.fromkeys(keys[0] for keys in done if keys[0] in created)),
     }
+
+
+def _caveat(work: Transaction, edits: list[Json], done: list[list[str]]) -> str:
+    for edit, (key, *_) in zip(edits, done, strict=True):
+        obj = work.index.objects.get(key)
+        if obj and is_driven(obj) and any(edit.get(field) is not None for field in Pose._fields):
+            return f', but the keyframes, drivers or constraints of "{work.index.name(obj)}" may override its transform'
+    return ""
 
 
 def _apply(work: Transaction, edit: Json) -> list[str]:

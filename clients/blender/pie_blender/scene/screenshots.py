@@ -19,6 +19,7 @@ from .optics import read_camera, write_camera
 from .records import components_of
 from .space import Z_UP, metres_per_unit, world_matrix
 from .spatial import Box, around, box_of, visible_meshes
+from .unkeyed import keeping_unkeyed
 
 Temporary = Callable[[ID], ID]
 
@@ -52,7 +53,7 @@ def take_screenshot(index: Index, args: Json) -> Picture:
     size = int(args.get("width") or 1280), int(args.get("height") or 720)
     camera = _chosen_camera(index, args)
     facts: Json = {}
-    with _temporaries() as temporary, tempfile.TemporaryDirectory() as folder:
+    with keeping_unkeyed(), _temporaries() as temporary, tempfile.TemporaryDirectory() as folder:
         stage = _stage(temporary, size)
         stage.camera = eye = temporary(bpy.data.objects.new(_NAME, temporary(bpy.data.cameras.new(_NAME))))
         stage.collection.objects.link(eye)

@@ -92,8 +92,11 @@ def write_pose(obj: Object, pose: Pose) -> None:
         local = Matrix.LocRotScale(location, turn, scale)
         basis = _offset(obj).inverted_safe() @ local
         if not _alike(Matrix.LocRotScale(*basis.decompose()), basis):
-            obj.parent_type, obj.matrix_parent_inverse, basis = "OBJECT", _IDENTITY, local
+            cancelled = obj.matrix_parent_inverse @ _offset(obj).inverted_safe()
+            obj.matrix_parent_inverse, basis = _IDENTITY if obj.parent_type == "OBJECT" else cancelled, local
         obj.matrix_basis = basis
+    if obj.parent_type != "OBJECT":  # The offset of a bone or a vertex is read from `matrix_world`.
+        bpy.context.view_layer.update()
     if turned:
         note(obj, rotation=None)
         if list(read_pose(obj).rotation) != list(pose.rotation):

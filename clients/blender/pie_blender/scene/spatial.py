@@ -14,7 +14,7 @@ from ..errors import Json, invalid
 from .index import Index
 from .notes import notes_of
 from .space import Z_UP, from_blender, metres_per_unit, tidy, to_blender, world_matrix
-from .visibility import is_active, is_enabled
+from .visibility import hides_children, is_active, is_enabled
 
 Box = tuple[Vector, Vector]
 """The least and the greatest corner, in Blender's world."""
@@ -53,8 +53,8 @@ def meshes_under(index: Index, top: Object) -> list[Object]:
     """Its own, and those that would show if it did."""
     found = [top]
     for obj in found:
-        found.extend(filter(is_active, index.children(obj)))
-    shown = [obj for obj in found if obj == top or is_enabled(obj, "mesh")]
+        found.extend(child for child in index.children(obj) if not hides_children(child))
+    shown = [obj for obj in found if obj == top or (is_active(obj) and is_enabled(obj, "mesh"))]
     return [mesh for obj in shown if (mesh := index.holders(obj).get("mesh"))]
 
 

@@ -19,6 +19,7 @@ State = dict[str, Any]
 _VECTORS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 _SIMPLE = ("parent_type", "hide_viewport", "hide_render")
 _PARENTING = ("parent", "parent_type", "matrix_parent_inverse")
+_RETIRED = ".pie-destroyed-"
 _KINDS = ("objects", "meshes", "curves", "lights", "cameras", "materials", "collections")
 
 
@@ -41,7 +42,21 @@ def unborn(obj: Object) -> State:
 
 def retired_name(obj: Object) -> str:
     """It frees the real name, and Blender's menus leave out a name that starts with a dot."""
-    return f".pie-destroyed-{obj.session_uid}"
+    return f"{_RETIRED}{obj.session_uid}"
+
+
+def leftovers() -> set[ID]:
+    """What only destroyed objects use. Blender would save it, since it counts them as users."""
+    retired = {obj for obj in bpy.data.objects if obj.name.startswith(_RETIRED) and not obj.users}
+    data = _used_only_by(retired, {obj.data for obj in retired})
+    materials = {slot.material for obj in retired for slot in obj.material_slots}
+    return data | _used_only_by(retired | data, materials)
+
+
+def _used_only_by(owners: set[ID], blocks: set[ID | None]) -> set[ID]:
+    own = {block for block in blocks if block and not (block.use_fake_user or block.library)}
+    users = bpy.data.user_map(subset=own) if own else {}
+    return {block for block in own if users[block] <= owners and not getattr(block, "shape_keys", None)}
 
 
 def difference(before: State, after: State) -> State:
@@ -74,6 +89,9 @@ def restore(states: Mapping[int, State], blocks: Mapping[int, ID]) -> None:
     for uid, state in states.items():
         for field, value in state.items():
             _put_back(blocks[uid], field, value, blocks)
+    for uid, state in states.items():
+        if state.get("slots") == []:
+            _drop_spare_slot(blocks[uid])
 
 
 def _put_back(obj: Object, field: str, value: Any, blocks: Mapping[int, ID]) -> None:
@@ -82,10 +100,7 @@ def _put_back(obj: Object, field: str, value: Any, blocks: Mapping[int, ID]) -> 
         for collection in set(obj.users_collection) ^ set(homes):
             (collection.objects.link if collection in homes else collection.objects.unlink)(obj)
     elif field == "slots":
-        for at, slot in enumerate(obj.material_slots):
-            slot.link, material = value[at] if at < len(value) else ("DATA", None)
-            if slot.link == "OBJECT":
-                slot.material = blocks[material] if material else None
+        _put_slots_back(obj, value, blocks)
     elif field == "notes":
         obj.pop(NOTES, None)
         if value is not None:
@@ -95,6 +110,23 @@ def _put_back(obj: Object, field: str, value: Any, blocks: Mapping[int, ID]) -> 
             setattr(obj, field, blocks.get(value))
     else:
         setattr(obj, field, Matrix(value) if field == "matrix_parent_inverse" else value)
+
+
+def _put_slots_back(obj: Object, slots: list[tuple[str, int | None]], blocks: Mapping[int, ID]) -> None:
+    if not obj.material_slots and any(material for _, material in slots):
+        obj.data.materials.append(None)
+    for at, slot in enumerate(obj.material_slots):
+        slot.link, material = slots[at] if at < len(slots) else ("DATA", None)
+        if slot.link == "OBJECT":
+            slot.material = blocks[material] if material else None
+
+
+def _drop_spare_slot(obj: Object) -> None:
+    """To paint a mesh that had no slot, an edit gave it one, which all the objects that share the mesh got."""
+    if len(obj.material_slots) == 1:
+        sharers = [each for each in bpy.data.objects if each.data == obj.data] if obj.data.users > 1 else [obj]
+        if not any(slot.material for each in sharers for slot in each.material_slots):
+            obj.data.materials.clear()
 
 
 def _uid(block: ID | None) -> int | None:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import bpy
-from bpy.types import ID, Material, Object
+from bpy.types import ID, Collection, Material, Object
 
 from ..errors import Json, PieError
+from .handiwork import blocks_of, dependants, digest
 from .index import Index
 from .records import record_of
 from .states import State, capture, datablocks, difference, restore, retired_name, unborn
@@ -27,6 +28,16 @@ class Change(NamedTuple):
 class Effect:
     changes: dict[str, Change]
     inverse: dict[int, State]
+    brought: dict[int, tuple[str, int]]
+    """By `session_uid`, the blocks that an undo would take out of the scene: whose they are, and their digests."""
+
+
+def own_collections() -> set[Collection]:
+    """The current scene's. An object may be in other scenes' too."""
+    scene = bpy.context.scene
+    physics = scene.rigidbody_world
+    simulated = (physics.collection, physics.constraints) if physics else ()
+    return {scene.collection, *scene.collection.children_recursive, *filter(None, simulated)}
 
 
 class Transaction:
@@ -37,6 +48,8 @@ class Transaction:
         self._before: dict[str, Change] = {}
         self._states: dict[Object, State] = {}
         self._made: set[ID] = set()
+        self._found: set[ID] = set()
+        self._retired: dict[Object, str] = {}
 
     def made(self, block: Block) -> Block:
         self._made.add(block)
@@ -49,7 +62,9 @@ class Transaction:
             raise PieError("UNSUPPORTED", f"{problem}. Edit it there, or make it local in Blender.")
         if (key := self.index.id(obj)) not in self._before:
             self._before[key] = Change(self.index.path(obj), record_of(self.index, obj), None)
-        for each in (obj, *self.index.parts.get(obj, {}).values()):
+        whole = (obj, *self.index.parts.get(obj, {}).values())
+        self._found |= blocks_of(whole)
+        for each in whole:
             self.remember(each)
 
     def remember(self, obj: Object, *, with_collections: bool = False) -> None:
@@ -69,23 +84,35 @@ class Transaction:
     def retire(self, obj: Object) -> None:
         """It stays in memory for an undo. With no users, it is not saved."""
         self.remember(obj, with_collections=True)
-        scene = bpy.context.scene
-        homes, ours = set(obj.users_collection), {scene.collection, *scene.collection.children_recursive}
+        homes, ours = set(obj.users_collection), own_collections()
         for collection in homes & ours:
             collection.objects.unlink(obj)
         if homes <= ours:
+            self._retired[obj] = obj.name
             obj.name, obj.parent = retired_name(obj), None
 
+    def check_dependants(self) -> None:
+        """After the last edit, since a batch may destroy them too."""
+        for obj, users in dependants(self._retired.keys()).items():
+            if users:
+                problem = f'"{min(user.name for user in users)}" needs "{self._retired[obj]}" as it is'
+                why = "for a modifier, a constraint or a driver, or as its parent in another scene"
+                advice = "Nothing was changed. Destroy both in one batch, or ask the artist to part them."
+                raise PieError("UNSUPPORTED", f"{problem}, {why}. {advice}")
+
     def effect(self) -> Effect:
-        changes = {}
+        changes, brought = {}, {}
         for key, (path, before, _) in self._before.items():
             obj = self.index.objects.get(key)
             changes[key] = (
                 Change(self.index.path(obj), before, record_of(self.index, obj)) if obj else Change(path, before, None)
             )
             self.index.identities.by_id[key].destroyed_by_call = not obj
+            for block in blocks_of([obj, *self.index.parts.get(obj, {}).values()] if obj else []):
+                if block in self._made or block not in self._found:
+                    brought[block.session_uid] = key, digest(block)
         inverse = {obj.session_uid: difference(state, capture(obj)) for obj, state in self._states.items()}
-        return Effect(changes, {uid: state for uid, state in inverse.items() if state})
+        return Effect(changes, {uid: state for uid, state in inverse.items() if state}, brought)
 
     def roll_back(self) -> None:
         if not (self._states or self._made):

@@ -4,6 +4,7 @@ import json
 
 from ..errors import Json, PieError
 from .building import set_name
+from .handiwork import dependants, digest
 from .history import History
 from .index import Index
 from .records import record_of
@@ -17,7 +18,7 @@ class Undo:
     """Of some calls together, as things stand."""
 
     def __init__(self, index: Index, history: History, calls: list[Json]) -> None:
-        self._index = index
+        self._index, self._blocks = index, datablocks()
         self._goal: dict[str, Json | None] = {}
         self._net: dict[str, Change] = {}
         self._states: dict[int, State] = {}
@@ -26,6 +27,7 @@ class Undo:
         for effect in filter(None, [history.effect_of(call["callId"], call["time"]) for call in newest_first]):
             self._take_back(effect)
         self._check_hierarchy()
+        self._check_dependants()
 
     @property
     def possible(self) -> bool:
@@ -36,7 +38,7 @@ class Undo:
         return {"total": len(changes), "changes": changes[:_MOST_LISTED], "conflicts": list(self._conflicts.values())}
 
     def apply(self, work: Transaction) -> Json:
-        blocks = datablocks()
+        blocks = self._blocks
         if not blocks.keys() >= set(references(self._states)):
             raise PieError("UNDO_EXPIRED", "Blender has purged the unused data that this undo would bring back.")
         for key in self._goal:
@@ -70,9 +72,12 @@ class Undo:
             return  # The artist has, with Ctrl-Z.
         for key, change in effect.changes.items():
             if now[key] != change.after:
-                self._conflict(change.path, "It has been changed since." if now[key] else "It has been deleted since.")
+                self._conflict(change.path, "was changed later" if now[key] else "was deleted later")
             self._goal[key] = change.before
             self._net[key] = self._net.get(key, change)._replace(before=change.before)
+        for uid, (key, was) in effect.brought.items():
+            if uid in self._blocks and digest(self._blocks[uid]) != was:
+                self._conflict(effect.changes[key].path, "was worked on later, in Blender")
         for uid, state in effect.inverse.items():
             self._states[uid] = self._states.get(uid, {}) | state
 
@@ -82,12 +87,18 @@ class Undo:
             path, seen = self._net[key].path, {key}
             for child in index.children(index.objects[key]) if not record and key in index.objects else ():
                 if index.id(child) not in self._goal:
-                    self._conflict(path, f'"{index.name(child)}" has been put under it since.')
+                    self._conflict(path, f'had "{index.name(child)}" put under it later')
             while record and (above := record["parent"]):
                 if above in seen or not (record := self._record(above)):
-                    self._conflict(path, "What it was under has been deleted, or put under it, since.")
+                    self._conflict(path, "had a parent that was deleted, or put under it, later")
                     break
                 seen.add(above)
+
+    def _check_dependants(self) -> None:
+        going = {obj: key for key, obj in self._index.objects.items() if not self._goal.get(key, True)}
+        for obj, users in dependants(going.keys()).items():
+            if names := [user.name for user in users if user.session_uid not in self._states]:
+                self._conflict(self._net[going[obj]].path, f'is now needed by "{min(names)}"')
 
     def _conflict(self, path: str, message: str) -> None:
         self._conflicts.setdefault(path, {"subject": path, "message": message})

@@ -1,4 +1,7 @@
-"""`active` and `enabled`. Blender's hiding does not pass down to children, so each one is veiled in its own right."""
+"""`active` and `enabled`. Blender's hiding does not pass down to children, so each one is veiled in its own right.
+
+That is only under an object that an edit switched off. An artist keeps a rig out of renders, and not its character.
+"""
 
 from bpy.types import Object
 
@@ -11,8 +14,9 @@ def is_active(obj: Object) -> bool:
 
 
 def set_active(obj: Object, active: bool) -> None:
-    obj.hide_render = obj.hide_viewport = not active
-    note(obj, veiled=None)
+    if active != is_active(obj):
+        _set_hidden(obj, not active)
+        note(obj, veiled=None, off=not active)
 
 
 def is_enabled(obj: Object, component: str | None) -> bool:
@@ -20,7 +24,11 @@ def is_enabled(obj: Object, component: str | None) -> bool:
 
 
 def is_active_in_hierarchy(index: Index, obj: Object) -> bool:
-    return all(map(is_active, index.lineage(obj)))
+    return is_active(obj) and not any(map(hides_children, index.lineage(obj)))
+
+
+def hides_children(obj: Object) -> bool:
+    return bool(obj.hide_render) and "off" in notes_of(obj)
 
 
 def refresh_veils(index: Index, top: Object) -> None:
@@ -29,5 +37,13 @@ def refresh_veils(index: Index, top: Object) -> None:
         for each in (obj, *index.parts.get(obj, {}).values()):
             veiled = not (shown and is_enabled(obj, kind_of(each)))
             if is_active(each) and each.hide_render != veiled and not each.library:
-                each.hide_render = each.hide_viewport = veiled
+                _set_hidden(each, veiled)
                 note(each, veiled=veiled)
+
+
+def _set_hidden(obj: Object, hidden: bool) -> None:
+    """One that the artist had disabled in viewports comes back that way."""
+    if hidden != obj.hide_render:
+        unseen = "unseen" in notes_of(obj)
+        note(obj, unseen=hidden and obj.hide_viewport)
+        obj.hide_render, obj.hide_viewport = hidden, hidden or unseen
