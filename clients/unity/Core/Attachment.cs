@@ -35,7 +35,7 @@ namespace PieHost
             journal = new Journal(journalPath);
             var once = new AtMostOnce(journal);
             scene = new SceneProvider(engine, world, once);
-            tools = new ProjectTools(journal, once);
+            tools = new ProjectTools(engine, journal, once);
             undoer = new Undoer(engine, journal, once, tools);
             link = new Link(
                 () => Discovery.Find(project),

@@ -95,6 +95,7 @@ namespace PieHost
             var (id, tool) = ((string)record["id"], tools.Find((string)record["name"]));
             if (tool == null) return "it is no longer among the project's tools";
             journal.Note(id, new Json { ["undo"] = "begun" });
+            engine.MarkChanged();
             try
             {
                 foreach (var kept in record["kept"].Items.Reverse()) await tool.UndoAsync(kept["value"]);

@@ -10,7 +10,7 @@ namespace PieHost
         public EditorWorld(WorldMemory memory) : base(memory) { }
 
         static bool Playing => EditorApplication.isPlaying || EditorApplication.isPlayingOrWillChangePlaymode;
-        
+
         public override double Seconds => EditorApplication.timeSinceStartup;
 
         public override string Unavailable => Playing
@@ -19,8 +19,23 @@ namespace PieHost
 
         protected override void Hide(GameObject shelf) => shelf.hideFlags = HideFlags.HideAndDontSave;
 
+        // A prefab instance is saved through its handle, so a destroyed one would otherwise be back on reopening.
+        public override void SetFlags(GameObject item, HideFlags flags)
+        {
+            item.hideFlags = flags;
+            if (PrefabUtility.IsOutermostPrefabInstanceRoot(item))
+                PrefabUtility.GetPrefabInstanceHandle(item).hideFlags = flags;
+        }
+
+        // Marking a scene throws in play mode, where tools run too.
+        public override void MarkChanged()
+        {
+            if (!Playing) EditorSceneManager.MarkAllScenesDirty();
+        }
+
         public override void MarkChanged(GameObject item)
         {
+            if (Playing) return;
             if (item.scene.IsValid()) EditorSceneManager.MarkSceneDirty(item.scene);
             if (!PrefabUtility.IsPartOfPrefabInstance(item)) return;
             PrefabUtility.RecordPrefabInstancePropertyModifications(item);

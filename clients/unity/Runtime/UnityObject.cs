@@ -52,7 +52,7 @@ namespace PieHost
                         $"Unity will not move or destroy \"{Name}\". If it is in a prefab, set `active` to false.");
                 if (wasShelved == this.IsWithin(world.Shelf)) return;
                 foreach (var each in item.GetComponentsInChildren<Transform>(includeInactive: true))
-                    each.gameObject.hideFlags = wasShelved ? HideFlags.None : world.Memory.shelf.hideFlags;
+                    world.SetFlags(each.gameObject, wasShelved ? HideFlags.None : world.Memory.shelf.hideFlags);
                 if (wasShelved && !parent) SceneManager.MoveGameObjectToScene(item, SceneManager.GetActiveScene());
             }
         }

@@ -54,7 +54,9 @@ namespace PieHost
             Object.DontDestroyOnLoad(shelf);
         }
 
+        public virtual void MarkChanged() { }
         public virtual void MarkChanged(GameObject item) { }
+        public virtual void SetFlags(GameObject item, HideFlags flags) => item.hideFlags = flags;
 
         public IEngineObject Create() => new UnityObject(this, new GameObject());
 
@@ -94,7 +96,12 @@ namespace PieHost
             material.SetFloat(Metallic, (float)surface.Metallic);
             foreach (var gloss in Smoothness) material.SetFloat(gloss, 1 - (float)surface.Roughness);
             material.SetColor(Emission, ToColor(surface.Emissive));
-            if (surface.Emissive.Take(3).Any(channel => channel > 0)) material.EnableKeyword(Glows);
+            if (surface.Emissive.Take(3).Any(channel => channel > 0))
+            {
+                material.EnableKeyword(Glows);
+                // The editor sets the keyword afresh from these flags whenever it validates the material.
+                material.globalIlluminationFlags = MaterialGlobalIlluminationFlags.BakedEmissive;
+            }
             return HandleOf(material);
         }
 

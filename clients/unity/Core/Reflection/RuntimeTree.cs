@@ -29,14 +29,14 @@ namespace PieHost
             var (op, path) = ((string)args["op"], (string)args["path"] ?? "");
             try
             {
-                var node = Find(path);
+                var node = Find(path, out var owner);
                 return op switch
                 {
                     "has" => true,
                     "members" => Json.Array(Names(node).Distinct().Take(MostListed)),
                     "get" => Show(node),
                     _ => node is Methods methods
-                        ? Show(methods.Call(args["args"].Items, path))
+                        ? Show(Call(methods, owner, args["args"].Items, path))
                         : throw new PieException(
                             "RUNTIME_MEMBER_NOT_CALLABLE", $"\"{path}\" is not a method. Use `get`."),
                 };
@@ -53,8 +53,23 @@ namespace PieHost
             }
         }
 
-        object Find(string path)
+        object Call(Methods methods, IEngineObject owner, IReadOnlyList<Json> arguments, string path)
         {
+            try
+            {
+                return methods.Call(arguments, path);
+            }
+            finally
+            {
+                engine.MarkChanged();
+                if (owner is { Exists: true }) owner.MarkChanged();
+            }
+        }
+
+        /// <param name="owner">The scene's object that the path goes through, if any.</param>
+        object Find(string path, out IEngineObject owner)
+        {
+            owner = null;
             object node = this;
             var steps = path == "" ? Array.Empty<string>() : path.Split('.');
             for (int at = 0, length; at < steps.Length; at += length)
@@ -66,6 +81,7 @@ namespace PieHost
                 while (length > 0 && !TryStep(node, string.Join(".", steps, at, length), out next)) length--;
                 if (length == 0) throw Missing(node, string.Join(".", steps, 0, at), Wording.Clip(steps[at]));
                 node = next;
+                owner = node as IEngineObject ?? owner;
             }
             return node;
         }

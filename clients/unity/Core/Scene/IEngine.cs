@@ -40,6 +40,9 @@ namespace PieHost
         IEngineObject Duplicate(IEngineObject original);
         void Destroy(IEngineObject item);
 
+        /// <summary>A tool or a script may have changed anything, so there is something to save.</summary>
+        void MarkChanged();
+
         Surface ReadMaterial(string material);
 
         /// <summary>

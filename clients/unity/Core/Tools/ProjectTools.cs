@@ -8,11 +8,13 @@ namespace PieHost
     sealed class ProjectTools
     {
         readonly Dictionary<string, ToolBase> tools = new Dictionary<string, ToolBase>();
+        readonly IEngine engine;
         readonly Journal journal;
         readonly AtMostOnce once;
 
-        public ProjectTools(Journal journal, AtMostOnce once)
+        public ProjectTools(IEngine engine, Journal journal, AtMostOnce once)
         {
+            this.engine = engine;
             this.journal = journal;
             this.once = once;
         }
@@ -43,10 +45,18 @@ namespace PieHost
                     new Json { ["subject"] = subject ?? tool.Id, ["value"] = value });
                 once.Note(call, new Json { ["kept"] = Json.Array(kept) });
             }
-            return once.RunAsync(call, () =>
+            return once.RunAsync(call, async () =>
             {
                 once.Note(call, new Json());
-                return ToolProtocol.RunAsync(tool, call, tool.SupportsUndo ? Keep : null);
+                engine.MarkChanged(); // A reload may cut it short.
+                try
+                {
+                    return await ToolProtocol.RunAsync(tool, call, tool.SupportsUndo ? Keep : null);
+                }
+                finally
+                {
+                    engine.MarkChanged(); // The user may have saved while it ran.
+                }
             });
         }
     }

@@ -125,6 +125,10 @@ namespace Toy
                 case "nudge":
                     Named().position.Z += 1;
                     break;
+                case "save":
+                    Console.WriteLine(level.unsaved ? "saved" : "nothing to save");
+                    level.unsaved = false;
+                    return;
                 case "play":
                     (game = Open(MemoryEngine.Load(level.Save()), Attachment.Play)).Start();
                     level.unavailable = "Toy is in play mode.";

@@ -17,6 +17,7 @@ namespace Toy
         public List<Surface> materials = new();
 
         internal string unavailable;
+        internal bool unsaved;
 
         public static MemoryEngine Load(string saved)
         {
@@ -56,6 +57,7 @@ namespace Toy
         IEngineObject IEngine.Create() => Place(new Node(), top);
         IEngineObject IEngine.Duplicate(IEngineObject original) => Place(Copy((Node)original), ((Node)original).parent);
         void IEngine.Destroy(IEngineObject item) => ((Node)item).MoveTo(null);
+        void IEngine.MarkChanged() => unsaved = true;
         Surface IEngine.ReadMaterial(string material) => Copy(materials[int.Parse(material)]);
         byte[] IEngine.Render(Shot shot) => new RayCaster(this).Render(shot);
 
