@@ -11,9 +11,11 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, PieError, Progress, Stamp
 from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
 from pie_contracts.errors import Failure, explain
+from pie_contracts.host import Instance
 from pie_contracts.wire import Address, Header, Hello, Origin, Welcome
 from pie_sdk.link import Dialled
 from pie_sdk.tasks import Changes
+from pie_sdk.tokens import is_for_a_role
 
 PATIENCE_SECONDS = 20.0
 """How long a call waits for a kernel that is being replaced."""
@@ -94,7 +96,7 @@ class Peer:
                 self.on_no_host(error)
                 await trio.sleep(10 * _REDIAL_SECONDS)
             else:
-                self._give_up(_silence(), before=trio.current_time() - PATIENCE_SECONDS)
+                self._give_up(self._refusal or _silence(), before=trio.current_time() - PATIENCE_SECONDS)
                 await trio.sleep(_REDIAL_SECONDS)
 
     async def _connect(self, address: Address) -> None:
@@ -115,7 +117,7 @@ class Peer:
                 for pending in self._pending.values():
                     pending.waiting_since = trio.current_time()
             self._link = self.welcome = None
-        if self._refusal:
+        if self._refusal and not _may_be_stale(address, self._refusal):
             raise self._refusal
         self.on_lost()
 
@@ -227,6 +229,11 @@ class Peer:
         except Exception as error:  # A faulty callback fails its own call, not the connection.
             self.send(Header(kind="cancel", id=header.id))
             self._settle(pending, Reply(call_id, error=error))
+
+
+def _may_be_stale(address: Address, refusal: PieError) -> bool:
+    """A kernel with a new token listens before it has replaced its forerunner's entry."""
+    return refusal.code == ErrorCode.UNAUTHORIZED and isinstance(address, Instance) and not is_for_a_role(address.token)
 
 
 def _silence() -> PieError:

@@ -50,6 +50,10 @@ def read_token(owner_token: str, token: str) -> Bearer:
     return bearer
 
 
+def is_for_a_role(token: str) -> bool:
+    return token.startswith(f"{_PREFIX}.")
+
+
 def expired() -> PieError:
     return PieError(ErrorCode.UNAUTHORIZED, "This token has expired. Get a new one from the host's owner.")
 

@@ -2,12 +2,10 @@
 
 import json
 
-import psutil
 import pytest
 import trio
 
-from pie_sdk import Client
-from rig import lines_of, next_event, refused, tidy_host, until
+from rig import lines_of, next_event, refused, tidy_host
 from unity_rig import Editor, as_model, attached_editor, called, edit, engines_are, inspect, names, undo
 
 pytestmark = pytest.mark.heavy
@@ -35,6 +33,11 @@ async def classes_are_in_the_manifest(host):
     assert unity["problems"] == ['Toy.MisnamedTool is left out. Its Id is "Say Hello". Use up to 64 of a-z, 0-9 and _.']
 
 
+async def saves(editor, outcome):
+    await editor.tell("save")
+    await editor.hear(outcome)
+
+
 async def a_tool_validates_previews_reports_and_is_undone(host, editor):
     sign, progress = host.project / "sign.txt", []
     sign.write_text("Welcome")
@@ -46,12 +49,18 @@ async def a_tool_validates_previews_reports_and_is_undone(host, editor):
     assert [(each.fraction, each.message) for each in progress] == [(0.25, "Sanding"), (0.75, "Painting")]
     assert (sign.read_text(), await names(host)) == ("Beware 🐉", ["Sawdust"])
 
+    await saves(editor, "saved")
+    await host.call("scene_runtime", {"op": "call", "path": "System.Math.Sqrt", "args": [4]})
+    await saves(editor, "saved")
     second = await called(host, "write_sign", {"words": "Keep out"})
     assert "the sign" in await refused(undo(host, first), "UNDO_CONFLICT")
     await undo(host, second)
+    await saves(editor, "saved")
     await editor.tell("reload")
     await editor.finish_reload()
+    await saves(editor, "nothing to save")
     undone = await undo(host, first)
+    await saves(editor, "saved")
     assert {each["subject"] for each in undone["changes"]} == {"Sawdust", "the sign"}
     assert (sign.read_text(), await names(host)) == ("Welcome", [])
 
@@ -148,12 +157,11 @@ async def it_finds_a_new_kernel_with_a_new_token(host):
     await host.call("scene_object_edit", creation, key=key)
     [stored] = host.home.rglob("host.json")
     stored.unlink()
-    psutil.Process(host.instance.pid).kill()
-    await until(lambda: host.instance.token != token)
-    async with Client.connect(host.project, home=host.home) as client:
-        await client.call("scene_object_edit", creation, key=key)
-        assert await names(client) == ["Lamb"]
-        await refused(client.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
+    await host.kill("kernel")  # Its calls wait through the time in which the entry has the old token.
+    assert host.instance.token != token
+    await host.call("scene_object_edit", creation, key=key)
+    assert await names(host) == ["Lamb"]
+    await refused(host.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
 
 
 async def another_editor_is_refused_by_name(host):
