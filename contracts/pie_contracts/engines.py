@@ -11,6 +11,10 @@ CLAIMED_WORKER = "scene"
 BUILT_IN = "built_in"
 """As a call's `world`: the built-in scene's level, even while an engine has `authored`."""
 
+NEEDS_COPY = frozenset({"playtest_run"})
+NEEDS_GAME = frozenset({"mod_load", "mod_unload", "mod_list", "mod_perf"})
+"""Other workers' tools, which are of no use without `world_copy`, or without a game that runs or can be started."""
+
 ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""
 

@@ -8,7 +8,7 @@ import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.capability import Hook
-from pie_contracts.engines import CLAIMED_WORKER, Claim, EngineInfo
+from pie_contracts.engines import CLAIMED_WORKER, NEEDS_COPY, NEEDS_GAME, Claim, EngineInfo
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import PLAY
 from pie_contracts.wire import AUTHORED
@@ -159,11 +159,20 @@ class Registry:
 
     def _shown(self, entry: Entry) -> Capability:
         capability = self._adjust(entry.declared)
-        if not (_is_claimable(entry) and (engine := self.claims.get(AUTHORED)) and engine.claim):
+        if not ((engine := self.claims.get(AUTHORED)) and engine.claim and (needed := self._needed_by(entry))):
             return capability
-        if any(owner.claim and capability.name in owner.claim.provides for owner in self.claims.values()):
+        if any(owner.claim and needed in owner.claim.provides for owner in self.claims.values()):
             return capability
-        return capability.model_copy(update={"unavailable": _lacking(engine.claim, capability.name)})
+        return capability.model_copy(update={"unavailable": _lacking(engine.claim, needed)})
+
+    def _needed_by(self, entry: Entry) -> str | None:
+        """What an engine must provide for it to work."""
+        name = entry.declared.name
+        if name in NEEDS_COPY:
+            return "world_copy"
+        if name in NEEDS_GAME and PLAY not in self.claims:
+            return "play_start"
+        return name if _is_claimable(entry) else None
 
     def in_world(self, entry: Entry, world: str) -> Entry:
         """The entry of the engine that has this world, or else the one given."""

@@ -38,7 +38,7 @@ async def away(host):
 
 
 async def test_a_claim_takes_a_world_until_it_is_released():
-    async with tidy_host(workers=["scene"]) as host:
+    async with tidy_host(workers=["scene", "script"]) as host:
         await host.call("scene_object_edit", CUBE)
         async with engine(host, lacks=["skins"], risks={"scene_runtime": "high"}, patienceSeconds=0) as toy:
             assert (await served(toy, host.call("scene_query"), {"total": 7}))["stamp"]["world"] == "authored"
@@ -47,7 +47,7 @@ async def test_a_claim_takes_a_world_until_it_is_released():
             manifest = await host.call("manifest")
             assert {"play_start", "skins"} <= set(manifest["engines"][0]["lacks"])
             lacking = {each["name"] for each in manifest["capabilities"] if "unavailable" in each}
-            assert "play_start" in lacking
+            assert {"play_start", "playtest_run", "mod_load"} <= lacking
             assert "scene_query" not in lacking
             asked = await toy.call("scene_runtime", {"op": "get"}, origin="model")
             assert asked["body"]["code"] == "NOT_CONFIRMED"
@@ -58,6 +58,8 @@ async def test_a_claim_takes_a_world_until_it_is_released():
                     assert "Toy 1.0" in second.greeting["body"]["message"]
             async with engine(host, "game", world="play") as game:
                 assert (await served(game, host.call("scene_query", {"world": "play"}), {}))["stamp"]["world"] == "play"
+                shown = {each["name"]: each for each in (await host.call("manifest"))["capabilities"]}
+                assert ["unavailable" in shown[name] for name in ("playtest_run", "mod_load")] == [True, False]
                 await game.send("hello", {"token": host.instance.token, "name": "game"})
                 assert [each["name"] for each in (await game.call("engine_list"))["body"]["engines"]] == ["toy"]
 
