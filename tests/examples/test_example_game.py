@@ -53,6 +53,7 @@ def test_the_example_agrees_with_the_skills_types():
 
 
 @pytest.mark.heavy
+@pytest.mark.timeout(1200)  # Twelve whole games.
 async def test_the_playtest_wins_and_its_hash_depends_on_the_seed_alone(game):
     hashes = {1: [], 2: [], 3: []}
     async with tidy_host(game, workers=["scene", "script", "behavior_tree"]) as host:

@@ -11,6 +11,7 @@ from hypercorn.config import Config
 from hypercorn.trio.worker_context import WorkerContext
 
 from pie_contracts import ErrorCode, PieError
+from pie_gateway.bodies import WholeRequests
 from pie_gateway.connection import Connection
 from pie_gateway.guard import Guard
 from pie_gateway.mcp_route import McpRoute
@@ -61,7 +62,7 @@ async def listening(context: Context) -> AsyncIterator[None]:
     async with background() as services, trio.open_nursery() as connections:
         mcp = McpRoute(routes.application(), context, services)
         sockets = SocketRoute(mcp, peer.locate)
-        app = Guard(sockets, peer.hello.token)
+        app = WholeRequests(Guard(sockets, peer.hello.token))
         async with background() as accepting:
             await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))
             yield

@@ -82,6 +82,24 @@ async def test_a_bad_request_gets_a_fitting_status_and_its_cause():
         assert (await http.get("/health")).json()["ready"] is True
 
 
+@pytest.mark.heavy
+async def test_a_refusal_leaves_its_connection_usable_however_late_the_body_comes():
+    async with tidy_host(workers=[]) as host, web(host) as http:
+
+        async def late_body():
+            await http.get("/health")  # On another connection, so the refusal is ready by now.
+            yield b"{}"
+
+        def connection(reply):
+            return reply.extensions["network_stream"]
+
+        async with web(host) as stranger:
+            stranger.headers["Authorization"] = "Bearer wrong"
+            replies = [await stranger.post("/rpc/health", content=late_body()) for _ in range(3)]
+            replies += [await stranger.get("/manifest") for _ in range(100)]
+        assert {(reply.status_code, connection(reply)) for reply in replies} == {(401, connection(replies[0]))}
+
+
 async def test_the_gateway_restarts_on_its_own_request_and_a_subscriber_gets_what_it_missed():
     async with tidy_host() as host, web(host) as http:
         old = await host.pid("gateway")
