@@ -4,19 +4,18 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.codec import to_json
-from pie_contracts.errors import explain
-from pie_contracts.messages import Stored
 from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.discretion import fit_for
 from pie_kernel.calls.rights import ROLE_RPCS
 from pie_kernel.core.events import EventLog
+from pie_kernel.core.state_file import StateFile, read_state
 from pie_sdk.settings import AgentOptions, Role
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.storage import write_atomically
 
 
 class Setting(Model):
@@ -24,8 +23,7 @@ class Setting(Model):
     requires_confirmation: bool | None = None
 
 
-class _File(Stored):
-    version: int = 1
+class _File(StateFile):
     tools: dict[str, Setting] = Field(default_factory=dict)
 
 
@@ -38,12 +36,8 @@ class Policy:
         self._options = options
         self._roles = roles or {}
         self._narrowed: dict[str, Sequence[str]] = {}
-        try:
-            self._file = _File.model_validate_json(read_text(path) or "{}")
-        except ValidationError as error:  # To go on without it would switch on what the user has switched off.
-            advice = "Mend it, or delete it to give every tool its defaults."
-            raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} {advice}") from None
-        check_version(path, self._file.version, 1)
+        # To go on without it would switch on what the user has switched off.
+        self._file = read_state(path, _File, "Mend it, or delete it to give every tool its defaults.")
 
     def setting(self, name: str) -> Setting:
         return self._file.tools.get(name) or Setting()

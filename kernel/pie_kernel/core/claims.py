@@ -1,29 +1,24 @@
 """Which engine has which world. A claim outlasts the engine's connection, and one on the level outlasts the kernel."""
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 
 import trio
-from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
-from pie_contracts.errors import did_you_mean, explain
-from pie_contracts.messages import Stored
+from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import AUTHORED
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.state_file import StateFile, read_state
 from pie_sdk import tool
-from pie_sdk.storage import check_version, read_text, write_atomically
-
-log = logging.getLogger(__name__)
+from pie_sdk.storage import write_atomically
 
 
-class _File(Stored):
-    version: int = 1
+class _File(StateFile):
     claims: dict[str, Claim] = {}
 
 
@@ -36,12 +31,8 @@ class Claims:
         self._events = events
         self._nursery = nursery
         self._told = EngineList(engines=[])
-        try:
-            self._file = _File.model_validate_json(read_text(path) or "{}")
-        except ValidationError as error:  # To go on without it would let an engine's calls fall through.
-            advice = "Delete it to give the level back to the built-in scene."
-            raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} {advice}") from None
-        check_version(path, self._file.version, 1)
+        # To go on without it would let an engine's calls fall through.
+        self._file = read_state(path, _File, "Delete it to give the level back to the built-in scene.")
         for name, claim in self._file.claims.items():
             registry.declare(owner := Owner(name, claim=claim), [])
             self.on_lost(owner)

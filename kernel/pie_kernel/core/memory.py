@@ -3,17 +3,14 @@
 import secrets
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
-from pie_contracts.errors import explain
-from pie_contracts.messages import Stored
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_kernel.core.state_file import StateFile, read_state
+from pie_sdk.storage import write_atomically
 
 
-class HostFacts(Stored):
-    version: int = 1
+class HostFacts(StateFile):
     token: str = Field(default_factory=lambda: secrets.token_hex(32), min_length=16)
     port: int | None = None
     current_session: str | None = None
@@ -23,12 +20,7 @@ class HostMemory:
     def __init__(self, state: Path, *, has_successors: bool) -> None:
         self._has_successors = has_successors
         self._path = state / "host.json"
-        try:
-            self.facts = HostFacts.model_validate_json(read_text(self._path) or "{}")
-        except ValidationError as error:
-            advice = "Delete it to get a new token and port."
-            raise PieError(ErrorCode.INVALID_FILE, f"{self._path}: {explain(error)} {advice}") from None
-        check_version(self._path, self.facts.version, 1)
+        self.facts = read_state(self._path, HostFacts, "Delete it to get a new token and port.")
 
     def update(self, **changes: object) -> None:
         if (facts := self.facts.model_copy(update=changes)) != self.facts:
