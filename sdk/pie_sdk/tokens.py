@@ -45,6 +45,8 @@ def read_token(owner_token: str, token: str) -> Bearer:
         advice = "The owner's is in the host's entry in ~/.pie/instances, and `piehost token` makes a role's."
         raise PieError(ErrorCode.UNAUTHORIZED, f"Wrong token. {advice}")
     bearer = Bearer.model_validate_json(base64.urlsafe_b64decode(f"{fields}=="))
+    if bearer.role == OWNER:  # Or it would pass for a role's where only those are let in.
+        raise PieError(ErrorCode.UNAUTHORIZED, "A signed token is for a role, and cannot have the owner's rights.")
     if not bearer.seconds_left():
         raise expired()
     return bearer

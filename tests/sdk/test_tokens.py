@@ -41,3 +41,8 @@ def test_a_role_that_cannot_work_is_refused_with_the_cause(tmp_path, text, cause
     (tmp_path / "pie.toml").write_text(text)
     with pytest.raises(PieError, match=rf"pie\.toml.*{cause}"):
         host_settings(tmp_path)
+
+
+def test_a_signed_token_never_has_the_owners_rights():
+    with pytest.raises(PieError, match="cannot have the owner's rights"):
+        read_token(OWNERS, make_token(OWNERS, Bearer(user="ada")))

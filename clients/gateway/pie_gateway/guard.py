@@ -6,7 +6,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wire import OWNER
-from pie_gateway import replies, unity
+from pie_gateway import outside, replies, unity
 from pie_sdk.tokens import Bearer, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -27,17 +27,21 @@ class Guard:
         app = self._app
         try:
             _check_site(headers)
-            if not _is_open(scope):
-                scope["auth"] = self._admit(scope["path"], headers)
+            roles_only = scope["type"] == "http" and outside.is_from_outside(scope)
+            if roles_only or not _is_open(scope):
+                scope["auth"] = self._admit(scope["path"], headers, roles_only)
         except PieError as error:
             app = (unity.refusal if unity.TOKEN_HEADER in headers else replies.refusal)(error)
         await app(scope, receive, send)
 
-    def _admit(self, path: str, headers: dict[bytes, bytes]) -> Bearer:
-        if not (token := headers.get(unity.TOKEN_HEADER, _bearer_token(headers)).strip()):
+    def _admit(self, path: str, headers: dict[bytes, bytes], roles_only: bool) -> Bearer:
+        token = headers.get(unity.TOKEN_HEADER, _bearer_token(headers)).strip().decode("latin-1")
+        if roles_only:
+            outside.require_role(token)
+        if not token:
             advice = "with the token from this host's entry in ~/.pie/instances, or one from `piehost token`"
             raise PieError(ErrorCode.UNAUTHORIZED, f"Send `Authorization: Bearer TOKEN`, {advice}.")
-        bearer = read_token(self._token, token.decode("latin-1"))
+        bearer = read_token(self._token, token)
         if bearer.role != OWNER and (unity.TOKEN_HEADER in headers or not _ROLES_ROUTES.fullmatch(path)):
             routes = "/rpc/NAME, /manifest, /events, /openapi.json and /ws"
             raise PieError(ErrorCode.FORBIDDEN, f"A role's token is for {routes}, and not for X-Pie-Token.")

@@ -12,6 +12,7 @@ from pie_contracts.codec import pack, pack_header, parse_json, to_json, unpack
 from pie_contracts.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import Address, Header
+from pie_gateway import outside
 from pie_sdk.link import Dialled
 from pie_sdk.peer import NOTHING
 
@@ -46,7 +47,7 @@ class SocketRoute:
         if self._closing or len(self._bridges) >= MOST_SOCKETS:
             close: _Close | None = _RESTARTING if self._closing else _FULL
         else:
-            self._bridges.add(bridge := _Bridge(self._locate()))
+            self._bridges.add(bridge := _Bridge(self._locate(), outside.is_from_outside(scope)))
             try:
                 close = await bridge.carry(receive, send)
             finally:
@@ -65,7 +66,8 @@ class SocketRoute:
 
 
 class _Bridge:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, roles_only: bool) -> None:
+        self._roles_only = roles_only
         self._link = Dialled(address)
         self._outbox, self._unsent = trio.open_memory_channel[str](math.inf)
         self._unsent_characters = 0
@@ -96,6 +98,8 @@ class _Bridge:
             try:
                 message = _parsed(event.get("text") or event.get("bytes") or "")
                 body = message.pop("body", None)
+                if self._roles_only and message.get("kind") == "hello":
+                    outside.require_role(body.get("token") if isinstance(body, dict) else None)
                 self._link.send(pack(message), pack({} if body is None and message.get("kind") == "call" else body))
             except PieError as error:
                 self._fail(message.get("id") if message.get("kind") == "call" else None, error)
