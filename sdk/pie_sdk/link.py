@@ -2,7 +2,8 @@
 
 import contextlib
 import secrets
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import trio
@@ -17,58 +18,95 @@ _NOBLOCK, _MORE = int(zmq.NOBLOCK), int(zmq.NOBLOCK | zmq.SNDMORE)
 _send, _receive, _get = RawSocket.send, RawSocket.recv, RawSocket.get
 
 _BATCH = 64
+_BUSY = 8
+"""So many messages in one turn of the reader mean that more are about to be sent."""
 
+Frames = Sequence[bytes]
 Receiver = Callable[[list[bytes]], None]
 
 
 class Link:
-    """One task reads. Any task may send, and sending never waits."""
+    """One task reads. Any task may send, and sending never waits.
 
-    def __init__(self, socket: "zmq.Socket[bytes]") -> None:
+    Each send wakes ZeroMQ's thread and then the receiving process, which costs more than the message does. So while
+    the link is busy, what the tasks send in one turn of the event loop is held, and the reader sends it together.
+    """
+
+    def __init__(self, socket: "zmq.Socket[bytes]", undeliverable: Callable[[Frames], None] | None = None) -> None:
+        """`undeliverable` is given each message for a ROUTER's peer that has gone, or whose queue is full."""
         self.socket = socket
+        self._undeliverable = undeliverable
         self._parked: trio.CancelScope | None = None
+        self._busy = False
+        self._held: deque[Frames] = deque()
 
     def send(self, *frames: bytes) -> None:
-        """Raises `zmq.ZMQError` if a ROUTER's peer has gone or its queue is full."""
+        if self._busy:
+            self._held.append(frames)
+        else:
+            self._transmit(frames)
+        # The socket's descriptor signals edges, and a send can swallow the one that the reader is waiting for.
+        if self._parked is not None and (self._held or self._readable()):
+            self._parked.cancel()
+            self._parked = None
+
+    def close(self, linger_ms: int) -> None:
+        self._flush()
+        self.socket.close(linger_ms)
+
+    def _transmit(self, frames: Frames) -> None:
         socket = self.socket
         try:
             for frame in frames[:-1]:
                 _send(socket, frame, _MORE)
             _send(socket, frames[-1], _NOBLOCK)
-        finally:
-            # The socket's descriptor signals edges, and a send can swallow the one that the reader is waiting for.
-            if self._parked is not None and self._readable():
-                self._parked.cancel()
-                self._parked = None
+        except zmq.ZMQError:
+            if not self._undeliverable:
+                raise
+            self._undeliverable(frames)
+
+    def _flush(self) -> int:
+        count = len(self._held)
+        while self._held:
+            self._transmit(self._held.popleft())
+        return count
 
     def _readable(self) -> bool:
         events: int = _get(self.socket, _EVENTS)  # type: ignore[assignment]
         return bool(events & _POLLIN)
 
-    def drain(self, receive: Receiver) -> bool:
-        """Hand over one batch of waiting messages. True if there may be more."""
+    def _drain(self, receive: Receiver) -> int:
+        """Hand over one batch of waiting messages, and say how many it had."""
         socket = self.socket
-        for _ in range(_BATCH):
+        for count in range(_BATCH):
             try:
                 frames = [_receive(socket, _NOBLOCK)]
             except zmq.Again:
-                return False
+                return count
             while _get(socket, _RCVMORE):
                 frames.append(_receive(socket, _NOBLOCK))
             receive(frames)
-        return True
+        return _BATCH
 
     async def read(self, receive: Receiver) -> NoReturn:
         descriptor = self.socket.fileno()
-        while True:
-            with trio.CancelScope() as scope:  # Made anew only after a sender has used it to wake us.
-                while True:
-                    self._parked = None
-                    if self.drain(receive):
-                        await trio.lowlevel.checkpoint()
-                    else:
+        try:
+            while True:
+                with trio.CancelScope() as scope:  # Made anew only after a sender has used it to wake us.
+                    while True:
+                        self._parked = None
+                        sent, received = self._flush(), self._drain(receive)
+                        if received == _BATCH or self._held:
+                            self._busy = True
+                            await trio.lowlevel.checkpoint()
+                            continue
+                        if sent or received:
+                            self._busy = sent + received >= _BUSY
                         self._parked = scope
                         await trio.lowlevel.wait_readable(descriptor)
+        finally:
+            self._flush()
+            self._busy = False
 
 
 class Dialled(Link):
@@ -90,11 +128,11 @@ class Dialled(Link):
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.read, receive)
             nursery.start_soon(self._monitor.read, lambda _: nursery.cancel_scope.cancel())
-        while self.drain(receive):
+        while self._drain(receive) == _BATCH:
             pass
 
     def close(self, linger_ms: int) -> None:
         with contextlib.suppress(zmq.ZMQError):
             self.socket.disable_monitor()
-        self._monitor.socket.close(0)
-        self.socket.close(linger_ms)
+        self._monitor.close(0)
+        super().close(linger_ms)

@@ -16,7 +16,7 @@ from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
 from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_sdk import system
-from pie_sdk.link import Link
+from pie_sdk.link import Frames, Link
 from pie_sdk.peer import NOTHING
 from pie_sdk.tokens import Bearer, expired, read_token
 
@@ -58,8 +58,8 @@ class Connection:
         self._identity = identity
 
     def send(self, header: Header, body: bytes = NOTHING) -> None:
-        if not self.lost and not self._bus.send(self._identity, header, body):
-            self.drop()
+        if not self.lost:
+            self._bus.send(self._identity, header, body)
 
     def welcome(self, welcome: Welcome) -> None:
         if (role := self.stamp.role) != OWNER:
@@ -146,19 +146,19 @@ class Bus:
             socket.bind("tcp://127.0.0.1:*")
         endpoint = socket.get_string(zmq.LAST_ENDPOINT)
         self.address = Address(endpoint=endpoint, token=token, server_key=public_key.decode() if public_key else None)
-        self._link = Link(socket)
+        self._link = Link(socket, self._drop_addressee)
 
     def close(self) -> None:
-        self._link.socket.close(linger=200)
+        self._link.close(linger_ms=200)
         self._context.term()
 
-    def send(self, identity: bytes, header: Header, body: bytes) -> bool:
-        """False if the peer has gone, or has stopped reading for so long that its queue is full."""
-        try:
-            self._link.send(identity, pack_header(header), body)
-        except zmq.ZMQError:
-            return False
-        return True
+    def send(self, identity: bytes, header: Header, body: bytes) -> None:
+        self._link.send(identity, pack_header(header), body)
+
+    def _drop_addressee(self, frames: Frames) -> None:
+        """It has gone, or has stopped reading for so long that its queue is full."""
+        if connection := self.connections.get(frames[0]):
+            connection.drop()
 
     async def read(self) -> NoReturn:
         await self._link.read(self._receive)
