@@ -23,10 +23,12 @@ def publish(instance: Instance) -> None:
 
 
 def read_entry(path: Path) -> Instance | None:
-    """None unless its host is running, or is about to be given a new kernel."""
+    """None unless its host is running, or is about to be given a new kernel. None too if it is in a newer format."""
     try:
         instance = Instance.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
+        return None
+    if instance.version > Instance.model_fields["version"].default:
         return None
     alive = any(system.is_running(pid, since=instance.started_at) for pid in (instance.pid, instance.keeper_pid))
     return instance if alive else None

@@ -5,44 +5,37 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from pie_contracts import Model, PieError
+from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_sdk.extension_files import find_extensions, shown
 from pie_sdk.home import private_folder
 from pie_sdk.settings import McpServer, ProjectFile, read_project_file
-from pie_sdk.storage import check_version, write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state, read_state
+from pie_sdk.storage import write_atomically
 
 TOOLS_FOLDER = "pie/tools"
 _IGNORED = (".", "#", "~", "__pycache__")
 ADVICE = "This project is not trusted. Read what it would run, and then type `piehost trust`."
 
 
-class _Decision(Model):
-    version: int = 1
-    trusted: bool
+class _Decision(StateFile):
+    trusted: bool = False
 
 
 def trust_file(state: Path) -> Path:
     return state / "trust.json"
 
 
-def decision(state: Path) -> bool | None:
-    """None if there has been none that can be read."""
-    try:
-        found = _Decision.model_validate_json(trust_file(state).read_bytes())
-        check_version(trust_file(state), found.version, 1)
-    except (OSError, ValidationError, PieError):
-        return None
-    return found.trusted
-
-
 def is_trusted(state: Path) -> bool:
-    return decision(state) is True
+    """A decision that cannot be read is a no."""
+    try:
+        return read_state(trust_file(state), _Decision, ADVICE).trusted
+    except PieError:
+        return False
 
 
 def set_trusted(state: Path, trusted: bool) -> None:
+    read_replaceable_state(trust_file(state), _Decision)  # A newer release's is not ours to replace.
     write_atomically(trust_file(private_folder(state)), to_json(_Decision(trusted=trusted)).encode(), private=True)
 
 

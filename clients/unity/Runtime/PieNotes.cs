@@ -6,9 +6,21 @@ namespace PieHost
     [AddComponentMenu(""), DisallowMultipleComponent]
     public sealed class PieNotes : MonoBehaviour
     {
-        [SerializeField, HideInInspector] internal string text = "{}";
+        const int Version = 1;
+
+        [SerializeField, HideInInspector] int version = Version;
+        [SerializeField, HideInInspector] string text = "{}";
+
+        internal string Text
+        {
+            get => Known().text;
+            set => Known().text = value;
+        }
 
         /// <summary>An object with <c>tags</c> and <c>data</c>, where it has them.</summary>
-        public Json Value => Json.Parse(text);
+        public Json Value => Json.Parse(Text);
+
+        PieNotes Known() => version <= Version ? this
+            : throw new PieException("UNSUPPORTED_VERSION", $"A newer version edited {name}. Update this package.");
     }
 }

@@ -88,10 +88,10 @@ namespace PieHost
 
         public string Notes
         {
-            get => item.TryGetComponent(out PieNotes notes) ? notes.text : null;
+            get => item.TryGetComponent(out PieNotes notes) ? notes.Text : null;
             set
             {
-                if (value != null) Ensure<PieNotes>().text = value;
+                if (value != null) Ensure<PieNotes>().Text = value;
                 else if (item.TryGetComponent(out PieNotes notes)) Remove(notes);
             }
         }

@@ -3,16 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import Model
 from pie_contracts.chat import Queues
 from pie_contracts.codec import to_json
-from pie_contracts.errors import explain
 from pie_contracts.messages import UserMessage, shown_text, text_of
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import Session
-from pie_sdk.storage import check_version, read_text, write_atomically, writing
+from pie_sdk.state_file import StateFile, read_state
+from pie_sdk.storage import write_atomically, writing
 
 QueueName = Literal["steer", "followUp", "context"]
 
@@ -23,8 +21,7 @@ class Waiting(Model):
     message: UserMessage
 
 
-class _QueueFile(Model):
-    version: int = 1
+class _QueueFile(StateFile):
     waiting: list[Waiting] = []
 
 
@@ -32,11 +29,7 @@ class MessageQueues:
     def __init__(self, path: Path, session: Session) -> None:
         self._path = path
         self._session = session
-        try:
-            file = _QueueFile.model_validate_json(read_text(path) or "{}")
-        except ValidationError as error:
-            raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} Delete it to go on.") from None
-        check_version(path, file.version, 1)
+        file = read_state(path, _QueueFile, "Delete it to go on.")
         # A crash may have come between a message's joining the session and its leaving this file.
         self.waiting = [item for item in file.waiting if not self.delivered(item.id)]
 

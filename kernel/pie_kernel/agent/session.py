@@ -15,7 +15,8 @@ from pie_contracts.codec import to_json
 from pie_contracts.messages import UserMessage
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
-from pie_sdk.storage import AppendLog, Lock, check_version, write_atomically
+from pie_sdk.state_file import check_json_version
+from pie_sdk.storage import AppendLog, Lock, write_atomically
 
 
 class Session:
@@ -67,16 +68,17 @@ class Session:
             self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
         lines = self._log.read()
         start = next((index for index, line in enumerate(lines) if line.removeprefix(codecs.BOM_UTF8).strip()), 0)
+        first = lines[start].removeprefix(codecs.BOM_UTF8) if lines else b""
+        check_json_version(self.path, first, VERSION)
         try:
-            header = SessionHeader.model_validate_json(lines[start].removeprefix(codecs.BOM_UTF8))
+            header = SessionHeader.model_validate_json(first)
             start += 1
-        except (IndexError, ValidationError):
+        except ValidationError:
             if not any(data and "parentId" in data for data in map(read_line, lines)):
                 raise PieError(
                     ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header."
                 ) from None
             header = SessionHeader(version=VERSION, id=id_of(self.path), cwd=str(project))
-        check_version(self.path, header.version, VERSION)
         if header.version == 1:
             raise PieError(
                 ErrorCode.UNSUPPORTED_VERSION, f"{self.path} is in version 1. Open it once in Pi to update it."

@@ -3,20 +3,18 @@
 import hashlib
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import id_of
 from pie_kernel.core.memory import HostMemory
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state
+from pie_sdk.storage import write_atomically
 
 EVERYONE = "*"
 
 
-class _Current(Model):
-    version: int = 1
+class _Current(StateFile):
     file: str | None = None
 
 
@@ -55,11 +53,7 @@ class SessionFolders:
         if principal == OWNER:
             return Path(file) if (file := self._memory.facts.current_session) else None
         note = self.of(principal) / "current.json"
-        try:
-            current = _Current.model_validate_json(read_text(note) or "{}")
-        except ValidationError:
-            return None  # Their sessions are all still there to be resumed.
-        check_version(note, current.version, 1)
+        current = read_replaceable_state(note, _Current)  # Their sessions are all still there to be resumed.
         return note.parent / current.file if current.file else None
 
     def set_current(self, principal: str, path: Path) -> None:

@@ -4,18 +4,19 @@ import hashlib
 from pathlib import Path
 
 import trio
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from pie_contracts import ErrorCode, Event, Model, PieError
+from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.chat import ChatState, InSession
 from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
 from pie_contracts.wire import OWNER
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
-from pie_sdk.storage import read_text, write_atomically, writing
+from pie_sdk.state_file import StateFile, read_replaceable_state, read_state
+from pie_sdk.storage import write_atomically, writing
 
 
-class _Plan(Model):
+class _Plan(StateFile):
     """Counting the finished steps leaves no way for two to be in progress, or none."""
 
     steps: list[NewTodo] = Field(default_factory=list)
@@ -57,6 +58,7 @@ class Todos:
             return self._load(session_id).listed()
         async with self._changing:
             if args.action == "clear":
+                read_replaceable_state(self._path(session_id), _Plan)  # A newer release's is not ours to delete.
                 plan, nothing = _Plan(), f"The to-do list was cleared. {args.reason or ''}".strip()
             else:
                 plan = _advanced(self._load(session_id), args)
@@ -84,13 +86,8 @@ class Todos:
         return self._folder / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"
 
     def _load(self, session_id: str) -> _Plan:
-        path = self._path(session_id)
-        try:
-            return _Plan.model_validate_json(read_text(path) or "{}")
-        except ValidationError:
-            raise PieError(
-                ErrorCode.INVALID_FILE, f"The to-do list in {path} is damaged. Start again with the action `clear`."
-            ) from None
+        advice = "The to-do list is damaged. Start again with the action `clear`."
+        return read_state(self._path(session_id), _Plan, advice)
 
     def _save(self, session_id: str, plan: _Plan) -> None:
         path = self._path(session_id)

@@ -4,18 +4,18 @@ import logging
 from pathlib import Path
 from typing import NoReturn
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from pie_contracts import Model, PieError
+from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_kernel.core.registry import Owner, Registry
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state
+from pie_sdk.storage import write_atomically
 
 log = logging.getLogger(__name__)
 
 
-class _File(Model):
-    version: int = 1
+class _File(StateFile):
     hooks: dict[str, list[str]] = Field(default_factory=dict, description="Their display names, by worker.")
 
 
@@ -23,13 +23,7 @@ class Guards:
     def __init__(self, path: Path, registry: Registry) -> None:
         self._path = path
         self._registry = registry
-        try:
-            file = _File.model_validate_json(read_text(path) or "{}")
-        except (ValidationError, PieError):
-            log.warning("%s cannot be read, and will be made anew.", path)
-            file = _File()
-        check_version(path, file.version, 1)
-        self._hooks = file.hooks
+        self._hooks = read_replaceable_state(path, _File).hooks
 
     def missing(self) -> tuple[str, Owner] | None:
         """A hook that an earlier kernel knew, whose worker has failed to start under this one."""

@@ -13,8 +13,8 @@ from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.discretion import fit_for
 from pie_kernel.calls.rights import ROLE_RPCS
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.state_file import StateFile, read_state
 from pie_sdk.settings import AgentOptions, Role
+from pie_sdk.state_file import StateFile, read_state
 from pie_sdk.storage import write_atomically
 
 

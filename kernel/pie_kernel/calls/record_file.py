@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from pie_contracts import Model
 from pie_contracts.codec import to_json
-from pie_sdk.storage import AppendLog, check_version
+from pie_sdk.state_file import check_json_version
+from pie_sdk.storage import AppendLog
 
 M = TypeVar("M", bound=Model)
 
@@ -29,6 +30,8 @@ class RecordFile(Generic[M]):
         self._lines = self._log.read()
         self._records: list[M] = []
         self._parsed = 0
+        if self._lines:
+            check_json_version(path, self._lines[0], 1)
         try:
             self._header = _Header.model_validate_json(self._lines[0])
         except (IndexError, ValidationError):
@@ -38,7 +41,6 @@ class RecordFile(Generic[M]):
             else:
                 self._log.append(to_json(self._header).encode())
         else:
-            check_version(path, self._header.version, 1)
             del self._lines[0]
 
     @property

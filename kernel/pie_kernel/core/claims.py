@@ -13,8 +13,8 @@ from pie_contracts.wire import AUTHORED
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
-from pie_kernel.core.state_file import StateFile, read_state
 from pie_sdk import tool
+from pie_sdk.state_file import StateFile, read_state
 from pie_sdk.storage import write_atomically
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from pie_contracts.codec import to_json
-from pie_kernel.core.state_file import StateFile, read_state
+from pie_sdk.state_file import StateFile, read_state
 from pie_sdk.storage import write_atomically
 
 

@@ -3,14 +3,15 @@
 import logging
 from pathlib import Path
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pie_contracts import Capability, Model, PieError
 from pie_contracts.capability import Hook
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_script.actions.declared import DeclaredAction
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state
+from pie_sdk.storage import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -36,21 +37,14 @@ class Version(Model):
     declaration: Declaration
 
 
-class _File(Model):
-    version: int = 1
+class _File(StateFile):
     extensions: list[Version] = Field(default_factory=list)
 
 
 class LastGood:
     def __init__(self, state: Path) -> None:
         self._path = state / "extensions.json"
-        try:
-            file = _File.model_validate_json(read_text(self._path) or "{}")
-        except (ValidationError, PieError):
-            log.warning("%s cannot be read, and will be made anew.", self._path)
-            file = _File()
-        check_version(self._path, file.version, 1)
-        self.versions = file.extensions
+        self.versions = read_replaceable_state(self._path, _File).extensions
 
     def keep(self, versions: list[Version]) -> None:
         if versions != self.versions:

@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import trio
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pie_contracts import Model
 from pie_contracts.codec import to_json
-from pie_sdk.storage import check_version, writing
+from pie_sdk.state_file import StateFile, read_replaceable_state
+from pie_sdk.storage import writing
 from pie_tools.folder import Source
 
 log = logging.getLogger(__name__)
@@ -38,8 +39,7 @@ class _Suspect(Model):
     trace: str = Field(default="", description="Where it was, as faulthandler or traceback writes that.")
 
 
-class _Record(Model):
-    version: int = 1
+class _Record(StateFile):
     loading: str | None = Field(default=None, description="The stamp of the file that is being run.")
     suspects: list[_Suspect] = Field(default_factory=list)
 
@@ -51,11 +51,7 @@ class Guard:
         self._path = state / "tools-loading.json"
         self._trace = state / "tools-loading.trace"
         self._thread: threading.Thread | None = None
-        try:
-            self._record = _Record.model_validate_json(self._path.read_bytes())
-        except (OSError, ValidationError):
-            self._record = _Record()
-        check_version(self._path, self._record.version, 1)
+        self._record = read_replaceable_state(self._path, _Record)
         if self._record.loading:
             suspect = self._suspect(self._record.loading)
             suspect.deaths += 1

@@ -5,13 +5,20 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..errors import Json
+from ..errors import Json, PieError
 
 NOTES = "pie"
-_TYPES = {"components": dict, "tags": list, "layer": int, "rotation": list}
+_VERSION = 1
+_TYPES = {"components": dict, "tags": list, "layer": int, "rotation": list, "version": int}
 
 
 def notes_of(obj: Object) -> Json:
+    """Empty if a newer extension wrote them."""
+    notes = _stored(obj)
+    return notes if notes.pop("version", _VERSION) <= _VERSION else {}
+
+
+def _stored(obj: Object) -> Json:
     """The artist can edit the property, and what is broken in it is ignored."""
     try:
         notes = json.loads(obj[NOTES]) if NOTES in obj else {}
@@ -23,9 +30,12 @@ def notes_of(obj: Object) -> Json:
 
 def note(obj: Object, **values: Any) -> None:
     """A value that is empty is removed."""
-    notes = {key: value for key, value in (notes_of(obj) | values).items() if value}
+    stored = _stored(obj)
+    if stored.pop("version", _VERSION) > _VERSION:
+        raise PieError("UNSUPPORTED_VERSION", f'A newer Pie Host extension edited "{obj.name}". Install that one.')
+    notes = {key: value for key, value in (stored | values).items() if value}
     if notes:
-        obj[NOTES] = json.dumps(notes, ensure_ascii=False)
+        obj[NOTES] = json.dumps({"version": _VERSION} | notes, ensure_ascii=False)
     else:
         obj.pop(NOTES, None)
 

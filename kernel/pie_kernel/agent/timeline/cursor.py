@@ -1,13 +1,15 @@
 """What a follower has been told. The follower keeps it, as a text that it need not understand."""
 
 import base64
-from typing import Self
+from typing import Literal, Self
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.timeline import TimelineStatus
 
 
 class Cursor(Model):
+    version: Literal[1] = 1
+    """The first is not written."""
     session: str
     entry: str | None = None
     """The last one that it has had."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
@@ -68,6 +69,9 @@ def take_extras(document: Document, node: JsonObject) -> Extras | None:
     if not isinstance(node.get("extras"), dict) or _KEY not in node["extras"]:
         return None
     given = node["extras"].pop(_KEY)
+    if isinstance(given, dict) and isinstance(version := given.get("version"), int) and version > _VERSION:
+        message = f"A newer release exported this file, with extras in format version {version}. Upgrade Pie Host."
+        raise PieError(ErrorCode.UNSUPPORTED_VERSION, message)
     if not node["extras"]:
         del node["extras"]
     try:

@@ -63,6 +63,8 @@ def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: 
         asset = f"{ASSETS}/{hashlib.sha256(data).hexdigest()[:20]}.glb"
         objects = _objects(document, asset, root_name, faults)
     except (GltfError, PieError) as error:
+        if isinstance(error, PieError) and error.code == ErrorCode.UNSUPPORTED_VERSION:
+            raise
         message = f"Cannot import {what}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
         raise PieError(ErrorCode.INVALID_FILE, message) from None
     warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
