@@ -9,6 +9,8 @@ from pathlib import Path
 
 import click
 
+from pie_cli.service import stand_in_for_init
+
 # Each is imported only when it is used, so that no subcommand starts more slowly for another's libraries.
 _MODULES = {
     "up": "up",
@@ -57,6 +59,7 @@ def piehost() -> None:
 
 
 def main() -> None:
+    stand_in_for_init()
     for name in "stdin", "stdout", "stderr":
         if getattr(sys, name) is None:  # It was closed. In this order, each gets its own descriptor back.
             setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115

@@ -13,6 +13,7 @@ from pie_cli.browser import open_workbench, workbench_address
 from pie_cli.command import on_trio, project_option, yes_option
 from pie_cli.hosts import model_reference
 from pie_cli.models import ensure_model
+from pie_cli.service import say_ready
 from pie_cli.terminal import show, tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
@@ -76,6 +77,7 @@ async def up_command(
         instance = choose_host(settings.project)
         _announce(instance, "serving")
         show(f"Workers: {', '.join(settings.workers)}. Press Ctrl-C to stop.")
+        say_ready()
         nursery.start_soon(_report_trouble, client)
         if browser or (browser is None and sys.stdin.isatty() and sys.stdout.isatty()):
             nursery.start_soon(open_workbench, instance)
