@@ -13,7 +13,7 @@ from pie_pi_rpc.view import View
 from pie_sdk import Client
 from pie_sdk.tasks import Changes
 
-_PAUSE_SECONDS = 0.02  # Lets a burst of events be read as one batch.
+_PAUSE_SECONDS = 1 / 30  # Lets a burst of events be read as one batch.
 _CHARACTERS_A_SECOND = 400_000
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pie_contracts.codec import to_json
+from pie_contracts import Capability
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
 from pie_contracts.model import JsonObject
@@ -19,12 +20,23 @@ THINKING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
 
 @dataclass
 class EncodedHistory:
-    """The latest request's messages. The next round of a tool loop then has only its new ones to encode."""
+    """The latest request's messages and tools. The next round of a tool loop then has only what is new to encode."""
 
     endpoint: Endpoint | None = None
     source: list[Message] = field(default_factory=list)
     call_ids: set[str] = field(default_factory=set)
     messages: list[JsonObject] = field(default_factory=list)
+    tools: list[Capability] = field(default_factory=list)
+    functions: list[JsonObject] = field(default_factory=list)
+
+    def functions_of(self, tools: list[Capability]) -> list[JsonObject]:
+        if tools is not self.tools:
+            self.tools = tools
+            self.functions = [
+                {"name": tool.name, "description": tool.description, "parameters": offered(tool.input_schema)}
+                for tool in tools
+            ]
+        return self.functions
 
     def take_new(self, source: list[Message], endpoint: Endpoint) -> list[Message]:
         """What is left to encode. It starts again unless these begin with the very same objects, and then a reply."""
@@ -37,7 +49,8 @@ class EncodedHistory:
 
 
 def encode(request: Complete, endpoint: Endpoint, earlier: EncodedHistory | None = None) -> JsonObject:
-    compat, history = endpoint.compat, _history(request, endpoint, earlier or EncodedHistory())
+    earlier = earlier or EncodedHistory()
+    compat, history = endpoint.compat, _history(request, endpoint, earlier)
     role = "developer" if endpoint.info.reasoning and compat.supports_developer_role else "system"
     system = [{"role": role, "content": request.system}] if request.system else []
     body: JsonObject = {"model": endpoint.info.id, "messages": [*system, *history], "stream": True}
@@ -49,11 +62,9 @@ def encode(request: Complete, endpoint: Endpoint, earlier: EncodedHistory | None
         body[compat.max_tokens_field] = reply_limit(request, endpoint)
     if request.tools:
         strict = {"strict": False} if compat.supports_strict_mode else {}
-        functions = [
-            {"name": tool.name, "description": tool.description, "parameters": offered(tool.input_schema), **strict}
-            for tool in request.tools
+        body["tools"] = [
+            {"type": "function", "function": each | strict} for each in earlier.functions_of(request.tools)
         ]
-        body["tools"] = [{"type": "function", "function": function} for function in functions]
     if request.choose and compat.supports_tool_choice:
         body["tool_choice"] = "required"
     if compat.cache_control_format:
