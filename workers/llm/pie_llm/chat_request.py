@@ -5,8 +5,8 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pie_contracts.codec import to_json
 from pie_contracts import Capability
+from pie_contracts.codec import to_json
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
 from pie_contracts.model import JsonObject
