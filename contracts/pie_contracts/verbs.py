@@ -15,7 +15,7 @@ class _Blank(Model):
     optional: bool = Field(default=False, description="It is left out when the prompt has no value for it.")
 
 
-class Choice(_Blank):
+class VerbChoice(_Blank):
     """One of a fixed set."""
 
     type: Literal["choice"] = "choice"
@@ -43,7 +43,7 @@ class KnownName(_Blank):
     argument: str = Field(description="The argument of that tool that takes the phrase.")
 
 
-Blank = Annotated[Choice | Triple | NewName | KnownName, Field(discriminator="type")]
+Blank = Annotated[VerbChoice | Triple | NewName | KnownName, Field(discriminator="type")]
 
 
 class Verb(Model):

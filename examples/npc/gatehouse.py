@@ -7,10 +7,7 @@ import pygame
 from picture import SIZE, Picture, Words
 from yard import Yard
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.characters import LegalAction
-from pie_contracts.timeline import TimelineItem
-from pie_contracts.voice import Transcript
+from pie_contracts import ErrorCode, LegalAction, PieError, TimelineItem, Transcript
 from pie_sdk import Runner
 
 PERSONA = """\

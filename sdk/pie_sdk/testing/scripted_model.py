@@ -106,8 +106,8 @@ class ScriptedModel:
         self.requests: list[Json] = []
         self.headers: list[dict[str, str]] = []
         self.hung_up = threading.Event()  # a client left before its reply was complete
-        self.closing = threading.Event()
-        self.releases = threading.Semaphore(0)
+        self._closing = threading.Event()
+        self._releases = threading.Semaphore(0)
         self._lock = threading.Lock()
         self._script: deque[Reply] = deque()
         self._served = 0  # how often the head of the script has been served
@@ -120,7 +120,7 @@ class ScriptedModel:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.closing.set()
+        self._closing.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -132,9 +132,9 @@ class ScriptedModel:
 
     def release(self) -> None:
         """Let one `hold` reply finish, now or when it gets there."""
-        self.releases.release()
+        self._releases.release()
 
-    def take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
+    def _take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
         """Record a request; return its serial number (from 1) and its reply."""
         with self._lock:
             self.headers.append(headers)
@@ -186,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(body, dict):
             self.close_connection = True
             return self._error(400, "the body must be a JSON object with a Content-Length")
-        serial, reply = self.server.model.take(body, {name.lower(): value for name, value in self.headers.items()})
+        serial, reply = self.server.model._take(body, {name.lower(): value for name, value in self.headers.items()})
         if reply.status != 200:
             return self._error(reply.status, reply.error, reply.retry_after)
         try:
@@ -237,8 +237,8 @@ class _Handler(BaseHTTPRequestHandler):
         model = self.server.model
         if not (reply.hang or reply.drop or reply.hold):
             return True
-        while not reply.drop and not model.closing.is_set():
-            if reply.hold and model.releases.acquire(timeout=0.1):  # Hundreds may be held, so none may spin.
+        while not reply.drop and not model._closing.is_set():
+            if reply.hold and model._releases.acquire(timeout=0.1):  # Hundreds may be held, so none may spin.
                 return True
             if self._client_leaves(within=0.001 if reply.hold else 0.01):
                 raise ConnectionResetError

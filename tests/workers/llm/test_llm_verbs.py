@@ -7,7 +7,7 @@ import pytest
 from pie_contracts import Capability, Verb
 from pie_contracts.llm import Complete, ModelInfo
 from pie_contracts.messages import AssistantMessage, Text, text_of
-from pie_contracts.verbs import Choice
+from pie_contracts.verbs import VerbChoice
 from pie_llm.reply import Reply
 from pie_llm.verbs.choosing import answer
 from pie_scene.verbs import EDIT_VERBS
@@ -80,7 +80,7 @@ async def test_a_prompt_that_no_verb_can_serve_changes_nothing_and_says_what_can
 
 
 async def test_any_tool_may_offer_verbs_and_the_models_choice_becomes_an_ordinary_call():
-    blanks = {"sky": Choice(phrases={"rain": "wet", "sun": "dry"})}
+    blanks = {"sky": VerbChoice(phrases={"rain": "wet", "sun": "dry"})}
     verb = Verb(name="set", fixed={"now": True}, blanks=blanks, examples={"Bring sun": {"sky": "dry"}}, cues=["bring"])
     tools = [Capability(name="weather", verbs=[verb])]
     reply, _ = await turn("Enough sun, bring rain", {"verb": "set", "sky": "wet"}, tools)

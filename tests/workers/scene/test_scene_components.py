@@ -132,7 +132,7 @@ def test_an_export_is_imported_whole_and_shows_only_what_is_visible(world):
 
 @pytest.mark.parametrize(
     "extras",
-    [7, {"version": 2}, {"version": 1, "layer": 99}, {"version": 1, "hidden": {"mesh": 50}}],
+    [7, {"version": "one"}, {"version": 1, "layer": 99}, {"version": 1, "hidden": {"mesh": 50}}],
 )
 def test_malformed_extras_are_ignored_with_a_warning(world, extras):
     model = puppet()

@@ -3,14 +3,14 @@
 from pie_contracts import Capability, Verb
 from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Text, UserMessage
-from pie_contracts.verbs import Choice
+from pie_contracts.verbs import VerbChoice
 
 
 def request(model: str) -> Complete:
     words = ["pie", "cake", "tart"]
     verb = Verb(
         name="report",
-        blanks={"word": Choice(phrases={word: word for word in words})},
+        blanks={"word": VerbChoice(phrases={word: word for word in words})},
         examples={"Report the word cake": {"word": "cake"}},
         cues=["report"],
     )

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from pie_contracts.components import Primitive
-from pie_contracts.verbs import Choice, KnownName, NewName, Triple, Verb
+from pie_contracts.verbs import KnownName, NewName, Triple, Verb, VerbChoice
 
 
 def _words(text: str) -> list[str]:
@@ -33,8 +33,8 @@ EDIT_VERBS: list[Verb] = [
         fixed={"action": "create"},
         blanks={
             "name": NewName(after=["called", "named", "call it", "name it"], optional=True),
-            "color": Choice(phrases=_COLOR_PHRASES, optional=True),
-            "primitive": Choice(phrases=_SHAPES),
+            "color": VerbChoice(phrases=_COLOR_PHRASES, optional=True),
+            "primitive": VerbChoice(phrases=_SHAPES),
             "position": Triple(optional=True),
         },
         examples={
@@ -59,7 +59,7 @@ EDIT_VERBS: list[Verb] = [
     Verb(
         name="paint",
         fixed={"action": "update"},
-        blanks={"target": _TARGET, "color": Choice(phrases=_COLOR_PHRASES)},
+        blanks={"target": _TARGET, "color": VerbChoice(phrases=_COLOR_PHRASES)},
         examples={
             "Make Wall yellow": {"target": "Wall", "color": "yellow"},
             "Change the black table to pink": {"target": "table", "color": "pink"},

@@ -16,7 +16,7 @@ from pie_contracts.llm import Complete
 from pie_contracts.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.questions import ManageTodos, TodoList
 from pie_contracts.sessions import SessionStats
-from pie_contracts.verbs import Choice
+from pie_contracts.verbs import VerbChoice
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
 from pie_kernel.agent.commands.project import text_in
 
@@ -27,7 +27,7 @@ _SECONDS_PER_CHECK = 120
 _TOOL = "manage_todo_list"  # The kernel's own, so that a missing worker does not fail this section too.
 _READ = Verb(
     name="todo",
-    blanks={"action": Choice(phrases={"read": "read"})},
+    blanks={"action": VerbChoice(phrases={"read": "read"})},
     examples={"Read the to-do list": {"action": "read"}},
     cues=["to-do", "read"],
 )

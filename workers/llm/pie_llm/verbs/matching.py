@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from pie_contracts.verbs import Blank, Choice, KnownName, NewName, Triple, Verb
+from pie_contracts.verbs import Blank, KnownName, NewName, Triple, Verb, VerbChoice
 
 Value = str | list[float]
 Known = Mapping[tuple[str, str], Iterable[str]]
@@ -81,7 +81,7 @@ def fit(verb: Verb, command: str, known: Known) -> dict[str, list[Value]] | None
 
 
 def _candidates(blank: Blank, text: str, known: Known) -> list[_Found]:
-    if isinstance(blank, Choice):
+    if isinstance(blank, VerbChoice):
         return _find(blank.phrases, text)
     if isinstance(blank, KnownName):
         named = _find(known.get((blank.tool, blank.argument), ()), text)
