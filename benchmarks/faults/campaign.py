@@ -1,0 +1,75 @@
+"""One campaign from start to end: write under faults, come to rest, and read the state in three ways."""
+
+import contextlib
+import time
+from pathlib import Path
+
+import psutil
+import trio
+
+from faults import state
+from faults.checker import View, check
+from faults.disk import SizeLimit, Tmpfs
+from faults.faults import Faults
+from faults.history import History, Violation
+from faults.host import Host, until
+from faults.model import ObedientModel
+from faults.plan import Blow
+from faults.report import Report
+from faults.workload import Workload
+from pie_contracts import PieError
+from pie_sdk.tasks import background
+
+
+async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
+    """The host's project and home go in `folder/disk`, and the history beside that."""
+    began, views = time.monotonic(), list[View]()
+    with ObedientModel() as model, contextlib.closing(History(folder / "history.jsonl")) as history:
+        host = Host(folder / "disk", folder / "keeper.log", model.base_url)
+        disk = Tmpfs(folder / "disk") if (folder / "disk").is_mount() else SizeLimit(host.processes)
+        workload = Workload(host, history, seed)
+        try:
+            async with host.running():
+                await _write_under_faults(workload, Faults(host, history, workload, disk), plan)
+                views.append(await state.ask(host, "live"))
+                await until(lambda: not host.orphans(), "the end of the processes whose parents were killed")
+            _end_leftovers(host, history)
+            views.append(state.read(host, "in the files"))
+            async with host.running():
+                await workload.repeat_latest()
+                views.append(await state.ask(host, "after a new start"))
+        except* PieError as stopped:
+            for error in _leaves(stopped):
+                history.violated(Violation(kind="hung", message=f"The campaign could not go on. {error}"))
+        finally:
+            _end_leftovers(host, history)
+    requests = list(history.requests.values())
+    violations = history.violations + check(requests, history.faults, views)
+    return Report.of(seed, time.monotonic() - began, disk.method, requests, history.faults, violations)
+
+
+async def _write_under_faults(workload: Workload, faults: Faults, plan: list[Blow]) -> None:
+    async with background() as services:
+        services.start_soon(workload.serve_trees)
+        await workload.set_up()
+        await workload.prove_alive()
+        async with trio.open_nursery() as clients:
+            clients.start_soon(workload.run_clients)
+            await faults.run(plan)
+            workload.stopping = True
+        await workload.prove_alive()
+        await workload.stop_trees()
+
+
+def _end_leftovers(host: Host, history: History) -> None:
+    for process in host.processes():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            message = f"Process {process.pid} outlived the host: {' '.join(process.cmdline())}"
+            history.violated(Violation(kind="process", message=message))
+            process.kill()
+
+
+def _leaves(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
+    return [error]

@@ -1,0 +1,109 @@
+"""What the clients asked and were told, and which faults struck. The host has no hand in it."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from pie_contracts import Model
+from pie_contracts.codec import to_json
+from pie_contracts.model import JsonObject
+from pie_sdk.tasks import Changes
+
+NOT_SENT = "NOT_SENT"
+"""No connection could be made."""
+DROPPED = "DROPPED"
+"""The connection ended, or the client left, before the answer."""
+HUNG = "HUNG"
+PATIENCE_SECONDS = 120
+"""For an answer, and for whatever else the host must do by itself."""
+
+Landing = Literal["before", "inside", "after"]
+
+
+class Answer(Model):
+    code: str | None = Field(default=None, description="None for a success.")
+    message: str | None = None
+    call_id: str | None = None
+    facts: JsonObject = Field(default_factory=dict, description="The few fields of the result that matter.")
+
+
+class Request(Model):
+    """One write. Each thing that it makes carries a mark, `PLACE:NAME`, that nothing else has."""
+
+    id: str
+    name: str
+    arguments: JsonObject
+    steps: list[list[str]] = Field(default_factory=list, description="In order. A step's marks are all or nothing.")
+    takes_back: str | None = Field(default=None, description="The request whose marks it removes.")
+    workers: list[str] = Field(default_factory=list, description="Those that hold it for as long as it runs.")
+    door: str = ""
+    key: str | None = None
+    answers: list[Answer] = Field(default_factory=list, description="One for each time that it was sent.")
+
+    @property
+    def success(self) -> Answer | None:
+        return next((answer for answer in self.answers if answer.code is None), None)
+
+    def passes_through(self, victim: str) -> bool:
+        if victim == "gateway":
+            return self.door in ("http", "ws")
+        return victim in ("kernel", "disk", *self.workers)
+
+
+class Fault(Model):
+    victim: str
+    kind: str
+    during: list[str] = Field(description="The writes that were in flight through the victim.")
+    landing: Landing | None = Field(default=None, description="How far a worker's journal had come with the first.")
+
+
+class Violation(Model):
+    kind: Literal["lost", "doubled", "phantom", "torn", "hung", "unsteady", "transcript", "error", "process", "aim"]
+    message: str
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self.requests: dict[str, Request] = {}
+        self.faults: list[Fault] = []
+        self.violations: list[Violation] = []
+        """Those that can only be seen as they happen."""
+        self.in_flight: dict[str, Request] = {}
+        self.successes = 0
+        self.changes = Changes()
+        self._file = path.open("w", encoding="utf-8", buffering=1)
+
+    def _write(self, event: str, what: Model, **more: str) -> None:
+        print(to_json({"time": round(time.time(), 4), "event": event, **more, **what.wire()}), file=self._file)
+        self.changes.announce()
+
+    @contextlib.contextmanager
+    def flying(self, request: Request) -> Iterator[None]:
+        """From when it has been sent until its answer is read."""
+        self.in_flight[request.id] = request
+        self._write("sent", request.model_copy(update={"answers": []}))
+        try:
+            yield
+        finally:
+            del self.in_flight[request.id]
+
+    def answered(self, request: Request, answer: Answer) -> None:
+        self.requests[request.id] = request
+        request.answers.append(answer)
+        self.successes += answer.code is None
+        self._write("answer", answer, id=request.id)
+
+    def struck(self, fault: Fault) -> None:
+        self.faults.append(fault)
+        self._write("fault", fault)
+
+    def violated(self, violation: Violation) -> None:
+        self.violations.append(violation)
+        self._write("violation", violation)
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,53 @@
+"""Which faults a seed gives, and in what order."""
+
+import random
+from typing import Literal, NamedTuple
+
+from faults.host import WORKERS
+
+Aim = Literal["anywhere", "write", "append"]
+Target = tuple[str, str]
+"""A victim and a kind of fault."""
+
+_OF_A_WORKER = {"kill": 10, "pause": 6, "freeze": 2, "restart": 3}
+WEIGHTS: dict[Target, int] = {
+    **{(victim, kind): weight for victim in (*WORKERS, "gateway") for kind, weight in _OF_A_WORKER.items()},
+    ("scene", "kill"): 16,
+    ("files", "kill"): 14,
+    **{("v8", kind): weight for kind, weight in {"kill": 8, "pause": 4, "freeze": 1}.items()},
+    **{("kernel", kind): weight for kind, weight in {"kill": 9, "pause": 7, "freeze": 2}.items()},
+    **{(f"{door} client", kind): 5 for door in ("bus", "http", "ws") for kind in ("stall", "vanish")},
+    ("disk", "fill"): 14,
+}
+OPENING: list[Target] = [
+    ("scene", "kill"),
+    ("bus client", "stall"),
+    ("disk", "fill"),
+    ("files", "kill"),
+    ("llm", "pause"),
+    ("http client", "vanish"),
+    ("v8", "kill"),
+    ("behavior_tree", "freeze"),
+    ("script", "restart"),
+    ("ws client", "vanish"),
+    ("gateway", "kill"),
+    ("kernel", "kill"),
+]
+"""Every victim and every kind, so that a short run leaves none out."""
+
+
+class Blow(NamedTuple):
+    victim: str
+    kind: str
+    aim: Aim
+    seed: float
+    """For its delays and its length."""
+
+
+def plan(count: int, seed: int, only: list[Target]) -> list[Blow]:
+    chance, targets = random.Random(seed), only or list(WEIGHTS)
+    opening = (only or OPENING)[:count]
+    rest = chance.choices(targets, [WEIGHTS[target] for target in targets], k=count - len(opening))
+    aims: list[Aim] = ["anywhere", "write", "append"]
+    blows = [Blow(*target, "write", chance.random()) for target in opening]
+    return blows + [Blow(*target, chance.choices(aims, [1, 5, 4])[0], chance.random()) for target in rest]

@@ -1,0 +1,89 @@
+"""A campaign's figures, as data and as Markdown."""
+
+from collections import Counter
+from typing import Self, get_args
+
+from faults.checker import Fate, outcome
+from faults.history import Fault, Landing, Request, Violation
+from faults.plan import WEIGHTS
+from pie_contracts import Model
+
+_MOST_SHOWN = 30
+_HEADLINE = {"lost": "Lost", "doubled": "Doubled", "hung": "Hung"}
+
+
+class Row(Model):
+    victim: str
+    kind: str
+    faults: int
+    during_a_write: int
+
+
+class Report(Model):
+    seed: int
+    seconds: int
+    full_disk: str
+    faults: int
+    during_a_write: int
+    rows: list[Row]
+    landings: dict[str, int]
+    writes: dict[str, dict[str, int]]
+    """By capability, and then by fate."""
+    violations: list[Violation]
+
+    @classmethod
+    def of(
+        cls, seed: int, seconds: float, disk: str, requests: list[Request], faults: list[Fault], found: list[Violation]
+    ) -> Self:
+        dealt = Counter((fault.victim, fault.kind) for fault in faults)
+        aimed = Counter((fault.victim, fault.kind) for fault in faults if fault.during)
+        fates = Counter((request.name, outcome(request)) for request in requests)
+        return cls(
+            seed=seed,
+            seconds=round(seconds),
+            full_disk=disk,
+            faults=len(faults),
+            during_a_write=aimed.total(),
+            rows=[Row(victim=t[0], kind=t[1], faults=dealt[t], during_a_write=aimed[t]) for t in WEIGHTS if dealt[t]],
+            landings={where: sum(fault.landing == where for fault in faults) for where in get_args(Landing)},
+            writes={name: {fate.value: fates[name, fate] for fate in Fate} for name, _ in sorted(fates, key=str)},
+            violations=found,
+        )
+
+    def markdown(self) -> str:
+        shown = "\n".join(f"- {each.kind}: {each.message}" for each in self.violations[:_MOST_SHOWN])
+        return "\n\n".join(filter(None, [self._summary(), self._faults(), self._writes(), shown]))
+
+    def _summary(self) -> str:
+        kinds = Counter[str](each.kind for each in self.violations)
+        figures: dict[str, object] = {
+            "Seed": str(self.seed),
+            "Seconds": self.seconds,
+            "Faults": self.faults,
+            "Faults during a write": self.during_a_write,
+            "Signals before, inside and after the journal's append": ", ".join(map(str, self.landings.values())),
+            "Full disk": self.full_disk,
+            "Acknowledged writes": self._total(Fate.ACKNOWLEDGED),
+            "Unknown outcomes": self._total(Fate.UNKNOWN),
+            **{title: kinds[kind] for kind, title in _HEADLINE.items()},
+            "Other violations": sum(count for kind, count in kinds.items() if kind not in _HEADLINE),
+        }
+        return _table(["Figure", "Value"], [[name, value] for name, value in figures.items()])
+
+    def _total(self, fate: Fate) -> int:
+        return sum(counts[fate.value] for counts in self.writes.values())
+
+    def _faults(self) -> str:
+        cells = {(row.victim, row.kind): f"{row.faults} ({row.during_a_write})" for row in self.rows}
+        victims, kinds = dict.fromkeys(row.victim for row in self.rows), dict.fromkeys(row.kind for row in self.rows)
+        rows: list[list[object]] = [[victim, *(cells.get((victim, kind), "") for kind in kinds)] for victim in victims]
+        return _table(["Faults (during a write)", *kinds], rows)
+
+    def _writes(self) -> str:
+        rows: list[list[object]] = [[f"`{name}`", *counts.values()] for name, counts in self.writes.items()]
+        return _table(["Writes", *(fate.value for fate in Fate)], rows)
+
+
+def _table(head: list[str], rows: list[list[object]]) -> str:
+    body = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])

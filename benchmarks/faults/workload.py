@@ -1,0 +1,180 @@
+"""The clients, which write through every door for as long as the faults last."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from statistics import median
+
+import trio
+
+from faults.doors import LOST_CONNECTION, Door, HttpDoor, SdkDoor, SocketDoor, failure, success
+from faults.history import DROPPED, HUNG, NOT_SENT, PATIENCE_SECONDS, Answer, History, Request
+from faults.host import Host
+from faults.writes import BOARDS, WEIGHTS, Author
+from pie_contracts import ErrorCode, PieError
+from pie_sdk import ActionRun, action, serve_actions
+
+_PAUSE_SECONDS = 0.15
+_TURNS_IN_A_SESSION = 8
+_WORTH_ASKING_AGAIN = (NOT_SENT, DROPPED, ErrorCode.OUTCOME_UNKNOWN, ErrorCode.STORAGE_FAILED)
+_MOST_SENDINGS = 4
+_PULSE = {"type": "repeat", "intervalSeconds": 0.3, "child": {"type": "action", "action": "campaign.write"}}
+
+
+class Workload:
+    def __init__(self, host: Host, history: History, seed: int) -> None:
+        self.stopping = False
+        self._host = host
+        self._history = history
+        self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque([0.005], maxlen=15))
+        self._acted = trio.Event()
+        self._steward, self._tree, self.stranger = (Author(n, seed, host.project) for n in ("own", "tree", "stranger"))
+        self._authors = [Author(f"c{number}", seed, host.project) for number in range(8)]
+
+    def usual_seconds(self, request: Request) -> float:
+        return median(self._seconds[request.name])
+
+    async def send(self, door: Door, request: Request, meanwhile: Callable[[], Awaitable[None]] | None = None) -> None:
+        """Whatever happens, even a cancel, the request gets one more answer in the history."""
+        request.door, answer = door.name, Answer(code=NOT_SENT)
+        try:
+            with trio.fail_after(PATIENCE_SECONDS):
+                await door.open()
+                answer, began = Answer(code=DROPPED), time.monotonic()
+                await door.send(request)
+                with self._history.flying(request):
+                    if meanwhile:
+                        await meanwhile()
+                    answer = await door.receive()
+                self._seconds[request.name].append(time.monotonic() - began)
+        except LOST_CONNECTION:
+            door.close()
+        except trio.TooSlowError:
+            door.close()
+            answer = Answer(code=HUNG)
+        finally:
+            self._history.answered(request, answer)
+
+    async def persist(self, door: Door, request: Request) -> None:
+        """A request with a key is sent again after a passing failure."""
+        await self.send(door, request)
+        while request.key and request.answers[-1].code in _WORTH_ASKING_AGAIN and len(request.answers) < _MOST_SENDINGS:
+            await trio.sleep(0.1 * 2 ** len(request.answers))
+            await self.send(door, request)
+        if not request.success:
+            await trio.sleep(0.2)
+
+    async def set_up(self) -> None:
+        trees = {"pulse": _PULSE} | {name: {"type": "wait_until_stopped"} for name in BOARDS}
+        for name, root in trees.items():
+            arguments = {"treeId": name, "root": root, "start": True}
+            await self._insist(partial(self._steward.request, "behavior_tree_create", arguments))
+
+    async def _insist(self, make: Callable[[], Request | None]) -> Request:
+        """Make such requests until one succeeds. With no fault at work, one soon must."""
+        door, deadline = SdkDoor(self._host.peer), trio.current_time() + PATIENCE_SECONDS
+        while True:
+            request = make()
+            assert request
+            request.key = request.id
+            await self.persist(door, request)
+            if request.success:
+                return request
+            if trio.current_time() > deadline:
+                raise PieError(HUNG, f"{request.name} still fails with no fault at work: {request.answers[-1].message}")
+
+    async def prove_alive(self) -> None:
+        """One write of each kind. The undo also waits for any earlier one that the host has yet to finish."""
+        author, self._acted = self._steward, trio.Event()
+        for make in WEIGHTS:
+            await self._insist(partial(make, author))
+        session = await self._insist(lambda: author.request("session_new", {}))
+        turn = await self._insist(lambda: author.turn(_session_id(session)))
+        await self._insist(lambda: author.taking_back(turn))
+        with trio.move_on_after(PATIENCE_SECONDS):
+            await self._acted.wait()
+        if not self._acted.is_set():
+            raise PieError(HUNG, "The running tree no longer acts.")
+
+    async def stop_trees(self) -> None:
+        """After this, no write is on its way."""
+        await self._insist(lambda: self._steward.request("behavior_tree_stop", {"treeId": "pulse"}))
+        await self._history.changes.until(lambda: not self._history.in_flight)
+        await self._insist(self._steward.create)
+
+    async def repeat_latest(self) -> None:
+        """Send the latest requests with keys once more, as clients would that had lost their answers."""
+        latest = [each for each in self._history.requests.values() if each.key and each.success][-30:]
+        for request in latest:
+            await self.send(SdkDoor(self._host.peer), request)
+
+    async def run_clients(self) -> None:
+        """Until `stopping`. Two talk to the agent, and the others write by themselves."""
+        peer, locate = self._host.peer, self._host.instance
+        doors = [SdkDoor(peer), HttpDoor(locate), SocketDoor(locate)]
+        doors += [SdkDoor(peer), HttpDoor(locate), SocketDoor(locate), SdkDoor(peer), HttpDoor(locate)]
+        async with trio.open_nursery() as nursery:
+            for number, (author, door) in enumerate(zip(self._authors, doors, strict=True)):
+                nursery.start_soon(self._talk if number >= 6 else self._write, author, door)
+        for door in doors:
+            door.close()
+
+    async def _write(self, author: Author, door: Door) -> None:
+        while not self.stopping:
+            [make] = author.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
+            await self._make(author, door, make(author), regret=0.8 if make is Author.tree else 0.12)
+
+    async def _talk(self, author: Author, door: Door) -> None:
+        while not self.stopping:
+            await self.persist(door, session := author.request("session_new", {}))
+            for _ in range(_TURNS_IN_A_SESSION):
+                if session.success and not self.stopping:
+                    await self._make(author, door, author.turn(_session_id(session)), regret=0.4)
+
+    async def _make(self, author: Author, door: Door, request: Request, regret: float) -> None:
+        """The write, perhaps its undo, and perhaps the same write again under its key."""
+        chance = author.chance
+        keyed, regrets, repeats = chance.random() < 0.5, chance.random() < regret, chance.random() < 0.15
+        request.key = request.id if keyed else None
+        await self.persist(door, request)
+        if regrets and request.success and (undo := author.taking_back(request)):
+            undo.key = undo.id if keyed else None
+            await self.persist(door, undo)
+        await trio.sleep(chance.uniform(0, 2 * _PAUSE_SECONDS))
+        if keyed and repeats:
+            await self.send(door, request)
+
+    async def serve_trees(self) -> None:
+        """The action of the tree "pulse", which writes to the scene with the tree's rights."""
+
+        async def write(run: ActionRun) -> None:
+            request = self._tree.create()
+            request.workers.append("behavior_tree")
+            await self.send(_ActionDoor(run), request)
+            if request.success:
+                run.set("latest", request.id)
+                self._acted.set()
+
+        await serve_actions(self._host.client, [action(name="campaign.write", long=True)(write)])
+
+
+class _ActionDoor(Door):
+    name = "tree"
+
+    def __init__(self, run: ActionRun) -> None:
+        self._run = run
+
+    async def send(self, request: Request) -> None:
+        self._request = request
+
+    async def receive(self) -> Answer:
+        try:
+            return success(await self._run.call(self._request.name, self._request.arguments))
+        except PieError as error:
+            return failure(error)
+
+
+def _session_id(made: Request) -> str:
+    assert made.success
+    return str(made.success.facts["sessionId"])
