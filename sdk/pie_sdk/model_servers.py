@@ -15,8 +15,10 @@ from pie_contracts.codec import parse_json
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_sdk.storage import check_version
+from pie_sdk.user_files import MIB, read_user_text
 
 VERSION = 1
+_MOST_FILE_BYTES = 4 * MIB
 
 M = TypeVar("M", bound=Model)
 
@@ -85,6 +87,10 @@ class Defaults(Model):
 class Document(Model):
     profiles: JsonObject | None = None
     defaults: Defaults | None = None
+
+
+def read_models_text(path: Path) -> str | None:
+    return read_user_text(path, _MOST_FILE_BYTES)
 
 
 def parse_document(text: str | None, path: Path) -> JsonObject:

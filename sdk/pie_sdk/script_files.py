@@ -5,7 +5,9 @@ from pathlib import Path
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import read_text
+from pie_sdk.user_files import MIB, read_user_text
+
+MOST_SCRIPT_BYTES = 4 * MIB
 
 
 def scripts_in(folder: Path) -> list[Path]:
@@ -18,7 +20,7 @@ def read_script(project: Path, path: str | Path) -> tuple[str, str]:
     """Its path from the project, as errors are to show it, and its text."""
     file = resolve_inside(project, path)
     shown = file.relative_to(project.resolve()).as_posix()
-    if not file.is_file() or (text := read_text(file)) is None:
+    if not file.is_file() or (text := read_user_text(file, MOST_SCRIPT_BYTES)) is None:
         hint = did_you_mean(file.name, (each.name for each in scripts_in(file.parent)))
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {shown} in the project.{hint}")
     return shown, text

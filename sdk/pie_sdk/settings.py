@@ -12,13 +12,19 @@ from pie_contracts import ErrorCode, Model, PieError, Risk
 from pie_contracts.characters import ToolPattern
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import OWNER, PEER_NAME
-from pie_sdk.storage import check_version, read_text
+from pie_sdk.storage import check_version
+from pie_sdk.user_files import MIB, read_user_text
 
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp", "voice")
 GATEWAY = "gateway"
 PLAYER = "player"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
+
+_MOST_FILE_BYTES = MIB
+_MOST_DEPTH = 100
+_LONG_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_DEPTH}}}"""
+"""tomllib takes time and memory by the square of a key's parts."""
 
 
 class Table(Model):
@@ -196,14 +202,30 @@ class HostSettings(Model):
 
 def read_project_file(project: Path) -> ProjectFile:
     path = project / "pie.toml"
+    table = _parse(read_user_text(path, _MOST_FILE_BYTES) or "", path)
+    check_version(path, table.get("version", 1), 1)
     try:
-        table = tomllib.loads(read_text(path) or "")
-        check_version(path, table.get("version", 1), 1)
         return ProjectFile.model_validate(table)
-    except tomllib.TOMLDecodeError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
         raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)}") from None
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    too_deep = PieError(ErrorCode.INVALID_FILE, f"{path} is nested more than {_MOST_DEPTH} deep. Make it flatter.")
+    if text.count(".") >= _MOST_DEPTH and re.search(_LONG_KEY, text):
+        raise too_deep
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:  # Not only tomllib's own: a number may have too many digits for Python.
+        raise PieError(ErrorCode.INVALID_FILE, f"{path} is not valid TOML: {error}.") from None
+    values: list[object] = [table]
+    for _ in range(_MOST_DEPTH):
+        nests = (each.values() if isinstance(each, dict) else each for each in values if isinstance(each, dict | list))
+        if not (values := [value for nest in nests for value in nest]):
+            return table
+    raise too_deep
 
 
 def worker_module(name: str) -> str:

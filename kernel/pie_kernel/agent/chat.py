@@ -90,6 +90,7 @@ class Chat:
     async def _begin(self, conversation: Conversation, args: ChatSend, turn_id: str) -> None:
         conversation.require_rest()
         session, choice = conversation.session, None
+        session.require_room()
         model = await self._models.usable(conversation, args.model)
         if args.choose:
             await self._briefing.ready()

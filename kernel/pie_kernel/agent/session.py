@@ -1,6 +1,7 @@
 """One session file: an append-only tree of entries."""
 
 import codecs
+import contextlib
 import secrets
 import uuid
 from collections.abc import Sequence
@@ -17,6 +18,11 @@ from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
 from pie_sdk.state_file import check_json_version
 from pie_sdk.storage import AppendLog, Lock, write_atomically
+from pie_sdk.user_files import MIB
+
+MOST_BYTES = 1024 * MIB
+_FULL_BYTES = MOST_BYTES // 2
+"""No turn begins after this, so that the last one has room to end in a file that can still be opened."""
 
 
 class Session:
@@ -64,7 +70,10 @@ class Session:
         return cls(path, project)
 
     def _load(self, project: Path) -> SessionHeader:
-        if not self.path.stat().st_size:
+        if (size := self.path.stat().st_size) > MOST_BYTES:
+            message = f"{self.path} is over {MOST_BYTES // MIB:,} MiB, so it cannot be opened. Start a new session."
+            raise PieError(ErrorCode.TOO_LARGE, message)
+        if not size:
             self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
         lines = self._log.read()
         start = next((index for index, line in enumerate(lines) if line.removeprefix(codecs.BOM_UTF8).strip()), 0)
@@ -95,6 +104,12 @@ class Session:
             self.damaged_lines.append(len(lines) + 1)
         self.branch = ancestry(leaf)
         return header
+
+    def require_room(self) -> None:
+        with contextlib.suppress(OSError):  # It may have been moved while it is open.
+            if self.path.stat().st_size > _FULL_BYTES:
+                message = f"This session has reached its limit of {_FULL_BYTES // MIB} MiB. Start another with /new."
+                raise PieError(ErrorCode.TOO_LARGE, message)
 
     def is_in(self, path: Path) -> bool:
         return path.name in (self.path.name, self._real_path.name) and path.resolve() == self._real_path

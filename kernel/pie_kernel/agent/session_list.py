@@ -14,10 +14,11 @@ from pydantic import ValidationError
 from pie_contracts.messages import AssistantMessage, BashExecution, Summary, UserMessage, shown_text, text_of
 from pie_contracts.sessions import SessionInfo, SessionList
 from pie_kernel.agent.entries import Entry, SessionHeader, Terms
-from pie_kernel.agent.session import id_of, read_line
+from pie_kernel.agent.session import MOST_BYTES, id_of, read_line
 
 _GIST_CHARACTERS = 80
 _TAIL_BYTES = 128
+_MOST_HEADER_BYTES = 1 << 20
 
 
 def gist(entry: Entry) -> str:
@@ -59,7 +60,7 @@ def listing(files: list[Path], current: Path | None, busy: Collection[Path], lim
 
 def _terms(path: Path) -> Terms:
     with contextlib.suppress(OSError, ValidationError), path.open("rb") as file:
-        return SessionHeader.model_validate_json(file.readline()).pie or Terms()
+        return SessionHeader.model_validate_json(file.readline(_MOST_HEADER_BYTES)).pie or Terms()
     return Terms()
 
 
@@ -67,7 +68,8 @@ def _title(path: Path) -> str:
     """Empty if nothing has been said."""
     try:
         with path.open("rb") as file:
-            return _bookmark(path, os.fstat(file.fileno()).st_ino).read_on(file)
+            status = os.fstat(file.fileno())
+            return _bookmark(path, status.st_ino).read_on(file) if status.st_size <= MOST_BYTES else "(too large)"
     except OSError:
         return ""
 

@@ -129,6 +129,11 @@ def test_import_says_what_it_dropped_or_hid(world):
     assert "ACME_glow" not in json.dumps(world.exported_json())
 
 
+def _sparse(count, places=4, values=0):
+    place = {"bufferView": places, "componentType": 5123, "byteOffset": 6 * (places == 1)}
+    return {"count": count, "indices": place, "values": {"bufferView": values}}
+
+
 @pytest.mark.parametrize(
     ("where", "value", "cause"),
     [
@@ -139,7 +144,10 @@ def test_import_says_what_it_dropped_or_hid(world):
         ("nodes.2.children", [1], "cycle"),
         ("nodes.0.children", [2], "more than one parent"),
         ("nodes.2.translation", [1e300, 0, 0], "nodes[2]: position"),
-        ("nodes", [{}] * 20_001, "at most 20000"),
+        ("accessors.0.sparse", _sparse(4), "count of 4, and the accessor has only 3"),
+        ("accessors.0.sparse", _sparse(3, values=1), "sparse.values has a count of 3, which needs 36 bytes"),
+        ("accessors.0.sparse", _sparse(3, places=1), "sparse changes element 16,256 of 3"),
+        ("bufferViews.0.byteStride", 4, "elements of 12 bytes"),
         ("accessors.0.count", 10**8, "count of 100,000,000"),
         ("accessors.0.count", 2, "uses vertex 2"),
         ("bufferViews.0.byteLength", 10**12, "past the end"),

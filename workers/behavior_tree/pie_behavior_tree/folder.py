@@ -13,6 +13,7 @@ from pie_behavior_tree.definition import MOST_FILE_BYTES, Definition
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.trees import TREES_FOLDER
 from pie_sdk.roots import resolve_inside
+from pie_sdk.user_files import read_user_file
 from pie_sdk.watching import versions_of
 
 _MOST_NAME_BYTES = 255
@@ -97,10 +98,7 @@ class Folder:
 
 def _read(path: Path, shown: Path) -> Saved:
     try:
-        if not path.is_file() or path.stat().st_size > MOST_FILE_BYTES:
-            limit = f"a plain file of at most {MOST_FILE_BYTES >> 20} MiB"
-            raise PieError(ErrorCode.INVALID_FILE, f"{shown.as_posix()} is not {limit}.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {shown.as_posix()}: {error.strerror}.") from None
+        data = read_user_file(path, MOST_FILE_BYTES) or b""
+    except PieError as error:
+        raise PieError(error.code, error.message.replace(str(path), shown.as_posix())) from None
     return Saved(Definition.from_file(data, shown), digest_of(data))

@@ -17,9 +17,10 @@ from pie_extensions.versions import LastGood, Program, Version
 from pie_script.compiler import Compiler
 from pie_sdk import Call, Context, Tool, tool, trust
 from pie_sdk.extension_files import Found, find_extensions, shown
+from pie_sdk.script_files import MOST_SCRIPT_BYTES
 from pie_sdk.settings import Extensions, read_project_file
-from pie_sdk.storage import read_text
 from pie_sdk.tasks import background
+from pie_sdk.user_files import read_user_text
 from pie_sdk.watching import Versions, next_versions, versions_of
 
 _LONGEST_PROBLEM = 1000
@@ -182,4 +183,4 @@ class Roster:
 def _source_of(path: Path) -> str:
     if not path.is_file():  # A pipe would never end.
         raise PieError(ErrorCode.INVALID_FILE, "It is not a file. Is it a link to one that is gone?")
-    return read_text(path) or ""
+    return read_user_text(path, MOST_SCRIPT_BYTES) or ""

@@ -34,7 +34,7 @@ class _Reader(HTMLParser):
         self._link_opened = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _UNREAD:
+        if tag in _UNREAD and tag not in self._unread:
             self._unread.append(tag)
         if self._unread:
             return

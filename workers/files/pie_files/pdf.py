@@ -1,7 +1,22 @@
 """The text of a PDF. A child process extracts it: that can be killed, and gives its memory back."""
 
-import io
+import contextlib
+import subprocess
 import sys
+from functools import partial
+from pathlib import Path
+
+import psutil
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_sdk.tasks import background
+from pie_sdk.user_files import MIB
+
+MOST_TEXT_BYTES = 32 * MIB
+MOST_MEMORY_BYTES = 1024 * MIB
+_WATCH_SECONDS = 0.1
+_KEPT_ERROR_BYTES = 4096
 
 
 def is_pdf(head: bytes) -> bool:
@@ -9,25 +24,45 @@ def is_pdf(head: bytes) -> bool:
 
 
 async def pdf_text(data: bytes, name: str) -> str:
-    import trio  # The child runs this file too, and needs neither.
+    text, errors = bytearray(), bytearray()
+    passed: list[str] = []
 
-    from pie_contracts import ErrorCode, PieError
+    def stop(limit: str) -> None:
+        passed.append(limit)
+        process.kill()
 
-    command = [sys.executable, "-P", "-X", "utf8", __file__]
-    done = await trio.run_process(command, stdin=data, capture_stdout=True, capture_stderr=True, check=False)
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    async def watch_memory() -> None:
+        with contextlib.suppress(psutil.Error):
+            while psutil.Process(process.pid).memory_info().rss <= MOST_MEMORY_BYTES:  # noqa: ASYNC110 - No event tells.
+                await trio.sleep(_WATCH_SECONDS)
+            stop(f"{MOST_MEMORY_BYTES // MIB:,} MiB of memory")
+
+    async def read_text() -> None:
+        async for piece in process.stdout:
+            text.extend(piece)
+            if len(text) > MOST_TEXT_BYTES:
+                stop(f"{MOST_TEXT_BYTES // MIB} MiB of text")
+                break
+
+    async def read_errors() -> None:
+        async for piece in process.stderr:
+            errors[:] = (errors + piece)[-_KEPT_ERROR_BYTES:]
+
+    # By its path, so that it need not import the worker.
+    command = [sys.executable, "-P", "-X", "utf8", str(Path(__file__).with_name("pdf_process.py"))]
+    pipe = subprocess.PIPE
+    async with background() as nursery:
+        process = await nursery.start(
+            partial(trio.run_process, command, stdin=data, stdout=pipe, stderr=pipe, check=False)
+        )
+        nursery.start_soon(watch_memory)
+        async with process.stdout, process.stderr, trio.open_nursery() as readers:
+            readers.start_soon(read_text)
+            readers.start_soon(read_errors)
+        await process.wait()
+    if passed:
+        raise PieError(ErrorCode.TOO_LARGE, f"Reading {name} went past the limit of {passed[0]}. Split it first.")
+    if process.returncode:
+        reason = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise PieError(ErrorCode.INVALID_FILE, f"{name} is a damaged or locked PDF ({reason}). Ask for another copy.")
-    return done.stdout.decode()
-
-
-def _main() -> None:
-    import pypdf
-
-    for number, page in enumerate(pypdf.PdfReader(io.BytesIO(sys.stdin.buffer.read())).pages, start=1):
-        text = page.extract_text().strip() or "[This page has no text. It may be a scan.]"
-        sys.stdout.buffer.write(f"--- Page {number} ---\n{text}\n".encode(errors="replace"))
-
-
-if __name__ == "__main__":
-    _main()
+    return text.decode()

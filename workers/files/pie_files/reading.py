@@ -20,6 +20,7 @@ from pie_files.roots import Place, Roots
 from pie_files.text import Page, counted, page
 from pie_sdk import Call, tool
 from pie_sdk.diffs import encoding_of
+from pie_sdk.images import pixel_size
 
 _IMAGES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -28,6 +29,7 @@ _IMAGES = {
     "image/webp": rb"(?s)RIFF....WEBP",
 }
 _MOST_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
+_MOST_IMAGE_SIDE = 8000  # Likewise.
 _MOST_PDF_BYTES = 100_000_000
 _QUICK_BYTES = 256 * 1024
 
@@ -81,7 +83,11 @@ def image_type(head: bytes) -> str | None:
 
 
 def image(data: bytes, mime_type: str, name: str) -> Image:
-    check_size(name, len(data), _MOST_IMAGE_BYTES, "Make a smaller copy and read that.")
+    advice = "Make a smaller copy and read that."
+    check_size(name, len(data), _MOST_IMAGE_BYTES, advice)
+    if (side := max(pixel_size(data, mime_type) or [0])) > _MOST_IMAGE_SIDE:
+        message = f"{name} has {side:,} pixels on a side, and the limit is {_MOST_IMAGE_SIDE:,}. {advice}"
+        raise PieError(ErrorCode.TOO_LARGE, message)
     return Image(data=base64.b64encode(data).decode(), mime_type=mime_type)
 
 

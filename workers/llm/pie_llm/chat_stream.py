@@ -8,7 +8,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.messages import AssistantMessage, Usage
 from pie_contracts.model import JsonObject
 from pie_llm.chat_request import THINKING_KEYS
-from pie_llm.decoding import Shape, read_event
+from pie_llm.decoding import Shape, Tokens, read_event
 from pie_llm.faults import fault, stream_fault
 from pie_llm.reply import Block, Reply, read_arguments
 
@@ -42,15 +42,15 @@ class _Delta(Shape):
 
 
 class _PromptDetails(Shape):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
+    cached_tokens: Tokens | None = None
+    cache_write_tokens: Tokens | None = None
 
 
 class _Usage(Shape):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+    prompt_tokens: Tokens | None = None
+    completion_tokens: Tokens | None = None
     prompt_tokens_details: _PromptDetails | None = None
-    prompt_cache_hit_tokens: int | None = None
+    prompt_cache_hit_tokens: Tokens | None = None
 
     def counted(self) -> Usage:
         details = self.prompt_tokens_details or _PromptDetails()
@@ -149,8 +149,11 @@ def _begins_another(call: Block, piece_id: str | None, name: str | None, argumen
         return False
     if name != call.name or (piece_id and call.id and piece_id != call.id):
         return True
+    # Reading all the arguments again for each piece would take quadratic time.
+    if not (arguments.lstrip().startswith("{") and call.last_character in ("}", "l")):  # An object's end, or null's.
+        return False
     try:
         read_arguments(call.text)
     except ValueError:
         return False
-    return bool(arguments.strip())
+    return True

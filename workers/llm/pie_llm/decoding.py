@@ -1,12 +1,16 @@
 """What the three APIs' decoders share. No I/O."""
 
-from typing import Protocol, TypeVar
+from typing import Annotated, Protocol, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pie_contracts.errors import explain
 from pie_contracts.messages import AssistantMessage
 from pie_llm.faults import fault, stream_fault
+from pie_llm.limits import MOST_EVENT_BYTES, beyond, check_stream
+
+Tokens = Annotated[int, Field(gt=-(2**53), lt=2**53)]
+"""A count that can be summed, priced and stored."""
 
 
 class Decoder(Protocol):
@@ -45,22 +49,28 @@ class EventSplitter:
     """Server-sent events from bytes. httpx-sse does this at several times the cost of decoding them."""
 
     def __init__(self) -> None:
-        self._unended: list[bytes] = []
+        self._total = self._event_began = 0
+        self._unended = bytearray()
         self._after_return = False
         self._name = "message"
         self._data: list[bytes] = []
 
     def split(self, received: bytes) -> list[tuple[str, str]]:
         """The data and name of each event that these bytes complete. Keep-alives are left out."""
+        self._total += len(received)
+        check_stream(self._total)
+        if self._total - self._event_began > MOST_EVENT_BYTES:
+            raise beyond(f"{MOST_EVENT_BYTES >> 20} MiB in one event")
         lines = (received.removeprefix(b"\n") if self._after_return else received).splitlines(keepends=True)
-        self._after_return = received.endswith(b"\r")
+        self._after_return = received.endswith(b"\r") if received else self._after_return
         events = []
         for piece in lines:
-            self._unended.append(piece)
             if not piece.endswith((b"\n", b"\r")):
+                self._unended += piece
                 break
-            line = b"".join(self._unended).strip().removeprefix(b"\xef\xbb\xbf")
-            self._unended.clear()
+            if self._unended:
+                piece, self._unended = bytes(self._unended) + piece, bytearray()
+            line = piece.removeprefix(b"\xef\xbb\xbf").strip()
             if line.startswith(b"data:"):
                 self._data.append(line[5:].lstrip())
             elif line.startswith(b"event:"):
@@ -68,5 +78,5 @@ class EventSplitter:
             elif not line:
                 if any(self._data) and self._name != "ping":
                     events.append((b"\n".join(self._data).decode(errors="replace"), self._name))
-                self._name, self._data = "message", []
+                self._name, self._data, self._event_began = "message", [], self._total
         return events

@@ -61,7 +61,7 @@ def stream_fault(body: object) -> PieError:
     body = _parsed(body) if isinstance(body, str) else body
     error = _unwrap(body)
     kinds = [*_kinds(error), *_kinds(body)]  # Over a WebSocket, the status is beside the error.
-    status = next((int(kind) for kind in kinds if kind.isdecimal() and 400 <= int(kind) < 600), None)
+    status = next((int(kind) for kind in kinds if re.fullmatch(r"[45][0-9]{2}", kind)), None)
     if _overflows(error, status):
         return overflow(_message(error), status)
     retryable = _LASTING_KINDS.isdisjoint(kinds) and (status is None or _passes(status))

@@ -5,16 +5,16 @@ from typing import Any
 from pie_contracts.codec import to_json
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_llm.decoding import Shape, read_event
+from pie_llm.decoding import Shape, Tokens, read_event
 from pie_llm.faults import fault, overflow, stream_fault
 from pie_llm.reply import Block, Reply
 
 
 class _Usage(Shape):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cache_read_input_tokens: Tokens | None = None
+    cache_creation_input_tokens: Tokens | None = None
 
 
 class _Message(Shape):

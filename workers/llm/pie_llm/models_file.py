@@ -13,8 +13,8 @@ from pie_llm.overrides import overridden
 from pie_llm.presets import PRESETS, new_profile
 from pie_llm.profiles import Profiles, check_profile, read_profiles, server_of
 from pie_sdk.home import private_folder
-from pie_sdk.model_servers import VERSION, Server, parse_document
-from pie_sdk.storage import locked, read_text, write_atomically, writing
+from pie_sdk.model_servers import VERSION, Server, parse_document, read_models_text
+from pie_sdk.storage import locked, write_atomically, writing
 
 
 class ModelsFile:
@@ -24,7 +24,7 @@ class ModelsFile:
         self._profiles = Profiles()
 
     def read(self, config: ModelConfig | None = None) -> Profiles:
-        text = read_text(self.path)  # Cheap, and unlike a timestamp it cannot miss a change.
+        text = read_models_text(self.path)  # Cheap, and unlike a timestamp it cannot miss a change.
         if (text, config) != self._source:
             document = parse_document(text, self.path)
             profiles = read_profiles(overridden(document, config) if config else document, self.path)
@@ -51,7 +51,7 @@ class ModelsFile:
             _set_default(document, provider, model_id)
 
     def _document(self) -> JsonObject:
-        return parse_document(read_text(self.path), self.path)
+        return parse_document(read_models_text(self.path), self.path)
 
     @asynccontextmanager
     async def _editing(self) -> AsyncIterator[JsonObject]:

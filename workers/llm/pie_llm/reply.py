@@ -10,6 +10,7 @@ from pie_contracts.llm import Delta, ModelInfo
 from pie_contracts.messages import AssistantMessage, Cost, Message, ReplyBlock, Text, Thinking, ToolCall, Usage, text_of
 from pie_contracts.model import JsonObject
 from pie_llm.faults import fault
+from pie_llm.limits import MOST_BLOCKS, MOST_REPLY_CHARACTERS, beyond
 
 BlockType = Literal["text", "thinking", "toolCall"]
 
@@ -32,6 +33,11 @@ class Block:
     def text(self) -> str:
         return "".join(self.pieces)
 
+    @property
+    def last_character(self) -> str:
+        """Other than space."""
+        return next(filter(None, map(str.rstrip, reversed(self.pieces))), "")[-1:]
+
 
 class Reply:
     def __init__(self, info: ModelInfo, history: Iterable[Message] = ()) -> None:
@@ -40,19 +46,29 @@ class Reply:
         self.on_growth: Callable[[], None] = lambda: None
         self._info = info
         self._blocks: list[Block] = []
+        self._characters = 0
         self._used_ids = {call.id for past in history if isinstance(past, AssistantMessage) for call in past.tool_calls}
 
     def begin(self, block_type: BlockType) -> Block:
+        if len(self._blocks) == MOST_BLOCKS:
+            raise beyond(f"{MOST_BLOCKS:,} blocks of text, thinking or tool calls in one reply")
         self._blocks.append(Block(len(self._blocks), block_type))
         return self._blocks[-1]
 
     def extend(self, block: Block, text: str) -> None:
+        self._count(len(text))
         block.pieces.append(text)
         self.on_growth()
+
+    def _count(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters > MOST_REPLY_CHARACTERS:
+            raise beyond(f"{MOST_REPLY_CHARACTERS:,} characters in one reply")
 
     def settle(self, block: Block, whole: str) -> None:
         """The server's last word on a block stands over its pieces."""
         if not whole.startswith(text := block.text):
+            self._count(len(whole) - len(text))
             block.pieces, block.reported = [whole], None if block.reported is None else 1
         elif whole != text:
             self.extend(block, whole[len(text) :])

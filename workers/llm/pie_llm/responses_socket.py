@@ -11,6 +11,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.messages import AssistantMessage
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Endpoint
+from pie_llm.limits import check_stream
 from pie_llm.reply import Reply
 from pie_llm.responses_request import items_of
 from pie_llm.responses_stream import ResponsesDecoder
@@ -116,11 +117,13 @@ def _event(body: JsonObject, connection: _Connection) -> str:
 
 
 async def _exchange(socket: WebSocket, event: str, decoder: ResponsesDecoder, patience: float) -> None:
+    total = 0
     with trio.move_on_after(patience) as silence:
         await socket.send(event)
         while not decoder.done:
             silence.relative_deadline = patience
             for message in await socket.receive():
+                check_stream(total := total + len(message))
                 decoder.feed(message)
     if silence.cancelled_caught:
         raise httpx.ReadTimeout("")

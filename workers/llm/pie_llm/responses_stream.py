@@ -4,7 +4,7 @@ from typing import Any
 
 from pie_contracts.codec import to_json
 from pie_contracts.messages import AssistantMessage, Usage
-from pie_llm.decoding import Shape, read_event
+from pie_llm.decoding import Shape, Tokens, read_event
 from pie_llm.faults import fault, stream_fault
 from pie_llm.reply import Block, BlockType, Reply
 
@@ -44,13 +44,13 @@ class _Item(Shape):
 
 
 class _InputDetails(Shape):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
+    cached_tokens: Tokens | None = None
+    cache_write_tokens: Tokens | None = None
 
 
 class _Usage(Shape):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
     input_tokens_details: _InputDetails | None = None
 
     def counted(self) -> Usage:

@@ -22,6 +22,7 @@ from pie_llm.decoding import Decoder, EventSplitter
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES, Endpoint
 from pie_llm.faults import fault, http_fault, stream_fault
 from pie_llm.legal import for_a_provider
+from pie_llm.limits import MOST_HOURS, beyond
 from pie_llm.messages_stream import MessagesDecoder
 from pie_llm.reply import Reply
 from pie_llm.responses_stream import ResponsesDecoder
@@ -73,7 +74,7 @@ class Transport:
         body = api.encode(for_a_provider(request), endpoint) | (options or {})
         affinity = request.session_id if endpoint.compat.send_session_affinity_headers else None
         headers = _headers(server, endpoint.info.api, affinity)
-        with _explained(server, endpoint.info.reference):
+        with _explained(server, endpoint.info.reference), _in_time():
             if endpoint.info.api == RESPONSES and endpoint.transport != "sse":
                 from pie_llm.responses_socket import Sockets
 
@@ -158,6 +159,15 @@ async def _read_body(response: httpx.Response) -> str:
             if len(body) > _MAX_BODY_BYTES:
                 reading.cancel()
     return body.decode(errors="replace")
+
+
+@contextmanager
+def _in_time() -> Iterator[None]:
+    """A server that sends only keep-alives is never silent."""
+    with trio.move_on_after(MOST_HOURS * 3600) as patience:
+        yield
+    if patience.cancelled_caught:
+        raise beyond(f"{MOST_HOURS} hours for one reply")
 
 
 @contextmanager

@@ -12,13 +12,13 @@ from wsproto.connection import Connection, ConnectionType
 from wsproto.events import CloseConnection, Event, Ping, TextMessage
 
 from pie_llm.faults import fault, http_fault
+from pie_llm.limits import MOST_EVENT_BYTES
 from pie_sdk.tasks import Changes, background
 
 _HANDSHAKE_SECONDS = 15
 _PING_SECONDS = 30
 _FAREWELL_SECONDS = 0.25
 _READ_BYTES = 65_536
-_MAX_UNREAD_CHARACTERS = 32 * 1024 * 1024
 
 
 class _Stream(Protocol):
@@ -79,10 +79,11 @@ class WebSocket:
             self._changes.announce()
 
     def _take(self, piece: TextMessage) -> None:
-        self._pieces.append(piece.data)
-        self._unread += len(piece.data)
-        if self._unread > _MAX_UNREAD_CHARACTERS:
-            self._close("the server sent too much at once")
+        if piece.data:  # Empty ones would count for nothing, however many came.
+            self._pieces.append(piece.data)
+        self._unread += len(piece.data) + piece.message_finished
+        if self._unread > MOST_EVENT_BYTES:
+            self._close(f"the server went past the limit of {MOST_EVENT_BYTES >> 20} MiB in one event")
         elif piece.message_finished:
             self._messages.append("".join(self._pieces))
             self._pieces.clear()

@@ -16,10 +16,9 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.scene import SceneResult
-from pie_scene.level_format import LevelText, decode_level
+from pie_scene.level_format import LevelText, check_size, decode_level, read_level
 from pie_scene.replay import Lines, effect_and_inverse, levels_of, lines_in, replay
 from pie_scene.scene import Changes, Scene
-from pie_scene.shelf import read_file
 from pie_scene.summaries import count
 from pie_sdk import Call, Journal, tasks
 from pie_sdk.journal import Record
@@ -158,6 +157,7 @@ class Level:
         try:
             with trio.CancelScope(shield=True):  # Nothing else remembers which lines were stale.
                 data = await trio.to_thread.run_sync(self._text.update, changed)
+            await trio.to_thread.run_sync(check_size, data, self._path)
             mark = _Mark(digest=await trio.to_thread.run_sync(_digest_of, data), number=number)
             self._journal.set_mark(f"saving {self.name}", mark)
             self._stamp = await trio.to_thread.run_sync(self._replace_file, data)
@@ -172,19 +172,19 @@ class Level:
 
     def _replace_file(self, data: bytes) -> Version | None:
         def check_untouched() -> None:
-            if _digest_of(read_file(self._path)) != self._digest:
+            if _digest_of(read_level(self._path)) != self._digest:
                 raise _OvertakenError
 
         write_atomically(self._path, data, before_replace=check_untouched)
         stamp = version_of(self._path)
-        return stamp if read_file(self._path) == data else None
+        return stamp if read_level(self._path) == data else None
 
     async def _catch_up(self) -> None:
         # The stamp is taken before the file is read, so that a change in between is seen next time.
         while self._stamp != (stamp := version_of(self._path)):
             self._stamp = None  # No call may edit the old scene while the new one is loading.
             await self._wait_for_return()
-            data = await trio.to_thread.run_sync(read_file, self._path)
+            data = await trio.to_thread.run_sync(read_level, self._path)
             digest = await trio.to_thread.run_sync(_digest_of, data)
             try:
                 if digest != self._digest:

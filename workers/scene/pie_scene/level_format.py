@@ -14,10 +14,14 @@ from pie_contracts.codec import parse_json
 from pie_contracts.errors import explain
 from pie_scene.scene import HierarchyError, Scene, SceneObject
 from pie_sdk.storage import check_version, decode_text
+from pie_sdk.user_files import MIB, has_more_values, read_user_file
 
 FORMAT = "pie-scene"
 VERSION = 1
+MAX_BYTES = 256 * MIB
+MAX_VALUES = 25_000_000
 
+_ADVICE = "Split it into smaller levels or prefabs."
 _HEAD = f'{{"format":"{FORMAT}","version":{VERSION},"objects":[\n'.encode()
 # JSON allows no comma after a list's last item. With null in that place, every object's line can end in one.
 _TAIL = b"null]}\n"
@@ -66,8 +70,20 @@ def encode_level(objects: Iterable[SceneObject]) -> bytes:
     return LevelText().update({item.id: item for item in objects})
 
 
+def read_level(path: Path) -> bytes | None:
+    return read_user_file(path, MAX_BYTES, _ADVICE)
+
+
+def check_size(data: bytes, path: Path) -> None:
+    """Also before a write, so that nothing is saved which could not be loaded."""
+    if len(data) > MAX_BYTES or has_more_values(data, MAX_VALUES):
+        limit = f"a level or a prefab may have {MAX_BYTES // MIB} MiB, and {MAX_VALUES:,} JSON values"
+        raise PieError(ErrorCode.TOO_LARGE, f"{path}: {limit}. {_ADVICE}")
+
+
 def decode_level(data: bytes, path: Path) -> Scene:
     """Any layout of the JSON is read. An error gives the file, the line and the cause."""
+    check_size(data, path)
     # Nothing made here is garbage, and looking for some would take half the time of loading a large level.
     gc.disable()
     try:

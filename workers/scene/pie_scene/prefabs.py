@@ -4,9 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_scene.level_format import decode_level, encode_level
+from pie_scene.level_format import check_size, decode_level, encode_level, read_level
 from pie_scene.scene import MAX_NEW_OBJECTS, SceneObject
-from pie_scene.shelf import Shelf, read_file
+from pie_scene.shelf import Shelf
 from pie_sdk.watching import Version, version_of
 
 PREFABS = "pie/prefabs"
@@ -30,12 +30,14 @@ def encode_prefab(subtree: list[SceneObject]) -> bytes:
     if len(subtree) > MAX_NEW_OBJECTS:
         raise PieError(ErrorCode.TOO_LARGE, f"A prefab can have {MAX_NEW_OBJECTS:,} objects. Save a smaller part.")
     root, *rest = subtree
-    return encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
+    data = encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
+    check_size(data, Path(PREFABS))
+    return data
 
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: Version) -> list[SceneObject]:
-    if (data := read_file(path)) is None:
+    if (data := read_level(path)) is None:
         return []
     scene = decode_level(data, path)
     if len(roots := scene.children(None)) != 1 or len(scene.objects) > MAX_NEW_OBJECTS:

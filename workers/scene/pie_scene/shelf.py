@@ -44,12 +44,3 @@ def _is_usable(name: str) -> bool:
         return bool(as_file_name(name))
     except ValueError:
         return False
-
-
-def read_file(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None

@@ -12,9 +12,9 @@ from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
 from pie_scene.level import Level
+from pie_scene.level_format import read_level
 from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, objects_of
 from pie_scene.scene import HierarchyError, Scene, SceneObject
-from pie_scene.shelf import read_file
 from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
 from pie_sdk.journal import FileChange, Record
@@ -133,7 +133,7 @@ class SceneUndoer:
             for path in files:
                 restored = first.get(str(path.resolve()))
                 with contextlib.suppress(PieError):
-                    data = self._ledger.version(restored.before) if restored else read_file(path)
+                    data = self._ledger.version(restored.before) if restored else read_level(path)
                     texts.append(decode_text(data or b"", path))
             return {asset for asset in made if asset in used or any(Path(asset).name in text for text in texts)}
 

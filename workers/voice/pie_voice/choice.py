@@ -10,8 +10,7 @@ from pie_contracts import Arguments, ErrorCode, Model, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
 from pie_sdk.home import pie_home
-from pie_sdk.model_servers import Address, HeaderText, Server, key_from, parse_document, read_entry
-from pie_sdk.storage import read_text
+from pie_sdk.model_servers import Address, HeaderText, Server, key_from, parse_document, read_entry, read_models_text
 from pie_voice.shelf import SHELF, Job, require_libraries
 
 _DEFAULTS: dict[Job, str] = {"transcription": "local/whisper-base", "speech": "local/piper-ljspeech"}
@@ -47,7 +46,7 @@ class _Section(Arguments):
 def choose(job: Job) -> Remote | Path:
     """A server, or a model on this machine that is ready to be loaded. The file is read afresh each time."""
     path = pie_home() / "models.json"
-    document = parse_document(read_text(path), path)
+    document = parse_document(read_models_text(path), path)
     if "voice" not in document and (near := difflib.get_close_matches("voice", document, cutoff=0.8)):
         raise PieError(ErrorCode.INVALID_FILE, f'{path} has "{near[0]}". Did you mean "voice"?')
     section = read_entry(_Section, document.get("voice") or {}, f"{path}, voice")

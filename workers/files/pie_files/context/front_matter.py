@@ -5,6 +5,7 @@ a value that is wholly quoted or is a block.
 """
 
 import contextlib
+import itertools
 import re
 import textwrap
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"""(["']?)(?P<key>\w[\w.-]*)\1[ \t]*:(?!//)(?P<value>.*)""")
 _BLOCK = re.compile(r"[|>][-+\d]{0,2}[ \t]*(?:#.*)?$", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|[ \t])#(?:[ \t].*)?$", re.MULTILINE)  # `#12` and `C#` are prose.
+_EVENTS = 6  # The starts of the stream, the document and the mapping; the key; the value; and what follows it.
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,10 @@ class Field:
             import yaml
 
             with contextlib.suppress(yaml.YAMLError, ValueError, OverflowError):  # The last two are for bad escapes.
-                if isinstance(value := yaml.load(f"key: {source}", yaml.BaseLoader)["key"], str):
-                    return value
+                # Only as far as the event after the value, so no alias or nest that follows is ever built.
+                *_, value, _ = itertools.islice(yaml.parse(f"key: {source}", yaml.BaseLoader), _EVENTS)
+                if isinstance(value, yaml.ScalarEvent):
+                    return str(value.value)
         return source[block.end() :] if block else _COMMENT.sub("", source)
 
 

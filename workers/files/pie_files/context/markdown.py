@@ -1,13 +1,13 @@
 """Reading the Markdown files that people write for the agent."""
 
 import re
-import stat
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_sdk.storage import decode_text
+from pie_sdk.user_files import MIB, read_user_file
 
-MAX_BYTES = 1 << 20
+MAX_BYTES = MIB
 
 _LINE_END = re.compile(r"\r\n?")
 
@@ -21,15 +21,9 @@ def located(path: Path | str, line: int | None, text: str) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):  # Opening a pipe would hang every turn.
-            raise fault(path, None, "this is not an ordinary file. Replace it with one.")
-        if status.st_size > MAX_BYTES:
-            raise fault(path, None, "it is over 1 MiB. Move the detail to other files, and link to them.")
-        return path.read_bytes()
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
+    if (data := read_user_file(path, MAX_BYTES, "Move the detail to other files, and link to them.")) is None:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: No such file or directory.")
+    return data
 
 
 def decode(data: bytes, path: Path) -> str:

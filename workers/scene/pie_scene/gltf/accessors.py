@@ -16,8 +16,8 @@ _LIST, _STRIP, _FAN = 4, 5, 6
 _MAX_UNSTORED_VALUES = 10_000_000
 
 
-def read_accessor(document: Document, index: int) -> Array:
-    """(count, width), with normalized integers as fractions."""
+def read_accessor(document: Document, index: int, rows: Array | None = None) -> Array:
+    """(count, width), or only those rows, with normalized integers as fractions."""
     accessor = document.item("accessors", index)
     kind, shape = _TYPES[accessor["componentType"]], (accessor["count"], _WIDTHS[accessor["type"]])
     if "bufferView" not in accessor and shape[0] > _MAX_UNSTORED_VALUES:
@@ -27,7 +27,7 @@ def read_accessor(document: Document, index: int) -> Array:
         places = _stored(document, sparse["indices"], _TYPES[sparse["indices"]["componentType"]], (sparse["count"], 1))
         values = values.copy()
         values[places.ravel()] = _stored(document, sparse["values"], kind, (sparse["count"], shape[1]))
-    return normalized(values, accessor)
+    return normalized(values if rows is None else values[rows], accessor)
 
 
 def normalized(values: Array, accessor: JsonObject) -> Array:

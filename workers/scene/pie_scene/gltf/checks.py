@@ -1,23 +1,24 @@
 """Whether a glTF's structure is sound: enough that nothing later can trip over it. This is not a full validator."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, FailFast, Field, ValidationError
 
 from pie_contracts import Model
 from pie_contracts.errors import explain, field_path
 from pie_contracts.model import JsonObject
 from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.limits import MAX_ACCESSOR_BYTES, check_amount, check_instances
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, REFERENCES, references
 from pie_scene.scene import MAX_NEW_OBJECTS
-
-MAX_MODEL_BYTES = 512 * 1024 * 1024
 
 _COMPONENT_BYTES = {5120: 1, 5121: 1, 5122: 2, 5123: 2, 5125: 4, 5126: 4}
 _INDEX_FORMATS: dict[int, Literal["B", "H", "I"]] = {5121: "B", 5123: "H", 5125: "I"}
 _COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 
-_Size = Annotated[int, Field(ge=0)]
+_Item = TypeVar("_Item")
+_Many = Annotated[list[_Item], FailFast()]  # An error for each of a million items would take gigabytes.
+_Size = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class _Part(Model):
@@ -36,15 +37,31 @@ class _Buffer(_Part):
 class _View(_Part):
     buffer: int
     byte_offset: _Size = 0
-    byte_length: int = Field(ge=1)
+    byte_length: _Size = Field(ge=1)
     byte_stride: _Size = 0
+
+
+class _Stored(_Part):
+    buffer_view: int
+    byte_offset: _Size = 0
+
+
+class _Places(_Stored):
+    component_type: Literal[5121, 5123, 5125]
+
+
+class _Sparse(_Part):
+    count: _Size = Field(ge=1)
+    indices: _Places
+    values: _Stored
 
 
 class _Accessor(_Part):
     byte_offset: _Size = 0
     component_type: int
-    count: int = Field(ge=1, le=MAX_MODEL_BYTES)
+    count: _Size = Field(ge=1)
     type: str
+    sparse: _Sparse | None = None
 
 
 class _Image(_Part):
@@ -60,15 +77,15 @@ class _Primitive(_Part):
 
 
 class _Mesh(_Part):
-    primitives: list[_Primitive] = Field(min_length=1)
+    primitives: _Many[_Primitive] = Field(min_length=1)
 
 
 class _Node(_Part):
-    children: list[int] = []
-    matrix: list[float] = Field(default=[], min_length=16, max_length=16)
-    translation: list[float] = Field(default=[], min_length=3, max_length=3)
-    rotation: list[float] = Field(default=[], min_length=4, max_length=4)
-    scale: list[float] = Field(default=[], min_length=3, max_length=3)
+    children: _Many[int] = []
+    matrix: _Many[float] = Field(default=[], min_length=16, max_length=16)
+    translation: _Many[float] = Field(default=[], min_length=3, max_length=3)
+    rotation: _Many[float] = Field(default=[], min_length=4, max_length=4)
+    scale: _Many[float] = Field(default=[], min_length=3, max_length=3)
 
 
 class _Perspective(_Part):
@@ -87,7 +104,7 @@ class _Camera(_Part):
 
 
 class _Skin(_Part):
-    joints: list[int] = Field(min_length=1)
+    joints: _Many[int] = Field(min_length=1)
 
 
 class _Target(_Part):
@@ -105,38 +122,38 @@ class _Sampler(_Part):
 
 
 class _Animation(_Part):
-    channels: list[_Channel]
-    samplers: list[_Sampler]
+    channels: _Many[_Channel]
+    samplers: _Many[_Sampler]
 
 
 class _Scene(_Part):
-    nodes: list[int] = []
+    nodes: _Many[int] = []
 
 
 class _Lists(_Part):
-    lights: list[_Part] = []
-    variants: list[_Part] = []
+    lights: _Many[_Part] = []
+    variants: _Many[_Part] = []
 
 
 class _Gltf(Model):
     model_config = _Part.model_config
     extensions: dict[str, _Lists] = {}
-    extensions_used: list[str] = []
-    extensions_required: list[str] = []
+    extensions_used: _Many[str] = []
+    extensions_required: _Many[str] = []
     scene: _Size = 0
-    scenes: list[_Scene] = []
-    nodes: list[_Node] = Field(default=[], max_length=MAX_NEW_OBJECTS)
-    meshes: list[_Mesh] = []
-    materials: list[_Material] = []
-    textures: list[_Part] = []
-    samplers: list[_Part] = []
-    images: list[_Image] = []
-    cameras: list[_Camera] = []
-    skins: list[_Skin] = []
-    animations: list[_Animation] = []
-    accessors: list[_Accessor] = []
-    buffer_views: list[_View] = []
-    buffers: list[_Buffer] = []
+    scenes: _Many[_Scene] = []
+    nodes: _Many[_Node] = []
+    meshes: _Many[_Mesh] = []
+    materials: _Many[_Material] = []
+    textures: _Many[_Part] = []
+    samplers: _Many[_Part] = []
+    images: _Many[_Image] = []
+    cameras: _Many[_Camera] = []
+    skins: _Many[_Skin] = []
+    animations: _Many[_Animation] = []
+    accessors: _Many[_Accessor] = []
+    buffer_views: _Many[_View] = []
+    buffers: _Many[_Buffer] = []
 
 
 def check_types(json: Any) -> None:
@@ -145,6 +162,8 @@ def check_types(json: Any) -> None:
         raise GltfError("it is not glTF, which has an `asset` with a `version`")
     if not str(asset["version"]).startswith("2."):
         raise GltfError(f"it is glTF {str(asset['version'])[:20]}, and only glTF 2 is supported")
+    if isinstance(nodes := json.get("nodes"), list):
+        check_amount(len(nodes), MAX_NEW_OBJECTS, "nodes")
     try:
         required = _Gltf.model_validate(json).extensions_required
     except ValidationError as error:
@@ -178,17 +197,11 @@ def check_data(document: Document) -> None:
     """Once the buffers are packed: no accessor reads past its view, and no triangle past its vertices."""
     accessors = document.items("accessors")
     for position, accessor in enumerate(accessors):
-        size = _COMPONENT_BYTES.get(accessor["componentType"], 0) * _COMPONENTS.get(accessor["type"], 0)
-        if not size:
-            raise GltfError(f"accessors[{position}] has an unknown `type` or `componentType`")
-        if "bufferView" in accessor:
-            view = document.item("bufferViews", accessor["bufferView"])
-            end = accessor.get("byteOffset", 0) + (accessor["count"] - 1) * (view.get("byteStride") or size) + size
-            if end > view["byteLength"]:
-                raise GltfError(
-                    f"accessors[{position}] has a count of {accessor['count']:,}, which needs {end:,} bytes, "
-                    f"and its buffer view has {view['byteLength']:,}"
-                )
+        _check_accessor(document, accessor, f"accessors[{position}]")
+    # Before any data is read: many accessors may share it.
+    check_amount(sum(map(_bytes_of, accessors)), MAX_ACCESSOR_BYTES, "bytes in its accessors")
+    check_instances(document)
+    _check_sparse_places(document)
     largest: dict[int, int] = {}
     for position, mesh in enumerate(document.items("meshes")):
         for primitive in mesh["primitives"]:
@@ -199,6 +212,45 @@ def check_data(document: Document) -> None:
             vertices = min(accessors[index]["count"] for index in primitive["attributes"].values())
             if largest[indices] >= vertices:
                 raise GltfError(f"meshes[{position}] uses vertex {largest[indices]}, out of range for {vertices}")
+
+
+def _bytes_of(accessor: JsonObject) -> int:
+    count: int = accessor["count"]
+    return count * _COMPONENT_BYTES.get(accessor["componentType"], 0) * _COMPONENTS.get(accessor["type"], 0)
+
+
+def _check_accessor(document: Document, accessor: JsonObject, name: str) -> None:
+    count = accessor["count"]
+    if not (size := _bytes_of(accessor) // count):
+        raise GltfError(f"{name} has an unknown `type` or `componentType`")
+    if "bufferView" in accessor:
+        _check_fit(document, accessor, count, size, name)
+    if sparse := accessor.get("sparse"):
+        places, changed = sparse["indices"], sparse["count"]
+        if changed > count:
+            raise GltfError(f"{name}.sparse has a count of {changed:,}, and the accessor has only {count:,}")
+        _check_fit(document, places, changed, _COMPONENT_BYTES[places["componentType"]], f"{name}.sparse.indices")
+        _check_fit(document, sparse["values"], changed, size, f"{name}.sparse.values")
+
+
+def _check_sparse_places(document: Document) -> None:
+    for position, accessor in enumerate(document.items("accessors")):
+        if sparse := accessor.get("sparse"):
+            last = _largest_index(document, sparse["indices"] | {"count": sparse["count"]})
+            if last >= accessor["count"]:
+                raise GltfError(f"accessors[{position}].sparse changes element {last:,} of {accessor['count']:,}")
+
+
+def _check_fit(document: Document, holder: JsonObject, count: int, size: int, name: str) -> None:
+    view = document.item("bufferViews", holder["bufferView"])
+    stride = view.get("byteStride") or size
+    if stride < size:
+        raise GltfError(f"{name} has elements of {size} bytes, and its buffer view has a `byteStride` of {stride}")
+    if (end := holder.get("byteOffset", 0) + (count - 1) * stride + size) > view["byteLength"]:
+        raise GltfError(
+            f"{name} has a count of {count:,}, which needs {end:,} bytes, "
+            f"and its buffer view has {view['byteLength']:,}"
+        )
 
 
 def _largest_index(document: Document, accessor: JsonObject) -> int:

@@ -77,7 +77,7 @@ def _chunk(kind: bytes, data: bytes | bytearray, filler: bytes) -> list[bytes | 
     return [struct.pack("<I4s", len(data) + len(padding), kind), data, padding]
 
 
-def split_glb(data: bytes) -> tuple[bytes, bytes | None]:
+def split_glb(data: bytes) -> tuple[bytes, memoryview | None]:
     """The JSON chunk and the binary one."""
     if len(data) < 12:
         raise GltfError("it is truncated inside its header")
@@ -86,16 +86,16 @@ def split_glb(data: bytes) -> tuple[bytes, bytes | None]:
         raise GltfError(f"it is glTF {version}, and only glTF 2 is supported")
     if length > len(data):
         raise GltfError(f"it is truncated: its header promises {length:,} bytes, and it has {len(data):,}")
-    chunks: dict[bytes, bytes] = {}
+    chunks: dict[bytes, memoryview] = {}
     start = 12
     while start + 8 <= length and len(chunks) < 2:
         size, kind = struct.unpack_from("<I4s", data, start)
         start += 8 + size
         if start > length:
             raise GltfError(f"it is truncated: a chunk of {size:,} bytes runs past its end")
-        chunks[kind] = data[start - size : start]
+        chunks[kind] = memoryview(data)[start - size : start]
         if _JSON_CHUNK not in chunks:
             break
     if _JSON_CHUNK not in chunks:
         raise GltfError("it does not begin with a JSON chunk")
-    return chunks[_JSON_CHUNK], chunks.get(_BINARY_CHUNK)
+    return bytes(chunks[_JSON_CHUNK]), chunks.get(_BINARY_CHUNK)

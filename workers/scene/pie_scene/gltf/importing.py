@@ -17,6 +17,7 @@ from pie_contracts.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.extras import Extras, take_extras
 from pie_scene.gltf.lights import LIGHTS, from_punctual
+from pie_scene.gltf.limits import TooLargeError, check_bytes, check_images, check_instances
 from pie_scene.gltf.reading import read_model, read_upload
 from pie_scene.names import free_name
 from pie_scene.queries import read_back
@@ -59,9 +60,15 @@ def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: 
     try:
         document, dropped = read()
         extras, faults = _take_extras(document)
+        check_instances(document)  # Again, now that its hidden meshes are back.
+        check_images(document)
         data = document.to_glb()
+        check_bytes(len(data))
         asset = f"{ASSETS}/{hashlib.sha256(data).hexdigest()[:20]}.glb"
         objects = _objects(document, asset, root_name, faults)
+    except TooLargeError as error:
+        message = f"Cannot import {what}: {error}. Export it in smaller parts; nothing was changed."
+        raise PieError(ErrorCode.TOO_LARGE, message) from None
     except (GltfError, PieError) as error:
         if isinstance(error, PieError) and error.code == ErrorCode.UNSUPPORTED_VERSION:
             raise

@@ -8,13 +8,16 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from pie_contracts import PieError
 from pie_contracts.codec import parse_json
-from pie_scene.gltf.checks import MAX_MODEL_BYTES, check_data, check_references, check_types
+from pie_scene.gltf.checks import check_data, check_references, check_types
 from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
+from pie_scene.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
 from pie_sdk.roots import resolve_inside
 from pie_sdk.storage import decode_text
+from pie_sdk.user_files import has_more_values
 
-_TOO_LARGE = f"it is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB"
+_ESCAPES = re.compile(r"(?:%?[^%]*){1,10000}")
+"""A stretch of a URI. Unquoting takes some 50 bytes for each escape in what it is given."""
 _IMAGE_SIGNATURES = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -59,8 +62,7 @@ class _Resources:
     def read(self, uri: str, owner: str) -> bytes:
         data = _decode_data_uri(uri, owner) if uri[:5].lower() == "data:" else self._read_linked(uri, owner)
         self._total += len(data)
-        if self._total > MAX_MODEL_BYTES:
-            raise GltfError(_TOO_LARGE)
+        check_bytes(self._total)
         return data
 
     def _read_linked(self, uri: str, owner: str) -> bytes:
@@ -87,8 +89,7 @@ def _is_file(path: Path) -> bool:
 
 def _read_file(path: Path, what: str) -> bytes:
     try:
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise GltfError(_TOO_LARGE)
+        check_bytes(path.stat().st_size)
         if not path.is_file():  # Reading a pipe or a device may never end.
             raise GltfError(f"{what} is not a file")
         return path.read_bytes()
@@ -103,6 +104,8 @@ def _parse(text: bytes, path: Path) -> Any:
         raise GltfError("it is empty")
     if text.startswith(b"version https://git-lfs"):
         raise GltfError("it is only a Git LFS pointer, which `git lfs pull` replaces with the model")
+    if has_more_values(text, MAX_JSON_VALUES):
+        raise TooLargeError(f"its JSON has more values than the limit of {MAX_JSON_VALUES:,}")
     try:
         return parse_json(decode_text(text, path).rstrip("\0"))
     except PieError:
@@ -114,7 +117,7 @@ def _parse(text: bytes, path: Path) -> Any:
 def _decode_data_uri(uri: str, owner: str) -> bytes:
     header, _, payload = uri.partition(",")
     try:
-        data = unquote_to_bytes(payload)
+        data = b"".join(map(unquote_to_bytes, _ESCAPES.findall(payload) if "%" in payload else [payload]))
         return base64.b64decode(data + b"==") if header.endswith(";base64") else data
     except ValueError:
         raise GltfError(f"the data URI of {owner} is not valid base64") from None
@@ -132,7 +135,7 @@ def _drop_unknown_extensions(document: Document) -> list[str]:
     return sorted(dropped)
 
 
-def _pack_buffers(document: Document, resources: _Resources, embedded: bytes | None) -> None:
+def _pack_buffers(document: Document, resources: _Resources, embedded: memoryview | None) -> None:
     buffers = document.json.pop("buffers", [])
     offsets = []
     for position, buffer in enumerate(buffers):
@@ -149,8 +152,7 @@ def _pack_buffers(document: Document, resources: _Resources, embedded: bytes | N
         if start + view["byteLength"] > buffers[view["buffer"]]["byteLength"]:
             raise GltfError(f"bufferViews[{position}] runs past the end of its buffer")
         view.update(byteOffset=offsets[view["buffer"]] + start, buffer=0)
-    if sum(view["byteLength"] for view in views) > MAX_MODEL_BYTES:  # Views may overlap, and export copies each.
-        raise GltfError(_TOO_LARGE)
+    check_bytes(sum(view["byteLength"] for view in views))  # Views may overlap, and export copies each.
 
 
 def _pack_images(document: Document, resources: _Resources) -> None:

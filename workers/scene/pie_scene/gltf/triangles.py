@@ -24,8 +24,10 @@ def triangles_of(model: Document, mesh: int) -> Triangles | None:
         for part in _parts(model, mesh):
             if "KHR_draco_mesh_compression" in part.get("extensions", {}) and not _is_stored(model, part):
                 return None
-            points = _positions(model, part)
             if len(indices := triangle_indices(model, part)):
+                if (rows := _own_rows(model, part)) is not None:
+                    indices = np.searchsorted(rows, indices)
+                points = _positions(model, part, rows)
                 vertices.append(points)
                 corners.append(indices.astype(np.uint32) + np.uint32(first))
                 first += len(points)
@@ -57,13 +59,27 @@ def _is_stored(model: Document, part: JsonObject) -> bool:
 
 def _extremes(model: Document, part: JsonObject) -> NDArray[np.float32]:
     if _is_stored(model, part):
-        return _positions(model, part)
+        return _corners(_positions(model, part, _own_rows(model, part)))
     accessor = model.item("accessors", part["attributes"]["POSITION"])
     return _as_points(normalized(np.array([accessor["min"], accessor["max"]], dtype=np.float64), accessor))
 
 
-def _positions(model: Document, part: JsonObject) -> NDArray[np.float32]:
-    return _as_points(read_accessor(model, part["attributes"]["POSITION"]))
+def _corners(points: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def _own_rows(model: Document, part: JsonObject) -> NDArray[Any] | None:
+    """The vertices that it uses, if it cannot be using them all. Some exporters give all parts one list of them."""
+    if "indices" not in part:
+        return None
+    corners, vertices = (
+        model.item("accessors", at)["count"] for at in (part["indices"], part["attributes"]["POSITION"])
+    )
+    return np.unique(read_accessor(model, part["indices"])) if corners < vertices else None
+
+
+def _positions(model: Document, part: JsonObject, rows: NDArray[Any] | None) -> NDArray[np.float32]:
+    return _as_points(read_accessor(model, part["attributes"]["POSITION"], rows))
 
 
 def _as_points(values: NDArray[Any]) -> NDArray[np.float32]:

@@ -89,6 +89,7 @@ class Asset:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._textures: dict[int, Texture | None] = {}
+        self._images: dict[int, Texture] = {}
         self._meshes: dict[int, list[Shape]] = {}
         self.lacks: set[str] = set()
         """What it has that cannot be drawn."""
@@ -116,15 +117,16 @@ class Asset:
 
         def read(name: str) -> Array | None:
             accessor = part["attributes"].get(name)
-            return None if accessor is None else read_accessor(self._document, accessor)[indices].astype(np.float32)
+            return None if accessor is None else read_accessor(self._document, accessor, indices).astype(np.float32)
 
         corners, normals, colors, joints = map(read, ("POSITION", "NORMAL", "COLOR_0", "JOINTS_0"))
         assert corners is not None
         if normals is None:
             flat = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
             normals = np.repeat(flat[:, None], 3, axis=1)
-        tints = np.ones((len(indices), 3, 4), np.float32)
+        tints = np.broadcast_to(np.float32(1), (len(indices), 3, 4))
         if colors is not None:
+            tints = tints.copy()
             tints[..., : colors.shape[-1]] = colors
         material = self._document.item("materials", part["material"]) if "material" in part else None
         mapping = _finish(material or {}).get("baseColorTexture", {})
@@ -166,12 +168,17 @@ class Asset:
             sampler = self._document.item("samplers", texture["sampler"]) if "sampler" in texture else {}
             try:
                 source = next(each for each in (texture, *texture.get("extensions", {}).values()) if "source" in each)
-                data = self._document.view(self._document.item("images", source["source"])["bufferView"])
-                self._textures[index] = Texture(bytes(data), sampler)
+                self._textures[index] = self._image(source["source"]).under(sampler)
             except (OSError, StopIteration, SyntaxError, ValueError, Image.DecompressionBombError):
                 self._textures[index] = None
                 self.lacks.add("textures that cannot be decoded")
         return self._textures[index]
+
+    def _image(self, index: int) -> Texture:
+        if index not in self._images:
+            data = self._document.view(self._document.item("images", index)["bufferView"])
+            self._images[index] = Texture(bytes(data), among=len(self._document.items("images")))
+        return self._images[index]
 
 
 def _finish(material: JsonObject) -> JsonObject:

@@ -1,6 +1,9 @@
 """Images on surfaces."""
 
+import copy
 import io
+import math
+from typing import Self
 
 import numpy as np
 from PIL import Image
@@ -9,21 +12,31 @@ from pie_contracts.model import JsonObject
 from pie_scene.render.arrays import Array, rows_at
 
 _LARGEST = 2048
+_MOST_TEXELS = 32 * _LARGEST**2
 _CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 
 
 class Texture:
-    def __init__(self, data: bytes, sampler: JsonObject) -> None:
+    def __init__(self, data: bytes, among: int) -> None:
+        """The more images its model has, the smaller each is kept."""
+        side = min(_LARGEST, math.isqrt(_MOST_TEXELS // among))
         image = Image.open(io.BytesIO(data)).convert("RGBA")
-        image.thumbnail((_LARGEST, _LARGEST))
+        image.thumbnail((side, side))
         levels = [image]
         while max(levels[-1].size) > 1:
             levels.append(levels[-1].reduce(2))
         self._texels = np.concatenate([np.asarray(level).reshape(-1, 4) for level in levels])
         self._sizes = np.array([level.size for level in levels], np.int32)
         self._starts = np.cumsum([0, *self._sizes.prod(axis=1)[:-1]])
-        self._wraps = sampler.get("wrapS"), sampler.get("wrapT")
-        self._blocky = sampler.get("magFilter") == _NEAREST
+        self._wraps: tuple[object, object] = None, None
+        self._blocky = False
+
+    def under(self, sampler: JsonObject) -> Self:
+        """It shares the texels."""
+        twin = copy.copy(self)
+        twin._wraps = sampler.get("wrapS"), sampler.get("wrapT")
+        twin._blocky = sampler.get("magFilter") == _NEAREST
+        return twin
 
     def sample(self, uv: Array, footprint: Array) -> Array:
         """(4, n), as stored, from 0 to 1. `footprint` is how far uv moves in one pixel."""

@@ -20,6 +20,8 @@ Samples = NDArray[np.float32]
 
 # FFmpeg also knows playlists, which would have it open other files and addresses.
 _FORMATS = {"format_whitelist": "wav,mp3,ogg,matroska,mov,flac,aac,s16le,f32le", "protocol_whitelist": "none"}
+_LOWEST_RATE, _HIGHEST_RATE = 4_000, 384_000
+_MOST_CHANNELS = 8
 _MOST_BAD_PACKETS = 2
 """A tag at the end of an MP3, or the piece in which a recorder was stopped."""
 
@@ -47,6 +49,9 @@ def _opened(clip: Clip) -> BinaryIO:
 def _resampled(container: InputContainer, max_seconds: float) -> Iterator[av.AudioFrame]:
     if not container.streams.audio:
         raise _invalid("This has no audio track")
+    if not (codec := container.streams.audio[0].codec_context):
+        raise _invalid("This audio is in an unknown encoding")
+    _check_form(codec.sample_rate or RATE, codec.channels)  # Some formats say it only in their frames.
     resampler = av.AudioResampler("s16", "mono", RATE)
     seconds, bad_packets = 0.0, 0
     for packet in container.demux(container.streams.audio[0]):
@@ -57,6 +62,7 @@ def _resampled(container: InputContainer, max_seconds: float) -> Iterator[av.Aud
                 raise
             continue
         for frame in frames:
+            _check_form(frame.sample_rate, frame.layout.nb_channels)
             # Counted as it is decoded, since a header can lie and a small file can hold hours.
             if (seconds := seconds + frame.samples / frame.sample_rate) > max_seconds:
                 message = f"The audio is longer than {max_seconds:g} seconds. Send it in shorter parts."
@@ -64,6 +70,14 @@ def _resampled(container: InputContainer, max_seconds: float) -> Iterator[av.Aud
             frame.pts = None  # A browser's timestamps jitter.
             yield from resampler.resample(frame)
     yield from resampler.resample(None)
+
+
+def _check_form(rate: int, channels: int) -> None:
+    """The work of resampling, and the size of its filter, grow with these and not with the file."""
+    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE or channels > _MOST_CHANNELS:
+        limits = f"{_LOWEST_RATE:,} to {_HIGHEST_RATE:,} Hz and {_MOST_CHANNELS} channels"
+        message = f"The audio has {rate:,} Hz and {channels:,} channel(s), and the limits are {limits}. Convert it."
+        raise PieError(VoiceError.INVALID_AUDIO, message)
 
 
 def _invalid(cause: str) -> PieError:

@@ -1,0 +1,67 @@
+"""How much a model may hold. Its parts can share data, so a small file can stand for a vast one."""
+
+from pie_contracts.model import JsonObject
+from pie_scene.gltf.document import Document, GltfError
+from pie_sdk.images import pixel_size
+from pie_sdk.user_files import MIB
+
+MAX_MODEL_BYTES = 512 * MIB
+MAX_JSON_VALUES = 10_000_000
+MAX_ACCESSOR_BYTES = 1024 * MIB
+MAX_TRIANGLES = 25_000_000
+MAX_PLACED_PARTS = 1_000_000
+MAX_BOUND_JOINTS = 1_000_000
+MAX_IMAGE_SIDE = 16_384
+MAX_PIXELS = 1 << 32
+
+_STRIP, _FAN = 5, 6
+
+
+class TooLargeError(GltfError):
+    pass
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise TooLargeError(f"it is larger than the limit of {MAX_MODEL_BYTES // MIB} MiB")
+
+
+def check_amount(amount: int, most: int, what: str) -> None:
+    if amount > most:
+        raise TooLargeError(f"it has {amount:,} {what}, and the limit is {most:,}")
+
+
+def check_instances(document: Document) -> None:
+    """What its nodes make of its meshes and skins."""
+    meshes, skins = document.items("meshes"), document.items("skins")
+    triangles = [sum(_triangles(document, part) for part in mesh["primitives"]) for mesh in meshes]
+    placed = [node for node in document.items("nodes") if "mesh" in node]
+    skinned = [node for node in placed if "skin" in node]
+    # Nodes share a mesh, but each one with a skin bends a copy of its own.
+    copied = sum(triangles[node["mesh"]] for node in skinned) - sum(
+        triangles[at] for at in {n["mesh"] for n in skinned}
+    )
+    check_amount(sum(triangles) + copied, MAX_TRIANGLES, "triangles")
+    parts = sum(len(meshes[node["mesh"]]["primitives"]) for node in placed)
+    check_amount(parts, MAX_PLACED_PARTS, "primitives, counted for each node that shows them")
+    joints = sum(len(skins[node["skin"]]["joints"]) for node in skinned)
+    check_amount(joints, MAX_BOUND_JOINTS, "joints, counted for each node that they bend")
+
+
+def _triangles(document: Document, part: JsonObject) -> int:
+    """Three points, or three ends of lines, count as one."""
+    accessor = part.get("indices", part["attributes"].get("POSITION"))
+    corners: int = 0 if accessor is None else document.item("accessors", accessor)["count"]
+    return corners if part.get("mode") in (_STRIP, _FAN) else corners // 3
+
+
+def check_images(document: Document) -> None:
+    sizes: dict[int, tuple[int, int]] = {}
+    pixels = 0
+    for position, image in enumerate(document.items("images")):
+        if (view := image["bufferView"]) not in sizes:
+            sizes[view] = pixel_size(document.view(view), image["mimeType"]) or (0, 0)
+        width, height = sizes[view]
+        check_amount(max(width, height), MAX_IMAGE_SIDE, f"pixels on a side of images[{position}]")
+        pixels += width * height
+    check_amount(pixels, MAX_PIXELS, "pixels in its images")
