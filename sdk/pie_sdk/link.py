@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -10,6 +11,7 @@ import trio
 import zmq
 from zmq.backend import Socket as RawSocket
 
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.wire import Address
 
 # Plain ints and the raw methods: pyzmq's enums and wrappers cost more than the work that they wrap.
@@ -18,6 +20,7 @@ _NOBLOCK, _MORE = int(zmq.NOBLOCK), int(zmq.NOBLOCK | zmq.SNDMORE)
 _send, _receive, _get = RawSocket.send, RawSocket.recv, RawSocket.get
 
 _BATCH = 64
+_ENDINGS = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _BUSY = 8
 """So many messages in one turn of the reader mean that more are about to be sent."""
 
@@ -116,18 +119,28 @@ class Dialled(Link):
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         super().__init__(context.socket(zmq.DEALER))
         self.socket.sndhwm = 0
+        self.handshake_failed = False
         if address.server_key:
             self.socket.curve_publickey, self.socket.curve_secretkey = zmq.curve_keypair()
-            self.socket.curve_serverkey = address.server_key.encode()
+            try:
+                self.socket.curve_serverkey = address.server_key.encode()
+            except zmq.ZMQError:
+                self.socket.close(0)
+                message = "The `serverKey` is not a CURVE key. Copy all 40 characters from the host's entry."
+                raise PieError(ErrorCode.UNAUTHORIZED, message) from None
         # pyzmq's default name is made from the descriptor, which a later socket may be given before the name is free.
         name = f"inproc://monitor-{secrets.token_hex(8)}"
-        self._monitor = Link(self.socket.get_monitor_socket(zmq.EVENT_DISCONNECTED, name))
+        self._monitor = Link(self.socket.get_monitor_socket(_ENDINGS, name))
         self.socket.connect(address.endpoint)
 
     async def read_until_lost(self, receive: Receiver) -> None:
+        def on_ending(event: list[bytes]) -> None:
+            self.handshake_failed |= int.from_bytes(event[0][:2], sys.byteorder) != zmq.EVENT_DISCONNECTED
+            nursery.cancel_scope.cancel()
+
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.read, receive)
-            nursery.start_soon(self._monitor.read, lambda _: nursery.cancel_scope.cancel())
+            nursery.start_soon(self._monitor.read, on_ending)
         while self._drain(receive) == _BATCH:
             pass
 

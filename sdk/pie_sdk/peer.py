@@ -21,6 +21,7 @@ PATIENCE_SECONDS = 20.0
 """How long a call waits for a kernel that is being replaced."""
 _WELCOME_SECONDS = 3.0
 _REDIAL_SECONDS = 0.1
+_MOST_FAILED_HANDSHAKES = 3  # ZeroMQ reports a wrong key just as it does a kernel that dies in the handshake.
 
 NOTHING = pack(None)
 
@@ -67,6 +68,7 @@ class Peer:
         self._connection = trio.CancelScope()
         self._pending: dict[str, _Pending] = {}
         self._refusal: PieError | None = None
+        self._failed_handshakes = 0
 
     def on_message(self, header: Header, body: bytes) -> None:
         """A `call`, `cancel` or `bye` has arrived."""
@@ -117,6 +119,9 @@ class Peer:
                 for pending in self._pending.values():
                     pending.waiting_since = trio.current_time()
             self._link = self.welcome = None
+        self._failed_handshakes = self._failed_handshakes + 1 if link.handshake_failed else 0
+        if self._failed_handshakes >= _MOST_FAILED_HANDSHAKES:
+            raise _wrong_key(address)
         if self._refusal and not _may_be_stale(address, self._refusal):
             raise self._refusal
         self.on_lost()
@@ -234,6 +239,12 @@ class Peer:
 def _may_be_stale(address: Address, refusal: PieError) -> bool:
     """A kernel with a new token listens before it has replaced its forerunner's entry."""
     return refusal.code == ErrorCode.UNAUTHORIZED and isinstance(address, Instance) and not is_for_a_role(address.token)
+
+
+def _wrong_key(address: Address) -> PieError:
+    cause = "does not accept this `serverKey`" if address.server_key else "wants a `serverKey`, and none was given"
+    advice = "Take it from the host's entry in ~/.pie/instances. Each kernel has a new one."
+    return PieError(ErrorCode.UNAUTHORIZED, f"The bus at {address.endpoint} {cause}. {advice}")
 
 
 def _silence() -> PieError:

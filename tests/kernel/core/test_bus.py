@@ -10,6 +10,8 @@ import pytest
 import trio
 import zmq
 
+from pie_contracts.wire import Address
+from pie_sdk.client import connect_to
 from rig import next_event, refused, tidy_host
 
 
@@ -45,9 +47,14 @@ def raw_peer(host):
         yield RawPeer(socket, instance.token)
 
 
-@pytest.mark.parametrize("transport", ["ipc", "tcp"])
+@pytest.fixture(params=["ipc", pytest.param("tcp", marks=pytest.mark.heavy)])
+def transport(request, monkeypatch):
+    monkeypatch.setenv("PIE_BUS", request.param)
+    return request.param
+
+
 async def test_a_worker_can_be_written_from_the_protocol_alone(transport):
-    async with tidy_host(workers=[], env={"PIE_BUS": transport}) as host:
+    async with tidy_host(workers=[]) as host:
         assert host.instance.endpoint.startswith("tcp" if sys.platform == "win32" else transport)
         events = await host.client.events()
         with raw_peer(host) as peer:
@@ -75,6 +82,7 @@ async def test_a_worker_can_be_written_from_the_protocol_alone(transport):
             assert [capability["name"] for capability in listed["capabilities"]] == ["triple"]
 
 
+@pytest.mark.usefixtures("transport")
 async def test_each_malformed_message_gets_an_error_that_names_the_cause_and_the_connection_goes_on():
     async with tidy_host(workers=[]) as host:
         with raw_peer(host) as peer:
@@ -114,6 +122,7 @@ async def test_each_malformed_message_gets_an_error_that_names_the_cause_and_the
             assert (await peer.receive())[1]["ready"]
 
 
+@pytest.mark.usefixtures("transport")
 async def test_a_clash_refuses_a_worker_and_an_unusable_schema_only_its_tool():
     async with tidy_host() as host:
         before = await host.call("manifest")
@@ -141,6 +150,26 @@ async def test_a_clash_refuses_a_worker_and_an_unusable_schema_only_its_tool():
             assert all(cause in said for cause in ('listy is unusable: its "type"', "may not refer", '"probe" already'))
 
 
+@pytest.mark.heavy
+async def test_a_wrong_or_missing_server_key_is_named_and_the_right_one_still_works():
+    async with tidy_host(workers=[], env={"PIE_BUS": "tcp"}) as host:
+
+        async def health_with(key):
+            address = Address(endpoint=host.instance.endpoint, token=host.instance.token, server_key=key)
+            async with connect_to(lambda: address) as client:
+                return await client.call("health")
+
+        # A client that only waited would give up with HOST_UNAVAILABLE.
+        for key, cause in [
+            (zmq.curve_keypair()[0].decode(), "does not accept this `serverKey`"),
+            (None, "wants a `serverKey`"),
+            ("too short", "is not a CURVE key"),
+        ]:
+            assert cause in await refused(health_with(key), "UNAUTHORIZED")
+        assert (await health_with(host.instance.server_key))["ready"]
+
+
+@pytest.mark.usefixtures("transport")
 async def test_a_client_that_stops_reading_holds_up_nobody():
     async with tidy_host() as host:
         with raw_peer(host) as stalled:
