@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run Pie Host from a clone. It needs only Python 3.11 or later, and sets up `.venv` the first time.
+"""Run Pie Host from a clone. It needs only Python 3.11 to 3.14, and sets up `.venv` the first time.
 
 python run.py ask "Create a red cube at (0,1,0)"    any `piehost` command
 python run.py test                                  the tests; more arguments go to pytest
@@ -45,8 +45,9 @@ def install(extra: str) -> bool:
 
 
 def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this file must run far enough on an old Python to say so
-        sys.exit(f"Pie Host needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        advice = f"Use one of those: {'py -3.14' if os.name == 'nt' else 'python3.14'} run.py"
+        sys.exit(f"Pie Host needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}. {advice}")
     arguments = sys.argv[1:]
     if arguments[:1] == ["test"]:
         installed, command = install("test"), ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]

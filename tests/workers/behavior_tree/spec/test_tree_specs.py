@@ -99,7 +99,7 @@ def test_every_fault_is_given_with_its_path_and_the_nearest_word():
         (over("wait", A, seconds=1), 'Unknown field "child"'),
         ({"type": "action"}, 'needs "action"'),
         (act("A", argsJson="{"), "not JSON"),
-        (act("A", argsJson="[" * 5000), "nested more than 16"),
+        (act("A", argsJson="[" * 5000 + "]" * 5000), "nested more than 16"),
         (act("A", args={"a": 1}, argsJson='{"a": 1}'), "not both"),
         (act("A", args={"a": {"$key": "k", "b": 1}}), "no other field"),
         (act("A", args={"a": float("inf")}), "finite"),

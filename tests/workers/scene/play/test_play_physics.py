@@ -264,6 +264,13 @@ def test_a_panic_in_rapier_is_an_ordinary_error(monkeypatch):
         game.run(1)
 
 
+def test_where_rapier_cannot_be_installed_only_physics_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapier3d", None)
+    assert Driver(thing("Ghost")).run(1) == []
+    with pytest.raises(PieError, match="Intel"):
+        Driver(floor())
+
+
 def brawl():
     crates = [thing(f"C{n}", (n % 5 * 0.7 + 1, 1 + n // 5 * 1.2, n % 3 * 0.4), rigidBody={}) for n in range(30)]
     game = Driver(floor(), player(velocity=(2, 0, 0)), *crates)

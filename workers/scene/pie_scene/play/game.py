@@ -3,9 +3,10 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
-from pie_contracts import Vector3
+from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.frames import WorldEvent
 from pie_contracts.scene import SceneResult
 from pie_scene.geometry import Geometry
@@ -81,6 +82,9 @@ class Game:
 
     def need_physics(self) -> "Physics":
         if not self.physics:
+            if not find_spec("rapier3d"):
+                advice = "It has no build for a Mac with an Intel processor. Elsewhere, run `piehost doctor`."
+                raise PieError(ErrorCode.NOT_RUN, f"Physics needs rapier3d, which is not installed. {advice}")
             from pie_scene.play.physics.simulation import Physics
 
             self.physics = Physics(self.poses, self.geometry, self._notify)

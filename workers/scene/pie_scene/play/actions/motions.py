@@ -36,6 +36,7 @@ class Motions:
             rivals = [key for key, other in self._turns.items() if other.puppet.id == turn.puppet.id]
             self._turns[run] = turn
         else:
+            self._game.need_physics()
             from pie_scene.play.actions.journey import Journey  # With it comes rapier.
 
             journey = Journey(self._game, args)
