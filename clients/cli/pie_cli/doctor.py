@@ -2,20 +2,17 @@
 
 import os
 import platform
-import re
 import shlex
-import shutil
 import stat
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
 import click
 import trio
+from packaging.requirements import Requirement
 
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host, project_host, running_host
@@ -30,10 +27,12 @@ from pie_sdk import Client
 from pie_sdk.conformance import Finding, check_scene
 from pie_sdk.discovery import host_around, running_hosts
 from pie_sdk.home import pie_home, state_folder
+from pie_sdk.programs import find_bash, find_ripgrep
+from pie_sdk.requirements import absent, install_advice, requirements_of
 from pie_sdk.settings import check_installed, host_settings
 
 _HEALTH_SECONDS = 5
-_REINSTALL = "Run `pip install .` in your clone of Pie Host."
+_REINSTALL = "Install Pie Host again, in a new virtual environment."
 
 
 class Check(Model):
@@ -88,7 +87,7 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
         project = Path(host.project_path)
     settings = check_project(project)
     checks = [
-        check_python(metadata.requires("pie-host") or []),
+        check_python(requirements_of(None)),
         *check_home(pie_home(), project),
         *check_programs(),
         settings,
@@ -106,31 +105,20 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
     return healthy
 
 
-def _missing(requirements: Sequence[str], extra: str | None) -> list[str]:
-    """Those of the base, or of one extra, that are not installed."""
-    missing = []
-    for requirement in requirements:
-        marker = re.search(r"""extra == ["'](\w+)""", requirement)
-        name = re.split(r"[^\w.-]", requirement)[0]
-        if (marker and marker[1]) == extra and not any(metadata.distributions(name=name)):
-            missing.append(name)
-    return missing
-
-
-def check_python(requirements: Sequence[str]) -> Check:
+def check_python(requirements: Sequence[Requirement]) -> Check:
     python = f"Python {platform.python_version()} at {sys.executable}"
-    if missing := _missing(requirements, None):
-        return _fault("python", f"{python} lacks {', '.join(missing)}.", _REINSTALL)
+    if missing := absent(requirements):
+        return _fault("python", f"{python} lacks {', '.join(each.name for each in missing)}.", install_advice(missing))
     return _ok("python", f"{python}.")
 
 
-def check_local_extra(requirements: Sequence[str], *, needed: bool) -> Check:
-    if not (missing := _missing(requirements, "local")):
+def check_local_extra(requirements: Sequence[Requirement], *, needed: bool) -> Check:
+    if not (missing := absent(requirements)):
         return _ok("local extra", "It is installed, so models can run on this machine.")
     if not needed:
         return _ok("local extra", "It is not installed. Only models that run on this machine need it.")
-    detail = f"The default model runs on this machine, which lacks {', '.join(missing)}."
-    return _fault("local extra", detail, 'Run `pip install ".[local]"` in your clone of Pie Host.')
+    detail = f"The default model runs on this machine, which lacks {', '.join(each.name for each in missing)}."
+    return _fault("local extra", detail, install_advice(requirements))
 
 
 def check_home(home: Path, project: Path) -> list[Check]:
@@ -151,11 +139,9 @@ def check_home(home: Path, project: Path) -> list[Check]:
 
 
 def check_programs() -> list[Check]:
-    # pip puts rg beside this Python, in a folder that need not be on the PATH.
-    beside_python = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     programs = [
-        ("bash", shutil.which("bash"), "the bash tool", "Install bash (on Windows, Git for Windows) on the PATH."),
-        ("rg", shutil.which("rg", path=beside_python), "grep_text and find_files", _REINSTALL),
+        ("bash", find_bash(), "the bash tool", "Install bash (on Windows, Git for Windows) on the PATH."),
+        ("rg", find_ripgrep(), "grep_text and find_files", _REINSTALL),
     ]
     return [
         _ok(name, path) if path else _fault(name, f"It was not found, so {users} cannot work.", mend)
@@ -180,7 +166,7 @@ async def _check_through_workers(project: Path | None) -> list[Check]:
     with tempfile.TemporaryDirectory(prefix="pie-") as empty:
         try:
             async with private_host(["llm", "files"] if project else ["llm"], project or Path(empty)) as client:
-                models = await check_models(client, metadata.requires("pie-host") or [])
+                models = await check_models(client, requirements_of("local"))
                 if project:
                     return models + await check_context(client)
         except PieError as error:
@@ -191,7 +177,7 @@ async def _check_through_workers(project: Path | None) -> list[Check]:
     ]
 
 
-async def check_models(client: Client, requirements: Sequence[str]) -> list[Check]:
+async def check_models(client: Client, requirements: Sequence[Requirement]) -> list[Check]:
     correct = "Correct the file, or move it away and run `piehost model add`."
     try:
         listed = ModelList.model_validate(await client.call("model_list"))

@@ -24,8 +24,6 @@ ROLE_RPCS = frozenset(
 )
 """Each keeps its caller to what is their own. No tool is among them: a role's tools are for its model."""
 
-MOST_ROLE_BYTES = 8 * 1024 * 1024
-
 _NO_MODEL = "The host has no model ready."
 _TROUBLES: dict[str, str] = {
     ErrorCode.INTERNAL: "It failed in the host.",
@@ -41,6 +39,7 @@ _TROUBLES: dict[str, str] = {
     ErrorCode.MODEL_NOT_DOWNLOADED: _NO_MODEL,
     ErrorCode.DOWNLOAD_FAILED: _NO_MODEL,
     ErrorCode.MODEL_ERROR: "The model did not answer.",
+    VoiceError.NOT_INSTALLED: "The host is not set up for this part of voice.",
     VoiceError.UPLOAD_FAILED: "The speech service did not answer.",
     VoiceError.INVALID_RESPONSE: "The speech service's answer could not be used.",
 }

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from packaging.requirements import Requirement
 
 from pie_cli import doctor
 from pie_contracts.host import Health, WorkerInfo
@@ -56,14 +57,14 @@ def test_a_home_may_be_missing_but_not_a_file(tmp_path):
 def test_missing_programs_are_faults(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert [(check.name, check.status) for check in doctor.check_programs()] == [("bash", "fault"), ("rg", "ok")]
-    monkeypatch.setattr(doctor.sysconfig, "get_path", lambda name: str(tmp_path))
+    monkeypatch.setattr("sysconfig.get_path", lambda name, scheme: str(tmp_path))
     assert [check.status for check in doctor.check_programs()] == ["fault", "fault"]
 
 
 def test_a_missing_package_is_a_fault_only_where_it_is_needed():
-    requirements = ["trio>=0.31", "absent-engine==1; extra == 'local'"]
-    assert doctor.check_python(requirements).status == "ok"
-    assert "lacks absent-base." in doctor.check_python([*requirements, "absent-base>=2"]).detail
+    requirements = [Requirement("trio>=0.31"), Requirement("absent-engine==1")]
+    assert doctor.check_python(requirements[:1]).status == "ok"
+    assert "lacks absent-engine." in doctor.check_python(requirements).detail
     assert doctor.check_local_extra(requirements, needed=False).status == "ok"
     assert doctor.check_local_extra(requirements, needed=True).status == "fault"
 

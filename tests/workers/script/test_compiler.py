@@ -63,4 +63,4 @@ async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch
         await until(lambda: sandboxes._open == 1)
         monkeypatch.setattr(compiler_module, "_BUNDLE", tmp_path / "gone.js")
         assert await compiler.compile("1", "cached.js")
-        assert "pip install" in await refused(compiler.compile("2", "a.js"), "INTERNAL")
+        assert "install Pie Host again" in await refused(compiler.compile("2", "a.js"), "INTERNAL")

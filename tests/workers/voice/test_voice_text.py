@@ -139,10 +139,10 @@ def test_a_mistake_in_models_json_is_named(write, document, code, words):
     assert caught.value.code == code
 
 
-@pytest.mark.parametrize(("job", "extra"), [("transcription", "voice"), ("speech", "speech")])
-def test_without_its_extra_a_call_says_what_to_install(write, monkeypatch, job, extra):
+@pytest.mark.parametrize(("job", "library"), [("transcription", "faster-whisper"), ("speech", "piper-tts")])
+def test_without_its_extra_a_call_says_what_to_install(write, monkeypatch, job, library):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
-    with pytest.raises(PieError, match=rf'pip install "\.\[{extra}\]"') as caught:
+    with pytest.raises(PieError, match=f'pip install .*"{library}>=') as caught:
         choose(job)
     assert caught.value.code == "NOT_INSTALLED"
 

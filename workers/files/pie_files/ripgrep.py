@@ -3,9 +3,7 @@
 import contextlib
 import functools
 import os
-import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_files.roots import Root
+from pie_sdk.programs import find_ripgrep
 
 _ALWAYS = ("--no-config", "--hidden", "--glob=!.git", "--null", "--sort=path", "--no-messages", "--no-ignore-messages")
 
@@ -59,6 +58,6 @@ def _ignore_rules(folder: Path, root: Root) -> list[str]:
 
 @functools.cache
 def _program() -> str:
-    if not (found := shutil.which("rg", path=Path(sys.executable).parent) or shutil.which("rg")):
-        raise PieError(ErrorCode.NOT_RUN, "ripgrep is missing. Install it with `pip install ripgrep`.")
+    if not (found := find_ripgrep()):
+        raise PieError(ErrorCode.NOT_RUN, "ripgrep is missing. `piehost doctor` says how to get it.")
     return found

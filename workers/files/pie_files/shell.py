@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import math
-import shutil
 import subprocess
 from collections.abc import AsyncIterator
 
@@ -17,6 +16,7 @@ from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
 from pie_sdk import Call, system, tool
+from pie_sdk.programs import find_bash
 from pie_sdk.tasks import Changes, background
 
 _DEED = "run commands, which no root confines"
@@ -142,6 +142,6 @@ class Shell:
 
 @functools.cache
 def _shell() -> str:
-    if not (found := shutil.which("bash") or shutil.which("sh")):
+    if not (found := find_bash()):
         raise PieError(ErrorCode.NOT_RUN, "There is no bash on the PATH. On Windows, install Git for Windows.")
     return found

@@ -96,7 +96,7 @@ class Compiler:
             return self._sandbox
         await self._let_go()
         if not _BUNDLE.exists():
-            advice = "It is made when the package is built: install again, with `pip install -e .` in a clone."
+            advice = "It is made when the package is built: install Pie Host again, or in a clone run `npm run build`."
             raise PieError(ErrorCode.INTERNAL, f"The script compiler's file {_BUNDLE} is missing. {advice}")
         sandbox = await self._held.enter_async_context(self._sandboxes.open())
         for file in _BUNDLE, Path(__file__).with_suffix(".js"):
