@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,15 @@ if sys.platform == "win32":
             return False
         return True
 
+    def replace_file(draft: Path, path: Path) -> None:
+        """Windows refuses while either file is open, as it is for a moment in a reader or a virus scanner."""
+        for attempt in range(8):
+            with contextlib.suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.004 * 2**attempt)
+        draft.replace(path)
+
     def sync_folder(folder: Path) -> None:
         """Windows cannot open a folder to sync it."""
 
@@ -41,7 +51,8 @@ if sys.platform == "win32":
             msvcrt.getwch()
 
     def never_block(descriptor: int) -> None:
-        """Before Python 3.12, Windows has no way to do this to a pipe."""
+        if sys.version_info >= (3, 12):  # Before that, Windows has no way to do this to a pipe.
+            os.set_blocking(descriptor, False)
 
     def allow_many_files() -> None:
         """Windows already allows thousands."""
@@ -77,6 +88,9 @@ else:
         except BlockingIOError:
             return False
         return True
+
+    def replace_file(draft: Path, path: Path) -> None:
+        draft.replace(path)
 
     def sync_folder(folder: Path) -> None:
         """Make a rename in this folder outlast a power cut."""

@@ -74,7 +74,7 @@ async def _let_other_turns_end(client: Client) -> None:
 @asynccontextmanager
 async def private_host(workers: Sequence[str], project: Path | None = None) -> AsyncIterator[Client]:
     """An ephemeral host with just these workers. It has no port, nobody else can find it, and it stores nothing."""
-    with tempfile.TemporaryDirectory(prefix="pie-") as state:
+    with tempfile.TemporaryDirectory(prefix="pie-", ignore_cleanup_errors=True) as state:
         settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=Path(state))
         async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
             yield client

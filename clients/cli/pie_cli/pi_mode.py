@@ -155,7 +155,7 @@ async def _own_host(
         context_files=not options["no_context_files"],
     )
     sessions = (options["session_dir"] or state_folder(project) / "sessions").expanduser().absolute()
-    with tempfile.TemporaryDirectory(prefix="pie-") as state:
+    with tempfile.TemporaryDirectory(prefix="pie-", ignore_cleanup_errors=True) as state:
         settings = host_settings(
             project,
             _WORKERS,

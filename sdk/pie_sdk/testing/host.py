@@ -81,7 +81,7 @@ async def run_host(
 
     A `ScriptedModel` is written to the home's `models.json` as `scripted/alpha`. `env` is added to every process's.
     """
-    with tempfile.TemporaryDirectory(prefix="pie-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="pie-", ignore_cleanup_errors=True) as scratch:
         project, home = project or Path(scratch, "project"), home or Path(scratch, "home")
         project.mkdir(parents=True, exist_ok=True)
         if isinstance(model, ScriptedModel):
