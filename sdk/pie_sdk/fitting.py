@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 
 import jsonschema_rs
 
+from pie_contracts import shape
 from pie_contracts.codec import parse_json
-from pie_contracts.errors import did_you_mean, field_path
+from pie_contracts.errors import PieError, did_you_mean, field_path
+from pie_contracts.limits import MAX_VALUES
 from pie_contracts.model import JsonObject
 
 _JSON_TYPES: dict[type, set[str]] = {
@@ -23,6 +25,8 @@ _JSON_TYPES: dict[type, set[str]] = {
     list: {"array"},
     dict: {"object"},
 }
+_ANNOTATIONS = {"default", "description", "examples", "title"}
+_LONGEST_OPTION = 1000
 _MOST_PROBLEMS = 5
 _TYPE_WORDS = {"array": "a list", "integer": "an integer", "object": "an object", "null": "null"}
 _Kind = jsonschema_rs.ValidationErrorKind
@@ -60,8 +64,11 @@ def fitted(
                 return arguments, []
     try:
         converted: JsonObject = _Coercion(schema).convert({} if arguments is None else arguments, schema)
+        shape.check_depth(converted)
         errors = islice(validator.iter_errors(_as_json(converted)), _MOST_PROBLEMS)
         return converted, [_describe(error, schema, root) for error in errors]
+    except PieError as error:
+        return {}, [f"read as the types that it takes, they are too large. {error.message}"]
     except (ValueError, RecursionError) as error:
         return {}, [f"they are not plain data ({error})."]
 
@@ -69,6 +76,8 @@ def fitted(
 class _Coercion:
     def __init__(self, root: JsonObject) -> None:
         self._root = root
+        self._room = MAX_VALUES
+        """For the values in texts, which nobody has counted."""
 
     def _forms(self, schema: Any) -> list[JsonObject]:
         """The alternatives that a schema allows, with references followed."""
@@ -100,9 +109,14 @@ class _Coercion:
         return wrong, len(set(form.get("required", ())) - value.keys()), len(value.keys() - properties.keys())
 
     def convert(self, value: Any, schema: Any) -> Any:
+        if not isinstance(schema, dict) or schema.keys() <= _ANNOTATIONS:
+            return value
         form = self._fitting(value, schema)
         if form is None and isinstance(value, str):
-            value = _from_text(value)
+            self._room -= shape.marks_in(value.encode(errors="replace"))
+            if self._room <= 0:
+                raise shape.too_many(MAX_VALUES)
+            shape.check_depth(value := _from_text(value))
             form = self._fitting(value, schema)
         if form is None:
             for other in self._forms(schema):
@@ -135,9 +149,13 @@ def _both(form: JsonObject, other: JsonObject) -> JsonObject:
     return form | other | {"properties": ours | theirs | shared, "required": required}
 
 
-def _allows(form: JsonObject, value: object) -> bool:
+def _is_short(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= _LONGEST_OPTION
+
+
+def _allows(form: JsonObject, value: Any) -> bool:
     options = [form["const"]] if "const" in form else form.get("enum")
-    return options is None or value in options or (isinstance(value, str) and _from_text(value) in options)
+    return options is None or value in options or (_is_short(value) and _from_text(value) in options)
 
 
 def _types(form: JsonObject) -> set[str]:

@@ -135,6 +135,8 @@ class Role(Table):
     )
     roots: list[str] = Field(default=[], description="The file roots that its tools may use.")
     system_prompt: str = Field(default="", description="Instead of the host's own.")
+    calls_per_second: int = Field(default=500, ge=1, le=10**6, description="For each user who comes with a token.")
+    stored_sessions: int = Field(default=10_000, ge=1, description="For each user, their characters' included.")
     turns_per_minute: int = Field(default=20, ge=1, le=10**6, description="For each user and each of their characters.")
     tool_rounds: int = Field(default=16, ge=1, description="In one turn.")
     spend_per_day: float = Field(default=1, ge=0, description="For each user, in the units of models.json's `cost`.")

@@ -12,6 +12,7 @@ from pie_contracts.codec import pack
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.conversation import Conversation
 from pie_kernel.agent.session import Session
+from pie_kernel.agent.session_folders import SessionFolders
 from pie_kernel.calls.policy import Policy
 
 MOST_TEXT_BYTES = 64 * 1024
@@ -55,10 +56,13 @@ class Allowances:
             refusal = f"{who} may take {most} turns a minute (turns_per_minute of the role {stamp.role})."
             self._turns.count((stamp.principal, key), most, refusal)
 
-    def count_session(self, caller: Stamp) -> None:
-        if caller.role != OWNER:
+    def count_session(self, caller: Stamp, folders: SessionFolders) -> None:
+        if role := self._policy.role(caller.role):
             refusal = f"Each user may start {NEW_SESSIONS_A_MINUTE} sessions a minute."
             self._sessions.count(caller.principal, NEW_SESSIONS_A_MINUTE, refusal)
+            if len(folders.files(caller.principal)) >= role.stored_sessions:
+                limit = f"{role.stored_sessions:,} sessions (stored_sessions of the role {caller.role})"
+                raise PieError(ErrorCode.BUDGET_EXCEEDED, f"Each user may keep {limit}. Resume one of them.")
 
     def tool_rounds(self, stamp: Stamp) -> int:
         return role.tool_rounds if (role := self._policy.role(stamp.role)) else _OWNERS_TOOL_ROUNDS

@@ -49,7 +49,7 @@ class SessionTools:
         """Start an empty session and make it the current one. Turns in other sessions go on."""
         if call.stamp.role != OWNER and (args.session_id or args.parent_session):
             raise PieError(ErrorCode.FORBIDDEN, "Only the owner may give `sessionId` or `parentSession`.")
-        self._allowances.count_session(call.stamp)
+        self._allowances.count_session(call.stamp, self._sessions.folders)
         terms = Terms.of(call.stamp, prefer_play=args.prefer_play)
         conversation = self._sessions.new(terms, args.session_id, args.parent_session)
         if args.make_current:

@@ -1,19 +1,21 @@
 """Where peers' calls enter the path: each is stamped, given its id, and answered exactly once."""
 
 import logging
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 import trio
 
 from pie_contracts import ErrorCode, PieError, Progress, Stamp
-from pie_contracts.codec import fingerprint, pack, unpack
+from pie_contracts.codec import fingerprint, pack
 from pie_contracts.errors import Failure
+from pie_contracts.limits import MAX_ROLE_BODY_BYTES
 from pie_contracts.wire import OWNER, Header
+from pie_kernel.calls.admission import Load, Users
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.keys import Answer, Keys
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.rights import MOST_ROLE_BYTES
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.registry import Registry
 from pie_sdk.tasks import Changes
@@ -27,6 +29,8 @@ class Switchboard:
         self._path = path
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
+        self._loads: defaultdict[Connection, Load] = defaultdict(Load)
+        self._users = Users(bus.roles)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
         self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
         self._ended = Changes()
@@ -59,29 +63,37 @@ class Switchboard:
         def forward(progress: Progress) -> None:
             connection.send(Header(kind="progress", id=header.id), pack(progress))
 
-        if stamp.role != OWNER and not parent and stamp.origin == "person" and len(body) > MOST_ROLE_BYTES:
-            raise PieError(ErrorCode.TOO_LARGE, f"A role's call may have {MOST_ROLE_BYTES:,} bytes.")
+        load = self._loads[connection]
+        if stamp.role != OWNER and not parent and stamp.origin == "person":
+            # The gateway, which is the peer with a port, calls for others. Any other owner's peer answers for itself.
+            if (connection.stamp.role != OWNER or connection.hello.port) and stamp.role in self._bus.roles:
+                load = self._users.count(stamp)
+            if len(body) > MAX_ROLE_BODY_BYTES:
+                raise PieError(ErrorCode.TOO_LARGE, f"A role's call may have {MAX_ROLE_BODY_BYTES:,} bytes.")
         call_id = _id_for(header, stamp, connection)
-        call = RoutedCall(call_id, header.target, unpack(body), stamp, forward, parent, header.time_left, header.replay)
+        arguments, weight = load.take(body)
+        call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.placed = True
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
-        self._nursery.start_soon(self._serve, connection, header, call)
+        self._nursery.start_soon(self._serve, connection, header, call, load, weight)
 
     def _on_cancel(self, connection: Connection, header: Header, _body: bytes) -> None:
         if placed := self._placed.get(connection, {}).get(header.id):
             placed[0].cancel()
 
     def _on_lost(self, connection: Connection) -> None:
+        self._loads.pop(connection, None)
         for call, header in self._placed.pop(connection, {}).values():
             if not header.key:  # Whoever gave a key means to come back for the answer.
                 call.cancel()
 
-    async def _serve(self, connection: Connection, header: Header, call: RoutedCall) -> None:
+    async def _serve(self, connection: Connection, header: Header, call: RoutedCall, load: Load, weight: int) -> None:
         while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
             await self._ended.next()
         kind, body = await (self._answer_once(call) if header.key else self._answer(call))
+        load.release(weight)
         self._placed.get(connection, {}).pop(header.id, None)
         connection.send(Header(kind=kind, id=header.id, call_id=None if call.id == header.id else call.id), body)
         self._ended.announce()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,19 +11,22 @@ import trio
 import zmq
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.codec import pack, pack_header, unpack, unpack_as, unpack_header
+from pie_contracts.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
 from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
 from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_sdk import system
 from pie_sdk.link import Frames, Link
 from pie_sdk.peer import NOTHING
+from pie_sdk.settings import Role
 from pie_sdk.tokens import Bearer, expired, read_token
 
 log = logging.getLogger(__name__)
 
 _LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
 _MOST_QUEUED = 20_000
+_MOST_UNREAD = 256
+"""Past these, a peer's messages wait in its own process and not in ours."""
 _ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 
 
@@ -102,7 +105,7 @@ class Connection:
                 errand.on_progress(unpack_as(Progress, body))
                 return
             if header.kind == "result":
-                errand.result = unpack(body)
+                errand.result = unpack_body(body)
             else:
                 errand.error = PieError.from_failure(unpack_as(Failure, body))
         except PieError as error:
@@ -119,8 +122,8 @@ Handler = Callable[[Connection, Header, bytes], None]
 class Bus:
     """Checks each message and passes it to the handler of its kind. A handler that raises refuses the message."""
 
-    def __init__(self, folder: Path, token: str, roles: Collection[str] = ()) -> None:
-        self._roles = roles
+    def __init__(self, folder: Path, token: str, roles: Mapping[str, Role]) -> None:
+        self.roles = roles
         self.connections: dict[bytes, Connection] = {}
         self.handlers: dict[Kind, Handler] = {
             "ping": lambda *_: None,
@@ -134,7 +137,7 @@ class Bus:
         self._context = zmq.Context()
         socket = self._context.socket(zmq.ROUTER)
         socket.router_mandatory = True
-        socket.sndhwm = _MOST_QUEUED
+        socket.sndhwm, socket.rcvhwm = _MOST_QUEUED, _MOST_UNREAD
         socket.maxmsgsize = 2 * MAX_BODY_BYTES  # Past this ZeroMQ hangs up in silence, so leave room to say why.
         path, public_key = folder / "bus", None
         if system.HAS_IPC and os.environ.get("PIE_BUS") != "tcp" and len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
@@ -207,7 +210,7 @@ class Bus:
         hello = unpack_as(Hello, body)
         bearer = read_token(self.address.token, hello.token)
         if bearer.role != OWNER:
-            if bearer.role not in self._roles:
+            if bearer.role not in self.roles:
                 raise PieError(ErrorCode.UNAUTHORIZED, f'This host no longer has the token\'s role, "{bearer.role}".')
             if hello.capabilities or hello.claim:
                 raise PieError(ErrorCode.FORBIDDEN, "Providing capabilities or a world takes the owner's token.")

@@ -106,7 +106,7 @@ async def test_each_malformed_message_gets_an_error_that_names_the_cause_and_the
                 ([call(timeLeft=float("nan")), b"\x80"], "BAD_MESSAGE", "timeLeft"),
                 ([call(note="x" * 20_000), b"\x80"], "TOO_LARGE", "header"),
                 ([call(), b"\x81\xa1"], "BAD_MESSAGE", "body is not valid msgpack"),
-                ([call(), b"\x91" * 5000 + b"\x00"], "BAD_MESSAGE", "body is not valid msgpack"),
+                ([call(), b"\x91" * 5000 + b"\x00"], "TOO_LARGE", "128 deep"),
                 ([call(), msgpack.packb({1: 2})], "BAD_MESSAGE", "map key"),
                 ([call(), msgpack.packb([1])], "INVALID_ARGUMENTS", "object"),
                 ([call(), msgpack.packb({b"k": 1})], "INVALID_ARGUMENTS", "Wrong arguments"),
