@@ -6,17 +6,28 @@ import os
 import sys
 from pathlib import Path
 
+from pie_contracts import PieError
 from pie_sdk.home import private_folder
-from pie_sdk.storage import writing
+from pie_sdk.storage import write_atomically, writing
 
 _ROTATE_BYTES = 5 * 1024 * 1024
 
 
+def set_aside_if_full(path: Path) -> None:
+    """It is copied and emptied, since those who write to it would follow a rename. A line written between is lost."""
+    with contextlib.suppress(OSError):
+        if (size := path.stat().st_size) >= _ROTATE_BYTES:
+            with path.open("r+b") as file:
+                file.seek(size - _ROTATE_BYTES)
+                last = file.read()
+                file.truncate(0)
+            with contextlib.suppress(PieError):
+                write_atomically(path.with_suffix(".log.1"), last, private=True)
+
+
 def prepare(path: Path) -> int:
     """Make room in a log before a process is started on it. Returns where that process's lines will begin."""
-    with contextlib.suppress(OSError):
-        if path.stat().st_size >= _ROTATE_BYTES:
-            path.replace(path.with_suffix(".log.1"))
+    set_aside_if_full(path)
     with writing(path):
         private_folder(path.parent)
         path.touch(0o600)
@@ -38,7 +49,8 @@ def write_to(path: Path) -> None:
 def tail(path: Path, *, lines: int, start: int = 0) -> str:
     try:
         with path.open("rb") as file:
-            file.seek(max(start, path.stat().st_size - 1000 * lines))
+            size = path.stat().st_size
+            file.seek(max(start if start <= size else 0, size - 1000 * lines))  # It may have been emptied since.
             return "\n".join(file.read().decode(errors="replace").splitlines()[-lines:])
     except OSError:
         return ""

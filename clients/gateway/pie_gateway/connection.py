@@ -16,10 +16,13 @@ from hypercorn.events import Event, RawData, Updated
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 
+from pie_gateway.hang_up import HangUp
+
 
 class Connection(TCPServer):
     def __init__(self, app: Any, config: Config, context: WorkerContext, stream: trio.SocketStream) -> None:
-        super().__init__(ASGIWrapper(app), config, context, {}, stream)  # type: ignore[arg-type]
+        self._hang_up = HangUp()
+        super().__init__(ASGIWrapper(app), config, context, self._hang_up.as_state(), stream)  # type: ignore[arg-type]
         self._socket = socket.fromfd(stream.socket.fileno(), stream.socket.family, stream.socket.type)
         self._socket.setblocking(False)
         self._idle_until = trio.current_time() + config.keep_alive_timeout
@@ -61,4 +64,5 @@ class Connection(TCPServer):
         try:
             await super()._read_data()
         finally:
+            self._hang_up.happen()
             await self.idle_task.stop()

@@ -1,5 +1,7 @@
 """Each route is one call over the bus."""
 
+from contextlib import nullcontext
+
 import trio
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -11,6 +13,7 @@ from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.host import Manifest
 from pie_contracts.wire import OWNER, Welcome
 from pie_gateway.bodies import read_json
+from pie_gateway.hang_up import until_hang_up
 from pie_gateway.health import SILENCE, public_health
 from pie_gateway.openapi import describe
 from pie_gateway.replies import json_reply, refusal, success
@@ -51,10 +54,13 @@ class Routes:
     async def _call(self, request: Request) -> Response:
         arguments = await read_json(request)
         key = request.headers.get("idempotency-key")
-        reply = await self._peer.exchange(request.path_params["name"], arguments, key=key, stamp=_stamp_of(request))
-        if isinstance(reply.error, PieError):
-            return refusal(reply.error, reply.call_id)
-        return success(reply.call_id, reply.unwrap())
+        # Whoever gave a key means to come back for the answer.
+        with nullcontext() if key else until_hang_up(request.scope):
+            reply = await self._peer.exchange(request.path_params["name"], arguments, key=key, stamp=_stamp_of(request))
+            if isinstance(reply.error, PieError):
+                return refusal(reply.error, reply.call_id)
+            return success(reply.call_id, reply.unwrap())
+        return refusal(PieError(ErrorCode.CANCELLED, "The client hung up."))
 
     async def _health(self, _request: Request) -> Response:
         health = await public_health(self._peer)

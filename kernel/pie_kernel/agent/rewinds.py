@@ -42,8 +42,8 @@ class Rewinds:
         """Show what a turn changed in the scene and in files, and anything that stands in the way of a rewind."""
         routed = self._running[call.id]
         turn = await self._find(args, routed)
-        standing = self._history.standing(turn.made)
-        changes = standing or [change for change in self._history.changes() if turn.made(change)]
+        standing = self._history.standing(turn.id, turn.made)
+        changes = standing or [change for change in self._history.changes(turn.id) if turn.made(change)]
         found, undone = await self._rewinder.diff(changes, routed), bool(changes and not standing)
         summary = wording.described(turn.what, found) + " It has been rewound." * undone
         fields = dict(found) | {"summary": summary, "conflicts": [] if undone else found.conflicts}
@@ -60,15 +60,16 @@ class Rewinds:
             raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "That turn is still running. Abort it, or wait for its end.")
 
         def choose() -> list[Change]:
-            standing = self._history.standing(turn.made)
-            if not standing and any(map(turn.made, self._history.changes())):
+            standing = self._history.standing(turn.id, turn.made)
+            if not standing and any(map(turn.made, self._history.changes(turn.id))):
                 raise PieError(ErrorCode.NOT_UNDOABLE, f"Nothing is left to take back of {turn.what}.")
             return standing
 
         return await self._rewinder.undo(routed, call.fingerprint, turn.what, choose, turn.about(undone=True))
 
     async def _find(self, args: InTurn, call: RoutedCall) -> _Turn:
-        turn_id, changes = args.client_turn_id, self._history.changes()
+        turn_id = args.client_turn_id
+        changes = self._history.changes(turn_id) if turn_id else []
         holders = sorted({change.session for change in changes if change.session and change.turn == turn_id})
         if not args.session_id and len(holders) > 1:
             raise PieError(
@@ -87,9 +88,10 @@ class Rewinds:
 
     async def _latest(self, session_id: str, call: RoutedCall) -> str:
         """A turn whose writes all failed is passed over."""
-        turns = dict.fromkeys(each.turn for each in reversed(self._history.standing(lambda c: c.session == session_id)))
+        standing = self._history.standing(session_id, lambda change: change.session == session_id)
+        turns = dict.fromkeys(each.turn for each in reversed(standing))
         for turn in (_Turn(session_id, turn_id, "", False) for turn_id in turns if turn_id):
-            found = await self._rewinder.diff(self._history.standing(turn.made), call)
+            found = await self._rewinder.diff(self._history.standing(turn.id, turn.made), call)
             if found.total or found.not_undoable or found.conflicts:
                 return turn.id
         raise PieError(ErrorCode.NOT_FOUND, "No turn of this session has changes that still stand.")

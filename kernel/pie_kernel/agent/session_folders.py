@@ -1,6 +1,7 @@
 """Where sessions are kept: the owner's in one folder, and each other principal's in a folder of its own below it."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
@@ -39,8 +40,8 @@ class SessionFolders:
 
     def find(self, wanted: str, principal: str) -> Path | None:
         """The owner may give a file or the start of an id. Anyone else needs the whole id of one of their own."""
-        if principal != OWNER:
-            return next((path for path in self.files(principal) if id_of(path) == wanted), None)
+        if (own := self._own(wanted, principal)) or principal != OWNER:
+            return own
         if wanted.endswith(".jsonl"):
             return path.resolve() if (path := self._project / wanted).is_file() else None
         ids = {id_of(path): path for path in self.files(EVERYONE)}
@@ -48,6 +49,13 @@ class SessionFolders:
         if wanted not in ids and len(starting) > 1:
             raise PieError(ErrorCode.AMBIGUOUS, f'Several sessions start with "{wanted}": {", ".join(starting[:5])}.')
         return ids.get(wanted) or (ids[starting[0]] if starting else None)
+
+    def _own(self, session_id: str, principal: str) -> Path | None:
+        """It makes no `Path` of the other files, which is what a long listing costs."""
+        folder, ending = self.of(principal), f"{session_id}.jsonl"
+        names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
+        paths = (folder / name for name in names if name.endswith(ending))
+        return next((path for path in paths if id_of(path) == session_id), None)
 
     def current(self, principal: str) -> Path | None:
         if principal == OWNER:

@@ -45,6 +45,7 @@ class Sessions:
         root = private_folder(settings.sessions_folder or state / "sessions")
         self.folders = SessionFolders(root, self.project, memory)
         self.preferences: dict[str, Preferences] = {}
+        """Of the open sessions, and of closed ones that were configured."""
         self._ephemeral = bool(settings.private_state)
         self._running = private_folder(state / "running")
         self._queues = private_folder(state / "queues")
@@ -55,7 +56,7 @@ class Sessions:
         self._open: dict[str, Conversation] = {}
         """The one that was used longest ago comes first."""
         self._files: dict[str, Path] = {}
-        """Of every session that has been open, since some of the owner's are outside the folder."""
+        """Of the sessions that the owner has opened other than by their ids, which might not lead to them."""
         self._made: set[Path] = set()
 
     def new(
@@ -66,6 +67,7 @@ class Sessions:
         with writing(folder := self.folders.of(terms.stamp.principal)):
             private_folder(folder)
         conversation = self._keep(Session.create(folder, self.project, session_id, parent, branch, terms))
+        self._files.pop(conversation.session.id, None)
         if self._ephemeral:
             self._made.add(conversation.session.path)
         return conversation
@@ -104,6 +106,8 @@ class Sessions:
         if not conversation and (path := self._file_of(session_id, caller)):
             already = next((other for other in self._open.values() if other.session.is_in(path)), None)
             conversation = already or self._keep(Session(path, self.project))
+            if not already and caller.role == OWNER and conversation.session.id != session_id:
+                self._files[conversation.session.id] = path
         if conversation and caller.reaches(conversation.session.stamp.principal):
             return conversation
         if session_id is not None:
@@ -142,7 +146,7 @@ class Sessions:
         conversation = Conversation(
             session, queues, preferences, self._events, UndoNotes(session, self._rewinder), self._policy, character
         )
-        self._open[session.id], self._files[session.id] = conversation, session.path
+        self._open[session.id] = conversation
         return conversation
 
     def _let_go(self, keep: int) -> None:
@@ -154,6 +158,8 @@ class Sessions:
 
     def _close(self, conversation: Conversation) -> None:
         self._open.pop(conversation.session.id).session.close()
+        if conversation.preferences == Preferences():
+            del self.preferences[conversation.session.id]
 
     def close(self) -> None:
         """An ephemeral host leaves no session behind in which nothing was said."""

@@ -57,7 +57,8 @@ class CallUndo:
         raise PieError(ErrorCode.NOT_FOUND, "You have made no change that can be undone.")
 
     def _latest_of(self, call: RoutedCall) -> list[str]:
-        own = reversed(self._history.standing(lambda each: _is_by(each, call) and each.undoes is None))
+        whose = call.stamp.session or author_of(call)
+        own = reversed(self._history.standing(whose, lambda each: _is_by(each, call) and each.undoes is None))
         outermost = dict.fromkeys((change.within or [change.id])[-1] for change in own)
         return [target for target in outermost if target not in self._running][:_MOST_TRIED]
 
@@ -65,9 +66,9 @@ class CallUndo:
         def belongs(change: Change) -> bool:
             return change.id == target or target in (change.within or ())
 
-        if standing := self._history.standing(belongs):
+        if standing := self._history.standing(target, belongs):
             return standing
-        if any(map(belongs, self._history.changes())):
+        if any(map(belongs, self._history.changes(target))):
             raise PieError(ErrorCode.NOT_UNDOABLE, f"The call {target} has already been undone.")
         old = f", or is older than the latest {KEPT_CHANGES:,} changes" if self._history.forgotten else ""
         raise PieError(
@@ -76,7 +77,8 @@ class CallUndo:
         )
 
     def _named(self, target: str) -> str:
-        return next((f"the {each.name} call" for each in self._history.changes() if each.id == target), "the call")
+        names = (f"the {each.name} call" for each in self._history.changes(target) if each.id == target)
+        return next(names, "the call")
 
 
 def _is_by(change: Change, call: RoutedCall) -> bool:

@@ -102,26 +102,31 @@ class History:
             self._holder = None
             self._moved.announce()
 
-    def changes(self) -> list[Change]:
-        """Oldest first. A call that was sent twice is there once."""
+    def changes(self, naming: str | None = None) -> list[Change]:
+        """All, or those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once."""
+        return self._at(None if naming is None else self._file.places_of(naming))
+
+    def _at(self, places: list[int] | None) -> list[Change]:
         first: dict[str, Change] = {}
-        for change in self._file.records():
+        for change in self._file.records(places):
             first.setdefault(change.id, change)
         return list(first.values())
 
     @property
     def forgotten(self) -> float:
         """Changes from before this time may be missing."""
-        return self._file.records()[0].time if self._file.trimmed else 0
+        return next((change.time for change in self._file.records()), 0) if self._file.trimmed else 0
 
-    def standing(self, chosen: Callable[[Change], bool]) -> list[Change]:
-        """The chosen changes that have not been taken back, oldest first.
+    def standing(self, naming: str, chosen: Callable[[Change], bool]) -> list[Change]:
+        """The chosen changes that have not been taken back, oldest first. `naming` is a value that each of them has.
 
         A chosen undo is kept together with what it took back, so that the two come to nothing.
         """
+        if not (places := self._file.places_of(naming)):
+            return []
         undone_by: dict[str, str] = {}
         kept: dict[str, Change] = {}
-        for change in reversed(self.changes()):
+        for change in reversed(self._at(sorted({*places, *self._file.places_of("undoes", places[0])}))):
             if change.id not in undone_by:
                 undone_by.update(dict.fromkeys(change.undoes or (), change.id))
             if chosen(change) and (change.id not in undone_by or undone_by[change.id] in kept):

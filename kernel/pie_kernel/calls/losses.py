@@ -23,7 +23,7 @@ class Losses:
 
     @cached_property
     def _marks(self) -> list[Change]:
-        return [change for change in self._history.changes() if change.name == _LOST and not change.owner]
+        return [change for change in self._history.changes(_LOST) if change.name == _LOST and not change.owner]
 
     def of(self, session_id: str) -> list[Change]:
         """Each says in `lasting` what was lost."""
@@ -32,9 +32,10 @@ class Losses:
     def note(self, engine: str, claim: Claim) -> None:
         """A call that is still on its way is not lost: the engine is about to get it."""
         lost = self._history.standing(
+            engine,
             lambda change: (
                 change.owner == engine and change.time > claim.saved_at and change.id not in self._path.running
-            )
+            ),
         )
         for session in dict.fromkeys(change.session for change in lost):
             its = [change for change in lost if change.session == session]

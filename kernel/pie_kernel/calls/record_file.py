@@ -1,6 +1,7 @@
 """A file of the latest records of one kind."""
 
 import contextlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -21,15 +22,14 @@ class _Header(Model):
 
 
 class RecordFile(Generic[M]):
-    """It holds at least the latest `kept`. They are parsed when first asked for, and a damaged one is skipped."""
+    """It holds at least the latest `kept`. Each is parsed when first asked for, and a damaged one is skipped."""
 
     def __init__(self, path: Path, format_name: str, model: type[M], kept: int) -> None:
         self._model = model
         self._kept = kept
         self._log = AppendLog(path)
         self._lines = self._log.read()
-        self._records: list[M] = []
-        self._parsed = 0
+        self._parsed: dict[int, M | None] = {}
         if self._lines:
             check_json_version(path, self._lines[0], 1)
         try:
@@ -49,7 +49,7 @@ class RecordFile(Generic[M]):
 
     def append(self, record: M) -> None:
         if len(self._lines) >= 2 * self._kept:
-            self._lines, self._records, self._parsed = self._lines[-self._kept :], [], 0
+            self._lines, self._parsed = self._lines[-self._kept :], {}
             self._header.trimmed = True
             self._rewrite()
         self._log.append(line := to_json(record).encode())
@@ -58,12 +58,20 @@ class RecordFile(Generic[M]):
     def _rewrite(self) -> None:
         self._log.replace([to_json(self._header).encode(), *self._lines])
 
-    def records(self) -> list[M]:
-        for line in self._lines[self._parsed :]:
-            with contextlib.suppress(ValidationError):
-                self._records.append(self._model.model_validate_json(line))
-        self._parsed = len(self._lines)
-        return self._records
+    def places_of(self, word: str, start: int = 0) -> list[int]:
+        """Which records have this as a key or a value. None is parsed to find out."""
+        quoted = to_json(word).encode()
+        return [place for place, line in enumerate(self._lines[start:], start) if line.find(quoted) >= 0]
+
+    def records(self, places: Iterable[int] | None = None) -> Iterator[M]:
+        """Those at these places, or all, oldest first."""
+        for place in range(len(self._lines)) if places is None else places:
+            if place not in self._parsed:
+                self._parsed[place] = None
+                with contextlib.suppress(ValidationError):
+                    self._parsed[place] = self._model.model_validate_json(self._lines[place])
+            if record := self._parsed[place]:
+                yield record
 
     def close(self) -> None:
         self._log.close()

@@ -1,6 +1,9 @@
-"""Reading a process's log. The kernel does it, since a log matters most when its worker is down."""
+"""The processes' logs. The kernel reads them and keeps them small, since a log matters most when its worker is down."""
 
 from pathlib import Path
+from typing import NoReturn
+
+import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
@@ -8,16 +11,26 @@ from pie_contracts.host import ReadWorkerLog, WorkerLog
 from pie_sdk import logs, tool
 from pie_sdk.home import log_file
 
+_LOOK_SECONDS = 10
+
 
 class WorkerLogs:
     def __init__(self, state: Path) -> None:
         self._state = state
 
+    def _paths(self) -> dict[str, Path]:
+        pattern = log_file(self._state, "*")
+        return {path.stem: path for path in sorted(pattern.parent.glob(pattern.name))}
+
+    async def keep_small(self) -> NoReturn:
+        while True:
+            await trio.sleep(_LOOK_SECONDS)
+            await trio.to_thread.run_sync(lambda: [logs.set_aside_if_full(path) for path in self._paths().values()])
+
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def worker_log(self, args: ReadWorkerLog) -> WorkerLog:
         """Give the end of a worker's log, or of the kernel's."""
-        pattern = log_file(self._state, "*")
-        paths = {path.stem: path for path in sorted(pattern.parent.glob(pattern.name))}
+        paths = self._paths()
         if args.name not in paths:
             hint = did_you_mean(args.name, paths) or f" There are: {', '.join(paths)}."
             raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{args.name}".{hint}')

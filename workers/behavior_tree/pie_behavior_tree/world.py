@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn
+from weakref import WeakValueDictionary
 
 import trio
 
@@ -56,7 +57,7 @@ class World:
         self._nursery = nursery
         self._engine = Engine(lambda: pace.now, seed, self._answer)
         self._exchange = Exchange(self._engine, leases, Mailbox(name, self._on_mail), self._write_news)
-        self._stamps: dict[str, Stamp] = {}
+        self._stamps = WeakValueDictionary[str, Stamp]()
         self._in_turn = False
         self._held = False
 
