@@ -269,6 +269,11 @@ def test_what_a_newer_extension_saved_is_refused_and_broken_notes_are_ignored(st
     for notes in ("{", "[]", '{"tags": 5, "components": "none"}', 7):
         blender(f"bpy.data.objects['Crate']['pie'] = {notes!r}")
         assert studio.inspect("Crate")["tags"] == []
+    newer = '{"version": 2, "tags": ["kept"]}'
+    blender(f"bpy.data.objects['Crate']['pie'] = {newer!r}")
+    tagging = {"action": "update", "target": "Crate", "tags": ["new"]}
+    assert "newer" in studio.refused("UNSUPPORTED_VERSION", studio.call, "scene_object_edit", tagging)
+    assert blender("bpy.data.objects['Crate']['pie']") == newer
     blender("bpy.context.scene['pie_host']['version'] = 2")
     blender("bpy.ops.wm.save_as_mainfile(filepath='newer.blend'); bpy.ops.wm.revert_mainfile()")
     assert "newer" in studio.refused("UNSUPPORTED_VERSION", studio.call, "scene_object_edit", CUBE)

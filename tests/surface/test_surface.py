@@ -1,0 +1,52 @@
+import tomllib
+
+import pytest
+
+from surface import pin
+from surface.sources import ROOT
+
+
+@pytest.mark.heavy
+async def test_nothing_public_is_broken_and_all_of_it_is_pinned():
+    from surface.present import present_surface  # It imports every worker, which collecting the light tests need not.
+
+    pinned, present = pin.read(), await present_surface()
+    if broken := pin.breaks(pinned, present):
+        pytest.fail("\n".join(["These would break users' programs. See docs/compatibility.md.", *broken]), False)
+    if new := pin.additions(pinned, present):
+        pytest.fail("\n".join([f"These are new. To keep them for ever, run `{pin.COMMAND}`.", *new]), False)
+
+
+def test_the_pin_reaches_every_area():
+    assert pin.read().keys() >= {
+        "bus header timeLeft",
+        "capability scene_object_edit takes edits [] action",
+        "capability scene_query gives results [] path",
+        "capability unity_scene_query",
+        "command piehost --version",
+        "command piehost model add --base-url",
+        "command piehost(--mode) --session-dir",
+        "csharp Conversation SendChatMessage",
+        "discovery instanceId",
+        "error WORLD_ENDED",
+        "event question_requested",
+        "event world_ended",
+        "http /mcp",
+        "http /tool/{name}",
+        "http /ws",
+        "http(X-Pie-Token) /rpc/{name}",
+        "javascript ctx.d.ts Ctx nextFrame",
+        "models.json profiles * models [] contextWindow",
+        "pi command prompt",
+        "pie.toml roles * spend_per_day",
+        "python pie_contracts.Risk HIGH",
+        "python pie_sdk.Runner on_delta",
+        "python pie_sdk.tool read_only",
+    }
+
+
+def test_the_engines_packages_have_the_releases_version_and_it_has_a_saved_project():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f'\nversion = "{version}"' in (ROOT / "clients/blender/pie_blender/blender_manifest.toml").read_text("utf-8")
+    assert f'"version": "{version}"' in (ROOT / "clients/unity/package.json").read_text("utf-8")
+    assert (ROOT / "tests/released" / ".".join(version.split(".")[:2])).is_dir(), "Run `python tests/save_release.py`."
