@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 VERSION = 1
 KEPT_RECORDS = 2_000
 KEPT_BYTES = 16 * 1024 * 1024
+_MOST_NOTES = 10 * KEPT_RECORDS
+"""Marks, and notes of nested calls. They pile up without a record if the calls fail, or change nothing."""
 _SYNC_SECONDS = 0.05
 _FORGOTTEN = "forgotten"
 """The mark with the time of the newest record that has been trimmed."""
@@ -87,7 +89,8 @@ class Journal:
         self._numbers: dict[str, int] = {}
         self._calls: dict[int, str] = {}
         self._marks: dict[str, Any] = {}
-        self._unfinished: set[str] = set()
+        self._unfinished: dict[str, None] = {}
+        self._notes = 0
         self._bytes = 0
         self._unsynced = False
         self._appended = Changes()
@@ -121,19 +124,21 @@ class Journal:
             self._bytes += len(line)
             if not entry.part:
                 self._numbers[entry.call_id] = entry.number
-                self._unfinished.discard(entry.call_id)
+                self._unfinished.pop(entry.call_id, None)
         elif entry.mark is not None:
             self._marks[entry.mark] = entry.value
+            self._notes += 1
         elif entry.nested is not None:
-            self._unfinished.add(entry.nested)
+            self._unfinished[entry.nested] = None
+            self._notes += 1
 
-    def _append(self, value: Model) -> None:
+    def _append(self, value: Model, *, owing: bool = False) -> None:
         line = to_json(value).encode()
         try:
             entry = _Line.model_validate_json(line)  # What could not be read back must not be acknowledged.
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This cannot be journaled: {error.errors()[0]['msg']}.") from None
-        self._log.append(line)
+        (self._log.owe if owing else self._log.append)(line)
         self._index(entry, line)
         self._unsynced = True
         self._appended.announce()
@@ -150,9 +155,10 @@ class Journal:
         """
         self._add(Record.of(call, effect=effect, inverse=inverse, result=result))
 
-    def _add(self, record: Record) -> None:
+    def _add(self, record: Record, *, owing: bool = False) -> None:
+        """`owing` is for a record of what has happened already, which stands even if the disk has no room for it."""
         record.number = self.last_number + 1
-        self._append(record)
+        self._append(record, owing=owing)
 
     def _of_calls(self, calls: Sequence[PastCall]) -> list[Record]:
         """Their records, oldest first. Raises if one may have been trimmed."""
@@ -185,26 +191,30 @@ class Journal:
         """Keep a small fact beside the records, such as how many of them have been saved elsewhere."""
         self._append(_Line(mark=name, value=value))
 
+    def _clear_mark(self, name: str) -> None:
+        self._append(_Line(mark=name), owing=True)
+
     def get_mark(self, name: str) -> Any:
         return self._marks.get(name)
 
     def trim(self, saved: int) -> None:
         """Forget old records, but none numbered above `saved`. It is cheap unless twice the window has piled up."""
-        if len(self._lines) <= 2 * KEPT_RECORDS and self._bytes <= 2 * KEPT_BYTES:
+        if len(self._lines) <= 2 * KEPT_RECORDS and self._bytes <= 2 * KEPT_BYTES and self._notes <= _MOST_NOTES:
             return
         kept: dict[int, bytes] = {}
-        size = 0
+        size, marks = 0, dict(self._marks)
         for number, line in reversed(self._lines.items()):
             if kept and number <= saved and (len(kept) >= KEPT_RECORDS or size + len(line) > KEPT_BYTES):
-                self._marks[_FORGOTTEN] = Record.model_validate_json(line).time
+                marks[_FORGOTTEN] = Record.model_validate_json(line).time
                 break
             kept[number] = line
             size += len(line)
         kept = dict(reversed(kept.items()))
-        notes = [_Line(mark=name, value=value) for name, value in self._marks.items()]
+        self._unfinished = dict.fromkeys(list(self._unfinished)[-KEPT_RECORDS:])
+        notes = [_Line(mark=name, value=value) for name, value in marks.items()]
         notes += [_Line(nested=call_id) for call_id in self._unfinished]
         self._log.replace([_HEADER, *kept.values(), *(to_json(note).encode() for note in notes)])
-        self._lines, self._bytes = kept, size
+        self._lines, self._bytes, self._notes, self._marks = kept, size, 0, marks
         self._numbers = {call_id: number for call_id, number in self._numbers.items() if number in kept}
         self._calls = {number: self._calls[number] for number in kept}
 

@@ -74,6 +74,9 @@ class Keeper:
                 self.stopped.set()
                 return
             failed_starts = 0 if self._status.address else failed_starts + 1
+            if self._status.failure and self._status.failure.code == ErrorCode.STORAGE_FAILED and self._address:
+                log.warning("%s", self._status.failure.message)  # A full disk passes, so it is waited out.
+                failed_starts = 1
             if not self._address or failed_starts >= _MOST_FAILED_STARTS:
                 if self._status.failure:
                     raise PieError.from_failure(self._status.failure)

@@ -2,13 +2,14 @@
 
 A record made before the rename could claim a write that never landed, and one made after could miss one that did. So
 the intent is noted first and the record made last. After a crash between the two, the file says which it was.
+So a record for which the disk has no room is only owed: its write has landed, and the intent speaks for it meanwhile.
 """
 
 import contextlib
 import glob
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import trio
@@ -19,7 +20,7 @@ from pie_sdk.call import Call
 from pie_sdk.diffs import diff
 from pie_sdk.home import private_folder
 from pie_sdk.journal import FileChange, Journal, Record
-from pie_sdk.storage import write_atomically, writing
+from pie_sdk.storage import drafted, write_atomically, writing
 from pie_sdk.undo import Net, States, blame
 
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
@@ -47,8 +48,8 @@ class Ledger:
             files = intent.record.files or {}
             recorded = any(each.files == files for each in journal.records(after=intent.after_number))
             if not recorded and all(_state(Path(path)) == change.after for path, change in files.items()):
-                journal._add(intent.record)
-            journal.set_mark(_INTENT, None)
+                journal._add(intent.record, owing=True)
+            journal._clear_mark(_INTENT)
 
     async def land(
         self,
@@ -69,21 +70,20 @@ class Ledger:
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
         record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
         record.effect, record.inverse = effect, inverse
-        self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
-        try:
-            await trio.to_thread.run_sync(_put, path, after)
-        except (PieError, trio.Cancelled):
-            self._clear_intent()
-            raise
-        self._journal._add(record)
-        self._clear_intent()
+        await self._carry_out(record, lambda: _put(path, after))
         self._untidy += len(after or b"") + len(before or b"")
         if self._untidy >= KEPT_VERSION_BYTES // 4 or record.number % _TIDY_EVERY == 0:
             self._tidy()
 
-    def _clear_intent(self) -> None:
-        with contextlib.suppress(PieError):
-            self._journal.set_mark(_INTENT, None)
+    async def _carry_out(self, record: Record, write: Callable[[], None]) -> None:
+        self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
+        try:
+            await trio.to_thread.run_sync(write)
+        except (PieError, trio.Cancelled):
+            self._journal._clear_mark(_INTENT)
+            raise
+        self._journal._add(record, owing=True)
+        self._journal._clear_mark(_INTENT)
 
     def _keep(self, data: bytes | None) -> str | None:
         if data is None:
@@ -144,11 +144,11 @@ class Ledger:
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
         async with self.lock:
             if not (part := await self.diff(records)).conflicts:
-                self._journal._add(Record.of(call, files=await self.restore(records), result=part.wire()))
+                await self.restore(records, Record.of(call, result=part.wire()))
             return part
 
-    async def restore(self, records: list[Record], spared: Collection[str] = ()) -> dict[str, FileChange]:
-        """Put every file back, or none, and say what changed. After a crash, doing it again finishes it."""
+    async def restore(self, records: list[Record], undo: Record, spared: Collection[str] = ()) -> None:
+        """Put every file back and journal `undo`, or do neither. After a crash, doing it again finishes it."""
         net = _net(records, spared)
         folders = {path: each.folders for r in records for path, each in (r.files or {}).items() if not each.before}
         changes = {
@@ -158,21 +158,30 @@ class Ledger:
 
         def put_back() -> None:
             done = []
-            try:
-                for path, digest in net.before.items():
-                    self._set(Path(path), digest)
-                    done.append(path)
-            except PieError:
-                for path in done:
-                    self._set(Path(path), net.after[path])
-                raise
+            with contextlib.ExitStack() as drafts:  # All are written first, so a full disk leaves all as they are.
+                moves = {path: self._ready(Path(path), digest, drafts) for path, digest in net.before.items()}
+                try:
+                    for path, move in moves.items():
+                        move()
+                        done.append(path)
+                except PieError:
+                    for path in done:
+                        self._set(Path(path), net.after[path])
+                    raise
             made = {folder for path in done for folder in Path(path).parents[: folders.get(path, 0)]}
             for folder in sorted(made, reverse=True):
                 with contextlib.suppress(OSError):  # Something else is in it.
                     folder.rmdir()
 
-        await trio.to_thread.run_sync(put_back)
-        return changes
+        if changes:
+            undo.files = changes
+            await self._carry_out(undo, put_back)
+        else:
+            self._journal._add(undo)
+
+    def _ready(self, path: Path, digest: str | None, drafts: contextlib.ExitStack) -> Callable[[], None]:
+        data = self.version(digest)
+        return (lambda: _put(path, None)) if data is None else drafts.enter_context(drafted(path, data))
 
     def _set(self, path: Path, digest: str | None) -> None:
         _put(path, self.version(digest))

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import functools
 import os
 import secrets
 import shutil
@@ -13,6 +14,8 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import parse_json
 from pie_sdk import system
+
+_DRAFT = ".pie-draft"
 
 
 @contextlib.contextmanager
@@ -31,11 +34,28 @@ def write_atomically(
 
     `before_replace` runs when the slow part is over, and may raise to leave the old file in place.
     """
+    with drafted(path, data, private=private) as replace:
+        if before_replace:
+            before_replace()
+        replace()
+
+
+@contextlib.contextmanager
+def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Callable[[], None]]:
+    """Write beside the file, and give the function that puts the draft in its place. That step needs no room."""
     path = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
-    draft = path.with_name(f".{secrets.token_hex(6)}.pie-draft")
-    with writing(path):
-        try:
+    draft = path.with_name(f".{os.getpid()}-{secrets.token_hex(6)}{_DRAFT}")
+
+    def replace() -> None:
+        with writing(path):
+            draft.replace(path)
+        with contextlib.suppress(OSError):  # The write has landed, so it must not be reported as failed.
+            system.sync_folder(path.parent)
+
+    try:
+        with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
+            _sweep_drafts(path.parent)
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | system.BINARY
             with os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb") as file:
                 file.write(data)
@@ -43,12 +63,19 @@ def write_atomically(
                 os.fsync(file.fileno())
             if not private and path.exists():
                 shutil.copymode(path, draft)
-            if before_replace:
-                before_replace()
-            draft.replace(path)
-            system.sync_folder(path.parent)
-        finally:
-            with contextlib.suppress(OSError):
+        yield replace
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+@functools.lru_cache(maxsize=1024)
+def _sweep_drafts(folder: Path) -> None:
+    """Remove the drafts of writers that were killed. Once for each folder is enough, since the successor is new."""
+    with contextlib.suppress(OSError):
+        for draft in folder.glob(f".*-*{_DRAFT}"):
+            writer = draft.name[1:].partition("-")[0]
+            if writer.isdecimal() and not system.is_running(int(writer), since=draft.stat().st_mtime):
                 draft.unlink()
 
 
@@ -118,6 +145,7 @@ class AppendLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._owed: list[bytes] = []
         self._open()
 
     def _open(self) -> None:
@@ -144,34 +172,59 @@ class AppendLog:
         return lines
 
     def append(self, line: bytes) -> None:
-        data = self._separator + line + b"\n"
+        """If it raises, the file has none of the line."""
+        self._write([*self._owed, line])
+
+    def owe(self, line: bytes) -> None:
+        """For what has happened already. If the disk refuses the line, it is written ahead of the next."""
+        try:
+            self.append(line)
+        except PieError:
+            self._owed.append(line)
+
+    def settle(self) -> None:
+        """Write the lines that are owed, or raise."""
+        if self._owed:
+            self._write(self._owed)
+
+    def _write(self, lines: list[bytes]) -> None:
+        data, written = self._separator + b"\n".join(lines) + b"\n", 0
         with writing(self.path):
             if self.torn:
                 self._file.truncate(self._size)
-            self.torn = True  # Until all of it is written: the disk may fill half way.
-            written = 0
-            while written < len(data):
-                written += self._file.write(data[written:])
+            try:
+                while written < len(data):
+                    written += self._file.write(data[written:])
+            except OSError:  # The disk may have filled after all but the newline, and that would read as whole.
+                self.torn = True
+                self._file.truncate(self._size)
+                raise
         self._size += written
-        self.torn, self._separator = False, b""
+        self.torn, self._separator, self._owed = False, b"", []
 
     def replace(self, lines: list[bytes]) -> None:
-        """Start again with these lines, atomically."""
-        self.close()  # Windows cannot replace an open file.
+        """Start again with these lines, atomically. They stand for those that are owed, too."""
+        self._file.close()  # Windows cannot replace an open file.
         try:
             write_atomically(self.path, b"\n".join(lines) + b"\n", private=True)
+            self._owed = []
         finally:
             self._open()
             self.read()
 
     async def sync(self) -> None:
         """Make what was appended outlast a power cut too. Slow, so do it once for many lines."""
-        with writing(self.path):
-            descriptor = os.dup(self._file.fileno())  # The log may be closed while the thread is at work.
-            try:
-                await trio.to_thread.run_sync(os.fsync, descriptor)
-            finally:
-                os.close(descriptor)
+
+        def sync_and_close() -> None:
+            with copy:  # On Windows `replace` waits for this, and holds up the event loop meanwhile.
+                os.fsync(copy.fileno())
+
+        # The log may be closed while the thread is at work.
+        with writing(self.path), os.fdopen(os.dup(self._file.fileno()), "r+b", buffering=0) as copy:
+            await trio.to_thread.run_sync(sync_and_close)
 
     def close(self) -> None:
+        with contextlib.suppress(PieError):
+            self.settle()
+        self._owed = []
         self._file.close()

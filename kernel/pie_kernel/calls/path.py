@@ -83,6 +83,10 @@ class CallPath:
             if errands and _is_settled(errands[-1]):
                 return _answer(errands[-1])  # It finished while it was being cancelled, and the truth is better.
             raise _stopped(call)
+        except PieError as error:
+            if call.in_doubt and not errands and error.code == ErrorCode.STORAGE_FAILED:  # No worker has denied it.
+                raise _unknown(call, f"it was sent before. {error.message.rstrip('.')}") from error
+            raise
         finally:
             self._history.leave(call)
             for child in call.children:

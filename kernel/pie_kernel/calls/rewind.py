@@ -97,7 +97,9 @@ class Rewinder:
         rewind = self._rewinds[call.id]
         if rewind.state == "done":
             return rewind.result
-        raise PieError.from_failure(rewind.failure) if rewind.failure else self._unfinished()
+        if rewind.state == "failed" and rewind.failure:  # One that is only abandoned is still half done.
+            raise PieError.from_failure(rewind.failure)
+        raise self._unfinished()
 
     def _unfinished(self) -> PieError:
         return PieError(ErrorCode.OUTCOME_UNKNOWN, f"An undo is under way, and will be finished later. {self._stuck}")
@@ -226,7 +228,7 @@ class Rewinder:
             try:
                 await self._undo_part(holder, owner, [step], f"{step.call_id}-back", "the undo")
             except PieError as error:
-                if error.code in _NO_ANSWER:
+                if error.code in (*_NO_ANSWER, ErrorCode.STORAGE_FAILED):  # It could write a moment ago.
                     raise
                 half = f"The undo stopped half way, and the {owner} worker's part could not be put back."
                 failure = Failure(code=ErrorCode.OUTCOME_UNKNOWN, message=f"{half} {error.message}")

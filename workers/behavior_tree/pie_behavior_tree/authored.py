@@ -1,10 +1,12 @@
 """Keeping the authored world's trees in step with their files, across restarts, and undoing changes to them."""
 
+import contextlib
 import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
+from weakref import WeakKeyDictionary
 
 import trio
 
@@ -45,13 +47,15 @@ class Authored:
         self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
         self._lock = trio.Lock()
         self._activity = Changes()
+        self._applied = 0
+        self._keys: WeakKeyDictionary[Blackboard, str] = WeakKeyDictionary()
 
     def restore(self) -> None:
         self.world.on_board = self._remember_board
         for key, kept in list(self.memory.kept.items()):
             if key.startswith(_SHARED):
                 board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(kept.values)
-                board.on_change = partial(self.memory.note, key)
+                self._follow_board(board, key)
         interrupted = list(self.journal.records(after=self.journal.get_mark(_APPLIED) or 0))
         self._follow(self.folder.ids(), left_by(interrupted))
         if interrupted:
@@ -83,9 +87,19 @@ class Authored:
         if planted.definition.play_only and state is not State.STOPPED:
             advice = 'Run play_start, and give `world: "play"`'
             raise PieError(ErrorCode.FORBIDDEN, f'"{planted.tree.id}" is playOnly, so it does not run here. {advice}.')
+        self._settle()
         self.memory.set_state(_TREE + planted.tree.id, state)
         self.world.put_in(state, planted)
         self._activity.announce()
+
+    def write_ahead(self, board: Blackboard, values: JsonObject) -> None:
+        """Save what is about to be written to a blackboard. If this raises, it must not be written."""
+        board.check(values)
+        self._settle()
+        by_board: dict[str, JsonObject] = {}
+        for name, value in values.items():
+            by_board.setdefault(self._keys[board.holder(name)], {})[name] = value
+        self.memory.save(by_board)
 
     async def create(self, call: Call, planted: Planted, state: State, result: Model, *, replace: bool) -> None:
         tree_id, data = planted.tree.id, planted.definition.to_file()
@@ -129,10 +143,9 @@ class Authored:
             changed = Net.of(records, identities).after
             earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
-                files = await self._ledger.restore(records)
+                effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
+                await self._ledger.restore(records, Record.of(call, effect=effect, inverse=inverse, result=part.wire()))
                 async with self.world.between_frames():
-                    effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
-                    self.journal._add(Record.of(call, files=files, effect=effect, inverse=inverse, result=part.wire()))
                     self._follow(self.folder.ids(), earlier)
                     self._note_applied()
             return part
@@ -161,9 +174,16 @@ class Authored:
         await self._ledger.land(call, path, self._contents(path, tree_id), data, result, effect=effect, inverse=inverse)
 
     def _note_applied(self) -> None:
-        self.memory.save()
-        self.journal.set_mark(_APPLIED, self.journal.last_number)
-        self.journal.trim(self.journal.last_number)
+        self._applied = self.journal.last_number
+        with contextlib.suppress(PieError):  # The change has landed, and until this works the journal has it.
+            self._settle()
+            self.journal.trim(self.journal.last_number)
+
+    def _settle(self) -> None:
+        """Before any other change is saved, or a restart would apply the journal's older one over it."""
+        if (self.journal.get_mark(_APPLIED) or 0) < self._applied:
+            self.memory.save()
+            self.journal.set_mark(_APPLIED, self._applied)
 
     def _snapshot(self, tree_id: str) -> Snapshot | None:
         if not (planted := self.world.trees.get(tree_id)):
@@ -223,17 +243,21 @@ class Authored:
         kept = Kept(**{name: value for name, value in snapshot if name != "shared"})
         self.world.plant(planted, replacing=key in self.memory.kept)
         self.memory.put(key, kept)
-        planted.tree.blackboard.on_change = partial(self.memory.note, key)
-        self.put_in(kept.state, planted)
+        self._follow_board(planted.tree.blackboard, key)
+        self.world.put_in(kept.state, planted)
+        self._activity.announce()
 
     def _uproot(self, tree_id: str) -> None:
         self.world.remove(tree_id)
         if _TREE + tree_id in self.memory.kept:
             self.memory.forget(_TREE + tree_id)
 
+    def _follow_board(self, board: Blackboard, key: str) -> None:
+        board.on_change, self._keys[board] = partial(self.memory.note, key), key
+
     def _remember_board(self, name: str, board: Blackboard | None) -> None:
         if board:
-            board.on_change = partial(self.memory.note, _SHARED + name)
+            self._follow_board(board, _SHARED + name)
             self.memory.put(_SHARED + name, Kept(values=board.own()))
         else:
             self.memory.forget(_SHARED + name)

@@ -4,6 +4,7 @@ It is a log of its own, since a game's many writes would push creations out of t
 """
 
 import logging
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -66,26 +67,30 @@ class Memory:
         self._bytes, self._compact_bytes = sum(map(len, lines)), 0
 
     def put(self, key: str, kept: Kept) -> None:
+        """This and `forget` follow a file that has changed already, so a full disk cannot refuse them."""
         self._unsaved.pop(key, None)
-        self._write(_Line(key=key, whole=kept))
+        self._write([_Line(key=key, whole=kept)], self._log.owe)
 
     def forget(self, key: str) -> None:
         self._unsaved.pop(key, None)
-        self._write(_Line(key=key, gone=True))
+        self._write([_Line(key=key, gone=True)], self._log.owe)
 
     def set_state(self, key: str, state: State) -> None:
         if self.kept[key].state is not state:
-            self._write(_Line(key=key, state=state))
+            self._write([_Line(key=key, state=state)], self._log.append)
 
     def note(self, key: str, name: str, value: object) -> None:
         """A blackboard's change. It is written by `save`, or else within `SAVE_SECONDS`."""
         self._unsaved.setdefault(key, {})[name] = value
         self._changes.announce()
 
-    def save(self) -> None:
-        for key, values in list(self._unsaved.items()):
-            self._write(_Line(key=key, values=values))
-            del self._unsaved[key]
+    def save(self, coming: Mapping[str, JsonObject] | None = None) -> None:
+        """Write all that waits, and with it the values that are `coming` to these keys' boards. All, or none."""
+        self._log.settle()
+        changes = [*self._unsaved.items(), *(coming or {}).items()]
+        if changes:
+            self._write([_Line(key=key, values=values) for key, values in changes], self._log.append)
+            self._unsaved = {}
 
     async def keep_saved(self) -> NoReturn:
         while True:
@@ -106,9 +111,10 @@ class Memory:
         finally:
             self._log.close()
 
-    def _write(self, line: _Line) -> None:
-        self._log.append(text := to_json(line).encode())
-        self._apply(line)
+    def _write(self, lines: list[_Line], write: Callable[[bytes], None]) -> None:
+        write(text := "\n".join(map(to_json, lines)).encode())
+        for line in lines:
+            self._apply(line)
         self._bytes += len(text)
         self._unsynced = True
         self._changes.announce()

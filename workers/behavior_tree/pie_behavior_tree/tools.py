@@ -19,6 +19,7 @@ from pie_contracts.scene import InWorld
 from pie_contracts.trees import Name
 from pie_contracts.wire import AUTHORED
 from pie_sdk import Call, tool
+from pie_sdk.journal import Record
 
 
 class CreateTree(Document, InWorld):
@@ -87,7 +88,7 @@ class TreeTools:
         foreseen = report().model_copy(update={"state": state.value, "is_active": state is State.RUNNING})
         await authored.create(call, planted, state, foreseen, replace=args.replace_existing)
         if (result := report()) != foreseen:
-            authored.journal.commit(call, effect=None, result=result.wire())
+            authored.journal._add(Record.of(call, result=result.wire()), owing=True)
         return result
 
     @tool(primary=False, risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, journaled=True, undoable=True)
@@ -156,11 +157,11 @@ class TreeTools:
             alone = planted and all(board.holder(key) is board for key in values)
             shared = board.parent or board
             others = (each for each in world.trees.values() if each.tree.blackboard.parent is shared)
+            if world.name == AUTHORED:
+                self._worlds.authored.write_ahead(board, values)
             world.write(board, values, [planted] if planted and alone else others)
             if planted:
                 planted.tree.counters.last_blackboard_write_at = world.pace.now
-            if world.name == AUTHORED:
-                self._worlds.authored.memory.save()
             return _contents(args, world, board.visible())
 
     @tool(primary=False, category=Category.DEBUGGING, read_only=True)

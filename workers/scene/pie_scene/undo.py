@@ -17,7 +17,7 @@ from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, o
 from pie_scene.scene import HierarchyError, Scene, SceneObject
 from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
-from pie_sdk.journal import FileChange, Record
+from pie_sdk.journal import Record
 from pie_sdk.roots import resolve_inside
 from pie_sdk.storage import decode_text
 from pie_sdk.undo import Net, blame
@@ -55,12 +55,7 @@ class SceneUndoer:
             if (part := await self._compare(records, shares, spared)).conflicts:
                 return part
             with trio.CancelScope(shield=True):
-                files = await self._ledger.restore(records, spared)
-                try:
-                    await self._put_back(shares, call, part, files)
-                except (PieError, HierarchyError):
-                    await self._ledger.restore([Record.of(call, files=files)])
-                    raise
+                await self._put_back(shares, records, spared, Record.of(call, result=part))
             return part
 
     @contextlib.asynccontextmanager
@@ -76,18 +71,18 @@ class SceneUndoer:
                 for level, net in zip(map(self._stage.levels.level, names), nets, strict=True)
             ]
 
-    async def _put_back(self, shares: list[_Share], call: Call, part: UndoPart, files: dict[str, FileChange]) -> None:
+    async def _put_back(self, shares: list[_Share], records: list[Record], spared: set[str], undo: Record) -> None:
         for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
             await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
         with contextlib.ExitStack() as stack:
             changes = {share.level.name: stack.enter_context(share.scene.transaction()) for share in shares}
             for share in shares:
                 await trio.to_thread.run_sync(share.scene.put, share.net.before)
-            effect, inverse = await trio.to_thread.run_sync(effect_and_inverse, changes)
-            self._journal._add(Record.of(call, effect=effect, inverse=inverse, result=part, files=files or None))
+            undo.effect, undo.inverse = await trio.to_thread.run_sync(effect_and_inverse, changes)
+            await self._ledger.restore(records, undo, spared)
         for level, _, _ in shares:
             if changes[level.name]:
-                level.note_edit(self._journal.last_number, changes[level.name])
+                level.note_edit(undo.number, changes[level.name])
 
     async def _compare(self, records: list[Record], shares: list[_Share], spared: set[str]) -> UndoPart:
         part = await self._ledger.diff(records, spared)
