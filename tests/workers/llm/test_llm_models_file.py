@@ -111,6 +111,8 @@ def test_a_file_saved_on_windows_loads(catalog, encoding):
         (profile("m", api="carrier-pigeon"), "not supported"),
         (profile("m", apiKey="sk-SECRET\nmore"), "apiKey"),
         (profile("m", apiKeyEnv="sk-SECRET"), "is not set"),
+        (profile("m", apiKey="${WORK_KEY}"), "apiKeyEnv"),
+        (profile("m", apiKey="!pass show SECRET"), "apiKeyEnv"),
         (profile(models=[{"id": "m", "contextWindow": "big"}]), "models[0]: contextWindow"),
         (profile(), "is empty"),
         ("SECRET", "must be an object"),

@@ -1,5 +1,6 @@
 """What models.json means. Each entry stands alone: a bad one is a problem to report, and the others still work."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from pie_contracts.model import JsonObject
 from pie_llm.endpoint import APIS, COMPLETIONS, LEVELS, Compat, Endpoint, TransportName
 from pie_llm.presets import compat_at
 from pie_sdk.model_servers import Address, Defaults, Document, HeaderText, Server, key_from, read_entry
+
+_KEY_BY_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?$|!\S+ ")
+"""Pi's ways to name a key, which would otherwise be sent as the key."""
 
 
 class _Settings(Model):
@@ -90,7 +94,11 @@ def check_profile(name: str, settings: JsonObject) -> None:
 def _read_profile(name: str, settings: object, where: str) -> _Profile:
     if not name or "/" in name:
         raise PieError(ErrorCode.INVALID_FILE, f"{where}: a profile needs a name with no slash in it.")
-    return read_entry(_Profile, settings, where)
+    profile = read_entry(_Profile, settings, where)
+    if _KEY_BY_REFERENCE.match(profile.api_key or ""):
+        advice = 'Give the key itself, or name its environment variable with "apiKeyEnv".'
+        raise PieError(ErrorCode.INVALID_FILE, f'{where}: "apiKey" cannot be a $VARIABLE or a !command. {advice}')
+    return profile
 
 
 def _api(profile: _Profile, model: _Settings, where: str) -> str:
