@@ -16,6 +16,7 @@ from httpx_ws import aconnect_ws
 
 from browser_rig import blocking_host, chromium
 from pie_sdk.tokens import Bearer, make_token
+from rig import until
 from web_peer import WebPeer
 
 pytestmark = pytest.mark.heavy
@@ -98,8 +99,10 @@ def proxy(lobby, dungeon, tls, tmp_path):
     """One for each test, so that none uses up another's rate."""
     nginx = shutil.which("nginx")
     assert nginx, "These tests need nginx on the PATH."
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port, site = listener.getsockname()[1], SITE.read_text()
+    with socket.socket() as reserved:  # It does not listen, so nginx can have the port, and no other test can.
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        port, site = reserved.getsockname()[1], SITE.read_text()
         for theirs, ours in {
             " 443 ": f" 127.0.0.1:{port} ",
             " 7801;": f" {httpx.URL(lobby.origin).port};",
@@ -110,16 +113,12 @@ def proxy(lobby, dungeon, tls, tmp_path):
             site = site.replace(theirs, ours)
         (tmp_path / "site.conf").write_text(site)
         (tmp_path / "nginx.conf").write_text(MAIN)
-        # It takes over the socket that NGINX names, so no other test can get the port first.
-        command = [nginx, "-p", tmp_path, "-c", tmp_path / "nginx.conf", "-e", "stderr"]
-        listener.setblocking(False)
-        env = {"NGINX": f"{listener.fileno()};", "PATH": "/usr/bin:/bin"}
-        process = subprocess.Popen(command, env=env, pass_fds=[listener.fileno()])
-    with process:
-        try:
-            yield Proxy(port, tls)
-        finally:
-            process.kill()
+        with subprocess.Popen([nginx, "-p", tmp_path, "-c", tmp_path / "nginx.conf", "-e", "stderr"]) as process:
+            try:
+                trio.run(until, (tmp_path / "nginx.pid").exists)  # Which it writes once it listens.
+                yield Proxy(port, tls)
+            finally:
+                process.kill()
 
 
 def mint(host, user):
@@ -211,8 +210,9 @@ async def test_size_rate_and_connections_are_limited(lobby, proxy):
     async with proxy.client(mint(lobby, "cy")) as http, contextlib.AsyncExitStack() as streams:
         for size, status in (2**20, 200), (2**20 + 1, 413):
             assert (await http.post("/lobby/rpc/session_list", content=b"{}".ljust(size))).status_code == status
-        for _ in range(32):
-            await streams.enter_async_context(proxy.socket("dungeon"))
+        for number in range(32):
+            peer = await streams.enter_async_context(proxy.socket("lobby"))
+            await peer.send("hello", {"token": make_token(lobby.token, Bearer(role="player", user=str(number)))})
         assert (await http.get("/lobby/manifest")).status_code == 429
 
     async with proxy.client() as http:
