@@ -41,7 +41,7 @@ from pie_kernel.core.registry import Registry
 from pie_kernel.core.status import Status
 from pie_kernel.core.supervisor import Supervisor
 from pie_kernel.core.worker_logs import WorkerLogs
-from pie_sdk import discovery, tools_of
+from pie_sdk import discovery, garbage, tools_of
 from pie_sdk.forks import Fork
 from pie_sdk.home import instance_id, private_folder, state_folder
 from pie_sdk.keeper import KernelStatus
@@ -106,6 +106,7 @@ class Host:
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(plumbing)
                     plumbing.start_soon(logs.keep_small)
+                    plumbing.start_soon(garbage.keep_collected)
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)

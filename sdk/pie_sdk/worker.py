@@ -16,7 +16,7 @@ from pie_contracts.codec import pack, unpack
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import UndoPart, UndoRequest
 from pie_contracts.wire import OWNER, Address, Header, Hello, Welcome
-from pie_sdk import system
+from pie_sdk import garbage, system
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
 from pie_sdk.discovery import choose_host
@@ -108,7 +108,9 @@ class Worker:
         await self._provider(follow(choose_host(project, home=home).instance_id, home)).serve(self._lifespan)
 
     async def _serve_supervised(self, address: Address, launch: str) -> None:
-        await self._provider(lambda: address, launch).serve(self._lifespan)
+        async with background() as nursery:
+            nursery.start_soon(garbage.keep_collected)
+            await self._provider(lambda: address, launch).serve(self._lifespan)
 
     def _provider(self, locate: Callable[[], Address], launch: str | None = None) -> "Provider":
         capabilities = [declared.capability for declared in self._tools.values()]
