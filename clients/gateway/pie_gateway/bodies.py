@@ -1,68 +1,120 @@
-"""Reading a request's body: as arguments, or only so that its connection can take the next."""
+"""Reading a request's body: within its sender's quota, and to its end even if the request is refused."""
 
 import codecs
+from collections import Counter
 from typing import Any
 
 import trio
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json
-from pie_contracts.limits import MAX_BODY_BYTES
+from pie_contracts import ErrorCode, PieError, shape
+from pie_contracts.codec import parse_message
+from pie_contracts.limits import SMALL_BODY_BYTES
+from pie_gateway.quota import quota_of
 
-# A client that is hung up on while it is still sending sees a reset, not our reason, so read on for a while.
-_MOST_DISCARDED_BYTES = 4 * MAX_BODY_BYTES
+BODY_SECONDS = 60
 _DISCARD_SECONDS = 5
 
 
 class WholeRequests:
-    """Holds a reply back until the request's body has arrived.
-
-    hypercorn hangs up without notice after a reply that came first, as a refusal can, and the client's next request
-    on that connection is lost.
-    """
+    """Past a limit, the application's `receive` raises a `PieError`, which each route words in its own dialect."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._held: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unread = any(name in (b"content-length", b"transfer-encoding") for name, _ in scope["headers"])
-        if scope["type"] != "http" or not unread:
+        headers = dict(scope["headers"])
+        if scope["type"] != "http" or not (b"content-length" in headers or b"transfer-encoding" in headers):
             return await self._app(scope, receive, send)
+        body = _Body(scope, receive, send, int(headers.get(b"content-length", 0)), self._held)
+        try:
+            return await self._app(scope, body.read, body.reply)
+        finally:
+            body.release()
 
-        async def read() -> Message:
-            nonlocal unread
-            message = await receive()
-            unread = message.get("more_body", False)
-            return message
 
-        async def reply(message: Message) -> None:
-            if unread and message["type"] == "http.response.start":
-                with trio.move_on_after(_DISCARD_SECONDS):
-                    while unread:
-                        await read()
-                if unread:
-                    message["headers"] = [*message["headers"], (b"connection", b"close")]
-            await send(message)
+class _Body:
+    def __init__(self, scope: Scope, receive: Receive, send: Send, declared: int, held: Counter[str]) -> None:
+        """`held` is what each principal's requests in hand weigh together."""
+        self._scope, self._receive, self._send = scope, receive, send
+        self._declared = declared
+        self._held = held
+        self._deadline = trio.current_time() + BODY_SECONDS
+        self._unread = True
+        self._refused = False
+        self._size = self._marks = self._weight = 0
 
-        return await self._app(scope, read, reply)
+    async def read(self) -> Message:
+        if not self._unread:
+            return await self._receive()
+        try:
+            self._check_size(self._declared)
+            with trio.move_on_at(self._deadline):
+                message = await self._next()
+                self._count(message.get("body", b""))
+                return message
+            raise PieError(ErrorCode.BAD_MESSAGE, f"A body must arrive within {BODY_SECONDS} seconds.")
+        except PieError:
+            self._refused = True
+            raise
+
+    async def reply(self, message: Message) -> None:
+        """hypercorn hangs up on a client that is still sending, which then sees a reset and not our reason."""
+        if self._unread and message["type"] == "http.response.start":
+            if not self._refused:  # The rest may be on its way, and then the connection can take another request.
+                await self._discard()
+            if self._unread:
+                message["headers"] = [*message["headers"], (b"connection", b"close")]
+        elif self._unread and self._refused and not message.get("more_body"):
+            await self._send({**message, "more_body": True})
+            await self._discard()
+            message = {"type": "http.response.body"}
+        await self._send(message)
+
+    def release(self) -> None:
+        if self._weight:
+            self._held -= Counter({self._scope["auth"].stamp.principal: self._weight})
+
+    async def _next(self) -> Message:
+        message = await self._receive()
+        self._unread = message.get("more_body", False)
+        return message
+
+    async def _discard(self) -> None:
+        with trio.move_on_after(_DISCARD_SECONDS):
+            while self._unread:
+                await self._next()
+
+    def _check_size(self, size: int) -> None:
+        if size > (most := quota_of(self._scope["auth"]).body_bytes):
+            raise PieError(ErrorCode.TOO_LARGE, f"A body may have {most:,} bytes. Send less, or a file's path.")
+
+    def _count(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size <= SMALL_BODY_BYTES or not chunk:
+            return
+        self._check_size(self._size)
+        bearer = self._scope["auth"]
+        quota, principal = quota_of(bearer), bearer.stamp.principal
+        self._marks += shape.marks_in(chunk)
+        weight = shape.weight(self._size, min(self._marks, quota.values))
+        if self._held[principal] - self._weight + weight > quota.bytes_in_flight:
+            self.release()  # At once, so that one of those that are arriving together gets through.
+            self._weight = 0
+            limit = f"Your requests may have {quota.bytes_in_flight >> 20} MiB of arguments in flight."
+            raise PieError(ErrorCode.RATE_LIMITED, f"{limit} Wait for an answer.", {"retryAfterSeconds": 1})
+        self._held[principal] += weight - self._weight
+        self._weight = weight
 
 
 async def read_json(request: Request) -> Any:
-    body, size = bytearray(), 0
     try:
-        async for chunk in request.stream():
-            size += len(chunk)
-            if size <= MAX_BODY_BYTES:
-                body += chunk
-            elif size > _MOST_DISCARDED_BYTES:
-                break
+        body = b"".join([chunk async for chunk in request.stream()])
     except ClientDisconnect:
         raise PieError(ErrorCode.BAD_MESSAGE, "The connection closed before the body was complete.") from None
-    if size > MAX_BODY_BYTES:
-        raise PieError(ErrorCode.TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes. Send a file's path instead.")
     try:
-        return parse_json(bytes(body).removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        return parse_message(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", 0, quota_of(request.auth).values)
     except ValueError as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"The body is not valid JSON: {error}.") from None

@@ -1,5 +1,6 @@
 """Who may speak to the gateway: programs on this machine that have a token, and no other site's pages."""
 
+import contextlib
 import re
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -30,6 +31,9 @@ class Guard:
             roles_only = scope["type"] == "http" and outside.is_from_outside(scope)
             if roles_only or not _is_open(scope):
                 scope["auth"] = self._admit(scope["path"], headers, roles_only)
+            elif scope["path"] == "/health":
+                with contextlib.suppress(PieError):  # It answers anybody, and tells the owner more.
+                    scope["auth"] = self._admit(scope["path"], headers, roles_only)
         except PieError as error:
             app = (unity.refusal if unity.TOKEN_HEADER in headers else replies.refusal)(error)
         await app(scope, receive, send)

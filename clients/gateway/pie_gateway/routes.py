@@ -14,7 +14,7 @@ from pie_contracts.host import Manifest
 from pie_contracts.wire import OWNER, Welcome
 from pie_gateway.bodies import read_json
 from pie_gateway.hang_up import until_hang_up
-from pie_gateway.health import SILENCE, public_health
+from pie_gateway.health import SILENCE, as_told_to, public_health
 from pie_gateway.openapi import describe
 from pie_gateway.replies import json_reply, refusal, success
 from pie_gateway.sse import EventResponse
@@ -62,12 +62,12 @@ class Routes:
             return success(reply.call_id, reply.unwrap())
         return refusal(PieError(ErrorCode.CANCELLED, "The client hung up."))
 
-    async def _health(self, _request: Request) -> Response:
+    async def _health(self, request: Request) -> Response:
         health = await public_health(self._peer)
         ours = (
             health.wire() if health else {"ready": False, "instanceId": self._welcome.instance_id, "problem": SILENCE}
         )
-        return json_reply(self._dialect.health(health) | ours)
+        return json_reply(as_told_to(request, self._dialect.health(health) | ours, self._dialect.discoverable))
 
     async def _instances(self, _request: Request) -> Response:
         return json_reply({"instances": [instance.public() for instance in running_hosts()]})

@@ -13,10 +13,12 @@ from hypercorn.trio.worker_context import WorkerContext
 from pie_contracts import ErrorCode, PieError
 from pie_gateway.bodies import WholeRequests
 from pie_gateway.connection import Connection
+from pie_gateway.crowd import Crowd, turn_away
 from pie_gateway.guard import Guard
+from pie_gateway.http11 import MOST_HEAD_BYTES
 from pie_gateway.mcp_route import McpRoute
 from pie_gateway.routes import Routes
-from pie_gateway.socket_route import MOST_MESSAGE_CHARACTERS, SocketRoute
+from pie_gateway.socket_route import SocketRoute
 from pie_sdk import Context
 from pie_sdk.client import peer_of
 from pie_sdk.tasks import background
@@ -30,7 +32,7 @@ class _Config(Config):
     errorlog = log
     keep_alive_timeout = 75  # Longer than clients keep theirs, or a request can cross our closing of its connection.
     keep_alive_max_requests = 1 << 30
-    websocket_max_message_size = MOST_MESSAGE_CHARACTERS
+    h11_max_incomplete_size = MOST_HEAD_BYTES
     include_server_header = include_date_header = False
 
 
@@ -49,19 +51,19 @@ async def listening(context: Context) -> AsyncIterator[None]:
     peer = peer_of(context)
     welcome = await peer.attached()
     routes = Routes(peer, welcome)
-    config, shared = _Config(), WorkerContext(max_requests=None)
+    config, shared, crowd = _Config(), WorkerContext(max_requests=None), Crowd()
     listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
     peer.say(port=listener.socket.getsockname()[1])
 
     async def serve(stream: trio.SocketStream) -> None:
         try:
-            await Connection(app, config, shared, stream).run()
+            await (crowd.serve(Connection(app, config, shared, stream)) if crowd.make_room() else turn_away(stream))
         except Exception:  # One client's trouble is not the others'.
             log.exception("A connection failed.")
 
     async with background() as services, trio.open_nursery() as connections:
         mcp = McpRoute(routes.application(), context, services)
-        sockets = SocketRoute(mcp, peer.locate)
+        sockets = SocketRoute(mcp, peer.locate, peer.hello.token)
         app = WholeRequests(Guard(sockets, peer.hello.token))
         async with background() as accepting:
             await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))

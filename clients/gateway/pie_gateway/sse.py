@@ -37,8 +37,13 @@ class EventResponse(Response):
                     pass
                 nursery.cancel_scope.cancel()
 
+            async def stream_until_refused() -> None:
+                with contextlib.suppress(PieError):  # Such as for its rate. It connects again, and is told why.
+                    await self._stream(send)
+                nursery.cancel_scope.cancel()
+
             nursery.start_soon(until_client_leaves)
-            nursery.start_soon(self._stream, send)
+            nursery.start_soon(stream_until_refused)
             with trio.move_on_after(self._seconds):
                 await self._closing.wait()
         await send({"type": "http.response.body", "body": b""})

@@ -19,7 +19,6 @@ from mcp.server.connection import Connection
 from mcp.server.runner import serve_connection
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, StreamableHTTPServerTransport
 from mcp.server.streamable_http_manager import DEFAULT_SESSION_IDLE_TIMEOUT, StreamableHTTPSessionManager
-from mcp.server.transport_security import RequestBodyLimitMiddleware
 from mcp.shared.inbound import MCP_PROTOCOL_VERSION_HEADER
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.shared.transport_context import TransportContext
@@ -29,8 +28,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import explain
 from pie_contracts.limits import MAX_BODY_BYTES
+from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
 from pie_mcp_server.translation import shows_forms
 from pie_sdk import Client
@@ -40,6 +41,8 @@ log = logging.getLogger(__name__)
 
 _SESSION_ID = re.compile(r"[0-9a-f]{32}-(forms|plain)")
 _REMEMBERED_ENDINGS = 1000
+_MOST_SESSIONS = 1000
+_STATUSES: dict[str, int] = {ErrorCode.TOO_LARGE: 413, ErrorCode.RATE_LIMITED: 429}
 
 
 @dataclass
@@ -49,7 +52,7 @@ class _Session:
 
 
 class HttpServer:
-    """An ASGI application. Whoever mounts it checks the token, Host and Origin."""
+    """An ASGI application. Whoever mounts it checks the token, Host and Origin, and the size of a body."""
 
     def __init__(self, client: Client, nursery: trio.Nursery) -> None:
         self._nursery = nursery
@@ -57,8 +60,8 @@ class HttpServer:
         self._sessionless = StreamableHTTPSessionManager(
             self._server.mcp, stateless=True, max_request_body_size=MAX_BODY_BYTES
         )
-        self._in_session = RequestBodyLimitMiddleware(self._serve_in_session, MAX_BODY_BYTES)
         self._sessions: dict[str, _Session] = {}
+        """The one that was used longest ago comes first."""
         self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDINGS)
         self._opening = trio.Lock()
 
@@ -77,31 +80,45 @@ class HttpServer:
             session.transport.close_standalone_sse_stream()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        has_sessions = _revision(Request(scope)) in HANDSHAKE_PROTOCOL_VERSIONS
-        await (self._in_session if has_sessions else self._sessionless.handle_request)(scope, receive, send)
+        request, body = Request(scope, receive), b""
+        try:
+            check_message(body := await request.body())
+        except PieError as error:
+            refusal = refusal_of(body, error).model_dump(by_alias=True)
+            return await JSONResponse(refusal, _STATUSES.get(error.code, 400))(scope, receive, send)
+        except ClientDisconnect:
+            return None
+        if _revision(request) in HANDSHAKE_PROTOCOL_VERSIONS:
+            return await self._serve_in_session(request, body, _replaying(body, receive), send)
+        return await self._sessionless.handle_request(scope, _replaying(body, receive), send)
 
-    async def _serve_in_session(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
+    async def _serve_in_session(self, request: Request, body: bytes, receive: Receive, send: Send) -> None:
+        scope = request.scope
         if (session_id := request.headers.get(MCP_SESSION_ID_HEADER)) is None:
             try:
-                session_id = _new_session_id(body := await request.body())
+                session_id = _new_session_id(body)
             except ValidationError as error:
                 problem = f"A request without Mcp-Session-Id must be `initialize`: {explain(error)}"
                 return await _refusal(400, problem)(scope, receive, send)
-            except ClientDisconnect:
-                return None
-            receive = _replaying(body, receive)
         if not _SESSION_ID.fullmatch(session_id) or session_id in self._ended:
             return await _refusal(404, "There is no such session. Send `initialize` again.")(scope, receive, send)
         async with self._opening:
-            if not (session := self._sessions.get(session_id)):
+            if not (session := self._sessions.pop(session_id, None)):
+                self._make_room()
                 session = await self._nursery.start(self._run_session, session_id, _revision(request))
+            self._sessions[session_id] = session
         if request.method == "GET":
             return await self._stream_changes(session, scope, receive, send)
         await session.transport.handle_request(scope, receive, send)
         if session.transport.is_terminated:
             self._ended.append(session_id)
         return None
+
+    def _make_room(self) -> None:
+        if len(self._sessions) >= _MOST_SESSIONS:
+            idle_scope = self._sessions.pop(next(iter(self._sessions))).transport.idle_scope
+            assert idle_scope
+            idle_scope.cancel()
 
     async def _run_session(self, session_id: str, revision: str, task_status: trio.TaskStatus[_Session]) -> None:
         """Until the client ends it, or it has been idle for long. An idle one can be taken up again."""
@@ -112,8 +129,7 @@ class HttpServer:
             )
             capabilities: dict[str, object] = {"elicitation": {}} if session_id.endswith("forms") else {}
             connection = Connection.from_envelope(revision, None, capabilities, outbound=dispatcher)
-            self._sessions[session_id] = _Session(transport, connection)
-            task_status.started(self._sessions[session_id])
+            task_status.started(session := _Session(transport, connection))
             assert transport.idle_scope
             try:
                 with transport.idle_scope:
@@ -127,7 +143,8 @@ class HttpServer:
             except Exception:  # One client's trouble is not the others'.
                 log.exception("An MCP session failed.")
             finally:
-                del self._sessions[session_id]
+                if self._sessions.get(session_id) is session:
+                    del self._sessions[session_id]
 
     async def _stream_changes(self, session: _Session, scope: Scope, receive: Receive, send: Send) -> None:
         announce = partial(session.connection.notify, "notifications/tools/list_changed", None)

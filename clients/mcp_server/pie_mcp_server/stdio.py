@@ -1,31 +1,63 @@
 """MCP on stdin and stdout."""
 
+import os
+from typing import Self, cast
+
 import anyio
 import trio
 from mcp import types
 from mcp.server import ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from pie_contracts import PieError
+from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
 from pie_sdk import Client
+from pie_sdk.lines import Lines
 from pie_sdk.tasks import background
 
 
-class _Stdin(anyio.AsyncFile[str]):
-    """The SDK's own read cannot be cancelled, so a signal would not stop us until the client wrote a line."""
+class _Pipes:
+    """Both files of the SDK's transport. Its own would take a line of any length, in a read that no signal can stop."""
 
     def __init__(self) -> None:
-        # Not sys.stdin: Python aborts at exit if an abandoned thread is still reading that.
-        super().__init__(open(0, encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
+        self._lines = Lines(0)
+        self._stdout = os.dup(1)
+        os.dup2(2, 1)  # Whatever else is printed must not reach the client.
+        self._writing = trio.Lock()
 
-    async def readline(self) -> str:
-        return await trio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> str:
+        while True:
+            line = await anext(self._lines)
+            async with self._writing:  # A client that has stopped reading is given no more answers to hold.
+                pass
+            try:
+                check_message(text := line.whole())
+                return text.decode(errors="replace")
+            except PieError as error:
+                await self.write(f"{refusal_of(line.text, error).model_dump_json(by_alias=True)}\n")
+
+    async def write(self, text: str) -> None:
+        def write_out() -> None:
+            rest = memoryview(text.encode())
+            while rest:
+                rest = rest[os.write(self._stdout, rest) :]
+
+        async with self._writing:
+            await trio.to_thread.run_sync(write_out, abandon_on_cancel=True)
+
+    async def flush(self) -> None:
+        """Each write has."""
 
 
 async def serve_stdio(client: Client) -> None:
     """Until the MCP client closes either pipe."""
+    pipes = cast(anyio.AsyncFile[str], _Pipes())
     try:
-        async with background() as nursery, stdio_server(_Stdin()) as (incoming, outgoing):
+        async with background() as nursery, stdio_server(pipes, pipes) as (incoming, outgoing):
             server = ToolServer(client, nursery)
 
             async def follow_tools(context: ServerRequestContext, _params: types.NotificationParams) -> None:

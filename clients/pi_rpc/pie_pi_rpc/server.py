@@ -10,18 +10,18 @@ from typing import Any
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import PieError
-from pie_contracts.codec import parse_json, to_json
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.codec import outline, parse_message, to_json
 from pie_contracts.errors import explain
-from pie_contracts.limits import MAX_BODY_BYTES
 from pie_contracts.model import JsonObject
 from pie_pi_rpc.commands import NOTHING, Commands, Fields, RawJson
 from pie_pi_rpc.dialogs import Dialogs
 from pie_pi_rpc.launch import Launch, take_seat
 from pie_pi_rpc.seat import Seat
-from pie_pi_rpc.stdio import Output, ReaderGoneError, read_lines
+from pie_pi_rpc.stdio import Output, ReaderGoneError
 from pie_sdk import Client
 from pie_sdk.client import attending
+from pie_sdk.lines import Line, Lines
 from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ _IN_ORDER = frozenset(
 )
 _SLOW_SLASH_COMMANDS = ("/compact", "/self-check")
 _GOODBYE_SECONDS = 3
+_MOST_ASIDE = 64
 
 
 async def serve(client: Client, launch: Launch) -> None:
@@ -60,7 +61,7 @@ async def serve(client: Client, launch: Launch) -> None:
                 nursery.start_soon(seat.follow)
                 dispatcher = _Dispatcher(seat, Commands(seat, launch.models), nursery)
                 nursery.start_soon(dispatcher.attend)
-                async for line in read_lines():
+                async for line in Lines(0):
                     await dispatcher.take(line)
                     await output.flush()
     finally:
@@ -73,6 +74,7 @@ class _Dispatcher:
         self._seat = seat
         self._commands = commands
         self._nursery = nursery
+        self._aside = 0
 
     async def attend(self) -> None:
         """Be the person to ask in this seat's session, and in no other: the host may have more clients."""
@@ -81,15 +83,19 @@ class _Dispatcher:
             async with attending(seat.client, session_id := seat.session_id):
                 await seat.moved.until(lambda: seat.session_id != session_id)
 
-    async def take(self, line: bytes | None) -> None:
+    async def take(self, line: Line) -> None:
         try:
-            if line is None:
-                raise ValueError(f"a line may have {MAX_BODY_BYTES:,} bytes")
-            request = _parse(line)
+            request = _parse(line.whole())
             if not isinstance(request, dict) or not isinstance(request.get("type"), str):
                 raise ValueError("a command is an object with a `type`")
         except ValueError as error:
             self._respond({"type": "parse"}, error=f"This is not a command: {error}.")
+            return
+        except PieError as error:
+            known = outline(line.text)
+            self._respond(
+                known if isinstance(known.get("type"), str) else known | {"type": "parse"}, error=error.message
+            )
             return
         if request["type"] == "extension_ui_response":
             await self._seat.dialogs.answer(request)
@@ -106,14 +112,14 @@ class _Dispatcher:
         if name in _IN_ORDER:
             await self._answer(request, partial(getattr(commands, name), fields))
         elif name == "bash":
-            commands.shells.add(shell := trio.CancelScope())
-            self._nursery.start_soon(self._run_shell, request, fields, shell)
+            self._start_aside(partial(self._run_shell, request, fields, shell := trio.CancelScope()))
+            commands.shells.add(shell)
         elif name == "compact":
-            self._nursery.start_soon(self._answer, request, partial(commands.compact, fields))
+            self._start_aside(partial(self._answer, request, partial(commands.compact, fields)))
         elif name == "prompt" and await commands.is_slash_command(fields):
             answer = partial(self._answer, request, partial(commands.run_slash_command, fields))
             if (fields.message or "").startswith(_SLOW_SLASH_COMMANDS):
-                self._nursery.start_soon(answer)
+                self._start_aside(answer)
             else:  # It may change the session or the model that the next command is meant for.
                 await answer()
         elif name == "prompt":
@@ -122,6 +128,19 @@ class _Dispatcher:
                 self._respond(request, await commands.prompt(fields))
         else:
             self._respond(request, error=f"There is no command {name!r}.")
+
+    def _start_aside(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
+            try:
+                await work()
+            finally:
+                self._aside -= 1
+
+        if self._aside >= _MOST_ASIDE:
+            message = f"{_MOST_ASIDE} commands such as bash may run at once. Wait for a response."
+            raise PieError(ErrorCode.RATE_LIMITED, message)
+        self._aside += 1
+        self._nursery.start_soon(run)
 
     async def _run_shell(self, request: JsonObject, fields: Fields, shell: trio.CancelScope) -> None:
         await self._answer(request, partial(self._commands.bash, fields, shell))
@@ -157,9 +176,9 @@ class _Dispatcher:
 def _parse(line: bytes) -> Any:
     """JavaScript can send half of an emoji, which is valid JSON but not text. It becomes U+FFFD."""
     try:
-        return parse_json(line)
+        return parse_message(line)
     except ValueError as error:
         with contextlib.suppress(ValueError, RecursionError):
             text = json.dumps(json.loads(line), ensure_ascii=False)
-            return parse_json(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+            return parse_message(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode())
         raise error from None

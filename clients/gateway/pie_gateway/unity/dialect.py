@@ -14,8 +14,9 @@ from pie_contracts.host import Health, Manifest
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import Welcome
 from pie_gateway.bodies import read_json
-from pie_gateway.health import SILENCE, public_health
+from pie_gateway.health import SILENCE, as_told_to, public_health
 from pie_gateway.replies import STATUSES, json_reply
+from pie_gateway.unity.discovery import is_wanted
 from pie_gateway.unity.identity import SERVICE, Identity
 from pie_gateway.unity.manifest import SERVED_BY, manifest
 from pie_sdk.discovery import running_hosts
@@ -30,6 +31,7 @@ class Dialect(BaseRoute):
     def __init__(self, peer: Peer, welcome: Welcome) -> None:
         self._peer = peer
         self._identity = Identity(Path(welcome.project_path))
+        self.discoverable = is_wanted(Path(welcome.project_path))
         routes = [
             Route("/tool/{name}", self._call, methods=["POST"]),
             Route("/rpc/{name}", self._call, methods=["POST"]),
@@ -71,8 +73,8 @@ class Dialect(BaseRoute):
             "availability": "" if health else _unavailable("main_thread_timeout", SILENCE),
         }
 
-    async def _health(self, _request: Request) -> Response:
-        return json_reply(self.health(await public_health(self._peer)))
+    async def _health(self, request: Request) -> Response:
+        return json_reply(as_told_to(request, self.health(await public_health(self._peer)), self.discoverable))
 
     async def _instances(self, _request: Request) -> Response:
         entries = [Identity(Path(host.project_path)).entry(host.port, host.pid) for host in running_hosts()]

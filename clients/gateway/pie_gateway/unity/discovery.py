@@ -29,12 +29,12 @@ async def discoverable(context: Context) -> AsyncIterator[None]:
     """Enter it once the gateway has its port."""
     hello = peer_of(context).hello
     assert hello.port
-    wanted = _is_wanted(context.project)
+    wanted = is_wanted(context.project)
     async with advertised(Identity(context.project), hello.port, hello.token) if wanted else contextlib.nullcontext():
         yield
 
 
-def _is_wanted(project: Path) -> bool:
+def is_wanted(project: Path) -> bool:
     try:
         return read_project_file(project).pie_unity.discovery
     except PieError as error:  # It was broken after the host started, which is no reason to go without a gateway.

@@ -1,0 +1,110 @@
+"""Carrying messages between one WebSocket and a bus connection of its own."""
+
+import math
+
+import trio
+from starlette.types import Receive, Send
+
+from pie_contracts import PieError
+from pie_contracts.codec import outline, pack, pack_header, to_json, unpack
+from pie_contracts.model import JsonObject
+from pie_contracts.wire import Address, Header
+from pie_gateway import outside
+from pie_gateway.quota import Quota
+from pie_gateway.socket_messages import error_text, frames_of, id_of, read_message, token_in
+from pie_sdk.link import Dialled
+from pie_sdk.peer import NOTHING
+from pie_sdk.tasks import Changes
+
+Close = tuple[int, str]
+RESTARTING: Close = (1012, "The gateway is stopping. Connect again.")
+
+
+class Ending:
+    """Of one WebSocket. Its scope has the deadline for being welcomed."""
+
+    def __init__(self, seconds: float) -> None:
+        self.scope = trio.CancelScope(relative_deadline=seconds)
+        self.close: Close | None = (1008, f"Send `hello` with a valid token within {seconds:g} seconds.")
+        """What to close it with, if it is still open."""
+
+    def end(self, close: Close | None) -> None:
+        if not self.scope.cancel_called:
+            self.close = close
+            self.scope.cancel()
+
+
+class Bridge:
+    def __init__(self, address: Address, ending: Ending, quota: Quota, roles_only: bool) -> None:
+        self._link = Dialled(address)
+        self._ending = ending
+        self._quota = quota
+        self._roles_only = roles_only
+        self._outbox, self._unsent = trio.open_memory_channel[str](math.inf)
+        self._unsent_characters = 0
+        self._unanswered_bytes = 0
+        """Sent to the kernel since it was last heard from, which is every second while it is well."""
+        self._heard = Changes()
+
+    async def carry(self, hello: bytes, receive: Receive, send: Send) -> None:
+        """Until it is ended, which it is when either side leaves."""
+        try:
+            self._to_kernel(hello)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._read_socket, receive)
+                nursery.start_soon(self._write_socket, send)
+                await self._link.read_until_lost(self._from_kernel)
+                self._ending.end(RESTARTING)
+        finally:
+            self._link.send(pack_header(Header(kind="bye")), NOTHING)
+            self._link.close(linger_ms=500)
+
+    async def _read_socket(self, receive: Receive) -> None:
+        while (event := await receive())["type"] == "websocket.receive":
+            self._to_kernel(event.pop("bytes"))
+            while self._unanswered_bytes > self._quota.body_bytes:
+                await self._heard.next()
+        self._ending.end(None)
+
+    async def _write_socket(self, send: Send) -> None:
+        async for text in self._unsent:
+            self._unsent_characters -= len(text)
+            await send({"type": "websocket.send", "text": text})
+
+    def _to_kernel(self, text: bytes) -> None:
+        message: JsonObject | None = None
+        try:
+            message = read_message(text, self._quota.values)
+            if self._roles_only and message.get("kind") == "hello":
+                outside.require_role(token_in(message))
+            self._link.send(*frames_of(message))
+            self._unanswered_bytes += len(text)
+        except PieError as error:
+            message = message or outline(text)
+            if answered := id_of(message, "result", "error"):  # Or its caller would wait until the deadline.
+                self._fail_in_kernel(answered, error)
+            self._post(error_text(id_of(message, "call"), error))
+
+    def _from_kernel(self, frames: list[bytes]) -> None:
+        self._unanswered_bytes = 0
+        self._heard.announce()
+        header = unpack(frames[0])
+        if header["kind"] == "welcome":
+            self._ending.scope.deadline = math.inf
+        try:
+            self._post(to_json(header | {"body": unpack(frames[1])}))
+        except PieError as error:  # JSON has no NaN, for one.
+            if header["kind"] == "call":
+                self._fail_in_kernel(header["id"], error)
+            elif header["kind"] != "progress":
+                self._post(error_text(header.get("id", ""), error))
+
+    def _fail_in_kernel(self, call_id: str, error: PieError) -> None:
+        self._link.send(pack_header(Header(kind="error", id=call_id)), pack(error.failure()))
+
+    def _post(self, text: str) -> None:
+        self._unsent_characters += len(text)
+        if self._unsent_characters > (most := 2 * self._quota.body_bytes):
+            self._ending.end((1008, f"Messages of up to {most >> 20} MiB may wait to be read. Read them sooner."))
+        else:
+            self._outbox.send_nowait(text)
