@@ -48,7 +48,7 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
 
     def replace() -> None:
         with writing(path):
-            draft.replace(path)
+            system.replace_file(draft, path)
         with contextlib.suppress(OSError):  # The write has landed, so it must not be reported as failed.
             system.sync_folder(path.parent)
 
