@@ -170,7 +170,8 @@ class Host:
                 except PieError as error:
                     log.warning("%s", error)
         finally:
-            discovery.entry_path(self._id).unlink(missing_ok=True)
+            with contextlib.suppress(OSError):  # Windows refuses during a read. An ended host's entry is ignored.
+                discovery.entry_path(self._id).unlink()
 
     def _publish(self, supervisor: Supervisor, port: int | None) -> None:
         assert port
