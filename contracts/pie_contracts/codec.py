@@ -15,7 +15,14 @@ from pydantic_core import from_json, to_jsonable_python
 
 from pie_contracts import shape
 from pie_contracts.errors import ErrorCode, PieError, explain
-from pie_contracts.limits import MAX_BODY_BYTES, MAX_DEPTH, MAX_HEADER_BYTES, MAX_VALUES, PROTOCOL_VERSION
+from pie_contracts.limits import (
+    MAX_BODY_BYTES,
+    MAX_DEPTH,
+    MAX_HEADER_BYTES,
+    MAX_VALUES,
+    PROTOCOL_VERSION,
+    WRAPPING_DEPTH,
+)
 from pie_contracts.model import JsonObject, Model
 from pie_contracts.wire import Header
 
@@ -76,11 +83,11 @@ def unpack(frame: bytes, what: str = "body", most_values: int | None = None) -> 
         raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is not valid msgpack: {cause}.") from None
 
 
-def unpack_body(frame: bytes) -> Any:
+def unpack_body(frame: bytes, wrappers: int = WRAPPING_DEPTH) -> Any:
     """A peer's body, if it is within the limits of a message."""
     if len(frame) <= MAX_DEPTH:
         return unpack(frame)
-    shape.check_depth(value := unpack(frame, "body", MAX_VALUES))
+    shape.check_depth(value := unpack(frame, "body", MAX_VALUES), wrappers)
     return value
 
 

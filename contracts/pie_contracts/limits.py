@@ -7,6 +7,8 @@ MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_VALUES = 2_000_000
 MAX_DEPTH = 128
 """Above the deepest behavior tree, and far enough below the JSON parser's 200 for a stored line to wrap it."""
+WRAPPING_DEPTH = 32
+"""What an answer or an event may add, since it may quote arguments that are as deep as they can be."""
 MAX_CALLS_IN_FLIGHT = 10_000
 MAX_BYTES_IN_FLIGHT = 256 * 1024 * 1024
 SMALL_BODY_BYTES = 4096

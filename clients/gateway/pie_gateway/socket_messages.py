@@ -2,13 +2,14 @@
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import pack, parse_message, to_json
+from pie_contracts.limits import WRAPPING_DEPTH
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import Header
 
 
 def read_message(text: bytes, most_values: int) -> JsonObject:
     try:
-        message = parse_message(text, 1, most_values)
+        message = parse_message(text, 1 + WRAPPING_DEPTH, most_values)  # The kernel holds a call to less.
     except ValueError as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"The message is not valid JSON: {error}.") from None
     if not isinstance(message, dict):

@@ -30,7 +30,7 @@ class Load:
         if self.calls >= self.most_calls:
             raise self._full(f"{self.most_calls:,} calls")
         if len(body) <= limits.SMALL_BODY_BYTES:
-            arguments, weight = unpack_body(body), 0
+            arguments, weight = unpack_body(body, wrappers=0), 0
         elif self.size >= self.most_bytes:
             raise self._full(f"{self.most_bytes >> 20} MiB of arguments")
         else:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pie_contracts import PieError, shape
 from pie_contracts.codec import parse_json
+from pie_contracts.limits import MAX_DEPTH
 from pie_contracts.llm import Delta, ModelInfo
 from pie_contracts.messages import AssistantMessage, Cost, Message, ReplyBlock, Text, Thinking, ToolCall, Usage, text_of
 from pie_contracts.model import JsonObject
@@ -135,6 +137,10 @@ def read_arguments(text: str) -> JsonObject:
         return {}
     if not isinstance(arguments, dict):
         raise ValueError(f"found a {type(arguments).__name__}")
+    try:
+        shape.check_depth(arguments)
+    except PieError:
+        raise ValueError(f"it nests more than {MAX_DEPTH} deep") from None
     if not _fits(arguments):
         raise ValueError("a number is too large")
     return arguments
