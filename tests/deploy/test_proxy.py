@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -28,6 +29,7 @@ daemon off;
 master_process off;
 user root root;
 pid nginx.pid;
+error_log error.log;
 events {}
 http {
     access_log off;
@@ -81,6 +83,7 @@ def tls(tmp_path_factory):
 class Proxy:
     def __init__(self, port, tls):
         self.address = f"127.0.0.1:{port}"
+        self._port = port
         self._trust = ssl.create_default_context(cafile=tls / "fullchain.pem")
 
     def client(self, token=None):
@@ -92,6 +95,16 @@ class Proxy:
     async def socket(self, room):
         async with self.client() as http, aconnect_ws(f"/{room}/ws", http, keepalive_ping_interval_seconds=None) as ws:
             yield WebPeer(ws)
+
+    async def burst(self, path, count):
+        """The statuses. The requests go in one write, so their rate does not depend on how busy this process is."""
+        request = f"GET {path} HTTP/1.1\r\nHost: game.example\r\n"
+        stream = await trio.open_ssl_over_tcp_stream(
+            "127.0.0.1", self._port, ssl_context=self._trust, https_compatible=True
+        )
+        async with stream:
+            await stream.send_all((f"{request}\r\n" * (count - 1) + f"{request}Connection: close\r\n\r\n").encode())
+            return re.findall(rb"HTTP/1.1 (\d+)", b"".join([piece async for piece in stream]))
 
 
 @pytest.fixture
@@ -206,17 +219,13 @@ async def test_the_owners_token_opens_nothing_from_outside(lobby, proxy):
         assert (await careless_proxy.get(f"{lobby.origin}/health")).status_code == 401
 
 
-async def test_size_rate_and_connections_are_limited(lobby, proxy):
+async def test_size_rate_and_connections_are_limited(lobby, proxy, tmp_path):
     async with proxy.client(mint(lobby, "cy")) as http, contextlib.AsyncExitStack() as streams:
         for size, status in (2**20, 200), (2**20 + 1, 413):
             assert (await http.post("/lobby/rpc/session_list", content=b"{}".ljust(size))).status_code == status
         for number in range(32):
             peer = await streams.enter_async_context(proxy.socket("lobby"))
             await peer.send("hello", {"token": make_token(lobby.token, Bearer(role="player", user=str(number)))})
-        assert (await http.get("/lobby/manifest")).status_code == 429
-
-    async with proxy.client() as http:
-        with trio.fail_after(60):
-            for status in 401, 429:  # The connections are freed, and then the rate is used up.
-                while (await http.get("/lobby/manifest")).status_code != status:
-                    pass
+        assert await proxy.burst("/lobby/manifest", 300) == [b"429"] * 300
+    log = (tmp_path / "error.log").read_text()
+    assert 0 < log.index("limiting connections") < log.index("limiting requests")
