@@ -28,7 +28,7 @@ class BundleHook(BuildHookInterface):
             digest = self._digest()
             self._bundle()
             Path(self.root, STAMP).write_text(digest)
-        build_data["artifacts"] += [f"/{PARSERS}", f"/{WORKBENCH}/*"]
+        build_data["artifacts"] += [f"/{PARSERS}", f"/{WORKBENCH}/*.*"]  # All but the stamp.
 
     def _digest(self) -> str:
         files = [*(Path(self.root, name) for name in RECIPE), *sorted(Path(self.root, WORKBENCH_SOURCES).rglob("*"))]
