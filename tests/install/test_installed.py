@@ -18,7 +18,7 @@ from pie_sdk.discovery import running_hosts
 from pie_sdk.testing import ScriptedModel
 from rig import configure, until
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]  # A first run downloads every dependency.
 
 CONSTRAINTS = ("-c", CLONE / "constraints.txt")
 WORKBENCH = "pie_gateway/workbench.bundle"
