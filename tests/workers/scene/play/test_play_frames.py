@@ -105,6 +105,24 @@ async def test_a_cancelled_step_stops_at_the_edge_of_a_frame():
         assert (world.clock.frame, world.clock.settled) == (3, True)
 
 
+async def test_frames_do_not_wake_a_participant_that_is_not_due():
+    woken = []
+
+    class Counter(trio.abc.Instrument):
+        def before_task_step(self, task):
+            woken.append(task.name)
+
+    async with taking_part(world := copy()) as nursery:
+        nursery.start_soon(ask, world, 100, name="sleeper")
+        await wait_all_tasks_blocked()
+        trio.lowlevel.add_instrument(Counter())
+        await world.step(99)
+        assert "sleeper" not in woken
+        nursery.start_soon(world.step, 1)
+        await wait_all_tasks_blocked()
+        assert woken.count("sleeper") == 1
+
+
 async def test_a_long_step_lets_other_work_run():
     async with background() as nursery:
         nursery.start_soon((world := copy()).run)

@@ -29,6 +29,8 @@ class _Member:
     watch: Watch = field(default_factory=Watch)
     last: Frame | None = None
     waiter: NextFrame | None = None
+    changes: Changes = field(default_factory=Changes)
+    """Its own, so that a turn wakes nobody else."""
 
 
 class ClockedWorld(ABC):
@@ -36,7 +38,6 @@ class ClockedWorld(ABC):
         self.name = name
         self.clock = FrameClock(stepped=stepped)
         self._members: dict[str, _Member] = {}
-        self._changes = Changes()
         self.ended = trio.Event()
         self._cause = ""
 
@@ -52,8 +53,10 @@ class ClockedWorld(ABC):
             on_joined(info)
             await self.until_ended()
         finally:
-            self._forget(self._members.pop(request.participant))
-            self._changes.announce()
+            member = self._members.pop(request.participant)
+            self._forget(member)
+            member.changes.announce()
+            self._pass_turn()
 
     async def next(self, request: NextFrame) -> Frame:
         member = self._member(request.participant)
@@ -62,11 +65,12 @@ class ClockedWorld(ABC):
         if member.last and request.seen is not None and request.seen < member.last.frame:
             return member.last
         member.waiter = request
+        member.changes.announce()  # An earlier call that still waits must give way.
         self.clock.wait(seat, request.due)
-        self._changes.announce()
+        self._pass_turn()
         try:
             while not self._has_turn(seat):
-                await self._something_changes(seat)
+                await self._something_changes(member)
                 self._member(request.participant)
                 if member.waiter is not request:
                     raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
@@ -79,13 +83,15 @@ class ClockedWorld(ABC):
 
     def wake(self, participant: str) -> None:
         self._catch_up()
-        self.clock.wake(self._member(participant).seat)
-        self._changes.announce()
+        member = self._member(participant)
+        self.clock.wake(member.seat)
+        member.changes.announce()
 
     def end(self, cause: str) -> None:
         self._cause = cause
         self.ended.set()
-        self._changes.announce()
+        for member in self._members.values():
+            member.changes.announce()
 
     async def until_ended(self) -> NoReturn:
         await self.ended.wait()
@@ -109,6 +115,11 @@ class ClockedWorld(ABC):
         self._catch_up()
         return self.clock.is_turn_of(seat)
 
+    def _pass_turn(self) -> None:
+        for member in self._members.values():
+            if self.clock.is_turn_of(member.seat):
+                member.changes.announce()
+
     def _describe(self, level: str, seed: int | None) -> WorldInfo:
         frame, stepped = self.clock.frame, self.clock.stepped
         return WorldInfo(
@@ -121,8 +132,8 @@ class ClockedWorld(ABC):
     def _catch_up(self) -> None:  # noqa: B027
         """For a clock that nothing drives."""
 
-    async def _something_changes(self, seat: Seat) -> None:
-        await self._changes.next()
+    async def _something_changes(self, member: _Member) -> None:
+        await member.changes.next()
 
     def _news(self, member: _Member) -> bytes:
         return b""
@@ -146,9 +157,9 @@ class AuthoredWorld(ClockedWorld):
     def _catch_up(self) -> None:
         self.clock.begin(int((trio.current_time() - self._zero) * FRAMES_A_SECOND + 1e-6))
 
-    async def _something_changes(self, seat: Seat) -> None:
-        with trio.move_on_at(self._zero + seat.wanted * _STEP_SECONDS):
-            await self._changes.next()
+    async def _something_changes(self, member: _Member) -> None:
+        with trio.move_on_at(self._zero + member.seat.wanted * _STEP_SECONDS):
+            await member.changes.next()
 
     def _receive(self, member: _Member, request: NextFrame) -> None:
         if request.watch or request.poses:
@@ -166,12 +177,15 @@ class CopiedWorld(ClockedWorld):
         self._seed = seed
         self._goal = 0
         self._stepping = trio.Lock()
+        self._changes = Changes()
+        """For `run` and `step`."""
 
     def info(self) -> WorldInfo:
         return self._describe(self._level, self._seed)
 
     def end(self, cause: str) -> None:
         super().end(cause)
+        self._changes.announce()
         self.game.changed.announce()
 
     def pause(self) -> None:
@@ -180,6 +194,7 @@ class CopiedWorld(ClockedWorld):
     def resume(self) -> None:
         self.clock.resume()
         self._changes.announce()
+        self._pass_turn()
 
     async def step(self, frames: int) -> None:
         """If it is cancelled, the frame that has begun still runs to its end."""
@@ -205,7 +220,8 @@ class CopiedWorld(ClockedWorld):
                 self._advance()
                 while self._may_step() and trio.current_time() < rest_at:
                     self._advance()
-                await trio.lowlevel.checkpoint()
+                if self._may_step():
+                    await trio.lowlevel.checkpoint()
             else:
                 await self._changes.next()
 
@@ -223,7 +239,13 @@ class CopiedWorld(ClockedWorld):
     def _advance(self) -> None:
         frame = self.clock.frame + 1
         self.clock.begin(frame, self.game.step(frame))
-        self._changes.announce()
+        self._pass_turn()
+
+    def _pass_turn(self) -> None:
+        if self.clock.stepped and self.clock.settled:
+            self._changes.announce()
+        else:
+            super()._pass_turn()
 
     def _receive(self, member: _Member, request: NextFrame) -> None:
         if request.watch or request.poses:
