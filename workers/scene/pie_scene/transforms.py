@@ -14,14 +14,15 @@ IDENTITY: Basis = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 def tidy(vector: Sequence[float]) -> Vector3:
     """Without the noise of floating point, and without negative zeros."""
-    x, y, z = (round(value, 9) + 0.0 for value in vector)
-    return x, y, z
+    x, y, z = vector
+    return round(x, 9) + 0.0, round(y, 9) + 0.0, round(z, 9) + 0.0
 
 
 def quaternion_of(euler: Vector3) -> tuple[float, float, float, float]:
     """x, y, z, w, as glTF has it."""
-    halves = [math.radians(angle) / 2 for angle in euler]
-    (sx, sy, sz), (cx, cy, cz) = map(math.sin, halves), map(math.cos, halves)
+    x, y, z = math.radians(euler[0]) / 2, math.radians(euler[1]) / 2, math.radians(euler[2]) / 2
+    sx, sy, sz = math.sin(x), math.sin(y), math.sin(z)
+    cx, cy, cz = math.cos(x), math.cos(y), math.cos(z)
     return (
         sx * cy * cz + cx * sy * sz,
         cx * sy * cz - sx * cy * sz,
@@ -34,7 +35,8 @@ def basis_of(quaternion: Sequence[float]) -> Basis:
     length = math.hypot(*quaternion)
     if not length:
         return IDENTITY
-    x, y, z, w = (part / length for part in quaternion)
+    x, y, z, w = quaternion
+    x, y, z, w = x / length, y / length, z / length, w / length
     return (
         (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
         (2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)),
@@ -50,7 +52,11 @@ def euler_of(rotation: Basis) -> Vector3:
         yaw, roll = math.atan2(z[0], z[2]), math.atan2(x[1], y[1])
     else:  # Straight up or down, yaw and roll are one and the same turn.
         yaw, roll = math.atan2(-x[2], x[0]), 0.0
-    return tidy([round(math.degrees(angle), 5) for angle in (pitch, yaw, roll)])
+    return _degrees(pitch), _degrees(yaw), _degrees(roll)
+
+
+def _degrees(radians: float) -> float:
+    return round(math.degrees(radians), 5) + 0.0
 
 
 def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:

@@ -59,7 +59,8 @@ class Poses:
             raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MOST_WATCHED:,} objects.")
         ids = dict[float, str](enumerate([*watch.ids.values(), *added])) if added else watch.ids
         rows = Rows(packed, ids)
-        self._rescale(dict(rows.setting(Posed.SCALE)))
+        if scales := dict(rows.setting(Posed.SCALE)):
+            self._rescale(scales)
         for place, key in enumerate(added, len(watch.ids)):
             watch.places.setdefault(key, []).append(place)
         watch.ids = ids

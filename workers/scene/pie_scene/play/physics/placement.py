@@ -1,12 +1,13 @@
 """Between an object's local transform and the rigid pose that physics has. Shear is left out."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
 from pie_scene.play.poses import Poses
 from pie_scene.scene import SceneObject
-from pie_scene.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of, stretched, transformed
+from pie_scene.transforms import IDENTITY, Basis, basis_of, cross, dot, euler_of, quaternion_of, stretched, transformed
 
 Quaternion = tuple[float, float, float, float]
 
@@ -20,6 +21,12 @@ class Placement(NamedTuple):
     scale: Vector3
 
 
+class _ParentSpace(NamedTuple):
+    basis: Basis
+    origin: Vector3
+    inverse: Basis | None
+
+
 def within_reach(vector: Vector3) -> bool:
     return math.hypot(*vector) <= REACH
 
@@ -29,9 +36,10 @@ def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
     position, rotation, scale = poses.transform(item)
     quaternion = quaternion_of(rotation)
     if item.parent is not None:
-        basis, origin = _parent_space(poses, item)
-        x, y, z = (transformed(basis, axis) for axis in basis_of(quaternion))
-        if not (_inverse(basis) and (axes := _upright(x, y))):
+        basis, origin, inverse = _parent_space(poses, item)
+        x, y, z = basis_of(quaternion)
+        x, y, z = transformed(basis, x), transformed(basis, y), transformed(basis, z)
+        if not (inverse and (axes := _upright(x, y))):
             return None
         position, quaternion = transformed(basis, position, origin), quaternion_of(euler_of(axes))
         scale = scale[0] * dot(x, axes[0]), scale[1] * dot(y, axes[1]), scale[2] * dot(z, axes[2])
@@ -43,21 +51,27 @@ def local_pose(poses: Poses, item: SceneObject, position: Vector3, turn: Quatern
     axes = basis_of(turn)
     if item.parent is None:
         return position, euler_of(axes)
-    basis, origin = _parent_space(poses, item)
-    if not (inverse := _inverse(basis)):
+    _, origin, inverse = _parent_space(poses, item)
+    if not inverse:
         return None
     local = _upright(transformed(inverse, axes[0]), transformed(inverse, axes[1]))
     offset = position[0] - origin[0], position[1] - origin[1], position[2] - origin[2]
     return local and (transformed(inverse, offset), euler_of(local))
 
 
-def _parent_space(poses: Poses, item: SceneObject) -> tuple[Basis, Vector3]:
-    basis, origin = basis_of((0, 0, 0, 1)), (0.0, 0.0, 0.0)
-    for ancestor in list(poses.scene.lineage(item))[:0:-1]:
-        position, rotation, scale = poses.transform(ancestor)
+def _parent_space(poses: Poses, item: SceneObject) -> _ParentSpace:
+    _, *ancestors = poses.scene.lineage(item)
+    return _space_under(*map(poses.transform, reversed(ancestors)))
+
+
+@lru_cache(maxsize=256)
+def _space_under(*transforms: tuple[Vector3, Vector3, Vector3]) -> _ParentSpace:
+    """From the top down. Most parents stand still while their children move."""
+    basis, origin = IDENTITY, (0.0, 0.0, 0.0)
+    for position, rotation, scale in transforms:
         x, y, z = (transformed(basis, axis) for axis in stretched(basis_of(quaternion_of(rotation)), scale))
         basis, origin = (x, y, z), transformed(basis, position, origin)
-    return basis, origin
+    return _ParentSpace(basis, origin, _inverse(basis))
 
 
 def _upright(x: Vector3, y: Vector3) -> Basis | None:
