@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator, Sequence
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant, WorldInfo
 from pie_contracts.wire import AUTHORED
 from pie_sdk.client import Client
 from pie_sdk.peer import new_call_id
-from pie_sdk.tasks import Changes, background
+from pie_sdk.standing import holding
+from pie_sdk.tasks import Changes
 
 
 class Clock:
@@ -85,30 +86,16 @@ class Clock:
 @contextlib.asynccontextmanager
 async def joined(client: Client, world: str, order: int, *, events: bool = False) -> AsyncIterator[Clock]:
     """A stepped world stands still whenever the block is not waiting in `Clock.next`."""
-    clock, answered, staying, refusals = Clock(client, world), trio.Event(), trio.CancelScope(), []
+    clock = Clock(client, world)
+    request = JoinFrames(**dict(clock._who), order=order, events=events)
 
-    def on_progress(progress: Progress) -> None:
-        if not answered.is_set():
-            clock.info = WorldInfo.model_validate(progress.data)
-            clock.frame = clock.info.frame
-            answered.set()
-        else:  # The call was sent again to a new provider, whose frames have other numbers. Leaving fails `next`.
-            staying.cancel()
-            if world == AUTHORED:
-                clock._keep_wall_time()
+    def on_new_provider() -> None:
+        if world == AUTHORED:  # Its frames have other numbers. In a copy, `next` fails.
+            clock._keep_wall_time()
 
-    async def stay() -> None:
-        try:
-            request = JoinFrames(**dict(clock._who), order=order, events=events)
-            with staying:
-                await client.call("frame_join", request, on_progress=on_progress)
-        except PieError as error:
-            refusals.append(error)
-        answered.set()
-
-    async with background() as nursery:
-        nursery.start_soon(stay)
-        await answered.wait()
-        if refusals:
-            clock._lose_provider(refusals[0])
+    async with holding(lambda tell: client.call("frame_join", request, on_progress=tell), on_new_provider) as info:
+        if isinstance(info, PieError):
+            clock._lose_provider(info)
+        else:
+            clock.info, clock.frame = info, info.frame
         yield clock
