@@ -35,6 +35,27 @@ REFUSED = {
     "let a; let a": "already been declared",
     "const a: = 1": "SyntaxError",
 }
+FAILS = "async function fail() { await 0; throw new Error('lost') }\n"
+DROPPED = [
+    "fail()",
+    "if (0); else(fail)()",
+    "void fail().then(() => 1).finally(() => 2)",
+    "(async () => await fail())()",
+    "[1].forEach(async (each) => { await fail() })",
+    "new Set([1]).forEach(fail)",
+    "[1].forEach((each) => fail(each))",
+    "queueMicrotask(fail)",
+    "class A { async #go() { await fail() } start() { this.#go() } } new A().start()",
+    "const a = { go: async () => fail() }; a?.go()",
+]
+HEARD = [
+    "fail().catch(() => {})",
+    "const later = fail(); queueMicrotask(() => later.catch(() => {}))",
+    "Promise.allSettled([1].map(fail))",
+    "({ forEach: (each) => each().catch(() => {}) }).forEach(fail)",
+    "const once = fail(); once.catch(() => {}); { const fail = () => once; fail() }",
+    "[1].forEach(async function (each, index) { if (this.a + each + index !== 3) await fail() }, { a: 2 })",
+]
 SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' ? 'function' : v))"
 
 
@@ -48,6 +69,10 @@ async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch
         for source, words in REFUSED.items():
             message = await refused(compiler.compile(f"// one\r\n{source}", "a.ts"), "SCRIPT_ERROR")
             assert words in message and message.endswith("(a.ts, line 2)"), source
+        for source in *DROPPED, *HEARD:
+            output = await sandbox.load(await compiler.compile(FAILS + source, "a.js"), "a.js", 5)
+            reported = [("uncaught", "Error: lost (a.js, line 1)")] if source in DROPPED else []
+            assert [(each.kind, each.data["message"]) for each in output.messages] == reported, source
         await refused(compiler.compile("let a: number", "a.js"), "SCRIPT_ERROR")
         await refused(compiler.compile("(" * 50_000, "a.js"), "SCRIPT_ERROR")
         await refused(compiler.compile(" " * 1_000_001, "a.js"), "TOO_LARGE")

@@ -144,8 +144,9 @@ async def calls_that_are_not_awaited_run_in_order_and_are_not_silent(host):
     assert await count(host, "B") == 1
     for body in "ctx.inspect('Nobody')", "ctx.inspect('Nobody').then(() => 1); await ctx.waitFrames(2)":
         assert "not awaited" in (await failure(host, body, "NOT_FOUND"))["errorMessage"]
-    status = await run(host, "ctx.inspect('Nobody').catch(() => {}); [1].forEach(async () => await ctx.inspect('No'))")
-    assert status["ok"] and [each["code"] for each in status["failedCalls"]] == ["NOT_FOUND"] * 2
+    status = await run(host, "ctx.inspect('Nobody').catch(() => {})")
+    assert status["ok"] and [each["code"] for each in status["failedCalls"]] == ["NOT_FOUND"]
+    await failure(host, "[1].forEach(async () => await ctx.inspect('Nobody'))", "NOT_FOUND")
 
 
 async def a_cancelled_script_edits_no_more(host):

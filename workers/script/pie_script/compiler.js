@@ -64,8 +64,7 @@
     return found.sort(([a], [b]) => a.start - b.start);
   }
 
-  function refuseWhatCannotRun(tree) {
-    const nodes = nodesOf(tree);
+  function refuseWhatCannotRun(nodes) {
     const hasOwnRequire = nodes.some(([node]) => [node.id, ...(node.params ?? [])].some((id) => id?.name === "require"));
     for (const [node, nested] of nodes) {
       const { line } = node.loc.start;
@@ -116,9 +115,12 @@
   }
 
   function compile({ source, language, kind }) {
-    const { code, tree } = read(source, language);
-    refuseWhatCannotRun(tree);
-    if (kind === "esm") return code;
+    const plain = read(source, language);
+    const nodes = nodesOf(plain.tree);
+    refuseWhatCannotRun(nodes);
+    if (kind === "esm") return plain.code;
+    const watching = watchingDropped(plain.code, nodes.map(([node]) => node));
+    const { code, tree } = watching === plain.code ? plain : parse(watching);
     const { text, exported } = withoutExports(code, tree);
     if (kind === "script") return text;
     const members = [...exported].map(([name, local]) => `[${JSON.stringify(name)}]: ${local}`);

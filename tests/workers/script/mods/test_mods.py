@@ -96,6 +96,7 @@ async def test_a_mod_that_fails_is_torn_down_and_reported_and_the_others_go_on()
             ("call", "function game_update() { box.edit({ color: 'reddish' }); }", "call", "(call, line 2)"),
             ("timer", "setTimeout(() => { throw new Error('late'); }, 20);", "timer", "late"),
             ("then", "function game_onKey(api) { api.wait(0).then(() => null.x); }", "timer", "(then, line 2)"),
+            ("own", "async function f() { null.x; } function game_update() { f(); }", "call", "(own, line 2)"),
             ("out", "function game_update(api) { api.spawn({ world: 'authored' }); }", "call", "its own world"),
             ("loop", "function game_update() { for (;;) try { for (;;); } catch {} }", "update", "300 ms"),
             ("chatty", "async function game_update(api) { for (;;) await api.find('Box'); }", "update", "call after"),
@@ -119,7 +120,7 @@ async def test_a_mod_that_fails_is_torn_down_and_reported_and_the_others_go_on()
         await game.load("function game_update() { const all = []; for (;;) all.push(new Array(1e7).fill(1.5)); }")
         await game.step()
         assert (await game.mods())["m"]["state"] == "failed"
-        assert await game.logs("steady") == [str(frame) for frame in range(1, 26)]
+        assert await game.logs("steady") == [str(frame) for frame in range(1, 29)]
 
 
 @pytest.mark.heavy

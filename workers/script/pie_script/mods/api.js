@@ -143,4 +143,5 @@ for (const [name, handler] of Object.entries(HANDLERS)) {
     handler(news.value);
   });
 }
+__pie.onUnheard((error) => fail("call", error));
 __pie.beforeDrain(() => (inFrames ? packUnsent() : 0));

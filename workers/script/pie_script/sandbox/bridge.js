@@ -19,6 +19,7 @@
   let now = 0;
   let poses;
   let beforeDrain = () => 0;
+  let onUnheard = (error) => post({ kind: "uncaught", data: describe(error) });
 
   /** JSON would turn NaN into null without a word. */
   function strictly(key, value) {
@@ -79,6 +80,17 @@
     } catch (error) {
       outbox.push(stringify({ kind: "uncaught", data: describe(error) }));
     }
+  }
+
+  function dropped(value) {
+    if (value instanceof Promise) value.catch((error) => guarded(() => onUnheard(error)));
+    return value;
+  }
+
+  function dropping(callback) {
+    return function (...values) {
+      return dropped(callback.apply(this, values));
+    };
   }
 
   function startTimer(callback, delay, values, repeats) {
@@ -155,6 +167,11 @@
     describe,
     log,
     makeRepeatable,
+    /** The compiler puts these round a promise that nothing can await, and round a callback that gives one. */
+    dropped,
+    dropping,
+    /** Hear of their errors, which are otherwise sent as `uncaught`. */
+    onUnheard: (listener) => void (onUnheard = listener),
     /** Tell the host something that needs no reply. */
     notify: (kind, data) => post({ kind, data }),
     /** The handler is given the step's `data`, and how many numbers the host has put in `poses()`. */
