@@ -56,7 +56,8 @@ class Pacing:
         if not behind:
             waits.count_from(waits.frame)
         if (due := waits.next_due) is None:
-            wanted = 0 if behind else 1  # A clock that has moved on answers at once, with the frame to count from.
+            # A clock that has moved on answers at once, with the frame to count from.
+            wanted = 0 if behind and not to_next else 1
         else:
             wanted = 1 if to_next or waits.uncounted else max(1, due - waits.frame)
         if waits.frame >= self._most_frames:
