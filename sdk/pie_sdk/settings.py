@@ -12,6 +12,7 @@ from pie_contracts import ErrorCode, Model, PieError, Risk
 from pie_contracts.characters import ToolPattern
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.wire import OWNER, PEER_NAME
+from pie_sdk.paths import configured_folders, real
 from pie_sdk.storage import check_version
 from pie_sdk.user_files import MIB, read_user_text
 
@@ -53,6 +54,9 @@ class FileRoot(Table):
         default_factory=list, description="A path that starts with one is in this root."
     )
     authors: bool = Field(default=True, description="It is available to the project's authors.")
+
+    def folder(self, project: Path) -> Path:
+        return real(configured_folders(project, [self.path])[0])
 
 
 class Files(Table):

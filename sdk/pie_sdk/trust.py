@@ -9,6 +9,7 @@ from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_sdk.extension_files import find_extensions, shown
 from pie_sdk.home import private_folder
+from pie_sdk.paths import real
 from pie_sdk.settings import McpServer, ProjectFile, read_project_file
 from pie_sdk.state_file import StateFile, read_replaceable_state, read_state
 from pie_sdk.storage import write_atomically
@@ -48,14 +49,20 @@ def python_files(root: Path) -> Iterator[Path]:
 
 
 def code_of(project: Path) -> list[str]:
-    """What the project would have the host run, a line for each."""
+    """What the project would have the host run, or let a model read outside it, a line for each."""
     try:
         settings = read_project_file(project)
     except PieError:
         settings = ProjectFile()
     extensions = find_extensions(project, settings.extensions).files.values()
     files = [shown(path, project) for path in (*sorted(python_files(project / TOOLS_FOLDER)), *sorted(extensions))]
-    return files + [f"the MCP server {name}: {_as_line(server)}" for name, server in settings.mcp.servers.items()]
+    servers = [f"the MCP server {name}: {_as_line(server)}" for name, server in settings.mcp.servers.items()]
+    roots = [
+        f"the file root {name}, which a model could read: {folder}"
+        for name, root in settings.files.roots.items()
+        if not (folder := root.folder(project)).is_relative_to(real(project))
+    ]
+    return files + servers + roots
 
 
 def _as_line(server: McpServer) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 from pie_files.context.search import Search
+from pie_sdk.trust import code_of, set_trusted
 from rig import refused
 from workers.files.files_driver import GAME, MODEL, text
 
@@ -49,6 +50,17 @@ async def test_a_root_outside_the_project_needs_a_yes_and_never_shows_the_hosts_
     assert "outside the project" in files.asked[-1].summary
     await refused(files("read_file", path="home/models.json", root=name), "FORBIDDEN")
     assert (await files("grep_text", pattern="a-key", root=name))["count"] == 0
+
+
+async def test_a_model_reads_a_root_outside_the_project_only_once_the_project_is_trusted(files):
+    files.put("pie.toml", '[files.roots.wide]\npath = "../private"\n[files.roots.near]\npath = "docs"\n')
+    secret = files.put("../private/id_rsa", "a-key").resolve()
+    assert code_of(files.project) == [f"the file root wide, which a model could read: {secret.parent}"]
+    assert "piehost trust" in await refused(files("read_file", MODEL, path=str(secret)), "FORBIDDEN")
+    await refused(files("grep_text", MODEL, pattern="key", root="wide"), "FORBIDDEN")
+    assert "a-key" in text(await files("read_file", path=str(secret)))
+    set_trusted(files.state, True)
+    assert "a-key" in text(await files("read_file", MODEL, path=str(secret)))
 
 
 async def test_a_skill_outside_every_root_can_be_read_and_not_written(files):

@@ -21,6 +21,7 @@ from pie_sdk.home import data_folder, pie_home, private_folder
 from pie_sdk.paths import is_under, real
 from pie_sdk.roots import resolve_inside, why_ask
 from pie_sdk.settings import ProjectFile, read_project_file
+from pie_sdk.trust import ADVICE, is_trusted
 from pie_sdk.watching import Version, version_of
 
 _LEVELS = "pie/scenes"
@@ -82,7 +83,7 @@ class Roots:
             "persistent": Root("persistent", kept, "Data that is kept between runs.", opens=(kept, *shared)),
         }
         for name, root in settings.files.roots.items():
-            path = real(self.project / os.path.expanduser(root.path))  # noqa: PTH111 - never raises for `~x`
+            path = root.folder(self.project)
             roots[name] = Root(name, path, root.description, tuple(root.default_prefixes), root.authors, shared)
         if is_author:
             return {name: root for name, root in roots.items() if root.authors}
@@ -94,6 +95,18 @@ class Roots:
 
     def locate(self, path: str, root: str | None, stamp: Stamp, *, writing: bool = False) -> Place:
         """A relative path is in one root. An author's absolute one may be in any, or in a skill or saved output."""
+        place = self._locate(path, root, stamp, writing)
+        if stamp.origin == "model" and not writing and self._is_foreign(place) and not is_trusted(self._state):
+            cause = f'pie.toml puts the root "{place.root.name}" outside the project'
+            raise PieError(ErrorCode.FORBIDDEN, f"{path} was not read: {cause}. {ADVICE}")
+        return place
+
+    def _is_foreign(self, place: Place) -> bool:
+        """A project's pie.toml may be a stranger's, and can name any folder as a root."""
+        ours = place.path.is_relative_to(self.project) or place.path.is_relative_to(self._persistent)
+        return not (ours or place.root.lent)
+
+    def _locate(self, path: str, root: str | None, stamp: Stamp, writing: bool) -> Place:
         roots = self.available(stamp)
         name = root or _by_prefix(path, roots.values()) or self.default(stamp)
         if not name or PurePath(path).parts[:1] == (SKILLS,):
@@ -131,8 +144,7 @@ class Roots:
         return reason or (self._why_unusual(place) if stamp.origin == "model" else None)
 
     def _why_unusual(self, place: Place) -> str | None:
-        """A project's pie.toml may be a stranger's, and can name any folder as a root."""
-        if not (place.path.is_relative_to(self.project) or place.path.is_relative_to(self._persistent)):
+        if self._is_foreign(place):
             return f'pie.toml puts the root "{place.root.name}" outside the project'
         if is_under(place.path, [self.project / _LEVELS]):
             return "that is a level, which the scene tools keep and can undo reliably"
