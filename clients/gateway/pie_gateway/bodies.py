@@ -14,7 +14,7 @@ from pie_contracts.limits import SMALL_BODY_BYTES
 from pie_gateway.quota import quota_of
 
 BODY_SECONDS = 60
-_DISCARD_SECONDS = 5
+_GRACE_SECONDS = 5
 
 
 class WholeRequests:
@@ -64,12 +64,12 @@ class _Body:
         """hypercorn hangs up on a client that is still sending, which then sees a reset and not our reason."""
         if self._unread and message["type"] == "http.response.start":
             if not self._refused:  # The rest may be on its way, and then the connection can take another request.
-                await self._discard()
+                await self._discard(trio.current_time())
             if self._unread:
                 message["headers"] = [*message["headers"], (b"connection", b"close")]
         elif self._unread and self._refused and not message.get("more_body"):
             await self._send({**message, "more_body": True})
-            await self._discard()
+            await self._discard(self._deadline)
             message = {"type": "http.response.body"}
         await self._send(message)
 
@@ -82,8 +82,8 @@ class _Body:
         self._unread = message.get("more_body", False)
         return message
 
-    async def _discard(self) -> None:
-        with trio.move_on_after(_DISCARD_SECONDS):
+    async def _discard(self, due: float) -> None:
+        with trio.move_on_at(due + _GRACE_SECONDS):
             while self._unread:
                 await self._next()
 
