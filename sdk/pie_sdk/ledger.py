@@ -20,7 +20,7 @@ from pie_sdk.call import Call
 from pie_sdk.diffs import diff
 from pie_sdk.home import private_folder
 from pie_sdk.journal import FileChange, Journal, Record
-from pie_sdk.storage import drafted, write_atomically, writing
+from pie_sdk.storage import delete_file, drafted, write_atomically, writing
 from pie_sdk.undo import Net, States, blame
 
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
@@ -203,8 +203,7 @@ def _put(path: Path, data: bytes | None) -> None:
     if data is not None:
         write_atomically(path, data)
     else:
-        with writing(path):
-            path.unlink(missing_ok=True)
+        delete_file(path)
 
 
 def _states_of(record: Record) -> tuple[States, States]:

@@ -7,8 +7,9 @@ from typing import TypeVar
 from pydantic import ConfigDict, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
-from pie_sdk.storage import check_version, read_text
+from pie_sdk.storage import check_version, read_text, write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -56,3 +57,8 @@ def read_replaceable_state(path: Path, model: type[S]) -> S:
             raise
         log.warning("%s", error)
         return model()
+
+
+def write_state(path: Path, state: StateFile, *, indent: int | None = None) -> None:
+    """Atomically, and for this user alone. `indent` is for a file that a person may open."""
+    write_atomically(path, to_json(state, indent=indent).encode(), private=True)

@@ -69,6 +69,12 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
             draft.unlink()
 
 
+def delete_file(path: Path) -> None:
+    """It may be gone already."""
+    with writing(path):
+        path.unlink(missing_ok=True)
+
+
 @functools.lru_cache(maxsize=1024)
 def _sweep_drafts(folder: Path) -> None:
     """Remove the drafts of writers that were killed. Once for each folder is enough, since the successor is new."""

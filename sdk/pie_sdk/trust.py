@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
 from pie_sdk.extension_files import find_extensions, shown
 from pie_sdk.home import private_folder
 from pie_sdk.paths import real
 from pie_sdk.settings import McpServer, ProjectFile, read_project_file
-from pie_sdk.state_file import StateFile, read_replaceable_state, read_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state, read_state, write_state
 
 TOOLS_FOLDER = "pie/tools"
 _IGNORED = (".", "#", "~", "__pycache__")
@@ -37,7 +35,7 @@ def is_trusted(state: Path) -> bool:
 
 def set_trusted(state: Path, trusted: bool) -> None:
     read_replaceable_state(trust_file(state), _Decision)  # A newer release's is not ours to replace.
-    write_atomically(trust_file(private_folder(state)), to_json(_Decision(trusted=trusted)).encode(), private=True)
+    write_state(trust_file(private_folder(state)), _Decision(trusted=trusted))
 
 
 def python_files(root: Path) -> Iterator[Path]:

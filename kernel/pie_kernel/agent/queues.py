@@ -5,12 +5,11 @@ from typing import Literal
 
 from pie_contracts import Model
 from pie_contracts.chat import Queues
-from pie_contracts.codec import to_json
 from pie_contracts.messages import UserMessage, shown_text, text_of
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import Session
-from pie_sdk.state_file import StateFile, read_state
-from pie_sdk.storage import write_atomically, writing
+from pie_sdk.state_file import StateFile, read_state, write_state
+from pie_sdk.storage import delete_file
 
 QueueName = Literal["steer", "followUp", "context"]
 
@@ -60,10 +59,9 @@ class MessageQueues:
 
     def _save(self, waiting: list[Waiting]) -> None:
         if waiting:
-            write_atomically(self._path, to_json(_QueueFile(waiting=waiting)).encode(), private=True)
+            write_state(self._path, _QueueFile(waiting=waiting))
         else:
-            with writing(self._path):
-                self._path.unlink(missing_ok=True)
+            delete_file(self._path)
         self.waiting = waiting
 
     def texts(self) -> Queues:

@@ -5,12 +5,10 @@ import os
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
 from pie_contracts.wire import OWNER
 from pie_kernel.agent.session import id_of
 from pie_kernel.core.memory import HostMemory
-from pie_sdk.state_file import StateFile, read_replaceable_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 
 EVERYONE = "*"
 
@@ -68,5 +66,4 @@ class SessionFolders:
         if principal == OWNER:
             self._memory.update(current_session=str(path))
         elif self.current(principal) != path:
-            note = to_json(_Current(file=path.name)).encode()
-            write_atomically(self.of(principal) / "current.json", note, private=True)
+            write_state(self.of(principal) / "current.json", _Current(file=path.name))

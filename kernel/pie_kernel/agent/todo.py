@@ -12,8 +12,8 @@ from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
 from pie_contracts.wire import OWNER
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
-from pie_sdk.state_file import StateFile, read_replaceable_state, read_state
-from pie_sdk.storage import write_atomically, writing
+from pie_sdk.state_file import StateFile, read_replaceable_state, read_state, write_state
+from pie_sdk.storage import delete_file
 
 
 class _Plan(StateFile):
@@ -92,10 +92,9 @@ class Todos:
     def _save(self, session_id: str, plan: _Plan) -> None:
         path = self._path(session_id)
         if plan.open:
-            write_atomically(path, plan.model_dump_json().encode(), private=True)
+            write_state(path, plan)
         else:
-            with writing(path):
-                path.unlink(missing_ok=True)
+            delete_file(path)
 
 
 def _advanced(plan: _Plan, args: ManageTodos) -> _Plan:

@@ -7,10 +7,8 @@ from typing import NoReturn
 from pydantic import Field
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
 from pie_kernel.core.registry import Owner, Registry
-from pie_sdk.state_file import StateFile, read_replaceable_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +35,7 @@ class Guards:
             await self._registry.changes.until(lambda: self._known() != self._hooks)
             self._hooks = self._known()
             try:
-                write_atomically(self._path, to_json(_File(hooks=self._hooks)).encode(), private=True)
+                write_state(self._path, _File(hooks=self._hooks))
             except PieError as error:
                 log.warning("%s", error)
 

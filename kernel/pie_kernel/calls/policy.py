@@ -7,15 +7,13 @@ from pathlib import Path
 from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
-from pie_contracts.codec import to_json
 from pie_contracts.wire import AUTHORED, OWNER
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.discretion import fit_for
 from pie_kernel.calls.rights import ROLE_RPCS
 from pie_kernel.core.events import EventLog
 from pie_sdk.settings import AgentOptions, Role
-from pie_sdk.state_file import StateFile, read_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_state, write_state
 
 
 class Setting(Model):
@@ -45,7 +43,7 @@ class Policy:
     def set(self, name: str, setting: Setting) -> None:
         tools = {key: each for key, each in (self._file.tools | {name: setting}).items() if each.wire()}
         changed = self._file.model_copy(update={"tools": tools})
-        write_atomically(self._path, to_json(changed, indent=2).encode(), private=True)
+        write_state(self._path, changed, indent=2)
         self._file = changed
 
     def adjust(self, declared: Capability) -> Capability:

@@ -6,7 +6,6 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.codec import to_json
 from pie_contracts.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
 from pie_contracts.errors import did_you_mean
 from pie_contracts.wire import AUTHORED
@@ -14,8 +13,7 @@ from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_sdk import tool
-from pie_sdk.state_file import StateFile, read_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_state, write_state
 
 
 class _File(StateFile):
@@ -85,7 +83,7 @@ class Claims:
             claims[name] = claim
         if claims != self._file.claims:
             changed = self._file.model_copy(update={"claims": claims})
-            write_atomically(self._path, to_json(changed, indent=2).encode(), private=True)
+            write_state(self._path, changed, indent=2)
             self._file = changed
 
     def _tell(self) -> None:

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts.codec import to_json
-from pie_sdk.state_file import StateFile, read_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_state, write_state
 
 
 class HostFacts(StateFile):
@@ -25,5 +23,5 @@ class HostMemory:
     def update(self, **changes: object) -> None:
         if (facts := self.facts.model_copy(update=changes)) != self.facts:
             if self._has_successors:
-                write_atomically(self._path, to_json(facts, indent=2).encode(), private=True)
+                write_state(self._path, facts, indent=2)
             self.facts = facts

@@ -7,11 +7,9 @@ from pydantic import Field
 
 from pie_contracts import Capability, Model, PieError
 from pie_contracts.capability import Hook
-from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_script.actions.declared import DeclaredAction
-from pie_sdk.state_file import StateFile, read_replaceable_state
-from pie_sdk.storage import write_atomically
+from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +47,7 @@ class LastGood:
     def keep(self, versions: list[Version]) -> None:
         if versions != self.versions:
             try:
-                write_atomically(self._path, to_json(_File(extensions=versions)).encode(), private=True)
+                write_state(self._path, _File(extensions=versions))
                 self.versions = versions
             except PieError as error:
                 log.warning("%s", error)
