@@ -99,8 +99,8 @@ def failed(result):
 class Reader(ScriptedModel):
     """Its reply `CODE` becomes the number in the request, which no script can know beforehand."""
 
-    def take(self, body, headers):
-        serial, reply = super().take(body, headers)
+    def _take(self, body, headers):
+        serial, reply = super()._take(body, headers)
         code = re.search(r"\d{6}", json.dumps(body["messages"]))
         return serial, type(reply)(text=code[0]) if reply.text == "CODE" and code else reply
 
