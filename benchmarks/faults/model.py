@@ -13,7 +13,7 @@ class ObedientModel(ScriptedModel):
         super().__init__()
         self._serials = itertools.count(1)
 
-    def take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
+    def _take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
         serial, messages = next(self._serials), body["messages"]
         content = next(each["content"] for each in reversed(messages) if each["role"] == "user")
         text = content if isinstance(content, str) else content[-1]["text"]

@@ -22,8 +22,8 @@ PLAYERS = 200
 class Villagers(ScriptedModel):
     """Each reply follows from its own request. The first stops after a few words, until it is released."""
 
-    def take(self, body, headers):
-        serial, _ = super().take(body, headers)
+    def _take(self, body, headers):
+        serial, _ = super()._take(body, headers)
         last = body["messages"][-1]
         text = last["content"] if isinstance(last["content"], str) else last["content"][0]["text"]
         if last["role"] == "tool":

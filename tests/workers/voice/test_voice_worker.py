@@ -78,14 +78,14 @@ def child_of(host, name):
 class Builder(ScriptedModel):
     """It makes what it was asked for, so the scene shows which words reached it."""
 
-    def take(self, body, headers):
+    def _take(self, body, headers):
         last = body["messages"][-1]
         if asked := last["role"] == "user" and re.search(r"create a (\w+) (\w+)", json.dumps(last["content"])):
             edit = {"action": "create", "primitive": "cube", "color": asked[1], "name": asked[2]}
             self.play([{"tool_calls": [{"name": "scene_object_edit", "arguments": edit}]}])
         else:
             self.play([{"thinking": "Easy.", "text": "It is **done**. Anything else?"}])
-        return super().take(body, headers)
+        return super()._take(body, headers)
 
 
 async def test_a_spoken_sentence_in_any_format_edits_the_scene_and_is_answered_aloud(home, speech):
