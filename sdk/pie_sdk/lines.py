@@ -49,6 +49,13 @@ def split_lines(chunks: Iterable[bytes], most_bytes: int = MAX_BODY_BYTES) -> It
         yield Line(bytes(line))
 
 
+def write_all(descriptor: int, data: bytes) -> None:
+    """It blocks until the pipe has taken all of it."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
 class Lines:
     """An async iterator. It reads ahead by a message's worth, since a client may write much before it reads."""
 

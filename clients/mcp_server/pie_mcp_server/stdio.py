@@ -13,7 +13,7 @@ from pie_contracts import PieError
 from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
 from pie_sdk import Client
-from pie_sdk.lines import Lines
+from pie_sdk.lines import Lines, write_all
 from pie_sdk.tasks import background
 
 
@@ -41,13 +41,8 @@ class _Pipes:
                 await self.write(f"{refusal_of(line.text, error).model_dump_json(by_alias=True)}\n")
 
     async def write(self, text: str) -> None:
-        def write_out() -> None:
-            rest = memoryview(text.encode())
-            while rest:
-                rest = rest[os.write(self._stdout, rest) :]
-
         async with self._writing:
-            await trio.to_thread.run_sync(write_out, abandon_on_cancel=True)
+            await trio.to_thread.run_sync(write_all, self._stdout, text.encode(), abandon_on_cancel=True)
 
     async def flush(self) -> None:
         """Each write has."""

@@ -1,13 +1,13 @@
 """JSON lines on stdout. A thread writes them, so a slow reader never stalls the event loop."""
 
 import contextlib
-import os
 
 import trio
 
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_sdk.lines import write_all
 
 
 class ReaderGoneError(Exception):
@@ -30,13 +30,7 @@ class Output:
             if self._lines:
                 data = "\n".join([*self._lines, ""]).encode(errors="replace")
                 self._lines = []
-                await trio.to_thread.run_sync(_write_all, data, abandon_on_cancel=True)
-
-
-def _write_all(data: bytes) -> None:
-    rest = memoryview(data)
-    try:
-        while rest:
-            rest = rest[os.write(1, rest) :]
-    except OSError:
-        raise ReaderGoneError from None
+                try:
+                    await trio.to_thread.run_sync(write_all, 1, data, abandon_on_cancel=True)
+                except OSError:
+                    raise ReaderGoneError from None
