@@ -159,6 +159,7 @@ _PROPERTIES = Capability.model_fields.keys() - {
     "owner",
     "enabled",
     "always_allowed",
+    "unavailable",
 }
 _OPTIONS = (*sorted(_PROPERTIES), "schema", "timeout")
 

@@ -99,6 +99,7 @@ def generator():
         (lambda: tool(risk="low")(Line), "goes on a function"),
         (lambda: tool(timeout_seconds=1), 'Did you mean "timeout"'),
         (lambda: tool(zzz=1), "There are: .*risk"),
+        (lambda: tool(unavailable="No."), "no option `unavailable`"),
         (lambda: tool(name="Bad Name")(lambda: None), "name: String should match"),
         (lambda: tool(name="a", risk="severe")(lambda: None), "risk: Input should be 'low'"),
         (lambda: tool(name="a", depends_on="read")(lambda: None), "valid list"),
