@@ -6,8 +6,8 @@ import uuid
 import trio
 
 from pie_cli.chat_printer import Printer
+from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
-from pie_cli.models import ensure_model
 from pie_cli.terminal import ReadLine, tell
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.chat import ChatSend, ChatState, InSession, Turn

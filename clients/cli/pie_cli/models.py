@@ -1,4 +1,4 @@
-"""`piehost model`, and getting a model for a command that needs one."""
+"""`piehost model`."""
 
 import signal
 import sys
@@ -8,103 +8,15 @@ import click
 import trio
 
 from pie_cli.command import json_option, on_trio, project_option, yes_option
+from pie_cli.downloads import OFFERED, ensure_model, get_model, make_ready, make_voice_ready, shown_size
 from pie_cli.hosts import model_reference, private_host
-from pie_cli.terminal import agree, show, show_json, show_table, tell
-from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.llm import (
-    AddModel,
-    ChooseModel,
-    Connect,
-    Discovered,
-    Download,
-    ModelInfo,
-    ModelList,
-    ModelTest,
-    NameModel,
-)
+from pie_cli.terminal import show, show_json, show_table, tell
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
 from pie_contracts.voice import VoiceModel
 from pie_sdk import Client
 
-_OFFERED = "local/default"
 _VOICE_MODELS = ("local/whisper", "local/piper")
-
-
-async def ensure_model(client: Client, reference: str | None, *, yes: bool) -> str:
-    """The reference of a model that is ready. Nothing is downloaded without a yes."""
-    try:
-        info = await _get(client, reference)
-    except PieError as error:
-        if error.code == ErrorCode.UNKNOWN_CAPABILITY:
-            raise PieError(ErrorCode.WORKER_UNAVAILABLE, "Chat needs the llm worker. Add it to --workers.") from None
-        if reference or error.code != ErrorCode.MODEL_NOT_CONFIGURED:
-            raise
-        # With an entry that only needs mending, such as an unset key, a download is the wrong cure.
-        if ModelList.model_validate(await client.call("model_list")).problems:
-            raise
-        tell(error.message)
-        info = await _get(client, _OFFERED)
-    return (await _make_ready(client, info, yes=yes)).reference
-
-
-async def _get(client: Client, reference: str | None) -> ModelInfo:
-    return ModelInfo.model_validate(await client.call("model_get", ChooseModel(model=reference)))
-
-
-async def _make_ready(client: Client, info: ModelInfo, *, yes: bool) -> ModelInfo:
-    if not (download := info.download):
-        return info
-    await _offer(info, download, info.note, yes=yes)
-    try:
-        return ModelInfo.model_validate(await _download(client, "model_download", info.reference))
-    except PieError as error:
-        if error.code != ErrorCode.DOWNLOAD_FAILED or not error.details.get("fallback"):
-            raise
-        tell(error.message)
-        fallback = await _get(client, error.details["fallback"])
-    tell(f"{fallback.reference} can be used instead.")
-    if not fallback.download:
-        tell(fallback.note or fallback.name)
-        await _require_yes("Use it?", info, yes=yes)
-    return await _make_ready(client, fallback, yes=yes)
-
-
-async def _make_voice_ready(client: Client, reference: str, *, yes: bool) -> VoiceModel:
-    info = VoiceModel.model_validate(await client.call("voice_model_get", {"model": reference}))
-    if not info.download:
-        return info
-    await _offer(info, info.download, yes=yes)
-    return VoiceModel.model_validate(await _download(client, "voice_model_download", reference))
-
-
-async def _offer(info: ModelInfo | VoiceModel, download: Download, note: str | None = None, *, yes: bool) -> None:
-    size = _size(download.size_bytes)
-    tell(f"{info.reference} is {info.name}, {size} from {download.source} on Hugging Face. {note or ''}".strip())
-    await _require_yes(f"Download {size}?", info, yes=yes)
-
-
-async def _require_yes(question: str, wanted: ModelInfo | VoiceModel, *, yes: bool) -> None:
-    if not yes and not (answer := await agree(question)):
-        advice = "Nobody answered. Pass --yes to agree." if answer is None else "See `piehost model` for the others."
-        raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, f"{wanted.reference} was not downloaded. {advice}")
-
-
-async def _download(client: Client, capability: str, reference: str) -> object:
-    from rich.console import Console
-    from rich.progress import Progress as Bars
-
-    with Bars(console=Console(stderr=True), redirect_stdout=False) as bars:
-        bar = bars.add_task("Downloading", total=1)
-
-        def advance(progress: Progress) -> None:
-            bars.update(bar, completed=progress.fraction, description=progress.message)
-
-        ready = await client.call(capability, NameModel(model=reference), on_progress=advance)
-        bars.update(bar, completed=1, description="Downloaded")
-    return ready
-
-
-def _size(size_bytes: int) -> str:
-    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
 
 
 @click.group("model", invoke_without_command=True)
@@ -136,7 +48,8 @@ async def _list(project: Path | None, as_json: bool) -> None:
         (
             f"{'*' if info.reference == listed.default else ' '} {info.reference}",
             info.name,
-            info.base_url or (f"to download, {_size(info.download.size_bytes)}" if info.download else "this machine"),
+            info.base_url
+            or (f"to download, {shown_size(info.download.size_bytes)}" if info.download else "this machine"),
         )
         for info in listed.models
     ]
@@ -266,7 +179,7 @@ async def _test(model: str | None, project: Path | None, yes: bool, as_json: boo
 
 
 @model_command.command("download")
-@click.argument("model", default=_OFFERED)
+@click.argument("model", default=OFFERED)
 @project_option
 @yes_option
 @json_option
@@ -276,10 +189,10 @@ async def _download_command(model: str, project: Path | None, yes: bool, as_json
     info: ModelInfo | VoiceModel
     if model.startswith(_VOICE_MODELS):
         async with private_host(["voice"], project) as client:
-            info = await _make_voice_ready(client, model, yes=yes)
+            info = await make_voice_ready(client, model, yes=yes)
     else:
         async with private_host(["llm"], project) as client:
-            info = await _make_ready(client, await _get(client, model_reference(model)), yes=yes)
+            info = await make_ready(client, await get_model(client, model_reference(model)), yes=yes)
     _show_result(info, f"{info.reference} is ready.", as_json=as_json)
 
 

@@ -11,8 +11,8 @@ import click
 
 from pie_cli.browser import open_workbench, workbench_address
 from pie_cli.command import on_trio, project_option, yes_option
+from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
-from pie_cli.models import ensure_model
 from pie_cli.service import say_ready
 from pie_cli.terminal import show, tell
 from pie_cli.trust import settle_trust
