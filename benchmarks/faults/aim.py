@@ -12,7 +12,7 @@ from faults.plan import Blow
 from faults.workload import Workload
 
 _JOURNALED = ("scene_object_edit", "write_file", "edit_file", "behavior_tree_create")
-_AIMING_SECONDS = 20
+_AIMING_SECONDS = 60
 _SPIN_SECONDS = 0.01
 _TAIL_BYTES = 256 * 1024
 
@@ -24,8 +24,9 @@ class Sights:
         self._workload = workload
 
     def writes_through(self, victim: str) -> list[Request]:
-        """Those that are sent and unanswered at this moment."""
-        return [request for request in self._history.in_flight.values() if request.passes_through(victim)]
+        """Those that are sent and unanswered at this moment. An old one may only be waiting for another victim."""
+        recent = (request for request, sent in self._history.in_flight.values() if time.monotonic() - sent < 1)
+        return [request for request in recent if request.passes_through(victim)]
 
     async def wait(self, blow: Blow, chance: random.Random) -> None:
         """Until the moment to strike. If the write is answered before that, it waits for another."""
@@ -42,7 +43,7 @@ class Sights:
                     _spin_until_longer(journal)
                 else:
                     await trio.sleep(chance.random() * self._workload.usual_seconds(fresh[0]))
-                if fresh[0].id in self._history.in_flight:
+                if fresh[0] in self.writes_through(blow.victim):
                     return None
 
     def _journal_of(self, request: Request) -> Path | None:

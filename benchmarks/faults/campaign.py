@@ -20,6 +20,9 @@ from faults.workload import Workload
 from pie_contracts import PieError
 from pie_sdk.tasks import background
 
+_DYING_SECONDS = 20
+"""On a busy machine, a process that has been killed takes a while to go."""
+
 
 async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
     """The host's project and home go in `folder/disk`, and the history beside that."""
@@ -33,7 +36,7 @@ async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
                 await _write_under_faults(workload, Faults(host, history, workload, disk), plan)
                 views.append(await state.ask(host, "live"))
                 await until(lambda: not host.orphans(), "the end of the processes whose parents were killed")
-            _end_leftovers(host, history)
+            await _end_leftovers(host, history)
             views.append(state.read(host, "in the files"))
             async with host.running():
                 await workload.repeat_latest()
@@ -42,7 +45,7 @@ async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
             for error in _leaves(stopped):
                 history.violated(Violation(kind="hung", message=f"The campaign could not go on. {error}"))
         finally:
-            _end_leftovers(host, history)
+            await _end_leftovers(host, history)
     requests = list(history.requests.values())
     violations = history.violations + check(requests, history.faults, views)
     return Report.of(seed, time.monotonic() - began, disk.method, requests, history.faults, violations)
@@ -61,7 +64,9 @@ async def _write_under_faults(workload: Workload, faults: Faults, plan: list[Blo
         await workload.stop_trees()
 
 
-def _end_leftovers(host: Host, history: History) -> None:
+async def _end_leftovers(host: Host, history: History) -> None:
+    with trio.move_on_after(_DYING_SECONDS, shield=True):
+        await until(lambda: not host.processes(), "the host's processes to end")
     for process in host.processes():
         with contextlib.suppress(psutil.NoSuchProcess):
             message = f"Process {process.pid} outlived the host: {' '.join(process.cmdline())}"

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -66,13 +66,18 @@ class Violation(Model):
     message: str
 
 
+class Flight(NamedTuple):
+    request: Request
+    sent: float
+
+
 class History:
     def __init__(self, path: Path) -> None:
         self.requests: dict[str, Request] = {}
         self.faults: list[Fault] = []
         self.violations: list[Violation] = []
         """Those that can only be seen as they happen."""
-        self.in_flight: dict[str, Request] = {}
+        self.in_flight: dict[str, Flight] = {}
         self.successes = 0
         self.changes = Changes()
         self._file = path.open("w", encoding="utf-8", buffering=1)
@@ -84,7 +89,7 @@ class History:
     @contextlib.contextmanager
     def flying(self, request: Request) -> Iterator[None]:
         """From when it has been sent until its answer is read."""
-        self.in_flight[request.id] = request
+        self.in_flight[request.id] = Flight(request, time.monotonic())
         self._write("sent", request.model_copy(update={"answers": []}))
         try:
             yield

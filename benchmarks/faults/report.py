@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Self, get_args
 
 from faults.checker import Fate, outcome
-from faults.history import Fault, Landing, Request, Violation
+from faults.history import NOT_SENT, Fault, Landing, Request, Violation
 from faults.plan import WEIGHTS
 from pie_contracts import Model
 
@@ -37,7 +37,7 @@ class Report(Model):
     ) -> Self:
         dealt = Counter((fault.victim, fault.kind) for fault in faults)
         aimed = Counter((fault.victim, fault.kind) for fault in faults if fault.during)
-        fates = Counter((request.name, outcome(request)) for request in requests)
+        fates = Counter((request.name, outcome(request)) for request in requests if _was_sent(request))
         return cls(
             seed=seed,
             seconds=round(seconds),
@@ -82,6 +82,10 @@ class Report(Model):
     def _writes(self) -> str:
         rows: list[list[object]] = [[f"`{name}`", *counts.values()] for name, counts in self.writes.items()]
         return _table(["Writes", *(fate.value for fate in Fate)], rows)
+
+
+def _was_sent(request: Request) -> bool:
+    return any(answer.code != NOT_SENT for answer in request.answers)
 
 
 def _table(head: list[str], rows: list[list[object]]) -> str:

@@ -79,10 +79,11 @@ class Workload:
             assert request
             request.key = request.id
             await self.persist(door, request)
-            if request.success:
+            if _went_well(request):
                 return request
             if trio.current_time() > deadline:
-                raise PieError(HUNG, f"{request.name} still fails with no fault at work: {request.answers[-1].message}")
+                last = request.answers[-1]
+                raise PieError(HUNG, f"{request.name} still fails with no fault at work: {last.message or last.facts}")
 
     async def prove_alive(self) -> None:
         """One write of each kind. The undo also waits for any earlier one that the host has yet to finish."""
@@ -173,6 +174,14 @@ class _ActionDoor(Door):
             return success(await self._run.call(self._request.name, self._request.arguments))
         except PieError as error:
             return failure(error)
+
+
+def _went_well(request: Request) -> bool:
+    """A turn or a script that failed is still answered with a success, which says how it ended."""
+    if not (answer := request.success):
+        return False
+    ending = {"chat_send": "outcome", "script_run": "status"}.get(request.name)
+    return not ending or answer.facts[ending] == "completed"
 
 
 def _session_id(made: Request) -> str:

@@ -98,9 +98,14 @@ async def test_writes_and_undos_are_all_or_nothing_wherever_the_disk_fills():
         await sweep("behavior_tree", "behavior_tree_create", lambda n: {"id": n, "root": WAIT, "start": True}, has_tree)
 
         board = {"treeId": "behavior_tree-False-4800"}
-        with no_file_past(0, await host.pid("behavior_tree")):
-            await refused(host.call("behavior_tree_set_blackboard", board | {"entries": {"a": 1}}), "STORAGE_FAILED")
-        assert (await host.call("behavior_tree_get_blackboard", board))["values"] == {}
+        with no_file_past(0, await host.pid("kernel")):  # Which the worker's successor inherits.
+            await host.kill("behavior_tree")
+        await refused(host.call("behavior_tree_set_blackboard", board | {"entries": {"a": 1}}), "STORAGE_FAILED")
+        usual = psutil.Process().rlimit(psutil.RLIMIT_FSIZE)
+        psutil.Process(await host.pid("behavior_tree")).rlimit(psutil.RLIMIT_FSIZE, usual)
+        await host.call("behavior_tree_set_blackboard", board | {"entries": {"b": 2}})
+        await host.kill("behavior_tree")
+        assert (await host.call("behavior_tree_get_blackboard", board))["values"] == {"b": 2}
 
 
 @pytest.mark.heavy
