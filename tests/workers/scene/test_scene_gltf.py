@@ -170,6 +170,13 @@ def test_a_broken_model_is_refused_with_its_cause(world, where, value, cause):
     assert_refused(world, write_model(world.project, model), cause)
 
 
+def test_whole_numbers_may_be_written_with_a_point(world):
+    pointed = json.loads(json.dumps(puppet()), parse_int=float)
+    pointed["nodes"][4]["extras"] = puppet()["nodes"][4]["extras"]
+    first, second = (world.import_model(write_model(world.project, model)) for model in (puppet(), pointed))
+    assert first.asset == second.asset
+
+
 def test_a_damaged_file_is_refused_with_its_cause(world):
     whole = primitive_model("cube").to_glb()
     damaged = {b"": "empty", whole[:8]: "truncated", whole[:-9]: "truncated", b'{"asset":': "not valid JSON"}

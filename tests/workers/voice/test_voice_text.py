@@ -43,6 +43,11 @@ Done? "Quite." See https://example.com/x?y=1.
 门开了。请进！~~Not~~ the end"""  # noqa: RUF001
 
 
+def test_a_fence_after_list_numbers_is_not_spoken_when_it_comes_a_character_at_a_time():
+    sentences = Sentences()
+    assert [each for character in "- [x] 1. ```js\ncode\n" for each in sentences.feed(character)] == []
+
+
 @pytest.mark.parametrize("size", [1, 2, 7, 50, 10_000])
 def test_a_reply_is_spoken_without_marks_code_or_thinking_however_it_is_cut(size):
     sentences = Sentences()

@@ -48,4 +48,5 @@ def _matches(steps: Sequence[str], parts: Sequence[str]) -> bool:
             reached = set(range(min(reached), len(parts) + 1))
         elif not (reached := {at + 1 for at in reached if at < len(parts) and fnmatchcase(parts[at], step)}):
             return False
-    return len(parts) in reached
+    # As in .gitignore, `a/**` is what is in the folder `a`, and not a file of that name.
+    return min(reached) < len(parts) if steps[-1] == "**" else len(parts) in reached

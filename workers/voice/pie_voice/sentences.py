@@ -47,7 +47,7 @@ class Sentences:
     def _take(self, *, ended: bool) -> Iterator[str]:
         if not self._mid_line and self._is_code(ended=ended):
             return
-        while self._line and (end := _first_end(self._line) or (ended and len(self._line))):
+        while self._line and (end := _first_end(self._line, self._margin) or (ended and len(self._line))):
             sentence, self._line = self._line[:end], self._line[end:]
             if not self._mid_line:
                 self._in_list = bool(_LIST_ITEM.match(sentence)) or (self._in_list and not sentence[:1].strip())
@@ -55,6 +55,11 @@ class Sentences:
             self._mid_line = True
             if spoken := _plain(self._without_thinking(sentence)):
                 yield spoken
+
+    @property
+    def _margin(self) -> int:
+        """The length of the marks that open the line. The full stop of a list's number ends no sentence."""
+        return 0 if self._mid_line else len(self._line) - len(_without_containers(self._line))
 
     def _is_code(self, *, ended: bool) -> bool:
         """Only a whole line opens or closes a fence, but one that might is held back."""
@@ -82,8 +87,8 @@ def _without_containers(line: str) -> str:
     return _CONTAINERS.sub("", line, count=1)
 
 
-def _first_end(line: str) -> int:
-    for match in _END.finditer(line, 0, _LONGEST):
+def _first_end(line: str, start: int) -> int:
+    for match in _END.finditer(line, start, _LONGEST):
         head = line[: match.end()]
         is_open = head.count("`") % 2 or head.count("[") > head.count("]")
         if not (is_open or line[match.end()].islower() or _NOT_AN_END.search(head)):

@@ -40,7 +40,7 @@ class Invocation:
 
 def escaped(text: str) -> str:
     """As one line of Markdown that reads as it was written. Our messages' own `code` stays code."""
-    special = r"(`[^`]+`)|([\\*<`\[]|\b_|_\b)"
+    special = r"(`[^`]+`)|([\\*<`\[]|\b_|_\b|~(?=~)|(?<=~)~|&(?=#?\w+;))"
     return re.sub(special, lambda match: match[1] or f"\\{match[2]}", " ".join(text.split()))
 
 

@@ -41,6 +41,7 @@ def read_upload(data: bytes) -> tuple[Document, list[str]]:
 def _decode(data: bytes, path: Path, resources: "_Resources") -> tuple[Document, list[str]]:
     text, embedded = split_glb(data) if data.startswith(GLB_MAGIC) else (data, None)
     json = _parse(text, path)
+    _make_whole(json)
     check_types(json)
     document = Document(json)
     dropped = _drop_unknown_extensions(document)
@@ -112,6 +113,18 @@ def _parse(text: bytes, path: Path) -> Any:
         raise GltfError("it is neither a binary glTF nor JSON in UTF-8") from None
     except ValueError as error:
         raise GltfError(f"it is not valid JSON: {error}") from None
+
+
+def _make_whole(json: Any) -> None:
+    """glTF allows an index or a count to be written as 1.0, and some exporters write every number so."""
+    pending = [json] if isinstance(json, dict) else []
+    while pending:
+        holder: Any = pending.pop()
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if type(value) is float and value.is_integer() and abs(value) < 2**53:
+                holder[key] = int(value)
+            elif value and isinstance(value, dict | list) and key not in ("asset", "extras"):
+                pending.append(value)
 
 
 def _decode_data_uri(uri: str, owner: str) -> bytes:
