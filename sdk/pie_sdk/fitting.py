@@ -213,7 +213,8 @@ def _describe(error: jsonschema_rs.ValidationError, schema: JsonObject, root: st
         known = list(_at(schema, [*error.schema_path[:-1], "properties"]) or ())
         unknown = error.kind.unexpected[0][:100]
         hint = did_you_mean(unknown, known) or (f" There are: {', '.join(known)}." if known else " It takes none.")
-        return f'{where}there is no argument "{unknown}".{hint}'
+        lead = f"{where}there" if where else "There"
+        return f'{lead} is no argument "{unknown}".{hint}'
     if isinstance(error.kind, _Kind.Enum):
         return f"{where}{error.instance!r:.100} is not one of {', '.join(map(str, error.kind.options))}."
     message = error.message if len(error.message) <= 300 else f"{error.message[:100]} … {error.message[-150:]}"

@@ -68,7 +68,7 @@ def test_values_are_read_as_their_declared_type(given, meant):
         ({"active": "maybe"}, "active: .*boolean"),
         ({"name": 5}, "name: .*string"),
         ({"scael": [1, 1, 1]}, 'no argument "scael". Did you mean "scale"'),
-        ({"scael": None}, 'no argument "scael"'),
+        ({"scael": None}, 'There is no argument "scael"'),
         ({"steps": [{}, {"size": 1}]}, r'steps\[1\]: there is no argument "size"'),
         ([], "object"),
         ({"target": 5}, "target: 5 is not a string or a list"),
