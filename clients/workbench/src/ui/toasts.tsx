@@ -26,7 +26,7 @@ export function Toasts() {
   return (
     <div class="toasts" aria-live="polite">
       {toasts.value.map(({ message, tone }) => (
-        <div key={message} class={`toast floating tone-${tone}`}>
+        <div key={message} class={`toast dismissible floating tone-${tone}`}>
           {tone === "danger" || tone === "warning" ? <CircleAlert /> : <Info />}
           <p>{message}</p>
           <IconButton icon={X} label="Dismiss" onClick={() => dismiss(message)} />

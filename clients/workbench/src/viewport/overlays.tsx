@@ -72,7 +72,7 @@ export function Markers({ view }: { view: View }) {
 export function ModFailures() {
   if (!modFailures.value.length) return null;
   return (
-    <div class="mod-failures floating" role="alert">
+    <div class="mod-failures dismissible floating tone-danger" role="alert">
       <TriangleAlert />
       <div>
         {modFailures.value.map(({ name, phase, frame, error }, at) => (
