@@ -7,7 +7,6 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +82,8 @@ async def body_over_ws(bench: Bench, kib: int) -> Work:
 async def prompt_on_stdio(bench: Bench, kib: int) -> Work:
     command = [sys.executable, "-P", "-m", "pie_cli", "--mode", "rpc", "--no-session"]
     env, pipe = os.environ | {"PIE_HOME": str(bench.host.home)}, subprocess.PIPE
-    start = partial(subprocess.Popen, command, 1 << 20, stdin=pipe, stdout=pipe, cwd=bench.host.project, env=env)
-    agent = Agent(bench.stack.enter_context(start()))
+    process = subprocess.Popen(command, 1 << 20, stdin=pipe, stdout=pipe, cwd=bench.host.project, env=env)  # noqa: ASYNC220
+    agent = Agent(bench.stack.enter_context(process))
     bench.model.play([_DONE | {"times": -1}])
 
     def prompt(text: str) -> None:

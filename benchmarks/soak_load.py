@@ -48,7 +48,7 @@ class Load:
         self._sessions: list[str] = []
 
     async def set_up(self) -> None:
-        body = {"rigidBody": {}, "collider": {}}
+        body: dict[str, object] = {"rigidBody": {}, "collider": {}}
         crates = [
             {"action": "create", "name": f"Crate {n}", "primitive": "cube", "position": [2 * n, 5, 0]}
             | ({"components": body} if n < 5 else {})

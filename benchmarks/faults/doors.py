@@ -212,7 +212,7 @@ class BusDoor(_ProtocolDoor):
 
     async def _connect(self, instance: Instance) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.rcvhwm = 1  # Or ZeroMQ's own thread would read on for a client that has stalled.
+        self._socket.set(zmq.RCVHWM, 1)  # Or ZeroMQ's own thread would read on for a client that has stalled.
         self._socket.connect(instance.endpoint)
         self._kernel = instance.pid
 

@@ -25,7 +25,11 @@ class WorkerLogs:
     async def keep_small(self) -> NoReturn:
         while True:
             await trio.sleep(_LOOK_SECONDS)
-            await trio.to_thread.run_sync(lambda: [logs.set_aside_if_full(path) for path in self._paths().values()])
+            await trio.to_thread.run_sync(self._set_aside_the_full)
+
+    def _set_aside_the_full(self) -> None:
+        for path in self._paths().values():
+            logs.set_aside_if_full(path)
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def worker_log(self, args: ReadWorkerLog) -> WorkerLog:
