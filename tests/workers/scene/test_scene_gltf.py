@@ -180,6 +180,7 @@ def test_whole_numbers_may_be_written_with_a_point(world):
 def test_a_damaged_file_is_refused_with_its_cause(world):
     whole = primitive_model("cube").to_glb()
     damaged = {b"": "empty", whole[:8]: "truncated", whole[:-9]: "truncated", b'{"asset":': "not valid JSON"}
+    damaged |= dict.fromkeys([b"# An OBJ\nv 0 0 0\n", b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c"], "converted to .glb")
     for data, cause in (damaged | {b"glTF\1\0\0\0" + whole[8:]: "glTF 1", png(0): "neither"}).items():
         (world.project / "bad.glb").write_bytes(data)
         assert_refused(world, "bad.glb", cause)

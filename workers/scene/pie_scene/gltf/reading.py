@@ -18,6 +18,7 @@ from pie_sdk.user_files import has_more_values
 
 _ESCAPES = re.compile(r"(?:%?[^%]*){1,10000}")
 """A stretch of a URI. Unquoting takes some 50 bytes for each escape in what it is given."""
+_NOT_GLTF = "it is neither a binary glTF nor JSON in UTF-8. FBX, OBJ and the like must be converted to .glb first"
 _IMAGE_SIGNATURES = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -108,18 +109,22 @@ def _parse(text: bytes, path: Path) -> Any:
     if has_more_values(text, MAX_JSON_VALUES):
         raise TooLargeError(f"its JSON has more values than the limit of {MAX_JSON_VALUES:,}")
     try:
-        return parse_json(decode_text(text, path).rstrip("\0"))
+        source = decode_text(text, path)
     except PieError:
-        raise GltfError("it is neither a binary glTF nor JSON in UTF-8") from None
+        raise GltfError(_NOT_GLTF) from None
+    if not source.lstrip().startswith(("{", "[")):
+        raise GltfError(_NOT_GLTF)
+    try:
+        return parse_json(source.rstrip("\0"))
     except ValueError as error:
         raise GltfError(f"it is not valid JSON: {error}") from None
 
 
 def _make_whole(json: Any) -> None:
     """glTF allows an index or a count to be written as 1.0, and some exporters write every number so."""
-    pending = [json] if isinstance(json, dict) else []
+    pending: list[Any] = [json] if isinstance(json, dict) else []
     while pending:
-        holder: Any = pending.pop()
+        holder = pending.pop()
         for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
             if type(value) is float and value.is_integer() and abs(value) < 2**53:
                 holder[key] = int(value)
