@@ -116,6 +116,11 @@ def parse_document(text: str | None, path: Path) -> JsonObject:
 def read_entry(shape: type[M], value: object, where: str) -> M:
     if not isinstance(value, dict):
         raise PieError(ErrorCode.INVALID_FILE, f"{where}: this must be an object, in braces.")
+    # Unknown fields are other programs', and are ignored. One that differs from ours only in case is a mistake.
+    known = {each.alias.lower(): each.alias for each in shape.model_fields.values() if each.alias}
+    for key in value:
+        if (meant := known.get(key.lower())) and meant not in value:
+            raise PieError(ErrorCode.INVALID_FILE, f'{where}: there is no field "{key}". Did you mean "{meant}"?')
     try:
         return shape.model_validate(value)
     except ValidationError as error:

@@ -56,7 +56,9 @@ async def _list(project: Path | None, as_json: bool) -> None:
     show_table(("  MODEL", "NAME", "WHERE"), rows)
     for problem in listed.problems:
         tell(problem)
-    if not listed.default:
+    if not listed.default and any(not info.download for info in listed.models):
+        tell("Choose another default with `piehost model default MODEL`.")
+    elif not listed.default:
         tell("Add a provider with `piehost model add`, or get a local model with `piehost model download`.")
 
 

@@ -76,6 +76,17 @@ def test_the_default_is_the_named_one_then_the_first_usable_then_a_downloaded_on
     assert "The default in" in refusal(catalog, None, "MODEL_NOT_FOUND")
 
 
+def test_the_problem_of_the_default_is_told_once(catalog):
+    write(catalog, {"provider": "p", "modelId": "m"}, p=profile("m", apiKeyEnv="PIE_TEST_UNSET"))
+    (problem,) = catalog.listing().problems
+    assert ("The default in" in problem, "PIE_TEST_UNSET" in problem) == (True, True)
+
+
+def test_spaces_around_an_id_are_not_sent(catalog):
+    write(catalog, p=profile(" big "))
+    assert catalog.choose("p/big").info.id == "big"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -108,6 +119,8 @@ def test_a_file_saved_on_windows_loads(catalog, encoding):
     ("bad", "cause"),
     [
         (profile("m", baseUrl="localhost:1/SECRET"), "baseUrl"),
+        (profile("m", apikey="SECRET"), 'Did you mean "apiKey"'),
+        (profile(models=[{"id": "m", "contextwindow": 8192}]), 'Did you mean "contextWindow"'),
         (profile("m", api="carrier-pigeon"), "not supported"),
         (profile("m", apiKey="sk-SECRET\nmore"), "apiKey"),
         (profile("m", apiKeyEnv="sk-SECRET"), "is not set"),

@@ -41,7 +41,8 @@ class Catalog:
             models.setdefault(default, choice)
         except PieError as error:
             if profiles.default_provider or profiles.default_id:
-                problems.append(error.message)
+                # If the cause is an entry's problem, the default's takes its place.
+                problems = [*(each for each in problems if not error.message.endswith(each)), error.message]
         infos = [model.info for model in models.values()]
         presets = list(PRESETS.values())
         return ModelList(path=str(self.file.path), default=default, models=infos, problems=problems, presets=presets)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.llm import ModelInfo, ThinkingLevel
@@ -30,7 +30,7 @@ class _Settings(Model):
 
 
 class _ModelEntry(_Settings):
-    id: str = Field(pattern=r"\S")
+    id: Annotated[str, Field(pattern=r"\S"), AfterValidator(str.strip)]
     name: str | None = None
     reasoning: bool | None = None
     thinking_level_map: dict[ThinkingLevel, str | None] | None = None
@@ -71,7 +71,8 @@ def read_profiles(document: JsonObject, path: Path) -> Profiles:
             found.problems[name] = error
             continue
         for number, entry in enumerate(profile.models):
-            reference = f"{name}/{entry.get('id', number) if isinstance(entry, dict) else entry}"
+            model_id = entry.get("id", number) if isinstance(entry, dict) else entry
+            reference = f"{name}/{str(model_id).strip()}"
             try:
                 found.endpoints[reference] = _endpoint(name, profile, entry, f"{where}.models[{number}]")
             except PieError as error:
