@@ -10,14 +10,13 @@ from typing import Any, get_args
 import click
 
 from pie_cli.command import host_options, json_option, on_trio
+from pie_cli.hosts import stored_state
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.audit import AuditFilter, AuditFormat, Decision
 from pie_contracts.wire import Origin
 from pie_sdk.audit_files import audit_folder, find_entries, read_page
 from pie_sdk.audit_formats import SUFFIXES, render
-from pie_sdk.discovery import choose_host, project_around
-from pie_sdk.home import state_folder
 from pie_sdk.storage import writing
 
 _SHOWN = 50
@@ -35,22 +34,13 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter(f'{text!r} is not an age such as 10m, or a time such as "2026-09-11 10:30".') from None
 
 
-def _state(project: Path | None, port: int | None, instance: str | None) -> Path:
-    """That of the nearest folder that is a project or has had a host, or else that of the host chosen."""
-    folder = (project or Path.cwd()).resolve()
-    if project and not folder.is_dir() and not state_folder(folder).is_dir():
-        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
-    if not (port or instance):
-        top = project_around(folder)
-        for each in (folder, *folder.parents):
-            if each == top or state_folder(each).is_dir():
-                return state_folder(each)
-    try:
-        return state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
-    except PieError as error:
-        if port or instance or error.code != ErrorCode.HOST_NOT_FOUND:
-            raise
-        raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
+def _format_of(output: Path | None) -> AuditFormat:
+    formats: dict[str, AuditFormat] = {suffix: form for form, suffix in SUFFIXES.items()}
+    suffix = output.suffix.lower() if output else ""
+    if suffix not in (*formats, "", ".log"):
+        message = f"No format ends in {suffix}. Use one of {', '.join(formats)}, or give --format."
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, message)
+    return formats.get(suffix, "text")
 
 
 @click.command("audit")
@@ -85,10 +75,9 @@ async def audit_command(
     """Show or export the log of every call. The host need not be running."""
     if as_json and (form or output):
         raise PieError(ErrorCode.INVALID_ARGUMENTS, "--json prints one page. To export JSON, use --format jsonl alone.")
-    state, wanted = _state(project, port, instance), AuditFilter(**filters)
+    state, wanted = stored_state(project, port, instance), AuditFilter(**filters)
     if form or output:
-        by_suffix = (each for each, suffix in SUFFIXES.items() if output and output.suffix.lower() == suffix)
-        text, count = render(islice(find_entries(state, wanted), limit), form or next(by_suffix, "text"))
+        text, count = render(islice(find_entries(state, wanted), limit), form or _format_of(output))
         if output:
             with writing(output):
                 output.touch(0o600)

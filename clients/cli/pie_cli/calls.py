@@ -66,6 +66,8 @@ def _command(name: str) -> click.Command:
             reply = await peer_of(client).exchange(capability, arguments, key=key)
         result = reply.unwrap()
         show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
+        if isinstance(result, dict) and result.get("isError") is True:
+            raise click.exceptions.Exit(1)
 
     return command
 

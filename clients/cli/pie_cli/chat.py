@@ -25,6 +25,7 @@ from pie_sdk.home import state_folder
 from pie_sdk.tasks import background
 
 _COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a message that begins with a path.
+_LEAVE = ("/exit", "/quit")
 
 
 @click.command("chat")
@@ -86,7 +87,7 @@ class _Chat:
 
             async with background() as nursery:
                 nursery.start_soon(interrupt_on_signal)
-                while (line := await self._next_line()) is not None:
+                while (line := await self._next_line()) is not None and line.lower() not in _LEAVE:
                     if line:
                         await self._act(line)
 

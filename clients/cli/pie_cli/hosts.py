@@ -13,6 +13,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_sdk import Client
 from pie_sdk.client import connect_to, follow
 from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
+from pie_sdk.home import state_folder
 from pie_sdk.keeper import keep_host
 from pie_sdk.settings import host_settings
 
@@ -78,6 +79,24 @@ async def private_host(workers: Sequence[str], project: Path | None = None) -> A
         settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=Path(state))
         async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
             yield client
+
+
+def stored_state(project: Path | None, port: int | None, instance: str | None) -> Path:
+    """The state folder of the nearest folder that is a project or has had a host, or else of the host chosen."""
+    folder = (project or Path.cwd()).resolve()
+    if project and not folder.is_dir() and not state_folder(folder).is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
+    if not (port or instance):
+        top = project_around(folder)
+        for each in (folder, *folder.parents):
+            if each == top or state_folder(each).is_dir():
+                return state_folder(each)
+    try:
+        return state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
+    except PieError as error:
+        if port or instance or error.code != ErrorCode.HOST_NOT_FOUND:
+            raise
+        raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
 
 
 def model_reference(given: str | None) -> str | None:

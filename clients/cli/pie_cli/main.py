@@ -45,7 +45,11 @@ class _Subcommands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
-            return None
+            if ctx.resilient_parsing:
+                return None
+            from pie_contracts.errors import did_you_mean
+
+            ctx.fail(f'There is no command "{cmd_name}".{did_you_mean(cmd_name, _MODULES)}')
         command: click.Command = getattr(
             importlib.import_module(f"pie_cli.{_MODULES[cmd_name]}"), f"{cmd_name.replace('-', '_')}_command"
         )
@@ -73,8 +77,16 @@ def main() -> None:
         from pie_cli.pi_mode import pi_mode_command
 
         pi_mode_command(arguments, prog_name="piehost", windows_expand_args=False)
-    if not arguments:
-        arguments = ["up", "--browser"]
-    elif arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version"):
-        arguments.insert(0, "up")
-    piehost(arguments, prog_name="piehost", windows_expand_args=False)
+    piehost(command_first(arguments), prog_name="piehost", windows_expand_args=False)
+
+
+def command_first(arguments: list[str]) -> list[str]:
+    """With no command it is `up`. As `piehost --project DIR` works, people also put a command after that."""
+    match arguments:
+        case []:
+            return ["up", "--browser"]
+        case ["--project", folder, command, *rest] if command in _MODULES:
+            return [command, "--project", folder, *rest]
+        case [option, *_] if option.startswith("-") and option not in ("-h", "--help", "--version"):
+            return ["up", *arguments]
+    return arguments

@@ -7,13 +7,13 @@ import click
 import trio
 
 from pie_cli.command import host_options, json_option, on_trio, project_option
-from pie_cli.hosts import running_host
+from pie_cli.hosts import running_host, stored_state
 from pie_cli.terminal import show, show_json, show_table, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import GetManifest, Health, Manifest, WorkerInfo, WorkerList
 from pie_sdk import logs
-from pie_sdk.discovery import choose_host, host_around, running_hosts
-from pie_sdk.home import log_file, state_folder
+from pie_sdk.discovery import host_around, running_hosts
+from pie_sdk.home import log_file
 
 _HEALTH_SECONDS = 3
 
@@ -142,10 +142,10 @@ async def logs_command(
     name: str | None, lines: int, project: Path | None, port: int | None, instance: str | None, as_json: bool
 ) -> None:
     """Print the end of the kernel's and the workers' logs, or of one. The host need not be running."""
-    state = state_folder(project or Path.cwd())
-    if port or instance or not state.is_dir():
-        state = state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
+    state = stored_state(project, port, instance)
     paths = {path.stem: path for path in sorted(log_file(state, "*").parent.glob("*.log"))}
+    if not paths:
+        raise PieError(ErrorCode.HOST_NOT_FOUND, "No host has run for this project. Start one with `piehost up`.")
     if name and name not in paths:
         raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{name}". There are: {", ".join(paths)}.')
     tails = {stem: logs.tail(path, lines=lines) for stem, path in paths.items() if name in (None, stem)}

@@ -6,9 +6,13 @@ import sys
 
 import pytest
 import trio
+from click.testing import CliRunner
 
+from pie_cli.main import command_first
+from pie_cli.main import piehost as group
 from pie_sdk import Client
 from pie_sdk.discovery import running_hosts
+from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
 from rig import configure, lines_of, next_event, piehost, piehost_command, processes_of, started, tidy_host, until
 
@@ -71,6 +75,9 @@ async def test_the_commands_that_talk_to_a_running_host():
         assert json.loads(await run("rpc", "echo", "--data", "-", "--json", stdin=b'{"value": 2}'))["result"] == 2
         assert "line 1 column" in await run("tool", "echo", "--data", "{value: 1}", status=1)
         assert json.loads(await run("tool", "fail", "--json", status=1))["errorCode"] == "NOT_FOUND"
+        failed = await run("tool", "echo", "--data", '{"value": {"isError": true}}', "--json", status=1)
+        assert json.loads(failed)["result"] == {"isError": True}
+        assert await run("chat", cwd=host.project, stdin=b"/exit\n/help\n") == ""
         assert json.loads(await run("health", "--json"))["ready"] is True
         listing = await run("manifest", "--namespace", "probe")
         assert ("Give the value back" in listing, "chat_send" in listing) == (True, False)
@@ -78,6 +85,39 @@ async def test_the_commands_that_talk_to_a_running_host():
         restarted = await run("restart", "probe")
         pid = str(await host.pid("probe"))
         assert (pid in restarted, pid in await run("workers"), pid in await run("logs", "kernel")) == (True,) * 3
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("", "up --browser"),
+        ("--help", "--help"),
+        ("--project tools", "up --project tools"),
+        ("--project island --watch", "up --project island --watch"),
+        ("--project island playtest --seed 2", "playtest --project island --seed 2"),
+    ],
+)
+def test_the_command_may_be_left_out_or_follow_the_project(typed, meant):
+    assert command_first(typed.split()) == meant.split()
+
+
+def test_a_misspelled_command_gets_the_nearest():
+    done = CliRunner().invoke(group, ["doctr"])
+    assert (done.exit_code, 'Did you mean "doctor"?' in done.stderr) == (2, True)
+
+
+def test_logs_and_audit_read_the_project_around_them_with_no_host(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIE_HOME", str(tmp_path / "home"))
+    (tmp_path / "pie.toml").touch()
+    (tmp_path / "art").mkdir()
+    monkeypatch.chdir(tmp_path / "art")
+    log = log_file(state_folder(tmp_path), "scene")
+    log.parent.mkdir(parents=True)
+    log.write_text("Its last words.\n")
+    assert CliRunner().invoke(group, ["logs", "scene"]).stdout.strip() == "Its last words."
+    assert "one of .txt, .jsonl, .csv" in CliRunner().invoke(group, ["audit", "-o", "calls.xlsx"]).stderr
+    assert CliRunner().invoke(group, ["audit", "-o", "calls.log"]).exit_code == 0
+    assert [path.name for path in (tmp_path / "art").iterdir()] == ["calls.log"]
 
 
 async def test_two_projects_run_side_by_side_and_the_command_line_chooses_between_them(tmp_path):
