@@ -24,14 +24,6 @@ def roll():
 '''
 
 
-def calls(name, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
-
-
-def offered(request):
-    return {each["function"]["name"] for each in request.get("tools", ())}
-
-
 def vowels():
     """Enough like a voice to get past the check for speech: a buzz that falls in pitch, through moving formants."""
     sound, phase, memory = [], 0, [[0, 0], [0, 0], [0, 0]]

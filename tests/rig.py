@@ -13,6 +13,7 @@ import pytest
 import trio
 
 from pie_contracts import PieError
+from pie_sdk.client import peer_of
 from pie_sdk.testing import run_host
 
 PROBE = Path(__file__).parent / "probe"
@@ -74,6 +75,24 @@ async def refused(awaitable, code):
         await awaitable
     assert caught.value.code == code, caught.value.message
     return caught.value.message
+
+
+async def as_model(host, name, arguments=None):
+    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
+
+
+async def token_for(host, user, role="player"):
+    return (await host.call("token_create", {"role": role, "user": user}))["token"]
+
+
+def calls(name, /, **arguments):
+    """A scripted model's reply that calls one tool."""
+    return {"tool_calls": [{"name": name, "arguments": arguments}]}
+
+
+def offered(request):
+    """The names of the tools in a request to a scripted model."""
+    return {each["function"]["name"] for each in request.get("tools", ())}
 
 
 def lines_of(path):

@@ -9,16 +9,9 @@ import pytest
 
 from pie_sdk import Runner
 from pie_sdk.testing import ScriptedModel
+from rig import calls, offered
 
 EXAMPLE = Path(__file__).parents[2] / "examples/npc"
-
-
-def calls(name, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
-
-
-def offered(request):
-    return {tool["function"]["name"] for tool in request.get("tools", ())}
 
 
 class Player:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from pie_sdk.client import peer_of
 from pie_sdk.testing import check_scene
-from rig import next_event
+from rig import calls, next_event
 from web_peer import web_peer
 
 pytestmark = pytest.mark.heavy
@@ -23,10 +23,6 @@ CUBE = {"action": "create", "primitive": "cube"}
 
 def close(numbers):
     return pytest.approx(numbers, abs=2e-4)
-
-
-def calling(name, /, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
 
 
 def names(studio, **more):
@@ -69,7 +65,7 @@ scene = bpy.context.scene
 def test_one_conversation_gives_the_same_world_in_blender_and_in_the_built_in_scene(studio):
     def made(name, parent, position, rotation, scale, **more):
         pose = {"position": position, "rotation": rotation, "scale": scale}
-        return calling("scene_object_edit", action="create", name=name, parent=parent, **pose, **more)
+        return calls("scene_object_edit", action="create", name=name, parent=parent, **pose, **more)
 
     def converse():
         studio.model.play(
@@ -78,9 +74,9 @@ def test_one_conversation_gives_the_same_world_in_blender_and_in_the_built_in_sc
                 made("Eye", "Base", [-1, 4, 2], [-50, 10, 110], [1.5, 2, 0.25], components={"camera": {}}),
                 made("Lamp", "Eye", [1, 2, 3], [10, 20, 30], [1, -2, 1], components={"light": {"type": "spot"}}),
                 made("Tip", "Lamp", [0.5, -1, 2], [0, 45, 0], [1, 2, 3]),
-                calling("scene_object_edit", action="duplicate", target="Tip", name="Twin", parent="Base"),
-                calling("scene_object_edit", action="update", target="Tip", primitive="cube", rotation=[80, 0, 5]),
-                calling("scene_object_edit", action="update", target="Eye", components={"camera": None}),
+                calls("scene_object_edit", action="duplicate", target="Tip", name="Twin", parent="Base"),
+                calls("scene_object_edit", action="update", target="Tip", primitive="cube", rotation=[80, 0, 5]),
+                calls("scene_object_edit", action="update", target="Eye", components={"camera": None}),
                 {"text": "Built."},
             ]
         )
@@ -304,7 +300,7 @@ def test_the_panel_takes_a_prompt_and_a_confirmation_and_shows_the_reply(studio)
     blender = studio.blender
     studio.model.play(
         [
-            calling("tool_call", tool="scene_runtime", data={"op": "call", "path": "ops.mesh.primitive_monkey_add"}),
+            calls("tool_call", tool="scene_runtime", data={"op": "call", "path": "ops.mesh.primitive_monkey_add"}),
             {"text": "Done."},
         ]
     )
@@ -411,7 +407,7 @@ def test_a_turn_goes_on_when_blender_is_killed_and_reopened(studio):
     blender("bpy.ops.wm.save_as_mainfile(filepath='castle.blend')")
     studio.call("world_info")
     studio.spare("bpy.ops.preferences.addon_enable(module='bl_ext.user_default.pie_host')")
-    unsaved, in_hand = (calling("scene_object_edit", name=name, **CUBE) for name in ("Unsaved", "InHand"))
+    unsaved, in_hand = (calls("scene_object_edit", name=name, **CUBE) for name in ("Unsaved", "InHand"))
     studio.model.play([unsaved, in_hand | {"hold": True}, {"text": "Done."}])
     events = studio.run(studio.host.client.events, types=["tool_start", "message_start"])
     turn = studio.call("chat_send", {"text": "Two more."})

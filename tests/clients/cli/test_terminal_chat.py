@@ -14,19 +14,15 @@ from rich.console import Console
 
 from pie_cli.chat_screen import Screen
 from pie_sdk.testing import ScriptedModel
-from rig import lines_of, next_event, piehost, piehost_command, started, tidy_host
+from rig import calls, lines_of, next_event, piehost, piehost_command, started, tidy_host
 
 pytestmark = pytest.mark.heavy
 
 
-def calling(name, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
-
-
-QUESTIONS = calling(
+QUESTIONS = calls(
     "ask_user_multi", questions=[{"question": "Colour?", "options": ["red", "blue"], "allowOther": False}, "Name?"]
 )
-PLAN = calling("manage_todo_list", action="create", items=[{"title": "Dig"}, {"title": "Build"}])
+PLAN = calls("manage_todo_list", action="create", items=[{"title": "Dig"}, {"title": "Build"}])
 REPLY = """\
 # Title
 
@@ -128,7 +124,7 @@ async def test_on_a_terminal_chat_outlasts_ctrl_c_other_clients_and_the_kernel(m
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
     stall = {"text": "Stalling", "hang": True}
-    script = [stall, QUESTIONS, PLAN, QUESTIONS, calling("demolish", label="wall"), stall, {"text": "Back."}]
+    script = [stall, QUESTIONS, PLAN, QUESTIONS, calls("demolish", label="wall"), stall, {"text": "Back."}]
     with ScriptedModel(script) as model:
         async with (
             tidy_host(workers=["probe", "llm"], model=model) as host,
@@ -173,7 +169,7 @@ async def test_on_a_terminal_chat_outlasts_ctrl_c_other_clients_and_the_kernel(m
 async def test_what_is_typed_before_a_question_is_shown_does_not_answer_it(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
-    script = [calling("demolish") | {"text": "Wait.", "hold": True}, {"text": "Refused."}, {"text": "Heard."}]
+    script = [calls("demolish") | {"text": "Wait.", "hold": True}, {"text": "Refused."}, {"text": "Heard."}]
     with ScriptedModel(script) as model:
         async with tidy_host(workers=["probe", "llm"], model=model) as host, chat_on_a_terminal(host) as (_, terminal):
             await terminal.enter("go\r")

@@ -4,9 +4,7 @@ import base64
 import io
 import json
 import re
-import threading
 import wave
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import numpy as np
@@ -15,6 +13,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from browser_rig import blocking_host, chromium, workbench
+from loopback_server import LoopbackServer, QuietHandler
+from rig import calls
 
 pytestmark = pytest.mark.heavy
 
@@ -35,7 +35,7 @@ const a = 1 < 2;
 HOSTILE = '<img src="/workbench/stolen" onerror="window.hacked = 1"><script>window.hacked = 1</script>'
 
 
-class Elsewhere(BaseHTTPRequestHandler):
+class Elsewhere(QuietHandler):
     """A transcription endpoint, and another site's page."""
 
     def do_GET(self):
@@ -52,17 +52,12 @@ class Elsewhere(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture(scope="module")
 def elsewhere():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Elsewhere) as server:
-        server.uploads, server.origin = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with LoopbackServer(Elsewhere) as server:
+        server.uploads = []
         yield server
-        server.shutdown()
 
 
 def write_babble(path, rate=48_000):
@@ -136,10 +131,6 @@ def say(chat, text, key="Enter"):
 
 def said(chat):
     return chat.get_by_role("article", name="You")
-
-
-def calls(name, /, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
 
 
 def last_sent(host):

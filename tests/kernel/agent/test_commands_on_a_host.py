@@ -3,10 +3,9 @@
 import contextlib
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from loopback_server import LoopbackServer, QuietHandler
 from pie_contracts.commands import CommandResult
 from pie_sdk.testing import ScriptedModel
 from rig import tidy_host
@@ -107,16 +106,14 @@ class Reader(ScriptedModel):
 
 @contextlib.contextmanager
 def search_server(results):
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self):
             self.send_response(200)
             self.end_headers()
             self.wfile.write(json.dumps({"results": results}).encode())
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/search"
-        server.shutdown()
+    with LoopbackServer(Handler) as server:
+        yield f"{server.origin}/search"
 
 
 async def test_each_section_of_self_check_fails_alone_when_its_part_is_broken(tmp_path):

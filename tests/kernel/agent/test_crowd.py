@@ -12,7 +12,7 @@ from pie_sdk.client import connect_to
 from pie_sdk.tasks import background
 from pie_sdk.testing import ScriptedModel
 from pie_sdk.testing.scripted_model import Reply
-from rig import next_event, refused, tidy_host
+from rig import next_event, refused, tidy_host, token_for
 
 pytestmark = pytest.mark.heavy
 
@@ -88,7 +88,7 @@ class Player:
 
 
 async def join(host, number, stack):
-    token = (await host.call("token_create", {"role": "player", "user": f"p{number}"}))["token"]
+    token = await token_for(host, f"p{number}")
     address = host.instance.model_copy(update={"token": token})
     client = await stack.enter_async_context(connect_to(lambda: address))
     session = (await client.call("session_new"))["sessionId"]

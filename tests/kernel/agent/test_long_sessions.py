@@ -6,13 +6,9 @@ import trio
 
 from pie_sdk.client import attending
 from pie_sdk.testing import ScriptedModel
-from rig import next_event, refused, tidy_host
+from rig import calls, next_event, refused, tidy_host
 
 LONG = "lorem ipsum " * 7500  # More tokens than a compaction keeps.
-
-
-def asks(name, /, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
 
 
 async def say(host, text, **options):
@@ -31,12 +27,12 @@ async def test_one_conversation_reads_a_skill_edits_a_file_asks_finishes_its_lis
     (tmp_path / "sign.txt").write_bytes(b"hello\r\nworld\r\n")
     script = [
         {"text": "Noted."},
-        asks("manage_todo_list", action="create", items=[{"title": "Ask"}, {"title": "Edit"}]),
-        asks("read_file", path=str(skill)),
-        asks("ask_user_multi", question="Which word?"),
-        asks("manage_todo_list", action="complete_current"),
-        asks("edit_file", path="sign.txt", oldText="hello\nworld", newText="WELCOME\nworld"),
-        asks("manage_todo_list", action="complete_current"),
+        calls("manage_todo_list", action="create", items=[{"title": "Ask"}, {"title": "Edit"}]),
+        calls("read_file", path=str(skill)),
+        calls("ask_user_multi", question="Which word?"),
+        calls("manage_todo_list", action="complete_current"),
+        calls("edit_file", path="sign.txt", oldText="hello\nworld", newText="WELCOME\nworld"),
+        calls("manage_todo_list", action="complete_current"),
         {"text": "The sign is done."},
         {"text": "THE-SUMMARY"},
         {"text": "Yes."},
@@ -77,8 +73,8 @@ async def test_one_conversation_reads_a_skill_edits_a_file_asks_finishes_its_lis
 async def test_it_compacts_inside_a_tool_loop_and_once_after_an_overflow():
     overflow = {"status": 400, "error": "This model's maximum context length is 128000 tokens."}
     script = [
-        asks("echo", value="FIRST"),
-        asks("echo", value=LONG) | {"usage": {"prompt_tokens": 120_000}, "chunk_size": 50_000},
+        calls("echo", value="FIRST"),
+        calls("echo", value=LONG) | {"usage": {"prompt_tokens": 120_000}, "chunk_size": 50_000},
         {"text": "LOOP-SUMMARY"},
         {"text": "Done."},
         overflow,

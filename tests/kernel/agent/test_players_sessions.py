@@ -9,7 +9,7 @@ import pytest
 from pie_contracts import Facts, PieError, Stamp
 from pie_sdk.client import Client, attending, peer_of
 from pie_sdk.testing import ScriptedModel
-from rig import lines_of, next_event, refused, tidy_host, until
+from rig import calls, lines_of, next_event, refused, tidy_host, until
 
 pytestmark = pytest.mark.heavy
 
@@ -23,10 +23,6 @@ system_prompt = "You are a doorbell."
 turns_per_minute = 2
 """
 OK = {"text": "Aye."}
-
-
-def calls(name, /, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
 
 
 @dataclass

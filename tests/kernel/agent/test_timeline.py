@@ -9,7 +9,7 @@ from pie_kernel.agent.session import Session
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.view import View
 from pie_sdk.testing import ScriptedModel
-from rig import tidy_host, web
+from rig import tidy_host, token_for, web
 
 
 class Follower:
@@ -164,13 +164,7 @@ async def test_a_player_follows_over_http_and_through_a_restart():
     script = [{"thinking": "HIDDEN", "text": "Once upon a time", "chunk_size": 6, "hang": True, "after": 2}]
     with ScriptedModel(script) as model:
         async with tidy_host(workers=["llm"], model=model) as host, web(host) as http:
-            ada, bob = [
-                {
-                    "Authorization": "Bearer "
-                    + (await host.call("token_create", {"role": "player", "user": user}))["token"]
-                }
-                for user in ("ada", "bob")
-            ]
+            ada, bob = [{"Authorization": "Bearer " + await token_for(host, user)} for user in ("ada", "bob")]
             follower, said, cursor = Follower(), "", None
 
             async def post(name, arguments, who=ada):

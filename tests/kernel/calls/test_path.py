@@ -3,12 +3,8 @@ import trio
 
 from pie_contracts import Stamp
 from pie_kernel.calls.call import own_call
-from pie_sdk.client import attending, peer_of
-from rig import lines_of, next_event, refused, tidy_host
-
-
-async def as_model(host, name, arguments=None):
-    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
+from pie_sdk.client import attending
+from rig import as_model, lines_of, next_event, refused, tidy_host
 
 
 async def test_a_tools_failure_reaches_the_caller_and_the_worker_goes_on():

@@ -5,14 +5,10 @@ import trio
 from pie_contracts import Preview
 from pie_contracts.host import Confirmation
 from pie_sdk import trust
-from pie_sdk.client import attending, peer_of
+from pie_sdk.client import attending
 from pie_sdk.diffs import diff
 from pie_sdk.testing import ScriptedModel
-from rig import lines_of, next_event, piehost, refused, tidy_host
-
-
-async def as_model(host, name, arguments=None):
-    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
+from rig import as_model, lines_of, next_event, piehost, refused, tidy_host
 
 
 async def test_a_tool_is_found_and_called_only_while_it_is_enabled_and_that_lasts():

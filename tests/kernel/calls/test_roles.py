@@ -19,7 +19,7 @@ from pie_sdk.settings import DEFAULT_WORKERS
 from pie_sdk.tasks import background
 from pie_sdk.testing import ScriptedModel
 from pie_sdk.tokens import Bearer, make_token
-from rig import next_event, piehost, refused, tidy_host, web
+from rig import next_event, piehost, refused, tidy_host, token_for, web
 from web_peer import web_peer
 
 pytestmark = pytest.mark.heavy
@@ -72,10 +72,6 @@ async def host_with_game(project, model):
         nursery.start_soon(lambda: worker.serve(project, home=host.home))
         await next_event(events, "manifest_changed", lambda data: data["owner"] == "game")
         yield host, game
-
-
-async def token_for(host, user, role="player"):
-    return (await host.call("token_create", {"role": role, "user": user}))["token"]
 
 
 def on_the_bus(host, token):

@@ -12,7 +12,7 @@ from pie_contracts import PieError
 from pie_sdk.client import peer_of
 from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
-from rig import is_gone, next_event, refused, tidy_host, until
+from rig import as_model, is_gone, next_event, refused, tidy_host, until
 
 REPOSITORY = Path(__file__).parents[3]
 
@@ -26,10 +26,6 @@ def save(project, name, text):
 async def trusted(host):
     await host.call("project_trust", {"trusted": True})
     return await host.call("extensions_reload")
-
-
-async def as_model(host, name, arguments=None):
-    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
 
 
 async def echo(host, text):

@@ -1,10 +1,9 @@
 import gzip
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from loopback_server import LoopbackServer, QuietHandler
 from pie_files.html_text import readable
 from rig import refused
 from workers.files.files_driver import GAME, MODEL, text
@@ -21,7 +20,7 @@ PAGES = {
 }
 
 
-class Site(BaseHTTPRequestHandler):
+class Site(QuietHandler):
     def do_GET(self):
         status, headers, body = PAGES.get(self.path, (404, {}, b""))
         self.send_response(status)
@@ -33,10 +32,8 @@ class Site(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def site():
-    with HTTPServer(("127.0.0.1", 0), Site) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with LoopbackServer(Site) as server:
+        yield server.origin
 
 
 def test_a_page_keeps_its_structure_and_loses_its_machinery():

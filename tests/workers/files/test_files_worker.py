@@ -7,10 +7,9 @@ import trio
 from pie_contracts import PieError
 from pie_contracts.files import LogRead
 from pie_sdk import Worker, tool
-from pie_sdk.client import peer_of
 from pie_sdk.home import log_file, state_folder
 from pie_sdk.tasks import background
-from rig import is_gone, lines_of, refused, tidy_host, until
+from rig import as_model, is_gone, lines_of, refused, tidy_host, until
 from workers.files.files_driver import text
 
 
@@ -30,10 +29,6 @@ async def engine_refresh():
 async def engine_project_inspect():
     """Describe the project."""
     raise PieError("BUSY", "It is compiling.")
-
-
-async def as_model(host, name, arguments):
-    return (await peer_of(host.client).exchange(name, arguments, origin="model")).unwrap()
 
 
 def test_starting_loads_nothing_that_only_some_calls_need():

@@ -2,35 +2,21 @@
 
 import contextlib
 import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from loopback_server import LoopbackServer, QuietHandler
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(LoopbackServer):
     """It serves `files` by name, in any repository. Each stops half way until `flowing` is set."""
 
     def __init__(self, files):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.files = files
         self.fetched = []
-        self.flowing = threading.Event()
-        self.flowing.set()
-        self.env = {"HF_ENDPOINT": f"http://127.0.0.1:{self.server_address[1]}", "NO_PROXY": "127.0.0.1"}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.flowing.set()
-        self.shutdown()
-        self.server_close()
+        self.env = {"HF_ENDPOINT": self.origin, "NO_PROXY": "127.0.0.1"}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_HEAD(self):
         data = self.server.files.get(self.path.rpartition("/")[2])
         self.send_response(404 if data is None else 200)

@@ -11,7 +11,7 @@ import trio
 from pie_sdk.client import attending
 from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
-from rig import next_event, refused, tidy_host, until
+from rig import calls, next_event, refused, tidy_host, until
 
 REPOSITORY = Path(__file__).parents[3]
 GOOD = "@tool\ndef good():\n    return 1"
@@ -45,10 +45,6 @@ async def reported(host, words):
     return found[0]
 
 
-def calling(name, **arguments):
-    return {"tool_calls": [{"name": name, "arguments": arguments}]}
-
-
 SHAPES = """
 VECTOR = {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3}
 def branch(kind, **properties):
@@ -68,9 +64,9 @@ either = tool(name="either", schema=EITHER)(echo)
 async def test_the_model_calls_the_first_example_of_the_docs_and_tools_with_unusual_schemas():
     example = re.search(r"as `(.+?)`:\n\n```python\n(.+?)```", (REPOSITORY / "docs/own-tools.md").read_text(), re.S)
     script = [
-        calling("roll_die", sides=20),
-        calling("either", kind="move", value="5", to="[1, 2, 3]", count="2"),
-        calling("either", kind="label", value="5"),
+        calls("roll_die", sides=20),
+        calls("either", kind="move", value="5", to="[1, 2, 3]", count="2"),
+        calls("either", kind="label", value="5"),
         {"text": "Done."},
     ]
     with ScriptedModel(script) as model:
@@ -151,7 +147,7 @@ async def test_saves_and_trust_take_effect_live():
 
 
 async def test_the_examples_work_and_can_be_undone():
-    with ScriptedModel([calling("delete_object", objectName="Goblin"), {"text": "Gone."}]) as model:
+    with ScriptedModel([calls("delete_object", objectName="Goblin"), {"text": "Gone."}]) as model:
         async with tidy_host(workers=["tools", "scene", "llm"], model=model) as host:
             shutil.copytree(REPOSITORY / "examples/tools", host.project / "pie/tools")
             await provided(host, "say_hello", "get_time", "spawn_enemy", "delete_object", "add_credits")

@@ -4,44 +4,30 @@ import contextlib
 import email
 import io
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import trio
 
+from loopback_server import LoopbackServer, QuietHandler
 from pie_sdk.client import connect_to
 from pie_voice.wav import Wav
+from rig import token_for
 
 KEY = "sk-voice-0123456789"
 
 
-class SpeechServer(ThreadingHTTPServer):
+class SpeechServer(LoopbackServer):
     """OpenAI's two audio routes. `answer` is a status and a body to send in place of the usual one."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.base_url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+        super().__init__(_Handler)
+        self.base_url = f"{self.origin}/v1"
         self.words = "um open the the gate for Zorblax"
         self.seconds = 0.1
         self.answer = None
         self.uploads, self.spoken = [], []
-        self.flowing = threading.Event()
-        self.flowing.set()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.flowing.set()
-        self.shutdown()
-        self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         if self.path == "/v1/audio/transcriptions":
@@ -96,7 +82,7 @@ async def record(call, audio, pcm=None, **ending):
 
 @contextlib.asynccontextmanager
 async def player(host, user):
-    token = (await host.call("token_create", {"role": "player", "user": user}))["token"]
+    token = await token_for(host, user)
     address = host.instance.model_copy(update={"token": token})
     async with connect_to(lambda: address) as client:
         yield client

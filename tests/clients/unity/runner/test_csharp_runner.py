@@ -19,13 +19,13 @@ import pytest
 from pydantic.alias_generators import to_camel, to_pascal
 
 from dotnet_rig import program
-from game_loop import ask_host, calls, offered, play_until, shared_host, vowels
+from game_loop import ask_host, play_until, shared_host, vowels
 from pie_contracts import characters, chat, host, questions, timeline, voice
 from pie_sdk import Runner
 from pie_sdk.discovery import running_hosts
 from pie_sdk.runner import Binding
 from pie_sdk.testing import ScriptedModel
-from rig import is_gone, processes_of
+from rig import calls, is_gone, offered, processes_of
 from workers.voice.voice_rig import SpeechServer, use_server
 
 pytestmark = pytest.mark.heavy
