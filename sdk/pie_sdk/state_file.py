@@ -9,7 +9,8 @@ from pydantic import ConfigDict, ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import explain
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.storage import check_version, write_atomically
+from pie_sdk.user_files import read_text
 
 log = logging.getLogger(__name__)
 

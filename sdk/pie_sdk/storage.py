@@ -1,6 +1,5 @@
 """Files that survive a crash: atomic writes, append-only logs and single-writer locks."""
 
-import codecs
 import contextlib
 import functools
 import os
@@ -83,26 +82,6 @@ def _sweep_drafts(folder: Path) -> None:
             writer = draft.name[1:].partition("-")[0]
             if writer.isdecimal() and not system.is_running(int(writer), since=draft.stat().st_mtime):
                 draft.unlink()
-
-
-def decode_text(data: bytes, path: Path) -> str:
-    """A file that a person may have saved: UTF-8, or UTF-16 with its mark, as PowerShell writes it."""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise PieError(ErrorCode.INVALID_FILE, f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
-
-
-def read_text(path: Path) -> str | None:
-    """None if there is no such file."""
-    try:
-        return decode_text(path.read_bytes(), path)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
 
 
 def check_version(path: Path, found: object, known: int) -> None:

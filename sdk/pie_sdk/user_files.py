@@ -1,10 +1,10 @@
 """Reading a file that a person or a checkout has put there, and that may be anything."""
 
+import codecs
 import stat
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.storage import decode_text
 
 MIB = 1 << 20
 
@@ -21,7 +21,7 @@ def read_user_file(path: Path, most_bytes: int, advice: str = "Make it smaller."
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
 
 
 def read_user_text(path: Path, most_bytes: int) -> str | None:
@@ -29,6 +29,30 @@ def read_user_text(path: Path, most_bytes: int) -> str | None:
     return None if data is None else decode_text(data, path)
 
 
+def decode_text(data: bytes, path: Path) -> str:
+    """A file that a person may have saved: UTF-8, or UTF-16 with its mark, as PowerShell writes it."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_text(path: Path) -> str | None:
+    """None if there is no such file. It has no limit, so it is for our own files and for one that the user names."""
+    try:
+        return decode_text(path.read_bytes(), path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
 def has_more_values(json: bytes, most: int) -> bool:
     """Judged by its commas and opening brackets, without parsing: a value can take 25 times its bytes in memory."""
     return len(json) > most and sum(map(json.count, b",[{")) > most
+
+
+def _unreadable(path: Path, error: OSError) -> PieError:
+    return PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.")

@@ -14,7 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import parse_json
 from pie_contracts.errors import envelope
 from pie_sdk.client import peer_of
-from pie_sdk.storage import decode_text, read_text
+from pie_sdk.user_files import decode_text, read_text
 
 
 async def _arguments(data: str) -> Any:

@@ -126,7 +126,7 @@ async def _start(options: dict[str, Any]) -> None:
 
 
 def _text_or_file(given: str) -> str:
-    from pie_sdk.storage import read_text
+    from pie_sdk.user_files import read_text
 
     with contextlib.suppress(OSError, ValueError):  # Text can be too long to be a file's name.
         if Path(given).is_file():

@@ -16,7 +16,8 @@ from pie_contracts import Arguments, ErrorCode, PieError
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.trees import Name
-from pie_sdk.storage import check_version, decode_text
+from pie_sdk.storage import check_version
+from pie_sdk.user_files import decode_text
 
 VERSION = 1
 MOST_FILE_BYTES = 4 * 1024 * 1024

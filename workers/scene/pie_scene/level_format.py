@@ -13,8 +13,8 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import parse_json
 from pie_contracts.errors import explain
 from pie_scene.scene import HierarchyError, Scene, SceneObject
-from pie_sdk.storage import check_version, decode_text
-from pie_sdk.user_files import MIB, has_more_values, read_user_file
+from pie_sdk.storage import check_version
+from pie_sdk.user_files import MIB, decode_text, has_more_values, read_user_file
 
 FORMAT = "pie-scene"
 VERSION = 1

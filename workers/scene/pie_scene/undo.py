@@ -19,8 +19,8 @@ from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
 from pie_sdk.journal import Record
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import decode_text
 from pie_sdk.undo import Net, blame
+from pie_sdk.user_files import decode_text
 
 _DEEPEST_PATH = 20
 

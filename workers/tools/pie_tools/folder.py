@@ -11,8 +11,8 @@ from types import CodeType
 
 from pie_contracts import PieError
 from pie_contracts.codec import fingerprint
-from pie_sdk.storage import decode_text
 from pie_sdk.trust import TOOLS_FOLDER
+from pie_sdk.user_files import decode_text
 from pie_sdk.watching import Versions
 
 INIT = "__init__.py"

@@ -13,7 +13,8 @@ from pie_contracts.errors import explain
 from pie_files.context.baking import FILE_NAME, SKILL_NAME
 from pie_files.context.skill import ENTRY
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import check_version, read_text, write_atomically
+from pie_sdk.storage import check_version, write_atomically
+from pie_sdk.user_files import read_text
 from pie_sdk.watching import Version, version_of
 
 BUNDLE = "pie/bundle.json"

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.storage import decode_text
-from pie_sdk.user_files import MIB, read_user_file
+from pie_sdk.user_files import MIB, decode_text, read_user_file
 
 MAX_BYTES = MIB
 

@@ -13,8 +13,7 @@ from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
 from pie_scene.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import decode_text
-from pie_sdk.user_files import has_more_values
+from pie_sdk.user_files import decode_text, has_more_values
 
 _ESCAPES = re.compile(r"(?:%?[^%]*){1,10000}")
 """A stretch of a URI. Unquoting takes some 50 bytes for each escape in what it is given."""
