@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pie_contracts.model import JsonObject
-from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.document import FAN, LIST, STRIP, Document, GltfError
 
 Array = NDArray[Any]
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_LIST, _STRIP, _FAN = 4, 5, 6
 _MAX_UNSTORED_VALUES = 10_000_000
 
 
@@ -37,17 +36,17 @@ def normalized(values: Array, accessor: JsonObject) -> Array:
 
 def triangle_indices(document: Document, part: JsonObject) -> Array:
     """(m, 3). Points and lines have none."""
-    if (mode := part.get("mode", _LIST)) not in (_LIST, _STRIP, _FAN) or "POSITION" not in part["attributes"]:
+    if (mode := part.get("mode", LIST)) not in (LIST, STRIP, FAN) or "POSITION" not in part["attributes"]:
         return np.empty((0, 3), np.intp)
     vertices = document.item("accessors", part["attributes"]["POSITION"])["count"]
     if "indices" not in part:
         indices = np.arange(vertices)
     elif (indices := read_accessor(document, part["indices"]).ravel()).dtype.kind != "u" or indices.max() >= vertices:
         raise GltfError("its indices do not fit its vertices")
-    if mode == _LIST:
+    if mode == LIST:
         return indices[: len(indices) // 3 * 3].reshape(-1, 3)
     step = np.arange(len(indices) - 2)
-    places = (step, step + 1 + step % 2, step + 2 - step % 2) if mode == _STRIP else (step + 1, step + 2, step * 0)
+    places = (step, step + 1 + step % 2, step + 2 - step % 2) if mode == STRIP else (step + 1, step + 2, step * 0)
     corners = indices.take(np.stack(places, axis=1))
     # A strip jumps from one run to the next by repeating a vertex.
     proper: Array = corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]

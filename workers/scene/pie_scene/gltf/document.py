@@ -8,6 +8,8 @@ from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.scene import ModelCounts
 
+LIST, STRIP, FAN = 4, 5, 6
+"""The modes of a primitive that make triangles."""
 GLB_MAGIC = b"glTF"
 _JSON_CHUNK, _BINARY_CHUNK = b"JSON", b"BIN\0"
 _IN_EXTENSIONS = {"lights": "KHR_lights_punctual", "variants": "KHR_materials_variants"}

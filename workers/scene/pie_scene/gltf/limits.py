@@ -1,7 +1,7 @@
 """How much a model may hold. Its parts can share data, so a small file can stand for a vast one."""
 
 from pie_contracts.model import JsonObject
-from pie_scene.gltf.document import Document, GltfError
+from pie_scene.gltf.document import FAN, STRIP, Document, GltfError
 from pie_sdk.images import pixel_size
 from pie_sdk.user_files import MIB
 
@@ -13,8 +13,6 @@ MAX_PLACED_PARTS = 1_000_000
 MAX_BOUND_JOINTS = 1_000_000
 MAX_IMAGE_SIDE = 16_384
 MAX_PIXELS = 1 << 32
-
-_STRIP, _FAN = 5, 6
 
 
 class TooLargeError(GltfError):
@@ -52,7 +50,7 @@ def _triangles(document: Document, part: JsonObject) -> int:
     """Three points, or three ends of lines, count as one."""
     accessor = part.get("indices", part["attributes"].get("POSITION"))
     corners: int = 0 if accessor is None else document.item("accessors", accessor)["count"]
-    return corners if part.get("mode") in (_STRIP, _FAN) else corners // 3
+    return corners if part.get("mode") in (STRIP, FAN) else corners // 3
 
 
 def check_images(document: Document) -> None:

@@ -8,7 +8,8 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from pie_contracts import PieError
 from pie_contracts.codec import parse_json
-from pie_scene.gltf.checks import check_data, check_references, check_types
+from pie_scene.gltf.checks import check_references, check_types
+from pie_scene.gltf.data_checks import check_data
 from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
 from pie_scene.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
