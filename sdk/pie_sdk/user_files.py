@@ -40,7 +40,7 @@ def decode_text(data: bytes, path: Path) -> str:
 
 
 def read_text(path: Path) -> str | None:
-    """None if there is no such file. It has no limit, so it is for our own files and for one that the user names."""
+    """None if there is no such file. Unlike `read_user_text`, it takes any size, and a pipe."""
     try:
         return decode_text(path.read_bytes(), path)
     except FileNotFoundError:
