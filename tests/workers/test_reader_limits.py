@@ -12,6 +12,7 @@ from PIL import Image
 from pie_contracts import PieError, Stamp
 from pie_contracts.scene import EditScene
 from pie_files import pdf
+from pie_files.context import bundle_file
 from pie_scene import level_format
 from pie_scene.edits import apply_edits
 from pie_scene.gltf.reading import read_upload
@@ -51,6 +52,18 @@ def test_settings_may_hold_long_prose_but_may_not_be_a_pipe(tmp_path):
     os.mkfifo(tmp_path / "pie.toml")
     with pytest.raises(PieError, match="not an ordinary file"):
         read_project_file(tmp_path)
+
+
+def test_a_bundle_that_could_not_be_read_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(bundle_file, "_MOST_BYTES", 2**20)
+    small = {"doors": {"SKILL.md": b"Hinges."}}
+    path = bundle_file.write_bundle(tmp_path, small)
+    with pytest.raises(PieError, match="would be over 1 MiB"):
+        bundle_file.write_bundle(tmp_path, {"doors": {"SKILL.md": b"x" * 2**20}})
+    assert bundle_file.read_bundle(tmp_path) == small
+    os.truncate(path, 2**20 + 1)
+    with pytest.raises(PieError, match="it is over 1 MiB"):
+        bundle_file.read_bundle(tmp_path)
 
 
 async def test_a_server_that_only_ever_says_it_is_alive_is_given_up_on(autojump_clock):
