@@ -85,6 +85,8 @@ def command_first(arguments: list[str]) -> list[str]:
     match arguments:
         case []:
             return ["up", "--browser"]
+        case ["help", *command_words]:
+            return [*command_words, "--help"]
         case ["--project", folder, command, *rest] if command in _MODULES:
             return [command, "--project", folder, *rest]
         case [option, *_] if option.startswith("-") and option not in ("-h", "--help", "--version"):

@@ -92,6 +92,7 @@ async def test_the_commands_that_talk_to_a_running_host():
     [
         ("", "up --browser"),
         ("--help", "--help"),
+        ("help model add", "model add --help"),
         ("--project tools", "up --project tools"),
         ("--project island --watch", "up --project island --watch"),
         ("--project island playtest --seed 2", "playtest --project island --seed 2"),
