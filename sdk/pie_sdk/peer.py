@@ -94,11 +94,11 @@ class Peer:
             except PieError as error:
                 self._refusal = error
                 self.changes.announce()
-                self._give_up(error, before=trio.current_time())
+                self.give_up(error)
                 self.on_no_host(error)
                 await trio.sleep(10 * _REDIAL_SECONDS)
             else:
-                self._give_up(self._refusal or _silence(), before=trio.current_time() - PATIENCE_SECONDS)
+                self.give_up(self._refusal or _silence(), before=trio.current_time() - PATIENCE_SECONDS)
                 await trio.sleep(_REDIAL_SECONDS)
 
     async def _connect(self, address: Address) -> None:
@@ -126,7 +126,8 @@ class Peer:
             raise self._refusal
         self.on_lost()
 
-    def _give_up(self, error: PieError, before: float) -> None:
+    def give_up(self, error: PieError, before: float = float("inf")) -> None:
+        """Fail the calls that have waited since `before`. Those that were sent are not cancelled."""
         for pending in list(self._pending.values()):
             if pending.waiting_since <= before:
                 unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}")

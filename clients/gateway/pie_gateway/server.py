@@ -21,6 +21,7 @@ from pie_gateway.routes import Routes
 from pie_gateway.socket_route import SocketRoute
 from pie_sdk import Context
 from pie_sdk.client import peer_of
+from pie_sdk.peer import Peer
 from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
@@ -75,3 +76,11 @@ async def listening(context: Context) -> AsyncIterator[None]:
         sockets.end_streams()
         await shared.terminated.set()
         connections.cancel_scope.relative_deadline = _GOODBYE_SECONDS
+        services.start_soon(_answer_the_rest, peer)
+
+
+async def _answer_the_rest(peer: Peer) -> None:
+    """A request that is cut off would get hypercorn's 500, which has no body."""
+    await trio.sleep(_GOODBYE_SECONDS - 1)
+    advice = "If it had an idempotency key, send it again for its answer."
+    peer.give_up(PieError(ErrorCode.HOST_UNAVAILABLE, f"The gateway stopped before it had ended. {advice}"))

@@ -7,7 +7,7 @@ import trio
 from httpx_sse import aconnect_sse
 
 from pie_sdk.client import peer_of
-from rig import lines_of, tidy_host, web
+from rig import lines_of, tidy_host, until, web
 
 
 @contextlib.asynccontextmanager
@@ -112,6 +112,27 @@ async def test_the_gateway_restarts_on_its_own_request_and_a_subscriber_gets_wha
         missed = await host.call("session_new")
         async with web(host) as http, event_stream(http, headers={"Last-Event-ID": seen["cursor"]}) as next_of:
             assert (await next_of("session_changed"))["data"] == missed
+
+
+@pytest.mark.heavy
+async def test_a_call_that_outlasts_its_gateway_is_told_so_and_its_key_gets_the_answer_later():
+    async def post():
+        async with web(host) as http:
+            replies.append(await http.post("/tool/write", json={"gate": "open"}, headers={"Idempotency-Key": "k"}))
+
+    replies = []
+    async with tidy_host() as host:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(post)
+            await until(lambda: lines_of(host.project / "started"))
+            await host.call("worker_restart", {"name": "gateway"})
+        (host.project / "open").touch()
+        await post()
+        assert [(reply.status_code, reply.json()["errorCode"]) for reply in replies] == [
+            (502, "OUTCOME_UNKNOWN"),
+            (200, None),
+        ]
+        assert lines_of(host.project / "started") == lines_of(host.project / "written") == ["x"]
 
 
 async def test_a_subscriber_that_attends_is_asked_to_confirm():
