@@ -11,7 +11,7 @@ import trio
 from faults.aim import Sights
 from faults.disk import SizeLimit, Tmpfs
 from faults.doors import BARE_DOORS
-from faults.history import Fault, History, Request
+from faults.history import HUNG, Fault, History, Request
 from faults.host import Host, is_gone, until
 from faults.plan import Blow
 from faults.workload import Workload
@@ -136,6 +136,8 @@ class Faults:
             with trio.CancelScope() as patience:
                 await workload.send(door, request, stall if blow.kind == "stall" else vanish_soon)
             door.close()
+            if not sent and request.answers[-1].code == HUNG:
+                raise PieError(HUNG, f"A new {blow.victim} was never let in.")
         if blow.kind == "vanish":
             self._note(blow, [request] if patience.cancelled_caught else [])
             if request.key:
