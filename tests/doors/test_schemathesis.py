@@ -26,7 +26,8 @@ LEFT_OUT = {
     *("callTool", "callRpc", "tool_call", "unity_tool_call", "command_run"),  # They may name any of these.
     *("audit_export", "session_export", "session_resume", "session_fork"),  # Their path may be outside the project.
     *("scene_screenshot", "scene_screenshot_keep", "scene_screenshot_save", "unity_screenshot"),  # A renderer starts.
-    *("getEvents", "person_attend", "frame_next", "play_step"),  # They last until they are cancelled, or for long.
+    *("getEvents", "person_attend", "frame_join", "world_copy"),  # They last until they are cancelled.
+    *("frame_next", "play_step"),  # They may last for long.
 }
 CHECKS = [checks.status_code_conformance, checks.content_type_conformance, checks.response_schema_conformance]
 
