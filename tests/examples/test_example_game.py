@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -110,7 +111,9 @@ async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_
     assert Path(win["screenshots"][0]["path"]) == out / "win-seed1-failure.png"
     assert (out / "win-seed1-failure.png").read_bytes().startswith(b"\x89PNG")
 
-    done = await piehost(home, "playtest", "pie/playtests/idle.js", "--seed", 7, cwd=game)
-    assert (done.returncode, "passed in 3 frames with seed 7" in done.stdout) == (0, True)
+    (game / "quick").mkdir()
+    shutil.copy(game / "pie/playtests/idle.js", game / "quick")
+    done = await piehost(home, "playtest", "pie/playtests/idle.js", "idle", "quick", "--seed", 7, cwd=game)
+    assert (done.returncode, done.stdout.count("passed in 3 frames with seed 7")) == (0, 3)
     done = await piehost(home, "playtest", "pie/playtests/idel.js", cwd=game)
     assert (done.returncode, 'Did you mean "idle.js"?' in done.stderr) == (1, True)

@@ -44,7 +44,7 @@ async def playtest_command(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Run playtests: these files, or all in pie/playtests/. Starts a host if the project has none."""
+    """Run playtests: these files, folders or names, or all in pie/playtests/. Starts a host if the project has none."""
     project = (project or project_around(files[0].parent if files else Path.cwd()) or Path.cwd()).resolve()
     options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
     paths, results = _playtests(files, project), []
@@ -67,13 +67,21 @@ async def playtest_command(
 
 
 def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
-    paths = [file.resolve() if file.exists() else project / file for file in files]
+    paths = [path for file in files for path in _meant_by(file, project)]
     for path in paths:
         read_script(project, path)  # A misspelled name fails before anything has run.
     if not (paths := paths or scripts_in(project / PLAYTESTS_FOLDER)):
         advice = "Write one, or see the example's: piehost init --example --project FOLDER"
         raise PieError(ErrorCode.NOT_FOUND, f"There are no playtests in {project / PLAYTESTS_FOLDER}. {advice}")
     return paths
+
+
+def _meant_by(given: Path, project: Path) -> list[Path]:
+    path = given.resolve() if given.exists() else project / given
+    if path.is_file():
+        return [path]
+    named = [each for each in scripts_in(project / PLAYTESTS_FOLDER) if str(given) in (each.name, each.stem)]
+    return (scripts_in(path) if path.is_dir() else named) or [path]
 
 
 def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
