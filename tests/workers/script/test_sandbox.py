@@ -2,9 +2,11 @@ import contextlib
 import struct
 
 import psutil
+import pytest
 import trio
 
 from pie_contracts.errors import Failure
+from pie_script.sandbox import sandbox as sandbox_module
 from pie_script.sandbox.sandbox import Reply, Sandboxes
 from rig import is_gone, refused, until
 
@@ -46,4 +48,14 @@ async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
             with trio.move_on_after(0.05):
                 await sandbox.load("for (;;) {}", "d.js", 60)
             await refused(sandbox.step(5), "SCRIPT_CRASHED")
+        await until(lambda: is_gone(process.pid))
+
+
+@pytest.mark.parametrize("size", [1, 1 << 20], ids=["it has the order", "the order does not fit its pipe"])
+async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+        monkeypatch.setattr(sandbox_module, "_FROZEN_SECONDS", 0.1)
+        process = psutil.Process(sandbox._process.pid)
+        process.suspend()
+        assert "stood still" in await refused(sandbox.load(";" * size, "a.js", 3600), "SCRIPT_CRASHED")
         await until(lambda: is_gone(process.pid))

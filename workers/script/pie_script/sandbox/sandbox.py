@@ -28,6 +28,8 @@ MOST_BYTES = 640 * 1024 * 1024
 _LOOK_SECONDS = 0.02
 _MEMORY_SECONDS = 0.1
 _HOUSEKEEPING_SECONDS = 30
+_FROZEN_SECONDS = 10
+"""A process that has work, and neither reads it nor uses any CPU for so long, never will."""
 _IDLE = 2
 _IDLE_BYTES = 160 * 1024 * 1024
 
@@ -55,6 +57,27 @@ class Output(Model):
     ms: float = Field(default=0, description="The time that the step took in V8, with the way in and out.")
     poses: bytes = b""
     failure: Failure | None = None
+
+
+class _Stopwatch:
+    """Of one step. It counts CPU time, so that a busy machine is not held against the script."""
+
+    def __init__(self, usage: psutil.Process) -> None:
+        self._usage = usage
+        self._began = self._moved = trio.current_time()
+        self._first: float | None = None
+        self._last: float | None = None
+
+    def is_over(self, limit: float) -> bool:
+        """Raises `TooSlowError` if the process is frozen."""
+        now, cpu = trio.current_time(), sum(self._usage.cpu_times()[:2])
+        if self._first is None:
+            self._first = cpu
+        if cpu != self._last:
+            self._last, self._moved = cpu, now
+        elif now - self._moved > _FROZEN_SECONDS:
+            raise trio.TooSlowError
+        return cpu - self._first > limit or now - self._began > 5 + 4 * limit
 
 
 class Sandbox:
@@ -125,9 +148,10 @@ class Sandbox:
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin
         assert stdout
-        received, began, cpu_before = bytearray(), trio.current_time(), None
+        received, watch = bytearray(), _Stopwatch(self._usage)
         try:
-            await stdin.send_all(message)
+            with trio.fail_after(_FROZEN_SECONDS):
+                await stdin.send_all(message)
             while len(received) < LENGTHS.size or len(received) < LENGTHS.size + sum(LENGTHS.unpack_from(received)):
                 with trio.move_on_after(_LOOK_SECONDS) as look:
                     if not (data := await stdout.receive_some(1 << 20)):
@@ -135,16 +159,15 @@ class Sandbox:
                     received += data
                 if trio.current_time() > self._memory_due or look.cancelled_caught:
                     self._check_memory()
-                if look.cancelled_caught:  # CPU time, so that a busy machine is not held against the script.
-                    cpu = sum(self._usage.cpu_times()[:2])
-                    cpu_before = cpu if cpu_before is None else cpu_before
-                    if cpu - cpu_before > limit or trio.current_time() - began > 5 + 4 * limit:
-                        raise _timeout(budget)
+                if look.cancelled_caught and watch.is_over(limit):
+                    raise _timeout(budget)
             end = LENGTHS.size + LENGTHS.unpack_from(received)[0]
             output = Output.model_validate_json(received[LENGTHS.size : end])
         except (trio.BrokenResourceError, trio.ClosedResourceError, psutil.Error):
             advice = "Did it build a very large string or array?"
             raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine crashed. {advice}") from None
+        except trio.TooSlowError:
+            raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine stood still for {_FROZEN_SECONDS} s.") from None
         except ValidationError:
             raise PieError(SCRIPT_ERROR, "It sent the host something unreadable, or nested too deeply.") from None
         output.poses = bytes(received[end:])
