@@ -82,6 +82,9 @@ class Link:
         """Hand over one batch of waiting messages, and say how many it had."""
         socket = self.socket
         for count in range(_BATCH):
+            # Asking costs a system call, and failing costs far more, but only once for a whole batch.
+            if count < 2 and not self._readable():
+                return count
             try:
                 frames = [_receive(socket, _NOBLOCK)]
             except zmq.Again:

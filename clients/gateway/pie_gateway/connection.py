@@ -19,6 +19,7 @@ from starlette.types import Receive, Scope, Send
 
 from pie_gateway.hang_up import HangUp
 from pie_gateway.http11 import Http11
+from pie_gateway.request_tasks import RequestTasks
 
 READ_SECONDS = 60
 """How long a client may leave a reply, an event or a message half read."""
@@ -93,7 +94,7 @@ class Connection(TCPServer):
             self.app,
             self.config,
             self.context,
-            chosen.task_group,
+            RequestTasks(chosen.task_group),
             chosen.state,
             False,
             chosen.client,
