@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ ROUNDS_TO_FILL = 520
 """By then the host's bounded windows are full: events, changes, journals, keys, open sessions, the audit log."""
 _MOST_WARM_UP = 0.6
 _OTHERS = "V8, renderer and spare"
+_LOAD = "the load itself"
+"""Its work is the same in every round, so its CPU time shows how the machine's speed has changed."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ def bytes_in(folder: Path) -> int:
     return total
 
 
-def take_sample(pids: dict[str, int | None], state: Path) -> Sample:
+def take_sample(pids: dict[str, int | None], state: Path, loads_ms: float) -> Sample:
     names, kernel = {pid: name for name, pid in pids.items()}, psutil.Process(pids["kernel"])
     figures: Sample = {}
     for process in kernel, *kernel.children(recursive=True):
@@ -75,19 +78,22 @@ def take_sample(pids: dict[str, int | None], state: Path) -> Sample:
             ):
                 figures[key] = figures.get(key, 0) + value
     sessions = bytes_in(state / "sessions")
+    figures[_LOAD, CPU] = loads_ms
     return figures | {("host", STORED): (bytes_in(state) - sessions) / 2**20, ("host", SESSIONS): sessions / 2**10}
 
 
 def compare(samples: Sequence[Sample]) -> list[Row]:
-    """The second half against the first."""
+    """The second half against the first. Its CPU times are scaled to the machine's speed in the first."""
     middle, rows = len(samples) // 2, []
-    for key in sorted(samples[0], key=lambda key: (key[1].name, key[0])):
+    first, between, last = (samples[at][_LOAD, CPU] for at in (0, middle, -1))
+    slowdown = (last - between) / (len(samples) - 1 - middle) / ((between - first) / middle)
+    for key in sorted(samples[0].keys() - {(_LOAD, CPU)}, key=lambda key: (key[1].name, key[0])):
         name, gauge = key
         halves = [[sample.get(key, 0) for sample in half] for half in (samples[middle:], samples[: middle + 1])]
         late, early = (
             (half[-1] - half[0]) / (len(half) - 1) / CYCLE if gauge.cumulative else max(half) for half in halves
         )
-        early = max(early, 0.01)
+        late, early = late / slowdown if gauge is CPU else late, max(early, 0.01)
         most = round(1 + max(gauge.share, gauge.amount / early), 2)
         rows.append(Row(f"{name}: {gauge.name}", "early", [late, early], at_most=most))
     return rows
@@ -111,7 +117,7 @@ async def soak(minutes: float) -> bool:
                 if (now := await pids_of(host)) != pids:
                     print("MISSED: replaced during the soak:", *(name for name in pids if now[name] != pids[name]))
                     return False
-                samples.append(await trio.to_thread.run_sync(take_sample, pids, state))
+                samples.append(await trio.to_thread.run_sync(take_sample, pids, state, time.thread_time() * 1000))
                 memory = (f"{name} {value:.1f}" for (name, gauge), value in samples[-1].items() if gauge is MEMORY)
                 print(f"Round {len(samples) * CYCLE}, MiB: {', '.join(memory)}", file=sys.stderr)
     warm_up = min(ROUNDS_TO_FILL // CYCLE, int(len(samples) * _MOST_WARM_UP))

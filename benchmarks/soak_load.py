@@ -11,6 +11,7 @@ import trio
 from pie_contracts import Event
 from pie_contracts.codec import pack, pack_header
 from pie_contracts.wire import Header, Hello
+from pie_sdk.client import peer_of
 from pie_sdk.link import Dialled
 from pie_sdk.testing import Host, ScriptedModel
 from web_socket import web_socket
@@ -41,6 +42,7 @@ def _fresh() -> str:
 class Load:
     def __init__(self, host: Host, model: ScriptedModel, http: httpx.AsyncClient) -> None:
         self._call = host.call
+        self._peer = peer_of(host.client)
         self._project = host.project
         self._instance = host.instance
         self._model = model
@@ -58,6 +60,8 @@ class Load:
         await self._call("write_file", {"path": "pie/mods/ball.js", "content": _MOD})
 
     async def round(self, number: int) -> None:
+        for _ in range(_EVENTS):  # As a worker may.
+            self._peer.send(Header(kind="event"), pack(Event(type="weather", data={"rain": _fresh()})))
         async with trio.open_nursery() as nursery:
             for work in *[self._object] * 13, *[self._tree] * 5, self._file, self._undo, self._vanishing_clients:
                 nursery.start_soon(work)
@@ -142,12 +146,10 @@ class Load:
         return reply.json()
 
     async def _vanishing_clients(self) -> None:
-        """Each leaves in the middle of a call that would never end. The first also publishes, as a worker may."""
+        """Each leaves in the middle of a call that would never end."""
         port, token = self._instance.port, self._instance.token
         link = Dialled(self._instance)
         link.send(pack_header(Header(kind="hello")), pack(Hello(token=token)))
-        for _ in range(_EVENTS):
-            link.send(pack_header(Header(kind="event")), pack(Event(type="weather", data={"rain": _fresh()})))
         link.send(pack_header(Header(kind="call", id=_fresh(), target="person_attend")), pack({}))
         link.close(linger_ms=1000)
 
