@@ -214,8 +214,10 @@ class BusDoor(_ProtocolDoor):
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.set(zmq.RCVHWM, 1)  # Or ZeroMQ's own thread would read on for a client that has stalled.
         if instance.server_key:
-            self._socket.curve_publickey, self._socket.curve_secretkey = zmq.curve_keypair()
-            self._socket.curve_serverkey = instance.server_key.encode()
+            public_key, secret_key = zmq.curve_keypair()
+            self._socket.set(zmq.CURVE_PUBLICKEY, public_key)
+            self._socket.set(zmq.CURVE_SECRETKEY, secret_key)
+            self._socket.set(zmq.CURVE_SERVERKEY, instance.server_key.encode())
         self._socket.connect(instance.endpoint)
         self._kernel = instance.pid
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import trio
 from hypercorn.config import Config
-from hypercorn.trio.task_group import TaskGroup, _handle
-from hypercorn.typing import AppWrapper, ASGIReceiveEvent, Scope
+from hypercorn.trio import task_group
+from hypercorn.typing import AppWrapper, ASGIReceiveEvent, Scope, TaskGroup
 
 
-class RequestTasks(TaskGroup):
+class RequestTasks(task_group.TaskGroup):
     def __init__(self, connections_own: TaskGroup) -> None:
         self._group = connections_own
 
@@ -38,5 +38,6 @@ class RequestTasks(TaskGroup):
                 pass
             return await outlet.receive()
 
-        self.spawn(_handle, app, config, scope, receive, send, trio.to_thread.run_sync, trio.from_thread.run)
+        threads = trio.to_thread.run_sync, trio.from_thread.run
+        self.spawn(task_group._handle, app, config, scope, receive, send, *threads)
         return put
