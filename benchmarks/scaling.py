@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import re
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -96,8 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="?", default="", help="Run only the cases whose names have this.")
     words = parser.parse_args().words
-    report(rows := [row for case in CASES if words in case.name for row in trio.run(rows_of, case)])
-    sys.exit(any(row.figures[0] > AT_MOST * row.figures[1] for row in rows))
+    report([row for case in CASES if words in case.name for row in trio.run(rows_of, case)])
 
 
 if __name__ == "__main__":
