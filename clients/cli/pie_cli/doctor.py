@@ -22,6 +22,7 @@ from pie_contracts.context import LintReport, PromptContext
 from pie_contracts.engines import EngineInfo, EngineList
 from pie_contracts.host import Health, Instance
 from pie_contracts.llm import ModelInfo, ModelList
+from pie_contracts.scene import Library
 from pie_contracts.wire import AUTHORED
 from pie_sdk import Client
 from pie_sdk.conformance import Finding, check_scene
@@ -163,17 +164,18 @@ def check_project(project: Path) -> Check:
 
 async def _check_through_workers(project: Path | None) -> list[Check]:
     """The workers read these files, so they are the judges. A project that cannot start a host still has models."""
+    workers = ["llm", "files", "scene"] if project else ["llm"]
     with tempfile.TemporaryDirectory(prefix="pie-") as empty:
         try:
-            async with private_host(["llm", "files"] if project else ["llm"], project or Path(empty)) as client:
+            async with private_host(workers, project or Path(empty)) as client:
                 models = await check_models(client, requirements_of("local"))
                 if project:
-                    return models + await check_context(client)
+                    return models + await check_context(client) + await check_levels(client)
         except PieError as error:
             return [_fault("workers", f"A trial host did not run. {error.message}", _REINSTALL)]
-    return [
-        *models,
-        Check(name="skills", status="warning", detail="They were not checked.", mend="Mend pie.toml first."),
+    return models + [
+        Check(name=name, status="warning", detail="They were not checked.", mend="Mend pie.toml first.")
+        for name in ("skills", "levels")
     ]
 
 
@@ -214,6 +216,17 @@ async def check_context(client: Client) -> list[Check]:
             Check(name="skills", status="warning", detail=detail, mend="Run `piehost skill-lint` to see them.")
         )
     return checks or [_ok("skills", f"Skills in the project: {len(report.skills)}. No file of its context is broken.")]
+
+
+async def check_levels(client: Client) -> list[Check]:
+    """It opens each in turn, so the client must be a trial host's."""
+    names, faults = Library.model_validate(await client.call("scene_list")).levels, []
+    for name in names:
+        try:
+            await client.call("scene_open", {"name": name})
+        except PieError as error:
+            faults.append(_fault("levels", error.message, "Correct that file, or check out a good version of it."))
+    return faults or [_ok("levels", f"Levels in the project: {len(names)}. Each opens.")]
 
 
 async def check_host(host: Instance | None) -> list[Check]:

@@ -32,10 +32,14 @@ async def test_every_fault_is_reported_at_once_with_its_mending(tmp_path):
     home.chmod(0o755)
     (tmp_path / "pie/skills").mkdir(parents=True)
     (tmp_path / "pie/skills/open.md").write_text("---\nname: open")
+    (tmp_path / "pie/scenes").mkdir()
+    (tmp_path / "pie/scenes/cave.json").write_text("<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> theirs\n")
+    before = sorted((tmp_path / "pie").rglob("*"))
     done = await piehost(home, "doctor", "--json")
-    assert done.returncode == 1
+    assert (done.returncode, sorted((tmp_path / "pie").rglob("*"))) == (1, before)
     faults = {check["name"]: check for check in json.loads(done.stdout)["checks"] if check["status"] != "ok"}
-    assert set(faults) == {"home", "models.json", "model", "skills"}
+    assert set(faults) == {"home", "models.json", "model", "skills", "levels"}
+    assert "cave.json, line 1" in faults["levels"]["detail"]
     assert f"chmod 700 {home}" in faults["home"]["mend"]
     assert "open.md, line 1" in faults["skills"]["detail"]
 
