@@ -117,3 +117,6 @@ async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_
     assert (done.returncode, done.stdout.count("passed in 3 frames with seed 7")) == (0, 3)
     done = await piehost(home, "playtest", "pie/playtests/idel.js", cwd=game)
     assert (done.returncode, 'Did you mean "idle.js"?' in done.stderr) == (1, True)
+    (game / "pie.toml").write_text('workers = ["scene"]')
+    done = await piehost(home, "playtest", "idle", cwd=game)
+    assert (done.returncode, "A playtest needs the script worker." in done.stderr) == (1, True)

@@ -10,6 +10,7 @@ from pie_cli.command import json_option, on_trio, project_option, yes_option
 from pie_cli.hosts import private_host, project_host
 from pie_cli.terminal import show, show_json
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import Health
 from pie_contracts.messages import Image
 from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestResult
 from pie_sdk import Client, trust
@@ -49,6 +50,7 @@ async def playtest_command(
     options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
     paths, results = _playtests(files, project), []
     async with _host(project, yes=yes) as client:
+        await _require_workers(client)
         for path in paths:
             for seed in seeds:
                 request = {"path": str(path), "seed": seed} | {k: v for k, v in options.items() if v is not None}
@@ -89,6 +91,13 @@ def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
         return project_host(project, None, None, yes=yes)
     workers = read_project_file(project).workers
     return private_host([name for name in workers if name not in _IDLE_WITHOUT_PROJECT_CODE], project)
+
+
+async def _require_workers(client: Client) -> None:
+    running = {worker.name for worker in Health.model_validate(await client.call("health")).workers}
+    if absent := [name for name in ("scene", "script") if name not in running]:
+        advice = "Add what is missing to `workers` in pie.toml, or to the host's --workers."
+        raise PieError(ErrorCode.UNSUPPORTED, f"A playtest needs the {' and the '.join(absent)} worker. {advice}")
 
 
 def _keep_pictures(result: PlaytestResult, folder: Path) -> None:
