@@ -5,6 +5,9 @@ import pytest
 from surface import pin
 from surface.sources import ROOT
 
+FIRST_RELEASES_PACKAGES = """contracts sdk kernel behavior_tree extensions files llm mcp scene script tools voice cli
+gateway mcp_server pi_rpc"""
+
 
 @pytest.mark.heavy
 async def test_nothing_public_is_broken_and_all_of_it_is_pinned():
@@ -43,6 +46,12 @@ def test_the_pin_reaches_every_area():
         "python pie_sdk.Runner on_delta",
         "python pie_sdk.tool read_only",
     }
+
+
+def test_a_new_package_has_a_reserved_name_and_so_displaces_no_users_worker():
+    wheel = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["hatch"]["build"]["targets"]["wheel"]
+    names = {path.rpartition("/pie_")[2] for path in wheel["packages"]}
+    assert {name for name in names if not name.startswith("host_")} == set(FIRST_RELEASES_PACKAGES.split())
 
 
 def test_the_engines_packages_have_the_releases_version_and_it_has_a_saved_project():
