@@ -12,8 +12,9 @@ from pydantic import Field, ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.undo import PastCall
+from pie_sdk.append_log import AppendLog
 from pie_sdk.call import Call
-from pie_sdk.storage import AppendLog, Lock, check_version
+from pie_sdk.storage import Lock, check_version
 from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,10 @@ import pytest
 import trio
 
 from pie_contracts import PieError
+from pie_sdk.append_log import AppendLog
 from pie_sdk.client import peer_of
 from pie_sdk.home import state_folder
-from pie_sdk.storage import AppendLog, write_atomically
+from pie_sdk.storage import write_atomically
 from pie_sdk.testing import ScriptedModel
 from rig import refused, tidy_host, until
 

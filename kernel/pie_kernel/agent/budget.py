@@ -17,7 +17,8 @@ from pie_contracts.wire import OWNER
 from pie_kernel.agent.context import CHARACTERS_A_TOKEN
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.policy import Policy
-from pie_sdk.storage import AppendLog, check_version
+from pie_sdk.append_log import AppendLog
+from pie_sdk.storage import check_version
 
 _DAY_SECONDS = 86_400
 

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.messages import ToolResultMessage
-from pie_sdk.storage import AppendLog, delete_file
+from pie_sdk.append_log import AppendLog
+from pie_sdk.storage import delete_file
 
 
 class HeldResults:

@@ -16,8 +16,9 @@ from pie_contracts.codec import to_json
 from pie_contracts.messages import UserMessage
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
+from pie_sdk.append_log import AppendLog
 from pie_sdk.state_file import check_json_version
-from pie_sdk.storage import AppendLog, Lock, write_atomically
+from pie_sdk.storage import Lock, write_atomically
 from pie_sdk.user_files import MIB
 
 MOST_BYTES = 1024 * MIB

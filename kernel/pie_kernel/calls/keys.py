@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.wire import Kind
+from pie_sdk.append_log import AppendLog
 from pie_sdk.journal import key_conflict
-from pie_sdk.storage import AppendLog, check_version
+from pie_sdk.storage import check_version
 
 REMEMBERED_KEYS = 2_000
 _REMEMBERED_BYTES = 32 * 1024 * 1024

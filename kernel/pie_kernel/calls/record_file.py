@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from pie_contracts import Model
 from pie_contracts.codec import to_json
+from pie_sdk.append_log import AppendLog
 from pie_sdk.state_file import check_json_version
-from pie_sdk.storage import AppendLog
 
 M = TypeVar("M", bound=Model)
 

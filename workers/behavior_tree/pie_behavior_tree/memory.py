@@ -15,7 +15,8 @@ from pie_behavior_tree.engine import State
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_sdk.storage import AppendLog, check_version
+from pie_sdk.append_log import AppendLog
+from pie_sdk.storage import check_version
 from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)
