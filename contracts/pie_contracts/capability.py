@@ -10,7 +10,7 @@ from pie_contracts.model import JsonObject, Model
 
 WORLD_NAMESPACES = ("scene", "script", "behavior_tree")
 
-Hook = Literal["before", "after", "error", "prompt", "situation", "search"]
+Hook = Literal["before", "after", "error", "prompt", "situation", "search", "check"]
 EmptyValue = Literal["absent", "meant", "either"]
 
 

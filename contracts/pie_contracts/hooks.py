@@ -46,3 +46,9 @@ class SearchRequest(Arguments):
 
 class SearchAnswer(Model):
     notes: list[str] = Field(default_factory=list, description="What a model that searches for this should know.")
+
+
+class CheckAnswer(Model):
+    """The answer of a `check` hook, which `health` asks what is broken now."""
+
+    problems: list[str] = Field(default_factory=list, description="Each names its file, and says what is wrong.")
