@@ -175,6 +175,20 @@ def kill_tree(pid: int) -> None:
         psutil.Process(pid).kill()
 
 
+def process_mark(pid: int) -> str | None:
+    """Tells a process from any other that has its pid, however the clock is set meanwhile. None if it has ended."""
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+    except psutil.Error:
+        return None
+    boot = ""
+    with contextlib.suppress(OSError):  # Linux counts a process's start from the boot.
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text("ascii")[:8]
+    return f"{boot}{hash(process):+x}"  # psutil hashes the pid and the start time as the system recorded it.
+
+
 def is_running(pid: int, *, since: float) -> bool:
     """Whether this pid still belongs to a process that was already running at that Unix time."""
     try:
