@@ -92,6 +92,9 @@ class Capability(Model):
     alias: bool = Field(default=False, description="It is another program's name for something. No model is shown it.")
     summed: bool = Field(default=False, description="It is called all the time, so the audit log only counts it.")
     for_players: bool = Field(default=False, description="It is a game's own tool, which every role may be given.")
+    playtest_safe: bool = Field(
+        default=False, description="A playtest may call it: it changes only its call's world, or only by nested calls."
+    )
     prefers_play: bool = Field(default=False, description='It is about the world "play" while that exists.')
     hook: Hook | None = Field(default=None, description="The kernel calls it around tools' calls, or for the model.")
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")

@@ -12,6 +12,8 @@ from pie_contracts.scene import InWorld, ObjectRef
 
 FRAMES_A_SECOND = 60
 PLAY = "play"
+PLAYTEST_PREFIX = "copy-"
+"""It begins the name of each world that `world_copy` makes. What runs in one may change nothing outside it."""
 WORLD_ENDED = "WORLD_ENDED"
 ENTER_SUFFIX = "_enter_world"
 """When a copy of the level is made, every capability whose name ends so is called in it, by name, before frame 1."""
@@ -22,6 +24,10 @@ POSE = struct.Struct("<14d")
 """One row of `poses`: the object's place in `watch`, a `Posed` mask, then local position, rotation, scale, velocity."""
 
 Packed = Annotated[bytes, BeforeValidator(lambda data: base64.b64decode(data) if isinstance(data, str) else data)]
+
+
+def is_playtest(world: str) -> bool:
+    return world.startswith(PLAYTEST_PREFIX)
 
 
 class Posed(IntFlag):

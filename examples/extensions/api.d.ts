@@ -38,6 +38,7 @@ export interface Tool {
   primary?: boolean;
   readOnly?: boolean;
   undoable?: boolean;
+  playtestSafe?: boolean;
   timeoutSeconds?: number;
   enabledByDefault?: boolean;
   requiresConfirmation?: boolean;

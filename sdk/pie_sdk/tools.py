@@ -55,7 +55,7 @@ class Tool:
 
     def undo(self, function: F) -> F:
         """Decorates a function that is given what the tool kept with `call.keep_for_undo`, and takes that back."""
-        self._undo, self.capability.undoable = function, True
+        self._undo, self.capability.undoable, self.capability.playtest_safe = function, True, False
         return function
 
     async def run(self, arguments: JsonObject, call: Call) -> object:
@@ -107,6 +107,7 @@ def tool(
     alias: bool = ...,
     summed: bool = ...,
     for_players: bool = ...,
+    playtest_safe: bool = ...,
     prefers_play: bool = ...,
     hook: Hook | None = ...,
 ) -> Callable[[Function], Tool]: ...
@@ -144,6 +145,8 @@ def tool(
                     "input_schema": schema_of(signature.model) if signature.model else schema,
                     "timeout_seconds": timeout,
                     "empty_values": signature.empty_values,
+                    # With no journal and no undo function, it can be undone only because its changes are nested calls.
+                    "playtest_safe": bool(properties.get("undoable") and not properties.get("journaled")),
                 }
                 | properties
             )

@@ -14,7 +14,7 @@ _FIELDS = {"label": "displayName", "parameters": "inputSchema"} | {
     name: name
     for name in (
         *("name", "description", "risk", "category", "primary", "readOnly", "undoable", "timeoutSeconds"),
-        *("enabledByDefault", "requiresConfirmation", "dependsOn", "recommendedNext"),
+        *("enabledByDefault", "requiresConfirmation", "dependsOn", "recommendedNext", "playtestSafe"),
     )
 }
 
@@ -42,7 +42,7 @@ def _capability(tool: _Tool) -> Capability:
 
     fields = {_FIELDS[key]: value for key, value in tool.properties.items() if key in _FIELDS and value is not None}
     try:
-        capability = Capability.model_validate(fields)
+        capability = Capability.model_validate({"playtestSafe": fields.get("undoable", False)} | fields)
         pack(capability)
         jsonschema_rs.meta.validate({key: value for key, value in capability.input_schema.items() if key != "$schema"})
     except ValidationError as error:

@@ -85,6 +85,7 @@ def _declare(server: str, name: str, listed: types.Tool, settings: McpServer, pr
     chosen, hints = settings.tools.get(listed.name, McpTool()), listed.annotations or types.ToolAnnotations()
     title = listed.title or hints.title
     risk = chosen.risk or settings.risk or (Risk.LOW if hints.read_only_hint else Risk.HIGH)
+    only_reads = bool(hints.read_only_hint) and risk == Risk.LOW
 
     # Never `read_only`: the kernel would send such a call again, and the hint is only the server's word.
     @tool(
@@ -94,7 +95,8 @@ def _declare(server: str, name: str, listed: types.Tool, settings: McpServer, pr
         description=listed.description or title,
         schema=listed.input_schema,
         risk=risk,
-        parallel=bool(hints.read_only_hint) and risk == Risk.LOW,
+        parallel=only_reads,
+        playtest_safe=only_reads,
         primary=primary if chosen.primary is None else chosen.primary,
         timeout=settings.timeout,
     )
