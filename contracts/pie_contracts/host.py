@@ -99,6 +99,7 @@ class Confirmation(Model):
     risk: Risk
     arguments: JsonObject
     preview: Preview | None = None
+    session_id: str | None = Field(default=None, description="Absent for a call from outside any, as over MCP.")
 
     def shown(self) -> str:
         """What will happen, as plain text."""

@@ -53,6 +53,7 @@ class Confirmer:
                     risk=call.risk,
                     arguments=arguments,
                     preview=preview,
+                    session_id=call.stamp.session,
                 )
                 async with call.turn_to_ask():
                     if self._is_always_allowed(call):  # The answer to the call before it.

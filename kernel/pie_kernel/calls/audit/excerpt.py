@@ -10,7 +10,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from pie_contracts import Capability
 from pie_contracts.model import JsonObject
-from pie_kernel.calls.audit.secrets import REDACTED, is_harmless, is_secret_name, plain_name, redact
+from pie_sdk.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
 
 _ARGUMENT_CHARACTERS = 16_000
 _RESULT_CHARACTERS = 4_000

@@ -43,6 +43,13 @@ _URL_CREDENTIALS = re.compile(r"://(?:[^\s/:\"]*+:([^\s/\"]+)|([^\s/:@\"]{16,}+)
 _CURL_USER = re.compile(r"""[ ](?:-u|--user)[ =]["']?[^\s:]++:(?!\d+\s|//)([^\s"']++)""")
 _PASSWORD = re.compile(r"""(?i:password)(?:>([^<\s;&|`]++)</|[ ]++["']([^"'\s`(]++)["'])""")  # XML, and Gradle.
 _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:(?!-----END)[\w\s+/=\\:,.-])*+)", re.ASCII)
+_KEY = re.compile(
+    r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----(?:(?!-----END)[\w\s+/=\\:,.-]){32,}+
+    | (?<![\w-]) (?: (?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xai-|hf_|npm_|gsk_|AIza)
+        (?=[\w-]{0,40}\d) (?=[\w-]{0,40}(?:[A-Z]|[a-z\d]{20})) [\w-]{24,}+ | AKIA(?!\w*EXAMPLE)[A-Z0-9]{16} )""",
+    re.ASCII | re.VERBOSE,
+)
+"""Narrower than the shapes above, for where a false alarm costs a question."""
 
 
 def _finder(pattern: str) -> Callable[[str], bool]:
@@ -60,6 +67,9 @@ _SHAPE_HINT = (
     r"[\w.-]{16}|bearer |://| -u| --user|private key|password[> ]"
 )
 _may_name_a_secret, _may_have_a_shape = _finder(_NAME_HINT), _finder(_SHAPE_HINT)
+_may_have_a_key = _finder(
+    r"private key|(sk-|k_live_|gh[pousr]_|_pat_|glpat-|xox\w-|xai-|hf_|npm_|gsk_|aiza|akia)[\w-]{16}"
+)
 _may_hold_a_secret = _finder(rf"{_WORDS}|{_SHAPE_HINT}|\\")  # An escape could hide a known one.
 
 
@@ -92,11 +102,7 @@ def redact(text: str, limit: int, declared: frozenset[str], known: Iterable[str]
     for secret in known:
         if secret[:_KNOWN_PREFIX] in window:
             spans += _occurrences(window, secret)
-    if declared or _may_name_a_secret(window):
-        spans += _named_values(window, declared)
-    if _may_have_a_shape(window):
-        for pattern in _SHAPES, _URL_CREDENTIALS, _CURL_USER, _PASSWORD, _PEM:
-            spans += (match.span(match.lastindex or 0) for match in pattern.finditer(window))
+    spans += _recognised(window, declared)
     if not spans:
         return window[:limit]
     pieces, position = [], 0
@@ -107,6 +113,29 @@ def redact(text: str, limit: int, declared: frozenset[str], known: Iterable[str]
         elif start < position:
             position = max(position, end)
     return "".join(pieces) + window[position:limit]
+
+
+def secrets_in(text: str) -> list[str]:
+    """The values that `redact` would recognise by their names and shapes."""
+    return [text[start:end] for start, end in _recognised(text, frozenset())]
+
+
+def key_spans(text: str) -> list[Span]:
+    """Where the text has a private key, or a key of a well-known service."""
+    return [match.span() for match in _KEY.finditer(text)] if _may_have_a_key(text) else []
+
+
+def is_random(word: str) -> bool:
+    """Whether it looks generated: one long word, in which letters and digits take turns."""
+    return len(word) >= 12 and " " not in word and len(re.findall(r"[A-Za-z][_-]?\d|\d[_-]?[A-Za-z]", word)) >= 2
+
+
+def _recognised(text: str, declared: frozenset[str]) -> list[Span]:
+    spans = list(_named_values(text, declared)) if declared or _may_name_a_secret(text) else []
+    if _may_have_a_shape(text):
+        for pattern in _SHAPES, _URL_CREDENTIALS, _CURL_USER, _PASSWORD, _PEM:
+            spans += (match.span(match.lastindex or 0) for match in pattern.finditer(text))
+    return spans
 
 
 def _occurrences(text: str, secret: str) -> Iterator[Span]:

@@ -1,0 +1,108 @@
+"""Which files hold secrets, by their names or by what is in them, and what those secrets are."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_sdk.paths import folded, real
+from pie_sdk.redaction import is_random, key_spans, secrets_in
+
+_CHECKED_BYTES = 1 << 20
+_SETTINGS = r"\.(?:json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|plist)"
+
+# Each is matched against the end of a path, in lower case.
+_EXAMPLE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|dist|defaults?)(?:\.[^/]*)?$")
+_SECRET = re.compile(
+    rf"""/(?: \.env(?:[._-][^/]*|rc|~)? | \.dev\.vars | [._]netrc | \.(?:git-credentials|pgpass|htpasswd|pypirc|s3cfg)
+        | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)? | (?:[^/]*[._-])?credentials(?:{_SETTINGS}|\.txt)?
+        | (?:client_secret|service[_-]?account)[^/]*\.json | key(?:store)?\.properties
+        | [^/]*\.(?:env|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)
+        )(?:\.(?:bak|old|orig|backup))?$""",
+    re.VERBOSE,
+)
+_SAYS_SO = re.compile(rf"/(?:[^/]*[._-])?(?:secrets?|tokens?|passwords?|api[_-]?keys?)(?:{_SETTINGS}|\.txt)?$")
+"""A game has other uses for these words, so such a file also has to hold something random."""
+_MAY_LOG_IN = re.compile(
+    r"/(?:\.git/(?:[^/]+/)*config|\.(?:npmrc|yarnrc(?:\.yml)?|gitconfig|gitmodules|upmconfig\.toml)"
+    r"|\.(?:kube|docker|aws)/config(?:\.json)?|nuget\.config|pip\.(?:conf|ini)|(?:gradle|local)\.properties)$"
+)
+_MAY_HAVE_A_KEY = re.compile(rf"{_SETTINGS}$")
+
+_WORD = re.compile(r"[\w+=.~-]{8,}", re.ASCII)
+_ASSIGNED = re.compile(r"""^[^=:\n]{1,200}[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))""", re.MULTILINE)
+_LOGIN = re.compile(r"\bpassword[ \t]+(\S+)")  # .netrc
+_NPM_LOGIN = re.compile(r"\b_auth\s*=\s*[^\s$]")
+_ORDINARY = re.compile(r"[\d.:]+|[A-Za-z_-]{,15}|[A-Za-z_.:~-]*[/.\\][A-Za-z_./\\-]*|.*://.*")
+"""A number, a word, a path or an address: a setting that also occurs in innocent text."""
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Why a file is not to be shown without a yes."""
+
+    reason: str
+    lines: frozenset[int] | None = None
+    """For an ordinary file that has a key in it: where, from 1. Otherwise all of the file is secret."""
+
+
+def is_named_secret(path: Path) -> bool:
+    """Without opening it. `.env` is, and `.env.example` is not."""
+    name = _spelling(path)
+    return bool(_SECRET.search(name)) and not _EXAMPLE.search(name.rpartition("/")[2])
+
+
+def secret_in(path: Path) -> Secret | None:
+    """None for an ordinary file, a folder, or nothing. A link counts by its own name and by its target's."""
+    if not os.path.isfile(target := real(path)):  # noqa: PTH113 - never raises
+        return None
+    if is_named_secret(path) or is_named_secret(target):
+        return Secret("it is a file of keys or passwords")
+    if _EXAMPLE.search((name := _spelling(target)).rpartition("/")[2]):
+        return None
+    text = text_of(target)
+    if (
+        (_MAY_LOG_IN.search(name) and (any(secrets_in(text)) or _NPM_LOGIN.search(text)))
+        or (_SAYS_SO.search(name) and (any(secrets_in(text)) or any(map(is_random, _WORD.findall(text)))))
+        or (_MAY_HAVE_A_KEY.search(name) and any(map(is_random, secrets_in(text))))
+    ):
+        return Secret("it holds a key or a password")
+    lines: set[int] = set()
+    line, position = 1, 0
+    for start, end in key_spans(text):
+        line, position = line + text.count("\n", position, start), start
+        lines.update(range(line, line + text.count("\n", start, end) + 1))
+    return Secret("it holds what looks like a key", frozenset(lines)) if lines else None
+
+
+def refuse_secret(path: Path, shown: object) -> None:
+    """For a reader of some other kind of file, whose errors or results would quote this one."""
+    if (secret := secret_in(path)) and secret.lines is None:
+        raise PieError(ErrorCode.FORBIDDEN, f"{shown} was not read: {secret.reason}. Give another file.")
+
+
+def values_in(text: str) -> Iterator[str]:
+    """What to keep out of logs and exports, given the text of a secret file. Settings such as a port are left."""
+    yield from (value for value in secrets_in(text) if len(value) >= 6 and "\n" not in value)
+    yield from (value for value in _LOGIN.findall(text) if len(value) >= 6)
+    for assigned in _ASSIGNED.finditer(text):
+        if len(value := "".join(assigned.groups(""))) >= 8 and not _ORDINARY.fullmatch(value):
+            yield value
+    for word in _WORD.findall(re.sub(r"(?m)^[^=:\n]{1,60}[=:](?=.*[^=\s])", "", text)):
+        if is_random(word):
+            yield word
+
+
+def text_of(path: Path) -> str:
+    """The beginning of a file, well enough to find keys in: those are ASCII, also in UTF-16."""
+    try:
+        with path.open("rb") as file:
+            return file.read(_CHECKED_BYTES).replace(b"\0", b"").decode(errors="ignore").replace("\r\n", "\n")
+    except OSError:
+        return ""
+
+
+def _spelling(path: Path) -> str:
+    return "/" + "/".join(folded(path))

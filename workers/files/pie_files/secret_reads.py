@@ -1,0 +1,34 @@
+"""Keeping a file of secrets from a model until a person has said yes."""
+
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError, Preview, Risk, Stamp
+from pie_contracts.wire import OWNER
+from pie_files.roots import Place, Root
+from pie_files.text import sendable
+from pie_sdk import Call
+from pie_sdk.secret_files import Secret, secret_in
+
+
+def kept_from(stamp: Stamp, path: Path, root: Root) -> Secret | None:
+    """The owner reads what they like, and another role's user their own notes. Saved output has had its yes."""
+    if stamp.role == OWNER:
+        is_free = stamp.origin == "person" or (root.lent and root.name == "output")
+    else:
+        is_free = root.name == "persistent"
+    return None if is_free else secret_in(path)
+
+
+def secret_at(place: Place, stamp: Stamp) -> Secret | None:
+    """The path is judged as it was given, since a link called `.env` may lead to a file of any name."""
+    return kept_from(stamp, place.path if place.given.startswith("~") else place.root.path / place.given, place.root)
+
+
+async def confirm_read(place: Place, call: Call) -> None:
+    """Return when the call may learn what is in this file. Other roles cannot, since they would give their own yes."""
+    if not (secret := secret_at(place, call.stamp)):
+        return
+    if call.stamp.role != OWNER:
+        raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may open {place.given}: {secret.reason}.")
+    summary = f"It would open {place.path}, and {secret.reason}. The model's provider may get what is in it."
+    await call.confirm(Preview(summary=sendable(summary), risk=Risk.HIGH))
