@@ -47,15 +47,41 @@ DROPPED = [
     "queueMicrotask(fail)",
     "class A { async #go() { await fail() } start() { this.#go() } } new A().start()",
     "const a = { go: async () => fail() }; a?.go()",
+    "[1].map(async () => { await fail() })",
+    "const kept = fail()",
+    "true && fail()",
+    "const a = { go() { return fail() } }; [a.go()]",
+    "new Promise((_, reject) => fail().catch(reject))",
+    "fail().catch((error) => Promise.reject(error))",
+    "Promise.all([1, fail()])",
+    "Promise.resolve(fail())",
+    "(async function* () { await fail() })().next()",
+    "class A { async go() { await fail() } } class B extends A { async go() { await super.go() } } new B().go()",
 ]
 HEARD = [
     "fail().catch(() => {})",
+    "Promise.all([fail(), fail()]).catch(() => {})",
+    "Promise.race([1, fail()])",
+    "Promise.any([fail(), 1])",
+    "(async () => { try { await fail() } catch {} })()",
+    "(async () => { try { for await (const a of [fail()]); } catch {} })()",
+    "class P extends Promise {} P.resolve(fail()).then(null, () => {})",
     "const later = fail(); queueMicrotask(() => later.catch(() => {}))",
     "Promise.allSettled([1].map(fail))",
     "({ forEach: (each) => each().catch(() => {}) }).forEach(fail)",
     "const once = fail(); once.catch(() => {}); { const fail = () => once; fail() }",
     "[1].forEach(async function (each, index) { if (this.a + each + index !== 3) await fail() }, { a: 2 })",
 ]
+UNCHANGED = {
+    "async function f(a) /* ( */\n{ var a = a || 2; return [a, arguments.length] } f(1, 0)": "[1,2]",
+    "({ n: 1, async async(a = this.n) { return a }, async ['(']() {} }).async()": "1",
+    "class A { a = 1\n async ['b']() { return this.a } static async c() {} } new A().b()": "1",
+    "(async function count(n) { return n ? 1 + await count(n - 1) : 0 })(3)": "3",
+    "(async (a) => async b => ({ a, b }))(1).then((f) => f(2))": '{"a":1,"b":2}',
+    "(async (a = null.x) => {})().catch((error) => error.name)": "TypeError",
+    "Promise.race([Promise.resolve((async () => 1)()), Promise.resolve(2)])": "1",
+    "(async () => String(async (a) => { f(await a / 2) }))()": "async (a) => { f(await a / 2) }",
+}
 SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' ? 'function' : v))"
 
 
@@ -73,6 +99,9 @@ async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch
             output = await sandbox.load(await compiler.compile(FAILS + source, "a.js"), "a.js", 5)
             reported = [("uncaught", "Error: lost (a.js, line 1)")] if source in DROPPED else []
             assert [(each.kind, each.data["message"]) for each in output.messages] == reported, source
+        for source, shown in UNCHANGED.items():
+            output = await sandbox.load(await compiler.compile(f"{source}.then(console.log)", "a.js"), "a.js", 5)
+            assert (output.logs, output.messages) == ([shown], []), source
         await refused(compiler.compile("let a: number", "a.js"), "SCRIPT_ERROR")
         await refused(compiler.compile("(" * 50_000, "a.js"), "SCRIPT_ERROR")
         await refused(compiler.compile(" " * 1_000_001, "a.js"), "TOO_LARGE")

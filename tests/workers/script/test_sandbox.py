@@ -8,6 +8,7 @@ import trio
 from pie_contracts.errors import Failure
 from pie_script.sandbox import sandbox as sandbox_module
 from pie_script.sandbox.sandbox import Reply, Sandboxes
+from pie_sdk.tasks import background
 from rig import is_gone, refused, until
 
 SOURCE = """
@@ -59,3 +60,19 @@ async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
         process.suspend()
         assert "stood still" in await refused(sandbox.load(";" * size, "a.js", 3600), "SCRIPT_CRASHED")
         await until(lambda: is_gone(process.pid))
+
+
+async def test_a_stop_in_mid_step_is_no_endless_loop():
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+        spin = "__pie.on('work', () => { for (let i = 0, x = 1; i < 1e8; i++) x += i; __pie.log('done') })"
+        await sandbox.load(spin, "a.js", 5)
+        process = psutil.Process(sandbox._process.pid)
+
+        async def stop_for_longer_than_the_budget():
+            await trio.sleep(0.03)
+            process.suspend()
+            await trio.sleep(2.2)
+            process.resume()
+
+        nursery.start_soon(stop_for_longer_than_the_budget)
+        assert (await sandbox.step(2, handler="work", gently=True)).logs == ["done"]

@@ -35,7 +35,9 @@
     const errors = [];
     for (const sourceType of ["module", "script"]) {
       try {
-        return { code, tree: parsers.parse(code, { ecmaVersion: "latest", sourceType, locations: true }) };
+        const tokens = [];
+        const tree = parsers.parse(code, { ecmaVersion: "latest", sourceType, locations: true, onToken: tokens });
+        return { code, tokens, tree };
       } catch (error) {
         errors.push(error);
       }
@@ -53,27 +55,27 @@
     }
   }
 
-  /** Each node, and whether it is in a function. A loop, since a long chain of operators makes a deep tree. */
+  /** Each node, with its parent and the function that it is in. A loop, since a long chain of operators is deep. */
   function nodesOf(tree) {
-    const found = [[tree, false]];
-    for (const [node, nested] of found) {
-      for (const child of Object.values(node).flat()) {
-        if (typeof child?.type === "string") found.push([child, nested || FUNCTIONS.has(node.type)]);
+    const found = [{ node: tree }];
+    for (const { node: parent, within } of found) {
+      for (const node of Object.values(parent).flat()) {
+        if (typeof node?.type === "string") found.push({ node, parent, within: FUNCTIONS.has(parent.type) ? parent : within });
       }
     }
-    return found.sort(([a], [b]) => a.start - b.start);
+    return found.sort((a, b) => a.node.start - b.node.start);
   }
 
   function refuseWhatCannotRun(nodes) {
-    const hasOwnRequire = nodes.some(([node]) => [node.id, ...(node.params ?? [])].some((id) => id?.name === "require"));
-    for (const [node, nested] of nodes) {
+    const hasOwnRequire = nodes.some(({ node }) => [node.id, ...(node.params ?? [])].some((id) => id?.name === "require"));
+    for (const { node, within } of nodes) {
       const { line } = node.loc.start;
       if (node.type === "ImportDeclaration") refuse(`It imports "${node.source.value}". ${ONE_FILE}`, line);
       if (node.type === "ImportExpression") refuse(`It calls import(). ${ONE_FILE}`, line);
       if (node.type.startsWith("Export") && node.source) refuse(`It re-exports "${node.source.value}". ${ONE_FILE}`, line);
       if (node.meta?.name === "import") refuse(`It reads import.meta. ${ONE_FILE}`, line);
       if (node.callee?.name === "require" && !hasOwnRequire) refuse(`It calls require(). ${ONE_FILE}`, line);
-      if (!nested && (node.type === "AwaitExpression" || node.await)) {
+      if (!within && (node.type === "AwaitExpression" || node.await)) {
         refuse("`await` works only inside an async function. Move it into the one that the host calls.", line);
       }
     }
@@ -119,7 +121,7 @@
     const nodes = nodesOf(plain.tree);
     refuseWhatCannotRun(nodes);
     if (kind === "esm") return plain.code;
-    const watching = watchingDropped(plain.code, nodes.map(([node]) => node));
+    const watching = rewritten(plain, nodes, kind);
     const { code, tree } = watching === plain.code ? plain : parse(watching);
     const { text, exported } = withoutExports(code, tree);
     if (kind === "script") return text;

@@ -99,7 +99,7 @@ class Compiler:
             advice = "It is made when the package is built: install Pie Host again, or in a clone run `npm run build`."
             raise PieError(ErrorCode.INTERNAL, f"The script compiler's file {_BUNDLE} is missing. {advice}")
         sandbox = await self._held.enter_async_context(self._sandboxes.open())
-        for file in _BUNDLE, Path(__file__).with_name("dropped.js"), Path(__file__).with_suffix(".js"):
+        for file in _BUNDLE, Path(__file__).with_name("rewrite.js"), Path(__file__).with_suffix(".js"):
             await sandbox.load(file.read_text("utf-8"), f"pie:{file.name}", _BUDGET_SECONDS)
         self._sandbox = sandbox
         return sandbox

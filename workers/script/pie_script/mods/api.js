@@ -12,27 +12,6 @@ let inFrames = false;
 
 const fail = (phase, error) => __pie.notify("failed", { phase, error: __pie.describe(error) });
 
-/** V8 does not tell us of unhandled rejections, so our promises, and those chained to them, note who listens. */
-class Watched extends Promise {
-  static [Symbol.species] = Promise;
-  #heard = false;
-
-  static from(promise, phase) {
-    const watched = new Watched((resolve, reject) => {
-      promise.then(resolve, (error) => {
-        if (!watched.#heard) fail(phase, error);
-        reject(error);
-      });
-    });
-    return Object.assign(watched, { phase });
-  }
-
-  then(onValue, onError) {
-    this.#heard = true;
-    return Watched.from(super.then(onValue, onError), this.phase);
-  }
-}
-
 function ask(request, use) {
   const given = request.arguments;
   if (typeof request.name !== "string" || typeof given !== "object" || !given || Array.isArray(given)) {
@@ -42,7 +21,7 @@ function ask(request, use) {
     __pie.log(`${request.name} failed: ${__pie.describe(error).message}`);
     throw error;
   };
-  return Watched.from(__pie.request("call", request).then(use, logged), "call");
+  return __pie.strict(__pie.request("call", request).then(use, logged));
 }
 
 const one = (name, given) => ask({ name, arguments: given, handles: true }, ([object]) => Handle.for(object));
@@ -57,7 +36,7 @@ const api = {
     return held.includes(name);
   },
   log: __pie.log,
-  wait: (seconds) => Watched.from(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"),
+  wait: (seconds) => __pie.labelled(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"),
   find: (target) => one("scene_object_inspect", { target }),
   findAll: (query = {}) => ask({ name: "scene_query", arguments: query, handles: true }, (all) => all.map(Handle.for)),
   spawn: (fields) => one("scene_object_edit", { ...fields, action: "create" }),
@@ -98,8 +77,7 @@ function findHooks() {
   const found = names.map((name) => [name, (0, eval)(`typeof ${name} === "function" && ${name}`)]);
   hooks = Object.fromEntries(found.filter(([, hook]) => hook));
   if (!Object.keys(hooks).length) throw new Error(`It has none of the functions ${names.join(", ")}.`);
-  const updateAwaits = hooks.game_update?.[Symbol.toStringTag] === "AsyncFunction";
-  __pie.notify("hooks", { names: Object.keys(hooks), updateAwaits });
+  __pie.notify("hooks", { names: Object.keys(hooks) });
 }
 
 function touch({ type, started, a, b }) {
@@ -143,5 +121,5 @@ for (const [name, handler] of Object.entries(HANDLERS)) {
     handler(news.value);
   });
 }
-__pie.onUnheard((error) => fail("call", error));
+__pie.onUnhandled((error, phase = "call") => fail(phase, error));
 __pie.beforeDrain(() => (inFrames ? packUnsent() : 0));

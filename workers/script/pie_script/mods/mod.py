@@ -51,7 +51,6 @@ class ModCode:
 
 class _Hooks(Model):
     names: list[str]
-    update_awaits: bool
 
 
 class _Returned(Model):
@@ -95,7 +94,7 @@ class Mod:
         self._frame = world.info.frame
         self._next_timer: float | None = None
         self._script_ms = 0.0
-        self._update_awaits = self._returned = self._stopping = self._wants_poses = False
+        self._returned = self._stopping = self._wants_poses = False
         self._loaded = trio.Event()
         self._turn = trio.Lock()
         self._changes = Changes()
@@ -230,7 +229,7 @@ class Mod:
         self._frame = frame.frame
         if (due is not None and due <= frame.frame) or (self._inbox.overflowing and not self._stopping):
             timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds + 1e-6
-            settle = self._update_awaits or timer_is_due or bool(self._calls.replies)
+            settle = timer_is_due or bool(self._calls.replies)
             await self._step("update", self._workshop.budgets.update_ms, "update", dt, settle=settle)
 
     async def _live(self, code: str) -> None:
@@ -346,7 +345,7 @@ class Mod:
                 self._wants_poses |= request.handles
             case "hooks":
                 found = _Hooks.model_validate(message.data)
-                self._hooks, self._update_awaits = found.names, found.update_awaits
+                self._hooks = found.names
             case "returned":
                 self._actions, self._returned = checked_actions(_Returned.model_validate(message.data).actions), True
             case "acted":

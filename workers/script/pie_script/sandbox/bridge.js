@@ -12,6 +12,8 @@
   const handlers = new Map();
   const waiting = new Map();
   const timers = new Map();
+  const waits = new WeakSet();
+  const logged = new WeakSet();
   let outbox = [];
   let logs = [];
   let characters = 0;
@@ -19,7 +21,8 @@
   let now = 0;
   let poses;
   let beforeDrain = () => 0;
-  let onUnheard = (error) => post({ kind: "uncaught", data: describe(error) });
+  let onUnhandled = (error) => post({ kind: "uncaught", data: describe(error) });
+  let holdsKept = () => false;
 
   /** JSON would turn NaN into null without a word. */
   function strictly(key, value) {
@@ -71,7 +74,7 @@
     const id = ++serial;
     const error = new Error();
     post({ id, kind, data });
-    return new Promise((resolve, reject) => waiting.set(id, { resolve, reject, error }));
+    return promises.strict(new Promise((resolve, reject) => waiting.set(id, { resolve, reject, error })));
   }
 
   function guarded(action) {
@@ -83,14 +86,22 @@
   }
 
   function dropped(value) {
-    if (value instanceof Promise) value.catch((error) => guarded(() => onUnheard(error)));
-    return value;
+    if (!(value instanceof Promise)) return;
+    if (waits.has(value)) throw new TypeError("A wait does nothing by itself. Put `await` before it (in a generator, `yield`).");
+    promises.drop(value);
   }
 
-  function dropping(callback) {
-    return function (...values) {
-      return dropped(callback.apply(this, values));
-    };
+  function reportRejections() {
+    let reported = 0;
+    for (const [promise, error] of promises.unhandled) {
+      if (promises.isDropped(promise) || !holdsKept()) {
+        promises.unhandled.delete(promise);
+        if (++reported <= MOST_LOGS) onUnhandled(error, promises.labels.get(promise));
+      } else if (!logged.has(promise)) {
+        logged.add(promise);
+        log(`Not handled so far: ${describe(error).message}`);
+      }
+    }
   }
 
   function startTimer(callback, delay, values, repeats) {
@@ -105,12 +116,14 @@
       if (!timers.has(id)) continue;
       if (timer.every === null) timers.delete(id);
       else timer.due = now + timer.every;
-      guarded(timer.run);
+      guarded(() => dropped(timer.run()));
     }
   }
 
   function drain() {
     let written = 0;
+    promises.takeStirred();
+    if (promises.unhandled.size) guarded(reportRejections);
     guarded(() => (written = beforeDrain()));
     let nextTimer = null;
     for (const { due } of timers.values()) nextTimer = Math.min(nextTimer ?? due, due);
@@ -130,7 +143,7 @@
     }
     if (order.handler) guarded(() => handlers.get(order.handler)(order.data, poseBytes / 8));
     if (order.now !== undefined && timers.size) fireTimers();
-    return settle ? "" : drain();
+    return promises.takeStirred() || settle ? "" : drain();
   }
 
   /** From here on, the same seed and the same steps give the same numbers and the same dates. */
@@ -151,6 +164,13 @@
     });
   }
 
+  /** Without what the compiler has added, since messages quote a user's functions. */
+  const { toString } = Function.prototype;
+  Function.prototype.toString = function () {
+    const source = toString.call(this).replace(/^\(\.\.\.__a\)=>/, " /*<*/");
+    return source.replace(/ \/\*<\*\/.*?(\/\*>\*\/|$)/g, "");
+  };
+
   Object.assign(globalThis, {
     console: { log, info: log, debug: log, warn: log, error: log },
     performance: { now: () => now },
@@ -158,7 +178,7 @@
     setInterval: (callback, delay, ...values) => startTimer(callback, delay, values, true),
     clearTimeout: (id) => void timers.delete(id),
     clearInterval: (id) => void timers.delete(id),
-    queueMicrotask: (callback) => void Promise.resolve().then(() => guarded(callback)),
+    queueMicrotask: (callback) => void Promise.resolve().then(() => guarded(() => dropped(callback()))),
   });
   const bridge = {
     step,
@@ -167,11 +187,27 @@
     describe,
     log,
     makeRepeatable,
-    /** The compiler puts these round a promise that nothing can await, and round a callback that gives one. */
+    /** The compiler puts these round an async function's promise, a statement, what follows `void`, and a condition. */
+    started: promises.started,
     dropped,
-    dropping,
-    /** Hear of their errors, which are otherwise sent as `uncaught`. */
-    onUnheard: (listener) => void (onUnheard = listener),
+    detached(value) {
+      promises.unfinished.delete(value);
+      if (value instanceof Promise) promises.drop(value);
+    },
+    value: promises.value,
+    /** Our own sources are not compiled, so the promises of their async functions need this. */
+    watched: promises.watched,
+    strict: promises.strict,
+    /** For a promise that does nothing unless it is awaited. */
+    wait: (promise) => (waits.add(promise), promise),
+    /** The listener below is given the label of a promise, or of one that it is chained to. */
+    labelled: (promise, label) => (promises.labels.set(promise, label), promise),
+    unfinished: () => [...promises.unfinished],
+    timersLeft: () => [...timers.values()].filter(({ every, due }) => every === null && due > now).length,
+    /** Hear of the rejections that nothing has handled by the end of a step. They are otherwise sent as `uncaught`. */
+    onUnhandled: (listener) => void (onUnhandled = listener),
+    /** While `test` holds, a rejected promise that was not dropped may yet be awaited, and is only logged. */
+    holdKeptWhile: (test) => void (holdsKept = test),
     /** Tell the host something that needs no reply. */
     notify: (kind, data) => post({ kind, data }),
     /** The handler is given the step's `data`, and how many numbers the host has put in `poses()`. */

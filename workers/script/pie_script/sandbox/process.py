@@ -18,7 +18,9 @@ from py_mini_racer import JSEvalException, JSOOMException, mini_racer
 from pie_script.sandbox.framing import LENGTHS, framed
 
 _HEAP_BYTES = 256 * 1024 * 1024
-_BRIDGE = Path(__file__).with_name("bridge.js").read_text("utf-8") + "\n//# sourceURL=pie:bridge"
+_PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
+_BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
+_LOOK_SECONDS = 0.005
 
 
 class _Context:
@@ -41,11 +43,11 @@ class _Context:
             self._buffer()[: len(poses)] = poses
         if "source" in order:
             await self._eval(f"{order['source']}\n;void 0\n//# sourceURL={order['name']}", timeout)
-            answer = "0:"
+            answer = ""
         else:
             step = f"__pie.step({json.dumps(order['step'])},{len(poses)},{int(order['settle'])})"
             answer = await self._text(step, timeout)
-        if order["settle"]:  # Promise jobs run only after an eval has returned.
+        if not answer:  # Promise jobs run only after an eval has returned.
             answer = await self._text("__pie.drain()", timeout)
         size, _, output = answer.partition(":")
         spent = (time.perf_counter() - began) * 1000
@@ -54,8 +56,23 @@ class _Context:
     async def _eval(self, code: str, timeout: float | None) -> object:
         if timeout is None:
             return self._v8.eval(code)
-        async with asyncio.timeout(timeout):
-            return await self._v8.eval_cancelable(code)
+        # By CPU time, so that a busy, stopped or sleeping machine is not taken for an endless loop.
+        loop, began = asyncio.get_running_loop(), time.process_time()
+
+        def look() -> None:
+            nonlocal timer
+            left = timeout - (time.process_time() - began)
+            if left > 0:
+                timer = loop.call_later(max(left, _LOOK_SECONDS), look)
+            else:
+                limit.reschedule(loop.time())
+
+        async with asyncio.timeout(None) as limit:
+            timer = loop.call_later(timeout, look)
+            try:
+                return await self._v8.eval_cancelable(code)
+            finally:
+                timer.cancel()
 
     async def _text(self, code: str, timeout: float | None) -> str:
         if not isinstance(text := await self._eval(code, timeout), str):

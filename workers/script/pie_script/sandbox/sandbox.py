@@ -60,24 +60,27 @@ class Output(Model):
 
 
 class _Stopwatch:
-    """Of one step. It counts CPU time, so that a busy machine is not held against the script."""
+    """Of one step. It counts CPU time, so that a busy machine is not held against the script.
+
+    Standing still is counted in looks, not seconds, so that a pause of this process too is not held against it.
+    """
 
     def __init__(self, usage: psutil.Process) -> None:
         self._usage = usage
-        self._began = self._moved = trio.current_time()
         self._first: float | None = None
         self._last: float | None = None
+        self._still_looks = 0
 
     def is_over(self, limit: float) -> bool:
-        """Raises `TooSlowError` if the process is frozen."""
-        now, cpu = trio.current_time(), sum(self._usage.cpu_times()[:2])
+        """Call it every `_LOOK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
+        cpu = sum(self._usage.cpu_times()[:2])
         if self._first is None:
             self._first = cpu
-        if cpu != self._last:
-            self._last, self._moved = cpu, now
-        elif now - self._moved > _FROZEN_SECONDS:
+        self._still_looks = self._still_looks + 1 if cpu == self._last else 0
+        self._last = cpu
+        if self._still_looks * _LOOK_SECONDS > _FROZEN_SECONDS:
             raise trio.TooSlowError
-        return cpu - self._first > limit or now - self._began > 5 + 4 * limit
+        return cpu - self._first > limit
 
 
 class Sandbox:
@@ -105,7 +108,7 @@ class Sandbox:
 
     async def load(self, source: str, name: str, budget: float) -> Output:
         """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
-        return await self._exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name), "settle": True}, budget)
+        return await self._exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)
 
     async def step(
         self,
@@ -121,8 +124,8 @@ class Sandbox:
     ) -> Output:
         """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
 
-        Without `settle` it is quicker, and what promise jobs send comes with the next step.
-        `gently` first tries V8's own timeout, by the wall, after which the sandbox is still `alive`.
+        Without `settle` it is quicker: promise jobs are waited for only if the step made a promise.
+        `gently` first tries V8's own timeout, after which the sandbox is still `alive`.
         """
         given = {"handler": handler, "data": data, "replies": replies or None, "now": now}
         order = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}

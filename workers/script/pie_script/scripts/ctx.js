@@ -1,27 +1,9 @@
 // A script's `ctx`. A prelude may add to `__script.ctx`, and reach its own request handlers with `__script.ask`.
 (() => {
-  const { then } = Promise.prototype;
-  const unheard = new Map();
   let returned = false;
   let frame = 0;
 
-  /** V8 tells nobody of a rejection that nothing handles, so these promises keep track of it themselves. */
-  function watched(promise) {
-    let heard = false;
-    then.call(promise, undefined, (error) => heard || unheard.set(promise, error));
-    return Object.defineProperties(promise, {
-      constructor: { value: undefined }, // Otherwise `await` would not go through `then`.
-      then: {
-        value(onValue, onError) {
-          heard = true;
-          unheard.delete(promise);
-          return watched(then.call(promise, onValue, onError));
-        },
-      },
-    });
-  }
-
-  const ask = (kind, data) => watched(__pie.request(kind, data));
+  const ask = __pie.request;
   const call = (name, args = {}) => ask("call", { name, args });
   const runtime = (op, path = "", args) => ask("runtime", { op, path, args });
 
@@ -30,7 +12,7 @@
     throw new RangeError(`${what} takes a number that is 0 or more, and was given ${String(value)}.`);
   }
 
-  const wait = (frames) => ask("wait", Math.min(Math.max(0, Math.ceil(frames - 1e-6)), 2 ** 31));
+  const wait = (frames) => __pie.wait(ask("wait", Math.min(Math.max(0, Math.ceil(frames - 1e-6)), 2 ** 31)));
 
   /** Wherever an object is named, an earlier result that describes it will do. */
   const address = (ref) => ref?.id || ref?.path || (ref?.objects?.length === 1 ? ref.objects[0].id : ref);
@@ -86,14 +68,41 @@
     return copy;
   }
 
+  /** Each `yield` is an `await`. With nothing after it, it waits a frame. */
+  async function driven(generator) {
+    let step = await generator.next();
+    while (!step.done) {
+      const outcome = Promise.resolve(step.value ?? wait(1));
+      step = await outcome.then((value) => generator.next(value), (error) => generator.throw(error));
+    }
+    return step.value;
+  }
+
+  /** What `run` started and forgot to await still runs to its end, unless it may be meant to go on for ever. */
+  async function finishTheRest() {
+    const unfinished = __pie.unfinished();
+    for (const [line, loops] of new Map(unfinished.map(([, each]) => [each.line, each.loops]))) {
+      const outcome = loops ? "It has a loop with no set end, so it ends with the script" : "The script waits for it";
+      ctx.log(`\`run\` returned before the async function at line ${line}. ${outcome}. Put \`await\` or \`void\` before its call.`);
+    }
+    await Promise.all(unfinished.filter(([, { loops }]) => !loops).map(([promise]) => promise));
+  }
+
   async function start() {
+    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(ctx))) {
+      if (value?.[Symbol.toStringTag] === "AsyncFunction") ctx[name] = (...given) => __pie.watched(value(...given));
+    }
     const run = __exports.run ?? __exports.default?.run ?? __exports.default ?? __exports;
     if (typeof run !== "function") {
       const message = "The script must have `export async function run(ctx, args) { ... }`.";
       return __pie.notify("uncaught", { code: "SCRIPT_CONTRACT", message });
     }
     try {
-      __pie.notify("returned", await resolved(run(ctx, ctx.args), []));
+      const given = await run(ctx, ctx.args);
+      const result = await resolved(/Generator$/.test(given?.[Symbol.toStringTag]) ? driven(given) : given, []);
+      await finishTheRest();
+      if (__pie.timersLeft()) ctx.log("The script ended before a timer of its own fired. To wait, use `await ctx.waitSeconds(s)`.");
+      __pie.notify("returned", result);
       returned = true;
     } catch (error) {
       __pie.notify("uncaught", __pie.describe(error));
@@ -107,12 +116,10 @@
   __pie.on("frame", (number) => {
     frame = number;
   });
-  __pie.beforeDrain(() => {
-    if (returned && unheard.size) {
-      const { code, message } = __pie.describe(unheard.values().next().value);
-      __pie.notify("uncaught", { code, message: `A call that was not awaited failed: ${message}` });
-    }
-    return 0;
+  __pie.holdKeptWhile(() => !returned);
+  __pie.onUnhandled((error) => {
+    const { code, message } = __pie.describe(error);
+    __pie.notify("uncaught", { code, message: `A call that was not awaited failed: ${message}` });
   });
   globalThis.__script = { ctx, ask };
 })();

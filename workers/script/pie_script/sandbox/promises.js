@@ -1,0 +1,118 @@
+// Finds the rejections that nothing handles. It shares a scope with bridge.js.
+//
+// V8 has a hook for them, which mini-racer does not expose. But `await`, `then` and all that is built on them read a
+// promise's `constructor`, so a getter learns which promises are handled. `Promise` is wrapped to learn of each new one,
+// and the compiler (rewrite.js) reports those of async functions.
+const promises = (() => {
+  const Native = Promise;
+  const { then } = Native.prototype;
+  const { resolve } = Native;
+  const seen = new WeakSet();
+  const handled = new WeakSet();
+  const dropped = new WeakSet();
+  /** What is chained to a promise has its label. */
+  const labels = new WeakMap();
+  /** The error of each rejected promise that has no handler so far. */
+  const unhandled = new Map();
+  /** The async functions that are under way, and that nothing waits for. */
+  const unfinished = new Map();
+  let ours = false;
+  let stirred = false;
+
+  /** Use a promise without counting as its handler. */
+  function unseen(action) {
+    const before = ours;
+    ours = true;
+    try {
+      return action();
+    } finally {
+      ours = before;
+    }
+  }
+
+  function watched(promise) {
+    if (seen.has(promise)) return promise;
+    seen.add(promise);
+    stirred = true;
+    const fulfilled = () => unfinished.delete(promise);
+    const rejected = (error) => (fulfilled(), handled.has(promise) || unhandled.set(promise, error));
+    unseen(() => then.call(promise, fulfilled, rejected));
+    return promise;
+  }
+
+  const Watched = new Proxy(Native, {
+    construct(target, values, kind) {
+      const promise = Reflect.construct(target, values, kind);
+      return ours ? promise : watched(promise);
+    },
+  });
+  function handle(promise) {
+    handled.add(promise);
+    unhandled.delete(promise);
+    unfinished.delete(promise);
+  }
+  Object.defineProperty(Native.prototype, "constructor", {
+    get() {
+      if (!ours) handle(this);
+      return Native;
+    },
+  });
+  Native.prototype.then = function (onValue, onError) {
+    handle(this); // A subclass has a `constructor` of its own.
+    const next = then.call(this, onValue, onError);
+    if (labels.has(this)) labels.set(next, labels.get(this));
+    return next;
+  };
+  Object.defineProperty(Native, Symbol.species, {
+    get() {
+      return this === Native && !ours ? Watched : this;
+    },
+  });
+  Native.resolve = function (value) {
+    const kind = this === Watched ? Native : this;
+    return watched(value instanceof Native ? unseen(() => resolve.call(kind, value)) : resolve.call(kind, value));
+  };
+  const asyncGenerator = Object.getPrototypeOf(async function* () {}).prototype;
+  for (const [owner, name] of [[Array, "fromAsync"], ...["next", "return", "throw"].map((name) => [asyncGenerator, name])]) {
+    const original = owner[name];
+    owner[name] = function (...values) {
+      return watched(original.apply(this, values));
+    };
+  }
+  globalThis.Promise = Watched;
+
+  function notAwaited(use) {
+    throw new TypeError(`${use} a promise, not its result. Put \`await\` before the call that gave it.`);
+  }
+  Native.prototype[Symbol.toPrimitive] = () => notAwaited("This is");
+
+  const resultExpected = new Proxy(Object.create(Native.prototype), {
+    get: (target, key, promise) =>
+      key in target || key === "toJSON" || (typeof key === "symbol" && key !== Symbol.iterator)
+        ? Reflect.get(target, key, promise)
+        : notAwaited(typeof key === "string" ? `"${key}" was read from` : "This loops over"),
+    set: (_, key) => notAwaited(`"${String(key)}" was set on`),
+  });
+
+  return {
+    watched,
+    /** For the promise of a call to the host: using it as if it were the result is an error. */
+    strict: (promise) => Object.setPrototypeOf(promise, resultExpected),
+    value: (value) => (value instanceof Native ? notAwaited("This condition is") : value),
+    started(promise, line, loops) {
+      unfinished.set(promise, { line, loops });
+      return watched(promise);
+    },
+    drop: (promise) => dropped.add(watched(promise)),
+    isDropped: (promise) => dropped.has(promise),
+    labels,
+    unhandled,
+    unfinished,
+    /** Whether a promise was made since the last time, so that promise jobs may be waiting. */
+    takeStirred() {
+      const was = stirred;
+      stirred = false;
+      return was;
+    },
+  };
+})();
