@@ -11,10 +11,10 @@ import pypdf
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from pie_behavior_tree.spec import read_spec
-from pie_contracts.files import Replacement
+from pie_contracts.files import EditFile
 from pie_contracts.llm import ModelInfo
+from pie_files.contents import edited
 from pie_files.context.skill import parse_skill
-from pie_files.edits import apply_edits
 from pie_files.html_text import readable
 from pie_files.pdf_process import text_of_page
 from pie_files.text import page
@@ -135,7 +135,7 @@ def text_file(folder: Path, lines: int) -> Work:
 
 def edit(folder: Path, lines: int) -> Work:
     data = f"{_PROSE}\r\n".encode() * lines + b"The end"
-    return partial(apply_edits, data, [Replacement(old_text=f"{_PROSE}\nThe end", new_text="Dusk")], "text")
+    return partial(edited, data, EditFile(path="text", old_text=f"{_PROSE}\nThe end", new_text="Dusk"))
 
 
 def web_page(folder: Path, paragraphs: int) -> Work:

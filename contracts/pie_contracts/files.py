@@ -21,8 +21,14 @@ class InRoot(Arguments):
     )
 
 
-class ReadFile(InRoot):
+class OfFile(InRoot):
     path: FilePath
+    encoding: str | None = Field(
+        default=None, description="Such as `cp1250`, if it was guessed wrong. write_file converts the file to it."
+    )
+
+
+class ReadFile(OfFile):
     offset: int = Field(default=1, ge=1, description="The first line, from 1.")
     limit: int = Field(default=MOST_LINES, ge=1)
 
@@ -38,10 +44,10 @@ class FileContent(Excerpt):
     path: str
     total_lines: int | None = None
     next_offset: int | None = None
+    encoding: str | None = Field(default=None, description="Of a text file that is not in UTF-8.")
 
 
-class WriteFile(InRoot):
-    path: FilePath
+class WriteFile(OfFile):
     content: str
 
 
@@ -50,10 +56,9 @@ class Replacement(Arguments):
     new_text: str
 
 
-class EditFile(InRoot):
+class EditFile(OfFile):
     empty_values: ClassVar = {"newText": "meant"}
 
-    path: FilePath
     old_text: str | None = Field(default=None, min_length=1)
     new_text: str | None = None
     edits: list[Replacement] | None = Field(

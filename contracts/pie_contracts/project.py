@@ -6,8 +6,6 @@ from pydantic import Field
 
 from pie_contracts.model import Arguments, Model
 
-FILE_CHANGED = "FILE_CHANGED"
-
 
 class InitProject(Arguments):
     example: bool = Field(default=False, description="Also add a small game: a level, its mods and its playtests.")

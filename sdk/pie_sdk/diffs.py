@@ -1,31 +1,24 @@
 """The difference between two versions of a file, for a person to read."""
 
-import codecs
 import difflib
 import itertools
 import re
 
 from pie_contracts.limits import DIFF_CUT
+from pie_sdk.charsets import Charset, charset_of
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MOST_DIFF_CHARACTERS = 20_000
 _MOST_LINE_CHARACTERS = 1000
 _MOST_COMPARED_LINES = 1000
 
 
-def encoding_of(head: bytes) -> tuple[bytes, str] | None:
-    """The byte-order mark and the encoding of a file that begins so, or None if it is not text."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return mark, encoding
-    return None if b"\0" in head[:8192] else (b"", "utf-8")
-
-
 def diff(before: bytes, after: bytes) -> str:
     """Unified hunks. difflib is quadratic, so it is given only a bounded stretch from the first difference."""
-    if not (encoding_of(before) and encoding_of(after)):
+    if not ((old_charset := charset_of(before)) and (new_charset := charset_of(after))):
         return f"Binary data: {len(before):,} bytes before, {len(after):,} after.{DIFF_CUT}"
-    old, new = _lines(before), _lines(after)
+    if old_charset.guessed and new_charset.guessed:  # Two guesses could differ, and show lines that did not change.
+        new_charset = old_charset
+    old, new = _lines(before, old_charset), _lines(after, new_charset)
     same = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
     start = max(same - 3, 0)
     ending = zip(reversed(old[same:]), reversed(new[same:]), strict=False)
@@ -41,7 +34,7 @@ def diff(before: bytes, after: bytes) -> str:
     return text if whole else text[:_MOST_DIFF_CHARACTERS] + DIFF_CUT
 
 
-def _lines(data: bytes) -> list[str]:
-    mark, encoding = encoding_of(data) or (b"", "utf-8")
-    text = data[len(mark) :].decode(encoding, "replace")
-    return re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r")) if data else []
+def _lines(data: bytes, charset: Charset) -> list[str]:
+    """A CR that is alone ends a line only in a file with no LF. Elsewhere it is shown, so that it can hide nothing."""
+    text = charset.decode(data, "replace")
+    return re.split(r"\r?\n" if "\n" in text else r"\r", text.removesuffix("\n").removesuffix("\r")) if data else []

@@ -2,16 +2,19 @@
 
 import contextlib
 import functools
+import io
+import itertools
 import os
 import secrets
-import shutil
+import stat
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk import system
+from pie_sdk import project_folder, system
 
 _DRAFT = ".pie-draft"
 
@@ -40,37 +43,137 @@ def write_atomically(
 
 @contextlib.contextmanager
 def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Callable[[], None]]:
-    """Write beside the file, and give the function that puts the draft in its place. That step needs no room."""
+    """Write beside the file, and give the function that puts the draft in its place.
+
+    A `private` file is the host's own. Any other is a user's: it keeps its links, owner, mode and extended attributes,
+    and is refused if it is read-only. If a new file could not have all of those, the old one is overwritten in place,
+    which is not atomic.
+    """
     path = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
     draft = path.with_name(f".{os.getpid()}-{secrets.token_hex(6)}{_DRAFT}")
 
     def replace() -> None:
+        project_folder.check_in_place(path)
         with writing(path):
+            if not private and path.exists():
+                check_writable(path)
+                if path.stat().st_nlink > 1 or not _copy_attributes(path, draft):
+                    _overwrite(path, data)
+                    return
             system.replace_file(draft, path)
-        with contextlib.suppress(OSError):  # The write has landed, so it must not be reported as failed.
-            system.sync_folder(path.parent)
+        _sync_folder(path.parent)
 
+    if not private:
+        check_writable(path)
     try:
         with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _make_folders(path.parent)
             _sweep_drafts(path.parent)
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | system.BINARY
-            with os.fdopen(os.open(draft, flags, 0o600 if private else 0o666), "wb") as file:
+            with os.fdopen(os.open(draft, flags, 0o600 if private or path.exists() else 0o666), "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            if not private and path.exists():
-                shutil.copymode(path, draft)
         yield replace
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
-def delete_file(path: Path) -> None:
-    """It may be gone already."""
+def _copy_attributes(path: Path, draft: Path) -> bool:
+    """False if the draft cannot be given all of them."""
+    old, new = path.stat(), draft.stat()
+    try:
+        if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.chown(draft, old.st_uid, old.st_gid)
+        if sys.platform == "linux":
+            wanted, inherited = _extended_attributes(path), _extended_attributes(draft)
+            for name in inherited.keys() - wanted.keys():
+                os.removexattr(draft, name)
+            for name, value in wanted.items() - inherited.items():
+                os.setxattr(draft, name, value)
+        draft.chmod(stat.S_IMODE(old.st_mode))
+    except OSError:
+        return False
+    return True
+
+
+def _extended_attributes(path: Path) -> dict[str, bytes]:
+    """An access control list is one of them."""
+    found = {}
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # The file system has none.
+            found = {name: os.getxattr(path, name) for name in os.listxattr(path)}
+    return found
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """What goes beyond the old end is written first, so that a full disk leaves the file as it was."""
+    with path.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            _write_all(file, data[size:])
+        except OSError:
+            file.truncate(size)
+            raise
+        file.seek(0)
+        _write_all(file, data[:size])
+        file.truncate(len(data))
+        os.fsync(file.fileno())
+
+
+def _write_all(file: io.FileIO, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
+def is_read_only(path: Path) -> bool:
+    """Also for root, whom no mode stops. Perforce marks the files that are not checked out in this way."""
+    try:
+        return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    except OSError:
+        return False
+
+
+def check_writable(path: Path, name: str | None = None) -> None:
+    """A rename would replace a read-only file all the same."""
+    if is_read_only(path):
+        raise PieError(ErrorCode.FORBIDDEN, f"{name or path} is read-only. Check it out or make it writable first.")
+
+
+def write_if_unchanged(path: Path, before: bytes | None, after: bytes) -> None:
+    """Replace a user's file only if it still holds `before` at the last moment. None stands for no file."""
+
+    def check() -> None:
+        with writing(path):
+            if (path.read_bytes() if path.exists() else None) != before:
+                message = f"{path} was changed by someone else just now, and was not written. Read it again."
+                raise PieError(ErrorCode.FILE_CHANGED, message)
+
+    write_atomically(path, after, before_replace=check)
+
+
+def _make_folders(folder: Path) -> None:
+    """So that they outlast a power cut."""
+    missing = list(itertools.takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
+    project_folder.make_folders(folder)
+    for each in missing:
+        _sync_folder(each.parent)
+
+
+def delete_file(path: Path, *, sync: bool = False) -> None:
+    """It may be gone already. With `sync`, which is slow, it stays gone after a power cut."""
+    project_folder.check_in_place(path)
     with writing(path):
         path.unlink(missing_ok=True)
+    if sync:
+        _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    with contextlib.suppress(OSError):  # The change has landed, so it must not be reported as failed.
+        system.sync_folder(folder)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -79,7 +182,7 @@ def _sweep_drafts(folder: Path) -> None:
     with contextlib.suppress(OSError):
         for draft in folder.glob(f".*-*{_DRAFT}"):
             writer = draft.name[1:].partition("-")[0]
-            if writer.isdecimal() and not system.is_running(int(writer), since=draft.stat().st_mtime):
+            if writer.isdecimal() and not system.process_mark(int(writer)):
                 draft.unlink()
 
 

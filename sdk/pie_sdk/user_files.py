@@ -1,10 +1,10 @@
 """Reading a file that a person or a checkout has put there, and that may be anything."""
 
-import codecs
 import stat
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_sdk.charsets import UTF8, charset_of
 
 MIB = 1 << 20
 
@@ -30,13 +30,14 @@ def read_user_text(path: Path, most_bytes: int) -> str | None:
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """A file that a person may have saved: UTF-8, or UTF-16 with its mark, as PowerShell writes it."""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    """The text of a file that a person may have saved, in whatever encoding, without its BOM."""
+    charset = charset_of(data) or UTF8
     try:
-        return data.decode(encoding)
+        return charset.decode(data)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise PieError(ErrorCode.INVALID_FILE, f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+        line = error.object[: error.start].decode(charset.encoding, "replace").count("\n") + 1
+        message = f"{path}, line {line}: this is not {charset.name.upper()}. Save it as UTF-8."
+        raise PieError(ErrorCode.INVALID_FILE, message) from None
 
 
 def read_text(path: Path) -> str | None:

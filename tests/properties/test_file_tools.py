@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pie_contracts import PieError
-from pie_contracts.files import Replacement
-from pie_files.edits import apply_edits
+from pie_contracts.files import EditFile
+from pie_files.contents import edited
 from pie_files.globs import Glob
 from pie_files.html_text import readable
 from pie_files.text import page, tail
@@ -22,6 +22,7 @@ FORMS = [
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
 ]
 ENDINGS = st.sampled_from(["\n", "\r\n"])
 FILES = [f"{folder}{name}" for folder in ("", "a/", "a/b/", "b/a/b/") for name in ("ab", "a.py", "b.py", "ba.ts")]
@@ -33,18 +34,18 @@ def test_an_edit_is_pythons_replace_in_the_files_own_form(before, old, after, ne
         return form[0] + text.replace("\n", ending).encode(form[1])
 
     text = f"{before}{old}{after}!\n"
-    edit = Replacement(old_text=old.replace("\n", asked_ending), new_text=new.replace("\n", asked_ending))
+    edit = EditFile(path="f", old_text=old.replace("\n", asked_ending), new_text=new.replace("\n", asked_ending))
     if text.find(old) == text.rfind(old):
-        assert apply_edits(saved(text), [edit], "f") == saved(text.replace(old, new))
+        assert edited(saved(text), edit) == saved(text.replace(old, new))
     else:
         with pytest.raises(PieError, match="more than once"):
-            apply_edits(saved(text), [edit], "f")
+            edited(saved(text), edit)
 
 
 @given(*[spliced(b"a", b"\r", b"\n", b"\r\n", b"\xff", b"\xc3", "é".encode())] * 2)
 def test_an_edit_leaves_every_other_byte_as_it_was(before, after):
-    edit = Replacement(old_text="OLD", new_text="NEW")
-    assert apply_edits(b"#" + before + b"OLD" + after, [edit], "f") == b"#" + before + b"NEW" + after
+    edit = EditFile(path="f", old_text="OLD", new_text="NEW")
+    assert edited(b"#" + before + b" OLD" + after, edit) == b"#" + before + b" NEW" + after
 
 
 @given(LINES, st.integers(1, 4))

@@ -20,6 +20,7 @@ STATUSES: dict[int, tuple[str, ...]] = {
     409: (
         ErrorCode.AMBIGUOUS,
         ErrorCode.CANCELLED,
+        ErrorCode.FILE_CHANGED,
         ErrorCode.FILE_LOCKED,
         ErrorCode.IDEMPOTENCY_CONFLICT,
         ErrorCode.MODEL_NOT_CONFIGURED,

@@ -121,7 +121,7 @@ def walk(args: Path | None = None) -> Later:
         ("\nraise KeyboardInterrupt", "line 2: KeyboardInterrupt"),
         ("\nraise ValueError('\\ud800' * 9999)", "line 2: ValueError: \\ud800"),
         ("\nfrom ... import x", "line 2: ImportError: this reaches outside"),
-        (b"\n\n# caf\xe9", "line 3: this is not UTF-8"),
+        (b"\xef\xbb\xbf\n\n# caf\xe9", "line 3: this is not UTF-8"),
         (giving("a", options="riks=1"), "line 3: TypeError: @tool has no option `riks`"),
         (giving("good"), "line 3: there is already a tool named good (pie/tools/good.py, line 3)"),
         (giving("a", options="schema={'type': 'array'}"), "line 3: the schema of a is unusable"),

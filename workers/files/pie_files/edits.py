@@ -1,25 +1,16 @@
-"""Replacing text in a file's bytes, and showing what changed."""
+"""Replacing parts of a text, whatever its line ends."""
 
 import re
 from collections.abc import Sequence
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.files import Replacement
-from pie_sdk.diffs import encoding_of
+from pie_sdk.rewriting import usual_line_end
 
-_LINE_END = r"(?:\r\n|(?<!\r)\n)"
+_LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
 
 
-def apply_edits(data: bytes, replacements: Sequence[Replacement], name: str) -> bytes:
-    """Every byte outside the replaced text stays as it is, even one that is not valid in the file's encoding."""
-    if not (form := encoding_of(data)):
-        raise PieError(ErrorCode.INVALID_FILE, f"{name} is not text, so it cannot be edited.")
-    mark, encoding = form
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    try:
-        text = data[len(mark) :].decode(encoding, errors)
-    except UnicodeDecodeError:
-        raise PieError(ErrorCode.INVALID_FILE, f"{name} ends within a character. Replace it with write_file.") from None
+def apply_edits(text: str, replacements: Sequence[Replacement], name: str) -> str:
     labels = ["oldText"] if len(replacements) == 1 else [f"edits[{n}].oldText" for n in range(len(replacements))]
     spans = sorted(
         (*_only_match(text, replacement.old_text, label, name), label, replacement.new_text)
@@ -32,7 +23,7 @@ def apply_edits(data: bytes, replacements: Sequence[Replacement], name: str) -> 
             raise PieError(ErrorCode.INVALID_ARGUMENTS, message)
         pieces += [text[position:start], _line_end_at(text, start).join(_lines(new_text))]
         position, previous = end, label
-    return mark + "".join([*pieces, text[position:]]).encode(encoding, errors)
+    return "".join([*pieces, text[position:]])
 
 
 def _lines(text: str) -> list[str]:
@@ -47,7 +38,7 @@ def _only_match(text: str, old_text: str, label: str, name: str) -> tuple[int, i
         message = f"{label} is not in {name}. Nothing was changed. {advice}Read the file and copy the text exactly."
         raise PieError(ErrorCode.NOT_FOUND, message)
     if second := pattern.search(text, first.start() + 1):
-        one, other = (text.count("\n", 0, match.start()) + 1 for match in (first, second))
+        one, other = (len(re.findall(_LINE_END, text[: match.start()])) + 1 for match in (first, second))
         raise PieError(
             ErrorCode.AMBIGUOUS,
             f"{label} is in {name} more than once, first at lines {one} and {other}. Nothing was changed. "
@@ -59,5 +50,6 @@ def _only_match(text: str, old_text: str, label: str, name: str) -> tuple[int, i
 def _line_end_at(text: str, position: int) -> str:
     """That of this line, or of the one before if this has none. A file may mix both kinds."""
     end = text.find("\n", position)
-    end = text.rfind("\n") if end < 0 else end
+    if end < 0 and (end := text.rfind("\n")) < 0:
+        return usual_line_end(text)
     return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"

@@ -1,5 +1,6 @@
 """Listing a folder, and finding files by name or by what they say."""
 
+import functools
 import os
 import re
 from pathlib import Path, PurePath
@@ -13,6 +14,7 @@ from pie_files.globs import Glob
 from pie_files.reading import opening, regular_size
 from pie_files.ripgrep import ripgrep
 from pie_files.roots import Place, Roots
+from pie_files.secret_reads import confirm_read, kept_from
 from pie_files.text import counted, sendable, with_note
 from pie_sdk import Call, tool
 
@@ -63,7 +65,10 @@ class Finding:
         with opening(place):
             if not (in_folder := place.path.is_dir()):
                 regular_size(place)
+        if not in_folder:
+            await confirm_read(place, call)
         glob, lines = Glob(args.glob or "*"), _Lines(args.limit)
+        secrets = functools.cache(lambda found: kept_from(call.stamp, place.path / os.fsdecode(found), place.root))
 
         def take(record: bytes) -> bool:
             if not (found := _GREP_LINE.fullmatch(record)):
@@ -71,6 +76,9 @@ class Finding:
             if not (name := self._name(found[1], place, glob) if in_folder else args.path):
                 return True
             number, sign, text = (part.decode(errors="replace") for part in found.groups()[1:])
+            secret = in_folder and secrets(found[1])
+            if secret and (secret.lines is None or sign != ":" or int(number) in secret.lines):
+                return True  # Not even a count: whether a pattern matches would give a secret away.
             return lines.add(f"{name}{sign}{number}{sign} {text}", counts=sign == ":")
 
         options = [

@@ -17,9 +17,10 @@ from pie_contracts.files import FileContent, ReadFile
 from pie_contracts.messages import Image, Text
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
-from pie_files.text import Page, counted, page
+from pie_files.secret_reads import confirm_read
+from pie_files.text import Page, counted, page, with_note
 from pie_sdk import Call, tool
-from pie_sdk.diffs import encoding_of
+from pie_sdk.charsets import UTF8, Charset, charset_of, named_charset
 from pie_sdk.images import pixel_size
 
 _IMAGES = {
@@ -37,10 +38,11 @@ _QUICK_BYTES = 256 * 1024
 class Reading:
     roots: Roots
 
-    @tool(read_only=True, category=Category.PROJECT_READ, timeout=120, rare_arguments=["root"])
+    @tool(read_only=True, category=Category.PROJECT_READ, timeout=120, rare_arguments=["root", "encoding"])
     async def read_file(self, args: ReadFile, call: Call) -> FileContent:
         """Read a text file, an image (PNG, JPEG, GIF, WebP) or a PDF. Text comes 2000 lines or 50 KiB at a time."""
         place = self.roots.locate(args.path, args.root, call.stamp)
+        await confirm_read(place, call)
         with opening(place):
             size = regular_size(place)
             with place.path.open("rb") as file:
@@ -53,29 +55,40 @@ class Reading:
             if is_pdf(head):
                 check_size(args.path, size, _MOST_PDF_BYTES, "Split it first.")
                 text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
-                found = page(io.StringIO(text), args.offset, args.limit)
+                found, charset = page(io.StringIO(text), args.offset, args.limit), UTF8
             elif size <= _QUICK_BYTES:
-                found = _text_page(place.path, head, args)
+                found, charset = _text_page(place.path, head, args)
             else:
-                found = await trio.to_thread.run_sync(_text_page, place.path, head, args, abandon_on_cancel=True)
+                found, charset = await trio.to_thread.run_sync(
+                    _text_page, place.path, head, args, abandon_on_cancel=True
+                )
         return FileContent(
-            content=[Text(text=found.text or "[The file is empty.]")],
+            content=[Text(text=with_note(found.text, _encoding_note(found, charset)) or "[The file is empty.]")],
             summary=f"Read {'part of ' if found.truncated else ''}{args.path} ({counted(found.total_lines, 'line')})",
             path=args.path,
             truncated=found.truncated,
             total_lines=found.total_lines,
             next_offset=found.next_offset,
+            encoding=None if charset.encoding == UTF8.encoding else charset.name,
         )
 
 
-def _text_page(path: Path, head: bytes, args: ReadFile) -> Page:
-    if not (form := encoding_of(head)):
-        raise PieError(ErrorCode.INVALID_FILE, f"{args.path} is not text, an image or a PDF. Look at it with bash.")
-    mark, encoding = form
+def _text_page(path: Path, head: bytes, args: ReadFile) -> tuple[Page, Charset]:
     with path.open("rb") as file:
-        file.seek(len(mark))
-        with io.TextIOWrapper(file, encoding, errors="replace") as source:
-            return page(source, args.offset, args.limit)
+        if not (charset := named_charset(args.encoding, head) if args.encoding else charset_of(file)):
+            raise PieError(ErrorCode.INVALID_FILE, f"{args.path} is not text, an image or a PDF. Look at it with bash.")
+        file.seek(len(charset.bom) if head.startswith(charset.bom) else 0)
+        with io.TextIOWrapper(file, charset.encoding, errors="replace") as source:
+            return page(source, args.offset, args.limit), charset
+
+
+def _encoding_note(found: Page, charset: Charset) -> str:
+    if "\ufffd" in found.text:
+        return f"U+FFFD may stand for bytes that are not {charset.name}. You can read it again with another `encoding`."
+    if charset.rivals:
+        others = " or ".join(Charset(each).name for each in charset.rivals[:3])
+        return f"Read as {charset.name}, which is a guess. If it reads wrong, give an `encoding` such as {others}."
+    return ""
 
 
 def image_type(head: bytes) -> str | None:

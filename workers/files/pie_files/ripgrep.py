@@ -11,6 +11,7 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_files.roots import Root
+from pie_sdk.keys import without_keys
 from pie_sdk.programs import find_ripgrep
 
 _ALWAYS = ("--no-config", "--hidden", "--glob=!.git", "--null", "--sort=path", "--no-messages", "--no-ignore-messages")
@@ -23,7 +24,12 @@ async def ripgrep(
     command = [_program(), *_ALWAYS, *_ignore_rules(folder, root), *arguments]
     try:
         process = await trio.lowlevel.open_process(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=without_keys(),
         )
     except (OSError, ValueError) as error:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"This search cannot be started: {error}.") from None

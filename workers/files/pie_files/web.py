@@ -19,7 +19,7 @@ from pie_files.roles import authors_only, role_of
 from pie_files.roots import Roots
 from pie_files.text import counted, page, sendable, with_note
 from pie_sdk import Call, tool
-from pie_sdk.diffs import encoding_of
+from pie_sdk.charsets import charset_of
 
 if TYPE_CHECKING:
     from pie_files.download import Download
@@ -121,15 +121,18 @@ class Web:
 def _text(got: "Download") -> str:
     from pie_files.html_text import readable
 
-    if not (form := encoding_of(got.body)):
+    if not (charset := charset_of(got.body)):
         kind = got.media_type or "binary data"
         raise PieError(ErrorCode.INVALID_FILE, f"{got.url} is {kind}, which is not text. Download it with bash.")
-    mark, encoding = form
     is_html = "html" in got.media_type or (not got.media_type and b"<html" in got.body[:1024].lower())
     meta = re.search(rb"""<meta[^>]+charset=["']?([\w-]+)""", got.body[:2048], re.IGNORECASE) if is_html else None
     declared = got.charset or (meta[1].decode() if meta else None)
     try:
-        text = got.body[len(mark) :].decode(declared if declared and not mark else encoding, "replace")
+        text = (
+            got.body.decode(declared, "replace")
+            if declared and not charset.bom
+            else charset.decode(got.body, "replace")
+        )
     except (LookupError, ValueError):
-        text = got.body.decode(errors="replace")
+        text = charset.decode(got.body, "replace")
     return sendable(readable(text, got.url) if is_html else text)

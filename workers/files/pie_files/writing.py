@@ -9,9 +9,10 @@ from pie_contracts import Category, ErrorCode, PieError, Preview, Risk, Stamp
 from pie_contracts.files import EditFile, FileWritten, WriteFile
 from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
-from pie_files.edits import apply_edits
+from pie_files.contents import edited, written
 from pie_files.reading import check_size, opening, regular_size
 from pie_files.roots import Place, Roots
+from pie_files.secret_reads import confirm_read, secret_at
 from pie_files.text import counted, sendable
 from pie_sdk import Call, Journal, tool
 from pie_sdk.diffs import diff
@@ -33,7 +34,13 @@ class Writing:
     journal: Journal
     ledger: Ledger
 
-    @tool(risk=Risk.MEDIUM, category=Category.CODE_GENERATION, journaled=True, undoable=True, rare_arguments=["root"])
+    @tool(
+        risk=Risk.MEDIUM,
+        category=Category.CODE_GENERATION,
+        journaled=True,
+        undoable=True,
+        rare_arguments=["root", "encoding"],
+    )
     async def write_file(self, args: WriteFile, call: Call) -> FileWritten:
         """Create a file, with its folders, or replace all of one. To change a part, use edit_file."""
         return await self._change(args, call, f"Wrote {counted(len(args.content.encode()), 'byte')} to {args.path}")
@@ -44,7 +51,7 @@ class Writing:
         journaled=True,
         undoable=True,
         depends_on=["read_file"],
-        rare_arguments=["root", "edits"],
+        rare_arguments=["root", "edits", "encoding"],
     )
     async def edit_file(self, args: EditFile, call: Call) -> FileWritten:
         """Replace exact text in a file. The old text must occur once."""
@@ -52,20 +59,25 @@ class Writing:
 
     @write_file.prepare
     @edit_file.prepare
-    async def _preview(self, args: WriteFile | EditFile, call: Call) -> Preview:
+    async def _preview(self, args: WriteFile | EditFile, call: Call) -> Preview | None:
+        if secret_at(self._place(args, call.stamp), call.stamp):
+            return None  # Nothing is worked out from a secret before the yes, which the call itself asks for.
         return (await self._plan(args, call.stamp)).preview
 
-    async def _plan(self, args: WriteFile | EditFile, stamp: Stamp) -> _Plan:
+    def _place(self, args: WriteFile | EditFile, stamp: Stamp) -> Place:
         if args.path.endswith(("/", os.sep)):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.path} names a folder. Add the file's name.")
-        place = self.roots.locate(args.path, args.root, stamp, writing=True)
+        return self.roots.locate(args.path, args.root, stamp, writing=True)
+
+    async def _plan(self, args: WriteFile | EditFile, stamp: Stamp) -> _Plan:
+        place = self._place(args, stamp)
         reason = self.roots.why_ask(place, stamp)
 
         def plan() -> _Plan:
             before = _contents(place, must_exist=isinstance(args, EditFile))
             if isinstance(args, WriteFile):
-                after = args.content.encode()
-            elif (after := apply_edits(before or b"", args.replacements(), args.path)) == before:
+                after = written(before, args)
+            elif (after := edited(before or b"", args)) == before:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The new text is the old, so {args.path} is unchanged.")
             shown = place.path if stamp.role == OWNER else place.given
             summary = sendable(f"It would write {shown}{f', and {reason}' if reason else ''}.")
@@ -75,6 +87,7 @@ class Writing:
         return await trio.to_thread.run_sync(plan, abandon_on_cancel=True)
 
     async def _change(self, args: WriteFile | EditFile, call: Call, summary: str) -> FileWritten:
+        await confirm_read(self._place(args, call.stamp), call)
         while True:  # A person may take long, so other writes go on meanwhile, and this one is then planned again.
             async with self.ledger.lock:
                 plan = await self._plan(args, call.stamp)

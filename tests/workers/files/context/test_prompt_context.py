@@ -85,7 +85,7 @@ def test_authors_and_players_each_get_their_own(project, put):
 
 def test_broken_files_are_reported_and_the_rest_still_loads(project, put):
     put("pie.toml", "\nsystem_prompt = oops")
-    (project / "AGENTS.md").write_bytes(b"ok\n\xff")
+    (project / "AGENTS.md").write_bytes(b"\xef\xbb\xbfok\n\xff")
     put("pie/skills/good.md")
     put("pie/skills/README.md", "About this folder.")
     put("pie/skills/open.md", "---\nname: open")

@@ -76,7 +76,7 @@ def test_with_no_front_matter_the_place_names_it_and_the_prose_describes_it():
         (b"---\n\njust words\n---\nBody", 3, "not a field"),
         (b"---\nname: a\nname: b\n---\nBody", 3, "already given on line 2"),
         (b"---\nname: a\npie-delivery: editor\n---\nBody", 3, 'Did you mean "editor-only"?'),
-        (b"---\ndescription: caf\xe9\n---\nBody", 2, "Save it as UTF-8"),
+        (b"\xef\xbb\xbf---\ndescription: caf\xe9\n---\nBody", 2, "Save it as UTF-8"),
         ("Body".encode("utf-16-le"), 1, "Save it as UTF-8"),
         (b"", 1, "empty"),
     ],

@@ -12,8 +12,9 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.errors import explain
 from pie_files.context.baking import FILE_NAME, SKILL_NAME
 from pie_files.context.skill import ENTRY
+from pie_sdk.rewriting import write_text
 from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import check_version, write_atomically
+from pie_sdk.storage import check_version
 from pie_sdk.user_files import MIB, read_user_text
 from pie_sdk.watching import Version, version_of
 
@@ -42,12 +43,12 @@ def write_bundle(workspace: Path, bundle: Bundle) -> Path:
             raise
     skills = {name: {file: _stored(files[file]) for file in sorted(files)} for name, files in sorted(bundle.items())}
     text = json.dumps({"version": _FORMAT, "skills": skills}, indent=2, ensure_ascii=False)
-    if len(data := f"{text}\n".encode()) > _MOST_BYTES:
+    if len(f"{text}\n".encode()) > _MOST_BYTES:
         advice = "Mark some skills `editor-only`, or make them smaller"
         raise PieError(
             ErrorCode.TOO_LARGE, f"{path} was not written: it would be over {_MOST_BYTES // MIB} MiB. {advice}."
         )
-    write_atomically(path, data)
+    write_text(path, f"{text}\n", is_json=True)
     return path
 
 

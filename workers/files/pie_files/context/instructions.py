@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.project import FILE_CHANGED, SetInstructions
+from pie_contracts.project import SetInstructions
 from pie_files.context.markdown import MAX_BYTES, decode, read_bytes
+from pie_sdk.rewriting import encode_like
 from pie_sdk.roots import resolve_inside
 from pie_sdk.settings import read_project_file
-from pie_sdk.storage import write_atomically
+from pie_sdk.storage import write_if_unchanged
 
 _SETTINGS = "pie.toml"
 _KEY = "system_prompt"
@@ -22,19 +23,17 @@ def read_instructions(project: Path, file: str) -> str:
 
 
 def write_instructions(project: Path, change: SetInstructions) -> None:
-    """The file keeps its kind of line ending."""
     path = resolve_inside(project, change.file)
-    before = _contents(path)
+    existed, before = path.exists(), _contents(path)
     if (current := read_instructions(project, change.file)) != change.replacing:
-        raise PieError(FILE_CHANGED, f"{change.file} was changed since you read it, so nothing was saved.")
+        raise PieError(ErrorCode.FILE_CHANGED, f"{change.file} was changed since you read it, so nothing was saved.")
     if (text := change.text.replace("\r\n", "\n")) == current:
         return
     if change.file == _SETTINGS:
         text = _with_prompt(decode(before, path), text)
-    data = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
-    if len(data) > MAX_BYTES:
+    if len(data := encode_like(before, text, change.file)) > MAX_BYTES:
         raise PieError(ErrorCode.TOO_LARGE, f"{change.file} would be over 1 MiB, so nothing was saved. Shorten it.")
-    write_atomically(path, data)
+    write_if_unchanged(path, before if existed else None, data)
 
 
 def _contents(path: Path) -> bytes:

@@ -15,7 +15,8 @@ from pie_llm.providers.presets import PRESETS, new_profile
 from pie_llm.providers.profiles import Profiles, check_profile, read_profiles, server_of
 from pie_sdk.home import private_folder
 from pie_sdk.model_servers import VERSION, Server, parse_document, read_models_text
-from pie_sdk.storage import locked, write_atomically, writing
+from pie_sdk.rewriting import write_text
+from pie_sdk.storage import locked, writing
 
 
 class ModelsFile:
@@ -62,7 +63,7 @@ class ModelsFile:
         async with locked(self.path):
             document = self._document() or {"version": VERSION, "profiles": {}}
             yield document
-            write_atomically(self.path, f"{to_json(document, indent=2)}\n".encode(), private=True)
+            write_text(self.path, f"{to_json(document, indent=2)}\n", is_json=True, private=True)
 
 
 def _set_default(document: JsonObject, provider: str, model_id: str) -> None:
