@@ -96,6 +96,7 @@ class Capability(Model):
         default=False, description="A playtest may call it: it changes only its call's world, or only by nested calls."
     )
     prefers_play: bool = Field(default=False, description='It is about the world "play" while that exists.')
+    opens_level: bool = Field(default=False, description="Its caller's work goes on in the `level` of its result.")
     hook: Hook | None = Field(default=None, description="The kernel calls it around tools' calls, or for the model.")
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
     enabled: bool = Field(default=True, description="The kernel fills this in.")

@@ -75,6 +75,12 @@ class InWorld(Arguments):
     world: str | None = Field(default=None, description='"play" for the running game.')
 
 
+class InLevel(InWorld):
+    """The kernel stamps the call with this level too."""
+
+    level: FileName | None = Field(default=None, description="By default, the one that you are working in.")
+
+
 _TARGET = 'An id, a path ("House/Door") or a unique name.'
 
 
@@ -148,7 +154,7 @@ class Edit(Arguments):
         return with_nulls(edit) if isinstance(edit, dict) else edit
 
 
-class EditScene(Edit, InWorld):
+class EditScene(Edit, InLevel):
     empty_values: ClassVar = {
         "tags": "either",
         "components.*": "either",
@@ -173,7 +179,7 @@ class Near(Arguments):
     radius: float = Field(ge=0)
 
 
-class QueryScene(InWorld):
+class QueryScene(InLevel):
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description='"House/Door", or "House/*" for its children.')
     tag: str | None = None
@@ -187,11 +193,11 @@ class QueryScene(InWorld):
     cursor: str | None = Field(default=None, description="From the last page.")
 
 
-class InspectObject(InWorld):
+class InspectObject(InLevel):
     target: str = Field(min_length=1, description=_TARGET)
 
 
-class CastRay(InWorld):
+class CastRay(InLevel):
     origin: Coordinates = Field(description="Where it starts, in the world.")
     direction: Coordinates | None = Field(default=None, description="Of any length. Give this or `to`.")
     to: Coordinates | None = Field(default=None, description="Where it ends.")
@@ -210,7 +216,7 @@ class CastRay(InWorld):
         return self
 
 
-class SavePrefab(InWorld):
+class SavePrefab(InLevel):
     target: str = Field(min_length=1, description=_TARGET)
     name: FileName | None = Field(default=None, description="The prefab's name. By default, the object's.")
 
@@ -220,12 +226,12 @@ class OpenLevel(Arguments):
     create: bool = Field(default=False, description="Make it, empty, if there is none of that name.")
 
 
-class ImportModel(InWorld):
+class ImportModel(InLevel):
     path: str = Field(min_length=1, description="A .glb or .gltf file: absolute, or relative to the project.")
     name: Name | None = Field(default=None, description="The root object's name. By default, the file's.")
 
 
-class ExportScene(InWorld):
+class ExportScene(InLevel):
     path: str = Field(min_length=1, description="The .glb or .gltf file to write, inside the project.")
 
 
@@ -284,6 +290,7 @@ class BriefObject(ObjectInfo):
 
 class SceneResult(Model):
     world: str = AUTHORED
+    level: str | None = Field(default=None, description="The built-in level that it is about.")
     summary: str = Field(description="One sentence for people.")
     truncated: str | None = Field(default=None, description="What was left out, and how to get it.")
     notices: list[str] | None = Field(default=None, description="What the user should know about the level's file.")

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from pie_contracts.files import FilePath
 from pie_contracts.messages import ToolOutput
 from pie_contracts.model import Arguments, JsonObject, Model
-from pie_contracts.scene import InWorld, ObjectRef
+from pie_contracts.scene import InLevel, InWorld, ObjectRef
 
 SCRIPT_CONTRACT = "SCRIPT_CONTRACT"
 TOTAL_TIMEOUT = "TOTAL_TIMEOUT"
@@ -30,7 +30,7 @@ class ScriptSource(InWorld):
     args: JsonObject = Field(default_factory=dict, description="Given to `run`.")
 
 
-class RunScript(ScriptLimits, ScriptSource):
+class RunScript(ScriptLimits, ScriptSource, InLevel):
     dialect: Literal["pie"] | None = Field(default=None, description="Only for a script written for Pie in Unity.")
 
     @model_validator(mode="after")
@@ -64,6 +64,7 @@ class ScriptBrief(Model):
     task_id: str
     name: str
     world: str
+    level: str | None = Field(default=None, description="The built-in level that it is working in.")
     status: Literal["running", "completed", "failed", "cancelled"]
     summary: str
 

@@ -9,7 +9,7 @@ from pydantic import Field, field_serializer
 from pie_contracts.components import Components
 from pie_contracts.frames import Packed
 from pie_contracts.model import JsonObject, Model, Vector3
-from pie_contracts.scene import InWorld, Name
+from pie_contracts.scene import InLevel, InWorld, Name
 
 PAGE_OBJECTS = 1000
 ASSET_PART_BYTES = 2 * 2**20
@@ -72,6 +72,6 @@ class AssetPart(Model):
     size_bytes: int = Field(description="Of the whole file.")
 
 
-class UploadModel(InWorld):
+class UploadModel(InLevel):
     name: Name = Field(description="For the root object. A number is added if it is in use.")
     data: Packed = Field(description="A .glb, or a .gltf that needs no other file.")

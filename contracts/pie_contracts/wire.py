@@ -27,6 +27,8 @@ class Stamp(Model):
     session: str | None = None
     turn: str | None = None
     world: str = AUTHORED
+    level: str | None = Field(default=None, description="The built-in level that the work is in, open or not.")
+    engine: str | None = Field(default=None, description="Stands for the engine's scene that it is in instead.")
 
     @property
     def principal(self) -> str:
@@ -53,7 +55,9 @@ class Header(Model):
     attended: bool | None = Field(default=None, description="The caller can put a confirmation to a person.")
     frame: bool | None = Field(default=None, description="It is made every frame, so the audit log only counts it.")
     stamp: Stamp | None = Field(
-        default=None, description="To the kernel: that of the call which began this work, and which has since ended."
+        default=None,
+        description="To the kernel: that of the call which began this work, and which has since ended. "
+        "On the reply to such a call: the stamp to go on with, if the work is now in another level.",
     )
     step: Step | None = Field(default=None, description="What the kernel wants instead of the call itself.")
     approved: str | None = Field(default=None, description="The fingerprint of the preview that a person agreed to.")
@@ -91,6 +95,7 @@ class Hello(Model):
     )
     problems: list[str] = Field(default_factory=list, description="Why something that it should provide is missing.")
     facts: Facts | None = Field(default=None, description="A `facts` message replaces them, and nothing else.")
+    level: str | None = Field(default=None, description="From the scene worker: the level that is open.")
     claim: Claim | None = Field(default=None, description="From an engine: the world that it provides.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")

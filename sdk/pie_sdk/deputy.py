@@ -9,7 +9,7 @@ from pie_sdk.client import Client, peer_of
 from pie_sdk.peer import OnProgress, Peer
 
 
-@dataclass(frozen=True)
+@dataclass
 class Deputy:
     """For code that someone else wrote, such as a script. It can do no more than they may."""
 
@@ -40,4 +40,5 @@ class Deputy:
         reply = await self._peer.exchange(
             name, arguments, parent=self._parent, stamp=self.stamp, frame=frame, on_progress=on_progress
         )
+        self.stamp = reply.stamp or self.stamp  # The call may have opened another level.
         return reply.unwrap()

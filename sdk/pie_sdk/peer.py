@@ -37,6 +37,7 @@ class Reply:
     call_id: str
     result: Any = None
     error: Exception | None = None
+    stamp: Stamp | None = None
 
     def unwrap(self) -> Any:
         if self.error:
@@ -227,9 +228,10 @@ class Peer:
         call_id = header.call_id or header.id
         try:
             if header.kind == "result":
-                self._settle(pending, Reply(call_id, unpack(body)))
+                self._settle(pending, Reply(call_id, unpack(body), stamp=header.stamp))
             elif header.kind == "error":
-                self._settle(pending, Reply(call_id, error=PieError.from_failure(unpack_as(Failure, body))))
+                failure = PieError.from_failure(unpack_as(Failure, body))
+                self._settle(pending, Reply(call_id, error=failure, stamp=header.stamp))
             elif pending.on_progress:
                 pending.on_progress(unpack_as(Progress, body))
         except Exception as error:  # A faulty callback fails its own call, not the connection.

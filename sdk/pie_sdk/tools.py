@@ -109,6 +109,7 @@ def tool(
     for_players: bool = ...,
     playtest_safe: bool = ...,
     prefers_play: bool = ...,
+    opens_level: bool = ...,
     hook: Hook | None = ...,
 ) -> Callable[[Function], Tool]: ...
 def tool(

@@ -138,6 +138,8 @@ class Chat:
         if not queues.has_seen(item_id):
             self._allowances.count_message(conversation)
             queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt)))
+            if queue == "followUp" and conversation.turn:
+                conversation.turn.work.binding.follow_ups[item_id] = self._path.open_place()
         conversation.publish("queue_changed", queues.texts().wire())
         return queues.texts()
 

@@ -17,6 +17,7 @@ from pie_kernel.agent.held_results import HeldResults
 from pie_kernel.agent.queues import MessageQueues, Waiting
 from pie_kernel.agent.session import Session
 from pie_kernel.agent.undo_notes import UndoNotes
+from pie_kernel.calls.binding import LevelBinding
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
@@ -40,6 +41,7 @@ class Abortable:
 
     def __init__(self, path: CallPath) -> None:
         self.aborted = False
+        self.binding = LevelBinding(path.open_place())
         self._path = path
         self._calls: set[RoutedCall] = set()
         self._wait: trio.CancelScope | None = None
@@ -60,6 +62,7 @@ class Abortable:
     async def call(self, call: RoutedCall) -> Any:
         if self.aborted:
             call.cancel()
+        call.binding = self.binding
         self._calls.add(call)
         try:
             return await self._path.run(call)

@@ -129,6 +129,7 @@ class RunningTurn:
         for item in taken:
             self._conversation.session.append("message", message=item.message, pie=Facts(turn=self.id, queued=item.id))
             queues.remove(item)
+            self.work.binding.take_follow_up(item.id)
             self._transcript.publish("queue_changed", queues.texts().wire())
             self._transcript.publish("message_end", {"message": item.message.wire()})
         return bool(taken)

@@ -13,6 +13,7 @@ from pie_contracts import Capability, Model, Progress, Risk, Stamp
 from pie_contracts.audit import Decision
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import Step
+from pie_kernel.calls.binding import LevelBinding
 from pie_sdk.peer import new_call_id
 
 
@@ -42,9 +43,13 @@ class RoutedCall:
     """Shared by calls that run together, and held by the one that is asking the person."""
     frame: bool = False
     step: Step | None = None
+    binding: LevelBinding | None = None
+    """Its turn's. If it has none, the path gives it its parent's, or else one that is made from its stamp."""
 
     hook_for: "RoutedCall | None" = None
     capability: Capability | None = None
+    in_level: bool = False
+    """It is a scene call about the level, whoever has that."""
     hooked: JsonObject | None = None
     """Its arguments, once they are valid, if hooks apply to it."""
     note: str | None = None

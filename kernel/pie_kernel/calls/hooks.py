@@ -92,6 +92,8 @@ class Hooks:
         root, stamp = call.root, call.stamp
         if call.capability and call.capability.takes_world and (world := arguments.get("world")):
             stamp = stamp.model_copy(update={"world": world})
+        if call.capability and call.capability.takes_world and (level := arguments.get("level")):
+            stamp = stamp.model_copy(update={"level": level})
         about = HookedCall(call_id=call.id, name=call.name, arguments=arguments, caller=root.caller, **outcome)
         asking = own_call(hook.name, about, stamp, root.on_progress)
         asking.hook_for, asking.attended = call, root.attended

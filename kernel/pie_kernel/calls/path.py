@@ -6,7 +6,7 @@ from typing import Any, cast
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError, Preview, Progress, Risk
+from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk
 from pie_contracts.codec import pack
 from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER, for_engine
 from pie_contracts.errors import explain
@@ -16,6 +16,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.wire import AUTHORED, Header
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.binding import LevelBinding, Place, open_place
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.confirmation import Confirmer
 from pie_kernel.calls.guards import Guards
@@ -24,7 +25,7 @@ from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.placeholders import with_note, without_placeholders
 from pie_kernel.calls.policy import Policy
 from pie_kernel.core.bus import Connection, Errand
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Entry, Registry, is_claimable
 from pie_sdk import Call, tool
 from pie_sdk.peer import OnProgress
 
@@ -51,6 +52,9 @@ class CallPath:
         declared = capability.read_only if capability.parallel is None else capability.parallel
         return declared and not (capability.requires_confirmation and self._confirmer.wants_previews)
 
+    def open_place(self) -> Place:
+        return open_place(self._registry)
+
     async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
 
@@ -59,6 +63,9 @@ class CallPath:
         self.running[call.id] = call
         if call.parent:
             call.parent.children.add(call)
+            call.binding = call.parent.binding
+        call.binding = call.binding or LevelBinding(Place(call.stamp.level, call.stamp.engine))
+        call.stamp = call.binding.stamped(call.stamp, self._registry)
         result = error = None
         try:
             result = await self._outcome(call, entry)
@@ -143,6 +150,10 @@ class CallPath:
             call.stamp = call.stamp.model_copy(update={"world": world})
         elif capability.prefers_play and call.stamp.world == AUTHORED:
             call.stamp = call.stamp.model_copy(update={"world": self._registry.preferred_world()})
+        if capability.takes_world and isinstance(level := arguments.get("level"), str) and level:
+            call.binding = LevelBinding(Place(level), named=True)
+            call.stamp = call.binding.stamped(call.stamp, self._registry)
+        call.in_level = call.stamp.world == AUTHORED and is_claimable(entry) and not capability.summed
         if call.stamp.world == BUILT_IN:
             if AUTHORED in self._registry.claims and entry.owner.name != CLAIMED_WORKER:  # Its own calls would miss.
                 message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
@@ -155,12 +166,34 @@ class CallPath:
             if entry.owner.claim:
                 arguments = for_engine(call.name, arguments)
         if call.replay != "recall":
+            self._check_level(call, capability)  # Before anyone is asked for a yes.
             if call.stamp.origin == "model":
                 await self._confirmer.confirm(call, entry, arguments, await self._preview(call, entry, arguments))
             if self._history.follows(call, capability):
                 await self._history.enter(call, capability, arguments)
             self._audit.begin(call, capability)
         return entry, arguments
+
+    def _check_level(self, call: RoutedCall, capability: Capability) -> None:
+        binding = call.binding
+        assert binding
+        call.stamp = binding.stamped(call.stamp, self._registry)
+        if call.in_level and not capability.opens_level and call.replay != "recall":
+            binding.check_engine(call.name, self._registry)
+            if binding.last_seen and any(binding.place):
+                writes = not capability.read_only and capability.risk != Risk.LOW
+                binding.last_seen.check(call.name, binding.place, writes=writes, looks=not call.parent)
+
+    def _follow_opening(self, call: RoutedCall, entry: Entry, before: Place, result: object) -> None:
+        """An engine may open a scene in any call that runs code, as a journaled edit does not."""
+        assert call.binding
+        capability, now = entry.capability, self.open_place()
+        if capability.opens_level and isinstance(result, dict) and isinstance(level := result.get("level"), str):
+            call.binding.move_to(now if entry.owner.claim else Place(level, now.engine))
+        elif (
+            entry.owner.claim and not capability.repeatable and call.binding.place.engine == before.engine != now.engine
+        ):
+            call.binding.move_to(now)
 
     async def _preview(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> Preview | None:
         if not (entry.capability.prepares and self._confirmer.wants_previews):
@@ -194,6 +227,13 @@ class CallPath:
         body = pack(arguments)
         while True:
             connection = await self._connection_for(call, entry)
+            try:
+                self._check_level(call, capability)  # Time has passed, if it waited for a person or a worker.
+            except PieError as error:
+                if call.in_doubt:
+                    raise _unknown(call, "the engine has opened another scene since it was sent") from error
+                raise
+            before = self.open_place()
             _note_start(call, entry)
             header = Header(
                 kind="call",
@@ -214,6 +254,7 @@ class CallPath:
                 call.in_doubt |= not errand.answered and not capability.read_only
                 raise
             if _is_settled(errand):
+                self._follow_opening(call, entry, before, errand.result)
                 return _answer(errand)
             call.in_doubt = not capability.read_only or call.wrote_nested
             if len(errands) > 1 or not capability.repeatable or call.wrote_nested:

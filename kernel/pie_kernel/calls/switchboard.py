@@ -13,6 +13,7 @@ from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_ROLE_BODY_BYTES
 from pie_contracts.wire import OWNER, Header
 from pie_kernel.calls.admission import Load, Users
+from pie_kernel.calls.binding import LastSeen, LevelBinding, Place
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.keys import Answer, Keys
 from pie_kernel.calls.path import CallPath
@@ -30,6 +31,7 @@ class Switchboard:
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
         self._loads: defaultdict[Connection, Load] = defaultdict(Load)
+        self._last_seen: defaultdict[Connection, LastSeen] = defaultdict(LastSeen)
         self._users = Users(bus.roles)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
         self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
@@ -76,6 +78,8 @@ class Switchboard:
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.placed = True
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
+        last_seen = self._last_seen[connection] if call.written_by_model else None
+        call.binding = parent.binding if parent else LevelBinding(Place(stamp.level, stamp.engine), last_seen=last_seen)
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call, load, weight)
@@ -86,6 +90,7 @@ class Switchboard:
 
     def _on_lost(self, connection: Connection) -> None:
         self._loads.pop(connection, None)
+        self._last_seen.pop(connection, None)
         for call, header in self._placed.pop(connection, {}).values():
             if not header.key:  # Whoever gave a key means to come back for the answer.
                 call.cancel()
@@ -93,10 +98,13 @@ class Switchboard:
     async def _serve(self, connection: Connection, header: Header, call: RoutedCall, load: Load, weight: int) -> None:
         while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
             await self._ended.next()
+        binding = call.binding  # A `level` argument gives the call another, which is not its caller's.
         kind, body = await (self._answer_once(call) if header.key else self._answer(call))
         load.release(weight)
         self._placed.get(connection, {}).pop(header.id, None)
-        connection.send(Header(kind=kind, id=header.id, call_id=None if call.id == header.id else call.id), body)
+        stamp = binding.stamped(header.stamp, self._registry) if binding and header.stamp else None
+        call_id, stamp = None if call.id == header.id else call.id, None if stamp is header.stamp else stamp
+        connection.send(Header(kind=kind, id=header.id, call_id=call_id, stamp=stamp), body)
         self._ended.announce()
 
     async def _answer(self, call: RoutedCall) -> Answer:

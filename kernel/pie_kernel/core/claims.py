@@ -20,6 +20,12 @@ class _File(StateFile):
     claims: dict[str, Claim] = {}
 
 
+def _has_same_scene(owner: Owner, claim: Claim, connection: Connection) -> bool:
+    """Saving under another name keeps the epoch. An engine that crashed comes back with the title that it had."""
+    old = owner.claim
+    return bool(old and (old.epoch == claim.epoch or (old.title == claim.title and owner.connection is not connection)))
+
+
 class Claims:
     def __init__(self, path: Path, registry: Registry, events: EventLog, nursery: trio.Nursery) -> None:
         self.on_reopened: Callable[[str, Claim], None] = lambda _name, _claim: None
@@ -32,7 +38,7 @@ class Claims:
         # To go on without it would let an engine's calls fall through.
         self._file = read_state(path, _File, "Delete it to give the level back to the built-in scene.")
         for name, claim in self._file.claims.items():
-            registry.declare(owner := Owner(name, claim=claim), [])
+            registry.declare(owner := Owner(name, claim=claim, first_epoch=claim.epoch), [])
             self.on_lost(owner)
 
     def on_hello(self, connection: Connection) -> None:
@@ -51,6 +57,8 @@ class Claims:
         if claim and owner.claim and claim.epoch != owner.claim.epoch:
             self.on_reopened(owner.name, claim)
         self._store(owner.name, claim)
+        if claim and not _has_same_scene(owner, claim, connection):
+            owner.first_epoch = claim.epoch
         owner.claim, owner.connection, owner.failure = claim, connection, None
         registry.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
         self._tell()

@@ -38,6 +38,8 @@ class Owner:
     declared: bool = False
     guest: bool = False
     claim: Claim | None = None
+    first_epoch: str = ""
+    """An engine's, when it opened its present scene. Coming back to the same file after a crash keeps it."""
     offered: list["Entry"] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -81,7 +83,7 @@ def _compile(owner: Owner, capability: Capability) -> Entry:
     return Entry(declared, declared, validator, owner)
 
 
-def _is_claimable(entry: Entry) -> bool:
+def is_claimable(entry: Entry) -> bool:
     return entry.owner.name == CLAIMED_WORKER and not (entry.declared.alias or entry.declared.hook)
 
 
@@ -172,11 +174,11 @@ class Registry:
             return "world_copy"
         if name in NEEDS_GAME and PLAY not in self.claims:
             return "play_start"
-        return name if _is_claimable(entry) else None
+        return name if is_claimable(entry) else None
 
     def in_world(self, entry: Entry, world: str) -> Entry:
         """The entry of the engine that has this world, or else the one given."""
-        if not ((engine := self.claims.get(world)) and engine.claim and _is_claimable(entry)):
+        if not ((engine := self.claims.get(world)) and engine.claim and is_claimable(entry)):
             return entry
         declared = entry.declared
         if declared.name not in engine.claim.provides:
@@ -185,6 +187,23 @@ class Registry:
         declared = declared.model_copy(update={"owner": engine.name, "risk": risk})
         return Entry(declared, self._adjust(declared), entry.validator, engine)
 
+    @property
+    def open_level(self) -> str | None:
+        """The built-in scene's. None while its worker is away."""
+        owner = self.owners.get(CLAIMED_WORKER)
+        return owner.connection.hello.level if owner and owner.connection else None
+
+    @property
+    def open_engine_scene(self) -> str | None:
+        """Text that changes when the engine with the level opens another scene. None if no engine has it."""
+        engine = self.claims.get(AUTHORED)
+        return f"{engine.name}:{engine.first_epoch}" if engine else None
+
+    @property
+    def engine_title(self) -> str | None:
+        engine = self.claims.get(AUTHORED)
+        return engine.claim.title if engine and engine.claim else None
+
     def preferred_world(self) -> str:
         """For those who would rather be in the running game."""
         hellos = (owner.connection.hello for owner in self.owners.values() if owner.connection and owner.serving)
@@ -192,7 +211,7 @@ class Registry:
         return PLAY if playing else AUTHORED
 
     def engines(self) -> list[EngineInfo]:
-        claimable = sorted(name for name, entry in self.entries.items() if _is_claimable(entry))
+        claimable = sorted(name for name, entry in self.entries.items() if is_claimable(entry))
         return [
             EngineInfo(
                 name=owner.name,

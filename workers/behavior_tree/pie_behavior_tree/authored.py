@@ -27,6 +27,12 @@ from pie_sdk.undo import Net, blame
 log = logging.getLogger(__name__)
 
 FROM_A_FILE = Stamp(origin="model")
+
+
+def in_level_of(other: Stamp, stamp: Stamp) -> Stamp:
+    return stamp.model_copy(update={"level": other.level, "engine": other.engine})
+
+
 _SHARED = "shared/"
 _TREE = "tree/"
 _APPLIED = "applied"
@@ -82,6 +88,14 @@ class Authored:
                 await self.refresh([id for id, each in self.world.trees.items() if each.tree.state != State.STOPPED])
             except PieError as error:
                 log.warning("%s", error)
+
+    def bind(self, planted: Planted, starter: Stamp) -> None:
+        """A tree works in the level that it is started in."""
+        if (stamp := in_level_of(starter, planted.stamp)) != planted.stamp:
+            self._settle()
+            planted.stamp, key = stamp, _TREE + planted.tree.id
+            self.memory.save()
+            self.memory.put(key, self.memory.kept[key].model_copy(update={"stamp": stamp}))
 
     def put_in(self, state: State, planted: Planted) -> None:
         if planted.definition.play_only and state is not State.STOPPED:

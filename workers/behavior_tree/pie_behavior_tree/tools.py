@@ -193,7 +193,10 @@ class TreeTools:
         async with self._opened(call, args.tree_id) as world:
             planted = self._tree(world, args.tree_id)
             keeper = self._worlds.authored if world.name == AUTHORED else world
-            keeper.put_in(becomes(planted.tree.state), planted)
+            state = becomes(planted.tree.state)
+            if world.name == AUTHORED and planted.tree.state is State.STOPPED and state is State.RUNNING:
+                self._worlds.authored.bind(planted, call.stamp)
+            keeper.put_in(state, planted)
             self._worlds.count()
         return status_of(planted, world)
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 
 import trio
 
-from pie_behavior_tree.authored import FROM_A_FILE, Authored
+from pie_behavior_tree.authored import FROM_A_FILE, Authored, in_level_of
 from pie_behavior_tree.engine import State
 from pie_behavior_tree.leases import Leases
 from pie_behavior_tree.pace import FramePace, WallPace
@@ -110,7 +110,9 @@ class Worlds:
         """In order of id, which unlike the order of creation is the same on every machine."""
         authored = self.authored.world
         for tree_id, original in sorted(authored.trees.items()):
-            stamp = starter.model_copy(update={"origin": "model"}) if original.stamp == FROM_A_FILE else original.stamp
+            stamp = in_level_of(starter, original.stamp)
+            if stamp == in_level_of(starter, FROM_A_FILE):
+                stamp = starter.model_copy(update={"origin": "model"})
             board = original.tree.blackboard
             shared = board.parent.own() if board.parent else None
             copy.plant(copy.make(tree_id, original.definition, board.own(), stamp, shared))

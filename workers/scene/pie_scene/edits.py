@@ -184,7 +184,7 @@ def _component_edits(edit: Edit) -> ComponentEdits:
 
 
 def _given(edit: Edit) -> set[str]:
-    return {field for field in edit.model_fields_set - {"edits", "world"} if getattr(edit, field) is not None}
+    return {field for field in edit.model_fields_set - {"edits", "world", "level"} if getattr(edit, field) is not None}
 
 
 def _settings(edit: Edit) -> set[str]:

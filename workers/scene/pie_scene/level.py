@@ -144,6 +144,7 @@ class Level:
 
     def with_notices(self, result: R) -> R:
         """Each notice is given once, but a failing save is mentioned until it works."""
+        result.level = self.name
         result.notices = [*self._notices, *filter(None, [self.save_failure])] or None
         self._notices = []
         return result

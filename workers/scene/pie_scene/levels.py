@@ -20,6 +20,7 @@ from pie_sdk.storage import write_atomically
 LEVELS = "pie/scenes"
 SAVE_DELAY_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
+_KEPT_LOADED_SECONDS = 60.0
 _FIRST = "main"
 _OPEN = "open"
 _SETTLED = "settled"
@@ -27,7 +28,13 @@ _SETTLED = "settled"
 
 
 class Levels:
-    def __init__(self, project: Path, journal: Journal, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        project: Path,
+        journal: Journal,
+        announce: Callable[[str], None],
+        on_opened: Callable[[str], None] = lambda _name: None,
+    ) -> None:
         self.shelf = Shelf(project, LEVELS, "level")
         self._folder = project / LEVELS
         self.journal = journal
@@ -36,6 +43,10 @@ class Levels:
         self._opening = trio.Lock()
         self._known: dict[str, Level] = {}
         self.current = self.level(journal.get_mark(_OPEN) or _FIRST)
+        self._on_opened = on_opened
+        on_opened(self.current.name)
+        self._worked_in: dict[str, float] = {}
+        """When each level that is not open was last used."""
         for record in journal.records(after=self._settled):
             for name in levels_of(record):
                 self.level(name).note_edit(record.number)
@@ -68,6 +79,14 @@ class Levels:
             raise self.shelf.missing(name, "scene_open with `create` makes one.")
         return level
 
+    def for_work(self, name: str | None) -> Level:
+        """The level of a call's stamp. One that is not open stays loaded while it is in use."""
+        if name is None or name == self.current.name:
+            return self.current
+        level = self.existing(name)
+        self._worked_in[level.name] = trio.current_time()
+        return level
+
     async def open(self, args: OpenLevel) -> OpenedLevel:
         """A level that cannot be read is not opened."""
         async with self._opening:
@@ -76,7 +95,9 @@ class Levels:
             level = self.existing(args.name)
             objects = len((await level.scene()).objects)
             self.journal.set_mark(_OPEN, level.name)
-            self.current = level
+            if level is not self.current:
+                self.current = level
+                self._on_opened(level.name)
             self._edited.announce()
             self._unload_others()
         return OpenedLevel(
@@ -105,6 +126,7 @@ class Levels:
                 self.journal.trim(settled)
 
     def _unload_others(self) -> None:
+        recent = trio.current_time() - _KEPT_LOADED_SECONDS
         for level in self._known.values():
-            if level is not self.current:
+            if level is not self.current and self._worked_in.get(level.name, recent) <= recent:
                 level.unload()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from pie_contracts import PieError
+from pie_contracts import PieError, Stamp
 from pie_contracts.frames import PLAY, WORLD_ENDED
 from pie_contracts.scene import SceneResult
 from pie_contracts.wire import AUTHORED
@@ -51,14 +51,14 @@ class Stage:
     def level_name(self) -> str:
         return self.levels.current.name
 
-    async def scene_of(self, level_name: str) -> Scene:
-        """Any level's, without opening it. It is good until the caller's next await."""
-        return await self.levels.existing(level_name).scene()
+    def level_of(self, stamp: Stamp) -> Level:
+        """The one that this work is in, which a person may have left since."""
+        return self.levels.for_work(stamp.level)
 
     def world(self, call: Call) -> World:
         name = call.stamp.world
         if name == AUTHORED:
-            return self.level
+            return self.level_of(call.stamp)
         if name not in self.copies:
             running = ", ".join([AUTHORED, *self.copies])
             advice = " play_start starts it." if name == PLAY else ""

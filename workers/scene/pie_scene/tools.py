@@ -46,6 +46,7 @@ from pie_scene.stage import Stage
 from pie_scene.summaries import count
 from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
+from pie_sdk.client import peer_of
 from pie_sdk.ledger import Ledger, replaced_contents
 from pie_sdk.roots import confirm_write, resolve_inside
 from pie_sdk.storage import writing
@@ -70,7 +71,7 @@ class SceneTools:
 
         journal = context.open_journal()
         ledger = Ledger(journal, context.state / "versions/scene", context.project)
-        levels = Levels(context.project, journal, announce)
+        levels = Levels(context.project, journal, announce, lambda name: peer_of(context).say(level=name))
         self._stage = Stage(context, ledger, levels, Prefabs(context.project), Geometry(context.project))
         context.undo_with(SceneUndoer(self._stage, journal))
         try:
@@ -85,7 +86,7 @@ class SceneTools:
             with trio.CancelScope(shield=True):
                 await levels.save()
 
-    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["layer"])
+    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level", "layer"])
     async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """List the scene's objects that match every filter given, oldest first."""
         world = self._stage.world(call)
@@ -97,7 +98,7 @@ class SceneTools:
                 match.bounds = box
         return world.with_notices(page)
 
-    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=[])
+    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level"])
     async def scene_object_inspect(self, args: InspectObject, call: Call) -> Inspected:
         """Read one object: its local transform, world position and bounds, tags, components and children."""
         world = self._stage.world(call)
@@ -117,7 +118,7 @@ class SceneTools:
         risk=Risk.MEDIUM,
         journaled=True,
         undoable=True,
-        rare_arguments=["layer", *SETTABLE, "data"],
+        rare_arguments=["level", "layer", *SETTABLE, "data"],
     )
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
         """Create, update, duplicate or destroy scene objects, and get them back as they now are.
@@ -147,21 +148,23 @@ class SceneTools:
         await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result)
         return world.with_notices(result)
 
-    @tool(category=Category.SCENE_OPERATION, primary=False)
+    @tool(category=Category.SCENE_OPERATION, primary=False, opens_level=True)
     async def scene_open(self, args: OpenLevel, call: Call) -> OpenedLevel:
         """Open another level by name, or create one. Every scene tool then works on it. Nothing is lost by leaving."""
         if call.stamp.world != AUTHORED:
             raise PieError(ErrorCode.FORBIDDEN, "Code that runs in a copy cannot change which level is open.")
         opened = await self._stage.levels.open(args)
-        return self._stage.level.with_notices(opened)
+        return self._stage.levels.level(opened.level).with_notices(opened)
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
-    async def scene_list(self) -> Library:
+    async def scene_list(self, call: Call) -> Library:
         """List the project's levels and prefabs, and say which level is open."""
         level, levels, prefabs = self._stage.level_name, self._stage.levels.names(), self._stage.prefabs.shelf.names()
         summary = (
             f'The project has {count(len(levels), "level")} and {count(len(prefabs), "prefab")}. "{level}" is open.'
         )
+        if call.stamp.level not in (None, level):
+            summary += f' You are working in "{call.stamp.level}".'
         return Library(summary=summary, level=level, levels=levels, prefabs=prefabs)
 
     @tool(

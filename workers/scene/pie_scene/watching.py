@@ -11,7 +11,7 @@ from pie_contracts.components import Components
 from pie_contracts.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
 from pie_contracts.wire import AUTHORED
 from pie_scene.scene import Scene, SceneObject
-from pie_scene.stage import Stage
+from pie_scene.stage import Stage, World
 from pie_sdk import Call
 
 _MOST_VIEWERS = 16
@@ -75,7 +75,7 @@ class Viewers:
             if known and not known.due:
                 patience = await self._pause(known, call, deadline, patience)
             world, level = call.stamp.world, self._level_name(call)
-            scene = await self._stage.world(call).scene()
+            scene = await self._watched(call).scene()
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
             awaited, update = not same or bool(viewer.due), viewer.catch_up(scene)
@@ -87,6 +87,10 @@ class Viewers:
             del self._by_cursor[next(iter(self._by_cursor))]
         return update
 
+    def _watched(self, call: Call) -> World:
+        """A viewer follows whichever level is open."""
+        return self._stage.level if call.stamp.world == AUTHORED else self._stage.world(call)
+
     async def _pause(self, viewer: _Viewer, call: Call, deadline: float, patience: float) -> float:
         """Until it is worth looking. Returns how long to wait the next time.
 
@@ -96,7 +100,7 @@ class Viewers:
         with trio.move_on_at(deadline):
             await trio.sleep_until(viewer.rested_at)
             with trio.move_on_after(patience):
-                await self._stage.world(call).changed.next()
+                await self._watched(call).changed.next()
                 return _SETTLE_SECONDS
         return _LOOK_AGAIN_SECONDS
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant
+from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant, WorldInfo
 from pie_contracts.play import (
     WORLD_PAUSED,
     WORLD_RESUMED,
@@ -76,7 +76,8 @@ class PlayTools:
             return _state(world, f"Resumed the paused game at frame {world.clock.frame}.")
         lead = "Restarted" if world else "Started"
         seed = secrets.randbits(31) if args.seed is None else args.seed
-        world = copies.open(PLAY, await self._stage.level.scene(), self._stage.level_name, seed)
+        level = self._stage.level_of(call.stamp)
+        world = copies.open(PLAY, await level.scene(), level.name, seed)
         failures: list[PieError] = []
         try:
             await copies.let_in(world, call, failures.append)
@@ -134,7 +135,7 @@ class PlayTools:
         world = self._world(call)
         hashed = state_hash(await self._stage.world(call).scene()) if args.hash else None
         state = _state(world, f'The world "{world.name}" is at frame {world.clock.frame}.')
-        state.state_hash = hashed
+        state.state_hash, state.level = hashed, self._info(call).level
         return state
 
     @tool(category=Category.DEBUGGING, primary=False)
@@ -142,7 +143,7 @@ class PlayTools:
         """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
         world, scene = self._world(call), await self._stage.world(call).scene()
         game = world.game if isinstance(world, CopiedWorld) else None
-        return RuntimeValue(world=world.name, value=use_runtime(args, world.info(), scene, game))
+        return RuntimeValue(world=world.name, value=use_runtime(args, self._info(call), scene, game))
 
     @tool(kind="rpc", timeout=0)
     async def world_copy(self, args: CopyWorld, call: Call) -> NoReturn:
@@ -152,8 +153,8 @@ class PlayTools:
             raise error
 
         await self._copies.check_no_engine(call.name, AUTHORED)
-        level = args.level or self._stage.level_name
-        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await self._stage.scene_of(level), level, args.seed)
+        level = self._stage.level_of(call.stamp)
+        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await level.scene(), level.name, args.seed)
         try:
             await self._copies.let_in(world, call, fail)
             call.progress(data=world.info().wire())
@@ -183,6 +184,13 @@ class PlayTools:
 
     def _world(self, call: Call) -> ClockedWorld:
         return self._authored if call.stamp.world == AUTHORED else self._copy(call)
+
+    def _info(self, call: Call) -> WorldInfo:
+        """The levels share one clock, which knows only the name of the open one."""
+        info = self._world(call).info()
+        if call.stamp.world == AUTHORED:
+            info.level = self._stage.level_of(call.stamp).name
+        return info
 
     def _copy(self, call: Call) -> CopiedWorld:
         return self._copies.named(PLAY if call.stamp.world == AUTHORED else call.stamp.world)

@@ -69,7 +69,7 @@ class SituationTools:
             lines = [f"You are in the running game, which has {_size(scene)} now.", *await self._outline(scene)]
             cursor = _Cursor(source=call.stamp.world)
         else:
-            lines, cursor = await self._of_level(self._stage.level, told, call.stamp)
+            lines, cursor = await self._of_level(self._stage.level_of(call.stamp), told, call.stamp)
         return SituationAnswer(text="\n".join(["<scene>", *lines, "</scene>"]) if lines else "", cursor=to_json(cursor))
 
     async def _of_level(self, level: Level, told: _Cursor, stamp: Stamp) -> tuple[list[str], _Cursor]:
@@ -84,8 +84,11 @@ class SituationTools:
         if told.source == cursor.source and (others := self._followed(level, told, stamp)):
             lines = others.lines(scene)
             return [_OTHERS, *lines] if lines else [], cursor
+        now, size = "now " * bool(told.source), _size(scene)
         lead = [
-            f'The built-in scene {"now " * bool(told.source)}has the level "{level.name}" open, with {_size(scene)}.'
+            f'The built-in scene {now}has the level "{level.name}" open, with {size}.'
+            if level is stage.level
+            else f'You are working in the level "{level.name}", with {size}. The user has "{stage.level_name}" open.'
         ]
         others_names = [name for name in stage.levels.names() if name != level.name]
         for title, names in (("Other levels", others_names), ("Prefabs", stage.prefabs.shelf.names())):

@@ -21,8 +21,8 @@ class Effects:
         self.operations: deque[Operation] = deque(maxlen=MOST_LISTED)
         self.failures: deque[FailedCall] = deque(maxlen=20)
         self.pictures: deque[Image] = deque(maxlen=3)
-        self.created: list[tuple[str, ObjectRef]] = []
-        """Each with its world, oldest first."""
+        self.created: list[tuple[JsonObject, ObjectRef]] = []
+        """Each with the arguments that name its world and level, oldest first."""
         self.in_doubt: list[str] = []
 
     def applied(self, name: str, arguments: JsonObject, result: Any, world: str) -> None:
@@ -44,7 +44,10 @@ class Effects:
             made = objects[:1] if arguments.get("action") in _MAKING else []
         else:
             made = objects[:1] if name == "scene_import" else _refs(fields.get("createdRefs"))
-        self.created += [(str(fields.get("world") or world), ref) for ref in made]
+        where = {"world": str(fields.get("world") or world)}
+        if name in ("scene_object_edit", "scene_import") and fields.get("level"):
+            where["level"] = fields["level"]
+        self.created += [(where, ref) for ref in made]
 
     def failed(self, name: str, error: PieError) -> None:
         self.failures.append(FailedCall(name=name[:100], code=error.code, message=error.message[:1000]))

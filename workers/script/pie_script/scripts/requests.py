@@ -64,11 +64,10 @@ class Requests:
                 self._read_only[name] = (await self._manifest(GetManifest(name=name)))[0].read_only
         return await self._call(name, arguments, writes=not self._read_only.get(name))
 
-    async def _call(self, name: str, arguments: JsonObject, *, writes: bool, world: str | None = None) -> Any:
-        deputy = self._deputy.in_world(world) if world else self._deputy
+    async def _call(self, name: str, arguments: JsonObject, *, writes: bool) -> Any:
         self.in_hand = name
         try:
-            result = await deputy.call(name, arguments)
+            result = await self._deputy.call(name, arguments)
         except (trio.Cancelled, PieError) as error:
             if writes and (not isinstance(error, PieError) or error.code == ErrorCode.OUTCOME_UNKNOWN):
                 self._effects.in_doubt.append(name)
@@ -76,7 +75,7 @@ class Requests:
         finally:
             self.in_hand = None
         if writes:
-            self._effects.applied(name, arguments, result, deputy.stamp.world)
+            self._effects.applied(name, arguments, result, self._deputy.stamp.world)
         return result
 
     async def _manifest(self, request: GetManifest) -> list[Capability]:
@@ -105,9 +104,9 @@ class Requests:
 
     async def _rollback(self, _data: object) -> object:
         effects, destroyed, failures = self._effects, 0, []
-        for index, (world, ref) in reversed(list(enumerate(effects.created))):
+        for index, (where, ref) in reversed(list(enumerate(effects.created))):
             try:
-                await self._call("scene_object_edit", {"action": "destroy", "target": ref.id}, writes=True, world=world)
+                await self._call("scene_object_edit", {"action": "destroy", "target": ref.id} | where, writes=True)
                 destroyed += 1
             except PieError as error:
                 if error.code != ErrorCode.NOT_FOUND:  # Otherwise it is gone already.

@@ -14,6 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.messages import Text
 from pie_contracts.model import JsonObject
 from pie_contracts.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
+from pie_contracts.wire import AUTHORED
 from pie_script.scripts.effects import MOST_LISTED, Effects
 from pie_script.scripts.requests import Handler
 from pie_sdk.bounding import bounded
@@ -100,15 +101,18 @@ class Task:
         error = None if state == "running" else self.error
         name = script.name or script.file
         outcome = {"running": "is running", "cancelled": "was cancelled"}.get(state, state)
+        stamp = self.deputy.stamp
+        level = stamp.level if stamp.world == AUTHORED and not stamp.engine else None
         summary = f'"{name}" {outcome} (frames: {self.frames:,}; changes applied: {effects.count:,}).'
         if error:
             summary += f" {error.code}: {error.message}"
         return ScriptStatus(
-            content=[Text(text=self._report(summary)), *effects.pictures],
+            content=[Text(text=self._report(summary, level)), *effects.pictures],
             is_error=state == "failed" or None,
             task_id=self.id,
             name=name,
-            world=self.deputy.stamp.world,
+            world=stamp.world,
+            level=level,
             status=state,
             summary=summary,
             done=state != "running",
@@ -132,11 +136,13 @@ class Task:
             execution_state_unknown=bool(effects.in_doubt),
         )
 
-    def _report(self, summary: str) -> str:
+    def _report(self, summary: str, level: str | None) -> str:
         """For a model. The result goes last, where a cut costs least."""
         effects, lines = self.effects, [summary]
         if self.state == "running":
             lines.append(f"taskId: {self.id}")
+        if level and effects.count:
+            lines.append(f"level: {level}")
         if self.error and effects.count:
             lines.append("What it applied stays. Do not apply it again when you retry.")
         if effects.in_doubt:

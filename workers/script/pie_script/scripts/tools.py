@@ -55,7 +55,7 @@ class ScriptTools:
         category=Category.SCENE_OPERATION,
         undoable=True,
         timeout=MOST_TOTAL_MS / 1000 + 60,
-        rare_arguments=["name", "args", "totalTimeoutMs", "perStepTimeoutMs", "maxFrames", "dialect"],
+        rare_arguments=["level", "name", "args", "totalTimeoutMs", "perStepTimeoutMs", "maxFrames", "dialect"],
     )
     async def script_run(self, args: RunScript, call: Call) -> ScriptStatus:
         """Run JavaScript or TypeScript, for work that needs a loop, arithmetic or several frames.

@@ -7,7 +7,7 @@ from typing import NoReturn
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts import ErrorCode, PieError, Stamp, Vector3
 from pie_contracts.engines import EngineInfo
 from pie_contracts.frames import JoinFrames, NextFrame, Order
 from pie_contracts.scene import CastRay
@@ -55,7 +55,7 @@ class _Performer(ABC):
     def _begin(self, run: int, args: MoveTo | LookAt) -> None: ...
 
 
-class LevelPerformer(_Performer):
+class LevelPerformer:
     """Offered to every world, so that the actions are known before a game runs. A copy's own offer outranks it."""
 
     def __init__(self, stage: Stage) -> None:
@@ -74,21 +74,29 @@ class LevelPerformer(_Performer):
             view = EngineView(self._stage.context, engine)
             return [await _answer_beside(engine, view, start) for start in batch.starts]
         if batch.world == AUTHORED:
-            return await super().perform(batch)
+            return [await _TreesLevel(self._stage, batch.stamps[each.stamp])._answer(each) for each in batch.starts]
         error = f'The scene has yet to register its actions for "{batch.world}" again.'
         return [ActionResult(id=start.id, status="failure", error=error) for start in batch.starts]
 
     def abandon(self) -> None:
         """Nothing lasts here."""
 
+
+class _TreesLevel(_Performer):
+    """The level that a tree was started in, open or not."""
+
+    def __init__(self, stage: Stage, stamp: Stamp) -> None:
+        self._stage = stage
+        self._stamp = stamp
+
     async def _poses(self) -> Poses:
-        return Poses(await self._stage.level.scene())
+        return Poses(await self._stage.level_of(self._stamp).scene())
 
     async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
         if eye == point:
             return False
         ray = CastRay.model_validate({"origin": eye, "to": point}).model_copy(update={"ignore": list(ignored)})
-        return (await cast_ray(await self._stage.level.scene(), ray, self._stage.geometry)).hit
+        return (await cast_ray(await self._stage.level_of(self._stamp).scene(), ray, self._stage.geometry)).hit
 
     def _begin(self, run: int, args: MoveTo | LookAt) -> NoReturn:
         advice = 'Run the tree in the world "play", or in a playtest'
