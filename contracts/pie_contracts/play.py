@@ -32,7 +32,7 @@ class CopyWorld(InWorld):
     """The call lasts until it is cancelled, which ends the copy. Its progress has a `WorldInfo` as `data`."""
 
     seed: Seed
-    level: str | None = Field(default=None, description="By default, the one that is open.")
+    level: str | None = Field(default=None, description="By default, the one that you are working in.")
 
 
 class GetWorldInfo(InWorld):

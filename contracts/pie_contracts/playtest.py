@@ -17,7 +17,7 @@ class RunPlaytest(Arguments):
     path: str | None = Field(default=None, min_length=1, description="A .js or .ts file, usually in pie/playtests/.")
     script: str | None = Field(default=None, description="Or the code: `export async function run(ctx) {...}`.")
     seed: Seed = 1
-    level: str | None = Field(default=None, description="By default, the one that is open.")
+    level: str | None = Field(default=None, description="By default, the one that you are working in.")
     args: JsonObject = Field(default_factory=dict, description="`ctx.args`.")
     max_frames: int = Field(default=7200, ge=1, le=216_000, description="There are 60 in a second.")
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(

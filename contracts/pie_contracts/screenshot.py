@@ -8,7 +8,7 @@ from pie_contracts.components import Coordinates
 from pie_contracts.frames import Packed
 from pie_contracts.messages import Content
 from pie_contracts.model import Arguments, Model
-from pie_contracts.scene import InWorld, SceneResult
+from pie_contracts.scene import InLevel, SceneResult
 
 RENDER_FAILED = "RENDER_FAILED"
 
@@ -16,7 +16,7 @@ Pixels = Annotated[int, Field(ge=64, le=3840)]
 Side = Literal["three-quarter", "front", "back", "left", "right", "top", "bottom"]
 
 
-class TakeScreenshot(InWorld):
+class TakeScreenshot(InLevel):
     camera: str | None = Field(default=None, min_length=1, description="The camera's object.")
     target: str | None = Field(default=None, min_length=1, description="An object to frame, with what is under it.")
     view: Side | Coordinates | None = Field(
