@@ -69,6 +69,9 @@ class Capability(Model):
     category: Category = Category.GENERAL
     read_only: bool = Field(default=False, description="It changes nothing, so it may be sent again.")
     journaled: bool = Field(default=False, description="Its owner remembers call ids on disk, so it may be sent again.")
+    stateless: bool = Field(
+        default=False, description="It needs nothing that only one process may hold, so a restart need not wait for it."
+    )
     parallel: bool | None = Field(
         default=None, description="It may run beside such calls of the same reply. By default, if it is read-only."
     )
@@ -118,6 +121,11 @@ class Capability(Model):
         """The description, with the advice on what to call before and after."""
         advice = (("Call first", self.depends_on), ("Usually followed by", self.recommended_next))
         return "\n".join([self.description, *(f"{lead}: {', '.join(names)}." for lead, names in advice if names)])
+
+    @property
+    def standing(self) -> bool:
+        """A call of it only waits, as for a frame, and may never end. A restart sends it again."""
+        return self.read_only and self.summed and not self.timeout_seconds
 
     @property
     def repeatable(self) -> bool:

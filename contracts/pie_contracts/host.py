@@ -43,6 +43,7 @@ class WorkerInfo(Model):
     memory_bytes: int | None = None
     last_error: str | None = None
     problems: list[str] = Field(default_factory=list, description="Why some of its tools are missing.")
+    restart_waits_for: list[str] | None = Field(default=None, description="What it must finish before it is replaced.")
 
     @model_serializer(mode="wrap")
     def _always_with_pid(self, serialize: SerializerFunctionWrapHandler) -> JsonObject:
@@ -55,6 +56,7 @@ class WorkerList(Model):
 
 class RestartWorker(Arguments):
     name: str = Field(description="The worker's name, as worker_list gives it.")
+    now: bool = Field(default=False, description="Cancel what it has in hand, instead of letting that finish.")
 
 
 class ReadWorkerLog(Arguments):

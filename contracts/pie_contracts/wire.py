@@ -98,8 +98,15 @@ class Hello(Model):
     level: str | None = Field(default=None, description="From the scene worker: the level that is open.")
     claim: Claim | None = Field(default=None, description="From an engine: the world that it provides.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
+    working: list[str] | None = Field(default=None, description="Work outside any call, which a restart waits for.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")
     port: int | None = Field(default=None, description="The HTTP port, from the gateway.")
+
+
+class Bye(Model):
+    """From the kernel to a worker that it started."""
+
+    replaced: bool = Field(default=False, description="Hand over to the next process, and finish what is in hand.")
 
 
 class Welcome(Model):

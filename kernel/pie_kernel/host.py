@@ -96,6 +96,7 @@ class Host:
                 async with background() as work:
                     state, token = self._state, bus.address.token
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
+                    supervisor.lineage_of = calls.path.lineage_of
                     claims.on_reopened = calls.rewinder.losses.note
                     switchboard = Switchboard(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)

@@ -92,7 +92,7 @@ async def _serve(worker: Worker) -> None:
 
     async with background() as nursery:
         nursery.start_soon(follow)
-        await provider.serve(worker._lifespan)
+        await provider.serve(worker)
 
 
 if __name__ == "__main__":

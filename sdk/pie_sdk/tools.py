@@ -56,6 +56,7 @@ class Tool:
     def undo(self, function: F) -> F:
         """Decorates a function that is given what the tool kept with `call.keep_for_undo`, and takes that back."""
         self._undo, self.capability.undoable, self.capability.playtest_safe = function, True, False
+        self.capability.stateless = False  # What it keeps goes in the journal.
         return function
 
     async def run(self, arguments: JsonObject, call: Call) -> object:
@@ -101,6 +102,7 @@ def tool(
     ns: str = ...,
     read_only: bool = ...,
     journaled: bool = ...,
+    stateless: bool = ...,
     parallel: bool | None = ...,
     empty_values: dict[str, EmptyValue] | None = ...,
     instructions: str | None = ...,
@@ -153,6 +155,8 @@ def tool(
             )
         except ValidationError as error:
             raise ValueError(f"The tool {name or function.__name__} is declared wrongly. {explain(error)}") from None
+        if capability.stateless and capability.journaled:
+            raise ValueError(f"The tool {capability.name} is `journaled`, so it cannot be `stateless`.")
         return Tool(capability, function, signature)
 
     return declare if function is None else declare(function)

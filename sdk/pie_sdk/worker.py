@@ -4,25 +4,26 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import trio
 
 from pie_contracts import ErrorCode, Event, Model, PieError, Progress, Stamp
-from pie_contracts.codec import pack, unpack
+from pie_contracts.codec import pack, unpack, unpack_as
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import UndoPart, UndoRequest
-from pie_contracts.wire import OWNER, Address, Header, Hello, Welcome
+from pie_contracts.wire import OWNER, Address, Bye, Header, Hello, Welcome
 from pie_sdk import garbage, system
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
 from pie_sdk.discovery import choose_host
 from pie_sdk.home import private_folder
 from pie_sdk.journal import Journal
-from pie_sdk.peer import OnProgress, Peer
+from pie_sdk.peer import NOTHING, OnProgress, Peer
 from pie_sdk.tasks import background
 from pie_sdk.tools import Tool, by_name
 from pie_sdk.undo import Undoer, UndoFunctions
@@ -46,13 +47,25 @@ class Context(Client):
         provider = self._provider
         if not provider.journal:
             provider.journal = Journal(private_folder(self.state / "journals") / f"{provider.hello.name}.jsonl")
-            self._nursery.start_soon(provider.journal._keep_synced)
+            self._nursery.start_soon(provider.keep_journal_synced)
         return provider.journal
 
     def provide(self, tools: Iterable[Tool], problems: Iterable[str] = ()) -> None:
         """Replace the worker's tools. `problems` say why others are missing. Calls in hand run on."""
         self._provider.tools = named = by_name(tools)
         self._provider.say(capabilities=[each.capability for each in named.values()], problems=list(problems))
+
+    @contextlib.contextmanager
+    def working(self, name: str) -> Iterator[None]:
+        """Around work that goes on outside any call. A restart waits for it, as for a call of this name."""
+        provider = self._provider
+        provider.say(working=[*(provider.hello.working or ()), name])
+        try:
+            yield
+        finally:
+            rest = list(provider.hello.working or ())
+            rest.remove(name)
+            provider.say(working=rest or None)
 
     def undo_with(self, undoer: Undoer) -> None:
         """For a worker that takes many calls back in one step, instead of by each tool's undo function."""
@@ -68,21 +81,53 @@ class Context(Client):
 Lifespan = Callable[[Context], AbstractAsyncContextManager[object]]
 
 
+async def finish_if_replaced(context: Context, work: Callable[[], Awaitable[object]]) -> None:
+    """For the end of a lifespan, once the next process may serve: wait for this work, unless the host stops."""
+    provider = context._provider
+    if provider.replaced:
+        async with background() as nursery:
+
+            async def finish() -> None:
+                await work()
+                nursery.cancel_scope.cancel()
+
+            nursery.start_soon(finish)
+            await provider.stopping.wait()
+
+
+def stateless_if_possible(declared: Tool) -> Tool:
+    """For a tool whose only state with one owner could be the journal."""
+    if declared._undo or declared.capability.journaled:
+        return declared
+    return replace(declared, capability=declared.capability.model_copy(update={"stateless": True}))
+
+
 class Worker:
     """A named set of tools. The supervisor runs the `worker` attribute of the module `pie_NAME`.
 
-    `lifespan` is entered before the first call and left after the last. On a restart the old process leaves it
-    before the new one enters it, so that is the place to open a journal or anything else with one owner.
+    `lifespan` is entered before the first call. On a restart the old process leaves it before the new one enters it,
+    so that is the place to open a journal or anything else with one owner. The restart waits for the calls in hand,
+    except `stateless` ones, which run on in the old process. `outer_lifespan` lasts until those too have ended.
+    With no `lifespan`, every tool that has no undo function is stateless.
     A `guest`'s tools give way, one by one, to others of the same name. Otherwise a clash refuses the worker.
     """
 
     def __init__(
-        self, name: str, tools: Iterable[Tool] = (), *, lifespan: Lifespan | None = None, guest: bool = False
+        self,
+        name: str,
+        tools: Iterable[Tool] = (),
+        *,
+        lifespan: Lifespan | None = None,
+        outer_lifespan: Lifespan | None = None,
+        guest: bool = False,
     ) -> None:
         self.name = name
         self._guest = guest
         self._tools = by_name(tools)
+        if not lifespan:
+            self._tools = {name: stateless_if_possible(each) for name, each in self._tools.items()}
         self._lifespan = lifespan or contextlib.nullcontext
+        self._outer_lifespan = outer_lifespan or contextlib.nullcontext
 
     def run(self, project: str | Path | None = None) -> None:
         """Attach to a running host and serve until Ctrl-C, or until the host stops."""
@@ -97,20 +142,20 @@ class Worker:
 
             async def stop_on_signal() -> None:
                 await anext(signals)
-                provider.stopping.set()
+                provider.stop()
 
             async with background() as nursery:
                 nursery.start_soon(stop_on_signal)
-                await provider.serve(self._lifespan)
+                await provider.serve(self)
 
     async def serve(self, project: str | Path | None = None, *, home: Path | None = None) -> None:
         """As `run`, inside your own trio program. Cancel it to leave the host."""
-        await self._provider(follow(choose_host(project, home=home).instance_id, home)).serve(self._lifespan)
+        await self._provider(follow(choose_host(project, home=home).instance_id, home)).serve(self)
 
     async def _serve_supervised(self, address: Address, launch: str) -> None:
         async with background() as nursery:
             nursery.start_soon(garbage.keep_collected)
-            await self._provider(lambda: address, launch).serve(self._lifespan)
+            await self._provider(lambda: address, launch).serve(self)
 
     def _provider(self, locate: Callable[[], Address], launch: str | None = None) -> "Provider":
         capabilities = [declared.capability for declared in self._tools.values()]
@@ -133,49 +178,73 @@ class Provider(Peer):
         super().__init__(locate, hello)
         self.journal: Journal | None = None
         self.stopping = trio.Event()
+        """Set when it must end at once."""
+        self.replaced = False
+        """Set when another process is to serve, and this one may finish its work."""
         self.tools = tools
         self.undoer: Undoer | None = None
         self._context: Context | None = None
         self._in_hand: dict[str, trio.CancelScope] = {}
         self._calls: trio.Nursery | None = None
+        self._stateless_calls: trio.Nursery
+        self._syncing = trio.CancelScope()
         self._stopped_by: PieError | None = None
 
-    async def serve(self, lifespan: Lifespan) -> None:
+    async def serve(self, worker: Worker) -> None:
         async with background() as nursery:
             nursery.start_soon(self.run)
             context = self._context = Context(self, await self.attached(), nursery)
-            try:
-                async with lifespan(context), background() as self._calls:
-                    self.say(serving=True)
-                    await self.stopping.wait()
+            async with worker._outer_lifespan(context), background() as self._stateless_calls:
+                try:
+                    async with worker._lifespan(context), background() as self._calls:
+                        self.say(serving=True)
+                        await self.changes.until(lambda: self.stopping.is_set() or self.replaced)
+                        self._calls = None
+                finally:
                     self._calls = None
-            finally:
-                self._calls = None
-                if self.journal:
-                    self.journal.close()
-            self.say(serving=False)
+                    self._syncing.cancel()
+                    if self.journal:
+                        self.journal.close()
+                if self.replaced:
+                    self.say(serving=False)
+                    await self.changes.until(lambda: self.stopping.is_set() or not self._in_hand)
+            if self.hello.serving:
+                self.say(serving=False)
         if self._stopped_by:
             raise self._stopped_by
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.changes.announce()
+
+    async def keep_journal_synced(self) -> None:
+        assert self.journal
+        with self._syncing:
+            await self.journal._keep_synced()
 
     def on_lost(self) -> None:
         for scope in self._in_hand.values():
             scope.cancel()
         if self.hello.launch:
-            self.stopping.set()
+            self.stop()
 
     def on_no_host(self, error: PieError) -> None:
         if error.code != ErrorCode.HOST_NOT_FOUND:
             self._stopped_by = error
-        self.stopping.set()
+        self.stop()
 
     def on_message(self, header: Header, body: bytes) -> None:
-        if header.kind == "bye":
-            self.stopping.set()
+        if header.kind == "bye" and body != NOTHING and unpack_as(Bye, body).replaced:
+            self.replaced = True
+            self.changes.announce()
+        elif header.kind == "bye":
+            self.stop()
         elif header.kind == "cancel" and (scope := self._in_hand.get(header.id)):
             scope.cancel()
         elif header.kind == "call" and self._calls:
             scope = self._in_hand[header.id] = trio.CancelScope()
-            self._calls.start_soon(self._serve_call, header, body, scope)
+            stateless = not header.step and (found := self.tools.get(header.target)) and found.capability.stateless
+            (self._stateless_calls if stateless else self._calls).start_soon(self._serve_call, header, body, scope)
         elif header.kind == "call":
             self._fail(header, PieError(ErrorCode.NOT_RUN, f"The {self.hello.name} worker is stopping. Call again."))
 
@@ -198,6 +267,8 @@ class Provider(Peer):
         finally:
             if self._in_hand.get(header.id) is scope:
                 del self._in_hand[header.id]
+            if self.replaced:
+                self.changes.announce()
 
     async def _run(self, header: Header, arguments: JsonObject) -> object:
         if header.step in ("diff", "undo"):
@@ -221,7 +292,7 @@ class Provider(Peer):
         return await declared.run(arguments, call)
 
     def _call(self, header: Header, arguments: JsonObject, journal: Journal | None) -> Call:
-        line = _BusLine(self, header.id, journal)
+        line = _BusLine(self, header.id, self.tools.get(header.target), journal)
         return Call(header.id, header.target, arguments, header.stamp or Stamp(), line, header.approved)
 
     def ready_to_undo(self) -> tuple[Journal, Undoer]:
@@ -246,11 +317,13 @@ class Provider(Peer):
 
 
 class _BusLine:
-    __slots__ = ("_call_id", "_journal", "_peer")
+    __slots__ = ("_call_id", "_declared", "_journal", "_peer")
 
-    def __init__(self, peer: Provider, call_id: str, journal: Journal | None) -> None:
+    def __init__(self, peer: Provider, call_id: str, declared: Tool | None, journal: Journal | None) -> None:
         self._peer = peer
         self._call_id = call_id
+        self._declared = declared
+        """As it was when the call began. Its file may have been saved since."""
         self._journal = journal
 
     def report(self, progress: Progress) -> None:
@@ -263,7 +336,7 @@ class _BusLine:
         return (await self._peer.exchange(name, arguments, parent=self._call_id, on_progress=on_progress)).unwrap()
 
     def keep(self, call: Call, subject: str, value: object) -> None:
-        _, undoer = self._peer.ready_to_undo()
-        if not (isinstance(undoer, UndoFunctions) and (declared := self._peer.tools.get(call.name)) and declared._undo):
+        undoer = self._peer.ready_to_undo()[1] if self._declared and self._declared._undo else None
+        if not isinstance(undoer, UndoFunctions):
             raise TypeError(f"there is no undo function to keep this for. Add one, under @{call.name}.undo")
         undoer.keep(call, subject, value)

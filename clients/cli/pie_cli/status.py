@@ -9,7 +9,7 @@ import trio
 from pie_cli.command import host_options, json_option, on_trio, project_option
 from pie_cli.hosts import running_host, stored_state
 from pie_cli.terminal import show, show_json, show_table, tell
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.host import GetManifest, Health, Manifest, WorkerInfo, WorkerList
 from pie_sdk import logs
 from pie_sdk.discovery import host_around, running_hosts
@@ -33,6 +33,8 @@ def _show_workers(workers: list[WorkerInfo]) -> None:
     for worker in workers:
         if worker.last_error:
             show(f"\nLast trouble: {worker.last_error}")
+        if worker.restart_waits_for:
+            show(f"\nThe restart of {worker.name} waits for {', '.join(worker.restart_waits_for)}.")
         for problem in worker.problems:
             show(f"\nProblem: {problem}")
 
@@ -117,15 +119,20 @@ async def workers_command(project: Path | None, port: int | None, instance: str 
 
 @click.command("restart")
 @click.argument("name")
+@click.option("--now", is_flag=True, help="Cancel what the worker has in hand, instead of letting that finish.")
 @host_options
 @json_option
 @on_trio
 async def restart_command(
-    name: str, project: Path | None, port: int | None, instance: str | None, as_json: bool
+    name: str, now: bool, project: Path | None, port: int | None, instance: str | None, as_json: bool
 ) -> None:
     """Replace a worker's process. If the new code does not load, the old process keeps serving."""
+
+    def on_wait(progress: Progress) -> None:
+        tell(f"{progress.message} The old process serves meanwhile. `piehost restart {name} --now` does not wait.")
+
     async with running_host(project, port, instance) as client:
-        worker = await client.call("worker_restart", {"name": name})
+        worker = await client.call("worker_restart", {"name": name, "now": now}, on_progress=on_wait)
     if as_json:
         show_json(worker)
     else:

@@ -42,9 +42,29 @@ class Bridge:
         self._roles_only = roles_only
         self._outbox, self._unsent = trio.open_memory_channel[str](math.inf)
         self._unsent_characters = 0
+        self._writing = False
         self._unanswered_bytes = 0
         """Sent to the kernel since it was last heard from, which is every second while it is well."""
         self._heard = Changes()
+        self._open_calls: dict[str, str] = {}
+        """The targets of the unanswered calls in either direction, by id."""
+        self._standing: set[str] | None = None
+
+    def end_when_idle(self, standing: set[str]) -> None:
+        self._standing = standing
+        self._end_if_idle()
+
+    def _end_if_idle(self) -> None:
+        if self._standing is None or self._writing or self._unsent_characters:
+            return
+        if self._standing.issuperset(self._open_calls.values()):
+            self._ending.end(RESTARTING)
+
+    def _note(self, message: JsonObject) -> None:
+        if call_id := id_of(message, "call"):
+            self._open_calls[call_id] = str(message.get("target"))[:256]
+        else:
+            self._open_calls.pop(id_of(message, "result", "error"), None)
 
     async def carry(self, hello: bytes, receive: Receive, send: Send) -> None:
         """Until it is ended, which it is when either side leaves."""
@@ -69,7 +89,10 @@ class Bridge:
     async def _write_socket(self, send: Send) -> None:
         async for text in self._unsent:
             self._unsent_characters -= len(text)
+            self._writing = True
             await send({"type": "websocket.send", "text": text})
+            self._writing = False
+            self._end_if_idle()  # A ping comes this way every second.
 
     def _to_kernel(self, text: bytes) -> None:
         message: JsonObject | None = None
@@ -79,6 +102,7 @@ class Bridge:
                 outside.require_role(token_in(message))
             self._link.send(*frames_of(message))
             self._unanswered_bytes += len(text)
+            self._note(message)
         except PieError as error:
             message = message or outline(text)
             if answered := id_of(message, "result", "error"):  # Or its caller would wait until the deadline.
@@ -89,6 +113,9 @@ class Bridge:
         self._unanswered_bytes = 0
         self._heard.announce()
         header = unpack(frames[0])
+        self._note(header)
+        if header["kind"] == "error" and not header.get("id"):  # A call that was unreadable gets no other answer.
+            self._open_calls.clear()
         if header["kind"] == "welcome":
             self._ending.scope.deadline = math.inf
         try:
@@ -100,6 +127,7 @@ class Bridge:
                 self._post(error_text(header.get("id", ""), error))
 
     def _fail_in_kernel(self, call_id: str, error: PieError) -> None:
+        self._open_calls.pop(call_id, None)
         self._link.send(pack_header(Header(kind="error", id=call_id)), pack(error.failure()))
 
     def _post(self, text: str) -> None:

@@ -3,7 +3,7 @@
 import logging
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import trio
@@ -11,6 +11,7 @@ from hypercorn.config import Config
 from hypercorn.trio.worker_context import WorkerContext
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.host import Attend, Manifest
 from pie_gateway.bodies import WholeRequests
 from pie_gateway.connection import Connection
 from pie_gateway.crowd import Crowd, turn_away
@@ -22,11 +23,13 @@ from pie_gateway.socket_route import SocketRoute
 from pie_sdk import Context
 from pie_sdk.client import peer_of
 from pie_sdk.peer import Peer
-from pie_sdk.tasks import background
+from pie_sdk.tasks import Changes, background
+from pie_sdk.worker import finish_if_replaced
 
 log = logging.getLogger(__name__)
 
 _GOODBYE_SECONDS = 4
+_RECONNECT_SECONDS = 5
 
 
 class _Config(Config):
@@ -54,13 +57,32 @@ async def listening(context: Context) -> AsyncIterator[None]:
     routes = Routes(peer, welcome)
     config, shared, crowd = _Config(), WorkerContext(max_requests=None), Crowd()
     listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
+    open_streams: set[trio.SocketStream] = set()
+    ended = Changes()
     peer.say(port=listener.socket.getsockname()[1])
 
     async def serve(stream: trio.SocketStream) -> None:
+        open_streams.add(stream)
         try:
             await (crowd.serve(Connection(app, config, shared, stream)) if crowd.make_room() else turn_away(stream))
         except Exception:  # One client's trouble is not the others'.
             log.exception("A connection failed.")
+        finally:
+            open_streams.remove(stream)
+            ended.announce()
+
+    async def see_out() -> None:
+        """Streams end, and their clients connect to the successor. Calls finish here."""
+        await _hold_questions_open(context)
+        await end_streams()
+        manifest = Manifest.model_validate(await context.call("manifest"))
+        sockets.end_when_idle({each.name for each in manifest.capabilities if each.standing})
+        await ended.until(lambda: not open_streams)
+
+    async def end_streams() -> None:
+        routes.end_streams()
+        mcp.end_streams()
+        await shared.terminated.set()
 
     async with background() as services, trio.open_nursery() as connections:
         mcp = McpRoute(routes.application(), context, services)
@@ -71,12 +93,20 @@ async def listening(context: Context) -> AsyncIterator[None]:
             yield
         # The successor may have the port now. Requests in hand are still answered: one may be for this very restart.
         peer.say(serving=False)
-        routes.end_streams()
-        mcp.end_streams()
+        with suppress(PieError):  # The host is stopping after all.
+            await finish_if_replaced(context, see_out)
         sockets.end_streams()
-        await shared.terminated.set()
+        await end_streams()
         connections.cancel_scope.relative_deadline = _GOODBYE_SECONDS
         services.start_soon(_answer_the_rest, peer)
+
+
+async def _hold_questions_open(context: Context) -> None:
+    """Or a confirmation would count as refused while the person's client connects again."""
+    with trio.CancelScope() as attending:
+        await context.call(
+            "person_attend", Attend(grace_seconds=_RECONNECT_SECONDS), on_progress=lambda _: attending.cancel()
+        )
 
 
 async def _answer_the_rest(peer: Peer) -> None:

@@ -36,6 +36,7 @@ class SocketRoute:
         self._strangers: dict[Ending, None] = {}
         """Those that have shown no token yet, oldest first."""
         self._principals: dict[Ending, str] = {}
+        self._bridges: set[Bridge] = set()
         self._closing = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,6 +66,14 @@ class SocketRoute:
         for ending in (*self._strangers, *self._principals):
             ending.end(RESTARTING)
 
+    def end_when_idle(self, standing: set[str]) -> None:
+        """Each ends once its only open calls are of these capabilities, which its client can send again."""
+        self._closing = True
+        for ending in self._strangers:
+            ending.end(RESTARTING)
+        for bridge in self._bridges:
+            bridge.end_when_idle(standing)
+
     async def _serve(self, ending: Ending, scope: Scope, receive: Receive, send: Send) -> None:
         if self._closing:
             return ending.end(RESTARTING)
@@ -84,7 +93,11 @@ class SocketRoute:
             return ending.end((1013, f"Each user may have {MOST_SOCKETS_OF_A_USER} WebSockets. Close one."))
         self._principals[ending] = principal
         _limit(scope, ending, quota.body_bytes + MAX_HEADER_BYTES, "A")
-        return await Bridge(self._locate(), ending, quota, roles_only).carry(hello, receive, send)
+        self._bridges.add(bridge := Bridge(self._locate(), ending, quota, roles_only))
+        try:
+            return await bridge.carry(hello, receive, send)
+        finally:
+            self._bridges.remove(bridge)
 
     async def _greeting(self, receive: Receive, send: Send, roles_only: bool) -> tuple[bytes, Bearer] | None:
         """The first `hello` with a valid token, or None if the client leaves."""

@@ -55,6 +55,10 @@ class CallPath:
     def open_place(self) -> Place:
         return open_place(self._registry)
 
+    def lineage_of(self, call_id: str) -> list[str]:
+        """The ids of a running call and of those that it is nested in."""
+        return [each.id for each in self.running[call_id].lineage()]
+
     async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
 
@@ -245,8 +249,7 @@ class CallPath:
                 step=call.step,
                 approved=call.approved,
             )
-            errands.append(errand := connection.hand(header, body, call.on_progress))
-            errand.standing = capability.read_only and capability.summed and not capability.timeout_seconds
+            errands.append(errand := connection.hand(header, body, capability, call.on_progress))
             try:
                 await errand.ended.wait()
             except trio.Cancelled:
@@ -257,8 +260,9 @@ class CallPath:
                 self._follow_opening(call, entry, before, errand.result)
                 return _answer(errand)
             call.in_doubt = not capability.read_only or call.wrote_nested
-            if len(errands) > 1 or not capability.repeatable or call.wrote_nested:
-                cause = f"the {owner.name} worker stopped with it in hand{' twice' if len(errands) > 1 else ''}"
+            twice = sum(not each.answered for each in errands) > 1  # One that a restart took back did no harm.
+            if twice or not capability.repeatable or call.wrote_nested:
+                cause = f"the {owner.name} worker stopped with it in hand{' twice' if twice else ''}"
                 if call.in_doubt:
                     raise _unknown(call, cause)
                 raise PieError(ErrorCode.WORKER_UNAVAILABLE, f"{call.name} failed: {cause}. See `piehost workers`.")

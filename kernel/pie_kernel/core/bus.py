@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import trio
 import zmq
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import Capability, ErrorCode, PieError, Progress
 from pie_contracts.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
 from pie_contracts.errors import Failure
 from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
@@ -34,6 +34,7 @@ _ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 class Errand:
     """A call in a peer's hands. If it ends unanswered, the peer was lost."""
 
+    capability: Capability
     on_progress: Callable[[Progress], None]
     ended: trio.Event = field(default_factory=trio.Event)
     answered: bool = False
@@ -41,8 +42,6 @@ class Errand:
     error: PieError | None = None
     withdrawn: bool = False
     """The kernel has asked the peer to stop working on it."""
-    standing: bool = False
-    """It only waits, as for a frame, and may never end. A restart does not wait for it."""
 
 
 class Connection:
@@ -55,6 +54,9 @@ class Connection:
         self.in_hand: dict[str, Errand] = {}
         self.missed_pings = 0
         self.lost = False
+        self.replaced = False
+        """Another process serves in its place, and it only finishes what it has in hand."""
+        self.on_answer: Callable[[], None] | None = None
         self.put_down: Callable[[str], None] = lambda _reason: self.drop()
         """Ends a peer that no longer answers. The supervisor replaces it with one that kills the process."""
         self._bus = bus
@@ -70,8 +72,10 @@ class Connection:
             welcome = Welcome(**told, project_path="", state_path="", role=role, user=self.stamp.user)
         self.send(Header(kind="welcome"), pack(welcome))
 
-    def hand(self, header: Header, body: bytes, on_progress: Callable[[Progress], None]) -> Errand:
-        errand = self.in_hand[header.id] = Errand(on_progress)
+    def hand(
+        self, header: Header, body: bytes, capability: Capability, on_progress: Callable[[Progress], None]
+    ) -> Errand:
+        errand = self.in_hand[header.id] = Errand(capability, on_progress)
         self.send(header, body)
         return errand
 
@@ -114,6 +118,8 @@ class Connection:
         errand.answered = True
         self.in_hand.pop(header.id, None)
         errand.ended.set()
+        if self.on_answer:
+            self.on_answer()
 
 
 Handler = Callable[[Connection, Header, bytes], None]
@@ -174,8 +180,9 @@ class Bus:
                 if not connection.bearer.seconds_left():
                     connection.refuse(expired())
                     continue
-                provides = connection.hello.capabilities or connection.hello.launch
-                if provides and connection.hello.serving and connection.missed_pings * PING_SECONDS >= hang_seconds:
+                hello = connection.hello
+                at_work = connection.replaced or (hello.serving and (hello.capabilities or hello.launch))
+                if at_work and connection.missed_pings * PING_SECONDS >= hang_seconds:
                     connection.put_down(f"answered no ping for {hang_seconds:g} s")
                 connection.missed_pings += 1
                 connection.send(Header(kind="ping"))

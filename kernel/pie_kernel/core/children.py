@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
@@ -116,9 +117,15 @@ class Children:
         await child.become(name, self._address, self._state)
         return child
 
-    def see_out(self, child: Child) -> None:
-        """Make sure that a process which has handed over also exits."""
-        self._nursery.start_soon(child.wait_for_exit)
+    def see_out(self, child: Child, then: Callable[[], None]) -> None:
+        """Make sure that a process which has handed over also exits, once it has finished and left the bus."""
+
+        async def see_out() -> None:
+            await self._changes.until(lambda: not child.connection or child.connection.lost)
+            await child.wait_for_exit()
+            then()
+
+        self._nursery.start_soon(see_out)
 
     async def _attend(self, child: Child) -> None:
         try:

@@ -1,16 +1,17 @@
 """The life cycle of one supervised worker: started, replaced when it dies, and handed over on request."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import NoReturn
 
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts.codec import pack
 from pie_contracts.host import WorkerInfo, WorkerState
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
-from pie_contracts.wire import Header
+from pie_contracts.wire import Bye, Header
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.children import Child, Children
 from pie_kernel.core.events import EventLog
@@ -19,8 +20,9 @@ from pie_kernel.core.registry import Owner, Registry
 log = logging.getLogger(__name__)
 
 START_SECONDS = 60
-DRAIN_SECONDS = 5
 HANDOVER_SECONDS = 10
+_FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 0.25, 2
+"""How long new calls are held back, in the hope that those in hand end."""
 _SHORT_LIFE_SECONDS = 5
 _CRASH_LOOP = 3
 
@@ -32,7 +34,8 @@ def backoff(setbacks: int) -> float:
 
 @dataclass
 class _Request:
-    done: trio.Event = field(default_factory=trio.Event)
+    now: bool
+    done: bool = False
     error: PieError | None = None
 
 
@@ -42,6 +45,8 @@ class Supervised:
     ) -> None:
         self.owner = registry.owners[name] = Owner(name, supervised=True)
         self.child: Child | None = None
+        self.finishing: list[Child] = []
+        """Processes that have been replaced, and still have work in hand."""
         self.last_error: str | None = None
         self._registry = registry
         self._changes = registry.changes
@@ -49,6 +54,8 @@ class Supervised:
         self._children = children
         self._welcome = welcome
         self._requests: list[_Request] = []
+        self._waits_for: dict[str, str] = {}
+        """While a restart waits: the name of each call or other work that it waits for, by id."""
         self._starts = 0
         self._failed_starts = 0
         self._short_lives = 0
@@ -73,24 +80,34 @@ class Supervised:
             memory_bytes=child.memory() if child else None,
             last_error=self.last_error,
             problems=self.owner.problems,
+            restart_waits_for=sorted(set(self._waits_for.values())) or None,
         )
 
-    async def restart(self) -> None:
-        """Returns when the new process serves. Once asked for, it goes on even if the asker is cancelled."""
-        request = _Request()
-        self._requests.append(request)
+    async def restart(
+        self, *, now: bool = False, nested_in: Collection[str] = (), on_wait: Callable[[list[str]], None] | None = None
+    ) -> None:
+        """Returns when the new process serves. Once asked for, it goes on even if the asker is cancelled.
+
+        If it waits for one of the calls that the asker is `nested_in`, it returns at that point instead.
+        """
+        self._requests.append(request := _Request(now))
         self._changes.announce()
-        await request.done.wait()
+        told: dict[str, str] = {}
+        while not request.done and (now or self._waits_for.keys().isdisjoint(nested_in)):
+            if on_wait and self._waits_for and self._waits_for != told:
+                on_wait(sorted(set((told := self._waits_for).values())))
+            await self._changes.next()
         if request.error:
             raise request.error
 
     async def run(self) -> NoReturn:
         while True:
-            requests, self._requests = self._requests, []
+            requests = list(self._requests)
             error = await self._replace()
+            del self._requests[: len(requests)]
             for request in requests:
-                request.error = error
-                request.done.set()
+                request.error, request.done = error, True
+            self._changes.announce()
             if self.child:
                 await self._changes.until(lambda: self._requests or not self.owner.serving)
                 if not self.owner.serving:
@@ -106,9 +123,9 @@ class Supervised:
             successor = await self._children.launch(name)
             await self._expect(successor, lambda: successor.connection)
             assert successor.connection
-            if self.child:  # Replaced on purpose, so its troubles were the old code's.
-                self.last_error = None
-            await self._retire()
+            if self.child:
+                await self._retire(successor)
+                self.last_error = None  # Replaced on purpose, so its troubles were the old code's.
             self.child = successor
             self._welcome(successor.connection)
             await self._expect(successor, lambda: self.owner.serving)
@@ -146,32 +163,76 @@ class Supervised:
         self._report(f"The {self.owner.name} worker {child.obituary()}")
 
     async def stop(self) -> None:
-        child = self.child
-        await self._retire(drain_seconds=0)
-        if child and not self.child:
+        children = list(self.finishing)
+        for child in children:
+            assert child.connection
+            child.connection.send(Header(kind="bye"))
+        if (child := self.child) and (connection := self.owner.connection):
+            await self._take_over(child, connection, gently=False)
+            children.append(child)
+        for child in children:
             await child.wait_for_exit()
 
-    async def _retire(self, drain_seconds: float = DRAIN_SECONDS) -> None:
-        """Let the present process finish its calls, cancel the rest, and wait until it has let go of its state."""
+    @property
+    def _hurried(self) -> bool:
+        return any(request.now for request in self._requests)
+
+    async def _retire(self, successor: Child) -> None:
+        """Let the present process finish what needs its state, and wait until it has let go of that state."""
         child, connection = self.child, self.owner.connection
         if not (child and connection):
             return
-        self.owner.draining = True
         try:
-            await _until_idle(connection, drain_seconds)
-            for call_id in list(connection.in_hand):
-                connection.withdraw(call_id)
-            await _until_idle(connection, CANCEL_GRACE_SECONDS)
-            connection.send(Header(kind="bye"))
-            with trio.move_on_after(0 if connection.in_hand else HANDOVER_SECONDS):
-                await self._changes.until(lambda: child.ended or not connection.hello.serving)
-            if connection.hello.serving:
-                child.kill("did not hand over")
-                await self._changes.until(lambda: child.ended)
+            await self._wait_for_idle(connection, successor)
+            await self._take_over(child, connection, gently=not self._hurried)
         finally:
-            self.owner.draining = False
+            self.owner.draining, self._waits_for, connection.on_answer = False, {}, None
+        self.finishing.append(child)
+        self._children.see_out(child, then=lambda: self.finishing.remove(child))
+
+    async def _wait_for_idle(self, connection: Connection, successor: Child) -> None:
+        """The present process serves on meanwhile. New calls are held back only for moments, to find it idle."""
+        connection.on_answer, hold = self._changes.announce, _FIRST_HOLD_SECONDS
+
+        def may_go_on(awaited: Collection[str] | None = None) -> bool:
+            work = _stateful_work(connection).keys()
+            return self._hurried or successor.ended or not (work if awaited is None else work & awaited)
+
+        while True:
+            self.owner.draining = True
+            with trio.move_on_after(0 if connection.hello.working else hold):
+                await self._changes.until(may_go_on)
+            if successor.ended:
+                raise PieError(ErrorCode.RESTART_FAILED, successor.obituary())
+            if may_go_on():
+                return
+            self.owner.draining, self._waits_for = False, _stateful_work(connection)
+            log.info("The restart of %s waits for %s.", self.owner.name, ", ".join(self._waits_for.values()))
+            self._announce()
+            await self._changes.until(lambda: may_go_on(self._waits_for))
+            hold = min(2 * hold, _LONGEST_HOLD_SECONDS)
+
+    async def _take_over(self, child: Child, connection: Connection, *, gently: bool) -> None:
+        """`gently` leaves it its stateless calls. Every other call is taken back."""
+        self.owner.draining = True
+        taken = {
+            call_id: errand
+            for call_id, errand in connection.in_hand.items()
+            if not (gently and errand.capability.stateless) or errand.capability.standing
+        }
+        for call_id in taken:
+            connection.withdraw(call_id)
+        with trio.move_on_after(CANCEL_GRACE_SECONDS) as grace:
+            for errand in taken.values():
+                await errand.ended.wait()
+        connection.send(Header(kind="bye"), pack(Bye(replaced=gently)))
+        with trio.move_on_after(0 if grace.cancelled_caught else HANDOVER_SECONDS):
+            await self._changes.until(lambda: child.ended or not connection.hello.serving)
+        if connection.hello.serving:
+            child.kill("did not hand over")
+            await self._changes.until(lambda: child.ended)
+        connection.replaced = True
         self.child = self.owner.connection = None
-        self._children.see_out(child)
 
     def _report(self, problem: str, *, hopeless: bool = False) -> None:
         log.warning("%s", problem)
@@ -185,7 +246,8 @@ class Supervised:
         self._changes.announce()
 
 
-async def _until_idle(connection: Connection, seconds: float) -> None:
-    with trio.move_on_after(seconds):
-        while awaited := [each for each in connection.in_hand.values() if each.withdrawn or not each.standing]:
-            await awaited[0].ended.wait()
+def _stateful_work(connection: Connection) -> dict[str, str]:
+    """The names of what must end before another process may take its place, by id."""
+    calls = {call_id: errand.capability for call_id, errand in connection.in_hand.items()}
+    work = {call_id: each.name for call_id, each in calls.items() if not (each.stateless or each.standing)}
+    return work if connection.lost else work | {name: name for name in connection.hello.working or ()}

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,7 +19,7 @@ from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_kernel.core.supervised import Supervised
-from pie_sdk import tool
+from pie_sdk import Call, tool
 from pie_sdk.settings import HostSettings, worker_module
 
 
@@ -34,6 +35,7 @@ class Supervisor:
         welcome: Welcome,
     ) -> None:
         self.welcome = welcome
+        self.lineage_of: Callable[[str], list[str]] = lambda call_id: [call_id]
         self._settings = settings
         self._registry = registry
         self._children = children
@@ -73,8 +75,9 @@ class Supervisor:
         while True:
             await trio.sleep(PING_SECONDS / 2)
             for worker in self._workers.values():
-                if worker.child and (worker.child.memory() or 0) > limit * 2**20:
-                    worker.child.kill(f"grew past {limit} MB (supervisor.memory_mb in pie.toml)")
+                for child in filter(None, (worker.child, *worker.finishing)):
+                    if (child.memory() or 0) > limit * 2**20:
+                        child.kill(f"grew past {limit} MB (supervisor.memory_mb in pie.toml)")
             if (
                 self._settings.spare and self.settled
             ):  # Not sooner: it would compete with the workers that are starting.
@@ -157,10 +160,17 @@ class Supervisor:
         return WorkerList(workers=self.workers())
 
     @tool(kind="rpc", ns="host", timeout=0)
-    async def worker_restart(self, args: RestartWorker) -> WorkerInfo:
-        """Replace a worker's process, and answer when the new one serves. If it does not load, the old one stays."""
+    async def worker_restart(self, args: RestartWorker, call: Call) -> WorkerInfo:
+        """Replace a worker's process, and answer when the new one serves. If it does not load, the old one stays.
+
+        The old one finishes what it has in hand, unless `now` is set.
+        """
+
+        def on_wait(names: list[str]) -> None:
+            call.progress(message=f"Waiting for {', '.join(names)} to finish.")
+
         if worker := self._workers.get(args.name):
-            await worker.restart()
+            await worker.restart(now=args.now, nested_in=self.lineage_of(call.id), on_wait=on_wait)
             return worker.info()
         if any(info.name == args.name for info in self.workers()):
             raise PieError(ErrorCode.RESTART_FAILED, f'"{args.name}" was started by hand. Restart it the same way.')

@@ -125,7 +125,7 @@ async def test_a_call_that_outlasts_its_gateway_is_told_so_and_its_key_gets_the_
         async with trio.open_nursery() as nursery:
             nursery.start_soon(post)
             await until(lambda: lines_of(host.project / "started"))
-            await host.call("worker_restart", {"name": "gateway"})
+            await host.call("worker_restart", {"name": "gateway", "now": True})
         (host.project / "open").touch()
         await post()
         assert [(reply.status_code, reply.json()["errorCode"]) for reply in replies] == [

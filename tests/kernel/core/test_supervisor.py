@@ -86,24 +86,22 @@ def test_a_crash_loop_backs_off_up_to_a_bound():
     assert [backoff(setbacks) for setbacks in (0, 2, 3, 4, 5, 10, 10_000)] == [0, 0, 0.25, 0.5, 1, 30, 30]
 
 
-async def test_a_restart_drains_the_old_worker_then_cancels_the_rest_and_hands_over():
+async def test_a_restart_now_cancels_what_is_in_hand_and_sends_again_what_is_safe_to():
     async with tidy_host() as host, trio.open_nursery() as nursery:
         old, results = await host.pid("probe"), {}
-        await in_hand(nursery, host, "record", {"label": "drained", "gate": "soon", "nested": "look"}, results)
         await in_hand(nursery, host, "record", {"label": "resent", "gate": "late"}, results)
         await in_hand(nursery, host, "write", {"label": "cut", "gate": "late"}, results)
+        events = await host.client.events()
         nursery.start_soon(host.restart, "probe")
-        while (await probe_info(host))["state"] != "restarting":  # noqa: ASYNC110
-            await trio.sleep(0.01)
-        (host.project / "soon").touch()
-        new = (await host.call("look", {"label": "newcomer"}))["pid"]
+        await next_event(events, "worker_changed", lambda data: "restartWaitsFor" in data)
+        assert (await probe_info(host))["restartWaitsFor"] == ["record", "write"]
+        await host.call("worker_restart", {"name": "probe", "now": True})
         (host.project / "late").touch()
-        await until(lambda: len(results) == 3)
+        await until(lambda: len(results) == 2)
 
-        assert (results["drained"]["pid"], results["drained"]["nested"]["pid"]) == (old, old)
-        assert results["resent"]["pid"] == new != old
+        assert results["resent"]["pid"] != old
         assert results["cut"] == "OUTCOME_UNKNOWN"
-        assert await host.call("recorded") == ["drained", "resent"]
+        assert await host.call("recorded") == ["resent"]
         await until(lambda: is_gone(old))
 
 

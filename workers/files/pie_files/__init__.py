@@ -14,6 +14,7 @@ from pie_files.web import Web
 from pie_files.writing import Writing
 from pie_sdk import Context, Worker, tools_of
 from pie_sdk.ledger import Ledger
+from pie_sdk.worker import finish_if_replaced
 
 _reading, _writing, _finding = Reading(), Writing(), Finding()
 _shell, _web, _project, _prompt = Shell(), Web(), Project(), ContextTools()
@@ -29,9 +30,16 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     context.undo_with(_writing.ledger)
     _project.context = context
     _authoring.project = context.project
-    async with _shell.running(), _prompt.lifespan(context):
+    async with _prompt.lifespan(context):
         yield
 
 
+@asynccontextmanager
+async def _outer_lifespan(context: Context) -> AsyncIterator[None]:
+    async with _shell.running():
+        yield
+        await finish_if_replaced(context, _shell.leftovers_ended)
+
+
 _tools = tools_of(_reading, _writing, _finding, _shell, _web, _project, _prompt, _authoring)
-worker = Worker("files", _tools, lifespan=_lifespan)
+worker = Worker("files", _tools, lifespan=_lifespan, outer_lifespan=_outer_lifespan)

@@ -31,6 +31,7 @@ class Shell:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         self._groups: set[int] = set()
+        self._group_ended = Changes()
         self._reaper: system.Reaper | None = None
         try:
             async with background() as self._leftovers:
@@ -42,7 +43,11 @@ class Shell:
                 self._reaper.watch(())
                 self._reaper.close()
 
-    @tool(risk=Risk.HIGH, category=Category.SYSTEM, timeout=0, rare_arguments=[])
+    async def leftovers_ended(self) -> None:
+        """Wait for all that commands have left running."""
+        await self._group_ended.until(lambda: not self._groups)
+
+    @tool(risk=Risk.HIGH, category=Category.SYSTEM, timeout=0, stateless=True, rare_arguments=[])
     async def bash(self, args: Bash, call: Call) -> BashResult:
         """Run a shell command in the project's folder, with no input. Returns the last 2000 lines or 50 KiB of output.
 
@@ -137,6 +142,7 @@ class Shell:
             while system.group_exists(process.pid):  # noqa: ASYNC110 - they are not our children
                 await trio.sleep(_GROUP_POLL_SECONDS)
         self._groups.discard(process.pid)
+        self._group_ended.announce()
         reaper.watch(self._groups)
 
 

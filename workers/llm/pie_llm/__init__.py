@@ -4,4 +4,4 @@ from pie_llm.service import Service
 from pie_sdk import Worker, tools_of
 
 _service = Service()
-worker = Worker("llm", tools_of(_service), lifespan=_service.lifespan)
+worker = Worker("llm", tools_of(_service), outer_lifespan=_service.lifespan)

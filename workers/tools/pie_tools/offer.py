@@ -8,6 +8,7 @@ from pie_contracts.codec import pack, parse_json, to_json, unpack
 from pie_contracts.model import JsonObject
 from pie_sdk import Call, Tool, tools_of
 from pie_sdk.fitting import tool_schema, validator_of
+from pie_sdk.worker import stateless_if_possible
 from pie_tools.modules import Loaded
 
 _LONGEST_PROBLEM = 1000
@@ -49,7 +50,7 @@ def offer_of(files: Sequence[Loaded]) -> Offer:
             problems.append(f"{where}: {fault}")
         else:
             taken[name] = where
-            tools.append(_OwnTool(**vars(declared)))
+            tools.append(_OwnTool(**vars(stateless_if_possible(declared))))
     return Offer(tools, [text[:_LONGEST_PROBLEM].encode(errors="backslashreplace").decode() for text in problems])
 
 

@@ -95,7 +95,7 @@ class Service:
             narration.close()
             return Stopped(stopped=await narration.run())
 
-    @tool(kind="rpc", read_only=True, timeout=0)
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def voice_speak_replies(self, args: voice.SpeakReplies, call: Call) -> None:
         """Speak each reply of a session as it streams, until this call is cancelled."""
         from pie_voice.replies import EVENTS, Replies

@@ -22,9 +22,10 @@ from pie_contracts.script import (
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.files import read_source
+from pie_script.scripts.inherited import Ended, Inherited
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
-from pie_sdk import Call, Client, tool
+from pie_sdk import Call, Context, tool
 from pie_sdk.deputy import Deputy
 from pie_sdk.tasks import background
 
@@ -35,7 +36,8 @@ _PIE_DIALECT = Path(__file__).with_name("pie_dialect.js")
 
 
 class ScriptTools:
-    _client: Client
+    _client: Context
+    _inherited: Inherited
     _runner: ScriptRunner
     _nursery: trio.Nursery
 
@@ -45,10 +47,14 @@ class ScriptTools:
         self._tasks: dict[str, Task] = {}
 
     @contextlib.asynccontextmanager
-    async def serving(self, client: Client) -> AsyncIterator[None]:
+    async def serving(self, client: Context) -> AsyncIterator[None]:
         self._client, self._runner = client, ScriptRunner(client, self._sandboxes, self._compiler)
+        self._inherited = Inherited(client.state, KEPT_SECONDS)
         async with background() as self._nursery:
             yield
+        self._forget_old()
+        ended = [Ended(principal=task.deputy.stamp.principal, status=task.status()) for task in self._tasks.values()]
+        self._inherited.pass_on(ended, MOST_KEPT)
 
     @tool(
         risk=Risk.MEDIUM,
@@ -78,17 +84,24 @@ class ScriptTools:
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
         task = await self._task_for(args, call, Deputy.beyond(call, self._client))
-        self._nursery.start_soon(self._runner.run, task)
+        await self._nursery.start(self._run_in_background, task)
         return task.status()
+
+    async def _run_in_background(self, task: Task, task_status: trio.TaskStatus[None]) -> None:
+        with self._client.working("script_start"):
+            task_status.started()
+            await self._runner.run(task)
 
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_status(self, args: ScriptTask, call: Call) -> ScriptStatus:
         """See how far a script has come, or how it ended. One that has ended is kept for a minute."""
-        return self._find(args.task_id, call).status()
+        return self._inherited.seen_by(call.stamp).get(args.task_id) or self._find(args.task_id, call).status()
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def script_cancel(self, args: CancelScript, call: Call) -> ScriptStatus:
         """Stop a script. What it has applied stays."""
+        if ended := self._inherited.seen_by(call.stamp).get(args.task_id):
+            return ended
         task = self._find(args.task_id, call)
         task.cancel(args.reason)
         await task.ended.wait()
@@ -97,7 +110,8 @@ class ScriptTools:
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_list(self, call: Call) -> Scripts:
         """List the scripts that are running, or that ended in the last minute."""
-        return Scripts(tasks=[ScriptBrief(**dict(task.status())) for task in self._seen_by(call).values()])
+        statuses = [*self._inherited.seen_by(call.stamp).values(), *map(Task.status, self._seen_by(call).values())]
+        return Scripts(tasks=[ScriptBrief(**dict(status)) for status in statuses])
 
     @tool(risk=Risk.MEDIUM, category=Category.COMPILATION, undoable=True, primary=False, timeout=120)
     async def script_compile(self, args: CompileScript, call: Call) -> CompiledScript:
@@ -139,5 +153,5 @@ class ScriptTools:
     def _find(self, task_id: str, call: Call) -> Task:
         if task := self._seen_by(call).get(task_id):
             return task
-        advice = f"One that has ended is kept for {KEPT_SECONDS} s, and none outlasts a restart of the script worker."
+        advice = f"One that has ended is kept for {KEPT_SECONDS} s, and none outlasts a crash of the script worker."
         raise PieError(ErrorCode.NOT_FOUND, f'There is no script "{task_id[:100]}". {advice}')

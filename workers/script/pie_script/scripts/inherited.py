@@ -1,0 +1,49 @@
+"""How the last process's scripts ended, so that a restart of the worker loses no result."""
+
+import logging
+from pathlib import Path
+
+import trio
+
+from pie_contracts import Model, PieError, Stamp
+from pie_contracts.script import ScriptStatus
+from pie_sdk.state_file import StateFile, read_state, write_state
+from pie_sdk.storage import delete_file
+
+log = logging.getLogger(__name__)
+
+
+class Ended(Model):
+    principal: str
+    status: ScriptStatus
+
+
+class _File(StateFile):
+    scripts: list[Ended] = []
+
+
+class Inherited:
+    """The file exists only between one process's end and the next one's start."""
+
+    def __init__(self, state: Path, kept_seconds: float) -> None:
+        self._path = state / "ended-scripts.json"
+        self._kept_until = trio.current_time() + kept_seconds
+        self._scripts: list[Ended] = []
+        try:
+            self._scripts = read_state(self._path, _File, "It is passed over.").scripts
+            delete_file(self._path)
+        except PieError as error:
+            log.warning("%s", error)
+
+    def _kept(self) -> list[Ended]:
+        return self._scripts if trio.current_time() < self._kept_until else []
+
+    def seen_by(self, caller: Stamp) -> dict[str, ScriptStatus]:
+        return {each.status.task_id: each.status for each in self._kept() if caller.reaches(each.principal)}
+
+    def pass_on(self, scripts: list[Ended], most: int) -> None:
+        if scripts := [*self._kept(), *scripts][-most:]:
+            try:
+                write_state(self._path, _File(scripts=scripts))
+            except PieError as error:
+                log.warning("%s", error)
