@@ -88,8 +88,9 @@ class Keeper:
     async def _run_kernel(self) -> int:
         self._status = KernelStatus()
         with self._log.open("ab") as stderr:
-            process = await trio.lowlevel.open_process(
-                system.module_command("pie_kernel"),
+            process = await system.start_python(
+                "-m",
+                "pie_kernel",
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

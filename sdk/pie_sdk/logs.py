@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from pie_contracts import PieError
+from pie_sdk import system
 from pie_sdk.home import private_folder
 from pie_sdk.storage import write_atomically, writing
 
@@ -36,7 +37,7 @@ def prepare(path: Path) -> int:
 
 def write_to(path: Path) -> None:
     """From now on this process's stdout, stderr and logging, and those of its children, go to the file."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     os.close(descriptor)

@@ -52,9 +52,9 @@ class SharedWorker:
 async def shared_worker(name: str, env: Mapping[str, str]) -> AsyncIterator[SharedWorker]:
     """It runs for the length of the block, with `env` as its whole environment. Nothing restarts it."""
     with tempfile.TemporaryFile() as log:
-        command = system.module_command("pie_sdk.shared_worker", name)
-        process = await trio.lowlevel.open_process(
-            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=env, **system.OWN_SESSION
+        command = ["-m", "pie_sdk.shared_worker", name]
+        process = await system.start_python(
+            *command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=env, **system.OWN_SESSION
         )
         assert process.stdin
         try:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +57,47 @@ if sys.platform == "win32":
     def allow_many_files() -> None:
         """Windows already allows thousands."""
 
+    _jobs: dict[int, tuple[Any, Any]] = {}
+    """Each group's job object and its leader's handle, by the leader's pid. Closing a job kills all that is in it."""
+
+    async def start_group(command: Sequence[str], **options: Any) -> trio.Process:
+        import win32api
+        import win32con
+        import win32job
+
+        job = win32job.CreateJobObject(None, "")
+        limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
+        limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | win32con.CREATE_SUSPENDED  # It starts nothing outside the job.
+        process = await trio.lowlevel.open_process(command, creationflags=flags, **options)
+        try:
+            rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
+            leader = win32api.OpenProcess(rights, False, process.pid)
+            win32job.AssignProcessToJobObject(job, leader)
+            psutil.Process(process.pid).resume()
+        except (win32api.error, psutil.Error) as error:
+            process.kill()
+            raise OSError(f"Windows would not put it in a job object: {error}") from error
+        _jobs[process.pid] = job, leader  # While a handle is open, no other process gets the pid.
+        return process
+
     def kill_group(leader: int) -> None:
-        """Windows has no such groups. There, children are found by walking the tree."""
+        for handle in _jobs.pop(leader, ()):
+            handle.Close()
 
     def group_exists(leader: int) -> bool:
+        import win32job
+
+        if leader in _jobs:
+            job, _ = _jobs[leader]
+            if win32job.QueryInformationJobObject(job, win32job.JobObjectBasicAccountingInformation)["ActiveProcesses"]:
+                return True
+            kill_group(leader)
         return False
 
     class Reaper:
-        """Windows has no groups to reap. There, a command outlives a worker that is killed from outside."""
+        """Nothing to do: when this process ends, however it ends, Windows closes its job objects."""
 
         def watch(self, leaders: Iterable[int]) -> None: ...
 
@@ -115,6 +148,10 @@ else:
         if soft != resource.RLIM_INFINITY and soft < wanted:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+    async def start_group(command: Sequence[str], **options: Any) -> trio.Process:
+        """Start a program whose descendants `kill_group` will find. With no terminal, a password prompt fails."""
+        return await trio.lowlevel.open_process(command, start_new_session=True, **options)
 
     def kill_group(leader: int) -> None:
         """Kill the group that this process led, even if the process itself has gone."""
@@ -198,15 +235,31 @@ def is_running(pid: int, *, since: float) -> bool:
         return False
 
 
+_PYTHON_OPTIONS = ("-P", "-X", "utf8")
+"""-P keeps a project's own `json.py` from being imported in place of the real one."""
+
+
 def module_command(module: str, *arguments: str) -> list[str]:
-    """Run one of our modules. -P keeps a project's own `json.py` from being imported in place of the real one."""
-    return [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments]
+    """The command with which another program runs one of our modules. For a child of our own, use `start_python`."""
+    return [sys.executable, *_PYTHON_OPTIONS, "-m", module, *arguments]
+
+
+async def start_python(*arguments: str, env: Mapping[str, str] | None = None, **options: Any) -> trio.Process:
+    """Start the Python that this process runs on.
+
+    On Windows a virtual environment's python.exe is a launcher, whose pid, memory and CPU time are not Python's. So
+    this starts the real one as the launcher would, which is also what `multiprocessing` does.
+    """
+    python = sys.executable
+    if sys.platform == "win32" and (real := getattr(sys, "_base_executable", python)) != python:
+        python, env = real, {**(os.environ if env is None else env), "__PYVENV_LAUNCHER__": python}
+    return await trio.lowlevel.open_process([python, *_PYTHON_OPTIONS, *arguments], env=env, **options)
 
 
 async def start_blank_worker(*, warm: bool = False, name: str | None = None) -> trio.Process:
     """A process that waits for a kernel's orders. If it is known which worker it will be, it loads that meanwhile."""
-    command = module_command("pie_sdk.boot", *(["--warm"] if warm else [name] if name else []))
-    return await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)
+    command = ["-m", "pie_sdk.boot", *(["--warm"] if warm else [name] if name else [])]
+    return await start_python(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)
 
 
 def read_orders() -> bytes:
@@ -230,16 +283,23 @@ def _exit_at_once() -> None:
     os._exit(1)
 
 
-def _take_stdin() -> int:
+def take_stdin() -> int:
+    """Move stdin to a descriptor of its own, and leave an empty one. Do this before a thread waits on it.
+
+    Children must not inherit it. And on Windows, whatever so much as looks at a pipe waits for the read that is under
+    way, as numpy and other libraries do while they load.
+    """
     descriptor = os.dup(0)
-    with Path(os.devnull).open("rb") as nothing:  # Our own children must not inherit it.
-        os.dup2(nothing.fileno(), 0)
+    empty, writer = os.pipe()  # Windows would take its null device for a terminal.
+    os.close(writer)
+    os.dup2(empty, 0)
+    os.close(empty)
     return descriptor
 
 
 def follow_orders() -> Iterator[bytes]:
     """Each line that a parent sends on stdin. When the parent leaves, this process ends, whatever it is doing."""
-    lifeline, lines = _take_stdin(), queue.SimpleQueue[bytes]()
+    lifeline, lines = take_stdin(), queue.SimpleQueue[bytes]()
 
     def watch() -> None:
         with contextlib.suppress(OSError), os.fdopen(lifeline, "rb") as stream:
@@ -254,7 +314,7 @@ def follow_orders() -> Iterator[bytes]:
 
 def when_parent_leaves(action: Callable[[], None] = _exit_at_once) -> None:
     """The parent holds the other end of stdin, which therefore closes however the parent dies."""
-    lifeline = _take_stdin()
+    lifeline = take_stdin()
 
     def watch() -> None:
         with contextlib.suppress(OSError):

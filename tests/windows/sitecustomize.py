@@ -1,4 +1,4 @@
-"""What Windows has and Wine lacks. Every Python under Wine runs this as it starts; the product knows nothing of Wine."""
+"""What Windows has and Wine lacks. Every Python under Wine runs this first, so the product knows nothing of Wine."""
 
 import importlib.abc
 import importlib.machinery

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pie_sdk
-from install.installers import CLONE, PYPROJECT, run, uv
+from install.installers import CLONE, PYPROJECT, uv
 
 PYTHON = "3.13"
 SOURCES = Path(pie_sdk.__file__).parents[2]
@@ -46,7 +46,9 @@ class Wine:
         if not self._venv.exists():
             self._prefix.mkdir(parents=True)
             self._quietly(self._wine, "wineboot", "--init")
-            self._quietly(self._wine, self._base / "python.exe", "-m", "venv", "--without-pip", windows_path(self._venv))
+            self._quietly(
+                self._wine, self._base / "python.exe", "-m", "venv", "--without-pip", windows_path(self._venv)
+            )
         libraries = self._venv / "Lib/site-packages"
         target = ["--target", libraries, "--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
         wanted = ["-c", CLONE / "constraints.txt", "-r", CLONE / "pyproject.toml", *TEST_LIBRARIES]

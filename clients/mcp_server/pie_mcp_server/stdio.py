@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from pie_contracts import PieError
 from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
-from pie_sdk import Client
+from pie_sdk import Client, system
 from pie_sdk.lines import Lines, write_all
 from pie_sdk.tasks import background
 
@@ -21,7 +21,7 @@ class _Pipes:
     """Both files of the SDK's transport. Its own would take a line of any length, in a read that no signal can stop."""
 
     def __init__(self) -> None:
-        self._lines = Lines(0)
+        self._lines = Lines(system.take_stdin())
         self._stdout = os.dup(1)
         os.dup2(2, 1)  # Whatever else is printed must not reach the client.
         self._writing = trio.Lock()

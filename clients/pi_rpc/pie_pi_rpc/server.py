@@ -19,7 +19,7 @@ from pie_pi_rpc.dialogs import Dialogs
 from pie_pi_rpc.launch import Launch, take_seat
 from pie_pi_rpc.seat import Seat
 from pie_pi_rpc.stdio import Output, ReaderGoneError
-from pie_sdk import Client
+from pie_sdk import Client, system
 from pie_sdk.client import attending
 from pie_sdk.lines import Line, Lines
 from pie_sdk.tasks import background
@@ -61,7 +61,7 @@ async def serve(client: Client, launch: Launch) -> None:
                 nursery.start_soon(seat.follow)
                 dispatcher = _Dispatcher(seat, Commands(seat, launch.models), nursery)
                 nursery.start_soon(dispatcher.attend)
-                async for line in Lines(0):
+                async for line in Lines(system.take_stdin()):
                     await dispatcher.take(line)
                     await output.flush()
     finally:

@@ -45,9 +45,7 @@ class Child:
 
     def memory(self) -> int | None:
         try:
-            # On Windows a virtual environment's python.exe only launches the real one, which says its pid in `hello`.
-            pid = self.connection.hello.pid if self.connection else None
-            return None if self.ended else psutil.Process(pid or self.pid).memory_info().rss
+            return None if self.ended else psutil.Process(self.pid).memory_info().rss
         except psutil.Error:
             return None
 

@@ -2,14 +2,13 @@
 
 import contextlib
 import subprocess
-import sys
-from functools import partial
 from pathlib import Path
 
 import psutil
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_sdk import system
 from pie_sdk.tasks import background
 from pie_sdk.user_files import MIB
 
@@ -38,28 +37,36 @@ async def pdf_text(data: bytes, name: str) -> str:
             stop(f"{MOST_MEMORY_BYTES // MIB:,} MiB of memory")
 
     async def read_text() -> None:
-        async for piece in process.stdout:
+        async for piece in stdout:
             text.extend(piece)
             if len(text) > MOST_TEXT_BYTES:
                 stop(f"{MOST_TEXT_BYTES // MIB} MiB of text")
                 break
 
     async def read_errors() -> None:
-        async for piece in process.stderr:
+        async for piece in stderr:
             errors[:] = (errors + piece)[-_KEPT_ERROR_BYTES:]
 
-    # By its path, so that it need not import the worker.
-    command = [sys.executable, "-P", "-X", "utf8", str(Path(__file__).with_name("pdf_process.py"))]
-    pipe = subprocess.PIPE
-    async with background() as nursery:
-        process = await nursery.start(
-            partial(trio.run_process, command, stdin=data, stdout=pipe, stderr=pipe, check=False)
-        )
-        nursery.start_soon(watch_memory)
-        async with process.stdout, process.stderr, trio.open_nursery() as readers:
-            readers.start_soon(read_text)
-            readers.start_soon(read_errors)
-        await process.wait()
+    async def send_pdf() -> None:
+        with contextlib.suppress(trio.BrokenResourceError):
+            await stdin.send_all(data)
+        await stdin.aclose()
+
+    script, pipe = Path(__file__).with_name("pdf_process.py"), subprocess.PIPE  # Not `-m`, which imports the worker.
+    process = await system.start_python(str(script), stdin=pipe, stdout=pipe, stderr=pipe)
+    assert process.stdin and process.stdout and process.stderr
+    stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
+    try:
+        async with stdin, stdout, stderr, background() as nursery:
+            nursery.start_soon(watch_memory)
+            async with trio.open_nursery() as pipes:
+                for task in send_pdf, read_text, read_errors:
+                    pipes.start_soon(task)
+            await process.wait()
+    finally:
+        process.kill()
+        with trio.CancelScope(shield=True):
+            await process.wait()
     if passed:
         raise PieError(ErrorCode.TOO_LARGE, f"Reading {name} went past the limit of {passed[0]}. Split it first.")
     if process.returncode:

@@ -68,14 +68,8 @@ class StdioLink:
             advice = "Put its arguments in `args`" if " " in command else "Install it, or give its whole path"
             raise OSError(f'there is no program "{command}" that can be run. {advice}')
         pipe = subprocess.PIPE
-        return await trio.lowlevel.open_process(
-            [found, *self._program.args],
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            cwd=cwd,
-            env=env,
-            **system.OWN_SESSION,
+        return await system.start_group(
+            [found, *self._program.args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env
         )
 
     async def _attend(self, process: trio.Process, inbox: MemoryObjectSendStream[SessionMessage | Exception]) -> None:

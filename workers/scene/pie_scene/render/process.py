@@ -1,20 +1,11 @@
 """The process that draws."""
 
 import os
-import queue
-import sys
-import threading
 import traceback
 
 from pie_scene.render.orders import Answer, Order
 from pie_scene.scene import Scene, SceneObject
-
-
-def _listen(lines: queue.SimpleQueue[bytes]) -> None:
-    """The pipe closes however the worker dies, and this thread sees it even half way through a picture."""
-    for line in sys.stdin.buffer:
-        lines.put(line)
-    os._exit(0)
+from pie_sdk import system
 
 
 def _answer(order: Order, objects: list[bytes]) -> Answer:
@@ -35,11 +26,10 @@ def _answer(order: Order, objects: list[bytes]) -> Answer:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints goes to the log.
-    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[lines], daemon=True).start()
-    while True:
-        order = Order.model_validate_json(lines.get())
-        answer = _answer(order, [lines.get() for _ in range(order.objects)])
+    lines = system.follow_orders()
+    for line in lines:
+        order = Order.model_validate_json(line)
+        answer = _answer(order, [next(lines) for _ in range(order.objects)])
         answers.write(answer.model_dump_json().encode() + b"\n")
         answers.flush()
 

@@ -78,8 +78,9 @@ class Renderer:
         if self._process and self._process.poll() is not None:
             await self._stop()
         if not self._process:
-            self._process = await trio.lowlevel.open_process(
-                system.module_command("pie_scene.render.process"),
+            self._process = await system.start_python(
+                "-m",
+                "pie_scene.render.process",
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Its threads would only spin, on matrices so thin.
