@@ -16,6 +16,7 @@ Step = Literal["prepare", "diff", "undo"]
 OWNER = "owner"
 AUTHORED = "authored"
 PEER_NAME = r"^[a-z0-9_]{1,64}$"
+WrittenBy = Literal["model", "script"]
 
 
 class Stamp(Model):
@@ -26,6 +27,7 @@ class Stamp(Model):
     origin: Origin = "person"
     session: str | None = None
     turn: str | None = None
+    client: str | None = Field(default=None, description="Tells apart the models that call from outside any session.")
     world: str = AUTHORED
     level: str | None = Field(default=None, description="The built-in level that the work is in, open or not.")
     engine: str | None = Field(default=None, description="Stands for the engine's scene that it is in instead.")
@@ -52,6 +54,8 @@ class Header(Model):
     caller: str | None = Field(
         default=None, pattern=PEER_NAME, description="For the audit log, if the peer's name does not say it."
     )
+    client: str | None = Field(default=None, max_length=256, description="With `origin`: which of the caller's models.")
+    written_by: WrittenBy | None = Field(default=None, description="From the kernel: who chose the arguments.")
     attended: bool | None = Field(default=None, description="The caller can put a confirmation to a person.")
     frame: bool | None = Field(default=None, description="It is made every frame, so the audit log only counts it.")
     stamp: Stamp | None = Field(

@@ -8,6 +8,7 @@ import trio
 from pie_contracts import Preview, Progress, Stamp
 from pie_contracts.codec import fingerprint
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import WrittenBy
 from pie_sdk.peer import OnProgress
 
 
@@ -24,10 +25,17 @@ class CallLine(Protocol):
 class Call:
     """The call that a tool is serving."""
 
-    __slots__ = ("_approved", "_arguments", "_line", "id", "name", "stamp")
+    __slots__ = ("_approved", "_arguments", "_line", "_written_by", "id", "name", "stamp")
 
     def __init__(
-        self, call_id: str, name: str, arguments: JsonObject, stamp: Stamp, line: CallLine, approved: str | None = None
+        self,
+        call_id: str,
+        name: str,
+        arguments: JsonObject,
+        stamp: Stamp,
+        line: CallLine,
+        approved: str | None = None,
+        written_by: WrittenBy | None = None,
     ) -> None:
         self.id = call_id
         self.name = name
@@ -35,6 +43,7 @@ class Call:
         self._arguments = arguments
         self._line = line
         self._approved = approved
+        self._written_by = written_by
 
     @property
     def fingerprint(self) -> str:

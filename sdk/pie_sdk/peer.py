@@ -154,6 +154,7 @@ class Peer:
         stamp: Stamp | None = None,
         origin: Origin | None = None,
         caller: str | None = None,
+        client: str | None = None,
         attended: bool = False,
         frame: bool = False,
         on_progress: OnProgress | None = None,
@@ -173,6 +174,7 @@ class Peer:
                 stamp=stamp,
                 origin=origin,
                 caller=caller,
+                client=client,
                 attended=attended or None,
                 frame=frame or None,
             )

@@ -128,6 +128,13 @@ def _write_all(file: io.FileIO, data: bytes) -> None:
         rest = rest[file.write(rest) :]
 
 
+def is_half_written(now: bytes, before: bytes, after: bytes) -> bool:
+    """Whether a writer that was killed while it overwrote `before` in place could have left this."""
+    same = len(os.path.commonprefix([now, after]))  # noqa: RUF071 - They are not paths.
+    rest = before + after[len(before) :]
+    return now not in (before, after) and len(now) >= len(before) and rest.startswith(now[same:], same)
+
+
 def is_read_only(path: Path) -> bool:
     """Also for root, whom no mode stops. Perforce marks the files that are not checked out in this way."""
     try:

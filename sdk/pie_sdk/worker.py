@@ -293,7 +293,9 @@ class Provider(Peer):
 
     def _call(self, header: Header, arguments: JsonObject, journal: Journal | None) -> Call:
         line = _BusLine(self, header.id, self.tools.get(header.target), journal)
-        return Call(header.id, header.target, arguments, header.stamp or Stamp(), line, header.approved)
+        return Call(
+            header.id, header.target, arguments, header.stamp or Stamp(), line, header.approved, header.written_by
+        )
 
     def ready_to_undo(self) -> tuple[Journal, Undoer]:
         assert self._context

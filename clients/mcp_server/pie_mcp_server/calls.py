@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import trio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
@@ -23,6 +24,7 @@ from pie_sdk.tasks import background
 
 _PARKED_SECONDS = 600  # Nothing tells us that a client has given up between two requests.
 _FORM = "confirmation"
+_THIS_PROCESS = f"mcp-{secrets.token_hex(8)}"
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Calls:
         try:
             if params.request_state is None:
                 attended = shows_forms(context.session.client_capabilities)
-                call = HostCall(self._client, params.name, params.arguments or {}, attended)
+                call = HostCall(self._client, params.name, params.arguments or {}, attended, _client_of(context))
                 self._nursery.start_soon(call.run)
                 return await self._see_through(context, call)
             parked = self._resume(params.request_state, params)
@@ -98,6 +100,14 @@ class Calls:
         del self._parked[state]
         parked.resumed.set()
         return parked
+
+
+def _client_of(context: ServerRequestContext) -> str:
+    """Over HTTP with no session, only its name tells one client from another."""
+    if context.request is None:
+        return _THIS_PROCESS
+    said = context.session.client_params
+    return f"mcp-{context.request.headers.get(MCP_SESSION_ID_HEADER) or (said and said.client_info.name)}"[:256]
 
 
 async def _elicit(

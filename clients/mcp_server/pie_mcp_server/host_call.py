@@ -22,11 +22,12 @@ _LEAST_STEP = 0.001  # MCP wants each report to be above the last, and ours need
 
 
 class HostCall:
-    def __init__(self, client: Client, name: str, arguments: JsonObject, attended: bool) -> None:
+    def __init__(self, client: Client, name: str, arguments: JsonObject, attended: bool, mcp_client: str) -> None:
         self.name = name
         self.arguments = arguments
         self._client = client
         self._attended = attended
+        self._mcp_client = mcp_client
         self._scope = trio.CancelScope()
         self._changes = Changes()
         self._reply: Reply | None = None
@@ -44,6 +45,7 @@ class HostCall:
                     self.arguments,
                     origin="model",
                     caller="mcp",
+                    client=self._mcp_client,
                     attended=self._attended,
                     on_progress=self._note,
                 )

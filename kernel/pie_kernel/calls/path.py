@@ -23,7 +23,7 @@ from pie_kernel.calls.guards import Guards
 from pie_kernel.calls.history import History
 from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.placeholders import with_note, without_placeholders
-from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.policy import Policy, written_by
 from pie_kernel.core.bus import Connection, Errand
 from pie_kernel.core.registry import Entry, Registry, is_claimable
 from pie_sdk import Call, tool
@@ -248,6 +248,7 @@ class CallPath:
                 replay=call.replay,
                 step=call.step,
                 approved=call.approved,
+                written_by=written_by(call),
             )
             errands.append(errand := connection.hand(header, body, capability, call.on_progress))
             try:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.capability import Hook
-from pie_contracts.wire import AUTHORED, OWNER
+from pie_contracts.wire import AUTHORED, OWNER, WrittenBy
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.discretion import fit_for
 from pie_kernel.calls.rights import ROLE_RPCS
@@ -152,6 +152,13 @@ def _is_a_models_choice(call: RoutedCall) -> bool:
     if not (above := parent.capability) or _is_the_hosts_own(call):
         return False
     return above.ns == "script" or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
+
+
+def written_by(call: RoutedCall) -> WrittenBy | None:
+    """Whether a model or its script chose the arguments. None for a person's call, and for a part of another tool."""
+    if not (call.parent and call.parent.capability and _is_a_models_choice(call)):
+        return "model" if call.written_by_model else None
+    return "script" if call.parent.capability.ns == "script" else written_by(call.parent)
 
 
 def _is_a_roles_choice(call: RoutedCall) -> bool:

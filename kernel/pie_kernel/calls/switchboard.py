@@ -60,7 +60,8 @@ class Switchboard:
         if given := header.stamp:  # A nested call may change its world, and can only lose rights.
             stamp = stamp.model_copy(update={"world": given.world}) if parent else given
         if header.origin == "model" or (given and given.origin == "model"):
-            stamp = stamp.model_copy(update={"origin": "model"})
+            client = stamp.client if given or parent else header.client or header.caller or connection.hello.name
+            stamp = stamp.model_copy(update={"origin": "model", "client": client})
 
         def forward(progress: Progress) -> None:
             connection.send(Header(kind="progress", id=header.id), pack(progress))

@@ -13,6 +13,7 @@ from pie_files.writing import Writing
 from pie_sdk import Call, Journal, tools_of
 from pie_sdk.home import private_folder, state_folder
 from pie_sdk.ledger import Ledger
+from pie_sdk.seen_files import SeenFiles
 
 MODEL = Stamp(origin="model")
 GAME = Stamp(role="player")
@@ -33,7 +34,7 @@ class Driver:
         holders = [Reading(), Finding(), Web(), self.shell, self._writing]
         roots = Roots(project, self.state)
         for holder in holders:
-            holder.roots = roots
+            holder.roots, holder.seen = roots, SeenFiles(project, self.state)
         self._tools = {tool.capability.name: tool for tool in tools_of(*holders)}
         self.open_journal()
 

@@ -54,7 +54,7 @@ async def test_a_root_outside_the_project_needs_a_yes_and_never_shows_the_hosts_
 
 async def test_a_model_reads_a_root_outside_the_project_only_once_the_project_is_trusted(files):
     files.put("pie.toml", '[files.roots.wide]\npath = "../private"\n[files.roots.near]\npath = "docs"\n')
-    secret = files.put("../private/id_rsa", "a-key").resolve()
+    secret = files.put("../private/diary.txt", "a-key").resolve()
     assert code_of(files.project) == [f"the file root wide, which a model could read: {secret.parent}"]
     assert "piehost trust" in await refused(files("read_file", MODEL, path=str(secret)), "FORBIDDEN")
     await refused(files("grep_text", MODEL, pattern="key", root="wide"), "FORBIDDEN")

@@ -14,6 +14,7 @@ from pie_files.web import Web
 from pie_files.writing import Writing
 from pie_sdk import Context, Worker, tools_of
 from pie_sdk.ledger import Ledger
+from pie_sdk.seen_files import SeenFiles
 from pie_sdk.worker import finish_if_replaced
 
 _reading, _writing, _finding = Reading(), Writing(), Finding()
@@ -25,6 +26,7 @@ _authoring = Authoring()
 async def _lifespan(context: Context) -> AsyncIterator[None]:
     roots = Roots(context.project, context.state)
     _reading.roots = _writing.roots = _finding.roots = _shell.roots = _web.roots = _project.roots = roots
+    _reading.seen = _writing.seen = SeenFiles(context.project, context.state)
     _writing.journal = context.open_journal()
     _writing.ledger = Ledger(_writing.journal, context.state / "versions/files", context.project)
     context.undo_with(_writing.ledger)

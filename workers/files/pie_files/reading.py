@@ -2,12 +2,14 @@
 
 import base64
 import contextlib
+import hashlib
 import io
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import trio
 
@@ -22,7 +24,11 @@ from pie_files.text import Page, counted, page, with_note
 from pie_sdk import Call, tool
 from pie_sdk.charsets import UTF8, Charset, charset_of, named_charset
 from pie_sdk.images import pixel_size
+from pie_sdk.seen_files import END, SeenFiles, is_for_a_model
 
+T = TypeVar("T")
+
+MAX_WRITTEN_BYTES = 64 * 1024 * 1024
 _IMAGES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -37,16 +43,20 @@ _QUICK_BYTES = 256 * 1024
 
 class Reading:
     roots: Roots
+    seen: SeenFiles
 
     @tool(read_only=True, category=Category.PROJECT_READ, timeout=120, rare_arguments=["root", "encoding"])
     async def read_file(self, args: ReadFile, call: Call) -> FileContent:
         """Read a text file, an image (PNG, JPEG, GIF, WebP) or a PDF. Text comes 2000 lines or 50 KiB at a time."""
         place = self.roots.locate(args.path, args.root, call.stamp)
         await confirm_read(place, call)
+        digest = await self._digest(place, call)  # First, so that a save during the read counts as unseen.
         with opening(place):
             size = regular_size(place)
             with place.path.open("rb") as file:
                 head = file.read(8192)
+            if b"\0" in head and not charset_of(head):  # It has no lines, so one look is all that a model can have.
+                self.seen.note_read(call, place.path, digest)
             if mime_type := image_type(head):
                 with place.path.open("rb") as file:
                     picture = image(file.read(_MOST_IMAGE_BYTES + 1), mime_type, args.path)
@@ -56,12 +66,10 @@ class Reading:
                 check_size(args.path, size, _MOST_PDF_BYTES, "Split it first.")
                 text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
                 found, charset = page(io.StringIO(text), args.offset, args.limit), UTF8
-            elif size <= _QUICK_BYTES:
-                found, charset = _text_page(place.path, head, args)
             else:
-                found, charset = await trio.to_thread.run_sync(
-                    _text_page, place.path, head, args, abandon_on_cancel=True
-                )
+                found, charset = await _for_size(size, lambda: _text_page(place.path, head, args))
+        end = args.offset + found.whole_lines
+        self.seen.note_read(call, place.path, digest, (args.offset, END if end > found.total_lines else end))
         return FileContent(
             content=[Text(text=with_note(found.text, _encoding_note(found, charset)) or "[The file is empty.]")],
             summary=f"Read {'part of ' if found.truncated else ''}{args.path} ({counted(found.total_lines, 'line')})",
@@ -71,6 +79,25 @@ class Reading:
             next_offset=found.next_offset,
             encoding=None if charset.encoding == UTF8.encoding else charset.name,
         )
+
+    async def _digest(self, place: Place, call: Call) -> str | None:
+        """None if there is no need of one. A model that finds no file has seen that it is gone."""
+
+        def digest() -> str:
+            with place.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+
+        if not is_for_a_model(call):
+            return None
+        with opening(place):
+            if not place.path.exists():
+                self.seen.note_read(call, place.path, None)
+            return await _for_size(size, digest) if (size := regular_size(place)) <= MAX_WRITTEN_BYTES else None
+
+
+async def _for_size(size: int, work: Callable[[], T]) -> T:
+    """A thread would take longer than the work on a small file."""
+    return work() if size <= _QUICK_BYTES else await trio.to_thread.run_sync(work, abandon_on_cancel=True)
 
 
 def _text_page(path: Path, head: bytes, args: ReadFile) -> tuple[Page, Charset]:

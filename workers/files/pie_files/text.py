@@ -38,6 +38,7 @@ class Page:
     total_lines: int
     next_offset: int | None
     truncated: bool
+    whole_lines: int
 
 
 def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
@@ -55,14 +56,15 @@ def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
     total = skipped + len(lines) + bool(line) + _count_lines(source)
     if offset > max(total, 1):
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Offset {offset} is past the end, which is line {total}.")
-    notes = []
+    notes, whole_lines = [], len(lines)
     if line and not lines:
         lines.append(line.encode()[:MOST_BYTES].decode(errors="ignore"))
         notes.append(f"Line {offset} is cut at {MOST_BYTES // 1024} KiB. Use bash to read the rest of it.")
     last = skipped + len(lines)
     if last < total:
         notes.append(f"Lines {offset}-{last} of {total}. Use offset={last + 1} to go on.")
-    return Page(with_note("".join(lines), " ".join(notes)), total, last + 1 if last < total else None, bool(notes))
+    text = with_note("".join(lines), " ".join(notes))
+    return Page(text, total, last + 1 if last < total else None, bool(notes), whole_lines)
 
 
 def _next_line(source: TextIO) -> str:

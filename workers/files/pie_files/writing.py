@@ -10,15 +10,14 @@ from pie_contracts.files import EditFile, FileWritten, WriteFile
 from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
 from pie_files.contents import edited, written
-from pie_files.reading import check_size, opening, regular_size
+from pie_files.reading import MAX_WRITTEN_BYTES, check_size, opening, regular_size
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read, secret_at
 from pie_files.text import counted, sendable
 from pie_sdk import Call, Journal, tool
 from pie_sdk.diffs import diff
 from pie_sdk.ledger import Ledger, replaced_contents
-
-_MOST_FILE_BYTES = 64 * 1024 * 1024
+from pie_sdk.seen_files import SeenFiles, digest_of
 
 
 @dataclass(frozen=True)
@@ -27,12 +26,15 @@ class _Plan:
     before: bytes | None
     after: bytes
     preview: Preview
+    digests: tuple[str | None, str | None]
+    """Of `before` and `after`."""
 
 
 class Writing:
     roots: Roots
     journal: Journal
     ledger: Ledger
+    seen: SeenFiles
 
     @tool(
         risk=Risk.MEDIUM,
@@ -62,19 +64,24 @@ class Writing:
     async def _preview(self, args: WriteFile | EditFile, call: Call) -> Preview | None:
         if secret_at(self._place(args, call.stamp), call.stamp):
             return None  # Nothing is worked out from a secret before the yes, which the call itself asks for.
-        return (await self._plan(args, call.stamp)).preview
+        return (await self._plan(args, call)).preview
 
     def _place(self, args: WriteFile | EditFile, stamp: Stamp) -> Place:
         if args.path.endswith(("/", os.sep)):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.path} names a folder. Add the file's name.")
         return self.roots.locate(args.path, args.root, stamp, writing=True)
 
-    async def _plan(self, args: WriteFile | EditFile, stamp: Stamp) -> _Plan:
-        place = self._place(args, stamp)
+    async def _plan(self, args: WriteFile | EditFile, call: Call) -> _Plan:
+        place = self._place(args, stamp := call.stamp)
         reason = self.roots.why_ask(place, stamp)
 
         def plan() -> _Plan:
             before = _contents(place, must_exist=isinstance(args, EditFile))
+            digest = digest_of(before)
+            if before is None and self.seen.knows(call, place.path) and trio.from_thread.run_sync(self._undone, place):
+                self.seen.note_read(call, place.path, None)
+            if isinstance(args, EditFile) or before not in (b"", args.content.encode()):  # Or nothing can be lost.
+                self.seen.check_write(call, place.path, digest, args.path, whole=isinstance(args, WriteFile))
             if isinstance(args, WriteFile):
                 after = written(before, args)
             elif (after := edited(before or b"", args)) == before:
@@ -82,15 +89,20 @@ class Writing:
             shown = place.path if stamp.role == OWNER else place.given
             summary = sendable(f"It would write {shown}{f', and {reason}' if reason else ''}.")
             preview = Preview(summary=summary, risk=Risk.HIGH if reason else None, diff=diff(before or b"", after))
-            return _Plan(place, before, after, preview)
+            return _Plan(place, before, after, preview, (digest, digest_of(after)))
 
         return await trio.to_thread.run_sync(plan, abandon_on_cancel=True)
+
+    def _undone(self, place: Place) -> bool:
+        """Whether an undo took the file away. The model is told of that, and may make it again."""
+        changes = ((record.files or {}).get(str(place.path)) for record in self.journal._newest_first())
+        return (last := next(filter(None, changes), None)) is not None and last.after is None
 
     async def _change(self, args: WriteFile | EditFile, call: Call, summary: str) -> FileWritten:
         await confirm_read(self._place(args, call.stamp), call)
         while True:  # A person may take long, so other writes go on meanwhile, and this one is then planned again.
             async with self.ledger.lock:
-                plan = await self._plan(args, call.stamp)
+                plan = await self._plan(args, call)
                 if not plan.preview.risk or call.is_confirmed(plan.preview):
                     result = FileWritten(
                         content=[Text(text=f"{summary}.")],
@@ -101,7 +113,8 @@ class Writing:
                         diff=plan.preview.diff or "",
                     )
                     self.journal.trim(self.journal.last_number)
-                    await self._land(call, plan, result)
+                    with self.seen.writing(call, plan.place.path, *plan.digests, whole=isinstance(args, WriteFile)):
+                        await self._land(call, plan, result)
                     return result
             await call.confirm(plan.preview)
 
@@ -118,5 +131,5 @@ class Writing:
 def _contents(place: Place, *, must_exist: bool) -> bytes | None:
     with opening(place):
         if must_exist or os.path.lexists(place.path):
-            check_size(place.given, regular_size(place), _MOST_FILE_BYTES, "Change it with bash.")
+            check_size(place.given, regular_size(place), MAX_WRITTEN_BYTES, "Change it with bash.")
         return replaced_contents(place.path, place.given)

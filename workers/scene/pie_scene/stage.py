@@ -15,6 +15,7 @@ from pie_scene.prefabs import Prefabs
 from pie_scene.scene import Changes, Scene
 from pie_sdk import Call, Context, tasks
 from pie_sdk.ledger import Ledger
+from pie_sdk.seen_files import SeenFiles
 
 R = TypeVar("R", bound=SceneResult)
 
@@ -37,6 +38,7 @@ class World(Protocol):
 class Stage:
     context: Context
     ledger: Ledger
+    seen: SeenFiles
     levels: Levels
     prefabs: Prefabs
     geometry: Geometry

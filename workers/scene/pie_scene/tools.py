@@ -49,6 +49,7 @@ from pie_sdk import Call, Context, tool
 from pie_sdk.client import peer_of
 from pie_sdk.ledger import Ledger, replaced_contents
 from pie_sdk.roots import confirm_write, resolve_inside
+from pie_sdk.seen_files import SeenFiles
 from pie_sdk.storage import writing
 from pie_sdk.tasks import background
 
@@ -72,7 +73,8 @@ class SceneTools:
         journal = context.open_journal()
         ledger = Ledger(journal, context.state / "versions/scene", context.project)
         levels = Levels(context.project, journal, announce, lambda name: peer_of(context).say(level=name))
-        self._stage = Stage(context, ledger, levels, Prefabs(context.project), Geometry(context.project))
+        seen = SeenFiles(context.project, context.state)
+        self._stage = Stage(context, ledger, seen, levels, Prefabs(context.project), Geometry(context.project))
         context.undo_with(SceneUndoer(self._stage, journal))
         try:
             await levels.current.scene()
@@ -204,7 +206,7 @@ class SceneTools:
         primary=False,
     )
     async def scene_export(self, args: ExportScene, call: Call) -> Exported:
-        """Write the scene to one self-contained glTF file, replacing any file of that name.
+        """Write the scene to one self-contained glTF file, replacing an earlier export of that name.
 
         Use it to take the scene to another program. The level itself is saved without it.
         """
@@ -238,4 +240,5 @@ class SceneTools:
         async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
+            self._stage.seen.check_output(call, path, before, data, str(path))
             await self._stage.ledger.land(call, path, before, data, result)

@@ -98,6 +98,7 @@ class ScreenshotTools:
         async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, args.path)
+            self._stage.seen.check_output(call, path, before, picture, args.path)
             await self._stage.ledger.land(call, path, before, picture, saved)
         return saved
 
