@@ -99,6 +99,17 @@ class Queues(Model):
     follow_up: list[str]
 
 
+class UnsentMessage(Model):
+    """A message that was still queued when its turn was stopped or failed. No model has seen it, and none will."""
+
+    id: str
+    queue: Literal["steer", "followUp"]
+    text: str
+    display_content: str | None = None
+    images: list[Image] | None = None
+    selection: list[SelectedObject] | None = None
+
+
 class ChatConfigure(InSession):
     model: str | None = Field(default=None, description="The session's model from its next request on.")
     thinking_level: ThinkingLevel | None = Field(default=None, description="The nearest that the model takes is used.")
@@ -135,6 +146,7 @@ class Turn(Model):
     interrupted: bool | None = Field(default=None, description="True if the host stopped during the turn.")
     choice: ChosenAction | None = Field(default=None, description="With `choose`: the call, even if its tool failed.")
     position: str | None = Field(default=None, description=_POSITION)
+    unsent: list[UnsentMessage] | None = Field(default=None, description="Queued messages, which are handed back.")
 
 
 class ChatState(Model):
@@ -152,6 +164,7 @@ class ChatState(Model):
     thinking_level: ThinkingLevel
     is_compacting: bool
     queues: Queues
+    unsent: list[UnsentMessage] | None = Field(default=None, description="Handed back since the last turn began.")
     steering_mode: QueueMode
     follow_up_mode: QueueMode
     auto_compaction: bool

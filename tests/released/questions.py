@@ -78,7 +78,7 @@ async def _about_sessions(questions, memories):
     questions.state("What the player has spent", "chat_send", {"text": "Please", "wait": True}, spent, **player)
     session = {"sessionId": memories.interrupted}
     (await ask("The interrupted turn", "chat_get_messages", session, "messages"))["messages"].append(AND_MORE)
-    (await ask("Its queues", "chat_get_state", session, "queues")).update(interrupted=True, isBusy=False)
+    (await ask("Its queues", "chat_get_state", session, "queues", "unsent")).update(interrupted=True, isBusy=False)
 
 
 async def _about_undoing(questions, memories):
@@ -94,7 +94,7 @@ async def _about_undoing(questions, memories):
 
 def _about_going_on(questions, memories):
     message = {"sessionId": memories.interrupted, "text": "Go on", "wait": True}
-    said = ["Build a tower", "Make it tall", "Then a moat", "It begins to rain", "About wells"]
+    said = ["Build a tower", "It begins to rain", "About wells"]
     done = {"result": {"outcome": "completed"}}
     questions.state("The interrupted session goes on", "chat_send", message, done, modelReads=said)
     greeting, baked = {"text": "Hello", "wait": True}, ["Knock twice on gates"]

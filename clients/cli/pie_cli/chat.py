@@ -11,7 +11,7 @@ import trio
 from pie_cli.chat_keyboard import Keyboard
 from pie_cli.chat_printer import Printer
 from pie_cli.chat_screen import Screen
-from pie_cli.chat_turn import open_session, prepare_model, take_turn
+from pie_cli.chat_turn import open_session, prepare_model, take_turn, tell_unsent
 from pie_cli.command import host_options, on_trio, yes_option
 from pie_cli.hosts import model_reference, project_host
 from pie_cli.terminal import read_line, tell
@@ -113,11 +113,18 @@ class _Chat:
             except PieError as error:
                 self.failed = error.code
                 self._printer.note(f"{error.code}: {error.message}")
+                self._hand_back()
             finally:
                 self._printer.settle()
         if self._step.cancelled_caught:
             self.failed = ErrorCode.CANCELLED
             tell("Aborted.")
+            self._hand_back()
+
+    def _hand_back(self) -> None:
+        """What was typed meanwhile counted on that work, so it becomes the draft and is not sent."""
+        if self._keyboard:
+            self._draft += self._keyboard.take_typed_ahead()
 
     async def _run_command(self, line: str) -> None:
         self._printer.busy(line.split()[0])
@@ -143,6 +150,9 @@ class _Chat:
         tell(f"Model: {state.model.reference if state.model else 'none'}. Messages: {state.message_count}.", dim=True)
         if state.interrupted:
             tell("The host stopped during the last turn. Send a message to go on.")
+        tell_unsent(state.unsent)
+        for text in (*state.queues.steering, *state.queues.follow_up):
+            tell(f"Queued for the next turn: {text}")
         try:
             if (todos := TodoList.model_validate(await self._client.call("todo_list", here))).items:
                 self._printer.todos(todos)

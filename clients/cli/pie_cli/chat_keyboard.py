@@ -58,12 +58,22 @@ class Keyboard:
 
     async def answer(self, prompt: str) -> str | None:
         """It stays out of the history. What was typed before the question was shown is kept for the next message."""
+        self._collect_typed_ahead()
+        return await self._read(PromptSession(interrupt_exception=_CtrlCError), [("bold", plain(prompt))], "")
+
+    def take_typed_ahead(self) -> str:
+        """As text, so that its Enter keys send nothing."""
+        self._collect_typed_ahead()
+        keys, self._typed_ahead = self._typed_ahead, []
+        typed = (key.data.replace("\r", "\n") for key in keys)
+        return "".join(text for text in typed if text.replace("\n", "").isprintable()).strip()
+
+    def _collect_typed_ahead(self) -> None:
         keyboard = self._messages.input
         self._typed_ahead += get_typeahead(keyboard)
         with keyboard.raw_mode():
             while keys := keyboard.read_keys():
                 self._typed_ahead += keys
-        return await self._read(PromptSession(interrupt_exception=_CtrlCError), [("bold", plain(prompt))], "")
 
     async def _read(self, session: PromptSession[str], prompt: list[Any], draft: str) -> str | None:
         try:

@@ -10,7 +10,7 @@ from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.terminal import ReadLine, tell
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.chat import ChatSend, ChatState, InSession, Turn
+from pie_contracts.chat import ChatSend, ChatState, InSession, Turn, UnsentMessage
 from pie_contracts.events import RESYNC
 from pie_contracts.host import MOST_REASON_CHARACTERS, AnswerConfirmation, Confirmation
 from pie_contracts.llm import ModelList
@@ -43,18 +43,25 @@ async def prepare_model(client: Client, state: ChatState, wanted: str | None, *,
 async def take_turn(client: Client, request: ChatSend, printer: Printer, read: ReadLine) -> Turn:
     """Raises unless the turn completes. To abort it, cancel."""
     request = request.model_copy(update={"client_turn_id": str(uuid.uuid4())})
-    turn = None
+    turn: Turn | None = None
     async with attending(client, request.session_id):
         try:
             turn = await _follow(client, request, printer, read)
         finally:
             if not turn:
                 with trio.move_on_after(_ABORT_SECONDS, shield=True), contextlib.suppress(PieError):
-                    await _abort(client, request)
+                    turn = await _abort(client, request)
             printer.settle()
+            tell_unsent(turn.unsent if turn else None)
+    assert turn
     if turn.outcome != "completed":
         raise PieError(turn.error_code or ErrorCode.CANCELLED, turn.error or "The turn was aborted.", turn.wire())
     return turn
+
+
+def tell_unsent(unsent: list[UnsentMessage] | None) -> None:
+    for message in unsent or ():
+        tell(f"Not sent: {message.display_content or message.text}")
 
 
 async def _follow(client: Client, request: ChatSend, printer: Printer, read: ReadLine) -> Turn:
@@ -81,11 +88,13 @@ async def _follow(client: Client, request: ChatSend, printer: Printer, read: Rea
     return turn
 
 
-async def _abort(client: Client, request: ChatSend) -> None:
+async def _abort(client: Client, request: ChatSend) -> Turn | None:
     """Ours may never have begun, and the turn that is running may be another client's."""
     here = InSession(session_id=request.session_id)
-    if ChatState.model_validate(await client.call("chat_get_state", here)).client_turn_id == request.client_turn_id:
-        await client.call("chat_abort", here)
+    if ChatState.model_validate(await client.call("chat_get_state", here)).client_turn_id != request.client_turn_id:
+        return None
+    ended = await client.call("chat_abort", here)
+    return Turn.model_validate(ended) if ended else None
 
 
 async def _answer(client: Client, asked: Event, read: ReadLine) -> None:

@@ -119,8 +119,10 @@ class Commands:
         return NOTHING
 
     async def abort(self, _: Fields) -> object:
-        await self._seat.call("chat_abort")
-        return NOTHING
+        if not (unsent := (await self._seat.call("chat_abort") or {}).get("unsent")):
+            return NOTHING
+        queues = {"steering": "steer", "followUp": "followUp"}
+        return {name: [each["text"] for each in unsent if each["queue"] == queue] for name, queue in queues.items()}
 
     async def abort_retry(self, _: Fields) -> object:
         await self._seat.call("chat_abort_retry")

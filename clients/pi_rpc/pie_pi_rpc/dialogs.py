@@ -39,6 +39,8 @@ class Dialogs:
     def feed(self, event: Event) -> None:
         if event.type == "notice":
             self.notify(str(event.data.get("message")), "warning")
+        elif event.type == "turn_end" and (unsent := event.data.get("unsent")):
+            self.notify("\n".join(f"Not sent: {each['text']}" for each in unsent), "warning")
         elif event.type == "question_requested":
             self._ask(_Interview(QuestionRequest.model_validate(event.data)))
         elif event.type == "confirmation_requested":

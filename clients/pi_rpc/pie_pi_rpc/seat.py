@@ -70,8 +70,8 @@ class Seat:
         self.cursor = batch.cursor
         for event in batch.events:
             if event.session_id in (None, self.session_id):
+                self.dialogs.feed(event)  # First, so that a notice about a run comes before the run's end.
                 self._view.feed(event)
-                self.dialogs.feed(event)
 
     async def catch_up(self) -> None:
         """Write every event that has happened by now."""

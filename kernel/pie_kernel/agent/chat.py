@@ -114,6 +114,7 @@ class Chat:
         choice: ForcedChoice | None,
     ) -> None:
         session = conversation.session
+        conversation.queues.forget_unsent()
         self._sessions.note_running(session, True)
         conversation.before_turn = session.branch[-1] if session.branch else None
         note_model(conversation, model, automatic=True)
@@ -137,7 +138,8 @@ class Chat:
         queues = conversation.queues
         if not queues.has_seen(item_id):
             self._allowances.count_message(conversation)
-            queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt)))
+            turn_id = conversation.turn.id if conversation.turn else None
+            queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt), turn=turn_id))
             if queue == "followUp" and conversation.turn:
                 conversation.turn.work.binding.follow_ups[item_id] = self._path.open_place()
         conversation.publish("queue_changed", queues.texts().wire())
@@ -159,12 +161,14 @@ class Chat:
 
     @tool(kind="rpc", ns="chat")
     async def chat_abort(self, args: Abort, call: Call) -> Turn | None:
-        """Stop the running turn or compaction, and say how the turn ended. Edits and queued messages stay."""
+        """Stop the running turn or compaction, and say how the turn ended. Edits stay. Queued messages come back."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             turn = conversation.turn
             if work := turn.work if turn else conversation.compaction:
                 work.abort()
-        ended = await turn.result() if turn else None
+            ended = None if turn else _hand_back_at_rest(conversation)
+        if turn:
+            ended = await turn.result()
         if args.disconnect:
             closing = own_call("llm_disconnect", Disconnect(session_id=conversation.session.id), Stamp())
             closing.timeout = _DISCONNECT_SECONDS
@@ -216,6 +220,16 @@ class Chat:
         """Give a page of all that was said in a session, oldest first, with what has since been compacted."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             return page_after(conversation, args.after)
+
+
+def _hand_back_at_rest(conversation: Conversation) -> Turn | None:
+    """The last turn with the messages that were queued, or None if none were."""
+    if not (unsent := conversation.hand_back()):
+        return None
+    session = conversation.session
+    last = session.last_facts()
+    turn = turn_of(session, *last) if last else Turn(session_id=session.id, client_turn_id="")
+    return turn.model_copy(update={"unsent": unsent})
 
 
 def _message_of(prompt: Prompt) -> UserMessage:

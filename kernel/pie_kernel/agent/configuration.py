@@ -106,6 +106,7 @@ def _state(conversation: Conversation, model: ModelInfo | None, reader: Stamp) -
         model=model if for_owner else None,  # A local model's id may be a path.
         thinking_level=thinking_level(conversation, model),
         queues=conversation.queues.texts(),
+        unsent=conversation.queues.unsent(),
         steering_mode=preferences.steering_mode,
         follow_up_mode=preferences.follow_up_mode,
         auto_compaction=preferences.auto_compaction,

@@ -7,7 +7,7 @@ import trio
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.characters import Character
-from pie_contracts.chat import CONTEXT, QueueMode, Turn
+from pie_contracts.chat import CONTEXT, QueueMode, Turn, UnsentMessage
 from pie_contracts.llm import ModelInfo, ThinkingLevel
 from pie_contracts.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
@@ -138,6 +138,13 @@ class Conversation:
                 if not self.queues.delivered(item.id):
                     self.add_context(item)
             self.queues.remove(*held)
+
+    def hand_back(self) -> list[UnsentMessage] | None:
+        """Empty the queues, so that no order for a turn that did not complete is sent after a later message."""
+        if not self.queues.hand_back():
+            return None
+        self.publish("queue_changed", self.queues.texts().wire())
+        return self.queues.unsent()
 
     def add_context(self, item: Waiting) -> None:
         fields = {"customType": CONTEXT, "content": item.message.content, "display": False, "queued": item.id}

@@ -93,11 +93,14 @@ class Sessions:
         self._open[session.id] = self._open.pop(session.id)
         async with conversation.door:
             if not conversation.turn:
-                if (last := session.last_facts()) and not last[1].outcome:
+                last, unsent = session.last_facts(), None
+                if last and last[1].outcome != "completed" and any(item.turn for item in conversation.queues.waiting):
+                    unsent = conversation.hand_back()  # The host stopped before the turn could.
+                if last and not last[1].outcome:
                     # Only the host that ran the turn has the journals that know what became of its calls.
                     path = self._path if (self._running / session.path.name).exists() else None
                     transcript = Transcript(session, self._events, last[1].turn)
-                    await transcript.close_as_interrupted(last[0], path, conversation.held_results)
+                    await transcript.close_as_interrupted(last[0], path, conversation.held_results, unsent)
                 conversation.catch_up()
             yield conversation
         if self._ephemeral:  # It has one client, and other processes may want the sessions that this has left.

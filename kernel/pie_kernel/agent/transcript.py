@@ -2,7 +2,7 @@
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.characters import ChosenAction
-from pie_contracts.chat import Outcome, Turn
+from pie_contracts.chat import Outcome, Turn, UnsentMessage
 from pie_contracts.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, text_of
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import AUTHORED
@@ -67,7 +67,9 @@ class Transcript:
         call_id = f"{self.session.id}.{entry.id}.{index}"
         return RoutedCall(call_id, asked.name, asked.arguments, stamp, caller="agent", written_by_model=True)
 
-    async def close_as_interrupted(self, last: Entry, path: CallPath | None, held: HeldResults) -> None:
+    async def close_as_interrupted(
+        self, last: Entry, path: CallPath | None, held: HeldResults, unsent: list[UnsentMessage] | None
+    ) -> None:
         """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""
         later = self.session.branch[self.session.branch.index(last) + 1 :]
         if any(isinstance(entry.message, AssistantMessage) for entry in later):
@@ -82,7 +84,8 @@ class Transcript:
                 break
         reply = AssistantMessage(stop_reason="aborted", error_message="Interrupted: the host stopped during this turn.")
         facts = Facts(turn=self.turn_id, outcome="aborted", interrupted=True)
-        self.publish("turn_end", turn_of(self.session, self.record(reply, facts), facts).wire())
+        turn = turn_of(self.session, self.record(reply, facts), facts)
+        self.publish("turn_end", turn.model_copy(update={"unsent": unsent}).wire())
 
     async def _answer_the_rest(
         self, entry: Entry, answered: int, begun: int, path: CallPath | None, held: HeldResults

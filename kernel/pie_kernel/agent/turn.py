@@ -78,6 +78,8 @@ class RunningTurn:
                 error=fit_for(self._transcript.stamp, error, self._conversation.events).message,
                 error_code=error.code,
             )
+        if self._result.outcome != "completed" or self.work.aborted:
+            self._result.unsent = self._conversation.hand_back()
         on_end()
         self._transcript.publish("turn_end", self._result.wire())
         self._ended.set()

@@ -192,3 +192,24 @@ async def test_what_is_typed_before_a_question_is_shown_does_not_answer_it(monke
             await terminal.enter("n\r")
             await terminal.shows("Heard.")
             assert (lines_of(host.project / "written"), model.requests[-1]["messages"][-1]["content"]) == ([], "yes")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pty.")
+async def test_what_was_typed_or_queued_during_a_turn_that_is_stopped_is_handed_back(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    with ScriptedModel([calls("demolish") | {"text": "Wait.", "hold": True}, {"text": "Heard.", "times": -1}]) as model:
+        async with tidy_host(workers=["probe", "llm"], model=model) as host, chat_on_a_terminal(host) as (_, terminal):
+            await terminal.enter("go\r")
+            await terminal.shows("Wait.")
+            await terminal.type("burn the barn\r")
+            await terminal.shows("barn")
+            await host.call("chat_follow_up", {"text": "burn the mill"})
+            model.release()
+            await terminal.enter("\x03")
+            await terminal.shows("Not sent: burn the mill")
+            await terminal.shows("pie> ")
+            await terminal.shows("barn")
+            await terminal.type("\x15never mind\r")
+            await terminal.shows("Heard.")
+            assert "burn" not in json.dumps(model.requests)

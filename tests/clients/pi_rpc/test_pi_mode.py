@@ -71,9 +71,9 @@ async def test_pis_defects_are_not_repeated(tmp_path):
             assert [(await pi.wait("response", id=number))["success"] for number in (1, 2)] == [True, False]
             await until(lambda: model.requests)
             await pi.call("follow_up", message="queued")
-            await pi.call("abort")
+            assert (await pi.call("abort"))["data"] == {"steering": [], "followUp": ["queued"]}
             state = (await pi.call("get_state"))["data"]
-            assert (state["isStreaming"], state["pendingMessageCount"], len(model.requests)) == (False, 1, 1)
+            assert (state["isStreaming"], state["pendingMessageCount"], len(model.requests)) == (False, 0, 1)
 
             await pi.call("prompt", message="three")
             await pi.wait("message_update")

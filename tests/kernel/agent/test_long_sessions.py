@@ -104,13 +104,14 @@ async def test_it_compacts_inside_a_tool_loop_and_once_after_an_overflow():
             assert ((await say(host, "again"))["outcome"], len(model.requests)) == ("failed", len(script))
 
 
-async def test_a_queued_message_outlasts_the_kernel_and_is_delivered_once():
+async def test_a_message_queued_between_turns_outlasts_the_kernel_and_is_delivered_once():
     with ScriptedModel([{"text": "part NEVER", "hang": True}, {"text": "ok", "times": -1}]) as model:
         async with tidy_host(workers=["llm"], model=model) as host:
             events = await host.client.events()
             await host.call("chat_send", {"text": "one"})
             await next_event(events, "message_delta")
-            await host.call("chat_send", {"text": "later", "whenBusy": "followUp"})
+            await host.call("chat_abort")
+            await host.call("chat_follow_up", {"text": "later"})
             await host.call("chat_steer", {"text": "sooner"}, key="k")
             await host.kill("kernel")
             assert await host.call("chat_steer", {"text": "sooner"}, key="k") == {
