@@ -13,7 +13,7 @@ from pie_contracts import PieError
 from pie_contracts.codec import to_json
 from pie_contracts.limits import PING_SECONDS
 from pie_contracts.wire import PEER_NAME
-from pie_sdk import boot, logs, system
+from pie_sdk import awake, boot, logs, system
 from pie_sdk.forks import Fork, fork_each
 from pie_sdk.keeper import KernelOrders, KernelStatus
 from pie_sdk.tasks import background
@@ -72,7 +72,7 @@ def main() -> None:
     _tell(keeper, KernelStatus(children=[fork.pid for fork in forks.values()]))  # It ends them if we fail to start.
     logs.write_to(orders.log)
     try:
-        trio.run(_serve, orders, keeper, forks)
+        awake.run(_serve, orders, keeper, forks)
     except PieError as error:
         logging.error("%s", error)
         _tell(keeper, KernelStatus(failure=error.failure()))

@@ -16,7 +16,7 @@ import pie_contracts
 from pie_contracts import Arguments, Model
 from pie_contracts.schema import schema_of
 from pie_contracts.wire import Address
-from pie_sdk import logs, system
+from pie_sdk import awake, logs, system
 from pie_sdk.settings import worker_module
 from pie_sdk.worker import Worker
 
@@ -58,7 +58,7 @@ def main(expected: str | None = None) -> None:
         sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
     system.calm_the_collector()
     try:
-        trio.run(worker._serve_supervised, orders.address, orders.launch)
+        awake.run(worker._serve_supervised, orders.address, orders.launch)
     except pie_contracts.PieError as error:
         sys.exit(f"{error.code}: {error.message}")
 

@@ -13,7 +13,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.wire import Address, Header
-from pie_sdk import system
+from pie_sdk import awake, system
 from pie_sdk.client import Client
 from pie_sdk.settings import worker_module
 from pie_sdk.tasks import background
@@ -96,4 +96,4 @@ async def _serve(worker: Worker) -> None:
 
 
 if __name__ == "__main__":
-    trio.run(_serve, importlib.import_module(worker_module(sys.argv[1])).worker)
+    awake.run(_serve, importlib.import_module(worker_module(sys.argv[1])).worker)

@@ -17,7 +17,7 @@ from pie_contracts.codec import pack, unpack, unpack_as
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import UndoPart, UndoRequest
 from pie_contracts.wire import OWNER, Address, Bye, Header, Hello, Welcome
-from pie_sdk import garbage, system
+from pie_sdk import awake, garbage, system
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
 from pie_sdk.discovery import choose_host
@@ -132,7 +132,7 @@ class Worker:
     def run(self, project: str | Path | None = None) -> None:
         """Attach to a running host and serve until Ctrl-C, or until the host stops."""
         try:
-            trio.run(self._serve_until_signal, project)
+            awake.run(self._serve_until_signal, project)
         except PieError as error:
             sys.exit(f"{error.code}: {error.message}")
 

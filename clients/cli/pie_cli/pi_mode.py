@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import trio
 
-from pie_sdk import system
+from pie_sdk import awake, system
 
 if TYPE_CHECKING:
     from pie_sdk import Client
@@ -78,7 +78,7 @@ def pi_mode_command(**options: Any) -> None:
         raise click.UsageError(
             f"--{given[0].replace('_', '-')} belongs to a host of our own. Leave it or --attach out."
         )
-    trio.run(_start, options)
+    awake.run(_start, options)
 
 
 _HOST_OPTIONS = (

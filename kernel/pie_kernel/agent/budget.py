@@ -37,7 +37,7 @@ class Budget:
     def __init__(self, path: Path, policy: Policy) -> None:
         self._path = path
         self._policy = policy
-        self._day: int | None = None
+        self._day = -1
         self._spent: defaultdict[str, float] = defaultdict(float)
 
     def check(self, stamp: Stamp, model: ModelInfo) -> None:
@@ -88,18 +88,26 @@ class Budget:
         if cost > 0:
             self._today()[stamp.principal] += cost
             with contextlib.closing(AppendLog(self._path)) as log:
-                log.append(to_json(_Charge(day=_day_number(), principal=stamp.principal, cost=cost)).encode())
+                log.append(to_json(_Charge(day=self._day, principal=stamp.principal, cost=cost)).encode())
 
     def _today(self) -> defaultdict[str, float]:
-        """The file is read at the first use of each day, and then holds only that day's totals."""
-        if self._day != (day := _day_number()):
+        """The file is read at the first use of each day, and then holds only that day's totals.
+
+        A day that has begun goes on if the clock is set back past its midnight.
+        """
+        if self._day not in (day := _day_number(), day + 1):
             spent: defaultdict[str, float] = defaultdict(float)
             with contextlib.closing(AppendLog(self._path)) as log:
+                charges = []
                 for line in log.read():
                     with contextlib.suppress(ValidationError):
                         check_version(self._path, _Versioned.model_validate_json(line).version, 1)
-                        if (charge := _Charge.model_validate_json(line)).day == day:
-                            spent[charge.principal] += charge.cost
+                        charges.append(_Charge.model_validate_json(line))
+                if any(charge.day == day + 1 for charge in charges):
+                    day += 1
+                for charge in charges:
+                    if charge.day == day:
+                        spent[charge.principal] += charge.cost
                 log.replace([to_json(_Charge(day=day, principal=who, cost=spent[who])).encode() for who in spent])
             self._day, self._spent = day, spent
         return self._spent

@@ -60,6 +60,7 @@ class RoutedCall:
     risk: Risk = Risk.LOW
     """Its tool's, or its preview's if that is higher."""
     began: float = field(default_factory=time.time)
+    began_monotonic: float = field(default_factory=time.monotonic)
     before_unrepeatable: Callable[[], None] | None = None
     """Called just before it is started, if starting it twice would be unsafe."""
     children: set["RoutedCall"] = field(default_factory=set)

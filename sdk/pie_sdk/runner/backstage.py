@@ -11,6 +11,7 @@ from typing import ClassVar
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_sdk import awake
 from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class Backstage:
 
     def _run(self, main: Work) -> None:
         try:
-            trio.run(self._serve, main)
+            awake.run(self._serve, main)
         finally:
             _QuickSwitching.end()
             self._ended.set()

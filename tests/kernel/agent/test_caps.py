@@ -77,3 +77,12 @@ async def test_a_reply_that_is_given_up_is_charged_and_a_new_day_starts_again(po
     with pytest.raises(PieError, match="version 2"):
         Budget(path, policy).check(ADA, DEAR)
     assert path.read_text() == newer
+
+
+async def test_a_clock_that_is_set_back_past_midnight_gives_no_new_budget(policy, tmp_path, monkeypatch):
+    path = tmp_path / "spent.jsonl"
+    path.write_text(f'{{"version":1,"day":2,"principal":"{ADA.principal}","cost":1000}}\n')
+    for day in 2, 1, 2:
+        monkeypatch.setattr(budget_module, "_day_number", lambda day=day: day)
+        with pytest.raises(PieError, match="is spent"):
+            Budget(path, policy).check(ADA, DEAR)

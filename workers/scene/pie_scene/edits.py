@@ -13,6 +13,7 @@ from pie_scene.prefabs import Prefabs
 from pie_scene.queries import read_back
 from pie_scene.scene import MAX_NEW_OBJECTS, Changes, HierarchyError, Scene, SceneObject, copy_objects
 from pie_scene.summaries import count, describe, listing, values
+from pie_sdk.awake import AwakeClock
 
 # A batch holds the event loop, and the kernel kills a worker that stops answering pings.
 _MAX_BATCH_SECONDS = 5.0
@@ -29,12 +30,13 @@ def apply_edits(scene: Scene, args: EditScene, changes: Changes, prefabs: Prefab
     """Call it within the transaction that collects `changes`, which takes a failed batch back."""
     if args.edits and (beside := _given(args)):
         raise _wrong(f"Give either `edits` or a single edit. Move {_fields(beside)} into an item of `edits`.")
-    deadline = time.monotonic() + _MAX_BATCH_SECONDS
+    clock, cpu_deadline = AwakeClock(), time.process_time() + _MAX_BATCH_SECONDS  # One slow edit looks like a pause.
+    deadline = clock.current_time() + _MAX_BATCH_SECONDS
     room_until = len(scene.objects) + MAX_NEW_OBJECTS
     steps = []
     for position, edit in enumerate(args.edits or [args]):
         try:
-            if time.monotonic() > deadline:
+            if clock.current_time() > deadline or time.process_time() > cpu_deadline:
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
             steps.append(_apply(scene, edit, prefabs, room=room_until - len(scene.objects)))
         except PieError as error:

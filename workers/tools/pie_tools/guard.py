@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 LOAD_SECONDS = 5
 _FROZEN_SECONDS = 8
-"""Code that holds the GIL cannot be interrupted, so after this long the process ends."""
+"""Code that holds the GIL cannot be interrupted, so after this long its trace is written and the process must end."""
 _MOST_SUSPECTS = 100
 
 
@@ -48,6 +48,8 @@ class Guard:
     """It notes on disk which file is loading, so that the next process knows what the last one died of."""
 
     def __init__(self, state: Path) -> None:
+        self.serving = False
+        """Once it is, ending a frozen process is left to the kernel's pings, which a pause does not mislead."""
         self._path = state / "tools-loading.json"
         self._trace = state / "tools-loading.trace"
         self._thread: threading.Thread | None = None
@@ -98,7 +100,8 @@ class Guard:
             with self._tracing():
                 thread.start()
                 own_turn = trio.CapacityLimiter(1)  # Tools may be using all of trio's usual threads.
-                await trio.to_thread.run_sync(thread.join, LOAD_SECONDS, abandon_on_cancel=True, limiter=own_turn)
+                with trio.move_on_after(LOAD_SECONDS):
+                    await trio.to_thread.run_sync(thread.join, abandon_on_cancel=True, limiter=own_turn)
             self._thread = None
             if thread.ident and (frame := sys._current_frames().get(thread.ident)) and thread.is_alive():
                 if self._record.loading:
@@ -116,7 +119,7 @@ class Guard:
             file = self._trace.open("w")
         with file:
             faulthandler.enable(file)
-            faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=True, file=file)
+            faulthandler.dump_traceback_later(_FROZEN_SECONDS, exit=not self.serving, file=file)
             try:
                 yield
             finally:

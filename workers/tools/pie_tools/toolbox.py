@@ -25,6 +25,7 @@ class Toolbox:
         """It has started once the tools that are there now have been provided."""
         versions = versions_of(self._watched())
         await self._provide(versions)
+        self._guard.serving = True
         task_status.started()
         while True:
             versions = await next_versions(self._watched, versions)

@@ -81,7 +81,7 @@ class Audit:
             self._lose(1, fault)
 
     def _list(self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None) -> None:
-        milliseconds = _milliseconds(time.time() - call.began)
+        milliseconds = _milliseconds(time.monotonic() - call.began_monotonic)
         begun = self._begun.pop(call, None)
         excerpt = begun[1] if begun else self._excerpts.of_call(call.name, capability, call.arguments)
         failed = error or (isinstance(result, dict) and result.get("isError") is True)
@@ -131,7 +131,7 @@ class Audit:
             total = self._sums[key] = _Sum(_identify(call, capability, excerpt))
             self._sums_started.announce()
         total.count += 1
-        total.seconds += time.time() - call.began
+        total.seconds += time.monotonic() - call.began_monotonic
         if error:
             total.failures += 1
             total.error_code = _failure(error)[0][:64]

@@ -67,11 +67,15 @@ class Learner:
     async def learn_loaded_window(self, endpoint: Endpoint) -> bool:
         """Before a request, which would wait for Ollama to load the model anyway. True if it asked."""
         key = _key(endpoint)
-        if endpoint.info.api == OLLAMA and not endpoint.asked_window and time.time() >= self._next_load.get(key, 0):
+        if (
+            endpoint.info.api == OLLAMA
+            and not endpoint.asked_window
+            and time.monotonic() >= self._next_load.get(key, 0)
+        ):
             with contextlib.suppress(PieError):  # The request meets it again, and has someone to tell.
                 await servers.load_in_ollama(endpoint, self._fetch)
                 await self._ask_server(endpoint)
-                self._next_load[key] = time.time() + _SERVED_FRESH_SECONDS
+                self._next_load[key] = time.monotonic() + _SERVED_FRESH_SECONDS
                 return True
         return False
 

@@ -20,10 +20,13 @@ class Album:
         """The oldest pictures go, to make room for it."""
         with writing(self._folder):
             private_folder(self._folder)
-        for old in sorted(self._folder.glob("*.png"), reverse=True)[KEPT - 1 :]:
+        name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.png"
+        # One that is dated later than now is from before the clock was set back.
+        newest_first = sorted(self._folder.glob("*.png"), key=lambda path: (path.name < name, path), reverse=True)
+        for old in newest_first[KEPT - 1 :]:
             with contextlib.suppress(OSError):  # On Windows, a viewer may have it open.
                 old.unlink()
-        return self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}.png"
+        return self._folder / name
 
     def add(self, picture: bytes) -> Path:
         path = self.new_path()
