@@ -28,6 +28,7 @@ class Difference(Model):
     subject: str = Field(description="Its path or name.")
     id: str | None = None
     diff: str | None = None
+    absent: bool | None = Field(default=None, description="It is already as it was before, so an undo leaves it alone.")
 
 
 class Conflict(Model):
@@ -46,6 +47,7 @@ class Lasting(Model):
 
 class Changed(Model):
     total: int = 0
+    absent: int = Field(default=0, description="How many things are already as they were before.")
     changes: list[Difference] = Field(default_factory=list, description=f"The first {MOST_LISTED}.")
     conflicts: list[Conflict] = Field(default_factory=list)
     not_undoable: list[Lasting] = Field(default_factory=list)
@@ -61,6 +63,7 @@ class Diff(Changed):
 class PastCall(Model):
     call_id: str
     time: float = Field(description="When it was sent, in Unix seconds.")
+    group: str = Field(default="person", description="`person`, `model`, or for a turn a name that begins with `turn`.")
 
 
 class UndoRequest(Model):

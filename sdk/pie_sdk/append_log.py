@@ -4,19 +4,22 @@ import contextlib
 import os
 from pathlib import Path
 
-import trio
-
 from pie_contracts import PieError
 from pie_contracts.codec import parse_json
 from pie_sdk import system
+from pie_sdk.group_sync import GroupSync
 from pie_sdk.storage import write_atomically, writing
 
 
 class AppendLog:
-    """A file of JSON lines with one writer. A line that `append` has returned from outlives a killed process."""
+    """A file of JSON lines with one writer. A line that `append` has returned from outlives a killed process.
 
-    def __init__(self, path: Path) -> None:
+    It outlasts a power cut too once `unsynced.wait` has returned.
+    """
+
+    def __init__(self, path: Path, unsynced: GroupSync | None = None) -> None:
         self.path = path
+        self._unsynced = unsynced
         self._owed: list[bytes] = []
         self._open()
 
@@ -73,6 +76,8 @@ class AppendLog:
                 raise
         self._size += written
         self.torn, self._separator, self._owed = False, b"", []
+        if self._unsynced:
+            self._unsynced.note(self.path)
 
     def replace(self, lines: list[bytes]) -> None:
         """Start again with these lines, atomically. They stand for those that are owed, too."""
@@ -83,17 +88,6 @@ class AppendLog:
         finally:
             self._open()
             self.read()
-
-    async def sync(self) -> None:
-        """Make what was appended outlast a power cut too. Slow, so do it once for many lines."""
-
-        def sync_and_close() -> None:
-            with copy:  # On Windows `replace` waits for this, and holds up the event loop meanwhile.
-                os.fsync(copy.fileno())
-
-        # The log may be closed while the thread is at work.
-        with writing(self.path), os.fdopen(os.dup(self._file.fileno()), "r+b", buffering=0) as copy:
-            await trio.to_thread.run_sync(sync_and_close)
 
     def close(self) -> None:
         with contextlib.suppress(PieError):

@@ -25,7 +25,7 @@ class CallLine(Protocol):
 class Call:
     """The call that a tool is serving."""
 
-    __slots__ = ("_approved", "_arguments", "_line", "_written_by", "id", "name", "stamp")
+    __slots__ = ("_approved", "_arguments", "_fingerprint", "_line", "_written_by", "id", "name", "stamp")
 
     def __init__(
         self,
@@ -44,11 +44,13 @@ class Call:
         self._line = line
         self._approved = approved
         self._written_by = written_by
+        self._fingerprint: str | None = None
 
     @property
     def fingerprint(self) -> str:
         """The same for two calls only if they ask for the same thing."""
-        return fingerprint([self.name, self._arguments])
+        self._fingerprint = self._fingerprint or fingerprint([self.name, self._arguments])
+        return self._fingerprint
 
     def progress(self, fraction: float | None = None, message: str | None = None, *, data: object = None) -> None:
         """Tell the caller how far the work has come, from 0 to 1."""

@@ -9,6 +9,8 @@ import contextlib
 import glob
 import hashlib
 import os
+import re
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -16,17 +18,27 @@ import trio
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
+from pie_sdk.archive import PEOPLE, RECENT_TURNS, is_turn, kind_of
 from pie_sdk.call import Call
 from pie_sdk.diffs import diff
 from pie_sdk.home import private_folder
 from pie_sdk.journal import FileChange, Journal, Record
-from pie_sdk.storage import delete_file, drafted, write_atomically, writing
+from pie_sdk.storage import (
+    check_writable,
+    delete_file,
+    drafted,
+    is_read_only,
+    write_atomically,
+    write_if_unchanged,
+    writing,
+)
 from pie_sdk.undo import Net, States, blame
 
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
 _INTENT = "intent"
 _TIDY_EVERY = 100
 _UNREADABLE = "unreadable"
+_DIGESTS = re.compile(rb'"(?:before|after)":"([0-9a-f]{64})"')
 
 
 class _Intent(Model):
@@ -43,12 +55,19 @@ class Ledger:
         self._versions = versions
         self._project = Path(os.path.realpath(project))
         self._untidy = 0
+        self._tidied_with: object = None
+        """The archive's files at that time. Versions fall out of use only when those change."""
+        self._half_undone: Collection[str] = ()
+        """The files of an undo that a crash cut short. One that is as it was before is that undo's own work."""
         if noted := journal.get_mark(_INTENT):
             intent = _Intent.model_validate(noted)
             files = intent.record.files or {}
             recorded = any(each.files == files for each in journal.records(after=intent.after_number))
             if not recorded and all(_state(Path(path)) == change.after for path, change in files.items()):
                 journal._add(intent.record, owing=True)
+            elif not recorded and len(files) > 1:
+                self._half_undone = files
+                return
             journal._clear_mark(_INTENT)
 
     async def land(
@@ -70,14 +89,18 @@ class Ledger:
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
         record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
         record.effect, record.inverse = effect, inverse
-        await self._carry_out(record, lambda: _put(path, after))
+        await self._carry_out(
+            record, lambda: _put(path, None) if after is None else write_if_unchanged(path, before, after)
+        )
         self._untidy += len(after or b"") + len(before or b"")
-        if self._untidy >= KEPT_VERSION_BYTES // 4 or record.number % _TIDY_EVERY == 0:
+        due = record.number % _TIDY_EVERY == 0 and self._tidied_with is not self._journal._archive.parts
+        if due or self._untidy >= KEPT_VERSION_BYTES // 4:
             self._tidy()
 
     async def _carry_out(self, record: Record, write: Callable[[], None]) -> None:
         self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
         try:
+            await self._journal._unsynced.wait()  # Or a power cut could leave the write, and no way to undo it.
             await trio.to_thread.run_sync(write)
         except (PieError, trio.Cancelled):
             self._journal._clear_mark(_INTENT)
@@ -100,7 +123,7 @@ class Ledger:
         try:
             return None if digest is None else (self._versions / digest).read_bytes()
         except OSError:
-            limit = f"The latest {KEPT_VERSION_BYTES >> 20} MiB of file versions are kept."
+            limit = f"Files are kept for the latest {RECENT_TURNS} turns, or else up to {KEPT_VERSION_BYTES >> 20} MiB."
             raise PieError(ErrorCode.UNDO_EXPIRED, f"This is too old to undo. {limit}") from None
 
     def revive(self, path: Path, digest_start: str) -> None:
@@ -109,15 +132,23 @@ class Ledger:
             self._set(path, kept.name)
 
     def _tidy(self) -> None:
-        """Keep the versions that the newest records name, as many as fit."""
-        self._untidy = 0
+        """Keep all versions of the recent turns and of models' latest other calls, and older ones while they fit."""
+        self._untidy, self._tidied_with = 0, self._journal._archive.parts
         with contextlib.suppress(OSError):
-            unwanted = {path.name: path for path in self._versions.iterdir()}
+            unwanted = {path.name.encode(): path for path in self._versions.iterdir()}
             room = KEPT_VERSION_BYTES
-            for record in self._journal._newest_first():
-                for digest in (digest for states in _states_of(record) for digest in states.values()):
-                    if (path := unwanted.get(digest)) and (room := room - path.stat().st_size) >= 0:
-                        del unwanted[path.name]
+            recent: dict[str, set[object]] = defaultdict(set)
+            for place, (group, text, is_line) in enumerate(self._journal._texts()):
+                digests, unit, units = (
+                    _DIGESTS.findall(text),
+                    group if is_turn(group) else place,
+                    recent[kind_of(group)],
+                )
+                if digests and group != PEOPLE and (is_line or is_turn(group)) and len(units) < RECENT_TURNS:
+                    units.add(unit)
+                for digest in digests:
+                    if (path := unwanted.get(digest)) and ((room := room - path.stat().st_size) >= 0 or unit in units):
+                        del unwanted[digest]
             for path in unwanted.values():
                 path.unlink()
 
@@ -125,21 +156,28 @@ class Ledger:
         """`spared` are paths to leave as they are."""
         net = _net(records, spared)
 
-        def compare() -> tuple[list[Difference], dict[str, str]]:
-            versions = ((path, self.version(net.before[path]), self.version(net.after[path])) for path in net.after)
-            changes = [self._difference(*each, whole=n < MOST_LISTED) for n, each in enumerate(versions)]
+        def compare() -> tuple[list[Difference], int, dict[str, str]]:
             now = {path: _state(Path(path)) for path in net.after}
+            absent = net.absent(now.get).difference(self._half_undone)
+            versions = (
+                (path, self.version(net.before[path]), self.version(net.after[path]))
+                for path in sorted(net.after, key=absent.__contains__)
+            )
+            changes = [
+                self._difference(*each, whole=n < MOST_LISTED, absent=each[0] in absent)
+                for n, each in enumerate(versions)
+            ]
             obstacles = {path: _obstacle(now[path]) for path in net.clashing(now.get)}
-            locked = (path for path in net.after if now[path] and not _is_writable(Path(path)))
-            return changes, dict.fromkeys(locked, "is read-only") | obstacles
+            locked = (path for path in net.after if path not in absent and is_read_only(Path(path)))
+            return changes, len(absent), dict.fromkeys(locked, "is read-only") | obstacles
 
-        changes, obstacles = await trio.to_thread.run_sync(compare)
+        changes, absent, obstacles = await trio.to_thread.run_sync(compare)
         later = blame(self._journal, records, obstacles, _states_of)
         conflicts = [
             Conflict(subject=self._shown(path), message=why, call_id=later[path].call_id if path in later else None)
             for path, why in obstacles.items()
         ]
-        return UndoPart(total=len(changes), changes=changes[:MOST_LISTED], conflicts=conflicts)
+        return UndoPart(total=len(changes), absent=absent, changes=changes[:MOST_LISTED], conflicts=conflicts)
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
         async with self.lock:
@@ -149,7 +187,8 @@ class Ledger:
 
     async def restore(self, records: list[Record], undo: Record, spared: Collection[str] = ()) -> None:
         """Put every file back and journal `undo`, or do neither. After a crash, doing it again finishes it."""
-        net = _net(records, spared)
+        absent = await trio.to_thread.run_sync(self.absent, records)
+        net = _net(records, {*spared, *absent})
         folders = {path: each.folders for r in records for path, each in (r.files or {}).items() if not each.before}
         changes = {
             path: FileChange(before=net.after[path], after=net.before[path], folders=_missing_folders(Path(path)))
@@ -160,6 +199,9 @@ class Ledger:
             done = []
             with contextlib.ExitStack() as drafts:  # All are written first, so a full disk leaves all as they are.
                 moves = {path: self._ready(Path(path), digest, drafts) for path, digest in net.before.items()}
+                if saved := net.clashing(lambda path: _state(Path(path))):
+                    message = f'Nothing was changed, because "{self._shown(saved[0])}" was changed just now.'
+                    raise PieError(ErrorCode.UNDO_CONFLICT, message)
                 try:
                     for path, move in moves.items():
                         move()
@@ -178,6 +220,11 @@ class Ledger:
             await self._carry_out(undo, put_back)
         else:
             self._journal._add(undo)
+        self._half_undone = ()
+
+    def absent(self, records: list[Record]) -> set[str]:
+        """The paths of the files that are already as they were before these records."""
+        return _net(records, ()).absent(lambda path: _state(Path(path))).difference(self._half_undone)
 
     def _ready(self, path: Path, digest: str | None, drafts: contextlib.ExitStack) -> Callable[[], None]:
         data = self.version(digest)
@@ -186,12 +233,15 @@ class Ledger:
     def _set(self, path: Path, digest: str | None) -> None:
         _put(path, self.version(digest))
 
-    def _difference(self, path: str, before: bytes | None, after: bytes | None, *, whole: bool) -> Difference:
+    def _difference(
+        self, path: str, before: bytes | None, after: bytes | None, *, whole: bool, absent: bool
+    ) -> Difference:
         return Difference(
             kind="file",
             action="created" if before is None else "deleted" if after is None else "changed",
             subject=self._shown(path),
             diff=diff(before or b"", after or b"") if whole else None,
+            absent=absent or None,
         )
 
     def _shown(self, path: str) -> str:
@@ -203,7 +253,7 @@ def _put(path: Path, data: bytes | None) -> None:
     if data is not None:
         write_atomically(path, data)
     else:
-        delete_file(path)
+        delete_file(path, sync=True)
 
 
 def _states_of(record: Record) -> tuple[States, States]:
@@ -238,11 +288,6 @@ def _obstacle(state: str | None) -> str:
     return "was changed later" if state else "was deleted later"
 
 
-def _is_writable(path: Path) -> bool:
-    """A rename would replace it all the same. Perforce marks the files that are not checked out in this way."""
-    return not path.is_file() or bool(path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
-
-
 def _missing_folders(path: Path) -> int:
     return sum(not folder.exists() for folder in path.parents)
 
@@ -253,6 +298,5 @@ def replaced_contents(path: Path, given: str) -> bytes | None:
         return None
     if not path.is_file():
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{given} is not a plain file. Give another path.")
-    if not _is_writable(path):
-        raise PieError(ErrorCode.FORBIDDEN, f"{given} is read-only. Check it out or make it writable first.")
+    check_writable(path, given)
     return path.read_bytes()

@@ -1,6 +1,7 @@
 """A worker's side of undo. A record's effect maps what it changed to the new states, and its inverse to the old."""
 
-from collections.abc import Callable, Iterable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -9,6 +10,9 @@ from pie_contracts.undo import MOST_LISTED, Conflict, Difference, Lasting, UndoP
 from pie_sdk.call import Call
 from pie_sdk.journal import Journal, Record
 from pie_sdk.tools import Tool
+
+_MOST_SOUGHT = 10
+"""In the archive, which is read once for each."""
 
 States = Mapping[str, Any]
 ReadRecord = Callable[[Record], tuple[States, States]]
@@ -53,17 +57,26 @@ class Net:
             key for key in self.after if key in self.overtaken or now(key) not in (self.before[key], self.after[key])
         ]
 
+    def absent(self, now: Callable[[str], Any]) -> set[str]:
+        """What is already as it was before, as after a checkout of an older branch."""
+        return {key for key in self.after if key not in self.overtaken and now(key) == self.before[key]}
+
 
 def blame(journal: Journal, records: list[Record], keys: Iterable[str], read: ReadRecord) -> dict[str, Record]:
     """For each of these things, the latest other record that changed it after the first of ours, if there is one."""
     ours, wanted, found = {record.number for record in records}, set(keys), {}
-    for record in journal._newest_first():
-        if not wanted or record.number <= records[0].number:
-            break
+
+    def later() -> Iterator[Record]:
+        yield from journal._newest_first(after=records[0].number)
+        yield from journal._archived(records[0].number, list(itertools.islice(wanted, _MOST_SOUGHT)))
+
+    for record in later() if wanted else ():
         if record.number not in ours:
             for key in wanted & read(record)[1].keys():
                 found[key] = record
                 wanted.remove(key)
+        if not wanted:
+            break
     return found
 
 
@@ -80,25 +93,33 @@ class UndoFunctions:
         self._problems = problems
         self._journal = journal
         self._tools = tools
-        self._states: dict[str, int | None] = {}
-        for record in filter(_is_kept, journal.records()):
-            self._states.update(record.effect)
+        self._cut_short = list(itertools.takewhile(_is_kept, journal._newest_first()))
+        """What was kept just before the last process ended. Its call may not have reached its commit."""
 
     def keep(self, call: Call, subject: str, value: object) -> None:
+        for record in [each for each in self._cut_short if each.call_id == call.id]:
+            if self._tools()[call.name].capability.journaled:  # It is being run again, so it never applied.
+                self._note(call, *next(iter(record.inverse.items())), {"void": record.number})
+                self._cut_short.remove(record)
         self._note(call, subject, self._journal.last_number + 1, {"kept": value})
 
     def _note(self, call: Call, subject: str, state: int | None, result: object) -> None:
-        inverse = {subject: self._states.get(subject)}
+        inverse = {subject: self._journal._subjects.get(subject)}
         self._journal._add(Record.of(call, part=True, effect={subject: state}, inverse=inverse, result=result))
-        self._states[subject] = state
 
     async def diff(self, records: list[Record]) -> UndoPart:
-        kept = [record for record in records if _is_kept(record) and "kept" in record.result]
-        clashing = Net.of(kept, states_of).clashing(self._states.get)
-        later = blame(self._journal, kept, clashing, lambda record: states_of(record) if _is_kept(record) else ({}, {}))
-        undoable = [record for record in kept if (tool := self._tools().get(record.name)) and tool._undo]
-        changes = _differences(undoable)
-        missing = {each.name for each in kept if each not in undoable} if self._problems() else ()
+        kept = _kept_in(records)
+        net = Net.of(kept, states_of)
+        clashing = [
+            key for key in net.after if key in net.overtaken or self._journal._subjects.get(key) != net.after[key]
+        ]
+        later = blame(
+            self._journal, kept, clashing, lambda record: states_of(record) if record.is_for_undo else ({}, {})
+        )
+        able = {name for name, tool in self._tools().items() if tool._undo}
+        lasting = [record for record in kept if record.name not in able]
+        changes = _differences([record for record in kept if record.name in able])
+        missing = {each.name for each in lasting} if self._problems() else ()
         return UndoPart(
             total=len(changes),
             changes=changes[:MOST_LISTED],
@@ -110,15 +131,18 @@ class UndoFunctions:
                 Conflict(subject=key, message="was changed later", call_id=later[key].call_id if key in later else None)
                 for key in clashing
             ],
-            not_undoable=[_lasting(each, "it has no undo function now") for each in kept if each not in undoable],
+            not_undoable=[_lasting(each, "it has no undo function now") for each in lasting],
             reversible=False,
         )
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
         """Each function runs at most once. One that a crash interrupted is reported, and not run again."""
-        mine = [record.result for record in self._journal.records() if record.call_id == call.id]
+        journal, records = self._journal, _kept_in(records)
+        past = itertools.chain(
+            journal._newest_first(), journal._archived(records[-1].number, [call.id]) if records else ()
+        )
+        mine = [record.result for record in past if record.call_id == call.id and record.is_for_undo]
         begun, ended = ({note[word] for note in mine if word in note} for word in ("begun", "ended"))
-        records = [record for record in records if _is_kept(record) and "kept" in record.result]
         if not begun and (plan := await self.diff(records)).conflicts:
             return plan
         part, undone = UndoPart(reversible=False), []
@@ -127,13 +151,17 @@ class UndoFunctions:
             if not ((tool := self._tools().get(record.name)) and tool._undo):
                 part.not_undoable.append(_lasting(record, "it has no undo function now"))
                 continue
-            if record.number in begun - ended:
-                part.not_undoable.append(_lasting(record, "its undo was interrupted, and may have applied in part"))
-                continue
-            if record.number not in ended:
-                self._note(call, subject, self._states.get(subject), {"begun": record.number})
+            # With an id of its own, so that the function may commit.
+            own = Call(f"{call.id}-{record.number}", call.name, {}, call.stamp, call._line)
+            if record.number in begun and record.number not in ended:
+                if not journal.recall(own):
+                    part.not_undoable.append(_lasting(record, "its undo was interrupted, and may have applied in part"))
+                    continue
+                self._note(call, subject, before, {"ended": record.number})
+            elif record.number not in ended:
+                self._note(call, subject, journal._subjects.get(subject), {"begun": record.number})
                 try:
-                    await tool._take_back(record.result["kept"], call)
+                    await tool._take_back(record.result["kept"], own)
                 except PieError as error:
                     part.not_undoable.append(_lasting(record, error.message))
                     continue
@@ -146,7 +174,12 @@ class UndoFunctions:
 
 
 def _is_kept(record: Record) -> bool:
-    return bool(record.part and record.effect)
+    return record.is_for_undo and "kept" in record.result
+
+
+def _kept_in(records: list[Record]) -> list[Record]:
+    void = {record.result.get("void") for record in records if record.is_for_undo}
+    return [record for record in records if _is_kept(record) and record.number not in void]
 
 
 def _differences(records: list[Record]) -> list[Difference]:

@@ -307,7 +307,7 @@ class Provider(Peer):
         (journal, undoer), call = self.ready_to_undo(), self._call(header, arguments, None)
         if done := journal.recall(call):
             return done.result
-        if not (records := journal._of_calls(UndoRequest.model_validate(arguments).calls)):
+        if not (records := await journal._of_calls(UndoRequest.model_validate(arguments).calls, call.id)):
             return UndoPart()
         try:
             return await (undoer.diff(records) if header.step == "diff" else undoer.undo(records, call))

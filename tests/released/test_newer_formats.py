@@ -70,7 +70,7 @@ READERS = {
     "tools.json": lambda path: of("pie_kernel.calls.policy.Policy")(path, None),
     "trust.json": lambda path: of("pie_sdk.trust.set_trusted")(path.parent, True),
     "changes.jsonl": lambda path: of("pie_kernel.calls.history.History")(path),
-    "rewinds.jsonl": lambda path: of("pie_kernel.calls.record_file.RecordFile")(path, "pie-rewinds", None, 1),
+    "rewinds.jsonl": lambda path: of("pie_kernel.calls.record_file.RecordFile")(path, "pie-rewinds", None),
     "journals/*.jsonl": lambda path: of("pie_sdk.Journal")(path),
     "trees.jsonl": lambda path: of("pie_behavior_tree.memory.Memory")(path),
     "guards.json": lambda path: of("pie_kernel.calls.guards.Guards")(path, None),

@@ -1,5 +1,6 @@
 """Looking at what a turn changed, and rewinding it."""
 
+import contextlib
 from dataclasses import dataclass
 
 from pie_contracts import ErrorCode, PieError, Risk
@@ -8,10 +9,12 @@ from pie_contracts.undo import Diff, InTurn
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.calls import wording
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.history import KEPT_CHANGES, Change, History
+from pie_kernel.calls.history import Change, History
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.rewind import Rewinder
 from pie_sdk import Call, tool
+from pie_sdk.archive import turn_group
+from pie_sdk.journal import too_old
 
 _QUOTED_CHARACTERS = 60
 
@@ -42,10 +45,10 @@ class Rewinds:
         """Show what a turn changed in the scene and in files, and anything that stands in the way of a rewind."""
         routed = self._running[call.id]
         turn = await self._find(args, routed)
-        standing = self._history.standing(turn.id, turn.made)
+        standing = await self._rewinder.left_of(turn.id, turn.made, routed)
         changes = standing or [change for change in self._history.changes(turn.id) if turn.made(change)]
         found, undone = await self._rewinder.diff(changes, routed), bool(changes and not standing)
-        summary = wording.described(turn.what, found) + " It has been rewound." * undone
+        summary = wording.described(turn.what, found) + (" It has been rewound." if undone else wording.absent(found))
         fields = dict(found) | {"summary": summary, "conflicts": [] if undone else found.conflicts}
         return turn.about(undone=undone).model_copy(update=fields)
 
@@ -59,13 +62,22 @@ class Rewinds:
         if turn.running:
             raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "That turn is still running. Abort it, or wait for its end.")
 
-        def choose() -> list[Change]:
-            standing = self._history.standing(turn.id, turn.made)
+        async def choose() -> list[Change]:
+            standing = await self._rewinder.left_of(turn.id, turn.made, routed)
             if not standing and any(map(turn.made, self._history.changes(turn.id))):
                 raise PieError(ErrorCode.NOT_UNDOABLE, f"Nothing is left to take back of {turn.what}.")
             return standing
 
-        return await self._rewinder.undo(routed, call.fingerprint, turn.what, choose, turn.about(undone=True))
+        try:
+            return await self._rewinder.undo(routed, call.fingerprint, turn.what, choose, turn.about(undone=True))
+        except PieError as error:
+            if error.code == ErrorCode.NOT_UNDOABLE and not args.client_turn_id:  # Or /undo would never get past it.
+                with contextlib.suppress(PieError):
+                    before = await self._latest(turn.session_id, routed, but=turn.id)
+                    error = PieError(
+                        error.code, f"{error.message} For the turn before it: /undo {before}", error.details
+                    )
+            raise error from None
 
     async def _find(self, args: InTurn, call: RoutedCall) -> _Turn:
         turn_id = args.client_turn_id
@@ -82,18 +94,25 @@ class Rewinds:
         prompt = session.prompt_of(turn_id)
         if not prompt and session.id not in holders and args.client_turn_id:
             raise PieError(ErrorCode.NOT_FOUND, f'The session {session.id} has no turn "{turn_id[:200]}".')
-        if prompt and prompt.timestamp / 1000 < self._history.forgotten:
-            raise PieError(ErrorCode.UNDO_EXPIRED, f"That turn is older than the latest {KEPT_CHANGES:,} changes.")
+        group = turn_group(session.id, turn_id, session.stamp.role)
+        if prompt and prompt.timestamp / 1000 < self._history.forgotten(group):
+            raise too_old()
         return _Turn(session.id, turn_id, _named(prompt), running == turn_id)
 
-    async def _latest(self, session_id: str, call: RoutedCall) -> str:
+    async def _latest(self, session_id: str, call: RoutedCall, but: str | None = None) -> str:
         """A turn whose writes all failed is passed over."""
-        standing = self._history.standing(session_id, lambda change: change.session == session_id)
-        turns = dict.fromkeys(each.turn for each in reversed(standing))
-        for turn in (_Turn(session_id, turn_id, "", False) for turn_id in turns if turn_id):
-            found = await self._rewinder.diff(self._history.standing(turn.id, turn.made), call)
-            if found.total or found.not_undoable or found.conflicts:
-                return turn.id
+        tried = {None, but}
+        for archived in (False, True):
+            own = self._history.standing(
+                session_id, lambda change: change.session == session_id, archived=archived, left_over=True
+            )
+            for turn_id in dict.fromkeys(each.turn for each in reversed(own)):
+                if turn_id and turn_id not in tried:
+                    tried.add(turn_id)
+                    changes = await self._rewinder.left_of(turn_id, _Turn(session_id, turn_id, "", False).made, call)
+                    found = await self._rewinder.diff(changes, call)
+                    if found.total or found.not_undoable or found.conflicts:
+                        return turn_id
         raise PieError(ErrorCode.NOT_FOUND, "No turn of this session has changes that still stand.")
 
 

@@ -16,6 +16,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.messages import UserMessage
 from pie_contracts.model import JsonObject
 from pie_kernel.agent.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_sdk.append_log import AppendLog
 from pie_sdk.state_file import check_json_version
 from pie_sdk.storage import Lock, write_atomically
@@ -38,13 +39,14 @@ class Session:
         """The entries from the root to the leaf."""
         self.damaged_lines: list[int] = []
         self._lock = lock
-        self._log = AppendLog(path)
+        self._log = AppendLog(path, UNSYNCED)
         try:
             header = self._load(project)
         except PieError:
             self.close()
             raise
         self.id, self.terms = header.id, header.pie or Terms()
+        self.forked_at = header.timestamp if header.parent_session else None
         self.stamp = self.terms.stamp.model_copy(update={"session": self.id})
         """Its principal's, under which its turns run whoever sends the message."""
         self._real_path = path.resolve()
@@ -157,7 +159,8 @@ class Session:
         return first if isinstance(first := next(ours, None), UserMessage) else None
 
     async def sync(self) -> None:
-        await self._log.sync()
+        """Make it outlast a power cut, with all that its calls changed."""
+        await UNSYNCED.wait()
 
     def close(self) -> None:
         self._log.close()

@@ -42,6 +42,8 @@ class RoutedCall:
     asking: trio.Lock | None = None
     """Shared by calls that run together, and held by the one that is asking the person."""
     frame: bool = False
+    background: bool = False
+    """A worker made it for a script or a tree that has outlasted the call which began it."""
     step: Step | None = None
     binding: LevelBinding | None = None
     """Its turn's. If it has none, the path gives it its parent's, or else one that is made from its stamp."""

@@ -1,13 +1,17 @@
 """Undoing one call, with the calls that were nested in it."""
 
+from collections.abc import Iterator
+from functools import partial
+
 from pie_contracts import ErrorCode, PieError, Preview, Risk
 from pie_contracts.undo import Diff, UndoCall
 from pie_kernel.calls import wording
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.history import KEPT_CHANGES, Change, History, author_of
+from pie_kernel.calls.history import Change, History, author_of
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.rewind import Rewinder
 from pie_sdk import Call, tool
+from pie_sdk.journal import too_old
 
 _MOST_TRIED = 50
 
@@ -27,10 +31,12 @@ class CallUndo:
         target, preview = await self._look(args, routed)
         if preview.risk:
             await call.confirm(preview)
-        first = self._changes_of(target)[0]
-        about = Diff(summary="", session_id=first.session, client_turn_id=first.turn, undone=True)
-        what = self._named(target)
-        return await self._rewinder.undo(routed, call.fingerprint, what, lambda: self._changes_of(target), about)
+        changes = await self._changes_of(target, routed)
+        about = Diff(summary="", session_id=changes[0].session, client_turn_id=changes[0].turn, undone=True)
+        for rewind in self._rewinder.undone_by(changes[:1]):  # To undo an undo is about the same turn as that was.
+            about.session_id, about.client_turn_id = rewind.result.session_id, rewind.result.client_turn_id
+        choose = partial(self._changes_of, target, routed)
+        return await self._rewinder.undo(routed, call.fingerprint, self._named(target), choose, about)
 
     @call_undo.prepare
     async def _preview(self, args: UndoCall, call: Call) -> Preview | None:
@@ -43,7 +49,7 @@ class CallUndo:
         for target in [args.call_id] if args.call_id else self._latest_of(call):
             if target in self._running:
                 raise PieError(ErrorCode.NOT_UNDOABLE, "That call is still running. Cancel it, or let it end.")
-            changes = self._changes_of(target)
+            changes = await self._changes_of(target, call)
             found = await self._rewinder.diff(changes, call)
             summary = wording.described(self._named(target), found)
             if found.total or found.conflicts:
@@ -56,28 +62,41 @@ class CallUndo:
                 raise PieError(ErrorCode.NOT_UNDOABLE, summary)
         raise PieError(ErrorCode.NOT_FOUND, "You have made no change that can be undone.")
 
-    def _latest_of(self, call: RoutedCall) -> list[str]:
-        whose = call.stamp.session or author_of(call)
-        own = reversed(self._history.standing(whose, lambda each: _is_by(each, call) and each.undoes is None))
-        outermost = dict.fromkeys((change.within or [change.id])[-1] for change in own)
-        return [target for target in outermost if target not in self._running][:_MOST_TRIED]
+    def _latest_of(self, call: RoutedCall) -> Iterator[str]:
+        whose, tried = call.stamp.session or author_of(call), set(self._running)
+        most = len(tried) + _MOST_TRIED
+        for archived in (False, True):
+            own = self._history.standing(
+                whose, lambda each: _is_by(each, call) and each.undoes is None, archived=archived
+            )
+            for target in ((change.within or [change.id])[-1] for change in reversed(own)):
+                if target not in tried and len(tried) < most:
+                    tried.add(target)
+                    yield target
 
-    def _changes_of(self, target: str) -> list[Change]:
+    async def _changes_of(self, target: str, call: RoutedCall) -> list[Change]:
         def belongs(change: Change) -> bool:
             return change.id == target or target in (change.within or ())
 
-        if standing := self._history.standing(target, belongs):
-            return standing
+        if changes := await self._rewinder.left_of(target, belongs, call):
+            first = changes[0]
+            if first.id != target and first.began and first.began <= self._history.forgotten(first.groups[0]):
+                raise too_old()  # The first of its nested calls may be gone.
+            return changes
         if any(map(belongs, self._history.changes(target))):
             raise PieError(ErrorCode.NOT_UNDOABLE, f"The call {target} has already been undone.")
-        old = f", or is older than the latest {KEPT_CHANGES:,} changes" if self._history.forgotten else ""
+        old = ", or is too old" if self._history.forgotten() else ""
         raise PieError(
             ErrorCode.UNDO_EXPIRED if old else ErrorCode.NOT_FOUND,
             f'There is nothing to undo for "{target[:200]}". It changed nothing, or is no call\'s id{old}.',
         )
 
     def _named(self, target: str) -> str:
-        names = (f"the {each.name} call" for each in self._history.changes(target) if each.id == target)
+        names = (
+            "the undo" if each.undoes is not None else f"the {each.name} call"
+            for each in self._history.changes(target)
+            if each.id == target
+        )
         return next(names, "the call")
 
 

@@ -1,21 +1,28 @@
 """Which calls changed something, in order. The workers keep what it takes to undo them; this says whom to ask."""
 
 import contextlib
+import functools
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from pathlib import Path
 
 import trio
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
+from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import AUTHORED
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.record_file import RecordFile
+from pie_kernel.calls.unsynced import UNSYNCED
+from pie_sdk.archive import PEOPLE, Archive, Index, Leaving, group_of, numbered, turn_group
 from pie_sdk.tasks import Changes
 
 KEPT_CHANGES = 10_000
+"""In memory. Older ones go to the archive."""
+MAX_TURN_CHANGES = 200_000
+"""The ids of a turn's calls must fit in one message, which asks a worker to take them back."""
 _QUIET_SECONDS = 15
 
 
@@ -33,6 +40,20 @@ class Change(Model):
     risky: bool | None = Field(default=None, description="A model may need a yes for it.")
     lasting: str | None = Field(default=None, description="What it did, if that cannot be undone.")
     undoes: list[str] | None = Field(default=None, description="The changes that it took back.")
+    partly: bool | None = Field(default=None, description="Some of those were absent, or their worker was.")
+    began: float | None = Field(default=None, description="When the outermost call began, if that is another.")
+    group: str | None = Field(default=None, description="What it is archived with, here and by its worker.")
+    about: list[str] | None = Field(default=None, description="The groups of what it took back, which keep it too.")
+
+    @property
+    def groups(self) -> list[str]:
+        """Its own first."""
+        own = self.group or (turn_group(self.session, self.turn) if self.turn else PEOPLE)
+        return list(dict.fromkeys([own, *(self.about or ())]))
+
+
+def groups_of(changes: Iterable[Change]) -> list[str]:
+    return list(dict.fromkeys(group for change in changes for group in change.groups))
 
 
 def author_of(call: RoutedCall) -> str:
@@ -41,7 +62,9 @@ def author_of(call: RoutedCall) -> str:
 
 class History:
     def __init__(self, path: Path) -> None:
-        self._file = RecordFile(path, "pie-changes", Change, KEPT_CHANGES)
+        self._file = RecordFile(path, "pie-changes", Change)
+        self._archive = Archive(path.with_suffix(""), self._file.header.archive or Index())
+        self._journals = functools.cache(lambda owner: path.parent / "journals" / f"{owner}.jsonl")
         self._writing: set[RoutedCall] = set()
         self._holder: RoutedCall | None = None
         self._moved = Changes()
@@ -63,6 +86,7 @@ class History:
     async def enter(self, call: RoutedCall, capability: Capability, arguments: JsonObject) -> None:
         """Note a call that is about to be sent. One that can be undone first waits for any rewind."""
         if capability.undoable:
+            self._check_room(call)
             while self._holder and not any(each is self._holder or each in self._writing for each in call.lineage()):
                 await self._moved.next()
             self._writing.add(call)
@@ -78,8 +102,36 @@ class History:
                 by=author_of(call),
                 risky=call.risk.needs_yes or bool(call.decision) or (capability.prepares and not call.approved) or None,
                 lasting=None if capability.undoable else " ".join(text[:200].split()),
+                began=call.root.began if call.parent else None,
+                group=group_of(call.stamp),
             )
         )
+
+    def _check_room(self, call: RoutedCall) -> None:
+        """A tree may edit for ever. Once its turn is full, it goes on outside it."""
+        if call.stamp.turn and self._archive.count(group_of(call.stamp)) >= MAX_TURN_CHANGES:
+            if call.root.caller == "agent":
+                limit = f"a turn may make {MAX_TURN_CHANGES:,} calls that change something, so that it can be undone"
+                raise PieError(ErrorCode.TOO_LARGE, f"{call.name} was not run: {limit}. Go on in a new turn.")
+            call.stamp = call.stamp.model_copy(update={"turn": None})
+
+    async def settle(self, call: RoutedCall) -> None:
+        """For a call that has ended. The answer to a top-level write waits until all that it wrote is on the disk."""
+        if not (capability := call.capability) or not call.started:
+            return
+        in_a_copy = call.stamp.world != AUTHORED and capability.takes_world
+        if writes := not (capability.read_only or capability.summed or in_a_copy):
+            self.note_journal(capability.owner)
+        if (writes or call.wrote_nested) and not (call.parent or call.frame or call.background or call.hook_for):
+            try:
+                await UNSYNCED.wait()
+            except PieError as error:
+                message = f"{call.name} ran, but what it changed may not outlast a power cut. {error.message}"
+                raise PieError(ErrorCode.OUTCOME_UNKNOWN, message) from None
+
+    def note_journal(self, owner: str) -> None:
+        """The kernel syncs a worker's journal itself. That takes no message, and works if the worker has just died."""
+        UNSYNCED.note(self._journals(owner))
 
     def leave(self, call: RoutedCall) -> None:
         if call in self._writing:
@@ -87,10 +139,26 @@ class History:
             self._moved.announce()
 
     def add(self, change: Change) -> None:
+        if len(self._file.lines) >= 2 * KEPT_CHANGES:
+            self._trim()
         self._file.append(change)
         if change.session != self._latest_run[0]:
             self._latest_run = change.session, self.mark
         self.mark += 1
+
+    def _trim(self) -> None:
+        file, count = self._file, len(self._file.lines) - KEPT_CHANGES
+        update = {"trimmed": True, "dropped": file.header.dropped + count, "forgotten": self._forgotten_by_0_1}
+        leaving = (
+            Leaving(group, change.time, numbered(file.header.dropped + place, line))
+            for place, line in enumerate(file.lines[:count])
+            for change in _parsed([line])
+            for group in change.groups
+        )
+        self._archive.take(
+            leaving,
+            lambda index: file.replace(file.header.model_copy(update=update | {"archive": index}), file.lines[count:]),
+        )
 
     def others_wrote(self, session: str, mark: int) -> bool:
         """Whether anyone but this session has made a change since the mark."""
@@ -114,33 +182,62 @@ class History:
             self._holder = None
             self._moved.announce()
 
-    def changes(self, naming: str | None = None) -> list[Change]:
-        """All, or those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once."""
-        return self._at(None if naming is None else self._file.places_of(naming))
+    def changes(self, naming: str, *, archived: bool = True) -> list[Change]:
+        """Those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once."""
+        return self._find(naming, archived=archived, with_undos=False)
 
-    def _at(self, places: list[int] | None) -> list[Change]:
+    def _find(self, naming: str, *, archived: bool, with_undos: bool) -> list[Change]:
+        file, word, older = self._file, to_json(naming).encode(), {}
+        places = file.places_of(naming)
+        if archived and not any(change.id == naming for change in file.records(places[:1])):
+            parts = self._archive.having(word)
+            groups = {part.group for part in parts}
+            older = self._archive.lines(parts, [word])
+            if with_undos:
+                older |= self._archive.lines([p for p in self._archive.parts if p.group in groups], [b'"undoes"'])
+        if with_undos and (older or places):
+            places = sorted({*places, *file.places_of("undoes", 0 if older else places[0])})
         first: dict[str, Change] = {}
-        for change in self._file.records(places):
+        past = _parsed(older[number] for number in sorted(older) if number < file.header.dropped)
+        for change in (*past, *file.records(places)):
             first.setdefault(change.id, change)
         return list(first.values())
 
     @property
-    def forgotten(self) -> float:
-        """Changes from before this time may be missing."""
-        return next((change.time for change in self._file.records()), 0) if self._file.trimmed else 0
+    def _forgotten_by_0_1(self) -> float:
+        header = self._file.header
+        if header.trimmed and header.forgotten is None:
+            return next((change.time for change in self._file.records()), 0)
+        return header.forgotten or 0
 
-    def standing(self, naming: str, chosen: Callable[[Change], bool]) -> list[Change]:
+    def forgotten(self, group: str | None = None) -> float:
+        """This group's changes from before this time may be missing. Without a group, anyone's."""
+        return max(self._forgotten_by_0_1, self._archive.forgotten(group))
+
+    def standing(
+        self, naming: str, chosen: Callable[[Change], bool], *, archived: bool = True, left_over: bool = False
+    ) -> list[Change]:
         """The chosen changes that have not been taken back, oldest first. `naming` is a value that each of them has.
 
-        A chosen undo is kept together with what it took back, so that the two come to nothing.
+        A chosen undo is kept together with what it took back, so that the two come to nothing. If it cannot be undone,
+        both are left out. With `left_over`, changes that were only partly taken back count as standing.
         """
-        if not (places := self._file.places_of(naming)):
-            return []
-        undone_by: dict[str, str] = {}
+        undone_by: dict[str, Change] = {}
         kept: dict[str, Change] = {}
-        for change in reversed(self._at(sorted({*places, *self._file.places_of("undoes", places[0])}))):
-            if change.id not in undone_by:
-                undone_by.update(dict.fromkeys(change.undoes or (), change.id))
-            if chosen(change) and (change.id not in undone_by or undone_by[change.id] in kept):
-                kept[change.id] = change
-        return list(reversed(kept.values()))
+        cancelled: set[str] = set()
+        for change in reversed(self._find(naming, archived=archived, with_undos=True)):
+            if not (undo := undone_by.get(change.id)) and not (left_over and change.partly):
+                undone_by.update(dict.fromkeys(change.undoes or (), change))
+            if chosen(change):
+                if not undo or (undo.id in kept and undo.lasting is None):
+                    kept[change.id] = change
+                else:
+                    cancelled.add(change.id)
+        moot = {key for key, each in kept.items() if each.lasting and each.undoes and cancelled >= set(each.undoes)}
+        return [change for key, change in reversed(kept.items()) if key not in moot]
+
+
+def _parsed(lines: Iterable[bytes]) -> Iterator[Change]:
+    for line in lines:
+        with contextlib.suppress(ValidationError):
+            yield Change.model_validate_json(line)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.wire import Kind
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_sdk.append_log import AppendLog
 from pie_sdk.journal import key_conflict
 from pie_sdk.storage import check_version
@@ -21,7 +22,7 @@ class Keys:
     def __init__(self, path: Path) -> None:
         self._answers: dict[str, tuple[str, Answer]] = {}
         self._size = 0
-        self._log = AppendLog(path)
+        self._log = AppendLog(path, UNSYNCED)
         lines = self._log.read()
         try:
             version = parse_json(lines[0])["version"]

@@ -16,10 +16,13 @@ from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.rewind import Rewinder
 from pie_kernel.calls.tokens import Tokens
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import tools_of
 from pie_sdk.settings import HostSettings
+
+_SYNC_SECONDS = 1
 
 
 class CallsLayer:
@@ -51,4 +54,5 @@ class CallsLayer:
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(self._audit.run)
+        plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)
         plumbing.start_soon(self._guards.remember)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pie_contracts import Event
 from pie_contracts.engines import Claim
-from pie_kernel.calls.history import Change, History
+from pie_kernel.calls.history import Change, History, groups_of
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
 from pie_sdk.peer import new_call_id
@@ -23,7 +23,11 @@ class Losses:
 
     @cached_property
     def _marks(self) -> list[Change]:
-        return [change for change in self._history.changes(_LOST) if change.name == _LOST and not change.owner]
+        return [
+            change
+            for change in self._history.changes(_LOST, archived=False)
+            if change.name == _LOST and not change.owner
+        ]
 
     def of(self, session_id: str) -> list[Change]:
         """Each says in `lasting` what was lost."""
@@ -45,7 +49,14 @@ class Losses:
             marks = self._marks
             marks.append(
                 Change(
-                    id=new_call_id(), name=_LOST, owner="", session=session, by="kernel", lasting=text, undoes=undoes
+                    id=new_call_id(),
+                    name=_LOST,
+                    owner="",
+                    session=session,
+                    by="kernel",
+                    lasting=text,
+                    undoes=undoes,
+                    about=groups_of(its),
                 )
             )
             self._history.add(marks[-1])

@@ -24,6 +24,7 @@ from pie_kernel.calls.history import History
 from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.placeholders import with_note, without_placeholders
 from pie_kernel.calls.policy import Policy, written_by
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.bus import Connection, Errand
 from pie_kernel.core.registry import Entry, Registry, is_claimable
 from pie_sdk import Call, tool
@@ -72,7 +73,10 @@ class CallPath:
         call.stamp = call.binding.stamped(call.stamp, self._registry)
         result = error = None
         try:
-            result = await self._outcome(call, entry)
+            try:
+                result = await self._outcome(call, entry)
+            finally:
+                await self._history.settle(call)
             if call.hooked is not None:
                 result = await self._hooks.after(call, call.hooked, result)
             return with_note(result, call.note) if call.note else result
@@ -225,12 +229,15 @@ class CallPath:
         owner, capability = entry.owner, entry.capability
         if local := owner.tools.get(call.name):
             await trio.lowlevel.checkpoint_if_cancelled()
+            await _note_key(call, entry)
             _note_start(call, entry)
             served = Call(call.id, call.name, arguments, call.stamp, _LocalLine(self, call), call.approved)
             return await (local._preview if call.step else local.run)(arguments, served)
         body = pack(arguments)
         while True:
             connection = await self._connection_for(call, entry)
+            if await _note_key(call, entry):
+                continue  # The worker may have left meanwhile.
             try:
                 self._check_level(call, capability)  # Time has passed, if it waited for a person or a worker.
             except PieError as error:
@@ -296,9 +303,18 @@ def _drop_placeholders(call: RoutedCall, entry: Entry) -> None:
         call.arguments, call.note = without_placeholders(entry.capability, call.arguments)
 
 
+async def _note_key(call: RoutedCall, entry: Entry) -> bool:
+    """Put it on the disk that a call which must not run twice is about to start. False if there was no need."""
+    if not (note := call.before_unrepeatable) or entry.capability.repeatable:
+        return False
+    note()
+    call.before_unrepeatable = None
+    if not call.frame:
+        await UNSYNCED.wait()
+    return True
+
+
 def _note_start(call: RoutedCall, entry: Entry) -> None:
-    if call.before_unrepeatable and not entry.capability.repeatable:
-        call.before_unrepeatable()
     call.started = True
     if call.parent and not entry.capability.read_only:
         for above in call.parent.lineage():

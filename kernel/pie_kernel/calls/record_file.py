@@ -1,62 +1,63 @@
-"""A file of the latest records of one kind."""
+"""A file of records of one kind."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from pie_contracts import Model
 from pie_contracts.codec import to_json
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_sdk.append_log import AppendLog
+from pie_sdk.archive import Index
 from pie_sdk.state_file import check_json_version
 
 M = TypeVar("M", bound=Model)
 
 
-class _Header(Model):
+class Header(Model):
     format: str
     version: int = 1
     trimmed: bool = False
+    dropped: int = Field(default=0, description="How many records have gone to the archive.")
+    archive: Index | None = None
+    forgotten: float | None = Field(default=None, description="Release 0.1 dropped the records before this time.")
 
 
 class RecordFile(Generic[M]):
-    """It holds at least the latest `kept`. Each is parsed when first asked for, and a damaged one is skipped."""
+    """Its owner trims it. Each record is parsed when first asked for, and a damaged one is skipped."""
 
-    def __init__(self, path: Path, format_name: str, model: type[M], kept: int) -> None:
+    def __init__(self, path: Path, format_name: str, model: type[M]) -> None:
         self._model = model
-        self._kept = kept
-        self._log = AppendLog(path)
+        self._log = AppendLog(path, UNSYNCED)
         self._lines = self._log.read()
         self._parsed: dict[int, M | None] = {}
         if self._lines:
             check_json_version(path, self._lines[0], 1)
         try:
-            self._header = _Header.model_validate_json(self._lines[0])
+            self.header = Header.model_validate_json(self._lines[0])
         except (IndexError, ValidationError):
-            self._header = _Header(format=format_name)
+            self.header = Header(format=format_name)
             if self._lines:
-                self._rewrite()
+                self.replace(self.header, self._lines)
             else:
-                self._log.append(to_json(self._header).encode())
+                self._log.append(to_json(self.header).encode())
         else:
             del self._lines[0]
 
     @property
-    def trimmed(self) -> bool:
-        return self._header.trimmed
+    def lines(self) -> Sequence[bytes]:
+        return self._lines
 
     def append(self, record: M) -> None:
-        if len(self._lines) >= 2 * self._kept:
-            self._lines, self._parsed = self._lines[-self._kept :], {}
-            self._header.trimmed = True
-            self._rewrite()
         self._log.append(line := to_json(record).encode())
         self._lines.append(line)
 
-    def _rewrite(self) -> None:
-        self._log.replace([to_json(self._header).encode(), *self._lines])
+    def replace(self, header: Header, lines: Sequence[bytes]) -> None:
+        self._log.replace([to_json(header).encode(), *lines])
+        self.header, self._lines, self._parsed = header, list(lines), {}
 
     def places_of(self, word: str, start: int = 0) -> list[int]:
         """Which records have this as a key or a value. None is parsed to find out."""

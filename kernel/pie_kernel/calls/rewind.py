@@ -1,8 +1,9 @@
 """Taking changes back across workers: all of them or none, and to the end even after a crash."""
 
+import contextlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal
 
@@ -10,25 +11,29 @@ import trio
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Event, Model, PieError, Stamp
-from pie_contracts.codec import fingerprint
+from pie_contracts.codec import fingerprint, to_json
 from pie_contracts.errors import Failure, explain
 from pie_contracts.undo import Changed, Conflict, Diff, Lasting, PastCall, UndoPart, UndoRequest
 from pie_contracts.wire import Step
 from pie_kernel.calls import wording
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.history import Change, History, author_of
+from pie_kernel.calls.history import Change, History, author_of, groups_of
 from pie_kernel.calls.losses import Losses
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.record_file import RecordFile
+from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Entry, Registry
+from pie_sdk.archive import group_of
 from pie_sdk.journal import key_conflict
 from pie_sdk.peer import new_call_id
 from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)
 
-_KEPT_RECORDS = 400
+_KEPT_REWINDS = 200
+"""Of sessions' changes, and as many of others."""
+_SLACK_BYTES = 4 * 1024 * 1024
 _STEP_SECONDS = 120
 _QUICK_TRIES = 4
 _RETRY_SECONDS = 5
@@ -51,9 +56,12 @@ class Rewind(Model):
     stamp: Stamp
     by: str
     what: str
-    sessions: list[str] = Field(description="Those whose changes it takes back.")
+    sessions: list[str] = Field(description="Those whose changes it takes back, or brings back.")
+    restores: bool = Field(default=False, description="It takes an undo back, so it brings their work back.")
+    groups: list[str] = Field(default_factory=list, description="Those of the changes that it takes back.")
     parts: dict[str, list[PastCall]] = Field(description="By worker, in the order in which they are asked.")
     passed_over: list[str] = Field(description="The changes that no worker can take back.")
+    put_off: list[str] = Field(default_factory=list, description="The changes whose worker is not running.")
     result: Diff
     failure: Failure | None = None
 
@@ -68,8 +76,9 @@ class Rewinder:
         self._registry = registry
         self._events = events
         self._nursery = nursery
-        self._file = RecordFile(state / "rewinds.jsonl", "pie-rewinds", Rewind, _KEPT_RECORDS)
+        self._file = RecordFile(state / "rewinds.jsonl", "pie-rewinds", Rewind)
         self._rewinds = {rewind.id: rewind for rewind in self._file.records()}
+        self._trim_at = _SLACK_BYTES
         self._at_work = False
         self._stuck: PieError | None = None
         self._moved = Changes()
@@ -82,8 +91,14 @@ class Rewinder:
     def close(self) -> None:
         self._file.close()
 
-    def done_in(self, session_id: str) -> list[Rewind]:
-        return [each for each in self._rewinds.values() if each.state == "done" and session_id in each.sessions]
+    def done(self) -> list[Rewind]:
+        """Those that changed a session's work, oldest first."""
+        return [each for each in self._rewinds.values() if each.sessions and each.state == "done"]
+
+    def undone_by(self, changes: list[Change]) -> list[Rewind]:
+        """The undos that made these changes."""
+        ids = dict.fromkeys(each.within[0] for each in changes if each.undoes and each.within)
+        return [self._rewinds[key] for key in ids if key in self._rewinds]
 
     async def recall(self, call: RoutedCall, request: str) -> Diff | None:
         """The outcome of this very call, if it has been served before."""
@@ -108,13 +123,24 @@ class Rewinder:
         """What these changes came to, and what stands in the way of undoing them."""
         return (await self._plan(changes, asker))[0]
 
+    async def left_of(self, naming: str, chosen: Callable[[Change], bool], asker: RoutedCall) -> list[Change]:
+        """The chosen changes that stand. If none does, those that an undo found absent, and that are there again."""
+        if standing := self._history.standing(naming, chosen):
+            return standing
+        if left_over := self._history.standing(naming, chosen, left_over=True):
+            found = await self.diff(left_over, asker)
+            if found.total > found.absent:
+                return left_over
+        return []
+
     async def _plan(self, changes: list[Change], asker: RoutedCall) -> tuple[Changed, dict[str, list[PastCall]]]:
         await self._registry.changes.until(self._registry.complete)
         calls: dict[str, list[PastCall]] = {}
         lasting = []
         for change in reversed(changes):
             if change.lasting is None and change.owner in self._registry.owners:
-                calls.setdefault(change.owner, []).append(PastCall(call_id=change.id, time=change.time))
+                past = PastCall(call_id=change.id, time=change.time, group=change.groups[0])
+                calls.setdefault(change.owner, []).append(past)
             elif change.owner:
                 detail = f"the {change.owner} worker is not running" if change.lasting is None else change.lasting
                 lasting.append(Lasting(call_id=change.id, name=change.name, detail=detail))
@@ -125,7 +151,13 @@ class Rewinder:
         return whole, {owner: calls[owner] for owner in sorted(parts, key=lambda owner: not parts[owner].reversible)}
 
     def _with_culprits(self, conflicts: list[Conflict]) -> list[Conflict]:
-        known = {change.id: change for change in self._history.changes()} if conflicts else {}
+        ids = list(dict.fromkeys(each.call_id for each in conflicts if each.call_id))
+        known = {
+            key: change
+            for place, key in enumerate(ids)
+            for change in self._history.changes(key, archived=place < wording.NAMED)
+            if change.id == key
+        }
         return [wording.with_culprit(conflict, known.get(conflict.call_id or "")) for conflict in conflicts]
 
     async def _step(self, parent: RoutedCall, name: str, step: Step, calls: list[PastCall], step_id: str) -> UndoPart:
@@ -143,7 +175,7 @@ class Rewinder:
             raise PieError(ErrorCode.BAD_MESSAGE, message) from None
 
     async def undo(
-        self, call: RoutedCall, request: str, what: str, choose: Callable[[], list[Change]], about: Diff
+        self, call: RoutedCall, request: str, what: str, choose: Callable[[], Awaitable[list[Change]]], about: Diff
     ) -> Diff:
         """`choose` is called once other writes are held. `about` has the fields that say whose changes they are."""
         await self._moved.until(lambda: not self._at_work or self._stuck)
@@ -153,12 +185,18 @@ class Rewinder:
         handed_on = False
         try:
             async with self._history.held(holder, call):
-                changes = choose()
+                changes = await choose()
                 found, parts = await self._plan(changes, call)
                 if found.conflicts:
                     raise wording.refusal(what, found.conflicts)
                 asked = {each.call_id for calls in parts.values() for each in calls}
+                away = {c.id: c.owner for c in changes if c.owner and c.lasting is None and c.id not in asked}
+                if found.total == found.absent and (found.absent or away):
+                    raise wording.nothing_applies(what, found, away.values())
                 lasting = [each for each in found.not_undoable if each.call_id not in asked]
+                earlier = self.undone_by(changes)
+                sessions = {*(c.session for c in changes if c.session), *(s for each in earlier for s in each.sessions)}
+                only_undos = all(change.undoes is not None for change in changes)
                 self._note(
                     Rewind(
                         id=call.id,
@@ -166,9 +204,14 @@ class Rewinder:
                         stamp=call.stamp,
                         by=author_of(call),
                         what=what,
-                        sessions=sorted({change.session for change in changes if change.session}),
+                        sessions=sorted(sessions),
+                        restores=only_undos and any(not each.restores for each in earlier),
+                        groups=groups_of(changes),
                         parts=parts,
-                        passed_over=[c.id for c in changes if c.id not in asked and not (c.undoes and c.owner)],
+                        passed_over=[
+                            c.id for c in changes if not (c.id in asked or c.id in away or (c.undoes and c.owner))
+                        ],
+                        put_off=list(away),
                         result=about.model_copy(update={"not_undoable": lasting}),
                     )
                 )
@@ -186,8 +229,20 @@ class Rewinder:
         rewind = rewind.model_copy(update=changes)
         self._file.append(rewind)
         self._rewinds[rewind.id] = rewind
-        if len(self._rewinds) > _KEPT_RECORDS:
-            del self._rewinds[next(iter(self._rewinds))]
+        lines = self._file.lines
+        if rewind.state in ("done", "failed") and (
+            len(lines) > 8 * _KEPT_REWINDS or sum(map(len, lines)) > self._trim_at
+        ):
+            with contextlib.suppress(PieError):  # The next undo tries again.
+                self._trim()
+
+    def _trim(self) -> None:
+        """Only an undo's last state is of use, and its first may name very many calls."""
+        kinds = [[key for key, each in self._rewinds.items() if bool(each.sessions) is told] for told in (True, False)]
+        kept = {key for keys in kinds for key in keys[-_KEPT_REWINDS:]}
+        self._rewinds = {key: each for key, each in self._rewinds.items() if key in kept}
+        self._file.replace(self._file.header, [to_json(each).encode() for each in self._rewinds.values()])
+        self._trim_at = 2 * sum(map(len, self._file.lines)) + _SLACK_BYTES
 
     async def _see_through(self, rewind_id: str, holder: RoutedCall) -> None:
         """A worker that does not answer is asked until it does. Other writes are not held while it is away."""
@@ -208,6 +263,7 @@ class Rewinder:
     async def _finish(self, rewind_id: str, holder: RoutedCall) -> None:
         """Each step has an id of its own, which its worker journals, so all of this can be done again."""
         rewind = self._rewinds[rewind_id]
+        await UNSYNCED.wait()  # The intent is on the disk before any step, and each step before the outcome.
         if rewind.state == "open":
             try:
                 parts = {
@@ -219,12 +275,13 @@ class Rewinder:
                     raise
                 self._note(rewind, state="abandoned", failure=error.failure())
             else:
+                await UNSYNCED.wait()
                 return self._conclude(rewind, parts)
         rewind = self._rewinds[rewind_id]
         assert rewind.failure
         failure = rewind.failure
         for owner in reversed(rewind.parts):
-            step = PastCall(call_id=_step_id(rewind, owner), time=rewind.time)
+            step = PastCall(call_id=_step_id(rewind, owner), time=rewind.time, group=_step_group(rewind, owner))
             try:
                 await self._undo_part(holder, owner, [step], f"{step.call_id}-back", "the undo")
             except PieError as error:
@@ -232,6 +289,7 @@ class Rewinder:
                     raise
                 half = f"The undo stopped half way, and the {owner} worker's part could not be put back."
                 failure = Failure(code=ErrorCode.OUTCOME_UNKNOWN, message=f"{half} {error.message}")
+        await UNSYNCED.wait()
         return self._note(rewind, state="failed", parts={}, failure=failure)
 
     async def _undo_part(
@@ -244,6 +302,7 @@ class Rewinder:
             except PieError as error:
                 if error.code not in _NO_ANSWER or not tries_left:
                     raise
+        self._history.note_journal(owner)
         if part.conflicts:
             raise wording.refusal(what, self._with_culprits(part.conflicts))
         return part
@@ -259,6 +318,8 @@ class Rewinder:
             by=rewind.by,
             risky=True,
             undoes=rewind.passed_over,
+            group=group_of(rewind.stamp),
+            about=rewind.groups,
         )
         for owner, part in parts.items():
             step = {
@@ -267,12 +328,17 @@ class Rewinder:
                 "within": [rewind.id],
                 "undoes": [call.call_id for call in rewind.parts[owner]],
                 "lasting": None if part.reversible else "the tools' own undo functions ran",
+                "partly": (part.reversible and bool(part.absent)) or None,
+                "group": _step_group(rewind, owner),
             }
             self._history.add(mark.model_copy(update=step))
+        if rewind.put_off:
+            away = {"id": _step_id(rewind, ""), "within": [rewind.id], "undoes": rewind.put_off, "partly": True}
+            self._history.add(mark.model_copy(update=away))
         self._history.add(mark)
-        whole = wording.joined([*parts.values(), rewind.result])
+        whole = wording.without_absent(wording.joined([*parts.values(), rewind.result]))
         result = rewind.result.model_copy(update=dict(whole) | {"summary": wording.undone(rewind.what, whole)})
-        self._note(rewind, state="done", parts={}, passed_over=[], result=result)
+        self._note(rewind, state="done", parts={}, passed_over=[], put_off=[], groups=[], result=result)
         self._events.publish(
             Event(
                 type="undone",
@@ -286,6 +352,11 @@ class Rewinder:
 def _holder(rewind_id: str, stamp: Stamp) -> RoutedCall:
     """The parent of a rewind's steps. It is not the asker's call, which may be cancelled or from an earlier kernel."""
     return RoutedCall(rewind_id, "undo", None, stamp)
+
+
+def _step_group(rewind: Rewind, owner: str) -> str:
+    """Outside a turn, an undo is kept with what it takes back. Its worker goes by the same rule."""
+    return group_of(rewind.stamp) if rewind.stamp.turn else rewind.parts[owner][0].group
 
 
 def _step_id(rewind: Rewind, owner: str) -> str:

@@ -81,6 +81,7 @@ class Switchboard:
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
         last_seen = self._last_seen[connection] if call.written_by_model else None
         call.binding = parent.binding if parent else LevelBinding(Place(stamp.level, stamp.engine), last_seen=last_seen)
+        call.background = bool(given and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call, load, weight)

@@ -1,23 +1,31 @@
 """What is said about changes and their undoing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.undo import MOST_LISTED, Changed, Conflict
 from pie_kernel.calls.history import Change
 
-_NAMED = 5
+NAMED = 5
 
 
 def joined(parts: Sequence[Changed]) -> Changed:
-    changes = sorted((each for part in parts for each in part.changes), key=lambda each: each.kind == "object")
+    changes = [each for part in parts for each in part.changes]
+    changes.sort(key=lambda each: (bool(each.absent), each.kind == "object"))
     return Changed(
         total=sum(part.total for part in parts),
+        absent=sum(part.absent for part in parts),
         changes=changes[:MOST_LISTED],
         conflicts=[each for part in parts for each in part.conflicts][:MOST_LISTED],
         not_undoable=[each for part in parts for each in part.not_undoable][:MOST_LISTED],
     )
+
+
+def without_absent(changed: Changed) -> Changed:
+    """What an undo really took back."""
+    changes = [each for each in changed.changes if not each.absent]
+    return changed.model_copy(update={"total": changed.total - changed.absent, "changes": changes})
 
 
 def with_culprit(conflict: Conflict, later: Change | None) -> Conflict:
@@ -30,13 +38,28 @@ def with_culprit(conflict: Conflict, later: Change | None) -> Conflict:
 
 
 def refusal(what: str, conflicts: list[Conflict]) -> PieError:
-    named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:_NAMED])
-    more = f"; and {len(conflicts) - _NAMED} more" if len(conflicts) > _NAMED else ""
+    named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:NAMED])
+    more = f"; and {len(conflicts) - NAMED} more" if len(conflicts) > NAMED else ""
     return PieError(
         ErrorCode.UNDO_CONFLICT,
         f"Nothing was changed, because there is a conflict with undoing {what}: {named}{more}."
         + " Take the later change back first." * any(each.call_id for each in conflicts),
         {"conflicts": [each.wire() for each in conflicts]},
+    )
+
+
+def nothing_applies(what: str, found: Changed, away: Iterable[str]) -> PieError:
+    why = [f"the {name} worker is not running" for name in dict.fromkeys(away)]
+    if found.absent:
+        things = (
+            "the thing that it changed is" if found.absent == 1 else f"the {found.absent:,} things that it changed are"
+        )
+        why.insert(0, f"{things} already as before, as after a checkout of another branch")
+    return PieError(
+        ErrorCode.NOT_UNDOABLE,
+        f"Nothing was changed, because nothing of {what} applies now: {', and '.join(why)}. "
+        "It can still be taken back later.",
+        {"absent": found.absent},
     )
 
 
@@ -57,8 +80,16 @@ def described(what: str, changed: Changed) -> str:
 
 def undone(what: str, changed: Changed) -> str:
     if not changed.total:
-        return described(what, changed)
-    return f"Took back {what}, which had {counted(changed)}.{_lasting(changed)}"
+        return described(what, changed) + absent(changed)
+    return f"Took back {what}, which had {counted(changed)}.{absent(changed, 'other ')}{_lasting(changed)}"
+
+
+def absent(changed: Changed, other: str = "") -> str:
+    count = changed.absent
+    return (
+        f" {count:,} {other}thing{' that it changed is' if count == 1 else 's that it changed are'} already as before."
+        * bool(count)
+    )
 
 
 def _lasting(changed: Changed) -> str:

@@ -3,7 +3,7 @@ import codecs
 import pytest
 import trio
 
-from pie_sdk import ledger
+from pie_sdk import ledger, storage
 from rig import refused
 from workers.files.files_driver import MODEL
 
@@ -84,7 +84,7 @@ async def test_a_write_that_cannot_land_is_not_recorded(files):
 
 @pytest.mark.parametrize("landed", [False, True])
 async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(files, monkeypatch, landed):
-    path, write = files.put("a.txt", "x"), ledger.write_atomically
+    path, write = files.put("a.txt", "x"), storage.write_atomically
 
     def crash(target, data, **options):
         if landed or target != path:
@@ -94,7 +94,7 @@ async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(file
 
     edit = {"call_id": "one", "path": "a.txt", "oldText": "x", "newText": "xy"}
     with monkeypatch.context() as patch:
-        patch.setattr(ledger, "write_atomically", crash)
+        patch.setattr(storage, "write_atomically", crash)
         await refused(files("edit_file", **edit), "INTERNAL")
     files.journal.close()
     files.open_journal()

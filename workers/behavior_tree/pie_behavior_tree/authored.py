@@ -154,7 +154,8 @@ class Authored:
         async with self._lock:
             if (part := await self._diff(records)).conflicts:
                 return part
-            changed = Net.of(records, identities).after
+            absent = await trio.to_thread.run_sync(self._ledger.absent, records)
+            changed = Net.of(records, identities).after.keys() - {Path(path).stem for path in absent}
             earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
                 effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})

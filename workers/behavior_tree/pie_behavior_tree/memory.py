@@ -16,6 +16,7 @@ from pie_contracts import Model, PieError, Stamp
 from pie_contracts.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_sdk.append_log import AppendLog
+from pie_sdk.group_sync import GroupSync
 from pie_sdk.storage import check_version
 from pie_sdk.tasks import Changes
 
@@ -49,7 +50,8 @@ class _Line(Model):
 class Memory:
     def __init__(self, path: Path) -> None:
         self.kept: dict[str, Kept] = {}
-        self._log = AppendLog(path)
+        self.unsynced = GroupSync()
+        self._log = AppendLog(path, self.unsynced)
         self._unsaved: dict[str, JsonObject] = {}
         self._unsynced = False
         self._changes = Changes()
@@ -102,7 +104,7 @@ class Memory:
                 self._unsynced = False
                 if self._bytes > 2 * self._compact_bytes + _SLACK_BYTES:
                     self._compact()
-                await self._log.sync()
+                await self.unsynced.wait()
             except PieError as error:
                 log.warning("%s", error)
 

@@ -208,6 +208,8 @@ class TreeTools:
             await self._worlds.authored.refresh([tree_id] if tree_id else None)
         async with world.between_frames():
             yield world
+        if world.name == AUTHORED:
+            await self._worlds.authored.memory.unsynced.wait()
 
     def _tree(self, world: World, tree_id: str) -> Planted:
         if tree_id not in world.trees and (problem := self._worlds.authored.folder.problems.get(tree_id)):

@@ -181,6 +181,7 @@ class Level:
             await trio.to_thread.run_sync(check_size, data, self._path)
             mark = _Mark(digest=await trio.to_thread.run_sync(_digest_of, data), number=number)
             self._journal.set_mark(f"saving {self.name}", mark)
+            await self._journal._unsynced.wait()  # Or a power cut could leave a file that is ahead of the journal.
             self._stamp = await trio.to_thread.run_sync(self._replace_file, data)
         except _OvertakenError:
             self._stamp = None

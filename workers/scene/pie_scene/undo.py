@@ -88,7 +88,9 @@ class SceneUndoer:
         part = await self._ledger.diff(records, spared)
         for share in shares:
             level, scene, net = share
-            changes = [_difference(scene, net, key) for key in list(net.after)[:MOST_LISTED]]
+            absent = await trio.to_thread.run_sync(net.absent, scene.objects.get)
+            listed = sorted(net.after, key=absent.__contains__)[:MOST_LISTED]
+            changes = [_difference(scene, net, key, absent=key in absent) for key in listed]
             conflicts = await trio.to_thread.run_sync(self._conflicts, share, records)
             if level is not self._stage.level:
                 for change in changes:
@@ -96,7 +98,8 @@ class SceneUndoer:
                 for conflict in conflicts:
                     conflict.subject = f"{level.name}: {conflict.subject}"
             part.total += len(net.after)
-            part.changes = (part.changes + changes)[:MOST_LISTED]
+            part.absent += len(absent)
+            part.changes = sorted(part.changes + changes, key=lambda each: bool(each.absent))[:MOST_LISTED]
             part.conflicts += conflicts
         return part
 
@@ -181,7 +184,7 @@ def _path(scene: Scene, net: Net, key: str, gone: Objects | None = None) -> str:
     return "/".join(reversed(names))
 
 
-def _difference(scene: Scene, net: Net, key: str) -> Difference:
+def _difference(scene: Scene, net: Net, key: str, *, absent: bool) -> Difference:
     before, after = net.before[key], net.after[key]
     old, new = (_fields(item, everything=bool(before and after)) for item in (before, after))
     lines = [
@@ -196,6 +199,7 @@ def _difference(scene: Scene, net: Net, key: str) -> Difference:
         subject=_path(scene, net, key),
         id=key,
         diff="\n".join(lines),
+        absent=absent or None,
     )
 
 
