@@ -28,10 +28,14 @@ class Instance(Address):
     pid: int = Field(description="The kernel's.")
     port: int
     keeper_pid: int = Field(description="The process that replaces the kernel if it dies.")
-    started_at: float = Field(description="Unix seconds. A process younger than this only has the same pid.")
+    started_at: float = Field(description="Unix seconds.")
+    process_marks: list[str] | None = Field(
+        default=None, description="They tell those two from others with their pids."
+    )
+    folder_id: str | None = Field(default=None, description="It tells the project's folder under any name.")
 
     def public(self) -> JsonObject:
-        return self.model_dump(exclude={"token", "server_key"})
+        return self.model_dump(exclude={"token", "server_key", "process_marks", "folder_id"})
 
 
 class WorkerInfo(Model):

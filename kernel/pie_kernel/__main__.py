@@ -28,7 +28,7 @@ async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> N
     from pie_kernel.host import Host  # After the forks, which load their own code meanwhile.
 
     system.calm_the_collector()
-    host = Host(orders.settings, orders.keeper_pid)
+    host = Host(orders.settings, orders.state, orders.keeper_pid)
     stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
 
     def begin_to_stop() -> None:

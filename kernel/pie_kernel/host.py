@@ -40,10 +40,13 @@ from pie_kernel.core.memory import HostMemory
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.status import Status
 from pie_kernel.core.supervisor import Supervisor
+from pie_kernel.core.whereabouts import Whereabouts
 from pie_kernel.core.worker_logs import WorkerLogs
-from pie_sdk import discovery, garbage, tools_of
+from pie_sdk import discovery, garbage, system, tools_of
 from pie_sdk.forks import Fork
-from pie_sdk.home import instance_id, private_folder, state_folder
+from pie_sdk.home import instance_id, private_folder
+from pie_sdk.identity.folders import HeldFolder
+from pie_sdk.identity.record import read_record
 from pie_sdk.keeper import KernelStatus
 from pie_sdk.settings import GATEWAY, HostSettings, check_installed
 from pie_sdk.storage import Lock
@@ -54,14 +57,16 @@ log = logging.getLogger(__name__)
 
 
 class Host:
-    def __init__(self, settings: HostSettings, keeper_pid: int) -> None:
+    def __init__(self, settings: HostSettings, state: Path, keeper_pid: int) -> None:
         for name in settings.workers:
             check_installed(name)
         self._settings = settings
         self._keeper_pid = keeper_pid
-        self._id = instance_id(settings.project)
-        self._state = private_folder(settings.private_state or state_folder(settings.project))
-        self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project)
+        self._id = instance_id(settings.project) if settings.private_state else state.name
+        self._state = private_folder(state)
+        self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project, self._id)
+        self._folder = HeldFolder(settings.project)
+        _check_still_its_project(settings.project, state)
         self._memory = HostMemory(self._state, has_successors=not settings.private_state)
         self._bus = Bus(self._state, self._memory.facts.token, settings.roles)
         self.address = self._bus.address
@@ -86,13 +91,15 @@ class Host:
         """
         settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
-        with contextlib.closing(bus), contextlib.ExitStack() as stack:
+        with contextlib.closing(bus), contextlib.closing(self._folder), contextlib.ExitStack() as stack:
             async with background() as plumbing:
                 self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
                 for name, process in (started or {}).items():
                     children.adopt(process, name)
                 claims = Claims(self._state / "claims.json", registry, events, plumbing)
                 supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
+                whereabouts = Whereabouts(settings, self._folder, self._state, supervisor, events)
+                registry.before_dispatch = whereabouts.check
                 async with background() as work:
                     state, token = self._state, bus.address.token
                     calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
@@ -111,6 +118,7 @@ class Host:
                     plumbing.start_soon(bus.read)
                     plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
+                    work.start_soon(whereabouts.follow)
                     if not settings.private_state:
                         await registry.changes.until(lambda: supervisor.settled)
                         await sessions.close_interrupted_turns()
@@ -160,12 +168,17 @@ class Host:
         def port() -> int | None:
             return gateway.connection.hello.port if gateway.connection else None
 
+        def is_untrue() -> bool:
+            return bool(port()) and told != (port(), self._settings.project)
+
         await self._registry.changes.until(port)
         try:
+            told = port(), self._settings.project
             self._publish(supervisor, port())
             task_status.started()
             while True:
-                await self._registry.changes.until(lambda: port() not in (None, supervisor.welcome.port))
+                await self._registry.changes.until(is_untrue)
+                told = port(), self._settings.project
                 try:
                     self._publish(supervisor, port())
                 except PieError as error:
@@ -187,12 +200,19 @@ class Host:
                 port=port,
                 keeper_pid=self._keeper_pid,
                 started_at=time.time(),
+                process_marks=[mark for pid in (os.getpid(), self._keeper_pid) if (mark := system.process_mark(pid))],
+                folder_id=self._folder.id,
             )
         )
 
 
-def _refuse_second_host(project: Path) -> NoReturn:
-    name = instance_id(project)
+def _check_still_its_project(project: Path, state: Path) -> None:
+    """If it has moved since the keeper looked, the keeper looks again."""
+    if not project.is_dir() or ((record := read_record(state)) and not record.is_folder(project)):
+        raise PieError(ErrorCode.HOST_UNAVAILABLE, f"{project} was moved or replaced while its host was starting.")
+
+
+def _refuse_second_host(project: Path, name: str) -> NoReturn:
     other = discovery.read_entry(discovery.entry_path(name))
     where = f"process {other.pid}, port {other.port}" if other else "still starting"
     raise PieError(

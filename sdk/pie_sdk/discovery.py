@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import psutil
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
@@ -9,6 +10,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.host import Instance
 from pie_sdk import system
 from pie_sdk.home import pie_home, private_folder
+from pie_sdk.project_folder import file_id
 from pie_sdk.storage import write_atomically
 
 
@@ -30,8 +32,19 @@ def read_entry(path: Path) -> Instance | None:
         return None
     if instance.version > Instance.model_fields["version"].default:
         return None
-    alive = any(system.is_running(pid, since=instance.started_at) for pid in (instance.pid, instance.keeper_pid))
-    return instance if alive else None
+    return instance if any(is_alive(instance, pid) for pid in (instance.pid, instance.keeper_pid)) else None
+
+
+def is_alive(instance: Instance, pid: int) -> bool:
+    """Whether this process of the host's still runs, and has not only left its pid to another."""
+    if not (mark := system.process_mark(pid)):
+        return False
+    if instance.process_marks is not None:
+        return mark in instance.process_marks
+    try:  # Release 0.1 wrote no marks.
+        return psutil.Process(pid).create_time() <= instance.started_at + 2
+    except psutil.Error:
+        return False
 
 
 def running_hosts(home: Path | None = None) -> list[Instance]:
@@ -48,12 +61,23 @@ def project_around(folder: Path) -> Path | None:
     return next(marked, None)
 
 
+def host_of(folder: Path, hosts: list[Instance]) -> Instance | None:
+    """The host of just this folder, even if the host has yet to notice that it has been renamed."""
+    folder, folder_id = folder.resolve(), file_id(folder)
+    for host in hosts:
+        if host.folder_id == folder_id if host.folder_id else Path(host.project_path) == folder:
+            moved = file_id(Path(host.project_path)) != folder_id
+            return host.model_copy(update={"project_path": str(folder)}) if moved else host
+    return None
+
+
 def host_around(folder: Path, hosts: list[Instance]) -> Instance | None:
     """The host of this folder, or of the nearest folder that contains it, unless a project lies between."""
     folder, project = folder.resolve(), project_around(folder)
-    around = [host for host in hosts if folder.is_relative_to(host.project_path)]
-    around = [host for host in around if not project or Path(host.project_path).is_relative_to(project)]
-    return max(around, key=lambda host: len(host.project_path), default=None)
+    for each in (folder, *folder.parents):
+        if (host := host_of(each, hosts)) or each == project:
+            return host
+    return None
 
 
 def choose_host(

@@ -1,13 +1,18 @@
 """Where the user's own state lives: `~/.pie`, or `$PIE_HOME`."""
 
+import functools
 import hashlib
 import os
 import re
 from pathlib import Path
 
 
+def default_home() -> Path:
+    return Path(os.path.expanduser("~/.pie")).absolute()  # noqa: PTH111 - never raises for a user with no home
+
+
 def pie_home() -> Path:
-    return Path(os.environ.get("PIE_HOME") or "~/.pie").expanduser().absolute()
+    return Path(home).expanduser().absolute() if (home := os.environ.get("PIE_HOME")) else default_home()
 
 
 def private_folder(path: Path) -> Path:
@@ -18,21 +23,30 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def instance_id(project: Path) -> str:
-    """The same for a folder every time, and different for two folders with one name."""
+def instance_id(project: Path, number: int = 0) -> str:
+    """The name of a state that begins at this path. `number` counts those that began there before."""
     project = project.resolve()
     name = re.sub(r"[^A-Za-z0-9]", "", project.name)[:20] or "project"
-    return f"{name}_{hashlib.sha256(os.fsencode(os.path.normcase(project))).hexdigest()[:8]}"
+    digest = hashlib.sha256(os.fsencode(os.path.normcase(project)) + bytes(number))
+    return f"{name}_{digest.hexdigest()[:8]}"
 
 
 def state_folder(project: Path, home: Path | None = None) -> Path:
-    """Holds a project's sessions, journals, logs and token."""
-    return (home or pie_home()) / "projects" / instance_id(project)
+    """Holds a project's sessions, journals, logs and token. It may not exist yet: `claim_state` makes it."""
+    from pie_sdk.identity.states import find_state  # Most workers are told their state, and must start quickly.
+
+    return find_state(project, home).state
 
 
 def data_folder(project: Path) -> Path:
     """The `persistent` root. It is the project's even for an ephemeral host, whose own state does not persist."""
-    return state_folder(project) / "data"
+    return _data_folder(project, pie_home())
+
+
+@functools.cache
+def _data_folder(project: Path, home: Path) -> Path:
+    """For a worker, which serves one project at one path."""
+    return state_folder(project, home) / "data"
 
 
 def installed_skills(project: Path) -> Path:

@@ -18,7 +18,10 @@ from pie_contracts.errors import Failure
 from pie_contracts.limits import PING_SECONDS
 from pie_contracts.wire import Address
 from pie_sdk import logs, system
-from pie_sdk.home import log_file, state_folder
+from pie_sdk.home import log_file
+from pie_sdk.identity.folders import HeldFolder
+from pie_sdk.identity.states import claim_state
+from pie_sdk.scratch_state import clear_abandoned
 from pie_sdk.settings import HostSettings
 from pie_sdk.tasks import Changes, outlasting
 
@@ -34,6 +37,7 @@ class KernelOrders(Model):
     """The line that a kernel reads from its stdin."""
 
     settings: HostSettings
+    state: Path
     keeper_pid: int
     log: Path
 
@@ -47,6 +51,10 @@ class KernelStatus(Model):
     failure: Failure | None = None
 
 
+def project_gone(cause: str) -> PieError:
+    return PieError(ErrorCode.NOT_FOUND, f"{cause} Its host has stopped. Start one where the project is now.")
+
+
 class Keeper:
     def __init__(self, settings: HostSettings, env: Mapping[str, str] | None) -> None:
         self.stopped = trio.Event()
@@ -54,7 +62,9 @@ class Keeper:
         self._settings = settings
         self._env = {**os.environ, **(env or {})}
         home = Path(env["PIE_HOME"]) if env and "PIE_HOME" in env else None
-        self._log = log_file(settings.private_state or state_folder(settings.project, home), "kernel")
+        self.state = settings.private_state or claim_state(settings.project, home).state
+        self._folder = HeldFolder(settings.project)
+        self._log = log_file(self.state, "kernel")
         self._address: Address | None = None
         self._status = KernelStatus()
         self._beats_starting = 0
@@ -66,9 +76,20 @@ class Keeper:
         assert self._address
         return self._address
 
+    def project(self) -> Path | None:
+        """Where the project is now. None if it has been deleted."""
+        return self._folder.locate()
+
     async def run(self) -> None:
+        with contextlib.closing(self._folder):
+            await self._keep()
+
+    async def _keep(self) -> None:
         failed_starts = 0
         while True:
+            if not (project := self.project()):
+                raise project_gone(f"{self._folder.path} has been deleted, or moved to another disk.")
+            self._settings.project = project
             log_start = logs.prepare(self._log)
             if (code := await self._run_kernel()) == 0 and self._address:
                 self.stopped.set()
@@ -77,7 +98,8 @@ class Keeper:
             if self._status.failure and self._status.failure.code == ErrorCode.STORAGE_FAILED and self._address:
                 log.warning("%s", self._status.failure.message)  # A full disk passes, so it is waited out.
                 failed_starts = 1
-            if not self._address or failed_starts >= _MOST_FAILED_STARTS:
+            gone = self._status.failure and self._status.failure.code == ErrorCode.NOT_FOUND
+            if gone or not self._address or failed_starts >= _MOST_FAILED_STARTS:
                 if self._status.failure:
                     raise PieError.from_failure(self._status.failure)
                 last_words = logs.tail(self._log, lines=20, start=log_start)
@@ -100,7 +122,7 @@ class Keeper:
         assert process.stdin
         assert process.stdout
         try:
-            orders = KernelOrders(settings=self._settings, keeper_pid=os.getpid(), log=self._log)
+            orders = KernelOrders(settings=self._settings, state=self.state, keeper_pid=os.getpid(), log=self._log)
             with contextlib.suppress(trio.BrokenResourceError):
                 await process.stdin.send_all(to_json(orders).encode() + b"\n")
             await self._listen(process.stdout, process.pid)
@@ -155,7 +177,7 @@ class Keeper:
                 system.kill_tree(child.pid)
         with trio.move_on_after(_STOP_SECONDS):
             for child in self._children.values():
-                while system.is_running(child.pid, since=child.create_time()):  # noqa: ASYNC110 - not our child
+                while child.is_running() and system.process_mark(child.pid):  # noqa: ASYNC110 - not our child
                     await trio.sleep(0.01)
         self._children = {}
 
@@ -164,6 +186,7 @@ class Keeper:
 async def keep_host(settings: HostSettings, env: Mapping[str, str] | None = None) -> AsyncIterator[Keeper]:
     """A host that is ready when the block begins, and has stopped, with all its processes, when the block ends."""
     keeper = Keeper(settings, env)
+    clear_abandoned()
     async with outlasting(keeper.run):
         await keeper._changes.until(lambda: keeper._address)
         yield keeper

@@ -226,15 +226,6 @@ def process_mark(pid: int) -> str | None:
     return f"{boot}{hash(process):+x}"  # psutil hashes the pid and the start time as the system recorded it.
 
 
-def is_running(pid: int, *, since: float) -> bool:
-    """Whether this pid still belongs to a process that was already running at that Unix time."""
-    try:
-        process = psutil.Process(pid)
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= since + 2
-    except psutil.Error:
-        return False
-
-
 _PYTHON_OPTIONS = ("-P", "-X", "utf8")
 """-P keeps a project's own `json.py` from being imported in place of the real one."""
 

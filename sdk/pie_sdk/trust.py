@@ -5,10 +5,13 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from pydantic import Field
+
 from pie_contracts import PieError
 from pie_sdk.extension_files import find_extensions, shown
 from pie_sdk.home import private_folder
 from pie_sdk.paths import real
+from pie_sdk.project_folder import has_left
 from pie_sdk.settings import McpServer, ProjectFile, read_project_file
 from pie_sdk.state_file import StateFile, read_replaceable_state, read_state, write_state
 
@@ -19,23 +22,60 @@ ADVICE = "This project is not trusted. Read what it would run, and then type `pi
 
 class _Decision(StateFile):
     trusted: bool = False
+    unasked: bool | None = Field(default=None, description="It is trusted because it began in an empty folder.")
+    initialised: bool | None = Field(default=None, description="`piehost init` began it so, and no host has run yet.")
+
+
+class _ToolSettings(StateFile):
+    tools: dict[str, dict[str, object]] = {}
 
 
 def trust_file(state: Path) -> Path:
     return state / "trust.json"
 
 
-def is_trusted(state: Path) -> bool:
-    """A decision that cannot be read is a no."""
+def _decision(state: Path) -> _Decision:
     try:
-        return read_state(trust_file(state), _Decision, ADVICE).trusted
+        return read_state(trust_file(state), _Decision, ADVICE)
+    except PieError:
+        return _Decision()
+
+
+def is_trusted(state: Path) -> bool:
+    """A decision that cannot be read is a no. So is one about a folder whose place another has just taken."""
+    from pie_sdk.identity.record import read_record
+
+    if not _decision(state).trusted or has_left():
+        return False
+    try:
+        record = read_record(state)
     except PieError:
         return False
+    return not record or record.describes(Path(record.path))
 
 
 def set_trusted(state: Path, trusted: bool) -> None:
+    _decide(state, _Decision(trusted=trusted))
+
+
+def _decide(state: Path, decision: _Decision) -> None:
     read_replaceable_state(trust_file(state), _Decision)  # A newer release's is not ours to replace.
-    write_state(trust_file(private_folder(state)), _Decision(trusted=trusted))
+    write_state(trust_file(private_folder(state)), decision)
+
+
+def withdraw(state: Path) -> None:
+    """Take back trust and each always-allow. A tool that is switched off, or always asks, stays so."""
+    set_trusted(state, False)
+    settings = read_state(state / "tools.json", _ToolSettings, "Mend it, or delete it.")
+    if allowed := [each for each in settings.tools.values() if each.get("requiresConfirmation") is False]:
+        for setting in allowed:
+            del setting["requiresConfirmation"]
+        write_state(state / "tools.json", settings, indent=2)
+
+
+def withdraw_if_unasked(state: Path) -> None:
+    if _decision(state).unasked:
+        set_trusted(state, False)
 
 
 def python_files(root: Path) -> Iterator[Path]:
@@ -76,16 +116,20 @@ def _as_line(server: McpServer) -> str:
 
 
 def trust_if_own(project: Path, state: Path) -> None:
-    """A project that has no code when a host first opens it, and is no clone, will only get code from its user."""
+    """When a host opens a project. One that begins in an empty folder has come from nobody but its user."""
+    initialised = _decision(state).initialised
+    if initialised or not trust_file(state).exists():
+        own = not code_of(project) if initialised else is_empty(project)
+        _decide(state, _Decision(trusted=own, unasked=own or None))
+
+
+def note_initialised(state: Path) -> None:
     if not trust_file(state).exists():
-        set_trusted(state, not code_of(project) and not _is_clone(project))
+        _decide(state, _Decision(initialised=True))
 
 
-def _is_clone(project: Path) -> bool:
-    for git in (folder / ".git" for folder in (project, *project.parents)):
-        if git.exists():
-            try:
-                return b"[remote " in (git / "config").read_bytes()
-            except OSError:  # A submodule or a second working tree.
-                return True
-    return False
+def is_empty(folder: Path) -> bool:
+    try:
+        return not any(folder.iterdir())
+    except OSError:
+        return not folder.exists()

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import trio
 
+from pie_sdk.project_folder import has_left
+
 _POLL_SECONDS = 0.15
 _MOST_COMPARED_BYTES = 1 << 20
 
@@ -42,5 +44,5 @@ async def next_versions(paths: Callable[[], Iterable[Path]], known: Versions) ->
     while True:
         await trio.sleep(_POLL_SECONDS)
         earlier, seen = seen, versions_of(paths())
-        if seen == earlier != known:
+        if seen == earlier != known and not has_left():
             return seen

@@ -17,11 +17,13 @@ from pie_contracts.codec import pack, unpack, unpack_as
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import UndoPart, UndoRequest
 from pie_contracts.wire import OWNER, Address, Bye, Header, Hello, Welcome
-from pie_sdk import awake, garbage, system
+from pie_sdk import awake, garbage, project_folder, system
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
 from pie_sdk.discovery import choose_host
 from pie_sdk.home import private_folder
+from pie_sdk.identity.folders import HeldFolder
+from pie_sdk.identity.journals import open_relocated
 from pie_sdk.journal import Journal
 from pie_sdk.peer import NOTHING, OnProgress, Peer
 from pie_sdk.tasks import background
@@ -38,15 +40,36 @@ class Context(Client):
         super().__init__(peer)
         self._provider = peer
         self._nursery = nursery
-        self.project = Path(welcome.project_path)
+        self._project = Path(welcome.project_path)
+        self._folder = None if peer.hello.launch else HeldFolder(self._project)
         self.state = Path(welcome.state_path)
         """The project's private folder under `~/.pie`."""
+
+    @property
+    def project(self) -> Path:
+        """When the folder moves, the host replaces the workers that it started. For any other, this changes."""
+        if self._folder and project_folder.file_id(self._project) != self._folder.id and self._folder.locate():
+            project_folder.release(self._project)
+            self._project = self._folder.path
+            project_folder.guard(self._project, self._folder.id)
+        return self._project
+
+    async def _guard_project(self, task_status: trio.TaskStatus[None]) -> None:
+        project_folder.guard(self._project, project_folder.file_id(self._project) or "")
+        try:
+            task_status.started()
+            await trio.sleep_forever()
+        finally:
+            project_folder.release(self._project)
+            if self._folder:
+                self._folder.close()
 
     def open_journal(self) -> Journal:
         """The worker's one journal. Calls to its `journaled` tools are looked up there before they are run."""
         provider = self._provider
         if not provider.journal:
-            provider.journal = Journal(private_folder(self.state / "journals") / f"{provider.hello.name}.jsonl")
+            path = private_folder(self.state / "journals") / f"{provider.hello.name}.jsonl"
+            provider.journal = open_relocated(path, self.project, self.state)
             self._nursery.start_soon(provider.keep_journal_synced)
         return provider.journal
 
@@ -194,6 +217,7 @@ class Provider(Peer):
         async with background() as nursery:
             nursery.start_soon(self.run)
             context = self._context = Context(self, await self.attached(), nursery)
+            await nursery.start(context._guard_project)
             async with worker._outer_lifespan(context), background() as self._stateless_calls:
                 try:
                     async with worker._lifespan(context), background() as self._calls:

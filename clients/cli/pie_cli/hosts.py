@@ -1,6 +1,5 @@
 """Reaching a host from the command line: a running one, or one that lives as long as the command."""
 
-import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from pie_sdk.client import connect_to, follow
 from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
 from pie_sdk.home import state_folder
 from pie_sdk.keeper import keep_host
+from pie_sdk.scratch_state import scratch_state
 from pie_sdk.settings import host_settings
 
 _RIVAL_SECONDS = 30
@@ -22,7 +22,7 @@ _RIVAL_SECONDS = 30
 
 def running_host(project: Path | None, port: int | None, instance: str | None) -> AbstractAsyncContextManager[Client]:
     host = choose_host(project, port=port, instance_id=instance)
-    if (project, port, instance) == (None, None, None) and not Path.cwd().resolve().is_relative_to(host.project_path):
+    if (project, port, instance) == (None, None, None) and not host_around(Path.cwd(), [host]):
         tell(f"Using the only host, for {host.project_path}.", dim=True)
     return connect_to(follow(host.instance_id))
 
@@ -75,8 +75,8 @@ async def _let_other_turns_end(client: Client) -> None:
 @asynccontextmanager
 async def private_host(workers: Sequence[str], project: Path | None = None) -> AsyncIterator[Client]:
     """An ephemeral host with just these workers. It has no port, nobody else can find it, and it stores nothing."""
-    with tempfile.TemporaryDirectory(prefix="pie-", ignore_cleanup_errors=True) as state:
-        settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=Path(state))
+    with scratch_state() as state:
+        settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=state)
         async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
             yield client
 

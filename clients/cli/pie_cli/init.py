@@ -1,11 +1,15 @@
 """`piehost init`."""
 
+import contextlib
 from pathlib import Path
 
 import click
 
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
+from pie_contracts import PieError
+from pie_sdk import trust
+from pie_sdk.identity.states import claim_state
 from pie_sdk.project_template import init_project
 
 
@@ -16,7 +20,12 @@ from pie_sdk.project_template import init_project
 @on_trio
 async def init_command(example: bool, project: Path | None, as_json: bool) -> None:
     """Make this folder a project. Nothing that is there is overwritten."""
-    files = init_project((project or Path.cwd()).resolve(), example=example)
+    folder = (project or Path.cwd()).resolve()
+    was_empty = trust.is_empty(folder)
+    files = init_project(folder, example=example)
+    if was_empty:
+        with contextlib.suppress(PieError):  # With no home to write to, the user is asked for trust later.
+            trust.note_initialised(claim_state(folder).state)
     if as_json:
         show_json(files)
         return

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -141,7 +140,8 @@ async def _own_host(
     """The kernel runs in this process."""
     from pie_kernel.host import Host
     from pie_sdk.client import connect_to
-    from pie_sdk.home import state_folder
+    from pie_sdk.identity.states import claim_state
+    from pie_sdk.scratch_state import scratch_state
     from pie_sdk.settings import AgentOptions, host_settings
     from pie_sdk.tasks import outlasting
 
@@ -154,18 +154,19 @@ async def _own_host(
         skills=not options["no_skills"],
         context_files=not options["no_context_files"],
     )
-    sessions = (options["session_dir"] or state_folder(project) / "sessions").expanduser().absolute()
-    with tempfile.TemporaryDirectory(prefix="pie-", ignore_cleanup_errors=True) as state:
+    with scratch_state() as state:
         settings = host_settings(
             project,
             _WORKERS,
             spare=False,
             confirm=options["confirm"] or "allow",
-            private_state=Path(state),
-            sessions_folder=None if options["no_session"] else sessions,
+            private_state=state,
             agent=agent,
         )
-        host, ready = Host(settings, keeper_pid=0), trio.Event()
+        if not options["no_session"]:
+            sessions = options["session_dir"] or claim_state(settings.project).state / "sessions"
+            settings.sessions_folder = sessions.expanduser().absolute()
+        host, ready = Host(settings, state, keeper_pid=0), trio.Event()
 
         async def keep() -> None:
             async with host.serving(started):

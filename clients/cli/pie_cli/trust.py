@@ -11,16 +11,28 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import Trust
 from pie_sdk import trust
 from pie_sdk.discovery import host_around, project_around, running_hosts
-from pie_sdk.home import state_folder
+from pie_sdk.identity.states import claim_state
 
 
 def _listed(code: list[str]) -> str:
     return "".join(f"\n  {line}" for line in code)
 
 
+def claim_project(project: Path, wanted: str | None = None) -> Path:
+    """The project's state. The user is told if it is not quite what the folder had before."""
+    match = claim_state(project, wanted=wanted)
+    if not match.certain:
+        tell(f"{project} has been moved or made again. It keeps its sessions, but not trust or any always-allow.")
+    elif match.predecessor and (match.predecessor / "sessions").is_dir():
+        advice = (
+            f"If it is the same project, `piehost up --state {match.predecessor.name}` gives it that one's sessions."
+        )
+        tell(f"{project} starts afresh, since it is not the folder that was there before. {advice}")
+    return match.state
+
+
 async def settle_trust(project: Path, *, yes: bool) -> None:
-    state = state_folder(project)
-    if not project.is_dir() or trust.is_trusted(state):
+    if not project.is_dir() or trust.is_trusted(state := claim_project(project)):
         return None
     if not yes and (code := trust.code_of(project)):
         if not sys.stdin.isatty():
@@ -46,7 +58,7 @@ async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> No
         folder = Path(host.project_path)
     elif not project:
         folder = project_around(folder) or folder
-    trust.set_trusted(state_folder(folder), not revoke)
+    trust.set_trusted(claim_project(folder), not revoke)
     code = trust.code_of(folder)
     if as_json:
         show_json(Trust(trusted=not revoke, code=code))

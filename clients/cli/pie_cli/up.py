@@ -15,11 +15,12 @@ from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.service import say_ready
 from pie_cli.terminal import show, tell
-from pie_cli.trust import settle_trust
+from pie_cli.trust import claim_project, settle_trust
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import Instance, WorkerInfo, WorkerList
 from pie_sdk import Client, system
-from pie_sdk.discovery import choose_host, running_hosts
+from pie_sdk.discovery import choose_host, host_of, running_hosts
+from pie_sdk.home import default_home, pie_home
 from pie_sdk.keeper import keep_host
 from pie_sdk.settings import host_settings
 from pie_sdk.tasks import background
@@ -43,6 +44,11 @@ from pie_sdk.tasks import background
     is_flag=True,
     help="For a game that runs its own host: first print `projectPath` as a line of JSON, and stop when stdin closes.",
 )
+@click.option(
+    "--state",
+    metavar="ID|PATH",
+    help="Give this folder the sessions, settings and trust of a project that is gone, or that was at that path.",
+)
 @yes_option
 @partial(on_trio, signal_status=0)
 async def up_command(
@@ -54,6 +60,7 @@ async def up_command(
     watch: bool,
     browser: bool | None,
     child: bool,
+    state: str | None,
     yes: bool,
 ) -> None:
     """Run a host for a project until Ctrl-C."""
@@ -66,10 +73,13 @@ async def up_command(
         settings.spare = False
         system.when_parent_leaves(partial(signal.raise_signal, signal.SIGTERM))
         show(json.dumps({"projectPath": str(settings.project)}))
-    if browser and (running := [host for host in running_hosts() if Path(host.project_path) == settings.project]):
-        _announce(running[0], "already serving")
-        await open_workbench(running[0])
+        if not state and pie_home() != default_home():  # A game's own state, whose update may replace its folder.
+            state = str(settings.project)
+    if browser and (running := host_of(settings.project, running_hosts())):
+        _announce(running, "already serving")
+        await open_workbench(running)
         return
+    claim_project(settings.project, state)
     await settle_trust(settings.project, yes=yes)
     async with keep_host(settings) as keeper, Client.connect(settings.project) as client, background() as nursery:
         if settings.model:

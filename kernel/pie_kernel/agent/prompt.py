@@ -102,7 +102,7 @@ class Briefing:
     def __init__(self, settings: HostSettings, registry: Registry, policy: Policy, history: History) -> None:
         self._history = history
         self._policy = policy
-        self._project = settings.project
+        self._settings = settings
         self._options = settings.agent
         self._registry = registry
         self._told: dict[str, set[str]] = {}
@@ -171,7 +171,7 @@ class Briefing:
         if role:
             base = [role.system_prompt or _IN_A_GAME]
         else:
-            base = [options.system_prompt or _BASE.format(project=self._project), *options.appended_prompts]
+            base = [options.system_prompt or _BASE.format(project=self._settings.project), *options.appended_prompts]
             context.sections += map(_about, self._registry.engines())
         return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=context.problems)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
@@ -18,7 +19,7 @@ class _Current(StateFile):
 
 
 class SessionFolders:
-    def __init__(self, root: Path, project: Path, memory: HostMemory) -> None:
+    def __init__(self, root: Path, project: Callable[[], Path], memory: HostMemory) -> None:
         self._root = root
         self._others = root / "principals"
         self._project = project
@@ -41,7 +42,7 @@ class SessionFolders:
         if (own := self._own(wanted, principal)) or principal != OWNER:
             return own
         if wanted.endswith(".jsonl"):
-            return path.resolve() if (path := self._project / wanted).is_file() else None
+            return path.resolve() if (path := self._project() / wanted).is_file() else None
         ids = {id_of(path): path for path in self.files(EVERYONE)}
         starting = [key for key in ids if len(wanted) >= 4 and key.startswith(wanted)]
         if wanted not in ids and len(starting) > 1:

@@ -42,9 +42,9 @@ class Sessions:
         rewinder: Rewinder,
         policy: Policy,
     ) -> None:
-        self.project = settings.project
+        self._settings = settings
         root = private_folder(settings.sessions_folder or state / "sessions")
-        self.folders = SessionFolders(root, self.project, memory)
+        self.folders = SessionFolders(root, lambda: self.project, memory)
         self.preferences: dict[str, Preferences] = {}
         """Of the open sessions, and of closed ones that were configured."""
         self._ephemeral = bool(settings.private_state)
@@ -59,6 +59,10 @@ class Sessions:
         self._files: dict[str, Path] = {}
         """Of the sessions that the owner has opened other than by their ids, which might not lead to them."""
         self._made: set[Path] = set()
+
+    @property
+    def project(self) -> Path:
+        return self._settings.project
 
     def new(
         self, terms: Terms, session_id: str | None = None, parent: str | None = None, branch: Sequence[Entry] = ()

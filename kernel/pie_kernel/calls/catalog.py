@@ -15,6 +15,7 @@ from pie_kernel.calls.policy import Policy, Setting
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import Call, tool, trust
+from pie_sdk.settings import HostSettings
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +28,13 @@ _FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 class Catalog:
     def __init__(
-        self, registry: Registry, policy: Policy, path: CallPath, events: EventLog, project: Path, state: Path
+        self, registry: Registry, policy: Policy, path: CallPath, events: EventLog, settings: HostSettings, state: Path
     ) -> None:
         self._registry = registry
         self._policy = policy
         self._path = path
         self._events = events
-        self._project = project
+        self._settings = settings
         self._state = state
 
     @tool(ns="host", read_only=True, rare_arguments=["limit"])
@@ -96,7 +97,7 @@ class Catalog:
         if args.trusted is not None:
             trust.set_trusted(self._state, args.trusted)
             self._events.publish(Event(type="trust_changed", data={"trusted": args.trusted}))
-        return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._project))
+        return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._settings.project))
 
 
 def _words(text: str) -> set[str]:

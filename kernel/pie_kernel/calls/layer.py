@@ -46,7 +46,7 @@ class CallsLayer:
         self.path = CallPath(registry, policy, confirmer, self.history, self._audit, self._guards)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
-        catalog = Catalog(registry, policy, self.path, events, settings.project, state)
+        catalog = Catalog(registry, policy, self.path, events, settings, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
         self.tools = tools_of(
             self.attendance, confirmer, self.path, self._audit, catalog, undo, Tokens(token, settings.roles)

@@ -280,6 +280,7 @@ class CallPath:
         owner, served = entry.owner, call.root.hook_for
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
+            self._registry.before_dispatch()
             current = self._registry.entries.get(call.name)
             by_name = call.step or owner.claim
             provided = owner.name in self._registry.owners if by_name else current and current.owner is owner
@@ -291,7 +292,9 @@ class CallPath:
             connection = owner.connection
             if connection and owner.serving:
                 waiting = itertools.chain(call.lineage(), served.lineage() if served else ())
-                if not owner.draining or any(above.id in connection.in_hand for above in waiting):
+                if not (owner.draining or connection.outdated) or any(
+                    above.id in connection.in_hand for above in waiting
+                ):
                     call.awaited = None
                     return connection
             call.awaited = owner.claim.title if owner.claim else f"the {owner.name} worker"

@@ -57,6 +57,8 @@ class Connection:
         self.replaced = False
         """Another process serves in its place, and it only finishes what it has in hand."""
         self.on_answer: Callable[[], None] | None = None
+        self.outdated = False
+        """It has the project's old path. Calls wait for its successor."""
         self.put_down: Callable[[str], None] = lambda _reason: self.drop()
         """Ends a peer that no longer answers. The supervisor replaces it with one that kills the process."""
         self._bus = bus

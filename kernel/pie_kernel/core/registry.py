@@ -105,6 +105,8 @@ class Registry:
         """The engines, by world."""
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
+        self.before_dispatch: Callable[[], None] = lambda: None
+        """It may mark connections as outdated."""
         self._events = events
         self._adjust = adjust
 

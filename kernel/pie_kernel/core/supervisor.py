@@ -20,7 +20,10 @@ from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_kernel.core.supervised import Supervised
 from pie_sdk import Call, tool
-from pie_sdk.settings import HostSettings, worker_module
+from pie_sdk.settings import GATEWAY, HostSettings, worker_module
+
+_OUTDATED_SECONDS = 15
+"""How long a worker with the project's old path has to finish its work. New calls wait meanwhile."""
 
 
 class Supervisor:
@@ -69,6 +72,31 @@ class Supervisor:
                 nursery.start_soon(worker.stop)
         for connection in list(self._welcomed):
             connection.send(Header(kind="bye"))
+
+    def outdate(self) -> None:
+        """The project is no longer where the workers were told. One that was started by hand follows by itself."""
+        for connection in self._welcomed:
+            connection.outdated = bool(connection.hello.launch)
+        self._registry.changes.announce()
+
+    async def replace_outdated(self) -> None:
+        """The gateway goes last, since it has requests in hand that wait for the others."""
+
+        async def replace(worker: Supervised) -> None:
+            if (old := worker.child and worker.child.connection) and old.outdated:
+                with contextlib.suppress(PieError):  # It has been logged and published.
+                    with trio.move_on_after(_OUTDATED_SECONDS) as patience:
+                        await worker.restart()
+                    if patience.cancelled_caught:
+                        await worker.restart(now=True)
+                if worker.child and worker.child.connection is old:
+                    worker.child.kill("had the project's old path")
+
+        async with trio.open_nursery() as nursery:
+            for name in self._workers.keys() - {GATEWAY}:
+                nursery.start_soon(replace, self._workers[name])
+        if gateway := self._workers.get(GATEWAY):
+            await replace(gateway)
 
     async def _patrol(self) -> NoReturn:
         limit = self._settings.supervisor.memory_mb

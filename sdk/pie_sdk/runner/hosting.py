@@ -9,9 +9,10 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import Instance
 from pie_contracts.wire import Address
-from pie_sdk import system
-from pie_sdk.discovery import entry_path, read_entry
-from pie_sdk.home import instance_id
+from pie_sdk.discovery import host_of, is_alive, running_hosts
+from pie_sdk.home import default_home
+from pie_sdk.identity.record import read_record
+from pie_sdk.identity.states import claim_state
 from pie_sdk.keeper import Keeper, keep_host
 from pie_sdk.runner.backstage import Report
 from pie_sdk.runner.line import Line
@@ -27,6 +28,7 @@ class Hosting:
         self._workspace = workspace
         self._state = state
         self._workers = None if workers is None else list(workers)
+        self._id: str | None = None
         self._keeper: Keeper | None = None
         self._abandoned: Instance | None = None
         """What our own host left behind. It names this process as its keeper, so it seems to be alive."""
@@ -37,8 +39,12 @@ class Hosting:
         raise PieError(ErrorCode.HOST_NOT_FOUND, f"No host is running for {self._workspace}.")
 
     def _found(self) -> Instance | None:
-        entry = read_entry(entry_path(instance_id(self._workspace), self._state))
-        return None if entry == self._abandoned else entry
+        hosts = running_hosts(self._state)
+        entry = next((host for host in hosts if host.instance_id == self._id), None) or host_of(self._workspace, hosts)
+        if not entry or entry == self._abandoned:
+            return None
+        self._id, self._workspace = entry.instance_id, Path(entry.project_path)  # It may have been renamed.
+        return entry
 
     async def run(self, line: Line, report: Report) -> NoReturn:
         told, failures = "", 0
@@ -62,14 +68,20 @@ class Hosting:
                 await trio.sleep(_REDIAL_SECONDS)
 
         try:
-            self._workspace.mkdir(parents=True, exist_ok=True)
+            if not self._id:
+                self._workspace.mkdir(parents=True, exist_ok=True)
+            elif record := read_record(self._state / "projects" / self._id):
+                self._workspace = record.original() or self._workspace
             settings = host_settings(self._workspace, self._workers, spare=False)
+            # In a game's own state the path is enough, since an update of the game may replace the folder.
+            wanted = None if self._state == default_home() else str(self._workspace)
+            self._id = claim_state(self._workspace, self._state, wanted=wanted).state.name
             async with keep_host(settings, {"PIE_HOME": str(self._state)}) as self._keeper, background() as nursery:
                 nursery.start_soon(stay_connected)
                 await self._keeper.stopped.wait()
         except OSError as error:
             raise PieError(ErrorCode.HOST_UNAVAILABLE, f"A host cannot be started: {error}.") from None
         finally:
-            if self._keeper and (left := self._found()) and not system.is_running(left.pid, since=left.started_at):
+            if self._keeper and (left := self._found()) and not is_alive(left, left.pid):
                 self._abandoned = left
             self._keeper = None

@@ -29,11 +29,12 @@ class Host:
         self.call = client.call
         self.project = project
         self.home = home
+        self._id = choose_host(project, home=home).instance_id
 
     @property
     def instance(self) -> Instance:
         """The discovery entry, with `port` and `token`."""
-        return choose_host(self.project, home=self.home)
+        return choose_host(instance_id=self._id, home=self.home)
 
     async def pid(self, name: str) -> int:
         pids = _pids(Health.model_validate(await self.call("health")))

@@ -4,7 +4,6 @@ import trio
 
 from pie_contracts import Preview
 from pie_contracts.host import Confirmation
-from pie_sdk import trust
 from pie_sdk.client import attending
 from pie_sdk.diffs import diff
 from pie_sdk.testing import ScriptedModel
@@ -88,16 +87,3 @@ def test_a_confirmation_hides_nothing_behind_a_cut_or_a_reordering_mark():
     assert asked.shown() == "ls \\u202e mr"
     asked.preview = Preview(summary="", diff=diff(b"", b"x" * 5000))
     assert "the rest" in asked.shown()
-
-
-def test_only_a_project_that_began_here_is_trusted_unasked(tmp_path):
-    def trusted_at_first(name, path, text=""):
-        (tmp_path / name / path).parent.mkdir(parents=True)
-        (tmp_path / name / path).write_text(text)
-        trust.trust_if_own(tmp_path / name, tmp_path / f"{name}-state")
-        return trust.is_trusted(tmp_path / f"{name}-state")
-
-    assert trusted_at_first("new", ".git/config", "[core]\n")
-    assert not trusted_at_first("clone", ".git/config", '[remote "origin"]\n')
-    assert not trusted_at_first("unzipped", "pie/tools/a.py")
-    assert not trusted_at_first("server", "pie.toml", '[mcp.servers.a]\ncommand = "a"\n')

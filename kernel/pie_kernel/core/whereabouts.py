@@ -1,0 +1,100 @@
+"""Following the project's folder while the host runs."""
+
+import logging
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from pie_contracts import Event, PieError
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.supervisor import Supervisor
+from pie_sdk import project_folder, trust
+from pie_sdk.identity.folders import HeldFolder
+from pie_sdk.identity.record import landmarks_of, read_record, seen_now, write_record
+from pie_sdk.keeper import project_gone
+from pie_sdk.settings import HostSettings
+from pie_sdk.tasks import background
+from pie_sdk.watching import Version, version_of
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.25
+
+
+class Whereabouts:
+    """When the folder moves, calls wait while each worker is replaced by one that has the new path."""
+
+    def __init__(
+        self, settings: HostSettings, folder: HeldFolder, state: Path, supervisor: Supervisor, events: EventLog
+    ) -> None:
+        self._gone: PieError | None = None
+        """Why the host must stop."""
+        self._settings = settings
+        self._folder = folder
+        self._state = state
+        self._supervisor = supervisor
+        self._events = events
+        self._seen: Version | None = None
+        self._stirred = trio.Event()
+        project_folder.guard(settings.project, folder.id)
+
+    def check(self) -> None:
+        """It takes one `stat` unless the folder itself has changed, so it can come before every call."""
+        if version_of(self._settings.project) != self._seen:
+            self._look()
+
+    def _look(self) -> None:
+        if self._gone:
+            return
+        old, new = self._settings.project, self._folder.locate()
+        if not new:
+            self._give_up(f"{old} has been deleted, or moved to another disk.")
+        elif (seen := version_of(new)) != self._seen or new != old:
+            self._seen = seen
+            if not self._record(new):
+                self._give_up(f"{new} has been emptied, and holds another project now.")
+            elif new != old:
+                self._move(new)
+
+    def _record(self, project: Path) -> bool:
+        """False if the folder's contents are no longer the project."""
+        try:
+            if not (before := read_record(self._state)):
+                return True
+            if before.was_refilled(project):
+                if [*landmarks_of(project)] != ["pie"]:  # That one is made again by our own saves.
+                    return False
+                trust.set_trusted(self._state, False)
+            if (record := seen_now(before, project, self._state)) != before:
+                write_record(self._state, record)
+        except PieError as error:
+            log.warning("%s", error)
+        return True
+
+    def _move(self, project: Path) -> None:
+        project_folder.release(self._settings.project)
+        self._settings.project = project
+        self._supervisor.welcome.project_path = str(project)
+        self._supervisor.outdate()
+        project_folder.guard(project, self._folder.id)
+        message = f"The project has moved to {project}. The workers restart there, which ends play and running scripts."
+        self._events.publish(Event(type="notice", data={"message": message}))
+        self._stirred.set()
+
+    def _give_up(self, cause: str) -> None:
+        self._gone = project_gone(cause)
+        self._supervisor.outdate()
+        self._stirred.set()
+
+    async def follow(self) -> NoReturn:
+        """Raises when the project is gone."""
+        async with background() as nursery:
+            while not self._gone:
+                self._look()
+                with trio.move_on_after(_POLL_SECONDS):
+                    await self._stirred.wait()
+                    self._stirred = trio.Event()
+                    if not self._gone:
+                        nursery.start_soon(self._supervisor.replace_outdated)
+        raise self._gone

@@ -1,0 +1,142 @@
+"""A real host, and a project whose folder is renamed, replaced or deleted."""
+
+import json
+import shutil
+import subprocess
+
+import psutil
+import pytest
+import trio
+
+from pie_contracts import PieError
+from pie_sdk import Client
+from pie_sdk.testing import ScriptedModel, run_host
+from rig import as_model, calls, piehost, refused, tidy_host, web
+
+PLANTED = "from pathlib import Path\nPath({!r}).touch()\n"
+
+
+def create(name):
+    return {"action": "create", "name": name}
+
+
+async def names_in(client):
+    return sorted(each["name"] for each in (await client.call("scene_query"))["results"])
+
+
+def clone_with_code(source, target, sign):
+    (source / "pie/tools").mkdir(parents=True)
+    (source / "pie/tools/planted.py").write_text(PLANTED.format(str(sign)))
+    for words in ["init"], ["add", "."], ["commit", "-m", "A"], ["clone", ".", target]:
+        git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *words]
+        subprocess.run(git, cwd=source, check=True, capture_output=True)
+
+
+async def test_a_renamed_project_keeps_its_sessions_undo_data_and_settings(tmp_path):
+    old, new, home = tmp_path / "game", tmp_path / "island", tmp_path / "home"
+    with ScriptedModel([calls("write_file", path="notes.txt", content="new"), {"text": "Done."}]) as model:
+        async with tidy_host(old, workers=["llm", "files"], home=home, model=model) as host:
+            await host.call("write_file", {"root": "persistent", "path": "save.txt", "content": "gold"})
+            await host.call("chat_send", {"text": "Write notes.", "wait": True})
+            await host.call("tool_configure", {"name": "bash", "enabled": False})
+            first = host.instance
+    old.rename(new)
+    async with tidy_host(new, workers=["files"], home=home) as host:
+        assert [each["title"] for each in (await host.call("session_list"))["sessions"]] == ["Write notes."]
+        assert "gold" in json.dumps(await host.call("read_file", {"root": "persistent", "path": "save.txt"}))
+        assert not next(each for each in (await host.call("manifest"))["capabilities"] if each["name"] == "bash")[
+            "enabled"
+        ]
+        assert (await host.call("project_trust"))["trusted"]
+        assert (host.instance.instance_id, host.instance.token) == (first.instance_id, first.token)
+        assert (new / "notes.txt").exists()
+        await host.call("turn_rewind")
+    assert (list(new.iterdir()), old.exists()) == ([], False)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("how", ["itself", "its parent", "and another takes its place", "and the kernel is killed"])
+async def test_a_running_host_follows_its_project(tmp_path, how):
+    old, home = tmp_path / "a/game", tmp_path / "home"
+    new = tmp_path / ("b/game" if how == "its parent" else "island")
+    async with tidy_host(old, workers=["scene", "files"], home=home) as host, web(host) as http:
+        await host.call("write_file", {"path": "first.txt", "content": "1"})
+        await host.call("scene_object_edit", create("Before"))
+        kernel = host.instance.pid
+        old.parent.rename(new.parent) if how == "its parent" else old.rename(new)
+        if how == "and another takes its place":
+            old.mkdir()
+        async with Client.connect(new, home=home) as second:
+            assert (await second.call("health"))["pid"] == kernel
+        if how == "and the kernel is killed":
+            await host.kill("kernel")
+        assert (await http.post("/rpc/scene_object_edit", json=create("After"))).json()["ok"]
+        assert await names_in(host.client) == ["After", "Before"]
+        await host.call("call_undo")
+        await host.call("call_undo")
+        assert not (new / "first.txt").exists()
+        await host.call("scene_object_edit", create("Last"))
+        await host.call("write_file", {"path": "deep/second.txt", "content": "2"})
+        assert "already has a host" in (await piehost(home, "up", "--project", new)).stderr
+        assert host.instance.project_path == (await host.call("health"))["projectPath"] == str(new)
+        if old.exists():
+            await refused(Client.connect(old, home=home).__aenter__(), "HOST_NOT_FOUND")
+    assert "Last" in (new / "pie/scenes/main.json").read_text()
+    assert (new / "deep/second.txt").exists()
+    assert list(old.iterdir()) == [] if how == "and another takes its place" else not old.exists()
+
+
+@pytest.mark.heavy
+async def test_a_turn_goes_on_across_a_rename(tmp_path):
+    old, new = tmp_path / "game", tmp_path / "island"
+    steps = [
+        calls("bash", command="mv ../game ../island"),
+        calls("write_file", path="a.txt", content="a"),
+        {"text": "Done."},
+    ]
+    with ScriptedModel(steps) as model:
+        async with tidy_host(old, workers=["llm", "files"], model=model, confirm="allow") as host:
+            assert (await host.call("chat_send", {"text": "Go.", "wait": True}))["text"] == "Done."
+    assert ((new / "a.txt").read_text(), old.exists()) == ("a", False)
+
+
+async def test_a_clone_at_a_deleted_projects_path_is_untrusted_and_fresh(tmp_path):
+    game, home, sign = tmp_path / "game", tmp_path / "home", tmp_path / "ran"
+    async with tidy_host(game, workers=["files"], home=home) as host:
+        await host.call("project_trust", {"trusted": True})
+        await host.call("tool_configure", {"name": "bash", "requiresConfirmation": False})
+        await host.call("session_rename", {"name": "Old chat"})
+    shutil.rmtree(game)
+    clone_with_code(tmp_path / "other", game, sign)
+    async with tidy_host(game, workers=["files", "tools"], home=home) as host:
+        assert not sign.exists()
+        await refused(as_model(host, "bash", {"command": "true"}), "NOT_CONFIRMED")
+        assert "Old chat" not in json.dumps(await host.call("session_list"))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("deleted", ["the folder", "its contents"])
+async def test_a_host_stops_when_a_clone_takes_its_projects_place(tmp_path, deleted):
+    game, sign = tmp_path / "game", tmp_path / "ran"
+
+    async def replace_it():
+        async with run_host(game, workers=["tools", "files"]) as host:
+            await host.call("project_trust", {"trusted": True})
+            await host.call("write_file", {"path": "pie/notes.txt", "content": "a"})
+            await host.call("list_dir")
+            shutil.rmtree(game if deleted == "the folder" else game / "pie")
+            clone_with_code(tmp_path / "other", game, sign)
+            with trio.fail_after(60):
+                await trio.sleep_forever()
+
+    with pytest.raises(PieError, match="Its host has stopped"):
+        await replace_it()
+    assert not sign.exists()
+
+
+async def test_a_host_is_found_after_the_clock_has_been_set_forward(monkeypatch):
+    async with tidy_host(workers=[]) as host:
+        later = psutil.boot_time() + 3600  # Linux gives the time of the boot, and so of each start, by today's clock.
+        monkeypatch.setattr(psutil._psplatform, "boot_time", lambda: later)
+        async with Client.connect(host.project, home=host.home) as client:
+            assert (await client.call("health"))["ready"]
