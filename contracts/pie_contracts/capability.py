@@ -36,6 +36,11 @@ class Preview(Model):
     risk: Risk | None = Field(default=None, description="This call's, if it is above its tool's.")
     command: str | None = None
     diff: str | None = None
+    site: str | None = Field(
+        default=None,
+        description="For `call.confirm`: the host name that it would reach, without `www.`. Nobody is asked if the "
+        "user has named that in the session, or has said yes to it there.",
+    )
 
 
 class Category(StrEnum):

@@ -20,6 +20,7 @@ class GetPromptContext(Arguments):
 class PromptContext(Model):
     sections: list[str] = Field(description="They follow the host's own prompt, in this order.")
     problems: list[str] = Field(default_factory=list, description="Files that could not be read, each with its cause.")
+    notes: list[str] | None = Field(default=None, description="For the owner: what a player's prompt holds.")
 
 
 class Skill(Model):
@@ -87,5 +88,6 @@ class BundledSkill(Model):
 class BundleReport(Model):
     path: str | None = Field(default=None, description="The file. After any error there is none: nothing was written.")
     skills: list[BundledSkill]
+    prompt: str | None = Field(default=None, description="Which of them a player's prompt holds, and its size.")
     editor_only: list[str] = Field(description="The names of those that stay behind.")
     findings: list[Finding]

@@ -1,6 +1,8 @@
 """Letting in people who are not the project's owner."""
 
-from pydantic import Field, field_validator
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
 
 from pie_contracts.model import Arguments, Model
 
@@ -25,6 +27,23 @@ class CreateToken(Arguments):
         if user and not (user.isprintable() and user == user.strip()):
             raise ValueError("a name may have no control characters, and no space at either end")
         return user
+
+
+class RevokeToken(Arguments):
+    token: str | None = Field(default=None, json_schema_extra={"writeOnly": True}, description="One token.")
+    role: str | None = Field(default=None, description="Or, with `user`: every token that they have had so far.")
+    user: str | None = Field(default=None, min_length=1, max_length=128)
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if not (bool(self.role) == bool(self.user) != bool(self.token)):
+            raise ValueError("give either `token`, or both `role` and `user`")
+        return self
+
+
+class Revoked(Model):
+    role: str
+    user: str | None = None
 
 
 class Token(Model):

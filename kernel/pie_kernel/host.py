@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +22,7 @@ from pie_kernel.agent.chat import Chat
 from pie_kernel.agent.commands import Commands
 from pie_kernel.agent.configuration import Configuration
 from pie_kernel.agent.model_choice import ModelChoice
+from pie_kernel.agent.named_sites import is_named
 from pie_kernel.agent.prompt import Briefing
 from pie_kernel.agent.prompt_preview import PromptPreview
 from pie_kernel.agent.questions import Questions
@@ -101,8 +103,8 @@ class Host:
                 whereabouts = Whereabouts(settings, self._folder, self._state, supervisor, events)
                 registry.before_dispatch = whereabouts.check
                 async with background() as work:
-                    state, token = self._state, bus.address.token
-                    calls = CallsLayer(settings, state, token, self._policy, registry, events, stack, work)
+                    state = self._state
+                    calls = CallsLayer(settings, state, bus, self._policy, registry, events, stack, work)
                     supervisor.lineage_of = calls.path.lineage_of
                     claims.on_reopened = calls.rewinder.losses.note
                     switchboard = Switchboard(bus, registry, calls.path, state, work)
@@ -131,7 +133,8 @@ class Host:
     def _agent(self, sessions: Sessions, calls: CallsLayer, work: trio.Nursery) -> list[object]:
         """The holders of the agent layer's capabilities."""
         path = calls.path
-        budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy)
+        calls.sites.is_named = partial(is_named, sessions)
+        budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy, self._state)
         models = ModelChoice(self._settings.model, budget, path, self._registry)
         configuration = Configuration(sessions, models, self._events)
         briefing = Briefing(self._settings, self._registry, self._policy, calls.history)
@@ -140,7 +143,7 @@ class Host:
             PromptPreview(sessions, briefing, path),
             CharacterTools(sessions),
             configuration,
-            SessionTools(sessions, configuration, allowances),
+            SessionTools(sessions, configuration, allowances, calls.audit),
             Commands(models),
             Questions(calls.attendance, path.running),
             Rewinds(sessions, calls.history, calls.rewinder, path),

@@ -16,7 +16,7 @@ import pie_contracts
 from pie_contracts import Arguments, Model
 from pie_contracts.schema import schema_of
 from pie_contracts.wire import Address
-from pie_sdk import awake, logs, system
+from pie_sdk import awake, keys, logs, system
 from pie_sdk.settings import worker_module
 from pie_sdk.worker import Worker
 
@@ -51,6 +51,7 @@ def main(expected: str | None = None) -> None:
     orders = Orders.model_validate_json(line)
     logs.write_to(orders.log)
     system.when_parent_leaves()
+    keys.withhold_keys()
     importlib.invalidate_caches()  # The spare may be older than the worker's files.
     module = worker_module(orders.name)
     worker = getattr(importlib.import_module(module), "worker", None)

@@ -13,6 +13,7 @@ from pie_contracts import Model, PieError
 from pie_contracts.codec import to_json
 from pie_contracts.errors import Failure
 from pie_sdk import system
+from pie_sdk.keys import without_keys
 
 M = TypeVar("M", bound=Model)
 
@@ -41,7 +42,9 @@ class Child:
     async def start(cls, module: str) -> Self:
         log = tempfile.TemporaryFile()  # noqa: SIM115 - `stop` closes it.
         command = system.module_command(module)
-        process = await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
+        process = await trio.lowlevel.open_process(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=without_keys()
+        )
         return cls(process, log)
 
     @property

@@ -8,6 +8,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_sdk.home import pie_home
 from pie_sdk.user_files import MIB, read_user_text
+from pie_sdk.watching import Version, version_of
 
 SHARED = "PIE_SHARE_KEYS"
 """The variable that names, between commas, those that children get all the same."""
@@ -22,6 +23,7 @@ _KEY = re.compile(r'(?i)"[\w-]*(?:key|token|secret|authorization)"\s*:\s*"(?:Bea
 _MCP_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 _withheld: dict[str, str] = {}
+_withheld_for: list[Version] = []
 
 
 def variable(name: str) -> str | None:
@@ -41,19 +43,28 @@ def without_keys(project: Path | None = None) -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name in shared or not (name in names or any(key in value for key in keys))
+        if name in shared or not (name in names or any(_holds(value, key) for key in keys))
     }
 
 
 def withhold_keys(project: Path | None = None) -> None:
     """Take the keys out of this process's environment, so that nothing it starts inherits them."""
-    for name in os.environ.keys() - without_keys(project).keys():
-        _withheld[name] = os.environ.pop(name)
+    files = pie_home() / "models.json", *([project / "pie.toml"] if project else [])
+    if (versions := list(map(version_of, files))) != _withheld_for:
+        _withheld_for[:] = versions
+        for name in os.environ.keys() - without_keys(project).keys():
+            _withheld[name] = os.environ.pop(name)
+
+
+def _holds(value: str, key: str) -> bool:
+    """One with no digit may be a dummy's words, which could also be part of a path."""
+    return key in value if any(map(str.isdigit, key)) else key == value
 
 
 def _look_up(project: Path | None) -> tuple[set[str], set[str]]:
     models, settings = _text(pie_home() / "models.json"), _text(project / "pie.toml") if project else ""
-    names = {*_KEY_VARIABLE.findall(models), *filter(NAME_OF_A_KEY.search, _MCP_VARIABLE.findall(settings))}
+    of_servers = filter(NAME_OF_A_KEY.search, _MCP_VARIABLE.findall(settings))
+    names = {*_KEY_VARIABLE.findall(models), *(name for name in of_servers if not Path(variable(name) or "").anchor)}
     values = [*_KEY.findall(models), *((variable(name) or "").strip() for name in names)]
     return set(map(_as_stored, names)), {value for value in values if len(value) >= _SHORTEST_KEY}
 

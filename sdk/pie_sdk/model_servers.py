@@ -1,7 +1,6 @@
 """What every reader of models.json shares: the file as a whole, and how to reach a server without showing its key."""
 
 import difflib
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +13,7 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.codec import parse_json
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
+from pie_sdk import keys
 from pie_sdk.storage import check_version
 from pie_sdk.user_files import MIB, read_user_text
 
@@ -137,7 +137,7 @@ def key_from(variable: str, where: str) -> str:
     # People paste the key itself here.
     shown = variable if re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable) else "that apiKeyEnv names"
     try:
-        key = _header_safe(os.environ.get(variable, ""))
+        key = _header_safe(keys.variable(variable) or "")
     except ValueError as error:
         raise PieError(ErrorCode.MODEL_NOT_CONFIGURED, f"{where}: the variable {shown}: {error}.") from None
     if not key:

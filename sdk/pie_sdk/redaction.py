@@ -44,12 +44,13 @@ _CURL_USER = re.compile(r"""[ ](?:-u|--user)[ =]["']?[^\s:]++:(?!\d+\s|//)([^\s"
 _PASSWORD = re.compile(r"""(?i:password)(?:>([^<\s;&|`]++)</|[ ]++["']([^"'\s`(]++)["'])""")  # XML, and Gradle.
 _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:(?!-----END)[\w\s+/=\\:,.-])*+)", re.ASCII)
 _KEY = re.compile(
-    r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----(?:(?!-----END)[\w\s+/=\\:,.-]){32,}+
-    | (?<![\w-]) (?: (?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xai-|hf_|npm_|gsk_|AIza)
-        (?=[\w-]{0,40}\d) (?=[\w-]{0,40}(?:[A-Z]|[a-z\d]{20})) [\w-]{24,}+ | AKIA(?!\w*EXAMPLE)[A-Z0-9]{16} )""",
+    r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----(?:\s|\\[nr])++\w(?:(?!-----END)[\w\s+/=\\:,.-])*+
+    | (?<![\w-]) (?: (?:sk-|gh[pousr]_|github_pat_|xox[abeprs]-|xai-|hf_|npm_|gsk_|AIza) (?=[\w-]{0,40}\d) [\w-]{30,}+
+        | (?:[sr]k_live_|glpat-) [\w-]{20,}+ | AKIA[A-Z0-9]{16} )""",
     re.ASCII | re.VERBOSE,
 )
 """Narrower than the shapes above, for where a false alarm costs a question."""
+_PLACEHOLDER = re.compile(r"(?i:x{6}|your)|EXAMPLE")
 
 
 def _finder(pattern: str) -> Callable[[str], bool]:
@@ -122,7 +123,8 @@ def secrets_in(text: str) -> list[str]:
 
 def key_spans(text: str) -> list[Span]:
     """Where the text has a private key, or a key of a well-known service."""
-    return [match.span() for match in _KEY.finditer(text)] if _may_have_a_key(text) else []
+    found = _KEY.finditer(text) if _may_have_a_key(text) else ()
+    return [match.span() for match in found if not _PLACEHOLDER.search(match[0][:64])]
 
 
 def is_random(word: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_sdk.roots import resolve_inside
+from pie_sdk.secret_files import refuse_secret
 from pie_sdk.user_files import MIB, read_user_text
 
 MOST_SCRIPT_BYTES = 4 * MIB
@@ -20,6 +21,7 @@ def read_script(project: Path, path: str | Path) -> tuple[str, str]:
     """Its path from the project, as errors are to show it, and its text."""
     file = resolve_inside(project, path)
     shown = file.relative_to(project.resolve()).as_posix()
+    refuse_secret(file, shown)
     if not file.is_file() or (text := read_user_text(file, MOST_SCRIPT_BYTES)) is None:
         hint = did_you_mean(file.name, (each.name for each in scripts_in(file.parent)))
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {shown} in the project.{hint}")

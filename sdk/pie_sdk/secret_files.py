@@ -11,6 +11,7 @@ from pie_sdk.paths import folded, real
 from pie_sdk.redaction import is_random, key_spans, secrets_in
 
 _CHECKED_BYTES = 1 << 20
+_SEARCHED_CHARACTERS = 65_536
 _SETTINGS = r"\.(?:json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|plist)"
 
 # Each is matched against the end of a path, in lower case.
@@ -19,7 +20,7 @@ _SECRET = re.compile(
     rf"""/(?: \.env(?:[._-][^/]*|rc|~)? | \.dev\.vars | [._]netrc | \.(?:git-credentials|pgpass|htpasswd|pypirc|s3cfg)
         | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)? | (?:[^/]*[._-])?credentials(?:{_SETTINGS}|\.txt)?
         | (?:client_secret|service[_-]?account)[^/]*\.json | key(?:store)?\.properties
-        | [^/]*\.(?:env|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)
+        | [^/]*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)
         )(?:\.(?:bak|old|orig|backup))?$""",
     re.VERBOSE,
 )
@@ -85,6 +86,7 @@ def refuse_secret(path: Path, shown: object) -> None:
 
 def values_in(text: str) -> Iterator[str]:
     """What to keep out of logs and exports, given the text of a secret file. Settings such as a port are left."""
+    text = text[:_SEARCHED_CHARACTERS]
     yield from (value for value in secrets_in(text) if len(value) >= 6 and "\n" not in value)
     yield from (value for value in _LOGIN.findall(text) if len(value) >= 6)
     for assigned in _ASSIGNED.finditer(text):

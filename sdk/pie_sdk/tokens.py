@@ -1,11 +1,11 @@
-"""Tokens for roles. Each says whose it is and is signed with the owner's token, so checking one needs no lookup."""
+"""Tokens for roles. Each says whose it is, and is signed with the owner's token."""
 
 import base64
 import hmac
 import time
 
 from pie_contracts import ErrorCode, Model, PieError, Stamp
-from pie_contracts.codec import to_json
+from pie_contracts.codec import fingerprint, to_json
 from pie_contracts.wire import OWNER
 
 _PREFIX = "pie1"
@@ -18,6 +18,15 @@ class Bearer(Model):
     role: str = OWNER
     user: str | None = None
     expires_at: float | None = None
+    generation: int = 0
+    """How often all of its principal's tokens had been revoked when it was made."""
+    serial: str | None = None
+    """It tells two tokens of one user apart. Those of 0.1 have none."""
+
+    @property
+    def fingerprint(self) -> str:
+        """What a revoked token is remembered by. The token cannot be made from it."""
+        return self.serial or fingerprint([self.role, self.user, self.expires_at])
 
     @property
     def stamp(self) -> Stamp:
@@ -36,7 +45,14 @@ def make_token(owner_token: str, bearer: Bearer) -> str:
 
 
 def read_token(owner_token: str, token: str) -> Bearer:
-    """Raises `UNAUTHORIZED` unless it is the owner's own, or was signed with that and still holds."""
+    """Raises `UNAUTHORIZED` unless it is the owner's own, or was signed with that and has not expired."""
+    if not (bearer := bearer_of(owner_token, token)).seconds_left():
+        raise expired()
+    return bearer
+
+
+def bearer_of(owner_token: str, token: str) -> Bearer:
+    """The same, even if it has expired."""
     if _same(token, owner_token):
         return _THE_OWNER
     claim, _, signature = token.rpartition(".")
@@ -47,8 +63,6 @@ def read_token(owner_token: str, token: str) -> Bearer:
     bearer = Bearer.model_validate_json(base64.urlsafe_b64decode(f"{fields}=="))
     if bearer.role == OWNER:  # Or it would pass for a role's where only those are let in.
         raise PieError(ErrorCode.UNAUTHORIZED, "A signed token is for a role, and cannot have the owner's rights.")
-    if not bearer.seconds_left():
-        raise expired()
     return bearer
 
 

@@ -160,6 +160,9 @@ async def _entry(host):
 async def _play(host, http, model, memories):
     memories.player = (await host.call("token_create", {"role": "player", "user": "ada"}))["token"]
     memories.newcomer = (await host.call("token_create", {"role": "player", "user": "bo"}))["token"]
+    await host.call("pie_token_revoke", {"role": "player", "user": "eve"})
+    (host.project / "server.env").write_text("PORT=80\n")
+    await host.call("read_file", {"path": "server.env"})
 
     async def as_player(call, **arguments):
         return (await perform(http, {"call": call, "arguments": arguments, "token": memories.player}))["result"]

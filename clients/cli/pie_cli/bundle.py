@@ -30,6 +30,8 @@ async def bundle_command(workspace: Path | None, project: Path | None, as_json: 
             show(f"{skill.name}: {', '.join(skill.files)} ({skill.bytes:,} bytes)")
         for name in report.editor_only:
             show(f"{name}: left out, as it is editor-only")
+        if report.prompt:
+            show(report.prompt)
         show(f"Wrote {report.path}. Skills: {len(report.skills)}." if report.path else "Nothing was written.")
     if not report.path:
         sys.exit(1)

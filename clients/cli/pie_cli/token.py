@@ -13,6 +13,7 @@ from pie_cli.terminal import show, show_json
 @click.argument("role")
 @click.option("--user", metavar="NAME", help="Whose it is. Without it, a new user is made up.")
 @click.option("--expires-in", "seconds", type=click.IntRange(min=1), metavar="SECONDS", help="Without it, it lasts.")
+@click.option("--revoke", is_flag=True, help="End the token that is given in place of ROLE, or all of --user's.")
 @host_options
 @json_option
 @on_trio
@@ -20,15 +21,24 @@ async def token_command(
     role: str,
     user: str | None,
     seconds: int | None,
+    revoke: bool,
     project: Path | None,
     port: int | None,
     instance: str | None,
     as_json: bool,
 ) -> None:
     """Print a token with the rights of ROLE: `player`, or one from pie.toml. Starts a host if the project has none."""
+    is_token = "." in role or len(role) > 32  # No role's name is like that.
+    if revoke and (seconds or is_token == bool(user)):
+        raise click.UsageError("Give `--revoke TOKEN` for one token, or `ROLE --user NAME --revoke` for a user's.")
     async with project_host(project, port, instance) as client:
-        made = await client.call("token_create", {"role": role, "user": user, "expiresInSeconds": seconds})
+        if revoke:
+            done = await client.call("pie_token_revoke", {"token": role} if is_token else {"role": role, "user": user})
+        else:
+            done = await client.call("token_create", {"role": role, "user": user, "expiresInSeconds": seconds})
     if as_json:
-        show_json(made)
+        show_json(done)
+    elif revoke:
+        show(f"Revoked {'one token' if is_token else 'every token'} of {done['role']}:{done.get('user')}.")
     else:
-        show(made["token"])
+        show(done["token"])

@@ -18,6 +18,7 @@ from pie_sdk.tasks import Changes
 
 Close = tuple[int, str]
 RESTARTING: Close = (1012, "The gateway is stopping. Connect again.")
+_LAST_WORDS_SECONDS = 0.2
 
 
 class Ending:
@@ -118,6 +119,11 @@ class Bridge:
             self._open_calls.clear()
         if header["kind"] == "welcome":
             self._ending.scope.deadline = math.inf
+        elif (
+            header["kind"] == "error" and not header.get("id") and unpack(frames[1]).get("details") == {"revoked": True}
+        ):
+            self._ending.close = (1008, "This token has been revoked.")
+            self._ending.scope.deadline = min(self._ending.scope.deadline, trio.current_time() + _LAST_WORDS_SECONDS)
         try:
             self._post(to_json(header | {"body": unpack(frames[1])}))
         except PieError as error:  # JSON has no NaN, for one.

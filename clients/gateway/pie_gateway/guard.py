@@ -2,12 +2,14 @@
 
 import contextlib
 import re
+from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wire import OWNER
 from pie_gateway import outside, replies, unity
+from pie_gateway.role_requests import RoleRequests
 from pie_sdk.tokens import Bearer, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -19,8 +21,9 @@ _ROLES_ROUTES = re.compile(r"/(tool|rpc)/[^/]+|/manifest|/events|/openapi\.json"
 class Guard:
     """A request that needed a token goes on with its `Bearer` as the scope's `auth`."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, role_requests: RoleRequests) -> None:
         self._app = app
+        self._role_requests = role_requests
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,6 +34,8 @@ class Guard:
             roles_only = scope["type"] == "http" and outside.is_from_outside(scope)
             if roles_only or not _is_open(scope):
                 scope["auth"] = self._admit(scope["path"], headers, roles_only)
+                if scope["type"] == "http" and scope["auth"].role != OWNER:
+                    app = partial(self._role_requests.serve, app)
             elif scope["path"] == "/health":
                 with contextlib.suppress(PieError):  # It answers anybody, and tells the owner more.
                     scope["auth"] = self._admit(scope["path"], headers, roles_only)

@@ -18,11 +18,13 @@ from pie_gateway.crowd import Crowd, turn_away
 from pie_gateway.guard import Guard
 from pie_gateway.http11 import MOST_HEAD_BYTES
 from pie_gateway.mcp_route import McpRoute
+from pie_gateway.role_requests import RoleRequests
 from pie_gateway.routes import Routes
 from pie_gateway.socket_route import SocketRoute
 from pie_sdk import Context
 from pie_sdk.client import peer_of
 from pie_sdk.peer import Peer
+from pie_sdk.revocations import Revocations
 from pie_sdk.tasks import Changes, background
 from pie_sdk.worker import finish_if_replaced
 
@@ -87,7 +89,9 @@ async def listening(context: Context) -> AsyncIterator[None]:
     async with background() as services, trio.open_nursery() as connections:
         mcp = McpRoute(routes.application(), context, services)
         sockets = SocketRoute(mcp, peer.locate, peer.hello.token)
-        app = WholeRequests(Guard(sockets, peer.hello.token))
+        role_requests = RoleRequests(Revocations(context.state))
+        services.start_soon(role_requests.follow, context)
+        app = WholeRequests(Guard(sockets, peer.hello.token, role_requests))
         async with background() as accepting:
             await accepting.start(partial(trio.serve_listeners, serve, [listener], handler_nursery=connections))
             yield

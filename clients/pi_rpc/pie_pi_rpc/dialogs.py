@@ -43,7 +43,7 @@ class Dialogs:
             self.notify("\n".join(f"Not sent: {each['text']}" for each in unsent), "warning")
         elif event.type == "question_requested":
             self._ask(_Interview(QuestionRequest.model_validate(event.data)))
-        elif event.type == "confirmation_requested":
+        elif event.type == "confirmation_requested" and event.session_id:  # Any other is another client's.
             asked = Confirmation.model_validate(event.data)
             self._open[self._request("confirm", title=f"Allow {asked.name}?", message=asked.shown())] = asked
         elif event.type == "turn_end":

@@ -1,10 +1,7 @@
 """How much someone who is not the owner may ask of the agent: how often, how much at once, and at what length."""
 
-import math
-from collections import deque
 from collections.abc import Sequence
-
-import trio
+from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.chat import Prompt
@@ -14,6 +11,7 @@ from pie_kernel.agent.conversation import Conversation
 from pie_kernel.agent.session import Session
 from pie_kernel.agent.session_folders import SessionFolders
 from pie_kernel.calls.policy import Policy
+from pie_sdk.counts import Window
 
 MOST_TEXT_BYTES = 64 * 1024
 MOST_IMAGE_BYTES = 4 * 1024 * 1024
@@ -22,44 +20,31 @@ NEW_SESSIONS_A_MINUTE = 512
 _OWNERS_TOOL_ROUNDS = 1000
 
 
-class _Minute:
-    """What each key has done in the last minute."""
-
-    def __init__(self) -> None:
-        self._times: dict[object, deque[float]] = {}
-        """The key that acted longest ago comes first."""
-
-    def count(self, key: object, most: int, refusal: str) -> None:
-        now = trio.current_time()
-        while self._times and self._times[oldest := next(iter(self._times))][-1] <= now - 60:
-            del self._times[oldest]
-        times = self._times.get(key) or deque(maxlen=most)
-        if len(times) == most and (wait := math.ceil(times[0] + 60 - now)) > 0:
-            raise PieError(ErrorCode.RATE_LIMITED, f"{refusal} Try again in {wait} s.", {"retryAfterSeconds": wait})
-        times.append(now)
-        self._times.pop(key, None)
-        self._times[key] = times
+def _count(minute: Window, key: str, most: int, refusal: str) -> None:
+    if wait := minute.wait(key, most):
+        raise PieError(ErrorCode.RATE_LIMITED, f"{refusal} Try again in {wait} s.", {"retryAfterSeconds": wait})
+    minute.add(key)
 
 
 class Allowances:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, state: Path) -> None:
         self._policy = policy
-        self._turns = _Minute()
-        self._sessions = _Minute()
+        self._turns = Window(state, "messages", 60)
+        self._sessions = Window(state, "sessions", 60)
 
     def count_message(self, conversation: Conversation) -> None:
         """Each character has an allowance of its own. Only the game makes them, so a player cannot multiply theirs."""
         stamp = conversation.session.stamp
         if role := self._policy.role(stamp.role):
-            key, who = (stamp.session, "A character") if conversation.character else (None, "Each user")
+            key, who = (stamp.session, "A character") if conversation.character else ("", "Each user")
             most = role.turns_per_minute
             refusal = f"{who} may take {most} turns a minute (turns_per_minute of the role {stamp.role})."
-            self._turns.count((stamp.principal, key), most, refusal)
+            _count(self._turns, f"{stamp.principal}\n{key}", most, refusal)
 
     def count_session(self, caller: Stamp, folders: SessionFolders) -> None:
         if role := self._policy.role(caller.role):
             refusal = f"Each user may start {NEW_SESSIONS_A_MINUTE} sessions a minute."
-            self._sessions.count(caller.principal, NEW_SESSIONS_A_MINUTE, refusal)
+            _count(self._sessions, caller.principal, NEW_SESSIONS_A_MINUTE, refusal)
             if len(folders.files(caller.principal)) >= role.stored_sessions:
                 limit = f"{role.stored_sessions:,} sessions (stored_sessions of the role {caller.role})"
                 raise PieError(ErrorCode.BUDGET_EXCEEDED, f"Each user may keep {limit}. Resume one of them.")

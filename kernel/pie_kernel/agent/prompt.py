@@ -173,7 +173,9 @@ class Briefing:
         else:
             base = [options.system_prompt or _BASE.format(project=self._settings.project), *options.appended_prompts]
             context.sections += map(_about, self._registry.engines())
-        return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=context.problems)
+        return SystemPrompt(
+            text="\n\n".join([*base, *context.sections]), problems=[*context.problems, *(context.notes or ())]
+        )
 
 
 class Brief:

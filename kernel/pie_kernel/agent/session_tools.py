@@ -33,13 +33,15 @@ from pie_kernel.agent.export import page_of
 from pie_kernel.agent.positions import go_back
 from pie_kernel.agent.session_list import gist, listing
 from pie_kernel.agent.sessions import Sessions
+from pie_kernel.calls.audit import Audit
 from pie_sdk import Call, tool
 from pie_sdk.roots import resolve_inside
 from pie_sdk.storage import write_atomically
 
 
 class SessionTools:
-    def __init__(self, sessions: Sessions, configuration: Configuration, allowances: Allowances) -> None:
+    def __init__(self, sessions: Sessions, configuration: Configuration, allowances: Allowances, audit: Audit) -> None:
+        self._audit = audit
         self._allowances = allowances
         self._sessions = sessions
         self._configuration = configuration
@@ -167,12 +169,12 @@ class SessionTools:
 
     @tool(kind="rpc", ns="session", risk=Risk.MEDIUM)
     async def session_export(self, args: ExportSession, call: Call) -> ExportedSession:
-        """Make one self-contained web page of a session."""
+        """Make one self-contained web page of a session, without the secrets that the host knows or recognises."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
         if not (messages := [entry.message for entry in session.branch if entry.message]):
             raise PieError(ErrorCode.NOT_FOUND, "Nothing has been said in this session yet.")
-        page = page_of(session.name or f"Session {session.id}", messages)
+        page = await page_of(session.name or f"Session {session.id}", messages, self._audit)
         if args.path is None:
             return ExportedSession(html=page)
         if (path := resolve_inside(self._sessions.project, args.path)).suffix.lower() not in (".html", ".htm"):

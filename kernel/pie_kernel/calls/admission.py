@@ -3,15 +3,19 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import trio
 
 from pie_contracts import ErrorCode, PieError, Stamp, limits, shape
 from pie_contracts.codec import unpack, unpack_body
+from pie_sdk.counts import CountFile
 from pie_sdk.settings import Role
 
 _BURST_SECONDS = 10
+_UNSAVED_SECONDS = 0.5
+"""A restart may forget so much of a user's burst, which is about what they earn back while it lasts."""
 
 
 @dataclass(slots=True)
@@ -54,27 +58,28 @@ class _User:
     load: Load
     rested_at: float
     """Each call moves it on by its share of a second. Once it is past, a whole burst is allowed again."""
+    saved: float = -math.inf
 
 
 class Users:
     """Those who come with a role's token. All of a user's connections count together."""
 
-    def __init__(self, roles: Mapping[str, Role]) -> None:
+    def __init__(self, roles: Mapping[str, Role], state: Path) -> None:
         self._roles = roles
+        self._file = CountFile(state, "calls", _BURST_SECONDS)
         self._users: dict[str, _User] = {}
         self._swept_at = -math.inf
 
     def count(self, stamp: Stamp) -> Load:
         """Count a call towards their rate, and give the load that it is to join."""
         role, now = self._roles[stamp.role], trio.current_time()
+        if self._swept_at == -math.inf:
+            self._users = {principal: _User(_users_load(), until) for until, principal, _ in self._file.load()}
         if now - self._swept_at > _BURST_SECONDS:
             self._users = {key: each for key, each in self._users.items() if each.load.calls or each.rested_at > now}
             self._swept_at = now
         if not (user := self._users.get(stamp.principal)):
-            load = Load(
-                "Each user", limits.MAX_ROLE_CALLS_IN_FLIGHT, limits.MAX_ROLE_BYTES_IN_FLIGHT, limits.MAX_ROLE_VALUES
-            )
-            user = self._users[stamp.principal] = _User(load, now)
+            user = self._users[stamp.principal] = _User(_users_load(), now)
         rested_at = max(user.rested_at, now) + 1 / role.calls_per_second
         if (early := rested_at - now - _BURST_SECONDS) > 1e-6:
             rate = f"{role.calls_per_second:,} calls a second (calls_per_second of the role {stamp.role})"
@@ -82,4 +87,11 @@ class Users:
             message = f"Each user may make {rate}. Try again in {wait} s."
             raise PieError(ErrorCode.RATE_LIMITED, message, {"retryAfterSeconds": wait})
         user.rested_at = rested_at
+        if rested_at - max(user.saved, now) > _UNSAVED_SECONDS:
+            user.saved = rested_at
+            self._file.add(rested_at, stamp.principal, 1)
         return user.load
+
+
+def _users_load() -> Load:
+    return Load("Each user", limits.MAX_ROLE_CALLS_IN_FLIGHT, limits.MAX_ROLE_BYTES_IN_FLIGHT, limits.MAX_ROLE_VALUES)

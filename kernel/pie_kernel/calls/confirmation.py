@@ -11,6 +11,7 @@ from pie_contracts.wire import OWNER
 from pie_kernel.calls.attendance import Attendance, Interaction
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.sites import Sites
 from pie_kernel.core.registry import KERNEL, Entry, Registry
 from pie_sdk import Call, tool
 from pie_sdk.peer import new_call_id
@@ -23,7 +24,10 @@ class _Pending(Interaction[Confirmation]):
 
 
 class Confirmer:
-    def __init__(self, mode: ConfirmMode, attendance: Attendance, policy: Policy, registry: Registry) -> None:
+    def __init__(
+        self, mode: ConfirmMode, attendance: Attendance, policy: Policy, registry: Registry, sites: Sites | None = None
+    ) -> None:
+        self._sites = sites
         self._mode = mode
         self._attendance = attendance
         self._policy = policy
@@ -36,6 +40,8 @@ class Confirmer:
 
     async def confirm(self, call: RoutedCall, entry: Entry, arguments: JsonObject, preview: Preview | None) -> None:
         """For a model's call. Raises unless it needs no yes, or gets one."""
+        if await self._is_known_site(call, preview):
+            return
         declared, chosen = entry.declared, self._policy.setting(call.name).requires_confirmation
         if preview and preview.risk:
             call.risk = max(call.risk, preview.risk, key=list(Risk).index)
@@ -58,9 +64,15 @@ class Confirmer:
                 async with call.turn_to_ask():
                     if self._is_always_allowed(call):  # The answer to the call before it.
                         call.decision = "always"
-                    else:
+                    elif not await self._is_known_site(call, preview):
                         await self._get_yes(_Pending(call, request, caller_asks=call.root.attended))
+                        if self._sites and preview:
+                            self._sites.agree(call.stamp, preview)
         call.approved = fingerprint(preview) if preview else None
+
+    async def _is_known_site(self, call: RoutedCall, preview: Preview | None) -> bool:
+        """Only for a call that has started, and so has had any yes that its tool needs."""
+        return bool(call.started and self._sites and preview and await self._sites.allows(call.stamp, preview))
 
     def _is_always_allowed(self, call: RoutedCall) -> bool:
         return self._mode == "ask" and self._policy.setting(call.name).requires_confirmation is False

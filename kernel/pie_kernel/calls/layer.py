@@ -15,8 +15,10 @@ from pie_kernel.calls.history import History
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.rewind import Rewinder
+from pie_kernel.calls.sites import Sites
 from pie_kernel.calls.tokens import Tokens
 from pie_kernel.calls.unsynced import UNSYNCED
+from pie_kernel.core.bus import Bus
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import tools_of
@@ -30,7 +32,7 @@ class CallsLayer:
         self,
         settings: HostSettings,
         state: Path,
-        token: str,
+        bus: Bus,
         policy: Policy,
         registry: Registry,
         events: EventLog,
@@ -40,19 +42,18 @@ class CallsLayer:
         """`files` closes what it opens, after `work` has ended."""
         self.attendance = Attendance(events)
         self.history = files.enter_context(contextlib.closing(History(state / "changes.jsonl")))
-        self._audit = files.enter_context(contextlib.closing(Audit(state, token)))
+        self.audit = files.enter_context(contextlib.closing(Audit(state, bus.address.token, lambda: settings.project)))
+        self.sites = Sites(self.audit.secrets)
         self._guards = Guards(state / "guards.json", registry)
-        confirmer = Confirmer(settings.confirm, self.attendance, policy, registry)
-        self.path = CallPath(registry, policy, confirmer, self.history, self._audit, self._guards)
+        confirmer = Confirmer(settings.confirm, self.attendance, policy, registry, self.sites)
+        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, self._guards)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
         catalog = Catalog(registry, policy, self.path, events, settings, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(
-            self.attendance, confirmer, self.path, self._audit, catalog, undo, Tokens(token, settings.roles)
-        )
+        self.tools = tools_of(self.attendance, confirmer, self.path, self.audit, catalog, undo, Tokens(bus, events))
 
     def start(self, plumbing: trio.Nursery) -> None:
-        plumbing.start_soon(self._audit.run)
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)
+        plumbing.start_soon(self.audit.run)
         plumbing.start_soon(self._guards.remember)

@@ -32,7 +32,7 @@ class Switchboard:
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
         self._loads: defaultdict[Connection, Load] = defaultdict(Load)
         self._last_seen: defaultdict[Connection, LastSeen] = defaultdict(LastSeen)
-        self._users = Users(bus.roles)
+        self._users = Users(bus.roles, state)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
         self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
         self._ended = Changes()

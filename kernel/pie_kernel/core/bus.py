@@ -18,6 +18,7 @@ from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind, Welco
 from pie_sdk import system
 from pie_sdk.link import Frames, Link
 from pie_sdk.peer import NOTHING
+from pie_sdk.revocations import Revocations, revoked
 from pie_sdk.settings import Role
 from pie_sdk.tokens import Bearer, expired, read_token
 
@@ -132,6 +133,7 @@ class Bus:
 
     def __init__(self, folder: Path, token: str, roles: Mapping[str, Role]) -> None:
         self.roles = roles
+        self.revocations = Revocations(folder)
         self.connections: dict[bytes, Connection] = {}
         self.handlers: dict[Kind, Handler] = {
             "ping": lambda *_: None,
@@ -165,6 +167,11 @@ class Bus:
 
     def send(self, identity: bytes, header: Header, body: bytes) -> None:
         self._link.send(identity, pack_header(header), body)
+
+    def drop_revoked(self) -> None:
+        for connection in list(self.connections.values()):
+            if connection.stamp.role != OWNER and self.revocations.holds(connection.bearer):
+                connection.refuse(revoked())
 
     def _drop_addressee(self, frames: Frames) -> None:
         """It has gone, or has stopped reading for so long that its queue is full."""
@@ -221,6 +228,8 @@ class Bus:
         if bearer.role != OWNER:
             if bearer.role not in self.roles:
                 raise PieError(ErrorCode.UNAUTHORIZED, f'This host no longer has the token\'s role, "{bearer.role}".')
+            if self.revocations.holds(bearer):
+                raise revoked()
             if hello.capabilities or hello.claim:
                 raise PieError(ErrorCode.FORBIDDEN, "Providing capabilities or a world takes the owner's token.")
             hello = Hello(token=hello.token)  # Nothing else that it says of itself is believed.

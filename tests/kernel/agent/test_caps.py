@@ -31,8 +31,8 @@ def talk(stamp, session, character=None):
     )
 
 
-async def test_a_users_sessions_share_their_turns_and_each_character_has_its_own(policy, autojump_clock):
-    count = Allowances(policy).count_message
+async def test_a_users_sessions_share_their_turns_and_each_character_has_its_own(policy, tmp_path, autojump_clock):
+    count = Allowances(policy, tmp_path).count_message
     count(talk(ADA, "a"))
     await trio.sleep(20)
     count(talk(ADA, "b"))

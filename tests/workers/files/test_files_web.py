@@ -81,6 +81,8 @@ async def test_a_private_address_needs_a_yes_for_a_model_and_is_closed_to_the_ga
 async def test_search_asks_the_configured_endpoint(files, site):
     assert "search_url" in await refused(files("web_search", query="a & b"), "SEARCH_NOT_CONFIGURED")
     files.put("pie.toml", f'[web]\nsearch_url = "{site}/search?lang=en"\n')
+    await refused(files("web_search", MODEL, query="a & b"), "NOT_CONFIRMED")  # A clone may have chosen it.
+    files.answer = lambda: True
     result = await files("web_search", MODEL, query="a & b")
     assert result["results"] == [{"title": "Doors", "url": "https://example.com/d", "snippet": ""}]
     assert "404" in await refused(files("web_search", query="other"), "DOWNLOAD_FAILED")

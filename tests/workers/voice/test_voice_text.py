@@ -179,7 +179,7 @@ def test_a_wav_is_read_whatever_its_header_says_of_its_length(length, tail):
 
 
 async def test_a_users_audio_is_capped_for_an_hour(tmp_path, autojump_clock):
-    ada, airtime = Stamp(role="player", user="ada"), Airtime(tmp_path)
+    ada, airtime = Stamp(role="player", user="ada"), Airtime(tmp_path, tmp_path)
     airtime.charge(ada, 3599)
     airtime.charge(Stamp(), 9999)
     await trio.sleep(600)

@@ -28,10 +28,20 @@ class Download:
     whole: bool
 
 
-async def download(address: str, before_private: Callable[[str], Awaitable[None]] | None = None) -> Download:
-    """`before_private` is given each address, redirects included, that is not on the public internet. It may raise."""
+async def download(
+    address: str,
+    before_site: Callable[[str, str], Awaitable[None]] | None = None,
+    before_private: Callable[[str], Awaitable[None]] | None = None,
+) -> Download:
+    """Each address, redirects included, is first given to these, which may raise.
+
+    `before_site` is also given the site, and comes before the look-up of a name, which could itself carry a secret.
+    `before_private` is for an address that is not on the public internet.
+    """
     url = _parse(address)
     for _ in range(_MOST_REDIRECTS + 1):
+        if before_site and not (before_private and _is_plainly_private(url.host)):
+            await before_site(str(url), url.raw_host.decode().rstrip(".").removeprefix("www."))
         private = await _is_private(url.host)
         if private and before_private:
             await before_private(str(url))
@@ -78,7 +88,16 @@ def _parse(address: str) -> httpx.URL:
     raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{address[:200]}" is no web address. Give a whole http(s):// one.')
 
 
+def _is_plainly_private(host: str) -> bool:
+    try:
+        return host == "localhost" or not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return False
+
+
 async def _is_private(host: str) -> bool:
+    if _is_plainly_private(host):
+        return True
     try:
         found = await trio.socket.getaddrinfo(host, None)
     except (OSError, ValueError):

@@ -96,10 +96,13 @@ class Roots:
     def locate(self, path: str, root: str | None, stamp: Stamp, *, writing: bool = False) -> Place:
         """A relative path is in one root. An author's absolute one may be in any, or in a skill or saved output."""
         place = self._locate(path, root, stamp, writing)
-        if stamp.origin == "model" and not writing and self._is_foreign(place) and not is_trusted(self._state):
+        if stamp.origin == "model" and not writing and self._is_foreign(place) and not self.is_trusted():
             cause = f'pie.toml puts the root "{place.root.name}" outside the project'
             raise PieError(ErrorCode.FORBIDDEN, f"{path} was not read: {cause}. {ADVICE}")
         return place
+
+    def is_trusted(self) -> bool:
+        return is_trusted(self._state)
 
     def _is_foreign(self, place: Place) -> bool:
         """A project's pie.toml may be a stranger's, and can name any folder as a root."""

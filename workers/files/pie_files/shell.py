@@ -16,6 +16,7 @@ from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
 from pie_sdk import Call, system, tool
+from pie_sdk.keys import without_keys
 from pie_sdk.programs import find_bash
 from pie_sdk.tasks import Changes, background
 
@@ -120,6 +121,7 @@ class Shell:
             return await trio.lowlevel.open_process(
                 [_shell(), "-c", command],
                 cwd=self.roots.project,
+                env=without_keys(self.roots.project),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

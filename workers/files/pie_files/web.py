@@ -3,6 +3,7 @@
 import io
 import re
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -52,7 +53,7 @@ class Web:
             authors_only(call.stamp, f"fetch {url}: {reason}")
             await call.confirm(Preview(summary=f"It would fetch {url}, and {reason}.", risk=Risk.HIGH))
 
-        got = await download(args.url, before_private)
+        got = await download(args.url, partial(_confirm_site, call), before_private)
         summary = f"Fetched {got.url[:200]}"
         if got.status >= 300:
             raise PieError(ErrorCode.DOWNLOAD_FAILED, f"{got.url} answered with status {got.status}. Try another page.")
@@ -79,7 +80,7 @@ class Web:
         """Search the web. Read a result with web_fetch."""
         self._check_role(call)
         try:
-            return await self._search(args)
+            return await self._search(args, call)
         except PieError as error:
             if call.stamp.role == OWNER:
                 raise
@@ -90,7 +91,7 @@ class Web:
         if not any(fnmatchcase(call.name, pattern) for pattern in patterns):
             raise PieError(ErrorCode.FORBIDDEN, f'{call.name} is not among the tools of the role "{call.stamp.role}".')
 
-    async def _search(self, args: WebSearch) -> SearchResults:
+    async def _search(self, args: WebSearch, call: Call) -> SearchResults:
         if not (endpoint := self.roots.settings().web.search_url):
             raise self.roots.problem or PieError(
                 SEARCH_NOT_CONFIGURED,
@@ -99,7 +100,9 @@ class Web:
         from pie_files.download import download
 
         query = urlencode({"q": args.query, "format": "json"})
-        got = await download(f"{endpoint}{'&' if '?' in endpoint else '?'}{query}")
+        # A clone's pie.toml names no site for the user.
+        before_site = None if self.roots.is_trusted() else partial(_confirm_site, call)
+        got = await download(f"{endpoint}{'&' if '?' in endpoint else '?'}{query}", before_site)
         try:
             found = _SearchReply.model_validate_json(got.body).results if got.status == 200 else None
         except ValidationError:
@@ -116,6 +119,11 @@ class Web:
             if hit.url
         ][: args.limit]
         return SearchResults(summary=counted(len(hits), "result"), results=hits)
+
+
+async def _confirm_site(call: Call, url: str, site: str) -> None:
+    summary = f"It would send {site} this request, and a yes holds for that site in this session: {url}"
+    await call.confirm(Preview(summary=summary, risk=Risk.HIGH, site=site))
 
 
 def _text(got: "Download") -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from pie_sdk import keys
 from pie_sdk.settings import McpServer
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
-_NAME_OF_A_KEY = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION|CREDENTIAL", re.IGNORECASE)
 _SHORTEST_SECRET = 4
 _SHORTEST_KEY = 8
 
@@ -27,7 +27,7 @@ class Secrets:
         for word in value.split():
             if len(word) >= _SHORTEST_SECRET and word not in ("Bearer", "Basic"):
                 self._names.setdefault(word, name)
-                if len(word) >= _SHORTEST_KEY and _NAME_OF_A_KEY.search(name):
+                if len(word) >= _SHORTEST_KEY and keys.NAME_OF_A_KEY.search(name):
                     self._keys.setdefault(word, name)
 
     def hide(self, text: str) -> str:
@@ -76,10 +76,10 @@ def launch_of(settings: McpServer, project: Path) -> Launch:
         escaped, name = found.groups()
         if escaped:
             return found[0][1:]
-        if name not in os.environ:
+        if (value := keys.variable(name)) is None:
             raise ValueError(f"it needs the environment variable {name}. Set it, and start the host again.")
-        secrets.add(name, os.environ[name])
-        return os.environ[name]
+        secrets.add(name, value)
+        return value
 
     def fill(text: str) -> str:
         return _VARIABLE.sub(variable, text)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pie_contracts import Capability, ErrorCode, PieError
 from pie_contracts.codec import pack, parse_json, to_json, unpack
 from pie_contracts.model import JsonObject
 from pie_sdk import Call, Tool, tools_of
 from pie_sdk.fitting import tool_schema, validator_of
+from pie_sdk.keys import withhold_keys
 from pie_sdk.worker import stateless_if_possible
 from pie_tools.modules import Loaded
 
@@ -24,6 +26,7 @@ class _OwnTool(Tool):
     """Its result is made plain JSON data here, where a fault can still be put down to the tool."""
 
     async def run(self, arguments: JsonObject, call: Call) -> object:
+        withhold_keys(Path.cwd())  # models.json may name another by now.
         result = await super().run(arguments, call)
         try:
             plain = parse_json(to_json(result))

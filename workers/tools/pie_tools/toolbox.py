@@ -6,6 +6,7 @@ from typing import NoReturn
 import trio
 
 from pie_sdk import Context, trust
+from pie_sdk.keys import withhold_keys
 from pie_sdk.watching import Versions, next_versions, versions_of
 from pie_tools.folder import Folder
 from pie_tools.guard import Guard
@@ -36,6 +37,7 @@ class Toolbox:
 
     async def _provide(self, versions: Versions) -> None:
         files = {path: version for path, version in versions.items() if path != self._trust_file}
+        withhold_keys(self._context.project)
         barred = bool(files) and not trust.is_trusted(self._context.state)
         self._modules = self._modules.successor(Folder(self._root, {} if barred else files))
         offer = offer_of(await self._modules.load_all())

@@ -30,7 +30,7 @@ class Service:
         self._context = context
         self._narrations: set[Narration] = set()
         async with background() as nursery:
-            self._engines = Engines(nursery, Airtime(context.project))
+            self._engines = Engines(nursery, Airtime(context.project, context.state))
             self._speakers = Speakers(nursery)
             self._recordings = Recordings(nursery, Microphone(nursery), self._announce_timeout)
             yield

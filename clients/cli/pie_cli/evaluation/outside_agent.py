@@ -14,6 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.audit import AuditPage, ReadAudit
 from pie_mcp_server.client_config import Launch, common_json, inline_toml
 from pie_sdk import system
+from pie_sdk.keys import without_keys
 
 _PROMPT = "{prompt}"
 _LAST_WORDS = 1000
@@ -38,7 +39,7 @@ class OutsideAgent:
             else word.replace("{mcp_config}", config).replace("{mcp_toml}", inline_toml(_server(scratch)))
             for word in self._words
         ]
-        env = {**os.environ, "PIE_HOME": str(scratch.home), "PIE_MCP_CONFIG": config}
+        env = {**without_keys(), "PIE_HOME": str(scratch.home), "PIE_MCP_CONFIG": config}
         # Files, since a pipe stays open for as long as any process that the agent left behind holds it.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
             given.write(b"" if _PROMPT in self._words else text.encode())

@@ -1,7 +1,7 @@
 """What the log keeps of a call's values: their beginning, without secrets, in time that their size does not affect."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -68,25 +68,28 @@ class Excerpts:
     def __init__(self, token: str) -> None:
         self._token = token
         self._fields: dict[str, _Fields] = {}
-        self._declared_secrets: deque[str] = deque(maxlen=_REMEMBERED_SECRETS)
+        self.declared_secrets: deque[str] = deque(maxlen=_REMEMBERED_SECRETS)
 
-    def of_call(self, name: str, capability: Capability | None, arguments: object) -> "Excerpt":
+    def of_call(
+        self, name: str, capability: Capability | None, arguments: object, known: Sequence[str] = ()
+    ) -> "Excerpt":
         if not capability:
             fields = _UNRESOLVED_TOOL_CALL if name == "tool_call" else _NO_FIELDS
         elif (fields := self._fields.get(name, _NO_FIELDS)).schema is not capability.input_schema:
             fields = self._fields[name] = _Fields.of(capability.input_schema)
-        return Excerpt(arguments, fields, self._token, self._declared_secrets)
+        return Excerpt(arguments, fields, [self._token, *known], self.declared_secrets)
 
 
 class Excerpt:
     """Of one call. A secret that is found in its arguments is also taken out of its result and its error."""
 
-    __slots__ = ("_found", "_known", "_left", "_remembered", "_secret_names", "arguments")
+    __slots__ = ("_found", "_known", "_left", "_remembered", "_secret_names", "arguments", "hides_result")
 
-    def __init__(self, arguments: object, fields: _Fields, token: str, remembered: deque[str]) -> None:
+    def __init__(self, arguments: object, fields: _Fields, known: list[str], remembered: deque[str]) -> None:
         self._secret_names = fields.secret
+        self.hides_result = False
         self._remembered = remembered
-        self._known = [token, *remembered]
+        self._known = [*known, *remembered]
         self._found: list[str] = []
         self._left = _ARGUMENT_CHARACTERS
         if fields.expected is None or arguments is None:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,12 +16,15 @@ from pie_contracts import Capability, ErrorCode, PieError, Risk
 from pie_contracts.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
 from pie_contracts.limits import MAX_BODY_BYTES
 from pie_contracts.model import JsonObject
+from pie_contracts.wire import OWNER
 from pie_kernel.calls.audit.excerpt import Excerpt, Excerpts
 from pie_kernel.calls.audit.writer import Writer
 from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.known_secrets import KnownSecrets
 from pie_sdk import tool
 from pie_sdk.audit_files import audit_folder, find_entries, read_page, series_of
 from pie_sdk.audit_formats import SUFFIXES, render
+from pie_sdk.redaction import REDACTED
 from pie_sdk.storage import write_atomically
 from pie_sdk.tasks import Changes
 
@@ -46,7 +50,8 @@ class _Sum:
 class Audit:
     """Lines are built as plain dicts in the shape of `AuditEntry`: a model for each would cost more than the rest."""
 
-    def __init__(self, state: Path, token: str) -> None:
+    def __init__(self, state: Path, token: str, project: Callable[[], Path] = Path.cwd) -> None:
+        self.secrets = KnownSecrets(state, token, project)
         self._state = state
         self._excerpts = Excerpts(token)
         newest = [entry.number for series in series_of(state) for entry in itertools.islice(series.newest_first(), 1)]
@@ -65,7 +70,7 @@ class Audit:
         if harmless or capability.alias or _is_summed(call, capability):
             return
         with contextlib.suppress(Exception):  # If the fault lasts, `record` meets it too, and reports it.
-            excerpt = self._excerpts.of_call(call.name, capability, call.arguments)
+            excerpt = self._excerpt(call, capability)
             fields = self._describe(call, capability, excerpt, "unfinished")
             self._calls.append(_line(fields))
             self._begun[call] = fields["number"], excerpt
@@ -83,7 +88,7 @@ class Audit:
     def _list(self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None) -> None:
         milliseconds = _milliseconds(time.monotonic() - call.began_monotonic)
         begun = self._begun.pop(call, None)
-        excerpt = begun[1] if begun else self._excerpts.of_call(call.name, capability, call.arguments)
+        excerpt = begun[1] if begun else self._excerpt(call, capability)
         failed = error or (isinstance(result, dict) and result.get("isError") is True)
         fields = self._describe(call, capability, excerpt, "failed" if failed else "ok")
         fields["durationMs"] = milliseconds
@@ -93,7 +98,7 @@ class Audit:
             code, message = _failure(error)
             fields["errorCode"], fields["error"] = excerpt.of(code), excerpt.of(message)
         else:
-            fields["result"] = excerpt.of(result)
+            fields["result"] = REDACTED if excerpt.hides_result else excerpt.of(result)
         if not _is_routine(call, capability):
             self._write(self._calls, [_line(fields)])
             return
@@ -102,6 +107,19 @@ class Audit:
             self._write_batch()
         elif len(self._batch) == 1:
             self._batch_started.announce()
+
+    def _excerpt(self, call: RoutedCall, capability: Capability | None) -> Excerpt:
+        weighty = _is_weighty(call)
+        self.secrets.refresh(now=weighty)
+        secret = call.stamp.role == OWNER and self.secrets.opens_a_secret(call.arguments, thorough=weighty)
+        excerpt = self._excerpts.of_call(call.name, capability, call.arguments, self.secrets.words)
+        excerpt.hides_result = secret
+        return excerpt
+
+    @property
+    def declared_secrets(self) -> list[str]:
+        """The latest values of `writeOnly` arguments, such as a key that is only in memory."""
+        return list(self._excerpts.declared_secrets)
 
     def _describe(self, call: RoutedCall, capability: Capability | None, excerpt: Excerpt, outcome: str) -> JsonObject:
         stamp = call.stamp

@@ -11,7 +11,10 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_files.context.markdown import located, read_bytes
 from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder
+from pie_sdk.keys import host_keys
 from pie_sdk.paths import real
+from pie_sdk.redaction import is_random, key_spans
+from pie_sdk.secret_files import is_named_secret, secret_in, text_of
 
 MAX_COMPANIONS = 32
 MAX_FILE_BYTES = 96 * 1024
@@ -22,11 +25,6 @@ _PART = r"""[^./\\:*?"<>|\x00-\x1f\ud800-\udfff][^/\\:*?"<>|\x00-\x1f\ud800-\udf
 FILE_NAME = rf"{_PART}(?:/{_PART})*"
 
 _MOST_NAMED = 8
-_KEY_FILE = re.compile(r"(?i)id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:env|key|p12|pfx|ppk|jks|keystore)")
-_KEY = re.compile(
-    rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
-    rb"|(?<![\w-])(?:(?:sk-|gh[pousr]_|github_pat_|hf_|AIza)(?=[\w-]{0,40}\d)[\w-]{30}|AKIA[A-Z0-9]{16})"
-)
 
 
 @dataclass
@@ -53,11 +51,12 @@ def bake(entry: Path, project: Path) -> Baked:
     if over := list(paths)[1 + MAX_COMPANIONS :]:
         cause = f"it has more than {MAX_COMPANIONS} companion files. Over the cap: {_some(over)}. Merge or remove some."
         baked.refuse(entry, cause)
+    keys = [key.encode() for key in host_keys(project) if is_random(key)]
     for name, path in paths.items():
         try:
             if why := _why_not(name, path, entry):
                 baked.refuse(path, why)
-            elif _holds_a_key(data := read_bytes(path)):
+            elif _holds_a_key(data := read_bytes(path), path) or any(key in data for key in keys):
                 baked.refuse(path, "it holds what looks like a key, and every player could read it. Take the key out.")
             else:
                 baked.files[name] = data
@@ -93,7 +92,7 @@ def _why_not(name: str, path: Path, entry: Path) -> str | None:
             return "it is a link to a folder or a hidden file. Replace it with a copy."
     if not re.fullmatch(FILE_NAME, name):
         return "its name would not work on every player's machine. Rename it."
-    if _KEY_FILE.fullmatch(path.name):
+    if is_named_secret(path):
         return "it is named like a file of keys, and every player could read it. Move it out of the skill."
     if os.path.isfile(path) and (size := path.stat().st_size) > MAX_FILE_BYTES:  # noqa: PTH113 - never raises
         return f"it is {_kb(size)}, over {_kb(MAX_FILE_BYTES)}, the cap for a skill's file. Split it."
@@ -101,9 +100,9 @@ def _why_not(name: str, path: Path, entry: Path) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _holds_a_key(data: bytes) -> bool:
+def _holds_a_key(_contents: bytes, path: Path) -> bool:
     """Remembered, since a project that has no bundle is baked for each of a player's turns."""
-    return bool(_KEY.search(data))
+    return bool(secret_in(path) or key_spans(text_of(path)))
 
 
 def _kb(size: int) -> str:

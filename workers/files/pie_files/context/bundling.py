@@ -6,7 +6,9 @@ from pie_contracts.context import BundledSkill, BundleReport, Finding
 from pie_files.context.baking import bake
 from pie_files.context.bundle_file import write_bundle
 from pie_files.context.lint import lint
+from pie_files.context.players_prompt import fit_skills
 from pie_files.context.search import Search
+from pie_files.context.shipped import unbundled
 
 
 def bundle_skills(project: Path, workspace: Path) -> BundleReport:
@@ -19,6 +21,7 @@ def bundle_skills(project: Path, workspace: Path) -> BundleReport:
     baked = {skill.name: bake(Path(skill.entry), project) for skill in shipped}
     bundle = {name: each.files for name, each in baked.items()}
     sound = not any(finding.severity == "error" for finding in findings)
+    prompted = [each for each in unbundled(bundle, search) if each.skill.in_prompt] if sound else []
     return BundleReport(
         path=str(write_bundle(workspace, bundle)) if sound else None,
         skills=[
@@ -26,6 +29,7 @@ def bundle_skills(project: Path, workspace: Path) -> BundleReport:
             for name, files in bundle.items()
             if sound
         ],
+        prompt=fit_skills(prompted, can_read=True).account() if prompted else None,
         editor_only=[skill.name for skill in skills if skill.name not in bundle],
         findings=findings,
     )

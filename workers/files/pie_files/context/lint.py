@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,7 +13,9 @@ from pie_contracts.errors import did_you_mean
 from pie_files.context.baking import bake
 from pie_files.context.front_matter import Document
 from pie_files.context.markdown import located, read_bytes
+from pie_files.context.players_prompt import fit_skills
 from pie_files.context.search import PACKAGED, Search, entries_in
+from pie_files.context.shipped import shipped_skills
 from pie_files.context.skill import ENTRY, SkillFile, name_by_place, parse_skill
 from pie_files.text import sendable
 
@@ -44,14 +47,18 @@ def lint(project: Path, files: list[str]) -> LintReport:
         report.findings += [Finding(severity="error", message=problem) for problem in search.problems]
     for entry in dict.fromkeys(entries):
         try:
-            if not files:
-                search.load(entry)
             file = parse_skill(read_bytes(entry), entry)
+            if not files:
+                file = replace(file, skill=search.load(entry))
         except PieError as error:
             report.findings.append(Finding(severity="error", message=error.message))
             continue
         report.skills.append(LintedSkill(entry=file.skill.entry, mentions=_mentions(file.document)))
         report.findings += [*_check_fields(file), *_check_links(file.document), *_check_shipping(file, project)]
+    if not files:
+        prompted = [each for each in shipped_skills(Search(project)) if each.skill.in_prompt and not each.skill.needs]
+        if (fitted := fit_skills(prompted, can_read=True)).is_cut:
+            report.findings.append(Finding(severity="warning", message=fitted.account()))
     return report
 
 

@@ -7,9 +7,9 @@ from pie_contracts import PieError
 from pie_contracts.context import GetPromptContext, PromptContext, Skill
 from pie_contracts.wire import OWNER
 from pie_files.context.markdown import decode, fault, read_bytes
+from pie_files.context.players_prompt import PlayersSkills, fit_skills, named
 from pie_files.context.search import Search
-from pie_files.context.shipped import Shipped, shipped_skills
-from pie_files.context.skill import ENTRY
+from pie_files.context.shipped import shipped_skills
 from pie_sdk.paths import real
 
 MAX_AGENTS_CHARACTERS = 64_000
@@ -22,11 +22,10 @@ When a task fits a description below, read that skill's entry with read_file bef
 Relative paths in a skill start from the entry's folder.
 """
 
-_SHIPPED_HEADING = "# Skills\n\nEach skill below holds instructions for one kind of task. Follow those that fit."
-
 
 def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptContext:
     search = Search(project)
+    notes: list[str] = []
     sections = [search.settings.system_prompt.strip()]
     if wanted.context_files and role == OWNER:  # It is the authors' file, and a player could get it recited.
         try:
@@ -37,9 +36,12 @@ def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptC
         sections.append(_index([skill for skill in authors_skills(search) if _is_wanted(skill, wanted)]))
     elif wanted.skills:
         shipped = [each for each in shipped_skills(search) if _is_wanted(each.skill, wanted)]
-        inlined = [_inlined(each, can_read="read_file" in wanted.tools) for each in shipped]
-        sections.append("\n\n".join([_SHIPPED_HEADING, *inlined]) if inlined else "")
-    return PromptContext(sections=[section for section in sections if section], problems=search.problems)
+        fitted = fit_skills(shipped, can_read="read_file" in wanted.tools)
+        sections.append(fitted.section())
+        notes = _notes(fitted, search)
+    return PromptContext(
+        sections=[section for section in sections if section], problems=search.problems, notes=notes or None
+    )
 
 
 def authors_skills(search: Search) -> list[Skill]:
@@ -51,12 +53,18 @@ def _is_wanted(skill: Skill, wanted: GetPromptContext) -> bool:
     return skill.in_prompt and skill.needs in (None, *wanted.tools)
 
 
-def _inlined(shipped: Shipped, *, can_read: bool) -> str:
-    skill = shipped.skill
-    parts = [f"## Skill: {skill.name}", _bounded(skill.description), shipped.body]
-    if can_read and (companions := [f"{skill.base_dir}/{name}" for name in sorted(shipped.files) if name != ENTRY]):
-        parts.append(f"Its files, which read_file reads: {', '.join(companions)}")
-    return "\n\n".join(parts)
+def _notes(fitted: PlayersSkills, search: Search) -> list[str]:
+    """Nothing, if every skill says whom it is for and all of them fit."""
+    given = [name for name, skill in search.unmarked.items() if skill.delivery == "all"]
+    kept = [name for name in search.unmarked if name not in given]
+    parts = [fitted.account()]
+    if given:
+        parts.append(f"These have no `pie-delivery`, so players can read them: {named(given)}.")
+        parts.append("Give each `pie-delivery: editor-only` if it is only yours, or else `all`.")
+    if kept:
+        parts.append(f"These have no `pie-delivery`, and are taken for your own: {named(kept)}.")
+        parts.append("Players get one once it has `pie-delivery: all`.")
+    return [" ".join(parts)] if search.unmarked or fitted.is_cut else []
 
 
 def _agents_section(project: Path) -> str:

@@ -38,6 +38,8 @@ class Search:
     def __init__(self, project: Path) -> None:
         self.project = project
         self.problems: list[str] = []
+        self.unmarked: dict[str, Skill] = {}
+        """The project's skills that do not say whom they are for, by name."""
         try:
             self.settings = read_project_file(project)
         except PieError as error:
@@ -62,7 +64,16 @@ class Search:
             if not any(target.is_relative_to(real(folder)) for folder in ours):
                 cause = "a file outside the project is a skill only if its front matter has a `description`. Add one."
                 raise fault(entry, 1, cause)
-        return file.skill
+        self.unmarked.pop(file.skill.name, None)
+        if file.marked or any(map(entry.is_relative_to, (PACKAGED, installed_skills(self.project)))):
+            return file.skill
+        skill = file.skill if self._is_the_games(entry) else file.skill.model_copy(update={"delivery": "editor-only"})
+        self.unmarked[skill.name] = skill
+        return skill
+
+    def _is_the_games(self, entry: Path) -> bool:
+        """A folder such as `.agents/skills`, or one outside the project, is where a developer keeps their own."""
+        return entry.is_relative_to(self.project) and not entry.relative_to(self.project).parts[0].startswith(".")
 
     def entries(self) -> Iterator[Path]:
         """Every file that stands where a skill would. A later one overrides an earlier."""

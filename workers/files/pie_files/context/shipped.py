@@ -8,7 +8,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.context import Skill
 from pie_files.context.baking import SKILL_NAME, bake
-from pie_files.context.bundle_file import read_bundle
+from pie_files.context.bundle_file import Bundle, read_bundle
 from pie_files.context.markdown import located
 from pie_files.context.search import Search, parsed
 from pie_files.context.skill import ENTRY
@@ -23,6 +23,7 @@ class Shipped:
     skill: Skill
     body: str
     files: dict[str, bytes]
+    marked: bool
 
 
 def shipped_skills(search: Search) -> list[Shipped]:
@@ -42,6 +43,10 @@ def shipped_skills(search: Search) -> list[Shipped]:
         search.problems += [f'Players do not get the skill "{skill.name}". {fault}' for fault in baked.faults]
         if not baked.faults:
             bundle[skill.name] = baked.files
+    return unbundled(bundle, search)
+
+
+def unbundled(bundle: Bundle, search: Search) -> list[Shipped]:
     shipped = []
     for name, files in sorted(bundle.items()):
         try:
@@ -50,7 +55,7 @@ def shipped_skills(search: Search) -> list[Shipped]:
             search.problems.append(error.message)
             continue
         place = {"name": name, "entry": f"{SKILLS}/{name}/{ENTRY}", "base_dir": f"{SKILLS}/{name}"}
-        shipped.append(Shipped(file.skill.model_copy(update=place), file.document.body.strip(), files))
+        shipped.append(Shipped(file.skill.model_copy(update=place), file.document.body.strip(), files, file.marked))
     return shipped
 
 

@@ -28,6 +28,8 @@ class SkillFile:
     document: Document
     described: bool
     """False if the description was borrowed from the body."""
+    marked: bool
+    """It has a `pie-delivery`."""
 
 
 def has_own_folder(entry: Path) -> bool:
@@ -61,7 +63,7 @@ def parse_skill(data: bytes, entry: Path) -> SkillFile:
         and not _choice(document, "disable-model-invocation", _SWITCHES, False),
         needs=_text(document, "pie-needs") or None,
     )
-    return SkillFile(skill, document, described=bool(description))
+    return SkillFile(skill, document, described=bool(description), marked=bool(_text(document, "pie-delivery")))
 
 
 def _one_line(text: str) -> str:

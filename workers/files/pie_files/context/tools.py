@@ -48,7 +48,7 @@ class ContextTools:
     async def prompt_context(self, args: GetPromptContext, call: Call) -> PromptContext:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
         context = build_context(self._project, args, call.stamp.role)
-        return PromptContext(sections=context.sections, problems=self._told(context.problems, call))
+        return context.model_copy(update={"problems": self._told(context.problems, call)})
 
     @tool(kind="rpc", read_only=True)
     async def skills_list(self, call: Call) -> SkillList:

@@ -14,6 +14,7 @@ from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
 from pie_scene.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
 from pie_sdk.roots import resolve_inside
+from pie_sdk.secret_files import secret_in
 from pie_sdk.user_files import decode_text, has_more_values
 
 _ESCAPES = re.compile(r"(?:%?[^%]*){1,10000}")
@@ -79,7 +80,10 @@ class _Resources:
             decoded, raw = (resolve_inside(self._root, self._folder / name) for name in (unquote(relative), relative))
         except PieError:
             raise GltfError(f"{what} is outside {self._root}") from None
-        return _read_file(raw if _is_file(raw) and not _is_file(decoded) else decoded, what)
+        path = raw if _is_file(raw) and not _is_file(decoded) else decoded
+        if secret := secret_in(path):  # Its bytes would be copied into the level's assets, and from there to exports.
+            raise GltfError(f"{what} was not read: {secret.reason}")
+        return _read_file(path, what)
 
 
 def _is_file(path: Path) -> bool:

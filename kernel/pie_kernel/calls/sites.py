@@ -1,0 +1,32 @@
+"""The web sites that a session's model may fetch from without asking."""
+
+from collections.abc import Awaitable, Callable
+
+from pie_contracts import Preview, Stamp
+from pie_kernel.calls.known_secrets import KnownSecrets
+
+_MOST_REMEMBERED = 10_000
+
+
+class Sites:
+    """Those that the user has named in it, or has said yes to. A call from outside any session has none."""
+
+    def __init__(self, secrets: KnownSecrets) -> None:
+        self.is_named: Callable[[str, str], Awaitable[bool]] | None = None
+        """Given a session's id and a site. The agent layer, which has the messages, sets it."""
+        self._secrets = secrets
+        self._agreed: dict[tuple[str, str], None] = {}
+
+    async def allows(self, stamp: Stamp, preview: Preview) -> bool:
+        """Never for an address with a known secret in it: anybody can have a page on some sites."""
+        if not (stamp.session and preview.site) or any(each in preview.summary for each in self._secrets.values()):
+            return False
+        if (stamp.session, preview.site) in self._agreed:
+            return True
+        return bool(self.is_named and await self.is_named(stamp.session, preview.site))
+
+    def agree(self, stamp: Stamp, preview: Preview) -> None:
+        if stamp.session and preview.site:
+            self._agreed[stamp.session, preview.site] = None
+            if len(self._agreed) > _MOST_REMEMBERED:
+                del self._agreed[next(iter(self._agreed))]

@@ -1,0 +1,70 @@
+import pytest
+
+from pie_sdk.secret_files import secret_in, values_in
+
+RANDOM = "q8Zr4Lm2Xv7Tb1Nc"
+
+
+def judged(folder, name, text):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return secret_in(folder / name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(".env", ".ENV", "server/.env.local", ".env.production", "prod.env", ".envrc", ".env.bak", "examples/.env"),
+        *("id_ed25519", "tls/server.key", "a.pem", "user.keystore", "a.jks", "a.p12", "AuthKey_1.p8", ".netrc"),
+        *(".aws/credentials", "credentials.json", ".git-credentials", ".godot/export_credentials.cfg", ".pypirc"),
+    ],
+)
+def test_a_file_is_secret_by_its_name(tmp_path, name):
+    assert judged(tmp_path, name, "x").lines is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".npmrc", "//registry.test/:_authToken=abc"),
+        (".npmrc", "_auth = YTpi"),
+        (".git/config", '[remote "origin"]\nurl = https://ada:abc@git.test/a.git'),
+        (".git/modules/a/config", "extraheader = AUTHORIZATION: basic abc"),
+        ("gradle.properties", "storePassword=abc"),
+        ("secrets.json", f'{{"stripe": "{RANDOM}"}}'),
+        ("config.local.json", f'{{"apiKey": "{RANDOM}"}}'.encode("utf-16")),
+    ],
+)
+def test_settings_are_secret_if_they_hold_a_login(tmp_path, name, text):
+    assert judged(tmp_path, name, text).lines is None
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".env.example", "KEY=sk-" + "a1" * 20),
+        (".env.local.sample", "KEY=abc"),
+        ("id_rsa.pub", "ssh-rsa AAAA"),
+        (".npmrc", "engine-strict=true\n//registry.test/:_authToken=${NPM_TOKEN}"),
+        (".git/config", '[remote "origin"]\nurl = https://git.test/a.git\n[credential]\nhelper = store'),
+        ("Credentials.cs", "string password = Read();"),
+        ("secrets.json", '{"cellar": "Behind the third barrel."}'),
+        ("doors.json", '{"password": "swordfish", "token": "gold_coin_01"}'),
+        ("build/app.js", "const token = next();"),
+        ("README.md", "Set it to sk-" + "x" * 30 + "1"),
+        ("pem.py", 'if line == "-----BEGIN PRIVATE KEY-----":'),
+    ],
+)
+def test_an_ordinary_file_is_no_secret(tmp_path, name, text):
+    assert judged(tmp_path, name, text) is None
+
+
+def test_of_a_source_file_only_the_lines_of_a_key_are_secret(tmp_path):
+    text = f"a\nghp_{RANDOM * 2}\nb\n-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\nc"
+    assert judged(tmp_path, "a.js", text).lines == {2, 4, 5, 6}
+
+
+def test_a_secret_files_values_leave_out_ordinary_settings():
+    text = "MODE=production\nPORT=8080\nDIR=assets/models\nS3_BUCKET_V2_NAME=art\nURL=https://a.test/docs\n"
+    text += f"HOOK=https://a.test/{RANDOM}\nPASSWORD=hunter\nSALT='two words!'\nmachine a.test password opensesame"
+    assert set(values_in(text)) == {RANDOM, "hunter", "two words!", "opensesame"}

@@ -1,0 +1,37 @@
+"""A scripted model's turn, with a person there who gives one answer to everything."""
+
+import json
+
+from pie_sdk.client import attending
+from pie_sdk.tasks import background
+from rig import web
+
+
+async def turn(host, model, *replies, say="Go on.", allow=False, session=None):
+    """What the person was asked, and all that the model had been sent by the end."""
+    asked, events = [], await host.client.events(types=["confirmation_requested"])
+
+    async def answer():
+        async for event in events:
+            asked.append(event.data)
+            await host.call("confirmation_answer", {"confirmationId": event.data["confirmationId"], "allow": allow})
+
+    model.play([*replies, {"text": "Done."}])
+    async with attending(host.client, None), background() as nursery:
+        nursery.start_soon(answer)
+        ended = await host.call("chat_send", {"text": say, "wait": True, "sessionId": session})
+    assert ended["outcome"] == "completed", ended
+    return asked, json.dumps(model.requests[-1]["messages"])
+
+
+def put(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def as_player(host, token):
+    client = web(host)
+    client.headers["Authorization"] = f"Bearer {token}"
+    return client
