@@ -10,7 +10,8 @@ from pie_cli.command import host_options, json_option, on_trio, yes_option
 from pie_cli.hosts import project_host
 from pie_cli.terminal import read_line, show_json
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import ChatSend
+from pie_contracts.chat import ChatSend, Turn
+from pie_sdk import Client
 
 
 @click.command("ask")
@@ -39,5 +40,15 @@ async def ask_command(
         model = await prepare_model(client, state, model, yes=yes)
         request = ChatSend(text=prompt, model=model, session_id=state.session_id)
         turn = await take_turn(client, request, Printer(streaming=not as_json), read_line)
+        await _save_levels(client, turn)
     if as_json:
         show_json(turn)
+
+
+async def _save_levels(client: Client, turn: Turn) -> None:
+    """Whatever runs next, such as a commit, expects the turn's work in the project's files."""
+    try:
+        await client.call("scene_save")
+    except PieError as error:
+        if error.code != ErrorCode.UNKNOWN_CAPABILITY:  # A host may run no scene worker.
+            raise PieError(error.code, error.message, turn.wire()) from None

@@ -74,6 +74,13 @@ def read_level(path: Path) -> bytes | None:
     return read_user_file(path, MAX_BYTES, _ADVICE)
 
 
+def as_plain(data: bytes, path: Path) -> bytes:
+    """A file's text as `LevelText` keeps it: in UTF-8, with no BOM and no CR."""
+    if data.isascii() and b"\r" not in data and b"\0" not in data:
+        return data
+    return decode_text(data, path).replace("\r\n", "\n").replace("\r", "\n").encode()
+
+
 def check_size(data: bytes, path: Path) -> None:
     """Also before a write, so that nothing is saved which could not be loaded."""
     if len(data) > MAX_BYTES or has_more_values(data, MAX_VALUES):

@@ -37,6 +37,10 @@ def encode_prefab(subtree: list[SceneObject]) -> bytes:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: Version) -> list[SceneObject]:
+    return read_prefab(path)
+
+
+def read_prefab(path: Path) -> list[SceneObject]:
     if (data := read_level(path)) is None:
         return []
     scene = decode_level(data, path)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.components import SETTABLE
-from pie_contracts.hooks import SearchAnswer, SearchRequest
+from pie_contracts.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.scene import (
     CastRay,
     Edited,
@@ -35,6 +36,7 @@ from pie_contracts.watch import AssetPart, ReadAsset, UploadModel
 from pie_contracts.wire import AUTHORED
 from pie_scene.edits import apply_edits
 from pie_scene.engines import engine_in
+from pie_scene.file_checks import FileChecks
 from pie_scene.geometry import Geometry
 from pie_scene.levels import Levels
 from pie_scene.names import resolve
@@ -48,6 +50,7 @@ from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
 from pie_sdk.client import peer_of
 from pie_sdk.ledger import Ledger, replaced_contents
+from pie_sdk.rewriting import encode_like
 from pie_sdk.roots import confirm_write, resolve_inside
 from pie_sdk.seen_files import SeenFiles
 from pie_sdk.storage import writing
@@ -63,6 +66,7 @@ _MODEL_SECONDS = 120.0
 
 class SceneTools:
     _stage: Stage
+    _checks: FileChecks
 
     @contextlib.asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[Stage]:
@@ -75,14 +79,17 @@ class SceneTools:
         levels = Levels(context.project, journal, announce, lambda name: peer_of(context).say(level=name))
         seen = SeenFiles(context.project, context.state)
         self._stage = Stage(context, ledger, seen, levels, Prefabs(context.project), Geometry(context.project))
+        self._checks = FileChecks(self._stage)
         context.undo_with(SceneUndoer(self._stage, journal))
         try:
             await levels.current.scene()
         except PieError as error:
-            announce(error.message)
+            if error.code != ErrorCode.NOT_FOUND:  # The level has said so.
+                announce(error.message)
         try:
             async with background() as nursery:
                 nursery.start_soon(levels.keep_saved)
+                nursery.start_soon(levels.keep_listed)
                 yield self._stage
         finally:
             with trio.CancelScope(shield=True):
@@ -147,7 +154,7 @@ class SceneTools:
             path=f"{PREFABS}/{name}.json",
             object_count=len(subtree),
         )
-        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result)
+        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result, is_text=True)
         return world.with_notices(result)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, opens_level=True)
@@ -156,18 +163,33 @@ class SceneTools:
         if call.stamp.world != AUTHORED:
             raise PieError(ErrorCode.FORBIDDEN, "Code that runs in a copy cannot change which level is open.")
         opened = await self._stage.levels.open(args)
-        return self._stage.levels.level(opened.level).with_notices(opened)
+        return self._stage.levels.named(opened.level).with_notices(opened)
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
     async def scene_list(self, call: Call) -> Library:
         """List the project's levels and prefabs, and say which level is open."""
-        level, levels, prefabs = self._stage.level_name, self._stage.levels.names(), self._stage.prefabs.shelf.names()
+        levels, level, prefabs = self._stage.levels.names(), self._stage.level_name, self._stage.prefabs.shelf.names()
         summary = (
             f'The project has {count(len(levels), "level")} and {count(len(prefabs), "prefab")}. "{level}" is open.'
         )
-        if call.stamp.level not in (None, level):
+        if level not in levels:
+            summary += " Its file is gone."
+        if call.stamp.level != level and call.stamp.level in levels:
             summary += f' You are working in "{call.stamp.level}".'
         return Library(summary=summary, level=level, levels=levels, prefabs=prefabs)
+
+    # An alias, so that it is this worker's even while an engine has the level.
+    @tool(kind="rpc", journaled=True, alias=True, timeout=_MODEL_SECONDS)
+    async def scene_save(self) -> None:
+        """Write the built-in levels' edits to their files now. It fails if one of them stays unsaved."""
+        await self._stage.levels.save()
+        if failures := [level.save_failure for level in self._stage.levels.unsaved() if level.save_failure]:
+            raise PieError(ErrorCode.STORAGE_FAILED, " ".join(failures))
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def scene_check(self) -> CheckAnswer:
+        """Say which levels and prefabs cannot be read, and which levels cannot be saved."""
+        return CheckAnswer(problems=await self._checks.problems())
 
     @tool(
         category=Category.ASSET_OPERATION,
@@ -230,15 +252,23 @@ class SceneTools:
 
         world = self._stage.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.
+        if call.stamp.world == AUTHORED:
+            self._stage.level_of(call.stamp).check_writable()
         model = await trio.to_thread.run_sync(load, abandon_on_cancel=True)
         asset = resolve_inside(self._stage.context.project, model.asset)
         if not asset.exists():  # Its name is its contents' digest.
             await self._write(call, asset, model.data)
         return await world.change(call, lambda scene, _: place_model(scene, model, name))
 
-    async def _write(self, call: Call, path: Path, data: bytes, result: SceneResult | None = None) -> None:
+    async def _write(
+        self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_text: bool = False
+    ) -> None:
         async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
+            if is_text and before:
+                data = await trio.to_thread.run_sync(
+                    partial(encode_like, is_json=True), before, data.decode(), str(path)
+                )
             self._stage.seen.check_output(call, path, before, data, str(path))
             await self._stage.ledger.land(call, path, before, data, result)

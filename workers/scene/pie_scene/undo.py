@@ -54,6 +54,8 @@ class SceneUndoer:
             spared = await self._assets_in_use(records, shares)
             if (part := await self._compare(records, shares, spared)).conflicts:
                 return part
+            for share in shares:
+                share.level.check_writable()
             with trio.CancelScope(shield=True):
                 await self._put_back(shares, records, spared, Record.of(call, result=part))
             return part
@@ -75,14 +77,14 @@ class SceneUndoer:
         for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
             await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
         with contextlib.ExitStack() as stack:
-            changes = {share.level.name: stack.enter_context(share.scene.transaction()) for share in shares}
+            changes = {share.level.key: stack.enter_context(share.scene.transaction()) for share in shares}
             for share in shares:
                 await trio.to_thread.run_sync(share.scene.put, share.net.before)
             undo.effect, undo.inverse = await trio.to_thread.run_sync(effect_and_inverse, changes)
             await self._ledger.restore(records, undo, spared)
         for level, _, _ in shares:
-            if changes[level.name]:
-                level.note_edit(undo.number, changes[level.name])
+            if changes[level.key]:
+                level.note_edit(undo.number, changes[level.key])
 
     async def _compare(self, records: list[Record], shares: list[_Share], spared: set[str]) -> UndoPart:
         part = await self._ledger.diff(records, spared)
@@ -116,14 +118,16 @@ class SceneUndoer:
         if not (made := {path for path, change in first.items() if not change.before and path.endswith(".glb")}):
             return set()
         levels, prefabs = self._stage.levels, self._stage.prefabs.shelf
-        in_memory = {share.level.name: list((share.scene.objects | share.net.before).values()) for share in shares}
+        in_memory = {share.level.key: list((share.scene.objects | share.net.before).values()) for share in shares}
         unsaved = [
-            lines_in(level.name, record.effect)
+            lines_in(level.key, record.effect)
             for level in levels.unsaved()
-            if level.name not in in_memory
+            if level.key not in in_memory
             for record in self._journal.records(after=level.saved_number)
         ]
-        files = prefabs.files() + [path for path in levels.shelf.files() if path.stem not in in_memory]
+        files = prefabs.files() + [
+            path for path in levels.shelf.files() if levels.named(path.stem).key not in in_memory
+        ]
 
         def search() -> set[str]:
             used = {str(path) for objects in in_memory.values() for path in self._assets_of(objects)}
@@ -144,9 +148,9 @@ class SceneUndoer:
             for key in net.clashing(scene.objects.get)[:MOST_LISTED]
         }
         why = why or _broken_hierarchy(scene, net)
-        later = blame(self._journal, records, why, lambda record: ({}, lines_in(level.name, record.effect)))
+        later = blame(self._journal, records, why, lambda record: ({}, lines_in(level.key, record.effect)))
         gone = {
-            key: objects_of(level.name, later[key])[0] for key in later.keys() - scene.objects.keys() - net.after.keys()
+            key: objects_of(level.key, later[key])[0] for key in later.keys() - scene.objects.keys() - net.after.keys()
         }
         return [
             Conflict(

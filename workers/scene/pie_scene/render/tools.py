@@ -42,7 +42,7 @@ class ScreenshotTools:
         category=Category.SCENE_OPERATION,
         journaled=True,
         timeout=DRAW_SECONDS + 30,
-        rare_arguments=["width", "height", "includeUI"],
+        rare_arguments=["level", "width", "height", "includeUI"],
     )
     async def scene_screenshot(self, args: TakeScreenshot, call: Call) -> Screenshot:
         """See the scene, to check your work: through the first camera, unless `target` or `view` frames a view."""

@@ -79,7 +79,7 @@ class SituationTools:
         except PieError as error:
             cursor = _Cursor(source=f"unreadable {level.name}")
             cause = f" {error.message}" if stamp.role == OWNER else ""  # It names files.
-            return [] if told == cursor else [f"The open level cannot be read.{cause}"], cursor
+            return [] if told == cursor else [f"The level cannot be read.{cause}"], cursor
         cursor = _Cursor(source=f"level {level.name}", record=stage.levels.journal.last_number, reloads=level.reloads)
         if told.source == cursor.source and (others := self._followed(level, told, stamp)):
             lines = others.lines(scene)
@@ -108,11 +108,11 @@ class SituationTools:
                 for key, before in event.before.items():
                     others.by_others(key, before)
             elif event.session == stamp.session:
-                for key in others.believed.keys() & lines_in(level.name, event.effect).keys():
-                    others.by_the_agent(key, change_of(level.name, event, key))
-            elif len(keys := lines_in(level.name, event.effect)) + len(others.believed) <= MAX_FOLLOWED:
+                for key in others.believed.keys() & lines_in(level.key, event.effect).keys():
+                    others.by_the_agent(key, change_of(level.key, event, key))
+            elif len(keys := lines_in(level.key, event.effect)) + len(others.believed) <= MAX_FOLLOWED:
                 for key in keys:
-                    others.by_others(key, change_of(level.name, event, key).before)
+                    others.by_others(key, change_of(level.key, event, key).before)
             else:
                 return None
         return others
