@@ -20,6 +20,15 @@ ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""
 
 
+def needs_engine(name: str, arguments: JsonObject) -> bool:
+    """False for an empty list of edits, which the scene worker answers, so that no engine has to."""
+    if name != "scene_object_edit":
+        return True
+    from pie_contracts.scene import is_empty_batch
+
+    return not is_empty_batch(arguments)
+
+
 def for_engine(name: str, arguments: JsonObject) -> JsonObject:
     """A call's arguments in the one spelling that an engine has to read."""
     if name != "scene_object_edit":
@@ -27,8 +36,9 @@ def for_engine(name: str, arguments: JsonObject) -> JsonObject:
     from pie_contracts.scene import with_nulls  # Not at the top: a kernel with no engine never needs that module.
 
     try:
+        single = {key: value for key, value in arguments.items() if key != "edits"}
         batch = {"edits": [with_nulls(edit) for edit in edits]} if (edits := arguments.get("edits")) else {}
-        return with_nulls(arguments) | batch
+        return with_nulls(single) | batch
     except ValueError as error:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {error}.") from None
 
@@ -42,6 +52,7 @@ class Claim(Model):
     risks: dict[str, Risk] = Field(default={}, description="Those that are riskier here than in the built-in scene.")
     lacks: list[str] = Field(default=[], description="Features that it lacks within those that it serves.")
     epoch: str = Field(max_length=128, description="It changes whenever unsaved work is lost, as on opening a file.")
+    scene: str = Field(default="", max_length=128, description="Which is current, if what is open has several.")
     saved_at: float = Field(default=0, description="When what this epoch began with was saved, in Unix seconds.")
     patience_seconds: float = Field(default=20, ge=0, le=600, description="How long calls wait while it is away.")
 

@@ -109,6 +109,12 @@ def with_nulls(edit: JsonObject) -> JsonObject:
     return edit | {"components": components}
 
 
+def is_empty_batch(arguments: JsonObject) -> bool:
+    """Whether these arguments of `scene_object_edit` ask for nothing, as a loop that found nothing to do gives."""
+    given = {key for key, value in arguments.items() if value is not None} - {"world", "level"}
+    return given == {"edits"} and not arguments["edits"]
+
+
 class Edit(Arguments):
     # As an item of `edits` it would repeat every description, and a model reads the schema on every turn.
     model_config = ConfigDict(json_schema_extra=_undescribed)
@@ -157,6 +163,7 @@ class Edit(Arguments):
 class EditScene(Edit, InLevel):
     empty_values: ClassVar = {
         "tags": "either",
+        "edits": "either",
         "components.*": "either",
         "components.*.*": "absent",
         "components.collider.ignoreLayers": "either",
@@ -168,7 +175,6 @@ class EditScene(Edit, InLevel):
 
     edits: list[Edit] | None = Field(
         default=None,
-        min_length=1,
         max_length=10_000,
         description="Several instead of one, all or nothing. One can name what an earlier one made.",
     )
@@ -181,7 +187,7 @@ class Near(Arguments):
 
 class QueryScene(InLevel):
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
-    path: str | None = Field(default=None, description='"House/Door", or "House/*" for its children.')
+    path: str | None = Field(default=None, description='From the top: "House/Door", "House/*", "**/Door".')
     tag: str | None = None
     layer: Layer | None = None
     component: ComponentName | None = None

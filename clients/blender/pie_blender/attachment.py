@@ -13,7 +13,7 @@ from .host.console import Console
 from .host.conversation import Conversation
 from .host.link import Link
 from .host.tasks import Task
-from .provider import Provider
+from .provider import Provider, current_scene
 from .scene.document import Document
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,7 @@ class Attachment:
     def __init__(self, project: str, document: Callable[[], Document], *, asked: bool) -> None:
         self._console = Console(logging.getLogger(__package__))
         self._provider = Provider(document)
+        self._scene = current_scene()
         self.link = Link(project, self._provider.claim(), self._console.read, asked=asked)
         self.conversation = Conversation(self.link)
         self.notice = ""
@@ -42,13 +43,20 @@ class Attachment:
         self._advance(task)
 
     def renew_claim(self) -> None:
+        self._scene = current_scene()
         self.link.claim(self._provider.claim())
+
+    def _follow_scene(self) -> None:
+        """The host stops work that began in another of the file's scenes."""
+        if current_scene() != self._scene:
+            self.renew_claim()
 
     def pump(self) -> float:
         """Do what is waiting, and say how many seconds may pass until the next time."""
         began = time.monotonic()
         if _artist_is_busy():
             return _IDLE_INTERVAL
+        self._follow_scene()
         for task in list(self._tasks):
             self._advance(task)
         while call := self.link.inbox.take():
@@ -91,6 +99,7 @@ class Attachment:
             task.send(None)
         except StopIteration as done:
             if call:
+                self._follow_scene()  # Before the answer, so that the host knows whose doing it was.
                 call.answer(done.value)
             else:
                 self.notice = done.value or ""

@@ -29,6 +29,10 @@ _PROVIDES = [
 _AUTHORED = {"world": "authored"}
 
 
+def current_scene() -> str:
+    return str(bpy.context.scene.name)[:128]
+
+
 class Provider:
     def __init__(self, document: Callable[[], Document]) -> None:
         self.frames = Frames()
@@ -42,6 +46,7 @@ class Provider:
             "provides": _PROVIDES,
             "risks": {"scene_runtime": "high"},
             "epoch": document.epoch,
+            "scene": current_scene(),
             "savedAt": document.history.saved_at,
         }
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk
 from pie_contracts.codec import pack
-from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER, for_engine
+from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER, for_engine, needs_engine
 from pie_contracts.errors import explain
 from pie_contracts.host import CallTool
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
@@ -167,7 +167,7 @@ class CallPath:
                 message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{call.name} was not run. {message}")
             call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
-        elif self._registry.claims:
+        elif self._registry.claims and needs_engine(call.name, arguments):
             entry = self._registry.in_world(entry, call.stamp.world)
             call.capability = capability = entry.capability
             call.risk = capability.risk

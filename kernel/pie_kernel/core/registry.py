@@ -199,7 +199,7 @@ class Registry:
     def open_engine_scene(self) -> str | None:
         """Text that changes when the engine with the level opens another scene. None if no engine has it."""
         engine = self.claims.get(AUTHORED)
-        return f"{engine.name}:{engine.first_epoch}" if engine else None
+        return f"{engine.name}:{engine.first_epoch}:{engine.claim.scene}" if engine and engine.claim else None
 
     @property
     def engine_title(self) -> str | None:

@@ -1,5 +1,6 @@
 """Names and paths: finding the object that a caller means, and a name that no object has."""
 
+import fnmatch
 import heapq
 import re
 from bisect import bisect_left
@@ -33,6 +34,29 @@ def at_path(scene: Scene, path: str, fold: Callable[[str], str] = str.casefold) 
         for item in scene.named(upward[0])
         if upward == [fold(ancestor.name) for ancestor in islice(scene.lineage(item), len(upward) + 1)]
     ]
+
+
+def fits(pattern: str) -> Callable[[str], object]:
+    """The test of a name against a pattern, in any case. * stands for any text, and nothing else is special."""
+    match = re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern.casefold()))).match
+    return lambda name: match(name.casefold())
+
+
+def fitting_path(scene: Scene, pattern: str) -> list[SceneObject]:
+    """Each name of the path may have a *, and ** stands for any number of names."""
+    parts = (pattern.strip("/") or "*").split("/")
+    plain = next((place for place, part in enumerate(parts) if "*" in part), len(parts))
+    found: list[str | None] = [item.id for item in at_path(scene, "/".join(parts[:plain]))] if plain else [None]
+    for part in [*parts[plain:], *(["*"] if parts[-1] == "**" else [])]:
+        if part == "**":
+            seen = set(found)
+            for key in found:  # It grows as it is read.
+                found += (below := [child for child in scene.child_ids(key) if child not in seen])
+                seen.update(below)
+        else:
+            test = fits(part)
+            found = [child for key in found for child in scene.child_ids(key) if test(scene.objects[child].name)]
+    return [scene.objects[key] for key in found if key]
 
 
 def resolve(scene: Scene, target: str) -> SceneObject:

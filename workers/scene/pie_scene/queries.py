@@ -1,14 +1,15 @@
 """Reading the scene, in answers of a bounded size."""
 
-import fnmatch
 import heapq
 import math
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import islice
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
-from pie_scene.names import at_path, path_of, resolve
+from pie_scene.names import fits, fitting_path, path_of, resolve
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.summaries import count, describe, listing
 from pie_scene.transforms import WorldSpace
@@ -16,6 +17,7 @@ from pie_scene.transforms import WorldSpace
 MAX_PAGE = 500
 MAX_LISTED = 100
 _NAMES_IN_SUMMARY = 5
+_MAX_COMPARED_NAMES = 2_000
 
 
 def query(scene: Scene, args: QueryScene) -> Page:
@@ -28,8 +30,9 @@ def query(scene: Scene, args: QueryScene) -> Page:
     names = [f'"{item.name}"' for item in shown[:_NAMES_IN_SUMMARY]]
     if names and len(matches) > len(names):
         names.append(f"{len(matches) - len(names):,} more")
+    hint = "" if matches else _near_miss(scene, args)
     page = Page(
-        summary=f"Found {count(len(matches), 'object')}{': ' if names else ''}{listing(names)}.",
+        summary=f"Found {count(len(matches), 'object')}{': ' if names else ''}{listing(names)}.{hint}",
         total=len(matches),
         results=[_match(scene, space, item, args) for item in shown],
     )
@@ -88,17 +91,16 @@ def _match(scene: Scene, space: WorldSpace, item: SceneObject, args: QueryScene)
 
 def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[SceneObject]:
     found: Collection[SceneObject] = scene.objects.values()
-    if args.path and args.path.endswith("/*"):
-        found = [child for parent in at_path(scene, args.path[:-2]) for child in scene.children(parent.id)]
-    elif args.path:
-        found = at_path(scene, args.path)
+    if args.path:
+        found = fitting_path(scene, args.path)
     elif args.name and "*" not in args.name:
         found = scene.named(args.name)
     if args.name:
-        pattern = re.sub(r"[?\[]", r"[\g<0>]", args.name.casefold())
-        found = [item for item in found if fnmatch.fnmatchcase(item.name.casefold(), pattern)]
+        is_named = fits(args.name)
+        found = [item for item in found if is_named(item.name)]
     if args.tag:
-        found = [item for item in found if args.tag in item.tags]
+        is_tagged = cache(fits(args.tag))
+        found = [item for item in found if item.tags and any(map(is_tagged, item.tags))]
     if args.layer is not None:
         found = [item for item in found if item.layer == args.layer]
     if args.component:
@@ -106,6 +108,21 @@ def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[Sc
     if near := args.near:
         found = [item for item in found if math.dist(space.position(item), near.position) <= near.radius]
     return found
+
+
+def _near_miss(scene: Scene, args: QueryScene) -> str:
+    """For a query that found nothing, if a name or a path was probably meant otherwise."""
+    if args.name and "/" in args.name:
+        return ' No name has a "/". Give that as `path`.'
+    if args.name and "*" not in args.name and not scene.has_name(args.name):
+        part = args.name.casefold().strip()
+        if any(part in name for name in islice(scene.folded_names(), _MAX_COMPARED_NAMES)):
+            return f' `name` is the whole name. Try "*{args.name.strip()}*".'
+    path = (args.path or "").strip("/")
+    namesakes = scene.named(path.partition("/")[0]) if path else []
+    if namesakes and all(item.parent for item in namesakes):
+        return f' A path begins at the top. Try "**/{path}".'
+    return ""
 
 
 def _rank_at(cursor: str) -> tuple[int, str]:

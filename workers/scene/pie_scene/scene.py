@@ -131,6 +131,9 @@ class Scene(Snapshot):
         """In any case, and in no order."""
         return [self.objects[key] for key in self._named.get(name.casefold(), ())]
 
+    def folded_names(self) -> Collection[str]:
+        return self._named.keys()
+
     def has_name(self, name: str) -> bool:
         return name.casefold() in self._named
 

@@ -31,6 +31,7 @@ from pie_contracts.scene import (
     SavedPrefab,
     SavePrefab,
     SceneResult,
+    is_empty_batch,
 )
 from pie_contracts.watch import AssetPart, ReadAsset, UploadModel
 from pie_contracts.wire import AUTHORED
@@ -134,6 +135,9 @@ class SceneTools:
 
         Give only the fields to set; values are absolute. Duplicate and destroy include everything under the target.
         """
+        if args.edits == [] and is_empty_batch(args.wire()):
+            nothing = {"objects": [], "created": 0, "updated": 0, "destroyed": 0, "createdIds": []}
+            return Edited.model_validate(nothing | {"world": call.stamp.world, "summary": "There were no edits."})
         world, prefabs = self._stage.world(call), self._stage.prefabs
         return await world.change(call, lambda scene, changes: apply_edits(scene, args, changes, prefabs))
 

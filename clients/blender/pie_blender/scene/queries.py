@@ -4,6 +4,7 @@ import fnmatch
 import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from bpy.types import Object
 
@@ -86,16 +87,34 @@ def _included(index: Index, assets: Assets, obj: Object, include: list[str]) -> 
     return {field: record[field] for field in fields if field in record}
 
 
+def _fits(name: str, pattern: str) -> bool:
+    return fnmatch.fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]").replace("?", "[?]"))
+
+
+def _at_pattern(index: Index, pattern: str) -> list[Object]:
+    """Each name of the path may have a *, and ** stands for any number of names."""
+    parts = (pattern.strip("/") or "*").split("/")
+    plain = list(takewhile(lambda part: "*" not in part, parts))
+    found = index.at("/".join(plain)) if plain else []
+    roots = (obj for obj in index.objects.values() if not index.parent(obj))
+    below = [child for obj in found for child in index.children(obj)] if plain else list(roots)
+    for part in parts[len(plain) :] + ["*"] * (parts[-1] == "**"):
+        if part == "**":
+            below = list(dict.fromkeys(each for obj in below for each in index.subtree(obj)))
+        else:
+            found = [obj for obj in below if _fits(index.name(obj), part)]
+            below = [child for obj in found for child in index.children(obj)]
+    return found
+
+
 def _matches(index: Index, args: Json) -> list[Object]:
     found = list(index.objects.values())
     if path := args.get("path"):
-        below = path.endswith("/*")
-        found = [child for obj in index.at(path[:-2]) for child in index.children(obj)] if below else index.at(path)
+        found = _at_pattern(index, path)
     if name := args.get("name"):
-        pattern = name.casefold().replace("[", "[[]").replace("?", "[?]")
-        found = [obj for obj in found if fnmatch.fnmatchcase(index.name(obj).casefold(), pattern)]
+        found = [obj for obj in found if _fits(index.name(obj), name)]
     if tag := args.get("tag"):
-        found = [obj for obj in found if tag in notes_of(obj).get("tags", ())]
+        found = [obj for obj in found if any(_fits(each, tag) for each in notes_of(obj).get("tags", ()))]
     if (layer := args.get("layer")) is not None:
         found = [obj for obj in found if notes_of(obj).get("layer", 0) == layer]
     if (component := args.get("component")) == "source":

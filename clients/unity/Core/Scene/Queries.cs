@@ -73,22 +73,35 @@ namespace PieHost
 
         static IEnumerable<IEngineObject> Matches(Hierarchy scene, Json args)
         {
-            var found = (string)args["path"] switch
-            {
-                null or "" => scene.OldestFirst,
-                var path when path.EndsWith("/*", StringComparison.Ordinal) =>
-                    scene.AtPath(path.Substring(0, path.Length - 2)).SelectMany(parent => parent.Children),
-                var path => scene.AtPath(path),
-            };
+            var found = (string)args["path"] is { Length: > 0 } path ? AtPattern(scene, path) : scene.OldestFirst;
             if ((string)args["name"] is { Length: > 0 } name)
                 found = found.Where(item => Fits(item.Name, name.Split('*')));
-            if ((string)args["tag"] is { Length: > 0 })
-                found = found.Where(item => ObjectView.Tags(item).Items.Contains(args["tag"]));
+            if ((string)args["tag"] is { Length: > 0 } tag)
+                found = found.Where(item => ObjectView.Tags(item).Items.Any(own => Fits((string)own, tag.Split('*'))));
             if (!args["layer"].IsNull) found = found.Where(item => item.Layer == (int)args["layer"]);
             if ((string)args["component"] is { } component)
                 found = found.Where(item => ObjectView.Components(item, scene.Engine).Has(component));
             if (args["near"] is { IsNull: false } near)
                 found = found.Where(item => Distance(item, near) <= (double)near["radius"]);
+            return found;
+        }
+
+        /// <summary>Each name of the path may have a *, and ** stands for any number of names.</summary>
+        static IEnumerable<IEngineObject> AtPattern(Hierarchy scene, string pattern)
+        {
+            var parts = (pattern.Trim('/') is { Length: > 0 } trimmed ? trimmed : "*").Split('/').ToList();
+            if (parts.Last() == "**") parts.Add("*");
+            var plain = parts.TakeWhile(part => !part.Contains("*")).ToList();
+            var found = plain.Count > 0 ? scene.AtPath(string.Join("/", plain)).ToList() : new List<IEngineObject>();
+            var below = plain.Count > 0 ? found.SelectMany(item => item.Children) : scene.Engine.Roots;
+            foreach (var part in parts.Skip(plain.Count))
+            {
+                var candidates = part == "**"
+                    ? below.SelectMany(item => item.Subtree()).GroupBy(item => item.Id).Select(same => same.First())
+                    : below.Where(item => Fits(item.Name, part.Split('*')));
+                found = candidates.ToList();
+                below = part == "**" ? found : found.SelectMany(item => item.Children);
+            }
             return found;
         }
 

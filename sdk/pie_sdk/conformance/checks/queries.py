@@ -31,12 +31,32 @@ async def filters(trial: Trial) -> None:
     expect("`results`", page.wire()["results"], [wanted])
 
 
+async def path_patterns(trial: Trial) -> None:
+    """Any name of a path may have a *, and ** stands for any number of names."""
+    await trial.batch(
+        trial.creation("Oak"),
+        trial.creation("Elm"),
+        trial.creation("Crown", parent=trial.path("Oak")),
+        trial.creation("Nest", parent=trial.path("Oak", "Crown")),
+    )
+    group, nest = trial.group, trial.name("Nest")
+    await _expect_found(trial, ["Oak"], path=trial.path("o*"))
+    await _expect_found(trial, ["Crown"], path=f"{group}/*/{trial.name('Crown')}")
+    await _expect_found(trial, [], path=f"{group}/*/{nest}")
+    await _expect_found(trial, ["Oak", "Elm"], path=f"/{group}*/*/")
+    await _expect_found(trial, ["Nest"], path=f"**/{nest}")
+    await _expect_found(trial, ["Elm"], path=f"{group}/**/{trial.name('Elm')}")
+    await _expect_found(trial, ["Crown", "Nest"], path=f"{trial.path('Oak')}/**")
+    await _expect_found(trial, ["Crown", "Nest"], path=f"{group}/**/*/**/*")
+
+
 async def tags(trial: Trial) -> None:
     """Tags are replaced whole, and can be searched for."""
     await trial.needs_to_set("tags", tags=["loot"])
     key = await trial.create("Coin", tags=["loot", "gold"])
     await trial.create("Rock")
     await _expect_found(trial, ["Coin"], name=trial.name("*"), tag="gold")
+    await _expect_found(trial, ["Coin"], name=trial.name("*"), tag="GO*")
     await trial.update(key, tags=["spent"])
     expect("`tags`", (await trial.inspect(key)).tags, ["spent"])
     await _expect_found(trial, [], name=trial.name("*"), tag="gold")

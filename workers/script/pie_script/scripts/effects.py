@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pie_contracts import PieError
 from pie_contracts.messages import Image
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ObjectRef
+from pie_contracts.scene import ObjectRef, is_empty_batch
 from pie_contracts.script import FailedCall, Operation
 
 MOST_LISTED = 1000
@@ -27,6 +27,8 @@ class Effects:
 
     def applied(self, name: str, arguments: JsonObject, result: Any, world: str) -> None:
         fields = result if isinstance(result, dict) else {}
+        if name == "scene_object_edit" and is_empty_batch(arguments):
+            return
         objects = _refs(fields.get("objects") or [fields.get("target")])
         target = objects[0].path if objects else arguments.get("target") or arguments.get("path")
         self.count += 1
