@@ -86,7 +86,8 @@ def charset_of(source: bytes | BinaryIO) -> Charset | None:
         if encoding in match.could_be_from_charset and (match.chaos < _MAX_CHAOS or encoding == "utf_8")
     }
     if wide:
-        return next((Charset(each) for each, (_, text) in scores.items() if "\n" in text and "\0" not in text), None)
+        lined = (each for each, (_, text) in scores.items() if re.search(r"[\r\n]", text) and "\0" not in text)
+        return next(map(Charset, lined), None)
     if "utf_8" in scores or not scores:
         return UTF8
     best = min(scores, key=lambda each: scores[each][0] + candidates.index(each) / 1000)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from pie_sdk.charsets import UTF8, charset_of
 from pie_sdk.extension_files import DEFAULT_PATHS, search_paths
 from pie_sdk.home import installed_skills
 from pie_sdk.paths import folded, is_under, real
@@ -63,7 +64,8 @@ def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | 
 def _tools_reach_out(project: Path) -> bool:
     for source in (project / TOOLS_FOLDER).rglob("*.py"):
         with contextlib.suppress(OSError):
-            if re.search(rb"sys\.path|addsitedir|importlib|runpy|\bexec\(", source.read_bytes()):
+            text = (charset_of(data := source.read_bytes()) or UTF8).decode(data, "replace")
+            if re.search(r"sys\.path|addsitedir|importlib|runpy|\bexec\(", text):
                 return True
     return False
 

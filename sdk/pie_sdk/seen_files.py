@@ -104,7 +104,7 @@ class SeenFiles:
         if known:
             self._save(names[0], _View(digest=before, pending=after, lines=lines))
         yield
-        self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines))
+        self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines) if after else None)
 
     def check_output(self, call: Call, path: Path, before: bytes | None, after: bytes, name: str) -> None:
         """For an export or a picture. A model's may replace an earlier one, or a file that it has looked at."""

@@ -44,8 +44,7 @@ def cleaned(capability, arguments):
     ],
 )
 def test_a_call_with_every_unused_field_filled_in_is_its_real_fields(capability, real, blank):
-    expected = real | {"root": "null"} if capability is WRITE and blank == "null" else real  # Nothing shows it up.
-    assert cleaned(capability, filled(capability, blank, real)) == expected
+    assert cleaned(capability, filled(capability, blank, real)) == real
 
 
 @pytest.mark.parametrize("batched", [False, True])

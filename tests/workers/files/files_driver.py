@@ -48,8 +48,8 @@ class Driver:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    async def __call__(self, name, stamp=None, call_id=None, **arguments):
-        call = Call(call_id or uuid.uuid4().hex, name, arguments, stamp or Stamp(), self)
+    async def __call__(self, name, stamp=None, call_id=None, written_by=None, **arguments):
+        call = Call(call_id or uuid.uuid4().hex, name, arguments, stamp or Stamp(), self, written_by=written_by)
         return unpack(pack(await self._tools[name].run(arguments, call)))
 
     def report(self, progress):

@@ -17,7 +17,11 @@ def edited(before: bytes, args: EditFile) -> bytes:
     if not (charset := named_charset(args.encoding, before) if args.encoding else charset_of(before)):
         raise PieError(ErrorCode.INVALID_FILE, f"{args.path} is not text, so it cannot be edited.")
     old = _exact_text(before, charset, args.path)
-    return _encoded(old, apply_edits(old, args.replacements(), args.path), charset, args.path)
+    new = apply_edits(old, args.replacements(), args.path)
+    if args.encoding and _added(old, new) and not _may_be_in(charset, before, old):
+        cause = f"is not all in {charset.name}, so the new text would leave two encodings in it"
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.path} {cause}. Nothing was changed. Leave `encoding` out.")
+    return _encoded(old, new, charset, args.path)
 
 
 def written(before: bytes | None, args: WriteFile) -> bytes:
@@ -50,7 +54,7 @@ def _exact_text(data: bytes, charset: Charset, name: str) -> str:
 def _encoded(old: str, new: str, charset: Charset, name: str) -> bytes:
     advice = f"If that is a wrong guess, give the right `encoding`. {_CONVERT}" if charset.guessed else _CONVERT
     data = encode_exactly(new, charset, name, advice)
-    if charset.guessed and (added := "".join(each for each in set(new) - set(old) if not each.isascii())):
+    if charset.guessed and (added := _added(old, new)):
         doubts = [each for each in map(Charset, charset.rivals) if _writes_otherwise(each, charset, added)]
         if not doubts and (next_guess := charset_of(data) or UTF8).decode(data, "replace") != new:
             doubts = [next_guess]
@@ -60,6 +64,16 @@ def _encoded(old: str, new: str, charset: Charset, name: str) -> bytes:
             advice = f'If it reads right, repeat the call with `encoding` "{charset.name}".'
             raise PieError(ErrorCode.AMBIGUOUS, f"{name} {cause}. Nothing was changed. {advice}")
     return data
+
+
+def _added(old: str, new: str) -> str:
+    """The characters beyond ASCII that are new to the file."""
+    return "".join(each for each in set(new) - set(old) if not each.isascii())
+
+
+def _may_be_in(charset: Charset, data: bytes, text: str) -> bool:
+    found = charset_of(data)
+    return not _INVALID.search(text) and (not found or found.guessed or found.decode(data, "replace") == text)
 
 
 def _writes_otherwise(rival: Charset, charset: Charset, text: str) -> bool:

@@ -11,6 +11,7 @@ from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.files import MOST_BYTES, FindFiles, GrepText, ListDir, Listing
 from pie_contracts.messages import Text
 from pie_files.globs import Glob
+from pie_files.grep import Grep
 from pie_files.reading import opening, regular_size
 from pie_files.ripgrep import ripgrep
 from pie_files.roots import Place, Roots
@@ -86,10 +87,11 @@ class Finding:
             *(f"--max-columns={_MOST_COLUMNS}", "--max-columns-preview", f"--context={args.context}"),
             *(["--ignore-case"] if args.ignore_case else []),
             *(["--fixed-strings"] if args.literal else []),
-            *(_only(glob) if args.glob else []),
-            *("--regexp", args.pattern, "--", "." if in_folder else f"./{place.path.name}"),
         ]
-        await ripgrep(options, place.path if in_folder else place.path.parent, place.root, b"\n", take)
+        grep = Grep(
+            args.pattern, options, _only(glob) if args.glob else [], "." if in_folder else f"./{place.path.name}"
+        )
+        await grep.run(place.path if in_folder else place.path.parent, place.root, take)
         return lines.listing("match", "matches", "Raise `limit`, or narrow `pattern`, `path` or `glob`.")
 
     def _name(self, found: bytes, folder: Place, glob: Glob) -> str | None:

@@ -20,7 +20,7 @@ from pie_contracts.messages import Image, Text
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read
-from pie_files.text import Page, counted, page, with_note
+from pie_files.text import Page, counted, page
 from pie_sdk import Call, tool
 from pie_sdk.charsets import UTF8, Charset, charset_of, named_charset
 from pie_sdk.images import pixel_size
@@ -71,7 +71,7 @@ class Reading:
         end = args.offset + found.whole_lines
         self.seen.note_read(call, place.path, digest, (args.offset, END if end > found.total_lines else end))
         return FileContent(
-            content=[Text(text=with_note(found.text, _encoding_note(found, charset)) or "[The file is empty.]")],
+            content=[Text(text=found.text or "[The file is empty.]"), *_encoding_note(found, charset)],
             summary=f"Read {'part of ' if found.truncated else ''}{args.path} ({counted(found.total_lines, 'line')})",
             path=args.path,
             truncated=found.truncated,
@@ -109,13 +109,13 @@ def _text_page(path: Path, head: bytes, args: ReadFile) -> tuple[Page, Charset]:
             return page(source, args.offset, args.limit), charset
 
 
-def _encoding_note(found: Page, charset: Charset) -> str:
+def _encoding_note(found: Page, charset: Charset) -> list[Text]:
+    """A part of its own, since a program may take the first part for the file's text."""
     if "\ufffd" in found.text:
-        return f"U+FFFD may stand for bytes that are not {charset.name}. You can read it again with another `encoding`."
-    if charset.rivals:
-        others = " or ".join(Charset(each).name for each in charset.rivals[:3])
-        return f"Read as {charset.name}, which is a guess. If it reads wrong, give an `encoding` such as {others}."
-    return ""
+        return [Text(text=f"[U+FFFD may stand for bytes that are not {charset.name}. Try another `encoding`.]")]
+    if others := " or ".join(Charset(each).name for each in charset.rivals[:3]):
+        return [Text(text=f"[Read as {charset.name}, a guess. If it reads wrong, give `encoding`, such as {others}.]")]
+    return []
 
 
 def image_type(head: bytes) -> str | None:

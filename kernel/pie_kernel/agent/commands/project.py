@@ -61,7 +61,7 @@ async def init(invocation: Invocation) -> CommandResult:
 
 
 def text_in(file: FileContent) -> str:
-    return "".join(block.text for block in file.content if isinstance(block, Text))
+    return next((block.text for block in file.content if isinstance(block, Text)), "")
 
 
 async def _read(invocation: Invocation, path: str) -> FileContent | None:

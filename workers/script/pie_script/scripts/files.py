@@ -14,7 +14,7 @@ async def read_source(call: Call, path: str) -> str:
         page = FileContent.model_validate(await call.call("read_file", ReadFile(path=path, offset=offset)))
         if page.total_lines is None:
             raise PieError(ErrorCode.INVALID_FILE, f"{path} is not JavaScript or TypeScript.")
-        text = "".join(block.text for block in page.content if isinstance(block, Text)) if page.total_lines else ""
+        text = next(block.text for block in page.content if isinstance(block, Text)) if page.total_lines else ""
         if page.truncated:
             text, _, note = text.rpartition("\n\n[")
             if note.startswith(f"Line {offset} is cut"):

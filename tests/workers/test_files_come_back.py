@@ -1,0 +1,28 @@
+"""A file comes back as it was, apart from the edit. Through a real host."""
+
+import codecs
+import os
+
+from rig import as_model, tidy_host
+
+SOURCE = "// 敵を倒すと経験値がもらえる\r\nint gold = 10;\r\n"
+
+
+async def test_a_shift_jis_file_is_read_right_and_keeps_one_encoding():
+    async with tidy_host(workers=["files"]) as host:
+        (path := host.project / "Chest.cs").write_bytes(SOURCE.encode("cp932"))
+        read = await as_model(host, "read_file", {"path": "Chest.cs"})
+        await as_model(host, "edit_file", {"path": "Chest.cs", "oldText": "10;", "newText": "10; // 宝箱"})
+        assert (read["content"][0]["text"], path.read_bytes()) == (
+            SOURCE.replace("\r", ""),
+            SOURCE.replace("10;", "10; // 宝箱").encode("cp932"),
+        )
+
+
+async def test_a_file_that_is_read_and_written_back_keeps_its_bom_line_ends_and_hard_link():
+    async with tidy_host(workers=["files"]) as host:
+        (path := host.project / "a.cs").write_bytes(codecs.BOM_UTF8 + b"one\r\ntwo\r\n")
+        os.link(path, twin := host.project / "twin.cs")
+        text = (await as_model(host, "read_file", {"path": "a.cs"}))["content"][0]["text"]
+        await as_model(host, "write_file", {"path": "a.cs", "content": f"{text}three\n"})
+        assert (path.read_bytes(), path.samefile(twin)) == (codecs.BOM_UTF8 + b"one\r\ntwo\r\nthree\r\n", True)
