@@ -16,6 +16,7 @@ def judged(folder, name, text):
     [
         *(".env", ".ENV", "server/.env.local", ".env.production", "prod.env", ".envrc", ".env.bak", "examples/.env"),
         *("id_ed25519", "tls/server.key", "a.pem", "user.keystore", "a.jks", "a.p12", "AuthKey_1.p8", ".netrc"),
+        *("example.com.key", "dist.keystore"),
         *(".aws/credentials", "credentials.json", ".git-credentials", ".godot/export_credentials.cfg", ".pypirc"),
     ],
 )
@@ -31,6 +32,7 @@ def test_a_file_is_secret_by_its_name(tmp_path, name):
         (".git/config", '[remote "origin"]\nurl = https://ada:abc@git.test/a.git'),
         (".git/modules/a/config", "extraheader = AUTHORIZATION: basic abc"),
         ("gradle.properties", "storePassword=abc"),
+        ("local_settings.py", f"SECRET_KEY = '{RANDOM}'"),
         ("secrets.json", f'{{"stripe": "{RANDOM}"}}'),
         ("config.local.json", f'{{"apiKey": "{RANDOM}"}}'.encode("utf-16")),
     ],
@@ -57,6 +59,12 @@ def test_settings_are_secret_if_they_hold_a_login(tmp_path, name, text):
 )
 def test_an_ordinary_file_is_no_secret(tmp_path, name, text):
     assert judged(tmp_path, name, text) is None
+
+
+def test_a_hard_link_to_a_secret_file_is_secret(tmp_path):
+    judged(tmp_path, ".env", "x")
+    (tmp_path / "notes.txt").hardlink_to(tmp_path / ".env")
+    assert secret_in(tmp_path / "notes.txt")
 
 
 def test_of_a_source_file_only_the_lines_of_a_key_are_secret(tmp_path):

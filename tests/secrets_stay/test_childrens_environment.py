@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from pie_sdk.testing import ScriptedModel
-from rig import calls, tidy_host
+from rig import calls, tidy_host, until
 from secrets_stay.asking import put, turn
 
 KEYS = {"FIRST": "first4made7up2key", "COPY": "Bearer first4made7up2key", "LATER": "later4made7up2key", "PLAIN": "kept"}
@@ -57,6 +57,20 @@ async def test_a_projects_tools_and_the_script_sandbox_get_no_key(tmp_path):
             assert {"FIRST" in each.environ() for each in sandboxes} == {False}
             name_keys(tmp_path / "home", model, "FIRST", "LATER")
             assert among(await host.call("spawn")) == ["PLAIN"]
+
+
+@pytest.mark.heavy
+async def test_an_mcp_server_gets_only_the_keys_that_its_settings_name_and_bash_does_not_get_those(tmp_path):
+    settings = '[mcp.servers.a]\ncommand = "sh"\nargs = ["-c", "env > a; mv a seen"]\n'
+    settings += 'env = {FIRST = "${FIRST}", B = "${A_TOKEN}"}'
+    project, env = put(tmp_path / "game", {"pie.toml": settings}), KEYS | {"A_TOKEN": "server4made7up"}
+    with ScriptedModel() as model:
+        name_keys(tmp_path / "home", model, "FIRST", "LATER")
+        async with tidy_host(project, workers=["mcp", "files"], home=tmp_path / "home", env=env) as host:
+            await host.call("project_trust", {"trusted": True})
+            await until((project / "seen").exists)
+            assert among((project / "seen").read_text()) == ["FIRST"]
+            assert "server4made7up" not in (await host.call("bash", {"command": "env"}))["output"]
 
 
 @pytest.mark.heavy

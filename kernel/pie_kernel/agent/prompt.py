@@ -108,6 +108,8 @@ class Briefing:
         self._told: dict[str, set[str]] = {}
         """The problems that the last turn of each role met."""
         self._slips: set[str] = set()
+        self._notes: set[str] = set()
+        """Each is told once, though characters with different tools take turns."""
 
     async def ready(self) -> None:
         await self._registry.changes.until(self._registry.complete)
@@ -128,7 +130,7 @@ class Briefing:
             conversation.events.publish(  # For the owner alone, since it names files.
                 Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
             )
-        self._told[stamp.role] = set(prompt.problems)
+        self._told[stamp.role] = set(prompt.problems) | (self._told.get(stamp.role, set()) & self._notes)
         hooks = self._policy.hooks_for("situation", self._registry, stamp)
         situation = Situation(conversation.session, stamp, hooks, self._history, work)
         return Brief(prompt.text, situation, conversation, self, self._registry)
@@ -173,6 +175,7 @@ class Briefing:
         else:
             base = [options.system_prompt or _BASE.format(project=self._settings.project), *options.appended_prompts]
             context.sections += map(_about, self._registry.engines())
+        self._notes.update(context.notes or ())
         return SystemPrompt(
             text="\n\n".join([*base, *context.sections]), problems=[*context.problems, *(context.notes or ())]
         )

@@ -7,6 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, quote_plus
 
@@ -14,12 +15,12 @@ from pydantic import Field
 
 from pie_contracts import PieError
 from pie_sdk.keys import host_keys
-from pie_sdk.redaction import is_random, is_secret_name, secrets_in
+from pie_sdk.redaction import is_random, is_secret_name
 from pie_sdk.secret_files import is_named_secret, secret_in, text_of, values_in
 from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 from pie_sdk.watching import Versions, version_of
 
-_MOST_VALUES = 1000
+_MOST_VALUES = 4000
 _MOST_FILES = 64
 _MOST_WORDS = 200
 _FRESH_SECONDS = 2
@@ -94,17 +95,23 @@ class KnownSecrets:
         return self._project() / os.path.expanduser(given)  # noqa: PTH111 - never raises for `~x`
 
     def _note(self, given: str, thorough: bool) -> bool:
-        whole = is_named_secret(Path(given[-200:]))
+        whole = _is_named_secret(given[-200:])
         if not (whole or thorough or given in self._file.paths):
             return False
         with contextlib.suppress(ValueError, PieError):  # No path at all; a full disk.
             if secret := secret_in(path := self._locate(given)):
                 whole = secret.lines is None
                 self._learn(path)
-                if given not in self._file.paths:
+                if whole and given not in self._file.paths:
                     self._file.paths = [*self._file.paths, given][-_MOST_FILES:]
                     write_state(self._path, self._file)
         return whole
+
+
+@lru_cache(maxsize=4096)
+def _is_named_secret(given: str) -> bool:
+    """Remembered, since most calls that have a `path` are about a scene's objects, and repeat it."""
+    return is_named_secret(Path(given))
 
 
 def spellings(values: Iterable[str]) -> list[str]:
@@ -114,7 +121,7 @@ def spellings(values: Iterable[str]) -> list[str]:
 
 
 def _values_of(path: Path) -> list[str]:
-    """Of an ordinary file that has a key in it, only that."""
-    if not (secret := secret_in(path)):
+    """A key in an ordinary file needs no remembering, since its shape gives it away."""
+    if not (secret := secret_in(path)) or secret.lines:
         return []
-    return list(values_in(text_of(path)) if secret.lines is None else filter(is_random, secrets_in(text_of(path))))
+    return values_in(text_of(path))

@@ -1,17 +1,22 @@
 """Keeping a file of secrets from a model until a person has said yes."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Preview, Risk, Stamp
 from pie_contracts.wire import OWNER
 from pie_files.roots import Place, Root
 from pie_files.text import sendable
 from pie_sdk import Call
-from pie_sdk.secret_files import Secret, secret_in
+
+if TYPE_CHECKING:  # It loads at the first read, since a worker's restart must be quick.
+    from pie_sdk.secret_files import Secret
 
 
-def kept_from(stamp: Stamp, path: Path, root: Root) -> Secret | None:
+def kept_from(stamp: Stamp, path: Path, root: Root) -> "Secret | None":
     """The owner reads what they like, and another role's user their own notes. Saved output has had its yes."""
+    from pie_sdk.secret_files import secret_in
+
     if stamp.role == OWNER:
         is_free = stamp.origin == "person" or (root.lent and root.name == "output")
     else:
@@ -19,7 +24,7 @@ def kept_from(stamp: Stamp, path: Path, root: Root) -> Secret | None:
     return None if is_free else secret_in(path)
 
 
-def secret_at(place: Place, stamp: Stamp) -> Secret | None:
+def secret_at(place: Place, stamp: Stamp) -> "Secret | None":
     """The path is judged as it was given, since a link called `.env` may lead to a file of any name."""
     return kept_from(stamp, place.path if place.given.startswith("~") else place.root.path / place.given, place.root)
 

@@ -13,8 +13,6 @@ from pie_files.context.markdown import located, read_bytes
 from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder
 from pie_sdk.keys import host_keys
 from pie_sdk.paths import real
-from pie_sdk.redaction import is_random, key_spans
-from pie_sdk.secret_files import is_named_secret, secret_in, text_of
 
 MAX_COMPANIONS = 32
 MAX_FILE_BYTES = 96 * 1024
@@ -51,7 +49,7 @@ def bake(entry: Path, project: Path) -> Baked:
     if over := list(paths)[1 + MAX_COMPANIONS :]:
         cause = f"it has more than {MAX_COMPANIONS} companion files. Over the cap: {_some(over)}. Merge or remove some."
         baked.refuse(entry, cause)
-    keys = [key.encode() for key in host_keys(project) if is_random(key)]
+    keys = [key.encode() for key in host_keys(project) if any(map(str.isdigit, key))]  # Not a dummy's words.
     for name, path in paths.items():
         try:
             if why := _why_not(name, path, entry):
@@ -84,6 +82,8 @@ def _companions(entry: Path, baked: Baked) -> Iterator[Path]:
 
 
 def _why_not(name: str, path: Path, entry: Path) -> str | None:
+    from pie_sdk.secret_files import is_named_secret
+
     if has_own_folder(entry) and path.is_symlink():
         target, folder = real(path), real(entry.parent)
         if not target.is_relative_to(folder):
@@ -102,6 +102,9 @@ def _why_not(name: str, path: Path, entry: Path) -> str | None:
 @lru_cache(maxsize=256)
 def _holds_a_key(_contents: bytes, path: Path) -> bool:
     """Remembered, since a project that has no bundle is baked for each of a player's turns."""
+    from pie_sdk.redaction import key_spans
+    from pie_sdk.secret_files import secret_in, text_of
+
     return bool(secret_in(path) or key_spans(text_of(path)))
 
 

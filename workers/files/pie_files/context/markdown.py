@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_sdk.paths import real
-from pie_sdk.secret_files import secret_in
 from pie_sdk.user_files import MIB, decode_text, read_user_file
 
 MAX_BYTES = MIB
@@ -22,8 +21,11 @@ def located(path: Path | str, line: int | None, text: str) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    if path.is_symlink() and (secret := secret_in(path)) and secret.lines is None:  # It would go into a prompt.
-        raise fault(path, None, f"it is a link to {real(path).name}, and {secret.reason}. Remove the link.")
+    if path.is_symlink():
+        from pie_sdk.secret_files import secret_in
+
+        if (secret := secret_in(path)) and secret.lines is None:  # It would go into a prompt.
+            raise fault(path, None, f"it is a link to {real(path).name}, and {secret.reason}. Remove the link.")
     if (data := read_user_file(path, MAX_BYTES, "Move the detail to other files, and link to them.")) is None:
         raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: No such file or directory.")
     return data
