@@ -98,7 +98,7 @@ async def test_rewinding_every_turn_finds_each_earlier_state(tmp_path, seed):
 
     async def kill_in_the_turn(events, name, after):
         async for event in events:
-            if event.type == "tool_start" and (after := after - 1) < 0:
+            if event.type == "tool_start" and event.data["name"] != "read_file" and (after := after - 1) < 0:
                 occurred["kill in a turn"] += 1
                 return await kill(name)
         return None
@@ -115,7 +115,9 @@ async def test_rewinding_every_turn_finds_each_earlier_state(tmp_path, seed):
                 before = await state_of(host, folder)
                 calls = authors[folder].calls(*before)
                 asked = [{"name": name, "arguments": arguments} for _, name, arguments in calls]
-                model.play([{"tool_calls": asked}, {"text": "Done."}])
+                paths = [f"{folder}/notes.txt", *(given["path"] for _, name, given in calls if name == "write_file")]
+                reads = [{"name": "read_file", "arguments": {"path": path}} for path in paths]
+                model.play([{"tool_calls": reads}, {"tool_calls": asked}, {"text": "Done."}])
                 async with trio.open_nursery() as nursery:
                     if number % 4 == 2:
                         victim = chance.choice(["scene", "files"])

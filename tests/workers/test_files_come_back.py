@@ -3,6 +3,9 @@
 import codecs
 import os
 
+import pytest
+
+from pie_sdk.client import peer_of
 from rig import as_model, tidy_host
 
 SOURCE = "// 敵を倒すと経験値がもらえる\r\nint gold = 10;\r\n"
@@ -26,3 +29,17 @@ async def test_a_file_that_is_read_and_written_back_keeps_its_bom_line_ends_and_
         text = (await as_model(host, "read_file", {"path": "a.cs"}))["content"][0]["text"]
         await as_model(host, "write_file", {"path": "a.cs", "content": f"{text}three\n"})
         assert (path.read_bytes(), path.samefile(twin)) == (codecs.BOM_UTF8 + b"one\r\ntwo\r\nthree\r\n", True)
+
+
+@pytest.mark.heavy
+async def test_an_undo_brings_back_the_bytes_under_every_name_with_the_mode():
+    async with tidy_host(workers=["files"]) as host:
+        (path := host.project / "run.sh").write_bytes(before := SOURCE.encode("cp932"))
+        path.chmod(0o751)
+        os.link(path, twin := host.project / "twin.sh")
+        reply = await peer_of(host.client).exchange(
+            "write_file", {"path": "run.sh", "content": "", "encoding": "utf-8"}
+        )
+        assert twin.read_bytes() == b""
+        await host.call("call_undo", {"callId": reply.call_id})
+        assert (twin.read_bytes(), path.samefile(twin), path.stat().st_mode & 0o777) == (before, True, 0o751)

@@ -10,6 +10,7 @@ from workers.files.files_driver import GAME, MODEL, text
 
 HITS = [{"title": "Doors", "url": "https://example.com/d", "content": None}, {"title": "No address"}]
 PAGES = {
+    "/undeclared": (200, {"Content-Type": "text/plain"}, "敵を倒すと経験値がもらえる".encode("cp932")),
     "/page": (200, {"Content-Type": "text/html"}, '<meta charset="latin-1"><h1>Café</h1>'.encode("latin-1")),
     "/moved": (302, {"Location": "/page"}, b""),
     "/loop": (302, {"Location": "/loop"}, b""),
@@ -49,6 +50,10 @@ def test_a_page_keeps_its_structure_and_loses_its_machinery():
 async def test_a_fetch_follows_redirects_and_the_pages_own_charset(files, site):
     result = await files("web_fetch", url=f"{site}/moved")
     assert (text(result), result["url"]) == ("# Café", f"{site}/page")
+
+
+async def test_a_page_that_names_no_charset_is_read_like_a_file(files, site):
+    assert text(await files("web_fetch", url=f"{site}/undeclared")) == "敵を倒すと経験値がもらえる"
 
 
 async def test_a_huge_page_is_cut_and_says_how_to_go_on(files, site):
