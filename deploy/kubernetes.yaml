@@ -49,7 +49,7 @@ spec:
             limits: { memory: 2Gi }
           # The kubelet cannot reach a port on loopback. There is no liveness probe: the host replaces what hangs.
           startupProbe:
-            exec: { command: [piehost, health] }
+            exec: { command: [piehost, health, --ready] }
             periodSeconds: 3
             timeoutSeconds: 10
             failureThreshold: 40

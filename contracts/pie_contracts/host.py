@@ -13,6 +13,7 @@ from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Address, Facts, Stamp
 
 MOST_REASON_CHARACTERS = 2000
+ONLY_LOOKS = "This host only looks for faults, and changes nothing."
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 """These could make a command read as another."""
 
@@ -46,7 +47,7 @@ class WorkerInfo(Model):
     restarts: int = 0
     memory_bytes: int | None = None
     last_error: str | None = None
-    problems: list[str] = Field(default_factory=list, description="Why some of its tools are missing.")
+    problems: list[str] = Field(default_factory=list, description="What is broken, such as a tool's file.")
     restart_waits_for: list[str] | None = Field(default=None, description="What it must finish before it is replaced.")
 
     @model_serializer(mode="wrap")
@@ -73,8 +74,17 @@ class WorkerLog(Model):
     path: str
 
 
+class GetHealth(Arguments):
+    check_seconds: float = Field(
+        default=0.3, ge=0, le=600, description="How long to wait for the workers to look for faults. 0 does not ask."
+    )
+
+
 class Health(Facts):
-    ready: bool = Field(description="Every supervised worker is serving.")
+    ready: bool = Field(description="Every supervised worker is serving, even if the project has faults.")
+    ok: bool | None = Field(default=None, description="Nothing is broken. Absent if a check has yet to say.")
+    checked: bool = Field(default=False, description="Every check has answered, so `problems` is whole.")
+    problems: list[str] = Field(default_factory=list, description="All that is broken, the workers' problems included.")
     instance_id: str
     project_path: str
     pid: int

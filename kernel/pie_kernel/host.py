@@ -31,6 +31,7 @@ from pie_kernel.agent.session_tools import SessionTools
 from pie_kernel.agent.sessions import Sessions
 from pie_kernel.agent.timeline import Timelines
 from pie_kernel.agent.todo import Todos
+from pie_kernel.calls.checks import Checks
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.calls.policy import Policy
 from pie_kernel.calls.switchboard import Switchboard
@@ -74,6 +75,7 @@ class Host:
         self.address = self._bus.address
         self._events = EventLog()
         self._policy = Policy(self._state / "tools.json", settings.agent, settings.roles, self._events)
+        self._policy.read_only = settings.read_only
         self._registry = Registry(self._events, self._policy.adjust)
         if not settings.private_state:
             trust_if_own(settings.project, self._state)
@@ -110,7 +112,8 @@ class Host:
                     switchboard = Switchboard(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    status = Status(bus, registry, supervisor, children, self._policy.may_use)
+                    checks = Checks(registry, calls.path, work)
+                    status = Status(bus, registry, supervisor, children, self._policy.may_use, settings, checks.run)
                     core = tools_of(status, supervisor, events, claims)
                     core += tools_of(logs := WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])

@@ -199,6 +199,7 @@ class HostSettings(Model):
     confirm: ConfirmMode = "ask"
     watch: bool = False
     spare: bool = True
+    read_only: bool = Field(default=False, description="Refuse every call that would change something.")
     agent: AgentOptions = Field(default_factory=AgentOptions)
     sessions_folder: Path | None = None
     private_state: Path | None = Field(

@@ -44,7 +44,7 @@ class SharedWorker:
             await trio.sleep(_POLL_SECONDS)
 
     async def _serves(self, client: Client) -> bool:
-        workers = (await client.call("health"))["workers"]
+        workers = (await client.call("health", {"checkSeconds": 0}))["workers"]
         return any(each["name"] == self._name and each["state"] == "serving" for each in workers)
 
 

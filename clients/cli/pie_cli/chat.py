@@ -72,7 +72,7 @@ class _Chat:
         self._step = trio.CancelScope()
 
     async def take_keyboard(self) -> None:
-        project = Path(Health.model_validate(await self._client.call("health")).project_path)
+        project = Path(Health.model_validate(await self._client.call("health", {"checkSeconds": 0})).project_path)
         commands = CommandList.model_validate(await self._client.call("command_list")).commands
         self._keyboard = Keyboard(state_folder(project) / "chat-history", commands, self._interrupt)
         tell(f"{project}. /help lists the commands, Ctrl-C aborts a turn, and Ctrl-D leaves.", dim=True)

@@ -16,23 +16,26 @@ from packaging.requirements import Requirement
 
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host, project_host, running_host
+from pie_cli.status import CHECK_SECONDS, UNFINISHED, checked_health
 from pie_cli.terminal import show, show_json
 from pie_contracts import Model, PieError
 from pie_contracts.context import LintReport, PromptContext
 from pie_contracts.engines import EngineInfo, EngineList
-from pie_contracts.host import Health, Instance
+from pie_contracts.host import ONLY_LOOKS, GetHealth, Health, Instance
 from pie_contracts.llm import ModelInfo, ModelList
-from pie_contracts.scene import Library
 from pie_contracts.wire import AUTHORED
-from pie_sdk import Client
+from pie_sdk import Client, trust
 from pie_sdk.conformance import Finding, check_scene
 from pie_sdk.discovery import host_around, running_hosts
 from pie_sdk.home import pie_home, state_folder
 from pie_sdk.programs import find_bash, find_ripgrep
 from pie_sdk.requirements import absent, install_advice, requirements_of
-from pie_sdk.settings import check_installed, host_settings
+from pie_sdk.settings import DEFAULT_WORKERS, check_installed, host_settings
 
 _HEALTH_SECONDS = 5
+_SUBJECTS = {"scene": "levels", "files": "skills", "llm": "models.json", "behavior_tree": "trees", "script": "scripts"}
+"""What a worker's problems are shown as."""
+_JUDGES_OF_FILES = ("scene", "behavior_tree", "script", "tools", "extensions", "mcp")
 _REINSTALL = "Install Pie Host again, in a new virtual environment."
 
 
@@ -87,14 +90,16 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
     if host := host_around(project, running_hosts()) if project.is_dir() else None:
         project = Path(host.project_path)
     settings = check_project(project)
+    of_host = await check_host(host)
     checks = [
         check_python(requirements_of(None)),
         *check_home(pie_home(), project),
         *check_programs(),
         settings,
-        *await _check_through_workers(project if settings.status == "ok" else None),
-        *await check_host(host),
+        *await _check_through_workers(project, _trial_workers(project, is_running=bool(host))),
+        *of_host,
     ]
+    checks = _each_once(checks)
     healthy = all(check.status != "fault" for check in checks)
     if as_json:
         show_json({"ok": healthy, "checks": [check.wire() for check in checks]})
@@ -162,21 +167,40 @@ def check_project(project: Path) -> Check:
     return _ok("pie.toml", f"{file} is valid." if file.exists() else f"{project} has none, so the defaults apply.")
 
 
-async def _check_through_workers(project: Path | None) -> list[Check]:
-    """The workers read these files, so they are the judges. A project that cannot start a host still has models."""
-    workers = ["llm", "files", "scene"] if project else ["llm"]
+def _trial_workers(project: Path, *, is_running: bool) -> list[str]:
+    """A running host answers for the rest itself."""
+    workers = ["llm", "files", "scene"]
+    if not is_running:
+        workers += host_settings(project).workers if check_project(project).status == "ok" else DEFAULT_WORKERS
+    return workers
+
+
+async def _check_through_workers(project: Path, workers: list[str]) -> list[Check]:
+    """The workers read these files, so they are the judges. A project that is not there still has models."""
     with tempfile.TemporaryDirectory(prefix="pie-") as empty:
         try:
-            async with private_host(workers, project or Path(empty)) as client:
-                models = await check_models(client, requirements_of("local"))
-                if project:
-                    return models + await check_context(client) + await check_levels(client)
+            async with private_host(workers, project if project.is_dir() else Path(empty), trial=True) as client:
+                await client.call("manifest")  # It answers once each serves or has failed.
+                checks = await check_models(client, requirements_of("local")) + await check_context(client)
+                health = await checked_health(client, Health.model_validate(await client.call("health")))
         except PieError as error:
             return [_fault("workers", f"A trial host did not run. {error.message}", _REINSTALL)]
-    return models + [
-        Check(name=name, status="warning", detail="They were not checked.", mend="Mend pie.toml first.")
-        for name in ("skills", "levels")
-    ]
+    judged = [each.name for each in health.workers if each.state == "serving" and each.name in _JUDGES_OF_FILES]
+    if UNFINISHED not in health.problems:
+        checks += [_ok(_SUBJECTS.get(name, name), "Nothing there is broken.") for name in judged]
+    return checks + _faults_in(health, "Mend the cause.")
+
+
+def _each_once(checks: list[Check]) -> list[Check]:
+    """Two hosts, or two workers, may find the same fault. What has a fault is not also called ok."""
+    troubled = {check.name for check in checks if check.status != "ok"}
+    kept: list[Check] = []
+    for check in checks:
+        if check.status == "ok" and check.name in troubled:
+            continue
+        if not any(other.status == "fault" and other.detail in check.detail for other in kept):
+            kept.append(check)
+    return kept
 
 
 async def check_models(client: Client, requirements: Sequence[Requirement]) -> list[Check]:
@@ -218,25 +242,16 @@ async def check_context(client: Client) -> list[Check]:
     return checks or [_ok("skills", f"Skills in the project: {len(report.skills)}. No file of its context is broken.")]
 
 
-async def check_levels(client: Client) -> list[Check]:
-    """It opens each in turn, so the client must be a trial host's."""
-    names, faults = Library.model_validate(await client.call("scene_list")).levels, []
-    for name in names:
-        try:
-            await client.call("scene_open", {"name": name})
-        except PieError as error:
-            faults.append(_fault("levels", error.message, "Correct that file, or check out a good version of it."))
-    return faults or [_ok("levels", f"Levels in the project: {len(names)}. Each opens.")]
-
-
 async def check_host(host: Instance | None) -> list[Check]:
     if not host:
         return [_ok("host", "None is running for this project. `piehost up` starts one.")]
     cause = "Its kernel does not answer."
-    with trio.move_on_after(_HEALTH_SECONDS):
+    with trio.move_on_after(_HEALTH_SECONDS) as patience:
         try:
             async with running_host(None, None, host.instance_id) as client:
-                health = Health.model_validate(await client.call("health"))
+                health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
+                patience.deadline += CHECK_SECONDS
+                health = await checked_health(client, health)
                 engines = EngineList.model_validate(await client.call("engine_list")).engines
                 return [*check_health(health), *map(_check_engine, engines)]
         except PieError as error:
@@ -246,18 +261,24 @@ async def check_host(host: Instance | None) -> list[Check]:
 
 
 def check_health(health: Health) -> list[Check]:
-    faults = [
-        _fault(
-            "host",
-            f"The {worker.name} worker is not serving ({worker.state}). {worker.last_error or ''}".strip(),
-            f"Read `piehost logs {worker.name}`, mend the cause, and run `piehost restart {worker.name}`.",
-        )
-        for worker in health.workers
-        if worker.state != "serving"
-    ]
-    serving = _ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")
-    missing = [Check(name=w.name, status="warning", detail=problem) for w in health.workers for problem in w.problems]
-    return (faults or [serving]) + missing
+    faults = _faults_in(health, "Read `piehost logs {0}`, mend the cause, and run `piehost restart {0}`.")
+    return faults or [_ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")]
+
+
+def _faults_in(health: Health, mend_worker: str) -> list[Check]:
+    faults = []
+    for worker in health.workers:
+        if worker.state != "serving":
+            detail = f"The {worker.name} worker is not serving ({worker.state}). {worker.last_error or ''}".strip()
+            faults.append(_fault("host", detail, mend_worker.format(worker.name)))
+        for problem in worker.problems:
+            mend = None if trust.ADVICE in problem else "Correct the file or setting that it names."
+            fault = Check(name=_SUBJECTS.get(worker.name, worker.name), status="fault", detail=problem, mend=mend)
+            if ONLY_LOOKS in problem:
+                fault.status, fault.mend = "warning", "To check this one, run `piehost up` first."
+            faults.append(fault)
+    others = [text for text in health.problems if not any(text in fault.detail for fault in faults)]
+    return faults + [_fault("host", text, "Mend the cause.") for text in others]
 
 
 def _check_engine(engine: EngineInfo) -> Check:

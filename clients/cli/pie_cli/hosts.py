@@ -9,7 +9,7 @@ import trio
 from pie_cli.terminal import tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
-from pie_sdk import Client
+from pie_sdk import Client, trust
 from pie_sdk.client import connect_to, follow
 from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
 from pie_sdk.home import state_folder
@@ -73,10 +73,18 @@ async def _let_other_turns_end(client: Client) -> None:
 
 
 @asynccontextmanager
-async def private_host(workers: Sequence[str], project: Path | None = None) -> AsyncIterator[Client]:
-    """An ephemeral host with just these workers. It has no port, nobody else can find it, and it stores nothing."""
+async def private_host(
+    workers: Sequence[str], project: Path | None = None, *, trial: bool = False
+) -> AsyncIterator[Client]:
+    """An ephemeral host with just these workers. It has no port, nobody else can find it, and it stores nothing.
+
+    A `trial` host loads the project's own code if that is trusted, and refuses every call that would change something.
+    """
     with scratch_state() as state:
         settings = host_settings(project or Path.cwd(), list(workers), spare=False, private_state=state)
+        settings.read_only = trial
+        if trial and trust.is_trusted(state_folder(settings.project)):
+            trust.set_trusted(state, True)
         async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
             yield client
 

@@ -94,7 +94,9 @@ def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
 
 
 async def _require_workers(client: Client) -> None:
-    running = {worker.name for worker in Health.model_validate(await client.call("health")).workers}
+    running = {
+        worker.name for worker in Health.model_validate(await client.call("health", {"checkSeconds": 0})).workers
+    }
     if absent := [name for name in ("scene", "script") if name not in running]:
         advice = "Add what is missing to `workers` in pie.toml, or to the host's --workers."
         raise PieError(ErrorCode.UNSUPPORTED, f"A playtest needs the {' and the '.join(absent)} worker. {advice}")

@@ -10,15 +10,17 @@ from pie_cli.command import host_options, json_option, on_trio, project_option
 from pie_cli.hosts import running_host, stored_state
 from pie_cli.terminal import show, show_json, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host import GetManifest, Health, Manifest, WorkerInfo, WorkerList
-from pie_sdk import logs
+from pie_contracts.host import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
+from pie_sdk import Client, logs
 from pie_sdk.discovery import host_around, running_hosts
 from pie_sdk.home import log_file
 
 _HEALTH_SECONDS = 3
+CHECK_SECONDS = 25
+UNFINISHED = "Not every worker finished its check in time, so more may be broken."
 
 
-def _show_workers(workers: list[WorkerInfo]) -> None:
+def _show_workers(workers: list[WorkerInfo], problems: list[str]) -> None:
     rows = [
         (
             w.name,
@@ -31,32 +33,49 @@ def _show_workers(workers: list[WorkerInfo]) -> None:
     ]
     show_table(("WORKER", "STATE", "PID", "RESTARTS", "MB"), rows)
     for worker in workers:
-        if worker.last_error:
+        if worker.last_error and worker.last_error not in problems:
             show(f"\nLast trouble: {worker.last_error}")
         if worker.restart_waits_for:
             show(f"\nThe restart of {worker.name} waits for {', '.join(worker.restart_waits_for)}.")
-        for problem in worker.problems:
-            show(f"\nProblem: {problem}")
+    for problem in problems:
+        show(f"\nProblem: {problem}")
 
 
 @click.command("health")
+@click.option("--ready", is_flag=True, help="For a probe: only ask whether every worker serves.")
 @host_options
 @json_option
 @on_trio
-async def health_command(project: Path | None, port: int | None, instance: str | None, as_json: bool) -> None:
-    """Say whether a host is ready. Exits with 1 if it is not."""
+async def health_command(
+    ready: bool, project: Path | None, port: int | None, instance: str | None, as_json: bool
+) -> None:
+    """Say whether a host is ready, and name what is broken. Exits with 1 if anything is."""
     with trio.move_on_after(_HEALTH_SECONDS) as patience:
         async with running_host(project, port, instance) as client:
-            health = Health.model_validate(await client.call("health"))
+            health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
+            if not ready:
+                patience.deadline = trio.current_time() + CHECK_SECONDS + _HEALTH_SECONDS
+                health = await checked_health(client, health)
     if patience.cancelled_caught:
         raise PieError(ErrorCode.HOST_UNAVAILABLE, "The kernel does not answer. See `piehost logs`.", {"ready": False})
+    well = health.ready if ready else health.ok
     if as_json:
         show_json(health)
     else:
-        show(f"{health.instance_id} ({health.project_path}) is {'ready' if health.ready else 'not ready'}.")
-        _show_workers(health.workers)
-    if not health.ready:
+        state = "ready" if well else "serving, but has problems" if health.ready else "not ready"
+        show(f"{health.instance_id} ({health.project_path}) is {state}.")
+        _show_workers(health.workers, health.problems)
+    if not well:
         sys.exit(1)
+
+
+async def checked_health(client: Client, before: Health) -> Health:
+    """With a verdict. A host that is not ready has one already, so its checks get only a moment."""
+    seconds = CHECK_SECONDS if before.ready else 1
+    health = Health.model_validate(await client.call("health", GetHealth(check_seconds=seconds)))
+    if not health.checked:
+        health.ok, health.problems = False, [*health.problems, UNFINISHED]
+    return health
 
 
 @click.command("manifest")
@@ -114,7 +133,8 @@ async def workers_command(project: Path | None, port: int | None, instance: str 
     if as_json:
         show_json(listed)
     else:
-        _show_workers(WorkerList.model_validate(listed).workers)
+        workers = WorkerList.model_validate(listed).workers
+        _show_workers(workers, [problem for worker in workers for problem in worker.problems])
 
 
 @click.command("restart")

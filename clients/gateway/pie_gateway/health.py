@@ -8,16 +8,22 @@ from pie_contracts.model import JsonObject
 from pie_sdk.peer import Peer
 
 SILENCE = "The kernel does not answer."
-_HEALTH_SECONDS = 0.6
+_HEALTH_SECONDS = 0.8
 _NAME_THE_FOLDER = ("projectPath", "projectName", "productName")
 
 
 def as_told_to(request: Request, health: JsonObject, pie_discovery: bool) -> JsonObject:
-    """Paths are for the owner. Pie's client shows no token here, so a project that invites it names its folder."""
+    """Problems and paths are for the owner.
+
+    Pie's client shows no token here, so a project that invites it names its folder.
+    """
     if "auth" in request.scope:
         return health
     for worker in health.get("workers", ()):
         worker["problems"] = []
+        worker.pop("restartWaitsFor", None)
+    if "problems" in health:
+        health["problems"] = []
     return {key: value for key, value in health.items() if pie_discovery or key not in _NAME_THE_FOLDER}
 
 

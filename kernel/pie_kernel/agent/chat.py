@@ -103,7 +103,9 @@ class Chat:
         self._run(conversation, transcript, _message_of(args), model, choice)
 
     async def _is_playing(self) -> bool:
-        return Health.model_validate(await self._path.run(own_call("health", {}, Stamp()))).play_mode_active
+        return Health.model_validate(
+            await self._path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
+        ).play_mode_active
 
     def _run(
         self,

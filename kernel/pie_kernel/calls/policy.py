@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.capability import Hook
+from pie_contracts.host import ONLY_LOOKS
 from pie_contracts.wire import AUTHORED, OWNER, WrittenBy
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.discretion import fit_for
@@ -32,6 +33,7 @@ class Policy:
         self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None, events: EventLog | None = None
     ) -> None:
         self._events = EventLog() if events is None else events
+        self.read_only = False
         self._path = path
         self._options = options
         self._roles = roles or {}
@@ -112,6 +114,8 @@ class Policy:
         if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
             call.decision = "forbidden"
             raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
+        if self.read_only and not capability.read_only:
+            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} was not run. {ONLY_LOOKS}")
         if not capability.enabled and call.replay != "recall":
             call.decision = "disabled"
             raise PieError(

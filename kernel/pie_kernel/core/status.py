@@ -1,19 +1,31 @@
-"""The capabilities that describe the host. They run no worker's code, so they answer whatever is stuck."""
+"""The capabilities that describe the host. They answer however stuck a worker is."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import PLAY
-from pie_contracts.host import GetManifest, Health, Manifest
+from pie_contracts.host import GetHealth, GetManifest, Health, Manifest
 from pie_contracts.wire import OWNER, Facts
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import Call, tool
+from pie_sdk.settings import HostSettings, check_installed, read_project_file
+
+
+@dataclass
+class Findings:
+    """What the workers' checks found."""
+
+    whole: bool
+    """Each of them has answered."""
+    problems: dict[str, list[str]] = field(default_factory=dict)
+    """By worker."""
 
 
 class Status:
@@ -24,7 +36,11 @@ class Status:
         supervisor: Supervisor,
         children: Children,
         may_use: Callable[[Capability, Stamp], bool],
+        settings: HostSettings,
+        check: Callable[[float], Awaitable[Findings]],
     ) -> None:
+        self._settings = settings
+        self._check = check
         self._may_use = may_use
         self._bus = bus
         self._registry = registry
@@ -32,17 +48,36 @@ class Status:
         self._children = children
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
-    async def health(self) -> Health:
-        """Say whether every worker is serving."""
+    async def health(self, args: GetHealth) -> Health:
+        """Say whether every worker is serving, and what is broken in the project or the host."""
+        findings = await self._check(args.check_seconds) if args.check_seconds else Findings(whole=False)
+        workers = self._supervisor.workers()
+        problems = self._settings_problems() if args.check_seconds else []
+        problems += self._supervisor.problems()
+        for worker in workers:
+            worker.problems = list(dict.fromkeys([*worker.problems, *findings.problems.get(worker.name, ())]))
+            problems += worker.problems
         return Health(
             ready=self._supervisor.ready,
+            ok=False if problems else findings.whole or None,
+            checked=findings.whole,
+            problems=list(dict.fromkeys(problems)),
             instance_id=self._supervisor.welcome.instance_id,
             project_path=self._supervisor.welcome.project_path,
             pid=os.getpid(),
             spare_ready=self._children.spare_ready,
-            workers=self._supervisor.workers(),
+            workers=workers,
             **self._facts(),
         )
+
+    def _settings_problems(self) -> list[str]:
+        """What would keep the next host from starting."""
+        try:
+            for name in read_project_file(self._settings.project).workers:
+                check_installed(name)
+        except PieError as error:
+            return [error.message if "pie.toml" in error.message else f"pie.toml: {error.message}"]
+        return []
 
     def _facts(self) -> dict[str, Any]:
         hellos = (connection.hello for connection in self._bus.connections.values())
@@ -58,7 +93,8 @@ class Status:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
         stamp = args.usable_by if args.usable_by and call.stamp.role == OWNER else call.stamp
-        capabilities = [each for each in self._registry.capabilities() if self._may_use(each, stamp)]
+        listed = (each for each in self._registry.capabilities() if each.hook != "check")  # `health` stands for those.
+        capabilities = [each for each in listed if self._may_use(each, stamp)]
         namespaces = sorted({capability.ns for capability in capabilities})
         if args.name is not None:
             names = [capability.name for capability in capabilities]

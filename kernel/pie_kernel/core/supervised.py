@@ -48,6 +48,8 @@ class Supervised:
         self.finishing: list[Child] = []
         """Processes that have been replaced, and still have work in hand."""
         self.last_error: str | None = None
+        self.failed_restart: str | None = None
+        """Why the process that serves runs older code than was asked for."""
         self._registry = registry
         self._changes = registry.changes
         self._events = events
@@ -131,7 +133,8 @@ class Supervised:
             await self._expect(successor, lambda: self.owner.serving)
         except (PieError, OSError) as error:
             if self.owner.serving:
-                self._report(f"The new {name} worker {error}\nThe old one keeps serving.")
+                self.failed_restart = f"The new {name} worker {error}\nThe old one keeps serving."
+                self._report(self.failed_restart)
             else:
                 self.child = None
                 self._failed_starts += 1
@@ -141,7 +144,7 @@ class Supervised:
             return PieError(ErrorCode.RESTART_FAILED, self.last_error or "")
         self._starts += 1
         self._failed_starts, self._serving_since = 0, trio.current_time()
-        self.owner.failure = None
+        self.owner.failure = self.failed_restart = None
         log.info("The %s worker is serving as process %d.", name, successor.pid)
         self._announce()
         return None

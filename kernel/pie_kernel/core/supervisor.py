@@ -182,6 +182,16 @@ class Supervisor:
         ]
         return [worker.info() for worker in self._workers.values()] + by_hand
 
+    def problems(self) -> list[str]:
+        """Workers and engines that do not serve, and new code that did not start."""
+        problems = [
+            f"The {name} worker is not serving ({worker.state})."
+            if worker.state != "serving"
+            else worker.failed_restart
+            for name, worker in self._workers.items()
+        ]
+        return list(filter(None, [*problems, *(engine.failure for engine in self._registry.claims.values())]))
+
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def worker_list(self) -> WorkerList:
         """List the workers, with each one's process, state and last error."""

@@ -37,7 +37,7 @@ class Host:
         return choose_host(instance_id=self._id, home=self.home)
 
     async def pid(self, name: str) -> int:
-        pids = _pids(Health.model_validate(await self.call("health")))
+        pids = _pids(Health.model_validate(await self.call("health", {"checkSeconds": 0})))
         if not (pid := pids.get(name)):
             raise PieError(ErrorCode.NOT_FOUND, f'No process is named "{name}". There are: {", ".join(pids)}.')
         return pid
@@ -52,7 +52,7 @@ class Host:
         """Wait until the host is ready and this process is no part of it."""
         with trio.fail_after(_RECOVERY_SECONDS):
             while True:
-                health = Health.model_validate(await self.call("health"))
+                health = Health.model_validate(await self.call("health", {"checkSeconds": 0}))
                 if health.ready and pid not in _pids(health).values() and self.instance.pid == health.pid:
                     return
                 await trio.sleep(0.02)

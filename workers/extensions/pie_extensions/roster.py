@@ -8,7 +8,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import parse_json, to_json
 from pie_contracts.extensions import ExtensionList
-from pie_contracts.hooks import PromptAnswer
+from pie_contracts.hooks import CheckAnswer, PromptAnswer
 from pie_contracts.host import WorkerList
 from pie_contracts.model import JsonObject
 from pie_extensions.extension import Extension, naming
@@ -19,7 +19,7 @@ from pie_sdk import Call, Context, Tool, tool, trust
 from pie_sdk.extension_files import Found, find_extensions, shown
 from pie_sdk.script_files import MOST_SCRIPT_BYTES
 from pie_sdk.settings import Extensions, read_project_file
-from pie_sdk.tasks import background
+from pie_sdk.tasks import Changes, background
 from pie_sdk.user_files import read_user_text
 from pie_sdk.watching import Versions, next_versions, versions_of
 
@@ -40,6 +40,8 @@ class Roster:
         """For each name, the file and the settings that were last loaded, with success or not."""
         self._faults: dict[str, str] = {}
         self._problems: list[str] = []
+        self._followed: Versions = {}
+        self._changes = Changes()
         self._turn = trio.Lock()
         self._loading = trio.CapacityLimiter(_LOADING_AT_ONCE)
 
@@ -72,6 +74,22 @@ class Roster:
         self._nursery.start_soon(reload)
         await finished.wait()
         return await call.call("extensions_list")
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True, timeout=120)
+    async def pie_extensions_check(self) -> CheckAnswer:
+        """Wait until the extensions' files have been loaded, and say which of them do not compile."""
+        while versions_of(self._watched()) != self._followed:
+            with trio.move_on_after(1):  # A file that is put back as it was causes no load.
+                await self._changes.next()
+        problems = []
+        if not trust.is_trusted(self._context.state):  # Otherwise the worker's own problems have them all.
+            for path in find_extensions(self._context.project, self._settings).files.values():
+                where = shown(path, self._context.project)
+                try:
+                    await self._compiler.compile(_source_of(path), where, "module")
+                except PieError as error:
+                    problems.append(naming(where, error).message[:_LONGEST_PROBLEM])
+        return CheckAnswer(problems=problems)
 
     @tool(kind="rpc", hook="prompt", read_only=True, summed=True)
     async def extensions_prompt(self) -> PromptAnswer:
@@ -109,6 +127,8 @@ class Roster:
                     self._tried.clear()
                 await self._load_all(found.files, versions)
             self._provide()
+            self._followed = versions
+            self._changes.announce()
             return versions
 
     def _read_settings(self) -> list[str]:
@@ -161,7 +181,7 @@ class Roster:
     def _provide(self) -> None:
         """Of two tools with one name, the earlier extension's is provided."""
         extensions = self._in_order()
-        own: list[Tool] = [self.extensions_list, self.extensions_reload]
+        own: list[Tool] = [self.extensions_list, self.extensions_reload, self.pie_extensions_check]
         own += [hook for each in extensions for hook in each.hooks(self._settings.hook_seconds)]
         if any(each.version.declaration.prompts for each in extensions):
             own.append(self.extensions_prompt)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from pie_contracts import ErrorCode, PieError, Risk
+from pie_contracts.hooks import CheckAnswer
 from pie_contracts.llm import (
     AddModel,
     ChooseModel,
@@ -84,6 +85,14 @@ class Service:
         """List the models, what is wrong with any that cannot be used, and the presets for adding more."""
         await self._learner.learn_new(self._catalog.endpoints(args.config))
         return self._catalog.listing(args.config)
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def model_check(self) -> CheckAnswer:
+        """Say what is wrong with models.json."""
+        try:
+            return CheckAnswer(problems=self._catalog.listing().problems)
+        except PieError as error:
+            return CheckAnswer(problems=[error.message])
 
     @tool(kind="rpc", risk=Risk.HIGH, read_only=True)  # It sends a key to an address of the caller's choosing.
     async def model_discover(self, args: Connect) -> Discovered:

@@ -10,7 +10,7 @@ import trio
 
 from pie_contracts import PieError
 from pie_mcp.launch import Launch, launch_of
-from pie_sdk import Context, trust
+from pie_sdk import Context, tool, trust
 from pie_sdk.settings import McpServer, read_project_file
 from pie_sdk.tasks import Changes, background
 from pie_sdk.tools import Tool
@@ -26,9 +26,8 @@ _FIRST_CONNECTION_SECONDS = 5
 async def mounted(context: Context) -> AsyncIterator[None]:
     async with background() as nursery:
         mounts = _Mounts(context, nursery)
-        versions = versions_of(mounts.files())
-        await mounts.reload()
-        nursery.start_soon(mounts.follow, versions)
+        await mounts.reload(versions_of(mounts.files()))
+        nursery.start_soon(mounts.follow)
         with trio.move_on_after(_FIRST_CONNECTION_SECONDS):
             await mounts.all_tried()
         yield
@@ -42,20 +41,29 @@ class _Mounts:
         """From the last `pie.toml` that could be read."""
         self._servers: dict[str, Server] = {}
         self._problems: list[str] = []
+        self._followed: Versions = {}
         self._changes = Changes()
 
     def files(self) -> list[Path]:
         return [self._context.project / "pie.toml", trust.trust_file(self._context.state)]
 
-    async def follow(self, versions: Versions) -> None:
+    async def follow(self) -> None:
         while True:
-            versions = await next_versions(self.files, versions)
-            await self.reload()
+            await self.reload(await next_versions(self.files, self._followed))
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True, timeout=120)
+    async def pie_mcp_check(self) -> None:
+        """Wait until each MCP server has connected, or has a problem."""
+        while versions_of(self.files()) != self._followed or not all(
+            each.tried or each.troubled for each in self._servers.values()
+        ):
+            with trio.move_on_after(1):
+                await self._changes.next()
 
     async def all_tried(self) -> None:
         await self._changes.until(lambda: all(server.tried for server in self._servers.values()))
 
-    async def reload(self) -> None:
+    async def reload(self, versions: Versions) -> None:
         wanted = self._read()
         leaving = [self._servers.pop(name) for name, old in [*self._servers.items()] if old.launch != wanted.get(name)]
         for name, server in self._servers.items():
@@ -68,6 +76,8 @@ class _Mounts:
         for name, launch in wanted.items():
             if name not in self._servers:
                 await self._start(name, launch)
+        self._followed = versions
+        self._changes.announce()
 
     def _read(self) -> dict[str, Launch]:
         """The servers that should be running."""
@@ -95,7 +105,7 @@ class _Mounts:
         self._nursery.start_soon(server.run)
 
     def _publish(self) -> None:
-        tools: list[Tool] = []
+        tools: list[Tool] = [self.pie_mcp_check]
         problems = list(self._problems)
         for _, server in sorted(self._servers.items()):
             offer = server.offer(neighbours=self._settings)

@@ -55,6 +55,10 @@ class Server:
         troubles = (self._trouble, self._connection and self._connection.complaint)
         return Offer(offer.tools, [*(self._named(each) for each in troubles if each), *offer.problems])
 
+    @property
+    def troubled(self) -> bool:
+        return bool(self._trouble)
+
     def _named(self, cause: str) -> str:
         return f'The MCP server "{self._name}" {self.launch.secrets.hide(cause)}'
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pie_script.check import Check
 from pie_script.compiler import Compiler
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.tools import PlaytestTools
@@ -16,6 +17,7 @@ compiler = Compiler(sandboxes)
 scripts = ScriptTools(sandboxes, compiler)
 mods = ModTools(sandboxes, compiler)
 playtests = PlaytestTools(sandboxes, compiler, mods)
+check = Check(compiler)
 
 
 @contextlib.asynccontextmanager
@@ -26,9 +28,10 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         scripts.serving(context),
         mods.serving(context),
         playtests.serving(context),
+        check.serving(context),
     ):
         nursery.start_soon(compiler.keep_warm)
         yield
 
 
-worker = Worker("script", tools_of(scripts, mods, playtests), lifespan=_lifespan)
+worker = Worker("script", tools_of(scripts, mods, playtests, check), lifespan=_lifespan)

@@ -5,8 +5,10 @@ from typing import NoReturn
 
 import trio
 
-from pie_sdk import Context, trust
+from pie_contracts.hooks import CheckAnswer
+from pie_sdk import Context, tool, trust
 from pie_sdk.keys import withhold_keys
+from pie_sdk.tasks import Changes
 from pie_sdk.watching import Versions, next_versions, versions_of
 from pie_tools.folder import Folder
 from pie_tools.guard import Guard
@@ -21,6 +23,8 @@ class Toolbox:
         self._trust_file = trust.trust_file(context.state)
         self._guard = Guard(context.state)
         self._modules = Modules(Folder(self._root, {}), self._guard)
+        self._provided: Versions = {}
+        self._changes = Changes()
 
     async def follow(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> NoReturn:
         """It has started once the tools that are there now have been provided."""
@@ -31,6 +35,17 @@ class Toolbox:
         while True:
             versions = await next_versions(self._watched, versions)
             await self._provide(versions)
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True, timeout=120)
+    async def pie_tools_check(self) -> CheckAnswer:
+        """Wait until the files in pie/tools have been loaded, and say which of them do not compile."""
+        while versions_of(self._watched()) != self._provided:
+            with trio.move_on_after(1):  # A file that is put back as it was causes no load.
+                await self._changes.next()
+        if trust.is_trusted(self._context.state):  # Then the worker's own problems have them all.
+            return CheckAnswer()
+        sources = Folder(self._root, versions_of(trust.python_files(self._root))).sources.values()
+        return CheckAnswer(problems=[source.problem for source in sources if source.problem])
 
     def _watched(self) -> list[Path]:
         return [self._trust_file, *trust.python_files(self._root)]
@@ -43,4 +58,8 @@ class Toolbox:
         offer = offer_of(await self._modules.load_all())
         if barred:
             offer.problems.append(f"Nothing in {trust.TOOLS_FOLDER} was loaded. {trust.ADVICE}")
-        self._context.provide(offer.tools, offer.problems)
+        own = self.pie_tools_check
+        tools = [each for each in offer.tools if each.capability.name != own.capability.name]
+        self._context.provide([own, *tools], offer.problems)
+        self._provided = versions
+        self._changes.announce()

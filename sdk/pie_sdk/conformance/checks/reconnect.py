@@ -25,7 +25,7 @@ async def _restart_the_gateway(trial: Trial, engine: EngineInfo) -> None:
 
 
 async def _restart_the_scene_worker(trial: Trial) -> None:
-    health = Health.model_validate(await trial.subject.client.call("health"))
+    health = Health.model_validate(await trial.subject.client.call("health", {"checkSeconds": 0}))
     if trial.subject.named_world != AUTHORED or health.play_mode_active:
         raise Skipped("A restart of the scene worker would end the running game.")
     await trial.call_host("worker_restart", {"name": CLAIMED_WORKER})

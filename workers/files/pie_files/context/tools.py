@@ -18,6 +18,7 @@ from pie_contracts.context import (
     PromptContext,
     SkillList,
 )
+from pie_contracts.hooks import CheckAnswer
 from pie_contracts.wire import OWNER
 from pie_files.context.markdown import MAX_BYTES
 from pie_files.context.prompt import build_context
@@ -49,6 +50,12 @@ class ContextTools:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
         context = build_context(self._project, args, call.stamp.role)
         return context.model_copy(update={"problems": self._told(context.problems, call)})
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def pie_skills_check(self, call: Call) -> CheckAnswer:
+        """Say which skills and instruction files cannot be read."""
+        problems = build_context(self._project, GetPromptContext(), OWNER).problems + self._listing(call).problems
+        return CheckAnswer(problems=list(dict.fromkeys(problems)))
 
     @tool(kind="rpc", read_only=True)
     async def skills_list(self, call: Call) -> SkillList:

@@ -1,0 +1,18 @@
+"""Finding the trees' files that do not load."""
+
+from pie_behavior_tree.worlds import Worlds
+from pie_contracts.hooks import CheckAnswer
+from pie_sdk import tool
+
+
+class Check:
+    def __init__(self, worlds: Worlds) -> None:
+        self._worlds = worlds
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def behavior_tree_check(self) -> CheckAnswer:
+        """Say which files in pie/trees do not load."""
+        await self._worlds.authored.refresh()
+        folder = self._worlds.authored.folder
+        messages = {folder.shown(tree_id): error.message for tree_id, error in folder.problems.items()}
+        return CheckAnswer(problems=[text if file in text else f"{file}: {text}" for file, text in messages.items()])
