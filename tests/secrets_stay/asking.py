@@ -1,5 +1,6 @@
 """A scripted model's turn, with a person there who gives one answer to everything."""
 
+import contextlib
 import json
 
 from pie_sdk.client import attending
@@ -7,8 +8,9 @@ from pie_sdk.tasks import background
 from rig import web
 
 
-async def turn(host, model, *replies, say="Go on.", allow=False, session=None):
-    """What the person was asked, and all that the model had been sent by the end."""
+@contextlib.asynccontextmanager
+async def answering(host, *, allow):
+    """Gives the list of what the person is asked."""
     asked, events = [], await host.client.events(types=["confirmation_requested"])
 
     async def answer():
@@ -16,10 +18,16 @@ async def turn(host, model, *replies, say="Go on.", allow=False, session=None):
             asked.append(event.data)
             await host.call("confirmation_answer", {"confirmationId": event.data["confirmationId"], "allow": allow})
 
-    model.play([*replies, {"text": "Done."}])
     async with attending(host.client, None), background() as nursery:
         nursery.start_soon(answer)
-        ended = await host.call("chat_send", {"text": say, "wait": True, "sessionId": session})
+        yield asked
+
+
+async def turn(host, model, *replies, say="Go on.", allow=False):
+    """What the person was asked, and all that the model had been sent by the end."""
+    model.play([*replies, {"text": "Done."}])
+    async with answering(host, allow=allow) as asked:
+        ended = await host.call("chat_send", {"text": say, "wait": True})
     assert ended["outcome"] == "completed", ended
     return asked, json.dumps(model.requests[-1]["messages"])
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from pie_sdk.testing import ScriptedModel
-from rig import calls, tidy_host, until
+from rig import calls, piehost, tidy_host, until
 from secrets_stay.asking import put, turn
 
 KEYS = {"FIRST": "first4made7up2key", "COPY": "Bearer first4made7up2key", "LATER": "later4made7up2key", "PLAIN": "kept"}
@@ -71,6 +71,16 @@ async def test_an_mcp_server_gets_only_the_keys_that_its_settings_name_and_bash_
             await until((project / "seen").exists)
             assert among((project / "seen").read_text()) == ["FIRST"]
             assert "server4made7up" not in (await host.call("bash", {"command": "env"}))["output"]
+
+
+@pytest.mark.heavy
+async def test_the_outside_agent_of_an_evaluation_gets_no_key(tmp_path, monkeypatch):
+    for name, value in KEYS.items():
+        monkeypatch.setenv(name, value)
+    with ScriptedModel() as model:
+        name_keys(tmp_path / "home", model, "FIRST")
+    await piehost(tmp_path / "home", "eval", "--agent", f"sh -c 'env > {tmp_path}/seen'", "--name=rename")
+    assert among((tmp_path / "seen").read_text()) == ["LATER", "PLAIN"]
 
 
 @pytest.mark.heavy

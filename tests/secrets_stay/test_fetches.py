@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from loopback_server import LoopbackServer, QuietHandler
+from pie_sdk.client import peer_of
 from pie_sdk.testing import ScriptedModel
 from rig import as_model, calls, lines_of, refused, tidy_host
-from secrets_stay.asking import put, turn
+from secrets_stay.asking import answering, put, turn
 
 
 class Proxy(QuietHandler):
@@ -64,6 +65,18 @@ async def test_a_yes_holds_for_one_site_in_one_session(tmp_path):
         await host.call("session_new")
         asked, _ = await turn(host, model, fetch("http://a.test/4"))
         assert (sites(asked), len(fetched)) == (["a.test"], 3)
+
+
+@pytest.mark.heavy
+async def test_outside_a_session_a_yes_holds_for_the_client_that_got_it(tmp_path):
+    async with browsing(tmp_path) as (host, _, _):
+
+        def fetch_as(client):
+            return peer_of(host.client).exchange("web_fetch", {"url": "http://a.test/"}, origin="model", client=client)
+
+        async with answering(host, allow=True):
+            (await fetch_as("one")).unwrap()
+        assert [bool((await fetch_as(client)).error) for client in ("one", "two")] == [False, True]
 
 
 @pytest.mark.heavy

@@ -9,7 +9,7 @@ _MOST_REMEMBERED = 10_000
 
 
 class Sites:
-    """Those that the user has named in it, or has said yes to. A call from outside any session has none."""
+    """Those that the user has named in it, or has said yes to. Outside any session, a yes is for one client."""
 
     def __init__(self, secrets: KnownSecrets) -> None:
         self.is_named: Callable[[str, str], Awaitable[bool]] | None = None
@@ -19,14 +19,18 @@ class Sites:
 
     async def allows(self, stamp: Stamp, preview: Preview) -> bool:
         """Never for an address with a known secret in it: anybody can have a page on some sites."""
-        if not (stamp.session and preview.site) or any(each in preview.summary for each in self._secrets.values()):
+        if not preview.site or any(each in preview.summary for each in self._secrets.values()):
             return False
-        if (stamp.session, preview.site) in self._agreed:
+        if (_asker(stamp), preview.site) in self._agreed:
             return True
-        return bool(self.is_named and await self.is_named(stamp.session, preview.site))
+        return bool(stamp.session and self.is_named and await self.is_named(stamp.session, preview.site))
 
     def agree(self, stamp: Stamp, preview: Preview) -> None:
-        if stamp.session and preview.site:
-            self._agreed[stamp.session, preview.site] = None
+        if (stamp.session or stamp.client) and preview.site:
+            self._agreed[_asker(stamp), preview.site] = None
             if len(self._agreed) > _MOST_REMEMBERED:
                 del self._agreed[next(iter(self._agreed))]
+
+
+def _asker(stamp: Stamp) -> str:
+    return stamp.session or f"{stamp.principal} {stamp.client}"
