@@ -46,7 +46,11 @@ class ActionRun:
 
     async def call(self, name: str, arguments: object = None) -> Any:
         """Call a capability in the tree's world, with no more rights than the tree's creator has."""
-        return await Deputy(peer_of(self._client), self.stamp).call(name, arguments, frame=True)
+        deputy = Deputy(peer_of(self._client), self.stamp)
+        try:
+            return await deputy.call(name, arguments, frame=True)
+        finally:
+            self.stamp = deputy.stamp
 
     def _returned(self, value: object) -> ActionResult:
         if value is None and not (self._updates or self._event[0]):

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -464,3 +465,13 @@ def test_a_turn_goes_on_when_blender_is_killed_and_reopened(studio):
     assert exchange(studio, CUBE | {"name": "Saved"}, call_id=saved.call_id, replay="again").unwrap() == saved.unwrap()
     assert names(studio) == ["InHand", "Saved"]
     studio.refused("UNDO_EXPIRED", studio.call, "call_undo", {"callId": saved.call_id})
+
+
+def test_a_script_is_refused_once_the_artist_has_gone_to_another_scene(studio):
+    body = "for (;;) { await ctx.query({}); await ctx.waitFrames(2); }"
+    task = studio.call("script_start", {"script": f"export async function run(ctx) {{ {body} }}"})
+    studio.blender("bpy.context.window_manager.windows[0].scene = bpy.data.scenes.new('Other')")
+    while not (status := studio.call("script_status", {"taskId": task["taskId"]}))["done"]:
+        time.sleep(0.05)
+    assert "LEVEL_CHANGED" in status["summary"]
+    assert names(studio) == []

@@ -262,6 +262,8 @@ class Runtime:
             # Only an activation's calls go by the worker's own name. They do not wait for hooks that are not up yet.
             caller=None if self.activating else "extension",
         )
+        if reply.stamp and job.stamp.level:  # It may have opened another. An activation's work is in no one level.
+            job.stamp = job.stamp.model_copy(update={"level": reply.stamp.level, "engine": reply.stamp.engine})
         return reply.unwrap()
 
 
