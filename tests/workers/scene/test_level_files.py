@@ -100,7 +100,8 @@ async def unsaved_edit(host, main):
 
 
 @heavy
-async def test_a_level_whose_file_is_away_is_not_made_again_and_comes_back_whole():
+@pytest.mark.parametrize("back_as", ["main", "castle"])
+async def test_a_level_whose_file_is_away_is_not_made_again_and_comes_back_whole(back_as):
     async with with_a_boss() as (host, main):
         events = await host.client.events(types=["notice"])
         away = main.rename(host.project / "main.json")
@@ -109,7 +110,7 @@ async def test_a_level_whose_file_is_away_is_not_made_again_and_comes_back_whole
         await host.restart("scene")
         await refused(host.call("scene_query"), "NOT_FOUND")
         assert files(host) == []
-        away.rename(main)
+        away.rename(main.with_stem(back_as))
         assert await names(host) == ["Boss"]
 
 

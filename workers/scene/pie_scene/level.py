@@ -138,6 +138,8 @@ class Level:
 
     async def scene(self) -> Scene:
         """The scene, with any change to the file loaded. It is good until the caller's next await."""
+        if self._stamp == () and self._broken:
+            self._on_missing()  # It may have come back under another name.
         # A save looks for changes from outside by itself, and no call should wait for it.
         while self._lent or not (self._writing or self._stamp == version_of(self._path)):
             await self._wait_for_return()
