@@ -57,7 +57,8 @@ def fields_of(item: LevelObject, *, defaults: bool = False) -> JsonObject:
 
 
 async def read_world(client: Client, project: Path) -> World:
-    if Library.model_validate(await client.call("scene_list")).level != LEVEL:
+    library = Library.model_validate(await client.call("scene_list"))
+    if library.level != LEVEL or LEVEL not in library.levels:
         await client.call("scene_open", {"name": LEVEL, "create": True})
     stored = {each["id"]: each for each in await _all(client, "scene_watch", {}, "objects", "more")}
     found = await _all(client, "scene_query", {"limit": 500, "include": ["bounds"]}, "results", "cursor")
