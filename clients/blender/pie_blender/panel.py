@@ -65,7 +65,7 @@ class Redrawer:
         if attachment := extension.attachment:
             chat = attachment.conversation
             now += [attachment.link.connection, attachment.notice]
-            now += [chat.activity, chat.reply, chat.error, chat.confirmations]
+            now += [chat.activity, chat.reply, chat.error, chat.confirmations, chat.settled]
         if now != self._drawn:
             self._drawn = now
             for window in bpy.context.window_manager.windows:
@@ -78,17 +78,20 @@ def _exchange(layout: UILayout, conversation: Conversation, width: int) -> None:
     if conversation.prompt:
         _paragraph(layout.box(), conversation.prompt, width)
     for confirmation in conversation.confirmations:
-        _confirmation(layout.box(), confirmation, width)
+        _confirmation(layout.box(), conversation, confirmation, width)
     _paragraph(layout, conversation.reply, width)
     _paragraph(layout, conversation.error, width, alert=True)
     if conversation.activity:
         layout.label(text=conversation.activity, icon="TIME", translate=False)
 
 
-def _confirmation(box: UILayout, confirmation: Json, width: int) -> None:
+def _confirmation(box: UILayout, conversation: Conversation, confirmation: Json, width: int) -> None:
     box.label(text=f"{confirmation['displayName']} ({confirmation['risk']} risk)", icon="ERROR", translate=False)
+    if conversation.is_from_elsewhere(confirmation):
+        _paragraph(box, "This is not from this prompt. The workbench shows whose it is.", width, alert=True)
     _paragraph(box, shown(confirmation), width)
     row = box.row()
+    row.enabled = conversation.settled
     for text, allow in (("Allow Once", True), ("Refuse", False)):
         button = row.operator("pie.answer", text=text)
         button.confirmation, button.allow = confirmation["confirmationId"], allow

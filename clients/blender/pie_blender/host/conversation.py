@@ -1,6 +1,7 @@
 """The turn that the side panel has started, and the confirmations that come up in it."""
 
 import json
+import time
 import uuid
 
 from ..errors import Json, PieError
@@ -10,6 +11,7 @@ from .tasks import next_pump, outcome, sleep
 
 _EVENTS = ["message_start", "message_delta", "tool_start", "confirmation_requested", "confirmation_resolved"]
 _ASKS = "ask_user_multi"
+_SETTLE_SECONDS = 0.7
 
 
 class Conversation:
@@ -20,6 +22,15 @@ class Conversation:
         self.confirmations: list[Json] = []
         self._link = link
         self._session: Json = {}
+        self._changed_at = 0.0
+
+    @property
+    def settled(self) -> bool:
+        """False just after the confirmations have changed, so that a double click does not answer an unread one."""
+        return time.monotonic() - self._changed_at > _SETTLE_SECONDS
+
+    def is_from_elsewhere(self, confirmation: Json) -> bool:
+        return confirmation.get("sessionId") != self._session.get("sessionId")
 
     async def say(self, text: str, selection: list[Json]) -> None:
         self.prompt, self.reply, self.error, self.activity = text, "", "", "Thinking"
@@ -59,7 +70,9 @@ class Conversation:
             }
             ended = connection.call("chat_send", message)
             while not ended.done():
-                self.confirmations = (await outcome(connection.call("confirmation_list", {})))["confirmations"]
+                waiting = (await outcome(connection.call("confirmation_list", {})))["confirmations"]
+                if waiting != self.confirmations:
+                    self.confirmations, self._changed_at = waiting, time.monotonic()
                 wanted = self._session | {"cursor": cursor, "types": _EVENTS, "waitSeconds": 60}
                 held[1:] = [events := connection.call("events_read", wanted)]
                 while not (events.done() or ended.done()):

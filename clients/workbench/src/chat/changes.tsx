@@ -54,12 +54,12 @@ export function Changes({ sessionId, turnId }: { sessionId: string; turnId: stri
         {diff.undone && <Badge>Rewound</Badge>}
         <span class="spacer" />
         {(!diff.undone || rewindId || working) && (
-          // It is one button, and never `disabled`, so that it keeps the keyboard's focus.
+          // It is one button, and never `disabled`, so that it keeps the keyboard's focus. A double click counts once.
           <Button
             variant="ghost"
             icon={diff.undone ? Redo2 : Undo2}
             aria-disabled={working}
-            onClick={working ? undefined : diff.undone ? restore : rewind}
+            onClick={({ detail }) => !working && detail < 2 && (diff.undone ? restore() : rewind())}
           >
             {diff.undone ? "Restore" : "Rewind"}
           </Button>

@@ -10,6 +10,7 @@ import { addWords, type Draft, draftOf, remove } from "./draft";
 import { catchLostFocus, focusMessageBox, MESSAGE_BOX } from "./focus";
 import { Picture, readPicture } from "./pictures";
 import { PushToTalk } from "./talk";
+import { takeBack, type UnsentMessage } from "./unsent";
 
 interface ComposerProps {
   sessionId: string;
@@ -66,7 +67,10 @@ export function Composer({ sessionId, busy, model, onSent, children }: ComposerP
   };
   const stop = () => {
     focusMessageBox();
-    call("chat_abort", { sessionId }).catch(toastError);
+    call<{ unsent?: UnsentMessage[] }>("chat_abort", { sessionId }).then(
+      ({ unsent = [] }) => takeBack(sessionId, unsent),
+      toastError,
+    );
   };
   const attach = (event: Event, transfer: DataTransfer | null) => {
     if (!transfer?.files.length) return;

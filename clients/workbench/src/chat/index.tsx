@@ -17,6 +17,7 @@ import { Requests } from "./requests";
 import { Scroller } from "./scroller";
 import { type ChatState, hasModel, useChatState } from "./state";
 import { Todos } from "./todos";
+import { Unsent } from "./unsent";
 import { Usage } from "./usage";
 
 export function Chat() {
@@ -55,6 +56,7 @@ function Session({ sessionId }: { sessionId: string }) {
           {state && !transcript.runs.value.length && <Opening state={state} onModel={refresh} />}
           <Arriving transcript={transcript} />
           {state && <Queued queues={state.queues} />}
+          {state?.unsent && <Unsent sessionId={sessionId} messages={state.unsent} />}
           <CommandOutput sessionId={sessionId} />
         </Scroller>
       ) : (

@@ -1,11 +1,12 @@
 // What waits for the person: confirmations and questions, from any session or client.
 
 import { MessageCircleQuestion, ShieldAlert } from "lucide-preact";
-import type { TargetedEvent } from "preact";
+import type { ComponentChildren, TargetedEvent } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { call, useQuery, whileConnected } from "../host";
+import { titleOf, useSessions } from "../sessions/session-list";
 import { needsAttention } from "../shell/tab";
-import { Badge, Button, type Risk, RiskBadge, toastError } from "../ui";
+import { Button, type Risk, RiskBadge, toastError, useSettled } from "../ui";
 import { DiffLines } from "./code";
 import { Disclosure } from "./disclosure";
 import { catchLostFocus } from "./focus";
@@ -17,6 +18,15 @@ interface Confirmation {
   risk: Risk;
   arguments: object;
   preview?: { summary: string; command?: string; diff?: string };
+  sessionId?: string;
+}
+
+interface CardProps<T> {
+  request: T;
+  /** Where it comes from, unless that is the session in view. */
+  origin: ComponentChildren;
+  /** False while it has only just appeared or moved. */
+  settled: boolean;
 }
 
 interface Question {
@@ -48,19 +58,30 @@ export function Requests({ sessionId }: { sessionId?: string }) {
     needsAttention.value = waiting;
     return waiting ? catchLostFocus : undefined;
   }, [waiting]);
+  const settled = useSettled(
+    [...confirmations.map((each) => each.confirmationId), ...requests.map((each) => each.questionId)].join(),
+  );
+  const originOf = (request: { sessionId?: string }) =>
+    request.sessionId && request.sessionId === sessionId ? undefined : <Origin sessionId={request.sessionId} />;
   return (
     <div class="requests" aria-live="assertive">
       {confirmations.map((each) => (
-        <ConfirmationCard key={each.confirmationId} {...each} />
+        <ConfirmationCard key={each.confirmationId} request={each} origin={originOf(each)} settled={settled} />
       ))}
       {requests.map((each) => (
-        <QuestionCard
-          key={each.questionId}
-          request={each}
-          elsewhere={!!each.sessionId && each.sessionId !== sessionId}
-        />
+        <QuestionCard key={each.questionId} request={each} origin={originOf(each)} settled={settled} />
       ))}
     </div>
+  );
+}
+
+function Origin({ sessionId }: { sessionId?: string }) {
+  const session = useSessions([]).data?.sessions.find((each) => each.sessionId === sessionId);
+  if (!sessionId) return <p class="request-origin">From no session: a script, a game or an MCP client</p>;
+  return (
+    <p class="request-origin truncate">
+      From another session: <bdi>{session ? titleOf(session) : sessionId}</bdi>
+    </p>
   );
 }
 
@@ -69,9 +90,11 @@ function unmasked(text: string): string {
   return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 }
 
-function ConfirmationCard({ confirmationId, name, displayName, risk, arguments: args, preview }: Confirmation) {
+function ConfirmationCard({ request, origin, settled }: CardProps<Confirmation>) {
+  const { confirmationId, name, displayName, risk, arguments: args, preview } = request;
   const [reason, setReason] = useState("");
-  const answer = (choice: object) => call("confirmation_answer", { confirmationId, ...choice }).catch(toastError);
+  const answer = (choice: object) =>
+    settled && call("confirmation_answer", { confirmationId, ...choice }).catch(toastError);
   const deny = (event: Event) => {
     event.preventDefault();
     answer({ allow: false, reason: reason.trim() || undefined });
@@ -84,6 +107,7 @@ function ConfirmationCard({ confirmationId, name, displayName, risk, arguments: 
         <h3 class="truncate">Allow {displayName}?</h3>
         <RiskBadge risk={risk} />
       </header>
+      {origin}
       <div class="request-body">
         {preview && <p>{unmasked(preview.summary)}</p>}
         {preview?.command && <pre>{unmasked(preview.command)}</pre>}
@@ -99,14 +123,17 @@ function ConfirmationCard({ confirmationId, name, displayName, risk, arguments: 
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
-        <Button type="submit">Deny</Button>
+        <Button type="submit" aria-disabled={!settled}>
+          Deny
+        </Button>
         <Button
+          aria-disabled={!settled}
           title={`Allow it, and never ask about ${name} again`}
           onClick={() => answer({ allow: true, always: true })}
         >
           Always
         </Button>
-        <Button variant="primary" onClick={() => answer({ allow: true })}>
+        <Button variant="primary" aria-disabled={!settled} onClick={() => answer({ allow: true })}>
           Allow
         </Button>
       </footer>
@@ -114,15 +141,9 @@ function ConfirmationCard({ confirmationId, name, displayName, risk, arguments: 
   );
 }
 
-function QuestionCard({
-  request: { questionId, questions },
-  elsewhere,
-}: {
-  request: QuestionRequest;
-  elsewhere: boolean;
-}) {
+function QuestionCard({ request: { questionId, questions }, origin, settled }: CardProps<QuestionRequest>) {
   const [answers, setAnswers] = useState<Record<string, string>>({});
-  const send = (given: object) => call("question_answer", { questionId, answers: given }).catch(toastError);
+  const send = (given: object) => settled && call("question_answer", { questionId, answers: given }).catch(toastError);
   const submit = (event: TargetedEvent<HTMLFormElement>) => {
     event.preventDefault();
     send(answers);
@@ -132,8 +153,8 @@ function QuestionCard({
       <header>
         <MessageCircleQuestion />
         <h3>The agent asks</h3>
-        {elsewhere && <Badge>In another session</Badge>}
       </header>
+      {origin}
       <div class="request-body">
         {questions.map((question) => (
           <QuestionFields
@@ -144,8 +165,15 @@ function QuestionCard({
         ))}
       </div>
       <footer>
-        <Button onClick={() => send({})}>Skip</Button>
-        <Button type="submit" variant="primary" disabled={!Object.values(answers).some((each) => each.trim())}>
+        <Button aria-disabled={!settled} onClick={() => send({})}>
+          Skip
+        </Button>
+        <Button
+          type="submit"
+          variant="primary"
+          aria-disabled={!settled}
+          disabled={!Object.values(answers).some((each) => each.trim())}
+        >
           Answer
         </Button>
       </footer>

@@ -1,4 +1,5 @@
 import { type Query, useQuery } from "../host";
+import type { UnsentMessage } from "./unsent";
 
 export interface ModelInfo {
   provider: string;
@@ -13,6 +14,7 @@ export interface ChatState {
   model?: ModelInfo;
   thinkingLevel: string;
   queues: { steering: string[]; followUp: string[] };
+  unsent?: UnsentMessage[];
 }
 
 const CHANGES = ["turn_end", "queue_changed", "thinking_level_changed", "worker_changed", "model_changed"];

@@ -5,7 +5,7 @@ import { call, hasCode, toBase64 } from "../host";
 import type { SelectedObject } from "../shell/shared";
 import { toast, toastError } from "../ui";
 import type { Pose, Triple } from "./objects";
-import { AUTHORED, lacking, world } from "./provider";
+import { AUTHORED, engineOf, lacking, world } from "./provider";
 import { frameRequests, selectedRoots, selectNew } from "./selection";
 import { mirror } from "./watch";
 
@@ -14,6 +14,15 @@ interface Edited {
   createdIds?: string[];
   warnings?: string[];
 }
+
+/** What an edit is meant for. It is taken when the person begins, since another client may switch it meanwhile. */
+export interface Place {
+  world: string;
+  level?: string;
+}
+
+export const here = computed<Place>(() => ({ world: world.value, level: mirror.level.value }));
+export const isHere = (place: Place) => place.world === here.value.world && place.level === here.value.level;
 
 const MOST_UPLOAD_MIB = 45;
 const MOST_NAME_LENGTH = 200;
@@ -46,12 +55,12 @@ function inTurn<T>(work: () => Promise<T>): Promise<T | undefined> {
   return done;
 }
 
-function change(capability: string, args: object): Promise<Edited | undefined> {
-  const where = world.peek();
+function change(capability: string, args: object, place = here.peek()): Promise<Edited | undefined> {
+  const level = engineOf(place.world) ? undefined : place.level; // An engine has only the one that is open.
   return inTurn(async () => {
     const id = crypto.randomUUID();
-    const result = await call<Edited>(capability, { ...args, world: where }, { id });
-    if (where === AUTHORED) {
+    const result = await call<Edited>(capability, { ...args, world: place.world, level }, { id });
+    if (place.world === AUTHORED && place.level === historyLevel) {
       undoable.value = [...undoable.value, id];
       redoable.value = [];
     }
@@ -79,14 +88,21 @@ function reverse(from: Signal<string[]>, to: Signal<string[]>): void {
 export const undo = () => reverse(undoable, redoable);
 export const redo = () => reverse(redoable, undoable);
 
-export function update(target: string, fields: object): Promise<Edited | undefined> {
-  return change("scene_object_edit", { action: "update", target, ...fields });
+export function update(place: Place, target: string, fields: object): Promise<Edited | undefined> {
+  return change("scene_object_edit", { action: "update", target, ...fields }, place);
 }
 
 /** It shows at once. If the edit fails, the object goes back to `before`. */
-export async function setPose(target: string, part: keyof Pose, value: Triple, before: Triple): Promise<void> {
-  mirror.preview(target, { [part]: value });
-  if (!(await update(target, { [part]: value }))) mirror.preview(target, { [part]: before });
+export async function setPose(
+  place: Place,
+  target: string,
+  part: keyof Pose,
+  value: Triple,
+  before: Triple,
+): Promise<void> {
+  const preview = (pose: Triple) => isHere(place) && mirror.preview(target, { [part]: pose });
+  preview(value);
+  if (!(await update(place, target, { [part]: value }))) preview(before);
 }
 
 export async function create(fields: object, height: number): Promise<void> {
@@ -111,6 +127,7 @@ export function deleteSelected(): void {
 
 /** It throws if the file cannot be sent. */
 export async function importModel(file: File): Promise<void> {
+  const place = here.peek();
   const why = lacking("scene_upload");
   if (why) throw new Error(why);
   if (!/\.(glb|gltf)$/i.test(file.name)) throw new Error(`${file.name} is not a glTF model. Export it as a .glb.`);
@@ -118,9 +135,9 @@ export async function importModel(file: File): Promise<void> {
     throw new Error(`${file.name} is over ${MOST_UPLOAD_MIB} MiB. Ask the agent to import it by its path.`);
   }
   const name = file.name.slice(0, file.name.lastIndexOf(".")).trim().slice(0, MOST_NAME_LENGTH) || "Model";
-  const made = await change("scene_upload", { name, data: toBase64(new Uint8Array(await file.arrayBuffer())) });
+  const made = await change("scene_upload", { name, data: toBase64(new Uint8Array(await file.arrayBuffer())) }, place);
   if (made?.warnings?.length) toast(made.warnings.join("\n"), "warning");
-  if (!made?.objects) return;
+  if (!made?.objects || !isHere(place)) return;
   selectNew(made.objects.slice(0, 1));
   frameRequests.value++;
 }

@@ -1,16 +1,22 @@
+import { useSignal } from "@preact/signals";
 import { CopyPlus, MousePointer2, Plus, Trash2 } from "lucide-preact";
 import { selection } from "../shell/shared";
 import { EmptyState, IconButton, Note, Switch } from "../ui";
 import { FORMS, type Values } from "./component-forms";
 import { ComponentSection, listIn } from "./component-section";
-import { deleteSelected, duplicateSelected, setPose, update, whyReadOnly } from "./edits";
+import { deleteSelected, duplicateSelected, here, isHere, type Place, setPose, update, whyReadOnly } from "./edits";
 import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
 import { iconOf } from "./icons";
 import { Menu, MenuItem } from "./menu";
 import type { Pose, SceneObject, Triple } from "./objects";
-import { AUTHORED, world } from "./provider";
+import { AUTHORED } from "./provider";
 import { inspected } from "./selection";
 import { mirror } from "./watch";
+
+interface Subject {
+  item: SceneObject;
+  place: Place;
+}
 
 const POSE: [keyof Pose, string, Triple, number][] = [
   ["position", "Position", [0, 0, 0], 0.1],
@@ -18,7 +24,7 @@ const POSE: [keyof Pose, string, Triple, number][] = [
   ["scale", "Scale", [1, 1, 1], 0.1],
 ];
 
-function Basics({ item }: { item: SceneObject }) {
+function Basics({ item, place }: Subject) {
   const { id, components } = item;
   const colourable = !components.material && (components.mesh || mirror.childIds(id).size > 0);
   return (
@@ -30,13 +36,13 @@ function Basics({ item }: { item: SceneObject }) {
             value={item[part]}
             usual={usual}
             step={step}
-            onCommit={([x = 0, y = 0, z = 0]) => setPose(id, part, [x, y, z], item[part])}
+            onCommit={([x = 0, y = 0, z = 0]) => setPose(place, id, part, [x, y, z], item[part])}
           />
         </Property>
       ))}
       {colourable && (
         <Property label="Color">
-          <ColorField label="Color" value={undefined} onCommit={(color) => color && update(id, { color })} />
+          <ColorField label="Color" value={undefined} onCommit={(color) => color && update(place, id, { color })} />
         </Property>
       )}
       <Property label="Tags">
@@ -44,7 +50,7 @@ function Basics({ item }: { item: SceneObject }) {
           label="Tags"
           value={item.tags.join(", ")}
           placeholder="None"
-          onCommit={(text) => update(id, { tags: listIn(text) })}
+          onCommit={(text) => update(place, id, { tags: listIn(text) })}
         />
       </Property>
       <Property label="Layer">
@@ -52,7 +58,7 @@ function Basics({ item }: { item: SceneObject }) {
           label="Layer"
           value={item.layer}
           step={1}
-          onCommit={(layer) => update(id, { layer: layer ?? 0 })}
+          onCommit={(layer) => update(place, id, { layer: layer ?? 0 })}
         />
       </Property>
       {components.source && (
@@ -66,9 +72,9 @@ function Basics({ item }: { item: SceneObject }) {
   );
 }
 
-function Components({ item }: { item: SceneObject }) {
+function Components({ item, place }: Subject) {
   const has = item.components as Record<string, Values | undefined>;
-  const set = (name: string, fields: Values | null) => update(item.id, { components: { [name]: fields } });
+  const set = (name: string, fields: Values | null) => update(place, item.id, { components: { [name]: fields } });
   const forms = Object.entries(FORMS);
   const missing = forms.filter(([name]) => !has[name]);
   return (
@@ -93,7 +99,10 @@ function Components({ item }: { item: SceneObject }) {
 }
 
 export function Inspector() {
-  const item = inspected.value;
+  // What is being typed stays with its object, although the level is switched or the game starts.
+  const typedIn = useSignal<Subject | undefined>(undefined);
+  const left = typedIn.value && !isHere(typedIn.value.place) ? typedIn.value : undefined;
+  const { item, place } = left ?? { item: inspected.value, place: here.value };
   if (!item) {
     return (
       <EmptyState icon={MousePointer2} title="Nothing selected">
@@ -104,20 +113,30 @@ export function Inspector() {
   const Icon = iconOf(item);
   const count = selection.value.length;
   return (
-    <fieldset key={item.id} class="inspector" disabled={!!whyReadOnly.value}>
+    <fieldset
+      key={`${item.id} ${place.world} ${place.level}`}
+      class="inspector"
+      disabled={!left && !!whyReadOnly.value}
+      onInput={({ target }) => (target as Element).matches(".input:not(select)") && (typedIn.value = { item, place })}
+      onKeyDown={({ key, defaultPrevented }) =>
+        defaultPrevented && !key.startsWith("Arrow") && (typedIn.value = undefined)
+      }
+      onFocusOut={() => (typedIn.value = undefined)}
+    >
       <header class="toolbar">
         <Icon />
-        <TextField label="Name" class="name" value={item.name} onCommit={(name) => update(item.id, { name })} />
-        <Switch label="Active" value={item.active} onChange={(active) => update(item.id, { active })} />
+        <TextField label="Name" class="name" value={item.name} onCommit={(name) => update(place, item.id, { name })} />
+        <Switch label="Active" value={item.active} onChange={(active) => update(place, item.id, { active })} />
         <IconButton icon={CopyPlus} label="Duplicate" title="Duplicate (Ctrl-D)" onClick={duplicateSelected} />
         <IconButton icon={Trash2} label="Delete" title="Delete (Del)" onClick={deleteSelected} />
       </header>
       <div class="inspector-body">
         {whyReadOnly.value && <Note>{whyReadOnly.value}</Note>}
-        {world.value !== AUTHORED && <Note tone="warning">Changes last until the game stops.</Note>}
+        {left && <Note tone="warning">{`What you are typing goes to the level "${place.level}".`}</Note>}
+        {place.world !== AUTHORED && <Note tone="warning">Changes last until the game stops.</Note>}
         {count > 1 && <Note>{`${count} objects are selected. These fields are the last one's.`}</Note>}
-        <Basics item={item} />
-        <Components item={item} />
+        <Basics item={item} place={place} />
+        <Components item={item} place={place} />
       </div>
     </fieldset>
   );

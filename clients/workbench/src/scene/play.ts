@@ -7,6 +7,7 @@ import { AUTHORED, askAboutGame, engineOf, lacking, PLAY } from "./provider";
 
 export interface ModFailure {
   world: string;
+  level?: string;
   name: string;
   phase: string;
   frame: number;

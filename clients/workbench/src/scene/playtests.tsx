@@ -1,12 +1,16 @@
 import { signal, useSignal } from "@preact/signals";
 import { CircleCheck, CircleDashed, CircleX, FlaskConical, Play, Square } from "lucide-preact";
-import { call, hasCode, isAbsent, messageOf, useQuery } from "../host";
+import { useEffect } from "preact/hooks";
+import { call, hasCode, isAbsent, messageOf, usePolled, useQuery } from "../host";
 import { Badge, Button, Dialog, EmptyState, IconButton, Note, Spinner } from "../ui";
 import { AUTHORED, lacking } from "./provider";
+import { mirror } from "./watch";
 
 interface Verdict {
   verdict: "passed" | "failed";
   summary: string;
+  level?: string;
+  revision?: string;
   logs?: string[];
   warnings?: string[];
   durationMs?: number;
@@ -35,6 +39,13 @@ async function run(paths: string[]): Promise<void> {
   underway.value = undefined;
 }
 
+/** Why a verdict may no longer hold. Until the game's revision is known, none is taken to. */
+function whyOld({ level, revision }: Verdict, now: string | undefined): string | undefined {
+  if (level === undefined) return;
+  if (level !== mirror.level.value) return `It ran on the level "${level}", which is not open.`;
+  if (revision !== now) return `It ran on the level "${level}". That, or the game's files, may have changed since.`;
+}
+
 function Mark({ state }: { state?: Run }) {
   if (typeof state !== "object") return <CircleDashed class="muted" />;
   return state.verdict === "passed" ? <CircleCheck class="tone-success" /> : <CircleX class="tone-danger" />;
@@ -58,21 +69,25 @@ function Report({ verdict }: { verdict: Verdict }) {
   );
 }
 
-function Playtest({ path }: { path: string }) {
+function Playtest({ path, revision }: { path: string; revision?: string }) {
   const state = runs.value.get(path);
   const done = typeof state === "object" ? state : undefined;
+  const old = done && whyOld(done, revision);
   const name = path.split("/").at(-1);
   return (
     <li aria-label={name}>
       <div class="playtest-head">
-        <Mark state={state} />
+        <Mark state={old ? undefined : state} />
         <span class="truncate spacer">{name}</span>
         {state === "running" && <Badge tone="accent">Running</Badge>}
         {done?.durationMs !== undefined && <span class="muted">{(done.durationMs / 1000).toFixed(1)} s</span>}
+        {old && <Badge tone="warning">Out of date</Badge>}
         {done &&
+          !old &&
           (done.verdict === "passed" ? <Badge tone="success">Passed</Badge> : <Badge tone="danger">Failed</Badge>)}
         <IconButton icon={Play} label={`Run ${name}`} disabled={!!underway.value} onClick={() => run([path])} />
       </div>
+      {old && <p class="playtest-report">{old}</p>}
       {done && <Report verdict={done} />}
     </li>
   );
@@ -80,6 +95,8 @@ function Playtest({ path }: { path: string }) {
 
 function PlaytestList() {
   const { data, error } = useQuery<{ paths: string[] }>("playtest_list");
+  const game = usePolled<{ revision: string }>("scene_game_revision");
+  useEffect(game.refresh, [mirror.revision.value, mirror.level.value, runs.value]);
   if (isAbsent(error)) return <EmptyState icon={FlaskConical} title="The script worker is not running" />;
   if (error) return <Note tone="danger">{error.message}</Note>;
   if (!data) return <Spinner />;
@@ -105,7 +122,7 @@ function PlaytestList() {
       </div>
       <ul class="playtests">
         {data.paths.map((path) => (
-          <Playtest key={path} path={path} />
+          <Playtest key={path} path={path} revision={game.data?.revision} />
         ))}
       </ul>
     </>

@@ -46,3 +46,12 @@ mirror.listen((changed) => {
   const now = old.flatMap((each) => (mirror.objects.has(each.id) || changed.has(each.id) ? describe(each.id) : each));
   if (JSON.stringify(now) !== JSON.stringify(old)) selection.value = now;
 });
+
+let selectionLevel: string | undefined;
+
+// A copy of a level has the same ids, and Delete must not take an object that nobody chose.
+mirror.level.subscribe((level) => {
+  if (level === undefined) return;
+  if (selectionLevel !== undefined && level !== selectionLevel) selection.value = [];
+  selectionLevel = level;
+});

@@ -2,5 +2,6 @@ export { Button, CopyButton, IconButton } from "./buttons";
 export { SearchField, Switch } from "./fields";
 export { Dialog, Popover } from "./overlays";
 export { remembered } from "./remembered";
+export { useSettled } from "./settled";
 export { Badge, EmptyState, Note, ProgressBar, type Risk, RiskBadge, Spinner, type Tone } from "./status";
 export { Toasts, toast, toastError } from "./toasts";

@@ -2,7 +2,7 @@
 
 import { type Camera, Euler, MathUtils, type Matrix4, Object3D, Scene } from "three";
 import { TransformControls, type TransformControlsMode } from "three/addons/controls/TransformControls.js";
-import { setPose } from "../scene/edits";
+import { here, isHere, type Place, setPose } from "../scene/edits";
 import type { Pose, SceneObject, Triple } from "../scene/objects";
 import { mirror } from "../scene/watch";
 import { localMatrix } from "./placement";
@@ -14,7 +14,7 @@ export class Gizmo {
   readonly controls: TransformControls;
   private readonly parent = new Object3D();
   private readonly handle = new Object3D();
-  private held: { item: SceneObject; part: keyof Pose } | undefined;
+  private held: { item: SceneObject; part: keyof Pose; place: Place; value?: Triple } | undefined;
 
   constructor(camera: Camera, canvas: HTMLCanvasElement) {
     this.controls = new TransformControls(camera, canvas);
@@ -23,13 +23,16 @@ export class Gizmo {
     this.parent.matrixAutoUpdate = false;
     this.scene.add(this.parent.add(this.handle), this.controls.getHelper());
     this.controls.addEventListener("objectChange", () => {
-      if (this.held) mirror.preview(this.held.item.id, { [this.held.part]: this.read(this.held.part) });
+      const { held } = this;
+      if (!held) return;
+      held.value = this.read(held.part);
+      if (isHere(held.place)) mirror.preview(held.item.id, { [held.part]: held.value });
     });
     this.controls.addEventListener("mouseUp", () => {
       if (!this.held) return;
-      const { item, part } = this.held;
-      const value = mirror.objects.get(item.id)?.[part];
-      if (value && `${value}` !== `${item[part]}`) setPose(item.id, part, value, item[part]);
+      const { item, part, place, value } = this.held;
+      this.held.value = undefined;
+      if (value && `${value}` !== `${item[part]}`) setPose(place, item.id, part, value, item[part]);
     });
   }
 
@@ -37,7 +40,7 @@ export class Gizmo {
   hold(item: SceneObject | undefined, parentMatrix: Matrix4 | undefined, part: keyof Pose): void {
     const { controls, parent, handle } = this;
     if (controls.dragging) return;
-    this.held = item && { item, part };
+    this.held = item && { item, part, place: here.peek() };
     controls.enabled = !!item;
     if (!item) return void controls.detach();
     if (parentMatrix) parent.matrix.copy(parentMatrix);

@@ -4,7 +4,9 @@ import { TriangleAlert, X } from "lucide-preact";
 import { iconOf } from "../scene/icons";
 import type { TextValues } from "../scene/objects";
 import { modFailures } from "../scene/play";
+import { game } from "../scene/provider";
 import { select, selectedIds } from "../scene/selection";
+import { mirror } from "../scene/watch";
 import { IconButton } from "../ui";
 import { showText } from "./settings";
 import type { View } from "./view";
@@ -70,14 +72,16 @@ export function Markers({ view }: { view: View }) {
 }
 
 export function ModFailures() {
-  if (!modFailures.value.length) return null;
+  const failures = modFailures.value.filter(({ level }) => !level || level === mirror.level.value);
+  if (!failures.length) return null;
+  const when = game.value === "stopped" ? " of the last game" : "";
   return (
     <div class="mod-failures dismissible floating tone-danger" role="alert">
       <TriangleAlert />
       <div>
-        {modFailures.value.map(({ name, phase, frame, error }, at) => (
+        {failures.map(({ name, phase, frame, error }, at) => (
           <div key={at}>
-            <h3>{`The mod "${name}" failed in its ${phase} phase, at frame ${frame}`}</h3>
+            <h3>{`The mod "${name}" failed in its ${phase} phase, at frame ${frame}${when}`}</h3>
             <pre>{error.message}</pre>
           </div>
         ))}

@@ -1,7 +1,7 @@
 import { ShieldAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, useQuery } from "../host";
-import { Button, toastError } from "../ui";
+import { Button, toastError, useSettled } from "../ui";
 
 interface Trust {
   trusted: boolean;
@@ -16,6 +16,7 @@ function visible(line: string): string {
 export function TrustRequest() {
   const { data, refresh } = useQuery<Trust>("project_trust", {}, ["trust_changed", "worker_changed"]);
   const [postponed, setPostponed] = useState(false);
+  const settled = useSettled(JSON.stringify([data, postponed]));
   if (!data || data.trusted || !data.code.length) return null;
 
   if (postponed) {
@@ -45,7 +46,7 @@ export function TrustRequest() {
         <Button variant="ghost" onClick={() => setPostponed(true)}>
           Not now
         </Button>
-        <Button variant="primary" onClick={() => trust().catch(toastError)}>
+        <Button variant="primary" aria-disabled={!settled} onClick={() => settled && trust().catch(toastError)}>
           Trust this project
         </Button>
       </footer>

@@ -1,12 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { ChevronLeft, ChevronRight, ScrollText } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
-import { currentSession, useQuery } from "../../host";
+import { currentSession, usePolled, useQuery } from "../../host";
 import { EmptyState, IconButton, SearchField } from "../../ui";
 import { Select } from "../choices";
 import { Awaited } from "../parts";
 import { PickList } from "../pick-list";
-import { usePolled } from "../polling";
 import { type AuditEntry, EntryDetail, EntryRow } from "./entry";
 import { ExportMenu } from "./export-menu";
 

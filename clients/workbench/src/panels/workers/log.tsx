@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { usePolled } from "../../host";
 import { EmptyState } from "../../ui";
 import { Awaited } from "../parts";
-import { usePolled } from "../polling";
 
 const LINES = 500;
 const STAMPED = /^\d{4}-\d\d-\d\d (\d\d:\d\d:\d\d),\d{3} ([A-Z]+) (.*)$/;

@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
+import { usePolled } from "../../host";
 import { engines } from "../../scene/provider";
 import { Awaited } from "../parts";
 import { PickList } from "../pick-list";
-import { usePolled } from "../polling";
 import { EngineDetail, EngineRow } from "./engine";
 import { type Worker, WorkerDetail, WorkerRow } from "./worker";
 

@@ -1,5 +1,6 @@
 import { useEffect } from "preact/hooks";
-import { connection, type Query, useQuery } from "../host";
+import { connection } from "./link";
+import { type Query, useQuery } from "./query";
 
 const POLL_MS = 2_000;
 
