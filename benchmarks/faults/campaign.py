@@ -11,6 +11,7 @@ from faults import state
 from faults.checker import View, check
 from faults.disk import SizeLimit, Tmpfs
 from faults.faults import Faults
+from faults.habits import Habits
 from faults.history import History, Violation
 from faults.host import Host, until
 from faults.model import ObedientModel
@@ -31,9 +32,10 @@ async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
         host = Host(folder / "disk", folder / "keeper.log", model.base_url)
         disk = Tmpfs(folder / "disk") if (folder / "disk").is_mount() else SizeLimit(host.processes)
         workload = Workload(host, history, seed)
+        habits = Habits(host, history, workload, seed)
         try:
             async with host.running():
-                await _write_under_faults(workload, Faults(host, history, workload, disk), plan)
+                await _write_under_faults(workload, Faults(host, history, workload, disk, habits), plan)
                 views.append(await state.ask(host, "live"))
                 await until(lambda: not host.orphans(), "the end of the processes whose parents were killed")
             await _end_leftovers(host, history)
@@ -46,6 +48,8 @@ async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
                 history.violated(Violation(kind="hung", message=f"The campaign could not go on. {error}"))
         finally:
             await _end_leftovers(host, history)
+        for path in filter(Path.exists, host.former_places):
+            history.violated(Violation(kind="misplaced", message=f"The project's old folder {path.name} is back."))
     requests = list(history.requests.values())
     violations = history.violations + check(requests, history.faults, views)
     return Report.of(seed, time.monotonic() - began, disk.method, requests, history.faults, violations)

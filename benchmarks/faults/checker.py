@@ -14,6 +14,8 @@ _EXPLICABLE = _IN_DOUBT | {
     NOT_SENT,
     ErrorCode.CANCELLED,
     ErrorCode.DEADLINE_EXCEEDED,
+    ErrorCode.FILE_CHANGED,
+    ErrorCode.FORBIDDEN,
     ErrorCode.HOST_NOT_FOUND,
     ErrorCode.HOST_UNAVAILABLE,
     ErrorCode.NOT_ATTACHED,
@@ -33,6 +35,7 @@ class View(Model):
 
     name: str
     marks: dict[str, int] = Field(description="How often each is there.")
+    levels: dict[str, str] = Field(default_factory=dict, description="The level in which each object's mark is.")
     blind_to: list[str] = Field(default_factory=list, description="The places that this way cannot see.")
     tool_calls: list[str] = Field(default_factory=list, description="Their ids: `call_TURN_STEP_SERIAL`.")
     tool_results: list[tuple[str, str | None]] = Field(default_factory=list, description="Id, and error code.")
@@ -103,6 +106,7 @@ def _check_view(requests: list[Request], view: View) -> Iterator[Violation]:
         else:
             fates = _fates_of_steps(request)
         yield from _check_steps(request, fates, fate_of(removals[request.id]), view)
+        yield from _check_level(request, view)
 
     for mark, count in view.marks.items():
         if count > 1:
@@ -117,6 +121,15 @@ def _check_view(requests: list[Request], view: View) -> Iterator[Violation]:
     for call_id, code in view.tool_results:
         if code and code not in _EXPLICABLE:
             yield Violation(kind="error", message=f"The tool call {call_id} failed with {code}.")
+
+
+def _check_level(request: Request, view: View) -> Iterator[Violation]:
+    """All that a request made is in one level, which is the one that its result named."""
+    levels = {view.levels[mark] for step in request.steps for mark in step if mark in view.levels}
+    named = {answer.facts["level"] for answer in request.answers if answer.facts.get("level")}
+    if levels and len(levels | named) > 1:
+        message = f"{_named(request)} has objects in {sorted(levels)}, and its result named {sorted(named)}."
+        yield Violation(kind="misplaced", message=message)
 
 
 def _fates_of_steps(request: Request) -> list[Fate]:

@@ -48,8 +48,8 @@ def main() -> NoReturn:
         passed = not report.violations
     finally:
         if not passed:
-            for name in "project", "home":
-                shutil.copytree(disk / name, folder / name, ignore=shutil.ignore_patterns("bus"))
+            for path in *disk.glob("project*"), disk / "home":
+                shutil.copytree(path, folder / path.name, ignore=shutil.ignore_patterns("bus"))
             print(f"The history, the project and the home are in {folder}.", file=sys.stderr)
         if options.mounted:
             subprocess.run(["umount", "--lazy", disk], check=True)

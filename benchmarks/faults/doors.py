@@ -21,7 +21,7 @@ from pie_contracts.model import JsonObject
 from pie_sdk.peer import Peer, new_call_id
 
 LOST_CONNECTION = (OSError, trio.BrokenResourceError, h11.ProtocolError, wsproto.utilities.ProtocolError)
-_FACTS = ("sessionId", "outcome", "status", "errorCode", "appliedCount", "executionStateUnknown", "summary")
+_FACTS = ("sessionId", "outcome", "status", "errorCode", "appliedCount", "executionStateUnknown", "summary", "level")
 _CLOGGING_CALLS = 12
 
 

@@ -11,6 +11,7 @@ import trio
 from faults.aim import Sights
 from faults.disk import SizeLimit, Tmpfs
 from faults.doors import BARE_DOORS
+from faults.habits import Habits
 from faults.history import HUNG, Fault, History, Request
 from faults.host import Host, is_gone, until
 from faults.plan import Blow
@@ -25,11 +26,14 @@ _MOST_SHORT_LIVES = 3
 
 
 class Faults:
-    def __init__(self, host: Host, history: History, workload: Workload, disk: Tmpfs | SizeLimit) -> None:
+    def __init__(
+        self, host: Host, history: History, workload: Workload, disk: Tmpfs | SizeLimit, habits: Habits
+    ) -> None:
         self._host = host
         self._history = history
         self._workload = workload
         self._disk = disk
+        self._habits = habits
         self._sights = Sights(host, history, workload)
         self._busy: set[str] = set()
         self._short_lives: dict[str, int] = defaultdict(int)
@@ -45,9 +49,9 @@ class Faults:
                     await trio.sleep(0.05)
                     continue
                 waiting.remove(blow)
-                self._busy.add(blow.victim)
+                self._busy |= _holds(blow)
                 await self._deal(blow, random.Random(blow.seed))
-                self._busy.remove(blow.victim)
+                self._busy -= _holds(blow)
 
         async with trio.open_nursery() as nursery:
             for _ in range(_AT_ONCE):
@@ -56,7 +60,7 @@ class Faults:
     def _is_ready(self, blow: Blow) -> bool:
         """The supervisor backs off from a crash loop, which would only make the campaign wait."""
         looping = self._short_lives[blow.victim] >= _MOST_SHORT_LIVES and self._is_young(blow.victim)
-        return blow.victim not in self._busy and not (looping and blow.kind != "pause")
+        return not self._busy & _holds(blow) and not (looping and blow.kind != "pause")
 
     def _is_young(self, victim: str) -> bool:
         return trio.current_time() - self._serving_since[victim] < _CRASH_LOOP_SECONDS
@@ -69,6 +73,9 @@ class Faults:
                 await self._restart(blow, chance)
             case "fill":
                 await self._fill(blow, chance)
+            case _ if blow.victim == "user":
+                await self._sights.wait(blow, chance)
+                await self._habits.act(blow.kind, chance)
             case _:
                 await self._misbehave(blow, chance)
 
@@ -143,6 +150,11 @@ class Faults:
             if request.key:
                 await workload.persist(door, request)
                 door.close()
+
+
+def _holds(blow: Blow) -> set[str]:
+    """Git itself would fail on a full disk."""
+    return {blow.victim, "disk"} if blow.kind == "checkout" else {blow.victim}
 
 
 def _each(processes: list[psutil.Process], signal: Callable[[psutil.Process], None]) -> list[psutil.Process]:

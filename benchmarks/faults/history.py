@@ -40,6 +40,7 @@ class Request(Model):
     steps: list[list[str]] = Field(default_factory=list, description="In order. A step's marks are all or nothing.")
     takes_back: str | None = Field(default=None, description="The request whose marks it removes.")
     workers: list[str] = Field(default_factory=list, description="Those that hold it for as long as it runs.")
+    rewrites: str | None = Field(default=None, description="The file that it reads, and then writes whole.")
     door: str = ""
     key: str | None = None
     answers: list[Answer] = Field(default_factory=list, description="One for each time that it was sent.")
@@ -51,7 +52,7 @@ class Request(Model):
     def passes_through(self, victim: str) -> bool:
         if victim == "gateway":
             return self.door in ("http", "ws")
-        return victim in ("kernel", "disk", *self.workers)
+        return victim in ("kernel", "disk", "user", *self.workers)
 
 
 class Fault(Model):
@@ -62,7 +63,9 @@ class Fault(Model):
 
 
 class Violation(Model):
-    kind: Literal["lost", "doubled", "phantom", "torn", "hung", "unsteady", "transcript", "error", "process", "aim"]
+    kind: Literal[
+        "lost", "doubled", "misplaced", "phantom", "torn", "hung", "unsteady", "transcript", "error", "process", "aim"
+    ]
     message: str
 
 

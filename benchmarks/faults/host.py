@@ -42,6 +42,7 @@ def is_gone(process: psutil.Process) -> bool:
 class Host:
     def __init__(self, disk: Path, log: Path, model_url: str) -> None:
         self.project, self.home = disk / "project", disk / "home"
+        self.former_places: list[Path] = []
         self._log = log
         self.project.mkdir()
         self.home.mkdir()
@@ -79,6 +80,10 @@ class Host:
             process.terminate()
             with trio.move_on_after(PATIENCE_SECONDS, shield=True):
                 await process.wait()
+
+    def rename(self, name: str) -> None:
+        before, self.project = self.project, self.project.rename(self.project.with_name(name))
+        self.former_places.append(before)
 
     def instance(self) -> Instance:
         if not (hosts := running_hosts(self.home)):

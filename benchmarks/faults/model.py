@@ -2,6 +2,7 @@
 
 import itertools
 
+from faults.writes import LAST_LINE
 from pie_contracts.codec import parse_json
 from pie_sdk.testing.scripted_model import Json, Reply, ScriptedModel
 
@@ -16,9 +17,17 @@ class ObedientModel(ScriptedModel):
     def _take(self, body: Json, headers: dict[str, str]) -> tuple[int, Reply]:
         serial, messages = next(self._serials), body["messages"]
         place, orders = next((at, each) for at in reversed(range(len(messages))) if (each := _orders_in(messages[at])))
-        if any(message["role"] == "tool" for message in messages[place:]):
-            return serial, Reply(text=f"Done {orders['id']}", chunk_size=4, delay=0.003)
-        calls = [call | {"id": f"call_{orders['id']}_{step}_{serial}"} for step, call in enumerate(orders["calls"])]
+        results = [message for message in messages[place:] if message["role"] == "tool"]
+        steps = list(enumerate(orders["calls"]))
+        if results:
+            number, read = steps[-1]
+            if int(results[-1]["tool_call_id"].split("_")[2]) > number:
+                return serial, Reply(text=f"Done {orders['id']}", chunk_size=4, delay=0.003)
+            steps = steps[-1:]  # A read that failed is made again.
+            if (text := results[-1]["content"]).rstrip().endswith(LAST_LINE):
+                content = text.rstrip().replace(LAST_LINE, f"{orders['line']}\n{LAST_LINE}\n")
+                steps = [(number + 1, {"name": "write_file", "arguments": read["arguments"] | {"content": content}})]
+        calls = [call | {"id": f"call_{orders['id']}_{step}_{serial}"} for step, call in steps]
         return serial, Reply(text="At once.", tool_calls=calls, chunk_size=200, delay=0.003)
 
 

@@ -10,6 +10,7 @@ Target = tuple[str, str]
 """A victim and a kind of fault."""
 
 _OF_A_WORKER = {"kill": 10, "pause": 6, "freeze": 2, "restart": 3}
+_HABITS = {"rename": 7, "switch": 20, "save": 20, "lock": 9, "checkout": 7}
 WEIGHTS: dict[Target, int] = {
     **{(victim, kind): weight for victim in (*WORKERS, "gateway") for kind, weight in _OF_A_WORKER.items()},
     ("scene", "kill"): 16,
@@ -18,6 +19,7 @@ WEIGHTS: dict[Target, int] = {
     **{("kernel", kind): weight for kind, weight in {"kill": 9, "pause": 7, "freeze": 2}.items()},
     **{(f"{door} client", kind): 5 for door in ("bus", "http", "ws") for kind in ("stall", "vanish")},
     ("disk", "fill"): 14,
+    **{("user", kind): weight for kind, weight in _HABITS.items()},
 }
 OPENING: list[Target] = [
     ("scene", "kill"),
@@ -32,6 +34,7 @@ OPENING: list[Target] = [
     ("ws client", "vanish"),
     ("gateway", "kill"),
     ("kernel", "kill"),
+    *(("user", kind) for kind in _HABITS),
 ]
 """Every victim and every kind, so that a short run leaves none out."""
 

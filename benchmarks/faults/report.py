@@ -9,7 +9,7 @@ from faults.plan import WEIGHTS
 from pie_contracts import Model
 
 _MOST_SHOWN = 30
-_HEADLINE = {"lost": "Lost", "doubled": "Doubled", "hung": "Hung"}
+_HEADLINE = {"lost": "Lost", "doubled": "Doubled", "misplaced": "Misplaced", "hung": "Hung"}
 
 
 class Row(Model):
@@ -52,7 +52,8 @@ class Report(Model):
 
     def markdown(self) -> str:
         shown = "\n".join(f"- {each.kind}: {each.message}" for each in self.violations[:_MOST_SHOWN])
-        return "\n\n".join(filter(None, [self._summary(), self._faults(), self._writes(), shown]))
+        faults = self._faults("Faults", habits=False), self._faults("Habits", habits=True)
+        return "\n\n".join(filter(None, [self._summary(), *faults, self._writes(), shown]))
 
     def _summary(self) -> str:
         kinds = Counter[str](each.kind for each in self.violations)
@@ -73,11 +74,13 @@ class Report(Model):
     def _total(self, fate: Fate) -> int:
         return sum(counts[fate.value] for counts in self.writes.values())
 
-    def _faults(self) -> str:
-        cells = {(row.victim, row.kind): f"{row.faults} ({row.during_a_write})" for row in self.rows}
-        victims, kinds = dict.fromkeys(row.victim for row in self.rows), dict.fromkeys(row.kind for row in self.rows)
+    def _faults(self, title: str, *, habits: bool) -> str:
+        if not (dealt := [row for row in self.rows if (row.victim == "user") == habits]):
+            return ""
+        cells = {(row.victim, row.kind): f"{row.faults} ({row.during_a_write})" for row in dealt}
+        victims, kinds = dict.fromkeys(row.victim for row in dealt), dict.fromkeys(row.kind for row in dealt)
         rows: list[list[object]] = [[victim, *(cells.get((victim, kind), "") for kind in kinds)] for victim in victims]
-        return _table(["Faults (during a write)", *kinds], rows)
+        return _table([f"{title} (during a write)", *kinds], rows)
 
     def _writes(self) -> str:
         rows: list[list[object]] = [[f"`{name}`", *counts.values()] for name, counts in self.writes.items()]

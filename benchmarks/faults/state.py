@@ -10,9 +10,10 @@ import trio
 from faults.checker import View
 from faults.history import PATIENCE_SECONDS
 from faults.host import Host
-from faults.writes import BOARDS, LAST_LINE, MADE, NOTES
+from faults.writes import BOARDS, BRANCH, LAST_LINE, LEVELS, MADE, NOTES, level_file
 
 _OWN_TREES = {"pulse", *BOARDS}
+_ALL_LEVELS = [*LEVELS, BRANCH]
 
 
 async def ask(host: Host, name: str) -> View:
@@ -24,31 +25,33 @@ async def ask(host: Host, name: str) -> View:
             while (await call("chat_get_state", session))["isBusy"]:  # noqa: ASYNC110
                 await trio.sleep(0.05)
         sessions.append((await call("chat_get_messages", session))["messages"])
-    marks, cursor = _in_files(host), None
-    while True:
-        page = await call("scene_query", {"limit": 500, "cursor": cursor})
-        marks += [f"object:{each['name']}" for each in page["results"]]
-        if not (cursor := page.get("cursor")):
-            break
+    marks, objects = _in_files(host), []
+    for level in _ALL_LEVELS:
+        cursor = None
+        while True:
+            page = await call("scene_query", {"level": level, "limit": 500, "cursor": cursor})
+            objects += [(each["name"], level) for each in page["results"]]
+            if not (cursor := page.get("cursor")):
+                break
     for tree in (await call("behavior_tree_status"))["trees"]:
         if tree["treeId"] not in _OWN_TREES:
             marks += [f"tree:{tree['treeId']}", *[f"active:{tree['treeId']}"] * tree["isActive"]]
     for board in BOARDS:
         marks += [f"key:{key}" for key in (await call("behavior_tree_get_blackboard", {"treeId": board}))["values"]]
-    return _view(name, marks, sessions)
+    return _view(name, marks, objects, sessions)
 
 
 def read(host: Host, name: str) -> View:
     """With none of the host's own readers, so a line that is not JSON is an error."""
-    level = host.project / "pie/scenes/main.json"
-    objects = json.loads(level.read_bytes())["objects"] if level.exists() else []
-    marks = _in_files(host) + [f"object:{each['name']}" for each in objects if each]
+    files = {level: json.loads((host.project / level_file(level)).read_bytes()) for level in _ALL_LEVELS}
+    objects = [(each["name"], level) for level, file in files.items() for each in file["objects"] if each]
+    marks = _in_files(host)
     marks += [f"tree:{path.stem}" for path in host.project.glob("pie/trees/*.json") if path.stem not in _OWN_TREES]
     sessions = [
         [entry["message"] for entry in map(json.loads, path.read_bytes().splitlines()) if entry["type"] == "message"]
         for path in host.state.glob("sessions/*.jsonl")
     ]
-    return _view(name, marks, sessions).model_copy(update={"blind_to": ["active", "key"]})
+    return _view(name, marks, objects, sessions).model_copy(update={"blind_to": ["active", "key"]})
 
 
 def _in_files(host: Host) -> list[str]:
@@ -57,8 +60,9 @@ def _in_files(host: Host) -> list[str]:
     return made + [f"line:{line}" for line in lines if line != LAST_LINE]
 
 
-def _view(name: str, marks: list[str], sessions: Iterable[list[Any]]) -> View:
-    view = View(name=name, marks={})
+def _view(name: str, marks: list[str], objects: list[tuple[str, str]], sessions: Iterable[list[Any]]) -> View:
+    view = View(name=name, marks={}, levels={f"object:{each}": level for each, level in objects})
+    marks += [f"object:{each}" for each, _ in objects]
     for message in (message for session in sessions for message in session):
         if message["role"] == "user":
             marks.append(f"message:{json.loads(message['content'][0]['text'])['id']}")

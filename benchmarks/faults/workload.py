@@ -10,8 +10,8 @@ import trio
 
 from faults.doors import LOST_CONNECTION, Door, HttpDoor, SdkDoor, SocketDoor, failure, success
 from faults.history import DROPPED, HUNG, NOT_SENT, PATIENCE_SECONDS, Answer, History, Request
-from faults.host import Host
-from faults.writes import BOARDS, WEIGHTS, Author
+from faults.host import Host, until
+from faults.writes import BOARDS, BRANCH, LEVELS, WEIGHTS, Author, level_file
 from pie_contracts import ErrorCode, PieError
 from pie_sdk import ActionRun, action, serve_actions
 
@@ -66,12 +66,18 @@ class Workload:
             await trio.sleep(0.2)
 
     async def set_up(self) -> None:
+        for name in BRANCH, *reversed(LEVELS):
+            await self._host.client.call("scene_open", {"name": name, "create": True})
+            await self.insist(self._steward.create)
+        await until(
+            lambda: all((self._host.project / level_file(name)).exists() for name in LEVELS), "the levels' files"
+        )
         trees = {"pulse": _PULSE} | {name: {"type": "wait_until_stopped"} for name in BOARDS}
         for name, root in trees.items():
             arguments = {"treeId": name, "root": root, "start": True}
-            await self._insist(partial(self._steward.request, "behavior_tree_create", arguments))
+            await self.insist(partial(self._steward.request, "behavior_tree_create", arguments))
 
-    async def _insist(self, make: Callable[[], Request | None]) -> Request:
+    async def insist(self, make: Callable[[], Request | None]) -> Request:
         """Make such requests until one succeeds. With no fault at work, one soon must."""
         door, deadline = SdkDoor(self._host.peer), trio.current_time() + PATIENCE_SECONDS
         while True:
@@ -89,10 +95,10 @@ class Workload:
         """One write of each kind. The undo also waits for any earlier one that the host has yet to finish."""
         author, self._acted = self._steward, trio.Event()
         for make in WEIGHTS:
-            await self._insist(partial(make, author))
-        session = await self._insist(lambda: author.request("session_new", {}))
-        turn = await self._insist(lambda: author.turn(_session_id(session)))
-        await self._insist(lambda: author.taking_back(turn))
+            await self.insist(partial(make, author))
+        session = await self.insist(lambda: author.request("session_new", {}))
+        turn = await self.insist(lambda: author.turn(_session_id(session)))
+        await self.insist(lambda: author.taking_back(turn))
         with trio.move_on_after(PATIENCE_SECONDS):
             await self._acted.wait()
         if not self._acted.is_set():
@@ -100,9 +106,9 @@ class Workload:
 
     async def stop_trees(self) -> None:
         """After this, no write is on its way."""
-        await self._insist(lambda: self._steward.request("behavior_tree_stop", {"treeId": "pulse"}))
+        await self.insist(lambda: self._steward.request("behavior_tree_stop", {"treeId": "pulse"}))
         await self._history.changes.until(lambda: not self._history.in_flight)
-        await self._insist(self._steward.create)
+        await self.insist(self._steward.create)
 
     async def repeat_latest(self) -> None:
         """Send the latest requests with keys once more, as clients would that had lost their answers."""

@@ -15,8 +15,16 @@ NOTES, MADE = "notes", "made"
 LAST_LINE = "END"
 BOARDS = [f"board-{number}" for number in range(4)]
 """The trees whose blackboards are written."""
+LEVELS = ["main", "two"]
+"""Those that the user switches between."""
+BRANCH = "branch"
+"""The level, and the author of the notes, that are checked out."""
 _NOTES_EACH = 32
 _SCRIPT = "export async function run(ctx, args) { for (const each of args.calls) await ctx.call(each[0], each[1]); }"
+
+
+def level_file(name: str) -> str:
+    return f"pie/scenes/{name}.json"
 
 
 class Step(NamedTuple):
@@ -85,19 +93,23 @@ class Author:
         arguments = {"treeId": self.chance.choice(BOARDS), "entries": {name: True}}
         return self._alone(Step("behavior_tree_set_blackboard", arguments, [f"key:{name}"], "behavior_tree"))
 
-    def script(self) -> Request:
-        steps = self._mixture()
+    def script(self, level: str | None = None) -> Request:
+        steps = [self._objects(1), self._line(), self._objects(2)] if level else self._mixture()
         calls = [[step.name, step.arguments] for step in steps]
         request = self.request("script_run", {"script": _SCRIPT, "args": {"calls": calls}}, "script", "v8")
+        request.arguments |= {"level": level} if level else {}
         request.steps = [step.marks for step in steps]
         return request
 
     def turn(self, session_id: str) -> Request:
-        """Its message tells the model what to call."""
+        """Its message tells the model what to call. Last it reads a note, and writes it back with one more line."""
         steps, request = self._mixture(), self.request("chat_send", {}, "llm")
-        text = to_json({"id": request.id, "calls": [{"name": s.name, "arguments": s.arguments} for s in steps]})
+        line, request.rewrites = next(self._names), self.chance.choice(self._notes)
+        steps.append(Step("read_file", {"path": request.rewrites}, [], "files"))
+        calls = [{"name": step.name, "arguments": step.arguments} for step in steps]
+        text = to_json({"id": request.id, "calls": calls, "line": line})
         request.arguments = {"text": text, "sessionId": session_id, "clientTurnId": request.id, "wait": True}
-        request.steps = [step.marks for step in steps]
+        request.steps = [*(step.marks for step in steps), [f"line:{line}"]]
         return request
 
     def taking_back(self, target: Request) -> Request | None:

@@ -52,10 +52,11 @@ def campaign(scratch, *arguments, breakage=None):
 
 
 def test_every_victim_and_every_kind_of_fault_leave_no_violation(tmp_path):
-    report = campaign(tmp_path, "--faults", "12")
+    report = campaign(tmp_path, "--faults", "17")
     assert report["violations"] == []
-    assert {row["kind"] for row in report["rows"]} == {"kill", "pause", "freeze", "restart", "stall", "vanish", "fill"}
-    assert len({row["victim"] for row in report["rows"]}) == 12
+    faults = {"kill", "pause", "freeze", "restart", "stall", "vanish", "fill"}
+    assert {row["kind"] for row in report["rows"]} == faults | {"rename", "switch", "save", "lock", "checkout"}
+    assert len({row["victim"] for row in report["rows"]}) == 13
 
 
 @pytest.mark.parametrize("kind", ["lost", "doubled"])

@@ -90,3 +90,17 @@ def test_half_of_the_faults_must_strike_a_write():
 
 def test_a_seed_gives_one_plan():
     assert plan(100, 1, []) == plan(100, 1, []) != plan(100, 2, [])
+
+
+@pytest.mark.parametrize(
+    ("levels", "named", "found"),
+    [
+        ("main main", "main", ""),
+        ("two two", None, ""),
+        ("main two", None, "misplaced"),
+        ("two two", "main", "misplaced"),
+    ],
+)
+def test_a_writes_objects_are_all_in_the_level_that_its_result_named(levels, named, found):
+    where = dict(zip(STEPS[0], levels.split(), strict=True))
+    assert kinds([request(None, level=named)], view(ALL, levels=where)) == found
