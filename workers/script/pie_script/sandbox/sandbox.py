@@ -17,6 +17,7 @@ from pie_contracts.errors import Failure
 from pie_contracts.model import JsonObject
 from pie_script.sandbox.framing import LENGTHS, framed
 from pie_sdk import system
+from pie_sdk.keys import without_keys
 
 SCRIPT_ERROR = "SCRIPT_ERROR"
 STEP_TIMEOUT = "STEP_TIMEOUT"
@@ -95,15 +96,13 @@ class Sandbox:
 
     @classmethod
     async def start(cls) -> Self:
-        command = system.module_command("pie_script.sandbox.process", str(os.getpid()))
-        sandbox = cls(await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        command, pipe = ["-m", "pie_script.sandbox.process", str(os.getpid())], subprocess.PIPE
+        sandbox = cls(await system.start_python(*command, stdin=pipe, stdout=pipe, env=without_keys()))
         try:
             await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
         except BaseException:
             await sandbox.close()
             raise
-        with contextlib.suppress(psutil.Error):  # On Windows, a virtual environment's python.exe starts the real one.
-            sandbox._usage = next(iter(sandbox._usage.children()), sandbox._usage)
         return sandbox
 
     async def load(self, source: str, name: str, budget: float) -> Output:
