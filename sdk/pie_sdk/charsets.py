@@ -9,17 +9,17 @@ from typing import BinaryIO
 
 from pie_contracts import ErrorCode, PieError
 
-# The code pages in which Windows saves "ANSI" text, and EUC-JP. Of two that fit about as well, the earlier is taken.
+# The code pages in which Windows saves "ANSI" text, and EUC-JP. Of two that fit as well, the earlier is taken.
 _CODE_PAGES = (
     *("cp1252", "cp932", "gbk", "euc_kr", "cp950", "cp1251", "cp1250", "euc_jp"),
     *("cp1254", "cp1253", "cp1255", "cp1256", "cp874", "cp949", "gb18030"),
 )
 _WIDE = ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")
 _MAX_CHAOS = 0.2  # The library's own threshold for text.
-_CLOSE = 0.01
 _HEAD_BYTES = 8192
 _SAMPLE_BYTES = 4096
 _PIECE_BYTES = 1 << 20
+_LINES = re.compile(r"[^\0\r\n]*[\r\n][^\0]*")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 # It ends between characters: no byte below "0" is a part of another character, and none in UTF-8 begins with 80 to BF.
 _REST_OF_LINE = re.compile(rb"[^\r\n]{1,300}[^\x00-/]{0,4000}[\x80-\xbf]{0,3}")
@@ -78,21 +78,15 @@ def charset_of(source: bytes | BinaryIO) -> Charset | None:
         cp_isolation=list(candidates),
         preemptive_behaviour=False,  # A file that mentions an encoding need not be in it.
     )
-    # Its own `best` breaks ties by the alphabet, and so reads Italian as Czech. The weights were found by trial.
-    scores = {
-        encoding: (match.chaos - match.coherence / 5 - match.multi_byte_usage / 50, str(match))
-        for encoding in candidates
-        for match in matches
-        if encoding in match.could_be_from_charset and (match.chaos < _MAX_CHAOS or encoding == "utf_8")
-    }
+    # In our order, since the library's `best` breaks ties by the alphabet, and so reads Italian as Czech.
+    fits = {each: match for each in candidates for match in matches if each in match.could_be_from_charset}
+    texts = {each: match for each, match in fits.items() if match.chaos < _MAX_CHAOS}
     if wide:
-        lined = (each for each, (_, text) in scores.items() if re.search(r"[\r\n]", text) and "\0" not in text)
-        return next(map(Charset, lined), None)
-    if "utf_8" in scores or not scores:
+        return next((Charset(each) for each, match in texts.items() if _LINES.fullmatch(str(match))), None)
+    if "utf_8" in fits or not texts:
         return UTF8
-    best = min(scores, key=lambda each: scores[each][0] + candidates.index(each) / 1000)
-    lowest, text = scores[best]
-    rivals = (each for each, (score, other) in scores.items() if score < lowest + _CLOSE and other != text)
+    best = min(texts, key=texts.__getitem__)
+    rivals = (each for each, match in texts.items() if match is not texts[best] and not texts[best] < match)
     return Charset(best, guessed=True, rivals=tuple(rivals))
 
 
