@@ -58,6 +58,7 @@ class _Context:
             return self._v8.eval(code)
         # By CPU time, so that a busy, stopped or sleeping machine is not taken for an endless loop.
         loop, began = asyncio.get_running_loop(), time.process_time()
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer
