@@ -3,12 +3,15 @@
 By hand: `PYTHONPATH=tests python -m windows.wine FOLDER -m pytest tests/sdk` keeps one in FOLDER, and runs its Python.
 """
 
+import contextlib
 import importlib.metadata
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import psutil
 
 import pie_sdk
 from install.installers import CLONE, PYPROJECT, uv
@@ -33,22 +36,21 @@ class Wine:
         self._prefix = folder / "prefix"
         self._venv = folder / "venv"
         self.python = [self._wine, windows_path(self._venv / "Scripts/python.exe")]
+        self.drive = self._prefix / "drive_c"
         self.env = {
             "HOME": str(folder),
             "LC_ALL": "C.UTF-8",
             "WINEPREFIX": str(self._prefix),
+            "WINEPATH": windows_path(self._base / "Library/usr/bin"),
             "WINEDEBUG": "-all",
             # numpy needs Microsoft's ucrtbase, which comes with this Python. The rest would open windows.
             "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe=d",
         }
 
-    def install(self):
+    def _install(self):
         if not self._venv.exists():
-            self._prefix.mkdir(parents=True)
-            self._quietly(self._wine, "wineboot", "--init")
-            self._quietly(
-                self._wine, self._base / "python.exe", "-m", "venv", "--without-pip", windows_path(self._venv)
-            )
+            base = [self._wine, self._base / "python.exe"]
+            self._quietly(*base, "-m", "venv", "--without-pip", windows_path(self._venv))
         libraries = self._venv / "Lib/site-packages"
         target = ["--target", libraries, "--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
         wanted = ["-c", CLONE / "constraints.txt", "-r", CLONE / "pyproject.toml", *TEST_LIBRARIES]
@@ -65,20 +67,34 @@ class Wine:
         nowhere = subprocess.DEVNULL
         subprocess.run(command, env=self.env, stdin=nowhere, stdout=nowhere, stderr=nowhere, check=True)
 
-    def start(self):
-        """Wine's own services would otherwise start with the first program, and hold its pipes open."""
-        self._quietly(self._wine.with_name("wineserver"), "--persistent")
-        self._quietly(self._wine, "wineboot")
+    def processes(self, word):
+        """The living processes of this prefix with this word in their command, as Linux sees them."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if word in " ".join(process.cmdline()) and process.environ().get("WINEPREFIX") == str(self._prefix):
+                    found.append(process)
+        return found
 
-    def stop(self):
-        """End every process of this prefix, and no other."""
-        subprocess.run([self._wine.with_name("wineserver"), "--kill"], env=self.env, check=False)
+    def kill(self, pid):
+        """By its Windows pid, without warning."""
+        self._quietly(self._wine, "taskkill", "/f", "/pid", str(pid))
+
+    @contextlib.contextmanager
+    def running(self):
+        """Afterwards every process of this prefix has ended, and no other."""
+        server = self._wine.with_name("wineserver")
+        self._prefix.mkdir(parents=True, exist_ok=True)
+        self._quietly(server, "--persistent")
+        try:
+            self._quietly(self._wine, "wineboot")  # Or Wine's services start with the first program, on its pipes.
+            self._install()
+            yield self
+        finally:
+            self._quietly(server, "--kill")
+            self._quietly(server, "--wait")
 
 
 if __name__ == "__main__":
-    wine = Wine(Path(sys.argv[1]).resolve())
-    wine.install()
-    try:
+    with Wine(Path(sys.argv[1]).resolve()).running() as wine:
         sys.exit(subprocess.call([*wine.python, *sys.argv[2:]], env=wine.env))
-    finally:
-        wine.stop()

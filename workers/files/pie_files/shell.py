@@ -118,14 +118,13 @@ class Shell:
 
     async def _spawn(self, command: str) -> trio.Process:
         try:
-            return await trio.lowlevel.open_process(
+            return await system.start_group(
                 [_shell(), "-c", command],
                 cwd=self.roots.project,
                 env=without_keys(self.roots.project),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                **system.OWN_SESSION,  # With no terminal, a password prompt fails instead of waiting.
             )
         except OSError as error:
             raise PieError(ErrorCode.NOT_RUN, f"The command could not be started: {error}.") from None
