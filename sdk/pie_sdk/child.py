@@ -41,9 +41,8 @@ class Child:
     @classmethod
     async def start(cls, module: str) -> Self:
         log = tempfile.TemporaryFile()  # noqa: SIM115 - `stop` closes it.
-        command = system.module_command(module)
-        process = await trio.lowlevel.open_process(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=without_keys()
+        process = await system.start_python(
+            "-m", module, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=without_keys()
         )
         return cls(process, log)
 

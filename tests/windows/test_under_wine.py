@@ -10,6 +10,7 @@ import httpx
 import pytest
 from PIL import Image, ImageChops, ImageStat
 
+from pie_sdk.settings import DEFAULT_WORKERS
 from pie_sdk.testing import ScriptedModel
 from rig import calls, configure, environment, piehost_command
 from windows.wine import Wine
@@ -115,6 +116,9 @@ def until(condition):
 def wine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wine")
     with Wine(folder).running() as wine:
+        # Once, or every worker compiles the same modules while its time to start runs.
+        modules = ", ".join(f"pie_{name}" for name in [*DEFAULT_WORKERS, "gateway", "kernel.host"])
+        subprocess.run([*wine.python, "-c", f"import {modules}"], env=wine.env, input=b"", check=True)
         yield wine
     for large in "venv", "prefix/drive_c/windows":
         shutil.rmtree(folder / large)
@@ -136,6 +140,7 @@ def host(wine, model):
 
 def test_ask_saves_what_the_model_made_and_leaves_no_process(wine, model):
     user, others = User(wine, model, "ask"), set(wine.processes("python.exe"))
+    (user.project / "pie.toml").write_text('workers = ["scene", "llm"]')
     model.play([calls("scene_object_edit", action="create", name=NAME, primitive="cube"), {"text": f"Made {NAME}."}])
     assert f"Made {NAME}." in user.piehost("ask", "Make a cube")
     assert NAME in (user.project / "pie/scenes/main.json").read_text("utf-8")
