@@ -86,6 +86,8 @@ def _copy_attributes(path: Path, draft: Path) -> bool:
     try:
         if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.chown(draft, old.st_uid, old.st_gid)
+        if sys.platform == "win32" and not system.copy_file_flags(path, draft):
+            return False
         if sys.platform == "linux":
             wanted, inherited = _extended_attributes(path), _extended_attributes(draft)
             for name in inherited.keys() - wanted.keys():

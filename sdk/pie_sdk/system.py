@@ -18,6 +18,7 @@ import trio
 
 if sys.platform == "win32":
     import msvcrt
+    import stat
 
     HAS_IPC = False
     BINARY = os.O_BINARY
@@ -45,6 +46,22 @@ if sys.platform == "win32":
 
     def sync_folder(folder: Path) -> None:
         """Windows cannot open a folder to sync it."""
+
+    def copy_file_flags(path: Path, draft: Path) -> bool:
+        """Give a file's replacement its flags, such as hidden. False if the two differ in who may use them."""
+        import win32api
+        import win32security
+
+        def access_list(file: Path) -> object:
+            part = win32security.DACL_SECURITY_INFORMATION
+            found = win32security.GetFileSecurity(str(file), part)
+            return win32security.ConvertSecurityDescriptorToStringSecurityDescriptor(found, 1, part)
+
+        try:
+            win32api.SetFileAttributes(str(draft), path.stat().st_file_attributes | stat.FILE_ATTRIBUTE_ARCHIVE)
+            return access_list(path) == access_list(draft)
+        except win32api.error:  # Some disks keep neither.
+            return True
 
     def discard_typed_input() -> None:
         while msvcrt.kbhit():

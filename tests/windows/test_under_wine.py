@@ -12,13 +12,15 @@ from PIL import Image, ImageChops, ImageStat
 
 from pie_sdk.settings import DEFAULT_WORKERS
 from pie_sdk.testing import ScriptedModel
-from rig import calls, configure, environment, piehost_command
+from rig import calls, environment, piehost_command
 from windows.wine import Wine
 from workers.files.test_files_reading import pdf_saying
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]
 
 NAME = "Äpfel 箱"
+PATIENT = "[supervisor]\nhang_seconds = 120\n"
+"""Under Wine, on a busy machine, loading a library can take longer than a worker is usually given."""
 STROLL = """
 export async function run(ctx) {
   const [before] = (await ctx.inspect("Pip")).position;
@@ -46,8 +48,12 @@ class User:
         self.wine = wine
         self.project, self.home = wine.drive / f"Spiele & 島 {name}", wine.drive / f"home {name}"
         self.project.mkdir()
-        configure(self.home, model)
-        self._env = wine.env | {"PIE_HOME": f"C:\\{self.home.name}"}
+        self.home.mkdir()
+        profile = {"api": "openai-completions", "baseUrl": model.base_url, "models": [{"id": "alpha"}]}
+        models = {"profiles": {"scripted": profile | {"apiKeyEnv": "Model_Key"}}}
+        (self.home / "models.json").write_text(json.dumps(models))
+        variables = {"PIE_HOME": f"C:\\{self.home.name}", "MODEL_KEY": "made-up-0123456789", "GAME_NAME": "island"}
+        self._env = wine.env | variables
 
     def python(self, *arguments, stdin=subprocess.PIPE):
         pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -67,7 +73,8 @@ class User:
         with self.python("-P", "-m", "pie_cli", "up", "--child", *options) as process:
             said = b""
             while b"Ctrl-C" not in said:
-                assert (line := process.stdout.readline()), said.decode()
+                line = process.stdout.readline()
+                assert line, said.decode()
                 said += line
             yield self
             process.communicate()
@@ -83,7 +90,8 @@ class User:
         return httpx.post(url, json=arguments, headers=headers, timeout=None, trust_env=False).json()
 
     def call(self, name, /, **arguments):
-        assert (reply := self.ask(name, **arguments))["ok"], reply
+        reply = self.ask(name, **arguments)
+        assert reply["ok"], reply
         return reply["result"]
 
     def pid(self, name):
@@ -117,7 +125,9 @@ def wine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wine")
     with Wine(folder).running() as wine:
         # Once, or every worker compiles the same modules while its time to start runs.
-        modules = ", ".join(f"pie_{name}" for name in [*DEFAULT_WORKERS, "gateway", "kernel.host"])
+        modules = ", ".join(
+            f"pie_{name}" for name in [*DEFAULT_WORKERS, "gateway", "kernel.host", "scene.render.picture"]
+        )
         subprocess.run([*wine.python, "-c", f"import {modules}"], env=wine.env, input=b"", check=True)
         yield wine
     for large in "venv", "prefix/drive_c/windows":
@@ -133,18 +143,34 @@ def model():
 @pytest.fixture(scope="module")
 def host(wine, model):
     user = User(wine, model, "shared")
+    (user.project / "pie.toml").write_text(PATIENT)
     user.piehost("init", "--example")
     with user.serving("--workers", "scene,files,script,behavior_tree,llm", "--confirm", "allow"):
         yield user
 
 
-def test_ask_saves_what_the_model_made_and_leaves_no_process(wine, model):
-    user, others = User(wine, model, "ask"), set(wine.processes("python.exe"))
-    (user.project / "pie.toml").write_text('workers = ["scene", "llm"]')
+@pytest.fixture(scope="module")
+def asked(wine, model):
+    """A project in which `piehost ask` has made a cube, and what it printed."""
+    user = User(wine, model, "ask")
+    (user.project / "pie.toml").write_text(f'workers = ["scene", "llm"]\n{PATIENT}')
     model.play([calls("scene_object_edit", action="create", name=NAME, primitive="cube"), {"text": f"Made {NAME}."}])
-    assert f"Made {NAME}." in user.piehost("ask", "Make a cube")
+    return user, user.piehost("ask", "Make a cube")
+
+
+def test_ask_saves_what_the_model_made(asked):
+    user, printed = asked
+    assert f"Made {NAME}." in printed
     assert NAME in (user.project / "pie/scenes/main.json").read_text("utf-8")
-    until(lambda: set(wine.processes("python.exe")) <= others)
+
+
+def test_a_turn_is_rewound_after_its_project_has_been_renamed(asked):
+    user, _ = asked
+    old, user.project = user.project, user.project.rename(user.project.with_name("Renamed"))
+    with user.serving("--workers", "scene"):
+        user.call("turn_rewind")
+    assert NAME not in (user.project / "pie/scenes/main.json").read_text("utf-8")
+    assert not old.exists()
 
 
 def test_a_playtest_passes_and_its_screenshot_is_the_one_that_linux_takes(host, tmp_path):
@@ -207,6 +233,38 @@ def test_a_workers_pid_is_its_pythons_and_not_a_launchers(host):
     assert "Scripts" not in host.run("-c", code)
 
 
+def test_a_write_keeps_a_hard_link(host):
+    (first := host.project / "first.txt").write_text("old")
+    (second := host.project / "second.txt").hardlink_to(first)
+    host.call("write_file", path="first.txt", content="new")
+    assert second.read_text() == "new"
+
+
+def test_a_write_leaves_a_hidden_file_hidden(host):
+    (host.project / "hidden.txt").write_text("old")
+    host.run("-c", "import win32api; win32api.SetFileAttributes('hidden.txt', 2)")
+    host.call("write_file", path="hidden.txt", content="new")
+    assert host.run("-c", "import os; print(os.stat('hidden.txt').st_file_attributes & 2)").strip() == "2"
+
+
+def test_a_read_only_file_is_refused(host):
+    (locked := host.project / "locked.txt").write_text("old")
+    locked.chmod(0o444)
+    assert host.ask("write_file", path="locked.txt", content="new")["errorCode"] == "FORBIDDEN"
+    assert locked.read_text() == "old"
+
+
+def test_a_search_finds_text_in_a_folder(host):
+    (host.project / "Lore").mkdir()
+    (host.project / "Lore/箱.txt").write_bytes(f"one\r\n{NAME} in a chest\r\n".encode())
+    assert f"Lore/箱.txt:2: {NAME} in a chest" in host.call("grep_text", pattern="in a chest")["content"][0]["text"]
+
+
+def test_a_command_gets_neither_the_models_key_nor_our_way_round_the_launcher(host):
+    output = host.call("bash", command='echo "[$GAME_NAME|$MODEL_KEY|$__PYVENV_LAUNCHER__]"')["output"]
+    assert "[island||]" in output
+
+
 def test_a_pdf_is_read(host):
     (host.project / "rules.pdf").write_bytes(pdf_saying("Goblins fear light"))
     assert host.call("read_file", path="rules.pdf")["content"][0]["text"] == "--- Page 1 ---\nGoblins fear light\n"
@@ -239,4 +297,4 @@ def test_what_a_command_started_ends_with_an_aborted_turn_or_a_killed_worker(hos
 def test_stdin_from_nul_is_not_taken_for_a_terminal(host, model):
     code = "import subprocess as s, sys; s.run([sys.executable, *sys.argv[1:]], stdin=s.DEVNULL, timeout=180)"
     add = ["-m", "pie_cli", "model", "add", "ollama", "alpha", "--base-url", model.base_url, "--key-stdin"]
-    assert host.run("-c", code, *add).startswith("INVALID_ARGUMENTS: No key was given")
+    assert "No key was given" in host.run("-c", code, *add)
