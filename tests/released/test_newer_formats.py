@@ -58,6 +58,7 @@ READERS = {
     "model-abilities.json": lambda path: of("pie_sdk.state_file.read_replaceable_state")(
         path, of("pie_llm.abilities.known.AbilitiesFile")
     ),
+    "project.json": lambda path: of("pie_sdk.identity.record.read_record")(path.parent),
     "host.json": lambda path: of("pie_kernel.core.memory.HostMemory")(path.parent, has_successors=True),
     "sessions/principals/*/current.json": current_session,
     "sessions/*.jsonl": lambda path: of("pie_kernel.agent.session.Session")(path, path.parent),

@@ -26,6 +26,15 @@ async def test_what_a_release_stored_opens_whole(release, tmp_path):
                     assert text in json.dumps(model.requests[-1]), step["why"]
 
 
+@pytest.mark.heavy
+async def test_a_project_that_was_renamed_before_the_upgrade_gets_what_the_first_release_stored(tmp_path):
+    project, home = tmp_path.resolve() / "game", tmp_path.resolve() / "home"
+    with ScriptedModel() as model:
+        expected = unpack(FOLDER / "0.1", project, home, model)
+    async with tidy_host(project.rename(tmp_path / "island"), workers=[], home=home) as host:
+        assert (host.instance.token, (await host.call("project_trust"))["trusted"]) == (expected["token"], True)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="The path is a POSIX one.")
 def test_a_projects_state_stays_in_the_folder_where_the_first_release_put_it():
     assert instance_id(Path("/games/My Island")) == "MyIsland_9803f343"

@@ -93,7 +93,7 @@ class Provider:
             case "scene_object_edit":
                 return self._change(call, lambda work: edit_scene(work, document.assets, args))
             case "scene_import":
-                path = Path(call.connection.host.project, Path(args["path"]).expanduser())
+                path = Path(call.connection.host.now().project, Path(args["path"]).expanduser())
                 return self._change(call, lambda work: import_model(work, document.assets, path, args.get("name")))
             case "scene_upload":
                 with as_file("upload", base64.b64decode(args["data"])) as path:

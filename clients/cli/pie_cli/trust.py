@@ -1,5 +1,6 @@
 """`piehost trust`, and asking for it when a project has code to run."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from pie_cli.terminal import agree, show, show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host import Trust
 from pie_sdk import trust
-from pie_sdk.discovery import host_around, project_around, running_hosts
+from pie_sdk.client import connect_to, follow
+from pie_sdk.discovery import entry_path, host_around, project_around, read_entry, running_hosts
 from pie_sdk.identity.states import claim_state
 
 
@@ -31,6 +33,15 @@ def claim_project(project: Path, wanted: str | None = None) -> Path:
     return match.state
 
 
+async def _decide(state: Path, trusted: bool) -> None:
+    """It holds even if the host does not answer. One that does has followed when this returns."""
+    trust.set_trusted(state, trusted)
+    if read_entry(entry_path(state.name)):
+        with contextlib.suppress(PieError):
+            async with connect_to(follow(state.name)) as client:
+                await client.call("project_trust", {"trusted": trusted})
+
+
 async def settle_trust(project: Path, *, yes: bool) -> None:
     if not project.is_dir() or trust.is_trusted(state := claim_project(project)):
         return None
@@ -40,7 +51,7 @@ async def settle_trust(project: Path, *, yes: bool) -> None:
         tell(f"{project} has code that would run on this machine, with your rights:{_listed(code)}")
         yes = bool(await agree("Do you trust this project?"))
     if yes:
-        trust.set_trusted(state, True)
+        await _decide(state, True)
     return None
 
 
@@ -58,7 +69,7 @@ async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> No
         folder = Path(host.project_path)
     elif not project:
         folder = project_around(folder) or folder
-    trust.set_trusted(claim_project(folder), not revoke)
+    await _decide(claim_project(folder), not revoke)
     code = trust.code_of(folder)
     if as_json:
         show_json(Trust(trusted=not revoke, code=code))

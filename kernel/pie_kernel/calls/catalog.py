@@ -23,6 +23,7 @@ _ENTRANCES = ("tool_search", "tool_call")
 _NOTHING_FOUND = (
     " Try other words, or an empty query to list them all. If none does it, tell the user that it cannot be done here."
 )
+_LOADING_SECONDS = 60
 _FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 
@@ -91,12 +92,13 @@ class Catalog:
         self._registry.merge(entry.owner.name)
         return self._registry.entries[args.name].capability
 
-    @tool(kind="rpc", ns="host")
+    @tool(kind="rpc", ns="host", timeout=0)
     async def project_trust(self, args: TrustProject) -> Trust:
-        """Say whether the host may run the project's own code and what that is, or change it."""
+        """Say whether the host may run the project's own code and what that is, or change it and wait for that code."""
         if args.trusted is not None:
             trust.set_trusted(self._state, args.trusted)
             self._events.publish(Event(type="trust_changed", data={"trusted": args.trusted}))
+            await self._path.catch_up(_LOADING_SECONDS)
         return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._settings.project))
 
 

@@ -1,19 +1,20 @@
 """resolve -> allowed? -> validate -> before hooks -> confirm -> dispatch under a deadline -> after hooks -> audit."""
 
+import contextlib
 import itertools
 from typing import Any, cast
 
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk
+from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk, Stamp
 from pie_contracts.codec import pack
 from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER, for_engine, needs_engine
 from pie_contracts.errors import explain
 from pie_contracts.host import CallTool
 from pie_contracts.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import AUTHORED, Header
+from pie_contracts.wire import AUTHORED, OWNER, Header
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.binding import LevelBinding, Place, open_place
@@ -31,6 +32,7 @@ from pie_sdk import Call, tool
 from pie_sdk.peer import OnProgress
 
 _DEEPEST_NESTING = 32
+_CATCH_UP_SECONDS = 5
 
 
 class CallPath:
@@ -131,9 +133,24 @@ class CallPath:
 
     async def _find(self, call: RoutedCall) -> Entry:
         try:
+            if call.name not in self._registry.entries and _may_name_a_new_file(call):
+                await self.catch_up(_CATCH_UP_SECONDS)
             return await self._registry.find(call.name)
         except PieError as error:
             raise self._policy.unknown(call, error) from None
+
+    async def catch_up(self, seconds: float) -> None:
+        """Wait until the workers whose capabilities come from the project provide what its files hold now."""
+
+        async def ask(check: str) -> None:
+            (call := own_call(check, {}, Stamp())).timeout = seconds
+            with contextlib.suppress(PieError):  # What it could not load is among its problems.
+                await self.run(call)
+
+        async with trio.open_nursery() as nursery:
+            for check in self._registry.hooks.get("check", ()):
+                if (owner := self._registry.entries[check].owner).guest and owner.supervised:
+                    nursery.start_soon(ask, check)
 
     async def _admit(self, call: RoutedCall, entry: Entry) -> tuple[Entry, JsonObject]:
         """Whom to send it to and with which arguments, once nothing stands in the call's way."""
@@ -299,6 +316,11 @@ class CallPath:
                     return connection
             call.awaited = owner.claim.title if owner.claim else f"the {owner.name} worker"
             await self._registry.changes.next()
+
+
+def _may_name_a_new_file(call: RoutedCall) -> bool:
+    """Not a call from code, which may itself be loading."""
+    return call.stamp.role == OWNER and not call.parent and (call.written_by_model or call.stamp.origin == "person")
 
 
 def _drop_placeholders(call: RoutedCall, entry: Entry) -> None:

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import psutil
+import pytest
 import trio
 
 from pie_contracts import Event
@@ -208,3 +209,20 @@ async def test_commands_take_effect_in_order_and_a_refused_one_changes_nothing(t
                 await reader.run("only a look")
                 assert "damaged" in reader.lines[0]["message"]
             assert (len(model.requests[-1]["messages"]), first.read_bytes()) == (4, content)
+
+
+@pytest.mark.heavy
+async def test_the_next_start_clears_what_a_killed_one_left_and_spares_one_that_runs(tmp_path, monkeypatch):
+    (temporary := tmp_path / "t").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    home, command = tmp_path / "home", piehost_command("--mode", "rpc", "--no-session")
+    async with pi_mode(home, tmp_path, "--no-session") as running:
+        await running.call("get_state")
+        spared = set(temporary.iterdir())
+        async with started(command, home, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as killed:
+            await PiClient(killed).call("get_state")
+            [left] = set(temporary.iterdir()) - spared
+            killed.kill()
+        async with pi_mode(home, tmp_path, "--no-session") as next_one:
+            await next_one.call("get_state")
+            assert (left.exists(), spared < set(temporary.iterdir())) == (False, True)

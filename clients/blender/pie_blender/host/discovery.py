@@ -15,6 +15,11 @@ class Host(NamedTuple):
     project: str
     port: int
     token: str
+    id: str = ""
+
+    def now(self) -> "Host":
+        """Its project may have been renamed since."""
+        return next((each for each in entries() if each.id == self.id), self)
 
     def connect(self) -> socket.socket:
         """To the loopback address and through no proxy, so nothing leaves this computer."""
@@ -28,7 +33,7 @@ def entries() -> list[Host]:
         try:
             entry = json.loads(path.read_bytes())
             if entry["version"] == 1:
-                host = Host(str(entry["projectPath"]), int(entry["port"]), str(entry["token"]))
+                host = Host(str(entry["projectPath"]), int(entry["port"]), str(entry["token"]), path.stem)
                 found.append((float(entry["startedAt"]), host))
         except (OSError, ValueError, KeyError, TypeError):
             continue

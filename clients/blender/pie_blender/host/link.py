@@ -35,6 +35,7 @@ class Link:
         self._claim: Json | None = claim
         self._read_log = read_log
         self._asked = asked
+        self._host_id: str | None = None
         self._was_welcomed = False
         self._greeted: Connection | None = None
         self._greeting = threading.Lock()
@@ -71,7 +72,7 @@ class Link:
         while not self._stopping.is_set():
             try:
                 # Read each time, since a host that has restarted may have another port or token.
-                if host := next((each for each in entries() if each.project == self.project), None):
+                if host := self._find_host():
                     self._attach(host)
             except ConnectionError as error:
                 log.debug("No connection to the host: %s", error)
@@ -84,6 +85,15 @@ class Link:
                     self.inbox.stirred.set()
                     return
             self._stopping.wait(_RETRY_SECONDS)
+
+    def _find_host(self) -> Host | None:
+        """The one that it has had, wherever that one's project is now, or else the one at the project's path."""
+        hosts = entries()
+        found = [each for each in hosts if each.id == self._host_id] or [e for e in hosts if e.project == self.project]
+        if not found:
+            return None
+        self._host_id, self.project = found[0].id, found[0].project
+        return found[0]
 
     def _attach(self, host: Host) -> None:
         if not self._asked:

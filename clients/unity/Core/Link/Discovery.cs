@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
@@ -27,6 +28,8 @@ namespace PieHost
         static readonly StringComparison PathComparison =
             Path.DirectorySeparatorChar == '\\' ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal;
 
+        static readonly ConcurrentDictionary<(string, string), string> LastFound = new();
+
         public static string Home => Environment.GetEnvironmentVariable("PIE_HOME") is { Length: > 0 } home
             ? home
             : Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.UserProfile), ".pie");
@@ -42,17 +45,30 @@ namespace PieHost
                 .Where(each => AsFolder((string)each["projectPath"]).StartsWith(outermost, PathComparison))
                 .Where(each => folder.StartsWith(AsFolder((string)each["projectPath"]), PathComparison))
                 .OrderByDescending(each => ((string)each["projectPath"]).Length)
-                .FirstOrDefault()
+                .FirstOrDefault();
+            entry = OrRenamed(entry, project, Home)
                 ?? throw new PieException(
                     "HOST_NOT_FOUND", $"No host is running for {project}. Start one there with `piehost up`.");
             return AddressOf(entry);
         }
 
         /// <summary>The host of just this folder, among those of a state folder, or null.</summary>
-        public static Address FindExactly(string project, string home) => Entries(home)
-            .Where(each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison))
-            .Select(AddressOf)
-            .FirstOrDefault();
+        public static Address FindExactly(string project, string home)
+        {
+            var entry = Entries(home)
+                .FirstOrDefault(each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison));
+            entry = OrRenamed(entry, project, home);
+            return entry == null ? null : AddressOf(entry);
+        }
+
+        // A host keeps its id when its project's folder is renamed.
+        static Json OrRenamed(Json entry, string project, string home)
+        {
+            if (entry != null) LastFound[(project, home)] = (string)entry["instanceId"];
+            else if (!Directory.Exists(project) && LastFound.TryGetValue((project, home), out var id))
+                return Entries(home).FirstOrDefault(each => (string)each["instanceId"] == id);
+            return entry;
+        }
 
         static Address AddressOf(Json entry)
         {
