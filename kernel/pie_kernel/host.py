@@ -103,7 +103,7 @@ class Host:
                 claims = Claims(self._state / "claims.json", registry, events, plumbing)
                 supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
                 whereabouts = Whereabouts(settings, self._folder, self._state, supervisor, events)
-                registry.before_dispatch = whereabouts.check
+                registry.before_dispatch = whereabouts.before_dispatch
                 async with background() as work:
                     state = self._state
                     calls = CallsLayer(settings, state, bus, self._policy, registry, events, stack, work)

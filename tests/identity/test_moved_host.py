@@ -11,7 +11,7 @@ import trio
 from pie_contracts import PieError
 from pie_sdk import Client
 from pie_sdk.testing import ScriptedModel, run_host
-from rig import as_model, calls, piehost, refused, tidy_host, web
+from rig import as_model, calls, piehost, refused, tidy_host
 
 PLANTED = "from pathlib import Path\nPath({!r}).touch()\n"
 
@@ -59,7 +59,7 @@ async def test_a_renamed_project_keeps_its_sessions_undo_data_and_settings(tmp_p
 async def test_a_running_host_follows_its_project(tmp_path, how):
     old, home = tmp_path / "a/game", tmp_path / "home"
     new = tmp_path / ("b/game" if how == "its parent" else "island")
-    async with tidy_host(old, workers=["scene", "files"], home=home) as host, web(host) as http:
+    async with tidy_host(old, workers=["scene", "files"], home=home) as host:
         await host.call("write_file", {"path": "first.txt", "content": "1"})
         await host.call("scene_object_edit", create("Before"))
         kernel = host.instance.pid
@@ -70,10 +70,10 @@ async def test_a_running_host_follows_its_project(tmp_path, how):
             assert (await second.call("health"))["pid"] == kernel
         if how == "and the kernel is killed":
             await host.kill("kernel")
-        assert (await http.post("/rpc/scene_object_edit", json=create("After"))).json()["ok"]
+        await host.call("scene_object_edit", create("After"))
         assert await names_in(host.client) == ["After", "Before"]
-        await host.call("call_undo")
-        await host.call("call_undo")
+        for _ in range(3):
+            await host.call("call_undo")
         assert not (new / "first.txt").exists()
         await host.call("scene_object_edit", create("Last"))
         await host.call("write_file", {"path": "deep/second.txt", "content": "2"})

@@ -297,7 +297,7 @@ class CallPath:
         owner, served = entry.owner, call.root.hook_for
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
-            self._registry.before_dispatch()
+            self._registry.before_dispatch(owner.connection)
             current = self._registry.entries.get(call.name)
             by_name = call.step or owner.claim
             provided = owner.name in self._registry.owners if by_name else current and current.owner is owner

@@ -105,7 +105,7 @@ class Registry:
         """The engines, by world."""
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
-        self.before_dispatch: Callable[[], None] = lambda: None
+        self.before_dispatch: Callable[[Connection | None], None] = lambda _connection: None
         """It may mark connections as outdated."""
         self._events = events
         self._adjust = adjust

@@ -20,7 +20,7 @@ from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_kernel.core.supervised import Supervised
 from pie_sdk import Call, tool
-from pie_sdk.settings import GATEWAY, HostSettings, worker_module
+from pie_sdk.settings import HostSettings, worker_module
 
 _OUTDATED_SECONDS = 15
 """How long a worker with the project's old path has to finish its work. New calls wait meanwhile."""
@@ -44,6 +44,7 @@ class Supervisor:
         self._children = children
         self._claims = claims
         self._welcomed: set[Connection] = set()
+        self._awaited: set[Connection] = set()
         self._workers = {name: Supervised(name, registry, events, children, self._admit) for name in settings.workers}
         bus.handlers["hello"] = self._on_hello
         bus.on_lost.append(self._on_lost)
@@ -61,6 +62,7 @@ class Supervisor:
         async with trio.open_nursery() as nursery:
             for worker in self._workers.values():
                 nursery.start_soon(worker.run)
+                nursery.start_soon(self._replace_when_outdated, worker)
                 if self._settings.watch:
                     nursery.start_soon(_restart_on_save, worker)
             await self._patrol()
@@ -79,24 +81,33 @@ class Supervisor:
             connection.outdated = bool(connection.hello.launch)
         self._registry.changes.announce()
 
-    async def replace_outdated(self) -> None:
-        """The gateway goes last, since it has requests in hand that wait for the others."""
+    def hurry(self, connection: Connection | None) -> None:
+        """A call is about to wait for this worker, if it is outdated."""
+        if connection and connection.outdated and connection not in self._awaited:
+            self._awaited.add(connection)
+            self._registry.changes.announce()
 
-        async def replace(worker: Supervised) -> None:
-            if (old := worker.child and worker.child.connection) and old.outdated:
-                with contextlib.suppress(PieError):  # It has been logged and published.
-                    with trio.move_on_after(_OUTDATED_SECONDS) as patience:
-                        await worker.restart()
-                    if patience.cancelled_caught:
-                        await worker.restart(now=True)
-                if worker.child and worker.child.connection is old:
-                    worker.child.kill("had the project's old path")
+    async def _replace_when_outdated(self, worker: Supervised) -> NoReturn:
+        """They go one at a time, so that one for which a call waits has the processor, and can go at once."""
 
-        async with trio.open_nursery() as nursery:
-            for name in self._workers.keys() - {GATEWAY}:
-                nursery.start_soon(replace, self._workers[name])
-        if gateway := self._workers.get(GATEWAY):
-            await replace(gateway)
+        def is_due() -> bool:
+            old = _outdated(worker)
+            return bool(old) and (old in self._awaited or worker is next(filter(_outdated, self._workers.values())))
+
+        def limit_its_work(_names: list[str]) -> None:
+            patience.deadline = min(patience.deadline, trio.current_time() + _OUTDATED_SECONDS)
+
+        while True:
+            await self._registry.changes.until(is_due)
+            old = _outdated(worker)
+            with contextlib.suppress(PieError):  # It has been logged and published.
+                with trio.CancelScope() as patience:
+                    await worker.restart(on_wait=limit_its_work)
+                if patience.cancelled_caught and _outdated(worker) is old:
+                    await worker.restart(now=True)
+            if worker.child and _outdated(worker) is old:
+                worker.child.kill("had the project's old path")
+                await self._registry.changes.until(lambda: _outdated(worker) is not old)  # noqa: B023
 
     async def _patrol(self) -> NoReturn:
         limit = self._settings.supervisor.memory_mb
@@ -161,6 +172,7 @@ class Supervisor:
 
     def _on_lost(self, connection: Connection) -> None:
         self._welcomed.discard(connection)
+        self._awaited.discard(connection)
         owner = self._registry.owners.get(connection.hello.name)
         if owner and owner.connection is connection and owner.claim:
             self._claims.on_lost(owner)
@@ -214,6 +226,11 @@ class Supervisor:
             raise PieError(ErrorCode.RESTART_FAILED, f'"{args.name}" was started by hand. Restart it the same way.')
         hint = did_you_mean(args.name, self._workers) or f" There are: {', '.join(self._workers)}."
         raise PieError(ErrorCode.NOT_FOUND, f'There is no worker "{args.name}".{hint}')
+
+
+def _outdated(worker: Supervised) -> Connection | None:
+    connection = worker.child and worker.child.connection
+    return connection if connection and connection.outdated and not connection.lost else None
 
 
 async def _restart_on_save(worker: Supervised) -> None:

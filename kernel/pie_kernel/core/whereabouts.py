@@ -7,6 +7,7 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Event, PieError
+from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import project_folder, trust
@@ -14,7 +15,6 @@ from pie_sdk.identity.folders import HeldFolder
 from pie_sdk.identity.record import landmarks_of, read_record, seen_now, write_record
 from pie_sdk.keeper import project_gone
 from pie_sdk.settings import HostSettings
-from pie_sdk.tasks import background
 from pie_sdk.watching import Version, version_of
 
 log = logging.getLogger(__name__)
@@ -36,13 +36,13 @@ class Whereabouts:
         self._supervisor = supervisor
         self._events = events
         self._seen: Version | None = None
-        self._stirred = trio.Event()
         project_folder.guard(settings.project, folder.id)
 
-    def check(self) -> None:
-        """It takes one `stat` unless the folder itself has changed, so it can come before every call."""
+    def before_dispatch(self, connection: Connection | None) -> None:
+        """It takes one `stat`, unless the folder itself has changed."""
         if version_of(self._settings.project) != self._seen:
             self._look()
+        self._supervisor.hurry(connection)
 
     def _look(self) -> None:
         if self._gone:
@@ -80,21 +80,14 @@ class Whereabouts:
         project_folder.guard(project, self._folder.id)
         message = f"The project has moved to {project}. The workers restart there, which ends play and running scripts."
         self._events.publish(Event(type="notice", data={"message": message}))
-        self._stirred.set()
 
     def _give_up(self, cause: str) -> None:
         self._gone = project_gone(cause)
         self._supervisor.outdate()
-        self._stirred.set()
 
     async def follow(self) -> NoReturn:
         """Raises when the project is gone."""
-        async with background() as nursery:
-            while not self._gone:
-                self._look()
-                with trio.move_on_after(_POLL_SECONDS):
-                    await self._stirred.wait()
-                    self._stirred = trio.Event()
-                    if not self._gone:
-                        nursery.start_soon(self._supervisor.replace_outdated)
+        while not self._gone:
+            self._look()
+            await trio.sleep(0 if self._gone else _POLL_SECONDS)
         raise self._gone
