@@ -221,6 +221,8 @@ class Provider(Peer):
             async with worker._outer_lifespan(context), background() as self._stateless_calls:
                 try:
                     async with worker._lifespan(context), background() as self._calls:
+                        if self.hello.launch and project_folder.has_left():  # It would lack its tools and hooks.
+                            raise PieError(ErrorCode.NOT_FOUND, f"The project left {context.project} meanwhile.")
                         self.say(serving=True)
                         await self.changes.until(lambda: self.stopping.is_set() or self.replaced)
                         self._calls = None

@@ -13,6 +13,18 @@ from pie_sdk import Client
 from pie_sdk.testing import ScriptedModel, run_host
 from rig import as_model, calls, piehost, refused, tidy_host
 
+OVERTAKEN = """
+from pathlib import Path
+from pie_contracts import PieError
+from pie_sdk import tool
+
+@tool(read_only=True)
+def look():
+    if Path.cwd().name == "game":
+        Path.cwd().rename("../island")
+        raise PieError("NOT_FOUND", "The file is not there.")
+    return Path.cwd().name
+"""
 PLANTED = "from pathlib import Path\nPath({!r}).touch()\n"
 
 
@@ -98,6 +110,14 @@ async def test_a_turn_goes_on_across_a_rename(tmp_path):
         async with tidy_host(old, workers=["llm", "files"], model=model, confirm="allow") as host:
             assert (await host.call("chat_send", {"text": "Go.", "wait": True}))["text"] == "Done."
     assert ((new / "a.txt").read_text(), old.exists()) == ("a", False)
+
+
+@pytest.mark.heavy
+async def test_a_read_that_a_rename_overtakes_is_sent_again(tmp_path):
+    async with tidy_host(tmp_path / "game", workers=["tools"]) as host:
+        (host.project / "pie/tools").mkdir(parents=True)
+        (host.project / "pie/tools/look.py").write_text(OVERTAKEN)
+        assert await host.call("look") == "island"
 
 
 async def test_a_clone_at_a_deleted_projects_path_is_untrusted_and_fresh(tmp_path):

@@ -281,6 +281,10 @@ class CallPath:
                 await _withdraw(call, connection, errand)
                 call.in_doubt |= not errand.answered and not capability.read_only
                 raise
+            if _could_be_from_a_move(call, capability, errand):
+                self._registry.before_dispatch(connection)
+                if connection.outdated:
+                    continue
             if _is_settled(errand):
                 self._follow_opening(call, entry, before, errand.result)
                 return _answer(errand)
@@ -316,6 +320,15 @@ class CallPath:
                     return connection
             call.awaited = owner.claim.title if owner.claim else f"the {owner.name} worker"
             await self._registry.changes.next()
+
+
+def _could_be_from_a_move(call: RoutedCall, capability: Capability, errand: Errand) -> bool:
+    """Whether the answer may be wrong if the project was renamed meanwhile, and the call can be sent again."""
+    if not errand.answered or not capability.repeatable or call.wrote_nested:
+        return False
+    if errand.error:
+        return errand.error.code not in (ErrorCode.NOT_CONFIRMED, ErrorCode.CANCELLED)
+    return capability.read_only and capability.kind == "tool"
 
 
 def _may_name_a_new_file(call: RoutedCall) -> bool:

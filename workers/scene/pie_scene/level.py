@@ -208,7 +208,7 @@ class Level:
                         break
         except PieError as error:
             failure = f'The level "{self.name}" is not saved. The journal has its edits, and will try again. {error}'
-            if failure != self.save_failure:
+            if failure != self.save_failure and not project_folder.has_left():  # Then its successor saves it.
                 self._announce(failure)
             self.save_failure = failure
         else:
