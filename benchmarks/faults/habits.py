@@ -60,7 +60,9 @@ class Habits:
 
         def with_object(text: str) -> str:
             level = json.loads(text)
-            return json.dumps(level | {"objects": [*level["objects"], {"id": name, "name": name, "order": 0}]}, indent=1)
+            return json.dumps(
+                level | {"objects": [*level["objects"], {"id": name, "name": name, "order": 0}]}, indent=1
+            )
 
         rewritten = [request.rewrites for request, _ in self._history.in_flight.values() if request.rewrites]
         if rewritten and chance.random() < 0.6:
