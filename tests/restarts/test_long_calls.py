@@ -49,8 +49,9 @@ def version():
 
 EXTENSION = """
 export default (pie) => pie.registerTool({
-  name: "linger", description: "Waits.", parameters: {type: "object", properties: {label: {type: "string"}}},
-  async execute(_id, {label}) { await pie.callHost("look", {label, gate: "open"}); return "first version"; },
+  name: "linger", description: "Waits.", timeoutSeconds: 200,
+  parameters: {type: "object", properties: {label: {type: "string"}}},
+  async execute(_id, {label}) { await pie.callHost("bake", {label}); return "first version"; },
 });
 """
 
@@ -70,7 +71,7 @@ async def wait(label: str) -> str:
 server.run()
 """
 
-SCRIPT = 'export async function run(ctx) { await ctx.call("look", {label: "%s", gate: "open"}); return "ran"; }'
+SCRIPT = 'export async function run(ctx) { await ctx.call("bake", {label: "%s"}); return "ran"; }'
 
 
 class Calls:
@@ -133,7 +134,7 @@ async def test_every_kind_of_long_call_outlasts_a_restart_of_its_worker(tmp_path
     )
     wait = "until [ -e open ]; do sleep 0.1; done"
     workers = ["files", "tools", "extensions", "mcp", "scene", "script"]
-    async with tidy_host(project, workers=[*workers, "probe"]) as host, web(host) as http:
+    async with tidy_host(project, workers=workers) as host, web(host) as http:
         await host.call("project_trust", {"trusted": True})
         for name in "tools", "extensions", "mcp":
             await host.restart(name)
@@ -145,15 +146,13 @@ async def test_every_kind_of_long_call_outlasts_a_restart_of_its_worker(tmp_path
         task = await host.call("script_start", {"script": SCRIPT % "background", "totalTimeoutMs": 120_000})
 
         async def over_http():
-            return (await http.post("/tool/write", json={"label": "http", "gate": "open"})).json()["errorCode"]
+            return (await http.post("/tool/bake", json={"label": "http"}, timeout=200)).json()["errorCode"]
 
         async def over_the_socket():
             async with web_peer(host) as socket:
                 await socket.send("hello", {"token": host.instance.token})
                 await socket.next()
-                answer = await socket.call("write", {"label": "socket", "gate": "open"})
-                while answer["kind"] == "progress":
-                    answer = await socket.next()
+                answer = await socket.call("bake", {"label": "socket"})
             return answer["kind"]
 
         async with trio.open_nursery() as nursery:
@@ -169,6 +168,7 @@ async def test_every_kind_of_long_call_outlasts_a_restart_of_its_worker(tmp_path
             await until(lambda: len(lines_of(project / "started")) == 9)
             write(project / "pie/tools/slow.py", TOOLS.replace("first", "second"))
             write(project / "pie/extensions/slow.js", EXTENSION.replace("first", "second"))
+            write(project / "pie.toml", (project / "pie.toml").read_text() + "env = { CHANGED = 'yes' }\n")
             for name in old:
                 calls.start(f"restart {name}", host.restart, name)
             await until(lambda: {"restart files", "restart gateway"} <= calls.outcomes.keys())

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pie_mcp.server import Server
 
 _FIRST_CONNECTION_SECONDS = 5
+_LOOK_SECONDS = 0.25
 
 
 @asynccontextmanager
@@ -65,6 +66,12 @@ class _Mounts:
 
     async def reload(self, versions: Versions) -> None:
         wanted = self._read()
+        # One that is to be started anew finishes its calls first. One that is no longer wanted stops at once.
+        while self._servers.keys() <= wanted.keys() and any(
+            old.calls_at_work and old.launch != wanted[name] for name, old in self._servers.items()
+        ):
+            await trio.sleep(_LOOK_SECONDS)
+            wanted = self._read()
         leaving = [self._servers.pop(name) for name, old in [*self._servers.items()] if old.launch != wanted.get(name)]
         for name, server in self._servers.items():
             server.settings = self._settings[name]

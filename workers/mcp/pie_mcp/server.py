@@ -49,6 +49,7 @@ class Server:
         self._trouble: str | None = None
         """The cause, with the server's last words."""
         self._waiting_calls = 0
+        self.calls_at_work = 0
 
     def offer(self, neighbours: Iterable[str]) -> Offer:
         offer = offer_of(self._name, self.settings, self._listing, neighbours, self.call) if self._listing else Offer()
@@ -120,12 +121,15 @@ class Server:
     async def call(self, tool: str, arguments: JsonObject, call: Call) -> Result:
         for _ in range(2):  # That an HTTP server has restarted may show only when it turns a call away, unread.
             connection = await self._ready_connection(call)
+            self.calls_at_work += 1
             try:
                 return result_of(await connection.call(tool, arguments, call), self.launch.secrets)
             except NotDelivered:
                 continue
             except PieError as error:
                 raise self._failure(error.code, call, error.message) from None
+            finally:
+                self.calls_at_work -= 1
         raise self._unavailable(call)
 
     async def _ready_connection(self, call: Call) -> Connection:
