@@ -7,16 +7,12 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pie_contracts.model import Model
+from pie_contracts.model import JsonObject, Model
 from pie_contracts.scene import InWorld, ObjectRef
 
 FRAMES_A_SECOND = 60
 PLAY = "play"
-PLAYTEST_PREFIX = "copy-"
-"""It begins the name of each world that `world_copy` makes. What runs in one may change nothing outside it."""
 WORLD_ENDED = "WORLD_ENDED"
-ENTER_SUFFIX = "_enter_world"
-"""When a copy of the level is made, every capability whose name ends so is called in it, by name, before frame 1."""
 
 MOST_UNREAD_EVENTS = 10_000
 MOST_WATCHED = 20_000
@@ -24,10 +20,6 @@ POSE = struct.Struct("<14d")
 """One row of `poses`: the object's place in `watch`, a `Posed` mask, then local position, rotation, scale, velocity."""
 
 Packed = Annotated[bytes, BeforeValidator(lambda data: base64.b64decode(data) if isinstance(data, str) else data)]
-
-
-def is_playtest(world: str) -> bool:
-    return world.startswith(PLAYTEST_PREFIX)
 
 
 class Posed(IntFlag):
@@ -71,6 +63,11 @@ class JoinFrames(Participant):
 
     order: int = Field(description="Lower goes first. Equals go in the order in which they joined.")
     events: bool = Field(default=False, description="It is given the world's events, and is due when there are any.")
+    part: str | None = Field(
+        default=None,
+        max_length=64,
+        description='The part of the game that it runs, such as "mods". A copy ends without it.',
+    )
 
 
 class NextFrame(Participant):
@@ -86,13 +83,20 @@ class NextFrame(Participant):
     poses: Packed = Field(default=b"", description="Rows to set. One with a number that is not finite fails the call.")
 
 
+class Touched(ObjectRef):
+    """An object as it was when a touch began."""
+
+    tags: list[str] | None = None
+    data: JsonObject | None = None
+
+
 class WorldEvent(Model):
     type: Literal["key", "collision", "trigger"]
     frame: int
     started: bool = Field(description="The key went down, or the two came into touch. False is the reverse.")
     key: str | None = Field(default=None, description='Lower case: "w", "space", "up", "enter".')
-    a: ObjectRef | None = Field(default=None, description="For a trigger, the one that has it.")
-    b: ObjectRef | None = None
+    a: Touched | None = Field(default=None, description="For a trigger, the one that has it.")
+    b: Touched | None = None
 
 
 class Frame(Model):
@@ -100,3 +104,6 @@ class Frame(Model):
     stepped: bool = False
     events: list[WorldEvent] = Field(default_factory=list, description="Those since its last frame.")
     poses: Packed = Field(default=b"", description="The watched rows that are new, or that others have changed.")
+    edited: list[JsonObject] | None = Field(
+        default=None, description="The watched objects of which more than the pose has been edited, as they now are."
+    )

@@ -6,6 +6,7 @@ from pie_contracts.errors import ErrorCode, PieError, did_you_mean
 
 _NAMED = ("space", "up", "down", "left", "right", "enter", "escape", "tab", "backspace", "shift", "control", "alt")
 _KEYS = (*_NAMED, *string.ascii_lowercase, *string.digits, *(f"f{number}" for number in range(1, 13)))
+KEY_NAMES = f"There are a to z, 0 to 9, f1 to f12, {', '.join(_NAMED)}."
 # As browsers and Unity spell them.
 SPELLINGS = (
     {key: key for key in _KEYS}
@@ -25,5 +26,5 @@ SPELLINGS = (
 def key_named(name: str) -> str:
     if key := SPELLINGS.get(name.casefold()):
         return key
-    hint = did_you_mean(name, SPELLINGS) or f" There are a to z, 0 to 9, f1 to f12, {', '.join(_NAMED)}."
+    hint = did_you_mean(name, SPELLINGS) or f" {KEY_NAMES}"
     raise PieError(ErrorCode.INVALID_ARGUMENTS, f'There is no key "{name}".{hint}')

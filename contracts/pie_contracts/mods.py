@@ -57,6 +57,7 @@ class ModFailed(Model):
     """The data of a `mod_failed` event, which comes once the mod has been unloaded."""
 
     world: str
+    level: str
     name: str
     phase: Phase
     frame: int
@@ -64,7 +65,8 @@ class ModFailed(Model):
 
     @property
     def sentence(self) -> str:
-        return f'The mod "{self.name}" failed in its {self.phase} phase: {self.error.message}'
+        where = f'its {self.phase} phase, in the level "{self.level}"'
+        return f'The mod "{self.name}" failed in {where}: {self.error.message}'
 
 
 class ModInfo(Model):

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
+from pie_contracts.errors import Failure
 from pie_contracts.frames import WorldInfo
 from pie_contracts.model import Arguments, Model
 from pie_contracts.scene import InWorld
@@ -37,6 +38,22 @@ class CopyWorld(InWorld):
 
 class GetWorldInfo(InWorld):
     hash: bool = Field(default=False, description="Also give `stateHash`.")
+
+
+class FailWorld(InWorld):
+    failure: Failure
+
+
+class GameRevision(Model):
+    level: str
+    revision: str = Field(
+        description="It changes with the level's objects, and the mods, trees, prefabs and playtests."
+    )
+
+
+class WorldReview(Model):
+    failure: Failure | None = Field(default=None, description="The first part of the game that failed.")
+    warnings: list[str] = Field(default_factory=list)
 
 
 class StartPlay(InPlay):

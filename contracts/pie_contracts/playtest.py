@@ -55,6 +55,8 @@ class PlaytestResult(ToolOutput):
     name: str
     verdict: Literal["passed", "failed"]
     summary: str
+    level: str
+    revision: str = Field(description="As `scene_game_revision` gave it at the start. The verdict is about that one.")
     seed: int
     frames: int
     state_hash: str | None = Field(default=None, description="Of the copy, as the script left it.")

@@ -1,6 +1,6 @@
 """How a game gives behavior trees their actions. It needs no capabilities of its own: it registers, and then polls."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.wire import Stamp
 
 TREES_FOLDER = "pie/trees"
+TREE_FAILED = "TREE_FAILED"
 LEASE_ENDED = "LEASE_ENDED"
 """Cancel every long action, and register again."""
 ANSWER_SECONDS = 5.0
@@ -15,6 +16,15 @@ ANSWER_SECONDS = 5.0
 MOST_ACTIONS = 1000
 
 Name = Annotated[str, Field(min_length=1, max_length=128)]
+
+
+def tree_failure(tree_id: str, place: str, error: str) -> str:
+    return f'The tree "{tree_id}" failed at {place}: {error}'
+
+
+class TreeReview(Model):
+    failure: str | None = Field(default=None, description="The first defect that a tree met.")
+    warnings: list[str] = Field(default_factory=list)
 
 
 class ActionInfo(Model):
@@ -42,9 +52,16 @@ class ActionResult(Model):
     status: Literal["success", "failure", "running"] = "success"
     result: Any = None
     error: str | None = Field(default=None, description="Why it failed, for the tree's status and trace.")
+    broken: bool | None = Field(
+        default=None, description="It failed by a defect, such as a throw, and not as the game went. A playtest fails."
+    )
     blackboard_updates: JsonObject | None = Field(default=None, description="Values by key. Null removes a key.")
     event_type: str | None = Field(default=None, description="For the tree's status.")
     event: Any = None
+
+    @classmethod
+    def defect(cls, start_id: int, error: str) -> Self:
+        return cls(id=start_id, status="failure", error=error, broken=True)
 
 
 class ReportActions(Leased):

@@ -86,7 +86,7 @@ class Action:
         except Exception as error:
             log.exception("The action %s failed", self.info.name)
             reason = f"{type(error).__name__}: {error}"
-        return ActionResult(id=run._id, status="failure", error=reason.encode(errors="replace").decode())
+        return ActionResult.defect(run._id, reason.encode(errors="replace").decode())
 
 
 @overload
@@ -98,8 +98,9 @@ def action(
 ) -> Action | Callable[[Function], Action]:
     """Make an action of a function. Its name, docstring and schema come from the function, as a tool's do.
 
-    It fails by returning False or raising. Anything else that it returns is its result. Its frame waits for it, and
-    a plain `def` runs on the event loop, unless it is `long`: that is an `async def` in a task, which its tree cancels.
+    It fails by returning False, and anything else is its result. Raising fails it, and any playtest too.
+    Its frame waits for it, and a plain `def` runs on the event loop, unless it is `long`: that is an `async def` in a
+    task, which its tree cancels.
     """
 
     def declare(function: Function) -> Action:

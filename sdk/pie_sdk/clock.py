@@ -84,10 +84,15 @@ class Clock:
 
 
 @contextlib.asynccontextmanager
-async def joined(client: Client, world: str, order: int, *, events: bool = False) -> AsyncIterator[Clock]:
-    """A stepped world stands still whenever the block is not waiting in `Clock.next`."""
+async def joined(
+    client: Client, world: str, order: int, *, events: bool = False, part: str | None = None
+) -> AsyncIterator[Clock]:
+    """A stepped world stands still whenever the block is not waiting in `Clock.next`.
+
+    With `part`, the block runs that part of the game, and a copy ends if the block does.
+    """
     clock = Clock(client, world)
-    request = JoinFrames(**dict(clock._who), order=order, events=events)
+    request = JoinFrames(**dict(clock._who), order=order, events=events, part=part)
 
     def on_new_provider() -> None:
         if world == AUTHORED:  # Its frames have other numbers. In a copy, `next` fails.

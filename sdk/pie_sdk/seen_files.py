@@ -15,6 +15,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.copies import is_playtest
 from pie_contracts.frames import PLAY
 from pie_sdk.call import Call
 
@@ -49,7 +50,7 @@ def digest_of(data: bytes | None) -> str | None:
 
 def is_for_a_model(call: Call) -> bool:
     """A game's own code is not, even if a model started it: it saves as it likes."""
-    is_game = call.stamp.world == PLAY and not call._written_by
+    is_game = is_playtest(call.stamp.world) or (call.stamp.world == PLAY and not call._written_by)
     return call.stamp.origin == "model" and bool(call.stamp.session or call.stamp.client) and not is_game
 
 

@@ -46,20 +46,29 @@ interface Handle extends ObjectName {
   set rotation(value: VectorLike);
   get scale(): Vector;
   set scale(value: VectorLike);
-  /** Of its rigid body or character controller, in metres a second. */
+  /** Of its rigid body or character controller, in metres a second. With neither, setting it throws. */
   get velocity(): Vector;
   set velocity(value: VectorLike);
-  /** False hides it and takes it out of physics. Setting it is an `edit`. */
-  active: boolean;
+  /** Only a character controller has this. */
   readonly grounded: boolean;
   readonly destroyed: boolean;
-  /** These three are as they were when it was last found. `data` also has what `setData` has set since. */
-  readonly tags: string[];
+
+  // Setting any of the rest, or changing it in place, is an `edit`. Others' edits show from the next frame.
+  /** False hides it and all under it, and takes them out of physics. */
+  active: boolean;
+  /** False hides its own mesh, text or light, and leaves it solid. With children, use `active`. */
+  visible: boolean;
+  color: string | number[] | undefined;
+  get text(): string | undefined;
+  set text(value: string | number | undefined);
+  name: string;
+  layer: number;
+  tags: string[];
   readonly components: Record<string, Record<string, any> | undefined>;
   readonly data: Record<string, any>;
 
   edit(fields: ObjectFields): Promise<void>;
-  /** It makes no call if the text is what this mod last set. */
+  /** It makes no call if the text is the same. */
   setText(text: string | number): Promise<void>;
   setData(values: Record<string, unknown>): Promise<void>;
   duplicate(fields?: ObjectFields): Promise<Handle>;
@@ -107,7 +116,7 @@ interface TreeAction {
   long?: boolean;
   /** Only for the tree with this id. */
   treeId?: string;
-  /** It fails by returning false or throwing. Anything else is its result. */
+  /** It fails by returning false, and anything else is its result. A throw also fails a playtest. */
   execute(args: Record<string, any>, run: TreeActionRun): unknown;
 }
 
@@ -124,15 +133,16 @@ interface TreeActionRun {
   set(key: string, value: unknown): void;
 }
 
-/** Each object is its handle if the mod has one. `started` is false when they part. */
+/** `started` is false when they part. Of an object that the mod has not found, only `id`, `name`, `path`, `tags` and
+ *  `data` can be read, and it can be edited and destroyed. */
 interface CollisionEvent {
-  a: Handle | ObjectName;
-  b: Handle | ObjectName;
+  a: Handle;
+  b: Handle;
   started: boolean;
 }
 
 interface TriggerEvent {
-  trigger: Handle | ObjectName;
-  other: Handle | ObjectName;
+  trigger: Handle;
+  other: Handle;
   started: boolean;
 }

@@ -9,8 +9,8 @@ interface WorldEvent {
   started: boolean;
   key?: string;
   /** For a trigger event, the trigger. */
-  a?: { id: string; name: string; path: string };
-  b?: { id: string; name: string; path: string };
+  a?: { id: string; name: string; path: string; tags?: string[]; data?: Record<string, any> };
+  b?: WorldEvent["a"];
 }
 
 interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
@@ -22,6 +22,7 @@ interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
   /** Holds for one frame. */
   tap(...keys: string[]): Promise<void>;
 
+  /** An empty list, and a query that found nothing, are false. */
   assert(condition: unknown, message?: string): void;
   /** Reads every `every` (1) frames until `test` passes. After `frames` (600) it fails, showing the last value. */
   waitUntil<T>(

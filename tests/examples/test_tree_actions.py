@@ -124,10 +124,8 @@ async def test_the_scenes_actions_in_the_level_in_a_game_and_across_restarts():
         assert 'Did you mean "Guard"?' in (await trees.once(act("scene.move_to", **aim | {"object": "Gard"})))["error"]
         assert await trees.once(act("scene.move_to", **aim), 10) == {}
         await host.kill("behavior_tree")
-        await host.call("play_step", {"frames": 2})
-        stopped = await trees.where("Guard")
-        await host.call("play_step", {"frames": 10})
-        assert stopped == await trees.where("Guard")
+        await refused(host.call("play_step"), "WORLD_ENDED")
+        await host.call("play_start", {"paused": True})
         assert await trees.once(act("scene.move_to", **aim), 150) == {"ok": True}
 
         await host.call("behavior_tree_create", guard)
@@ -192,20 +190,3 @@ async def test_the_actions_of_mods_and_extensions(tmp_path):
         await host.call("extensions_reload")
         assert (await trees.after(2))["ok"] is False
         assert (await trees.once(act("x.count")))["ok"] is False
-
-
-@pytest.mark.parametrize(
-    ("root", "warning"),
-    [
-        (act("scene.distance", object="Guard", target="Player", within=1), None),
-        (act("scene.move_to", object="Guard", target="Gaet"), 'The last error of the tree "t": scene.move_to: '),
-    ],
-)
-async def test_a_playtest_tells_of_a_tree_that_goes_wrong(tmp_path, root, warning):
-    (tmp_path / "pie/trees").mkdir(parents=True)
-    (tmp_path / "pie/trees/t.json").write_text(json.dumps({"playOnly": True, "root": root}))
-    async with tidy_host(tmp_path, workers=["scene", "script", "behavior_tree"]) as host:
-        await Trees(host).build()
-        result = await host.call("playtest_run", {"script": "export const run = (ctx) => ctx.waitFrames(5);"})
-    assert (result["verdict"], len(result["warnings"])) == ("passed", bool(warning))
-    assert not warning or warning in result["content"][0]["text"]

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
 from pie_contracts.codec import to_json
+from pie_contracts.copies import is_playtest
 from pie_contracts.model import JsonObject
 from pie_contracts.wire import AUTHORED
 from pie_kernel.calls.call import RoutedCall
@@ -78,7 +79,7 @@ class History:
 
     @staticmethod
     def follows(call: RoutedCall, capability: Capability) -> bool:
-        if capability.takes_world and call.stamp.world != AUTHORED:
+        if is_playtest(call.stamp.world) or (capability.takes_world and call.stamp.world != AUTHORED):
             return False  # A copy is thrown away whole.
         worth_a_mention = capability.kind == "tool" and capability.risk != Risk.LOW
         return not capability.read_only and (capability.undoable or worth_a_mention) and capability.name != "call_undo"

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.capability import Hook
+from pie_contracts.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.host import ONLY_LOOKS
 from pie_contracts.wire import AUTHORED, OWNER, WrittenBy
 from pie_kernel.calls.call import RoutedCall
@@ -122,6 +123,11 @@ class Policy:
                 ErrorCode.TOOL_DISABLED,
                 f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
             )
+        if is_playtest(call.stamp.world) and not _stays_in_its_world(capability):
+            call.decision = "forbidden"
+            advice = "If it is your own tool, and changes things only by nested calls, declare it `playtest_safe`."
+            problem = f"{call.name} may change something outside the playtest, which must leave nothing behind"
+            raise PieError(ErrorCode.FORBIDDEN, f"Not run: {problem}. {advice}")
 
     def unknown(self, call: RoutedCall, error: PieError) -> PieError:
         """For a name that nothing has. To a caller with limits it looks like any name beyond them, with no hints."""
@@ -141,6 +147,10 @@ class Policy:
             call.decision = "forbidden"
             message = f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
             raise PieError(ErrorCode.FORBIDDEN, message)
+
+
+def _stays_in_its_world(capability: Capability) -> bool:
+    return capability.read_only or capability.playtest_safe or capability.name.endswith(ENTER_SUFFIX)
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

@@ -18,9 +18,10 @@ from pie_behavior_tree.world import Planted, World
 from pie_contracts import ErrorCode, Model, PieError, Stamp
 from pie_contracts.model import JsonObject
 from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
-from pie_sdk import Call, Context
+from pie_sdk import Call, Context, seen_files
 from pie_sdk.journal import Record
 from pie_sdk.ledger import Ledger, replaced_contents
+from pie_sdk.rewriting import encode_like
 from pie_sdk.tasks import Changes
 from pie_sdk.undo import Net, blame
 
@@ -51,6 +52,7 @@ class Authored:
         self._context = context
         self._on_change = on_change
         self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
+        self._seen = seen_files.SeenFiles(context.project, context.state)
         self._lock = trio.Lock()
         self._activity = Changes()
         self._applied = 0
@@ -116,7 +118,7 @@ class Authored:
         self.memory.save(by_board)
 
     async def create(self, call: Call, planted: Planted, state: State, result: Model, *, replace: bool) -> None:
-        tree_id, data = planted.tree.id, planted.definition.to_file()
+        tree_id, text = planted.tree.id, planted.definition.to_file().decode()
         async with self._lock:
             self._follow([tree_id])
             self.world.check_room(tree_id, replace=replace)
@@ -126,6 +128,8 @@ class Authored:
             if twin := next(twins, None):
                 why = "On Windows and macOS the two would be one file"
                 raise PieError(ErrorCode.NAME_TAKEN, f'There is a tree "{twin}". {why}, so give another treeId.')
+            before = self._contents(self.folder.writable(tree_id), tree_id)
+            data = encode_like(before, text, self.folder.shown(tree_id), is_json=True)
             values = planted.tree.blackboard.own()
             made = Snapshot(state=state, stamp=call.stamp, values=values, digest=digest_of(data), made_by=call.id)
             await self._land(call, tree_id, data, made, result)
@@ -186,7 +190,12 @@ class Authored:
     async def _land(self, call: Call, tree_id: str, data: bytes | None, made: Snapshot | None, result: Model) -> None:
         path = self.folder.writable(tree_id)
         effect, inverse = written({tree_id: made}), written({tree_id: self._snapshot(tree_id)})
-        await self._ledger.land(call, path, self._contents(path, tree_id), data, result, effect=effect, inverse=inverse)
+        before = self._contents(path, tree_id)
+        old, new = seen_files.digest_of(before), seen_files.digest_of(data)
+        if before is not None:
+            self._seen.check_write(call, path, old, self.folder.shown(tree_id), whole=False)
+        with self._seen.writing(call, path, old, new, whole=True):
+            await self._ledger.land(call, path, before, data, result, effect=effect, inverse=inverse)
 
     def _note_applied(self) -> None:
         self._applied = self.journal.last_number

@@ -85,7 +85,7 @@ class Exchange:
             lease.post(self.mailbox, parcel)
 
     def _refuse(self, start: Start, error: str) -> None:
-        self.mailbox.answers.append((start, ActionResult(id=0, status="failure", error=error)))
+        self.mailbox.answers.append((start, ActionResult.defect(0, error)))
 
 
 def _outcome(result: ActionResult) -> Outcome:
@@ -93,4 +93,4 @@ def _outcome(result: ActionResult) -> Outcome:
     if success and result.result is None and not (result.error or result.blackboard_updates or result.event_type):
         return _PLAIN_SUCCESS
     updates = result.blackboard_updates or {}
-    return Outcome(success, result.result, result.error, updates, result.event_type, result.event)
+    return Outcome(success, result.result, result.error, updates, result.event_type, result.event, bool(result.broken))

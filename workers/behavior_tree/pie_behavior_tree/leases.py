@@ -154,7 +154,7 @@ def _by_name(request: RegisterActions) -> dict[str, Registered]:
 
 
 def _failure(run: Run, error: str) -> ActionResult:
-    return ActionResult(id=run.id, status="failure", error=error)
+    return ActionResult.defect(run.id, error)
 
 
 def _batch(mailbox: Mailbox, parcel: Parcel) -> ActionBatch:

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from pie_behavior_tree.definition import Definition, Document, Entries
 from pie_behavior_tree.engine import State
+from pie_behavior_tree.review import review
 from pie_behavior_tree.spec import read_entries, typed_entries
 from pie_behavior_tree.status import BoardContents, TreeList, TreeStatus, status_of
 from pie_behavior_tree.world import Planted, World
@@ -16,7 +17,7 @@ from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.codec import fingerprint
 from pie_contracts.frames import PLAY
 from pie_contracts.scene import InWorld
-from pie_contracts.trees import Name
+from pie_contracts.trees import Name, TreeReview
 from pie_contracts.wire import AUTHORED
 from pie_sdk import Call, tool
 from pie_sdk.journal import Record
@@ -56,7 +57,14 @@ class TreeTools:
     def __init__(self, worlds: Worlds) -> None:
         self._worlds = worlds
 
-    @tool(primary=False, risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, journaled=True, undoable=True)
+    @tool(
+        primary=False,
+        risk=Risk.MEDIUM,
+        category=Category.SCENE_OPERATION,
+        journaled=True,
+        undoable=True,
+        playtest_safe=True,
+    )
     async def behavior_tree_create(self, args: CreateTree, call: Call) -> TreeStatus:
         """Create or replace a behavior tree: an NPC's or a game's AI, which acts every frame. It is saved in pie/trees.
 
@@ -84,6 +92,7 @@ class TreeTools:
             return status_of(planted, world).model_copy(update={"summary": summary, "warnings": warnings})
 
         if not saved:
+            await self._worlds.tie(world)
             async with world.between_frames():
                 world.check_room(tree_id, replace=args.replace_existing)
                 world.plant(planted, replacing=tree_id in world.trees)
@@ -97,7 +106,14 @@ class TreeTools:
             authored.journal._add(Record.of(call, result=result.wire()), owing=True)
         return result
 
-    @tool(primary=False, risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, journaled=True, undoable=True)
+    @tool(
+        primary=False,
+        risk=Risk.MEDIUM,
+        category=Category.SCENE_OPERATION,
+        journaled=True,
+        undoable=True,
+        playtest_safe=True,
+    )
     async def behavior_tree_destroy(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree, and delete it with its file."""
         world = await self._worlds.named(call.stamp)
@@ -111,22 +127,22 @@ class TreeTools:
                 self._worlds.count()
         return result
 
-    @tool(primary=False, category=Category.SCENE_OPERATION)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
     async def behavior_tree_start(self, args: OneTree, call: Call) -> TreeStatus:
         """Start a behavior tree from its root. One that is running goes on, and one that is paused is resumed."""
         return await self._change(args, call, lambda _: State.RUNNING)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
     async def behavior_tree_stop(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree and cancel its actions. It keeps its blackboard."""
         return await self._change(args, call, lambda _: State.STOPPED)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
     async def behavior_tree_pause(self, args: OneTree, call: Call) -> TreeStatus:
         """Freeze a running behavior tree where it is. Its long actions are cancelled, and begin again on resuming."""
         return await self._change(args, call, lambda state: State.PAUSED if state is State.RUNNING else state)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
     async def behavior_tree_resume(self, args: OneTree, call: Call) -> TreeStatus:
         """Let a paused behavior tree go on from where it was."""
         return await self._change(args, call, lambda state: State.RUNNING if state is State.PAUSED else state)
@@ -153,7 +169,7 @@ class TreeTools:
                 status.warnings = [problem.message]
             return status
 
-    @tool(primary=False, category=Category.SCENE_OPERATION)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
     async def behavior_tree_set_blackboard(self, args: SetBoard, call: Call) -> BoardContents:
         """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
         values = read_entries(args.entries)
@@ -188,6 +204,12 @@ class TreeTools:
         await self._worlds.enter(call.stamp)
         if problems := self._worlds.authored.folder.problems:
             raise PieError(ErrorCode.INVALID_FILE, "\n".join(problem.message for problem in problems.values()))
+
+    @tool(kind="rpc", read_only=True)
+    async def behavior_tree_review(self, args: InWorld, call: Call) -> TreeReview:
+        """What has gone wrong in a world's trees, as a playtest is told when it ends."""
+        world = self._worlds.running(call.stamp.world)
+        return review(world) if world else TreeReview()
 
     async def _change(self, args: OneTree, call: Call, becomes: Callable[[State], State]) -> TreeStatus:
         async with self._opened(call, args.tree_id) as world:

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn
 from weakref import WeakValueDictionary
@@ -21,6 +21,7 @@ from pie_contracts.codec import to_json
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import FRAMES_A_SECOND
 from pie_contracts.model import JsonObject
+from pie_contracts.trees import tree_failure
 from pie_contracts.wire import AUTHORED
 from pie_sdk.clock import Clock
 
@@ -31,6 +32,7 @@ RETURN_SECONDS = 3.0
 """How long trees that were running before a restart wait for their actions to be registered again."""
 _UPDATES_AFTER_A_WRITE = 3
 _LOG_LENGTH = 50
+_MOST_FAULTS = 10
 
 
 @dataclass(eq=False)
@@ -51,11 +53,15 @@ class World:
         self.boards: dict[str, Blackboard] = {}
         self.on_board: Callable[[str, Blackboard | None], None] = lambda _name, _board: None
         """Hears of each new shared blackboard, and with None of each that has gone."""
+        self.faults: dict[str, str] = {}
+        """By tree, the first defect that it met."""
         self.unix_zero = time.time() - pace.now
         self.tick_source = ""
         self._leases = leases
         self._nursery = nursery
         self._engine = Engine(lambda: pace.now, seed, self._answer)
+        self._engine.on_defect = self._note_defect
+        self._unreported: list[str] = []
         self._exchange = Exchange(self._engine, leases, Mailbox(name, self._on_mail), self._write_news)
         self._stamps = WeakValueDictionary[str, Stamp]()
         self._in_turn = False
@@ -187,8 +193,8 @@ class World:
         """Send nothing until `run` finds the actions of the trees that are now active registered."""
         self._held = True
 
-    async def run(self, clock: Clock) -> NoReturn:
-        """Raises `WORLD_ENDED`."""
+    async def run(self, clock: Clock, report: Callable[[list[str]], Awaitable[None]] | None = None) -> NoReturn:
+        """Raises `WORLD_ENDED`. New faults are given to `report` before the trees' turn ends."""
         try:
             if self._held:
                 await self._wait_for_actions()
@@ -196,6 +202,9 @@ class World:
                 await self.pace.next(clock, self._due)
                 self._in_turn, self._exchange.mailbox.frame = True, clock.frame
                 await self._take_turn()
+                if self._unreported and report:
+                    faults, self._unreported = self._unreported, []
+                    await report(faults)
                 self._in_turn = False
         finally:
             self._exchange.cancel_all()
@@ -257,6 +266,12 @@ class World:
                 planted.tree.counters.last_blackboard_write_at = self.pace.now
             except PieError as error:
                 planted.tree.counters.last_error = f"{start.action}: {error.message}"
+                self._note_defect(start.tree_id, start.path, planted.tree.counters.last_error)
+
+    def _note_defect(self, tree_id: str, path: str, error: str) -> None:
+        if self.name != AUTHORED and tree_id not in self.faults and len(self.faults) < _MOST_FAULTS:
+            self.faults[tree_id] = tree_failure(tree_id, path, error)
+            self._unreported.append(self.faults[tree_id])
 
 
 def _lacking(board: Blackboard, values: JsonObject) -> JsonObject:

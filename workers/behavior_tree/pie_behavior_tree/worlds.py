@@ -4,6 +4,8 @@ import contextlib
 import logging
 import secrets
 from collections.abc import AsyncIterator
+from functools import partial
+from weakref import WeakSet
 
 import trio
 
@@ -13,7 +15,11 @@ from pie_behavior_tree.leases import Leases
 from pie_behavior_tree.pace import FramePace, WallPace
 from pie_behavior_tree.world import World
 from pie_contracts import PieError, Stamp
-from pie_contracts.frames import PLAY, WORLD_ENDED, Order
+from pie_contracts.copies import is_playtest
+from pie_contracts.errors import Failure
+from pie_contracts.frames import WORLD_ENDED, Order
+from pie_contracts.play import FailWorld
+from pie_contracts.trees import TREE_FAILED
 from pie_contracts.wire import AUTHORED, Facts
 from pie_sdk import Context
 from pie_sdk.clock import joined
@@ -32,6 +38,7 @@ class Worlds:
         async with background() as self._nursery:
             self.context, self.leases = context, Leases(self._nursery)
             self._copies: dict[str, tuple[World, trio.CancelScope]] = {}
+            self._tied = WeakSet[World]()
             self._entering = trio.Lock()
             world = World(AUTHORED, WallPace(), secrets.randbits(31), self.leases, self._nursery)
             self.authored = Authored(context, world, self.count)
@@ -40,7 +47,6 @@ class Worlds:
                 self.authored.restore()
                 for task in (
                     self._run_authored,
-                    self._rejoin_game,
                     self.authored.watch,
                     self.authored.memory.keep_saved,
                 ):
@@ -53,7 +59,7 @@ class Worlds:
         self.context.tell(Facts(behavior_tree_active_count=sum(world.active_count for world in worlds)))
 
     async def named(self, stamp: Stamp) -> World:
-        """A copy that began before this worker did is entered now."""
+        """A copy that began before this worker did is entered now. It had no trees, or it would have ended."""
         if stamp.world == AUTHORED:
             return self.authored.world
         async with self._entering:
@@ -68,21 +74,41 @@ class Worlds:
                 self._copies.pop(stamp.world)[1].cancel()
             await self._enter(stamp, late=False)
 
+    async def tie(self, world: World) -> None:
+        """Before a copy has its first tree. Trees do not outlast this worker, so from now on the copy does not."""
+        if world not in self._tied:
+            self._tied.add(world)
+            await self._nursery.start(self._run_as_part, world)
+
     async def _enter(self, stamp: Stamp, *, late: bool) -> World:
         await self.authored.refresh()
         world: World | PieError = await self._nursery.start(self._run_copy, stamp, late)
         if isinstance(world, PieError):
             raise world
+        if world.trees:
+            await self.tie(world)
         return world
 
     async def _run_authored(self) -> None:
         async with joined(self.context, AUTHORED, Order.TREES) as clock:
             await self.authored.world.run(clock)
 
-    async def _rejoin_game(self) -> None:
-        with contextlib.suppress(PieError):  # Mostly there is none.
-            await self.context.call("world_info", {"world": PLAY}, frame=True)
-            await self.named(Stamp(world=PLAY))
+    async def _run_as_part(self, world: World, task_status: trio.TaskStatus[None]) -> None:
+        """It takes no turns. It is there so that the copy ends if this worker does."""
+        with contextlib.suppress(PieError), contextlib.ExitStack() as starting:
+            starting.callback(task_status.started)
+            async with joined(self.context, world.name, Order.TREES, part="behavior trees") as clock:
+                starting.close()
+                await clock.next(None)
+
+    async def _report(self, name: str, faults: list[str]) -> None:
+        if is_playtest(name):
+            failure = Failure(code=TREE_FAILED, message=faults[0])
+            await self.context.call("scene_world_fail", FailWorld(world=name, failure=failure))
+            return
+        for fault in faults:
+            log.warning("%s", fault)
+            self.context.publish("notice", {"message": fault})
 
     async def _run_copy(self, stamp: Stamp, late: bool, task_status: trio.TaskStatus[World | PieError]) -> None:
         name, world = stamp.world, None
@@ -90,13 +116,13 @@ class Worlds:
             with trio.CancelScope() as scope:
                 async with joined(self.context, name, Order.TREES) as clock:
                     pace = FramePace(self.context, clock)
-                    world = self._fill(World(name, pace, clock.info.seed or 0, self.leases, self._nursery), stamp)
-                    if late:
-                        world.hold()
+                    world = World(name, pace, clock.info.seed or 0, self.leases, self._nursery)
+                    if not late:
+                        self._fill(world, stamp)
                     self._copies[name] = world, scope
                     self.count()
                     task_status.started(world)
-                    await world.run(clock)
+                    await world.run(clock, partial(self._report, name))
         except PieError as error:
             if not world:
                 task_status.started(error)
@@ -106,7 +132,7 @@ class Worlds:
             del self._copies[name]
         self.count()
 
-    def _fill(self, copy: World, starter: Stamp) -> World:
+    def _fill(self, copy: World, starter: Stamp) -> None:
         """In order of id, which unlike the order of creation is the same on every machine."""
         authored = self.authored.world
         for tree_id, original in sorted(authored.trees.items()):
@@ -119,4 +145,3 @@ class Worlds:
         for planted in copy.trees.values():
             if planted.definition.start_with_game:
                 copy.put_in(State.RUNNING, planted)
-        return copy

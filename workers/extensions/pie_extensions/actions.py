@@ -58,7 +58,7 @@ class ExtensionPerformer:
                 else:
                     results.append(await self._run(start, batch.stamps[start.stamp]))
         late = batch.starts[len(results) :]
-        return results + [ActionResult(id=start.id, status="failure", error=_TOO_SLOW) for start in late]
+        return results + [ActionResult.defect(start.id, _TOO_SLOW) for start in late]
 
     def abandon(self) -> None:
         for scope in self._running.values():
@@ -77,6 +77,6 @@ class ExtensionPerformer:
             answer = await self._act({"start": start.wire(), "scope": self._scope}, stamp)
             return sendable(ActionResult.model_validate(answer).model_copy(update={"id": start.id}))
         except ValidationError:
-            return ActionResult(id=start.id, status="failure", error="It sent the host something unreadable.")
+            return ActionResult.defect(start.id, "It sent the host something unreadable.")
         except PieError as error:
-            return ActionResult(id=start.id, status="failure", error=error.message)
+            return ActionResult.defect(start.id, error.message)

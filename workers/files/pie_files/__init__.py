@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from pie_files.authoring import Authoring
 from pie_files.context.tools import ContextTools
 from pie_files.finding import Finding
+from pie_files.overlay import Overlay
 from pie_files.project import Project
 from pie_files.reading import Reading
 from pie_files.roots import Roots
@@ -27,6 +28,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     roots = Roots(context.project, context.state)
     _reading.roots = _writing.roots = _finding.roots = _shell.roots = _web.roots = _project.roots = roots
     _reading.seen = _writing.seen = SeenFiles(context.project, context.state)
+    _reading.overlay = _writing.overlay = _finding.overlay = Overlay(roots.project, context.state)
     _writing.journal = context.open_journal()
     _writing.ledger = Ledger(_writing.journal, context.state / "versions/files", context.project)
     context.undo_with(_writing.ledger)

@@ -3,6 +3,8 @@
 import functools
 import os
 import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 import trio
@@ -12,12 +14,15 @@ from pie_contracts.files import MOST_BYTES, FindFiles, GrepText, ListDir, Listin
 from pie_contracts.messages import Text
 from pie_files.globs import Glob
 from pie_files.grep import Grep
+from pie_files.overlay import Overlay
 from pie_files.reading import opening, regular_size
 from pie_files.ripgrep import ripgrep
-from pie_files.roots import Place, Roots
+from pie_files.roots import Place, Root, Roots
 from pie_files.secret_reads import confirm_read, kept_from
 from pie_files.text import counted, sendable, with_note
 from pie_sdk import Call, tool
+
+_Take = Callable[[bytes], bool]
 
 _MOST_COLUMNS = 500
 _GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
@@ -25,14 +30,16 @@ _GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
 
 class Finding:
     roots: Roots
+    overlay: Overlay
 
     @tool(read_only=True, category=Category.PROJECT_READ, rare_arguments=["root", "limit"])
     async def list_dir(self, args: ListDir, call: Call) -> Listing:
         """List one folder, hidden files included. Folders end with `/`."""
         place = self.roots.locate(args.path, args.root, call.stamp)
-        _check_folder(place)
+        layers = self.overlay.layers(place, call.stamp)
+        _check_folder(layers[0])
         with opening(place):
-            names = await trio.to_thread.run_sync(entries_of, place.path, abandon_on_cancel=True)
+            names = await trio.to_thread.run_sync(entries_of, *(each.path for each in layers), abandon_on_cancel=True)
         lines = _Lines(args.limit)
         for name in names:
             if not lines.add(name):
@@ -44,14 +51,17 @@ class Finding:
     async def find_files(self, args: FindFiles, call: Call) -> Listing:
         """Find files by a glob, at any depth. What .gitignore names is left out."""
         place = self.roots.locate(args.path, args.root, call.stamp)
-        _check_folder(place)
+        _check_folder(self.overlay.top(place, call.stamp))
         glob, lines = Glob(args.pattern), _Lines(args.limit)
 
         def take(record: bytes) -> bool:
             name = self._name(record, place, glob)
             return name is None or lines.add(name)
 
-        await ripgrep(["--files", *_only(glob), "."], place.path, place.root, b"\0", take)
+        async def run(folder: Path, root: Root, take: _Take) -> None:
+            await ripgrep(["--files", *_only(glob), "."], folder, root, b"\0", take)
+
+        await self._search(run, place, call, take)
         return lines.listing("file", "files", "Raise `limit`, or narrow `pattern` or `path`.")
 
     @tool(
@@ -63,9 +73,9 @@ class Finding:
     async def grep_text(self, args: GrepText, call: Call) -> Listing:
         """Search the text of files, and list `path:line: text`. What .gitignore names is left out."""
         place = self.roots.locate(args.path, args.root, call.stamp)
-        with opening(place):
-            if not (in_folder := place.path.is_dir()):
-                regular_size(place)
+        with opening(top := self.overlay.top(place, call.stamp)):
+            if not (in_folder := top.path.is_dir()):
+                regular_size(top)
         if not in_folder:
             await confirm_read(place, call)
         glob, lines = Glob(args.glob or "*"), _Lines(args.limit)
@@ -91,8 +101,22 @@ class Finding:
         grep = Grep(
             args.pattern, options, _only(glob) if args.glob else [], "." if in_folder else f"./{place.path.name}"
         )
-        await grep.run(place.path if in_folder else place.path.parent, place.root, take)
+        await self._search(grep.run, place, call, take)
         return lines.listing("match", "matches", "Raise `limit`, or narrow `pattern`, `path` or `glob`.")
+
+    async def _search(
+        self, run: Callable[[Path, Root, _Take], Awaitable[None]], place: Place, call: Call, take: _Take
+    ) -> None:
+        """In a playtest, its own files come first, and hide the real ones of their names."""
+
+        def take_unless_hidden(record: bytes) -> bool:
+            found = replace(place, path=place.path / os.fsdecode(record.partition(b"\0")[0]))
+            return self.overlay.hides(found, call.stamp) or take(record)
+
+        for depth, layer in enumerate(self.overlay.layers(place, call.stamp)):
+            folder = layer.path if layer.path.is_dir() else layer.path.parent
+            root = place.root if layer is place else replace(place.root, lent=True)  # No .gitignore applies there.
+            await run(folder, root, take_unless_hidden if depth else take)
 
     def _name(self, found: bytes, folder: Place, glob: Glob) -> str | None:
         """The path that read_file takes for a file that ripgrep found, or None if it is not to be shown."""
@@ -133,9 +157,12 @@ class _Lines:
         )
 
 
-def entries_of(folder: Path) -> list[str]:
-    with os.scandir(folder) as entries:
-        names = [sendable(entry.name) + "/" * os.path.isdir(entry) for entry in entries]  # noqa: PTH112 - never raises
+def entries_of(*folders: Path) -> list[str]:
+    names: dict[str, None] = {}
+    for folder in folders:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                names[sendable(entry.name) + "/" * os.path.isdir(entry)] = None  # noqa: PTH112 - never raises
     return sorted(names, key=str.casefold)
 
 

@@ -17,6 +17,7 @@ from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.files import FileContent, ReadFile
 from pie_contracts.messages import Image, Text
+from pie_files.overlay import Overlay
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read
@@ -44,12 +45,14 @@ _QUICK_BYTES = 256 * 1024
 class Reading:
     roots: Roots
     seen: SeenFiles
+    overlay: Overlay
 
     @tool(read_only=True, category=Category.PROJECT_READ, timeout=120, rare_arguments=["root", "encoding"])
     async def read_file(self, args: ReadFile, call: Call) -> FileContent:
         """Read a text file, an image (PNG, JPEG, GIF, WebP) or a PDF. Text comes 2000 lines or 50 KiB at a time."""
         place = self.roots.locate(args.path, args.root, call.stamp)
         await confirm_read(place, call)
+        place = self.overlay.top(place, call.stamp)
         digest = await self._digest(place, call)  # First, so that a save during the read counts as unseen.
         with opening(place):
             size = regular_size(place)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Preview, Risk, Stamp
+from pie_contracts.copies import is_playtest
 from pie_contracts.files import EditFile, FileWritten, WriteFile
 from pie_contracts.messages import Text
 from pie_contracts.wire import OWNER
 from pie_files.contents import edited, written
+from pie_files.overlay import Overlay
 from pie_files.reading import MAX_WRITTEN_BYTES, check_size, opening, regular_size
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read, secret_at
@@ -32,6 +34,7 @@ class _Plan:
 
 class Writing:
     roots: Roots
+    overlay: Overlay
     journal: Journal
     ledger: Ledger
     seen: SeenFiles
@@ -41,6 +44,7 @@ class Writing:
         category=Category.CODE_GENERATION,
         journaled=True,
         undoable=True,
+        playtest_safe=True,
         rare_arguments=["root", "encoding"],
     )
     async def write_file(self, args: WriteFile, call: Call) -> FileWritten:
@@ -52,6 +56,7 @@ class Writing:
         category=Category.CODE_EDITING,
         journaled=True,
         undoable=True,
+        playtest_safe=True,
         depends_on=["read_file"],
         rare_arguments=["root", "edits", "encoding"],
     )
@@ -74,9 +79,11 @@ class Writing:
     async def _plan(self, args: WriteFile | EditFile, call: Call) -> _Plan:
         place = self._place(args, stamp := call.stamp)
         reason = self.roots.why_ask(place, stamp)
+        if is_playtest(stamp.world):  # Nothing runs or obeys what is in an overlay.
+            reason = None
 
         def plan() -> _Plan:
-            before = _contents(place, must_exist=isinstance(args, EditFile))
+            before = _contents(self.overlay.top(place, stamp), must_exist=isinstance(args, EditFile))
             digest = digest_of(before)
             if before is None and self.seen.knows(call, place.path) and trio.from_thread.run_sync(self._undone, place):
                 self.seen.note_read(call, place.path, None)
@@ -119,6 +126,9 @@ class Writing:
             await call.confirm(plan.preview)
 
     async def _land(self, call: Call, plan: _Plan, result: FileWritten) -> None:
+        if is_playtest(call.stamp.world):
+            self.overlay.write(plan.place, call.stamp, plan.after)
+            return
         try:
             await self.ledger.land(call, plan.place.path, plan.before, plan.after, result)
         except PieError as error:

@@ -11,6 +11,7 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.components import SETTABLE
+from pie_contracts.copies import is_playtest
 from pie_contracts.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.scene import (
     CastRay,
@@ -128,6 +129,7 @@ class SceneTools:
         risk=Risk.MEDIUM,
         journaled=True,
         undoable=True,
+        playtest_safe=True,
         rare_arguments=["level", "layer", *SETTABLE, "data"],
     )
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
@@ -202,6 +204,7 @@ class SceneTools:
         undoable=True,
         timeout=_MODEL_SECONDS,
         primary=False,
+        playtest_safe=True,
     )
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
@@ -261,6 +264,9 @@ class SceneTools:
         model = await trio.to_thread.run_sync(load, abandon_on_cancel=True)
         asset = resolve_inside(self._stage.context.project, model.asset)
         if not asset.exists():  # Its name is its contents' digest.
+            if is_playtest(call.stamp.world):
+                advice = "Import the model into a level once, and then a playtest can import it too."
+                raise PieError(ErrorCode.FORBIDDEN, f"A playtest cannot add a file to pie/assets. {advice}")
             await self._write(call, asset, model.data)
         return await world.change(call, lambda scene, _: place_model(scene, model, name))
 

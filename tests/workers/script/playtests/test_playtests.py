@@ -77,7 +77,7 @@ async def test_a_playtest_plays_a_copy_and_says_where_it_failed():
             ('(async () => ctx.assert(0, "Lost"))(); await ctx.nextFrame();', "ASSERTION_FAILED", 0, 2, "Lost"),
             ('await ctx.events({ object: "Gaol" });', "NOT_FOUND", 0, 2, 'Did you mean "Goal"?'),
             ('await ctx.call("play_step");', "FORBIDDEN", 0, 2, "ctx.waitFrames"),
-            ('await ctx.call("scene_open", { name: "b", create: true });', "FORBIDDEN", 0, 2, "which level is open"),
+            ('await ctx.call("scene_open", { name: "b", create: true });', "FORBIDDEN", 0, 2, "leave nothing behind"),
             ('await ctx.call("script_run", { world: "authored", script: "0" });', "FORBIDDEN", 0, 2, "its own world"),
             ("let let;", "SCRIPT_ERROR", 0, 2, ""),
         ]:

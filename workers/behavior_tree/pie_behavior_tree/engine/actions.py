@@ -26,6 +26,8 @@ class Outcome:
     """For the tree's blackboard. None removes a key."""
     event_type: str | None = None
     event: Any = None
+    broken: bool = False
+    """It failed by a defect, and not as the game went."""
 
 
 class Requests(NamedTuple):

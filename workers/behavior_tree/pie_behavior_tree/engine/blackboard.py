@@ -20,6 +20,7 @@ class Blackboard:
         self.on_change: Callable[[str, Any], None] | None = None
         """Called with each key that changes on this very board, and its new value."""
         self._values = {key: value for key, value in (values or {}).items() if value is not None}
+        self._removed: set[str] = set()
         self._listeners: dict[str, dict[Listener, None]] = {}
 
     def get(self, key: str) -> Any:
@@ -29,6 +30,12 @@ class Blackboard:
                 return board._values[key]
             board = board.parent
         return None
+
+    def has_had(self, key: str) -> bool:
+        """Whether the key is set, or once was. Past as many removed keys as a board can hold, any may have been."""
+        return any(
+            key in each._values or key in each._removed or len(each._removed) >= MOST_KEYS for each in self._chain()
+        )
 
     def own(self) -> JsonObject:
         return dict(self._values)
@@ -50,6 +57,8 @@ class Blackboard:
                 continue
             if value is None:
                 del board._values[key]
+                if len(board._removed) < MOST_KEYS:
+                    board._removed.add(key)
             else:
                 board._values[key] = value
             for listener in board._listeners.get(key, ()):

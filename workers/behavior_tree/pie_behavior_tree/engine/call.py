@@ -34,7 +34,7 @@ class Call:
             tree.counters.action_count += 1
             outcome = engine.answer(run)
         except PieError as error:
-            outcome = Outcome(False, error=error.message)
+            outcome = Outcome(False, error=error.message, broken=error.code != ErrorCode.NOT_FOUND)
         if outcome is not None:
             return self._apply(outcome)
         self.run = run
@@ -92,18 +92,19 @@ class Call:
 
     def _look_up(self, key: str) -> Any:
         if (value := self._tree.blackboard.get(key)) is None:
+            self._tree.unset_keys.setdefault(key, self._node.path)
             raise PieError(ErrorCode.NOT_FOUND, f'Its arguments refer to the blackboard key "{key}", which is not set.')
         return value
 
     def _apply(self, outcome: Outcome) -> bool:
         tree, counters, now = self._tree, self._tree.counters, self._tree.engine.clock()
-        success, error = outcome.success, outcome.error
+        success, error, broken = outcome.success, outcome.error, outcome.broken
         try:
             if writes := self._writes(outcome):
                 tree.blackboard.write(writes)
                 counters.last_blackboard_write_at = now
         except PieError as refusal:
-            success, error = False, refusal.message
+            success, error, broken = False, refusal.message, True
         counters.last_action, counters.last_action_at = self._use.action, now
         counters.last_action_success, counters.last_action_result = success, outcome.result
         if outcome.event_type:
@@ -112,6 +113,8 @@ class Call:
         if error:
             counters.last_error = f"{self._use.action}: {error[:500]}"
             tree.note(self._node, "error", error[:500])
+        if broken:
+            tree.engine.on_defect(tree.id, self._node.path, f"{self._use.action}: {(error or 'It failed.')[:500]}")
         return success
 
     def _writes(self, outcome: Outcome) -> JsonObject:

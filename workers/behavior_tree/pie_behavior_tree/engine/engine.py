@@ -22,6 +22,8 @@ class Engine:
         self.clock = clock
         self.seed = seed
         self.answer = answer
+        self.on_defect: Callable[[str, str, str], None] = lambda _tree_id, _path, _error: None
+        """Hears of each failure that is a mistake in a tree or an action, whatever the nodes above make of it."""
         self.schedule = Schedule(clock)
         self.updates = 0
         self.ids = itertools.count(1)

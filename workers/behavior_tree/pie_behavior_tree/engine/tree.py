@@ -36,6 +36,8 @@ class Tree:
         self.calls: dict[Call, None] = {}
         self.postponed: dict[Callback, None] = {}
         """What came while it was paused."""
+        self.unset_keys: dict[str, str] = {}
+        """Those that a node needed and did not find, each with the path of the first such node."""
         self.steady = True
         """Only steady nodes have been started in this run."""
         self._root: AnyNode | None = None

@@ -1,15 +1,20 @@
 """The copies of the level that are running: making them, letting the other workers in, and ending them."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from pathlib import Path
 
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.engines import ENGINES_CHANGED
-from pie_contracts.frames import ENTER_SUFFIX, PLAY, WORLD_ENDED
+from pie_contracts.frames import PLAY, WORLD_ENDED
 from pie_contracts.host import Manifest
+from pie_contracts.mods import MODS_FOLDER
 from pie_contracts.play import WORLD_STARTED, WORLD_STOPPED
+from pie_contracts.trees import TREES_FOLDER
 from pie_contracts.wire import AUTHORED, Facts
 from pie_scene.engines import engine_in
 from pie_scene.play.game import Game
@@ -18,6 +23,8 @@ from pie_scene.scene import Scene
 from pie_scene.stage import Stage
 from pie_sdk import Call
 from pie_sdk.deputy import Deputy
+from pie_sdk.overlays import clear_overlays, open_overlay
+from pie_sdk.script_files import scripts_in
 from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
@@ -30,6 +37,7 @@ class Copies:
         self.running: dict[str, CopiedWorld] = {}
         self._stage = stage
         self._nursery = nursery
+        clear_overlays(stage.context.state)  # Copies end with their worker, however it ends.
 
     def named(self, name: str) -> CopiedWorld:
         if name not in self.running:
@@ -45,8 +53,12 @@ class Copies:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MOST_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = self._stage.copies[name] = Game(name, level, self._stage.geometry, self.notify)
+        game = Game(name, level, self._stage.geometry, self.notify)
+        if is_playtest(name):
+            open_overlay(self._stage.context.state, name)
+        self._stage.copies[name] = game
         world = self.running[name] = CopiedWorld(game, level_name, seed)
+        world.on_loss = partial(self._on_loss, world)
         self._nursery.start_soon(self._run, world, world.run)
         if name == PLAY:
             self._nursery.start_soon(self._run, world, lambda: self._give_way(world))
@@ -77,7 +89,15 @@ class Copies:
         if self.running.get(world.name) is world:
             del self.running[world.name], self._stage.copies[world.name]
             world.end(cause)
+            if is_playtest(world.name):
+                clear_overlays(self._stage.context.state, world.name)
             self.announce(WORLD_STOPPED, world)
+
+    def _on_loss(self, world: CopiedWorld, part: str) -> None:
+        cause = f"its {part} stopped, as they do when a worker restarts or dies. Start it again"
+        if world.name == PLAY:
+            self.notify(f'The world "{PLAY}" has ended: {cause}.')
+        self.close(world, cause)
 
     def announce(self, event_type: str, world: CopiedWorld) -> None:
         self._stage.context.tell(Facts(play_mode_active=PLAY in self.running))
@@ -96,7 +116,10 @@ class Copies:
         world.check_running()
         deputy = Deputy.within(call, context).in_world(world.name)
         capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
-        for name in sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX)):
+        names = sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX))
+        for error in _unserved(context.project, names):
+            on_failure(error)
+        for name in names:
             try:
                 await deputy.call(name)
             except PieError as error:
@@ -124,3 +147,15 @@ class Copies:
             cause = error.message.rstrip(".") if isinstance(error, PieError) else f"a frame failed with {error!r}"
             self.notify(f'The world "{world.name}" has ended: {cause}.')
             self.close(world, cause)
+
+
+def _unserved(project: Path, entering: list[str]) -> Iterator[PieError]:
+    """For the parts of the project's game that nothing will run."""
+    parts = (
+        (MODS_FOLDER, scripts_in(project / MODS_FOLDER), "script", "mods_enter_world"),
+        (TREES_FOLDER, any((project / TREES_FOLDER).glob("[!.]*.json")), "behavior_tree", "behavior_tree_enter_world"),
+    )
+    for folder, files, worker, name in parts:
+        if files and name not in entering:
+            advice = f'Add "{worker}" to `workers` in pie.toml, or if {name} is disabled, enable it.'
+            yield PieError(ErrorCode.WORKER_UNAVAILABLE, f"Nothing runs the files in {folder}. {advice}")

@@ -2,23 +2,28 @@
 
 import hashlib
 import itertools
+from collections import deque
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts.copies import is_playtest
 from pie_contracts.frames import WorldEvent
 from pie_contracts.scene import SceneResult
 from pie_scene.geometry import Geometry
 from pie_scene.play.keys import Keyboard
+from pie_scene.play.missing import MissingObjects
 from pie_scene.play.poses import Poses, Watch
-from pie_scene.scene import Changes, Scene, SceneObject
+from pie_scene.scene import Changes, Scene, SceneObject, Snapshot
 from pie_sdk import Call, tasks
 
 if TYPE_CHECKING:
     from pie_scene.play.physics.simulation import Physics
 
 R = TypeVar("R", bound=SceneResult)
+
+_KEPT_NOTICES = 10
 
 
 class Game:
@@ -33,6 +38,9 @@ class Game:
         self.physics: Physics | None = None
         """None until the copy has something physical."""
         self.geometry = geometry
+        self.missing = MissingObjects(scene) if is_playtest(name) else None
+        self.notices: deque[str] = deque(maxlen=_KEPT_NOTICES)
+        """What physics has left out."""
         self._notify = notify
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
@@ -45,6 +53,9 @@ class Game:
         with scene.transaction() as changes:
             result = edit(scene, changes)
         self.poses.changed(changes)
+        self.poses.edited(changes)
+        if self.missing:
+            self.missing.follow(changes)
         if self.physics or any(after and _is_physical(after) for _, after in changes.values()):
             physics = self.need_physics()
             physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
@@ -87,11 +98,15 @@ class Game:
                 raise PieError(ErrorCode.NOT_RUN, f"Physics needs rapier3d, which is not installed. {advice}")
             from pie_scene.play.physics.simulation import Physics
 
-            self.physics = Physics(self.poses, self.geometry, self._notify)
+            self.physics = Physics(self.poses, self.geometry, self._tell)
         return self.physics
 
+    def _tell(self, message: str) -> None:
+        self.notices.append(message)
+        self._notify(message)
 
-def state_hash(scene: Scene) -> str:
+
+def state_hash(scene: Snapshot) -> str:
     digest = hashlib.sha256()
     for item in sorted(scene.objects.values(), key=lambda item: item.rank):
         digest.update(item.model_dump_json(exclude_defaults=True).encode())

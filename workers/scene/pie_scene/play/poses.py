@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.components import STILL, CharacterController, RigidBody
 from pie_contracts.frames import MOST_WATCHED, POSE, Posed
+from pie_contracts.model import JsonObject
+from pie_scene.names import path_of
 from pie_scene.play.rows import Rows, refusal
-from pie_scene.scene import HierarchyError, Scene, SceneObject
+from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
 
 # Arithmetic on an IntFlag is slow, and these are used for each row.
 _GROUNDED, _DESTROYED = int(Posed.GROUNDED), int(Posed.DESTROYED)
@@ -22,6 +24,8 @@ class Watch:
     """By place, which a row gives as a double."""
     places: dict[str, list[int]] = field(default_factory=dict)
     stale: set[str] = field(default_factory=set)
+    edited: set[str] = field(default_factory=set)
+    """Those whose name, tags or components it may have wrong."""
 
 
 class Poses:
@@ -35,6 +39,7 @@ class Poses:
         self.velocities: dict[str, Vector3] = {}
         self.spins: dict[str, Vector3] = {}
         self.grounded: dict[str, bool] = {}
+        self._edited: set[str] = set()
 
     def transform(self, item: SceneObject) -> tuple[Vector3, Vector3, Vector3]:
         key = item.id
@@ -53,6 +58,20 @@ class Poses:
             if watch is not by:
                 watch.stale |= watch.places.keys() & ids
 
+    def edited(self, changes: Changes) -> None:
+        ids = {key for key, (old, new) in changes.items() if old and new and _description(old) != _description(new)}
+        self._edited |= ids
+        self._edited.difference_update(key for key, (_, new) in changes.items() if not new)
+        for watch in self.watches:
+            watch.edited |= watch.places.keys() & ids
+
+    def read_edited(self, watch: Watch) -> list[JsonObject]:
+        scene, ids, watch.edited = self.scene, sorted(watch.edited), set()
+        items = [scene.objects[key] for key in ids if key in scene.objects]
+        return [
+            {"components": {}, "path": path_of(scene, item)} | item.model_dump(exclude_defaults=True) for item in items
+        ]
+
     def write(self, watch: Watch, added: Sequence[str], packed: bytes) -> list[str]:
         """Extend a watch list and set rows, or else do nothing and raise. Returns the ids of the rows."""
         if len(watch.ids) + len(added) > MOST_WATCHED:
@@ -66,6 +85,7 @@ class Poses:
         watch.ids = ids
         self.watches.add(watch)
         watch.stale.update(added)
+        watch.edited |= self._edited.intersection(added)  # It may have been told of them before the edit.
         self.positions.update(rows.setting(Posed.POSITION))
         self.rotations.update(rows.setting(Posed.ROTATION))
         self._drive(rows)
@@ -131,6 +151,10 @@ class Poses:
         mask = _WHOLE | (_GROUNDED if character and self.grounded.get(key, character.grounded) else 0)
         position, rotation, scale = self.transform(item)
         return POSE.pack(place, mask, *position, *rotation, *scale, *self.velocity(item))
+
+
+def _description(item: SceneObject) -> object:
+    return item.name, item.parent, item.active, item.layer, item.tags, item.components
 
 
 def mover_of(item: SceneObject) -> CharacterController | RigidBody | None:

@@ -9,11 +9,15 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.copies import PLAYTEST_PREFIX, is_playtest
+from pie_contracts.errors import Failure
 from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant, WorldInfo
 from pie_contracts.play import (
     WORLD_PAUSED,
     WORLD_RESUMED,
     CopyWorld,
+    FailWorld,
+    GameRevision,
     GetWorldInfo,
     InPlay,
     PressKeys,
@@ -21,12 +25,16 @@ from pie_contracts.play import (
     StartPlay,
     StepPlay,
     UseRuntime,
+    WorldReview,
     WorldState,
 )
+from pie_contracts.scene import InLevel, InWorld
+from pie_contracts.trees import TREE_FAILED
 from pie_contracts.watch import SceneUpdate, WatchScene
 from pie_contracts.wire import AUTHORED
 from pie_scene.play.copies import Copies
 from pie_scene.play.game import state_hash
+from pie_scene.play.revision import Revisions
 from pie_scene.play.runtime import use_runtime
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
 from pie_scene.stage import Stage
@@ -46,6 +54,7 @@ class PlayTools:
     _copies: Copies
     _authored: AuthoredWorld
     _viewers: Viewers
+    _revisions: Revisions
 
     @contextlib.asynccontextmanager
     async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
@@ -53,6 +62,7 @@ class PlayTools:
             self._stage, self._copies = stage, Copies(stage, nursery)
             self._authored = AuthoredWorld(lambda: stage.level_name)
             self._viewers = Viewers(stage, lambda call: self._world(call).info().level)
+            self._revisions = Revisions(stage.context.project)
             nursery.start_soon(_serve_actions, stage)
             try:
                 yield
@@ -99,7 +109,7 @@ class PlayTools:
         world = self._paused(call)
         return _state(world, f"Paused at frame {world.clock.frame}.")
 
-    @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS)
+    @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS, playtest_safe=True)
     async def play_step(self, args: StepPlay, call: Call) -> WorldState:
         """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
         if call.stamp.world != AUTHORED and not args.world:
@@ -122,7 +132,7 @@ class PlayTools:
         self._copies.close(world, "it was stopped")
         return _state(world, f"Stopped the game at frame {world.clock.frame}.")
 
-    @tool(category=Category.SCENE_OPERATION, primary=False)
+    @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def play_input(self, args: PressKeys, call: Call) -> WorldState:
         """Press and release keys in the running game. They arrive with its next frame."""
         world = self._copy(call)
@@ -138,7 +148,7 @@ class PlayTools:
         state.state_hash, state.level = hashed, self._info(call).level
         return state
 
-    @tool(category=Category.DEBUGGING, primary=False)
+    @tool(category=Category.DEBUGGING, primary=False, playtest_safe=True)
     async def scene_runtime(self, args: UseRuntime, call: Call) -> RuntimeValue:
         """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
         world, scene = self._world(call), await self._stage.world(call).scene()
@@ -154,13 +164,36 @@ class PlayTools:
 
         await self._copies.check_no_engine(call.name, AUTHORED)
         level = self._stage.level_of(call.stamp)
-        world = self._copies.open(f"copy-{secrets.token_hex(4)}", await level.scene(), level.name, args.seed)
+        world = self._copies.open(
+            f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}", await level.scene(), level.name, args.seed
+        )
         try:
             await self._copies.let_in(world, call, fail)
             call.progress(data=world.info().wire())
             await world.until_ended()
         finally:
             self._copies.close(world, "its owner is done with it")
+
+    @tool(kind="rpc")
+    async def scene_world_fail(self, args: FailWorld, call: Call) -> None:
+        """Stop a playtest's copy in its present frame, because a part of its game has failed."""
+        if not is_playtest((world := self._copy(call)).name):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "Give the `world` of a playtest. play_stop ends a game.")
+        world.fail(args.failure)
+
+    @tool(kind="rpc", read_only=True)
+    async def scene_world_review(self, args: InWorld, call: Call) -> WorldReview:
+        """What has gone wrong in a copy: a part that failed, or a tree's target that has never named an object."""
+        world = self._copy(call)
+        missing = world.game.missing.never_found() if world.game.missing else []
+        failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
+        return WorldReview(failure=failure, warnings=list(world.game.notices))
+
+    @tool(kind="rpc", read_only=True, summed=True)
+    async def scene_game_revision(self, args: InLevel, call: Call) -> GameRevision:
+        """A level's name, and a hash of it and of the game's files. A verdict with another hash is old."""
+        level = self._stage.level_of(call.stamp)
+        return GameRevision(level=level.name, revision=await self._revisions.of(await level.scene()))
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_join(self, args: JoinFrames, call: Call) -> NoReturn:

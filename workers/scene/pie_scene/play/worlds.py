@@ -9,6 +9,7 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import Failure
 from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
 from pie_contracts.wire import AUTHORED
 from pie_scene.play.clock import FrameClock, Seat
@@ -53,6 +54,8 @@ class ClockedWorld(ABC):
             on_joined(info)
             await self.until_ended()
         finally:
+            if request.part and not self.ended.is_set():
+                self._lose(request.part)
             member = self._members.pop(request.participant)
             self._forget(member)
             member.changes.announce()
@@ -75,7 +78,8 @@ class ClockedWorld(ABC):
                 if member.waiter is not request:
                     raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
             events, clock = self.clock.take(seat), self.clock
-            member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events, poses=self._news(member))
+            member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events)
+            self._add_news(member, member.last)
             return member.last
         finally:
             if member.waiter is request:
@@ -129,14 +133,17 @@ class ClockedWorld(ABC):
     def _forget(self, member: _Member) -> None:
         self.clock.leave(member.seat)
 
+    def _lose(self, part: str) -> None:  # noqa: B027
+        """A participant that ran this part of the game has left."""
+
     def _catch_up(self) -> None:  # noqa: B027
         """For a clock that nothing drives."""
 
     async def _something_changes(self, member: _Member) -> None:
         await member.changes.next()
 
-    def _news(self, member: _Member) -> bytes:
-        return b""
+    def _add_news(self, member: _Member, frame: Frame) -> None:  # noqa: B027
+        """Of the objects that it watches."""
 
     @abstractmethod
     def _receive(self, member: _Member, request: NextFrame) -> None: ...
@@ -170,9 +177,17 @@ class AuthoredWorld(ClockedWorld):
 class CopiedWorld(ClockedWorld):
     """It starts stepped, at frame 0."""
 
-    def __init__(self, game: Game, level: str, seed: int) -> None:
+    def __init__(
+        self,
+        game: Game,
+        level: str,
+        seed: int,
+    ) -> None:
         super().__init__(game.name, stepped=True)
         self.game = game
+        self.failure: Failure | None = None
+        self.on_loss: Callable[[str], None] = lambda _part: None
+        """Hears of a part of the game that has stopped running."""
         self._level = level
         self._seed = seed
         self._goal = 0
@@ -187,6 +202,11 @@ class CopiedWorld(ClockedWorld):
         super().end(cause)
         self._changes.announce()
         self.game.changed.announce()
+
+    def fail(self, failure: Failure) -> None:
+        """Nobody gets another turn, and the world can still be read as it is. The first failure counts."""
+        self.failure = self.failure or failure
+        self._changes.announce()
 
     def pause(self) -> None:
         self.clock.stepped = True
@@ -204,11 +224,18 @@ class CopiedWorld(ClockedWorld):
             self._changes.announce()
             try:
                 await self._changes.until(
-                    lambda: self.ended.is_set() or not clock.stepped or (clock.frame >= goal and clock.settled)
+                    lambda: (
+                        self.ended.is_set()
+                        or self.failure
+                        or not clock.stepped
+                        or (clock.frame >= goal and clock.settled)
+                    )
                 )
             finally:
                 self._goal = 0
         self.check_running()
+        if self.failure:
+            raise PieError.from_failure(self.failure)
 
     async def run(self) -> None:
         """Until the world ends."""
@@ -234,7 +261,13 @@ class CopiedWorld(ClockedWorld):
             await trio.sleep_until(max(due, trio.current_time() + _BREATH_SECONDS))
 
     def _may_step(self) -> bool:
-        return self.clock.frame < self._goal and self.clock.settled
+        return self.clock.frame < self._goal and self.clock.settled and not self.failure
+
+    def _has_turn(self, seat: Seat) -> bool:
+        return self.clock.is_turn_of(seat) and not self.failure
+
+    def _lose(self, part: str) -> None:
+        self.on_loss(part)
 
     def _advance(self) -> None:
         frame = self.clock.frame + 1
@@ -251,8 +284,10 @@ class CopiedWorld(ClockedWorld):
         if request.watch or request.poses:
             self.game.pose(member.watch, request.watch or (), request.poses)
 
-    def _news(self, member: _Member) -> bytes:
-        return self.game.poses.read(member.watch)
+    def _add_news(self, member: _Member, frame: Frame) -> None:
+        frame.poses = self.game.poses.read(member.watch)
+        if member.watch.edited:
+            frame.edited = self.game.poses.read_edited(member.watch)
 
     def _forget(self, member: _Member) -> None:
         super()._forget(member)

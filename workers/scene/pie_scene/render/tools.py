@@ -41,6 +41,7 @@ class ScreenshotTools:
     @tool(
         category=Category.SCENE_OPERATION,
         journaled=True,
+        playtest_safe=True,
         timeout=DRAW_SECONDS + 30,
         rare_arguments=["level", "width", "height", "includeUI"],
     )

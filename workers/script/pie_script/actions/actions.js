@@ -41,7 +41,7 @@ class Actions {
     return [...this.#registered.values()].map(({ execute, ...fields }) => fields);
   }
 
-  /** `scope` is the tree that it was registered for, if any. What it throws fails only the action. */
+  /** `scope` is the tree that it was registered for, if any. What it throws fails the action, and a playtest. */
   async run({ id, action: name, treeId, arguments: args }, scope, signal) {
     let blackboardUpdates;
     const set = (key, value = null) => void (blackboardUpdates = { ...blackboardUpdates, [key]: value });
@@ -52,7 +52,7 @@ class Actions {
       const status = result === false ? "failure" : "success";
       return JSON.parse(JSON.stringify({ id, status, result, blackboardUpdates }));
     } catch (error) {
-      return { id, status: "failure", error: __pie.describe(error).message };
+      return { id, status: "failure", broken: true, error: __pie.describe(error).message };
     }
   }
 }

@@ -49,7 +49,7 @@ def sendable(result: ActionResult) -> ActionResult:
     try:
         pack(result)
     except PieError as error:
-        return ActionResult(id=result.id, status="failure", error=error.message)
+        return ActionResult.defect(result.id, error.message)
     return result
 
 

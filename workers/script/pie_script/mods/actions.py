@@ -83,4 +83,4 @@ class ModPerformer:
             self._running[run.start.id] = run.number
             return ActionResult(id=run.start.id, status="running")
         self._runs.abandoned.append(run.number)
-        return ActionResult(id=run.start.id, status="failure", error=_NOT_LONG)
+        return ActionResult.defect(run.start.id, _NOT_LONG)

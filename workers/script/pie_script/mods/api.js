@@ -1,4 +1,4 @@
-// What a mod's hooks are given, and the handlers by which Python runs them. It shares a scope with actions.js and handles.js.
+// What a mod's hooks are given, and the handlers by which Python runs them. It shares a scope with the other files here.
 const FRAMES_A_SECOND = 60;
 const MOST_EDITS = 10000;
 
@@ -6,18 +6,35 @@ const actions = new Actions();
 const signals = new Map();
 let initialized = false;
 let hooks = {};
-let held = Object.freeze([]);
 let frame = 0;
 let inFrames = false;
 
 const fail = (phase, error) => __pie.notify("failed", { phase, error: __pie.describe(error) });
 
-function ask(request, use) {
+function keyNamed(key) {
+  const name = KEYS.get(String(key).toLowerCase());
+  if (!name) throw new RangeError(`There is no key "${key}". ${KEY_NAMES}`);
+  return name;
+}
+
+/** `api.keys` is a list, and also answers as a set or a table of keys would, in any spelling. */
+const HELD = new Proxy(Object.create(Array.prototype), {
+  get(target, key, keys) {
+    const has = (name) => Array.prototype.includes.call(keys, keyNamed(name));
+    if (key === "includes" || key === "has") return has;
+    return typeof key !== "string" || key in target || PROBED.has(key) || /^-?\d+$/.test(key) ? target[key] : has(key);
+  },
+});
+const heldKeys = (keys) => Object.freeze(Object.setPrototypeOf(keys, HELD));
+let held = heldKeys([]);
+
+function ask(request, use, onFailure) {
   const given = request.arguments;
   if (typeof request.name !== "string" || typeof given !== "object" || !given || Array.isArray(given)) {
     throw new TypeError('Give the arguments as an object, as in api.call("scene_query", { tag: "coin" }).');
   }
   const logged = (error) => {
+    onFailure?.();
     __pie.log(`${request.name} failed: ${__pie.describe(error).message}`);
     throw error;
   };
@@ -30,22 +47,51 @@ const api = {
   get frame() { return frame; },
   get time() { return frame / FRAMES_A_SECOND; },
   get keys() { return held; },
-  isDown(key) {
-    const name = KEYS.get(String(key).toLowerCase());
-    if (!name) throw new RangeError(`There is no key "${key}".`);
-    return held.includes(name);
-  },
+  isDown: (key) => Array.prototype.includes.call(held, keyNamed(key)),
   log: __pie.log,
-  wait: (seconds) => __pie.labelled(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"),
+  wait(seconds) {
+    if (!Number.isFinite(seconds)) throw new TypeError(`api.wait takes a number of seconds, not ${String(seconds)}.`);
+    return __pie.wait(__pie.labelled(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"));
+  },
   find: (target) => one("scene_object_inspect", { target }),
-  findAll: (query = {}) => ask({ name: "scene_query", arguments: query, handles: true }, (all) => all.map(Handle.for)),
-  spawn: (fields) => one("scene_object_edit", { ...fields, action: "create" }),
-  call: (name, given = {}) => ask({ name, arguments: given }, (result) => result),
+  findAll(query = {}) {
+    const request = { name: "scene_query", arguments: checkFields(query, 'api.findAll({ tag: "coin" })'), handles: true };
+    return ask(request, (all) => {
+      if (!all.length && !initialized) __pie.log(`findAll(${JSON.stringify(query)}) found nothing.`);
+      return all.map(Handle.for);
+    });
+  },
+  spawn: (fields = {}) => one("scene_object_edit", { ...checkFields(fields, 'api.spawn({ prefab: "Coin" })'), action: "create" }),
+  call: (name, given = {}) =>
+    ask({ name, arguments: given }, (result) => {
+      if (name === "scene_object_edit") result.objects.forEach(Handle.describe);
+      return result;
+    }),
   registerAction(action) {
     if (initialized) throw new Error("registerAction works only until game_init has returned.");
     actions.register(action);
   },
+  [Symbol.toPrimitive]() {
+    throw new TypeError("This is the api, which every hook is given first, as in game_update(api, dt).");
+  },
 };
+
+const API_ADVICE = byWord({
+  "dt delta deltaTime": "It is the second parameter of game_update(api, dt).",
+  "input keyboard isKeyDown isPressed getKey keyDown": 'Use api.isDown("w").',
+  "random": "Use Math.random(), which follows the seed.",
+  "destroy remove setText setData edit": "That is a method of an object's handle, from `await api.find(name)`.",
+  "raycast": 'Await api.call("scene_raycast", { origin, direction }).',
+  "on addEventListener": `Declare a hook: ${HOOK_NAMES.join(", ")}.`,
+});
+refuseWrites(api, "api.");
+Object.setPrototypeOf(
+  api,
+  refusing((_, key, isWrite) => {
+    const advice = isWrite ? "Keep the mod's own values in its variables." : (API_ADVICE.get(key) ?? hint(key, Object.keys(api)));
+    return `The api has no \`${key}\`. ${advice}`;
+  }),
+);
 
 function runHook(phase, hook, value) {
   try {
@@ -71,19 +117,19 @@ async function runBetweenFrames(phase, hook) {
   }
 }
 
-/** By evaluating their names, since a top-level `const` is no property of globalThis. */
-function findHooks() {
-  const names = ["init", "update", "onKey", "onCollision", "onTrigger", "dispose"].map((name) => `game_${name}`);
-  const found = names.map((name) => [name, (0, eval)(`typeof ${name} === "function" && ${name}`)]);
-  hooks = Object.fromEntries(found.filter(([, hook]) => hook));
-  if (!Object.keys(hooks).length) throw new Error(`It has none of the functions ${names.join(", ")}.`);
+function init() {
+  hooks = findHooks();
   __pie.notify("hooks", { names: Object.keys(hooks) });
+  return hooks.game_init?.(api);
 }
 
+const contactOf = (hook) => refusing((_, key) => `A contact has no \`${key}\`. It is called as ${signature(hook)}.`);
+const [TRIGGER, COLLISION] = ["game_onTrigger", "game_onCollision"].map(contactOf);
+
 function touch({ type, started, a, b }) {
-  [a, b] = [a, b].map((object) => handleOf.get(object.id) ?? object);
-  if (type === "trigger") runHook("contact", hooks.game_onTrigger, { trigger: a, other: b, started });
-  else runHook("contact", hooks.game_onCollision, { a, b, started });
+  [a, b] = [a, b].map((object) => Handle.touched(object, started));
+  if (type === "trigger") runHook("contact", hooks.game_onTrigger, { __proto__: TRIGGER, trigger: a, other: b, started });
+  else runHook("contact", hooks.game_onCollision, { __proto__: COLLISION, a, b, started });
 }
 
 function act({ cancels, runs }) {
@@ -99,11 +145,12 @@ function act({ cancels, runs }) {
 }
 
 const HANDLERS = {
-  prepare({ world, level, seed, name }) {
+  prepare({ world, level, seed, name, text }) {
     __pie.makeRepeatable(`${seed}:${name}`);
-    Object.freeze(Object.assign(api, { world, level, seed, name }));
+    source = withoutComments(text);
+    Object.freeze(Object.defineProperties(api, Object.getOwnPropertyDescriptors({ world, level, seed, name })));
   },
-  init: () => runBetweenFrames("init", () => (findHooks(), hooks.game_init?.(api))),
+  init: () => runBetweenFrames("init", init),
   key: (keys) => keys.forEach((key) => runHook("key", hooks.game_onKey, key)),
   contact: (events) => events.forEach(touch),
   update: (dt) => runHook("update", hooks.game_update, dt),
@@ -115,7 +162,8 @@ const HANDLERS = {
 for (const [name, handler] of Object.entries(HANDLERS)) {
   __pie.on(name, (news) => {
     frame = news.frame;
-    if (String(news.keys) !== String(held)) held = Object.freeze(news.keys);
+    if (news.keys.length !== held.length || news.keys.some((key, at) => key !== held[at])) held = heldKeys(news.keys);
+    news.described?.forEach(Handle.describe);
     let start = 0;
     for (const [bytes, whole] of news.rows) readRows(start, (start += bytes / 8), whole);
     handler(news.value);

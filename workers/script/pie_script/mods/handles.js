@@ -1,208 +1,285 @@
-// Objects as a mod sees them. Their poses are kept here, so that reading and writing one needs no call.
-// A row is as `pie_contracts.frames.POSE` has it: place, mask, position, rotation, scale, velocity.
-const ROW = 14;
-const MOST_WATCHED = 20000;
-const LARGEST = 1e15;
-const [POSITION, ROTATION, SCALE, HORIZONTAL, VERTICAL, GROUNDED, DESTROYED] = [1, 2, 4, 8, 16, 32, 64];
-const WHOLE = POSITION | ROTATION | SCALE | HORIZONTAL | VERTICAL;
-const COLUMN = { position: 2, rotation: 5, scale: 8, velocity: 11 };
-const PART_OF_COLUMN = [0, 0, ...[POSITION, ROTATION, SCALE].flatMap((part) => [part, part, part])];
-PART_OF_COLUMN.push(HORIZONTAL, VERTICAL, HORIZONTAL);
-
-const rows = new Float64Array(MOST_WATCHED * ROW);
-const known = new Uint8Array(MOST_WATCHED);
-const flags = new Uint8Array(MOST_WATCHED);
-const unsentParts = new Uint8Array(MOST_WATCHED);
-const handleAt = [];
+// Objects as a mod sees them. Setting anything but a pose is a call, which the handle shows at once.
 const handleOf = new Map();
-let unsent = [];
 
-/** Only a number that differs from the world's is marked to be sent. */
-function write(place, column, value) {
-  if (typeof value !== "number" || !(Math.abs(value) <= LARGEST)) {
-    const field = `${Object.keys(COLUMN)[Math.floor((column - 2) / 3)]}.${"xyz"[(column - 2) % 3]}`;
-    const given = typeof value === "string" ? JSON.stringify(value) : String(value);
-    throw new TypeError(`The ${field} of "${handleAt[place].name}" cannot be ${given}. Give a number within ±1e15.`);
-  }
-  if (rows[place * ROW + column] === value) return;
-  rows[place * ROW + column] = value;
-  if (!unsentParts[place]) unsent.push(place);
-  unsentParts[place] |= PART_OF_COLUMN[column];
-}
-
-/** The world's rows are whole. Those that another mod wrote hold only what their masks say. */
-function readRows(from, to, whole) {
-  const given = __pie.poses();
-  for (let start = from; start < to; start += ROW) {
-    const place = given[start];
-    const parts = (whole ? WHOLE : given[start + 1]) & ~unsentParts[place];
-    for (let column = 2; column < ROW; column++) {
-      if (parts & PART_OF_COLUMN[column]) rows[place * ROW + column] = given[start + column];
-    }
-    if (whole) {
-      known[place] = 1;
-      flags[place] = given[start + 1] | (flags[place] & DESTROYED);
-    }
-  }
-}
-
-function takeUnsent(take) {
-  for (const place of unsent) {
-    if (!(flags[place] & DESTROYED)) take(place, unsentParts[place]);
-    unsentParts[place] = 0;
-  }
-  unsent = [];
-}
-
-function packUnsent() {
-  if (!unsent.length) return 0;
-  const packed = __pie.poses();
-  let size = 0;
-  takeUnsent((place, parts) => {
-    packed[size] = place;
-    packed[size + 1] = parts;
-    for (let column = 2; column < ROW; column++) packed[size + column] = rows[place * ROW + column];
-    size += ROW;
-  });
-  return size;
-}
-
-/** For game_init and game_dispose, which run between frames. */
-function unsentAsEdits() {
-  const edits = [];
-  takeUnsent((place, parts) => {
-    const { id, position, rotation, scale, velocity, components } = handleAt[place];
-    const body = ["characterController", "rigidBody"].find((name) => components[name]);
-    const edit = {};
-    if (parts & POSITION) edit.position = position;
-    if (parts & ROTATION) edit.rotation = rotation;
-    if (parts & SCALE) edit.scale = scale;
-    if (parts & (HORIZONTAL | VERTICAL) && body) edit.components = { [body]: { velocity } };
-    if (Object.keys(edit).length) edits.push({ action: "update", target: id, ...edit });
-  });
-  return edits;
-}
-
-function triple(vector) {
-  if (Array.isArray(vector) && vector.length === 3) return vector;
-  if (typeof vector?.x === "number") return [vector.x, vector.y, vector.z];
-  throw new TypeError(`Expected [x, y, z] or {x, y, z}, not ${JSON.stringify(vector)}.`);
-}
-
-class Vector {
-  #place;
-  #column;
-  #start;
-
-  constructor(place, column) {
-    this.#place = place;
-    this.#column = column;
-    this.#start = place * ROW + column;
-  }
-
-  get x() { return rows[this.#start]; }
-  get y() { return rows[this.#start + 1]; }
-  get z() { return rows[this.#start + 2]; }
-  set x(value) { write(this.#place, this.#column, value); }
-  set y(value) { write(this.#place, this.#column + 1, value); }
-  set z(value) { write(this.#place, this.#column + 2, value); }
-
-  set(x, y, z) {
-    this.x = x;
-    this.y = y;
-    this.z = z;
-  }
-
-  distanceTo(other) {
-    const [x, y, z] = triple(other);
-    return Math.hypot(x - this.x, y - this.y, z - this.z);
-  }
-
-  toJSON() { return [this.x, this.y, this.z]; }
-  toString() { return `[${this.toJSON().join(", ")}]`; }
-  [Symbol.iterator]() { return this.toJSON().values(); }
-}
-
-// Everywhere else in the host a vector is a list, so position[0] must not be a silent mistake.
-[..."xyz"].forEach((axis, index) => {
-  Object.defineProperty(Vector.prototype, index, Object.getOwnPropertyDescriptor(Vector.prototype, axis));
+const HANDLE_MEMBERS = [
+  ...["position", "rotation", "scale", "velocity", "active", "visible", "color", "text", "name", "tags", "layer", "data"],
+  ...["components", "id", "path", "grounded", "destroyed", "edit", "setText", "setData", "duplicate", "destroy"],
+];
+/** What other engines call things. */
+const HANDLE_ADVICE = byWord({
+  "x y z transform localPosition setPosition translate move": "Use `position`, as in position.x += 1.",
+  "worldPosition globalPosition global_position bounds children":
+    'Await api.call("scene_object_inspect", { target: handle }), whose result has worldPosition, bounds and children.',
+  "quaternion eulerAngles localRotation setRotation rotate rotateX rotateY rotateZ lookAt": "Use `rotation`, in degrees.",
+  "localScale setScale": "Use `scale`.",
+  "linearVelocity linear_velocity setVelocity addForce applyForce applyImpulse": "Use `velocity`.",
+  "enabled hidden activeSelf setActive SetActive setVisible hide show": "Use `active`, or `visible` to stay solid.",
+  "colour setColor opacity alpha modulate": 'Use `color`, as in color = "red", or "#ff000080" to see through it.',
+  "tag hasTag compareTag CompareTag": 'Use `tags`, as in tags.includes("coin").',
+  "userData getData": "Use `data`.",
+  "isGrounded onGround is_on_floor": "Use `grounded`.",
+  "parent setParent": "To move it under another, use edit({ parent }).",
+  "remove queue_free Destroy": "Use destroy().",
+  "getComponent GetComponent addComponent rigidbody": "Use `components`, as in components.rigidBody.mass = 2.",
+  gameObject: "The handle is the object.",
+  clone: "Await duplicate().",
 });
 
+/** A mod may keep values of its own on a handle, if it both sets and reads them. */
+function complaintAbout(handle, key, isWrite) {
+  const isOwn = isWrite ? uses(key).reads : uses(key).sets;
+  if (isOwn && !isWrite && !(key in DEFAULTS) && !HANDLE_ADVICE.has(key) && !Object.hasOwn(handle.data, key)) return "";
+  const holder = Object.keys(DEFAULTS).find((name) => Handle.has(handle, name) && key in DEFAULTS[name]);
+  const advice =
+    HANDLE_ADVICE.get(key) ??
+    ((key in DEFAULTS && `Use components.${key}.`) ||
+      (Object.hasOwn(handle.data, key) && (!isWrite || !isOwn) && `Use data.${key}.`) ||
+      (holder && !isOwn && `Use components.${holder}.${key}.`) ||
+      (!isOwn && `${hint(key, HANDLE_MEMBERS)} A game's own values go in \`data\`.`));
+  return advice && `The handle of "${handle.name}" has no \`${key}\`. ${advice}`;
+}
+
+/** `DEFAULTS` has every field of each component, with null for those that may be absent. */
+function withDefaults(name, fields) {
+  return { ...Object.fromEntries(Object.entries(DEFAULTS[name] ?? {}).filter(([, value]) => value !== null)), ...fields };
+}
+
 class Handle {
+  #id;
+  #name;
+  #path;
+  #tags = [];
+  #layer = 0;
+  #active = true;
+  #components = { data: {} };
+  #childCount = 0;
+  /** The colour as the mod last spelled it, and as the world then stored it. */
+  #spelling;
+  #unansweredEdits = 0;
+  #destroyed = false;
+  /** It has these only once it has been found. */
   #place;
-  #position;
-  #rotation;
-  #scale;
-  #velocity;
-  #active;
-  #text;
+  #vectors;
+
+  static #of(id) {
+    if (!handleOf.has(id)) handleOf.set(id, new Handle(id));
+    return handleOf.get(id);
+  }
 
   /** The one handle of an object that the host has described. */
-  static for({ id, name, path, tags, active, components, place, position, rotation, scale }) {
+  static for(object) {
+    const { id, components, place, position, rotation, scale } = object;
     if (!known[place]) {
       const body = components.characterController ?? components.rigidBody;
       rows.set([...position, ...rotation, ...scale, ...(body?.velocity ?? [0, 0, 0])], place * ROW + COLUMN.position);
-      flags[place] = body?.grounded ? GROUNDED : 0;
+      flags[place] |= body?.grounded ? GROUNDED : 0;
       known[place] = 1;
     }
-    handleOf.set(id, (handleAt[place] ??= new Handle(place)));
-    handleAt[place].#active = active;
-    return Object.assign(handleAt[place], { id, name, path, tags, components, data: components.data ?? {} });
+    const handle = (handleAt[place] = Handle.#of(id));
+    handle.#place = place;
+    handle.#vectors ??= Object.fromEntries(Object.entries(COLUMN).map(([name, column]) => [name, new Vector(place, column)]));
+    handle.#describe(object);
+    return handle;
   }
 
-  constructor(place) {
-    this.#place = place;
-    this.#position = new Vector(place, COLUMN.position);
-    this.#rotation = new Vector(place, COLUMN.rotation);
-    this.#scale = new Vector(place, COLUMN.scale);
-    this.#velocity = new Vector(place, COLUMN.velocity);
+  /** For an object in a contact, which the mod may never have found. */
+  static touched({ id, name, path, tags, data }, started) {
+    const isNew = !handleOf.has(id);
+    const handle = Handle.#of(id);
+    if (isNew || (started && !handle.#vectors)) Handle.#refresh(handle, { name, path, tags, components: { data } });
+    return handle;
   }
 
-  get position() { return this.#position; }
-  get rotation() { return this.#rotation; }
-  get scale() { return this.#scale; }
-  get velocity() { return this.#velocity; }
-  set position(vector) { this.#position.set(...triple(vector)); }
-  set rotation(vector) { this.#rotation.set(...triple(vector)); }
-  set scale(vector) { this.#scale.set(...triple(vector)); }
-  set velocity(vector) { this.#velocity.set(...triple(vector)); }
+  /** The world says what an object is like now. */
+  static describe(object) {
+    if (handleOf.has(object.id)) Handle.#refresh(handleOf.get(object.id), object);
+  }
+
+  /** While edits of its own are on their way, the handle is newer than any description. */
+  static #refresh(handle, object) {
+    if (!handle.#unansweredEdits) handle.#describe(object);
+  }
+
+  static has = (handle, component) => Boolean(handle.#components[component]);
+
+  constructor(id) {
+    this.#id = id;
+  }
+
+  #describe({ name, path, tags = [], layer = 0, active = true, components, childCount = this.#childCount }) {
+    [this.#name, this.#path, this.#layer, this.#active, this.#childCount] = [name, path, layer, active, childCount];
+    updated(this.#tags, tags);
+    const whole = Object.entries(components).map(([key, fields]) => [key, withDefaults(key, fields)]);
+    updated(this.#components, { data: {}, ...Object.fromEntries(whole) });
+    this.#noteBody();
+  }
+
+  #merge(name, fields) {
+    const old = this.#components[name];
+    if (fields || name === "data") this.#components[name] = updated(old, withDefaults(name, fields && { ...old, ...fields }));
+    else delete this.#components[name];
+  }
+
+  #noteBody() {
+    if (this.#vectors) hasBody[this.#place] = Boolean(this.#components.rigidBody ?? this.#components.characterController);
+  }
+
+  #found(member) {
+    if (this.#vectors) return this.#vectors;
+    const advice = "Find it first: in game_init, or here with `await api.find(handle.id)`.";
+    throw new TypeError(`The mod has not found "${this.#name}", so it cannot use its \`${member}\`. ${advice}`);
+  }
+
+  #flag(value, member) {
+    if (typeof value === "boolean" || value === 0 || value === 1) return Boolean(value);
+    throw new TypeError(`The \`${member}\` of "${this.#name}" cannot be ${JSON.stringify(value)}. Give true or false.`);
+  }
+
+  get id() { return this.#id; }
+  get path() { return this.#path; }
+  get position() { return this.#found("position").position; }
+  get rotation() { return this.#found("rotation").rotation; }
+  get scale() { return this.#found("scale").scale; }
+  get velocity() { return this.#found("velocity").velocity; }
+  set position(vector) { this.position.set(...triple(vector)); }
+  set rotation(vector) { this.rotation.set(...triple(vector)); }
+  set scale(vector) { this.scale.set(...triple(vector)); }
+  set velocity(vector) { this.velocity.set(...triple(vector)); }
+  get destroyed() { return this.#destroyed || (flags[this.#place] & DESTROYED) !== 0; }
+
+  get grounded() {
+    if (this.#found("grounded") && this.#components.characterController) return (flags[this.#place] & GROUNDED) !== 0;
+    const advice = "For a rigid body, use game_onCollision, or a scene_raycast downwards.";
+    throw new TypeError(`"${this.#name}" has no characterController, so it is never \`grounded\`. ${advice}`);
+  }
+
+  get name() { return this.#name; }
+  set name(name) { if (name !== this.#name) this.edit({ name }); }
+  get layer() { return this.#found("layer") && this.#layer; }
+  set layer(layer) { if (!this.#vectors || layer !== this.#layer) this.edit({ layer }); }
   get active() { return this.#active; }
-  set active(active) { if (active !== this.#active) this.edit({ active }); }
-  get grounded() { return (flags[this.#place] & GROUNDED) !== 0; }
-  get destroyed() { return (flags[this.#place] & DESTROYED) !== 0; }
+  set active(active) { if (this.#flag(active, "active") !== this.#active) this.edit({ active: Boolean(active) }); }
+  get text() { return this.#found("text") && this.#components.text?.text; }
+  set text(text) { this.setText(text); }
+
+  get color() {
+    const stored = this.#found("color") && this.#components[this.#colored]?.color;
+    return this.#spelling && this.#spelling.stored === stored ? this.#spelling.given : stored;
+  }
+
+  set color(color) {
+    const holder = this.#colored;
+    if (color == null) throw new TypeError(`The color of "${this.#name}" cannot be ${color}. Give "red" or "#ff0000".`);
+    if (this.#vectors && color === this.color) return;
+    const fields = holder === "material" ? { color } : { components: { [holder]: { color } } };
+    this.#send(fields, ([object]) => (this.#spelling = { given: color, stored: object?.components[holder]?.color }));
+    this.#foresee(fields);
+  }
+
+  get #colored() {
+    return (!this.#components.mesh && ["text", "light"].find((name) => this.#components[name])) || "material";
+  }
+
+  get visible() { return this.#drawn().every((name) => this.#components[name].enabled); }
+
+  set visible(visible) {
+    const enabled = this.#flag(visible, "visible");
+    const changing = this.#drawn().filter((name) => this.#components[name].enabled !== enabled);
+    if (changing.length) this.edit({ components: Object.fromEntries(changing.map((name) => [name, { enabled }])) });
+  }
+
+  #drawn() {
+    const drawn = this.#found("visible") && ["mesh", "text", "light"].filter((name) => this.#components[name]);
+    if (drawn.length && !this.#childCount) return drawn;
+    const what = this.#childCount ? "has objects under it" : "has no mesh, text or light";
+    throw new TypeError(`"${this.#name}" ${what}, so it has no \`visible\`. Use \`active\`, which hides all of it.`);
+  }
+
+  get tags() { return reporting(this.#tags, () => this.#sendTags()); }
+  set tags(tags) { this.edit({ tags: typeof tags === "string" ? [tags] : tags }); }
+
+  /** `splice` and its like take several steps, and leave holes and twins between them. */
+  #sendTags() {
+    this.#send({ tags: [...new Set(this.#tags.filter((tag) => tag !== undefined))] });
+  }
+
+  get data() { return this.#componentsView().data; }
+  get components() { return this.#found("components") && this.#componentsView(); }
+
+  #componentsView() {
+    return reporting(this.#components, ([name, field]) => {
+      const component = this.#components[name];
+      const fields = field === undefined ? (copied(component) ?? null) : { [field]: component[field] ?? null };
+      if (field === undefined) this.#merge(name, fields);
+      this.#noteBody();
+      this.#send({ components: { [name]: fields } });
+    });
+  }
 
   /** A pose goes the way of every other write to it, or an earlier one would land later and win. */
-  edit({ position, rotation, scale, ...fields }) {
-    if (position) this.position = position;
-    if (rotation) this.rotation = rotation;
-    if (scale) this.scale = scale;
-    this.#active = fields.active ?? this.#active;
-    if (fields.components?.text !== undefined) this.#text = fields.components.text?.text;
-    if (!Object.keys(fields).length) return Promise.resolve();
-    return ask({ name: "scene_object_edit", arguments: { ...fields, action: "update", target: this.id } }, () => {});
+  edit(given) {
+    const { position, rotation, scale, velocity, ...others } = checkFields(given, 'edit({ color: "red" })');
+    const pose = Object.entries({ position, rotation, scale }).filter(([, vector]) => vector != null);
+    const fields = this.#vectors ? others : { ...others, ...Object.fromEntries(pose) };
+    if (this.#vectors) for (const [member, vector] of pose) this[member] = vector;
+    const answer = Object.keys(fields).length ? this.#send(fields) : Promise.resolve();
+    this.#foresee(fields);
+    if (velocity) this.velocity = velocity;
+    return answer;
+  }
+
+  #foresee({ name = this.#name, layer = this.#layer, active = this.#active, tags, color, components }) {
+    [this.#name, this.#layer, this.#active] = [name, layer, active];
+    if (Array.isArray(tags)) updated(this.#tags, tags);
+    if (color) this.#merge("material", { color });
+    for (const [key, fields] of Object.entries(components ?? {})) if (fields !== undefined) this.#merge(key, fields);
+    this.#noteBody();
+  }
+
+  #send(fields, onAnswer) {
+    if (this.destroyed) throw new Error(`"${this.#name}" has been destroyed, so it cannot be changed. Test \`destroyed\` first.`);
+    const request = { name: "scene_object_edit", arguments: { ...fields, action: "update", target: this.#id } };
+    const described = ({ objects }) => void (this.#unansweredEdits--, onAnswer?.(objects), objects.forEach(Handle.describe));
+    const answer = ask(request, described, () => this.#unansweredEdits--);
+    this.#unansweredEdits++;
+    return answer;
   }
 
   setText(value) {
+    if (value === undefined || Number.isNaN(value) || isPlain(value) && !Array.isArray(value)) {
+      throw new TypeError(`The text of "${this.#name}" cannot be ${String(value)}. Give text or a number.`);
+    }
     const text = String(value);
-    return text === this.#text ? Promise.resolve() : this.edit({ components: { text: { text } } });
+    return text === this.#components.text?.text ? Promise.resolve() : this.edit({ components: { text: { text } } });
   }
 
   setData(values) {
-    Object.assign(this.data, values);
-    return this.edit({ components: { data: values } });
+    return this.edit({ components: { data: checkFields(values, "setData({ hp: 3 })") } });
   }
 
-  duplicate(fields) {
-    const { position, rotation, scale } = this;
-    return one("scene_object_edit", { position, rotation, scale, ...fields, action: "duplicate", target: this.id });
+  duplicate(fields = {}) {
+    const { position, rotation, scale } = this.#vectors ?? {};
+    const given = checkFields(fields, "duplicate({ position: [0, 1, 0] })");
+    return one("scene_object_edit", { position, rotation, scale, ...given, action: "duplicate", target: this.#id });
   }
 
-  destroy() {
+  destroy(delay) {
+    if (delay > 0) throw new TypeError("destroy takes no delay. Use api.wait(seconds).then(() => handle.destroy()).");
     if (this.destroyed) return Promise.resolve();
-    flags[this.#place] |= DESTROYED;
-    return ask({ name: "scene_object_edit", arguments: { action: "destroy", target: this.id } }, () => {});
+    this.#destroyed = true;
+    if (this.#vectors) flags[this.#place] |= DESTROYED;
+    return ask({ name: "scene_object_edit", arguments: { action: "destroy", target: this.#id } }, () => {});
   }
 
   /** So that a handle can stand wherever a call wants a target or a parent. */
-  toJSON() { return this.id; }
+  toJSON() { return this.#id; }
 }
+
+const UNWRITABLE = byWord({
+  destroyed: "Use destroy().",
+  data: "Set its members, as in data.hp = 3, or use setData.",
+  components: "Set its members, as in components.light.intensity = 2, or use edit.",
+  path: "Set `name`, or use edit({ parent }).",
+});
+refuseWrites(Handle.prototype, "A handle's ", UNWRITABLE);
+Object.setPrototypeOf(Handle.prototype, refusing(complaintAbout));

@@ -16,9 +16,10 @@ from pydantic import ValidationError
 
 from pie_contracts import Model, PieError
 from pie_contracts.codec import to_json
+from pie_contracts.components import SETTABLE
 from pie_contracts.errors import Failure
 from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
-from pie_contracts.keys import SPELLINGS
+from pie_contracts.keys import KEY_NAMES, SPELLINGS
 from pie_contracts.model import JsonObject
 from pie_contracts.mods import ModFailed, ModInfo, Phase
 from pie_script.actions.declared import DeclaredAction, checked_actions, offers, script, sendable
@@ -28,12 +29,13 @@ from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.inbox import Inbox
 from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
-from pie_script.sandbox.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
+from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
 from pie_sdk.action_lease import offering
 from pie_sdk.tasks import Changes, background
 
 log = logging.getLogger(__name__)
 
+_API_FILES = ("strict.js", "views.js", "hooks.js", "poses.js", "vectors.js", "handles.js", "api.js")
 _KEPT_LOGS = 50
 _OUR_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
@@ -64,9 +66,17 @@ class _Failed(Model):
 
 @functools.cache
 def _api_source() -> str:
-    parts = (Path(__file__).with_name(name).read_text("utf-8") for name in ("handles.js", "api.js"))
-    keys = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))});\n"
-    return f'(() => {{ "use strict";\n{keys}{script()}{"".join(parts)}}})()'
+    parts = (Path(__file__).with_name(name).read_text("utf-8") for name in _API_FILES)
+    defaults = {
+        name: {
+            field.alias or key: None if field.is_required() else field.default
+            for key, field in kind.model_fields.items()
+        }
+        for name, kind in SETTABLE.items()
+    }
+    tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
+    tables += f"const DEFAULTS = {to_json(defaults)};\n"
+    return f'(() => {{ "use strict";\n{tables}{script()}{"".join(parts)}}})()'
 
 
 class Mod:
@@ -87,6 +97,7 @@ class Mod:
         self._hooks: list[str] = []
         self._logs: deque[str] = deque(maxlen=_KEPT_LOGS)
         self._inbox = Inbox()
+        self._described: dict[str, JsonObject] = {}
         self._actions: list[DeclaredAction] = []
         self._runs = Runs(self._act)
         self._performers: list[ModPerformer] = []
@@ -134,7 +145,9 @@ class Mod:
         """The first failure is the one that counts. That its world has ended under it is none."""
         if not self.failure and error.code != WORLD_ENDED:
             info = self._world.info
-            self.failure = ModFailed(world=info.world, name=self.name, phase=phase, frame=info.frame, error=error)
+            self.failure = ModFailed(
+                world=info.world, level=info.level, name=self.name, phase=phase, frame=info.frame, error=error
+            )
             if error.code == STEP_TIMEOUT:
                 self._telemetry.note_abort()
         self.stop()
@@ -142,6 +155,10 @@ class Mod:
     def show(self, rows: bytes, *, whole: bool) -> None:
         if rows and self._wants_poses and not self._stopping:
             self._inbox.put(rows, whole=whole)
+
+    def describe(self, objects: list[JsonObject]) -> None:
+        if self._wants_poses and not self._stopping:
+            self._described |= {each["id"]: each for each in objects}
 
     @property
     def due(self) -> int | None:
@@ -236,7 +253,8 @@ class Mod:
         async with self._calling():
             async with self._turn:
                 await self._start(code)
-            async with self._offering():
+            async with self._offering(), background() as nursery:
+                nursery.start_soon(self._watch_sandbox)
                 if not self._stopping:
                     self.state, self._frame = "running", self._world.info.frame
                     self._telemetry.note_load()
@@ -246,11 +264,17 @@ class Mod:
                 async with self._turn:  # A frame that it is in the middle of comes to its end.
                     pass
 
+    async def _watch_sandbox(self) -> None:
+        """A mod that only waits for events would not otherwise learn that its engine has died."""
+        await self._sandbox.ended()
+        async with self._turn:  # A step that it died in has the better account.
+            self.fail("update", Failure(code=SCRIPT_CRASHED, message="Its JavaScript engine was stopped from outside."))
+
     async def _start(self, code: str) -> None:
         info, budget = self._world.info, self._workshop.budgets.init_ms
         await self._sandbox.load(_api_source(), "pie:mod", _OUR_SECONDS)
         place = {"world": info.world, "level": info.level, "seed": info.seed or 0, "name": self.name}
-        await self._step("load", _OUR_SECONDS * 1000, "prepare", place)
+        await self._step("load", _OUR_SECONDS * 1000, "prepare", place | {"text": self._code.source})
         self._script_ms = 0
         self._take(await self._sandbox.load(code, self._code.path or self.name, budget / 1000))
         if not self._stopping:
@@ -312,10 +336,13 @@ class Mod:
 
     async def _run_handler(self, budget_ms: float, handler: str, value: object, *, settle: bool) -> None:
         world, (poses, batches) = self._world, self._inbox.take()
+        news = {"frame": world.info.frame, "keys": world.keys, "rows": batches, "value": value}
+        if self._described:
+            news["described"], self._described = list(self._described.values()), {}
         output = await self._sandbox.step(
             budget_ms / 1000,
             handler=handler,
-            data={"frame": world.info.frame, "keys": world.keys, "rows": batches, "value": value},
+            data=news,
             replies=self._calls.take_replies(),
             now=None if self._stopping else world.milliseconds,  # Its timers end with it.
             poses=poses,

@@ -1,19 +1,22 @@
 """What mods share: in the worker, and in one world."""
 
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from pie_contracts import PieError
+from pie_contracts.copies import is_playtest
+from pie_contracts.errors import Failure
 from pie_contracts.frames import FRAMES_A_SECOND, Frame, WorldInfo
-from pie_contracts.mods import Budgets, ModFailed
+from pie_contracts.mods import MOD_FAILED, Budgets, ModFailed
+from pie_contracts.play import FailWorld
 from pie_script.compiler import Compiler
 from pie_script.mods.watch_list import WatchList
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Context
 
 log = logging.getLogger(__name__)
-
-OnFailure = Callable[[ModFailed], Awaitable[None]]
 
 
 @dataclass
@@ -22,14 +25,14 @@ class Workshop:
     sandboxes: Sandboxes
     compiler: Compiler
     budgets: Budgets = field(default_factory=Budgets)
-    on_failure: dict[str, OnFailure] = field(default_factory=dict)
-    """By world."""
 
     async def report(self, failure: ModFailed) -> None:
         log.warning("%s", failure.sentence)
         self.context.publish("mod_failed", failure)
-        if listener := self.on_failure.get(failure.world):
-            await listener(failure)
+        if is_playtest(failure.world):
+            request = FailWorld(world=failure.world, failure=Failure(code=MOD_FAILED, message=failure.sentence))
+            with contextlib.suppress(PieError):  # The world has ended, which its playtest learns by itself.
+                await self.context.call("scene_world_fail", request)
 
 
 @dataclass

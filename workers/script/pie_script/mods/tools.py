@@ -1,12 +1,13 @@
 """The capabilities that load, list and measure mods."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.copies import is_playtest
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import PLAY, WorldInfo
 from pie_contracts.mods import (
@@ -26,7 +27,7 @@ from pie_contracts.wire import AUTHORED
 from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.mod import ModCode
-from pie_script.mods.surroundings import OnFailure, Workshop
+from pie_script.mods.surroundings import Workshop
 from pie_script.mods.world import ModWorld
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Call, Context, tool
@@ -49,14 +50,11 @@ class ModTools:
         async with background() as self._nursery:
             yield
 
-    @contextlib.contextmanager
-    def watching(self, world: str, on_failure: OnFailure) -> Iterator[None]:
-        """A stepped world stays at the frame in which a mod failed until `on_failure` returns."""
-        self._workshop.on_failure[world] = on_failure
-        try:
-            yield
-        finally:
-            del self._workshop.on_failure[world]
+    async def unload_all(self, name: str) -> list[ModInfo]:
+        """Each as it is after its game_dispose."""
+        if not (world := self._worlds.get(name)):
+            return []
+        return [mod.info() for each in list(world.mods) if (mod := await world.unload(each))]
 
     def mods_in(self, name: str) -> list[ModInfo]:
         world = self._worlds.get(name)
@@ -74,7 +72,7 @@ class ModTools:
                 raise PieError(MOD_FAILED, f'Two files in {MODS_FOLDER} are both the mod "{twice}". Remove one.')
             await self._load(codes, call)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"])
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"], playtest_safe=True)
     async def mod_load(self, args: LoadMod, call: Call) -> ModInfo:
         """Load a mod (game_init, game_update, game_onKey...) into the running game, in place of one of its name.
 
@@ -86,7 +84,7 @@ class ModTools:
             code = ModCode(args.name or "inline", args.source or "", None, self._deputy(call))
         return (await self._load([code], call))[0]
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0)
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True)
     async def mod_unload(self, args: UnloadMod, call: Call) -> ModInfo:
         """Stop a mod in the running game, after its game_dispose."""
         world = self._running(call)
@@ -102,7 +100,7 @@ class ModTools:
         states = ", ".join(f"{mod.name} ({mod.state})" for mod in mods) or "none"
         return ModList(world=name, summary=f'Mods in "{name}": {states}.', mods=mods)
 
-    @tool(primary=False, category=Category.DEBUGGING)
+    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True)
     async def mod_perf(self, args: MeasureMods, call: Call) -> ModReport:
         """Show how long the running game's mods take each frame, or set the time budgets of all mods."""
         world = self._running(call)
@@ -112,6 +110,10 @@ class ModTools:
                 raise _no_such_mod(args.name, call, list(chosen))
             chosen = {args.name: chosen[args.name]}
         changes = {field: value for field in Budgets.model_fields if (value := getattr(args, field))}
+        if changes and is_playtest(call.stamp.world):
+            raise PieError(
+                ErrorCode.FORBIDDEN, "Budgets are every game's, so a playtest cannot set them. Set them first."
+            )
         self._workshop.budgets = budgets = self._workshop.budgets.model_copy(update=changes)
         report = ModReport(world=_world_of(call), budgets=budgets, mods=[each.figures() for each in chosen.values()])
         if args.reset:

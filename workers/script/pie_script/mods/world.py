@@ -28,7 +28,8 @@ class ModWorld:
         """Until the world ends. It joins after the first loading, so that frame 1 already has the mods' poses."""
         try:
             await self._changes.until(lambda: self._populated)
-            async with joined(self._workshop.context, self._world.info.world, Order.MODS, events=True) as self._clock:
+            context, name = self._workshop.context, self._world.info.world
+            async with joined(context, name, Order.MODS, events=True, part="mods") as self._clock:
                 self._changes.announce()
                 await self._keep_time(self._clock)
         except PieError as error:
@@ -105,6 +106,8 @@ class ModWorld:
         mods, written = list(self.mods.values()), {}
         for mod in mods:
             mod.show(frame.poses, whole=True)
+            if frame.edited:
+                mod.describe(frame.edited)
         for mod in mods:
             if batches := await mod.play(frame):
                 written[mod] = batches

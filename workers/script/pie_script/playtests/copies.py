@@ -13,12 +13,16 @@ from pie_sdk.deputy import Deputy
 from pie_sdk.standing import holding
 
 
+def as_the_worker(call: Call, worker: Client) -> Deputy:
+    """A model may not call an rpc. These are the worker's own doing, and the mods that they load call as models."""
+    stamp = call.stamp.model_copy(update={"origin": "person", "world": AUTHORED})
+    return dataclasses.replace(Deputy.beyond(call, worker), stamp=stamp)
+
+
 @contextlib.asynccontextmanager
 async def world_copy(request: CopyWorld, call: Call, worker: Client) -> AsyncIterator[WorldInfo]:
     """It lasts for the block. If it ends sooner, the block's own calls find out."""
-    # A model may not call an rpc. This one is the worker's own doing, and the mods that it loads call as models.
-    stamp = call.stamp.model_copy(update={"origin": "person", "world": AUTHORED})
-    deputy = dataclasses.replace(Deputy.beyond(call, worker), stamp=stamp)
+    deputy = as_the_worker(call, worker)
     async with holding(lambda tell: deputy.call("world_copy", request, on_progress=tell)) as info:
         if isinstance(info, PieError):
             raise info

@@ -9,16 +9,20 @@ import trio
 from pydantic import TypeAdapter
 
 from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts.errors import Failure
 from pie_contracts.frames import MOST_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.messages import Image
 from pie_contracts.model import JsonObject
-from pie_contracts.play import GetWorldInfo, StepPlay, WorldState
+from pie_contracts.play import GetWorldInfo, StepPlay, WorldReview, WorldState
 from pie_contracts.playtest import ASSERTION_FAILED, MOST_SCREENSHOTS, RunPlaytest, Shot
+from pie_contracts.scene import InWorld
 from pie_contracts.screenshot import Screenshot
-from pie_script.playtests.trees import tree_warnings
+from pie_contracts.trees import TREE_FAILED
+from pie_script.playtests.trees import review_trees
 from pie_script.scripts.requests import Handler
 from pie_script.scripts.task import Task
 from pie_sdk import Client
+from pie_sdk.bounding import bounded
 from pie_sdk.clock import Clock, joined
 from pie_sdk.deputy import Deputy
 from pie_sdk.tasks import background
@@ -36,16 +40,23 @@ class _EventFilter(Arguments):
         return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
 
 
+def _says_failed(result: object) -> bool:
+    return isinstance(result, dict) and any(result.get(key) is False for key in ("pass", "passed"))
+
+
 class Referee:
     """It takes its turn in a frame just before the script, and only if it has something to do."""
 
-    def __init__(self, request: RunPlaytest, deputy: Deputy, *, has_trees: bool) -> None:
+    def __init__(self, request: RunPlaytest, deputy: Deputy, client: Client) -> None:
         self.pictures: list[tuple[Shot, Image]] = []
         self.warnings: list[str] = []
+        self.asserted = False
         self.final: WorldState | None = None
         self._request = request
         self._deputy = deputy
-        self._has_trees = has_trees
+        self._client = client
+        self._lost_until = -1
+        """The last frame of which an event has been dropped."""
         self._frames_to_see = deque(sorted(set(request.screenshots)))
         self._events: deque[WorldEvent] = deque(maxlen=MOST_UNREAD_EVENTS)
         self._expectations: list[str] = []
@@ -56,6 +67,7 @@ class Referee:
         """For the requests that ctx.js makes."""
         return {
             "begin": self._begin,
+            "asserted": self._note_assertion,
             "events": self._matching_events,
             "expect": self._expect,
             "settle": self._settle,
@@ -63,7 +75,7 @@ class Referee:
         }
 
     @contextlib.asynccontextmanager
-    async def overseeing(self, client: Client, task: Task) -> AsyncIterator[None]:
+    async def overseeing(self, task: Task) -> AsyncIterator[None]:
         async def failing_the_task(work: Handler, given: object) -> None:
             try:
                 await work(given)
@@ -72,10 +84,10 @@ class Referee:
                     task.fail(error)
 
         world = self._deputy.stamp.world
-        async with joined(client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:
+        async with joined(self._client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:
             await self._see(0)
             nursery.start_soon(failing_the_task, self._watch, clock)
-            nursery.start_soon(failing_the_task, self._move_clock, client)
+            nursery.start_soon(failing_the_task, self._move_clock, self._client)
             yield
 
     async def blow_whistle(self, task: Task) -> None:
@@ -85,10 +97,23 @@ class Referee:
             task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
         self.final = WorldState.model_validate(await self._deputy.call("world_info", GetWorldInfo(hash=True)))
         self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._frames_to_see]
-        if self._has_trees:
-            self.warnings += await tree_warnings(self._deputy)
+        if not self.asserted and _says_failed(task.result):
+            advice = "To check something, use ctx.assert(condition, message)."
+            task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
+        await self._review(task)
         if task.error:
             await self._try_picture(self.final.frame, of_failure=True)
+
+    async def _review(self, task: Task) -> None:
+        """A part of the game that failed is the likely cause of whatever the script found, so it is told first."""
+        request = InWorld(world=self._deputy.stamp.world)
+        world = WorldReview.model_validate(await self._client.call("scene_world_review", request))
+        trees = await review_trees(self._client, self._deputy.stamp.world)
+        if failure := world.failure or (Failure(code=TREE_FAILED, message=trees.failure) if trees.failure else None):
+            if task.error and task.error.message != failure.message:
+                self.warnings.append(f"The script failed too: {task.error.message}")
+            task.error = PieError.from_failure(failure)
+        self.warnings += [*world.warnings, *trees.warnings]
 
     async def _move_clock(self, client: Client) -> None:
         await self._begun.wait()
@@ -97,6 +122,8 @@ class Referee:
     async def _watch(self, clock: Clock) -> None:
         while True:
             frame = await clock.next(self._frames_to_see[0] if self._frames_to_see else None)
+            if (excess := len(self._events) + len(frame.events) - MOST_UNREAD_EVENTS) > 0:
+                self._lost_until = self._events[min(excess, len(self._events)) - 1].frame if self._events else 0
             self._events += frame.events
             await self._see(frame.frame)
 
@@ -126,8 +153,14 @@ class Referee:
     async def _begin(self, _data: object) -> None:
         self._begun.set()
 
+    async def _note_assertion(self, _data: object) -> None:
+        self.asserted = True
+
     async def _matching_events(self, data: object) -> list[WorldEvent]:
         wanted = _EventFilter.model_validate(data)
+        if wanted.since <= self._lost_until:
+            advice = f"Give `since`: {self._lost_until + 1} or later."
+            raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MOST_UNREAD_EVENTS:,} events are kept. {advice}")
         if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
             try:  # A misspelled name must not pass for an object that nothing touched.
                 await self._deputy.call("scene_object_inspect", {"target": wanted.object})

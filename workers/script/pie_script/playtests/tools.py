@@ -8,15 +8,16 @@ import trio
 
 from pie_contracts import Category, PieError
 from pie_contracts.frames import WORLD_ENDED
-from pie_contracts.mods import MOD_FAILED, ModFailed
-from pie_contracts.play import CopyWorld
+from pie_contracts.mods import MOD_FAILED, ModInfo
+from pie_contracts.play import CopyWorld, GameRevision
 from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestList, PlaytestResult, RunPlaytest
+from pie_contracts.scene import InLevel
 from pie_contracts.script import MOST_TOTAL_MS, ScriptLimits
-from pie_contracts.trees import TREES_FOLDER
+from pie_contracts.trees import TREE_FAILED
 from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.tools import ModTools
-from pie_script.playtests.copies import world_copy
+from pie_script.playtests.copies import as_the_worker, world_copy
 from pie_script.playtests.referee import Referee
 from pie_script.playtests.verdict import Outcome
 from pie_script.sandbox.sandbox import Sandboxes
@@ -52,15 +53,19 @@ class PlaytestTools:
         """
         began = trio.current_time()
         name, source = read_script(self._context.project, args.path) if args.path else ("playtest", args.script or "")
-        outcome = Outcome(name, args.seed)
+        game = await self._revision(args.level, call)
+        outcome = Outcome(name, args.seed, game)
         try:
-            async with world_copy(CopyWorld(seed=args.seed, level=args.level), call, self._context) as copy:
+            async with world_copy(CopyWorld(seed=args.seed, level=game.level), call, self._context) as copy:
                 deputy = CopyDeputy.within(call, self._context).in_world(copy.world)
                 await self._play(args, source, deputy.as_model() if args.path else deputy, outcome)
         except PieError as error:
             if error.code != MOD_FAILED:
                 raise
             outcome.error = error
+        with contextlib.suppress(PieError):  # The verdict stands without it.
+            if await self._revision(game.level, call) != game:
+                outcome.warnings.append("The level or the game's files changed meanwhile. This is about how they were.")
         return outcome.verdict(trio.current_time() - began)
 
     @tool(kind="rpc", read_only=True, summed=True)
@@ -70,8 +75,7 @@ class PlaytestTools:
         return PlaytestList(paths=[f"{PLAYTESTS_FOLDER}/{path.name}" for path in found])
 
     async def _play(self, request: RunPlaytest, source: str, deputy: CopyDeputy, outcome: Outcome) -> None:
-        has_trees = (self._context.project / TREES_FOLDER).is_dir()
-        referee, world = Referee(request, deputy, has_trees=has_trees), deputy.stamp.world
+        referee, world = Referee(request, deputy, self._context), deputy.stamp.world
         limits = ScriptLimits(
             total_timeout_ms=MOST_TOTAL_MS, per_step_timeout_ms=_STEP_MS, max_frames=request.max_frames
         )
@@ -85,17 +89,27 @@ class PlaytestTools:
         )
         task = Task(script, deputy)
 
-        async def on_mod_failure(failure: ModFailed) -> None:
-            task.fail(PieError(MOD_FAILED, failure.sentence))
-            await task.ended.wait()
+        mods: list[ModInfo] = []
 
-        async with referee.overseeing(self._context, task):
-            with self._mods.watching(world, on_mod_failure):
-                await self._runner.run(task, referee.blow_whistle)
+        async def finish(task: Task) -> None:
+            await referee.blow_whistle(task)
+            mods.extend(await self._mods.unload_all(world))
+
+        async with referee.overseeing(task):
+            await self._runner.run(task, finish)
         if task.error and task.error.code == WORLD_ENDED:  # That says nothing about the game.
             raise task.error
-        outcome.error, outcome.result = task.error, task.result
+        mods = mods or self._mods.mods_in(world)
+        outcome.error, outcome.result, outcome.asserted = task.error, task.result, referee.asserted
+        # A mod that fails takes its actions from the trees, which may say so before it does.
+        failed = next((mod.failure for mod in mods if mod.failure), None)
+        if failed and (not task.error or (task.error.code == TREE_FAILED and failed.phase != "dispose")):
+            outcome.error = PieError(MOD_FAILED, failed.sentence)
         outcome.frames = referee.final.frame if referee.final else task.frames
         outcome.state_hash = referee.final.state_hash if referee.final else None
         outcome.pictures, outcome.warnings = referee.pictures, referee.warnings
-        outcome.logs = [*task.logs, *(f"{mod.name}: {line}" for mod in self._mods.mods_in(world) for line in mod.logs)]
+        outcome.logs = [*task.logs, *(f"{mod.name}: {line}" for mod in mods for line in mod.logs)]
+
+    async def _revision(self, level: str | None, call: Call) -> GameRevision:
+        deputy = as_the_worker(call, self._context)
+        return GameRevision.model_validate(await deputy.call("scene_game_revision", InLevel(level=level)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pie_contracts import PieError
 from pie_contracts.messages import Image, Text
+from pie_contracts.play import GameRevision
 from pie_contracts.playtest import PlaytestFailure, PlaytestResult, Shot
 from pie_sdk.bounding import bounded
 
@@ -16,6 +17,8 @@ _PLACE = re.compile(r".* \((.+), line (\d+)\)$", re.DOTALL)
 class Outcome:
     name: str
     seed: int
+    game: GameRevision
+    asserted: bool = False
     frames: int = 0
     state_hash: str | None = None
     error: PieError | None = None
@@ -31,6 +34,8 @@ class Outcome:
             name=self.name,
             verdict="failed" if self.error else "passed",
             summary=self._summary(),
+            level=self.game.level,
+            revision=self.game.revision,
             seed=self.seed,
             frames=self.frames,
             state_hash=self.state_hash,
@@ -45,7 +50,10 @@ class Outcome:
     def _summary(self) -> str:
         if self.error:
             return f"{self.name} failed at frame {self.frames:,} with seed {self.seed}. {self.error.message}"
-        return f"{self.name} passed in {self.frames:,} frames with seed {self.seed}."
+        caveat = "" if self.asserted else " It asserted nothing, so this shows only that nothing broke."
+        if caveat and self.result is False:
+            caveat += " It returned false, which fails nothing: use ctx.assert(condition, message)."
+        return f"{self.name} passed in {self.frames:,} frames with seed {self.seed}.{caveat}"
 
     def _failure(self) -> PlaytestFailure | None:
         if not self.error:
@@ -57,6 +65,7 @@ class Outcome:
 
     def _report(self) -> str:
         lines = [self._summary(), *self.warnings]
+        lines.append(f"level: {self.game.level}")
         if self.state_hash:
             lines.append(f"stateHash: {self.state_hash}")
         if self.pictures:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.copies import is_playtest
 from pie_contracts.files import FileWritten, WriteFile
 from pie_contracts.script import (
     MOST_TOTAL_MS,
@@ -80,7 +81,13 @@ class ScriptTools:
             await task.ended.wait()
         return task.status()
 
-    @tool(risk=Risk.MEDIUM, category=Category.SCENE_OPERATION, primary=False, recommended_next=["script_status"])
+    @tool(
+        risk=Risk.MEDIUM,
+        category=Category.SCENE_OPERATION,
+        primary=False,
+        recommended_next=["script_status"],
+        playtest_safe=True,
+    )
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
         task = await self._task_for(args, call, Deputy.beyond(call, self._client))
@@ -97,12 +104,14 @@ class ScriptTools:
         """See how far a script has come, or how it ended. One that has ended is kept for a minute."""
         return self._inherited.seen_by(call.stamp).get(args.task_id) or self._find(args.task_id, call).status()
 
-    @tool(category=Category.SCENE_OPERATION, primary=False)
+    @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def script_cancel(self, args: CancelScript, call: Call) -> ScriptStatus:
         """Stop a script. What it has applied stays."""
         if ended := self._inherited.seen_by(call.stamp).get(args.task_id):
             return ended
         task = self._find(args.task_id, call)
+        if is_playtest(call.stamp.world) and task.deputy.stamp.world != call.stamp.world:
+            raise PieError(ErrorCode.FORBIDDEN, "A playtest can cancel only the scripts of its own world.")
         task.cancel(args.reason)
         await task.ended.wait()
         return task.status()

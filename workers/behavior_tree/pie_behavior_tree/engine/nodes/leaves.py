@@ -55,6 +55,10 @@ class Wait(Node[settings.Wait]):
         seconds = self.tree.blackboard.get(key) if key else self.settings.seconds
         if seconds is None or not is_number(seconds):
             self.why = f'the key "{key}" does not hold a number'
+            if seconds is None:
+                self.tree.unset_keys.setdefault(key or "", self.spec.path)
+            else:
+                self.tree.engine.on_defect(self.tree.id, self.spec.path, f'The key "{key}" does not hold a number.')
             return False
         self._timer.set(self.spread(max(0.0, seconds), self.settings.random_variation))
         return None

@@ -14,7 +14,7 @@ from pie_contracts.scene import CastRay
 from pie_contracts.trees import ActionBatch, ActionResult, ActionStart
 from pie_contracts.wire import AUTHORED
 from pie_scene.engines import engine_in
-from pie_scene.play.actions.catalog import ACTIONS, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_scene.play.actions.catalog import ACTIONS, Aimed, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_scene.play.actions.engine_view import EngineView
 from pie_scene.play.actions.motions import Motions
 from pie_scene.play.actions.sensors import sense
@@ -28,6 +28,8 @@ from pie_sdk.action_lease import offering
 from pie_sdk.tasks import background
 
 _PARTICIPANT = "scene.actions"
+_DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
+"""Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
 
 
 class _Performer(ABC):
@@ -37,13 +39,22 @@ class _Performer(ABC):
     async def _answer(self, start: ActionStart) -> ActionResult:
         try:
             args = arguments_of(start)
+        except PieError as error:
+            return ActionResult.defect(start.id, error.message)
+        try:
             if isinstance(args, Distance | CanSee):
                 return await sense(start.id, args, await self._poses(), self._is_blocked)
             assert isinstance(args, MoveTo | LookAt)
             self._begin(start.id, args)
         except PieError as error:
+            if error.code in _DEFECTS:
+                return ActionResult.defect(start.id, error.message)
+            self._note_failure(start, args)
             return ActionResult(id=start.id, status="failure", error=error.message)
         return ActionResult(id=start.id, status="running")
+
+    def _note_failure(self, start: ActionStart, args: Aimed) -> None:  # noqa: B027
+        """For a world that keeps track of targets that were not there."""
 
     @abstractmethod
     async def _poses(self) -> Poses: ...
@@ -76,7 +87,7 @@ class LevelPerformer:
         if batch.world == AUTHORED:
             return [await _TreesLevel(self._stage, batch.stamps[each.stamp])._answer(each) for each in batch.starts]
         error = f'The scene has yet to register its actions for "{batch.world}" again.'
-        return [ActionResult(id=start.id, status="failure", error=error) for start in batch.starts]
+        return [ActionResult.defect(start.id, error) for start in batch.starts]
 
     def abandon(self) -> None:
         """Nothing lasts here."""
@@ -146,6 +157,13 @@ class CopyPerformer(_Performer):
 
     def abandon(self) -> None:
         self._motions.cancel_all()
+
+    def _note_failure(self, start: ActionStart, args: Aimed) -> None:
+        if missing := self._world.game.missing:
+            asker = f'The tree "{start.tree_id}" failed in frame {self._world.clock.frame}: {start.action}'
+            for target in args.object, args.target:
+                if isinstance(target, str):
+                    missing.note(target, asker)
 
     async def _poses(self) -> Poses:
         return self._world.game.poses

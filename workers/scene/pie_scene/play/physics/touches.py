@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 import rapier3d as rapier
 
-from pie_contracts.frames import WorldEvent
-from pie_contracts.scene import ObjectRef
+from pie_contracts.frames import Touched, WorldEvent
 from pie_scene.names import path_of
 from pie_scene.play.physics.body import Space, Toucher
 
@@ -69,6 +68,8 @@ class Touches:
         a, b = (one, other) if objects[one.id].rank < objects[other.id].rank else (other, one)
         return [_Pair("collision", a.id, b.id)]
 
-    def _reference(self, key: str) -> ObjectRef:
+    def _reference(self, key: str) -> Touched:
         scene = self._space.poses.scene
-        return ObjectRef(id=key, name=scene.objects[key].name, path=path_of(scene, scene.objects[key]))
+        item = scene.objects[key]
+        path, data = path_of(scene, item), item.components.data
+        return Touched(id=key, name=item.name, path=path, tags=item.tags or None, data=data or None)

@@ -1,0 +1,11 @@
+"""What the kernel and every worker know of the copies of a level."""
+
+ENTER_SUFFIX = "_enter_world"
+"""When a copy of the level is made, every capability whose name ends so is called in it, by name, before frame 1."""
+
+PLAYTEST_PREFIX = "copy-"
+"""It begins the name of each world that `world_copy` makes. What runs in one may change nothing outside it."""
+
+
+def is_playtest(world: str) -> bool:
+    return world.startswith(PLAYTEST_PREFIX)

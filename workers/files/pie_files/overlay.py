@@ -1,0 +1,50 @@
+"""A playtest's view of the files: what it writes goes to a folder of its own, which hides the real files from it."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from pie_contracts import PieError, Stamp
+from pie_contracts.copies import is_playtest
+from pie_contracts.frames import WORLD_ENDED
+from pie_files.roots import Place
+from pie_sdk import storage
+from pie_sdk.overlays import overlay_folder
+
+
+class Overlay:
+    """Outside a playtest, every place is only itself."""
+
+    def __init__(self, project: Path, state: Path) -> None:
+        self._project = project
+        self._state = state
+
+    def layers(self, place: Place, stamp: Stamp) -> list[Place]:
+        """Where its contents are, the playtest's own first. If it is nowhere, the real place."""
+        if not is_playtest(stamp.world):
+            return [place]
+        own = replace(place, path=self._shadow(place, stamp))
+        if not os.path.lexists(own.path):
+            return [place]
+        return [own, place] if own.path.is_dir() and place.path.is_dir() else [own]
+
+    def top(self, place: Place, stamp: Stamp) -> Place:
+        return self.layers(place, stamp)[0]
+
+    def hides(self, place: Place, stamp: Stamp) -> bool:
+        return is_playtest(stamp.world) and os.path.lexists(self._shadow(place, stamp))
+
+    def write(self, place: Place, stamp: Stamp, data: bytes) -> None:
+        if not overlay_folder(self._state, stamp.world).is_dir():
+            raise PieError(WORLD_ENDED, f'{place.given} was not written: the world "{stamp.world}" has ended.')
+        path = self._shadow(place, stamp)
+        with storage.writing(Path(place.given)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+    def _shadow(self, place: Place, stamp: Stamp) -> Path:
+        """Roots may overlap, and a file must have one shadow."""
+        base = self._project if place.path.is_relative_to(self._project) else place.root.path
+        name = hashlib.sha256(os.fsencode(base)).hexdigest()[:8]
+        return overlay_folder(self._state, stamp.world) / name / os.path.relpath(place.path, base)
