@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +30,7 @@ def clear_abandoned() -> None:
     with contextlib.suppress(OSError), os.scandir(tempfile.gettempdir()) as entries:
         for entry in (each for each in entries if _NAME.fullmatch(each.name)):
             with contextlib.suppress(OSError, PieError):
-                ours = os.name == "nt" or entry.stat(follow_symlinks=False).st_uid == os.getuid()
+                ours = sys.platform == "win32" or entry.stat(follow_symlinks=False).st_uid == os.getuid()
                 if ours and entry.is_dir(follow_symlinks=False) and _is_abandoned(Path(entry.path)):
                     shutil.rmtree(entry.path, ignore_errors=True)
 

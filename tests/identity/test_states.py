@@ -159,6 +159,14 @@ def test_a_folder_that_takes_no_tag_is_followed_through_a_rename(monkeypatch):
     assert outcome("island", state) == "whole"
 
 
+def test_an_agent_that_clones_into_its_empty_folder_keeps_its_sessions():
+    shell(f"{OTHER} && rm -r game/*")
+    state = used()
+    shell("git clone -q other game")
+    states.keep_through_refill(state, Path("game").resolve())
+    assert outcome("game", state) == "untrusted"
+
+
 def test_opening_a_project_adds_no_file_to_it():
     shell(f"cd game && {COMMIT}")
     used()

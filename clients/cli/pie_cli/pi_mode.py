@@ -140,7 +140,7 @@ async def _own_host(
     """The kernel runs in this process."""
     from pie_kernel.host import Host
     from pie_sdk.client import connect_to
-    from pie_sdk.identity.states import claim_state
+    from pie_sdk.identity.states import claim_state, keep_through_refill
     from pie_sdk.scratch_state import scratch_state
     from pie_sdk.settings import AgentOptions, host_settings
     from pie_sdk.tasks import outlasting
@@ -154,7 +154,7 @@ async def _own_host(
         skills=not options["no_skills"],
         context_files=not options["no_context_files"],
     )
-    with scratch_state() as state:
+    with scratch_state() as state, contextlib.ExitStack() as ending:
         settings = host_settings(
             project,
             _WORKERS,
@@ -164,7 +164,10 @@ async def _own_host(
             agent=agent,
         )
         if not options["no_session"]:
-            sessions = options["session_dir"] or claim_state(settings.project).state / "sessions"
+            if not (sessions := options["session_dir"]):
+                stored = claim_state(settings.project).state
+                ending.callback(lambda: keep_through_refill(stored, settings.project))
+                sessions = stored / "sessions"
             settings.sessions_folder = sessions.expanduser().absolute()
         host, ready = Host(settings, state, keeper_pid=0), trio.Event()
 

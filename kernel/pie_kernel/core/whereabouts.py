@@ -53,7 +53,7 @@ class Whereabouts:
         elif (seen := version_of(new)) != self._seen or new != old:
             self._seen = seen
             if not self._record(new):
-                self._give_up(f"{new} has been emptied, and holds another project now.")
+                self._give_up(f"{new} holds another project now.")
             elif new != old:
                 self._move(new)
 

@@ -144,7 +144,8 @@ def claim_state(project: Path, home: Path | None = None, *, wanted: str | None =
             trust.withdraw_if_unasked(state)  # It was empty, and has been filled with no host there.
         if not before.is_folder(project):
             record.former_folder = None if match.certain or before.former_folder == record.folder else before.folder
-            _disown(project, state)
+        if own.record and own.state != state:  # A folder has one state.
+            write_record(own.state, own.record.model_copy(update={"folder": None}))
         record.tag = read_tag(project)
         if (not record.tag or record.tag != before.tag) and project not in (Path.home(), project.parent):
             record.tag = _own_tag(project, state)
@@ -157,17 +158,19 @@ def claim_state(project: Path, home: Path | None = None, *, wanted: str | None =
     return Match(state, record, match.certain, match.predecessor)
 
 
-def _disown(project: Path, but_for: Path) -> None:
-    """A folder has one state."""
-    for state, record in _records(but_for.parent).items():
-        if record and state != but_for and record.is_at(project) and record.describes(project):
-            write_record(state, record.model_copy(update={"folder": None}))
+def keep_through_refill(state: Path, project: Path) -> None:
+    """For an agent that worked in the folder, and may have cloned into it. Its sessions stay, and trust does not."""
+    with contextlib.suppress(PieError):
+        if (record := read_record(state)) and record.is_folder(project) and record.was_refilled(project):
+            trust.withdraw(state)
+            write_record(state, seen_now(record, project, state))
 
 
 def _own_tag(project: Path, state: Path) -> str | None:
     """One that it has is kept, since another home may know it, unless it came with a copy."""
     tag = read_tag(project)
-    taken = {record.tag for other, record in _records(state.parent).items() if record and other != state}
+    others = _records(state.parent).items() if tag else ()
+    taken = {record.tag for other, record in others if record and other != state}
     if not tag or tag in taken:
         tag = write_tag(project, secrets.token_hex(16))
     return None if tag in taken else tag
