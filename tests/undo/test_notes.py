@@ -33,7 +33,9 @@ async def test_it_is_told_once_across_sessions_restarts_and_a_compaction_and_so_
         await work.call("session_new")
         rewind = await work.call_id("turn_rewind", ours)
         assert await told(work, "two", **ours) == ["is gone"]
-        await work.turn("long" * 20, **ours)
+        for _ in range(2):
+            work.model.play([{"text": "Yes. " * 20_000}])
+            await work.call("chat_send", ours | {"text": "Say it at length.", "wait": True})
         await work.host.kill("kernel")
         await work.call("call_undo", {"callId": rewind})
         work.model.play([{"text": "A house was built, and then undone."}] * 2)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -20,16 +21,18 @@ class Disk:
         self.env = {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent / "syncs"), str(PROBE)])}
         self.env["SYNC_LOG"] = str(self.log)
 
-    def syncs(self):
-        return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]
-
     def after_a_cut(self, home, pattern):
         """What would be left now of the files that match."""
-        synced, left = dict(self.syncs()), {}
+        sizes, names, left = defaultdict(int), defaultdict(set), {}
+        for inode, synced in map(json.loads, self.log.read_text().split("\n")[:-1]):
+            if isinstance(synced, list):
+                names[inode].update(synced)
+            else:
+                sizes[inode] = max(sizes[inode], synced)
         for path in home.rglob(pattern):
             steps = [path, *(folder for folder in path.parents if home in folder.parents)]
-            if all(each.name in synced.get(each.parent.stat().st_ino, ()) for each in steps):
-                left[path] = path.read_bytes()[: synced.get(path.stat().st_ino, 0)]
+            if all(each.name in names[each.parent.stat().st_ino] for each in steps):
+                left[path] = path.read_bytes()[: sizes[path.stat().st_ino]]
         return left
 
 

@@ -57,8 +57,10 @@ namespace PieHost
         }
 
         /// <summary>Adds these fields to the call's record.</summary>
-        public void Note(IncomingCall call, Json fields) =>
-            journal.Note(call.Id, fields.With(new Json { ["name"] = call.Target, ["request"] = Fingerprint(call) }));
+        public void Note(IncomingCall call, Json fields) => journal.Note(call.Id, fields.With(new Json
+        {
+            ["name"] = call.Target, ["request"] = Fingerprint(call), ["turn"] = journal.TurnOf(call),
+        }));
 
         void Conclude(IncomingCall call, string kind, Json body)
         {

@@ -43,6 +43,7 @@ namespace PieHost
             return new Json
             {
                 ["total"] = (edits?.Count ?? 0) + byTools.Count,
+                ["absent"] = edits?.Absent ?? 0,
                 ["changes"] = Json.Array(changes.Take(MostListed)),
                 ["conflicts"] = Json.Array(conflicts.Take(MostListed)),
                 ["reversible"] = kept.Count == 0,

@@ -475,3 +475,16 @@ def test_a_script_is_refused_once_the_artist_has_gone_to_another_scene(studio):
         time.sleep(0.05)
     assert "LEVEL_CHANGED" in status["summary"]
     assert names(studio) == []
+
+
+def test_a_turn_is_rewound_after_more_edits_than_are_kept_and_after_ctrl_z_and_back(studio):
+    keys = [studio.edit("create", name=name)["objects"][0]["id"] for name in ("Boss", "Crate")]
+    studio.model.play([calls("scene_object_edit", action="destroy", target=keys[0]), {"text": "Gone."}])
+    studio.call("chat_send", {"text": "Destroy the boss", "wait": True})
+    studio.blender("bpy.ops.ed.undo()")
+    assert "applies" in studio.refused("NOT_UNDOABLE", studio.call, "turn_rewind")
+    studio.blender("bpy.ops.ed.redo()")
+    for x in range(2_250):
+        studio.edit("update", keys[1], position=[x, 0, 0])
+    studio.call("turn_rewind")
+    assert names(studio) == ["Boss", "Crate"]

@@ -15,6 +15,7 @@ class Call:
         self.name: str = message["target"]
         self.args: Json = message.get("body") or {}
         self.step: str | None = message.get("step")
+        self.stamp: Json = message.get("stamp") or {}
         self.replay: str | None = message.get("replay")
         self.patience: float = min(_BUSY_SECONDS, message.get("timeLeft", float("inf")) / 2)
         self.received = time.monotonic()

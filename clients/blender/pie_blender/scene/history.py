@@ -13,12 +13,14 @@ from pathlib import Path
 import bpy
 
 from ..errors import Json, PieError
+from ..host.calls import Call
 from .states import datablocks, references
 from .transaction import Effect
 
 _PROPERTY = "pie_host"
 _VERSION = 1
 _KEPT = 2000
+_KEPT_TURNS = 20
 _KEPT_IN_FILE = 50
 _TRIMMED_AT_ONCE = 200
 
@@ -28,6 +30,8 @@ class Landed:
     result: Json
     time: float
     effect: Effect | None
+    turn: str | None = None
+    """None for a person's call."""
 
 
 class History:
@@ -38,7 +42,10 @@ class History:
         stored = [] if self._newer else stored
         modified = file.stat().st_mtime if file.is_file() else 0
         self.saved_at: float = max((each.get("savedAt", 0) for each in stored), default=modified)
-        self._forgotten_until = self.saved_at
+        self._forgotten_until = dict.fromkeys((False, True), self.saved_at)
+        """For people's calls, and for those of turns."""
+        self._trim_at = _KEPT + _TRIMMED_AT_ONCE
+        self._outside_turns = 0
         self._calls = {
             key: Landed(json.loads(result), self.saved_at, None)
             for each in stored
@@ -52,26 +59,39 @@ class History:
     def find(self, call_id: str) -> Landed | None:
         return self._calls.get(_key(call_id))
 
-    def effect_of(self, call_id: str, sent: float) -> Effect | None:
-        """None if it never landed."""
-        landed = self.find(call_id)
+    def effect_of(self, past: Json) -> Effect | None:
+        """Of one of a step's `calls`. None if it never landed."""
+        landed = self.find(past["callId"])
         if landed and landed.effect:
             return landed.effect
-        if landed or sent <= self._forgotten_until:
-            raise PieError("UNDO_EXPIRED", f"Blender can undo its latest {_KEPT:,} edits since the file was opened.")
+        if landed or past["time"] <= self._forgotten_until[past.get("group", "person") != "person"]:
+            kept = f"its latest {_KEPT_TURNS} turns and {_KEPT:,} other edits"
+            raise PieError("UNDO_EXPIRED", f"Blender can undo {kept} since the file was opened.")
         return None
 
-    def add(self, call_id: str, result: Json, effect: Effect) -> None:
-        self._calls[_key(call_id)] = Landed(result, time.time(), effect)
+    def _turn_of(self, call: Call) -> str | None:
+        """An undo is kept with what it took back. A model's calls outside turns count as one for each `_KEPT`."""
+        if call.stamp.get("turn"):
+            return f"{call.stamp.get('session')}/{call.stamp['turn']}"
+        if call.step:
+            undone = (self.find(past["callId"]) for past in call.args["calls"])
+            return next((each.turn for each in undone if each), None)
+        if call.stamp.get("origin") != "model":
+            return None
+        self._outside_turns += 1
+        return str(self._outside_turns // _KEPT)
+
+    def add(self, call: Call, result: Json, effect: Effect) -> None:
+        self._calls[_key(call.id)] = Landed(result, time.time(), effect, self._turn_of(call))
         scene = bpy.context.scene
         if _PROPERTY not in scene:
             scene[_PROPERTY] = {"version": _VERSION, "calls": {}}
         calls = scene[_PROPERTY]["calls"]
-        calls[_key(call_id)] = json.dumps(result)
+        calls[_key(call.id)] = json.dumps(result)
         for key in list(calls.keys())[:-_KEPT_IN_FILE]:
             del calls[key]
         self.stamp()
-        if len(self._calls) >= _KEPT + _TRIMMED_AT_ONCE:
+        if len(self._calls) >= self._trim_at:
             self._trim()
 
     def stamp(self) -> None:
@@ -80,8 +100,12 @@ class History:
             bpy.context.scene[_PROPERTY]["savedAt"] = time.time()
 
     def _trim(self) -> None:
-        old = [self._calls.pop(key) for key in list(self._calls)[:_TRIMMED_AT_ONCE]]
-        self._forgotten_until = old[-1].time
+        turns = dict.fromkeys(each.turn for each in reversed(self._calls.values()) if each.turn)
+        recent = set(list(turns)[:_KEPT_TURNS])
+        old = [self._calls.pop(key) for key in list(self._calls)[:-_KEPT] if self._calls[key].turn not in recent]
+        for each in old:
+            self._forgotten_until[bool(each.turn)] = max(each.time, self._forgotten_until[bool(each.turn)])
+        self._trim_at = len(self._calls) + max(_TRIMMED_AT_ONCE, len(self._calls) // 10)
         unneeded = _needed_by(old) - _needed_by(list(self._calls.values()))
         blocks = [block for uid, block in datablocks().items() if uid in unneeded and not block.users]
         data = {block.data for block in blocks if getattr(block, "data", None) and block.data.users == 1}

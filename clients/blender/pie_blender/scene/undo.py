@@ -23,8 +23,8 @@ class Undo:
         self._net: dict[str, Change] = {}
         self._states: dict[int, State] = {}
         self._conflicts: dict[str, Json] = {}
-        newest_first = sorted(calls, key=lambda call: call["time"])[::-1]
-        for effect in filter(None, [history.effect_of(call["callId"], call["time"]) for call in newest_first]):
+        self._absent: dict[str, Change] = {}
+        for effect in filter(None, [history.effect_of(call) for call in calls]):  # They come newest first.
             self._take_back(effect)
         self._check_hierarchy()
         self._check_dependants()
@@ -35,7 +35,15 @@ class Undo:
 
     def report(self) -> Json:
         changes = [_difference(key, change) for key, change in self._net.items() if change.before != change.after]
-        return {"total": len(changes), "changes": changes[:_MOST_LISTED], "conflicts": list(self._conflicts.values())}
+        absent = [
+            _difference(key, change) | {"absent": True} for key, change in self._absent.items() if key not in self._net
+        ]
+        return {
+            "total": len(changes) + len(absent),
+            "absent": len(absent),
+            "changes": (changes + absent)[:_MOST_LISTED],
+            "conflicts": list(self._conflicts.values()),
+        }
 
     def apply(self, work: Transaction) -> Json:
         blocks = self._blocks
@@ -69,6 +77,7 @@ class Undo:
     def _take_back(self, effect: Effect) -> None:
         now = {key: self._record(key) for key in effect.changes}
         if all(now[key] == change.before for key, change in effect.changes.items()):
+            self._absent |= {key: change for key, change in effect.changes.items() if change.before != change.after}
             return  # The artist has, with Ctrl-Z.
         for key, change in effect.changes.items():
             if now[key] != change.after:

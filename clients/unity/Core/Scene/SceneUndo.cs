@@ -9,6 +9,7 @@ namespace PieHost
         readonly Hierarchy scene;
         readonly Dictionary<string, Json> present = new(), wanted = new();
         readonly Dictionary<string, string> paths = new(), obstacles = new();
+        readonly Dictionary<string, Json> absent = new();
 
         /// <param name="records">The edits' records in the journal, oldest first.</param>
         public SceneUndo(Hierarchy scene, IEnumerable<Json> records)
@@ -20,20 +21,26 @@ namespace PieHost
             if (obstacles.Count == 0) CheckHierarchy();
         }
 
-        public int Count => Changed.Count();
+        public int Count => Changed.Count() + Absent;
+
+        /// <summary>How many of the objects are already as they were before the edits.</summary>
+        public int Absent => absent.Count;
 
         IEnumerable<string> Changed => wanted.Keys.Where(id => !ObjectState.Same(wanted[id], present[id]));
 
         /// <summary>In the direction in which the edits made them.</summary>
         public IEnumerable<Json> Differences =>
-            Changed.Select(id => new Json
-            {
-                ["kind"] = "object",
-                ["action"] = wanted[id].IsNull ? "created" : present[id].IsNull ? "deleted" : "changed",
-                ["subject"] = paths[id],
-                ["id"] = id,
-                ["diff"] = Diff(wanted[id], present[id]),
-            });
+            Changed.Select(id => Difference(id, wanted[id], present[id])).Concat(absent.Select(
+                each => Difference(each.Key, wanted[each.Key], each.Value).With(new Json { ["absent"] = true })));
+
+        Json Difference(string id, Json before, Json after) => new Json
+        {
+            ["kind"] = "object",
+            ["action"] = before.IsNull ? "created" : after.IsNull ? "deleted" : "changed",
+            ["subject"] = paths[id],
+            ["id"] = id,
+            ["diff"] = Diff(before, after),
+        };
 
         /// <param name="later">The records of other calls since, oldest first.</param>
         public IEnumerable<Json> Conflicts(IReadOnlyList<Json> later) => obstacles.Select(obstacle =>
@@ -74,10 +81,15 @@ namespace PieHost
             var state = present[id] = ObjectState.Read(scene.Find(id), scene.Engine, named);
             paths[id] = (string)changes.Last()["path"];
             wanted[id] = state;
-            if (ObjectState.Same(state, changes[0]["before"]) && !state.IsNull) return; // It is already as it was.
+            var (first, last) = (changes[0]["before"], changes.Last()["after"]);
+            if (ObjectState.Same(state, first))
+            {
+                if (!ObjectState.Same(state, last)) absent[id] = last;
+                if (!state.IsNull) return;
+            }
             foreach (var change in Enumerable.Reverse(changes))
             {
-                if (!ObjectState.Same(state, change["after"]) && !(present[id].IsNull && changes[0]["before"].IsNull))
+                if (!ObjectState.Same(state, change["after"]) && !(present[id].IsNull && first.IsNull))
                     obstacles[id] = present[id].IsNull ? "was deleted later" : "was changed later";
                 state = ObjectState.Over(change["before"], state);
             }
