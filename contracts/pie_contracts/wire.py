@@ -28,6 +28,7 @@ class Stamp(Model):
     session: str | None = None
     turn: str | None = None
     client: str | None = Field(default=None, description="Tells apart the models that call from outside any session.")
+    started_by: str | None = Field(default=None, description="The call that began this work in the background.")
     world: str = AUTHORED
     level: str | None = Field(default=None, description="The built-in level that the work is in, open or not.")
     engine: str | None = Field(default=None, description="Stands for the engine's scene that it is in instead.")

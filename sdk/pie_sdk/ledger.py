@@ -27,6 +27,7 @@ from pie_sdk.storage import (
     check_writable,
     delete_file,
     drafted,
+    is_half_written,
     is_read_only,
     write_atomically,
     write_if_unchanged,
@@ -63,12 +64,21 @@ class Ledger:
             intent = _Intent.model_validate(noted)
             files = intent.record.files or {}
             recorded = any(each.files == files for each in journal.records(after=intent.after_number))
+            for path, change in () if recorded else files.items():
+                self._finish_overwriting(Path(path), change)
             if not recorded and all(_state(Path(path)) == change.after for path, change in files.items()):
                 journal._add(intent.record, owing=True)
             elif not recorded and len(files) > 1:
                 self._half_undone = files
                 return
             journal._clear_mark(_INTENT)
+
+    def _finish_overwriting(self, path: Path, change: FileChange) -> None:
+        """A file with hard links is written in place, so a crash can leave it half written."""
+        with contextlib.suppress(OSError, PieError):
+            before, after = self.version(change.before), self.version(change.after)
+            if before is not None and after is not None and is_half_written(path.read_bytes(), before, after):
+                write_atomically(path, after)
 
     async def land(
         self,

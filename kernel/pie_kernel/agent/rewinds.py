@@ -25,6 +25,7 @@ class _Turn:
     id: str
     what: str
     running: bool
+    group: str = ""
 
     def made(self, change: Change) -> bool:
         return (change.session, change.turn) == (self.session_id, self.id)
@@ -69,7 +70,9 @@ class Rewinds:
             return standing
 
         try:
-            return await self._rewinder.undo(routed, call.fingerprint, turn.what, choose, turn.about(undone=True))
+            return await self._rewinder.undo(
+                routed, call.fingerprint, turn.group, turn.what, choose, turn.about(undone=True)
+            )
         except PieError as error:
             if error.code == ErrorCode.NOT_UNDOABLE and not args.client_turn_id:  # Or /undo would never get past it.
                 with contextlib.suppress(PieError):
@@ -97,7 +100,7 @@ class Rewinds:
         group = turn_group(session.id, turn_id, session.stamp.role)
         if prompt and prompt.timestamp / 1000 < self._history.forgotten(group):
             raise too_old()
-        return _Turn(session.id, turn_id, _named(prompt), running == turn_id)
+        return _Turn(session.id, turn_id, _named(prompt), running == turn_id, group)
 
     async def _latest(self, session_id: str, call: RoutedCall, but: str | None = None) -> str:
         """A turn whose writes all failed is passed over."""

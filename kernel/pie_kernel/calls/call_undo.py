@@ -36,7 +36,7 @@ class CallUndo:
         for rewind in self._rewinder.undone_by(changes[:1]):  # To undo an undo is about the same turn as that was.
             about.session_id, about.client_turn_id = rewind.result.session_id, rewind.result.client_turn_id
         choose = partial(self._changes_of, target, routed)
-        return await self._rewinder.undo(routed, call.fingerprint, self._named(target), choose, about)
+        return await self._rewinder.undo(routed, call.fingerprint, target, self._named(target), choose, about)
 
     @call_undo.prepare
     async def _preview(self, args: UndoCall, call: Call) -> Preview | None:
@@ -79,8 +79,9 @@ class CallUndo:
             return change.id == target or target in (change.within or ())
 
         if changes := await self._rewinder.left_of(target, belongs, call):
-            first = changes[0]
-            if first.id != target and first.began and first.began <= self._history.forgotten(first.groups[0]):
+            first = self._history.changes(target)[0]
+            forgotten = self._history.forgotten(first.groups[0])
+            if first.id != target and forgotten and (first.began or 0) <= forgotten:
                 raise too_old()  # The first of its nested calls may be gone.
             return changes
         if any(map(belongs, self._history.changes(target))):

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 import trio
@@ -25,6 +25,7 @@ KEPT_CHANGES = 10_000
 MAX_TURN_CHANGES = 200_000
 """The ids of a turn's calls must fit in one message, which asks a worker to take them back."""
 _QUIET_SECONDS = 15
+_KEPT_TAKEN_BACK = 200
 
 
 class Change(Model):
@@ -42,7 +43,7 @@ class Change(Model):
     lasting: str | None = Field(default=None, description="What it did, if that cannot be undone.")
     undoes: list[str] | None = Field(default=None, description="The changes that it took back.")
     partly: bool | None = Field(default=None, description="Some of those were absent, or their worker was.")
-    began: float | None = Field(default=None, description="When the outermost call began, if that is another.")
+    began: float | None = Field(default=None, description="When the call that it is nested in began.")
     group: str | None = Field(default=None, description="What it is archived with, here and by its worker.")
     about: list[str] | None = Field(default=None, description="The groups of what it took back, which keep it too.")
 
@@ -69,6 +70,8 @@ class History:
         self._writing: set[RoutedCall] = set()
         self._holder: RoutedCall | None = None
         self._moved = Changes()
+        self._taken_back: dict[str, None] = {}
+        """The latest turns, by group, and calls that have been undone. Their background work may change no more."""
         self.mark = 0
         """Rises with each change."""
         self._latest_run: tuple[str | None, int] = None, 0
@@ -90,20 +93,23 @@ class History:
             self._check_room(call)
             while self._holder and not any(each is self._holder or each in self._writing for each in call.lineage()):
                 await self._moved.next()
+            if self._taken_back.keys() & {group_of(call.stamp), call.stamp.started_by}:
+                raise PieError(ErrorCode.CANCELLED, f"{call.name} was not run: what started it has been undone.")
             self._writing.add(call)
+        above = [each.id for each in call.lineage()][1:] + ([call.stamp.started_by] if call.stamp.started_by else [])
         text = next((value for value in arguments.values() if isinstance(value, str)), "")
         self.add(
             Change(
                 id=call.id,
                 name=call.name,
                 owner=capability.owner,
-                within=[above.id for above in call.parent.lineage()] if call.parent else None,
+                within=above or None,
                 session=call.stamp.session,
                 turn=call.stamp.turn,
                 by=author_of(call),
                 risky=call.risk.needs_yes or bool(call.decision) or (capability.prepares and not call.approved) or None,
                 lasting=None if capability.undoable else " ".join(text[:200].split()),
-                began=call.root.began if call.parent else None,
+                began=call.root.began if call.parent and not call.stamp.started_by else None,
                 group=group_of(call.stamp),
             )
         )
@@ -129,6 +135,10 @@ class History:
             except PieError as error:
                 message = f"{call.name} ran, but what it changed may not outlast a power cut. {error.message}"
                 raise PieError(ErrorCode.OUTCOME_UNKNOWN, message) from None
+
+    def note_taken_back(self, name: str, brought_back: Collection[str]) -> None:
+        kept = [each for each in self._taken_back if each not in brought_back][-_KEPT_TAKEN_BACK:]
+        self._taken_back = dict.fromkeys([*kept, name])
 
     def note_journal(self, owner: str) -> None:
         """The kernel syncs a worker's journal itself. That takes no message, and works if the worker has just died."""

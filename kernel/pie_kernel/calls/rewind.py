@@ -57,6 +57,8 @@ class Rewind(Model):
     by: str
     what: str
     sessions: list[str] = Field(description="Those whose changes it takes back, or brings back.")
+    target: str = Field(default="", description="The turn's group, or the call's id.")
+    brings_back: list[str] = Field(default_factory=list, description="The targets of the undos that it takes back.")
     restores: bool = Field(default=False, description="It takes an undo back, so it brings their work back.")
     groups: list[str] = Field(default_factory=list, description="Those of the changes that it takes back.")
     parts: dict[str, list[PastCall]] = Field(description="By worker, in the order in which they are asked.")
@@ -175,7 +177,13 @@ class Rewinder:
             raise PieError(ErrorCode.BAD_MESSAGE, message) from None
 
     async def undo(
-        self, call: RoutedCall, request: str, what: str, choose: Callable[[], Awaitable[list[Change]]], about: Diff
+        self,
+        call: RoutedCall,
+        request: str,
+        target: str,
+        what: str,
+        choose: Callable[[], Awaitable[list[Change]]],
+        about: Diff,
     ) -> Diff:
         """`choose` is called once other writes are held. `about` has the fields that say whose changes they are."""
         await self._moved.until(lambda: not self._at_work or self._stuck)
@@ -205,6 +213,8 @@ class Rewinder:
                         by=author_of(call),
                         what=what,
                         sessions=sorted(sessions),
+                        target=target,
+                        brings_back=[each.target for each in earlier],
                         restores=only_undos and any(not each.restores for each in earlier),
                         groups=groups_of(changes),
                         parts=parts,
@@ -336,6 +346,7 @@ class Rewinder:
             away = {"id": _step_id(rewind, ""), "within": [rewind.id], "undoes": rewind.put_off, "partly": True}
             self._history.add(mark.model_copy(update=away))
         self._history.add(mark)
+        self._history.note_taken_back(rewind.target, rewind.brings_back)
         whole = wording.without_absent(wording.joined([*parts.values(), rewind.result]))
         result = rewind.result.model_copy(update=dict(whole) | {"summary": wording.undone(rewind.what, whole)})
         self._note(rewind, state="done", parts={}, passed_over=[], put_off=[], groups=[], result=result)

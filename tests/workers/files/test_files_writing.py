@@ -156,3 +156,19 @@ async def test_a_file_that_changes_while_the_person_decides_is_asked_about_again
     await files("edit_file", MODEL, path="pie.toml", oldText="one", newText="two")
     assert path.read_text() == "# two\n# theirs\n"
     assert ["theirs" in request.diff for request in files.asked] == [False, True]
+
+
+async def test_a_linked_file_that_a_crash_left_half_written_is_finished(files, monkeypatch):
+    path = files.put("a.txt", "old old")
+    (files.project / "twin.txt").hardlink_to(path)
+
+    def crash(target, data):
+        target.write_bytes(b"new old")
+        raise RuntimeError("killed")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "_overwrite", crash)
+        await refused(files("write_file", path="a.txt", content="new new"), "INTERNAL")
+    files.journal.close()
+    files.open_journal()
+    assert ((files.project / "twin.txt").read_text(), len(list(files.journal.records()))) == ("new new", 1)

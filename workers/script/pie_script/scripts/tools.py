@@ -84,13 +84,16 @@ class ScriptTools:
     @tool(
         risk=Risk.MEDIUM,
         category=Category.SCENE_OPERATION,
+        undoable=True,
         primary=False,
         recommended_next=["script_status"],
         playtest_safe=True,
     )
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
-        task = await self._task_for(args, call, Deputy.beyond(call, self._client))
+        deputy = Deputy.beyond(call, self._client)
+        deputy.stamp = deputy.stamp.model_copy(update={"started_by": call.id})  # Its edits are undone with this call.
+        task = await self._task_for(args, call, deputy)
         await self._nursery.start(self._run_in_background, task)
         return task.status()
 
