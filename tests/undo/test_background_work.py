@@ -12,10 +12,6 @@ from undo.turns import create, destroy, drags, move, studio
 pytestmark = pytest.mark.heavy
 
 
-async def position(work):
-    return (await work.call("scene_object_inspect", {"target": "Crate"}))["position"]
-
-
 async def eventually(look):
     with trio.fail_after(60):
         while not await look():  # noqa: ASYNC110
@@ -28,7 +24,7 @@ async def test_a_running_script_is_taken_back_with_its_call_or_its_turn_and_stop
         endless = "script_start", drags("Crate", 10**9)[1]
 
         async def has_moved():
-            return (await position(work))[0] > 5
+            return await work.x_of("Crate") > 5
 
         async def all_have_ended():
             return all(task["status"] != "running" for task in (await work.call("script_list"))["tasks"])
@@ -37,7 +33,7 @@ async def test_a_running_script_is_taken_back_with_its_call_or_its_turn_and_stop
             await eventually(has_moved)
             assert (await work.call(name, arguments))["notUndoable"] == []
             await eventually(all_have_ended)
-            assert await position(work) == [0, 0, 0]
+            assert await work.x_of("Crate") == 0
 
         await take_back("call_undo", {"callId": await work.call_id(*endless, origin="model")})
         await work.turn("one", endless)
@@ -59,12 +55,12 @@ async def test_a_running_tree_is_taken_back_with_its_turn_and_goes_on_when_that_
         await work.turn("one", destroy("Boss"), ("behavior_tree_create", {"treeId": "a", "root": root, "start": True}))
 
         async def has_moved():
-            return await position(work) != start
+            return await work.x_of("Crate") != start
 
-        start = [0, 0, 0]
+        start = 0
         await eventually(has_moved)
         rewind = await work.call_id("turn_rewind")
-        assert (await work.names(), await position(work)) == (["Boss", "Crate"], start)
+        assert (await work.names(), await work.x_of("Crate")) == (["Boss", "Crate"], start)
         await work.call("call_undo", {"callId": rewind})
-        start = await position(work)
+        start = await work.x_of("Crate")
         await eventually(has_moved)

@@ -50,8 +50,8 @@ async def test_a_writes_answer_and_a_turns_end_come_after_the_sync(tmp_path):
         assert lacking("calm", "trees.jsonl") == []
         assert lacking(await work.call_id("write", {"label": "once"}, key="k"), "keys.jsonl") == []
 
-        await work.call(*drags("Crate", 37))
-        assert lacking("[37.0,", "journals/scene.jsonl") == []
+        await work.call(*drags("Crate", 30))
+        assert lacking("[30.0,", "journals/scene.jsonl") == []
 
         await work.turn("one", create("House"))
         assert lacking('"one"', "changes.jsonl", "journals/scene.jsonl") + lacking("Done.", "sessions/*.jsonl") == []

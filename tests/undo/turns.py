@@ -30,6 +30,9 @@ class Studio:
     async def names(self):
         return [found["name"] for found in (await self.call("scene_query"))["results"]]
 
+    async def x_of(self, target):
+        return (await self.call("scene_object_inspect", {"target": target}))["position"][0]
+
     async def count(self):
         return (await self.call("scene_query", {"limit": 1}))["total"]
 
@@ -67,7 +70,8 @@ def tree(tree_id, seconds=1):
 
 
 def drags(target, count):
-    """A script that makes this many calls."""
-    edit = f'await ctx.edit({{action: "update", target: "{target}", position: [n, 0, 0]}})'
-    script = f"export async function run(ctx) {{ for (let n = 1; n <= {count}; n++) {edit}; }}"
-    return "script_run", {"script": script, "totalTimeoutMs": 280_000, "perStepTimeoutMs": 30_000}
+    """A script that makes this many calls, which is a multiple of 10. The last move is to `count`."""
+    edit = f'ctx.edit({{action: "update", target: "{target}", position: [n, 0, 0]}})'
+    loop = f"for (let n = 10; n <= {count}; n += 10) await Promise.all(Array.from({{length: 10}}, () => {edit}));"
+    limits = {"totalTimeoutMs": 600_000, "perStepTimeoutMs": 30_000, "maxFrames": 100_000}
+    return "script_run", {"script": f"export async function run(ctx) {{ {loop} }}"} | limits
