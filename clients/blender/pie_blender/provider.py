@@ -100,14 +100,15 @@ class Provider:
                     return self._change(call, lambda work: import_model(work, document.assets, path, args["name"]))
             case "scene_runtime" if args["op"] == "call":
                 call.begin_writing()
-                return document.run(call, lambda: _AUTHORED | use_runtime(args))
+                return document.run(call.id, lambda: _AUTHORED | use_runtime(args))
             case "scene_runtime":
                 return use_runtime(args)
         raise PieError("UNSUPPORTED", f"Blender does not provide {call.name}.")
 
     def _change(self, call: Call, make: Callable[[Transaction], Json]) -> Json:
         call.begin_writing()
-        return self._document().change(call, lambda work: _AUTHORED | make(work))
+        document = self._document()
+        return document.change(call.id, lambda work: _AUTHORED | make(work), document.history.turn_of(call))
 
     async def _screenshot(self, call: Call) -> Json:
         png, shown, facts = take_screenshot(self._document().index(), call.args)

@@ -8,7 +8,6 @@ import bpy
 from bpy.types import Depsgraph
 
 from ..errors import Json, PieError
-from ..host.calls import Call
 from .assets import Assets
 from .history import History
 from .identities import Identities
@@ -44,7 +43,7 @@ class Document:
         bpy.context.view_layer.update()
         return Index(self.identities)
 
-    def change(self, call: Call, make: Callable[[Transaction], Json]) -> Json:
+    def change(self, call_id: str, make: Callable[[Transaction], Json], turn: str | None = None) -> Json:
         """All or nothing, and one step for Ctrl-Z."""
         if (mode := bpy.context.mode) not in ("OBJECT", "POSE"):  # In the others, an undo step holds only that mode's.
             problem = f"Blender is in {mode.replace('_', ' ').title()} mode, where objects cannot be edited"
@@ -58,16 +57,16 @@ class Document:
         except BaseException:
             work.roll_back()
             raise
-        self._landed(call, result, effect)
+        self._landed(call_id, result, effect, turn)
         return result
 
-    def run(self, call: Call, act: Callable[[], Json]) -> Json:
+    def run(self, call_id: str, act: Callable[[], Json]) -> Json:
         """For what may change anything at all, which only Ctrl-Z can take back."""
         self.history.check_version()
         self._ensure_undo_step()
         result = act()
         if self.is_open:  # It may have opened another file.
-            self._landed(call, result, Effect({}, {}, {}))
+            self._landed(call_id, result, Effect({}, {}, {}), None)
         return result
 
     def _ensure_undo_step(self) -> None:
@@ -76,7 +75,7 @@ class Document:
             bpy.ops.ed.undo_push(message="Original")
             self._has_undo_step = True
 
-    def _landed(self, call: Call, result: Json, effect: Effect) -> None:
-        self.history.add(call, result, effect)
+    def _landed(self, call_id: str, result: Json, effect: Effect, turn: str | None) -> None:
+        self.history.add(call_id, result, effect, turn)
         self.revision += 1
         bpy.ops.ed.undo_push(message=f"Pie Host: {result.get('summary', 'a change')}"[:60])

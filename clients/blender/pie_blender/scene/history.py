@@ -69,7 +69,7 @@ class History:
             raise PieError("UNDO_EXPIRED", f"Blender can undo {kept} since the file was opened.")
         return None
 
-    def _turn_of(self, call: Call) -> str | None:
+    def turn_of(self, call: Call) -> str | None:
         """An undo is kept with what it took back. A model's calls outside turns count as one for each `_KEPT`."""
         if call.stamp.get("turn"):
             return f"{call.stamp.get('session')}/{call.stamp['turn']}"
@@ -81,13 +81,13 @@ class History:
         self._outside_turns += 1
         return str(self._outside_turns // _KEPT)
 
-    def add(self, call: Call, result: Json, effect: Effect) -> None:
-        self._calls[_key(call.id)] = Landed(result, time.time(), effect, self._turn_of(call))
+    def add(self, call_id: str, result: Json, effect: Effect, turn: str | None) -> None:
+        self._calls[_key(call_id)] = Landed(result, time.time(), effect, turn)
         scene = bpy.context.scene
         if _PROPERTY not in scene:
             scene[_PROPERTY] = {"version": _VERSION, "calls": {}}
         calls = scene[_PROPERTY]["calls"]
-        calls[_key(call.id)] = json.dumps(result)
+        calls[_key(call_id)] = json.dumps(result)
         for key in list(calls.keys())[:-_KEPT_IN_FILE]:
             del calls[key]
         self.stamp()
