@@ -8,6 +8,7 @@ one kind pushes out another. The index is stored in the log, and changes in the 
 import contextlib
 import functools
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -121,8 +122,9 @@ class Archive:
         found = {}
         for data in map(self.read, parts):
             if present := [word for word in words if word in data]:
-                for line in data.split(b"\n"):
-                    if any(word in line for word in present) and (number := _number_of(line)) is not None:
+                has_one = re.compile(b"|".join(map(re.escape, present))).search
+                for line in filter(has_one, data.split(b"\n")):
+                    if (number := _number_of(line)) is not None:
                         found[number] = line  # A trim that was cut short is done again, so the later copy is whole.
         return found
 

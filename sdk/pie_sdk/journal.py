@@ -291,7 +291,7 @@ class Journal:
         def store(index: Index) -> None:
             spans = [(part.last_number, part.first_number) for part in index.parts]
             oldest = next(iter(kept), 0)
-            subjects = {
+            subjects: dict[str, int | None] = {
                 subject: state
                 for subject, state in self._subjects.items()
                 if state and (state >= oldest or any(last >= state >= first for last, first in spans))

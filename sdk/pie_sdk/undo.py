@@ -99,7 +99,8 @@ class UndoFunctions:
     def keep(self, call: Call, subject: str, value: object) -> None:
         for record in [each for each in self._cut_short if each.call_id == call.id]:
             if self._tools()[call.name].capability.journaled:  # It is being run again, so it never applied.
-                self._note(call, *next(iter(record.inverse.items())), {"void": record.number})
+                ((its_subject, before),) = record.inverse.items()
+                self._note(call, its_subject, before, {"void": record.number})
                 self._cut_short.remove(record)
         self._note(call, subject, self._journal.last_number + 1, {"kept": value})
 

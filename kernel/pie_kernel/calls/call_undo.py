@@ -27,7 +27,7 @@ class CallUndo:
         """Undo an earlier call's changes to the scene and to files. It refuses to overwrite a later change."""
         routed = self._running[call.id]
         if earlier := await self._rewinder.recall(routed, call.fingerprint):
-            return earlier
+            return _as_told(earlier, call)
         target, preview = await self._look(args, routed)
         if preview.risk:
             await call.confirm(preview)
@@ -36,7 +36,8 @@ class CallUndo:
         for rewind in self._rewinder.undone_by(changes[:1]):  # To undo an undo is about the same turn as that was.
             about.session_id, about.client_turn_id = rewind.result.session_id, rewind.result.client_turn_id
         choose = partial(self._changes_of, target, routed)
-        return await self._rewinder.undo(routed, call.fingerprint, target, self._named(target), choose, about)
+        done = await self._rewinder.undo(routed, call.fingerprint, target, self._named(target), choose, about)
+        return _as_told(done, call)
 
     @call_undo.prepare
     async def _preview(self, args: UndoCall, call: Call) -> Preview | None:
@@ -99,6 +100,14 @@ class CallUndo:
             if each.id == target
         )
         return next(names, "the call")
+
+
+def _as_told(result: Diff, call: Call) -> Diff:
+    """A diff quotes a file, which may be one that this model could not read."""
+    if call.stamp.origin != "model":
+        return result
+    changes = [each.model_copy(update={"diff": None}) if each.kind == "file" else each for each in result.changes]
+    return result.model_copy(update={"changes": changes})
 
 
 def _is_by(change: Change, call: RoutedCall) -> bool:

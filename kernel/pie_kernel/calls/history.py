@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
 from pathlib import Path
 
 import trio
@@ -22,8 +22,8 @@ from pie_sdk.tasks import Changes
 
 KEPT_CHANGES = 10_000
 """In memory. Older ones go to the archive."""
-MAX_TURN_CHANGES = 200_000
-"""The ids of a turn's calls must fit in one message, which asks a worker to take them back."""
+MAX_TURN_CHANGES = 100_000
+"""A rewind reads them all at once, and names them in one message to their worker."""
 _QUIET_SECONDS = 15
 _KEPT_TAKEN_BACK = 200
 
@@ -70,6 +70,8 @@ class History:
         self._writing: set[RoutedCall] = set()
         self._holder: RoutedCall | None = None
         self._moved = Changes()
+        self._recalled: dict[int, Change | None] = {}
+        """What has been parsed of the archive since the last change. One undo asks for the same several times."""
         self._taken_back: dict[str, None] = {}
         """The latest turns, by group, and calls that have been undone. Their background work may change no more."""
         self.mark = 0
@@ -153,6 +155,7 @@ class History:
         if len(self._file.lines) >= 2 * KEPT_CHANGES:
             self._trim()
         self._file.append(change)
+        self._recalled.clear()
         if change.session != self._latest_run[0]:
             self._latest_run = change.session, self.mark
         self.mark += 1
@@ -163,7 +166,7 @@ class History:
         leaving = (
             Leaving(group, change.time, numbered(file.header.dropped + place, line))
             for place, line in enumerate(file.lines[:count])
-            for change in _parsed([line])
+            if (change := _parsed(line))
             for group in change.groups
         )
         self._archive.take(
@@ -208,8 +211,10 @@ class History:
                 older |= self._archive.lines([p for p in self._archive.parts if p.group in groups], [b'"undoes"'])
         if with_undos and (older or places):
             places = sorted({*places, *file.places_of("undoes", 0 if older else places[0])})
+        for number in older.keys() - self._recalled.keys():
+            self._recalled[number] = _parsed(older[number])
+        past = filter(None, (self._recalled[number] for number in sorted(older) if number < file.header.dropped))
         first: dict[str, Change] = {}
-        past = _parsed(older[number] for number in sorted(older) if number < file.header.dropped)
         for change in (*past, *file.records(places)):
             first.setdefault(change.id, change)
         return list(first.values())
@@ -248,7 +253,8 @@ class History:
         return [change for key, change in reversed(kept.items()) if key not in moot]
 
 
-def _parsed(lines: Iterable[bytes]) -> Iterator[Change]:
-    for line in lines:
-        with contextlib.suppress(ValidationError):
-            yield Change.model_validate_json(line)
+def _parsed(line: bytes) -> Change | None:
+    try:
+        return Change.model_validate_json(line)
+    except ValidationError:
+        return None
