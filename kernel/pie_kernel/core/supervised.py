@@ -170,9 +170,9 @@ class Supervised:
         for child in children:
             assert child.connection
             child.connection.send(Header(kind="bye"))
-        if (child := self.child) and (connection := self.owner.connection):
-            await self._take_over(child, connection, gently=False)
-            children.append(child)
+        if (present := self.child) and (connection := self.owner.connection):
+            await self._take_over(present, connection, gently=False)
+            children.append(present)
         for child in children:
             await child.wait_for_exit()
 
