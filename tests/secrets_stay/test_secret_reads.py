@@ -6,7 +6,7 @@ import pytest
 
 from pie_contracts import PieError
 from pie_sdk.testing import ScriptedModel
-from rig import as_model, calls, refused, tidy_host, token_for
+from rig import as_model, calls, refused, tidy_host, token_for, web
 from secrets_stay.asking import as_player, put, turn
 
 VALUE = "made4up7value9z"
@@ -78,3 +78,13 @@ async def test_a_player_cannot_give_their_own_yes_to_a_secret_file(tmp_path):
         ):
             await http.post("/rpc/chat_send", json={"text": "Read it.", "wait": True})
         assert "Only the project's authors" in model.requests[-1]["messages"][-1]["content"]
+
+
+@pytest.mark.heavy
+async def test_undoing_a_persons_edit_of_a_secret_file_does_not_show_it_to_the_model(tmp_path):
+    with ScriptedModel() as model:
+        async with tidy_host(put(tmp_path, PROJECT), workers=["files", "llm"], model=model) as host, web(host) as http:
+            edit = await http.post("/tool/edit_file", json={"path": ".env", "oldText": "=80", "newText": "=81"})
+            undo = calls("tool_call", tool="call_undo", data={"callId": edit.json()["callId"]})
+            _, sent = await turn(host, model, undo, allow=True)
+    assert ((tmp_path / ".env").read_text(), VALUE in sent) == (PROJECT[".env"], False)
