@@ -8,11 +8,12 @@ from pathlib import Path
 
 
 def default_home() -> Path:
+    """To compare with. For a user with no home it is a path that nothing has."""
     return Path(os.path.expanduser("~/.pie")).absolute()  # noqa: PTH111 - never raises for a user with no home
 
 
 def pie_home() -> Path:
-    return Path(home).expanduser().absolute() if (home := os.environ.get("PIE_HOME")) else default_home()
+    return Path(os.environ.get("PIE_HOME") or "~/.pie").expanduser().absolute()
 
 
 def private_folder(path: Path) -> Path:

@@ -188,6 +188,12 @@ def test_a_service_keeps_its_state_each_time_its_folder_is_replaced():
         assert outcome("game", state, wanted="game") == "whole"
 
 
+def test_a_misspelled_state_is_refused():
+    used()
+    with pytest.raises(PieError, match='no state "gmae"'):
+        claim_state(Path("game"), wanted="gmae")
+
+
 def test_the_state_of_a_project_that_is_still_there_is_not_given_away():
     state = used()
     shell("cp -r game copy")

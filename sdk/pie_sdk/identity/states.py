@@ -10,11 +10,11 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_sdk import trust
-from pie_sdk.home import instance_id, pie_home, private_folder
+from pie_sdk.home import default_home, instance_id, pie_home, private_folder
 from pie_sdk.identity import unrecorded
 from pie_sdk.identity.folders import birth_time, read_tag, write_tag
 from pie_sdk.identity.record import ProjectRecord, mark_of, read_record, seen_now, was_checked_out, write_record
-from pie_sdk.paths import real
+from pie_sdk.paths import configured_folders, real
 from pie_sdk.project_folder import file_id
 from pie_sdk.storage import Lock, writing
 
@@ -114,9 +114,13 @@ def _asked_for(wanted: str, project: Path, own: Match) -> Match:
     projects = own.state.parent
     records = _records(projects)
     if (state := projects / wanted) not in records:
-        if (path := real(Path(wanted).expanduser())) == project:
+        if (path := real(configured_folders(Path.cwd(), [wanted])[0])) == project:
             state = own.predecessor or own.state
-        elif not (state := _last_at(path, records) or own.state).exists():
+        elif last := _last_at(path, records):
+            state = last
+        elif own.record and Path(own.record.first_path) == path:
+            state = own.state
+        else:
             advice = f"Give the name of a folder in {projects}, or the path that the project had."
             raise PieError(ErrorCode.NOT_FOUND, f'There is no state "{wanted}" of a project that is gone. {advice}')
     if state == own.state:
@@ -147,7 +151,7 @@ def claim_state(project: Path, home: Path | None = None, *, wanted: str | None =
         if own.record and own.state != state:  # A folder has one state.
             write_record(own.state, own.record.model_copy(update={"folder": None}))
         record.tag = read_tag(project)
-        if (not record.tag or record.tag != before.tag) and project not in (Path.home(), project.parent):
+        if (not record.tag or record.tag != before.tag) and project not in (default_home().parent, project.parent):
             record.tag = _own_tag(project, state)
         if record != before:
             try:
