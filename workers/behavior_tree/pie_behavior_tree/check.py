@@ -1,6 +1,7 @@
 """Finding the trees' files that do not load."""
 
 from pie_behavior_tree.worlds import Worlds
+from pie_contracts.frames import PLAY
 from pie_contracts.hooks import CheckAnswer
 from pie_sdk import tool
 
@@ -11,8 +12,10 @@ class Check:
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True)
     async def behavior_tree_check(self) -> CheckAnswer:
-        """Say which files in pie/trees do not load."""
+        """Say which files in pie/trees do not load, and which trees have met a defect in the running game."""
         await self._worlds.authored.refresh()
         folder = self._worlds.authored.folder
         messages = {folder.shown(tree_id): error.message for tree_id, error in folder.problems.items()}
-        return CheckAnswer(problems=[text if file in text else f"{file}: {text}" for file, text in messages.items()])
+        problems = [text if file in text else f"{file}: {text}" for file, text in messages.items()]
+        game = self._worlds.running(PLAY)
+        return CheckAnswer(problems=[*problems, *(game.faults.values() if game else ())])

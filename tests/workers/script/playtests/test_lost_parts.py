@@ -60,13 +60,22 @@ def test_play_ends_with_a_notice_when_a_part_of_it_loses_its_worker(game, worker
     game.call("play_start", {"paused": True})
     game.call("behavior_tree_create", {"root": WALK, "start": True, "world": "play"})
 
-    async def lose():
-        events = await game.host.client.events()
-        await getattr(game.host, how)(worker)
-        await refused(game.host.call("play_step"), "WORLD_ENDED")
-        await next_event(events, "notice", lambda data: f"{part} stopped" in data["message"])
+    events = game.portal.call(game.host.client.events)
+    game.portal.call(getattr(game.host, how), worker)
+    with pytest.raises(PieError, match="not running"):
+        game.call("play_step")
+    game.portal.call(next_event, events, "notice", lambda data: f"{part} stopped" in data["message"])
 
-    game.portal.call(lose)
+
+def test_health_names_the_mod_and_the_tree_that_have_failed_in_play(game):
+    game.mod("function game_update() { null.x; }")
+    game.tree({"type": "action", "action": "nothing"})
+    game.call("play_start", {"paused": True})
+    game.call("play_step", {"frames": 2})
+    health = str(game.call("health"))
+    game.call("play_stop")
+    assert 'The mod "m" failed' in health
+    assert 'The tree "t" failed' in health
 
 
 def test_a_sleeping_mod_whose_engine_is_killed_is_reported(game):

@@ -137,10 +137,10 @@ class Handle {
 
   get id() { return this.#id; }
   get path() { return this.#path; }
-  get position() { return this.#found("position").position; }
-  get rotation() { return this.#found("rotation").rotation; }
-  get scale() { return this.#found("scale").scale; }
-  get velocity() { return this.#found("velocity").velocity; }
+  get position() { return (this.#vectors ?? this.#found("position")).position; }
+  get rotation() { return (this.#vectors ?? this.#found("rotation")).rotation; }
+  get scale() { return (this.#vectors ?? this.#found("scale")).scale; }
+  get velocity() { return (this.#vectors ?? this.#found("velocity")).velocity; }
   set position(vector) { this.position.set(...triple(vector)); }
   set rotation(vector) { this.rotation.set(...triple(vector)); }
   set scale(vector) { this.scale.set(...triple(vector)); }

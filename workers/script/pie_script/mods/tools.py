@@ -10,6 +10,7 @@ from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.copies import is_playtest
 from pie_contracts.errors import did_you_mean
 from pie_contracts.frames import PLAY, WorldInfo
+from pie_contracts.hooks import CheckAnswer
 from pie_contracts.mods import (
     MOD_FAILED,
     MODS_FOLDER,
@@ -120,6 +121,11 @@ class ModTools:
             for telemetry in chosen.values():
                 telemetry.reset()
         return report
+
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def script_check_mods(self) -> CheckAnswer:
+        """Say which mods have failed in the running game."""
+        return CheckAnswer(problems=[mod.failure.sentence for mod in self.mods_in(PLAY) if mod.failure])
 
     def _deputy(self, call: Call) -> CopyDeputy:
         return CopyDeputy.beyond(call, self._workshop.context).in_world(_world_of(call))
