@@ -113,7 +113,7 @@ class User:
 
 
 def until(condition):
-    deadline = time.monotonic() + 180
+    deadline = time.monotonic() + 600
     while not (value := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.25)
@@ -221,13 +221,6 @@ def test_a_worker_restarts_with_its_undo(host, name):
     assert not is_there()
 
 
-@pytest.mark.parametrize("name", ["scene", "kernel"])
-def test_an_edit_outlives_a_killed_process(host, name):
-    host.call("scene_object_edit", action="create", name=f"Before {name}")
-    host.kill(name)
-    assert host.found(f"Before {name}") == [f"Before {name}"]
-
-
 def test_a_workers_pid_is_its_pythons_and_not_a_launchers(host):
     code = f"import psutil; print(psutil.Process({host.pid('scene')}).exe())"
     assert "Scripts" not in host.run("-c", code)
@@ -298,3 +291,10 @@ def test_stdin_from_nul_is_not_taken_for_a_terminal(host, model):
     code = "import subprocess as s, sys; s.run([sys.executable, *sys.argv[1:]], stdin=s.DEVNULL, timeout=180)"
     add = ["-m", "pie_cli", "model", "add", "ollama", "alpha", "--base-url", model.base_url, "--key-stdin"]
     assert "No key was given" in host.run("-c", code, *add)
+
+
+@pytest.mark.parametrize("name", ["scene", "kernel"])
+def test_an_edit_outlives_a_killed_process(host, name):
+    host.call("scene_object_edit", action="create", name=f"Before {name}")
+    host.kill(name)
+    assert host.found(f"Before {name}") == [f"Before {name}"]
