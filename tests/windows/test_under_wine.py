@@ -14,7 +14,7 @@ from pie_sdk.settings import DEFAULT_WORKERS
 from pie_sdk.testing import ScriptedModel
 from rig import calls, environment, piehost_command
 from windows.wine import Wine
-from workers.files.test_files_reading import pdf_saying
+from workers.files.sample_pdf import pdf_saying
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]
 

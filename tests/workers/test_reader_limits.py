@@ -22,7 +22,7 @@ from pie_sdk import Call, Journal
 from pie_sdk.settings import read_project_file
 from pie_sdk.tasks import Changes
 from rig import refused
-from workers.files.test_files_reading import pdf_saying
+from workers.files.sample_pdf import pdf_saying
 from workers.llm.canned import failure
 from workers.scene.gltf_fixtures import data_uri, puppet
 

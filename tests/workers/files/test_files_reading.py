@@ -1,28 +1,12 @@
 import base64
 import codecs
-import io
 import os
 
-import pypdf
 import pytest
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from rig import refused
 from workers.files.files_driver import text
-
-
-def pdf_saying(words):
-    def names(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer, data, drawing = pypdf.PdfWriter(), io.BytesIO(), ContentStream(None, None)
-    page = writer.add_blank_page(200, 200)
-    font = names(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    page[NameObject("/Resources")] = names(Font=names(F1=font))
-    drawing.set_data(f"BT /F1 12 Tf 10 100 Td ({words}) Tj ET".encode())
-    page.replace_contents(drawing)
-    writer.write(data)
-    return data.getvalue()
+from workers.files.sample_pdf import pdf_saying
 
 
 @pytest.mark.parametrize("line", ["{}\n", "é" * 60 + "{}\n"])
