@@ -102,7 +102,7 @@ def _copy_attributes(path: Path, draft: Path) -> bool:
 
 def _extended_attributes(path: Path) -> dict[str, bytes]:
     """An access control list is one of them."""
-    found = {}
+    found: dict[str, bytes] = {}
     if sys.platform == "linux":
         with contextlib.suppress(OSError):  # The file system has none.
             found = {name: os.getxattr(path, name) for name in os.listxattr(path)}
