@@ -14,8 +14,8 @@ pytestmark = [pytest.mark.heavy, pytest.mark.timeout(1_200)]
 async def test_a_turn_that_destroyed_100000_objects_and_went_on_is_rewound():
     async with studio("scene") as work:
         await work.call(*create("Root"))
-        for batch in range(20):
-            names = (f"Tree {batch} {n}" for n in range(5_000))
+        for batch in range(100):
+            names = (f"Tree {batch} {n}" for n in range(1_000))
             edits = [{"action": "create", "name": name, "parent": "/Root", "primitive": "cube"} for name in names]
             await work.call("scene_object_edit", {"edits": edits})
         await work.turn("one", destroy("/Root"), create("Sign"))
@@ -52,15 +52,16 @@ async def test_a_turn_of_4100_edits_is_rewound_and_restored_after_floods_and_res
 
 
 async def test_a_turn_that_replaced_over_512_mib_of_files_is_rewound():
-    async with studio("files") as work:
-        paths = [work.project / f"table{n}.csv" for n in range(6)]
-        for path in paths:
-            path.write_text(f"old {path.name}\n" + f"{'0,' * 2**15}\n" * 900)  # 56 MiB
-
-        def heads():
-            return {path.read_bytes()[:3] for path in paths}
-
-        await work.turn("one", *(("edit_file", {"path": p.name, "oldText": "old", "newText": "new"}) for p in paths))
-        assert heads() == {b"new"}
+    async with studio("scene", "files") as work:
+        await work.call(*create("Crate", primitive="cube"))
+        paths = [work.project / f"take{n}.glb" for n in range(11)]
+        for n, path in enumerate(paths):
+            with path.open("wb") as file:
+                file.write(b"\0%d" % n)
+                file.truncate(64 << 20)
+        said = await work.turn(
+            "one", *((name, {"path": path.name}) for path in paths for name in ("read_file", "scene_export"))
+        )
+        assert max(path.stat().st_size for path in paths) < 1 << 20, said
         await work.rewind("one")
-        assert heads() == {b"old"}
+        assert {path.stat().st_size for path in paths} == {64 << 20}
