@@ -11,6 +11,7 @@ from pie_behavior_tree.memory import SAVE_SECONDS, Kept, Memory
 from pie_contracts import PieError
 from pie_scene.play.actions.catalog import ACTIONS
 from pie_sdk.tasks import background
+from rig import tidy_host
 from workers.behavior_tree.worker.tree_rig import FOREVER
 
 GUARD = Definition.of(
@@ -92,3 +93,12 @@ async def test_a_seconds_writes_are_one_line_and_the_log_stays_small(tmp_path, a
     again = Memory(path)
     again.close()
     assert again.kept == {"guard": Kept(state=State.RUNNING, values={"frame": 59, "text": "x" * 50_000})}
+
+
+async def test_a_tree_that_is_created_again_keeps_its_files_bom_and_line_ends(tmp_path):
+    (file := tmp_path / "pie/trees/t.json").parent.mkdir(parents=True)
+    file.write_bytes(b'\xef\xbb\xbf{\r\n  "root": {"type": "succeed"}\r\n}\r\n')
+    async with tidy_host(tmp_path, workers=["behavior_tree"]) as host:
+        await host.call("behavior_tree_create", {"treeId": "t", "root": {"type": "fail"}})
+    data = file.read_bytes()
+    assert (data[:3], data.count(b"\n"), b'"fail"' in data) == (b"\xef\xbb\xbf", data.count(b"\r\n"), True)
