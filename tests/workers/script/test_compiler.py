@@ -112,6 +112,10 @@ async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch
         assert "Error: no (mod.ts, line 6)" in output.logs[0]
         assert await compiler.compile("export const a: 1 = 1", "a.ts", "esm") == "export const a = 1"
 
+        compiler._sandbox._process.kill()
+        await compiler._sandbox.ended()
+        assert await compiler.compile("0", "after-a-kill.js")
+
         monkeypatch.setattr(compiler_module, "_IDLE_SECONDS", 0)
         await compiler.compile("1", "a.js")
         await until(lambda: sandboxes._open == 1)

@@ -92,7 +92,7 @@ class Compiler:
         return _Compiled.model_validate(output.messages[0].data)
 
     async def _open(self) -> Sandbox:
-        if self._sandbox and self._sandbox.alive:
+        if self._sandbox and self._sandbox.usable:
             return self._sandbox
         await self._let_go()
         if not _BUNDLE.exists():

@@ -94,6 +94,11 @@ class Sandbox:
         self._memory_due = 0.0
         self._turn = trio.StrictFIFOLock()
 
+    @property
+    def usable(self) -> bool:
+        """Unlike `alive`, it is also false if something else has killed the process."""
+        return self.alive and self._process.returncode is None
+
     @classmethod
     async def start(cls) -> Self:
         command, pipe = ["-m", "pie_script.sandbox.process", str(os.getpid())], subprocess.PIPE
@@ -232,7 +237,7 @@ class Sandboxes:
 
     async def _fresh(self) -> Sandbox:
         while self._idle:
-            if (sandbox := self._idle.pop())._process.returncode is None:
+            if (sandbox := self._idle.pop()).usable:
                 return sandbox
             await sandbox.close()
         return await Sandbox.start()
