@@ -1,7 +1,7 @@
 """The lines that have left a log's window, kept on disk so that recent turns can be undone whole.
 
 Each line belongs to a group: a turn, or else all that models or that people did outside turns. A turn has one file, and
-each of the other two groups gets one for each trim. Files are counted by the kind of their group, so that no amount of
+each of the other two groups fills one after another. Files are counted by the kind of their group, so that no amount of
 one kind pushes out another. The index is stored in the log, and changes in the same step that drops the lines from it.
 """
 
@@ -33,6 +33,7 @@ _KEPT_FILES = {
 }
 """For each kind: how many are kept whatever their size, and how many while they fit in `_KEPT_BYTES` with those."""
 _KEPT_BYTES = 128 * 1024 * 1024
+_FULL_LINES, _FULL_BYTES = 2_000, 16 * 1024 * 1024
 _NAMED_GROUPS = 1_000
 _NUMBER = b'{"number":'
 
@@ -157,7 +158,9 @@ class Archive:
     def _grown(self, group: str, lines: list[Leaving]) -> Part:
         first = _number_of(lines[0].line) or 0
         new = Part(name=f"{group}.{first}.jsonl", group=group, after=self.forgotten(group), first_number=first)
-        old = self._turns.get(group, new)
+        old = next((part for part in self.parts if part.group == group), new)
+        if not is_turn(group) and (old.lines >= _FULL_LINES or old.size >= _FULL_BYTES):
+            old = new
         return old.model_copy(
             update={
                 "until": max(old.until, *(each.time for each in lines)),

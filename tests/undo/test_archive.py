@@ -86,6 +86,20 @@ async def test_old_turns_expire_and_leave_the_disk_but_the_latest_20_stay_at_any
     await refused(journal._of_calls(turns[8]), "UNDO_EXPIRED")
 
 
+async def test_a_persons_few_calls_outlast_a_turns_flood_but_not_their_own(tmp_path, journal, monkeypatch):
+    monkeypatch.setattr(archive, "_FULL_LINES", 10)
+    ours = []
+    for _ in range(20):
+        ours.append(commit(journal, Stamp()))
+        for _ in range(5):
+            commit(journal, TURN)
+    assert len(await journal._of_calls(ours)) == 20
+    for _ in range(100):
+        commit(journal, Stamp())
+    await refused(journal._of_calls(ours[:1]), "UNDO_EXPIRED")
+    assert len(list((tmp_path / "scene").glob("person*"))) == 4
+
+
 async def test_a_turn_that_lost_its_beginning_and_goes_on_is_not_rewound_in_part(journal):
     first = commit(journal, TURN)
     for n in range(60):
