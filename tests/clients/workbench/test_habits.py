@@ -144,3 +144,15 @@ def test_a_mods_error_stays_with_its_level(host, page):
     host.call("play_stop")
     host.call("scene_open", {"name": "sound", "create": True})
     expect(alert).to_have_count(0, timeout=20_000)
+
+
+def test_a_restart_says_what_it_waits_for_and_can_be_hurried(host, page):
+    script = "export async function run(ctx) { await ctx.waitSeconds(500) }"
+    task = host.call("script_start", {"script": script, "totalTimeoutMs": 600_000, "maxFrames": 100_000})
+    page.get_by_role("tab", name="Workers").click()
+    page.get_by_role("tabpanel").get_by_text("script", exact=True).click()
+    button(page, "Restart").click()
+    expect(page.get_by_text("The restart waits for")).to_be_visible()
+    button(page, "Cancel them and restart now").click()
+    expect(button(page, "Restart")).to_be_visible()
+    assert host.call("script_status", {"taskId": task["taskId"]})["status"] == "cancelled"

@@ -14,6 +14,8 @@ export interface Worker {
   memoryBytes?: number;
   lastError?: string;
   problems: string[];
+  /** The calls that a restart is letting finish. */
+  restartWaitsFor?: string[];
 }
 
 const TONES: Record<Worker["state"], Tone> = {
@@ -37,12 +39,12 @@ export function WorkerRow({ worker }: { worker: Worker }) {
 
 export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boolean }) {
   const [restarting, setRestarting] = useState(false);
-  const restart = async () => {
+  const restart = async (now: boolean) => {
     setRestarting(true);
-    await call("worker_restart", { name: worker.name }).catch(toastError);
+    await call("worker_restart", { name: worker.name, now }).catch(toastError);
     setRestarting(false);
   };
-  const { pid, restarts, lastError } = worker;
+  const { pid, restarts, lastError, restartWaitsFor = [] } = worker;
   const failures = lastError ? [worker.state === "serving" ? `Earlier: ${lastError}` : lastError] : [];
   const facts = [pid && `process ${pid}`, restarts && `${restarts} restart${restarts > 1 ? "s" : ""}`];
   return (
@@ -52,11 +54,19 @@ export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boole
         <Badge tone={TONES[worker.state]}>{titled(worker.state)}</Badge>
         <span class="faint truncate spacer">{facts.filter(Boolean).join(" · ")}</span>
         {worker.supervised && (
-          <Button icon={RotateCw} aria-disabled={restarting} onClick={restarting ? undefined : restart}>
+          <Button icon={RotateCw} aria-disabled={restarting} onClick={restarting ? undefined : () => restart(false)}>
             {restarting ? "Restarting…" : "Restart"}
           </Button>
         )}
       </header>
+      {restartWaitsFor.length > 0 && (
+        <div class="panel-notes">
+          <Note>{`The restart waits for ${restartWaitsFor.join(", ")}.`}</Note>
+          <Button variant="danger" onClick={() => restart(true)}>
+            Cancel them and restart now
+          </Button>
+        </div>
+      )}
       <Problems problems={[...failures, ...worker.problems]} />
       {logged ? (
         <Log name={worker.name} />
