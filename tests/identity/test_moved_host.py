@@ -160,3 +160,22 @@ async def test_a_host_is_found_after_the_clock_has_been_set_forward(monkeypatch)
         monkeypatch.setattr(psutil._psplatform, "boot_time", lambda: later)
         async with Client.connect(host.project, home=host.home) as client:
             assert (await client.call("health"))["ready"]
+
+
+@pytest.mark.parametrize("habit", ["a rename", "a checkout", "a checkout and a restart"])
+async def test_a_tree_keeps_running_with_its_blackboard_when_its_file_is_missing_for_a_while(tmp_path, habit):
+    (project := tmp_path / "game").mkdir()
+    guard = {"treeId": "guard"}
+    async with tidy_host(project, workers=["scene", "behavior_tree"]) as host:
+        await host.call("behavior_tree_create", guard | {"start": True, "root": {"type": "wait_until_stopped"}})
+        await host.call("behavior_tree_set_blackboard", guard | {"entries": {"alert": True}})
+        if habit == "a rename":
+            project.rename(tmp_path / "island")
+        else:
+            aside = (project / "pie/trees").rename(tmp_path / "aside")
+            assert (await host.call("behavior_tree_status"))["trees"] == []
+            if "restart" in habit:
+                await host.restart("behavior_tree")
+            aside.rename(project / "pie/trees")
+        assert [tree["isActive"] for tree in (await host.call("behavior_tree_status"))["trees"]] == [True]
+        assert (await host.call("behavior_tree_get_blackboard", guard))["values"] == {"alert": True}

@@ -21,6 +21,7 @@ from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
 from pie_sdk import Call, Context, seen_files
 from pie_sdk.journal import Record
 from pie_sdk.ledger import Ledger, replaced_contents
+from pie_sdk.project_folder import has_left
 from pie_sdk.rewriting import encode_like
 from pie_sdk.tasks import Changes
 from pie_sdk.undo import Net, blame
@@ -36,6 +37,8 @@ def in_level_of(other: Stamp, stamp: Stamp) -> Stamp:
 
 _SHARED = "shared/"
 _TREE = "tree/"
+_AWAY = "away/"
+"""What is kept of a tree whose file has gone by another hand, as on another branch, for when the same file is back."""
 _APPLIED = "applied"
 """The mark with the number of the newest record whose effect the memory has."""
 _LOOK_SECONDS = 1.0
@@ -68,9 +71,11 @@ class Authored:
         self._follow(self.folder.ids(), left_by(interrupted))
         if interrupted:
             self._note_applied()
+        if has_left():  # The files only seem to be missing, and this process is about to be replaced.
+            return
         in_use = {_TREE + tree_id for tree_id in (*self.world.trees, *self.folder.problems)}
-        for key in [key for key in self.memory.kept if key not in in_use and not key.startswith(_SHARED)]:
-            self.memory.forget(key)
+        for key in [key for key in self.memory.kept if key not in in_use and key.startswith(_TREE)]:
+            self._put_away(key.removeprefix(_TREE))
         if not self.folder.problems:  # A broken file may name any board.
             for name in list(self.world.boards):
                 self.world.drop_if_unused(name)
@@ -147,7 +152,7 @@ class Authored:
             await self._land(call, tree_id, None, None, result)
             with trio.CancelScope(shield=True):
                 async with self.world.between_frames():
-                    self._follow([tree_id])
+                    self._follow([tree_id], {tree_id: None})
                     self._note_applied()
 
     async def diff(self, records: list[Record]) -> UndoPart:
@@ -235,8 +240,10 @@ class Authored:
             try:
                 if isinstance(found, PieError):
                     raise found
-                if found is None:
-                    self._uproot(tree_id)
+                if found is None and has_left():
+                    self.folder.reread(tree_id)
+                elif found is None:
+                    self._put_away(tree_id)
                 elif (snapshot := given.get(tree_id)) and snapshot.digest == found.digest:
                     self._load(tree_id, found, snapshot)
                 elif not old or found.digest != self.memory.kept[_TREE + tree_id].digest:
@@ -251,9 +258,9 @@ class Authored:
     def _beginning(self, tree_id: str, saved: Saved) -> Snapshot:
         """As it was before a restart, or else, since its file is new or has changed, with the file's values."""
         definition, kept = saved.definition, self.memory.kept.get(_TREE + tree_id)
-        if kept and kept.digest == saved.digest:
+        if (same := kept or self.memory.kept.get(_AWAY + tree_id)) and same.digest == saved.digest:
             board = self.world.boards.get(definition.shared or "")
-            return Snapshot(**dict(kept), shared=board.own() if board else None)
+            return Snapshot(**dict(same), shared=board.own() if board else None)
         state = kept.state if kept and not definition.play_only else State.STOPPED
         return Snapshot(state=state, values=definition.values, digest=saved.digest)
 
@@ -267,9 +274,18 @@ class Authored:
         kept = Kept(**{name: value for name, value in snapshot if name != "shared"})
         self.world.plant(planted, replacing=key in self.memory.kept)
         self.memory.put(key, kept)
+        if _AWAY + planted.tree.id in self.memory.kept:
+            self.memory.forget(_AWAY + planted.tree.id)
         self._follow_board(planted.tree.blackboard, key)
         self.world.put_in(kept.state, planted)
         self._activity.announce()
+
+    def _put_away(self, tree_id: str) -> None:
+        if kept := self.memory.kept.get(_TREE + tree_id):
+            planted = self.world.trees.get(tree_id)
+            values = planted.tree.blackboard.own() if planted else kept.values
+            self.memory.put(_AWAY + tree_id, kept.model_copy(update={"values": values}))
+        self._uproot(tree_id)
 
     def _uproot(self, tree_id: str) -> None:
         self.world.remove(tree_id)
