@@ -41,6 +41,9 @@ class Preview(Model):
         description="For `call.confirm`: the host name that it would reach, without `www.`. Nobody is asked if the "
         "user has named that in the session, or has said yes to it there.",
     )
+    only_this: bool | None = Field(
+        default=None, description="The question is about one file or address, so no answer covers the whole tool."
+    )
 
 
 class Category(StrEnum):

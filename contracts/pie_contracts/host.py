@@ -117,6 +117,10 @@ class Confirmation(Model):
     preview: Preview | None = None
     session_id: str | None = Field(default=None, description="Absent for a call from outside any, as over MCP.")
 
+    @property
+    def offers_always(self) -> bool:
+        return not (self.preview and self.preview.only_this)
+
     def shown(self) -> str:
         """What will happen, as plain text."""
         preview = self.preview
@@ -140,7 +144,9 @@ class Attend(Arguments):
 class AnswerConfirmation(Arguments):
     confirmation_id: str = Field(description="From the `confirmation_requested` event.")
     allow: bool = Field(description="True lets the call run.")
-    always: bool = Field(default=False, description="With `allow`: never ask about this tool again.")
+    always: bool = Field(
+        default=False, description="With `allow`: never ask about this tool again. A preview's `onlyThis` overrules it."
+    )
     reason: str | None = Field(
         default=None, max_length=MOST_REASON_CHARACTERS, description="With a no: what the model is told."
     )

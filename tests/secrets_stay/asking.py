@@ -9,24 +9,25 @@ from rig import web
 
 
 @contextlib.asynccontextmanager
-async def answering(host, *, allow):
+async def answering(host, *, allow, always=False):
     """Gives the list of what the person is asked."""
     asked, events = [], await host.client.events(types=["confirmation_requested"])
 
     async def answer():
         async for event in events:
             asked.append(event.data)
-            await host.call("confirmation_answer", {"confirmationId": event.data["confirmationId"], "allow": allow})
+            reply = {"confirmationId": event.data["confirmationId"], "allow": allow, "always": always}
+            await host.call("confirmation_answer", reply)
 
     async with attending(host.client, None), background() as nursery:
         nursery.start_soon(answer)
         yield asked
 
 
-async def turn(host, model, *replies, say="Go on.", allow=False):
+async def turn(host, model, *replies, say="Go on.", allow=False, always=False):
     """What the person was asked, and all that the model had been sent by the end."""
     model.play([*replies, {"text": "Done."}])
-    async with answering(host, allow=allow) as asked:
+    async with answering(host, allow=allow, always=always) as asked:
         ended = await host.call("chat_send", {"text": say, "wait": True})
     assert ended["outcome"] == "completed", ended
     return asked, json.dumps(model.requests[-1]["messages"])

@@ -93,3 +93,11 @@ async def test_a_host_that_allows_everything_asks_about_no_site_or_file(tmp_path
     async with browsing(tmp_path, confirm="allow") as (host, model, fetched):
         asked, sent = await turn(host, model, calls("read_file", path=".env"), fetch("http://a.test/"))
         assert (asked, fetched, "made4up7value9z" in sent) == ([], ["http://a.test/"], True)
+
+
+@pytest.mark.heavy
+async def test_always_for_one_site_opens_no_other(tmp_path):
+    async with browsing(tmp_path) as (host, model, fetched):
+        await turn(host, model, fetch("http://a.test/"), allow=True, always=True)
+        asked, _ = await turn(host, model, fetch("http://b.test/"))
+        assert (sites(asked), fetched) == (["b.test"], ["http://a.test/"])

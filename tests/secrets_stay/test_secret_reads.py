@@ -5,9 +5,11 @@ import json
 import pytest
 
 from pie_contracts import PieError
+from pie_contracts.host import Confirmation
+from pie_mcp_server.translation import form_of
 from pie_sdk.testing import ScriptedModel
 from rig import as_model, calls, refused, tidy_host, token_for, web
-from secrets_stay.asking import as_player, put, turn
+from secrets_stay.asking import answering, as_player, put, turn
 
 VALUE = "made4up7value9z"
 KEY = "ghp_" + "Zq7w" * 9
@@ -88,3 +90,24 @@ async def test_undoing_a_persons_edit_of_a_secret_file_does_not_show_it_to_the_m
             undo = calls("tool_call", tool="call_undo", data={"callId": edit.json()["callId"]})
             _, sent = await turn(host, model, undo, allow=True)
     assert ((tmp_path / ".env").read_text(), VALUE in sent) == (PROJECT[".env"], False)
+
+
+@pytest.mark.heavy
+async def test_always_is_not_offered_for_a_secret_file_and_opens_no_other(tmp_path):
+    async with tidy_host(put(tmp_path, PROJECT | {"id_rsa": VALUE}), workers=["files"]) as host:
+        async with answering(host, allow=True, always=True) as asked:
+            assert VALUE in json.dumps(await as_model(host, "read_file", {"path": ".env"}))
+        await refused(as_model(host, "read_file", {"path": "id_rsa"}), "NOT_CONFIRMED")
+        (choice,) = form_of(Confirmation.model_validate(asked[0])).requested_schema["properties"].values()
+        assert choice["enum"] == ["once", "no"]
+
+
+@pytest.mark.heavy
+async def test_always_for_an_ordinary_read_leaves_the_question_about_secret_files(tmp_path):
+    async with tidy_host(put(tmp_path, PROJECT), workers=["files"]) as host:
+        await host.call("tool_configure", {"name": "read_file", "requiresConfirmation": True})
+        async with answering(host, allow=True, always=True) as asked:
+            for _ in range(2):
+                await as_model(host, "read_file", {"path": "build/out.txt"})
+        assert len(asked) == 1
+        await refused(as_model(host, "read_file", {"path": ".env"}), "NOT_CONFIRMED")

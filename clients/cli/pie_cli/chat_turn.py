@@ -125,8 +125,10 @@ async def _answer(client: Client, asked: Event, read: ReadLine) -> None:
 async def _confirm(confirmation: Confirmation, read: ReadLine) -> AnswerConfirmation:
     # Not in the prompt, where a line editor would show only what fits the window.
     tell(confirmation.shown())
-    tell(f'"Always" allows every later {confirmation.name} call in this project, whatever it does.', dim=True)
-    typed = await read(f"Allow {confirmation.name} ({confirmation.risk} risk)? [y]es, [a]lways, [N]o or say why not: ")
+    if confirmation.offers_always:
+        tell(f'"Always" allows every later {confirmation.name} call in this project, whatever it does.', dim=True)
+    choices = "[y]es, [a]lways, [N]o" if confirmation.offers_always else "[y]es, [N]o"
+    typed = await read(f"Allow {confirmation.name} ({confirmation.risk} risk)? {choices} or say why not: ")
     word = (typed or "").lower()
     always = word in ("a", "always")
     allow = always or word in ("y", "yes")

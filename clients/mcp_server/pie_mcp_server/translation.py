@@ -96,11 +96,14 @@ def shows_forms(capabilities: types.ClientCapabilities | None) -> bool:
 
 
 def form_of(confirmation: Confirmation) -> types.ElicitRequestFormParams:
+    meanings = {"once": "this call", "always": f"never ask about {confirmation.name} again", "no": "do not run it"}
+    if not confirmation.offers_always:
+        del meanings["always"]
     choice = {
         "type": "string",
         "title": "Allow it?",
-        "description": f"once: this call. always: never ask about {confirmation.name} again. no: do not run it.",
-        "enum": ["once", "always", "no"],
+        "description": " ".join(f"{answer}: {meaning}." for answer, meaning in meanings.items()),
+        "enum": list(meanings),
     }
     field = _field(confirmation)
     return types.ElicitRequestFormParams(

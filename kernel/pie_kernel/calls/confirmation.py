@@ -21,6 +21,8 @@ from pie_sdk.settings import ConfirmMode
 @dataclass(eq=False)
 class _Pending(Interaction[Confirmation]):
     answer: AnswerConfirmation | None = None
+    by_default: bool = True
+    """The call would have asked without any setting of the user's."""
 
 
 class Confirmer:
@@ -64,8 +66,9 @@ class Confirmer:
                 async with call.turn_to_ask():
                     if self._is_always_allowed(call):  # The answer to the call before it.
                         call.decision = "always"
-                    elif not await self._is_known_site(call, preview):
-                        await self._get_yes(_Pending(call, request, caller_asks=call.root.attended))
+                    elif self._still_asks(call, by_default) and not await self._is_known_site(call, preview):
+                        pending = _Pending(call, request, caller_asks=call.root.attended, by_default=by_default)
+                        await self._get_yes(pending)
                         if self._sites and preview:
                             self._sites.agree(call.stamp, preview)
         call.approved = fingerprint(preview) if preview else None
@@ -73,6 +76,9 @@ class Confirmer:
     async def _is_known_site(self, call: RoutedCall, preview: Preview | None) -> bool:
         """Only for a call that has started, and so has had any yes that its tool needs."""
         return bool(call.started and self._sites and preview and await self._sites.allows(call.stamp, preview))
+
+    def _still_asks(self, call: RoutedCall, by_default: bool) -> bool:
+        return by_default or bool(self._policy.setting(call.name).requires_confirmation)
 
     def _is_always_allowed(self, call: RoutedCall) -> bool:
         return self._mode == "ask" and self._policy.setting(call.name).requires_confirmation is False
@@ -135,9 +141,10 @@ class Confirmer:
             raise PieError(ErrorCode.FORBIDDEN, "Only the owner may allow a tool for good. Leave `always` out.")
         if args.always and not args.allow:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "`always` goes with a yes. To always refuse, disable the tool.")
-        if args.always:
-            name = pending.call.name
-            self._policy.set(name, self._policy.setting(name).model_copy(update={"requires_confirmation": False}))
+        if args.always and pending.request.offers_always:
+            # If only the user's own setting made it ask, the tool's riskier calls go on asking.
+            name, asks = pending.call.name, False if pending.by_default else None
+            self._policy.set(name, self._policy.setting(name).model_copy(update={"requires_confirmation": asks}))
             self._registry.merge(KERNEL)
         pending.answer = args
         pending.end("answered")

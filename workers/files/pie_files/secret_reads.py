@@ -36,4 +36,4 @@ async def confirm_read(place: Place, call: Call) -> None:
     if call.stamp.role != OWNER:
         raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may open {place.given}: {secret.reason}.")
     summary = f"It would open {place.path}, and {secret.reason}. The model's provider may get what is in it."
-    await call.confirm(Preview(summary=sendable(summary), risk=Risk.HIGH))
+    await call.confirm(Preview(summary=sendable(summary), risk=Risk.HIGH, only_this=True))

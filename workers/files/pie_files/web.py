@@ -51,7 +51,7 @@ class Web:
         async def before_private(url: str) -> None:
             reason = "it is on this machine or its private network"
             authors_only(call.stamp, f"fetch {url}: {reason}")
-            await call.confirm(Preview(summary=f"It would fetch {url}, and {reason}.", risk=Risk.HIGH))
+            await call.confirm(Preview(summary=f"It would fetch {url}, and {reason}.", risk=Risk.HIGH, only_this=True))
 
         got = await download(args.url, partial(_confirm_site, call), before_private)
         summary = f"Fetched {got.url[:200]}"
@@ -123,7 +123,7 @@ class Web:
 
 async def _confirm_site(call: Call, url: str, site: str) -> None:
     summary = f"It would send {site} this request, and a yes holds for that site in this session: {url}"
-    await call.confirm(Preview(summary=summary, risk=Risk.HIGH, site=site))
+    await call.confirm(Preview(summary=summary, risk=Risk.HIGH, site=site, only_this=True))
 
 
 def _text(got: "Download") -> str:

@@ -17,7 +17,7 @@ interface Confirmation {
   displayName: string;
   risk: Risk;
   arguments: object;
-  preview?: { summary: string; command?: string; diff?: string };
+  preview?: { summary: string; command?: string; diff?: string; onlyThis?: boolean };
   sessionId?: string;
 }
 
@@ -126,13 +126,15 @@ function ConfirmationCard({ request, origin, settled }: CardProps<Confirmation>)
         <Button type="submit" aria-disabled={!settled}>
           Deny
         </Button>
-        <Button
-          aria-disabled={!settled}
-          title={`Allow it, and never ask about ${name} again`}
-          onClick={() => answer({ allow: true, always: true })}
-        >
-          Always
-        </Button>
+        {!preview?.onlyThis && (
+          <Button
+            aria-disabled={!settled}
+            title={`Allow it, and never ask about ${name} again`}
+            onClick={() => answer({ allow: true, always: true })}
+          >
+            Always
+          </Button>
+        )}
         <Button variant="primary" aria-disabled={!settled} onClick={() => answer({ allow: true })}>
           Allow
         </Button>
