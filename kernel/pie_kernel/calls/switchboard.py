@@ -23,6 +23,8 @@ from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)
 
+_MAX_OUTSIDE_MODELS = 10_000
+
 
 class Switchboard:
     def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:
@@ -31,7 +33,7 @@ class Switchboard:
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
         self._loads: defaultdict[Connection, Load] = defaultdict(Load)
-        self._last_seen: defaultdict[Connection, LastSeen] = defaultdict(LastSeen)
+        self._last_seen: dict[Connection | str, LastSeen] = {}
         self._users = Users(bus.roles, state)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
         self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
@@ -79,12 +81,19 @@ class Switchboard:
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.placed = True
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
-        last_seen = self._last_seen[connection] if call.written_by_model else None
+        last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
         call.binding = parent.binding if parent else LevelBinding(Place(stamp.level, stamp.engine), last_seen=last_seen)
         call.background = bool(given and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call, load, weight)
+
+    def _last_seen_by(self, model: Connection | str) -> LastSeen:
+        """One that has a name keeps its own, whichever connection it calls through."""
+        seen = self._last_seen[model] = self._last_seen.pop(model, None) or LastSeen()
+        if len(self._last_seen) > _MAX_OUTSIDE_MODELS:
+            del self._last_seen[next(iter(self._last_seen))]
+        return seen
 
     def _on_cancel(self, connection: Connection, header: Header, _body: bytes) -> None:
         if placed := self._placed.get(connection, {}).get(header.id):

@@ -6,6 +6,8 @@ import json
 import pytest
 import trio
 
+from pie_sdk import Client
+from pie_sdk.client import peer_of
 from pie_sdk.testing import ScriptedModel
 from proxy_engine import proxy_engine
 from rig import as_model, calls, refused, tidy_host, until
@@ -228,6 +230,19 @@ async def test_an_outside_model_must_look_at_a_newly_opened_level_before_it_edit
         await as_model(host, "scene_query")
         await as_model(host, "scene_object_edit", DESTROY)
         assert await contents(host) == ("two", {"main": ["Boss", "A"], "two": []})
+
+
+@heavy
+@pytest.mark.parametrize("reconnects", [False, True], ids=["one gateway", "the next gateway"])
+async def test_what_one_outside_model_has_looked_at_does_not_count_for_another(reconnects):
+    async with two_levels() as host, Client.connect(host.project, home=host.home) as other:
+        first, then = peer_of(host.client), peer_of(other if reconnects else host.client)
+        await first.exchange("scene_query", {}, origin="model", client="a")
+        await host.call("scene_open", {"name": "two"})
+        await then.exchange("scene_query", {}, origin="model", client="b")
+        reply = await then.exchange("scene_object_edit", DESTROY, origin="model", client="a")
+        assert await contents(host) == ("two", {"main": ["Boss"], "two": ["Boss"]})
+        assert reply.error.code == "LEVEL_CHANGED"
 
 
 @heavy
