@@ -62,7 +62,7 @@ class Authored:
         self._keys: WeakKeyDictionary[Blackboard, str] = WeakKeyDictionary()
 
     def restore(self) -> None:
-        self.world.on_board = self._remember_board
+        self.world.on_board, self.world.save_boards = self._remember_board, self._save_boards
         for key, kept in list(self.memory.kept.items()):
             if key.startswith(_SHARED):
                 board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(kept.values)
@@ -201,6 +201,10 @@ class Authored:
             self._seen.check_write(call, path, old, self.folder.shown(tree_id), whole=False)
         with self._seen.writing(call, path, old, new, whole=True):
             await self._ledger.land(call, path, before, data, result, effect=effect, inverse=inverse)
+
+    def _save_boards(self) -> None:
+        with contextlib.suppress(PieError):  # A full disk stops no tree. The memory tries again, and logs it.
+            self.memory.save()
 
     def _note_applied(self) -> None:
         self._applied = self.journal.last_number

@@ -53,6 +53,8 @@ class World:
         self.boards: dict[str, Blackboard] = {}
         self.on_board: Callable[[str, Blackboard | None], None] = lambda _name, _board: None
         """Hears of each new shared blackboard, and with None of each that has gone."""
+        self.save_boards: Callable[[], None] = lambda: None
+        """Called before anything outside can learn of, or act on, what the trees have written."""
         self.faults: dict[str, str] = {}
         """By tree, the first defect that it met."""
         self.unix_zero = time.time() - pace.now
@@ -182,6 +184,7 @@ class World:
         finally:
             if not (self.pace.stepped or self._held):
                 self._send_without_waiting()
+            self.save_boards()
             with trio.CancelScope(shield=True):
                 await self.hurry()
 
@@ -235,15 +238,18 @@ class World:
                     lease.post(exchange.mailbox, parcel)
                     await lease.answered(exchange.mailbox)
             else:
+                self.save_boards()
                 with trio.move_on_at(frame_ends):
                     for lease in exchange.send():
                         await lease.answered(exchange.mailbox)
             exchange.deliver()
+        self.save_boards()
 
     def _send_without_waiting(self) -> None:
         for _ in range(MOST_ROUNDS):
             if not self._exchange.has_work:
                 break
+            self.save_boards()
             self._exchange.send()
             self._exchange.deliver()
 

@@ -202,3 +202,15 @@ async def test_a_new_tree_says_what_will_start_it():
     assert "Nothing runs it until behavior_tree_start" in idle
     assert in_games.endswith("It starts in each game and playtest.")
     assert running.endswith("which is running.")
+
+
+@pytest.mark.heavy
+async def test_what_an_action_wrote_to_a_blackboard_outlasts_a_kill_just_after_it():
+    async with tidy_host(workers=["behavior_tree"]) as host:
+        trees = Trees(host)
+        await trees.create("guard", root=when("go", once(do(RECORD, gave=5) | {"resultKey": "did"})), start=True)
+        await trees.set_blackboard("guard", entries={"go": True})
+        await trees.reaches("guard", lambda status: status["actionCount"])
+        await trees.stop("guard")
+        await host.kill("behavior_tree")
+        assert await trees.values("guard") == {"go": True, "did": {"gave": 5}, "lastDebugAction": RECORD}
