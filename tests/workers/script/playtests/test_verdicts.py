@@ -16,6 +16,7 @@ pytestmark = pytest.mark.heavy
         ("await ctx.waitUntil(() => true, Boolean, { timeout: 5 });", "{ frames, every, message }"),
         ('console.assert(false, "Lost.");', "Lost."),
         ("return { passed: false };", "ctx.assert"),
+        ('return (await ctx.query({ tag: "gem" })).total === 3;', "ctx.assert"),
     ],
 )
 def test_a_check_that_is_written_wrongly_does_not_pass(game, body, text):

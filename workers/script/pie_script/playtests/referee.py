@@ -41,7 +41,8 @@ class _EventFilter(Arguments):
 
 
 def _says_failed(result: object) -> bool:
-    return isinstance(result, dict) and any(result.get(key) is False for key in ("pass", "passed"))
+    said = [result.get("pass"), result.get("passed")] if isinstance(result, dict) else [result]
+    return any(each is False for each in said)
 
 
 class Referee:

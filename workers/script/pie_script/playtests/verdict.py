@@ -51,8 +51,6 @@ class Outcome:
         if self.error:
             return f"{self.name} failed at frame {self.frames:,} with seed {self.seed}. {self.error.message}"
         caveat = "" if self.asserted else " It asserted nothing, so this shows only that nothing broke."
-        if caveat and self.result is False:
-            caveat += " It returned false, which fails nothing: use ctx.assert(condition, message)."
         return f"{self.name} passed in {self.frames:,} frames with seed {self.seed}.{caveat}"
 
     def _failure(self) -> PlaytestFailure | None:
