@@ -10,14 +10,18 @@ namespace PieHost
     /// <summary>What it takes to reach a host.</summary>
     sealed class Address
     {
-        public Address(Uri socket, string token)
+        public Address(Uri socket, string token, string project = null)
         {
+            Project = project;
             Socket = socket;
             Token = token;
         }
 
         public Uri Socket { get; }
         public string Token { get; }
+
+        /// <summary>Where the project's folder is now, for a host on this machine.</summary>
+        public string Project { get; }
     }
 
     /// <summary>Finds running hosts by the entries that they leave in ~/.pie/instances.</summary>
@@ -64,9 +68,10 @@ namespace PieHost
         // A host keeps its id when its project's folder is renamed.
         static Json OrRenamed(Json entry, string project, string home)
         {
-            if (entry != null) LastFound[(project, home)] = (string)entry["instanceId"];
-            else if (!Directory.Exists(project) && LastFound.TryGetValue((project, home), out var id))
-                return Entries(home).FirstOrDefault(each => (string)each["instanceId"] == id);
+            if (entry == null && !Directory.Exists(project) && LastFound.TryGetValue((project, home), out var id))
+                entry = Entries(home).FirstOrDefault(each => (string)each["instanceId"] == id);
+            if (entry == null) return null;
+            LastFound[(project, home)] = LastFound[((string)entry["projectPath"], home)] = (string)entry["instanceId"];
             return entry;
         }
 
@@ -74,7 +79,8 @@ namespace PieHost
         {
             if ((long)entry["version"] > Version)
                 throw new PieException("UNSUPPORTED_VERSION", "The host is newer than this package. Update it.");
-            return new Address(new Uri($"ws://127.0.0.1:{entry["port"]}/ws"), (string)entry["token"]);
+            var socket = new Uri($"ws://127.0.0.1:{entry["port"]}/ws");
+            return new Address(socket, (string)entry["token"], (string)entry["projectPath"]);
         }
 
         static string ProjectAround(string folder)

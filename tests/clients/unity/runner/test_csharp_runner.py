@@ -289,10 +289,29 @@ def test_a_host_ends_with_its_killed_game_and_a_runner_that_had_found_it_starts_
             first.kill()
             play_until(lambda: all(is_gone(each.pid) for each in theirs))
 
-        seen = play("Orphan", tmp_path, model, {"kill_other_game": kill})
+        seen = play("Orphan", tmp_path, model, {"end_host": kill})
 
     assert column(seen["turn"], "Text", "SessionId") == [("Still here.", seen["binding"][0]["SessionId"])]
     assert (seen["error"], processes_of(tmp_path / "state")) == ([], [])
+
+
+def test_a_runner_starts_its_next_host_where_its_workspace_has_been_renamed_to(tmp_path):
+    (moved := tmp_path / "moved").mkdir()
+    (moved / "state").symlink_to(tmp_path / "state")
+
+    def rename_and_stop():
+        (gateway,) = (each["pid"] for each in ask_host(tmp_path, "worker_list")["workers"] if each["name"] == "gateway")
+        (tmp_path / "game").rename(moved / "game")
+        play_until(lambda: is_gone(gateway))
+        play_until(lambda: ask_host(moved, "health")["runtimeActive"])
+        (keeper := psutil.Process(the_host(tmp_path).keeper_pid)).terminate()
+        play_until(lambda: is_gone(keeper.pid))
+
+    with ScriptedModel([{"text": "Still here."}]) as model:
+        seen = play("Orphan", tmp_path, model, {"end_host": rename_and_stop})
+
+    assert not (tmp_path / "game").exists()
+    assert column(seen["turn"], "Text", "SessionId") == [("Still here.", seen["binding"][0]["SessionId"])]
 
 
 def test_a_host_that_cannot_start_says_why_and_wrong_arguments_are_refused_at_once(tmp_path):

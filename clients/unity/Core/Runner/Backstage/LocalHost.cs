@@ -18,6 +18,7 @@ namespace PieHost.Running
 
         readonly string state, command, arguments;
         volatile string workspace;
+        volatile bool hadHost;
 
         public LocalHost(string workspace, string state, IEnumerable<string> workers, string command)
         {
@@ -30,8 +31,13 @@ namespace PieHost.Running
             arguments = names == null ? "up --child" : $"up --child --workers={string.Join(",", names)}";
         }
 
-        public Address Locate() => Discovery.FindExactly(workspace, state)
-            ?? throw new PieException("HOST_NOT_FOUND", $"No host is running for {workspace}.");
+        public Address Locate()
+        {
+            var address = Discovery.FindExactly(workspace, state)
+                ?? throw new PieException("HOST_NOT_FOUND", $"No host is running for {workspace}.");
+            (workspace, hadHost) = (address.Project, true); // It may have been renamed.
+            return address;
+        }
 
         public async Task KeepAsync(Backstage backstage, Line line, CancellationToken left)
         {
@@ -46,6 +52,9 @@ namespace PieHost.Running
                         await backstage.Within(LookSeconds, () => line.IsConnected, left);
                     }
                     left.ThrowIfCancellationRequested();
+                    // To make it again would start an empty project in the place of the game's.
+                    if (!line.IsConnected && hadHost && !Directory.Exists(workspace))
+                        throw new PieException("HOST_UNAVAILABLE", $"The workspace {workspace} is gone. Put it back.");
                     if (!line.IsConnected)
                         await HostProcess.RunAsync(
                             command, arguments, workspace, state, real => workspace = real, left);

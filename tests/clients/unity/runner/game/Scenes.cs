@@ -308,7 +308,7 @@ public static class Scenes
         var runner = Heard(NewRunner());
         runner.NewSession();
         PlayUntil(() => Count("binding") > 0);
-        Cue("kill_other_game");
+        Cue("end_host");
         runner.Say("Hello?");
     }
 
