@@ -166,6 +166,25 @@ monkey.name = "Zira"
     assert "Cube/Suzanne.001" in studio.refused("UNDO_CONFLICT", studio.call, "call_undo")
 
 
+@pytest.mark.parametrize(
+    ("original", "work"),
+    [
+        ("mesh.primitive_cube_add", "made.data.uv_layers[0].uv[0].vector = 0.3, 0.4"),
+        ("mesh.primitive_cube_add", "made.data.color_attributes.new('Paint', 'BYTE_COLOR', 'CORNER')"),
+        ("mesh.primitive_cube_add", "made.vertex_groups.new(name='Arm')"),
+        ("curve.primitive_bezier_curve_add", "made.data.splines[0].bezier_points[0].handle_left.z = 2"),
+        ("object.text_add", "made.data.body = 'Inn'"),
+    ],
+)
+def test_an_undo_does_not_take_away_an_object_that_the_artist_has_worked_on(studio, original, work):
+    studio.blender(f"bpy.ops.{original}(); bpy.context.object.name = 'Original'")
+    studio.edit("duplicate", "Original", name="Untouched")
+    assert studio.call("call_undo")["undone"]
+    studio.edit("duplicate", "Original", name="Made")
+    studio.blender(f"made = bpy.context.scene.objects['Made']; {work}; None")
+    assert "worked on later" in studio.refused("UNDO_CONFLICT", studio.call, "call_undo")
+
+
 def test_edits_and_undos_spare_the_artists_other_work(studio):
     blender = studio.blender
     blender("""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import bpy
 import numpy as np
-from bpy.types import ID, Material, Mesh, Object
+from bpy.types import ID, Curve, Material, Mesh, Object, TextCurve, bpy_prop_collection
 
 
 def is_driven(obj: Object) -> bool:
@@ -28,15 +28,29 @@ def blocks_of(objects: Iterable[Object]) -> set[ID]:
 def digest(block: ID) -> int:
     """It changes when the artist works on the block, and never by an edit."""
     if isinstance(block, Object):
-        return hash((*block.modifiers.keys(), *block.constraints.keys(), is_driven(block)))
+        return hash((*block.modifiers.keys(), *block.constraints.keys(), *block.vertex_groups.keys(), is_driven(block)))
     if isinstance(block, Mesh):
-        points = np.empty(len(block.vertices) * 3, np.float32)
-        block.vertices.foreach_get("co", points)
-        return hash((zlib.crc32(points.tobytes()), len(block.polygons), bool(block.shape_keys)))
+        unwrapped = [_checksum(layer.uv, "vector", 2) for layer in block.uv_layers]
+        painted = [_checksum(colors.data, "color", 4) for colors in block.color_attributes]
+        return hash(
+            (_checksum(block.vertices, "co", 3), len(block.polygons), bool(block.shape_keys), *unwrapped, *painted)
+        )
+    if isinstance(block, TextCurve):
+        return hash(block.body)
+    if isinstance(block, Curve):
+        points = [_checksum(spline.points, "co", 4) for spline in block.splines]
+        fields = "co", "handle_left", "handle_right"
+        return hash((*points, *(_checksum(each.bezier_points, field, 3) for each in block.splines for field in fields)))
     if isinstance(block, Material) and (tree := block.node_tree):
         values = [getattr(socket, "default_value", None) for node in tree.nodes for socket in node.inputs]
         return hash((len(tree.nodes), len(tree.links), *(_plain(value) for value in values)))
     return 0
+
+
+def _checksum(items: bpy_prop_collection, field: str, width: int) -> int:
+    values = np.empty(len(items) * width, np.float32)
+    items.foreach_get(field, values)
+    return zlib.crc32(values.tobytes())
 
 
 def _plain(value: object) -> object:
