@@ -77,7 +77,8 @@ class User:
                 assert line, said.decode()
                 said += line
             yield self
-            process.communicate()
+            process.stdin.close()
+            process.wait()
 
     def entry(self):
         [path] = (self.home / "instances").glob("*.json")
