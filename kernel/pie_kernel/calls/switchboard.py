@@ -90,7 +90,7 @@ class Switchboard:
 
     def _last_seen_by(self, model: Connection | str) -> LastSeen:
         """One that has a name keeps its own, whichever connection it calls through."""
-        seen = self._last_seen[model] = self._last_seen.pop(model, None) or LastSeen()
+        seen = self._last_seen[model] = self._last_seen.pop(model, LastSeen())
         if len(self._last_seen) > _MAX_OUTSIDE_MODELS:
             del self._last_seen[next(iter(self._last_seen))]
         return seen

@@ -16,7 +16,8 @@ def once(statement):
 
 
 def read(name, path):
-    return f'await ctx.press("w"); await ctx.waitFrames(4); return (await ctx.inspect("{name}")).{path} ?? null;'
+    found = f'const found = await ctx.inspect("{name}"); ctx.assert(found);'
+    return f'await ctx.press("w"); await ctx.waitFrames(4); {found} return found.{path} ?? null;'
 
 
 @pytest.mark.parametrize(
