@@ -81,3 +81,11 @@ def test_the_trees_defect_is_told_before_the_assertion_that_it_broke(game):
 def test_an_unknown_action_that_was_never_reached_is_a_warning(game):
     game.tree({"type": "sequence", "children": [REST, act("m.attack")]})
     assert 'No action "m.attack"' in game.passes()["warnings"][0]
+
+
+def test_a_tree_that_outlives_its_mods_action_once_the_script_has_ended_fails_nothing(game):
+    """The clock may run a frame between the unloading of the mods and the end of the copy."""
+    game.mod(ACTIONS)
+    game.tree(act("m.no"))
+    for _ in range(25):
+        game.passes("await ctx.waitFrames(2);")

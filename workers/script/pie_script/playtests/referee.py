@@ -62,6 +62,8 @@ class Referee:
         self._events: deque[WorldEvent] = deque(maxlen=MOST_UNREAD_EVENTS)
         self._expectations: list[str] = []
         self._begun = trio.Event()
+        self._reviewed = False
+        """From then on the mods are unloaded, so what the copy goes on to do says nothing about the game."""
 
     @property
     def handlers(self) -> dict[str, Handler]:
@@ -81,7 +83,8 @@ class Referee:
             try:
                 await work(given)
             except PieError as error:
-                if error.code != ErrorCode.OUTCOME_UNKNOWN:  # The world died with its provider, as the script is told.
+                # With that code, the world died with its provider, as the script is told.
+                if error.code != ErrorCode.OUTCOME_UNKNOWN and not self._reviewed:
                     task.fail(error)
 
         world = self._deputy.stamp.world
@@ -102,6 +105,7 @@ class Referee:
             advice = "To check something, use ctx.assert(condition, message)."
             task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
         await self._review(task)
+        self._reviewed = True
         if task.error:
             await self._try_picture(self.final.frame, of_failure=True)
 
