@@ -2,7 +2,7 @@
 
 import pytest
 import trio
-from trio.testing import wait_all_tasks_blocked
+from trio.testing import active_thread_count, wait_all_tasks_blocked, wait_all_threads_completed
 
 from pie_contracts import PieError, Risk, Stamp
 from pie_kernel.agent.questions import Questions
@@ -36,6 +36,14 @@ async def interview(call: Call):
     return answers
 
 
+async def at_rest():
+    """A write's answer waits for a sync, in a thread."""
+    await wait_all_tasks_blocked()
+    while active_thread_count():
+        await wait_all_threads_completed()
+        await wait_all_tasks_blocked()
+
+
 class Kernel:
     def __init__(self, nursery, state):
         self.nursery = nursery
@@ -64,14 +72,14 @@ class Kernel:
                 self.outcomes[call] = error
 
         self.nursery.start_soon(run)
-        await wait_all_tasks_blocked()
+        await at_rest()
         return call
 
     async def attend(self, session=None, grace=0):
         return await self.begin("person_attend", {"sessionId": session, "graceSeconds": grace}, Stamp())
 
     async def outcome(self, call):
-        await wait_all_tasks_blocked()
+        await at_rest()
         return self.outcomes.get(call)
 
     def told(self, event_type):
@@ -181,7 +189,7 @@ async def test_a_person_with_a_grace_is_waited_for_that_long_and_no_longer(kerne
     page = await kernel.attend(grace=10)
     mock_clock.jump(9)
     page.cancel()
-    await wait_all_tasks_blocked()
+    await at_rest()
     mock_clock.jump(9)
     assert (await kernel.outcome(before), await kernel.outcome(meanwhile)) == (None, None)
     mock_clock.jump(1)

@@ -5,6 +5,7 @@ import uuid
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.codec import pack, unpack
 from pie_files.finding import Finding
+from pie_files.overlay import Overlay
 from pie_files.reading import Reading
 from pie_files.roots import Roots
 from pie_files.shell import Shell
@@ -35,6 +36,7 @@ class Driver:
         roots = Roots(project, self.state)
         for holder in holders:
             holder.roots, holder.seen = roots, SeenFiles(project, self.state)
+            holder.overlay = Overlay(project, self.state)
         self._tools = {tool.capability.name: tool for tool in tools_of(*holders)}
         self.open_journal()
 

@@ -6,6 +6,7 @@ import trio
 from pie_contracts import Capability, PieError, Stamp
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.policy import Policy
+from pie_script.scripts.inherited import Inherited
 from pie_script.scripts.task import Script, Task
 from pie_script.scripts.tools import ScriptTools
 from pie_sdk.deputy import Deputy
@@ -13,11 +14,12 @@ from pie_sdk.settings import AgentOptions
 from rig import refused
 
 
-async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(autojump_clock):
+async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(autojump_clock, tmp_path):
     tools, owner, player = (
         ScriptTools(None, None),
         *(SimpleNamespace(stamp=Stamp(role=r), name="x") for r in ("owner", "player")),
     )
+    tools._inherited = Inherited(tmp_path, 60)
     running, *ended = tasks = [Task(Script(""), Deputy(None, Stamp())) for _ in range(102)]
     tools._tasks = {task.id: task for task in tasks}
     for task in ended:

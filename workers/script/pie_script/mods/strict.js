@@ -1,8 +1,9 @@
 // JavaScript says nothing when code reads or sets a member that is not there. The objects that a mod is given do.
 
 /** The mod's source without its comments, which tells its own names from slips. */
+// biome-ignore lint/style/useConst: api.js sets it.
 let source = "";
-const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[^]|[^`\\])*`/g;
+const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`/g;
 const QUOTED_OR_COMMENT = new RegExp(`(${QUOTED.source})|//.*|/\\*[^]*?\\*/`, "g");
 const withoutComments = (code) => code.replace(QUOTED_OR_COMMENT, (_, quoted) => quoted ?? " ");
 

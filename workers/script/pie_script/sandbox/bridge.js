@@ -165,9 +165,9 @@
   }
 
   /** Without what the compiler has added, since messages quote a user's functions. */
-  const { toString } = Function.prototype;
+  const sourceOf = Function.prototype.toString;
   Function.prototype.toString = function () {
-    const source = toString.call(this).replace(/^\(\.\.\.__a\)=>/, " /*<*/");
+    const source = sourceOf.call(this).replace(/^\(\.\.\.__a\)=>/, " /*<*/");
     return source.replace(/ \/\*<\*\/.*?(\/\*>\*\/|$)/g, "");
   };
 
