@@ -16,7 +16,7 @@ _KNOWN_PREFIX = 12
 Span = tuple[int, int]
 
 _SECRET_NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)s?|^pwd|secrets?|token|credentials?|authorization|cookies?|secretkeybase"
+    r"(?:pass(?:word|wd|phrase)s?|^pwd|secrets?|(?<!publickey)token|credentials?|authorization|cookies?|secretkeybase"
     r"|(?:api|access|account|private|secret|signing|encryption|master|license|subscription|auth)keys?)\d*$"
 )
 _SECRET_VARIABLE = re.compile(r"[A-Z0-9]_(?:KEY|PASS|PWD|AUTH)$")
@@ -71,6 +71,7 @@ _may_name_a_secret, _may_have_a_shape = _finder(_NAME_HINT), _finder(_SHAPE_HINT
 _may_have_a_key = _finder(
     r"private key|(sk-|k_live_|gh[pousr]_|_pat_|glpat-|xox\w-|xai-|hf_|npm_|gsk_|aiza|akia)[\w-]{16}"
 )
+_may_assign_a_key = _finder(rf"""({_WORDS})[\w"'\]-]*[ \t]*[:=][\t -~]*[a-z0-9]{{16}}""")
 _may_hold_a_secret = _finder(rf"{_WORDS}|{_SHAPE_HINT}|\\")  # An escape could hide a known one.
 
 
@@ -125,6 +126,15 @@ def key_spans(text: str) -> list[Span]:
     """Where the text has a private key, or a key of a well-known service."""
     found = _KEY.finditer(text) if _may_have_a_key(text) else ()
     return [match.span() for match in found if not _PLACEHOLDER.search(match[0][:64])]
+
+
+def assigned_keys(text: str) -> Iterator[tuple[int, str]]:
+    """Each generated value that source code or an asset gives to a secret's name, with its line from 1."""
+    for number, line in enumerate(text.split("\n") if _may_assign_a_key(text) else (), 1):
+        for start, end in _named_values(line, frozenset()) if _may_assign_a_key(line) else ():
+            is_literal = re.fullmatch(r"[\w+/=.~:-]+", value := line[start:end]) and not _PLACEHOLDER.search(value)
+            if is_literal and any(map(is_random, re.findall(r"[A-Za-z0-9]{16,}", value))):
+                yield number, value
 
 
 def is_random(word: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_sdk.paths import folded, real
-from pie_sdk.redaction import is_random, key_spans, secrets_in
+from pie_sdk.redaction import assigned_keys, is_random, key_spans, secrets_in
 
 _CHECKED_BYTES = 1 << 20
 _SEARCHED_CHARACTERS = 65_536
@@ -67,7 +67,7 @@ def secret_in(path: Path) -> Secret | None:
         return None
     if _are_secret_settings(name, (text := text_of(target))[:_SEARCHED_CHARACTERS]):
         return Secret("it holds a key or a password")
-    lines: set[int] = set()
+    lines = {number for number, _ in assigned_keys(text)}
     line, position = 1, 0
     for start, end in key_spans(text):
         line, position = line + text.count("\n", position, start), start

@@ -53,6 +53,10 @@ def test_settings_are_secret_if_they_hold_a_login(tmp_path, name, text):
         ("secrets.json", '{"cellar": "Behind the third barrel."}'),
         ("doors.json", '{"password": "swordfish", "token": "gold_coin_01"}'),
         ("build/app.js", "const token = next();"),
+        ("app.config", '<assemblyIdentity publicKeyToken="b77a5c561934e089" />'),
+        ("Game.csproj", '<Reference Include="System, PublicKeyToken=b77a5c561934e089" />'),
+        ("Coin.prefab", "token: {fileID: 11400000, guid: 9f2c41d7a8b34e6f9c0d1e2f3a4b5c6d, type: 2}"),
+        ("Shop.cs", 'var token = "coin_lv2_gold_x3_big"; var secret = Base64ToUtf8String(text);'),
         ("README.md", "Set it to sk-" + "x" * 30 + "1"),
         ("pem.py", 'if line == "-----BEGIN PRIVATE KEY-----":'),
     ],
@@ -70,6 +74,19 @@ def test_a_hard_link_to_a_secret_file_is_secret(tmp_path):
 def test_of_a_source_file_only_the_lines_of_a_key_are_secret(tmp_path):
     text = f"a\nghp_{RANDOM * 2}\nb\n-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\nc"
     assert judged(tmp_path, "a.js", text).lines == {2, 4, 5, 6}
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("deploy.sh", f"export BUTLER_API_KEY={RANDOM}"),
+        ("env.local", f"API_KEY={RANDOM}"),
+        ("Backend.asset", f"  apiSecret: {RANDOM}"),
+        ("Backend.cs", f'const string ApiKey = "{RANDOM}";'),
+    ],
+)
+def test_a_random_value_under_a_secrets_name_is_secret_in_any_file(tmp_path, name, line):
+    assert judged(tmp_path, name, f"a\n{line}\nb").lines == {2}
 
 
 def test_a_secret_files_values_leave_out_ordinary_settings():

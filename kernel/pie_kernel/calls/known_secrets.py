@@ -15,7 +15,7 @@ from pydantic import Field
 
 from pie_contracts import PieError
 from pie_sdk.keys import host_keys
-from pie_sdk.redaction import is_random, is_secret_name
+from pie_sdk.redaction import assigned_keys, is_random, is_secret_name
 from pie_sdk.secret_files import is_named_secret, secret_in, text_of, values_in
 from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 from pie_sdk.watching import Versions, version_of
@@ -121,7 +121,8 @@ def spellings(values: Iterable[str]) -> list[str]:
 
 
 def _values_of(path: Path) -> list[str]:
-    """A key in an ordinary file needs no remembering, since its shape gives it away."""
-    if not (secret := secret_in(path)) or secret.lines:
+    """Of an ordinary file, only the keys that their shape would not give away."""
+    if not (secret := secret_in(path)):
         return []
-    return values_in(text_of(path))
+    text = text_of(path)
+    return [key for _, key in assigned_keys(text)] if secret.lines else values_in(text)
