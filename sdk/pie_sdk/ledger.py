@@ -38,6 +38,7 @@ from pie_sdk.undo import Net, States, blame
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
 _INTENT = "intent"
 _TIDY_EVERY = 100
+_LOCKED = "is read-only, so check it out or make it writable"
 _UNREADABLE = "unreadable"
 _DIGESTS = re.compile(rb'"(?:before|after)":"([0-9a-f]{64})"')
 
@@ -166,7 +167,7 @@ class Ledger:
         """`spared` are paths to leave as they are."""
         net = _net(records, spared)
 
-        def compare() -> tuple[list[Difference], int, dict[str, str]]:
+        def compare() -> tuple[list[Difference], int, dict[str, str], States]:
             now = {path: _state(Path(path)) for path in net.after}
             absent = net.absent(now.get).difference(self._half_undone)
             versions = (
@@ -179,10 +180,15 @@ class Ledger:
             ]
             obstacles = {path: _obstacle(now[path]) for path in net.clashing(now.get)}
             locked = (path for path in net.after if path not in absent and is_read_only(Path(path)))
-            return changes, len(absent), dict.fromkeys(locked, "is read-only") | obstacles
+            return changes, len(absent), dict.fromkeys(locked, _LOCKED) | obstacles, now
 
-        changes, absent, obstacles = await trio.to_thread.run_sync(compare)
-        later = blame(self._journal, records, obstacles, _states_of)
+        changes, absent, obstacles, now = await trio.to_thread.run_sync(compare)
+        changed = (path for path, why in obstacles.items() if why != _LOCKED)
+        later = {
+            path: record
+            for path, record in blame(self._journal, records, changed, _states_of).items()
+            if _states_of(record)[1][path] == now[path]  # Otherwise another program has saved it since.
+        }
         conflicts = [
             Conflict(subject=self._shown(path), message=why, call_id=later[path].call_id if path in later else None)
             for path, why in obstacles.items()

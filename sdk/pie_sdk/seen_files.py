@@ -90,7 +90,9 @@ class SeenFiles:
             if not current:
                 raise _refusal(name, "exists, and you have not read it", "Read it first, or give another path.")
             if (line := max(view.first_unseen for view in current)) < END:
-                advice = f"Read the rest with offset={line}, change a part with edit_file, or delete it first."
+                was_cut = any((line, line) in view.lines for view in current)
+                advice = "That line is too long to read, so" if was_cut else f"Read the rest with offset={line},"
+                advice += " change a part with edit_file, or delete the file first."
                 raise _refusal(name, f"would lose what you have not read, from line {line}", advice)
 
     @contextlib.contextmanager

@@ -78,6 +78,18 @@ async def test_a_turn_is_shown_rewound_and_told_to_the_model():
             assert not (await host.call("turn_diff", {"clientTurnId": "one"}))["undone"]
 
 
+async def test_a_call_is_not_blamed_for_a_file_that_was_saved_or_locked_outside():
+    async with tidy_host(workers=["files"]) as host:
+        first, path = {"callId": await call_id(host, *write("a.txt", "a"))}, host.project / "a.txt"
+        await host.call(*write("a.txt", "b"))
+        await host.call("call_undo")
+        path.write_text("mine")
+        assert (await refused(host.call("call_undo", first), "UNDO_CONFLICT")).endswith("was changed later.")
+        path.write_text("a")
+        path.chmod(0o444)
+        assert (await refused(host.call("call_undo", first), "UNDO_CONFLICT")).endswith("make it writable.")
+
+
 async def test_a_conflict_is_named_and_changes_nothing():
     with ScriptedModel([]) as model:
         async with tidy_host(workers=WORKERS, model=model) as host:

@@ -78,7 +78,7 @@ async def test_a_file_is_replaced_only_once_all_its_lines_are_read(model, path):
 async def test_a_line_that_was_cut_has_not_been_read(model, path):
     path.write_text("x" * 60_000)
     await model("read_file")
-    await refused(model(*WRITE), "FILE_CHANGED")
+    assert "too long to read" in await refused(model(*WRITE), "FILE_CHANGED")
 
 
 async def test_a_file_that_was_renamed_is_made_again_only_after_a_warning(model, path):
