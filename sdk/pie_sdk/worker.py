@@ -236,6 +236,8 @@ class Provider(Peer):
                     await self.changes.until(lambda: self.stopping.is_set() or not self._in_hand)
             if self.hello.serving:
                 self.say(serving=False)
+            # A kernel that sees this process end drops what it has not read. Any answer shows that it has read all.
+            await finish_if_replaced(context, lambda: self.exchange("worker_list"))
         if self._stopped_by:
             raise self._stopped_by
 

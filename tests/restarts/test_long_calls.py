@@ -3,6 +3,7 @@
 import json
 import sys
 
+import psutil
 import pytest
 import trio
 
@@ -45,6 +46,20 @@ def _(kept):
 @tool
 def version():
     return "first version"
+"""
+
+NAPS = """
+import os, trio
+from pathlib import Path
+from pie_sdk import tool
+
+@tool(timeout=200)
+async def nap():
+    with open("started", "a") as file:
+        print("nap", file=file)
+    while not Path("open").exists():
+        await trio.sleep(0.2)
+    return os.getpid()
 """
 
 EXTENSION = """
@@ -119,6 +134,29 @@ async def test_a_restart_asked_for_by_a_call_that_it_must_wait_for_happens_after
         done = await host.call("write", {"nested": "worker_restart", "nestedArguments": {"name": "probe"}})
         assert done["pid"] == old
         await host.replaced(old)
+
+
+async def test_the_last_answers_of_a_replaced_worker_reach_a_kernel_that_is_slow_to_read_them(tmp_path):
+    project, count = tmp_path / "game", 200
+    write(project / "pie/tools/naps.py", NAPS)
+    async with tidy_host(project, workers=["tools"]) as host:
+        await host.call("project_trust", {"trusted": True})
+        old, kernel = await host.pid("tools"), psutil.Process(await host.pid("kernel"))
+        async with trio.open_nursery() as nursery:
+            calls = Calls(nursery)
+            for number in range(count):
+                calls.start(number, host.call, "nap")
+            await until(lambda: len(lines_of(project / "started")) == count)
+            await host.restart("tools")
+            kernel.suspend()
+            try:
+                (project / "open").touch()
+                with trio.move_on_after(1):  # Time enough to exit, if it did not wait for the kernel.
+                    await until(lambda: is_gone(old))
+            finally:
+                kernel.resume()
+        assert list(calls.outcomes.values()) == [old] * count
+        await until(lambda: is_gone(old))
 
 
 @pytest.mark.heavy
