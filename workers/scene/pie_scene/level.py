@@ -174,6 +174,7 @@ class Level:
             self.check_writable()
             with scene.transaction() as changes:
                 result, (effect, inverse) = await trio.to_thread.run_sync(run) if len(scene.objects) > _LARGE else run()
+                result.level = self.name  # A call that is sent again is answered from the journal.
                 self._journal.commit(call, effect=effect, inverse=inverse, result=result)
             if changes:
                 self.note_edit(self._journal.last_number, changes)

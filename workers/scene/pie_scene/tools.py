@@ -273,6 +273,8 @@ class SceneTools:
     async def _write(
         self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_text: bool = False
     ) -> None:
+        if result and call.stamp.world == AUTHORED:  # A call that is sent again is answered from the journal.
+            result.level = self._stage.level_of(call.stamp).name
         async with self._stage.ledger.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
