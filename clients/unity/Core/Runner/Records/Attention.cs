@@ -87,6 +87,9 @@ namespace PieHost
 
         internal Confirmation(Json wire) => this.wire = wire;
 
+        /// <summary>The session whose turn made the call.</summary>
+        public string SessionId => (string)wire["sessionId"];
+
         /// <summary>The tool's name in the host.</summary>
         public string Name => (string)wire["name"];
 
