@@ -85,11 +85,11 @@ def shared_host(folder):
     """One host, which the Runners of several tests find. Its players have `ask_user_multi` and the project's `roll`."""
     (tools := folder / "game" / "pie" / "tools").mkdir(parents=True)
     (folder / "game" / "pie.toml").write_text('[roles.player]\ntools = ["ask_user_multi"]\nturns_per_minute = 1000\n')
+    (tools / "dice.py").write_text(_FOR_PLAYERS)
     with ScriptedModel() as model, game(folder, model, workers=["llm", "files", "voice", "tools"]) as keeper:
         keeper.new_session()  # It is made once the host has been told its model.
         play_until(lambda: keeper.session_id, keeper)
-        (tools / "dice.py").write_text(_FOR_PLAYERS)  # Now, since one that was there first would have to be trusted.
-        play_until(lambda: "roll" in [each["name"] for each in ask_host(folder, "manifest")["capabilities"]])
+        ask_host(folder, "project_trust", {"trusted": True})
         yield folder, model
 
 

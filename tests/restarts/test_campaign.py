@@ -19,10 +19,13 @@ if "pie_kernel" in sys.orig_argv or "pie_sdk.boot" in sys.orig_argv:
 {}
 """
 LOSES_RECORDS = """
-    import pie_scene.levels
+    from pie_scene.level import Level
 
-    pie_scene.levels.SAVE_DELAY_SECONDS = 1e6  # So that the journal is all that stands between an edit and its loss.
-    append = Journal._append
+    append, save = Journal._append, Level.save
+
+    async def save_only_at_first(self):  # So that the journal is all that stands between an edit and its loss.
+        if not self.has_had_file:
+            await save(self)
 
     def append_no_record(self, value, **options):
         size = self._log.path.stat().st_size
@@ -30,7 +33,7 @@ LOSES_RECORDS = """
         if self._log.path.stem == "scene" and hasattr(value, "effect"):
             self._log._file.truncate(size)
 
-    Journal._append = append_no_record
+    Journal._append, Level.save = append_no_record, save_only_at_first
 """
 FORGETS_CALL_IDS = """
     Journal.recall = lambda self, call: None

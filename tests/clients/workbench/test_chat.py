@@ -207,6 +207,7 @@ def test_confirmations_and_questions_outlast_a_reload_mark_the_tab_and_take_answ
     questions = chat.get_by_role("form", name="Questions")
     questions.get_by_label("Dusk").check()
     questions.get_by_role("group", name="Name?").get_by_role("textbox").fill("Ada")
+    expect(button(questions, "Answer")).to_be_enabled()  # A card that has just appeared takes no answer.
     page.keyboard.press("Enter")
     expect(chat.get_by_text("Thank you.")).to_be_visible()
     expect(page).to_have_title("project · Pie Host")
