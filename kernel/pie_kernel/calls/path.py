@@ -261,7 +261,7 @@ class CallPath:
                 if call.in_doubt:
                     raise _unknown(call, "the engine has opened another scene since it was sent") from error
                 raise
-            before = self.open_place()
+            before = self.open_place() if capability.opens_level or owner.claim else None
             _note_start(call, entry)
             header = Header(
                 kind="call",
@@ -286,7 +286,8 @@ class CallPath:
                 if connection.outdated:
                     continue
             if _is_settled(errand):
-                self._follow_opening(call, entry, before, errand.result)
+                if before is not None:
+                    self._follow_opening(call, entry, before, errand.result)
                 return _answer(errand)
             call.in_doubt = not capability.read_only or call.wrote_nested
             twice = sum(not each.answered for each in errands) > 1  # One that a restart took back did no harm.
@@ -301,7 +302,8 @@ class CallPath:
         owner, served = entry.owner, call.root.hook_for
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
-            self._registry.before_dispatch(owner.connection)
+            if not (_is_checked_afterwards(entry.capability) and owner.connection and not owner.connection.outdated):
+                self._registry.before_dispatch(owner.connection)
             current = self._registry.entries.get(call.name)
             by_name = call.step or owner.claim
             provided = owner.name in self._registry.owners if by_name else current and current.owner is owner
@@ -328,6 +330,11 @@ def _could_be_from_a_move(call: RoutedCall, capability: Capability, errand: Erra
         return False
     if errand.error:
         return errand.error.code not in (ErrorCode.NOT_CONFIRMED, ErrorCode.CANCELLED)
+    return _is_checked_afterwards(capability)
+
+
+def _is_checked_afterwards(capability: Capability) -> bool:
+    """A read at the project's old path does no harm, as long as its answer is not used."""
     return capability.read_only and capability.kind == "tool"
 
 
