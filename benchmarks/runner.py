@@ -94,14 +94,16 @@ def main() -> None:
                 deltas.clear()
                 frames.play(runner.poll, lambda: len(deltas) >= 10)
 
-            begin_reply(starting)
-            streaming.play(runner.poll, lambda: turns)
-            assert turns[0].text == REPLY["text"]
+            runner.send("Begin.")  # An unknown model's first reply is not streamed, since it might be thinking.
+            starting.play(runner.poll, lambda: turns)
+            begin_reply(streaming)
+            streaming.play(runner.poll, lambda: len(turns) == 2)
+            assert turns[1].text == REPLY["text"]
             for _ in range(KILLS):
                 begin_reply(restarting)
                 psutil.Process(choose_host(workspace, home=state).pid).kill()
                 restarting.play(runner.poll, lambda: not runner.busy)
-            assert [turn.interrupted for turn in turns[1:]] == [True] * KILLS
+            assert [turn.interrupted for turn in turns[2:]] == [True] * KILLS
 
     loops = {
         "with no Runner": idle,

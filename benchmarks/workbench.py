@@ -119,12 +119,13 @@ def main() -> None:
         write_level(folder / "large")
         write_session(session := folder / "long.jsonl")
         endless = {"text": REPLY * 500, "chunk_size": 4, "delay": 0.005, "times": -1}
-        model = stack.enter_context(ScriptedModel([endless]))
+        model = stack.enter_context(ScriptedModel([{"text": "Hello."}, endless]))
         portal = stack.enter_context(start_blocking_portal("trio"))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = stack.enter_context(chromium.launch(executable_path=shutil.which("chromium"), args=flags))
         loaded, empty = (stack.enter_context(typist(portal, browser, folder / n, model)) for n in ("large", "empty"))
 
+        portal.call(loaded.host.call, "chat_send", {"text": "Hello", "wait": True})  # A first reply is not streamed.
         portal.call(loaded.host.call, "session_resume", {"sessionId": str(session)})
         portal.call(loaded.host.call, "chat_configure", {"autoCompaction": False})
         expect(loaded.page.get_by_role("treeitem", name="Crate 0", exact=True)).to_be_visible()
