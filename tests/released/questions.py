@@ -78,7 +78,8 @@ async def _about_sessions(questions, memories):
     questions.state("What the player has spent", "chat_send", {"text": "Please", "wait": True}, spent, **player)
     session = {"sessionId": memories.interrupted}
     (await ask("The interrupted turn", "chat_get_messages", session, "messages"))["messages"].append(AND_MORE)
-    (await ask("Its queues", "chat_get_state", session, "queues", "unsent")).update(interrupted=True, isBusy=False)
+    stopped = {"interrupted": True, "isBusy": False, "unsent": [{"text": "Make it tall"}, {"text": "Then a moat"}]}
+    questions.state("Its queued messages are handed back", "chat_get_state", session, {"result": stopped})
 
 
 async def _about_undoing(questions, memories):
