@@ -120,3 +120,13 @@ async def test_the_command_fails_with_a_message_and_a_picture_when_a_wall_is_in_
     (game / "pie.toml").write_text('workers = ["scene"]')
     done = await piehost(home, "playtest", "idle", cwd=game)
     assert (done.returncode, "A playtest needs the script worker." in done.stderr) == (1, True)
+
+
+@pytest.mark.heavy
+async def test_the_command_runs_the_playtests_in_folders_too(game, tmp_path):
+    shutil.rmtree(game / "pie/playtests")
+    (game / "pie/playtests/boss").mkdir(parents=True)
+    (game / "pie/playtests/idle.js").write_text("export function run() {}")
+    (game / "pie/playtests/boss/lose.js").write_text("export function run() { return false; }")
+    done = await piehost(tmp_path / "home", "playtest", cwd=game)
+    assert "1 passed, 1 failed." in done.stdout

@@ -72,7 +72,7 @@ def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
     paths = [path for file in files for path in _meant_by(file, project)]
     for path in paths:
         read_script(project, path)  # A misspelled name fails before anything has run.
-    if not (paths := paths or scripts_in(project / PLAYTESTS_FOLDER)):
+    if not (paths := paths or _scripts_under(project / PLAYTESTS_FOLDER)):
         advice = "Write one, or see the example's: piehost init --example --project FOLDER"
         raise PieError(ErrorCode.NOT_FOUND, f"There are no playtests in {project / PLAYTESTS_FOLDER}. {advice}")
     return paths
@@ -82,8 +82,14 @@ def _meant_by(given: Path, project: Path) -> list[Path]:
     path = given.resolve() if given.exists() else project / given
     if path.is_file():
         return [path]
-    named = [each for each in scripts_in(project / PLAYTESTS_FOLDER) if str(given) in (each.name, each.stem)]
-    return (scripts_in(path) if path.is_dir() else named) or [path]
+    named = [each for each in _scripts_under(project / PLAYTESTS_FOLDER) if str(given) in (each.name, each.stem)]
+    find = _scripts_under if path.is_relative_to(project / PLAYTESTS_FOLDER) else scripts_in
+    return (find(path) if path.is_dir() else named) or [path]
+
+
+def _scripts_under(folder: Path) -> list[Path]:
+    inner = sorted(path for path in folder.glob("[!.]*") if path.is_dir() and not path.is_symlink())
+    return scripts_in(folder) + [path for each in inner for path in _scripts_under(each)]
 
 
 def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
