@@ -37,12 +37,23 @@ globalThis.rewritten = ({ code, tokens }, nodes, kind) => {
     return root !== node.callee && root.type === "Identifier" && root.name === name;
   }
 
+  const isAsync = ({ node }) => node.async || node.init?.async;
+  const asyncNames = new Set(nodes.filter(isAsync).flatMap(({ node }) => node.id?.name ?? []));
+  const mayGivePromise = (node) => isCallOf(node, kind === "module" ? "ctx" : "api") || asyncNames.has(node.callee.name);
+
+  const predicateOf = ({ callee, arguments: given }) =>
+    /^(filter|every|some|find(Last)?(Index)?|sort|toSorted)$/.test(callee?.property?.name) ? given[0] : undefined;
+  const predicates = new Set(nodes.map(({ node }) => predicateOf(node)));
+
   const isTested = (node, parent) =>
-    parent.test === node || parent.operator === "!" || (parent.type === "LogicalExpression" && parent.left === node);
+    parent.test === node ||
+    parent.operator === "!" ||
+    (parent.type === "LogicalExpression" && parent.left === node) ||
+    (parent.body === node && predicates.has(parent));
 
   /** In Pie's generator scripts only waits are yielded, and the other functions of ctx give their result at once. */
   const generator = nodes.find(({ node }) => node.generator && !node.async && node.id?.name === "run")?.node;
-  const ctx = generator?.params[0]?.name;
+  const ctx = kind === "module" && generator?.params[0]?.name;
   const isDirect = (node, parent, within) =>
     within?.generator &&
     within.params.some(({ name }) => name === ctx) &&
@@ -52,15 +63,15 @@ globalThis.rewritten = ({ code, tokens }, nodes, kind) => {
     !/^(log|nextFrame|wait(Frames|Seconds))$/.test(node.callee.property.name);
 
   for (const { node, parent, within } of nodes) {
+    if (predicates.has(node) && (node.async || asyncNames.has(node.name))) wrap(node, "__pie.predicate(");
     if (node.async && !node.generator) watchAsync(node, parent);
-    if (kind !== "module") continue;
     if (node.type === "ExpressionStatement" && node.expression.type === "CallExpression") {
       if (node.expression.callee.type !== "Super") wrap(node.expression, "__pie.dropped(");
     }
     if (node.operator === "void") wrap(node.argument, "__pie.detached((", "))");
     if (node.type !== "CallExpression") continue;
     if (ctx && isDirect(node, parent, within)) wrap(node, "__pie.value(yield ");
-    else if (isTested(node, parent) && isCallOf(node, "ctx")) wrap(node, "__pie.value(");
+    else if (isTested(node, parent) && mayGivePromise(node)) wrap(node, "__pie.value(");
   }
 
   edits.sort((a, b) => a.at - b.at || a.order - b.order);

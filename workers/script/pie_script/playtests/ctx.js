@@ -50,12 +50,13 @@
       if (typeof condition?.then === "function" || typeof condition === "function") {
         throw new TypeError("ctx.assert was given a promise or a function, which is always true. Give it the value.");
       }
-      if (typeof message !== "string" && !(message instanceof Error)) {
+      const isText = typeof message === "string" || message instanceof Error;
+      if (!isText && (typeof condition !== "boolean" || typeof message === "boolean")) {
         throw new TypeError("Use ctx.assert(condition, message). To compare two values, write a === b as the condition.");
       }
       noteAssertion();
       if (holds(condition)) return;
-      const error = failure(String(message));
+      const error = failure(isText ? String(message) : `An assertion failed: ${shown(message)}`);
       __pie.notify("uncaught", __pie.describe(error)); // A throw alone could be caught, or lost in a promise.
       throw error;
     },

@@ -41,7 +41,7 @@ class _EventFilter(Arguments):
 
 
 def _says_failed(result: object) -> bool:
-    said = [result.get("pass"), result.get("passed")] if isinstance(result, dict) else [result]
+    said = map(result.get, ("pass", "passed", "ok", "success")) if isinstance(result, dict) else [result]
     return any(each is False for each in said)
 
 

@@ -60,10 +60,14 @@
     if (logs.length > 2 * MOST_LOGS) logs = logs.slice(-MOST_LOGS);
   }
 
+  function placeOf(error) {
+    const places = [...String(error?.stack ?? "").matchAll(/^ +at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm)];
+    return places.find(([, file]) => !file.startsWith("pie:") && file !== "<anonymous>");
+  }
+
   /** The code and the message of whatever was thrown, with the first place in the user's own source. */
   function describe(error) {
-    const places = [...String(error?.stack ?? "").matchAll(/^ +at (?:.*? \()?(?:async )?(.+?):(\d+):\d+\)?$/gm)];
-    const place = places.find(([, file]) => !file.startsWith("pie:") && file !== "<anonymous>");
+    const place = placeOf(error);
     const text = (error?.fromHost ? error.message : shown(error)).slice(0, 4000).toWellFormed();
     const message = place ? `${text} (${place[1]}, line ${place[2]})` : text;
     return { code: error?.fromHost ? String(error.code) : "SCRIPT_ERROR", message };
@@ -86,8 +90,9 @@
   }
 
   function dropped(value) {
-    if (!(value instanceof Promise)) return;
+    if (typeof value !== "object" || !(value instanceof Promise) || promises.isHandled(value)) return;
     if (waits.has(value)) throw new TypeError("A wait does nothing by itself. Put `await` before it (in a generator, `yield`).");
+    if (promises.labels.get(value) === "frames") promises.started(value, placeOf(new Error())?.[2], false);
     promises.drop(value);
   }
 
@@ -132,6 +137,34 @@
     return `${written * 8}:${text}`;
   }
 
+  /** A mod's vectors have x, y and z, so three numbers in a list must not give `undefined` for them. */
+  const TRIPLE = Object.create(Array.prototype);
+  [..."xyz"].forEach((axis, index) => {
+    Object.defineProperty(TRIPLE, axis, {
+      get() { return this[index]; },
+      set(value) { this[index] = value; },
+    });
+  });
+
+  function withAxes(value) {
+    if (typeof value !== "object" || !value) return value;
+    const isTriple = Array.isArray(value) && value.length === 3 && value.every(Number.isFinite);
+    if (isTriple) return Object.setPrototypeOf(value, TRIPLE);
+    for (const key in value) withAxes(value[key]);
+    return value;
+  }
+
+  function notAList() {
+    throw new TypeError("A query's answer is not a list. Use its `results`, or its `total`.");
+  }
+
+  function guardedReply(value) {
+    if (Array.isArray(value?.results) && "total" in value && !("length" in value)) {
+      Object.defineProperties(value, { length: { get: notAList }, [Symbol.iterator]: { value: notAList } });
+    }
+    return withAxes(value);
+  }
+
   function step(text, poseBytes, settle) {
     const order = parse(text);
     now = order.now ?? now;
@@ -139,7 +172,7 @@
       const asker = waiting.get(id);
       waiting.delete(id);
       if (error) asker?.reject(Object.assign(asker.error, error, { fromHost: true }));
-      else asker?.resolve(value ?? null);
+      else asker?.resolve(guardedReply(value ?? null));
     }
     if (order.handler) guarded(() => handlers.get(order.handler)(order.data, poseBytes / 8));
     if (order.now !== undefined && timers.size) fireTimers();
@@ -187,6 +220,9 @@
     describe,
     log,
     makeRepeatable,
+    withAxes,
+    /** A copy as the host would get it. What JSON would change without a word is an error. */
+    sendable: (value) => parse(stringify(value, strictly)),
     /** The compiler puts these round an async function's promise, a statement, what follows `void`, and a condition. */
     started: promises.started,
     dropped,
@@ -195,6 +231,8 @@
       if (value instanceof Promise) promises.drop(value);
     },
     value: promises.value,
+    /** And this round an async function that is given to `filter`, `every` or their like. */
+    predicate: promises.predicate,
     /** Our own sources are not compiled, so the promises of their async functions need this. */
     watched: promises.watched,
     strict: promises.strict,

@@ -86,6 +86,11 @@ const promises = (() => {
   }
   Native.prototype[Symbol.toPrimitive] = () => notAwaited("This is");
 
+  function synchronous(value) {
+    if (!(value instanceof Native)) return value;
+    throw new TypeError("This test gives a promise, which is always true. Put `await` before each call in a `for` loop.");
+  }
+
   const resultExpected = new Proxy(Object.create(Native.prototype), {
     get: (target, key, promise) =>
       key in target || key === "toJSON" || (typeof key === "symbol" && key !== Symbol.iterator)
@@ -99,11 +104,13 @@ const promises = (() => {
     /** For the promise of a call to the host: using it as if it were the result is an error. */
     strict: (promise) => Object.setPrototypeOf(promise, resultExpected),
     value: (value) => (value instanceof Native ? notAwaited("This condition is") : value),
+    predicate: (test) => (typeof test === "function" ? (...values) => synchronous(test(...values)) : test),
     started(promise, line, loops) {
       unfinished.set(promise, { line, loops });
       return watched(promise);
     },
     drop: (promise) => dropped.add(watched(promise)),
+    isHandled: (promise) => handled.has(promise),
     isDropped: (promise) => dropped.has(promise),
     labels,
     unhandled,

@@ -12,7 +12,8 @@
     throw new RangeError(`${what} takes a number that is 0 or more, and was given ${String(value)}.`);
   }
 
-  const wait = (frames) => __pie.wait(ask("wait", Math.min(Math.max(0, Math.ceil(frames - 1e-6)), 2 ** 31)));
+  const whole = (frames) => Math.min(Math.max(0, Math.ceil(frames - 1e-6)), 2 ** 31);
+  const wait = (frames) => __pie.wait(__pie.labelled(ask("wait", whole(frames)), "frames"));
 
   /** Wherever an object is named, an earlier result that describes it will do. */
   const address = (ref) => ref?.id || ref?.path || (ref?.objects?.length === 1 ? ref.objects[0].id : ref);
