@@ -37,6 +37,21 @@ def read(name, path):
             "components.rigidBody.velocity[0]",
             2,
         ),
+        ("box.position = { ...box.position, y: 2 }", "Box", "position", [5, 2, 5]),
+        (
+            "box.data.home = box.position; box.position.x = 9; box.data.hp = box.data.home.x",
+            "Box",
+            "components.data.hp",
+            5,
+        ),
+        (
+            "const d = box.data; box.setData({ a: [1], b: [2] }); box.setData({ a: d.b, b: d.a }); d.hp = d.b[0]",
+            "Box",
+            "components.data.hp",
+            1,
+        ),
+        ("const { items } = box.data; box.setData({ items }); items.push(1)", "Box", "components.data.items", [1]),
+        ('const before = box.tags; box.tags = ["hit"]; box.data.hp = before.length', "Box", "components.data.hp", 0),
         ("box.pace = 2; box.position.x += box.pace", "Box", "position[0]", 7),
         (
             'box.setData({ w: [api.keys.w, api.keys.has("a"), api.keys.includes("KeyW")] })',
@@ -73,6 +88,13 @@ def test_a_natural_statement_works(game, statement, name, path, value):
         ("if (api.deltaTime) api.log(1)", "game_update(api, dt)"),
         ('api.keys.includes("spcae")', "There are a to z"),
         ("api.wait().then(api.log)", "seconds"),
+        ("api.wait(1)", "Put `await` before"),
+        ('if (api.find("Box")) api.log(1)', "Put `await` before"),
+        ('api.isDown("w", "up")', "one key"),
+        ("if (hero.components.rigidbody) api.log(1)", "Did you mean `rigidBody`?"),
+        ("if (hero.components.characterController.isGrounded) api.log(1)", "Did you mean `grounded`?"),
+        ("box.data.seen = new Set()", "variable"),
+        ("box.data.items.push({ use() {} })", "variable"),
     ],
 )
 def test_a_mistaken_statement_fails_at_its_line_with_the_right_way(game, statement, advice):
@@ -97,6 +119,12 @@ def test_a_mistaken_statement_fails_at_its_line_with_the_right_way(game, stateme
         ('function game_onKey(api, key) { if (key === "ArrowUp") api.log(1); }', 'arrives as "up"'),
         ("function game_onTrigger(api, other) { api.log(other.name); }", "{ trigger, other, started }"),
         ("function game_onTrigger(api, { trigger }) { api.log(trigger.position.x); }", "api.find"),
+        ("function game_update() {} function game_update() {}", "declared twice"),
+        ("function OnCollisionEnter2D() {}", "game_onCollision("),
+        ("async function game_onTrigger(api, trigger, other) {}", "{ trigger, other, started }"),
+        ('function game_onKey(api, key) { if (["ArrowUp", "w"].includes(key)) api.log(1); }', 'arrives as "up"'),
+        ('function game_onKey(api, key) { if (key.toLowerCase() === "arrowup") api.log(1); }', 'arrives as "up"'),
+        ('function game_onKey(api, key) { if (" " === key) api.log(1); }', 'arrives as "space"'),
         ("function game_dispose() { null.x; }", "dispose phase"),
     ],
 )
@@ -109,6 +137,22 @@ def test_a_mods_own_functions_may_be_named_like_hooks(game):
     game.mod("""function update() {} function game_over() {} // Not game_onUpdate(api).
         function game_update(api) { update(); game_over(); api.log("game_dispose()"); }
         function game_onKey(api, key) { if (key === "up" || key === "ArrowUp") api.log(key); }""")
+    game.passes()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "function start() {} function hit() {}",
+        "function game_update(api) { api.log(`There is no game_dispose() here.`); }",
+        'function game_onKey(api, key) { for (const key of ["gold"]) if (key === "gold") api.log(key); }',
+        'function game_onKey(api, key) { if (key !== "" && ["w", "W"].includes(key)) api.log(key); }',
+        "async function game_onTrigger(api, { trigger, other, started }) {}",
+        "function game_update(api) { api.log(box.components.rigidBody?.mass, box.components.source, box.data.mana); }",
+    ],
+)
+def test_correct_code_that_resembles_a_mistake_runs(game, code):
+    game.mod(FOUND + code)
     game.passes()
 
 

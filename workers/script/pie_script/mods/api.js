@@ -47,7 +47,10 @@ const api = {
   get frame() { return frame; },
   get time() { return frame / FRAMES_A_SECOND; },
   get keys() { return held; },
-  isDown: (key) => Array.prototype.includes.call(held, keyNamed(key)),
+  isDown(key, another) {
+    if (typeof another === "string") throw new TypeError('api.isDown takes one key. For several, use ["w", "up"].some(api.isDown).');
+    return Array.prototype.includes.call(held, keyNamed(key));
+  },
   log: __pie.log,
   wait(seconds) {
     if (!Number.isFinite(seconds)) throw new TypeError(`api.wait takes a number of seconds, not ${String(seconds)}.`);

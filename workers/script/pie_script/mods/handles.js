@@ -114,9 +114,12 @@ class Handle {
     this.#noteBody();
   }
 
+  /** As an assignment does, it leaves a field's former value as it was, for whoever has kept that. */
   #merge(name, fields) {
-    const old = this.#components[name];
-    if (fields || name === "data") this.#components[name] = updated(old, withDefaults(name, fields && { ...old, ...fields }));
+    const old = this.#components[name] ?? {};
+    const given = Object.fromEntries(Object.entries(fields ?? {}).map(([key, value]) => [key, assigned(old[key], value)]));
+    if (fields) this.#components[name] = Object.assign(old, { ...copied(withDefaults(name)), ...old, ...given });
+    else if (name === "data") this.#components.data = updated(old, {});
     else delete this.#components[name];
   }
 
@@ -207,13 +210,14 @@ class Handle {
   get components() { return this.#found("components") && this.#componentsView(); }
 
   #componentsView() {
-    return reporting(this.#components, ([name, field]) => {
+    const changed = ([name, field]) => {
       const component = this.#components[name];
       const fields = field === undefined ? (copied(component) ?? null) : { [field]: component[field] ?? null };
       if (field === undefined) this.#merge(name, fields);
       this.#noteBody();
       this.#send({ components: { [name]: fields } });
-    });
+    };
+    return reporting(this.#components, changed, checkMissing);
   }
 
   /** A pose goes the way of every other write to it, or an earlier one would land later and win. */
@@ -230,7 +234,7 @@ class Handle {
 
   #foresee({ name = this.#name, layer = this.#layer, active = this.#active, tags, color, components }) {
     [this.#name, this.#layer, this.#active] = [name, layer, active];
-    if (Array.isArray(tags)) updated(this.#tags, tags);
+    if (Array.isArray(tags)) this.#tags = assigned(this.#tags, tags);
     if (color) this.#merge("material", { color });
     for (const [key, fields] of Object.entries(components ?? {})) if (fields !== undefined) this.#merge(key, fields);
     this.#noteBody();

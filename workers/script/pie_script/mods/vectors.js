@@ -15,6 +15,7 @@ class Vector {
     this.#place = place;
     this.#column = column;
     this.#start = place * ROW + column;
+    Object.defineProperties(this, OWN_AXES);
   }
 
   get x() { return rows[this.#start]; }
@@ -45,9 +46,14 @@ class Vector {
   [Symbol.iterator]() { return this.toJSON().values(); }
 }
 
+/** `{ ...vector }` copies only what is its own. */
+const OWN_AXES = {};
+
 // Everywhere else in the host a vector is a list, so position[0] must not be a silent mistake.
 [..."xyz"].forEach((axis, index) => {
-  Object.defineProperty(Vector.prototype, index, Object.getOwnPropertyDescriptor(Vector.prototype, axis));
+  const access = Object.getOwnPropertyDescriptor(Vector.prototype, axis);
+  Object.defineProperty(Vector.prototype, index, access);
+  OWN_AXES[axis] = { ...access, enumerable: true };
 });
 
 const VECTOR_ADVICE = "It has x, y, z, set(x, y, z) and distanceTo(other), and [...vector] is a copy as a list.";
