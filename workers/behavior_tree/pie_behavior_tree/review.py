@@ -24,6 +24,12 @@ def _warnings(world: World, planted: Planted) -> Iterator[str]:
         return
     if tree.counters.last_error:
         yield f'The last error of the tree "{tree.id}": {tree.counters.last_error}'
+    if not planted.definition.start_with_game and not tree.has_started:
+        yield f'The tree "{tree.id}" never ran. To start it with the game, give it "playOnly": true.'
+    known = [*_result_keys(planted), *tree.blackboard.visible()]
+    for key in sorted(tree.spec.tested_keys):
+        if key not in known and not tree.blackboard.has_had(key) and (hint := did_you_mean(key, known)):
+            yield f'The tree "{tree.id}" tests the key "{key}", which nothing ever set.{hint}'
     if tree.counters.action_count or planted.definition.start_with_game:
         for warning in world.warnings(tree.id, planted.definition, world.name):
             yield f'The tree "{tree.id}" will fail if it gets to {warning}'

@@ -9,6 +9,8 @@ ACTIONS = """function game_init(api) {
   api.registerAction({ name: "m.throw", execute() { throw new Error("No sword."); } });
   api.registerAction({ name: "m.no", execute: () => false });
   api.registerAction({ name: "m.number", execute: () => 7 });
+  api.registerAction({ name: "m.nan", execute: (_, { set }) => set("hp", NaN) });
+  api.registerAction({ name: "m.lift", parameters: { type: "object", properties: { to: {} } }, execute() {} });
 }"""
 
 
@@ -34,6 +36,8 @@ def hidden(leaf):
         (hidden(chase({"$key": "gaol"})), 'Did you mean "goal"?'),
         (hidden({"type": "wait", "key": "pause"}), '"pause"'),
         (hidden(act("m.throw")), "No sword."),
+        (hidden(act("m.nan")), '"hp" has NaN'),
+        (hidden(act("m.lift", too=2)), "too"),
         (hidden(act("m.number") | {"resultFields": {"a": "b"}}), "resultKey"),
     ],
 )
@@ -81,6 +85,28 @@ def test_the_trees_defect_is_told_before_the_assertion_that_it_broke(game):
 def test_an_unknown_action_that_was_never_reached_is_a_warning(game):
     game.tree({"type": "sequence", "children": [REST, act("m.attack")]})
     assert 'No action "m.attack"' in game.passes()["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("root", "fields", "text"),
+    [
+        (REST, {"playOnly": False}, "never ran"),
+        ({"type": "condition", "key": "alret"}, {"blackboard": {"alert": True}}, 'Did you mean "alert"?'),
+        (
+            act("scene.distance", object="Hero", target="Box") | {"resultFields": {"distnce": "far"}},
+            {},
+            'Did you mean "distance"?',
+        ),
+    ],
+)
+def test_a_part_of_a_tree_that_may_have_done_nothing_by_mistake_is_a_warning(game, root, fields, text):
+    game.tree(root, **fields)
+    assert text in game.passes()["warnings"][0]
+
+
+def test_an_action_that_is_a_generator_is_refused(game):
+    game.mod('function game_init(api) { api.registerAction({ name: "m.walk", *execute() {} }); }')
+    assert "Make it async" in game.failure()["message"]
 
 
 def test_a_tree_that_outlives_its_mods_action_once_the_script_has_ended_fails_nothing(game):

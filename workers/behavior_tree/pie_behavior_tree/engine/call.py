@@ -7,7 +7,7 @@ from pie_behavior_tree.engine.actions import Outcome, Start
 from pie_behavior_tree.spec import NodeSpec
 from pie_behavior_tree.spec.invocation import Invocation
 from pie_behavior_tree.spec.values import checked_size
-from pie_contracts.errors import ErrorCode, PieError
+from pie_contracts.errors import ErrorCode, PieError, did_you_mean
 from pie_contracts.model import JsonObject
 
 if TYPE_CHECKING:
@@ -105,6 +105,7 @@ class Call:
                 counters.last_blackboard_write_at = now
         except PieError as refusal:
             success, error, broken = False, refusal.message, True
+        error = error or self._misspelled_field(outcome.result)
         counters.last_action, counters.last_action_at = self._use.action, now
         counters.last_action_success, counters.last_action_result = success, outcome.result
         if outcome.event_type:
@@ -116,6 +117,16 @@ class Call:
         if broken:
             tree.engine.on_defect(tree.id, self._node.path, f"{self._use.action}: {(error or 'It failed.')[:500]}")
         return success
+
+    def _misspelled_field(self, result: object) -> str | None:
+        """A result may leave a field out, so this is no defect."""
+        fields = self._use.result_fields
+        if not isinstance(result, dict):
+            return None
+        for field in fields:
+            if field not in result and (hint := did_you_mean(field, [name for name in result if name not in fields])):
+                return f'Its result has no "{field}".{hint}'
+        return None
 
     def _writes(self, outcome: Outcome) -> JsonObject:
         use, result, writes = self._use, outcome.result, dict(outcome.updates)

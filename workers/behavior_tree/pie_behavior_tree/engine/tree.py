@@ -88,6 +88,10 @@ class Tree:
             for callback in postponed:
                 callback()
 
+    @property
+    def has_started(self) -> bool:
+        return self._root is not None
+
     def status(self) -> Status:
         return Status(
             state=self.state,

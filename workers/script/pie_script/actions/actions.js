@@ -32,6 +32,9 @@ class Actions {
     if (typeof action?.name !== "string" || typeof action.execute !== "function") {
       throw new TypeError("registerAction takes an object with a `name` and an `execute` function.");
     }
+    if (/Generator/.test(action.execute[Symbol.toStringTag])) {
+      throw new TypeError(`The execute of ${action.name} is a generator, so it would never run. Make it async, with \`long: true\`.`);
+    }
     const key = JSON.stringify([action.name, action.treeId]);
     if (this.#registered.has(key)) throw new Error(`It registers two actions named ${action.name}.`);
     this.#registered.set(key, action);
@@ -44,7 +47,7 @@ class Actions {
   /** `scope` is the tree that it was registered for, if any. What it throws fails the action, and a playtest. */
   async run({ id, action: name, treeId, arguments: args }, scope, signal) {
     let blackboardUpdates;
-    const set = (key, value = null) => void (blackboardUpdates = { ...blackboardUpdates, [key]: value });
+    const set = (key, value = null) => void (blackboardUpdates = { ...blackboardUpdates, ...__pie.sendable({ [key]: value }) });
     try {
       const action = this.#registered.get(JSON.stringify([name, scope]));
       if (!action) throw `It did not register ${name} when it was started again.`;

@@ -39,9 +39,16 @@ def offers(actions: Iterable[DeclaredAction]) -> dict[str | None, list[ActionInf
     """By the tree that they are for. Each needs a lease of its own."""
     grouped: dict[str | None, list[ActionInfo]] = {}
     for each in actions:
-        info = ActionInfo(name=each.name, description=each.description, input_schema=each.parameters, long=each.long)
+        schema = _closed(each.parameters)
+        info = ActionInfo(name=each.name, description=each.description, input_schema=schema, long=each.long)
         grouped.setdefault(each.tree_id, []).append(info)
     return grouped
+
+
+def _closed(schema: JsonObject) -> JsonObject:
+    """JSON Schema lets a misspelled argument through, unless it is told not to."""
+    is_plain = schema.get("properties") and schema.keys() <= {"type", "properties", "required", "title", "description"}
+    return schema | {"additionalProperties": False} if is_plain else schema
 
 
 def sendable(result: ActionResult) -> ActionResult:
