@@ -1,10 +1,29 @@
-"""Telling a misspelled name from an object that the game has destroyed, or has yet to make."""
+"""What a playtest did not find: a name that no object ever had, or a model's file."""
+
+from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import Failure
+from pie_scene.geometry import Geometry
 from pie_scene.names import resolve
-from pie_scene.scene import Changes, Scene
+from pie_scene.scene import Changes, Scene, SceneObject
+from pie_sdk.watching import version_of
 
 _MOST_NOTED = 1000
+
+
+def lost_model(scene: Scene, geometry: Geometry, project: Path) -> Failure | None:
+    """For the first model that an object shows, and whose file is missing or cannot be read."""
+    users: dict[str, list[SceneObject]] = {}
+    for item in scene.objects.values():
+        mesh, source = item.components.mesh, item.components.source
+        if source and mesh and not mesh.primitive:
+            users.setdefault(source.asset, []).append(item)
+    for asset, items in users.items():
+        if not (version_of(project / asset) and any(map(geometry.local_bounds, items))):
+            problem = f'"{items[0].name}" needs {asset}, which is missing or broken.'
+            return Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} Restore it, or import the model again.")
+    return None
 
 
 class MissingObjects:

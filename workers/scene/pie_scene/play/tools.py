@@ -34,6 +34,7 @@ from pie_contracts.watch import SceneUpdate, WatchScene
 from pie_contracts.wire import AUTHORED
 from pie_scene.play.copies import Copies
 from pie_scene.play.game import state_hash
+from pie_scene.play.missing import lost_model
 from pie_scene.play.revision import Revisions
 from pie_scene.play.runtime import use_runtime
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
@@ -187,6 +188,7 @@ class PlayTools:
         world = self._copy(call)
         missing = world.game.missing.never_found() if world.game.missing else []
         failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
+        failure = failure or lost_model(await world.game.scene(), world.game.geometry, self._stage.context.project)
         return WorldReview(failure=failure, warnings=list(world.game.notices))
 
     @tool(kind="rpc", read_only=True, summed=True)

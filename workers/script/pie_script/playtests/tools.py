@@ -19,6 +19,7 @@ from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.copies import as_the_worker, world_copy
 from pie_script.playtests.referee import Referee
+from pie_script.playtests.strays import stray_files
 from pie_script.playtests.verdict import Outcome
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.runner import ScriptRunner
@@ -108,6 +109,7 @@ class PlaytestTools:
         outcome.frames = referee.final.frame if referee.final else task.frames
         outcome.state_hash = referee.final.state_hash if referee.final else None
         outcome.pictures, outcome.warnings = referee.pictures, referee.warnings
+        outcome.warnings += stray_files(self._context.project, [mod.path for mod in mods])
         outcome.logs = [*task.logs, *(f"{mod.name}: {line}" for mod in mods for line in mod.logs)]
 
     async def _revision(self, level: str | None, call: Call) -> GameRevision:

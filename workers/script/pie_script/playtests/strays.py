@@ -1,0 +1,26 @@
+"""Files that look like parts of the game, and that nothing runs."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from pie_contracts.mods import MODS_FOLDER
+from pie_contracts.trees import TREES_FOLDER
+from pie_sdk.script_files import scripts_in
+
+_CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".cs", ".gd", ".lua")
+_DATA = (".json", ".jsonc", ".json5", ".yaml", ".yml")
+_MOST_NAMED = 5
+
+
+def stray_files(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
+    """A warning for each folder that has some. `loaded` has the paths of the mods that ran."""
+    mods, trees = project / MODS_FOLDER, project / TREES_FOLDER
+    for folder, used, suffixes, rule in (
+        (mods, scripts_in(mods), _CODE, "A mod is a .js, .mjs or .ts file"),
+        (trees, list(trees.glob("*.json")), _CODE + _DATA, "A tree is a .json file"),
+    ):
+        alike = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path not in used)
+        shown = sorted(path.relative_to(project).as_posix() for path in alike if not path.name.endswith(".d.ts"))
+        if strays := [path for path in shown if path not in loaded and "/." not in path]:
+            where = folder.relative_to(project).as_posix()
+            yield f"Nothing ran {', '.join(strays[:_MOST_NAMED])}. {rule} directly in {where}."
