@@ -8,6 +8,7 @@ import trio
 
 from pie_contracts import PieError
 from pie_scene.level_format import decode_level, read_level
+from pie_scene.play.missing import lost_model
 from pie_scene.prefabs import read_prefab
 from pie_scene.stage import Stage
 from pie_sdk.watching import Version, version_of
@@ -25,7 +26,8 @@ class FileChecks:
         levels, prefabs = self._stage.levels, self._stage.prefabs.shelf
         found: list[str | None] = []
         try:
-            await levels.current.scene()
+            if lost := lost_model(await levels.current.scene(), self._stage.context.project):
+                found.append(lost.message)
         except PieError as error:
             found.append(None if levels.current.save_failure else error.message)
         found += [level.save_failure for level in levels.unsaved()]

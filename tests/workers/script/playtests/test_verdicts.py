@@ -65,13 +65,14 @@ def test_a_file_that_nothing_ran_is_a_warning(game, path):
     assert f"Nothing ran {path}." in game.passes()["warnings"][0]
 
 
-def test_a_model_whose_file_has_gone_fails_the_playtest(game):
+def test_a_model_whose_file_has_gone_fails_the_playtest_and_health_names_it(game):
     game.write("statue.gltf", json.dumps(TRIANGLE))
     asset = game.project / game.call("scene_import", {"path": "statue.gltf", "name": "Statue"})["asset"]
     try:
         game.passes()
         asset.unlink()
         assert f"{asset.name}, which is missing" in game.failure()["message"]
+        assert f"{asset.name}, which is missing" in str(game.call("health")["problems"])
     finally:
         game.call("scene_object_edit", {"action": "destroy", "target": "Statue"})
 

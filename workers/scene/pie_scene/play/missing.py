@@ -12,15 +12,15 @@ from pie_sdk.watching import version_of
 _MOST_NOTED = 1000
 
 
-def lost_model(scene: Scene, geometry: Geometry, project: Path) -> Failure | None:
-    """For the first model that an object shows, and whose file is missing or cannot be read."""
+def lost_model(scene: Scene, project: Path, geometry: Geometry | None = None) -> Failure | None:
+    """For the first model that an object shows, and whose file is missing or, given `geometry`, cannot be read."""
     users: dict[str, list[SceneObject]] = {}
     for item in scene.objects.values():
         mesh, source = item.components.mesh, item.components.source
         if source and mesh and not mesh.primitive:
             users.setdefault(source.asset, []).append(item)
     for asset, items in users.items():
-        if not (version_of(project / asset) and any(map(geometry.local_bounds, items))):
+        if not version_of(project / asset) or (geometry and not any(map(geometry.local_bounds, items))):
             problem = f'"{items[0].name}" needs {asset}, which is missing or broken.'
             return Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} Restore it, or import the model again.")
     return None

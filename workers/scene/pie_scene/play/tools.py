@@ -188,7 +188,7 @@ class PlayTools:
         world = self._copy(call)
         missing = world.game.missing.never_found() if world.game.missing else []
         failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
-        failure = failure or lost_model(await world.game.scene(), world.game.geometry, self._stage.context.project)
+        failure = failure or lost_model(await world.game.scene(), self._stage.context.project, world.game.geometry)
         return WorldReview(failure=failure, warnings=list(world.game.notices))
 
     @tool(kind="rpc", read_only=True, summed=True)
