@@ -32,6 +32,8 @@ class _View(Model):
     """Of a write that was under way. If the worker died, the file may hold either."""
     lines: list[tuple[int, int]] = []
     """The ranges that were seen, each without its end."""
+    reply: str | None = None
+    """The model's reply that last read something new. The rest of that reply was written without seeing it."""
 
     def shows(self, digest: str | None) -> bool:
         return digest is not None and digest in (self.digest, self.pending)
@@ -54,6 +56,11 @@ def is_for_a_model(call: Call) -> bool:
     return call.stamp.origin == "model" and bool(call.stamp.session or call.stamp.client) and not is_game
 
 
+def _reply_of(call: Call) -> str | None:
+    """The id of a call in a turn is that of the model's reply, a dot, and its place there."""
+    return call.id.rpartition(".")[0] if call.id.startswith(f"{call.stamp.session}.") else None
+
+
 class SeenFiles:
     """Paths are real, and a digest of None stands for no file."""
 
@@ -66,8 +73,9 @@ class SeenFiles:
         if not is_for_a_model(call):
             return
         own = self._names(call, path)[0]
-        earlier = view.lines if (view := self._load(own)) and view.shows(digest) else []
-        self._save(own, _View(digest=digest, lines=sorted({*earlier, lines})) if digest else None)
+        earlier = view if (view := self._load(own)) and view.shows(digest) else _View(digest=None)
+        reply = _reply_of(call) if earlier.first_unseen < END else earlier.reply
+        self._save(own, _View(digest=digest, lines=sorted({*earlier.lines, lines}), reply=reply) if digest else None)
 
     def knows(self, call: Call, path: Path) -> bool:
         return is_for_a_model(call) and any(map(self._load, self._names(call, path)))
@@ -94,6 +102,9 @@ class SeenFiles:
                 advice = "That line is too long to read, so" if was_cut else f"Read the rest with offset={line},"
                 advice += " change a part with edit_file, or delete the file first."
                 raise _refusal(name, f"would lose what you have not read, from line {line}", advice)
+            if (reply := _reply_of(call)) and all(view.reply == reply for view in current):
+                advice = "Look at what read_file gave, keep what is new in it, and write it again."
+                raise _refusal(name, "was read in this same reply, so you had not seen it yet", advice)
 
     @contextlib.contextmanager
     def writing(self, call: Call, path: Path, before: str | None, after: str | None, *, whole: bool) -> Iterator[None]:
@@ -104,10 +115,11 @@ class SeenFiles:
         names = self._names(call, path)
         known = [view for view in map(self._load, names) if view and view.shows(before)]
         lines = sorted({span for view in known for span in view.lines})
+        reply = known[0].reply if known and not whole else None
         if known:
-            self._save(names[0], _View(digest=before, pending=after, lines=lines))
+            self._save(names[0], _View(digest=before, pending=after, lines=lines, reply=reply))
         yield
-        self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines) if after else None)
+        self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines, reply=reply) if after else None)
 
     def check_output(self, call: Call, path: Path, before: bytes | None, after: bytes, name: str) -> None:
         """For an export or a picture. A model's may replace an earlier one, or a file that it has looked at."""

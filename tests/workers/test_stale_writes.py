@@ -48,6 +48,21 @@ async def test_a_write_after_the_users_save_is_refused_until_the_file_is_read_ag
         assert path.read_text() == "one\nthe user's\ntwo\n"
 
 
+def together(*replies):
+    return {"tool_calls": [each for reply in replies for each in reply["tool_calls"]]}
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("between", [[], [calls("edit_file", oldText="one", newText="1", **FILE)]])
+async def test_a_read_does_not_count_for_a_write_in_the_same_reply(between):
+    async with chatting() as (_, path, turn):
+        await turn(READ)
+        path.write_text("one\nthe user's\n")
+        assert "same reply" in await turn(together(READ, *between, write("one\ntwo\n")))
+        assert "the user's" in path.read_text()
+        assert "Wrote" in await turn(together(READ, write("one\nthe user's\ntwo\n")))
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("process", ["files", "kernel"])
 async def test_what_a_model_has_read_outlasts_a_crash(process):
