@@ -19,13 +19,20 @@ _SETTINGS = r"\.(?:json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|plis
 # Each is matched against the end of a path, in lower case. Those that a start-up does not need are compiled when used.
 _EXAMPLE = re.compile(rf"[/._-](?:example|sample|template|tmpl|dist|defaults?)(?:{_SETTINGS}|\.env|\.local|\.tfvars)?$")
 _SECRET = re.compile(
-    rf"""/(?: \.env(?:[._-][^/]*|rc|~)? | \.dev\.vars | [._]netrc | \.(?:git-credentials|pgpass|htpasswd|pypirc|s3cfg)
+    rf"""/(?: \.env(?:[._-][^/]*|rc)? | \.dev\.vars | [._]netrc | \.(?:git-credentials|pgpass|htpasswd|pypirc|s3cfg)
         | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)? | (?:[^/]*[._-])?credentials(?:{_SETTINGS}|\.txt)?
         | (?:client_secret|service[_-]?account)[^/]*\.json | key(?:store)?\.properties
         | [^/]*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate)
-        )(?:\.(?:bak|old|orig|backup))?$""",
+        )$""",
     re.VERBOSE,
 )
+_OF_A_COPY = re.compile(
+    r"""(?: [ ](?:-[ ])?copy(?:[ ]\d+)? | [ ]?\((?:\d+|(?:another[ ])?copy)\) | [ ]\d+ )(?=\.|[ ]\(|$)
+    | (?: ~ | \.~\d+~ | \.(?:bak|old|orig|backup|save|tmp|sw[a-p]) | (?<=\.env)\.txt )+$
+    | ^\# | \#$ | ^\.(?=.+\.sw[a-p]$)""",
+    re.VERBOSE,
+)
+"""What editors and file managers add to the name of a file's copy."""
 _SAYS_SO = rf"/(?:[^/]*[._-])?(?:secrets?|tokens?|passwords?|api[_-]?keys?)(?:{_SETTINGS}|\.txt)?$"
 """A game has other uses for these words, so such a file also has to hold something random."""
 _MAY_LOG_IN = (
@@ -53,8 +60,8 @@ class Secret:
 
 def is_named_secret(path: Path) -> bool:
     """Without opening it. `.env` is, and `.env.example` is not."""
-    name = _spelling(path)
-    return bool(_SECRET.search(name)) and not _EXAMPLE.search(name)
+    names = _spelling(path), _original(_spelling(path))
+    return any(map(_SECRET.search, names)) and not any(map(_EXAMPLE.search, names))
 
 
 def secret_in(path: Path) -> Secret | None:
@@ -63,7 +70,7 @@ def secret_in(path: Path) -> Secret | None:
         return None
     if is_named_secret(path) or is_named_secret(target) or _has_a_secret_twin(target):
         return Secret("it is a file of keys or passwords")
-    if _EXAMPLE.search(name := _spelling(target)):
+    if _EXAMPLE.search(name := _original(_spelling(target))):
         return None
     if _are_secret_settings(name, (text := text_of(target))[:_SEARCHED_CHARACTERS]):
         return Secret("it holds a key or a password")
@@ -121,6 +128,12 @@ def text_of(path: Path) -> str:
             return file.read(_CHECKED_BYTES).replace(b"\0", b"").decode(errors="ignore").replace("\r\n", "\n")
     except OSError:
         return ""
+
+
+def _original(spelling: str) -> str:
+    """`/prod.env` for `/prod.env~` or `/prod copy.env`."""
+    folder, _, name = spelling.rpartition("/")
+    return f"{folder}/{_OF_A_COPY.sub('', name)}"
 
 
 def _spelling(path: Path) -> str:

@@ -25,6 +25,18 @@ def test_a_file_is_secret_by_its_name(tmp_path, name):
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        *(".env~", "prod.env~", "#.env#", ".env.swp", "..env.swp", ".prod.env.swp", "prod.env.save", "id_rsa.~1~"),
+        *(".env copy", ".env - Copy (2)", ".env (1)", ".env 2", "credentials (1).json", "credentials copy 2.json"),
+        *("prod.env.txt", "server.key.bak", ".netrc.orig", "secrets.json~", ".npmrc.bak"),
+    ],
+)
+def test_a_backup_or_a_copy_of_a_secret_file_is_secret(tmp_path, name):
+    assert judged(tmp_path, name, "password=hunter2").lines is None
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         (".npmrc", "//registry.test/:_authToken=abc"),
@@ -46,6 +58,7 @@ def test_settings_are_secret_if_they_hold_a_login(tmp_path, name, text):
     [
         (".env.example", "KEY=sk-" + "a1" * 20),
         (".env.local.sample", "KEY=abc"),
+        (".env.example~", "KEY=abc"),
         ("id_rsa.pub", "ssh-rsa AAAA"),
         (".npmrc", "engine-strict=true\n//registry.test/:_authToken=${NPM_TOKEN}"),
         (".git/config", '[remote "origin"]\nurl = https://git.test/a.git\n[credential]\nhelper = store'),
