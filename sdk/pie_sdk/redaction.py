@@ -42,6 +42,7 @@ _SHAPES = re.compile(
 _URL_CREDENTIALS = re.compile(r"://(?:[^\s/:\"]*+:([^\s/\"]+)|([^\s/:@\"]{16,}+))@")
 _CURL_USER = re.compile(r"""[ ](?:-u|--user)[ =]["']?[^\s:]++:(?!\d+\s|//)([^\s"']++)""")
 _PASSWORD = re.compile(r"""(?i:password)(?:>([^<\s;&|`]++)</|[ ]++["']([^"'\s`(]++)["'])""")  # XML, and Gradle.
+_LISTED_OPTION = re.compile(r"""["'](--[\w-]++)["'],\s*+["']([^"'\s]++)["']""")  # ["--token", "VALUE"]
 _PEM = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:(?!-----END)[\w\s+/=\\:,.-])*+)", re.ASCII)
 _KEY = re.compile(
     r"""-----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----(?:\s|\\[nr])++\w(?:(?!-----END)[\w\s+/=\\:,.-])*+
@@ -62,7 +63,7 @@ def _finder(pattern: str) -> Callable[[str], bool]:
 
 # The patterns above are only run on text that has one of these.
 _WORDS = "key|token|secret|pass|pwd|auth|cookie|credential|sig"
-_NAME_HINT = rf"""({_WORDS})[\w\\"'\]-]*[ \t]*[:=]|--[\w-]+[ \t]"""
+_NAME_HINT = rf"""({_WORDS})[\w\\"'\]-]*[ \t]*[:=]|--[\w-]+[ \t"']"""
 _SHAPE_HINT = (
     r"(sk-|k_live_|k_test_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xai-|aiza|ya29\.|hf_|npm_|gsk_|pypi-|a[ks]ia|eyj)"
     r"[\w.-]{16}|bearer |://| -u| --user|private key|password[> ]"
@@ -71,7 +72,9 @@ _may_name_a_secret, _may_have_a_shape = _finder(_NAME_HINT), _finder(_SHAPE_HINT
 _may_have_a_key = _finder(
     r"private key|(sk-|k_live_|gh[pousr]_|_pat_|glpat-|xox\w-|xai-|hf_|npm_|gsk_|aiza|akia)[\w-]{16}"
 )
-_may_assign_a_key = _finder(rf"""({_WORDS})[\w"'\]-]*[ \t]*[:=][\t -~]*[a-z0-9]{{16}}""")
+_may_assign_a_key = _finder(
+    rf"""(({_WORDS})[\w"'\]-]*[ \t]*[:=]|--[\w-]*({_WORDS})|bearer |://[\w.%+-]*:| -u| --user)[\t -~]*[a-z0-9]{{16}}"""
+)
 _may_hold_a_secret = _finder(rf"{_WORDS}|{_SHAPE_HINT}|\\")  # An escape could hide a known one.
 
 
@@ -129,9 +132,9 @@ def key_spans(text: str) -> list[Span]:
 
 
 def assigned_keys(text: str) -> Iterator[tuple[int, str]]:
-    """Each generated value that source code or an asset gives to a secret's name, with its line from 1."""
+    """Each generated value that code or an asset gives to a secret's name or logs in with, and its line from 1."""
     for number, line in enumerate(text.split("\n") if _may_assign_a_key(text) else (), 1):
-        for start, end in _named_values(line, frozenset()) if _may_assign_a_key(line) else ():
+        for start, end in _recognised(line, frozenset()) if _may_assign_a_key(line) else ():
             is_literal = re.fullmatch(r"[\w+/=.~:-]+", value := line[start:end]) and not _PLACEHOLDER.search(value)
             if is_literal and any(map(is_random, re.findall(r"[A-Za-z0-9]{16,}", value))):
                 yield number, value
@@ -159,6 +162,7 @@ def _occurrences(text: str, secret: str) -> Iterator[Span]:
 
 def _named_values(text: str, declared: frozenset[str]) -> Iterator[Span]:
     """The values in `NAME=value`, `"name": "value"`, `Name: value`, `--name value` and `?key=value`."""
+    yield from (each.span(2) for each in _LISTED_OPTION.finditer(text) if is_secret_name(each[1][-64:], declared))
     position = 0
     for pair in _NAME.finditer(text):
         name, only_a_space = pair.groups()

@@ -44,6 +44,7 @@ def test_a_backup_or_a_copy_of_a_secret_file_is_secret(tmp_path, name):
         (".git/config", '[remote "origin"]\nurl = https://ada:abc@git.test/a.git'),
         (".git/modules/a/config", "extraheader = AUTHORIZATION: basic abc"),
         ("gradle.properties", "storePassword=abc"),
+        (".mcp.json", f'{{"args": [\n  "--api-key",\n  "{RANDOM}"\n]}}'),
         ("local_settings.py", f"SECRET_KEY = '{RANDOM}'"),
         ("secrets.json", f'{{"stripe": "{RANDOM}"}}'),
         ("config.local.json", f'{{"apiKey": "{RANDOM}"}}'.encode("utf-16")),
@@ -70,6 +71,7 @@ def test_settings_are_secret_if_they_hold_a_login(tmp_path, name, text):
         ("Game.csproj", '<Reference Include="System, PublicKeyToken=b77a5c561934e089" />'),
         ("Coin.prefab", "token: {fileID: 11400000, guid: 9f2c41d7a8b34e6f9c0d1e2f3a4b5c6d, type: 2}"),
         ("Shop.cs", 'var token = "coin_lv2_gold_x3_big"; var secret = Base64ToUtf8String(text);'),
+        ("fetch.sh", f"curl http://localhost:8080/builds/{RANDOM}"),
         ("README.md", "Set it to sk-" + "x" * 30 + "1"),
         ("pem.py", 'if line == "-----BEGIN PRIVATE KEY-----":'),
     ],
@@ -100,6 +102,21 @@ def test_of_a_source_file_only_the_lines_of_a_key_are_secret(tmp_path):
 )
 def test_a_random_value_under_a_secrets_name_is_secret_in_any_file(tmp_path, name, line):
     assert judged(tmp_path, name, f"a\n{line}\nb").lines == {2}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'connect("postgres://game:{RANDOM}@db.test/scores")',
+        f'curl -H "Authorization: Bearer {RANDOM}" https://a.test',
+        f'request.SetRequestHeader("Authorization", "Bearer {RANDOM}");',
+        f"curl -u ada:{RANDOM} https://a.test",
+        f"upload --api-key {RANDOM}",
+        f'run(["upload", "--token", "{RANDOM}"])',
+    ],
+)
+def test_a_random_login_is_secret_in_any_file(tmp_path, line):
+    assert judged(tmp_path, "deploy", f"a\n{line}\nb").lines == {2}
 
 
 def test_a_secret_files_values_leave_out_ordinary_settings():
