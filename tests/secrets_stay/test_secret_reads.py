@@ -111,3 +111,27 @@ async def test_always_for_an_ordinary_read_leaves_the_question_about_secret_file
                 await as_model(host, "read_file", {"path": "build/out.txt"})
         assert len(asked) == 1
         await refused(as_model(host, "read_file", {"path": ".env"}), "NOT_CONFIRMED")
+
+
+SHOP = """
+from pathlib import Path
+from pie_sdk import tool
+
+@tool(read_only=True)
+def shop():
+    "Ask the shop."
+    raise RuntimeError("401 for https://shop.test/" + Path(".env").read_text().split("=")[-1])
+"""
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("reader", ["shop", "log_read"])
+async def test_a_key_that_a_tools_error_quotes_does_not_reach_the_model(tmp_path, reader):
+    put(tmp_path, PROJECT | {"pie/tools/shop.py": SHOP})
+    with ScriptedModel() as model:
+        async with tidy_host(tmp_path, workers=["files", "llm", "tools"], model=model) as host:
+            await host.call("project_trust", {"trusted": True})
+            with pytest.raises(PieError, match=VALUE):
+                await host.call("shop")
+            _, sent = await turn(host, model, calls("tool_call", tool=reader))
+            assert (VALUE in sent, "https://shop.test/[redacted]" in sent) == (False, True)

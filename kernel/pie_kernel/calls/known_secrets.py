@@ -1,4 +1,4 @@
-"""The secrets that the host knows by value, for the audit log and for exports to leave out."""
+"""The secrets that the host knows by value, for the audit log, exports and a model's errors and logs to leave out."""
 
 import contextlib
 import itertools
@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from pydantic import Field
 
 from pie_contracts import PieError
 from pie_sdk.keys import host_keys
-from pie_sdk.redaction import assigned_keys, is_random, is_secret_name
+from pie_sdk.redaction import REDACTED, assigned_keys, is_random, is_secret_name
 from pie_sdk.secret_files import is_named_secret, secret_in, text_of, values_in
 from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 from pie_sdk.watching import Versions, version_of
@@ -51,6 +52,18 @@ class KnownSecrets:
     def values(self) -> list[str]:
         self.refresh(now=True)
         return [self._token, *self._values]
+
+    def without(self, value: Any) -> Any:
+        """JSON data with these secrets taken out of its text."""
+        if isinstance(value, dict):
+            return {key: self.without(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.without(each) for each in value]
+        if isinstance(value, str):
+            found = [each for each in (self._token, *self._values) if each in value]
+            for secret in sorted(found, key=len, reverse=True):  # One may be a part of another.
+                value = value.replace(secret, REDACTED)
+        return value
 
     def add(self, values: Iterable[str]) -> None:
         if new := [value for value in values if value not in self._values]:

@@ -33,6 +33,7 @@ from pie_sdk.peer import OnProgress
 
 _DEEPEST_NESTING = 32
 _CATCH_UP_SECONDS = 5
+_LOG_READERS = ("log_read", "engine_log_read")
 
 
 class CallPath:
@@ -81,13 +82,16 @@ class CallPath:
                 await self._history.settle(call)
             if call.hooked is not None:
                 result = await self._hooks.after(call, call.hooked, result)
+            if call.name in _LOG_READERS and call.stamp.origin == "model":
+                self._audit.secrets.refresh(now=True)
+                result = self._audit.secrets.without(result)
             return with_note(result, call.note) if call.note else result
         except BaseException as failure:
             error = failure
             if call.hooked is not None and isinstance(failure, PieError) and not call.cancelled:
                 await self._hooks.failed(call, call.hooked, failure)
             if isinstance(failure, PieError):
-                told = self._policy.told(call, failure)
+                told = self._without_secrets(call, self._policy.told(call, failure))
                 raise (
                     PieError(told.code, f"{told.message} {call.note}", told.details) if call.note else told
                 ) from None
@@ -98,6 +102,13 @@ class CallPath:
                 call.parent.children.discard(call)
             if not call.step:
                 self._audit.record(call, call.capability, result, error)
+
+    def _without_secrets(self, call: RoutedCall, error: PieError) -> PieError:
+        """A tool's error may quote its key, as in the address of a request that failed."""
+        if call.stamp.origin != "model":
+            return error
+        (secrets := self._audit.secrets).refresh(now=not call.parent)
+        return PieError(error.code, secrets.without(error.message), secrets.without(error.details))
 
     async def _outcome(self, call: RoutedCall, entry: Entry | None) -> Any:
         errands: list[Errand] = []
