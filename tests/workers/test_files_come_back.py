@@ -43,3 +43,10 @@ async def test_an_undo_brings_back_the_bytes_under_every_name_with_the_mode():
         assert twin.read_bytes() == b""
         await host.call("call_undo", {"callId": reply.call_id})
         assert (twin.read_bytes(), path.samefile(twin), path.stat().st_mode & 0o777) == (before, True, 0o751)
+
+
+@pytest.mark.heavy
+async def test_a_command_finds_the_latest_edit_in_the_levels_file():
+    async with tidy_host(workers=["files", "scene"]) as host:
+        await host.call("scene_object_edit", {"action": "create", "name": "Crate"})
+        assert '"Crate"' in (await host.call("bash", {"command": "cat pie/scenes/main.json"}))["output"]

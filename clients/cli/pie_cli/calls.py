@@ -9,10 +9,12 @@ import trio
 
 from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import running_host
-from pie_cli.terminal import show_json
+from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.codec import parse_json
 from pie_contracts.errors import envelope
+from pie_contracts.host import Manifest
+from pie_sdk import Client
 from pie_sdk.client import peer_of
 from pie_sdk.user_files import decode_text, read_text
 
@@ -44,6 +46,17 @@ def _without_images(value: Any) -> Any:
     return {key: _without_images(item) for key, item in value.items()}
 
 
+async def _save_levels(client: Client, name: str) -> None:
+    """Whatever runs next, such as a commit or a checkout, expects the call's edits in the levels' files."""
+    try:
+        [capability] = Manifest.model_validate(await client.call("manifest", {"name": name})).capabilities
+        if not capability.read_only and (capability.kind == "tool" or capability.ns in ("chat", "scene")):
+            await client.call("scene_save")
+    except PieError as error:
+        if error.code == ErrorCode.STORAGE_FAILED:  # The call itself succeeded, and a host may run no scene worker.
+            tell(error.message)
+
+
 def _command(name: str) -> click.Command:
     @click.command(name, help="Call a capability and print its result. `tool` and `rpc` each reach any capability.")
     @click.argument("capability", metavar="NAME")
@@ -64,7 +77,8 @@ def _command(name: str) -> click.Command:
         arguments = await _arguments(data)
         async with running_host(project, port, instance) as client:
             reply = await peer_of(client).exchange(capability, arguments, key=key)
-        result = reply.unwrap()
+            result = reply.unwrap()
+            await _save_levels(client, capability)
         show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
         if isinstance(result, dict) and result.get("isError") is True:
             raise click.exceptions.Exit(1)

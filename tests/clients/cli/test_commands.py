@@ -209,3 +209,10 @@ async def test_a_host_that_ask_started_waits_for_another_clients_turn(tmp_path):
                     nursery.start_soon(first.wait)
                     model.release()
                     assert (await client.call("chat_send", turn | {"wait": True}))["text"] == "second"
+
+
+@pytest.mark.heavy
+async def test_an_edit_is_in_the_levels_file_when_the_tool_command_ends():
+    async with tidy_host(workers=["scene"]) as host:
+        await piehost(host.home, "tool", CUBE["name"], "--data", json.dumps(CUBE["arguments"]), cwd=host.project)
+        assert '"Crate"' in (host.project / "pie/scenes/main.json").read_text()

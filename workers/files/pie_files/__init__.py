@@ -40,7 +40,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def _outer_lifespan(context: Context) -> AsyncIterator[None]:
-    async with _shell.running():
+    async with _shell.running(context):
         yield
         await finish_if_replaced(context, _shell.leftovers_ended)
 

@@ -15,7 +15,7 @@ from pie_files.output import Output
 from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
-from pie_sdk import Call, system, tool
+from pie_sdk import Call, Context, system, tool
 from pie_sdk.keys import without_keys
 from pie_sdk.programs import find_bash
 from pie_sdk.tasks import Changes, background
@@ -24,13 +24,15 @@ _DEED = "run commands, which no root confines"
 _PROGRESS_SECONDS = 0.1
 _LAST_WORDS_SECONDS = 0.25
 _GROUP_POLL_SECONDS = 1
+_SAVE_SECONDS = 30
 
 
 class Shell:
     roots: Roots
 
     @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def running(self, host: Context | None = None) -> AsyncIterator[None]:
+        self._host = host
         self._groups: set[int] = set()
         self._group_ended = Changes()
         self._reaper: system.Reaper | None = None
@@ -55,6 +57,9 @@ class Shell:
         What it starts with `&` runs on until the host stops; send that output to a file.
         """
         authors_only(call.stamp, _DEED)
+        if self._host:
+            with contextlib.suppress(PieError):  # The command may commit the levels. A host may also have none.
+                await self._host.call("scene_save", timeout=_SAVE_SECONDS)
         with contextlib.closing(Output(self.roots.output)) as output:
             code = await self._run(args, output, call)
             output.add(b"", final=True)
