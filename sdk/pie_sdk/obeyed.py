@@ -15,7 +15,8 @@ from pie_sdk.settings import McpServer, ProjectFile
 from pie_sdk.trust import TOOLS_FOLDER
 
 _CODE_FOLDERS = (TOOLS_FOLDER, *DEFAULT_PATHS)
-_OF_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky"}
+_OF_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml"}
+_HOOKS_PATH = re.compile(rb'(?im)^\s*hookspath[ \t]*=[ \t]*"?([^"#;\r\n\0]*[^"#;\s\0])')
 _PYTHON = (".py", ".pyc", ".pyw", ".pth", ".so", ".pyd")
 _PROGRAMS = (
     *_PYTHON,
@@ -48,8 +49,9 @@ def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | 
     if project in (environment := real(Path(sys.prefix))).parents:
         whole.append(environment)
     imported_from = [real(Path(entry)) for entry in sys.path if entry]
-    for path in paths:
-        if _OF_GIT.intersection(folded(path)):
+    hooks = _git_hooks(project)
+    for path in (*paths, *_hard_links(paths[0], [project / "pie.toml", *code, *hooks])):
+        if _OF_GIT.intersection(folded(path)) or is_under(path, hooks):
             return "git runs or obeys this file"
         if is_under(path, whole) or (folded(path)[-1].endswith(_PYTHON) and is_under(path, imported_from)):
             return "the host runs or obeys this file"
@@ -59,6 +61,25 @@ def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | 
             if server.command and _may_run(server, path, project):
                 return f"the MCP server {name} may run this file"
     return None
+
+
+def _git_hooks(project: Path) -> list[Path]:
+    """The folders that hold the hooks of the project's repository, and the scripts that those link to."""
+    top = next((each for each in (project, *project.parents) if os.path.lexists(each / ".git")), project)
+    folders = [top / ".git/hooks"]
+    with contextlib.suppress(OSError):
+        folders += [top / os.fsdecode(each) for each in _HOOKS_PATH.findall((top / ".git/config").read_bytes())]
+    return [real(each) for folder in folders for each in (folder, *_links_in(folder))]
+
+
+def _hard_links(path: Path, places: list[Path]) -> list[Path]:
+    """The file's other names among these files and folders. A write changes them all."""
+    found: list[Path] = []
+    with contextlib.suppress(OSError):
+        if path.stat().st_nlink > 1:
+            files = [*places, *(each for place in places for each in place.rglob("*"))]
+            found = [each for each in files if each.is_file() and each.samefile(path)]
+    return found
 
 
 def _tools_reach_out(project: Path) -> bool:

@@ -124,6 +124,22 @@ async def test_a_model_needs_a_yes_to_write_what_the_host_or_git_obeys(files, pa
     assert len(files.asked) == 1
 
 
+@pytest.mark.parametrize("path", ["scripts/check", "tools/hooks/pre-push", ".pre-commit-config.yaml"])
+async def test_a_model_needs_a_yes_to_write_a_git_hook_that_is_kept_in_the_project(files, path):
+    (files.project / ".git/hooks").mkdir(parents=True)
+    (files.project / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
+    (files.project / ".git/config").write_text("[core]\n\thooksPath = tools/hooks\n")
+    await refused(files("write_file", MODEL, path=path, content="# x"), "NOT_CONFIRMED")
+
+
+@pytest.mark.parametrize("obeyed", ["pie/tools/dice.py", "pie.toml"])
+async def test_a_model_needs_a_yes_to_write_a_hard_link_to_what_the_host_obeys(files, obeyed):
+    (files.project / "pie/tools").mkdir(parents=True, exist_ok=True)
+    (files.project / obeyed).touch()
+    (files.project / "twin.txt").hardlink_to(files.project / obeyed)
+    await refused(files("write_file", MODEL, path="twin.txt", content="# x"), "NOT_CONFIRMED")
+
+
 @pytest.mark.parametrize(
     "path", ["scripts/linked.py", "servers/main", "servers/lib.py", "json.py", "package.json", "run/unbuilt"]
 )
