@@ -57,9 +57,7 @@ class Shell:
         What it starts with `&` runs on until the host stops; send that output to a file.
         """
         authors_only(call.stamp, _DEED)
-        if self._host:
-            with contextlib.suppress(PieError):  # The command may commit the levels. A host may also have none.
-                await self._host.call("scene_save", timeout=_SAVE_SECONDS)
+        await self._save_levels()
         with contextlib.closing(Output(self.roots.output)) as output:
             code = await self._run(args, output, call)
             output.add(b"", final=True)
@@ -80,6 +78,15 @@ class Shell:
     async def _preview(self, args: Bash, call: Call) -> Preview:
         authors_only(call.stamp, _DEED)
         return Preview(summary=f"It runs this in {self.roots.project}:", command=args.command)
+
+    async def _save_levels(self) -> None:
+        """The command may commit them. One that cannot be saved is reported by the scene's own results."""
+        try:
+            if self._host:
+                await self._host.call("scene_save", timeout=_SAVE_SECONDS)
+        except PieError as error:
+            if error.code == ErrorCode.UNKNOWN_CAPABILITY:  # This host runs no scene worker.
+                self._host = None
 
     async def _run(self, args: Bash, output: Output, call: Call) -> int | None:
         """The exit code, or None after a timeout."""
