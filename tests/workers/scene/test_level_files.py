@@ -196,8 +196,8 @@ async def test_the_scene_worker_names_each_broken_file_until_it_is_mended():
         good, broken = main.read_bytes(), [main, main.with_stem("two"), prefabs / "Coin.json"]
         for path in broken:
             path.write_text("<<<<<<< HEAD\n")
-        problems = (await host.call("scene_check"))["problems"]
+        problems = (await host.call("scene_files_check"))["problems"]
         assert [each.partition(",")[0] for each in problems] == [str(p.relative_to(host.project)) for p in broken]
         for path in broken:
             path.write_bytes(good)
-        assert (await host.call("scene_check"))["problems"] == []
+        assert (await host.call("scene_files_check"))["problems"] == []

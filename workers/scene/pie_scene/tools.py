@@ -193,7 +193,7 @@ class SceneTools:
             raise PieError(ErrorCode.STORAGE_FAILED, " ".join(failures))
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True)
-    async def scene_check(self) -> CheckAnswer:
+    async def scene_files_check(self) -> CheckAnswer:
         """Say which levels and prefabs cannot be read, and which levels cannot be saved."""
         return CheckAnswer(problems=await self._checks.problems())
 
