@@ -76,3 +76,9 @@ async def test_a_stop_in_mid_step_is_no_endless_loop():
 
         nursery.start_soon(stop_for_longer_than_the_budget)
         assert (await sandbox.step(2, handler="work", gently=True)).logs == ["done"]
+
+
+async def test_the_memory_that_v8_needs_to_start_is_not_held_against_a_script(monkeypatch):
+    monkeypatch.setattr(sandbox_module, "MOST_BYTES", 20 << 20)
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+        assert (await sandbox.load('console.log("ran")', "small.js", 5)).logs == ["ran"]

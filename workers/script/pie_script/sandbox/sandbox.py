@@ -32,7 +32,7 @@ _HOUSEKEEPING_SECONDS = 30
 _FROZEN_SECONDS = 10
 """A process that has work, and neither reads it nor uses any CPU for so long, never will."""
 _IDLE = 2
-_IDLE_BYTES = 160 * 1024 * 1024
+_IDLE_BYTES = 96 * 1024 * 1024
 
 
 class Message(Model):
@@ -92,6 +92,7 @@ class Sandbox:
         self._process = process
         self._usage = psutil.Process(process.pid)
         self._memory_due = 0.0
+        self._bytes_at_start: int | None = None
         self._turn = trio.StrictFIFOLock()
 
     @property
@@ -105,6 +106,8 @@ class Sandbox:
         sandbox = cls(await system.start_python(*command, stdin=pipe, stdout=pipe, env=without_keys()))
         try:
             await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
+            with contextlib.suppress(psutil.Error):  # If it has died, its first step says so.
+                sandbox._bytes_at_start = sandbox._usage.memory_info().rss
         except BaseException:
             await sandbox.close()
             raise
@@ -183,8 +186,12 @@ class Sandbox:
     def _check_memory(self) -> None:
         """V8's own limit misses long strings and buffers."""
         self._memory_due = trio.current_time() + _MEMORY_SECONDS
-        if self._usage.memory_info().rss > MOST_BYTES:
+        if self._growth() > MOST_BYTES:
             raise PieError(SCRIPT_MEMORY, f"It used more than {MOST_BYTES >> 20} MiB of memory.")
+
+    def _growth(self) -> int:
+        """In bytes. What V8 itself takes does not count: under Wine that is 400 MiB or more."""
+        return 0 if self._bytes_at_start is None else self._usage.memory_info().rss - self._bytes_at_start
 
     async def ended(self) -> None:
         await self._process.wait()
@@ -246,7 +253,7 @@ class Sandboxes:
         with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
             await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
             # Memory that the process has kept would count against the next script.
-            if len(self._idle) < self._most_idle and sandbox._usage.memory_info().rss < _IDLE_BYTES:
+            if len(self._idle) < self._most_idle and sandbox._growth() < _IDLE_BYTES:
                 self._idle.append(sandbox)
                 return
         await sandbox.close()
