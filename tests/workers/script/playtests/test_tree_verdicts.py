@@ -9,6 +9,7 @@ ACTIONS = """function game_init(api) {
   api.registerAction({ name: "m.throw", execute() { throw new Error("No sword."); } });
   api.registerAction({ name: "m.no", execute: () => false });
   api.registerAction({ name: "m.number", execute: () => 7 });
+  api.registerAction({ name: "m.say", execute: ({ what }) => what });
   api.registerAction({ name: "m.nan", execute: (_, { set }) => set("hp", NaN) });
   api.registerAction({ name: "m.lift", parameters: { type: "object", properties: { to: {} } }, execute() {} });
 }"""
@@ -37,6 +38,10 @@ def hidden(leaf):
         (hidden({"type": "wait", "key": "pause"}), '"pause"'),
         (hidden(act("m.throw")), "No sword."),
         (hidden(act("m.nan")), '"hp" has NaN'),
+        (hidden(act("m.say", what="FAILURE")), "return false"),
+        (hidden(act("m.say", what={"status": "failure"})), "return false"),
+        (hidden(act("m.say", what={"success": False, "reason": "No key."})), "return false"),
+        (hidden(act("m.say", what="running")), "`long`"),
         (hidden(act("m.lift", too=2)), "too"),
         (hidden(act("m.number") | {"resultFields": {"a": "b"}}), "resultKey"),
     ],
@@ -54,6 +59,10 @@ def test_a_defect_in_a_tree_fails_the_playtest(game, root, text):
     [
         (act("scene.can_see", object="Hero", target="Enemy", range=1), ""),
         (act("m.no"), ""),
+        (act("m.say", what="success"), ""),
+        (act("m.say", what="running") | {"resultKey": "gait"}, ""),
+        (act("m.say", what={"ok": False}) | {"resultFields": {"ok": "isWell"}}, ""),
+        (act("pie.debug.record_action", status="failure"), ""),
         (chase("Enemy"), 'await ctx.edit({ action: "destroy", target: "Enemy" });'),
         (chase("Enemy"), 'await ctx.edit({ action: "update", target: "Enemy", active: false });'),
         (chase("Boss"), 'await ctx.edit({ action: "create", name: "Boss" });'),

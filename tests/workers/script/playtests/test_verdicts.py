@@ -34,6 +34,8 @@ TRIANGLE = {
         ('console.assert(false, "Lost.");', "Lost."),
         ("return { passed: false };", "ctx.assert"),
         ("return { ok: false };", "ctx.assert"),
+        ('return { status: "failed" };', "ctx.assert"),
+        ('return "FAIL";', "ctx.assert"),
         ("ctx.assert(1 > 2, { hp: 1 });", '{"hp":1}'),
         ('ctx.assert(!((await ctx.inspect("Box")).position.x > 1), "Too far.");', "Too far."),
         ('ctx.assert(!(await ctx.query({ tag: "coin" })).length);', "`results`"),

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pie_behavior_tree.catalog import RECORD_ACTION
 from pie_behavior_tree.engine.actions import Outcome, Start
 from pie_behavior_tree.spec import NodeSpec
 from pie_behavior_tree.spec.invocation import Invocation
 from pie_behavior_tree.spec.values import checked_size
-from pie_contracts.errors import ErrorCode, PieError, did_you_mean
+from pie_contracts.errors import ErrorCode, PieError, did_you_mean, says_failed
 from pie_contracts.model import JsonObject
 
 if TYPE_CHECKING:
     from pie_behavior_tree.engine.tree import Tree
+
+_RUNNING = ("running", "RUNNING", {"status": "running"}, {"status": "RUNNING"})
 
 
 class Call:
@@ -105,6 +108,8 @@ class Call:
                 counters.last_blackboard_write_at = now
         except PieError as refusal:
             success, error, broken = False, refusal.message, True
+        if success and outcome.result is not None and (mistake := self._mistaken_status(outcome.result)):
+            success, error, broken = False, mistake, True
         error = error or self._misspelled_field(outcome.result)
         counters.last_action, counters.last_action_at = self._use.action, now
         counters.last_action_success, counters.last_action_result = success, outcome.result
@@ -117,6 +122,16 @@ class Call:
         if broken:
             tree.engine.on_defect(tree.id, self._node.path, f"{self._use.action}: {(error or 'It failed.')[:500]}")
         return success
+
+    def _mistaken_status(self, result: object) -> str | None:
+        """A result that the node stores is data, whatever it says. Any other can only have been meant as a status."""
+        if self._use.result_key or self._use.result_fields or self._use.action == RECORD_ACTION.name:
+            return None
+        if says_failed(result):
+            return 'Its result says that it failed. To fail, return false. If that is data, store it with "resultKey".'
+        if result in _RUNNING:
+            return 'It returned "running", but is not called again. Make it `long`, and return when it is done.'
+        return None
 
     def _misspelled_field(self, result: object) -> str | None:
         """A result may leave a field out, so this is no defect."""

@@ -9,7 +9,7 @@ import trio
 from pydantic import TypeAdapter
 
 from pie_contracts import Arguments, ErrorCode, PieError
-from pie_contracts.errors import Failure
+from pie_contracts.errors import Failure, says_failed
 from pie_contracts.frames import MOST_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.messages import Image
 from pie_contracts.model import JsonObject
@@ -38,11 +38,6 @@ class _EventFilter(Arguments):
     def matches(self, event: WorldEvent) -> bool:
         names = [name for each in (event.a, event.b) if each for name in (each.id, each.name, each.path)]
         return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
-
-
-def _says_failed(result: object) -> bool:
-    said = map(result.get, ("pass", "passed", "ok", "success")) if isinstance(result, dict) else [result]
-    return any(each is False for each in said)
 
 
 class Referee:
@@ -101,7 +96,7 @@ class Referee:
             task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
         self.final = WorldState.model_validate(await self._deputy.call("world_info", GetWorldInfo(hash=True)))
         self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._frames_to_see]
-        if not self.asserted and _says_failed(task.result):
+        if not self.asserted and says_failed(task.result):
             advice = "To check something, use ctx.assert(condition, message)."
             task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
         await self._review(task)
