@@ -63,7 +63,7 @@ export interface Action {
   long?: boolean;
   /** Only for the tree with this id. */
   treeId?: string;
-  /** It fails by returning false or throwing. Anything else is its result. */
+  /** Return false to fail, or else a result. A throw, or an unstored status such as "failure", also fails a playtest. */
   execute(args: Arguments, run: ActionRun): unknown;
 }
 

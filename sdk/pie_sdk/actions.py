@@ -98,7 +98,8 @@ def action(
 ) -> Action | Callable[[Function], Action]:
     """Make an action of a function. Its name, docstring and schema come from the function, as a tool's do.
 
-    It fails by returning False, and anything else is its result. Raising fails it, and any playtest too.
+    It fails by returning False, and anything else is its result. Raising fails it, and any playtest too, as does a
+    status such as "failure" that its node does not store.
     Its frame waits for it, and a plain `def` runs on the event loop, unless it is `long`: that is an `async def` in a
     task, which its tree cancels.
     """

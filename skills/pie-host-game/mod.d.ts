@@ -116,7 +116,7 @@ interface TreeAction {
   long?: boolean;
   /** Only for the tree with this id. */
   treeId?: string;
-  /** It fails by returning false, and anything else is its result. A throw also fails a playtest. */
+  /** Return false to fail, or else a result. A throw, or an unstored status such as "failure", also fails a playtest. */
   execute(args: Record<string, any>, run: TreeActionRun): unknown;
 }
 
