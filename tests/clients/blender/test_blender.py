@@ -338,7 +338,7 @@ def test_the_panels_prompt_carries_the_selection(studio):
     studio.model.play([{"text": "Seen."}])
     studio.blender("bpy.data.objects['B'].select_set(True)")
     studio.blender("bpy.context.window_manager.pie_prompt = 'This one.'; bpy.ops.pie.ask()")
-    studio.blender.shows("Seen.")
+    studio.blender.shows("Ask the Agent This one. Seen.")  # The reply shows as it streams, before the turn has ended.
     [*_, said, _] = studio.call("chat_get_messages")["messages"]
     assert said["selection"] == [{"id": made["createdIds"][1], "path": "B"}]
 
