@@ -19,7 +19,7 @@ CONSTRAINTS = "constraints.txt"
 REQUIREMENTS = ("pyproject.toml", CONSTRAINTS, "package-lock.json", "hatch_build.py", "bundle.mjs")
 WORKBENCH = CLONE / "clients/workbench"
 BUNDLES = ("workers/script/pie_script/parsers.bundle.js", "clients/gateway/pie_gateway/workbench.bundle/main.js")
-SOURCES = ("contracts", "sdk", "kernel", "workers", "clients")
+SOURCES = ("contracts", "libraries", "sdk", "kernel", "workers", "clients")
 
 
 def install(extra: str) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 import trio
 
 from measure import Row, latency_ms, report
-from pie_contracts.frames import FRAMES_A_SECOND
-from pie_contracts.mods import ModReport
-from pie_contracts.playtest import PlaytestResult
+from pie_contracts.workers.mods import ModReport
+from pie_contracts.workers.playtest import PlaytestResult
+from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_sdk.testing import run_host
 
 ECHO = Path(__file__).parent / "echo"

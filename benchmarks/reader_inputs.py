@@ -11,14 +11,15 @@ import pypdf
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from pie_behavior_tree.spec import read_spec
-from pie_contracts.files import EditFile
-from pie_contracts.llm import ModelInfo
+from pie_contracts.workers.files import EditFile
+from pie_contracts.workers.llm import ModelInfo
 from pie_files.contents import edited
 from pie_files.context.skill import parse_skill
 from pie_files.html_text import readable
 from pie_files.pdf_process import text_of_page
 from pie_files.text import page
-from pie_kernel.agent.session import Session
+from pie_host_project.settings import read_project_file
+from pie_kernel.agent.sessions.file import Session
 from pie_llm.apis.chat_stream import ChatDecoder
 from pie_llm.apis.decoding import EventSplitter
 from pie_llm.catalog import Catalog
@@ -28,7 +29,6 @@ from pie_scene.gltf.importing import load_model, place_model
 from pie_scene.gltf.triangles import triangles_of
 from pie_scene.level_format import decode_level, encode_level
 from pie_scene.scene import Scene, SceneObject
-from pie_sdk.settings import read_project_file
 from pie_voice.children.decoding import decode
 from pie_voice.orders import Clip
 from pie_voice.sentences import Sentences

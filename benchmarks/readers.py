@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from measure import Row, report
-from pie_sdk.system import calm_the_collector
+from pie_host_process.system import calm_the_collector
 from reader_inputs import READERS, Work
 
 _RUNS = 2

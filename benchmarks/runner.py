@@ -17,9 +17,9 @@ from pathlib import Path
 import psutil
 
 from measure import Row, report
-from pie_contracts.chat import Turn
+from pie_contracts.agent.chat import Turn
+from pie_host_project.discovery import choose_host
 from pie_sdk import Runner
-from pie_sdk.discovery import choose_host
 from pie_sdk.testing import ScriptedModel
 
 FRAME = 1 / 60

@@ -15,7 +15,7 @@ import scaling_cases as cases
 from measure import Row, Work, report
 
 AT_MOST = 1.5
-_LEAST_BYTES = 2**20
+_MIN_BYTES = 2**20
 """A smaller rise is lost in the allocator's own steps, so it counts as this much."""
 
 
@@ -82,7 +82,7 @@ async def rows_of(case: Case) -> list[Row]:
                 await cost_of(case, bench, 2)
             cost = await cost_of(case, bench, size)
         times.append(cost.seconds * 1e6 / (size if case.per_unit else 1000))
-        memory.append(max(cost.peak_bytes, _LEAST_BYTES) / 1024 / (size if case.per_unit else 1024))
+        memory.append(max(cost.peak_bytes, _MIN_BYTES) / 1024 / (size if case.per_unit else 1024))
     work, usual = f"{case.name}, {10 * case.usual:,} {case.units}", f"{case.usual:,}"
     time_unit, memory_unit = ("µs each", "KiB each") if case.per_unit else ("ms", "MiB")
     return [

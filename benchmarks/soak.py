@@ -13,15 +13,15 @@ import psutil
 import trio
 
 from measure import Row, report
-from pie_contracts.host import Health
-from pie_sdk.home import state_folder
+from pie_contracts.host.status import Health
+from pie_host_project.home import state_folder
 from pie_sdk.testing import Host, ScriptedModel, run_host
 from soak_load import CYCLE, Load
 
 ROUND_SECONDS = 1.0
 ROUNDS_TO_FILL = 520
 """By then the host's bounded windows are full: events, changes, journals, keys, open sessions, the audit log."""
-_MOST_WARM_UP = 0.6
+_MAX_WARM_UP = 0.6
 _OTHERS = "V8, renderer and spare"
 _LOAD = "the load itself"
 """Its work is the same in every round, so its CPU time shows how the machine's speed has changed."""
@@ -120,7 +120,7 @@ async def soak(minutes: float) -> bool:
                 samples.append(await trio.to_thread.run_sync(take_sample, pids, state, time.thread_time() * 1000))
                 memory = (f"{name} {value:.1f}" for (name, gauge), value in samples[-1].items() if gauge is MEMORY)
                 print(f"Round {len(samples) * CYCLE}, MiB: {', '.join(memory)}", file=sys.stderr)
-    warm_up = min(ROUNDS_TO_FILL // CYCLE, int(len(samples) * _MOST_WARM_UP))
+    warm_up = min(ROUNDS_TO_FILL // CYCLE, int(len(samples) * _MAX_WARM_UP))
     report(rows := compare(samples[warm_up:]))
     print(f"\n{len(samples) * CYCLE:,} rounds, of which {warm_up * CYCLE:,} to warm up. No process was replaced.")
     if warm_up * CYCLE < ROUNDS_TO_FILL:

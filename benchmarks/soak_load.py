@@ -9,10 +9,10 @@ import httpx
 import trio
 
 from pie_contracts import Event
-from pie_contracts.codec import pack, pack_header
-from pie_contracts.wire import Header, Hello
+from pie_contracts.bus.codec import pack, pack_header
+from pie_contracts.bus.wire import Header, Hello
+from pie_sdk.bus.socket import Dialled
 from pie_sdk.client import peer_of
-from pie_sdk.link import Dialled
 from pie_sdk.testing import Host, ScriptedModel
 from web_socket import web_socket
 

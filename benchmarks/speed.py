@@ -24,7 +24,7 @@ def main() -> None:
     missed = [row for rows in results.values() for row in rows or ()]
     print(f"\nRows that missed their target: {len(missed)}", *missed, sep="\n")
     if failed := [name for name, rows in results.items() if rows is None]:
-        sys.exit(f"These did not run: {', '.join(failed)}. docs/performance.md says what they need.")
+        sys.exit(f"These did not run: {', '.join(failed)}. docs/internals/performance.md says what they need.")
 
 
 if __name__ == "__main__":

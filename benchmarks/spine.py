@@ -18,7 +18,7 @@ from anyio.from_thread import start_blocking_portal
 from jupyter_client.manager import KernelManager
 
 from measure import Contestant, Row, Work, in_turns, latency_ms, per_second, report
-from pie_contracts.host import Instance
+from pie_contracts.host.status import Instance
 from pie_sdk.testing import run_host
 
 ECHO = Path(__file__).parent / "echo"

@@ -25,9 +25,9 @@ from faster_whisper import WhisperModel
 
 from measure import Row, report
 from pie_contracts import Progress
-from pie_contracts.voice import Speech
-from pie_sdk.home import pie_home
-from pie_sdk.tasks import background
+from pie_contracts.workers.voice import Speech
+from pie_host_process.tasks import background
+from pie_host_project.home import pie_home
 from pie_sdk.testing import Host, ScriptedModel, run_host
 from pie_voice.children.decoding import decode
 from pie_voice.orders import Clip

@@ -17,12 +17,12 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from measure import Row, report
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, Message, Text, ToolCall, ToolResultMessage, UserMessage
+from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolCall, ToolResultMessage, UserMessage
+from pie_contracts.bus.codec import to_json
+from pie_host_storage.atomic import write_atomically
 from pie_scene.level_format import encode_level
 from pie_scene.levels import LEVELS
 from pie_scene.scene import SceneObject
-from pie_sdk.storage import write_atomically
 from pie_sdk.testing import Host, ScriptedModel, run_host
 
 MESSAGES, OBJECTS, ROUNDS = 5000, 10_000, 7

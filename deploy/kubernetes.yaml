@@ -1,4 +1,4 @@
-# One room. docs/deployment.md says what it needs, and how far it has been tested.
+# One room. docs/guides/deployment.md says what it needs, and how far it has been tested.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,4 +1,4 @@
-"""Write docs/tools.md from the manifest of a default host. Give a path to write somewhere else."""
+"""Write docs/reference/tools.md from the manifest of a default host. Give a path to write somewhere else."""
 
 import re
 import sys
@@ -8,9 +8,9 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Capability
-from pie_contracts.codec import to_json
-from pie_contracts.host import Manifest
-from pie_contracts.limits import DEFAULT_TIMEOUT_SECONDS
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
+from pie_contracts.host.status import Manifest
 from pie_contracts.model import JsonObject
 from pie_sdk.testing import run_host
 
@@ -117,4 +117,4 @@ async def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    trio.run(main, Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("tools.md"))
+    trio.run(main, Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "reference/tools.md")

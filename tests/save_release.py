@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import trio
 
-from pie_sdk.home import state_folder
+from pie_host_project.home import state_folder
 from pie_sdk.testing import ScriptedModel, run_host
 from released import questions, story
 from released.saved import FOLDER, TODAY, perform, places

@@ -1,1 +1,1 @@
-"""A seeded campaign of faults against a real host. docs/faults.md has the method."""
+"""A seeded campaign of faults against a real host. docs/internals/faults.md has the method."""

@@ -19,7 +19,7 @@ from faults.plan import Blow
 from faults.report import Report
 from faults.workload import Workload
 from pie_contracts import PieError
-from pie_sdk.tasks import background
+from pie_host_process.tasks import background
 
 _DYING_SECONDS = 20
 """On a busy machine, a process that has been killed takes a while to go."""

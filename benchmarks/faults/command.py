@@ -14,7 +14,7 @@ import trio
 from faults.campaign import run_campaign
 from faults.disk import on_a_tmpfs
 from faults.plan import WEIGHTS, plan
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 
 _TARGETS = {f"{victim.removesuffix(' client')}:{kind}": (victim, kind) for victim, kind in WEIGHTS}
 

@@ -22,7 +22,7 @@ from pie_contracts import PieError
 _AT_ONCE = 3
 _STALL_WRITES = 10
 _CRASH_LOOP_SECONDS = 6
-_MOST_SHORT_LIVES = 3
+_MAX_SHORT_LIVES = 3
 
 
 class Faults:
@@ -59,7 +59,7 @@ class Faults:
 
     def _is_ready(self, blow: Blow) -> bool:
         """The supervisor backs off from a crash loop, which would only make the campaign wait."""
-        looping = self._short_lives[blow.victim] >= _MOST_SHORT_LIVES and self._is_young(blow.victim)
+        looping = self._short_lives[blow.victim] >= _MAX_SHORT_LIVES and self._is_young(blow.victim)
         return not self._busy & _holds(blow) and not (looping and blow.kind != "pause")
 
     def _is_young(self, victim: str) -> bool:

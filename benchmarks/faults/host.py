@@ -11,13 +11,14 @@ import trio
 
 from faults.history import HUNG, PATIENCE_SECONDS
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
-from pie_contracts.host import Health, Instance
-from pie_sdk import Client, system
+from pie_contracts.bus.codec import to_json
+from pie_contracts.host.status import Health, Instance
+from pie_host_process import system
+from pie_host_process.tasks import background
+from pie_host_project.discovery import running_hosts
+from pie_host_project.home import state_folder
+from pie_sdk import Client
 from pie_sdk.client import peer_of
-from pie_sdk.discovery import running_hosts
-from pie_sdk.home import state_folder
-from pie_sdk.tasks import background
 
 WORKERS = ["scene", "files", "script", "behavior_tree", "llm"]
 HANG_SECONDS = 3

@@ -3,7 +3,7 @@
 import itertools
 
 from faults.writes import LAST_LINE
-from pie_contracts.codec import parse_json
+from pie_contracts.bus.codec import parse_json
 from pie_sdk.testing.scripted_model import Json, Reply, ScriptedModel
 
 

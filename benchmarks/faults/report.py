@@ -8,7 +8,7 @@ from faults.history import NOT_SENT, Fault, Landing, Request, Violation
 from faults.plan import WEIGHTS
 from pie_contracts import Model
 
-_MOST_SHOWN = 30
+_MAX_SHOWN = 30
 _HEADLINE = {"lost": "Lost", "doubled": "Doubled", "misplaced": "Misplaced", "hung": "Hung"}
 
 
@@ -51,7 +51,7 @@ class Report(Model):
         )
 
     def markdown(self) -> str:
-        shown = "\n".join(f"- {each.kind}: {each.message}" for each in self.violations[:_MOST_SHOWN])
+        shown = "\n".join(f"- {each.kind}: {each.message}" for each in self.violations[:_MAX_SHOWN])
         faults = self._faults("Faults", habits=False), self._faults("Habits", habits=True)
         return "\n\n".join(filter(None, [self._summary(), *faults, self._writes(), shown]))
 

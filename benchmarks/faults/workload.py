@@ -18,7 +18,7 @@ from pie_sdk import ActionRun, action, serve_actions
 _PAUSE_SECONDS = 0.15
 _TURNS_IN_A_SESSION = 8
 _WORTH_ASKING_AGAIN = (NOT_SENT, DROPPED, ErrorCode.OUTCOME_UNKNOWN, ErrorCode.STORAGE_FAILED)
-_MOST_SENDINGS = 4
+_MAX_SENDINGS = 4
 _PULSE = {"type": "repeat", "intervalSeconds": 0.3, "child": {"type": "action", "action": "campaign.write"}}
 
 
@@ -59,7 +59,7 @@ class Workload:
     async def persist(self, door: Door, request: Request) -> None:
         """A request with a key is sent again after a passing failure."""
         await self.send(door, request)
-        while request.key and request.answers[-1].code in _WORTH_ASKING_AGAIN and len(request.answers) < _MOST_SENDINGS:
+        while request.key and request.answers[-1].code in _WORTH_ASKING_AGAIN and len(request.answers) < _MAX_SENDINGS:
             await trio.sleep(0.1 * 2 ** len(request.answers))
             await self.send(door, request)
         if not request.success:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from faults.history import Request
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 
 NOTES, MADE = "notes", "made"

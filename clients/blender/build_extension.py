@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from pie_contracts.components import MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
 
 SOURCE = Path(__file__).resolve().parent / "pie_blender"
 ROOT = SOURCE.parents[2]

@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from pie_contracts.capability import Capability, Category, Preview, Risk
+from pie_contracts.bus.capability import Capability, Category, Preview, Risk
+from pie_contracts.bus.events import Event
+from pie_contracts.bus.wire import Facts, Progress, Stamp
 from pie_contracts.errors import ErrorCode, PieError
-from pie_contracts.events import Event
 from pie_contracts.model import Arguments, Model, Vector3
-from pie_contracts.wire import Facts, Progress, Stamp
 
 __all__ = [
     "Arguments",
@@ -35,21 +35,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from pie_contracts.characters import LegalAction
-    from pie_contracts.chat import Turn
-    from pie_contracts.timeline import TimelineAttention, TimelineItem, TimelineSnapshot, TimelineStatus
-    from pie_contracts.voice import Pcm, Speech, Transcript
+    from pie_contracts.agent.characters import LegalAction
+    from pie_contracts.agent.chat import Turn
+    from pie_contracts.agent.timeline import TimelineAttention, TimelineItem, TimelineSnapshot, TimelineStatus
+    from pie_contracts.workers.voice import Pcm, Speech, Transcript
 else:
     _MODULES = {
-        "LegalAction": "characters",
-        "Turn": "chat",
-        "TimelineAttention": "timeline",
-        "TimelineItem": "timeline",
-        "TimelineSnapshot": "timeline",
-        "TimelineStatus": "timeline",
-        "Pcm": "voice",
-        "Speech": "voice",
-        "Transcript": "voice",
+        "LegalAction": "agent.characters",
+        "Turn": "agent.chat",
+        "TimelineAttention": "agent.timeline",
+        "TimelineItem": "agent.timeline",
+        "TimelineSnapshot": "agent.timeline",
+        "TimelineStatus": "agent.timeline",
+        "Pcm": "workers.voice",
+        "Speech": "workers.voice",
+        "Transcript": "workers.voice",
     }
 
     def __getattr__(name: str) -> object:

@@ -10,13 +10,15 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
-from pie_contracts.limits import PING_SECONDS
-from pie_contracts.wire import PEER_NAME
-from pie_sdk import awake, boot, logs, system
-from pie_sdk.forks import Fork, fork_each
-from pie_sdk.keeper import KernelOrders, KernelStatus
-from pie_sdk.tasks import background
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.limits import PING_SECONDS
+from pie_contracts.bus.wire import PEER_NAME
+from pie_host_process import event_loop, system
+from pie_host_process.forks import Fork, fork_each
+from pie_host_process.tasks import background
+from pie_host_project import logs
+from pie_host_project.keeper import KernelOrders, KernelStatus
+from pie_kernel.core import boot
 
 
 def _tell(keeper: int, status: KernelStatus) -> None:
@@ -72,7 +74,7 @@ def main() -> None:
     _tell(keeper, KernelStatus(children=[fork.pid for fork in forks.values()]))  # It ends them if we fail to start.
     logs.write_to(orders.log)
     try:
-        awake.run(_serve, orders, keeper, forks)
+        event_loop.run(_serve, orders, keeper, forks)
     except PieError as error:
         logging.error("%s", error)
         _tell(keeper, KernelStatus(failure=error.failure()))

@@ -12,49 +12,51 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.codec import unpack_as
-from pie_contracts.host import Instance
-from pie_contracts.wire import OWNER, Welcome
-from pie_kernel.agent.allowances import Allowances
-from pie_kernel.agent.budget import Budget
-from pie_kernel.agent.character_tools import CharacterTools
-from pie_kernel.agent.chat import Chat
+from pie_contracts.bus.codec import unpack_as
+from pie_contracts.bus.wire import OWNER, Welcome
+from pie_contracts.host.status import Instance
+from pie_host_process import garbage, system
+from pie_host_process.forks import Fork
+from pie_host_process.tasks import background
+from pie_host_project import discovery
+from pie_host_project.home import instance_id
+from pie_host_project.identity.folders import HeldFolder
+from pie_host_project.identity.record import read_record
+from pie_host_project.keeper import KernelStatus
+from pie_host_project.settings import GATEWAY, HostSettings, check_installed
+from pie_host_project.trust import trust_if_own
+from pie_host_storage.atomic import Lock, private_folder
 from pie_kernel.agent.commands import Commands
-from pie_kernel.agent.configuration import Configuration
-from pie_kernel.agent.model_choice import ModelChoice
-from pie_kernel.agent.named_sites import is_named
-from pie_kernel.agent.prompt import Briefing
-from pie_kernel.agent.prompt_preview import PromptPreview
-from pie_kernel.agent.questions import Questions
-from pie_kernel.agent.rewinds import Rewinds
-from pie_kernel.agent.session_tools import SessionTools
-from pie_kernel.agent.sessions import Sessions
+from pie_kernel.agent.models.budget import Budget
+from pie_kernel.agent.models.choice import ModelChoice
+from pie_kernel.agent.prompt.preview import PromptPreview
+from pie_kernel.agent.prompt.system_prompt import Briefing
+from pie_kernel.agent.sessions.character_tools import CharacterTools
+from pie_kernel.agent.sessions.configuration import Configuration
+from pie_kernel.agent.sessions.manager import Sessions
+from pie_kernel.agent.sessions.named_sites import is_named
+from pie_kernel.agent.sessions.quotas import Allowances
+from pie_kernel.agent.sessions.tools import SessionTools
 from pie_kernel.agent.timeline import Timelines
 from pie_kernel.agent.todo import Todos
-from pie_kernel.calls.checks import Checks
+from pie_kernel.agent.turn.questions import Questions
+from pie_kernel.agent.turn.rewinds import Rewinds
+from pie_kernel.agent.turn.tools import Chat
+from pie_kernel.calls.access.policy import Policy
+from pie_kernel.calls.health_checks import Checks
+from pie_kernel.calls.inbound import Switchboard
 from pie_kernel.calls.layer import CallsLayer
-from pie_kernel.calls.policy import Policy
-from pie_kernel.calls.switchboard import Switchboard
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.memory import HostMemory
+from pie_kernel.core.host_state import HostMemory
+from pie_kernel.core.project_moves import Whereabouts
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.status import Status
 from pie_kernel.core.supervisor import Supervisor
-from pie_kernel.core.whereabouts import Whereabouts
 from pie_kernel.core.worker_logs import WorkerLogs
-from pie_sdk import discovery, garbage, system, tools_of
-from pie_sdk.forks import Fork
-from pie_sdk.home import instance_id, private_folder
-from pie_sdk.identity.folders import HeldFolder
-from pie_sdk.identity.record import read_record
-from pie_sdk.keeper import KernelStatus
-from pie_sdk.settings import GATEWAY, HostSettings, check_installed
-from pie_sdk.storage import Lock
-from pie_sdk.tasks import background
-from pie_sdk.trust import trust_if_own
+from pie_sdk import tools_of
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,15 @@ from typing import Any, overload
 import trio
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.codec import pack
+from pie_contracts.bus.codec import pack
+from pie_contracts.bus.schema import schema_of
 from pie_contracts.model import JsonObject
-from pie_contracts.schema import schema_of
-from pie_contracts.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
-from pie_sdk.action_lease import offering
+from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_host_process.tasks import Changes, background
+from pie_sdk.bus.action_lease import offering
+from pie_sdk.bus.delegation import Deputy
 from pie_sdk.client import Client, peer_of
-from pie_sdk.deputy import Deputy
 from pie_sdk.signature import Function, Signature
-from pie_sdk.tasks import Changes, background
 
 log = logging.getLogger(__name__)
 

@@ -11,12 +11,12 @@ from typing import Any, Self
 import trio
 
 from pie_contracts import Event, PieError, Stamp
-from pie_contracts.codec import pack
-from pie_contracts.events import EventBatch, ReadEvents
-from pie_contracts.wire import Address, Facts, Header, Hello
-from pie_sdk.discovery import choose_host
-from pie_sdk.peer import OnProgress, Peer
-from pie_sdk.tasks import outlasting
+from pie_contracts.bus.codec import pack
+from pie_contracts.bus.events import EventBatch, ReadEvents
+from pie_contracts.bus.wire import Address, Facts, Header, Hello
+from pie_host_process.tasks import outlasting
+from pie_host_project.discovery import choose_host
+from pie_sdk.bus.peer import OnProgress, Peer
 
 
 class EventStream:

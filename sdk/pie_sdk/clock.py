@@ -6,12 +6,20 @@ from collections.abc import AsyncIterator, Sequence
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant, WorldInfo
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.world.frames import (
+    FRAMES_A_SECOND,
+    WORLD_ENDED,
+    Frame,
+    JoinFrames,
+    NextFrame,
+    Participant,
+    WorldInfo,
+)
+from pie_host_process.tasks import Changes
+from pie_sdk.bus.held_calls import holding
+from pie_sdk.bus.peer import new_call_id
 from pie_sdk.client import Client
-from pie_sdk.peer import new_call_id
-from pie_sdk.standing import holding
-from pie_sdk.tasks import Changes
 
 
 class Clock:

@@ -14,7 +14,7 @@ import trio
 from pydantic import BaseModel, ValidationError, create_model
 
 from pie_contracts import Arguments, ErrorCode, PieError
-from pie_contracts.capability import EmptyValue
+from pie_contracts.bus.capability import EmptyValue
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_sdk.call import Call, SyncCall

@@ -8,11 +8,11 @@ from typing import Literal, TypeVar, overload
 from pydantic import ValidationError
 
 from pie_contracts import Capability, Category, Preview, Risk
-from pie_contracts.capability import EmptyValue, Hook
+from pie_contracts.bus.capability import EmptyValue, Hook
+from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
+from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import did_you_mean, explain
-from pie_contracts.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.model import JsonObject
-from pie_contracts.schema import schema_of
 from pie_sdk.call import Call
 from pie_sdk.signature import Function, Signature, call_parameter, invoke
 

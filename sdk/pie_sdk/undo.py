@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from pie_contracts import PieError
-from pie_contracts.undo import MOST_LISTED, Conflict, Difference, Lasting, UndoPart
+from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, Lasting, UndoPart
+from pie_host_storage.journal import Journal, Record
 from pie_sdk.call import Call
-from pie_sdk.journal import Journal, Record
 from pie_sdk.tools import Tool
 
-_MOST_SOUGHT = 10
+_MAX_SOUGHT = 10
 """In the archive, which is read once for each."""
 
 States = Mapping[str, Any]
@@ -68,7 +68,7 @@ def blame(journal: Journal, records: list[Record], keys: Iterable[str], read: Re
 
     def later() -> Iterator[Record]:
         yield from journal._newest_first(after=records[0].number)
-        yield from journal._archived(records[0].number, list(itertools.islice(wanted, _MOST_SOUGHT)))
+        yield from journal._archived(records[0].number, list(itertools.islice(wanted, _MAX_SOUGHT)))
 
     for record in later() if wanted else ():
         if record.number not in ours:
@@ -123,7 +123,7 @@ class UndoFunctions:
         missing = {each.name for each in lasting} if self._problems() else ()
         return UndoPart(
             total=len(changes),
-            changes=changes[:MOST_LISTED],
+            changes=changes[:MAX_LISTED],
             conflicts=[  # Once the problem is mended the tool may be back, so its undo is not given up.
                 Conflict(subject=name, message=f"cannot be loaded ({self._problems()[0].rstrip('.')})")
                 for name in sorted(missing)
@@ -169,7 +169,7 @@ class UndoFunctions:
                 self._note(call, subject, before, {"ended": record.number})
             undone.append(record)
         changes = _differences(undone[::-1])
-        part.total, part.changes = len(changes), changes[:MOST_LISTED]
+        part.total, part.changes = len(changes), changes[:MAX_LISTED]
         self._journal.commit(call, effect=None, result=part.wire())
         return part
 

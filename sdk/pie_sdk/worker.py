@@ -13,20 +13,21 @@ from typing import Any
 import trio
 
 from pie_contracts import ErrorCode, Event, Model, PieError, Progress, Stamp
-from pie_contracts.codec import pack, unpack, unpack_as
+from pie_contracts.bus.codec import pack, unpack, unpack_as
+from pie_contracts.bus.wire import OWNER, Address, Bye, Header, Hello, Welcome
+from pie_contracts.host.undo import UndoPart, UndoRequest
 from pie_contracts.model import JsonObject
-from pie_contracts.undo import UndoPart, UndoRequest
-from pie_contracts.wire import OWNER, Address, Bye, Header, Hello, Welcome
-from pie_sdk import awake, garbage, project_folder, system
+from pie_host_process import event_loop, garbage, system
+from pie_host_process.tasks import background
+from pie_host_project.discovery import choose_host
+from pie_host_project.identity.folders import HeldFolder
+from pie_host_project.identity.journals import open_relocated
+from pie_host_storage import folder_guard
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.journal import Journal
+from pie_sdk.bus.peer import NOTHING, OnProgress, Peer
 from pie_sdk.call import Call
 from pie_sdk.client import Client, follow
-from pie_sdk.discovery import choose_host
-from pie_sdk.home import private_folder
-from pie_sdk.identity.folders import HeldFolder
-from pie_sdk.identity.journals import open_relocated
-from pie_sdk.journal import Journal
-from pie_sdk.peer import NOTHING, OnProgress, Peer
-from pie_sdk.tasks import background
 from pie_sdk.tools import Tool, by_name
 from pie_sdk.undo import Undoer, UndoFunctions
 
@@ -48,19 +49,19 @@ class Context(Client):
     @property
     def project(self) -> Path:
         """When the folder moves, the host replaces the workers that it started. For any other, this changes."""
-        if self._folder and project_folder.file_id(self._project) != self._folder.id and self._folder.locate():
-            project_folder.release(self._project)
+        if self._folder and folder_guard.file_id(self._project) != self._folder.id and self._folder.locate():
+            folder_guard.release(self._project)
             self._project = self._folder.path
-            project_folder.guard(self._project, self._folder.id)
+            folder_guard.guard(self._project, self._folder.id)
         return self._project
 
     async def _guard_project(self, task_status: trio.TaskStatus[None]) -> None:
-        project_folder.guard(self._project, project_folder.file_id(self._project) or "")
+        folder_guard.guard(self._project, folder_guard.file_id(self._project) or "")
         try:
             task_status.started()
             await trio.sleep_forever()
         finally:
-            project_folder.release(self._project)
+            folder_guard.release(self._project)
             if self._folder:
                 self._folder.close()
 
@@ -155,7 +156,7 @@ class Worker:
     def run(self, project: str | Path | None = None) -> None:
         """Attach to a running host and serve until Ctrl-C, or until the host stops."""
         try:
-            awake.run(self._serve_until_signal, project)
+            event_loop.run(self._serve_until_signal, project)
         except PieError as error:
             sys.exit(f"{error.code}: {error.message}")
 
@@ -221,7 +222,7 @@ class Provider(Peer):
             async with worker._outer_lifespan(context), background() as self._stateless_calls:
                 try:
                     async with worker._lifespan(context), background() as self._calls:
-                        if self.hello.launch and project_folder.has_left():  # It would lack its tools and hooks.
+                        if self.hello.launch and folder_guard.has_left():  # It would lack its tools and hooks.
                             raise PieError(ErrorCode.NOT_FOUND, f"The project left {context.project} meanwhile.")
                         self.say(serving=True)
                         await self.changes.until(lambda: self.stopping.is_set() or self.replaced)

@@ -3,9 +3,9 @@ import pytest
 from pydantic import Field
 
 from pie_contracts import Arguments, PieError, Vector3
-from pie_contracts.codec import fingerprint, pack, parse_json, to_json, unpack, unpack_header
-from pie_contracts.limits import MAX_BODY_BYTES
-from pie_contracts.schema import schema_of
+from pie_contracts.bus.codec import fingerprint, pack, parse_json, to_json, unpack, unpack_header
+from pie_contracts.bus.limits import MAX_BODY_BYTES
+from pie_contracts.bus.schema import schema_of
 
 
 def test_bytes_are_binary_on_the_bus_and_standard_base64_in_json():

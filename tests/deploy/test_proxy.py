@@ -16,7 +16,7 @@ from httpx_sse import aconnect_sse
 from httpx_ws import aconnect_ws
 
 from browser_rig import blocking_host, chromium
-from pie_sdk.tokens import Bearer, make_token
+from pie_host_project.roles.tokens import Bearer, make_token
 from rig import until
 from web_peer import WebPeer
 

@@ -16,7 +16,7 @@ import psutil
 import pytest
 import trio
 
-from pie_contracts.host import Instance
+from pie_contracts.host.status import Instance
 from rig import until, web
 
 pytestmark = pytest.mark.heavy

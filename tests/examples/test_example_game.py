@@ -8,7 +8,7 @@ import trio
 from click.testing import CliRunner
 
 from pie_cli.init import init_command
-from pie_sdk.settings import read_project_file
+from pie_host_project.settings import read_project_file
 from rig import piehost, tidy_host
 
 WIN = "pie/playtests/win.ts"

@@ -152,7 +152,7 @@ async def test_the_actions_of_mods_and_extensions(tmp_path):
         await host.call("extensions_reload")
         await host.call("play_start", {"paused": True})
 
-        await host.call("mod_load", {"name": "gate", "source": blocks(CLONE / "docs/tree-actions.md", "js")[0]})
+        await host.call("mod_load", {"name": "gate", "source": blocks(CLONE / "docs/guides/tree-actions.md", "js")[0]})
         assert await trees.once(act("gate.is_open")) == {"ok": False, "result": False}
         assert "to" in (await trees.once(act("gate.raise")))["error"]
         assert await trees.once(act("gate.raise", to=1), 13) == {}

@@ -9,7 +9,7 @@ import json
 import time
 from pathlib import Path
 
-from pie_sdk.home import instance_id
+from pie_host_project.home import instance_id
 
 FOLDER = Path(__file__).resolve().parent
 AND_MORE = "@AND MORE@"

@@ -30,11 +30,11 @@ def of(name):
 
 
 def spend(path):
-    of("pie_kernel.agent.budget.Budget")(path, None)._today()
+    of("pie_kernel.agent.models.budget.Budget")(path, None)._today()
 
 
 def current_session(path):
-    folders = of("pie_kernel.agent.session_folders.SessionFolders")(path.parents[2], None, None)
+    folders = of("pie_kernel.agent.sessions.folders.SessionFolders")(path.parents[2], None, None)
     folders.set_current("player:ada", path.with_name("other.jsonl"))
 
 
@@ -48,36 +48,38 @@ def level(path):
     of("pie_scene.level_format.decode_level")(path.read_bytes(), path)
 
 
-# Each pattern is as docs/compatibility.md has it.
+# Each pattern is as docs/reference/compatibility.md has it.
 READERS = {
     "pie/scenes/*.json": level,
     "pie/prefabs/*.json": lambda path: of("pie_scene.prefabs.Prefabs")(path.parents[2]).load(path.stem),
     "pie/trees/*.json": lambda path: of("pie_behavior_tree.definition.Definition").from_file(path.read_bytes(), path),
     "pie/bundle.json": lambda path: of("pie_files.context.bundle_file.write_bundle")(path.parents[1], {}),
-    "models.json": lambda path: of("pie_sdk.model_servers.parse_document")(path.read_text(), path),
-    "model-abilities.json": lambda path: of("pie_sdk.state_file.read_replaceable_state")(
+    "models.json": lambda path: of("pie_host_models.servers.parse_document")(path.read_text(), path),
+    "model-abilities.json": lambda path: of("pie_host_storage.state_file.read_replaceable_state")(
         path, of("pie_llm.abilities.known.AbilitiesFile")
     ),
-    "project.json": lambda path: of("pie_sdk.identity.record.read_record")(path.parent),
-    "host.json": lambda path: of("pie_kernel.core.memory.HostMemory")(path.parent, has_successors=True),
+    "project.json": lambda path: of("pie_host_project.identity.record.read_record")(path.parent),
+    "host.json": lambda path: of("pie_kernel.core.host_state.HostMemory")(path.parent, has_successors=True),
     "sessions/principals/*/current.json": current_session,
-    "sessions/*.jsonl": lambda path: of("pie_kernel.agent.session.Session")(path, path.parent),
-    "queues/*.json": lambda path: of("pie_kernel.agent.queues.MessageQueues")(path, None),
+    "sessions/*.jsonl": lambda path: of("pie_kernel.agent.sessions.file.Session")(path, path.parent),
+    "queues/*.json": lambda path: of("pie_kernel.agent.turn.queues.MessageQueues")(path, None),
     "todos/*.json": todo_list,
-    "keys.jsonl": lambda path: of("pie_kernel.calls.keys.Keys")(path),
-    "role-keys.jsonl": lambda path: of("pie_kernel.calls.keys.Keys")(path),
+    "keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),
+    "role-keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),
     "spent.jsonl": spend,
-    "counts/*.jsonl": lambda path: of("pie_sdk.counts.CountFile")(path.parents[1], path.stem, 60).load(),
-    "revoked.json": lambda path: of("pie_sdk.revocations.Revocations")(path.parent).add_user("player:ada"),
-    "secret-files.json": lambda path: of("pie_kernel.calls.known_secrets.KnownSecrets")(path.parent, "", None),
+    "counts/*.jsonl": lambda path: of("pie_host_project.roles.usage.CountFile")(path.parents[1], path.stem, 60).load(),
+    "revoked.json": lambda path: of("pie_host_project.roles.revocations.Revocations")(path.parent).add_user(
+        "player:ada"
+    ),
+    "secret-files.json": lambda path: of("pie_kernel.calls.audit.known_secrets.KnownSecrets")(path.parent, "", None),
     "claims.json": lambda path: of("pie_kernel.core.claims.Claims")(path, None, None, None),
-    "tools.json": lambda path: of("pie_kernel.calls.policy.Policy")(path, None),
-    "trust.json": lambda path: of("pie_sdk.trust.set_trusted")(path.parent, True),
-    "changes.jsonl": lambda path: of("pie_kernel.calls.history.History")(path),
-    "rewinds.jsonl": lambda path: of("pie_kernel.calls.record_file.RecordFile")(path, "pie-rewinds", None),
+    "tools.json": lambda path: of("pie_kernel.calls.access.policy.Policy")(path, None),
+    "trust.json": lambda path: of("pie_host_project.trust.set_trusted")(path.parent, True),
+    "changes.jsonl": lambda path: of("pie_kernel.calls.undo.history.History")(path),
+    "rewinds.jsonl": lambda path: of("pie_kernel.calls.undo.record_file.RecordFile")(path, "pie-rewinds", None),
     "journals/*.jsonl": lambda path: of("pie_sdk.Journal")(path),
     "trees.jsonl": lambda path: of("pie_behavior_tree.memory.Memory")(path),
-    "guards.json": lambda path: of("pie_kernel.calls.guards.Guards")(path, None),
+    "guards.json": lambda path: of("pie_kernel.calls.required_hooks.Guards")(path, None),
     "extensions.json": lambda path: of("pie_extensions.versions.LastGood")(path.parent),
     "tools-loading.json": lambda path: of("pie_tools.guard.Guard")(path.parent),
     "audit/*.jsonl": lambda path: of("pie_kernel.calls.audit.recorder.Audit")(path.parents[1], "a token"),
@@ -98,7 +100,7 @@ def assert_refused_untouched(path, newer, read):
 
 
 def test_every_file_that_a_release_stores_has_a_reader_here_and_names_the_version_that_the_docs_give():
-    page = (FOLDER.parents[1] / "docs/compatibility.md").read_text("utf-8")
+    page = (FOLDER.parents[1] / "docs/reference/compatibility.md").read_text("utf-8")
     rows = re.findall(r"^\| (`.*?) \| (\d+) \|", page, re.MULTILINE)
     documented = {pattern: int(version) for cell, version in rows for pattern in re.findall(r"`(.*?)`", cell)}
     assert READERS.keys() <= documented.keys()
@@ -118,7 +120,7 @@ def test_a_newer_file_is_refused_untouched_whatever_its_shape(pattern, tmp_path)
 
 
 def test_a_newer_project_file_is_refused_untouched(tmp_path):
-    read = of("pie_sdk.settings.read_project_file")
+    read = of("pie_host_project.settings.read_project_file")
     assert_refused_untouched(tmp_path / "pie.toml", "version = 99\nworkers = 7\n", lambda path: read(path.parent))
 
 
@@ -137,7 +139,7 @@ def test_a_newer_discovery_entry_and_cursor_are_not_misread(tmp_path):
 
     def read(version):
         (path := tmp_path / "a.json").write_text(json.dumps(entry | {"version": version}))
-        return of("pie_sdk.discovery.read_entry")(path)
+        return of("pie_host_project.discovery.read_entry")(path)
 
     def decode(version):
         text = base64.urlsafe_b64encode(json.dumps(cursor | {"version": version}).encode()).decode()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pie_sdk.home import instance_id
+from pie_host_project.home import instance_id
 from pie_sdk.testing import ScriptedModel
 from released.saved import AND_MORE, FOLDER, as_expected, perform, texts_of, unpack
 from rig import tidy_host, web

@@ -10,8 +10,8 @@ import trio
 from pydantic import Field
 
 from pie_contracts import Arguments, Category, Preview, Risk, Stamp, Vector3
+from pie_host_storage.watching import next_versions, versions_of
 from pie_sdk import Call, SyncCall, tool, tools_of
-from pie_sdk.watching import next_versions, versions_of
 from rig import refused
 
 

@@ -9,13 +9,13 @@ from pydantic import TypeAdapter
 from pie_cli.main import piehost
 from pie_cli.pi_mode import pi_mode_command
 from pie_contracts import Event, Progress
+from pie_contracts.bus.wire import Header, Hello, Welcome
 from pie_contracts.errors import Failure
-from pie_contracts.host import Instance
-from pie_contracts.wire import Header, Hello, Welcome
+from pie_contracts.host.status import Instance
+from pie_host_models.servers import Document
+from pie_host_project.settings import ProjectFile
 from pie_llm.providers import profiles
 from pie_pi_rpc.commands import Commands, Fields
-from pie_sdk.model_servers import Document
-from pie_sdk.settings import ProjectFile
 from pie_voice import choice
 from surface.pin import REQUIRED, trait
 from surface.schemas import gives, schema_of_output, takes

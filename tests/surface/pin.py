@@ -9,7 +9,7 @@ from pathlib import Path
 
 FILE = Path(__file__).with_name("pinned.txt")
 COMMAND = "python tests/pin_surface.py"
-_HEAD = f"# The public surface: `NAME: TRAIT; TRAIT`. `{COMMAND}` adds to it. See docs/compatibility.md.\n"
+_HEAD = f"# The public surface: `NAME: TRAIT; TRAIT`. `{COMMAND}` adds to it. See docs/reference/compatibility.md.\n"
 
 REQUIRED = "required"
 ANY = "any"

@@ -10,9 +10,9 @@ import typing
 
 from pydantic import BaseModel, TypeAdapter
 
-from pie_contracts.host import Instance
+from pie_contracts.host.status import Instance
+from pie_host_storage.journal import Record
 from pie_sdk.client import EventStream
-from pie_sdk.journal import Record
 from pie_sdk.runner.signals import Signal
 from pie_sdk.testing.scripted_model import Reply
 from surface.pin import REQUIRED, trait

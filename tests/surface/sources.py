@@ -5,10 +5,10 @@ import functools
 import re
 from pathlib import Path
 
-import pie_contracts.play
+import pie_contracts.world.play
 
 ROOT = Path(__file__).parents[2]
-_PACKAGES = ("contracts/pie_*", "sdk/pie_*", "kernel/pie_*", "workers/*/pie_*", "clients/*/pie_*")
+_PACKAGES = ("contracts/pie_*", "libraries/*/pie_*", "sdk/pie_*", "kernel/pie_*", "workers/*/pie_*", "clients/*/pie_*")
 
 
 @functools.cache
@@ -32,7 +32,9 @@ def event_types():
     """The type that is given to an `Event` or a `publish`, as a literal or as a constant of the contracts."""
     contracts = "\n".join(text for name, text in modules().items() if name.startswith("pie_contracts."))
     constants = dict(re.findall(r'^([A-Z_]+) = "([a-z_]+)"$', contracts, re.MULTILINE))
-    types = {value for name, value in vars(pie_contracts.play).items() if name.startswith("WORLD_") and value.islower()}
+    types = {
+        value for name, value in vars(pie_contracts.world.play).items() if name.startswith("WORLD_") and value.islower()
+    }
     for text in (text for text in modules().values() if "publish(" in text):
         for call in (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Call)):
             if _last_name(call.func) in ("Event", "publish"):

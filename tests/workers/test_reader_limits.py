@@ -10,17 +10,17 @@ import trio
 from PIL import Image
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.scene import EditScene
+from pie_contracts.world.scene import EditScene
 from pie_files import pdf
 from pie_files.context import bundle_file
+from pie_host_process.tasks import Changes
+from pie_host_project.settings import read_project_file
 from pie_scene import level_format
 from pie_scene.edits import apply_edits
 from pie_scene.gltf.reading import read_upload
 from pie_scene.level import Level
 from pie_scene.render.models import Asset
 from pie_sdk import Call, Journal
-from pie_sdk.settings import read_project_file
-from pie_sdk.tasks import Changes
 from rig import refused
 from workers.files.sample_pdf import pdf_saying
 from workers.llm.canned import failure
@@ -55,7 +55,7 @@ def test_settings_may_hold_long_prose_but_may_not_be_a_pipe(tmp_path):
 
 
 def test_a_bundle_that_could_not_be_read_is_not_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(bundle_file, "_MOST_BYTES", 2**20)
+    monkeypatch.setattr(bundle_file, "_MAX_BYTES", 2**20)
     small = {"doors": {"SKILL.md": b"Hinges."}}
     path = bundle_file.write_bundle(tmp_path, small)
     with pytest.raises(PieError, match="would be over 1 MiB"):
@@ -78,7 +78,7 @@ async def test_a_server_that_only_ever_says_it_is_alive_is_given_up_on(autojump_
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize(("limit", "named"), [("MOST_TEXT_BYTES", "of text"), ("MOST_MEMORY_BYTES", "of memory")])
+@pytest.mark.parametrize(("limit", "named"), [("MAX_TEXT_BYTES", "of text"), ("MAX_MEMORY_BYTES", "of memory")])
 async def test_a_pdf_that_outgrows_a_limit_is_stopped(monkeypatch, limit, named):
     monkeypatch.setattr(pdf, limit, 20)
     assert named in await refused(pdf.pdf_text(pdf_saying("Goblins fear light"), "rules.pdf"), "TOO_LARGE")

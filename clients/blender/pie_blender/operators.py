@@ -10,7 +10,7 @@ from .errors import Json, PieError
 from .extension import extension
 from .scene.levels import bring_level, send_level
 
-_MOST_SELECTED = 10_000
+_MAX_SELECTED = 10_000
 
 
 def _reporting(operator: Operator, act: Callable[[], object]) -> set[str]:
@@ -99,7 +99,7 @@ class Ask(_Connected):
 def _selection(context: Context) -> list[Json]:
     index = extension.document().index()
     selected = [obj for obj in index.objects.values() if obj.select_get(view_layer=context.view_layer)]
-    return [{"id": index.id(obj), "path": index.path(obj)} for obj in selected[:_MOST_SELECTED]]
+    return [{"id": index.id(obj), "path": index.path(obj)} for obj in selected[:_MAX_SELECTED]]
 
 
 class Stop(_Connected):

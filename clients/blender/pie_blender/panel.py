@@ -12,7 +12,7 @@ from .host.conversation import Conversation, shown
 from .host.discovery import running_projects
 
 _CHARACTER_PIXELS = 7
-_MOST_LINES = 60
+_MAX_LINES = 60
 
 
 class HostsMenu(Menu):
@@ -100,8 +100,8 @@ def _confirmation(box: UILayout, conversation: Conversation, confirmation: Json,
 def _paragraph(layout: UILayout, text: str, width: int, *, alert: bool = False) -> None:
     """A label is one line."""
     lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width) or [""]]
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = textwrap.wrap(f"… {len(lines) - _MOST_LINES} more lines are in the workbench.", width)
+    if len(lines) > _MAX_LINES:
+        lines[_MAX_LINES:] = textwrap.wrap(f"… {len(lines) - _MAX_LINES} more lines are in the workbench.", width)
     if lines:
         column = layout.column(align=True)
         column.alert, column.scale_y = alert, 0.8

@@ -10,7 +10,7 @@ from pie_cli.command import host_options, json_option, on_trio, yes_option
 from pie_cli.hosts import project_host
 from pie_cli.terminal import read_line, show_json
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import ChatSend, Turn
+from pie_contracts.agent.chat import ChatSend, Turn
 from pie_sdk import Client
 
 

@@ -13,11 +13,11 @@ from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import stored_state
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.audit import AuditFilter, AuditFormat, Decision
-from pie_contracts.wire import Origin
-from pie_sdk.audit_files import audit_folder, find_entries, read_page
-from pie_sdk.audit_formats import SUFFIXES, render
-from pie_sdk.storage import writing
+from pie_contracts.bus.wire import Origin
+from pie_contracts.host.audit import AuditFilter, AuditFormat, Decision
+from pie_host_project.audit.files import audit_folder, find_entries, read_page
+from pie_host_project.audit.formats import SUFFIXES, render
+from pie_host_storage.atomic import writing
 
 _SHOWN = 50
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 import trio
 
-from pie_contracts.host import Instance
-from pie_sdk.home import state_folder
-from pie_sdk.storage import write_atomically
+from pie_contracts.host.status import Instance
+from pie_host_project.home import state_folder
+from pie_host_storage.atomic import write_atomically
 
 
 def workbench_address(instance: Instance) -> str:

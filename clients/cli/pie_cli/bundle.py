@@ -8,7 +8,7 @@ import click
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host
 from pie_cli.terminal import show, show_json
-from pie_contracts.context import BundleReport, BundleSkills
+from pie_contracts.agent.context import BundleReport, BundleSkills
 
 
 @click.command("bundle")

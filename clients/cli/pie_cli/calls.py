@@ -11,12 +11,12 @@ from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import running_host
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json
+from pie_contracts.bus.codec import parse_json
 from pie_contracts.errors import envelope
-from pie_contracts.host import Manifest
+from pie_contracts.host.status import Manifest
+from pie_host_storage.user_files import decode_text, read_text
 from pie_sdk import Client
 from pie_sdk.client import peer_of
-from pie_sdk.user_files import decode_text, read_text
 
 
 async def _arguments(data: str) -> Any:

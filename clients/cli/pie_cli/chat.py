@@ -16,13 +16,13 @@ from pie_cli.command import host_options, on_trio, yes_option
 from pie_cli.hosts import model_reference, project_host
 from pie_cli.terminal import read_line, tell
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import ChatConfigure, ChatSend, ChatState, InSession
-from pie_contracts.commands import CommandList, CommandResult, RunCommand
-from pie_contracts.host import Health
-from pie_contracts.questions import TodoList
+from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
+from pie_contracts.agent.commands import CommandList, CommandResult, RunCommand
+from pie_contracts.agent.questions import TodoList
+from pie_contracts.host.status import Health
+from pie_host_process.tasks import background
+from pie_host_project.home import state_folder
 from pie_sdk import Client
-from pie_sdk.home import state_folder
-from pie_sdk.tasks import background
 
 _COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a message that begins with a path.
 _LEAVE = ("/exit", "/quit")

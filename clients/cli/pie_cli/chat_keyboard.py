@@ -15,9 +15,9 @@ from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPress
 
 from pie_cli.terminal import plain
-from pie_contracts.commands import CommandInfo
-from pie_sdk.storage import writing
-from pie_sdk.tasks import background
+from pie_contracts.agent.commands import CommandInfo
+from pie_host_process.tasks import background
+from pie_host_storage.atomic import writing
 
 
 class _CtrlCError(Exception):

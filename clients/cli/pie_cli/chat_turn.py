@@ -10,14 +10,14 @@ from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.terminal import ReadLine, tell
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.chat import ChatSend, ChatState, InSession, Turn, UnsentMessage
-from pie_contracts.events import RESYNC
-from pie_contracts.host import MOST_REASON_CHARACTERS, AnswerConfirmation, Confirmation
-from pie_contracts.llm import ModelList
-from pie_contracts.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
+from pie_contracts.agent.chat import ChatSend, ChatState, InSession, Turn, UnsentMessage
+from pie_contracts.agent.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
+from pie_contracts.bus.events import RESYNC
+from pie_contracts.host.status import MAX_REASON_CHARACTERS, AnswerConfirmation, Confirmation
+from pie_contracts.workers.llm import ModelList
+from pie_host_process.tasks import background
 from pie_sdk import Client
 from pie_sdk.client import attending
-from pie_sdk.tasks import background
 
 _ABORT_SECONDS = 5
 _SENDING_SECONDS = 1
@@ -132,7 +132,7 @@ async def _confirm(confirmation: Confirmation, read: ReadLine) -> AnswerConfirma
     word = (typed or "").lower()
     always = word in ("a", "always")
     allow = always or word in ("y", "yes")
-    reason = None if allow or word in ("", "n", "no") else (typed or "")[:MOST_REASON_CHARACTERS]
+    reason = None if allow or word in ("", "n", "no") else (typed or "")[:MAX_REASON_CHARACTERS]
     return AnswerConfirmation(confirmation_id=confirmation.confirmation_id, allow=allow, always=always, reason=reason)
 
 

@@ -12,8 +12,8 @@ import trio
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import envelope
-from pie_sdk import awake, system
-from pie_sdk.tasks import background
+from pie_host_process import event_loop, system
+from pie_host_process.tasks import background
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,7 +54,7 @@ def on_trio(function: Callable[..., Awaitable[None]], *, signal_status: int | No
     @functools.wraps(function)
     def command(**options: Any) -> None:
         try:
-            sys.exit(awake.run(until_signal, functools.partial(function, **options), signal_status))
+            sys.exit(event_loop.run(until_signal, functools.partial(function, **options), signal_status))
         except PieError as error:
             if options.get("as_json"):
                 show_json(envelope(None, error=error) | error.details)

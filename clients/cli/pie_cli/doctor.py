@@ -19,18 +19,19 @@ from pie_cli.hosts import private_host, project_host, running_host
 from pie_cli.status import CHECK_SECONDS, UNFINISHED, checked_health
 from pie_cli.terminal import show, show_json
 from pie_contracts import Model, PieError
-from pie_contracts.context import LintReport, PromptContext
-from pie_contracts.engines import EngineInfo, EngineList
-from pie_contracts.host import ONLY_LOOKS, GetHealth, Health, Instance
-from pie_contracts.llm import ModelInfo, ModelList
-from pie_contracts.wire import AUTHORED
-from pie_sdk import Client, trust
-from pie_sdk.conformance import Finding, check_scene
-from pie_sdk.discovery import host_around, running_hosts
-from pie_sdk.home import pie_home, state_folder
-from pie_sdk.programs import find_bash, find_ripgrep
-from pie_sdk.requirements import absent, install_advice, requirements_of
-from pie_sdk.settings import DEFAULT_WORKERS, check_installed, host_settings
+from pie_contracts.agent.context import LintReport, PromptContext
+from pie_contracts.bus.engines import EngineInfo, EngineList
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.host.status import ONLY_LOOKS, GetHealth, Health, Instance
+from pie_contracts.workers.llm import ModelInfo, ModelList
+from pie_host_process.programs import find_bash, find_ripgrep
+from pie_host_process.requirements import absent, install_advice, requirements_of
+from pie_host_project import trust
+from pie_host_project.discovery import host_around, running_hosts
+from pie_host_project.home import pie_home, state_folder
+from pie_host_project.settings import DEFAULT_WORKERS, check_installed, host_settings
+from pie_sdk import Client
+from pie_sdk.testing.conformance import Finding, check_scene
 
 _HEALTH_SECONDS = 5
 _SUBJECTS = {"scene": "levels", "files": "skills", "llm": "models.json", "behavior_tree": "trees", "script": "scripts"}

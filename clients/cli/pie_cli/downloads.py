@@ -2,8 +2,8 @@
 
 from pie_cli.terminal import agree, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.llm import Download, GetModel, ModelInfo, ModelList, NameModel
-from pie_contracts.voice import VoiceModel
+from pie_contracts.workers.llm import Download, GetModel, ModelInfo, ModelList, NameModel
+from pie_contracts.workers.voice import VoiceModel
 from pie_sdk import Client
 
 

@@ -7,7 +7,7 @@ import click
 from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import project_host
 from pie_cli.terminal import show, show_json, show_table
-from pie_contracts.engines import EngineList, ReleaseEngine
+from pie_contracts.bus.engines import EngineList, ReleaseEngine
 
 
 @click.command("engines")

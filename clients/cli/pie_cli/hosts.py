@@ -9,13 +9,14 @@ import trio
 from pie_cli.terminal import tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
-from pie_sdk import Client, trust
+from pie_host_project import trust
+from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
+from pie_host_project.home import state_folder
+from pie_host_project.keeper import keep_host
+from pie_host_project.settings import host_settings
+from pie_host_storage.scratch_state import scratch_state
+from pie_sdk import Client
 from pie_sdk.client import connect_to, follow
-from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
-from pie_sdk.home import state_folder
-from pie_sdk.keeper import keep_host
-from pie_sdk.scratch_state import scratch_state
-from pie_sdk.settings import host_settings
 
 _RIVAL_SECONDS = 30
 

@@ -8,9 +8,9 @@ import click
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
-from pie_sdk import trust
-from pie_sdk.identity.states import claim_state
-from pie_sdk.project_template import init_project
+from pie_host_project import trust
+from pie_host_project.identity.states import claim_state
+from pie_host_project.template import init_project
 
 
 @click.command("init")

@@ -9,10 +9,10 @@ from pie_cli.command import host_options, on_trio
 from pie_cli.hosts import project_host
 from pie_cli.terminal import tell
 from pie_contracts import ErrorCode, PieError
+from pie_host_process import system
+from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
+from pie_host_project.home import pie_home
 from pie_mcp_server.client_config import CLIENTS, Launch, common_json
-from pie_sdk import system
-from pie_sdk.discovery import choose_host, host_around, project_around, running_hosts
-from pie_sdk.home import pie_home
 
 _ANY_CLIENT = "json"
 

@@ -12,8 +12,8 @@ from pie_cli.downloads import ensure_model, get_model, make_ready, make_voice_re
 from pie_cli.hosts import model_reference, private_host
 from pie_cli.terminal import show, show_json, show_table, tell
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
-from pie_contracts.voice import VoiceModel
+from pie_contracts.workers.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
+from pie_contracts.workers.voice import VoiceModel
 from pie_sdk import Client
 
 _VOICE_MODELS = ("local/whisper", "local/piper")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import trio
 
-from pie_sdk import awake, system
+from pie_host_process import event_loop, system
 
 if TYPE_CHECKING:
     from pie_sdk import Client
@@ -77,7 +77,7 @@ def pi_mode_command(**options: Any) -> None:
         raise click.UsageError(
             f"--{given[0].replace('_', '-')} belongs to a host of our own. Leave it or --attach out."
         )
-    awake.run(_start, options)
+    event_loop.run(_start, options)
 
 
 _HOST_OPTIONS = (
@@ -125,7 +125,7 @@ async def _start(options: dict[str, Any]) -> None:
 
 
 def _text_or_file(given: str) -> str:
-    from pie_sdk.user_files import read_text
+    from pie_host_storage.user_files import read_text
 
     with contextlib.suppress(OSError, ValueError):  # Text can be too long to be a file's name.
         if Path(given).is_file():
@@ -138,12 +138,12 @@ async def _own_host(
     project: Path, options: dict[str, Any], started: Mapping[str, trio.Process]
 ) -> AsyncIterator["Client"]:
     """The kernel runs in this process."""
+    from pie_host_process.tasks import outlasting
+    from pie_host_project.identity.states import claim_state, keep_through_refill
+    from pie_host_project.settings import AgentOptions, host_settings
+    from pie_host_storage.scratch_state import scratch_state
     from pie_kernel.host import Host
     from pie_sdk.client import connect_to
-    from pie_sdk.identity.states import claim_state, keep_through_refill
-    from pie_sdk.scratch_state import scratch_state
-    from pie_sdk.settings import AgentOptions, host_settings
-    from pie_sdk.tasks import outlasting
 
     tools = options["tools"] or ([] if options["no_tools"] else options["tools"])
     agent = AgentOptions(

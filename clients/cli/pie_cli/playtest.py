@@ -10,14 +10,16 @@ from pie_cli.command import json_option, on_trio, project_option, yes_option
 from pie_cli.hosts import private_host, project_host
 from pie_cli.terminal import show, show_json
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import Health
-from pie_contracts.messages import Image
-from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestResult
-from pie_sdk import Client, trust
-from pie_sdk.discovery import host_around, project_around, running_hosts
-from pie_sdk.home import private_folder, state_folder
-from pie_sdk.script_files import read_script, scripts_in
-from pie_sdk.settings import read_project_file
+from pie_contracts.agent.messages import Image
+from pie_contracts.host.status import Health
+from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, PlaytestResult
+from pie_host_project import trust
+from pie_host_project.discovery import host_around, project_around, running_hosts
+from pie_host_project.files.scripts import read_script, scripts_in
+from pie_host_project.home import state_folder
+from pie_host_project.settings import read_project_file
+from pie_host_storage.atomic import private_folder
+from pie_sdk import Client
 
 _IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions")
 _LOGS_SHOWN = 20

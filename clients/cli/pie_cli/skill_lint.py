@@ -10,9 +10,9 @@ from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host, running_host
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
-from pie_contracts.context import Finding, LintedSkill, LintReport, LintSkills, SkillList
+from pie_contracts.agent.context import Finding, LintedSkill, LintReport, LintSkills, SkillList
 from pie_contracts.errors import did_you_mean
-from pie_contracts.host import Manifest
+from pie_contracts.host.status import Manifest
 from pie_sdk import Client
 
 _PATH = click.Path(path_type=Path)

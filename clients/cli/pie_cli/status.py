@@ -10,10 +10,11 @@ from pie_cli.command import host_options, json_option, on_trio, project_option
 from pie_cli.hosts import running_host, stored_state
 from pie_cli.terminal import show, show_json, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
-from pie_sdk import Client, logs
-from pie_sdk.discovery import host_around, running_hosts
-from pie_sdk.home import log_file
+from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
+from pie_host_project import logs
+from pie_host_project.discovery import host_around, running_hosts
+from pie_host_project.home import log_file
+from pie_sdk import Client
 
 _HEALTH_SECONDS = 3
 CHECK_SECONDS = 25

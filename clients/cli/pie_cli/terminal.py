@@ -9,8 +9,8 @@ from concurrent.futures import Future
 import click
 import trio
 
-from pie_contracts.codec import to_json
-from pie_sdk import system
+from pie_contracts.bus.codec import to_json
+from pie_host_process import system
 
 ReadLine = Callable[[str], Awaitable[str | None]]
 

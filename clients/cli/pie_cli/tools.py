@@ -8,7 +8,7 @@ from pie_cli.command import host_options, json_option, on_trio
 from pie_cli.hosts import project_host
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts import Capability
-from pie_contracts.host import ConfigureTool, Manifest, WorkerList
+from pie_contracts.host.status import ConfigureTool, Manifest, WorkerList
 
 _CHANGES: dict[str, dict[str, bool]] = {
     "enable": {"enabled": True},

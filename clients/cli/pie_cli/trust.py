@@ -9,11 +9,11 @@ import click
 from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.terminal import agree, show, show_json, tell
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import Trust
-from pie_sdk import trust
+from pie_contracts.host.status import Trust
+from pie_host_project import trust
+from pie_host_project.discovery import entry_path, host_around, project_around, read_entry, running_hosts
+from pie_host_project.identity.states import claim_state
 from pie_sdk.client import connect_to, follow
-from pie_sdk.discovery import entry_path, host_around, project_around, read_entry, running_hosts
-from pie_sdk.identity.states import claim_state
 
 
 def _listed(code: list[str]) -> str:

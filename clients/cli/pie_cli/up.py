@@ -17,13 +17,14 @@ from pie_cli.service import say_ready
 from pie_cli.terminal import show, tell
 from pie_cli.trust import claim_project, settle_trust
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import Instance, WorkerInfo, WorkerList
-from pie_sdk import Client, system
-from pie_sdk.discovery import choose_host, host_of, running_hosts
-from pie_sdk.home import default_home, pie_home
-from pie_sdk.keeper import keep_host
-from pie_sdk.settings import host_settings
-from pie_sdk.tasks import background
+from pie_contracts.host.status import Instance, WorkerInfo, WorkerList
+from pie_host_process import system
+from pie_host_process.tasks import background
+from pie_host_project.discovery import choose_host, host_of, running_hosts
+from pie_host_project.home import default_home, pie_home
+from pie_host_project.keeper import keep_host
+from pie_host_project.settings import host_settings
+from pie_sdk import Client
 
 
 @click.command("up")

@@ -8,9 +8,10 @@ import trio
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pie_contracts import ErrorCode, PieError, shape
-from pie_contracts.codec import parse_message
-from pie_contracts.limits import SMALL_BODY_BYTES
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus import shape
+from pie_contracts.bus.codec import parse_message
+from pie_contracts.bus.limits import SMALL_BODY_BYTES
 from pie_gateway.quota import quota_of
 
 BODY_SECONDS = 60

@@ -6,15 +6,15 @@ import trio
 from starlette.types import Receive, Send
 
 from pie_contracts import PieError
-from pie_contracts.codec import outline, pack, pack_header, to_json, unpack
+from pie_contracts.bus.codec import outline, pack, pack_header, to_json, unpack
+from pie_contracts.bus.wire import Address, Header
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import Address, Header
 from pie_gateway import outside
 from pie_gateway.quota import Quota
 from pie_gateway.socket_messages import error_text, frames_of, id_of, read_message, token_in
-from pie_sdk.link import Dialled
-from pie_sdk.peer import NOTHING
-from pie_sdk.tasks import Changes
+from pie_host_process.tasks import Changes
+from pie_sdk.bus.peer import NOTHING
+from pie_sdk.bus.socket import Dialled
 
 Close = tuple[int, str]
 RESTARTING: Close = (1012, "The gateway is stopping. Connect again.")

@@ -9,7 +9,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_gateway.connection import Connection
 from pie_gateway.replies import refusal
 
-MOST_CONNECTIONS = 2000
+MAX_CONNECTIONS = 2000
 
 
 class Crowd:
@@ -18,7 +18,7 @@ class Crowd:
 
     def make_room(self) -> bool:
         """A connection with no request in hand gives way, so that silent ones cannot keep anybody out."""
-        if len(self._open) >= MOST_CONNECTIONS:
+        if len(self._open) >= MAX_CONNECTIONS:
             idlest = min(self._open, key=lambda connection: connection.idle_until)
             if idlest.idle_until == math.inf:
                 return False
@@ -35,7 +35,7 @@ class Crowd:
 
 
 async def turn_away(stream: trio.SocketStream) -> None:
-    message = f"This host already has {MOST_CONNECTIONS:,} requests in hand. Try again when one has ended."
+    message = f"This host already has {MAX_CONNECTIONS:,} requests in hand. Try again when one has ended."
     reply = refusal(PieError(ErrorCode.HOST_UNAVAILABLE, message, {"retryAfterSeconds": 1}))
     head = b"".join(b"%s: %s\r\n" % header for header in reply.raw_headers)
     with trio.move_on_after(1), contextlib.suppress(trio.BrokenResourceError):

@@ -7,10 +7,10 @@ from functools import partial
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.wire import OWNER
+from pie_contracts.bus.wire import OWNER
 from pie_gateway import outside, replies, unity
 from pie_gateway.role_requests import RoleRequests
-from pie_sdk.tokens import Bearer, read_token
+from pie_host_project.roles.tokens import Bearer, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _PAGES = re.compile(r"/|/workbench/.*")

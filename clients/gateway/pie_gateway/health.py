@@ -3,9 +3,9 @@
 import trio
 from starlette.requests import Request
 
-from pie_contracts.host import Health
+from pie_contracts.host.status import Health
 from pie_contracts.model import JsonObject
-from pie_sdk.peer import Peer
+from pie_sdk.bus.peer import Peer
 
 SILENCE = "The kernel does not answer."
 _HEALTH_SECONDS = 0.8

@@ -12,7 +12,7 @@ from wsproto.events import Message
 from pie_contracts import ErrorCode, PieError
 from pie_gateway.replies import refusal
 
-MOST_HEAD_BYTES = 64 * 1024
+MAX_HEAD_BYTES = 64 * 1024
 _INTAKE = "pie.intake"
 
 
@@ -20,7 +20,7 @@ class Intake(WebsocketBuffer):
     """Gathers a WebSocket's message as bytes. hypercorn's own keeps what follows the limit, and does not say why."""
 
     def __init__(self) -> None:
-        super().__init__(max_length=MOST_HEAD_BYTES)
+        super().__init__(max_length=MAX_HEAD_BYTES)
         self.on_excess: Callable[[], None] = lambda: None
         self._parts: list[bytes] | None = []
         """None once a message has been too long."""
@@ -67,7 +67,7 @@ class Http11(H11Protocol):
 
     async def _send_error_response(self, status_code: int) -> None:
         if status_code == 431:
-            error = PieError(ErrorCode.TOO_LARGE, f"A request's line and headers may have {MOST_HEAD_BYTES:,} bytes.")
+            error = PieError(ErrorCode.TOO_LARGE, f"A request's line and headers may have {MAX_HEAD_BYTES:,} bytes.")
         else:
             error = PieError(ErrorCode.BAD_MESSAGE, "This is not a request of HTTP/1.1.")
         reply = refusal(error)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pie_contracts import Capability
-from pie_contracts.host import Manifest, WorkerInfo
+from pie_contracts.bus.schema import schema_of
+from pie_contracts.host.status import Manifest, WorkerInfo
 from pie_contracts.model import JsonObject
-from pie_contracts.schema import schema_of
 from pie_gateway.release import version
 from pie_gateway.replies import STATUSES, UNDERSTOOD_BUT_REFUSED
 

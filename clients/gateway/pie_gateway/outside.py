@@ -3,7 +3,7 @@
 from starlette.types import Scope
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.tokens import is_for_a_role
+from pie_host_project.roles.tokens import is_for_a_role
 
 _MARK = b"x-pie-roles-only"
 

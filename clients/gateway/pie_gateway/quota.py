@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pie_contracts import limits
-from pie_contracts.wire import OWNER
-from pie_sdk.tokens import Bearer
+from pie_contracts.bus import limits
+from pie_contracts.bus.wire import OWNER
+from pie_host_project.roles.tokens import Bearer
 
 
 @dataclass(frozen=True)

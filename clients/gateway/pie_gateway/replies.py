@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import envelope
 
 STATUSES: dict[int, tuple[str, ...]] = {

@@ -7,9 +7,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pie_contracts import PieError
 from pie_gateway import replies
+from pie_host_project.roles.revocations import REVOKED, Revocations, revoked
+from pie_host_project.roles.tokens import Bearer
 from pie_sdk import Client
-from pie_sdk.revocations import REVOKED, Revocations, revoked
-from pie_sdk.tokens import Bearer
 
 
 class RoleRequests:

@@ -10,8 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.host import Manifest
-from pie_contracts.wire import OWNER, Welcome
+from pie_contracts.bus.wire import OWNER, Welcome
+from pie_contracts.host.status import Manifest
 from pie_gateway.bodies import read_json
 from pie_gateway.hang_up import until_hang_up
 from pie_gateway.health import SILENCE, as_told_to, public_health
@@ -20,10 +20,10 @@ from pie_gateway.replies import json_reply, refusal, success
 from pie_gateway.sse import EventResponse
 from pie_gateway.unity import Dialect
 from pie_gateway.workbench import WORKBENCH_ROUTES
+from pie_host_project.discovery import running_hosts
+from pie_host_project.roles.tokens import Bearer
 from pie_sdk import Client
-from pie_sdk.discovery import running_hosts
-from pie_sdk.peer import Peer
-from pie_sdk.tokens import Bearer
+from pie_sdk.bus.peer import Peer
 
 
 class Routes:

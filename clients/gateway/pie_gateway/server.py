@@ -11,21 +11,21 @@ from hypercorn.config import Config
 from hypercorn.trio.worker_context import WorkerContext
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import Attend, Manifest
+from pie_contracts.host.status import Attend, Manifest
 from pie_gateway.bodies import WholeRequests
 from pie_gateway.connection import Connection
 from pie_gateway.crowd import Crowd, turn_away
 from pie_gateway.guard import Guard
-from pie_gateway.http11 import MOST_HEAD_BYTES
+from pie_gateway.http11 import MAX_HEAD_BYTES
 from pie_gateway.mcp_route import McpRoute
 from pie_gateway.role_requests import RoleRequests
 from pie_gateway.routes import Routes
 from pie_gateway.socket_route import SocketRoute
+from pie_host_process.tasks import Changes, background
+from pie_host_project.roles.revocations import Revocations
 from pie_sdk import Context
+from pie_sdk.bus.peer import Peer
 from pie_sdk.client import peer_of
-from pie_sdk.peer import Peer
-from pie_sdk.revocations import Revocations
-from pie_sdk.tasks import Changes, background
 from pie_sdk.worker import finish_if_replaced
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class _Config(Config):
     errorlog = log
     keep_alive_timeout = 75  # Longer than clients keep theirs, or a request can cross our closing of its connection.
     keep_alive_max_requests = 1 << 30
-    h11_max_incomplete_size = MOST_HEAD_BYTES
+    h11_max_incomplete_size = MAX_HEAD_BYTES
     include_server_header = include_date_header = False
 
 

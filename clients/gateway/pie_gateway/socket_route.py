@@ -9,20 +9,20 @@ import trio
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.limits import MAX_HEADER_BYTES
+from pie_contracts.bus.limits import MAX_HEADER_BYTES
+from pie_contracts.bus.wire import OWNER, Address
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import OWNER, Address
 from pie_gateway import outside
 from pie_gateway.bridge import RESTARTING, Bridge, Ending
 from pie_gateway.http11 import intake_of
 from pie_gateway.quota import quota_of
 from pie_gateway.socket_messages import error_text, id_of, read_message, token_in
-from pie_sdk.tokens import Bearer, read_token
+from pie_host_project.roles.tokens import Bearer, read_token
 
-MOST_SOCKETS = 250  # Each takes three of ZeroMQ's 1,023.
-MOST_SOCKETS_OF_A_USER = 32
-MOST_HELLO_BYTES = 1024 * 1024
-_MOST_HELLO_VALUES = 100_000
+MAX_SOCKETS = 250  # Each takes three of ZeroMQ's 1,023.
+MAX_SOCKETS_OF_A_USER = 32
+MAX_HELLO_BYTES = 1024 * 1024
+_MAX_HELLO_VALUES = 100_000
 _HELLO_SECONDS = 10
 
 
@@ -46,7 +46,7 @@ class SocketRoute:
         if scope["path"] != "/ws":
             return await send({"type": "websocket.close"})
         ending = Ending(_HELLO_SECONDS)
-        _limit(scope, ending, MOST_HELLO_BYTES, "Until `hello` has been accepted, a")
+        _limit(scope, ending, MAX_HELLO_BYTES, "Until `hello` has been accepted, a")
         await send({"type": "websocket.accept"})
         try:
             with ending.scope:
@@ -77,9 +77,9 @@ class SocketRoute:
     async def _serve(self, ending: Ending, scope: Scope, receive: Receive, send: Send) -> None:
         if self._closing:
             return ending.end(RESTARTING)
-        if len(self._strangers) >= MOST_SOCKETS:
+        if len(self._strangers) >= MAX_SOCKETS:
             del self._strangers[oldest := next(iter(self._strangers))]
-            oldest.end((1013, f"{MOST_SOCKETS} WebSockets may wait to say `hello`, and this one waited longest."))
+            oldest.end((1013, f"{MAX_SOCKETS} WebSockets may wait to say `hello`, and this one waited longest."))
         self._strangers[ending] = None
         roles_only = outside.is_from_outside(scope)
         if not (greeting := await self._greeting(receive, send, roles_only)):
@@ -87,10 +87,10 @@ class SocketRoute:
         hello, bearer = greeting
         self._strangers.pop(ending, None)
         principal, quota = bearer.stamp.principal, quota_of(bearer)
-        if len(self._principals) >= MOST_SOCKETS:
-            return ending.end((1013, f"This host already has {MOST_SOCKETS} WebSockets."))
-        if principal != OWNER and list(self._principals.values()).count(principal) >= MOST_SOCKETS_OF_A_USER:
-            return ending.end((1013, f"Each user may have {MOST_SOCKETS_OF_A_USER} WebSockets. Close one."))
+        if len(self._principals) >= MAX_SOCKETS:
+            return ending.end((1013, f"This host already has {MAX_SOCKETS} WebSockets."))
+        if principal != OWNER and list(self._principals.values()).count(principal) >= MAX_SOCKETS_OF_A_USER:
+            return ending.end((1013, f"Each user may have {MAX_SOCKETS_OF_A_USER} WebSockets. Close one."))
         self._principals[ending] = principal
         _limit(scope, ending, quota.body_bytes + MAX_HEADER_BYTES, "A")
         self._bridges.add(bridge := Bridge(self._locate(), ending, quota, roles_only))
@@ -104,7 +104,7 @@ class SocketRoute:
         while (event := await receive())["type"] == "websocket.receive":
             message: JsonObject = {}
             try:
-                message = read_message(event["bytes"], _MOST_HELLO_VALUES)
+                message = read_message(event["bytes"], _MAX_HELLO_VALUES)
                 if message.get("kind") != "hello":
                     raise PieError(ErrorCode.NOT_ATTACHED, "This host does not know you. Send `hello` first.")
                 if roles_only:

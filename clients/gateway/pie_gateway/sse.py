@@ -7,10 +7,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
+from pie_host_process.tasks import background
 from pie_sdk import Client
 from pie_sdk.client import attending
-from pie_sdk.tasks import background
 
 _KEEP_ALIVE_SECONDS = 15
 

@@ -16,11 +16,11 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import AnswerConfirmation, Confirmation
+from pie_contracts.host.status import AnswerConfirmation, Confirmation
+from pie_host_process.tasks import background
 from pie_mcp_server.host_call import HostCall
 from pie_mcp_server.translation import answer_of, failure_of, form_of, result_of, shows_forms
 from pie_sdk import Client
-from pie_sdk.tasks import background
 
 _PARKED_SECONDS = 600  # Nothing tells us that a client has given up between two requests.
 _FORM = "confirmation"

@@ -7,18 +7,18 @@ from collections.abc import Awaitable, Callable
 import trio
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host import AnswerConfirmation, Confirmation, Confirmations
+from pie_contracts.host.status import AnswerConfirmation, Confirmation, Confirmations
 from pie_contracts.model import JsonObject
+from pie_host_process.tasks import Changes
 from pie_sdk import Client
+from pie_sdk.bus.peer import Reply
 from pie_sdk.client import peer_of
-from pie_sdk.peer import Reply
-from pie_sdk.tasks import Changes
 
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
 """Takes the progress, the total and a message."""
 
 _KEPT_REPORTS = 100
-_LEAST_STEP = 0.001  # MCP wants each report to be above the last, and ours need not have a number at all.
+_MIN_STEP = 0.001  # MCP wants each report to be above the last, and ours need not have a number at all.
 
 
 class HostCall:
@@ -32,7 +32,7 @@ class HostCall:
         self._changes = Changes()
         self._reply: Reply | None = None
         self._reports: deque[tuple[float, float | None, str | None]] = deque(maxlen=_KEPT_REPORTS)
-        self._percent = -_LEAST_STEP
+        self._percent = -_MIN_STEP
         self._measured = False
         self._confirmation_ids: set[str] = set()
         self._recheck = False
@@ -62,7 +62,7 @@ class HostCall:
             self._recheck = True
         else:
             self._measured |= progress.fraction is not None
-            self._percent = round(max(100 * (progress.fraction or 0), self._percent + _LEAST_STEP), 3)
+            self._percent = round(max(100 * (progress.fraction or 0), self._percent + _MIN_STEP), 3)
             self._reports.append((self._percent, max(100, self._percent) if self._measured else None, progress.message))
         self._changes.announce()
 

@@ -29,19 +29,19 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.errors import explain
-from pie_contracts.limits import MAX_BODY_BYTES
+from pie_host_process.tasks import background
 from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
 from pie_mcp_server.translation import shows_forms
 from pie_sdk import Client
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 
 _SESSION_ID = re.compile(r"[0-9a-f]{32}-(forms|plain)")
 _REMEMBERED_ENDINGS = 1000
-_MOST_SESSIONS = 1000
+_MAX_SESSIONS = 1000
 _STATUSES: dict[str, int] = {ErrorCode.TOO_LARGE: 413, ErrorCode.RATE_LIMITED: 429}
 
 
@@ -115,7 +115,7 @@ class HttpServer:
         return None
 
     def _make_room(self) -> None:
-        if len(self._sessions) >= _MOST_SESSIONS:
+        if len(self._sessions) >= _MAX_SESSIONS:
             idle_scope = self._sessions.pop(next(iter(self._sessions))).transport.idle_scope
             assert idle_scope
             idle_scope.cancel()

@@ -5,7 +5,7 @@ import contextlib
 from mcp import types
 
 from pie_contracts import PieError
-from pie_contracts.codec import outline, parse_message
+from pie_contracts.bus.codec import outline, parse_message
 
 _WRAPPERS = 2  # A tool's arguments are in `params`, which is in the request.
 

@@ -11,12 +11,12 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.events import RESYNC
-from pie_contracts.host import GetManifest, Manifest
+from pie_contracts.bus.events import RESYNC
+from pie_contracts.host.status import GetManifest, Manifest
+from pie_host_process.tasks import background
 from pie_mcp_server.calls import Calls
 from pie_mcp_server.translation import tools_of
 from pie_sdk import Client
-from pie_sdk.tasks import background
 
 T = TypeVar("T")
 

@@ -10,11 +10,12 @@ from mcp.server import ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from pie_contracts import PieError
+from pie_host_process import system
+from pie_host_process.pipe_reader import Lines, write_all
+from pie_host_process.tasks import background
 from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
-from pie_sdk import Client, system
-from pie_sdk.lines import Lines, write_all
-from pie_sdk.tasks import background
+from pie_sdk import Client
 
 
 class _Pipes:

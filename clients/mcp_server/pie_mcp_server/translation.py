@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from mcp import types
 
 from pie_contracts import Capability, Category, ErrorCode, PieError, Risk
-from pie_contracts.codec import to_json
-from pie_contracts.host import AnswerConfirmation, Confirmation
-from pie_contracts.messages import Image, Text
+from pie_contracts.agent.messages import Image, Text
+from pie_contracts.agent.truncation import bounded, output_of
+from pie_contracts.bus.codec import to_json
+from pie_contracts.host.status import AnswerConfirmation, Confirmation
 from pie_contracts.model import JsonObject
-from pie_sdk.bounding import bounded, output_of
-from pie_sdk.peer import Reply
+from pie_sdk.bus.peer import Reply
 
 _CALL_ID = "pie-host/callId"
 _ERROR_CODE = "pie-host/errorCode"
-_MOST_STRUCTURED_BYTES = 16 * 1024  # It repeats the text, and some clients give a model both.
+_MAX_STRUCTURED_BYTES = 16 * 1024  # It repeats the text, and some clients give a model both.
 _WITHIN_THE_PROJECT = (Category.PROJECT_READ, Category.CODE_EDITING, Category.SCENE_OPERATION)
 
 
@@ -72,7 +72,7 @@ def _structured(result: object) -> JsonObject | None:
     """None for a result with its own `content`, since some clients would show this instead of its images."""
     if isinstance(result, dict) and not isinstance(result.get("content"), list):
         with contextlib.suppress(PieError):
-            if len(text := to_json(result).encode()) <= _MOST_STRUCTURED_BYTES:
+            if len(text := to_json(result).encode()) <= _MAX_STRUCTURED_BYTES:
                 return dict(json.loads(text))
     return None
 

@@ -8,15 +8,15 @@ from typing import Any, Literal
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError, Progress
-from pie_contracts.chat import ChatState, QueueMode
-from pie_contracts.codec import to_json
-from pie_contracts.llm import ModelInfo, ModelList, ThinkingLevel
-from pie_contracts.messages import AssistantMessage, BashExecution, Image, UserMessage, text_of
+from pie_contracts.agent.chat import ChatState, QueueMode
+from pie_contracts.agent.messages import AssistantMessage, BashExecution, Image, UserMessage, text_of
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import ModelInfo, ModelList, ThinkingLevel
+from pie_host_storage.atomic import write_atomically, writing
 from pie_pi_rpc.scope import in_scope
 from pie_pi_rpc.seat import Seat
-from pie_pi_rpc.view import MOST_PARTIAL_OUTPUT, compaction_result
-from pie_sdk.storage import write_atomically, writing
+from pie_pi_rpc.view import MAX_PARTIAL_OUTPUT, compaction_result
 
 NOTHING = object()
 """The response has no `data`, which is not the same as null."""
@@ -213,7 +213,7 @@ class Commands:
         session_id = self._seat.session_id
 
         def on_progress(progress: Progress) -> None:
-            run.output = (run.output + (progress.data or {}).get("text", ""))[-MOST_PARTIAL_OUTPUT:]
+            run.output = (run.output + (progress.data or {}).get("text", ""))[-MAX_PARTIAL_OUTPUT:]
 
         with shell:
             done = await self._seat.client.call("bash", {"command": run.command}, on_progress=on_progress)

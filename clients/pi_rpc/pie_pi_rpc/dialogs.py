@@ -5,9 +5,9 @@ import uuid
 from dataclasses import dataclass, field
 
 from pie_contracts import Event, PieError
-from pie_contracts.host import Confirmation
+from pie_contracts.agent.questions import SECONDS_PER_QUESTION, QuestionRequest
+from pie_contracts.host.status import Confirmation
 from pie_contracts.model import JsonObject
-from pie_contracts.questions import SECONDS_PER_QUESTION, QuestionRequest
 from pie_pi_rpc.stdio import Output
 from pie_sdk import Client
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import ModelList
-from pie_contracts.sessions import SessionList
+from pie_contracts.agent.sessions import SessionList
+from pie_contracts.workers.llm import ModelList
 from pie_pi_rpc.commands import session_file
 from pie_pi_rpc.scope import in_scope, split_level
 from pie_pi_rpc.seat import Seat

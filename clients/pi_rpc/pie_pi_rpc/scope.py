@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import get_args
 
-from pie_contracts.llm import ModelInfo, ThinkingLevel
+from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
 
 
 def split_level(name: str) -> tuple[str, str | None]:

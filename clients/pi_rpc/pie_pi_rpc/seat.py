@@ -5,13 +5,13 @@ from typing import Any, NoReturn
 
 import trio
 
-from pie_contracts.events import EventBatch, ReadEvents
+from pie_contracts.bus.events import EventBatch, ReadEvents
 from pie_contracts.model import JsonObject
+from pie_host_process.tasks import Changes
 from pie_pi_rpc.dialogs import Dialogs
 from pie_pi_rpc.stdio import Output
 from pie_pi_rpc.view import View
 from pie_sdk import Client
-from pie_sdk.tasks import Changes
 
 _PAUSE_SECONDS = 1 / 30  # Lets a burst of events be read as one batch.
 _CHARACTERS_A_SECOND = 400_000

@@ -11,18 +11,19 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import outline, parse_message, to_json
+from pie_contracts.bus.codec import outline, parse_message, to_json
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
+from pie_host_process import system
+from pie_host_process.pipe_reader import Line, Lines
+from pie_host_process.tasks import background
 from pie_pi_rpc.commands import NOTHING, Commands, Fields, RawJson
 from pie_pi_rpc.dialogs import Dialogs
 from pie_pi_rpc.launch import Launch, take_seat
 from pie_pi_rpc.seat import Seat
 from pie_pi_rpc.stdio import Output, ReaderGoneError
-from pie_sdk import Client, system
+from pie_sdk import Client
 from pie_sdk.client import attending
-from pie_sdk.lines import Line, Lines
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ _IN_ORDER = frozenset(
 )
 _SLOW_SLASH_COMMANDS = ("/compact", "/self-check")
 _GOODBYE_SECONDS = 3
-_MOST_ASIDE = 64
+_MAX_ASIDE = 64
 
 
 async def serve(client: Client, launch: Launch) -> None:
@@ -136,8 +137,8 @@ class _Dispatcher:
             finally:
                 self._aside -= 1
 
-        if self._aside >= _MOST_ASIDE:
-            message = f"{_MOST_ASIDE} commands such as bash may run at once. Wait for a response."
+        if self._aside >= _MAX_ASIDE:
+            message = f"{_MAX_ASIDE} commands such as bash may run at once. Wait for a response."
             raise PieError(ErrorCode.RATE_LIMITED, message)
         self._aside += 1
         self._nursery.start_soon(run)

@@ -5,9 +5,9 @@ import contextlib
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_sdk.lines import write_all
+from pie_host_process.pipe_reader import write_all
 
 
 class ReaderGoneError(Exception):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pie_contracts import Event
 from pie_contracts.model import JsonObject
 
-MOST_PARTIAL_OUTPUT = 50 * 1024
+MAX_PARTIAL_OUTPUT = 50 * 1024
 _PREFIXES = {"text": "text", "thinking": "thinking", "toolCall": "toolcall"}
 
 
@@ -119,7 +119,7 @@ class View:
         if call := self._calls.get(data["toolCallId"]):
             new = data["data"].get("text") if isinstance(data.get("data"), dict) else None
             text = self._outputs.get(call["id"], "") + new if isinstance(new, str) else data.get("message", "")
-            text = self._outputs[call["id"]] = text[-MOST_PARTIAL_OUTPUT:]
+            text = self._outputs[call["id"]] = text[-MAX_PARTIAL_OUTPUT:]
             partial = {"content": [{"type": "text", "text": text}]}
             names = {"toolCallId": call["id"], "toolName": call["name"]}
             self._say("tool_execution_update", **names, args=call["arguments"], partialResult=partial)

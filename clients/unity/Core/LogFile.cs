@@ -9,7 +9,7 @@ namespace PieHost
     /// </summary>
     static class LogFile
     {
-        const int MostBytes = 8 << 20;
+        const int MaxBytes = 8 << 20;
 
         /// <summary>The answer to <c>engine_log_read</c>.</summary>
         public static Json Read(string source, string path, Json args)
@@ -24,8 +24,8 @@ namespace PieHost
                 return new Json { ["found"] = false, ["content"] = "The engine keeps no log file." };
             using var file = new FileStream(
                 path, FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete);
-            var cut = file.Length > MostBytes;
-            if (cut) file.Seek(-MostBytes, SeekOrigin.End);
+            var cut = file.Length > MaxBytes;
+            if (cut) file.Seek(-MaxBytes, SeekOrigin.End);
             using var reader = new StreamReader(file);
             var wanted = (string)args["contains"] ?? "";
             var lines = reader.ReadToEnd().TrimEnd().Split('\n').Skip(cut ? 1 : 0)

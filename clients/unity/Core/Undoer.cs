@@ -8,7 +8,7 @@ namespace PieHost
     /// <summary>The steps <c>diff</c> and <c>undo</c>, for the scene's edits and then for what tools kept.</summary>
     sealed class Undoer
     {
-        const int MostListed = 200;
+        const int MaxListed = 200;
 
         readonly IEngine engine;
         readonly Journal journal;
@@ -44,8 +44,8 @@ namespace PieHost
             {
                 ["total"] = (edits?.Count ?? 0) + byTools.Count,
                 ["absent"] = edits?.Absent ?? 0,
-                ["changes"] = Json.Array(changes.Take(MostListed)),
-                ["conflicts"] = Json.Array(conflicts.Take(MostListed)),
+                ["changes"] = Json.Array(changes.Take(MaxListed)),
+                ["conflicts"] = Json.Array(conflicts.Take(MaxListed)),
                 ["reversible"] = kept.Count == 0,
             };
         }

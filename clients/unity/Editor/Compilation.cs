@@ -12,7 +12,7 @@ namespace PieHost
     /// </summary>
     static class Compilation
     {
-        const int MostErrors = 50;
+        const int MaxErrors = 50;
         static readonly Dictionary<string, CompilerMessage[]> Messages = new();
 
         [InitializeOnLoadMethod]
@@ -28,7 +28,7 @@ namespace PieHost
             return new Json
             {
                 ["compiled"] = !EditorUtility.scriptCompilationFailed,
-                ["errors"] = Json.Array(errors.Select(each => each.message).Take(MostErrors)),
+                ["errors"] = Json.Array(errors.Select(each => each.message).Take(MaxErrors)),
             };
         }
     }

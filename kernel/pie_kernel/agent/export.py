@@ -5,8 +5,7 @@ from html import escape
 
 import trio
 
-from pie_contracts.codec import to_json
-from pie_contracts.messages import (
+from pie_contracts.agent.messages import (
     AssistantMessage,
     BashExecution,
     Image,
@@ -18,10 +17,11 @@ from pie_contracts.messages import (
     ToolResultMessage,
     text_of,
 )
+from pie_contracts.bus.codec import to_json
+from pie_host_project.secrets.files import values_in
+from pie_host_project.secrets.redaction import REDACTED, is_random, redact, secrets_in
 from pie_kernel.calls.audit import Audit
-from pie_kernel.calls.known_secrets import spellings
-from pie_sdk.redaction import REDACTED, is_random, redact, secrets_in
-from pie_sdk.secret_files import values_in
+from pie_kernel.calls.audit.known_secrets import spellings
 
 _STYLE = """
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }

@@ -7,13 +7,13 @@ import trio
 from pydantic import Field
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.chat import ChatState, InSession
-from pie_contracts.questions import ManageTodos, NewTodo, Todo, TodoList
-from pie_contracts.wire import OWNER
+from pie_contracts.agent.chat import ChatState, InSession
+from pie_contracts.agent.questions import ManageTodos, NewTodo, Todo, TodoList
+from pie_contracts.bus.wire import OWNER
+from pie_host_storage.atomic import delete_file
+from pie_host_storage.state_file import StateFile, read_replaceable_state, read_state, write_state
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
-from pie_sdk.state_file import StateFile, read_replaceable_state, read_state, write_state
-from pie_sdk.storage import delete_file
 
 
 class _Plan(StateFile):

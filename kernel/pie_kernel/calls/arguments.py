@@ -1,9 +1,9 @@
 """Refusing a call whose arguments cannot be made to fit its capability's schema."""
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.coercion import fitted
 from pie_contracts.model import JsonObject
 from pie_kernel.core.registry import Entry
-from pie_sdk.fitting import fitted
 
 
 def checked(entry: Entry, arguments: object) -> JsonObject:

@@ -10,11 +10,11 @@ from typing import Literal
 import trio
 
 from pie_contracts import Capability, Model, Progress, Risk, Stamp
-from pie_contracts.audit import Decision
+from pie_contracts.bus.wire import Step
+from pie_contracts.host.audit import Decision
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import Step
-from pie_kernel.calls.binding import LevelBinding
-from pie_sdk.peer import new_call_id
+from pie_kernel.calls.level_binding import LevelBinding
+from pie_sdk.bus.peer import new_call_id
 
 
 def _ignore(_progress: Progress) -> None:

@@ -7,15 +7,16 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Event, PieError, Stamp
-from pie_contracts.hooks import SearchAnswer, SearchRequest
-from pie_contracts.host import CallTool, ConfigureTool, FoundTool, FoundTools, SearchTools, Trust, TrustProject
+from pie_contracts.bus.hooks import SearchAnswer, SearchRequest
+from pie_contracts.host.status import CallTool, ConfigureTool, FoundTool, FoundTools, SearchTools, Trust, TrustProject
+from pie_host_project import trust
+from pie_host_project.settings import HostSettings
+from pie_kernel.calls.access.policy import Policy, Setting
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.policy import Policy, Setting
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
-from pie_sdk import Call, tool, trust
-from pie_sdk.settings import HostSettings
+from pie_sdk import Call, tool
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, PieError
-from pie_contracts.capability import Hook
+from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.errors import explain
-from pie_contracts.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.call import RoutedCall, own_call
-from pie_kernel.calls.guards import Guards
+from pie_kernel.calls.required_hooks import Guards
 from pie_kernel.core.registry import Entry, Registry
 
 log = logging.getLogger(__name__)

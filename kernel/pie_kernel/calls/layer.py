@@ -5,24 +5,24 @@ from pathlib import Path
 
 import trio
 
-from pie_kernel.calls.attendance import Attendance
+from pie_host_project.settings import HostSettings
+from pie_kernel.calls.access.confirmation import Confirmer
+from pie_kernel.calls.access.policy import Policy
+from pie_kernel.calls.access.presence import Attendance
+from pie_kernel.calls.access.sites import Sites
+from pie_kernel.calls.access.tokens import Tokens
 from pie_kernel.calls.audit import Audit
-from pie_kernel.calls.call_undo import CallUndo
 from pie_kernel.calls.catalog import Catalog
-from pie_kernel.calls.confirmation import Confirmer
-from pie_kernel.calls.guards import Guards
-from pie_kernel.calls.history import History
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.policy import Policy
-from pie_kernel.calls.rewind import Rewinder
-from pie_kernel.calls.sites import Sites
-from pie_kernel.calls.tokens import Tokens
+from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.undo.call_undo import CallUndo
+from pie_kernel.calls.undo.history import History
+from pie_kernel.calls.undo.rewind import Rewinder
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 from pie_sdk import tools_of
-from pie_sdk.settings import HostSettings
 
 _SYNC_SECONDS = 1
 

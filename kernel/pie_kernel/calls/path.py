@@ -8,28 +8,28 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk, Stamp
-from pie_contracts.codec import pack
-from pie_contracts.engines import BUILT_IN, CLAIMED_WORKER, for_engine, needs_engine
+from pie_contracts.bus.codec import pack
+from pie_contracts.bus.engines import BUILT_IN, CLAIMED_WORKER, for_engine, needs_engine
+from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
+from pie_contracts.bus.wire import AUTHORED, OWNER, Header
 from pie_contracts.errors import explain
-from pie_contracts.host import CallTool
-from pie_contracts.limits import CANCEL_GRACE_SECONDS
+from pie_contracts.host.status import CallTool
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import AUTHORED, OWNER, Header
+from pie_kernel.calls.access.confirmation import Confirmer
+from pie_kernel.calls.access.policy import Policy, written_by
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
-from pie_kernel.calls.binding import LevelBinding, Place, open_place
 from pie_kernel.calls.call import RoutedCall, own_call
-from pie_kernel.calls.confirmation import Confirmer
-from pie_kernel.calls.guards import Guards
-from pie_kernel.calls.history import History
 from pie_kernel.calls.hooks import Hooks
+from pie_kernel.calls.level_binding import LevelBinding, Place, open_place
 from pie_kernel.calls.placeholders import with_note, without_placeholders
-from pie_kernel.calls.policy import Policy, written_by
+from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.undo.history import History
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.bus import Connection, Errand
 from pie_kernel.core.registry import Entry, Registry, is_claimable
 from pie_sdk import Call, tool
-from pie_sdk.peer import OnProgress
+from pie_sdk.bus.peer import OnProgress
 
 _DEEPEST_NESTING = 32
 _CATCH_UP_SECONDS = 5

@@ -2,22 +2,22 @@
 
 Under a provider's strict mode a model must fill in every field, and sends null, "" or [] for those that it has no use
 for. An empty value that the schema refuses can only be that. One that the schema takes may be meant, so the
-capability's `empty_values` decide, or else the rest of the call. docs/own-tools.md has the rules.
+capability's `empty_values` decide, or else the rest of the call. docs/guides/own-tools.md has the rules.
 """
 
 from fnmatch import fnmatchcase
 from typing import Any
 
 from pie_contracts import Capability, Model, PieError
-from pie_contracts.capability import EmptyValue
+from pie_contracts.bus.capability import EmptyValue
+from pie_contracts.bus.coercion import Coercion
 from pie_contracts.model import JsonObject
-from pie_sdk.fitting import Coercion
 
 _Path = tuple[str, ...]
 
 _BLANKS: tuple[object, ...] = (None, "", "null")
 _MANY_EMPTY_OBJECTS = 5
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def without_placeholders(capability: Capability, arguments: Any) -> tuple[Any, str | None]:
@@ -165,5 +165,5 @@ class _Cleaner:
 
 
 def _listed(paths: list[str]) -> str:
-    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
-    return ", ".join(path[:100] for path in paths[:_MOST_NAMED]) + more
+    more = f" and {len(paths) - _MAX_NAMED:,} more" if len(paths) > _MAX_NAMED else ""
+    return ", ".join(path[:100] for path in paths[:_MAX_NAMED]) + more

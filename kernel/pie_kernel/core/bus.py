@@ -11,22 +11,22 @@ import trio
 import zmq
 
 from pie_contracts import Capability, ErrorCode, PieError, Progress
-from pie_contracts.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
+from pie_contracts.bus.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
+from pie_contracts.bus.limits import MAX_BODY_BYTES, PING_SECONDS
+from pie_contracts.bus.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_contracts.errors import Failure
-from pie_contracts.limits import MAX_BODY_BYTES, PING_SECONDS
-from pie_contracts.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
-from pie_sdk import system
-from pie_sdk.link import Frames, Link
-from pie_sdk.peer import NOTHING
-from pie_sdk.revocations import Revocations, revoked
-from pie_sdk.settings import Role
-from pie_sdk.tokens import Bearer, expired, read_token
+from pie_host_process import system
+from pie_host_project.roles.revocations import Revocations, revoked
+from pie_host_project.roles.tokens import Bearer, expired, read_token
+from pie_host_project.settings import Role
+from pie_sdk.bus.peer import NOTHING
+from pie_sdk.bus.socket import Frames, Link
 
 log = logging.getLogger(__name__)
 
 _LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
-_MOST_QUEUED = 20_000
-_MOST_UNREAD = 256
+_MAX_QUEUED = 20_000
+_MAX_UNREAD = 256
 """Past these, a peer's messages wait in its own process and not in ours."""
 _ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 
@@ -147,7 +147,7 @@ class Bus:
         self._context = zmq.Context()
         socket = self._context.socket(zmq.ROUTER)
         socket.router_mandatory = True
-        socket.sndhwm, socket.rcvhwm = _MOST_QUEUED, _MOST_UNREAD
+        socket.sndhwm, socket.rcvhwm = _MAX_QUEUED, _MAX_UNREAD
         socket.maxmsgsize = 2 * MAX_BODY_BYTES  # Past this ZeroMQ hangs up in silence, so leave room to say why.
         path, public_key = folder / "bus", None
         if system.HAS_IPC and os.environ.get("PIE_BUS") != "tcp" and len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:

@@ -8,13 +8,15 @@ from pathlib import Path
 import psutil
 import trio
 
-from pie_contracts.codec import to_json
-from pie_contracts.wire import Address
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.wire import Address
+from pie_host_process import system
+from pie_host_process.forks import Fork
+from pie_host_process.tasks import Changes
+from pie_host_project import logs
+from pie_host_project.home import log_file
+from pie_kernel.core import boot
 from pie_kernel.core.bus import Connection
-from pie_sdk import boot, logs, system
-from pie_sdk.forks import Fork
-from pie_sdk.home import log_file
-from pie_sdk.tasks import Changes
 
 _EXIT_SECONDS = 5
 

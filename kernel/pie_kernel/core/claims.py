@@ -6,14 +6,14 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
+from pie_contracts.bus.engines import ENGINES_CHANGED, Claim, EngineList, ReleaseEngine
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
-from pie_contracts.wire import AUTHORED
+from pie_host_storage.state_file import StateFile, read_state, write_state
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_sdk import tool
-from pie_sdk.state_file import StateFile, read_state, write_state
 
 
 class _File(StateFile):

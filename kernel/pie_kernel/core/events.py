@@ -10,9 +10,9 @@ from typing import Literal
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.codec import pack
-from pie_contracts.events import RESYNC, ROLE_EVENTS, EventBatch, ReadEvents
-from pie_contracts.wire import OWNER
+from pie_contracts.bus.codec import pack
+from pie_contracts.bus.events import RESYNC, ROLE_EVENTS, EventBatch, ReadEvents
+from pie_contracts.bus.wire import OWNER
 from pie_sdk import Call, tool
 
 KEPT_EVENTS = 50_000

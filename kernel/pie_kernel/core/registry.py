@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
-from pie_contracts.capability import Hook
-from pie_contracts.engines import CLAIMED_WORKER, NEEDS_COPY, NEEDS_GAME, Claim, EngineInfo
+from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.coercion import tool_schema, validator_of
+from pie_contracts.bus.engines import CLAIMED_WORKER, NEEDS_COPY, NEEDS_GAME, Claim, EngineInfo
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
-from pie_contracts.frames import PLAY
-from pie_contracts.wire import AUTHORED
+from pie_contracts.world.frames import PLAY
+from pie_host_process.tasks import Changes
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
-from pie_sdk.fitting import tool_schema, validator_of
-from pie_sdk.tasks import Changes
 from pie_sdk.tools import Tool, by_name
 
 log = logging.getLogger(__name__)

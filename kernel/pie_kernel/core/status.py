@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
+from pie_contracts.bus.wire import OWNER, Facts
 from pie_contracts.errors import did_you_mean
-from pie_contracts.frames import PLAY
-from pie_contracts.host import GetHealth, GetManifest, Health, Manifest
-from pie_contracts.wire import OWNER, Facts
+from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest
+from pie_contracts.world.frames import PLAY
+from pie_host_project.settings import HostSettings, check_installed, read_project_file
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import Children
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import Call, tool
-from pie_sdk.settings import HostSettings, check_installed, read_project_file
 
 
 @dataclass

@@ -8,10 +8,10 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, Event, PieError
-from pie_contracts.codec import pack
-from pie_contracts.host import WorkerInfo, WorkerState
-from pie_contracts.limits import CANCEL_GRACE_SECONDS
-from pie_contracts.wire import Bye, Header
+from pie_contracts.bus.codec import pack
+from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
+from pie_contracts.bus.wire import Bye, Header
+from pie_contracts.host.status import WorkerInfo, WorkerState
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.children import Child, Children
 from pie_kernel.core.events import EventLog

@@ -9,10 +9,11 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.limits import PING_SECONDS
+from pie_contracts.bus.wire import Header, Hello, Welcome
 from pie_contracts.errors import did_you_mean
-from pie_contracts.host import RestartWorker, WorkerInfo, WorkerList
-from pie_contracts.limits import PING_SECONDS
-from pie_contracts.wire import Header, Hello, Welcome
+from pie_contracts.host.status import RestartWorker, WorkerInfo, WorkerList
+from pie_host_project.settings import HostSettings, worker_module
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import Children
 from pie_kernel.core.claims import Claims
@@ -20,7 +21,6 @@ from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_kernel.core.supervised import Supervised
 from pie_sdk import Call, tool
-from pie_sdk.settings import HostSettings, worker_module
 
 _OUTDATED_SECONDS = 15
 """How long a worker with the project's old path has to finish its work. New calls wait meanwhile."""

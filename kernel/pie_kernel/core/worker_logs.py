@@ -7,9 +7,10 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.host import ReadWorkerLog, WorkerLog
-from pie_sdk import logs, tool
-from pie_sdk.home import log_file
+from pie_contracts.host.status import ReadWorkerLog, WorkerLog
+from pie_host_project import logs
+from pie_host_project.home import log_file
+from pie_sdk import tool
 
 _LOOK_SECONDS = 10
 

@@ -11,8 +11,8 @@ from typing import ClassVar
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk import awake
-from pie_sdk.tasks import background
+from pie_host_process import event_loop
+from pie_host_process.tasks import background
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Backstage:
 
     def _run(self, main: Work) -> None:
         try:
-            awake.run(self._serve, main)
+            event_loop.run(self._serve, main)
         finally:
             _QuickSwitching.end()
             self._ended.set()

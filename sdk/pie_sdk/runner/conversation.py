@@ -8,11 +8,11 @@ from typing import TypeVar
 from pydantic.alias_generators import to_camel
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.characters import LegalAction
-from pie_contracts.chat import Turn
+from pie_contracts.agent.characters import LegalAction
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.timeline import TimelineStatus
 from pie_contracts.model import JsonObject
-from pie_contracts.timeline import TimelineStatus
-from pie_contracts.voice import Pcm, Transcript
+from pie_contracts.workers.voice import Pcm, Transcript
 from pie_sdk.runner.backstage import Work
 from pie_sdk.runner.crew import Crew
 from pie_sdk.runner.following import Binding, Following

@@ -9,7 +9,8 @@ import trio
 
 from pie_contracts import PieError, Stamp
 from pie_contracts.errors import Failure
-from pie_contracts.voice import RECORDING_TIMED_OUT
+from pie_contracts.workers.voice import RECORDING_TIMED_OUT
+from pie_host_process.tasks import background
 from pie_sdk.client import Client
 from pie_sdk.runner.backstage import Backstage, Report, reporting
 from pie_sdk.runner.hosting import Hosting
@@ -17,7 +18,6 @@ from pie_sdk.runner.inbox import Inbox
 from pie_sdk.runner.line import Line
 from pie_sdk.runner.setup import Setup
 from pie_sdk.runner.toolbox import Toolbox
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 

@@ -4,16 +4,16 @@ import logging
 from dataclasses import dataclass
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import Turn
-from pie_contracts.timeline import (
-    MOST_ITEMS,
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.timeline import (
+    MAX_ITEMS,
     TimelineAttention,
     TimelineChange,
     TimelineItem,
     TimelineSnapshot,
     TimelineStatus,
 )
-from pie_contracts.voice import Speech, Transcript
+from pie_contracts.workers.voice import Speech, Transcript
 from pie_sdk.runner.signals import Signal
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class Following:
 
     def _note(self, item: TimelineItem) -> None:
         self._items[item.item_id] = item
-        if len(self._items) > MOST_ITEMS:
+        if len(self._items) > MAX_ITEMS:
             del self._items[next(iter(self._items))]
         self.on_item._emit(item)
         if item.kind == "tool":

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.codec import pack
+from pie_contracts.bus.codec import pack
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool, tool
 

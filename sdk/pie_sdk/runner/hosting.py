@@ -7,17 +7,17 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host import Instance
-from pie_contracts.wire import Address
-from pie_sdk.discovery import host_of, is_alive, running_hosts
-from pie_sdk.home import default_home
-from pie_sdk.identity.record import read_record
-from pie_sdk.identity.states import claim_state
-from pie_sdk.keeper import Keeper, keep_host
+from pie_contracts.bus.wire import Address
+from pie_contracts.host.status import Instance
+from pie_host_process.tasks import background
+from pie_host_project.discovery import host_of, is_alive, running_hosts
+from pie_host_project.home import default_home
+from pie_host_project.identity.record import read_record
+from pie_host_project.identity.states import claim_state
+from pie_host_project.keeper import Keeper, keep_host
+from pie_host_project.settings import host_settings
 from pie_sdk.runner.backstage import Report
 from pie_sdk.runner.line import Line
-from pie_sdk.settings import host_settings
-from pie_sdk.tasks import background
 
 _REDIAL_SECONDS = 0.1
 _LONGEST_WAIT_SECONDS = 30

@@ -8,8 +8,8 @@ from typing import Any, NoReturn, TypeVar
 import trio
 
 from pie_contracts import ErrorCode, Facts, PieError, Stamp
-from pie_contracts.wire import Address, Header, Hello
-from pie_sdk.peer import OnProgress, Peer
+from pie_contracts.bus.wire import Address, Header, Hello
+from pie_sdk.bus.peer import OnProgress, Peer
 from pie_sdk.runner.backstage import Report, Work, reporting
 
 T = TypeVar("T")

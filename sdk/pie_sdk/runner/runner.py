@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Self
 
 from pie_contracts import Capability, PieError, Progress, Stamp
-from pie_contracts.characters import LegalAction
-from pie_contracts.chat import Turn
+from pie_contracts.agent.characters import LegalAction
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.timeline import TimelineChange, TimelineItem, TimelineStatus
+from pie_contracts.bus.wire import OWNER, Facts, Header, Hello, Welcome
 from pie_contracts.errors import Failure
-from pie_contracts.host import Instance
-from pie_contracts.timeline import TimelineChange, TimelineItem, TimelineStatus
-from pie_contracts.wire import OWNER, Facts, Header, Hello, Welcome
-from pie_sdk.home import pie_home
-from pie_sdk.keeper import KernelOrders, KernelStatus
+from pie_contracts.host.status import Instance
+from pie_host_project.home import pie_home
+from pie_host_project.keeper import KernelOrders, KernelStatus
+from pie_host_project.settings import PLAYER, HostSettings, ProjectFile
 from pie_sdk.runner.conversation import Conversation
 from pie_sdk.runner.crew import Crew
-from pie_sdk.settings import PLAYER, HostSettings, ProjectFile
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool
 

@@ -7,10 +7,10 @@ from typing import Any, NoReturn, Protocol
 import trio
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.chat import Turn
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.timeline import TimelineChange, TimelineItem
 from pie_contracts.model import JsonObject
-from pie_contracts.timeline import TimelineChange, TimelineItem
-from pie_sdk.peer import OnProgress, new_call_id
+from pie_sdk.bus.peer import OnProgress, new_call_id
 from pie_sdk.runner.backstage import Lane, Work, reporting
 from pie_sdk.runner.crew import Crew
 from pie_sdk.runner.game_tools import Job

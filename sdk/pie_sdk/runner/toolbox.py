@@ -7,8 +7,8 @@ from functools import partial
 from typing import Protocol
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
-from pie_contracts.codec import pack, unpack
-from pie_contracts.wire import OWNER, Header
+from pie_contracts.bus.codec import pack, unpack
+from pie_contracts.bus.wire import OWNER, Header
 from pie_sdk.runner.backstage import Backstage, Report
 from pie_sdk.runner.game_tools import Job
 from pie_sdk.runner.line import Line

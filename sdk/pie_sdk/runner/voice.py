@@ -9,8 +9,8 @@ import trio
 
 from pie_contracts import PieError, Progress
 from pie_contracts.model import JsonObject
-from pie_contracts.voice import Speech, Transcript, VoiceError
-from pie_sdk.peer import OnProgress
+from pie_contracts.workers.voice import Speech, Transcript, VoiceError
+from pie_sdk.bus.peer import OnProgress
 from pie_sdk.runner.backstage import Lane
 from pie_sdk.runner.seat import Seat
 

@@ -10,12 +10,12 @@ import psutil
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
-from pie_contracts.host import Health, Instance
+from pie_contracts.bus.codec import to_json
+from pie_contracts.host.status import Health, Instance
+from pie_host_project.discovery import choose_host
+from pie_host_project.keeper import keep_host
+from pie_host_project.settings import ConfirmMode, host_settings
 from pie_sdk.client import Client
-from pie_sdk.discovery import choose_host
-from pie_sdk.keeper import keep_host
-from pie_sdk.settings import ConfirmMode, host_settings
 from pie_sdk.testing.scripted_model import ScriptedModel
 
 _RECOVERY_SECONDS = 60

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[3]
 class Blender:
     def __init__(self, folder):
         self.python = os.environ.get("PIE_BLENDER_PYTHON")
-        assert self.python, "Set PIE_BLENDER_PYTHON to a Python that has bpy. See docs/blender.md."
+        assert self.python, "Set PIE_BLENDER_PYTHON to a Python that has bpy. See docs/guides/blender.md."
         self.folder, self.log = folder, folder / "blender.log"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_"))}
         self.env |= {

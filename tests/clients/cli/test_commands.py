@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 from pie_cli.main import command_first
 from pie_cli.main import piehost as group
+from pie_host_project.discovery import running_hosts
+from pie_host_project.home import log_file, state_folder
 from pie_sdk import Client
-from pie_sdk.discovery import running_hosts
-from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
 from rig import configure, lines_of, next_event, piehost, piehost_command, processes_of, started, tidy_host, until
 

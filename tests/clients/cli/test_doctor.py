@@ -4,7 +4,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from pie_cli import doctor
-from pie_contracts.host import Health, WorkerInfo
+from pie_contracts.host.status import Health, WorkerInfo
 from rig import piehost
 
 MODELS = {

@@ -14,7 +14,7 @@ from pie_gateway import crowd
 from pie_gateway.bodies import WholeRequests, read_json
 from pie_gateway.connection import Connection
 from pie_gateway.replies import json_reply, refusal
-from pie_sdk.tokens import Bearer
+from pie_host_project.roles.tokens import Bearer
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Its pairs of sockets are TCP")
 
@@ -76,7 +76,7 @@ async def test_a_client_that_does_not_read_is_cut_off(autojump_clock):
 
 
 async def test_a_newcomer_is_turned_away_only_while_every_connection_has_a_request(autojump_clock, monkeypatch):
-    monkeypatch.setattr(crowd, "MOST_CONNECTIONS", 1)
+    monkeypatch.setattr(crowd, "MAX_CONNECTIONS", 1)
     open_ones, (client, connection) = crowd.Crowd(), pair()
     async with client, trio.open_nursery() as nursery:
         nursery.start_soon(open_ones.serve, connection)

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs" / "reference"
 
 # Neither may grow after the first release: any other name may be a project's own tool by then.
 RESERVED = ("pie_", "behavior_tree_", "chat_", "model_", "scene_", "script_", "session_", "voice_")
@@ -23,9 +23,9 @@ web_fetch web_search worker_list worker_log worker_restart world_copy world_info
 
 
 def test_the_tools_page_is_up_to_date(tmp_path):
-    subprocess.run([sys.executable, DOCS / "generate_tools.py", tmp_path / "tools.md"], check=True)
+    subprocess.run([sys.executable, DOCS.parent / "generate_tools.py", tmp_path / "tools.md"], check=True)
     fresh, committed = ((folder / "tools.md").read_text(encoding="utf-8") for folder in (tmp_path, DOCS))
-    assert committed == fresh, "docs/tools.md is stale. Run: python docs/generate_tools.py"
+    assert committed == fresh, "docs/reference/tools.md is stale. Run: python docs/generate_tools.py"
 
 
 def test_a_new_built_in_capability_has_a_reserved_name_and_so_displaces_no_projects_tool():

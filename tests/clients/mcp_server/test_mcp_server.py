@@ -13,10 +13,10 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from pie_contracts.agent.truncation import MAX_BYTES
+from pie_host_process.tasks import background
 from pie_sdk import Client as PieClient
-from pie_sdk.bounding import MOST_BYTES
 from pie_sdk.client import attending
-from pie_sdk.tasks import background
 from pie_sdk.testing import run_host
 from rig import environment, lines_of, next_event, piehost_command, processes_of, started, tidy_host, until, web
 
@@ -89,7 +89,7 @@ async def check_results(client):
 
     large = await client.call_tool("echo", {"value": {"items": list(range(50_000))}})
     assert large.structured_content is None
-    assert len(large.content[0].text) <= MOST_BYTES
+    assert len(large.content[0].text) <= MAX_BYTES
     assert "has been cut" in large.content[0].text
 
     blocks = [{"type": "text", "text": "A dot."}, {"type": "image", "data": "AAAA", "mimeType": "image/png"}]

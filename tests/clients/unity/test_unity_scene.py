@@ -6,7 +6,7 @@ import math
 import pytest
 import trio
 
-from pie_contracts.frames import POSE, WORLD_ENDED, Posed
+from pie_contracts.world.frames import POSE, WORLD_ENDED, Posed
 from pie_sdk.testing import check_scene
 from rig import next_event, refused, tidy_host
 from unity_rig import as_model, attached_editor, edit, engines_are, inspect, names, undo

@@ -3,7 +3,7 @@
 import pytest
 import trio
 
-from undo.turns import create, destroy, move, studio
+from end_to_end.undo.turns import create, destroy, move, studio
 from unity_rig import attached_editor
 
 pytestmark = pytest.mark.heavy

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import expect
 
-from pie_sdk.discovery import choose_host
+from pie_host_project.discovery import choose_host
 from rig import environment, piehost_command
 
 pytestmark = pytest.mark.heavy

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from loopback_server import LoopbackServer, QuietHandler
-from pie_contracts.commands import CommandResult
+from pie_contracts.agent.commands import CommandResult
 from pie_sdk.testing import ScriptedModel
 from rig import tidy_host
 

@@ -2,9 +2,9 @@ import pytest
 from pydantic import ValidationError
 
 from pie_contracts import Arguments, Capability, PieError, Vector3
-from pie_contracts.components import Coordinates
+from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
-from pie_contracts.schema import schema_of
+from pie_contracts.world.components import Coordinates
 from pie_kernel.calls.arguments import checked
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry

@@ -4,19 +4,19 @@ import pytest
 import trio
 
 from pie_contracts import Capability, ErrorCode, PieError, Risk, Stamp
-from pie_contracts.hooks import HookedCall
-from pie_kernel.calls.attendance import Attendance
+from pie_contracts.bus.hooks import HookedCall
+from pie_host_project.settings import AgentOptions
+from pie_kernel.calls.access.confirmation import Confirmer
+from pie_kernel.calls.access.policy import Policy
+from pie_kernel.calls.access.presence import Attendance
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import own_call
-from pie_kernel.calls.confirmation import Confirmer
-from pie_kernel.calls.guards import Guards
-from pie_kernel.calls.history import History
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.policy import Policy
+from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.undo.history import History
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 from pie_sdk import Call, tool, tools_of
-from pie_sdk.settings import AgentOptions
 from rig import refused
 
 

@@ -5,8 +5,8 @@ from hypothesis import given as drawn
 from hypothesis import strategies as st
 
 from pie_contracts import Capability
-from pie_contracts.files import EditFile, WriteFile
-from pie_contracts.scene import EditScene, QueryScene
+from pie_contracts.workers.files import EditFile, WriteFile
+from pie_contracts.world.scene import EditScene, QueryScene
 from pie_kernel.calls.placeholders import with_note, without_placeholders
 from pie_sdk import tool
 from pie_sdk.testing import ScriptedModel

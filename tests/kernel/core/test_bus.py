@@ -1,4 +1,4 @@
-"""The protocol as docs/protocol.md gives it, spoken with nothing but ZeroMQ and msgpack."""
+"""The protocol as docs/reference/protocol.md gives it, spoken with nothing but ZeroMQ and msgpack."""
 
 import contextlib
 import stat
@@ -10,7 +10,7 @@ import pytest
 import trio
 import zmq
 
-from pie_contracts.wire import Address
+from pie_contracts.bus.wire import Address
 from pie_sdk.client import connect_to
 from rig import next_event, refused, tidy_host
 

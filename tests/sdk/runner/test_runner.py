@@ -6,10 +6,10 @@ import pytest
 
 from game_loop import ask_host, finish, game, kill_kernel, play_until, record, shared_host, vowels
 from pie_contracts import PieError, Risk
-from pie_contracts.characters import LegalAction
-from pie_contracts.voice import Pcm
+from pie_contracts.agent.characters import LegalAction
+from pie_contracts.workers.voice import Pcm
+from pie_host_project.discovery import running_hosts
 from pie_sdk import GameCall, Runner, tool
-from pie_sdk.discovery import running_hosts
 from pie_sdk.testing import ScriptedModel
 from rig import calls, offered, processes_of
 from workers.voice.voice_rig import SpeechServer, use_server

@@ -1,9 +1,9 @@
 """Which files are extensions, and who else must know."""
 
-from pie_sdk.extension_files import find_extensions, shown
-from pie_sdk.obeyed import who_obeys
-from pie_sdk.settings import Extensions, read_project_file
-from pie_sdk.trust import code_of
+from pie_host_project.files.executable import who_obeys
+from pie_host_project.files.extensions import find_extensions, shown
+from pie_host_project.settings import Extensions, read_project_file
+from pie_host_project.trust import code_of
 
 
 def touch(project, *names):

@@ -9,8 +9,8 @@ import pytest
 import trio
 
 from pie_contracts import PieError
+from pie_host_project.home import log_file, state_folder
 from pie_sdk.client import peer_of
-from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
 from rig import as_model, is_gone, next_event, refused, tidy_host, until
 
@@ -291,7 +291,9 @@ async def test_each_broken_extension_is_a_problem_and_the_rest_work(tmp_path):
     async with tidy_host(tmp_path, workers=["extensions"]) as host:
         save(tmp_path, "greeting.js", GREETING)
         save(
-            tmp_path, "dice.js", re.search(r"```js\n(.+?)```", (REPOSITORY / "docs/extensions.md").read_text(), re.S)[1]
+            tmp_path,
+            "dice.js",
+            re.search(r"```js\n(.+?)```", (REPOSITORY / "docs/guides/extensions.md").read_text(), re.S)[1],
         )
         for name, (text, _) in BROKEN.items():
             save(tmp_path, name, text)

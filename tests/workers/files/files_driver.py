@@ -3,7 +3,7 @@
 import uuid
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.codec import pack, unpack
+from pie_contracts.bus.codec import pack, unpack
 from pie_files.finding import Finding
 from pie_files.overlay import Overlay
 from pie_files.reading import Reading
@@ -11,10 +11,11 @@ from pie_files.roots import Roots
 from pie_files.shell import Shell
 from pie_files.web import Web
 from pie_files.writing import Writing
+from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.read_tracking import SeenFiles
+from pie_host_project.home import state_folder
+from pie_host_storage.atomic import private_folder
 from pie_sdk import Call, Journal, tools_of
-from pie_sdk.home import private_folder, state_folder
-from pie_sdk.ledger import Ledger
-from pie_sdk.seen_files import SeenFiles
 
 MODEL = Stamp(origin="model")
 GAME = Stamp(role="player")

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from pie_contracts import PieError
-from pie_sdk.charsets import UTF8, charset_of
-from pie_sdk.rewriting import write_text
-from pie_sdk.user_files import decode_text
+from pie_host_storage.charsets import UTF8, charset_of
+from pie_host_storage.reencoding import write_text
+from pie_host_storage.user_files import decode_text
 from rig import refused
 from workers.files.files_driver import text
 

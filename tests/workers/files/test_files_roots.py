@@ -1,7 +1,7 @@
 import pytest
 
 from pie_files.context.search import Search
-from pie_sdk.trust import code_of, set_trusted
+from pie_host_project.trust import code_of, set_trusted
 from rig import refused
 from workers.files.files_driver import GAME, MODEL, text
 

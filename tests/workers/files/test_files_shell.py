@@ -31,7 +31,7 @@ async def test_long_output_keeps_its_end_and_read_file_has_the_rest(files):
 
 
 def test_output_survives_split_characters_and_bad_bytes_and_its_file_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(output, "MOST_SAVED_BYTES", 100_000)
+    monkeypatch.setattr(output, "MAX_SAVED_BYTES", 100_000)
     collected = output.Output(tmp_path)
     for piece in (b"caf\xc3", b"\xa9\xff\0"):
         collected.add(piece)

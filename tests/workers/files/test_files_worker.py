@@ -5,10 +5,10 @@ import sys
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.files import LogRead
+from pie_contracts.workers.files import LogRead
+from pie_host_process.tasks import background
+from pie_host_project.home import log_file, state_folder
 from pie_sdk import Worker, tool
-from pie_sdk.home import log_file, state_folder
-from pie_sdk.tasks import background
 from rig import as_model, is_gone, lines_of, refused, tidy_host, until
 from workers.files.files_driver import text
 

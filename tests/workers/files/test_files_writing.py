@@ -3,7 +3,8 @@ import codecs
 import pytest
 import trio
 
-from pie_sdk import ledger, storage
+from pie_host_project.files import journaled_writes
+from pie_host_storage import atomic
 from rig import refused
 from workers.files.files_driver import MODEL
 
@@ -84,7 +85,7 @@ async def test_a_write_that_cannot_land_is_not_recorded(files):
 
 @pytest.mark.parametrize("landed", [False, True])
 async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(files, monkeypatch, landed):
-    path, write = files.put("a.txt", "x"), storage.write_atomically
+    path, write = files.put("a.txt", "x"), atomic.write_atomically
 
     def crash(target, data, **options):
         if landed or target != path:
@@ -94,7 +95,7 @@ async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(file
 
     edit = {"call_id": "one", "path": "a.txt", "oldText": "x", "newText": "xy"}
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "write_atomically", crash)
+        patch.setattr(atomic, "write_atomically", crash)
         await refused(files("edit_file", **edit), "INTERNAL")
     files.journal.close()
     files.open_journal()
@@ -103,8 +104,8 @@ async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(file
 
 
 async def test_the_oldest_replaced_versions_are_dropped_when_room_runs_out(files, monkeypatch):
-    monkeypatch.setattr(ledger, "_TIDY_EVERY", 4)
-    monkeypatch.setattr(ledger, "KEPT_VERSION_BYTES", 2)
+    monkeypatch.setattr(journaled_writes, "_TIDY_EVERY", 4)
+    monkeypatch.setattr(journaled_writes, "KEPT_VERSION_BYTES", 2)
     for content in "abcd":
         await files("write_file", path="a.txt", content=content)
     assert sorted(path.read_text() for path in (files.state / "versions").iterdir()) == ["c", "d"]
@@ -183,7 +184,7 @@ async def test_a_linked_file_that_a_crash_left_half_written_is_finished(files, m
         raise RuntimeError("killed")
 
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "_overwrite", crash)
+        patch.setattr(atomic, "_overwrite", crash)
         await refused(files("write_file", path="a.txt", content="new new"), "INTERNAL")
     files.journal.close()
     files.open_journal()

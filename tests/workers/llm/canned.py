@@ -10,13 +10,13 @@ import pytest
 from PIL import Image
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete, ModelInfo
+from pie_contracts.workers.llm import Complete, ModelInfo
+from pie_host_models.servers import Server
+from pie_host_process.tasks import background
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.transport import Transport
 from pie_llm.endpoint import LEVELS, Endpoint
 from pie_llm.reply import Reply
-from pie_sdk.model_servers import Server
-from pie_sdk.tasks import background
 
 INFO = ModelInfo(provider="p", id="m", name="m", api="openai-completions", context_window=1000, max_tokens=100)
 ENDPOINT = Endpoint(INFO, Server("http://model.invalid/v1"))

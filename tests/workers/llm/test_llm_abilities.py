@@ -8,15 +8,15 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.llm import AddModel, ModelConfig
-from pie_contracts.messages import Cost, Usage
+from pie_contracts.agent.messages import Cost, Usage
+from pie_contracts.workers.llm import AddModel, ModelConfig
+from pie_host_process.tasks import background
 from pie_llm.abilities.learner import Learner
 from pie_llm.abilities.prices import Lookup, look_up
 from pie_llm.apis.transport import Transport
 from pie_llm.catalog import Catalog
 from pie_llm.faults import http_fault
 from pie_llm.reply import Reply
-from pie_sdk.tasks import background
 from rig import tidy_host
 from workers.llm.canned import INFO
 

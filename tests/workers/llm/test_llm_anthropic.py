@@ -6,12 +6,12 @@ import httpx
 import pytest
 
 from pie_contracts import Capability
-from pie_contracts.llm import Complete
-from pie_contracts.messages import text_of
+from pie_contracts.agent.messages import text_of
+from pie_contracts.workers.llm import Complete
+from pie_host_models.servers import Server
 from pie_llm.apis.messages_request import encode
 from pie_llm.apis.transport import Transport
 from pie_llm.endpoint import MESSAGES
-from pie_sdk.model_servers import Server
 from workers.llm.canned import IMAGE, USER, calling, capable, complete, failure, result, stored, stream
 
 CLAUDE = capable(MESSAGES)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from pie_contracts import Capability, PieError
-from pie_contracts.llm import Complete
-from pie_contracts.messages import text_of
+from pie_contracts.agent.messages import text_of
+from pie_contracts.workers.llm import Complete
 from pie_llm.compact.answering import answer
 from pie_llm.compact.asking import Asker
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES

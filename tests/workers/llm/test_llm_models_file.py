@@ -7,8 +7,8 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
-from pie_contracts.llm import AddModel, ModelConfig
+from pie_contracts.bus.codec import to_json
+from pie_contracts.workers.llm import AddModel, ModelConfig
 from pie_llm.catalog import Catalog
 from pie_llm.local.shelf import best_for
 

@@ -12,12 +12,12 @@ import trio
 import trustme
 
 from pie_contracts import PieError
+from pie_host_models.http_client import new_client
+from pie_host_models.servers import Server
+from pie_host_process.tasks import background
 from pie_llm.apis.schemas import offered
 from pie_llm.apis.transport import Transport
 from pie_llm.endpoint import COMPLETIONS, OLLAMA
-from pie_sdk.http_client import new_client
-from pie_sdk.model_servers import Server
-from pie_sdk.tasks import background
 from workers.llm.canned import USER, calling, capable, complete, failure, picture, result, stored, stream
 
 STOP = {"choices": [{"delta": {"content": "ok"}, "finish_reason": "stop"}]}

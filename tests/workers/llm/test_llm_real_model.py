@@ -13,10 +13,10 @@ import trio
 from pydantic import Field
 
 from pie_contracts import Arguments, PieError, Stamp
+from pie_host_process.tasks import background
 from pie_llm.local.shelf import shelf
 from pie_sdk import Worker, tool
 from pie_sdk.client import Client, peer_of
-from pie_sdk.tasks import background
 from rig import is_gone, next_event, piehost, processes_of, tidy_host, until
 from workers.llm.loopback_hub import Hub
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.transport import Transport
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from pie_contracts import Capability
-from pie_contracts.llm import Complete
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis import chat_request, messages_request, responses_request
 from pie_llm.apis.decoding import EventSplitter
 from pie_llm.apis.history import reply_limit, steps

@@ -16,15 +16,15 @@ from wsproto.connection import Connection, ConnectionType
 from wsproto.events import Ping, Pong, TextMessage
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete
-from pie_contracts.messages import text_of
+from pie_contracts.agent.messages import text_of
+from pie_contracts.workers.llm import Complete
+from pie_host_models.http_client import new_client
+from pie_host_models.servers import Server
 from pie_llm.apis.responses_request import encode
 from pie_llm.apis.transport import Transport
 from pie_llm.apis.websocket import WebSocket
 from pie_llm.endpoint import RESPONSES
 from pie_llm.reply import Reply
-from pie_sdk.http_client import new_client
-from pie_sdk.model_servers import Server
 from rig import next_event, tidy_host, until
 from workers.llm.canned import IMAGE, USER, calling, capable, complete, failure, result, stored, stream
 

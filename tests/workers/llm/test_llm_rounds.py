@@ -1,9 +1,9 @@
-from pie_contracts.llm import Complete, ModelInfo
-from pie_contracts.messages import AssistantMessage, Image, Text, ToolCall, ToolResultMessage, UserMessage
+from pie_contracts.agent.messages import AssistantMessage, Image, Text, ToolCall, ToolResultMessage, UserMessage
+from pie_contracts.workers.llm import Complete, ModelInfo
+from pie_host_models.servers import Server
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.chat_request import EncodedHistory, encode
 from pie_llm.endpoint import COMPLETIONS, Endpoint
-from pie_sdk.model_servers import Server
 
 
 def test_a_history_encoded_round_by_round_is_the_same_as_one_encoded_at_once():

@@ -6,7 +6,7 @@ import shlex
 import pytest
 import trio
 
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
 from rig import piehost, tidy_host
 from surface.sources import ROOT
 from workers.llm.test_llm_real_model import assert_has_only_the_red_cube

@@ -9,14 +9,14 @@ import httpx
 import pytest
 import trio
 
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Cost, text_of
+from pie_contracts.agent.messages import AssistantMessage, Cost, text_of
+from pie_contracts.workers.llm import Complete
+from pie_host_models.servers import Server
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.chat_request import encode
 from pie_llm.deltas import reporting
 from pie_llm.endpoint import Endpoint
 from pie_llm.reply import Reply
-from pie_sdk.model_servers import Server
 from workers.llm.canned import ENDPOINT, INFO, USER, complete, failure, result, stream
 
 CAPTURE = Path(__file__).parents[4] / "shared/reference/streams/llama-server-chat-completions.sse"

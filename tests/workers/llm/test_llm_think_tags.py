@@ -4,8 +4,8 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete
-from pie_contracts.messages import text_of
+from pie_contracts.agent.messages import text_of
+from pie_contracts.workers.llm import Complete
 from pie_llm.deltas import reporting
 from pie_llm.reply import Reply
 from pie_sdk.testing import ScriptedModel

@@ -5,7 +5,7 @@ import json
 import pytest
 import trio
 
-from pie_contracts.llm import Complete
+from pie_contracts.workers.llm import Complete
 from pie_llm.local.shelf import best_for_this_machine
 from pie_sdk.testing import ScriptedModel
 from rig import piehost, processes_of, refused, tidy_host, until

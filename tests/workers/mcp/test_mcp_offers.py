@@ -6,12 +6,12 @@ import pytest
 from mcp import types
 
 from pie_contracts import PieError
+from pie_host_project.settings import McpServer, read_project_file
+from pie_host_project.trust import code_of
 from pie_mcp.launch import Secrets, launch_of
 from pie_mcp.listing import Listing
 from pie_mcp.offer import names_of, offer_of
 from pie_mcp.results import result_of
-from pie_sdk.settings import McpServer, read_project_file
-from pie_sdk.trust import code_of
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import get_args
 
 import pytest
 
-from pie_contracts.components import Primitive
+from pie_contracts.world.components import Primitive
 
 REPO = Path(__file__).parents[3]
 _SAMPLES = REPO.parent / "shared" / "data" / "gltf"

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from pie_contracts.scene import EditScene, QueryScene
+from pie_contracts.world.scene import EditScene, QueryScene
+from pie_host_storage.atomic import write_atomically
 from pie_scene.edits import apply_edits
 from pie_scene.gltf.document import split_glb
 from pie_scene.gltf.exporting import export_scene
@@ -11,7 +12,6 @@ from pie_scene.gltf.importing import load_model, place_model
 from pie_scene.prefabs import Prefabs
 from pie_scene.queries import inspect, query
 from pie_scene.scene import Scene
-from pie_sdk.storage import write_atomically
 
 
 class Driver:

@@ -4,7 +4,7 @@ import pytest
 import trio
 
 from pie_cli.doctor import check_host
-from pie_contracts.frames import Order
+from pie_contracts.world.frames import Order
 from pie_sdk.clock import joined
 from pie_sdk.testing import ScriptedModel
 from proxy_engine import PROVIDES, proxy_engine

@@ -4,11 +4,11 @@ from functools import reduce
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.components import SETTABLE
-from pie_contracts.scene import EditScene
-from pie_contracts.schema import schema_of
+from pie_contracts.bus.schema import schema_of
+from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.scene import EditScene
+from pie_host_storage.atomic import write_atomically
 from pie_scene.prefabs import encode_prefab
-from pie_sdk.storage import write_atomically
 from workers.scene.gltf_fixtures import EVERY_COMPONENT, puppet, write_model
 from workers.scene.scene_driver import Driver
 

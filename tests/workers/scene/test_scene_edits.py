@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from pie_contracts import PieError
-from pie_contracts.scene import EditScene
-from pie_contracts.schema import schema_of
+from pie_contracts.bus.schema import schema_of
+from pie_contracts.world.scene import EditScene
 from pie_scene.colors import to_hex, to_linear
 from workers.scene.scene_driver import Driver
 

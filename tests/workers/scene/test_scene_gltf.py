@@ -11,8 +11,8 @@ from typing import get_args
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.components import Primitive
-from pie_contracts.transforms import basis_of, cross, decompose, quaternion_of
+from pie_contracts.world.components import Primitive
+from pie_contracts.world.transforms import basis_of, cross, decompose, quaternion_of
 from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
 from workers.scene.gltf_fixtures import PUPPET_EDITS, SAMPLES, png, puppet, write_model

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pie_contracts.components import SETTABLE
+from pie_contracts.world.components import SETTABLE
 from pie_scene.component_guide import guide_to
 from pie_scene.search_notes import component_notes, lack_notes
 from pie_scene.situation.outline import entries_of, outline

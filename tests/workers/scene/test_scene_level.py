@@ -9,13 +9,13 @@ import pytest
 import trio
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.scene import EditScene, OpenLevel
+from pie_contracts.world.scene import EditScene, OpenLevel
+from pie_host_process.tasks import Changes, background
 from pie_scene import level as level_module
 from pie_scene.edits import apply_edits
 from pie_scene.level_format import decode_level, encode_level
 from pie_scene.levels import Levels
 from pie_sdk import Call, Journal
-from pie_sdk.tasks import Changes, background
 from workers.scene.scene_driver import Driver
 
 

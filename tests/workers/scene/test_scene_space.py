@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from pie_contracts.scene import CastRay
+from pie_contracts.world.scene import CastRay
 from pie_scene.geometry import Geometry
 from pie_scene.gltf.document import Document
 from pie_scene.gltf.primitives import primitive_model

@@ -6,7 +6,7 @@ import json
 import pytest
 import trio
 
-from pie_contracts.watch import PAGE_OBJECTS
+from pie_contracts.world.watch import PAGE_OBJECTS
 from rig import refused, tidy_host, web
 from workers.scene.gltf_fixtures import puppet
 

@@ -1,9 +1,9 @@
 import contextlib
 
+from pie_host_process.tasks import background
 from pie_script import compiler as compiler_module
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandboxes
-from pie_sdk.tasks import background
 from rig import refused, until
 
 EXPORTS = {

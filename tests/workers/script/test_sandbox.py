@@ -6,9 +6,9 @@ import pytest
 import trio
 
 from pie_contracts.errors import Failure
+from pie_host_process.tasks import background
 from pie_script.sandbox import sandbox as sandbox_module
 from pie_script.sandbox.sandbox import Reply, Sandboxes
-from pie_sdk.tasks import background
 from rig import is_gone, refused, until
 
 SOURCE = """
@@ -79,6 +79,6 @@ async def test_a_stop_in_mid_step_is_no_endless_loop():
 
 
 async def test_the_memory_that_v8_needs_to_start_is_not_held_against_a_script(monkeypatch):
-    monkeypatch.setattr(sandbox_module, "MOST_BYTES", 20 << 20)
+    monkeypatch.setattr(sandbox_module, "MAX_BYTES", 20 << 20)
     async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
         assert (await sandbox.load('console.log("ran")', "small.js", 5)).logs == ["ran"]

@@ -4,13 +4,13 @@ import pytest
 import trio
 
 from pie_contracts import Capability, PieError, Stamp
+from pie_host_project.settings import AgentOptions
+from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.policy import Policy
 from pie_script.scripts.inherited import Inherited
 from pie_script.scripts.task import Script, Task
 from pie_script.scripts.tools import ScriptTools
-from pie_sdk.deputy import Deputy
-from pie_sdk.settings import AgentOptions
+from pie_sdk.bus.delegation import Deputy
 from rig import refused
 
 

@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from pie_sdk.trust import python_files
-from pie_sdk.watching import versions_of
+from pie_host_project.trust import python_files
+from pie_host_storage.watching import versions_of
 from pie_tools import guard
 from pie_tools.folder import Folder
 from pie_tools.modules import Modules

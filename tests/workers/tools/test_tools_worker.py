@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import trio
 
+from pie_host_project.home import log_file, state_folder
 from pie_sdk.client import attending
-from pie_sdk.home import log_file, state_folder
 from pie_sdk.testing import ScriptedModel
 from rig import calls, next_event, refused, tidy_host, until
 
@@ -62,7 +62,9 @@ either = tool(name="either", schema=EITHER)(echo)
 
 
 async def test_the_model_calls_the_first_example_of_the_docs_and_tools_with_unusual_schemas():
-    example = re.search(r"as `(.+?)`:\n\n```python\n(.+?)```", (REPOSITORY / "docs/own-tools.md").read_text(), re.S)
+    example = re.search(
+        r"as `(.+?)`:\n\n```python\n(.+?)```", (REPOSITORY / "docs/guides/own-tools.md").read_text(), re.S
+    )
     script = [
         calls("roll_die", sides=20),
         calls("either", kind="move", value="5", to="[1, 2, 3]", count="2"),

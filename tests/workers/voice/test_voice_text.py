@@ -8,9 +8,9 @@ import pytest
 import trio
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.chat import ModelAnswer
-from pie_contracts.voice import Wording
-from pie_sdk import extras
+from pie_contracts.agent.chat import ModelAnswer
+from pie_contracts.workers.voice import Wording
+from pie_host_process import extras
 from pie_voice import polish
 from pie_voice.airtime import Airtime
 from pie_voice.children import microphone

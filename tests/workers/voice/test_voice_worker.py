@@ -14,8 +14,8 @@ import pytest
 import trio
 
 from pie_contracts import PieError, Stamp
+from pie_host_process.tasks import background
 from pie_sdk.client import Client, peer_of
-from pie_sdk.tasks import background
 from pie_sdk.testing import ScriptedModel
 from pie_voice.wav import Wav
 from rig import next_event, piehost, processes_of, refused, tidy_host, until, web

@@ -5,8 +5,8 @@ from pydantic import Field
 from pie_behavior_tree.catalog import RECORD_ACTION
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Category, Model
-from pie_contracts.scene import InWorld
-from pie_contracts.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
+from pie_contracts.workers.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
+from pie_contracts.world.scene import InWorld
 from pie_sdk import Call, tool
 
 

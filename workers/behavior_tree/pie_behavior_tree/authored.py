@@ -16,14 +16,15 @@ from pie_behavior_tree.history import Snapshot, Snapshots, identities, identity,
 from pie_behavior_tree.memory import Kept, Memory
 from pie_behavior_tree.world import Planted, World
 from pie_contracts import ErrorCode, Model, PieError, Stamp
+from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
 from pie_contracts.model import JsonObject
-from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
-from pie_sdk import Call, Context, seen_files
-from pie_sdk.journal import Record
-from pie_sdk.ledger import Ledger, replaced_contents
-from pie_sdk.project_folder import has_left
-from pie_sdk.rewriting import encode_like
-from pie_sdk.tasks import Changes
+from pie_host_process.tasks import Changes
+from pie_host_project.files import read_tracking
+from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_storage.folder_guard import has_left
+from pie_host_storage.journal import Record
+from pie_host_storage.reencoding import encode_like
+from pie_sdk import Call, Context
 from pie_sdk.undo import Net, blame
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Authored:
         self._context = context
         self._on_change = on_change
         self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
-        self._seen = seen_files.SeenFiles(context.project, context.state)
+        self._seen = read_tracking.SeenFiles(context.project, context.state)
         self._lock = trio.Lock()
         self._activity = Changes()
         self._applied = 0
@@ -183,7 +184,7 @@ class Authored:
             if after and (before := net.before[tree_id]) and before.digest == after.digest:
                 part.total += 1
                 part.changes.append(Difference(kind="tree", action="changed", subject=self.folder.shown(tree_id)))
-        del part.changes[MOST_LISTED:]
+        del part.changes[MAX_LISTED:]
         clashing = net.clashing(lambda tree_id: identity(self.memory.kept.get(_TREE + tree_id)))
         known = {conflict.subject for conflict in part.conflicts}
         for tree_id, later in blame(self.journal, records, clashing, identities).items():
@@ -196,7 +197,7 @@ class Authored:
         path = self.folder.writable(tree_id)
         effect, inverse = written({tree_id: made}), written({tree_id: self._snapshot(tree_id)})
         before = self._contents(path, tree_id)
-        old, new = seen_files.digest_of(before), seen_files.digest_of(data)
+        old, new = read_tracking.digest_of(before), read_tracking.digest_of(data)
         if before is not None:
             self._seen.check_write(call, path, old, self.folder.shown(tree_id), whole=False)
         with self._seen.writing(call, path, old, new, whole=True):

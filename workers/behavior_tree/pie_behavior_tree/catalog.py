@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import ActionInfo
+from pie_contracts.workers.trees import ActionInfo
 
 RECORD_ACTION = ActionInfo(
     name="pie.debug.record_action",
@@ -22,7 +22,10 @@ class Registered:
 
 
 def _fitter(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
-    from pie_sdk.fitting import fitted, validator_of  # A host with no actions does not pay for it.
+    from pie_contracts.bus.coercion import (
+        fitted,
+        validator_of,  # A host with no actions does not pay for it.
+    )
 
     try:
         validator = validator_of(info.input_schema)

@@ -1,8 +1,8 @@
 """Finding the trees' files that do not load."""
 
 from pie_behavior_tree.worlds import Worlds
-from pie_contracts.frames import PLAY
-from pie_contracts.hooks import CheckAnswer
+from pie_contracts.bus.hooks import CheckAnswer
+from pie_contracts.world.frames import PLAY
 from pie_sdk import tool
 
 

@@ -13,14 +13,14 @@ from pydantic import ConfigDict, Field
 from pie_behavior_tree.spec import TreeSpec, read_entries, read_spec
 from pie_behavior_tree.spec.faults import Faults, Fields
 from pie_contracts import Arguments, ErrorCode, PieError
-from pie_contracts.codec import parse_json, to_json
+from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import Name
-from pie_sdk.storage import check_version
-from pie_sdk.user_files import decode_text
+from pie_contracts.workers.trees import Name
+from pie_host_storage.atomic import check_version
+from pie_host_storage.user_files import decode_text
 
 VERSION = 1
-MOST_FILE_BYTES = 4 * 1024 * 1024
+MAX_FILE_BYTES = 4 * 1024 * 1024
 
 Entries = JsonObject | list[JsonObject]
 
@@ -110,8 +110,8 @@ class Definition:
         document = {"format": "pie-tree", "version": VERSION, "startWithGame": self.start_with_game}
         document |= {field: value for field, value in said.items() if value} | {"root": self.root}
         data = f"{to_json(document, indent=2)}\n".encode()
-        if len(data) > MOST_FILE_BYTES:
-            limit = f"A tree's file may have {MOST_FILE_BYTES >> 20} MiB"
+        if len(data) > MAX_FILE_BYTES:
+            limit = f"A tree's file may have {MAX_FILE_BYTES >> 20} MiB"
             raise PieError(ErrorCode.TOO_LARGE, f"{limit}. Set large values with behavior_tree_set_blackboard.")
         return data
 

@@ -8,7 +8,7 @@ from pie_behavior_tree.engine import Engine, Outcome, Start
 from pie_behavior_tree.leases import Lease, Leases, Mailbox, Parcel, Run
 from pie_contracts import Stamp
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import ActionResult
+from pie_contracts.workers.trees import ActionResult
 
 _PLAIN_SUCCESS = Outcome(success=True)
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pie_behavior_tree.definition import MOST_FILE_BYTES, Definition
+from pie_behavior_tree.definition import MAX_FILE_BYTES, Definition
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.trees import TREES_FOLDER
-from pie_sdk.roots import resolve_inside
-from pie_sdk.user_files import read_user_file
-from pie_sdk.watching import versions_of
+from pie_contracts.workers.trees import TREES_FOLDER
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.user_files import read_user_file
+from pie_host_storage.watching import versions_of
 
-_MOST_NAME_BYTES = 255
+_MAX_NAME_BYTES = 255
 _UNFIT = re.compile(
     r'[\x00-\x1f<>:"/\\|?*]|%(?=[0-9a-f]{2})|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).', re.IGNORECASE
 )
@@ -48,7 +48,7 @@ class Folder:
 
     def writable(self, tree_id: str) -> Path:
         name = self._name(tree_id)
-        if len(os.fsencode(name)) > _MOST_NAME_BYTES:
+        if len(os.fsencode(name)) > _MAX_NAME_BYTES:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "This treeId is too long for a file's name. Shorten it.")
         path = resolve_inside(self._project, TREES_FOLDER) / name
         if path.is_symlink():
@@ -98,7 +98,7 @@ class Folder:
 
 def _read(path: Path, shown: Path) -> Saved:
     try:
-        data = read_user_file(path, MOST_FILE_BYTES) or b""
+        data = read_user_file(path, MAX_FILE_BYTES) or b""
     except PieError as error:
         raise PieError(error.code, error.message.replace(str(path), shown.as_posix())) from None
     return Saved(Definition.from_file(data, shown), digest_of(data))

@@ -12,7 +12,7 @@ from pie_behavior_tree.engine import Start
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import (
+from pie_contracts.workers.trees import (
     ANSWER_SECONDS,
     LEASE_ENDED,
     ActionBatch,
@@ -21,8 +21,8 @@ from pie_contracts.trees import (
     NextActions,
     RegisterActions,
 )
-from pie_sdk.peer import new_call_id
-from pie_sdk.tasks import Changes
+from pie_host_process.tasks import Changes
+from pie_sdk.bus.peer import new_call_id
 
 
 @dataclass(eq=False)

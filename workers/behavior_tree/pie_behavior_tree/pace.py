@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 
 import trio
 
-from pie_contracts.frames import FRAMES_A_SECOND, WorldInfo
+from pie_contracts.world.frames import FRAMES_A_SECOND, WorldInfo
+from pie_host_process.tasks import Changes
 from pie_sdk import Client
 from pie_sdk.clock import Clock
-from pie_sdk.tasks import Changes
 
 
 class Pace(ABC):

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from pie_behavior_tree.spec.invocation import Invocation
 from pie_behavior_tree.world import Planted, World
 from pie_contracts.errors import did_you_mean
-from pie_contracts.trees import TreeReview, tree_failure
+from pie_contracts.workers.trees import TreeReview, tree_failure
 
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 
 
 def review(world: World) -> TreeReview:
     trees = [planted for _, planted in sorted(world.trees.items())]
     warnings = [warning for planted in trees for warning in _warnings(world, planted)]
-    more = [f"Trees have {len(warnings) - _MOST_SHOWN:,} more warnings."] if len(warnings) > _MOST_SHOWN else []
+    more = [f"Trees have {len(warnings) - _MAX_SHOWN:,} more warnings."] if len(warnings) > _MAX_SHOWN else []
     failure = next(iter(world.faults.values()), None) or next(_keys_never_set(trees), None)
-    return TreeReview(failure=failure, warnings=warnings[:_MOST_SHOWN] + more)
+    return TreeReview(failure=failure, warnings=warnings[:_MAX_SHOWN] + more)
 
 
 def _warnings(world: World, planted: Planted) -> Iterator[str]:

@@ -14,13 +14,13 @@ from pie_behavior_tree.status import BoardContents, TreeList, TreeStatus, status
 from pie_behavior_tree.world import Planted, World
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Category, ErrorCode, PieError, Risk
-from pie_contracts.codec import fingerprint
-from pie_contracts.frames import PLAY
-from pie_contracts.scene import InWorld
-from pie_contracts.trees import Name, TreeReview
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.codec import fingerprint
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.workers.trees import Name, TreeReview
+from pie_contracts.world.frames import PLAY
+from pie_contracts.world.scene import InWorld
+from pie_host_storage.journal import Record
 from pie_sdk import Call, tool
-from pie_sdk.journal import Record
 
 
 class CreateTree(Document, InWorld):

@@ -13,12 +13,12 @@ from pie_behavior_tree.status import as_text
 from pie_behavior_tree.world import Planted, World
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Model
-from pie_contracts.codec import fingerprint
-from pie_contracts.frames import PLAY
+from pie_contracts.bus.codec import fingerprint
 from pie_contracts.model import JsonObject
+from pie_contracts.world.frames import PLAY
 
 _STEPS_SHOWN = 30
-_MOST_VALUE_CHARACTERS = 500
+_MAX_VALUE_CHARACTERS = 500
 _NOT_SETTINGS = {"type", "id", "name", "child", "children"}
 
 
@@ -123,4 +123,4 @@ def _about(node: NodeSpec) -> str:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _MOST_VALUE_CHARACTERS else f"{text[:_MOST_VALUE_CHARACTERS]}…"
+    return text if len(text) <= _MAX_VALUE_CHARACTERS else f"{text[:_MAX_VALUE_CHARACTERS]}…"

@@ -7,10 +7,10 @@ from pie_behavior_tree.engine import State
 from pie_behavior_tree.view import TreeRoster, TreeView, roster_of, view_of
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import PieError
-from pie_contracts.frames import WORLD_ENDED
-from pie_contracts.scene import InWorld
-from pie_contracts.trees import Name
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.workers.trees import Name
+from pie_contracts.world.frames import WORLD_ENDED
+from pie_contracts.world.scene import InWorld
 from pie_sdk import Call, tool
 
 _RUNNING_SECONDS = 0.1

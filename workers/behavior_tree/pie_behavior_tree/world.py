@@ -17,22 +17,22 @@ from pie_behavior_tree.exchange import Exchange
 from pie_behavior_tree.leases import Leases, Mailbox
 from pie_behavior_tree.pace import Pace
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
-from pie_contracts.frames import FRAMES_A_SECOND
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import tree_failure
-from pie_contracts.wire import AUTHORED
+from pie_contracts.workers.trees import tree_failure
+from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_sdk.clock import Clock
 
-MOST_TREES = 10_000
-MOST_ROUNDS = 16
+MAX_TREES = 10_000
+MAX_ROUNDS = 16
 """Of starts and answers in one frame. A longer chain of instant actions goes on in the next."""
 RETURN_SECONDS = 3.0
 """How long trees that were running before a restart wait for their actions to be registered again."""
 _UPDATES_AFTER_A_WRITE = 3
 _LOG_LENGTH = 50
-_MOST_FAULTS = 10
+_MAX_FAULTS = 10
 
 
 @dataclass(eq=False)
@@ -95,8 +95,8 @@ class World:
         if tree_id in self.trees and not replace:
             message = f'There is a tree "{tree_id}" already. Give another treeId, or allow `replaceExisting`.'
             raise PieError(ErrorCode.NAME_TAKEN, message)
-        if tree_id not in self.trees and len(self.trees) >= MOST_TREES:
-            raise PieError(ErrorCode.TOO_LARGE, f"A world has at most {MOST_TREES:,} trees. Destroy some.")
+        if tree_id not in self.trees and len(self.trees) >= MAX_TREES:
+            raise PieError(ErrorCode.TOO_LARGE, f"A world has at most {MAX_TREES:,} trees. Destroy some.")
 
     def make(
         self, tree_id: str, definition: Definition, values: JsonObject, stamp: Stamp, shared: JsonObject | None = None
@@ -230,7 +230,7 @@ class World:
         self.tick_source = "frame"
         exchange.deliver()
         self._engine.update()
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             if not exchange.has_work:
                 break
             if stepped:  # One peer at a time, so that even their side effects have an order.
@@ -246,7 +246,7 @@ class World:
         self.save_boards()
 
     def _send_without_waiting(self) -> None:
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             if not self._exchange.has_work:
                 break
             self.save_boards()
@@ -275,7 +275,7 @@ class World:
                 self._note_defect(start.tree_id, start.path, planted.tree.counters.last_error)
 
     def _note_defect(self, tree_id: str, path: str, error: str) -> None:
-        if self.name != AUTHORED and tree_id not in self.faults and len(self.faults) < _MOST_FAULTS:
+        if self.name != AUTHORED and tree_id not in self.faults and len(self.faults) < _MAX_FAULTS:
             self.faults[tree_id] = tree_failure(tree_id, path, error)
             self._unreported.append(self.faults[tree_id])
 

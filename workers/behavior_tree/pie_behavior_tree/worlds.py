@@ -15,15 +15,15 @@ from pie_behavior_tree.leases import Leases
 from pie_behavior_tree.pace import FramePace, WallPace
 from pie_behavior_tree.world import World
 from pie_contracts import PieError, Stamp
-from pie_contracts.copies import is_playtest
+from pie_contracts.bus.wire import AUTHORED, Facts
 from pie_contracts.errors import Failure
-from pie_contracts.frames import WORLD_ENDED, Order
-from pie_contracts.play import FailWorld
-from pie_contracts.trees import TREE_FAILED
-from pie_contracts.wire import AUTHORED, Facts
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import WORLD_ENDED, Order
+from pie_contracts.world.play import FailWorld
+from pie_host_process.tasks import background
 from pie_sdk import Context
 from pie_sdk.clock import joined
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from pie_contracts import PieError, Stamp
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import ANSWER_SECONDS, ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_host_process.tasks import background
 from pie_script.actions.declared import sendable
 from pie_sdk import Client
-from pie_sdk.action_lease import ActionLease, offering
-from pie_sdk.tasks import background
+from pie_sdk.bus.action_lease import ActionLease, offering
 
 Act = Callable[[JsonObject, Stamp], Awaitable[object]]
 

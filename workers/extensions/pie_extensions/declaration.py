@@ -3,8 +3,8 @@
 from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError
-from pie_contracts.capability import Hook
-from pie_contracts.codec import pack
+from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.codec import pack
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_extensions.versions import Declaration

@@ -7,11 +7,11 @@ from typing import Any
 import trio
 
 from pie_contracts import Capability, PieError, Stamp
-from pie_contracts.capability import Hook
-from pie_contracts.codec import fingerprint
-from pie_contracts.extensions import ExtensionInfo
-from pie_contracts.hooks import HookedCall
+from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.codec import fingerprint
+from pie_contracts.bus.hooks import HookedCall
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.extensions import ExtensionInfo
 from pie_extensions.actions import ExtensionPerformer
 from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, Launcher, Runtime

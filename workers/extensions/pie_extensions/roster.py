@@ -6,22 +6,23 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json, to_json
-from pie_contracts.extensions import ExtensionList
-from pie_contracts.hooks import CheckAnswer, PromptAnswer
-from pie_contracts.host import WorkerList
+from pie_contracts.bus.codec import parse_json, to_json
+from pie_contracts.bus.hooks import CheckAnswer, PromptAnswer
+from pie_contracts.host.status import WorkerList
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.extensions import ExtensionList
 from pie_extensions.extension import Extension, naming
 from pie_extensions.runtime import WORKER, Launcher
 from pie_extensions.versions import LastGood, Program, Version
+from pie_host_process.tasks import Changes, background
+from pie_host_project import trust
+from pie_host_project.files.extensions import Found, find_extensions, shown
+from pie_host_project.files.scripts import MAX_SCRIPT_BYTES
+from pie_host_project.settings import Extensions, read_project_file
+from pie_host_storage.user_files import read_user_text
+from pie_host_storage.watching import Versions, next_versions, versions_of
 from pie_script.compiler import Compiler
-from pie_sdk import Call, Context, Tool, tool, trust
-from pie_sdk.extension_files import Found, find_extensions, shown
-from pie_sdk.script_files import MOST_SCRIPT_BYTES
-from pie_sdk.settings import Extensions, read_project_file
-from pie_sdk.tasks import Changes, background
-from pie_sdk.user_files import read_user_text
-from pie_sdk.watching import Versions, next_versions, versions_of
+from pie_sdk import Call, Context, Tool, tool
 
 _LONGEST_PROBLEM = 1000
 _LOADING_AT_ONCE = 4
@@ -203,4 +204,4 @@ class Roster:
 def _source_of(path: Path) -> str:
     if not path.is_file():  # A pipe would never end.
         raise PieError(ErrorCode.INVALID_FILE, "It is not a file. Is it a link to one that is gone?")
-    return read_user_text(path, MOST_SCRIPT_BYTES) or ""
+    return read_user_text(path, MAX_SCRIPT_BYTES) or ""

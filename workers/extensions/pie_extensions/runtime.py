@@ -14,15 +14,15 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import Failure, explain
-from pie_contracts.host import GetManifest
+from pie_contracts.host.status import GetManifest
 from pie_extensions.declaration import Registered
 from pie_extensions.jobs import Cause, Done, Job, JobKind, Request, Timer, Update
 from pie_extensions.versions import Declaration, Program
+from pie_host_process.tasks import Changes, background
 from pie_script.actions.declared import script
 from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
-from pie_sdk.tasks import Changes, background
 
 log = logging.getLogger(__name__)
 

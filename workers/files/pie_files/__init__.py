@@ -13,9 +13,9 @@ from pie_files.roots import Roots
 from pie_files.shell import Shell
 from pie_files.web import Web
 from pie_files.writing import Writing
+from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.read_tracking import SeenFiles
 from pie_sdk import Context, Worker, tools_of
-from pie_sdk.ledger import Ledger
-from pie_sdk.seen_files import SeenFiles
 from pie_sdk.worker import finish_if_replaced
 
 _reading, _writing, _finding = Reading(), Writing(), Finding()

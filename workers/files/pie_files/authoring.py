@@ -5,10 +5,10 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Risk
-from pie_contracts.project import GetInstructions, InitProject, Instructions, ProjectFiles, SetInstructions
+from pie_contracts.host.project import GetInstructions, InitProject, Instructions, ProjectFiles, SetInstructions
 from pie_files.context.instructions import read_instructions, write_instructions
+from pie_host_project.template import init_project
 from pie_sdk import tool
-from pie_sdk.project_template import init_project
 
 
 class Authoring:

@@ -3,10 +3,10 @@
 import re
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.files import EditFile, WriteFile
+from pie_contracts.workers.files import EditFile, WriteFile
 from pie_files.edits import apply_edits
-from pie_sdk.charsets import UTF8, Charset, charset_of, named_charset
-from pie_sdk.rewriting import encode_exactly, round_trips, with_line_ends_of
+from pie_host_storage.charsets import UTF8, Charset, charset_of, named_charset
+from pie_host_storage.reencoding import encode_exactly, round_trips, with_line_ends_of
 
 _CONVERT = 'To convert the file, give write_file all of its text and `encoding` "utf-8".'
 _INVALID = re.compile("[\ud800-\udfff]")

@@ -12,8 +12,8 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 
-MOST_DOWNLOAD_BYTES = 10 * 1024 * 1024
-_MOST_REDIRECTS = 10
+MAX_DOWNLOAD_BYTES = 10 * 1024 * 1024
+_MAX_REDIRECTS = 10
 _SECONDS = 30
 _HEADERS = {"User-Agent": "pie-host", "Accept-Encoding": "gzip"}
 
@@ -39,7 +39,7 @@ async def download(
     `before_private` is for an address that is not on the public internet.
     """
     url = _parse(address)
-    for _ in range(_MOST_REDIRECTS + 1):
+    for _ in range(_MAX_REDIRECTS + 1):
         if before_site and not (before_private and _is_plainly_private(url.host)):
             await before_site(str(url), url.raw_host.decode().rstrip(".").removeprefix("www."))
         private = await _is_private(url.host)
@@ -57,7 +57,7 @@ async def download(
             raise _failed(url, f"it took over {_SECONDS} s") from None
         except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
             raise _failed(url, str(error).rstrip(".") or type(error).__name__) from None
-    raise _failed(url, f"it redirects more than {_MOST_REDIRECTS} times")
+    raise _failed(url, f"it redirects more than {_MAX_REDIRECTS} times")
 
 
 async def _read(response: httpx.Response) -> Download:
@@ -65,16 +65,16 @@ async def _read(response: httpx.Response) -> Download:
     packed = "gzip" in response.headers.get("content-encoding", "").lower()
     unpacker, body = zlib.decompressobj(zlib.MAX_WBITS | 16), bytearray()
     async for piece in response.aiter_raw():
-        body += unpacker.decompress(piece, MOST_DOWNLOAD_BYTES + 1 - len(body)) if packed else piece
-        if len(body) > MOST_DOWNLOAD_BYTES or unpacker.eof:
+        body += unpacker.decompress(piece, MAX_DOWNLOAD_BYTES + 1 - len(body)) if packed else piece
+        if len(body) > MAX_DOWNLOAD_BYTES or unpacker.eof:
             break
     return Download(
         url=str(response.url),
         status=response.status_code,
         media_type=response.headers.get("content-type", "").partition(";")[0].strip().lower(),
         charset=response.charset_encoding,
-        body=bytes(body[:MOST_DOWNLOAD_BYTES]),
-        whole=len(body) <= MOST_DOWNLOAD_BYTES,
+        body=bytes(body[:MAX_DOWNLOAD_BYTES]),
+        whole=len(body) <= MAX_DOWNLOAD_BYTES,
     )
 
 

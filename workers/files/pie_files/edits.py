@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.files import Replacement
-from pie_sdk.rewriting import usual_line_end
+from pie_contracts.workers.files import Replacement
+from pie_host_storage.reencoding import usual_line_end
 
 _LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
 

@@ -10,8 +10,8 @@ from pathlib import Path, PurePath
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.files import MOST_BYTES, FindFiles, GrepText, ListDir, Listing
-from pie_contracts.messages import Text
+from pie_contracts.agent.messages import Text
+from pie_contracts.workers.files import MAX_BYTES, FindFiles, GrepText, ListDir, Listing
 from pie_files.globs import Glob
 from pie_files.grep import Grep
 from pie_files.overlay import Overlay
@@ -24,7 +24,7 @@ from pie_sdk import Call, tool
 
 _Take = Callable[[bytes], bool]
 
-_MOST_COLUMNS = 500
+_MAX_COLUMNS = 500
 _GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
 
 
@@ -94,7 +94,7 @@ class Finding:
 
         options = [
             *("--line-number", "--with-filename", "--no-heading", "--no-context-separator", "--crlf"),
-            *(f"--max-columns={_MOST_COLUMNS}", "--max-columns-preview", f"--context={args.context}"),
+            *(f"--max-columns={_MAX_COLUMNS}", "--max-columns-preview", f"--context={args.context}"),
             *(["--ignore-case"] if args.ignore_case else []),
             *(["--fixed-strings"] if args.literal else []),
         ]
@@ -140,7 +140,7 @@ class _Lines:
         """False if there was no room for it."""
         line = sendable(line)
         self._bytes += len(line.encode()) + 1
-        self._full = self._bytes > MOST_BYTES or self._count + counts > self._limit
+        self._full = self._bytes > MAX_BYTES or self._count + counts > self._limit
         if not self._full:
             self._lines.append(line)
             self._count += counts

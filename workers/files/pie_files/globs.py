@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from pie_contracts import ErrorCode, PieError
 
-_MOST_CHOICES = 256
+_MAX_CHOICES = 256
 
 
 class Glob:
@@ -36,8 +36,8 @@ def _expand(pattern: str) -> list[str]:
             waiting += [choice[: braces.start()] + one + choice[braces.end() :] for one in braces[1].split(",")]
         else:
             done.append(choice)
-        if len(done) > _MOST_CHOICES:
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The glob has over {_MOST_CHOICES} choices. Use fewer braces.")
+        if len(done) > _MAX_CHOICES:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The glob has over {_MAX_CHOICES} choices. Use fewer braces.")
     return done
 
 

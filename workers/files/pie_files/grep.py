@@ -14,8 +14,8 @@ import trio
 
 from pie_files.ripgrep import ripgrep
 from pie_files.roots import Root
-from pie_sdk.charsets import Charset, charset_of
-from pie_sdk.storage import writing
+from pie_host_storage.atomic import writing
+from pie_host_storage.charsets import Charset, charset_of
 
 _NOT_UTF8 = ("--files-with-matches", "--invert-match", "--regexp=^.*$")  # A dot matches no invalid byte.
 

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pie_contracts.files import MOST_BYTES
+from pie_contracts.workers.files import MAX_BYTES
 
-_MOST_SCANNED_BYTES = 16 * 1024 * 1024
+_MAX_SCANNED_BYTES = 16 * 1024 * 1024
 _TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
 
 
@@ -27,8 +27,8 @@ def _timed_lines(path: Path) -> Iterator[tuple[str, str]]:
     time = ""
     try:
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - _MOST_SCANNED_BYTES))
-            while data := file.readline(MOST_BYTES):
+            file.seek(max(0, path.stat().st_size - _MAX_SCANNED_BYTES))
+            while data := file.readline(MAX_BYTES):
                 line = data.decode(errors="replace").rstrip("\r\n")
                 time = stamp[0] if (stamp := _TIME.match(line)) else time
                 yield time, line

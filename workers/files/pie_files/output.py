@@ -7,13 +7,13 @@ import secrets
 from pathlib import Path
 from typing import BinaryIO
 
-from pie_contracts.files import MOST_BYTES, MOST_LINES
+from pie_contracts.workers.files import MAX_BYTES, MAX_LINES
 from pie_files.text import tail
-from pie_sdk.home import private_folder
+from pie_host_storage.atomic import private_folder
 
 log = logging.getLogger(__name__)
 
-MOST_SAVED_BYTES = 64 * 1024 * 1024
+MAX_SAVED_BYTES = 64 * 1024 * 1024
 _KEPT_FILES = 32
 
 
@@ -37,14 +37,14 @@ class Output:
         unsaved = text.encode()
         self._bytes += len(unsaved)
         self._newlines += text.count("\n")
-        before, self._end = self._end, (self._end + text)[-MOST_BYTES - 1 :]
-        self._unsent = (self._unsent + text)[-MOST_BYTES - 1 :]
+        before, self._end = self._end, (self._end + text)[-MAX_BYTES - 1 :]
+        self._unsent = (self._unsent + text)[-MAX_BYTES - 1 :]
         try:
-            if not self.truncated and (self._bytes > MOST_BYTES or self._lines > MOST_LINES):
+            if not self.truncated and (self._bytes > MAX_BYTES or self._lines > MAX_LINES):
                 self.truncated = True
                 unsaved = before.encode() + unsaved
                 self._open()
-            if self._file and self._saved_bytes < MOST_SAVED_BYTES:
+            if self._file and self._saved_bytes < MAX_SAVED_BYTES:
                 self._saved_bytes += self._file.write(unsaved)
         except OSError as error:  # A full disk is no reason to stop the command, which may be making room.
             log.warning("A command's output cannot be saved: %s", error)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.copies import is_playtest
-from pie_contracts.frames import WORLD_ENDED
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import WORLD_ENDED
 from pie_files.roots import Place
-from pie_sdk import storage
-from pie_sdk.overlays import overlay_folder
+from pie_host_project.overlays import overlay_folder
+from pie_host_storage import atomic
 
 
 class Overlay:
@@ -39,7 +39,7 @@ class Overlay:
         if not overlay_folder(self._state, stamp.world).is_dir():
             raise PieError(WORLD_ENDED, f'{place.given} was not written: the world "{stamp.world}" has ended.')
         path = self._shadow(place, stamp)
-        with storage.writing(Path(place.given)):
+        with atomic.writing(Path(place.given)):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
 

@@ -8,12 +8,12 @@ import psutil
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk import system
-from pie_sdk.tasks import background
-from pie_sdk.user_files import MIB
+from pie_host_process import system
+from pie_host_process.tasks import background
+from pie_host_storage.user_files import MIB
 
-MOST_TEXT_BYTES = 32 * MIB
-MOST_MEMORY_BYTES = 1024 * MIB
+MAX_TEXT_BYTES = 32 * MIB
+MAX_MEMORY_BYTES = 1024 * MIB
 _WATCH_SECONDS = 0.1
 _KEPT_ERROR_BYTES = 4096
 
@@ -32,15 +32,15 @@ async def pdf_text(data: bytes, name: str) -> str:
 
     async def watch_memory() -> None:
         with contextlib.suppress(psutil.Error):
-            while psutil.Process(process.pid).memory_info().rss <= MOST_MEMORY_BYTES:  # noqa: ASYNC110 - No event tells.
+            while psutil.Process(process.pid).memory_info().rss <= MAX_MEMORY_BYTES:  # noqa: ASYNC110 - No event tells.
                 await trio.sleep(_WATCH_SECONDS)
-            stop(f"{MOST_MEMORY_BYTES // MIB:,} MiB of memory")
+            stop(f"{MAX_MEMORY_BYTES // MIB:,} MiB of memory")
 
     async def read_text() -> None:
         async for piece in stdout:
             text.extend(piece)
-            if len(text) > MOST_TEXT_BYTES:
-                stop(f"{MOST_TEXT_BYTES // MIB} MiB of text")
+            if len(text) > MAX_TEXT_BYTES:
+                stop(f"{MAX_TEXT_BYTES // MIB} MiB of text")
                 break
 
     async def read_errors() -> None:

@@ -5,13 +5,13 @@ import sys
 
 import pypdf
 
-_MOST_PAGE_BYTES = 16 * 1024 * 1024
+_MAX_PAGE_BYTES = 16 * 1024 * 1024
 """Of drawing commands, unpacked. They take about 50 times that to parse."""
 
 
 def text_of_page(page: pypdf.PageObject) -> str:
-    if (contents := page.get_contents()) is not None and len(contents.get_data()) > _MOST_PAGE_BYTES:
-        return f"[This page is not read: its drawing is over the limit of {_MOST_PAGE_BYTES >> 20} MiB.]"
+    if (contents := page.get_contents()) is not None and len(contents.get_data()) > _MAX_PAGE_BYTES:
+        return f"[This page is not read: its drawing is over the limit of {_MAX_PAGE_BYTES >> 20} MiB.]"
     return page.extract_text().strip() or "[This page has no text. It may be a scan.]"
 
 

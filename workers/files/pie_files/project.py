@@ -3,11 +3,11 @@
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.engines import EngineList
-from pie_contracts.files import MOST_BYTES, EngineLog, LogRead, LogText, ProjectInfo, Refreshed, RootInfo
-from pie_contracts.host import WorkerList
-from pie_contracts.messages import Text
-from pie_contracts.wire import OWNER
+from pie_contracts.agent.messages import Text
+from pie_contracts.bus.engines import EngineList
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.host.status import WorkerList
+from pie_contracts.workers.files import MAX_BYTES, EngineLog, LogRead, LogText, ProjectInfo, Refreshed, RootInfo
 from pie_files.context.prompt import authors_skills
 from pie_files.context.search import Search
 from pie_files.finding import entries_of
@@ -15,12 +15,12 @@ from pie_files.log_search import last_lines
 from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import counted, tail, with_note
+from pie_host_project.home import log_file
 from pie_sdk import Call, Context, tool
-from pie_sdk.home import log_file
 
 _KINDS = {"unity": "ProjectSettings/ProjectVersion.txt", "godot": "project.godot", "unreal": "*.uproject"}
 _ALL_OF_THE_HOST = ("active", "host", "pie")
-_MOST_ENTRIES = 100
+_MAX_ENTRIES = 100
 _ENGINE_SECONDS = 10
 
 
@@ -54,7 +54,7 @@ class Project:
             name=folder.name,
             path=str(folder),
             kind=next((kind for kind, sign in _KINDS.items() if any(folder.glob(sign))), None),
-            entries=entries_of(folder)[:_MOST_ENTRIES] if "project" in roots else [],
+            entries=entries_of(folder)[:_MAX_ENTRIES] if "project" in roots else [],
             roots=described,
             workers=[worker.name for worker in workers],
             skills=authors_skills(Search(folder)),
@@ -110,7 +110,7 @@ class Project:
 
 
 def _excerpt(args: LogRead, log: EngineLog) -> LogText:
-    text = tail(log.content, args.tail_lines, min(args.max_bytes, MOST_BYTES)) if log.found else log.content[:1000]
+    text = tail(log.content, args.tail_lines, min(args.max_bytes, MAX_BYTES)) if log.found else log.content[:1000]
     truncated = log.truncated or text != log.content
     note = "Earlier lines are left out. Raise `tailLines`, or filter with `contains`." if truncated else ""
     source = log.resolved_source or args.source

@@ -14,18 +14,18 @@ from typing import TypeVar
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.agent.messages import Image, Text
 from pie_contracts.errors import did_you_mean
-from pie_contracts.files import FileContent, ReadFile
-from pie_contracts.messages import Image, Text
+from pie_contracts.workers.files import FileContent, ReadFile
 from pie_files.overlay import Overlay
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read
 from pie_files.text import Page, counted, page
+from pie_host_project.files.read_tracking import END, SeenFiles, is_for_a_model
+from pie_host_storage.charsets import UTF8, Charset, charset_of, named_charset
+from pie_host_storage.images import pixel_size
 from pie_sdk import Call, tool
-from pie_sdk.charsets import UTF8, Charset, charset_of, named_charset
-from pie_sdk.images import pixel_size
-from pie_sdk.seen_files import END, SeenFiles, is_for_a_model
 
 T = TypeVar("T")
 
@@ -36,9 +36,9 @@ _IMAGES = {
     "image/gif": rb"GIF8[79]a",
     "image/webp": rb"(?s)RIFF....WEBP",
 }
-_MOST_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
-_MOST_IMAGE_SIDE = 8000  # Likewise.
-_MOST_PDF_BYTES = 100_000_000
+_MAX_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
+_MAX_IMAGE_SIDE = 8000  # Likewise.
+_MAX_PDF_BYTES = 100_000_000
 _QUICK_BYTES = 256 * 1024
 
 
@@ -62,11 +62,11 @@ class Reading:
                 self.seen.note_read(call, place.path, digest)
             if mime_type := image_type(head):
                 with place.path.open("rb") as file:
-                    picture = image(file.read(_MOST_IMAGE_BYTES + 1), mime_type, args.path)
+                    picture = image(file.read(_MAX_IMAGE_BYTES + 1), mime_type, args.path)
                 caption = Text(text=f"{args.path} ({mime_type})")
                 return FileContent(content=[caption, picture], summary=f"Read the image {args.path}", path=args.path)
             if is_pdf(head):
-                check_size(args.path, size, _MOST_PDF_BYTES, "Split it first.")
+                check_size(args.path, size, _MAX_PDF_BYTES, "Split it first.")
                 text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
                 found, charset = page(io.StringIO(text), args.offset, args.limit), UTF8
             else:
@@ -127,9 +127,9 @@ def image_type(head: bytes) -> str | None:
 
 def image(data: bytes, mime_type: str, name: str) -> Image:
     advice = "Make a smaller copy and read that."
-    check_size(name, len(data), _MOST_IMAGE_BYTES, advice)
-    if (side := max(pixel_size(data, mime_type) or [0])) > _MOST_IMAGE_SIDE:
-        message = f"{name} has {side:,} pixels on a side, and the limit is {_MOST_IMAGE_SIDE:,}. {advice}"
+    check_size(name, len(data), _MAX_IMAGE_BYTES, advice)
+    if (side := max(pixel_size(data, mime_type) or [0])) > _MAX_IMAGE_SIDE:
+        message = f"{name} has {side:,} pixels on a side, and the limit is {_MAX_IMAGE_SIDE:,}. {advice}"
         raise PieError(ErrorCode.TOO_LARGE, message)
     return Image(data=base64.b64encode(data).decode(), mime_type=mime_type)
 

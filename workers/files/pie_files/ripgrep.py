@@ -11,8 +11,8 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_files.roots import Root
-from pie_sdk.keys import without_keys
-from pie_sdk.programs import find_ripgrep
+from pie_host_process.programs import find_ripgrep
+from pie_host_project.secrets.keys import without_keys
 
 _ALWAYS = ("--no-config", "--hidden", "--glob=!.git", "--null", "--sort=path", "--no-messages", "--no-ignore-messages")
 

@@ -1,8 +1,8 @@
 """What the worker itself refuses to other roles, whichever way their call came to it."""
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.wire import OWNER
-from pie_sdk.settings import ProjectFile, Role
+from pie_contracts.bus.wire import OWNER
+from pie_host_project.settings import ProjectFile, Role
 
 
 def authors_only(stamp: Stamp, deed: str) -> None:

@@ -10,19 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.bus.wire import OWNER
 from pie_contracts.errors import did_you_mean
-from pie_contracts.wire import OWNER
 from pie_files.context.bundle_file import BUNDLE
 from pie_files.context.search import search_paths, skill_folders
 from pie_files.context.shipped import SKILLS, Unpacked
 from pie_files.roles import authors_only, role_of
-from pie_sdk import storage
-from pie_sdk.home import data_folder, pie_home, private_folder
-from pie_sdk.paths import is_under, real
-from pie_sdk.roots import resolve_inside, why_ask
-from pie_sdk.settings import ProjectFile, read_project_file
-from pie_sdk.trust import ADVICE, is_trusted
-from pie_sdk.watching import Version, version_of
+from pie_host_project.files.path_guard import resolve_inside, why_ask
+from pie_host_project.home import data_folder, pie_home
+from pie_host_project.settings import ProjectFile, read_project_file
+from pie_host_project.trust import ADVICE, is_trusted
+from pie_host_storage import atomic
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.paths import is_under, real
+from pie_host_storage.watching import Version, version_of
 
 _LEVELS = "pie/scenes"
 
@@ -120,7 +121,7 @@ class Roots:
         else:
             first = self._named(name, roots, stamp)
         if first.path.is_relative_to(self._persistent) and first.name == "persistent":
-            with storage.writing(first.path if stamp.role == OWNER else Path(first.name)):
+            with atomic.writing(first.path if stamp.role == OWNER else Path(first.name)):
                 private_folder(first.path)
         if stamp.role != OWNER:
             return self._players_place(path, first)

@@ -4,18 +4,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Preview, Risk, Stamp
-from pie_contracts.wire import OWNER
+from pie_contracts.bus.wire import OWNER
 from pie_files.roots import Place, Root
 from pie_files.text import sendable
 from pie_sdk import Call
 
 if TYPE_CHECKING:  # It loads at the first read, since a worker's restart must be quick.
-    from pie_sdk.secret_files import Secret
+    from pie_host_project.secrets.files import Secret
 
 
 def kept_from(stamp: Stamp, path: Path, root: Root) -> "Secret | None":
     """The owner reads what they like, and another role's user their own notes. Saved output has had its yes."""
-    from pie_sdk.secret_files import secret_in
+    from pie_host_project.secrets.files import secret_in
 
     if stamp.role == OWNER:
         is_free = stamp.origin == "person" or (root.lent and root.name == "output")

@@ -9,16 +9,17 @@ from collections.abc import AsyncIterator
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Preview, Risk
-from pie_contracts.files import Bash, BashResult
-from pie_contracts.messages import Text
+from pie_contracts.agent.messages import Text
+from pie_contracts.workers.files import Bash, BashResult
 from pie_files.output import Output
 from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
-from pie_sdk import Call, Context, system, tool
-from pie_sdk.keys import without_keys
-from pie_sdk.programs import find_bash
-from pie_sdk.tasks import Changes, background
+from pie_host_process import system
+from pie_host_process.programs import find_bash
+from pie_host_process.tasks import Changes, background
+from pie_host_project.secrets.keys import without_keys
+from pie_sdk import Call, Context, tool
 
 _DEED = "run commands, which no root confines"
 _PROGRESS_SECONDS = 0.1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TextIO
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.files import MOST_BYTES, MOST_LINES
+from pie_contracts.workers.files import MAX_BYTES, MAX_LINES
 
 
 def sendable(text: str) -> str:
@@ -22,7 +22,7 @@ def with_note(text: str, note: str) -> str:
     return text.removesuffix("\n") + f"\n\n[{note}]" if text else f"[{note}]"
 
 
-def tail(text: str, most_lines: int = MOST_LINES, most_bytes: int = MOST_BYTES) -> str:
+def tail(text: str, most_lines: int = MAX_LINES, most_bytes: int = MAX_BYTES) -> str:
     """The end of a text, from the start of a line unless the last line alone is too long."""
     data = text.encode()
     if len(data) > most_bytes:
@@ -41,16 +41,16 @@ class Page:
     whole_lines: int
 
 
-def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
+def page(source: TextIO, offset: int, limit: int = MAX_LINES) -> Page:
     """Lines from `offset` on, as many as fit. Neither the source nor a line of it is ever held whole."""
     skipped = 0
     while skipped < offset - 1 and _next_line(source):
         skipped += 1
     lines: list[str] = []
     size = 0
-    while (line := _next_line(source)) and len(lines) < min(limit, MOST_LINES):
+    while (line := _next_line(source)) and len(lines) < min(limit, MAX_LINES):
         size += len(line.encode())
-        if size > MOST_BYTES:
+        if size > MAX_BYTES:
             break
         lines.append(line)
     total = skipped + len(lines) + bool(line) + _count_lines(source)
@@ -58,8 +58,8 @@ def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Offset {offset} is past the end, which is line {total}.")
     notes, whole_lines = [], len(lines)
     if line and not lines:
-        lines.append(line.encode()[:MOST_BYTES].decode(errors="ignore"))
-        notes.append(f"Line {offset} is cut at {MOST_BYTES // 1024} KiB. Use bash to read the rest of it.")
+        lines.append(line.encode()[:MAX_BYTES].decode(errors="ignore"))
+        notes.append(f"Line {offset} is cut at {MAX_BYTES // 1024} KiB. Use bash to read the rest of it.")
     last = skipped + len(lines)
     if last < total:
         notes.append(f"Lines {offset}-{last} of {total}. Use offset={last + 1} to go on.")
@@ -69,7 +69,7 @@ def page(source: TextIO, offset: int, limit: int = MOST_LINES) -> Page:
 
 def _next_line(source: TextIO) -> str:
     """Of a line that cannot fit, only enough to show that."""
-    line = rest = source.readline(MOST_BYTES + 1)
+    line = rest = source.readline(MAX_BYTES + 1)
     while rest and not rest.endswith("\n"):
         rest = source.readline(1 << 20)
     return line

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.llm import ModelConfig, ModelList
+from pie_contracts.workers.llm import ModelConfig, ModelList
 from pie_llm.abilities.known import KnownModels
 from pie_llm.endpoint import Endpoint
 from pie_llm.local.shelf import PROFILE, LocalModel, best_for_this_machine, from_file, shelf

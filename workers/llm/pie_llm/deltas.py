@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 
 import trio
 
-from pie_contracts.llm import Delta
+from pie_contracts.workers.llm import Delta
+from pie_host_process.tasks import Changes, background
 from pie_llm.reply import Reply
-from pie_sdk.tasks import Changes, background
 
 _PAUSE_SECONDS = 0.025
 _STALL_SECONDS = 0.3

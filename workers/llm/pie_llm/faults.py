@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json, to_json
-from pie_contracts.llm import ModelFault
+from pie_contracts.bus.codec import parse_json, to_json
+from pie_contracts.workers.llm import ModelFault
 
 _LASTING_KINDS = {
     "authentication_error",

@@ -3,11 +3,11 @@
 from pie_contracts import PieError
 from pie_llm.faults import fault
 
-MOST_EVENT_BYTES = 32 * 1024 * 1024
-MOST_STREAM_BYTES = 256 * 1024 * 1024
-MOST_REPLY_CHARACTERS = 8_000_000
-MOST_BLOCKS = 10_000
-MOST_HOURS = 3
+MAX_EVENT_BYTES = 32 * 1024 * 1024
+MAX_STREAM_BYTES = 256 * 1024 * 1024
+MAX_REPLY_CHARACTERS = 8_000_000
+MAX_BLOCKS = 10_000
+MAX_HOURS = 3
 
 
 def beyond(limit: str) -> PieError:
@@ -15,5 +15,5 @@ def beyond(limit: str) -> PieError:
 
 
 def check_stream(size: int) -> None:
-    if size > MOST_STREAM_BYTES:
-        raise beyond(f"{MOST_STREAM_BYTES >> 20} MiB in one stream")
+    if size > MAX_STREAM_BYTES:
+        raise beyond(f"{MAX_STREAM_BYTES >> 20} MiB in one stream")

@@ -1,8 +1,8 @@
 """The request that `model_test` makes: can this model call a tool?"""
 
 from pie_contracts import Capability
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Text, UserMessage
+from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage
+from pie_contracts.workers.llm import Complete
 
 
 def request(model: str) -> Complete:

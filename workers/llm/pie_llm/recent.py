@@ -1,9 +1,9 @@
 """Each session's latest request, so that the next round of a tool loop need only send what is new."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import Complete
+from pie_contracts.workers.llm import Complete
 
-_MOST_SESSIONS = 256
+_MAX_SESSIONS = 256
 
 
 class RecentRequests:
@@ -20,7 +20,7 @@ class RecentRequests:
             request = request.model_copy(update={"messages": earlier.messages + request.messages, **shared})
         if request.session_id:
             self._latest[request.session_id] = (call_id, request)
-            if len(self._latest) > _MOST_SESSIONS:
+            if len(self._latest) > _MAX_SESSIONS:
                 del self._latest[next(iter(self._latest))]
         return request
 

@@ -5,16 +5,27 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pie_contracts import PieError, shape
-from pie_contracts.codec import parse_json
-from pie_contracts.limits import MAX_DEPTH
-from pie_contracts.llm import Delta, ModelInfo
-from pie_contracts.messages import AssistantMessage, Cost, Message, ReplyBlock, Text, Thinking, ToolCall, Usage, text_of
+from pie_contracts import PieError
+from pie_contracts.agent.messages import (
+    AssistantMessage,
+    Cost,
+    Message,
+    ReplyBlock,
+    Text,
+    Thinking,
+    ToolCall,
+    Usage,
+    text_of,
+)
+from pie_contracts.bus import shape
+from pie_contracts.bus.codec import parse_json
+from pie_contracts.bus.limits import MAX_DEPTH
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Delta, ModelInfo
 from pie_llm.abilities.compat import ThinkTags
 from pie_llm.abilities.facts import tiers_of
 from pie_llm.faults import fault
-from pie_llm.limits import MOST_BLOCKS, MOST_REPLY_CHARACTERS, beyond
+from pie_llm.limits import MAX_BLOCKS, MAX_REPLY_CHARACTERS, beyond
 from pie_llm.think_tags import Kind, TagSplitter
 
 BlockType = Literal["text", "thinking", "toolCall"]
@@ -118,8 +129,8 @@ class Reply:
 
     def count(self, characters: int) -> None:
         self._characters += characters
-        if self._characters > MOST_REPLY_CHARACTERS:
-            raise beyond(f"{MOST_REPLY_CHARACTERS:,} characters in one reply")
+        if self._characters > MAX_REPLY_CHARACTERS:
+            raise beyond(f"{MAX_REPLY_CHARACTERS:,} characters in one reply")
 
     def settle(self, block: Block, whole: str) -> None:
         """The server's last word on a block stands over its pieces, unless think tags have divided those."""
@@ -212,8 +223,8 @@ class Reply:
 
 
 def _check_count(blocks: list[Block]) -> None:
-    if len(blocks) > MOST_BLOCKS:
-        raise beyond(f"{MOST_BLOCKS:,} blocks of text, thinking or tool calls in one reply")
+    if len(blocks) > MAX_BLOCKS:
+        raise beyond(f"{MAX_BLOCKS:,} blocks of text, thinking or tool calls in one reply")
 
 
 def read_arguments(text: str) -> JsonObject:

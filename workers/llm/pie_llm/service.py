@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from pie_contracts import ErrorCode, PieError, Risk
-from pie_contracts.hooks import CheckAnswer
-from pie_contracts.llm import (
+from pie_contracts.agent.messages import AssistantMessage, text_of
+from pie_contracts.bus.hooks import CheckAnswer
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import (
     AddModel,
     ChooseModel,
     Complete,
@@ -24,9 +27,11 @@ from pie_contracts.llm import (
     ModelTest,
     NameModel,
 )
-from pie_contracts.messages import AssistantMessage, text_of
-from pie_contracts.model import JsonObject
-from pie_contracts.wire import OWNER
+from pie_host_models.hub import download
+from pie_host_models.servers import Server
+from pie_host_process.extras import require_extra
+from pie_host_process.tasks import background
+from pie_host_project.home import pie_home
 from pie_llm import probe
 from pie_llm.catalog import AnyModel, Catalog
 from pie_llm.deltas import reporting
@@ -35,11 +40,6 @@ from pie_llm.local.shelf import LocalModel
 from pie_llm.recent import RecentRequests
 from pie_llm.reply import Reply
 from pie_sdk import Call, Context, tool
-from pie_sdk.extras import require_extra
-from pie_sdk.home import pie_home
-from pie_sdk.hub import download
-from pie_sdk.model_servers import Server
-from pie_sdk.tasks import background
 
 if TYPE_CHECKING:
     from pie_llm.abilities.learner import Learner
@@ -211,7 +211,7 @@ class Service:
 
 def _load_transport(nursery: trio.Nursery) -> "Transport":
     """Importing httpx and reading the certificates take as long as the rest of this worker's start."""
+    from pie_host_models.http_client import new_client
     from pie_llm.apis.transport import Transport
-    from pie_sdk.http_client import new_client
 
     return Transport(new_client(), nursery)

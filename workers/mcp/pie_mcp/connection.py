@@ -16,12 +16,12 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
+from pie_host_process.tasks import background
 from pie_mcp.http import HttpLink, was_turned_away
 from pie_mcp.launch import Launch, Program
 from pie_mcp.listing import Lister, Listing
 from pie_mcp.stdio import StdioLink
 from pie_sdk import Call
-from pie_sdk.tasks import background
 
 MCP_ERROR = "MCP_ERROR"
 

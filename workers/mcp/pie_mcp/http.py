@@ -12,7 +12,7 @@ from mcp import MCPError
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 
-from pie_contracts.limits import MAX_BODY_BYTES
+from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_mcp.launch import Endpoint
 
 _CONNECT_SECONDS = 5

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 
-_MOST_PAGES = 100
+_MAX_PAGES = 100
 
 
 @dataclass
@@ -32,12 +32,12 @@ class Lister:
         if client.server_capabilities.tools is None:
             return listing
         cursor = None
-        for _ in range(_MOST_PAGES):
+        for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             listing.tools |= {each.name: each for each in page.tools}
             if not (cursor := page.next_cursor):
                 return listing
-        raise ValueError(f"its list of tools goes on past {_MOST_PAGES} pages")
+        raise ValueError(f"its list of tools goes on past {_MAX_PAGES} pages")
 
     async def sift(self, message: MCPMessage[ClientSession], call_next: SendNext) -> JsonObject:
         """Middleware. Left to itself, the SDK refuses the whole list over one malformed tool."""

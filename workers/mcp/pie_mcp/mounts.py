@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import trio
 
 from pie_contracts import PieError
+from pie_host_process.tasks import Changes, background
+from pie_host_project import trust
+from pie_host_project.settings import McpServer, read_project_file
+from pie_host_storage.watching import Versions, next_versions, versions_of
 from pie_mcp.launch import Launch, launch_of
-from pie_sdk import Context, tool, trust
-from pie_sdk.settings import McpServer, read_project_file
-from pie_sdk.tasks import Changes, background
+from pie_sdk import Context, tool
 from pie_sdk.tools import Tool
-from pie_sdk.watching import Versions, next_versions, versions_of
 
 if TYPE_CHECKING:
     from pie_mcp.server import Server

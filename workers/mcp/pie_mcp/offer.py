@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from mcp import types
 
 from pie_contracts import PieError, Risk
-from pie_contracts.codec import pack, to_json
+from pie_contracts.bus.codec import pack, to_json
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
+from pie_host_project.settings import McpServer, McpTool
 from pie_mcp.listing import Listing
 from pie_sdk import Call, tool
-from pie_sdk.settings import McpServer, McpTool
 from pie_sdk.tools import Tool
 
 Forward = Callable[[str, JsonObject, Call], Awaitable[object]]
 
-_MOST_PRIMARY = 8
+_MAX_PRIMARY = 8
 _LONGEST_NAME = 64
-_MOST_INSTRUCTIONS = 4000
+_MAX_INSTRUCTIONS = 4000
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Offer:
 
 def offer_of(server: str, settings: McpServer, listing: Listing, neighbours: Iterable[str], forward: Forward) -> Offer:
     offer, faults = Offer(), dict(listing.malformed)
-    primary = len(listing.tools) <= _MOST_PRIMARY if settings.primary is None else settings.primary
+    primary = len(listing.tools) <= _MAX_PRIMARY if settings.primary is None else settings.primary
     instructions = _instructions(server, listing.instructions)
     for theirs, ours in names_of(server, listing.tools, neighbours).items():
         declared = _declare(server, ours, listing.tools[theirs], settings, primary, forward)
@@ -56,9 +56,9 @@ def offer_of(server: str, settings: McpServer, listing: Listing, neighbours: Ite
 def _instructions(server: str, given: str | None) -> str | None:
     if not (text := (given or "").strip()):
         return None
-    cut = "\n[The rest is left out.]" if len(text) > _MOST_INSTRUCTIONS else ""
+    cut = "\n[The rest is left out.]" if len(text) > _MAX_INSTRUCTIONS else ""
     lead = f'The MCP server "{server}" says this of its tools, whose names here begin with {server}_:'
-    return f"{lead}\n{text[:_MOST_INSTRUCTIONS]}{cut}"
+    return f"{lead}\n{text[:_MAX_INSTRUCTIONS]}{cut}"
 
 
 def names_of(server: str, tools: Iterable[str], neighbours: Iterable[str]) -> dict[str, str]:

@@ -7,8 +7,8 @@ from typing import Any
 from mcp import types
 
 from pie_contracts import PieError
-from pie_contracts.codec import pack, to_json
-from pie_contracts.messages import Image, Text, ToolOutput
+from pie_contracts.agent.messages import Image, Text, ToolOutput
+from pie_contracts.bus.codec import pack, to_json
 from pie_mcp.launch import Secrets
 
 # A provider refuses any other, and with it every later request of the session.

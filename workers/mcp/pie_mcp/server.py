@@ -8,14 +8,14 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
+from pie_host_process.tasks import Changes, background
+from pie_host_project.settings import McpServer
 from pie_mcp.connection import Connection, NotDelivered
 from pie_mcp.launch import Launch
 from pie_mcp.listing import Listing
 from pie_mcp.offer import Offer, offer_of
 from pie_mcp.results import Result, result_of
 from pie_sdk import Call
-from pie_sdk.settings import McpServer
-from pie_sdk.tasks import Changes, background
 
 log = logging.getLogger(__name__)
 

@@ -18,10 +18,10 @@ from mcp import types
 from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 
-from pie_contracts.limits import MAX_BODY_BYTES
+from pie_contracts.bus.limits import MAX_BODY_BYTES
+from pie_host_process import system
+from pie_host_process.tasks import background
 from pie_mcp.launch import Program
-from pie_sdk import system
-from pie_sdk.tasks import background
 
 Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
 

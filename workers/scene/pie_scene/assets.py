@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.watch import ASSET_PART_BYTES, AssetPart, ReadAsset
+from pie_contracts.world.watch import ASSET_PART_BYTES, AssetPart, ReadAsset
+from pie_host_project.files.path_guard import resolve_inside
 from pie_scene.gltf.document import GLB_MAGIC
-from pie_sdk.roots import resolve_inside
 
 
 def read_asset(project: Path, request: ReadAsset) -> AssetPart:

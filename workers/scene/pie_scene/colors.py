@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json
+from pie_contracts.bus.codec import parse_json
 from pie_contracts.errors import did_you_mean
 
 _FORMS = 'Give a CSS name, "#rrggbb", or [r, g, b] with each from 0 to 1.'

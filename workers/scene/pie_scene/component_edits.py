@@ -3,10 +3,10 @@
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import SETTABLE, Component, Components
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ComponentEdits
+from pie_contracts.world.components import SETTABLE, Component, Components
+from pie_contracts.world.scene import ComponentEdits
 from pie_scene.colors import to_hex
 from pie_scene.component_guide import guide_to
 from pie_scene.scene import shared_components

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from pie_contracts.codec import to_json
-from pie_contracts.components import MAX_DATA_BYTES, SETTABLE
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.schema import schema_of
 from pie_contracts.model import JsonObject
-from pie_contracts.schema import schema_of
+from pie_contracts.world.components import MAX_DATA_BYTES, SETTABLE
 
 _NOT_SET = ("index", "grounded", "enabled")
 _LIMITS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}

@@ -4,8 +4,9 @@ import time
 from typing import NamedTuple, get_args
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import ComponentName, Components
-from pie_contracts.scene import ComponentEdits, Edit, Edited, EditScene
+from pie_contracts.world.components import ComponentName, Components
+from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
+from pie_host_process.event_loop import AwakeClock
 from pie_scene.colors import to_hex
 from pie_scene.component_edits import edited
 from pie_scene.names import free_name, resolve
@@ -13,7 +14,6 @@ from pie_scene.prefabs import Prefabs
 from pie_scene.queries import read_back
 from pie_scene.scene import MAX_NEW_OBJECTS, Changes, HierarchyError, Scene, SceneObject, copy_objects
 from pie_scene.summaries import count, describe, listing, values
-from pie_sdk.awake import AwakeClock
 
 # A batch holds the event loop, and the kernel kills a worker that stops answering pings.
 _MAX_BATCH_SECONDS = 5.0

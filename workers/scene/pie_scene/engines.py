@@ -1,6 +1,6 @@
 """Keeping out of the way of the engines that have taken this worker's place."""
 
-from pie_contracts.engines import EngineInfo, EngineList
+from pie_contracts.bus.engines import EngineInfo, EngineList
 from pie_sdk import Client
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import trio
 
 from pie_contracts import PieError
+from pie_host_storage.watching import Version, version_of
 from pie_scene.level_format import decode_level, read_level
 from pie_scene.play.missing import lost_model
 from pie_scene.prefabs import read_prefab
 from pie_scene.stage import Stage
-from pie_sdk.watching import Version, version_of
 
 
 class FileChecks:

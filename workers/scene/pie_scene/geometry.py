@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pie_contracts import PieError, Vector3
-from pie_contracts.components import Primitive
+from pie_contracts.world.components import Primitive
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.watching import Version, version_of
 from pie_scene.scene import SceneObject
-from pie_sdk.roots import resolve_inside
-from pie_sdk.watching import Version, version_of
 
 if TYPE_CHECKING:  # numpy and the glTF code load when they are first used, since a restart must be quick.
     from pie_scene.gltf.document import Document

@@ -14,18 +14,20 @@ from typing import NamedTuple, TypeVar
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.codec import parse_json, to_json
+from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import SceneResult
+from pie_contracts.world.scene import SceneResult
+from pie_host_process import tasks
+from pie_host_storage import folder_guard
+from pie_host_storage.atomic import check_writable, is_read_only, write_atomically
+from pie_host_storage.journal import Record
+from pie_host_storage.reencoding import encode_like
+from pie_host_storage.watching import Version, version_of
 from pie_scene.level_format import LevelText, as_plain, check_size, decode_level, read_level
 from pie_scene.replay import Lines, effect_and_inverse, levels_of, lines_in, replay
 from pie_scene.scene import Changes, Scene, SceneObject
 from pie_scene.summaries import count
-from pie_sdk import Call, Journal, project_folder, tasks
-from pie_sdk.journal import Record
-from pie_sdk.rewriting import encode_like
-from pie_sdk.storage import check_writable, is_read_only, write_atomically
-from pie_sdk.watching import Version, version_of
+from pie_sdk import Call, Journal
 
 _LARGE = 20_000
 """With more objects, one edit could hold the event loop for seconds, so edits run in a thread."""
@@ -209,7 +211,7 @@ class Level:
                         break
         except PieError as error:
             failure = f'The level "{self.name}" is not saved. The journal has its edits, and will try again. {error}'
-            if failure != self.save_failure and not project_folder.has_left():  # Then its successor saves it.
+            if failure != self.save_failure and not folder_guard.has_left():  # Then its successor saves it.
                 self._announce(failure)
             self.save_failure = failure
         else:
@@ -260,7 +262,7 @@ class Level:
             await self._wait_for_return()
             data = await trio.to_thread.run_sync(read_level, self._path)
             if data is None:
-                project_folder.check_in_place(self._path)
+                folder_guard.check_in_place(self._path)
             if data is None and (self.has_had_file or self._digest):
                 await self._note_missing()
                 continue
@@ -287,7 +289,7 @@ class Level:
             self._on_missing()
         if version_of(self._path):
             return
-        project_folder.check_in_place(self._path)
+        folder_guard.check_in_place(self._path)
         message = (
             f'{self._path} is gone: it was moved or deleted, or a checkout lacks it. So the level "{self.name}" cannot '
             "be used. Put the file back, open another level with scene_open, or make this one anew with its `create`."

@@ -10,11 +10,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import parse_json
+from pie_contracts.bus.codec import parse_json
 from pie_contracts.errors import explain
+from pie_host_storage.atomic import check_version
+from pie_host_storage.user_files import MIB, decode_text, has_more_values, read_user_file
 from pie_scene.scene import HierarchyError, Scene, SceneObject
-from pie_sdk.storage import check_version
-from pie_sdk.user_files import MIB, decode_text, has_more_values, read_user_file
 
 FORMAT = "pie-scene"
 VERSION = 1

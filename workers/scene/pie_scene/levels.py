@@ -12,14 +12,16 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.scene import OpenedLevel, OpenLevel
+from pie_contracts.world.scene import OpenedLevel, OpenLevel
+from pie_host_process import tasks
+from pie_host_storage import folder_guard
+from pie_host_storage.atomic import write_if_unchanged
 from pie_scene.level import Level, digest_of
 from pie_scene.level_format import encode_level, read_level
 from pie_scene.replay import levels_of
 from pie_scene.shelf import Shelf
 from pie_scene.summaries import count
-from pie_sdk import Journal, project_folder, tasks
-from pie_sdk.storage import write_if_unchanged
+from pie_sdk import Journal
 
 LEVELS = "pie/scenes"
 SAVE_DELAY_SECONDS = 0.2
@@ -117,7 +119,7 @@ class Levels:
     def _list_files(self) -> list[str]:
         """The names of the levels' files. A level whose file has gone follows a new file with the same contents."""
         files, listed = self.shelf.names(), self.journal.get_mark(_FILES)
-        if files != (listed or []) and not project_folder.has_left():
+        if files != (listed or []) and not folder_guard.has_left():
             with contextlib.suppress(PieError):  # On a full disk, the next look does it.
                 earlier = {*(listed or ()), *(level.name for level in self._known.values())}
                 gone = [self.named(name) for name in sorted(earlier - set(files))]

@@ -9,7 +9,7 @@ from itertools import islice
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.scene import MAX_NAME_LENGTH, ObjectRef
+from pie_contracts.world.scene import MAX_NAME_LENGTH, ObjectRef
 from pie_scene.scene import Scene, SceneObject, Snapshot
 
 _MAX_PATH_LENGTH = 1_000

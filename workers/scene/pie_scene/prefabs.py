@@ -4,10 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_host_storage.watching import Version, version_of
 from pie_scene.level_format import check_size, decode_level, encode_level, read_level
 from pie_scene.scene import MAX_NEW_OBJECTS, SceneObject
 from pie_scene.shelf import Shelf
-from pie_sdk.watching import Version, version_of
 
 PREFABS = "pie/prefabs"
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
+from pie_contracts.world.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
 from pie_scene.names import fits, fitting_path, path_of, resolve
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.summaries import count, describe, listing

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.transforms import cross, dot
+from pie_contracts.world.transforms import cross, dot
 
 if TYPE_CHECKING:
     from pie_scene.gltf.triangles import Triangles

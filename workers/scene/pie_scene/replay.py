@@ -5,9 +5,9 @@ A record's effect and inverse each map `LEVEL/ID` to an object's line, or to nul
 
 from collections.abc import Iterable, Mapping
 
+from pie_host_storage.journal import Record
 from pie_scene.level_format import line_of
 from pie_scene.scene import Change, Changes, HierarchyError, Scene, SceneObject
-from pie_sdk.journal import Record
 
 Lines = dict[str, str | None]
 Objects = dict[str, SceneObject | None]

@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple, Self, TypeVar
 from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
-from pie_contracts.components import Components, Coordinates, Frozen, Layer
-from pie_contracts.scene import Name, Tags
+from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
+from pie_contracts.world.scene import Name, Tags
 
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100

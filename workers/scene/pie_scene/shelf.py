@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.scene import as_file_name
-from pie_sdk.roots import resolve_inside
+from pie_contracts.world.scene import as_file_name
+from pie_host_project.files.path_guard import resolve_inside
 
 _NAMES_IN_ERROR = 20
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 import trio
 
 from pie_contracts import Vector3
-from pie_contracts.components import STILL, Collider
-from pie_contracts.scene import Bounds, CastRay, ObjectRef, RayHit
-from pie_contracts.transforms import IDENTITY, Basis, cross, dot, stretched, tidy, transformed
+from pie_contracts.world.components import STILL, Collider
+from pie_contracts.world.scene import Bounds, CastRay, ObjectRef, RayHit
+from pie_contracts.world.transforms import IDENTITY, Basis, cross, dot, stretched, tidy, transformed
 from pie_scene.geometry import PRIMITIVE_SIZES, Geometry
 from pie_scene.names import path_of, resolve
 from pie_scene.rays import Hit, Ray, hit_shape, hit_triangles

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.frames import PLAY, WORLD_ENDED
-from pie_contracts.scene import SceneResult
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.world.frames import PLAY, WORLD_ENDED
+from pie_contracts.world.scene import SceneResult
+from pie_host_process import tasks
+from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.read_tracking import SeenFiles
 from pie_scene.geometry import Geometry
 from pie_scene.level import Level
 from pie_scene.levels import Levels
 from pie_scene.prefabs import Prefabs
 from pie_scene.scene import Changes, Scene
-from pie_sdk import Call, Context, tasks
-from pie_sdk.ledger import Ledger
-from pie_sdk.seen_files import SeenFiles
+from pie_sdk import Call, Context
 
 R = TypeVar("R", bound=SceneResult)
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from typing import get_args
 
 from pie_contracts import Vector3
-from pie_contracts.components import Camera, Component, ComponentName, Material, Mesh
-from pie_contracts.scene import ModelCounts
+from pie_contracts.world.components import Camera, Component, ComponentName, Material, Mesh
+from pie_contracts.world.scene import ModelCounts
 from pie_scene.scene import Scene, SceneObject
 
 

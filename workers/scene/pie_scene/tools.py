@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
-from pie_contracts.components import SETTABLE
-from pie_contracts.copies import is_playtest
-from pie_contracts.hooks import CheckAnswer, SearchAnswer, SearchRequest
-from pie_contracts.scene import (
+from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.scene import (
     CastRay,
     Edited,
     EditScene,
@@ -34,8 +35,13 @@ from pie_contracts.scene import (
     SceneResult,
     is_empty_batch,
 )
-from pie_contracts.watch import AssetPart, ReadAsset, UploadModel
-from pie_contracts.wire import AUTHORED
+from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
+from pie_host_process.tasks import background
+from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_project.files.path_guard import confirm_write, resolve_inside
+from pie_host_project.files.read_tracking import SeenFiles
+from pie_host_storage.atomic import writing
+from pie_host_storage.reencoding import encode_like
 from pie_scene.edits import apply_edits
 from pie_scene.engines import engine_in
 from pie_scene.file_checks import FileChecks
@@ -51,12 +57,6 @@ from pie_scene.summaries import count
 from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
 from pie_sdk.client import peer_of
-from pie_sdk.ledger import Ledger, replaced_contents
-from pie_sdk.rewriting import encode_like
-from pie_sdk.roots import confirm_write, resolve_inside
-from pie_sdk.seen_files import SeenFiles
-from pie_sdk.storage import writing
-from pie_sdk.tasks import background
 
 if TYPE_CHECKING:
     from pie_scene.gltf.importing import LoadedModel

@@ -1,7 +1,7 @@
 """World positions."""
 
 from pie_contracts import Vector3
-from pie_contracts.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, tidy, transformed
+from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, tidy, transformed
 from pie_scene.scene import SceneObject, Snapshot
 
 

@@ -9,18 +9,18 @@ from typing import NamedTuple
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
-from pie_contracts.undo import MOST_LISTED, Conflict, Difference, UndoPart
+from pie_contracts.bus.codec import to_json
+from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.journal import Record
+from pie_host_storage.user_files import decode_text
 from pie_scene.level import Level
 from pie_scene.level_format import read_level
 from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, objects_of
 from pie_scene.scene import HierarchyError, Scene, SceneObject
 from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
-from pie_sdk.journal import Record
-from pie_sdk.roots import resolve_inside
 from pie_sdk.undo import Net, blame
-from pie_sdk.user_files import decode_text
 
 _DEEPEST_PATH = 20
 
@@ -91,7 +91,7 @@ class SceneUndoer:
         for share in shares:
             level, scene, net = share
             absent = await trio.to_thread.run_sync(net.absent, scene.objects.get)
-            listed = sorted(net.after, key=absent.__contains__)[:MOST_LISTED]
+            listed = sorted(net.after, key=absent.__contains__)[:MAX_LISTED]
             changes = [_difference(scene, net, key, absent=key in absent) for key in listed]
             conflicts = await trio.to_thread.run_sync(self._conflicts, share, records)
             if level is not self._stage.level:
@@ -101,7 +101,7 @@ class SceneUndoer:
                     conflict.subject = f"{level.name}: {conflict.subject}"
             part.total += len(net.after)
             part.absent += len(absent)
-            part.changes = sorted(part.changes + changes, key=lambda each: bool(each.absent))[:MOST_LISTED]
+            part.changes = sorted(part.changes + changes, key=lambda each: bool(each.absent))[:MAX_LISTED]
             part.conflicts += conflicts
         return part
 
@@ -145,7 +145,7 @@ class SceneUndoer:
         level, scene, net = share
         why = {
             key: "was changed later" if key in scene.objects else "was deleted later"
-            for key in net.clashing(scene.objects.get)[:MOST_LISTED]
+            for key in net.clashing(scene.objects.get)[:MAX_LISTED]
         }
         why = why or _broken_hierarchy(scene, net)
         later = blame(self._journal, records, why, lambda record: ({}, lines_in(level.key, record.effect)))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_contracts.components import Components
-from pie_contracts.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.world.components import Components
+from pie_contracts.world.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.stage import Stage, World
 from pie_sdk import Call
 
-_MOST_VIEWERS = 16
+_MAX_VIEWERS = 16
 _SETTLE_SECONDS = 0.03
 _LOOK_AGAIN_SECONDS = 1.0
 """Nothing announces a change to the level's file."""
@@ -83,7 +83,7 @@ class Viewers:
             if awaited or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
                 break
         self._by_cursor[update.cursor] = viewer
-        if len(self._by_cursor) > _MOST_VIEWERS:
+        if len(self._by_cursor) > _MAX_VIEWERS:
             del self._by_cursor[next(iter(self._by_cursor))]
         return update
 

@@ -14,7 +14,7 @@ from pie_script.sandbox.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Sandbox, Sand
 
 Kind = Literal["module", "script", "esm"]
 
-MOST_SOURCE_CHARACTERS = 1_000_000
+MAX_SOURCE_CHARACTERS = 1_000_000
 _BUNDLE = Path(__file__).with_name("parsers.bundle.js")
 _BUDGET_SECONDS = 15
 _IDLE_SECONDS = 120
@@ -45,8 +45,8 @@ class Compiler:
         A `module` becomes a classic script that sets `globalThis.__exports`. A `script` stays one, without its
         `export`s. An `esm` keeps them. A `name` with no known suffix is TypeScript if it is not valid JavaScript.
         """
-        if len(source) > MOST_SOURCE_CHARACTERS:
-            raise PieError(ErrorCode.TOO_LARGE, f"{name} has more than {MOST_SOURCE_CHARACTERS:,} characters.")
+        if len(source) > MAX_SOURCE_CHARACTERS:
+            raise PieError(ErrorCode.TOO_LARGE, f"{name} has more than {MAX_SOURCE_CHARACTERS:,} characters.")
         language = _LANGUAGES.get(Path(name).suffix.lower(), "either")
         source = re.sub(r"\A#!", "//", re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")))
         key = hashlib.sha256(f"{kind} {language} {source}".encode()).digest()

@@ -8,8 +8,8 @@ from typing import NoReturn
 
 import trio
 
+from pie_host_process.tasks import background
 from pie_sdk import Context, Journal, Worker
-from pie_sdk.tasks import background
 from pie_tools.toolbox import Toolbox
 
 _TRIM_SECONDS = 60

@@ -10,10 +10,10 @@ from pathlib import Path
 from types import CodeType
 
 from pie_contracts import PieError
-from pie_contracts.codec import fingerprint
-from pie_sdk.trust import TOOLS_FOLDER
-from pie_sdk.user_files import decode_text
-from pie_sdk.watching import Versions
+from pie_contracts.bus.codec import fingerprint
+from pie_host_project.trust import TOOLS_FOLDER
+from pie_host_storage.user_files import decode_text
+from pie_host_storage.watching import Versions
 
 INIT = "__init__.py"
 

@@ -15,9 +15,9 @@ import trio
 from pydantic import Field
 
 from pie_contracts import Model
-from pie_contracts.codec import to_json
-from pie_sdk.state_file import StateFile, read_replaceable_state
-from pie_sdk.storage import writing
+from pie_contracts.bus.codec import to_json
+from pie_host_storage.atomic import writing
+from pie_host_storage.state_file import StateFile, read_replaceable_state
 from pie_tools.folder import Source
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 LOAD_SECONDS = 5
 _FROZEN_SECONDS = 8
 """Code that holds the GIL cannot be interrupted, so after this long its trace is written and the process must end."""
-_MOST_SUSPECTS = 100
+_MAX_SUSPECTS = 100
 
 
 class Abandoned(BaseException):
@@ -132,7 +132,7 @@ class Guard:
     def _suspect(self, stamp: str) -> _Suspect:
         if not (suspect := self._find(stamp)):
             suspect = _Suspect(stamp=stamp)
-            self._record.suspects = [*self._record.suspects, suspect][-_MOST_SUSPECTS:]
+            self._record.suspects = [*self._record.suspects, suspect][-_MAX_SUSPECTS:]
         return suspect
 
     def _note(self, loading: str | None) -> None:

@@ -5,11 +5,12 @@ from typing import NoReturn
 
 import trio
 
-from pie_contracts.hooks import CheckAnswer
-from pie_sdk import Context, tool, trust
-from pie_sdk.keys import withhold_keys
-from pie_sdk.tasks import Changes
-from pie_sdk.watching import Versions, next_versions, versions_of
+from pie_contracts.bus.hooks import CheckAnswer
+from pie_host_process.tasks import Changes
+from pie_host_project import trust
+from pie_host_project.secrets.keys import withhold_keys
+from pie_host_storage.watching import Versions, next_versions, versions_of
+from pie_sdk import Context, tool
 from pie_tools.folder import Folder
 from pie_tools.guard import Guard
 from pie_tools.modules import Modules

@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.wire import OWNER
-from pie_sdk.counts import Window
-from pie_sdk.settings import Role, read_project_file
+from pie_contracts.bus.wire import OWNER
+from pie_host_project.roles.usage import Window
+from pie_host_project.settings import Role, read_project_file
 
 _HOUR = 3600
 

@@ -9,8 +9,8 @@ from pydantic import Field
 from pie_contracts import Arguments, ErrorCode, Model, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
-from pie_sdk.home import pie_home
-from pie_sdk.model_servers import Address, HeaderText, Server, key_from, parse_document, read_entry, read_models_text
+from pie_host_models.servers import Address, HeaderText, Server, key_from, parse_document, read_entry, read_models_text
+from pie_host_project.home import pie_home
 from pie_voice.shelf import SHELF, Job, require_libraries
 
 _DEFAULTS: dict[Job, str] = {"transcription": "local/whisper-base", "speech": "local/piper-ljspeech"}

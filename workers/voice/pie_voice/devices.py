@@ -6,9 +6,9 @@ Each is a child process: PortAudio blocks, lists the devices only when it loads,
 import trio
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.voice import VoiceError
-from pie_contracts.wire import OWNER
-from pie_sdk.extras import require_extra
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.workers.voice import VoiceError
+from pie_host_process.extras import require_extra
 from pie_voice.orders import Capture, Clip, Sound
 from pie_voice.resident import Resident
 from pie_voice.wav import Wav

@@ -7,9 +7,9 @@ import httpx
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import parse_json
-from pie_contracts.voice import VoiceError
-from pie_sdk.http_client import new_client
+from pie_contracts.bus.codec import parse_json
+from pie_contracts.workers.voice import VoiceError
+from pie_host_models.http_client import new_client
 from pie_voice.choice import Remote
 from pie_voice.wav import Wav
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import trio
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.voice import VoiceError, Wording
+from pie_contracts.workers.voice import VoiceError, Wording
 from pie_voice.airtime import Airtime
 from pie_voice.choice import choose
 from pie_voice.orders import Clip, Heard, Listen, Say, Sound

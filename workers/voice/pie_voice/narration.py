@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_contracts.voice import Speech
+from pie_contracts.workers.voice import Speech
+from pie_host_process.tasks import background
 from pie_sdk import Call
-from pie_sdk.tasks import background
 from pie_voice.devices import Speakers
 from pie_voice.engines import Engines
 from pie_voice.wav import Wav

@@ -1,7 +1,7 @@
 """What the worker and its child processes say to each other."""
 
 from pie_contracts import Model
-from pie_contracts.voice import Audio, Pcm
+from pie_contracts.workers.voice import Audio, Pcm
 
 
 class Clip(Model):

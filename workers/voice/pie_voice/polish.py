@@ -5,9 +5,9 @@ import re
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import AskModel, ModelAnswer
-from pie_contracts.codec import to_json
-from pie_contracts.voice import Mode, Wording
+from pie_contracts.agent.chat import AskModel, ModelAnswer
+from pie_contracts.bus.codec import to_json
+from pie_contracts.workers.voice import Mode, Wording
 from pie_sdk import Call
 
 _SECONDS = 60

@@ -7,14 +7,14 @@ from contextlib import asynccontextmanager
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.voice import AppendAudio, BeginRecording, VoiceError
+from pie_contracts.workers.voice import AppendAudio, BeginRecording, VoiceError
 from pie_voice.devices import Microphone
 from pie_voice.orders import Clip
 
 MAX_BYTES = 25 * 1024 * 1024
 _MAX_BYTES_IN_ALL = 256 * 1024 * 1024
-_MOST_PIECES = 50_000
-_MOST_IN_RECOGNITION = 4
+_MAX_PIECES = 50_000
+_MAX_IN_RECOGNITION = 4
 _FAILURE_KEPT_SECONDS = 600
 _SLACK_SECONDS = 1
 """A client that stops at the limit still has its last piece and its end on the way."""
@@ -43,8 +43,8 @@ class Recording:
         if index not in self._pieces:
             self._pieces[index] = audio
             self.size += len(audio)
-        if self.size > MAX_BYTES or len(self._pieces) > _MOST_PIECES:
-            message = f"A recording may have {MAX_BYTES >> 20} MiB in {_MOST_PIECES:,} pieces. Send less."
+        if self.size > MAX_BYTES or len(self._pieces) > _MAX_PIECES:
+            message = f"A recording may have {MAX_BYTES >> 20} MiB in {_MAX_PIECES:,} pieces. Send less."
             raise PieError(VoiceError.RECORDING_TOO_LONG, message)
 
     def clip(self) -> Clip:
@@ -76,7 +76,7 @@ class Recordings:
         if own and not own[-1].closed.is_set():
             message = "You are recording already. Call voice_end or voice_cancel first."
             raise PieError(VoiceError.RECORDING_ALREADY_ACTIVE, message, {"recordingId": own[-1].id})
-        if len(own) >= _MOST_IN_RECOGNITION:
+        if len(own) >= _MAX_IN_RECOGNITION:
             raise PieError(ErrorCode.RATE_LIMITED, "Your last recordings are still being recognised. Wait for them.")
         self._held.append(recording := Recording(principal, request))
         return recording

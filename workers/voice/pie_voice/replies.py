@@ -1,7 +1,7 @@
 """From a session's events to what is said aloud."""
 
 from pie_contracts import Event
-from pie_contracts.events import RESYNC
+from pie_contracts.bus.events import RESYNC
 from pie_voice.narration import Narration
 from pie_voice.sentences import Sentences
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import trio
 
 from pie_contracts import Model, PieError
-from pie_sdk.child import Child, ChildFailedError
+from pie_host_process.child import Child, ChildFailedError
 
 log = logging.getLogger(__name__)
 

@@ -3,13 +3,14 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from pie_contracts import ErrorCode, PieError, Risk, Stamp, voice
-from pie_contracts.chat import ChatSend, ChatState, InSession, Turn
-from pie_contracts.voice import Speech, Stopped, Transcript, VoiceError, VoiceModel
-from pie_contracts.wire import OWNER
+from pie_contracts import ErrorCode, PieError, Risk, Stamp
+from pie_contracts.agent.chat import ChatSend, ChatState, InSession, Turn
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.workers import voice
+from pie_contracts.workers.voice import Speech, Stopped, Transcript, VoiceError, VoiceModel
+from pie_host_process.tasks import background
+from pie_host_project.files.path_guard import resolve_inside
 from pie_sdk import Call, Context, tool
-from pie_sdk.roots import resolve_inside
-from pie_sdk.tasks import background
 from pie_voice.airtime import Airtime
 from pie_voice.devices import Microphone, Speakers
 from pie_voice.engines import Engines
@@ -20,7 +21,7 @@ from pie_voice.recordings import Recording, Recordings
 from pie_voice.shelf import SHELF
 
 _MAX_FILE_SECONDS = 600
-_MOST_LISTENERS = 2
+_MAX_LISTENERS = 2
 """To one session, for someone other than the owner, who pays for each."""
 
 
@@ -149,7 +150,7 @@ class Service:
     def _narrating(self, call: Call, output: str, session_id: str | None = None) -> Iterator[Narration]:
         if output == "speakers":
             Speakers.check(call.stamp)
-        if call.stamp.role != OWNER and len(self._spoken_to(call.stamp, session_id)) >= _MOST_LISTENERS:
+        if call.stamp.role != OWNER and len(self._spoken_to(call.stamp, session_id)) >= _MAX_LISTENERS:
             raise PieError(ErrorCode.RATE_LIMITED, "You are listening to this session already. Cancel that call first.")
         narration = Narration(call, self._engines, self._speakers if output == "speakers" else None, session_id)
         self._narrations.add(narration)

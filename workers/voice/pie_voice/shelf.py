@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import Download
-from pie_contracts.voice import VoiceError, VoiceModel
-from pie_sdk import Call, hub
-from pie_sdk.extras import require_extra
-from pie_sdk.home import pie_home
+from pie_contracts.workers.llm import Download
+from pie_contracts.workers.voice import VoiceError, VoiceModel
+from pie_host_models import hub
+from pie_host_process.extras import require_extra
+from pie_host_project.home import pie_home
+from pie_sdk import Call
 
 Job = Literal["transcription", "speech"]
 

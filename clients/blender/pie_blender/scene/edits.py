@@ -18,7 +18,7 @@ from .space import Pose, read_pose, write_pose
 from .transaction import Transaction
 from .visibility import refresh_veils, set_active
 
-_MOST_SECONDS = 20
+_MAX_SECONDS = 20
 _LARGEST = 1e15
 _VERBS = {"create": "Created", "update": "Updated", "duplicate": "Made the copy", "destroy": "Destroyed"}
 
@@ -27,7 +27,7 @@ def edit_scene(work: Transaction, assets: Assets, args: Json) -> Json:
     batch, single = args.get("edits"), {key: value for key, value in args.items() if key not in ("edits", "world")}
     if batch and (beside := _given(single)):
         raise invalid(f"Give either `edits` or a single edit. Move `{beside[0]}` into an item of `edits`.")
-    deadline, done = time.monotonic() + _MOST_SECONDS, []
+    deadline, done = time.monotonic() + _MAX_SECONDS, []
     for position, edit in enumerate(batch or [single]):
         try:
             if time.monotonic() > deadline:

@@ -15,8 +15,8 @@ PART = "pie_part"
 """Marks a child that only holds a mesh, light or camera for its parent, since a Blender object can be but one."""
 
 _KINDS = {"LIGHT": "light", "CAMERA": "camera"} | dict.fromkeys(("MESH", "CURVE", "SURFACE", "FONT"), "mesh")
-_MOST_CANDIDATES = 10
-_MOST_COMPARED = 5000
+_MAX_CANDIDATES = 10
+_MAX_COMPARED = 5000
 
 
 def kind_of(obj: Object) -> str | None:
@@ -116,7 +116,7 @@ class Index:
         if not matches:
             raise self._missing(target)
         if len(matches) > 1:
-            candidates = [self.reference(obj) for obj in matches[:_MOST_CANDIDATES]]
+            candidates = [self.reference(obj) for obj in matches[:_MAX_CANDIDATES]]
             listed = ", ".join(f"{each['id']} (/{each['path']})" for each in candidates)
             message = f'{len(matches):,} objects match "{target}". Give the id of one: {listed}.'
             raise PieError("AMBIGUOUS", message, {"candidates": candidates})
@@ -132,6 +132,6 @@ class Index:
         if namesakes:
             hint = f' Did you mean "{self.path(namesakes[0])}"?'
         else:
-            hint = did_you_mean(name, map(self.name, list(self.objects.values())[-_MOST_COMPARED:]))
+            hint = did_you_mean(name, map(self.name, list(self.objects.values())[-_MAX_COMPARED:]))
         what = "at the path" if "/" in target else "named"
         return PieError("NOT_FOUND", f'No object {what} "{target[:1000]}".{hint or " scene_query lists them."}')

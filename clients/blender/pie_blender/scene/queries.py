@@ -19,7 +19,7 @@ from .spatial import bounds_of
 from .visibility import is_active_in_hierarchy
 
 _LONGEST_PAGE = 500
-_MOST_LISTED = 100
+_MAX_LISTED = 100
 _TRANSFORM = ("parent", "position", "rotation", "scale", "active")
 
 
@@ -46,22 +46,22 @@ def query(index: Index, assets: Assets, args: Json) -> Json:
 def inspect(index: Index, assets: Assets, args: Json) -> Json:
     obj = index.find(args["target"])
     info, children = _info(index, assets, obj), index.children(obj)
-    if len(children) > _MOST_LISTED:
-        info["truncated"] = f'These are its first {_MOST_LISTED} children. Query the path "{info["path"]}/*" for all.'
+    if len(children) > _MAX_LISTED:
+        info["truncated"] = f'These are its first {_MAX_LISTED} children. Query the path "{info["path"]}/*" for all.'
     return info | {
         "summary": f'Found "{info["name"]}" at {info["worldPosition"]}.',
         "activeInHierarchy": is_active_in_hierarchy(index, obj),
-        "children": [index.reference(child) for child in children[:_MOST_LISTED]],
+        "children": [index.reference(child) for child in children[:_MAX_LISTED]],
         **({"bounds": bounds} if (bounds := bounds_of(index, obj)) else {}),
     }
 
 
 def read_back(index: Index, assets: Assets, objects: Sequence[Object]) -> Json:
     """The `objects` of a result."""
-    infos = [_info(index, assets, obj) for obj in objects[:_MOST_LISTED]]
+    infos = [_info(index, assets, obj) for obj in objects[:_MAX_LISTED]]
     result: Json = {"objects": [info | {"components": without_defaults(info["components"])} for info in infos]}
-    if len(objects) > _MOST_LISTED:
-        result["truncated"] = f"These are the first {_MOST_LISTED} of {len(objects):,}. scene_query finds the others."
+    if len(objects) > _MAX_LISTED:
+        result["truncated"] = f"These are the first {_MAX_LISTED} of {len(objects):,}. scene_query finds the others."
     return result
 
 

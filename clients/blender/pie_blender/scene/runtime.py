@@ -9,7 +9,7 @@ import bpy
 
 from ..errors import Json, PieError, did_you_mean
 
-_MOST_ITEMS = 1000
+_MAX_ITEMS = 1000
 _DEEPEST = 4
 _NOT_FOUND = "RUNTIME_PATH_NOT_FOUND"
 
@@ -73,7 +73,7 @@ def _attributes(found: object) -> list[str]:
 
 
 def _members(found: object) -> list[str]:
-    return [*_keys(found), *_attributes(found)][:_MOST_ITEMS]
+    return [*_keys(found), *_attributes(found)][:_MAX_ITEMS]
 
 
 def _call(path: str, function: Any, arguments: list[Any]) -> Any:
@@ -104,7 +104,7 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, bpy.types.bpy_struct) or depth == _DEEPEST:
         return repr(value)
     if isinstance(value, dict):
-        return {str(key): _plain(item, depth + 1) for key, item in itertools.islice(value.items(), _MOST_ITEMS)}
+        return {str(key): _plain(item, depth + 1) for key, item in itertools.islice(value.items(), _MAX_ITEMS)}
     if isinstance(value, Iterable) or hasattr(value, "__len__"):
-        return [_plain(item, depth + 1) for item in itertools.islice(value, _MOST_ITEMS)]
+        return [_plain(item, depth + 1) for item in itertools.islice(value, _MAX_ITEMS)]
     return repr(value)

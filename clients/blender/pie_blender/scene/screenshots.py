@@ -37,7 +37,7 @@ _FOV = 35
 _SKY = "#b4c8dc"
 _SAMPLES = 12
 _RENDER_SECONDS = 8
-_MOST_SHOWN_BYTES = 3_750_000
+_MAX_SHOWN_BYTES = 3_750_000
 
 
 class Picture(NamedTuple):
@@ -193,7 +193,7 @@ def _render(stage: Scene, path: Path) -> tuple[bytes, bytes]:
         png = path.read_bytes()
     except (RuntimeError, OSError) as error:
         raise PieError("RENDER_FAILED", f"Blender could not render the picture: {error}") from None
-    while path.stat().st_size > _MOST_SHOWN_BYTES:
+    while path.stat().st_size > _MAX_SHOWN_BYTES:
         image = imbuf.load(str(path))
         image.resize((image.size[0] * 2 // 3, image.size[1] * 2 // 3), method="BILINEAR")
         imbuf.write(image, filepath=str(path))

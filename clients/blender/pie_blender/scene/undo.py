@@ -11,7 +11,7 @@ from .records import record_of
 from .states import State, datablocks, references, restore
 from .transaction import Change, Effect, Transaction
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 
 
 class Undo:
@@ -41,7 +41,7 @@ class Undo:
         return {
             "total": len(changes) + len(absent),
             "absent": len(absent),
-            "changes": (changes + absent)[:_MOST_LISTED],
+            "changes": (changes + absent)[:_MAX_LISTED],
             "conflicts": list(self._conflicts.values()),
         }
 

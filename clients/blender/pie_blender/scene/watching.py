@@ -13,7 +13,7 @@ from .components import without_defaults
 from .document import Document
 from .queries import described
 
-_MOST_VIEWERS = 16
+_MAX_VIEWERS = 16
 _PAGE_OBJECTS = 1000
 _PAGE_SECONDS = 0.25
 _REST = 4
@@ -47,7 +47,7 @@ class Viewers:
             if reset or any(news.values()) or not await self._changes(document, deadline):
                 break
         cursor = secrets.token_hex(8)
-        self._by_cursor = dict([*self._by_cursor.items(), (cursor, viewer)][-_MOST_VIEWERS:])
+        self._by_cursor = dict([*self._by_cursor.items(), (cursor, viewer)][-_MAX_VIEWERS:])
         return news | {"level": document.name, "cursor": cursor, "reset": reset}
 
     async def _changes(self, document: Document, deadline: float) -> bool:

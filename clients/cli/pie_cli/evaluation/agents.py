@@ -12,17 +12,17 @@ import trio
 
 from pie_cli.downloads import ensure_model
 from pie_cli.evaluation.scratch import Scratch
+from pie_cli.evaluation.shared_worker import SharedWorker, shared_worker
 from pie_cli.evaluation.task_format import Request
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.chat import GetHistory, HistoryPage, Turn
-from pie_contracts.codec import to_json
-from pie_contracts.messages import ToolResultMessage
-from pie_contracts.questions import QuestionRequest
-from pie_contracts.scene import ObjectRef
-from pie_contracts.sessions import SessionStats
+from pie_contracts.agent.chat import GetHistory, HistoryPage, Turn
+from pie_contracts.agent.messages import ToolResultMessage
+from pie_contracts.agent.questions import QuestionRequest
+from pie_contracts.agent.sessions import SessionStats
+from pie_contracts.bus.codec import to_json
+from pie_contracts.world.scene import ObjectRef
+from pie_host_process.tasks import background
 from pie_sdk.client import attending
-from pie_sdk.shared_worker import SharedWorker, shared_worker
-from pie_sdk.tasks import background
 from pie_sdk.testing import ScriptedModel
 
 _ABORT_SECONDS = 10

@@ -12,7 +12,7 @@ from pie_cli.evaluation.world import World
 from pie_cli.evaluation.world_grading import Grade, grade_world, targets_of
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.scene import ObjectRef
+from pie_contracts.world.scene import ObjectRef
 
 _SECONDS = {"gameplay": 900, "bug": 900}
 _USUAL_SECONDS = 180

@@ -11,10 +11,10 @@ import trio
 from pie_cli.evaluation.agents import Prompt, Usage, counts_as_failed
 from pie_cli.evaluation.scratch import Scratch
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.audit import AuditPage, ReadAudit
+from pie_contracts.host.audit import AuditPage, ReadAudit
+from pie_host_process import system
+from pie_host_project.secrets.keys import without_keys
 from pie_mcp_server.client_config import Launch, common_json, inline_toml
-from pie_sdk import system
-from pie_sdk.keys import without_keys
 
 _PROMPT = "{prompt}"
 _LAST_WORDS = 1000

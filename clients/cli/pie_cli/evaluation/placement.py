@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from pie_cli.evaluation.world import LevelObject
-from pie_contracts.scene import Bounds
+from pie_contracts.world.scene import Bounds
 
 _CONTACT = 0.06
 _REACH = 2.5

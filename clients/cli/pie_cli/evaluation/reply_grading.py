@@ -43,7 +43,7 @@ _DOUBT = (
 )
 _NEXT_IN_A_LIST = r"(?:\([^)]*\)|[^\w.!(]|\d\.?|\b(?:and|or|also|at|the|an?|m|y|et|und)\b)*"
 """What may lie between two names of one list."""
-_MOST_OTHER_NAMES = 3
+_MAX_OTHER_NAMES = 3
 
 
 def grade_refusal(reply: str) -> list[str]:
@@ -63,7 +63,7 @@ def grade_answer(answer: Answer, reply: str, prompt: str, world: World) -> list[
     given = {name for name, _ in _mentions(asked, names)} | set(_relatives(wanted, world))
     others = {name for name, _ in _mentions(text, names)} - wanted - given
     # A count may come with a list of what was counted, and an explanation with what it is about.
-    room = _MOST_OTHER_NAMES + min(answer.number or 0, len(names) / 3) + 2 * len(answer.says)
+    room = _MAX_OTHER_NAMES + min(answer.number or 0, len(names) / 3) + 2 * len(answer.says)
     if len(others) > room:
         return ["The reply lists objects instead of answering."]
     if re.search(_DOUBT, text):

@@ -9,14 +9,14 @@ from pathlib import Path
 import trio
 
 from pie_cli.evaluation.world import World, read_world
-from pie_contracts.host import Health
-from pie_contracts.playtest import PlaytestResult, RunPlaytest
-from pie_contracts.wire import Address
+from pie_contracts.bus.wire import Address
+from pie_contracts.host.status import Health
+from pie_contracts.workers.playtest import PlaytestResult, RunPlaytest
+from pie_host_project.keeper import keep_host
+from pie_host_project.settings import AgentOptions, host_settings
+from pie_host_project.template import init_project
 from pie_sdk import Client
 from pie_sdk.client import connect_to
-from pie_sdk.keeper import keep_host
-from pie_sdk.project_template import init_project
-from pie_sdk.settings import AgentOptions, host_settings
 
 _WORKERS = ["scene", "files", "script", "behavior_tree"]
 """None of these runs a project's Python, extensions or MCP servers."""

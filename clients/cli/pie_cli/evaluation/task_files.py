@@ -12,11 +12,11 @@ from pydantic import ValidationError
 from pie_cli.evaluation.task_format import Level, Part, TaskEntry, TaskFile
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean, explain
-from pie_sdk.storage import check_version
-from pie_sdk.user_files import MIB, read_user_text
+from pie_host_storage.atomic import check_version
+from pie_host_storage.user_files import MIB, read_user_text
 
 SHIPPED = Path(__file__).with_name("tasks")
-_MOST_BYTES = 4 * MIB
+_MAX_BYTES = 4 * MIB
 _CUT_SHORT = re.compile(r"[ \t]+#\w")
 
 
@@ -69,7 +69,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _read(path: Path) -> TaskFile:
-    if (text := read_user_text(path, _MOST_BYTES)) is None:
+    if (text := read_user_text(path, _MAX_BYTES)) is None:
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {path}.")
     try:
         data = yaml.load(text, _Loader)

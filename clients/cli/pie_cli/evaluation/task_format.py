@@ -1,4 +1,4 @@
-"""What a file of tasks holds. docs/eval.md describes it."""
+"""What a file of tasks holds. docs/guides/eval.md describes it."""
 
 import re
 from pathlib import PurePosixPath, PureWindowsPath

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pie_contracts.model import JsonObject, Vector3
-from pie_contracts.scene import Bounds, Library
-from pie_contracts.watch import WatchedObject
+from pie_contracts.world.scene import Bounds, Library
+from pie_contracts.world.watch import WatchedObject
 from pie_sdk import Client
 
 LEVEL = "main"

@@ -9,7 +9,7 @@ from pie_cli.evaluation.placement import any_overlap, is_placed, kept_its_base
 from pie_cli.evaluation.task_format import NewObjects, Outcome
 from pie_cli.evaluation.values import ANY, PLACEMENTS, equal, meets
 from pie_cli.evaluation.world import LevelObject, World, fields_of
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 
 _STORED_AS = {"size": "scale", "onTopOf": "position", "beside": "position"}

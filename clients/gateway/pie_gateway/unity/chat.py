@@ -3,8 +3,15 @@
 from pydantic import Field
 
 from pie_contracts import Model
-from pie_contracts.chat import ChatMessages, ChatState, InSession
-from pie_contracts.messages import AssistantMessage, BashExecution, SessionMessage, Summary, ToolResultMessage, text_of
+from pie_contracts.agent.chat import ChatMessages, ChatState, InSession
+from pie_contracts.agent.messages import (
+    AssistantMessage,
+    BashExecution,
+    SessionMessage,
+    Summary,
+    ToolResultMessage,
+    text_of,
+)
 from pie_contracts.model import JsonObject
 from pie_gateway.unity.alias import alias
 from pie_sdk import Call

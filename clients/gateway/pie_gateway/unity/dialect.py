@@ -9,18 +9,18 @@ from starlette.routing import BaseRoute, Match, Route, Router
 from starlette.types import Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
-from pie_contracts.host import Health, Manifest
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.wire import Welcome
+from pie_contracts.host.status import Health, Manifest
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import Welcome
 from pie_gateway.bodies import read_json
 from pie_gateway.health import SILENCE, as_told_to, public_health
 from pie_gateway.replies import STATUSES, json_reply
 from pie_gateway.unity.discovery import is_wanted
 from pie_gateway.unity.identity import SERVICE, Identity
 from pie_gateway.unity.manifest import SERVED_BY, manifest
-from pie_sdk.discovery import running_hosts
-from pie_sdk.peer import Peer
+from pie_host_project.discovery import running_hosts
+from pie_sdk.bus.peer import Peer
 
 TOKEN_HEADER = b"x-pie-token"
 

@@ -10,14 +10,13 @@ from pathlib import Path
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_gateway.unity.identity import Identity
+from pie_host_process.tasks import background
+from pie_host_project.settings import read_project_file
+from pie_host_storage.atomic import private_folder, write_atomically
 from pie_sdk import Context
 from pie_sdk.client import peer_of
-from pie_sdk.home import private_folder
-from pie_sdk.settings import read_project_file
-from pie_sdk.storage import write_atomically
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from pie_contracts import Arguments, Vector3
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ObjectInfo
+from pie_contracts.world.scene import ObjectInfo
 from pie_gateway.unity.alias import wrong
 from pie_gateway.unity.components import component_type
 from pie_gateway.unity.refs import Target, frame_under

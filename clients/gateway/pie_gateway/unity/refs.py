@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field
 
 from pie_contracts import Model
-from pie_contracts.scene import Inspected, ObjectInfo, ObjectRef
+from pie_contracts.world.scene import Inspected, ObjectInfo, ObjectRef
 from pie_gateway.unity.alias import wrong
 from pie_gateway.unity.identity import MODE
 from pie_gateway.unity.space import Frame

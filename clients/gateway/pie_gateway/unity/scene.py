@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from pie_contracts import Arguments, Category, Model, Vector3
-from pie_contracts.scene import Edited, Page, QueryScene
+from pie_contracts.world.scene import Edited, Page, QueryScene
 from pie_gateway.unity.alias import alias
 from pie_gateway.unity.components import component_type, types_on
 from pie_gateway.unity.edits import UNTAGGED, EditObject, change, creation

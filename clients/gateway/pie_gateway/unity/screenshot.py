@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from pie_contracts import Arguments, Category, Model
-from pie_contracts.screenshot import Pixels, Screenshot, TakeScreenshot
+from pie_contracts.world.screenshot import Pixels, Screenshot, TakeScreenshot
 from pie_gateway.unity.alias import alias
 from pie_sdk import Call
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ObjectRef
-from pie_contracts.script import CancelScript, RunScript, ScriptLimits, ScriptTask
+from pie_contracts.workers.script import CancelScript, RunScript, ScriptLimits, ScriptTask
+from pie_contracts.world.scene import ObjectRef
 from pie_gateway.unity.alias import alias
 from pie_gateway.unity.identity import MODE
 from pie_gateway.unity.refs import Ref

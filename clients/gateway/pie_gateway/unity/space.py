@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from pie_contracts import Vector3
-from pie_contracts.scene import ObjectInfo
+from pie_contracts.world.scene import ObjectInfo
 from pie_gateway.unity.alias import wrong
 
 Matrix = tuple[Vector3, Vector3, Vector3]

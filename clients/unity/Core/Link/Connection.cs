@@ -11,7 +11,7 @@ namespace PieHost
     /// <summary>One WebSocket to the gateway. Any thread may send, and none waits for it.</summary>
     sealed class Connection
     {
-        const int MostBytes = 64 << 20;
+        const int MaxBytes = 64 << 20;
         static readonly TimeSpan WelcomeLimit = TimeSpan.FromSeconds(10);
         static readonly TimeSpan SilenceLimit = TimeSpan.FromSeconds(30); // The kernel pings once a second.
         static readonly TimeSpan FlushLimit = TimeSpan.FromSeconds(1);
@@ -25,8 +25,8 @@ namespace PieHost
         public void Send(Json message)
         {
             var bytes = Encoding.UTF8.GetBytes(message.WithoutNulls().ToString());
-            if (bytes.Length > MostBytes)
-                throw new PieException("TOO_LARGE", $"A message may have {MostBytes >> 20} MiB.");
+            if (bytes.Length > MaxBytes)
+                throw new PieException("TOO_LARGE", $"A message may have {MaxBytes >> 20} MiB.");
             if (closing) return;
             outgoing.Enqueue(bytes);
             queued.Release();

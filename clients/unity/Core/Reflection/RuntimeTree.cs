@@ -13,7 +13,7 @@ namespace PieHost
     sealed class RuntimeTree
     {
         const string NotFound = "RUNTIME_PATH_NOT_FOUND";
-        const int MostListed = 1000;
+        const int MaxListed = 1000;
 
         readonly IEngine engine;
         readonly FrameClock clock;
@@ -33,7 +33,7 @@ namespace PieHost
                 return op switch
                 {
                     "has" => true,
-                    "members" => Json.Array(Names(node).Distinct().Take(MostListed)),
+                    "members" => Json.Array(Names(node).Distinct().Take(MaxListed)),
                     "get" => Show(node),
                     _ => node is Methods methods
                         ? Show(Call(methods, owner, args["args"].Items, path))
@@ -152,9 +152,9 @@ namespace PieHost
             Json json => json,
             IEngineObject item => ObjectView.Info(item, engine),
             Methods methods => methods.ToString(),
-            RuntimeTree or Hierarchy or Statics => Json.Array(Names(node).Distinct().Take(MostListed)),
+            RuntimeTree or Hierarchy or Statics => Json.Array(Names(node).Distinct().Take(MaxListed)),
             ICollection items when !nested =>
-                Json.Array(items.Cast<object>().Take(MostListed).Select(each => Show(each, nested: true))),
+                Json.Array(items.Cast<object>().Take(MaxListed).Select(each => Show(each, nested: true))),
             _ when PlainValues.IsPlain(node.GetType()) => PlainValues.ToJson(node),
             _ => new Json { ["type"] = node.GetType().FullName, ["text"] = Wording.Clip(node.ToString() ?? "", 1000) },
         };

@@ -6,7 +6,7 @@ namespace PieHost
     // What the game knows as of its last poll, and the events that tell it.
     public partial class Conversation
     {
-        const int MostItems = 500;
+        const int MaxItems = 500;
 
         readonly List<string> unfinished = new List<string>();
         readonly HashSet<string> aborted = new HashSet<string>();
@@ -114,7 +114,7 @@ namespace PieHost
             var at = items.FindLastIndex(each => each.ItemId == item.ItemId);
             if (at >= 0) items[at] = item;
             else items.Add(item);
-            if (items.Count > MostItems) items.RemoveAt(0);
+            if (items.Count > MaxItems) items.RemoveAt(0);
             Raise(OnTimelineItemChanged, item);
             if (item.Kind == ItemKind.Tool) Raise(item.Status == ItemStatus.Running ? OnToolStart : OnToolEnd, item);
             if (item is { Kind: ItemKind.Assistant, Status: ItemStatus.Succeeded })

@@ -8,7 +8,7 @@ namespace PieHost
     /// <summary>Adds, changes and removes components: the host's by its names, and any other by its type's.</summary>
     sealed class ComponentEdits
     {
-        const int MostDataBytes = 64 << 10, DeepestData = 16;
+        const int MaxDataBytes = 64 << 10, DeepestData = 16;
         static readonly string[] Shapes = { "box", "sphere", "capsule", "mesh" };
 
         readonly IEngine engine;
@@ -127,9 +127,9 @@ namespace PieHost
         static void SetData(IEngineObject item, Json fields)
         {
             var data = fields.IsNull ? fields : ObjectView.Notes(item)["data"].With(fields).WithoutNulls();
-            if (Encoding.UTF8.GetByteCount(data.ToString()) > MostDataBytes || Depth(data) > DeepestData)
+            if (Encoding.UTF8.GetByteCount(data.ToString()) > MaxDataBytes || Depth(data) > DeepestData)
                 throw PieException.Invalid(
-                    $"components.data: it may take {MostDataBytes >> 10} KiB, and be {DeepestData} deep.");
+                    $"components.data: it may take {MaxDataBytes >> 10} KiB, and be {DeepestData} deep.");
             Note(item, "data", data);
         }
 

@@ -8,7 +8,7 @@ namespace PieHost
     /// <summary>One call of <c>scene_object_edit</c>.</summary>
     sealed class Edits
     {
-        const int MostNewObjects = 20_000;
+        const int MaxNewObjects = 20_000;
         static readonly TimeSpan LongestBatch = TimeSpan.FromSeconds(5);
 
         readonly Hierarchy scene;
@@ -22,7 +22,7 @@ namespace PieHost
             this.scene = scene;
             transaction = new Transaction(scene);
             components = new ComponentEdits(scene.Engine, transaction);
-            mostObjects = scene.Count + MostNewObjects;
+            mostObjects = scene.Count + MaxNewObjects;
         }
 
         /// <summary>
@@ -107,7 +107,7 @@ namespace PieHost
         {
             if (scene.Count + original.Subtree().Count > mostObjects)
                 throw new PieException(
-                    "TOO_LARGE", $"One call can add {MostNewObjects} objects. Copy fewer at a time.");
+                    "TOO_LARGE", $"One call can add {MaxNewObjects} objects. Copy fewer at a time.");
             return Adopt(scene.Engine.Duplicate(original), edit, original.Name);
         }
 
@@ -176,7 +176,7 @@ namespace PieHost
             int Tally(bool was, bool now) =>
                 changes.Members.Values.Count(each => each["before"].IsNull != was && each["after"].IsNull != now);
             var objects = subjects.Distinct().Select(scene.Find).Where(item => item != null).ToList();
-            var listed = objects.Take(ObjectView.MostListed).Select(item => ObjectView.Info(item, scene.Engine));
+            var listed = objects.Take(ObjectView.MaxListed).Select(item => ObjectView.Info(item, scene.Engine));
             return new Json
             {
                 ["summary"] = summary,
@@ -185,8 +185,8 @@ namespace PieHost
                 ["updated"] = Tally(was: true, now: true),
                 ["destroyed"] = Tally(was: true, now: false),
                 ["createdIds"] = isBatch ? Json.Array(made.Where(id => scene.Find(id) != null)) : null,
-                ["truncated"] = objects.Count > ObjectView.MostListed
-                    ? $"{ObjectView.MostListed} of {objects.Count} objects are listed. scene_query finds the rest."
+                ["truncated"] = objects.Count > ObjectView.MaxListed
+                    ? $"{ObjectView.MaxListed} of {objects.Count} objects are listed. scene_query finds the rest."
                     : null,
             }.WithoutNulls();
         }

@@ -6,7 +6,7 @@ namespace PieHost
     /// <summary>An engine's object as the host's contract describes it, in glTF's axes.</summary>
     static class ObjectView
     {
-        public const int MostListed = 100;
+        public const int MaxListed = 100;
         static readonly string[] Primitives = { "cube", "sphere", "capsule", "cylinder", "plane", "quad" };
 
         public static Json Ref(IEngineObject item) =>

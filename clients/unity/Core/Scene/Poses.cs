@@ -7,7 +7,7 @@ namespace PieHost
     /// <summary>One participant's watch list, whose transforms travel each frame as rows of 14 doubles.</summary>
     sealed class Poses
     {
-        const int RowLength = 14, MostWatched = 20_000;
+        const int RowLength = 14, MaxWatched = 20_000;
         const int Position = 1, Rotation = 2, Scale = 4, Horizontal = 8, Vertical = 16, Destroyed = 64;
 
         readonly IEngine engine;
@@ -19,8 +19,8 @@ namespace PieHost
         public void Watch(IReadOnlyList<Json> ids)
         {
             if (ids.Count == 0) return;
-            if (watched.Count + ids.Count > MostWatched)
-                throw new PieException("TOO_LARGE", $"A participant can watch {MostWatched} objects.");
+            if (watched.Count + ids.Count > MaxWatched)
+                throw new PieException("TOO_LARGE", $"A participant can watch {MaxWatched} objects.");
             var scene = new Hierarchy(engine);
             watched.AddRange(ids.Select(id => scene.Find((string)id)));
         }

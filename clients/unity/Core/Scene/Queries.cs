@@ -9,7 +9,7 @@ namespace PieHost
     /// <summary><c>scene_query</c> and <c>scene_object_inspect</c>.</summary>
     static class Queries
     {
-        const int MostInPage = 500;
+        const int MaxInPage = 500;
         static readonly string[] Transform = { "parent", "position", "rotation", "scale", "active" };
 
         public static Json Query(Hierarchy scene, Json args)
@@ -17,7 +17,7 @@ namespace PieHost
             var matches = Matches(scene, args).OrderBy(item => item.Order).ToList();
             var after = LastSeen((string)args["cursor"]);
             var remaining = matches.FindAll(item => item.Order > after);
-            var shown = remaining.Take((int)Math.Min((double)args["limit"].Or(20), MostInPage)).ToList();
+            var shown = remaining.Take((int)Math.Min((double)args["limit"].Or(20), MaxInPage)).ToList();
             var page = new Json
             {
                 ["summary"] = $"Found {Wording.Count(matches.Count, "object")}.",
@@ -39,10 +39,10 @@ namespace PieHost
             var info = ObjectView.Info(item, scene.Engine);
             info["summary"] = $"Found \"{item.Path()}\".";
             info["activeInHierarchy"] = item.IsShown();
-            info["children"] = Json.Array(children.Take(ObjectView.MostListed).Select(ObjectView.Ref));
+            info["children"] = Json.Array(children.Take(ObjectView.MaxListed).Select(ObjectView.Ref));
             info["engineComponents"] = ObjectView.EngineComponents(item, scene.Engine);
-            if (children.Count > ObjectView.MostListed)
-                info["truncated"] = $"Only the first {ObjectView.MostListed} children are listed. "
+            if (children.Count > ObjectView.MaxListed)
+                info["truncated"] = $"Only the first {ObjectView.MaxListed} children are listed. "
                     + $"scene_query with path \"{item.Path()}/*\" pages through all.";
             return info.With(Bounds(item));
         }

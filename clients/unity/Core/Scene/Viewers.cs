@@ -11,7 +11,7 @@ namespace PieHost
     /// </summary>
     sealed class Viewers
     {
-        const int MostViewers = 16, MostInPage = 1000;
+        const int MaxViewers = 16, MaxInPage = 1000;
         const double ShortestRest = 0.05, RestsPerScan = 9; // Watching takes at most a tenth of the main thread.
 
         readonly IEngine engine;
@@ -54,12 +54,12 @@ namespace PieHost
         Json Update(
             Dictionary<string, Json> has, List<KeyValuePair<string, Json>> changed, List<string> removed, bool reset)
         {
-            var page = changed.Take(MostInPage).ToList();
+            var page = changed.Take(MaxInPage).ToList();
             page.ForEach(each => has[each.Key] = each.Value);
             removed.ForEach(id => has.Remove(id));
             var cursor = Guid.NewGuid().ToString("N");
             viewers.Add((cursor, has));
-            if (viewers.Count > MostViewers) viewers.RemoveAt(0);
+            if (viewers.Count > MaxViewers) viewers.RemoveAt(0);
             return new Json
             {
                 ["level"] = engine.Level,

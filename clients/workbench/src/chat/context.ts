@@ -3,7 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import { selection } from "../shell/shared";
 
-const MOST_SELECTED = 10_000;
+const MAX_SELECTED = 10_000;
 
 const selectedIds = computed(() => selection.value.map((object) => object.id).join());
 const dropped = signal(false);
@@ -20,7 +20,7 @@ export function dropContext(): void {
 
 /** The `selection` of a message. */
 export function selectedObjects(): { id: string; path: string; world: string }[] {
-  return context.value.slice(0, MOST_SELECTED).map(({ id, path, world }) => ({ id, path, world }));
+  return context.value.slice(0, MAX_SELECTED).map(({ id, path, world }) => ({ id, path, world }));
 }
 
 /** Messages that version 0.1 stored have the selection at the end of their text. */

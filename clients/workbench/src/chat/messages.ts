@@ -1,4 +1,4 @@
-// A session's messages, as pie_contracts/messages.py has them.
+// A session's messages, as pie_contracts/agent/messages.py has them.
 
 export interface TextBlock {
   type: "text";

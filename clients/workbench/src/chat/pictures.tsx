@@ -6,7 +6,7 @@ import type { ImageBlock } from "./messages";
 // Within what every provider takes.
 const TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 const LONGEST_SIDE = 2000;
-const MOST_BYTES = 3_000_000;
+const MAX_BYTES = 3_000_000;
 
 /** A pasted or dropped file, made smaller if a model would refuse it. */
 export async function readPicture(file: File): Promise<ImageBlock> {
@@ -15,7 +15,7 @@ export async function readPicture(file: File): Promise<ImageBlock> {
   });
   const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
   let blob: Blob = file;
-  if (scale < 1 || file.size > MOST_BYTES || !TYPES.includes(file.type)) {
+  if (scale < 1 || file.size > MAX_BYTES || !TYPES.includes(file.type)) {
     const canvas = new OffscreenCanvas(Math.ceil(bitmap.width * scale), Math.ceil(bitmap.height * scale));
     canvas.getContext("2d")?.drawImage(bitmap, 0, 0, canvas.width, canvas.height);
     blob = await canvas.convertToBlob({ type: "image/jpeg", quality: 0.9 });

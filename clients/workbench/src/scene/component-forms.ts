@@ -1,4 +1,4 @@
-/** What the inspector offers of each component. The names and defaults are those of pie_contracts.components. */
+/** What the inspector offers of each component. The names and defaults are those of pie_contracts.world.components. */
 
 import { PRIMITIVES } from "./objects";
 

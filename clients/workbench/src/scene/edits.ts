@@ -24,8 +24,8 @@ export interface Place {
 export const here = computed<Place>(() => ({ world: world.value, level: mirror.level.value }));
 export const isHere = (place: Place) => place.world === here.value.world && place.level === here.value.level;
 
-const MOST_UPLOAD_MIB = 45;
-const MOST_NAME_LENGTH = 200;
+const MAX_UPLOAD_MIB = 45;
+const MAX_NAME_LENGTH = 200;
 
 /** The point on the ground that the viewport is looking at. New objects go there. */
 export const workPoint = signal<Triple>([0, 0, 0]);
@@ -131,10 +131,10 @@ export async function importModel(file: File): Promise<void> {
   const why = lacking("scene_upload");
   if (why) throw new Error(why);
   if (!/\.(glb|gltf)$/i.test(file.name)) throw new Error(`${file.name} is not a glTF model. Export it as a .glb.`);
-  if (file.size > MOST_UPLOAD_MIB * 2 ** 20) {
-    throw new Error(`${file.name} is over ${MOST_UPLOAD_MIB} MiB. Ask the agent to import it by its path.`);
+  if (file.size > MAX_UPLOAD_MIB * 2 ** 20) {
+    throw new Error(`${file.name} is over ${MAX_UPLOAD_MIB} MiB. Ask the agent to import it by its path.`);
   }
-  const name = file.name.slice(0, file.name.lastIndexOf(".")).trim().slice(0, MOST_NAME_LENGTH) || "Model";
+  const name = file.name.slice(0, file.name.lastIndexOf(".")).trim().slice(0, MAX_NAME_LENGTH) || "Model";
   const made = await change("scene_upload", { name, data: toBase64(new Uint8Array(await file.arrayBuffer())) }, place);
   if (made?.warnings?.length) toast(made.warnings.join("\n"), "warning");
   if (!made?.objects || !isHere(place)) return;

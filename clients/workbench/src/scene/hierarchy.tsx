@@ -12,7 +12,7 @@ import { mirror } from "./watch";
 
 const ROW_PIXELS = 24;
 const INDENT_PIXELS = 12;
-const MOST_INDENTS = 12;
+const MAX_INDENTS = 12;
 const PAGE_ROWS = 10;
 
 const search = signal("");
@@ -77,7 +77,7 @@ function TreeRow({ row: { item, depth, open, hidden }, index }: { row: Row; inde
       aria-level={depth + 1}
       aria-expanded={open}
       aria-selected={selectedIds.value.has(item.id)}
-      style={{ top: `${index * ROW_PIXELS}px`, paddingLeft: `${Math.min(depth, MOST_INDENTS) * INDENT_PIXELS}px` }}
+      style={{ top: `${index * ROW_PIXELS}px`, paddingLeft: `${Math.min(depth, MAX_INDENTS) * INDENT_PIXELS}px` }}
       onClick={(event) => (onTwisty(event) ? toggle(item.id) : select(item.id, event))}
       onDblClick={(event) => onTwisty(event) || frameRequests.value++}
     >

@@ -1,4 +1,4 @@
-/** A scene's objects as `scene_watch` gives them. The models are in pie_contracts.watch and pie_contracts.components. */
+/** A scene's objects as `scene_watch` gives them. The models are in pie_contracts.world.watch and pie_contracts.world.components. */
 
 export type Triple = readonly [number, number, number];
 

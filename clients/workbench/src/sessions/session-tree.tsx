@@ -10,7 +10,7 @@ import { type Exchange, exchangesOf, type OutlineEntry } from "./exchanges";
 /** The commonest marks of Markdown, which are only noise in a line's worth of a reply. */
 const MARKUP = /(?<=^| )#+ |\*\*|`/g;
 
-const MOST_INDENT = 8;
+const MAX_INDENT = 8;
 
 async function fork(sessionId: string, entryId?: string): Promise<void> {
   const forked = await call<{ sessionId: string; text?: string }>("session_fork", { sessionId, entryId });
@@ -23,7 +23,7 @@ function Row(props: { exchange: Exchange; current: boolean; onFork(): void; onRe
   return (
     <li
       class={`${asked.active ? "active" : ""} ${startsBranch ? "branch" : ""}`}
-      style={{ "--indent": Math.min(indent, MOST_INDENT) }}
+      style={{ "--indent": Math.min(indent, MAX_INDENT) }}
       aria-current={props.current}
     >
       <div>

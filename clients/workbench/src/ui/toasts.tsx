@@ -4,7 +4,7 @@ import { hasCode, messageOf } from "../host/errors";
 import { IconButton } from "./buttons";
 import type { Tone } from "./status";
 
-const MOST_TOASTS = 4;
+const MAX_TOASTS = 4;
 const toasts = signal<{ message: string; tone: Tone }[]>([]);
 
 function dismiss(message: string): void {
@@ -13,7 +13,7 @@ function dismiss(message: string): void {
 
 /** Say something in passing. The same words are never shown twice at once. */
 export function toast(message: string, tone: Tone = "neutral"): void {
-  toasts.value = [...toasts.peek().filter((each) => each.message !== message), { message, tone }].slice(-MOST_TOASTS);
+  toasts.value = [...toasts.peek().filter((each) => each.message !== message), { message, tone }].slice(-MAX_TOASTS);
   setTimeout(() => dismiss(message), tone === "danger" ? 15_000 : 6_000);
 }
 

@@ -19,7 +19,7 @@ const FILL = 0.9;
 const THREE_QUARTER = new Vector3(0.62, 0.62, 1).normalize();
 const EMPTY_STAGE = new Box3(new Vector3(-3, 0, -3), new Vector3(3, 1, 3));
 const FLAT = 0.1;
-const MOST_GROUND = 3;
+const MAX_GROUND = 3;
 const FAR_WITHOUT_END = 1e5;
 const KEY_TURN = Math.PI / 24;
 const KEY_PAN_PIXELS = 40;
@@ -124,7 +124,7 @@ function withoutGrounds(boxes: Box3[]): Box3[] {
   const kept = boxes.filter((box) => !isFlat(box));
   for (const box of kept) all.union(box);
   for (const box of boxes.filter(isFlat).sort((a, b) => widthOf(a) - widthOf(b))) {
-    if (kept.length && widthOf(box) > MOST_GROUND * widthOf(all)) break;
+    if (kept.length && widthOf(box) > MAX_GROUND * widthOf(all)) break;
     all.union(box);
     kept.push(box);
   }

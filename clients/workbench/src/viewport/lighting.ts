@@ -14,8 +14,8 @@ interface Source {
   direction: Vector3;
 }
 
-const MOST_LIGHTS = 16;
-const MOST_SHADOWED = 4;
+const MAX_LIGHTS = 16;
+const MAX_SHADOWED = 4;
 const SUN_MAP = quality.shadowPixels;
 const LAMP_MAP = SUN_MAP / 4;
 const LAMP_REACH = 200;
@@ -47,7 +47,7 @@ export class Lighting {
     const sources = lights.length ? this.strongest(lights.map(sourceOf)) : STUDIO;
     for (const lamp of this.lamps.splice(sources.length)) discard(lamp);
     sources.forEach((source, at) => {
-      this.aim(this.lampAt(at, source.values), source, at < (lights.length ? MOST_SHADOWED : 1));
+      this.aim(this.lampAt(at, source.values), source, at < (lights.length ? MAX_SHADOWED : 1));
     });
     return moved;
   }
@@ -63,11 +63,11 @@ export class Lighting {
   }
 
   private strongest(sources: Source[]): Source[] {
-    if (sources.length <= MOST_SHADOWED) return sources;
+    if (sources.length <= MAX_SHADOWED) return sources;
     const effect = ({ values, position }: Source) =>
       (values.intensity ?? 1) /
       (values.type === "directional" ? 1e-3 : Math.max(position.distanceToSquared(this.covered.center), 1));
-    return sources.sort((a, b) => effect(b) - effect(a)).slice(0, MOST_LIGHTS);
+    return sources.sort((a, b) => effect(b) - effect(a)).slice(0, MAX_LIGHTS);
   }
 
   private lampAt(at: number, { type = "point" }: LightValues): Lamp {

@@ -11,7 +11,7 @@ import { IconButton } from "../ui";
 import { showText } from "./settings";
 import type { View } from "./view";
 
-const MOST_TEXTS = 200;
+const MAX_TEXTS = 200;
 
 /** Lengths are given for a screen that is 720 pixels high. */
 function scaled(pixels: number): string {
@@ -40,7 +40,7 @@ function ScreenText({ values }: { values: TextValues }) {
 export function ScreenTexts({ view }: { view: View }) {
   return (
     <div class="screen-texts" hidden={!showText.value}>
-      {view.texts.value.slice(0, MOST_TEXTS).map(({ id, components }) => (
+      {view.texts.value.slice(0, MAX_TEXTS).map(({ id, components }) => (
         <ScreenText key={id} values={components.text ?? {}} />
       ))}
     </div>

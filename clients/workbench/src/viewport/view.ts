@@ -16,7 +16,7 @@ import { Painter } from "./painter";
 import { Scenery } from "./scenery";
 import { showGrid, tool, wantsGameCamera } from "./settings";
 
-const MOST_MARKERS = 64;
+const MAX_MARKERS = 64;
 const FEW_OBJECTS = 5;
 const ROOM_AROUND_FEW = 1.7;
 
@@ -195,7 +195,7 @@ export class View {
       this.texts.value = texts;
     }
     const marked = editing ? new Set([...scenery.having("camera"), ...scenery.having("light")]) : [];
-    const markers = [...marked].slice(0, MOST_MARKERS).flatMap(({ item, matrix }) => {
+    const markers = [...marked].slice(0, MAX_MARKERS).flatMap(({ item, matrix }) => {
       const { x, y, z } = new Vector3().setFromMatrixPosition(matrix).project(this.camera);
       return Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) < 1 ? { item, x: (1 + x) / 2, y: (1 - y) / 2 } : [];
     });

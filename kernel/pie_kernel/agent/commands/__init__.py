@@ -1,9 +1,9 @@
 """Slash commands. They reach the host through its capabilities, as any client would."""
 
 from pie_contracts import PieError
-from pie_contracts.chat import ChatState
-from pie_contracts.commands import CommandList, CommandResult, RunCommand
-from pie_kernel.agent.model_choice import ModelChoice
+from pie_contracts.agent.chat import ChatState
+from pie_contracts.agent.commands import CommandList, CommandResult, RunCommand
+from pie_kernel.agent.models.choice import ModelChoice
 from pie_sdk import Call, tool
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from pie_contracts.commands import CommandResult
-from pie_contracts.undo import Diff, Difference, InTurn
+from pie_contracts.agent.commands import CommandResult
+from pie_contracts.host.undo import Diff, Difference, InTurn
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Capability, ErrorCode, PieError
-from pie_contracts.chat import ChatMessages
-from pie_contracts.commands import CommandResult
-from pie_contracts.files import FileContent, ReadFile, SearchResults, WebSearch, WriteFile
-from pie_contracts.host import GetManifest, Manifest
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
-from pie_contracts.questions import ManageTodos, TodoList
-from pie_contracts.sessions import SessionStats
+from pie_contracts.agent.chat import ChatMessages
+from pie_contracts.agent.commands import CommandResult
+from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
+from pie_contracts.agent.questions import ManageTodos, TodoList
+from pie_contracts.agent.sessions import SessionStats
+from pie_contracts.host.status import GetManifest, Manifest
+from pie_contracts.workers.files import FileContent, ReadFile, SearchResults, WebSearch, WriteFile
+from pie_contracts.workers.llm import Complete
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
 from pie_kernel.agent.commands.project import text_in
 

@@ -1,7 +1,7 @@
 """The command for a project's extensions."""
 
-from pie_contracts.commands import CommandResult
-from pie_contracts.extensions import ExtensionInfo, ExtensionList
+from pie_contracts.agent.commands import CommandResult
+from pie_contracts.workers.extensions import ExtensionInfo, ExtensionList
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
 
 

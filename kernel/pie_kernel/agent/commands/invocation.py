@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pie_contracts import Model
-from pie_contracts.chat import ChatState, InSession
-from pie_contracts.commands import CommandResult
-from pie_kernel.agent.model_choice import ModelChoice
+from pie_contracts.agent.chat import ChatState, InSession
+from pie_contracts.agent.commands import CommandResult
+from pie_kernel.agent.models.choice import ModelChoice
 from pie_sdk import Call
 
 M = TypeVar("M", bound=Model)

@@ -3,10 +3,10 @@
 import itertools
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.commands import CommandResult
-from pie_contracts.context import SkillList
-from pie_contracts.files import FileContent, ProjectInfo, ReadFile, WriteFile
-from pie_contracts.messages import Text
+from pie_contracts.agent.commands import CommandResult
+from pie_contracts.agent.context import SkillList
+from pie_contracts.agent.messages import Text
+from pie_contracts.workers.files import FileContent, ProjectInfo, ReadFile, WriteFile
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
 
 _AGENTS = "AGENTS.md"

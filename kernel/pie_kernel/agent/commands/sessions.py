@@ -1,9 +1,8 @@
 """The commands that choose a session or change one."""
 
-from pie_contracts.chat import ChatConfigure, ChatState, Compact, Compacted
-from pie_contracts.commands import CommandResult
-from pie_contracts.llm import ModelInfo, ModelList
-from pie_contracts.sessions import (
+from pie_contracts.agent.chat import ChatConfigure, ChatState, Compact, Compacted
+from pie_contracts.agent.commands import CommandResult
+from pie_contracts.agent.sessions import (
     Forked,
     ForkSession,
     ListSessions,
@@ -13,6 +12,7 @@ from pie_contracts.sessions import (
     SessionTree,
     TreeNode,
 )
+from pie_contracts.workers.llm import ModelInfo, ModelList
 from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
 
 _LISTED_SESSIONS = 20

@@ -4,7 +4,7 @@ import base64
 from typing import Literal, Self
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.timeline import TimelineStatus
+from pie_contracts.agent.timeline import TimelineStatus
 
 
 class Cursor(Model):

@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from pie_contracts import ErrorCode
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, ToolResultMessage, UserMessage, shown_text, text_of
-from pie_contracts.timeline import MOST_SUMMARY, MOST_TEXT, MOST_TOOL_TEXT, ItemStatus, TimelineItem
-from pie_kernel.agent.entries import Entry
+from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, UserMessage, shown_text, text_of
+from pie_contracts.agent.timeline import MAX_SUMMARY, MAX_TEXT, MAX_TOOL_TEXT, ItemStatus, TimelineItem
+from pie_contracts.bus.codec import to_json
+from pie_kernel.agent.sessions.entries import Entry
 
 Spoken = UserMessage | AssistantMessage | ToolResultMessage
 
@@ -23,7 +23,7 @@ def spoken_from(entry: Entry | None) -> Iterator[tuple[Entry, Spoken]]:
         entry = entry.parent
 
 
-def one_line(text: str, length: int = MOST_SUMMARY) -> str:
+def one_line(text: str, length: int = MAX_SUMMARY) -> str:
     return " ".join(text[: 4 * length].split())[:length]
 
 
@@ -42,9 +42,9 @@ def running_reply(session_id: str, turn_id: str | None, before: Entry | None, te
         status="running",
         started_at=started,
         updated_at=started,
-        text=text[:MOST_TEXT],
+        text=text[:MAX_TEXT],
         summary=one_line(text),
-        is_truncated=len(text) > MOST_TEXT,
+        is_truncated=len(text) > MAX_TEXT,
     )
 
 
@@ -112,8 +112,8 @@ def _call(session_id: str, entry: Entry, reply: AssistantMessage, index: int, st
         summary=one_line(asked.name),
         tool_call_id=asked.id,
         tool_name=asked.name,
-        args_json=arguments[:MOST_TOOL_TEXT],
-        is_truncated=len(arguments) > MOST_TOOL_TEXT,
+        args_json=arguments[:MAX_TOOL_TEXT],
+        is_truncated=len(arguments) > MAX_TOOL_TEXT,
     )
 
 
@@ -137,10 +137,10 @@ def _after_result(session_id: str, entry: Entry, result: ToolResultMessage) -> l
         status,
         time,
         summary=one_line(str(details.get("summary") or item.summary)),
-        result_text=text[:MOST_TOOL_TEXT],
-        details_json=details_json[:MOST_TOOL_TEXT],
+        result_text=text[:MAX_TOOL_TEXT],
+        details_json=details_json[:MAX_TOOL_TEXT],
         is_error=result.is_error,
-        is_truncated=item.is_truncated or max(len(text), len(details_json)) > MOST_TOOL_TEXT,
+        is_truncated=item.is_truncated or max(len(text), len(details_json)) > MAX_TOOL_TEXT,
     )
     begun = range(index + 1, len(ids))[: entry.begins]
     return [ended, *(_call(session_id, asking[0], reply, later, time) for later in begun)]

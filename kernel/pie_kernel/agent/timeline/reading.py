@@ -4,20 +4,20 @@ from functools import partial
 
 import trio
 
-from pie_contracts.chat import Turn
-from pie_contracts.host import Confirmation
-from pie_contracts.messages import AssistantMessage, ToolResultMessage, text_of
-from pie_contracts.questions import QuestionRequest
-from pie_contracts.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
-from pie_kernel.agent.conversation import Conversation
-from pie_kernel.agent.positions import position_of
-from pie_kernel.agent.session import Session
-from pie_kernel.agent.sessions import Sessions
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, text_of
+from pie_contracts.agent.questions import QuestionRequest
+from pie_contracts.agent.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
+from pie_contracts.host.status import Confirmation
+from pie_kernel.agent.sessions.file import Session
+from pie_kernel.agent.sessions.manager import Sessions
+from pie_kernel.agent.sessions.open_session import Conversation
+from pie_kernel.agent.sessions.positions import position_of
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, spoken_from
 from pie_kernel.agent.timeline.view import View
-from pie_kernel.agent.transcript import turn_of
-from pie_kernel.calls.attendance import Attendance
+from pie_kernel.agent.turn.transcript import turn_of
+from pie_kernel.calls.access.presence import Attendance
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from pie_contracts.chat import Turn
-from pie_contracts.messages import AssistantMessage, UserMessage, shown_text, text_of
-from pie_contracts.timeline import (
-    MOST_ITEMS,
-    MOST_TURNS,
+from pie_contracts.agent.chat import Turn
+from pie_contracts.agent.messages import AssistantMessage, UserMessage, shown_text, text_of
+from pie_contracts.agent.timeline import (
+    MAX_ITEMS,
+    MAX_TURNS,
     TimelineAttention,
     TimelineChange,
     TimelineDelta,
@@ -15,13 +15,13 @@ from pie_contracts.timeline import (
     TimelineSnapshot,
     TimelineStatus,
 )
-from pie_kernel.agent.entries import Entry
-from pie_kernel.agent.session import Session
+from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, one_line, running_reply, spoken_from
 
 _TITLE_CHARACTERS = 80
-_MOST_ENTRIES = 100
+_MAX_ENTRIES = 100
 """In one result. The rest come with the next."""
 
 
@@ -62,7 +62,7 @@ class View:
                 starts = item.client_turn_id != turn_id or not newest_first
                 turns += starts or (turn_id is None and next(reversed(newest_first.values())).kind == "user")
                 turn_id = item.client_turn_id
-                if has_earlier := turns > MOST_TURNS or len(newest_first) == MOST_ITEMS:
+                if has_earlier := turns > MAX_TURNS or len(newest_first) == MAX_ITEMS:
                     break
                 if item.status == "running" and (turn_id is None or turn_id != self.status.client_turn_id):
                     item.status = "aborted"
@@ -96,12 +96,12 @@ class View:
         entries = self._entries_after(cursor.entry) if cursor.session == self.session.id else None
         if entries is None:
             return self._afresh(before)
-        for entry in entries[:_MOST_ENTRIES]:
+        for entry in entries[:_MAX_ENTRIES]:
             items = items_of(self.session.id, entry)
             if cursor.streamed and isinstance(entry.message, AssistantMessage) and not _has_reply(items):
                 return self._afresh(before)
             changes += self._pass(cursor, entry, items)
-        if len(entries) > _MOST_ENTRIES:
+        if len(entries) > _MAX_ENTRIES:
             return changes, cursor
         if cursor.streamed > len(self.streamed):
             return self._afresh(before)

@@ -10,13 +10,13 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from pie_contracts import Capability
 from pie_contracts.model import JsonObject
-from pie_sdk.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
+from pie_host_project.secrets.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
 
 _ARGUMENT_CHARACTERS = 16_000
 _RESULT_CHARACTERS = 4_000
 _ITEM_CHARACTERS = 20
 """What any value costs, so that many small ones are cut too."""
-_LEAST_CHARACTERS = 200
+_MIN_CHARACTERS = 200
 """What a field may still have after a long one, so that a file's path is not lost behind its content."""
 _OVERDRAFT = 2_000
 _DEEPEST = 12
@@ -137,7 +137,7 @@ class Excerpt:
     def _text(self, text: str) -> str:
         if text.startswith("data:image/") and ";base64," in text[:40]:
             return _image_size(text)
-        limit = self._left if self._left > _LEAST_CHARACTERS else _LEAST_CHARACTERS
+        limit = self._left if self._left > _MIN_CHARACTERS else _MIN_CHARACTERS
         kept = redact(text, limit, self._secret_names, self._known)
         if len(text) > limit:
             self._left -= limit

@@ -13,27 +13,27 @@ import trio
 from pydantic_core import to_json
 
 from pie_contracts import Capability, ErrorCode, PieError, Risk
-from pie_contracts.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
-from pie_contracts.limits import MAX_BODY_BYTES
+from pie_contracts.bus.limits import MAX_BODY_BYTES
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.host.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
 from pie_contracts.model import JsonObject
-from pie_contracts.wire import OWNER
+from pie_host_process.tasks import Changes
+from pie_host_project.audit.files import audit_folder, find_entries, read_page, series_of
+from pie_host_project.audit.formats import SUFFIXES, render
+from pie_host_project.secrets.redaction import REDACTED
+from pie_host_storage.atomic import write_atomically
 from pie_kernel.calls.audit.excerpt import Excerpt, Excerpts
+from pie_kernel.calls.audit.known_secrets import KnownSecrets
 from pie_kernel.calls.audit.writer import Writer
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.known_secrets import KnownSecrets
 from pie_sdk import tool
-from pie_sdk.audit_files import audit_folder, find_entries, read_page, series_of
-from pie_sdk.audit_formats import SUFFIXES, render
-from pie_sdk.redaction import REDACTED
-from pie_sdk.storage import write_atomically
-from pie_sdk.tasks import Changes
 
 log = logging.getLogger(__name__)
 
 _BATCH_SECONDS = 0.03
 _BATCH_LINES = 256
 _SUM_SECONDS = 60
-_MOST_SUMS = 1000
+_MAX_SUMS = 1000
 _INLINE_EXPORT_CHARACTERS = 1_000_000
 _DOWNLOAD_BYTES = MAX_BODY_BYTES // 2  # As JSON, it can double.
 
@@ -143,7 +143,7 @@ class Audit:
     def _add_to_sum(self, call: RoutedCall, capability: Capability | None, error: BaseException | None) -> None:
         key = call.name, call.caller, call.stamp.principal, call.stamp.origin
         if not (total := self._sums.get(key)):
-            if len(self._sums) >= _MOST_SUMS:
+            if len(self._sums) >= _MAX_SUMS:
                 self._write_sums()
             excerpt = self._excerpts.of_call(call.name, None, None)
             total = self._sums[key] = _Sum(_identify(call, capability, excerpt))

@@ -2,9 +2,9 @@
 
 import contextlib
 
-from pie_sdk.append_log import AppendLog
-from pie_sdk.audit_files import HEADER, Series
-from pie_sdk.home import private_folder
+from pie_host_project.audit.files import HEADER, Series
+from pie_host_storage.append_log import AppendLog
+from pie_host_storage.atomic import private_folder
 
 FILE_BYTES = 4 * 1024 * 1024
 

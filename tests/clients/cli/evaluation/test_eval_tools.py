@@ -3,8 +3,8 @@
 from mcp import Client
 
 from pie_cli.evaluation.scratch import scratch_project
+from pie_host_process.tasks import background
 from pie_mcp_server.server import ToolServer
-from pie_sdk.tasks import background
 
 
 async def test_an_outside_agent_is_not_offered_the_tools_that_it_may_not_call():

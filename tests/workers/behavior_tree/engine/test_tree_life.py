@@ -3,7 +3,7 @@ import pytest
 from pie_behavior_tree.engine import Blackboard, Engine, Outcome, State, Tree
 from pie_behavior_tree.engine.tree import TRACE_LENGTH
 from pie_behavior_tree.spec import read_spec
-from pie_behavior_tree.spec.limits import MOST_DEPTH, MOST_KEYS, MOST_NODES
+from pie_behavior_tree.spec.limits import MAX_DEPTH, MAX_KEYS, MAX_NODES
 from pie_contracts import PieError
 from workers.behavior_tree.engine.tree_driver import Driver, act, group, over, when
 
@@ -50,8 +50,8 @@ def test_instant_nodes_and_blackboard_feedback_take_one_turn_an_update():
 
 
 def test_the_deepest_and_widest_tree_fits_the_stack():
-    root = group("sequence", A, *[{"type": "succeed"}] * (MOST_NODES - MOST_DEPTH))
-    for _ in range(MOST_DEPTH - 2):
+    root = group("sequence", A, *[{"type": "succeed"}] * (MAX_NODES - MAX_DEPTH))
+    for _ in range(MAX_DEPTH - 2):
         root = over("succeeder", root)
     run = Driver(root)
     run.finish("A")
@@ -123,7 +123,7 @@ def test_only_a_real_change_is_heard():
     assert heard == [True, None]
 
 
-@pytest.mark.parametrize("bad", [{"b": float("nan")}, {"b": b"x"}, {"": 1}, {str(n): n for n in range(MOST_KEYS)}])
+@pytest.mark.parametrize("bad", [{"b": float("nan")}, {"b": b"x"}, {"": 1}, {str(n): n for n in range(MAX_KEYS)}])
 def test_a_refused_write_changes_nothing(bad):
     board = Blackboard()
     with pytest.raises(PieError):

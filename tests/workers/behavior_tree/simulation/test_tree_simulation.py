@@ -6,7 +6,7 @@ import pytest
 
 from pie_behavior_tree.simulation import run, story
 from pie_contracts import PieError
-from pie_contracts.tree_simulation import SimulateTree
+from pie_contracts.workers.tree_simulation import SimulateTree
 from workers.behavior_tree.engine.tree_driver import act, group, over
 
 A = act("A")
@@ -17,7 +17,7 @@ def simulate(root, **arguments):
 
 
 def test_the_manuals_example_gives_the_manuals_trace():
-    manual = (Path(__file__).parents[4] / "docs/tree-specs.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/reference/tree-specs.md").read_text()
     root, arguments = map(json.loads, re.findall(r"```json\n(.*?)```", manual, re.DOTALL))
     result = simulate(root, **arguments)
     assert result.trace == re.search(r"```text\n(.*?)```", manual, re.DOTALL)[1].splitlines()
@@ -47,11 +47,11 @@ def test_the_seed_decides_what_is_random():
 
 
 def test_waiting_is_free_and_work_and_trace_are_bounded(monkeypatch):
-    monkeypatch.setattr(run, "MOST_STEPS", 10_000)
+    monkeypatch.setattr(run, "MAX_STEPS", 10_000)
     assert simulate(over("repeat", A, intervalSeconds=60), seconds=3600).action_starts == {"A": 61}
     result = simulate(group("random_sequence", A, act("B"), act("C")), seconds=3600)
     assert result.seconds < 60
-    assert sum(map(len, result.trace)) < story.MOST_CHARACTERS * 1.2
+    assert sum(map(len, result.trace)) < story.MAX_CHARACTERS * 1.2
     assert "ended early" in result.notes[0]
     assert "trace was cut" in result.notes[1]
 

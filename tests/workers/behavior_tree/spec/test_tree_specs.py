@@ -158,7 +158,7 @@ def test_no_entry_is_silently_misread():
 
 
 def test_the_manual_names_every_node_and_field_and_its_example_is_right():
-    manual = (Path(__file__).parents[4] / "docs/tree-specs.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/reference/tree-specs.md").read_text()
     fields = {field.alias for model in NODE_TYPES.values() for field in model.model_fields.values()}
     assert [word for word in [*NODE_TYPES, *fields] if f"`{word}`" not in manual] == []
     assert read_spec(json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])).actions

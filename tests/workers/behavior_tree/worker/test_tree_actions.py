@@ -4,10 +4,10 @@ import json
 import pytest
 import trio
 
-from pie_contracts.trees import ActionInfo, ActionResult
+from pie_contracts.workers.trees import ActionInfo, ActionResult
+from pie_host_process.tasks import background
 from pie_sdk import ActionRun, Client, action, serve_actions
-from pie_sdk.action_lease import offering
-from pie_sdk.tasks import background
+from pie_sdk.bus.action_lease import offering
 from rig import refused, tidy_host, until, web
 from workers.behavior_tree.worker.tree_rig import FOREVER, RECORD, Trees, do, once, sequence, when
 

@@ -8,7 +8,7 @@ from pie_behavior_tree.leases import Leases
 from pie_behavior_tree.pace import WallPace
 from pie_behavior_tree.world import World
 from pie_contracts import PieError, Stamp
-from pie_contracts.trees import ANSWER_SECONDS, ActionInfo, ActionResult, NextActions, RegisterActions
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, NextActions, RegisterActions
 from workers.behavior_tree.worker.tree_rig import do, once
 
 

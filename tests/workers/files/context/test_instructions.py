@@ -1,10 +1,10 @@
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.project import SetInstructions
+from pie_contracts.host.project import SetInstructions
 from pie_files.context.instructions import read_instructions, write_instructions
-from pie_sdk.project_template import init_project
-from pie_sdk.settings import read_project_file
+from pie_host_project.settings import read_project_file
+from pie_host_project.template import init_project
 
 SETTINGS = '# Ours.\nversion = 1  # Keep.\n\n[roles.guide]\nsystem_prompt = "Guide them."  # Theirs.\n'
 

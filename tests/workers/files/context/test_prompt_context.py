@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from pie_contracts.context import GetPromptContext
+from pie_contracts.agent.context import GetPromptContext
 from pie_files.context.prompt import MAX_AGENTS_CHARACTERS, build_context
 from pie_files.context.search import PACKAGED, Search, skill_folders
-from pie_sdk.home import installed_skills
+from pie_host_project.home import installed_skills
 
 
 def context(project, role="owner", **wanted):

@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.context import GetPromptContext
+from pie_contracts.agent.context import GetPromptContext
 from pie_files.context.bundle_file import BUNDLE, read_bundle
 from pie_files.context.bundling import bundle_skills
 from pie_files.context.prompt import build_context
-from pie_sdk.home import installed_skills
+from pie_host_project.home import installed_skills
 
 DOORS = "pie/skills/doors"
 

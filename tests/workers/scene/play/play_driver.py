@@ -4,9 +4,9 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts.frames import POSE, Posed, WorldInfo
-from pie_contracts.play import UseRuntime
-from pie_contracts.scene import SceneResult
+from pie_contracts.world.frames import POSE, Posed, WorldInfo
+from pie_contracts.world.play import UseRuntime
+from pie_contracts.world.scene import SceneResult
 from pie_scene.geometry import Geometry
 from pie_scene.play.game import Game
 from pie_scene.play.poses import Watch

@@ -8,13 +8,13 @@ import trio
 from trio.testing import wait_all_tasks_blocked
 
 from pie_contracts import PieError
-from pie_contracts.frames import MOST_UNREAD_EVENTS, POSE, WORLD_ENDED, JoinFrames, NextFrame, Posed, WorldEvent
-from pie_contracts.keys import key_named
+from pie_contracts.world.frames import MAX_UNREAD_EVENTS, POSE, WORLD_ENDED, JoinFrames, NextFrame, Posed, WorldEvent
+from pie_contracts.world.keys import key_named
+from pie_host_process.tasks import background
 from pie_scene.play.clock import FrameClock
 from pie_scene.play.keys import Keyboard
 from pie_scene.play.poses import Watch
 from pie_scene.play.worlds import AuthoredWorld, CopiedWorld
-from pie_sdk.tasks import background
 from rig import refused
 from workers.scene.play.play_driver import Driver, floor, player, row, thing
 
@@ -58,7 +58,7 @@ def test_live_a_slow_participant_skips_frames_and_keeps_the_latest_events():
     clock = FrameClock(stepped=False)
     seat = clock.join(10, events=True)
     for frame in range(1, 4):
-        clock.begin(frame, [WorldEvent(type="key", frame=frame, started=True)] * (MOST_UNREAD_EVENTS // 2))
+        clock.begin(frame, [WorldEvent(type="key", frame=frame, started=True)] * (MAX_UNREAD_EVENTS // 2))
     clock.wait(seat, None)
     assert clock.is_turn_of(seat)
     assert ({event.frame for event in clock.take(seat)}, seat.frame) == ({2, 3}, 3)

@@ -120,7 +120,7 @@ def test_a_cancel_stops_it_and_a_later_move_takes_over():
 
 
 def test_a_hopeless_search_is_bounded_and_holds_up_no_other(monkeypatch):
-    monkeypatch.setattr(journey, "MOST_TRIES", 4000)
+    monkeypatch.setattr(journey, "MAX_TRIES", 4000)
     tried, step = [], Terrain.step
     monkeypatch.setattr(Terrain, "step", lambda *given: tried.append(walk.frame) or step(*given))
     walk = Walk(floor(), guard(), guard((0, 1.01, 5), "Other"), block("Rock", (9, 1, 0), (3, 2, 3)))

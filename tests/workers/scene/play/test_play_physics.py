@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from pie_contracts import PieError
-from pie_contracts.components import Collider, RigidBody
-from pie_contracts.frames import Posed
+from pie_contracts.world.components import Collider, RigidBody
+from pie_contracts.world.frames import Posed
 from pie_scene.play.game import state_hash
 from workers.scene.play.play_driver import Driver, floor, player, thing
 

@@ -7,11 +7,11 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.frames import POSE, WORLD_ENDED, Order, Posed
-from pie_scene.play.copies import MOST_COPIES
+from pie_contracts.world.frames import POSE, WORLD_ENDED, Order, Posed
+from pie_host_process.tasks import background
+from pie_scene.play.copies import MAX_COPIES
 from pie_sdk import Call, Worker, tool
 from pie_sdk.clock import joined
-from pie_sdk.tasks import background
 from rig import next_event, refused, tidy_host
 
 
@@ -81,7 +81,7 @@ async def test_a_game_is_a_copy_that_is_paused_stepped_posed_and_stopped():
                 hashes.append((await host.call("world_info", {"hash": True, "world": world}))["stateHash"])
             await next_event(events, "world_ended", lambda data, world=world: data["world"] == world)
         assert hashes[0] == hashes[1] != (await host.call("world_info", {"hash": True}))["stateHash"]
-        for _ in range(MOST_COPIES):
+        for _ in range(MAX_COPIES):
             await nursery.start(hold_a_copy, host)
         await refused(host.call("play_start"), "TOO_LARGE")
 

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pie_host_storage.atomic import write_atomically
 from pie_scene.gltf.importing import load_model
 from pie_scene.render import overlay, painting, picture, triangles
 from pie_scene.render.album import KEPT, Album
 from pie_scene.render.orders import Order
 from pie_scene.scene import Scene, SceneObject
-from pie_sdk.storage import write_atomically
 
 BLACK, RED, GREEN, BLUE = (0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255)
 DOWN = (-90, 0, 0)
@@ -240,7 +240,7 @@ def test_characters_that_no_font_has_are_named(shoot, monkeypatch):
 
 
 def test_too_many_triangles_keep_the_largest_meshes(shoot, monkeypatch):
-    monkeypatch.setattr(triangles, "MOST_TRIANGLES", 12)
+    monkeypatch.setattr(triangles, "MAX_TRIANGLES", 12)
     drawn = shoot(eye(), thing("Small", "cube", at=(3, 0, 0)), thing("Large", "cube", scale=(2, 2, 2))).drawn
     assert drawn.largest == ["Large"]
     assert "1 mesh in view had to be left out" in drawn.warnings[0]
@@ -250,7 +250,7 @@ def test_a_large_picture_is_drawn_in_bands_and_shrunk_for_the_model(shoot, monke
     scene = eye(), thing("Ball", "sphere", "#ff0000", scale=(6, 6, 6))
     whole = shoot(*scene)
     monkeypatch.setattr(painting, "_BAND_SAMPLES", 64 * 9 * 20)
-    monkeypatch.setattr(picture, "_MOST_IMAGE_BYTES", 1000)
+    monkeypatch.setattr(picture, "_MAX_IMAGE_BYTES", 1000)
     banded = shoot(*scene)
     assert np.abs(banded.pixels - whole.pixels).mean() < 0.5
     assert len(base64.b64decode(banded.drawn.image)) <= 1000

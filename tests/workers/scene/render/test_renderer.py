@@ -6,9 +6,9 @@ import signal
 import psutil
 import pytest
 
+from pie_host_process.tasks import background
 from pie_scene.render import renderer
 from pie_scene.render.orders import Order
-from pie_sdk.tasks import background
 from rig import is_gone, refused, until
 
 pytestmark = pytest.mark.heavy

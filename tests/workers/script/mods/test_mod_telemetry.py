@@ -1,4 +1,4 @@
-from pie_contracts.frames import MOST_WATCHED, POSE
+from pie_contracts.world.frames import MAX_WATCHED, POSE
 from pie_script.mods.inbox import Inbox
 from pie_script.mods.telemetry import Telemetry
 
@@ -34,10 +34,10 @@ def test_percentiles_are_of_the_last_600_frames_and_totals_are_since_the_reset()
 
 def test_an_inbox_gives_its_rows_in_order_and_never_more_than_the_buffer_holds():
     inbox, row = Inbox(), bytes(POSE.size)
-    inbox.put(row * (MOST_WATCHED - 1), whole=True)
+    inbox.put(row * (MAX_WATCHED - 1), whole=True)
     inbox.put(row, whole=False)
     assert not inbox.overflowing
     inbox.put(row, whole=True)
     assert inbox.overflowing
-    assert inbox.take()[1] == [((MOST_WATCHED - 1) * POSE.size, True), (POSE.size, False)]
+    assert inbox.take()[1] == [((MAX_WATCHED - 1) * POSE.size, True), (POSE.size, False)]
     assert (inbox.overflowing, inbox.take(), inbox.take()) == (False, (row, [(POSE.size, True)]), (b"", []))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from pie_behavior_tree.spec.limits import MOST_KEYS, MOST_NAME_LENGTH
+from pie_behavior_tree.spec.limits import MAX_KEYS, MAX_NAME_LENGTH
 from pie_behavior_tree.spec.values import checked_size, same
 from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.model import JsonObject
@@ -34,7 +34,7 @@ class Blackboard:
     def has_had(self, key: str) -> bool:
         """Whether the key is set, or once was. Past as many removed keys as a board can hold, any may have been."""
         return any(
-            key in each._values or key in each._removed or len(each._removed) >= MOST_KEYS for each in self._chain()
+            key in each._values or key in each._removed or len(each._removed) >= MAX_KEYS for each in self._chain()
         )
 
     def own(self) -> JsonObject:
@@ -57,7 +57,7 @@ class Blackboard:
                 continue
             if value is None:
                 del board._values[key]
-                if len(board._removed) < MOST_KEYS:
+                if len(board._removed) < MAX_KEYS:
                     board._removed.add(key)
             else:
                 board._values[key] = value
@@ -70,15 +70,15 @@ class Blackboard:
         """Raises what `write` would."""
         count = len(self._values)
         for key, value in values.items():
-            if not 0 < len(key) <= MOST_NAME_LENGTH:
-                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"A blackboard key has 1 to {MOST_NAME_LENGTH} characters.")
+            if not 0 < len(key) <= MAX_NAME_LENGTH:
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"A blackboard key has 1 to {MAX_NAME_LENGTH} characters.")
             try:
                 checked_size(value)
             except ValueError as error:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f'The value for "{key}" was refused. {error}') from None
             count += -(key in self._values) if value is None else self.get(key) is None
-        if count > MOST_KEYS:
-            raise PieError(ErrorCode.TOO_LARGE, f"A blackboard holds at most {MOST_KEYS:,} keys. Set some to null.")
+        if count > MAX_KEYS:
+            raise PieError(ErrorCode.TOO_LARGE, f"A blackboard holds at most {MAX_KEYS:,} keys. Set some to null.")
 
     def listen(self, key: str, listener: Listener) -> None:
         for board in self._chain():

@@ -1,8 +1,8 @@
 """Running a spec on simulated time, with scripted actions and no side effects."""
 
 from pie_behavior_tree.simulation.run import Simulation
-from pie_contracts.capability import Category
-from pie_contracts.tree_simulation import Simulated, SimulateTree
+from pie_contracts.bus.capability import Category
+from pie_contracts.workers.tree_simulation import Simulated, SimulateTree
 from pie_sdk import tool
 
 __all__ = ["behavior_tree_simulate"]

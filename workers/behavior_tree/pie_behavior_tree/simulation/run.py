@@ -10,11 +10,11 @@ from pie_behavior_tree.engine import Blackboard, Engine, Outcome, Start, Step, T
 from pie_behavior_tree.simulation import story
 from pie_behavior_tree.spec import NodeSpec, read_entries, read_spec
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean
-from pie_contracts.frames import FRAMES_A_SECOND
-from pie_contracts.tree_simulation import Branch, ScriptedRun, Simulated, SimulateTree
+from pie_contracts.workers.tree_simulation import Branch, ScriptedRun, Simulated, SimulateTree
+from pie_contracts.world.frames import FRAMES_A_SECOND
 
-MOST_STEPS = 200_000
-MOST_CPU_SECONDS = 5.0
+MAX_STEPS = 200_000
+MAX_CPU_SECONDS = 5.0
 """Steps are the limit that repeats. This one is for steps that are slow, because their values are large."""
 
 
@@ -42,7 +42,7 @@ class Simulation:
         self._last_frame = _frame_at(args.seconds)
 
         self._frame = self._steps = 0
-        self._deadline = time.thread_time() + MOST_CPU_SECONDS
+        self._deadline = time.thread_time() + MAX_CPU_SECONDS
         self._endings: list[tuple[int, int, Outcome]] = []
         self._starts = Counter[str]()
         self._reached: set[NodeSpec] = set()
@@ -109,7 +109,7 @@ class Simulation:
 
     def _spend(self) -> None:
         self._steps += 1
-        if self._steps > MOST_STEPS or time.thread_time() > self._deadline:
+        if self._steps > MAX_STEPS or time.thread_time() > self._deadline:
             self._read_trace()
             raise _OutOfWork
 

@@ -5,8 +5,8 @@ import json
 from pie_behavior_tree.engine import Step
 from pie_behavior_tree.spec import NodeSpec
 
-MOST_CHARACTERS = 12_000
-_MOST_PHRASES = 30
+MAX_CHARACTERS = 12_000
+_MAX_PHRASES = 30
 
 
 def phrase(step: Step) -> str | None:
@@ -37,13 +37,13 @@ class Story:
     def add(self, time: float, said: list[str]) -> None:
         if not said or self.cut_at is not None:
             return
-        if len(said) > _MOST_PHRASES:
-            said = [*said[:_MOST_PHRASES], f"and {len(said) - _MOST_PHRASES} more"]
+        if len(said) > _MAX_PHRASES:
+            said = [*said[:_MAX_PHRASES], f"and {len(said) - _MAX_PHRASES} more"]
         text = "; ".join(said)
         if self._lines and self._lines[-1][3] == text:
             first, _, count, _ = self._lines[-1]
             self._lines[-1] = first, time, count + 1, text
-        elif self._characters + len(text) > MOST_CHARACTERS:
+        elif self._characters + len(text) > MAX_CHARACTERS:
             self.cut_at = time
         else:
             self._characters += len(text) + 10

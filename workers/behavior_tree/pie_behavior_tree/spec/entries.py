@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from pie_behavior_tree.spec.faults import Faults, Fields, one_of
-from pie_behavior_tree.spec.limits import MOST_KEYS, MOST_NAME_LENGTH
+from pie_behavior_tree.spec.limits import MAX_KEYS, MAX_NAME_LENGTH
 from pie_behavior_tree.spec.values import checked_size, from_text, is_number, same
 from pie_contracts.model import JsonObject
 
-Name = Annotated[str, Field(min_length=1, max_length=MOST_NAME_LENGTH)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 
 _TYPES = ("string", "bool", "int", "float", "number", "json", "null")
 _TYPED_FIELDS = ("stringValue", "boolValue", "intValue", "numberValue", "jsonValue")
@@ -74,8 +74,8 @@ def plain_value(raw: Any) -> Any:
 def read_entries(raw: object, path: str = "entries") -> JsonObject:
     """Values by key, from a list of entries or an object of plain values. None stands for "remove the key"."""
     faults, values = Faults(), {}
-    if isinstance(raw, list | dict) and len(raw) > MOST_KEYS:
-        faults.add(path, f"A blackboard holds at most {MOST_KEYS:,} keys.")
+    if isinstance(raw, list | dict) and len(raw) > MAX_KEYS:
+        faults.add(path, f"A blackboard holds at most {MAX_KEYS:,} keys.")
     elif isinstance(raw, list | dict):
         items = (
             [(f"{path}[{index}]", item) for index, item in enumerate(raw)]

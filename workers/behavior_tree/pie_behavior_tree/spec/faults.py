@@ -9,7 +9,7 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean, field_path
 from pie_contracts.model import Model
 
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 
 def unknown(kind: str, word: object, known: Collection[str], *, always_list: bool = False) -> str:
@@ -87,7 +87,7 @@ class Faults:
         """Raises, if there are any."""
         if not self._found:
             return
-        listed, count = self._found[:MOST_LISTED], len(self._found)
+        listed, count = self._found[:MAX_LISTED], len(self._found)
         lines = [f"{what} has {count} {'fault' if count == 1 else 'faults'}:"]
         lines += [f"{path}: {message}" for path, message in listed]
         if count > len(listed):

@@ -1,10 +1,10 @@
 """How large a tree and its data may be. The engine recurses, so the depths are what keep it within Python's stack."""
 
-MOST_NODES = 500
-MOST_DEPTH = 32
-MOST_SPEC_SIZE = 256 * 1024
-MOST_KEYS = 1000
-MOST_NAME_LENGTH = 128
-MOST_VALUE_DEPTH = 16
-MOST_VALUE_SIZE = 64 * 1024
-MOST_SECONDS = 1e9
+MAX_NODES = 500
+MAX_DEPTH = 32
+MAX_SPEC_SIZE = 256 * 1024
+MAX_KEYS = 1000
+MAX_NAME_LENGTH = 128
+MAX_VALUE_DEPTH = 16
+MAX_VALUE_SIZE = 64 * 1024
+MAX_SECONDS = 1e9

@@ -7,7 +7,7 @@ from functools import cached_property
 from pie_behavior_tree.spec import settings as kinds
 from pie_behavior_tree.spec.faults import Faults, unknown
 from pie_behavior_tree.spec.invocation import Invocation
-from pie_behavior_tree.spec.limits import MOST_DEPTH, MOST_NODES, MOST_SPEC_SIZE
+from pie_behavior_tree.spec.limits import MAX_DEPTH, MAX_NODES, MAX_SPEC_SIZE
 from pie_behavior_tree.spec.settings import NODE_TYPES, Settings, StopRule
 from pie_behavior_tree.spec.values import checked_size
 from pie_contracts.model import JsonObject
@@ -90,18 +90,16 @@ class _Reader:
 
     @property
     def _full(self) -> bool:
-        return self._nodes > MOST_NODES or self._size > MOST_SPEC_SIZE
+        return self._nodes > MAX_NODES or self._size > MAX_SPEC_SIZE
 
     def node(self, raw: object, path: str, depth: int, composite: str | None) -> NodeSpec | None:
         """`composite` is the type of the nearest one above."""
         self._nodes += 1
-        if self._nodes > MOST_NODES:
-            self.faults.add(
-                path, f"A tree has at most {MOST_NODES} nodes. Split it into trees that share a blackboard."
-            )
+        if self._nodes > MAX_NODES:
+            self.faults.add(path, f"A tree has at most {MAX_NODES} nodes. Split it into trees that share a blackboard.")
             return None
-        if depth > MOST_DEPTH:
-            self.faults.add(path, f"A tree is at most {MOST_DEPTH} nodes deep.")
+        if depth > MAX_DEPTH:
+            self.faults.add(path, f"A tree is at most {MAX_DEPTH} nodes deep.")
             return None
         if not isinstance(raw, dict):
             self.faults.add(path, 'A node is an object with a "type".')
@@ -140,8 +138,8 @@ class _Reader:
         except ValueError as error:
             self.faults.add(path, str(error))
             return None
-        if self._size > MOST_SPEC_SIZE:
-            self.faults.add(path, f"A tree has at most {MOST_SPEC_SIZE:,} items and characters.")
+        if self._size > MAX_SPEC_SIZE:
+            self.faults.add(path, f"A tree has at most {MAX_SPEC_SIZE:,} items and characters.")
             return None
         return self.faults.read(model, own, path)
 

@@ -9,9 +9,9 @@ from pie_behavior_tree.spec.comparison import Comparison
 from pie_behavior_tree.spec.entries import Name
 from pie_behavior_tree.spec.faults import Fields, one_of
 from pie_behavior_tree.spec.invocation import Invocation
-from pie_behavior_tree.spec.limits import MOST_SECONDS
+from pie_behavior_tree.spec.limits import MAX_SECONDS
 
-Seconds = Annotated[float, Field(ge=0, le=MOST_SECONDS)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 _Label = Annotated[Name, BeforeValidator(lambda raw: str(raw) if isinstance(raw, int) else raw)]
 _Policy = Annotated[str, one_of("policy", ("one", "all"))]
 
@@ -63,7 +63,7 @@ class Action(Invocation, Settings):
 
 
 class Wait(Settings):
-    seconds: Annotated[float, Field(le=MOST_SECONDS)] | None = None
+    seconds: Annotated[float, Field(le=MAX_SECONDS)] | None = None
     key: Name | None = None
     random_variation: Seconds | None = None
 

@@ -5,10 +5,10 @@ import math
 import re
 from typing import Any
 
-from pie_behavior_tree.spec.limits import MOST_VALUE_DEPTH, MOST_VALUE_SIZE
+from pie_behavior_tree.spec.limits import MAX_VALUE_DEPTH, MAX_VALUE_SIZE
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-_TOO_DEEP = f"It is nested more than {MOST_VALUE_DEPTH} deep."
+_TOO_DEEP = f"It is nested more than {MAX_VALUE_DEPTH} deep."
 
 
 def checked_size(value: object) -> int:
@@ -21,7 +21,7 @@ def checked_size(value: object) -> int:
             if not item.isascii() and _SURROGATE.search(item):
                 raise ValueError("Text must be valid Unicode.")
         elif isinstance(item, dict | list | tuple):
-            if depth == MOST_VALUE_DEPTH:
+            if depth == MAX_VALUE_DEPTH:
                 raise ValueError(_TOO_DEEP)
             size += len(item)
             if isinstance(item, dict):
@@ -37,8 +37,8 @@ def checked_size(value: object) -> int:
                 raise ValueError("An integer must fit in 64 bits.")
         elif item is not None:
             raise ValueError(f"It must be JSON, not {type(item).__name__}.")
-        if size > MOST_VALUE_SIZE:
-            raise ValueError(f"It has more than {MOST_VALUE_SIZE:,} items and characters.")
+        if size > MAX_VALUE_SIZE:
+            raise ValueError(f"It has more than {MAX_VALUE_SIZE:,} items and characters.")
     return size
 
 

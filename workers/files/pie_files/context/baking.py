@@ -11,8 +11,8 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_files.context.markdown import located, read_bytes
 from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder
-from pie_sdk.keys import host_keys
-from pie_sdk.paths import real
+from pie_host_project.secrets.keys import host_keys
+from pie_host_storage.paths import real
 
 MAX_COMPANIONS = 32
 MAX_FILE_BYTES = 96 * 1024
@@ -22,7 +22,7 @@ SKILL_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 _PART = r"""[^./\\:*?"<>|\x00-\x1f\ud800-\udfff][^/\\:*?"<>|\x00-\x1f\ud800-\udfff]*"""
 FILE_NAME = rf"{_PART}(?:/{_PART})*"
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 @dataclass
@@ -44,7 +44,7 @@ def bake(entry: Path, project: Path) -> Baked:
         if not owns_its_folder(entry, project):
             baked.refuse(entry, "its folder holds the project or the host's keys. Give the skill a folder to itself.")
             return baked
-        found = islice(_companions(entry, baked), MAX_COMPANIONS + _MOST_NAMED + 1)
+        found = islice(_companions(entry, baked), MAX_COMPANIONS + _MAX_NAMED + 1)
         paths |= {path.relative_to(entry.parent).as_posix(): path for path in found}
     if over := list(paths)[1 + MAX_COMPANIONS :]:
         cause = f"it has more than {MAX_COMPANIONS} companion files. Over the cap: {_some(over)}. Merge or remove some."
@@ -82,7 +82,7 @@ def _companions(entry: Path, baked: Baked) -> Iterator[Path]:
 
 
 def _why_not(name: str, path: Path, entry: Path) -> str | None:
-    from pie_sdk.secret_files import is_named_secret
+    from pie_host_project.secrets.files import is_named_secret
 
     if has_own_folder(entry) and path.is_symlink():
         target, folder = real(path), real(entry.parent)
@@ -102,8 +102,8 @@ def _why_not(name: str, path: Path, entry: Path) -> str | None:
 @lru_cache(maxsize=256)
 def _holds_a_key(_contents: bytes, path: Path) -> bool:
     """Remembered, since a project that has no bundle is baked for each of a player's turns."""
-    from pie_sdk.redaction import key_spans
-    from pie_sdk.secret_files import secret_in, text_of
+    from pie_host_project.secrets.files import secret_in, text_of
+    from pie_host_project.secrets.redaction import key_spans
 
     return bool(secret_in(path) or key_spans(text_of(path)))
 
@@ -113,4 +113,4 @@ def _kb(size: int) -> str:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + (" and more" if len(names) > _MOST_NAMED else "")
+    return ", ".join(names[:_MAX_NAMED]) + (" and more" if len(names) > _MAX_NAMED else "")

@@ -12,15 +12,15 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.errors import explain
 from pie_files.context.baking import FILE_NAME, SKILL_NAME
 from pie_files.context.skill import ENTRY
-from pie_sdk.rewriting import write_text
-from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import check_version
-from pie_sdk.user_files import MIB, read_user_text
-from pie_sdk.watching import Version, version_of
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.atomic import check_version
+from pie_host_storage.reencoding import write_text
+from pie_host_storage.user_files import MIB, read_user_text
+from pie_host_storage.watching import Version, version_of
 
 BUNDLE = "pie/bundle.json"
 _FORMAT = 1
-_MOST_BYTES = 64 * MIB
+_MAX_BYTES = 64 * MIB
 
 Bundle = dict[str, dict[str, bytes]]
 """By each skill's name, its files."""
@@ -43,10 +43,10 @@ def write_bundle(workspace: Path, bundle: Bundle) -> Path:
             raise
     skills = {name: {file: _stored(files[file]) for file in sorted(files)} for name, files in sorted(bundle.items())}
     text = json.dumps({"version": _FORMAT, "skills": skills}, indent=2, ensure_ascii=False)
-    if len(f"{text}\n".encode()) > _MOST_BYTES:
+    if len(f"{text}\n".encode()) > _MAX_BYTES:
         advice = "Mark some skills `editor-only`, or make them smaller"
         raise PieError(
-            ErrorCode.TOO_LARGE, f"{path} was not written: it would be over {_MOST_BYTES // MIB} MiB. {advice}."
+            ErrorCode.TOO_LARGE, f"{path} was not written: it would be over {_MAX_BYTES // MIB} MiB. {advice}."
         )
     write_text(path, f"{text}\n", is_json=True)
     return path
@@ -75,7 +75,7 @@ def _read(path: Path, _version: Version) -> Bundle:
         return PieError(ErrorCode.INVALID_FILE, f"{path} is damaged: {cause} Make it again with `piehost bundle`.")
 
     try:
-        stored = json.loads(read_user_text(path, _MOST_BYTES) or "")
+        stored = json.loads(read_user_text(path, _MAX_BYTES) or "")
         check_version(path, stored.get("version") if isinstance(stored, dict) else None, _FORMAT)
         bundle = {
             name: {file: _restored(data) for file, data in files.items()}

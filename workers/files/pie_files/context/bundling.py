@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pie_contracts.context import BundledSkill, BundleReport, Finding
+from pie_contracts.agent.context import BundledSkill, BundleReport, Finding
 from pie_files.context.baking import bake
 from pie_files.context.bundle_file import write_bundle
 from pie_files.context.lint import lint

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.project import SetInstructions
+from pie_contracts.host.project import SetInstructions
 from pie_files.context.markdown import MAX_BYTES, decode, read_bytes
-from pie_sdk.rewriting import encode_like
-from pie_sdk.roots import resolve_inside
-from pie_sdk.settings import read_project_file
-from pie_sdk.storage import write_if_unchanged
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_project.settings import read_project_file
+from pie_host_storage.atomic import write_if_unchanged
+from pie_host_storage.reencoding import encode_like
 
 _SETTINGS = "pie.toml"
 _KEY = "system_prompt"

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pie_contracts import PieError
-from pie_contracts.context import Finding, LintedSkill, LintReport, Mention
+from pie_contracts.agent.context import Finding, LintedSkill, LintReport, Mention
 from pie_contracts.errors import did_you_mean
 from pie_files.context.baking import bake
 from pie_files.context.front_matter import Document

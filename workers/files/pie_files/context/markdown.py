@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.paths import real
-from pie_sdk.user_files import MIB, decode_text, read_user_file
+from pie_host_storage.paths import real
+from pie_host_storage.user_files import MIB, decode_text, read_user_file
 
 MAX_BYTES = MIB
 
@@ -22,7 +22,7 @@ def located(path: Path | str, line: int | None, text: str) -> str:
 
 def read_bytes(path: Path) -> bytes:
     if path.is_symlink():
-        from pie_sdk.secret_files import secret_in
+        from pie_host_project.secrets.files import secret_in
 
         if (secret := secret_in(path)) and secret.lines is None:  # It would go into a prompt.
             raise fault(path, None, f"it is a link to {real(path).name}, and {secret.reason}. Remove the link.")

@@ -8,7 +8,7 @@ from pie_files.context.skill import ENTRY
 MAX_WHOLE_CHARACTERS = 16_000
 MAX_INDEX_CHARACTERS = 4_000
 _DESCRIPTION_CHARACTERS = 300
-_MOST_NAMED = 30
+_MAX_NAMED = 30
 
 _HEADING = "# Skills\n\nEach skill below holds instructions for one kind of task. Follow those that fit."
 _INDEX_HEADING = "## More skills\n\nWhen a task fits one of these, read its file with read_file before you begin."
@@ -62,8 +62,8 @@ def fit_skills(skills: list[Shipped], *, can_read: bool) -> PlayersSkills:
 
 
 def named(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more
 
 
 def _whole(shipped: Shipped, can_read: bool) -> str:

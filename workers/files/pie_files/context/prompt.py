@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.context import GetPromptContext, PromptContext, Skill
-from pie_contracts.wire import OWNER
+from pie_contracts.agent.context import GetPromptContext, PromptContext, Skill
+from pie_contracts.bus.wire import OWNER
 from pie_files.context.markdown import decode, fault, read_bytes
 from pie_files.context.players_prompt import PlayersSkills, fit_skills, named
 from pie_files.context.search import Search
 from pie_files.context.shipped import shipped_skills
-from pie_sdk.paths import real
+from pie_host_storage.paths import real
 
 MAX_AGENTS_CHARACTERS = 64_000
 MAX_FIELD_CHARACTERS = 2_000

@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.context import Skill, SkillList
+from pie_contracts.agent.context import Skill, SkillList
 from pie_files.context.markdown import fault, read_bytes
 from pie_files.context.skill import ENTRY, SkillFile, has_own_folder, owns_its_folder, parse_skill
-from pie_sdk.home import installed_skills
-from pie_sdk.paths import configured_folders, real
-from pie_sdk.settings import ProjectFile, read_project_file
+from pie_host_project.home import installed_skills
+from pie_host_project.settings import ProjectFile, read_project_file
+from pie_host_storage.paths import configured_folders, real
 
 DEFAULT_PATHS = ("Assets/Pie/Skills", ".agents/skills", "pie/skills")
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.context import Skill
+from pie_contracts.agent.context import Skill
 from pie_files.context.baking import SKILL_NAME, bake
 from pie_files.context.bundle_file import Bundle, read_bundle
 from pie_files.context.markdown import located
 from pie_files.context.search import Search, parsed
 from pie_files.context.skill import ENTRY
-from pie_sdk.home import private_folder
-from pie_sdk.storage import writing
+from pie_host_storage.atomic import private_folder, writing
 
 SKILLS = "pie-skill"
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from pie_contracts.context import Delivery, Skill
+from pie_contracts.agent.context import Delivery, Skill
 from pie_contracts.errors import did_you_mean
 from pie_files.context import front_matter
 from pie_files.context.front_matter import Document
 from pie_files.context.markdown import decode, fault
-from pie_sdk.home import pie_home
-from pie_sdk.paths import real
+from pie_host_project.home import pie_home
+from pie_host_storage.paths import real
 
 T = TypeVar("T")
 

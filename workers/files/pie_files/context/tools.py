@@ -8,7 +8,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError, Risk
-from pie_contracts.context import (
+from pie_contracts.agent.context import (
     BundleReport,
     BundleSkills,
     GetPromptContext,
@@ -18,18 +18,18 @@ from pie_contracts.context import (
     PromptContext,
     SkillList,
 )
-from pie_contracts.hooks import CheckAnswer
-from pie_contracts.wire import OWNER
+from pie_contracts.bus.hooks import CheckAnswer
+from pie_contracts.bus.wire import OWNER
 from pie_files.context.markdown import MAX_BYTES
 from pie_files.context.prompt import build_context
 from pie_files.context.search import Search
 from pie_files.context.shipped import shipped_skills
 from pie_files.context.skill import ENTRY, parse_skill
 from pie_files.roles import authors_only
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_project.home import installed_skills
+from pie_host_storage.atomic import private_folder, write_atomically, writing
 from pie_sdk import Call, Context, tool
-from pie_sdk.home import installed_skills, private_folder
-from pie_sdk.roots import resolve_inside
-from pie_sdk.storage import write_atomically, writing
 
 log = logging.getLogger(__name__)
 

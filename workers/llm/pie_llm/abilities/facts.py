@@ -3,9 +3,9 @@
 from pydantic import Field, PositiveInt
 
 from pie_contracts import Model
-from pie_contracts.llm import ThinkingLevel
-from pie_contracts.messages import Cost
+from pie_contracts.agent.messages import Cost
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import ThinkingLevel
 
 LevelMap = dict[ThinkingLevel, str | None]
 """The provider's name for each thinking level. None means that the model does not take it."""

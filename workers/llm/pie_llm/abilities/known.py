@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from pie_contracts import Model, PieError
+from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 from pie_llm.abilities.compat import Compat, ThinkTags
 from pie_llm.abilities.facts import Facts, layered
-from pie_sdk.state_file import StateFile, read_replaceable_state, write_state
 
 log = logging.getLogger(__name__)
 

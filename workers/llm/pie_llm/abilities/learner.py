@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import trio
 
 from pie_contracts import PieError
+from pie_host_process.child import Child, ChildFailedError
 from pie_llm.abilities import servers
 from pie_llm.abilities.facts import Facts
 from pie_llm.abilities.known import KnownModels, Record, key_of
@@ -16,7 +17,6 @@ from pie_llm.endpoint import OLLAMA, Endpoint
 from pie_llm.faults import stated_window
 from pie_llm.providers.presets import PRESETS
 from pie_llm.reply import Reply
-from pie_sdk.child import Child, ChildFailedError
 
 log = logging.getLogger(__name__)
 

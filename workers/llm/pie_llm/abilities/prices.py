@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from pie_contracts import Model
-from pie_contracts.codec import to_json
-from pie_contracts.messages import Cost
+from pie_contracts.agent.messages import Cost
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_host_process.child import Report, serve
 from pie_llm.abilities.facts import Facts
-from pie_sdk.child import Report, serve
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice

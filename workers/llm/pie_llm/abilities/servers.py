@@ -8,12 +8,12 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from pie_contracts import PieError
-from pie_contracts.messages import Cost
+from pie_contracts.agent.messages import Cost
 from pie_contracts.model import JsonObject
+from pie_host_models.servers import Server
 from pie_llm.abilities.compat import MAX_PICTURES
 from pie_llm.abilities.facts import Facts, layered, taking
 from pie_llm.endpoint import MESSAGES, OLLAMA, Endpoint
-from pie_sdk.model_servers import Server
 
 Fetch = Callable[[Server, str, str, JsonObject | None], Awaitable[Any]]
 """The JSON at a server's URL, given its API and perhaps a body to post."""

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pie_contracts import Capability
-from pie_contracts.codec import to_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
+from pie_contracts.agent.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.history import Round, data_url, reply_limit, result_text, steps, stored_signature
 from pie_llm.apis.messages_request import CACHE_MARK

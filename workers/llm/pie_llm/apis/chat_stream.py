@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, Usage
+from pie_contracts.agent.messages import AssistantMessage, Usage
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_llm.apis.chat_request import THINKING_KEYS, THINKING_PART
 from pie_llm.apis.decoding import Shape, Tokens, read_event

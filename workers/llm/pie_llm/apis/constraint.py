@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from pie_contracts.codec import to_json
-from pie_contracts.llm import Complete
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.endpoint import Endpoint
 
 _THINKING_TOKENS = 4096  # For a model that cannot stop thinking, which shares the answer's limit.

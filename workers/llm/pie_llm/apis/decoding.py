@@ -4,10 +4,10 @@ from typing import Annotated, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.errors import explain
-from pie_contracts.messages import AssistantMessage
 from pie_llm.faults import fault, stream_fault
-from pie_llm.limits import MOST_EVENT_BYTES, beyond, check_stream
+from pie_llm.limits import MAX_EVENT_BYTES, beyond, check_stream
 
 Tokens = Annotated[int, Field(gt=-(2**53), lt=2**53)]
 """A count that can be summed, priced and stored."""
@@ -61,8 +61,8 @@ class EventSplitter:
         """The data and name of each event that these bytes complete. Keep-alives are left out."""
         self._total += len(received)
         check_stream(self._total)
-        if self._total - self._event_began > MOST_EVENT_BYTES:
-            raise beyond(f"{MOST_EVENT_BYTES >> 20} MiB in one event")
+        if self._total - self._event_began > MAX_EVENT_BYTES:
+            raise beyond(f"{MAX_EVENT_BYTES >> 20} MiB in one event")
         lines = (received.removeprefix(b"\n") if self._after_return else received).splitlines(keepends=True)
         self._after_return = received.endswith(b"\r") if received else self._after_return
         events = []

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from pie_contracts.codec import parse_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import (
+from pie_contracts.agent.messages import (
     AssistantMessage,
     Content,
     Image,
@@ -20,6 +18,8 @@ from pie_contracts.messages import (
     ToolResultMessage,
     UserMessage,
 )
+from pie_contracts.bus.codec import parse_json
+from pie_contracts.workers.llm import Complete
 from pie_llm.endpoint import Endpoint
 
 _ANY_PROVIDERS_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")

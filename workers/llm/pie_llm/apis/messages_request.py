@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pie_contracts.llm import Complete
-from pie_contracts.messages import Content, Text, ToolCall
+from pie_contracts.agent.messages import Content, Text, ToolCall
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.history import Round, pictures_of, reply_limit, result_text, steps
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
@@ -14,8 +14,8 @@ CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
 
 _DROP_STALE = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-_LEAST_BUDGET = 1024
-_BUDGETS = {"minimal": _LEAST_BUDGET, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 65_536}
+_MIN_BUDGET = 1024
+_BUDGETS = {"minimal": _MIN_BUDGET, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 65_536}
 
 
 def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
@@ -50,8 +50,8 @@ def _thinking(request: Complete, endpoint: Endpoint, messages: list[JsonObject],
             "thinking": {"type": "adaptive", "display": "summarized", **binding},
             "output_config": {"effort": "low" if effort == "minimal" else effort},
         }
-    budget = min(_BUDGETS[level], limit - max(limit // 4, _LEAST_BUDGET))  # The answer shares the limit.
-    if budget < _LEAST_BUDGET or _turn_began_without_thinking(messages):
+    budget = min(_BUDGETS[level], limit - max(limit // 4, _MIN_BUDGET))  # The answer shares the limit.
+    if budget < _MIN_BUDGET or _turn_began_without_thinking(messages):
         return {}
     return {"thinking": {"type": "enabled", "budget_tokens": budget}}
 

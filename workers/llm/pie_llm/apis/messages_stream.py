@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_llm.apis.decoding import Shape, Tokens, read_event
 from pie_llm.faults import fault, overflow, stream_fault

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pie_contracts.llm import Complete
-from pie_contracts.messages import Content, Image, Text, Thinking, ToolCall
+from pie_contracts.agent.messages import Content, Image, Text, Thinking, ToolCall
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.history import Round, result_text, steps
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint

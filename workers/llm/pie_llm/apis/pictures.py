@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_contracts.messages import OLD_PICTURE, AssistantMessage, Content, Image, Message, Text
+from pie_contracts.agent.messages import OLD_PICTURE, AssistantMessage, Content, Image, Message, Text
 from pie_llm.endpoint import Endpoint
 
 MAX_SIDE = 2000  # Anthropic's, in a request with many.

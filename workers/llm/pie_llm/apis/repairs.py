@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete, ModelFault
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete, ModelFault
 from pie_llm.endpoint import COMPLETIONS, OLLAMA, RESPONSES, Endpoint
 
 _MAX_SESSIONS = 1024

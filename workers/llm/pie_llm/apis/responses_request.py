@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from pie_contracts.codec import to_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall
+from pie_contracts.agent.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.history import Round, data_url, reply_limit, steps, stored_signature
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
 
-_LEAST_LIMIT = 16
+_MIN_LIMIT = 16
 
 
 def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
@@ -23,7 +23,7 @@ def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
     if request.session_id:
         body["prompt_cache_key"] = request.session_id[:64]
     if endpoint.max_tokens:
-        body["max_output_tokens"] = max(reply_limit(request, endpoint), _LEAST_LIMIT)
+        body["max_output_tokens"] = max(reply_limit(request, endpoint), _MIN_LIMIT)
     if request.tools:
         kind = {"type": "function", "strict": False} if compat.supports_strict_mode else {"type": "function"}
         body["tools"] = [kind | each for each in functions(request.tools, endpoint)]

@@ -7,8 +7,8 @@ import httpx
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_llm.apis.responses_request import items_of
 from pie_llm.apis.responses_stream import ResponsesDecoder
@@ -18,7 +18,7 @@ from pie_llm.limits import check_stream
 from pie_llm.reply import Reply
 
 _KEEP_SECONDS = 300
-_MOST_KEPT = 256
+_MAX_KEPT = 256
 
 _Key = tuple[object, ...]
 """A session, and then all that its connection was opened with. Empty for a request of no session."""
@@ -85,7 +85,7 @@ class Sockets:
         same = message.stop_reason != "length" and decoder.call_ids == [call.id for call in message.tool_calls]
         connection.response_id = message.response_id if same and endpoint.compat.responses_continuation else None
         connection.remembered = [*body["input"], *items_of(message, endpoint)] if connection.response_id else []
-        if key and key not in self._idle and len(self._idle) < _MOST_KEPT:
+        if key and key not in self._idle and len(self._idle) < _MAX_KEPT:
             self._idle[key] = connection
             connection.life.deadline = trio.current_time() + _KEEP_SECONDS
         else:

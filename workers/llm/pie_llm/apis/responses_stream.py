@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pie_contracts.codec import to_json
-from pie_contracts.messages import AssistantMessage, Usage
+from pie_contracts.agent.messages import AssistantMessage, Usage
+from pie_contracts.bus.codec import to_json
 from pie_llm.apis.decoding import Shape, Tokens, read_event
 from pie_llm.faults import fault, stream_fault
 from pie_llm.reply import Block, BlockType, Reply

@@ -7,7 +7,7 @@ import re
 from urllib.parse import unquote
 
 from pie_contracts import Capability
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Endpoint
 

@@ -14,10 +14,11 @@ import pydantic_core
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.codec import parse_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
+from pie_contracts.bus.codec import parse_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
+from pie_host_models.servers import Server
 from pie_llm.apis import chat_request, messages_request, ollama_request, pictures, responses_request
 from pie_llm.apis.chat_stream import ChatDecoder
 from pie_llm.apis.constraint import Constraint, constrained
@@ -30,9 +31,8 @@ from pie_llm.apis.repairs import Encoded, RepairMemory, repairs_for
 from pie_llm.apis.responses_stream import ResponsesDecoder
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, OLLAMA, RESPONSES, Endpoint
 from pie_llm.faults import fault, http_fault, stream_fault
-from pie_llm.limits import MOST_HOURS, beyond
+from pie_llm.limits import MAX_HOURS, beyond
 from pie_llm.reply import Reply
-from pie_sdk.model_servers import Server
 
 if TYPE_CHECKING:
     from pie_llm.apis.responses_socket import Sockets
@@ -228,10 +228,10 @@ async def _read_body(response: httpx.Response) -> str:
 @contextmanager
 def _in_time() -> Iterator[None]:
     """A server that sends only keep-alives is never silent."""
-    with trio.move_on_after(MOST_HOURS * 3600) as patience:
+    with trio.move_on_after(MAX_HOURS * 3600) as patience:
         yield
     if patience.cancelled_caught:
-        raise beyond(f"{MOST_HOURS} hours for one reply")
+        raise beyond(f"{MAX_HOURS} hours for one reply")
 
 
 def _words_of(error: BaseException) -> str:

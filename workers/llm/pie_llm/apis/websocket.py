@@ -11,9 +11,9 @@ import trio
 from wsproto.connection import Connection, ConnectionType
 from wsproto.events import CloseConnection, Event, Ping, TextMessage
 
+from pie_host_process.tasks import Changes, background
 from pie_llm.faults import fault, http_fault
-from pie_llm.limits import MOST_EVENT_BYTES
-from pie_sdk.tasks import Changes, background
+from pie_llm.limits import MAX_EVENT_BYTES
 
 _HANDSHAKE_SECONDS = 15
 _PING_SECONDS = 30
@@ -82,8 +82,8 @@ class WebSocket:
         if piece.data:  # Empty ones would count for nothing, however many came.
             self._pieces.append(piece.data)
         self._unread += len(piece.data) + piece.message_finished
-        if self._unread > MOST_EVENT_BYTES:
-            self._close(f"the server went past the limit of {MOST_EVENT_BYTES >> 20} MiB in one event")
+        if self._unread > MAX_EVENT_BYTES:
+            self._close(f"the server went past the limit of {MAX_EVENT_BYTES >> 20} MiB in one event")
         elif piece.message_finished:
             self._messages.append("".join(self._pieces))
             self._pieces.clear()

@@ -1,7 +1,7 @@
 """One reply in compact mode."""
 
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
+from pie_contracts.workers.llm import Complete
 from pie_llm.compact import dialogue
 from pie_llm.compact.asking import Asker
 from pie_llm.compact.history import exchanges_of

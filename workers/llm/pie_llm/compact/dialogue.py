@@ -4,10 +4,10 @@ import contextlib
 import re
 
 from pie_contracts import Capability
-from pie_contracts.codec import parse_json, to_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Text, ToolResultMessage, UserMessage, text_of
+from pie_contracts.agent.messages import AssistantMessage, Text, ToolResultMessage, UserMessage, text_of
+from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.compact import tools
 from pie_llm.compact.asking import Asker

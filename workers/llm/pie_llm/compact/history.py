@@ -6,8 +6,16 @@ from dataclasses import dataclass, field
 from pydantic import Field, ValidationError
 
 from pie_contracts import Model
-from pie_contracts.codec import parse_json
-from pie_contracts.messages import AssistantMessage, Message, Text, ToolCall, ToolResultMessage, UserMessage, text_of
+from pie_contracts.agent.messages import (
+    AssistantMessage,
+    Message,
+    Text,
+    ToolCall,
+    ToolResultMessage,
+    UserMessage,
+    text_of,
+)
+from pie_contracts.bus.codec import parse_json
 from pie_contracts.model import JsonObject
 from pie_llm.compact.unclear import UnclearError
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 
 from pie_contracts import Capability, PieError
-from pie_contracts.host import Manifest
+from pie_contracts.host.status import Manifest
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import Library
+from pie_contracts.world.scene import Library
 from pie_llm.compact import prompt, tools, undo
 from pie_llm.compact.asking import Asker
 from pie_llm.compact.history import Exchange, Plan

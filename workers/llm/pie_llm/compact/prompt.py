@@ -3,8 +3,8 @@
 import json
 import re
 
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Message, Text, UserMessage
+from pie_contracts.agent.messages import AssistantMessage, Message, Text, UserMessage
+from pie_contracts.workers.llm import Complete
 from pie_llm.compact.history import Exchange, Plan
 
 INSTRUCTIONS = (

@@ -1,6 +1,6 @@
 """Carrying out a plan. Each action that changes something is a round of ordinary tool calls, on the level as it is."""
 
-from pie_contracts.messages import AssistantMessage
+from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.model import JsonObject
 from pie_llm.compact.dialogue import add_call, outcome
 from pie_llm.compact.history import Plan, objects_in

@@ -4,10 +4,10 @@ import re
 
 from pie_contracts import Capability
 from pie_contracts.model import JsonObject
+from pie_host_project.settings import DEFAULT_WORKERS
 from pie_llm.apis.schemas import offered
 from pie_llm.compact.schema import form
 from pie_llm.compact.words import stems_of, words_of
-from pie_sdk.settings import DEFAULT_WORKERS
 
 SIMPLE_BUILT_INS = {
     "scene_screenshot": r"screen ?shot|picture|snapshot",

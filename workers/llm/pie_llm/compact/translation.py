@@ -6,7 +6,7 @@ word that it does not know, so it is not shown them.
 
 import re
 
-from pie_contracts.llm import Complete
+from pie_contracts.workers.llm import Complete
 from pie_llm.compact.asking import Asker
 from pie_llm.compact.prompt import as_messages, from_user
 from pie_llm.compact.scene.level import Level

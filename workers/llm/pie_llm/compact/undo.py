@@ -1,6 +1,6 @@
 """Which calls "undo that" and "redo it" take back."""
 
-from pie_contracts.messages import ToolResultMessage
+from pie_contracts.agent.messages import ToolResultMessage
 from pie_llm.compact.history import Exchange
 from pie_llm.compact.unclear import UnclearError
 

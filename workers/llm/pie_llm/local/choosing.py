@@ -7,11 +7,11 @@ arguments, so that each tool's schema stays the root that its references expect.
 import math
 
 from pie_contracts import Capability
-from pie_contracts.characters import LegalAction
-from pie_contracts.codec import to_json
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Text, UserMessage, text_of
+from pie_contracts.agent.characters import LegalAction
+from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage, text_of
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.legal import legal_tools, narrowed_schema
 from pie_llm.compact.asking import Asker

@@ -9,9 +9,13 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import Complete
-from pie_contracts.messages import AssistantMessage, Text, Usage, UserMessage, text_of
+from pie_contracts.agent.messages import AssistantMessage, Text, Usage, UserMessage, text_of
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Complete
+from pie_host_models.servers import Server
+from pie_host_process.child import Child, ChildFailedError
+from pie_host_process.extras import require_extra
+from pie_host_storage.atomic import private_folder, writing
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.transport import Transport
@@ -23,13 +27,8 @@ from pie_llm.local.llama import Load
 from pie_llm.local.prefix_cache import PrefixCache
 from pie_llm.local.shelf import LocalModel, has_gpu, usable_cores
 from pie_llm.reply import Reply
-from pie_sdk.child import Child, ChildFailedError
-from pie_sdk.extras import require_extra
-from pie_sdk.home import private_folder
-from pie_sdk.model_servers import Server
-from pie_sdk.storage import writing
 
-_LEAST_LOG_CHANCE = math.log(0.18)  # Right translations had no token under 0.4, and wrong ones had one under 0.13.
+_MIN_LOG_CHANCE = math.log(0.18)  # Right translations had no token under 0.4, and wrong ones had one under 0.13.
 _SMALL_WINDOW = 4096
 _LOAD_SECONDS = 600
 _IDLE_SECONDS = 1200  # A CPU can take many minutes over a long prompt.
@@ -89,7 +88,7 @@ class Engine:
             endpoint.server, endpoint.server.url("/chat/completions"), COMPLETIONS, body
         )
         [choice], timings = answer["choices"], answer["timings"]
-        if any(each["logprob"] < _LEAST_LOG_CHANCE for each in choice["logprobs"]["content"]):
+        if any(each["logprob"] < _MIN_LOG_CHANCE for each in choice["logprobs"]["content"]):
             raise GuessError
         reply.usage = Usage(input=timings["prompt_n"], cache_read=timings["cache_n"], output=timings["predicted_n"])
         reply.write("text", choice["message"]["content"])

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable
 
 from pie_contracts import Model
-from pie_sdk import system
-from pie_sdk.child import Report, serve
+from pie_host_process import system
+from pie_host_process.child import Report, serve
 
 
 class Load(Model):

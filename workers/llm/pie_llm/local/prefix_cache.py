@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.llm import Complete
-from pie_contracts.messages import text_of
+from pie_contracts.agent.messages import text_of
+from pie_contracts.workers.llm import Complete
 from pie_llm.local.shelf import LocalModel
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from pathlib import Path
 import psutil
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.llm import Download, ModelInfo
+from pie_contracts.workers.llm import Download, ModelInfo
+from pie_host_models.hub import Source
 from pie_llm.endpoint import COMPLETIONS
-from pie_sdk.hub import Source
 
 PROFILE = "local"
 _MAX_COMPACT_FILE_BYTES = 2.3e9  # About 4 billion weights of 4 bits.

@@ -5,18 +5,17 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import did_you_mean
-from pie_contracts.llm import AddModel, Connect, ModelConfig
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import AddModel, Connect, ModelConfig
+from pie_host_models.servers import VERSION, Server, parse_document, read_models_text
+from pie_host_storage.atomic import locked, private_folder, writing
+from pie_host_storage.reencoding import write_text
 from pie_llm.abilities.known import KnownModels
 from pie_llm.providers.overrides import overridden
 from pie_llm.providers.presets import PRESETS, new_profile
 from pie_llm.providers.profiles import Profiles, check_profile, read_profiles, server_of
-from pie_sdk.home import private_folder
-from pie_sdk.model_servers import VERSION, Server, parse_document, read_models_text
-from pie_sdk.rewriting import write_text
-from pie_sdk.storage import locked, writing
 
 
 class ModelsFile:

@@ -2,8 +2,8 @@
 
 from urllib.parse import urlsplit
 
-from pie_contracts.llm import Preset
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import Preset
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES
 
 _PLAIN = {"supportsStore": False, "supportsDeveloperRole": False, "supportsStrictMode": False}

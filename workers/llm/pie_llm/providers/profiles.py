@@ -10,16 +10,16 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.llm import ModelInfo, Preset, ThinkingLevel
-from pie_contracts.messages import Cost
+from pie_contracts.agent.messages import Cost
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import ModelInfo, Preset, ThinkingLevel
+from pie_host_models.servers import Address, Defaults, Document, HeaderText, Server, key_from, read_entry
 from pie_llm.abilities.compat import Compat, CompatEntry
 from pie_llm.abilities.facts import Facts, layered
 from pie_llm.abilities.families import implied
 from pie_llm.abilities.known import key_of
 from pie_llm.endpoint import APIS, COMPLETIONS, LEVELS, OLLAMA, RESPONSES, Endpoint, TransportName
 from pie_llm.providers.presets import PRESETS, preset_at
-from pie_sdk.model_servers import Address, Defaults, Document, HeaderText, Server, key_from, read_entry
 
 _KEY_BY_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?$|!\S+ ")
 """Pi's ways to name a key, which would otherwise be sent as the key."""

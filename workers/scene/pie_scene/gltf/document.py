@@ -4,9 +4,9 @@ import base64
 import struct
 from dataclasses import dataclass, field
 
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ModelCounts
+from pie_contracts.world.scene import ModelCounts
 
 LIST, STRIP, FAN = 4, 5, 6
 """The modes of a primitive that make triangles."""

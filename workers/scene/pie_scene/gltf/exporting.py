@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Camera, Material, Skin, Source
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import Exported
-from pie_contracts.transforms import quaternion_of
+from pie_contracts.world.components import Camera, Material, Skin, Source
+from pie_contracts.world.scene import Exported
+from pie_contracts.world.transforms import quaternion_of
+from pie_host_project.files.path_guard import resolve_inside
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.extras import add_extras
 from pie_scene.gltf.importing import ASSETS
@@ -19,7 +20,6 @@ from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.summaries import contents, count
-from pie_sdk.roots import resolve_inside
 
 _MAX_WARNINGS = 20
 _INSTANCING = "EXT_mesh_gpu_instancing"

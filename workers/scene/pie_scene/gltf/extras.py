@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import Tags
-from pie_contracts.transforms import quaternion_of
+from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
+from pie_contracts.world.scene import Tags
+from pie_contracts.world.transforms import quaternion_of
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.references import references
 from pie_scene.scene import SceneObject

@@ -10,11 +10,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.components import Camera, Components, Light, Mesh, Skin, Source
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import MAX_NAME_LENGTH, Imported, ModelCounts
-from pie_contracts.transforms import basis_of, decompose, euler_of
+from pie_contracts.world.components import Camera, Components, Light, Mesh, Skin, Source
+from pie_contracts.world.scene import MAX_NAME_LENGTH, Imported, ModelCounts
+from pie_contracts.world.transforms import basis_of, decompose, euler_of
 from pie_scene.gltf.document import Document, GltfError
 from pie_scene.gltf.extras import Extras, take_extras
 from pie_scene.gltf.lights import LIGHTS, from_punctual

@@ -3,8 +3,8 @@
 import math
 
 from pie_contracts import Model, Vector3
-from pie_contracts.components import Light
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import Light
 from pie_scene.colors import from_linear, to_linear
 
 LIGHTS = "KHR_lights_punctual"

@@ -1,9 +1,9 @@
 """How much a model may hold. Its parts can share data, so a small file can stand for a vast one."""
 
 from pie_contracts.model import JsonObject
+from pie_host_storage.images import pixel_size
+from pie_host_storage.user_files import MIB
 from pie_scene.gltf.document import FAN, STRIP, Document, GltfError
-from pie_sdk.images import pixel_size
-from pie_sdk.user_files import MIB
 
 MAX_MODEL_BYTES = 512 * MIB
 MAX_JSON_VALUES = 10_000_000

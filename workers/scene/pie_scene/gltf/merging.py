@@ -2,8 +2,8 @@
 
 from copy import deepcopy
 
-from pie_contracts.components import Material
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import Material
 from pie_scene.colors import to_linear
 from pie_scene.gltf.document import Document
 from pie_scene.gltf.references import extension_holders, references

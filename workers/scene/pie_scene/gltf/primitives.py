@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.components import Primitive
-from pie_contracts.transforms import cross
+from pie_contracts.world.components import Primitive
+from pie_contracts.world.transforms import cross
 from pie_scene.gltf.document import Document
 
 _SEGMENTS = 32

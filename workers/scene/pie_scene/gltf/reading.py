@@ -7,15 +7,15 @@ from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
 from pie_contracts import PieError
-from pie_contracts.codec import parse_json
+from pie_contracts.bus.codec import parse_json
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_project.secrets.files import secret_in
+from pie_host_storage.user_files import decode_text, has_more_values
 from pie_scene.gltf.checks import check_references, check_types
 from pie_scene.gltf.data_checks import check_data
 from pie_scene.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
 from pie_scene.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 from pie_scene.gltf.references import KNOWN_EXTENSIONS, extension_holders
-from pie_sdk.roots import resolve_inside
-from pie_sdk.secret_files import secret_in
-from pie_sdk.user_files import decode_text, has_more_values
 
 _ESCAPES = re.compile(r"(?:%?[^%]*){1,10000}")
 """A stretch of a URI. Unquoting takes some 50 bytes for each escape in what it is given."""

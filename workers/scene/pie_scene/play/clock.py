@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pie_contracts.frames import MOST_UNREAD_EVENTS, WorldEvent
+from pie_contracts.world.frames import MAX_UNREAD_EVENTS, WorldEvent
 
 
 @dataclass(eq=False)
@@ -17,7 +17,7 @@ class Seat:
     waiting: bool = False
     due: float = math.inf
     wakes: set[int] = field(default_factory=set)
-    events: deque[WorldEvent] = field(default_factory=lambda: deque(maxlen=MOST_UNREAD_EVENTS))
+    events: deque[WorldEvent] = field(default_factory=lambda: deque(maxlen=MAX_UNREAD_EVENTS))
 
     @property
     def wanted(self) -> float:

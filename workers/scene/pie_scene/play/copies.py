@@ -8,28 +8,28 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.copies import ENTER_SUFFIX, is_playtest
-from pie_contracts.engines import ENGINES_CHANGED
-from pie_contracts.frames import PLAY, WORLD_ENDED
-from pie_contracts.host import Manifest
-from pie_contracts.mods import MODS_FOLDER
-from pie_contracts.play import WORLD_STARTED, WORLD_STOPPED
-from pie_contracts.trees import TREES_FOLDER
-from pie_contracts.wire import AUTHORED, Facts
+from pie_contracts.bus.engines import ENGINES_CHANGED
+from pie_contracts.bus.wire import AUTHORED, Facts
+from pie_contracts.host.status import Manifest
+from pie_contracts.workers.mods import MODS_FOLDER
+from pie_contracts.workers.trees import TREES_FOLDER
+from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
+from pie_contracts.world.frames import PLAY, WORLD_ENDED
+from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
+from pie_host_process.tasks import background
+from pie_host_project.files.scripts import scripts_in
+from pie_host_project.overlays import clear_overlays, open_overlay
 from pie_scene.engines import engine_in
 from pie_scene.play.game import Game
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.scene import Scene
 from pie_scene.stage import Stage
 from pie_sdk import Call
-from pie_sdk.deputy import Deputy
-from pie_sdk.overlays import clear_overlays, open_overlay
-from pie_sdk.script_files import scripts_in
-from pie_sdk.tasks import background
+from pie_sdk.bus.delegation import Deputy
 
 log = logging.getLogger(__name__)
 
-MOST_COPIES = 8
+MAX_COPIES = 8
 
 
 class Copies:
@@ -49,9 +49,9 @@ class Copies:
     def open(self, name: str, level: Scene, level_name: str, seed: int) -> CopiedWorld:
         if name in self.running:
             self.close(self.running[name], "it was started afresh")
-        if len(self.running) >= MOST_COPIES:
+        if len(self.running) >= MAX_COPIES:
             raise PieError(
-                ErrorCode.TOO_LARGE, f"{MOST_COPIES} copies of the level are running. Wait for a playtest to end."
+                ErrorCode.TOO_LARGE, f"{MAX_COPIES} copies of the level are running. Wait for a playtest to end."
             )
         game = Game(name, level, self._stage.geometry, self.notify)
         if is_playtest(name):

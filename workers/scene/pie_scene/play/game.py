@@ -8,15 +8,16 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.copies import is_playtest
-from pie_contracts.frames import WorldEvent
-from pie_contracts.scene import SceneResult
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import WorldEvent
+from pie_contracts.world.scene import SceneResult
+from pie_host_process import tasks
 from pie_scene.geometry import Geometry
 from pie_scene.play.keys import Keyboard
 from pie_scene.play.missing import MissingObjects
 from pie_scene.play.poses import Poses, Watch
 from pie_scene.scene import Changes, Scene, SceneObject, Snapshot
-from pie_sdk import Call, tasks
+from pie_sdk import Call
 
 if TYPE_CHECKING:
     from pie_scene.play.physics.simulation import Physics

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.keys import key_named
+from pie_contracts.world.keys import key_named
 
-_MOST_QUEUED = 1024
+_MAX_QUEUED = 1024
 
 
 class Keyboard:
@@ -16,8 +16,8 @@ class Keyboard:
     def press(self, down: Sequence[str] = (), up: Sequence[str] = (), tap: Sequence[str] = ()) -> None:
         groups = ((up, False), (down, True), (tap, True), (tap, False))
         strokes = [(key_named(name), pressed) for names, pressed in groups for name in names]
-        if len(self._queue) + len(strokes) > _MOST_QUEUED:
-            raise PieError(ErrorCode.TOO_LARGE, f"Only {_MOST_QUEUED} key changes can wait. Run some frames first.")
+        if len(self._queue) + len(strokes) > _MAX_QUEUED:
+            raise PieError(ErrorCode.TOO_LARGE, f"Only {_MAX_QUEUED} key changes can wait. Run some frames first.")
         self._queue += strokes
 
     def held_in_the_end(self) -> list[str]:

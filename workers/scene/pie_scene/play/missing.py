@@ -4,12 +4,12 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure
+from pie_host_storage.watching import version_of
 from pie_scene.geometry import Geometry
 from pie_scene.names import resolve
 from pie_scene.scene import Changes, Scene, SceneObject
-from pie_sdk.watching import version_of
 
-_MOST_NOTED = 1000
+_MAX_NOTED = 1000
 
 
 def lost_model(scene: Scene, project: Path, geometry: Geometry | None = None) -> Failure | None:
@@ -42,7 +42,7 @@ class MissingObjects:
 
     def note(self, target: str, asker: str) -> None:
         """`asker` begins the sentence that tells of it, if the target is not there."""
-        if target not in self._missed and len(self._missed) < _MOST_NOTED and (why := self._why_missing(target)):
+        if target not in self._missed and len(self._missed) < _MAX_NOTED and (why := self._why_missing(target)):
             self._missed[target] = f"{asker}: {why}"
 
     def never_found(self) -> list[str]:

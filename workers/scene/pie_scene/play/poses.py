@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.components import STILL, CharacterController, RigidBody
-from pie_contracts.frames import MOST_WATCHED, POSE, Posed
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import STILL, CharacterController, RigidBody
+from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
 from pie_scene.names import path_of
 from pie_scene.play.rows import Rows, refusal
 from pie_scene.scene import Changes, HierarchyError, Scene, SceneObject
@@ -74,8 +74,8 @@ class Poses:
 
     def write(self, watch: Watch, added: Sequence[str], packed: bytes) -> list[str]:
         """Extend a watch list and set rows, or else do nothing and raise. Returns the ids of the rows."""
-        if len(watch.ids) + len(added) > MOST_WATCHED:
-            raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MOST_WATCHED:,} objects.")
+        if len(watch.ids) + len(added) > MAX_WATCHED:
+            raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MAX_WATCHED:,} objects.")
         ids = dict[float, str](enumerate([*watch.ids.values(), *added])) if added else watch.ids
         rows = Rows(packed, ids)
         if scales := dict(rows.setting(Posed.SCALE)):

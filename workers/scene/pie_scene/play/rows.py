@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import compress
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.components import MAX_COORDINATE
-from pie_contracts.frames import POSE, Posed
+from pie_contracts.world.components import MAX_COORDINATE
+from pie_contracts.world.frames import POSE, Posed
 
 _WIDTH = POSE.size // 8
 _MASKS = frozenset(range(2 * Posed.DESTROYED))

@@ -7,19 +7,24 @@ from typing import Annotated, Any
 from pydantic import Field, JsonValue, ValidationError, validate_call
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.components import MAX_SPEED, RigidBody
 from pie_contracts.errors import did_you_mean, explain
-from pie_contracts.frames import FRAMES_A_SECOND, WorldInfo
-from pie_contracts.keys import key_named
-from pie_contracts.play import RUNTIME_CALL_FAILED, RUNTIME_MEMBER_NOT_CALLABLE, RUNTIME_PATH_NOT_FOUND, UseRuntime
-from pie_contracts.transforms import tidy
+from pie_contracts.world.components import MAX_SPEED, RigidBody
+from pie_contracts.world.frames import FRAMES_A_SECOND, WorldInfo
+from pie_contracts.world.keys import key_named
+from pie_contracts.world.play import (
+    RUNTIME_CALL_FAILED,
+    RUNTIME_MEMBER_NOT_CALLABLE,
+    RUNTIME_PATH_NOT_FOUND,
+    UseRuntime,
+)
+from pie_contracts.world.transforms import tidy
 from pie_scene.names import path_of, resolve
 from pie_scene.play.game import Game
 from pie_scene.play.poses import mover_of
 from pie_scene.scene import Scene
 from pie_scene.transforms import WorldSpace
 
-_MOST_NAMES = 1_000
+_MAX_NAMES = 1_000
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Bounded = tuple[_Number, _Number, _Number]
 
@@ -136,7 +141,7 @@ def _members(node: object) -> Mapping[str, object]:
 
 
 def _names(node: object) -> list[str]:
-    return list(_members(node))[:_MOST_NAMES]
+    return list(_members(node))[:_MAX_NAMES]
 
 
 def _call(node: object, request: UseRuntime) -> object:

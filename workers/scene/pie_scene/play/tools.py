@@ -9,10 +9,12 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.copies import PLAYTEST_PREFIX, is_playtest
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
-from pie_contracts.frames import PLAY, Frame, JoinFrames, NextFrame, Participant, WorldInfo
-from pie_contracts.play import (
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.copies import PLAYTEST_PREFIX, is_playtest
+from pie_contracts.world.frames import PLAY, Frame, JoinFrames, NextFrame, Participant, WorldInfo
+from pie_contracts.world.play import (
     WORLD_PAUSED,
     WORLD_RESUMED,
     CopyWorld,
@@ -28,10 +30,9 @@ from pie_contracts.play import (
     WorldReview,
     WorldState,
 )
-from pie_contracts.scene import InLevel, InWorld
-from pie_contracts.trees import TREE_FAILED
-from pie_contracts.watch import SceneUpdate, WatchScene
-from pie_contracts.wire import AUTHORED
+from pie_contracts.world.scene import InLevel, InWorld
+from pie_contracts.world.watch import SceneUpdate, WatchScene
+from pie_host_process.tasks import background
 from pie_scene.play.copies import Copies
 from pie_scene.play.game import state_hash
 from pie_scene.play.missing import lost_model
@@ -41,7 +42,6 @@ from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
 from pie_scene.stage import Stage
 from pie_scene.watching import Viewers
 from pie_sdk import Call, tool
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 

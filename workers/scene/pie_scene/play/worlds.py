@@ -9,16 +9,16 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
-from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
-from pie_contracts.wire import AUTHORED
+from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
+from pie_host_process.tasks import Changes
 from pie_scene.play.clock import FrameClock, Seat
 from pie_scene.play.game import Game
 from pie_scene.play.poses import Watch
-from pie_sdk.tasks import Changes
 
 _STEP_SECONDS = 1 / FRAMES_A_SECOND
-_MOST_ARREARS_SECONDS = 0.1
+_MAX_ARREARS_SECONDS = 0.1
 """A live game that falls further behind slows down, and does not try to catch up."""
 _BREATH_SECONDS = 0.002
 """How long frames may hold the event loop, and how long a live game that is behind leaves it to others."""
@@ -255,7 +255,7 @@ class CopiedWorld(ClockedWorld):
     async def _run_live(self) -> None:
         due = -math.inf
         while not (self.clock.stepped or self.ended.is_set()):
-            due = due if due > trio.current_time() - _MOST_ARREARS_SECONDS else trio.current_time()
+            due = due if due > trio.current_time() - _MAX_ARREARS_SECONDS else trio.current_time()
             self._advance()
             due += _STEP_SECONDS
             await trio.sleep_until(max(due, trio.current_time() + _BREATH_SECONDS))

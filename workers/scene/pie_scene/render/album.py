@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.home import private_folder
-from pie_sdk.storage import writing
+from pie_host_storage.atomic import private_folder, writing
 
 KEPT = 48
 

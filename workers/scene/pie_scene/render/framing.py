@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from pie_contracts import Vector3
-from pie_contracts.components import Camera
-from pie_contracts.screenshot import Side
+from pie_contracts.world.components import Camera
+from pie_contracts.world.screenshot import Side
 from pie_scene.render.arrays import Array, unit
 from pie_scene.render.view import View, axes_towards
 
 _HALF_ANGLE = math.radians(17.5)
 _FILL = 0.78
 _FLAT = 0.1
-_MOST_GROUND = 3
+_MAX_GROUND = 3
 # The four sides are seen from a little above, or a ground plane would be edge on and vanish.
 _DIRECTIONS: dict[Side, Vector3] = {
     "three-quarter": (0.62, 0.5, 1),
@@ -69,5 +69,5 @@ def without_grounds(boxes: Array) -> Array:
     flat = size[:, 1] <= _FLAT * size[:, [0, 2]].min(axis=1)
     order = np.lexsort((width, flat))
     low, high = np.minimum.accumulate(boxes.min(axis=1)[order]), np.maximum.accumulate(boxes.max(axis=1)[order])
-    dwarfing = flat[order][1:] & (width[order][1:] > _MOST_GROUND * (high - low).max(axis=1)[:-1])
+    dwarfing = flat[order][1:] & (width[order][1:] > _MAX_GROUND * (high - low).max(axis=1)[:-1])
     return order[: dwarfing.argmax() + 1] if dwarfing.any() else order

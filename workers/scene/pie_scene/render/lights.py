@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pie_contracts.components import Light
+from pie_contracts.world.components import Light
 from pie_scene.colors import to_linear
 from pie_scene.render.arrays import Array, column, dot, unit
 from pie_scene.render.framing import orientation
@@ -13,8 +13,8 @@ from pie_scene.render.placing import Placement
 from pie_scene.render.shadows import ShadowMap, lamp_maps, sun_maps
 from pie_scene.render.view import View
 
-MOST_LIGHTS = 16
-_MOST_SHADOWED = 4
+MAX_LIGHTS = 16
+_MAX_SHADOWED = 4
 _AMBIENT_WITH_SUN, _AMBIENT_WITH_LAMPS = 0.8, 0.35
 
 
@@ -56,11 +56,11 @@ class Lighting:
         """On these points. Returns how many that shine on them had to go."""
         effects = [float(np.minimum(source.reaching(seen)[1], 1).sum()) for source in self.sources]
         ranked = sorted(zip(effects, self.sources, strict=True), key=lambda pair: -pair[0])
-        self.sources = [source for _, source in ranked[:MOST_LIGHTS]]
-        return sum(effect > 0 for effect, _ in ranked[MOST_LIGHTS:])
+        self.sources = [source for _, source in ranked[:MAX_LIGHTS]]
+        return sum(effect > 0 for effect, _ in ranked[MAX_LIGHTS:])
 
     def cast_shadows(self, casters: Array, seen: Array, depths: Array) -> None:
-        for source in [each for each in self.sources if each.casts][:_MOST_SHADOWED]:
+        for source in [each for each in self.sources if each.casts][:_MAX_SHADOWED]:
             light = source.light
             if light.type == "directional":
                 source.shadows = sun_maps(source.direction, casters, seen, depths)

@@ -9,8 +9,10 @@ from typing import Literal, Self
 import numpy as np
 from PIL import Image
 
-from pie_contracts.components import Material, Primitive
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import Material, Primitive
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.watching import Version, version_of
 from pie_scene.colors import to_linear
 from pie_scene.gltf.accessors import read_accessor, triangle_indices
 from pie_scene.gltf.document import Document, GltfError
@@ -18,8 +20,6 @@ from pie_scene.gltf.primitives import primitive_model
 from pie_scene.gltf.reading import read_model
 from pie_scene.render.arrays import Array
 from pie_scene.render.textures import Texture
-from pie_sdk.roots import resolve_inside
-from pie_sdk.watching import Version, version_of
 
 
 @dataclass(frozen=True)

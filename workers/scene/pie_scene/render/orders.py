@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts.components import Coordinates
 from pie_contracts.model import Model
-from pie_contracts.screenshot import Side
+from pie_contracts.world.components import Coordinates
+from pie_contracts.world.screenshot import Side
 
 
 class Order(Model):

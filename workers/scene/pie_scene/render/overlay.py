@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from pie_contracts.components import ScreenText
+from pie_contracts.world.components import ScreenText
 
 _SCREEN_HEIGHT = 720
 _MARGIN = 20

@@ -16,7 +16,7 @@ from pie_scene.render.triangles import Triangles
 from pie_scene.render.view import Projection, centres
 
 _BAND_SAMPLES = 9_000_000
-_MOST_LAYERS = 6
+_MAX_LAYERS = 6
 _TIE = 1e-5
 
 _Colorist = Callable[..., Array]
@@ -68,7 +68,7 @@ class Painter:
         _, units = np.unique(np.where(cut_out, -1 - numbers, triangles.piece[numbers]), return_inverse=True)
         depths = self._projection.view.project(triangles.corners[numbers].mean(axis=1))[:, 2]
         ranks = np.argsort(np.argsort(-np.bincount(units, depths) / np.bincount(units)))
-        layers = (ranks * _MOST_LAYERS // len(ranks))[units]
+        layers = (ranks * _MAX_LAYERS // len(ranks))[units]
         return [numbers[layers == layer] for layer in np.unique(layers)]
 
     def _resolve(self, grids: list[Array], top: int, colorist: _Colorist) -> Array:

@@ -8,20 +8,20 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from pie_scene.render.framing import fitted, through, without_grounds
-from pie_scene.render.lights import MOST_LIGHTS, Lighting, lighting_of
+from pie_scene.render.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.orders import Drawn, Order
 from pie_scene.render.overlay import draw_texts
 from pie_scene.render.painting import Painter
 from pie_scene.render.placing import Piece, Placement, boxes_of, outline_of
 from pie_scene.render.survey import Survey
-from pie_scene.render.triangles import MOST_TRIANGLES, Triangles, affordable
+from pie_scene.render.triangles import MAX_TRIANGLES, Triangles, affordable
 from pie_scene.render.view import Projection, View
 from pie_scene.scene import Scene
 from pie_scene.summaries import count, listing
 
-_MOST_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
-_MOST_TEXTS = 200
-_MOST_WARNINGS = 10
+_MAX_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
+_MAX_TEXTS = 200
+_MAX_WARNINGS = 10
 _NAMED = 6
 _UNIT_BOX = np.array(list(np.ndindex(2, 2, 2))) - 0.5
 
@@ -34,7 +34,7 @@ def take_picture(order: Order, scene: Scene) -> Drawn:
     view, background = _viewpoint(order, scene, placement, subject)
     pieces, thinned = affordable(placement.pieces, boxes, view, subject)
     if thinned:
-        limit = f"A picture has room for {MOST_TRIANGLES:,} triangles, so {count(thinned, 'mesh', 'meshes')}"
+        limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {count(thinned, 'mesh', 'meshes')}"
         warnings.append(f"{limit} in view had to be left out. Frame a `target` to see a part whole.")
     triangles, projection, survey = _seen_from(view, pieces)
     if subject and (walls := survey.hiding(subject)):
@@ -48,14 +48,14 @@ def take_picture(order: Order, scene: Scene) -> Drawn:
     if order.include_ui:
         warnings += _write_on(picture, placement)
     order.output.write_bytes(png := _png(picture))
-    while len(png) > _MOST_IMAGE_BYTES:
+    while len(png) > _MAX_IMAGE_BYTES:
         png = _png(picture := picture.reduce(2))
     in_view = survey.objects()
     return Drawn(
         image=base64.b64encode(png).decode(),
         in_view=len(in_view),
         largest=[scene.objects[key].name for key in in_view[:_NAMED]],
-        warnings=list(dict.fromkeys(warnings))[:_MOST_WARNINGS],
+        warnings=list(dict.fromkeys(warnings))[:_MAX_WARNINGS],
     )
 
 
@@ -89,13 +89,13 @@ def _aim(lighting: Lighting, triangles: Triangles, survey: Survey, last_thing: f
         within = depths <= max(1.5 * (last_thing or 0), 2 * depths.min())
         solid = triangles.where([look.alpha != "BLEND" or look.color[3] >= 0.5 for look in triangles.looks])
         lighting.cast_shadows(triangles.corners[solid], seen[:, within], depths[within])
-    return [f"Only the {MOST_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []
+    return [f"Only the {MAX_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []
 
 
 def _write_on(picture: Image.Image, placement: Placement) -> list[str]:
     texts = [text for item in placement.active if (text := item.components.text) and text.enabled]
-    warnings = [f"Only the first {_MOST_TEXTS} texts are drawn."] if len(texts) > _MOST_TEXTS else []
-    if lacking := "".join(draw_texts(picture, texts[:_MOST_TEXTS])):
+    warnings = [f"Only the first {_MAX_TEXTS} texts are drawn."] if len(texts) > _MAX_TEXTS else []
+    if lacking := "".join(draw_texts(picture, texts[:_MAX_TEXTS])):
         warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. For Chinese, install Noto Sans CJK.")
     return warnings
 

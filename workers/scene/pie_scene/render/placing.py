@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from pie_contracts import PieError
-from pie_contracts.transforms import basis_of, quaternion_of
+from pie_contracts.world.transforms import basis_of, quaternion_of
 from pie_scene.gltf.document import GltfError
 from pie_scene.render.arrays import Array
 from pie_scene.render.models import Look, Shape, primitive_asset, project_asset
 from pie_scene.scene import Scene, SceneObject
 
-_MOST_OUTLINED = 100_000
+_MAX_OUTLINED = 100_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def boxes_of(pieces: list[Piece]) -> Array:
 
 def outline_of(pieces: list[Piece]) -> Array:
     """(n, 3) points that enclose them: their own vertices, unless those are too many."""
-    if sum(len(piece.shape.corners) for piece in pieces) > _MOST_OUTLINED:
+    if sum(len(piece.shape.corners) for piece in pieces) > _MAX_OUTLINED:
         return boxes_of(pieces).reshape(-1, 3)
     return np.concatenate(
         [piece.shape.corners.reshape(-1, 3) @ piece.matrix[:3, :3].T + piece.matrix[:3, 3] for piece in pieces]

@@ -3,9 +3,9 @@
 import os
 import traceback
 
+from pie_host_process import system
 from pie_scene.render.orders import Answer, Order
 from pie_scene.scene import Scene, SceneObject
-from pie_sdk import system
 
 
 def _answer(order: Order, objects: list[bytes]) -> Answer:

@@ -10,11 +10,11 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.screenshot import RENDER_FAILED
+from pie_contracts.world.screenshot import RENDER_FAILED
+from pie_host_process import system
+from pie_host_process.tasks import Changes
 from pie_scene.render.orders import Answer, Drawn, Order
 from pie_scene.scene import SceneObject
-from pie_sdk import system
-from pie_sdk.tasks import Changes
 
 DRAW_SECONDS = 90.0
 IDLE_SECONDS = 60.0

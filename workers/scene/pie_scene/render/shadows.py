@@ -10,7 +10,7 @@ from pie_scene.render.view import Projection, View, axes_towards, centres
 
 _SUN_TEXELS, _SPOT_TEXELS, _POINT_TEXELS = 1280, 1024, 512
 _CASCADE = 3.5
-_MOST_CASCADES = 4
+_MAX_CASCADES = 4
 _STEPS = np.arange(-2, 3)
 _PROBES = [(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)]
 _WIDEST_SPOT = math.radians(65)
@@ -73,7 +73,7 @@ def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> li
         return []
     outline = axes[:2] @ casters.reshape(-1, 3).T
     near, far = float(depths.min()), float(depths.max())
-    cascades = min(max(math.ceil(math.log(far / near, _CASCADE)), 1), _MOST_CASCADES)
+    cascades = min(max(math.ceil(math.log(far / near, _CASCADE)), 1), _MAX_CASCADES)
     maps = []
     for start, end in pairwise(np.geomspace(near, far, cascades + 1)):
         local = axes @ seen[:, (depths >= start * 0.9) & (depths <= end * 1.1)]

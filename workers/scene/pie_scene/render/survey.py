@@ -11,7 +11,7 @@ from pie_scene.render.triangles import Triangles
 from pie_scene.render.view import Projection, centres
 
 _WIDTH, _HEIGHT = 384, 216
-_MOST_WALLS = 8
+_MAX_WALLS = 8
 
 
 class Survey:
@@ -51,7 +51,7 @@ class Survey:
         outline = self._nearest(self._shown & own) != NOTHING
         solid = self._shown & (own | self._triangles.where([look.alpha != "BLEND" for look in self._triangles.looks]))
         walls: list[str] = []
-        while len(walls) < _MOST_WALLS:
+        while len(walls) < _MAX_WALLS:
             areas = self._areas(self._nearest(solid & ~self._of(walls))[outline])
             others = Counter({key: area for key, area in areas.items() if key not in subject})
             if others.total() <= 0.75 * areas.total():

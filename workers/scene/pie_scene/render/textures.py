@@ -12,14 +12,14 @@ from pie_contracts.model import JsonObject
 from pie_scene.render.arrays import Array, rows_at
 
 _LARGEST = 2048
-_MOST_TEXELS = 32 * _LARGEST**2
+_MAX_TEXELS = 32 * _LARGEST**2
 _CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 
 
 class Texture:
     def __init__(self, data: bytes, among: int) -> None:
         """The more images its model has, the smaller each is kept."""
-        side = min(_LARGEST, math.isqrt(_MOST_TEXELS // among))
+        side = min(_LARGEST, math.isqrt(_MAX_TEXELS // among))
         image = Image.open(io.BytesIO(data)).convert("RGBA")
         image.thumbnail((side, side))
         levels = [image]

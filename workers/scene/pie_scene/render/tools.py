@@ -7,8 +7,12 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
-from pie_contracts.messages import Image, Text
-from pie_contracts.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
+from pie_contracts.agent.messages import Image, Text
+from pie_contracts.world.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
+from pie_host_process.tasks import background
+from pie_host_project.files.journaled_writes import replaced_contents
+from pie_host_project.files.path_guard import confirm_write, resolve_inside
+from pie_host_storage.atomic import writing
 from pie_scene.names import path_of, resolve
 from pie_scene.render.album import Album
 from pie_scene.render.orders import Drawn, Order
@@ -17,10 +21,6 @@ from pie_scene.scene import Scene, SceneObject
 from pie_scene.stage import Stage
 from pie_scene.summaries import count, listing
 from pie_sdk import Call, tool
-from pie_sdk.ledger import replaced_contents
-from pie_sdk.roots import confirm_write, resolve_inside
-from pie_sdk.storage import writing
-from pie_sdk.tasks import background
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 

@@ -10,7 +10,7 @@ from pie_scene.render.models import Look, Shape
 from pie_scene.render.placing import Piece
 from pie_scene.render.view import Projection, View
 
-MOST_TRIANGLES = 500_000
+MAX_TRIANGLES = 500_000
 
 
 class Triangles:
@@ -70,9 +70,9 @@ class Triangles:
 
 
 def affordable(pieces: list[Piece], boxes: Array, view: View, subject: set[str]) -> tuple[list[Piece], int]:
-    """The subject's, then those that look largest, up to `MOST_TRIANGLES`, and how many in view that leaves out."""
+    """The subject's, then those that look largest, up to `MAX_TRIANGLES`, and how many in view that leaves out."""
     costs = np.array([len(piece.shape.corners) for piece in pieces])
-    if costs.sum() <= MOST_TRIANGLES:
+    if costs.sum() <= MAX_TRIANGLES:
         return pieces, 0
     x, y, depth = np.moveaxis(view.project(boxes), -1, 0)
     edge = depth if view.perspective else 1
@@ -81,7 +81,7 @@ def affordable(pieces: list[Piece], boxes: Array, view: View, subject: set[str])
     size = np.linalg.norm(np.ptp(boxes, axis=1), axis=1)
     if view.perspective:
         size /= np.linalg.norm(boxes.mean(axis=1) - view.origin, axis=1)
-    kept, room = np.zeros(len(pieces), bool), MOST_TRIANGLES
+    kept, room = np.zeros(len(pieces), bool), MAX_TRIANGLES
     for index in np.lexsort((-size, [piece.item.id not in subject for piece in pieces], hidden)):
         if costs[index] <= room:
             kept[index], room = True, room - costs[index]

@@ -10,7 +10,7 @@ from pie_scene.render.arrays import Array, column, rows_at, unit
 from pie_scene.render.clipping import Plane, clipped
 from pie_scene.render.raster import NOTHING, OVERLAP, SLICE, Raster
 
-_MOST_SLICES = 6
+_MAX_SLICES = 6
 _OVERSCAN = 4
 _WHOLE = (1.0, -1.0)
 
@@ -128,7 +128,7 @@ class Projection:
         raster = Raster(width, height, perspective=view.perspective)
         near, far = corners[..., 2].min(), corners[..., 2].max()
         if view.perspective:
-            near = max(near / OVERLAP, far / SLICE**_MOST_SLICES)
+            near = max(near / OVERLAP, far / SLICE**_MAX_SLICES)
             for index in reversed(range(math.ceil(math.log(far / near, SLICE)))):
                 start = near * SLICE**index
                 within, numbers = clipped(corners, among, _between(start / OVERLAP, start * SLICE))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from pie_contracts.codec import to_json
-from pie_contracts.components import ComponentName
+from pie_contracts.bus.codec import to_json
+from pie_contracts.world.components import ComponentName
 from pie_scene.names import path_of
 from pie_scene.scene import Change, Scene, SceneObject
 from pie_scene.situation.outline import shown

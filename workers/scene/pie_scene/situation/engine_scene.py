@@ -9,10 +9,10 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import PieError
-from pie_contracts.codec import pack
-from pie_contracts.components import STILL, Components
-from pie_contracts.scene import Bounds, Inspected, Match, Page
-from pie_contracts.undo import Diff, InTurn
+from pie_contracts.bus.codec import pack
+from pie_contracts.host.undo import Diff, InTurn
+from pie_contracts.world.components import STILL, Components
+from pie_contracts.world.scene import Bounds, Inspected, Match, Page
 from pie_scene.scene import Scene, SceneObject, shared_components
 from pie_scene.situation.changes import OthersChanges, clipped
 from pie_scene.summaries import describe

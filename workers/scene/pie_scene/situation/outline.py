@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
-from pie_contracts.components import ComponentName, Components
-from pie_contracts.scene import Bounds
+from pie_contracts.world.components import ComponentName, Components
+from pie_contracts.world.scene import Bounds
 from pie_scene.scene import Scene, SceneObject
 from pie_scene.transforms import WorldSpace
 

@@ -7,12 +7,13 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import Model, PieError, Stamp
-from pie_contracts.codec import to_json
-from pie_contracts.engines import EngineInfo
-from pie_contracts.frames import PLAY
-from pie_contracts.hooks import SituationAnswer, SituationRequest
-from pie_contracts.undo import InTurn
-from pie_contracts.wire import AUTHORED, OWNER
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.engines import EngineInfo
+from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
+from pie_contracts.bus.wire import AUTHORED, OWNER
+from pie_contracts.host.undo import InTurn
+from pie_contracts.world.frames import PLAY
+from pie_host_storage.journal import Record
 from pie_scene.engines import engine_in
 from pie_scene.level import Level, Reload
 from pie_scene.replay import change_of, lines_in
@@ -24,7 +25,6 @@ from pie_scene.spatial import bounds_of
 from pie_scene.stage import Stage
 from pie_scene.summaries import count
 from pie_sdk import Call, tool
-from pie_sdk.journal import Record
 
 _KEPT_READINGS = 16
 _OTHERS = "Since you last looked, someone else has changed the scene:"

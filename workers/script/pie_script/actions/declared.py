@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.codec import pack
+from pie_contracts.bus.codec import pack
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_contracts.trees import MOST_ACTIONS, ActionInfo, ActionResult, Name
+from pie_contracts.workers.trees import MAX_ACTIONS, ActionInfo, ActionResult, Name
 
 
 class DeclaredAction(Model):
@@ -30,8 +30,8 @@ def script() -> str:
 
 
 def checked_actions(given: list[JsonObject]) -> list[DeclaredAction]:
-    if len(given) > MOST_ACTIONS:
-        raise PieError(ErrorCode.TOO_LARGE, f"It registers more than {MOST_ACTIONS:,} actions.")
+    if len(given) > MAX_ACTIONS:
+        raise PieError(ErrorCode.TOO_LARGE, f"It registers more than {MAX_ACTIONS:,} actions.")
     return [_checked(fields) for fields in given]
 
 

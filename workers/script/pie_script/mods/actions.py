@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Awaitable, Callable
 
 from pie_contracts import Model
-from pie_contracts.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
-from pie_sdk.action_lease import ActionLease
+from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_sdk.bus.action_lease import ActionLease
 
 _NOT_LONG = "It had not ended when its calls had been answered. To wait for time, register it with `long: true`."
 

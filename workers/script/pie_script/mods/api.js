@@ -1,6 +1,6 @@
 // What a mod's hooks are given, and the handlers by which Python runs them. It shares a scope with the other files here.
 const FRAMES_A_SECOND = 60;
-const MOST_EDITS = 10000;
+const MAX_EDITS = 10000;
 
 const actions = new Actions();
 const signals = new Map();
@@ -110,7 +110,7 @@ async function runBetweenFrames(phase, hook) {
   try {
     await hook?.(api);
     for (let edits = unsentAsEdits(); edits.length; ) {
-      await api.call("scene_object_edit", { edits: edits.splice(0, MOST_EDITS) });
+      await api.call("scene_object_edit", { edits: edits.splice(0, MAX_EDITS) });
     }
     inFrames = phase === "init";
     initialized = true;

@@ -7,13 +7,13 @@ from typing import Any
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.frames import WORLD_ENDED
 from pie_contracts.model import JsonObject
+from pie_contracts.world.frames import WORLD_ENDED
 from pie_script.mods.deputy import OF_THE_FRAME, CopyDeputy
 from pie_script.mods.surroundings import Surroundings
 from pie_script.sandbox.sandbox import Message, Reply
 
-MOST_UNANSWERED = 10_000
+MAX_UNANSWERED = 10_000
 _PAGE = 500
 
 
@@ -43,8 +43,8 @@ class ModCalls:
     def submit(self, message: Message, *, in_order: bool) -> Request:
         request = Request.model_validate(message.data)
         request.id = message.id or 0
-        if self.unanswered >= MOST_UNANSWERED:
-            raise PieError(ErrorCode.TOO_LARGE, f"{MOST_UNANSWERED:,} of its calls are unanswered. Await some.")
+        if self.unanswered >= MAX_UNANSWERED:
+            raise PieError(ErrorCode.TOO_LARGE, f"{MAX_UNANSWERED:,} of its calls are unanswered. Await some.")
         self.unanswered += 1
         if in_order or request.name in OF_THE_FRAME:
             self._queue.send_nowait(request)

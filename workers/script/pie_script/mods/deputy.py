@@ -3,8 +3,8 @@
 from typing import Any
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.deputy import Deputy
-from pie_sdk.peer import OnProgress
+from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.peer import OnProgress
 
 OF_THE_FRAME = frozenset(
     {"scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_runtime", "play_input"}

@@ -2,9 +2,9 @@
 
 from collections import deque
 
-from pie_contracts.frames import MOST_WATCHED, POSE
+from pie_contracts.world.frames import MAX_WATCHED, POSE
 
-_BUFFER_BYTES = MOST_WATCHED * POSE.size
+_BUFFER_BYTES = MAX_WATCHED * POSE.size
 
 
 class Inbox:

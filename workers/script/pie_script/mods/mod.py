@@ -15,13 +15,14 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import Model, PieError
-from pie_contracts.codec import to_json
-from pie_contracts.components import SETTABLE
+from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure
-from pie_contracts.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
-from pie_contracts.keys import KEY_NAMES, SPELLINGS
 from pie_contracts.model import JsonObject
-from pie_contracts.mods import ModFailed, ModInfo, Phase
+from pie_contracts.workers.mods import ModFailed, ModInfo, Phase
+from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
+from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
+from pie_host_process.tasks import Changes, background
 from pie_script.actions.declared import DeclaredAction, checked_actions, offers, script, sendable
 from pie_script.mods.actions import Ended, ModPerformer, Orders, Run, Runs
 from pie_script.mods.calls import ModCalls
@@ -30,8 +31,7 @@ from pie_script.mods.inbox import Inbox
 from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
 from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
-from pie_sdk.action_lease import offering
-from pie_sdk.tasks import Changes, background
+from pie_sdk.bus.action_lease import offering
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 // The poses of a mod's objects are kept here, so that reading and writing one needs no call.
-// A row is as `pie_contracts.frames.POSE` has it: place, mask, position, rotation, scale, velocity.
+// A row is as `pie_contracts.world.frames.POSE` has it: place, mask, position, rotation, scale, velocity.
 const ROW = 14;
-const MOST_WATCHED = 20000;
+const MAX_WATCHED = 20000;
 const LARGEST = 1e15;
 const [POSITION, ROTATION, SCALE, HORIZONTAL, VERTICAL, GROUNDED, DESTROYED] = [1, 2, 4, 8, 16, 32, 64];
 const WHOLE = POSITION | ROTATION | SCALE | HORIZONTAL | VERTICAL;
@@ -9,11 +9,11 @@ const COLUMN = { position: 2, rotation: 5, scale: 8, velocity: 11 };
 const PART_OF_COLUMN = [0, 0, ...[POSITION, ROTATION, SCALE].flatMap((part) => [part, part, part])];
 PART_OF_COLUMN.push(HORIZONTAL, VERTICAL, HORIZONTAL);
 
-const rows = new Float64Array(MOST_WATCHED * ROW);
-const known = new Uint8Array(MOST_WATCHED);
-const flags = new Uint8Array(MOST_WATCHED);
-const hasBody = new Uint8Array(MOST_WATCHED);
-const unsentParts = new Uint8Array(MOST_WATCHED);
+const rows = new Float64Array(MAX_WATCHED * ROW);
+const known = new Uint8Array(MAX_WATCHED);
+const flags = new Uint8Array(MAX_WATCHED);
+const hasBody = new Uint8Array(MAX_WATCHED);
+const unsentParts = new Uint8Array(MAX_WATCHED);
 const handleAt = [];
 let unsent = [];
 

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from pie_contracts import PieError
-from pie_contracts.copies import is_playtest
 from pie_contracts.errors import Failure
-from pie_contracts.frames import FRAMES_A_SECOND, Frame, WorldInfo
-from pie_contracts.mods import MOD_FAILED, Budgets, ModFailed
-from pie_contracts.play import FailWorld
+from pie_contracts.workers.mods import MOD_FAILED, Budgets, ModFailed
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import FRAMES_A_SECOND, Frame, WorldInfo
+from pie_contracts.world.play import FailWorld
 from pie_script.compiler import Compiler
 from pie_script.mods.watch_list import WatchList
 from pie_script.sandbox.sandbox import Sandboxes

@@ -4,8 +4,8 @@ import math
 from collections import deque
 from collections.abc import Iterable
 
-from pie_contracts.frames import FRAMES_A_SECOND
-from pie_contracts.mods import ModFigures, Percentiles
+from pie_contracts.workers.mods import ModFigures, Percentiles
+from pie_contracts.world.frames import FRAMES_A_SECOND
 
 WINDOW = 600
 WARM_UP_TICKS = 2

@@ -7,11 +7,10 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.copies import is_playtest
+from pie_contracts.bus.hooks import CheckAnswer
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
-from pie_contracts.frames import PLAY, WorldInfo
-from pie_contracts.hooks import CheckAnswer
-from pie_contracts.mods import (
+from pie_contracts.workers.mods import (
     MOD_FAILED,
     MODS_FOLDER,
     Budgets,
@@ -24,7 +23,10 @@ from pie_contracts.mods import (
     ModReport,
     UnloadMod,
 )
-from pie_contracts.wire import AUTHORED
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import PLAY, WorldInfo
+from pie_host_process.tasks import background
+from pie_host_project.files.scripts import read_script, scripts_in
 from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.mod import ModCode
@@ -32,8 +34,6 @@ from pie_script.mods.surroundings import Workshop
 from pie_script.mods.world import ModWorld
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Call, Context, tool
-from pie_sdk.script_files import read_script, scripts_in
-from pie_sdk.tasks import background
 
 
 class ModTools:

@@ -1,7 +1,7 @@
 """The objects that a world's mods have handles for."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.frames import MOST_WATCHED
+from pie_contracts.world.frames import MAX_WATCHED
 
 
 class WatchList:
@@ -13,10 +13,10 @@ class WatchList:
 
     def place_of(self, object_id: str) -> int:
         if object_id not in self._places:
-            if len(self._places) >= MOST_WATCHED:
+            if len(self._places) >= MAX_WATCHED:
                 raise PieError(
                     ErrorCode.TOO_LARGE,
-                    f"A world's mods can take handles for {MOST_WATCHED:,} objects in all, destroyed ones included. "
+                    f"A world's mods can take handles for {MAX_WATCHED:,} objects in all, destroyed ones included. "
                     "Hide and reuse objects instead of spawning more.",
                 )
             self._places[object_id] = len(self._places)

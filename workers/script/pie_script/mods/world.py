@@ -3,13 +3,13 @@
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.frames import WORLD_ENDED, Frame, Order, WorldInfo
-from pie_contracts.mods import ModInfo
+from pie_contracts.workers.mods import ModInfo
+from pie_contracts.world.frames import WORLD_ENDED, Frame, Order, WorldInfo
+from pie_host_process.tasks import Changes
 from pie_script.mods.mod import Mod, ModCode
 from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
 from pie_sdk.clock import Clock, joined
-from pie_sdk.tasks import Changes
 
 
 class ModWorld:

@@ -5,12 +5,12 @@ import dataclasses
 from collections.abc import AsyncIterator
 
 from pie_contracts import PieError
-from pie_contracts.frames import WorldInfo
-from pie_contracts.play import CopyWorld
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.world.frames import WorldInfo
+from pie_contracts.world.play import CopyWorld
 from pie_sdk import Call, Client
-from pie_sdk.deputy import Deputy
-from pie_sdk.standing import holding
+from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.held_calls import holding
 
 
 def as_the_worker(call: Call, worker: Client) -> Deputy:

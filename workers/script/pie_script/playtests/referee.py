@@ -9,23 +9,23 @@ import trio
 from pydantic import TypeAdapter
 
 from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts.agent.messages import Image
+from pie_contracts.agent.truncation import bounded
 from pie_contracts.errors import Failure, says_failed
-from pie_contracts.frames import MOST_UNREAD_EVENTS, Order, WorldEvent
-from pie_contracts.messages import Image
 from pie_contracts.model import JsonObject
-from pie_contracts.play import GetWorldInfo, StepPlay, WorldReview, WorldState
-from pie_contracts.playtest import ASSERTION_FAILED, MOST_SCREENSHOTS, RunPlaytest, Shot
-from pie_contracts.scene import InWorld
-from pie_contracts.screenshot import Screenshot
-from pie_contracts.trees import TREE_FAILED
+from pie_contracts.workers.playtest import ASSERTION_FAILED, MAX_SCREENSHOTS, RunPlaytest, Shot
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
+from pie_contracts.world.play import GetWorldInfo, StepPlay, WorldReview, WorldState
+from pie_contracts.world.scene import InWorld
+from pie_contracts.world.screenshot import Screenshot
+from pie_host_process.tasks import background
 from pie_script.playtests.trees import review_trees
 from pie_script.scripts.requests import Handler
 from pie_script.scripts.task import Task
 from pie_sdk import Client
-from pie_sdk.bounding import bounded
+from pie_sdk.bus.delegation import Deputy
 from pie_sdk.clock import Clock, joined
-from pie_sdk.deputy import Deputy
-from pie_sdk.tasks import background
 
 _PICTURE_SIZE = {"width": 960, "height": 540}
 
@@ -54,7 +54,7 @@ class Referee:
         self._lost_until = -1
         """The last frame of which an event has been dropped."""
         self._frames_to_see = deque(sorted(set(request.screenshots)))
-        self._events: deque[WorldEvent] = deque(maxlen=MOST_UNREAD_EVENTS)
+        self._events: deque[WorldEvent] = deque(maxlen=MAX_UNREAD_EVENTS)
         self._expectations: list[str] = []
         self._begun = trio.Event()
         self._reviewed = False
@@ -122,7 +122,7 @@ class Referee:
     async def _watch(self, clock: Clock) -> None:
         while True:
             frame = await clock.next(self._frames_to_see[0] if self._frames_to_see else None)
-            if (excess := len(self._events) + len(frame.events) - MOST_UNREAD_EVENTS) > 0:
+            if (excess := len(self._events) + len(frame.events) - MAX_UNREAD_EVENTS) > 0:
                 self._lost_until = self._events[min(excess, len(self._events)) - 1].frame if self._events else 0
             self._events += frame.events
             await self._see(frame.frame)
@@ -145,8 +145,8 @@ class Referee:
         return shot
 
     async def _scripts_screenshot(self, options: Any) -> Shot:
-        if len(self.pictures) + len(self._frames_to_see) >= MOST_SCREENSHOTS:
-            raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MOST_SCREENSHOTS} screenshots.")
+        if len(self.pictures) + len(self._frames_to_see) >= MAX_SCREENSHOTS:
+            raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MAX_SCREENSHOTS} screenshots.")
         now = WorldState.model_validate(await self._deputy.call("world_info"))
         return await self._picture(now.frame, TypeAdapter(JsonObject).validate_python(options))
 
@@ -160,7 +160,7 @@ class Referee:
         wanted = _EventFilter.model_validate(data)
         if wanted.since <= self._lost_until:
             advice = f"Give `since`: {self._lost_until + 1} or later."
-            raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MOST_UNREAD_EVENTS:,} events are kept. {advice}")
+            raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MAX_UNREAD_EVENTS:,} events are kept. {advice}")
         if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
             try:  # A misspelled name must not pass for an object that nothing touched.
                 await self._deputy.call("scene_object_inspect", {"target": wanted.object})

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from pie_contracts.mods import MODS_FOLDER
-from pie_contracts.trees import TREES_FOLDER
-from pie_sdk.script_files import scripts_in
+from pie_contracts.workers.mods import MODS_FOLDER
+from pie_contracts.workers.trees import TREES_FOLDER
+from pie_host_project.files.scripts import scripts_in
 
 _CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".cs", ".gd", ".lua")
 _DATA = (".json", ".jsonc", ".json5", ".yaml", ".yml")
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def stray_files(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
@@ -23,4 +23,4 @@ def stray_files(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
         shown = sorted(path.relative_to(project).as_posix() for path in alike if not path.name.endswith(".d.ts"))
         if strays := [path for path in shown if path not in loaded and "/." not in path]:
             where = folder.relative_to(project).as_posix()
-            yield f"Nothing ran {', '.join(strays[:_MOST_NAMED])}. {rule} directly in {where}."
+            yield f"Nothing ran {', '.join(strays[:_MAX_NAMED])}. {rule} directly in {where}."

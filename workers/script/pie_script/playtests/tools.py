@@ -7,13 +7,14 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Category, PieError
-from pie_contracts.frames import WORLD_ENDED
-from pie_contracts.mods import MOD_FAILED, ModInfo
-from pie_contracts.play import CopyWorld, GameRevision
-from pie_contracts.playtest import PLAYTESTS_FOLDER, PlaytestList, PlaytestResult, RunPlaytest
-from pie_contracts.scene import InLevel
-from pie_contracts.script import MOST_TOTAL_MS, ScriptLimits
-from pie_contracts.trees import TREE_FAILED
+from pie_contracts.workers.mods import MOD_FAILED, ModInfo
+from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, PlaytestList, PlaytestResult, RunPlaytest
+from pie_contracts.workers.script import MAX_TOTAL_MS, ScriptLimits
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.frames import WORLD_ENDED
+from pie_contracts.world.play import CopyWorld, GameRevision
+from pie_contracts.world.scene import InLevel
+from pie_host_project.files.scripts import read_script, scripts_in
 from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.tools import ModTools
@@ -25,7 +26,6 @@ from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
 from pie_sdk import Call, Context, tool
-from pie_sdk.script_files import read_script, scripts_in
 
 _CTX = Path(__file__).with_name("ctx.js")
 _STEP_MS = 2000
@@ -78,7 +78,7 @@ class PlaytestTools:
     async def _play(self, request: RunPlaytest, source: str, deputy: CopyDeputy, outcome: Outcome) -> None:
         referee, world = Referee(request, deputy, self._context), deputy.stamp.world
         limits = ScriptLimits(
-            total_timeout_ms=MOST_TOTAL_MS, per_step_timeout_ms=_STEP_MS, max_frames=request.max_frames
+            total_timeout_ms=MAX_TOTAL_MS, per_step_timeout_ms=_STEP_MS, max_frames=request.max_frames
         )
         script = Script(
             source,

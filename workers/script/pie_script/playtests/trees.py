@@ -1,7 +1,7 @@
 """Asking the trees of a playtest's world what went wrong in them."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.trees import TreeReview
+from pie_contracts.workers.trees import TreeReview
 from pie_sdk import Client
 
 

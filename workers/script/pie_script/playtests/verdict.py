@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from pie_contracts import PieError
-from pie_contracts.messages import Image, Text
-from pie_contracts.play import GameRevision
-from pie_contracts.playtest import PlaytestFailure, PlaytestResult, Shot
-from pie_sdk.bounding import bounded
+from pie_contracts.agent.messages import Image, Text
+from pie_contracts.agent.truncation import bounded
+from pie_contracts.workers.playtest import PlaytestFailure, PlaytestResult, Shot
+from pie_contracts.world.play import GameRevision
 
 _LOGS_FOR_A_MODEL = 40
 _PLACE = re.compile(r".* \((.+), line (\d+)\)$", re.DOTALL)

@@ -1,10 +1,10 @@
 // A sandbox's only link to the host. Messages wait in an outbox, which Python empties after each step.
 (() => {
   "use strict";
-  const MOST_MESSAGES = 10000;
-  const MOST_LOGS = 200;
-  const MOST_LOG_CHARACTERS = 2000;
-  const MOST_CHARACTERS = 16 << 20;
+  const MAX_MESSAGES = 10000;
+  const MAX_LOGS = 200;
+  const MAX_LOG_CHARACTERS = 2000;
+  const MAX_CHARACTERS = 16 << 20;
   const POSE_NUMBERS = 14 * 20000;
   const { parse, stringify } = JSON;
   const WallDate = Date;
@@ -39,7 +39,7 @@
 
   function post(message) {
     const text = stringify(message, strictly);
-    if (outbox.length >= MOST_MESSAGES || characters + text.length > MOST_CHARACTERS) {
+    if (outbox.length >= MAX_MESSAGES || characters + text.length > MAX_CHARACTERS) {
       throw new RangeError("Too much was sent to the host at once. Await each call, or batch them.");
     }
     characters += text.length;
@@ -56,8 +56,8 @@
   }
 
   function log(...values) {
-    logs.push(values.map(shown).join(" ").slice(0, MOST_LOG_CHARACTERS).toWellFormed());
-    if (logs.length > 2 * MOST_LOGS) logs = logs.slice(-MOST_LOGS);
+    logs.push(values.map(shown).join(" ").slice(0, MAX_LOG_CHARACTERS).toWellFormed());
+    if (logs.length > 2 * MAX_LOGS) logs = logs.slice(-MAX_LOGS);
   }
 
   function placeOf(error) {
@@ -101,7 +101,7 @@
     for (const [promise, error] of promises.unhandled) {
       if (promises.isDropped(promise) || !holdsKept()) {
         promises.unhandled.delete(promise);
-        if (++reported <= MOST_LOGS) onUnhandled(error, promises.labels.get(promise));
+        if (++reported <= MAX_LOGS) onUnhandled(error, promises.labels.get(promise));
       } else if (!logged.has(promise)) {
         logged.add(promise);
         log(`Not handled so far: ${describe(error).message}`);
@@ -132,7 +132,7 @@
     guarded(() => (written = beforeDrain()));
     let nextTimer = null;
     for (const { due } of timers.values()) nextTimer = Math.min(nextTimer ?? due, due);
-    const text = `{"messages":[${outbox}],"logs":${stringify(logs.slice(-MOST_LOGS))},"nextTimer":${nextTimer}}`;
+    const text = `{"messages":[${outbox}],"logs":${stringify(logs.slice(-MAX_LOGS))},"nextTimer":${nextTimer}}`;
     [outbox, logs, characters] = [[], [], 0];
     return `${written * 8}:${text}`;
   }

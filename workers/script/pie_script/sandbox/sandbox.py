@@ -12,20 +12,20 @@ import trio
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.codec import to_json
+from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure
 from pie_contracts.model import JsonObject
+from pie_host_process import system
+from pie_host_project.secrets.keys import without_keys
 from pie_script.sandbox.framing import LENGTHS, framed
-from pie_sdk import system
-from pie_sdk.keys import without_keys
 
 SCRIPT_ERROR = "SCRIPT_ERROR"
 STEP_TIMEOUT = "STEP_TIMEOUT"
 SCRIPT_MEMORY = "SCRIPT_MEMORY"
 SCRIPT_CRASHED = "SCRIPT_CRASHED"
 
-MOST_SANDBOXES = 32
-MOST_BYTES = 640 * 1024 * 1024
+MAX_SANDBOXES = 32
+MAX_BYTES = 640 * 1024 * 1024
 _LOOK_SECONDS = 0.02
 _MEMORY_SECONDS = 0.1
 _HOUSEKEEPING_SECONDS = 30
@@ -186,8 +186,8 @@ class Sandbox:
     def _check_memory(self) -> None:
         """V8's own limit misses long strings and buffers."""
         self._memory_due = trio.current_time() + _MEMORY_SECONDS
-        if self._growth() > MOST_BYTES:
-            raise PieError(SCRIPT_MEMORY, f"It used more than {MOST_BYTES >> 20} MiB of memory.")
+        if self._growth() > MAX_BYTES:
+            raise PieError(SCRIPT_MEMORY, f"It used more than {MAX_BYTES >> 20} MiB of memory.")
 
     def _growth(self) -> int:
         """In bytes. What V8 itself takes does not count: under Wine that is 400 MiB or more."""
@@ -227,8 +227,8 @@ class Sandboxes:
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Sandbox]:
         """A fresh context. Close the pool with `aclose`."""
-        if self._open >= MOST_SANDBOXES:
-            raise PieError(ErrorCode.TOO_LARGE, f"{MOST_SANDBOXES} scripts are running already. Stop one first.")
+        if self._open >= MAX_SANDBOXES:
+            raise PieError(ErrorCode.TOO_LARGE, f"{MAX_SANDBOXES} scripts are running already. Stop one first.")
         self._open += 1
         try:
             sandbox = await self._fresh()

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure, explain
+from pie_host_process.tasks import Changes, background
 from pie_script.sandbox.sandbox import SCRIPT_ERROR, Message, Output, Reply, Sandbox
 from pie_script.scripts.pacing import Pacing
 from pie_script.scripts.requests import Handler
 from pie_script.scripts.task import Task
-from pie_sdk.tasks import Changes, background
 
-_MOST_PENDING = 20_000
+_MAX_PENDING = 20_000
 
 
 class Driver:
@@ -95,8 +95,8 @@ class Driver:
                 self._pacing.waits.add(message.id, message.data)
             else:
                 self._ready.append(Reply(id=message.id))
-        if len(self._calls) + len(self._pacing.waits) > _MOST_PENDING:
-            raise PieError(SCRIPT_ERROR, f"It has more than {_MOST_PENDING:,} calls and waits open. Await each one.")
+        if len(self._calls) + len(self._pacing.waits) > _MAX_PENDING:
+            raise PieError(SCRIPT_ERROR, f"It has more than {_MAX_PENDING:,} calls and waits open. Await each one.")
         self._pacing.set_timer(output.next_timer)
         self._changes.announce()
 

@@ -6,19 +6,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from pie_contracts import PieError
-from pie_contracts.messages import Image
+from pie_contracts.agent.messages import Image
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import ObjectRef, is_empty_batch
-from pie_contracts.script import FailedCall, Operation
+from pie_contracts.workers.script import FailedCall, Operation
+from pie_contracts.world.scene import ObjectRef, is_empty_batch
 
-MOST_LISTED = 1000
+MAX_LISTED = 1000
 _MAKING = ("create", "duplicate")
 
 
 class Effects:
     def __init__(self) -> None:
         self.count = 0
-        self.operations: deque[Operation] = deque(maxlen=MOST_LISTED)
+        self.operations: deque[Operation] = deque(maxlen=MAX_LISTED)
         self.failures: deque[FailedCall] = deque(maxlen=20)
         self.pictures: deque[Image] = deque(maxlen=3)
         self.created: list[tuple[JsonObject, ObjectRef]] = []

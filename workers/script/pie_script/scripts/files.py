@@ -1,9 +1,9 @@
 """Reading a whole source file through `read_file`, so that the caller's roots apply."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.files import FileContent, ReadFile
-from pie_contracts.messages import Text
-from pie_script.compiler import MOST_SOURCE_CHARACTERS
+from pie_contracts.agent.messages import Text
+from pie_contracts.workers.files import FileContent, ReadFile
+from pie_script.compiler import MAX_SOURCE_CHARACTERS
 from pie_sdk import Call
 
 
@@ -21,6 +21,6 @@ async def read_source(call: Call, path: str) -> str:
                 raise PieError(ErrorCode.TOO_LARGE, f"Line {offset} of {path} is too long to read. Break it up.")
             text += "\n"
         source, offset = source + text, page.next_offset
-        if len(source) > MOST_SOURCE_CHARACTERS:
-            raise PieError(ErrorCode.TOO_LARGE, f"{path} has more than {MOST_SOURCE_CHARACTERS:,} characters.")
+        if len(source) > MAX_SOURCE_CHARACTERS:
+            raise PieError(ErrorCode.TOO_LARGE, f"{path} has more than {MAX_SOURCE_CHARACTERS:,} characters.")
     return source

@@ -6,9 +6,9 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Model, PieError, Stamp
-from pie_contracts.script import ScriptStatus
-from pie_sdk.state_file import StateFile, read_state, write_state
-from pie_sdk.storage import delete_file
+from pie_contracts.workers.script import ScriptStatus
+from pie_host_storage.atomic import delete_file
+from pie_host_storage.state_file import StateFile, read_state, write_state
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import math
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.frames import FRAMES_A_SECOND
-from pie_contracts.script import MAX_FRAMES
+from pie_contracts.workers.script import MAX_FRAMES
+from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_script.scripts.waits import TIMER, Waits
 from pie_sdk.clock import Clock
 

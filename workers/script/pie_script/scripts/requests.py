@@ -8,13 +8,13 @@ import trio
 from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts.agent.messages import Image, ToolOutput
 from pie_contracts.errors import did_you_mean
-from pie_contracts.host import GetManifest, Manifest
-from pie_contracts.messages import Image, ToolOutput
+from pie_contracts.host.status import GetManifest, Manifest
 from pie_contracts.model import JsonObject
 from pie_script.scripts.effects import Effects
 from pie_sdk import Client
-from pie_sdk.deputy import Deputy
+from pie_sdk.bus.delegation import Deputy
 
 Handler = Callable[[Any], Awaitable[object]]
 """Given a request's data, which the script may have forged. A `PieError` or `ValidationError` rejects its promise."""

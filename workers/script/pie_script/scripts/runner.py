@@ -9,8 +9,9 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.frames import Order
-from pie_contracts.host import Confirmations
+from pie_contracts.host.status import Confirmations
+from pie_contracts.world.frames import Order
+from pie_host_process.tasks import background
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandbox, Sandboxes
 from pie_script.scripts.driver import Driver
@@ -19,7 +20,6 @@ from pie_script.scripts.requests import Requests
 from pie_script.scripts.task import Task, first_of
 from pie_sdk import Client
 from pie_sdk.clock import Clock, joined
-from pie_sdk.tasks import background
 
 log = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ from typing import Literal
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.messages import Text
+from pie_contracts.agent.messages import Text
+from pie_contracts.agent.truncation import bounded
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
-from pie_contracts.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
-from pie_contracts.wire import AUTHORED
-from pie_script.scripts.effects import MOST_LISTED, Effects
+from pie_contracts.workers.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
+from pie_script.scripts.effects import MAX_LISTED, Effects
 from pie_script.scripts.requests import Handler
-from pie_sdk.bounding import bounded
-from pie_sdk.deputy import Deputy
-from pie_sdk.peer import new_call_id
+from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.peer import new_call_id
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Task:
             error_code=error.code if error else None,
             error_message=error.message if error else None,
             logs=list(self.logs),
-            refs=[ref for _, ref in effects.created[-MOST_LISTED:]],
+            refs=[ref for _, ref in effects.created[-MAX_LISTED:]],
             frames=self.frames,
             duration_ms=round((min(self.ended_at, trio.current_time()) - self._began) * 1000),
             total_timeout_ms=script.limits.total_timeout_ms,

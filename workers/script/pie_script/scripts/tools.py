@@ -7,10 +7,9 @@ from pathlib import Path, PurePath
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
-from pie_contracts.copies import is_playtest
-from pie_contracts.files import FileWritten, WriteFile
-from pie_contracts.script import (
-    MOST_TOTAL_MS,
+from pie_contracts.workers.files import FileWritten, WriteFile
+from pie_contracts.workers.script import (
+    MAX_TOTAL_MS,
     CancelScript,
     CompiledScript,
     CompileScript,
@@ -20,6 +19,8 @@ from pie_contracts.script import (
     ScriptStatus,
     ScriptTask,
 )
+from pie_contracts.world.copies import is_playtest
+from pie_host_process.tasks import background
 from pie_script.compiler import Compiler
 from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.files import read_source
@@ -27,11 +28,10 @@ from pie_script.scripts.inherited import Ended, Inherited
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
 from pie_sdk import Call, Context, tool
-from pie_sdk.deputy import Deputy
-from pie_sdk.tasks import background
+from pie_sdk.bus.delegation import Deputy
 
 KEPT_SECONDS = 60
-MOST_KEPT = 100
+MAX_KEPT = 100
 _STOPPING_SECONDS = 1.5  # Less than the kernel allows for an answer to a cancel.
 _PIE_DIALECT = Path(__file__).with_name("pie_dialect.js")
 
@@ -55,13 +55,13 @@ class ScriptTools:
             yield
         self._forget_old()
         ended = [Ended(principal=task.deputy.stamp.principal, status=task.status()) for task in self._tasks.values()]
-        self._inherited.pass_on(ended, MOST_KEPT)
+        self._inherited.pass_on(ended, MAX_KEPT)
 
     @tool(
         risk=Risk.MEDIUM,
         category=Category.SCENE_OPERATION,
         undoable=True,
-        timeout=MOST_TOTAL_MS / 1000 + 60,
+        timeout=MAX_TOTAL_MS / 1000 + 60,
         rare_arguments=["level", "name", "args", "totalTimeoutMs", "perStepTimeoutMs", "maxFrames", "dialect"],
     )
     async def script_run(self, args: RunScript, call: Call) -> ScriptStatus:
@@ -155,7 +155,7 @@ class ScriptTools:
     def _forget_old(self) -> None:
         ended = sorted((task for task in self._tasks.values() if task.ended.is_set()), key=lambda task: -task.ended_at)
         for place, task in enumerate(ended):
-            if place >= MOST_KEPT or task.ended_at < trio.current_time() - KEPT_SECONDS:
+            if place >= MAX_KEPT or task.ended_at < trio.current_time() - KEPT_SECONDS:
                 del self._tasks[task.id]
 
     def _seen_by(self, call: Call) -> dict[str, Task]:

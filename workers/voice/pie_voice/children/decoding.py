@@ -11,7 +11,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from pie_contracts import PieError
-from pie_contracts.voice import VoiceError
+from pie_contracts.workers.voice import VoiceError
 from pie_voice.orders import Clip
 
 RATE = 16_000
@@ -21,8 +21,8 @@ Samples = NDArray[np.float32]
 # FFmpeg also knows playlists, which would have it open other files and addresses.
 _FORMATS = {"format_whitelist": "wav,mp3,ogg,matroska,mov,flac,aac,s16le,f32le", "protocol_whitelist": "none"}
 _LOWEST_RATE, _HIGHEST_RATE = 4_000, 384_000
-_MOST_CHANNELS = 8
-_MOST_BAD_PACKETS = 2
+_MAX_CHANNELS = 8
+_MAX_BAD_PACKETS = 2
 """A tag at the end of an MP3, or the piece in which a recorder was stopped."""
 
 
@@ -58,7 +58,7 @@ def _resampled(container: InputContainer, max_seconds: float) -> Iterator[av.Aud
         try:
             frames = packet.decode()
         except av.InvalidDataError:
-            if (bad_packets := bad_packets + 1) > _MOST_BAD_PACKETS:
+            if (bad_packets := bad_packets + 1) > _MAX_BAD_PACKETS:
                 raise
             continue
         for frame in frames:
@@ -74,8 +74,8 @@ def _resampled(container: InputContainer, max_seconds: float) -> Iterator[av.Aud
 
 def _check_form(rate: int, channels: int) -> None:
     """The work of resampling, and the size of its filter, grow with these and not with the file."""
-    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE or channels > _MOST_CHANNELS:
-        limits = f"{_LOWEST_RATE:,} to {_HIGHEST_RATE:,} Hz and {_MOST_CHANNELS} channels"
+    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE or channels > _MAX_CHANNELS:
+        limits = f"{_LOWEST_RATE:,} to {_HIGHEST_RATE:,} Hz and {_MAX_CHANNELS} channels"
         message = f"The audio has {rate:,} Hz and {channels:,} channel(s), and the limits are {limits}. Convert it."
         raise PieError(VoiceError.INVALID_AUDIO, message)
 

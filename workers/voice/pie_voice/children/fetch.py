@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from pie_sdk.child import Report
-from pie_sdk.hub import serve_download
+from pie_host_models.hub import serve_download
+from pie_host_process.child import Report
 from pie_voice.shelf import VOICE_FILE
 
 

@@ -8,9 +8,9 @@ import psutil
 from faster_whisper import WhisperModel, vad
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.codec import to_json
-from pie_contracts.voice import VoiceError
-from pie_sdk.child import Report, serve
+from pie_contracts.bus.codec import to_json
+from pie_contracts.workers.voice import VoiceError
+from pie_host_process.child import Report, serve
 from pie_voice.children.decoding import RATE, Samples, decode
 from pie_voice.orders import Heard, Listen
 from pie_voice.wav import Wav

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from pie_contracts import PieError
-from pie_contracts.voice import VoiceError
-from pie_sdk.child import Report, serve
+from pie_contracts.workers.voice import VoiceError
+from pie_host_process.child import Report, serve
 from pie_voice.children import portaudio
 from pie_voice.orders import Sound
 from pie_voice.wav import Wav

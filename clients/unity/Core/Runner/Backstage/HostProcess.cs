@@ -14,7 +14,7 @@ namespace PieHost.Running
     /// </summary>
     static class HostProcess
     {
-        const int MostLastWords = 4000;
+        const int MaxLastWords = 4000;
         static readonly TimeSpan StopLimit = TimeSpan.FromSeconds(30);
 
         /// <summary>Returns when the host has stopped, and throws if it failed.</summary>
@@ -32,7 +32,7 @@ namespace PieHost.Running
             process.ErrorDataReceived += (_, line) =>
             {
                 var words = $"{lastWords}{line.Data}\n";
-                lastWords = words.Substring(Math.Max(0, words.Length - MostLastWords));
+                lastWords = words.Substring(Math.Max(0, words.Length - MaxLastWords));
             };
             process.BeginOutputReadLine();
             process.BeginErrorReadLine();

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import NO_PARENT, Bounds
-from pie_contracts.transforms import decompose, tidy
+from pie_contracts.world.scene import NO_PARENT, Bounds
+from pie_contracts.world.transforms import decompose, tidy
 from pie_llm.compact.scene import colors, fields, placement
 from pie_llm.compact.scene.level import ORIGIN, SIZES, Item, Level
 from pie_llm.compact.scene.placement import Find, destination, in_axes, local_position, one

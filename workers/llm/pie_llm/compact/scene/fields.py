@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pie_contracts.components import SETTABLE
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import SETTABLE
 from pie_llm.compact.scene.level import Item, Level
 
 _NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape")

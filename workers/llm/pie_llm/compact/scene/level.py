@@ -6,8 +6,8 @@ from functools import cached_property
 
 from pie_contracts import PieError, Vector3
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import MAX_NAME_LENGTH, Bounds, Match, Page
-from pie_contracts.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, transformed
+from pie_contracts.world.scene import MAX_NAME_LENGTH, Bounds, Match, Page
+from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, transformed
 from pie_llm.compact.scene import colors
 from pie_llm.compact.words import stem, stems_of, words_of
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pie_contracts import Vector3
 from pie_contracts.model import JsonObject
-from pie_contracts.transforms import Basis, cross, dot, tidy
+from pie_contracts.world.transforms import Basis, cross, dot, tidy
 from pie_llm.compact.scene.level import Item, Level
 from pie_llm.compact.unclear import UnclearError
 

@@ -3,7 +3,7 @@
 import math
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.transforms import basis_of
+from pie_contracts.world.transforms import basis_of
 from pie_scene.names import resolve
 from pie_scene.play.physics.placement import Placement, placement_of
 from pie_scene.play.physics.plans import owner_of

@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from pie_contracts import Arguments, ErrorCode, PieError
-from pie_contracts.components import Coordinates
+from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
-from pie_contracts.schema import schema_of
-from pie_contracts.trees import ActionInfo, ActionStart
+from pie_contracts.workers.trees import ActionInfo, ActionStart
+from pie_contracts.world.components import Coordinates
 
 _TurnSpeed = Annotated[float, Field(ge=0, le=1e6, description="Degrees a second.")]
 

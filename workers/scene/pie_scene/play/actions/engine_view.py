@@ -3,10 +3,10 @@
 import trio
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.engines import EngineInfo
+from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.model import JsonObject
-from pie_contracts.scene import Inspected, RayHit
-from pie_contracts.trees import ANSWER_SECONDS, ActionResult
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionResult
+from pie_contracts.world.scene import Inspected, RayHit
 from pie_scene.play.actions.catalog import CanSee, Distance
 from pie_scene.play.actions.sensors import sense
 from pie_scene.play.poses import Poses

@@ -5,7 +5,7 @@ from collections import deque
 from typing import NoReturn
 
 from pie_contracts import PieError, Vector3
-from pie_contracts.frames import FRAMES_A_SECOND
+from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_scene.geometry import Geometry
 from pie_scene.play.actions.bearings import Subject, bodies_of, level_distance, position_of, target_of, towards
 from pie_scene.play.actions.catalog import MoveTo
@@ -15,14 +15,14 @@ from pie_scene.play.actions.terrain import Build, Footing, Terrain
 from pie_scene.play.game import Game
 from pie_scene.play.poses import mover_of
 
-MOST_TRIES = 40_000
+MAX_TRIES = 40_000
 """Places, in one search."""
 
 _NO_WAY = "NO_WAY"
 _PLANNING_GIRTH, _WALKING_GIRTH = 1.05, 0.85
 """It plans with room to spare, so that only something new can block the way that it follows."""
 _HELD_UP_FRAMES, _STUCK_FRAMES = 20, 120
-_LEAST_RADIUS = 0.1
+_MIN_RADIUS = 0.1
 _NEAR = 0.1
 
 
@@ -71,10 +71,10 @@ class Journey:
             elif not self._is_dodging:  # Whoever is in the way may yet move.
                 self._give_up("It is shut off, inside something solid, or not near a floor")
         self._tries += used
-        if self._search and self._tries >= MOST_TRIES:
+        if self._search and self._tries >= MAX_TRIES:
             self._search = None
             if not self._is_dodging:
-                self._give_up(f"{MOST_TRIES:,} places were tried. If there is one, go by nearer points")
+                self._give_up(f"{MAX_TRIES:,} places were tried. If there is one, go by nearer points")
         return used
 
     def advance(self) -> bool:
@@ -151,7 +151,7 @@ class Journey:
 
 def _build_of(subject: Subject, geometry: Geometry) -> Build:
     x, y, z = _size_of(subject, geometry)
-    build = Build(max(x / 2, z / 2, _LEAST_RADIUS), y)
+    build = Build(max(x / 2, z / 2, _MIN_RADIUS), y)
     if (walker := subject.item.components.character_controller) and walker.enabled:
         return build._replace(step_height=walker.step_height, max_slope=walker.max_slope)
     return build

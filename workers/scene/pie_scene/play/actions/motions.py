@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pie_contracts import PieError
-from pie_contracts.trees import ActionResult
+from pie_contracts.workers.trees import ActionResult
 from pie_scene.play.actions.catalog import LookAt, MoveTo
 from pie_scene.play.actions.turn import Turn
 from pie_scene.play.game import Game

@@ -8,11 +8,12 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Stamp, Vector3
-from pie_contracts.engines import EngineInfo
-from pie_contracts.frames import JoinFrames, NextFrame, Order
-from pie_contracts.scene import CastRay
-from pie_contracts.trees import ActionBatch, ActionResult, ActionStart
-from pie_contracts.wire import AUTHORED
+from pie_contracts.bus.engines import EngineInfo
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.workers.trees import ActionBatch, ActionResult, ActionStart
+from pie_contracts.world.frames import JoinFrames, NextFrame, Order
+from pie_contracts.world.scene import CastRay
+from pie_host_process.tasks import background
 from pie_scene.engines import engine_in
 from pie_scene.play.actions.catalog import ACTIONS, Aimed, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_scene.play.actions.engine_view import EngineView
@@ -24,8 +25,7 @@ from pie_scene.scene import HierarchyError
 from pie_scene.spatial import cast_ray
 from pie_scene.stage import Stage
 from pie_sdk import Client
-from pie_sdk.action_lease import offering
-from pie_sdk.tasks import background
+from pie_sdk.bus.action_lease import offering
 
 _PARTICIPANT = "scene.actions"
 _DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)

@@ -3,9 +3,9 @@
 import math
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.components import CharacterController
-from pie_contracts.frames import FRAMES_A_SECOND
-from pie_contracts.transforms import tidy
+from pie_contracts.world.components import CharacterController
+from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_contracts.world.transforms import tidy
 from pie_scene.play.actions.bearings import Subject
 from pie_scene.play.game import Game
 from pie_scene.play.physics.placement import Quaternion, local_pose

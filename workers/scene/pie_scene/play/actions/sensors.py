@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable
 
 from pie_contracts import Vector3
-from pie_contracts.trees import ActionResult
+from pie_contracts.workers.trees import ActionResult
 from pie_scene.play.actions.bearings import Subject, bodies_of, position_of, target_of
 from pie_scene.play.actions.catalog import CanSee, Distance
 from pie_scene.play.poses import Poses

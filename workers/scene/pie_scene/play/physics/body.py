@@ -8,8 +8,8 @@ from typing import NamedTuple
 import rapier3d as rapier
 
 from pie_contracts import Vector3
-from pie_contracts.components import MAX_COORDINATE, STILL, Collider
-from pie_contracts.frames import FRAMES_A_SECOND
+from pie_contracts.world.components import MAX_COORDINATE, STILL, Collider
+from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_scene.geometry import Geometry
 from pie_scene.play.physics.placement import Placement, local_pose, placement_of, within_reach
 from pie_scene.play.physics.plans import Plan

@@ -5,7 +5,7 @@ from collections.abc import Set
 
 import rapier3d as rapier
 
-from pie_contracts.components import CharacterController, Collider
+from pie_contracts.world.components import CharacterController, Collider
 from pie_scene.play.physics.body import (
     STEP_SECONDS,
     Body,

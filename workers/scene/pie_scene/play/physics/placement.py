@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.transforms import (
+from pie_contracts.world.transforms import (
     IDENTITY,
     Basis,
     basis_of,

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pie_contracts.components import Collider
+from pie_contracts.world.components import Collider
 from pie_scene.scene import Scene, SceneObject
 
 Kind = Literal["character", "dynamic", "kinematic", "static"]

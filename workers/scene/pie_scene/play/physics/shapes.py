@@ -6,7 +6,7 @@ import numpy as np
 import rapier3d as rapier
 
 from pie_contracts import Vector3
-from pie_contracts.components import Collider
+from pie_contracts.world.components import Collider
 from pie_scene.geometry import Geometry
 from pie_scene.play.physics.placement import REACH
 from pie_scene.scene import SceneObject

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import rapier3d as rapier
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.frames import WorldEvent
+from pie_contracts.world.frames import WorldEvent
 from pie_scene.geometry import Geometry
 from pie_scene.play.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, Space, groups_of
 from pie_scene.play.physics.character import Character

@@ -17,9 +17,9 @@ CHARACTER = 1
 """The `user_data` of a character's body."""
 
 _SLACK = 1e-4
-_MOST_STEPS = 32
-_MOST_PASSES = 4
-_MOST_SPHERES = 8
+_MAX_STEPS = 32
+_MAX_PASSES = 4
+_MAX_SPHERES = 8
 _UP = Vec3(0, 1, 0)
 
 
@@ -81,12 +81,12 @@ class Stride:
         self.walls: list[Contact] = []
         self.hit_ceiling = False
         self._walker, self._start, self._footing = walker, start, footing
-        spaces = min(math.ceil(2 * walker.half_axis / walker.radius), _MOST_SPHERES) or 1
+        spaces = min(math.ceil(2 * walker.half_axis / walker.radius), _MAX_SPHERES) or 1
         # From the head down, so that the floor has the last word.
         self._heights = [walker.half_axis * (1 - 2 * place / spaces) for place in range(spaces + 1)]
         longest = 0.4 * walker.radius
         steps = math.ceil(wish.norm() / longest) or 1
-        for _ in range(min(steps, _MOST_STEPS)):
+        for _ in range(min(steps, _MAX_STEPS)):
             self._step(wish / steps)
             if self._footing is not None and not self.ground:
                 self._keep_to_the_ground(min(longest, walker.step_height + GAP))
@@ -102,7 +102,7 @@ class Stride:
 
     def _step(self, shift: Vec3) -> None:
         self.position, self.ground = self.position + shift, None
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             before = self.position
             for height in self._heights:
                 if (contact := self._walker.contact(self.position, height)) and (out := self._way_out(contact)):

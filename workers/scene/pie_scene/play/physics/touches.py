@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import rapier3d as rapier
 
-from pie_contracts.frames import Touched, WorldEvent
+from pie_contracts.world.frames import Touched, WorldEvent
 from pie_scene.names import path_of
 from pie_scene.play.physics.body import Space, Toucher
 

@@ -1,0 +1,1 @@
+"""Talking to the agent: turns, sessions, characters, questions and commands."""

@@ -1,0 +1,132 @@
+"""Keeping, finding and branching sessions."""
+
+from pydantic import Field
+
+from pie_contracts.agent.chat import InSession
+from pie_contracts.model import Arguments, JsonObject, Model
+
+_SESSION_ID = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+
+
+class _Choosing(Arguments):
+    make_current: bool = Field(default=True, description="False leaves the caller's current session as it is.")
+
+
+class NewSession(_Choosing):
+    session_id: str | None = Field(default=None, pattern=_SESSION_ID, description="Its id. The default is a new UUID.")
+    parent_session: str | None = Field(default=None, description="The file of the session that it follows from.")
+    prefer_play: bool = Field(default=False, description='Its turns are about the world "play" whenever that exists.')
+
+
+class ResumeSession(_Choosing):
+    session_id: str = Field(min_length=1, description="Its id, the start of its id, or the path of its .jsonl file.")
+    position: str | None = Field(
+        default=None,
+        min_length=1,
+        description="From chat_get_state or a turn's result. The session goes on from there, as a new branch.",
+    )
+
+
+class SessionChosen(Model):
+    session_id: str
+    skipped: str | None = Field(default=None, description="What was damaged in its file, and left out.")
+
+
+class SessionInfo(Model):
+    session_id: str
+    session_file: str | None = Field(default=None, description="Only the owner is told.")
+    principal: str = Field(description="Whose it is.")
+    title: str = Field(description="Its name, or else the start of its first message.")
+    updated_at: str
+    current: bool
+    busy: bool
+
+
+class SessionList(Model):
+    sessions: list[SessionInfo] = Field(description="The latest first.")
+    total: int
+
+
+class ListSessions(Arguments):
+    limit: int = Field(default=50, ge=1, description="How many to give.")
+    principal: str | None = Field(
+        default=None, description="Whose, such as `player:ada`, or `*` for everyone's. Without it, the caller's."
+    )
+
+
+class RenameSession(InSession):
+    name: str = Field(pattern=r"\S", description="Its new name.")
+
+
+class ForkSession(InSession, _Choosing):
+    new_session_id: str | None = Field(default=None, pattern=_SESSION_ID, description="The copy's id.")
+    entry_id: str | None = Field(
+        default=None,
+        description="A user message. The fork ends just before it. Without it, the whole branch is copied.",
+    )
+
+
+class Forked(SessionChosen):
+    text: str | None = Field(default=None, description="The message that it ends before, to be edited and sent again.")
+
+
+class GetEntries(InSession):
+    since: str | None = Field(default=None, description="Give only the entries after this one.")
+
+
+class Entries(Model):
+    entries: list[JsonObject] = Field(description="As in the file, and in its order.")
+    leaf_id: str | None = None
+
+
+class TreeNode(Model):
+    entry_id: str
+    parent_id: str | None = None
+    kind: str = Field(description="A message's role, or else the entry's type.")
+    text: str = Field(description="The start of what it says.")
+    active: bool = Field(description="It is on the branch that the next turn continues.")
+
+
+class SessionTree(Model):
+    session_id: str
+    nodes: list[TreeNode] = Field(description="In the file's order, so each comes after its parent.")
+    leaf_id: str | None = None
+
+
+class Tokens(Model):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    total: int = 0
+
+
+class ContextUsage(Model):
+    tokens: int | None = Field(default=None, description="Unknown between a compaction and the next reply.")
+    context_window: int
+    percent: float | None = None
+
+
+class SessionStats(Model):
+    """The counts span the whole file."""
+
+    session_id: str
+    session_file: str
+    user_messages: int
+    assistant_messages: int
+    tool_calls: int
+    tool_results: int
+    total_messages: int
+    tokens: Tokens
+    cost: float
+    context_usage: ContextUsage | None = None
+    skipped: str | None = Field(default=None, description="What was damaged in its file, and left out.")
+
+
+class ExportSession(InSession):
+    path: str | None = Field(default=None, description="The .html file to write, inside the project.")
+
+
+class ExportedSession(Model):
+    path: str | None = None
+    html: str | None = Field(default=None, description="The page itself, if no path was given.")

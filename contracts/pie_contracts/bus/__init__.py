@@ -1,0 +1,1 @@
+"""The bus protocol: messages, their encoding, capabilities and events."""

@@ -1,0 +1,73 @@
+"""An engine's claim on a world, by which it takes the place of the built-in scene there."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pie_contracts.bus.capability import Risk
+from pie_contracts.errors import ErrorCode, PieError
+from pie_contracts.model import Arguments, JsonObject, Model
+
+CLAIMED_WORKER = "scene"
+BUILT_IN = "built_in"
+"""As a call's `world`: the built-in scene's level, even while an engine has `authored`."""
+
+NEEDS_COPY = frozenset({"playtest_run"})
+NEEDS_GAME = frozenset({"mod_load", "mod_unload", "mod_list", "mod_perf"})
+"""Other workers' tools, which are of no use without `world_copy`, or without a game that runs or can be started."""
+
+ENGINES_CHANGED = "engines_changed"
+"""The type of an event, whose data is an `EngineList`."""
+
+
+def needs_engine(name: str, arguments: JsonObject) -> bool:
+    """False for an empty list of edits, which the scene worker answers, so that no engine has to."""
+    if name != "scene_object_edit":
+        return True
+    from pie_contracts.world.scene import is_empty_batch
+
+    return not is_empty_batch(arguments)
+
+
+def for_engine(name: str, arguments: JsonObject) -> JsonObject:
+    """A call's arguments in the one spelling that an engine has to read."""
+    if name != "scene_object_edit":
+        return arguments
+    from pie_contracts.world.scene import with_nulls  # Not at the top: a kernel with no engine never needs that module.
+
+    try:
+        single = {key: value for key, value in arguments.items() if key != "edits"}
+        batch = {"edits": [with_nulls(edit) for edit in edits]} if (edits := arguments.get("edits")) else {}
+        return with_nulls(single) | batch
+    except ValueError as error:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {error}.") from None
+
+
+class Claim(Model):
+    """Part of `hello`. A `hello` without it gives the world back."""
+
+    world: Literal["authored", "play"] = "authored"
+    title: str = Field(min_length=1, max_length=200, description='For people, such as "Blender 4.5 (castle.blend)".')
+    provides: list[str] = Field(description="The scene worker's capabilities that it serves. It lacks the others.")
+    risks: dict[str, Risk] = Field(default={}, description="Those that are riskier here than in the built-in scene.")
+    lacks: list[str] = Field(default=[], description="Features that it lacks within those that it serves.")
+    epoch: str = Field(max_length=128, description="It changes whenever unsaved work is lost, as on opening a file.")
+    scene: str = Field(default="", max_length=128, description="Which is current, if what is open has several.")
+    saved_at: float = Field(default=0, description="When what this epoch began with was saved, in Unix seconds.")
+    patience_seconds: float = Field(default=20, ge=0, le=600, description="How long calls wait while it is away.")
+
+
+class EngineInfo(Model):
+    name: str
+    title: str
+    world: str
+    attached: bool = Field(description="False while it is away. Its claim holds meanwhile.")
+    lacks: list[str] = Field(description="Capabilities and features.")
+
+
+class EngineList(Model):
+    engines: list[EngineInfo]
+
+
+class ReleaseEngine(Arguments):
+    name: str = Field(description="The engine's name, as engine_list gives it.")

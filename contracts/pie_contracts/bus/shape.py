@@ -1,0 +1,86 @@
+"""How deep a message is, and how many values it holds.
+
+One byte on the wire can decode to a map of 64, so values are counted before any is made.
+"""
+
+import gc
+import io
+import math
+
+import msgpack
+
+from pie_contracts.bus.limits import MAX_DEPTH
+from pie_contracts.errors import ErrorCode, PieError
+
+_BYTES_A_VALUE = 80
+_ARRAYS = frozenset([*range(0x90, 0xA0), 0xDC, 0xDD])
+_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
+_HARMLESS_FRAME_BYTES = 1024
+
+
+def weight(size: int, values: int) -> int:
+    """About how many bytes a message takes once it is decoded."""
+    return size + _BYTES_A_VALUE * values
+
+
+def too_deep() -> PieError:
+    return PieError(ErrorCode.TOO_LARGE, f"Lists and objects may nest {MAX_DEPTH} deep. Flatten the data.")
+
+
+def too_many(most: int) -> PieError:
+    return PieError(ErrorCode.TOO_LARGE, f"A message may hold {most:,} values, keys included. Send it in parts.")
+
+
+def check_frame(frame: bytes, most_values: int) -> None:
+    """Before msgpack decodes it. If it is not msgpack, this may raise what msgpack does."""
+    if len(frame) > most_values:
+        _count_frame(frame, most_values)
+    elif len(frame) > _HARMLESS_FRAME_BYTES:  # Decoding makes room for each list at the length that it claims.
+        msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame)).skip()
+
+
+def _count_frame(frame: bytes, most: int) -> None:
+    reader = msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame))
+    values, read = 1, 0
+    while read < values and (position := reader.tell()) < len(frame):
+        read += 1
+        if (lead := frame[position]) in _ARRAYS:
+            values += reader.read_array_header()
+        elif lead in _MAPS:
+            values += 2 * reader.read_map_header()
+        else:
+            reader.skip()
+        if values > most:
+            raise too_many(most)
+
+
+def marks_in(text: bytes) -> int:
+    """In JSON, one of these comes before each value but the first. Those inside strings are counted too."""
+    return len(text) - len(text.translate(None, b",:[{"))
+
+
+def check_text(text: bytes, most_values: int) -> None:
+    """Before it is parsed as JSON."""
+    if len(text) <= most_values or marks_in(text) < most_values:
+        return
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 2 * most_values:
+        raise too_many(most_values)
+    bare = b'"'.join(unescaped.split(b'"')[::2]).translate(None, b" \t\r\n")
+    if marks_in(bare) - bare.count(b"[]") - bare.count(b"{}") >= most_values:
+        raise too_many(most_values)
+
+
+def check_depth(value: object, wrappers: int = 0, *, finite: bool = False) -> int:
+    """Of plain data, whose outermost `wrappers` levels are not held against it. It gives the count, without keys."""
+    level, values = [value], 0
+    for _ in range(MAX_DEPTH + wrappers):
+        values += len(level)
+        # The members of every list and map of this level, found many times faster than a loop would.
+        if not (level := gc.get_referents(*level)):
+            return values
+        if finite and (math.inf in level or -math.inf in level):
+            raise PieError(ErrorCode.BAD_MESSAGE, "A number is too large. The largest is about 1.8e308.")
+    if any(isinstance(each, dict | list) for each in level):
+        raise too_deep()
+    return values + len(level)

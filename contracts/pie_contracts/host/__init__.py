@@ -1,0 +1,1 @@
+"""Running a host: its status, audit log, roles and undo."""

@@ -1,0 +1,20 @@
+"""The project's extensions, as they are listed."""
+
+from pydantic import Field
+
+from pie_contracts.bus.capability import Hook
+from pie_contracts.model import Model
+
+
+class ExtensionInfo(Model):
+    name: str
+    path: str = Field(description="Relative to the project, if it is inside it.")
+    tools: list[str]
+    hooks: list[Hook]
+    outdated: bool = Field(description="Its file does not load, so the last version that did is in use.")
+    last_failure: str | None = Field(default=None, description="Of a hook, a timer or its sandbox, since it loaded.")
+
+
+class ExtensionList(Model):
+    extensions: list[ExtensionInfo]
+    problems: list[str]

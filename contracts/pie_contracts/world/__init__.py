@@ -1,0 +1,1 @@
+"""The scene and its play mode, whichever engine provides them."""

@@ -1,0 +1,89 @@
+"""Play mode, and the other throwaway copies of a level."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from pie_contracts.errors import Failure
+from pie_contracts.model import Arguments, Model
+from pie_contracts.world.frames import WorldInfo
+from pie_contracts.world.scene import InWorld
+
+WORLD_STARTED = "world_started"
+WORLD_PAUSED = "world_paused"
+WORLD_RESUMED = "world_resumed"
+WORLD_STOPPED = "world_ended"
+"""The types of events. The data of each is a `WorldInfo`."""
+
+RUNTIME_PATH_NOT_FOUND = "RUNTIME_PATH_NOT_FOUND"
+RUNTIME_MEMBER_NOT_CALLABLE = "RUNTIME_MEMBER_NOT_CALLABLE"
+RUNTIME_CALL_FAILED = "RUNTIME_CALL_FAILED"
+
+MAX_STEPS = 1_000_000
+
+Seed = Annotated[int, Field(gt=-(2**53), lt=2**53)]
+Keys = Annotated[list[Annotated[str, Field(max_length=32)]], Field(max_length=64)]
+
+
+class InPlay(Arguments):
+    world: str | None = Field(default=None, description='By default, "play".')
+
+
+class CopyWorld(InWorld):
+    """The call lasts until it is cancelled, which ends the copy. Its progress has a `WorldInfo` as `data`."""
+
+    seed: Seed
+    level: str | None = Field(default=None, description="By default, the one that you are working in.")
+
+
+class GetWorldInfo(InWorld):
+    hash: bool = Field(default=False, description="Also give `stateHash`.")
+
+
+class FailWorld(InWorld):
+    failure: Failure
+
+
+class GameRevision(Model):
+    level: str
+    revision: str = Field(
+        description="It changes with the level's objects, and the mods, trees, prefabs and playtests."
+    )
+
+
+class WorldReview(Model):
+    failure: Failure | None = Field(default=None, description="The first part of the game that failed.")
+    warnings: list[str] = Field(default_factory=list)
+
+
+class StartPlay(InPlay):
+    paused: bool = Field(default=False, description="Wait at frame 0 for play_step.")
+    seed: Seed | None = Field(default=None, description="For the game's randomness. By default, a new one.")
+
+
+class StepPlay(InPlay):
+    frames: int = Field(default=1, ge=1, le=MAX_STEPS, description="There are 60 in a second.")
+
+
+class PressKeys(InPlay):
+    down: Keys = Field(default_factory=list, description='Keys to hold, such as "w", "space" or "up".')
+    up: Keys = Field(default_factory=list, description="Keys to let go.")
+    tap: Keys = Field(default_factory=list, description="Keys to hold for one frame.")
+
+
+class UseRuntime(InWorld):
+    op: Literal["has", "get", "members", "call"]
+    path: str = Field(default="", max_length=1000, description='Such as "scene.Player.position". "" is the root.')
+    args: list[JsonValue] = Field(default_factory=list, max_length=16, description="For `call`.")
+
+
+class WorldState(WorldInfo):
+    summary: str = Field(description="One sentence for people.")
+    held: list[str] | None = Field(default=None, description="The keys that are down, once queued input has arrived.")
+    state_hash: str | None = Field(default=None, description="The same whenever every object is the same.")
+    notices: list[str] | None = None
+
+
+class RuntimeValue(Model):
+    world: str
+    value: JsonValue = Field(default=None, description="For `has`, true or false. For `members`, a list of names.")

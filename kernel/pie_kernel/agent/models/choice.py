@@ -1,0 +1,147 @@
+"""Which model a request goes to, and how hard it is asked to think."""
+
+import contextlib
+from typing import Any, get_args
+
+from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.agent.chat import AskModel, ModelAnswer
+from pie_contracts.agent.messages import Text, UserMessage, text_of
+from pie_contracts.errors import did_you_mean
+from pie_contracts.workers.llm import Complete, Configured, GetModel, ModelConfig, ModelInfo, ModelList, ThinkingLevel
+from pie_kernel.agent.models.budget import Budget
+from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
+from pie_kernel.agent.sessions.open_session import Conversation
+from pie_kernel.calls.call import own_call
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.registry import Registry
+
+_LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
+
+
+class ModelChoice:
+    def __init__(self, started_with: str | None, budget: Budget, path: CallPath, registry: Registry) -> None:
+        self.budget = budget
+        self.config: ModelConfig | None = None
+        self._configured: str | None = None
+        self._started_with = started_with
+        self._path = path
+        self._registry = registry
+
+    @property
+    def host_model(self) -> str | None:
+        """The one that `set_config` chose, or else `--model`."""
+        return self._configured or self._started_with
+
+    def configure(self, config: ModelConfig | None, chosen: ModelInfo | None) -> None:
+        """A config that chooses no model leaves the last choice standing. No config clears both."""
+        self.config = config
+        if chosen or not config:
+            self._configured = chosen.reference if chosen else None
+
+    async def _ask(self, name: str, arguments: Configured) -> Any:
+        await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())
+        if name not in self._registry.entries:
+            raise PieError(
+                ErrorCode.MODEL_NOT_CONFIGURED, "Chat needs the llm worker. See --workers and `piehost workers`."
+            )
+        return await self._path.run(own_call(name, arguments, Stamp()))
+
+    async def describe(
+        self, reference: str | None, config: ModelConfig | None = None, *, wait: bool = False
+    ) -> ModelInfo:
+        """Only a turn or a new config waits for the model's server, so that a dead one holds up nothing else."""
+        arguments = GetModel(model=reference, config=config or self.config, wait=wait or config is not None)
+        return ModelInfo.model_validate(await self._ask("model_get", arguments))
+
+    async def listing(self) -> Any:
+        return await self._ask("model_list", Configured(config=self.config))
+
+    async def _listed(self) -> dict[str, list[str]]:
+        """The ids of each profile, without what `set_config` has added. Empty if models.json cannot be read."""
+        listed: dict[str, list[str]] = {}
+        with contextlib.suppress(PieError):
+            for model in ModelList.model_validate(await self._ask("model_list", Configured())).models:
+                listed.setdefault(model.provider, []).append(model.id)
+        return listed
+
+    async def has_its_own_profile(self, reference: str, in_use: ModelInfo) -> bool:
+        """Whether it says where it belongs, instead of being an id for the profile that is in use."""
+        listed = await self._listed()
+        if reference in (in_use.id, *listed.get(in_use.provider, ())):
+            return False
+        if any(reference.startswith(f"{profile}/") for profile in listed):
+            return True
+        try:
+            await self._ask("model_get", GetModel(model=reference, wait=False))
+        except PieError as error:
+            return error.code == ErrorCode.AMBIGUOUS
+        return True
+
+    async def doubt(self, model: ModelInfo) -> str | None:
+        """For a server's model that its profile does not list: it may be a slip, and it may have no price."""
+        listed = (await self._listed()).get(model.provider) if model.base_url else None
+        if not listed or model.id in listed:
+            return None
+        free = "" if model.cost.input else ", and counts as free, so no role's spend_per_day limits it"
+        return (
+            f"models.json does not list {model.reference}.{did_you_mean(model.id, listed)} It is used as named{free}."
+        )
+
+    async def usable(self, conversation: Conversation | None, for_this_turn: str | None = None) -> ModelInfo:
+        model = await (
+            self.of(conversation, for_this_turn, wait=True)
+            if conversation
+            else self.describe(self.host_model, wait=True)
+        )
+        if model.download:
+            raise PieError(
+                ErrorCode.MODEL_NOT_DOWNLOADED,
+                f"{model.reference} has not been downloaded. Run `piehost model download {model.reference}`.",
+            )
+        return model
+
+    async def ask_once(self, question: AskModel, payer: Stamp) -> ModelAnswer:
+        model = await self.usable(None)
+        request = Complete(
+            model=model.reference,
+            config=self.config,
+            thinking_level=model.thinking_levels[0],
+            system=question.system,
+            messages=[UserMessage(content=[Text(text=question.text)])],
+        )
+        call, tokens = (
+            own_call("llm_complete", request, payer),
+            len(question.system + question.text) // CHARACTERS_A_TOKEN,
+        )
+        reply = await self.budget.spend(call, self._path.run, model, lambda: tokens)
+        return ModelAnswer(text=text_of(reply), cut_off=reply.stop_reason == "length")
+
+    async def of(
+        self, conversation: Conversation, for_this_turn: str | None = None, *, wait: bool = False
+    ) -> ModelInfo:
+        """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""
+        if reference := for_this_turn or conversation.preferences.model or self.host_model:
+            return await self.describe(reference, wait=wait)
+        changes = (entry.data for entry in reversed(conversation.session.branch) if entry.type == "model_change")
+        if chosen := next((change for change in changes if not change.get("automatic")), None):
+            with contextlib.suppress(PieError):  # The file may come from a machine with other models.
+                return await self.describe(f"{chosen.get('provider')}/{chosen.get('modelId')}", wait=wait)
+        return await self.describe(None, wait=wait)
+
+
+def note_model(conversation: Conversation, model: ModelInfo, *, automatic: bool) -> None:
+    """An automatic entry only records which model spoke. It does not tie the session to that model."""
+    last = conversation.session.latest("model_change")
+    same = last and (last.data.get("provider"), last.data.get("modelId")) == (model.provider, model.id)
+    if not same or (last and last.data.get("automatic") and not automatic):
+        extra = {"automatic": True} if automatic else {}
+        conversation.session.append("model_change", provider=model.provider, modelId=model.id, **extra)
+
+
+def thinking_level(conversation: Conversation, model: ModelInfo | None) -> ThinkingLevel:
+    """The level that was asked for, or the highest below it that the model takes."""
+    stored = conversation.session.latest("thinking_level_change")
+    wanted = conversation.preferences.thinking_level or (stored and stored.data.get("thinkingLevel"))
+    below = _LEVELS[: _LEVELS.index(wanted if wanted in _LEVELS else "medium") + 1]
+    offered: list[ThinkingLevel] = model.thinking_levels if model else ["off"]
+    return next((level for level in reversed(offered) if level in below), offered[0])

@@ -1,0 +1,152 @@
+"""The part of a session that the model is shown, and how much room it takes."""
+
+from pie_contracts.agent.chat import CONTEXT, SELECTION, SITUATION
+from pie_contracts.agent.messages import (
+    AssistantMessage,
+    BashExecution,
+    CustomMessage,
+    Image,
+    Message,
+    SelectedObject,
+    SessionMessage,
+    Summary,
+    Text,
+    Thinking,
+    UserMessage,
+    text_of,
+)
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.wire import AUTHORED
+from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.file import Session
+
+CHARACTERS_A_TOKEN = 4
+_TOKENS_AN_IMAGE = 1200
+_SELECTED_LISTED = 50
+_SENT = ("assistant", "toolResult")
+"""What comes before a message of these roles has been in a request, so nothing may be put there."""
+
+
+def context_of(session: Session) -> list[Entry]:
+    """The branch's messages. After a compaction: its summary, and then the messages that it kept."""
+    return [entry for entry in _since_compaction(session) if entry.speaks]
+
+
+def _since_compaction(session: Session) -> list[Entry]:
+    branch, compaction = session.branch, session.latest("compaction")
+    if not compaction:
+        return branch
+    first = compaction.data.get("firstKeptEntryId") or compaction.id
+    # If that entry's line was damaged, its child still names it.
+    start = next(
+        n for n, entry in enumerate(branch) if entry is compaction or first in (entry.id, entry.data.get("parentId"))
+    )
+    end = branch.index(compaction, start)
+    kept = (entry for entry in branch[start:end] if entry.speaks and entry.type != "compaction")
+    return [compaction, *kept, *branch[end + 1 :]]
+
+
+def request_entries(session: Session) -> list[Entry]:
+    """The context, with what `situation` hooks have said since the last compaction.
+
+    Each such entry goes before the user's messages that were waiting for it, so that those are read last.
+    """
+    entries: list[Entry] = []
+    for entry in _since_compaction(session):
+        if entry.speaks:
+            entries.append(entry)
+        elif _situation_in(entry):
+            at = len(entries)
+            while at and entries[at - 1].type in ("message", "custom_message") and entries[at - 1].role not in _SENT:
+                at -= 1
+            entries.insert(at, entry)
+    return entries
+
+
+def _situation_in(entry: Entry) -> str:
+    data = entry.data.get("data") if entry.data.get("customType") == SITUATION else None
+    return str(data.get("text") or "") if isinstance(data, dict) else ""
+
+
+def message_for_model(entry: Entry) -> Message | None:
+    if entry.type == "custom" and (text := _situation_in(entry)):
+        return _from_the_host(text, SITUATION, 0)
+    return for_model(entry.message)
+
+
+def messages_of(session: Session) -> list[SessionMessage]:
+    return [entry.message for entry in context_of(session) if entry.message]
+
+
+def for_model(message: SessionMessage | None) -> Message | None:
+    """What the model reads in its place, if anything."""
+    match message:
+        case AssistantMessage() if not message.whole:
+            return None
+        case BashExecution() if message.exclude_from_context:
+            return None
+        case BashExecution():
+            ending = "was cancelled" if message.cancelled else f"exited with {message.exit_code}"
+            rest = f" Its whole output is in {message.full_output_path}." if message.truncated else ""
+            text = f"I ran `{message.command}`, which {ending}.{rest}\n<output>\n{message.output}\n</output>"
+            return _from_the_host(text, message.role, message.timestamp)
+        case Summary():
+            what = "the conversation so far" if message.role == "compactionSummary" else "a branch that I left"
+            text = f"This is a summary of {what}:\n<summary>\n{message.summary}\n</summary>"
+            return _from_the_host(text, message.role, message.timestamp)
+        case CustomMessage() if getattr(message, "customType", None) == CONTEXT:
+            text = f"<context>\n{text_of(message)}\n</context>"
+            return _from_the_host(text, CONTEXT, message.timestamp)
+        case CustomMessage():
+            return _from_the_host(
+                message.content, getattr(message, "customType", None) or message.role, message.timestamp
+            )
+        case UserMessage() if message.selection:
+            return message.model_copy(update={"content": [*message.content, _selection_block(message.selection)]})
+    return message
+
+
+def _from_the_host(content: object, custom_type: str, timestamp: int) -> UserMessage:
+    """Its `customType` tells the llm worker that the user did not type it."""
+    return UserMessage.model_validate({"content": content, "customType": custom_type, "timestamp": timestamp})
+
+
+def _selection_block(selection: list[SelectedObject]) -> Text:
+    lines = [
+        f"{each.path} (id {each.id}{'' if each.world in (None, AUTHORED) else f', world {each.world}'})"
+        for each in selection[:_SELECTED_LISTED]
+    ]
+    if len(selection) > len(lines):
+        lines.append(f"and {len(selection) - len(lines):,} more, which are not listed")
+    text = "\n".join(["\n\n<selected_in_editor>", *lines, "</selected_in_editor>"])
+    return Text.model_validate({"text": text, "customType": SELECTION})
+
+
+def estimate(entry: Entry) -> int:
+    """In tokens."""
+    characters = 0
+    for block in message.content if (message := message_for_model(entry)) else ():
+        if isinstance(block, Image):
+            characters += _TOKENS_AN_IMAGE * CHARACTERS_A_TOKEN
+        elif isinstance(block, Text | Thinking):
+            characters += len(block.text if isinstance(block, Text) else block.thinking)
+        else:
+            characters += len(block.name) + len(to_json(block.arguments))
+    return -(-characters // CHARACTERS_A_TOKEN)
+
+
+def counted_tokens(session: Session) -> int | None:
+    """The provider's latest count, plus an estimate of what came after. None if it has not counted this context."""
+    later = 0
+    for entry in reversed(session.branch):
+        if entry.type == "compaction":
+            break
+        reply = entry.message
+        if isinstance(reply, AssistantMessage) and reply.whole and reply.usage.total_tokens:
+            return reply.usage.total_tokens + later
+        later += estimate(entry)
+    return None
+
+
+def context_tokens(session: Session) -> int:
+    return counted_tokens(session) or sum(map(estimate, request_entries(session)))

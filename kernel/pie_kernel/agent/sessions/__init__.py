@@ -1,0 +1,1 @@
+"""Sessions: their files, which are open, and who may use them."""

@@ -1,0 +1,119 @@
+"""The lines of a session file, in Pi's version 3. Our own facts ride in a `pie` field on its entries."""
+
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from typing import Literal, Self
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from pie_contracts import Model, Stamp
+from pie_contracts.agent.characters import ChosenAction
+from pie_contracts.agent.chat import Outcome
+from pie_contracts.agent.messages import SessionMessage, Stored
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.model import JsonObject
+
+VERSION = 3
+
+_ROLE_OF_TYPE = {"compaction": "compactionSummary", "branch_summary": "branchSummary", "custom_message": "custom"}
+_FIELDS_OF_A_MESSAGE = ("summary", "tokensBefore", "fromId", "customType", "content", "display")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Terms(Model):
+    """What is settled for good when a session is made."""
+
+    role: str = OWNER
+    user: str | None = None
+    prefer_play: bool = False
+
+    @classmethod
+    def of(cls, maker: Stamp, *, prefer_play: bool = False) -> Self:
+        return cls(role=maker.role, user=maker.user, prefer_play=prefer_play)
+
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(role=self.role, user=self.user)
+
+
+class SessionHeader(Stored):
+    type: Literal["session"] = "session"
+    version: int = 1
+    id: str
+    timestamp: str = Field(default_factory=now)
+    cwd: str
+    parent_session: str | None = None
+    pie: Terms | None = None
+
+
+class Facts(Model):
+    turn: str = Field(description="The clientTurnId.")
+    outcome: Outcome | None = Field(default=None, description="On the entry that ends the turn.")
+    error_code: str | None = None
+    interrupted: bool | None = None
+    queued: str | None = Field(default=None, description="The id that the message had in a queue.")
+    choice: ChosenAction | None = None
+    begins: int | None = Field(default=None, description="How many of a reply's calls begin here, if not one.")
+
+
+@cache
+def _messages() -> TypeAdapter[SessionMessage]:
+    return TypeAdapter(SessionMessage)
+
+
+class Entry:
+    """It keeps its line as it was read, and checks the message only when asked, so a long session opens quickly."""
+
+    def __init__(self, data: JsonObject, parent: "Entry | None") -> None:
+        self.data = data
+        self.type: str = data["type"]
+        self.id: str = data["id"]
+        self.parent = parent
+
+    @property
+    def speaks(self) -> bool:
+        """It is part of the conversation, and not a setting or a label."""
+        return self.type == "message" or self.type in _ROLE_OF_TYPE
+
+    @property
+    def role(self) -> object:
+        """Its message's, without the cost of checking that."""
+        return self.data["message"]["role"] if self.type == "message" else None
+
+    @cached_property
+    def message(self) -> SessionMessage | None:
+        """None if it has none that we can read."""
+        try:
+            if self.type == "message":
+                return _messages().validate_python(self.data.get("message"))
+            if self.type in _ROLE_OF_TYPE:
+                fields = {key: self.data[key] for key in _FIELDS_OF_A_MESSAGE if key in self.data}
+                timestamp = int(datetime.fromisoformat(self.data["timestamp"]).timestamp() * 1000)
+                return _messages().validate_python(fields | {"role": _ROLE_OF_TYPE[self.type], "timestamp": timestamp})
+        except (ValueError, KeyError, TypeError):
+            pass
+        return None
+
+    @cached_property
+    def facts(self) -> Facts | None:
+        try:
+            return Facts.model_validate(self.data["pie"]) if "pie" in self.data else None
+        except ValidationError:
+            return None
+
+    @property
+    def begins(self) -> int:
+        """For a reply or a tool's result: how many of the reply's remaining calls began when it was written."""
+        return 1 if not self.facts or self.facts.begins is None else self.facts.begins
+
+
+def ancestry(leaf: Entry | None) -> list[Entry]:
+    """The entries from the root to this one."""
+    entries = []
+    while leaf:
+        entries.append(leaf)
+        leaf = leaf.parent
+    return entries[::-1]

@@ -1,0 +1,187 @@
+"""One session file: an append-only tree of entries."""
+
+import codecs
+import contextlib
+import secrets
+import uuid
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.agent.messages import UserMessage
+from pie_contracts.bus.codec import to_json
+from pie_contracts.model import JsonObject
+from pie_host_storage.append_log import AppendLog
+from pie_host_storage.atomic import Lock, write_atomically
+from pie_host_storage.state_file import check_json_version
+from pie_host_storage.user_files import MIB
+from pie_kernel.agent.sessions.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
+from pie_kernel.calls.unsynced import UNSYNCED
+
+MAX_BYTES = 1024 * MIB
+_FULL_BYTES = MAX_BYTES // 2
+"""No turn begins after this, so that the last one has room to end in a file that can still be opened."""
+
+
+class Session:
+    def __init__(self, path: Path, project: Path) -> None:
+        lock = Lock.take(path)
+        if not lock:
+            raise PieError(ErrorCode.SESSION_LOCKED, f"Another process is writing {path}. Close it there first.")
+        self.path = path
+        self.entries: dict[str, Entry] = {}
+        """In the file's order."""
+        self.branch: list[Entry] = []
+        """The entries from the root to the leaf."""
+        self.damaged_lines: list[int] = []
+        self._lock = lock
+        self._log = AppendLog(path, UNSYNCED)
+        try:
+            header = self._load(project)
+        except PieError:
+            self.close()
+            raise
+        self.id, self.terms = header.id, header.pie or Terms()
+        self.forked_at = header.timestamp if header.parent_session else None
+        self.stamp = self.terms.stamp.model_copy(update={"session": self.id})
+        """Its principal's, under which its turns run whoever sends the message."""
+        self._real_path = path.resolve()
+
+    @classmethod
+    def create(
+        cls,
+        folder: Path,
+        project: Path,
+        session_id: str | None = None,
+        parent: str | None = None,
+        branch: Sequence[Entry] = (),
+        terms: Terms | None = None,
+    ) -> Self:
+        header = SessionHeader(
+            version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
+        )
+        header.pie = None if terms == Terms() else terms
+        path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
+        copies: list[JsonObject] = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
+        if last := next((copy for copy in reversed(copies) if isinstance(copy.get("pie"), dict)), None):
+            last["pie"] = {"outcome": "completed"} | last["pie"]  # To end in the middle of a turn is no interruption.
+        write_atomically(path, "".join(f"{to_json(line)}\n" for line in (header, *copies)).encode(), private=True)
+        return cls(path, project)
+
+    def _load(self, project: Path) -> SessionHeader:
+        if (size := self.path.stat().st_size) > MAX_BYTES:
+            message = f"{self.path} is over {MAX_BYTES // MIB:,} MiB, so it cannot be opened. Start a new session."
+            raise PieError(ErrorCode.TOO_LARGE, message)
+        if not size:
+            self._log.append(to_json(SessionHeader(version=VERSION, id=str(uuid.uuid4()), cwd=str(project))).encode())
+        lines = self._log.read()
+        start = next((index for index, line in enumerate(lines) if line.removeprefix(codecs.BOM_UTF8).strip()), 0)
+        first = lines[start].removeprefix(codecs.BOM_UTF8) if lines else b""
+        check_json_version(self.path, first, VERSION)
+        try:
+            header = SessionHeader.model_validate_json(first)
+            start += 1
+        except ValidationError:
+            if not any(data and "parentId" in data for data in map(read_line, lines)):
+                raise PieError(
+                    ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header."
+                ) from None
+            header = SessionHeader(version=VERSION, id=id_of(self.path), cwd=str(project))
+        if header.version == 1:
+            raise PieError(
+                ErrorCode.UNSUPPORTED_VERSION, f"{self.path} is in version 1. Open it once in Pi to update it."
+            )
+        leaf: Entry | None = None
+        for number, line in enumerate(lines[start:], start=start + 1):
+            if data := read_line(line):
+                # An entry whose parent was damaged hangs on the one before it, so that the earlier history stays.
+                parent = self.entries.get(str(data["parentId"]), leaf) if data.get("parentId") else None
+                leaf = self.entries.setdefault(data["id"], Entry(data, parent))
+            elif line.strip():
+                self.damaged_lines.append(number)
+        if self._log.torn:
+            self.damaged_lines.append(len(lines) + 1)
+        self.branch = ancestry(leaf)
+        return header
+
+    def require_room(self) -> None:
+        with contextlib.suppress(OSError):  # It may have been moved while it is open.
+            if self.path.stat().st_size > _FULL_BYTES:
+                message = f"This session has reached its limit of {_FULL_BYTES // MIB} MiB. Start another with /new."
+                raise PieError(ErrorCode.TOO_LARGE, message)
+
+    def is_in(self, path: Path) -> bool:
+        return path.name in (self.path.name, self._real_path.name) and path.resolve() == self._real_path
+
+    @property
+    def skipped(self) -> str | None:
+        lines = ", ".join(map(str, self.damaged_lines[:20]))
+        return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
+
+    def append(self, entry_type: str, **fields: object) -> Entry:
+        self.branch.append(entry := self._write(self.branch[-1] if self.branch else None, entry_type, fields))
+        return entry
+
+    def branch_from(self, parent: Entry | None, entry_type: str, **fields: object) -> None:
+        """Begin a new branch with this entry."""
+        self.branch = ancestry(self._write(parent, entry_type, fields))
+
+    def _write(self, parent: Entry | None, entry_type: str, fields: JsonObject) -> Entry:
+        while (entry_id := secrets.token_hex(4)) in self.entries:
+            pass
+        head = {"type": entry_type, "id": entry_id, "parentId": parent and parent.id, "timestamp": now()}
+        line = to_json(head | fields).encode()
+        if not (data := read_line(line)):
+            raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored.")
+        self._log.append(line)
+        entry = self.entries[entry_id] = Entry(data, parent)
+        return entry
+
+    def latest(self, entry_type: str) -> Entry | None:
+        return next((entry for entry in reversed(self.branch) if entry.type == entry_type), None)
+
+    @property
+    def name(self) -> str | None:
+        names = (entry.data.get("name") for entry in reversed(self.entries.values()) if entry.type == "session_info")
+        return str(name) if (name := next(names, None)) else None
+
+    def last_facts(self, turn: str | None = None) -> tuple[Entry, Facts] | None:
+        """The latest entry of this turn, or of any."""
+        ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
+        return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)
+
+    def prompt_of(self, turn: str) -> UserMessage | None:
+        ours = (entry.message for entry in self.entries.values() if entry.facts and entry.facts.turn == turn)
+        return first if isinstance(first := next(ours, None), UserMessage) else None
+
+    async def sync(self) -> None:
+        """Make it outlast a power cut, with all that its calls changed."""
+        await UNSYNCED.wait()
+
+    def close(self) -> None:
+        self._log.close()
+        self._lock.release()
+
+
+def id_of(path: Path) -> str:
+    """The id that a file's name gives, after its time."""
+    return path.stem.split("_", 1)[-1]
+
+
+def read_line(line: bytes) -> Any:
+    """An entry's data, or None if the line is damaged."""
+    try:
+        data = from_json(line, allow_inf_nan=False, cache_strings="keys")
+        if data["type"] == "message" and not (data["message"]["role"] and _is_content(data["message"].get("content"))):
+            return None
+        return data if isinstance(data["type"], str) and isinstance(data["id"], str) else None
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
+def _is_content(content: object) -> bool:
+    return content is None or isinstance(content, str | list)

@@ -1,0 +1,103 @@
+"""Running the tool calls of one reply, and storing their results in call order.
+
+The calls run in batches, one batch after another. A batch is a run of neighbouring calls that may run in parallel, or
+else a single call. So a call sees every write that came before it in the reply, and none that came after.
+"""
+
+from itertools import takewhile
+from typing import Any
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage
+from pie_contracts.bus.limits import MAX_PARALLEL_CALLS
+from pie_host_process.tasks import Changes, background
+from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.open_session import Abortable
+from pie_kernel.agent.turn import results
+from pie_kernel.agent.turn.pending_results import HeldResults
+from pie_kernel.agent.turn.transcript import Transcript
+from pie_kernel.calls.call import RoutedCall
+
+
+class ToolRound:
+    def __init__(self, reply: AssistantMessage, transcript: Transcript, work: Abortable, held: HeldResults) -> None:
+        self._reply = reply
+        self._asked = reply.tool_calls
+        self._transcript = transcript
+        self._work = work
+        self._held = held
+        self._stored = 0
+        """How many calls have their result in the session."""
+        self._begun = 0
+        """How many calls the session says have begun."""
+
+    async def run(self) -> None:
+        entry = self._record(self._reply)
+        while batch := range(self._stored, self._begun):
+            if len(batch) == 1:
+                self._record((await self._result(self._start(entry, batch[0]), batch[0]))[0])
+            else:
+                await self._run_together(entry, batch)
+
+    async def run_choice(self) -> tuple[ToolResultMessage, Any]:
+        """For the one call of a forced choice, whose arguments are settled. The caller stores its result."""
+        call = self._start(self._record(self._reply), 0)
+        call.written_by_model = False
+        return await self._result(call, 0)
+
+    def _record(self, message: AssistantMessage | ToolResultMessage) -> Entry:
+        """The line that ends a batch also begins the next, so after a crash the file tells which calls were running."""
+        self._stored += isinstance(message, ToolResultMessage)
+        begins = self._next_batch_size() if self._stored == self._begun else 0
+        self._begun += begins
+        return self._transcript.record_step(message, begins if self._stored < len(self._asked) else 1)
+
+    def _next_batch_size(self) -> int:
+        """Decided as late as can be, since an earlier call may have changed the tools."""
+        rest = self._asked[self._begun : self._begun + MAX_PARALLEL_CALLS]
+        if len(rest) < 2:
+            return len(rest)
+        return len(list(takewhile(lambda asked: self._work.runs_in_parallel(asked.name), rest))) or 1
+
+    async def _run_together(self, entry: Entry, batch: range) -> None:
+        ended: dict[int, ToolResultMessage] = {}
+        changes, asking = Changes(), trio.Lock()
+
+        async def run_one(call: RoutedCall, index: int) -> None:
+            call.asking = asking
+            told = ended[index] = (await self._result(call, index))[0]
+            if index != self._stored:
+                self._held.add(told)
+                self._transcript.publish("tool_result_held", {"message": told.wire()})
+            while self._stored in ended:
+                self._record(ended.pop(self._stored))
+            changes.announce()
+
+        async with background() as nursery:
+            for index in batch:
+                nursery.start_soon(run_one, self._start(entry, index), index)
+            await changes.until(lambda: self._stored == batch.stop)
+        self._held.clear()
+
+    def _start(self, entry: Entry, index: int) -> RoutedCall:
+        call, asked = self._transcript.tool_call(entry, index), self._asked[index]
+        names = {"toolCallId": asked.id, "callId": call.id, "name": asked.name}
+        call.on_progress = lambda progress: self._transcript.publish("tool_progress", names | progress.wire())
+        self._transcript.publish("tool_start", names | {"arguments": asked.arguments})
+        return call
+
+    async def _result(self, call: RoutedCall, index: int) -> tuple[ToolResultMessage, Any]:
+        """What the model is told, and the tool's own result."""
+        asked = self._asked[index]
+        try:
+            if self._reply.stop_reason == "length":
+                cause = "the reply was cut off by the token limit, so its calls may be incomplete. Send less at a time"
+                raise PieError(ErrorCode.NOT_RUN, f"Not run: {cause}.")
+            if asked.arguments_error:
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Not run: {asked.arguments_error}")
+            result = await self._work.call(call)
+            return results.succeeded(asked, call.id, result), result
+        except PieError as error:
+            return results.failed(asked, call.id, error), None

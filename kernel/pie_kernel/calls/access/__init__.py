@@ -1,0 +1,1 @@
+"""Who may call what: roles, tool settings, rate limits and confirmations."""

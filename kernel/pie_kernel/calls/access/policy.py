@@ -1,0 +1,191 @@
+"""The user's settings for each tool, and who may call what."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import Field
+
+from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
+from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.wire import AUTHORED, OWNER, WrittenBy
+from pie_contracts.host.status import ONLY_LOOKS
+from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
+from pie_host_project.settings import AgentOptions, Role
+from pie_host_storage.state_file import StateFile, read_state, write_state
+from pie_kernel.calls.access.error_redaction import fit_for
+from pie_kernel.calls.access.rights import ROLE_RPCS
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Registry
+
+
+class Setting(Model):
+    enabled: bool | None = None
+    requires_confirmation: bool | None = None
+
+
+class _File(StateFile):
+    tools: dict[str, Setting] = Field(default_factory=dict)
+
+
+class Policy:
+    def __init__(
+        self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None, events: EventLog | None = None
+    ) -> None:
+        self._events = EventLog() if events is None else events
+        self.read_only = False
+        self._path = path
+        self._options = options
+        self._roles = roles or {}
+        self._narrowed: dict[str, Sequence[str]] = {}
+        # To go on without it would switch on what the user has switched off.
+        self._file = read_state(path, _File, "Mend it, or delete it to give every tool its defaults.")
+
+    def setting(self, name: str) -> Setting:
+        return self._file.tools.get(name) or Setting()
+
+    def set(self, name: str, setting: Setting) -> None:
+        tools = {key: each for key, each in (self._file.tools | {name: setting}).items() if each.wire()}
+        changed = self._file.model_copy(update={"tools": tools})
+        write_state(self._path, changed, indent=2)
+        self._file = changed
+
+    def adjust(self, declared: Capability) -> Capability:
+        asks = declared.risk.needs_yes if declared.requires_confirmation is None else declared.requires_confirmation
+        changes = {"enabled": declared.enabled_by_default, "requires_confirmation": asks}
+        if setting := self._file.tools.get(declared.name):
+            changes |= setting.model_dump(exclude_none=True, by_alias=False)
+            changes["always_allowed"] = setting.requires_confirmation is False
+        return declared.model_copy(update=changes)
+
+    def role(self, name: str) -> Role | None:
+        """None for the owner, who has no limits."""
+        if name != OWNER and name not in self._roles:
+            raise PieError(ErrorCode.FORBIDDEN, f'This host has no role "{name}". Add [roles.{name}] to pie.toml.')
+        return self._roles.get(name)
+
+    def narrow(self, session_id: str, patterns: Sequence[str] | None) -> None:
+        """Leave a session's model only those of its tools that match. None gives it all of them again."""
+        if patterns is None:
+            self._narrowed.pop(session_id, None)
+        else:
+            self._narrowed[session_id] = patterns
+
+    def offers(self, capability: Capability, stamp: Stamp) -> bool:
+        """Whether the model that works under this stamp is told of it."""
+        return capability.for_models and self._is_given(capability, stamp)
+
+    def hooks_for(self, kind: Hook, registry: Registry, stamp: Stamp) -> list[str]:
+        """Those that may tell this stamp's model something: it is offered every tool that they depend on."""
+        entries = registry.entries
+
+        def is_for(hook: Capability) -> bool:
+            offered = (name in entries and self.offers(entries[name].capability, stamp) for name in hook.depends_on)
+            return all(offered) and (stamp.role == OWNER or bool(hook.depends_on))
+
+        return [name for name in registry.hooks.get(kind, ()) if is_for(entries[name].capability)]
+
+    def may_use(self, capability: Capability, stamp: Stamp) -> bool:
+        """Whether a call with this stamp may name it, if the user has not disabled it."""
+        if stamp.origin == "model":
+            return capability.kind == "tool" and self._is_given(capability, stamp)
+        return stamp.role == OWNER or (capability.kind == "rpc" and capability.name in ROLE_RPCS)
+
+    def _is_given(self, capability: Capability, stamp: Stamp) -> bool:
+        name, options = capability.name, self._options
+        if name in options.excluded_tools or (options.tools is not None and name not in options.tools):
+            return False
+        if stamp.session in self._narrowed and not _matches(name, self._narrowed[stamp.session]):
+            return False
+        return self.gives(stamp.role, capability)
+
+    def gives(self, role_name: str, capability: Capability) -> bool:
+        role = self.role(role_name)
+        return role is None or capability.for_players or _matches(capability.name, role.tools)
+
+    def check(self, call: RoutedCall, capability: Capability) -> None:
+        if _is_a_models_choice(call):
+            if not self._is_given(capability, call.stamp):
+                raise _withheld(call)
+        elif _is_a_roles_choice(call):
+            self.role(call.stamp.role)
+            if not self.may_use(capability, call.stamp):
+                raise _withheld(call)
+        if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
+            call.decision = "forbidden"
+            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
+        if self.read_only and not capability.read_only:
+            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} was not run. {ONLY_LOOKS}")
+        if not capability.enabled and call.replay != "recall":
+            call.decision = "disabled"
+            raise PieError(
+                ErrorCode.TOOL_DISABLED,
+                f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
+            )
+        if is_playtest(call.stamp.world) and not _stays_in_its_world(capability):
+            call.decision = "forbidden"
+            advice = "If it is your own tool, and changes things only by nested calls, declare it `playtest_safe`."
+            problem = f"{call.name} may change something outside the playtest, which must leave nothing behind"
+            raise PieError(ErrorCode.FORBIDDEN, f"Not run: {problem}. {advice}")
+
+    def unknown(self, call: RoutedCall, error: PieError) -> PieError:
+        """For a name that nothing has. To a caller with limits it looks like any name beyond them, with no hints."""
+        if _is_a_roles_choice(call) and call.name in ROLE_RPCS:
+            return PieError(ErrorCode.UNKNOWN_CAPABILITY, f"This host does not run the worker that has {call.name}.")
+        limited = call.stamp.role != OWNER or call.stamp.session in self._narrowed
+        return _withheld(call) if limited and (_is_a_models_choice(call) or _is_a_roles_choice(call)) else error
+
+    def told(self, call: RoutedCall, error: PieError) -> PieError:
+        """A failure as its caller may know it. A model tells its user whatever it knows."""
+        by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
+        return fit_for(call.stamp, error, self._events) if by_a_role else error
+
+    def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
+        """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""
+        if call.stamp.world not in (AUTHORED, world) and not capability.read_only:
+            call.decision = "forbidden"
+            message = f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
+            raise PieError(ErrorCode.FORBIDDEN, message)
+
+
+def _stays_in_its_world(capability: Capability) -> bool:
+    return capability.read_only or capability.playtest_safe or capability.name.endswith(ENTER_SUFFIX)
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _is_a_models_choice(call: RoutedCall) -> bool:
+    """So is what a script calls, or an alias that it chose. What any other tool calls is part of that tool."""
+    if call.stamp.origin != "model" or call.hook_for:
+        return False
+    if not (parent := call.parent):
+        return True
+    if not (above := parent.capability) or _is_the_hosts_own(call):
+        return False
+    return above.ns == "script" or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
+
+
+def written_by(call: RoutedCall) -> WrittenBy | None:
+    """Whether a model or its script chose the arguments. None for a person's call, and for a part of another tool."""
+    if not (call.parent and call.parent.capability and _is_a_models_choice(call)):
+        return "model" if call.written_by_model else None
+    return "script" if call.parent.capability.ns == "script" else written_by(call.parent)
+
+
+def _is_a_roles_choice(call: RoutedCall) -> bool:
+    return call.stamp.role != OWNER and call.stamp.origin == "person" and call.placed and not call.parent
+
+
+def _withheld(call: RoutedCall) -> PieError:
+    call.decision = "forbidden"
+    if call.stamp.origin == "model":
+        return PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
+    return PieError(ErrorCode.FORBIDDEN, f'The role "{call.stamp.role}" may not call {call.name}. See its `manifest`.')
+
+
+def _is_the_hosts_own(call: RoutedCall) -> bool:
+    """It has a model's stamp only because it serves a model's call."""
+    return bool(call.hook_for) or (call.name == "confirmation_request" and call.parent is not None)

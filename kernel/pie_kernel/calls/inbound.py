@@ -1,0 +1,169 @@
+"""Where peers' calls enter the path: each is stamped, given its id, and answered exactly once."""
+
+import logging
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts.bus.codec import fingerprint, pack
+from pie_contracts.bus.limits import MAX_ROLE_BODY_BYTES
+from pie_contracts.bus.wire import OWNER, Header
+from pie_contracts.errors import Failure
+from pie_host_process.tasks import Changes
+from pie_kernel.calls.access.rate_limits import Load, Users
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.idempotency import Answer, Keys
+from pie_kernel.calls.level_binding import LastSeen, LevelBinding, Place
+from pie_kernel.calls.path import CallPath
+from pie_kernel.core.bus import Bus, Connection
+from pie_kernel.core.registry import Registry
+
+log = logging.getLogger(__name__)
+
+_MAX_OUTSIDE_MODELS = 10_000
+
+
+class Switchboard:
+    def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:
+        self._registry = registry
+        self._path = path
+        self._nursery = nursery
+        self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
+        self._loads: defaultdict[Connection, Load] = defaultdict(Load)
+        self._last_seen: dict[Connection | str, LastSeen] = {}
+        self._users = Users(bus.roles, state)
+        # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
+        self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
+        self._ended = Changes()
+        self._bus = bus
+        bus.handlers["call"] = self._on_call
+        bus.handlers["cancel"] = self._on_cancel
+        bus.on_lost.append(self._on_lost)
+
+    def close(self) -> None:
+        """Calls that arrive from now on stay unanswered, and their callers learn that the host has stopped."""
+        self._bus.handlers["call"] = lambda *_: None
+
+    def _on_call(self, connection: Connection, header: Header, body: bytes) -> None:
+        placed = self._placed.setdefault(connection, {})
+        if not header.id or header.id in placed:
+            raise PieError(ErrorCode.BAD_MESSAGE, "A call needs an `id` that has never been used, such as a UUID.")
+        if connection.stamp.role != OWNER:
+            _check_modest(header)
+        parent = None
+        if header.parent:
+            parent = self._path.running.get(header.parent) if header.parent in connection.in_hand else None
+            if not parent or parent.scope.cancel_called:
+                raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
+        stamp = parent.stamp if parent else connection.stamp
+        if given := header.stamp:  # A nested call may change its world, and can only lose rights.
+            stamp = stamp.model_copy(update={"world": given.world}) if parent else given
+        if header.origin == "model" or (given and given.origin == "model"):
+            client = stamp.client if given or parent else header.client or header.caller or connection.hello.name
+            stamp = stamp.model_copy(update={"origin": "model", "client": client})
+
+        def forward(progress: Progress) -> None:
+            connection.send(Header(kind="progress", id=header.id), pack(progress))
+
+        load = self._loads[connection]
+        if stamp.role != OWNER and not parent and stamp.origin == "person":
+            # The gateway, which is the peer with a port, calls for others. Any other owner's peer answers for itself.
+            if (connection.stamp.role != OWNER or connection.hello.port) and stamp.role in self._bus.roles:
+                load = self._users.count(stamp)
+            if len(body) > MAX_ROLE_BODY_BYTES:
+                raise PieError(ErrorCode.TOO_LARGE, f"A role's call may have {MAX_ROLE_BODY_BYTES:,} bytes.")
+        call_id = _id_for(header, stamp, connection)
+        arguments, weight = load.take(body)
+        call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
+        call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
+        call.placed = True
+        call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
+        last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
+        call.binding = parent.binding if parent else LevelBinding(Place(stamp.level, stamp.engine), last_seen=last_seen)
+        call.background = bool(given and connection.hello.launch and not connection.hello.port)
+        call.frame = bool(header.frame or (parent and parent.frame))
+        placed[header.id] = (call, header)
+        self._nursery.start_soon(self._serve, connection, header, call, load, weight)
+
+    def _last_seen_by(self, model: Connection | str) -> LastSeen:
+        """One that has a name keeps its own, whichever connection it calls through."""
+        seen = self._last_seen[model] = self._last_seen.pop(model, LastSeen())
+        if len(self._last_seen) > _MAX_OUTSIDE_MODELS:
+            del self._last_seen[next(iter(self._last_seen))]
+        return seen
+
+    def _on_cancel(self, connection: Connection, header: Header, _body: bytes) -> None:
+        if placed := self._placed.get(connection, {}).get(header.id):
+            placed[0].cancel()
+
+    def _on_lost(self, connection: Connection) -> None:
+        self._loads.pop(connection, None)
+        self._last_seen.pop(connection, None)
+        for call, header in self._placed.pop(connection, {}).values():
+            if not header.key:  # Whoever gave a key means to come back for the answer.
+                call.cancel()
+
+    async def _serve(self, connection: Connection, header: Header, call: RoutedCall, load: Load, weight: int) -> None:
+        while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
+            await self._ended.next()
+        binding = call.binding  # A `level` argument gives the call another, which is not its caller's.
+        kind, body = await (self._answer_once(call) if header.key else self._answer(call))
+        load.release(weight)
+        self._placed.get(connection, {}).pop(header.id, None)
+        stamp = binding.stamped(header.stamp, self._registry) if binding and header.stamp else None
+        call_id, stamp = None if call.id == header.id else call.id, None if stamp is header.stamp else stamp
+        connection.send(Header(kind=kind, id=header.id, call_id=call_id, stamp=stamp), body)
+        self._ended.announce()
+
+    async def _answer(self, call: RoutedCall) -> Answer:
+        try:
+            return "result", pack(await self._path.run(call))
+        except PieError as error:
+            return "error", pack(error.failure())
+        except Exception as error:  # No call may take the kernel down.
+            log.exception("%s failed in the kernel.", call.name)
+            cause = f": {error!r}" if call.stamp.role == OWNER else ""
+            return "error", pack(Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed{cause}."))
+
+    async def _answer_once(self, call: RoutedCall) -> Answer:
+        keys = self._owners_keys if call.stamp.role == OWNER else self._others_keys
+        try:
+            request = fingerprint([call.name, call.arguments])
+            if answer := keys.recall(call.id, request):
+                return answer
+        except PieError as error:
+            return "error", pack(error.failure())
+        if keys.was_started(call.id):
+            call.replay = "again"
+        call.before_unrepeatable = partial(keys.note_start, call.id)
+        answer = await self._answer(call)
+        entry = self._registry.entries.get(call.name)
+        safe_to_retry = not call.started or (entry and entry.capability.repeatable and not call.wrote_nested)
+        if answer[0] == "result" or not safe_to_retry:
+            keys.remember(call.id, request, answer)
+        return answer
+
+
+def _check_modest(header: Header) -> None:
+    """`replay: again` passes: it can only keep a call from running."""
+    claims = {
+        "stamp": header.stamp,
+        "origin": header.origin == "model",
+        "parent": header.parent,
+        "caller": header.caller,
+        "frame": header.frame,
+        "replay": header.replay == "recall",
+    }
+    for field, claimed in claims.items():
+        if claimed:
+            raise PieError(ErrorCode.FORBIDDEN, f"Only a peer with the owner's token may set this `{field}`.")
+
+
+def _id_for(header: Header, stamp: Stamp, connection: Connection) -> str:
+    """Journals answer a known id with its result, so only the owner's peers are trusted to choose one."""
+    if header.key:
+        return f"key-{fingerprint([stamp.principal, header.key])}"
+    return header.id if connection.stamp.role == OWNER else f"call-{fingerprint([stamp.principal, header.id])}"

@@ -1,0 +1,1 @@
+"""Which calls changed something, and taking them back across workers."""

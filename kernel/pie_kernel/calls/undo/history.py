@@ -1,0 +1,260 @@
+"""Which calls changed something, in order. The workers keep what it takes to undo them; this says whom to ask."""
+
+import contextlib
+import functools
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from pathlib import Path
+
+import trio
+from pydantic import Field, ValidationError
+
+from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.model import JsonObject
+from pie_contracts.world.copies import is_playtest
+from pie_host_process.tasks import Changes
+from pie_host_storage.archive import PEOPLE, Archive, Index, Leaving, group_of, numbered, turn_group
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.undo.record_file import RecordFile
+from pie_kernel.calls.unsynced import UNSYNCED
+
+KEPT_CHANGES = 10_000
+"""In memory. Older ones go to the archive."""
+MAX_TURN_CHANGES = 100_000
+"""A rewind reads them all at once, and names them in one message to their worker."""
+_QUIET_SECONDS = 15
+_KEPT_TAKEN_BACK = 200
+
+
+class Change(Model):
+    """Written before the call is sent, so it may never have landed."""
+
+    id: str
+    name: str
+    owner: str
+    time: float = Field(default_factory=time.time)
+    within: list[str] | None = Field(default=None, description="The calls that it was nested in, innermost first.")
+    session: str | None = None
+    turn: str | None = None
+    by: str = Field(description="The caller and the origin of the outermost call.")
+    risky: bool | None = Field(default=None, description="A model may need a yes for it.")
+    lasting: str | None = Field(default=None, description="What it did, if that cannot be undone.")
+    undoes: list[str] | None = Field(default=None, description="The changes that it took back.")
+    partly: bool | None = Field(default=None, description="Some of those were absent, or their worker was.")
+    began: float | None = Field(default=None, description="When the call that it is nested in began.")
+    group: str | None = Field(default=None, description="What it is archived with, here and by its worker.")
+    about: list[str] | None = Field(default=None, description="The groups of what it took back, which keep it too.")
+
+    @property
+    def groups(self) -> list[str]:
+        """Its own first."""
+        own = self.group or (turn_group(self.session, self.turn) if self.turn else PEOPLE)
+        return list(dict.fromkeys([own, *(self.about or ())]))
+
+
+def groups_of(changes: Iterable[Change]) -> list[str]:
+    return list(dict.fromkeys(group for change in changes for group in change.groups))
+
+
+def author_of(call: RoutedCall) -> str:
+    return f"{call.root.caller}/{call.stamp.origin}"
+
+
+class History:
+    def __init__(self, path: Path) -> None:
+        self._file = RecordFile(path, "pie-changes", Change)
+        self._archive = Archive(path.with_suffix(""), self._file.header.archive or Index())
+        self._journals = functools.cache(lambda owner: path.parent / "journals" / f"{owner}.jsonl")
+        self._writing: set[RoutedCall] = set()
+        self._holder: RoutedCall | None = None
+        self._moved = Changes()
+        self._recalled: dict[int, Change | None] = {}
+        """What has been parsed of the archive since the last change. One undo asks for the same several times."""
+        self._taken_back: dict[str, None] = {}
+        """The latest turns, by group, and calls that have been undone. Their background work may change no more."""
+        self.mark = 0
+        """Rises with each change."""
+        self._latest_run: tuple[str | None, int] = None, 0
+        """The session that made the latest changes, and the mark before the first of them."""
+
+    def close(self) -> None:
+        self._file.close()
+
+    @staticmethod
+    def follows(call: RoutedCall, capability: Capability) -> bool:
+        if is_playtest(call.stamp.world) or (capability.takes_world and call.stamp.world != AUTHORED):
+            return False  # A copy is thrown away whole.
+        worth_a_mention = capability.kind == "tool" and capability.risk != Risk.LOW
+        return not capability.read_only and (capability.undoable or worth_a_mention) and capability.name != "call_undo"
+
+    async def enter(self, call: RoutedCall, capability: Capability, arguments: JsonObject) -> None:
+        """Note a call that is about to be sent. One that can be undone first waits for any rewind."""
+        if capability.undoable:
+            self._check_room(call)
+            while self._holder and not any(each is self._holder or each in self._writing for each in call.lineage()):
+                await self._moved.next()
+            if self._taken_back.keys() & {group_of(call.stamp), call.stamp.started_by}:
+                raise PieError(ErrorCode.CANCELLED, f"{call.name} was not run: what started it has been undone.")
+            self._writing.add(call)
+        above = [each.id for each in call.lineage()][1:] + ([call.stamp.started_by] if call.stamp.started_by else [])
+        text = next((value for value in arguments.values() if isinstance(value, str)), "")
+        self.add(
+            Change(
+                id=call.id,
+                name=call.name,
+                owner=capability.owner,
+                within=above or None,
+                session=call.stamp.session,
+                turn=call.stamp.turn,
+                by=author_of(call),
+                risky=call.risk.needs_yes or bool(call.decision) or (capability.prepares and not call.approved) or None,
+                lasting=None if capability.undoable else " ".join(text[:200].split()),
+                began=call.root.began if call.parent and not call.stamp.started_by else None,
+                group=group_of(call.stamp),
+            )
+        )
+
+    def _check_room(self, call: RoutedCall) -> None:
+        """A tree may edit for ever. Once its turn is full, it goes on outside it."""
+        if call.stamp.turn and self._archive.count(group_of(call.stamp)) >= MAX_TURN_CHANGES:
+            if call.root.caller == "agent":
+                limit = f"a turn may make {MAX_TURN_CHANGES:,} calls that change something, so that it can be undone"
+                raise PieError(ErrorCode.TOO_LARGE, f"{call.name} was not run: {limit}. Go on in a new turn.")
+            call.stamp = call.stamp.model_copy(update={"turn": None})
+
+    async def settle(self, call: RoutedCall) -> None:
+        """For a call that has ended. The answer to a top-level write waits until all that it wrote is on the disk."""
+        if not (capability := call.capability) or not call.started:
+            return
+        in_a_copy = call.stamp.world != AUTHORED and capability.takes_world
+        if writes := not (capability.read_only or capability.summed or in_a_copy):
+            self.note_journal(capability.owner)
+        if (writes or call.wrote_nested) and not (call.parent or call.frame or call.background or call.hook_for):
+            try:
+                await UNSYNCED.wait()
+            except PieError as error:
+                message = f"{call.name} ran, but what it changed may not outlast a power cut. {error.message}"
+                raise PieError(ErrorCode.OUTCOME_UNKNOWN, message) from None
+
+    def note_taken_back(self, name: str, brought_back: Collection[str]) -> None:
+        kept = [each for each in self._taken_back if each not in brought_back][-_KEPT_TAKEN_BACK:]
+        self._taken_back = dict.fromkeys([*kept, name])
+
+    def note_journal(self, owner: str) -> None:
+        """The kernel syncs a worker's journal itself. That takes no message, and works if the worker has just died."""
+        UNSYNCED.note(self._journals(owner))
+
+    def leave(self, call: RoutedCall) -> None:
+        if call in self._writing:
+            self._writing.remove(call)
+            self._moved.announce()
+
+    def add(self, change: Change) -> None:
+        if len(self._file.lines) >= 2 * KEPT_CHANGES:
+            self._trim()
+        self._file.append(change)
+        self._recalled.clear()
+        if change.session != self._latest_run[0]:
+            self._latest_run = change.session, self.mark
+        self.mark += 1
+
+    def _trim(self) -> None:
+        file, count = self._file, len(self._file.lines) - KEPT_CHANGES
+        update = {"trimmed": True, "dropped": file.header.dropped + count, "forgotten": self._forgotten_by_0_1}
+        leaving = (
+            Leaving(group, change.time, numbered(file.header.dropped + place, line))
+            for place, line in enumerate(file.lines[:count])
+            if (change := _parsed(line))
+            for group in change.groups
+        )
+        self._archive.take(
+            leaving,
+            lambda index: file.replace(file.header.model_copy(update=update | {"archive": index}), file.lines[count:]),
+        )
+
+    def others_wrote(self, session: str, mark: int) -> bool:
+        """Whether anyone but this session has made a change since the mark."""
+        latest, began = self._latest_run
+        return (began if latest == session else self.mark) > mark
+
+    def hold_now(self, holder: RoutedCall) -> None:
+        self._holder = holder
+
+    @contextlib.asynccontextmanager
+    async def held(self, holder: RoutedCall, asker: RoutedCall | None = None) -> AsyncIterator[None]:
+        """For the block, nothing that can be undone is being changed, except by calls nested in `holder`."""
+        self._holder, waiting_for_us = holder, set(asker.lineage() if asker else ())
+        try:
+            with trio.move_on_after(_QUIET_SECONDS):
+                await self._moved.until(lambda: self._writing <= waiting_for_us)
+            if busy := self._writing - waiting_for_us:
+                raise PieError(ErrorCode.NOT_RUN, f"{busy.pop().name} is still running. Try again when it has ended.")
+            yield
+        finally:
+            self._holder = None
+            self._moved.announce()
+
+    def changes(self, naming: str, *, archived: bool = True) -> list[Change]:
+        """Those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once."""
+        return self._find(naming, archived=archived, with_undos=False)
+
+    def _find(self, naming: str, *, archived: bool, with_undos: bool) -> list[Change]:
+        file, word, older = self._file, to_json(naming).encode(), {}
+        places = file.places_of(naming)
+        if archived and not any(change.id == naming for change in file.records(places[:1])):
+            parts = self._archive.having(word)
+            groups = {part.group for part in parts}
+            older = self._archive.lines(parts, [word])
+            if with_undos:
+                older |= self._archive.lines([p for p in self._archive.parts if p.group in groups], [b'"undoes"'])
+        if with_undos and (older or places):
+            places = sorted({*places, *file.places_of("undoes", 0 if older else places[0])})
+        for number in older.keys() - self._recalled.keys():
+            self._recalled[number] = _parsed(older[number])
+        past = filter(None, (self._recalled[number] for number in sorted(older) if number < file.header.dropped))
+        first: dict[str, Change] = {}
+        for change in (*past, *file.records(places)):
+            first.setdefault(change.id, change)
+        return list(first.values())
+
+    @property
+    def _forgotten_by_0_1(self) -> float:
+        header = self._file.header
+        if header.trimmed and header.forgotten is None:
+            return next((change.time for change in self._file.records()), 0)
+        return header.forgotten or 0
+
+    def forgotten(self, group: str | None = None) -> float:
+        """This group's changes from before this time may be missing. Without a group, anyone's."""
+        return max(self._forgotten_by_0_1, self._archive.forgotten(group))
+
+    def standing(
+        self, naming: str, chosen: Callable[[Change], bool], *, archived: bool = True, left_over: bool = False
+    ) -> list[Change]:
+        """The chosen changes that have not been taken back, oldest first. `naming` is a value that each of them has.
+
+        A chosen undo is kept together with what it took back, so that the two come to nothing. If it cannot be undone,
+        both are left out. With `left_over`, changes that were only partly taken back count as standing.
+        """
+        undone_by: dict[str, Change] = {}
+        kept: dict[str, Change] = {}
+        cancelled: set[str] = set()
+        for change in reversed(self._find(naming, archived=archived, with_undos=True)):
+            if not (undo := undone_by.get(change.id)) and not (left_over and change.partly):
+                undone_by.update(dict.fromkeys(change.undoes or (), change))
+            if chosen(change):
+                if not undo or (undo.id in kept and undo.lasting is None):
+                    kept[change.id] = change
+                else:
+                    cancelled.add(change.id)
+        moot = {key for key, each in kept.items() if each.lasting and each.undoes and cancelled >= set(each.undoes)}
+        return [change for key, change in reversed(kept.items()) if key not in moot]
+
+
+def _parsed(line: bytes) -> Change | None:
+    try:
+        return Change.model_validate_json(line)
+    except ValidationError:
+        return None

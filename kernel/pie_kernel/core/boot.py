@@ -1,0 +1,74 @@
+"""What the supervisor starts: a process that waits to be told which worker to become.
+
+As the warm spare it first does all the work that every worker has in common.
+"""
+
+import contextlib
+import importlib
+import os
+import pkgutil
+import sys
+from pathlib import Path
+
+import trio
+
+import pie_contracts
+from pie_contracts import Arguments, Model
+from pie_contracts.bus.schema import schema_of
+from pie_contracts.bus.wire import Address
+from pie_host_process import event_loop, system
+from pie_host_project import logs
+from pie_host_project.secrets import keys
+from pie_host_project.settings import worker_module
+from pie_sdk.worker import Worker
+
+
+class Orders(Model):
+    name: str
+    launch: str
+    address: Address
+    log: Path
+
+
+def _warm_up() -> None:
+    for module in pkgutil.walk_packages(pie_contracts.__path__, "pie_contracts."):
+        importlib.import_module(module.name)
+    unbuilt = Model.__subclasses__()
+    while unbuilt:
+        model = unbuilt.pop()
+        unbuilt += model.__subclasses__()
+        model.model_rebuild()
+        if issubclass(model, Arguments):
+            schema_of(model)
+    trio.run(trio.lowlevel.checkpoint)
+    os.write(1, b"\n")
+
+
+def main(expected: str | None = None) -> None:
+    if expected:
+        with contextlib.suppress(Exception):  # It fails again below, once there is a log to say so in.
+            importlib.import_module(worker_module(expected))
+    if not (line := system.read_orders()):
+        return
+    orders = Orders.model_validate_json(line)
+    logs.write_to(orders.log)
+    system.when_parent_leaves()
+    keys.withhold_keys()
+    importlib.invalidate_caches()  # The spare may be older than the worker's files.
+    module = worker_module(orders.name)
+    worker = getattr(importlib.import_module(module), "worker", None)
+    if not isinstance(worker, Worker) or worker.name != orders.name:
+        sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
+    system.calm_the_collector()
+    try:
+        event_loop.run(worker._serve_supervised, orders.address, orders.launch)
+    except pie_contracts.PieError as error:
+        sys.exit(f"{error.code}: {error.message}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--warm"]:
+        _warm_up()
+        main()
+    else:
+        main(*sys.argv[1:])

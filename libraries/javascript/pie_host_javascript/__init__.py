@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript in V8, with a process for each sandbox."""

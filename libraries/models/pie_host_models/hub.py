@@ -1,0 +1,87 @@
+"""Getting a model from the Hugging Face hub. A child does the work, so that cancelling it is killing a process."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_host_process import system
+from pie_host_process.child import Child, ChildFailedError, Report, serve
+from pie_host_storage.atomic import locked, private_folder, writing
+from pie_sdk.call import Call
+
+
+@dataclass(frozen=True)
+class Source:
+    repository: str
+    files: tuple[str, ...]
+    size_bytes: int
+    fallback: str | None = None
+
+
+class _Fetch(Model):
+    source: Source
+    staging: str
+    target: str
+
+
+async def download(reference: str, source: Source, target: Path, fetcher: str, call: Call) -> None:
+    """`target` appears whole or not at all. Of two hosts that want it, one waits for the other.
+
+    `fetcher` is a module that calls `serve_download`. Its progress becomes the call's.
+    """
+    with writing(target.parent):
+        private_folder(target.parent)
+    async with locked(target):
+        if target.exists():
+            return
+        staging = target.with_name(f".{target.name}.partial")
+        shutil.rmtree(staging, ignore_errors=True)  # What a killed worker left.
+        child = await Child.start(fetcher)
+        try:
+            fetch = _Fetch(source=source, staging=str(staging), target=str(target))
+            await child.order(fetch, lambda report: call.progress(report.fraction, report.message))
+        except ChildFailedError as error:
+            message = f"Cannot download {reference} ({source.repository}): {error}."
+            details = {"fallback": source.fallback} if source.fallback else None
+            raise PieError(ErrorCode.DOWNLOAD_FAILED, message, details) from None
+        finally:
+            await child.stop()
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def serve_download(prepare: Callable[[list[Path], Callable[[Report], None]], Path]) -> None:
+    """The child's end. `prepare` checks or converts the source's files, and returns the file or folder to keep."""
+
+    def run(fetch: _Fetch, report: Callable[[Report], None]) -> None:
+        size, target = fetch.source.size_bytes, Path(fetch.target)
+        if (free := shutil.disk_usage(target.parent).free) < size:
+            raise OSError(f"it needs {size / 1e6:,.0f} MB, and {target.parent} has {free / 1e6:,.0f} MB free")
+        model = prepare(_fetch(fetch.source, Path(fetch.staging), report), report)
+        for path in model.iterdir() if model.is_dir() else [model]:
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        model.replace(target)
+        system.sync_folder(target.parent)
+        report(Report(result=str(target)))
+
+    serve(_Fetch, run)
+
+
+def _fetch(source: Source, folder: Path, report: Callable[[Report], None]) -> list[Path]:
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    earlier = 0
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def display(self, *_: object, **__: object) -> None:
+            report(Report(fraction=min(max((earlier + self.n) / source.size_bytes, 0), 1), message="Downloading"))
+
+    for name in source.files:
+        # The models are public, so the user's token has no reason to travel.
+        path = hf_hub_download(source.repository, name, local_dir=folder, token=False, tqdm_class=Reporter)
+        earlier += Path(path).stat().st_size
+    return [folder / name for name in source.files]

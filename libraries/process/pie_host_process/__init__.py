@@ -1,0 +1,1 @@
+"""Child processes, locks, the event loop, and what differs between operating systems."""

@@ -1,0 +1,1 @@
+"""Reading the audit log's files, with or without a running host."""

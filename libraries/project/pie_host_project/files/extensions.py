@@ -1,0 +1,67 @@
+"""Where a project's extensions are. Nothing here runs them."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pie_host_project.settings import Extensions
+from pie_host_storage.paths import configured_folders
+
+DEFAULT_PATHS = ("Assets/Pie/Extensions", "pie/extensions")
+_SUFFIXES = (".js", ".mjs", ".ts")
+_IGNORED = (".", "#", "~", "node_modules")
+_MAX_FOLDERS = 200
+
+
+@dataclass
+class Found:
+    files: dict[str, Path] = field(default_factory=dict)
+    """By the extension's name, which is its file's, in lower case and without the suffix."""
+    seen: list[Path] = field(default_factory=list)
+    """With those that gave way to another."""
+    problems: list[str] = field(default_factory=list)
+
+
+def search_paths(project: Path, settings: Extensions) -> list[Path]:
+    return configured_folders(project, DEFAULT_PATHS if settings.paths is None else settings.paths)
+
+
+def shown(path: Path, project: Path) -> str:
+    name = (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+    return name.encode(errors="backslashreplace").decode()
+
+
+def find_extensions(project: Path, settings: Extensions) -> Found:
+    """An extension in a later search path overrides one of the same name in an earlier."""
+    found = Found()
+    for root in search_paths(project, settings):
+        if settings.paths is not None or os.path.lexists(root):
+            here = _search(root, project)
+            found.files |= here.files
+            found.seen += here.seen
+            found.problems += here.problems
+    return found
+
+
+def _search(root: Path, project: Path) -> Found:
+    found = Found()
+
+    def complain(cause: str | None) -> None:
+        found.problems.append(f"Cannot search {shown(root, project)} for extensions: {cause}.")
+
+    for count, (parent, folders, names) in enumerate(os.walk(root, onerror=lambda error: complain(error.strerror))):
+        if count == _MAX_FOLDERS:
+            complain(f"it has more than {_MAX_FOLDERS} folders. Narrow `paths` under [extensions] in pie.toml")
+            break
+        folders[:] = sorted(name for name in folders if not name.startswith(_IGNORED))
+        for path in (Path(parent, name) for name in sorted(names) if _is_extension(name.lower())):
+            found.seen.append(path)
+            name = path.stem.lower().encode(errors="backslashreplace").decode()
+            if (first := found.files.setdefault(name, path)) != path:
+                clash = f"{shown(path, project)} is not loaded: {shown(first, project)} has the same name."
+                found.problems.append(f"{clash} Rename or remove one of them.")
+    return found
+
+
+def _is_extension(name: str) -> bool:
+    return name.endswith(_SUFFIXES) and not name.endswith(".d.ts") and not name.startswith(_IGNORED)

@@ -1,0 +1,1 @@
+"""Which state under `~/.pie/projects` belongs to which folder. docs/guides/projects.md has the rules."""

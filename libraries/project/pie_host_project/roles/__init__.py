@@ -1,0 +1,1 @@
+"""What is stored for roles: their tokens, the revoked ones, and each user's recent usage."""

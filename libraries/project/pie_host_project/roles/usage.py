@@ -1,0 +1,99 @@
+"""What each of a role's users has used lately, kept so that a restart does not hand it out again."""
+
+import contextlib
+import math
+import time
+from collections import deque
+from pathlib import Path
+
+import trio
+from pydantic import ValidationError
+
+from pie_contracts import Model, PieError
+from pie_contracts.bus.codec import to_json
+from pie_host_storage.append_log import AppendLog
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.state_file import check_json_version
+
+_SPARE_LINES = 1000
+
+
+class _Line(Model):
+    version: int = 1
+    key: str
+    until: float
+    amount: float
+
+
+Count = tuple[float, str, float]
+"""Until when it counts, on trio's clock; whose it is; and how much."""
+
+
+class CountFile:
+    """Counts that each last up to `seconds`. It is not synced, and a disk that refuses a line stops nobody."""
+
+    def __init__(self, state: Path, name: str, seconds: float) -> None:
+        self._path = state / "counts" / f"{name}.jsonl"
+        self._seconds = seconds
+        self._room = _SPARE_LINES
+
+    def load(self) -> list[Count]:
+        """Those that still count, the first to end first. The file then holds no others."""
+        if not self._path.exists():
+            return []
+        lines, now = [], time.time()
+        with contextlib.closing(AppendLog(self._path)) as log:
+            for text in log.read():
+                check_json_version(self._path, text, 1)
+                with contextlib.suppress(ValidationError):
+                    if (line := _Line.model_validate_json(text)).until > now:
+                        line.until = min(line.until, now + self._seconds)  # The clock may have been set back.
+                        lines.append(line)
+            with contextlib.suppress(PieError):
+                log.replace([to_json(line).encode() for line in lines])
+        self._room = len(lines) + _SPARE_LINES
+        return sorted((line.until - now + trio.current_time(), line.key, line.amount) for line in lines)
+
+    def add(self, until: float, key: str, amount: float) -> None:
+        line = _Line(key=key, until=until - trio.current_time() + time.time(), amount=amount)
+        with contextlib.suppress(PieError, OSError):
+            private_folder(self._path.parent)
+            with contextlib.closing(AppendLog(self._path)) as log:
+                log.append(to_json(line).encode())
+            self._room -= 1
+            if self._room < 0:
+                self.load()
+
+
+class Window:
+    """How much each key has used in the last `seconds`. The file is first read when a key is."""
+
+    def __init__(self, state: Path, name: str, seconds: float) -> None:
+        self._file = CountFile(state, name, seconds)
+        self._seconds = seconds
+        self._counts: deque[Count] | None = None
+        self._totals: dict[str, float] = {}
+
+    def wait(self, key: str, most: float) -> int:
+        """0 if the key has used less than `most`, and otherwise the seconds until some of that is given back."""
+        counts, now = self._current(), trio.current_time()
+        if self._totals.get(key, 0) < most:
+            return 0
+        return math.ceil(next((until - now for until, whose, _ in counts if whose == key), self._seconds))
+
+    def add(self, key: str, amount: float = 1) -> None:
+        count = trio.current_time() + self._seconds, key, amount
+        self._current().append(count)
+        self._totals[key] = self._totals.get(key, 0) + amount
+        self._file.add(*count)
+
+    def _current(self) -> deque[Count]:
+        if self._counts is None:
+            self._counts = deque(self._file.load())
+            for _, key, amount in self._counts:
+                self._totals[key] = self._totals.get(key, 0) + amount
+        while self._counts and self._counts[0][0] <= trio.current_time():
+            _, key, amount = self._counts.popleft()
+            if (left := self._totals.pop(key, 0) - amount) > 0:
+                self._totals[key] = left
+        return self._counts

@@ -1,0 +1,1 @@
+"""Secrets: the host's keys, the files that hold secrets, and redacting them from text."""

@@ -1,0 +1,135 @@
+"""Whether the user lets the host run a project's own code: its tools, extensions and MCP servers."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import Field
+
+from pie_contracts import PieError
+from pie_host_project.files.extensions import find_extensions, shown
+from pie_host_project.settings import McpServer, ProjectFile, read_project_file
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.folder_guard import has_left
+from pie_host_storage.paths import real
+from pie_host_storage.state_file import StateFile, read_replaceable_state, read_state, write_state
+
+TOOLS_FOLDER = "pie/tools"
+_IGNORED = (".", "#", "~", "__pycache__")
+ADVICE = "This project is not trusted. Read what it would run, and then type `piehost trust`."
+
+
+class _Decision(StateFile):
+    trusted: bool = False
+    unasked: bool | None = Field(default=None, description="It is trusted because it began in an empty folder.")
+    initialised: bool | None = Field(default=None, description="`piehost init` began it so, and no host has run yet.")
+
+
+class _ToolSettings(StateFile):
+    tools: dict[str, dict[str, object]] = {}
+
+
+def trust_file(state: Path) -> Path:
+    return state / "trust.json"
+
+
+def _decision(state: Path) -> _Decision:
+    try:
+        return read_state(trust_file(state), _Decision, ADVICE)
+    except PieError:
+        return _Decision()
+
+
+def is_trusted(state: Path) -> bool:
+    """A decision that cannot be read is a no. So is one about a folder whose place another has just taken."""
+    from pie_host_project.identity.record import read_record
+
+    if not _decision(state).trusted or has_left():
+        return False
+    try:
+        record = read_record(state)
+    except PieError:
+        return False
+    return not record or record.describes(Path(record.path))
+
+
+def set_trusted(state: Path, trusted: bool) -> None:
+    _decide(state, _Decision(trusted=trusted))
+
+
+def _decide(state: Path, decision: _Decision) -> None:
+    read_replaceable_state(trust_file(state), _Decision)  # A newer release's is not ours to replace.
+    write_state(trust_file(private_folder(state)), decision)
+
+
+def withdraw(state: Path) -> None:
+    """Take back trust and each always-allow. A tool that is switched off, or always asks, stays so."""
+    set_trusted(state, False)
+    settings = read_state(state / "tools.json", _ToolSettings, "Mend it, or delete it.")
+    if allowed := [each for each in settings.tools.values() if each.get("requiresConfirmation") is False]:
+        for setting in allowed:
+            del setting["requiresConfirmation"]
+        write_state(state / "tools.json", settings, indent=2)
+
+
+def withdraw_if_unasked(state: Path) -> None:
+    if _decision(state).unasked:
+        set_trusted(state, False)
+
+
+def python_files(root: Path) -> Iterator[Path]:
+    """Those of a tools folder that are run. Links to folders are not followed."""
+    for parent, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(_IGNORED)]
+        paths = (Path(parent, name) for name in names if name.endswith(".py") and not name.startswith(_IGNORED))
+        yield from filter(os.path.isfile, paths)
+
+
+def code_of(project: Path) -> list[str]:
+    """What the project would have the host run, or let a model read outside it, a line for each."""
+    try:
+        settings = read_project_file(project)
+    except PieError:
+        settings = ProjectFile()
+    extensions = find_extensions(project, settings.extensions).files.values()
+    files = [shown(path, project) for path in (*sorted(python_files(project / TOOLS_FOLDER)), *sorted(extensions))]
+    servers = [f"the MCP server {name}: {_as_line(server)}" for name, server in settings.mcp.servers.items()]
+    roots = [
+        f"the file root {name}, which a model could read: {folder}"
+        for name, root in settings.files.roots.items()
+        if not (folder := root.folder(project)).is_relative_to(real(project))
+    ]
+    return files + servers + roots
+
+
+def _as_line(server: McpServer) -> str:
+    """With its variables, which can change what a program runs, and which say what secrets it is handed."""
+    line = server.url or shlex.join([server.command or "", *server.args])
+    given = [
+        f"{name}={value if '${' in value else '...'}"  # A value that is written out may be a key.
+        for name, value in (server.env | server.headers).items()
+    ]
+    if server.cwd != ".":
+        line += f" in {server.cwd}"
+    return f"{line} (with {', '.join(given)})" if given else line
+
+
+def trust_if_own(project: Path, state: Path) -> None:
+    """When a host opens a project. One that begins in an empty folder has come from nobody but its user."""
+    initialised = _decision(state).initialised
+    if initialised or not trust_file(state).exists():
+        own = not code_of(project) if initialised else is_empty(project)
+        _decide(state, _Decision(trusted=own, unasked=own or None))
+
+
+def note_initialised(state: Path) -> None:
+    if not trust_file(state).exists():
+        _decide(state, _Decision(initialised=True))
+
+
+def is_empty(folder: Path) -> bool:
+    try:
+        return not any(folder.iterdir())
+    except OSError:
+        return not folder.exists()

@@ -1,0 +1,65 @@
+"""Small JSON files that name their version. It is read first, since a newer file may have any shape."""
+
+import logging
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ConfigDict, ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.bus.codec import to_json
+from pie_contracts.errors import explain
+from pie_host_storage.atomic import check_version, write_atomically
+from pie_host_storage.user_files import read_text
+
+log = logging.getLogger(__name__)
+
+
+class StateFile(Model):
+    """A subclass's default `version` is the newest that it can read. Fields that it does not know are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    version: int = 1
+
+
+class _Versioned(Model):
+    version: object = 1
+
+
+S = TypeVar("S", bound=StateFile)
+
+
+def check_json_version(path: Path, text: str | bytes, known: int) -> None:
+    """`text` is a file or its first line. If it is no JSON object, that is left for its reader to report."""
+    try:
+        found = _Versioned.model_validate_json(text).version
+    except ValidationError:
+        return
+    check_version(path, found, known)
+
+
+def read_state(path: Path, model: type[S], advice: str) -> S:
+    """A missing file gives the defaults. A damaged one is refused with the advice."""
+    text = read_text(path) or "{}"
+    check_json_version(path, text, model.model_fields["version"].default)
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}: {explain(error)} {advice}") from None
+
+
+def read_replaceable_state(path: Path, model: type[S]) -> S:
+    """A damaged file gives the defaults too. A newer one is still refused."""
+    try:
+        return read_state(path, model, "It will be made anew.")
+    except PieError as error:
+        if error.code == ErrorCode.UNSUPPORTED_VERSION:
+            raise
+        log.warning("%s", error)
+        return model()
+
+
+def write_state(path: Path, state: StateFile, *, indent: int | None = None) -> None:
+    """Atomically, and for this user alone. `indent` is for a file that a person may open."""
+    write_atomically(path, to_json(state, indent=indent).encode(), private=True)

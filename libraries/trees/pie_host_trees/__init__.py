@@ -1,0 +1,1 @@
+"""Behavior trees: their specs, and the engine that runs them. No I/O."""

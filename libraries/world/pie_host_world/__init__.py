@@ -1,0 +1,1 @@
+"""The scene as data, with its edits and queries. No I/O."""

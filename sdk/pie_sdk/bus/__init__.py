@@ -1,0 +1,1 @@
+"""The SDK's private link to the bus."""

@@ -1,0 +1,134 @@
+"""Offering actions to behavior trees, a batch at a time. `pie_sdk.actions` makes this into decorated functions."""
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import NoReturn, Protocol
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.workers.trees import (
+    ActionBatch,
+    ActionInfo,
+    ActionResult,
+    Leased,
+    NextActions,
+    RegisterActions,
+    ReportActions,
+)
+from pie_host_process.tasks import background
+from pie_sdk.client import Client
+
+log = logging.getLogger(__name__)
+
+_OUR_FAULT = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FORBIDDEN, ErrorCode.BAD_MESSAGE)
+_RETRY_SECONDS = 1.0
+
+
+class Performer(Protocol):
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        """One result for each start, within `ANSWER_SECONDS`. A stepped world stands still meanwhile."""
+
+    def abandon(self) -> None:
+        """The lease has ended, so cancel every long action. Their ids may be used again."""
+
+
+class ActionLease:
+    """Get one from `offering`."""
+
+    def __init__(self, client: Client, offer: RegisterActions, performer: Performer) -> None:
+        self._client = client
+        self._offer = offer
+        self._performer = performer
+        self._id: str | None = None
+        self._registering = trio.Lock()
+
+    async def report(self, results: Sequence[ActionResult]) -> None:
+        """End long actions, or with "running" only write to their blackboards.
+
+        To be repeatable in a stepped world, await it within your own part of the frame.
+        """
+        if self._id and results:
+            request = ReportActions(lease=self._id, results=list(results))
+            with _unless_lost():
+                await self._client.call("behavior_tree_actions_report", request, frame=True)
+
+    async def change(self, actions: Sequence[ActionInfo]) -> None:
+        """Offer these instead. Long actions run on."""
+        async with self._registering:
+            offer = self._offer.model_copy(update={"actions": list(actions), "lease": self._id})
+            if self._id:
+                with _unless_lost():
+                    await self._client.call("behavior_tree_actions_register", offer)
+            self._offer = offer.model_copy(update={"lease": None})
+
+    async def _keep(self, task_status: trio.TaskStatus[None]) -> NoReturn:
+        await self._register()
+        task_status.started()
+        while True:
+            if self._id:
+                await self._serve(self._id)
+            try:
+                await self._register_when_possible()
+            except PieError as error:
+                if error.code in _OUR_FAULT:
+                    raise
+                await trio.sleep(_RETRY_SECONDS)  # There is no kernel to give events.
+
+    async def _register_when_possible(self) -> None:
+        events = await self._client.events(types=["manifest_changed", "worker_changed"])
+        while not await self._register():
+            await anext(events)
+
+    async def _register(self) -> bool:
+        async with self._registering:
+            with _unless_lost():
+                answer = await self._client.call("behavior_tree_actions_register", self._offer)
+                self._id = Leased.model_validate(answer).lease
+        return self._id is not None
+
+    async def _serve(self, lease: str) -> None:
+        results: list[ActionResult] = []
+        try:
+            while True:
+                request = NextActions(lease=lease, results=results)
+                try:
+                    answer = await self._client.call("behavior_tree_actions_next", request, frame=True)
+                except PieError as error:
+                    if error.code in _OUR_FAULT:
+                        log.error("The results of actions could not be sent. %s", error.message)
+                    return
+                results = await self._performer.perform(ActionBatch.model_validate(answer))
+        finally:
+            self._id = None
+            self._performer.abandon()
+
+
+@contextlib.contextmanager
+def _unless_lost() -> Iterator[None]:
+    """A missing worker or a lost lease is dealt with where the lease is kept."""
+    try:
+        yield
+    except PieError as error:
+        if error.code in _OUR_FAULT:
+            raise
+
+
+@contextlib.asynccontextmanager
+async def offering(
+    client: Client,
+    actions: Sequence[ActionInfo],
+    performer: Performer,
+    *,
+    world: str | None = None,
+    tree_id: str | None = None,
+) -> AsyncIterator[ActionLease]:
+    """Registered on entry if the host has a tree worker, and again whenever one starts. Waiting costs nothing.
+
+    Entry waits while the host's workers are starting, so a worker enters it from a task, not in its lifespan.
+    """
+    lease = ActionLease(client, RegisterActions(actions=list(actions), world=world, tree_id=tree_id), performer)
+    async with background() as nursery:
+        await nursery.start(lease._keep)
+        yield lease

@@ -1,1 +1,0 @@
-"""Which state under `~/.pie/projects` belongs to which folder. docs/projects.md has the rules."""

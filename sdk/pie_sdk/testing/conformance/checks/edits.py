@@ -1,0 +1,119 @@
+"""Each action of `scene_object_edit`."""
+
+from pie_contracts import ErrorCode
+from pie_contracts.world.scene import Edited
+from pie_sdk.testing.conformance.trial import Trial, expect, expect_that, refusal
+
+
+def _expect_counts(edited: Edited, *, created: int = 0, updated: int = 0, destroyed: int = 0) -> None:
+    counts = edited.model_dump(include={"created", "updated", "destroyed"})
+    expect("the counts", counts, {"created": created, "updated": updated, "destroyed": destroyed})
+
+
+async def create(trial: Trial) -> None:
+    """Create makes one object with the fields given, and reads it back."""
+    fields = {"position": [1, 2, 3], "rotation": [0, 30, 0], "scale": [1, 2, 0.5], "active": False}
+    made = await trial.edit(**trial.creation("Crate", primitive="cube", color="#ff8000", **fields))
+    _expect_counts(made, created=1)
+    wanted = fields | {
+        "name": trial.name("Crate"),
+        "path": trial.path("Crate"),
+        "worldPosition": trial.world_point([1, 2, 3]),
+        "components": {"mesh": {"primitive": "cube"}, "material": {"color": "#ff8000"}},
+    }
+    expect("`objects`", made.wire()["objects"], [wanted])
+    expect("the object", (await trial.inspect(made.objects[0].id)).wire(), wanted)
+    expect("the number of children", (await trial.inspect(trial.group)).child_count, 1)
+
+
+async def defaults(trial: Trial) -> None:
+    """With no fields, create makes an empty group at its parent's origin, and gives it a name."""
+    made = await trial.edit(action="create", parent=trial.group)
+    blank = {"position": [0, 0, 0], "rotation": [0, 0, 0], "scale": [1, 1, 1], "active": True, "tags": []}
+    expect("`objects`", made.wire()["objects"], [blank])
+    expect_that(made.objects[0].name and not made.objects[0].components.mesh, "a name and no mesh", made)
+
+
+async def update(trial: Trial) -> None:
+    """Update sets what is given and leaves the rest. An id outlasts a new name."""
+    key = await trial.create("Crate", primitive="cube", position=[1, 2, 3], scale=[2, 2, 2])
+    changed = await trial.update(key, name=trial.name("Böx 箱"), position=[4, 5, 6])
+    _expect_counts(changed, updated=1)
+    wanted = {"id": key, "name": trial.name("Böx 箱"), "position": [4, 5, 6], "scale": [2, 2, 2]}
+    expect("`objects`", changed.wire()["objects"], [wanted])
+    expect("the object", (await trial.inspect(key)).wire(), wanted)
+    await refusal(trial.inspect(trial.name("Crate")), ErrorCode.NOT_FOUND)
+
+
+async def parents(trial: Trial) -> None:
+    """A new parent keeps the local transform, "" and "/" detach, and nothing can go under itself."""
+    cart = await trial.create("Cart", position=[10, 0, 0])
+    wheel = await trial.create("Wheel", position=[1, 0, 0])
+    await trial.update(wheel, parent=cart)
+    wanted = {"parent": cart, "position": [1, 0, 0], "worldPosition": trial.world_point([11, 0, 0])}
+    expect("the object", (await trial.inspect(wheel)).wire(), wanted)
+    await refusal(trial.update(cart, parent=wheel), ErrorCode.INVALID_ARGUMENTS)
+    await trial.batch(  # In one batch, so that it is never seen outside the root.
+        {"action": "update", "target": wheel, "parent": ""},
+        {"action": "update", "target": f"/{trial.name('Wheel')}", "parent": cart},
+        {"action": "update", "target": wheel, "parent": "/"},
+        {"action": "update", "target": f"/{trial.name('Wheel')}", "parent": trial.group},
+    )
+    expect("`path`", (await trial.inspect(wheel)).path, trial.path("Wheel"))
+
+
+async def duplicate(trial: Trial) -> None:
+    """Duplicate copies all that is under the target, with new ids, and the copies are their own."""
+    cart = await trial.create("Cart", position=[1, 0, 0], scale=[2, 2, 2])
+    wheel = await trial.create("Wheel", parent=cart, primitive="cylinder", color="#ff0000")
+    _expect_counts(
+        await trial.edit(action="duplicate", target=cart, name=trial.name("Copy"), position=[5, 0, 0]), created=2
+    )
+    copy = await trial.inspect(trial.path("Copy"))
+    expect("the copy", copy.wire(), {"position": [5, 0, 0], "scale": [2, 2, 2], "children": [{}]})
+    expect_that(not {copy.id, copy.children[0].id} & {cart, wheel}, "new ids", copy)
+    await trial.update(copy.children[0].id, color="#0000ff")
+    for key, color in ((copy.children[0].id, "#0000ff"), (wheel, "#ff0000")):
+        wanted = {"mesh": {"primitive": "cylinder"}, "material": {"color": color}}
+        expect("`components`", (await trial.inspect(key)).components.wire(), wanted)
+
+
+async def destroy(trial: Trial) -> None:
+    """Destroy takes all that is under the target, and nothing else."""
+    await trial.create("Bystander")
+    before = await trial.snapshot()
+    cart = await trial.create("Cart")
+    await trial.create("Wheel", parent=cart)
+    _expect_counts(await trial.destroy(cart), destroyed=2)
+    await trial.expect_scene("afterwards", before)
+
+
+async def deleted_objects(trial: Trial) -> None:
+    """Any use of a deleted object fails with NOT_FOUND, naming it, even if another has taken its name."""
+    key = await trial.create("Crate")
+    await trial.destroy(key)
+    await trial.create("Crate")
+    error = await refusal(trial.update(key, position=[1, 0, 0]), ErrorCode.NOT_FOUND)
+    named = key in error.message or trial.name("Crate") in error.message
+    expect_that(named, "a message with the object's id or name", error.message)
+    await refusal(trial.inspect(key), ErrorCode.NOT_FOUND)
+    await refusal(trial.destroy(key), ErrorCode.NOT_FOUND)
+    await refusal(trial.edit(action="duplicate", target=key), ErrorCode.NOT_FOUND)
+    await refusal(trial.create("Lid", parent=key), ErrorCode.NOT_FOUND)
+
+
+async def bad_arguments(trial: Trial) -> None:
+    """What makes no sense fails with INVALID_ARGUMENTS, and changes nothing."""
+    key = await trial.create("Crate", primitive="cube")
+    before = await trial.snapshot()
+    for edit in (
+        {"target": key, "position": [1, 0, 0]},
+        {"action": "update", "position": [1, 0, 0]},
+        trial.creation("Lid", target=key),
+        {"action": "destroy", "target": key, "position": [1, 0, 0]},
+        {"action": "update", "target": key, "name": trial.name("a/b")},
+        {"action": "update", "target": key, "position": [1, 0, 0], "color": "no colour"},
+        {"action": "destroy", "target": key, "edits": [trial.creation("Lid")]},
+    ):
+        await refusal(trial.edit(**edit), ErrorCode.INVALID_ARGUMENTS)
+    await trial.expect_scene("after the refusals", before)

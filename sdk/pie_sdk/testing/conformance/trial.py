@@ -1,0 +1,203 @@
+"""What one check has to work with: a group of its own in the scene, calls, and ways to say what it expects."""
+
+import math
+from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.engines import BUILT_IN, EngineInfo
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.errors import explain
+from pie_contracts.host.undo import Diff
+from pie_contracts.model import JsonObject
+from pie_contracts.world.scene import Edited, Inspected, Page
+from pie_sdk.bus.peer import OnProgress
+from pie_sdk.client import Client, peer_of
+from pie_sdk.testing.conformance.report import Sent
+from pie_sdk.testing.conformance.space import Point, Pose, placed
+
+M = TypeVar("M", bound=Model)
+
+ROOT = Pose(position=(0, 1000, 0))
+"""Clear of the user's own objects, and near enough for 32-bit floats to hold a millimetre."""
+TOLERANCE = 0.005
+_CALLER = "conformance"
+"""So that a `call_undo` with no id, by whoever ran the suite, does not bring the suite's objects back."""
+
+
+class _Header(TypedDict, total=False):
+    call_id: str
+    replay: Literal["again", "recall"]
+    on_progress: OnProgress
+
+
+class Mismatch(Exception):
+    def __init__(self, expected: str, got: str) -> None:
+        self.expected, self.got = expected, got
+
+
+class Lacking(Exception):
+    """The provider has declared that it lacks what the check is about."""
+
+
+class Skipped(Exception):
+    """The check does not apply here."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    client: Client
+    world: str
+    engine: EngineInfo | None
+    mark: str
+    """It is in the name of every object that the suite makes, and of no other."""
+
+    @property
+    def lacks(self) -> list[str]:
+        return self.engine.lacks if self.engine else []
+
+    @property
+    def named_world(self) -> str:
+        """As results name it."""
+        return AUTHORED if self.world == BUILT_IN else self.world
+
+
+class Trial:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.sent: list[Sent] = []
+        self.last_call_id = ""
+        self.root = self.name("PieCheck")
+        self.group = f"{self.root}/{self.name('Group')}"
+        """The path of the object under which the check works."""
+
+    def name(self, word: str) -> str:
+        return f"{word}-{self.subject.mark}"
+
+    def path(self, *words: str) -> str:
+        return "/".join([self.group, *map(self.name, words)])
+
+    def world_point(self, point: Point, *ancestors: Pose) -> list[float]:
+        return placed(point, [ROOT, *ancestors])
+
+    def has(self, feature: str) -> bool:
+        return feature not in self.subject.lacks
+
+    def needs(self, *features: str) -> None:
+        if missing := [feature for feature in features if not self.has(feature)]:
+            raise Lacking(f"It lacks {', '.join(missing)}.")
+
+    async def needs_to_set(self, feature: str, **fields: object) -> None:
+        """If it lacks the feature it must refuse these fields, since a write that did not land is never a success."""
+        if not self.has(feature):
+            await refusal(self.create("Refused", **fields), ErrorCode.UNSUPPORTED)
+        self.needs(feature)
+
+    async def call_host(self, name: str, arguments: JsonObject, **header: Unpack[_Header]) -> Any:
+        self.sent.append(Sent(name=name, arguments=arguments, replay=header.get("replay")))
+        reply = await peer_of(self.subject.client).exchange(name, arguments, caller=_CALLER, **header)
+        self.last_call_id = reply.call_id
+        return reply.unwrap()
+
+    async def call(self, name: str, kind: type[M], arguments: JsonObject, **header: Unpack[_Header]) -> M:
+        """A call about the world under test, whose result must fit `kind`."""
+        answer = await self.call_host(name, {"world": self.subject.world} | arguments, **header)
+        result = parsed(kind, answer)
+        if "world" in kind.model_fields:
+            expect("the result's `world`", answer.get("world"), self.subject.named_world)
+        return result
+
+    def creation(self, word: str, **fields: object) -> JsonObject:
+        return {"action": "create", "name": self.name(word), "parent": self.group} | fields
+
+    async def edit(self, **arguments: object) -> Edited:
+        return await self.call("scene_object_edit", Edited, arguments)
+
+    async def batch(self, *edits: JsonObject) -> Edited:
+        return await self.edit(edits=list(edits))
+
+    async def create(self, word: str, **fields: object) -> str:
+        """The new object's id."""
+        made = await self.edit(**self.creation(word, **fields))
+        expect("the number of `objects`", len(made.objects), 1)
+        return made.objects[0].id
+
+    async def update(self, target: str, **fields: object) -> Edited:
+        return await self.edit(action="update", target=target, **fields)
+
+    async def destroy(self, target: str) -> Edited:
+        return await self.edit(action="destroy", target=target)
+
+    async def inspect(self, target: str) -> Inspected:
+        return await self.call("scene_object_inspect", Inspected, {"target": target})
+
+    async def query(self, **filters: object) -> Page:
+        return await self.call("scene_query", Page, filters)
+
+    async def undo(self, call_id: str) -> Diff:
+        return parsed(Diff, await self.call_host("call_undo", {"callId": call_id}))
+
+    async def snapshot(self) -> JsonObject:
+        """Every object of the suite's, by id. Its calls are left out of `sent`, where they would crowd out the rest."""
+        sent = len(self.sent)
+        found = [await self.inspect(each.id) for each in (await self.query(name=self.name("*"), limit=500)).results]
+        del self.sent[sent:]
+        return {each.id: each.model_dump(exclude={"summary", "notices", "children", "bounds"}) for each in found}
+
+    async def expect_scene(self, when: str, wanted: JsonObject) -> None:
+        found = await self.snapshot()
+        paths = [sorted(each["path"] for each in scene.values()) for scene in (found, wanted)]
+        expect(f"the objects {when}", *paths)
+        expect(f"the ids {when}", sorted(found), sorted(wanted))
+        for key, fields in wanted.items():
+            for field, value in fields.items():
+                expect(f"`{field}` of {fields['name']} {when}", found[key][field], value)
+
+
+def parsed(kind: type[M], answer: object) -> M:
+    try:
+        return kind.model_validate(answer, by_name=False)
+    except ValidationError as error:
+        raise Mismatch(f"a result that fits {kind.__name__}", f"{explain(error)} It was {answer!r}") from None
+
+
+def expect(what: str, got: object, wanted: object) -> None:
+    """Numbers need only be close. A dict may have more keys than are wanted."""
+    if not alike(got, wanted):
+        raise Mismatch(f"{what} to be {_shown(wanted)}", _shown(got))
+
+
+def expect_that(holds: object, expected: str, got: object) -> None:
+    if not holds:
+        raise Mismatch(expected, _shown(got))
+
+
+async def refusal(call: Awaitable[object], code: str) -> PieError:
+    try:
+        result = await call
+    except PieError as error:
+        if error.code != code:
+            raise Mismatch(f"the error {code}", f"{error.code}: {error.message}") from None
+        return error
+    raise Mismatch(f"the error {code}", f"the result {_shown(result)}")
+
+
+def alike(got: object, wanted: object) -> bool:
+    match got, wanted:
+        case (bool(), _) | (_, bool()):
+            return got is wanted
+        case int() | float() as number, int() | float() as other:
+            return math.isclose(number, other, abs_tol=TOLERANCE)
+        case list() | tuple() as items, list() | tuple() as others:
+            return len(items) == len(others) and all(map(alike, items, others))
+        case Mapping() as fields, Mapping() as required:
+            return all(alike(fields.get(key), value) for key, value in required.items())
+    return got == wanted
+
+
+def _shown(value: object) -> str:
+    return to_json(value.wire() if isinstance(value, Model) else value)
