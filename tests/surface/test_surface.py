@@ -15,9 +15,7 @@ async def test_nothing_public_is_broken_and_all_of_it_is_pinned():
 
     pinned, present = pin.read(), await present_surface()
     if broken := pin.breaks(pinned, present):
-        pytest.fail(
-            "\n".join(["These break users' programs. See docs/reference/compatibility.md.", *broken]), False
-        )
+        pytest.fail("\n".join(["These break users' programs. See docs/reference/compatibility.md.", *broken]), False)
     if new := pin.additions(pinned, present):
         pytest.fail("\n".join([f"These are new. To keep them for ever, run `{pin.COMMAND}`.", *new]), False)
 

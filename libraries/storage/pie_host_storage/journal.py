@@ -16,7 +16,7 @@ from pie_host_storage.append_log import AppendLog
 from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Index, Leaving, group_of, is_turn, turn_group
 from pie_host_storage.atomic import Lock, check_version
 from pie_host_storage.group_sync import GroupSync
-from pie_sdk.call import Call
+from pie_host_storage.served_call import ServedCall
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Record(Model):
     part: bool | None = Field(default=None, description="It is one step of its call, and not the call's outcome.")
 
     @classmethod
-    def of(cls, call: Call, **fields: Any) -> "Record":
+    def of(cls, call: ServedCall, **fields: Any) -> "Record":
         return cls(
             call_id=call.id,
             name=call.name,
@@ -193,7 +193,7 @@ class Journal:
         """The newest record's number, or 0."""
         return next(reversed(self._entries), 0)
 
-    def commit(self, call: Call, *, effect: object, inverse: object = None, result: object = None) -> None:
+    def commit(self, call: ServedCall, *, effect: object, inverse: object = None, result: object = None) -> None:
         """Record a call. Do this first, then apply the effect and return the same result, with no await between.
 
         If it raises, nothing was recorded, and the effect must not be applied.
@@ -255,7 +255,7 @@ class Journal:
         entries = list(self._entries.items())
         return _parsed(entry.line for number, entry in entries if number > after and number not in self._hidden)
 
-    def recall(self, call: Call) -> Record | None:
+    def recall(self, call: ServedCall) -> Record | None:
         """The record of this very call, if it has already been served."""
         if (number := self._numbers.get(call.id)) is None:
             return None

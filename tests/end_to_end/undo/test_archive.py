@@ -10,11 +10,12 @@ from pie_contracts import Capability, PieError, Stamp
 from pie_contracts.host.undo import PastCall
 from pie_host_storage import archive
 from pie_host_storage import journal as journal_module
+from pie_host_storage.net_change import blame, states_of
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.undo import history as history_module
 from pie_kernel.calls.undo.history import History
 from pie_sdk import Call, Journal
-from pie_sdk.undo import UndoFunctions, blame, states_of
+from pie_sdk.undo import UndoFunctions
 from rig import refused
 
 FLOODS = {

@@ -23,9 +23,9 @@ from pie_host_project.files import read_tracking
 from pie_host_project.files.journaled_writes import Ledger, replaced_contents
 from pie_host_storage.folder_guard import has_left
 from pie_host_storage.journal import Record
+from pie_host_storage.net_change import NetChange, blame
 from pie_host_storage.reencoding import encode_like
 from pie_sdk import Call, Context
-from pie_sdk.undo import Net, blame
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +165,7 @@ class Authored:
             if (part := await self._diff(records)).conflicts:
                 return part
             absent = await trio.to_thread.run_sync(self._ledger.absent, records)
-            changed = Net.of(records, identities).after.keys() - {Path(path).stem for path in absent}
+            changed = NetChange.of(records, identities).after.keys() - {Path(path).stem for path in absent}
             earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
                 effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
@@ -179,7 +179,7 @@ class Authored:
         """To the ledger's account it adds the trees that were made again from the same bytes."""
         async with self.world.between_frames():
             self._follow(self.folder.ids())
-        part, net = await self._ledger.diff(records), Net.of(records, identities)
+        part, net = await self._ledger.diff(records), NetChange.of(records, identities)
         for tree_id, after in net.after.items():
             if after and (before := net.before[tree_id]) and before.digest == after.digest:
                 part.total += 1

@@ -8,7 +8,7 @@ from pydantic import Field
 from pie_behavior_tree.memory import Kept
 from pie_contracts.model import JsonObject
 from pie_host_storage.journal import Record
-from pie_sdk.undo import States
+from pie_host_storage.net_change import States
 
 
 class Snapshot(Kept):

@@ -13,6 +13,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.journal import Record
+from pie_host_storage.net_change import NetChange, blame
 from pie_host_storage.user_files import decode_text
 from pie_scene.level import Level
 from pie_scene.level_format import read_level
@@ -20,7 +21,6 @@ from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, o
 from pie_scene.scene import HierarchyError, Scene, SceneObject
 from pie_scene.stage import Stage
 from pie_sdk import Call, Journal
-from pie_sdk.undo import Net, blame
 
 _DEEPEST_PATH = 20
 
@@ -34,7 +34,7 @@ class _Share(NamedTuple):
 
     level: Level
     scene: Scene
-    net: Net
+    net: NetChange
 
 
 class SceneUndoer:
@@ -64,7 +64,7 @@ class SceneUndoer:
     async def _shares(self, records: list[Record]) -> AsyncIterator[list[_Share]]:
         names = sorted({name for record in records for name in levels_of(record)})  # One order, so no deadlock.
         nets = [
-            await trio.to_thread.run_sync(Net.of, records, partial(objects_of, name), abandon_on_cancel=True)
+            await trio.to_thread.run_sync(NetChange.of, records, partial(objects_of, name), abandon_on_cancel=True)
             for name in names
         ]
         async with contextlib.AsyncExitStack() as stack:
@@ -162,7 +162,7 @@ class SceneUndoer:
         ]
 
 
-def _broken_hierarchy(scene: Scene, net: Net) -> dict[str, str]:
+def _broken_hierarchy(scene: Scene, net: NetChange) -> dict[str, str]:
     try:
         with scene.transaction():
             scene.put(net.before)
@@ -178,7 +178,7 @@ def _broken_hierarchy(scene: Scene, net: Net) -> dict[str, str]:
     return {item.id: "has other ancestors now, which were moved or scaled later"}
 
 
-def _path(scene: Scene, net: Net, key: str, gone: Objects | None = None) -> str:
+def _path(scene: Scene, net: NetChange, key: str, gone: Objects | None = None) -> str:
     names: list[str] = []
     step: str | None = key
     while step and len(names) < _DEEPEST_PATH:
@@ -188,7 +188,7 @@ def _path(scene: Scene, net: Net, key: str, gone: Objects | None = None) -> str:
     return "/".join(reversed(names))
 
 
-def _difference(scene: Scene, net: Net, key: str, *, absent: bool) -> Difference:
+def _difference(scene: Scene, net: NetChange, key: str, *, absent: bool) -> Difference:
     before, after = net.before[key], net.after[key]
     old, new = (_fields(item, everything=bool(before and after)) for item in (before, after))
     lines = [

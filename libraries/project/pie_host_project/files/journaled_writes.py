@@ -32,8 +32,8 @@ from pie_host_storage.atomic import (
 )
 from pie_host_storage.diffs import diff
 from pie_host_storage.journal import FileChange, Journal, Record
-from pie_sdk.call import Call
-from pie_sdk.undo import Net, States, blame
+from pie_host_storage.net_change import NetChange, States, blame
+from pie_host_storage.served_call import ServedCall
 
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
 _INTENT = "intent"
@@ -83,7 +83,7 @@ class Ledger:
 
     async def land(
         self,
-        call: Call,
+        call: ServedCall,
         path: Path,
         before: bytes | None,
         after: bytes | None,
@@ -195,7 +195,7 @@ class Ledger:
         ]
         return UndoPart(total=len(changes), absent=absent, changes=changes[:MAX_LISTED], conflicts=conflicts)
 
-    async def undo(self, records: list[Record], call: Call) -> UndoPart:
+    async def undo(self, records: list[Record], call: ServedCall) -> UndoPart:
         async with self.lock:
             if not (part := await self.diff(records)).conflicts:
                 await self.restore(records, Record.of(call, result=part.wire()))
@@ -277,8 +277,8 @@ def _states_of(record: Record) -> tuple[States, States]:
     return {path: change.before for path, change in files}, {path: change.after for path, change in files}
 
 
-def _net(records: list[Record], spared: Collection[str]) -> Net:
-    net = Net.of(records, _states_of)
+def _net(records: list[Record], spared: Collection[str]) -> NetChange:
+    net = NetChange.of(records, _states_of)
     for path in net.after.keys() & spared:
         del net.before[path], net.after[path]
     return net

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Preview, Risk, Stamp
 from pie_contracts.bus.wire import OWNER
-from pie_sdk.call import Call
+from pie_host_storage.served_call import ServedCall
 
 if TYPE_CHECKING:  # Settings load at the first write, since a worker's restart must be quick.
     from pie_host_project.settings import ProjectFile
@@ -34,7 +34,7 @@ def why_ask(root: Path, given: str, stamp: Stamp, project: Path, settings: "Proj
     return obeyed if stamp.origin == "model" else None
 
 
-async def confirm_write(project: Path, given: str, call: Call) -> None:
+async def confirm_write(project: Path, given: str, call: ServedCall) -> None:
     """Return when the call may write to this path in the project, which can take a person's yes."""
     from pie_host_project.settings import ProjectFile, read_project_file
 

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import PLAY
-from pie_sdk.call import Call
+from pie_host_storage.served_call import ServedCall
 
 END = 1 << 62
 """The line after any file's last."""
@@ -50,13 +50,13 @@ def digest_of(data: bytes | None) -> str | None:
     return None if data is None else hashlib.sha256(data).hexdigest()
 
 
-def is_for_a_model(call: Call) -> bool:
+def is_for_a_model(call: ServedCall) -> bool:
     """A game's own code is not, even if a model started it: it saves as it likes."""
     is_game = is_playtest(call.stamp.world) or (call.stamp.world == PLAY and not call._written_by)
     return call.stamp.origin == "model" and bool(call.stamp.session or call.stamp.client) and not is_game
 
 
-def _reply_of(call: Call) -> str | None:
+def _reply_of(call: ServedCall) -> str | None:
     """The id of a call in a turn is that of the model's reply, a dot, and its place there."""
     return call.id.rpartition(".")[0] if call.id.startswith(f"{call.stamp.session}.") else None
 
@@ -69,7 +69,7 @@ class SeenFiles:
         self._folder = state / "seen"
         self._saves = 0
 
-    def note_read(self, call: Call, path: Path, digest: str | None, lines: tuple[int, int] = (1, END)) -> None:
+    def note_read(self, call: ServedCall, path: Path, digest: str | None, lines: tuple[int, int] = (1, END)) -> None:
         if not is_for_a_model(call):
             return
         own = self._names(call, path)[0]
@@ -77,10 +77,10 @@ class SeenFiles:
         reply = _reply_of(call) if earlier.first_unseen < END else earlier.reply
         self._save(own, _View(digest=digest, lines=sorted({*earlier.lines, lines}), reply=reply) if digest else None)
 
-    def knows(self, call: Call, path: Path) -> bool:
+    def knows(self, call: ServedCall, path: Path) -> bool:
         return is_for_a_model(call) and any(map(self._load, self._names(call, path)))
 
-    def check_write(self, call: Call, path: Path, digest: str | None, name: str, *, whole: bool) -> None:
+    def check_write(self, call: ServedCall, path: Path, digest: str | None, name: str, *, whole: bool) -> None:
         """Raises `FILE_CHANGED` unless the call may change the file, or replace the `whole` of it."""
         if not is_for_a_model(call):
             return
@@ -107,7 +107,9 @@ class SeenFiles:
                 raise _refusal(name, "was read in this same reply, so you had not seen it yet", advice)
 
     @contextlib.contextmanager
-    def writing(self, call: Call, path: Path, before: str | None, after: str | None, *, whole: bool) -> Iterator[None]:
+    def writing(
+        self, call: ServedCall, path: Path, before: str | None, after: str | None, *, whole: bool
+    ) -> Iterator[None]:
         """The writer has seen what it writes in this block."""
         if not (is_for_a_model(call) and (call._written_by or self.knows(call, path))):
             yield
@@ -121,7 +123,7 @@ class SeenFiles:
         yield
         self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines, reply=reply) if after else None)
 
-    def check_output(self, call: Call, path: Path, before: bytes | None, after: bytes, name: str) -> None:
+    def check_output(self, call: ServedCall, path: Path, before: bytes | None, after: bytes, name: str) -> None:
         """For an export or a picture. A model's may replace an earlier one, or a file that it has looked at."""
         if is_for_a_model(call) and before and before != after:
             digest = digest_of(before)
@@ -132,7 +134,7 @@ class SeenFiles:
         digest = digest_of(after)
         self._save(self._name(path, "output", digest), _View(digest=digest))
 
-    def _names(self, call: Call, path: Path) -> list[Path]:
+    def _names(self, call: ServedCall, path: Path) -> list[Path]:
         """Of the views that the call goes by, with its own first."""
         reader = (call.stamp.principal, call.stamp.session or call.stamp.client)
         model = self._name(path, *reader)
