@@ -10,7 +10,9 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_host_process import system
 from pie_host_process.child import Child, ChildFailedError, Report, serve
 from pie_host_storage.atomic import locked, private_folder, writing
-from pie_sdk.call import Call
+
+OnProgress = Callable[[float | None, str | None], None]
+"""Takes the fraction that is done, and what is being done."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,10 @@ class _Fetch(Model):
     target: str
 
 
-async def download(reference: str, source: Source, target: Path, fetcher: str, call: Call) -> None:
+async def download(reference: str, source: Source, target: Path, fetcher: str, on_progress: OnProgress) -> None:
     """`target` appears whole or not at all. Of two hosts that want it, one waits for the other.
 
-    `fetcher` is a module that calls `serve_download`. Its progress becomes the call's.
+    `fetcher` is a module that calls `serve_download`.
     """
     with writing(target.parent):
         private_folder(target.parent)
@@ -42,7 +44,7 @@ async def download(reference: str, source: Source, target: Path, fetcher: str, c
         child = await Child.start(fetcher)
         try:
             fetch = _Fetch(source=source, staging=str(staging), target=str(target))
-            await child.order(fetch, lambda report: call.progress(report.fraction, report.message))
+            await child.order(fetch, lambda report: on_progress(report.fraction, report.message))
         except ChildFailedError as error:
             message = f"Cannot download {reference} ({source.repository}): {error}."
             details = {"fallback": source.fallback} if source.fallback else None

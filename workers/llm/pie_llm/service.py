@@ -123,8 +123,8 @@ class Service:
             *preferred, last = model.sources
             for source in preferred:
                 with suppress(PieError):
-                    await download(model.info.reference, source, model.path, "pie_llm.local.fetch", call)
-            await download(model.info.reference, last, model.path, "pie_llm.local.fetch", call)
+                    await download(model.info.reference, source, model.path, "pie_llm.local.fetch", call.progress)
+            await download(model.info.reference, last, model.path, "pie_llm.local.fetch", call.progress)
         return model.info
 
     @tool(kind="rpc", timeout=600)

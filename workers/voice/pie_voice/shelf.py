@@ -51,7 +51,7 @@ class LocalModel:
     async def download(self, call: Call) -> None:
         if not self.folder.is_dir():
             require_libraries(self.job)
-            await hub.download(self.reference, self.source, self.folder, "pie_voice.children.fetch", call)
+            await hub.download(self.reference, self.source, self.folder, "pie_voice.children.fetch", call.progress)
 
 
 def require_libraries(job: Job) -> None:
