@@ -8,7 +8,7 @@ from typing import Literal, TypeVar, overload
 from pydantic import ValidationError
 
 from pie_contracts import Capability, Category, Preview, Risk
-from pie_contracts.bus.capability import EmptyValue, Hook
+from pie_contracts.bus.capability import BriefResult, EmptyValue, EngineNeed, Hook
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import did_you_mean, explain
@@ -44,6 +44,10 @@ class Tool:
         """The file and line where its function is written."""
         code = getattr(inspect.unwrap(self._function), "__code__", None)
         return (code.co_filename, code.co_firstlineno) if code else ("", 0)
+
+    def _declaring(self, **fields: object) -> "Tool":
+        """A copy whose capability has these fields changed."""
+        return replace(self, capability=self.capability.model_copy(update=fields))
 
     def prepare(self, function: F) -> F:
         """Decorates a function with the tool's own parameters that changes nothing and returns a `Preview`.
@@ -109,6 +113,13 @@ def tool(
     alias: bool = ...,
     summed: bool = ...,
     for_players: bool = ...,
+    for_roles: bool = ...,
+    runs_scripts: bool = ...,
+    takes_world: bool = ...,
+    claimable: bool = ...,
+    needs: EngineNeed | None = ...,
+    redact_result: bool = ...,
+    brief_result: BriefResult | None = ...,
     playtest_safe: bool = ...,
     prefers_play: bool = ...,
     opens_level: bool = ...,
@@ -174,14 +185,19 @@ _PROPERTIES = Capability.model_fields.keys() - {
 _OPTIONS = (*sorted(_PROPERTIES), "schema", "timeout")
 
 
-def tools_of(*holders: object) -> list[Tool]:
-    """Every tool that these objects or modules have as an attribute."""
-    return [
+def tools_of(
+    *holders: object, runs_scripts: bool = False, takes_world: bool = False, claimable: bool = False
+) -> list[Tool]:
+    """Every tool that these objects or modules have as an attribute. An option is added to the `@tool` of each."""
+    options = {"runs_scripts": runs_scripts, "takes_world": takes_world, "claimable": claimable}
+    shared = {name: True for name, chosen in options.items() if chosen}
+    tools: list[Tool] = [
         getattr(holder, name)
         for holder in holders
         for name, member in inspect.getmembers_static(holder)
         if isinstance(member, Tool)
     ]
+    return [each._declaring(**shared) for each in tools] if shared else tools
 
 
 def by_name(tools: Iterable[Tool]) -> dict[str, Tool]:

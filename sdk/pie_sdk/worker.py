@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +122,7 @@ def stateless_if_possible(declared: Tool) -> Tool:
     """For a tool whose only state with one owner could be the journal."""
     if declared._undo or declared.capability.journaled:
         return declared
-    return replace(declared, capability=declared.capability.model_copy(update={"stateless": True}))
+    return declared._declaring(stateless=True)
 
 
 class Worker:

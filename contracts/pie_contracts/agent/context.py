@@ -6,6 +6,8 @@ from pydantic import Field
 
 from pie_contracts.model import Arguments, Model
 
+PROMPT_CONTEXT = "prompt_context"
+
 Delivery = Literal["all", "player-only", "editor-only"]
 
 

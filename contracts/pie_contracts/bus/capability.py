@@ -8,10 +8,10 @@ from pydantic import Field
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.model import JsonObject, Model
 
-WORLD_NAMESPACES = ("scene", "script", "behavior_tree")
-
 Hook = Literal["before", "after", "error", "prompt", "situation", "search", "check"]
 EmptyValue = Literal["absent", "meant", "either"]
+EngineNeed = Literal["copy", "game"]
+BriefResult = Literal["scene_values", "scene_objects", "tree_status"]
 
 
 class Risk(StrEnum):
@@ -103,6 +103,22 @@ class Capability(Model):
     alias: bool = Field(default=False, description="It is another program's name for something. No model is shown it.")
     summed: bool = Field(default=False, description="It is called all the time, so the audit log only counts it.")
     for_players: bool = Field(default=False, description="It is a game's own tool, which every role may be given.")
+    for_roles: bool = Field(
+        default=False, description="Every role may call this rpc. It must keep its caller to what is their own."
+    )
+    runs_scripts: bool = Field(
+        default=False,
+        description="It runs its caller's code: for a model, its nested calls are that model's own.",
+    )
+    takes_world: bool = Field(
+        default=False, description="Its `world` and `level` arguments say where it and its nested calls work."
+    )
+    claimable: bool = Field(default=False, description="An engine that has claimed the call's world serves it instead.")
+    needs: EngineNeed | None = Field(
+        default=None, description="It is unavailable while the level's engine cannot copy the level, or run a game."
+    )
+    redact_result: bool = Field(default=False, description="Known secrets are taken out of a model's result.")
+    brief_result: BriefResult | None = Field(default=None, description="How its result is shortened for a model.")
     playtest_safe: bool = Field(
         default=False, description="A playtest may call it: it changes only its call's world, or only by nested calls."
     )
@@ -118,11 +134,6 @@ class Capability(Model):
     def for_models(self) -> bool:
         """A model may be shown it."""
         return self.kind == "tool" and self.enabled and not (self.alias or self.unavailable)
-
-    @property
-    def takes_world(self) -> bool:
-        """Its `world` argument says which world the call is about, and the calls that are nested in it."""
-        return self.ns in WORLD_NAMESPACES and "world" in self.input_schema.get("properties", ())
 
     @property
     def guidance(self) -> str:

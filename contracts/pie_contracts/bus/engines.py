@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_contracts.bus.capability import Risk
+from pie_contracts.bus.capability import EngineNeed, Risk
 from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.model import Arguments, JsonObject, Model
 
@@ -12,9 +12,8 @@ CLAIMED_WORKER = "scene"
 BUILT_IN = "built_in"
 """As a call's `world`: the built-in scene's level, even while an engine has `authored`."""
 
-NEEDS_COPY = frozenset({"playtest_run"})
-NEEDS_GAME = frozenset({"mod_load", "mod_unload", "mod_list", "mod_perf"})
-"""Other workers' tools, which are of no use without `world_copy`, or without a game that runs or can be started."""
+MET_BY: dict[EngineNeed, str] = {"copy": "world_copy", "game": "play_start"}
+"""What an engine must provide to meet a capability's `needs`."""
 
 ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""

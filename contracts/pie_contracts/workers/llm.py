@@ -9,6 +9,12 @@ from pie_contracts.agent.messages import Cost, Message
 from pie_contracts.bus.capability import Capability
 from pie_contracts.model import Arguments, JsonObject, Model
 
+# The capabilities that the agent needs of whichever worker provides models.
+COMPLETE = "llm_complete"
+DISCONNECT = "llm_disconnect"
+GET_MODEL = "model_get"
+LIST_MODELS = "model_list"
+
 MODEL_HELP = "`PROFILE/ID`, or the path of a GGUF file. Without it, the default model."
 
 

@@ -14,9 +14,6 @@ from pie_contracts.agent.chat import InSession
 from pie_contracts.model import Arguments, Model
 from pie_contracts.workers.llm import Download
 
-FOR_PLAYERS = ("voice_begin", "voice_append", "voice_end", "voice_cancel", "voice_speak_replies", "voice_stop")
-"""What others than the owner may call. The worker itself refuses them the host's microphone and speakers."""
-
 RECORDING_TIMED_OUT = "recording_timed_out"
 """The type of the event for a recording that nobody ended. Its data has `recordingId`, `code` and `message`."""
 

@@ -28,11 +28,11 @@ class LastSeen:
         if self.place and self.place != place and writes:
             old, new = self.place, place
             if old.engine or new.engine:
-                advice = "Another scene is open than when you last looked. Look at it with scene_query first."
+                advice = "Another scene is open than when you last looked. Query it first."
             else:
                 advice = (
                     f'You last saw the level "{old.level}", and "{new.level}" has been opened since. '
-                    "Say which you mean with `level`, or look at the open one with scene_query first."
+                    "Say which you mean with `level`, or query the open one first."
                 )
             raise PieError(ErrorCode.LEVEL_CHANGED, f"{name} was not run. {advice}")
         if looks or not self.place:

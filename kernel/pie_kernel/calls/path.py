@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk, Stamp
 from pie_contracts.bus.codec import pack
-from pie_contracts.bus.engines import BUILT_IN, CLAIMED_WORKER, for_engine, needs_engine
+from pie_contracts.bus.engines import BUILT_IN, for_engine, needs_engine
 from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import AUTHORED, OWNER, Header
 from pie_contracts.errors import explain
@@ -27,13 +27,12 @@ from pie_kernel.calls.required_hooks import Guards
 from pie_kernel.calls.undo.history import History
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.bus import Connection, Errand
-from pie_kernel.core.registry import Entry, Registry, is_claimable
+from pie_kernel.core.registry import Entry, Registry
 from pie_sdk import Call, tool
 from pie_sdk.bus.peer import OnProgress
 
 _DEEPEST_NESTING = 32
 _CATCH_UP_SECONDS = 5
-_LOG_READERS = ("log_read", "engine_log_read")
 
 
 class CallPath:
@@ -82,7 +81,7 @@ class CallPath:
                 await self._history.settle(call)
             if call.hooked is not None:
                 result = await self._hooks.after(call, call.hooked, result)
-            if call.name in _LOG_READERS and call.stamp.origin == "model":
+            if call.capability and call.capability.redact_result and call.stamp.origin == "model":
                 self._audit.secrets.refresh(now=True)
                 result = self._audit.secrets.without(result)
             return with_note(result, call.note) if call.note else result
@@ -189,9 +188,9 @@ class CallPath:
         if capability.takes_world and isinstance(level := arguments.get("level"), str) and level:
             call.binding = LevelBinding(Place(level), named=True)
             call.stamp = call.binding.stamped(call.stamp, self._registry)
-        call.in_level = call.stamp.world == AUTHORED and is_claimable(entry) and not capability.summed
+        call.in_level = call.stamp.world == AUTHORED and capability.claimable and not capability.summed
         if call.stamp.world == BUILT_IN:
-            if AUTHORED in self._registry.claims and entry.owner.name != CLAIMED_WORKER:  # Its own calls would miss.
+            if AUTHORED in self._registry.claims and entry.owner is not self._registry.built_in:
                 message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{call.name} was not run. {message}")
             call.stamp = call.stamp.model_copy(update={"world": AUTHORED})

@@ -140,7 +140,7 @@ class EventLog:
         if not lane or lane[-1] <= int(cursor.partition(":")[2]):
             await self._wait(_Reader(OWNER, session_id, None, hosts_own=False), max(seconds, 0))
 
-    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True, for_roles=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
         """Read the events after a cursor, waiting for one if asked to. Call it in a loop to follow the host."""
         wanted = call.stamp.principal, args.session_id, args.types

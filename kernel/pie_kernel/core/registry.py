@@ -9,7 +9,8 @@ import jsonschema_rs
 from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.coercion import tool_schema, validator_of
-from pie_contracts.bus.engines import CLAIMED_WORKER, NEEDS_COPY, NEEDS_GAME, Claim, EngineInfo
+from pie_contracts.bus.engines import MET_BY, Claim, EngineInfo
+from pie_contracts.bus.implied import with_implied
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.frames import PLAY
@@ -21,6 +22,8 @@ from pie_sdk.tools import Tool, by_name
 log = logging.getLogger(__name__)
 
 KERNEL = "kernel"
+_NOT_FOR_GUESTS = ("for_roles", "claimable")
+"""Declarations that widen who can reach a capability, or what it can reach."""
 
 
 @dataclass(eq=False)
@@ -79,12 +82,15 @@ def _compile(owner: Owner, capability: Capability) -> Entry:
         "display_name": capability.display_name or capability.name.replace("_", " ").title(),
         "input_schema": schema,
     }
-    declared = capability.model_copy(update=filled)
+    ignored = [name for name in _NOT_FOR_GUESTS if owner.guest and getattr(capability, name)]
+    owner.faults += (
+        f"{capability.name} declares `{name}`, which is ignored. Only a worker that is not a `guest` may."
+        for name in ignored
+    )
+    declared = with_implied(capability.model_copy(update=filled | dict.fromkeys(ignored, False)))
+    declared.takes_world &= "world" in schema.get("properties", ())
+    declared.claimable &= not (declared.alias or declared.hook)
     return Entry(declared, declared, validator, owner)
-
-
-def is_claimable(entry: Entry) -> bool:
-    return entry.owner.name == CLAIMED_WORKER and not (entry.declared.alias or entry.declared.hook)
 
 
 def _lacking(claim: Claim, name: str) -> str:
@@ -103,6 +109,8 @@ class Registry:
         self.hooks: dict[Hook, list[str]] = {}
         self.claims: dict[str, Owner] = {}
         """The engines, by world."""
+        self.built_in: Owner | None = None
+        """The worker that provides the worlds that no engine has claimed."""
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
         self.before_dispatch: Callable[[Connection | None], None] = lambda _connection: None
@@ -153,6 +161,7 @@ class Registry:
                     self._events.publish(Event(type="notice", data={"message": problem}))
             owner.problems = problems
         before, self.entries = self.capabilities(), entries
+        self.built_in = next((entry.owner for entry in entries.values() if entry.declared.claimable), None)
         self.hooks = {}
         for capability in self.capabilities():
             if capability.hook:
@@ -171,16 +180,14 @@ class Registry:
 
     def _needed_by(self, entry: Entry) -> str | None:
         """What an engine must provide for it to work."""
-        name = entry.declared.name
-        if name in NEEDS_COPY:
-            return "world_copy"
-        if name in NEEDS_GAME and PLAY not in self.claims:
-            return "play_start"
-        return name if is_claimable(entry) else None
+        declared = entry.declared
+        if declared.needs and not (declared.needs == "game" and PLAY in self.claims):
+            return MET_BY[declared.needs]
+        return declared.name if declared.claimable else None
 
     def in_world(self, entry: Entry, world: str) -> Entry:
         """The entry of the engine that has this world, or else the one given."""
-        if not ((engine := self.claims.get(world)) and engine.claim and is_claimable(entry)):
+        if not ((engine := self.claims.get(world)) and engine.claim and entry.declared.claimable):
             return entry
         declared = entry.declared
         if declared.name not in engine.claim.provides:
@@ -192,7 +199,7 @@ class Registry:
     @property
     def open_level(self) -> str | None:
         """The built-in scene's. None while its worker is away."""
-        owner = self.owners.get(CLAIMED_WORKER)
+        owner = self.built_in
         return owner.connection.hello.level if owner and owner.connection else None
 
     @property
@@ -213,7 +220,7 @@ class Registry:
         return PLAY if playing else AUTHORED
 
     def engines(self) -> list[EngineInfo]:
-        claimable = sorted(name for name, entry in self.entries.items() if is_claimable(entry))
+        claimable = sorted(name for name, entry in self.entries.items() if entry.declared.claimable)
         return [
             EngineInfo(
                 name=owner.name,

@@ -88,7 +88,7 @@ class Status:
             for name, default in Facts()
         }
 
-    @tool(kind="rpc", ns="host", read_only=True, summed=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)
     async def manifest(self, args: GetManifest, call: Call) -> Manifest:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))

@@ -38,7 +38,7 @@ async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(
 
 def test_a_script_has_only_the_tools_that_its_model_was_given(tmp_path):
     policy, stamp = Policy(tmp_path / "tools.json", AgentOptions(excluded_tools=["bash"])), Stamp(origin="model")
-    script = RoutedCall("1", "script_run", {}, stamp, capability=Capability(name="script_run", ns="script"))
+    script = RoutedCall("1", "script_run", {}, stamp, capability=Capability(name="script_run", runs_scripts=True))
     policy.check(RoutedCall("2", "scene_query", {}, stamp, parent=script), Capability(name="scene_query"))
     with pytest.raises(PieError, match="not among the tools"):
         policy.check(RoutedCall("3", "bash", {}, stamp, parent=script), Capability(name="bash"))

@@ -10,7 +10,7 @@ from pie_sdk import Worker, tools_of
 
 _worlds = Worlds()
 _tools = [
-    *tools_of(TreeTools(_worlds), ActionTools(_worlds), WatchTools(_worlds), Check(_worlds)),
+    *tools_of(TreeTools(_worlds), ActionTools(_worlds), WatchTools(_worlds), Check(_worlds), takes_world=True),
     behavior_tree_simulate,
 ]
 worker = Worker("behavior_tree", _tools, lifespan=_worlds.lifespan)

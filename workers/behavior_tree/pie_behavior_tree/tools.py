@@ -64,6 +64,7 @@ class TreeTools:
         journaled=True,
         undoable=True,
         playtest_safe=True,
+        brief_result="tree_status",
     )
     async def behavior_tree_create(self, args: CreateTree, call: Call) -> TreeStatus:
         """Create or replace a behavior tree: an NPC's or a game's AI, which acts every frame. It is saved in pie/trees.
@@ -127,27 +128,27 @@ class TreeTools:
                 self._worlds.count()
         return result
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
     async def behavior_tree_start(self, args: OneTree, call: Call) -> TreeStatus:
         """Start a behavior tree from its root. One that is running goes on, and one that is paused is resumed."""
         return await self._change(args, call, lambda _: State.RUNNING)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
     async def behavior_tree_stop(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree and cancel its actions. It keeps its blackboard."""
         return await self._change(args, call, lambda _: State.STOPPED)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
     async def behavior_tree_pause(self, args: OneTree, call: Call) -> TreeStatus:
         """Freeze a running behavior tree where it is. Its long actions are cancelled, and begin again on resuming."""
         return await self._change(args, call, lambda state: State.PAUSED if state is State.RUNNING else state)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
     async def behavior_tree_resume(self, args: OneTree, call: Call) -> TreeStatus:
         """Let a paused behavior tree go on from where it was."""
         return await self._change(args, call, lambda state: State.RUNNING if state is State.PAUSED else state)
 
-    @tool(primary=False, category=Category.DEBUGGING, read_only=True)
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True, brief_result="tree_status")
     async def behavior_tree_status(self, args: GetStatus, call: Call) -> TreeStatus | TreeList:
         """List the behavior trees, or show one's active path, blackboard, last action and why each branch ran."""
         async with self._opened(call, args.tree_id or None) as world:

@@ -82,7 +82,7 @@ class Project:
             return Refreshed(summary="No engine is attached, and the host notices changed files by itself.")
         return Refreshed(summary="The engine refreshed.", engine=await call.call("engine_refresh"))
 
-    @tool(read_only=True, category=Category.DEBUGGING, primary=False)
+    @tool(read_only=True, category=Category.DEBUGGING, primary=False, redact_result=True)
     async def log_read(self, args: LogRead, call: Call) -> LogText:
         """Read the end of the host's logs or of an attached engine's, to find errors."""
         authors_only(call.stamp, "read logs")

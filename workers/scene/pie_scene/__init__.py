@@ -23,4 +23,6 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         yield
 
 
-worker = Worker("scene", tools_of(_tools, _play, _screenshots, _situation), lifespan=_lifespan)
+worker = Worker(
+    "scene", tools_of(_tools, _play, _screenshots, _situation, claimable=True, takes_world=True), lifespan=_lifespan
+)

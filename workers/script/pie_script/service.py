@@ -34,4 +34,6 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         yield
 
 
-worker = Worker("script", tools_of(scripts, mods, playtests, check), lifespan=_lifespan)
+worker = Worker(
+    "script", tools_of(scripts, mods, playtests, check, runs_scripts=True, takes_world=True), lifespan=_lifespan
+)

@@ -37,7 +37,7 @@ class Service:
             yield
             await self._engines.aclose()
 
-    @tool(kind="rpc", timeout=90)
+    @tool(kind="rpc", timeout=90, for_roles=True)
     async def voice_begin(self, args: voice.BeginRecording, call: Call) -> voice.Recording:
         """Begin a recording, and silence what is being spoken to you. It returns once audio is being taken."""
         if args.source == "microphone":
@@ -50,12 +50,12 @@ class Service:
         await self._recordings.start(recording)
         return voice.Recording(recording_id=recording.id)
 
-    @tool(kind="rpc", summed=True)
+    @tool(kind="rpc", summed=True, for_roles=True)
     async def voice_append(self, args: voice.AppendAudio, call: Call) -> None:
         """Add a piece of audio to a recording whose source is `stream`."""
         self._recordings.append(call.stamp.principal, args)
 
-    @tool(kind="rpc", timeout=600)
+    @tool(kind="rpc", timeout=600, for_roles=True)
     async def voice_end(self, args: voice.EndRecording, call: Call) -> Transcript:
         """End a recording and return its words. With `send` they also begin a turn, but never after an error."""
         async with self._recordings.ending(call.stamp.principal, args.recording_id) as clip:
@@ -71,7 +71,7 @@ class Service:
             raise PieError(error.code, error.message, error.details | transcript.wire()) from None
         return transcript.model_copy(update={"session_id": turn.session_id, "client_turn_id": turn.client_turn_id})
 
-    @tool(kind="rpc")
+    @tool(kind="rpc", for_roles=True)
     async def voice_cancel(self, args: voice.InRecording, call: Call) -> Stopped:
         """Throw a recording away, even while voice_end is recognising it."""
         return Stopped(stopped=self._recordings.cancel(call.stamp.principal, args.recording_id))
@@ -96,7 +96,7 @@ class Service:
             narration.close()
             return Stopped(stopped=await narration.run())
 
-    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0, for_roles=True)
     async def voice_speak_replies(self, args: voice.SpeakReplies, call: Call) -> None:
         """Speak each reply of a session as it streams, until this call is cancelled."""
         from pie_voice.replies import EVENTS, Replies
@@ -119,7 +119,7 @@ class Service:
                 while True:
                     await narration.run()
 
-    @tool(kind="rpc")
+    @tool(kind="rpc", for_roles=True)
     async def voice_stop(self, args: voice.StopSpeaking, call: Call) -> Stopped:
         """Silence what is being spoken to you. The turn goes on, and the next one is spoken again."""
         return Stopped(stopped=self._silence(call.stamp, args.session_id))

@@ -7,7 +7,18 @@ from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.agent.chat import AskModel, ModelAnswer
 from pie_contracts.agent.messages import Text, UserMessage, text_of
 from pie_contracts.errors import did_you_mean
-from pie_contracts.workers.llm import Complete, Configured, GetModel, ModelConfig, ModelInfo, ModelList, ThinkingLevel
+from pie_contracts.workers.llm import (
+    COMPLETE,
+    GET_MODEL,
+    LIST_MODELS,
+    Complete,
+    Configured,
+    GetModel,
+    ModelConfig,
+    ModelInfo,
+    ModelList,
+    ThinkingLevel,
+)
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
 from pie_kernel.agent.sessions.open_session import Conversation
@@ -51,16 +62,16 @@ class ModelChoice:
     ) -> ModelInfo:
         """Only a turn or a new config waits for the model's server, so that a dead one holds up nothing else."""
         arguments = GetModel(model=reference, config=config or self.config, wait=wait or config is not None)
-        return ModelInfo.model_validate(await self._ask("model_get", arguments))
+        return ModelInfo.model_validate(await self._ask(GET_MODEL, arguments))
 
     async def listing(self) -> Any:
-        return await self._ask("model_list", Configured(config=self.config))
+        return await self._ask(LIST_MODELS, Configured(config=self.config))
 
     async def _listed(self) -> dict[str, list[str]]:
         """The ids of each profile, without what `set_config` has added. Empty if models.json cannot be read."""
         listed: dict[str, list[str]] = {}
         with contextlib.suppress(PieError):
-            for model in ModelList.model_validate(await self._ask("model_list", Configured())).models:
+            for model in ModelList.model_validate(await self._ask(LIST_MODELS, Configured())).models:
                 listed.setdefault(model.provider, []).append(model.id)
         return listed
 
@@ -72,7 +83,7 @@ class ModelChoice:
         if any(reference.startswith(f"{profile}/") for profile in listed):
             return True
         try:
-            await self._ask("model_get", GetModel(model=reference, wait=False))
+            await self._ask(GET_MODEL, GetModel(model=reference, wait=False))
         except PieError as error:
             return error.code == ErrorCode.AMBIGUOUS
         return True
@@ -110,7 +121,7 @@ class ModelChoice:
             messages=[UserMessage(content=[Text(text=question.text)])],
         )
         call, tokens = (
-            own_call("llm_complete", request, payer),
+            own_call(COMPLETE, request, payer),
             len(question.system + question.text) // CHARACTERS_A_TOKEN,
         )
         reply = await self.budget.spend(call, self._path.run, model, lambda: tokens)

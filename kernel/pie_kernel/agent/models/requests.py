@@ -8,7 +8,7 @@ from pie_contracts import ErrorCode, PieError, Progress, Stamp
 from pie_contracts.agent.messages import OLD_PICTURE, AssistantMessage
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.llm import Complete, ModelInfo
+from pie_contracts.workers.llm import COMPLETE, Complete, ModelInfo
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.prompt.context import context_tokens, message_for_model, request_entries
 from pie_kernel.agent.sessions.entries import Entry
@@ -60,7 +60,7 @@ class Requests:
             body = request.wire()
             body["messages"][:0] = [message.wire() for entry in new if (message := message_for_model(entry))]
             leave_out_old_pictures(body["messages"])
-            call = own_call("llm_complete", body | fields, self._stamp, on_progress)
+            call = own_call(COMPLETE, body | fields, self._stamp, on_progress)
             reply = await self._budget.spend(call, self._work.call, model, lambda: context_tokens(self._session))
             self._last = None if request.messages else _Sent(call.id, entries, request.system, tools)
             return reply

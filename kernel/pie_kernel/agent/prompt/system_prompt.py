@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pydantic import ValidationError
 
 from pie_contracts import Event, PieError, Stamp
-from pie_contracts.agent.context import GetPromptContext, PromptContext
+from pie_contracts.agent.context import PROMPT_CONTEXT, GetPromptContext, PromptContext
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.hooks import PromptAnswer
 from pie_contracts.bus.wire import AUTHORED
@@ -153,12 +153,12 @@ class Briefing:
         options = self._options
         role, context = self._policy.role(stamp.role), PromptContext(sections=[])
         await self.ready()
-        if "prompt_context" in self._registry.entries:
+        if PROMPT_CONTEXT in self._registry.entries:
             request = GetPromptContext(
                 skills=options.skills, context_files=options.context_files and not role, tools=[*self.tools_of(stamp)]
             )
             try:
-                context = PromptContext.model_validate(await work.call(own_call("prompt_context", request, stamp)))
+                context = PromptContext.model_validate(await work.call(own_call(PROMPT_CONTEXT, request, stamp)))
             except PieError as error:
                 context.problems = [] if work.aborted else [f"This turn has no AGENTS.md or skills. {error.message}"]
         for name in () if role else self._registry.hooks.get("prompt", ()):

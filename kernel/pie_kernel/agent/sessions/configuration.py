@@ -35,7 +35,7 @@ class Configuration:
             return await self._models.of(conversation)
         return None
 
-    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True, for_roles=True)
     async def chat_get_state(self, args: InSession, call: Call) -> ChatState:
         """Say whether a session is busy, whether its last turn was interrupted, and how it is configured."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:

@@ -46,7 +46,7 @@ class SessionTools:
         self._sessions = sessions
         self._configuration = configuration
 
-    @tool(kind="rpc", ns="session")
+    @tool(kind="rpc", ns="session", for_roles=True)
     async def session_new(self, args: NewSession, call: Call) -> SessionChosen:
         """Start an empty session and make it the current one. Turns in other sessions go on."""
         if call.stamp.role != OWNER and (args.session_id or args.parent_session):
@@ -58,7 +58,7 @@ class SessionTools:
             self._sessions.make_current(conversation, call.stamp)
         return SessionChosen(session_id=conversation.session.id)
 
-    @tool(kind="rpc", ns="session")
+    @tool(kind="rpc", ns="session", for_roles=True)
     async def session_resume(self, args: ResumeSession, call: Call) -> SessionChosen:
         """Make an earlier session the current one. With a `position`, it also goes back to there."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
@@ -69,7 +69,7 @@ class SessionTools:
             skipped = conversation.session.skipped if call.stamp.role == OWNER else None
             return SessionChosen(session_id=conversation.session.id, skipped=skipped)
 
-    @tool(kind="rpc", ns="session", read_only=True, summed=True)
+    @tool(kind="rpc", ns="session", read_only=True, summed=True, for_roles=True)
     async def session_list(self, args: ListSessions, call: Call) -> SessionList:
         """List the caller's sessions, the latest first. The owner may ask for someone else's."""
         caller, folders = call.stamp, self._sessions.folders

@@ -31,7 +31,7 @@ class Timelines:
         self._attendance = attendance
         self._events = events
 
-    @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True)
+    @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True, for_roles=True)
     async def timeline_read(self, args: ReadTimeline, call: Call) -> TimelineChanges:
         """Give a session as a player sees it, or what has changed since a cursor. Call it in a loop to follow."""
         cursor = None if args.cursor is None else Cursor.decode(args.cursor)

@@ -9,13 +9,13 @@ from pie_contracts.agent.messages import AssistantMessage, Text, ToolResultMessa
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.llm import Complete, ModelInfo
+from pie_contracts.workers.llm import COMPLETE, Complete, ModelInfo
 from pie_kernel.agent.models.choice import ModelChoice
 from pie_kernel.agent.models.retries import retry_delay
 from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN, context_of, context_tokens, estimate, for_model
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.open_session import Abortable, Conversation
-from pie_kernel.calls.access.error_redaction import fit_for
+from pie_kernel.calls.access.error_redaction import redact_for
 from pie_kernel.calls.call import own_call
 
 Reason = Literal["manual", "threshold", "overflow"]
@@ -85,7 +85,7 @@ class Compactor:
             ending = {"aborted": False, "result": result.wire()}
             return result
         except PieError as error:
-            shown = fit_for(self._session.stamp, error, conversation.events)
+            shown = redact_for(self._session.stamp, error, conversation.events)
             ending = {"aborted": self._work.aborted, "error": shown.message}
             raise
         finally:
@@ -126,7 +126,7 @@ class Compactor:
         )
         for attempt in itertools.count(1):
             try:
-                call = own_call("llm_complete", request, self._session.stamp)
+                call = own_call(COMPLETE, request, self._session.stamp)
                 reply = await self._models.budget.spend(
                     call, self._work.call, self._model, lambda: len(text) // CHARACTERS_A_TOKEN
                 )

@@ -16,7 +16,7 @@ from pie_kernel.agent.turn.compaction import Compactor, Reason
 from pie_kernel.agent.turn.forced_choice import MAX_ATTEMPTS, ForcedChoice
 from pie_kernel.agent.turn.reply import PartialReply
 from pie_kernel.agent.turn.transcript import Transcript
-from pie_kernel.calls.access.error_redaction import fit_for
+from pie_kernel.calls.access.error_redaction import redact_for
 
 
 class Asker:
@@ -84,7 +84,7 @@ class Asker:
             if work.aborted:
                 return transcript.conclude(partial.so_far("aborted"), "aborted")
             lost = error.code == ErrorCode.OUTCOME_UNKNOWN
-            shown = fit_for(transcript.stamp, error, self._conversation.events)
+            shown = redact_for(transcript.stamp, error, self._conversation.events)
             broken = partial.so_far("error", "Interrupted: the llm worker stopped." if lost else shown.message)
             overflow = ModelFault.model_validate(error.details).overflow
             if overflow and not compacted and self._compactor().is_due("overflow"):

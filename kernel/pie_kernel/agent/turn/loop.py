@@ -19,7 +19,7 @@ from pie_kernel.agent.turn.forced_choice import ForcedChoice
 from pie_kernel.agent.turn.queues import QueueName
 from pie_kernel.agent.turn.tool_round import ToolRound
 from pie_kernel.agent.turn.transcript import Transcript
-from pie_kernel.calls.access.error_redaction import fit_for
+from pie_kernel.calls.access.error_redaction import redact_for
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class RunningTurn:
                 client_turn_id=self.id,
                 outcome="failed",
                 text="",
-                error=fit_for(self._transcript.stamp, error, self._conversation.events).message,
+                error=redact_for(self._transcript.stamp, error, self._conversation.events).message,
                 error_code=error.code,
             )
         if self._result.outcome != "completed" or self.work.aborted:

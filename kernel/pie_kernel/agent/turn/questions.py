@@ -77,12 +77,12 @@ class Questions:
             summary="\n".join(f"{each.question} {pending.answers.get(each.id, missing)}" for each in questions),
         )
 
-    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True, for_roles=True)
     async def question_list(self, call: Call) -> QuestionRequests:
         """List the questions that are waiting for answers."""
         return QuestionRequests(requests=[each.request for each in self._open.values() if each.is_open_to(call.stamp)])
 
-    @tool(kind="rpc", ns="chat")
+    @tool(kind="rpc", ns="chat", for_roles=True)
     async def question_answer(self, args: AnswerQuestions, call: Call) -> None:
         """Answer or skip the questions of one request. The first answer counts."""
         pending = self._open.get(args.question_id)

@@ -3,17 +3,18 @@
 from typing import Any
 
 from pie_contracts import Model, PieError
+from pie_contracts.agent.brief_results import shortened
 from pie_contracts.agent.messages import Text, ToolCall, ToolResultMessage
 from pie_contracts.agent.truncation import bounded, output_of
-from pie_kernel.agent.turn.brief_results import brief_result
+from pie_kernel.calls.call import RoutedCall
 
 
-def succeeded(call: ToolCall, call_id: str, result: Any) -> ToolResultMessage:
+def succeeded(call: ToolCall, routed: RoutedCall, result: Any) -> ToolResultMessage:
     fields = dict(result) if isinstance(result, dict | Model) else {}  # The kernel's own tools give models.
-    details = {"callId": call_id}
+    details = {"callId": routed.id}
     if isinstance(fields.get("summary"), str):
         details["summary"] = fields["summary"][:2000]
-    output = output_of(brief_result(_name_of(call), result))
+    output = output_of(shortened(routed.capability.brief_result if routed.capability else None, result))
     return ToolResultMessage(
         tool_call_id=call.id,
         tool_name=call.name,
@@ -21,10 +22,6 @@ def succeeded(call: ToolCall, call_id: str, result: Any) -> ToolResultMessage:
         details=details,
         is_error=bool(output.is_error),
     )
-
-
-def _name_of(call: ToolCall) -> str:
-    return str(call.arguments.get("tool")) if call.name == "tool_call" else call.name
 
 
 def failed(call: ToolCall, call_id: str, error: PieError) -> ToolResultMessage:

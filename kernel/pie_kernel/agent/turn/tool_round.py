@@ -98,6 +98,6 @@ class ToolRound:
             if asked.arguments_error:
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Not run: {asked.arguments_error}")
             result = await self._work.call(call)
-            return results.succeeded(asked, call.id, result), result
+            return results.succeeded(asked, call, result), result
         except PieError as error:
             return results.failed(asked, call.id, error), None

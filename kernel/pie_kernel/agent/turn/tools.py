@@ -22,7 +22,7 @@ from pie_contracts.agent.chat import (
 from pie_contracts.agent.messages import Text, UserMessage, text_of
 from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.host.status import Health
-from pie_contracts.workers.llm import Disconnect, ModelInfo
+from pie_contracts.workers.llm import DISCONNECT, Disconnect, ModelInfo
 from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import key_conflict
 from pie_kernel.agent.models.choice import ModelChoice, note_model
@@ -62,7 +62,7 @@ class Chat:
         self._path = path
         self._nursery = nursery
 
-    @tool(kind="rpc", ns="chat", journaled=True, timeout=0)
+    @tool(kind="rpc", ns="chat", journaled=True, timeout=0, for_roles=True)
     async def chat_send(self, args: ChatSend, call: Call) -> Turn:
         """Send the agent a message, which starts a turn. Follow it through the events, or set `wait`."""
         turn_id = args.client_turn_id or call.id
@@ -161,7 +161,7 @@ class Chat:
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             return self._enqueue(conversation, "followUp", args, call.id)
 
-    @tool(kind="rpc", ns="chat")
+    @tool(kind="rpc", ns="chat", for_roles=True)
     async def chat_abort(self, args: Abort, call: Call) -> Turn | None:
         """Stop the running turn or compaction, and say how the turn ended. Edits stay. Queued messages come back."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
@@ -172,7 +172,7 @@ class Chat:
         if turn:
             ended = await turn.result()
         if args.disconnect:
-            closing = own_call("llm_disconnect", Disconnect(session_id=conversation.session.id), Stamp())
+            closing = own_call(DISCONNECT, Disconnect(session_id=conversation.session.id), Stamp())
             closing.timeout = _DISCONNECT_SECONDS
             with contextlib.suppress(PieError):  # An llm worker that is not there holds no connection.
                 await self._path.run(closing)

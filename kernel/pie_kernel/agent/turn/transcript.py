@@ -111,7 +111,7 @@ async def _recalled(call: RoutedCall, asked: ToolCall, path: CallPath | None) ->
     call.replay, call.timeout = "recall", _RECALL_SECONDS
     if path:
         try:
-            return results.succeeded(asked, call.id, await path.run(call))
+            return results.succeeded(asked, call, await path.run(call))
         except PieError as answer:
             if answer.code == ErrorCode.NOT_RUN:
                 return results.failed(asked, call.id, _not_run())

@@ -124,14 +124,14 @@ class Confirmer:
             self._attendance.publish(call, "confirmation_resolved", resolved)
             tell_caller()
 
-    @tool(kind="rpc", ns="host", read_only=True, summed=True)
+    @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)
     async def confirmation_list(self, call: Call) -> Confirmations:
         """List the calls that are waiting for a yes or no."""
         return Confirmations(
             confirmations=[each.request for each in self._open.values() if each.is_open_to(call.stamp)]
         )
 
-    @tool(kind="rpc", ns="host")
+    @tool(kind="rpc", ns="host", for_roles=True)
     async def confirmation_answer(self, args: AnswerConfirmation, call: Call) -> None:
         """Allow a call that is waiting, once or always for its tool, or refuse it. The first answer counts."""
         pending = self._open.get(args.confirmation_id)

@@ -4,15 +4,15 @@ import logging
 
 from pie_contracts import Event, PieError, Stamp
 from pie_contracts.bus.wire import OWNER
-from pie_kernel.calls.access.rights import discreet
+from pie_contracts.host.redacted_errors import redacted
 from pie_kernel.core.events import EventLog
 
 log = logging.getLogger(__name__)
 
 
-def fit_for(stamp: Stamp, error: PieError, events: EventLog) -> PieError:
+def redact_for(stamp: Stamp, error: PieError, events: EventLog) -> PieError:
     """What is kept from them goes to the owner, as a notice and in the log."""
-    if stamp.role == OWNER or (shown := discreet(error)) is error:
+    if stamp.role == OWNER or (shown := redacted(error)) is error:
         return error
     log.warning("%s", message := f"In a {'turn' if stamp.turn else 'call'} of {stamp.principal}: {error.message}")
     events.publish(Event(type="notice", data={"message": message}, session_id=stamp.session, client_turn_id=stamp.turn))

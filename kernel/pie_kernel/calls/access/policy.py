@@ -8,13 +8,13 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.implied import ROLE_RPCS
 from pie_contracts.bus.wire import AUTHORED, OWNER, WrittenBy
 from pie_contracts.host.status import ONLY_LOOKS
 from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
 from pie_host_project.settings import AgentOptions, Role
 from pie_host_storage.state_file import StateFile, read_state, write_state
-from pie_kernel.calls.access.error_redaction import fit_for
-from pie_kernel.calls.access.rights import ROLE_RPCS
+from pie_kernel.calls.access.error_redaction import redact_for
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
@@ -90,7 +90,7 @@ class Policy:
         """Whether a call with this stamp may name it, if the user has not disabled it."""
         if stamp.origin == "model":
             return capability.kind == "tool" and self._is_given(capability, stamp)
-        return stamp.role == OWNER or (capability.kind == "rpc" and capability.name in ROLE_RPCS)
+        return stamp.role == OWNER or (capability.kind == "rpc" and capability.for_roles)
 
     def _is_given(self, capability: Capability, stamp: Stamp) -> bool:
         name, options = capability.name, self._options
@@ -139,7 +139,7 @@ class Policy:
     def told(self, call: RoutedCall, error: PieError) -> PieError:
         """A failure as its caller may know it. A model tells its user whatever it knows."""
         by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
-        return fit_for(call.stamp, error, self._events) if by_a_role else error
+        return redact_for(call.stamp, error, self._events) if by_a_role else error
 
     def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
         """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""
@@ -165,14 +165,14 @@ def _is_a_models_choice(call: RoutedCall) -> bool:
         return True
     if not (above := parent.capability) or _is_the_hosts_own(call):
         return False
-    return above.ns == "script" or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
+    return above.runs_scripts or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
 
 
 def written_by(call: RoutedCall) -> WrittenBy | None:
     """Whether a model or its script chose the arguments. None for a person's call, and for a part of another tool."""
     if not (call.parent and call.parent.capability and _is_a_models_choice(call)):
         return "model" if call.written_by_model else None
-    return "script" if call.parent.capability.ns == "script" else written_by(call.parent)
+    return "script" if call.parent.capability.runs_scripts else written_by(call.parent)
 
 
 def _is_a_roles_choice(call: RoutedCall) -> bool:

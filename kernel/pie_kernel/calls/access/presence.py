@@ -94,7 +94,7 @@ class Attendance:
                 attention.outcome, attention.reason = "cancelled", interaction.ending
             self.publish(call, "attention_resolved", attention.wire())
 
-    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True)
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True, for_roles=True)
     async def person_attend(self, args: Attend, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
         self._attendants.append(attendant := _Attendant(call.stamp, args.session_id))

@@ -13,7 +13,6 @@ from pie_contracts import PieError, Risk, Stamp
 from pie_host_process.tasks import background
 from pie_host_project.roles.tokens import Bearer, make_token
 from pie_host_project.settings import DEFAULT_WORKERS
-from pie_kernel.calls.access.rights import ROLE_RPCS
 from pie_kernel.calls.idempotency import REMEMBERED_KEYS
 from pie_sdk import Call, Worker, tool
 from pie_sdk.bus.delegation import Deputy
@@ -124,7 +123,12 @@ async def test_roles_reach_only_what_is_theirs(tmp_path):
 
 
 async def a_player_calls_nothing_but_the_rpcs_for_roles(host, token, names):
-    allowed = sorted(ROLE_RPCS)
+    allowed = [
+        *("chat_abort", "chat_get_state", "chat_send", "confirmation_answer", "confirmation_list", "events_read"),
+        *("manifest", "person_attend", "question_answer", "question_list", "session_list", "session_new"),
+        *("session_resume", "timeline_read"),
+        *("voice_append", "voice_begin", "voice_cancel", "voice_end", "voice_speak_replies", "voice_stop"),
+    ]
     async with on_the_bus(host, token) as ada, over_http(host, token) as http:
         welcome = peer_of(ada).welcome
         assert (welcome.role, welcome.user, welcome.project_path, welcome.state_path) == ("player", "ada", "", "")

@@ -73,7 +73,14 @@ class ModTools:
                 raise PieError(MOD_FAILED, f'Two files in {MODS_FOLDER} are both the mod "{twice}". Remove one.')
             await self._load(codes, call)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"], playtest_safe=True)
+    @tool(
+        primary=False,
+        category=Category.SCENE_OPERATION,
+        timeout=0,
+        depends_on=["play_start"],
+        playtest_safe=True,
+        needs="game",
+    )
     async def mod_load(self, args: LoadMod, call: Call) -> ModInfo:
         """Load a mod (game_init, game_update, game_onKey...) into the running game, in place of one of its name.
 
@@ -85,7 +92,7 @@ class ModTools:
             code = ModCode(args.name or "inline", args.source or "", None, self._deputy(call))
         return (await self._load([code], call))[0]
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True)
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True, needs="game")
     async def mod_unload(self, args: UnloadMod, call: Call) -> ModInfo:
         """Stop a mod in the running game, after its game_dispose."""
         world = self._running(call)
@@ -93,7 +100,7 @@ class ModTools:
             raise _no_such_mod(args.name, call, list(world.mods) if world else [])
         return mod.info()
 
-    @tool(primary=False, category=Category.DEBUGGING, read_only=True)
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True, needs="game")
     async def mod_list(self, args: InGame, call: Call) -> ModList:
         """List the running game's mods, with their logs, and the error of any that has failed."""
         name = (await _world_info(call)).world
@@ -101,7 +108,7 @@ class ModTools:
         states = ", ".join(f"{mod.name} ({mod.state})" for mod in mods) or "none"
         return ModList(world=name, summary=f'Mods in "{name}": {states}.', mods=mods)
 
-    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True)
+    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True, needs="game")
     async def mod_perf(self, args: MeasureMods, call: Call) -> ModReport:
         """Show how long the running game's mods take each frame, or set the time budgets of all mods."""
         world = self._running(call)

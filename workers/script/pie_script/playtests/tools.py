@@ -45,7 +45,7 @@ class PlaytestTools:
         self._context, self._runner = context, ScriptRunner(context, self._sandboxes, self._compiler)
         yield
 
-    @tool(category=Category.DEBUGGING, timeout=0, rare_arguments=["level", "args", "maxFrames"])
+    @tool(category=Category.DEBUGGING, timeout=0, rare_arguments=["level", "args", "maxFrames"], needs="copy")
     async def playtest_run(self, args: RunPlaytest, call: Call) -> PlaytestResult:
         """Check that the game works: a script plays a throwaway copy with its mods and physics, fast and repeatably.
 

@@ -1,4 +1,4 @@
-"""The built-in tools' results as a model reads them: without defaults, repeats and long decimals.
+"""The ways to shorten a result for a model, which a capability chooses from with `brief_result`.
 
 It is done after the call, so hooks and programs get every field, and an engine's results are shortened too.
 """
@@ -6,6 +6,7 @@ It is done after the call, so hooks and programs get every field, and an engine'
 from collections.abc import Callable
 from typing import Any
 
+from pie_contracts.bus.capability import BriefResult
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 
@@ -28,9 +29,9 @@ _DEFAULTS: JsonObject = {
 _TREE_REPEATS = ("found", "name", "isActive", "lastActionAtUnixMs", "lastBlackboardWriteAtUnixMs")
 
 
-def brief_result(tool: str, result: Any) -> Any:
-    """Any other tool's result is returned as it is."""
-    return shorten(result) if isinstance(result, dict) and (shorten := _SHORTENERS.get(tool)) else result
+def shortened(way: BriefResult | None, result: Any) -> Any:
+    """The result without defaults, repeats and long decimals."""
+    return _SHORTENERS[way](result) if way and isinstance(result, dict) else result
 
 
 def _scene(value: Any) -> Any:
@@ -81,8 +82,8 @@ def _tree(status: Any) -> Any:
     return brief | ({"trees": [*map(_tree, brief["trees"])]} if isinstance(brief.get("trees"), list) else {})
 
 
-_SHORTENERS: dict[str, Callable[[JsonObject], Any]] = {
-    **dict.fromkeys(("scene_query", "scene_object_inspect", "scene_raycast"), _scene),
-    **dict.fromkeys(("scene_object_edit", "scene_import"), _with_objects),
-    **{f"behavior_tree_{verb}": _tree for verb in ("create", "status", "start", "stop", "pause", "resume")},
+_SHORTENERS: dict[BriefResult, Callable[[JsonObject], Any]] = {
+    "scene_values": _scene,
+    "scene_objects": _with_objects,
+    "tree_status": _tree,
 }

@@ -1,31 +1,10 @@
-"""What someone who is not the owner may call, and may learn of a failure."""
+"""What someone who is not the owner is told of a failure inside the host."""
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.workers.voice import FOR_PLAYERS, VoiceError
-
-ROLE_RPCS = frozenset(
-    {
-        "chat_abort",
-        "chat_get_state",
-        "chat_send",
-        "confirmation_answer",
-        "confirmation_list",
-        "events_read",
-        "manifest",
-        "person_attend",
-        "question_answer",
-        "question_list",
-        "session_list",
-        "session_new",
-        "session_resume",
-        "timeline_read",
-        *FOR_PLAYERS,
-    }
-)
-"""Each keeps its caller to what is their own. No tool is among them: a role's tools are for its model."""
+from pie_contracts.errors import ErrorCode, PieError
+from pie_contracts.workers.voice import VoiceError
 
 _NO_MODEL = "The host has no model ready."
-_TROUBLES: dict[str, str] = {
+_PUBLIC_MESSAGES: dict[str, str] = {
     ErrorCode.INTERNAL: "It failed in the host.",
     ErrorCode.OUTCOME_UNKNOWN: "It may or may not have applied. Check before you repeat it.",
     ErrorCode.WORKER_UNAVAILABLE: "The part of the host that does this is not running.",
@@ -45,9 +24,9 @@ _TROUBLES: dict[str, str] = {
 }
 
 
-def discreet(error: PieError) -> PieError:
-    """The host's own troubles are told with paths, addresses and workers' output, so a role learns only the kind."""
-    if error.code not in _TROUBLES:
+def redacted(error: PieError) -> PieError:
+    """Only the kind of failure, if its message may hold paths, addresses or a worker's output. Else the same error."""
+    if error.code not in _PUBLIC_MESSAGES:
         return error
     advice = "The host's owner can see why with `piehost audit` or `piehost logs`."
-    return PieError(error.code, f"{_TROUBLES[error.code]} {advice}")
+    return PieError(error.code, f"{_PUBLIC_MESSAGES[error.code]} {advice}")
