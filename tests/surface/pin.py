@@ -6,10 +6,11 @@ Most traits are offers, which must stay. The others are demands on the caller, w
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 FILE = Path(__file__).with_name("pinned.txt")
 COMMAND = "python tests/pin_surface.py"
-_HEAD = f"# The public surface: `NAME: TRAIT; TRAIT`. `{COMMAND}` adds to it. See docs/reference/compatibility.md.\n"
+_HEAD = f"# What the user docs show: `NAME: TRAIT; TRAIT`. `{COMMAND}` writes it.\n"
 
 REQUIRED = "required"
 ANY = "any"
@@ -21,6 +22,14 @@ CONSTRAINTS = {
 }
 """JSON Schema's keywords, each with the type that it constrains."""
 TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
+
+
+class Break(NamedTuple):
+    name: str
+    change: str
+
+    def __str__(self):
+        return f"{self.name} {self.change}"
 
 
 def trait(key, value):
@@ -39,25 +48,30 @@ def write(surface, path=FILE):
 
 
 def breaks(pinned, present):
-    """A sentence for each way in which a program that was written against `pinned` could now fail."""
+    """Each way in which a program that was written against `pinned` could now fail."""
     found = []
     for name, before in pinned.items():
         if name in present:
-            found += (f"{name} {change}" for change in _narrowings(before, present[name]))
-        elif _parent(name) in present or _parent(name) not in pinned:
-            found.append(f"{name} is gone")
+            found += (Break(name, change) for change in _narrowings(before, present[name]))
+        elif parent(name) in present or parent(name) not in pinned:
+            found.append(Break(name, "is gone"))
     for name in present.keys() - pinned.keys():
-        if REQUIRED in present[name] and (parent := _parent(name)) in pinned:
-            is_a_new_form = "object" in present[parent] and not _accepted(pinned[parent], "object")
-            found += [] if is_a_new_form else [f"{name} is new, and required"]
+        if REQUIRED in present[name] and (holder := parent(name)) in pinned:
+            is_a_new_form = "object" in present[holder] and not _accepted(pinned[holder], "object")
+            found += [] if is_a_new_form else [Break(name, "is new, and required")]
     return sorted(found)
 
 
-def additions(pinned, present):
-    return sorted(name for name, traits in present.items() if traits != pinned.get(name))
+def renewed(pinned, present, shown):
+    """What is pinned next. A name stays even if the docs drop it, since a release's docs may have shown it."""
+    return {name: traits for name, traits in present.items() if name in pinned or name in shown}
 
 
-def _parent(name):
+def differences(pinned, renewed):
+    return sorted(name for name in pinned.keys() | renewed.keys() if pinned.get(name) != renewed.get(name))
+
+
+def parent(name):
     return name.rpartition(" ")[0]
 
 

@@ -7,7 +7,7 @@ import pytest
 from pydantic import Field, TypeAdapter, create_model
 
 from pie_contracts import Arguments, Model
-from surface import pin
+from surface import documents, pin
 from surface.python import describe
 from surface.schemas import gives, schema_of_output, takes
 from surface.sources import csharp_names, typescript_names
@@ -119,6 +119,43 @@ def test_a_break_is_named_and_an_addition_only_asks_to_be_pinned(change, tmp_pat
     before, now, expected = change()
     pin.write(before, tmp_path / "pinned.txt")
     pinned = pin.read(tmp_path / "pinned.txt")
-    assert pin.additions(pinned, before) == []
-    assert pin.breaks(pinned, now) == ([expected] if expected else [])
-    assert expected or pin.additions(pinned, now)
+    assert pin.differences(pinned, before) == []
+    assert list(map(str, pin.breaks(pinned, now))) == ([expected] if expected else [])
+    assert expected or pin.differences(pinned, now)
+
+
+SURFACE = {
+    "capability dig": set(),
+    "capability dig takes": {"object"},
+    "capability dig takes holeDepth": {"number"},
+    "capability dig takes spade": {"required", "string"},
+    "capability dig takes trace": {"boolean"},
+    "capability dig takes trace holeDepth": {"number"},
+}
+
+
+def test_only_what_the_docs_show_is_pinned_with_what_it_requires():
+    assert SURFACE.keys() - documents.shown(SURFACE, "dig(hole_depth=2)").keys() == {
+        "capability dig takes trace",
+        "capability dig takes trace holeDepth",
+    }
+
+
+def test_a_name_that_the_docs_drop_stays_pinned():
+    assert pin.renewed(SURFACE, SURFACE, documents.shown(SURFACE, "")) == SURFACE
+
+
+@pytest.mark.parametrize(
+    ("steps", "passes"),
+    [
+        ("| Give `dig` a `holeDepth` | Give it `depth` |", True),
+        ("| Give `fill` a `holeDepth` | Give it `depth` |", False),
+        ("| Call `dig` | Stop |\n| Give `fill` a `holeDepth` | Give it `depth` |", False),
+        ("| Give dig a holeDepth | Give it `depth` |", False),
+        ("\n## Upgrading from 0.0\n| Give `dig` a `holeDepth` | Give it `depth` |", False),
+    ],
+)
+def test_a_break_passes_only_with_its_own_step_in_the_latest_section_of_the_changelog(steps, passes):
+    broken = [pin.Break("capability dig takes holeDepth", "is gone")]
+    changelog = f"# Changelog\n\n## Upgrading from 0.1\n{steps}"
+    assert documents.without_a_step(broken, changelog) == ([] if passes else broken)

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from surface import pin
+from surface import documents, pin
 from surface.sources import ROOT
 
 FIRST_RELEASES_PACKAGES = """contracts sdk kernel behavior_tree extensions files llm mcp scene script tools voice cli
@@ -10,14 +10,14 @@ gateway mcp_server pi_rpc"""
 
 
 @pytest.mark.heavy
-async def test_nothing_public_is_broken_and_all_of_it_is_pinned():
+async def test_what_the_docs_show_is_pinned_and_unbroken():
     from surface.present import present_surface  # It imports every worker, which collecting the light tests need not.
 
     pinned, present = pin.read(), await present_surface()
-    if broken := pin.breaks(pinned, present):
-        pytest.fail("\n".join(["These break users' programs. See docs/reference/compatibility.md.", *broken]), False)
-    if new := pin.additions(pinned, present):
-        pytest.fail("\n".join([f"These are new. To keep them for ever, run `{pin.COMMAND}`.", *new]), False)
+    if broken := documents.without_a_step(pin.breaks(pinned, present), documents.changelog()):
+        pytest.fail("\n".join(["These break users' programs, and CHANGELOG.md has no step:", *map(str, broken)]), False)
+    if stale := pin.differences(pinned, pin.renewed(pinned, present, documents.shown(present, documents.user_docs()))):
+        pytest.fail("\n".join([f"These have changed. Run `{pin.COMMAND}`.", *stale]), False)
 
 
 def test_the_pin_reaches_every_area():
