@@ -14,9 +14,9 @@ import trio
 
 from measure import Contestant, Row, Work, in_turns, latency_ms, report
 from pie_host_storage.atomic import write_atomically
-from pie_scene.level_format import encode_level
-from pie_scene.levels import LEVELS
-from pie_scene.scene import SceneObject
+from pie_host_world.level_format import encode_level
+from pie_host_world.scene import SceneObject
+from pie_scene.levels.project_levels import LEVELS
 from pie_sdk.testing import Host, run_host
 
 SIZES = (100_000, 10_000)

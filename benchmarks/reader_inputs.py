@@ -19,16 +19,18 @@ from pie_files.html_text import readable
 from pie_files.pdf_process import text_of_page
 from pie_files.text import page
 from pie_host_project.settings import read_project_file
+from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.importing import place_model
+from pie_host_world.gltf.triangles import triangles_of
+from pie_host_world.level_format import encode_level
+from pie_host_world.scene import Scene, SceneObject
 from pie_kernel.agent.sessions.file import Session
 from pie_llm.apis.chat_stream import ChatDecoder
 from pie_llm.apis.decoding import EventSplitter
 from pie_llm.catalog import Catalog
 from pie_llm.reply import Reply
-from pie_scene.gltf.document import Document
-from pie_scene.gltf.importing import load_model, place_model
-from pie_scene.gltf.triangles import triangles_of
-from pie_scene.level_format import decode_level, encode_level
-from pie_scene.scene import Scene, SceneObject
+from pie_scene.assets.import_export import load_model
+from pie_scene.levels.level_file import decode_level
 from pie_voice.children.decoding import decode
 from pie_voice.orders import Clip
 from pie_voice.sentences import Sentences

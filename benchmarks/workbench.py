@@ -20,9 +20,9 @@ from measure import Row, report
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolCall, ToolResultMessage, UserMessage
 from pie_contracts.bus.codec import to_json
 from pie_host_storage.atomic import write_atomically
-from pie_scene.level_format import encode_level
-from pie_scene.levels import LEVELS
-from pie_scene.scene import SceneObject
+from pie_host_world.level_format import encode_level
+from pie_host_world.scene import SceneObject
+from pie_scene.levels.project_levels import LEVELS
 from pie_sdk.testing import Host, ScriptedModel, run_host
 
 MESSAGES, OBJECTS, ROUNDS = 5000, 10_000, 7

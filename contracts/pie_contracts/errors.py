@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from pathlib import PurePath
 
 from pydantic import ValidationError
 
@@ -145,3 +146,14 @@ def explain(error: ValidationError) -> str:
             problems.append(f"{path}: {message}" if path else message)
     del problems[5:]
     return "; ".join(problems) + ("" if problems[-1].endswith("?") else ".")
+
+
+def check_version(path: PurePath, found: object, known: int) -> None:
+    """Refuse a file from a later release before anything is written to it."""
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise PieError(ErrorCode.INVALID_FILE, f"{path}: the version must be a whole number from 1, not {found!r}.")
+    if found > known:
+        raise PieError(
+            ErrorCode.UNSUPPORTED_VERSION,
+            f"{path} is in format version {found}, and this release knows up to {known}. Upgrade Pie Host.",
+        )

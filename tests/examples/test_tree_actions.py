@@ -8,7 +8,7 @@ import pytest
 import trio
 
 from pie_behavior_tree.definition import Definition, Document
-from pie_scene.play.actions.catalog import ACTIONS
+from pie_host_game.actions.catalog import ACTIONS
 from rig import piehost, refused, tidy_host
 
 CLONE = Path(__file__).parents[2]

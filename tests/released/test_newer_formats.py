@@ -45,13 +45,13 @@ def todo_list(path):
 
 
 def level(path):
-    of("pie_scene.level_format.decode_level")(path.read_bytes(), path)
+    of("pie_scene.levels.level_file.decode_level")(path.read_bytes(), path)
 
 
 # Each pattern is as docs/reference/compatibility.md has it.
 READERS = {
     "pie/scenes/*.json": level,
-    "pie/prefabs/*.json": lambda path: of("pie_scene.prefabs.Prefabs")(path.parents[2]).load(path.stem),
+    "pie/prefabs/*.json": lambda path: of("pie_scene.levels.prefabs.Prefabs")(path.parents[2]).load(path.stem),
     "pie/trees/*.json": lambda path: of("pie_behavior_tree.definition.Definition").from_file(path.read_bytes(), path),
     "pie/bundle.json": lambda path: of("pie_files.context.bundle_file.write_bundle")(path.parents[1], {}),
     "models.json": lambda path: of("pie_host_models.servers.parse_document")(path.read_text(), path),
@@ -128,7 +128,7 @@ def test_a_newer_project_file_is_refused_untouched(tmp_path):
 def test_newer_extras_in_a_model_are_refused(tmp_path):
     node = {"extras": {"pieHost": {"version": 99}}}
     newer = json.dumps({"asset": {"version": "2.0"}, "nodes": [node], "scenes": [{"nodes": [0]}]})
-    load = of("pie_scene.gltf.importing.load_model")
+    load = of("pie_scene.assets.import_export.load_model")
     assert_refused_untouched(tmp_path / "a.gltf", newer, lambda path: load(path.parent, path.name))
 
 

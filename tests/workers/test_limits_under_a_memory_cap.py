@@ -14,7 +14,7 @@ import pypdf
 import pytest
 from pypdf.generic import ContentStream
 
-from pie_scene.gltf.document import Document
+from pie_host_world.gltf.document import Document
 from rig import refused, tidy_host
 from workers.files.files_driver import text
 from workers.scene.gltf_fixtures import data_uri, png, puppet

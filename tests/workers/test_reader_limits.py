@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from functools import partial
 
 import httpx
 import pytest
@@ -15,11 +16,11 @@ from pie_files import pdf
 from pie_files.context import bundle_file
 from pie_host_process.tasks import Changes
 from pie_host_project.settings import read_project_file
-from pie_scene import level_format
-from pie_scene.edits import apply_edits
-from pie_scene.gltf.reading import read_upload
-from pie_scene.level import Level
-from pie_scene.render.models import Asset
+from pie_scene.assets.reading import read_upload
+from pie_scene.editing import apply_in_time
+from pie_scene.levels import level_file
+from pie_scene.levels.level import Level
+from pie_scene.render.drawing.models import Asset
 from pie_sdk import Call, Journal
 from rig import refused
 from workers.files.sample_pdf import pdf_saying
@@ -97,13 +98,13 @@ def test_textures_share_their_image_and_shrink_as_a_model_has_more():
 
 
 async def test_a_level_is_not_saved_past_the_size_that_could_be_loaded(tmp_path, monkeypatch):
-    monkeypatch.setattr(level_format, "MAX_VALUES", 100)
+    monkeypatch.setattr(level_file, "MAX_VALUES", 100)
     journal = Journal(tmp_path / "journal")
     level = Level(tmp_path / "main.json", journal, lambda notice: None, Changes())
 
     async def edit(**arguments):
         call = Call(str(journal.last_number), "scene_object_edit", {}, Stamp(), None)
-        await level.change(call, lambda scene, changes: apply_edits(scene, EditScene(**arguments), changes, None))
+        await level.change(call, partial(apply_in_time, EditScene(**arguments), None))
         await level.save()
 
     await edit(action="create", name="Hoard", components={"data": {"coins": [1] * 100}})

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.bus.wire import Kind
+from pie_contracts.errors import check_version
 from pie_host_storage.append_log import AppendLog
-from pie_host_storage.atomic import check_version
 from pie_host_storage.journal import key_conflict
 from pie_kernel.calls.unsynced import UNSYNCED
 

@@ -1,1 +1,1 @@
-"""One running game: physics, navigation and input over a copy of a level. No I/O."""
+"""One running game: a copy of a level, with its input, physics and navigation. No I/O, threads or event loop."""

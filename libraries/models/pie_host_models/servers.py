@@ -11,10 +11,9 @@ from pydantic import AfterValidator, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import parse_json
-from pie_contracts.errors import explain
+from pie_contracts.errors import check_version, explain
 from pie_contracts.model import JsonObject
 from pie_host_project.secrets import keys
-from pie_host_storage.atomic import check_version
 from pie_host_storage.user_files import MIB, read_user_text
 
 VERSION = 1

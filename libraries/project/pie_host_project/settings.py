@@ -11,8 +11,7 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pie_contracts import ErrorCode, Model, PieError, Risk
 from pie_contracts.agent.characters import ToolPattern
 from pie_contracts.bus.wire import OWNER, PEER_NAME
-from pie_contracts.errors import did_you_mean, explain
-from pie_host_storage.atomic import check_version
+from pie_contracts.errors import check_version, did_you_mean, explain
 from pie_host_storage.paths import configured_folders, real
 from pie_host_storage.user_files import MIB, read_user_text
 

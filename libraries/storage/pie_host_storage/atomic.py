@@ -204,17 +204,6 @@ def _sweep_drafts(folder: Path) -> None:
                 draft.unlink()
 
 
-def check_version(path: Path, found: object, known: int) -> None:
-    """Refuse a file from a later release before anything is written to it."""
-    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
-        raise PieError(ErrorCode.INVALID_FILE, f"{path}: the version must be a whole number from 1, not {found!r}.")
-    if found > known:
-        raise PieError(
-            ErrorCode.UNSUPPORTED_VERSION,
-            f"{path} is in format version {found}, and this release knows up to {known}. Upgrade Pie Host.",
-        )
-
-
 class Lock:
     """The right to write something. The operating system takes it back when its holder dies."""
 

@@ -11,10 +11,11 @@ from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import parse_json, to_json
+from pie_contracts.errors import check_version
 from pie_contracts.host.undo import PastCall
 from pie_host_storage.append_log import AppendLog
 from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Index, Leaving, group_of, is_turn, turn_group
-from pie_host_storage.atomic import Lock, check_version
+from pie_host_storage.atomic import Lock
 from pie_host_storage.group_sync import GroupSync
 from pie_host_storage.served_call import ServedCall
 

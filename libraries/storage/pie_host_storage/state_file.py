@@ -8,8 +8,8 @@ from pydantic import ConfigDict, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import explain
-from pie_host_storage.atomic import check_version, write_atomically
+from pie_contracts.errors import check_version, explain
+from pie_host_storage.atomic import write_atomically
 from pie_host_storage.user_files import read_text
 
 log = logging.getLogger(__name__)

@@ -1,1 +1,1 @@
-"""The scene as data, with its edits and queries. No I/O."""
+"""The scene as data, with its edits, queries and file formats. It does no I/O: its callers give it their files."""

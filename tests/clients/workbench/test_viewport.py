@@ -12,7 +12,7 @@ from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 from browser_rig import PATIENCE_MS, blocking_host
-from pie_scene.gltf.reading import read_upload
+from pie_scene.assets.reading import read_upload
 from workers.scene.gltf_fixtures import puppet
 
 pytestmark = pytest.mark.heavy

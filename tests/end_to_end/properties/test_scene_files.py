@@ -12,15 +12,15 @@ from PIL import ImageColor
 from end_to_end.properties.parser_strategies import JSON, TEXT, damaged, garbled, spliced
 from pie_contracts import PieError
 from pie_contracts.world.components import Primitive
-from pie_scene.colors import from_linear, to_hex, to_linear
-from pie_scene.gltf.accessors import read_accessor
-from pie_scene.gltf.document import Document
-from pie_scene.gltf.exporting import export_scene
-from pie_scene.gltf.importing import load_upload
-from pie_scene.gltf.reading import read_upload
-from pie_scene.gltf.triangles import bounds_of, triangles_of
-from pie_scene.level_format import LevelText, decode_level, encode_level
-from pie_scene.scene import Scene, SceneObject
+from pie_host_world.colors import from_linear, to_hex, to_linear
+from pie_host_world.gltf.accessors import read_accessor
+from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.triangles import bounds_of, triangles_of
+from pie_host_world.level_format import LevelText, encode_level
+from pie_host_world.scene import Scene, SceneObject
+from pie_scene.assets.import_export import export_scene, load_upload
+from pie_scene.assets.reading import read_upload
+from pie_scene.levels.level_file import decode_level
 from workers.scene.gltf_fixtures import EVERY_COMPONENT, puppet
 
 HERE = Path("main.json")

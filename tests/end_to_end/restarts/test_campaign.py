@@ -19,7 +19,7 @@ if "pie_kernel" in sys.orig_argv or "pie_kernel.core.boot" in sys.orig_argv:
 {}
 """
 LOSES_RECORDS = """
-    from pie_scene.level import Level
+    from pie_scene.levels.level import Level
 
     append, save = Journal._append, Level.save
 

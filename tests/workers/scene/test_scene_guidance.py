@@ -2,11 +2,11 @@
 
 import pytest
 
+from libraries.world.scene_driver import Driver
 from pie_contracts.world.components import SETTABLE
-from pie_scene.component_guide import guide_to
+from pie_host_world.component_guide import guide_to
 from pie_scene.search_notes import component_notes, lack_notes
 from pie_scene.situation.outline import entries_of, outline
-from workers.scene.scene_driver import Driver
 
 
 def outline_of(world):

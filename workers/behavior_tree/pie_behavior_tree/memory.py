@@ -14,10 +14,10 @@ from pydantic import Field, ValidationError
 from pie_behavior_tree.engine import State
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.bus.codec import to_json
+from pie_contracts.errors import check_version
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_storage.append_log import AppendLog
-from pie_host_storage.atomic import check_version
 from pie_host_storage.group_sync import GroupSync
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import re
 
-from pie_scene.component_guide import guide_to
+from pie_host_world.component_guide import guide_to
 
 _COMPONENTS = {
     "mesh": r"mesh(es)?",

@@ -42,24 +42,24 @@ from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_host_storage.atomic import writing
 from pie_host_storage.reencoding import encode_like
-from pie_scene.edits import apply_edits
+from pie_host_world.names import resolve
+from pie_host_world.queries import inspect, query
+from pie_host_world.summaries import count
+from pie_scene.assets.meshes import project_geometry
+from pie_scene.editing import apply_in_time
 from pie_scene.engines import engine_in
-from pie_scene.file_checks import FileChecks
-from pie_scene.geometry import Geometry
-from pie_scene.levels import Levels
-from pie_scene.names import resolve
-from pie_scene.prefabs import PREFABS, Prefabs, encode_prefab
-from pie_scene.queries import inspect, query
+from pie_scene.levels.file_checks import FileChecks
+from pie_scene.levels.prefabs import PREFABS, Prefabs, encode_prefab
+from pie_scene.levels.project_levels import Levels
 from pie_scene.search_notes import component_notes, lack_notes
 from pie_scene.spatial import bounds_of, cast_ray
-from pie_scene.stage import Stage
-from pie_scene.summaries import count
+from pie_scene.state import Stage
 from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
 from pie_sdk.client import peer_of
 
 if TYPE_CHECKING:
-    from pie_scene.gltf.importing import LoadedModel
+    from pie_host_world.gltf.importing import LoadedModel
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class SceneTools:
         ledger = Ledger(journal, context.state / "versions/scene", context.project)
         levels = Levels(context.project, journal, announce, lambda name: peer_of(context).say(level=name))
         seen = SeenFiles(context.project, context.state)
-        self._stage = Stage(context, ledger, seen, levels, Prefabs(context.project), Geometry(context.project))
+        self._stage = Stage(context, ledger, seen, levels, Prefabs(context.project), project_geometry(context.project))
         self._checks = FileChecks(self._stage)
         context.undo_with(SceneUndoer(self._stage, journal))
         try:
@@ -140,8 +140,7 @@ class SceneTools:
         if args.edits == [] and is_empty_batch(args.wire()):
             nothing = {"objects": [], "created": 0, "updated": 0, "destroyed": 0, "createdIds": []}
             return Edited.model_validate(nothing | {"world": call.stamp.world, "summary": "There were no edits."})
-        world, prefabs = self._stage.world(call), self._stage.prefabs
-        return await world.change(call, lambda scene, changes: apply_edits(scene, args, changes, prefabs))
+        return await self._stage.world(call).change(call, partial(apply_in_time, args, self._stage.prefabs.load))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
@@ -208,21 +207,21 @@ class SceneTools:
     )
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
-        from pie_scene.gltf.importing import load_model  # Not at the top: a restart must be quick.
+        from pie_scene.assets.import_export import load_model  # Not at the top: a restart must be quick.
 
         return await self._import(call, lambda: load_model(self._stage.context.project, args.path), args.name)
 
     @tool(kind="rpc", risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_upload(self, args: UploadModel, call: Call) -> Imported:
         """Import a glTF model from its bytes."""
-        from pie_scene.gltf.importing import load_upload
+        from pie_scene.assets.import_export import load_upload
 
         return await self._import(call, lambda: load_upload(args.name, args.data), None)
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def scene_asset(self, args: ReadAsset) -> AssetPart:
         """Read part of the .glb that an object's `source.asset` names."""
-        from pie_scene.assets import read_asset
+        from pie_scene.assets.serving import read_asset
 
         return await trio.to_thread.run_sync(read_asset, self._stage.context.project, args)
 
@@ -239,7 +238,7 @@ class SceneTools:
 
         Use it to take the scene to another program. The level itself is saved without it.
         """
-        from pie_scene.gltf.exporting import export_scene
+        from pie_scene.assets.import_export import export_scene
 
         world = self._stage.world(call)
         objects = list((await world.scene()).objects.values())
@@ -255,7 +254,7 @@ class SceneTools:
         return SearchAnswer(notes=[*lacks, *component_notes(args.query)])
 
     async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
-        from pie_scene.gltf.importing import place_model
+        from pie_host_world.gltf.importing import place_model
 
         world = self._stage.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.

@@ -15,11 +15,11 @@ from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.journal import Record
 from pie_host_storage.net_change import NetChange, blame
 from pie_host_storage.user_files import decode_text
-from pie_scene.level import Level
-from pie_scene.level_format import read_level
-from pie_scene.replay import Objects, effect_and_inverse, levels_of, lines_in, objects_of
-from pie_scene.scene import HierarchyError, Scene, SceneObject
-from pie_scene.stage import Stage
+from pie_host_world.scene import HierarchyError, Scene, SceneObject
+from pie_scene.levels.level import Level
+from pie_scene.levels.level_file import read_level
+from pie_scene.levels.records import Objects, effect_and_inverse, levels_of, lines_in, objects_of
+from pie_scene.state import Stage
 from pie_sdk import Call, Journal
 
 _DEEPEST_PATH = 20

@@ -11,8 +11,7 @@ from pydantic import ValidationError
 
 from pie_cli.evaluation.task_format import Level, Part, TaskEntry, TaskFile
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.errors import did_you_mean, explain
-from pie_host_storage.atomic import check_version
+from pie_contracts.errors import check_version, did_you_mean, explain
 from pie_host_storage.user_files import MIB, read_user_text
 
 SHIPPED = Path(__file__).with_name("tasks")

@@ -13,9 +13,9 @@ from pie_contracts import ErrorCode, Model, PieError, Progress, Stamp
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import OWNER
+from pie_contracts.errors import check_version
 from pie_contracts.workers.llm import Delta, ModelInfo
 from pie_host_storage.append_log import AppendLog
-from pie_host_storage.atomic import check_version
 from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall

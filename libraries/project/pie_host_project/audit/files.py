@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
+from pie_contracts.errors import check_version
 from pie_contracts.host.audit import AuditEntry, AuditFilter, AuditPage
-from pie_host_storage.atomic import check_version
 
 _VERSION = 1
 HEADER = to_json({"format": "pie-audit", "version": _VERSION}).encode()

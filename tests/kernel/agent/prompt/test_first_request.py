@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from pie_host_world.level_format import encode_level
+from pie_host_world.scene import SceneObject
 from pie_kernel.agent.prompt.brief_schemas import brief_schema
-from pie_scene.level_format import encode_level
-from pie_scene.scene import SceneObject
 from pie_sdk.testing import ScriptedModel, run_host
 from proxy_engine import proxy_engine
 from rig import calls, offered, tidy_host

@@ -9,8 +9,8 @@ from pie_behavior_tree.engine import State
 from pie_behavior_tree.folder import Folder, file_name
 from pie_behavior_tree.memory import SAVE_SECONDS, Kept, Memory
 from pie_contracts import PieError
+from pie_host_game.actions.catalog import ACTIONS
 from pie_host_process.tasks import background
-from pie_scene.play.actions.catalog import ACTIONS
 from rig import tidy_host
 from workers.behavior_tree.worker.tree_rig import FOREVER
 

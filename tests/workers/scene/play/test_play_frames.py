@@ -7,16 +7,16 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
+from libraries.game.game_driver import Driver, floor, player, row, thing
 from pie_contracts import PieError
 from pie_contracts.world.frames import MAX_UNREAD_EVENTS, POSE, WORLD_ENDED, JoinFrames, NextFrame, Posed, WorldEvent
 from pie_contracts.world.keys import key_named
+from pie_host_game.clock import FrameClock
+from pie_host_game.keyboard import Keyboard
+from pie_host_game.poses import Watch
 from pie_host_process.tasks import background
-from pie_scene.play.clock import FrameClock
-from pie_scene.play.keys import Keyboard
-from pie_scene.play.poses import Watch
 from pie_scene.play.worlds import AuthoredWorld, CopiedWorld
 from rig import refused
-from workers.scene.play.play_driver import Driver, floor, player, row, thing
 
 
 def seated(clock, order, due):

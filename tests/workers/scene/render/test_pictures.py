@@ -10,11 +10,11 @@ import pytest
 from PIL import Image
 
 from pie_host_storage.atomic import write_atomically
-from pie_scene.gltf.importing import load_model
-from pie_scene.render import overlay, painting, picture, triangles
-from pie_scene.render.album import KEPT, Album
-from pie_scene.render.orders import Order
-from pie_scene.scene import Scene, SceneObject
+from pie_host_world.scene import Scene, SceneObject
+from pie_scene.assets.import_export import load_model
+from pie_scene.render.drawing import overlay, painting, picture, triangles
+from pie_scene.render.protocol import Order
+from pie_scene.render.recent import KEPT, Album
 
 BLACK, RED, GREEN, BLUE = (0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255)
 DOWN = (-90, 0, 0)

@@ -8,7 +8,7 @@ import pytest
 
 from pie_host_process.tasks import background
 from pie_scene.render import renderer
-from pie_scene.render.orders import Order
+from pie_scene.render.protocol import Order
 from rig import is_gone, refused, until
 
 pytestmark = pytest.mark.heavy
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.heavy
 
 def drawers():
     living = (child for child in psutil.Process().children() if not is_gone(child.pid))
-    return [child.pid for child in living if "pie_scene.render.process" in child.cmdline()]
+    return [child.pid for child in living if "pie_scene.render.drawing.process" in child.cmdline()]
 
 
 async def test_a_crash_a_hang_or_a_missing_library_is_an_error_and_the_next_picture_is_drawn(tmp_path, monkeypatch):

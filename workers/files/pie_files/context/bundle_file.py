@@ -9,11 +9,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.errors import explain
+from pie_contracts.errors import check_version, explain
 from pie_files.context.baking import FILE_NAME, SKILL_NAME
 from pie_files.context.skill import ENTRY
 from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.atomic import check_version
 from pie_host_storage.reencoding import write_text
 from pie_host_storage.user_files import MIB, read_user_text
 from pie_host_storage.watching import Version, version_of

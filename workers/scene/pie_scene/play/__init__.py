@@ -1,1 +1,1 @@
-"""Worlds that run: throwaway copies of the level, their clocks, and physics."""
+"""Play mode: running copies of the level, driving their frames, and following them from a viewer."""

@@ -14,16 +14,16 @@ from pie_contracts.host.status import Manifest
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
-from pie_contracts.world.frames import PLAY, WORLD_ENDED
+from pie_contracts.world.frames import PLAY
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
+from pie_host_game.game import Game
 from pie_host_process.tasks import background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
+from pie_host_world.scene import Scene
 from pie_scene.engines import engine_in
-from pie_scene.play.game import Game
 from pie_scene.play.worlds import CopiedWorld
-from pie_scene.scene import Scene
-from pie_scene.stage import Stage
+from pie_scene.state import Stage
 from pie_sdk import Call
 from pie_sdk.bus.delegation import Deputy
 
@@ -34,17 +34,10 @@ MAX_COPIES = 8
 
 class Copies:
     def __init__(self, stage: Stage, nursery: trio.Nursery) -> None:
-        self.running: dict[str, CopiedWorld] = {}
+        self.running = stage.copies
         self._stage = stage
         self._nursery = nursery
         clear_overlays(stage.context.state)  # Copies end with their worker, however it ends.
-
-    def named(self, name: str) -> CopiedWorld:
-        if name not in self.running:
-            running = ", ".join([AUTHORED, *self.running])
-            advice = " play_start starts it." if name == PLAY else ""
-            raise PieError(WORLD_ENDED, f'The world "{name[:100]}" is not running. There are: {running}.{advice}')
-        return self.running[name]
 
     def open(self, name: str, level: Scene, level_name: str, seed: int) -> CopiedWorld:
         if name in self.running:
@@ -56,7 +49,6 @@ class Copies:
         game = Game(name, level, self._stage.geometry, self.notify)
         if is_playtest(name):
             open_overlay(self._stage.context.state, name)
-        self._stage.copies[name] = game
         world = self.running[name] = CopiedWorld(game, level_name, seed)
         world.on_loss = partial(self._on_loss, world)
         self._nursery.start_soon(self._run, world, world.run)
@@ -87,7 +79,7 @@ class Copies:
 
     def close(self, world: CopiedWorld, cause: str) -> None:
         if self.running.get(world.name) is world:
-            del self.running[world.name], self._stage.copies[world.name]
+            del self.running[world.name]
             world.end(cause)
             if is_playtest(world.name):
                 clear_overlays(self._stage.context.state, world.name)
@@ -128,7 +120,7 @@ class Copies:
             world.check_running()
 
     async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:
-        from pie_scene.play.actions.performers import CopyPerformer
+        from pie_scene.play.action_providers import CopyPerformer
 
         try:
             async with background() as nursery:

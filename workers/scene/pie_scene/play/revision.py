@@ -9,10 +9,10 @@ import trio
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
+from pie_host_game.game import state_hash
 from pie_host_storage.watching import Version, versions_of
-from pie_scene.play.game import state_hash
-from pie_scene.prefabs import PREFABS
-from pie_scene.scene import Scene, Snapshot
+from pie_host_world.scene import Scene, Snapshot
+from pie_scene.levels.prefabs import PREFABS
 
 _FOLDERS = (MODS_FOLDER, TREES_FOLDER, PREFABS, PLAYTESTS_FOLDER)
 

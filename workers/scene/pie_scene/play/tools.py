@@ -32,15 +32,15 @@ from pie_contracts.world.play import (
 )
 from pie_contracts.world.scene import InLevel, InWorld
 from pie_contracts.world.watch import SceneUpdate, WatchScene
+from pie_host_game.game import state_hash
+from pie_host_game.runtime import use_runtime
 from pie_host_process.tasks import background
+from pie_scene.assets.meshes import lost_model
 from pie_scene.play.copies import Copies
-from pie_scene.play.game import state_hash
-from pie_scene.play.missing import lost_model
 from pie_scene.play.revision import Revisions
-from pie_scene.play.runtime import use_runtime
+from pie_scene.play.viewers import Viewers
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
-from pie_scene.stage import Stage
-from pie_scene.watching import Viewers
+from pie_scene.state import Stage
 from pie_sdk import Call, tool
 
 log = logging.getLogger(__name__)
@@ -188,7 +188,7 @@ class PlayTools:
         world = self._copy(call)
         missing = world.game.missing.never_found() if world.game.missing else []
         failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
-        failure = failure or lost_model(await world.game.scene(), self._stage.context.project, world.game.geometry)
+        failure = failure or lost_model(await world.scene(), self._stage.context.project, world.game.geometry)
         return WorldReview(failure=failure, warnings=list(world.game.notices))
 
     @tool(kind="rpc", read_only=True, summed=True)
@@ -228,7 +228,7 @@ class PlayTools:
         return info
 
     def _copy(self, call: Call) -> CopiedWorld:
-        return self._copies.named(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
+        return self._stage.copy(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
 
     def _paused(self, call: Call) -> CopiedWorld:
         world = self._copy(call)
@@ -242,7 +242,7 @@ async def _serve_actions(stage: Stage) -> None:
     """The import would hold up a restart, and the calls that have been waiting for it, so those go first."""
     try:
         await trio.sleep(_RESTART_SECONDS)
-        from pie_scene.play.actions.performers import LevelPerformer
+        from pie_scene.play.action_providers import LevelPerformer
 
         await LevelPerformer(stage).serve()
     except PieError as error:

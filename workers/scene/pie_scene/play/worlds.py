@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import trio
 
@@ -12,10 +12,15 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
+from pie_contracts.world.scene import SceneResult
+from pie_host_game.clock import FrameClock, Seat
+from pie_host_game.game import Game
+from pie_host_game.poses import Watch
 from pie_host_process.tasks import Changes
-from pie_scene.play.clock import FrameClock, Seat
-from pie_scene.play.game import Game
-from pie_scene.play.poses import Watch
+from pie_host_world.scene import Scene, SceneEdit
+from pie_sdk import Call
+
+R = TypeVar("R", bound=SceneResult)
 
 _STEP_SECONDS = 1 / FRAMES_A_SECOND
 _MAX_ARREARS_SECONDS = 0.1
@@ -177,14 +182,10 @@ class AuthoredWorld(ClockedWorld):
 class CopiedWorld(ClockedWorld):
     """It starts stepped, at frame 0."""
 
-    def __init__(
-        self,
-        game: Game,
-        level: str,
-        seed: int,
-    ) -> None:
+    def __init__(self, game: Game, level: str, seed: int) -> None:
         super().__init__(game.name, stepped=True)
         self.game = game
+        self.changed = Changes()
         self.failure: Failure | None = None
         self.on_loss: Callable[[str], None] = lambda _part: None
         """Hears of a part of the game that has stopped running."""
@@ -198,10 +199,22 @@ class CopiedWorld(ClockedWorld):
     def info(self) -> WorldInfo:
         return self._describe(self._level, self._seed)
 
+    async def scene(self) -> Scene:
+        return self.game.poses.flush()
+
+    async def change(self, call: Call, edit: SceneEdit[R]) -> R:
+        result = self.game.change(edit)
+        self.changed.announce()
+        return self.with_notices(result)
+
+    def with_notices(self, result: R) -> R:
+        result.world = self.name
+        return result
+
     def end(self, cause: str) -> None:
         super().end(cause)
         self._changes.announce()
-        self.game.changed.announce()
+        self.changed.announce()
 
     def fail(self, failure: Failure) -> None:
         """Nobody gets another turn, and the world can still be read as it is. The first failure counts."""
@@ -272,6 +285,7 @@ class CopiedWorld(ClockedWorld):
     def _advance(self) -> None:
         frame = self.clock.frame + 1
         self.clock.begin(frame, self.game.step(frame))
+        self.changed.announce()
         self._pass_turn()
 
     def _pass_turn(self) -> None:

@@ -1,1 +1,1 @@
-"""Screenshots. `tools`, `album`, `renderer` and `orders` run in the worker, and the rest in a child process."""
+"""Screenshots. These modules run in the worker, and those of `drawing` in a child process."""

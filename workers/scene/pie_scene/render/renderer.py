@@ -13,8 +13,8 @@ from pie_contracts import PieError
 from pie_contracts.world.screenshot import RENDER_FAILED
 from pie_host_process import system
 from pie_host_process.tasks import Changes
-from pie_scene.render.orders import Answer, Drawn, Order
-from pie_scene.scene import SceneObject
+from pie_host_world.scene import SceneObject
+from pie_scene.render.protocol import Answer, Drawn, Order
 
 DRAW_SECONDS = 90.0
 IDLE_SECONDS = 60.0
@@ -80,7 +80,7 @@ class Renderer:
         if not self._process:
             self._process = await system.start_python(
                 "-m",
-                "pie_scene.render.process",
+                "pie_scene.render.drawing.process",
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Its threads would only spin, on matrices so thin.

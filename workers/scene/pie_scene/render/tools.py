@@ -13,13 +13,13 @@ from pie_host_process.tasks import background
 from pie_host_project.files.journaled_writes import replaced_contents
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_storage.atomic import writing
-from pie_scene.names import path_of, resolve
-from pie_scene.render.album import Album
-from pie_scene.render.orders import Drawn, Order
+from pie_host_world.names import path_of, resolve
+from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.summaries import count, listing
+from pie_scene.render.protocol import Drawn, Order
+from pie_scene.render.recent import Album
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
-from pie_scene.scene import Scene, SceneObject
-from pie_scene.stage import Stage
-from pie_scene.summaries import count, listing
+from pie_scene.state import Stage
 from pie_sdk import Call, tool
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"

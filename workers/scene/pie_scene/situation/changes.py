@@ -5,10 +5,10 @@ from typing import get_args
 
 from pie_contracts.bus.codec import to_json
 from pie_contracts.world.components import ComponentName
-from pie_scene.names import path_of
-from pie_scene.scene import Change, Scene, SceneObject
+from pie_host_world.names import path_of
+from pie_host_world.scene import Change, Scene, SceneObject
+from pie_host_world.summaries import count, describe, values
 from pie_scene.situation.outline import shown
-from pie_scene.summaries import count, describe, values
 
 MAX_FOLLOWED = 2_000
 """If others have changed more objects than this, the agent gets a new outline instead."""

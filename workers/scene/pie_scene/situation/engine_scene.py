@@ -13,9 +13,9 @@ from pie_contracts.bus.codec import pack
 from pie_contracts.host.undo import Diff, InTurn
 from pie_contracts.world.components import STILL, Components
 from pie_contracts.world.scene import Bounds, Inspected, Match, Page
-from pie_scene.scene import Scene, SceneObject, shared_components
+from pie_host_world.scene import Scene, SceneObject, shared_components
+from pie_host_world.summaries import describe
 from pie_scene.situation.changes import OthersChanges, clipped
-from pie_scene.summaries import describe
 from pie_sdk import Client
 
 MAX_READ = 2_000

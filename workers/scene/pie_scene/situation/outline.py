@@ -7,8 +7,8 @@ from typing import NamedTuple, get_args
 
 from pie_contracts.world.components import ComponentName, Components
 from pie_contracts.world.scene import Bounds
-from pie_scene.scene import Scene, SceneObject
-from pie_scene.transforms import WorldSpace
+from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.transforms import WorldSpace
 
 _MAX_BYTES = 800
 """For the lines about objects. The names of the rest, the tags and the components each take up to `_LIST_BYTES`."""

@@ -14,16 +14,16 @@ from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.host.undo import InTurn
 from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import Record
+from pie_host_world.scene import Scene
+from pie_host_world.summaries import count
 from pie_scene.engines import engine_in
-from pie_scene.level import Level, Reload
-from pie_scene.replay import change_of, lines_in
-from pie_scene.scene import Scene
+from pie_scene.levels.level import Level, Reload
+from pie_scene.levels.records import change_of, lines_in
 from pie_scene.situation.changes import MAX_FOLLOWED, OthersChanges
 from pie_scene.situation.engine_scene import MAX_READ, EngineScene, changed_by_others, measure, read_scene
 from pie_scene.situation.outline import brief_list, entries_of, measurable, outline, shown
 from pie_scene.spatial import bounds_of
-from pie_scene.stage import Stage
-from pie_scene.summaries import count
+from pie_scene.state import Stage
 from pie_sdk import Call, tool
 
 _KEPT_READINGS = 16

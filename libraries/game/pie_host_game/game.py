@@ -1,0 +1,119 @@
+"""A throwaway copy of a level, and what one frame does to it. It is never journaled or saved."""
+
+import hashlib
+import itertools
+from collections import deque
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, TypeVar
+
+from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts.world.copies import is_playtest
+from pie_contracts.world.frames import WorldEvent
+from pie_host_game.keyboard import Keyboard
+from pie_host_game.missing_objects import MissingObjects
+from pie_host_game.poses import Poses, Watch
+from pie_host_world.geometry import Geometry
+from pie_host_world.scene import Scene, SceneEdit, SceneObject, Snapshot
+
+if TYPE_CHECKING:
+    from pie_host_game.physics.simulation import Physics
+
+R = TypeVar("R")
+
+_KEPT_NOTICES = 10
+
+
+class Game:
+    def __init__(self, name: str, level: Scene, geometry: Geometry, notify: Callable[[str], None]) -> None:
+        scene, numbers = level.copy(), itertools.count(1)
+        scene.new_id = lambda: f"{next(numbers):012x}"
+        self.name = name
+        self.keyboard = Keyboard()
+        self.poses = Poses(scene)
+        self.gravity: Vector3 = (0.0, -9.81, 0.0)
+        self.physics: Physics | None = None
+        """None until the copy has something physical."""
+        self.geometry = geometry
+        self.missing = MissingObjects(scene) if is_playtest(name) else None
+        self.notices: deque[str] = deque(maxlen=_KEPT_NOTICES)
+        """What physics has left out."""
+        self._notify = notify
+        if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
+            self.need_physics().edited(physical)
+
+    def change(self, edit: SceneEdit[R]) -> R:
+        """Run `edit` in a transaction, and tell physics and the watch lists what it changed."""
+        scene = self.poses.flush()
+        with scene.transaction() as changes:
+            result = edit(scene, changes)
+        self.poses.changed(changes)
+        self.poses.edited(changes)
+        if self.missing:
+            self.missing.follow(changes)
+        if self.physics or any(after and _is_physical(after) for _, after in changes.values()):
+            physics = self.need_physics()
+            physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
+            physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
+        return result
+
+    def pose(self, watch: Watch, added: Sequence[str], packed: bytes) -> None:
+        written = self.poses.write(watch, added, packed)
+        if self.physics:
+            self.physics.moved(written)
+
+    def set_velocity(self, item: SceneObject, velocity: Vector3) -> None:
+        self.poses.velocities[item.id] = velocity
+        self.poses.changed([item.id])
+        self.need_physics().moved([item.id])
+
+    def moved(self, key: str) -> None:
+        """Its position or rotation has been written into the poses."""
+        self.poses.changed([key])
+        if self.physics:
+            self.physics.moved([key])
+
+    def step(self, frame: int) -> list[WorldEvent]:
+        strokes = self.keyboard.advance()
+        events = [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
+        if self.physics:
+            events += self.physics.step(frame, self.keyboard.held, self.gravity)
+        return events
+
+    def need_physics(self) -> "Physics":
+        if not self.physics:
+            if not find_spec("rapier3d"):
+                advice = "It has no build for a Mac with an Intel processor. Elsewhere, run `piehost doctor`."
+                raise PieError(ErrorCode.NOT_RUN, f"Physics needs rapier3d, which is not installed. {advice}")
+            from pie_host_game.physics.simulation import Physics
+
+            self.physics = Physics(self.poses, self.geometry, self._tell)
+        return self.physics
+
+    def _tell(self, message: str) -> None:
+        self.notices.append(message)
+        self._notify(message)
+
+
+def state_hash(scene: Snapshot) -> str:
+    digest = hashlib.sha256()
+    for item in sorted(scene.objects.values(), key=lambda item: item.rank):
+        digest.update(item.model_dump_json(exclude_defaults=True).encode())
+    return digest.hexdigest()[:32]
+
+
+def _is_physical(item: SceneObject) -> bool:
+    has = item.components
+    return bool(has.collider or has.rigid_body or has.character_controller)
+
+
+def _pose(item: SceneObject | None) -> object:
+    return item and (item.position, item.rotation, item.scale)
+
+
+def _makeup(item: SceneObject | None) -> object:
+    """All else that physics reads."""
+    if not item:
+        return None
+    has = item.components
+    return item.parent, item.active, item.layer, has.mesh, has.collider, has.rigid_body, has.character_controller

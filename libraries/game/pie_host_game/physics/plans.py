@@ -1,0 +1,50 @@
+"""Which objects make up one body. It reads only the scene."""
+
+from typing import Literal, NamedTuple
+
+from pie_contracts.world.components import Collider
+from pie_host_world.scene import Scene, SceneObject
+
+Kind = Literal["character", "dynamic", "kinematic", "static"]
+
+_AS_ITS_MESH = Collider()
+
+
+class Plan(NamedTuple):
+    kind: Kind
+    colliders: dict[str, Collider]
+    """By the id of the object that each is on."""
+    depends_on: list[str]
+    """The objects whose transform or components it was made from."""
+
+
+def owner_of(scene: Scene, item: SceneObject) -> str:
+    """The object whose body it would be a part of."""
+    return next((above.id for above in scene.lineage(item) if _moving_kind(above)), item.id)
+
+
+def plan_for(scene: Scene, root: SceneObject) -> Plan | None:
+    """None unless it is the root of a body."""
+    lineage = list(scene.lineage(root))
+    if not all(item.active for item in lineage) or owner_of(scene, root) != root.id:
+        return None
+    kind, members = _moving_kind(root), [root]
+    for item in members if kind else ():
+        members += [child for child in scene.children(item.id) if child.active and not _moving_kind(child)]
+    own = {item.id: item.components.collider for item in members if item.components.collider}
+    colliders = {key: collider for key, collider in own.items() if collider.enabled}
+    if kind == "character" and root.id in colliders and not colliders[root.id].trigger:
+        del colliders[root.id]  # The controller's capsule stands in for it.
+    elif kind in ("dynamic", "kinematic") and not own:
+        meshes = [root] if root.components.mesh else members
+        colliders = {item.id: _AS_ITS_MESH for item in meshes if item.components.mesh}
+    if not (kind or colliders):
+        return None
+    return Plan(kind or "static", colliders, [item.id for item in (*lineage[1:], *members)])
+
+
+def _moving_kind(item: SceneObject) -> Kind | None:
+    character, body = item.components.character_controller, item.components.rigid_body
+    if character and character.enabled:
+        return "character"
+    return body.type if body and body.enabled else None

@@ -1,0 +1,96 @@
+"""Adding, changing and removing an object's components."""
+
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import did_you_mean, explain
+from pie_contracts.model import JsonObject
+from pie_contracts.world.components import SETTABLE, Component, Components
+from pie_contracts.world.scene import ComponentEdits
+from pie_host_world.colors import to_hex
+from pie_host_world.component_guide import guide_to
+from pie_host_world.scene import shared_components
+
+_IMPORTED = ("skin", "source")
+_COLOR_FIELDS = ("color", "emissive", "background")
+_CAMERA_DEFAULTS: dict[object, JsonObject] = {
+    "perspective": {"fov": 60, "near": 0.1},
+    "orthographic": {"height": 10, "near": 0.1, "far": 1000},
+}
+
+
+def edited(components: Components, edits: ComponentEdits) -> Components:
+    """Fields that are not given stay. Null removes a component or a key of `data`, and resets a field."""
+    values = components.model_dump(exclude_defaults=True)
+    for name, fields in edits.items():
+        if name in _IMPORTED:
+            _check_unchanged(name, fields, values.get(name))
+        elif name != "data" and name not in SETTABLE:
+            raise _unknown_component(name)
+        elif fields is None:
+            values.pop(name, None)
+        else:
+            values[name] = _merged(name, values.get(name), fields)
+    if "mesh" in edits and "index" not in values.get("mesh", {}):
+        values.pop("skin", None)
+    try:
+        return shared_components(values)
+    except ValidationError as error:
+        wrong = error.errors()[0]["loc"][:1]
+        guide = "".join(f"\n{guide_to(name)}" for name in SETTABLE if (name,) == wrong)
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components.{explain(error)}{guide}") from None
+    except ValueError as error:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components: {error}.") from None
+
+
+def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject:
+    if name == "data":
+        return {key: value for key, value in ((old or {}) | fields).items() if key not in fields or value is not None}
+    fields = {field: _stored(name, SETTABLE[name], field, value) for field, value in fields.items()}
+    if name == "mesh" and "index" in fields:
+        _check_unchanged("mesh.index", fields["index"], (old or {}).get("index"))
+    if name == "mesh" and fields.get("primitive"):
+        fields["index"] = None
+    if name == "camera":
+        return _camera(old, fields)
+    return _without_nulls((old or {}) | fields)
+
+
+def _camera(old: JsonObject | None, fields: JsonObject) -> JsonObject:
+    """A change of projection drops the value that only the other one has."""
+    kept = {"far": 1000} if old is None else dict(old)
+    projection = "orthographic" if (kept | fields).get("projection") == "orthographic" else "perspective"
+    kept.pop("fov" if projection == "orthographic" else "height", None)
+    if projection == "perspective" and kept.get("near") == 0:
+        del kept["near"]
+    return _CAMERA_DEFAULTS[projection] | _without_nulls(kept | fields)
+
+
+def _stored(name: str, kind: type[Component], field: str, value: object) -> object:
+    known = [info.alias or each for each, info in kind.model_fields.items()]
+    if field not in known:
+        problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}\n{guide_to(name)}")
+    if field in _COLOR_FIELDS and value is not None:
+        return to_hex(value, f"components.{name}.{field}")
+    if isinstance(value, dict) and value and value.keys() == set(axes := "xyz"[: len(value)]):
+        return [value[axis] for axis in axes]
+    return value
+
+
+def _without_nulls(fields: JsonObject) -> JsonObject:
+    return {field: value for field, value in fields.items() if value is not None}
+
+
+def _check_unchanged(name: str, given: object, present: object) -> None:
+    """What was read from an object can be sent back whole."""
+    if isinstance(given, dict):
+        given = {field: tuple(value) if isinstance(value, list) else value for field, value in given.items()}
+    if given != present:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components.{name} comes from scene_import, and cannot be edited.")
+
+
+def _unknown_component(word: str) -> PieError:
+    known = [*SETTABLE, "data"]
+    hint = did_you_mean(word, known) or f" There are: {', '.join(known)}."
+    return PieError(ErrorCode.INVALID_ARGUMENTS, f'components: there is no component "{word[:100]}".{hint}')

@@ -1,0 +1,92 @@
+"""The shapes of objects' meshes, each in its object's own space. A skinned or morphed mesh is in its rest pose."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from pie_contracts import Vector3
+from pie_contracts.world.components import STILL, Primitive
+from pie_contracts.world.transforms import tidy
+from pie_host_world.scene import SceneObject
+
+if TYPE_CHECKING:  # numpy and the glTF code load when they are first used, since a restart must be quick.
+    from pie_host_world.gltf.document import Document
+    from pie_host_world.gltf.triangles import Triangles
+
+Box = tuple[Vector3, Vector3]
+"""Its least and its greatest corner."""
+
+PRIMITIVE_SIZES: dict[Primitive, Vector3] = {
+    "cube": (1.0, 1.0, 1.0),
+    "sphere": (1.0, 1.0, 1.0),
+    "capsule": (1.0, 2.0, 1.0),
+    "cylinder": (1.0, 1.0, 1.0),
+    "plane": (1.0, 0.0, 1.0),
+    "quad": (1.0, 1.0, 0.0),
+}
+
+
+class Shape(NamedTuple):
+    """A sphere, capsule, cylinder, box or mesh, with the size and the centre of the box around it."""
+
+    kind: str
+    size: Vector3
+    center: Vector3 = STILL
+
+
+class Geometry:
+    """A cache of meshes' triangles and bounds. An asset is named after its contents, so no entry goes stale."""
+
+    def __init__(self, read_model: Callable[[str], "Document | None"]) -> None:
+        """`read_model` is given an asset's path, and gives None if that is missing or broken."""
+        self._read_model = read_model
+        self._triangles: dict[tuple[str, int], Triangles | None] = {}
+        self._bounds: dict[tuple[str, int], Box | None] = {}
+
+    def triangles(self, item: SceneObject) -> "Triangles | None":
+        """Vertices (n, 3) and indices (m, 3), shared and read-only. None if there are none that can be decoded."""
+        from pie_host_world.gltf.primitives import primitive_model
+        from pie_host_world.gltf.triangles import triangles_of
+
+        if not (key := _mesh_key(item)):
+            return None
+        if key not in self._triangles:
+            primitive = item.components.mesh and item.components.mesh.primitive
+            if not (model := primitive_model(primitive) if primitive else self._model_with(*key)):
+                return None
+            self._triangles[key] = triangles_of(model, key[1])
+        return self._triangles[key]
+
+    def local_bounds(self, item: SceneObject) -> Box | None:
+        """Known even for a compressed mesh, since a model states its bounds."""
+        if (mesh := item.components.mesh) and mesh.primitive:
+            x, y, z = PRIMITIVE_SIZES[mesh.primitive]
+            return (-x / 2, -y / 2, -z / 2), (x / 2, y / 2, z / 2)
+        if not (key := _mesh_key(item)):
+            return None
+        if key not in self._bounds:
+            from pie_host_world.gltf.triangles import bounds_of
+
+            if not (model := self._model_with(*key)):
+                return None
+            self._bounds[key] = bounds_of(model, key[1])
+        return self._bounds[key]
+
+    def shape(self, item: SceneObject) -> Shape | None:
+        if (mesh := item.components.mesh) and (primitive := mesh.primitive):
+            kind = primitive if primitive in ("sphere", "capsule", "cylinder") else "box"
+            return Shape(kind, PRIMITIVE_SIZES[primitive])
+        if not (box := self.local_bounds(item)):
+            return None
+        spans = list(zip(*box, strict=True))
+        return Shape("mesh", tidy([high - low for low, high in spans]), tidy([(low + high) / 2 for low, high in spans]))
+
+    def _model_with(self, asset: str, mesh: int) -> "Document | None":
+        model = self._read_model(asset)
+        return model if model and mesh < len(model.items("meshes")) else None
+
+
+def _mesh_key(item: SceneObject) -> tuple[str, int] | None:
+    mesh, source = item.components.mesh, item.components.source
+    if mesh and mesh.primitive:
+        return mesh.primitive, 0
+    return (source.asset, mesh.index) if mesh and source and mesh.index is not None else None

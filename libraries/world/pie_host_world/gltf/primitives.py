@@ -1,0 +1,121 @@
+"""The geometry of the six primitives. Each is a little model of its own, and is exported as any other is."""
+
+import math
+import struct
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from pie_contracts import Vector3
+from pie_contracts.world.components import Primitive
+from pie_contracts.world.transforms import cross
+from pie_host_world.gltf.document import Document
+
+_SEGMENTS = 32
+_ARC_STEPS = 8
+_FLOAT, _UNSIGNED_SHORT = 5126, 5123
+_VERTEX_DATA, _INDEX_DATA = 34962, 34963
+_CUBE_FACES: list[tuple[Vector3, Vector3]] = [
+    ((1, 0, 0), (0, 1, 0)),
+    ((-1, 0, 0), (0, 1, 0)),
+    ((0, 0, 1), (0, 1, 0)),
+    ((0, 0, -1), (0, 1, 0)),
+    ((0, 1, 0), (0, 0, -1)),
+    ((0, -1, 0), (0, 0, 1)),
+]
+
+
+class _Vertex(NamedTuple):
+    position: Sequence[float]
+    normal: Sequence[float]
+    uv: Sequence[float]
+
+
+class _Ring(NamedTuple):
+    radius: float
+    y: float
+    tilt: float
+    """Of its normals, in radians from straight up."""
+
+
+_Grid = list[list[_Vertex]]
+"""Rows from top to bottom, each from left to right, as seen from outside."""
+
+
+@cache
+def primitive_model(primitive: Primitive) -> Document:
+    vertices: list[_Vertex] = []
+    triangles = []
+    for grid in _surfaces(primitive):
+        first, width = len(vertices), len(grid[0])
+        vertices += (vertex for row in grid for vertex in row)
+        for corner in range(first, len(vertices) - width):
+            if (corner - first + 1) % width:
+                triangles += [(corner, corner + width, corner + 1), (corner + 1, corner + width, corner + width + 1)]
+    # At a pole, two corners of a triangle are in one place.
+    indices = [index for each in triangles if len({tuple(vertices[at].position) for at in each}) == 3 for index in each]
+    document = Document({"asset": {"version": "2.0"}})
+    positions, normals, uvs = zip(*vertices, strict=True)
+    view = document.add_view(struct.pack(f"<{len(indices)}H", *indices), target=_INDEX_DATA)
+    accessor = {"bufferView": view, "componentType": _UNSIGNED_SHORT, "count": len(indices), "type": "SCALAR"}
+    columns = {"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs}
+    attributes = {name: _add_vectors(document, column) for name, column in columns.items()}
+    part = {"attributes": attributes, "indices": document.add("accessors", accessor)}
+    document.add("meshes", {"name": primitive, "primitives": [part]})
+    return document
+
+
+def _add_vectors(document: Document, vectors: Sequence[Sequence[float]]) -> int:
+    layout = struct.Struct(f"<{len(vectors[0])}f")
+    data = b"".join(layout.pack(*vector) for vector in vectors)
+    axes = list(zip(*layout.iter_unpack(data), strict=True))  # The bounds must be those of the rounded values.
+    accessor = {"componentType": _FLOAT, "count": len(vectors), "type": f"VEC{len(axes)}"}
+    bounds = {"min": list(map(min, axes)), "max": list(map(max, axes))}
+    return document.add("accessors", {"bufferView": document.add_view(data, target=_VERTEX_DATA)} | accessor | bounds)
+
+
+def _surfaces(primitive: Primitive) -> list[_Grid]:
+    match primitive:
+        case "cube":
+            return [_square(normal, up, 0.5) for normal, up in _CUBE_FACES]
+        case "plane":
+            return [_square((0, 1, 0), (0, 0, -1), 0)]
+        case "quad":
+            return [_square((0, 0, 1), (0, 1, 0), 0)]
+        case "sphere":
+            return [_lathe(_arc(0, 0) + _arc(1, 0)[1:])]
+        case "capsule":
+            return [_lathe(_arc(0, 0.5) + _arc(1, -0.5))]
+        case "cylinder":
+            return [
+                _lathe([_Ring(0, 0.5, 0), _Ring(0.5, 0.5, 0)]),
+                _lathe([_Ring(0.5, 0.5, math.pi / 2), _Ring(0.5, -0.5, math.pi / 2)]),
+                _lathe([_Ring(0.5, -0.5, math.pi), _Ring(0, -0.5, math.pi)]),
+            ]
+
+
+def _square(normal: Vector3, up: Vector3, distance: float) -> _Grid:
+    right = cross(up, normal)
+
+    def corner(u: int, v: int) -> _Vertex:
+        position = [normal[axis] * distance + right[axis] * (u - 0.5) + up[axis] * (0.5 - v) for axis in range(3)]
+        return _Vertex(position, normal, (u, v))
+
+    return [[corner(u, v) for u in (0, 1)] for v in (0, 1)]
+
+
+def _arc(quarter: int, centre: float) -> list[_Ring]:
+    tilts = [(quarter + step / _ARC_STEPS) * math.pi / 2 for step in range(_ARC_STEPS + 1)]
+    return [_Ring(round(math.sin(tilt) / 2, 9), centre + math.cos(tilt) / 2, tilt) for tilt in tilts]
+
+
+def _lathe(rings: list[_Ring]) -> _Grid:
+    def vertex(ring: _Ring, u: float, v: float) -> _Vertex:
+        x, z, outward = math.sin(u * math.tau), math.cos(u * math.tau), math.sin(ring.tilt)
+        normal = (x * outward, math.cos(ring.tilt), z * outward)
+        return _Vertex((x * ring.radius, ring.y, z * ring.radius), normal, (u, v))
+
+    return [
+        [vertex(ring, step / _SEGMENTS, row / (len(rings) - 1)) for step in range(_SEGMENTS + 1)]
+        for row, ring in enumerate(rings)
+    ]

@@ -1,0 +1,274 @@
+"""The scene as plain data: immutable objects, their indexes, and changes to them. No I/O."""
+
+import secrets
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Annotated, NamedTuple, Self, TypeVar
+
+from pydantic import BeforeValidator, Field
+from pydantic_core import PydanticSerializationError, from_json, to_json
+
+from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
+from pie_contracts.world.scene import Name, Tags
+
+# With every coordinate bounded too, no world position can overflow.
+MAX_MAGNIFICATION = 1e100
+
+MAX_NEW_OBJECTS = 20_000
+"""In one call, which holds the event loop while it journals them."""
+
+_Key = TypeVar("_Key")
+_Result = TypeVar("_Result")
+_NO_FIELDS: set[str] = set()
+_SHARED_BYTES = 1_000
+
+
+def shared_components(values: object) -> Components:
+    """Most objects have the same components as many others, which then take memory and time only once."""
+    if isinstance(values, Components):
+        return values
+    try:
+        text = to_json(values)
+    except PydanticSerializationError:
+        raise ValueError("they must be plain JSON, and not nested without end") from None
+    return _parse_components(text) if len(text) <= _SHARED_BYTES else Components.model_validate(values)
+
+
+@lru_cache(maxsize=4096)
+def _parse_components(text: bytes) -> Components:
+    return Components.model_validate(from_json(text))
+
+
+class SceneObject(Frozen):
+    id: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    order: int = Field(ge=0, lt=2**53, description="Rises with each new object. A merge may leave ties.")
+    name: Name
+    parent: str | None = None
+    active: bool = True
+    layer: Layer = 0
+    tags: Tags = Field(default_factory=list)
+    position: Coordinates = (0.0, 0.0, 0.0)
+    rotation: Coordinates = (0.0, 0.0, 0.0)
+    scale: Coordinates = (1.0, 1.0, 1.0)
+    components: Annotated[Components, BeforeValidator(shared_components)] = Components()
+
+    def model_post_init(self, _context: object) -> None:
+        # Nothing asks which fields were given, and a set of them for each object would be a third of its memory.
+        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        """Sorts objects in the order of their creation."""
+        return self.order, self.id
+
+    @property
+    def magnification(self) -> float:
+        return max(1.0, *map(abs, self.scale))
+
+    def but(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
+
+    def with_components(self, **components: object) -> Self:
+        return self.but(components=self.components.model_copy(update=components))
+
+
+class Change(NamedTuple):
+    """None is an object that does not exist."""
+
+    before: SceneObject | None
+    after: SceneObject | None
+
+
+Changes = dict[str, Change]
+SceneEdit = Callable[["Scene", Changes], _Result]
+"""Changes a scene, within the transaction that collects the changes."""
+
+
+class HierarchyError(Exception):
+    def __init__(self, culprit: SceneObject, problem: str) -> None:
+        super().__init__(f'"{culprit.name}" {problem}')
+        self.culprit = culprit
+
+
+class Snapshot:
+    """Objects by id, with all their ancestors. One that is not a `Scene` never changes, so a thread can read it."""
+
+    def __init__(self, objects: dict[str, SceneObject]) -> None:
+        self.objects = objects
+
+    def lineage(self, item: SceneObject) -> Iterator[SceneObject]:
+        """The object, then its parent, and so on up."""
+        yield item
+        while item.parent is not None:
+            item = self.objects[item.parent]
+            yield item
+
+
+class Scene(Snapshot):
+    def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
+        """Raises `HierarchyError` unless the objects form a forest."""
+        super().__init__({})
+        self.new_id: Callable[[], str] = lambda: secrets.token_hex(6)
+        self.revision = 0
+        """Rises whenever an object is replaced."""
+        self._named: dict[str, set[str]] = {}
+        self._children: dict[str | None, set[str]] = {}
+        self._last_order = 0
+        self._changes: Changes = {}
+        for item in objects:
+            if item.id in self.objects:
+                raise HierarchyError(item, f'has the id "{item.id}", which another object has too')
+            self._set(item.id, item)
+        self._check_everything()
+
+    def copy(self) -> "Scene":
+        """Objects are immutable, so the two share them."""
+        twin = Scene()
+        twin.objects, twin._last_order = dict(self.objects), self._last_order
+        twin._named = {name: set(keys) for name, keys in self._named.items()}
+        twin._children = {parent: set(keys) for parent, keys in self._children.items()}
+        return twin
+
+    def named(self, name: str) -> list[SceneObject]:
+        """In any case, and in no order."""
+        return [self.objects[key] for key in self._named.get(name.casefold(), ())]
+
+    def folded_names(self) -> Collection[str]:
+        return self._named.keys()
+
+    def has_name(self, name: str) -> bool:
+        return name.casefold() in self._named
+
+    def child_ids(self, parent: str | None) -> Collection[str]:
+        return self._children.get(parent, ())
+
+    def children(self, parent: str | None) -> list[SceneObject]:
+        return sorted((self.objects[key] for key in self.child_ids(parent)), key=lambda child: child.rank)
+
+    def subtree(self, root: SceneObject) -> list[SceneObject]:
+        """The object and everything under it, parents first."""
+        found = [root]
+        for item in found:
+            if item.id in self._children:
+                found.extend(self.children(item.id))
+        return found
+
+    def new_identity(self) -> tuple[str, int]:
+        """An id and an order. The id is random, so that two branches put their new objects on different lines."""
+        while (key := self.new_id()) in self.objects:
+            pass
+        self._last_order += 1
+        return key, self._last_order
+
+    @contextmanager
+    def transaction(self) -> Iterator[Changes]:
+        """Collects what `put` changes, and takes it all back if the block raises."""
+        changes = self._changes = {}
+        try:
+            yield changes
+        except BaseException:
+            for key, change in changes.items():
+                self._set(key, change.before)
+            raise
+        finally:
+            self._changes = {}
+
+    def put(self, objects: dict[str, SceneObject | None]) -> None:
+        """Within a transaction, replace objects by id; None removes one. Raises `HierarchyError`."""
+        step = {key: Change(self.objects.get(key), after) for key, after in objects.items()}
+        for key, (before, after) in step.items():
+            self._set(key, after)
+            original = self._changes.pop(key).before if key in self._changes else before
+            if original != after:
+                self._changes[key] = Change(original, after)
+        for key, (_, after) in step.items():
+            for item in [after] if after else map(self.objects.__getitem__, self.child_ids(key)):
+                self._check_parent(item)
+        for before, after in step.values():
+            # A new object is checked with its parent, if that is new too.
+            if after and (before or after.parent not in step or step[after.parent].before):
+                self._check_branch(before, after)
+
+    def _set(self, key: str, item: SceneObject | None) -> None:
+        self.revision += 1
+        old = self.objects.get(key)
+        if old and item and (old.name, old.parent, old.order) == (item.name, item.parent, item.order):
+            self.objects[key] = item
+            return
+        if old:
+            _unindex(self._named, old.name.casefold(), key)
+            _unindex(self._children, old.parent, key)
+        if item:
+            self.objects[key] = item
+            self._named.setdefault(item.name.casefold(), set()).add(key)
+            self._children.setdefault(item.parent, set()).add(key)
+            self._last_order = max(self._last_order, item.order)
+        elif old:
+            del self.objects[key]
+
+    def _check_parent(self, item: SceneObject) -> None:
+        if item.parent is not None and item.parent not in self.objects:
+            raise HierarchyError(item, f'has the parent "{item.parent}", and no object has that id')
+
+    def _check_branch(self, before: SceneObject | None, after: SceneObject) -> None:
+        stayed = before and before.parent == after.parent
+        if before and stayed and (before.scale == after.scale or before.magnification >= after.magnification):
+            return
+        if not before and after.magnification == 1 and not self.child_ids(after.id):
+            return
+        above = self._magnification_above(after)
+        if before and before.magnification >= above * after.magnification:
+            return
+        self._check_magnification([after], above)
+
+    def _magnification_above(self, item: SceneObject) -> float:
+        seen: set[str] = set()
+        product = 1.0
+        for ancestor in self.lineage(item):
+            if ancestor.id in seen:
+                raise HierarchyError(ancestor, "is in a cycle of parents, as its own ancestor")
+            product *= ancestor.magnification if seen else 1.0
+            seen.add(ancestor.id)
+        return product
+
+    def _check_magnification(self, roots: list[SceneObject], above: float) -> set[str]:
+        """Returns the ids of everything that it reached."""
+        reached = [(root, above) for root in roots]
+        for item, product in reached:
+            product *= item.magnification
+            if product > MAX_MAGNIFICATION:
+                raise HierarchyError(item, f"is scaled over {MAX_MAGNIFICATION:g} times, counting its ancestors")
+            reached += [(self.objects[key], product) for key in self.child_ids(item.id)]
+        return {item.id for item, _ in reached}
+
+    def _check_everything(self) -> None:
+        reached = self._check_magnification(self.children(None), 1.0)
+        adrift = [item for item in self.objects.values() if item.id not in reached]
+        for item in adrift:
+            self._check_parent(item)
+        for item in adrift:
+            self._magnification_above(item)
+
+
+def copy_objects(scene: Scene, originals: list[SceneObject]) -> list[SceneObject]:
+    """Add a copy of each. Where one of them points at another, its copy points at the other's copy."""
+    identities = [scene.new_identity() for _ in originals]
+    twins = {item.id: key for item, (key, _) in zip(originals, identities, strict=True)}
+    copies = []
+    for item, (key, order) in zip(originals, identities, strict=True):
+        if source := item.components.source:
+            model = twins.get(source.model, source.model)
+            item = item.with_components(source=source.model_copy(update={"model": model}))
+        if skin := item.components.skin:
+            joints = tuple(twins.get(joint, joint) for joint in skin.joints)
+            item = item.with_components(skin=skin.model_copy(update={"joints": joints}))
+        copies.append(item.but(id=key, order=order, parent=item.parent and twins.get(item.parent, item.parent)))
+    scene.put({copy.id: copy for copy in copies})
+    return copies
+
+
+def _unindex(index: dict[_Key, set[str]], entry: _Key, key: str) -> None:
+    index[entry].remove(key)
+    if not index[entry]:
+        del index[entry]

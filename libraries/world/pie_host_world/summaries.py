@@ -1,0 +1,85 @@
+"""The sentences that tell a person what happened. They are made from objects as read back, never from arguments."""
+
+from collections.abc import Collection, Sequence
+from typing import get_args
+
+from pie_contracts import Vector3
+from pie_contracts.world.components import Camera, Component, ComponentName, Material, Mesh
+from pie_contracts.world.scene import ModelCounts
+from pie_host_world.scene import Scene, SceneObject
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def contents(counts: ModelCounts) -> str:
+    singular = {"meshes": "mesh"}
+    parts = [count(number, singular.get(kind, kind[:-1]), kind) for kind, number in counts if number]
+    return listing(parts) or "an empty scene"
+
+
+def describe(scene: Scene, item: SceneObject) -> str:
+    """`cube "Cube" at (0, 1, 0), colour #ff0000`: its kind and place, and whatever else is not the default."""
+    components = item.components
+    if components.mesh:
+        kind: str = components.mesh.primitive or "mesh"
+    elif components.camera:
+        kind = "camera"
+    elif components.light:
+        kind = f"{components.light.type} light"
+    elif components.text:
+        kind = "text"
+    else:
+        kind = "group" if scene.child_ids(item.id) else "empty object"
+    unusual = {
+        "rotation": any(item.rotation),
+        "scale": item.scale != (1, 1, 1),
+        "material": components.material,
+        "parent": item.parent,
+        "active": not item.active,
+        "tags": item.tags,
+        "layer": item.layer,
+    }
+    details = values(scene, item, [field for field, shown in unusual.items() if shown])
+    return ", ".join([f'{kind} "{item.name}" at {_vector(item.position)}', *details])
+
+
+def values(scene: Scene, item: SceneObject, fields: Collection[str]) -> list[str]:
+    """A phrase for each of these fields and components."""
+    phrases = {
+        "name": f'name "{item.name}"',
+        "position": f"position {_vector(item.position)}",
+        "rotation": f"rotation {_vector(item.rotation)}",
+        "scale": f"scale {_vector(item.scale)}",
+        **{name: _component(item, name) for name in get_args(ComponentName) if name in fields},
+        "parent": f'under "{scene.objects[item.parent].name}"' if item.parent else "no parent",
+        "active": "active" if item.active else "inactive",
+        "tags": f"tagged {listing(item.tags)}" if item.tags else "no tags",
+        "layer": f"layer {item.layer}",
+    }
+    return [phrase for field, phrase in phrases.items() if field in fields]
+
+
+def _component(item: SceneObject, name: ComponentName) -> str:
+    match item.components.get(name):
+        case None:
+            return f"no {name}"
+        case Component(enabled=False):
+            return f"{name} disabled"
+        case Mesh(primitive=str(primitive)):
+            return f"shape {primitive}"
+        case Material(color=str(color)):
+            return f"colour {color}"
+        case Camera(projection=projection):
+            return f"{projection} camera"
+        case _:
+            return f"{name} set"
+
+
+def _vector(vector: Vector3) -> str:
+    return "({:.7g}, {:.7g}, {:.7g})".format(*(value + 0.0 for value in vector))

@@ -1,0 +1,1 @@
+"""The project's glTF files: reading, importing, exporting and serving them."""

@@ -1,0 +1,70 @@
+"""Loading a model file for an import, and encoding a scene for an export. Both are slow, and write nothing."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.world.scene import Exported
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.images import pixel_size
+from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.exporting import Exporter
+from pie_host_world.gltf.importing import ASSETS, LoadedModel, prepare_model
+from pie_host_world.gltf.limits import TooLargeError
+from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.summaries import contents, count
+from pie_scene.assets.reading import read_model, read_upload
+
+_MAX_WARNINGS = 20
+
+
+def load_model(project: Path, given: str) -> LoadedModel:
+    try:
+        path = Path(os.path.realpath(project / os.path.expanduser(given)))  # noqa: PTH111 - never raises for `~x`
+    except ValueError as error:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{given!r} is not a usable path: {error}.") from None
+    if not os.path.exists(path):  # noqa: PTH110 - never raises for a name that is too long
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no file {path}. A relative path starts from the project.")
+    return _load(lambda: read_model(path, project.resolve()), Path(given).stem, str(path))
+
+
+def load_upload(name: str, data: bytes) -> LoadedModel:
+    return _load(lambda: read_upload(data), name, f'"{name}"')
+
+
+def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: str) -> LoadedModel:
+    try:
+        return prepare_model(*read(), root_name, pixel_size)
+    except TooLargeError as error:
+        message = f"Cannot import {what}: {error}. Export it in smaller parts; nothing was changed."
+        raise PieError(ErrorCode.TOO_LARGE, message) from None
+    except (GltfError, PieError) as error:
+        if isinstance(error, PieError) and error.code == ErrorCode.UNSUPPORTED_VERSION:
+            raise
+        message = f"Cannot import {what}: {str(error).rstrip('.')}. Mend it or export it again; nothing was changed."
+        raise PieError(ErrorCode.INVALID_FILE, message) from None
+
+
+def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> tuple[Exported, bytes]:
+    """What to write. It takes objects, not a scene, so that it can run in a thread while the scene is edited."""
+    path = resolve_inside(project, given)
+    encode = {".glb": Document.to_glb, ".gltf": Document.to_gltf}.get(path.suffix.lower())
+    if not encode:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given}" must end in .glb or .gltf.')
+    if path.is_relative_to((project / ASSETS).resolve()):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"path: {ASSETS} holds the level's own models. Export elsewhere.")
+    export = Exporter(Scene(objects), lambda asset: read_model(resolve_inside(project, asset), project)[0])
+    document = export.build()
+    data = encode(document)
+    warnings, counts = export.warnings[:_MAX_WARNINGS], document.counts()
+    caveat = f", with {count(len(export.warnings), 'warning')}" if warnings else ""
+    result = Exported(
+        summary=f"Exported {contents(counts)} to {given}{caveat}.",
+        path=str(path),
+        size_bytes=len(data),
+        counts=counts,
+        warnings=warnings,
+        truncated=f"Only the first {_MAX_WARNINGS} warnings are listed." if warnings != export.warnings else None,
+    )
+    return result, data

@@ -1,0 +1,1 @@
+"""The project's levels and prefabs, kept in step with their files and the journal."""

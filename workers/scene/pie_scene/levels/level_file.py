@@ -1,0 +1,41 @@
+"""Reading the file of a level or a prefab, in any encoding and within limits."""
+
+import gc
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_host_storage.user_files import MIB, decode_text, has_more_values, read_user_file
+from pie_host_world.level_format import parse_level
+from pie_host_world.scene import Scene
+
+MAX_BYTES = 256 * MIB
+MAX_VALUES = 25_000_000
+_ADVICE = "Split it into smaller levels or prefabs."
+
+
+def read_level(path: Path) -> bytes | None:
+    return read_user_file(path, MAX_BYTES, _ADVICE)
+
+
+def as_plain(data: bytes, path: Path) -> bytes:
+    """A file's text as `LevelText` keeps it: in UTF-8, with no BOM and no CR."""
+    if data.isascii() and b"\r" not in data and b"\0" not in data:
+        return data
+    return decode_text(data, path).replace("\r\n", "\n").replace("\r", "\n").encode()
+
+
+def check_size(data: bytes, path: Path) -> None:
+    """Also before a write, so that nothing is saved which could not be loaded."""
+    if len(data) > MAX_BYTES or has_more_values(data, MAX_VALUES):
+        limit = f"a level or a prefab may have {MAX_BYTES // MIB} MiB, and {MAX_VALUES:,} JSON values"
+        raise PieError(ErrorCode.TOO_LARGE, f"{path}: {limit}. {_ADVICE}")
+
+
+def decode_level(data: bytes, path: Path) -> Scene:
+    check_size(data, path)
+    # Nothing made here is garbage, and looking for some would take half the time of loading a large level.
+    gc.disable()
+    try:
+        return parse_level(decode_text(data, path), path)
+    finally:
+        gc.enable()

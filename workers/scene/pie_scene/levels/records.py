@@ -1,0 +1,62 @@
+"""Changes as the journal holds them, and applying them again to a level that may have changed since.
+
+A record's effect and inverse each map `LEVEL/ID` to an object's line, or to null for no object.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from pie_host_storage.journal import Record
+from pie_host_world.level_format import line_of
+from pie_host_world.scene import Change, Changes, HierarchyError, Scene, SceneObject
+
+Lines = dict[str, str | None]
+Objects = dict[str, SceneObject | None]
+
+
+def effect_and_inverse(changes: Mapping[str, Changes]) -> tuple[Lines, Lines]:
+    """`changes` are by level."""
+    keyed = {f"{level}/{key}": change for level, each in changes.items() for key, change in each.items()}
+    return (
+        {key: line_of(after) if after else None for key, (_, after) in keyed.items()},
+        {key: line_of(before) if before else None for key, (before, _) in keyed.items()},
+    )
+
+
+def levels_of(record: Record) -> set[str]:
+    return {key.partition("/")[0] for key in record.effect or () if "/" in key}
+
+
+def lines_in(level: str, lines: Lines | None) -> Lines:
+    """By id."""
+    prefix = f"{level}/"
+    return {key.removeprefix(prefix): line for key, line in (lines or {}).items() if key.startswith(prefix)}
+
+
+def objects_of(level: str, record: Record) -> tuple[Objects, Objects]:
+    """Before and after, by id."""
+    return _load(lines_in(level, record.inverse)), _load(lines_in(level, record.effect))
+
+
+def change_of(level: str, record: Record, key: str) -> Change:
+    lines = {"before": record.inverse[f"{level}/{key}"], "after": record.effect[f"{level}/{key}"]}
+    return Change(**_load(lines))
+
+
+def replay(level: str, scene: Scene, records: Iterable[Record]) -> list[Record]:
+    """Apply each record whole, unless that would overwrite someone else's change. Returns those that were not."""
+    return [record for record in records if not _apply(scene, *objects_of(level, record))]
+
+
+def _apply(scene: Scene, before: Objects, after: Objects) -> bool:
+    if any(scene.objects.get(key) not in (before[key], after[key]) for key in after):
+        return False
+    try:
+        with scene.transaction():
+            scene.put(after)
+    except HierarchyError:
+        return False
+    return True
+
+
+def _load(lines: Lines) -> Objects:
+    return {key: SceneObject.model_validate_json(line) if line else None for key, line in lines.items()}

@@ -1,0 +1,103 @@
+"""Where a scene's active objects are in the world, and the shapes that they show."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pie_contracts import PieError
+from pie_contracts.world.transforms import basis_of, quaternion_of
+from pie_host_world.gltf.document import GltfError
+from pie_host_world.scene import Scene, SceneObject
+from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.models import Look, Shape, primitive_asset, project_asset
+
+_MAX_OUTLINED = 100_000
+
+
+@dataclass(frozen=True)
+class Piece:
+    item: SceneObject
+    shape: Shape
+    look: Look
+    matrix: Array
+
+
+class Placement:
+    def __init__(self, scene: Scene, project: Path) -> None:
+        self.matrices: dict[str | None, Array] = {None: np.eye(4)}
+        self.active: list[SceneObject] = []
+        """Oldest first."""
+        self.pieces: list[Piece] = []
+        self.warnings: list[str] = []
+        self._project = project
+        self._broken: set[str] = set()
+        reached = [(root, True) for root in scene.children(None)]
+        for item, shown in reached:
+            self.matrices[item.id] = self.matrices[item.parent] @ _local_matrix(item)
+            if shown := shown and item.active:
+                self.active.append(item)
+            reached += [(scene.objects[key], shown) for key in scene.child_ids(item.id)]
+        self.active.sort(key=lambda item: item.rank)
+        for item in self.active:
+            self.pieces += self._pieces_of(item)
+
+    def _pieces_of(self, item: SceneObject) -> list[Piece]:
+        mesh, source = item.components.mesh, item.components.source
+        if not (mesh and mesh.enabled):
+            return []
+        if mesh.primitive:
+            return [self._piece(item, primitive_asset(mesh.primitive).mesh(0)[0], self.matrices[item.id])]
+        if not source or source.asset in self._broken:
+            return []
+        assert mesh.index is not None
+        try:
+            return self._imported(item, source.asset, mesh.index)
+        # An import checks a model's structure, but not each of its materials' values.
+        except (GltfError, PieError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+            self._broken.add(source.asset)
+            self.warnings.append(f'The model of "{item.name}" ({source.asset}) is left out: {str(error).rstrip(".")}.')
+            return []
+
+    def _imported(self, item: SceneObject, name: str, index: int) -> list[Piece]:
+        asset, skin = project_asset(self._project, name), item.components.skin
+        pieces = []
+        for shape in asset.mesh(index):
+            bendable = shape.joints is not None and shape.weights is not None
+            if skin and bendable and all(joint in self.matrices for joint in skin.joints):
+                bones = np.array([self.matrices[joint] for joint in skin.joints]) @ asset.inverse_binds(skin.index)
+                pieces.append(self._piece(item, shape.posed(bones), np.eye(4)))
+            else:
+                pieces.append(self._piece(item, shape, self.matrices[item.id]))
+        self.warnings += [f"{name} has {lack}, which are not drawn." for lack in sorted(asset.lacks)]
+        return pieces
+
+    @staticmethod
+    def _piece(item: SceneObject, shape: Shape, matrix: Array) -> Piece:
+        return Piece(item, shape, shape.look.under(item.components.material), matrix)
+
+
+def boxes_of(pieces: list[Piece]) -> Array:
+    """(n, 8, 3): the corners of each one's own bounding box, in the world."""
+    signs = np.array(list(np.ndindex(2, 2, 2))) * 2 - 1
+    local = np.array([piece.shape.box for piece in pieces]).reshape(-1, 2, 3)
+    matrices = np.array([piece.matrix for piece in pieces]).reshape(-1, 4, 4)
+    corners: Array = (local[:, :1] + signs * local[:, 1:]) @ matrices[:, :3, :3].transpose(0, 2, 1)
+    corners += matrices[:, None, :3, 3]
+    return corners
+
+
+def outline_of(pieces: list[Piece]) -> Array:
+    """(n, 3) points that enclose them: their own vertices, unless those are too many."""
+    if sum(len(piece.shape.corners) for piece in pieces) > _MAX_OUTLINED:
+        return boxes_of(pieces).reshape(-1, 3)
+    return np.concatenate(
+        [piece.shape.corners.reshape(-1, 3) @ piece.matrix[:3, :3].T + piece.matrix[:3, 3] for piece in pieces]
+    )
+
+
+def _local_matrix(item: SceneObject) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.array(basis_of(quaternion_of(item.rotation))).T * item.scale
+    matrix[:3, 3] = item.position
+    return matrix

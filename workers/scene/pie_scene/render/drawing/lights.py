@@ -1,0 +1,93 @@
+"""The lights of a picture: the scene's own, or else a studio's."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pie_contracts.world.components import Light
+from pie_host_world.colors import to_linear
+from pie_scene.render.drawing.arrays import Array, column, dot, unit
+from pie_scene.render.drawing.draw_list import Placement
+from pie_scene.render.drawing.framing import orientation
+from pie_scene.render.drawing.shadows import ShadowMap, lamp_maps, sun_maps
+from pie_scene.render.drawing.view import View
+
+MAX_LIGHTS = 16
+_MAX_SHADOWED = 4
+_AMBIENT_WITH_SUN, _AMBIENT_WITH_LAMPS = 0.8, 0.35
+
+
+@dataclass
+class Source:
+    light: Light
+    direction: Array
+    position: Array = field(default_factory=lambda: np.zeros(3))
+    casts: bool = True
+    shadows: list[ShadowMap] = field(default_factory=list)
+
+    @property
+    def color(self) -> Array:
+        return column(to_linear(self.light.color)[:3])
+
+    def reaching(self, points: Array) -> tuple[Array, Array]:
+        """The direction to it from each point, and its strength there."""
+        light = self.light
+        if light.type == "directional":
+            return column(-self.direction), np.full(points.shape[1], light.intensity, np.float32)
+        offset = column(self.position) - points
+        squared = np.maximum(dot(offset, offset), 1e-12)
+        towards, strength = offset / np.sqrt(squared), light.intensity / squared
+        if light.range:
+            strength *= np.maximum(1 - (squared / light.range**2) ** 2, 0)
+        if light.type == "spot":
+            inner, outer = (math.cos(math.radians(angle)) for angle in (light.inner_angle, light.outer_angle))
+            within = np.clip((dot(towards, column(-self.direction)) - outer) / max(inner - outer, 1e-6), 0, 1)
+            strength *= within * within * (3 - 2 * within)
+        return towards, strength
+
+
+@dataclass
+class Lighting:
+    sources: list[Source]
+    ambient: float
+
+    def keep_strongest(self, seen: Array) -> int:
+        """On these points. Returns how many that shine on them had to go."""
+        effects = [float(np.minimum(source.reaching(seen)[1], 1).sum()) for source in self.sources]
+        ranked = sorted(zip(effects, self.sources, strict=True), key=lambda pair: -pair[0])
+        self.sources = [source for _, source in ranked[:MAX_LIGHTS]]
+        return sum(effect > 0 for effect, _ in ranked[MAX_LIGHTS:])
+
+    def cast_shadows(self, casters: Array, seen: Array, depths: Array) -> None:
+        for source in [each for each in self.sources if each.casts][:_MAX_SHADOWED]:
+            light = source.light
+            if light.type == "directional":
+                source.shadows = sun_maps(source.direction, casters, seen, depths)
+            elif reach := light.range or 1.5 * float(np.linalg.norm(seen.T - source.position, axis=1).max()):
+                half_angle = math.radians(light.outer_angle) if light.type == "spot" else math.pi
+                source.shadows = lamp_maps(source.position, source.direction, half_angle, casters, reach)
+
+
+def lighting_of(placement: Placement, view: View) -> Lighting:
+    """Positions are measured from the view's origin."""
+    sources = [
+        Source(light, orientation(matrix := placement.matrices[item.id])[2], matrix[:3, 3] - view.origin)
+        for item in placement.active
+        if (light := item.components.light) and light.enabled
+    ]
+    if not sources:
+        return _studio(view)
+    daylight = any(source.light.type == "directional" for source in sources)
+    return Lighting(sources, _AMBIENT_WITH_SUN if daylight else _AMBIENT_WITH_LAMPS)
+
+
+def _studio(view: View) -> Lighting:
+    """It turns with the view, so that every side is lit, and shadows fall where they can be seen."""
+    right, _, forward = view.axes
+    up = np.array([0.0, 1, 0])
+    back = np.cross(right, up)
+    key = Light(type="directional", color="#fffcf6", intensity=0.74)
+    fill = Light(type="directional", color="#f6f9ff", intensity=0.2)
+    towards_key, towards_fill = unit(0.76 * up - 0.52 * right + 0.39 * back), unit(0.35 * right - forward)
+    return Lighting([Source(key, -towards_key), Source(fill, -towards_fill, casts=False)], 1)

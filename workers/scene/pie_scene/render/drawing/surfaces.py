@@ -1,0 +1,79 @@
+"""What a triangle is like at a point of the screen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_light, unit
+from pie_scene.render.drawing.models import Look
+from pie_scene.render.drawing.triangles import Triangles
+from pie_scene.render.drawing.view import Projection
+
+
+class Surface(NamedTuple):
+    point: Array
+    normal: Array
+    face: Array
+    to_eye: Array
+    color: Array
+    alpha: Array
+    metallic: Array
+    roughness: Array
+    emissive: Array
+    unlit: Array
+
+
+class Surfaces:
+    def __init__(self, triangles: Triangles, projection: Projection, pixel: tuple[float, float]) -> None:
+        self._triangles, self._projection, self._pixel = triangles, projection, pixel
+        looks = triangles.looks
+        values = [
+            (*look.color, look.metallic, look.roughness, *look.emissive, look.unlit, look.alpha == "MASK", look.cutoff)
+            for look in looks
+        ]
+        self._values = np.array(values, np.float32)
+        self._mapped = np.array([bool(look.color_map or look.finish_map or look.emissive_map) for look in looks])
+        self._tinted = bool((triangles.tints != 1).any())
+        self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
+
+    def at(self, numbers: Array, x: Array, y: Array) -> Surface:
+        triangles, projection = self._triangles, self._projection
+        weights = np.fmin(np.fmax(projection.weights(numbers, x, y), 1e-9), 1)
+        weights /= weights[0] + weights[1] + weights[2]
+        looks = triangles.look.take(numbers)
+        values = rows_at(self._values, looks)
+        if self._tinted:
+            values[:4] *= dot(rows_at(triangles.tints, numbers), weights)
+        for index in np.unique(looks[self._mapped.take(looks)]):
+            at = np.flatnonzero(looks == index)
+            values[:9, at] *= self._textures(triangles.looks[index], numbers[at], x[at], y[at])
+        side = self._sides.take(numbers)
+        return Surface(
+            point=projection.view.points(x, y, projection.depth(numbers, x, y)),
+            normal=unit(dot(rows_at(triangles.normals, numbers), weights)) * side,
+            face=rows_at(triangles.faces, numbers) * side,
+            to_eye=-projection.view.rays(x, y),
+            color=values[:3],
+            alpha=np.where(values[10], values[3] >= values[11], values[3]),
+            metallic=values[4],
+            roughness=values[5],
+            emissive=values[6:9],
+            unlit=values[9] > 0,
+        )
+
+    def _textures(self, look: Look, numbers: Array, x: Array, y: Array) -> Array:
+        """Factors for colour, alpha, metal, roughness and glow."""
+        corners, (wide, high) = rows_at(self._triangles.uvs, numbers), self._pixel
+        uv, right, above = (
+            dot(corners, self._projection.weights(numbers, *place)) for place in ((x, y), (x + wide, y), (x, y + high))
+        )
+        footprint = np.sqrt(np.hypot(*(right - uv)) * np.hypot(*(above - uv)))
+        factors = np.ones((9, len(x)), np.float32)
+        if look.color_map:
+            texel = look.color_map.sample(uv, footprint)
+            factors[:3], factors[3] = to_light(texel[:3]), texel[3]
+        if look.finish_map:
+            _, factors[5], factors[4], _ = look.finish_map.sample(uv, footprint)
+        if look.emissive_map:
+            factors[6:] = to_light(look.emissive_map.sample(uv, footprint)[:3])
+        return factors

@@ -1,0 +1,67 @@
+"""Images on surfaces."""
+
+import copy
+import io
+import math
+from typing import Self
+
+import numpy as np
+from PIL import Image
+
+from pie_contracts.model import JsonObject
+from pie_scene.render.drawing.arrays import Array, rows_at
+
+_LARGEST = 2048
+_MAX_TEXELS = 32 * _LARGEST**2
+_CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
+
+
+class Texture:
+    def __init__(self, data: bytes, among: int) -> None:
+        """The more images its model has, the smaller each is kept."""
+        side = min(_LARGEST, math.isqrt(_MAX_TEXELS // among))
+        image = Image.open(io.BytesIO(data)).convert("RGBA")
+        image.thumbnail((side, side))
+        levels = [image]
+        while max(levels[-1].size) > 1:
+            levels.append(levels[-1].reduce(2))
+        self._texels = np.concatenate([np.asarray(level).reshape(-1, 4) for level in levels])
+        self._sizes = np.array([level.size for level in levels], np.int32)
+        self._starts = np.cumsum([0, *self._sizes.prod(axis=1)[:-1]])
+        self._wraps: tuple[object, object] = None, None
+        self._blocky = False
+
+    def under(self, sampler: JsonObject) -> Self:
+        """It shares the texels."""
+        twin = copy.copy(self)
+        twin._wraps = sampler.get("wrapS"), sampler.get("wrapT")
+        twin._blocky = sampler.get("magFilter") == _NEAREST
+        return twin
+
+    def sample(self, uv: Array, footprint: Array) -> Array:
+        """(4, n), as stored, from 0 to 1. `footprint` is how far uv moves in one pixel."""
+        texels = np.fmax(footprint * int(self._sizes[0].max()), 1)
+        level = np.minimum(np.log2(texels), len(self._sizes) - 1).astype(np.intp)
+        width, height = size = rows_at(self._sizes, level)
+        place = np.nan_to_num(uv * size.astype(np.float32) - 0.5)
+        corner = np.floor(place)
+        across, down = np.round(place - corner) if self._blocky else place - corner
+        x, y = corner.astype(np.int32)
+        left, right = (_wrapped(x + step, width, self._wraps[0]) for step in (0, 1))
+        rows = (self._starts[level] + _wrapped(y + step, height, self._wraps[1]) * width for step in (0, 1))
+        upper, lower = (
+            rows_at(self._texels, row + left) * (1 - across) + rows_at(self._texels, row + right) * across
+            for row in rows
+        )
+        blended: Array = (upper + (lower - upper) * down) / 255
+        return blended
+
+
+def _wrapped(index: Array, size: Array, mode: object) -> Array:
+    if mode == _CLAMP:
+        wrapped: Array = np.clip(index, 0, size - 1)
+    elif mode == _MIRROR:
+        wrapped = np.minimum(index % (2 * size), (-1 - index) % (2 * size))
+    else:
+        wrapped = index % size
+    return wrapped

@@ -1,0 +1,60 @@
+"""A coarse look at a view, before it is drawn."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.raster import NOTHING
+from pie_scene.render.drawing.triangles import Triangles
+from pie_scene.render.drawing.view import Projection, centres
+
+_WIDTH, _HEIGHT = 384, 216
+_MAX_WALLS = 8
+
+
+class Survey:
+    def __init__(self, triangles: Triangles, projection: Projection) -> None:
+        self._triangles, self._projection = triangles, projection
+        self._shown = triangles.shown(projection)
+        self._grid = self._nearest(self._shown)
+
+    def _nearest(self, chosen: Array) -> Array:
+        return self._projection.nearest(np.flatnonzero(chosen), _WIDTH, _HEIGHT)
+
+    def _of(self, objects: Collection[str]) -> Array:
+        chosen: Array = np.array([piece.item.id in objects for piece in self._triangles.pieces], bool)
+        return chosen.take(self._triangles.piece)
+
+    def _areas(self, numbers: Array) -> Counter[str]:
+        areas: Counter[str] = Counter()
+        pieces, counts = np.unique(self._triangles.piece[numbers[numbers != NOTHING]], return_counts=True)
+        for index, area in zip(pieces, counts, strict=True):
+            areas[self._triangles.pieces[index].item.id] += area
+        return areas
+
+    def objects(self) -> list[str]:
+        """The ids of those in view, from the one that fills most of it."""
+        return [key for key, _ in self._areas(self._grid).most_common()]
+
+    def points(self) -> tuple[Array, Array]:
+        """Some (3, n) that are in view, and their depths."""
+        rows, columns = np.nonzero(self._grid != NOTHING)
+        x, y = centres(_WIDTH)[columns], -centres(_HEIGHT)[rows]
+        depths = self._projection.depth(self._grid[rows, columns], x, y)
+        return self._projection.view.points(x, y, depths), depths
+
+    def hiding(self, subject: Collection[str]) -> list[str]:
+        """The objects that must go for most of the subject to be seen."""
+        own = self._of(subject)
+        outline = self._nearest(self._shown & own) != NOTHING
+        solid = self._shown & (own | self._triangles.where([look.alpha != "BLEND" for look in self._triangles.looks]))
+        walls: list[str] = []
+        while len(walls) < _MAX_WALLS:
+            areas = self._areas(self._nearest(solid & ~self._of(walls))[outline])
+            others = Counter({key: area for key, area in areas.items() if key not in subject})
+            if others.total() <= 0.75 * areas.total():
+                break
+            walls.append(others.most_common(1)[0][0])
+        return walls
