@@ -1,10 +1,10 @@
 """The routes and the capabilities of this moment, as an OpenAPI 3.1 document."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pie_contracts import Capability
 from pie_contracts.bus.schema import schema_of
+from pie_contracts.bus.schema_walk import map_subschemas
 from pie_contracts.host.status import Manifest, WorkerInfo
 from pie_contracts.model import JsonObject
 from pie_gateway.release import version
@@ -18,8 +18,6 @@ _KEY = {"$ref": "#/components/parameters/IdempotencyKey"}
 _MEANINGS = {status: ", ".join(codes) for status, codes in STATUSES.items()} | {
     UNDERSTOOD_BUT_REFUSED: "Any other error code"
 }
-_HOLD_DATA = ("const", "default", "enum", "examples")
-_HOLD_NAMED_SCHEMAS = ("$defs", "definitions", "dependentSchemas", "patternProperties", "properties")
 
 
 def describe(capabilities: Sequence[Capability], server: str) -> JsonObject:
@@ -159,19 +157,12 @@ def _errors(*statuses: int) -> JsonObject:
 def _moved(schema: JsonObject, name: str) -> JsonObject:
     """The schema as a component. `#` meant the schema itself, and will mean the whole document."""
 
-    def rebase(node: Any) -> Any:
-        if isinstance(node, list):
-            return [rebase(item) for item in node]
-        if not isinstance(node, dict) or "$id" in node:  # References under an `$id` start from it, wherever it is.
+    def rebase(node: JsonObject) -> JsonObject:
+        if "$id" in node:  # References under an `$id` start from it, wherever it is.
             return node
-        return {keyword: rebase_value(keyword, value) for keyword, value in node.items()}
+        moved = map_subschemas(node, rebase)
+        if (reference := str(node.get("$ref"))) == "#" or reference.startswith("#/"):
+            moved["$ref"] = f"{_SCHEMAS}/{name}{reference[1:]}"
+        return moved
 
-    def rebase_value(keyword: str, value: Any) -> Any:
-        if keyword == "$ref" and (value == "#" or str(value).startswith("#/")):
-            return f"{_SCHEMAS}/{name}{value[1:]}"
-        if keyword in _HOLD_NAMED_SCHEMAS and isinstance(value, dict):
-            return {key: rebase(each) for key, each in value.items()}
-        return value if keyword in _HOLD_DATA else rebase(value)
-
-    moved: JsonObject = rebase({keyword: value for keyword, value in schema.items() if keyword != "$id"})
-    return moved
+    return rebase({keyword: value for keyword, value in schema.items() if keyword != "$id"})

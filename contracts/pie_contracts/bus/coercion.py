@@ -14,6 +14,7 @@ import jsonschema_rs
 from pie_contracts.bus import shape
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.bus.limits import MAX_VALUES
+from pie_contracts.bus.schema_walk import definitions_of, resolve_reference, value_at
 from pie_contracts.errors import PieError, did_you_mean, field_path
 from pie_contracts.model import JsonObject
 
@@ -27,7 +28,7 @@ _JSON_TYPES: dict[type, set[str]] = {
     dict: {"object"},
 }
 _ANNOTATIONS = {"default", "description", "examples", "title"}
-_LONGEST_OPTION = 1000
+_MAX_OPTION_CHARACTERS = 1000
 _MAX_PROBLEMS = 5
 _TYPE_WORDS = {"array": "a list", "integer": "an integer", "object": "an object", "null": "null"}
 _Kind = jsonschema_rs.ValidationErrorKind
@@ -79,22 +80,22 @@ class Coercion:
 
     def __init__(self, root: JsonObject) -> None:
         self._root = root
-        self._room = MAX_VALUES
-        """For the values in texts, which nobody has counted."""
+        self._values_left = MAX_VALUES
+        """How many more values may be parsed out of text. The bus counted each text as one."""
 
     def _forms(self, schema: Any) -> list[JsonObject]:
         """The alternatives that a schema allows, with references followed."""
         if not isinstance(schema, dict):
             return [{}]
         if str(schema.get("$ref")).startswith("#"):
-            return self._forms(_at(self._root, schema["$ref"].split("/")[1:]))
+            return self._forms(resolve_reference(self._root, schema["$ref"]))
         forms = [schema]
         choices = [schema[word] for word in ("anyOf", "oneOf") if schema.get(word)]
         for branches in (*choices, *([part] for part in schema.get("allOf", ()))):
             forms = [_both(form, other) for form in forms for branch in branches for other in self._forms(branch)]
         return forms
 
-    def _fitting(self, value: object, schema: Any) -> JsonObject | None:
+    def _matching_form(self, value: object, schema: Any) -> JsonObject | None:
         kinds = _JSON_TYPES.get(type(value), set())
         forms = [form for form in self._forms(schema) if not _types(form) or _types(form) & kinds]
         if isinstance(value, dict) and len(forms) > 1:
@@ -115,7 +116,7 @@ class Coercion:
         return not isinstance(schema, dict) or schema.keys() <= _ANNOTATIONS
 
     def takes_type_of(self, value: object, schema: Any) -> bool:
-        return self._fitting(value, schema) is not None
+        return self._matching_form(value, schema) is not None
 
     def refuses(self, value: object, schema: Any) -> bool:
         """For a part of the root schema. Formats count, since "" is no date."""
@@ -123,7 +124,7 @@ class Coercion:
             return False
         if not self.takes_type_of(value, schema):
             return True
-        shared = {word: self._root[word] for word in ("$schema", "$defs", "definitions") if word in self._root}
+        shared = definitions_of(self._root) | ({"$schema": self._root["$schema"]} if "$schema" in self._root else {})
         try:
             validator = jsonschema_rs.validator_for(shared | schema, validate_formats=True, retriever=_refuse_to_fetch)
             return not validator.is_valid(value)
@@ -135,13 +136,13 @@ class Coercion:
 
         An item that is `listed` is not made a list of one: `[1, 2]` could be one row or two.
         """
-        given, form = value, self._fitting(value, schema)
+        given, form = value, self._matching_form(value, schema)
         if form is None and isinstance(value, str):
-            self._room -= shape.marks_in(value.encode(errors="replace"))
-            if self._room <= 0:
+            self._values_left -= shape.marks_in(value.encode(errors="replace"))
+            if self._values_left <= 0:
                 raise shape.too_many(MAX_VALUES)
             shape.check_depth(value := _from_text(value))
-            form = self._fitting(value, schema)
+            form = self._matching_form(value, schema)
         if form is not None:
             return ([value] if self._is_one_vector(value, form) else value), form
         for other in self._forms(schema):
@@ -187,7 +188,7 @@ class Coercion:
         return {
             key: self.convert(item, properties.get(key, form.get("additionalProperties")))
             for key, item in value.items()
-            if item is not None or key in required or self._fitting(None, properties.get(key)) is not None
+            if item is not None or key in required or self._matching_form(None, properties.get(key)) is not None
         }
 
 
@@ -200,7 +201,7 @@ def _both(form: JsonObject, other: JsonObject) -> JsonObject:
 
 
 def _is_short(value: object) -> bool:
-    return isinstance(value, str) and len(value) <= _LONGEST_OPTION
+    return isinstance(value, str) and len(value) <= _MAX_OPTION_CHARACTERS
 
 
 def _allows(form: JsonObject, value: Any) -> bool:
@@ -211,15 +212,6 @@ def _allows(form: JsonObject, value: Any) -> bool:
 def _types(form: JsonObject) -> set[str]:
     declared = form.get("type", [])
     return {declared} if isinstance(declared, str) else set(declared)
-
-
-def _at(node: Any, steps: list[Any]) -> Any:
-    try:
-        for step in steps:
-            node = node[step]
-    except (LookupError, TypeError):
-        return None
-    return node
 
 
 def _from_text(text: str) -> Any:
@@ -260,7 +252,7 @@ def _describe(error: jsonschema_rs.ValidationError, schema: JsonObject, root: st
         also = f" It may also be {wanted}." if wanted and near[0].instance_path == error.instance_path else ""
         return " ".join(_describe(each, schema, root) for each in near[:_MAX_PROBLEMS]) + also
     if isinstance(error.kind, _Kind.AdditionalProperties):
-        known = list(_at(schema, [*error.schema_path[:-1], "properties"]) or ())
+        known = list(value_at(schema, [*error.schema_path[:-1], "properties"]) or ())
         unknown = error.kind.unexpected[0][:100]
         hint = did_you_mean(unknown, known) or (f" There are: {', '.join(known)}." if known else " It takes none.")
         lead = f"{where}there" if where else "There"

@@ -1,16 +1,18 @@
 """The JSON Schema of a capability's arguments, in the plain form that every model provider accepts."""
 
 from functools import lru_cache
-from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from pie_contracts.bus.schema_walk import RecursiveSchemaError, inline_references, resolve_reference
 from pie_contracts.model import JsonObject
 
 
-class _Plain(GenerateJsonSchema):
+class _PlainSchemaGenerator(GenerateJsonSchema):
+    """Generates a schema with no titles and no nullable optionals, and with its keys in their declared order."""
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
@@ -30,35 +32,14 @@ class _Plain(GenerateJsonSchema):
         return value
 
 
-class _RecursiveError(Exception):
-    pass
-
-
-def _inline(node: Any, definitions: JsonObject, within: tuple[str, ...]) -> Any:
-    if isinstance(node, list):
-        return [_inline(item, definitions, within) for item in node]
-    if not isinstance(node, dict):
-        return node
-    # A discriminator maps to the definitions that are being removed, and says nothing that `oneOf` does not.
-    skipped = ("$defs", "discriminator") if "oneOf" in node else ("$defs",)
-    inlined = {key: _inline(value, definitions, within) for key, value in node.items() if key not in skipped}
-    if isinstance(reference := inlined.get("$ref"), str):
-        name = reference.rpartition("/")[2]
-        if name in within:
-            raise _RecursiveError
-        del inlined["$ref"]
-        return _inline(definitions[name], definitions, (*within, name)) | inlined
-    return inlined
-
-
 @lru_cache(maxsize=512)
 def schema_of(model: type[BaseModel]) -> JsonObject:
     """References are written out in place, unless the model contains itself."""
-    schema = model.model_json_schema(schema_generator=_Plain)
+    schema = model.model_json_schema(schema_generator=_PlainSchemaGenerator)
     try:
-        schema = _inline(schema, schema.get("$defs", {}), ())
-    except _RecursiveError:
+        schema = inline_references(schema)
+    except RecursiveSchemaError:
         if "$ref" in schema:
-            schema |= schema["$defs"][schema.pop("$ref").rpartition("/")[2]]
+            schema |= resolve_reference(schema, schema.pop("$ref"))
     schema.pop("description", None)  # The capability has its own.
     return schema

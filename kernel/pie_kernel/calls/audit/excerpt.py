@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from pie_contracts import Capability
+from pie_contracts.bus.schema_walk import resolve_reference, walk_schema
 from pie_contracts.model import JsonObject
 from pie_host_project.secrets.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
 
@@ -36,28 +37,24 @@ class _Fields:
 
     @classmethod
     def of(cls, schema: JsonObject) -> Self:
-        if secret := frozenset(map(plain_name, _write_only(schema, schema.get("$defs", {})))):
+        if secret := frozenset(map(plain_name, _write_only(schema))):
             return cls(schema, secret, frozenset(map(plain_name, schema.get("properties", ()))))
         return cls(schema)
 
 
-def _write_only(node: object, definitions: JsonObject) -> Iterator[str]:
-    if isinstance(node, dict):
-        if isinstance(properties := node.get("properties"), dict):
-            yield from (name for name, field in properties.items() if _is_write_only(field, definitions))
-        node = list(node.values())
-    if isinstance(node, list):
-        for child in node:
-            yield from _write_only(child, definitions)
+def _write_only(root: JsonObject) -> Iterator[str]:
+    for schema in walk_schema(root):
+        if isinstance(properties := schema.get("properties"), dict):
+            yield from (name for name, field in properties.items() if _is_write_only(field, root))
 
 
-def _is_write_only(field: object, definitions: JsonObject) -> bool:
+def _is_write_only(field: object, root: JsonObject) -> bool:
     if not isinstance(field, dict):
         return False
-    referred = definitions.get(str(field.get("$ref")).rpartition("/")[2])
+    referred = resolve_reference(root, str(field["$ref"])) if "$ref" in field else None
     inner = [field.get("items"), field.get("additionalProperties"), *field.get("anyOf", ()), *field.get("oneOf", ())]
     marked = any(isinstance(each, dict) and each.get("writeOnly") for each in (field, referred))
-    return marked or any(_is_write_only(each, definitions) for each in inner)
+    return marked or any(_is_write_only(each, root) for each in inner)
 
 
 _NO_FIELDS = _Fields()

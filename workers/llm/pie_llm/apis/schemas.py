@@ -4,10 +4,10 @@ What is offered may allow more than the real schema does, since calls are checke
 """
 
 import re
-from urllib.parse import unquote
 
 from pie_contracts import Capability
 from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.schema_walk import resolve_reference
 from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Endpoint
 
@@ -55,7 +55,7 @@ class _Simplifier:
         parts = [self.simple(part, within) for part in given.get("allOf", ())]
         if isinstance(reference := given.get("$ref"), str) and reference not in within and self._references_left:
             self._references_left -= 1
-            parts.append(self.simple(self._target(reference), (*within, reference)))
+            parts.append(self.simple(resolve_reference(self._root, reference), (*within, reference)))
         for part in parts:
             schema = _both(part, schema)
         kind = schema.get("type")
@@ -92,14 +92,6 @@ class _Simplifier:
             if schema.get(key, 0) > _MAX_REPEATS:
                 del schema[key]
         return schema
-
-    def _target(self, reference: str) -> object:
-        found: object = self._root if reference.startswith("#/") else None
-        for part in unquote(reference).split("/")[1:]:
-            if isinstance(found, list):
-                found = dict(zip(map(str, range(len(found))), found, strict=True))
-            found = found.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(found, dict) else None
-        return found
 
 
 def _both(first: JsonObject, second: JsonObject) -> JsonObject:

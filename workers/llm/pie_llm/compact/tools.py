@@ -58,16 +58,15 @@ def shortlist(tools: list[Capability], request: str, *, tiny: bool) -> list[Capa
 def line(tool: Capability) -> str:
     """Such as `spawn(kind: goblin|orc, count?: integer) Spawn enemies.`"""
     schema = _arguments(tool)
-    required, definitions = schema.get("required", ()), schema.get("$defs", {})
+    required = schema.get("required", ())
     arguments = ", ".join(
-        f"{name}{'' if name in required else '?'}: {_type_of(each, definitions)}"
-        for name, each in schema["properties"].items()
+        f"{name}{'' if name in required else '?'}: {_type_of(each)}" for name, each in schema["properties"].items()
     )
     return f"{tool.name}({arguments}) {_description(tool)}".strip()
 
 
 def form_of(tool: Capability) -> JsonObject:
-    return form({tool.name: _inlined(schema := _arguments(tool), schema.get("$defs", {})) | {"type": "object"}})
+    return form({tool.name: _shape(_arguments(tool)) | {"type": "object"}})
 
 
 def _description(tool: Capability) -> str:
@@ -77,35 +76,32 @@ def _description(tool: Capability) -> str:
 def _arguments(tool: Capability) -> JsonObject:
     """Of a built-in tool, only the required ones and a path: a small model fills in whatever it is shown."""
     schema = offered(tool.input_schema)
-    schema["$defs"] = schema.get("$defs") or schema.get("definitions") or {}
     if tool.name in SIMPLE_BUILT_INS:
         kept = {*schema.get("required", ()), "path"}
         schema["properties"] = {name: each for name, each in schema["properties"].items() if name in kept}
     return schema
 
 
-def _inlined(schema: object, definitions: JsonObject, depth: int = 6) -> JsonObject:
-    """Only the keywords that shape a value. The kernel checks the call against the real schema."""
-    if not isinstance(schema, dict) or not depth:
+def _shape(schema: JsonObject, depth: int = 6) -> JsonObject:
+    """Of a simplified schema, only the keywords that shape a value. The kernel checks the call against the real one."""
+    if not depth:
         return {}
-    if "$ref" in schema:
-        return _inlined(definitions.get(str(schema["$ref"]).rpartition("/")[2]), definitions, depth - 1)
-    if options := schema.get("anyOf") or schema.get("oneOf"):
-        return {"anyOf": [_inlined(each, definitions, depth - 1) for each in options]}
-    kept = {key: schema[key] for key in ("type", "enum", "const", "minItems", "maxItems") if key in schema}
-    if items := schema.get("items") or next(iter(schema.get("prefixItems", ())), None):
-        kept["items"] = _inlined(items, definitions, depth - 1)
+    if options := schema.get("anyOf"):
+        return {"anyOf": [_shape(each, depth - 1) for each in options]}
+    kept: JsonObject = {key: schema[key] for key in ("type", "enum", "minItems", "maxItems") if key in schema}
+    if items := schema.get("items"):
+        kept["items"] = _shape(items, depth - 1)
     if isinstance(properties := schema.get("properties"), dict):
-        inner = {name: _inlined(each, definitions, depth - 1) for name, each in properties.items()}
+        inner = {name: _shape(each, depth - 1) for name, each in properties.items()}
         kept |= form({name: inner[name] for name in schema.get("required", ()) if name in inner}, inner)
     return kept
 
 
-def _type_of(schema: object, definitions: JsonObject) -> str:
-    plain = _inlined(schema, definitions)
+def _type_of(schema: JsonObject) -> str:
+    plain = _shape(schema)
     plain = next((each for each in plain.get("anyOf", ()) if each.get("type") != "null"), plain)
     if choices := plain.get("enum"):
         return "|".join(map(str, choices[:_MAX_CHOICES])) + "|…" * (len(choices) > _MAX_CHOICES)
     if "properties" in plain:
         return f"{{{', '.join(plain['properties'])}}}"
-    return f"[{_type_of(plain['items'], {})}]" if "items" in plain else str(plain.get("type", "any"))
+    return f"[{_type_of(plain['items'])}]" if "items" in plain else str(plain.get("type", "any"))

@@ -10,6 +10,7 @@ from pie_contracts import Capability
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage, text_of
 from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.schema_walk import definitions_of, map_subschemas
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
@@ -19,8 +20,8 @@ from pie_llm.compact.dialogue import add_call
 from pie_llm.faults import fault
 from pie_llm.reply import read_arguments
 
-_LONGEST_TEXT = 120
-_LONGEST_LIST = 4
+_MAX_TEXT_CHARACTERS = 120
+_MAX_LIST_ITEMS = 4
 _STEPS = 10
 
 
@@ -66,7 +67,7 @@ def _arguments_schema(tool: Capability, actions: list[LegalAction], tiny: bool) 
         names = form["required"] if tiny else form["properties"]  # A tiny model fills in what it is shown.
         properties = {name: form["properties"].get(name, {}) for name in names}
         forms.append(_closed({"type": "object", "properties": properties, "required": form["required"]}))
-    return {"anyOf": forms} | {key: declared[key] for key in ("$defs", "definitions") if key in declared}
+    return {"anyOf": forms} | definitions_of(declared)
 
 
 def _closed(schema: JsonObject) -> JsonObject:
@@ -75,14 +76,7 @@ def _closed(schema: JsonObject) -> JsonObject:
 
 def _decodable(schema: JsonObject, tiny: bool) -> JsonObject:
     """Without what llama.cpp's grammars refuse. For a tiny model, also with an end to all that it could run on with."""
-    done = dict(schema)
-    for key, value in schema.items():
-        if key in ("properties", "$defs", "definitions") and isinstance(value, dict):
-            done[key] = {name: _decodable(each, tiny) for name, each in value.items() if isinstance(each, dict)}
-        elif key in ("anyOf", "oneOf", "allOf", "prefixItems") and isinstance(value, list):
-            done[key] = [_decodable(each, tiny) for each in value if isinstance(each, dict)]
-        elif key in ("items", "additionalProperties") and isinstance(value, dict):
-            done[key] = _decodable(value, tiny)
+    done = map_subschemas(schema, lambda each: _decodable(each, tiny), booleans=False)
     if not (str(done.get("pattern")).startswith("^") and str(done.get("pattern")).endswith("$")):
         done.pop("pattern", None)
     if not tiny or "enum" in done or "const" in done:
@@ -90,9 +84,12 @@ def _decodable(schema: JsonObject, tiny: bool) -> JsonObject:
     match done.get("type"):
         case "string":
             least = done.get("minLength", 1 if done.get("maxLength") != 0 else 0)
-            done |= {"minLength": least, "maxLength": max(least, min(done.get("maxLength", math.inf), _LONGEST_TEXT))}
+            done |= {
+                "minLength": least,
+                "maxLength": max(least, min(done.get("maxLength", math.inf), _MAX_TEXT_CHARACTERS)),
+            }
         case "array":
-            done.setdefault("maxItems", max(done.get("minItems", 0), _LONGEST_LIST))
+            done.setdefault("maxItems", max(done.get("minItems", 0), _MAX_LIST_ITEMS))
         case "number":
             return _whole_steps(done)
     return done
