@@ -11,7 +11,7 @@ import trio
 from pie_contracts import Event
 from pie_contracts.bus.codec import pack, pack_header
 from pie_contracts.bus.wire import Header, Hello
-from pie_sdk.bus.socket import Dialled
+from pie_sdk.bus.socket import KernelSocket
 from pie_sdk.client import peer_of
 from pie_sdk.testing import Host, ScriptedModel
 from web_socket import web_socket
@@ -148,7 +148,7 @@ class Load:
     async def _vanishing_clients(self) -> None:
         """Each leaves in the middle of a call that would never end."""
         port, token = self._instance.port, self._instance.token
-        link = Dialled(self._instance)
+        link = KernelSocket(self._instance)
         link.send(pack_header(Header(kind="hello")), pack(Hello(token=token)))
         link.send(pack_header(Header(kind="call", id=_fresh(), target="person_attend")), pack({}))
         link.close(linger_ms=1000)

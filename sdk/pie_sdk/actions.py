@@ -15,7 +15,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
 from pie_host_process.tasks import Changes, background
 from pie_sdk.bus.action_lease import offering
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.client import Client, peer_of
 from pie_sdk.signature import Function, Signature
 
@@ -46,7 +46,7 @@ class ActionRun:
 
     async def call(self, name: str, arguments: object = None) -> Any:
         """Call a capability in the tree's world, with no more rights than the tree's creator has."""
-        deputy = Deputy(peer_of(self._client), self.stamp)
+        deputy = Delegate(peer_of(self._client), self.stamp)
         try:
             return await deputy.call(name, arguments, frame=True)
         finally:

@@ -5,7 +5,7 @@ import trio
 import zmq
 
 from pie_host_process.tasks import background
-from pie_sdk.bus.socket import Link
+from pie_sdk.bus.socket import TrioSocket
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ async def after_a_burst(link, dealer):
 
 async def test_a_busy_link_sends_together_and_in_order(sockets):
     router, dealer = sockets
-    link = Link(router)
+    link = TrioSocket(router)
     async with after_a_burst(link, dealer):
         for number in range(3):
             link.send(b"peer", bytes([number]))
@@ -44,7 +44,7 @@ async def test_a_busy_link_sends_together_and_in_order(sockets):
 
 async def test_what_a_busy_link_holds_is_sent_when_its_reader_ends(sockets):
     router, dealer = sockets
-    link = Link(router)
+    link = TrioSocket(router)
     async with after_a_burst(link, dealer):
         link.send(b"peer", b"last")
     link.send(b"peer", b"bye")
@@ -54,7 +54,7 @@ async def test_what_a_busy_link_holds_is_sent_when_its_reader_ends(sockets):
 async def test_a_message_for_a_peer_that_has_gone_is_handed_back_and_the_rest_go_on(sockets):
     router, dealer = sockets
     returned = []
-    link = Link(router, returned.append)
+    link = TrioSocket(router, returned.append)
     link.send(b"gone", b"at once")
     async with after_a_burst(link, dealer):
         link.send(b"gone", b"held")

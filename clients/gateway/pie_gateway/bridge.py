@@ -14,7 +14,7 @@ from pie_gateway.quota import Quota
 from pie_gateway.socket_messages import error_text, frames_of, id_of, read_message, token_in
 from pie_host_process.tasks import Changes
 from pie_sdk.bus.peer import NOTHING
-from pie_sdk.bus.socket import Dialled
+from pie_sdk.bus.socket import KernelSocket
 
 Close = tuple[int, str]
 RESTARTING: Close = (1012, "The gateway is stopping. Connect again.")
@@ -37,7 +37,7 @@ class Ending:
 
 class Bridge:
     def __init__(self, address: Address, ending: Ending, quota: Quota, roles_only: bool) -> None:
-        self._link = Dialled(address)
+        self._link = KernelSocket(address)
         self._ending = ending
         self._quota = quota
         self._roles_only = roles_only

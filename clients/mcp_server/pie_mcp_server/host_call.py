@@ -11,7 +11,7 @@ from pie_contracts.host.status import AnswerConfirmation, Confirmation, Confirma
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_sdk import Client
-from pie_sdk.bus.peer import Reply
+from pie_sdk.bus.peer import CallReply
 from pie_sdk.client import peer_of
 
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
@@ -30,7 +30,7 @@ class HostCall:
         self._mcp_client = mcp_client
         self._scope = trio.CancelScope()
         self._changes = Changes()
-        self._reply: Reply | None = None
+        self._reply: CallReply | None = None
         self._reports: deque[tuple[float, float | None, str | None]] = deque(maxlen=_KEPT_REPORTS)
         self._percent = -_MIN_STEP
         self._measured = False
@@ -50,7 +50,7 @@ class HostCall:
                     on_progress=self._note,
                 )
             except PieError as error:  # It could not be sent.
-                self._reply = Reply("", error=error)
+                self._reply = CallReply("", error=error)
             self._changes.announce()
 
     def cancel(self) -> None:
@@ -66,7 +66,7 @@ class HostCall:
             self._reports.append((self._percent, max(100, self._percent) if self._measured else None, progress.message))
         self._changes.announce()
 
-    async def advance(self, report: Report) -> Reply | Confirmation:
+    async def advance(self, report: Report) -> CallReply | Confirmation:
         """Pass on its progress until it ends or needs a yes."""
         while True:
             await self._changes.until(lambda: self._reports or self._reply or self._recheck)

@@ -12,7 +12,7 @@ from pie_contracts.agent.truncation import bounded, output_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.host.status import AnswerConfirmation, Confirmation
 from pie_contracts.model import JsonObject
-from pie_sdk.bus.peer import Reply
+from pie_sdk.bus.peer import CallReply
 
 _CALL_ID = "pie-host/callId"
 _ERROR_CODE = "pie-host/errorCode"
@@ -50,7 +50,7 @@ def tool_of(capability: Capability) -> types.Tool:
     )
 
 
-def result_of(reply: Reply) -> types.CallToolResult:
+def result_of(reply: CallReply) -> types.CallToolResult:
     if isinstance(reply.error, PieError):
         return failure_of(reply.error, reply.call_id)
     output = output_of(reply.unwrap())

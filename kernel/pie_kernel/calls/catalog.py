@@ -28,7 +28,7 @@ _LOADING_SECONDS = 60
 _FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 
-class Catalog:
+class ToolCatalog:
     def __init__(
         self, registry: Registry, policy: Policy, path: CallPath, events: EventLog, settings: HostSettings, state: Path
     ) -> None:

@@ -13,7 +13,7 @@ from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.call import RoutedCall, own_call
-from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.core.registry import Entry, Registry
 
 log = logging.getLogger(__name__)
@@ -22,9 +22,11 @@ log = logging.getLogger(__name__)
 class Hooks:
     """They stay in the registry while their worker restarts, so a call waits for them as for any capability."""
 
-    def __init__(self, registry: Registry, guards: Guards, run: Callable[[RoutedCall], Awaitable[Any]]) -> None:
+    def __init__(
+        self, registry: Registry, required_hooks: RequiredHooks, run: Callable[[RoutedCall], Awaitable[Any]]
+    ) -> None:
         self._registry = registry
-        self._guards = guards
+        self._required_hooks = required_hooks
         self._run = run
 
     async def apply_to(self, call: RoutedCall, entry: Entry) -> bool:
@@ -35,11 +37,11 @@ class Hooks:
         if not registry.complete() and ((caller := registry.owners.get(call.root.caller)) is None or caller.declared):
             with call.clocks_stopped():
                 await registry.changes.until(registry.complete)
-        return bool(registry.hooks or self._guards.missing()) and not call.root.hook_for
+        return bool(registry.hooks or self._required_hooks.missing()) and not call.root.hook_for
 
     async def before(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> JsonObject:
         """The arguments to go on with. A hook that cannot answer blocks the call."""
-        if (missing := self._guards.missing()) and missing[1].name != call.root.caller:
+        if (missing := self._required_hooks.missing()) and missing[1].name != call.root.caller:
             raise _blocked(call, _unanswered(missing[0], missing[1].failure))
         for hook in self._each("before", call):
             try:

@@ -13,10 +13,10 @@ from pie_contracts.bus.limits import MAX_ROLE_BODY_BYTES
 from pie_contracts.bus.wire import OWNER, Header
 from pie_contracts.errors import Failure
 from pie_host_process.tasks import Changes
-from pie_kernel.calls.access.rate_limits import Load, Users
+from pie_kernel.calls.access.rate_limits import InFlight, UserRateLimits
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.idempotency import Answer, Keys
-from pie_kernel.calls.level_binding import LastSeen, LevelBinding, Place
+from pie_kernel.calls.level_binding import LastSeen, LevelBinding, LevelRef
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.registry import Registry
@@ -32,9 +32,9 @@ class Switchboard:
         self._path = path
         self._nursery = nursery
         self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
-        self._loads: defaultdict[Connection, Load] = defaultdict(Load)
+        self._loads: defaultdict[Connection, InFlight] = defaultdict(InFlight)
         self._last_seen: dict[Connection | str, LastSeen] = {}
-        self._users = Users(bus.roles, state)
+        self._users = UserRateLimits(bus.roles, state)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
         self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
         self._ended = Changes()
@@ -82,7 +82,9 @@ class Switchboard:
         call.placed = True
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
-        call.binding = parent.binding if parent else LevelBinding(Place(stamp.level, stamp.engine), last_seen=last_seen)
+        call.binding = (
+            parent.binding if parent else LevelBinding(LevelRef(stamp.level, stamp.engine), last_seen=last_seen)
+        )
         call.background = bool(given and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
         placed[header.id] = (call, header)
@@ -106,7 +108,9 @@ class Switchboard:
             if not header.key:  # Whoever gave a key means to come back for the answer.
                 call.cancel()
 
-    async def _serve(self, connection: Connection, header: Header, call: RoutedCall, load: Load, weight: int) -> None:
+    async def _serve(
+        self, connection: Connection, header: Header, call: RoutedCall, load: InFlight, weight: int
+    ) -> None:
         while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
             await self._ended.next()
         binding = call.binding  # A `level` argument gives the call another, which is not its caller's.

@@ -8,13 +8,13 @@ import trio
 from pie_host_project.settings import HostSettings
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.access.presence import Attendance
+from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.access.sites import Sites
-from pie_kernel.calls.access.tokens import Tokens
+from pie_kernel.calls.access.tokens import TokenTools
 from pie_kernel.calls.audit import Audit
-from pie_kernel.calls.catalog import Catalog
+from pie_kernel.calls.catalog import ToolCatalog
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.call_undo import CallUndo
 from pie_kernel.calls.undo.history import History
 from pie_kernel.calls.undo.rewind import Rewinder
@@ -40,20 +40,20 @@ class CallsLayer:
         work: trio.Nursery,
     ) -> None:
         """`files` closes what it opens, after `work` has ended."""
-        self.attendance = Attendance(events)
+        self.attendance = Presence(events)
         self.history = files.enter_context(contextlib.closing(History(state / "changes.jsonl")))
         self.audit = files.enter_context(contextlib.closing(Audit(state, bus.address.token, lambda: settings.project)))
         self.sites = Sites(self.audit.secrets)
-        self._guards = Guards(state / "guards.json", registry)
+        self._required_hooks = RequiredHooks(state / "guards.json", registry)
         confirmer = Confirmer(settings.confirm, self.attendance, policy, registry, self.sites)
-        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, self._guards)
+        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, self._required_hooks)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
-        catalog = Catalog(registry, policy, self.path, events, settings, state)
+        catalog = ToolCatalog(registry, policy, self.path, events, settings, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.attendance, confirmer, self.path, self.audit, catalog, undo, Tokens(bus, events))
+        self.tools = tools_of(self.attendance, confirmer, self.path, self.audit, catalog, undo, TokenTools(bus, events))
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)
         plumbing.start_soon(self.audit.run)
-        plumbing.start_soon(self._guards.remember)
+        plumbing.start_soon(self._required_hooks.remember)

@@ -7,24 +7,24 @@ from pie_contracts import ErrorCode, PieError, Stamp
 from pie_kernel.core.registry import Registry
 
 
-class Place(NamedTuple):
+class LevelRef(NamedTuple):
     """A stamp's `level` and `engine`."""
 
     level: str | None = None
     engine: str | None = None
 
 
-def open_place(registry: Registry) -> Place:
-    return Place(registry.open_level, registry.open_engine_scene)
+def open_place(registry: Registry) -> LevelRef:
+    return LevelRef(registry.open_level, registry.open_engine_scene)
 
 
 @dataclass(slots=True, eq=False)
 class LastSeen:
     """For an outside model, such as an MCP client's, whose turns the host cannot see: where it last looked."""
 
-    place: Place | None = None
+    place: LevelRef | None = None
 
-    def check(self, name: str, place: Place, *, writes: bool, looks: bool) -> None:
+    def check(self, name: str, place: LevelRef, *, writes: bool, looks: bool) -> None:
         if self.place and self.place != place and writes:
             old, new = self.place, place
             if old.engine or new.engine:
@@ -43,11 +43,11 @@ class LastSeen:
 class LevelBinding:
     """Where one piece of work is. A turn's calls share one, and so do a call and those nested in it."""
 
-    place: Place = field(default_factory=Place)
+    place: LevelRef = field(default_factory=LevelRef)
     named: bool = False
     """A `level` argument chose it."""
     last_seen: LastSeen | None = None
-    follow_ups: dict[str, Place] = field(default_factory=dict)
+    follow_ups: dict[str, LevelRef] = field(default_factory=dict)
     """For a turn: what was open when each queued follow-up was sent, by its id."""
 
     def stamped(self, stamp: Stamp, registry: Registry) -> Stamp:
@@ -59,7 +59,7 @@ class LevelBinding:
             return stamp
         return stamp.model_copy(update={"level": place.level, "engine": place.engine})
 
-    def move_to(self, place: Place) -> None:
+    def move_to(self, place: LevelRef) -> None:
         """The work has itself opened this. Follow-ups that were sent before are taken to mean it too."""
         self.place = place
         self.follow_ups.clear()

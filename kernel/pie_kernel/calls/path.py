@@ -21,12 +21,12 @@ from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.hooks import Hooks
-from pie_kernel.calls.level_binding import LevelBinding, Place, open_place
+from pie_kernel.calls.level_binding import LevelBinding, LevelRef, open_place
 from pie_kernel.calls.placeholders import with_note, without_placeholders
-from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
 from pie_kernel.calls.unsynced import UNSYNCED
-from pie_kernel.core.bus import Connection, Errand
+from pie_kernel.core.bus import Connection, PendingCall
 from pie_kernel.core.registry import Entry, Registry
 from pie_sdk import Call, tool
 from pie_sdk.bus.peer import OnProgress
@@ -37,7 +37,13 @@ _CATCH_UP_SECONDS = 5
 
 class CallPath:
     def __init__(
-        self, registry: Registry, policy: Policy, confirmer: Confirmer, history: History, audit: Audit, guards: Guards
+        self,
+        registry: Registry,
+        policy: Policy,
+        confirmer: Confirmer,
+        history: History,
+        audit: Audit,
+        required_hooks: RequiredHooks,
     ) -> None:
         self.running: dict[str, RoutedCall] = {}
         self._registry = registry
@@ -45,7 +51,7 @@ class CallPath:
         self._confirmer = confirmer
         self._history = history
         self._audit = audit
-        self._hooks = Hooks(registry, guards, self.run)
+        self._hooks = Hooks(registry, required_hooks, self.run)
 
     def runs_in_parallel(self, name: str) -> bool:
         """Whether a model's call of it may run beside others of which that is true. One that needs a yes may not."""
@@ -55,7 +61,7 @@ class CallPath:
         declared = capability.read_only if capability.parallel is None else capability.parallel
         return declared and not (capability.requires_confirmation and self._confirmer.wants_previews)
 
-    def open_place(self) -> Place:
+    def open_place(self) -> LevelRef:
         return open_place(self._registry)
 
     def lineage_of(self, call_id: str) -> list[str]:
@@ -71,7 +77,7 @@ class CallPath:
         if call.parent:
             call.parent.children.add(call)
             call.binding = call.parent.binding
-        call.binding = call.binding or LevelBinding(Place(call.stamp.level, call.stamp.engine))
+        call.binding = call.binding or LevelBinding(LevelRef(call.stamp.level, call.stamp.engine))
         call.stamp = call.binding.stamped(call.stamp, self._registry)
         result = error = None
         try:
@@ -110,7 +116,7 @@ class CallPath:
         return PieError(error.code, secrets.without(error.message), secrets.without(error.details))
 
     async def _outcome(self, call: RoutedCall, entry: Entry | None) -> Any:
-        errands: list[Errand] = []
+        errands: list[PendingCall] = []
         try:
             if call.timeout is not None:
                 call.limit(call.timeout)
@@ -186,7 +192,7 @@ class CallPath:
         elif capability.prefers_play and call.stamp.world == AUTHORED:
             call.stamp = call.stamp.model_copy(update={"world": self._registry.preferred_world()})
         if capability.takes_world and isinstance(level := arguments.get("level"), str) and level:
-            call.binding = LevelBinding(Place(level), named=True)
+            call.binding = LevelBinding(LevelRef(level), named=True)
             call.stamp = call.binding.stamped(call.stamp, self._registry)
         call.in_level = call.stamp.world == AUTHORED and capability.claimable and not capability.summed
         if call.stamp.world == BUILT_IN:
@@ -219,12 +225,12 @@ class CallPath:
                 writes = not capability.read_only and capability.risk != Risk.LOW
                 binding.last_seen.check(call.name, binding.place, writes=writes, looks=not call.parent)
 
-    def _follow_opening(self, call: RoutedCall, entry: Entry, before: Place, result: object) -> None:
+    def _follow_opening(self, call: RoutedCall, entry: Entry, before: LevelRef, result: object) -> None:
         """An engine may open a scene in any call that runs code, as a journaled edit does not."""
         assert call.binding
         capability, now = entry.capability, self.open_place()
         if capability.opens_level and isinstance(result, dict) and isinstance(level := result.get("level"), str):
-            call.binding.move_to(now if entry.owner.claim else Place(level, now.engine))
+            call.binding.move_to(now if entry.owner.claim else LevelRef(level, now.engine))
         elif (
             entry.owner.claim and not capability.repeatable and call.binding.place.engine == before.engine != now.engine
         ):
@@ -252,7 +258,7 @@ class CallPath:
             preview = args.model_copy(update={"risk": args.risk or Risk.HIGH})
             await self._confirmer.confirm(asking, entry, checked(entry, asking.arguments), preview)
 
-    async def _dispatch(self, call: RoutedCall, entry: Entry, arguments: JsonObject, errands: list[Errand]) -> Any:
+    async def _dispatch(self, call: RoutedCall, entry: Entry, arguments: JsonObject, errands: list[PendingCall]) -> Any:
         owner, capability = entry.owner, entry.capability
         if local := owner.tools.get(call.name):
             await trio.lowlevel.checkpoint_if_cancelled()
@@ -334,7 +340,7 @@ class CallPath:
             await self._registry.changes.next()
 
 
-def _could_be_from_a_move(call: RoutedCall, capability: Capability, errand: Errand) -> bool:
+def _could_be_from_a_move(call: RoutedCall, capability: Capability, errand: PendingCall) -> bool:
     """Whether the answer may be wrong if the project was renamed meanwhile, and the call can be sent again."""
     if not errand.answered or not capability.repeatable or call.wrote_nested:
         return False
@@ -376,7 +382,7 @@ def _note_start(call: RoutedCall, entry: Entry) -> None:
             above.wrote_nested = True
 
 
-async def _withdraw(call: RoutedCall, connection: Connection, errand: Errand) -> None:
+async def _withdraw(call: RoutedCall, connection: Connection, errand: PendingCall) -> None:
     connection.withdraw(call.id)
     for child in call.children:
         child.cancel()
@@ -387,12 +393,12 @@ async def _withdraw(call: RoutedCall, connection: Connection, errand: Errand) ->
     connection.drop()  # At once, so that the next call waits for the successor.
 
 
-def _is_settled(errand: Errand) -> bool:
+def _is_settled(errand: PendingCall) -> bool:
     """Whether the worker's answer is the call's own outcome, and not only an echo of our cancel."""
     return errand.answered and not (errand.withdrawn and errand.error and errand.error.code == ErrorCode.CANCELLED)
 
 
-def _answer(errand: Errand) -> Any:
+def _answer(errand: PendingCall) -> Any:
     if errand.error:
         raise errand.error
     return errand.result

@@ -17,7 +17,7 @@ class _File(StateFile):
     hooks: dict[str, list[str]] = Field(default_factory=dict, description="Their display names, by worker.")
 
 
-class Guards:
+class RequiredHooks:
     def __init__(self, path: Path, registry: Registry) -> None:
         self._path = path
         self._registry = registry

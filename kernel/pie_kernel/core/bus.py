@@ -20,7 +20,7 @@ from pie_host_project.roles.revocations import Revocations, revoked
 from pie_host_project.roles.tokens import Bearer, expired, read_token
 from pie_host_project.settings import Role
 from pie_sdk.bus.peer import NOTHING
-from pie_sdk.bus.socket import Frames, Link
+from pie_sdk.bus.socket import Frames, TrioSocket
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 
 
 @dataclass(slots=True)
-class Errand:
+class PendingCall:
     """A call in a peer's hands. If it ends unanswered, the peer was lost."""
 
     capability: Capability
@@ -52,7 +52,7 @@ class Connection:
         self.hello = hello
         self.bearer = bearer
         self.stamp = bearer.stamp
-        self.in_hand: dict[str, Errand] = {}
+        self.in_hand: dict[str, PendingCall] = {}
         self.missed_pings = 0
         self.lost = False
         self.replaced = False
@@ -77,8 +77,8 @@ class Connection:
 
     def hand(
         self, header: Header, body: bytes, capability: Capability, on_progress: Callable[[Progress], None]
-    ) -> Errand:
-        errand = self.in_hand[header.id] = Errand(capability, on_progress)
+    ) -> PendingCall:
+        errand = self.in_hand[header.id] = PendingCall(capability, on_progress)
         self.send(header, body)
         return errand
 
@@ -159,7 +159,7 @@ class Bus:
             socket.bind("tcp://127.0.0.1:*")
         endpoint = socket.get_string(zmq.LAST_ENDPOINT)
         self.address = Address(endpoint=endpoint, token=token, server_key=public_key.decode() if public_key else None)
-        self._link = Link(socket, self._drop_addressee)
+        self._link = TrioSocket(socket, self._drop_addressee)
 
     def close(self) -> None:
         self._link.close(linger_ms=200)

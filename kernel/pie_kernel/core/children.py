@@ -21,7 +21,7 @@ from pie_kernel.core.bus import Connection
 _EXIT_SECONDS = 5
 
 
-class Child:
+class WorkerProcess:
     def __init__(self, process: trio.Process | Fork) -> None:
         self.pid = process.pid
         self.launch = secrets.token_hex(8)
@@ -88,13 +88,13 @@ class Child:
 
 class Children:
     def __init__(self, nursery: trio.Nursery, address: Address, state: Path, changes: Changes) -> None:
-        self.living: dict[str, Child] = {}
+        self.living: dict[str, WorkerProcess] = {}
         """By launch id."""
         self._nursery = nursery
         self._address = address
         self._state = state
         self._changes = changes
-        self._waiting: dict[str | None, Child] = {}
+        self._waiting: dict[str | None, WorkerProcess] = {}
         """Processes with no orders yet, by the worker that each has loaded. The spare is under None."""
 
     @property
@@ -106,18 +106,18 @@ class Children:
             self.adopt(await system.start_blank_worker(warm=True))
 
     def adopt(self, process: trio.Process | Fork, name: str | None = None) -> None:
-        child = self._waiting[name] = Child(process)
+        child = self._waiting[name] = WorkerProcess(process)
         self.living[child.launch] = child
         self._nursery.start_soon(self._attend, child)
 
-    async def launch(self, name: str) -> Child:
+    async def launch(self, name: str) -> WorkerProcess:
         if name not in self._waiting and None not in self._waiting:
             self.adopt(await system.start_blank_worker(), name)
         child = self._waiting.pop(name if name in self._waiting else None)
         await child.become(name, self._address, self._state)
         return child
 
-    def see_out(self, child: Child, then: Callable[[], None]) -> None:
+    def see_out(self, child: WorkerProcess, then: Callable[[], None]) -> None:
         """Make sure that a process which has handed over also exits, once it has finished and left the bus."""
 
         async def see_out() -> None:
@@ -127,7 +127,7 @@ class Children:
 
         self._nursery.start_soon(see_out)
 
-    async def _attend(self, child: Child) -> None:
+    async def _attend(self, child: WorkerProcess) -> None:
         try:
             await child.attend(self._changes)
         finally:

@@ -13,7 +13,7 @@ from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import Bye, Header
 from pie_contracts.host.status import WorkerInfo, WorkerState
 from pie_kernel.core.bus import Connection
-from pie_kernel.core.children import Child, Children
+from pie_kernel.core.children import Children, WorkerProcess
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 
@@ -39,13 +39,13 @@ class _Request:
     error: PieError | None = None
 
 
-class Supervised:
+class SupervisedWorker:
     def __init__(
         self, name: str, registry: Registry, events: EventLog, children: Children, welcome: Callable[[Connection], None]
     ) -> None:
         self.owner = registry.owners[name] = Owner(name, supervised=True)
-        self.child: Child | None = None
-        self.finishing: list[Child] = []
+        self.child: WorkerProcess | None = None
+        self.finishing: list[WorkerProcess] = []
         """Processes that have been replaced, and still have work in hand."""
         self.last_error: str | None = None
         self.failed_restart: str | None = None
@@ -149,7 +149,7 @@ class Supervised:
         self._announce()
         return None
 
-    async def _expect(self, child: Child, condition: Callable[[], object]) -> None:
+    async def _expect(self, child: WorkerProcess, condition: Callable[[], object]) -> None:
         with trio.move_on_after(START_SECONDS):
             await self._changes.until(lambda: condition() or child.ended)
         if child.ended or not condition():
@@ -157,7 +157,7 @@ class Supervised:
             await self._changes.until(lambda: child.ended)
             raise PieError(ErrorCode.RESTART_FAILED, child.obituary())
 
-    async def _bury(self, child: Child) -> None:
+    async def _bury(self, child: WorkerProcess) -> None:
         await child.wait_for_exit()
         await self._changes.until(lambda: child.ended)
         self.child = None
@@ -180,7 +180,7 @@ class Supervised:
     def _hurried(self) -> bool:
         return any(request.now for request in self._requests)
 
-    async def _retire(self, successor: Child) -> None:
+    async def _retire(self, successor: WorkerProcess) -> None:
         """Let the present process finish what needs its state, and wait until it has let go of that state."""
         child, connection = self.child, self.owner.connection
         if not (child and connection):
@@ -193,7 +193,7 @@ class Supervised:
         self.finishing.append(child)
         self._children.see_out(child, then=lambda: self.finishing.remove(child))
 
-    async def _wait_for_idle(self, connection: Connection, successor: Child) -> None:
+    async def _wait_for_idle(self, connection: Connection, successor: WorkerProcess) -> None:
         """The present process serves on meanwhile. New calls are held back only for moments, to find it idle."""
         connection.on_answer, hold = self._changes.announce, _FIRST_HOLD_SECONDS
 
@@ -215,7 +215,7 @@ class Supervised:
             await self._changes.until(lambda: may_go_on(self._waits_for))
             hold = min(2 * hold, _LONGEST_HOLD_SECONDS)
 
-    async def _take_over(self, child: Child, connection: Connection, *, gently: bool) -> None:
+    async def _take_over(self, child: WorkerProcess, connection: Connection, *, gently: bool) -> None:
         """`gently` leaves it its stateless calls. Every other call is taken back."""
         self.owner.draining = True
         taken = {

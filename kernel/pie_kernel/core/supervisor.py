@@ -19,7 +19,7 @@ from pie_kernel.core.children import Children
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
-from pie_kernel.core.supervised import Supervised
+from pie_kernel.core.supervised import SupervisedWorker
 from pie_sdk import Call, tool
 
 _OUTDATED_SECONDS = 15
@@ -45,7 +45,9 @@ class Supervisor:
         self._claims = claims
         self._welcomed: set[Connection] = set()
         self._awaited: set[Connection] = set()
-        self._workers = {name: Supervised(name, registry, events, children, self._admit) for name in settings.workers}
+        self._workers = {
+            name: SupervisedWorker(name, registry, events, children, self._admit) for name in settings.workers
+        }
         bus.handlers["hello"] = self._on_hello
         bus.on_lost.append(self._on_lost)
 
@@ -87,7 +89,7 @@ class Supervisor:
             self._awaited.add(connection)
             self._registry.changes.announce()
 
-    async def _replace_when_outdated(self, worker: Supervised) -> NoReturn:
+    async def _replace_when_outdated(self, worker: SupervisedWorker) -> NoReturn:
         """They go one at a time, so that one for which a call waits has the processor, and can go at once."""
 
         def is_due() -> bool:
@@ -228,12 +230,12 @@ class Supervisor:
         raise PieError(ErrorCode.NOT_FOUND, f'There is no worker "{args.name}".{hint}')
 
 
-def _outdated(worker: Supervised) -> Connection | None:
+def _outdated(worker: SupervisedWorker) -> Connection | None:
     connection = worker.child and worker.child.connection
     return connection if connection and connection.outdated and not connection.lost else None
 
 
-async def _restart_on_save(worker: Supervised) -> None:
+async def _restart_on_save(worker: SupervisedWorker) -> None:
     import watchfiles  # Only --watch pays for it.
 
     spec = importlib.util.find_spec(worker_module(worker.owner.name))  # Finds the files without running them.

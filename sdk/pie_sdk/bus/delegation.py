@@ -10,7 +10,7 @@ from pie_sdk.client import Client, peer_of
 
 
 @dataclass
-class Deputy:
+class Delegate:
     """For code that someone else wrote, such as a script. It can do no more than they may."""
 
     _peer: Peer

@@ -15,7 +15,7 @@ from pie_contracts.errors import Failure, explain
 from pie_contracts.host.status import Instance
 from pie_host_process.tasks import Changes
 from pie_host_project.roles.tokens import is_for_a_role
-from pie_sdk.bus.socket import Dialled
+from pie_sdk.bus.socket import KernelSocket
 
 PATIENCE_SECONDS = 20.0
 """How long a call waits for a kernel that is being replaced."""
@@ -33,7 +33,7 @@ def new_call_id() -> str:
 
 
 @dataclass(slots=True)
-class Reply:
+class CallReply:
     call_id: str
     result: Any = None
     error: Exception | None = None
@@ -52,7 +52,7 @@ class _Pending:
     on_progress: OnProgress | None
     waiting_since: float
     sent: bool = False
-    reply: Reply | None = None
+    reply: CallReply | None = None
     answered: trio.Event = field(default_factory=trio.Event)
 
 
@@ -65,7 +65,7 @@ class Peer:
         """None while there is no kernel to talk to."""
         self.changes = Changes()
         self.locate = locate
-        self._link: Dialled | None = None
+        self._link: KernelSocket | None = None
         self._connection = trio.CancelScope()
         self._pending: dict[str, _Pending] = {}
         self._refusal: PieError | None = None
@@ -104,7 +104,7 @@ class Peer:
 
     async def _connect(self, address: Address) -> None:
         self._refusal = None
-        self._link = link = Dialled(address)
+        self._link = link = KernelSocket(address)
         try:
             with trio.CancelScope() as self._connection:
                 if not self.hello.launch:  # A supervised worker is welcomed only when its forerunner has handed over.
@@ -132,7 +132,7 @@ class Peer:
         for pending in list(self._pending.values()):
             if pending.waiting_since <= before:
                 unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}")
-                self._settle(pending, Reply(pending.header.id, error=unknown if pending.sent else error))
+                self._settle(pending, CallReply(pending.header.id, error=unknown if pending.sent else error))
 
     def say(self, **changes: object) -> None:
         """Send `hello`, with these fields changed."""
@@ -160,7 +160,7 @@ class Peer:
         on_progress: OnProgress | None = None,
         call_id: str | None = None,
         replay: Literal["again", "recall"] | None = None,
-    ) -> Reply:
+    ) -> CallReply:
         """Make a call, or `replay` the one with that `call_id`. Cancelling the task cancels the call."""
         try:
             header = Header(
@@ -199,7 +199,7 @@ class Peer:
         pending.sent = True
         self.send(pending.header, pending.body)
 
-    def _settle(self, pending: _Pending, reply: Reply) -> None:
+    def _settle(self, pending: _Pending, reply: CallReply) -> None:
         del self._pending[pending.header.id]
         pending.reply = reply
         pending.answered.set()
@@ -230,15 +230,15 @@ class Peer:
         call_id = header.call_id or header.id
         try:
             if header.kind == "result":
-                self._settle(pending, Reply(call_id, unpack(body), stamp=header.stamp))
+                self._settle(pending, CallReply(call_id, unpack(body), stamp=header.stamp))
             elif header.kind == "error":
                 failure = PieError.from_failure(unpack_as(Failure, body))
-                self._settle(pending, Reply(call_id, error=failure, stamp=header.stamp))
+                self._settle(pending, CallReply(call_id, error=failure, stamp=header.stamp))
             elif pending.on_progress:
                 pending.on_progress(unpack_as(Progress, body))
         except Exception as error:  # A faulty callback fails its own call, not the connection.
             self.send(Header(kind="cancel", id=header.id))
-            self._settle(pending, Reply(call_id, error=error))
+            self._settle(pending, CallReply(call_id, error=error))
 
 
 def _may_be_stale(address: Address, refusal: PieError) -> bool:

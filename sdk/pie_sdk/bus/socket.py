@@ -28,7 +28,7 @@ Frames = Sequence[bytes]
 Receiver = Callable[[list[bytes]], None]
 
 
-class Link:
+class TrioSocket:
     """One task reads. Any task may send, and sending never waits.
 
     Each send wakes ZeroMQ's thread and then the receiving process, which costs more than the message does. So while
@@ -115,7 +115,7 @@ class Link:
             self._busy = False
 
 
-class Dialled(Link):
+class KernelSocket(TrioSocket):
     """One connection to a kernel. It is never reused, so nothing that it has queued reaches a later kernel."""
 
     def __init__(self, address: Address) -> None:
@@ -133,7 +133,7 @@ class Dialled(Link):
                 raise PieError(ErrorCode.UNAUTHORIZED, message) from None
         # pyzmq's default name is made from the descriptor, which a later socket may be given before the name is free.
         name = f"inproc://monitor-{secrets.token_hex(8)}"
-        self._monitor = Link(self.socket.get_monitor_socket(_ENDINGS, name))
+        self._monitor = TrioSocket(self.socket.get_monitor_socket(_ENDINGS, name))
         self.socket.connect(address.endpoint)
 
     async def read_until_lost(self, receive: Receiver) -> None:

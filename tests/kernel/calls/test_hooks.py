@@ -8,11 +8,11 @@ from pie_contracts.bus.hooks import HookedCall
 from pie_host_project.settings import AgentOptions
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.access.presence import Attendance
+from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
@@ -24,10 +24,10 @@ class Kernel:
     def __init__(self, state):
         events, policy = EventLog(), Policy(state / "tools.json", AgentOptions())
         self.registry = Registry(events, policy.adjust)
-        self.confirmer = Confirmer("ask", Attendance(events), policy, self.registry)
+        self.confirmer = Confirmer("ask", Presence(events), policy, self.registry)
         self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
-        self.guards = Guards(state / "guards.json", self.registry)
-        self.path = CallPath(self.registry, policy, self.confirmer, self.history, self.audit, self.guards)
+        self.required_hooks = RequiredHooks(state / "guards.json", self.registry)
+        self.path = CallPath(self.registry, policy, self.confirmer, self.history, self.audit, self.required_hooks)
         self.ran = []
         self.hook()
 
@@ -152,7 +152,7 @@ async def test_a_hook_that_is_replaced_during_a_call_gives_way_to_its_successor(
 async def test_a_new_kernel_holds_calls_for_a_worker_with_hooks_and_blocks_them_if_it_fails(
     kernel, tmp_path, nursery, autojump_clock
 ):
-    nursery.start_soon(kernel.guards.remember)
+    nursery.start_soon(kernel.required_hooks.remember)
     kernel.registry.declare(Owner("gate", supervised=True), [Capability(name="the_gate", kind="rpc", hook="before")])
     await trio.testing.wait_all_tasks_blocked()
 

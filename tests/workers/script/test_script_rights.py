@@ -10,7 +10,7 @@ from pie_kernel.calls.call import RoutedCall
 from pie_script.scripts.inherited import Inherited
 from pie_script.scripts.task import Script, Task
 from pie_script.scripts.tools import ScriptTools
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from rig import refused
 
 
@@ -20,7 +20,7 @@ async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(
         *(SimpleNamespace(stamp=Stamp(role=r), name="x") for r in ("owner", "player")),
     )
     tools._inherited = Inherited(tmp_path, 60)
-    running, *ended = tasks = [Task(Script(""), Deputy(None, Stamp())) for _ in range(102)]
+    running, *ended = tasks = [Task(Script(""), Delegate(None, Stamp())) for _ in range(102)]
     tools._tasks = {task.id: task for task in tasks}
     for task in ended:
         task.end()

@@ -17,7 +17,7 @@ from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, spoken_from
 from pie_kernel.agent.timeline.view import View
 from pie_kernel.agent.turn.transcript import turn_of
-from pie_kernel.calls.access.presence import Attendance
+from pie_kernel.calls.access.presence import Presence
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 
@@ -26,9 +26,9 @@ _PACE_SECONDS = 0.02
 
 
 class Timelines:
-    def __init__(self, sessions: Sessions, attendance: Attendance, events: EventLog) -> None:
+    def __init__(self, sessions: Sessions, presence: Presence, events: EventLog) -> None:
         self._sessions = sessions
-        self._attendance = attendance
+        self._presence = presence
         self._events = events
 
     @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True, for_roles=True)
@@ -58,7 +58,7 @@ class Timelines:
                 question=request if isinstance(request, QuestionRequest) else None,
                 confirmation=request if isinstance(request, Confirmation) else None,
             )
-            for each, request in self._attendance.waiting_in(session.id)
+            for each, request in self._presence.waiting_in(session.id)
         ]
         status = TimelineStatus(
             phase="asking" if attention else _phase(conversation, reply),

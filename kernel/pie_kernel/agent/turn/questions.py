@@ -16,7 +16,7 @@ from pie_contracts.agent.questions import (
     QuestionRequests,
     QuestionResolved,
 )
-from pie_kernel.calls.access.presence import Attendance, Interaction
+from pie_kernel.calls.access.presence import Interaction, Presence
 from pie_kernel.calls.call import RoutedCall
 from pie_sdk import Call, tool
 
@@ -29,8 +29,8 @@ class _Pending(Interaction[QuestionRequest]):
 
 
 class Questions:
-    def __init__(self, attendance: Attendance, running: Mapping[str, RoutedCall]) -> None:
-        self._attendance = attendance
+    def __init__(self, presence: Presence, running: Mapping[str, RoutedCall]) -> None:
+        self._presence = presence
         self._running = running
         self._open: dict[str, _Pending] = {}
 
@@ -48,7 +48,7 @@ class Questions:
             return await self._ask(questions, args.allow_review, routed)
 
     async def _ask(self, questions: list[Question], allow_review: bool, call: RoutedCall) -> Answers:
-        if not self._attendance.is_attended(call):
+        if not self._presence.is_attended(call):
             raise PieError(
                 ErrorCode.NOT_RUN,
                 "Nobody is there to ask. Choose what seems best and say so, or put the question in your reply.",
@@ -61,15 +61,15 @@ class Questions:
             timeout_seconds=SECONDS_PER_QUESTION * len(questions),
         )
         self._open[call.id] = pending = _Pending(call, request)
-        self._attendance.publish(call, "question_requested", request.wire())
+        self._presence.publish(call, "question_requested", request.wire())
         try:
             attention = Attention(attention_id=call.id, kind="question", title=questions[0].question)
-            await self._attendance.wait(pending, attention, request.timeout_seconds)
+            await self._presence.wait(pending, attention, request.timeout_seconds)
         finally:
             del self._open[call.id]
             assert pending.ending
             resolved = QuestionResolved(question_id=call.id, ending=pending.ending, answers=pending.answers)
-            self._attendance.publish(call, "question_resolved", resolved.wire())
+            self._presence.publish(call, "question_resolved", resolved.wire())
         missing = f"({_NO_ANSWER.get(pending.ending, 'skipped')})"
         return Answers(
             answers=pending.answers,

@@ -10,7 +10,7 @@ from pie_contracts.host.status import AnswerConfirmation, Confirmation, Confirma
 from pie_contracts.model import JsonObject
 from pie_host_project.settings import ConfirmMode
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.access.presence import Attendance, Interaction
+from pie_kernel.calls.access.presence import Interaction, Presence
 from pie_kernel.calls.access.sites import Sites
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.core.registry import KERNEL, Entry, Registry
@@ -27,11 +27,11 @@ class _Pending(Interaction[Confirmation]):
 
 class Confirmer:
     def __init__(
-        self, mode: ConfirmMode, attendance: Attendance, policy: Policy, registry: Registry, sites: Sites | None = None
+        self, mode: ConfirmMode, presence: Presence, policy: Policy, registry: Registry, sites: Sites | None = None
     ) -> None:
         self._sites = sites
         self._mode = mode
-        self._attendance = attendance
+        self._presence = presence
         self._policy = policy
         self._registry = registry
         self._open: dict[str, _Pending] = {}
@@ -85,7 +85,7 @@ class Confirmer:
 
     async def _get_yes(self, pending: _Pending) -> None:
         call, preview = pending.call, pending.request.preview
-        if self._mode == "ask" and (pending.caller_asks or self._attendance.is_attended(call)):
+        if self._mode == "ask" and (pending.caller_asks or self._presence.is_attended(call)):
             await self._ask(pending)
         if pending.answer and pending.answer.allow:
             call.decision = "confirmed"
@@ -113,15 +113,15 @@ class Confirmer:
                 call.root.on_progress(Progress(confirmation_id=key))
 
         self._open[key] = pending
-        self._attendance.publish(call, "confirmation_requested", pending.request.wire())
+        self._presence.publish(call, "confirmation_requested", pending.request.wire())
         try:
             tell_caller()
             attention = Attention(attention_id=key, kind="confirmation", title=f"Allow {call.name}?")
-            await self._attendance.wait(pending, attention)
+            await self._presence.wait(pending, attention)
         finally:
             del self._open[key]
             resolved = {"confirmationId": key, "allowed": bool(pending.answer and pending.answer.allow)}
-            self._attendance.publish(call, "confirmation_resolved", resolved)
+            self._presence.publish(call, "confirmation_resolved", resolved)
             tell_caller()
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)

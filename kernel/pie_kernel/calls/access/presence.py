@@ -49,7 +49,7 @@ class _Attendant:
         return self.session in (None, call.stamp.session) and self.person.reaches(call.stamp.principal)
 
 
-class Attendance:
+class Presence:
     def __init__(self, events: EventLog) -> None:
         self._events = events
         self._attendants: list[_Attendant] = []

@@ -20,7 +20,7 @@ _UNSAVED_SECONDS = 0.5
 
 
 @dataclass(slots=True)
-class Load:
+class InFlight:
     """The calls in flight of one connection, or of one role's user."""
 
     holder: str = "A connection"
@@ -56,13 +56,13 @@ class Load:
 
 @dataclass(slots=True)
 class _User:
-    load: Load
+    load: InFlight
     rested_at: float
     """Each call moves it on by its share of a second. Once it is past, a whole burst is allowed again."""
     saved: float = -math.inf
 
 
-class Users:
+class UserRateLimits:
     """Those who come with a role's token. All of a user's connections count together."""
 
     def __init__(self, roles: Mapping[str, Role], state: Path) -> None:
@@ -71,7 +71,7 @@ class Users:
         self._users: dict[str, _User] = {}
         self._swept_at = -math.inf
 
-    def count(self, stamp: Stamp) -> Load:
+    def count(self, stamp: Stamp) -> InFlight:
         """Count a call towards their rate, and give the load that it is to join."""
         role, now = self._roles[stamp.role], trio.current_time()
         if self._swept_at == -math.inf:
@@ -94,5 +94,7 @@ class Users:
         return user.load
 
 
-def _users_load() -> Load:
-    return Load("Each user", limits.MAX_ROLE_CALLS_IN_FLIGHT, limits.MAX_ROLE_BYTES_IN_FLIGHT, limits.MAX_ROLE_VALUES)
+def _users_load() -> InFlight:
+    return InFlight(
+        "Each user", limits.MAX_ROLE_CALLS_IN_FLIGHT, limits.MAX_ROLE_BYTES_IN_FLIGHT, limits.MAX_ROLE_VALUES
+    )

@@ -14,7 +14,7 @@ from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 
 
-class Tokens:
+class TokenTools:
     def __init__(self, bus: Bus, events: EventLog) -> None:
         self._bus = bus
         self._events = events

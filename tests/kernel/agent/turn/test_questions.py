@@ -9,11 +9,11 @@ from pie_host_project.settings import AgentOptions
 from pie_kernel.agent.turn.questions import Questions
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.access.presence import Attendance
+from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.required_hooks import Guards
+from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
@@ -50,13 +50,13 @@ class Kernel:
         self.events = EventLog()
         self.start = self.events.cursor
         policy = Policy(state / "tools.json", AgentOptions())
-        registry, attendance = Registry(self.events, policy.adjust), Attendance(self.events)
-        confirmer = Confirmer("ask", attendance, policy, registry)
+        registry, presence = Registry(self.events, policy.adjust), Presence(self.events)
+        confirmer = Confirmer("ask", presence, policy, registry)
         self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
-        guards = Guards(state / "guards.json", registry)
-        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, guards)
-        questions = Questions(attendance, self.path.running)
-        registry.provide([*tools_of(attendance, confirmer, questions), demolish, interview])
+        required_hooks = RequiredHooks(state / "guards.json", registry)
+        self.path = CallPath(registry, policy, confirmer, self.history, self.audit, required_hooks)
+        questions = Questions(presence, self.path.running)
+        registry.provide([*tools_of(presence, confirmer, questions), demolish, interview])
         self.outcomes = {}
 
     async def call(self, name, arguments=None, stamp=None):

@@ -15,7 +15,7 @@ from pie_host_project.roles.tokens import Bearer, make_token
 from pie_host_project.settings import DEFAULT_WORKERS
 from pie_kernel.calls.idempotency import REMEMBERED_KEYS
 from pie_sdk import Call, Worker, tool
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.client import attending, connect_to, peer_of
 from pie_sdk.testing import ScriptedModel
 from rig import next_event, piehost, refused, tidy_host, token_for, web
@@ -86,7 +86,7 @@ async def over_http(host, token):
 
 
 def model_of(host, role, user="ada", session=None):
-    return Deputy(peer_of(host.client), Stamp(role=role, user=user, origin="model", session=session))
+    return Delegate(peer_of(host.client), Stamp(role=role, user=user, origin="model", session=session))
 
 
 async def first_event(stream):
@@ -245,7 +245,7 @@ async def confirmations_go_to_their_own_player(host):
         attending(bob, None),
         attending(bob, "hers"),
     ):
-        for stranger in adas_model, Deputy(peer_of(host.client), Stamp(origin="model")):
+        for stranger in adas_model, Delegate(peer_of(host.client), Stamp(origin="model")):
             assert "nobody is there" in await refused(stranger.call("burn_village"), "NOT_CONFIRMED")
         start = (await bob.call("events_read"))["cursor"]
         async with http.stream("GET", "/events?attend=true") as stream, trio.open_nursery() as nursery:

@@ -25,7 +25,7 @@ from pie_scene.engines import engine_in
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.state import Stage
 from pie_sdk import Call
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ class Copies:
         self._nursery.start_soon(self._run, world, lambda: self._serve_actions(world, offered))
         await offered.wait()
         world.check_running()
-        deputy = Deputy.within(call, context).in_world(world.name)
+        deputy = Delegate.within(call, context).in_world(world.name)
         capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
         names = sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX))
         for error in _unserved(context.project, names):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pie_contracts import ErrorCode, PieError
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.peer import OnProgress
 
 OF_THE_FRAME = frozenset(
@@ -12,7 +12,7 @@ OF_THE_FRAME = frozenset(
 """In a copy, these reach nothing that lasts."""
 
 
-class CopyDeputy(Deputy):
+class CopyDeputy(Delegate):
     """Its scene calls stay in its own world, so they can go as frame traffic. Any other call takes the whole path."""
 
     async def call(

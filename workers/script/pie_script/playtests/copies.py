@@ -9,14 +9,14 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.frames import WorldInfo
 from pie_contracts.world.play import CopyWorld
 from pie_sdk import Call, Client
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.held_calls import holding
 
 
-def as_the_worker(call: Call, worker: Client) -> Deputy:
+def as_the_worker(call: Call, worker: Client) -> Delegate:
     """A model may not call an rpc. These are the worker's own doing, and the mods that they load call as models."""
     stamp = call.stamp.model_copy(update={"origin": "person", "world": AUTHORED})
-    return dataclasses.replace(Deputy.beyond(call, worker), stamp=stamp)
+    return dataclasses.replace(Delegate.beyond(call, worker), stamp=stamp)
 
 
 @contextlib.asynccontextmanager

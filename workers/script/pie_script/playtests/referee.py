@@ -24,7 +24,7 @@ from pie_script.playtests.trees import review_trees
 from pie_script.scripts.requests import Handler
 from pie_script.scripts.task import Task
 from pie_sdk import Client
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.clock import Clock, joined
 
 _PICTURE_SIZE = {"width": 960, "height": 540}
@@ -43,7 +43,7 @@ class _EventFilter(Arguments):
 class Referee:
     """It takes its turn in a frame just before the script, and only if it has something to do."""
 
-    def __init__(self, request: RunPlaytest, deputy: Deputy, client: Client) -> None:
+    def __init__(self, request: RunPlaytest, deputy: Delegate, client: Client) -> None:
         self.pictures: list[tuple[Shot, Image]] = []
         self.warnings: list[str] = []
         self.asserted = False

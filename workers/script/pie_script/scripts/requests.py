@@ -14,7 +14,7 @@ from pie_contracts.host.status import GetManifest, Manifest
 from pie_contracts.model import JsonObject
 from pie_script.scripts.effects import Effects
 from pie_sdk import Client
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 
 Handler = Callable[[Any], Awaitable[object]]
 """Given a request's data, which the script may have forged. A `PieError` or `ValidationError` rejects its promise."""
@@ -33,7 +33,7 @@ class _HostCall(Model):
 
 
 class Requests:
-    def __init__(self, client: Client, deputy: Deputy, effects: Effects) -> None:
+    def __init__(self, client: Client, deputy: Delegate, effects: Effects) -> None:
         self.in_hand: str | None = None
         """The name of the call that is running."""
         self._client = client

@@ -18,7 +18,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
 from pie_script.scripts.effects import MAX_LISTED, Effects
 from pie_script.scripts.requests import Handler
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.peer import new_call_id
 
 
@@ -39,7 +39,7 @@ class Script:
 class Task:
     """It runs in the world of its deputy's stamp."""
 
-    def __init__(self, script: Script, deputy: Deputy) -> None:
+    def __init__(self, script: Script, deputy: Delegate) -> None:
         self.id = new_call_id()
         self.script = script
         self.deputy = deputy

@@ -28,7 +28,7 @@ from pie_script.scripts.inherited import Ended, Inherited
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
 from pie_sdk import Call, Context, tool
-from pie_sdk.bus.delegation import Deputy
+from pie_sdk.bus.delegation import Delegate
 
 KEPT_SECONDS = 60
 MAX_KEPT = 100
@@ -71,7 +71,7 @@ class ScriptTools:
         ctx.call(tool, args); ctx.waitFrames(n), and in the world "play", ctx.input({down, up, tap}).
         ctx.log(...), ctx.screenshot(args) and what `run` returns come back to you. See the skill pie-host-script.
         """
-        task = await self._task_for(args, call, Deputy.within(call, self._client))
+        task = await self._task_for(args, call, Delegate.within(call, self._client))
         call.progress(data={"taskId": task.id})
         self._nursery.start_soon(self._runner.run, task)
         with contextlib.suppress(trio.Cancelled):  # A caller who cancels is still told what was applied.
@@ -91,7 +91,7 @@ class ScriptTools:
     )
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
-        deputy = Deputy.beyond(call, self._client)
+        deputy = Delegate.beyond(call, self._client)
         deputy.stamp = deputy.stamp.model_copy(update={"started_by": call.id})  # Its edits are undone with this call.
         task = await self._task_for(args, call, deputy)
         await self._nursery.start(self._run_in_background, task)
@@ -138,7 +138,7 @@ class ScriptTools:
         written = FileWritten.model_validate(await call.call("write_file", WriteFile(path=output, content=code)))
         return CompiledScript(summary=f"Compiled {args.path} to {output}.", output_path=output, bytes=written.bytes)
 
-    async def _task_for(self, args: RunScript, call: Call, deputy: Deputy) -> Task:
+    async def _task_for(self, args: RunScript, call: Call, deputy: Delegate) -> Task:
         script = Script(
             source=await read_source(call, args.path) if args.path else args.script or "",
             file=args.path or "script",
