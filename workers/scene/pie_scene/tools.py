@@ -97,7 +97,12 @@ class SceneTools:
             with trio.CancelScope(shield=True):
                 await levels.save()
 
-    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level", "layer"])
+    @tool(
+        category=Category.SCENE_OPERATION,
+        read_only=True,
+        rare_arguments=["level", "layer"],
+        brief_result="scene_values",
+    )
     async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """List the scene's objects that match every filter given, oldest first."""
         world = self._stage.world(call)
@@ -109,7 +114,7 @@ class SceneTools:
                 match.bounds = box
         return world.with_notices(page)
 
-    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level"])
+    @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level"], brief_result="scene_values")
     async def scene_object_inspect(self, args: InspectObject, call: Call) -> Inspected:
         """Read one object: its local transform, world position and bounds, tags, components and children."""
         world = self._stage.world(call)
@@ -118,7 +123,7 @@ class SceneTools:
         [found.bounds] = await bounds_of(scene, [scene.objects[found.id]], self._stage.geometry)
         return world.with_notices(found)
 
-    @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
+    @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False, brief_result="scene_values")
     async def scene_raycast(self, args: CastRay, call: Call) -> RayHit:
         """Find the first visible mesh or solid collider along a ray: the ground under a point, or a line of sight."""
         world = self._stage.world(call)
@@ -131,6 +136,7 @@ class SceneTools:
         undoable=True,
         playtest_safe=True,
         rare_arguments=["level", "layer", *SETTABLE, "data"],
+        brief_result="scene_objects",
     )
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
         """Create, update, duplicate or destroy scene objects, and get them back as they now are.
@@ -204,6 +210,7 @@ class SceneTools:
         timeout=_MODEL_SECONDS,
         primary=False,
         playtest_safe=True,
+        brief_result="scene_objects",
     )
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
