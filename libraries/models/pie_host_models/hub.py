@@ -8,7 +8,9 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_host_process import system
-from pie_host_process.child import Child, ChildFailedError, Report, serve
+from pie_host_process.child import ChildFailedError
+from pie_host_process.jobs import JobProcess, Report, serve
+from pie_host_project.secrets.keys import without_keys
 from pie_host_storage.atomic import locked, private_folder, writing
 
 OnProgress = Callable[[float | None, str | None], None]
@@ -41,10 +43,10 @@ async def download(reference: str, source: Source, target: Path, fetcher: str, o
             return
         staging = target.with_name(f".{target.name}.partial")
         shutil.rmtree(staging, ignore_errors=True)  # What a killed worker left.
-        child = await Child.start(fetcher)
+        child = await JobProcess.start_module(fetcher, without_keys())
         try:
             fetch = _Fetch(source=source, staging=str(staging), target=str(target))
-            await child.order(fetch, lambda report: on_progress(report.fraction, report.message))
+            await child.run(fetch, lambda report: on_progress(report.fraction, report.message))
         except ChildFailedError as error:
             message = f"Cannot download {reference} ({source.repository}): {error}."
             details = {"fallback": source.fallback} if source.fallback else None

@@ -1,108 +1,120 @@
-"""A child process for work that holds the GIL. It gets orders a line at a time, and answers in lines of `Report`."""
+"""Helper processes, for work that holds the GIL, may crash, or must be killable. They speak in `frames`."""
 
 import contextlib
-import os
+import math
 import subprocess
-import tempfile
-from collections.abc import Callable
-from typing import IO, Self, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import IO, Generic, NoReturn, Self, TypeVar
 
 import trio
 
-from pie_contracts import Model, PieError
-from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import Failure
 from pie_host_process import system
-from pie_host_project.secrets.keys import without_keys
+from pie_host_process.frames import LENGTHS, Frame, encode_frame
+from pie_host_process.tasks import Changes
 
-M = TypeVar("M", bound=Model)
-
-
-class Report(Model):
-    fraction: float | None = None
-    message: str | None = None
-    result: str | None = None
-    error: str | None = None
-    failure: Failure | None = None
-    """A `PieError`, which the parent raises as it is."""
+CHECK_SECONDS = 0.02
 
 
 class ChildFailedError(Exception):
-    pass
+    """A child ended or could not do its job. The text is a clause, such as "its process ended with status 1"."""
 
 
-class Child:
-    """The parent's end."""
+class ChildProcess:
+    """The parent's end of a Python process that reads frames from stdin and answers through a `ReplyPipe`."""
 
-    def __init__(self, process: trio.Process, log: IO[bytes]) -> None:
-        self._process = process
-        self._log = log
+    def __init__(self, process: trio.Process) -> None:
+        assert process.stdin and process.stdout
+        self.pid = process.pid
+        self._process, self._stdin, self._stdout = process, process.stdin, process.stdout
+        self._unread = bytearray()
 
     @classmethod
-    async def start(cls, module: str) -> Self:
-        log = tempfile.TemporaryFile()  # noqa: SIM115 - `stop` closes it.
-        process = await system.start_python(
-            "-m", module, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=without_keys()
-        )
-        return cls(process, log)
+    async def start(cls, *arguments: str, env: Mapping[str, str], stderr: IO[bytes] | int | None = None) -> Self:
+        """`arguments` are Python's. `env` has no default, since it should hold no API keys: see `without_keys`."""
+        pipe = subprocess.PIPE
+        return cls(await system.start_python(*arguments, env=env, stdin=pipe, stdout=pipe, stderr=stderr))
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    async def order(self, orders: Model, on_progress: Callable[[Report], None] = lambda _: None) -> str:
-        """Wait for the child's result. Orders go by stdin, where no other user can read a key in them."""
-        assert self._process.stdin and self._process.stdout
+    async def send(self, header: bytes, body: bytes = b"") -> None:
+        """If the child has ended, the next `receive` says so."""
         with contextlib.suppress(trio.BrokenResourceError):
-            await self._process.stdin.send_all(f"{to_json(orders)}\n".encode())
-        unread = bytearray()
-        async for data in self._process.stdout:
-            unread += data
-            if b"\n" not in data:
-                continue
-            *lines, unread = unread.split(b"\n")
-            for report in map(Report.model_validate_json, lines):
-                if report.result is not None:
-                    return report.result
-                if report.failure:
-                    raise PieError.from_failure(report.failure)
-                if report.error is not None:
-                    raise ChildFailedError(report.error)
-                on_progress(report)
-        raise ChildFailedError(f"its process ended with status {await self._process.wait()}")
+            await self._stdin.send_all(encode_frame(header, body))
 
-    def log_lines(self) -> list[str]:
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace").splitlines()
+    async def receive(self, check: Callable[[], None] | None = None) -> Frame:
+        """The next frame. While the child is silent, `check` is called every `CHECK_SECONDS`, and may raise."""
+        unread = self._unread
+        while len(unread) < LENGTHS.size or len(unread) < LENGTHS.size + sum(LENGTHS.unpack_from(unread)):
+            with trio.move_on_after(CHECK_SECONDS if check else math.inf) as silence:
+                if not (data := await self._stdout.receive_some(1 << 20)):
+                    raise ChildFailedError(f"its process ended with status {await self.wait()}")
+                unread += data
+            if check and silence.cancelled_caught:
+                check()
+        header_size, body_size = LENGTHS.unpack_from(unread)
+        middle = LENGTHS.size + header_size
+        frame = bytes(unread[LENGTHS.size : middle]), bytes(unread[middle : middle + body_size])
+        del unread[: middle + body_size]
+        return frame
+
+    async def wait(self) -> int:
+        return await self._process.wait()
+
+    def kill(self) -> None:
+        self._process.kill()
 
     async def stop(self) -> None:
-        self._process.kill()
+        """Kill it and close its pipes, even if the caller is cancelled."""
+        self.kill()
         with trio.CancelScope(shield=True):
-            await self._process.wait()
-            for pipe in filter(None, (self._process.stdin, self._process.stdout)):
-                await pipe.aclose()
-        self._log.close()
+            await self.wait()
+            await self._stdin.aclose()
+            await self._stdout.aclose()
 
 
-def serve(shape: type[M], work: Callable[[M, Callable[[Report], None]], None]) -> None:
-    """The child's end. It dies with its parent."""
-    reports = os.dup(1)
-    os.dup2(2, 1)  # Whatever a library prints must not be taken for a report.
+C = TypeVar("C", bound=ChildProcess)
 
-    def report(what: Report) -> None:
-        os.write(reports, f"{to_json(what)}\n".encode())
 
-    for orders in system.follow_orders():
+class OnDemand(Generic[C]):
+    """A child that is slow to load: started when it is needed, used by one task at a time, and stopped when idle."""
+
+    def __init__(self, start: Callable[[], Awaitable[C]]) -> None:
+        self.child: C | None = None
+        self._start = start
+        self._lock = trio.Lock()
+        self._stop_at = math.inf
+        self._used = Changes()
+
+    async def run(self) -> NoReturn:
+        """Stop the child whenever it is idle, and when this is cancelled."""
         try:
-            work(shape.model_validate_json(orders), report)
-        except PieError as error:
-            report(Report(failure=error.failure()))
-        except Exception as error:
-            report(Report(error=_cause(error)))
+            while True:
+                with trio.move_on_at(self._stop_at):
+                    await self._used.next()
+                async with self._lock:
+                    if trio.current_time() >= self._stop_at:
+                        await self.stop()
+        finally:
+            await self.stop()
 
+    @contextlib.asynccontextmanager
+    async def use(self, idle_seconds: float) -> AsyncIterator[C]:
+        """If the block raises or is cancelled the child is stopped, since its reply may still be on the way."""
+        async with self._lock:
+            try:
+                if not (self.child and self.child.alive):
+                    await self.stop()
+                    self.child = await self._start()
+                yield self.child
+            except BaseException:
+                await self.stop()
+                raise
+            self._stop_at = trio.current_time() + idle_seconds
+            self._used.announce()
 
-def _cause(error: BaseException) -> str:
-    """Libraries wrap a plain cause, such as a refused connection, in advice that is meant for programmers."""
-    while error.__cause__:
-        error = error.__cause__
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    async def stop(self) -> None:
+        child, self.child, self._stop_at = self.child, None, math.inf
+        if child:
+            await child.stop()

@@ -11,10 +11,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 import psutil
 import trio
+
+T = TypeVar("T")
 
 if sys.platform == "win32":
     import msvcrt
@@ -305,19 +307,19 @@ def take_stdin() -> int:
     return descriptor
 
 
-def follow_orders() -> Iterator[bytes]:
-    """Each line that a parent sends on stdin. When the parent leaves, this process ends, whatever it is doing."""
-    lifeline, lines = take_stdin(), queue.SimpleQueue[bytes]()
+def follow_stdin(split: Callable[[BinaryIO], Iterable[T]]) -> Iterator[T]:
+    """Each message that `split` finds on stdin. When the parent leaves, this process ends, whatever it is doing."""
+    lifeline, messages = take_stdin(), queue.SimpleQueue[T]()
 
     def watch() -> None:
         with contextlib.suppress(OSError), os.fdopen(lifeline, "rb") as stream:
-            for line in stream:
-                lines.put(line)
+            for message in split(stream):
+                messages.put(message)
         _exit_at_once()
 
     threading.Thread(target=watch, name="lifeline", daemon=True).start()
     while True:
-        yield lines.get()
+        yield messages.get()
 
 
 def when_parent_leaves(action: Callable[[], None] = _exit_at_once) -> None:

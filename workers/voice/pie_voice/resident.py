@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import trio
 
 from pie_contracts import Model, PieError
-from pie_host_process.child import Child, ChildFailedError
+from pie_host_process.child import ChildFailedError, OnDemand
+from pie_host_process.jobs import JobProcess
+from pie_host_project.secrets.keys import without_keys
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +35,9 @@ class Resident:
 
     def __init__(self, nursery: trio.Nursery, name: str, code: str, *, grace: float = 3, fragile: bool = False) -> None:
         self._name, self._code, self._grace, self._fragile = name, code, grace, fragile
-        self._child: Child | None = None
+        self._process = OnDemand(lambda: JobProcess.start_module(f"pie_voice.children.{name}", without_keys()))
         self._submit, self._jobs = trio.open_memory_channel[_Job](math.inf)
+        nursery.start_soon(self._process.run)
         nursery.start_soon(self._serve)
 
     def tell(self, orders: Model) -> None:
@@ -43,7 +46,7 @@ class Resident:
 
     def warm_up(self, orders: Model) -> None:
         """As `tell`, but only if the child is not running."""
-        if not (self._child or self._jobs.statistics().current_buffer_used):
+        if not (self._process.child or self._jobs.statistics().current_buffer_used):
             self.tell(orders)
 
     async def ask(self, orders: Model, seconds: float, *, even_if_cancelled: bool = False) -> str:
@@ -59,37 +62,27 @@ class Resident:
         return job.outcome
 
     async def _serve(self) -> None:
-        try:
-            while True:
-                with trio.move_on_after(_IDLE_SECONDS if self._child else math.inf) as idle:
-                    job = await self._jobs.receive()
-                if idle.cancelled_caught:
-                    await self._stop()
-                elif job.wanted:
-                    job.outcome = await self._run(job)
-                    job.done.set()
-        finally:
-            await self._stop()
+        async for job in self._jobs:
+            if job.wanted:
+                job.outcome = await self._run(job)
+                job.done.set()
 
     async def _run(self, job: _Job) -> str | PieError:
-        if self._child and not self._child.alive:
-            await self._stop()
         cause = f"it took over {job.seconds:g} seconds"
         try:
-            child = self._child = self._child or await Child.start(f"pie_voice.children.{self._name}")
-            with job.scope, trio.move_on_after(job.seconds):
-                return await child.order(job.orders)
-        except PieError as refusal:
-            if self._fragile:
-                await self._stop()
-            return refusal
-        except (ChildFailedError, OSError) as error:
+            async with self._process.use(_IDLE_SECONDS) as child:
+                with job.scope, trio.move_on_after(job.seconds):
+                    try:
+                        return await child.run(job.orders)
+                    except PieError as refusal:
+                        if self._fragile:
+                            await self._process.stop()
+                        return refusal
+                    except ChildFailedError as error:
+                        cause = str(error)
+                        log.warning("The %s failed: %s %s", self._name, cause, child.log_lines()[-10:])
+                await self._process.stop()
+        except OSError as error:
             cause = str(error)
-            log.warning("The %s failed: %s %s", self._name, cause, self._child.log_lines()[-10:] if self._child else "")
-        await self._stop()
+            log.warning("The %s did not start: %s", self._name, cause)
         return PieError(self._code, f"The {self._name} process failed: {cause}. See `piehost logs voice`.")
-
-    async def _stop(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            await child.stop()

@@ -81,7 +81,7 @@ class _MovingProvider(Provider):
 
 
 async def _serve(worker: Worker) -> None:
-    addresses = map(Address.model_validate_json, system.follow_orders())
+    addresses = map(Address.model_validate_json, system.follow_stdin(iter))
     first = next(addresses)
     usual = worker._provider(lambda: first)
     provider = _MovingProvider(usual.locate, usual.hello, usual.tools)

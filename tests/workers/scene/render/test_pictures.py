@@ -47,7 +47,7 @@ class Shot:
     def __init__(self, folder, objects, **options):
         camera = "Eye" if any(item.id == "Eye" for item in objects) else None
         usual = {"width": 64, "height": 64, "include_ui": True, "camera": camera, "target": None, "view": "front"}
-        order = Order(objects=0, project=folder, output=folder / "shot.png", **usual | options)
+        order = Order(project=folder, output=folder / "shot.png", **usual | options)
         self.drawn = picture.take_picture(order, Scene(objects))
         with Image.open(order.output) as self.image:
             self.pixels = np.asarray(self.image).astype(int)

@@ -21,7 +21,7 @@ def drawers():
 
 async def test_a_crash_a_hang_or_a_missing_library_is_an_error_and_the_next_picture_is_drawn(tmp_path, monkeypatch):
     size = {"width": 64, "height": 64, "include_ui": True}
-    order = Order(objects=0, project=tmp_path, output=tmp_path / "a.png", camera=None, target=None, view="top", **size)
+    order = Order(project=tmp_path, output=tmp_path / "a.png", camera=None, target=None, view="top", **size)
     subject = renderer.Renderer()
 
     async def kill_the_next():

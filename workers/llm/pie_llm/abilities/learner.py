@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 import trio
 
 from pie_contracts import PieError
-from pie_host_process.child import Child, ChildFailedError
+from pie_host_process.child import ChildFailedError
+from pie_host_process.jobs import JobProcess
+from pie_host_project.secrets.keys import without_keys
 from pie_llm.abilities import servers
 from pie_llm.abilities.facts import Facts
 from pie_llm.abilities.known import KnownModels, Record, key_of
@@ -45,7 +47,7 @@ class Learner:
         self._next_load: dict[str, float] = {}
         self._slow: set[str] = set()
         self._catalog_turn = trio.Lock()
-        self._catalog: Child | None = None
+        self._catalog: JobProcess | None = None
 
     async def learn(self, endpoint: Endpoint) -> bool:
         """Ask if that is due. True if it waited, which it does unless the server is slow or a hosted model is known."""
@@ -142,8 +144,10 @@ class Learner:
             found = None
             try:
                 with trio.move_on_after(_CATALOG_SECONDS):
-                    self._catalog = self._catalog or await Child.start("pie_llm.abilities.prices")
-                    found = await self._catalog.order(Lookup(base_url=url, id=info.id))
+                    self._catalog = self._catalog or await JobProcess.start_module(
+                        "pie_llm.abilities.prices", without_keys()
+                    )
+                    found = await self._catalog.run(Lookup(base_url=url, id=info.id))
                     self._known.update(key, catalog=Facts.model_validate_json(found), looked_up_at=time.time())
             except (ChildFailedError, OSError) as error:
                 log.warning("The price of %s could not be looked up: %s", info.reference, error)

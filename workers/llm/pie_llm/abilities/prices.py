@@ -8,7 +8,7 @@ from pie_contracts import Model
 from pie_contracts.agent.messages import Cost
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 from pie_llm.abilities.facts import Facts
 
 if TYPE_CHECKING:

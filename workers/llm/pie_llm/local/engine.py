@@ -13,8 +13,10 @@ from pie_contracts.agent.messages import AssistantMessage, Text, Usage, UserMess
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_host_models.servers import Server
-from pie_host_process.child import Child, ChildFailedError
+from pie_host_process.child import ChildFailedError
 from pie_host_process.extras import require_extra
+from pie_host_process.jobs import JobProcess
+from pie_host_project.secrets.keys import without_keys
 from pie_host_storage.atomic import private_folder, writing
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.constraint import Constraint
@@ -42,7 +44,7 @@ class Engine:
         self._cache_folder = cache_folder
         self._announce = announce
         self._turn = trio.Lock()
-        self._child: Child | None = None
+        self._child: JobProcess | None = None
         self._loaded: tuple[LocalModel, Endpoint, list[PrefixCache]] | None = None
 
     async def complete(
@@ -128,12 +130,10 @@ class Engine:
             template=model.template,
             cache_folder=str(self._cache_folder),
         )
-        child = self._child = await Child.start("pie_llm.local.llama")
+        child = self._child = await JobProcess.start_module("pie_llm.local.llama", without_keys())
         try:
             with trio.move_on_after(_LOAD_SECONDS):
-                server = Server(
-                    f"{await child.order(load)}/v1", load.key, _FRESH_CONNECTIONS, idle_seconds=_IDLE_SECONDS
-                )
+                server = Server(f"{await child.run(load)}/v1", load.key, _FRESH_CONNECTIONS, idle_seconds=_IDLE_SECONDS)
                 return Endpoint(info, server, Compat(max_tokens_field="max_tokens"), info.max_tokens)
             raise ChildFailedError(f"it was still loading after {_LOAD_SECONDS} seconds")
         except ChildFailedError as error:

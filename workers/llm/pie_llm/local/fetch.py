@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pie_host_models.hub import serve_download
-from pie_host_process.child import Report
+from pie_host_process.jobs import Report
 
 
 def _as_gguf(files: list[Path], report: Callable[[Report], None]) -> Path:

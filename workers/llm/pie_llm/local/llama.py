@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from pie_contracts import Model
 from pie_host_process import system
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 
 
 class Load(Model):

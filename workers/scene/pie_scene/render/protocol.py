@@ -1,4 +1,4 @@
-"""What the worker and its drawing process say to each other, as lines of JSON."""
+"""What the worker and its drawing process say to each other."""
 
 from pathlib import Path
 
@@ -10,9 +10,8 @@ from pie_contracts.world.screenshot import Side
 
 
 class Order(Model):
-    """A line for each of the scene's objects follows it."""
+    """What to draw. The frame's body has a line of JSON for each of the scene's objects."""
 
-    objects: int
     project: Path
     output: Path
     width: int

@@ -55,7 +55,6 @@ class ScreenshotTools:
         camera_path = path_of(scene, camera) if camera else None
         viewpoint = f'through "{camera_path}"' if camera else _framing(scene, target, args)
         order = Order(
-            objects=len(scene.objects),
             project=self._stage.context.project,
             output=self._album.new_path(),
             width=args.width,

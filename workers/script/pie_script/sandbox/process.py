@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 from py_mini_racer import JSEvalException, JSOOMException, mini_racer
 
-from pie_script.sandbox.framing import LENGTHS, framed
+from pie_host_process.frames import ReplyPipe, read_frames
 
 _HEAP_BYTES = 256 * 1024 * 1024
 _PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
@@ -109,12 +109,9 @@ def _leave_with(parent: psutil.Process, busy: threading.Event) -> None:
 async def main() -> None:
     busy = threading.Event()
     threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1])), busy], daemon=True).start()
-    orders, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # V8 writes its last words to stdout.
-    context = _Context()
-    while head := orders.read(LENGTHS.size):
-        text_size, poses_size = LENGTHS.unpack(head)
-        order, poses = json.loads(orders.read(text_size)), orders.read(poses_size)
+    replies, context = ReplyPipe(), _Context()
+    for header, poses in read_frames(sys.stdin.buffer):  # Not in a thread, which would slow every step.
+        order = json.loads(header)
         text, written = "{}", b""
         busy.set()
         try:
@@ -130,8 +127,7 @@ async def main() -> None:
         except JSEvalException as error:
             text = _failure("SCRIPT_ERROR", _thrown(error))
         busy.clear()
-        answers.write(framed(text.encode(errors="replace"), written))
-        answers.flush()
+        replies.send(text.encode(errors="replace"), written)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import subprocess
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, Self
 
@@ -15,9 +14,8 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure
 from pie_contracts.model import JsonObject
-from pie_host_process import system
+from pie_host_process.child import CHECK_SECONDS, ChildFailedError, ChildProcess
 from pie_host_project.secrets.keys import without_keys
-from pie_script.sandbox.framing import LENGTHS, framed
 
 SCRIPT_ERROR = "SCRIPT_ERROR"
 STEP_TIMEOUT = "STEP_TIMEOUT"
@@ -26,7 +24,6 @@ SCRIPT_CRASHED = "SCRIPT_CRASHED"
 
 MAX_SANDBOXES = 32
 MAX_BYTES = 640 * 1024 * 1024
-_LOOK_SECONDS = 0.02
 _MEMORY_SECONDS = 0.1
 _HOUSEKEEPING_SECONDS = 30
 _FROZEN_SECONDS = 10
@@ -73,13 +70,13 @@ class _Stopwatch:
         self._still_looks = 0
 
     def is_over(self, limit: float) -> bool:
-        """Call it every `_LOOK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
+        """Call it every `CHECK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
         cpu = sum(self._usage.cpu_times()[:2])
         if self._first is None:
             self._first = cpu
         self._still_looks = self._still_looks + 1 if cpu == self._last else 0
         self._last = cpu
-        if self._still_looks * _LOOK_SECONDS > _FROZEN_SECONDS:
+        if self._still_looks * CHECK_SECONDS > _FROZEN_SECONDS:
             raise trio.TooSlowError
         return cpu - self._first > limit
 
@@ -87,7 +84,7 @@ class _Stopwatch:
 class Sandbox:
     """One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`."""
 
-    def __init__(self, process: trio.Process) -> None:
+    def __init__(self, process: ChildProcess) -> None:
         self.alive = True
         self._process = process
         self._usage = psutil.Process(process.pid)
@@ -98,12 +95,12 @@ class Sandbox:
     @property
     def usable(self) -> bool:
         """Unlike `alive`, it is also false if something else has killed the process."""
-        return self.alive and self._process.returncode is None
+        return self.alive and self._process.alive
 
     @classmethod
     async def start(cls) -> Self:
-        command, pipe = ["-m", "pie_script.sandbox.process", str(os.getpid())], subprocess.PIPE
-        sandbox = cls(await system.start_python(*command, stdin=pipe, stdout=pipe, env=without_keys()))
+        command = "-m", "pie_script.sandbox.process", str(os.getpid())
+        sandbox = cls(await ChildProcess.start(*command, env=without_keys()))
         try:
             await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
             with contextlib.suppress(psutil.Error):  # If it has died, its first step says so.
@@ -139,12 +136,12 @@ class Sandbox:
         return await self._exchange(order | ({"interruptAfter": budget} if gently else {}), budget, poses)
 
     async def _exchange(self, order: JsonObject, budget: float, poses: bytes = b"") -> Output:
-        message = framed(to_json(order).encode(), poses)
+        header = to_json(order).encode()
         async with self._turn:
             if not self.alive:
                 raise PieError(SCRIPT_CRASHED, "Its JavaScript engine has been stopped.")
             try:
-                output = await self._round_trip(message, budget * (2 if "interruptAfter" in order else 1), budget)
+                output = await self._round_trip(header, poses, budget * (2 if "interruptAfter" in order else 1), budget)
             except BaseException:
                 self._kill()
                 raise
@@ -154,33 +151,29 @@ class Sandbox:
             raise _timeout(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
         return output
 
-    async def _round_trip(self, message: bytes, limit: float, budget: float) -> Output:
-        stdin, stdout = self._process.stdin, self._process.stdout
-        assert stdin
-        assert stdout
-        received, watch = bytearray(), _Stopwatch(self._usage)
+    async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> Output:
+        watch = _Stopwatch(self._usage)
+
+        def check() -> None:
+            self._check_memory()
+            if watch.is_over(limit):
+                raise _timeout(budget)
+
         try:
             with trio.fail_after(_FROZEN_SECONDS):
-                await stdin.send_all(message)
-            while len(received) < LENGTHS.size or len(received) < LENGTHS.size + sum(LENGTHS.unpack_from(received)):
-                with trio.move_on_after(_LOOK_SECONDS) as look:
-                    if not (data := await stdout.receive_some(1 << 20)):
-                        raise trio.BrokenResourceError
-                    received += data
-                if trio.current_time() > self._memory_due or look.cancelled_caught:
-                    self._check_memory()
-                if look.cancelled_caught and watch.is_over(limit):
-                    raise _timeout(budget)
-            end = LENGTHS.size + LENGTHS.unpack_from(received)[0]
-            output = Output.model_validate_json(received[LENGTHS.size : end])
-        except (trio.BrokenResourceError, trio.ClosedResourceError, psutil.Error):
+                await self._process.send(header, poses)
+            header, poses = await self._process.receive(check)
+            if trio.current_time() > self._memory_due:
+                self._check_memory()
+            output = Output.model_validate_json(header)
+        except (ChildFailedError, trio.ClosedResourceError, psutil.Error):
             advice = "Did it build a very large string or array?"
             raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine crashed. {advice}") from None
         except trio.TooSlowError:
             raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine stood still for {_FROZEN_SECONDS} s.") from None
         except ValidationError:
             raise PieError(SCRIPT_ERROR, "It sent the host something unreadable, or nested too deeply.") from None
-        output.poses = bytes(received[end:])
+        output.poses = poses
         return output
 
     def _check_memory(self) -> None:
@@ -198,16 +191,11 @@ class Sandbox:
 
     def _kill(self) -> None:
         self.alive = False
-        if self._process.returncode is None:
-            system.kill_tree(self._process.pid)
+        self._process.kill()
 
     async def close(self) -> None:
-        self._kill()
-        with trio.CancelScope(shield=True):
-            await self._process.wait()
-            for pipe in self._process.stdin, self._process.stdout:
-                assert pipe
-                await pipe.aclose()
+        self.alive = False
+        await self._process.stop()
 
 
 def _timeout(budget: float) -> PieError:

@@ -10,7 +10,7 @@ from faster_whisper import WhisperModel, vad
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.workers.voice import VoiceError
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 from pie_voice.children.decoding import RATE, Samples, decode
 from pie_voice.orders import Heard, Listen
 from pie_voice.wav import Wav

@@ -9,7 +9,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.workers.voice import Pcm, VoiceError
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 from pie_voice.children import portaudio
 from pie_voice.orders import Capture, Clip
 

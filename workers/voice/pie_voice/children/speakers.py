@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pie_contracts import PieError
 from pie_contracts.workers.voice import VoiceError
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 from pie_voice.children import portaudio
 from pie_voice.orders import Sound
 from pie_voice.wav import Wav

@@ -7,7 +7,7 @@ from piper import PiperVoice
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import to_json
-from pie_host_process.child import Report, serve
+from pie_host_process.jobs import Report, serve
 from pie_voice.orders import Say, Sound
 from pie_voice.wav import Wav
 

@@ -1,9 +1,9 @@
 """The process that draws."""
 
-import os
 import traceback
 
 from pie_host_process import system
+from pie_host_process.frames import ReplyPipe, read_frames
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.protocol import Answer, Order
 
@@ -26,14 +26,9 @@ def _answer(order: Order, objects: list[bytes]) -> Answer:
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints goes to the log.
-    lines = system.follow_orders()
-    for line in lines:
-        order = Order.model_validate_json(line)
-        answer = _answer(order, [next(lines) for _ in range(order.objects)])
-        answers.write(answer.model_dump_json().encode() + b"\n")
-        answers.flush()
+    replies = ReplyPipe()
+    for order, objects in system.follow_stdin(read_frames):
+        replies.send(_answer(Order.model_validate_json(order), objects.splitlines()).model_dump_json().encode())
 
 
 if __name__ == "__main__":
