@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
-const PARSERS = "workers/script/pie_script/parsers.bundle.js";
+const PARSERS = "libraries/javascript/pie_host_javascript/parsers.bundle.js";
 const WORKBENCH = "clients/gateway/pie_gateway/workbench.bundle";
 const WORKBENCH_ENTRIES = ["src/main.tsx", "src/chat/capture.ts", "index.html", "icon.svg", "icon-attention.svg"];
 const COMMON = { bundle: true, minify: true, metafile: true, write: false };

@@ -1,4 +1,4 @@
-"""Bundles the workbench and the script worker's parsers, so that the installed package needs no Node.js."""
+"""Bundles the workbench and the JavaScript compiler's parsers, so that the installed package needs no Node.js."""
 
 import hashlib
 import shutil
@@ -10,7 +10,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PARSERS = "workers/script/pie_script/parsers.bundle.js"
+PARSERS = "libraries/javascript/pie_host_javascript/parsers.bundle.js"
 WORKBENCH = "clients/gateway/pie_gateway/workbench.bundle"
 STAMP = f"{WORKBENCH}/made-from"
 RECIPE = ("package.json", "package-lock.json", ".npmrc", "bundle.mjs")

@@ -18,7 +18,10 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CONSTRAINTS = "constraints.txt"
 REQUIREMENTS = ("pyproject.toml", CONSTRAINTS, "package-lock.json", "hatch_build.py", "bundle.mjs")
 WORKBENCH = CLONE / "clients/workbench"
-BUNDLES = ("workers/script/pie_script/parsers.bundle.js", "clients/gateway/pie_gateway/workbench.bundle/main.js")
+BUNDLES = (
+    "libraries/javascript/pie_host_javascript/parsers.bundle.js",
+    "clients/gateway/pie_gateway/workbench.bundle/main.js",
+)
 SOURCES = ("contracts", "libraries", "sdk", "kernel", "workers", "clients")
 
 

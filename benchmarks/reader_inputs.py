@@ -10,7 +10,6 @@ import numpy as np
 import pypdf
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from pie_behavior_tree.spec import read_spec
 from pie_contracts.workers.files import EditFile
 from pie_contracts.workers.llm import ModelInfo
 from pie_files.contents import edited
@@ -19,6 +18,7 @@ from pie_files.html_text import readable
 from pie_files.pdf_process import text_of_page
 from pie_files.text import page
 from pie_host_project.settings import read_project_file
+from pie_host_trees.spec import read_spec
 from pie_host_world.gltf.document import Document
 from pie_host_world.gltf.importing import place_model
 from pie_host_world.gltf.triangles import triangles_of

@@ -12,10 +12,10 @@ from py_trees.common import Status
 from py_trees.composites import Selector, Sequence
 
 from measure import Contestant, Row, Work, in_turns, latency_ms, report
-from pie_behavior_tree.engine import Blackboard, Engine, Outcome, Start, Tree
-from pie_behavior_tree.spec import read_spec
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_host_trees.engine import Blackboard, Engine, Outcome, Start, Tree
+from pie_host_trees.spec import read_spec
 
 GUARDS = 1000
 URGES = {"flee": ("hurt", "has_cover"), "attack": ("enemy", "has_ammo"), "search": ("noise",)}

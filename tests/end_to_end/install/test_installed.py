@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]  # A first run downlo
 
 CONSTRAINTS = ("-c", CLONE / "constraints.txt")
 WORKBENCH = "pie_gateway/workbench.bundle"
-PARSERS = "pie_script/parsers.bundle.js"
+PARSERS = "pie_host_javascript/parsers.bundle.js"
 CUBE = {"action": "create", "name": "Cube", "primitive": "cube", "color": "red", "position": [0, 1, 0]}
 SCRIPT = "export async function run(ctx: Ctx): Promise<number> { return (await ctx.inspect('Cube')).position[1]!; }"
 PLAYTEST = """

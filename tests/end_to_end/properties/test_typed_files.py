@@ -11,17 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from end_to_end.properties.parser_strategies import JSON, TEXT, damaged, garbled, spliced
+from libraries.trees.engine.test_tree_properties import random_node
 from pie_behavior_tree.definition import Definition
 from pie_behavior_tree.folder import file_name
-from pie_behavior_tree.spec.entries import read_entries, typed_entries
-from pie_behavior_tree.spec.values import same
 from pie_contracts import PieError
 from pie_contracts.bus.codec import pack
 from pie_files.context import front_matter
 from pie_files.context.skill import parse_skill
 from pie_host_project.settings import read_project_file
+from pie_host_trees.spec.entries import read_entries, typed_entries
+from pie_host_trees.spec.values import same
 from pie_llm.catalog import Catalog
-from workers.behavior_tree.engine.test_tree_properties import random_node
 
 TREE, SKILL = Path("guard.json"), Path("doors/SKILL.md")
 ROOTS = st.randoms(use_true_random=True).map(lambda chance: random_node(chance, 3))

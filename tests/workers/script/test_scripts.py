@@ -7,7 +7,7 @@ import psutil
 import pytest
 import trio
 
-from pie_script.sandbox.sandbox import Sandboxes
+from pie_host_javascript.sandbox import Sandboxes
 from pie_sdk.client import attending, peer_of
 from pie_sdk.testing import ScriptedModel
 from rig import is_gone, next_event, refused, tidy_host, until, web

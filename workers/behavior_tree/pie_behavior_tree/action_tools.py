@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from pie_behavior_tree.catalog import RECORD_ACTION
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import Category, Model
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
 from pie_contracts.world.scene import InWorld
+from pie_host_trees.builtin_actions import RECORD_ACTION
 from pie_sdk import Call, tool
 
 

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 import trio
 
-from pie_behavior_tree.engine import Blackboard, State
 from pie_behavior_tree.folder import Folder, Saved, digest_of
 from pie_behavior_tree.history import Snapshot, Snapshots, identities, identity, left_by, replaced_by, written
 from pie_behavior_tree.memory import Kept, Memory
@@ -25,6 +24,7 @@ from pie_host_storage.folder_guard import has_left
 from pie_host_storage.journal import Record
 from pie_host_storage.net_change import NetChange, blame
 from pie_host_storage.reencoding import encode_like
+from pie_host_trees.engine import Blackboard, State
 from pie_sdk import Call, Context
 
 log = logging.getLogger(__name__)

@@ -1,15 +1,11 @@
-"""An action as it was registered, and the one that is built in."""
+"""An action as it was registered."""
 
 from collections.abc import Callable
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ActionInfo
-
-RECORD_ACTION = ActionInfo(
-    name="pie.debug.record_action",
-    description="For trying a tree out. Its result repeats its arguments, it is logged, and it sets lastDebugAction.",
-)
+from pie_host_trees.builtin_actions import RECORD_ACTION
 
 
 class Registered:

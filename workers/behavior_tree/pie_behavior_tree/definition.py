@@ -10,14 +10,14 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
-from pie_behavior_tree.spec import TreeSpec, read_entries, read_spec
-from pie_behavior_tree.spec.faults import Faults, Fields
 from pie_contracts import Arguments, ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.errors import check_version
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import Name
 from pie_host_storage.user_files import decode_text
+from pie_host_trees.spec import TreeSpec, read_entries, read_spec
+from pie_host_trees.spec.faults import Faults, Fields
 
 VERSION = 1
 MAX_FILE_BYTES = 4 * 1024 * 1024

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 
-from pie_behavior_tree.engine import Engine, Outcome, Start
 from pie_behavior_tree.leases import Lease, Leases, Mailbox, Parcel, Run
 from pie_contracts import Stamp
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ActionResult
+from pie_host_trees.engine import Engine, Outcome, Start
 
 _PLAIN_SUCCESS = Outcome(success=True)
 

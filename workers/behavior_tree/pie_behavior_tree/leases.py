@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_behavior_tree.catalog import RECORD_ACTION, Registered
-from pie_behavior_tree.engine import Start
+from pie_behavior_tree.catalog import Registered
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
@@ -22,6 +21,8 @@ from pie_contracts.workers.trees import (
     RegisterActions,
 )
 from pie_host_process.tasks import Changes
+from pie_host_trees.builtin_actions import RECORD_ACTION
+from pie_host_trees.engine import Start
 from pie_sdk.bus.peer import new_call_id
 
 

@@ -11,7 +11,6 @@ from typing import NoReturn
 import trio
 from pydantic import Field, ValidationError
 
-from pie_behavior_tree.engine import State
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import check_version
@@ -19,6 +18,7 @@ from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_storage.append_log import AppendLog
 from pie_host_storage.group_sync import GroupSync
+from pie_host_trees.engine import State
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from pie_behavior_tree.spec.invocation import Invocation
 from pie_behavior_tree.world import Planted, World
 from pie_contracts.errors import did_you_mean
 from pie_contracts.workers.trees import TreeReview, tree_failure
+from pie_host_trees.spec.invocation import Invocation
 
 _MAX_SHOWN = 10
 

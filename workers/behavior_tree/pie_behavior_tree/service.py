@@ -2,7 +2,7 @@
 
 from pie_behavior_tree.action_tools import ActionTools
 from pie_behavior_tree.check import Check
-from pie_behavior_tree.simulation import behavior_tree_simulate
+from pie_behavior_tree.simulate_tool import behavior_tree_simulate
 from pie_behavior_tree.tools import TreeTools
 from pie_behavior_tree.watch import WatchTools
 from pie_behavior_tree.worlds import Worlds

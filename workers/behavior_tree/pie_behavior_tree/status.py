@@ -4,11 +4,11 @@ import json
 
 from pydantic import Field
 
-from pie_behavior_tree.engine import State
-from pie_behavior_tree.spec import typed_entries
 from pie_behavior_tree.world import Planted, World
 from pie_contracts import Model
 from pie_contracts.model import JsonObject
+from pie_host_trees.engine import State
+from pie_host_trees.spec import typed_entries
 
 _TRACE_SHOWN = 40
 

@@ -7,9 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from pie_behavior_tree.definition import Definition, Document, Entries
-from pie_behavior_tree.engine import State
 from pie_behavior_tree.review import review
-from pie_behavior_tree.spec import read_entries, typed_entries
 from pie_behavior_tree.status import BoardContents, TreeList, TreeStatus, status_of
 from pie_behavior_tree.world import Planted, World
 from pie_behavior_tree.worlds import Worlds
@@ -20,6 +18,8 @@ from pie_contracts.workers.trees import Name, TreeReview
 from pie_contracts.world.frames import PLAY
 from pie_contracts.world.scene import InWorld
 from pie_host_storage.journal import Record
+from pie_host_trees.engine import State
+from pie_host_trees.spec import read_entries, typed_entries
 from pie_sdk import Call, tool
 
 

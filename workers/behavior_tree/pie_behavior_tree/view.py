@@ -5,10 +5,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_behavior_tree.engine import State
-from pie_behavior_tree.spec import NodeSpec, TreeSpec
-from pie_behavior_tree.spec.invocation import Invocation
-from pie_behavior_tree.spec.settings import Question, Timed, Wait
 from pie_behavior_tree.status import as_text
 from pie_behavior_tree.world import Planted, World
 from pie_behavior_tree.worlds import Worlds
@@ -16,6 +12,10 @@ from pie_contracts import Model
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import PLAY
+from pie_host_trees.engine import State
+from pie_host_trees.spec import NodeSpec, TreeSpec
+from pie_host_trees.spec.invocation import Invocation
+from pie_host_trees.spec.settings import Question, Timed, Wait
 
 _STEPS_SHOWN = 30
 _MAX_VALUE_CHARACTERS = 500

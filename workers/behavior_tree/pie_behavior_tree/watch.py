@@ -3,7 +3,6 @@
 import trio
 from pydantic import Field
 
-from pie_behavior_tree.engine import State
 from pie_behavior_tree.view import TreeRoster, TreeView, roster_of, view_of
 from pie_behavior_tree.worlds import Worlds
 from pie_contracts import PieError
@@ -11,6 +10,7 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.workers.trees import Name
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.scene import InWorld
+from pie_host_trees.engine import State
 from pie_sdk import Call, tool
 
 _RUNNING_SECONDS = 0.1

@@ -10,9 +10,7 @@ from weakref import WeakValueDictionary
 
 import trio
 
-from pie_behavior_tree.catalog import RECORD_ACTION
 from pie_behavior_tree.definition import Definition
-from pie_behavior_tree.engine import Blackboard, Engine, Outcome, Start, State, Tree
 from pie_behavior_tree.exchange import Exchange
 from pie_behavior_tree.leases import Leases, Mailbox
 from pie_behavior_tree.pace import Pace
@@ -23,6 +21,8 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import tree_failure
 from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_host_trees.builtin_actions import RECORD_ACTION
+from pie_host_trees.engine import Blackboard, Engine, Outcome, Start, State, Tree
 from pie_sdk.clock import Clock
 
 MAX_TREES = 10_000
@@ -263,7 +263,7 @@ class World:
             self._exchange.expect(start, planted.stamp)
             return None
         planted.logs.append(f"{start.action} {to_json(start.arguments)[:500]}")
-        return Outcome(success=True, result=start.arguments, updates={"lastDebugAction": start.action})
+        return Outcome(True, start.arguments, updates={"lastDebugAction": start.action}, result_is_data=True)
 
     def _write_news(self, start: Start, values: JsonObject) -> None:
         if planted := self.trees.get(start.tree_id):

@@ -10,7 +10,6 @@ from weakref import WeakSet
 import trio
 
 from pie_behavior_tree.authored import FROM_A_FILE, Authored, in_level_of
-from pie_behavior_tree.engine import State
 from pie_behavior_tree.leases import Leases
 from pie_behavior_tree.pace import FramePace, WallPace
 from pie_behavior_tree.world import World
@@ -22,6 +21,7 @@ from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import WORLD_ENDED, Order
 from pie_contracts.world.play import FailWorld
 from pie_host_process.tasks import background
+from pie_host_trees.engine import State
 from pie_sdk import Context
 from pie_sdk.clock import joined
 

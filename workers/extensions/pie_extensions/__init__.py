@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 
 from pie_extensions.roster import Roster
 from pie_extensions.runtime import WORKER, Launcher
+from pie_host_javascript.sandbox import Sandboxes
 from pie_host_process.tasks import background
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Context, Worker
 
 

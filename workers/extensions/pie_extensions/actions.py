@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from pie_contracts import PieError, Stamp
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionInfo, ActionResult, ActionStart
+from pie_host_javascript.actions import sendable
 from pie_host_process.tasks import background
-from pie_script.actions.declared import sendable
 from pie_sdk import Client
 from pie_sdk.bus.action_lease import ActionLease, offering
 

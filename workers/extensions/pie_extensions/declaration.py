@@ -8,7 +8,7 @@ from pie_contracts.bus.codec import pack
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_extensions.versions import Declaration
-from pie_script.actions.declared import checked_actions
+from pie_host_javascript.actions import checked_actions
 
 _FIELDS = {"label": "displayName", "parameters": "inputSchema"} | {
     name: name

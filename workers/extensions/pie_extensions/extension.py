@@ -16,7 +16,7 @@ from pie_extensions.actions import ExtensionPerformer
 from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, Launcher, Runtime
 from pie_extensions.versions import Version
-from pie_script.actions.declared import offers
+from pie_host_javascript.actions import offers
 from pie_sdk import Call, Tool, tool
 
 log = logging.getLogger(__name__)

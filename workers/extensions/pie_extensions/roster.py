@@ -14,6 +14,7 @@ from pie_contracts.workers.extensions import ExtensionList
 from pie_extensions.extension import Extension, naming
 from pie_extensions.runtime import WORKER, Launcher
 from pie_extensions.versions import LastGood, Program, Version
+from pie_host_javascript.compiler import Compiler
 from pie_host_process.tasks import Changes, background
 from pie_host_project import trust
 from pie_host_project.files.extensions import Found, find_extensions, shown
@@ -21,7 +22,6 @@ from pie_host_project.files.scripts import MAX_SCRIPT_BYTES
 from pie_host_project.settings import Extensions, read_project_file
 from pie_host_storage.user_files import read_user_text
 from pie_host_storage.watching import Versions, next_versions, versions_of
-from pie_script.compiler import Compiler
 from pie_sdk import Call, Context, Tool, tool
 
 _LONGEST_PROBLEM = 1000

@@ -18,9 +18,9 @@ from pie_contracts.host.status import GetManifest
 from pie_extensions.declaration import Registered
 from pie_extensions.jobs import Cause, Done, Job, JobKind, Request, Timer, Update
 from pie_extensions.versions import Declaration, Program
+from pie_host_javascript.actions import actions_source
+from pie_host_javascript.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
 from pie_host_process.tasks import Changes, background
-from pie_script.actions.declared import script
-from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
 
@@ -126,7 +126,7 @@ class Runtime:
             "projectRoot": project.as_posix(),
         }
         try:
-            await sandbox.load(f"{{ {script()}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
+            await sandbox.load(f"{{ {actions_source()}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
             with self._job("activate") as job:
                 output = await sandbox.load(program.code, program.path, _STEP_SECONDS)
                 self._receive(output, Cause(job))

@@ -1,10 +1,5 @@
-"""JavaScript and TypeScript: scripts, mods and playtests."""
+"""The script worker: runs scripts, mods and playtests that are written in JavaScript or TypeScript."""
 
+from pie_script.service import worker
 
-def __getattr__(name: str) -> object:
-    """On first use, since a sandbox's process is part of this package and must start quickly."""
-    if name != "worker":
-        raise AttributeError(f"module 'pie_script' has no attribute {name!r}")
-    from pie_script.service import worker
-
-    return worker
+__all__ = ["worker"]

@@ -8,10 +8,10 @@ from pie_contracts import PieError
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
+from pie_host_javascript.compiler import Compiler, Kind
+from pie_host_javascript.sandbox import SCRIPT_ERROR
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_host_storage.watching import Version, version_of
-from pie_script.compiler import Compiler, Kind
-from pie_script.sandbox.sandbox import SCRIPT_ERROR
 from pie_sdk import Context, tool
 
 

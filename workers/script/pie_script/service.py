@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
 from pie_host_process.tasks import background
 from pie_script.check import Check
-from pie_script.compiler import Compiler
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.tools import PlaytestTools
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.tools import ScriptTools
 from pie_sdk import Context, Worker, tools_of
 

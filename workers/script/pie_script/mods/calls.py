@@ -9,9 +9,9 @@ import trio
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import WORLD_ENDED
+from pie_host_javascript.sandbox import Message, Reply
 from pie_script.mods.deputy import OF_THE_FRAME, CopyDeputy
 from pie_script.mods.surroundings import Surroundings
-from pie_script.sandbox.sandbox import Message, Reply
 
 MAX_UNANSWERED = 10_000
 _PAGE = 500

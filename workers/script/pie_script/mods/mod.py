@@ -22,15 +22,15 @@ from pie_contracts.workers.mods import ModFailed, ModInfo, Phase
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
+from pie_host_javascript.actions import DeclaredAction, actions_source, checked_actions, offers, sendable
+from pie_host_javascript.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
 from pie_host_process.tasks import Changes, background
-from pie_script.actions.declared import DeclaredAction, checked_actions, offers, script, sendable
 from pie_script.mods.actions import Ended, ModPerformer, Orders, Run, Runs
 from pie_script.mods.calls import ModCalls
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.inbox import Inbox
 from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
-from pie_script.sandbox.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, STEP_TIMEOUT, Message, Output, Sandbox
 from pie_sdk.bus.action_lease import offering
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def _api_source() -> str:
     }
     tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
     tables += f"const DEFAULTS = {to_json(defaults)};\n"
-    return f'(() => {{ "use strict";\n{tables}{script()}{"".join(parts)}}})()'
+    return f'(() => {{ "use strict";\n{tables}{actions_source()}{"".join(parts)}}})()'
 
 
 class Mod:

@@ -11,9 +11,9 @@ from pie_contracts.workers.mods import MOD_FAILED, Budgets, ModFailed
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import FRAMES_A_SECOND, Frame, WorldInfo
 from pie_contracts.world.play import FailWorld
-from pie_script.compiler import Compiler
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
 from pie_script.mods.watch_list import WatchList
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Context
 
 log = logging.getLogger(__name__)

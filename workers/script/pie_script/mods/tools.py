@@ -25,14 +25,14 @@ from pie_contracts.workers.mods import (
 )
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import PLAY, WorldInfo
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
 from pie_host_process.tasks import background
 from pie_host_project.files.scripts import read_script, scripts_in
-from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.mod import ModCode
 from pie_script.mods.surroundings import Workshop
 from pie_script.mods.world import ModWorld
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_sdk import Call, Context, tool
 
 

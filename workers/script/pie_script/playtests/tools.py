@@ -14,15 +14,15 @@ from pie_contracts.workers.trees import TREE_FAILED
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.play import CopyWorld, GameRevision
 from pie_contracts.world.scene import InLevel
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
 from pie_host_project.files.scripts import read_script, scripts_in
-from pie_script.compiler import Compiler
 from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.copies import as_the_worker, world_copy
 from pie_script.playtests.referee import Referee
 from pie_script.playtests.strays import stray_files
 from pie_script.playtests.verdict import Outcome
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.runner import ScriptRunner
 from pie_script.scripts.task import Script, Task
 from pie_sdk import Call, Context, tool

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure, explain
+from pie_host_javascript.sandbox import SCRIPT_ERROR, Message, Output, Reply, Sandbox
 from pie_host_process.tasks import Changes, background
-from pie_script.sandbox.sandbox import SCRIPT_ERROR, Message, Output, Reply, Sandbox
 from pie_script.scripts.pacing import Pacing
 from pie_script.scripts.requests import Handler
 from pie_script.scripts.task import Task

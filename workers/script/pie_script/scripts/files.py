@@ -3,7 +3,7 @@
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Text
 from pie_contracts.workers.files import FileContent, ReadFile
-from pie_script.compiler import MAX_SOURCE_CHARACTERS
+from pie_host_javascript.compiler import MAX_SOURCE_CHARACTERS
 from pie_sdk import Call
 
 

@@ -11,9 +11,9 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.status import Confirmations
 from pie_contracts.world.frames import Order
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandbox, Sandboxes
 from pie_host_process.tasks import background
-from pie_script.compiler import Compiler
-from pie_script.sandbox.sandbox import Sandbox, Sandboxes
 from pie_script.scripts.driver import Driver
 from pie_script.scripts.pacing import Pacing
 from pie_script.scripts.requests import Requests

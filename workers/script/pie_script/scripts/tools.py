@@ -20,9 +20,9 @@ from pie_contracts.workers.script import (
     ScriptTask,
 )
 from pie_contracts.world.copies import is_playtest
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
 from pie_host_process.tasks import background
-from pie_script.compiler import Compiler
-from pie_script.sandbox.sandbox import Sandboxes
 from pie_script.scripts.files import read_source
 from pie_script.scripts.inherited import Ended, Inherited
 from pie_script.scripts.runner import ScriptRunner

@@ -1,0 +1,252 @@
+"""One JavaScript context, seen from its worker."""
+
+import contextlib
+import os
+import re
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Self
+
+import psutil
+import trio
+from pydantic import Field, ValidationError
+
+from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts.bus.codec import to_json
+from pie_contracts.errors import Failure
+from pie_contracts.model import JsonObject
+from pie_host_process.child import CHECK_SECONDS, ChildFailedError, ChildProcess
+from pie_host_project.secrets.keys import without_keys
+
+SCRIPT_ERROR = "SCRIPT_ERROR"
+STEP_TIMEOUT = "STEP_TIMEOUT"
+SCRIPT_MEMORY = "SCRIPT_MEMORY"
+SCRIPT_CRASHED = "SCRIPT_CRASHED"
+
+MAX_SANDBOXES = 32
+MAX_BYTES = 640 * 1024 * 1024
+_MEMORY_SECONDS = 0.1
+_HOUSEKEEPING_SECONDS = 30
+_FROZEN_SECONDS = 10
+"""A process that has work, and neither reads it nor uses any CPU for so long, never will."""
+_IDLE = 2
+_IDLE_BYTES = 96 * 1024 * 1024
+
+
+class Message(Model):
+    """From `__pie.request`, with an id to reply to, or `__pie.notify`. The kind `uncaught` has a `Failure` as data."""
+
+    id: int | None = None
+    kind: str
+    data: Any = None
+
+
+class Reply(Model):
+    id: int
+    value: Any = None
+    error: Failure | None = None
+
+
+class Output(Model):
+    """What one step left. The script may have forged any of it."""
+
+    messages: list[Message] = Field(default_factory=list)
+    logs: list[str] = Field(default_factory=list)
+    next_timer: float | None = Field(default=None, description="The `now` at which a timer is next due.")
+    ms: float = Field(default=0, description="The time that the step took in V8, with the way in and out.")
+    poses: bytes = b""
+    failure: Failure | None = None
+
+
+class _Stopwatch:
+    """Of one step. It counts CPU time, so that a busy machine is not held against the script.
+
+    Standing still is counted in looks, not seconds, so that a pause of this process too is not held against it.
+    """
+
+    def __init__(self, usage: psutil.Process) -> None:
+        self._usage = usage
+        self._first: float | None = None
+        self._last: float | None = None
+        self._still_looks = 0
+
+    def is_over(self, limit: float) -> bool:
+        """Call it every `CHECK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
+        cpu = sum(self._usage.cpu_times()[:2])
+        if self._first is None:
+            self._first = cpu
+        self._still_looks = self._still_looks + 1 if cpu == self._last else 0
+        self._last = cpu
+        if self._still_looks * CHECK_SECONDS > _FROZEN_SECONDS:
+            raise trio.TooSlowError
+        return cpu - self._first > limit
+
+
+class Sandbox:
+    """One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`."""
+
+    def __init__(self, process: ChildProcess) -> None:
+        self.alive = True
+        self._process = process
+        self._usage = psutil.Process(process.pid)
+        self._memory_due = 0.0
+        self._bytes_at_start: int | None = None
+        self._turn = trio.StrictFIFOLock()
+
+    @property
+    def usable(self) -> bool:
+        """Unlike `alive`, it is also false if something else has killed the process."""
+        return self.alive and self._process.alive
+
+    @classmethod
+    async def start(cls) -> Self:
+        command = "-m", "pie_host_javascript.v8_process", str(os.getpid())
+        sandbox = cls(await ChildProcess.start(*command, env=without_keys()))
+        try:
+            await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
+            with contextlib.suppress(psutil.Error):  # If it has died, its first step says so.
+                sandbox._bytes_at_start = sandbox._usage.memory_info().rss
+        except BaseException:
+            await sandbox.close()
+            raise
+        return sandbox
+
+    async def load(self, source: str, name: str, budget: float) -> Output:
+        """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
+        return await self._exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)
+
+    async def step(
+        self,
+        budget: float,
+        *,
+        handler: str | None = None,
+        data: object = None,
+        replies: Sequence[Reply] = (),
+        now: float | None = None,
+        poses: bytes = b"",
+        settle: bool = True,
+        gently: bool = False,
+    ) -> Output:
+        """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
+
+        Without `settle` it is quicker: promise jobs are waited for only if the step made a promise.
+        `gently` first tries V8's own timeout, after which the sandbox is still `alive`.
+        """
+        given = {"handler": handler, "data": data, "replies": replies or None, "now": now}
+        order = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}
+        return await self._exchange(order | ({"interruptAfter": budget} if gently else {}), budget, poses)
+
+    async def _exchange(self, order: JsonObject, budget: float, poses: bytes = b"") -> Output:
+        header = to_json(order).encode()
+        async with self._turn:
+            if not self.alive:
+                raise PieError(SCRIPT_CRASHED, "Its JavaScript engine has been stopped.")
+            try:
+                output = await self._round_trip(header, poses, budget * (2 if "interruptAfter" in order else 1), budget)
+            except BaseException:
+                self._kill()
+                raise
+        if failure := output.failure:
+            if failure.code == SCRIPT_MEMORY:
+                self._kill()
+            raise _timeout(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
+        return output
+
+    async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> Output:
+        watch = _Stopwatch(self._usage)
+
+        def check() -> None:
+            self._check_memory()
+            if watch.is_over(limit):
+                raise _timeout(budget)
+
+        try:
+            with trio.fail_after(_FROZEN_SECONDS):
+                await self._process.send(header, poses)
+            header, poses = await self._process.receive(check)
+            if trio.current_time() > self._memory_due:
+                self._check_memory()
+            output = Output.model_validate_json(header)
+        except (ChildFailedError, trio.ClosedResourceError, psutil.Error):
+            advice = "Did it build a very large string or array?"
+            raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine crashed. {advice}") from None
+        except trio.TooSlowError:
+            raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine stood still for {_FROZEN_SECONDS} s.") from None
+        except ValidationError:
+            raise PieError(SCRIPT_ERROR, "It sent the host something unreadable, or nested too deeply.") from None
+        output.poses = poses
+        return output
+
+    def _check_memory(self) -> None:
+        """V8's own limit misses long strings and buffers."""
+        self._memory_due = trio.current_time() + _MEMORY_SECONDS
+        if self._growth() > MAX_BYTES:
+            raise PieError(SCRIPT_MEMORY, f"It used more than {MAX_BYTES >> 20} MiB of memory.")
+
+    def _growth(self) -> int:
+        """In bytes. What V8 itself takes does not count: under Wine that is 400 MiB or more."""
+        return 0 if self._bytes_at_start is None else self._usage.memory_info().rss - self._bytes_at_start
+
+    async def ended(self) -> None:
+        await self._process.wait()
+
+    def _kill(self) -> None:
+        self.alive = False
+        self._process.kill()
+
+    async def close(self) -> None:
+        self.alive = False
+        await self._process.stop()
+
+
+def _timeout(budget: float) -> PieError:
+    return PieError(
+        STEP_TIMEOUT, f"It ran for more than {budget * 1000:g} ms without a pause. Is there an endless loop?"
+    )
+
+
+class Sandboxes:
+    """Processes are started when they are first needed, and a few are kept for the next script."""
+
+    def __init__(self) -> None:
+        self._idle: list[Sandbox] = []
+        self._most_idle = _IDLE
+        self._open = 0
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[Sandbox]:
+        """A fresh context. Close the pool with `aclose`."""
+        if self._open >= MAX_SANDBOXES:
+            raise PieError(ErrorCode.TOO_LARGE, f"{MAX_SANDBOXES} scripts are running already. Stop one first.")
+        self._open += 1
+        try:
+            sandbox = await self._fresh()
+            try:
+                yield sandbox
+            finally:
+                if sandbox.alive and len(self._idle) < self._most_idle:
+                    await self._put_back(sandbox)
+                else:
+                    await sandbox.close()
+        finally:
+            self._open -= 1
+
+    async def _fresh(self) -> Sandbox:
+        while self._idle:
+            if (sandbox := self._idle.pop()).usable:
+                return sandbox
+            await sandbox.close()
+        return await Sandbox.start()
+
+    async def _put_back(self, sandbox: Sandbox) -> None:
+        with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
+            await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
+            # Memory that the process has kept would count against the next script.
+            if len(self._idle) < self._most_idle and sandbox._growth() < _IDLE_BYTES:
+                self._idle.append(sandbox)
+                return
+        await sandbox.close()
+
+    async def aclose(self) -> None:
+        self._most_idle = 0
+        while self._idle:
+            await self._idle.pop().close()

@@ -1,0 +1,39 @@
+"""What passes between the engine and whoever runs its actions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pie_contracts.model import JsonObject
+
+
+class Start(NamedTuple):
+    id: int
+    """Unique in its engine."""
+    tree_id: str
+    action: str
+    arguments: JsonObject
+    path: str
+    """Of the node that asks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    success: bool
+    result: Any = None
+    error: str | None = None
+    updates: Mapping[str, Any] = field(default_factory=dict)
+    """For the tree's blackboard. None removes a key."""
+    event_type: str | None = None
+    event: Any = None
+    broken: bool = False
+    """It failed by a defect, and not as the game went."""
+    result_is_data: bool = False
+    """The result is not to be checked for a status that was returned by mistake, such as "running"."""
+
+
+class Requests(NamedTuple):
+    """An action that was cancelled before its start was taken is in neither list."""
+
+    starts: list[Start]
+    cancels: list[Start]

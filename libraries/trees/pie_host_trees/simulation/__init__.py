@@ -1,0 +1,1 @@
+"""Running a spec on simulated time, with scripted actions and no side effects."""

@@ -1,0 +1,124 @@
+import contextlib
+
+from pie_host_javascript import compiler as compiler_module
+from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.sandbox import Sandboxes
+from pie_host_process.tasks import background
+from rig import refused, until
+
+EXPORTS = {
+    "export const a = 1, {b, c: [d = 4, ...e]} = {b: 2, c: []}": '{"a":1,"b":2,"d":4,"e":[]}',
+    "const a = 1\nexport { a as b, a as default }\n;[1].length": '{"b":1,"default":1}',
+    "export default ({ a: 1 })\nexport const b = 2": '{"default":{"a":1},"b":2}',
+    "export default function () {}\n[1].length": '{"default":"function"}',
+    "export default async function f() {}\nexport const a = f.name": '{"default":"function","a":"f"}',
+    "module.exports = { a: 010 } // The last line": '{"a":8}',
+    "exports.a = 1": '{"a":1}',
+    "const module = 1, exports = 2; export { module, exports }": '{"module":1,"exports":2}',
+    "\ufeff#!/usr/bin/env node\r\nexport const a = `x\r\ny`": r'{"a":"x\ny"}',
+    'import type { T } from "./t"\nenum E { A = 3 }\nexport type U = T\nexport const a: T = E.A': '{"a":3}',
+    "declare namespace A { namespace B { const c: 1 } }\nexport const namespace = 1": '{"namespace":1}',
+    "const require = (x) => x\nexport const a = require(1)": '{"a":1}',
+}
+REFUSED = {
+    'import unused from "lodash"': 'It imports "lodash"',
+    'export * from "./a"': 'It re-exports "./a"',
+    'export { a } from "./a"': 'It re-exports "./a"',
+    'function f() { return import("a") }': "It calls import()",
+    'const a = require("a")': "It calls require()",
+    'import a = require("a")': "It calls require()",
+    "import.meta.url": "import.meta",
+    "namespace A { export const b = 1 }": "`namespace` is not supported",
+    "interface I {} export namespace A.B { export const b = 1 }": "`namespace` is not supported",
+    "await 1": "inside an async function",
+    "for await (const a of []) {}": "inside an async function",
+    "let a; let a": "already been declared",
+    "const a: = 1": "SyntaxError",
+}
+FAILS = "async function fail() { await 0; throw new Error('lost') }\n"
+DROPPED = [
+    "fail()",
+    "if (0); else(fail)()",
+    "void fail().then(() => 1).finally(() => 2)",
+    "(async () => await fail())()",
+    "[1].forEach(async (each) => { await fail() })",
+    "new Set([1]).forEach(fail)",
+    "[1].forEach((each) => fail(each))",
+    "queueMicrotask(fail)",
+    "class A { async #go() { await fail() } start() { this.#go() } } new A().start()",
+    "const a = { go: async () => fail() }; a?.go()",
+    "[1].map(async () => { await fail() })",
+    "const kept = fail()",
+    "true && fail()",
+    "const a = { go() { return fail() } }; [a.go()]",
+    "new Promise((_, reject) => fail().catch(reject))",
+    "fail().catch((error) => Promise.reject(error))",
+    "Promise.all([1, fail()])",
+    "Promise.resolve(fail())",
+    "(async function* () { await fail() })().next()",
+    "class A { async go() { await fail() } } class B extends A { async go() { await super.go() } } new B().go()",
+]
+HEARD = [
+    "fail().catch(() => {})",
+    "Promise.all([fail(), fail()]).catch(() => {})",
+    "Promise.race([1, fail()])",
+    "Promise.any([fail(), 1])",
+    "(async () => { try { await fail() } catch {} })()",
+    "(async () => { try { for await (const a of [fail()]); } catch {} })()",
+    "class P extends Promise {} P.resolve(fail()).then(null, () => {})",
+    "const later = fail(); queueMicrotask(() => later.catch(() => {}))",
+    "Promise.allSettled([1].map(fail))",
+    "({ forEach: (each) => each().catch(() => {}) }).forEach(fail)",
+    "const once = fail(); once.catch(() => {}); { const fail = () => once; fail() }",
+    "[1].forEach(async function (each, index) { if (this.a + each + index !== 3) await fail() }, { a: 2 })",
+]
+UNCHANGED = {
+    "async function f(a) /* ( */\n{ var a = a || 2; return [a, arguments.length] } f(1, 0)": "[1,2]",
+    "({ n: 1, async async(a = this.n) { return a }, async ['(']() {} }).async()": "1",
+    "class A { a = 1\n async ['b']() { return this.a } static async c() {} } new A().b()": "1",
+    "(async function count(n) { return n ? 1 + await count(n - 1) : 0 })(3)": "3",
+    "(async (a) => async b => ({ a, b }))(1).then((f) => f(2))": '{"a":1,"b":2}',
+    "(async (a = null.x) => {})().catch((error) => error.name)": "TypeError",
+    "Promise.race([Promise.resolve((async () => 1)()), Promise.resolve(2)])": "1",
+    "(async () => String(async (a) => { f(await a / 2) }))()": "async (a) => { f(await a / 2) }",
+}
+SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' ? 'function' : v))"
+
+
+async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch, tmp_path):
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+        compiler = Compiler(sandboxes)
+        nursery.start_soon(compiler.keep_warm)
+        for source, exports in EXPORTS.items():
+            await sandbox.load(await compiler.compile(source, "inline"), "inline", 5)
+            assert (await sandbox.load(SHOW, "show", 5)).logs == [exports], source
+        for source, words in REFUSED.items():
+            message = await refused(compiler.compile(f"// one\r\n{source}", "a.ts"), "SCRIPT_ERROR")
+            assert words in message and message.endswith("(a.ts, line 2)"), source
+        for source in *DROPPED, *HEARD:
+            output = await sandbox.load(await compiler.compile(FAILS + source, "a.js"), "a.js", 5)
+            reported = [("uncaught", "Error: lost (a.js, line 1)")] if source in DROPPED else []
+            assert [(each.kind, each.data["message"]) for each in output.messages] == reported, source
+        for source, shown in UNCHANGED.items():
+            output = await sandbox.load(await compiler.compile(f"{source}.then(console.log)", "a.js"), "a.js", 5)
+            assert (output.logs, output.messages) == ([shown], []), source
+        await refused(compiler.compile("let a: number", "a.js"), "SCRIPT_ERROR")
+        await refused(compiler.compile("(" * 50_000, "a.js"), "SCRIPT_ERROR")
+        await refused(compiler.compile(" " * 1_000_001, "a.js"), "TOO_LARGE")
+
+        mod = "interface A {\n  b: 1\n}\nexport\nfunction game_init(a: A) {\n  throw new Error('no')\n}\n"
+        await sandbox.load(await compiler.compile(mod, "mod.ts", "script"), "mod.ts", 5)
+        output = await sandbox.load("try { game_init() } catch (e) { console.log(__pie.describe(e)) }", "pie:t", 5)
+        assert "Error: no (mod.ts, line 6)" in output.logs[0]
+        assert await compiler.compile("export const a: 1 = 1", "a.ts", "esm") == "export const a = 1"
+
+        compiler._sandbox._process.kill()
+        await compiler._sandbox.ended()
+        assert await compiler.compile("0", "after-a-kill.js")
+
+        monkeypatch.setattr(compiler_module, "_IDLE_SECONDS", 0)
+        await compiler.compile("1", "a.js")
+        await until(lambda: sandboxes._open == 1)
+        monkeypatch.setattr(compiler_module, "_BUNDLE", tmp_path / "gone.js")
+        assert await compiler.compile("1", "cached.js")
+        assert "install Pie Host again" in await refused(compiler.compile("2", "a.js"), "INTERNAL")

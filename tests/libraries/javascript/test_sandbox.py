@@ -1,0 +1,84 @@
+import contextlib
+import struct
+
+import psutil
+import pytest
+import trio
+
+from pie_contracts.errors import Failure
+from pie_host_javascript import sandbox as sandbox_module
+from pie_host_javascript.sandbox import Reply, Sandboxes
+from pie_host_process.tasks import background
+from rig import is_gone, refused, until
+
+SOURCE = """
+__pie.on("ask", (data) => __pie.request("sum", data).then(console.log, (error) => console.log(error.code)));
+__pie.on("throw", () => null.x);
+__pie.on("spin", () => { for (;;) {} });
+__pie.on("odd", () => __pie.notify("odd", ["\\ud800", new Set([1]), new Map([["a", 1]]), new Uint8Array(1)]));
+__pie.on("big", () => __pie.notify("big", 1n));
+let written = 0;
+__pie.on("double", (_, count) => { written = count; for (let i = 0; i < count; i++) __pie.poses()[i] *= 2; });
+__pie.beforeDrain(() => written);
+const beat = setInterval(() => console.log("beat"), 10);
+setTimeout(() => clearInterval(beat), 25);
+"""
+
+
+async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
+    async with contextlib.aclosing(Sandboxes()) as sandboxes:
+        async with sandboxes.open() as sandbox:
+            assert (await sandbox.load(SOURCE, "a file.js", 5)).next_timer == 10
+            assert [(await sandbox.step(5, now=now)).logs for now in (9, 10, 25, 99)] == [[], ["beat"], ["beat"], []]
+            first, second = [(await sandbox.step(5, handler="ask", data=[1])).messages[0] for _ in range(2)]
+            replies = [Reply(id=second.id, error=Failure(code="NO", message="")), Reply(id=first.id, value=3)]
+            assert (first.kind, first.data, (await sandbox.step(5, replies=replies)).logs) == ("sum", [1], ["NO", "3"])
+            [thrown] = (await sandbox.step(5, handler="throw")).messages
+            assert thrown.kind == "uncaught" and thrown.data["message"].endswith("(a_file.js, line 3)")
+            assert (await sandbox.step(5, handler="odd")).messages[0].data == ["\ufffd", [1], {"a": 1}, [0]]
+            assert "BigInt" in (await sandbox.step(5, handler="big")).messages[0].data["message"]
+            doubled = await sandbox.step(5, handler="double", poses=struct.pack("<2d", 1, 2.5))
+            assert struct.unpack("<2d", doubled.poses) == (2, 5)
+            assert "(b.js, line 2)" in await refused(sandbox.load("\nnope()", "b.js", 5), "SCRIPT_ERROR")
+            await refused(sandbox.step(0.2, handler="spin", gently=True), "STEP_TIMEOUT")
+            assert sandbox.alive
+
+        async with sandboxes.open() as sandbox:
+            assert (await sandbox.load("console.log(typeof beat)", "c.js", 5)).logs == ["undefined"]
+            process = psutil.Process(sandbox._process.pid)
+            with trio.move_on_after(0.05):
+                await sandbox.load("for (;;) {}", "d.js", 60)
+            await refused(sandbox.step(5), "SCRIPT_CRASHED")
+        await until(lambda: is_gone(process.pid))
+
+
+@pytest.mark.parametrize("size", [1, 1 << 20], ids=["it has the order", "the order does not fit its pipe"])
+async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+        monkeypatch.setattr(sandbox_module, "_FROZEN_SECONDS", 0.1)
+        process = psutil.Process(sandbox._process.pid)
+        process.suspend()
+        assert "stood still" in await refused(sandbox.load(";" * size, "a.js", 3600), "SCRIPT_CRASHED")
+        await until(lambda: is_gone(process.pid))
+
+
+async def test_a_stop_in_mid_step_is_no_endless_loop():
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+        spin = "__pie.on('work', () => { for (let i = 0, x = 1; i < 1e8; i++) x += i; __pie.log('done') })"
+        await sandbox.load(spin, "a.js", 5)
+        process = psutil.Process(sandbox._process.pid)
+
+        async def stop_for_longer_than_the_budget():
+            await trio.sleep(0.03)
+            process.suspend()
+            await trio.sleep(2.2)
+            process.resume()
+
+        nursery.start_soon(stop_for_longer_than_the_budget)
+        assert (await sandbox.step(2, handler="work", gently=True)).logs == ["done"]
+
+
+async def test_the_memory_that_v8_needs_to_start_is_not_held_against_a_script(monkeypatch):
+    monkeypatch.setattr(sandbox_module, "MAX_BYTES", 20 << 20)
+    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+        assert (await sandbox.load('console.log("ran")', "small.js", 5)).logs == ["ran"]

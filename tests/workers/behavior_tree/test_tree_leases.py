@@ -1,0 +1,106 @@
+import pytest
+import trio
+from trio.testing import wait_all_tasks_blocked
+
+from pie_behavior_tree.definition import Definition, Document
+from pie_behavior_tree.leases import Leases
+from pie_behavior_tree.pace import WallPace
+from pie_behavior_tree.world import World
+from pie_contracts import PieError, Stamp
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, NextActions, RegisterActions
+from pie_host_trees.engine import State
+from workers.behavior_tree.tree_rig import do, once
+
+
+class Table:
+    """A world that is given no frames, and its peers."""
+
+    def __init__(self, nursery):
+        self.leases = Leases(nursery)
+        self.world = World("authored", WallPace(), 0, self.leases, nursery)
+
+    def offer(self, *, long=False, **where):
+        return self.leases.register(RegisterActions(actions=[ActionInfo(name="act", long=long)], **where))
+
+    async def put(self, state, *ids):
+        async with self.world.between_frames():
+            for each in ids:
+                if each not in self.world.trees:
+                    self.world.plant(self.world.make(each, Definition.of(Document(root=once(do("act")))), {}, Stamp()))
+                self.world.put_in(state, self.world.trees[each])
+
+    async def error(self, tree_id):
+        await wait_all_tasks_blocked()
+        async with self.world.between_frames():
+            return self.world.trees[tree_id].tree.counters.last_error
+
+
+@pytest.fixture
+async def table(nursery):
+    return Table(nursery)
+
+
+async def poll(lease, *results, wait=0):
+    return await lease.next(NextActions(lease=lease.id, results=list(results), wait_seconds=wait))
+
+
+async def test_a_trees_own_action_wins_then_its_worlds_then_the_latest(table):
+    own, worlds = table.offer(tree_id="a"), table.offer(world="play")
+    table.offer()
+    latest = table.offer()
+    asked = [("play", "a"), ("play", "b"), ("authored", "b")]
+    assert [table.leases.find("act", *where) for where in asked] == [own, worlds, latest]
+
+
+async def test_a_silent_peer_loses_its_lease_and_its_actions_fail(table, autojump_clock):
+    lease = table.offer()
+    await poll(lease, wait=100 * ANSWER_SECONDS)
+    await table.put(State.RUNNING, "a")
+    await poll(lease)
+    await trio.sleep(ANSWER_SECONDS - 0.1)
+    assert await table.error("a") is None
+    await trio.sleep(0.2)
+    assert "did not answer within 5 s" in await table.error("a")
+    with pytest.raises(PieError, match="register again"):
+        table.leases.named(lease.id)
+
+
+async def test_a_cancelled_poll_fails_long_actions_at_once(table, autojump_clock):
+    lease = table.offer(long=True)
+    await table.put(State.RUNNING, "a")
+    [start] = (await poll(lease)).starts
+    with trio.move_on_after(1):
+        await poll(lease, ActionResult(id=start.id, status="running"), wait=None)
+    assert "has left" in await table.error("a")
+
+
+async def test_a_missing_or_improper_result_fails_only_its_own_action(table):
+    lease = table.offer()
+    await table.put(State.RUNNING, "a", "b", "c")
+    batch = await poll(lease)
+    assert len(batch.stamps) == 1
+    await poll(lease, ActionResult(id=batch.starts[0].id), ActionResult(id=batch.starts[1].id, status="running"))
+    assert await table.error("a") is None
+    assert "not registered as `long`" in await table.error("b")
+    assert "gave no result" in await table.error("c")
+
+
+async def test_a_start_that_is_cancelled_before_it_is_fetched_is_never_sent(table):
+    lease = table.offer(long=True)
+    await table.put(State.RUNNING, "a", "b")
+    await table.put(State.STOPPED, "a")
+    batch = await poll(lease)
+    assert ([start.tree_id for start in batch.starts], batch.cancels) == (["b"], [])
+
+
+@pytest.mark.parametrize(
+    ("actions", "said"),
+    [
+        ([{"name": "a"}, {"name": "a"}], "Two actions"),
+        ([{"name": "pie.debug.record_action"}], "built in"),
+        ([{"name": "a", "inputSchema": {"type": "thing"}}], "unusable"),
+    ],
+)
+async def test_a_wrong_registration_is_refused(table, actions, said):
+    with pytest.raises(PieError, match=said):
+        table.leases.register(RegisterActions(actions=actions))
