@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from measure import Row, report
-from pie_host_process.system import calm_the_collector
+from pie_host_process.garbage import collect_less_often
 from reader_inputs import READERS, Work
 
 _RUNS = 2
@@ -42,7 +42,7 @@ def rows_of(name: str, usual: int, unit: str, prepare: Callable[[Path, int], Wor
     with tempfile.TemporaryDirectory() as large, tempfile.TemporaryDirectory() as small:
         works = {10 * usual: prepare(Path(large), 10 * usual), usual: prepare(Path(small), usual)}
         works[usual]()  # Imports and caches.
-        calm_the_collector()  # As a worker does.
+        collect_less_often()  # As a worker does.
         times = [min(cpu_seconds(work) for _ in range(_RUNS)) * 1e6 / size for size, work in works.items()]
         peaks = [peak_bytes(work) / size for size, work in works.items()]
     what, peer = f"{name}: {10 * usual:,} {unit}", f"{usual:,}"

@@ -13,7 +13,7 @@ from faults.history import HUNG, PATIENCE_SECONDS
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.host.status import Health, Instance
-from pie_host_process import system
+from pie_host_process import interpreter
 from pie_host_process.tasks import background
 from pie_host_project.discovery import running_hosts
 from pie_host_project.home import state_folder
@@ -58,7 +58,7 @@ class Host:
         options = "--project", str(self.project), "--workers", ",".join(WORKERS), "--confirm", "allow", "--no-browser"
         with self._log.open("ab") as log:
             process = await trio.lowlevel.open_process(
-                system.module_command("pie_cli", "up", *options),
+                interpreter.module_command("pie_cli", "up", *options),
                 env={**os.environ, "PIE_HOME": str(self.home)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,

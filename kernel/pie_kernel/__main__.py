@@ -13,7 +13,7 @@ from pie_contracts import PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.limits import PING_SECONDS
 from pie_contracts.bus.wire import PEER_NAME
-from pie_host_process import event_loop, system
+from pie_host_process import event_loop, garbage, parent_pipe, system
 from pie_host_process.forks import Fork, fork_each
 from pie_host_process.tasks import background
 from pie_host_project import logs
@@ -29,7 +29,7 @@ def _tell(keeper: int, status: KernelStatus) -> None:
 async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> None:
     from pie_kernel.host import Host  # After the forks, which load their own code meanwhile.
 
-    system.calm_the_collector()
+    garbage.collect_less_often()
     host = Host(orders.settings, orders.state, orders.keeper_pid)
     stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
 
@@ -52,7 +52,7 @@ async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> N
             _tell(keeper, host.status())
             await trio.sleep(PING_SECONDS)
 
-    system.when_parent_leaves(on_keeper_gone)
+    parent_pipe.when_parent_leaves(on_keeper_gone)
     async with background() as nursery:
         nursery.start_soon(stop_on_signal)
         nursery.start_soon(beat)
@@ -63,11 +63,11 @@ async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> N
 
 
 def main() -> None:
-    if not (line := system.read_orders()):
+    if not (line := parent_pipe.read_line()):
         sys.exit("The kernel is started by `piehost up`.")
     orders = KernelOrders.model_validate_json(line)
     system.allow_many_files()
-    system.calm_the_collector()  # So that the forks do not write to the pages that they share.
+    garbage.collect_less_often()  # So that the forks do not write to the pages that they share.
     forks = fork_each((name for name in orders.settings.workers if re.match(PEER_NAME, name)), boot.main)
     keeper = os.dup(1)
     system.never_block(keeper)

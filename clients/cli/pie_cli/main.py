@@ -69,7 +69,7 @@ def main() -> None:
         if getattr(sys, name) is None:  # It was closed. In this order, each gets its own descriptor back.
             setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115
     if sys.platform == "win32" and sys.stdin.isatty() and isinstance(getattr(sys.stdin.buffer, "raw", None), io.FileIO):
-        from pie_host_process.system import take_stdin
+        from pie_host_process.parent_pipe import take_stdin
 
         os.close(take_stdin())  # It is NUL, which Windows calls a terminal. Nobody is there to answer a question.
     for stream in sys.stdout, sys.stderr:

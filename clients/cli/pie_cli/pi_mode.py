@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import trio
 
-from pie_host_process import event_loop, system
+from pie_host_process import event_loop, garbage, interpreter
 
 if TYPE_CHECKING:
     from pie_sdk import Client
@@ -96,7 +96,7 @@ _HOST_OPTIONS = (
 
 
 async def _start(options: dict[str, Any]) -> None:
-    started = {} if options["attach"] else {"llm": await system.start_blank_worker(name="llm")}
+    started = {} if options["attach"] else {"llm": await interpreter.start_blank_worker(name="llm")}
 
     from pie_cli.command import until_signal
     from pie_cli.hosts import running_host
@@ -176,7 +176,7 @@ async def _own_host(
                 ready.set()
                 await trio.sleep_forever()
 
-        system.calm_the_collector()
+        garbage.collect_less_often()
         async with outlasting(keep):
             await ready.wait()
             async with connect_to(lambda: host.address) as client:

@@ -18,7 +18,7 @@ from pie_cli.terminal import show, tell
 from pie_cli.trust import claim_project, settle_trust
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.status import Instance, WorkerInfo, WorkerList
-from pie_host_process import system
+from pie_host_process import parent_pipe
 from pie_host_process.tasks import background
 from pie_host_project.discovery import choose_host, host_of, running_hosts
 from pie_host_project.home import default_home, pie_home
@@ -72,7 +72,7 @@ async def up_command(
     )
     if child:
         settings.spare = False
-        system.when_parent_leaves(partial(signal.raise_signal, signal.SIGTERM))
+        parent_pipe.when_parent_leaves(partial(signal.raise_signal, signal.SIGTERM))
         show(json.dumps({"projectPath": str(settings.project)}))
         if not state and pie_home() != default_home():  # A game's own state, whose update may replace its folder.
             state = str(settings.project)

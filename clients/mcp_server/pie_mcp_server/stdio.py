@@ -10,8 +10,8 @@ from mcp.server import ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from pie_contracts import PieError
-from pie_host_process import system
-from pie_host_process.pipe_reader import Lines, write_all
+from pie_host_process import parent_pipe
+from pie_host_process.pipe_reader import LineReader, write_all
 from pie_host_process.tasks import background
 from pie_mcp_server.limits import check_message, refusal_of
 from pie_mcp_server.server import ToolServer
@@ -22,7 +22,7 @@ class _Pipes:
     """Both files of the SDK's transport. Its own would take a line of any length, in a read that no signal can stop."""
 
     def __init__(self) -> None:
-        self._lines = Lines(system.take_stdin())
+        self._lines = LineReader(parent_pipe.take_stdin())
         self._stdout = os.dup(1)
         os.dup2(2, 1)  # Whatever else is printed must not reach the client.
         self._writing = trio.Lock()

@@ -14,8 +14,8 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import outline, parse_message, to_json
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_host_process import system
-from pie_host_process.pipe_reader import Line, Lines
+from pie_host_process import parent_pipe
+from pie_host_process.pipe_reader import InputLine, LineReader
 from pie_host_process.tasks import background
 from pie_pi_rpc.commands import NOTHING, Commands, Fields, RawJson
 from pie_pi_rpc.dialogs import Dialogs
@@ -62,7 +62,7 @@ async def serve(client: Client, launch: Launch) -> None:
                 nursery.start_soon(seat.follow)
                 dispatcher = _Dispatcher(seat, Commands(seat, launch.models), nursery)
                 nursery.start_soon(dispatcher.attend)
-                async for line in Lines(system.take_stdin()):
+                async for line in LineReader(parent_pipe.take_stdin()):
                     await dispatcher.take(line)
                     await output.flush()
     finally:
@@ -84,7 +84,7 @@ class _Dispatcher:
             async with attending(seat.client, session_id := seat.session_id):
                 await seat.moved.until(lambda: seat.session_id != session_id)
 
-    async def take(self, line: Line) -> None:
+    async def take(self, line: InputLine) -> None:
         try:
             request = _parse(line.whole())
             if not isinstance(request, dict) or not isinstance(request.get("type"), str):

@@ -16,7 +16,7 @@ import pie_contracts
 from pie_contracts import Arguments, Model
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.bus.wire import Address
-from pie_host_process import event_loop, system
+from pie_host_process import event_loop, garbage, parent_pipe
 from pie_host_project import logs
 from pie_host_project.secrets import keys
 from pie_host_project.settings import worker_module
@@ -48,18 +48,18 @@ def main(expected: str | None = None) -> None:
     if expected:
         with contextlib.suppress(Exception):  # It fails again below, once there is a log to say so in.
             importlib.import_module(worker_module(expected))
-    if not (line := system.read_orders()):
+    if not (line := parent_pipe.read_line()):
         return
     orders = Orders.model_validate_json(line)
     logs.write_to(orders.log)
-    system.when_parent_leaves()
+    parent_pipe.when_parent_leaves()
     keys.withhold_keys()
     importlib.invalidate_caches()  # The spare may be older than the worker's files.
     module = worker_module(orders.name)
     worker = getattr(importlib.import_module(module), "worker", None)
     if not isinstance(worker, Worker) or worker.name != orders.name:
         sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
-    system.calm_the_collector()
+    garbage.collect_less_often()
     try:
         event_loop.run(worker._serve_supervised, orders.address, orders.launch)
     except pie_contracts.PieError as error:

@@ -10,7 +10,7 @@ import trio
 
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import Address
-from pie_host_process import system
+from pie_host_process import interpreter, process_groups
 from pie_host_process.forks import Fork
 from pie_host_process.tasks import Changes
 from pie_host_project import logs
@@ -43,7 +43,7 @@ class WorkerProcess:
     def kill(self, reason: str) -> None:
         if self._process.returncode is None:
             self._killed_because = self._killed_because or reason
-            system.kill_tree(self.pid)
+            process_groups.kill_tree(self.pid)
 
     def memory(self) -> int | None:
         try:
@@ -77,7 +77,7 @@ class WorkerProcess:
             with trio.CancelScope(shield=True):
                 self.kill("outlived its host")
                 await self._process.wait()
-                system.kill_group(self.pid)
+                process_groups.kill_group(self.pid)
                 await self._process.stdin.aclose()
                 await self._process.stdout.aclose()
             self.ended = True
@@ -103,7 +103,7 @@ class Children:
 
     async def keep_spare(self) -> None:
         if None not in self._waiting:
-            self.adopt(await system.start_blank_worker(warm=True))
+            self.adopt(await interpreter.start_blank_worker(warm=True))
 
     def adopt(self, process: trio.Process | Fork, name: str | None = None) -> None:
         child = self._waiting[name] = WorkerProcess(process)
@@ -112,7 +112,7 @@ class Children:
 
     async def launch(self, name: str) -> WorkerProcess:
         if name not in self._waiting and None not in self._waiting:
-            self.adopt(await system.start_blank_worker(), name)
+            self.adopt(await interpreter.start_blank_worker(), name)
         child = self._waiting.pop(name if name in self._waiting else None)
         await child.become(name, self._address, self._state)
         return child

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_host_process import system
+from pie_host_process import filesystem
 from pie_host_process.child import ChildFailedError
 from pie_host_process.jobs import JobProcess, Report, serve
 from pie_host_project.secrets.keys import without_keys
@@ -68,7 +68,7 @@ def serve_download(prepare: Callable[[list[Path], Callable[[Report], None]], Pat
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
         model.replace(target)
-        system.sync_folder(target.parent)
+        filesystem.sync_folder(target.parent)
         report(Report(result=str(target)))
 
     serve(_Fetch, run)

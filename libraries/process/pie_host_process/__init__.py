@@ -1,1 +1,4 @@
-"""Child processes, locks, the event loop, and what differs between operating systems."""
+"""Child processes, the event loop, and what differs between operating systems.
+
+To run work in a helper process, use `jobs`, or `child` for messages of your own.
+"""

@@ -8,7 +8,7 @@ from typing import IO, Generic, NoReturn, Self, TypeVar
 
 import trio
 
-from pie_host_process import system
+from pie_host_process import interpreter
 from pie_host_process.frames import LENGTHS, Frame, encode_frame
 from pie_host_process.tasks import Changes
 
@@ -32,7 +32,7 @@ class ChildProcess:
     async def start(cls, *arguments: str, env: Mapping[str, str], stderr: IO[bytes] | int | None = None) -> Self:
         """`arguments` are Python's. `env` has no default, since it should hold no API keys: see `without_keys`."""
         pipe = subprocess.PIPE
-        return cls(await system.start_python(*arguments, env=env, stdin=pipe, stdout=pipe, stderr=stderr))
+        return cls(await interpreter.start_python(*arguments, env=env, stdin=pipe, stdout=pipe, stderr=stderr))
 
     @property
     def alive(self) -> bool:

@@ -9,7 +9,7 @@ import trio
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_LONGEST_SLEEP_SECONDS = 0.5
+_MAX_SLEEP_SECONDS = 0.5
 _PAUSE_SECONDS = 1
 
 
@@ -30,12 +30,12 @@ class AwakeClock(trio.abc.Clock):
     def current_time(self) -> float:
         now = perf_counter()
         if now - self._read_at > _PAUSE_SECONDS:
-            self._paused += now - self._read_at - _LONGEST_SLEEP_SECONDS
+            self._paused += now - self._read_at - _MAX_SLEEP_SECONDS
         self._read_at = now
         return now - self._paused
 
     def deadline_to_sleep_time(self, deadline: float) -> float:
-        return min(deadline - self.current_time(), _LONGEST_SLEEP_SECONDS)
+        return min(deadline - self.current_time(), _MAX_SLEEP_SECONDS)
 
 
 def run(function: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T:

@@ -12,7 +12,7 @@ import trio
 
 _MIN_SECONDS = 10
 _SHARE_OF_TIME = 0.001
-"""So a large heap, whose collection is a long pause, has it seldom."""
+"""Of all time that may go to collecting, so that a large heap, with its long pauses, is collected seldom."""
 _IDLE_CPU_SECONDS = 0.1
 
 
@@ -24,3 +24,9 @@ async def keep_collected() -> NoReturn:
             began = time.thread_time()
             gc.collect()
             pause, collected_at = time.thread_time() - began, time.process_time()
+
+
+def collect_less_often() -> None:
+    """For a process of ours that has done its imports. By default Python looks for cycles every few calls."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -7,7 +7,7 @@ from typing import IO, Self, TypeVar
 from pie_contracts import Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure
-from pie_host_process import system
+from pie_host_process import parent_pipe
 from pie_host_process.child import ChildFailedError, ChildProcess
 from pie_host_process.frames import ReplyPipe, read_frames
 
@@ -64,7 +64,7 @@ def serve(shape: type[M], work: Callable[[M, Callable[[Report], None]], None]) -
     def report(what: Report) -> None:
         replies.send(to_json(what).encode())
 
-    for job, _ in system.follow_stdin(read_frames):
+    for job, _ in parent_pipe.follow_stdin(read_frames):
         try:
             work(shape.model_validate_json(job), report)
         except PieError as error:

@@ -1,4 +1,4 @@
-"""The lines of a pipe. A thread reads it, so a silent writer stalls nothing, and a hasty one is made to wait."""
+"""Reading a pipe's lines in a thread, with backpressure, so that a silent writer never blocks the event loop."""
 
 import contextlib
 import math
@@ -14,13 +14,15 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 
-_KEPT_OF_A_LONG_LINE = 1024
-_BYTES_A_LINE = 200
+_MAX_PREVIEW_BYTES = 1024
+_OVERHEAD_BYTES = 200
 """What a line takes in a queue besides its text."""
 
 
 @dataclass(frozen=True)
-class Line:
+class InputLine:
+    """One line, without its newline."""
+
     text: bytes
     too_long: bool = False
     """Then `text` is only its start."""
@@ -31,22 +33,22 @@ class Line:
         return self.text
 
 
-def split_lines(chunks: Iterable[bytes], most_bytes: int = MAX_BODY_BYTES) -> Iterator[Line]:
-    """On LF alone, since U+2028 and its like travel unescaped. One that is too long is given as soon as it is."""
+def split_lines(chunks: Iterable[bytes], max_bytes: int = MAX_BODY_BYTES) -> Iterator[InputLine]:
+    """Split on LF alone, since U+2028 travels unescaped. A line over the limit is yielded at once, marked."""
     line, skipping = bytearray(), False
     for chunk in chunks:
         for index, piece in enumerate(chunk.split(b"\n")):
             if index:
                 if not skipping:
-                    yield Line(bytes(line))
+                    yield InputLine(bytes(line))
                 line, skipping = bytearray(), False
             if not skipping:
                 line += piece
-                if skipping := len(line) > most_bytes:
-                    yield Line(bytes(line[: min(most_bytes, _KEPT_OF_A_LONG_LINE)]), too_long=True)
+                if skipping := len(line) > max_bytes:
+                    yield InputLine(bytes(line[: min(max_bytes, _MAX_PREVIEW_BYTES)]), too_long=True)
                     line = bytearray()
     if line:
-        yield Line(bytes(line))
+        yield InputLine(bytes(line))
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -56,11 +58,11 @@ def write_all(descriptor: int, data: bytes) -> None:
         rest = rest[os.write(descriptor, rest) :]
 
 
-class Lines:
-    """An async iterator. It reads ahead by a message's worth, since a client may write much before it reads."""
+class LineReader:
+    """Iterates over a pipe's lines. It reads one message's size ahead: a client may write much before it reads."""
 
     def __init__(self, descriptor: int) -> None:
-        self._send, self._receive = trio.open_memory_channel[Line](math.inf)
+        self._send, self._receive = trio.open_memory_channel[InputLine](math.inf)
         self._ahead = 0
         self._taken = threading.Condition()
         token = trio.lowlevel.current_trio_token()
@@ -69,10 +71,10 @@ class Lines:
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> Line:
+    async def __anext__(self) -> InputLine:
         line = await anext(self._receive)
         with self._taken:
-            self._ahead -= len(line.text) + _BYTES_A_LINE
+            self._ahead -= len(line.text) + _OVERHEAD_BYTES
             self._taken.notify()
         return line
 
@@ -81,7 +83,7 @@ class Lines:
             with contextlib.suppress(OSError):
                 for line in split_lines(iter(partial(os.read, descriptor, 1 << 16), b"")):
                     with self._taken:
-                        self._ahead += len(line.text) + _BYTES_A_LINE
+                        self._ahead += len(line.text) + _OVERHEAD_BYTES
                         token.run_sync_soon(self._send.send_nowait, line)
                         self._taken.wait_for(lambda: self._ahead < MAX_BODY_BYTES)
             token.run_sync_soon(self._send.close)

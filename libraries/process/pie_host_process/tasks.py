@@ -25,10 +25,10 @@ async def background() -> AsyncIterator[trio.Nursery]:
 @asynccontextmanager
 async def outlasting(service: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
     """Run a service until the block has ended. A cancelled block can still use it to tidy up."""
-    shelter = trio.CancelScope(shield=True)
+    scope = trio.CancelScope(shield=True)
 
     async def run() -> None:
-        with shelter:
+        with scope:
             await service()
 
     async with background() as nursery:
@@ -36,7 +36,7 @@ async def outlasting(service: Callable[[], Awaitable[None]]) -> AsyncIterator[No
         try:
             yield
         finally:
-            shelter.cancel()
+            scope.cancel()
 
 
 class Changes:

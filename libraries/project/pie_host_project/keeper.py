@@ -17,7 +17,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.limits import PING_SECONDS
 from pie_contracts.bus.wire import Address
 from pie_contracts.errors import Failure
-from pie_host_process import system
+from pie_host_process import interpreter, process_groups, system
 from pie_host_process.tasks import Changes, outlasting
 from pie_host_project import logs
 from pie_host_project.home import log_file
@@ -111,14 +111,14 @@ class Keeper:
     async def _run_kernel(self) -> int:
         self._status = KernelStatus()
         with self._log.open("ab") as stderr:
-            process = await system.start_python(
+            process = await interpreter.start_python(
                 "-m",
                 "pie_kernel",
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 env=self._env,
-                **system.OWN_SESSION,  # Ctrl-C reaches the keeper alone, which then stops things in order.
+                **process_groups.OWN_SESSION,  # Ctrl-C reaches the keeper alone, which then stops things in order.
             )
         assert process.stdin
         assert process.stdout
@@ -133,7 +133,7 @@ class Keeper:
                 with trio.move_on_after(_STOP_SECONDS):
                     await process.wait()
                 if process.returncode is None:
-                    system.kill_tree(process.pid)
+                    process_groups.kill_tree(process.pid)
                 code = await process.wait()
                 await process.stdout.aclose()
                 await self._sweep()
@@ -153,7 +153,7 @@ class Keeper:
             patience = self._settings.supervisor.hang_seconds if self._status.address else _START_SECONDS
             if silent_beats * PING_SECONDS > patience:
                 log.warning("The kernel is frozen.")
-                system.kill_tree(pid)
+                process_groups.kill_tree(pid)
                 return
 
     def _note(self, status: KernelStatus) -> None:
@@ -175,7 +175,7 @@ class Keeper:
         """Workers leave with their kernel, except one stuck in C code, which would keep its journal and port."""
         for child in self._children.values():
             if child.is_running():  # Which also checks that the pid has not passed to another process.
-                system.kill_tree(child.pid)
+                process_groups.kill_tree(child.pid)
         with trio.move_on_after(_STOP_SECONDS):
             for child in self._children.values():
                 while child.is_running() and system.process_mark(child.pid):  # noqa: ASYNC110 - not our child

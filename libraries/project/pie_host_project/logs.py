@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_host_process import system
+from pie_host_process import filesystem
 from pie_host_storage.atomic import private_folder, write_atomically, writing
 
 _ROTATE_BYTES = 5 * 1024 * 1024
@@ -36,7 +36,7 @@ def prepare(path: Path) -> int:
 
 def write_to(path: Path) -> None:
     """From now on this process's stdout, stderr and logging, and those of its children, go to the file."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | filesystem.BINARY, 0o600)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
     os.close(descriptor)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pie_contracts import PieError
 from pie_contracts.bus.codec import parse_json
-from pie_host_process import system
+from pie_host_process import filesystem
 from pie_host_storage.atomic import write_atomically, writing
 from pie_host_storage.group_sync import GroupSync
 
@@ -25,7 +25,7 @@ class AppendLog:
 
     def _open(self) -> None:
         with writing(self.path):
-            descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | system.BINARY, 0o600)
+            descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | filesystem.BINARY, 0o600)
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
         self._size = os.fstat(descriptor).st_size
         self.torn = False

@@ -14,7 +14,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_host_process import system
+from pie_host_process import filesystem, system
 from pie_host_storage import folder_guard
 
 _DRAFT = ".pie-draft"
@@ -69,7 +69,7 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
                 if path.stat().st_nlink > 1 or not _copy_attributes(path, draft):
                     _overwrite(path, data)
                     return
-            system.replace_file(draft, path)
+            filesystem.replace_file(draft, path)
         _sync_folder(path.parent)
 
     if not private:
@@ -78,7 +78,7 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
         with writing(path):
             _make_folders(path.parent)
             _sweep_drafts(path.parent)
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | system.BINARY
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | filesystem.BINARY
             with os.fdopen(os.open(draft, flags, 0o600 if private or path.exists() else 0o666), "wb") as file:
                 file.write(data)
                 file.flush()
@@ -95,7 +95,7 @@ def _copy_attributes(path: Path, draft: Path) -> bool:
     try:
         if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.chown(draft, old.st_uid, old.st_gid)
-        if sys.platform == "win32" and not system.copy_file_flags(path, draft):
+        if sys.platform == "win32" and not filesystem.copy_file_flags(path, draft):
             return False
         if sys.platform == "linux":
             wanted, inherited = _extended_attributes(path), _extended_attributes(draft)
@@ -191,7 +191,7 @@ def delete_file(path: Path, *, sync: bool = False) -> None:
 
 def _sync_folder(folder: Path) -> None:
     with contextlib.suppress(OSError):  # The change has landed, so it must not be reported as failed.
-        system.sync_folder(folder)
+        filesystem.sync_folder(folder)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -214,7 +214,7 @@ class Lock:
     def take(cls, path: Path) -> "Lock | None":
         with writing(path):
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        if system.try_lock(descriptor):
+        if filesystem.try_lock(descriptor):
             return cls(descriptor)
         os.close(descriptor)
         return None

@@ -12,7 +12,7 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import PieError
-from pie_host_process import system
+from pie_host_process import filesystem
 from pie_host_process.tasks import Changes
 from pie_host_storage.atomic import writing
 
@@ -105,5 +105,5 @@ def _sync_name(path: Path) -> None:
     """Once is enough, since whoever replaces a file syncs its folder."""
     if path.parent != path:
         with contextlib.suppress(OSError):  # A folder that we may not read is not one that we made.
-            system.sync_folder(path.parent)
+            filesystem.sync_folder(path.parent)
         _sync_name(path.parent)

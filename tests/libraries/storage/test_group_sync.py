@@ -15,7 +15,7 @@ def path(tmp_path):
 
 async def test_writers_that_wait_together_share_a_sync_that_began_after_their_write(path, monkeypatch):
     unsynced, sizes = GroupSync(), [0]
-    monkeypatch.setattr("pie_host_process.system.sync_folder", lambda folder: None)
+    monkeypatch.setattr("pie_host_process.filesystem.sync_folder", lambda folder: None)
     monkeypatch.setattr(os, "fsync", lambda descriptor: sizes.append(os.fstat(descriptor).st_size))
 
     async def write():

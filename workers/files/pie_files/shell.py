@@ -15,7 +15,7 @@ from pie_files.output import Output
 from pie_files.roles import authors_only
 from pie_files.roots import Roots
 from pie_files.text import with_note
-from pie_host_process import system
+from pie_host_process import process_groups
 from pie_host_process.programs import find_bash
 from pie_host_process.tasks import Changes, background
 from pie_host_project.secrets.keys import without_keys
@@ -36,13 +36,13 @@ class Shell:
         self._host = host
         self._groups: set[int] = set()
         self._group_ended = Changes()
-        self._reaper: system.Reaper | None = None
+        self._reaper: process_groups.Reaper | None = None
         try:
             async with background() as self._leftovers:
                 yield
         finally:
             for leader in self._groups:
-                system.kill_group(leader)
+                process_groups.kill_group(leader)
             if self._reaper:
                 self._reaper.watch(())
                 self._reaper.close()
@@ -91,7 +91,7 @@ class Shell:
 
     async def _run(self, args: Bash, output: Output, call: Call) -> int | None:
         """The exit code, or None after a timeout."""
-        reaper = self._reaper = self._reaper or system.Reaper()
+        reaper = self._reaper = self._reaper or process_groups.Reaper()
         process = await self._spawn(args.command)
         self._groups.add(process.pid)
         reaper.watch(self._groups)
@@ -119,11 +119,11 @@ class Shell:
                 with trio.move_on_after(args.timeout or math.inf):
                     code = await process.wait()
                 if code is None:
-                    system.kill_tree(process.pid)
+                    process_groups.kill_tree(process.pid)
                 with trio.move_on_after(_LAST_WORDS_SECONDS):  # A child in the background may hold the pipe for ever.
                     await closed.wait()
         except BaseException:
-            system.kill_tree(process.pid)
+            process_groups.kill_tree(process.pid)
             raise
         finally:
             self._leftovers.start_soon(self._see_out, process, reaper)
@@ -131,7 +131,7 @@ class Shell:
 
     async def _spawn(self, command: str) -> trio.Process:
         try:
-            return await system.start_group(
+            return await process_groups.start_group(
                 [_shell(), "-c", command],
                 cwd=self.roots.project,
                 env=without_keys(self.roots.project),
@@ -142,7 +142,7 @@ class Shell:
         except OSError as error:
             raise PieError(ErrorCode.NOT_RUN, f"The command could not be started: {error}.") from None
 
-    async def _see_out(self, process: trio.Process, reaper: system.Reaper) -> None:
+    async def _see_out(self, process: trio.Process, reaper: process_groups.Reaper) -> None:
         """Follow what a command left running. It would block on a full pipe, and die of a closed one."""
         assert process.stdout
 
@@ -153,7 +153,7 @@ class Shell:
         async with process.stdout, background() as nursery:
             nursery.start_soon(discard, process.stdout)
             await process.wait()
-            while system.group_exists(process.pid):  # noqa: ASYNC110 - they are not our children
+            while process_groups.group_exists(process.pid):  # noqa: ASYNC110 - they are not our children
                 await trio.sleep(_GROUP_POLL_SECONDS)
         self._groups.discard(process.pid)
         self._group_ended.announce()

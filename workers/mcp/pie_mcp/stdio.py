@@ -19,7 +19,7 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 
 from pie_contracts.bus.limits import MAX_BODY_BYTES
-from pie_host_process import system
+from pie_host_process import process_groups
 from pie_host_process.tasks import background
 from pie_mcp.launch import Program
 
@@ -45,7 +45,7 @@ class StdioLink:
     async def open(self) -> AsyncIterator[Streams]:
         inbox, received = anyio.create_memory_object_stream[SessionMessage | Exception](0)
         outbox, unsent = anyio.create_memory_object_stream[SessionMessage](math.inf)
-        with inbox, received, outbox, unsent, contextlib.closing(system.Reaper()) as reaper:
+        with inbox, received, outbox, unsent, contextlib.closing(process_groups.Reaper()) as reaper:
             process = await self._spawn()
             reaper.watch([process.pid])
             try:
@@ -68,7 +68,7 @@ class StdioLink:
             advice = "Put its arguments in `args`" if " " in command else "Install it, or give its whole path"
             raise OSError(f'there is no program "{command}" that can be run. {advice}')
         pipe = subprocess.PIPE
-        return await system.start_group(
+        return await process_groups.start_group(
             [found, *self._program.args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env
         )
 
@@ -142,8 +142,8 @@ async def _end(process: trio.Process) -> None:
     with trio.move_on_after(_EXIT_SECONDS):
         await process.wait()
     if process.returncode is None:
-        system.kill_tree(process.pid)
-    system.kill_group(process.pid)
+        process_groups.kill_tree(process.pid)
+    process_groups.kill_group(process.pid)
     await process.wait()
     await process.stdout.aclose()
     await process.stderr.aclose()

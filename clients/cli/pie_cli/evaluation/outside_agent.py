@@ -12,7 +12,7 @@ from pie_cli.evaluation.agents import Prompt, Usage, counts_as_failed
 from pie_cli.evaluation.scratch import Scratch
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.audit import AuditPage, ReadAudit
-from pie_host_process import system
+from pie_host_process import interpreter, process_groups
 from pie_host_project.secrets.keys import without_keys
 from pie_mcp_server.client_config import Launch, common_json, inline_toml
 
@@ -46,14 +46,20 @@ class OutsideAgent:
             given.seek(0)
             try:
                 process = await trio.lowlevel.open_process(
-                    command, stdin=given, stdout=out, stderr=errors, cwd=scratch.project, env=env, **system.OWN_SESSION
+                    command,
+                    stdin=given,
+                    stdout=out,
+                    stderr=errors,
+                    cwd=scratch.project,
+                    env=env,
+                    **process_groups.OWN_SESSION,
                 )
             except OSError as error:
                 raise PieError(ErrorCode.NOT_RUN, f"Cannot run {command[0]}: {error.strerror}.") from None
             try:
                 status = await process.wait()
             finally:
-                system.kill_tree(process.pid)
+                process_groups.kill_tree(process.pid)
                 with trio.CancelScope(shield=True):
                     await process.wait()
             out.seek(0)
@@ -86,7 +92,7 @@ def _words_of(command: str) -> list[str]:
 
 
 def _server(scratch: Scratch) -> Launch:
-    command = system.module_command("pie_cli", "mcp", "--project", str(scratch.project))
+    command = interpreter.module_command("pie_cli", "mcp", "--project", str(scratch.project))
     return Launch(command, {"PIE_HOME": str(scratch.home)})
 
 

@@ -13,7 +13,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import Address, Header
-from pie_host_process import event_loop, system
+from pie_host_process import event_loop, interpreter, parent_pipe, process_groups
 from pie_host_process.tasks import background
 from pie_host_project.settings import worker_module
 from pie_sdk.client import Client
@@ -53,8 +53,8 @@ async def shared_worker(name: str, env: Mapping[str, str]) -> AsyncIterator[Shar
     """It runs for the length of the block, with `env` as its whole environment. Nothing restarts it."""
     with tempfile.TemporaryFile() as log:
         command = ["-m", "pie_cli.evaluation.shared_worker", name]
-        process = await system.start_python(
-            *command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=env, **system.OWN_SESSION
+        process = await interpreter.start_python(
+            *command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=env, **process_groups.OWN_SESSION
         )
         assert process.stdin
         try:
@@ -81,7 +81,7 @@ class _MovingProvider(Provider):
 
 
 async def _serve(worker: Worker) -> None:
-    addresses = map(Address.model_validate_json, system.follow_stdin(iter))
+    addresses = map(Address.model_validate_json, parent_pipe.follow_stdin(iter))
     first = next(addresses)
     usual = worker._provider(lambda: first)
     provider = _MovingProvider(usual.locate, usual.hello, usual.tools)

@@ -2,7 +2,7 @@
 
 import traceback
 
-from pie_host_process import system
+from pie_host_process import parent_pipe
 from pie_host_process.frames import ReplyPipe, read_frames
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.protocol import Answer, Order
@@ -27,7 +27,7 @@ def _answer(order: Order, objects: list[bytes]) -> Answer:
 
 def main() -> None:
     replies = ReplyPipe()
-    for order, objects in system.follow_stdin(read_frames):
+    for order, objects in parent_pipe.follow_stdin(read_frames):
         replies.send(_answer(Order.model_validate_json(order), objects.splitlines()).model_dump_json().encode())
 
 
