@@ -19,7 +19,7 @@ from pie_files.pdf_process import text_of_page
 from pie_files.text import page
 from pie_host_project.settings import read_project_file
 from pie_host_trees.spec import read_spec
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.importing import place_model
 from pie_host_world.gltf.triangles import triangles_of
 from pie_host_world.level_format import encode_level
@@ -42,9 +42,9 @@ _MODEL = ModelInfo(provider="p", id="m", name="m", api="openai-completions", con
 _PROSE = "The gate opens at dawn, and the guard walks home. "
 
 
-def _mesh(parts: int, triangles: int) -> Document:
+def _mesh(parts: int, triangles: int) -> GltfDocument:
     """Its parts share one list of vertices."""
-    model, corners = Document({"asset": {"version": "2.0"}}), 3 * triangles
+    model, corners = GltfDocument({"asset": {"version": "2.0"}}), 3 * triangles
     points = model.add_view(np.arange(3 * corners * parts, dtype="<f4").tobytes())
     model.add("accessors", {"bufferView": points, "componentType": 5126, "count": corners * parts, "type": "VEC3"})
     indices = {"bufferView": model.add_view(np.arange(corners * parts, dtype="<u4").tobytes()), "count": corners}

@@ -14,7 +14,7 @@ import pypdf
 import pytest
 from pypdf.generic import ContentStream
 
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 from rig import refused, tidy_host
 from workers.files.files_driver import text
 from workers.scene.gltf_fixtures import data_uri, png, puppet
@@ -111,7 +111,7 @@ async def test_the_scene_refuses_vast_models_and_levels_and_imports_200_megabyte
         assert (await host.call("scene_query"))["total"] == 0
         assert not (tmp_path / "pie/assets").exists()
 
-        terrain = Document({"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}]})
+        terrain = GltfDocument({"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}]})
         points = {"bufferView": terrain.add_view(bytes(200_000_016)), "componentType": 5126, "type": "VEC3"}
         terrain.add("accessors", points | {"count": 16_666_668})
         terrain.add("meshes", {"primitives": [{"attributes": {"POSITION": 0}}]})

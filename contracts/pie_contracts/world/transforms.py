@@ -1,7 +1,7 @@
 """Rotations and other transforms. Euler angles are degrees, intrinsic YXZ: the matrix is Ry Rx Rz."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pie_contracts.model import Vector3
 
@@ -11,10 +11,10 @@ Basis = tuple[Vector3, Vector3, Vector3]
 IDENTITY: Basis = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
-def tidy(vector: Sequence[float]) -> Vector3:
+def tidy(vector: Iterable[float], digits: int = 9) -> Vector3:
     """Without the noise of floating point, and without negative zeros."""
     x, y, z = vector
-    return round(x, 9) + 0.0, round(y, 9) + 0.0, round(z, 9) + 0.0
+    return round(x, digits) + 0.0, round(y, digits) + 0.0, round(z, digits) + 0.0
 
 
 def quaternion_of(euler: Vector3) -> tuple[float, float, float, float]:
@@ -64,14 +64,14 @@ def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:
     scale = [math.hypot(*column) for column in columns[:3]]
     if sum(a * b for a, b in zip(cross(columns[0], columns[1]), columns[2], strict=True)) < 0:
         scale[0] = -scale[0]
-    axes = {axis: _times(columns[axis], 1 / scale[axis]) for axis in range(3) if abs(scale[axis]) > 1e-100}
+    axes = {axis: scaled(columns[axis], 1 / scale[axis]) for axis in range(3) if abs(scale[axis]) > 1e-100}
     # An axis that is scaled to nothing has lost its direction, and any that completes the basis will do.
     if not axes:
         axes[0] = IDENTITY[0]
     if len(axes) == 1:
         [(axis, known)] = axes.items()
         across = max((cross(known, unit) for unit in IDENTITY), key=lambda vector: math.hypot(*vector))
-        axes[(axis + 1) % 3] = _times(across, 1 / math.hypot(*across))
+        axes[(axis + 1) % 3] = scaled(across, 1 / math.hypot(*across))
     x, y, z = (axes.get(axis) or cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]) for axis in range(3))
     return columns[3], euler_of((x, y, z)), (scale[0], scale[1], scale[2])
 
@@ -85,12 +85,12 @@ def transformed(basis: Basis, vector: Vector3, origin: Vector3 = (0.0, 0.0, 0.0)
     )
 
 
-def _times(vector: Vector3, factor: float) -> Vector3:
+def scaled(vector: Vector3, factor: float) -> Vector3:
     return vector[0] * factor, vector[1] * factor, vector[2] * factor
 
 
 def stretched(basis: Basis, factors: Sequence[float]) -> Basis:
-    x, y, z = (_times(axis, factor) for axis, factor in zip(basis, factors, strict=True))
+    x, y, z = (scaled(axis, factor) for axis, factor in zip(basis, factors, strict=True))
     return x, y, z
 
 

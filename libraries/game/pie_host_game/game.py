@@ -14,7 +14,7 @@ from pie_host_game.keyboard import Keyboard
 from pie_host_game.missing_objects import MissingObjects
 from pie_host_game.poses import Poses, Watch
 from pie_host_world.geometry import Geometry
-from pie_host_world.scene import Scene, SceneEdit, SceneObject, Snapshot
+from pie_host_world.scene import Scene, SceneEdit, SceneObject, SceneSnapshot
 
 if TYPE_CHECKING:
     from pie_host_game.physics.simulation import Physics
@@ -95,7 +95,7 @@ class Game:
         self._notify(message)
 
 
-def state_hash(scene: Snapshot) -> str:
+def state_hash(scene: SceneSnapshot) -> str:
     digest = hashlib.sha256()
     for item in sorted(scene.objects.values(), key=lambda item: item.rank):
         digest.update(item.model_dump_json(exclude_defaults=True).encode())

@@ -2,7 +2,7 @@
 
 from pie_contracts import ErrorCode, PieError
 from pie_host_world.names import resolve
-from pie_host_world.scene import Changes, Scene
+from pie_host_world.scene import ObjectChanges, Scene
 
 _MAX_NOTED = 1000
 
@@ -16,7 +16,7 @@ class MissingObjects:
         """The ids and names of objects that were destroyed, renamed or given another parent."""
         self._missed: dict[str, str] = {}
 
-    def follow(self, changes: Changes) -> None:
+    def follow(self, changes: ObjectChanges) -> None:
         for before, after in changes.values():
             if before and not (after and (after.name, after.parent) == (before.name, before.parent)):
                 self._former |= {before.id.casefold(), before.name.casefold()}

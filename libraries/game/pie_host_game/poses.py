@@ -9,7 +9,7 @@ from pie_contracts.world.components import STILL, CharacterController, RigidBody
 from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
 from pie_host_game.pose_buffer import Rows, refusal
 from pie_host_world.names import path_of
-from pie_host_world.scene import Changes, HierarchyError, Scene, SceneObject
+from pie_host_world.scene import HierarchyError, ObjectChanges, Scene, SceneObject
 
 # Arithmetic on an IntFlag is slow, and these are used for each row.
 _GROUNDED, _DESTROYED = int(Posed.GROUNDED), int(Posed.DESTROYED)
@@ -58,7 +58,7 @@ class Poses:
             if watch is not by:
                 watch.stale |= watch.places.keys() & ids
 
-    def edited(self, changes: Changes) -> None:
+    def edited(self, changes: ObjectChanges) -> None:
         ids = {key for key, (old, new) in changes.items() if old and new and _description(old) != _description(new)}
         self._edited |= ids
         self._edited.difference_update(key for key, (_, new) in changes.items() if not new)

@@ -7,7 +7,7 @@ from pie_contracts import Vector3
 from pie_contracts.world.scene import Bounds
 from pie_contracts.world.transforms import dot, tidy, transformed
 from pie_host_world.geometry import Geometry, Shape
-from pie_host_world.scene import Scene, SceneObject, Snapshot
+from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
 from pie_host_world.transforms import WorldSpace
 
 Corner = list[float]
@@ -29,7 +29,7 @@ class BoundsQuery:
             while parent and parent not in objects:
                 objects[parent] = scene.objects[parent]
                 parent = objects[parent].parent
-        self.objects, self._roots, self._snapshot = items, roots, Snapshot(objects)
+        self.objects, self._roots, self._snapshot = items, roots, SceneSnapshot(objects)
 
     def run(self, geometry: Geometry) -> list[Bounds | None]:
         space, wanted = WorldSpace(self._snapshot), {root.id for root in self._roots}

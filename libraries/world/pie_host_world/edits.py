@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import NamedTuple, get_args
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import ComponentName, Components
 from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_host_world.colors import to_hex
 from pie_host_world.component_edits import edited
 from pie_host_world.names import free_name, resolve
 from pie_host_world.queries import read_back
-from pie_host_world.scene import MAX_NEW_OBJECTS, Changes, HierarchyError, Scene, SceneObject, copy_objects
-from pie_host_world.summaries import count, describe, listing, values
+from pie_host_world.scene import MAX_NEW_OBJECTS, HierarchyError, ObjectChanges, Scene, SceneObject, copy_objects
+from pie_host_world.summaries import describe, values
 
 LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
@@ -26,7 +27,7 @@ class _Done(NamedTuple):
 
 
 def apply_edits(
-    scene: Scene, args: EditScene, changes: Changes, load_prefab: LoadPrefab, is_overdue: Callable[[], bool]
+    scene: Scene, args: EditScene, changes: ObjectChanges, load_prefab: LoadPrefab, is_overdue: Callable[[], bool]
 ) -> Edited:
     """Call it within the transaction that collects `changes`, which takes a failed batch back.
 
@@ -50,7 +51,7 @@ def apply_edits(
     destroyed = sum(change.after is None for change in changes.values())
     updated = len(changes) - created - destroyed
     tally = {"created": created, "updated": updated, "destroyed": destroyed}
-    outcome = listing([f"{count(number, 'object')} {verb}" for verb, number in tally.items() if number])
+    outcome = listing([f"{counted(number, 'object')} {verb}" for verb, number in tally.items() if number])
     summary = steps[0].summary if len(steps) == 1 else f"Applied {len(steps):,} edits: {outcome or 'nothing changed'}."
     subjects = dict.fromkeys(key for step in steps for key in step.subjects if key in scene.objects)
     objects, truncated = read_back(scene, [scene.objects[key] for key in subjects])
@@ -197,12 +198,12 @@ def _settings(edit: Edit) -> set[str]:
 
 
 def _paint(scene: Scene, painted: list[str]) -> list[str]:
-    meshes = count(len(painted), "mesh", "meshes")
+    meshes = counted(len(painted), "mesh", "meshes")
     return [f"{values(scene, scene.objects[key], ['material'])[0]} on {meshes} under it" for key in painted[:1]]
 
 
 def _and_below(subtree: list[SceneObject]) -> str:
-    return f" and {count(len(subtree) - 1, 'object')} under it" if len(subtree) > 1 else ""
+    return f" and {counted(len(subtree) - 1, 'object')} under it" if len(subtree) > 1 else ""
 
 
 def _fields(names: set[str]) -> str:

@@ -9,7 +9,7 @@ from pie_contracts.world.transforms import tidy
 from pie_host_world.scene import SceneObject
 
 if TYPE_CHECKING:  # numpy and the glTF code load when they are first used, since a restart must be quick.
-    from pie_host_world.gltf.document import Document
+    from pie_host_world.gltf.document import GltfDocument
     from pie_host_world.gltf.triangles import Triangles
 
 Box = tuple[Vector3, Vector3]
@@ -36,7 +36,7 @@ class Shape(NamedTuple):
 class Geometry:
     """A cache of meshes' triangles and bounds. An asset is named after its contents, so no entry goes stale."""
 
-    def __init__(self, read_model: Callable[[str], "Document | None"]) -> None:
+    def __init__(self, read_model: Callable[[str], "GltfDocument | None"]) -> None:
         """`read_model` is given an asset's path, and gives None if that is missing or broken."""
         self._read_model = read_model
         self._triangles: dict[tuple[str, int], Triangles | None] = {}
@@ -80,7 +80,7 @@ class Geometry:
         spans = list(zip(*box, strict=True))
         return Shape("mesh", tidy([high - low for low, high in spans]), tidy([(low + high) / 2 for low, high in spans]))
 
-    def _model_with(self, asset: str, mesh: int) -> "Document | None":
+    def _model_with(self, asset: str, mesh: int) -> "GltfDocument | None":
         model = self._read_model(asset)
         return model if model and mesh < len(model.items("meshes")) else None
 

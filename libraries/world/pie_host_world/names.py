@@ -10,14 +10,14 @@ from itertools import islice
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import MAX_NAME_LENGTH, ObjectRef
-from pie_host_world.scene import Scene, SceneObject, Snapshot
+from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
 
 _MAX_PATH_LENGTH = 1_000
 _MAX_CANDIDATES = 10
 _MAX_COMPARED_NAMES = 5_000
 
 
-def path_of(scene: Snapshot, item: SceneObject) -> str:
+def path_of(scene: SceneSnapshot, item: SceneObject) -> str:
     """A very long path loses its top, which is shown as an ellipsis."""
     path = item.name
     for ancestor in islice(scene.lineage(item), 1, None):
@@ -36,13 +36,13 @@ def at_path(scene: Scene, path: str, fold: Callable[[str], str] = str.casefold) 
     ]
 
 
-def fits(pattern: str) -> Callable[[str], object]:
+def name_matcher(pattern: str) -> Callable[[str], object]:
     """The test of a name against a pattern, in any case. * stands for any text, and nothing else is special."""
     match = re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern.casefold()))).match
     return lambda name: match(name.casefold())
 
 
-def fitting_path(scene: Scene, pattern: str) -> list[SceneObject]:
+def matching_path(scene: Scene, pattern: str) -> list[SceneObject]:
     """Each name of the path may have a *, and ** stands for any number of names."""
     parts = (pattern.strip("/") or "*").split("/")
     plain = next((place for place, part in enumerate(parts) if "*" in part), len(parts))
@@ -54,7 +54,7 @@ def fitting_path(scene: Scene, pattern: str) -> list[SceneObject]:
                 found += (below := [child for child in scene.child_ids(key) if child not in seen])
                 seen.update(below)
         else:
-            test = fits(part)
+            test = name_matcher(part)
             found = [child for key in found for child in scene.child_ids(key) if test(scene.objects[child].name)]
     return [scene.objects[key] for key in found if key]
 

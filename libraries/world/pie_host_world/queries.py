@@ -8,10 +8,11 @@ from functools import cache
 from itertools import islice
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.wording import counted, listing
 from pie_contracts.world.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
-from pie_host_world.names import fits, fitting_path, path_of, resolve
+from pie_host_world.names import matching_path, name_matcher, path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
-from pie_host_world.summaries import count, describe, listing
+from pie_host_world.summaries import describe
 from pie_host_world.transforms import WorldSpace
 
 MAX_PAGE = 500
@@ -32,7 +33,7 @@ def query(scene: Scene, args: QueryScene) -> Page:
         names.append(f"{len(matches) - len(names):,} more")
     hint = "" if matches else _near_miss(scene, args)
     page = Page(
-        summary=f"Found {count(len(matches), 'object')}{': ' if names else ''}{listing(names)}.{hint}",
+        summary=f"Found {counted(len(matches), 'object')}{': ' if names else ''}{listing(names)}.{hint}",
         total=len(matches),
         results=[_match(scene, space, item, args) for item in shown],
     )
@@ -92,14 +93,14 @@ def _match(scene: Scene, space: WorldSpace, item: SceneObject, args: QueryScene)
 def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[SceneObject]:
     found: Collection[SceneObject] = scene.objects.values()
     if args.path:
-        found = fitting_path(scene, args.path)
+        found = matching_path(scene, args.path)
     elif args.name and "*" not in args.name:
         found = scene.named(args.name)
     if args.name:
-        is_named = fits(args.name)
+        is_named = name_matcher(args.name)
         found = [item for item in found if is_named(item.name)]
     if args.tag:
-        is_tagged = cache(fits(args.tag))
+        is_tagged = cache(name_matcher(args.tag))
         found = [item for item in found if item.tags and any(map(is_tagged, item.tags))]
     if args.layer is not None:
         found = [item for item in found if item.layer == args.layer]

@@ -11,7 +11,7 @@ from pie_contracts.world.transforms import IDENTITY, Basis, cross, dot, stretche
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.names import path_of, resolve
 from pie_host_world.rays import Hit, Ray, hit_shape, hit_triangles
-from pie_host_world.scene import Scene, SceneObject, Snapshot
+from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
 from pie_host_world.transforms import WorldSpace
 
 _UNIT: Vector3 = (1.0, 1.0, 1.0)
@@ -29,7 +29,7 @@ class RayQuery:
 
     def __init__(self, scene: Scene, args: CastRay) -> None:
         self._args, self._ignored = args, {resolve(scene, target).id for target in args.ignore}
-        self._snapshot = Snapshot(dict(scene.objects))
+        self._snapshot = SceneSnapshot(dict(scene.objects))
         self.objects = self._snapshot.objects.values()
 
     def run(self, geometry: Geometry) -> RayHit:
@@ -74,7 +74,7 @@ def _solid(collider: Collider, drawn: Shape | None, basis: Basis, origin: Vector
     )
 
 
-def _present(snapshot: Snapshot, ignored: set[str]) -> Iterator[SceneObject]:
+def _present(snapshot: SceneSnapshot, ignored: set[str]) -> Iterator[SceneObject]:
     """The objects that are active and not ignored, as all their ancestors are."""
     verdicts: dict[str | None, bool] = {None: True}
     for item in snapshot.objects.values():

@@ -73,16 +73,16 @@ class SceneObject(Frozen):
         return self.but(components=self.components.model_copy(update=components))
 
 
-class Change(NamedTuple):
+class ObjectChange(NamedTuple):
     """None is an object that does not exist."""
 
     before: SceneObject | None
     after: SceneObject | None
 
 
-Changes = dict[str, Change]
-SceneEdit = Callable[["Scene", Changes], _Result]
-"""Changes a scene, within the transaction that collects the changes."""
+ObjectChanges = dict[str, ObjectChange]
+SceneEdit = Callable[["Scene", ObjectChanges], _Result]
+"""ObjectChanges a scene, within the transaction that collects the changes."""
 
 
 class HierarchyError(Exception):
@@ -91,7 +91,7 @@ class HierarchyError(Exception):
         self.culprit = culprit
 
 
-class Snapshot:
+class SceneSnapshot:
     """Objects by id, with all their ancestors. One that is not a `Scene` never changes, so a thread can read it."""
 
     def __init__(self, objects: dict[str, SceneObject]) -> None:
@@ -105,7 +105,7 @@ class Snapshot:
             yield item
 
 
-class Scene(Snapshot):
+class Scene(SceneSnapshot):
     def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
         """Raises `HierarchyError` unless the objects form a forest."""
         super().__init__({})
@@ -115,7 +115,7 @@ class Scene(Snapshot):
         self._named: dict[str, set[str]] = {}
         self._children: dict[str | None, set[str]] = {}
         self._last_order = 0
-        self._changes: Changes = {}
+        self._changes: ObjectChanges = {}
         for item in objects:
             if item.id in self.objects:
                 raise HierarchyError(item, f'has the id "{item.id}", which another object has too')
@@ -162,7 +162,7 @@ class Scene(Snapshot):
         return key, self._last_order
 
     @contextmanager
-    def transaction(self) -> Iterator[Changes]:
+    def transaction(self) -> Iterator[ObjectChanges]:
         """Collects what `put` changes, and takes it all back if the block raises."""
         changes = self._changes = {}
         try:
@@ -176,12 +176,12 @@ class Scene(Snapshot):
 
     def put(self, objects: dict[str, SceneObject | None]) -> None:
         """Within a transaction, replace objects by id; None removes one. Raises `HierarchyError`."""
-        step = {key: Change(self.objects.get(key), after) for key, after in objects.items()}
+        step = {key: ObjectChange(self.objects.get(key), after) for key, after in objects.items()}
         for key, (before, after) in step.items():
             self._set(key, after)
             original = self._changes.pop(key).before if key in self._changes else before
             if original != after:
-                self._changes[key] = Change(original, after)
+                self._changes[key] = ObjectChange(original, after)
         for key, (_, after) in step.items():
             for item in [after] if after else map(self.objects.__getitem__, self.child_ids(key)):
                 self._check_parent(item)

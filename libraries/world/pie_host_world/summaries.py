@@ -1,25 +1,18 @@
 """The sentences that tell a person what happened. They are made from objects as read back, never from arguments."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import get_args
 
 from pie_contracts import Vector3
+from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import Camera, Component, ComponentName, Material, Mesh
 from pie_contracts.world.scene import ModelCounts
 from pie_host_world.scene import Scene, SceneObject
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listing(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
 def contents(counts: ModelCounts) -> str:
     singular = {"meshes": "mesh"}
-    parts = [count(number, singular.get(kind, kind[:-1]), kind) for kind, number in counts if number]
+    parts = [counted(number, singular.get(kind, kind[:-1]), kind) for kind, number in counts if number]
     return listing(parts) or "an empty scene"
 
 
@@ -59,7 +52,7 @@ def values(scene: Scene, item: SceneObject, fields: Collection[str]) -> list[str
         **{name: _component(item, name) for name in get_args(ComponentName) if name in fields},
         "parent": f'under "{scene.objects[item.parent].name}"' if item.parent else "no parent",
         "active": "active" if item.active else "inactive",
-        "tags": f"tagged {listing(item.tags)}" if item.tags else "no tags",
+        "tags": f"tagged {listing(item.tags, most=len(item.tags))}" if item.tags else "no tags",
         "layer": f"layer {item.layer}",
     }
     return [phrase for field, phrase in phrases.items() if field in fields]

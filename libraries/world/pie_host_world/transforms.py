@@ -2,13 +2,13 @@
 
 from pie_contracts import Vector3
 from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, tidy, transformed
-from pie_host_world.scene import SceneObject, Snapshot
+from pie_host_world.scene import SceneObject, SceneSnapshot
 
 
 class WorldSpace:
     """World positions at one moment. Each ancestor's transform is worked out once, however many objects ask."""
 
-    def __init__(self, scene: Snapshot) -> None:
+    def __init__(self, scene: SceneSnapshot) -> None:
         self._scene = scene
         self._frames: dict[str | None, tuple[Basis, Vector3]] = {None: (IDENTITY, (0.0, 0.0, 0.0))}
 

@@ -14,7 +14,7 @@ from pie_contracts import PieError
 from pie_contracts.world.components import Primitive
 from pie_host_world.colors import from_linear, to_hex, to_linear
 from pie_host_world.gltf.accessors import read_accessor
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.triangles import bounds_of, triangles_of
 from pie_host_world.level_format import LevelText, encode_level
 from pie_host_world.scene import Scene, SceneObject
@@ -102,7 +102,7 @@ _KINDS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "
 def test_an_accessor_gives_what_was_stored_whatever_its_stride_and_sparse_part(data, code, count, gap, binary):
     stored = np.arange(count * (3 + gap) + 4).astype(_KINDS[code])
     expected = stored[4:].reshape(count, -1)[:, :3].copy()
-    document = Document({"asset": {"version": "2.0"}})
+    document = GltfDocument({"asset": {"version": "2.0"}})
     view = document.add_view(stored.tobytes(), byteStride=(3 + gap) * stored.itemsize)
     accessor = {"bufferView": view, "byteOffset": 4 * stored.itemsize, "componentType": code, "type": "VEC3"}
     if places := sorted(data.draw(st.sets(st.integers(0, count - 1)))):
@@ -118,7 +118,7 @@ def test_an_accessor_gives_what_was_stored_whatever_its_stride_and_sparse_part(d
 @given(st.lists(st.lists(st.tuples(*[st.integers(0, 19)] * 3), min_size=1, max_size=9), min_size=1, max_size=3))
 def test_parts_that_share_their_vertices_keep_their_triangles(parts):
     points = np.arange(60, dtype="<f4").reshape(-1, 3)
-    model = Document({})
+    model = GltfDocument({})
     model.add(
         "accessors",
         {"bufferView": model.add_view(points.tobytes()), "componentType": 5126, "count": 20, "type": "VEC3"},

@@ -5,7 +5,7 @@ import pytest
 
 from libraries.world.scene_driver import Driver
 from pie_contracts.world.scene import CastRay
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.primitives import primitive_model
 from pie_host_world.gltf.triangles import bounds_of as mesh_bounds
 from pie_host_world.gltf.triangles import triangles_of
@@ -29,7 +29,7 @@ async def bounds(world, target):
 
 
 def test_a_quantized_strided_sparse_strip_is_decoded_and_a_compressed_one_is_not():
-    model = Document({})
+    model = GltfDocument({})
     stored = model.add_view(
         struct.pack("<16h", *[0, 0, 0, 9, 32767, 0, 0, 9, 0, 32767, 0, 9, 0, 0, 0, 9]), byteStride=8
     )

@@ -11,6 +11,7 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.agent.messages import Text
+from pie_contracts.wording import counted
 from pie_contracts.workers.files import MAX_BYTES, FindFiles, GrepText, ListDir, Listing
 from pie_files.globs import Glob
 from pie_files.grep import Grep
@@ -19,7 +20,7 @@ from pie_files.reading import opening, regular_size
 from pie_files.ripgrep import ripgrep
 from pie_files.roots import Place, Root, Roots
 from pie_files.secret_reads import confirm_read, kept_from
-from pie_files.text import counted, sendable, with_note
+from pie_files.text import sendable, with_note
 from pie_sdk import Call, tool
 
 _Take = Callable[[bytes], bool]

@@ -7,6 +7,7 @@ from pie_contracts.agent.messages import Text
 from pie_contracts.bus.engines import EngineList
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.status import WorkerList
+from pie_contracts.wording import counted
 from pie_contracts.workers.files import MAX_BYTES, EngineLog, LogRead, LogText, ProjectInfo, Refreshed, RootInfo
 from pie_files.context.prompt import authors_skills
 from pie_files.context.search import Search
@@ -14,7 +15,7 @@ from pie_files.finding import entries_of
 from pie_files.log_search import last_lines
 from pie_files.roles import authors_only
 from pie_files.roots import Roots
-from pie_files.text import counted, tail, with_note
+from pie_files.text import tail, with_note
 from pie_host_project.home import log_file
 from pie_sdk import Call, Context, tool
 

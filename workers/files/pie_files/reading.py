@@ -16,12 +16,13 @@ import trio
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.agent.messages import Image, Text
 from pie_contracts.errors import did_you_mean
+from pie_contracts.wording import counted
 from pie_contracts.workers.files import FileContent, ReadFile
 from pie_files.overlay import Overlay
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read
-from pie_files.text import Page, counted, page
+from pie_files.text import Page, page
 from pie_host_project.files.read_tracking import END, SeenFiles, is_for_a_model
 from pie_host_storage.charsets import UTF8, Charset, charset_of, named_charset
 from pie_host_storage.images import pixel_size

@@ -12,10 +12,6 @@ def sendable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def with_note(text: str, note: str) -> str:
     if not note:
         return text

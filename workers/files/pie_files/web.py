@@ -13,12 +13,13 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, Model, PieError, Preview, Risk
 from pie_contracts.agent.messages import Text
 from pie_contracts.bus.wire import OWNER
+from pie_contracts.wording import counted
 from pie_contracts.workers.files import SearchHit, SearchResults, WebFetch, WebPage, WebSearch
 from pie_files.pdf import is_pdf, pdf_text
 from pie_files.reading import image, image_type
 from pie_files.roles import authors_only, role_of
 from pie_files.roots import Roots
-from pie_files.text import counted, page, sendable, with_note
+from pie_files.text import page, sendable, with_note
 from pie_host_storage.charsets import charset_of
 from pie_sdk import Call, tool
 

@@ -8,6 +8,7 @@ import trio
 from pie_contracts import Category, ErrorCode, PieError, Preview, Risk, Stamp
 from pie_contracts.agent.messages import Text
 from pie_contracts.bus.wire import OWNER
+from pie_contracts.wording import counted
 from pie_contracts.workers.files import EditFile, FileWritten, WriteFile
 from pie_contracts.world.copies import is_playtest
 from pie_files.contents import edited, written
@@ -15,7 +16,7 @@ from pie_files.overlay import Overlay
 from pie_files.reading import MAX_WRITTEN_BYTES, check_size, opening, regular_size
 from pie_files.roots import Place, Roots
 from pie_files.secret_reads import confirm_read, secret_at
-from pie_files.text import counted, sendable
+from pie_files.text import sendable
 from pie_host_project.files.journaled_writes import Ledger, replaced_contents
 from pie_host_project.files.read_tracking import SeenFiles, digest_of
 from pie_host_storage.diffs import diff

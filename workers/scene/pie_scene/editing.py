@@ -5,13 +5,13 @@ import time
 from pie_contracts.world.scene import Edited, EditScene
 from pie_host_process.event_loop import AwakeClock
 from pie_host_world.edits import LoadPrefab, apply_edits
-from pie_host_world.scene import Changes, Scene
+from pie_host_world.scene import ObjectChanges, Scene
 
 # A batch holds the event loop, and the kernel kills a worker that stops answering pings.
 _MAX_BATCH_SECONDS = 5.0
 
 
-def apply_in_time(args: EditScene, load_prefab: LoadPrefab, scene: Scene, changes: Changes) -> Edited:
+def apply_in_time(args: EditScene, load_prefab: LoadPrefab, scene: Scene, changes: ObjectChanges) -> Edited:
     clock, cpu_deadline = AwakeClock(), time.process_time() + _MAX_BATCH_SECONDS  # One slow edit looks like a pause.
     deadline = clock.current_time() + _MAX_BATCH_SECONDS
 

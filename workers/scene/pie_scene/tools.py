@@ -12,6 +12,7 @@ import trio
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.wording import counted
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.scene import (
@@ -44,7 +45,6 @@ from pie_host_storage.atomic import writing
 from pie_host_storage.reencoding import encode_like
 from pie_host_world.names import resolve
 from pie_host_world.queries import inspect, query
-from pie_host_world.summaries import count
 from pie_scene.assets.meshes import project_geometry
 from pie_scene.editing import apply_in_time
 from pie_scene.engines import engine_in
@@ -160,7 +160,7 @@ class SceneTools:
         name = shelf.spelling(args.name or subtree[0].name)
         path = shelf.path(name)
         result = SavedPrefab(
-            summary=f'Saved "{subtree[0].name}" as the prefab "{name}", with {count(len(subtree), "object")}.',
+            summary=f'Saved "{subtree[0].name}" as the prefab "{name}", with {counted(len(subtree), "object")}.',
             prefab=name,
             path=f"{PREFABS}/{name}.json",
             object_count=len(subtree),
@@ -181,7 +181,7 @@ class SceneTools:
         """List the project's levels and prefabs, and say which level is open."""
         levels, level, prefabs = self._stage.levels.names(), self._stage.level_name, self._stage.prefabs.shelf.names()
         summary = (
-            f'The project has {count(len(levels), "level")} and {count(len(prefabs), "prefab")}. "{level}" is open.'
+            f'The project has {counted(len(levels), "level")} and {counted(len(prefabs), "prefab")}. "{level}" is open.'
         )
         if level not in levels:
             summary += " Its file is gone."

@@ -10,6 +10,7 @@ import rapier3d as rapier
 from pie_contracts import Vector3
 from pie_contracts.world.components import MAX_COORDINATE, STILL, Collider
 from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_contracts.world.transforms import tidy
 from pie_host_game.physics.placement import Placement, local_pose, placement_of, within_reach
 from pie_host_game.physics.plans import Plan
 from pie_host_game.physics.shapes import shape_of
@@ -18,6 +19,8 @@ from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
 
 STEP_SECONDS = 1 / FRAMES_A_SECOND
+DIGITS = 6
+"""Of the positions and velocities that physics reports."""
 
 _TOP_SPEED = 10_000.0
 _LONGEST_SWEEP = 1.0
@@ -113,7 +116,7 @@ class Body:
         for key, collider in self.plan.colliders.items():
             item = space.poses.scene.objects[key]
             at = place if key == self.id else self._placement(item)
-            recipe = (collider, item.layer, item.components.mesh, item.components.source, rounded(at.scale, 4))
+            recipe = (collider, item.layer, item.components.mesh, item.components.source, tidy(at.scale, 4))
             if key in self._parts and self._parts[key].recipe != recipe:
                 self._detach(self._parts.pop(key).handle)
             if key not in self._parts:
@@ -152,7 +155,7 @@ class Body:
         if not (local and self._placed and math.hypot(*local[0]) <= MAX_COORDINATE):
             raise OutOfReachError
         self._placed = Placement(position, turn, self._placed.scale)
-        poses.positions[self.id] = rounded(local[0])
+        poses.positions[self.id] = tidy(local[0], DIGITS)
         if turned:
             poses.rotations[self.id] = local[1]
 
@@ -192,8 +195,8 @@ class DynamicBody(Body):
         velocity, spin = self._body.linvel.to_tuple(), self._body.angvel.to_tuple()
         if not (within_reach(velocity) and within_reach(spin)):
             raise OutOfReachError
-        self._space.poses.velocities[self.id] = rounded(velocity)
-        self._space.poses.spins[self.id] = rounded(map(math.degrees, spin), 4)
+        self._space.poses.velocities[self.id] = tidy(velocity, DIGITS)
+        self._space.poses.spins[self.id] = tidy(map(math.degrees, spin), 4)
 
     def _move(self, last: Placement, place: Placement) -> None:
         self._body.position = isometry(place)
@@ -229,9 +232,4 @@ def groups_of(layer: int, ignored: Iterable[int]) -> rapier.InteractionGroups:
 def limited(velocity: Vector3) -> Vector3:
     if (speed := math.hypot(*velocity)) <= _TOP_SPEED:
         return velocity
-    return rounded(part * _TOP_SPEED / speed for part in velocity)
-
-
-def rounded(vector: Iterable[float], digits: int = 6) -> Vector3:
-    x, y, z = vector
-    return round(x, digits) + 0.0, round(y, digits) + 0.0, round(z, digits) + 0.0
+    return tidy((part * _TOP_SPEED / speed for part in velocity), DIGITS)

@@ -6,7 +6,8 @@ from collections.abc import Set
 import rapier3d as rapier
 
 from pie_contracts.world.components import CharacterController, Collider
-from pie_host_game.physics.body import STEP_SECONDS, Body, OutOfReachError, Space, groups_of, isometry, limited, rounded
+from pie_contracts.world.transforms import tidy
+from pie_host_game.physics.body import DIGITS, STEP_SECONDS, Body, OutOfReachError, Space, groups_of, isometry, limited
 from pie_host_game.physics.capsule_move import CHARACTER, GAP, Contact, Stride, Walker
 from pie_host_game.physics.placement import REACH, Placement
 from pie_host_game.physics.plans import Plan
@@ -61,7 +62,7 @@ class Character(Body):
         self._body.set_next_kinematic_translation(stride.position + ride)
         if ground or (y > 0 and stride.hit_ceiling):
             y = 0.0
-        poses.velocities[self.id], poses.grounded[self.id] = rounded((x, y, z)), bool(ground)
+        poses.velocities[self.id], poses.grounded[self.id] = tidy((x, y, z), DIGITS), bool(ground)
 
     def report(self) -> None:
         self._report_pose(turned=self.item.parent is not None)
@@ -100,7 +101,7 @@ class Character(Body):
 
     def _fit(self, place: Placement) -> None:
         super()._fit(place)
-        item, settings, (x, y, z) = self.item, self._settings, map(abs, rounded(place.scale, 4))
+        item, settings, (x, y, z) = self.item, self._settings, map(abs, tidy(place.scale, 4))
         radius, height = max(settings.radius * max(x, z), GAP), settings.height * y
         if max(radius, height) > REACH:
             raise OutOfReachError

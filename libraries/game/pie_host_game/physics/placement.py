@@ -13,6 +13,7 @@ from pie_contracts.world.transforms import (
     dot,
     euler_of,
     quaternion_of,
+    scaled,
     stretched,
     transformed,
 )
@@ -89,7 +90,7 @@ def _upright(x: Vector3, y: Vector3) -> Basis | None:
     z = cross(x, y)
     if not 1e-100 < (area := math.hypot(*z)) < math.inf:
         return None
-    x, z = _times(x, 1 / math.hypot(*x)), _times(z, 1 / area)
+    x, z = scaled(x, 1 / math.hypot(*x)), scaled(z, 1 / area)
     return x, cross(z, x), z
 
 
@@ -97,9 +98,5 @@ def _inverse(basis: Basis) -> Basis | None:
     x, y, z = basis
     if not all(1 / REACH <= math.hypot(*axis) <= REACH for axis in basis) or not (volume := dot(x, cross(y, z))):
         return None
-    a, b, c = (_times(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
+    a, b, c = (scaled(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
     return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])
-
-
-def _times(vector: Vector3, factor: float) -> Vector3:
-    return vector[0] * factor, vector[1] * factor, vector[2] * factor

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pie_contracts.model import JsonObject
-from pie_host_world.gltf.document import FAN, LIST, STRIP, Document, GltfError
+from pie_host_world.gltf.document import FAN, LIST, STRIP, GltfDocument, GltfError
 
 Array = NDArray[Any]
 
@@ -15,7 +15,7 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _MAX_UNSTORED_VALUES = 10_000_000
 
 
-def read_accessor(document: Document, index: int, rows: Array | None = None) -> Array:
+def read_accessor(document: GltfDocument, index: int, rows: Array | None = None) -> Array:
     """(count, width), or only those rows, with normalized integers as fractions."""
     accessor = document.item("accessors", index)
     kind, shape = _TYPES[accessor["componentType"]], (accessor["count"], _WIDTHS[accessor["type"]])
@@ -34,7 +34,7 @@ def normalized(values: Array, accessor: JsonObject) -> Array:
     return np.maximum(values / np.iinfo(kind).max, -1) if accessor.get("normalized") else values
 
 
-def triangle_indices(document: Document, part: JsonObject) -> Array:
+def triangle_indices(document: GltfDocument, part: JsonObject) -> Array:
     """(m, 3). Points and lines have none."""
     if (mode := part.get("mode", LIST)) not in (LIST, STRIP, FAN) or "POSITION" not in part["attributes"]:
         return np.empty((0, 3), np.intp)
@@ -53,7 +53,7 @@ def triangle_indices(document: Document, part: JsonObject) -> Array:
     return proper
 
 
-def _stored(document: Document, holder: JsonObject, kind: str, shape: tuple[int, int]) -> Array:
+def _stored(document: GltfDocument, holder: JsonObject, kind: str, shape: tuple[int, int]) -> Array:
     """numpy refuses a shape that would run past the view."""
     view, size = holder["bufferView"], np.dtype(kind).itemsize
     stride = document.item("bufferViews", view).get("byteStride") or size * shape[1]

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, FailFast, Field, ValidationError
 from pie_contracts import Model
 from pie_contracts.errors import explain, field_path
 from pie_contracts.model import JsonObject
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.limits import check_amount
 from pie_host_world.gltf.references import KNOWN_EXTENSIONS, REFERENCES, references
 from pie_host_world.scene import MAX_NEW_OBJECTS
@@ -168,7 +168,7 @@ def check_types(json: Any) -> None:
         raise GltfError(f"it requires the extension {', '.join(unknown[:5])}, which is not supported")
 
 
-def check_references(document: Document) -> None:
+def check_references(document: GltfDocument) -> None:
     for collection in REFERENCES:
         for position, item in enumerate(document.items(collection)):
             for holder, key, target, steps in references(collection, item):

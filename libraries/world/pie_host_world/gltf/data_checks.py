@@ -3,7 +3,7 @@
 from typing import Literal
 
 from pie_contracts.model import JsonObject
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.limits import MAX_ACCESSOR_BYTES, check_amount, check_instances
 
 _COMPONENT_BYTES = {5120: 1, 5121: 1, 5122: 2, 5123: 2, 5125: 4, 5126: 4}
@@ -11,7 +11,7 @@ _INDEX_FORMATS: dict[int, Literal["B", "H", "I"]] = {5121: "B", 5123: "H", 5125:
 _COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 
 
-def check_data(document: Document) -> None:
+def check_data(document: GltfDocument) -> None:
     """Once the buffers are packed: no accessor reads past its view, and no triangle past its vertices."""
     accessors = document.items("accessors")
     for position, accessor in enumerate(accessors):
@@ -37,7 +37,7 @@ def _bytes_of(accessor: JsonObject) -> int:
     return count * _COMPONENT_BYTES.get(accessor["componentType"], 0) * _COMPONENTS.get(accessor["type"], 0)
 
 
-def _check_accessor(document: Document, accessor: JsonObject, name: str) -> None:
+def _check_accessor(document: GltfDocument, accessor: JsonObject, name: str) -> None:
     count = accessor["count"]
     if not (size := _bytes_of(accessor) // count):
         raise GltfError(f"{name} has an unknown `type` or `componentType`")
@@ -51,7 +51,7 @@ def _check_accessor(document: Document, accessor: JsonObject, name: str) -> None
         _check_fit(document, sparse["values"], changed, size, f"{name}.sparse.values")
 
 
-def _check_sparse_places(document: Document) -> None:
+def _check_sparse_places(document: GltfDocument) -> None:
     for position, accessor in enumerate(document.items("accessors")):
         if sparse := accessor.get("sparse"):
             last = _largest_index(document, sparse["indices"] | {"count": sparse["count"]})
@@ -59,7 +59,7 @@ def _check_sparse_places(document: Document) -> None:
                 raise GltfError(f"accessors[{position}].sparse changes element {last:,} of {accessor['count']:,}")
 
 
-def _check_fit(document: Document, holder: JsonObject, count: int, size: int, name: str) -> None:
+def _check_fit(document: GltfDocument, holder: JsonObject, count: int, size: int, name: str) -> None:
     view = document.item("bufferViews", holder["bufferView"])
     stride = view.get("byteStride") or size
     if stride < size:
@@ -71,7 +71,7 @@ def _check_fit(document: Document, holder: JsonObject, count: int, size: int, na
         )
 
 
-def _largest_index(document: Document, accessor: JsonObject) -> int:
+def _largest_index(document: GltfDocument, accessor: JsonObject) -> int:
     kind = accessor["componentType"]
     if "bufferView" not in accessor or "sparse" in accessor or kind not in _INDEX_FORMATS:
         return 0

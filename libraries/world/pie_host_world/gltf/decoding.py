@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 from pie_host_world.gltf.checks import check_references, check_types
 from pie_host_world.gltf.data_checks import check_data
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.limits import check_bytes
 from pie_host_world.gltf.references import KNOWN_EXTENSIONS, extension_holders
 
@@ -25,14 +25,14 @@ _IMAGE_SIGNATURES = {
 
 def decode(
     json: Any, embedded: memoryview | None, read_linked: Callable[[str, str], bytes]
-) -> tuple[Document, list[str]]:
+) -> tuple[GltfDocument, list[str]]:
     """The document, and the names of the extensions that had to be dropped. Raises `GltfError`.
 
     `embedded` is a .glb's binary chunk. `read_linked` is given any URI but a data URI, and what to call it in an error.
     """
     _make_whole(json)
     check_types(json)
-    document, resources = Document(json), _Resources(read_linked)
+    document, resources = GltfDocument(json), _Resources(read_linked)
     dropped = _drop_unknown_extensions(document)
     check_references(document)
     _pack_buffers(document, resources, embedded)
@@ -79,7 +79,7 @@ def _decode_data_uri(uri: str, owner: str) -> bytes:
         raise GltfError(f"the data URI of {owner} is not valid base64") from None
 
 
-def _drop_unknown_extensions(document: Document) -> list[str]:
+def _drop_unknown_extensions(document: GltfDocument) -> list[str]:
     dropped: set[str] = set()
     for holder in extension_holders(document.json):
         dropped |= holder["extensions"].keys() - KNOWN_EXTENSIONS
@@ -91,7 +91,7 @@ def _drop_unknown_extensions(document: Document) -> list[str]:
     return sorted(dropped)
 
 
-def _pack_buffers(document: Document, resources: _Resources, embedded: memoryview | None) -> None:
+def _pack_buffers(document: GltfDocument, resources: _Resources, embedded: memoryview | None) -> None:
     buffers = document.json.pop("buffers", [])
     offsets = []
     for position, buffer in enumerate(buffers):
@@ -111,7 +111,7 @@ def _pack_buffers(document: Document, resources: _Resources, embedded: memoryvie
     check_bytes(sum(view["byteLength"] for view in views))  # Views may overlap, and export copies each.
 
 
-def _pack_images(document: Document, resources: _Resources) -> None:
+def _pack_images(document: GltfDocument, resources: _Resources) -> None:
     for position, image in enumerate(document.items("images")):
         owner = f"images[{position}]"
         if "uri" in image and (data := resources.read(image.pop("uri"), owner)):

@@ -20,7 +20,7 @@ class GltfError(Exception):
 
 
 @dataclass
-class Document:
+class GltfDocument:
     """Every buffer view points into `binary`. The JSON gets its one buffer only when it is written."""
 
     json: JsonObject

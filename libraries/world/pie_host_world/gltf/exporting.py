@@ -9,7 +9,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import Camera, Material, Skin, Source
 from pie_contracts.world.transforms import quaternion_of
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.extras import add_extras
 from pie_host_world.gltf.lights import LIGHTS, to_punctual
 from pie_host_world.gltf.merging import Merger
@@ -23,7 +23,7 @@ _UNPAINTED = Material()
 class Exporter:
     """Builds one document from a scene, and from the assets that `read_asset` gives by their paths."""
 
-    def __init__(self, scene: Scene, read_asset: Callable[[str], Document]) -> None:
+    def __init__(self, scene: Scene, read_asset: Callable[[str], GltfDocument]) -> None:
         self.warnings: list[str] = []
         self._read_asset = cache(read_asset)
         self._scene = scene
@@ -41,7 +41,7 @@ class Exporter:
         self._objects = sorted(scene.objects.values(), key=lambda item: item.rank)
         self._nodes = {item.id: index for index, item in enumerate(self._objects)}
 
-    def build(self) -> Document:
+    def build(self) -> GltfDocument:
         for item in self._objects:
             try:
                 self._output.add("nodes", self._node(item))
@@ -63,7 +63,7 @@ class Exporter:
     def _children(self, parent: str | None) -> list[int]:
         return sorted(self._nodes[key] for key in self._scene.child_ids(parent))
 
-    def _asset(self, source: Source | None) -> Document:
+    def _asset(self, source: Source | None) -> GltfDocument:
         if not source:
             raise GltfError("it has an imported mesh and no `source` component")
         return self._read_asset(source.asset)
@@ -147,7 +147,7 @@ class Exporter:
                         f'"{animation.get("name", number)}", because what they moved is gone or hidden.'
                     )
 
-    def _add_animation(self, model: Document, animation: JsonObject, players: dict[int, list[SceneObject]]) -> int:
+    def _add_animation(self, model: GltfDocument, animation: JsonObject, players: dict[int, list[SceneObject]]) -> int:
         """`players` has the objects that stand for each node. Returns how many channels were left with none."""
         channels = []
         samplers: dict[int, int] = {}

@@ -11,7 +11,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.world.scene import Tags
 from pie_contracts.world.transforms import quaternion_of
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.references import references
 from pie_host_world.scene import SceneObject
 
@@ -64,7 +64,7 @@ def add_extras(node: JsonObject, item: SceneObject, hidden: JsonObject) -> None:
         }
 
 
-def take_extras(document: Document, node: JsonObject) -> Extras | None:
+def take_extras(document: GltfDocument, node: JsonObject) -> Extras | None:
     """Remove ours from the node, and give it back what was hidden. Raises `GltfError` if they are malformed."""
     if not isinstance(node.get("extras"), dict) or _KEY not in node["extras"]:
         return None

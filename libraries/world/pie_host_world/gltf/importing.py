@@ -8,17 +8,18 @@ from pydantic import ValidationError
 
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
+from pie_contracts.wording import counted
 from pie_contracts.world.components import Camera, Components, Light, Mesh, Skin, Source
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_contracts.world.transforms import basis_of, decompose, euler_of
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.extras import Extras, take_extras
 from pie_host_world.gltf.lights import LIGHTS, from_punctual
 from pie_host_world.gltf.limits import PixelSize, check_bytes, check_images, check_instances
 from pie_host_world.names import free_name
 from pie_host_world.queries import read_back
 from pie_host_world.scene import HierarchyError, Scene, SceneObject, copy_objects
-from pie_host_world.summaries import contents, count
+from pie_host_world.summaries import contents
 
 ASSETS = "pie/assets"
 _ROOT = "root"
@@ -36,7 +37,7 @@ class LoadedModel:
     warnings: list[str]
 
 
-def prepare_model(document: Document, dropped: list[str], root_name: str, pixel_size: PixelSize) -> LoadedModel:
+def prepare_model(document: GltfDocument, dropped: list[str], root_name: str, pixel_size: PixelSize) -> LoadedModel:
     """The slow half of an import, which needs no scene. `dropped` names extensions. Raises `GltfError`."""
     extras, faults = _take_extras(document)
     check_instances(document)  # Again, now that its hidden meshes are back.
@@ -47,10 +48,10 @@ def prepare_model(document: Document, dropped: list[str], root_name: str, pixel_
     objects = _objects(document, asset, root_name, faults)
     warnings = [f"The extension {name[:80]} is not supported, and was dropped." for name in dropped[:20]]
     if inactive := sum(not item.active for item in objects):
-        warnings.append(f"{count(inactive, 'object')} outside the file's default scene came in as inactive.")
+        warnings.append(f"{counted(inactive, 'object')} outside the file's default scene came in as inactive.")
     warnings += faults[:_LISTED_FAULTS]
     if len(faults) > _LISTED_FAULTS:
-        warnings.append(f"{count(len(faults) - _LISTED_FAULTS, 'more fault')} of that kind were passed over.")
+        warnings.append(f"{counted(len(faults) - _LISTED_FAULTS, 'more fault')} of that kind were passed over.")
     _restore(objects, document, extras)
     return LoadedModel(asset, data, objects, document.counts(), warnings)
 
@@ -69,7 +70,7 @@ def place_model(scene: Scene, model: LoadedModel, name: str | None) -> Imported:
     )
 
 
-def _take_extras(document: Document) -> tuple[dict[int, Extras], list[str]]:
+def _take_extras(document: GltfDocument) -> tuple[dict[int, Extras], list[str]]:
     """By node, and a warning for each node whose extras are of no use."""
     found, faults = {}, []
     for index, node in enumerate(document.items("nodes")):
@@ -79,11 +80,11 @@ def _take_extras(document: Document) -> tuple[dict[int, Extras], list[str]]:
         except GltfError as error:
             faults.append(f"The Pie Host extras of nodes[{index}] were ignored: {str(error)[:300]}.")
     foreign = sum("extras" in node for node in document.items("nodes"))
-    ignored = f"The extras of {count(foreign, 'node')} are another program's. They are ignored, and exported again."
+    ignored = f"The extras of {counted(foreign, 'node')} are another program's. They are ignored, and exported again."
     return found, [ignored] * bool(foreign) + faults
 
 
-def _restore(objects: list[SceneObject], document: Document, extras: dict[int, Extras]) -> None:
+def _restore(objects: list[SceneObject], document: GltfDocument, extras: dict[int, Extras]) -> None:
     """An object that needs nothing from the file does not depend on it."""
     animated = {each["target"].get("node") for clip in document.items("animations") for each in clip["channels"]}
     for index, carried in extras.items():
@@ -94,7 +95,7 @@ def _restore(objects: list[SceneObject], document: Document, extras: dict[int, E
         objects[index + 1] = item if needs_file else item.with_components(source=None)
 
 
-def _objects(document: Document, asset: str, name: str, faults: list[str]) -> list[SceneObject]:
+def _objects(document: GltfDocument, asset: str, name: str, faults: list[str]) -> list[SceneObject]:
     parents: dict[int, str] = {}
     for index, node in enumerate(document.items("nodes")):
         for child in node.get("children", []):
@@ -141,7 +142,7 @@ def _transform(node: JsonObject) -> JsonObject:
     }
 
 
-def _components(document: Document, node: JsonObject, source: Source, faults: list[str]) -> Components:
+def _components(document: GltfDocument, node: JsonObject, source: Source, faults: list[str]) -> Components:
     skin = None
     if "skin" in node and "mesh" in node:
         skin = Skin(index=node["skin"], joints=tuple(map(str, document.item("skins", node["skin"])["joints"])))
@@ -154,7 +155,7 @@ def _components(document: Document, node: JsonObject, source: Source, faults: li
     )
 
 
-def _light(document: Document, node: JsonObject, faults: list[str]) -> Light | None:
+def _light(document: GltfDocument, node: JsonObject, faults: list[str]) -> Light | None:
     if (index := node.get("extensions", {}).get(LIGHTS, {}).get("light")) is None:
         return None
     try:

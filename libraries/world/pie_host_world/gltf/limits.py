@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pie_contracts.model import JsonObject
-from pie_host_world.gltf.document import FAN, STRIP, Document, GltfError
+from pie_host_world.gltf.document import FAN, STRIP, GltfDocument, GltfError
 
 _MIB = 2**20
 MAX_MODEL_BYTES = 512 * _MIB
@@ -34,7 +34,7 @@ def check_amount(amount: int, most: int, what: str) -> None:
         raise TooLargeError(f"it has {amount:,} {what}, and the limit is {most:,}")
 
 
-def check_instances(document: Document) -> None:
+def check_instances(document: GltfDocument) -> None:
     """What its nodes make of its meshes and skins."""
     meshes, skins = document.items("meshes"), document.items("skins")
     triangles = [sum(_triangles(document, part) for part in mesh["primitives"]) for mesh in meshes]
@@ -51,14 +51,14 @@ def check_instances(document: Document) -> None:
     check_amount(joints, MAX_BOUND_JOINTS, "joints, counted for each node that they bend")
 
 
-def _triangles(document: Document, part: JsonObject) -> int:
+def _triangles(document: GltfDocument, part: JsonObject) -> int:
     """Three points, or three ends of lines, count as one."""
     accessor = part.get("indices", part["attributes"].get("POSITION"))
     corners: int = 0 if accessor is None else document.item("accessors", accessor)["count"]
     return corners if part.get("mode") in (STRIP, FAN) else corners // 3
 
 
-def check_images(document: Document, pixel_size: PixelSize) -> None:
+def check_images(document: GltfDocument, pixel_size: PixelSize) -> None:
     sizes: dict[int, tuple[int, int]] = {}
     pixels = 0
     for position, image in enumerate(document.items("images")):

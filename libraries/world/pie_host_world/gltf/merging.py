@@ -5,7 +5,7 @@ from copy import deepcopy
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import Material
 from pie_host_world.colors import to_linear
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.references import extension_holders, references
 
 _UNPAINTED = "#cccccc"
@@ -14,12 +14,12 @@ _QUANTIZATION = "KHR_mesh_quantization"
 
 class Merger:
     def __init__(self) -> None:
-        self.output = Document({"asset": {"version": "2.0", "generator": "Pie Host"}})
-        self._sources: dict[int, Document] = {}
+        self.output = GltfDocument({"asset": {"version": "2.0", "generator": "Pie Host"}})
+        self._sources: dict[int, GltfDocument] = {}
         self._copies: dict[tuple[int, str, int, Material | None], int] = {}
         self._plain: dict[Material, int] = {}
 
-    def take(self, source: Document, collection: str, index: int, paint: Material | None = None) -> int:
+    def take(self, source: GltfDocument, collection: str, index: int, paint: Material | None = None) -> int:
         """The part's index in the output. A mesh or a material is copied once for each paint."""
         paint = paint if collection in ("meshes", "materials") else None
         key = id(source), collection, index, paint
@@ -28,14 +28,16 @@ class Merger:
             self._copies[key] = self._copy(source, collection, index, paint)
         return self._copies[key]
 
-    def adapt(self, source: Document, collection: str, item: JsonObject, paint: Material | None = None) -> JsonObject:
+    def adapt(
+        self, source: GltfDocument, collection: str, item: JsonObject, paint: Material | None = None
+    ) -> JsonObject:
         """A copy of the item that points into the output. It must not point at nodes, which the scene owns."""
         item = deepcopy(item)
         for holder, key, target, _ in references(collection, item):
             holder[key] = self.take(source, target, holder[key], paint)
         return item
 
-    def finish(self) -> Document:
+    def finish(self) -> GltfDocument:
         json, sources = self.output.json, self._sources.values()
         used = {name for holder in extension_holders(json) for name in holder["extensions"]}
         required = {name for source in sources for name in source.json.get("extensionsRequired", [])}
@@ -47,7 +49,7 @@ class Merger:
             json["asset"]["copyright"] = "; ".join(sorted(owners))
         return self.output
 
-    def _copy(self, source: Document, collection: str, index: int, paint: Material | None) -> int:
+    def _copy(self, source: GltfDocument, collection: str, index: int, paint: Material | None) -> int:
         item = source.item(collection, index)
         if collection == "bufferViews":
             kept = {field: item[field] for field in ("byteStride", "target", "name", "extras") if field in item}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pie_contracts import Vector3
 from pie_contracts.world.components import Primitive
 from pie_contracts.world.transforms import cross
-from pie_host_world.gltf.document import Document
+from pie_host_world.gltf.document import GltfDocument
 
 _SEGMENTS = 32
 _ARC_STEPS = 8
@@ -43,7 +43,7 @@ _Grid = list[list[_Vertex]]
 
 
 @cache
-def primitive_model(primitive: Primitive) -> Document:
+def primitive_model(primitive: Primitive) -> GltfDocument:
     vertices: list[_Vertex] = []
     triangles = []
     for grid in _surfaces(primitive):
@@ -54,7 +54,7 @@ def primitive_model(primitive: Primitive) -> Document:
                 triangles += [(corner, corner + width, corner + 1), (corner + 1, corner + width, corner + width + 1)]
     # At a pole, two corners of a triangle are in one place.
     indices = [index for each in triangles if len({tuple(vertices[at].position) for at in each}) == 3 for index in each]
-    document = Document({"asset": {"version": "2.0"}})
+    document = GltfDocument({"asset": {"version": "2.0"}})
     positions, normals, uvs = zip(*vertices, strict=True)
     view = document.add_view(struct.pack(f"<{len(indices)}H", *indices), target=_INDEX_DATA)
     accessor = {"bufferView": view, "componentType": _UNSIGNED_SHORT, "count": len(indices), "type": "SCALAR"}
@@ -65,7 +65,7 @@ def primitive_model(primitive: Primitive) -> Document:
     return document
 
 
-def _add_vectors(document: Document, vectors: Sequence[Sequence[float]]) -> int:
+def _add_vectors(document: GltfDocument, vectors: Sequence[Sequence[float]]) -> int:
     layout = struct.Struct(f"<{len(vectors[0])}f")
     data = b"".join(layout.pack(*vector) for vector in vectors)
     axes = list(zip(*layout.iter_unpack(data), strict=True))  # The bounds must be those of the rounded values.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pie_contracts import Vector3
 from pie_contracts.model import JsonObject
 from pie_host_world.gltf.accessors import normalized, read_accessor, triangle_indices
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 
 Triangles = tuple[NDArray[np.float32], NDArray[np.uint32]]
 """Vertices (n, 3), and the indices of each triangle's corners (m, 3), anticlockwise from the front."""
@@ -17,7 +17,7 @@ Triangles = tuple[NDArray[np.float32], NDArray[np.uint32]]
 _MALFORMED = (GltfError, LookupError, TypeError, ValueError, OverflowError)
 
 
-def triangles_of(model: Document, mesh: int) -> Triangles | None:
+def triangles_of(model: GltfDocument, mesh: int) -> Triangles | None:
     """All of its parts together, without points and lines. None if a part is compressed or malformed."""
     vertices, corners, first = [], [], 0
     try:
@@ -41,7 +41,7 @@ def triangles_of(model: Document, mesh: int) -> Triangles | None:
     return triangles
 
 
-def bounds_of(model: Document, mesh: int) -> tuple[Vector3, Vector3] | None:
+def bounds_of(model: GltfDocument, mesh: int) -> tuple[Vector3, Vector3] | None:
     try:
         points = np.concatenate([_extremes(model, part) for part in _parts(model, mesh)])
     except _MALFORMED:
@@ -49,15 +49,15 @@ def bounds_of(model: Document, mesh: int) -> tuple[Vector3, Vector3] | None:
     return tuple(points.min(axis=0).tolist()), tuple(points.max(axis=0).tolist())
 
 
-def _parts(model: Document, mesh: int) -> list[JsonObject]:
+def _parts(model: GltfDocument, mesh: int) -> list[JsonObject]:
     return [part for part in model.item("meshes", mesh)["primitives"] if "POSITION" in part["attributes"]]
 
 
-def _is_stored(model: Document, part: JsonObject) -> bool:
+def _is_stored(model: GltfDocument, part: JsonObject) -> bool:
     return bool(model.item("accessors", part["attributes"]["POSITION"]).keys() & {"bufferView", "sparse"})
 
 
-def _extremes(model: Document, part: JsonObject) -> NDArray[np.float32]:
+def _extremes(model: GltfDocument, part: JsonObject) -> NDArray[np.float32]:
     if _is_stored(model, part):
         return _corners(_positions(model, part, _own_rows(model, part)))
     accessor = model.item("accessors", part["attributes"]["POSITION"])
@@ -68,7 +68,7 @@ def _corners(points: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
-def _own_rows(model: Document, part: JsonObject) -> NDArray[Any] | None:
+def _own_rows(model: GltfDocument, part: JsonObject) -> NDArray[Any] | None:
     """The vertices that it uses, if it cannot be using them all. Some exporters give all parts one list of them."""
     if "indices" not in part:
         return None
@@ -78,7 +78,7 @@ def _own_rows(model: Document, part: JsonObject) -> NDArray[Any] | None:
     return np.unique(read_accessor(model, part["indices"])) if corners < vertices else None
 
 
-def _positions(model: Document, part: JsonObject, rows: NDArray[Any] | None) -> NDArray[np.float32]:
+def _positions(model: GltfDocument, part: JsonObject, rows: NDArray[Any] | None) -> NDArray[np.float32]:
     return _as_points(read_accessor(model, part["attributes"]["POSITION"], rows))
 
 

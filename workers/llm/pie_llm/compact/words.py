@@ -86,9 +86,3 @@ def without_triples(text: str) -> str:
 
 def _number(text: str) -> float:
     return float(text) if "." in text else int(text)
-
-
-def listing(parts: list[str], last: str = "and", most: int = 20) -> str:
-    if len(parts) > most:
-        parts = [*parts[:most], f"{len(parts) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.wording import counted
 from pie_contracts.world.scene import Exported
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.images import pixel_size
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.exporting import Exporter
 from pie_host_world.gltf.importing import ASSETS, LoadedModel, prepare_model
 from pie_host_world.gltf.limits import TooLargeError
 from pie_host_world.scene import Scene, SceneObject
-from pie_host_world.summaries import contents, count
+from pie_host_world.summaries import contents
 from pie_scene.assets.reading import read_model, read_upload
 
 _MAX_WARNINGS = 20
@@ -33,7 +34,7 @@ def load_upload(name: str, data: bytes) -> LoadedModel:
     return _load(lambda: read_upload(data), name, f'"{name}"')
 
 
-def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: str) -> LoadedModel:
+def _load(read: Callable[[], tuple[GltfDocument, list[str]]], root_name: str, what: str) -> LoadedModel:
     try:
         return prepare_model(*read(), root_name, pixel_size)
     except TooLargeError as error:
@@ -49,7 +50,7 @@ def _load(read: Callable[[], tuple[Document, list[str]]], root_name: str, what: 
 def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> tuple[Exported, bytes]:
     """What to write. It takes objects, not a scene, so that it can run in a thread while the scene is edited."""
     path = resolve_inside(project, given)
-    encode = {".glb": Document.to_glb, ".gltf": Document.to_gltf}.get(path.suffix.lower())
+    encode = {".glb": GltfDocument.to_glb, ".gltf": GltfDocument.to_gltf}.get(path.suffix.lower())
     if not encode:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given}" must end in .glb or .gltf.')
     if path.is_relative_to((project / ASSETS).resolve()):
@@ -58,7 +59,7 @@ def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> t
     document = export.build()
     data = encode(document)
     warnings, counts = export.warnings[:_MAX_WARNINGS], document.counts()
-    caveat = f", with {count(len(export.warnings), 'warning')}" if warnings else ""
+    caveat = f", with {counted(len(export.warnings), 'warning')}" if warnings else ""
     result = Exported(
         summary=f"Exported {contents(counts)} to {given}{caveat}.",
         path=str(path),

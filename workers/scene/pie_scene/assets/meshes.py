@@ -12,7 +12,7 @@ from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneObject
 
 if TYPE_CHECKING:  # The glTF code loads when it is first used, since a restart must be quick.
-    from pie_host_world.gltf.document import Document
+    from pie_host_world.gltf.document import GltfDocument
 
 _KEPT_MODELS = 4
 
@@ -21,7 +21,7 @@ def project_geometry(project: Path) -> Geometry:
     """A file that is missing or broken is tried again once it has changed."""
 
     @lru_cache(_KEPT_MODELS)
-    def read_version(path: Path, _version: Version) -> "Document | None":
+    def read_version(path: Path, _version: Version) -> "GltfDocument | None":
         from pie_host_world.gltf.document import GltfError
         from pie_scene.assets.reading import read_model
 
@@ -30,7 +30,7 @@ def project_geometry(project: Path) -> Geometry:
         except (GltfError, PieError):
             return None
 
-    def read(asset: str) -> "Document | None":
+    def read(asset: str) -> "GltfDocument | None":
         try:
             path = resolve_inside(project, asset)
         except PieError:

@@ -14,19 +14,19 @@ from pie_host_project.files.path_guard import resolve_inside
 from pie_host_project.secrets.files import secret_in
 from pie_host_storage.user_files import decode_text, has_more_values
 from pie_host_world.gltf.decoding import decode
-from pie_host_world.gltf.document import GLB_MAGIC, Document, GltfError, split_glb
+from pie_host_world.gltf.document import GLB_MAGIC, GltfDocument, GltfError, split_glb
 from pie_host_world.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 
 _NOT_GLTF = "it is neither a binary glTF nor JSON in UTF-8. FBX, OBJ and the like must be converted to .glb first"
 
 
-def read_model(path: Path, project: Path) -> tuple[Document, list[str]]:
+def read_model(path: Path, project: Path) -> tuple[GltfDocument, list[str]]:
     """The model, and the names of the extensions that had to be dropped. Raises `GltfError`."""
     root = project if path.is_relative_to(project) else path.parent
     return _decode(_read_file(path, "it"), path, partial(_read_linked, path.parent, root))
 
 
-def read_upload(data: bytes) -> tuple[Document, list[str]]:
+def read_upload(data: bytes) -> tuple[GltfDocument, list[str]]:
     """As `read_model`, for one that is in no folder."""
 
     def refuse(_uri: str, what: str) -> bytes:
@@ -35,7 +35,7 @@ def read_upload(data: bytes) -> tuple[Document, list[str]]:
     return _decode(data, Path(), refuse)
 
 
-def _decode(data: bytes, path: Path, read_linked: Callable[[str, str], bytes]) -> tuple[Document, list[str]]:
+def _decode(data: bytes, path: Path, read_linked: Callable[[str, str], bytes]) -> tuple[GltfDocument, list[str]]:
     text, embedded = split_glb(data) if data.startswith(GLB_MAGIC) else (data, None)
     return decode(_parse(text, path), embedded, read_linked)
 

@@ -16,6 +16,7 @@ import trio
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
+from pie_contracts.wording import counted
 from pie_contracts.world.scene import SceneResult
 from pie_host_process import tasks
 from pie_host_storage import folder_guard
@@ -25,7 +26,6 @@ from pie_host_storage.reencoding import encode_like
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import LevelText
 from pie_host_world.scene import Scene, SceneEdit, SceneObject
-from pie_host_world.summaries import count
 from pie_scene.levels.level_file import as_plain, check_size, decode_level, read_level
 from pie_scene.levels.records import Lines, effect_and_inverse, levels_of, lines_in, replay
 from pie_sdk import Call, Journal
@@ -314,7 +314,7 @@ class Level:
         if refused:
             kept = await trio.to_thread.run_sync(self._set_aside, refused)
             self.notify(
-                f"{self._path} was changed from outside, and loaded. {count(len(refused), 'unsaved edit')} clashed "
+                f"{self._path} was changed from outside, and loaded. {counted(len(refused), 'unsaved edit')} clashed "
                 f"with it and went to {kept.name} beside it. Any others were applied on top."
             )
         elif self.unsaved and digest != self._saved.digest:

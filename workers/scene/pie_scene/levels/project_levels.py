@@ -12,12 +12,12 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import PieError
+from pie_contracts.wording import counted
 from pie_contracts.world.scene import OpenedLevel, OpenLevel
 from pie_host_process import tasks
 from pie_host_storage import folder_guard
 from pie_host_storage.atomic import write_if_unchanged
 from pie_host_world.level_format import encode_level
-from pie_host_world.summaries import count
 from pie_scene.levels.json_folder import Shelf
 from pie_scene.levels.level import Level, digest_of
 from pie_scene.levels.level_file import read_level
@@ -167,7 +167,7 @@ class Levels:
             self._make_current(level)
             self._unload_others()
         return OpenedLevel(
-            summary=f'Opened the {"new " if created else ""}level "{level.name}", with {count(objects, "object")}.',
+            summary=f'Opened the {"new " if created else ""}level "{level.name}", with {counted(objects, "object")}.',
             level=level.name,
             path=f"{LEVELS}/{level.name}.json",
             object_count=objects,

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 
 from pie_host_storage.journal import Record
 from pie_host_world.level_format import line_of
-from pie_host_world.scene import Change, Changes, HierarchyError, Scene, SceneObject
+from pie_host_world.scene import HierarchyError, ObjectChange, ObjectChanges, Scene, SceneObject
 
 Lines = dict[str, str | None]
 Objects = dict[str, SceneObject | None]
 
 
-def effect_and_inverse(changes: Mapping[str, Changes]) -> tuple[Lines, Lines]:
+def effect_and_inverse(changes: Mapping[str, ObjectChanges]) -> tuple[Lines, Lines]:
     """`changes` are by level."""
     keyed = {f"{level}/{key}": change for level, each in changes.items() for key, change in each.items()}
     return (
@@ -37,9 +37,9 @@ def objects_of(level: str, record: Record) -> tuple[Objects, Objects]:
     return _load(lines_in(level, record.inverse)), _load(lines_in(level, record.effect))
 
 
-def change_of(level: str, record: Record, key: str) -> Change:
+def change_of(level: str, record: Record, key: str) -> ObjectChange:
     lines = {"before": record.inverse[f"{level}/{key}"], "after": record.effect[f"{level}/{key}"]}
-    return Change(**_load(lines))
+    return ObjectChange(**_load(lines))
 
 
 def replay(level: str, scene: Scene, records: Iterable[Record]) -> list[Record]:

@@ -11,7 +11,7 @@ from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_host_game.game import state_hash
 from pie_host_storage.watching import Version, versions_of
-from pie_host_world.scene import Scene, Snapshot
+from pie_host_world.scene import Scene, SceneSnapshot
 from pie_scene.levels.prefabs import PREFABS
 
 _FOLDERS = (MODS_FOLDER, TREES_FOLDER, PREFABS, PLAYTESTS_FOLDER)
@@ -28,7 +28,7 @@ class Revisions:
     async def of(self, scene: Scene) -> str:
         hashed, objects = self._levels.get(scene, (-1, ""))
         if hashed != (revision := scene.revision):
-            objects = await trio.to_thread.run_sync(state_hash, Snapshot(dict(scene.objects)))
+            objects = await trio.to_thread.run_sync(state_hash, SceneSnapshot(dict(scene.objects)))
             self._levels[scene] = revision, objects
         files = await trio.to_thread.run_sync(self._hash_files)
         return hashlib.sha256(repr((objects, files)).encode()).hexdigest()[:16]

@@ -8,6 +8,7 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.agent.messages import Image, Text
+from pie_contracts.wording import counted, listing
 from pie_contracts.world.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
 from pie_host_process.tasks import background
 from pie_host_project.files.journaled_writes import replaced_contents
@@ -15,7 +16,6 @@ from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_storage.atomic import writing
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
-from pie_host_world.summaries import count, listing
 from pie_scene.render.protocol import Drawn, Order
 from pie_scene.render.recent import Album
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
@@ -148,4 +148,4 @@ def _contents(drawn: Drawn) -> str:
         return "nothing in view"
     others = drawn.in_view - len(drawn.largest)
     names = [f'"{name}"' for name in drawn.largest]
-    return f"{listing([*names, count(others, 'other object')] if others else names)} in view"
+    return f"{listing([*names, counted(others, 'other object')] if others else names)} in view"

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import get_args
 
 from pie_contracts.bus.codec import to_json
+from pie_contracts.wording import counted
 from pie_contracts.world.components import ComponentName
 from pie_host_world.names import path_of
-from pie_host_world.scene import Change, Scene, SceneObject
-from pie_host_world.summaries import count, describe, values
+from pie_host_world.scene import ObjectChange, Scene, SceneObject
+from pie_host_world.summaries import describe, values
 from pie_scene.situation.outline import shown
 
 MAX_FOLLOWED = 2_000
@@ -29,7 +30,7 @@ class OthersChanges:
     def by_others(self, key: str, before: SceneObject | None) -> None:
         self.believed.setdefault(key, _fields(before) if before else None)
 
-    def by_the_agent(self, key: str, change: Change) -> None:
+    def by_the_agent(self, key: str, change: ObjectChange) -> None:
         """Only for an object that is in `believed`."""
         if not change.after:
             del self.believed[key]
@@ -41,7 +42,7 @@ class OthersChanges:
         """None for an object that is back as it was, or that came or went with its parent."""
         lines = list(self._each(scene))
         rest = len(lines) - _MAX_LINES
-        return [*map(clipped, lines[:_MAX_LINES]), *([f"- and {count(rest, 'more object')}"] if rest > 0 else [])]
+        return [*map(clipped, lines[:_MAX_LINES]), *([f"- and {counted(rest, 'more object')}"] if rest > 0 else [])]
 
     def _each(self, scene: Scene) -> Iterator[str]:
         added = {key for key, fields in self.believed.items() if not fields and key in scene.objects}
@@ -55,7 +56,7 @@ class OthersChanges:
                     yield f"- Changed {path_of(scene, item)} (id {key}{was}): {now}"
             elif item and item.parent not in added:
                 inside = (
-                    f", with {count(len(scene.subtree(item)) - 1, 'object')} inside" if scene.child_ids(key) else ""
+                    f", with {counted(len(scene.subtree(item)) - 1, 'object')} inside" if scene.child_ids(key) else ""
                 )
                 yield f"- Added {describe(scene, item)}{inside} (id {key})"
             elif believed and believed["parent"] not in deleted:

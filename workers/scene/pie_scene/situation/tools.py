@@ -12,10 +12,10 @@ from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
 from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.host.undo import InTurn
+from pie_contracts.wording import counted
 from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import Record
 from pie_host_world.scene import Scene
-from pie_host_world.summaries import count
 from pie_scene.engines import engine_in
 from pie_scene.levels.level import Level, Reload
 from pie_scene.levels.records import change_of, lines_in
@@ -144,12 +144,12 @@ class SituationTools:
         entries = entries_of(new.scene)
         bounds = await measure(client, engine.world, measurable(entries))
         part = f" This outlines the oldest {MAX_READ:,}." if new.total > MAX_READ else ""
-        lead = f"{title} {'now ' * bool(told.source)}has the scene, with {count(new.total, 'object')}.{part}"
+        lead = f"{title} {'now ' * bool(told.source)}has the scene, with {counted(new.total, 'object')}.{part}"
         return [lead, *outline(new.scene, entries, bounds)], cursor
 
 
 def _size(scene: Scene) -> str:
-    return count(len(scene.objects), "object") if scene.objects else "no objects"
+    return counted(len(scene.objects), "object") if scene.objects else "no objects"
 
 
 def _in_order(records: Iterator[Record], reloads: list[Reload]) -> Iterator[Record | Reload]:

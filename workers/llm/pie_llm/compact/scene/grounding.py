@@ -6,11 +6,12 @@ only if the request's words bear it out, or the conversation or the selection is
 
 import re
 
+from pie_contracts.wording import listing
 from pie_llm.compact.scene import colors
 from pie_llm.compact.scene.level import Item, Level
 from pie_llm.compact.scene.selectors import EVERY, FILLERS, PRONOUNS, Selector, origin_if
 from pie_llm.compact.unclear import UnclearError
-from pie_llm.compact.words import NUMBER_WORDS, is_plural, is_typo_of, listing, stem, stems_of, words_of
+from pie_llm.compact.words import NUMBER_WORDS, is_plural, is_typo_of, stem, stems_of, words_of
 
 _MANY = {*EVERY, "them", "those", "these", "they", "selected", "selection"}
 _EVERYTHING = re.compile(

@@ -3,10 +3,10 @@
 import math
 
 from pie_contracts import Vector3
+from pie_contracts.wording import listing
 from pie_llm.compact.scene import colors, fields
 from pie_llm.compact.scene.level import ORIGIN, Item, Level
 from pie_llm.compact.scene.selectors import extreme
-from pie_llm.compact.words import listing
 
 _MAX_DESCRIBED = 10
 _AXES = {"x": 0, "y": 1, "z": 2}

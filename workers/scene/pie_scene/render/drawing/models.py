@@ -15,7 +15,7 @@ from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.colors import to_linear
 from pie_host_world.gltf.accessors import read_accessor, triangle_indices
-from pie_host_world.gltf.document import Document, GltfError
+from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.primitives import primitive_model
 from pie_scene.assets.reading import read_model
 from pie_scene.render.drawing.arrays import Array
@@ -86,7 +86,7 @@ class Shape:
 
 
 class Asset:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: GltfDocument) -> None:
         self._document = document
         self._textures: dict[int, Texture | None] = {}
         self._images: dict[int, Texture] = {}

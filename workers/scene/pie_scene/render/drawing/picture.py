@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
-from pie_host_world.summaries import count, listing
 from pie_scene.render.drawing.draw_list import Piece, Placement, boxes_of, outline_of
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
@@ -34,7 +34,7 @@ def take_picture(order: Order, scene: Scene) -> Drawn:
     view, background = _viewpoint(order, scene, placement, subject)
     pieces, thinned = affordable(placement.pieces, boxes, view, subject)
     if thinned:
-        limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {count(thinned, 'mesh', 'meshes')}"
+        limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
         warnings.append(f"{limit} in view had to be left out. Frame a `target` to see a part whole.")
     triangles, projection, survey = _seen_from(view, pieces)
     if subject and (walls := survey.hiding(subject)):
