@@ -4,15 +4,19 @@ import importlib.util
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
-from pie_contracts import ErrorCode, Model, PieError, Risk
+from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.agent.characters import ToolPattern
 from pie_contracts.bus.wire import OWNER, PEER_NAME
 from pie_contracts.errors import check_version, did_you_mean, explain
-from pie_host_storage.paths import configured_folders, real
+from pie_host_project.sections.extensions import Extensions
+from pie_host_project.sections.files import Files, Skills, Web
+from pie_host_project.sections.gateway import PieUnity
+from pie_host_project.sections.mcp import Mcp
+from pie_host_project.sections.table import Table
 from pie_host_storage.user_files import MIB, read_user_text
 
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp", "voice")
@@ -27,111 +31,15 @@ _LONG_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)
 """tomllib takes time and memory by the square of a key's parts."""
 
 
-class Table(Model):
-    """A table of `pie.toml`. A misspelled key is an error."""
-
-    model_config = ConfigDict(extra="forbid", alias_generator=None)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _knows_every_key(cls, table: object) -> object:
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f'there is no setting "{key}".{did_you_mean(key, cls.model_fields)}')
-        return table
-
-
 class SupervisorLimits(Table):
+    """`[supervisor]`: when a worker is replaced."""
+
     hang_seconds: float = Field(default=10, ge=2, description="A worker that misses pings for this long is replaced.")
     memory_mb: int = Field(default=4096, ge=64, description="So is one whose own process grows past this.")
 
 
-class FileRoot(Table):
-    path: str = Field(pattern=r"^[^\x00]+$", description="Absolute, or relative to the project.")
-    description: str = ""
-    default_prefixes: list[str] = Field(
-        default_factory=list, description="A path that starts with one is in this root."
-    )
-    authors: bool = Field(default=True, description="It is available to the project's authors.")
-
-    def folder(self, project: Path) -> Path:
-        return real(configured_folders(project, [self.path])[0])
-
-
-class Files(Table):
-    default_root: str = "project"
-    roots: dict[str, FileRoot] = Field(default_factory=dict)
-
-    @property
-    def names(self) -> list[str]:
-        return ["project", "persistent", *self.roots]
-
-    @model_validator(mode="after")
-    def _default_exists(self) -> Self:
-        if self.default_root not in self.names:
-            raise ValueError(f'the default root "{self.default_root}" is not one of {", ".join(self.names)}')
-        return self
-
-
-class Web(Table):
-    search_url: str | None = Field(default=None, description="A SearXNG server's /search, with JSON allowed.")
-
-
-class Skills(Table):
-    paths: list[str] | None = Field(default=None, description="Searched in order. A later skill overrides an earlier.")
-
-
-class Extensions(Table):
-    paths: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] | None = Field(
-        default=None, description="Searched in order. A later extension overrides an earlier."
-    )
-    hook_seconds: float = Field(default=15, gt=0, description="How long a hook has to answer.")
-    config: dict[str, dict[str, Any]] = Field(default={}, description="Each extension's `api.config`, by its name.")
-
-
-class McpTool(Table):
-    risk: Risk | None = None
-    primary: bool | None = None
-
-
-class McpServer(Table):
-    """In `command`, `args`, `cwd`, `env`, `url` and `headers`, `${NAME}` is a variable of the host's environment."""
-
-    command: str | None = Field(default=None, description="A program that speaks MCP on stdio.")
-    args: list[str] = []
-    cwd: str = Field(default=".", description="Absolute, or relative to the project.")
-    env: dict[str, str] = {}
-    url: str | None = Field(default=None, description="Or a server's streamable HTTP endpoint.")
-    headers: dict[str, str] = {}
-    enabled: bool = True
-    timeout: float = Field(default=60, ge=0, description="Seconds for a call. 0 is no limit.")
-    risk: Risk | None = Field(default=None, description="For all its tools, whatever the server says of them.")
-    primary: bool | None = Field(default=None, description="By default its tools are, if they are few.")
-    tools: dict[str, McpTool] = Field(default={}, description="By the server's own names for them.")
-
-    @model_validator(mode="after")
-    def _is_reached_one_way(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError("give either a `command` or a `url`")
-        way, foreign = ("url", {"args", "cwd", "env"}) if self.url else ("command", {"headers"})
-        if stray := foreign & self.model_fields_set:
-            raise ValueError(f"`{min(stray)}` does not go with a `{way}`")
-        return self
-
-
-class Mcp(Table):
-    servers: dict[str, McpServer] = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _names_can_begin_a_tools_name(self) -> Self:
-        for name in self.servers:
-            if not re.fullmatch(r"[a-z0-9_]{1,32}", name):
-                raise ValueError(f'name the server "{name}" with 1 to 32 of a-z, 0-9 and _, as in "my_editor"')
-        return self
-
-
 class Role(Table):
-    """The defaults are those of the built-in role, `player`."""
+    """`[roles.NAME]`: what a role's users may do. The defaults are those of the built-in role, `player`."""
 
     tools: list[ToolPattern] = Field(
         default=["read_file", "list_dir"], description="Its model's, besides the game's own. * is any text."
@@ -146,11 +54,9 @@ class Role(Table):
     audio_minutes_per_hour: float = Field(default=60, ge=0, description="Recognised and spoken, for each user.")
 
 
-class PieUnity(Table):
-    discovery: bool = Field(default=False, description="Also write the entry by which Pie's own scripts find a host.")
-
-
 class ProjectFile(Table):
+    """The whole of `pie.toml`."""
+
     version: int = 1
     workers: list[str] = list(DEFAULT_WORKERS)
     system_prompt: str = Field(default="", description="Sent to the model with every request.")
@@ -180,6 +86,8 @@ class ProjectFile(Table):
 
 
 class AgentOptions(Model):
+    """What the command line changes of the agent's prompt and tools."""
+
     system_prompt: str | None = Field(default=None, description="Instead of the host's own.")
     appended_prompts: list[str] = []
     tools: list[str] | None = Field(default=None, description="The only tools that the model may use.")
@@ -189,6 +97,8 @@ class AgentOptions(Model):
 
 
 class HostSettings(Model):
+    """All that a kernel is started with."""
+
     project: Path
     workers: list[str]
     supervisor: SupervisorLimits

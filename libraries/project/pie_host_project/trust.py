@@ -1,15 +1,14 @@
 """Whether the user lets the host run a project's own code: its tools, extensions and MCP servers."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
 
 from pie_contracts import PieError
-from pie_host_project.files.extensions import find_extensions, shown
-from pie_host_project.settings import McpServer, ProjectFile, read_project_file
+from pie_host_project.sections.extensions import find_extensions, shown
+from pie_host_project.settings import ProjectFile, read_project_file
 from pie_host_storage.atomic import private_folder
 from pie_host_storage.folder_guard import has_left
 from pie_host_storage.paths import real
@@ -94,25 +93,13 @@ def code_of(project: Path) -> list[str]:
         settings = ProjectFile()
     extensions = find_extensions(project, settings.extensions).files.values()
     files = [shown(path, project) for path in (*sorted(python_files(project / TOOLS_FOLDER)), *sorted(extensions))]
-    servers = [f"the MCP server {name}: {_as_line(server)}" for name, server in settings.mcp.servers.items()]
+    servers = [f"the MCP server {name}: {server.describe()}" for name, server in settings.mcp.servers.items()]
     roots = [
         f"the file root {name}, which a model could read: {folder}"
         for name, root in settings.files.roots.items()
         if not (folder := root.folder(project)).is_relative_to(real(project))
     ]
     return files + servers + roots
-
-
-def _as_line(server: McpServer) -> str:
-    """With its variables, which can change what a program runs, and which say what secrets it is handed."""
-    line = server.url or shlex.join([server.command or "", *server.args])
-    given = [
-        f"{name}={value if '${' in value else '...'}"  # A value that is written out may be a key.
-        for name, value in (server.env | server.headers).items()
-    ]
-    if server.cwd != ".":
-        line += f" in {server.cwd}"
-    return f"{line} (with {', '.join(given)})" if given else line
 
 
 def trust_if_own(project: Path, state: Path) -> None:

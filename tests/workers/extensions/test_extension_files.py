@@ -1,8 +1,8 @@
 """Which files are extensions, and who else must know."""
 
 from pie_host_project.files.executable import who_obeys
-from pie_host_project.files.extensions import find_extensions, shown
-from pie_host_project.settings import Extensions, read_project_file
+from pie_host_project.sections.extensions import Extensions, find_extensions, shown
+from pie_host_project.settings import read_project_file
 from pie_host_project.trust import code_of
 
 

@@ -6,7 +6,8 @@ import pytest
 from mcp import types
 
 from pie_contracts import PieError
-from pie_host_project.settings import McpServer, read_project_file
+from pie_host_project.sections.mcp import McpServer
+from pie_host_project.settings import read_project_file
 from pie_host_project.trust import code_of
 from pie_mcp.launch import Secrets, launch_of
 from pie_mcp.listing import Listing

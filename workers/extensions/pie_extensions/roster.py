@@ -17,9 +17,9 @@ from pie_extensions.versions import LastGood, Program, Version
 from pie_host_javascript.compiler import Compiler
 from pie_host_process.tasks import Changes, background
 from pie_host_project import trust
-from pie_host_project.files.extensions import Found, find_extensions, shown
 from pie_host_project.files.scripts import MAX_SCRIPT_BYTES
-from pie_host_project.settings import Extensions, read_project_file
+from pie_host_project.sections.extensions import Extensions, Found, find_extensions, shown
+from pie_host_project.settings import read_project_file
 from pie_host_storage.user_files import read_user_text
 from pie_host_storage.watching import Versions, next_versions, versions_of
 from pie_sdk import Call, Context, Tool, tool

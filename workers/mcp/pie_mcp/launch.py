@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from pie_host_project.secrets import keys
-from pie_host_project.settings import McpServer
+from pie_host_project.sections.mcp import McpServer
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _SHORTEST_SECRET = 4

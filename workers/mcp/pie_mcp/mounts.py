@@ -11,7 +11,8 @@ import trio
 from pie_contracts import PieError
 from pie_host_process.tasks import Changes, background
 from pie_host_project import trust
-from pie_host_project.settings import McpServer, read_project_file
+from pie_host_project.sections.mcp import McpServer
+from pie_host_project.settings import read_project_file
 from pie_host_storage.watching import Versions, next_versions, versions_of
 from pie_mcp.launch import Launch, launch_of
 from pie_sdk import Context, tool

@@ -12,7 +12,7 @@ from pie_contracts import PieError, Risk
 from pie_contracts.bus.codec import pack, to_json
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
-from pie_host_project.settings import McpServer, McpTool
+from pie_host_project.sections.mcp import McpServer, McpTool
 from pie_mcp.listing import Listing
 from pie_sdk import Call, tool
 from pie_sdk.tools import Tool

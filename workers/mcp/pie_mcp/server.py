@@ -9,7 +9,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes, background
-from pie_host_project.settings import McpServer
+from pie_host_project.sections.mcp import McpServer
 from pie_mcp.connection import Connection, NotDelivered
 from pie_mcp.launch import Launch
 from pie_mcp.listing import Listing

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pie_host_project.files.extensions import DEFAULT_PATHS, search_paths
 from pie_host_project.home import installed_skills
-from pie_host_project.settings import McpServer, ProjectFile
+from pie_host_project.sections.extensions import DEFAULT_PATHS, search_paths
+from pie_host_project.sections.mcp import McpServer
+from pie_host_project.settings import ProjectFile
 from pie_host_project.trust import TOOLS_FOLDER
 from pie_host_storage.charsets import UTF8, charset_of
 from pie_host_storage.paths import folded, is_under, real

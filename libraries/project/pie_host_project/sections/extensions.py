@@ -1,10 +1,13 @@
-"""Where a project's extensions are. Nothing here runs them."""
+"""The extensions worker's section, and the files that it selects. Nothing here runs them."""
 
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Any
 
-from pie_host_project.settings import Extensions
+from pydantic import Field
+
+from pie_host_project.sections.table import Table
 from pie_host_storage.paths import configured_folders
 
 DEFAULT_PATHS = ("Assets/Pie/Extensions", "pie/extensions")
@@ -13,8 +16,20 @@ _IGNORED = (".", "#", "~", "node_modules")
 _MAX_FOLDERS = 200
 
 
+class Extensions(Table):
+    """`[extensions]`: where extensions are found, and what they are given."""
+
+    paths: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] | None = Field(
+        default=None, description="Searched in order. A later extension overrides an earlier."
+    )
+    hook_seconds: float = Field(default=15, gt=0, description="How long a hook has to answer.")
+    config: dict[str, dict[str, Any]] = Field(default={}, description="Each extension's `api.config`, by its name.")
+
+
 @dataclass
 class Found:
+    """The result of a search for extensions."""
+
     files: dict[str, Path] = field(default_factory=dict)
     """By the extension's name, which is its file's, in lower case and without the suffix."""
     seen: list[Path] = field(default_factory=list)
