@@ -89,7 +89,7 @@ def test_a_glob_finds_the_files_that_pythons_does(tree, choices, negated):
         if not name.endswith("/")
     }
     ours = Glob("!" * negated + "{" + ",".join(choices) + "}")
-    assert [name for name in FILES if ours.matches(name.split("/")) != negated] == [n for n in FILES if n in found]
+    assert [name for name in FILES if ours.matches(name) != negated] == [n for n in FILES if n in found]
 
 
 @given(

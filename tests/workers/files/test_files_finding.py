@@ -26,6 +26,8 @@ async def test_what_gitignore_names_is_left_out_even_when_the_glob_matches_it(fi
         ("src/*.cs", "src/b.cs"),
         ("./src/**/*.cs", "src/b.cs src/deep/c.cs"),
         ("**/*.{js,md}", "src/d.js"),
+        ("*.{js}", "src/d.js"),
+        ("{./a.cs,/src/b.cs}", "a.cs src/b.cs"),
         ("!*.cs", "src/d.js"),
         ("[ab].cs", "a.cs src/b.cs"),
         ("src/deep/**", "src/deep/c.cs"),
@@ -36,6 +38,19 @@ async def test_globs_mean_what_they_do_in_a_shell(files, pattern, found):
     for name in ("a.cs", "src/b.cs", "src/deep/c.cs", "src/d.js"):
         files.put(name)
     assert sorted(text(await files("find_files", pattern=pattern)).split()) == sorted(found.split())
+
+
+@pytest.mark.parametrize("pattern", ["*a" * 20 + "*[b]", "**/a/" * 20 + "[b]"], ids=["stars", "folders"])
+async def test_a_glob_that_could_backtrack_for_ever_is_answered(files, pattern):
+    files.put("a/" * 60 + "a" * 100)
+    assert text(await files("find_files", pattern=pattern)) == "[No files.]"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "why"), [("{a,b}" * 9, "choices"), ("[" * 5000, "characters")], ids=["wide", "long"]
+)
+async def test_a_glob_that_is_too_large_is_refused(files, pattern, why):
+    assert why in await refused(files("find_files", pattern=pattern), "INVALID_ARGUMENTS")
 
 
 async def test_grep_takes_context_case_and_literal_text(files):

@@ -122,7 +122,7 @@ class Finding:
     def _name(self, found: bytes, folder: Place, glob: Glob) -> str | None:
         """The path that read_file takes for a file that ripgrep found, or None if it is not to be shown."""
         relative = PurePath(os.fsdecode(found))
-        if not glob.matches(relative.parts) or self.roots.is_private(folder.path / relative, folder.root):
+        if not glob.matches(relative.as_posix()) or self.roots.is_private(folder.path / relative, folder.root):
             return None
         return (folder.given / relative).as_posix()
 
