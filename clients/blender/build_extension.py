@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from pie_contracts.model import JsonObject
-from pie_contracts.world.components import MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
+from pie_contracts.world.components import CAMERA_DEFAULTS, MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
 
 SOURCE = Path(__file__).resolve().parent / "pie_blender"
 ROOT = SOURCE.parents[2]
@@ -53,7 +53,12 @@ def _component_rules() -> JsonObject:
                 field["items"] = field.pop("prefixItems")
             if "default" in field and field["default"] is None:
                 del field["default"]
-    return {"schemas": schemas, "dataBytes": MAX_DATA_BYTES, "dataDepth": MAX_DATA_DEPTH}
+    return {
+        "schemas": schemas,
+        "cameraDefaults": CAMERA_DEFAULTS,
+        "dataBytes": MAX_DATA_BYTES,
+        "dataDepth": MAX_DATA_DEPTH,
+    }
 
 
 if __name__ == "__main__":

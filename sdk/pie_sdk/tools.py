@@ -8,7 +8,7 @@ from typing import Literal, TypeVar, overload
 from pydantic import ValidationError
 
 from pie_contracts import Capability, Category, Preview, Risk
-from pie_contracts.bus.capability import BriefResult, EmptyValue, EngineNeed, Hook
+from pie_contracts.bus.capability import BriefResult, EmptyValue, EngineNeed, Hook, Normalizer
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import did_you_mean, explain
@@ -117,6 +117,7 @@ def tool(
     runs_scripts: bool = ...,
     takes_world: bool = ...,
     claimable: bool = ...,
+    normalizer: Normalizer | None = ...,
     needs: EngineNeed | None = ...,
     redact_result: bool = ...,
     brief_result: BriefResult | None = ...,

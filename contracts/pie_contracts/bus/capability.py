@@ -11,6 +11,7 @@ from pie_contracts.model import JsonObject, Model
 Hook = Literal["before", "after", "error", "prompt", "situation", "search", "check"]
 EmptyValue = Literal["absent", "meant", "either"]
 EngineNeed = Literal["copy", "game"]
+Normalizer = Literal["scene_edit"]
 BriefResult = Literal["scene_values", "scene_objects", "tree_status"]
 
 
@@ -114,6 +115,9 @@ class Capability(Model):
         default=False, description="Its `world` and `level` arguments say where it and its nested calls work."
     )
     claimable: bool = Field(default=False, description="An engine that has claimed the call's world serves it instead.")
+    normalizer: Normalizer | None = Field(
+        default=None, description="How its arguments are checked and put in one form before an engine is sent them."
+    )
     needs: EngineNeed | None = Field(
         default=None, description="It is unavailable while the level's engine cannot copy the level, or run a game."
     )

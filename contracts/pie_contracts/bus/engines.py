@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_contracts.bus.capability import EngineNeed, Risk
-from pie_contracts.errors import ErrorCode, PieError
+from pie_contracts.bus.capability import Capability, EngineNeed, Risk
 from pie_contracts.model import Arguments, JsonObject, Model
 
 CLAIMED_WORKER = "scene"
@@ -19,27 +18,13 @@ ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""
 
 
-def needs_engine(name: str, arguments: JsonObject) -> bool:
-    """False for an empty list of edits, which the scene worker answers, so that no engine has to."""
-    if name != "scene_object_edit":
-        return True
-    from pie_contracts.world.scene import is_empty_batch
-
-    return not is_empty_batch(arguments)
-
-
-def for_engine(name: str, arguments: JsonObject) -> JsonObject:
-    """A call's arguments in the one spelling that an engine has to read."""
-    if name != "scene_object_edit":
+def for_engine(capability: Capability, arguments: JsonObject) -> JsonObject | None:
+    """A call's arguments as an engine is sent them. None if the call leaves it nothing to do."""
+    if not capability.normalizer:
         return arguments
-    from pie_contracts.world.scene import with_nulls  # Not at the top: a kernel with no engine never needs that module.
+    from pie_contracts.world.edits import normalized_arguments  # A kernel with no engine never needs that module.
 
-    try:
-        single = {key: value for key, value in arguments.items() if key != "edits"}
-        batch = {"edits": [with_nulls(edit) for edit in edits]} if (edits := arguments.get("edits")) else {}
-        return with_nulls(single) | batch
-    except ValueError as error:
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {error}.") from None
+    return normalized_arguments(arguments)
 
 
 class Claim(Model):

@@ -19,5 +19,7 @@ def with_implied(capability: Capability) -> Capability:
         "for_roles": capability.name in ROLE_RPCS,
         "redact_result": capability.name in ("log_read", "engine_log_read"),
     }
-    fields = {name: True for name, holds in implied.items() if holds}
+    fields: dict[str, object] = {name: True for name, holds in implied.items() if holds}
+    if capability.name == "scene_object_edit":
+        fields["normalizer"] = "scene_edit"
     return capability.model_copy(update=fields) if fields else capability

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validator
 from pydantic.alias_generators import to_camel
 
-from pie_contracts.model import Model, Vector3
+from pie_contracts.model import JsonObject, Model, Vector3
 
 MAX_COORDINATE = 1e15
 MAX_SPEED = 1e6
@@ -61,6 +61,11 @@ ComponentName = Literal[
     "source",
 ]
 STILL: Vector3 = (0.0, 0.0, 0.0)
+CAMERA_DEFAULTS: dict[str, JsonObject] = {
+    "perspective": {"fov": 60, "near": 0.1, "far": 1000},
+    "orthographic": {"height": 10, "near": 0.1, "far": 1000},
+}
+"""What an edit gives a new camera, by its projection. Other components' defaults are those of their fields."""
 
 
 class Frozen(Model):

@@ -87,7 +87,7 @@ _TARGET = 'An id, a path ("House/Door") or a unique name.'
 NO_PARENT = "/"
 
 
-def with_nulls(edit: JsonObject) -> JsonObject:
+def _with_nulls(edit: JsonObject) -> JsonObject:
     """The edit as a provider reads it: what `remove` names is null in `components`, and no parent is "".
 
     A model needs the other spellings, since it sends null and "" for arguments that it means to leave out.
@@ -157,7 +157,7 @@ class Edit(Arguments):
     @model_validator(mode="before")
     @classmethod
     def _spelled_with_nulls(cls, edit: object) -> object:
-        return with_nulls(edit) if isinstance(edit, dict) else edit
+        return _with_nulls(edit) if isinstance(edit, dict) else edit
 
 
 class EditScene(Edit, InLevel):

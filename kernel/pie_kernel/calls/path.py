@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Preview, Progress, Risk, Stamp
 from pie_contracts.bus.codec import pack
-from pie_contracts.bus.engines import BUILT_IN, for_engine, needs_engine
+from pie_contracts.bus.engines import BUILT_IN, for_engine
 from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import AUTHORED, OWNER, Header
 from pie_contracts.errors import explain
@@ -195,17 +195,17 @@ class CallPath:
             call.binding = LevelBinding(LevelRef(level), named=True)
             call.stamp = call.binding.stamped(call.stamp, self._registry)
         call.in_level = call.stamp.world == AUTHORED and capability.claimable and not capability.summed
+        to_send = arguments  # A person is asked about the arguments as they were given.
         if call.stamp.world == BUILT_IN:
             if AUTHORED in self._registry.claims and entry.owner is not self._registry.built_in:
                 message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
                 raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{call.name} was not run. {message}")
             call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
-        elif self._registry.claims and needs_engine(call.name, arguments):
-            entry = self._registry.in_world(entry, call.stamp.world)
-            call.capability = capability = entry.capability
-            call.risk = capability.risk
-            if entry.owner.claim:
-                arguments = for_engine(call.name, arguments)
+        elif self._registry.claims:
+            routed = self._registry.in_world(entry, call.stamp.world)
+            if routed.owner.claim and (normalized := for_engine(capability, arguments)) is not None:
+                entry, capability, to_send = routed, routed.capability, normalized
+                call.capability, call.risk = capability, capability.risk
         if call.replay != "recall":
             self._check_level(call, capability)  # Before anyone is asked for a yes.
             if call.stamp.origin == "model":
@@ -213,7 +213,7 @@ class CallPath:
             if self._history.follows(call, capability):
                 await self._history.enter(call, capability, arguments)
             self._audit.begin(call, capability)
-        return entry, arguments
+        return entry, to_send
 
     def _check_level(self, call: RoutedCall, capability: Capability) -> None:
         binding = call.binding

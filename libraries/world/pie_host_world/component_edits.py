@@ -5,18 +5,12 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean, explain
 from pie_contracts.model import JsonObject
-from pie_contracts.world.components import SETTABLE, Component, Components
+from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE, Components
 from pie_contracts.world.scene import ComponentEdits
-from pie_host_world.colors import to_hex
 from pie_host_world.component_guide import guide_to
 from pie_host_world.scene import shared_components
 
 _IMPORTED = ("skin", "source")
-_COLOR_FIELDS = ("color", "emissive", "background")
-_CAMERA_DEFAULTS: dict[object, JsonObject] = {
-    "perspective": {"fov": 60, "near": 0.1},
-    "orthographic": {"height": 10, "near": 0.1, "far": 1000},
-}
 
 
 def edited(components: Components, edits: ComponentEdits) -> Components:
@@ -46,11 +40,11 @@ def edited(components: Components, edits: ComponentEdits) -> Components:
 def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject:
     if name == "data":
         return {key: value for key, value in ((old or {}) | fields).items() if key not in fields or value is not None}
-    fields = {field: _stored(name, SETTABLE[name], field, value) for field, value in fields.items()}
+    _check_fields(name, fields)
     if name == "mesh" and "index" in fields:
         _check_unchanged("mesh.index", fields["index"], (old or {}).get("index"))
     if name == "mesh" and fields.get("primitive"):
-        fields["index"] = None
+        fields = fields | {"index": None}
     if name == "camera":
         return _camera(old, fields)
     return _without_nulls((old or {}) | fields)
@@ -58,24 +52,23 @@ def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject
 
 def _camera(old: JsonObject | None, fields: JsonObject) -> JsonObject:
     """A change of projection drops the value that only the other one has."""
-    kept = {"far": 1000} if old is None else dict(old)
+    kept = dict(old or {})
     projection = "orthographic" if (kept | fields).get("projection") == "orthographic" else "perspective"
     kept.pop("fov" if projection == "orthographic" else "height", None)
     if projection == "perspective" and kept.get("near") == 0:
         del kept["near"]
-    return _CAMERA_DEFAULTS[projection] | _without_nulls(kept | fields)
+    defaults = dict(CAMERA_DEFAULTS[projection])
+    if projection == "perspective" and (old is not None or "far" in fields):
+        del defaults["far"]  # Without one, it sees for ever.
+    return defaults | _without_nulls(kept | fields)
 
 
-def _stored(name: str, kind: type[Component], field: str, value: object) -> object:
-    known = [info.alias or each for each, info in kind.model_fields.items()]
-    if field not in known:
-        problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}\n{guide_to(name)}")
-    if field in _COLOR_FIELDS and value is not None:
-        return to_hex(value, f"components.{name}.{field}")
-    if isinstance(value, dict) and value and value.keys() == set(axes := "xyz"[: len(value)]):
-        return [value[axis] for axis in axes]
-    return value
+def _check_fields(name: str, fields: JsonObject) -> None:
+    known = [info.alias or each for each, info in SETTABLE[name].model_fields.items()]
+    for field in fields:
+        if field not in known:
+            problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}\n{guide_to(name)}")
 
 
 def _without_nulls(fields: JsonObject) -> JsonObject:

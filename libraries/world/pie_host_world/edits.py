@@ -6,8 +6,8 @@ from typing import NamedTuple, get_args
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import ComponentName, Components
+from pie_contracts.world.edits import batch_error, changed_fields, component_edits, normalized_edits
 from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
-from pie_host_world.colors import to_hex
 from pie_host_world.component_edits import edited
 from pie_host_world.names import free_name, resolve
 from pie_host_world.queries import read_back
@@ -17,11 +17,13 @@ from pie_host_world.summaries import describe, values
 LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
 
-_PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer")
+_PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer", "tags")
 _NAMING_COMPONENTS = ("camera", "light", "text")
 
 
 class _Done(NamedTuple):
+    """What one edit did: the ids of the objects to read back, and a sentence."""
+
     subjects: list[str]
     summary: str
 
@@ -33,20 +35,15 @@ def apply_edits(
 
     `is_overdue` is asked before each edit, and fails the batch.
     """
-    if args.edits and (beside := _given(args)):
-        raise _wrong(f"Give either `edits` or a single edit. Move {_fields(beside)} into an item of `edits`.")
     room_until = len(scene.objects) + MAX_NEW_OBJECTS
     steps = []
-    for position, edit in enumerate(args.edits or [args]):
+    for position, edit in enumerate(normalized_edits(args)):
         try:
             if is_overdue():
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
             steps.append(_apply(scene, edit, load_prefab, room=room_until - len(scene.objects)))
         except PieError as error:
-            if not args.edits:
-                raise
-            message = f"edits[{position}]: {error.message} No edit of the batch was applied."
-            raise PieError(error.code, message, error.details) from None
+            raise (batch_error(position, error) if args.edits else error) from None
     created = sum(change.before is None for change in changes.values())
     destroyed = sum(change.after is None for change in changes.values())
     updated = len(changes) - created - destroyed
@@ -69,31 +66,23 @@ def apply_edits(
 
 
 def _apply(scene: Scene, edit: Edit, load_prefab: LoadPrefab, room: int) -> _Done:
-    if edit.action is None:
-        raise _wrong("Give an `action`: create, update, duplicate or destroy.")
-    if edit.action == "create" and edit.target is not None:
-        raise _wrong("create takes no `target`. Use `name` to name the new object, and `parent` to put it under one.")
-    if edit.action != "create" and edit.prefab:
-        raise _wrong(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
     if edit.parent:  # Now, before a copy can share its name.
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
     try:
         if edit.prefab:
             return _instantiate(scene, load_prefab(edit.prefab), edit, room)
-        if edit.action == "create":
-            return _create(scene, edit)
         if edit.target is None:
-            raise _wrong(f"To {edit.action} an object, give its id, path or name as `target`.")
+            return _create(scene, edit)
         target = resolve(scene, edit.target)
         if edit.action == "duplicate":
             return _duplicate(scene, target, edit, room)
-        return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target, edit)
+        return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
-        raise _wrong(f"After this edit, {error}. Nothing was changed.") from None
+        raise _invalid(f"After this edit, {error}. Nothing was changed.") from None
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
-    components = _component_edits(edit)
+    components = component_edits(edit)
     kind = next((name for name in _NAMING_COMPONENTS if components.get(name) is not None), "object")
     key, order = scene.new_identity()
     blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, (edit.primitive or kind).capitalize()))
@@ -102,9 +91,7 @@ def _create(scene: Scene, edit: Edit) -> _Done:
 
 
 def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
-    if not (fields := _settings(edit)):
-        raise _wrong("update needs something to change, such as `position`, `color` or `name`.")
-    painted = _set_fields(scene, target, edit)
+    fields, painted = changed_fields(edit), _set_fields(scene, target, edit)
     phrases = values(scene, scene.objects[target.id], fields - {"material"} if painted else fields)
     return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
 
@@ -130,9 +117,7 @@ def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, room: int) -> 
     return [copy.id, *painted], ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
 
 
-def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
-    if extra := _given(edit) - {"action", "target"}:
-        raise _wrong(f"destroy takes only a `target`. Leave out {_fields(extra)}.")
+def _destroy(scene: Scene, target: SceneObject) -> _Done:
     doomed = scene.subtree(target)
     scene.put({item.id: None for item in doomed})
     return _Done([], f'Destroyed "{target.name}"{_and_below(doomed)}.')
@@ -141,12 +126,10 @@ def _destroy(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
 def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
     """Returns the ids of the objects that took the material in its place, if it has no mesh."""
     fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
-    if edit.tags is not None:
-        fields["tags"] = list(dict.fromkeys(edit.tags))
     if "parent" in edit.model_fields_set:
         fields["parent"] = edit.parent or None
     item = item.but(**fields)
-    edits = _component_edits(edit)
+    edits = component_edits(edit)
     _check_cleared(item, edit, edits)
     own = edited(item.components, edits) if edits else item.components
     meshes = []
@@ -155,7 +138,7 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
         if meshes:
             own = own.model_copy(update={"material": None})
         elif edit.color is not None:
-            raise _wrong(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
+            raise _invalid(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
     scene.put({item.id: item.but(components=own)})
     if meshes:
         scene.put(_repainted(meshes, {"material": edits["material"]}))
@@ -167,34 +150,13 @@ def _check_cleared(item: SceneObject, edit: Edit, edits: ComponentEdits) -> None
     for name in {path.partition(".")[0] for path in edit.remove or ()} - {"material"}:
         only_clears = (fields := edits[name]) and all(value is None for value in fields.values())
         if only_clears and name in get_args(ComponentName) and name not in item.components.wire():
-            raise _wrong(f'remove: "{item.name}" has no {name}.')
+            raise _invalid(f'remove: "{item.name}" has no {name}.')
 
 
 def _repainted(meshes: list[SceneObject], edits: ComponentEdits) -> dict[str, SceneObject | None]:
     distinct: dict[int, Components] = {id(mesh.components): mesh.components for mesh in meshes}
     results = {key: edited(components, edits) for key, components in distinct.items()}
     return {mesh.id: mesh.but(components=results[id(mesh.components)]) for mesh in meshes}
-
-
-def _component_edits(edit: Edit) -> ComponentEdits:
-    """With the shorthands `primitive` and `color` written out."""
-    edits = dict(edit.components or {})
-    color = None if edit.color is None else to_hex(edit.color)
-    for component, field, value in (("mesh", "primitive", edit.primitive), ("material", "color", color)):
-        if value:
-            if (long_form := edits.get(component, {})) is None or field in long_form:
-                raise _wrong(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
-            edits[component] = long_form | {field: value}
-    return edits
-
-
-def _given(edit: Edit) -> set[str]:
-    return {field for field in edit.model_fields_set - {"edits", "world", "level"} if getattr(edit, field) is not None}
-
-
-def _settings(edit: Edit) -> set[str]:
-    fields = _given(edit) | edit.model_fields_set & {"parent"} | set(_component_edits(edit))
-    return fields - {"action", "target", "components", "remove", "primitive", "color"}
 
 
 def _paint(scene: Scene, painted: list[str]) -> list[str]:
@@ -206,9 +168,5 @@ def _and_below(subtree: list[SceneObject]) -> str:
     return f" and {counted(len(subtree) - 1, 'object')} under it" if len(subtree) > 1 else ""
 
 
-def _fields(names: set[str]) -> str:
-    return listing([f"`{name}`" for name in sorted(names)])
-
-
-def _wrong(message: str) -> PieError:
+def _invalid(message: str) -> PieError:
     return PieError(ErrorCode.INVALID_ARGUMENTS, message)

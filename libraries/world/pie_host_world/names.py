@@ -3,7 +3,6 @@
 import fnmatch
 import heapq
 import re
-from bisect import bisect_left
 from collections.abc import Callable
 from itertools import islice
 
@@ -76,19 +75,11 @@ def resolve(scene: Scene, target: str) -> SceneObject:
 
 
 def free_name(scene: Scene, wanted: str) -> str:
-    """`wanted`, or else it with a number: "Cube", "Cube 2", "Cube 3"."""
+    """`wanted`, or else it with the lowest free number from 2: "Cube", "Cube 2", "Cube 3"."""
     if not scene.has_name(wanted):
         return wanted
     stem = re.sub(r"(?<=\S) \d+$", "", wanted)[: MAX_NAME_LENGTH - 10]
-
-    def is_free(number: int) -> bool:
-        return not scene.has_name(f"{stem} {number}")
-
-    # Counting up would make the thousandth cube cost a thousand tries. Bisection only ever settles on a free number.
-    free = 2
-    while not is_free(free):
-        free *= 2
-    return f"{stem} {bisect_left(range(free), True, lo=2, key=is_free)}"
+    return f"{stem} {scene.free_numbers.lowest(stem.casefold(), scene.folded_names())}"
 
 
 def _not_found(scene: Scene, target: str) -> PieError:

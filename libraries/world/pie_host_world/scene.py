@@ -11,6 +11,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.world.scene import Name, Tags
+from pie_host_world.free_numbers import FreeNumbers
 
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
@@ -112,6 +113,7 @@ class Scene(SceneSnapshot):
         self.new_id: Callable[[], str] = lambda: secrets.token_hex(6)
         self.revision = 0
         """Rises whenever an object is replaced."""
+        self.free_numbers = FreeNumbers()
         self._named: dict[str, set[str]] = {}
         self._children: dict[str | None, set[str]] = {}
         self._last_order = 0
@@ -197,7 +199,8 @@ class Scene(SceneSnapshot):
             self.objects[key] = item
             return
         if old:
-            _unindex(self._named, old.name.casefold(), key)
+            _unindex(self._named, folded := old.name.casefold(), key)
+            self.free_numbers.release(folded)
             _unindex(self._children, old.parent, key)
         if item:
             self.objects[key] = item

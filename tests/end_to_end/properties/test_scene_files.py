@@ -11,8 +11,9 @@ from PIL import ImageColor
 
 from end_to_end.properties.parser_strategies import JSON, TEXT, damaged, garbled, spliced
 from pie_contracts import PieError
+from pie_contracts.world.colors import to_hex
 from pie_contracts.world.components import Primitive
-from pie_host_world.colors import from_linear, to_hex, to_linear
+from pie_host_world.colors import from_linear, to_linear
 from pie_host_world.gltf.accessors import read_accessor
 from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.triangles import bounds_of, triangles_of

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import time
 
 import pytest
@@ -77,6 +78,25 @@ async def test_a_claim_takes_a_world_until_it_is_released():
             assert "No engine" in released.stdout, released.stderr
             assert (await toy.next())["body"]["code"] == "CLAIM_RELEASED"
         assert (await host.call("scene_query"))["total"] == 1
+
+
+RED_CUBE = CUBE | {"primitive": "cube", "color": "red", "parent": "/"}
+NORMALIZED = RED_CUBE | {"color": "#ff0000", "parent": ""}
+
+
+async def test_an_engine_is_sent_a_normalized_edit_and_the_audit_log_has_it_as_given():
+    async with tidy_host(workers=["scene"]) as host, engine(host) as toy:
+        await refused(host.call("scene_object_edit", CUBE | {"color": "redd"}), "INVALID_ARGUMENTS")
+        assert (await served(toy, host.call("scene_object_edit", RED_CUBE), {}))["body"] == NORMALIZED
+        assert '"red"' in json.dumps(await host.call("audit_read"))
+
+
+async def test_an_engine_that_declares_the_edit_on_a_host_with_no_scene_worker_is_sent_it_normalized():
+    edit = {"name": "scene_object_edit", "inputSchema": {"type": "object", "additionalProperties": True}}
+    async with tidy_host(workers=[]) as host, web_peer(host) as toy:
+        await toy.send("hello", {"token": host.instance.token, "name": "toy", "claim": CLAIM, "capabilities": [edit]})
+        await toy.next()
+        assert (await served(toy, host.call("scene_object_edit", RED_CUBE), {}))["body"] == NORMALIZED
 
 
 async def test_the_agent_is_told_once_of_edits_that_an_engine_lost():

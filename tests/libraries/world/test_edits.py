@@ -4,8 +4,9 @@ from pydantic import ValidationError
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError
 from pie_contracts.bus.schema import schema_of
+from pie_contracts.world.colors import to_hex
 from pie_contracts.world.scene import EditScene
-from pie_host_world.colors import to_hex, to_linear
+from pie_host_world.colors import to_linear
 
 
 @pytest.fixture
@@ -37,6 +38,33 @@ def test_unnamed_objects_get_free_names():
     names = [world.create(primitive="cube").name for _ in range(20)]
     assert names == ["Cube", *(f"Cube {number}" for number in range(2, 21))]
     assert world.edit(action="duplicate", target="Cube 3").objects[0].name == "Cube 21"
+
+
+def test_a_free_name_has_the_lowest_free_number():
+    world = Driver()
+    for name in ("Cube", "cube 2", "Cube 4", "Cube 5"):
+        world.create(name)
+    assert [world.create(primitive="cube").name for _ in range(2)] == ["Cube 3", "Cube 6"]
+
+
+@pytest.mark.parametrize("rounds", [1, 20])
+def test_the_numbers_of_destroyed_and_renamed_objects_are_used_again(rounds):
+    world = Driver()
+    world.edit(edits=[{"action": "create", "primitive": "cube"}] * 6)
+    for _ in range(rounds):
+        world.destroy("Cube 3")
+        world.create("Cube 3")
+    world.destroy("Cube 4")
+    world.update("Cube 2", name="Crate")
+    assert [world.create(primitive="cube").name for _ in range(3)] == ["Cube 2", "Cube 4", "Cube 7"]
+
+
+def test_a_batch_that_fails_uses_up_no_numbers():
+    world, cube = Driver(), {"action": "create", "primitive": "cube"}
+    world.edit(**cube)
+    with pytest.raises(PieError, match=r"edits\[2\]"):
+        world.edit(edits=[cube, cube, {"action": "destroy", "target": "Nothing"}])
+    assert world.create(primitive="cube").name == "Cube 2"
 
 
 def test_an_update_changes_only_what_it_is_given(world):

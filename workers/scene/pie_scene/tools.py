@@ -135,6 +135,7 @@ class SceneTools:
         journaled=True,
         undoable=True,
         playtest_safe=True,
+        normalizer="scene_edit",
         rare_arguments=["level", "layer", *SETTABLE, "data"],
         brief_result="scene_objects",
     )

@@ -8,12 +8,9 @@ from pathlib import Path
 import fastjsonschema
 
 from ..errors import Json, did_you_mean, invalid
-from .colors import to_hex
 
 _RULES: Json = json.loads(Path(__file__).with_name("components.json").read_bytes())
 _SCHEMAS: dict[str, Json] = _RULES["schemas"]
-_COLORS = ("color", "emissive", "background")
-_LENSES: dict[str, Json] = {"perspective": {"fov": 60}, "orthographic": {"height": 10}}
 
 
 def merged(name: str, old: Json | None, fields: Json | None) -> Json | None:
@@ -24,10 +21,8 @@ def merged(name: str, old: Json | None, fields: Json | None) -> Json | None:
         raise invalid(f'components: "{name[:100]}" is not a component that can be set.{hint}')
     if fields is None:
         return None
-    if not isinstance(fields, dict):
-        raise invalid(f"components.{name} must be an object.")
     if name != "data":
-        fields = {field: _spelled(name, field, value) for field, value in fields.items()}
+        _check_fields(name, fields)
     values = {key: value for key, value in ((old or {}) | fields).items() if value is not None or key not in fields}
     if name == "data":
         return _checked_data(values)
@@ -37,7 +32,7 @@ def merged(name: str, old: Json | None, fields: Json | None) -> Json | None:
         flat = values.get("projection") == "orthographic"
         if (other := "fov" if flat else "height") not in fields:
             values.pop(other, None)
-        values = {"near": 0.1, "far": 1000} | _LENSES["orthographic" if flat else "perspective"] | values
+        values = _RULES["cameraDefaults"]["orthographic" if flat else "perspective"] | values
     try:
         values = _validator(name)(values)
     except fastjsonschema.JsonSchemaValueException as error:
@@ -66,15 +61,12 @@ def _validator(name: str) -> Callable[[Json], Json]:
     return validate
 
 
-def _spelled(name: str, field: str, value: object) -> object:
-    if field not in (known := _SCHEMAS[name]["properties"]):
-        hint = did_you_mean(field, known) or f" It has: {', '.join(known)}."
-        raise invalid(f'components.{name} has no field "{field[:100]}".{hint}')
-    if field in _COLORS and value is not None:
-        return to_hex(value, f"components.{name}.{field}")
-    if isinstance(value, dict) and "".join(sorted(value)) in ("xy", "xyz"):
-        return [value[axis] for axis in sorted(value)]
-    return value
+def _check_fields(name: str, fields: Json) -> None:
+    known = _SCHEMAS[name]["properties"]
+    for field in fields:
+        if field not in known:
+            hint = did_you_mean(field, known) or f" It has: {', '.join(known)}."
+            raise invalid(f'components.{name} has no field "{field[:100]}".{hint}')
 
 
 def _contradiction(name: str, values: Json, old: Json) -> str | None:

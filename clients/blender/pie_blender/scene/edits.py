@@ -1,4 +1,4 @@
-"""`scene_object_edit`."""
+"""`scene_object_edit`. The host has checked and normalized each edit, as far as it can without the scene."""
 
 import time
 
@@ -8,7 +8,6 @@ from bpy.types import Object
 from ..errors import Json, PieError, counted, invalid
 from . import building
 from .assets import Assets
-from .colors import to_hex
 from .components import merged
 from .handiwork import is_driven
 from .notes import note
@@ -19,16 +18,13 @@ from .transaction import Transaction
 from .visibility import refresh_veils, set_active
 
 _MAX_SECONDS = 20
-_LARGEST = 1e15
 _VERBS = {"create": "Created", "update": "Updated", "duplicate": "Made the copy", "destroy": "Destroyed"}
 
 
 def edit_scene(work: Transaction, assets: Assets, args: Json) -> Json:
-    batch, single = args.get("edits"), {key: value for key, value in args.items() if key not in ("edits", "world")}
-    if batch and (beside := _given(single)):
-        raise invalid(f"Give either `edits` or a single edit. Move `{beside[0]}` into an item of `edits`.")
+    batch = args.get("edits")
     deadline, done = time.monotonic() + _MAX_SECONDS, []
-    for position, edit in enumerate(batch or [single]):
+    for position, edit in enumerate(batch or [args]):
         try:
             if time.monotonic() > deadline:
                 raise PieError("TOO_LARGE", "This batch holds Blender up for too long. Split it into smaller ones.")
@@ -43,7 +39,7 @@ def edit_scene(work: Transaction, assets: Assets, args: Json) -> Json:
     tally = {"created": len(created), "updated": len(changes) - len(created) - destroyed, "destroyed": destroyed}
     subjects = dict.fromkeys(key for keys in done for key in keys if key in work.index.objects)
     result = tally | read_back(work.index, assets, [work.index.objects[key] for key in subjects])
-    caveat = _caveat(work, batch or [single], done)
+    caveat = _caveat(work, batch or [args], done)
     if not batch:
         name = work.index.identities.by_id[done[0][0]].name
         return result | {"summary": f'{_VERBS[args["action"]]} "{name}"{caveat}.'}
@@ -64,7 +60,10 @@ def _caveat(work: Transaction, edits: list[Json], done: list[list[str]]) -> str:
 
 def _apply(work: Transaction, edit: Json) -> list[str]:
     """The id of its object, and those of any others that it painted."""
-    _check(edit)
+    if edit.get("prefab"):
+        raise PieError("UNSUPPORTED", "Blender has no prefabs. Duplicate an object instead.")
+    if "\0" in (edit.get("name") or ""):
+        raise invalid("name: Blender cannot keep a name that contains a NUL character. Leave it out.")
     index, action = work.index, edit["action"]
     parent = index.find(edit["parent"]) if edit.get("parent") else None
     edits = _component_edits(edit)
@@ -106,7 +105,7 @@ def set_fields(work: Transaction, obj: Object, edit: Json, parent: Object | None
     if edit.get("active") is not None:
         set_active(obj, edit["active"])
     if edit.get("tags") is not None:
-        note(obj, tags=list(dict.fromkeys(edit["tags"])))
+        note(obj, tags=edit["tags"])
     if edit.get("layer") is not None:
         note(obj, layer=edit["layer"])
 
@@ -142,36 +141,7 @@ def _merge(old: Json, edits: Json) -> Json:
 def _component_edits(edit: Json) -> Json:
     """With `primitive` and `color` written out, and without `source`, so that what was read can be sent back whole."""
     edits = {name: fields for name, fields in (edit.get("components") or {}).items() if name != "source"}
-    color = None if edit.get("color") is None else to_hex(edit["color"], "color")
-    for name, field, value in (("mesh", "primitive", edit.get("primitive")), ("material", "color", color)):
-        if value:
-            if not isinstance(fields := edits.get(name, {}), dict) or field in fields:
-                raise invalid(f"`{field}` and `components.{name}.{field}` are the same thing. Give one of them.")
-            edits[name] = fields | {field: value}
+    for name, field in (("mesh", "primitive"), ("material", "color")):
+        if edit.get(field):
+            edits[name] = edits.get(name, {}) | {field: edit[field]}
     return edits
-
-
-def _check(edit: Json) -> None:
-    action, name = edit.get("action"), edit.get("name")
-    settings = [field for field in _given(edit) if field not in ("action", "target")]
-    if not action:
-        raise invalid("An edit needs an `action`: create, update, duplicate or destroy.")
-    if edit.get("prefab"):
-        raise PieError("UNSUPPORTED", "Blender has no prefabs. Duplicate an object instead.")
-    if action == "create" and edit.get("target"):
-        raise invalid("create has no `target`. `name` names the new object, and `parent` puts it under another.")
-    if action != "create" and not edit.get("target"):
-        raise invalid(f"{action} needs a `target`: an object's id, path or name.")
-    if action == "destroy" and settings:
-        raise invalid(f"destroy has only a `target`. Leave out `{settings[0]}`.")
-    if action == "update" and not settings and "parent" not in edit:
-        raise invalid("update has nothing to change. Give a field such as `position`, `color` or `name`.")
-    if name is not None and ("/" in name or "\0" in name or not name.strip()):
-        raise invalid('name: it cannot be blank or have a "/". To put an object under another, give `parent`.')
-    for field in Pose._fields:
-        if any(abs(number) > _LARGEST for number in edit.get(field) or ()):
-            raise invalid(f"{field}: each number must be within ±{_LARGEST:g}.")
-
-
-def _given(edit: Json) -> list[str]:
-    return [field for field, value in edit.items() if value is not None]

@@ -1,6 +1,6 @@
 """The current scene's objects by id, name and parent. It holds bpy objects, so it lasts for one step of one call."""
 
-import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -17,6 +17,8 @@ PART = "pie_part"
 _KINDS = {"LIGHT": "light", "CAMERA": "camera"} | dict.fromkeys(("MESH", "CURVE", "SURFACE", "FONT"), "mesh")
 _MAX_CANDIDATES = 10
 _MAX_COMPARED = 5000
+_NUMBERED = re.compile(r"(.*\S) ([0-9]+)", re.DOTALL)
+_MAX_STEM_LENGTH = 190
 
 
 def kind_of(obj: Object) -> str | None:
@@ -31,7 +33,8 @@ class Index:
         self.parts: defaultdict[Object, dict[str, Object]] = defaultdict(dict)
         self._children: defaultdict[Object | None, dict[Object, None]] = defaultdict(dict)
         self._named: defaultdict[str, dict[Object, None]] = defaultdict(dict)
-        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
+        self._search_from: dict[str, int] = {}
+        """For a name's stem, a number below which none is free."""
         whole = []
         for obj in bpy.context.scene.objects:
             if PART in obj and obj.parent and (kind := kind_of(obj)) and kind not in self.holders(obj.parent):
@@ -55,6 +58,8 @@ class Index:
         identity = self.identities.of(obj)
         self._whole.remove(obj)
         del self.objects[identity.id], self._children[obj.parent][obj], self._named[identity.name.casefold()][obj]
+        if (numbered := _NUMBERED.fullmatch(identity.name.casefold())) and numbered[1] in self._search_from:
+            self._search_from[numbered[1]] = max(2, min(self._search_from[numbered[1]], int(numbered[2])))
 
     def id(self, obj: Object) -> str:
         return self.identities.of(obj).id
@@ -101,11 +106,15 @@ class Index:
         return [obj for obj in self.named(path.rpartition("/")[2]) if self.path(obj).casefold() == path]
 
     def free_name(self, wanted: str) -> str:
-        stem, _, last = wanted.rpartition(" ")
-        stem = stem if stem and last.isdecimal() else wanted
-        while self._named.get(wanted.casefold()):
-            wanted = f"{stem} {next(self._numbers[stem])}"
-        return wanted
+        """`wanted`, or else it with the lowest free number from 2: "Cube", "Cube 2", "Cube 3"."""
+        if not self._named.get(wanted.casefold()):
+            return wanted
+        stem = (numbered[1] if (numbered := _NUMBERED.fullmatch(wanted)) else wanted)[:_MAX_STEM_LENGTH]
+        number = self._search_from.get(stem.casefold(), 2)
+        while self._named.get(f"{stem} {number}".casefold()):
+            number += 1
+        self._search_from[stem.casefold()] = number
+        return f"{stem} {number}"
 
     def find(self, target: str) -> Object:
         """By id, path or name. Case matters only where it tells two apart."""

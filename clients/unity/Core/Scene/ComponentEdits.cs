@@ -27,9 +27,6 @@ namespace PieHost
             foreach (var edit in edits.Members.OrderBy(each => each.Key != "mesh"))
             {
                 var (name, fields) = (edit.Key, edit.Value);
-                if (fields.Kind is not (JsonKind.Object or JsonKind.Null))
-                    throw PieException.Invalid(
-                        $"components.{name}: give its fields as an object.");
                 if (name == "mesh") SetMesh(item, fields);
                 else if (name == "material") painted = Paint(item, fields);
                 else if (name == "data") SetData(item, fields);
@@ -117,8 +114,8 @@ namespace PieHost
                     value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
             }
             double Fraction(Json value, string where) => Field.Within(value, 0, 1, where);
-            Set("color", ref surface.Color, plain.Color, Colors.Parse);
-            Set("emissive", ref surface.Emissive, plain.Emissive, Colors.Parse);
+            Set("color", ref surface.Color, plain.Color, (value, _) => Colors.Parse(value));
+            Set("emissive", ref surface.Emissive, plain.Emissive, (value, _) => Colors.Parse(value));
             Set("metallic", ref surface.Metallic, plain.Metallic, Fraction);
             Set("roughness", ref surface.Roughness, plain.Roughness, Fraction);
             return surface;

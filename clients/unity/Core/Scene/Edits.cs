@@ -5,7 +5,10 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>One call of <c>scene_object_edit</c>.</summary>
+    /// <summary>
+    /// One call of <c>scene_object_edit</c>. The host has checked and normalized each edit, as far as it can without
+    /// the scene.
+    /// </summary>
     sealed class Edits
     {
         const int MaxNewObjects = 20_000;
@@ -49,9 +52,6 @@ namespace PieHost
 
         string Batch(Json args)
         {
-            if (Given(args).Any())
-                throw PieException.Invalid(
-                    $"Give either `edits` or a single edit. Move {List(Given(args))} into an item of `edits`.");
             var (batch, spent) = (args["edits"].Items, Stopwatch.StartNew());
             for (var at = 0; at < batch.Count; at++)
             {
@@ -72,34 +72,23 @@ namespace PieHost
 
         string One(Json edit)
         {
-            var action = (string)edit["action"]
-                ?? throw PieException.Invalid("Give an `action`: create, update, duplicate or destroy.");
+            var action = (string)edit["action"];
             if (!edit["prefab"].IsNull)
                 throw new PieException("UNSUPPORTED", "The host's prefabs cannot be used in Unity.");
-            if ((string)edit["name"] is { } name && (name.Contains("/") || name.Trim() == ""))
-                throw PieException.Invalid(
-                    "name: it cannot be blank or contain \"/\". To put an object under another, set `parent`.");
-            if (action == "create" != edit["target"].IsNull)
-                throw PieException.Invalid(action == "create"
-                    ? "create takes no `target`. Use `name` to name the new object, and `parent` to put it under one."
-                    : $"To {action} an object, give its id, path or name as `target`.");
             // Now, before a copy can share its name.
             var parent = (string)edit["parent"] is { Length: > 0 } wanted ? scene.Resolve(wanted) : null;
             if (action == "create") return $"Created \"{Set(Create(edit), edit, parent).Path()}\".";
             var target = scene.Resolve((string)edit["target"]);
-            var settings = Given(edit).Except(new[] { "action", "target" }).ToList();
-            if (action == "destroy") return Destroy(target, settings);
+            if (action == "destroy") return Destroy(target);
             if (action == "duplicate")
                 return $"Duplicated \"{target.Name}\" as \"{Set(Duplicate(target, edit), edit, parent).Path()}\".";
-            if (settings.Count == 0 && !edit.Has("parent"))
-                throw PieException.Invalid("update needs something to change, such as `position`, `color` or `name`.");
             return $"Updated \"{Set(target, edit, parent).Path()}\".";
         }
 
         IEngineObject Create(Json edit)
         {
-            var kind = (string)edit["primitive"] ?? new[] { "camera", "light" }.FirstOrDefault(edit["components"].Has)
-                ?? "object";
+            bool Sets(string component) => !edit["components"][component].IsNull;
+            var kind = (string)edit["primitive"] ?? new[] { "camera", "light" }.FirstOrDefault(Sets) ?? "object";
             return Adopt(scene.Engine.Create(), edit, char.ToUpperInvariant(kind[0]) + kind.Substring(1));
         }
 
@@ -119,10 +108,8 @@ namespace PieHost
             return item;
         }
 
-        string Destroy(IEngineObject target, List<string> settings)
+        string Destroy(IEngineObject target)
         {
-            if (settings.Count > 0)
-                throw PieException.Invalid($"destroy takes only a `target`. Leave out {List(settings)}.");
             var doomed = target.Subtree();
             doomed.ForEach(item => transaction.Touch(item));
             target.Parent = scene.Engine.Shelf;
@@ -143,16 +130,13 @@ namespace PieHost
                 item.Name = name;
                 scene.Add(item);
             }
-            if (!edit["position"].IsNull) item.Position = Coordinates(edit, "position").Mirrored;
-            if (!edit["rotation"].IsNull) item.Rotation = Quat.FromEuler(Coordinates(edit, "rotation")).Mirrored;
-            if (!edit["scale"].IsNull) item.Scale = Coordinates(edit, "scale");
+            if (!edit["position"].IsNull) item.Position = Vec.Of(edit["position"]).Mirrored;
+            if (!edit["rotation"].IsNull) item.Rotation = Quat.FromEuler(Vec.Of(edit["rotation"])).Mirrored;
+            if (!edit["scale"].IsNull) item.Scale = Vec.Of(edit["scale"]);
             if (!edit["active"].IsNull) item.Active = (bool)edit["active"];
             if (!edit["layer"].IsNull) item.Layer = (int)edit["layer"];
-            if (!edit["tags"].IsNull)
-            {
-                var tags = Json.Array(edit["tags"].Items.Distinct());
+            if (edit["tags"] is { IsNull: false } tags)
                 ComponentEdits.Note(item, "tags", tags.Items.Count == 0 && item.Tag == null ? null : tags);
-            }
             subjects.Add(item.Id);
             var longhand = Longhand(edit);
             if (!edit["remove"].IsNull) CheckCleared(item, edit["remove"], longhand);
@@ -197,24 +181,9 @@ namespace PieHost
             var all = new Json().With(edit["components"]);
             foreach (var (component, field) in new[] { ("mesh", "primitive"), ("material", "color") })
             {
-                if (edit[field].IsNull) continue;
-                if (all.Has(component) && (all[component].IsNull || all[component].Has(field)))
-                    throw PieException.Invalid(
-                        $"`{field}` is short for `components.{component}.{field}`. Give only one.");
-                all[component] = all[component].With(new Json { [field] = edit[field] });
+                if (!edit[field].IsNull) all[component] = all[component].With(new Json { [field] = edit[field] });
             }
             return all;
         }
-
-        static Vec Coordinates(Json edit, string field)
-        {
-            foreach (var number in edit[field].Items) Field.Within(number, -1e15, 1e15, field);
-            return Vec.Of(edit[field]);
-        }
-
-        static IEnumerable<string> Given(Json edit) =>
-            edit.WithoutNulls().Members.Keys.Except(new[] { "edits", "world" });
-
-        static string List(IEnumerable<string> fields) => string.Join(", ", fields.Select(field => $"`{field}`"));
     }
 }

@@ -70,7 +70,7 @@ namespace PieHost
         public static Field Color(string name, Json initial, string member) => new Field(
             name, initial, member,
             native => Colors.Hex("rgba".Select(channel => (double)native[channel.ToString()])),
-            (value, where) => Json.Array(Colors.Parse(value, where).Select(channel => (Json)channel)));
+            (value, _) => Json.Array(Colors.Parse(value).Select(channel => (Json)channel)));
 
         /// <param name="factors">Unity's value over the host's, along each axis.</param>
         public static Field Vector(string name, Json initial, string member, Vec factors) => new Field(
@@ -80,10 +80,9 @@ namespace PieHost
                 (double)native["z"] / factors.Z).Rounded(),
             (value, where) =>
             {
-                var axes = value.Kind == JsonKind.Object ? Json.Array(value["x"], value["y"], value["z"]) : value;
-                if (axes.Kind != JsonKind.Array || axes.Items.Count != 3)
+                if (value.Kind != JsonKind.Array || value.Items.Count != 3)
                     throw PieException.Invalid($"{where}: give [x, y, z].");
-                var given = axes.Items.Select(each => Within(each, -1e15, 1e15, where)).ToArray();
+                var given = value.Items.Select(each => Within(each, -1e15, 1e15, where)).ToArray();
                 return Json.Array(given[0] * factors.X, given[1] * factors.Y, given[2] * factors.Z);
             });
 

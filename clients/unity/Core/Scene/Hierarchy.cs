@@ -10,10 +10,15 @@ namespace PieHost
     /// </summary>
     sealed class Hierarchy
     {
+        const int MaxStemLength = 190;
+        static readonly Regex Numbered = new Regex(@"(?<=\S) [0-9]+\z");
+
         readonly Dictionary<string, IEngineObject> byId = new Dictionary<string, IEngineObject>();
         readonly Dictionary<string, HashSet<string>> byName =
             new Dictionary<string, HashSet<string>>(StringComparer.OrdinalIgnoreCase);
-        readonly Dictionary<string, int> lastNumbers = new Dictionary<string, int>();
+
+        /// <summary>For a name's stem, a number below which none is free.</summary>
+        readonly Dictionary<string, int> searchFrom = new(StringComparer.OrdinalIgnoreCase);
 
         public Hierarchy(IEngine engine)
         {
@@ -39,6 +44,10 @@ namespace PieHost
         {
             byId.Remove(item.Id);
             if (byName.TryGetValue(item.Name, out var ids)) ids.Remove(item.Id);
+            var stem = Numbered.Replace(item.Name, "");
+            if (searchFrom.TryGetValue(stem, out var from)
+                && int.TryParse(item.Name.Substring(stem.Length), out var freed))
+                searchFrom[stem] = Math.Max(2, Math.Min(from, freed));
         }
 
         /// <summary>The one object with this id, path or name. Case matters only where it tells two apart.</summary>
@@ -61,14 +70,15 @@ namespace PieHost
         public IEnumerable<IEngineObject> AtPath(string path) => Named(path.Split('/').Last())
             .Where(item => item.Path().Equals(path.TrimStart('/'), StringComparison.OrdinalIgnoreCase));
 
-        /// <summary>The name, or else it with a number: "Cube", "Cube 2".</summary>
+        /// <summary>The name, or else it with the lowest free number from 2: "Cube", "Cube 2", "Cube 3".</summary>
         public string FreeName(string wanted)
         {
             if (!Named(wanted).Any()) return wanted;
-            var stem = Regex.Replace(wanted, @"(?<=\S) [0-9]+$", "");
-            var number = lastNumbers.TryGetValue(stem, out var last) ? last : 2;
+            var stem = Numbered.Replace(wanted, "");
+            stem = stem.Substring(0, Math.Min(stem.Length, MaxStemLength));
+            var number = searchFrom.TryGetValue(stem, out var last) ? last : 2;
             while (Named($"{stem} {number}").Any()) number++;
-            lastNumbers[stem] = number;
+            searchFrom[stem] = number;
             return $"{stem} {number}";
         }
 

@@ -2,6 +2,7 @@
 
 from pie_contracts import ErrorCode
 from pie_contracts.model import JsonObject
+from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE
 from pie_sdk.testing.conformance.trial import Trial, expect, refusal
 
 
@@ -66,6 +67,15 @@ async def text(trial: Trial) -> None:
 async def data(trial: Trial) -> None:
     """The game's own data is kept as it is given, and changed key by key."""
     await _life_of(trial, "data", {"hp": 3, "boss": True, "drops": [{"item": "key"}, 2.5]}, {"hp": 2})
+
+
+async def defaults(trial: Trial) -> None:
+    """A component that is added with no fields has the contract's defaults."""
+    for name, kind in SETTABLE.items():
+        if name not in ("mesh", "material") and trial.has(f"components.{name}"):
+            wanted = kind.model_validate(CAMERA_DEFAULTS["perspective"] if name == "camera" else {}).wire()
+            wanted.pop("shape", None)  # An engine may read a collider's `auto` back as the shape that it chose.
+            await _expect_component(trial, await trial.create(name, components={name: {}}), name, wanted)
 
 
 async def removal(trial: Trial) -> None:

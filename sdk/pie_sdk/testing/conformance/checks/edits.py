@@ -1,6 +1,7 @@
 """Each action of `scene_object_edit`."""
 
 from pie_contracts import ErrorCode
+from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited
 from pie_sdk.testing.conformance.trial import Trial, expect, expect_that, refusal
 
@@ -32,6 +33,29 @@ async def defaults(trial: Trial) -> None:
     blank = {"position": [0, 0, 0], "rotation": [0, 0, 0], "scale": [1, 1, 1], "active": True, "tags": []}
     expect("`objects`", made.wire()["objects"], [blank])
     expect_that(made.objects[0].name and not made.objects[0].components.mesh, "a name and no mesh", made)
+
+
+async def default_names(trial: Trial) -> None:
+    """An object with no name is named for its primitive, or else for being a camera or a light, or else "Object"."""
+    trial.needs("sharedNames")
+    kinds: JsonObject = {
+        "Sphere": {"primitive": "sphere"},
+        "Camera": {"components": {"camera": {}}},
+        "Light": {"components": {"light": {}, "camera": None}},
+        "Object": {},
+    }
+    made = await trial.batch(*({"action": "create", "parent": trial.group} | fields for fields in kinds.values()))
+    expect("the names, without their numbers", [each.name.partition(" ")[0] for each in made.objects], list(kinds))
+
+
+async def free_names(trial: Trial) -> None:
+    """A name that the provider chooses gets the lowest number from 2 that is free at that point of the batch."""
+    trial.needs("sharedNames")
+    crate = trial.name("Crate")
+    await trial.batch(*(trial.creation("Crate", name=crate + number) for number in ("", " 2", " 4", " 5")))
+    copy: JsonObject = {"action": "duplicate", "target": f"{crate} 5"}
+    made = await trial.batch(copy, copy, {"action": "destroy", "target": f"{crate} 2"}, copy, copy)
+    expect("the names", [each.name for each in made.objects], [f"{crate} {number}" for number in (3, 6, 2, 7)])
 
 
 async def update(trial: Trial) -> None:

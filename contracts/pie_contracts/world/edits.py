@@ -1,0 +1,135 @@
+"""Normalizes the arguments of `scene_object_edit`, for the built-in scene and for every engine.
+
+A normalized edit has only fields that its action takes, its colours in hex, its vectors as lists, no repeated tag, and
+what it removes as nulls. It is still an edit that a caller could have sent, so an engine that reads every spelling
+needs no change. It depends on the arguments alone, so a call that is sent again has the same fingerprint.
+
+What depends on the scene can only be right atomically with the edit, and is each provider's: which name is free,
+whether a component is new and takes its defaults, and rolling back a batch. The conformance suite holds those to one
+rule.
+"""
+
+from pydantic import ValidationError
+
+from pie_contracts.errors import ErrorCode, PieError, explain
+from pie_contracts.model import JsonObject
+from pie_contracts.world.colors import to_hex
+from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_batch
+
+_SHORTHANDS = {"primitive": "mesh", "color": "material"}
+"""The fields of an edit that are short for the same field of a component."""
+_COLOR_FIELDS = {
+    name: kind.model_fields.keys() & {"color", "emissive", "background"} for name, kind in SETTABLE.items()
+}
+_CALL_FIELDS = {"edits", "world", "level"}
+
+
+def normalized_edits(args: EditScene) -> list[Edit]:
+    """The call's edits, in order. Raises a `PieError` for one that no scene could apply."""
+    if not args.edits:
+        return [_normalized(args)]
+    if beside := _given(args):
+        raise _invalid(f"Give either `edits` or a single edit. Move {_quoted(beside)} into an item of `edits`.")
+    edits: list[Edit] = []
+    try:
+        for edit in args.edits:
+            edits.append(_normalized(edit))
+    except PieError as error:
+        raise batch_error(len(edits), error) from None
+    return edits
+
+
+def normalized_arguments(arguments: JsonObject) -> JsonObject | None:
+    """The same, as an engine is sent them. None for an empty batch, which leaves an engine nothing to do."""
+    if is_empty_batch(arguments):
+        return None
+    try:
+        args = EditScene.model_validate(arguments)
+    except ValidationError as error:
+        raise _invalid(f"Wrong arguments for scene_object_edit: {explain(error)}") from None
+    edits = [edit.model_dump(exclude_unset=True, exclude={"edits"}) for edit in normalized_edits(args)]
+    return arguments | {"edits": edits} if args.edits else edits[0]
+
+
+def batch_error(index: int, error: PieError) -> PieError:
+    """The failure of a whole batch, given that of one of its edits."""
+    return PieError(error.code, f"edits[{index}]: {error.message} No edit of the batch was applied.", error.details)
+
+
+def component_edits(edit: Edit) -> ComponentEdits:
+    """Its `components`, with the shorthands `primitive` and `color` written out."""
+    edits = dict(edit.components or {})
+    for field, component in _SHORTHANDS.items():
+        if (value := getattr(edit, field)) is not None:
+            edits[component] = (edits.get(component) or {}) | {field: value}
+    return edits
+
+
+def changed_fields(edit: Edit) -> set[str]:
+    """The names of the object's fields and components that it sets."""
+    fields = _given(edit) | edit.model_fields_set & {"parent"}  # A null parent detaches.
+    return fields - {"action", "target", "components", "remove", *_SHORTHANDS} | component_edits(edit).keys()
+
+
+def _normalized(edit: Edit) -> Edit:
+    _check_action(edit)
+    changes: JsonObject = {}
+    if edit.color is not None:
+        changes["color"] = to_hex(edit.color)
+    if edit.tags:
+        changes["tags"] = list(dict.fromkeys(edit.tags))
+    if edit.components:
+        for field, component in _SHORTHANDS.items():
+            long_form = edit.components.get(component, {})
+            if getattr(edit, field) is not None and (long_form is None or field in long_form):
+                raise _invalid(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
+        components = {name: _component(name, fields) for name, fields in edit.components.items()}
+        if components != edit.components:
+            changes["components"] = components
+    return edit.model_copy(update=changes) if changes else edit
+
+
+def _check_action(edit: Edit) -> None:
+    if edit.action is None:
+        raise _invalid("Give an `action`: create, update, duplicate or destroy.")
+    if edit.action == "create":
+        if edit.target is not None:
+            raise _invalid(
+                "create takes no `target`. Use `name` to name the new object, and `parent` to put it under one."
+            )
+    elif edit.prefab:
+        raise _invalid(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
+    elif edit.target is None:
+        raise _invalid(f"To {edit.action} an object, give its id, path or name as `target`.")
+    elif edit.action == "destroy" and (extra := _given(edit) - {"action", "target"}):
+        raise _invalid(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
+    elif edit.action == "update" and not (edit.position or edit.color or edit.components or changed_fields(edit)):
+        raise _invalid("update needs something to change, such as `position`, `color` or `name`.")
+
+
+def _component(name: str, fields: JsonObject | None) -> JsonObject | None:
+    """`data`, and an engine's own components, are passed on as they are."""
+    if not fields or name not in SETTABLE:
+        return fields
+    return {field: _component_value(name, field, value) for field, value in fields.items()}
+
+
+def _component_value(name: str, field: str, value: object) -> object:
+    if field in _COLOR_FIELDS[name] and value is not None:
+        return to_hex(value, f"components.{name}.{field}")
+    if isinstance(value, dict) and value and value.keys() == set(axes := "xyz"[: len(value)]):
+        return [value[axis] for axis in axes]
+    return value
+
+
+def _given(edit: Edit) -> set[str]:
+    return {field for field in edit.model_fields_set - _CALL_FIELDS if getattr(edit, field) is not None}
+
+
+def _quoted(fields: set[str]) -> str:
+    return ", ".join(f"`{field}`" for field in sorted(fields))
+
+
+def _invalid(message: str) -> PieError:
+    return PieError(ErrorCode.INVALID_ARGUMENTS, message)

@@ -1,0 +1,60 @@
+import pytest
+
+from pie_contracts import PieError
+from pie_contracts.world.edits import normalized_arguments
+
+UPDATE = {"action": "update", "target": "Crate"}
+
+
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ({"color": "Light Blue"}, {"color": "#add8e6"}),
+        ({"color": "rebeccapurple"}, {"color": "#663399"}),
+        ({"color": {"r": 1, "g": 0, "b": 0, "a": 0.5}}, {"color": "#ff000080"}),
+        ({"components": {"light": {"color": "#f80"}}}, {"components": {"light": {"color": "#ff8800"}}}),
+        ({"components": {"text": {"offset": {"y": 2, "x": 1}}}}, {"components": {"text": {"offset": [1, 2]}}}),
+        ({"tags": ["b", "a", "b"]}, {"tags": ["b", "a"]}),
+        ({"parent": "/"}, {"parent": ""}),
+        ({"remove": ["light.range"]}, {"remove": ["light.range"], "components": {"light": {"range": None}}}),
+    ],
+)
+def test_an_engine_is_sent_one_spelling_alone_or_in_a_batch(given, sent):
+    assert normalized_arguments(UPDATE | given) == UPDATE | sent
+    batch = normalized_arguments({"world": "play", "edits": [UPDATE | given]})
+    assert batch == {"world": "play", "edits": [UPDATE | sent]}
+    assert normalized_arguments(batch) == batch
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"action": "create", "primitive": "cube", "world": "play"},
+        UPDATE | {"parent": None},
+        UPDATE | {"components": {"data": {"color": "red", "spawn": {"x": 1, "y": 2}}}},
+        UPDATE | {"components": {"Health": {"color": "red", "spawn": {"x": 1, "y": 2}}}},
+    ],
+)
+def test_shorthands_game_data_and_an_engines_own_components_are_sent_as_given(edit):
+    assert normalized_arguments(edit) == edit
+
+
+def test_an_empty_batch_is_not_sent():
+    assert normalized_arguments({"edits": [], "world": "play"}) is None
+
+
+@pytest.mark.parametrize(
+    ("edit", "problem"),
+    [
+        (UPDATE, "edits[1]: update needs something to change"),
+        (UPDATE | {"color": "redd"}, 'edits[1]: color: "redd" is not a colour. Did you mean "red"?'),
+        (UPDATE | {"color": "red", "components": {"material": None}}, "edits[1]: `color` is short for"),
+        (UPDATE | {"name": "a/b"}, "edits[1].name: a name cannot"),
+        (UPDATE | {"position": [1e16, 0, 0]}, "edits[1].position: each number"),
+    ],
+)
+def test_an_edit_that_no_scene_could_apply_fails_its_batch(edit, problem):
+    with pytest.raises(PieError) as refusal:
+        normalized_arguments({"edits": [{"action": "create"}, edit]})
+    assert refusal.value.code == "INVALID_ARGUMENTS"
+    assert problem in refusal.value.message
