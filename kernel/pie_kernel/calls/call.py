@@ -1,20 +1,24 @@
-"""One call on its way through the kernel: its stamp, its relatives and its clock."""
+"""One call on its way through the kernel."""
 
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import trio
 
-from pie_contracts import Capability, Model, Progress, Risk, Stamp
+from pie_contracts import Capability, ErrorCode, Model, PieError, Progress, Risk, Stamp
 from pie_contracts.bus.wire import Step
 from pie_contracts.host.audit import Decision
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.level_binding import LevelBinding
-from pie_sdk.bus.peer import new_call_id
+from pie_kernel.core.bus import PendingCall
+from pie_sdk import Call
+from pie_sdk.bus.peer import OnProgress, new_call_id
+
+Run = Callable[["RoutedCall"], Awaitable[Any]]
 
 
 def _ignore(_progress: Progress) -> None:
@@ -23,18 +27,19 @@ def _ignore(_progress: Progress) -> None:
 
 @dataclass(slots=True, eq=False)
 class RoutedCall:
+    """A call with its stamp, its parent and children, and its deadline. The path sets the fields from `hook_for` on."""
+
     id: str
     name: str
     arguments: object
     stamp: Stamp
-    on_progress: Callable[[Progress], None] = _ignore
+    on_progress: OnProgress = _ignore
     parent: "RoutedCall | None" = None
     timeout: float | None = None
     """The caller's own limit. It can only shorten the capability's."""
     replay: Literal["again", "recall"] | None = None
     caller: str = "kernel"
-    placed: bool = False
-    """A peer asked for it, and not the kernel."""
+    from_peer: bool = False
     attended: bool = False
     """Its caller can put a confirmation to a person."""
     written_by_model: bool = False
@@ -46,12 +51,12 @@ class RoutedCall:
     """A worker made it for a script or a tree that has outlasted the call which began it."""
     step: Step | None = None
     binding: LevelBinding | None = None
-    """Its turn's. If it has none, the path gives it its parent's, or else one that is made from its stamp."""
+    """The level that it works in: its turn's, or else its parent's, or else its stamp's."""
 
     hook_for: "RoutedCall | None" = None
     capability: Capability | None = None
     in_level: bool = False
-    """It is a scene call about the level, whoever has that."""
+    """It is a claimable call about the authored world."""
     hooked: JsonObject | None = None
     """Its arguments, once they are valid, if hooks apply to it."""
     note: str | None = None
@@ -70,7 +75,8 @@ class RoutedCall:
     cancelled: bool = False
     started: bool = False
     awaited: str | None = None
-    """Who is away, while it waits for them."""
+    """The worker or engine that it is waiting for, in words."""
+    sendings: list[PendingCall] = field(default_factory=list)
     in_doubt: bool = False
     """It is a write, and a process that had it in hand gave no answer."""
     wrote_nested: bool = False
@@ -90,6 +96,14 @@ class RoutedCall:
     def cancel(self) -> None:
         self.cancelled = True
         self.scope.cancel()
+
+    def forbid(self, message: str) -> PieError:
+        self.decision = "forbidden"
+        return PieError(ErrorCode.FORBIDDEN, message)
+
+    def unknown_outcome(self, cause: str) -> PieError:
+        message = f"{self.name} may or may not have applied: {cause}. Check before you repeat it."
+        return PieError(ErrorCode.OUTCOME_UNKNOWN, message)
 
     def limit(self, seconds: float) -> None:
         self.scope.deadline = min(self.scope.deadline, trio.current_time() + max(0, seconds))
@@ -131,7 +145,7 @@ def own_call(
     name: str,
     arguments: object,
     stamp: Stamp,
-    on_progress: Callable[[Progress], None] | None = None,
+    on_progress: OnProgress | None = None,
     *,
     parent: RoutedCall | None = None,
 ) -> RoutedCall:
@@ -139,3 +153,27 @@ def own_call(
     plain = arguments.wire() if isinstance(arguments, Model) else arguments
     frame = bool(parent and parent.frame)
     return RoutedCall(new_call_id(), name, plain, stamp, on_progress or _ignore, parent, frame=frame)
+
+
+class LocalChannel:
+    """How a capability that runs inside the kernel reports progress and makes nested calls."""
+
+    def __init__(self, routed: RoutedCall, run: Run) -> None:
+        self.routed = routed
+        self._run = run
+
+    def report(self, progress: Progress) -> None:
+        self.routed.on_progress(progress)
+
+    async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
+        result = await self._run(own_call(name, arguments, self.routed.stamp, on_progress, parent=self.routed))
+        return result.wire() if isinstance(result, Model) else result  # As it would have come over the bus.
+
+    def keep(self, call: Call, subject: str, value: object) -> None:
+        raise TypeError("the kernel's own capabilities have no undo functions")
+
+
+def routed_call(call: Call) -> RoutedCall:
+    """The kernel's side of a call that one of its own capabilities is serving."""
+    assert isinstance(call._line, LocalChannel)
+    return call._line.routed

@@ -11,7 +11,7 @@ from pie_contracts.bus.hooks import SearchAnswer, SearchRequest
 from pie_contracts.host.status import CallTool, ConfigureTool, FoundTool, FoundTools, SearchTools, Trust, TrustProject
 from pie_host_project import trust
 from pie_host_project.settings import HostSettings
-from pie_kernel.calls.access.policy import Policy, Setting
+from pie_kernel.calls.access.policy import Policy, ToolSetting
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
@@ -88,7 +88,7 @@ class ToolCatalog:
         if entry.capability.kind != "tool":
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{args.name} is not a tool. No model can call it as it is.")
         changes = args.model_dump(include={"enabled", "requires_confirmation"}, exclude_none=True, by_alias=False)
-        setting = Setting() if args.reset else self._policy.setting(args.name)
+        setting = ToolSetting() if args.reset else self._policy.setting(args.name)
         self._policy.set(args.name, setting.model_copy(update=changes))
         self._registry.merge(entry.owner.name)
         return self._registry.entries[args.name].capability

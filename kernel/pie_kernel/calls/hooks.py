@@ -1,7 +1,7 @@
 """Letting workers see, change or block the calls of tools."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,7 +12,7 @@ from pie_contracts.bus.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.arguments import checked
-from pie_kernel.calls.call import RoutedCall, own_call
+from pie_kernel.calls.call import RoutedCall, Run, own_call
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.core.registry import Entry, Registry
 
@@ -22,9 +22,7 @@ log = logging.getLogger(__name__)
 class Hooks:
     """They stay in the registry while their worker restarts, so a call waits for them as for any capability."""
 
-    def __init__(
-        self, registry: Registry, required_hooks: RequiredHooks, run: Callable[[RoutedCall], Awaitable[Any]]
-    ) -> None:
+    def __init__(self, registry: Registry, required_hooks: RequiredHooks, run: Run) -> None:
         self._registry = registry
         self._required_hooks = required_hooks
         self._run = run

@@ -55,7 +55,7 @@ class Switchboard:
             _check_modest(header)
         parent = None
         if header.parent:
-            parent = self._path.running.get(header.parent) if header.parent in connection.in_hand else None
+            parent = self._path.running.get(header.parent) if header.parent in connection.pending else None
             if not parent or parent.scope.cancel_called:
                 raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
         stamp = parent.stamp if parent else connection.stamp
@@ -79,7 +79,7 @@ class Switchboard:
         arguments, weight = load.take(body)
         call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
-        call.placed = True
+        call.from_peer = True
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
         call.binding = (

@@ -51,7 +51,7 @@ class CallsLayer:
         files.callback(self.rewinder.close)
         catalog = ToolCatalog(registry, policy, self.path, events, settings, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.attendance, confirmer, self.path, self.audit, catalog, undo, TokenTools(bus, events))
+        self.tools = tools_of(self.attendance, confirmer, self.audit, catalog, undo, TokenTools(bus, events))
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)

@@ -33,7 +33,7 @@ _ROLES_KINDS = ("hello", "call", "cancel", "ping", "bye")
 
 @dataclass(slots=True)
 class PendingCall:
-    """A call in a peer's hands. If it ends unanswered, the peer was lost."""
+    """A call that has been sent to a peer. If it ends unanswered, the peer was lost."""
 
     capability: Capability
     on_progress: Callable[[Progress], None]
@@ -44,6 +44,16 @@ class PendingCall:
     withdrawn: bool = False
     """The kernel has asked the peer to stop working on it."""
 
+    @property
+    def settled(self) -> bool:
+        """Whether the peer's answer is the call's own outcome, and not only an echo of our cancel."""
+        return self.answered and not (self.withdrawn and self.error and self.error.code == ErrorCode.CANCELLED)
+
+    def unwrap(self) -> Any:
+        if self.error:
+            raise self.error
+        return self.result
+
 
 class Connection:
     """One peer, from its first `hello` until it is lost."""
@@ -52,7 +62,7 @@ class Connection:
         self.hello = hello
         self.bearer = bearer
         self.stamp = bearer.stamp
-        self.in_hand: dict[str, PendingCall] = {}
+        self.pending: dict[str, PendingCall] = {}
         self.missed_pings = 0
         self.lost = False
         self.replaced = False
@@ -60,7 +70,7 @@ class Connection:
         self.on_answer: Callable[[], None] | None = None
         self.outdated = False
         """It has the project's old path. Calls wait for its successor."""
-        self.put_down: Callable[[str], None] = lambda _reason: self.drop()
+        self.terminate: Callable[[str], None] = lambda _reason: self.drop()
         """Ends a peer that no longer answers. The supervisor replaces it with one that kills the process."""
         self._bus = bus
         self._identity = identity
@@ -75,16 +85,16 @@ class Connection:
             welcome = Welcome(**told, project_path="", state_path="", role=role, user=self.stamp.user)
         self.send(Header(kind="welcome"), pack(welcome))
 
-    def hand(
+    def send_call(
         self, header: Header, body: bytes, capability: Capability, on_progress: Callable[[Progress], None]
     ) -> PendingCall:
-        errand = self.in_hand[header.id] = PendingCall(capability, on_progress)
+        pending = self.pending[header.id] = PendingCall(capability, on_progress)
         self.send(header, body)
-        return errand
+        return pending
 
     def withdraw(self, call_id: str) -> None:
-        if errand := self.in_hand.get(call_id):
-            errand.withdrawn = True
+        if pending := self.pending.get(call_id):
+            pending.withdrawn = True
             self.send(Header(kind="cancel", id=call_id))
 
     def refuse(self, error: PieError) -> None:
@@ -95,9 +105,9 @@ class Connection:
         if not self.lost:
             self.lost = True
             del self._bus.connections[self._identity]
-            errands, self.in_hand = self.in_hand, {}
-            for errand in errands.values():
-                errand.ended.set()
+            unanswered, self.pending = self.pending, {}
+            for pending in unanswered.values():
+                pending.ended.set()
             for listener in self._bus.on_lost:
                 listener(self)
 
@@ -105,22 +115,22 @@ class Connection:
         self.hello.facts = unpack_as(Facts, body)
 
     def receive_answer(self, header: Header, body: bytes) -> None:
-        if not (errand := self.in_hand.get(header.id)):
+        if not (pending := self.pending.get(header.id)):
             return
         try:
             if header.kind == "progress":
-                errand.on_progress(unpack_as(Progress, body))
+                pending.on_progress(unpack_as(Progress, body))
                 return
             if header.kind == "result":
-                errand.result = unpack_body(body)
+                pending.result = unpack_body(body)
             else:
-                errand.error = PieError.from_failure(unpack_as(Failure, body))
+                pending.error = PieError.from_failure(unpack_as(Failure, body))
         except PieError as error:
-            errand.error = PieError(error.code, f"The {self.hello.name} worker's answer was unusable. {error.message}")
+            pending.error = PieError(error.code, f"The {self.hello.name} worker's answer was unusable. {error.message}")
             self.withdraw(header.id)
-        errand.answered = True
-        self.in_hand.pop(header.id, None)
-        errand.ended.set()
+        pending.answered = True
+        self.pending.pop(header.id, None)
+        pending.ended.set()
         if self.on_answer:
             self.on_answer()
 
@@ -192,7 +202,7 @@ class Bus:
                 hello = connection.hello
                 at_work = connection.replaced or (hello.serving and (hello.capabilities or hello.launch))
                 if at_work and connection.missed_pings * PING_SECONDS >= hang_seconds:
-                    connection.put_down(f"answered no ping for {hang_seconds:g} s")
+                    connection.terminate(f"answered no ping for {hang_seconds:g} s")
                 connection.missed_pings += 1
                 connection.send(Header(kind="ping"))
 

@@ -219,15 +219,15 @@ class SupervisedWorker:
         """`gently` leaves it its stateless calls. Every other call is taken back."""
         self.owner.draining = True
         taken = {
-            call_id: errand
-            for call_id, errand in connection.in_hand.items()
-            if not (gently and errand.capability.stateless) or errand.capability.standing
+            call_id: pending
+            for call_id, pending in connection.pending.items()
+            if not (gently and pending.capability.stateless) or pending.capability.standing
         }
         for call_id in taken:
             connection.withdraw(call_id)
         with trio.move_on_after(CANCEL_GRACE_SECONDS) as grace:
-            for errand in taken.values():
-                await errand.ended.wait()
+            for pending in taken.values():
+                await pending.ended.wait()
         connection.send(Header(kind="bye"), pack(Bye(replaced=gently)))
         with trio.move_on_after(0 if grace.cancelled_caught else HANDOVER_SECONDS):
             await self._changes.until(lambda: child.ended or not connection.hello.serving)
@@ -251,6 +251,6 @@ class SupervisedWorker:
 
 def _stateful_work(connection: Connection) -> dict[str, str]:
     """The names of what must end before another process may take its place, by id."""
-    calls = {call_id: errand.capability for call_id, errand in connection.in_hand.items()}
+    calls = {call_id: pending.capability for call_id, pending in connection.pending.items()}
     work = {call_id: each.name for call_id, each in calls.items() if not (each.stateless or each.standing)}
     return work if connection.lost else work | {name: name for name in connection.hello.working or ()}

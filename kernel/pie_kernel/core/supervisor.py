@@ -146,7 +146,7 @@ class Supervisor:
             raise PieError(ErrorCode.UNAUTHORIZED, "This kernel did not start you. Leave `launch` out of `hello`.")
         if connection not in self._welcomed:
             self._registry.check(worker.owner, hello.capabilities, guest=hello.guest)
-            child.connection, connection.put_down = connection, child.kill
+            child.connection, connection.terminate = connection, child.kill
         elif hello.serving and child is worker.child:
             self._declare(worker.owner, hello)
             worker.owner.connection = connection

@@ -12,7 +12,8 @@ from pie_host_project.settings import ConfirmMode
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Interaction, Presence
 from pie_kernel.calls.access.sites import Sites
-from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.arguments import checked
+from pie_kernel.calls.call import RoutedCall, routed_call
 from pie_kernel.core.registry import KERNEL, Entry, Registry
 from pie_sdk import Call, tool
 from pie_sdk.bus.peer import new_call_id
@@ -26,6 +27,8 @@ class _Pending(Interaction[Confirmation]):
 
 
 class Confirmer:
+    """Decides whether a model's call needs a yes, and asks a person for it."""
+
     def __init__(
         self, mode: ConfirmMode, presence: Presence, policy: Policy, registry: Registry, sites: Sites | None = None
     ) -> None:
@@ -124,12 +127,21 @@ class Confirmer:
             self._presence.publish(call, "confirmation_resolved", resolved)
             tell_caller()
 
+    @tool(kind="rpc", ns="host", read_only=True, timeout=0)
+    async def confirmation_request(self, args: Preview, call: Call) -> None:
+        """For a tool in the middle of a call: get a person's yes for a risk that it has just found."""
+        if not (asking := routed_call(call).parent):
+            raise PieError(ErrorCode.FORBIDDEN, "Only a tool can ask this, nested in the call that it is serving.")
+        if asking.stamp.origin == "model":
+            entry = await self._registry.find(asking.name)
+            preview = args.model_copy(update={"risk": args.risk or Risk.HIGH})
+            await self.confirm(asking, entry, checked(entry, asking.arguments), preview)
+
     @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)
     async def confirmation_list(self, call: Call) -> Confirmations:
         """List the calls that are waiting for a yes or no."""
-        return Confirmations(
-            confirmations=[each.request for each in self._open.values() if each.is_open_to(call.stamp)]
-        )
+        waiting = [each.request for each in self._open.values() if each.is_open_to(call.stamp)]
+        return Confirmations(confirmations=waiting)
 
     @tool(kind="rpc", ns="host", for_roles=True)
     async def confirmation_answer(self, args: AnswerConfirmation, call: Call) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.implied import ROLE_RPCS
-from pie_contracts.bus.wire import AUTHORED, OWNER, WrittenBy
+from pie_contracts.bus.wire import OWNER, WrittenBy
 from pie_contracts.host.status import ONLY_LOOKS
 from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
 from pie_host_project.settings import AgentOptions, Role
@@ -20,16 +20,20 @@ from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
 
 
-class Setting(Model):
+class ToolSetting(Model):
+    """What the user has set for one tool. None leaves it as declared."""
+
     enabled: bool | None = None
     requires_confirmation: bool | None = None
 
 
 class _File(StateFile):
-    tools: dict[str, Setting] = Field(default_factory=dict)
+    tools: dict[str, ToolSetting] = Field(default_factory=dict)
 
 
 class Policy:
+    """Applies roles, the agent's options and the user's settings to each capability and call."""
+
     def __init__(
         self, path: Path, options: AgentOptions, roles: Mapping[str, Role] | None = None, events: EventLog | None = None
     ) -> None:
@@ -42,10 +46,10 @@ class Policy:
         # To go on without it would switch on what the user has switched off.
         self._file = read_state(path, _File, "Mend it, or delete it to give every tool its defaults.")
 
-    def setting(self, name: str) -> Setting:
-        return self._file.tools.get(name) or Setting()
+    def setting(self, name: str) -> ToolSetting:
+        return self._file.tools.get(name) or ToolSetting()
 
-    def set(self, name: str, setting: Setting) -> None:
+    def set(self, name: str, setting: ToolSetting) -> None:
         tools = {key: each for key, each in (self._file.tools | {name: setting}).items() if each.wire()}
         changed = self._file.model_copy(update={"tools": tools})
         write_state(self._path, changed, indent=2)
@@ -113,8 +117,7 @@ class Policy:
             if not self.may_use(capability, call.stamp):
                 raise _withheld(call)
         if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
-            call.decision = "forbidden"
-            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} is for people and programs. A model may not call it.")
+            raise call.forbid(f"{call.name} is for people and programs. A model may not call it.")
         if self.read_only and not capability.read_only:
             raise PieError(ErrorCode.FORBIDDEN, f"{call.name} was not run. {ONLY_LOOKS}")
         if not capability.enabled and call.replay != "recall":
@@ -124,29 +127,21 @@ class Policy:
                 f"{call.name} is disabled. The user can switch it on with `piehost tools enable {call.name}`.",
             )
         if is_playtest(call.stamp.world) and not _stays_in_its_world(capability):
-            call.decision = "forbidden"
             advice = "If it is your own tool, and changes things only by nested calls, declare it `playtest_safe`."
             problem = f"{call.name} may change something outside the playtest, which must leave nothing behind"
-            raise PieError(ErrorCode.FORBIDDEN, f"Not run: {problem}. {advice}")
+            raise call.forbid(f"Not run: {problem}. {advice}")
 
     def unknown(self, call: RoutedCall, error: PieError) -> PieError:
-        """For a name that nothing has. To a caller with limits it looks like any name beyond them, with no hints."""
+        """The error for an unknown name. A caller with limits gets a plain refusal, which reveals no other names."""
         if _is_a_roles_choice(call) and call.name in ROLE_RPCS:
             return PieError(ErrorCode.UNKNOWN_CAPABILITY, f"This host does not run the worker that has {call.name}.")
         limited = call.stamp.role != OWNER or call.stamp.session in self._narrowed
         return _withheld(call) if limited and (_is_a_models_choice(call) or _is_a_roles_choice(call)) else error
 
-    def told(self, call: RoutedCall, error: PieError) -> PieError:
-        """A failure as its caller may know it. A model tells its user whatever it knows."""
+    def redact(self, call: RoutedCall, error: PieError) -> PieError:
+        """The error to give the caller. A role's model is told no more than the role, since it would pass it on."""
         by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
         return redact_for(call.stamp, error, self._events) if by_a_role else error
-
-    def check_world(self, call: RoutedCall, capability: Capability, world: str) -> None:
-        """What runs in a copy is thrown away with it, so it may look at other worlds but not change them."""
-        if call.stamp.world not in (AUTHORED, world) and not capability.read_only:
-            call.decision = "forbidden"
-            message = f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
-            raise PieError(ErrorCode.FORBIDDEN, message)
 
 
 def _stays_in_its_world(capability: Capability) -> bool:
@@ -158,14 +153,14 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def _is_a_models_choice(call: RoutedCall) -> bool:
-    """So is what a script calls, or an alias that it chose. What any other tool calls is part of that tool."""
+    """Whether a model chose this call: itself, or through a script or an alias. Other nested calls are their tool's."""
     if call.stamp.origin != "model" or call.hook_for:
         return False
     if not (parent := call.parent):
         return True
-    if not (above := parent.capability) or _is_the_hosts_own(call):
+    if not (outer := parent.capability) or _is_the_hosts_own(call):
         return False
-    return above.runs_scripts or (above.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
+    return outer.runs_scripts or (outer.alias and (parent.stamp.origin != "model" or _is_a_models_choice(parent)))
 
 
 def written_by(call: RoutedCall) -> WrittenBy | None:
@@ -176,14 +171,13 @@ def written_by(call: RoutedCall) -> WrittenBy | None:
 
 
 def _is_a_roles_choice(call: RoutedCall) -> bool:
-    return call.stamp.role != OWNER and call.stamp.origin == "person" and call.placed and not call.parent
+    return call.stamp.role != OWNER and call.stamp.origin == "person" and call.from_peer and not call.parent
 
 
 def _withheld(call: RoutedCall) -> PieError:
-    call.decision = "forbidden"
     if call.stamp.origin == "model":
-        return PieError(ErrorCode.FORBIDDEN, f"Not run: {call.name} is not among the tools that you were given.")
-    return PieError(ErrorCode.FORBIDDEN, f'The role "{call.stamp.role}" may not call {call.name}. See its `manifest`.')
+        return call.forbid(f"Not run: {call.name} is not among the tools that you were given.")
+    return call.forbid(f'The role "{call.stamp.role}" may not call {call.name}. See its `manifest`.')
 
 
 def _is_the_hosts_own(call: RoutedCall) -> bool:

@@ -1,0 +1,60 @@
+"""Which world and level a call is about, and so whether an engine or the built-in provider serves it."""
+
+from pie_contracts import Capability, ErrorCode, PieError, Risk
+from pie_contracts.bus.engines import BUILT_IN, for_engine
+from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.model import JsonObject
+from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.level_binding import LevelBinding, LevelRef, open_place
+from pie_kernel.core.registry import Entry, Registry
+
+
+def route(call: RoutedCall, entry: Entry, arguments: JsonObject, registry: Registry) -> tuple[Entry, JsonObject]:
+    """Stamp the call with its world and level. Returns the entry that serves it there, and the arguments for that."""
+    capability = entry.capability
+    if capability.takes_world and (world := arguments.get("world")):
+        # What runs in a copy is thrown away with it, so it may look at other worlds but not change them.
+        if call.stamp.world not in (AUTHORED, world) and not capability.read_only:
+            raise call.forbid(
+                f'Not run: code in "{call.stamp.world}" can change only its own world. Leave `world` out.'
+            )
+        call.stamp = call.stamp.model_copy(update={"world": world})
+    elif capability.prefers_play and call.stamp.world == AUTHORED:
+        call.stamp = call.stamp.model_copy(update={"world": registry.preferred_world()})
+    if capability.takes_world and isinstance(level := arguments.get("level"), str) and level:
+        call.binding = LevelBinding(LevelRef(level), named=True)
+        call.stamp = call.binding.stamped(call.stamp, registry)
+    call.in_level = call.stamp.world == AUTHORED and capability.claimable and not capability.summed
+    if call.stamp.world == BUILT_IN:
+        if AUTHORED in registry.claims and entry.owner is not registry.built_in:  # Its nested calls would miss it.
+            message = f'Only the scene\'s own tools reach "{BUILT_IN}" while an engine has the level.'
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{call.name} was not run. {message}")
+        call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
+    elif registry.claims:
+        routed = registry.in_world(entry, call.stamp.world)
+        if routed.owner.claim and (normalized := for_engine(capability, arguments)) is not None:
+            call.capability, call.risk = routed.capability, routed.capability.risk
+            return routed, normalized
+    return entry, arguments
+
+
+def check_level(call: RoutedCall, capability: Capability, registry: Registry) -> None:
+    """Raise `LEVEL_CHANGED` if the call would land in another level than its caller means."""
+    binding = call.binding
+    assert binding
+    call.stamp = binding.stamped(call.stamp, registry)
+    if call.in_level and not capability.opens_level and call.replay != "recall":
+        binding.check_engine(call.name, registry)
+        if binding.last_seen and any(binding.place):
+            writes = not capability.read_only and capability.risk != Risk.LOW
+            binding.last_seen.check(call.name, binding.place, writes=writes, looks=not call.parent)
+
+
+def follow_opening(call: RoutedCall, entry: Entry, before: LevelRef, result: object, registry: Registry) -> None:
+    """If the call opened a level, move its work there. An engine may do so in any call but a journaled edit."""
+    assert call.binding
+    capability, now = entry.capability, open_place(registry)
+    if capability.opens_level and isinstance(result, dict) and isinstance(level := result.get("level"), str):
+        call.binding.move_to(now if entry.owner.claim else LevelRef(level, now.engine))
+    elif entry.owner.claim and not capability.repeatable and call.binding.place.engine == before.engine != now.engine:
+        call.binding.move_to(now)
