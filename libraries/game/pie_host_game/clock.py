@@ -1,4 +1,4 @@
-"""Whose turn it is in a world's frames. No I/O, and no time but the frame's number."""
+"""Turns within a world's frames. It knows no time but the frame's number."""
 
 import math
 from collections import deque
@@ -9,7 +9,9 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, WorldEvent
 
 
 @dataclass(eq=False)
-class Seat:
+class Schedule:
+    """When one participant is next due, and the events that wait for it."""
+
     order: int
     wants_events: bool
     frame: int
@@ -26,11 +28,13 @@ class Seat:
 
 
 class FrameClock:
+    """Counts a world's frames, and says whose turn it is. Stepped, participants go one at a time; live, all at once."""
+
     def __init__(self, *, stepped: bool) -> None:
         self.frame = 0
         self.stepped = stepped
-        self._seats: list[Seat] = []
-        self._turns: list[Seat] = []
+        self._schedules: list[Schedule] = []
+        self._turns: list[Schedule] = []
         """Stepped, those who have yet to take this frame, in order."""
 
     @property
@@ -38,48 +42,48 @@ class FrameClock:
         """Everyone is done with this frame."""
         return not self._turns and self._all_waiting()
 
-    def join(self, order: int, *, events: bool) -> Seat:
-        seat = Seat(order, events, self.frame)
-        self._seats = sorted([*self._seats, seat], key=lambda each: each.order)
-        return seat
+    def join(self, order: int, *, events: bool) -> Schedule:
+        schedule = Schedule(order, events, self.frame)
+        self._schedules = sorted([*self._schedules, schedule], key=lambda each: each.order)
+        return schedule
 
-    def leave(self, seat: Seat) -> None:
-        self._seats.remove(seat)
-        if seat in self._turns:
-            self._turns.remove(seat)
+    def leave(self, schedule: Schedule) -> None:
+        self._schedules.remove(schedule)
+        if schedule in self._turns:
+            self._turns.remove(schedule)
 
-    def wait(self, seat: Seat, due: int | None) -> None:
-        seat.waiting, seat.due = True, math.inf if due is None else due
+    def wait(self, schedule: Schedule, due: int | None) -> None:
+        schedule.waiting, schedule.due = True, math.inf if due is None else due
 
-    def wake(self, seat: Seat) -> None:
+    def wake(self, schedule: Schedule) -> None:
         """It gets the next frame, whether its turn in this one is past, under way or still to come."""
-        seat.wakes = {min(seat.wakes, default=self.frame + 1), self.frame + 1}
+        schedule.wakes = {min(schedule.wakes, default=self.frame + 1), self.frame + 1}
 
     def resume(self) -> None:
         self.stepped, self._turns = False, []
 
     def begin(self, frame: int, events: Sequence[WorldEvent] = ()) -> None:
         self.frame = frame
-        for seat in self._seats:
-            if seat.wants_events:
-                seat.events.extend(events)
+        for schedule in self._schedules:
+            if schedule.wants_events:
+                schedule.events.extend(events)
         if self.stepped:
-            self._turns = [seat for seat in self._seats if seat.wanted <= frame]
+            self._turns = [schedule for schedule in self._schedules if schedule.wanted <= frame]
 
-    def is_turn_of(self, seat: Seat) -> bool:
+    def is_turn_of(self, schedule: Schedule) -> bool:
         if self.stepped:
-            return bool(self._turns) and self._turns[0] is seat and self._all_waiting()
-        return seat.waiting and seat.wanted <= self.frame
+            return bool(self._turns) and self._turns[0] is schedule and self._all_waiting()
+        return schedule.waiting and schedule.wanted <= self.frame
 
-    def take(self, seat: Seat) -> list[WorldEvent]:
+    def take(self, schedule: Schedule) -> list[WorldEvent]:
         """Begin the seat's turn, which lasts until it waits again."""
         if self.stepped:
-            self._turns.remove(seat)
-        events = list(seat.events)
-        seat.events.clear()
-        seat.frame, seat.waiting = self.frame, False
-        seat.wakes = {frame for frame in seat.wakes if frame > self.frame}
+            self._turns.remove(schedule)
+        events = list(schedule.events)
+        schedule.events.clear()
+        schedule.frame, schedule.waiting = self.frame, False
+        schedule.wakes = {frame for frame in schedule.wakes if frame > self.frame}
         return events
 
     def _all_waiting(self) -> bool:
-        return all(seat.waiting for seat in self._seats)
+        return all(schedule.waiting for schedule in self._schedules)

@@ -1,4 +1,4 @@
-"""A throwaway copy of a level, and what one frame does to it. It is never journaled or saved."""
+"""A running game, and what one frame does to it."""
 
 import hashlib
 import itertools
@@ -12,7 +12,7 @@ from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.keyboard import Keyboard
 from pie_host_game.missing_objects import MissingObjects
-from pie_host_game.poses import Poses, Watch
+from pie_host_game.poses import Poses, WatchList
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneEdit, SceneObject, SceneSnapshot
 
@@ -25,6 +25,8 @@ _KEPT_NOTICES = 10
 
 
 class Game:
+    """A throwaway copy of a level, with its keyboard and its physics. It is never journaled or saved."""
+
     def __init__(self, name: str, level: Scene, geometry: Geometry, notify: Callable[[str], None]) -> None:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
@@ -53,11 +55,13 @@ class Game:
             self.missing.follow(changes)
         if self.physics or any(after and _is_physical(after) for _, after in changes.values()):
             physics = self.need_physics()
-            physics.edited(key for key, (before, after) in changes.items() if _makeup(before) != _makeup(after))
+            physics.edited(
+                key for key, (before, after) in changes.items() if _physical_state(before) != _physical_state(after)
+            )
             physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
         return result
 
-    def pose(self, watch: Watch, added: Sequence[str], packed: bytes) -> None:
+    def pose(self, watch: WatchList, added: Sequence[str], packed: bytes) -> None:
         written = self.poses.write(watch, added, packed)
         if self.physics:
             self.physics.moved(written)
@@ -87,10 +91,10 @@ class Game:
                 raise PieError(ErrorCode.NOT_RUN, f"Physics needs rapier3d, which is not installed. {advice}")
             from pie_host_game.physics.simulation import Physics
 
-            self.physics = Physics(self.poses, self.geometry, self._tell)
+            self.physics = Physics(self.poses, self.geometry, self._report)
         return self.physics
 
-    def _tell(self, message: str) -> None:
+    def _report(self, message: str) -> None:
         self.notices.append(message)
         self._notify(message)
 
@@ -111,7 +115,7 @@ def _pose(item: SceneObject | None) -> object:
     return item and (item.position, item.rotation, item.scale)
 
 
-def _makeup(item: SceneObject | None) -> object:
+def _physical_state(item: SceneObject | None) -> object:
     """All else that physics reads."""
     if not item:
         return None

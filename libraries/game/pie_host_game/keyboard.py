@@ -1,4 +1,4 @@
-"""The keyboard of a copy. Input is queued, and arrives at the start of a frame."""
+"""A game's input."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,8 @@ _MAX_QUEUED = 1024
 
 
 class Keyboard:
+    """The keys that are held. Changes are queued, and arrive at the start of a frame."""
+
     def __init__(self) -> None:
         self.held: set[str] = set()
         self._queue: list[tuple[str, bool]] = []
@@ -20,7 +22,7 @@ class Keyboard:
             raise PieError(ErrorCode.TOO_LARGE, f"Only {_MAX_QUEUED} key changes can wait. Run some frames first.")
         self._queue += strokes
 
-    def held_in_the_end(self) -> list[str]:
+    def held_after_queue(self) -> list[str]:
         states = dict.fromkeys(self.held, True) | dict(self._queue)
         return sorted(key for key, pressed in states.items() if pressed)
 

@@ -1,4 +1,4 @@
-"""Reading a packed buffer of poses. It is taken a column at a time, which keeps the work on each row out of Python."""
+"""The packed poses that a participant sends with a frame."""
 
 from collections.abc import Iterator, Mapping
 from itertools import compress
@@ -9,7 +9,7 @@ from pie_contracts.world.frames import POSE, Posed
 
 _WIDTH = POSE.size // 8
 _MASKS = frozenset(range(2 * Posed.DESTROYED))
-_MODEST = bytes(byte for byte in range(256) if byte & 0x7F < 0x43)
+_SAFE_TOP_BYTES = bytes(byte for byte in range(256) if byte & 0x7F < 0x43)
 """The last byte of any double under 2**49, which is within range. It has the sign and most of the exponent."""
 _COLUMNS = {
     Posed.POSITION: 2,
@@ -20,13 +20,15 @@ _COLUMNS = {
 }
 
 
-class Rows:
+class PoseBuffer:
+    """Checked rows of poses. They are read a column at a time, which keeps the work on each row out of Python."""
+
     def __init__(self, packed: bytes, watched: Mapping[float, str]) -> None:
         """Raises unless every row is sound."""
         if len(packed) % POSE.size:
             raise refusal(f"`poses` must be whole rows of {POSE.size} bytes")
         numbers = self._numbers = memoryview(packed).cast("d")  # Every platform that we run on is little-endian.
-        if packed[7::8].translate(None, _MODEST):
+        if packed[7::8].translate(None, _SAFE_TOP_BYTES):
             for at, number in enumerate(numbers):
                 if not abs(number) <= MAX_COORDINATE:
                     limit = f"a finite number within ±{MAX_COORDINATE:g}"

@@ -1,4 +1,4 @@
-"""What changes every frame, kept beside a copy's scene. Its immutable objects are rebuilt only for a reader."""
+"""What changes in every frame of a game."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import STILL, CharacterController, RigidBody
 from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
-from pie_host_game.pose_buffer import Rows, refusal
+from pie_host_game.pose_buffer import PoseBuffer, refusal
 from pie_host_world.names import path_of
 from pie_host_world.scene import HierarchyError, ObjectChanges, Scene, SceneObject
 
@@ -17,8 +17,8 @@ _WHOLE = _GROUNDED - 1
 
 
 @dataclass(eq=False)
-class Watch:
-    """One participant's list of objects."""
+class WatchList:
+    """The objects whose poses one participant follows."""
 
     ids: dict[float, str] = field(default_factory=dict)
     """By place, which a row gives as a double."""
@@ -29,10 +29,12 @@ class Watch:
 
 
 class Poses:
+    """Transforms and velocities, laid over a scene. Its immutable objects are rebuilt only when someone reads them."""
+
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         """Up to date in all but what is kept here."""
-        self.watches: set[Watch] = set()
+        self.watches: set[WatchList] = set()
         self.positions: dict[str, Vector3] = {}
         self.rotations: dict[str, Vector3] = {}
         self.scales: dict[str, Vector3] = {}
@@ -53,7 +55,7 @@ class Poses:
         mover = mover_of(item)
         return self.velocities.get(item.id, mover.velocity) if mover else STILL
 
-    def changed(self, ids: Collection[str], by: Watch | None = None) -> None:
+    def changed(self, ids: Collection[str], by: WatchList | None = None) -> None:
         for watch in self.watches:
             if watch is not by:
                 watch.stale |= watch.places.keys() & ids
@@ -65,19 +67,19 @@ class Poses:
         for watch in self.watches:
             watch.edited |= watch.places.keys() & ids
 
-    def read_edited(self, watch: Watch) -> list[JsonObject]:
+    def read_edited(self, watch: WatchList) -> list[JsonObject]:
         scene, ids, watch.edited = self.scene, sorted(watch.edited), set()
         items = [scene.objects[key] for key in ids if key in scene.objects]
         return [
             {"components": {}, "path": path_of(scene, item)} | item.model_dump(exclude_defaults=True) for item in items
         ]
 
-    def write(self, watch: Watch, added: Sequence[str], packed: bytes) -> list[str]:
+    def write(self, watch: WatchList, added: Sequence[str], packed: bytes) -> list[str]:
         """Extend a watch list and set rows, or else do nothing and raise. Returns the ids of the rows."""
         if len(watch.ids) + len(added) > MAX_WATCHED:
             raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MAX_WATCHED:,} objects.")
         ids = dict[float, str](enumerate([*watch.ids.values(), *added])) if added else watch.ids
-        rows = Rows(packed, ids)
+        rows = PoseBuffer(packed, ids)
         if scales := dict(rows.setting(Posed.SCALE)):
             self._rescale(scales)
         for place, key in enumerate(added, len(watch.ids)):
@@ -92,7 +94,7 @@ class Poses:
         self.changed(rows.ids, by=watch)
         return rows.ids
 
-    def read(self, watch: Watch) -> bytes:
+    def read(self, watch: WatchList) -> bytes:
         """The rows that the participant does not have yet."""
         places = sorted(place for key in watch.stale for place in watch.places[key])
         watch.stale.clear()
@@ -123,7 +125,7 @@ class Poses:
         update["angular_velocity"] = self.spins.get(item.id, mover.angular_velocity)
         return item.with_components(rigid_body=mover.model_copy(update=update))
 
-    def _drive(self, rows: Rows) -> None:
+    def _drive(self, rows: PoseBuffer) -> None:
         objects = self.scene.objects
         for key, (x, _, z) in rows.setting(Posed.HORIZONTAL_VELOCITY):
             if key in objects and mover_of(objects[key]):

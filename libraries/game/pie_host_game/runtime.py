@@ -36,7 +36,7 @@ class _Method:
 
 
 class _Objects(Mapping[str, object]):
-    """Listed by name, and found by name, id or path."""
+    """The scene's objects: listed by name, and found by name, id or path."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -112,7 +112,7 @@ def _physics(game: Game, scene: Scene) -> dict[str, object]:
 
     return {
         "gravity": game.gravity,
-        "touching": [event.wire() for event in game.physics.touches.current()] if game.physics else [],
+        "touching": [event.wire() for event in game.physics.contacts.current()] if game.physics else [],
         "setGravity": _Method("([x, y, z])", set_gravity),
         "applyImpulse": _Method("(target, [x, y, z])", apply_impulse),
         "ray": _Method("([x, y, z], [x, y, z], ...ignore)", ray),

@@ -23,7 +23,7 @@ _PAGE_PREFIX = 2
 
 
 class LevelText:
-    """The text in pages, by how the ids begin, so that saving a large level goes through only what has changed."""
+    """A level's text, kept in pages by how the ids begin, so that a save encodes only what has changed."""
 
     def __init__(self) -> None:
         self._pages: dict[str, bytes] = {}

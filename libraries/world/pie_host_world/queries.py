@@ -31,7 +31,7 @@ def query(scene: Scene, args: QueryScene) -> Page:
     names = [f'"{item.name}"' for item in shown[:_NAMES_IN_SUMMARY]]
     if names and len(matches) > len(names):
         names.append(f"{len(matches) - len(names):,} more")
-    hint = "" if matches else _near_miss(scene, args)
+    hint = "" if matches else _hint_for_no_match(scene, args)
     page = Page(
         summary=f"Found {counted(len(matches), 'object')}{': ' if names else ''}{listing(names)}.{hint}",
         total=len(matches),
@@ -111,7 +111,7 @@ def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[Sc
     return found
 
 
-def _near_miss(scene: Scene, args: QueryScene) -> str:
+def _hint_for_no_match(scene: Scene, args: QueryScene) -> str:
     """For a query that found nothing, if a name or a path was probably meant otherwise."""
     if args.name and "/" in args.name:
         return ' No name has a "/". Give that as `path`.'

@@ -18,7 +18,7 @@ _UNIT: Vector3 = (1.0, 1.0, 1.0)
 _THIN = 1e-9
 
 
-class _Placed(NamedTuple):
+class _PlacedShape(NamedTuple):
     shape: Shape
     basis: Basis
     origin: Vector3
@@ -59,17 +59,17 @@ class RayQuery:
         )
 
 
-def _solid(collider: Collider, drawn: Shape | None, basis: Basis, origin: Vector3) -> _Placed:
+def _solid(collider: Collider, drawn: Shape | None, basis: Basis, origin: Vector3) -> _PlacedShape:
     """As physics has it: a fitted collider is the mesh stretched to its size, and a round one stays round."""
     fitted = drawn or Shape("box", _UNIT)
     size, middle = collider.size or fitted.size, transformed(basis, collider.center or fitted.center, origin)
     if collider.shape in ("auto", "mesh"):
         basis = stretched(basis, [new / old if old else 1 for new, old in zip(size, fitted.size, strict=True)])
         x, y, z = fitted.center
-        return _Placed(fitted, basis, transformed(basis, (-x, -y, -z), middle))
+        return _PlacedShape(fitted, basis, transformed(basis, (-x, -y, -z), middle))
     scale = [math.hypot(*axis) for axis in basis]
     extents = tidy([length * factor for length, factor in zip(size, scale, strict=True)])
-    return _Placed(
+    return _PlacedShape(
         Shape(collider.shape, extents), stretched(basis, [factor and 1 / factor for factor in scale]), middle
     )
 
@@ -87,21 +87,21 @@ def _present(snapshot: SceneSnapshot, ignored: set[str]) -> Iterator[SceneObject
             yield item
 
 
-def _shapes(item: SceneObject, space: WorldSpace, geometry: Geometry) -> Iterator[_Placed]:
+def _shapes(item: SceneObject, space: WorldSpace, geometry: Geometry) -> Iterator[_PlacedShape]:
     """What can be seen of it, and what is solid."""
     parts = item.components
     if (walker := parts.character_controller) and walker.enabled:
         size = (2 * walker.radius, walker.height, 2 * walker.radius)
-        yield _Placed(Shape("capsule", size), IDENTITY, space.position(item))
+        yield _PlacedShape(Shape("capsule", size), IDENTITY, space.position(item))
     drawn = geometry.shape(item)
     collides_as_mesh = parts.rigid_body and parts.rigid_body.enabled and not parts.collider
     if drawn and parts.mesh and (parts.mesh.enabled or collides_as_mesh):
-        yield _Placed(drawn, *space.frame(item))
+        yield _PlacedShape(drawn, *space.frame(item))
     if (collider := parts.collider) and collider.enabled and not collider.trigger:
         yield _solid(collider, drawn, *space.frame(item))
 
 
-def _hit(placed: _Placed, ray: Ray, item: SceneObject, geometry: Geometry) -> Hit | None:
+def _hit(placed: _PlacedShape, ray: Ray, item: SceneObject, geometry: Geometry) -> Hit | None:
     shape, basis, origin = placed
     radius = math.hypot(*basis[0], *basis[1], *basis[2]) * (math.hypot(*shape.center) + max(shape.size))
     if not (ray.passes_within(radius, origin) and (rows := _inverse(basis))):

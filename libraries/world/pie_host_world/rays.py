@@ -16,7 +16,7 @@ _TRIANGLES_AT_ONCE = 100_000
 
 
 class Ray(NamedTuple):
-    """Distances are in lengths of its direction, so they are the same in every space."""
+    """A half-line. Distances are in lengths of its direction, so they are the same in every space."""
 
     origin: Vector3
     direction: Vector3
@@ -35,6 +35,8 @@ class Ray(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """Where a ray enters a shape."""
+
     distance: float
     normal: Vector3
 

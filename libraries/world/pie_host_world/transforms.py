@@ -1,4 +1,4 @@
-"""World positions."""
+"""Objects' positions and axes in the world, from their local transforms."""
 
 from pie_contracts import Vector3
 from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, tidy, transformed

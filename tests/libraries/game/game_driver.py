@@ -3,7 +3,7 @@
 from pie_contracts.world.frames import POSE, Posed, WorldInfo
 from pie_contracts.world.play import UseRuntime
 from pie_host_game.game import Game
-from pie_host_game.poses import Watch
+from pie_host_game.poses import WatchList
 from pie_host_game.runtime import use_runtime
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneObject
@@ -53,7 +53,7 @@ class Driver:
         self.game.change(lambda scene, _: scene.put(objects))
 
     def pose(self, key, mask=Posed.POSITION, **values):
-        watch = Watch()
+        watch = WatchList()
         self.game.pose(watch, [key], row(0, mask, **values))
         self.game.poses.watches.remove(watch)
 

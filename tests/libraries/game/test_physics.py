@@ -259,7 +259,7 @@ def test_a_panic_in_rapier_is_an_ordinary_error(monkeypatch):
         raise type("PanicException", (BaseException,), {})("index out of bounds")
 
     game = Driver(floor())
-    monkeypatch.setattr(game.game.physics.touches, "update", panic)
+    monkeypatch.setattr(game.game.physics.contacts, "update", panic)
     with pytest.raises(PieError, match="physics broke down"):
         game.run(1)
 

@@ -1,4 +1,4 @@
-"""An object in a running game that an action moves."""
+"""Moving and turning an object in a running game."""
 
 import math
 
@@ -6,12 +6,14 @@ from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.components import CharacterController
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_contracts.world.transforms import tidy
-from pie_host_game.actions.targets import Subject
+from pie_host_game.actions.targets import ObjectHandle
 from pie_host_game.game import Game
 from pie_host_game.physics.placement import Quaternion, local_pose
 
 
-class Puppet(Subject):
+class Actor(ObjectHandle):
+    """The object that an action moves or turns."""
+
     def __init__(self, game: Game, target: str) -> None:
         super().__init__(game.poses, target)
         self._game = game

@@ -15,6 +15,8 @@ _TurnSpeed = Annotated[float, Field(ge=0, le=1e6, description="Degrees a second.
 
 
 class Aimed(Arguments):
+    """The arguments that every action has."""
+
     object: str = Field(description="Who does it: an id, a path, or a name that only one object has.")
     target: str | Coordinates = Field(description="Another object, or a point [x, y, z] in the world.")
 
@@ -33,7 +35,7 @@ class MoveTo(Aimed):
 
 
 class LookAt(Aimed):
-    """Turn about the vertical until it faces the target."""
+    """TurnMotion about the vertical until it faces the target."""
 
     turn_speed: Annotated[_TurnSpeed, Field(gt=0)] = 540
 

@@ -1,4 +1,4 @@
-"""One run of scene.move_to: planning a way, following it, and planning again when things change."""
+"""The action scene.move_to."""
 
 import math
 from collections import deque
@@ -6,47 +6,49 @@ from typing import NoReturn
 
 from pie_contracts import PieError, Vector3
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_host_game.actions.actor import Puppet
+from pie_host_game.actions.actor import Actor
 from pie_host_game.actions.catalog import MoveTo
-from pie_host_game.actions.targets import Subject, bodies_of, level_distance, position_of, target_of, towards
+from pie_host_game.actions.targets import ObjectHandle, bodies_of, ground_distance, position_of, target_of, towards
 from pie_host_game.game import Game
-from pie_host_game.navigation.pathfinding import Goal, Work, find_way
-from pie_host_game.navigation.terrain import Build, Footing, Terrain
+from pie_host_game.navigation.pathfinding import Goal, Search, find_path
+from pie_host_game.navigation.terrain import FloorPoint, Terrain, WalkerSize
 from pie_host_game.poses import mover_of
 from pie_host_world.geometry import Geometry
 
 MAX_TRIES = 40_000
-"""Places, in one search."""
+"""How many places one search may try."""
 
 _NO_WAY = "NO_WAY"
-_PLANNING_GIRTH, _WALKING_GIRTH = 1.05, 0.85
-"""It plans with room to spare, so that only something new can block the way that it follows."""
-_HELD_UP_FRAMES, _STUCK_FRAMES = 20, 120
+_PLANNING_CLEARANCE, _WALKING_CLEARANCE = 1.05, 0.85
+"""It plans with room to spare, so that only something new can block the path that it follows."""
+_BLOCKED_FRAMES, _STUCK_FRAMES = 20, 120
 _MIN_RADIUS = 0.1
 _NEAR = 0.1
 
 
-class Journey:
+class MoveMotion:
+    """One run of scene.move_to: it plans a path, follows it, and plans again when things change."""
+
     def __init__(self, game: Game, args: MoveTo) -> None:
-        self.puppet = puppet = Puppet(game, args.object)
-        puppet.check_active()
+        self.actor = actor = Actor(game, args.object)
+        actor.check_active()
         self._target = target = target_of(game.poses, args.target)
         self._args = args
         self._physics = game.need_physics()
-        self._build = _build_of(puppet, game.geometry)
-        self._within = args.stop_distance or _NEAR + _room_for(target, self._build, game.geometry)
-        is_loose = isinstance(target, Subject) and mover_of(target.item)
-        self._ignored = bodies_of(game.poses.scene, puppet, *([target] if is_loose else []))
+        self._size = _walker_size(actor, game.geometry)
+        self._within = args.stop_distance or _NEAR + _closest_approach(target, self._size, game.geometry)
+        is_loose = isinstance(target, ObjectHandle) and mover_of(target.item)
+        self._ignored = bodies_of(game.poses.scene, actor, *([target] if is_loose else []))
 
-        x, y, z = self._mark = puppet.place.position
+        x, y, z = self._progress_at = actor.place.position
         self._physics.catch_up()
-        ground = self._terrain(_WALKING_GIRTH, hovers=False)
-        floor = ground.floor_below((x, y + _NEAR, z), 1000 if puppet.controller else self._build.height + 1)
+        ground = self._terrain(_WALKING_CLEARANCE, hovers=False)
+        floor = ground.floor_below((x, y + _NEAR, z), 1000 if actor.controller else self._size.height + 1)
         self._hovers = not floor
-        self._altitude = y - floor.point[1] if floor and not puppet.controller else self._build.height / 2
-        self._ground = self._terrain(_WALKING_GIRTH, hovers=self._hovers)
-        self._way: deque[Vector3] = deque()
-        self._search: Work[list[Vector3] | None] | None = None
+        self._altitude = y - floor.point[1] if floor and not actor.controller else self._size.height / 2
+        self._ground = self._terrain(_WALKING_CLEARANCE, hovers=self._hovers)
+        self._path: deque[Vector3] = deque()
+        self._search: Search[list[Vector3] | None] | None = None
         self._tries = self._still_frames = 0
         self._is_dodging = False
         self._plan()
@@ -55,10 +57,10 @@ class Journey:
     def is_planning(self) -> bool:
         return self._search is not None
 
-    def think(self, tries: int) -> int:
-        """Go on with its search, and give how many of the tries it used."""
+    def search(self, tries: int) -> int:
+        """Continue its path search. Returns how many of the tries it used."""
         assert self._search
-        self.puppet.check_active()
+        self.actor.check_active()
         used = 0
         try:
             while used < tries:
@@ -67,7 +69,7 @@ class Journey:
         except StopIteration as finished:
             self._search = None
             if finished.value:
-                self._way = deque(finished.value)
+                self._path = deque(finished.value)
             elif not self._is_dodging:  # Whoever is in the way may yet move.
                 self._give_up("It is shut off, inside something solid, or not near a floor")
         self._tries += used
@@ -79,85 +81,85 @@ class Journey:
 
     def advance(self) -> bool:
         """For one frame. True when it has arrived."""
-        self.puppet.check_active()
-        here, goal = self._footing(), self._goal()
-        distance = level_distance(here.point, goal.point)
-        if distance <= goal.within and goal.is_level_with(here.point, self._ground):
+        self.actor.check_active()
+        here, goal = self._floor_point(), self._goal()
+        distance = ground_distance(here.point, goal.point)
+        if distance <= goal.within and goal.is_near_height(here.point, self._ground):
             return True
-        strayed = math.dist(goal.point, self._planned_for) > max(self._build.radius, distance / 10)
-        if not self._search and (strayed or not self._way):
+        strayed = math.dist(goal.point, self._planned_for) > max(self._size.radius, distance / 10)
+        if not self._search and (strayed or not self._path):
             self._plan()
-        if self._way:
+        if self._path:
             self._watch_progress(here.point)
             self._follow(here)
         else:
-            self.puppet.halt()
+            self.actor.halt()
         return False
 
-    def _follow(self, here: Footing) -> None:
-        stride, corner = self._args.speed / FRAMES_A_SECOND, self._way[0]
+    def _follow(self, here: FloorPoint) -> None:
+        stride, corner = self._args.speed / FRAMES_A_SECOND, self._path[0]
         to = towards(here.point, corner, stride)
         # Physics would stop a character short of an obstacle, so it has to look further than it steps.
-        ahead = towards(here.point, corner, max(stride, self._build.radius / 2)) if self.puppet.controller else to
-        if not (there := _at_once(self._ground.walk(here, ahead))):
-            self._way.clear()
-            self.puppet.halt()
+        ahead = towards(here.point, corner, max(stride, self._size.radius / 2)) if self.actor.controller else to
+        if not (there := _run_to_end(self._ground.walk(here, ahead))):
+            self._path.clear()
+            self.actor.halt()
             return
-        self.puppet.turn_to(corner, self._args.turn_speed)
-        self.puppet.step_to((to[0], there.point[1] + self._altitude, to[2]))
+        self.actor.turn_to(corner, self._args.turn_speed)
+        self.actor.step_to((to[0], there.point[1] + self._altitude, to[2]))
         if to == corner:
-            self._way.popleft()
-            if not self._way:  # It ended short of the target, which may have moved on.
-                self._way.append(position_of(self._target))
+            self._path.popleft()
+            if not self._path:  # It ended short of the target, which may have moved on.
+                self._path.append(position_of(self._target))
 
     def _watch_progress(self, feet: Vector3) -> None:
-        if level_distance(feet, self._mark) > min(self._build.radius, self._args.speed / 10):
-            self._mark, self._still_frames = feet, 0
+        if ground_distance(feet, self._progress_at) > min(self._size.radius, self._args.speed / 10):
+            self._progress_at, self._still_frames = feet, 0
         self._still_frames += 1
         if self._still_frames >= _STUCK_FRAMES:
             where = f"at {_shown(feet)}, on its way to {self._destination}"
-            raise PieError(_NO_WAY, f"{self.puppet.name} has been stuck for 2 seconds {where}.")
-        if self._still_frames % _HELD_UP_FRAMES == 0 and not self._search:
+            raise PieError(_NO_WAY, f"{self.actor.name} has been stuck for 2 seconds {where}.")
+        if self._still_frames % _BLOCKED_FRAMES == 0 and not self._search:
             self._plan(dodging=True)
 
     def _plan(self, *, dodging: bool = False) -> None:
         """Characters come and go, so they count as obstacles only once it is held up."""
-        goal, terrain = self._goal(), self._terrain(_PLANNING_GIRTH, hovers=self._hovers, characters=dodging)
-        self._search = find_way(terrain, self._footing(), goal)
+        goal, terrain = self._goal(), self._terrain(_PLANNING_CLEARANCE, hovers=self._hovers, characters=dodging)
+        self._search = find_path(terrain, self._floor_point(), goal)
         self._planned_for, self._tries, self._is_dodging = goal.point, 0, dodging
 
     def _goal(self) -> Goal:
-        if isinstance(self._target, Subject) and not self._target.active:
+        if isinstance(self._target, ObjectHandle) and not self._target.active:
             raise PieError(_NO_WAY, f"{self._target.name} is not active.")
         return Goal(position_of(self._target), self._within)
 
-    def _footing(self) -> Footing:
-        x, y, z = self.puppet.place.position
+    def _floor_point(self) -> FloorPoint:
+        x, y, z = self.actor.place.position
         floor = None if self._hovers else self._ground.floor_below((x, y + _NEAR, z), self._altitude + 3)
-        return floor or Footing((x, y - self._altitude, z))
+        return floor or FloorPoint((x, y - self._altitude, z))
 
-    def _terrain(self, girth: float, *, hovers: bool, characters: bool = False) -> Terrain:
-        solids = self._physics.obstacles_to(self.puppet.item, self._ignored, characters=characters)
-        return Terrain(self._physics.queries, solids, self._build, girth, hovers=hovers)
+    def _terrain(self, clearance: float, *, hovers: bool, characters: bool = False) -> Terrain:
+        solids = self._physics.obstacles_to(self.actor.item, self._ignored, characters=characters)
+        return Terrain(self._physics.queries, solids, self._size, clearance, hovers=hovers)
 
     @property
     def _destination(self) -> str:
-        return self._target.name if isinstance(self._target, Subject) else _shown(self._target)
+        return self._target.name if isinstance(self._target, ObjectHandle) else _shown(self._target)
 
     def _give_up(self, cause: str) -> NoReturn:
-        way = f"for {self.puppet.name} to come within {self._within:.2g} m of {self._destination}"
+        way = f"for {self.actor.name} to come within {self._within:.2g} m of {self._destination}"
         raise PieError(_NO_WAY, f"No way was found {way}. {cause}.")
 
 
-def _build_of(subject: Subject, geometry: Geometry) -> Build:
+def _walker_size(subject: ObjectHandle, geometry: Geometry) -> WalkerSize:
     x, y, z = _size_of(subject, geometry)
-    build = Build(max(x / 2, z / 2, _MIN_RADIUS), y)
+    walker_size = WalkerSize(max(x / 2, z / 2, _MIN_RADIUS), y)
     if (walker := subject.item.components.character_controller) and walker.enabled:
-        return build._replace(step_height=walker.step_height, max_slope=walker.max_slope)
-    return build
+        return walker_size._replace(step_height=walker.step_height, max_slope=walker.max_slope)
+    return walker_size
 
 
-def _size_of(subject: Subject, geometry: Geometry) -> Vector3:
+def _size_of(subject: ObjectHandle, geometry: Geometry) -> Vector3:
     has, size = subject.item.components, (1.0, 1.0, 1.0)
     if (walker := has.character_controller) and walker.enabled:
         size = 2 * walker.radius, walker.height, 2 * walker.radius
@@ -169,23 +171,23 @@ def _size_of(subject: Subject, geometry: Geometry) -> Vector3:
     return x, y, z
 
 
-def _room_for(target: Subject | Vector3, walker: Build, geometry: Geometry) -> float:
+def _closest_approach(target: ObjectHandle | Vector3, walker: WalkerSize, geometry: Geometry) -> float:
     """How near its centre a walker can come from any side."""
-    if not isinstance(target, Subject):
+    if not isinstance(target, ObjectHandle):
         return 0
     has, (x, _, z) = target.item.components, _size_of(target, geometry)
     if has.character_controller:
         return max(x, z) / 2 + walker.radius
     is_solid = not has.collider.trigger if has.collider else has.rigid_body
-    return math.hypot(x, z) / 2 + walker.radius * _PLANNING_GIRTH if is_solid else 0
+    return math.hypot(x, z) / 2 + walker.radius * _PLANNING_CLEARANCE if is_solid else 0
 
 
-def _at_once(work: Work[Footing | None]) -> Footing | None:
+def _run_to_end(work: Search[FloorPoint | None]) -> FloorPoint | None:
     try:
         while True:
             next(work)
     except StopIteration as finished:
-        result: Footing | None = finished.value
+        result: FloorPoint | None = finished.value
         return result
 
 

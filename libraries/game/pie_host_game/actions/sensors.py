@@ -1,4 +1,4 @@
-"""Distance and sight."""
+"""The actions scene.distance and scene.can_see."""
 
 import math
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pie_contracts import Vector3
 from pie_contracts.workers.trees import ActionResult
 from pie_host_game.actions.catalog import CanSee, Distance
-from pie_host_game.actions.targets import Subject, bodies_of, position_of, target_of
+from pie_host_game.actions.targets import ObjectHandle, bodies_of, position_of, target_of
 from pie_host_game.poses import Poses
 
 IsBlocked = Callable[[Vector3, Vector3, set[str]], Awaitable[bool]]
@@ -14,7 +14,7 @@ IsBlocked = Callable[[Vector3, Vector3, set[str]], Awaitable[bool]]
 
 
 async def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked) -> ActionResult:
-    subject, target = Subject(poses, args.object), target_of(poses, args.target)
+    subject, target = ObjectHandle(poses, args.object), target_of(poses, args.target)
     here, there = subject.place.position, position_of(target)
     distance = math.dist(here, there)
     found = {"distance": round(distance, 4), "position": [round(each, 4) for each in there]}
@@ -24,7 +24,7 @@ async def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsB
     eye = here[0], here[1] + args.eye_height, here[2]
     seen = (
         distance <= args.range
-        and all(each.active for each in (subject, target) if isinstance(each, Subject))
+        and all(each.active for each in (subject, target) if isinstance(each, ObjectHandle))
         and abs(subject.bearing_of(there)) <= args.field_of_view / 2
         and not await is_blocked(eye, there, bodies_of(poses.scene, subject, target))
     )

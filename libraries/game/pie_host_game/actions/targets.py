@@ -11,8 +11,8 @@ from pie_host_world.names import resolve
 from pie_host_world.scene import Scene, SceneObject
 
 
-class Subject:
-    """An object that an action is about, for as long as it lasts."""
+class ObjectHandle:
+    """An object that an action names. It follows the object by id, and raises once that is destroyed."""
 
     def __init__(self, poses: Poses, target: str) -> None:
         item = resolve(poses.scene, target)
@@ -48,30 +48,30 @@ class Subject:
         return (turn + 180) % 360 - 180
 
 
-Target = Subject | Vector3
+Target = ObjectHandle | Vector3
 
 
 def target_of(poses: Poses, target: str | Vector3) -> Target:
-    return Subject(poses, target) if isinstance(target, str) else target
+    return ObjectHandle(poses, target) if isinstance(target, str) else target
 
 
 def position_of(target: Target) -> Vector3:
-    return target.place.position if isinstance(target, Subject) else target
+    return target.place.position if isinstance(target, ObjectHandle) else target
 
 
 def bodies_of(scene: Scene, *targets: Target) -> set[str]:
     """The ids by which physics knows these objects and their parts."""
-    items = [target.item for target in targets if isinstance(target, Subject)]
+    items = [target.item for target in targets if isinstance(target, ObjectHandle)]
     return {part.id for item in items for part in scene.subtree(item)} | {owner_of(scene, item) for item in items}
 
 
-def level_distance(a: Vector3, b: Vector3) -> float:
+def ground_distance(a: Vector3, b: Vector3) -> float:
     return math.hypot(a[0] - b[0], a[2] - b[2])
 
 
 def towards(start: Vector3, end: Vector3, metres: float) -> Vector3:
     """That far along the line as seen from above, but not past its end."""
-    if metres >= (length := level_distance(start, end)):
+    if metres >= (length := ground_distance(start, end)):
         return end
     x, y, z = (a + (b - a) * metres / length for a, b in zip(start, end, strict=True))
     return x, y, z

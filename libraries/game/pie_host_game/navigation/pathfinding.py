@@ -1,4 +1,4 @@
-"""Finding a way: A* on a grid that is laid as it goes, and then pulled straight.
+"""Finding a path: A* on a grid that is built lazily, and then string pulling.
 
 Everything here is a generator that yields for each place it tries, so that a search can be spread over frames.
 """
@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pie_contracts import Vector3
-from pie_host_game.actions.targets import level_distance, towards
-from pie_host_game.navigation.terrain import Footing, Terrain
+from pie_host_game.actions.targets import ground_distance, towards
+from pie_host_game.navigation.terrain import FloorPoint, Terrain
 
 T = TypeVar("T")
-Work = Generator[None, None, T]
+Search = Generator[None, None, T]
 _Cell = tuple[int, int, int]
 """Across, along, and which storey."""
 
@@ -22,70 +22,76 @@ _CELL_RADII = (1, 1 / 3)
 """The finer grid finds narrow doors, and is tried only where the coarse one is shut in."""
 _SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
-_HASTE = 1.2
-"""It tries far fewer places for a way that is at worst this much longer than the best."""
+_HEURISTIC_WEIGHT = 1.2
+"""It tries far fewer places for a path that is at worst this much longer than the best."""
 
 
 @dataclass(frozen=True)
 class Goal:
+    """A point to reach, and how near to it is enough."""
+
     point: Vector3
     within: float
 
-    def is_level_with(self, feet: Vector3, terrain: Terrain) -> bool:
+    def is_near_height(self, feet: Vector3, terrain: Terrain) -> bool:
         """It may be on the floor, at the middle of something tall, or in the middle of a jump."""
-        return terrain.hovers or -1 <= self.point[1] - feet[1] <= terrain.build.height + 1
+        return terrain.hovers or -1 <= self.point[1] - feet[1] <= terrain.size.height + 1
 
 
-def find_way(terrain: Terrain, start: Footing, goal: Goal) -> Work[list[Vector3] | None]:
-    """The corners of a way, ending within reach of the goal. None if there is none."""
+def find_path(terrain: Terrain, start: FloorPoint, goal: Goal) -> Search[list[Vector3] | None]:
+    """The corners of a path, ending within reach of the goal. None if there is none."""
     if end := (yield from _approach(terrain, start, goal)):
         return [end.point]
     for radii in _CELL_RADII:
-        if way := (yield from _Grid(terrain, start, terrain.build.radius * radii).search(goal)):
-            return (yield from _straightened(terrain, way))
+        if path := (yield from _Grid(terrain, start, terrain.size.radius * radii).search(goal)):
+            return (yield from _straightened(terrain, path))
     return None
 
 
-def _approach(terrain: Terrain, start: Footing, goal: Goal) -> Work[Footing | None]:
-    metres = max(0, level_distance(start.point, goal.point) - goal.within * 0.95)
+def _approach(terrain: Terrain, start: FloorPoint, goal: Goal) -> Search[FloorPoint | None]:
+    metres = max(0, ground_distance(start.point, goal.point) - goal.within * 0.95)
     end = yield from terrain.walk(start, towards(start.point, goal.point, metres))
-    return end if end and goal.is_level_with(end.point, terrain) else None
+    return end if end and goal.is_near_height(end.point, terrain) else None
 
 
 class _Grid:
-    def __init__(self, terrain: Terrain, start: Footing, size: float) -> None:
+    """The cells around a starting point, whose floors are looked up as the search reaches them."""
+
+    def __init__(self, terrain: Terrain, start: FloorPoint, size: float) -> None:
         self._terrain = terrain
         self._start = start
         self._size = size
-        self._steps: dict[tuple[int, int, int], Footing | None] = {}
+        self._steps: dict[tuple[int, int, int], FloorPoint | None] = {}
         """By where to and from what height, so that on level ground physics is asked once for each cell."""
 
-    def search(self, goal: Goal) -> Work[list[Footing] | None]:
+    def search(self, goal: Goal) -> Search[list[FloorPoint] | None]:
         first = self._cell(0, 0, self._start)
-        footings, costs = {first: self._start}, {first: 0.0}
+        floors, costs = {first: self._start}, {first: 0.0}
         came_from: dict[_Cell, _Cell] = {}
         frontier, done = [(0.0, first)], set[_Cell]()
         while frontier:
             if (cell := heapq.heappop(frontier)[1]) in done:
                 continue
             done.add(cell)
-            here = footings[cell]
-            near = level_distance(here.point, goal.point) <= goal.within + 2 * self._size
+            here = floors[cell]
+            near = ground_distance(here.point, goal.point) <= goal.within + 2 * self._size
             if near and (end := (yield from _approach(self._terrain, here, goal))):
-                way = [end, here]
+                path = [end, here]
                 while cell in came_from:
                     cell = came_from[cell]
-                    way.append(footings[cell])
-                return way[::-1]
+                    path.append(floors[cell])
+                return path[::-1]
             for other, there in (yield from self._neighbours(cell, here)):
                 cost = costs[cell] + math.dist(here.point, there.point)
                 if other not in done and cost < costs.get(other, math.inf):
-                    footings[other], costs[other], came_from[other] = there, cost, cell
-                    heapq.heappush(frontier, (cost + _HASTE * level_distance(there.point, goal.point), other))
+                    floors[other], costs[other], came_from[other] = there, cost, cell
+                    heapq.heappush(
+                        frontier, (cost + _HEURISTIC_WEIGHT * ground_distance(there.point, goal.point), other)
+                    )
         return None
 
-    def _neighbours(self, cell: _Cell, here: Footing) -> Work[list[tuple[_Cell, Footing]]]:
-        found: dict[tuple[int, int], tuple[_Cell, Footing]] = {}
+    def _neighbours(self, cell: _Cell, here: FloorPoint) -> Search[list[tuple[_Cell, FloorPoint]]]:
+        found: dict[tuple[int, int], tuple[_Cell, FloorPoint]] = {}
         (x, _, z), height = self._start.point, round(here.point[1] * 20)
         for across, along in (*_SIDES, *_CORNERS):
             if across and along and not ((across, 0) in found and (0, along) in found):
@@ -98,22 +104,22 @@ class _Grid:
                 found[across, along] = self._cell(i, j, there), there
         return list(found.values())
 
-    def _cell(self, i: int, j: int, footing: Footing) -> _Cell:
-        return i, j, round(footing.point[1] / self._terrain.build.radius)
+    def _cell(self, i: int, j: int, floor: FloorPoint) -> _Cell:
+        return i, j, round(floor.point[1] / self._terrain.size.radius)
 
 
-def _straightened(terrain: Terrain, way: list[Footing]) -> Work[list[Vector3]]:
+def _straightened(terrain: Terrain, path: list[FloorPoint]) -> Search[list[Vector3]]:
     """From each corner, a far place that can be reached in a line is found by doubling and then halving."""
     corners, corner = [], 0
-    while corner < len(way) - 1:
-        reached, missed = corner + 1, len(way)
+    while corner < len(path) - 1:
+        reached, missed = corner + 1, len(path)
         while missed - reached > 1:
             tried = min(2 * reached - corner, (reached + missed) // 2)
-            end = yield from terrain.walk(way[corner], way[tried].point)
-            if end and abs(end.point[1] - way[tried].point[1]) < terrain.build.radius:
+            end = yield from terrain.walk(path[corner], path[tried].point)
+            if end and abs(end.point[1] - path[tried].point[1]) < terrain.size.radius:
                 reached = tried
             else:
                 missed = tried
         corner = reached
-        corners.append(way[corner].point)
+        corners.append(path[corner].point)
     return corners

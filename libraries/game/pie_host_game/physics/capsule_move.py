@@ -1,4 +1,4 @@
-"""One frame's movement of an upright capsule: it goes forward in short steps, and is put back out of what it enters.
+"""A character controller: an upright capsule goes forward in short steps, and is pushed back out of what it enters.
 
 Rapier's own controller casts the shape, which on a large floor stalls every few frames. It also leaves a capsule that
 starts inside something there, and lets one jump up a cliff. Nearest points have none of these faults.
@@ -24,6 +24,8 @@ _UP = Vec3(0, 1, 0)
 
 
 class Contact(NamedTuple):
+    """Where a capsule meets a collider, and how far in it is."""
+
     collider: rapier.ColliderHandle
     body: rapier.RigidBody
     point: Vec3
@@ -32,7 +34,9 @@ class Contact(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Walker:
+class Capsule:
+    """A character's shape and limits, with its queries of the physics world."""
+
     world: rapier.PhysicsWorld
     obstacles: rapier.QueryFilter
     radius: float
@@ -73,47 +77,49 @@ class Walker:
         return Contact(found[0], self.world.rigid_bodies[collider.parent], point, normal, reach - distance)
 
 
-class Stride:
-    def __init__(self, walker: Walker, start: Vec3, wish: Vec3, footing: float | None) -> None:
-        """`footing` is the height of the ground that it sets off from, unless it is in the air."""
+class CapsuleMove:
+    """One frame's movement of a capsule: where it ends up, and what it met."""
+
+    def __init__(self, shape: Capsule, start: Vec3, shift: Vec3, floor_y: float | None) -> None:
+        """`floor_y` is the height of the ground that it sets off from, unless it is in the air."""
         self.position = start
         self.ground: Contact | None = None
         self.walls: list[Contact] = []
         self.hit_ceiling = False
-        self._walker, self._start, self._footing = walker, start, footing
-        spaces = min(math.ceil(2 * walker.half_axis / walker.radius), _MAX_SPHERES) or 1
+        self._shape, self._start, self._floor_y = shape, start, floor_y
+        spaces = min(math.ceil(2 * shape.half_axis / shape.radius), _MAX_SPHERES) or 1
         # From the head down, so that the floor has the last word.
-        self._heights = [walker.half_axis * (1 - 2 * place / spaces) for place in range(spaces + 1)]
-        longest = 0.4 * walker.radius
-        steps = math.ceil(wish.norm() / longest) or 1
+        self._heights = [shape.half_axis * (1 - 2 * place / spaces) for place in range(spaces + 1)]
+        longest = 0.4 * shape.radius
+        steps = math.ceil(shift.norm() / longest) or 1
         for _ in range(min(steps, _MAX_STEPS)):
-            self._step(wish / steps)
-            if self._footing is not None and not self.ground:
-                self._keep_to_the_ground(min(longest, walker.step_height + GAP))
-            if self._footing is not None:
-                self._footing = self.ground.point.y if self.ground else None
+            self._step(shift / steps)
+            if self._floor_y is not None and not self.ground:
+                self._keep_to_the_ground(min(longest, shape.step_height + GAP))
+            if self._floor_y is not None:
+                self._floor_y = self.ground.point.y if self.ground else None
 
     def _keep_to_the_ground(self, within: float) -> None:
         """Downhill, it would otherwise go in hops."""
-        aloft = self.position
+        in_air = self.position
         self._step(_UP * -within)
         if not self.ground:
-            self.position = aloft
+            self.position = in_air
 
     def _step(self, shift: Vec3) -> None:
         self.position, self.ground = self.position + shift, None
         for _ in range(_MAX_PASSES):
             before = self.position
             for height in self._heights:
-                if (contact := self._walker.contact(self.position, height)) and (out := self._way_out(contact)):
+                if (contact := self._shape.contact(self.position, height)) and (out := self._way_out(contact)):
                     self.position += out
             if self.position is before:
                 return
 
     def _way_out(self, contact: Contact) -> Vec3 | None:
-        normal, depth, reach = contact.normal, contact.depth, self._walker.radius + GAP
+        normal, depth, reach = contact.normal, contact.depth, self._shape.radius + GAP
         level = math.hypot(normal.x, normal.z)
-        if self._walker.is_walkable(normal) or self._is_step(contact):
+        if self._shape.is_walkable(normal) or self._is_step(contact):
             self.ground = contact  # Straight up, so that it does not creep down a slope.
             distance = reach - depth
             return _UP * (math.sqrt(max(reach**2 - (distance * level) ** 2, 0)) - distance * normal.y)
@@ -129,8 +135,8 @@ class Stride:
 
     def _is_step(self, contact: Contact) -> bool:
         """It has met the edge of something low, with a floor on top."""
-        walker, normal = self._walker, contact.normal
-        if self._footing is None or normal.y < 0.1 or contact.point.y - self._footing > walker.step_height + 1e-3:
+        shape, normal = self._shape, contact.normal
+        if self._floor_y is None or normal.y < 0.1 or contact.point.y - self._floor_y > shape.step_height + 1e-3:
             return False
         beyond = contact.point + Vec3(-normal.x, 3, -normal.z) * GAP
-        return not contact.body.is_dynamic and walker.floor_below(beyond, 6 * GAP) is not None
+        return not contact.body.is_dynamic and shape.floor_below(beyond, 6 * GAP) is not None

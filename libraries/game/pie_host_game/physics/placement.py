@@ -22,11 +22,13 @@ from pie_host_world.scene import SceneObject
 
 Quaternion = tuple[float, float, float, float]
 
-REACH = 1e6
+MAX_REACH = 1e6
 """Rapier's numbers have 32 bits, so nothing is simulated that is further out than this, or larger."""
 
 
 class Placement(NamedTuple):
+    """An object's transform in the world."""
+
     position: Vector3
     rotation: Quaternion
     scale: Vector3
@@ -39,7 +41,7 @@ class _ParentSpace(NamedTuple):
 
 
 def within_reach(vector: Vector3) -> bool:
-    return math.hypot(*vector) <= REACH
+    return math.hypot(*vector) <= MAX_REACH
 
 
 def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
@@ -96,7 +98,9 @@ def _upright(x: Vector3, y: Vector3) -> Basis | None:
 
 def _inverse(basis: Basis) -> Basis | None:
     x, y, z = basis
-    if not all(1 / REACH <= math.hypot(*axis) <= REACH for axis in basis) or not (volume := dot(x, cross(y, z))):
+    if not all(1 / MAX_REACH <= math.hypot(*axis) <= MAX_REACH for axis in basis) or not (
+        volume := dot(x, cross(y, z))
+    ):
         return None
     a, b, c = (scaled(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
     return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])

@@ -7,10 +7,12 @@ from pie_host_world.scene import Scene, SceneObject
 
 Kind = Literal["character", "dynamic", "kinematic", "static"]
 
-_AS_ITS_MESH = Collider()
+_FITTED_TO_MESH = Collider()
 
 
-class Plan(NamedTuple):
+class BodyPlan(NamedTuple):
+    """What one body is to be built from."""
+
     kind: Kind
     colliders: dict[str, Collider]
     """By the id of the object that each is on."""
@@ -23,7 +25,7 @@ def owner_of(scene: Scene, item: SceneObject) -> str:
     return next((above.id for above in scene.lineage(item) if _moving_kind(above)), item.id)
 
 
-def plan_for(scene: Scene, root: SceneObject) -> Plan | None:
+def plan_for(scene: Scene, root: SceneObject) -> BodyPlan | None:
     """None unless it is the root of a body."""
     lineage = list(scene.lineage(root))
     if not all(item.active for item in lineage) or owner_of(scene, root) != root.id:
@@ -37,10 +39,10 @@ def plan_for(scene: Scene, root: SceneObject) -> Plan | None:
         del colliders[root.id]  # The controller's capsule stands in for it.
     elif kind in ("dynamic", "kinematic") and not own:
         meshes = [root] if root.components.mesh else members
-        colliders = {item.id: _AS_ITS_MESH for item in meshes if item.components.mesh}
+        colliders = {item.id: _FITTED_TO_MESH for item in meshes if item.components.mesh}
     if not (kind or colliders):
         return None
-    return Plan(kind or "static", colliders, [item.id for item in (*lineage[1:], *members)])
+    return BodyPlan(kind or "static", colliders, [item.id for item in (*lineage[1:], *members)])
 
 
 def _moving_kind(item: SceneObject) -> Kind | None:

@@ -7,18 +7,18 @@ import rapier3d as rapier
 
 from pie_contracts import Vector3
 from pie_contracts.world.components import Collider
-from pie_host_game.physics.placement import REACH
+from pie_host_game.physics.placement import MAX_REACH
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
 
-_THINNEST = 0.002
+_MIN_THICKNESS = 0.002
 _SLAB = 0.1
 """A plane or a quad is this thick, behind its face, so that what rests on it cannot sink through."""
 _FITS = {"cube": "box", "plane": "box", "quad": "box", "sphere": "sphere", "capsule": "capsule", "cylinder": "cylinder"}
 
 
 def capsule(radius: float, height: float) -> rapier.SharedShape:
-    return rapier.SharedShape.capsule_y(max(height / 2 - radius, _THINNEST), max(radius, _THINNEST))
+    return rapier.SharedShape.capsule_y(max(height / 2 - radius, _MIN_THICKNESS), max(radius, _MIN_THICKNESS))
 
 
 def shape_of(
@@ -29,18 +29,18 @@ def shape_of(
     natural, middle = high - low, (low + high) / 2
     size = np.array(collider.size or natural)
     extents, center = np.abs(size * scale), np.array(collider.center or middle) * scale
-    if not max(*extents, *np.abs(center)) <= REACH:
+    if not max(*extents, *np.abs(center)) <= MAX_REACH:
         return None
     kind = _fitted(item, collider, extents)
     if kind == "mesh" and (triangles := geometry.triangles(item)):
         stretch = np.divide(size, natural, out=np.ones(3), where=natural > 0) * scale
         convex = convex or (collider.shape == "auto" and _primitive(item) is not None)
         if shape := _mesh((triangles[0] - middle) * stretch, triangles[1], convex=convex):
-            return shape, _vector(center)
+            return shape, tuple(center.tolist())
     if kind == "box" and not collider.size and (axis := {"plane": 1, "quad": 2}.get(_primitive(item) or "")):
         extents[axis] = _SLAB
         center[axis] -= math.copysign(_SLAB / 2, scale[axis])
-    return _solid(kind, _vector(np.maximum(extents, _THINNEST))), _vector(center)
+    return _solid(kind, tuple(np.maximum(extents, _MIN_THICKNESS).tolist())), tuple(center.tolist())
 
 
 def _primitive(item: SceneObject) -> str | None:
@@ -71,19 +71,14 @@ def _solid(kind: str, extents: Vector3) -> rapier.SharedShape:
 
 def _mesh(vertices: np.ndarray, indices: np.ndarray, *, convex: bool) -> rapier.SharedShape | None:
     """None if it is degenerate, and then its box will do."""
-    if not (len(indices) and np.abs(vertices).max() <= REACH):
+    if not (len(indices) and np.abs(vertices).max() <= MAX_REACH):
         return None
     vertices = np.ascontiguousarray(vertices, np.float32)
     try:
         if convex:
-            is_flat = np.linalg.matrix_rank(vertices - vertices.mean(axis=0), tol=_THINNEST) < 3
+            is_flat = np.linalg.matrix_rank(vertices - vertices.mean(axis=0), tol=_MIN_THICKNESS) < 3
             return None if is_flat else rapier.SharedShape.convex_hull(vertices)
         flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | rapier.TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
         return rapier.SharedShape.trimesh(vertices, np.ascontiguousarray(indices, np.uint32), flags)
     except rapier.RapierError:
         return None
-
-
-def _vector(numbers: np.ndarray) -> Vector3:
-    x, y, z = numbers.tolist()
-    return x, y, z

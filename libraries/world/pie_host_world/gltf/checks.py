@@ -18,7 +18,7 @@ _Size = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class _Part(Model):
-    """These models only check types. A default says that a field may be absent, and nothing reads it."""
+    """The base of the models below, which only check types. A default says that a field may be absent."""
 
     model_config = ConfigDict(strict=True, validate_by_name=False)
     name: str = ""

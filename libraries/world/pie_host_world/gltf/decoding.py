@@ -30,7 +30,7 @@ def decode(
 
     `embedded` is a .glb's binary chunk. `read_linked` is given any URI but a data URI, and what to call it in an error.
     """
-    _make_whole(json)
+    _floats_to_ints(json)
     check_types(json)
     document, resources = GltfDocument(json), _Resources(read_linked)
     dropped = _drop_unknown_extensions(document)
@@ -58,7 +58,7 @@ class _Resources:
         return data
 
 
-def _make_whole(json: Any) -> None:
+def _floats_to_ints(json: Any) -> None:
     """glTF allows an index or a count to be written as 1.0, and some exporters write every number so."""
     pending: list[Any] = [json] if isinstance(json, dict) else []
     while pending:

@@ -21,7 +21,7 @@ class GltfError(Exception):
 
 @dataclass
 class GltfDocument:
-    """Every buffer view points into `binary`. The JSON gets its one buffer only when it is written."""
+    """A glTF's JSON with all its data. Every buffer view points into `binary`, which is listed only when written."""
 
     json: JsonObject
     binary: bytearray = field(default_factory=bytearray)

@@ -29,6 +29,8 @@ class _Hidden(Frozen):
 
 
 class Extras(Frozen):
+    """Our fields in a node's `extras`."""
+
     version: Literal[1]
     active: bool = True
     layer: Layer = 0

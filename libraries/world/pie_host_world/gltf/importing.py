@@ -29,6 +29,8 @@ _LISTED_FAULTS = 5
 
 @dataclass(frozen=True)
 class LoadedModel:
+    """A model that is ready to be written as an asset, and placed in a scene."""
+
     asset: str
     data: bytes
     objects: list[SceneObject]
@@ -105,14 +107,14 @@ def _objects(document: GltfDocument, asset: str, name: str, faults: list[str]) -
     scenes = document.items("scenes")
     shown = set(scenes[document.json.get("scene", 0)].get("nodes", [])) if scenes else None
     source = Source(asset=asset, model=_ROOT)
-    objects = [SceneObject(id=_ROOT, order=0, name=_usable(name) or "Model", components=Components(source=source))]
+    objects = [SceneObject(id=_ROOT, order=0, name=_object_name(name) or "Model", components=Components(source=source))]
     for index, node in enumerate(document.items("nodes")):
         try:
             objects.append(
                 SceneObject(
                     id=str(index),
                     order=0,
-                    name=_usable(node.get("name", "")) or f"Node {index}",
+                    name=_object_name(node.get("name", "")) or f"Node {index}",
                     parent=parents.get(index, _ROOT),
                     active=index in parents or shown is None or index in shown,
                     components=_components(document, node, Source(asset=asset, node=index, model=_ROOT), faults),
@@ -128,7 +130,7 @@ def _objects(document: GltfDocument, asset: str, name: str, faults: list[str]) -
     return objects
 
 
-def _usable(name: str) -> str:
+def _object_name(name: str) -> str:
     return name.encode(errors="replace").decode().replace("/", "_").strip()[:MAX_NAME_LENGTH]
 
 

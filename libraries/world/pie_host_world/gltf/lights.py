@@ -9,7 +9,7 @@ from pie_host_world.colors import from_linear, to_linear
 
 LIGHTS = "KHR_lights_punctual"
 # A white matt surface gives back 1/π of the lux that fall on it, and a candela makes one lux at 1 m.
-_FULL = math.pi
+_LUX_FOR_WHITE = math.pi
 
 
 class _Cone(Model):
@@ -31,7 +31,7 @@ def to_punctual(light: Light, name: str) -> JsonObject:
     if light.type == "spot":
         inner, outer = map(math.radians, (light.inner_angle, light.outer_angle))
         punctual["spot"] = {"innerConeAngle": inner, "outerConeAngle": outer}
-    return punctual | {"intensity": light.intensity * _FULL}
+    return punctual | {"intensity": light.intensity * _LUX_FOR_WHITE}
 
 
 def from_punctual(punctual: JsonObject) -> Light:
@@ -40,5 +40,9 @@ def from_punctual(punctual: JsonObject) -> Light:
     outer = min(90, round(math.degrees(given.spot.outer_cone_angle), 4))
     # Some exporters write a hard edge as two equal angles.
     inner = min(round(math.degrees(given.spot.inner_cone_angle), 4), outer * 0.999)
-    values = {"color": from_linear(given.color), "intensity": given.intensity / _FULL, "range": given.range or None}
+    values = {
+        "color": from_linear(given.color),
+        "intensity": given.intensity / _LUX_FOR_WHITE,
+        "range": given.range or None,
+    }
     return Light.model_validate(values | {"type": given.type, "innerAngle": inner, "outerAngle": outer})

@@ -1,4 +1,4 @@
-"""One glTF built from parts of many. A part is copied when it is first asked for, with all that it points at."""
+"""Merging models for an export."""
 
 from copy import deepcopy
 
@@ -13,6 +13,8 @@ _QUANTIZATION = "KHR_mesh_quantization"
 
 
 class Merger:
+    """Builds one glTF from parts of many. A part is copied when it is first asked for, with all that it points at."""
+
     def __init__(self) -> None:
         self.output = GltfDocument({"asset": {"version": "2.0", "generator": "Pie Host"}})
         self._sources: dict[int, GltfDocument] = {}

@@ -59,7 +59,7 @@ REFERENCES: dict[str, dict[str, str]] = {
 
 
 class Reference(NamedTuple):
-    """`holder[key]` is an index into the collection `target`."""
+    """One index in a glTF: `holder[key]` points into the collection `target`."""
 
     holder: Any
     key: str | int

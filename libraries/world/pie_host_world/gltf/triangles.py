@@ -59,13 +59,10 @@ def _is_stored(model: GltfDocument, part: JsonObject) -> bool:
 
 def _extremes(model: GltfDocument, part: JsonObject) -> NDArray[np.float32]:
     if _is_stored(model, part):
-        return _corners(_positions(model, part, _own_rows(model, part)))
+        points = _positions(model, part, _own_rows(model, part))
+        return np.array([points.min(axis=0), points.max(axis=0)])
     accessor = model.item("accessors", part["attributes"]["POSITION"])
     return _as_points(normalized(np.array([accessor["min"], accessor["max"]], dtype=np.float64), accessor))
-
-
-def _corners(points: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _own_rows(model: GltfDocument, part: JsonObject) -> NDArray[Any] | None:

@@ -13,27 +13,27 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, POSE, WORLD_ENDED, Joi
 from pie_contracts.world.keys import key_named
 from pie_host_game.clock import FrameClock
 from pie_host_game.keyboard import Keyboard
-from pie_host_game.poses import Watch
+from pie_host_game.poses import WatchList
 from pie_host_process.tasks import background
 from pie_scene.play.worlds import AuthoredWorld, CopiedWorld
 from rig import refused
 
 
 def seated(clock, order, due):
-    seat = clock.join(order, events=True)
-    clock.wait(seat, due)
-    return seat
+    schedule = clock.join(order, events=True)
+    clock.wait(schedule, due)
+    return schedule
 
 
 def test_a_stepped_clock_gives_turns_in_order_and_waits_for_each():
     clock = FrameClock(stepped=True)
     late, first, second, asleep = seated(clock, 30, 1), seated(clock, 10, 1), seated(clock, 10, 1), seated(clock, 5, 2)
     clock.begin(1)
-    for seat in (first, second, late):
-        assert [each for each in (late, first, second, asleep) if clock.is_turn_of(each)] == [seat]
-        clock.take(seat)
+    for schedule in (first, second, late):
+        assert [each for each in (late, first, second, asleep) if clock.is_turn_of(each)] == [schedule]
+        clock.take(schedule)
         assert not (clock.settled or clock.is_turn_of(late))
-        clock.wait(seat, None)
+        clock.wait(schedule, None)
     assert clock.settled
     newcomer = clock.join(1, events=False)
     assert not clock.settled
@@ -44,24 +44,24 @@ def test_a_stepped_clock_gives_turns_in_order_and_waits_for_each():
 @pytest.mark.parametrize("moment", ["before", "during", "after"])
 def test_a_wake_gives_the_next_frame_whenever_it_comes(moment):
     clock = FrameClock(stepped=True)
-    seat = seated(clock, 10, None)
-    clock.wake(seat)
+    schedule = seated(clock, 10, None)
+    clock.wake(schedule)
     clock.begin(1)
-    steps = [lambda: clock.take(seat), lambda: clock.wait(seat, None)]
-    steps.insert(["before", "during", "after"].index(moment), lambda: clock.wake(seat))
+    steps = [lambda: clock.take(schedule), lambda: clock.wait(schedule, None)]
+    steps.insert(["before", "during", "after"].index(moment), lambda: clock.wake(schedule))
     for step in steps:
         step()
-    assert seat.wanted == 2
+    assert schedule.wanted == 2
 
 
 def test_live_a_slow_participant_skips_frames_and_keeps_the_latest_events():
     clock = FrameClock(stepped=False)
-    seat = clock.join(10, events=True)
+    schedule = clock.join(10, events=True)
     for frame in range(1, 4):
         clock.begin(frame, [WorldEvent(type="key", frame=frame, started=True)] * (MAX_UNREAD_EVENTS // 2))
-    clock.wait(seat, None)
-    assert clock.is_turn_of(seat)
-    assert ({event.frame for event in clock.take(seat)}, seat.frame) == ({2, 3}, 3)
+    clock.wait(schedule, None)
+    assert clock.is_turn_of(schedule)
+    assert ({event.frame for event in clock.take(schedule)}, schedule.frame) == ({2, 3}, 3)
 
 
 @contextlib.asynccontextmanager
@@ -158,7 +158,7 @@ def test_keys_have_one_name_and_each_tap_lasts_a_frame():
         keyboard.press(down=["a", "spcae"])
     keyboard.press(down=["d", "d"], tap=["w"])
     keyboard.press(tap=["w"])
-    assert keyboard.held_in_the_end() == ["d"]
+    assert keyboard.held_after_queue() == ["d"]
     assert [keyboard.advance() for _ in range(4)] == [
         [("d", True), ("w", True)],
         [("w", False), ("w", True)],
@@ -168,7 +168,7 @@ def test_keys_have_one_name_and_each_tap_lasts_a_frame():
 
 
 def test_a_participant_is_sent_only_what_others_changed():
-    driver, mine, theirs = Driver(floor(), thing("Cube"), player()), Watch(), Watch()
+    driver, mine, theirs = Driver(floor(), thing("Cube"), player()), WatchList(), WatchList()
     game = driver.game
 
     def news(watch):
@@ -200,7 +200,7 @@ def test_a_participant_is_sent_only_what_others_changed():
     ids=range(9),
 )
 def test_a_bad_row_sets_nothing(bad):
-    names, watch = [f"N{depth}" for depth in range(9)], Watch()
+    names, watch = [f"N{depth}" for depth in range(9)], WatchList()
     driver = Driver(*(thing(name, parent=parent) for name, parent in zip(names, [None, *names], strict=False)))
     with pytest.raises(PieError) as caught:
         driver.game.pose(watch, names, row(0, Posed.POSITION, position=(1, 1, 1)) + bad)

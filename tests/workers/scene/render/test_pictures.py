@@ -13,8 +13,8 @@ from pie_host_storage.atomic import write_atomically
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.import_export import load_model
 from pie_scene.render.drawing import overlay, painting, picture, triangles
-from pie_scene.render.protocol import Order
-from pie_scene.render.recent import KEPT, Album
+from pie_scene.render.protocol import DrawRequest
+from pie_scene.render.recent import KEPT, RecentScreenshots
 
 BLACK, RED, GREEN, BLUE = (0, 0, 0), (255, 0, 0), (0, 255, 0), (0, 0, 255)
 DOWN = (-90, 0, 0)
@@ -47,7 +47,7 @@ class Shot:
     def __init__(self, folder, objects, **options):
         camera = "Eye" if any(item.id == "Eye" for item in objects) else None
         usual = {"width": 64, "height": 64, "include_ui": True, "camera": camera, "target": None, "view": "front"}
-        order = Order(project=folder, output=folder / "shot.png", **usual | options)
+        order = DrawRequest(project=folder, output=folder / "shot.png", **usual | options)
         self.drawn = picture.take_picture(order, Scene(objects))
         with Image.open(order.output) as self.image:
             self.pixels = np.asarray(self.image).astype(int)
@@ -257,7 +257,7 @@ def test_a_large_picture_is_drawn_in_bands_and_shrunk_for_the_model(shoot, monke
 
 
 def test_only_the_latest_pictures_are_kept(tmp_path):
-    album = Album(tmp_path)
+    album = RecentScreenshots(tmp_path)
     for _ in range(KEPT + 3):
         (last := album.new_path()).touch()
     assert len(list(tmp_path.iterdir())) == KEPT

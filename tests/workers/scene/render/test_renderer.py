@@ -8,7 +8,7 @@ import pytest
 
 from pie_host_process.tasks import background
 from pie_scene.render import renderer
-from pie_scene.render.protocol import Order
+from pie_scene.render.protocol import DrawRequest
 from rig import is_gone, refused, until
 
 pytestmark = pytest.mark.heavy
@@ -21,7 +21,7 @@ def drawers():
 
 async def test_a_crash_a_hang_or_a_missing_library_is_an_error_and_the_next_picture_is_drawn(tmp_path, monkeypatch):
     size = {"width": 64, "height": 64, "include_ui": True}
-    order = Order(project=tmp_path, output=tmp_path / "a.png", camera=None, target=None, view="top", **size)
+    order = DrawRequest(project=tmp_path, output=tmp_path / "a.png", camera=None, target=None, view="top", **size)
     subject = renderer.Renderer()
 
     async def kill_the_next():

@@ -256,5 +256,5 @@ def _only_play(call: Call) -> None:
 
 
 def _state(world: ClockedWorld, summary: str) -> WorldState:
-    held = world.game.keyboard.held_in_the_end() if isinstance(world, CopiedWorld) else None
+    held = world.game.keyboard.held_after_queue() if isinstance(world, CopiedWorld) else None
     return WorldState(**dict(world.info()), summary=summary, held=held)

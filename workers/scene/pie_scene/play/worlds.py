@@ -13,9 +13,9 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
 from pie_contracts.world.scene import SceneResult
-from pie_host_game.clock import FrameClock, Seat
+from pie_host_game.clock import FrameClock, Schedule
 from pie_host_game.game import Game
-from pie_host_game.poses import Watch
+from pie_host_game.poses import WatchList
 from pie_host_process.tasks import Changes
 from pie_host_world.scene import Scene, SceneEdit
 from pie_sdk import Call
@@ -31,8 +31,8 @@ _BREATH_SECONDS = 0.002
 
 @dataclass(eq=False)
 class _Member:
-    seat: Seat
-    watch: Watch = field(default_factory=Watch)
+    schedule: Schedule
+    watch: WatchList = field(default_factory=WatchList)
     last: Frame | None = None
     waiter: NextFrame | None = None
     changes: Changes = field(default_factory=Changes)
@@ -68,32 +68,32 @@ class ClockedWorld(ABC):
 
     async def next(self, request: NextFrame) -> Frame:
         member = self._member(request.participant)
-        seat = member.seat
+        schedule = member.schedule
         self._receive(member, request)
         if member.last and request.seen is not None and request.seen < member.last.frame:
             return member.last
         member.waiter = request
         member.changes.announce()  # An earlier call that still waits must give way.
-        self.clock.wait(seat, request.due)
+        self.clock.wait(schedule, request.due)
         self._pass_turn()
         try:
-            while not self._has_turn(seat):
+            while not self._has_turn(schedule):
                 await self._something_changes(member)
                 self._member(request.participant)
                 if member.waiter is not request:
                     raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
-            events, clock = self.clock.take(seat), self.clock
+            events, clock = self.clock.take(schedule), self.clock
             member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events)
             self._add_news(member, member.last)
             return member.last
         finally:
             if member.waiter is request:
-                seat.waiting = False
+                schedule.waiting = False
 
     def wake(self, participant: str) -> None:
         self._catch_up()
         member = self._member(participant)
-        self.clock.wake(member.seat)
+        self.clock.wake(member.schedule)
         member.changes.announce()
 
     def end(self, cause: str) -> None:
@@ -120,13 +120,13 @@ class ClockedWorld(ABC):
             raise PieError(WORLD_ENDED, f'"{participant}" is not taking part in "{self.name}". {cause}.')
         return self._members[participant]
 
-    def _has_turn(self, seat: Seat) -> bool:
+    def _has_turn(self, schedule: Schedule) -> bool:
         self._catch_up()
-        return self.clock.is_turn_of(seat)
+        return self.clock.is_turn_of(schedule)
 
     def _pass_turn(self) -> None:
         for member in self._members.values():
-            if self.clock.is_turn_of(member.seat):
+            if self.clock.is_turn_of(member.schedule):
                 member.changes.announce()
 
     def _describe(self, level: str, seed: int | None) -> WorldInfo:
@@ -136,7 +136,7 @@ class ClockedWorld(ABC):
         )
 
     def _forget(self, member: _Member) -> None:
-        self.clock.leave(member.seat)
+        self.clock.leave(member.schedule)
 
     def _lose(self, part: str) -> None:  # noqa: B027
         """A participant that ran this part of the game has left."""
@@ -170,7 +170,7 @@ class AuthoredWorld(ClockedWorld):
         self.clock.begin(int((trio.current_time() - self._zero) * FRAMES_A_SECOND + 1e-6))
 
     async def _something_changes(self, member: _Member) -> None:
-        with trio.move_on_at(self._zero + member.seat.wanted * _STEP_SECONDS):
+        with trio.move_on_at(self._zero + member.schedule.wanted * _STEP_SECONDS):
             await member.changes.next()
 
     def _receive(self, member: _Member, request: NextFrame) -> None:
@@ -276,8 +276,8 @@ class CopiedWorld(ClockedWorld):
     def _may_step(self) -> bool:
         return self.clock.frame < self._goal and self.clock.settled and not self.failure
 
-    def _has_turn(self, seat: Seat) -> bool:
-        return self.clock.is_turn_of(seat) and not self.failure
+    def _has_turn(self, schedule: Schedule) -> bool:
+        return self.clock.is_turn_of(schedule) and not self.failure
 
     def _lose(self, part: str) -> None:
         self.on_loss(part)

@@ -9,7 +9,7 @@ from pie_contracts.world.components import Coordinates
 from pie_contracts.world.screenshot import Side
 
 
-class Order(Model):
+class DrawRequest(Model):
     """What to draw. The frame's body has a line of JSON for each of the scene's objects."""
 
     project: Path
@@ -23,12 +23,16 @@ class Order(Model):
 
 
 class Drawn(Model):
+    """A finished picture, and what is in it."""
+
     image: str = Field(description="A PNG that a model's provider will take, in base64.")
     in_view: int = Field(description="How many objects can be seen.")
     largest: list[str] = Field(description="The names of those that fill most of the picture.")
     warnings: list[str]
 
 
-class Answer(Model):
+class DrawReply(Model):
+    """The picture, or why there is none."""
+
     drawn: Drawn | None = None
     failure: str | None = None

@@ -1,4 +1,4 @@
-"""The latest screenshots, in the project's private folder."""
+"""Where screenshots are kept."""
 
 import contextlib
 import secrets
@@ -11,7 +11,9 @@ from pie_host_storage.atomic import private_folder, writing
 KEPT = 48
 
 
-class Album:
+class RecentScreenshots:
+    """The latest screenshots, in the project's private folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

@@ -10,7 +10,7 @@ from pie_contracts.world.screenshot import RENDER_FAILED
 from pie_host_process.child import ChildFailedError, ChildProcess, OnDemand
 from pie_host_project.secrets.keys import without_keys
 from pie_host_world.scene import SceneObject
-from pie_scene.render.protocol import Answer, Drawn, Order
+from pie_scene.render.protocol import Drawn, DrawReply, DrawRequest
 
 DRAW_SECONDS = 90.0
 IDLE_SECONDS = 60.0
@@ -26,16 +26,16 @@ class Renderer:
     async def run(self) -> NoReturn:
         await self._process.run()
 
-    async def draw(self, order: Order, objects: Collection[SceneObject]) -> Drawn:
+    async def draw(self, request: DrawRequest, objects: Collection[SceneObject]) -> Drawn:
         lines = await trio.to_thread.run_sync(_encode, objects, abandon_on_cancel=True)
         try:
             async with self._process.use(IDLE_SECONDS) as child:
                 with trio.fail_after(DRAW_SECONDS):
-                    await child.send(order.model_dump_json().encode(), lines)
-                    answer = Answer.model_validate_json((await child.receive())[0])
-                if not answer.drawn:
-                    raise PieError(RENDER_FAILED, f"The picture could not be drawn. {answer.failure}")
-                return answer.drawn
+                    await child.send(request.model_dump_json().encode(), lines)
+                    reply = DrawReply.model_validate_json((await child.receive())[0])
+                if not reply.drawn:
+                    raise PieError(RENDER_FAILED, f"The picture could not be drawn. {reply.failure}")
+                return reply.drawn
         except ChildFailedError as error:
             raise PieError(RENDER_FAILED, f"The renderer crashed: {error}. {_AFTERWARDS}") from None
         except trio.TooSlowError:

@@ -16,8 +16,8 @@ from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_storage.atomic import writing
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
-from pie_scene.render.protocol import Drawn, Order
-from pie_scene.render.recent import Album
+from pie_scene.render.protocol import Drawn, DrawRequest
+from pie_scene.render.recent import RecentScreenshots
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
 from pie_scene.state import Stage
 from pie_sdk import Call, tool
@@ -27,12 +27,16 @@ _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 class ScreenshotTools:
     _stage: Stage
-    _album: Album
+    _recent: RecentScreenshots
     _renderer: Renderer
 
     @contextlib.asynccontextmanager
     async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
-        self._stage, self._album, self._renderer = stage, Album(stage.context.state / "screenshots"), Renderer()
+        self._stage, self._recent, self._renderer = (
+            stage,
+            RecentScreenshots(stage.context.state / "screenshots"),
+            Renderer(),
+        )
         async with background() as nursery:
             nursery.start_soon(self._renderer.run)
             yield
@@ -54,9 +58,9 @@ class ScreenshotTools:
         camera, target = _camera(scene, args), resolve(scene, args.target) if args.target else None
         camera_path = path_of(scene, camera) if camera else None
         viewpoint = f'through "{camera_path}"' if camera else _framing(scene, target, args)
-        order = Order(
+        request = DrawRequest(
             project=self._stage.context.project,
-            output=self._album.new_path(),
+            output=self._recent.new_path(),
             width=args.width,
             height=args.height,
             include_ui=args.include_ui,
@@ -64,8 +68,8 @@ class ScreenshotTools:
             target=target.id if target else None,
             view=args.view or "three-quarter",
         )
-        drawn = await self._renderer.draw(order, list(scene.objects.values()))
-        path = (await _saved(order.output, args.path, call)).path
+        drawn = await self._renderer.draw(request, list(scene.objects.values()))
+        path = (await _saved(request.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
         caption = " ".join([summary, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])])
         return world.with_notices(
@@ -85,14 +89,14 @@ class ScreenshotTools:
         """Give a file to a picture that an engine has drawn. Its `scene_screenshot` calls this."""
         if not args.data.startswith(_PNG_SIGNATURE):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "data: this is not a PNG.")
-        return await _saved(await trio.to_thread.run_sync(self._album.add, args.data), args.path, call)
+        return await _saved(await trio.to_thread.run_sync(self._recent.add, args.data), args.path, call)
 
     # A call of its own, so that only a saved screenshot counts as a change, and does so whichever world it shows.
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False, alias=True)
     async def scene_screenshot_save(self, args: SaveScreenshot, call: Call) -> SavedScreenshot:
         """Copy a recent screenshot into the project. `scene_screenshot` calls this when it is given a `path`."""
         path = self._destination(args.path)
-        picture = await trio.to_thread.run_sync(self._album.read, args.name)
+        picture = await trio.to_thread.run_sync(self._recent.read, args.name)
         await confirm_write(self._stage.context.project, args.path, call)
         saved = SavedScreenshot(path=str(path))
         async with self._stage.ledger.lock:

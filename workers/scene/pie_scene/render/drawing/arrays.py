@@ -32,7 +32,7 @@ def rows_at(table: Array, indices: Array) -> Array:
     return np.ascontiguousarray(np.moveaxis(table.take(indices, axis=0), 0, -1))
 
 
-def to_light(srgb: Array) -> Array:
+def to_linear_light(srgb: Array) -> Array:
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 

@@ -1,4 +1,4 @@
-"""Where a scene's active objects are in the world, and the shapes that they show."""
+"""From a scene to what must be drawn."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,20 +10,25 @@ from pie_contracts.world.transforms import basis_of, quaternion_of
 from pie_host_world.gltf.document import GltfError
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.drawing.arrays import Array
-from pie_scene.render.drawing.models import Look, Shape, primitive_asset, project_asset
+from pie_scene.render.drawing.models import Look, Submesh, primitive_asset, project_asset
 
+BOX_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2 - 1
 _MAX_OUTLINED = 100_000
 
 
 @dataclass(frozen=True)
 class Piece:
+    """One submesh of one object, with its material and its place in the world."""
+
     item: SceneObject
-    shape: Shape
+    shape: Submesh
     look: Look
     matrix: Array
 
 
-class Placement:
+class DrawList:
+    """A scene's active objects, their world matrices, and the pieces to draw for them."""
+
     def __init__(self, scene: Scene, project: Path) -> None:
         self.matrices: dict[str | None, Array] = {None: np.eye(4)}
         self.active: list[SceneObject] = []
@@ -69,20 +74,19 @@ class Placement:
                 pieces.append(self._piece(item, shape.posed(bones), np.eye(4)))
             else:
                 pieces.append(self._piece(item, shape, self.matrices[item.id]))
-        self.warnings += [f"{name} has {lack}, which are not drawn." for lack in sorted(asset.lacks)]
+        self.warnings += [f"{name} has {what}, which are not drawn." for what in sorted(asset.unsupported)]
         return pieces
 
     @staticmethod
-    def _piece(item: SceneObject, shape: Shape, matrix: Array) -> Piece:
+    def _piece(item: SceneObject, shape: Submesh, matrix: Array) -> Piece:
         return Piece(item, shape, shape.look.under(item.components.material), matrix)
 
 
 def boxes_of(pieces: list[Piece]) -> Array:
     """(n, 8, 3): the corners of each one's own bounding box, in the world."""
-    signs = np.array(list(np.ndindex(2, 2, 2))) * 2 - 1
     local = np.array([piece.shape.box for piece in pieces]).reshape(-1, 2, 3)
     matrices = np.array([piece.matrix for piece in pieces]).reshape(-1, 4, 4)
-    corners: Array = (local[:, :1] + signs * local[:, 1:]) @ matrices[:, :3, :3].transpose(0, 2, 1)
+    corners: Array = (local[:, :1] + BOX_CORNERS * local[:, 1:]) @ matrices[:, :3, :3].transpose(0, 2, 1)
     corners += matrices[:, None, :3, 3]
     return corners
 

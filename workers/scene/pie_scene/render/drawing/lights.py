@@ -1,4 +1,4 @@
-"""The lights of a picture: the scene's own, or else a studio's."""
+"""The lights of a picture: the scene's own, or else a default key and fill."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 from pie_contracts.world.components import Light
 from pie_host_world.colors import to_linear
 from pie_scene.render.drawing.arrays import Array, column, dot, unit
-from pie_scene.render.drawing.draw_list import Placement
+from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import orientation
 from pie_scene.render.drawing.shadows import ShadowMap, lamp_maps, sun_maps
 from pie_scene.render.drawing.view import View
@@ -19,7 +19,9 @@ _AMBIENT_WITH_SUN, _AMBIENT_WITH_LAMPS = 0.8, 0.35
 
 
 @dataclass
-class Source:
+class LightSource:
+    """A light at its place in the world, with its shadow maps."""
+
     light: Light
     direction: Array
     position: Array = field(default_factory=lambda: np.zeros(3))
@@ -49,7 +51,9 @@ class Source:
 
 @dataclass
 class Lighting:
-    sources: list[Source]
+    """All the light in a picture."""
+
+    sources: list[LightSource]
     ambient: float
 
     def keep_strongest(self, seen: Array) -> int:
@@ -69,11 +73,11 @@ class Lighting:
                 source.shadows = lamp_maps(source.position, source.direction, half_angle, casters, reach)
 
 
-def lighting_of(placement: Placement, view: View) -> Lighting:
+def lighting_of(draw_list: DrawList, view: View) -> Lighting:
     """Positions are measured from the view's origin."""
     sources = [
-        Source(light, orientation(matrix := placement.matrices[item.id])[2], matrix[:3, 3] - view.origin)
-        for item in placement.active
+        LightSource(light, orientation(matrix := draw_list.matrices[item.id])[2], matrix[:3, 3] - view.origin)
+        for item in draw_list.active
         if (light := item.components.light) and light.enabled
     ]
     if not sources:
@@ -90,4 +94,4 @@ def _studio(view: View) -> Lighting:
     key = Light(type="directional", color="#fffcf6", intensity=0.74)
     fill = Light(type="directional", color="#f6f9ff", intensity=0.2)
     towards_key, towards_fill = unit(0.76 * up - 0.52 * right + 0.39 * back), unit(0.35 * right - forward)
-    return Lighting([Source(key, -towards_key), Source(fill, -towards_fill, casts=False)], 1)
+    return Lighting([LightSource(key, -towards_key), LightSource(fill, -towards_fill, casts=False)], 1)

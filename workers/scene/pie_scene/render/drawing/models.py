@@ -24,7 +24,7 @@ from pie_scene.render.drawing.textures import Texture
 
 @dataclass(frozen=True)
 class Look:
-    """Colours are linear light."""
+    """A material as it is drawn. Colours are linear light."""
 
     color: tuple[float, ...] = (0.6, 0.6, 0.6, 1)
     metallic: float = 0
@@ -35,7 +35,7 @@ class Look:
     alpha: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
     cutoff: float = 0.5
     color_map: Texture | None = None
-    finish_map: Texture | None = None
+    metal_rough_map: Texture | None = None
     """Roughness in green, and metal in blue."""
     emissive_map: Texture | None = None
 
@@ -55,7 +55,7 @@ class Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Submesh:
     """Triangles with one material. Every array is (triangles, 3 corners, ...)."""
 
     corners: Array
@@ -72,7 +72,7 @@ class Shape:
         low, high = self.corners.min(axis=(0, 1)), self.corners.max(axis=(0, 1))
         return np.array([(high + low) / 2, (high - low) / 2])
 
-    def posed(self, bones: Array) -> "Shape":
+    def posed(self, bones: Array) -> "Submesh":
         """In the world, given each joint's (4, 4) matrix."""
         assert self.joints is not None
         assert self.weights is not None
@@ -86,15 +86,17 @@ class Shape:
 
 
 class Asset:
+    """A model, whose meshes and textures are decoded when they are first drawn."""
+
     def __init__(self, document: GltfDocument) -> None:
         self._document = document
         self._textures: dict[int, Texture | None] = {}
         self._images: dict[int, Texture] = {}
-        self._meshes: dict[int, list[Shape]] = {}
-        self.lacks: set[str] = set()
+        self._meshes: dict[int, list[Submesh]] = {}
+        self.unsupported: set[str] = set()
         """What it has that cannot be drawn."""
 
-    def mesh(self, index: int) -> list[Shape]:
+    def mesh(self, index: int) -> list[Submesh]:
         if index not in self._meshes:
             parts = self._document.item("meshes", index)["primitives"]
             self._meshes[index] = list(filter(None, map(self._shape, parts)))
@@ -107,12 +109,12 @@ class Asset:
         matrices = read_accessor(self._document, skin["inverseBindMatrices"])
         return matrices.reshape(-1, 4, 4).transpose(0, 2, 1)[: len(skin["joints"])]
 
-    def _shape(self, part: JsonObject) -> Shape | None:
+    def _shape(self, part: JsonObject) -> Submesh | None:
         if "KHR_draco_mesh_compression" in part.get("extensions", {}):
             raise GltfError("its mesh is compressed with Draco")
         indices = triangle_indices(self._document, part)
         if not len(indices):
-            self.lacks.add("points and lines")
+            self.unsupported.add("points and lines")
             return None
 
         def read(name: str) -> Array | None:
@@ -129,9 +131,9 @@ class Asset:
             tints = tints.copy()
             tints[..., : colors.shape[-1]] = colors
         material = self._document.item("materials", part["material"]) if "material" in part else None
-        mapping = _finish(material or {}).get("baseColorTexture", {})
+        mapping = _pbr(material or {}).get("baseColorTexture", {})
         uvs = read(f"TEXCOORD_{mapping.get('texCoord', 0)}")
-        return Shape(
+        return Submesh(
             corners=corners,
             normals=normals,
             uvs=np.zeros((len(indices), 3, 2), np.float32) if uvs is None else _transformed(uvs, mapping),
@@ -142,21 +144,21 @@ class Asset:
         )
 
     def _look(self, material: JsonObject) -> Look:
-        finish, extensions = _finish(material), material.get("extensions", {})
-        red, green, blue, alpha = map(float, finish.get("baseColorFactor", (1, 1, 1, 1)))
+        pbr, extensions = _pbr(material), material.get("extensions", {})
+        red, green, blue, alpha = map(float, pbr.get("baseColorFactor", (1, 1, 1, 1)))
         strength = extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
         glow_red, glow_green, glow_blue = (float(part * strength) for part in material.get("emissiveFactor", (0, 0, 0)))
         return Look(
             color=(red, green, blue, alpha),
-            metallic=float(finish.get("metallicFactor", 1)),
-            roughness=float(finish.get("roughnessFactor", 1)),
+            metallic=float(pbr.get("metallicFactor", 1)),
+            roughness=float(pbr.get("roughnessFactor", 1)),
             emissive=(glow_red, glow_green, glow_blue),
             unlit="KHR_materials_unlit" in extensions,
             double_sided=bool(material.get("doubleSided")),
             alpha=material["alphaMode"] if material.get("alphaMode") in ("MASK", "BLEND") else "OPAQUE",
             cutoff=float(material.get("alphaCutoff", 0.5)),
-            color_map=self._texture(finish.get("baseColorTexture")),
-            finish_map=self._texture(finish.get("metallicRoughnessTexture")),
+            color_map=self._texture(pbr.get("baseColorTexture")),
+            metal_rough_map=self._texture(pbr.get("metallicRoughnessTexture")),
             emissive_map=self._texture(material.get("emissiveTexture")),
         )
 
@@ -171,7 +173,7 @@ class Asset:
                 self._textures[index] = self._image(source["source"]).under(sampler)
             except (OSError, StopIteration, SyntaxError, ValueError, Image.DecompressionBombError):
                 self._textures[index] = None
-                self.lacks.add("textures that cannot be decoded")
+                self.unsupported.add("textures that cannot be decoded")
         return self._textures[index]
 
     def _image(self, index: int) -> Texture:
@@ -181,7 +183,7 @@ class Asset:
         return self._images[index]
 
 
-def _finish(material: JsonObject) -> JsonObject:
+def _pbr(material: JsonObject) -> JsonObject:
     if legacy := material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness"):
         return {
             "baseColorFactor": legacy.get("diffuseFactor", (1, 1, 1, 1)),
@@ -189,8 +191,8 @@ def _finish(material: JsonObject) -> JsonObject:
             "metallicFactor": 0,
             "roughnessFactor": 0.6,
         }
-    finish: JsonObject = material.get("pbrMetallicRoughness", {})
-    return finish
+    pbr: JsonObject = material.get("pbrMetallicRoughness", {})
+    return pbr
 
 
 def _transformed(uvs: Array, mapping: JsonObject) -> Array:

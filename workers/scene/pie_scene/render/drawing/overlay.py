@@ -61,8 +61,8 @@ def _draw(picture: Image.Image, text: ScreenText, words: str, font_name: str) ->
     red, green, blue, alpha = bytes.fromhex(text.color[1:].ljust(8, "f"))
     rim = (0, 0, 0) if 0.3 * red + 0.6 * green + 0.1 * blue > 70 else (255, 255, 255)
     # Without a background, a rim keeps it legible over any scene.
-    coats = [] if text.background else [(rim, size / 16, 0.6)]
-    for color, stroke, opacity in [*coats, ((red, green, blue), 0, 1)]:
+    passes = [] if text.background else [(rim, size / 16, 0.6)]
+    for color, stroke, opacity in [*passes, ((red, green, blue), 0, 1)]:
         mask = Image.new("L", picture.size)
         for index, line in enumerate(lines):
             x = left + padding + (width - 2 * padding - font.getlength(line)) * across

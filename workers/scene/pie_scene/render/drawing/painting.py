@@ -1,4 +1,4 @@
-"""Turning triangles into pixels. Each pixel is shaded once, or once for each of its samples if an edge crosses it."""
+"""Turning triangles into pixels."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,11 +19,13 @@ _BAND_SAMPLES = 9_000_000
 _MAX_LAYERS = 6
 _TIE = 1e-5
 
-_Colorist = Callable[..., Array]
+_Shader = Callable[..., Array]
 """Given x, y and a triangle's number from each grid, it gives premultiplied (4, n) colours."""
 
 
 class Painter:
+    """Shades each pixel once, or once for each of its samples if an edge crosses it."""
+
     def __init__(self, triangles: Triangles, projection: Projection, width: int, height: int) -> None:
         self._triangles, self._projection = triangles, projection
         self._width, self._height = width, height
@@ -52,8 +54,8 @@ class Painter:
                 lay_over(solid, grid(layer, band=band), self._projection, self._xs, self._ys[top * samples :])
             light = self._resolve([solid], top, partial(self._solid, lighting, background))[:3]
             for layer in self._layers:
-                veil = self._resolve([grid(layer, band=band), solid], top, partial(self._translucent, lighting))
-                light = veil[:3] + light * (1 - veil[3])
+                translucent = self._resolve([grid(layer, band=band), solid], top, partial(self._translucent, lighting))
+                light = translucent[:3] + light * (1 - translucent[3])
             for channel, values in enumerate(light):
                 encoded = to_srgb(np.fmin(np.fmax(values, 0), 1)) * 255 + 0.5
                 picture[top:bottom, :, channel] = encoded.reshape(-1, self._width)
@@ -71,7 +73,7 @@ class Painter:
         layers = (ranks * _MAX_LAYERS // len(ranks))[units]
         return [numbers[layers == layer] for layer in np.unique(layers)]
 
-    def _resolve(self, grids: list[Array], top: int, colorist: _Colorist) -> Array:
+    def _resolve(self, grids: list[Array], top: int, shader: _Shader) -> Array:
         samples, width = self._samples, self._width
         offsets = list(np.ndindex(samples, samples))
         middles = [np.ascontiguousarray(grid[1::samples, 1::samples]) for grid in grids]
@@ -90,7 +92,7 @@ class Painter:
                 total = np.zeros((4, len(at)), np.float32)
                 for down, across in places:
                     numbers = (grid[rows + down, columns + across].astype(np.intp) for grid in grids)
-                    total += colorist(xs[columns + across], ys[rows + down], *numbers)
+                    total += shader(xs[columns + across], ys[rows + down], *numbers)
                 _put(colors, at, total / len(places))
         return colors
 

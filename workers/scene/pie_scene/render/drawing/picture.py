@@ -9,48 +9,49 @@ from PIL import Image, PngImagePlugin
 
 from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
-from pie_scene.render.drawing.draw_list import Piece, Placement, boxes_of, outline_of
+from pie_scene.render.drawing.draw_list import BOX_CORNERS, DrawList, Piece, boxes_of, outline_of
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.drawing.overlay import draw_texts
 from pie_scene.render.drawing.painting import Painter
-from pie_scene.render.drawing.triangles import MAX_TRIANGLES, Triangles, affordable
+from pie_scene.render.drawing.triangles import MAX_TRIANGLES, Triangles, within_budget
 from pie_scene.render.drawing.view import Projection, View
-from pie_scene.render.drawing.visibility import Survey
-from pie_scene.render.protocol import Drawn, Order
+from pie_scene.render.drawing.visibility import Visibility
+from pie_scene.render.protocol import Drawn, DrawRequest
 
 _MAX_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
 _MAX_TEXTS = 200
 _MAX_WARNINGS = 10
 _NAMED = 6
-_UNIT_BOX = np.array(list(np.ndindex(2, 2, 2))) - 0.5
 
 
 @np.errstate(all="ignore")  # Degenerate triangles divide by zero, and are then left out.
-def take_picture(order: Order, scene: Scene) -> Drawn:
-    placement = Placement(scene, order.project)
-    warnings, boxes = placement.warnings, boxes_of(placement.pieces)
-    subject = {item.id for item in scene.subtree(scene.objects[order.target])} if order.target else set()
-    view, background = _viewpoint(order, scene, placement, subject)
-    pieces, thinned = affordable(placement.pieces, boxes, view, subject)
+def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
+    draw_list = DrawList(scene, request.project)
+    warnings, boxes = draw_list.warnings, boxes_of(draw_list.pieces)
+    subject = {item.id for item in scene.subtree(scene.objects[request.target])} if request.target else set()
+    view, background = _viewpoint(request, scene, draw_list, subject)
+    pieces, thinned = within_budget(draw_list.pieces, boxes, view, subject)
     if thinned:
         limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
         warnings.append(f"{limit} in view had to be left out. Frame a `target` to see a part whole.")
-    triangles, projection, survey = _seen_from(view, pieces)
-    if subject and (walls := survey.hiding(subject)):
-        names = listing([f'"{scene.objects[key].name}"' for key in walls])
+    triangles, projection, visibility = _seen_from(view, pieces)
+    if subject and (occluders := visibility.occluders_of(subject)):
+        names = listing([f'"{scene.objects[key].name}"' for key in occluders])
         warnings.append(f"From here the target is hidden by {names}, which this picture leaves out.")
-        triangles, projection, survey = _seen_from(view, [piece for piece in pieces if piece.item.id not in walls])
-    lighting = lighting_of(placement, view)
-    last_thing = view.project(boxes[without_grounds(boxes)])[..., 2].max(initial=0)
-    warnings += _aim(lighting, triangles, survey, last_thing if view.perspective else None)
-    picture = Image.fromarray(Painter(triangles, projection, order.width, order.height).paint(lighting, background))
-    if order.include_ui:
-        warnings += _write_on(picture, placement)
-    order.output.write_bytes(png := _png(picture))
+        triangles, projection, visibility = _seen_from(
+            view, [piece for piece in pieces if piece.item.id not in occluders]
+        )
+    lighting = lighting_of(draw_list, view)
+    farthest = view.project(boxes[without_grounds(boxes)])[..., 2].max(initial=0)
+    warnings += _fit_lighting(lighting, triangles, visibility, farthest if view.perspective else None)
+    picture = Image.fromarray(Painter(triangles, projection, request.width, request.height).paint(lighting, background))
+    if request.include_ui:
+        warnings += _draw_ui(picture, draw_list)
+    request.output.write_bytes(png := _png(picture))
     while len(png) > _MAX_IMAGE_BYTES:
         png = _png(picture := picture.reduce(2))
-    in_view = survey.objects()
+    in_view = visibility.objects()
     return Drawn(
         image=base64.b64encode(png).decode(),
         in_view=len(in_view),
@@ -59,41 +60,43 @@ def take_picture(order: Order, scene: Scene) -> Drawn:
     )
 
 
-def _viewpoint(order: Order, scene: Scene, placement: Placement, subject: set[str]) -> tuple[View, str | None]:
+def _viewpoint(request: DrawRequest, scene: Scene, draw_list: DrawList, subject: set[str]) -> tuple[View, str | None]:
     """The view, and its background if that is not the sky."""
-    aspect = order.width / order.height
-    if order.camera and (camera := scene.objects[order.camera].components.camera):
-        return through(camera, placement.matrices[order.camera], aspect), camera.background
-    if pieces := [piece for piece in placement.pieces if not subject or piece.item.id in subject]:
+    aspect = request.width / request.height
+    if request.camera and (camera := scene.objects[request.camera].components.camera):
+        return through(camera, draw_list.matrices[request.camera], aspect), camera.background
+    if pieces := [piece for piece in draw_list.pieces if not subject or piece.item.id in subject]:
         outline = outline_of([pieces[index] for index in without_grounds(boxes_of(pieces))])
     else:
-        outline = placement.matrices[order.target][:3, 3] + 3 * _UNIT_BOX
+        outline = draw_list.matrices[request.target][:3, 3] + 1.5 * BOX_CORNERS
         if subject:
-            placement.warnings.append("The target has no active mesh, so this shows the place where it is.")
-    return fitted(outline, order.view, aspect), None
+            draw_list.warnings.append("The target has no active mesh, so this shows the place where it is.")
+    return fitted(outline, request.view, aspect), None
 
 
-def _seen_from(view: View, pieces: list[Piece]) -> tuple[Triangles, Projection, Survey]:
+def _seen_from(view: View, pieces: list[Piece]) -> tuple[Triangles, Projection, Visibility]:
     triangles = Triangles(pieces, view.origin)
     projection = Projection(replace(view, origin=np.zeros(3)), triangles.corners)
-    return triangles, projection, Survey(triangles, projection)
+    return triangles, projection, Visibility(triangles, projection)
 
 
-def _aim(lighting: Lighting, triangles: Triangles, survey: Survey, last_thing: float | None) -> list[str]:
+def _fit_lighting(
+    lighting: Lighting, triangles: Triangles, visibility: Visibility, farthest: float | None
+) -> list[str]:
     """Spend the lights and their shadow maps on what is in view. Without perspective, no depth needs more detail."""
-    seen, depths = survey.points()
+    seen, depths = visibility.points()
     dropped = lighting.keep_strongest(seen)
     if seen.size:
-        depths = np.ones_like(depths) if last_thing is None else depths
+        depths = np.ones_like(depths) if farthest is None else depths
         # A ground may run to the horizon, but shadows end soon after the last thing on it.
-        within = depths <= max(1.5 * (last_thing or 0), 2 * depths.min())
+        within = depths <= max(1.5 * (farthest or 0), 2 * depths.min())
         solid = triangles.where([look.alpha != "BLEND" or look.color[3] >= 0.5 for look in triangles.looks])
         lighting.cast_shadows(triangles.corners[solid], seen[:, within], depths[within])
     return [f"Only the {MAX_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []
 
 
-def _write_on(picture: Image.Image, placement: Placement) -> list[str]:
-    texts = [text for item in placement.active if (text := item.components.text) and text.enabled]
+def _draw_ui(picture: Image.Image, draw_list: DrawList) -> list[str]:
+    texts = [text for item in draw_list.active if (text := item.components.text) and text.enabled]
     warnings = [f"Only the first {_MAX_TEXTS} texts are drawn."] if len(texts) > _MAX_TEXTS else []
     if lacking := "".join(draw_texts(picture, texts[:_MAX_TEXTS])):
         warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. For Chinese, install Noto Sans CJK.")

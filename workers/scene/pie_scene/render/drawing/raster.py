@@ -23,8 +23,10 @@ _VERTEX = np.dtype([("position", "<f4", 3), ("color", "<u4")])
 
 
 class Raster:
+    """One image of triangles' numbers."""
+
     def __init__(self, width: int, height: int, *, perspective: bool) -> None:
-        self._buffer = _screen().buffer(width + 2 * _MARGIN, height + 2 * _MARGIN)
+        self._buffer = _device().buffer(width + 2 * _MARGIN, height + 2 * _MARGIN)
         lens = core.PerspectiveLens() if perspective else core.OrthographicLens()
         lens.set_coordinate_system(core.CS_yup_left)
         lens.set_film_size(2 * self._buffer.get_x_size() / width, 2 * self._buffer.get_y_size() / height)
@@ -55,7 +57,7 @@ class Raster:
         geom.add_primitive(triangles)
         node.add_geom(geom)
         attached = self._root.attach_new_node(node)
-        _screen().engine.render_frame()
+        _device().engine.render_frame()
         attached.remove_node()
         self._buffer.set_clear_color_active(False)
 
@@ -68,7 +70,9 @@ class Raster:
         return found
 
 
-class _Screen:
+class _Device:
+    """Panda's engine, with its latest offscreen buffers."""
+
     def __init__(self) -> None:
         core.load_prc_file_data("", "notify-level error")
         self._pipe = core.GraphicsPipeSelection.get_global_ptr().make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
@@ -98,4 +102,4 @@ class _Screen:
         return buffer
 
 
-_screen = cache(_Screen)
+_device = cache(_Device)

@@ -1,4 +1,4 @@
-"""What a light can see."""
+"""Shadow maps, for the sun and for lamps."""
 
 import math
 from itertools import pairwise
@@ -13,10 +13,12 @@ _CASCADE = 3.5
 _MAX_CASCADES = 4
 _STEPS = np.arange(-2, 3)
 _PROBES = [(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)]
-_WIDEST_SPOT = math.radians(65)
+_MAX_SPOT_ANGLE = math.radians(65)
 
 
 class ShadowMap:
+    """The depth of the nearest surface at each texel, as a light sees it."""
+
     def __init__(self, view: View, casters: Array, size: int) -> None:
         self._view, self._size = view, size
         projection = Projection(view, casters)
@@ -88,7 +90,7 @@ def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> li
 
 
 def lamp_maps(position: Array, direction: Array, half_angle: float, casters: Array, reach: float) -> list[ShadowMap]:
-    if half_angle <= _WIDEST_SPOT:
+    if half_angle <= _MAX_SPOT_ANGLE:
         directions, half, size = [direction], math.tan(half_angle) * 1.05, _SPOT_TEXELS
     else:
         directions, half, size = [*np.eye(3), *-np.eye(3)], 1.05, _POINT_TEXELS

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_light, unit
+from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_linear_light, unit
 from pie_scene.render.drawing.models import Look
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
 
 
 class Surface(NamedTuple):
+    """What shading needs at n samples."""
+
     point: Array
     normal: Array
     face: Array
@@ -24,6 +26,8 @@ class Surface(NamedTuple):
 
 
 class Surfaces:
+    """Interpolates triangles' attributes, and samples their textures."""
+
     def __init__(self, triangles: Triangles, projection: Projection, pixel: tuple[float, float]) -> None:
         self._triangles, self._projection, self._pixel = triangles, projection, pixel
         looks = triangles.looks
@@ -32,7 +36,7 @@ class Surfaces:
             for look in looks
         ]
         self._values = np.array(values, np.float32)
-        self._mapped = np.array([bool(look.color_map or look.finish_map or look.emissive_map) for look in looks])
+        self._mapped = np.array([bool(look.color_map or look.metal_rough_map or look.emissive_map) for look in looks])
         self._tinted = bool((triangles.tints != 1).any())
         self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
 
@@ -71,9 +75,9 @@ class Surfaces:
         factors = np.ones((9, len(x)), np.float32)
         if look.color_map:
             texel = look.color_map.sample(uv, footprint)
-            factors[:3], factors[3] = to_light(texel[:3]), texel[3]
-        if look.finish_map:
-            _, factors[5], factors[4], _ = look.finish_map.sample(uv, footprint)
+            factors[:3], factors[3] = to_linear_light(texel[:3]), texel[3]
+        if look.metal_rough_map:
+            _, factors[5], factors[4], _ = look.metal_rough_map.sample(uv, footprint)
         if look.emissive_map:
-            factors[6:] = to_light(look.emissive_map.sample(uv, footprint)[:3])
+            factors[6:] = to_linear_light(look.emissive_map.sample(uv, footprint)[:3])
         return factors

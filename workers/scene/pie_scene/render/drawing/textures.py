@@ -11,15 +11,17 @@ from PIL import Image
 from pie_contracts.model import JsonObject
 from pie_scene.render.drawing.arrays import Array, rows_at
 
-_LARGEST = 2048
-_MAX_TEXELS = 32 * _LARGEST**2
+_MAX_SIDE = 2048
+_MAX_TEXELS = 32 * _MAX_SIDE**2
 _CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 
 
 class Texture:
+    """A mipmapped image, with its wrapping and filtering."""
+
     def __init__(self, data: bytes, among: int) -> None:
         """The more images its model has, the smaller each is kept."""
-        side = min(_LARGEST, math.isqrt(_MAX_TEXELS // among))
+        side = min(_MAX_SIDE, math.isqrt(_MAX_TEXELS // among))
         image = Image.open(io.BytesIO(data)).convert("RGBA")
         image.thumbnail((side, side))
         levels = [image]

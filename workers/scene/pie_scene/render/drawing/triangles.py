@@ -1,4 +1,4 @@
-"""Every triangle that is to be drawn, in one set of arrays."""
+"""Gathering the pieces' triangles, within a budget."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -7,21 +7,21 @@ import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, unit
 from pie_scene.render.drawing.draw_list import Piece
-from pie_scene.render.drawing.models import Look, Shape
+from pie_scene.render.drawing.models import Look, Submesh
 from pie_scene.render.drawing.view import Projection, View
 
 MAX_TRIANGLES = 500_000
 
 
 class Triangles:
-    """Positions are measured from `origin`, so that single precision is enough however far out that is."""
+    """Every triangle to draw, in flat arrays. Positions are from `origin`, so single precision does however far out."""
 
     def __init__(self, pieces: list[Piece], origin: Array) -> None:
         self.pieces = pieces
         looks: dict[Look, int] = {}
         piece_looks = np.array([looks.setdefault(piece.look, len(looks)) for piece in pieces], np.intp)
         self.looks = list(looks)
-        copies: defaultdict[Shape, list[int]] = defaultdict(list)
+        copies: defaultdict[Submesh, list[int]] = defaultdict(list)
         for index, piece in enumerate(pieces):
             copies[piece.shape].append(index)
         total = sum(len(piece.shape.corners) for piece in pieces)
@@ -35,7 +35,7 @@ class Triangles:
             self._fill(slice(start, start := start + len(indices) * len(shape.corners)), shape, indices, origin)
         self.look = piece_looks[self.piece]
 
-    def _fill(self, place: slice, shape: Shape, indices: list[int], origin: Array) -> None:
+    def _fill(self, place: slice, shape: Submesh, indices: list[int], origin: Array) -> None:
         matrices = np.array([self.pieces[index].matrix for index in indices])
         axes = matrices[:, :3, :3].transpose(0, 2, 1)
         # Unlike an inverse, cofactors exist for a shape that is scaled flat.
@@ -69,7 +69,7 @@ class Triangles:
         return np.ascontiguousarray(unit(np.cross(second - first, third - first).T).T, np.float32)
 
 
-def affordable(pieces: list[Piece], boxes: Array, view: View, subject: set[str]) -> tuple[list[Piece], int]:
+def within_budget(pieces: list[Piece], boxes: Array, view: View, subject: set[str]) -> tuple[list[Piece], int]:
     """The subject's, then those that look largest, up to `MAX_TRIANGLES`, and how many in view that leaves out."""
     costs = np.array([len(piece.shape.corners) for piece in pieces])
     if costs.sum() <= MAX_TRIANGLES:

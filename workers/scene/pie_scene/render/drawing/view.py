@@ -17,6 +17,8 @@ _WHOLE = (1.0, -1.0)
 
 @dataclass(frozen=True)
 class View:
+    """A camera's position, axes and frustum."""
+
     origin: Array
     axes: Array
     """Its rows are right, up and forward."""
@@ -67,7 +69,7 @@ def centres(samples: int) -> Array:
 
 
 class Projection:
-    """Panda snaps corners to whole samples and rounds depth, so what is exact is worked out here."""
+    """Triangles in screen space. Panda snaps corners to samples and rounds depth, so what is exact is found here."""
 
     def __init__(self, view: View, corners: Array) -> None:
         self.view = view

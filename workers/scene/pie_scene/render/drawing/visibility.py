@@ -1,4 +1,4 @@
-"""A coarse look at a view, before it is drawn."""
+"""What can be seen, found before the picture is drawn."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -11,10 +11,12 @@ from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection, centres
 
 _WIDTH, _HEIGHT = 384, 216
-_MAX_WALLS = 8
+_MAX_OCCLUDERS = 8
 
 
-class Survey:
+class Visibility:
+    """A small render of a view, which says what is seen and what hides it."""
+
     def __init__(self, triangles: Triangles, projection: Projection) -> None:
         self._triangles, self._projection = triangles, projection
         self._shown = triangles.shown(projection)
@@ -45,16 +47,16 @@ class Survey:
         depths = self._projection.depth(self._grid[rows, columns], x, y)
         return self._projection.view.points(x, y, depths), depths
 
-    def hiding(self, subject: Collection[str]) -> list[str]:
+    def occluders_of(self, subject: Collection[str]) -> list[str]:
         """The objects that must go for most of the subject to be seen."""
         own = self._of(subject)
         outline = self._nearest(self._shown & own) != NOTHING
         solid = self._shown & (own | self._triangles.where([look.alpha != "BLEND" for look in self._triangles.looks]))
-        walls: list[str] = []
-        while len(walls) < _MAX_WALLS:
-            areas = self._areas(self._nearest(solid & ~self._of(walls))[outline])
+        occluders: list[str] = []
+        while len(occluders) < _MAX_OCCLUDERS:
+            areas = self._areas(self._nearest(solid & ~self._of(occluders))[outline])
             others = Counter({key: area for key, area in areas.items() if key not in subject})
             if others.total() <= 0.75 * areas.total():
                 break
-            walls.append(others.most_common(1)[0][0])
-        return walls
+            occluders.append(others.most_common(1)[0][0])
+        return occluders
