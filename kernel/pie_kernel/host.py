@@ -26,7 +26,6 @@ from pie_host_project.keeper import KernelStatus
 from pie_host_project.settings import GATEWAY, HostSettings, check_installed
 from pie_host_project.trust import trust_if_own
 from pie_host_storage.atomic import Lock, private_folder
-from pie_kernel.agent.commands import Commands
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.models.choice import ModelChoice
 from pie_kernel.agent.prompt.preview import PromptPreview
@@ -38,7 +37,6 @@ from pie_kernel.agent.sessions.named_sites import is_named
 from pie_kernel.agent.sessions.quotas import Allowances
 from pie_kernel.agent.sessions.tools import SessionTools
 from pie_kernel.agent.timeline import Timelines
-from pie_kernel.agent.todo import Todos
 from pie_kernel.agent.turn.questions import Questions
 from pie_kernel.agent.turn.rewinds import Rewinds
 from pie_kernel.agent.turn.tools import Chat
@@ -149,11 +147,9 @@ class Host:
             CharacterTools(sessions),
             configuration,
             SessionTools(sessions, configuration, allowances, calls.audit),
-            Commands(models),
             Questions(calls.attendance, path.running),
             Rewinds(sessions, calls.history, calls.rewinder, path),
             Timelines(sessions, calls.attendance, self._events),
-            Todos(self._state, self._events),
         ]
 
     def _welcome(self) -> Welcome:

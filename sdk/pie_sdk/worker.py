@@ -97,8 +97,13 @@ class Context(Client):
     def publish(self, event_type: str, data: JsonObject | Model, *, audience: str = OWNER) -> None:
         """Add an event to the host's stream. `audience` is the principal that sees it, besides the owner."""
         event = Event(type=event_type, data=data.wire() if isinstance(data, Model) else data, audience=audience)
-        if self._provider.welcome:
-            self._provider.send(Header(kind="event"), pack(event))
+        publish_event(self, event)
+
+
+def publish_event(context: Context, event: Event) -> None:
+    """As `Context.publish`, for an event that names a session or a turn."""
+    if context._provider.welcome:
+        context._provider.send(Header(kind="event"), pack(event))
 
 
 Lifespan = Callable[[Context], AbstractAsyncContextManager[object]]

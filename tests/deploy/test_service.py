@@ -126,7 +126,14 @@ async def test_the_units_command_serves_unasked_and_stops_in_good_order(root):
 
     assert "Crate" in (project / "pie/scenes/main.json").read_text()
     assert list(home.glob("instances/*")) == []
-    assert {log.stem for log in home.glob("projects/*/logs/*")} == {"kernel", "gateway", "scene", "script", "tools"}
+    assert {log.stem for log in home.glob("projects/*/logs/*")} == {
+        "kernel",
+        "gateway",
+        "host_chat",
+        "scene",
+        "script",
+        "tools",
+    }
     assert f"is serving {project}" in journal.read_text()
     assert http.headers["Authorization"].removeprefix("Bearer ") not in journal.read_text()
 

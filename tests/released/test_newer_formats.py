@@ -39,7 +39,7 @@ def current_session(path):
 
 
 def todo_list(path):
-    todos = of("pie_kernel.agent.todo.Todos")(path.parents[1], None)
+    todos = of("pie_host_chat.todo.Todos")()
     todos._path = lambda _session: path
     todos._load("any")
 

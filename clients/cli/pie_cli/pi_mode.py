@@ -137,8 +137,9 @@ def _text_or_file(given: str) -> str:
 async def _own_host(
     project: Path, options: dict[str, Any], started: Mapping[str, trio.Process]
 ) -> AsyncIterator["Client"]:
-    """The kernel runs in this process."""
-    from pie_host_process.tasks import outlasting
+    """The kernel and the chat worker run in this process. One more process would take Pi mode past Pi's memory."""
+    from pie_host_chat import worker as chat_worker
+    from pie_host_process.tasks import background, outlasting
     from pie_host_project.identity.states import claim_state, keep_through_refill
     from pie_host_project.settings import AgentOptions, host_settings
     from pie_host_storage.scratch_state import scratch_state
@@ -163,6 +164,7 @@ async def _own_host(
             private_state=state,
             agent=agent,
         )
+        settings.workers.remove(chat_worker.name)
         if not options["no_session"]:
             if not (sessions := options["session_dir"]):
                 stored = claim_state(settings.project).state
@@ -172,7 +174,10 @@ async def _own_host(
         host, ready = Host(settings, state, keeper_pid=0), trio.Event()
 
         async def keep() -> None:
-            async with host.serving(started):
+            async with host.serving(started), background() as nursery:
+                provider = chat_worker._provider(lambda: host.address)
+                nursery.start_soon(provider.serve, chat_worker)
+                await provider.attached()  # Its capabilities are now in the manifest.
                 ready.set()
                 await trio.sleep_forever()
 

@@ -5,7 +5,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from pie_contracts.agent.characters import ChosenAction, LegalAction
-from pie_contracts.agent.messages import AssistantMessage, BashExecution, Image, SelectedObject, SessionMessage
+from pie_contracts.agent.messages import AssistantMessage, BashExecution, Image, Message, SelectedObject, SessionMessage
+from pie_contracts.bus.capability import Capability
 from pie_contracts.model import Arguments, Model
 from pie_contracts.workers.llm import MODEL_HELP, ModelInfo, ThinkingLevel
 
@@ -85,6 +86,13 @@ class AskModel(Arguments):
 
     system: str = Field(default="", description="The system prompt.")
     text: str = Field(pattern=r"\S", description="The one message.")
+
+
+class CompleteOnce(InSession):
+    """`model_complete`: one request to a session's model, for a worker that must not see the key of `set_config`."""
+
+    messages: list[Message] = Field(description="All that the model is sent. None of the session's are.")
+    tools: list[Capability] = Field(default=[], description="What the model may ask to call. Nothing is run.")
 
 
 class ModelAnswer(Model):

@@ -1,4 +1,4 @@
-"""Slash commands, which the kernel runs so that every client has the same ones."""
+"""Slash commands, which the host runs so that every client has the same ones."""
 
 from pydantic import Field
 

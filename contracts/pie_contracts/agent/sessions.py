@@ -1,5 +1,7 @@
 """Keeping, finding and branching sessions."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from pie_contracts.agent.chat import InSession
@@ -130,3 +132,27 @@ class ExportSession(InSession):
 class ExportedSession(Model):
     path: str | None = None
     html: str | None = Field(default=None, description="The page itself, if no path was given.")
+
+
+class ReadRedacted(InSession):
+    start: int = Field(default=0, ge=0, description="How many messages to pass over: those of the earlier pages.")
+
+
+class RedactedBlock(Model):
+    type: Literal["text", "thinking", "image", "toolCall"]
+    text: str = Field(description="For a tool call, its arguments as JSON. For an image, base64.")
+    name: str = Field(default="", description="A tool call's tool, or an image's MIME type.")
+
+
+class RedactedMessage(Model):
+    role: str
+    blocks: list[RedactedBlock]
+    name: str = Field(default="", description="A reply's model, a result's tool, or the command that the user ran.")
+    error: str | None = Field(default=None, description="Why a reply broke off. Empty for a result that is an error.")
+
+
+class RedactedPage(Model):
+    session_id: str
+    title: str
+    messages: list[RedactedMessage] = Field(description="The oldest first.")
+    total: int = Field(description="How many messages all the pages have.")

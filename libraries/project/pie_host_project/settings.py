@@ -21,6 +21,8 @@ from pie_host_storage.user_files import MIB, read_user_text
 
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp", "voice")
 GATEWAY = "gateway"
+CHAT_WORKER = "host_chat"
+"""Slash commands, the to-do list and HTML export. Every host has it."""
 PLAYER = "player"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
@@ -153,7 +155,8 @@ def host_settings(project: Path, workers: list[str] | None = None, **options: ob
     if not project.is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
     file = ProjectFile() if options.get("private_state") else read_project_file(project)
-    names = [name for name in dict.fromkeys(file.workers if workers is None else workers) if name != GATEWAY]
+    listed = file.workers if workers is None else workers
+    names = [name for name in dict.fromkeys([*listed, CHAT_WORKER]) if name != GATEWAY]
     roles = {PLAYER: Role()} | file.roles
     settings = HostSettings.model_validate(
         {"project": project, "workers": names, "supervisor": file.supervisor, "roles": roles} | options

@@ -74,4 +74,4 @@ async def test_no_request_gets_a_reply_that_the_document_does_not_allow():
         document = (await http.get("/openapi.json")).json()
         failures = await trio.to_thread.run_sync(failures_of, document, host.instance.token)
         assert not failures, "\n\n".join(f"{name}: {failure}" for name, failure in failures.items())
-        assert [worker["restarts"] for worker in (await host.call("worker_list"))["workers"]] == [0, 0]
+        assert [worker["restarts"] for worker in (await host.call("worker_list"))["workers"]] == [0, 0, 0]

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from end_to_end.properties.parser_strategies import CUTS, TEXT, garbled, pieces, spliced
 from pie_contracts import PieError
 from pie_contracts.workers.voice import Pcm
-from pie_kernel.agent.commands.invocation import escaped
-from pie_kernel.agent.commands.table import COMMANDS, find
+from pie_host_chat.commands.invocation import escaped
+from pie_host_chat.commands.table import COMMANDS, find
 from pie_voice.orders import Clip
 from pie_voice.sentences import Sentences
 from pie_voice.wav import Wav

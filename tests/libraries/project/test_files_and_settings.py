@@ -27,8 +27,8 @@ def test_a_failed_atomic_write_names_the_file_and_leaves_nothing_behind(tmp_path
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_pie_toml_loads_as_windows_saves_it_and_the_command_line_wins(tmp_path, encoding):
     (tmp_path / "pie.toml").write_bytes('# café\r\nworkers = ["scene"]\r\n'.encode(encoding))
-    assert host_settings(tmp_path).workers == ["scene", "gateway"]
-    assert host_settings(tmp_path, ["llm", "gateway", "llm"]).workers == ["llm", "gateway"]
+    assert host_settings(tmp_path).workers == ["scene", "host_chat", "gateway"]
+    assert host_settings(tmp_path, ["llm", "gateway", "llm"]).workers == ["llm", "host_chat", "gateway"]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from typing import Any
 import trio
 
 from pie_contracts import Event, PieError, Risk, Stamp
-from pie_contracts.agent.chat import AskModel, ChatConfigure, ChatState, InSession, ModelAnswer
+from pie_contracts.agent.chat import AskModel, ChatConfigure, ChatState, CompleteOnce, InSession, ModelAnswer
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.workers.llm import ModelConfig, ModelInfo
+from pie_contracts.workers.llm import COMPLETE, Complete, ModelConfig, ModelInfo
 from pie_kernel.agent.models.choice import ModelChoice, note_model, thinking_level
 from pie_kernel.agent.prompt.context import context_of
 from pie_kernel.agent.sessions.entries import Terms
@@ -70,6 +70,20 @@ class Configuration:
     async def model_ask(self, args: AskModel, call: Call) -> ModelAnswer:
         """Ask the host's model one question, outside any session. The cost counts towards the caller's budget."""
         return await self._models.ask_once(args, Terms.of(call.stamp).stamp)
+
+    @tool(kind="rpc", ns="chat", timeout=0, summed=True)
+    async def model_complete(self, args: CompleteOnce, call: Call) -> Any:
+        """Send messages to a session's model once, and give its reply. The session is left as it was."""
+        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+            model = await self.model_of(conversation)
+        request = Complete(
+            model=model.reference if model else self._models.host_model,  # The llm worker says what is missing.
+            config=self._models.config,
+            thinking_level=thinking_level(conversation, model),
+            messages=args.messages,
+            tools=args.tools,
+        )
+        return await call.call(COMPLETE, request)
 
     @tool(kind="rpc", ns="chat", risk=Risk.HIGH)
     async def set_config(self, args: ModelConfig, call: Call) -> ModelInfo | None:

@@ -2,19 +2,19 @@
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Risk
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import InSession
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, UserMessage, text_of
 from pie_contracts.agent.sessions import (
     ContextUsage,
     Entries,
-    ExportedSession,
-    ExportSession,
     Forked,
     ForkSession,
     GetEntries,
     ListSessions,
     NewSession,
+    ReadRedacted,
+    RedactedPage,
     RenameSession,
     ResumeSession,
     SessionChosen,
@@ -25,9 +25,6 @@ from pie_contracts.agent.sessions import (
     TreeNode,
 )
 from pie_contracts.bus.wire import OWNER
-from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.atomic import write_atomically
-from pie_kernel.agent.export import page_of
 from pie_kernel.agent.prompt.context import context_tokens, counted_tokens
 from pie_kernel.agent.sessions.configuration import Configuration
 from pie_kernel.agent.sessions.entries import Terms, ancestry
@@ -35,6 +32,7 @@ from pie_kernel.agent.sessions.listing import gist, listing
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.positions import go_back
 from pie_kernel.agent.sessions.quotas import Allowances
+from pie_kernel.agent.sessions.redaction import redacted_page
 from pie_kernel.calls.audit import Audit
 from pie_sdk import Call, tool
 
@@ -167,17 +165,9 @@ class SessionTools:
             skipped=session.skipped,
         )
 
-    @tool(kind="rpc", ns="session", risk=Risk.MEDIUM)
-    async def session_export(self, args: ExportSession, call: Call) -> ExportedSession:
-        """Make one self-contained web page of a session, without the secrets that the host knows or recognises."""
+    @tool(kind="rpc", ns="session", read_only=True, summed=True)
+    async def session_read_redacted(self, args: ReadRedacted, call: Call) -> RedactedPage:
+        """Give a page of a session's messages, without the secrets that the host knows or recognises."""
         async with self._sessions.entered(args.session_id, call.stamp) as conversation:
             session = conversation.session
-        if not (messages := [entry.message for entry in session.branch if entry.message]):
-            raise PieError(ErrorCode.NOT_FOUND, "Nothing has been said in this session yet.")
-        page = await page_of(session.name or f"Session {session.id}", messages, self._audit)
-        if args.path is None:
-            return ExportedSession(html=page)
-        if (path := resolve_inside(self._sessions.project, args.path)).suffix.lower() not in (".html", ".htm"):
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{args.path}" must end in .html.')
-        await trio.to_thread.run_sync(write_atomically, path, page.encode())
-        return ExportedSession(path=str(path))
+        return await redacted_page(session, args.start, self._audit)

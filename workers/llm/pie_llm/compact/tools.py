@@ -4,7 +4,7 @@ import re
 
 from pie_contracts import Capability
 from pie_contracts.model import JsonObject
-from pie_host_project.settings import DEFAULT_WORKERS
+from pie_host_project.settings import CHAT_WORKER, DEFAULT_WORKERS
 from pie_llm.apis.schemas import offered
 from pie_llm.compact.schema import form
 from pie_llm.compact.words import stems_of, words_of
@@ -20,7 +20,7 @@ SIMPLE_BUILT_INS = {
 }
 """The host's own tools that a small model can use, each shown only beside a request that names it."""
 _USERS_WORKERS = ("tools", "extensions", "mcp")
-_HOST_OWNERS = {"kernel", *DEFAULT_WORKERS} - {*_USERS_WORKERS}
+_HOST_OWNERS = {"kernel", CHAT_WORKER, *DEFAULT_WORKERS} - {*_USERS_WORKERS}
 _COMMON = {*stems_of("string number integer boolean with that this from make object")}
 _MAX_TOOLS = 8
 _MAX_DESCRIPTION = 100

@@ -4,7 +4,7 @@ import re
 
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.host.undo import Diff, Difference, InTurn
-from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
+from pie_host_chat.commands.invocation import Invocation, bullets, escaped
 
 
 async def diff(invocation: Invocation) -> CommandResult:

@@ -8,22 +8,21 @@ from pathlib import Path
 import trio
 
 from pie_contracts import Capability, ErrorCode, PieError
-from pie_contracts.agent.chat import ChatMessages
+from pie_contracts.agent.chat import ChatMessages, CompleteOnce
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.agent.questions import ManageTodos, TodoList
 from pie_contracts.agent.sessions import SessionStats
 from pie_contracts.host.status import GetManifest, Manifest
 from pie_contracts.workers.files import FileContent, ReadFile, SearchResults, WebSearch, WriteFile
-from pie_contracts.workers.llm import Complete
-from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped
-from pie_kernel.agent.commands.project import text_in
+from pie_host_chat.commands.invocation import Invocation, bullets, escaped
+from pie_host_chat.commands.project import text_in
 
 Check = Callable[[Invocation], Awaitable[str]]
 """It returns what it saw, or raises `PieError`."""
 
 _SECONDS_PER_CHECK = 120
-_TOOL = "manage_todo_list"  # The kernel's own, so that a missing worker does not fail this section too.
+_TOOL = "manage_todo_list"  # This worker's own, so that a missing worker does not fail this section too.
 
 
 async def self_check(invocation: Invocation) -> CommandResult:
@@ -104,16 +103,8 @@ def _said(text: str) -> UserMessage:
 async def _complete(
     invocation: Invocation, messages: list[Message], tools: Sequence[Capability] = ()
 ) -> AssistantMessage:
-    """Outside the session, which a check must leave as it was. With no model, the llm worker says what is missing."""
-    state = await invocation.state()
-    request = Complete(
-        model=state.model.reference if state.model else invocation.models.host_model,
-        config=invocation.models.config,
-        thinking_level=state.thinking_level,
-        messages=messages,
-        tools=list(tools),
-    )
-    return await invocation.get(AssistantMessage, "llm_complete", request)
+    request = CompleteOnce(session_id=invocation.session_id, messages=messages, tools=list(tools))
+    return await invocation.get(AssistantMessage, "model_complete", request)
 
 
 async def _session_file(invocation: Invocation) -> str:

@@ -2,7 +2,7 @@
 
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.workers.extensions import ExtensionInfo, ExtensionList
-from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
+from pie_host_chat.commands.invocation import Invocation, bullets, escaped, problems
 
 
 async def extensions(invocation: Invocation) -> CommandResult:

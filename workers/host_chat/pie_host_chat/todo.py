@@ -12,8 +12,8 @@ from pie_contracts.agent.questions import ManageTodos, NewTodo, Todo, TodoList
 from pie_contracts.bus.wire import OWNER
 from pie_host_storage.atomic import delete_file
 from pie_host_storage.state_file import StateFile, read_replaceable_state, read_state, write_state
-from pie_kernel.core.events import EventLog
-from pie_sdk import Call, tool
+from pie_sdk import Call, Context, tool
+from pie_sdk.worker import publish_event
 
 
 class _Plan(StateFile):
@@ -42,9 +42,11 @@ class _Plan(StateFile):
 
 
 class Todos:
-    def __init__(self, state: Path, events: EventLog) -> None:
-        self._folder = state / "todos"
-        self._events = events
+    """The capabilities that keep and read the lists."""
+
+    context: Context
+
+    def __init__(self) -> None:
         self._changing = trio.Lock()
 
     @tool(ns="chat", rare_arguments=["reason", "description"])
@@ -62,15 +64,14 @@ class Todos:
                 nothing = f"All {len(plan.steps)} steps are done, and the to-do list was cleared."
             await trio.to_thread.run_sync(self._save, session_id, plan)
             listed = plan.listed(nothing)
-            self._events.publish(
-                Event(
-                    type="todo_changed",
-                    data=listed.wire(),
-                    audience=call.stamp.principal,
-                    session_id=session_id,
-                    client_turn_id=call.stamp.turn,
-                )
+            event = Event(
+                type="todo_changed",
+                data=listed.wire(),
+                audience=call.stamp.principal,
+                session_id=session_id,
+                client_turn_id=call.stamp.turn,
             )
+            publish_event(self.context, event)
             return listed
 
     @tool(kind="rpc", ns="chat", read_only=True, summed=True)
@@ -80,7 +81,7 @@ class Todos:
 
     def _path(self, session_id: str) -> Path:
         # An id may come from another program's file, so it is not trusted to be a file name.
-        return self._folder / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"
+        return self.context.state / "todos" / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"
 
     def _load(self, session_id: str) -> _Plan:
         advice = "The to-do list is damaged. Start again with the action `clear`."

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.commands import CommandInfo, CommandResult
 from pie_contracts.errors import did_you_mean
-from pie_kernel.agent.commands import changes, checks, extensions, project, sessions
-from pie_kernel.agent.commands.invocation import Invocation, bullets
+from pie_host_chat.commands import changes, checks, extensions, project, sessions
+from pie_host_chat.commands.invocation import Invocation, bullets
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pie_contracts.agent.sessions import (
     TreeNode,
 )
 from pie_contracts.workers.llm import ModelInfo, ModelList
-from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
+from pie_host_chat.commands.invocation import Invocation, bullets, escaped, problems
 
 _LISTED_SESSIONS = 20
 _LISTED_NODES = 200

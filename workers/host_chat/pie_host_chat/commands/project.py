@@ -7,7 +7,7 @@ from pie_contracts.agent.commands import CommandResult
 from pie_contracts.agent.context import SkillList
 from pie_contracts.agent.messages import Text
 from pie_contracts.workers.files import FileContent, ProjectInfo, ReadFile, WriteFile
-from pie_kernel.agent.commands.invocation import Invocation, bullets, escaped, problems
+from pie_host_chat.commands.invocation import Invocation, bullets, escaped, problems
 
 _AGENTS = "AGENTS.md"
 _LISTED_ENTRIES = 40

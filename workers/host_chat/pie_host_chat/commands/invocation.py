@@ -7,7 +7,6 @@ from typing import TypeVar
 from pie_contracts import Model
 from pie_contracts.agent.chat import ChatState, InSession
 from pie_contracts.agent.commands import CommandResult
-from pie_kernel.agent.models.choice import ModelChoice
 from pie_sdk import Call
 
 M = TypeVar("M", bound=Model)
@@ -18,8 +17,6 @@ class Invocation:
     call: Call
     session_id: str
     argument: str
-    models: ModelChoice
-    """For what `set_config` has set. No capability gives that out, since it holds a key."""
 
     @property
     def here(self) -> InSession:

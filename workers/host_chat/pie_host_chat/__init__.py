@@ -1,0 +1,23 @@
+"""What a chat offers beside its turns: slash commands, the to-do list and HTML export.
+
+Every host runs this worker, whatever its `workers` are. Pi mode serves it inside its own process, to save memory.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from pie_host_chat import commands
+from pie_host_chat.export import Exporter
+from pie_host_chat.todo import Todos
+from pie_sdk import Context, Worker, tools_of
+
+_todos, _exporter = Todos(), Exporter()
+
+
+@asynccontextmanager
+async def _lifespan(context: Context) -> AsyncIterator[None]:
+    _todos.context = _exporter.context = context
+    yield
+
+
+worker = Worker("host_chat", tools_of(commands, _todos, _exporter), lifespan=_lifespan)
