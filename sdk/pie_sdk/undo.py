@@ -77,7 +77,7 @@ class UndoFunctions:
         """Each function runs at most once. One that a crash interrupted is reported, and not run again."""
         journal, records = self._journal, _kept_in(records)
         past = itertools.chain(
-            journal._newest_first(), journal._archived(records[-1].number, [call.id]) if records else ()
+            journal._newest_first(), journal._archived_of_call(records[-1].number, call.id) if records else ()
         )
         mine = [record.result for record in past if record.call_id == call.id and record.is_for_undo]
         begun, ended = ({note[word] for note in mine if word in note} for word in ("begun", "ended"))

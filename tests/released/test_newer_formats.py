@@ -76,7 +76,7 @@ READERS = {
     "tools.json": lambda path: of("pie_kernel.calls.access.policy.Policy")(path, None),
     "trust.json": lambda path: of("pie_host_project.trust.set_trusted")(path.parent, True),
     "changes.jsonl": lambda path: of("pie_kernel.calls.undo.history.History")(path),
-    "rewinds.jsonl": lambda path: of("pie_kernel.calls.undo.record_file.RecordFile")(path, "pie-rewinds", None),
+    "rewinds.jsonl": lambda path: of("pie_kernel.calls.undo.rewind.Rewinder")(path.parent, *[None] * 5),
     "journals/*.jsonl": lambda path: of("pie_sdk.Journal")(path),
     "trees.jsonl": lambda path: of("pie_behavior_tree.memory.Memory")(path),
     "guards.json": lambda path: of("pie_kernel.calls.required_hooks.Guards")(path, None),

@@ -27,7 +27,7 @@ class AppendLog:
         with writing(self.path):
             descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | filesystem.BINARY, 0o600)
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
-        self._size = os.fstat(descriptor).st_size
+        self.size = os.fstat(descriptor).st_size
         self.torn = False
         self._separator = b""
 
@@ -39,7 +39,7 @@ class AppendLog:
             try:
                 parse_json(tail)
             except ValueError:
-                self._size -= len(tail)
+                self.size -= len(tail)
                 self.torn = True
             else:
                 lines.append(tail)
@@ -66,15 +66,15 @@ class AppendLog:
         data, written = self._separator + b"\n".join(lines) + b"\n", 0
         with writing(self.path):
             if self.torn:
-                self._file.truncate(self._size)
+                self._file.truncate(self.size)
             try:
                 while written < len(data):
                     written += self._file.write(data[written:])
             except OSError:  # The disk may have filled after all but the newline, and that would read as whole.
                 self.torn = True
-                self._file.truncate(self._size)
+                self._file.truncate(self.size)
                 raise
-        self._size += written
+        self.size += written
         self.torn, self._separator, self._owed = False, b"", []
         if self._unsynced:
             self._unsynced.note(self.path)

@@ -1,40 +1,61 @@
-"""The lines that have left a log's window, kept on disk so that recent turns can be undone whole.
+"""The records that have left a log's window, kept in SQLite so that recent turns can be undone whole.
 
-Each line belongs to a group: a turn, or else all that models or that people did outside turns. A turn has one file, and
-each of the other two groups fills one after another. Files are counted by the kind of their group, so that no amount of
-one kind pushes out another. The index is stored in the log, and changes in the same step that drops the lines from it.
+Each record belongs to a group: a turn, or else all that models or that people did outside turns. Each kind of group has
+its own quota, so that no amount of one kind pushes out another.
+
+A trim commits records here, and only then rewrites the log. The log says where the archive ends, so what an
+interrupted trim left here is ignored, and the next trim replaces it. A connection lasts for one operation: none is open
+across a fork, or keeps Windows from moving the folder.
 """
 
 import contextlib
 import functools
-import os
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pydantic import Field
-
-from pie_contracts import Model, Stamp
+from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import OWNER
-from pie_host_storage.atomic import private_folder, writing
-from pie_host_storage.group_sync import sync_file
+from pie_contracts.errors import check_version
+from pie_host_storage.atomic import delete_file, writing
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+log = logging.getLogger(__name__)
 
 RECENT_TURNS = 20
 PEOPLE = "person"
-_KEPT_FILES = {
+_QUOTAS = {
     "turn": (RECENT_TURNS, 50),
     "turn_of_a_role": (RECENT_TURNS, 50),
     "model": (RECENT_TURNS, 100),
     PEOPLE: (4, 4),
 }
-"""For each kind: how many are kept whatever their size, and how many while they fit in `_KEPT_BYTES` with those."""
+"""For each kind: how many units are kept whatever their size, and how many while they fit in `_KEPT_BYTES`."""
 _KEPT_BYTES = 128 * 1024 * 1024
-_FULL_LINES, _FULL_BYTES = 2_000, 16 * 1024 * 1024
-_NAMED_GROUPS = 1_000
-_NUMBER = b'{"number":'
+_UNIT_LINES, _UNIT_BYTES = 2_000, 16 * 1024 * 1024
+"""Outside turns, either makes a unit. A turn is one unit at any size."""
+_MAX_NAMED_TURNS = 1_000
+"""Of those that were dropped. Older ones share their kind's horizon, and then a clock decides what is too old."""
+_EVERYONE = ""
+
+_VERSION = 1
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+BEGIN;
+CREATE TABLE batches (id INTEGER PRIMARY KEY, "group", since, until, first_number, last_number, lines, size);
+CREATE TABLE records (batch INTEGER REFERENCES batches ON DELETE CASCADE, number, line, PRIMARY KEY (batch, number));
+CREATE TABLE keys ( -- The batch's records from number `low` to `high` have the key.
+    batch INTEGER REFERENCES batches ON DELETE CASCADE, key, low, high, PRIMARY KEY (batch, key, low)
+) WITHOUT ROWID;
+CREATE TABLE horizons (name PRIMARY KEY, time);
+PRAGMA user_version = {_VERSION};
+COMMIT;
+"""
 
 
 def group_of(stamp: Stamp) -> str:
@@ -54,145 +75,195 @@ def is_turn(group: str) -> bool:
     return group.startswith("turn")
 
 
-def numbered(number: int, line: bytes) -> bytes:
-    """For a JSON object that has no number of its own."""
-    return b"%b%d,%b" % (_NUMBER, number, line[1:])
+class Row(NamedTuple):
+    """A record of a log, with what it is archived by."""
 
-
-class Leaving(NamedTuple):
+    number: int
     group: str
     time: float
+    keys: Sequence[str]
+    """What it can be looked up by."""
     line: bytes
-    """A JSON object that begins with its `number`."""
 
 
-class Part(Model):
-    """One file."""
+class Batch(NamedTuple):
+    """The records of one group that one trim moved. They are dropped together."""
 
-    name: str
+    id: int
     group: str
-    after: float = Field(description="It has all of its group's lines from after this time.")
-    until: float = 0
+    since: float
+    """The group's horizon when it was made."""
+    until: float
     first_number: int
-    last_number: int = 0
-    lines: int = 0
-    size: int = 0
-
-
-class Index(Model):
-    parts: list[Part] = Field(default_factory=list, description="The one with the newest line first.")
-    forgotten: dict[str, float] = Field(default_factory=dict, description="By kind, the newest dropped line's time.")
-    dropped: dict[str, float] = Field(
-        default_factory=dict, description="The same by group, for the latest. No clock then decides for other turns."
-    )
+    last_number: int
+    lines: int
+    size: int
 
 
 class Archive:
-    def __init__(self, folder: Path, index: Index) -> None:
-        self._folder = folder
-        self._adopt(index)
+    """The archive of the log at `log_path`. Its file is made by the first trim.
 
-    def _adopt(self, index: Index) -> None:
-        self._index = index
-        self.parts = index.parts
-        self._turns = {part.group: part for part in index.parts if is_turn(part.group)}
+    `end` is the number of the log's oldest record. `trimmed_at` is that record's time, or 0 if the log is whole. With
+    no file, as after release 0.1, everything up to that time counts as dropped.
+    """
 
-    def forgotten(self, group: str | None = None) -> float:
-        """This group's lines from up to this time may be gone. Without a group, anyone's."""
-        if group is None:
-            return max([0, *self._index.forgotten.values(), *self._index.dropped.values()])
-        if part := self._turns.get(group):
-            return part.after
-        return self._index.dropped.get(group) or self._index.forgotten.get(kind_of(group), 0)
-
-    def count(self, turn: str) -> int:
-        return part.lines if (part := self._turns.get(turn)) else 0
-
-    def read(self, part: Part) -> bytes:
+    def __init__(self, log_path: Path, end: int, trimmed_at: float) -> None:
+        self._path = log_path.with_suffix(".sqlite")
+        self._end, self._trimmed_at = end, trimmed_at
+        self._reset()
         try:
-            return (self._folder / part.name).read_bytes()
-        except FileNotFoundError:
-            return b""
-
-    def having(self, word: bytes) -> list[Part]:
-        return [part for part in self.parts if word in self.read(part)]
-
-    def lines(self, parts: Iterable[Part], words: Iterable[bytes] = (b"",)) -> dict[int, bytes]:
-        """By number, the lines of these files that have one of the words. One may be damaged."""
-        found = {}
-        for data in map(self.read, parts):
-            if present := [word for word in words if word in data]:
-                has_one = re.compile(b"|".join(map(re.escape, present))).search
-                for line in filter(has_one, data.split(b"\n")):
-                    if (number := _number_of(line)) is not None:
-                        found[number] = line  # A trim that was cut short is done again, so the later copy is whole.
-        return found
-
-    def take(self, leaving: Iterable[Leaving], store: Callable[[Index], None]) -> None:
-        """Keep these lines, oldest first. `store` puts the new index in the log. If anything raises, the old stands."""
-        by_group: dict[str, list[Leaving]] = defaultdict(list)
-        for each in leaving:
-            by_group[each.group].append(each)
-        grown = {group: self._grown(group, lines) for group, lines in by_group.items()}
-        parts = {part.name: part for part in (*self.parts, *grown.values())}
-        index = Index(forgotten=dict(self._index.forgotten), dropped=dict(self._index.dropped))
-        for part, kept in _chosen(sorted(parts.values(), key=lambda part: -part.last_number)):
-            if kept:
-                index.parts.append(part)
-            else:
-                index.dropped[part.group] = max(part.until, index.dropped.pop(part.group, 0))
-        for group in list(index.dropped)[:-_NAMED_GROUPS]:
-            index.forgotten[kind_of(group)] = max(index.dropped.pop(group), index.forgotten.get(kind_of(group), 0))
-        names = {part.name for part in index.parts}
-        for group, part in grown.items():
-            if part.name in names:
-                self._append(self._folder / part.name, by_group[group])
-        store(index)
-        self._adopt(index)
-        for path in self._folder.glob("*.jsonl"):
-            if path.name not in names:
-                with contextlib.suppress(OSError):  # The next trim tries again.
-                    path.unlink()
-
-    def _grown(self, group: str, lines: list[Leaving]) -> Part:
-        first = _number_of(lines[0].line) or 0
-        new = Part(name=f"{group}.{first}.jsonl", group=group, after=self.forgotten(group), first_number=first)
-        old = next((part for part in self.parts if part.group == group), new)
-        if not is_turn(group) and (old.lines >= _FULL_LINES or old.size >= _FULL_BYTES):
-            old = new
-        return old.model_copy(
-            update={
-                "until": max(old.until, *(each.time for each in lines)),
-                "last_number": _number_of(lines[-1].line),
-                "lines": old.lines + len(lines),
-                "size": old.size + sum(len(each.line) for each in lines),
-            }
-        )
-
-    def _append(self, path: Path, lines: list[Leaving]) -> None:
-        with writing(path):
-            private_folder(self._folder)
-            path.touch(0o600)
-            size = path.stat().st_size
-            try:
-                with path.open("ab") as file:
-                    file.writelines(piece for each in lines for piece in (b"\n", each.line))
-            except OSError:
-                os.truncate(path, size)  # The disk is full, so give the room back.
+            if self._path.exists() and self._path.stat().st_size:
+                with self._transaction() as database:
+                    self._load(database)
+        except PieError:
+            if self._path.exists():  # Otherwise it was damaged, and has been deleted.
                 raise
-        sync_file(path)
+
+    def _reset(self) -> None:
+        self._stored: list[Batch] = []
+        self._horizons = {_EVERYONE: self._trimmed_at}
+        """By group or kind, the time of the newest record that was dropped. The latest to change comes last."""
+        self.extend_to(self._end)
+
+    def _load(self, database: "Connection") -> None:
+        self._stored = _batches(database)
+        self._horizons = dict(database.execute("SELECT * FROM horizons ORDER BY rowid")) or self._horizons
+        self.extend_to(self._end)
+
+    def extend_to(self, end: int) -> None:
+        """The records before this number have been added, and the log no longer has them."""
+        self._end = end
+        self.batches = [batch for batch in self._stored if batch.last_number < end]
+        """Newest first."""
+        self._turn_starts = {batch.group: batch.since for batch in self.batches if is_turn(batch.group)}
+        self.counts: Counter[str] = Counter()
+        """How many records each group has here."""
+        for batch in self.batches:
+            self.counts[batch.group] += batch.lines
+
+    def horizon(self, group: str | None = None) -> float:
+        """This group's records from up to this time may be gone. Without a group, anyone's."""
+        horizons = self._horizons
+        if group is None:
+            return max(horizons.values())
+        own = self._turn_starts.get(group, horizons.get(group) or horizons.get(kind_of(group), 0))
+        return max(own, horizons[_EVERYONE])
+
+    def having(self, key: str) -> list[Batch]:
+        """The batches in which a record has this key."""
+        query = "SELECT batch FROM keys WHERE batch = ? AND key = ? LIMIT 1"
+        found = {batch for (batch,) in self._select(self.batches, query, key)}
+        return [batch for batch in self.batches if batch.id in found]
+
+    def find(self, batches: Sequence[Batch], key: str) -> dict[int, bytes]:
+        """By number, the lines of these batches that have this key."""
+        query = """SELECT number, line FROM keys CROSS JOIN records USING (batch)
+            WHERE batch = ? AND key = ? AND number BETWEEN low AND high"""  # CROSS makes SQLite begin with the keys.
+        return dict(self._select(batches, query, key))
+
+    def scan(self, batches: Sequence[Batch], *texts: bytes) -> dict[int, bytes]:
+        """By number, all the lines of these batches, or only those that contain one of the texts."""
+        wanted = " OR ".join(["instr(line, ?)"] * len(texts)) or "TRUE"
+        return dict(self._select(batches, f"SELECT number, line FROM records WHERE batch = ? AND ({wanted})", *texts))
+
+    def _select(self, batches: Sequence[Batch], query: str, *values: object) -> list[Any]:
+        if not batches:
+            return []
+        with self._transaction() as database:
+            return [row for batch in batches for row in database.execute(query, (batch.id, *values))]
+
+    def add(self, rows: Iterable[Row]) -> None:
+        """Store these, given oldest first, and drop what is over its quota. It is on the disk when this returns."""
+        groups: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            groups[row.group].append(row)
+        if not groups:
+            return
+        with writing(self._path):
+            self._path.touch(0o600)
+        with self._transaction() as database:
+            database.execute("DELETE FROM batches WHERE last_number >= ?", (self._end,))
+            new = {self._insert_batch(database, group, its): its for group, its in groups.items()}
+            for batch in self._drop_excess(database):
+                new.pop(batch.id, None)
+            for batch_id, its in new.items():
+                _insert_rows(database, batch_id, its)
+            database.commit()
+            self._load(database)
+        self._trimmed_at = max(self._trimmed_at, *(its[-1].time for its in groups.values()))
+
+    def _insert_batch(self, database: "Connection", group: str, rows: list[Row]) -> int | None:
+        until, size = max(row.time for row in rows), sum(len(row.line) for row in rows)
+        values = group, self.horizon(group), until, rows[0].number, rows[-1].number, len(rows), size
+        return database.execute("INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+
+    def _drop_excess(self, database: "Connection") -> list[Batch]:
+        dropped, horizons = _over_quota(_batches(database)), dict(self._horizons)
+        for batch in reversed(dropped):
+            horizons[batch.group] = max(batch.until, horizons.pop(batch.group, 0))
+        for turn in [name for name in horizons if name != kind_of(name)][:-_MAX_NAMED_TURNS]:
+            horizons[kind_of(turn)] = max(horizons.pop(turn), horizons.get(kind_of(turn), 0))
+        database.executemany("DELETE FROM batches WHERE id = ?", [(batch.id,) for batch in dropped])
+        database.execute("DELETE FROM horizons")
+        database.executemany("INSERT INTO horizons VALUES (?, ?)", horizons.items())
+        return dropped
+
+    def edit_lines(self, edit: Callable[[bytes], bytes]) -> None:
+        """Replace each line with what `edit` makes of it: all of them, or none."""
+        if self._stored:
+            with self._transaction() as database:
+                database.create_function("edit", 1, edit)
+                database.execute("UPDATE records SET line = edit(line) WHERE line != edit(line)")
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator["Connection"]:
+        """A damaged file is deleted, since it would refuse every later trim, and with that every edit."""
+        import sqlite3
+
+        try:
+            with contextlib.closing(sqlite3.connect(self._path)) as database, database:
+                database.execute("PRAGMA foreign_keys = ON")
+                database.execute("PRAGMA synchronous = EXTRA")  # Or a power cut could roll back the latest commit.
+                if version := database.execute("PRAGMA user_version").fetchone()[0]:
+                    check_version(self._path, version, _VERSION)
+                else:
+                    database.executescript(_SCHEMA)
+                yield database
+        except sqlite3.DatabaseError as error:
+            if type(error) is not sqlite3.DatabaseError:  # Every cause but damage has a subclass.
+                raise PieError(ErrorCode.STORAGE_FAILED, f"Cannot use {self._path}: {error}.") from None
+            log.warning(message := f"{self._path} was damaged ({error}), so older changes can no longer be undone.")
+            delete_file(self._path)
+            self._reset()
+            raise PieError(ErrorCode.STORAGE_FAILED, f"{message} Try again.") from None
 
 
-def _chosen(newest_first: list[Part]) -> Iterator[tuple[Part, bool]]:
-    counts: dict[str, int] = defaultdict(int)
+def _batches(database: "Connection") -> list[Batch]:
+    return [*map(Batch._make, database.execute("SELECT * FROM batches ORDER BY last_number DESC"))]
+
+
+def _insert_rows(database: "Connection", batch: int | None, rows: list[Row]) -> None:
+    """A key that they all have, such as their turn, is stored once. That halves the time of a trim."""
+    database.executemany("INSERT INTO records VALUES (?, ?, ?)", ((batch, row.number, row.line) for row in rows))
+    shared = set(rows[0].keys).intersection(*(row.keys for row in rows))
+    keys = [(batch, key, rows[0].number, rows[-1].number) for key in shared]
+    keys += [(batch, key, row.number, row.number) for row in rows for key in row.keys if key not in shared]
+    database.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?)", keys)
+
+
+def _over_quota(newest_first: list[Batch]) -> list[Batch]:
+    """A turn's batches stay or go together, by the age of its newest."""
+    units: dict[object, list[Batch]] = defaultdict(list)
+    for batch in newest_first:
+        units[batch.group if is_turn(batch.group) else batch.id].append(batch)
+    counts: dict[str, float] = defaultdict(float)
     sizes: dict[str, int] = defaultdict(int)
-    for part in newest_first:
-        kind = kind_of(part.group)
-        counts[kind], sizes[kind] = counts[kind] + 1, sizes[kind] + part.size
-        always, most = _KEPT_FILES[kind]
-        yield part, counts[kind] <= always or (counts[kind] <= most and sizes[kind] <= _KEPT_BYTES)
-
-
-def _number_of(line: bytes) -> int | None:
-    digits = line[len(_NUMBER) : line.find(b",")]
-    return int(digits) if line.startswith(_NUMBER) and digits.isdigit() else None
+    dropped = []
+    for batches in units.values():
+        group, lines, size = batches[0].group, batches[0].lines, sum(batch.size for batch in batches)
+        always, most = _QUOTAS[kind := kind_of(group)]
+        sizes[kind] += size
+        if counts[kind] >= (most if sizes[kind] <= _KEPT_BYTES else always):
+            dropped += batches
+        counts[kind] += 1 if is_turn(group) else min(1, max(lines / _UNIT_LINES, size / _UNIT_BYTES))
+    return dropped

@@ -1,8 +1,9 @@
 """A worker's memory of the calls that changed something, which lets a call be sent twice and applied once."""
 
+import contextlib
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,28 +11,22 @@ import trio
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.errors import check_version
+from pie_contracts.bus.codec import to_json
 from pie_contracts.host.undo import PastCall
-from pie_host_storage.append_log import AppendLog
-from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Index, Leaving, group_of, is_turn, turn_group
+from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Batch, Row, group_of, is_turn, turn_group
 from pie_host_storage.atomic import Lock
 from pie_host_storage.group_sync import GroupSync
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_host_storage.served_call import ServedCall
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
 KEPT_RECORDS = 2_000
 KEPT_BYTES = 16 * 1024 * 1024
 _MAX_NOTES = 10 * KEPT_RECORDS
 """Marks, and notes of nested calls. They pile up without a record if the calls fail, or change nothing."""
 _SYNC_SECONDS = 0.05
-_FORGOTTEN = "forgotten"
-"""The mark with the time of the newest record that release 0.1 trimmed. It had no archive."""
-_ARCHIVE = "pie archive"
 _SUBJECTS = "pie subjects"
-_HEADER = to_json({"format": "pie-journal", "version": VERSION}).encode()
 
 
 class FileChange(Model):
@@ -94,7 +89,12 @@ class _Line(Model):
     nested: str | None = None
 
 
+_FORMAT = LogFormat("pie-journal", _Line)
+
+
 class _Entry(NamedTuple):
+    """A record of the window, unparsed."""
+
     call_id: str
     group: str
     time: float
@@ -124,29 +124,22 @@ class Journal:
         self._notes = 0
         self._bytes = 0
         self._unsynced = GroupSync()
-        self._log = AppendLog(path, self._unsynced)
+        self._log = RecordLog(path, _FORMAT, self._unsynced)
         try:
             self._load()
-            self._archive = Archive(path.with_suffix(""), Index.model_validate(self.get_mark(_ARCHIVE) or {}))
+            oldest = next(iter(self._entries), 1)
+            self._archive = Archive(path, oldest, self._entries[oldest].time if oldest > 1 else 0)
         except PieError:
             self.close()
             raise
 
     def _load(self) -> None:
-        path, lines = self._log.path, self._log.read()
-        if not lines:
-            self._log.append(_HEADER)
-            return
-        try:
-            version = parse_json(lines[0])["version"]
-        except (ValueError, TypeError, KeyError):
-            raise PieError(ErrorCode.INVALID_FILE, f"{path} is not a journal. Move it away to start afresh.") from None
-        check_version(path, version, VERSION)
-        for position, line in enumerate(lines[1:], start=2):
-            try:
-                self._index(_Line.model_validate_json(line), line)
-            except ValidationError:
-                log.warning("%s, line %d is damaged and was skipped.", path, position)
+        lines = self._log.load_lines()
+        if lines and not self._log.header:
+            raise PieError(ErrorCode.INVALID_FILE, f"{self._log.path} is not a journal. Move it away to start afresh.")
+        for entry, line in self._log.parse(lines):
+            with contextlib.suppress(ValidationError):  # `_parsed` reports a damaged record when it is read.
+                self._index(entry, line)
 
     def _index(self, entry: _Line, line: bytes) -> None:
         if entry.number is not None and entry.call_id is not None:
@@ -186,7 +179,7 @@ class Journal:
             entry = _Line.model_validate_json(line)  # What could not be read back must not be acknowledged.
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This cannot be journaled: {error.errors()[0]['msg']}.") from None
-        (self._log.owe if owing else self._log.append)(line)
+        self._log.add(line, owed=owing)
         self._index(entry, line)
 
     @property
@@ -214,20 +207,19 @@ class Journal:
         lines = {number: entry.line for number, entry in self._entries.items() if entry.call_id in wanted}
         in_window = wanted == {self._entries[number].call_id for number in lines}
         began = min(call.time for call in calls) if calls and in_window else 0  # Only a step of one can be older.
+        archive = self._archive
         older = [
-            part
-            for part in self._archive.parts
-            if part.group in groups and (is_turn(part.group) or part.until >= began)
+            each for each in archive.batches if each.group in groups and (is_turn(each.group) or each.until >= began)
         ]
 
         def read() -> list[Record]:
-            lines.update(self._archive.lines(older, [to_json(*wanted).encode() if len(wanted) == 1 else b""]))
+            lines.update(archive.find(older, *wanted) if len(wanted) == 1 else archive.scan(older))
             return [each for each in _parsed(lines[number] for number in sorted(lines)) if each.call_id in wanted]
 
         records = await trio.to_thread.run_sync(read, abandon_on_cancel=True) if older or lines else []
-        found, floor = {record.call_id for record in records}, self.get_mark(_FORGOTTEN) or 0
+        found = {record.call_id for record in records}
         for call in calls:
-            if call.call_id not in found and call.time <= max(floor, self._archive.forgotten(call.group)):
+            if call.call_id not in found and call.time <= archive.horizon(call.group):
                 raise too_old()
         if undo_id and calls:
             self._undoing = undo_id, calls[0].group
@@ -237,16 +229,24 @@ class Journal:
         """Of the window, with the SDK's own."""
         return _parsed(entry.line for number, entry in reversed(list(self._entries.items())) if number > after)
 
-    def _archived(self, after: int, words: Sequence[str]) -> Iterator[Record]:
-        """The archive's records after this number that have one of these words, newest first."""
-        parts = [part for part in self._archive.parts if part.last_number > after]
-        lines = self._archive.lines(parts, [to_json(word)[1:].encode() for word in words])
+    def _archived(self, after: int, search: Callable[[list[Batch]], dict[int, bytes]]) -> Iterator[Record]:
+        """The archive's records after this number that the search finds, newest first."""
+        lines = search([batch for batch in self._archive.batches if batch.last_number > after])
         return _parsed(lines[number] for number in sorted(lines, reverse=True) if number > after)
 
+    def _archived_of_call(self, after: int, call_id: str) -> Iterator[Record]:
+        return self._archived(after, lambda batches: self._archive.find(batches, call_id))
+
+    def _archived_mentioning(self, after: int, words: Sequence[str]) -> Iterator[Record]:
+        """A scan. It only explains a conflict, and an index of all that effects name would slow every trim."""
+        texts = [to_json(word)[1:].encode() for word in words]
+        return self._archived(after, lambda batches: self._archive.scan(batches, *texts))
+
     def _texts(self) -> Iterator[tuple[str, bytes, bool]]:
-        """All records, unparsed and newest first: a group, a line or a whole file of it, and whether it is a line."""
+        """All records, unparsed and newest first: a group, a line or a whole batch of it, and whether it is a line."""
         yield from ((entry.group, entry.line, True) for entry in reversed(self._entries.values()))
-        yield from ((part.group, self._archive.read(part), False) for part in self._archive.parts)
+        for batch in self._archive.batches:
+            yield batch.group, b"\n".join(self._archive.scan([batch]).values()), False
 
     def records(self, after: int = 0) -> Iterator[Record]:
         """The kept commits with a number above `after`, oldest first.
@@ -288,26 +288,23 @@ class Journal:
             size += len(entry.line)
         kept = dict(reversed(kept.items()))
         self._unfinished = dict.fromkeys(list(self._unfinished)[-KEPT_RECORDS:])
-
-        def store(index: Index) -> None:
-            spans = [(part.last_number, part.first_number) for part in index.parts]
-            oldest = next(iter(kept), 0)
-            subjects: dict[str, int | None] = {
-                subject: state
-                for subject, state in self._subjects.items()
-                if state and (state >= oldest or any(last >= state >= first for last, first in spans))
-            }
-            marks = self._marks | {_ARCHIVE: index.wire()}
-            notes = [_Line(mark=name, value=value) for name, value in marks.items()]
-            notes += [_Line(mark=_SUBJECTS, value=subjects)] if subjects else []
-            notes += [_Line(nested=call_id) for call_id in self._unfinished]
-            self._log.replace(
-                [_HEADER, *(entry.line for entry in kept.values()), *(to_json(n).encode() for n in notes)]
-            )
-            self._marks, self._subjects = marks, subjects
-
-        leaving = (entry for number, entry in self._entries.items() if number not in kept)
-        self._archive.take((Leaving(entry.group, entry.time, entry.line) for entry in leaving), store)
+        self._archive.add(
+            Row(number, entry.group, entry.time, [entry.call_id], entry.line)
+            for number, entry in self._entries.items()
+            if number not in kept
+        )
+        spans = [(batch.first_number, batch.last_number) for batch in self._archive.batches]
+        spans.append((next(iter(self._entries), 0), self.last_number))
+        self._subjects = {
+            subject: state
+            for subject, state in self._subjects.items()
+            if state and any(first <= state <= last for first, last in spans)
+        }
+        notes = [_Line(mark=name, value=value) for name, value in self._marks.items()]
+        notes += [_Line(mark=_SUBJECTS, value=self._subjects)] if self._subjects else []
+        notes += [_Line(nested=call_id) for call_id in self._unfinished]
+        self._log.rewrite([*(entry.line for entry in kept.values()), *notes])
+        self._archive.extend_to(next(iter(kept), 1))
         self._entries, self._bytes, self._notes = kept, size, 0
         self._numbers = {call_id: number for call_id, number in self._numbers.items() if number in kept}
         self._hidden &= kept.keys()

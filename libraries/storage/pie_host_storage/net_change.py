@@ -11,7 +11,7 @@ from typing import Any
 from pie_host_storage.journal import Journal, Record
 
 _MAX_SOUGHT = 10
-"""In the archive, which is read once for each."""
+"""Things that are searched for in the archive, each of which costs a pass over it."""
 
 States = Mapping[str, Any]
 ReadRecord = Callable[[Record], tuple[States, States]]
@@ -58,7 +58,7 @@ def blame(journal: Journal, records: list[Record], keys: Iterable[str], read: Re
 
     def later() -> Iterator[Record]:
         yield from journal._newest_first(after=records[0].number)
-        yield from journal._archived(records[0].number, list(itertools.islice(wanted, _MAX_SOUGHT)))
+        yield from journal._archived_mentioning(records[0].number, list(itertools.islice(wanted, _MAX_SOUGHT)))
 
     for record in later() if wanted else ():
         if record.number not in ours:

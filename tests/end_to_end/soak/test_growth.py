@@ -92,7 +92,7 @@ def test_a_journal_is_trimmed_of_the_notes_of_calls_that_never_commit(tmp_path, 
         opened.trim(0)
         assert [opened._nested_without_commit(f"call {number}") for number in (3, 4, 5)] == [False, True, True]
         assert opened.get_mark("open") == 5
-    assert len(path.read_text().splitlines()) == 5
+    assert len(path.read_text().splitlines()) == 4
 
 
 async def test_a_world_keeps_a_stamp_only_while_a_tree_has_it(nursery):

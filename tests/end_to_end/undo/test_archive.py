@@ -2,18 +2,22 @@
 
 import contextlib
 import itertools
+import sqlite3
 import time
+from pathlib import Path
 
 import pytest
 
 from pie_contracts import Capability, PieError, Stamp
 from pie_contracts.host.undo import PastCall
+from pie_host_project.identity.journals import open_relocated
 from pie_host_storage import archive
 from pie_host_storage import journal as journal_module
+from pie_host_storage.journal import Record
 from pie_host_storage.net_change import blame, states_of
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.undo import history as history_module
-from pie_kernel.calls.undo.history import History
+from pie_kernel.calls.undo.history import Change, History
 from pie_sdk import Call, Journal
 from pie_sdk.undo import UndoFunctions
 from rig import refused
@@ -53,6 +57,13 @@ def commit(journal, stamp, key="x"):
     return sent
 
 
+def stored(path):
+    """How many records of each group the file holds."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        query = 'SELECT "group", count(*) FROM records LEFT JOIN batches ON batch = id GROUP BY 1'
+        return dict(database.execute(query))
+
+
 async def enter(history, stamp, caller="agent"):
     call = RoutedCall(f"call {next(IDS)}", "edit", {}, stamp, caller=caller)
     await history.enter(call, EDIT, {})
@@ -77,19 +88,19 @@ async def test_a_turn_outlasts_a_flood_from(tmp_path, flood):
     with contextlib.closing(History(tmp_path / "changes.jsonl")) as history:
         assert [each.id for each in history.standing("t", lambda each: True)] == [call.id for call in calls]
         assert history.forgotten(archive.group_of(TURN)) == 0
-    assert max(len(list((tmp_path / name).iterdir())) for name in ("scene", "changes")) <= 101
+    assert max(len(stored(tmp_path / f"{name}.sqlite")) for name in ("scene", "changes")) <= 101
 
 
 async def test_old_turns_expire_and_leave_the_disk_but_the_latest_20_stay_at_any_size(tmp_path, journal, monkeypatch):
     monkeypatch.setattr(archive, "_KEPT_BYTES", 1)
     turns = [[commit(journal, Stamp(session="s", turn=str(n))) for _ in range(5)] for n in range(30)]
-    assert len(list((tmp_path / "scene").iterdir())) == 20
+    assert len(stored(tmp_path / "scene.sqlite")) == 20
     assert [len(await journal._of_calls(calls)) for calls in turns[-20:]] == [5] * 20
     await refused(journal._of_calls(turns[8]), "UNDO_EXPIRED")
 
 
 async def test_a_persons_few_calls_outlast_a_turns_flood_but_not_their_own(tmp_path, journal, monkeypatch):
-    monkeypatch.setattr(archive, "_FULL_LINES", 10)
+    monkeypatch.setattr(archive, "_UNIT_LINES", 10)
     ours = []
     for _ in range(20):
         ours.append(commit(journal, Stamp()))
@@ -99,7 +110,7 @@ async def test_a_persons_few_calls_outlast_a_turns_flood_but_not_their_own(tmp_p
     for _ in range(100):
         commit(journal, Stamp())
     await refused(journal._of_calls(ours[:1]), "UNDO_EXPIRED")
-    assert len(list((tmp_path / "scene").glob("person*"))) == 4
+    assert 40 <= stored(tmp_path / "scene.sqlite")["person"] < 50
 
 
 async def test_a_turn_that_lost_its_beginning_and_goes_on_is_not_rewound_in_part(journal):
@@ -118,10 +129,75 @@ async def test_a_trim_that_was_cut_short_doubles_nothing(tmp_path, journal, monk
     with monkeypatch.context() as patch, pytest.raises(PieError):
         patch.setattr(journal._log, "replace", fail)
         commit(journal, Stamp())
-    [path] = (tmp_path / "scene").iterdir()
-    path.write_bytes(path.read_bytes()[:-9])
     commit(journal, Stamp())
     assert [each.call_id for each in await journal._of_calls(ours)] == [each.call_id for each in ours]
+    assert stored(tmp_path / "scene.sqlite") == {archive.group_of(TURN): 7}
+
+
+async def test_a_trim_that_a_full_disk_refuses_loses_nothing(tmp_path, journal):
+    resource = pytest.importorskip("resource")
+    ours, usual = [commit(journal, TURN) for _ in range(7)], resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, usual[1]))
+    try:
+        with pytest.raises(PieError, match=r"scene\.sqlite"):
+            commit(journal, Stamp())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    commit(journal, Stamp())
+    assert [each.call_id for each in await journal._of_calls(ours)] == [each.call_id for each in ours]
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"x" * 5000)], ids=["gone", "damaged"])
+async def test_without_its_archive_a_journal_refuses_old_calls_and_takes_new_ones(tmp_path, harm):
+    with contextlib.closing(Journal(tmp_path / "scene.jsonl")) as journal:
+        old = [commit(journal, TURN) for _ in range(7)]
+    harm(tmp_path / "scene.sqlite")
+    with contextlib.closing(Journal(tmp_path / "scene.jsonl")) as journal:
+        await refused(journal._of_calls(old), "UNDO_EXPIRED")
+        new = [commit(journal, Stamp(session="s", turn="new")) for _ in range(7)]
+    with contextlib.closing(Journal(tmp_path / "scene.jsonl")) as journal:
+        await refused(journal._of_calls(old), "UNDO_EXPIRED")
+        assert len(await journal._of_calls(new)) == 7
+
+
+async def test_a_journal_that_is_started_afresh_takes_nothing_from_the_old_archive(tmp_path):
+    with contextlib.closing(Journal(path := tmp_path / "scene.jsonl")) as journal:
+        old = [commit(journal, TURN) for _ in range(20)]
+    path.unlink()
+    with contextlib.closing(Journal(path)) as journal:
+        new = [commit(journal, TURN) for _ in range(7)]
+        assert [each.call_id for each in await journal._of_calls(old + new)] == [each.call_id for each in new]
+
+
+def test_a_newer_archive_is_refused_untouched(tmp_path):
+    with contextlib.closing(sqlite3.connect(path := tmp_path / "scene.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    before = path.read_bytes()
+    with pytest.raises(PieError, match="version 99"):
+        Journal(tmp_path / "scene.jsonl")
+    assert path.read_bytes() == before
+
+
+async def test_archived_records_name_their_files_where_the_project_has_moved_to(tmp_path):
+    path, old, new, sent = tmp_path / "files.jsonl", tmp_path / "old", tmp_path / "new", past(TURN)
+    with contextlib.closing(open_relocated(path, old, tmp_path)) as journal:
+        journal._add(Record.of(Call(sent.call_id, "write", {}, TURN, None), files={str(old / "a.txt"): {}}))
+        for _ in range(6):
+            commit(journal, Stamp())
+    with contextlib.closing(open_relocated(path, new, tmp_path)) as journal:
+        assert [list(each.files) for each in await journal._of_calls([sent])] == [[str(new / "a.txt")]]
+
+
+def test_what_release_0_1_trimmed_from_the_history_counts_as_forgotten(tmp_path):
+    (path := tmp_path / "changes.jsonl").write_text(
+        '{"format":"pie-changes","version":1,"trimmed":true}\n'
+        '{"id":"a","name":"edit","owner":"scene","time":5,"by":"cli/person"}\n'
+    )
+    for _ in range(2):
+        with contextlib.closing(History(path)) as history:
+            assert history.forgotten(archive.group_of(TURN)) == 5
+            for n in range(7):
+                history.add(Change(id=str(n), name="edit", owner="scene", by="cli/person"))
 
 
 async def test_a_later_change_is_named_from_the_archive(journal):

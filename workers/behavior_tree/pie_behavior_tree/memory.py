@@ -4,27 +4,23 @@ It is a log of its own, since a game's many writes would push creations out of t
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NoReturn
 
 import trio
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from pie_contracts import Model, PieError, Stamp
-from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import check_version
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
-from pie_host_storage.append_log import AppendLog
 from pie_host_storage.group_sync import GroupSync
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_host_trees.engine import State
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
 SAVE_SECONDS = 1.0
-_HEADER = to_json({"format": "pie-tree-memory", "version": VERSION}).encode()
 _SLACK_BYTES = 1024 * 1024
 
 
@@ -37,50 +33,42 @@ class Kept(Model):
 
 
 class _Line(Model):
-    """The header, or a change to what is kept under a key."""
+    """A change to what is kept under a key."""
 
-    version: int | None = None
-    key: str = ""
+    key: str
     whole: Kept | None = None
     gone: bool | None = None
     state: State | None = None
     values: JsonObject | None = None
 
 
+_FORMAT = LogFormat("pie-tree-memory", _Line)
+
+
 class Memory:
     def __init__(self, path: Path) -> None:
         self.kept: dict[str, Kept] = {}
         self.unsynced = GroupSync()
-        self._log = AppendLog(path, self.unsynced)
+        self._log = RecordLog(path, _FORMAT, self.unsynced)
         self._unsaved: dict[str, JsonObject] = {}
         self._unsynced = False
         self._changes = Changes()
-        lines = self._log.read()
-        for number, text in enumerate(lines, 1):
-            try:
-                line = _Line.model_validate_json(text)
-            except ValidationError:
-                log.warning("%s, line %d is damaged, and was skipped.", path, number)
-                continue
-            if line.version is not None:
-                check_version(path, line.version, VERSION)
+        self._compact_bytes = 0
+        for line in self._log.load():
             self._apply(line)
-        if not lines:
-            self._log.append(_HEADER)
-        self._bytes, self._compact_bytes = sum(map(len, lines)), 0
 
     def put(self, key: str, kept: Kept) -> None:
         """This and `forget` follow a file that has changed already, so a full disk cannot refuse them."""
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, whole=kept)], self._log.owe)
+        self._write([_Line(key=key, whole=kept)], owed=True)
 
     def forget(self, key: str) -> None:
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, gone=True)], self._log.owe)
+        self._write([_Line(key=key, gone=True)], owed=True)
 
     def set_state(self, key: str, state: State) -> None:
         if self.kept[key].state is not state:
-            self._write([_Line(key=key, state=state)], self._log.append)
+            self._write([_Line(key=key, state=state)])
 
     def note(self, key: str, name: str, value: object) -> None:
         """A blackboard's change. It is written by `save`, or else within `SAVE_SECONDS`."""
@@ -92,7 +80,7 @@ class Memory:
         self._log.settle()
         changes = [*self._unsaved.items(), *(coming or {}).items()]
         if changes:
-            self._write([_Line(key=key, values=values) for key, values in changes], self._log.append)
+            self._write([_Line(key=key, values=values) for key, values in changes])
             self._unsaved = {}
 
     async def keep_saved(self) -> NoReturn:
@@ -102,7 +90,7 @@ class Memory:
             try:
                 self.save()
                 self._unsynced = False
-                if self._bytes > 2 * self._compact_bytes + _SLACK_BYTES:
+                if self._log.size > 2 * self._compact_bytes + _SLACK_BYTES:
                     self._compact()
                 await self.unsynced.wait()
             except PieError as error:
@@ -114,11 +102,10 @@ class Memory:
         finally:
             self._log.close()
 
-    def _write(self, lines: list[_Line], write: Callable[[bytes], None]) -> None:
-        write(text := "\n".join(map(to_json, lines)).encode())
+    def _write(self, lines: list[_Line], *, owed: bool = False) -> None:
+        self._log.add(*lines, owed=owed)
         for line in lines:
             self._apply(line)
-        self._bytes += len(text)
         self._unsynced = True
         self._changes.announce()
 
@@ -131,6 +118,5 @@ class Memory:
             self.kept[line.key] = kept
 
     def _compact(self) -> None:
-        lines = [_HEADER, *(to_json(_Line(key=key, whole=kept)).encode() for key, kept in self.kept.items())]
-        self._log.replace(lines)
-        self._bytes = self._compact_bytes = sum(map(len, lines))
+        self._log.rewrite(_Line(key=key, whole=kept) for key, kept in self.kept.items())
+        self._compact_bytes = self._log.size

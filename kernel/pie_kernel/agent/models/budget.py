@@ -7,15 +7,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from pie_contracts import ErrorCode, Model, PieError, Progress, Stamp
 from pie_contracts.agent.messages import AssistantMessage
-from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.errors import check_version
 from pie_contracts.workers.llm import Delta, ModelInfo
-from pie_host_storage.append_log import AppendLog
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall
@@ -23,14 +19,15 @@ from pie_kernel.calls.call import RoutedCall
 _DAY_SECONDS = 86_400
 
 
-class _Versioned(Model):
-    version: int = 1
+class _Charge(Model):
+    """What a principal spent on a day, which is counted from 1970 in UTC."""
 
-
-class _Charge(_Versioned):
     day: int
     principal: str
     cost: float
+
+
+_FORMAT = LogFormat("pie-spent", _Charge)
 
 
 class Budget:
@@ -87,8 +84,8 @@ class Budget:
     def _charge(self, stamp: Stamp, cost: float) -> None:
         if cost > 0:
             self._today()[stamp.principal] += cost
-            with contextlib.closing(AppendLog(self._path)) as log:
-                log.append(to_json(_Charge(day=self._day, principal=stamp.principal, cost=cost)).encode())
+            with contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+                log.add(_Charge(day=self._day, principal=stamp.principal, cost=cost))
 
     def _today(self) -> defaultdict[str, float]:
         """The file is read at the first use of each day, and then holds only that day's totals.
@@ -97,18 +94,14 @@ class Budget:
         """
         if self._day not in (day := _day_number(), day + 1):
             spent: defaultdict[str, float] = defaultdict(float)
-            with contextlib.closing(AppendLog(self._path)) as log:
-                charges = []
-                for line in log.read():
-                    with contextlib.suppress(ValidationError):
-                        check_version(self._path, _Versioned.model_validate_json(line).version, 1)
-                        charges.append(_Charge.model_validate_json(line))
+            with contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+                charges = log.load()
                 if any(charge.day == day + 1 for charge in charges):
                     day += 1
                 for charge in charges:
                     if charge.day == day:
                         spent[charge.principal] += charge.cost
-                log.replace([to_json(_Charge(day=day, principal=who, cost=spent[who])).encode() for who in spent])
+                log.rewrite(_Charge(day=day, principal=who, cost=spent[who]) for who in spent)
             self._day, self._spent = day, spent
         return self._spent
 

@@ -3,13 +3,12 @@
 import contextlib
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from pie_contracts import PieError
 from pie_contracts.agent.messages import ToolResultMessage
-from pie_contracts.bus.codec import to_json
-from pie_host_storage.append_log import AppendLog
 from pie_host_storage.atomic import delete_file
+from pie_host_storage.record_log import LogFormat, RecordLog
+
+_FORMAT = LogFormat("pie-pending-results", ToolResultMessage)
 
 
 class HeldResults:
@@ -19,16 +18,14 @@ class HeldResults:
         self._path = path
 
     def add(self, result: ToolResultMessage) -> None:
-        with contextlib.suppress(PieError), contextlib.closing(AppendLog(self._path)) as log:
-            log.append(to_json(result).encode())
+        with contextlib.suppress(PieError), contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+            log.add(result)
 
     def by_call_id(self) -> dict[str, ToolResultMessage]:
-        results = {}
-        with contextlib.suppress(OSError, ValidationError):  # There are none, or the last line is torn.
-            for line in self._path.read_bytes().splitlines():
-                result = ToolResultMessage.model_validate_json(line)
-                results[result.details["callId"]] = result
-        return results
+        if self._path.exists():
+            with contextlib.suppress(PieError, OSError), contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+                return {result.details["callId"]: result for result in log.load()}
+        return {}
 
     def clear(self) -> None:
         with contextlib.suppress(PieError):

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 import trio
@@ -15,9 +15,9 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 from pie_contracts.world.copies import is_playtest
 from pie_host_process.tasks import Changes
-from pie_host_storage.archive import PEOPLE, Archive, Index, Leaving, group_of, numbered, turn_group
+from pie_host_storage.archive import PEOPLE, Archive, Row, group_of, turn_group
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.undo.record_file import RecordFile
 from pie_kernel.calls.unsynced import UNSYNCED
 
 KEPT_CHANGES = 10_000
@@ -26,6 +26,8 @@ MAX_TURN_CHANGES = 100_000
 """A rewind reads them all at once, and names them in one message to their worker."""
 _QUIET_SECONDS = 15
 _KEPT_TAKEN_BACK = 200
+_UNDOES = "undoes"
+"""The field, and the key in the archive, of every change that takes others back."""
 
 
 class Change(Model):
@@ -53,6 +55,14 @@ class Change(Model):
         own = self.group or (turn_group(self.session, self.turn) if self.turn else PEOPLE)
         return list(dict.fromkeys([own, *(self.about or ())]))
 
+    @property
+    def lookup_keys(self) -> list[str]:
+        keys = self.id, *(self.within or ()), self.turn, self.session, self.by, self.owner, self.undoes and _UNDOES
+        return [key for key in keys if isinstance(key, str) and key]
+
+
+_FORMAT = LogFormat("pie-changes", Change)
+
 
 def groups_of(changes: Iterable[Change]) -> list[str]:
     return list(dict.fromkeys(group for change in changes for group in change.groups))
@@ -64,14 +74,20 @@ def author_of(call: RoutedCall) -> str:
 
 class History:
     def __init__(self, path: Path) -> None:
-        self._file = RecordFile(path, "pie-changes", Change)
-        self._archive = Archive(path.with_suffix(""), self._file.header.archive or Index())
+        self._log = RecordLog(path, _FORMAT, UNSYNCED)
+        self._lines = self._log.load_lines()
+        """The window. A line is parsed only when it is asked for, which keeps a start quick."""
+        self._first: int = self._log.header.get("dropped", 0)
+        """The number of the window's first line."""
+        self._parsed: dict[int, Change | None] = {}
+        self._parsed_archived: dict[int, Change | None] = {}
+        """Only until the next change. One undo asks for the same several times."""
+        oldest = next(filter(None, map(_parse, self._lines)), None) if self._log.header.get("trimmed") else None
+        self._archive = Archive(path, self._first, oldest.time if oldest else 0)
         self._journals = functools.cache(lambda owner: path.parent / "journals" / f"{owner}.jsonl")
         self._writing: set[RoutedCall] = set()
         self._holder: RoutedCall | None = None
         self._moved = Changes()
-        self._recalled: dict[int, Change | None] = {}
-        """What has been parsed of the archive since the last change. One undo asks for the same several times."""
         self._taken_back: dict[str, None] = {}
         """The latest turns, by group, and calls that have been undone. Their background work may change no more."""
         self.mark = 0
@@ -80,7 +96,7 @@ class History:
         """The session that made the latest changes, and the mark before the first of them."""
 
     def close(self) -> None:
-        self._file.close()
+        self._log.close()
 
     @staticmethod
     def follows(call: RoutedCall, capability: Capability) -> bool:
@@ -118,7 +134,7 @@ class History:
 
     def _check_room(self, call: RoutedCall) -> None:
         """A tree may edit for ever. Once its turn is full, it goes on outside it."""
-        if call.stamp.turn and self._archive.count(group_of(call.stamp)) >= MAX_TURN_CHANGES:
+        if call.stamp.turn and self._archive.counts[group_of(call.stamp)] >= MAX_TURN_CHANGES:
             if call.root.caller == "agent":
                 limit = f"a turn may make {MAX_TURN_CHANGES:,} calls that change something, so that it can be undone"
                 raise PieError(ErrorCode.TOO_LARGE, f"{call.name} was not run: {limit}. Go on in a new turn.")
@@ -152,27 +168,26 @@ class History:
             self._moved.announce()
 
     def add(self, change: Change) -> None:
-        if len(self._file.lines) >= 2 * KEPT_CHANGES:
+        if len(self._lines) >= 2 * KEPT_CHANGES:
             self._trim()
-        self._file.append(change)
-        self._recalled.clear()
+        self._log.add(line := to_json(change).encode())
+        self._lines.append(line)
+        self._parsed_archived.clear()
         if change.session != self._latest_run[0]:
             self._latest_run = change.session, self.mark
         self.mark += 1
 
     def _trim(self) -> None:
-        file, count = self._file, len(self._file.lines) - KEPT_CHANGES
-        update = {"trimmed": True, "dropped": file.header.dropped + count, "forgotten": self._forgotten_by_0_1}
-        leaving = (
-            Leaving(group, change.time, numbered(file.header.dropped + place, line))
-            for place, line in enumerate(file.lines[:count])
-            if (change := _parsed(line))
+        leaving, kept = self._lines[:-KEPT_CHANGES], self._lines[-KEPT_CHANGES:]
+        self._archive.add(
+            Row(number, group, change.time, change.lookup_keys, line)
+            for number, line in enumerate(leaving, self._first)
+            if (change := _parse(line))
             for group in change.groups
         )
-        self._archive.take(
-            leaving,
-            lambda index: file.replace(file.header.model_copy(update=update | {"archive": index}), file.lines[count:]),
-        )
+        self._log.rewrite(kept, trimmed=True, dropped=self._first + len(leaving))
+        self._lines, self._first, self._parsed = kept, self._first + len(leaving), {}
+        self._archive.extend_to(self._first)
 
     def others_wrote(self, session: str, mark: int) -> bool:
         """Whether anyone but this session has made a change since the mark."""
@@ -201,34 +216,38 @@ class History:
         return self._find(naming, archived=archived, with_undos=False)
 
     def _find(self, naming: str, *, archived: bool, with_undos: bool) -> list[Change]:
-        file, word, older = self._file, to_json(naming).encode(), {}
-        places = file.places_of(naming)
-        if archived and not any(change.id == naming for change in file.records(places[:1])):
-            parts = self._archive.having(word)
-            groups = {part.group for part in parts}
-            older = self._archive.lines(parts, [word])
+        lines, archive = self._in_window(naming, self._first), self._archive
+        oldest = next(self._changes_in(lines), None)
+        if archived and not (oldest and oldest.id == naming):  # Nothing names a call before the call itself.
+            batches = archive.having(naming)
+            lines |= archive.find(batches, naming)
             if with_undos:
-                older |= self._archive.lines([p for p in self._archive.parts if p.group in groups], [b'"undoes"'])
-        if with_undos and (older or places):
-            places = sorted({*places, *file.places_of("undoes", 0 if older else places[0])})
-        for number in older.keys() - self._recalled.keys():
-            self._recalled[number] = _parsed(older[number])
-        past = filter(None, (self._recalled[number] for number in sorted(older) if number < file.header.dropped))
+                groups = {batch.group for batch in batches}
+                lines |= archive.find([batch for batch in archive.batches if batch.group in groups], _UNDOES)
+        if with_undos and lines:
+            lines |= self._in_window(_UNDOES, max(min(lines), self._first))
         first: dict[str, Change] = {}
-        for change in (*past, *file.records(places)):
+        for change in self._changes_in(lines):
             first.setdefault(change.id, change)
         return list(first.values())
 
-    @property
-    def _forgotten_by_0_1(self) -> float:
-        header = self._file.header
-        if header.trimmed and header.forgotten is None:
-            return next((change.time for change in self._file.records()), 0)
-        return header.forgotten or 0
+    def _in_window(self, word: str, start: int) -> dict[int, bytes]:
+        """By number, the window's lines from `start` on that have this word as a field or a value."""
+        quoted, lines = to_json(word).encode(), self._lines[start - self._first :]
+        return {number: line for number, line in enumerate(lines, start) if line.find(quoted) >= 0}
+
+    def _changes_in(self, lines: dict[int, bytes]) -> Iterator[Change]:
+        """Oldest first, without those that are damaged."""
+        for number in sorted(lines):
+            parsed = self._parsed if number >= self._first else self._parsed_archived
+            if number not in parsed:
+                parsed[number] = _parse(lines[number])
+            if change := parsed[number]:
+                yield change
 
     def forgotten(self, group: str | None = None) -> float:
         """This group's changes from before this time may be missing. Without a group, anyone's."""
-        return max(self._forgotten_by_0_1, self._archive.forgotten(group))
+        return self._archive.horizon(group)
 
     def standing(
         self, naming: str, chosen: Callable[[Change], bool], *, archived: bool = True, left_over: bool = False
@@ -253,7 +272,7 @@ class History:
         return [change for key, change in reversed(kept.items()) if key not in moot]
 
 
-def _parsed(line: bytes) -> Change | None:
+def _parse(line: bytes) -> Change | None:
     try:
         return Change.model_validate_json(line)
     except ValidationError:

@@ -11,19 +11,19 @@ import trio
 from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Event, Model, PieError, Stamp
-from pie_contracts.bus.codec import fingerprint, to_json
+from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import Step
 from pie_contracts.errors import Failure, explain
 from pie_contracts.host.undo import Changed, Conflict, Diff, Lasting, PastCall, UndoPart, UndoRequest
 from pie_host_process.tasks import Changes
 from pie_host_storage.archive import group_of
 from pie_host_storage.journal import key_conflict
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo import messages
 from pie_kernel.calls.undo.history import Change, History, author_of, groups_of
 from pie_kernel.calls.undo.lost_changes import Losses
-from pie_kernel.calls.undo.record_file import RecordFile
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Entry, Registry
@@ -68,6 +68,9 @@ class Rewind(Model):
     failure: Failure | None = None
 
 
+_FORMAT = LogFormat("pie-rewinds", Rewind)
+
+
 class Rewinder:
     def __init__(
         self, state: Path, history: History, path: CallPath, registry: Registry, events: EventLog, nursery: trio.Nursery
@@ -78,8 +81,8 @@ class Rewinder:
         self._registry = registry
         self._events = events
         self._nursery = nursery
-        self._file = RecordFile(state / "rewinds.jsonl", "pie-rewinds", Rewind)
-        self._rewinds = {rewind.id: rewind for rewind in self._file.records()}
+        self._log = RecordLog(state / "rewinds.jsonl", _FORMAT, UNSYNCED)
+        self._rewinds = {rewind.id: rewind for rewind in self._log.load()}
         self._trim_at = _SLACK_BYTES
         self._at_work = False
         self._stuck: PieError | None = None
@@ -91,7 +94,7 @@ class Rewinder:
             nursery.start_soon(self._see_through, last.id, holder)
 
     def close(self) -> None:
-        self._file.close()
+        self._log.close()
 
     def done(self) -> list[Rewind]:
         """Those that changed a session's work, oldest first."""
@@ -237,12 +240,10 @@ class Rewinder:
 
     def _note(self, rewind: Rewind, **changes: object) -> None:
         rewind = rewind.model_copy(update=changes)
-        self._file.append(rewind)
+        self._log.add(rewind)
         self._rewinds[rewind.id] = rewind
-        lines = self._file.lines
-        if rewind.state in ("done", "failed") and (
-            len(lines) > 8 * _KEPT_REWINDS or sum(map(len, lines)) > self._trim_at
-        ):
+        due = len(self._rewinds) > 4 * _KEPT_REWINDS or self._log.size > self._trim_at
+        if due and rewind.state in ("done", "failed"):
             with contextlib.suppress(PieError):  # The next undo tries again.
                 self._trim()
 
@@ -251,8 +252,8 @@ class Rewinder:
         kinds = [[key for key, each in self._rewinds.items() if bool(each.sessions) is told] for told in (True, False)]
         kept = {key for keys in kinds for key in keys[-_KEPT_REWINDS:]}
         self._rewinds = {key: each for key, each in self._rewinds.items() if key in kept}
-        self._file.replace(self._file.header, [to_json(each).encode() for each in self._rewinds.values()])
-        self._trim_at = 2 * sum(map(len, self._file.lines)) + _SLACK_BYTES
+        self._log.rewrite(self._rewinds.values())
+        self._trim_at = 2 * self._log.size + _SLACK_BYTES
 
     async def _see_through(self, rewind_id: str, holder: RoutedCall) -> None:
         """A worker that does not answer is asked until it does. Other writes are not held while it is away."""

@@ -58,7 +58,7 @@ class Ledger:
         self._project = Path(os.path.realpath(project))
         self._untidy = 0
         self._tidied_with: object = None
-        """The archive's files at that time. Versions fall out of use only when those change."""
+        """The archive's batches at that time. Versions fall out of use only when those change."""
         self._half_undone: Collection[str] = ()
         """The files of an undo that a crash cut short. One that is as it was before is that undo's own work."""
         if noted := journal.get_mark(_INTENT):
@@ -104,7 +104,7 @@ class Ledger:
             record, lambda: _put(path, None) if after is None else write_if_unchanged(path, before, after)
         )
         self._untidy += len(after or b"") + len(before or b"")
-        due = record.number % _TIDY_EVERY == 0 and self._tidied_with is not self._journal._archive.parts
+        due = record.number % _TIDY_EVERY == 0 and self._tidied_with is not self._journal._archive.batches
         if due or self._untidy >= KEPT_VERSION_BYTES // 4:
             self._tidy()
 
@@ -144,8 +144,8 @@ class Ledger:
 
     def _tidy(self) -> None:
         """Keep all versions of the recent turns and of models' latest other calls, and older ones while they fit."""
-        self._untidy, self._tidied_with = 0, self._journal._archive.parts
-        with contextlib.suppress(OSError):
+        self._untidy, self._tidied_with = 0, self._journal._archive.batches
+        with contextlib.suppress(OSError, PieError):
             unwanted = {path.name.encode(): path for path in self._versions.iterdir()}
             room = KEPT_VERSION_BYTES
             recent: dict[str, set[object]] = defaultdict(set)

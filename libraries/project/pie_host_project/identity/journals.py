@@ -1,13 +1,13 @@
 """A journal names files by their whole paths, which change when the project moves."""
 
 import contextlib
+import functools
 from pathlib import Path
 from typing import Any
 
 from pie_contracts import PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_host_project.identity.record import read_record
-from pie_host_storage.atomic import write_atomically
 from pie_host_storage.journal import Journal
 
 _PROJECT = "pie project"
@@ -21,11 +21,11 @@ def open_relocated(path: Path, project: Path, state: Path) -> Journal:
         with contextlib.suppress(PieError):
             journal.set_mark(_PROJECT, str(project))
     elif Path(old) != project:
-        journal.close()
-        mark = to_json({"mark": _PROJECT, "value": str(project)}).encode()
-        for file in (*path.with_suffix("").glob("*.jsonl"), path):  # Its older records, and last the one with the mark.
-            lines = [_relocated(line, Path(old), project) for line in file.read_bytes().splitlines()]
-            write_atomically(file, b"\n".join([*lines, mark] if file == path else lines) + b"\n", private=True)
+        relocated = functools.partial(_relocated, old=Path(old), new=project)
+        with contextlib.closing(journal):
+            journal._archive.edit_lines(relocated)  # First, since the log's mark says that all is done.
+            lines = [*map(relocated, journal._log.load_lines())]
+            journal._log.rewrite([*lines, to_json({"mark": _PROJECT, "value": str(project)}).encode()])
         journal = Journal(path)
     return journal
 

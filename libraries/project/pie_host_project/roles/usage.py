@@ -7,23 +7,21 @@ from collections import deque
 from pathlib import Path
 
 import trio
-from pydantic import ValidationError
 
 from pie_contracts import Model, PieError
-from pie_contracts.bus.codec import to_json
-from pie_host_storage.append_log import AppendLog
 from pie_host_storage.atomic import private_folder
-from pie_host_storage.state_file import check_json_version
+from pie_host_storage.record_log import LogFormat, RecordLog
 
 _SPARE_LINES = 1000
 
 
 class _Line(Model):
-    version: int = 1
     key: str
     until: float
     amount: float
 
+
+_FORMAT = LogFormat("pie-counts", _Line)
 
 Count = tuple[float, str, float]
 """Until when it counts, on trio's clock; whose it is; and how much."""
@@ -41,16 +39,13 @@ class CountFile:
         """Those that still count, the first to end first. The file then holds no others."""
         if not self._path.exists():
             return []
-        lines, now = [], time.time()
-        with contextlib.closing(AppendLog(self._path)) as log:
-            for text in log.read():
-                check_json_version(self._path, text, 1)
-                with contextlib.suppress(ValidationError):
-                    if (line := _Line.model_validate_json(text)).until > now:
-                        line.until = min(line.until, now + self._seconds)  # The clock may have been set back.
-                        lines.append(line)
+        now = time.time()
+        with contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+            lines = [line for line in log.load() if line.until > now]
+            for line in lines:
+                line.until = min(line.until, now + self._seconds)  # The clock may have been set back.
             with contextlib.suppress(PieError):
-                log.replace([to_json(line).encode() for line in lines])
+                log.rewrite(lines)
         self._room = len(lines) + _SPARE_LINES
         return sorted((line.until - now + trio.current_time(), line.key, line.amount) for line in lines)
 
@@ -58,8 +53,8 @@ class CountFile:
         line = _Line(key=key, until=until - trio.current_time() + time.time(), amount=amount)
         with contextlib.suppress(PieError, OSError):
             private_folder(self._path.parent)
-            with contextlib.closing(AppendLog(self._path)) as log:
-                log.append(to_json(line).encode())
+            with contextlib.closing(RecordLog(self._path, _FORMAT)) as log:
+                log.add(line)
             self._room -= 1
             if self._room < 0:
                 self.load()
