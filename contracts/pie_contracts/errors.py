@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from pathlib import PurePath
 
@@ -123,6 +123,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+
+
+def nearest_or_all(word: str, known: Collection[str]) -> str:
+    """As `did_you_mean`, but it lists the known words if none is near."""
+    return did_you_mean(word, known) or f" There are: {', '.join(known)}."
 
 
 def field_path(steps: Sequence[str | int]) -> str:

@@ -11,7 +11,7 @@ from pie_contracts import Capability, Category, Preview, Risk
 from pie_contracts.bus.capability import BriefResult, EmptyValue, EngineNeed, Hook, Normalizer
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.bus.schema import schema_of
-from pie_contracts.errors import did_you_mean, explain
+from pie_contracts.errors import explain, nearest_or_all
 from pie_contracts.model import JsonObject
 from pie_sdk.call import Call
 from pie_sdk.signature import Function, Signature, call_parameter, invoke
@@ -143,8 +143,7 @@ def tool(
     """
     if unknown := properties.keys() - _PROPERTIES:
         word = min(unknown)
-        hint = did_you_mean(word, _OPTIONS) or f" There are: {', '.join(_OPTIONS)}."
-        raise TypeError(f"@tool has no option `{word}`.{hint}")
+        raise TypeError(f"@tool has no option `{word}`.{nearest_or_all(word, _OPTIONS)}")
 
     def declare(function: Function) -> Tool:
         if not inspect.isroutine(function):

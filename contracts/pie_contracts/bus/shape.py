@@ -27,19 +27,19 @@ def too_deep() -> PieError:
     return PieError(ErrorCode.TOO_LARGE, f"Lists and objects may nest {MAX_DEPTH} deep. Flatten the data.")
 
 
-def too_many(most: int) -> PieError:
-    return PieError(ErrorCode.TOO_LARGE, f"A message may hold {most:,} values, keys included. Send it in parts.")
+def too_many(max_values: int) -> PieError:
+    return PieError(ErrorCode.TOO_LARGE, f"A message may hold {max_values:,} values, keys included. Send it in parts.")
 
 
-def check_frame(frame: bytes, most_values: int) -> None:
+def check_frame(frame: bytes, max_values: int) -> None:
     """Before msgpack decodes it. If it is not msgpack, this may raise what msgpack does."""
-    if len(frame) > most_values:
-        _count_frame(frame, most_values)
+    if len(frame) > max_values:
+        _count_frame(frame, max_values)
     elif len(frame) > _HARMLESS_FRAME_BYTES:  # Decoding makes room for each list at the length that it claims.
         msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame)).skip()
 
 
-def _count_frame(frame: bytes, most: int) -> None:
+def _count_frame(frame: bytes, max_values: int) -> None:
     reader = msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame))
     values, read = 1, 0
     while read < values and (position := reader.tell()) < len(frame):
@@ -50,8 +50,8 @@ def _count_frame(frame: bytes, most: int) -> None:
             values += 2 * reader.read_map_header()
         else:
             reader.skip()
-        if values > most:
-            raise too_many(most)
+        if values > max_values:
+            raise too_many(max_values)
 
 
 def marks_in(text: bytes) -> int:
@@ -59,16 +59,16 @@ def marks_in(text: bytes) -> int:
     return len(text) - len(text.translate(None, b",:[{"))
 
 
-def check_text(text: bytes, most_values: int) -> None:
+def check_text(text: bytes, max_values: int) -> None:
     """Before it is parsed as JSON."""
-    if len(text) <= most_values or marks_in(text) < most_values:
+    if len(text) <= max_values or marks_in(text) < max_values:
         return
     unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-    if unescaped.count(b'"') > 2 * most_values:
-        raise too_many(most_values)
+    if unescaped.count(b'"') > 2 * max_values:
+        raise too_many(max_values)
     bare = b'"'.join(unescaped.split(b'"')[::2]).translate(None, b" \t\r\n")
-    if marks_in(bare) - bare.count(b"[]") - bare.count(b"{}") >= most_values:
-        raise too_many(most_values)
+    if marks_in(bare) - bare.count(b"[]") - bare.count(b"{}") >= max_values:
+        raise too_many(max_values)
 
 
 def check_depth(value: object, wrappers: int = 0, *, finite: bool = False) -> int:

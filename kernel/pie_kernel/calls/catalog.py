@@ -20,15 +20,17 @@ from pie_sdk import Call, tool
 
 log = logging.getLogger(__name__)
 
-_ENTRANCES = ("tool_search", "tool_call")
+_UNLISTED = ("tool_search", "tool_call")
 _NOTHING_FOUND = (
     " Try other words, or an empty query to list them all. If none does it, tell the user that it cannot be done here."
 )
 _LOADING_SECONDS = 60
-_FILLERS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
+_STOP_WORDS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 
 class ToolCatalog:
+    """The capabilities that search, call and configure tools, and that trust the project's own."""
+
     def __init__(
         self, registry: Registry, policy: Policy, path: CallPath, events: EventLog, settings: HostSettings, state: Path
     ) -> None:
@@ -45,7 +47,7 @@ class ToolCatalog:
         await self._registry.changes.until(self._registry.complete)
         words = _words(args.query)
         tools = [each for each in self._registry.capabilities() if self._policy.offers(each, call.stamp)]
-        scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _ENTRANCES]
+        scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _UNLISTED]
         scored.sort(key=lambda pair: (-pair[0], pair[1].primary))
         found = [each for score, each in scored if score or not args.query.strip()]
         notes = await self._notes(args.query, call.stamp)
@@ -106,7 +108,7 @@ class ToolCatalog:
 def _words(text: str) -> set[str]:
     """Crudely stemmed, so that "enemies" finds "enemy"."""
     words = re.findall(r"[a-z0-9]+|[^\W\x00-\x7f]", text.casefold())
-    return {re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in _FILLERS}
+    return {re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in _STOP_WORDS}
 
 
 def _score(capability: Capability, query: str, words: set[str]) -> int:

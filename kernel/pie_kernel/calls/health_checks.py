@@ -24,7 +24,7 @@ class _Hook:
 
 
 class Checks:
-    """A hook has one call at a time, which runs on if its askers stop waiting. They then get its last answer."""
+    """Runs the `check` hooks, each one call at a time. An asker that stops waiting gets the last answer."""
 
     def __init__(self, registry: Registry, path: CallPath, nursery: trio.Nursery) -> None:
         self._registry = registry

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class Hooks:
-    """They stay in the registry while their worker restarts, so a call waits for them as for any capability."""
+    """Calls the `before`, `after` and `error` hooks. While a hook's worker restarts, a call waits for it."""
 
     def __init__(self, registry: Registry, required_hooks: RequiredHooks, run: Run) -> None:
         self._registry = registry
@@ -90,10 +90,8 @@ class Hooks:
     async def _ask(self, hook: Capability, call: RoutedCall, arguments: JsonObject, **outcome: Any) -> Any:
         """Not as the call's child: what a hook does is no part of the call, to be undone with it."""
         root, stamp = call.root, call.stamp
-        if call.capability and call.capability.takes_world and (world := arguments.get("world")):
-            stamp = stamp.model_copy(update={"world": world})
-        if call.capability and call.capability.takes_world and (level := arguments.get("level")):
-            stamp = stamp.model_copy(update={"level": level})
+        if call.capability and call.capability.takes_world:
+            stamp = stamp.model_copy(update={key: arguments[key] for key in ("world", "level") if arguments.get(key)})
         about = HookedCall(call_id=call.id, name=call.name, arguments=arguments, caller=root.caller, **outcome)
         asking = own_call(hook.name, about, stamp, root.on_progress)
         asking.hook_for, asking.attended = call, root.attended
@@ -102,7 +100,7 @@ class Hooks:
 
 
 def _unanswered(hook: str, cause: str | None) -> str:
-    return f"{hook} must check it, and gave no answer. {cause} Mend or remove that hook; `piehost logs` says more."
+    return f"{hook} must check it, and gave no answer. {cause} Fix or remove that hook; `piehost logs` says more."
 
 
 def _blocked(call: RoutedCall, why: str) -> PieError:

@@ -27,12 +27,14 @@ _MAX_OUTSIDE_MODELS = 10_000
 
 
 class Switchboard:
+    """Handles the `call` and `cancel` messages of the bus."""
+
     def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:
         self._registry = registry
         self._path = path
         self._nursery = nursery
-        self._placed: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
-        self._loads: defaultdict[Connection, InFlight] = defaultdict(InFlight)
+        self._calls: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
+        self._in_flight: defaultdict[Connection, InFlight] = defaultdict(InFlight)
         self._last_seen: dict[Connection | str, LastSeen] = {}
         self._users = UserRateLimits(bus.roles, state)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
@@ -48,11 +50,11 @@ class Switchboard:
         self._bus.handlers["call"] = lambda *_: None
 
     def _on_call(self, connection: Connection, header: Header, body: bytes) -> None:
-        placed = self._placed.setdefault(connection, {})
-        if not header.id or header.id in placed:
+        calls = self._calls.setdefault(connection, {})
+        if not header.id or header.id in calls:
             raise PieError(ErrorCode.BAD_MESSAGE, "A call needs an `id` that has never been used, such as a UUID.")
         if connection.stamp.role != OWNER:
-            _check_modest(header)
+            _refuse_owner_fields(header)
         parent = None
         if header.parent:
             parent = self._path.running.get(header.parent) if header.parent in connection.pending else None
@@ -68,27 +70,26 @@ class Switchboard:
         def forward(progress: Progress) -> None:
             connection.send(Header(kind="progress", id=header.id), pack(progress))
 
-        load = self._loads[connection]
+        in_flight = self._in_flight[connection]
         if stamp.role != OWNER and not parent and stamp.origin == "person":
             # The gateway, which is the peer with a port, calls for others. Any other owner's peer answers for itself.
             if (connection.stamp.role != OWNER or connection.hello.port) and stamp.role in self._bus.roles:
-                load = self._users.count(stamp)
+                in_flight = self._users.count(stamp)
             if len(body) > MAX_ROLE_BODY_BYTES:
                 raise PieError(ErrorCode.TOO_LARGE, f"A role's call may have {MAX_ROLE_BODY_BYTES:,} bytes.")
         call_id = _id_for(header, stamp, connection)
-        arguments, weight = load.take(body)
+        arguments, weight = in_flight.take(body)
         call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.from_peer = True
         call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
-        call.binding = (
-            parent.binding if parent else LevelBinding(LevelRef(stamp.level, stamp.engine), last_seen=last_seen)
-        )
+        level = LevelRef(stamp.level, stamp.engine)
+        call.binding = parent.binding if parent else LevelBinding(level, last_seen=last_seen)
         call.background = bool(given and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
-        placed[header.id] = (call, header)
-        self._nursery.start_soon(self._serve, connection, header, call, load, weight)
+        calls[header.id] = (call, header)
+        self._nursery.start_soon(self._serve, connection, header, call, in_flight, weight)
 
     def _last_seen_by(self, model: Connection | str) -> LastSeen:
         """One that has a name keeps its own, whichever connection it calls through."""
@@ -98,25 +99,25 @@ class Switchboard:
         return seen
 
     def _on_cancel(self, connection: Connection, header: Header, _body: bytes) -> None:
-        if placed := self._placed.get(connection, {}).get(header.id):
-            placed[0].cancel()
+        if found := self._calls.get(connection, {}).get(header.id):
+            found[0].cancel()
 
     def _on_lost(self, connection: Connection) -> None:
-        self._loads.pop(connection, None)
+        self._in_flight.pop(connection, None)
         self._last_seen.pop(connection, None)
-        for call, header in self._placed.pop(connection, {}).values():
+        for call, header in self._calls.pop(connection, {}).values():
             if not header.key:  # Whoever gave a key means to come back for the answer.
                 call.cancel()
 
     async def _serve(
-        self, connection: Connection, header: Header, call: RoutedCall, load: InFlight, weight: int
+        self, connection: Connection, header: Header, call: RoutedCall, in_flight: InFlight, weight: int
     ) -> None:
         while call.id in self._path.running:  # The same call, sent again while its first sending is still at work.
             await self._ended.next()
         binding = call.binding  # A `level` argument gives the call another, which is not its caller's.
         kind, body = await (self._answer_once(call) if header.key else self._answer(call))
-        load.release(weight)
-        self._placed.get(connection, {}).pop(header.id, None)
+        in_flight.release(weight)
+        self._calls.get(connection, {}).pop(header.id, None)
         stamp = binding.stamped(header.stamp, self._registry) if binding and header.stamp else None
         call_id, stamp = None if call.id == header.id else call.id, None if stamp is header.stamp else stamp
         connection.send(Header(kind=kind, id=header.id, call_id=call_id, stamp=stamp), body)
@@ -151,8 +152,8 @@ class Switchboard:
         return answer
 
 
-def _check_modest(header: Header) -> None:
-    """`replay: again` passes: it can only keep a call from running."""
+def _refuse_owner_fields(header: Header) -> None:
+    """A role may set none of the header's privileged fields. `replay: again` can only keep a call from running."""
     claims = {
         "stamp": header.stamp,
         "origin": header.origin == "model",

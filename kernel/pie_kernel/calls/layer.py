@@ -28,6 +28,8 @@ _SYNC_SECONDS = 1
 
 
 class CallsLayer:
+    """The path, with its policy, history and audit log, and the capabilities that they provide."""
+
     def __init__(
         self,
         settings: HostSettings,

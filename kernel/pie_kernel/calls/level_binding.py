@@ -8,7 +8,7 @@ from pie_kernel.core.registry import Registry
 
 
 class LevelRef(NamedTuple):
-    """A stamp's `level` and `engine`."""
+    """A built-in level or an engine's scene: a stamp's `level` and `engine`."""
 
     level: str | None = None
     engine: str | None = None
@@ -20,7 +20,7 @@ def open_place(registry: Registry) -> LevelRef:
 
 @dataclass(slots=True, eq=False)
 class LastSeen:
-    """For an outside model, such as an MCP client's, whose turns the host cannot see: where it last looked."""
+    """Where an outside model, such as an MCP client's, last looked. The host cannot see its turns."""
 
     place: LevelRef | None = None
 

@@ -58,7 +58,7 @@ def _is_blank(value: object) -> bool:
 
 
 class _Cleaner:
-    """One call's."""
+    """Takes the placeholders out of one call's arguments."""
 
     def __init__(self, capability: Capability) -> None:
         self._schemas = Coercion(capability.input_schema)

@@ -18,6 +18,8 @@ class _File(StateFile):
 
 
 class RequiredHooks:
+    """Remembers the `before` hooks, so that calls are blocked, not let through, if their worker fails to start."""
+
     def __init__(self, path: Path, registry: Registry) -> None:
         self._path = path
         self._registry = registry

@@ -1,1 +1,1 @@
-"""Peers, what they provide, what has happened, and the processes behind them."""
+"""The kernel's lowest layer: the bus, the registry of capabilities, the event log, and the workers' supervisor."""

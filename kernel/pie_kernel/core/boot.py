@@ -23,7 +23,9 @@ from pie_host_project.settings import worker_module
 from pie_sdk.worker import Worker
 
 
-class Orders(Model):
+class Assignment(Model):
+    """The line on stdin that tells a process which worker to be."""
+
     name: str
     launch: str
     address: Address
@@ -50,18 +52,18 @@ def main(expected: str | None = None) -> None:
             importlib.import_module(worker_module(expected))
     if not (line := parent_pipe.read_line()):
         return
-    orders = Orders.model_validate_json(line)
-    logs.write_to(orders.log)
+    assignment = Assignment.model_validate_json(line)
+    logs.write_to(assignment.log)
     parent_pipe.when_parent_leaves()
     keys.withhold_keys()
     importlib.invalidate_caches()  # The spare may be older than the worker's files.
-    module = worker_module(orders.name)
+    module = worker_module(assignment.name)
     worker = getattr(importlib.import_module(module), "worker", None)
-    if not isinstance(worker, Worker) or worker.name != orders.name:
-        sys.exit(f'The module {module} must have `worker = Worker("{orders.name}", ...)`.')
+    if not isinstance(worker, Worker) or worker.name != assignment.name:
+        sys.exit(f'The module {module} must have `worker = Worker("{assignment.name}", ...)`.')
     garbage.collect_less_often()
     try:
-        event_loop.run(worker._serve_supervised, orders.address, orders.launch)
+        event_loop.run(worker._serve_supervised, assignment.address, assignment.launch)
     except pie_contracts.PieError as error:
         sys.exit(f"{error.code}: {error.message}")
 

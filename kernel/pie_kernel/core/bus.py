@@ -24,7 +24,7 @@ from pie_sdk.bus.socket import Frames, TrioSocket
 
 log = logging.getLogger(__name__)
 
-_LONGEST_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
+_MAX_SOCKET_PATH = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
 _MAX_QUEUED = 20_000
 _MAX_UNREAD = 256
 """Past these, a peer's messages wait in its own process and not in ours."""
@@ -139,7 +139,7 @@ Handler = Callable[[Connection, Header, bytes], None]
 
 
 class Bus:
-    """Checks each message and passes it to the handler of its kind. A handler that raises refuses the message."""
+    """The kernel's socket. It checks each message and passes it to the handler of its kind, which raises to refuse."""
 
     def __init__(self, folder: Path, token: str, roles: Mapping[str, Role]) -> None:
         self.roles = roles
@@ -160,7 +160,7 @@ class Bus:
         socket.sndhwm, socket.rcvhwm = _MAX_QUEUED, _MAX_UNREAD
         socket.maxmsgsize = 2 * MAX_BODY_BYTES  # Past this ZeroMQ hangs up in silence, so leave room to say why.
         path, public_key = folder / "bus", None
-        if system.HAS_IPC and os.environ.get("PIE_BUS") != "tcp" and len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
+        if system.HAS_IPC and os.environ.get("PIE_BUS") != "tcp" and len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
             socket.bind(f"ipc://{path}")
             path.chmod(0o600)
         else:
@@ -218,7 +218,9 @@ class Bus:
                 raise PieError(ErrorCode.TOO_LARGE, f"A body may have {MAX_BODY_BYTES:,} bytes. Send a file's path.")
             if header.kind not in self.handlers:
                 raise PieError(ErrorCode.BAD_MESSAGE, f"Only the kernel sends `{header.kind}`.")
-            connection = self._greet(identity, body) if header.kind == "hello" else self.connections.get(identity)
+            connection = (
+                self._authenticate(identity, body) if header.kind == "hello" else self.connections.get(identity)
+            )
             if not connection:
                 raise PieError(ErrorCode.NOT_ATTACHED, "This kernel does not know you. Connect anew and send `hello`.")
             if connection.stamp.role != OWNER and header.kind not in _ROLES_KINDS:
@@ -232,7 +234,7 @@ class Bus:
             failure = Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed on this message: {error!r}.")
             self.send(identity, Header(kind="error", id=call_id), pack(failure))
 
-    def _greet(self, identity: bytes, body: bytes) -> Connection:
+    def _authenticate(self, identity: bytes, body: bytes) -> Connection:
         hello = unpack_as(Hello, body)
         bearer = read_token(self.address.token, hello.token)
         if bearer.role != OWNER:

@@ -12,7 +12,7 @@ from pie_contracts.errors import did_you_mean
 from pie_host_storage.state_file import StateFile, read_state, write_state
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Owner, Registry, worker_name_taken
 from pie_sdk import tool
 
 
@@ -27,6 +27,8 @@ def _has_same_scene(owner: Owner, claim: Claim, connection: Connection) -> bool:
 
 
 class Claims:
+    """Grants, stores and releases the engines' claims."""
+
     def __init__(self, path: Path, registry: Registry, events: EventLog, nursery: trio.Nursery) -> None:
         self.on_reopened: Callable[[str, Claim], None] = lambda _name, _claim: None
         """Called with an engine that has come back without its unsaved work, before it is given any call."""
@@ -34,8 +36,8 @@ class Claims:
         self._registry = registry
         self._events = events
         self._nursery = nursery
-        self._told = EngineList(engines=[])
-        # To go on without it would let an engine's calls fall through.
+        self._published = EngineList(engines=[])
+        # An unreadable file is an error: without it, an engine's calls would reach the built-in scene.
         self._file = read_state(path, _File, "Delete it to give the level back to the built-in scene.")
         for name, claim in self._file.claims.items():
             registry.declare(owner := Owner(name, claim=claim, first_epoch=claim.epoch), [])
@@ -52,7 +54,7 @@ class Claims:
             message = f'The world "{holder.claim.world}" is claimed by {holder.claim.title}. {advice}'
             raise PieError(ErrorCode.WORLD_CLAIMED, message)
         if present or owner.supervised or owner.tools:
-            raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
+            raise worker_name_taken(hello.name)
         registry.check(owner, hello.capabilities, guest=hello.guest)
         if claim and owner.claim and claim.epoch != owner.claim.epoch:
             self.on_reopened(owner.name, claim)
@@ -60,11 +62,11 @@ class Claims:
         if claim and not _has_same_scene(owner, claim, connection):
             owner.first_epoch = claim.epoch
         owner.claim, owner.connection, owner.failure = claim, connection, None
-        registry.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
-        self._tell()
+        registry.declare_hello(owner, hello)
+        self._publish()
 
     def on_lost(self, owner: Owner) -> None:
-        self._tell()
+        self._publish()
         self._nursery.start_soon(self._wait_for, owner, owner.connection)
 
     async def _wait_for(self, owner: Owner, lost: Connection | None) -> None:
@@ -83,7 +85,7 @@ class Claims:
         self._store(owner.name, None)
         owner.claim, owner.failure = None, why
         self._registry.remove(owner)
-        self._tell()
+        self._publish()
 
     def _store(self, name: str, claim: Claim | None) -> None:
         claims = {other: each for other, each in self._file.claims.items() if other != name}
@@ -94,9 +96,9 @@ class Claims:
             write_state(self._path, changed, indent=2)
             self._file = changed
 
-    def _tell(self) -> None:
-        if (engines := EngineList(engines=self._registry.engines())) != self._told:
-            self._told = engines
+    def _publish(self) -> None:
+        if (engines := EngineList(engines=self._registry.engines())) != self._published:
+            self._published = engines
             self._events.publish(Event(type=ENGINES_CHANGED, data=engines.wire()))
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True)

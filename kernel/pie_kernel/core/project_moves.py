@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import trio
 
-from pie_contracts import Event, PieError
+from pie_contracts import PieError
 from pie_host_project import trust
 from pie_host_project.identity.folders import HeldFolder
 from pie_host_project.identity.record import landmarks_of, read_record, seen_now, write_record
@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.25
 
 
 class Whereabouts:
-    """When the folder moves, calls wait while each worker is replaced by one that has the new path."""
+    """Notices that the folder has moved. Calls then wait while each worker is replaced by one with the new path."""
 
     def __init__(
         self, settings: HostSettings, folder: HeldFolder, state: Path, supervisor: Supervisor, events: EventLog
@@ -42,10 +42,10 @@ class Whereabouts:
     def before_dispatch(self, connection: Connection | None) -> None:
         """It takes one `stat`, unless the folder itself has changed."""
         if version_of(self._settings.project) != self._seen:
-            self._look()
-        self._supervisor.hurry(connection)
+            self._check()
+        self._supervisor.prioritize(connection)
 
-    def _look(self) -> None:
+    def _check(self) -> None:
         if self._gone:
             return
         old, new = self._settings.project, self._folder.locate()
@@ -77,18 +77,19 @@ class Whereabouts:
         folder_guard.release(self._settings.project)
         self._settings.project = project
         self._supervisor.welcome.project_path = str(project)
-        self._supervisor.outdate()
+        self._supervisor.mark_outdated()
         folder_guard.guard(project, self._folder.id)
-        message = f"The project has moved to {project}. The workers restart there, which ends play and running scripts."
-        self._events.publish(Event(type="notice", data={"message": message}))
+        self._events.notice(
+            f"The project has moved to {project}. The workers restart there, which ends play and running scripts."
+        )
 
     def _give_up(self, cause: str) -> None:
         self._gone = project_gone(cause)
-        self._supervisor.outdate()
+        self._supervisor.mark_outdated()
 
     async def follow(self) -> NoReturn:
         """Raises when the project is gone."""
         while not self._gone:
-            self._look()
+            self._check()
             await trio.sleep(0 if self._gone else _POLL_SECONDS)
         raise self._gone

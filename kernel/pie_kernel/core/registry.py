@@ -11,7 +11,7 @@ from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.coercion import tool_schema, validator_of
 from pie_contracts.bus.engines import MET_BY, Claim, EngineInfo
 from pie_contracts.bus.implied import with_implied
-from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED, Hello
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.frames import PLAY
 from pie_host_process.tasks import Changes
@@ -28,7 +28,7 @@ _NOT_FOR_GUESTS = ("for_roles", "claimable")
 
 @dataclass(eq=False)
 class Owner:
-    """A name behind which processes come and go."""
+    """A worker, an engine or the kernel itself: a name behind which processes come and go."""
 
     name: str
     supervised: bool = False
@@ -55,6 +55,8 @@ class Owner:
 
 @dataclass(frozen=True)
 class Entry:
+    """One capability, with its owner and its arguments' validator."""
+
     declared: Capability
     capability: Capability
     """With the user's settings applied."""
@@ -101,7 +103,13 @@ def _clash(name: str, loser: Owner, holder: Owner) -> str:
     return f'"{loser.name}" cannot provide {name}: "{holder.name}" already does. Rename one of them.'
 
 
+def worker_name_taken(name: str) -> PieError:
+    return PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{name}". Rename yours.')
+
+
 class Registry:
+    """Every owner and its capabilities, merged into one manifest."""
+
     def __init__(self, events: EventLog, adjust: Callable[[Capability], Capability]) -> None:
         """`adjust` applies the user's settings to a capability as it was declared."""
         self.owners = {KERNEL: Owner(KERNEL)}
@@ -144,6 +152,9 @@ class Registry:
         self.owners[owner.name] = owner
         self.merge(owner.name)
 
+    def declare_hello(self, owner: Owner, hello: Hello) -> None:
+        self.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
+
     def merge(self, changed: str) -> None:
         """Make the manifest anew. `changed` is the owner whose part may differ."""
         entries: dict[str, Entry] = {}
@@ -158,7 +169,7 @@ class Registry:
             for problem in problems:
                 if problem not in owner.problems:
                     log.warning("%s", problem)
-                    self._events.publish(Event(type="notice", data={"message": problem}))
+                    self._events.notice(problem)
             owner.problems = problems
         before, self.entries = self.capabilities(), entries
         self.built_in = next((entry.owner for entry in entries.values() if entry.declared.claimable), None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER, Facts
-from pie_contracts.errors import did_you_mean
+from pie_contracts.errors import did_you_mean, nearest_or_all
 from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest
 from pie_contracts.world.frames import PLAY
 from pie_host_project.settings import HostSettings, check_installed, read_project_file
@@ -29,6 +29,8 @@ class Findings:
 
 
 class Status:
+    """The capabilities `health` and `manifest`."""
+
     def __init__(
         self,
         bus: Bus,
@@ -106,8 +108,10 @@ class Status:
             capabilities = [(await self._registry.find(args.name)).capability]
         elif args.namespace is not None:
             if args.namespace not in namespaces:
-                hint = did_you_mean(args.namespace, namespaces) or f" There are: {', '.join(namespaces)}."
-                raise PieError(ErrorCode.NOT_FOUND, f'There is no namespace "{args.namespace}".{hint}')
+                raise PieError(
+                    ErrorCode.NOT_FOUND,
+                    f'There is no namespace "{args.namespace}".{nearest_or_all(args.namespace, namespaces)}',
+                )
             capabilities = [capability for capability in capabilities if capability.ns == args.namespace]
         return Manifest(
             instance_id=self._supervisor.welcome.instance_id,

@@ -21,15 +21,15 @@ log = logging.getLogger(__name__)
 
 START_SECONDS = 60
 HANDOVER_SECONDS = 10
-_FIRST_HOLD_SECONDS, _LONGEST_HOLD_SECONDS = 0.25, 2
+_FIRST_HOLD_SECONDS, _MAX_HOLD_SECONDS = 0.25, 2
 """How long new calls are held back, in the hope that those in hand end."""
 _SHORT_LIFE_SECONDS = 5
 _CRASH_LOOP = 3
 
 
-def backoff(setbacks: int) -> float:
-    """How long to wait after this many starts in a row came to nothing. The first two are forgiven."""
-    return 0 if setbacks < _CRASH_LOOP else min(30.0, 0.25 * 2.0 ** min(setbacks - _CRASH_LOOP, 10))
+def backoff(failures: int) -> float:
+    """How long to wait after this many failed starts in a row. After the first two there is no wait."""
+    return 0 if failures < _CRASH_LOOP else min(30.0, 0.25 * 2.0 ** min(failures - _CRASH_LOOP, 10))
 
 
 @dataclass
@@ -40,6 +40,8 @@ class _Request:
 
 
 class SupervisedWorker:
+    """Keeps one process serving under a worker's name."""
+
     def __init__(
         self, name: str, registry: Registry, events: EventLog, children: Children, welcome: Callable[[Connection], None]
     ) -> None:
@@ -113,7 +115,7 @@ class SupervisedWorker:
             if self.child:
                 await self._changes.until(lambda: self._requests or not self.owner.serving)
                 if not self.owner.serving:
-                    await self._bury(self.child)
+                    await self._note_exit(self.child)
             if not self.child:
                 with trio.move_on_after(backoff(self._failed_starts + self._short_lives)):
                     await self._changes.until(lambda: self._requests)
@@ -123,14 +125,14 @@ class SupervisedWorker:
         name = self.owner.name
         try:
             successor = await self._children.launch(name)
-            await self._expect(successor, lambda: successor.connection)
+            await self._wait_for_start(successor, lambda: successor.connection)
             assert successor.connection
             if self.child:
                 await self._retire(successor)
                 self.last_error = None  # Replaced on purpose, so its troubles were the old code's.
             self.child = successor
             self._welcome(successor.connection)
-            await self._expect(successor, lambda: self.owner.serving)
+            await self._wait_for_start(successor, lambda: self.owner.serving)
         except (PieError, OSError) as error:
             if self.owner.serving:
                 self.failed_restart = f"The new {name} worker {error}\nThe old one keeps serving."
@@ -139,7 +141,7 @@ class SupervisedWorker:
                 self.child = None
                 self._failed_starts += 1
                 self._report(
-                    f"The {name} worker could not start. It {error}", hopeless=self._failed_starts >= _CRASH_LOOP
+                    f"The {name} worker could not start. It {error}", give_up=self._failed_starts >= _CRASH_LOOP
                 )
             return PieError(ErrorCode.RESTART_FAILED, self.last_error or "")
         self._starts += 1
@@ -149,21 +151,21 @@ class SupervisedWorker:
         self._announce()
         return None
 
-    async def _expect(self, child: WorkerProcess, condition: Callable[[], object]) -> None:
+    async def _wait_for_start(self, child: WorkerProcess, condition: Callable[[], object]) -> None:
         with trio.move_on_after(START_SECONDS):
             await self._changes.until(lambda: condition() or child.ended)
         if child.ended or not condition():
             child.kill(f"did not start within {START_SECONDS} s")
             await self._changes.until(lambda: child.ended)
-            raise PieError(ErrorCode.RESTART_FAILED, child.obituary())
+            raise PieError(ErrorCode.RESTART_FAILED, child.describe_exit())
 
-    async def _bury(self, child: WorkerProcess) -> None:
+    async def _note_exit(self, child: WorkerProcess) -> None:
         await child.wait_for_exit()
         await self._changes.until(lambda: child.ended)
         self.child = None
         brief = trio.current_time() - self._serving_since < _SHORT_LIFE_SECONDS
         self._short_lives = self._short_lives + 1 if brief else 0
-        self._report(f"The {self.owner.name} worker {child.obituary()}")
+        self._report(f"The {self.owner.name} worker {child.describe_exit()}")
 
     async def stop(self) -> None:
         children = list(self.finishing)
@@ -171,13 +173,13 @@ class SupervisedWorker:
             assert child.connection
             child.connection.send(Header(kind="bye"))
         if (present := self.child) and (connection := self.owner.connection):
-            await self._take_over(present, connection, gently=False)
+            await self._take_back(present, connection, gently=False)
             children.append(present)
         for child in children:
             await child.wait_for_exit()
 
     @property
-    def _hurried(self) -> bool:
+    def _immediate(self) -> bool:
         return any(request.now for request in self._requests)
 
     async def _retire(self, successor: WorkerProcess) -> None:
@@ -187,11 +189,11 @@ class SupervisedWorker:
             return
         try:
             await self._wait_for_idle(connection, successor)
-            await self._take_over(child, connection, gently=not self._hurried)
+            await self._take_back(child, connection, gently=not self._immediate)
         finally:
             self.owner.draining, self._waits_for, connection.on_answer = False, {}, None
         self.finishing.append(child)
-        self._children.see_out(child, then=lambda: self.finishing.remove(child))
+        self._children.reap(child, then=lambda: self.finishing.remove(child))
 
     async def _wait_for_idle(self, connection: Connection, successor: WorkerProcess) -> None:
         """The present process serves on meanwhile. New calls are held back only for moments, to find it idle."""
@@ -199,23 +201,23 @@ class SupervisedWorker:
 
         def may_go_on(awaited: Collection[str] | None = None) -> bool:
             work = _stateful_work(connection).keys()
-            return self._hurried or successor.ended or not (work if awaited is None else work & awaited)
+            return self._immediate or successor.ended or not (work if awaited is None else work & awaited)
 
         while True:
             self.owner.draining = True
             with trio.move_on_after(0 if connection.hello.working else hold):
                 await self._changes.until(may_go_on)
             if successor.ended:
-                raise PieError(ErrorCode.RESTART_FAILED, successor.obituary())
+                raise PieError(ErrorCode.RESTART_FAILED, successor.describe_exit())
             if may_go_on():
                 return
             self.owner.draining, self._waits_for = False, _stateful_work(connection)
             log.info("The restart of %s waits for %s.", self.owner.name, ", ".join(self._waits_for.values()))
             self._announce()
             await self._changes.until(lambda: may_go_on(self._waits_for))
-            hold = min(2 * hold, _LONGEST_HOLD_SECONDS)
+            hold = min(2 * hold, _MAX_HOLD_SECONDS)
 
-    async def _take_over(self, child: WorkerProcess, connection: Connection, *, gently: bool) -> None:
+    async def _take_back(self, child: WorkerProcess, connection: Connection, *, gently: bool) -> None:
         """`gently` leaves it its stateless calls. Every other call is taken back."""
         self.owner.draining = True
         taken = {
@@ -237,10 +239,10 @@ class SupervisedWorker:
         connection.replaced = True
         self.child = self.owner.connection = None
 
-    def _report(self, problem: str, *, hopeless: bool = False) -> None:
+    def _report(self, problem: str, *, give_up: bool = False) -> None:
         log.warning("%s", problem)
         self.last_error = problem
-        if hopeless:
+        if give_up:
             self.owner.failure = problem
         self._announce()
 

@@ -10,15 +10,15 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.limits import PING_SECONDS
-from pie_contracts.bus.wire import Header, Hello, Welcome
-from pie_contracts.errors import did_you_mean
+from pie_contracts.bus.wire import Header, Welcome
+from pie_contracts.errors import nearest_or_all
 from pie_contracts.host.status import RestartWorker, WorkerInfo, WorkerList
 from pie_host_project.settings import HostSettings, worker_module
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import Children
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Owner, Registry, worker_name_taken
 from pie_kernel.core.supervised import SupervisedWorker
 from pie_sdk import Call, tool
 
@@ -27,6 +27,8 @@ _OUTDATED_SECONDS = 15
 
 
 class Supervisor:
+    """Runs the supervised workers, and admits every peer that says `hello`."""
+
     def __init__(
         self,
         settings: HostSettings,
@@ -67,7 +69,7 @@ class Supervisor:
                 nursery.start_soon(self._replace_when_outdated, worker)
                 if self._settings.watch:
                     nursery.start_soon(_restart_on_save, worker)
-            await self._patrol()
+            await self._watch_memory_and_spare()
 
     async def stop(self) -> None:
         """After `run` has been cancelled: let each worker save what it holds."""
@@ -77,41 +79,41 @@ class Supervisor:
         for connection in list(self._welcomed):
             connection.send(Header(kind="bye"))
 
-    def outdate(self) -> None:
+    def mark_outdated(self) -> None:
         """The project is no longer where the workers were told. One that was started by hand follows by itself."""
         for connection in self._welcomed:
             connection.outdated = bool(connection.hello.launch)
         self._registry.changes.announce()
 
-    def hurry(self, connection: Connection | None) -> None:
-        """A call is about to wait for this worker, if it is outdated."""
+    def prioritize(self, connection: Connection | None) -> None:
+        """If this worker is outdated, replace it first: a call is about to wait for it."""
         if connection and connection.outdated and connection not in self._awaited:
             self._awaited.add(connection)
             self._registry.changes.announce()
 
     async def _replace_when_outdated(self, worker: SupervisedWorker) -> NoReturn:
-        """They go one at a time, so that one for which a call waits has the processor, and can go at once."""
+        """Outdated workers restart one at a time, to spare the processor. One that a call waits for goes at once."""
 
         def is_due() -> bool:
             old = _outdated(worker)
             return bool(old) and (old in self._awaited or worker is next(filter(_outdated, self._workers.values())))
 
         def limit_its_work(_names: list[str]) -> None:
-            patience.deadline = min(patience.deadline, trio.current_time() + _OUTDATED_SECONDS)
+            deadline_scope.deadline = min(deadline_scope.deadline, trio.current_time() + _OUTDATED_SECONDS)
 
         while True:
             await self._registry.changes.until(is_due)
             old = _outdated(worker)
             with contextlib.suppress(PieError):  # It has been logged and published.
-                with trio.CancelScope() as patience:
+                with trio.CancelScope() as deadline_scope:
                     await worker.restart(on_wait=limit_its_work)
-                if patience.cancelled_caught and _outdated(worker) is old:
+                if deadline_scope.cancelled_caught and _outdated(worker) is old:
                     await worker.restart(now=True)
             if worker.child and _outdated(worker) is old:
                 worker.child.kill("had the project's old path")
                 await self._registry.changes.until(lambda: _outdated(worker) is not old)  # noqa: B023
 
-    async def _patrol(self) -> NoReturn:
+    async def _watch_memory_and_spare(self) -> NoReturn:
         limit = self._settings.supervisor.memory_mb
         while True:
             await trio.sleep(PING_SECONDS / 2)
@@ -119,9 +121,7 @@ class Supervisor:
                 for child in filter(None, (worker.child, *worker.finishing)):
                     if (child.memory() or 0) > limit * 2**20:
                         child.kill(f"grew past {limit} MB (supervisor.memory_mb in pie.toml)")
-            if (
-                self._settings.spare and self.settled
-            ):  # Not sooner: it would compete with the workers that are starting.
+            if self._settings.spare and self.settled:  # Any sooner, it would compete with the workers' starts.
                 with contextlib.suppress(OSError):
                     await self._children.keep_spare()
 
@@ -148,7 +148,7 @@ class Supervisor:
             self._registry.check(worker.owner, hello.capabilities, guest=hello.guest)
             child.connection, connection.terminate = connection, child.kill
         elif hello.serving and child is worker.child:
-            self._declare(worker.owner, hello)
+            self._registry.declare_hello(worker.owner, hello)
             worker.owner.connection = connection
 
     def _on_other_hello(self, connection: Connection) -> None:
@@ -161,16 +161,13 @@ class Supervisor:
         if hello.claim or (owner and owner.claim and owner.connection is connection):
             self._claims.on_hello(connection)
         elif owner and owner.connection is connection:
-            self._declare(owner, hello)
+            self._registry.declare_hello(owner, hello)
         elif owner and hello.capabilities:
-            raise PieError(ErrorCode.NAME_TAKEN, f'This host already has a worker named "{hello.name}". Rename yours.')
+            raise worker_name_taken(hello.name)
         elif hello.capabilities:
-            self._declare(Owner(hello.name, connection=connection), hello)
+            self._registry.declare_hello(Owner(hello.name, connection=connection), hello)
         if connection not in self._welcomed:
             self._admit(connection)
-
-    def _declare(self, owner: Owner, hello: Hello) -> None:
-        self._registry.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
 
     def _on_lost(self, connection: Connection) -> None:
         self._welcomed.discard(connection)
@@ -226,8 +223,9 @@ class Supervisor:
             return worker.info()
         if any(info.name == args.name for info in self.workers()):
             raise PieError(ErrorCode.RESTART_FAILED, f'"{args.name}" was started by hand. Restart it the same way.')
-        hint = did_you_mean(args.name, self._workers) or f" There are: {', '.join(self._workers)}."
-        raise PieError(ErrorCode.NOT_FOUND, f'There is no worker "{args.name}".{hint}')
+        raise PieError(
+            ErrorCode.NOT_FOUND, f'There is no worker "{args.name}".{nearest_or_all(args.name, self._workers)}'
+        )
 
 
 def _outdated(worker: SupervisedWorker) -> Connection | None:

@@ -6,16 +6,18 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.errors import did_you_mean
+from pie_contracts.errors import nearest_or_all
 from pie_contracts.host.status import ReadWorkerLog, WorkerLog
 from pie_host_project import logs
 from pie_host_project.home import log_file
 from pie_sdk import tool
 
-_LOOK_SECONDS = 10
+_ROTATE_SECONDS = 10
 
 
 class WorkerLogs:
+    """Serves and rotates the log files."""
+
     def __init__(self, state: Path) -> None:
         self._state = state
 
@@ -25,10 +27,10 @@ class WorkerLogs:
 
     async def keep_small(self) -> NoReturn:
         while True:
-            await trio.sleep(_LOOK_SECONDS)
-            await trio.to_thread.run_sync(self._set_aside_the_full)
+            await trio.sleep(_ROTATE_SECONDS)
+            await trio.to_thread.run_sync(self._rotate)
 
-    def _set_aside_the_full(self) -> None:
+    def _rotate(self) -> None:
         for path in self._paths().values():
             logs.set_aside_if_full(path)
 
@@ -37,6 +39,5 @@ class WorkerLogs:
         """Give the end of a worker's log, or of the kernel's."""
         paths = self._paths()
         if args.name not in paths:
-            hint = did_you_mean(args.name, paths) or f" There are: {', '.join(paths)}."
-            raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{args.name}".{hint}')
+            raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{args.name}".{nearest_or_all(args.name, paths)}')
         return WorkerLog(text=logs.tail(paths[args.name], lines=args.lines), path=str(paths[args.name]))

@@ -47,7 +47,7 @@ def test_neighbouring_deltas_are_merged_for_a_reader_that_is_behind_and_not_for_
 
 
 def test_a_cursor_that_is_too_old_or_from_another_kernel_is_told_to_take_a_snapshot(monkeypatch):
-    monkeypatch.setattr(events, "KEPT_EVENTS", 2)
+    monkeypatch.setattr(events, "MAX_KEPT_EVENTS", 2)
     log = EventLog()
     cursors = []
     for number in range(3):
@@ -86,7 +86,7 @@ def test_a_sessions_reader_gets_the_hosts_events_too_in_order_and_in_batches(mon
 
 
 async def test_a_waiting_reader_is_not_woken_or_left_behind_by_other_sessions(monkeypatch, autojump_clock):
-    monkeypatch.setattr(events, "KEPT_EVENTS", 2)
+    monkeypatch.setattr(events, "MAX_KEPT_EVENTS", 2)
     log, got = EventLog(), {}
 
     async def wait(session):

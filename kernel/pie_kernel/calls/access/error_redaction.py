@@ -2,7 +2,7 @@
 
 import logging
 
-from pie_contracts import Event, PieError, Stamp
+from pie_contracts import PieError, Stamp
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.redacted_errors import redacted
 from pie_kernel.core.events import EventLog
@@ -15,5 +15,5 @@ def redact_for(stamp: Stamp, error: PieError, events: EventLog) -> PieError:
     if stamp.role == OWNER or (shown := redacted(error)) is error:
         return error
     log.warning("%s", message := f"In a {'turn' if stamp.turn else 'call'} of {stamp.principal}: {error.message}")
-    events.publish(Event(type="notice", data={"message": message}, session_id=stamp.session, client_turn_id=stamp.turn))
+    events.notice(message, stamp)
     return shown

@@ -43,7 +43,7 @@ class Policy:
         self._options = options
         self._roles = roles or {}
         self._narrowed: dict[str, Sequence[str]] = {}
-        # To go on without it would switch on what the user has switched off.
+        # An unreadable file is an error: without it, tools that the user has disabled would run.
         self._file = read_state(path, _File, "Mend it, or delete it to give every tool its defaults.")
 
     def setting(self, name: str) -> ToolSetting:

@@ -27,8 +27,8 @@ class Interaction(Generic[T]):
     """The caller has a person of its own to put it to."""
     ending: Ending | None = None
     ended: trio.Event = field(default_factory=trio.Event)
-    patience: trio.CancelScope = field(default_factory=trio.CancelScope)
-    """It runs out when nobody is left who might answer."""
+    unattended: trio.CancelScope = field(default_factory=trio.CancelScope)
+    """Cancelled when nobody is left who might answer."""
 
     def end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
@@ -50,6 +50,8 @@ class _Attendant:
 
 
 class Presence:
+    """The people who can be asked, and the confirmations and questions that wait for them."""
+
     def __init__(self, events: EventLog) -> None:
         self._events = events
         self._attendants: list[_Attendant] = []
@@ -81,10 +83,10 @@ class Presence:
         self._waiting[interaction] = attention
         self.publish(call, "attention_requested", attention.wire())
         try:
-            self._set_patience(interaction)
-            with call.clocks_stopped(), trio.move_on_after(seconds), interaction.patience:
+            self._update_deadline(interaction)
+            with call.clocks_stopped(), trio.move_on_after(seconds), interaction.unattended:
                 await interaction.ended.wait()
-            interaction.end("unattended" if interaction.patience.cancelled_caught else "timeout")
+            interaction.end("unattended" if interaction.unattended.cancelled_caught else "timeout")
         finally:
             interaction.end("aborted")
             del self._waiting[interaction]
@@ -98,23 +100,23 @@ class Presence:
     async def person_attend(self, args: Attend, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
         self._attendants.append(attendant := _Attendant(call.stamp, args.session_id))
-        self._take_roll()
+        self._update_deadlines()
         try:
             call.progress(message="attending")
             await trio.sleep_forever()
         finally:
             attendant.until = trio.current_time() + args.grace_seconds
-            self._take_roll()
+            self._update_deadlines()
 
-    def _take_roll(self) -> None:
+    def _update_deadlines(self) -> None:
         now = trio.current_time()
         self._attendants = [each for each in self._attendants if each.until > now]
         for interaction in self._waiting:
-            self._set_patience(interaction)
+            self._update_deadline(interaction)
 
-    def _set_patience(self, interaction: Interaction[Any]) -> None:
+    def _update_deadline(self, interaction: Interaction[Any]) -> None:
         if not interaction.caller_asks:
-            interaction.patience.deadline = self._attended_until(interaction.call)
+            interaction.unattended.deadline = self._attended_until(interaction.call)
 
     def _attended_until(self, call: RoutedCall) -> float:
         return max((each.until for each in self._attendants if each.answers_for(call)), default=-math.inf)

@@ -24,22 +24,22 @@ class InFlight:
     """The calls in flight of one connection, or of one role's user."""
 
     holder: str = "A connection"
-    most_calls: int = limits.MAX_CALLS_IN_FLIGHT
-    most_bytes: int = limits.MAX_BYTES_IN_FLIGHT
-    most_values: int = limits.MAX_VALUES
+    max_calls: int = limits.MAX_CALLS_IN_FLIGHT
+    max_bytes: int = limits.MAX_BYTES_IN_FLIGHT
+    max_values: int = limits.MAX_VALUES
     calls: int = 0
     size: int = 0
 
     def take(self, body: bytes) -> tuple[Any, int]:
         """A call's arguments, and the weight to `release` when it has ended."""
-        if self.calls >= self.most_calls:
-            raise self._full(f"{self.most_calls:,} calls")
+        if self.calls >= self.max_calls:
+            raise self._full(f"{self.max_calls:,} calls")
         if len(body) <= limits.SMALL_BODY_BYTES:
             arguments, weight = unpack_body(body, wrappers=0), 0
-        elif self.size >= self.most_bytes:
-            raise self._full(f"{self.most_bytes >> 20} MiB of arguments")
+        elif self.size >= self.max_bytes:
+            raise self._full(f"{self.max_bytes >> 20} MiB of arguments")
         else:
-            arguments = unpack(body, most_values=self.most_values)
+            arguments = unpack(body, most_values=self.max_values)
             weight = shape.weight(len(body), shape.check_depth(arguments))
         self.calls += 1
         self.size += weight
@@ -56,14 +56,14 @@ class InFlight:
 
 @dataclass(slots=True)
 class _User:
-    load: InFlight
-    rested_at: float
-    """Each call moves it on by its share of a second. Once it is past, a whole burst is allowed again."""
+    in_flight: InFlight
+    refilled_at: float
+    """When their token bucket is full again. Each call moves it on by its share of a second."""
     saved: float = -math.inf
 
 
 class UserRateLimits:
-    """Those who come with a role's token. All of a user's connections count together."""
+    """The call rates of those who come with a role's token. All of a user's connections count together."""
 
     def __init__(self, roles: Mapping[str, Role], state: Path) -> None:
         self._roles = roles
@@ -72,29 +72,31 @@ class UserRateLimits:
         self._swept_at = -math.inf
 
     def count(self, stamp: Stamp) -> InFlight:
-        """Count a call towards their rate, and give the load that it is to join."""
+        """Count a call towards their rate, and return their calls in flight."""
         role, now = self._roles[stamp.role], trio.current_time()
         if self._swept_at == -math.inf:
-            self._users = {principal: _User(_users_load(), until) for until, principal, _ in self._file.load()}
+            self._users = {principal: _User(_user_in_flight(), until) for until, principal, _ in self._file.load()}
         if now - self._swept_at > _BURST_SECONDS:
-            self._users = {key: each for key, each in self._users.items() if each.load.calls or each.rested_at > now}
+            self._users = {
+                key: each for key, each in self._users.items() if each.in_flight.calls or each.refilled_at > now
+            }
             self._swept_at = now
         if not (user := self._users.get(stamp.principal)):
-            user = self._users[stamp.principal] = _User(_users_load(), now)
-        rested_at = max(user.rested_at, now) + 1 / role.calls_per_second
-        if (early := rested_at - now - _BURST_SECONDS) > 1e-6:
+            user = self._users[stamp.principal] = _User(_user_in_flight(), now)
+        refilled_at = max(user.refilled_at, now) + 1 / role.calls_per_second
+        if (early := refilled_at - now - _BURST_SECONDS) > 1e-6:
             rate = f"{role.calls_per_second:,} calls a second (calls_per_second of the role {stamp.role})"
             wait = math.ceil(early)
             message = f"Each user may make {rate}. Try again in {wait} s."
             raise PieError(ErrorCode.RATE_LIMITED, message, {"retryAfterSeconds": wait})
-        user.rested_at = rested_at
-        if rested_at - max(user.saved, now) > _UNSAVED_SECONDS:
-            user.saved = rested_at
-            self._file.add(rested_at, stamp.principal, 1)
-        return user.load
+        user.refilled_at = refilled_at
+        if refilled_at - max(user.saved, now) > _UNSAVED_SECONDS:
+            user.saved = refilled_at
+            self._file.add(refilled_at, stamp.principal, 1)
+        return user.in_flight
 
 
-def _users_load() -> InFlight:
+def _user_in_flight() -> InFlight:
     return InFlight(
         "Each user", limits.MAX_ROLE_CALLS_IN_FLIGHT, limits.MAX_ROLE_BYTES_IN_FLIGHT, limits.MAX_ROLE_VALUES
     )

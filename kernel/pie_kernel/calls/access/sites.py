@@ -9,7 +9,7 @@ _MAX_REMEMBERED = 10_000
 
 
 class Sites:
-    """Those that the user has named in it, or has said yes to. Outside any session, a yes is for one client."""
+    """The sites that the user has named in a session, or said yes to. Outside any session, a yes is for one client."""
 
     def __init__(self, secrets: KnownSecrets) -> None:
         self.is_named: Callable[[str, str], Awaitable[bool]] | None = None

@@ -5,7 +5,7 @@ import time
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.errors import did_you_mean
+from pie_contracts.errors import nearest_or_all
 from pie_contracts.host.roles import CreateToken, Revoked, RevokeToken, Token
 from pie_host_project.roles.revocations import REVOKED
 from pie_host_project.roles.tokens import Bearer, bearer_of, make_token
@@ -15,6 +15,8 @@ from pie_sdk import Call, tool
 
 
 class TokenTools:
+    """The capabilities `token_create` and `pie_token_revoke`."""
+
     def __init__(self, bus: Bus, events: EventLog) -> None:
         self._bus = bus
         self._events = events
@@ -59,9 +61,10 @@ class TokenTools:
                 ErrorCode.INVALID_ARGUMENTS, "The owner has one token, in the host's entry in ~/.pie/instances."
             )
         if role not in (roles := self._bus.roles):
-            hint = did_you_mean(role, roles) or f" There are: {', '.join(roles)}."
             advice = "A role that is new in pie.toml counts once the host has been started again."
-            raise PieError(ErrorCode.NOT_FOUND, f'There is no role "{role[:64]}".{hint} {advice}')
+            raise PieError(
+                ErrorCode.NOT_FOUND, f'There is no role "{role[:64]}".{nearest_or_all(role, roles)} {advice}'
+            )
 
 
 def _check_caller(call: Call, deed: str) -> None:

@@ -41,7 +41,7 @@ async def test_a_users_calls_in_flight_are_remembered_however_long_they_take(tmp
 
 
 def test_arguments_weigh_what_they_take_once_decoded_and_small_ones_always_pass():
-    load, maps = InFlight(most_bytes=1 << 20), pack([{}] * 20_000)
+    load, maps = InFlight(max_bytes=1 << 20), pack([{}] * 20_000)
     _, weight = load.take(maps)
     with pytest.raises(PieError, match="1 MiB of arguments in flight"):
         load.take(maps)
