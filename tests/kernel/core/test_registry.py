@@ -1,0 +1,60 @@
+"""What the registry makes of a capability's declarations."""
+
+import pytest
+
+from pie_contracts import Capability
+from pie_kernel.core.events import EventLog
+from pie_kernel.core.registry import Owner, Registry
+
+WITH_WORLD = {"type": "object", "properties": {"world": {"type": "string"}}}
+
+
+@pytest.fixture
+def registry():
+    return Registry(EventLog(), lambda declared: declared)
+
+
+def registered(registry, owner="dice", *, guest=False, **fields):
+    capability = Capability(**{"name": "roll", "input_schema": WITH_WORLD} | fields)
+    registry.declare(Owner(owner), [capability], guest=guest)
+    return registry.entries[capability.name].capability
+
+
+@pytest.mark.parametrize("field", ["for_roles", "claimable", "runs_scripts", "takes_world", "redact_result"])
+def test_a_worker_has_what_it_declares_and_no_more(registry, field):
+    assert not getattr(registered(registry, name="plain"), field)
+    assert getattr(registered(registry, "cards", **{field: True}), field)
+
+
+@pytest.mark.parametrize("field", ["for_roles", "claimable"])
+def test_a_guest_cannot_declare_what_widens_its_rights_and_is_told_so(registry, field):
+    assert not getattr(registered(registry, guest=True, kind="rpc", **{field: True}), field)
+    assert registry.built_in is None
+    (problem,) = registry.owners["dice"].problems
+    assert f"roll declares `{field}`" in problem
+
+
+@pytest.mark.parametrize(
+    ("written", "field", "value"),
+    [
+        ({"ns": "script"}, "runs_scripts", True),
+        ({"owner": "script"}, "runs_scripts", True),
+        ({"ns": "script", "guest": True, "runs_scripts": False}, "runs_scripts", True),
+        ({"ns": "behavior_tree"}, "takes_world", True),
+        ({"owner": "scene"}, "claimable", True),
+        ({"name": "voice_begin"}, "for_roles", True),
+        ({"name": "engine_log_read", "guest": True}, "redact_result", True),
+        ({"name": "scene_query", "guest": True}, "brief_result", "scene_values"),
+    ],
+)
+def test_a_worker_written_for_the_first_release_has_what_its_names_imply(registry, written, field, value):
+    assert getattr(registered(registry, **written), field) == value
+
+
+def test_only_a_capability_with_a_world_argument_takes_one(registry):
+    assert not registered(registry, takes_world=True, input_schema={}).takes_world
+
+
+@pytest.mark.parametrize("fields", [{"alias": True}, {"hook": "check"}])
+def test_no_engine_serves_an_alias_or_a_hook(registry, fields):
+    assert not registered(registry, claimable=True, **fields).claimable
