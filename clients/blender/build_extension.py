@@ -30,7 +30,7 @@ def build(folder: Path) -> Path:
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}")
         archive.write(ROOT / "LICENSE", "LICENSE")
-        archive.writestr("scene/components.json", json.dumps(_component_rules(), indent=1))
+        archive.writestr("scene/components/schemas.json", json.dumps(_component_rules(), indent=1))
     return path
 
 

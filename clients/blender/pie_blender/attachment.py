@@ -1,4 +1,4 @@
-"""Blender's time with one host: the link, and the work that the main thread does for it."""
+"""An attachment to one host: the link, and the work that the main thread does for it."""
 
 import contextlib
 import logging
@@ -9,36 +9,38 @@ import bpy
 
 from .errors import PieError
 from .host.calls import Call
-from .host.console import Console
-from .host.conversation import Conversation
+from .host.chat import PanelChat
+from .host.console import ConsoleCapture
 from .host.link import Link
 from .host.tasks import Task
-from .provider import Provider, current_scene
-from .scene.document import Document
+from .provider import SceneProvider, current_scene
+from .scene.document import OpenFile
 
 log = logging.getLogger(__name__)
 
 _SLICE_SECONDS = 0.02
-_LIVELY_FOR_SECONDS = 1.0
-_LIVELY_INTERVAL, _IDLE_INTERVAL = 0.004, 0.05
+_ACTIVE_FOR_SECONDS = 1.0
+_ACTIVE_INTERVAL, _IDLE_INTERVAL = 0.004, 0.05
 _JOBS = ("RENDER", "OBJECT_BAKE")
 _DRAGS = ("TRANSFORM_OT", "SCULPT_OT", "PAINT_OT", "GIZMOGROUP_OT")
 
 
 class Attachment:
-    def __init__(self, project: str, document: Callable[[], Document], *, asked: bool) -> None:
-        self._console = Console(logging.getLogger(__package__))
-        self._provider = Provider(document)
+    """Runs the host's calls and the user's actions as tasks on the main thread."""
+
+    def __init__(self, project: str, document: Callable[[], OpenFile], *, asked: bool) -> None:
+        self._console = ConsoleCapture(logging.getLogger(__package__))
+        self._provider = SceneProvider(document)
         self._scene = current_scene()
         self.link = Link(project, self._provider.claim(), self._console.read, asked=asked)
-        self.conversation = Conversation(self.link)
+        self.chat = PanelChat(self.link)
         self.notice = ""
         """How the user's last action went."""
         self._tasks: dict[Task, Call | None] = {}
         self._last_call = 0.0
 
     def start(self, task: Task) -> None:
-        """Something that the user asked for. What it returns is the notice."""
+        """Run something that the user asked for. What it returns becomes the notice."""
         self._tasks[task] = None
         self._advance(task)
 
@@ -65,8 +67,8 @@ class Attachment:
             self._last_call = time.monotonic()
             if self._last_call > began + _SLICE_SECONDS:
                 return 0
-        lively = self._provider.frames.in_use or began < self._last_call + _LIVELY_FOR_SECONDS
-        return _LIVELY_INTERVAL if lively else _IDLE_INTERVAL
+        active = self._provider.frames.in_use or began < self._last_call + _ACTIVE_FOR_SECONDS
+        return _ACTIVE_INTERVAL if active else _IDLE_INTERVAL
 
     def close(self) -> None:
         for task in self._tasks:
@@ -91,7 +93,7 @@ class Attachment:
         self._tasks.pop(task, None)
 
     def _step(self, task: Task, call: Call | None) -> bool:
-        """Whether it has ended."""
+        """Advance the task once, and say whether it has ended."""
         if call and call.over:
             task.close()
             return True
@@ -99,7 +101,7 @@ class Attachment:
             task.send(None)
         except StopIteration as done:
             if call:
-                self._follow_scene()  # Before the answer, so that the host knows whose doing it was.
+                self._follow_scene()  # Before the answer, so that the host knows that this call switched scenes.
                 call.answer(done.value)
             else:
                 self.notice = done.value or ""

@@ -9,6 +9,8 @@ Json = dict[str, Any]
 
 
 class PieError(Exception):
+    """A failed call: a stable code, and a sentence that says what was wrong and what to do."""
+
     def __init__(self, code: str, message: str, details: Json | None = None) -> None:
         super().__init__(message)
         self.code, self.message, self.details = code, message, details
@@ -19,7 +21,7 @@ def invalid(message: str) -> PieError:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """With a space before it, or empty."""
+    """A sentence that offers the nearest known word, with a space before it, or nothing."""
     return "".join(f' Did you mean "{name}"?' for name in difflib.get_close_matches(word[:200], list(known), n=1))
 
 

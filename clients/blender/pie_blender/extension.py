@@ -6,31 +6,33 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import ID, Depsgraph
 
-from . import memory
+from . import last_attachment
 from .attachment import Attachment
 from .host.discovery import choose_project
 from .host.link import RELEASED
-from .scene.document import Document
-from .scene.index import Index
-from .scene.states import leftovers
+from .scene.document import OpenFile
+from .scene.objects.index import ObjectIndex
+from .scene.undo.states import orphaned_data
 
 _DETACHED_INTERVAL = 0.5
 
 
-class Extension:
+class ExtensionState:
+    """The attachment and the open file's state. There is one, for as long as the extension is enabled."""
+
     def __init__(self) -> None:
         self.attachment: Attachment | None = None
         self.problem = ""
         """Why it is not attached."""
-        self._document: Document | None = None
+        self._document: OpenFile | None = None
         self._may_reattach = True
         self._remembered = False
         self._left_out: set[ID] = set()
-        """Of the save that is under way."""
+        """The datablocks that the save in progress leaves out."""
 
-    def document(self) -> Document:
+    def document(self) -> OpenFile:
         if not (self._document and self._document.is_open):
-            self._document = Document()
+            self._document = OpenFile()
         return self._document
 
     def attach(self, project: str = "") -> None:
@@ -45,8 +47,8 @@ class Extension:
     def detach(self) -> None:
         """Give the world back to the built-in scene."""
         if self.attachment:
-            self.attachment.link.give_back()
-            memory.remember(None)
+            self.attachment.link.release()
+            last_attachment.save(None)
             self.close()
 
     def close(self) -> None:
@@ -56,7 +58,7 @@ class Extension:
         self.attachment, self._remembered = None, False
 
     def pump(self) -> float:
-        if self._may_reattach and not self.attachment and (project := memory.recall()):
+        if self._may_reattach and not self.attachment and (project := last_attachment.load()):
             self.attachment = Attachment(project, self.document, asked=False)
         self._may_reattach = False
         if not self.attachment:
@@ -65,19 +67,19 @@ class Extension:
         if link.refusal:
             self.problem = link.refusal.message
             if link.refusal.code == RELEASED:
-                memory.remember(None)
+                last_attachment.save(None)
             self.close()
             return _DETACHED_INTERVAL
         if link.connection and not self._remembered:
-            memory.remember(link.project)
+            last_attachment.save(link.project)
             self._remembered = True
         return self.attachment.pump()
 
     def wait(self, seconds: float) -> None:
-        """Or less, if the host has something for the main thread."""
+        """Sleep for this long, or until the host has something for the main thread."""
         if self.attachment:
-            self.attachment.link.inbox.stirred.wait(seconds)
-            self.attachment.link.inbox.stirred.clear()
+            self.attachment.link.inbox.wakeup.wait(seconds)
+            self.attachment.link.inbox.wakeup.clear()
         else:
             time.sleep(seconds)
 
@@ -91,9 +93,9 @@ class Extension:
 
     def on_saving(self) -> None:
         if self._document and self._document.is_open:
-            Index(self._document.identities)  # So that a copy which no call has seen is saved with an id of its own.
-            self._document.history.stamp()
-            self._leave_out(leftovers())
+            ObjectIndex(self._document.identities)  # So that a copy that no call has seen is saved with its own id.
+            self._document.history.note_save_time()
+            self._leave_out(orphaned_data())
 
     def on_saved(self) -> None:
         self._leave_out(set())
@@ -111,7 +113,7 @@ class Extension:
         self._left_out = blocks
 
 
-extension = Extension()
+extension = ExtensionState()
 
 HANDLERS = {
     "load_post": persistent(lambda *_: extension.on_loaded()),

@@ -8,7 +8,7 @@ from bpy.types import Context, Event, Operator
 from .attachment import Attachment
 from .errors import Json, PieError
 from .extension import extension
-from .scene.levels import bring_level, send_level
+from .scene.level_sync import bring_level, send_level
 
 _MAX_SELECTED = 10_000
 
@@ -44,6 +44,8 @@ class Detach(Operator):
 
 
 class _Connected(Operator):
+    """An operator that needs a connection to a host."""
+
     @classmethod
     def poll(cls, _context: Context) -> bool:
         cls.poll_message_set("Blender is not attached to a running host")
@@ -88,12 +90,12 @@ class Ask(_Connected):
     bl_idname, bl_label = "pie.ask", "Ask the Agent"
 
     def act(self, attachment: Attachment, context: Context) -> None:
-        if attachment.conversation.activity:
+        if attachment.chat.activity:
             raise PieError("SESSION_TURN_ACTIVE", "The agent is still at work. Wait for it, or stop it.")
         if not (text := context.window_manager.pie_prompt.strip()):
             raise PieError("INVALID_ARGUMENTS", "Type a prompt first.")
         context.window_manager.pie_prompt = ""
-        attachment.start(attachment.conversation.say(text, _selection(context)))
+        attachment.start(attachment.chat.say(text, _selection(context)))
 
 
 def _selection(context: Context) -> list[Json]:
@@ -108,7 +110,7 @@ class Stop(_Connected):
     bl_idname, bl_label = "pie.stop", "Stop the Agent"
 
     def act(self, attachment: Attachment, context: Context) -> None:
-        attachment.conversation.stop()
+        attachment.chat.stop()
 
 
 class Answer(_Connected):
@@ -120,7 +122,7 @@ class Answer(_Connected):
     allow: BoolProperty()  # type: ignore[valid-type]
 
     def act(self, attachment: Attachment, context: Context) -> None:
-        attachment.conversation.answer(self.confirmation, allow=self.allow)
+        attachment.chat.answer(self.confirmation, allow=self.allow)
 
 
 OPERATORS = (Attach, Detach, BringLevel, SendLevel, Ask, Stop, Answer)

@@ -8,7 +8,7 @@ from bpy.types import Context, Menu, Panel, UILayout
 
 from .errors import Json
 from .extension import extension
-from .host.conversation import Conversation, shown
+from .host.chat import PanelChat, preview_text
 from .host.discovery import running_projects
 
 _CHARACTER_PIXELS = 7
@@ -16,6 +16,8 @@ _MAX_LINES = 60
 
 
 class HostsMenu(Menu):
+    """The running hosts, to choose one from."""
+
     bl_idname, bl_label = "PIE_MT_hosts", "Attach"
 
     def draw(self, _context: Context) -> None:
@@ -27,6 +29,8 @@ class HostsMenu(Menu):
 
 
 class SidePanel(Panel):
+    """The connection's state, the prompt, the reply and the level's buttons."""
+
     bl_idname, bl_label = "PIE_PT_host", "Pie Host"
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Pie"
 
@@ -44,9 +48,9 @@ class SidePanel(Panel):
         row.operator("pie.detach", text="", icon="X")
         row = layout.row(align=True)
         row.prop(context.window_manager, "pie_prompt", text="", placeholder="Ask the agent")
-        busy = attachment.conversation.activity
+        busy = attachment.chat.activity
         row.operator("pie.stop" if busy else "pie.ask", text="", icon="CANCEL" if busy else "PLAY")
-        _exchange(layout, attachment.conversation, width)
+        _draw_chat(layout, attachment.chat, width)
         layout.separator()
         column = layout.column(align=True)
         column.operator("pie.bring_level", icon="IMPORT")
@@ -55,7 +59,7 @@ class SidePanel(Panel):
 
 
 class Redrawer:
-    """Blender redraws a panel only when the pointer is over it, or when it is told to."""
+    """Redraws the panel when its contents change. By itself, Blender does so only under the pointer."""
 
     def __init__(self) -> None:
         self._drawn: object = None
@@ -63,7 +67,7 @@ class Redrawer:
     def redraw_if_changed(self) -> None:
         now: list[object] = [extension.problem]
         if attachment := extension.attachment:
-            chat = attachment.conversation
+            chat = attachment.chat
             now += [attachment.link.connection, attachment.notice]
             now += [chat.activity, chat.reply, chat.error, chat.confirmations, chat.settled]
         if now != self._drawn:
@@ -74,31 +78,31 @@ class Redrawer:
                         area.tag_redraw()
 
 
-def _exchange(layout: UILayout, conversation: Conversation, width: int) -> None:
-    if conversation.prompt:
-        _paragraph(layout.box(), conversation.prompt, width)
-    for confirmation in conversation.confirmations:
-        _confirmation(layout.box(), conversation, confirmation, width)
-    _paragraph(layout, conversation.reply, width)
-    _paragraph(layout, conversation.error, width, alert=True)
-    if conversation.activity:
-        layout.label(text=conversation.activity, icon="TIME", translate=False)
+def _draw_chat(layout: UILayout, chat: PanelChat, width: int) -> None:
+    if chat.prompt:
+        _paragraph(layout.box(), chat.prompt, width)
+    for confirmation in chat.confirmations:
+        _draw_confirmation(layout.box(), chat, confirmation, width)
+    _paragraph(layout, chat.reply, width)
+    _paragraph(layout, chat.error, width, alert=True)
+    if chat.activity:
+        layout.label(text=chat.activity, icon="TIME", translate=False)
 
 
-def _confirmation(box: UILayout, conversation: Conversation, confirmation: Json, width: int) -> None:
+def _draw_confirmation(box: UILayout, chat: PanelChat, confirmation: Json, width: int) -> None:
     box.label(text=f"{confirmation['displayName']} ({confirmation['risk']} risk)", icon="ERROR", translate=False)
-    if conversation.is_from_elsewhere(confirmation):
+    if chat.is_from_elsewhere(confirmation):
         _paragraph(box, "This is not from this prompt. The workbench shows whose it is.", width, alert=True)
-    _paragraph(box, shown(confirmation), width)
+    _paragraph(box, preview_text(confirmation), width)
     row = box.row()
-    row.enabled = conversation.settled
+    row.enabled = chat.settled
     for text, allow in (("Allow Once", True), ("Refuse", False)):
         button = row.operator("pie.answer", text=text)
         button.confirmation, button.allow = confirmation["confirmationId"], allow
 
 
 def _paragraph(layout: UILayout, text: str, width: int, *, alert: bool = False) -> None:
-    """A label is one line."""
+    """Draw wrapped text, as one label for each line."""
     lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width) or [""]]
     if len(lines) > _MAX_LINES:
         lines[_MAX_LINES:] = textwrap.wrap(f"… {len(lines) - _MAX_LINES} more lines are in the workbench.", width)

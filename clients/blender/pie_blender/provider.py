@@ -8,18 +8,18 @@ import bpy
 
 from .errors import Json, PieError
 from .host.calls import Call
-from .host.frames import Frames
+from .host.frames import FrameClock
 from .host.tasks import outcome
-from .scene.document import Document
-from .scene.edits import edit_scene
-from .scene.importing import as_file, import_model
-from .scene.queries import inspect, query
+from .scene.document import OpenFile
+from .scene.editing.edits import edit_scene
+from .scene.editing.transaction import Transaction
+from .scene.gltf.importing import as_file, import_model
+from .scene.queries.search import inspect, query
+from .scene.queries.spatial import cast_ray
+from .scene.queries.watch import Viewers
+from .scene.rendering.screenshots import take_screenshot
 from .scene.runtime import use_runtime
-from .scene.screenshots import take_screenshot
-from .scene.spatial import cast_ray
-from .scene.transaction import Transaction
-from .scene.undo import Undo
-from .scene.watching import Viewers
+from .scene.undo.plan import UndoPlan
 
 _PROVIDES = [
     *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_screenshot"),
@@ -33,9 +33,11 @@ def current_scene() -> str:
     return str(bpy.context.scene.name)[:128]
 
 
-class Provider:
-    def __init__(self, document: Callable[[], Document]) -> None:
-        self.frames = Frames()
+class SceneProvider:
+    """Makes Blender's claim, and dispatches each call to the code that serves it."""
+
+    def __init__(self, document: Callable[[], OpenFile]) -> None:
+        self.frames = FrameClock()
         self._document = document
         self._viewers = Viewers(document)
 
@@ -55,13 +57,13 @@ class Provider:
         if call.step == "prepare":
             return None
         if call.step == "diff":
-            return Undo(document.index(), document.history, args["calls"]).report()
-        if landed := document.history.find(call.id):
-            return landed.result
+            return UndoPlan(document.index(), document.history, args["calls"]).report()
+        if applied := document.history.find(call.id):
+            return applied.result
         if call.replay == "recall":
-            raise PieError("NOT_RUN", "That call never landed in this file.")
+            raise PieError("NOT_RUN", "That call was never applied to this file.")
         if call.step == "undo":
-            undo = Undo(document.index(), document.history, args["calls"])
+            undo = UndoPlan(document.index(), document.history, args["calls"])
             return self._change(call, undo.apply) if undo.possible else undo.report()
         match call.name:
             case "frame_join":
@@ -77,9 +79,9 @@ class Provider:
                 return _AUTHORED | await self._viewers.watch(args)
             case "scene_screenshot":
                 return _AUTHORED | await self._screenshot(call)
-        return _AUTHORED | self._at_once(call)
+        return _AUTHORED | self._serve_sync(call)
 
-    def _at_once(self, call: Call) -> Json:
+    def _serve_sync(self, call: Call) -> Json:
         document, args = self._document(), call.args
         match call.name:
             case "scene_query":

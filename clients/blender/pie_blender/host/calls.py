@@ -10,6 +10,8 @@ _BUSY_SECONDS = 10.0
 
 
 class Call:
+    """A call from the host. Whichever threads race to answer it, it gets one answer."""
+
     def __init__(self, connection: Connection, message: Json) -> None:
         self.id: str = message["id"]
         self.name: str = message["target"]
@@ -60,11 +62,11 @@ class Call:
             self._answered = True
 
 
-class Inbox:
-    """A call leaves it once: to the main thread, or with an error and without having started."""
+class CallQueue:
+    """The calls that wait for the main thread. Each leaves once: to be run, or with an error and unstarted."""
 
     def __init__(self) -> None:
-        self.stirred = threading.Event()
+        self.wakeup = threading.Event()
         self._lock = threading.Lock()
         self._waiting: list[Call] = []
         self._open: dict[str, Call] = {}

@@ -11,22 +11,24 @@ from typing import Any
 import websocket
 
 from ..errors import Json, PieError
-from .discovery import Host
+from .discovery import HostEntry
 
 LOST = "HOST_UNAVAILABLE"
 _STALLED_SECONDS = 15
 
 
 class Reply(Future[Any]):
+    """The future result of a call to the host."""
+
     def __init__(self) -> None:
         super().__init__()
         self.call_id = uuid.uuid4().hex
 
 
 class Connection:
-    """Any thread may send. Only one may receive."""
+    """One WebSocket to a host. Any thread may send, and only one may receive."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: HostEntry) -> None:
         """Raises `ConnectionError`."""
         self.host = host
         self.closed = False
@@ -43,12 +45,12 @@ class Connection:
             raise ConnectionError(str(error)) from None
 
     def send(self, kind: str, body: object = None, **header: object) -> None:
-        """A failure shows on the side that receives."""
+        """It never raises. A failure closes the socket, and `receive` then reports it."""
         text = json.dumps({"v": 1, "kind": kind, **header, "body": body}, allow_nan=False, separators=(",", ":"))
         try:
             self._web.send(text)
         except (OSError, websocket.WebSocketException):
-            self.hang_up()
+            self.shutdown()
 
     def call(self, target: str, arguments: Json, **header: object) -> Reply:
         reply = Reply()
@@ -82,7 +84,7 @@ class Connection:
             return message
         return None
 
-    def hang_up(self) -> None:
+    def shutdown(self) -> None:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 

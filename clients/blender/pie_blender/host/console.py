@@ -7,25 +7,29 @@ from typing import Any, TextIO
 
 from ..errors import Json
 
-_KEPT_WRITES = 10_000
-_LONGEST_WRITE = 4000
+_MAX_WRITES = 10_000
+_MAX_WRITE_LENGTH = 4000
 
 
 class _Tee:
+    """A stream that also keeps a copy of what is written to it."""
+
     def __init__(self, stream: TextIO | None, copy: deque[str]) -> None:
         self.stream, self._copy = stream, copy
 
     def write(self, text: str) -> int:
-        self._copy.append(text[-_LONGEST_WRITE:])
+        self._copy.append(text[-_MAX_WRITE_LENGTH:])
         return self.stream.write(text) if self.stream else len(text)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
 
 
-class Console:
+class ConsoleCapture:
+    """Keeps the latest of stdout and stderr, for `engine_log_read`."""
+
     def __init__(self, logger: logging.Logger) -> None:
-        self._written: deque[str] = deque(maxlen=_KEPT_WRITES)
+        self._written: deque[str] = deque(maxlen=_MAX_WRITES)
         self._logger = logger
         self._tees = {name: _Tee(getattr(sys, name), self._written) for name in ("stdout", "stderr")}
         for name, tee in self._tees.items():

@@ -11,14 +11,16 @@ from ..errors import PieError
 _CONNECT_SECONDS = 0.5
 
 
-class Host(NamedTuple):
+class HostEntry(NamedTuple):
+    """A host's discovery entry."""
+
     project: str
     port: int
     token: str
     id: str = ""
 
-    def now(self) -> "Host":
-        """Its project may have been renamed since."""
+    def now(self) -> "HostEntry":
+        """The entry as it is now: its project may have been renamed."""
         return next((each for each in entries() if each.id == self.id), self)
 
     def connect(self) -> socket.socket:
@@ -26,14 +28,14 @@ class Host(NamedTuple):
         return socket.create_connection(("127.0.0.1", self.port), _CONNECT_SECONDS)
 
 
-def entries() -> list[Host]:
-    """The newest first. A host that was killed leaves its entry behind."""
+def entries() -> list[HostEntry]:
+    """Every entry, the newest first. A host that was killed leaves its entry behind."""
     found = []
     for path in Path(os.environ.get("PIE_HOME") or "~/.pie", "instances").expanduser().glob("*.json"):
         try:
             entry = json.loads(path.read_bytes())
             if entry["version"] == 1:
-                host = Host(str(entry["projectPath"]), int(entry["port"]), str(entry["token"]), path.stem)
+                host = HostEntry(str(entry["projectPath"]), int(entry["port"]), str(entry["token"]), path.stem)
                 found.append((float(entry["startedAt"]), host))
         except (OSError, ValueError, KeyError, TypeError):
             continue
@@ -45,7 +47,7 @@ def running_projects() -> list[str]:
 
 
 def choose_project(wanted: str, blend_file: str) -> str:
-    """The one that is wanted, or else the one that holds the file, or else the only one."""
+    """The running project that is wanted, or else the one that holds the file, or else the only one."""
     running = running_projects()
     inside = wanted or blend_file
     around = [project for project in running if inside and Path(inside).resolve().is_relative_to(project)]
@@ -56,7 +58,7 @@ def choose_project(wanted: str, blend_file: str) -> str:
     raise PieError("HOST_NOT_FOUND", f"No host is running{f' for {wanted}' if wanted else ''}. Run `piehost up`.")
 
 
-def _listens(host: Host) -> bool:
+def _listens(host: HostEntry) -> bool:
     try:
         host.connect().close()
     except (OSError, OverflowError):

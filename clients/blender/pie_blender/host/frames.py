@@ -14,6 +14,8 @@ _FRAMES_A_SECOND = 60
 
 @dataclass
 class _Participant:
+    """A script or a tree that has joined the frames."""
+
     frame: int
     """The last that it was given, or the one in which it joined."""
     given: bool = False
@@ -21,7 +23,9 @@ class _Participant:
     waiter: Call | None = None
 
 
-class Frames:
+class FrameClock:
+    """Serves the frame protocol at 60 frames a second, and waits for no participant."""
+
     def __init__(self) -> None:
         self._began = time.monotonic()
         self._participants: dict[str, _Participant] = {}

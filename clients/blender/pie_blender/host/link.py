@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 
 from ..errors import Json, PieError
-from .calls import Call, Inbox
+from .calls import Call, CallQueue
 from .connection import LOST, Connection, Reply
-from .discovery import Host, entries
+from .discovery import HostEntry, entries
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +19,17 @@ RELEASED = "CLAIM_RELEASED"
 _TICK_SECONDS = 0.1
 _RETRY_SECONDS = 0.25
 _SILENT_SECONDS = 30
-_LEAVING_SECONDS = 3
+_CLOSE_SECONDS = 3
 _READ_LOG = {"name": "engine_log_read", "kind": "rpc", "readOnly": True, "description": "Read Blender's log."}
 
 
 class Link:
+    """The connection to a project's host, which a thread of its own makes again whenever it breaks."""
+
     def __init__(self, project: str, claim: Json, read_log: Callable[[Json], Json], *, asked: bool) -> None:
         """Unless the user has just `asked`, it only takes up a claim that the host still holds for Blender."""
         self.project = project
-        self.inbox = Inbox()
+        self.inbox = CallQueue()
         self.connection: Connection | None = None
         """From the host's welcome until the connection breaks."""
         self.refusal: PieError | None = None
@@ -37,8 +39,8 @@ class Link:
         self._asked = asked
         self._host_id: str | None = None
         self._was_welcomed = False
-        self._greeted: Connection | None = None
-        self._greeting = threading.Lock()
+        self._hello_connection: Connection | None = None
+        self._hello_lock = threading.Lock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="Pie Host link", daemon=True)
         self._thread.start()
@@ -48,23 +50,23 @@ class Link:
             raise PieError(LOST, f"The host of {self.project} is not running. Run `piehost up` there.")
         return connection.call(target, arguments)
 
-    def give_back(self) -> None:
-        """It waits for the host to have read that, which closing the socket could prevent."""
+    def release(self) -> None:
+        """Give up the claim, and wait until the host has read that: closing the socket at once could lose it."""
         self.claim(None)
         with contextlib.suppress(PieError, TimeoutError):
-            self.call("engine_list", {}).result(timeout=_LEAVING_SECONDS)
+            self.call("engine_list", {}).result(timeout=_CLOSE_SECONDS)
 
     def claim(self, claim: Json | None) -> None:
-        with self._greeting:
+        with self._hello_lock:
             self._claim = claim
-            if self._greeted:
-                self._greet(self._greeted)
+            if self._hello_connection:
+                self._send_hello(self._hello_connection)
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(timeout=_LEAVING_SECONDS)
+        self._thread.join(timeout=_CLOSE_SECONDS)
 
-    def _greet(self, connection: Connection) -> None:
+    def _send_hello(self, connection: Connection) -> None:
         hello = {"token": connection.host.token, "name": NAME, "pid": os.getpid(), "guest": True}
         connection.send("hello", hello | ({"claim": self._claim, "capabilities": [_READ_LOG]} if self._claim else {}))
 
@@ -78,16 +80,16 @@ class Link:
                 log.debug("No connection to the host: %s", error)
             except PieError as error:
                 # After a break, the holder may be our own last connection, whose end the host has yet to notice.
-                passing = error.code == "WORLD_CLAIMED" and self._was_welcomed
-                if not passing and error.code not in (LOST, "NOT_ATTACHED"):
+                transient = error.code == "WORLD_CLAIMED" and self._was_welcomed
+                if not transient and error.code not in (LOST, "NOT_ATTACHED"):
                     log.warning("%s", error.message)
                     self.refusal = error
-                    self.inbox.stirred.set()
+                    self.inbox.wakeup.set()
                     return
             self._stopping.wait(_RETRY_SECONDS)
 
-    def _find_host(self) -> Host | None:
-        """The one that it has had, wherever that one's project is now, or else the one at the project's path."""
+    def _find_host(self) -> HostEntry | None:
+        """The host that it was attached to, even if its project has moved, or else the one at the project's path."""
         hosts = entries()
         found = [each for each in hosts if each.id == self._host_id] or [e for e in hosts if e.project == self.project]
         if not found:
@@ -95,21 +97,21 @@ class Link:
         self._host_id, self.project = found[0].id, found[0].project
         return found[0]
 
-    def _attach(self, host: Host) -> None:
+    def _attach(self, host: HostEntry) -> None:
         if not self._asked:
             self._check_still_claimed(host)
         with contextlib.closing(Connection(host)) as connection:
             try:
-                with self._greeting:
-                    self._greeted = connection
-                    self._greet(connection)
+                with self._hello_lock:
+                    self._hello_connection = connection
+                    self._send_hello(connection)
                 self._serve(connection)
             finally:
                 if self.connection:
                     log.info("The connection to the host has ended.")
-                self.connection = self._greeted = None
+                self.connection = self._hello_connection = None
 
-    def _check_still_claimed(self, host: Host) -> None:
+    def _check_still_claimed(self, host: HostEntry) -> None:
         """The user may have released it while Blender was away, and then nobody is left to tell Blender."""
         with contextlib.closing(Connection(host)) as connection:
             connection.send("hello", {"token": host.token})
@@ -139,7 +141,7 @@ class Link:
                 case {"kind": "bye"}:
                     return
             self.inbox.expire()
-            self.inbox.stirred.set()
+            self.inbox.wakeup.set()
 
 
 def _raise_refusal(message: Json | None) -> None:

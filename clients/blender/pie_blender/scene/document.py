@@ -1,4 +1,4 @@
-"""All that is known about the open file. Opening another starts afresh."""
+"""The extension's state for the open .blend file."""
 
 import uuid
 from collections.abc import Callable
@@ -8,18 +8,20 @@ import bpy
 from bpy.types import Depsgraph
 
 from ..errors import Json, PieError
-from .assets import Assets
-from .history import History
-from .identities import Identities
-from .index import Index
-from .transaction import Effect, Transaction
+from .editing.transaction import Effect, Transaction
+from .gltf.assets import MeshAssets
+from .objects.identities import ObjectIdentities
+from .objects.index import ObjectIndex
+from .undo.history import CallHistory
 
 _EPOCH = "pie_host_epoch"
 
 
-class Document:
+class OpenFile:
+    """The ids, call history and mesh assets of the open file. Opening another file starts a new one."""
+
     def __init__(self) -> None:
-        self.identities, self.history, self.assets = Identities(), History(), Assets()
+        self.identities, self.history, self.assets = ObjectIdentities(), CallHistory(), MeshAssets()
         self.revision = 0
         """It grows whenever the scene may have changed."""
         # Blender empties this namespace when it opens a file, and not when it reloads scripts.
@@ -38,13 +40,13 @@ class Document:
         self.revision += 1
         self.assets.forget(depsgraph)
 
-    def index(self) -> Index:
+    def index(self) -> ObjectIndex:
         self.history.check_version()
         bpy.context.view_layer.update()
-        return Index(self.identities)
+        return ObjectIndex(self.identities)
 
     def change(self, call_id: str, make: Callable[[Transaction], Json], turn: str | None = None) -> Json:
-        """All or nothing, and one step for Ctrl-Z."""
+        """Run `make` as one transaction, which is also one step for Ctrl-Z."""
         if (mode := bpy.context.mode) not in ("OBJECT", "POSE"):  # In the others, an undo step holds only that mode's.
             problem = f"Blender is in {mode.replace('_', ' ').title()} mode, where objects cannot be edited"
             raise PieError("ENGINE_BUSY", f"{problem}. Ask the artist to go back to Object Mode.")
@@ -57,16 +59,16 @@ class Document:
         except BaseException:
             work.roll_back()
             raise
-        self._landed(call_id, result, effect, turn)
+        self._record(call_id, result, effect, turn)
         return result
 
     def run(self, call_id: str, act: Callable[[], Json]) -> Json:
-        """For what may change anything at all, which only Ctrl-Z can take back."""
+        """Run code that may change anything. Only Ctrl-Z can take that back."""
         self.history.check_version()
         self._ensure_undo_step()
         result = act()
         if self.is_open:  # It may have opened another file.
-            self._landed(call_id, result, Effect({}, {}, {}), None)
+            self._record(call_id, result, Effect({}, {}, {}), None)
         return result
 
     def _ensure_undo_step(self) -> None:
@@ -75,7 +77,7 @@ class Document:
             bpy.ops.ed.undo_push(message="Original")
             self._has_undo_step = True
 
-    def _landed(self, call_id: str, result: Json, effect: Effect, turn: str | None) -> None:
+    def _record(self, call_id: str, result: Json, effect: Effect, turn: str | None) -> None:
         self.history.add(call_id, result, effect, turn)
         self.revision += 1
         bpy.ops.ed.undo_push(message=f"Pie Host: {result.get('summary', 'a change')}"[:60])

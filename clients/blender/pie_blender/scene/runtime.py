@@ -10,7 +10,7 @@ import bpy
 from ..errors import Json, PieError, did_you_mean
 
 _MAX_ITEMS = 1000
-_DEEPEST = 4
+_MAX_DEPTH = 4
 _NOT_FOUND = "RUNTIME_PATH_NOT_FOUND"
 
 
@@ -81,7 +81,10 @@ def _call(path: str, function: Any, arguments: list[Any]) -> Any:
         raise PieError("RUNTIME_MEMBER_NOT_CALLABLE", f'"{path}" is not a function. To change it, call "set".')
     named = arguments.pop() if function is not _set and arguments and _is_keywords(arguments[-1]) else {}
     try:
-        return function(*map(_live, arguments), **{name: _live(value) for name, value in named.items()})
+        return function(
+            *map(_resolved, arguments),
+            **{name: _resolved(value) for name, value in named.items()},
+        )
     except PieError:
         raise
     except Exception as error:
@@ -92,7 +95,7 @@ def _is_keywords(value: object) -> bool:
     return isinstance(value, dict) and "$path" not in value
 
 
-def _live(value: Any) -> Any:
+def _resolved(value: Any) -> Any:
     return _find(str(value["$path"])) if isinstance(value, dict) and "$path" in value else value
 
 
@@ -101,7 +104,7 @@ def _plain(value: Any, depth: int = 0) -> Any:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, bpy.types.bpy_struct) or depth == _DEEPEST:
+    if isinstance(value, bpy.types.bpy_struct) or depth == _MAX_DEPTH:
         return repr(value)
     if isinstance(value, dict):
         return {str(key): _plain(item, depth + 1) for key, item in itertools.islice(value.items(), _MAX_ITEMS)}

@@ -1,0 +1,1 @@
+"""Reading and writing each component in Blender's own data."""

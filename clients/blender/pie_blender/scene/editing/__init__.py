@@ -1,0 +1,1 @@
+"""Changing objects, all or nothing."""

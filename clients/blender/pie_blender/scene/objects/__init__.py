@@ -1,0 +1,1 @@
+"""Blender's objects as the contract has them: ids, names, transforms, visibility and records."""

@@ -1,0 +1,1 @@
+"""Reading the scene: searches, bounds, rays and watching."""

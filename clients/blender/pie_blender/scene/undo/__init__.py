@@ -1,0 +1,1 @@
+"""The record of applied calls, and taking them back."""
