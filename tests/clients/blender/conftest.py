@@ -1,4 +1,4 @@
-"""One host and one real Blender for all of these tests, and one to reopen, since each takes seconds to start."""
+"""One host and one real Blender for each file of tests, and one to reopen, since each takes seconds to start."""
 
 import contextlib
 import json
@@ -78,6 +78,9 @@ class Studio:
 
     def inspect(self, target, **more):
         return self.call("scene_object_inspect", {"target": target, **more})
+
+    def names(self, **more):
+        return sorted(each["name"] for each in self.call("scene_query", {"limit": 500, **more})["results"])
 
     def refused(self, code, function, *arguments, **options):
         with pytest.raises(PieError) as caught:
