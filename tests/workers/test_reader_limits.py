@@ -3,7 +3,6 @@
 import io
 import json
 import os
-from functools import partial
 
 import httpx
 import pytest
@@ -16,8 +15,8 @@ from pie_files import pdf
 from pie_files.context import bundle_file
 from pie_host_process.tasks import Changes
 from pie_host_project.settings import read_project_file
+from pie_host_world.edits import apply_edits
 from pie_scene.assets.reading import read_upload
-from pie_scene.editing import apply_in_time
 from pie_scene.levels import level_file
 from pie_scene.levels.level import Level
 from pie_scene.render.drawing.models import Asset
@@ -104,7 +103,9 @@ async def test_a_level_is_not_saved_past_the_size_that_could_be_loaded(tmp_path,
 
     async def edit(**arguments):
         call = Call(str(journal.last_number), "scene_object_edit", {}, Stamp(), None)
-        await level.change(call, partial(apply_in_time, EditScene(**arguments), None))
+        await level.change(
+            call, lambda scene, changes: apply_edits(scene, EditScene(**arguments), changes, None, lambda: False)
+        )
         await level.save()
 
     await edit(action="create", name="Hoard", components={"data": {"coins": [1] * 100}})

@@ -51,7 +51,7 @@ def inspect(scene: Scene, target: str) -> Inspected:
     return Inspected(
         **dict(info),
         summary=f"Found {describe(scene, item)}.",
-        active_in_hierarchy=all(ancestor.active for ancestor in scene.lineage(item)),
+        active_in_hierarchy=scene.is_active(item),
         children=[ObjectRef(id=each.id, name=each.name, path=path_of(scene, each)) for each in children[:MAX_LISTED]],
         truncated=cut if len(children) > MAX_LISTED else None,
     )

@@ -42,6 +42,8 @@ def _parse_components(text: bytes) -> Components:
 
 
 class SceneObject(Frozen):
+    """One object of a scene, as its level stores it. It is immutable: `but` gives a changed copy."""
+
     id: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
     order: int = Field(ge=0, lt=2**53, description="Rises with each new object. A merge may leave ties.")
     name: Name
@@ -75,7 +77,7 @@ class SceneObject(Frozen):
 
 
 class ObjectChange(NamedTuple):
-    """None is an object that does not exist."""
+    """An object before and after. None is an object that does not exist."""
 
     before: SceneObject | None
     after: SceneObject | None
@@ -87,6 +89,8 @@ SceneEdit = Callable[["Scene", ObjectChanges], _Result]
 
 
 class HierarchyError(Exception):
+    """The objects do not form a forest, or are scaled too far."""
+
     def __init__(self, culprit: SceneObject, problem: str) -> None:
         super().__init__(f'"{culprit.name}" {problem}')
         self.culprit = culprit
@@ -105,8 +109,14 @@ class SceneSnapshot:
             item = self.objects[item.parent]
             yield item
 
+    def is_active(self, item: SceneObject) -> bool:
+        """It is, and so are all its ancestors."""
+        return all(each.active for each in self.lineage(item))
+
 
 class Scene(SceneSnapshot):
+    """A forest of objects, indexed by name and by parent, and changed in transactions."""
+
     def __init__(self, objects: Iterable[SceneObject] = ()) -> None:
         """Raises `HierarchyError` unless the objects form a forest."""
         super().__init__({})

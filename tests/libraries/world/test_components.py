@@ -95,9 +95,7 @@ def test_the_edit_schema_names_the_components_once_and_stays_small():
 def test_instances_of_a_prefab_take_overrides_and_have_their_own_joints(world):
     root = world.import_model(write_model(world.project, puppet())).objects[0].id
     world.update(root, position=[9, 9, 9], parent="Crate", tags=["toy"])
-    write_atomically(
-        Prefabs(world.project).shelf.path("Toy"), encode_prefab(world.scene.subtree(world.scene.objects[root]))
-    )
+    write_atomically(Prefabs(world.project).path("Toy"), encode_prefab(world.scene.subtree(world.scene.objects[root])))
     other = Driver(world.project)
     second = {"action": "create", "prefab": "toy", "name": "Red", "color": "red", "position": [1, 0, 0]}
     assert other.edit(edits=[{"action": "create", "prefab": "Toy"}, second]).created == 12

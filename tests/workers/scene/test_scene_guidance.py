@@ -5,7 +5,7 @@ import pytest
 from libraries.world.scene_driver import Driver
 from pie_contracts.world.components import SETTABLE
 from pie_host_world.component_guide import guide_to
-from pie_scene.search_notes import component_notes, lack_notes
+from pie_scene.search_notes import component_notes, unsupported_notes
 from pie_scene.situation.outline import entries_of, outline
 
 
@@ -57,9 +57,9 @@ def test_each_component_is_found_by_its_name(name):
     ],
 )
 def test_a_search_for_what_is_lacking_says_so(query, lack):
-    assert lack in lack_notes(query)[0]
+    assert lack in unsupported_notes(query)[0]
 
 
 @pytest.mark.parametrize("query", ["build a wall", "export the scene as glb", "animal", "spaceship", "undo", ""])
 def test_a_search_for_what_can_be_done_is_not_discouraged(query):
-    assert lack_notes(query) == []
+    assert unsupported_notes(query) == []

@@ -15,10 +15,10 @@ _tools, _play, _screenshots, _situation = SceneTools(), PlayTools(), ScreenshotT
 @contextlib.asynccontextmanager
 async def _lifespan(context: Context) -> AsyncIterator[None]:
     async with (
-        _tools.lifespan(context) as stage,
-        _play.lifespan(stage),
-        _screenshots.lifespan(stage),
-        _situation.lifespan(stage),
+        _tools.lifespan(context) as state,
+        _play.lifespan(state),
+        _screenshots.lifespan(state),
+        _situation.lifespan(state),
     ):
         yield
 

@@ -17,7 +17,7 @@ _COMPONENTS = {
 }
 _ALL_COMPONENTS = r"^components?( (schema|field)s?)?$"
 
-_LACKS = {
+_UNSUPPORTED = {
     r"animat\w+|anims?|keyframes?|skelet\w+|rigg\w+|tween\w*": (
         "play animation clips. An imported model's are kept, and exported again. A mod can move objects each frame."
     ),
@@ -54,8 +54,8 @@ def component_notes(query: str) -> list[str]:
     return [guide_to(name) for name, words in _COMPONENTS.items() if _mentions(query, words)][:_MAX_COMPONENTS]
 
 
-def lack_notes(query: str) -> list[str]:
-    lacks = [f"The built-in scene cannot {what}" for words, what in _LACKS.items() if _mentions(query, words)]
+def unsupported_notes(query: str) -> list[str]:
+    lacks = [f"The built-in scene cannot {what}" for words, what in _UNSUPPORTED.items() if _mentions(query, words)]
     return [*lacks, "Tell the user what cannot be done, and offer what can."] if lacks else []
 
 

@@ -1,58 +1,50 @@
-"""What the scene worker's tools share: the level that is open, and the copies of it that are running."""
+"""What the scene worker's tools share."""
 
-from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+import logging
+from functools import partial
+from pathlib import Path
 
-from pie_contracts import PieError, Stamp
+import trio
+
+from pie_contracts import Model, PieError, Stamp
+from pie_contracts.bus.engines import EngineInfo, EngineList
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.frames import PLAY, WORLD_ENDED
-from pie_contracts.world.scene import SceneResult
-from pie_host_process import tasks
-from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.journaled_writes import Ledger, replaced_contents
 from pie_host_project.files.read_tracking import SeenFiles
-from pie_host_world.geometry import Geometry
-from pie_host_world.scene import Scene, SceneEdit
+from pie_host_storage.atomic import writing
+from pie_host_storage.reencoding import encode_like
+from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.levels.level import Level
 from pie_scene.levels.prefabs import Prefabs
 from pie_scene.levels.project_levels import Levels
 from pie_scene.play.worlds import CopiedWorld
 from pie_sdk import Call, Context
+from pie_sdk.client import peer_of
 
-R = TypeVar("R", bound=SceneResult)
+log = logging.getLogger(__name__)
 
-
-class World(Protocol):
-    changed: tasks.Changes
-    """Announced after each edit and each frame."""
-
-    async def scene(self) -> Scene:
-        """It is good until the caller's next await."""
-
-    async def change(self, call: Call, edit: SceneEdit[R]) -> R:
-        """Run `edit` in a transaction."""
-
-    def with_notices(self, result: R) -> R:
-        """Every result passes through this, which also names its world."""
+World = Level | CopiedWorld
+"""What a scene call acts on. Each has `scene`, `change`, `with_notices` and `changed`."""
 
 
-@dataclass
-class Stage:
-    context: Context
-    ledger: Ledger
-    seen: SeenFiles
-    levels: Levels
-    prefabs: Prefabs
-    geometry: Geometry
-    copies: dict[str, CopiedWorld] = field(default_factory=dict)
+class WorkerState:
+    """The project's levels, prefabs and assets, and the copies of a level that are running."""
+
+    def __init__(self, context: Context) -> None:
+        self.context, self.project = context, context.project
+        self.journal = context.open_journal()
+        self.ledger = Ledger(self.journal, context.state / "versions/scene", self.project)
+        self.levels = Levels(self.project, self.journal, self.notify, lambda name: peer_of(context).say(level=name))
+        self.prefabs = Prefabs(self.project)
+        self.geometry = ProjectGeometry(self.project)
+        self.copies: dict[str, CopiedWorld] = {}
+        self._seen = SeenFiles(self.project, context.state)
 
     @property
     def level(self) -> Level:
         """The one that is open."""
         return self.levels.current
-
-    @property
-    def level_name(self) -> str:
-        return self.levels.current.name
 
     def level_of(self, stamp: Stamp) -> Level:
         """The one that this work is in, which a person may have left since."""
@@ -67,3 +59,24 @@ class Stage:
             advice = " play_start starts it." if name == PLAY else ""
             raise PieError(WORLD_ENDED, f'The world "{name[:100]}" is not running. There are: {running}.{advice}')
         return self.copies[name]
+
+    async def engine_in(self, *worlds: str) -> EngineInfo | None:
+        """The engine that has claimed any of these worlds from this worker."""
+        engines = EngineList.model_validate(await self.context.call("engine_list", frame=True)).engines
+        return next((engine for engine in engines if engine.world in worlds), None)
+
+    def notify(self, message: str) -> None:
+        log.warning("%s", message)
+        self.context.publish("notice", {"message": message})
+
+    async def write_file(
+        self, call: Call, path: Path, shown: str, data: bytes, result: Model | None, *, is_json: bool = False
+    ) -> None:
+        """An undoable write. Errors call the file `shown`. JSON keeps the encoding of the file that it replaces."""
+        async with self.ledger.lock:
+            with writing(path):
+                before = await trio.to_thread.run_sync(replaced_contents, path, shown)
+            if is_json and before:
+                data = await trio.to_thread.run_sync(partial(encode_like, is_json=True), before, data.decode(), shown)
+            self._seen.check_output(call, path, before, data, shown)
+            await self.ledger.land(call, path, before, data, result)

@@ -1,7 +1,7 @@
-"""The scene worker's capabilities."""
+"""The tools that read and edit a scene, and that open, import and export its files."""
 
 import contextlib
-import logging
+import time
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
@@ -37,65 +37,41 @@ from pie_contracts.world.scene import (
     is_empty_batch,
 )
 from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
-from pie_host_process.tasks import background
-from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
-from pie_host_project.files.read_tracking import SeenFiles
-from pie_host_storage.atomic import writing
-from pie_host_storage.reencoding import encode_like
+from pie_host_world.edits import LoadPrefab, apply_edits
 from pie_host_world.names import resolve
 from pie_host_world.queries import inspect, query
-from pie_scene.assets.meshes import project_geometry
-from pie_scene.editing import apply_in_time
-from pie_scene.engines import engine_in
+from pie_host_world.scene import ObjectChanges, Scene
 from pie_scene.levels.file_checks import FileChecks
-from pie_scene.levels.prefabs import PREFABS, Prefabs, encode_prefab
-from pie_scene.levels.project_levels import Levels
-from pie_scene.search_notes import component_notes, lack_notes
-from pie_scene.spatial import bounds_of, cast_ray
-from pie_scene.state import Stage
+from pie_scene.levels.json_folder import spelling
+from pie_scene.levels.prefabs import PREFABS, encode_prefab
+from pie_scene.search_notes import component_notes, unsupported_notes
+from pie_scene.state import WorkerState
 from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
-from pie_sdk.client import peer_of
 
 if TYPE_CHECKING:
     from pie_host_world.gltf.importing import LoadedModel
 
-log = logging.getLogger(__name__)
-
 _MODEL_SECONDS = 120.0
+_MAX_BATCH_SECONDS = 5.0
+"""A batch of edits holds the event loop, and the kernel kills a worker that stops answering pings."""
 
 
 class SceneTools:
-    _stage: Stage
+    """The `scene_` tools, but for screenshots and play. Its lifespan makes the state that all the tools share."""
+
+    _state: WorkerState
     _checks: FileChecks
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, context: Context) -> AsyncIterator[Stage]:
-        def announce(message: str) -> None:
-            log.warning("%s", message)
-            context.publish("notice", {"message": message})
-
-        journal = context.open_journal()
-        ledger = Ledger(journal, context.state / "versions/scene", context.project)
-        levels = Levels(context.project, journal, announce, lambda name: peer_of(context).say(level=name))
-        seen = SeenFiles(context.project, context.state)
-        self._stage = Stage(context, ledger, seen, levels, Prefabs(context.project), project_geometry(context.project))
-        self._checks = FileChecks(self._stage)
-        context.undo_with(SceneUndoer(self._stage, journal))
-        try:
-            await levels.current.scene()
-        except PieError as error:
-            if error.code != ErrorCode.NOT_FOUND:  # The level has said so.
-                announce(error.message)
-        try:
-            async with background() as nursery:
-                nursery.start_soon(levels.keep_saved)
-                nursery.start_soon(levels.keep_listed)
-                yield self._stage
-        finally:
-            with trio.CancelScope(shield=True):
-                await levels.save()
+    async def lifespan(self, context: Context) -> AsyncIterator[WorkerState]:
+        self._state = state = WorkerState(context)
+        self._checks = FileChecks(state)
+        context.undo_with(SceneUndoer(state))
+        async with state.levels.kept_in_step():
+            yield state
 
     @tool(
         category=Category.SCENE_OPERATION,
@@ -105,11 +81,11 @@ class SceneTools:
     )
     async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """List the scene's objects that match every filter given, oldest first."""
-        world = self._stage.world(call)
+        world = self._state.world(call)
         scene = await world.scene()
         page = query(scene, args)
         if "bounds" in (args.include or ()):
-            boxes = await bounds_of(scene, [scene.objects[match.id] for match in page.results], self._stage.geometry)
+            boxes = await self._state.geometry.bounds_of(scene, [scene.objects[match.id] for match in page.results])
             for match, box in zip(page.results, boxes, strict=True):
                 match.bounds = box
         return world.with_notices(page)
@@ -117,17 +93,17 @@ class SceneTools:
     @tool(category=Category.SCENE_OPERATION, read_only=True, rare_arguments=["level"], brief_result="scene_values")
     async def scene_object_inspect(self, args: InspectObject, call: Call) -> Inspected:
         """Read one object: its local transform, world position and bounds, tags, components and children."""
-        world = self._stage.world(call)
+        world = self._state.world(call)
         scene = await world.scene()
         found = inspect(scene, args.target)
-        [found.bounds] = await bounds_of(scene, [scene.objects[found.id]], self._stage.geometry)
+        [found.bounds] = await self._state.geometry.bounds_of(scene, [scene.objects[found.id]])
         return world.with_notices(found)
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False, brief_result="scene_values")
     async def scene_raycast(self, args: CastRay, call: Call) -> RayHit:
         """Find the first visible mesh or solid collider along a ray: the ground under a point, or a line of sight."""
-        world = self._stage.world(call)
-        return world.with_notices(await cast_ray(await world.scene(), args, self._stage.geometry))
+        world = self._state.world(call)
+        return world.with_notices(await self._state.geometry.cast_ray(await world.scene(), args))
 
     @tool(
         category=Category.SCENE_OPERATION,
@@ -147,7 +123,7 @@ class SceneTools:
         if args.edits == [] and is_empty_batch(args.wire()):
             nothing = {"objects": [], "created": 0, "updated": 0, "destroyed": 0, "createdIds": []}
             return Edited.model_validate(nothing | {"world": call.stamp.world, "summary": "There were no edits."})
-        return await self._stage.world(call).change(call, partial(apply_in_time, args, self._stage.prefabs.load))
+        return await self._state.world(call).change(call, partial(_apply_in_time, args, self._state.prefabs.load))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
@@ -155,18 +131,19 @@ class SceneTools:
 
         scene_object_edit with `create` and `prefab` then makes instances, in any level.
         """
-        world, shelf = self._stage.world(call), self._stage.prefabs.shelf
+        world, prefabs = self._state.world(call), self._state.prefabs
         scene = await world.scene()
         subtree = scene.subtree(resolve(scene, args.target))
-        name = shelf.spelling(args.name or subtree[0].name)
-        path = shelf.path(name)
+        name = args.name or subtree[0].name
+        name = spelling(name, prefabs.names()) or name
+        path = prefabs.path(name)
         result = SavedPrefab(
             summary=f'Saved "{subtree[0].name}" as the prefab "{name}", with {counted(len(subtree), "object")}.',
             prefab=name,
             path=f"{PREFABS}/{name}.json",
             object_count=len(subtree),
         )
-        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result, is_text=True)
+        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result, is_json=True)
         return world.with_notices(result)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, opens_level=True)
@@ -174,13 +151,13 @@ class SceneTools:
         """Open another level by name, or create one. Every scene tool then works on it. Nothing is lost by leaving."""
         if call.stamp.world != AUTHORED:
             raise PieError(ErrorCode.FORBIDDEN, "Code that runs in a copy cannot change which level is open.")
-        opened = await self._stage.levels.open(args)
-        return self._stage.levels.named(opened.level).with_notices(opened)
+        opened = await self._state.levels.open(args)
+        return self._state.levels.named(opened.level).with_notices(opened)
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
     async def scene_list(self, call: Call) -> Library:
         """List the project's levels and prefabs, and say which level is open."""
-        levels, level, prefabs = self._stage.levels.names(), self._stage.level_name, self._stage.prefabs.shelf.names()
+        levels, level, prefabs = self._state.levels.names(), self._state.level.name, self._state.prefabs.names()
         summary = (
             f'The project has {counted(len(levels), "level")} and {counted(len(prefabs), "prefab")}. "{level}" is open.'
         )
@@ -194,8 +171,8 @@ class SceneTools:
     @tool(kind="rpc", journaled=True, alias=True, timeout=_MODEL_SECONDS)
     async def scene_save(self) -> None:
         """Write the built-in levels' edits to their files now. It fails if one of them stays unsaved."""
-        await self._stage.levels.save()
-        if failures := [level.save_failure for level in self._stage.levels.unsaved() if level.save_failure]:
+        await self._state.levels.save()
+        if failures := [level.save_failure for level in self._state.levels.unsaved() if level.save_failure]:
             raise PieError(ErrorCode.STORAGE_FAILED, " ".join(failures))
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True)
@@ -217,7 +194,7 @@ class SceneTools:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
         from pie_scene.assets.import_export import load_model  # Not at the top: a restart must be quick.
 
-        return await self._import(call, lambda: load_model(self._stage.context.project, args.path), args.name)
+        return await self._import(call, lambda: load_model(self._state.project, args.path), args.name)
 
     @tool(kind="rpc", risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_upload(self, args: UploadModel, call: Call) -> Imported:
@@ -231,7 +208,7 @@ class SceneTools:
         """Read part of the .glb that an object's `source.asset` names."""
         from pie_scene.assets.serving import read_asset
 
-        return await trio.to_thread.run_sync(read_asset, self._stage.context.project, args)
+        return await trio.to_thread.run_sync(read_asset, self._state.project, args)
 
     @tool(
         category=Category.ASSET_OPERATION,
@@ -248,28 +225,28 @@ class SceneTools:
         """
         from pie_scene.assets.import_export import export_scene
 
-        world = self._stage.world(call)
+        world = self._state.world(call)
         objects = list((await world.scene()).objects.values())
-        result, data = await trio.to_thread.run_sync(export_scene, self._stage.context.project, objects, args.path)
-        await confirm_write(self._stage.context.project, args.path, call)
+        result, data = await trio.to_thread.run_sync(export_scene, self._state.project, objects, args.path)
+        await confirm_write(self._state.project, args.path, call)
         await self._write(call, Path(result.path), data, result)
         return world.with_notices(result)
 
     @tool(kind="rpc", hook="search", depends_on=["scene_query"], read_only=True, summed=True, timeout=5)
     async def scene_search_notes(self, args: SearchRequest) -> SearchAnswer:
         """Give the fields of the components that a search names, and say what the built-in scene cannot do."""
-        lacks = [] if await engine_in(self._stage.context, AUTHORED) else lack_notes(args.query)
+        lacks = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
         return SearchAnswer(notes=[*lacks, *component_notes(args.query)])
 
     async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
         from pie_host_world.gltf.importing import place_model
 
-        world = self._stage.world(call)
+        world = self._state.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.
         if call.stamp.world == AUTHORED:
-            self._stage.level_of(call.stamp).check_writable()
+            self._state.level_of(call.stamp).check_writable()
         model = await trio.to_thread.run_sync(load, abandon_on_cancel=True)
-        asset = resolve_inside(self._stage.context.project, model.asset)
+        asset = resolve_inside(self._state.project, model.asset)
         if not asset.exists():  # Its name is its contents' digest.
             if is_playtest(call.stamp.world):
                 advice = "Import the model into a level once, and then a playtest can import it too."
@@ -278,16 +255,18 @@ class SceneTools:
         return await world.change(call, lambda scene, _: place_model(scene, model, name))
 
     async def _write(
-        self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_text: bool = False
+        self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_json: bool = False
     ) -> None:
         if result and call.stamp.world == AUTHORED:  # A call that is sent again is answered from the journal.
-            result.level = self._stage.level_of(call.stamp).name
-        async with self._stage.ledger.lock:
-            with writing(path):
-                before = await trio.to_thread.run_sync(replaced_contents, path, str(path))
-            if is_text and before:
-                data = await trio.to_thread.run_sync(
-                    partial(encode_like, is_json=True), before, data.decode(), str(path)
-                )
-            self._stage.seen.check_output(call, path, before, data, str(path))
-            await self._stage.ledger.land(call, path, before, data, result)
+            result.level = self._state.level_of(call.stamp).name
+        await self._state.write_file(call, path, str(path), data, result, is_json=is_json)
+
+
+def _apply_in_time(args: EditScene, load_prefab: LoadPrefab, scene: Scene, changes: ObjectChanges) -> Edited:
+    clock, cpu_deadline = AwakeClock(), time.process_time() + _MAX_BATCH_SECONDS  # One slow edit looks like a pause.
+    deadline = clock.current_time() + _MAX_BATCH_SECONDS
+
+    def is_overdue() -> bool:
+        return clock.current_time() > deadline or time.process_time() > cpu_deadline
+
+    return apply_edits(scene, args, changes, load_prefab, is_overdue)

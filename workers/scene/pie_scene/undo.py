@@ -19,17 +19,17 @@ from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_scene.levels.level import Level
 from pie_scene.levels.level_file import read_level
 from pie_scene.levels.records import Objects, effect_and_inverse, levels_of, lines_in, objects_of
-from pie_scene.state import Stage
-from pie_sdk import Call, Journal
+from pie_scene.state import WorkerState
+from pie_sdk import Call
 
-_DEEPEST_PATH = 20
-
-
-class _TrialOverError(Exception):
-    pass
+_MAX_PATH_DEPTH = 20
 
 
-class _Share(NamedTuple):
+class _RollBackError(Exception):
+    """Ends a trial transaction."""
+
+
+class _LevelPart(NamedTuple):
     """One level's share of an undo."""
 
     level: Level
@@ -38,12 +38,11 @@ class _Share(NamedTuple):
 
 
 class SceneUndoer:
-    """An undo may be of any size, so its levels are borrowed, and the work on them is done in threads."""
+    """The scene's part of a diff or an undo. That may be of any size, so it borrows the levels and uses threads."""
 
-    def __init__(self, stage: Stage, journal: Journal) -> None:
-        self._stage = stage
-        self._ledger = stage.ledger
-        self._journal = journal
+    def __init__(self, state: WorkerState) -> None:
+        self._state = state
+        self._ledger = state.ledger
 
     async def diff(self, records: list[Record]) -> UndoPart:
         async with self._shares(records) as shares:
@@ -57,11 +56,11 @@ class SceneUndoer:
             for share in shares:
                 share.level.check_writable()
             with trio.CancelScope(shield=True):
-                await self._put_back(shares, records, spared, Record.of(call, result=part))
+                await self._restore(shares, records, spared, Record.of(call, result=part))
             return part
 
     @contextlib.asynccontextmanager
-    async def _shares(self, records: list[Record]) -> AsyncIterator[list[_Share]]:
+    async def _shares(self, records: list[Record]) -> AsyncIterator[list[_LevelPart]]:
         names = sorted({name for record in records for name in levels_of(record)})  # One order, so no deadlock.
         nets = [
             await trio.to_thread.run_sync(NetChange.of, records, partial(objects_of, name), abandon_on_cancel=True)
@@ -69,11 +68,11 @@ class SceneUndoer:
         ]
         async with contextlib.AsyncExitStack() as stack:
             yield [
-                _Share(level, await stack.enter_async_context(level.borrowed()), net)
-                for level, net in zip(map(self._stage.levels.level, names), nets, strict=True)
+                _LevelPart(level, await stack.enter_async_context(level.borrowed()), net)
+                for level, net in zip(map(self._state.levels.level, names), nets, strict=True)
             ]
 
-    async def _put_back(self, shares: list[_Share], records: list[Record], spared: set[str], undo: Record) -> None:
+    async def _restore(self, shares: list[_LevelPart], records: list[Record], spared: set[str], undo: Record) -> None:
         for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
             await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
         with contextlib.ExitStack() as stack:
@@ -86,7 +85,7 @@ class SceneUndoer:
             if changes[level.key]:
                 level.note_edit(undo.number, changes[level.key])
 
-    async def _compare(self, records: list[Record], shares: list[_Share], spared: set[str]) -> UndoPart:
+    async def _compare(self, records: list[Record], shares: list[_LevelPart], spared: set[str]) -> UndoPart:
         part = await self._ledger.diff(records, spared)
         for share in shares:
             level, scene, net = share
@@ -94,7 +93,7 @@ class SceneUndoer:
             listed = sorted(net.after, key=absent.__contains__)[:MAX_LISTED]
             changes = [_difference(scene, net, key, absent=key in absent) for key in listed]
             conflicts = await trio.to_thread.run_sync(self._conflicts, share, records)
-            if level is not self._stage.level:
+            if level is not self._state.level:
                 for change in changes:
                     change.subject = f"{level.name}: {change.subject}"
                 for conflict in conflicts:
@@ -109,24 +108,24 @@ class SceneUndoer:
         paths = set()
         for asset in {item.components.source.asset for item in items if item and item.components.source}:
             with contextlib.suppress(PieError):
-                paths.add(resolve_inside(self._stage.context.project, asset))
+                paths.add(resolve_inside(self._state.project, asset))
         return paths
 
-    async def _assets_in_use(self, records: list[Record], shares: list[_Share]) -> set[str]:
+    async def _assets_in_use(self, records: list[Record], shares: list[_LevelPart]) -> set[str]:
         """Of the files that the undo would remove, those that any level or prefab will still need."""
         first = {path: change for record in reversed(records) for path, change in (record.files or {}).items()}
         if not (made := {path for path, change in first.items() if not change.before and path.endswith(".glb")}):
             return set()
-        levels, prefabs = self._stage.levels, self._stage.prefabs.shelf
+        levels, prefabs = self._state.levels, self._state.prefabs
         in_memory = {share.level.key: list((share.scene.objects | share.net.before).values()) for share in shares}
         unsaved = [
             lines_in(level.key, record.effect)
             for level in levels.unsaved()
             if level.key not in in_memory
-            for record in self._journal.records(after=level.saved_number)
+            for record in self._state.journal.records(after=level.saved_number)
         ]
         files = prefabs.files() + [
-            path for path in levels.shelf.files() if levels.named(path.stem).key not in in_memory
+            path for path in levels.folder.files() if levels.named(path.stem).key not in in_memory
         ]
 
         def search() -> set[str]:
@@ -141,14 +140,14 @@ class SceneUndoer:
 
         return await trio.to_thread.run_sync(search)
 
-    def _conflicts(self, share: _Share, records: list[Record]) -> list[Conflict]:
+    def _conflicts(self, share: _LevelPart, records: list[Record]) -> list[Conflict]:
         level, scene, net = share
         why = {
             key: "was changed later" if key in scene.objects else "was deleted later"
             for key in net.clashing(scene.objects.get)[:MAX_LISTED]
         }
         why = why or _broken_hierarchy(scene, net)
-        later = blame(self._journal, records, why, lambda record: ({}, lines_in(level.key, record.effect)))
+        later = blame(self._state.journal, records, why, lambda record: ({}, lines_in(level.key, record.effect)))
         gone = {
             key: objects_of(level.key, later[key])[0] for key in later.keys() - scene.objects.keys() - net.after.keys()
         }
@@ -166,8 +165,8 @@ def _broken_hierarchy(scene: Scene, net: NetChange) -> dict[str, str]:
     try:
         with scene.transaction():
             scene.put(net.before)
-            raise _TrialOverError
-    except _TrialOverError:
+            raise _RollBackError
+    except _RollBackError:
         return {}
     except HierarchyError as error:
         item = error.culprit
@@ -181,7 +180,7 @@ def _broken_hierarchy(scene: Scene, net: NetChange) -> dict[str, str]:
 def _path(scene: Scene, net: NetChange, key: str, gone: Objects | None = None) -> str:
     names: list[str] = []
     step: str | None = key
-    while step and len(names) < _DEEPEST_PATH:
+    while step and len(names) < _MAX_PATH_DEPTH:
         item = net.after.get(step) or net.before.get(step) or scene.objects.get(step) or (gone or {}).get(step)
         names.append(item.name if item else step)
         step = item.parent if item else None

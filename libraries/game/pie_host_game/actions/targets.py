@@ -27,7 +27,7 @@ class ObjectHandle:
 
     @property
     def active(self) -> bool:
-        return all(each.active for each in self._poses.scene.lineage(self.item))
+        return self._poses.scene.is_active(self.item)
 
     @property
     def place(self) -> Placement:

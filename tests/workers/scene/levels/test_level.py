@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import uuid
-from functools import partial
 
 import pytest
 import trio
@@ -13,9 +12,10 @@ from libraries.world.scene_driver import Driver
 from pie_contracts import PieError, Stamp
 from pie_contracts.world.scene import EditScene, OpenLevel
 from pie_host_process.tasks import Changes, background
+from pie_host_world.edits import apply_edits
 from pie_host_world.level_format import encode_level
-from pie_scene.editing import apply_in_time
 from pie_scene.levels import level as level_module
+from pie_scene.levels import level_file
 from pie_scene.levels.level_file import decode_level
 from pie_scene.levels.project_levels import Levels
 from pie_sdk import Call, Journal
@@ -50,7 +50,9 @@ class Process:
     async def edit(self, action, **fields):
         args = EditScene(action=action, **fields)
         call = Call(uuid.uuid4().hex, "scene_object_edit", args.wire(), Stamp(), None)
-        return await self.level.change(call, partial(apply_in_time, args, None))
+        return await self.level.change(
+            call, lambda scene, changes: apply_edits(scene, args, changes, None, lambda: False)
+        )
 
     async def names(self):
         return sorted(item.name for item in (await self.level.scene()).objects.values())
@@ -120,7 +122,7 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
     await process.edit("create", name="Barrel")
     await process.edit("update", target="Barrel", name="Keg")
     await process.edit("destroy", target="Lamp")
-    write = level_module.write_atomically
+    write = level_file.write_atomically
 
     def crash(*arguments, **options):
         if moment == "after the write":
@@ -131,7 +133,7 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
         await process.levels.save()
     elif moment != "before the save":
         with monkeypatch.context() as patch, pytest.raises(CrashError):
-            patch.setattr(level_module, "write_atomically", crash)
+            patch.setattr(level_file, "write_atomically", crash)
             await process.levels.save()
     for _ in range(2):
         process.crash()
@@ -274,7 +276,7 @@ async def test_a_level_name_stays_in_its_folder(process, name):
 
 
 async def test_edits_that_run_in_a_thread_take_turns_with_each_other_and_with_saves(process, monkeypatch):
-    monkeypatch.setattr(level_module, "_LARGE", 0)
+    monkeypatch.setattr(level_module, "_MAX_OBJECTS_WITHOUT_A_THREAD", 0)
     async with trio.open_nursery() as nursery:
         for _ in range(10):
             nursery.start_soon(process.edit, "create")

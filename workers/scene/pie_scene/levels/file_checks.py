@@ -8,38 +8,37 @@ import trio
 
 from pie_contracts import PieError
 from pie_host_storage.watching import Version, version_of
-from pie_scene.assets.meshes import lost_model
 from pie_scene.levels.level_file import decode_level, read_level
 from pie_scene.levels.prefabs import read_prefab
-from pie_scene.state import Stage
+from pie_scene.state import WorkerState
 
 
 class FileChecks:
-    """A file is read again only when it has changed."""
+    """Finds the levels and prefabs that cannot be read or saved. A file is read again only when it has changed."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, state: WorkerState) -> None:
+        self._state = state
         self._verdicts: dict[Path, tuple[Version, str | None]] = {}
         self._lock = trio.Lock()
 
     async def problems(self) -> list[str]:
-        levels, prefabs = self._stage.levels, self._stage.prefabs.shelf
+        levels, prefabs = self._state.levels, self._state.prefabs
         found: list[str | None] = []
         try:
-            if lost := lost_model(await levels.current.scene(), self._stage.context.project):
+            if lost := self._state.geometry.lost_model(await levels.current.scene()):
                 found.append(lost.message)
         except PieError as error:
             found.append(None if levels.current.save_failure else error.message)
         found += [level.save_failure for level in levels.unsaved()]
         others = [name for name in levels.names() if name != levels.current.name]
         async with self._lock:
-            for shelf, names, read in ((levels.shelf, others, _read_level), (prefabs, prefabs.names(), read_prefab)):
+            for folder, names, read in ((levels.folder, others, _read_level), (prefabs, prefabs.names(), read_prefab)):
                 for name in names:
                     try:
-                        found.append(await self._problem_of(shelf.path(name), read))
+                        found.append(await self._problem_of(folder.path(name), read))
                     except PieError as error:
                         found.append(error.message)
-        return [problem.replace(f"{self._stage.context.project}{os.sep}", "") for problem in found if problem]
+        return [problem.replace(f"{self._state.project}{os.sep}", "") for problem in found if problem]
 
     async def _problem_of(self, path: Path, read: Callable[[Path], object]) -> str | None:
         def check(version: Version) -> None:

@@ -1,4 +1,4 @@
-"""A folder of the project whose JSON files are known by name: the levels, or the prefabs."""
+"""Finding a level's or a prefab's file by its name."""
 
 from pathlib import Path
 
@@ -10,33 +10,36 @@ from pie_host_project.files.path_guard import resolve_inside
 _NAMES_IN_ERROR = 20
 
 
-class Shelf:
-    def __init__(self, project: Path, folder: str, noun: str) -> None:
-        self.folder = folder
-        self._project = project
-        self._noun = noun
+class JsonFolder:
+    """A folder of the project whose JSON files are known by name."""
+
+    def __init__(self, project: Path, folder: str, noun: str, advice: str) -> None:
+        """`noun` is what one file holds, and `advice` says how to make one."""
+        self._project, self._folder, self._noun, self._advice = project, folder, noun, advice
 
     def path(self, name: str) -> Path:
         try:
-            return resolve_inside(self._project, f"{self.folder}/{as_file_name(name)}.json")
+            return resolve_inside(self._project, f"{self._folder}/{as_file_name(name)}.json")
         except ValueError as error:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{name[:100]}" is not a {self._noun}: {error}.') from None
 
     def files(self) -> list[Path]:
-        return list((self._project / self.folder).glob("*.json"))
+        return list((self._project / self._folder).glob("*.json"))
 
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.files() if _is_usable(path.stem))
 
-    def spelling(self, name: str) -> str:
-        """As its file has it. Two names that differ only in case would be one file on macOS and Windows."""
-        names = self.names()
-        return name if name in names else next((each for each in names if each.casefold() == name.casefold()), name)
-
-    def missing(self, name: str, advice: str) -> PieError:
+    def missing(self, name: str) -> PieError:
         names = self.names()
         hint = did_you_mean(name, names) or (f" There are: {', '.join(names[:_NAMES_IN_ERROR])}." if names else "")
-        return PieError(ErrorCode.NOT_FOUND, f'There is no {self._noun} "{name}" in {self.folder}.{hint} {advice}')
+        return PieError(
+            ErrorCode.NOT_FOUND, f'There is no {self._noun} "{name}" in {self._folder}.{hint} {self._advice}'
+        )
+
+
+def spelling(name: str, names: list[str]) -> str | None:
+    """The name as `names` has it. Two that differ only in case would be one file on macOS and Windows."""
+    return name if name in names else next((each for each in names if each.casefold() == name.casefold()), None)
 
 
 def _is_usable(name: str) -> bool:

@@ -5,61 +5,54 @@ The file is shared through git, so it cannot say how much of this machine's jour
 """
 
 import contextlib
-import hashlib
-from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.wording import counted
 from pie_contracts.world.scene import SceneResult
 from pie_host_process import tasks
 from pie_host_storage import folder_guard
-from pie_host_storage.atomic import check_writable, is_read_only, write_atomically
-from pie_host_storage.journal import Record
-from pie_host_storage.reencoding import encode_like
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import LevelText
-from pie_host_world.scene import Scene, SceneEdit, SceneObject
-from pie_scene.levels.level_file import as_plain, check_size, decode_level, read_level
-from pie_scene.levels.records import Lines, effect_and_inverse, levels_of, lines_in, replay
+from pie_host_world.scene import Scene, SceneEdit
+from pie_scene.levels.level_file import (
+    ConcurrentWriteError,
+    as_plain,
+    check_savable,
+    check_size,
+    decode_level,
+    digest_of,
+    in_file_encoding,
+    read_level,
+    replace_level,
+)
+from pie_scene.levels.records import Lines, effect_and_inverse, levels_of, lines_in, replay, save_unmerged
+from pie_scene.levels.reloads import ReloadHistory
 from pie_sdk import Call, Journal
 
-_LARGE = 20_000
-"""With more objects, one edit could hold the event loop for seconds, so edits run in a thread."""
+_MAX_OBJECTS_WITHOUT_A_THREAD = 20_000
+"""With more, one edit could hold the event loop for seconds."""
 
 _REPLACING_SECONDS = 0.1
 """An editor or a checkout may remove a file just before it writes the next."""
-
-_KEPT_RELOADS = 8
-_MAX_RELOADED = 1_000
 
 R = TypeVar("R", bound=SceneResult)
 
 
 class _Mark(Model):
+    """A file's digest, and the number of the last record that it holds."""
+
     digest: str = ""
     number: int = 0
 
 
-class Reload(NamedTuple):
-    """A change to the file from outside."""
-
-    after_record: int
-    before: dict[str, SceneObject | None]
-    """The objects that it changed, by id."""
-
-
-class _OvertakenError(Exception):
-    """Someone else wrote the file while we were about to."""
-
-
 class Level:
+    """One authored scene. An edit is journaled at once and saved soon after, and a change to its file is loaded."""
+
     def __init__(
         self,
         path: Path,
@@ -91,20 +84,13 @@ class Level:
         self._returned = tasks.Changes()
         self._last_edit = 0
         self._saved = self._mark("saved")
-        self._stamp: Version | None = None
+        self._version: Version | None = None
         """The file as we last saw it. None makes the next call read it."""
         self._digest: str | None = None
-        """Of the file that the scene stands on."""
+        """Of the file that the scene was loaded from, or last saved as."""
         self._broken: PieError | None = None
         self._notices: list[str] = []
-        self.reloads: int = journal.get_mark(f"reloads {self.key}") or 0
-        """How many times the file has been changed from outside."""
-        self._latest_reloads: deque[Reload] = deque(maxlen=_KEPT_RELOADS)
-
-    def reloads_after(self, number: int) -> list[Reload] | None:
-        """None unless each of them is remembered."""
-        start = len(self._latest_reloads) - (self.reloads - number)
-        return list(self._latest_reloads)[start:] if start >= 0 and number <= self.reloads else None
+        self.reloads = ReloadHistory(journal, self.key)
 
     @property
     def saved_number(self) -> int:
@@ -128,25 +114,20 @@ class Level:
         self._expected = digest_of(data)
 
     def move(self, path: Path) -> None:
-        self.name, self._path, self._stamp = path.stem, path, None
+        self.name, self._path, self._version = path.stem, path, None
 
     def check_writable(self) -> None:
         """Before an edit is accepted that could not then be saved."""
-        check_writable(self._path)
-        folder = self._path.parent
-        while not folder.exists() and folder != folder.parent:
-            folder = folder.parent
-        if is_read_only(folder):
-            raise PieError(ErrorCode.FORBIDDEN, f"The folder {folder} is read-only. Make it writable first.")
+        check_savable(self._path)
 
     async def scene(self) -> Scene:
         """The scene, with any change to the file loaded. It is good until the caller's next await."""
-        if self._stamp == () and self._broken:
+        if self._version == () and self._broken:
             self._on_missing()  # It may have come back under another name.
         # A save looks for changes from outside by itself, and no call should wait for it.
-        while self._lent or not (self._writing or self._stamp == version_of(self._path)):
+        while self._lent or not (self._writing or self._version == version_of(self._path)):
             await self._wait_for_return()
-            if not self._writing and self._stamp != version_of(self._path):
+            if not self._writing and self._version != version_of(self._path):
                 async with self._file_lock:
                     await self._catch_up()
         if self._broken:
@@ -176,7 +157,8 @@ class Level:
         async with self.borrowed() as scene:
             self.check_writable()
             with scene.transaction() as changes:
-                result, (effect, inverse) = await trio.to_thread.run_sync(run) if len(scene.objects) > _LARGE else run()
+                is_large = len(scene.objects) > _MAX_OBJECTS_WITHOUT_A_THREAD
+                result, (effect, inverse) = await trio.to_thread.run_sync(run) if is_large else run()
                 result.level = self.name  # A call that is sent again is answered from the journal.
                 self._journal.commit(call, effect=effect, inverse=inverse, result=result)
             if changes:
@@ -191,7 +173,7 @@ class Level:
     def unload(self) -> None:
         """Free its memory until it is next used, unless it is in use or unsaved."""
         if not (self.unsaved or self._lent or self._file_lock.locked()):
-            self._scene, self._text, self._stale, self._stamp, self._digest = Scene(), LevelText(), set(), None, None
+            self._scene, self._text, self._stale, self._version, self._digest = Scene(), LevelText(), set(), None, None
 
     def with_notices(self, result: R) -> R:
         """Each notice is given once, but a failing save is mentioned until it works."""
@@ -212,7 +194,7 @@ class Level:
                         break
         except PieError as error:
             failure = f'The level "{self.name}" is not saved. The journal has its edits, and will try again. {error}'
-            if failure != self.save_failure and not folder_guard.has_left():  # Then its successor saves it.
+            if failure != self.save_failure and not folder_guard.has_left():  # Then the host at its new place saves it.
                 self._announce(failure)
             self.save_failure = failure
         else:
@@ -231,15 +213,15 @@ class Level:
             with trio.CancelScope(shield=True):  # Nothing else remembers which lines were stale.
                 data = await trio.to_thread.run_sync(self._text.update, changed)
             if not self._plain:
-                data = await trio.to_thread.run_sync(_encoded_like, self._path, data)
+                data = await trio.to_thread.run_sync(in_file_encoding, self._path, data)
             await trio.to_thread.run_sync(check_size, data, self._path)
             mark = _Mark(digest=await trio.to_thread.run_sync(digest_of, data), number=number)
             self._journal.set_mark(f"saving {self.key}", mark)
             await self._journal._unsynced.wait()  # Or a power cut could leave a file that is ahead of the journal.
-            stamp = await trio.to_thread.run_sync(self._replace_file, path := self._path, data)
-            self._stamp = stamp if path == self._path else None
-        except _OvertakenError:
-            self._stamp = None
+            version = await trio.to_thread.run_sync(replace_level, path := self._path, data, self._digest)
+            self._version = version if path == self._path else None
+        except ConcurrentWriteError:
+            self._version = None
             return False
         finally:
             self._writing = False
@@ -247,19 +229,10 @@ class Level:
         self._set_saved(mark)
         return True
 
-    def _replace_file(self, path: Path, data: bytes) -> Version | None:
-        def check_untouched() -> None:
-            if digest_of(read_level(path)) != self._digest:
-                raise _OvertakenError
-
-        write_atomically(path, data, before_replace=check_untouched)
-        stamp = version_of(path)
-        return stamp if read_level(path) == data else None
-
     async def _catch_up(self) -> None:
-        # The stamp is taken before the file is read, so that a change in between is seen next time.
-        while self._stamp != (stamp := version_of(self._path)):
-            self._stamp = None  # No call may edit the old scene while the new one is loading.
+        # The version is taken before the file is read, so that a change in between is seen next time.
+        while self._version != (version := version_of(self._path)):
+            self._version = None  # No call may edit the old scene while the new one is loading.
             await self._wait_for_return()
             data = await trio.to_thread.run_sync(read_level, self._path)
             if data is None:
@@ -271,7 +244,7 @@ class Level:
             try:
                 if digest != self._digest:
                     scene = Scene() if data is None else await trio.to_thread.run_sync(decode_level, data, self._path)
-                    await self._adopt(scene, data or b"", digest)
+                    await self._load(scene, data or b"", digest)
             except PieError as error:
                 if error.code == ErrorCode.STORAGE_FAILED:
                     raise
@@ -280,7 +253,7 @@ class Level:
                 if self._broken and self._broken.code == ErrorCode.NOT_FOUND:
                     self.notify(f'The level "{self.name}" has a file again.')
                 self._broken = None
-            self._stamp = stamp
+            self._version = version
 
     async def _note_missing(self) -> None:
         """To go on with an empty level would make a second file, beside the one that was moved."""
@@ -297,9 +270,9 @@ class Level:
         )
         if not (self._broken and self._broken.message == message):
             self._announce(message)
-        self._broken, self._stamp = PieError(ErrorCode.NOT_FOUND, message), ()
+        self._broken, self._version = PieError(ErrorCode.NOT_FOUND, message), ()
 
-    async def _adopt(self, scene: Scene, data: bytes, digest: str) -> None:
+    async def _load(self, scene: Scene, data: bytes, digest: str) -> None:
         """Make this the scene, with the unsaved edits on top."""
         saving = self._mark("saving")
         if saving.digest == digest and saving.number > self._saved.number:
@@ -310,9 +283,9 @@ class Level:
         text = await trio.to_thread.run_sync(LevelText.read, plain, scene)
         refused = await trio.to_thread.run_sync(replay, self.key, scene, records)
         if digest != (self._saved.digest if self._digest is None else self._digest):
-            await self._note_reload(scene)
+            await self.reloads.add(None if self._digest is None else self._scene, scene)
         if refused:
-            kept = await trio.to_thread.run_sync(self._set_aside, refused)
+            kept = await trio.to_thread.run_sync(save_unmerged, self.key, self._path, refused)
             self.notify(
                 f"{self._path} was changed from outside, and loaded. {counted(len(refused), 'unsaved edit')} clashed "
                 f"with it and went to {kept.name} beside it. Any others were applied on top."
@@ -326,34 +299,6 @@ class Level:
         replayed = {key for record in records for key in lines_in(self.key, record.effect)}
         self._stale = replayed if text else set(scene.objects)
 
-    async def _note_reload(self, scene: Scene) -> None:
-        before = None if self._digest is None else await trio.to_thread.run_sync(_replaced, self._scene, scene)
-        if before is None or len(before) > _MAX_RELOADED:
-            self._latest_reloads.clear()
-        else:
-            self._latest_reloads.append(Reload(self._journal.last_number, before))
-        self.reloads += 1
-        with contextlib.suppress(PieError):  # A level must open on a full disk too.
-            self._journal.set_mark(f"reloads {self.key}", self.reloads)
-
-    def _set_aside(self, records: list[Record]) -> Path:
-        def objects(lines: Lines) -> JsonObject:
-            return {key: line and parse_json(line) for key, line in lines_in(self.key, lines).items()}
-
-        edits = [
-            {
-                "summary": each.result.get("summary", each.name),
-                "before": objects(each.inverse),
-                "after": objects(each.effect),
-            }
-            for each in records
-        ]
-        data = to_json({"format": "pie-scene-unmerged", "version": 1, "edits": edits}, indent=1).encode()
-        # Named by content, so that doing this again after a crash makes no second file.
-        path = self._path.with_suffix(f".unmerged-{digest_of(data)[:8]}.json")
-        write_atomically(path, data)
-        return path
-
     def notify(self, message: str) -> None:
         self._notices.append(message)
         self._announce(message)
@@ -364,18 +309,3 @@ class Level:
     def _set_saved(self, mark: _Mark) -> None:
         self._saved = mark  # First, since it is true even if the journal cannot take it.
         self._journal.set_mark(f"saved {self.key}", mark)
-
-
-def _encoded_like(path: Path, plain: bytes) -> bytes:
-    return encode_like(read_level(path), plain.decode(), str(path), is_json=True)
-
-
-def _replaced(old: Scene, new: Scene) -> dict[str, SceneObject | None]:
-    """The old scene's objects that the new one lacks or has otherwise, and None for those that only the new has."""
-    now = new.objects
-    replaced = {key: item for key, item in old.objects.items() if key not in now or now[key].__dict__ != item.__dict__}
-    return {key: None for key in now if key not in old.objects} | replaced
-
-
-def digest_of(data: bytes | None) -> str:
-    return "" if data is None else hashlib.sha256(data).hexdigest()

@@ -1,16 +1,24 @@
-"""Reading the file of a level or a prefab, in any encoding and within limits."""
+"""Reading and replacing the file of a level or a prefab, in any encoding and within limits."""
 
 import gc
+import hashlib
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
+from pie_host_storage.atomic import check_writable, is_read_only, write_atomically
+from pie_host_storage.reencoding import encode_like
 from pie_host_storage.user_files import MIB, decode_text, has_more_values, read_user_file
+from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import parse_level
 from pie_host_world.scene import Scene
 
 MAX_BYTES = 256 * MIB
 MAX_VALUES = 25_000_000
 _ADVICE = "Split it into smaller levels or prefabs."
+
+
+class ConcurrentWriteError(Exception):
+    """Someone else wrote the file just before we would have."""
 
 
 def read_level(path: Path) -> bytes | None:
@@ -39,3 +47,32 @@ def decode_level(data: bytes, path: Path) -> Scene:
         return parse_level(decode_text(data, path), path)
     finally:
         gc.enable()
+
+
+def check_savable(path: Path) -> None:
+    check_writable(path)
+    folder = path.parent
+    while not folder.exists() and folder != folder.parent:
+        folder = folder.parent
+    if is_read_only(folder):
+        raise PieError(ErrorCode.FORBIDDEN, f"The folder {folder} is read-only. Make it writable first.")
+
+
+def in_file_encoding(path: Path, plain: bytes) -> bytes:
+    return encode_like(read_level(path), plain.decode(), str(path), is_json=True)
+
+
+def replace_level(path: Path, data: bytes, expected_digest: str | None) -> Version | None:
+    """Raises `ConcurrentWriteError`. Returns the file's new version, or None if it has already changed again."""
+
+    def check_untouched() -> None:
+        if digest_of(read_level(path)) != expected_digest:
+            raise ConcurrentWriteError
+
+    write_atomically(path, data, before_replace=check_untouched)
+    version = version_of(path)
+    return version if read_level(path) == data else None
+
+
+def digest_of(data: bytes | None) -> str:
+    return "" if data is None else hashlib.sha256(data).hexdigest()

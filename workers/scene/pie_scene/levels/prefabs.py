@@ -7,22 +7,24 @@ from pie_contracts import ErrorCode, PieError
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import encode_level
 from pie_host_world.scene import MAX_NEW_OBJECTS, SceneObject
-from pie_scene.levels.json_folder import Shelf
+from pie_scene.levels.json_folder import JsonFolder, spelling
 from pie_scene.levels.level_file import check_size, decode_level, read_level
 
 PREFABS = "pie/prefabs"
 
 
-class Prefabs:
+class Prefabs(JsonFolder):
+    """The project's prefabs."""
+
     def __init__(self, project: Path) -> None:
-        self.shelf = Shelf(project, PREFABS, "prefab")
+        super().__init__(project, PREFABS, "prefab", "scene_prefab_save makes one.")
 
     def load(self, name: str) -> list[SceneObject]:
         """Its root first, and parents before their children."""
-        if not (path := self.shelf.path(name)).exists():
-            path = self.shelf.path(self.shelf.spelling(name))
+        if not (path := self.path(name)).exists():
+            path = self.path(spelling(name, self.names()) or name)
         if not (objects := _read(path, version_of(path))):
-            raise self.shelf.missing(name, "scene_prefab_save makes one.")
+            raise self.missing(name)
         return objects
 
 

@@ -4,10 +4,15 @@ A record's effect and inverse each map `LEVEL/ID` to an object's line, or to nul
 """
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
+from pie_contracts.bus.codec import parse_json, to_json
+from pie_contracts.model import JsonObject
+from pie_host_storage.atomic import write_atomically
 from pie_host_storage.journal import Record
 from pie_host_world.level_format import line_of
 from pie_host_world.scene import HierarchyError, ObjectChange, ObjectChanges, Scene, SceneObject
+from pie_scene.levels.level_file import digest_of
 
 Lines = dict[str, str | None]
 Objects = dict[str, SceneObject | None]
@@ -60,3 +65,20 @@ def _apply(scene: Scene, before: Objects, after: Objects) -> bool:
 
 def _load(lines: Lines) -> Objects:
     return {key: SceneObject.model_validate_json(line) if line else None for key, line in lines.items()}
+
+
+def save_unmerged(level: str, path: Path, records: list[Record]) -> Path:
+    """Write the edits that `replay` refused to a file beside the level's."""
+
+    def objects(lines: Lines) -> JsonObject:
+        return {key: line and parse_json(line) for key, line in lines_in(level, lines).items()}
+
+    edits = [
+        {"summary": it.result.get("summary", it.name), "before": objects(it.inverse), "after": objects(it.effect)}
+        for it in records
+    ]
+    data = to_json({"format": "pie-scene-unmerged", "version": 1, "edits": edits}, indent=1).encode()
+    # Named by content, so that doing this again after a crash makes no second file.
+    beside = path.with_suffix(f".unmerged-{digest_of(data)[:8]}.json")
+    write_atomically(beside, data)
+    return beside

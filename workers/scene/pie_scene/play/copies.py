@@ -1,4 +1,4 @@
-"""The copies of the level that are running: making them, letting the other workers in, and ending them."""
+"""The life of a copy of a level."""
 
 import logging
 from collections.abc import Awaitable, Callable, Iterator
@@ -21,9 +21,8 @@ from pie_host_process.tasks import background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
 from pie_host_world.scene import Scene
-from pie_scene.engines import engine_in
 from pie_scene.play.worlds import CopiedWorld
-from pie_scene.state import Stage
+from pie_scene.state import WorkerState
 from pie_sdk import Call
 from pie_sdk.bus.delegation import Delegate
 
@@ -33,11 +32,13 @@ MAX_COPIES = 8
 
 
 class Copies:
-    def __init__(self, stage: Stage, nursery: trio.Nursery) -> None:
-        self.running = stage.copies
-        self._stage = stage
+    """Starts the copies of the level, has the other workers join them, and ends them."""
+
+    def __init__(self, state: WorkerState, nursery: trio.Nursery) -> None:
+        self.running = state.copies
+        self._state = state
         self._nursery = nursery
-        clear_overlays(stage.context.state)  # Copies end with their worker, however it ends.
+        clear_overlays(state.context.state)  # Copies end with their worker, however it ends.
 
     def open(self, name: str, level: Scene, level_name: str, seed: int) -> CopiedWorld:
         if name in self.running:
@@ -46,30 +47,29 @@ class Copies:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MAX_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = Game(name, level, self._stage.geometry, self.notify)
+        game = Game(name, level, self._state.geometry, self._state.notify)
         if is_playtest(name):
-            open_overlay(self._stage.context.state, name)
+            open_overlay(self._state.context.state, name)
         world = self.running[name] = CopiedWorld(game, level_name, seed)
         world.on_loss = partial(self._on_loss, world)
         self._nursery.start_soon(self._run, world, world.run)
         if name == PLAY:
-            self._nursery.start_soon(self._run, world, lambda: self._give_way(world))
+            self._nursery.start_soon(self._run, world, lambda: self._end_for_an_engine(world))
         self.announce(WORLD_STARTED, world)
         return world
 
     async def check_no_engine(self, name: str, *worlds: str) -> None:
-        """A call that names another world gets here even though an engine has the level that it would copy."""
-        if engine := await engine_in(self._stage.context, *worlds):
+        """Refuse to copy a level that an engine has. The kernel routes by world, so it lets such a call through."""
+        if engine := await self._state.engine_in(*worlds):
             problem = f'{engine.title} has the world "{engine.world}", so {name} cannot run the built-in level.'
             raise PieError(ErrorCode.UNSUPPORTED, problem)
 
-    async def _give_way(self, world: CopiedWorld) -> None:
+    async def _end_for_an_engine(self, world: CopiedWorld) -> None:
         """The game ends when an engine takes it, or the level that it was copied from."""
 
         async def watch() -> None:
-            context = self._stage.context
-            events = await context.events(types=[ENGINES_CHANGED])
-            while not (engine := await engine_in(context, AUTHORED, PLAY)):
+            events = await self._state.context.events(types=[ENGINES_CHANGED])
+            while not (engine := await self._state.engine_in(AUTHORED, PLAY)):
                 await anext(events)
             self.close(world, f"{engine.title} has attached")
 
@@ -82,26 +82,22 @@ class Copies:
             del self.running[world.name]
             world.end(cause)
             if is_playtest(world.name):
-                clear_overlays(self._stage.context.state, world.name)
+                clear_overlays(self._state.context.state, world.name)
             self.announce(WORLD_STOPPED, world)
 
     def _on_loss(self, world: CopiedWorld, part: str) -> None:
         cause = f"its {part} stopped, as they do when a worker restarts or dies. Start it again"
         if world.name == PLAY:
-            self.notify(f'The world "{PLAY}" has ended: {cause}.')
+            self._state.notify(f'The world "{PLAY}" has ended: {cause}.')
         self.close(world, cause)
 
     def announce(self, event_type: str, world: CopiedWorld) -> None:
-        self._stage.context.tell(Facts(play_mode_active=PLAY in self.running))
-        self._stage.context.publish(event_type, world.info())
+        self._state.context.tell(Facts(play_mode_active=PLAY in self.running))
+        self._state.context.publish(event_type, world.info())
 
-    def notify(self, message: str) -> None:
-        log.warning("%s", message)
-        self._stage.context.publish("notice", {"message": message})
-
-    async def let_in(self, world: CopiedWorld, call: Call, on_failure: Callable[[PieError], None]) -> None:
-        """One at a time and by name, so that those of equal order always join in the same sequence."""
-        context = self._stage.context
+    async def admit_workers(self, world: CopiedWorld, call: Call, on_failure: Callable[[PieError], None]) -> None:
+        """Have the workers join the copy: one at a time and by name, so that they always do so in the same order."""
+        context = self._state.context
         offered = trio.Event()
         self._nursery.start_soon(self._run, world, lambda: self._serve_actions(world, offered))
         await offered.wait()
@@ -109,7 +105,7 @@ class Copies:
         deputy = Delegate.within(call, context).in_world(world.name)
         capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
         names = sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX))
-        for error in _unserved(context.project, names):
+        for error in _missing_workers(context.project, names):
             on_failure(error)
         for name in names:
             try:
@@ -120,11 +116,11 @@ class Copies:
             world.check_running()
 
     async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:
-        from pie_scene.play.action_providers import CopyPerformer
+        from pie_scene.play.action_providers import CopyActions
 
         try:
             async with background() as nursery:
-                nursery.start_soon(CopyPerformer(world).serve, self._stage.context, offered.set)
+                nursery.start_soon(CopyActions(world).serve, self._state.context, offered.set)
                 await world.ended.wait()
         finally:
             offered.set()
@@ -137,11 +133,11 @@ class Copies:
                 return
             log.exception("A frame failed.")
             cause = error.message.rstrip(".") if isinstance(error, PieError) else f"a frame failed with {error!r}"
-            self.notify(f'The world "{world.name}" has ended: {cause}.')
+            self._state.notify(f'The world "{world.name}" has ended: {cause}.')
             self.close(world, cause)
 
 
-def _unserved(project: Path, entering: list[str]) -> Iterator[PieError]:
+def _missing_workers(project: Path, entering: list[str]) -> Iterator[PieError]:
     """For the parts of the project's game that nothing will run."""
     parts = (
         (MODS_FOLDER, scripts_in(project / MODS_FOLDER), "script", "mods_enter_world"),

@@ -1,21 +1,22 @@
-"""What the sensors need of a world that an engine has, asked for through the scene's own tools."""
+"""Distance and sight in a world that an engine has, found through the scene's own tools."""
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.trees import ANSWER_SECONDS, ActionResult
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionResult, ActionStart
 from pie_contracts.world.scene import Inspected, RayHit
-from pie_host_game.actions.catalog import CanSee, Distance
+from pie_host_game.actions.catalog import CanSee, Distance, arguments_of
 from pie_host_game.actions.sensors import sense
 from pie_host_game.poses import Poses
-from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_sdk import Client
 
 
-class EngineView:
-    """Good for one batch of actions, which share what it has read and the time in which they must be answered."""
+class EngineSensors:
+    """Answers one batch of actions, which share what it has read and one deadline."""
 
     def __init__(self, client: Client, engine: EngineInfo) -> None:
         self._client = client
@@ -24,7 +25,19 @@ class EngineView:
         self._ids: dict[str, str] = {}
         self._objects: dict[str, SceneObject] = {}
 
-    async def sense(self, run: int, args: Distance | CanSee) -> ActionResult:
+    async def answer(self, start: ActionStart) -> ActionResult:
+        title = self._engine.title
+        try:
+            if isinstance(args := arguments_of(start), Distance | CanSee):
+                return await self._sense(start.id, args)
+            error = f'{title} has the world "{self._engine.world}", and has not registered {start.action}.'
+        except PieError as failure:
+            error = failure.message
+        except (ValidationError, HierarchyError) as fault:  # An engine's fault must not take this worker down.
+            error = f"{title} gave an answer that cannot be used. Run `piehost doctor --scene`. {fault}"
+        return ActionResult(id=start.id, status="failure", error=error)
+
+    async def _sense(self, run: int, args: Distance | CanSee) -> ActionResult:
         with trio.move_on_at(self._deadline):
             subject = await self._read(args.object)
             target = await self._read(args.target) if isinstance(args.target, str) else args.target

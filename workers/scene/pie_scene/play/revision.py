@@ -18,7 +18,7 @@ _FOLDERS = (MODS_FOLDER, TREES_FOLDER, PREFABS, PLAYTESTS_FOLDER)
 
 
 class Revisions:
-    """A level or a file is hashed again only once it has changed."""
+    """Hashes a level with the game's files. Each is hashed again only once it has changed."""
 
     def __init__(self, project: Path) -> None:
         self._project = project

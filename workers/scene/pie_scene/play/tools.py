@@ -35,12 +35,11 @@ from pie_contracts.world.watch import SceneUpdate, WatchScene
 from pie_host_game.game import state_hash
 from pie_host_game.runtime import use_runtime
 from pie_host_process.tasks import background
-from pie_scene.assets.meshes import lost_model
 from pie_scene.play.copies import Copies
 from pie_scene.play.revision import Revisions
 from pie_scene.play.viewers import Viewers
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
-from pie_scene.state import Stage
+from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
 
 log = logging.getLogger(__name__)
@@ -51,20 +50,22 @@ _RESTART_SECONDS = 0.1
 
 
 class PlayTools:
-    _stage: Stage
+    """Starts, steps and stops games, and serves the frame protocol and the viewers."""
+
+    _state: WorkerState
     _copies: Copies
     _authored: AuthoredWorld
     _viewers: Viewers
     _revisions: Revisions
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
+    async def lifespan(self, state: WorkerState) -> AsyncIterator[None]:
         async with background() as nursery:
-            self._stage, self._copies = stage, Copies(stage, nursery)
-            self._authored = AuthoredWorld(lambda: stage.level_name)
-            self._viewers = Viewers(stage, lambda call: self._world(call).info().level)
-            self._revisions = Revisions(stage.context.project)
-            nursery.start_soon(_serve_actions, stage)
+            self._state, self._copies = state, Copies(state, nursery)
+            self._authored = AuthoredWorld(lambda: state.level.name)
+            self._viewers = Viewers(state)
+            self._revisions = Revisions(state.project)
+            nursery.start_soon(_serve_actions, state)
             try:
                 yield
             finally:
@@ -84,37 +85,37 @@ class PlayTools:
         if world and world.clock.stepped and not args.paused and args.seed is None:
             world.resume()
             copies.announce(WORLD_RESUMED, world)
-            return _state(world, f"Resumed the paused game at frame {world.clock.frame}.")
+            return _state_of(world, f"Resumed the paused game at frame {world.clock.frame}.")
         lead = "Restarted" if world else "Started"
         seed = secrets.randbits(31) if args.seed is None else args.seed
-        level = self._stage.level_of(call.stamp)
+        level = self._state.level_of(call.stamp)
         world = copies.open(PLAY, await level.scene(), level.name, seed)
         failures: list[PieError] = []
         try:
-            await copies.let_in(world, call, failures.append)
+            await copies.admit_workers(world, call, failures.append)
         except BaseException:
             copies.close(world, "play_start was interrupted")
             raise
         for failure in failures:
-            copies.notify(failure.message)
+            self._state.notify(failure.message)
         if not args.paused:
             world.resume()
             copies.announce(WORLD_RESUMED, world)
-        state = _state(world, f"{lead} the game from the level{', paused' if args.paused else ''}.")
-        state.notices = [*(state.notices or ()), *(failure.message for failure in failures)] or None
-        return state
+        result = _state_of(world, f"{lead} the game from the level{', paused' if args.paused else ''}.")
+        result.notices = [*(result.notices or ()), *(failure.message for failure in failures)] or None
+        return result
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def play_pause(self, args: InPlay, call: Call) -> WorldState:
         """Pause the running game. play_start resumes it."""
         world = self._paused(call)
-        return _state(world, f"Paused at frame {world.clock.frame}.")
+        return _state_of(world, f"Paused at frame {world.clock.frame}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS, playtest_safe=True)
     async def play_step(self, args: StepPlay, call: Call) -> WorldState:
         """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
         if call.stamp.world != AUTHORED and not args.world:
-            message = "A frame waits for the code that runs in it, which so cannot step it. Use ctx.waitFrames."
+            message = "play_step cannot be called from inside a frame. Use ctx.waitFrames."
             raise PieError(ErrorCode.FORBIDDEN, message)
         world = self._paused(call)
         try:
@@ -123,7 +124,7 @@ class PlayTools:
             if world.clock.stepped and self._copies.running.get(PLAY) is world:
                 self._copies.announce(WORLD_PAUSED, world)  # Viewers show the frame at which it rests.
         how = "Stepped to" if world.clock.stepped else "The game was resumed at"
-        return _state(world, f"{how} frame {world.clock.frame}.")
+        return _state_of(world, f"{how} frame {world.clock.frame}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def play_stop(self, args: InPlay, call: Call) -> WorldState:
@@ -131,28 +132,28 @@ class PlayTools:
         _only_play(call)
         world = self._copy(call)
         self._copies.close(world, "it was stopped")
-        return _state(world, f"Stopped the game at frame {world.clock.frame}.")
+        return _state_of(world, f"Stopped the game at frame {world.clock.frame}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def play_input(self, args: PressKeys, call: Call) -> WorldState:
         """Press and release keys in the running game. They arrive with its next frame."""
         world = self._copy(call)
         world.game.keyboard.press(args.down, args.up, args.tap)
-        return _state(world, f"The keys arrive in frame {world.clock.frame + 1}.")
+        return _state_of(world, f"The keys arrive in frame {world.clock.frame + 1}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False, read_only=True)
     async def world_info(self, args: GetWorldInfo, call: Call) -> WorldState:
         """A world's level, seed and frame, whether it is paused, and a hash of the state of its objects."""
         world = self._world(call)
-        hashed = state_hash(await self._stage.world(call).scene()) if args.hash else None
-        state = _state(world, f'The world "{world.name}" is at frame {world.clock.frame}.')
-        state.state_hash, state.level = hashed, self._info(call).level
-        return state
+        hashed = state_hash(await self._state.world(call).scene()) if args.hash else None
+        result = _state_of(world, f'The world "{world.name}" is at frame {world.clock.frame}.')
+        result.state_hash, result.level = hashed, self._info(call).level
+        return result
 
     @tool(category=Category.DEBUGGING, primary=False, playtest_safe=True)
     async def scene_runtime(self, args: UseRuntime, call: Call) -> RuntimeValue:
         """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
-        world, scene = self._world(call), await self._stage.world(call).scene()
+        world, scene = self._world(call), await self._state.world(call).scene()
         game = world.game if isinstance(world, CopiedWorld) else None
         return RuntimeValue(world=world.name, value=use_runtime(args, self._info(call), scene, game))
 
@@ -164,16 +165,16 @@ class PlayTools:
             raise error
 
         await self._copies.check_no_engine(call.name, AUTHORED)
-        level = self._stage.level_of(call.stamp)
+        level = self._state.level_of(call.stamp)
         world = self._copies.open(
             f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}", await level.scene(), level.name, args.seed
         )
         try:
-            await self._copies.let_in(world, call, fail)
+            await self._copies.admit_workers(world, call, fail)
             call.progress(data=world.info().wire())
             await world.until_ended()
         finally:
-            self._copies.close(world, "its owner is done with it")
+            self._copies.close(world, "its playtest is over")
 
     @tool(kind="rpc")
     async def scene_world_fail(self, args: FailWorld, call: Call) -> None:
@@ -188,13 +189,13 @@ class PlayTools:
         world = self._copy(call)
         missing = world.game.missing.never_found() if world.game.missing else []
         failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
-        failure = failure or lost_model(await world.scene(), self._stage.context.project, world.game.geometry)
+        failure = failure or self._state.geometry.lost_model(await world.scene(), or_broken=True)
         return WorldReview(failure=failure, warnings=list(world.game.notices))
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def scene_game_revision(self, args: InLevel, call: Call) -> GameRevision:
         """A level's name, and a hash of it and of the game's files. A verdict with another hash is old."""
-        level = self._stage.level_of(call.stamp)
+        level = self._state.level_of(call.stamp)
         return GameRevision(level=level.name, revision=await self._revisions.of(await level.scene()))
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
@@ -224,11 +225,11 @@ class PlayTools:
         """The levels share one clock, which knows only the name of the open one."""
         info = self._world(call).info()
         if call.stamp.world == AUTHORED:
-            info.level = self._stage.level_of(call.stamp).name
+            info.level = self._state.level_of(call.stamp).name
         return info
 
     def _copy(self, call: Call) -> CopiedWorld:
-        return self._stage.copy(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
+        return self._state.copy(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
 
     def _paused(self, call: Call) -> CopiedWorld:
         world = self._copy(call)
@@ -238,13 +239,13 @@ class PlayTools:
         return world
 
 
-async def _serve_actions(stage: Stage) -> None:
-    """The import would hold up a restart, and the calls that have been waiting for it, so those go first."""
+async def _serve_actions(state: WorkerState) -> None:
+    """It waits a moment, so that its slow import holds up neither a restart nor the calls that waited for one."""
     try:
         await trio.sleep(_RESTART_SECONDS)
-        from pie_scene.play.action_providers import LevelPerformer
+        from pie_scene.play.action_providers import LevelActions
 
-        await LevelPerformer(stage).serve()
+        await LevelActions(state).serve()
     except PieError as error:
         log.warning("Trees in the authored world have no scene actions. %s", error.message)
 
@@ -255,6 +256,6 @@ def _only_play(call: Call) -> None:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}. A playtest's copy is moved by play_step.")
 
 
-def _state(world: ClockedWorld, summary: str) -> WorldState:
+def _state_of(world: ClockedWorld, summary: str) -> WorldState:
     held = world.game.keyboard.held_after_queue() if isinstance(world, CopiedWorld) else None
     return WorldState(**dict(world.info()), summary=summary, held=held)

@@ -1,8 +1,7 @@
-"""Telling viewers what has changed. Objects are immutable, so comparing finds it, and edits keep no log."""
+"""Telling viewers what has changed."""
 
 import secrets
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import trio
@@ -11,21 +10,24 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.components import Components
 from pie_contracts.world.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
 from pie_host_world.scene import Scene, SceneObject
-from pie_scene.state import Stage, World
+from pie_scene.levels.level import Level
+from pie_scene.state import WorkerState, World
 from pie_sdk import Call
 
 _MAX_VIEWERS = 16
 _SETTLE_SECONDS = 0.03
 _LOOK_AGAIN_SECONDS = 1.0
 """Nothing announces a change to the level's file."""
-_REST = 3
+_REST_FACTOR = 3
 """A viewer waits this many times as long as its last reply took, so that the game and edits keep most of the time."""
-_PLACES = 4
+_DIGITS = 4
 _MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded"))
 
 
 @dataclass
 class _Viewer:
+    """What one viewer has been sent."""
+
     world: str
     level: str
     has: dict[str, SceneObject] = field(default_factory=dict)
@@ -51,31 +53,33 @@ class _Viewer:
             if not (old and _alike(old, item, in_game=self.world != AUTHORED)):
                 update.objects.append(WatchedObject.model_validate(item.__dict__))
             elif _pose(old) != (pose := _pose(item)):
-                update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _PLACES) for each in pose]
+                update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _DIGITS) for each in pose]
         self.due, update.more = due, bool(due)
         if not due:
             update.removed = list(has.keys() - objects.keys())
             for key in update.removed:
                 del has[key]
-        self.rested_at = trio.current_time() + _REST * (trio.current_time() - began)
+        self.rested_at = trio.current_time() + _REST_FACTOR * (trio.current_time() - began)
         return update
 
 
 class Viewers:
-    def __init__(self, stage: Stage, level_name: Callable[[Call], str]) -> None:
-        self._stage = stage
-        self._level_name = level_name
+    """Serves `scene_watch`. Objects are immutable, so comparing them finds what has changed, and edits keep no log."""
+
+    def __init__(self, state: WorkerState) -> None:
+        self._state = state
         self._by_cursor: dict[str | None, _Viewer] = {}
 
     async def watch(self, request: WatchScene, call: Call) -> SceneUpdate:
         """A viewer whose call fails or is cancelled is forgotten."""
         known = self._by_cursor.pop(request.cursor, None)
-        deadline, patience = trio.current_time() + request.wait_seconds, _SETTLE_SECONDS
+        deadline, max_wait = trio.current_time() + request.wait_seconds, _SETTLE_SECONDS
         while True:
             if known and not known.due:
-                patience = await self._pause(known, call, deadline, patience)
-            world, level = call.stamp.world, self._level_name(call)
-            scene = await self._watched(call).scene()
+                max_wait = await self._pause(known, call, deadline, max_wait)
+            watched = self._watched(call)
+            world, level = call.stamp.world, watched.name if isinstance(watched, Level) else watched.info().level
+            scene = await watched.scene()
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
             awaited, update = not same or bool(viewer.due), viewer.catch_up(scene)
@@ -89,9 +93,9 @@ class Viewers:
 
     def _watched(self, call: Call) -> World:
         """A viewer follows whichever level is open."""
-        return self._stage.level if call.stamp.world == AUTHORED else self._stage.world(call)
+        return self._state.level if call.stamp.world == AUTHORED else self._state.world(call)
 
-    async def _pause(self, viewer: _Viewer, call: Call, deadline: float, patience: float) -> float:
+    async def _pause(self, viewer: _Viewer, call: Call, deadline: float, max_wait: float) -> float:
         """Until it is worth looking. Returns how long to wait the next time.
 
         A live game is always seen just after its physics, or a camera that a mod moves would judder. When no frame
@@ -99,7 +103,7 @@ class Viewers:
         """
         with trio.move_on_at(deadline):
             await trio.sleep_until(viewer.rested_at)
-            with trio.move_on_after(patience):
+            with trio.move_on_after(max_wait):
                 await self._watched(call).changed.next()
                 return _SETTLE_SECONDS
         return _LOOK_AGAIN_SECONDS
@@ -115,13 +119,17 @@ def _alike(old: SceneObject, new: SceneObject, *, in_game: bool) -> bool:
         return False
     if old.components is new.components:
         return True
-    return _at_rest(old.components) == _at_rest(new.components) if in_game else old.components == new.components
+    return (
+        _without_motion(old.components) == _without_motion(new.components)
+        if in_game
+        else old.components == new.components
+    )
 
 
 def _facts(item: SceneObject) -> object:
     return item.name, item.order, item.parent, item.active, item.layer, item.tags
 
 
-def _at_rest(has: Components) -> object:
+def _without_motion(has: Components) -> object:
     movers = {"rigid_body": has.rigid_body, "character_controller": has.character_controller}
     return has.__dict__ | {name: mover.__dict__ | _MOTION for name, mover in movers.items() if mover}

@@ -23,14 +23,16 @@ from pie_sdk import Call
 R = TypeVar("R", bound=SceneResult)
 
 _STEP_SECONDS = 1 / FRAMES_A_SECOND
-_MAX_ARREARS_SECONDS = 0.1
+_MAX_LAG_SECONDS = 0.1
 """A live game that falls further behind slows down, and does not try to catch up."""
-_BREATH_SECONDS = 0.002
+_YIELD_SECONDS = 0.002
 """How long frames may hold the event loop, and how long a live game that is behind leaves it to others."""
 
 
 @dataclass(eq=False)
-class _Member:
+class _Participant:
+    """One that has joined a world's frames."""
+
     schedule: Schedule
     watch: WatchList = field(default_factory=WatchList)
     last: Frame | None = None
@@ -40,27 +42,35 @@ class _Member:
 
 
 class ClockedWorld(ABC):
-    def __init__(self, name: str, *, stepped: bool) -> None:
-        self.name = name
+    """A world with frames, which serves the calls of their participants."""
+
+    def __init__(self, name: str, level_name: Callable[[], str], seed: int | None, *, stepped: bool) -> None:
+        self.name, self._level_name, self._seed = name, level_name, seed
+        self.on_loss: Callable[[str], None] = lambda _part: None
+        """Called when a participant that ran a part of the game has left."""
         self.clock = FrameClock(stepped=stepped)
-        self._members: dict[str, _Member] = {}
+        self._members: dict[str, _Participant] = {}
         self.ended = trio.Event()
         self._cause = ""
 
-    @abstractmethod
-    def info(self) -> WorldInfo: ...
+    def info(self) -> WorldInfo:
+        self._catch_up()
+        level, frame, stepped = self._level_name(), self.clock.frame, self.clock.stepped
+        return WorldInfo(
+            world=self.name, level=level, seed=self._seed, frame=frame, time=frame / FRAMES_A_SECOND, stepped=stepped
+        )
 
     async def join(self, request: JoinFrames, on_joined: Callable[[WorldInfo], None]) -> NoReturn:
         if request.participant in self._members:
             raise PieError(ErrorCode.NAME_TAKEN, f'"{request.participant}" has already joined "{self.name}".')
         info = self.info()
-        self._members[request.participant] = _Member(self.clock.join(request.order, events=request.events))
+        self._members[request.participant] = _Participant(self.clock.join(request.order, events=request.events))
         try:
             on_joined(info)
             await self.until_ended()
         finally:
             if request.part and not self.ended.is_set():
-                self._lose(request.part)
+                self.on_loss(request.part)
             member = self._members.pop(request.participant)
             self._forget(member)
             member.changes.announce()
@@ -78,13 +88,13 @@ class ClockedWorld(ABC):
         self._pass_turn()
         try:
             while not self._has_turn(schedule):
-                await self._something_changes(member)
+                await self._wait_for_change(member)
                 self._member(request.participant)
                 if member.waiter is not request:
                     raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
             events, clock = self.clock.take(schedule), self.clock
             member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events)
-            self._add_news(member, member.last)
+            self._add_poses(member, member.last)
             return member.last
         finally:
             if member.waiter is request:
@@ -113,7 +123,7 @@ class ClockedWorld(ABC):
     def _gone(self) -> PieError:
         return PieError(WORLD_ENDED, f'The world "{self.name}" has ended: {self._cause}.')
 
-    def _member(self, participant: str) -> _Member:
+    def _member(self, participant: str) -> _Participant:
         self.check_running()
         if participant not in self._members:
             cause = "It has left, or the world that it joined has ended"
@@ -129,75 +139,55 @@ class ClockedWorld(ABC):
             if self.clock.is_turn_of(member.schedule):
                 member.changes.announce()
 
-    def _describe(self, level: str, seed: int | None) -> WorldInfo:
-        frame, stepped = self.clock.frame, self.clock.stepped
-        return WorldInfo(
-            world=self.name, level=level, seed=seed, frame=frame, time=frame / FRAMES_A_SECOND, stepped=stepped
-        )
-
-    def _forget(self, member: _Member) -> None:
+    def _forget(self, member: _Participant) -> None:
         self.clock.leave(member.schedule)
 
-    def _lose(self, part: str) -> None:  # noqa: B027
-        """A participant that ran this part of the game has left."""
-
     def _catch_up(self) -> None:  # noqa: B027
-        """For a clock that nothing drives."""
+        """Bring the clock up to date, in a world that has no task to drive it."""
 
-    async def _something_changes(self, member: _Member) -> None:
+    async def _wait_for_change(self, member: _Participant) -> None:
         await member.changes.next()
 
-    def _add_news(self, member: _Member, frame: Frame) -> None:  # noqa: B027
-        """Of the objects that it watches."""
+    def _add_poses(self, member: _Participant, frame: Frame) -> None:  # noqa: B027
+        """Tell it what has changed in the objects that it watches."""
 
     @abstractmethod
-    def _receive(self, member: _Member, request: NextFrame) -> None: ...
+    def _receive(self, member: _Participant, request: NextFrame) -> None: ...
 
 
 class AuthoredWorld(ClockedWorld):
-    """Nothing happens in its frames, so its clock is read off the wall, and only those who wait keep a timer."""
+    """The level's frames. Nothing happens in them, so they are read off the time, and only a waiter keeps a timer."""
 
     def __init__(self, level_name: Callable[[], str]) -> None:
-        super().__init__(AUTHORED, stepped=False)
-        self._level_name = level_name
+        super().__init__(AUTHORED, level_name, None, stepped=False)
         self._zero = trio.current_time()
-
-    def info(self) -> WorldInfo:
-        self._catch_up()
-        return self._describe(self._level_name(), None)
 
     def _catch_up(self) -> None:
         self.clock.begin(int((trio.current_time() - self._zero) * FRAMES_A_SECOND + 1e-6))
 
-    async def _something_changes(self, member: _Member) -> None:
+    async def _wait_for_change(self, member: _Participant) -> None:
         with trio.move_on_at(self._zero + member.schedule.wanted * _STEP_SECONDS):
             await member.changes.next()
 
-    def _receive(self, member: _Member, request: NextFrame) -> None:
+    def _receive(self, member: _Participant, request: NextFrame) -> None:
         if request.watch or request.poses:
             advice = "Change the level with scene_object_edit, or start a copy with play_start"
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`watch` and `poses` are for copies only. {advice}.")
 
 
 class CopiedWorld(ClockedWorld):
-    """It starts stepped, at frame 0."""
+    """A running game, with the task that drives its frames. It starts stepped, at frame 0."""
 
     def __init__(self, game: Game, level: str, seed: int) -> None:
-        super().__init__(game.name, stepped=True)
+        super().__init__(game.name, lambda: level, seed, stepped=True)
         self.game = game
         self.changed = Changes()
+        """Announced after each edit and each frame."""
         self.failure: Failure | None = None
-        self.on_loss: Callable[[str], None] = lambda _part: None
-        """Hears of a part of the game that has stopped running."""
-        self._level = level
-        self._seed = seed
         self._goal = 0
         self._stepping = trio.Lock()
         self._changes = Changes()
         """For `run` and `step`."""
-
-    def info(self) -> WorldInfo:
-        return self._describe(self._level, self._seed)
 
     async def scene(self) -> Scene:
         return self.game.poses.flush()
@@ -256,7 +246,7 @@ class CopiedWorld(ClockedWorld):
             if not self.clock.stepped:
                 await self._run_live()
             elif self._may_step():
-                rest_at = trio.current_time() + _BREATH_SECONDS
+                rest_at = trio.current_time() + _YIELD_SECONDS
                 self._advance()
                 while self._may_step() and trio.current_time() < rest_at:
                     self._advance()
@@ -268,19 +258,16 @@ class CopiedWorld(ClockedWorld):
     async def _run_live(self) -> None:
         due = -math.inf
         while not (self.clock.stepped or self.ended.is_set()):
-            due = due if due > trio.current_time() - _MAX_ARREARS_SECONDS else trio.current_time()
+            due = due if due > trio.current_time() - _MAX_LAG_SECONDS else trio.current_time()
             self._advance()
             due += _STEP_SECONDS
-            await trio.sleep_until(max(due, trio.current_time() + _BREATH_SECONDS))
+            await trio.sleep_until(max(due, trio.current_time() + _YIELD_SECONDS))
 
     def _may_step(self) -> bool:
         return self.clock.frame < self._goal and self.clock.settled and not self.failure
 
     def _has_turn(self, schedule: Schedule) -> bool:
         return self.clock.is_turn_of(schedule) and not self.failure
-
-    def _lose(self, part: str) -> None:
-        self.on_loss(part)
 
     def _advance(self) -> None:
         frame = self.clock.frame + 1
@@ -294,15 +281,15 @@ class CopiedWorld(ClockedWorld):
         else:
             super()._pass_turn()
 
-    def _receive(self, member: _Member, request: NextFrame) -> None:
+    def _receive(self, member: _Participant, request: NextFrame) -> None:
         if request.watch or request.poses:
             self.game.pose(member.watch, request.watch or (), request.poses)
 
-    def _add_news(self, member: _Member, frame: Frame) -> None:
+    def _add_poses(self, member: _Participant, frame: Frame) -> None:
         frame.poses = self.game.poses.read(member.watch)
         if member.watch.edited:
             frame.edited = self.game.poses.read_edited(member.watch)
 
-    def _forget(self, member: _Member) -> None:
+    def _forget(self, member: _Participant) -> None:
         super()._forget(member)
         self.game.poses.watches.discard(member.watch)

@@ -11,32 +11,29 @@ from pie_contracts.agent.messages import Image, Text
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
 from pie_host_process.tasks import background
-from pie_host_project.files.journaled_writes import replaced_contents
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
-from pie_host_storage.atomic import writing
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.protocol import Drawn, DrawRequest
 from pie_scene.render.recent import RecentScreenshots
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
-from pie_scene.state import Stage
+from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 class ScreenshotTools:
-    _stage: Stage
+    """Takes screenshots, and saves those of any provider of the scene."""
+
+    _state: WorkerState
     _recent: RecentScreenshots
     _renderer: Renderer
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
-        self._stage, self._recent, self._renderer = (
-            stage,
-            RecentScreenshots(stage.context.state / "screenshots"),
-            Renderer(),
-        )
+    async def lifespan(self, state: WorkerState) -> AsyncIterator[None]:
+        self._state, self._renderer = state, Renderer()
+        self._recent = RecentScreenshots(state.context.state / "screenshots")
         async with background() as nursery:
             nursery.start_soon(self._renderer.run)
             yield
@@ -53,13 +50,13 @@ class ScreenshotTools:
         """See the scene, to check your work: through the first camera, unless `target` or `view` frames a view."""
         if args.path:
             self._destination(args.path)
-        world = self._stage.world(call)
+        world = self._state.world(call)
         scene = await world.scene()
         camera, target = _camera(scene, args), resolve(scene, args.target) if args.target else None
         camera_path = path_of(scene, camera) if camera else None
         viewpoint = f'through "{camera_path}"' if camera else _framing(scene, target, args)
         request = DrawRequest(
-            project=self._stage.context.project,
+            project=self._state.project,
             output=self._recent.new_path(),
             width=args.width,
             height=args.height,
@@ -97,17 +94,13 @@ class ScreenshotTools:
         """Copy a recent screenshot into the project. `scene_screenshot` calls this when it is given a `path`."""
         path = self._destination(args.path)
         picture = await trio.to_thread.run_sync(self._recent.read, args.name)
-        await confirm_write(self._stage.context.project, args.path, call)
+        await confirm_write(self._state.project, args.path, call)
         saved = SavedScreenshot(path=str(path))
-        async with self._stage.ledger.lock:
-            with writing(path):
-                before = await trio.to_thread.run_sync(replaced_contents, path, args.path)
-            self._stage.seen.check_output(call, path, before, picture, args.path)
-            await self._stage.ledger.land(call, path, before, picture, saved)
+        await self._state.write_file(call, path, args.path, picture, saved)
         return saved
 
     def _destination(self, given: str) -> Path:
-        path = resolve_inside(self._stage.context.project, given)
+        path = resolve_inside(self._state.project, given)
         if path.suffix.lower() != ".png":
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given[:200]}" must end in .png.')
         return path
@@ -130,8 +123,7 @@ def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'camera: "{item.name}" has no camera component. {advice}')
         return item
     enabled = (item for item in scene.objects.values() if (lens := item.components.camera) and lens.enabled)
-    working = (item for item in enabled if all(each.active for each in scene.lineage(item)))
-    return min(working, key=lambda item: item.rank, default=None)
+    return min(filter(scene.is_active, enabled), key=lambda item: item.rank, default=None)
 
 
 def _framing(scene: Scene, target: SceneObject | None, args: TakeScreenshot) -> str:

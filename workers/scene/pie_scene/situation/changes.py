@@ -9,7 +9,7 @@ from pie_contracts.world.components import ComponentName
 from pie_host_world.names import path_of
 from pie_host_world.scene import ObjectChange, Scene, SceneObject
 from pie_host_world.summaries import describe, values
-from pie_scene.situation.outline import shown
+from pie_scene.situation.outline import one_line
 
 MAX_FOLLOWED = 2_000
 """If others have changed more objects than this, the agent gets a new outline instead."""
@@ -22,7 +22,7 @@ Fields = dict[str, object]
 
 
 class OthersChanges:
-    """Give it every change in order. It keeps each object that others touched as the agent believes it to be."""
+    """The objects that others have touched, each as the agent believes it to be. Give it every change in order."""
 
     def __init__(self) -> None:
         self.believed: dict[str, Fields | None] = {}
@@ -60,11 +60,11 @@ class OthersChanges:
                 )
                 yield f"- Added {describe(scene, item)}{inside} (id {key})"
             elif believed and believed["parent"] not in deleted:
-                yield f'- Deleted "{shown(str(believed["name"]))}" (id {key})'
+                yield f'- Deleted "{one_line(str(believed["name"]))}" (id {key})'
 
 
 def clipped(line: str) -> str:
-    return shown(line, _MAX_LINE)
+    return one_line(line, _MAX_LINE)
 
 
 def _fields(item: SceneObject) -> Fields:

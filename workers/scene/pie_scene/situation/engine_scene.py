@@ -27,6 +27,8 @@ _MAX_CONFLICTS = 10
 
 @dataclass(frozen=True)
 class EngineScene:
+    """One reading of an engine's scene."""
+
     scene: Scene
     """Its oldest `MAX_READ` objects."""
     total: int

@@ -23,7 +23,7 @@ _NUMBERING = re.compile(r"(?<=\D)[ _.(#-]*\d[\d _.)-]*$")
 _PLAIN = ("mesh", "material", "source", "skin")
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     """One object, or many siblings that are named alike."""
 
     items: list[SceneObject]
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
     """How many objects are under them."""
 
 
-def entries_of(scene: Scene) -> list[Entry]:
+def entries_of(scene: Scene) -> list[OutlineEntry]:
     """The top level, and then children for as long as there are few lines: first those of groups with tagged ones."""
     entries = _grouped(scene, None)
     done = 0
@@ -45,13 +45,13 @@ def entries_of(scene: Scene) -> list[Entry]:
     return entries
 
 
-def measurable(entries: Sequence[Entry]) -> list[SceneObject]:
+def measurable(entries: Sequence[OutlineEntry]) -> list[SceneObject]:
     """The objects whose bounds the outline can use."""
     singles = (entry for entry in entries[:_MAX_ENTRIES] if len(entry.items) == 1)
     return [entry.items[0] for entry in singles if entry.below <= _MAX_MEASURED]
 
 
-def outline(scene: Scene, entries: Sequence[Entry], bounds: Mapping[str, Bounds | None]) -> list[str]:
+def outline(scene: Scene, entries: Sequence[OutlineEntry], bounds: Mapping[str, Bounds | None]) -> list[str]:
     if not entries:
         return []
     space, room = WorldSpace(scene), _MAX_BYTES
@@ -72,7 +72,7 @@ def outline(scene: Scene, entries: Sequence[Entry], bounds: Mapping[str, Bounds 
     return lines
 
 
-def shown(name: str, length: int = _MAX_NAME) -> str:
+def one_line(name: str, length: int = _MAX_NAME) -> str:
     """A name on one short line. It may come from an imported file, so it must not pass for the host's own words."""
     line = " ".join(name.split()).replace("<", "‹")  # noqa: RUF001
     return line if len(line) <= length else f"{line[: length - 1]}…"
@@ -88,12 +88,12 @@ def brief_list(parts: Iterable[str], total: int) -> str:
     return ", ".join([*kept, f"{total - len(kept):,} more"] if total > len(kept) else kept)
 
 
-def _grouped(scene: Scene, parent: str | None) -> list[Entry]:
+def _grouped(scene: Scene, parent: str | None) -> list[OutlineEntry]:
     alike: dict[str, list[SceneObject]] = {}
     for item in scene.children(parent):
         alike.setdefault(_NUMBERING.sub("", item.name), []).append(item)
     return [
-        Entry(part, stem, _count_below(scene, part))
+        OutlineEntry(part, stem, _count_below(scene, part))
         for stem, items in alike.items()
         for part in ([items] if len(items) > _FEW else [[item] for item in items])
     ]
@@ -106,14 +106,14 @@ def _count_below(scene: Scene, items: list[SceneObject]) -> int:
     return len(keys) - len(items)
 
 
-def _label(scene: Scene, entry: Entry) -> str:
+def _label(scene: Scene, entry: OutlineEntry) -> str:
     first, *others = entry.items
-    name = f"{shown(entry.stem)}* x{len(entry.items):,}" if others else shown(first.name)
-    above = [shown(each.name) for each in scene.lineage(first)][:0:-1]
+    name = f"{one_line(entry.stem)}* x{len(entry.items):,}" if others else one_line(first.name)
+    above = [one_line(each.name) for each in scene.lineage(first)][:0:-1]
     return "/".join([*above, name])
 
 
-def _line(scene: Scene, space: WorldSpace, entry: Entry, bounds: Mapping[str, Bounds | None]) -> str:
+def _line(scene: Scene, space: WorldSpace, entry: OutlineEntry, bounds: Mapping[str, Bounds | None]) -> str:
     first, *others = entry.items
     parts = [_label(scene, entry)]
     if others:
@@ -129,7 +129,7 @@ def _line(scene: Scene, space: WorldSpace, entry: Entry, bounds: Mapping[str, Bo
         parts += ["x".join(map(_number, box.size))] if box else []
         parts += [name for name in _names(first.components) if name not in _PLAIN]
         parts += [] if first.active else ["inactive"]
-    parts += [f"#{shown(tag)}" for tag in first.tags[:_FEW] if all(tag in each.tags for each in others)]
+    parts += [f"#{one_line(tag)}" for tag in first.tags[:_FEW] if all(tag in each.tags for each in others)]
     return " ".join(parts) + (f", {entry.below:,} inside" if entry.below else "")
 
 
@@ -146,7 +146,7 @@ def _kinds(scene: Scene) -> Counter[str]:
 
 
 def _tally(counts: Counter[str]) -> str:
-    return brief_list((f"{shown(name)} x{number:,}" for name, number in counts.most_common()), len(counts))
+    return brief_list((f"{one_line(name)} x{number:,}" for name, number in counts.most_common()), len(counts))
 
 
 def _vector(values: Iterable[float]) -> str:

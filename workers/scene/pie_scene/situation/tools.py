@@ -16,14 +16,13 @@ from pie_contracts.wording import counted
 from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import Record
 from pie_host_world.scene import Scene
-from pie_scene.engines import engine_in
-from pie_scene.levels.level import Level, Reload
+from pie_scene.levels.level import Level
 from pie_scene.levels.records import change_of, lines_in
+from pie_scene.levels.reloads import Reload
 from pie_scene.situation.changes import MAX_FOLLOWED, OthersChanges
 from pie_scene.situation.engine_scene import MAX_READ, EngineScene, changed_by_others, measure, read_scene
-from pie_scene.situation.outline import brief_list, entries_of, measurable, outline, shown
-from pie_scene.spatial import bounds_of
-from pie_scene.state import Stage
+from pie_scene.situation.outline import brief_list, entries_of, measurable, one_line, outline
+from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
 
 _KEPT_READINGS = 16
@@ -44,11 +43,13 @@ class _Cursor(Model):
 
 
 class SituationTools:
-    _stage: Stage
+    """Answers the hook with an outline of the scene, or with what others have changed since the last answer."""
+
+    _state: WorkerState
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, stage: Stage) -> AsyncIterator[None]:
-        self._stage = stage
+    async def lifespan(self, state: WorkerState) -> AsyncIterator[None]:
+        self._state = state
         self._readings: dict[str | None, EngineScene] = {}
         yield
 
@@ -59,46 +60,47 @@ class SituationTools:
             told = _Cursor.model_validate_json(args.cursor or "")
         except ValidationError:
             told = _Cursor(source="")
-        engine = await engine_in(self._stage.context, call.stamp.world)
+        engine = await self._state.engine_in(call.stamp.world)
         if call.stamp.world != AUTHORED and told.source == call.stamp.world:  # A game changes with every frame.
             lines, cursor = list[str](), told
         elif engine:
             lines, cursor = await self._of_engine(engine, told, call.stamp)
         elif call.stamp.world != AUTHORED:
-            scene = (await self._stage.world(call).scene()).copy()
+            scene = (await self._state.world(call).scene()).copy()
             lines = [f"You are in the running game, which has {_size(scene)} now.", *await self._outline(scene)]
             cursor = _Cursor(source=call.stamp.world)
         else:
-            lines, cursor = await self._of_level(self._stage.level_of(call.stamp), told, call.stamp)
+            lines, cursor = await self._of_level(self._state.level_of(call.stamp), told, call.stamp)
         return SituationAnswer(text="\n".join(["<scene>", *lines, "</scene>"]) if lines else "", cursor=to_json(cursor))
 
     async def _of_level(self, level: Level, told: _Cursor, stamp: Stamp) -> tuple[list[str], _Cursor]:
-        stage = self._stage
+        state = self._state
         try:
             scene = await level.scene()
         except PieError as error:
             cursor = _Cursor(source=f"unreadable {level.name}")
             cause = f" {error.message}" if stamp.role == OWNER else ""  # It names files.
             return [] if told == cursor else [f"The level cannot be read.{cause}"], cursor
-        cursor = _Cursor(source=f"level {level.name}", record=stage.levels.journal.last_number, reloads=level.reloads)
+        cursor = _Cursor(source=f"level {level.name}", record=state.journal.last_number, reloads=level.reloads.count)
         if told.source == cursor.source and (others := self._followed(level, told, stamp)):
             lines = others.lines(scene)
             return [_OTHERS, *lines] if lines else [], cursor
         now, size = "now " * bool(told.source), _size(scene)
         lead = [
             f'The built-in scene {now}has the level "{level.name}" open, with {size}.'
-            if level is stage.level
-            else f'You are working in the level "{level.name}", with {size}. The user has "{stage.level_name}" open.'
+            if level is state.level
+            else f'You are working in the level "{level.name}", with {size}. The user has "{state.level.name}" open.'
         ]
-        others_names = [name for name in stage.levels.names() if name != level.name]
-        for title, names in (("Other levels", others_names), ("Prefabs", stage.prefabs.shelf.names())):
-            lead += [f"{title}: {brief_list(map(shown, names), len(names))}."] if names and stamp.role == OWNER else []
-        lead += [f'The game is running, as the world "{PLAY}".'] if PLAY in stage.copies else []
+        others_names = [name for name in state.levels.names() if name != level.name]
+        for title, names in (("Other levels", others_names), ("Prefabs", state.prefabs.names())):
+            if names and stamp.role == OWNER:
+                lead.append(f"{title}: {brief_list(map(one_line, names), len(names))}.")
+        lead += [f'The game is running, as the world "{PLAY}".'] if PLAY in state.copies else []
         return [" ".join(lead), *await self._outline(scene.copy())], cursor
 
     def _followed(self, level: Level, told: _Cursor, stamp: Stamp) -> OthersChanges | None:
         """None if some of what has happened since is forgotten, or it is too much."""
-        journal, reloads = self._stage.levels.journal, level.reloads_after(told.reloads)
+        journal, reloads = self._state.journal, level.reloads.after(told.reloads)
         oldest = next((record.number for record in journal.records(after=told.record)), journal.last_number + 1)
         if reloads is None or oldest != told.record + 1:
             return None
@@ -121,12 +123,12 @@ class SituationTools:
         """Threads read the scene, so it must be a copy."""
         entries = await trio.to_thread.run_sync(entries_of, scene, abandon_on_cancel=True)
         items = measurable(entries)
-        boxes = await bounds_of(scene, items, self._stage.geometry)
+        boxes = await self._state.geometry.bounds_of(scene, items)
         bounds = {item.id: box for item, box in zip(items, boxes, strict=True)}
         return await trio.to_thread.run_sync(outline, scene, entries, bounds, abandon_on_cancel=True)
 
     async def _of_engine(self, engine: EngineInfo, told: _Cursor, stamp: Stamp) -> tuple[list[str], _Cursor]:
-        client, title = self._stage.context, shown(engine.title, 200)
+        client, title = self._state.context, one_line(engine.title, 200)
         if not engine.attached:
             cursor = _Cursor(source=f"away {title}")
             return [] if told == cursor else [f"{title} has the scene, and is not connected now."], cursor

@@ -1,0 +1,78 @@
+"""The meshes of the project's assets, for bounds, rays and physics."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import trio
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.errors import Failure
+from pie_contracts.world.scene import Bounds, CastRay, RayHit
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_storage.watching import Version, version_of
+from pie_host_world.bounds import BoundsQuery
+from pie_host_world.geometry import Geometry
+from pie_host_world.raycast import RayQuery
+from pie_host_world.scene import Scene, SceneObject
+
+if TYPE_CHECKING:  # The glTF code loads when it is first used, since a restart must be quick.
+    from pie_host_world.gltf.document import GltfDocument
+
+T = TypeVar("T")
+
+_KEPT_MODELS = 4
+_MAX_OBJECTS_WITHOUT_A_THREAD = 200
+
+
+class ProjectGeometry(Geometry):
+    """Geometry that reads the project's files. A query runs in a thread if it is large, or may have to read one."""
+
+    def __init__(self, project: Path) -> None:
+        super().__init__(self._model_at)
+        self._project = project
+        self._read_version = lru_cache(_KEPT_MODELS)(self._read)
+
+    async def bounds_of(self, scene: Scene, roots: Sequence[SceneObject]) -> list[Bounds | None]:
+        query = BoundsQuery(scene, roots)
+        return await self._run(query.run, query.objects)
+
+    async def cast_ray(self, scene: Scene, args: CastRay) -> RayHit:
+        query = RayQuery(scene, args)
+        return await self._run(query.run, query.objects)
+
+    def lost_model(self, scene: Scene, *, or_broken: bool = False) -> Failure | None:
+        """For the first model that an object shows, and whose file is missing."""
+        users: dict[str, list[SceneObject]] = {}
+        for item in scene.objects.values():
+            mesh, source = item.components.mesh, item.components.source
+            if source and mesh and not mesh.primitive:
+                users.setdefault(source.asset, []).append(item)
+        for asset, items in users.items():
+            if not version_of(self._project / asset) or (or_broken and not any(map(self.local_bounds, items))):
+                problem = f'"{items[0].name}" needs {asset}, which is missing or broken.'
+                return Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} Restore it, or import the model again.")
+        return None
+
+    async def _run(self, query: Callable[[Geometry], T], objects: Collection[SceneObject]) -> T:
+        if len(objects) <= _MAX_OBJECTS_WITHOUT_A_THREAD and not any(item.components.source for item in objects):
+            return query(self)
+        return await trio.to_thread.run_sync(query, self, abandon_on_cancel=True)
+
+    def _model_at(self, asset: str) -> "GltfDocument | None":
+        """A file that is missing or broken is tried again once it has changed."""
+        try:
+            path = resolve_inside(self._project, asset)
+        except PieError:
+            return None
+        return self._read_version(path, version) if (version := version_of(path)) else None
+
+    def _read(self, path: Path, _version: Version) -> "GltfDocument | None":
+        from pie_host_world.gltf.document import GltfError
+        from pie_scene.assets.reading import read_model
+
+        try:
+            return read_model(path, self._project)[0]
+        except (GltfError, PieError):
+            return None
