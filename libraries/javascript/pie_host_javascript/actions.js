@@ -1,6 +1,6 @@
 // Declarations that the api of a mod and of an extension both begin with.
 
-/** V8 alone has no AbortSignal. */
+/** An AbortSignal, which bare V8 lacks. */
 class Signal {
   aborted = false;
   reason = undefined;
@@ -25,6 +25,7 @@ class Signal {
   }
 }
 
+/** The actions that one mod or extension has registered. */
 class Actions {
   #registered = new Map();
 

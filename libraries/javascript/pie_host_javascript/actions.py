@@ -1,8 +1,9 @@
-"""Checking what `registerAction` was given."""
+"""The behavior-tree actions that mods and extensions declare with `registerAction`."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -12,8 +13,12 @@ from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import MAX_ACTIONS, ActionInfo, ActionResult, Name
 
+M = TypeVar("M", bound=Model)
+
 
 class DeclaredAction(Model):
+    """What `registerAction` was given, without its `execute`."""
+
     model_config = ConfigDict(extra="forbid")
 
     name: Name
@@ -25,27 +30,27 @@ class DeclaredAction(Model):
 
 @functools.cache
 def actions_source() -> str:
-    """It declares the classes `Signal` and `Actions`."""
+    """JavaScript that declares the classes `Signal` and `Actions`."""
     return Path(__file__).with_name("actions.js").read_text("utf-8")
 
 
-def checked_actions(given: list[JsonObject]) -> list[DeclaredAction]:
+def validate_actions(given: list[JsonObject]) -> list[DeclaredAction]:
     if len(given) > MAX_ACTIONS:
         raise PieError(ErrorCode.TOO_LARGE, f"It registers more than {MAX_ACTIONS:,} actions.")
-    return [_checked(fields) for fields in given]
+    return [_validate_action(fields) for fields in given]
 
 
-def offers(actions: Iterable[DeclaredAction]) -> dict[str | None, list[ActionInfo]]:
-    """By the tree that they are for. Each needs a lease of its own."""
+def actions_by_tree(actions: Iterable[DeclaredAction]) -> dict[str | None, list[ActionInfo]]:
+    """Grouped by the tree that they are for, or None for all trees. Each group needs a lease of its own."""
     grouped: dict[str | None, list[ActionInfo]] = {}
     for each in actions:
-        schema = _closed(each.parameters)
+        schema = _without_extra_properties(each.parameters)
         info = ActionInfo(name=each.name, description=each.description, input_schema=schema, long=each.long)
         grouped.setdefault(each.tree_id, []).append(info)
     return grouped
 
 
-def _closed(schema: JsonObject) -> JsonObject:
+def _without_extra_properties(schema: JsonObject) -> JsonObject:
     """JSON Schema lets a misspelled argument through, unless it is told not to."""
     is_plain = schema.get("properties") and schema.keys() <= {"type", "properties", "required", "title", "description"}
     return schema | {"additionalProperties": False} if is_plain else schema
@@ -60,17 +65,23 @@ def sendable(result: ActionResult) -> ActionResult:
     return result
 
 
-def _checked(fields: JsonObject) -> DeclaredAction:
-    import jsonschema_rs  # Code with no actions does not pay for it.
+def read_declaration(shape: type[M], fields: JsonObject, schema_of: Callable[[M], JsonObject]) -> M | str:
+    """A tool or an action that JavaScript has declared, or else a sentence that says what is wrong with it."""
+    import jsonschema_rs  # Code that declares nothing does not pay for it.
 
     try:
-        action = DeclaredAction.model_validate(fields)
-        pack(action)
-        jsonschema_rs.meta.validate({key: value for key, value in action.parameters.items() if key != "$schema"})
+        declared = shape.model_validate(fields)
+        pack(declared)
+        jsonschema_rs.meta.validate({key: value for key, value in schema_of(declared).items() if key != "$schema"})
     except ValidationError as error:
-        fault = explain(error)
+        return explain(error)
     except (ValueError, PieError) as error:
-        fault = f"Its parameters are not a JSON Schema: {str(error).splitlines()[0].rstrip('.')}."
-    else:
-        return action
-    raise PieError(ErrorCode.INVALID_CAPABILITY, f"The action {fields.get('name')!s:.128} is declared wrongly. {fault}")
+        return f"Its parameters are not a JSON Schema: {str(error).splitlines()[0].rstrip('.')}."
+    return declared
+
+
+def _validate_action(fields: JsonObject) -> DeclaredAction:
+    if isinstance(action := read_declaration(DeclaredAction, fields, lambda each: each.parameters), str):
+        message = f"The action {fields.get('name')!s:.128} is declared wrongly. {action}"
+        raise PieError(ErrorCode.INVALID_CAPABILITY, message)
+    return action

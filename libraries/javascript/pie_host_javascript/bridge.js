@@ -127,7 +127,7 @@
 
   function drain() {
     let written = 0;
-    promises.takeStirred();
+    promises.takeCreated();
     if (promises.unhandled.size) guarded(reportRejections);
     guarded(() => (written = beforeDrain()));
     let nextTimer = null;
@@ -166,17 +166,17 @@
   }
 
   function step(text, poseBytes, settle) {
-    const order = parse(text);
-    now = order.now ?? now;
-    for (const { id, value, error } of order.replies ?? []) {
+    const command = parse(text);
+    now = command.now ?? now;
+    for (const { id, value, error } of command.replies ?? []) {
       const asker = waiting.get(id);
       waiting.delete(id);
       if (error) asker?.reject(Object.assign(asker.error, error, { fromHost: true }));
       else asker?.resolve(guardedReply(value ?? null));
     }
-    if (order.handler) guarded(() => handlers.get(order.handler)(order.data, poseBytes / 8));
-    if (order.now !== undefined && timers.size) fireTimers();
-    return promises.takeStirred() || settle ? "" : drain();
+    if (command.handler) guarded(() => handlers.get(command.handler)(command.data, poseBytes / 8));
+    if (command.now !== undefined && timers.size) fireTimers();
+    return promises.takeCreated() || settle ? "" : drain();
   }
 
   /** From here on, the same seed and the same steps give the same numbers and the same dates. */

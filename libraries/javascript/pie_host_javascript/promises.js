@@ -17,10 +17,10 @@ const promises = (() => {
   /** The async functions that are under way, and that nothing waits for. */
   const unfinished = new Map();
   let ours = false;
-  let stirred = false;
+  let created = false;
 
   /** Use a promise without counting as its handler. */
-  function unseen(action) {
+  function unobserved(action) {
     const before = ours;
     ours = true;
     try {
@@ -33,10 +33,10 @@ const promises = (() => {
   function watched(promise) {
     if (seen.has(promise)) return promise;
     seen.add(promise);
-    stirred = true;
+    created = true;
     const fulfilled = () => unfinished.delete(promise);
     const rejected = (error) => (fulfilled(), handled.has(promise) || unhandled.set(promise, error));
-    unseen(() => then.call(promise, fulfilled, rejected));
+    unobserved(() => then.call(promise, fulfilled, rejected));
     return promise;
   }
 
@@ -70,7 +70,7 @@ const promises = (() => {
   });
   Native.resolve = function (value) {
     const kind = this === Watched ? Native : this;
-    return watched(value instanceof Native ? unseen(() => resolve.call(kind, value)) : resolve.call(kind, value));
+    return watched(value instanceof Native ? unobserved(() => resolve.call(kind, value)) : resolve.call(kind, value));
   };
   const asyncGenerator = Object.getPrototypeOf(async function* () {}).prototype;
   for (const [owner, name] of [[Array, "fromAsync"], ...["next", "return", "throw"].map((name) => [asyncGenerator, name])]) {
@@ -116,9 +116,9 @@ const promises = (() => {
     unhandled,
     unfinished,
     /** Whether a promise was made since the last time, so that promise jobs may be waiting. */
-    takeStirred() {
-      const was = stirred;
-      stirred = false;
+    takeCreated() {
+      const was = created;
+      created = false;
       return was;
     },
   };

@@ -1,4 +1,4 @@
-"""One JavaScript context, seen from its worker."""
+"""Sandboxes, as their worker sees them: one JavaScript context each, and the pool that keeps their processes."""
 
 import contextlib
 import os
@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import Failure
+from pie_contracts.errors import Failure, explain
 from pie_contracts.model import JsonObject
 from pie_host_process.child import CHECK_SECONDS, ChildFailedError, ChildProcess
 from pie_host_project.secrets.keys import without_keys
@@ -23,33 +23,41 @@ SCRIPT_MEMORY = "SCRIPT_MEMORY"
 SCRIPT_CRASHED = "SCRIPT_CRASHED"
 
 MAX_SANDBOXES = 32
-MAX_BYTES = 640 * 1024 * 1024
+MAX_MEMORY_BYTES = 640 * 1024 * 1024
 _MEMORY_SECONDS = 0.1
 _HOUSEKEEPING_SECONDS = 30
 _FROZEN_SECONDS = 10
-"""A process that has work, and neither reads it nor uses any CPU for so long, never will."""
-_IDLE = 2
-_IDLE_BYTES = 96 * 1024 * 1024
+"""A process that has work, and neither reads it nor uses any CPU for this long, counts as frozen."""
+_MAX_IDLE_BYTES = 96 * 1024 * 1024
 
 
-class Message(Model):
-    """From `__pie.request`, with an id to reply to, or `__pie.notify`. The kind `uncaught` has a `Failure` as data."""
+class SandboxMessage(Model):
+    """Sent by `__pie.request`, with an id, or `__pie.notify`. The kind `uncaught` has a `Failure` as data."""
 
     id: int | None = None
     kind: str
     data: Any = None
 
 
-class Reply(Model):
+class HostCall(Model):
+    """The data of a message by which a mod or an extension calls a tool."""
+
+    name: str
+    arguments: JsonObject
+
+
+class SandboxReply(Model):
+    """The host's answer to a `__pie.request`."""
+
     id: int
     value: Any = None
     error: Failure | None = None
 
 
-class Output(Model):
-    """What one step left. The script may have forged any of it."""
+class StepOutput(Model):
+    """What one step produced. The script may have forged any of it."""
 
-    messages: list[Message] = Field(default_factory=list)
+    messages: list[SandboxMessage] = Field(default_factory=list)
     logs: list[str] = Field(default_factory=list)
     next_timer: float | None = Field(default=None, description="The `now` at which a timer is next due.")
     ms: float = Field(default=0, description="The time that the step took in V8, with the way in and out.")
@@ -58,31 +66,34 @@ class Output(Model):
 
 
 class _Stopwatch:
-    """Of one step. It counts CPU time, so that a busy machine is not held against the script.
+    """Times one step. It counts CPU time, so that a busy machine is not held against the script.
 
-    Standing still is counted in looks, not seconds, so that a pause of this process too is not held against it.
+    A freeze is counted in checks, not seconds, so that a pause of this process is not taken for one.
     """
 
     def __init__(self, usage: psutil.Process) -> None:
         self._usage = usage
         self._first: float | None = None
         self._last: float | None = None
-        self._still_looks = 0
+        self._idle_checks = 0
 
     def is_over(self, limit: float) -> bool:
         """Call it every `CHECK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
         cpu = sum(self._usage.cpu_times()[:2])
         if self._first is None:
             self._first = cpu
-        self._still_looks = self._still_looks + 1 if cpu == self._last else 0
+        self._idle_checks = self._idle_checks + 1 if cpu == self._last else 0
         self._last = cpu
-        if self._still_looks * CHECK_SECONDS > _FROZEN_SECONDS:
+        if self._idle_checks * CHECK_SECONDS > _FROZEN_SECONDS:
             raise trio.TooSlowError
         return cpu - self._first > limit
 
 
 class Sandbox:
-    """One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`."""
+    """A JavaScript context in a process of its own, run in steps that each have a CPU budget.
+
+    One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`.
+    """
 
     def __init__(self, process: ChildProcess) -> None:
         self.alive = True
@@ -90,7 +101,7 @@ class Sandbox:
         self._usage = psutil.Process(process.pid)
         self._memory_due = 0.0
         self._bytes_at_start: int | None = None
-        self._turn = trio.StrictFIFOLock()
+        self._lock = trio.StrictFIFOLock()
 
     @property
     def usable(self) -> bool:
@@ -110,7 +121,7 @@ class Sandbox:
             raise
         return sandbox
 
-    async def load(self, source: str, name: str, budget: float) -> Output:
+    async def load(self, source: str, name: str, budget: float) -> StepOutput:
         """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
         return await self._exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)
 
@@ -120,28 +131,30 @@ class Sandbox:
         *,
         handler: str | None = None,
         data: object = None,
-        replies: Sequence[Reply] = (),
+        replies: Sequence[SandboxReply] = (),
         now: float | None = None,
         poses: bytes = b"",
         settle: bool = True,
-        gently: bool = False,
-    ) -> Output:
+        interruptible: bool = False,
+    ) -> StepOutput:
         """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
 
-        Without `settle` it is quicker: promise jobs are waited for only if the step made a promise.
-        `gently` first tries V8's own timeout, after which the sandbox is still `alive`.
+        Without `settle` it is quicker: pending promise jobs are run only if the step made a promise.
+        `interruptible` first tries V8's own timeout, after which the sandbox is still `alive`.
         """
         given = {"handler": handler, "data": data, "replies": replies or None, "now": now}
-        order = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}
-        return await self._exchange(order | ({"interruptAfter": budget} if gently else {}), budget, poses)
+        command = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}
+        return await self._exchange(command | ({"interruptAfter": budget} if interruptible else {}), budget, poses)
 
-    async def _exchange(self, order: JsonObject, budget: float, poses: bytes = b"") -> Output:
-        header = to_json(order).encode()
-        async with self._turn:
+    async def _exchange(self, command: JsonObject, budget: float, poses: bytes = b"") -> StepOutput:
+        header = to_json(command).encode()
+        async with self._lock:
             if not self.alive:
                 raise PieError(SCRIPT_CRASHED, "Its JavaScript engine has been stopped.")
             try:
-                output = await self._round_trip(header, poses, budget * (2 if "interruptAfter" in order else 1), budget)
+                output = await self._round_trip(
+                    header, poses, budget * (2 if "interruptAfter" in command else 1), budget
+                )
             except BaseException:
                 self._kill()
                 raise
@@ -151,7 +164,7 @@ class Sandbox:
             raise _timeout(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
         return output
 
-    async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> Output:
+    async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> StepOutput:
         watch = _Stopwatch(self._usage)
 
         def check() -> None:
@@ -165,7 +178,7 @@ class Sandbox:
             header, poses = await self._process.receive(check)
             if trio.current_time() > self._memory_due:
                 self._check_memory()
-            output = Output.model_validate_json(header)
+            output = StepOutput.model_validate_json(header)
         except (ChildFailedError, trio.ClosedResourceError, psutil.Error):
             advice = "Did it build a very large string or array?"
             raise PieError(SCRIPT_CRASHED, f"Its JavaScript engine crashed. {advice}") from None
@@ -179,8 +192,8 @@ class Sandbox:
     def _check_memory(self) -> None:
         """V8's own limit misses long strings and buffers."""
         self._memory_due = trio.current_time() + _MEMORY_SECONDS
-        if self._growth() > MAX_BYTES:
-            raise PieError(SCRIPT_MEMORY, f"It used more than {MAX_BYTES >> 20} MiB of memory.")
+        if self._growth() > MAX_MEMORY_BYTES:
+            raise PieError(SCRIPT_MEMORY, f"It used more than {MAX_MEMORY_BYTES >> 20} MiB of memory.")
 
     def _growth(self) -> int:
         """In bytes. What V8 itself takes does not count: under Wine that is 400 MiB or more."""
@@ -198,18 +211,23 @@ class Sandbox:
         await self._process.stop()
 
 
+def unreadable(error: ValidationError) -> PieError:
+    """The error for a message that is not of its kind's shape."""
+    return PieError(SCRIPT_ERROR, f"It sent the host something unreadable: {explain(error)}")
+
+
 def _timeout(budget: float) -> PieError:
     return PieError(
         STEP_TIMEOUT, f"It ran for more than {budget * 1000:g} ms without a pause. Is there an endless loop?"
     )
 
 
-class Sandboxes:
-    """Processes are started when they are first needed, and a few are kept for the next script."""
+class SandboxPool:
+    """Opens sandboxes. Processes are started when first needed, and up to `max_idle` are kept for reuse."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_idle: int = 2) -> None:
         self._idle: list[Sandbox] = []
-        self._most_idle = _IDLE
+        self._max_idle = max_idle
         self._open = 0
 
     @contextlib.asynccontextmanager
@@ -219,34 +237,34 @@ class Sandboxes:
             raise PieError(ErrorCode.TOO_LARGE, f"{MAX_SANDBOXES} scripts are running already. Stop one first.")
         self._open += 1
         try:
-            sandbox = await self._fresh()
+            sandbox = await self._acquire()
             try:
                 yield sandbox
             finally:
-                if sandbox.alive and len(self._idle) < self._most_idle:
-                    await self._put_back(sandbox)
+                if sandbox.alive and len(self._idle) < self._max_idle:
+                    await self._release(sandbox)
                 else:
                     await sandbox.close()
         finally:
             self._open -= 1
 
-    async def _fresh(self) -> Sandbox:
+    async def _acquire(self) -> Sandbox:
         while self._idle:
             if (sandbox := self._idle.pop()).usable:
                 return sandbox
             await sandbox.close()
         return await Sandbox.start()
 
-    async def _put_back(self, sandbox: Sandbox) -> None:
+    async def _release(self, sandbox: Sandbox) -> None:
         with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
             await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
             # Memory that the process has kept would count against the next script.
-            if len(self._idle) < self._most_idle and sandbox._growth() < _IDLE_BYTES:
+            if len(self._idle) < self._max_idle and sandbox._growth() < _MAX_IDLE_BYTES:
                 self._idle.append(sandbox)
                 return
         await sandbox.close()
 
     async def aclose(self) -> None:
-        self._most_idle = 0
+        self._max_idle = 0
         while self._idle:
             await self._idle.pop().close()

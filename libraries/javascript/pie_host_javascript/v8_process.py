@@ -17,19 +17,19 @@ from py_mini_racer import JSEvalException, JSOOMException, mini_racer
 
 from pie_host_process.frames import ReplyPipe, read_frames
 
-_HEAP_BYTES = 256 * 1024 * 1024
+_MAX_HEAP_BYTES = 256 * 1024 * 1024
 _PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
 _BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
-_LOOK_SECONDS = 0.005
+_CHECK_SECONDS = 0.005
 
 
 class _Context:
-    """It uses this thread's event loop. With one of its own, mini-racer takes two more thread switches for an eval."""
+    """A V8 context on this thread's event loop. With a loop of its own, each eval takes two more thread switches."""
 
     def __init__(self) -> None:
         self._opened = contextlib.ExitStack()
         self._v8 = self._opened.enter_context(mini_racer())
-        self._v8.set_hard_memory_limit(_HEAP_BYTES)
+        self._v8.set_hard_memory_limit(_MAX_HEAP_BYTES)
         self._v8.eval(_BRIDGE)
         self._poses: memoryview | None = None
 
@@ -37,15 +37,15 @@ class _Context:
         self._poses = None
         self._opened.close()
 
-    async def run(self, order: dict[str, Any], poses: bytes) -> tuple[str, bytes]:
-        timeout, began = order.get("interruptAfter"), time.perf_counter()
+    async def run(self, command: dict[str, Any], poses: bytes) -> tuple[str, bytes]:
+        timeout, began = command.get("interruptAfter"), time.perf_counter()
         if poses:
             self._buffer()[: len(poses)] = poses
-        if "source" in order:
-            await self._eval(f"{order['source']}\n;void 0\n//# sourceURL={order['name']}", timeout)
+        if "source" in command:
+            await self._eval(f"{command['source']}\n;void 0\n//# sourceURL={command['name']}", timeout)
             answer = ""
         else:
-            step = f"__pie.step({json.dumps(order['step'])},{len(poses)},{int(order['settle'])})"
+            step = f"__pie.step({json.dumps(command['step'])},{len(poses)},{int(command['settle'])})"
             answer = await self._text(step, timeout)
         if not answer:  # Promise jobs run only after an eval has returned.
             answer = await self._text("__pie.drain()", timeout)
@@ -60,16 +60,16 @@ class _Context:
         loop, began = asyncio.get_running_loop(), time.process_time()
         timer: asyncio.TimerHandle
 
-        def look() -> None:
+        def check() -> None:
             nonlocal timer
             left = timeout - (time.process_time() - began)
             if left > 0:
-                timer = loop.call_later(max(left, _LOOK_SECONDS), look)
+                timer = loop.call_later(max(left, _CHECK_SECONDS), check)
             else:
                 limit.reschedule(loop.time())
 
         async with asyncio.timeout(None) as limit:
-            timer = loop.call_later(timeout, look)
+            timer = loop.call_later(timeout, check)
             try:
                 return await self._v8.eval_cancelable(code)
             finally:
@@ -92,13 +92,13 @@ def _failure(code: str, message: str) -> str:
     return json.dumps({"failure": {"code": code, "message": message.encode(errors="replace").decode()}})
 
 
-def _thrown(error: JSEvalException) -> str:
+def _error_message(error: JSEvalException) -> str:
     """V8 writes `FILE:LINE: MESSAGE`, the line of source, a caret and a stack."""
     first = str(error).strip().partition("\n")[0][:2000]
     return f"{found[3]} ({found[1]}, line {found[2]})" if (found := re.match(r"(.+?):(\d+): (.*)", first)) else first
 
 
-def _leave_with(parent: psutil.Process, busy: threading.Event) -> None:
+def _exit_with(parent: psutil.Process, busy: threading.Event) -> None:
     """A script that spins keeps the main thread from seeing the pipe close."""
     with contextlib.suppress(psutil.Error):
         while busy.wait() and parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
@@ -108,24 +108,24 @@ def _leave_with(parent: psutil.Process, busy: threading.Event) -> None:
 
 async def main() -> None:
     busy = threading.Event()
-    threading.Thread(target=_leave_with, args=[psutil.Process(int(sys.argv[1])), busy], daemon=True).start()
+    threading.Thread(target=_exit_with, args=[psutil.Process(int(sys.argv[1])), busy], daemon=True).start()
     replies, context = ReplyPipe(), _Context()
     for header, poses in read_frames(sys.stdin.buffer):  # Not in a thread, which would slow every step.
-        order = json.loads(header)
+        command = json.loads(header)
         text, written = "{}", b""
         busy.set()
         try:
-            if order.get("reset"):
+            if command.get("reset"):
                 context.close()
                 context = _Context()
-            elif order:
-                text, written = await context.run(order, poses)
+            elif command:
+                text, written = await context.run(command, poses)
         except JSOOMException:
-            text = _failure("SCRIPT_MEMORY", f"It used more than {_HEAP_BYTES >> 20} MiB of memory.")
+            text = _failure("SCRIPT_MEMORY", f"It used more than {_MAX_HEAP_BYTES >> 20} MiB of memory.")
         except TimeoutError:
             text = _failure("STEP_TIMEOUT", "")
         except JSEvalException as error:
-            text = _failure("SCRIPT_ERROR", _thrown(error))
+            text = _failure("SCRIPT_ERROR", _error_message(error))
         busy.clear()
         replies.send(text.encode(errors="replace"), written)
 

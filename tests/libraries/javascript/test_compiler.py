@@ -2,7 +2,7 @@ import contextlib
 
 from pie_host_javascript import compiler as compiler_module
 from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import Sandboxes
+from pie_host_javascript.sandbox import SandboxPool
 from pie_host_process.tasks import background
 from rig import refused, until
 
@@ -86,7 +86,7 @@ SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' 
 
 
 async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch, tmp_path):
-    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
         compiler = Compiler(sandboxes)
         nursery.start_soon(compiler.keep_warm)
         for source, exports in EXPORTS.items():

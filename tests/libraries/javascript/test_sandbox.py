@@ -7,7 +7,7 @@ import trio
 
 from pie_contracts.errors import Failure
 from pie_host_javascript import sandbox as sandbox_module
-from pie_host_javascript.sandbox import Reply, Sandboxes
+from pie_host_javascript.sandbox import SandboxPool, SandboxReply
 from pie_host_process.tasks import background
 from rig import is_gone, refused, until
 
@@ -26,12 +26,15 @@ setTimeout(() => clearInterval(beat), 25);
 
 
 async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
-    async with contextlib.aclosing(Sandboxes()) as sandboxes:
+    async with contextlib.aclosing(SandboxPool()) as sandboxes:
         async with sandboxes.open() as sandbox:
             assert (await sandbox.load(SOURCE, "a file.js", 5)).next_timer == 10
             assert [(await sandbox.step(5, now=now)).logs for now in (9, 10, 25, 99)] == [[], ["beat"], ["beat"], []]
             first, second = [(await sandbox.step(5, handler="ask", data=[1])).messages[0] for _ in range(2)]
-            replies = [Reply(id=second.id, error=Failure(code="NO", message="")), Reply(id=first.id, value=3)]
+            replies = [
+                SandboxReply(id=second.id, error=Failure(code="NO", message="")),
+                SandboxReply(id=first.id, value=3),
+            ]
             assert (first.kind, first.data, (await sandbox.step(5, replies=replies)).logs) == ("sum", [1], ["NO", "3"])
             [thrown] = (await sandbox.step(5, handler="throw")).messages
             assert thrown.kind == "uncaught" and thrown.data["message"].endswith("(a_file.js, line 3)")
@@ -40,7 +43,7 @@ async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
             doubled = await sandbox.step(5, handler="double", poses=struct.pack("<2d", 1, 2.5))
             assert struct.unpack("<2d", doubled.poses) == (2, 5)
             assert "(b.js, line 2)" in await refused(sandbox.load("\nnope()", "b.js", 5), "SCRIPT_ERROR")
-            await refused(sandbox.step(0.2, handler="spin", gently=True), "STEP_TIMEOUT")
+            await refused(sandbox.step(0.2, handler="spin", interruptible=True), "STEP_TIMEOUT")
             assert sandbox.alive
 
         async with sandboxes.open() as sandbox:
@@ -54,7 +57,7 @@ async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
 
 @pytest.mark.parametrize("size", [1, 1 << 20], ids=["it has the order", "the order does not fit its pipe"])
 async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
-    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
         monkeypatch.setattr(sandbox_module, "_FROZEN_SECONDS", 0.1)
         process = psutil.Process(sandbox._process.pid)
         process.suspend()
@@ -63,7 +66,7 @@ async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
 
 
 async def test_a_stop_in_mid_step_is_no_endless_loop():
-    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
         spin = "__pie.on('work', () => { for (let i = 0, x = 1; i < 1e8; i++) x += i; __pie.log('done') })"
         await sandbox.load(spin, "a.js", 5)
         process = psutil.Process(sandbox._process.pid)
@@ -75,10 +78,10 @@ async def test_a_stop_in_mid_step_is_no_endless_loop():
             process.resume()
 
         nursery.start_soon(stop_for_longer_than_the_budget)
-        assert (await sandbox.step(2, handler="work", gently=True)).logs == ["done"]
+        assert (await sandbox.step(2, handler="work", interruptible=True)).logs == ["done"]
 
 
 async def test_the_memory_that_v8_needs_to_start_is_not_held_against_a_script(monkeypatch):
-    monkeypatch.setattr(sandbox_module, "MAX_BYTES", 20 << 20)
-    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+    monkeypatch.setattr(sandbox_module, "MAX_MEMORY_BYTES", 20 << 20)
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
         assert (await sandbox.load('console.log("ran")', "small.js", 5)).logs == ["ran"]

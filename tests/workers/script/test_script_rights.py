@@ -7,8 +7,8 @@ from pie_contracts import Capability, PieError, Stamp
 from pie_host_project.settings import AgentOptions
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall
-from pie_script.scripts.inherited import Inherited
-from pie_script.scripts.task import Script, Task
+from pie_script.scripts.saved_results import SavedResults
+from pie_script.scripts.script_run import Script, ScriptRun
 from pie_script.scripts.tools import ScriptTools
 from pie_sdk.bus.delegation import Delegate
 from rig import refused
@@ -16,11 +16,11 @@ from rig import refused
 
 async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(autojump_clock, tmp_path):
     tools, owner, player = (
-        ScriptTools(None, None),
+        ScriptTools(None),
         *(SimpleNamespace(stamp=Stamp(role=r), name="x") for r in ("owner", "player")),
     )
-    tools._inherited = Inherited(tmp_path, 60)
-    running, *ended = tasks = [Task(Script(""), Delegate(None, Stamp())) for _ in range(102)]
+    tools._saved = SavedResults(tmp_path, 60)
+    running, *ended = tasks = [ScriptRun(Script(""), Delegate(None, Stamp())) for _ in range(102)]
     tools._tasks = {task.id: task for task in tasks}
     for task in ended:
         task.end()

@@ -7,7 +7,7 @@ import psutil
 import pytest
 import trio
 
-from pie_host_javascript.sandbox import Sandboxes
+from pie_host_javascript.sandbox import SandboxPool
 from pie_sdk.client import attending, peer_of
 from pie_sdk.testing import ScriptedModel
 from rig import is_gone, next_event, refused, tidy_host, until, web
@@ -318,7 +318,7 @@ async def test_a_script_that_runs_away_takes_nothing_with_it():
 
 async def test_the_types_fit_the_example_and_name_every_member_of_ctx(tmp_path):
     shutil.copytree(SKILL, tmp_path, dirs_exist_ok=True)
-    async with contextlib.aclosing(Sandboxes()) as sandboxes, sandboxes.open() as sandbox:
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
         source = (CLONE / "workers/script/pie_script/scripts/ctx.js").read_text()
         members = (await sandbox.load(f"{source};console.log(Object.keys(__script.ctx))", "pie:ctx", 5)).logs[0]
     every = json.dumps(dict.fromkeys(json.loads(members), 1))

@@ -1,21 +1,20 @@
-"""Runs the project's extensions."""
+"""The extensions worker: runs the JavaScript that adds tools, hooks, prompts and actions to a project."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from pie_extensions.roster import Roster
+from pie_extensions.loader import ExtensionLoader
 from pie_extensions.runtime import WORKER, Launcher
-from pie_host_javascript.sandbox import Sandboxes
+from pie_host_javascript.sandbox import SandboxPool
 from pie_host_process.tasks import background
 from pie_sdk import Context, Worker
 
 
 @asynccontextmanager
 async def _lifespan(context: Context) -> AsyncIterator[None]:
-    sandboxes = Sandboxes()
-    await sandboxes.aclose()  # A closed pool keeps no process for the next sandbox, and extensions seldom need one.
+    sandboxes = SandboxPool(max_idle=0)  # Extensions seldom need a new one.
     async with background() as nursery:
-        await nursery.start(Roster(context, Launcher(context, sandboxes, nursery), nursery).follow)
+        await nursery.start(ExtensionLoader(context, Launcher(context, sandboxes, nursery), nursery).watch)
         yield
 
 

@@ -9,6 +9,7 @@ from pie_contracts import PieError, Stamp
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionInfo, ActionResult, ActionStart
 from pie_host_javascript.actions import sendable
+from pie_host_javascript.sandbox import unreadable
 from pie_host_process.tasks import background
 from pie_sdk import Client
 from pie_sdk.bus.action_lease import ActionLease, offering
@@ -20,7 +21,7 @@ _TOO_SLOW = f"A frame's actions did not end within {_BATCH_SECONDS:g} s. Registe
 
 
 class ExtensionPerformer:
-    """For one lease."""
+    """Runs the actions of one lease in an extension."""
 
     _lease: ActionLease
     _nursery: trio.Nursery
@@ -53,7 +54,7 @@ class ExtensionPerformer:
             for start in batch.starts:
                 if start.action in self._long:
                     scope = self._running[start.id] = trio.CancelScope()
-                    self._nursery.start_soon(self._go_on, start, batch.stamps[start.stamp], scope)
+                    self._nursery.start_soon(self._run_long, start, batch.stamps[start.stamp], scope)
                     results.append(ActionResult(id=start.id, status="running"))
                 else:
                     results.append(await self._run(start, batch.stamps[start.stamp]))
@@ -65,7 +66,7 @@ class ExtensionPerformer:
             scope.cancel()
         self._running = {}
 
-    async def _go_on(self, start: ActionStart, stamp: Stamp, scope: trio.CancelScope) -> None:
+    async def _run_long(self, start: ActionStart, stamp: Stamp, scope: trio.CancelScope) -> None:
         with scope:
             result = await self._run(start, stamp)
             if not scope.cancel_called:
@@ -76,7 +77,7 @@ class ExtensionPerformer:
         try:
             answer = await self._act({"start": start.wire(), "scope": self._scope}, stamp)
             return sendable(ActionResult.model_validate(answer).model_copy(update={"id": start.id}))
-        except ValidationError:
-            return ActionResult.defect(start.id, "It sent the host something unreadable.")
+        except ValidationError as error:
+            return ActionResult.defect(start.id, unreadable(error).message)
         except PieError as error:
             return ActionResult.defect(start.id, error.message)

@@ -14,18 +14,18 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.extensions import ExtensionInfo
 from pie_extensions.actions import ExtensionPerformer
 from pie_extensions.jobs import JobKind
-from pie_extensions.runtime import WORKER, Launcher, Runtime
-from pie_extensions.versions import Version
-from pie_host_javascript.actions import offers
+from pie_extensions.runtime import WORKER, ExtensionRuntime, Launcher
+from pie_extensions.versions import ExtensionVersion
+from pie_host_javascript.actions import actions_by_tree
 from pie_sdk import Call, Tool, tool
 
 log = logging.getLogger(__name__)
 
 
-class Extension:
-    """A sandbox that has died, or was never started, is started for the next call."""
+class LoadedExtension:
+    """An extension that has loaded. A sandbox that has died, or was never started, is started for the next call."""
 
-    def __init__(self, version: Version, launcher: Launcher, runtime: Runtime | None = None) -> None:
+    def __init__(self, version: ExtensionVersion, launcher: Launcher, runtime: ExtensionRuntime | None = None) -> None:
         self.version = version
         self.path = version.program.path
         self._launcher = launcher
@@ -33,7 +33,7 @@ class Extension:
         self._last_failure: str | None = None
         self._performers = [
             ExtensionPerformer(self._act, tree_id, actions)
-            for tree_id, actions in offers(version.declaration.actions).items()
+            for tree_id, actions in actions_by_tree(version.declaration.actions).items()
         ]
         self._offering = trio.CancelScope()
         launcher.nursery.start_soon(self._offer_actions)
@@ -94,7 +94,7 @@ class Extension:
         return tool(
             name=f"extension_{_as_name(self.version.program.name)}_{kind}",
             display_name=f"The {kind} hook of {self.path}",
-            description="The kernel calls it around the calls of tools.",
+            description="An extension's hook, which the kernel calls for each tool call.",
             kind="rpc",
             hook=kind,
             summed=True,
@@ -124,14 +124,14 @@ class Extension:
         try:
             return await self._runtime.perform(kind, data, call, stamp)
         except PieError as error:
-            raise naming(self.path, error) from None
+            raise with_path(self.path, error) from None
 
 
-def naming(path: str, error: PieError) -> PieError:
+def with_path(path: str, error: PieError) -> PieError:
     return error if path in error.message else PieError(error.code, f"{path}: {error.message}", error.details)
 
 
 def _as_name(name: str) -> str:
-    """Two file names never give the same."""
+    """A file's name as part of a tool's name. Different files get different ones."""
     plain = re.sub(r"[^a-z0-9_]", "_", name)[:36]
     return plain if plain == name else f"{plain}_{fingerprint(name)[:8]}"

@@ -1,60 +1,62 @@
-"""What an extension has been asked to do, and on whose behalf its own calls are then made."""
+"""The jobs that an extension is given, and the messages about them that api.js sends."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pie_contracts import Model, Progress, Stamp
 from pie_contracts.errors import Failure
-from pie_contracts.model import JsonObject
 from pie_sdk import Call
 
 JobKind = Literal["activate", "declare", "tool", "action", "before", "after", "error"]
 
 
-class Done(Model):
+class JobResult(Model):
+    """The message that ends a job."""
+
     id: int
     value: Any = None
     error: Failure | None = None
 
 
-class Update(Model):
+class JobProgress(Model):
+    """A tool's report of its progress."""
+
     id: int
     progress: Progress
 
 
-class Timer(Model):
+class TimerRequest(Model):
+    """The message that sets or clears a timer."""
+
     id: int
     ms: float = 0
 
 
-class Request(Model):
-    name: str
-    arguments: JsonObject
-
-
 @dataclass(eq=False)
-class Job:
+class ExtensionJob:
+    """One piece of an extension's work, with the caller on whose behalf its own calls are made."""
+
     id: int
     kind: JobKind
     call: Call | None
     """None while the extension activates, and for an action."""
     stamp: Stamp
-    done: Done | None = None
+    done: JobResult | None = None
     requests: int = 0
     """Those whose reply it has yet to see. A job lasts until there are none, so that they need not be awaited."""
     cancelled: bool = False
     ended: bool = False
 
     @property
-    def is_a_models_work(self) -> bool:
+    def is_for_a_model(self) -> bool:
         return self.kind in ("tool", "action") and self.stamp.origin == "model"
 
 
 @dataclass(frozen=True)
-class Cause:
-    """Why a step is taken. What the step asks for has the same cause, and so has the step that takes the reply."""
+class StepCause:
+    """Why a step is taken. Its requests have the same cause, and so do the steps that deliver their replies."""
 
-    job: Job
+    job: ExtensionJob
     by_timer: bool = False
 
     @property

@@ -13,13 +13,22 @@ import trio
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.errors import Failure, explain
+from pie_contracts.errors import Failure
 from pie_contracts.host.status import GetManifest
-from pie_extensions.declaration import Registered
-from pie_extensions.jobs import Cause, Done, Job, JobKind, Request, Timer, Update
-from pie_extensions.versions import Declaration, Program
+from pie_extensions.declaration import Registrations
+from pie_extensions.jobs import ExtensionJob, JobKind, JobProgress, JobResult, StepCause, TimerRequest
+from pie_extensions.versions import CompiledExtension, Declaration
 from pie_host_javascript.actions import actions_source
-from pie_host_javascript.sandbox import SCRIPT_CRASHED, SCRIPT_ERROR, Message, Output, Reply, Sandbox, Sandboxes
+from pie_host_javascript.sandbox import (
+    SCRIPT_CRASHED,
+    HostCall,
+    Sandbox,
+    SandboxMessage,
+    SandboxPool,
+    SandboxReply,
+    StepOutput,
+    unreadable,
+)
 from pie_host_process.tasks import Changes, background
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
@@ -34,28 +43,35 @@ _API = Path(__file__).with_name("api.js")
 
 @dataclass(frozen=True)
 class Launcher:
+    """Starts runtimes, in the worker's nursery."""
+
     context: Context
-    sandboxes: Sandboxes
+    sandboxes: SandboxPool
     nursery: trio.Nursery
 
-    def launch(self, program: Program) -> "Runtime":
-        runtime = Runtime(program, self.context)
+    def launch(self, program: CompiledExtension) -> "ExtensionRuntime":
+        runtime = ExtensionRuntime(program, self.context)
         self.nursery.start_soon(runtime.run, self.sandboxes)
         return runtime
 
 
 @dataclass(frozen=True)
 class _Step:
-    cause: Cause
+    """A step of the sandbox that waits for its turn."""
+
+    cause: StepCause
     handler: str | None = None
     data: object = None
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[SandboxReply] = field(default_factory=list)
 
 
-class Runtime:
-    """Steps are taken by a task of its own, since cancelling one would kill the sandbox that other calls share."""
+class ExtensionRuntime:
+    """A running extension: its sandbox, and the jobs, timers and calls in it.
 
-    def __init__(self, program: Program, context: Context) -> None:
+    Steps are taken by a task of its own, since cancelling one would kill the sandbox that other calls share.
+    """
+
+    def __init__(self, program: CompiledExtension, context: Context) -> None:
         self.failure: PieError | None = None
         """Why it runs no more."""
         self.last_uncaught: str | None = None
@@ -63,12 +79,12 @@ class Runtime:
         self._context = context
         self._declaration: Declaration | None = None
         self._capabilities: object = None
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, ExtensionJob] = {}
         self._serial = itertools.count(1)
         self._timers: dict[int, trio.CancelScope] = {}
         self._steps, self._due = trio.open_memory_channel[_Step](math.inf)
         self._changes = Changes()
-        self._life = trio.CancelScope()
+        self._scope = trio.CancelScope()
         self._retired = False
 
     @property
@@ -88,15 +104,15 @@ class Runtime:
             return await self._complete(job, data)
 
     def retire(self) -> None:
-        """End it, once the calls in hand have."""
+        """End it, once the calls under way have ended."""
         self._retired = True
         self._changes.announce()
 
-    async def run(self, sandboxes: Sandboxes) -> None:
+    async def run(self, sandboxes: SandboxPool) -> None:
         try:
-            with self._life:
+            with self._scope:
                 async with sandboxes.open() as sandbox, background() as self._nursery:
-                    self._nursery.start_soon(self._notice_death, sandbox)
+                    self._nursery.start_soon(self._watch_sandbox, sandbox)
                     await self._activate(sandbox)
                     await self._changes.until(lambda: self._retired and not self._jobs)
         except PieError as error:
@@ -108,10 +124,10 @@ class Runtime:
         if not self.failure:
             log.warning("%s has stopped. %s", self._program.path, error)
             self.failure = error
-            self._life.cancel()
+            self._scope.cancel()
             self._changes.announce()
 
-    async def _notice_death(self, sandbox: Sandbox) -> None:
+    async def _watch_sandbox(self, sandbox: Sandbox) -> None:
         await sandbox.ended()
         if sandbox.alive:  # Otherwise a step ended it, and knows why.
             self._fail(PieError(SCRIPT_CRASHED, "Its JavaScript engine crashed, or was killed."))
@@ -129,41 +145,41 @@ class Runtime:
             await sandbox.load(f"{{ {actions_source()}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
             with self._job("activate") as job:
                 output = await sandbox.load(program.code, program.path, _STEP_SECONDS)
-                self._receive(output, Cause(job))
+                self._handle_output(output, StepCause(job))
                 self._nursery.start_soon(self._take_steps, sandbox)
                 await self._share_capabilities(job)  # It waits for other workers, which is no fault of the extension.
                 with trio.fail_after(ACTIVATION_SECONDS):
                     await self._complete(job, facts)
             with self._job("declare") as job, trio.fail_after(ACTIVATION_SECONDS):
-                self._declaration = Registered.model_validate(await self._complete(job, None)).checked()
+                self._declaration = Registrations.model_validate(await self._complete(job, None)).checked()
         except trio.TooSlowError:
             cause = f"Its function did not finish within {ACTIVATION_SECONDS} s. Move slow work into a tool."
             self._fail(PieError(ErrorCode.DEADLINE_EXCEEDED, cause))
         except ValidationError as error:
-            self._fail(_unreadable(error))
+            self._fail(unreadable(error))
         except PieError as error:
             self._fail(error)
         self._changes.announce()
 
     @contextlib.contextmanager
-    def _job(self, kind: JobKind, call: Call | None = None, stamp: Stamp | None = None) -> Iterator[Job]:
-        job = Job(next(self._serial), kind, call, stamp or Stamp())
+    def _job(self, kind: JobKind, call: Call | None = None, stamp: Stamp | None = None) -> Iterator[ExtensionJob]:
+        job = ExtensionJob(next(self._serial), kind, call, stamp or Stamp())
         self._jobs[job.id] = job
         try:
             yield job
         except trio.Cancelled:
             job.cancelled = True
-            self._steps.send_nowait(_Step(Cause(job), "abort", job.id))
+            self._steps.send_nowait(_Step(StepCause(job), "abort", job.id))
             raise
         finally:
             job.ended = True
             del self._jobs[job.id]
             self._changes.announce()
 
-    async def _complete(self, job: Job, data: object) -> Any:
+    async def _complete(self, job: ExtensionJob, data: object) -> Any:
         if job.call or job.kind == "action":
             await self._share_capabilities(job)
-        self._steps.send_nowait(_Step(Cause(job), "start", {"id": job.id, "kind": job.kind, "data": data}))
+        self._steps.send_nowait(_Step(StepCause(job), "start", {"id": job.id, "kind": job.kind, "data": data}))
         await self._changes.until(lambda: self.failure or (job.done and not job.requests))
         if not job.done or job.requests:
             assert self.failure
@@ -172,13 +188,13 @@ class Runtime:
             raise PieError.from_failure(job.done.error)
         return job.done.value
 
-    async def _share_capabilities(self, job: Job) -> None:
+    async def _share_capabilities(self, job: ExtensionJob) -> None:
         """`listCapabilities` is synchronous, so it reads a copy. Only code that names it pays for one."""
         if "listCapabilities" in self._program.code:
             capabilities = (await self._context.call("manifest", GetManifest(starting=WORKER)))["capabilities"]
             if capabilities != self._capabilities:
                 self._capabilities = capabilities
-                self._steps.send_nowait(_Step(Cause(job), "capabilities", capabilities))
+                self._steps.send_nowait(_Step(StepCause(job), "capabilities", capabilities))
 
     async def _take_steps(self, sandbox: Sandbox) -> None:
         began = trio.current_time()
@@ -194,65 +210,65 @@ class Runtime:
                 except PieError as error:
                     if not sandbox.alive or step.handler != "start":
                         raise
-                    job.done = Done(id=job.id, error=error.failure())  # Its data could not be sent.
+                    job.done = JobResult(id=job.id, error=error.failure())  # Its data could not be sent.
                 else:
-                    self._receive(output, step.cause)
+                    self._handle_output(output, step.cause)
                 job.requests -= len(step.replies)
                 self._changes.announce()
         except ValidationError as error:
-            self._fail(_unreadable(error))
+            self._fail(unreadable(error))
         except PieError as error:
             self._fail(error)
 
-    def _receive(self, output: Output, cause: Cause) -> None:
+    def _handle_output(self, output: StepOutput, cause: StepCause) -> None:
         for line in output.logs:
             log.info("%s: %s", self._program.name, line)
         for message in output.messages:
-            self._act_on(message, cause)
+            self._handle_message(message, cause)
 
-    def _act_on(self, message: Message, cause: Cause) -> None:
+    def _handle_message(self, message: SandboxMessage, cause: StepCause) -> None:
         match message.kind:
             case "call" if message.id is not None:
                 cause.job.requests += 1
-                self._nursery.start_soon(self._serve, message.id, Request.model_validate(message.data), cause)
+                self._nursery.start_soon(self._serve, message.id, HostCall.model_validate(message.data), cause)
             case "done":
-                done = Done.model_validate(message.data)
+                done = JobResult.model_validate(message.data)
                 if job := self._jobs.get(done.id):
                     job.done = done
             case "progress":
-                update = Update.model_validate(message.data)
+                update = JobProgress.model_validate(message.data)
                 if (job := self._jobs.get(update.id)) and job.call:
                     job.call.progress(update.progress.fraction, update.progress.message, data=update.progress.data)
             case "timer":
-                timer = Timer.model_validate(message.data)
+                timer = TimerRequest.model_validate(message.data)
                 scope = self._timers[timer.id] = trio.CancelScope()
-                self._nursery.start_soon(self._fire, timer, scope, Cause(cause.job, by_timer=True))
+                self._nursery.start_soon(self._fire, timer, scope, StepCause(cause.job, by_timer=True))
             case "clearTimer":
-                if cleared := self._timers.pop(Timer.model_validate(message.data).id, None):
+                if cleared := self._timers.pop(TimerRequest.model_validate(message.data).id, None):
                     cleared.cancel()
             case "uncaught":
                 self.last_uncaught = Failure.model_validate(message.data).message
                 log.warning("%s: %s", self._program.name, self.last_uncaught)
 
-    async def _fire(self, timer: Timer, scope: trio.CancelScope, cause: Cause) -> None:
+    async def _fire(self, timer: TimerRequest, scope: trio.CancelScope, cause: StepCause) -> None:
         with scope:
             await trio.sleep(max(0, timer.ms) / 1000)
             self._timers.pop(timer.id, None)
             self._steps.send_nowait(_Step(cause, "timer", timer.id))
 
-    async def _serve(self, request_id: int, request: Request, cause: Cause) -> None:
+    async def _serve(self, request_id: int, request: HostCall, cause: StepCause) -> None:
         try:
-            reply = Reply(id=request_id, value=await self._call(request, cause))
+            reply = SandboxReply(id=request_id, value=await self._call(request, cause))
         except PieError as error:
-            reply = Reply(id=request_id, error=error.failure())
+            reply = SandboxReply(id=request_id, error=error.failure())
         self._steps.send_nowait(_Step(cause, replies=[reply]))
 
-    async def _call(self, request: Request, cause: Cause) -> Any:
+    async def _call(self, request: HostCall, cause: StepCause) -> Any:
         job = cause.job
         if job.cancelled:
             raise PieError(ErrorCode.CANCELLED, f"{request.name} was not run: the call that made it was cancelled.")
-        # Through a shared promise or queue, a person's step can go on with a model's work.
-        as_model = not cause.has_callers_rights or any(each.is_a_models_work for each in self._jobs.values())
+        # Through a shared promise or queue, a step for a person can continue a model's work.
+        as_model = not cause.has_callers_rights or any(each.is_for_a_model for each in self._jobs.values())
         reply = await peer_of(self._context).exchange(
             request.name,
             request.arguments,
@@ -262,10 +278,6 @@ class Runtime:
             # Only an activation's calls go by the worker's own name. They do not wait for hooks that are not up yet.
             caller=None if self.activating else "extension",
         )
-        if reply.stamp and job.stamp.level:  # It may have opened another. An activation's work is in no one level.
+        if reply.stamp and job.stamp.level:  # The call may have opened another level. An activation has none.
             job.stamp = job.stamp.model_copy(update={"level": reply.stamp.level, "engine": reply.stamp.engine})
         return reply.unwrap()
-
-
-def _unreadable(error: ValidationError) -> PieError:
-    return PieError(SCRIPT_ERROR, f"It sent the host something unreadable: {explain(error)}")

@@ -14,7 +14,9 @@ from pie_host_storage.state_file import StateFile, read_replaceable_state, write
 log = logging.getLogger(__name__)
 
 
-class Program(Model):
+class CompiledExtension(Model):
+    """An extension's code and settings: all that is needed to start it."""
+
     name: str
     path: str = Field(description="As people are shown it.")
     code: str = Field(description="Compiled.")
@@ -22,7 +24,7 @@ class Program(Model):
 
 
 class Declaration(Model):
-    """What it registered."""
+    """What an extension registered, checked."""
 
     tools: list[Capability]
     hooks: list[Hook]
@@ -30,21 +32,25 @@ class Declaration(Model):
     actions: list[DeclaredAction] = Field(default_factory=list)
 
 
-class Version(Model):
-    program: Program
+class ExtensionVersion(Model):
+    """Code that has loaded, with what it registered."""
+
+    program: CompiledExtension
     declaration: Declaration
 
 
 class _File(StateFile):
-    extensions: list[Version] = Field(default_factory=list)
+    extensions: list[ExtensionVersion] = Field(default_factory=list)
 
 
 class LastGood:
+    """The last version of each extension that loaded, kept in extensions.json."""
+
     def __init__(self, state: Path) -> None:
         self._path = state / "extensions.json"
         self.versions = read_replaceable_state(self._path, _File).extensions
 
-    def keep(self, versions: list[Version]) -> None:
+    def keep(self, versions: list[ExtensionVersion]) -> None:
         if versions != self.versions:
             try:
                 write_state(self._path, _File(extensions=versions))

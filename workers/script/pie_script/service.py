@@ -3,37 +3,26 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import Sandboxes
 from pie_host_process.tasks import background
-from pie_script.check import Check
+from pie_script.compile_check import CompileCheck
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.tools import PlaytestTools
+from pie_script.resources import Resources
 from pie_script.scripts.tools import ScriptTools
 from pie_sdk import Context, Worker, tools_of
 
-sandboxes = Sandboxes()
-compiler = Compiler(sandboxes)
-scripts = ScriptTools(sandboxes, compiler)
-mods = ModTools(sandboxes, compiler)
-playtests = PlaytestTools(sandboxes, compiler, mods)
-check = Check(compiler)
+_resources = Resources()
+_scripts, _mods = ScriptTools(_resources), ModTools(_resources)
 
 
 @contextlib.asynccontextmanager
 async def _lifespan(context: Context) -> AsyncIterator[None]:
-    async with (
-        contextlib.aclosing(sandboxes),
-        background() as nursery,
-        scripts.serving(context),
-        mods.serving(context),
-        playtests.serving(context),
-        check.serving(context),
-    ):
-        nursery.start_soon(compiler.keep_warm)
+    _resources.context = context
+    async with contextlib.aclosing(_resources.sandboxes), _scripts.keeping_results(), background() as nursery:
+        _resources.nursery = nursery
+        nursery.start_soon(_resources.compiler.keep_warm)
         yield
 
 
-worker = Worker(
-    "script", tools_of(scripts, mods, playtests, check, runs_scripts=True, takes_world=True), lifespan=_lifespan
-)
+_holders = _scripts, _mods, PlaytestTools(_resources, _mods), CompileCheck(_resources)
+worker = Worker("script", tools_of(*_holders, runs_scripts=True, takes_world=True), lifespan=_lifespan)

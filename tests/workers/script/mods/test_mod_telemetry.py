@@ -1,5 +1,5 @@
 from pie_contracts.world.frames import MAX_WATCHED, POSE
-from pie_script.mods.inbox import Inbox
+from pie_script.mods.pose_queue import PoseQueue
 from pie_script.mods.telemetry import Telemetry
 
 
@@ -32,12 +32,12 @@ def test_percentiles_are_of_the_last_600_frames_and_totals_are_since_the_reset()
     assert figures.script_ms is None
 
 
-def test_an_inbox_gives_its_rows_in_order_and_never_more_than_the_buffer_holds():
-    inbox, row = Inbox(), bytes(POSE.size)
-    inbox.put(row * (MAX_WATCHED - 1), whole=True)
-    inbox.put(row, whole=False)
-    assert not inbox.overflowing
-    inbox.put(row, whole=True)
-    assert inbox.overflowing
-    assert inbox.take()[1] == [((MAX_WATCHED - 1) * POSE.size, True), (POSE.size, False)]
-    assert (inbox.overflowing, inbox.take(), inbox.take()) == (False, (row, [(POSE.size, True)]), (b"", []))
+def test_a_pose_queue_gives_its_rows_in_order_and_never_more_than_the_buffer_holds():
+    queue, row = PoseQueue(), bytes(POSE.size)
+    queue.put(row * (MAX_WATCHED - 1), whole=True)
+    queue.put(row, whole=False)
+    assert not queue.overflowing
+    queue.put(row, whole=True)
+    assert queue.overflowing
+    assert queue.take()[1] == [((MAX_WATCHED - 1) * POSE.size, True), (POSE.size, False)]
+    assert (queue.overflowing, queue.take(), queue.take()) == (False, (row, [(POSE.size, True)]), (b"", []))

@@ -7,10 +7,12 @@ from pie_contracts import Model
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
 from pie_sdk.bus.action_lease import ActionLease
 
-_NOT_LONG = "It had not ended when its calls had been answered. To wait for time, register it with `long: true`."
+_NOT_LONG = "It was still running after its calls were answered. If it waits for time, register it with `long: true`."
 
 
-class Run(Model):
+class ModAction(Model):
+    """One run of an action, as the sandbox is told of it."""
+
     number: int
     """Unique in the mod, which an id is not: each lease counts for itself."""
     start: ActionStart
@@ -18,20 +20,24 @@ class Run(Model):
     long: bool
 
 
-class Orders(Model):
+class ActionCommands(Model):
+    """The actions that a step is to cancel and start."""
+
     cancels: list[int]
-    runs: list[Run]
+    runs: list[ModAction]
 
 
-class Ended(Model):
+class ActionEnd(Model):
+    """The message that ends a run."""
+
     number: int
     result: ActionResult
 
 
-class Runs:
-    """Those that are under way in a mod's sandbox."""
+class RunningActions:
+    """The runs that are under way in a mod's sandbox, for all of its leases."""
 
-    def __init__(self, act: Callable[[Orders], Awaitable[None]]) -> None:
+    def __init__(self, act: Callable[[ActionCommands], Awaitable[None]]) -> None:
         self.act = act
         self.numbers = itertools.count(1)
         self.ended: dict[int, ActionResult] = {}
@@ -46,11 +52,11 @@ class Runs:
 
 
 class ModPerformer:
-    """For one lease."""
+    """Runs the actions of one lease in a mod."""
 
     lease: ActionLease
 
-    def __init__(self, runs: Runs, scope: str | None, actions: list[ActionInfo]) -> None:
+    def __init__(self, runs: RunningActions, scope: str | None, actions: list[ActionInfo]) -> None:
         self._runs = runs
         self._scope = scope
         self._long = {action.name for action in actions if action.long}
@@ -59,11 +65,11 @@ class ModPerformer:
 
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:
         runs = [
-            Run(number=next(self._runs.numbers), start=start, scope=self._scope, long=start.action in self._long)
+            ModAction(number=next(self._runs.numbers), start=start, scope=self._scope, long=start.action in self._long)
             for start in batch.starts
         ]
         cancels = [self._running.pop(key) for key in batch.cancels if key in self._running]
-        await self._runs.act(Orders(cancels=cancels, runs=runs))
+        await self._runs.act(ActionCommands(cancels=cancels, runs=runs))
         for number in cancels:
             self._runs.ended.pop(number, None)
         return [self._answer(run) for run in runs]
@@ -76,7 +82,7 @@ class ModPerformer:
         over = [key for key, number in self._running.items() if number in self._runs.ended]
         return [self._runs.ended.pop(self._running.pop(key)) for key in over]
 
-    def _answer(self, run: Run) -> ActionResult:
+    def _answer(self, run: ModAction) -> ActionResult:
         if run.number in self._runs.ended:
             return self._runs.ended.pop(run.number)
         if run.long:

@@ -6,73 +6,73 @@ from typing import Any
 
 import trio
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import WORLD_ENDED
-from pie_host_javascript.sandbox import Message, Reply
-from pie_script.mods.deputy import OF_THE_FRAME, CopyDeputy
-from pie_script.mods.surroundings import Surroundings
+from pie_host_javascript.sandbox import HostCall, SandboxMessage, SandboxReply
+from pie_script.mods.frame_state import FrameState
+from pie_script.world_delegate import FRAME_CALLS, WorldDelegate
 
 MAX_UNANSWERED = 10_000
 _PAGE = 500
 
 
-class Request(Model):
+class ModCall(HostCall):
+    """A mod's call, with the id of its request."""
+
     id: int = 0
-    name: str
-    arguments: JsonObject
     handles: bool = False
     """The reply is to be the objects that the call finds or makes, each with its place in the watch list."""
 
 
 class ModCalls:
-    """Scene calls run one at a time, in the order in which they were made. So do the others, if they are `in_order`."""
+    """Makes a mod's calls. Scene calls run one at a time, in order. So do the others, if they are `in_order`."""
 
     def __init__(
-        self, deputy: CopyDeputy, world: Surroundings, nursery: trio.Nursery, on_reply: Callable[[], Awaitable[None]]
+        self, delegate: WorldDelegate, world: FrameState, nursery: trio.Nursery, on_reply: Callable[[], Awaitable[None]]
     ) -> None:
         self.unanswered = 0
-        self.replies: list[Reply] = []
-        self._deputy = deputy
+        self.replies: list[SandboxReply] = []
+        self._delegate = delegate
         self._world = world
         self._nursery = nursery
         self._on_reply = on_reply
-        self._queue, queued = trio.open_memory_channel[Request](math.inf)
+        self._queue, queued = trio.open_memory_channel[ModCall](math.inf)
         nursery.start_soon(self._answer_in_order, queued)
 
-    def submit(self, message: Message, *, in_order: bool) -> Request:
-        request = Request.model_validate(message.data)
+    def submit(self, message: SandboxMessage, *, in_order: bool) -> ModCall:
+        request = ModCall.model_validate(message.data)
         request.id = message.id or 0
         if self.unanswered >= MAX_UNANSWERED:
             raise PieError(ErrorCode.TOO_LARGE, f"{MAX_UNANSWERED:,} of its calls are unanswered. Await some.")
         self.unanswered += 1
-        if in_order or request.name in OF_THE_FRAME:
+        if in_order or request.name in FRAME_CALLS:
             self._queue.send_nowait(request)
         else:
             self._nursery.start_soon(self._answer, request)
         return request
 
-    def take_replies(self) -> list[Reply]:
+    def take_replies(self) -> list[SandboxReply]:
         replies, self.replies = self.replies, []
         return replies
 
-    async def _answer_in_order(self, queued: trio.MemoryReceiveChannel[Request]) -> None:
+    async def _answer_in_order(self, queued: trio.MemoryReceiveChannel[ModCall]) -> None:
         async for request in queued:
             await self._answer(request)
 
-    async def _answer(self, request: Request) -> None:
+    async def _answer(self, request: ModCall) -> None:
         try:
             value = await (self._handles if request.handles else self._call)(request.name, request.arguments)
-            self.replies.append(Reply(id=request.id, value=value))
+            self.replies.append(SandboxReply(id=request.id, value=value))
         except PieError as error:
-            self.replies.append(Reply(id=request.id, error=error.failure()))
+            self.replies.append(SandboxReply(id=request.id, error=error.failure()))
         self.unanswered -= 1
         await self._on_reply()
 
     async def _call(self, name: str, arguments: JsonObject) -> Any:
-        if name in OF_THE_FRAME and self._world.over:  # Another world may have its name by now.
+        if name in FRAME_CALLS and self._world.over:  # Another world may have its name by now.
             raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
-        return await self._deputy.call(name, arguments)
+        return await self._delegate.call(name, arguments)
 
     async def _handles(self, name: str, arguments: JsonObject) -> list[JsonObject]:
         match name:

@@ -13,7 +13,7 @@ _JANK_MS = 1000 / FRAMES_A_SECOND
 
 
 class Telemetry:
-    """It outlasts a reload, so that an abort is still there to be seen."""
+    """One mod's timings. They outlast a reload, so that an abort is still there to be seen."""
 
     def __init__(self, name: str) -> None:
         self._name = name

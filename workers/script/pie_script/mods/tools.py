@@ -1,10 +1,7 @@
 """The capabilities that load, list and measure mods."""
 
-import contextlib
-from collections.abc import AsyncIterator
+from collections import Counter
 from pathlib import Path
-
-import trio
 
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.bus.hooks import CheckAnswer
@@ -17,7 +14,6 @@ from pie_contracts.workers.mods import (
     InGame,
     LoadMod,
     MeasureMods,
-    ModFailed,
     ModInfo,
     ModList,
     ModReport,
@@ -25,31 +21,20 @@ from pie_contracts.workers.mods import (
 )
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import PLAY, WorldInfo
-from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import Sandboxes
-from pie_host_process.tasks import background
 from pie_host_project.files.scripts import read_script, scripts_in
-from pie_script.mods.deputy import CopyDeputy
 from pie_script.mods.mod import ModCode
-from pie_script.mods.surroundings import Workshop
 from pie_script.mods.world import ModWorld
-from pie_sdk import Call, Context, tool
+from pie_script.resources import Resources
+from pie_script.world_delegate import WorldDelegate
+from pie_sdk import Call, tool
 
 
 class ModTools:
-    _workshop: Workshop
-    _nursery: trio.Nursery
+    """The mod_* tools, and the worlds that have mods."""
 
-    def __init__(self, sandboxes: Sandboxes, compiler: Compiler) -> None:
-        self._sandboxes = sandboxes
-        self._compiler = compiler
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
         self._worlds: dict[str, ModWorld] = {}
-
-    @contextlib.asynccontextmanager
-    async def serving(self, context: Context) -> AsyncIterator[None]:
-        self._workshop = Workshop(context, self._sandboxes, self._compiler)
-        async with background() as self._nursery:
-            yield
 
     async def unload_all(self, name: str) -> list[ModInfo]:
         """Each as it is after its game_dispose."""
@@ -64,13 +49,12 @@ class ModTools:
     @tool(primary=False, alias=True, timeout=0)
     async def mods_enter_world(self, call: Call) -> None:
         """Load the project's mods into a new copy of the level."""
-        if forerunner := self._running(call):
-            forerunner.end()
-        if paths := scripts_in(self._workshop.context.project / MODS_FOLDER):
+        if previous := self._running(call):
+            previous.end()
+        if paths := scripts_in(self._resources.context.project / MODS_FOLDER):
             codes = [self._from_file(str(path), None, call) for path in paths]
-            names = [code.name for code in codes]
-            if twice := next((name for name in names if names.count(name) > 1), None):
-                raise PieError(MOD_FAILED, f'Two files in {MODS_FOLDER} are both the mod "{twice}". Remove one.')
+            if problems := duplicate_mods(paths):
+                raise PieError(MOD_FAILED, problems[0])
             await self._load(codes, call)
 
     @tool(
@@ -89,7 +73,7 @@ class ModTools:
         if args.path:
             code = self._from_file(args.path, args.name, call)
         else:
-            code = ModCode(args.name or "inline", args.source or "", None, self._deputy(call))
+            code = ModCode(args.name or "inline", args.source or "", None, self._delegate(call))
         return (await self._load([code], call))[0]
 
     @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True, needs="game")
@@ -119,10 +103,9 @@ class ModTools:
             chosen = {args.name: chosen[args.name]}
         changes = {field: value for field in Budgets.model_fields if (value := getattr(args, field))}
         if changes and is_playtest(call.stamp.world):
-            raise PieError(
-                ErrorCode.FORBIDDEN, "Budgets are every game's, so a playtest cannot set them. Set them first."
-            )
-        self._workshop.budgets = budgets = self._workshop.budgets.model_copy(update=changes)
+            message = "A playtest cannot set budgets, since they apply to every game. Set them before it starts."
+            raise PieError(ErrorCode.FORBIDDEN, message)
+        self._resources.budgets = budgets = self._resources.budgets.model_copy(update=changes)
         report = ModReport(world=_world_of(call), budgets=budgets, mods=[each.figures() for each in chosen.values()])
         if args.reset:
             for telemetry in chosen.values():
@@ -134,12 +117,12 @@ class ModTools:
         """Say which mods have failed in the running game."""
         return CheckAnswer(problems=[mod.failure.sentence for mod in self.mods_in(PLAY) if mod.failure])
 
-    def _deputy(self, call: Call) -> CopyDeputy:
-        return CopyDeputy.beyond(call, self._workshop.context).in_world(_world_of(call))
+    def _delegate(self, call: Call) -> WorldDelegate:
+        return WorldDelegate.beyond(call, self._resources.context).in_world(_world_of(call))
 
     def _from_file(self, path: str, name: str | None, call: Call) -> ModCode:
-        shown, source = read_script(self._workshop.context.project, path)
-        return ModCode(name or Path(shown).stem, source, shown, self._deputy(call).as_model())
+        shown, source = read_script(self._resources.context.project, path)
+        return ModCode(name or Path(shown).stem, source, shown, self._delegate(call).as_model())
 
     def _running(self, call: Call) -> ModWorld | None:
         world = self._worlds.get(_world_of(call))
@@ -148,17 +131,23 @@ class ModTools:
     async def _load(self, codes: list[ModCode], call: Call) -> list[ModInfo]:
         info = await _world_info(call)
         if not (world := self._running(call)):
-            world = self._worlds[info.world] = ModWorld(self._workshop, info, self._nursery)
-            self._nursery.start_soon(self._host, info.world, world)
+            world = self._worlds[info.world] = ModWorld(self._resources, info)
+            self._resources.nursery.start_soon(self._run_world, info.world, world)
         mods = await world.load(codes, info)
         if failures := [mod.failure for mod in mods if mod.failure]:
-            raise _failed(failures)
+            raise PieError(MOD_FAILED, "\n".join(each.sentence for each in failures), {"phase": failures[0].phase})
         return mods
 
-    async def _host(self, name: str, world: ModWorld) -> None:
+    async def _run_world(self, name: str, world: ModWorld) -> None:
         await world.run()
         if self._worlds.get(name) is world:
             del self._worlds[name]
+
+
+def duplicate_mods(paths: list[Path]) -> list[str]:
+    """A problem for each name that several of these files have."""
+    twice = sorted(name for name, count in Counter(path.stem for path in paths).items() if count > 1)
+    return [f'Two files in {MODS_FOLDER} are both the mod "{name}". Remove one.' for name in twice]
 
 
 def _world_of(call: Call) -> str:
@@ -172,7 +161,3 @@ async def _world_info(call: Call) -> WorldInfo:
 def _no_such_mod(name: str, call: Call, known: list[str]) -> PieError:
     hint = did_you_mean(name, known) or f" There are: {', '.join(known) or 'none'}."
     return PieError(ErrorCode.NOT_FOUND, f'No mod in "{_world_of(call)}" is named "{name}".{hint}')
-
-
-def _failed(failures: list[ModFailed]) -> PieError:
-    return PieError(MOD_FAILED, "\n".join(each.sentence for each in failures), {"phase": failures[0].phase})

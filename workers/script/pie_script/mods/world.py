@@ -1,25 +1,25 @@
 """The mods of one copy of the level. Together they are one participant in its frames."""
 
-import trio
-
 from pie_contracts import PieError
 from pie_contracts.workers.mods import ModInfo
 from pie_contracts.world.frames import WORLD_ENDED, Frame, Order, WorldInfo
 from pie_host_process.tasks import Changes
+from pie_script.mods.frame_state import FrameState
 from pie_script.mods.mod import Mod, ModCode
-from pie_script.mods.surroundings import Surroundings, Workshop
 from pie_script.mods.telemetry import Telemetry
+from pie_script.resources import Resources
 from pie_sdk.clock import Clock, joined
 
 
 class ModWorld:
-    def __init__(self, workshop: Workshop, info: WorldInfo, nursery: trio.Nursery) -> None:
+    """Loads and unloads a world's mods, and gives each its turn in every frame."""
+
+    def __init__(self, resources: Resources, info: WorldInfo) -> None:
         self.mods: dict[str, Mod] = {}
         """In the order of their turns. One that has failed stays until it is unloaded or loaded again."""
         self.telemetry: dict[str, Telemetry] = {}
-        self._workshop = workshop
-        self._world = Surroundings(info, self._wake)
-        self._nursery = nursery
+        self._resources = resources
+        self._world = FrameState(info, self._wake)
         self._clock: Clock | None = None
         self._populated = False
         self._changes = Changes()
@@ -28,10 +28,10 @@ class ModWorld:
         """Until the world ends. It joins after the first loading, so that frame 1 already has the mods' poses."""
         try:
             await self._changes.until(lambda: self._populated)
-            context, name = self._workshop.context, self._world.info.world
+            context, name = self._resources.context, self._world.info.world
             async with joined(context, name, Order.MODS, events=True, part="mods") as self._clock:
                 self._changes.announce()
-                await self._keep_time(self._clock)
+                await self._run_frames(self._clock)
         except PieError as error:
             for mod in self.mods.values():
                 mod.fail("update", error.failure())
@@ -73,9 +73,9 @@ class ModWorld:
         await self.unload(code.name)
         if self.over:
             raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
-        mod = Mod(code, self._workshop, self._world, self.telemetry.setdefault(code.name, Telemetry(code.name)))
+        mod = Mod(code, self._resources, self._world, self.telemetry.setdefault(code.name, Telemetry(code.name)))
         self.mods = dict(sorted((self.mods | {code.name: mod}).items()))
-        self._nursery.start_soon(mod.run)
+        self._resources.nursery.start_soon(mod.run)
         await mod.loaded()
         return mod
 
@@ -83,7 +83,7 @@ class ModWorld:
         if self._clock:
             await self._clock.wake()
 
-    async def _keep_time(self, clock: Clock) -> None:
+    async def _run_frames(self, clock: Clock) -> None:
         written: dict[Mod, list[bytes]] = {}
         watch: list[str] = []
         while True:
@@ -105,14 +105,14 @@ class ModWorld:
         self._world.advance(frame)
         mods, written = list(self.mods.values()), {}
         for mod in mods:
-            mod.show(frame.poses, whole=True)
+            mod.queue_poses(frame.poses, whole=True)
             if frame.edited:
-                mod.describe(frame.edited)
+                mod.queue_descriptions(frame.edited)
         for mod in mods:
-            if batches := await mod.play(frame):
+            if batches := await mod.run_frame(frame):
                 written[mod] = batches
             for rows in batches:
                 for other in mods:
                     if other is not mod:
-                        other.show(rows, whole=False)
+                        other.queue_poses(rows, whole=False)
         return written

@@ -1,1 +1,1 @@
-"""Playtests. The script runner plays a copy of the level, while a referee moves its clock and watches."""
+"""Playtests. The script runner plays a copy of the level, while a monitor moves its clock and watches."""

@@ -1,1 +1,1 @@
-"""Scripts that export `run(ctx, args)`."""
+"""Scripts that export `run(ctx, args)`. `tools` makes a `ScriptRun`, which `runner` drives with a `ScriptLoop`."""

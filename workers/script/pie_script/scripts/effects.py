@@ -12,10 +12,12 @@ from pie_contracts.workers.script import FailedCall, Operation
 from pie_contracts.world.scene import ObjectRef, is_empty_batch
 
 MAX_LISTED = 1000
-_MAKING = ("create", "duplicate")
+_CREATING_ACTIONS = ("create", "duplicate")
 
 
 class Effects:
+    """The writes, failed calls and pictures of one script."""
+
     def __init__(self) -> None:
         self.count = 0
         self.operations: deque[Operation] = deque(maxlen=MAX_LISTED)
@@ -43,7 +45,7 @@ class Effects:
             listed = {ref.id: ref for ref in objects}
             made = [listed.get(key) or ObjectRef(id=key, name=key, path=key) for key in keys]
         elif name == "scene_object_edit":
-            made = objects[:1] if arguments.get("action") in _MAKING else []
+            made = objects[:1] if arguments.get("action") in _CREATING_ACTIONS else []
         else:
             made = objects[:1] if name == "scene_import" else _refs(fields.get("createdRefs"))
         where = {"world": str(fields.get("world") or world)}

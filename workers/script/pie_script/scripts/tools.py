@@ -20,14 +20,12 @@ from pie_contracts.workers.script import (
     ScriptTask,
 )
 from pie_contracts.world.copies import is_playtest
-from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import Sandboxes
-from pie_host_process.tasks import background
-from pie_script.scripts.files import read_source
-from pie_script.scripts.inherited import Ended, Inherited
-from pie_script.scripts.runner import ScriptRunner
-from pie_script.scripts.task import Script, Task
-from pie_sdk import Call, Context, tool
+from pie_script.resources import Resources
+from pie_script.scripts.read_source import read_source
+from pie_script.scripts.runner import run_script
+from pie_script.scripts.saved_results import SavedResult, SavedResults
+from pie_script.scripts.script_run import Script, ScriptRun
+from pie_sdk import Call, tool
 from pie_sdk.bus.delegation import Delegate
 
 KEPT_SECONDS = 60
@@ -37,25 +35,24 @@ _PIE_DIALECT = Path(__file__).with_name("pie_dialect.js")
 
 
 class ScriptTools:
-    _client: Context
-    _inherited: Inherited
-    _runner: ScriptRunner
-    _nursery: trio.Nursery
+    """The script_* tools, and the scripts that run or have lately ended."""
 
-    def __init__(self, sandboxes: Sandboxes, compiler: Compiler) -> None:
-        self._sandboxes = sandboxes
-        self._compiler = compiler
-        self._tasks: dict[str, Task] = {}
+    _saved: SavedResults
+
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._tasks: dict[str, ScriptRun] = {}
 
     @contextlib.asynccontextmanager
-    async def serving(self, client: Context) -> AsyncIterator[None]:
-        self._client, self._runner = client, ScriptRunner(client, self._sandboxes, self._compiler)
-        self._inherited = Inherited(client.state, KEPT_SECONDS)
-        async with background() as self._nursery:
-            yield
+    async def keeping_results(self) -> AsyncIterator[None]:
+        """Read the results that the previous process saved, and afterwards save this one's."""
+        self._saved = SavedResults(self._resources.context.state, KEPT_SECONDS)
+        yield
         self._forget_old()
-        ended = [Ended(principal=task.deputy.stamp.principal, status=task.status()) for task in self._tasks.values()]
-        self._inherited.pass_on(ended, MAX_KEPT)
+        ended = [
+            SavedResult(principal=task.delegate.stamp.principal, status=task.status()) for task in self._tasks.values()
+        ]
+        self._saved.save(ended, MAX_KEPT)
 
     @tool(
         risk=Risk.MEDIUM,
@@ -71,9 +68,9 @@ class ScriptTools:
         ctx.call(tool, args); ctx.waitFrames(n), and in the world "play", ctx.input({down, up, tap}).
         ctx.log(...), ctx.screenshot(args) and what `run` returns come back to you. See the skill pie-host-script.
         """
-        task = await self._task_for(args, call, Delegate.within(call, self._client))
+        task = await self._task_for(args, call, Delegate.within(call, self._resources.context))
         call.progress(data={"taskId": task.id})
-        self._nursery.start_soon(self._runner.run, task)
+        self._resources.nursery.start_soon(run_script, self._resources, task)
         with contextlib.suppress(trio.Cancelled):  # A caller who cancels is still told what was applied.
             await task.ended.wait()
         task.cancel()
@@ -91,29 +88,31 @@ class ScriptTools:
     )
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
-        deputy = Delegate.beyond(call, self._client)
-        deputy.stamp = deputy.stamp.model_copy(update={"started_by": call.id})  # Its edits are undone with this call.
-        task = await self._task_for(args, call, deputy)
-        await self._nursery.start(self._run_in_background, task)
+        delegate = Delegate.beyond(call, self._resources.context)
+        delegate.stamp = delegate.stamp.model_copy(
+            update={"started_by": call.id}
+        )  # Its edits are undone with this call.
+        task = await self._task_for(args, call, delegate)
+        await self._resources.nursery.start(self._run_in_background, task)
         return task.status()
 
-    async def _run_in_background(self, task: Task, task_status: trio.TaskStatus[None]) -> None:
-        with self._client.working("script_start"):
+    async def _run_in_background(self, task: ScriptRun, task_status: trio.TaskStatus[None]) -> None:
+        with self._resources.context.working("script_start"):
             task_status.started()
-            await self._runner.run(task)
+            await run_script(self._resources, task)
 
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_status(self, args: ScriptTask, call: Call) -> ScriptStatus:
         """See how far a script has come, or how it ended. One that has ended is kept for a minute."""
-        return self._inherited.seen_by(call.stamp).get(args.task_id) or self._find(args.task_id, call).status()
+        return self._saved.visible_to(call.stamp).get(args.task_id) or self._find(args.task_id, call).status()
 
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def script_cancel(self, args: CancelScript, call: Call) -> ScriptStatus:
         """Stop a script. What it has applied stays."""
-        if ended := self._inherited.seen_by(call.stamp).get(args.task_id):
+        if ended := self._saved.visible_to(call.stamp).get(args.task_id):
             return ended
         task = self._find(args.task_id, call)
-        if is_playtest(call.stamp.world) and task.deputy.stamp.world != call.stamp.world:
+        if is_playtest(call.stamp.world) and task.delegate.stamp.world != call.stamp.world:
             raise PieError(ErrorCode.FORBIDDEN, "A playtest can cancel only the scripts of its own world.")
         task.cancel(args.reason)
         await task.ended.wait()
@@ -122,7 +121,10 @@ class ScriptTools:
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_list(self, call: Call) -> Scripts:
         """List the scripts that are running, or that ended in the last minute."""
-        statuses = [*self._inherited.seen_by(call.stamp).values(), *map(Task.status, self._seen_by(call).values())]
+        statuses = [
+            *self._saved.visible_to(call.stamp).values(),
+            *map(ScriptRun.status, self._visible_to(call).values()),
+        ]
         return Scripts(tasks=[ScriptBrief(**dict(status)) for status in statuses])
 
     @tool(risk=Risk.MEDIUM, category=Category.COMPILATION, undoable=True, primary=False, timeout=120)
@@ -134,11 +136,11 @@ class ScriptTools:
         output = args.output_path or f"{stem}.mjs"
         if PurePath(output).suffix.lower() not in (".mjs", ".js"):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`outputPath` must end in .mjs or .js, and is {output}.")
-        code = await self._compiler.compile(await read_source(call, args.path), args.path, "esm")
+        code = await self._resources.compiler.compile(await read_source(call, args.path), args.path, "esm")
         written = FileWritten.model_validate(await call.call("write_file", WriteFile(path=output, content=code)))
         return CompiledScript(summary=f"Compiled {args.path} to {output}.", output_path=output, bytes=written.bytes)
 
-    async def _task_for(self, args: RunScript, call: Call, deputy: Delegate) -> Task:
+    async def _task_for(self, args: RunScript, call: Call, delegate: Delegate) -> ScriptRun:
         script = Script(
             source=await read_source(call, args.path) if args.path else args.script or "",
             file=args.path or "script",
@@ -147,7 +149,7 @@ class ScriptTools:
             limits=args,
             preludes=(_PIE_DIALECT.read_text("utf-8"),) if args.dialect else (),
         )
-        task = Task(script, deputy.as_model() if args.path else deputy)
+        task = ScriptRun(script, delegate.as_model() if args.path else delegate)
         self._forget_old()
         self._tasks[task.id] = task
         return task
@@ -158,12 +160,12 @@ class ScriptTools:
             if place >= MAX_KEPT or task.ended_at < trio.current_time() - KEPT_SECONDS:
                 del self._tasks[task.id]
 
-    def _seen_by(self, call: Call) -> dict[str, Task]:
+    def _visible_to(self, call: Call) -> dict[str, ScriptRun]:
         self._forget_old()
-        return {key: task for key, task in self._tasks.items() if call.stamp.reaches(task.deputy.stamp.principal)}
+        return {key: task for key, task in self._tasks.items() if call.stamp.reaches(task.delegate.stamp.principal)}
 
-    def _find(self, task_id: str, call: Call) -> Task:
-        if task := self._seen_by(call).get(task_id):
+    def _find(self, task_id: str, call: Call) -> ScriptRun:
+        if task := self._visible_to(call).get(task_id):
             return task
         advice = f"One that has ended is kept for {KEPT_SECONDS} s, and none outlasts a crash of the script worker."
         raise PieError(ErrorCode.NOT_FOUND, f'There is no script "{task_id[:100]}". {advice}')

@@ -13,7 +13,7 @@ class _Wait:
 
 
 class Waits:
-    """A wait's frames are counted from a moment at which the world's frame is known, which may come a little later."""
+    """A script's open waits. Each is counted from when the world's frame is next known, which may be a little later."""
 
     def __init__(self) -> None:
         self.frame = 0

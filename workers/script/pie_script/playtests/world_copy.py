@@ -13,17 +13,17 @@ from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.held_calls import holding
 
 
-def as_the_worker(call: Call, worker: Client) -> Delegate:
-    """A model may not call an rpc. These are the worker's own doing, and the mods that they load call as models."""
+def worker_delegate(call: Call, worker: Client) -> Delegate:
+    """For the worker's own rpcs, which a model may not call. The mods that they load still call as models."""
     stamp = call.stamp.model_copy(update={"origin": "person", "world": AUTHORED})
     return dataclasses.replace(Delegate.beyond(call, worker), stamp=stamp)
 
 
 @contextlib.asynccontextmanager
 async def world_copy(request: CopyWorld, call: Call, worker: Client) -> AsyncIterator[WorldInfo]:
-    """It lasts for the block. If it ends sooner, the block's own calls find out."""
-    deputy = as_the_worker(call, worker)
-    async with holding(lambda tell: deputy.call("world_copy", request, on_progress=tell)) as info:
+    """A copy of the level that lasts for the block. If it ends sooner, the block's own calls find out."""
+    delegate = worker_delegate(call, worker)
+    async with holding(lambda tell: delegate.call("world_copy", request, on_progress=tell)) as info:
         if isinstance(info, PieError):
             raise info
         yield info

@@ -1,4 +1,4 @@
-"""What `ctx` can ask of the host. Every call is made by a deputy of the script's author."""
+"""What `ctx` can ask of the host. Every call is made with the rights of the script's author."""
 
 import contextlib
 from collections.abc import Awaitable, Callable
@@ -32,12 +32,14 @@ class _HostCall(Model):
     args: JsonObject
 
 
-class Requests:
-    def __init__(self, client: Client, deputy: Delegate, effects: Effects) -> None:
-        self.in_hand: str | None = None
+class CtxHandlers:
+    """Serves the requests of one script's `ctx`, and records their effects."""
+
+    def __init__(self, client: Client, delegate: Delegate, effects: Effects) -> None:
+        self.current_call: str | None = None
         """The name of the call that is running."""
         self._client = client
-        self._deputy = deputy
+        self._delegate = delegate
         self._effects = effects
         self._read_only = dict(_READ_ONLY)
 
@@ -65,24 +67,24 @@ class Requests:
         return await self._call(name, arguments, writes=not self._read_only.get(name))
 
     async def _call(self, name: str, arguments: JsonObject, *, writes: bool) -> Any:
-        self.in_hand = name
+        self.current_call = name
         try:
-            result = await self._deputy.call(name, arguments)
+            result = await self._delegate.call(name, arguments)
         except (trio.Cancelled, PieError) as error:
             if writes and (not isinstance(error, PieError) or error.code == ErrorCode.OUTCOME_UNKNOWN):
                 self._effects.in_doubt.append(name)
             raise
         finally:
-            self.in_hand = None
+            self.current_call = None
         if writes:
-            self._effects.applied(name, arguments, result, self._deputy.stamp.world)
+            self._effects.applied(name, arguments, result, self._delegate.stamp.world)
         return result
 
     async def _manifest(self, request: GetManifest) -> list[Capability]:
         return Manifest.model_validate(await self._client.call("manifest", request)).capabilities
 
     async def _offered(self, namespace: str) -> list[Capability]:
-        listed = await self._manifest(GetManifest(namespace=namespace, usable_by=self._deputy.stamp))
+        listed = await self._manifest(GetManifest(namespace=namespace, usable_by=self._delegate.stamp))
         return [each for each in listed if each.enabled]
 
     async def _list(self, data: object) -> object:

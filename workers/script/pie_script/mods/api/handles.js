@@ -26,7 +26,7 @@ const HANDLE_ADVICE = byWord({
 });
 
 /** A mod may keep values of its own on a handle, if it both sets and reads them. */
-function complaintAbout(handle, key, isWrite) {
+function missingMemberError(handle, key, isWrite) {
   const isOwn = isWrite ? uses(key).reads : uses(key).sets;
   if (isOwn && !isWrite && !(key in DEFAULTS) && !HANDLE_ADVICE.has(key) && !Object.hasOwn(handle.data, key)) return "";
   const holder = Object.keys(DEFAULTS).find((name) => Handle.has(handle, name) && key in DEFAULTS[name]);
@@ -176,7 +176,7 @@ class Handle {
     if (this.#vectors && color === this.color) return;
     const fields = holder === "material" ? { color } : { components: { [holder]: { color } } };
     this.#send(fields, ([object]) => (this.#spelling = { given: color, stored: object?.components[holder]?.color }));
-    this.#foresee(fields);
+    this.#applyLocally(fields);
   }
 
   get #colored() {
@@ -198,7 +198,7 @@ class Handle {
     throw new TypeError(`"${this.#name}" ${what}, so it has no \`visible\`. Use \`active\`, which hides all of it.`);
   }
 
-  get tags() { return reporting(this.#tags, () => this.#sendTags()); }
+  get tags() { return observed(this.#tags, () => this.#sendTags()); }
   set tags(tags) { this.edit({ tags: typeof tags === "string" ? [tags] : tags }); }
 
   /** `splice` and its like take several steps, and leave holes and twins between them. */
@@ -217,7 +217,7 @@ class Handle {
       this.#noteBody();
       this.#send({ components: { [name]: fields } });
     };
-    return reporting(this.#components, changed, checkMissing);
+    return observed(this.#components, changed, checkMissing);
   }
 
   /** A pose goes the way of every other write to it, or an earlier one would land later and win. */
@@ -227,12 +227,12 @@ class Handle {
     const fields = this.#vectors ? others : { ...others, ...Object.fromEntries(pose) };
     if (this.#vectors) for (const [member, vector] of pose) this[member] = vector;
     const answer = Object.keys(fields).length ? this.#send(fields) : Promise.resolve();
-    this.#foresee(fields);
+    this.#applyLocally(fields);
     if (velocity) this.velocity = velocity;
     return answer;
   }
 
-  #foresee({ name = this.#name, layer = this.#layer, active = this.#active, tags, color, components }) {
+  #applyLocally({ name = this.#name, layer = this.#layer, active = this.#active, tags, color, components }) {
     [this.#name, this.#layer, this.#active] = [name, layer, active];
     if (Array.isArray(tags)) this.#tags = assigned(this.#tags, tags);
     if (color) this.#merge("material", { color });
@@ -286,4 +286,4 @@ const UNWRITABLE = byWord({
   path: "Set `name`, or use edit({ parent }).",
 });
 refuseWrites(Handle.prototype, "A handle's ", UNWRITABLE);
-Object.setPrototypeOf(Handle.prototype, refusing(complaintAbout));
+Object.setPrototypeOf(Handle.prototype, strictPrototype(missingMemberError));

@@ -12,7 +12,7 @@ _DATA = (".json", ".jsonc", ".json5", ".yaml", ".yml")
 _MAX_NAMED = 5
 
 
-def stray_files(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
+def unused_file_warnings(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
     """A warning for each folder that has some. `loaded` has the paths of the mods that ran."""
     mods, trees = project / MODS_FOLDER, project / TREES_FOLDER
     for folder, used, suffixes, rule in (
@@ -21,6 +21,6 @@ def stray_files(project: Path, loaded: Collection[str | None]) -> Iterator[str]:
     ):
         alike = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path not in used)
         shown = sorted(path.relative_to(project).as_posix() for path in alike if not path.name.endswith(".d.ts"))
-        if strays := [path for path in shown if path not in loaded and "/." not in path]:
+        if unused := [path for path in shown if path not in loaded and "/." not in path]:
             where = folder.relative_to(project).as_posix()
-            yield f"Nothing ran {', '.join(strays[:_MAX_NAMED])}. {rule} directly in {where}."
+            yield f"Nothing ran {', '.join(unused[:_MAX_NAMED])}. {rule} directly in {where}."

@@ -90,7 +90,7 @@ const API_ADVICE = byWord({
 refuseWrites(api, "api.");
 Object.setPrototypeOf(
   api,
-  refusing((_, key, isWrite) => {
+  strictPrototype((_, key, isWrite) => {
     const advice = isWrite ? "Keep the mod's own values in its variables." : (API_ADVICE.get(key) ?? hint(key, Object.keys(api)));
     return `The api has no \`${key}\`. ${advice}`;
   }),
@@ -126,7 +126,7 @@ function init() {
   return hooks.game_init?.(api);
 }
 
-const contactOf = (hook) => refusing((_, key) => `A contact has no \`${key}\`. It is called as ${signature(hook)}.`);
+const contactOf = (hook) => strictPrototype((_, key) => `A contact has no \`${key}\`. It is called as ${signature(hook)}.`);
 const [TRIGGER, COLLISION] = ["game_onTrigger", "game_onCollision"].map(contactOf);
 
 function touch({ type, started, a, b }) {
@@ -163,13 +163,13 @@ const HANDLERS = {
 };
 
 for (const [name, handler] of Object.entries(HANDLERS)) {
-  __pie.on(name, (news) => {
-    frame = news.frame;
-    if (news.keys.length !== held.length || news.keys.some((key, at) => key !== held[at])) held = heldKeys(news.keys);
-    news.described?.forEach(Handle.describe);
+  __pie.on(name, (data) => {
+    frame = data.frame;
+    if (data.keys.length !== held.length || data.keys.some((key, at) => key !== held[at])) held = heldKeys(data.keys);
+    data.described?.forEach(Handle.describe);
     let start = 0;
-    for (const [bytes, whole] of news.rows) readRows(start, (start += bytes / 8), whole);
-    handler(news.value);
+    for (const [bytes, whole] of data.rows) readRows(start, (start += bytes / 8), whole);
+    handler(data.value);
   });
 }
 __pie.onUnhandled((error, phase = "call") => fail(phase, error));

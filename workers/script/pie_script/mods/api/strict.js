@@ -34,10 +34,10 @@ function hint(word, known) {
 const byWord = (table) => new Map(Object.entries(table).flatMap(([words, advice]) => words.split(" ").map((word) => [word, advice])));
 
 /** A last link for a chain of prototypes, so only a member that is missing pays for it.
- *  `complaint(object, key, isWrite)` gives an error's message, or nothing to let it be. */
-function refusing(complaint, base = Object.prototype) {
+ *  `errorFor(object, key, isWrite)` gives an error's message, or nothing to let it be. */
+function strictPrototype(errorFor, base = Object.prototype) {
   function check(object, key, isWrite) {
-    const message = typeof key === "string" && !(key in base) && !PROBED.has(key) && complaint(object, key, isWrite);
+    const message = typeof key === "string" && !(key in base) && !PROBED.has(key) && errorFor(object, key, isWrite);
     if (message) throw new TypeError(message);
   }
   return new Proxy(Object.create(base), {

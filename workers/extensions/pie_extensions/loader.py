@@ -11,9 +11,9 @@ from pie_contracts.bus.hooks import CheckAnswer, PromptAnswer
 from pie_contracts.host.status import WorkerList
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.extensions import ExtensionList
-from pie_extensions.extension import Extension, naming
+from pie_extensions.extension import LoadedExtension, with_path
 from pie_extensions.runtime import WORKER, Launcher
-from pie_extensions.versions import LastGood, Program, Version
+from pie_extensions.versions import CompiledExtension, ExtensionVersion, LastGood
 from pie_host_javascript.compiler import Compiler
 from pie_host_process.tasks import Changes, background
 from pie_host_project import trust
@@ -24,29 +24,31 @@ from pie_host_storage.user_files import read_user_text
 from pie_host_storage.watching import Versions, next_versions, versions_of
 from pie_sdk import Call, Context, Tool, tool
 
-_LONGEST_PROBLEM = 1000
-_LOADING_AT_ONCE = 4
+_MAX_PROBLEM_CHARACTERS = 1000
+_MAX_CONCURRENT_LOADS = 4
 
 
-class Roster:
+class ExtensionLoader:
+    """Loads each extension when its file changes, and provides the tools and hooks of all."""
+
     def __init__(self, context: Context, launcher: Launcher, nursery: trio.Nursery) -> None:
         self._context = context
         self._launcher = launcher
         self._nursery = nursery
         self._compiler = Compiler(launcher.sandboxes)
         self._last_good = LastGood(context.state)
-        self._extensions = {each.program.name: Extension(each, launcher) for each in self._last_good.versions}
+        self._extensions = {each.program.name: LoadedExtension(each, launcher) for each in self._last_good.versions}
         self._settings = Extensions()
         self._tried: dict[str, object] = {}
         """For each name, the file and the settings that were last loaded, with success or not."""
-        self._faults: dict[str, str] = {}
+        self._load_errors: dict[str, str] = {}
         self._problems: list[str] = []
         self._followed: Versions = {}
         self._changes = Changes()
-        self._turn = trio.Lock()
-        self._loading = trio.CapacityLimiter(_LOADING_AT_ONCE)
+        self._lock = trio.Lock()
+        self._loading = trio.CapacityLimiter(_MAX_CONCURRENT_LOADS)
 
-    async def follow(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> NoReturn:
+    async def watch(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> NoReturn:
         """It has started once the extensions that are there now have been provided."""
         versions = await self._refresh()
         task_status.started()
@@ -59,7 +61,9 @@ class Roster:
         """List the project's extensions, with their tools and hooks, and what is wrong with any."""
         workers = WorkerList.model_validate(await self._context.call("worker_list")).workers
         return ExtensionList(
-            extensions=[each.info(outdated=name in self._faults) for name, each in sorted(self._extensions.items())],
+            extensions=[
+                each.info(outdated=name in self._load_errors) for name, each in sorted(self._extensions.items())
+            ],
             problems=[problem for worker in workers if worker.name == WORKER for problem in worker.problems],
         )
 
@@ -89,7 +93,7 @@ class Roster:
                 try:
                     await self._compiler.compile(_source_of(path), where, "module")
                 except PieError as error:
-                    problems.append(naming(where, error).message[:_LONGEST_PROBLEM])
+                    problems.append(with_path(where, error).message[:_MAX_PROBLEM_CHARACTERS])
         return CheckAnswer(problems=problems)
 
     @tool(kind="rpc", hook="prompt", read_only=True, summed=True)
@@ -103,7 +107,7 @@ class Roster:
         for extension in self._in_order():
             await extension.actions_offered()
 
-    def _in_order(self) -> list[Extension]:
+    def _in_order(self) -> list[LoadedExtension]:
         return [self._extensions[name] for name in sorted(self._extensions)]
 
     def _own_files(self) -> list[Path]:
@@ -113,13 +117,13 @@ class Roster:
         return [*self._own_files(), *find_extensions(self._context.project, self._settings).seen]
 
     async def _refresh(self, *, again: bool = False) -> Versions:
-        """Returns the state of the files that it went by."""
-        async with self._turn:
+        """Load what has changed. Returns the versions of the files that it read."""
+        async with self._lock:
             versions = versions_of(self._own_files())
             trusted, unreadable = trust.is_trusted(self._context.state), self._read_settings()
             found = find_extensions(self._context.project, self._settings)
             versions |= versions_of(found.seen)
-            self._problems = unreadable or [*found.problems, *self._stray_configs(found)]
+            self._problems = unreadable or [*found.problems, *self._unused_configs(found)]
             if not trusted:
                 self._problems += [f"No extension was loaded. {trust.ADVICE}"] if found.files else []
                 await self._load_all({}, versions)
@@ -136,16 +140,16 @@ class Roster:
         try:
             self._settings = read_project_file(self._context.project).extensions
         except PieError as error:
-            return [f"Extensions are not loaded again until this is mended. {error.message}"]
+            return [f"Extensions are not loaded again until this is fixed. {error.message}"]
         return []
 
-    def _stray_configs(self, found: Found) -> list[str]:
-        strays = sorted(self._settings.config.keys() - found.files.keys())
-        return [f"pie.toml has [extensions.config.{name}], but no extension is named {name}." for name in strays]
+    def _unused_configs(self, found: Found) -> list[str]:
+        unused = sorted(self._settings.config.keys() - found.files.keys())
+        return [f"pie.toml has [extensions.config.{name}], but no extension is named {name}." for name in unused]
 
     async def _load_all(self, files: dict[str, Path], versions: Versions) -> None:
-        async with background() as warmth, trio.open_nursery() as nursery:
-            warmth.start_soon(self._compiler.keep_warm)
+        async with background() as compiling, trio.open_nursery() as nursery:
+            compiling.start_soon(self._compiler.keep_warm)
             for name, path in files.items():
                 config = self._settings.config.get(name, {})
                 if self._tried.get(name) != (state := (path, versions.get(path), config)):
@@ -154,7 +158,7 @@ class Roster:
         # Last, so that a hook whose file was renamed guards until its successor does.
         for name in (self._tried.keys() | self._extensions.keys()) - files.keys():
             self._tried.pop(name, None)
-            self._faults.pop(name, None)
+            self._load_errors.pop(name, None)
             self._replace(name, None)
 
     async def _load(self, name: str, path: Path, config: JsonObject) -> None:
@@ -162,18 +166,18 @@ class Roster:
         try:
             async with self._loading:
                 code = await self._compiler.compile(_source_of(path), where, "module")
-                program = Program(name=name, path=where, code=code, config=parse_json(to_json(config)))
+                program = CompiledExtension(name=name, path=where, code=code, config=parse_json(to_json(config)))
                 runtime = self._launcher.launch(program)
-                version = Version(program=program, declaration=await runtime.activated())
+                version = ExtensionVersion(program=program, declaration=await runtime.activated())
         except PieError as error:
             kept = " The last version that loaded is still in use." if name in self._extensions else ""
-            self._faults[name] = naming(where, error).message[:_LONGEST_PROBLEM] + kept
+            self._load_errors[name] = with_path(where, error).message[:_MAX_PROBLEM_CHARACTERS] + kept
         else:
-            self._faults.pop(name, None)
-            self._replace(name, Extension(version, self._launcher, runtime))
+            self._load_errors.pop(name, None)
+            self._replace(name, LoadedExtension(version, self._launcher, runtime))
             self._provide()
 
-    def _replace(self, name: str, successor: Extension | None) -> None:
+    def _replace(self, name: str, successor: LoadedExtension | None) -> None:
         if old := self._extensions.pop(name, None):
             old.retire()
         if successor:
@@ -188,7 +192,7 @@ class Roster:
             own.append(self.extensions_prompt)
         if any(each.version.declaration.actions for each in extensions):
             own.append(self.extensions_enter_world)
-        problems = [*self._problems, *(self._faults[name] for name in sorted(self._faults))]
+        problems = [*self._problems, *(self._load_errors[name] for name in sorted(self._load_errors))]
         holders = {each.capability.name: "the host" for each in own}
         for extension in extensions:
             for declared in extension.tools():

@@ -14,14 +14,14 @@ FRAME_MS = 1000 / FRAMES_A_SECOND
 SLICE_SECONDS = 0.004
 
 
-class Pacing:
-    """Only frames that the script waits for count as its own. Live, others pass while its calls run."""
+class ScriptClock:
+    """A script's own time. Only frames that it waits for count: in a live world others pass while its calls run."""
 
-    def __init__(self, clock: Clock, most_frames: int) -> None:
+    def __init__(self, clock: Clock, max_frames: int) -> None:
         self.waits = Waits()
         self.stepped = clock.info.stepped
         self._clock = clock
-        self._most_frames = most_frames
+        self._max_frames = max_frames
         self._timer: float | None = None
         self._woken = False
         self._arrived = trio.current_time()
@@ -43,7 +43,7 @@ class Pacing:
             if due is not None:
                 self.waits.add(TIMER, max(1, math.ceil((due - self.now) / FRAME_MS - 1e-6)))
 
-    async def hurry(self) -> None:
+    async def wake(self) -> None:
         """Cut `advance` short, because there is something nearer to wait for."""
         if not self._woken:
             self._woken = True
@@ -60,10 +60,10 @@ class Pacing:
             wanted = 0 if behind and not to_next else 1
         else:
             wanted = 1 if to_next or waits.uncounted else max(1, due - waits.frame)
-        if waits.frame >= self._most_frames:
+        if waits.frame >= self._max_frames:
             advice = "Waits count, at 60 frames a second. Raise `maxFrames`, or wait less."
-            raise PieError(MAX_FRAMES, f"It needs more than {self._most_frames:,} frames. {advice}")
-        wanted, before = min(wanted, self._most_frames - waits.frame), clock.frame
+            raise PieError(MAX_FRAMES, f"It needs more than {self._max_frames:,} frames. {advice}")
+        wanted, before = min(wanted, self._max_frames - waits.frame), clock.frame
         frame = await clock.next(before + max(1, wanted))
         passed = min(wanted, frame.frame - before)
         self._arrived_ms = self._arrived_ms + passed * FRAME_MS if self.stepped else self.now

@@ -16,14 +16,16 @@ from pie_contracts.agent.truncation import bounded
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
+from pie_script.scripts.ctx_handlers import Handler
 from pie_script.scripts.effects import MAX_LISTED, Effects
-from pie_script.scripts.requests import Handler
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.peer import new_call_id
 
 
 @dataclass(frozen=True)
 class Script:
+    """A script's source, arguments and limits."""
+
     source: str
     file: str = "script"
     """What errors call it. Its suffix gives the language."""
@@ -36,13 +38,13 @@ class Script:
     """More kinds of request, for the preludes. They are served in order with the script's other calls."""
 
 
-class Task:
-    """It runs in the world of its deputy's stamp."""
+class ScriptRun:
+    """The state and the report of one run. It runs in the world of its delegate's stamp."""
 
-    def __init__(self, script: Script, deputy: Delegate) -> None:
+    def __init__(self, script: Script, delegate: Delegate) -> None:
         self.id = new_call_id()
         self.script = script
-        self.deputy = deputy
+        self.delegate = delegate
         self.effects = Effects()
         self.logs: deque[str] = deque(maxlen=200)
         self.frames = 0
@@ -81,7 +83,7 @@ class Task:
                 PieError(TOTAL_TIMEOUT, f"It ran for more than {limit:,} ms. Raise `totalTimeoutMs`, or do less.")
             )
 
-    def allow(self, seconds: float) -> None:
+    def extend_deadline(self, seconds: float) -> None:
         self._scope.deadline = self.deadline = self.deadline + seconds
 
     def end(self) -> None:
@@ -101,7 +103,7 @@ class Task:
         error = None if state == "running" else self.error
         name = script.name or script.file
         outcome = {"running": "is running", "cancelled": "was cancelled"}.get(state, state)
-        stamp = self.deputy.stamp
+        stamp = self.delegate.stamp
         level = stamp.level if stamp.world == AUTHORED and not stamp.engine else None
         summary = f'"{name}" {outcome} (frames: {self.frames:,}; changes applied: {effects.count:,}).'
         if error:
@@ -161,6 +163,6 @@ def first_of(errors: ExceptionGroup[PieError]) -> PieError:
     return first if isinstance(first, PieError) else first_of(first)
 
 
-def _section(title: str, items: list[str], total: int, most: int) -> list[str]:
-    heading = f"{title} (the last {most} of {total:,}):" if total > most else f"{title}:"
-    return [heading, *(f"- {item[:500]}" for item in items[-most:])] if items else []
+def _section(title: str, items: list[str], total: int, max_count: int) -> list[str]:
+    heading = f"{title} (the last {max_count} of {total:,}):" if total > max_count else f"{title}:"
+    return [heading, *(f"- {item[:500]}" for item in items[-max_count:])] if items else []

@@ -43,12 +43,12 @@ const views = new WeakMap();
 const assigned = (old, now) => (now && views.get(old) === now ? old : copied(now));
 
 /** A view of plain data that calls `changed` with the path of each change, however deep. */
-function reporting(target, changed, onMissing, path = []) {
+function observed(target, changed, onMissing, path = []) {
   if (views.has(target)) return views.get(target);
   const view = new Proxy(target, {
     get(_, key) {
       if (!(key in target)) onMissing?.(path, key);
-      return Object.hasOwn(target, key) && isPlain(target[key]) ? reporting(target[key], changed, onMissing, [...path, key]) : target[key];
+      return Object.hasOwn(target, key) && isPlain(target[key]) ? observed(target[key], changed, onMissing, [...path, key]) : target[key];
     },
     set(_, key, value) {
       if (target[key] !== value) {

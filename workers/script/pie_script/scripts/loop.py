@@ -8,32 +8,32 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure, explain
-from pie_host_javascript.sandbox import SCRIPT_ERROR, Message, Output, Reply, Sandbox
+from pie_host_javascript.sandbox import SCRIPT_ERROR, Sandbox, SandboxMessage, SandboxReply, StepOutput
 from pie_host_process.tasks import Changes, background
-from pie_script.scripts.pacing import Pacing
-from pie_script.scripts.requests import Handler
-from pie_script.scripts.task import Task
+from pie_script.scripts.clock import ScriptClock
+from pie_script.scripts.ctx_handlers import Handler
+from pie_script.scripts.script_run import ScriptRun
 
 _MAX_PENDING = 20_000
 
 
-class Driver:
-    """Calls are served one at a time, in the order in which they were made, by a task that runs `serve_calls`."""
+class ScriptLoop:
+    """Steps one script. Its calls are served one at a time, in order, by a task that runs `serve_calls`."""
 
-    def __init__(self, task: Task, sandbox: Sandbox, pacing: Pacing, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, task: ScriptRun, sandbox: Sandbox, clock: ScriptClock, handlers: Mapping[str, Handler]) -> None:
         self._task = task
         self._sandbox = sandbox
-        self._pacing = pacing
+        self._clock = clock
         self._handlers = handlers
         self._budget = task.script.limits.per_step_timeout_ms / 1000
-        self._calls: deque[Message] = deque()
+        self._calls: deque[SandboxMessage] = deque()
         """The first is the one being served."""
         self._serving = False
         self._stopped = False
-        self._ready: list[Reply] = []
-        self._held: list[Reply] = []
+        self._ready: list[SandboxReply] = []
+        self._held: list[SandboxReply] = []
         """Answers that came after the slice was spent. The next frame lets them through."""
-        self._asking = False
+        self._frame_requested = False
         self._frame_came = False
         self._returned = False
         self._changes = Changes()
@@ -41,27 +41,29 @@ class Driver:
     async def run(self, code: str) -> None:
         """Until `run` has returned and its calls are done. Any other end is a `PieError`."""
         script = self._task.script
-        self._take(await self._sandbox.load(code, script.file, self._budget))
-        self._take(await self._sandbox.step(self._budget, handler="start", data=script.args, now=self._pacing.now))
+        self._handle_output(await self._sandbox.load(code, script.file, self._budget))
+        self._handle_output(
+            await self._sandbox.step(self._budget, handler="start", data=script.args, now=self._clock.now)
+        )
         async with background() as nursery:
             while not self._returned or self._calls or self._ready or self._held:
-                if self._pacing.stepped:
+                if self._clock.stepped:
                     await self._changes.until(lambda: not self._calls)
                 if not (self._ready or self._frame_came):
                     await self._wait(nursery)
-                elif not self._frame_came and (self._held or self._pacing.slice_is_spent):
+                elif not self._frame_came and (self._held or self._clock.slice_is_spent):
                     self._held, self._ready = self._held + self._ready, []
                     await self._wait(nursery)
                 else:
                     await self._step()
 
     async def _wait(self, nursery: trio.Nursery) -> None:
-        pacing = self._pacing
-        if self._asking:
-            if self._held or pacing.waits.uncounted:
-                await pacing.hurry()
-        elif self._held or pacing.waits:
-            self._asking = True
+        clock = self._clock
+        if self._frame_requested:
+            if self._held or clock.waits.uncounted:
+                await clock.wake()
+        elif self._held or clock.waits:
+            self._frame_requested = True
             nursery.start_soon(self._ask_for_frame)
         elif not self._calls:
             advice = "Await only ctx's promises and timers, and resolve any that you make."
@@ -69,22 +71,24 @@ class Driver:
         await self._changes.until(lambda: self._ready or self._frame_came)
 
     async def _ask_for_frame(self) -> None:
-        over = await self._pacing.advance(to_next=bool(self._held))
-        self._task.frames = self._pacing.waits.frame
-        self._ready, self._held = [*self._held, *self._ready, *(Reply(id=key) for key in over)], []
-        self._asking, self._frame_came = False, True
+        over = await self._clock.advance(to_next=bool(self._held))
+        self._task.frames = self._clock.waits.frame
+        self._ready, self._held = [*self._held, *self._ready, *(SandboxReply(id=key) for key in over)], []
+        self._frame_requested, self._frame_came = False, True
         self._changes.announce()
 
     async def _step(self) -> None:
         replies, self._ready, self._frame_came = self._ready, [], False
-        frame, now = self._task.frames, self._pacing.now
-        self._take(await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now))
+        frame, now = self._task.frames, self._clock.now
+        self._handle_output(
+            await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now)
+        )
 
-    def _take(self, output: Output) -> None:
+    def _handle_output(self, output: StepOutput) -> None:
         self._task.logs += output.logs
         for message in output.messages:
             if message.kind == "uncaught":
-                raise _thrown(message.data)
+                raise _uncaught_error(message.data)
             if message.kind == "returned":
                 self._task.result, self._returned = message.data, True
             elif message.id is None:
@@ -92,12 +96,12 @@ class Driver:
             elif message.kind != "wait":
                 self._calls.append(message)
             elif isinstance(message.data, int) and message.data > 0:
-                self._pacing.waits.add(message.id, message.data)
+                self._clock.waits.add(message.id, message.data)
             else:
-                self._ready.append(Reply(id=message.id))
-        if len(self._calls) + len(self._pacing.waits) > _MAX_PENDING:
+                self._ready.append(SandboxReply(id=message.id))
+        if len(self._calls) + len(self._clock.waits) > _MAX_PENDING:
             raise PieError(SCRIPT_ERROR, f"It has more than {_MAX_PENDING:,} calls and waits open. Await each one.")
-        self._pacing.set_timer(output.next_timer)
+        self._clock.set_timer(output.next_timer)
         self._changes.announce()
 
     async def serve_calls(self) -> None:
@@ -110,27 +114,27 @@ class Driver:
             self._serving = False
             self._changes.announce()
 
-    async def _serve(self, request: Message) -> Reply:
+    async def _serve(self, request: SandboxMessage) -> SandboxReply:
         assert request.id is not None
         try:
             if not (handler := self._handlers.get(request.kind)):
                 raise PieError(SCRIPT_ERROR, "The host serves no such request.")
-            return Reply(id=request.id, value=await handler(request.data))
+            return SandboxReply(id=request.id, value=await handler(request.data))
         except ValidationError as invalid:
             error = PieError(ErrorCode.INVALID_ARGUMENTS, explain(invalid))
         except PieError as failure:
             error = failure
         name = request.data.get("name") if request.kind == "call" and isinstance(request.data, dict) else None
         self._task.effects.failed(str(name or request.kind), error)
-        return Reply(id=request.id, error=error.failure())
+        return SandboxReply(id=request.id, error=error.failure())
 
     async def stop_calls(self) -> None:
-        """Start no other call, and wait for the one in hand."""
+        """Start no other call, and wait for the current one."""
         self._stopped = True
         await self._changes.until(lambda: not self._serving)
 
 
-def _thrown(data: object) -> PieError:
+def _uncaught_error(data: object) -> PieError:
     try:
         return PieError.from_failure(Failure.model_validate(data))
     except ValidationError:

@@ -14,15 +14,14 @@ from pie_contracts.agent.truncation import bounded
 from pie_contracts.errors import Failure, says_failed
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.playtest import ASSERTION_FAILED, MAX_SCREENSHOTS, RunPlaytest, Shot
-from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.workers.trees import TREE_FAILED, TreeReview
 from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.world.play import GetWorldInfo, StepPlay, WorldReview, WorldState
 from pie_contracts.world.scene import InWorld
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_process.tasks import background
-from pie_script.playtests.trees import review_trees
-from pie_script.scripts.requests import Handler
-from pie_script.scripts.task import Task
+from pie_script.scripts.ctx_handlers import Handler
+from pie_script.scripts.script_run import ScriptRun
 from pie_sdk import Client
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.clock import Clock, joined
@@ -31,6 +30,8 @@ _PICTURE_SIZE = {"width": 960, "height": 540}
 
 
 class _EventFilter(Arguments):
+    """The argument of `ctx.events`."""
+
     type: Literal["key", "collision", "trigger"] | None = None
     object: str | None = None
     since: int = 0
@@ -40,20 +41,20 @@ class _EventFilter(Arguments):
         return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
 
 
-class Referee:
-    """It takes its turn in a frame just before the script, and only if it has something to do."""
+class PlaytestMonitor:
+    """Runs beside a playtest. It takes its turn in a frame just before the script, if it has something to do."""
 
-    def __init__(self, request: RunPlaytest, deputy: Delegate, client: Client) -> None:
+    def __init__(self, request: RunPlaytest, delegate: Delegate, client: Client) -> None:
         self.pictures: list[tuple[Shot, Image]] = []
         self.warnings: list[str] = []
         self.asserted = False
         self.final: WorldState | None = None
         self._request = request
-        self._deputy = deputy
+        self._delegate = delegate
         self._client = client
         self._lost_until = -1
         """The last frame of which an event has been dropped."""
-        self._frames_to_see = deque(sorted(set(request.screenshots)))
+        self._screenshot_frames = deque(sorted(set(request.screenshots)))
         self._events: deque[WorldEvent] = deque(maxlen=MAX_UNREAD_EVENTS)
         self._expectations: list[str] = []
         self._begun = trio.Event()
@@ -73,7 +74,7 @@ class Referee:
         }
 
     @contextlib.asynccontextmanager
-    async def overseeing(self, task: Task) -> AsyncIterator[None]:
+    async def running(self, task: ScriptRun) -> AsyncIterator[None]:
         async def failing_the_task(work: Handler, given: object) -> None:
             try:
                 await work(given)
@@ -82,20 +83,20 @@ class Referee:
                 if error.code != ErrorCode.OUTCOME_UNKNOWN and not self._reviewed:
                     task.fail(error)
 
-        world = self._deputy.stamp.world
+        world = self._delegate.stamp.world
         async with joined(self._client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:
-            await self._see(0)
+            await self._screenshot_if_due(0)
             nursery.start_soon(failing_the_task, self._watch, clock)
             nursery.start_soon(failing_the_task, self._move_clock, self._client)
             yield
 
-    async def blow_whistle(self, task: Task) -> None:
-        """The script still has its turn, so the world is as the script left it."""
+    async def finish(self, task: ScriptRun) -> None:
+        """Make the final checks. The script still has its turn, so the world is as the script left it."""
         if self._expectations:
             advice = "The script ended in the middle of a ctx.waitUntil."
             task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
-        self.final = WorldState.model_validate(await self._deputy.call("world_info", GetWorldInfo(hash=True)))
-        self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._frames_to_see]
+        self.final = WorldState.model_validate(await self._delegate.call("world_info", GetWorldInfo(hash=True)))
+        self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._screenshot_frames]
         if not self.asserted and says_failed(task.result):
             advice = "To check something, use ctx.assert(condition, message)."
             task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
@@ -104,11 +105,16 @@ class Referee:
         if task.error:
             await self._try_picture(self.final.frame, of_failure=True)
 
-    async def _review(self, task: Task) -> None:
+    async def _review(self, task: ScriptRun) -> None:
         """A part of the game that failed is the likely cause of whatever the script found, so it is told first."""
-        request = InWorld(world=self._deputy.stamp.world)
+        request = InWorld(world=self._delegate.stamp.world)
         world = WorldReview.model_validate(await self._client.call("scene_world_review", request))
-        trees = await review_trees(self._client, self._deputy.stamp.world)
+        trees = TreeReview()
+        try:
+            trees = TreeReview.model_validate(await self._client.call("behavior_tree_review", {"world": request.world}))
+        except PieError as error:
+            if error.code != ErrorCode.UNKNOWN_CAPABILITY:  # A project with trees gets no copy without their worker.
+                raise
         if failure := world.failure or (Failure(code=TREE_FAILED, message=trees.failure) if trees.failure else None):
             if task.error and task.error.message != failure.message:
                 self.warnings.append(f"The script failed too: {task.error.message}")
@@ -117,19 +123,19 @@ class Referee:
 
     async def _move_clock(self, client: Client) -> None:
         await self._begun.wait()
-        await client.call("play_step", StepPlay(world=self._deputy.stamp.world, frames=self._request.max_frames))
+        await client.call("play_step", StepPlay(world=self._delegate.stamp.world, frames=self._request.max_frames))
 
     async def _watch(self, clock: Clock) -> None:
         while True:
-            frame = await clock.next(self._frames_to_see[0] if self._frames_to_see else None)
+            frame = await clock.next(self._screenshot_frames[0] if self._screenshot_frames else None)
             if (excess := len(self._events) + len(frame.events) - MAX_UNREAD_EVENTS) > 0:
                 self._lost_until = self._events[min(excess, len(self._events)) - 1].frame if self._events else 0
             self._events += frame.events
-            await self._see(frame.frame)
+            await self._screenshot_if_due(frame.frame)
 
-    async def _see(self, frame: int) -> None:
-        if self._frames_to_see and self._frames_to_see[0] == frame:
-            await self._try_picture(self._frames_to_see.popleft())
+    async def _screenshot_if_due(self, frame: int) -> None:
+        if self._screenshot_frames and self._screenshot_frames[0] == frame:
+            await self._try_picture(self._screenshot_frames.popleft())
 
     async def _try_picture(self, frame: int, *, of_failure: bool = False) -> None:
         """Whether there can be a picture does not change the verdict."""
@@ -139,15 +145,15 @@ class Referee:
             self.warnings.append(f"There is no picture of frame {frame}. {error.message}")
 
     async def _picture(self, frame: int, options: JsonObject, *, of_failure: bool = False) -> Shot:
-        taken = Screenshot.model_validate(await self._deputy.call("scene_screenshot", _PICTURE_SIZE | options))
+        taken = Screenshot.model_validate(await self._delegate.call("scene_screenshot", _PICTURE_SIZE | options))
         shot = Shot(frame=frame, path=taken.path, of_failure=of_failure)
         self.pictures += [(shot, block) for block in taken.content if isinstance(block, Image)]
         return shot
 
     async def _scripts_screenshot(self, options: Any) -> Shot:
-        if len(self.pictures) + len(self._frames_to_see) >= MAX_SCREENSHOTS:
+        if len(self.pictures) + len(self._screenshot_frames) >= MAX_SCREENSHOTS:
             raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MAX_SCREENSHOTS} screenshots.")
-        now = WorldState.model_validate(await self._deputy.call("world_info"))
+        now = WorldState.model_validate(await self._delegate.call("world_info"))
         return await self._picture(now.frame, TypeAdapter(JsonObject).validate_python(options))
 
     async def _begin(self, _data: object) -> None:
@@ -163,7 +169,7 @@ class Referee:
             raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MAX_UNREAD_EVENTS:,} events are kept. {advice}")
         if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
             try:  # A misspelled name must not pass for an object that nothing touched.
-                await self._deputy.call("scene_object_inspect", {"target": wanted.object})
+                await self._delegate.call("scene_object_inspect", {"target": wanted.object})
             except PieError as error:
                 if error.code != ErrorCode.AMBIGUOUS:
                     raise

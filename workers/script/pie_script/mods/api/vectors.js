@@ -57,4 +57,4 @@ const OWN_AXES = {};
 });
 
 const VECTOR_ADVICE = "It has x, y, z, set(x, y, z) and distanceTo(other), and [...vector] is a copy as a list.";
-Object.setPrototypeOf(Vector.prototype, refusing((_, key) => `A vector has no \`${key}\`. ${VECTOR_ADVICE}`));
+Object.setPrototypeOf(Vector.prototype, strictPrototype((_, key) => `A vector has no \`${key}\`. ${VECTOR_ADVICE}`));

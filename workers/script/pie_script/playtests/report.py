@@ -9,12 +9,14 @@ from pie_contracts.agent.truncation import bounded
 from pie_contracts.workers.playtest import PlaytestFailure, PlaytestResult, Shot
 from pie_contracts.world.play import GameRevision
 
-_LOGS_FOR_A_MODEL = 40
+_MAX_LOGS_SHOWN = 40
 _PLACE = re.compile(r".* \((.+), line (\d+)\)$", re.DOTALL)
 
 
 @dataclass
-class Outcome:
+class PlaytestReport:
+    """What a playtest has found, gathered as it runs."""
+
     name: str
     seed: int
     game: GameRevision
@@ -29,7 +31,7 @@ class Outcome:
 
     def verdict(self, seconds: float) -> PlaytestResult:
         return PlaytestResult(
-            content=[Text(text=self._report()), *(image for _, image in self.pictures)],
+            content=[Text(text=self._text()), *(image for _, image in self.pictures)],
             is_error=True if self.error else None,
             name=self.name,
             verdict="failed" if self.error else "passed",
@@ -61,7 +63,7 @@ class Outcome:
             failure.file, failure.line = place[1], int(place[2])
         return failure
 
-    def _report(self) -> str:
+    def _text(self) -> str:
         lines = [self._summary(), *self.warnings]
         lines.append(f"level: {self.game.level}")
         if self.state_hash:
@@ -70,8 +72,8 @@ class Outcome:
             frames = (f"{shot.frame}{' (the failure)' if shot.of_failure else ''}" for shot, _ in self.pictures)
             lines.append(f"The pictures are of frames {', '.join(frames)}.")
         if self.logs:
-            cut = f" (the last {_LOGS_FOR_A_MODEL})" if len(self.logs) > _LOGS_FOR_A_MODEL else ""
-            lines += [f"logs{cut}:", *(f"- {line[:500]}" for line in self.logs[-_LOGS_FOR_A_MODEL:])]
+            cut = f" (the last {_MAX_LOGS_SHOWN})" if len(self.logs) > _MAX_LOGS_SHOWN else ""
+            lines += [f"logs{cut}:", *(f"- {line[:500]}" for line in self.logs[-_MAX_LOGS_SHOWN:])]
         if self.result is not None:
             lines.append(f"result: {bounded(self.result)}")
         return "\n".join(lines)

@@ -7,8 +7,8 @@ from pie_contracts.world.frames import MAX_WATCHED, POSE
 _BUFFER_BYTES = MAX_WATCHED * POSE.size
 
 
-class Inbox:
-    """They wait here until the mod next runs, so that a mod with nothing to do is not woken for them."""
+class PoseQueue:
+    """Rows of poses that wait until the mod next runs, so that a mod with nothing to do is not woken for them."""
 
     def __init__(self) -> None:
         self._batches: deque[tuple[bytes, bool]] = deque()

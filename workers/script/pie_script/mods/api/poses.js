@@ -2,7 +2,7 @@
 // A row is as `pie_contracts.world.frames.POSE` has it: place, mask, position, rotation, scale, velocity.
 const ROW = 14;
 const MAX_WATCHED = 20000;
-const LARGEST = 1e15;
+const MAX_MAGNITUDE = 1e15;
 const [POSITION, ROTATION, SCALE, HORIZONTAL, VERTICAL, GROUNDED, DESTROYED] = [1, 2, 4, 8, 16, 32, 64];
 const WHOLE = POSITION | ROTATION | SCALE | HORIZONTAL | VERTICAL;
 const COLUMN = { position: 2, rotation: 5, scale: 8, velocity: 11 };
@@ -19,7 +19,7 @@ let unsent = [];
 
 /** Only a number that differs from the world's is marked to be sent. */
 function write(place, column, value) {
-  if (typeof value !== "number" || !(Math.abs(value) <= LARGEST)) {
+  if (typeof value !== "number" || !(Math.abs(value) <= MAX_MAGNITUDE)) {
     const field = `${Object.keys(COLUMN)[Math.floor((column - 2) / 3)]}.${"xyz"[(column - 2) % 3]}`;
     const given = typeof value === "string" ? JSON.stringify(value) : String(value);
     throw new TypeError(`The ${field} of "${handleAt[place].name}" cannot be ${given}. Give a number within ±1e15.`);
