@@ -7,7 +7,7 @@ using System.Threading.Tasks;
 namespace PieHost
 {
     /// <summary>
-    /// An engine's hold on one world of a project's host. Use it on the main thread: make it, say what it offers,
+    /// An engine's claim on one world of a project's host. Use it on the main thread: make it, say what it offers,
     /// start it, update it every frame, and dispose of it before scripts reload.
     /// </summary>
     sealed class Attachment : IDisposable
@@ -20,7 +20,7 @@ namespace PieHost
         readonly Journal journal;
         readonly SceneProvider scene;
         readonly ProjectTools tools;
-        readonly Undoer undoer;
+        readonly UndoHandler undo;
         readonly Dictionary<string, Action<IncomingCall>> rpcs = new Dictionary<string, Action<IncomingCall>>();
         readonly List<Json> capabilities = new List<Json>();
         readonly List<string> problems = new List<string>();
@@ -36,7 +36,7 @@ namespace PieHost
             var once = new AtMostOnce(journal);
             scene = new SceneProvider(engine, world, once);
             tools = new ProjectTools(engine, journal, once);
-            undoer = new Undoer(engine, journal, once, tools);
+            undo = new UndoHandler(engine, journal, once, tools);
             link = new Link(
                 () => Discovery.Find(project),
                 new Json { ["name"] = world == Authored ? "unity" : "unity_game", ["guest"] = true });
@@ -72,7 +72,7 @@ namespace PieHost
         public void Start()
         {
             var facts = new Json { ["playModeActive"] = world == Play, ["runtimeActive"] = world == Play };
-            link.Say(new Json
+            link.UpdateHello(new Json
             {
                 ["capabilities"] = Json.Array(capabilities), ["problems"] = Json.Array(problems), ["facts"] = facts,
             });
@@ -84,8 +84,8 @@ namespace PieHost
         public void Reclaim()
         {
             if (journal.Forget(record => record.Has("epoch") && (string)record["epoch"] != engine.Epoch))
-                scene.EmptyShelf();
-            link.Say(new Json { ["claim"] = scene.Claim });
+                scene.EmptyTrash();
+            link.UpdateHello(new Json { ["claim"] = scene.Claim });
         }
 
         public void Update()
@@ -100,7 +100,7 @@ namespace PieHost
             var ended = new PieException("WORLD_ENDED", $"{engine.Name} no longer has the world \"{world}\".");
             foreach (var call in link.InHand.Where(each => scene.Handlers.ContainsKey(each.Target))) call.Fail(ended);
             if (world == Play) link.Publish("world_ended", scene.Clock.Info);
-            link.Say(new Json { ["claim"] = null, ["capabilities"] = null, ["facts"] = null });
+            link.UpdateHello(new Json { ["claim"] = null, ["capabilities"] = null, ["facts"] = null });
             Dispose();
         }
 
@@ -123,7 +123,7 @@ namespace PieHost
 
         void Route(IncomingCall call)
         {
-            if (call.Step is "diff" or "undo") Pump.Serve(call, undoer.ServeAsync);
+            if (call.Step is "diff" or "undo") Pump.Serve(call, undo.ServeAsync);
             else if (rpcs.TryGetValue(call.Target, out var serve)) serve(call);
             else if (!scene.Handlers.TryGetValue(call.Target, out var handler)) Pump.Serve(call, tools.ServeAsync);
             // To a participant an error is the end of its world, so it waits out a long frame or a pause.

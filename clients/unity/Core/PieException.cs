@@ -19,7 +19,7 @@ namespace PieHost
         internal static PieException Invalid(string message) => new PieException("INVALID_ARGUMENTS", message);
 
         internal static PieException NoSuchField(string where, string field, IEnumerable<string> known) =>
-            Invalid($"{where}: there is no field \"{Wording.Clip(field)}\".{Wording.Hint(field, known)}");
+            Invalid($"{where}: there is no field \"{MessageText.Clip(field)}\".{MessageText.Hint(field, known)}");
         
         internal static PieException FromWire(Json body) =>
             new PieException((string)body["code"], (string)body["message"], body["details"]);

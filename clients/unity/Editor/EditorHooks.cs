@@ -121,7 +121,7 @@ namespace PieHost
         static void BeginEpochIf(bool replaced)
         {
             if (!replaced) return;
-            if (Memory.authored.shelf) Object.DestroyImmediate(Memory.authored.shelf);
+            if (Memory.authored.trash) Object.DestroyImmediate(Memory.authored.trash);
             Memory.authored = new WorldMemory { savedAt = LastSaved() };
             if (editor == null) return;
             level.Memory = Memory.authored;

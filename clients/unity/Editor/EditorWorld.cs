@@ -17,7 +17,7 @@ namespace PieHost
             ? "Unity is in play mode, so the level is out of reach. Use the world \"play\", or stop the game."
             : null;
 
-        protected override void Hide(GameObject shelf) => shelf.hideFlags = HideFlags.HideAndDontSave;
+        protected override void Hide(GameObject trash) => trash.hideFlags = HideFlags.HideAndDontSave;
 
         // A prefab instance is saved through its handle, so a destroyed one would otherwise be back on reopening.
         public override void SetFlags(GameObject item, HideFlags flags)

@@ -43,17 +43,17 @@ namespace PieHost
             set
             {
                 var parent = ((GameObject)value?.Native)?.transform;
-                var wasShelved = this.IsWithin(world.Shelf);
+                var wasTrashed = this.IsWithin(world.Trash);
                 MarkChanged();
                 Transform.SetParent(parent, worldPositionStays: false);
                 if (Transform.parent != parent)
                     throw new PieException(
                         "UNSUPPORTED",
                         $"Unity will not move or destroy \"{Name}\". If it is in a prefab, set `active` to false.");
-                if (wasShelved == this.IsWithin(world.Shelf)) return;
+                if (wasTrashed == this.IsWithin(world.Trash)) return;
                 foreach (var each in item.GetComponentsInChildren<Transform>(includeInactive: true))
-                    world.SetFlags(each.gameObject, wasShelved ? HideFlags.None : world.Memory.shelf.hideFlags);
-                if (wasShelved && !parent) SceneManager.MoveGameObjectToScene(item, SceneManager.GetActiveScene());
+                    world.SetFlags(each.gameObject, wasTrashed ? HideFlags.None : world.Memory.trash.hideFlags);
+                if (wasTrashed && !parent) SceneManager.MoveGameObjectToScene(item, SceneManager.GetActiveScene());
             }
         }
 
@@ -142,6 +142,7 @@ namespace PieHost
         T Ensure<T>() where T : Component => item.TryGetComponent(out T present) ? present : item.AddComponent<T>();
     }
 
+    /// <summary>Converts between the core's vectors and quaternions and Unity's.</summary>
     static class UnityGeometry
     {
         public static Vec ToVec(this Vector3 v) => new Vec(v.x, v.y, v.z);

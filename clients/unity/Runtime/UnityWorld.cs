@@ -24,34 +24,34 @@ namespace PieHost
         public virtual string Unavailable => null;
         public virtual double Seconds => Time.timeAsDouble;
 
-        // In a game, the shelf's scene is the one that holds what DontDestroyOnLoad was given.
-        public IEnumerable<IEngineObject> Roots => OpenScenes.Union(new[] { ((GameObject)Shelf.Native).scene })
+        // In a game, the trash's scene is the one that holds what DontDestroyOnLoad was given.
+        public IEnumerable<IEngineObject> Roots => OpenScenes.Union(new[] { ((GameObject)Trash.Native).scene })
             .Where(scene => scene.isLoaded)
             .SelectMany(scene => scene.GetRootGameObjects())
             .Where(root => (root.hideFlags & HideFlags.HideInHierarchy) == 0)
             .Select(root => new UnityObject(this, root));
 
-        public IEngineObject Shelf
+        public IEngineObject Trash
         {
             get
             {
-                if (!Memory.shelf)
+                if (!Memory.trash)
                 {
-                    Memory.shelf = new GameObject("Pie Host shelf");
-                    Memory.shelf.SetActive(false);
-                    Hide(Memory.shelf);
+                    Memory.trash = new GameObject("Pie Host trash");
+                    Memory.trash.SetActive(false);
+                    Hide(Memory.trash);
                 }
-                return new UnityObject(this, Memory.shelf);
+                return new UnityObject(this, Memory.trash);
             }
         }
 
         public static IEnumerable<Scene> OpenScenes =>
             Enumerable.Range(0, SceneManager.sceneCount).Select(SceneManager.GetSceneAt);
 
-        protected virtual void Hide(GameObject shelf)
+        protected virtual void Hide(GameObject trash)
         {
-            shelf.hideFlags = HideFlags.HideInHierarchy;
-            Object.DontDestroyOnLoad(shelf);
+            trash.hideFlags = HideFlags.HideInHierarchy;
+            Object.DontDestroyOnLoad(trash);
         }
 
         public virtual void MarkChanged() { }
@@ -105,20 +105,20 @@ namespace PieHost
             return HandleOf(material);
         }
 
-        public byte[] Render(Shot shot)
+        public byte[] Render(RenderRequest request)
         {
-            var camera = shot.Camera == null
-                ? TemporaryCamera(shot)
-                : ((GameObject)shot.Camera.Native).GetComponent<Camera>();
+            var camera = request.Camera == null
+                ? TemporaryCamera(request)
+                : ((GameObject)request.Camera.Native).GetComponent<Camera>();
             var (oldTarget, oldActive) = (camera.targetTexture, RenderTexture.active);
-            var target = RenderTexture.GetTemporary(shot.Width, shot.Height, 24);
-            var pixels = new Texture2D(shot.Width, shot.Height, TextureFormat.RGB24, false);
+            var target = RenderTexture.GetTemporary(request.Width, request.Height, 24);
+            var pixels = new Texture2D(request.Width, request.Height, TextureFormat.RGB24, false);
             try
             {
                 camera.targetTexture = target;
                 camera.Render();
                 RenderTexture.active = target;
-                pixels.ReadPixels(new Rect(0, 0, shot.Width, shot.Height), 0, 0);
+                pixels.ReadPixels(new Rect(0, 0, request.Width, request.Height), 0, 0);
                 return pixels.EncodeToPNG();
             }
             finally
@@ -127,18 +127,18 @@ namespace PieHost
                 RenderTexture.active = oldActive;
                 RenderTexture.ReleaseTemporary(target);
                 Object.DestroyImmediate(pixels);
-                if (shot.Camera == null) Object.DestroyImmediate(camera.gameObject);
+                if (request.Camera == null) Object.DestroyImmediate(camera.gameObject);
             }
         }
 
-        static Camera TemporaryCamera(Shot shot)
+        static Camera TemporaryCamera(RenderRequest request)
         {
             var camera =
                 new GameObject("Pie Host camera") { hideFlags = HideFlags.HideAndDontSave }.AddComponent<Camera>();
-            camera.transform.SetPositionAndRotation(shot.Position.ToUnity(), shot.Rotation.ToUnity());
-            camera.fieldOfView = (float)shot.FieldOfView;
-            camera.nearClipPlane = (float)shot.Near;
-            camera.farClipPlane = (float)shot.Far;
+            camera.transform.SetPositionAndRotation(request.Position.ToUnity(), request.Rotation.ToUnity());
+            camera.fieldOfView = (float)request.FieldOfView;
+            camera.nearClipPlane = (float)request.Near;
+            camera.farClipPlane = (float)request.Far;
             return camera;
         }
 

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using UnityEngine;
+using UnityEngine.Serialization;
 using Object = UnityEngine.Object;
 
 namespace PieHost
@@ -14,7 +15,7 @@ namespace PieHost
     {
         public string epoch = Guid.NewGuid().ToString("N");
         public double savedAt;
-        public GameObject shelf;
+        [FormerlySerializedAs("shelf")] public GameObject trash;
 
         [SerializeField] List<Object> numbered = new List<Object>();
         [NonSerialized] Dictionary<Object, int> numbers;

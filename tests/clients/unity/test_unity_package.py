@@ -33,8 +33,8 @@ def test_its_assemblies_refer_only_to_each_other_and_the_core_not_to_unity():
 
 def test_the_linker_keeps_each_component_that_the_core_names():
     kept = {each.get("fullname") for each in ElementTree.parse(PACKAGE / "link.xml").iter("type")}
-    table = (PACKAGE / "Core" / "Scene" / "Counterpart.cs").read_text()
-    named = re.findall(r'(?:Counterpart|Collider)\(\s*"\w+", "(\w+)"', table)
+    table = (PACKAGE / "Core" / "Scene" / "ComponentMapping.cs").read_text()
+    named = re.findall(r'(?:ComponentMapping|Collider)\(\s*"\w+", "(\w+)"', table)
     assert named
     assert {f"UnityEngine.{name}" for name in named} <= kept
 

@@ -111,7 +111,7 @@ namespace PieHost
 
         T As<T>(string wanted) => value is T typed
             ? typed
-            : throw new InvalidCastException($"Expected {wanted}, but got {Wording.Clip(ToString())}.");
+            : throw new InvalidCastException($"Expected {wanted}, but got {MessageText.Clip(ToString())}.");
 
         public bool Equals(Json other) => other != null && Kind == other.Kind && Kind switch
         {

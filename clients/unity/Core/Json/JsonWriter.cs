@@ -4,6 +4,7 @@ using System.Text;
 
 namespace PieHost
 {
+    /// <summary>Writes a <see cref="Json"/> as text.</summary>
     static class JsonWriter
     {
         static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;

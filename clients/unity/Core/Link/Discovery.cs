@@ -7,7 +7,7 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>What it takes to reach a host.</summary>
+    /// <summary>A host's WebSocket address and token.</summary>
     sealed class Address
     {
         public Address(Uri socket, string token, string project = null)
@@ -60,7 +60,8 @@ namespace PieHost
         public static Address FindExactly(string project, string home)
         {
             var entry = Entries(home)
-                .FirstOrDefault(each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison));
+                .FirstOrDefault(
+                    each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison));
             entry = OrRenamed(entry, project, home);
             return entry == null ? null : AddressOf(entry);
         }

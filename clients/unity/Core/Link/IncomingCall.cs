@@ -5,7 +5,7 @@ using System.Threading.Tasks;
 namespace PieHost
 {
     /// <summary>
-    /// A call in this peer's hands. Whichever threads race to start and answer it, it gets one answer.
+    /// A call that this peer is serving. Whichever threads race to start and answer it, it gets one answer.
     /// </summary>
     sealed class IncomingCall
     {

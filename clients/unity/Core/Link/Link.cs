@@ -56,7 +56,7 @@ namespace PieHost
         public void Start() => running = Task.Run(KeepAsync);
 
         /// <summary>Sends <c>hello</c> again with these fields changed. Null removes one.</summary>
-        public void Say(Json changes)
+        public void UpdateHello(Json changes)
         {
             lock (gate)
             {
@@ -151,7 +151,7 @@ namespace PieHost
             {
                 if (stopping.IsCancellationRequested) return;
                 connection = opened;
-                Say(new Json { ["token"] = address.Token });
+                UpdateHello(new Json { ["token"] = address.Token });
             }
             try
             {

@@ -21,7 +21,7 @@ namespace PieHost
         /// <summary>Calls the shortest one that the arguments fit.</summary>
         public object Call(IReadOnlyList<Json> args, string path)
         {
-            var misfit = "";
+            var mismatch = "";
             foreach (var method in overloads)
             {
                 var parameters = method.GetParameters();
@@ -37,13 +37,13 @@ namespace PieHost
                 }
                 catch (PieException error)
                 {
-                    misfit = $" {error.Message}";
+                    mismatch = $" {error.Message}";
                     continue;
                 }
                 return method.Invoke(owner, values);
             }
             throw new PieException(
-                "RUNTIME_CALL_FAILED", $"The arguments do not fit \"{path}\", which is {this}.{misfit}");
+                "RUNTIME_CALL_FAILED", $"The arguments do not fit \"{path}\", which is {this}.{mismatch}");
         }
 
         public override string ToString() => string.Join(" or ", overloads.Take(10).Select(Signature));

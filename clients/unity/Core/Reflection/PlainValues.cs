@@ -79,8 +79,8 @@ namespace PieHost
             }
             catch (ArgumentException)
             {
-                var hint = Wording.Hint(name, Enum.GetNames(type));
-                throw PieException.Invalid($"{where}: \"{Wording.Clip(name)}\" is not a {type.Name}.{hint}");
+                var hint = MessageText.Hint(name, Enum.GetNames(type));
+                throw PieException.Invalid($"{where}: \"{MessageText.Clip(name)}\" is not a {type.Name}.{hint}");
             }
         }
 

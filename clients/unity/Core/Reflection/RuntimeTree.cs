@@ -79,7 +79,7 @@ namespace PieHost
                 var next = node;
                 length = dotted ? steps.Length - at : 1;
                 while (length > 0 && !TryStep(node, string.Join(".", steps, at, length), out next)) length--;
-                if (length == 0) throw Missing(node, string.Join(".", steps, 0, at), Wording.Clip(steps[at]));
+                if (length == 0) throw Missing(node, string.Join(".", steps, 0, at), MessageText.Clip(steps[at]));
                 node = next;
                 owner = node as IEngineObject ?? owner;
             }
@@ -88,7 +88,7 @@ namespace PieHost
 
         PieException Missing(object node, string path, string name) => new PieException(NotFound, node == this
             ? $"There is no \"{name}\" with that path. Start with time, scene, or a type such as UnityEngine.Time."
-            : $"\"{path}\" has no \"{name}\".{Wording.Hint(name, Names(node))}");
+            : $"\"{path}\" has no \"{name}\".{MessageText.Hint(name, Names(node))}");
 
         bool TryStep(object node, string name, out object next)
         {
@@ -156,7 +156,10 @@ namespace PieHost
             ICollection items when !nested =>
                 Json.Array(items.Cast<object>().Take(MaxListed).Select(each => Show(each, nested: true))),
             _ when PlainValues.IsPlain(node.GetType()) => PlainValues.ToJson(node),
-            _ => new Json { ["type"] = node.GetType().FullName, ["text"] = Wording.Clip(node.ToString() ?? "", 1000) },
+            _ => new Json
+            {
+                ["type"] = node.GetType().FullName, ["text"] = MessageText.Clip(node.ToString() ?? "", 1000),
+            },
         };
 
         static IEnumerable<MemberInfo> Reflected(object node) => (node is Statics statics

@@ -121,7 +121,7 @@ namespace PieHost
                 Raise(OnAssistantMessage, item.Text);
         }
 
-        internal void Grew(int number, string itemId, string text)
+        internal void AppendDelta(int number, string itemId, string text)
         {
             var at = items.FindLastIndex(each => each.ItemId == itemId);
             if (number != binding || at < 0) return;

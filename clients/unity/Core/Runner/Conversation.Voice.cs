@@ -6,7 +6,7 @@ namespace PieHost
     // Listening and speaking, which need the host's voice worker.
     public partial class Conversation
     {
-        readonly Voice voice;
+        readonly VoiceDriver voice;
         bool speaksReplies;
         int cancellations, silences;
 
@@ -24,8 +24,8 @@ namespace PieHost
             if (IsClosed) return;
             var arguments = new Json { ["maxSeconds"] = maxSeconds };
             if (pcm != null) arguments = arguments.With(new Json { ["source"] = "stream", ["pcm"] = pcm.ToWire() });
-            else if (!MayAsOwner($"{nameof(BeginRecording)} with no Pcm")) return;
-            Crew.Backstage.Order(() => voice.Begin(arguments));
+            else if (!RequireOwner($"{nameof(BeginRecording)} with no Pcm")) return;
+            State.Background.Enqueue(() => voice.Begin(arguments));
         }
 
         /// <summary>The next samples, little-endian, in the recording's format. They are copied.</summary>
@@ -38,7 +38,7 @@ namespace PieHost
         {
             var bytes = new byte[Buffer.ByteLength(samples)];
             Buffer.BlockCopy(samples, 0, bytes, 0, bytes.Length);
-            Crew.Backstage.Order(() => voice.Append(bytes));
+            State.Background.Enqueue(() => voice.Append(bytes));
         }
 
         /// <summary>The words go to <see cref="OnTranscript"/>.</summary>
@@ -47,7 +47,7 @@ namespace PieHost
         public void EndRecording(bool send = true, SpeechWording wording = null)
         {
             var (arguments, cancelled, bound) = (wording?.ToWire() ?? new Json(), cancellations, binding);
-            Crew.Backstage.Order(() => voice.End(arguments, transcript =>
+            State.Background.Enqueue(() => voice.End(arguments, transcript =>
             {
                 if (cancelled == cancellations) Raise(OnTranscript, transcript);
                 // A handler may have thought better of it.
@@ -59,7 +59,7 @@ namespace PieHost
         public void CancelRecording()
         {
             cancellations++;
-            Crew.Backstage.Order(voice.Cancel);
+            State.Background.Enqueue(voice.Cancel);
         }
 
         /// <summary>Has the replies of later turns spoken, sentence by sentence.</summary>
@@ -72,7 +72,7 @@ namespace PieHost
         /// <summary>Speaks a text, after those that it was given before.</summary>
         public void Speak(string text)
         {
-            if (!IsClosed && MayAsOwner(nameof(Speak))) voice.Speak(text, Output(nameof(Speak)), silences);
+            if (!IsClosed && RequireOwner(nameof(Speak))) voice.Speak(text, Output(nameof(Speak)), silences);
         }
 
         /// <summary>Silences this conversation: what it is saying, and what it was yet to say.</summary>
@@ -81,10 +81,10 @@ namespace PieHost
         void Silence(bool leaving)
         {
             var count = ++silences;
-            Crew.Backstage.Order(() => voice.Stop(count, leaving));
+            State.Background.Enqueue(() => voice.Stop(count, leaving));
         }
 
         string Output(string asker) =>
-            OnSpeech != null ? "caller" : MayAsOwner($"{asker} with no OnSpeech handler") ? "speakers" : null;
+            OnSpeech != null ? "caller" : RequireOwner($"{asker} with no OnSpeech handler") ? "speakers" : null;
     }
 }

@@ -13,23 +13,23 @@ namespace PieHost
     public partial class Conversation
     {
         readonly Runner runner;
-        readonly Seat seat;
+        readonly SessionDriver driver;
         readonly Dictionary<string, DeclaredTool> tools = new Dictionary<string, DeclaredTool>();
 
-        internal Conversation(Crew crew, string name, string[] hostTools, Runner runner)
+        internal Conversation(RunnerState state, string name, string[] hostTools, Runner runner)
         {
-            Crew = crew;
+            State = state;
             Name = name;
             this.runner = runner ?? (Runner)this;
-            seat = new Seat(crew, this, hostTools);
-            voice = new Voice(crew, seat, speech => Raise(OnSpeech, speech));
-            crew.Backstage.Order(() => crew.Toolbox.Seats.Add(seat));
+            driver = new SessionDriver(state, this, hostTools);
+            voice = new VoiceDriver(state, driver, speech => Raise(OnSpeech, speech));
+            state.Background.Enqueue(() => state.Tools.Drivers.Add(driver));
         }
 
         /// <summary>A character's name. The Runner's is <c>main</c>.</summary>
         public string Name { get; }
 
-        internal Crew Crew { get; }
+        internal RunnerState State { get; }
         internal bool IsClosed { get; private set; }
 
         /// <summary>Starts a turn. If one is running, this one fails with SESSION_TURN_ACTIVE.</summary>
@@ -48,11 +48,11 @@ namespace PieHost
             var legal = choose?.Select(action => action.ToWire()).ToArray();
             var (attended, output) = (OnAttention != null, speaksReplies ? Output(nameof(SpeakReplies)) : null);
             if (!unfinished.Contains(id)) unfinished.Add(id);
-            Crew.Backstage.Order(() => seat.Expect(id));
-            Do(() => seat.SendAsync(message.WithoutNulls(), legal, async () =>
+            State.Background.Enqueue(() => driver.Expect(id));
+            Do(() => driver.SendAsync(message.WithoutNulls(), legal, async () =>
             {
-                if (attended) await seat.HoldAsync("person_attend", new Json());
-                else seat.Release("person_attend");
+                if (attended) await driver.HoldAsync("person_attend", new Json());
+                else driver.Release("person_attend");
                 await voice.SpeakRepliesAsync(output);
             }));
             return id;
@@ -67,22 +67,22 @@ namespace PieHost
         {
             aborted.UnionWith(unfinished);
             if (Status.ClientTurnId != null) aborted.Add(Status.ClientTurnId);
-            Crew.Backstage.Order(seat.WithdrawUnsent);
-            Do(() => seat.AbortAsync(disconnect));
+            State.Background.Enqueue(driver.WithdrawUnsent);
+            Do(() => driver.AbortAsync(disconnect));
         }
 
         /// <summary>Tells the agent something, without starting a turn. The player is not shown it.</summary>
         public void AddContext(string text)
         {
-            if (MayAsOwner(nameof(AddContext))) Do(() => seat.AddContextAsync(text));
+            if (RequireOwner(nameof(AddContext))) Do(() => driver.AddContextAsync(text));
         }
 
         /// <summary>Says who the agent is. It follows the role's system prompt.</summary>
         public void SetPersona(string persona)
         {
-            if (!MayAsOwner(nameof(SetPersona))) return;
-            Crew.Backstage.Order(() => seat.Persona = persona ?? "");
-            Do(seat.DescribeAsync);
+            if (!RequireOwner(nameof(SetPersona))) return;
+            State.Background.Enqueue(() => driver.Persona = persona ?? "");
+            Do(driver.DescribeAsync);
         }
 
         /// <summary>Offers a <see cref="GameTool"/> or any other tool, in the place of any with its id.</summary>
@@ -90,7 +90,7 @@ namespace PieHost
         public void AddTool(ToolBase tool)
         {
             var declared = new DeclaredTool(tool);
-            if (!MayAsOwner(nameof(AddTool))) return;
+            if (!RequireOwner(nameof(AddTool))) return;
             tools[declared.Name] = declared;
             ToolsChanged();
         }
@@ -104,8 +104,8 @@ namespace PieHost
         void ToolsChanged()
         {
             var now = new Dictionary<string, DeclaredTool>(tools);
-            Crew.Backstage.Order(() => seat.SetTools(now));
-            Do(seat.DescribeAsync);
+            State.Background.Enqueue(() => driver.SetTools(now));
+            Do(driver.DescribeAsync);
         }
 
         /// <summary>Aborts the running turn, and leaves the session for an empty one.</summary>
@@ -124,25 +124,25 @@ namespace PieHost
             CheckOpen();
             LeaveSession();
             var number = binding;
-            Do(() => seat.BindAsync(number, sessionId, position));
+            Do(() => driver.BindAsync(number, sessionId, position));
             return requestId = id ?? NewId();
         }
 
         // What is still on its way from that session will be dropped, so its turns and its request are ended here.
         void LeaveSession()
         {
-            Crew.Backstage.Order(seat.GiveNotice);
+            State.Background.Enqueue(driver.BeginLeaving);
             Silence(leaving: true);
             foreach (var id in unfinished)
             {
                 var turn = Turn.Dropped(SessionId, id);
-                Crew.Pump.Post(() => Raise(OnTurnFinished, turn));
+                State.Pump.Post(() => Raise(OnTurnFinished, turn));
             }
             if (requestId != null)
             {
                 var error = new PieException("SUPERSEDED", "A later request took the place of this one.");
                 var result = new SessionBinding(requestId, null, error);
-                Crew.Pump.Post(() => Raise(OnSessionBindingResult, result));
+                State.Pump.Post(() => Raise(OnSessionBindingResult, result));
             }
             binding++;
             (SessionId, requestId, Title, Status) = (null, null, "", TimelineStatus.Idle);
@@ -158,12 +158,12 @@ namespace PieHost
         {
             var given = new Json();
             foreach (var answer in answers) given[answer.Key] = answer.Value ?? "";
-            Spawn(() => seat.ReplyAsync(
+            Spawn(() => driver.ReplyAsync(
                 "question_answer", new Json { ["questionId"] = attentionId, ["answers"] = given }));
         }
 
         /// <summary>Allows or refuses the call that <see cref="OnAttention"/> gave.</summary>
-        public void Confirm(string attentionId, bool allow) => Spawn(() => seat.ReplyAsync(
+        public void Confirm(string attentionId, bool allow) => Spawn(() => driver.ReplyAsync(
             "confirmation_answer", new Json { ["confirmationId"] = attentionId, ["allow"] = allow }));
 
         /// <summary>
@@ -175,16 +175,16 @@ namespace PieHost
             LeaveSession();
             CancelRecording();
             tools.Clear();
-            Do(() => seat.LeaveAsync(voice.SettleAsync)); // An open recording would block the next game's.
+            Do(() => driver.LeaveAsync(voice.SettleAsync)); // An open recording would block the next game's.
             IsClosed = true;
         }
 
         // The number is the binding under which its own session made the call, or null if another caller did.
         internal void Called(int? number, DeclaredTool tool, IncomingCall call)
         {
-            if (Disowns(number, call)) return; // The kernel's cancel gets the answer.
+            if (IsStale(number, call)) return; // The kernel's cancel gets the answer.
             if (tools.TryGetValue(tool.Name, out var now) && now.Tool == tool.Tool)
-                Crew.Pump.Answer(call, _ => RunAsync(number, tool.Tool, call));
+                State.Pump.Answer(call, _ => RunAsync(number, tool.Tool, call));
             else
                 call.TryRefuse(new PieException("NOT_RUN", $"Not run: the game no longer offers {tool.Name}."));
         }
@@ -199,20 +199,20 @@ namespace PieHost
             {
                 // The answer follows what the tool changed, so that the model's next request has that.
                 // It cannot follow an abort, which waits for this very answer.
-                if (number != null && !Disowns(number, call)) await seat.Lane.DrainAsync().ConfigureAwait(false);
+                if (number != null && !IsStale(number, call)) await driver.Queue.DrainAsync().ConfigureAwait(false);
             }
         }
 
-        bool Disowns(int? number, IncomingCall call) =>
+        bool IsStale(int? number, IncomingCall call) =>
             number != null && (number != binding || aborted.Contains((string)call.Stamp["turn"]));
 
-        private protected bool MayAsOwner(string what)
+        private protected bool RequireOwner(string what)
         {
-            if (Crew.IsOwner) return true;
+            if (State.IsOwner) return true;
             var error = new PieException(
                 "FORBIDDEN",
                 $"{what} needs the host's owner, and this Runner has a player's token. Do it on the server.");
-            Crew.Pump.Post(() => Failed(error));
+            State.Pump.Post(() => Failed(error));
             return false;
         }
 
@@ -224,10 +224,10 @@ namespace PieHost
 
         void Do(Func<Task> work)
         {
-            if (!IsClosed) seat.Lane.Add(work);
+            if (!IsClosed) driver.Queue.Add(work);
         }
 
-        void Spawn(Func<Task> work) => Crew.Backstage.Order(() => Backstage.Spawn(work, seat.Report));
+        void Spawn(Func<Task> work) => State.Background.Enqueue(() => BackgroundThread.Spawn(work, driver.Report));
 
         static string NewId() => Guid.NewGuid().ToString("N");
     }

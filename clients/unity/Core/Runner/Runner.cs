@@ -24,9 +24,9 @@ namespace PieHost
         public Runner(
             string workspace, string state = null, string role = "player", string user = null,
             IEnumerable<string> workers = null, string command = "piehost")
-            : this(new Crew(
+            : this(new RunnerState(
                 new LocalHost(workspace, state, workers, command),
-                new Json { ["role"] = role, ["user"] = role == Crew.Owner ? null : user }.WithoutNulls()))
+                new Json { ["role"] = role, ["user"] = role == RunnerState.Owner ? null : user }.WithoutNulls()))
         {
         }
 
@@ -35,9 +35,9 @@ namespace PieHost
         /// </summary>
         /// <param name="address">Its WebSocket, such as <c>wss://game.example/ws</c>.</param>
         /// <param name="token">From <c>piehost token</c> or <c>token_create</c>.</param>
-        public Runner(Uri address, string token) : this(new Crew(new RemoteHost(address, token), null)) { }
+        public Runner(Uri address, string token) : this(new RunnerState(new RemoteHost(address, token), null)) { }
 
-        Runner(Crew crew) : base(crew, "main", null, null) => crew.Start(Failed, Log);
+        Runner(RunnerState shared) : base(shared, "main", null, null) => shared.Start(Failed, Log);
 
         /// <summary>
         /// The host's notices, exceptions in handlers and tools, and errors that nobody handles.
@@ -46,12 +46,12 @@ namespace PieHost
         public event Action<string> OnLog;
 
         /// <summary>A host is there. There is no need to wait for that: what is sent meanwhile is kept.</summary>
-        public bool IsConnected => Crew.Line.IsAttached;
+        public bool IsConnected => State.Connection.IsAttached;
 
         /// <summary>Raises the events and runs the tools that are waiting.</summary>
         /// <param name="budget">In seconds. What is left then waits for the next poll. Nothing is cut short.</param>
         public void Poll(double budget = 0.001) =>
-            Crew.Pump.Run(TimeSpan.FromTicks((long)(Math.Min(budget, int.MaxValue) * TimeSpan.TicksPerSecond)));
+            State.Pump.Run(TimeSpan.FromTicks((long)(Math.Min(budget, int.MaxValue) * TimeSpan.TicksPerSecond)));
 
         /// <summary>Another conversation, which has only the tools that it is given.</summary>
         /// <param name="name">What errors call it.</param>
@@ -62,10 +62,10 @@ namespace PieHost
             string name, string persona = "", IEnumerable<ToolBase> tools = null, IEnumerable<string> hostTools = null)
         {
             CheckOpen();
-            var character = new Conversation(Crew, name, hostTools?.ToArray() ?? Array.Empty<string>(), this);
+            var character = new Conversation(State, name, hostTools?.ToArray() ?? Array.Empty<string>(), this);
             characters.RemoveAll(each => each.IsClosed);
             characters.Add(character);
-            if (hostTools != null) MayAsOwner("Character with hostTools");
+            if (hostTools != null) RequireOwner("Character with hostTools");
             if (!string.IsNullOrEmpty(persona)) character.SetPersona(persona);
             foreach (var tool in tools ?? Array.Empty<ToolBase>()) character.AddTool(tool);
             return character;
@@ -83,24 +83,25 @@ namespace PieHost
         {
             var config =
                 new Json { ["apiKey"] = apiKey, ["provider"] = provider, ["model"] = model, ["baseUrl"] = baseUrl };
-            if (MayAsOwner(nameof(SetConfig))) Crew.Backstage.Order(() => Crew.Setup.Configure(config.WithoutNulls()));
+            if (RequireOwner(nameof(SetConfig)))
+                State.Background.Enqueue(() => State.Setup.Configure(config.WithoutNulls()));
         }
 
         /// <summary>Adds or replaces a skill, given the text of its SKILL.md. Turns sent after this have it.</summary>
         public void InstallSkill(string name, string content)
         {
             var skill = new Json { ["name"] = name, ["content"] = content };
-            if (MayAsOwner(nameof(InstallSkill))) Crew.Backstage.Order(() => Crew.Setup.Install(skill));
+            if (RequireOwner(nameof(InstallSkill))) State.Background.Enqueue(() => State.Setup.Install(skill));
         }
 
         /// <summary>Goes on with a newer token of the same player, before or after the old one expires.</summary>
         /// <exception cref="InvalidOperationException">It was not made with a token.</exception>
         public void RenewToken(string token)
         {
-            if (Crew.Host is not RemoteHost remote)
+            if (State.Host is not RemoteHost remote)
                 throw new InvalidOperationException("This Runner finds its host's token by itself.");
             remote.Renew(token);
-            Crew.Backstage.Order(() => Crew.Line.Say(new Json { ["token"] = token }));
+            State.Background.Enqueue(() => State.Connection.UpdateHello(new Json { ["token"] = token }));
         }
 
         /// <summary>
@@ -111,7 +112,7 @@ namespace PieHost
         {
             if (paused) return; // A second pause must not drop the sends that the first is holding.
             paused = true;
-            Crew.Backstage.Order(() => Crew.SetPaused(true));
+            State.Background.Enqueue(() => State.SetPaused(true));
             foreach (var conversation in characters.Prepend(this))
             {
                 conversation.Abort(disconnect: true);
@@ -124,7 +125,7 @@ namespace PieHost
         public void Unpause()
         {
             paused = false;
-            Crew.Backstage.Order(() => Crew.SetPaused(false));
+            State.Background.Enqueue(() => State.SetPaused(false));
         }
 
         /// <summary>
@@ -134,7 +135,7 @@ namespace PieHost
         {
             foreach (var character in characters) character.Close();
             base.Close();
-            Crew.Backstage.Order(Crew.Close);
+            State.Background.Enqueue(State.Close);
         }
 
         /// <summary>
@@ -143,7 +144,7 @@ namespace PieHost
         public void Dispose()
         {
             Close();
-            Crew.Backstage.WaitForEnd();
+            State.Background.WaitForEnd();
         }
 
         internal void Log(string line)

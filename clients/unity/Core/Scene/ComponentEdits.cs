@@ -8,7 +8,7 @@ namespace PieHost
     /// <summary>Adds, changes and removes components: the host's by its names, and any other by its type's.</summary>
     sealed class ComponentEdits
     {
-        const int MaxDataBytes = 64 << 10, DeepestData = 16;
+        const int MaxDataBytes = 64 << 10, MaxDataDepth = 16;
         static readonly string[] Shapes = { "box", "sphere", "capsule", "mesh" };
 
         readonly IEngine engine;
@@ -32,7 +32,7 @@ namespace PieHost
                 else if (name == "data") SetData(item, fields);
                 else if (name is "text" or "skin" or "source")
                     throw new PieException("UNSUPPORTED", $"components.{name} has no counterpart in Unity.");
-                else if (Counterpart.All.Any(each => each.Name == name)) SetCounterpart(item, name, fields);
+                else if (ComponentMapping.All.Any(each => each.Name == name)) SetMapped(item, name, fields);
                 else SetMembers(item, name, fields);
             }
             return painted;
@@ -60,10 +60,10 @@ namespace PieHost
             if (types.Count > 1)
                 throw new PieException(
                     "AMBIGUOUS", $"components: give one of {string.Join(", ", types.Select(type => type.FullName))}.");
-            var known = Counterpart.All.Select(each => each.Name).Union(new[] { "mesh", "material", "data" })
+            var known = ComponentMapping.All.Select(each => each.Name).Union(new[] { "mesh", "material", "data" })
                 .Concat(Types.Deriving(engine.ComponentBase).Select(type => type.Name));
             return types.FirstOrDefault() ?? throw PieException.Invalid(
-                $"components: there is no component \"{Wording.Clip(name)}\".{Wording.Hint(name, known)}");
+                $"components: there is no component \"{MessageText.Clip(name)}\".{MessageText.Hint(name, known)}");
         }
 
         static void SetMesh(IEngineObject item, Json fields)
@@ -113,7 +113,7 @@ namespace PieHost
                 if (fields.Has(name))
                     value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
             }
-            double Fraction(Json value, string where) => Field.Within(value, 0, 1, where);
+            double Fraction(Json value, string where) => FieldMapping.Within(value, 0, 1, where);
             Set("color", ref surface.Color, plain.Color, (value, _) => Colors.Parse(value));
             Set("emissive", ref surface.Emissive, plain.Emissive, (value, _) => Colors.Parse(value));
             Set("metallic", ref surface.Metallic, plain.Metallic, Fraction);
@@ -124,9 +124,9 @@ namespace PieHost
         static void SetData(IEngineObject item, Json fields)
         {
             var data = fields.IsNull ? fields : ObjectView.Notes(item)["data"].With(fields).WithoutNulls();
-            if (Encoding.UTF8.GetByteCount(data.ToString()) > MaxDataBytes || Depth(data) > DeepestData)
+            if (Encoding.UTF8.GetByteCount(data.ToString()) > MaxDataBytes || Depth(data) > MaxDataDepth)
                 throw PieException.Invalid(
-                    $"components.data: it may take {MaxDataBytes >> 10} KiB, and be {DeepestData} deep.");
+                    $"components.data: it may take {MaxDataBytes >> 10} KiB, and be {MaxDataDepth} deep.");
             Note(item, "data", data);
         }
 
@@ -137,12 +137,12 @@ namespace PieHost
             _ => 0,
         };
 
-        void SetCounterpart(IEngineObject item, string name, Json fields)
+        void SetMapped(IEngineObject item, string name, Json fields)
         {
-            var present = item.ByType().Keys.Select(Counterpart.OfType).FirstOrDefault(each => each?.Name == name);
+            var present = item.ByType().Keys.Select(ComponentMapping.OfType).FirstOrDefault(each => each?.Name == name);
             var wanted = fields.IsNull ? null : name == "collider"
                 ? Collider(item, fields["shape"], present)
-                : Counterpart.All.First(each => each.Name == name);
+                : ComponentMapping.All.First(each => each.Name == name);
             if (present != null && present != wanted) SetMembers(item, present.TypeName, Json.Null);
             if (wanted == null) return;
             var given = (present == wanted ? Json.Null : wanted.Initial).With(fields);
@@ -150,12 +150,12 @@ namespace PieHost
             wanted.Set(Ensure(item, engine, wanted.TypeName), engine, given);
         }
 
-        static Counterpart Collider(IEngineObject item, Json shape, Counterpart present)
+        static ComponentMapping Collider(IEngineObject item, Json shape, ComponentMapping present)
         {
             if (shape.IsNull && present != null) return present;
             if (shape.IsNull || shape.Equals("auto"))
                 shape = item.Mesh switch { null or "cube" => "box", "sphere" or "capsule" => item.Mesh, _ => "mesh" };
-            return Counterpart.All.FirstOrDefault(each => each.Initial["shape"].Equals(shape))
+            return ComponentMapping.All.FirstOrDefault(each => each.Initial["shape"].Equals(shape))
                 ?? throw PieException.Invalid($"components.collider.shape: Unity has {string.Join(", ", Shapes)}.");
         }
 

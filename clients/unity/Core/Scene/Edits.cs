@@ -12,20 +12,20 @@ namespace PieHost
     sealed class Edits
     {
         const int MaxNewObjects = 20_000;
-        static readonly TimeSpan LongestBatch = TimeSpan.FromSeconds(5);
+        static readonly TimeSpan MaxBatchTime = TimeSpan.FromSeconds(5);
 
         readonly Hierarchy scene;
         readonly Transaction transaction;
         readonly ComponentEdits components;
         readonly List<string> subjects = new List<string>(), made = new List<string>();
-        readonly int mostObjects;
+        readonly int maxObjects;
 
         Edits(Hierarchy scene)
         {
             this.scene = scene;
             transaction = new Transaction(scene);
             components = new ComponentEdits(scene.Engine, transaction);
-            mostObjects = scene.Count + MaxNewObjects;
+            maxObjects = scene.Count + MaxNewObjects;
         }
 
         /// <summary>
@@ -57,7 +57,7 @@ namespace PieHost
             {
                 try
                 {
-                    if (spent.Elapsed > LongestBatch)
+                    if (spent.Elapsed > MaxBatchTime)
                         throw new PieException("TOO_LARGE", "This batch takes too long. Split it into smaller ones.");
                     One(batch[at]);
                 }
@@ -67,7 +67,7 @@ namespace PieHost
                         error.Code, $"edits[{at}]: {error.Message} No edit of the batch was applied.", error.Details);
                 }
             }
-            return $"Applied {Wording.Count(batch.Count, "edit")}.";
+            return $"Applied {MessageText.Count(batch.Count, "edit")}.";
         }
 
         string One(Json edit)
@@ -94,7 +94,7 @@ namespace PieHost
 
         IEngineObject Duplicate(IEngineObject original, Json edit)
         {
-            if (scene.Count + original.Subtree().Count > mostObjects)
+            if (scene.Count + original.Subtree().Count > maxObjects)
                 throw new PieException(
                     "TOO_LARGE", $"One call can add {MaxNewObjects} objects. Copy fewer at a time.");
             return Adopt(scene.Engine.Duplicate(original), edit, original.Name);
@@ -112,9 +112,9 @@ namespace PieHost
         {
             var doomed = target.Subtree();
             doomed.ForEach(item => transaction.Touch(item));
-            target.Parent = scene.Engine.Shelf;
+            target.Parent = scene.Engine.Trash;
             doomed.ForEach(scene.Remove);
-            var below = doomed.Count > 1 ? $" and {Wording.Count(doomed.Count - 1, "object")} under it" : "";
+            var below = doomed.Count > 1 ? $" and {MessageText.Count(doomed.Count - 1, "object")} under it" : "";
             return $"Destroyed \"{target.Name}\"{below}.";
         }
 
@@ -138,9 +138,9 @@ namespace PieHost
             if (edit["tags"] is { IsNull: false } tags)
                 ComponentEdits.Note(item, "tags", tags.Items.Count == 0 && item.Tag == null ? null : tags);
             subjects.Add(item.Id);
-            var longhand = Longhand(edit);
-            if (!edit["remove"].IsNull) CheckCleared(item, edit["remove"], longhand);
-            subjects.AddRange(components.Apply(item, longhand).Select(mesh => mesh.Id));
+            var edits = ComponentsOf(edit);
+            if (!edit["remove"].IsNull) CheckCleared(item, edit["remove"], edits);
+            subjects.AddRange(components.Apply(item, edits).Select(mesh => mesh.Id));
             return item;
         }
 
@@ -151,7 +151,7 @@ namespace PieHost
             foreach (var name in paths.Items.Select(path => ((string)path).Split('.')[0]).Except(present))
             {
                 if (name != "material" && !edits[name].IsNull && edits[name].Members.Values.All(value => value.IsNull))
-                    throw PieException.Invalid($"remove: \"{item.Name}\" has no {Wording.Clip(name)}.");
+                    throw PieException.Invalid($"remove: \"{item.Name}\" has no {MessageText.Clip(name)}.");
             }
         }
 
@@ -176,7 +176,7 @@ namespace PieHost
         }
 
         /// <summary>Its <c>components</c>, with <c>primitive</c> and <c>color</c> written out.</summary>
-        static Json Longhand(Json edit)
+        static Json ComponentsOf(Json edit)
         {
             var all = new Json().With(edit["components"]);
             foreach (var (component, field) in new[] { ("mesh", "primitive"), ("material", "color") })

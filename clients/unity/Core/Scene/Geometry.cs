@@ -2,6 +2,7 @@ using System;
 
 namespace PieHost
 {
+    /// <summary>A point or a direction.</summary>
     readonly struct Vec
     {
         public readonly double X, Y, Z;
@@ -29,6 +30,7 @@ namespace PieHost
             double.IsNaN(value) || double.IsInfinity(value) ? 0 : Math.Round(value, places);
     }
 
+    /// <summary>A rotation.</summary>
     readonly struct Quat
     {
         public const double Degrees = 180 / Math.PI;
@@ -72,6 +74,7 @@ namespace PieHost
         public Json ToJson() => Json.Array(X, Y, Z, W);
     }
 
+    /// <summary>An axis-aligned box.</summary>
     readonly struct Box
     {
         public readonly Vec Min, Max;

@@ -87,9 +87,9 @@ namespace PieHost
             var name = target.Split('/').Last();
             var hint = Named(name).FirstOrDefault() is { } namesake
                 ? $" Did you mean \"{namesake.Path()}\"?"
-                : Wording.DidYouMean(name, byId.Values.Select(item => item.Name));
+                : MessageText.DidYouMean(name, byId.Values.Select(item => item.Name));
             var advice = hint ?? " It may have been deleted. scene_query lists what there is.";
-            return new PieException("NOT_FOUND", $"No object is \"{Wording.Clip(target, 1000)}\".{advice}");
+            return new PieException("NOT_FOUND", $"No object is \"{MessageText.Clip(target, 1000)}\".{advice}");
         }
 
         static PieException Ambiguous(string target, List<IEngineObject> matches)
@@ -102,7 +102,8 @@ namespace PieHost
         }
     }
 
-    static class Kinship
+    /// <summary>An object's path, ancestors and descendants.</summary>
+    static class HierarchyExtensions
     {
         public static string Path(this IEngineObject item) =>
             string.Join("/", item.Lineage().Reverse().Select(each => each.Name));

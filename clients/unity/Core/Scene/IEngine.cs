@@ -31,7 +31,7 @@ namespace PieHost
         /// The parent of destroyed objects, which is never shown or saved, and is not among the roots.
         /// An undo takes them back from it, with their ids, their scripts and every reference to them.
         /// </summary>
-        IEngineObject Shelf { get; }
+        IEngineObject Trash { get; }
 
         /// <summary>The type that every component derives from.</summary>
         Type ComponentBase { get; }
@@ -51,9 +51,10 @@ namespace PieHost
         string DeriveMaterial(string material, Surface surface);
 
         /// <summary>A PNG.</summary>
-        byte[] Render(Shot shot);
+        byte[] Render(RenderRequest request);
     }
 
+    /// <summary>One object of the engine's scene.</summary>
     interface IEngineObject
     {
         /// <summary>It outlasts renaming and a reload of scripts, and never goes to another object.</summary>
@@ -111,7 +112,7 @@ namespace PieHost
         void MarkChanged();
     }
 
-    /// <summary>Colours are sRGB red, green, blue and alpha, from 0 to 1.</summary>
+    /// <summary>A material's values. Colours are sRGB red, green, blue and alpha, from 0 to 1.</summary>
     sealed class Surface
     {
         public double[] Color = { 1, 1, 1, 1 }, Emissive = { 0, 0, 0, 1 };
@@ -119,7 +120,7 @@ namespace PieHost
     }
 
     /// <summary>A picture to take: through <see cref="Camera"/> if there is one, and otherwise from the pose.</summary>
-    sealed class Shot
+    sealed class RenderRequest
     {
         public int Width, Height;
         public IEngineObject Camera;

@@ -22,7 +22,7 @@ namespace PieHost
             foreach (var component in item.ByType())
             {
                 var members = Members.Of(component.Value, engine);
-                var used = Counterpart.OfType(component.Key)?.UsedMembers ?? new[] { "enabled" };
+                var used = ComponentMapping.OfType(component.Key)?.UsedMembers ?? new[] { "enabled" };
                 components[component.Key] =
                     members.Read(component.Value, members.Fields.Union(used).Union(also[component.Key].Members.Keys));
             }
@@ -68,10 +68,10 @@ namespace PieHost
             return state.With(new Json { ["components"] = Json.Object(kept) });
         }
 
-        /// <summary>Gives these objects these states, taking them off the shelf or putting them on it.</summary>
+        /// <summary>Gives these objects these states, taking them out of the trash or putting them in it.</summary>
         public static void Restore(IEngine engine, IReadOnlyDictionary<string, Json> states)
         {
-            var all = engine.Roots.Append(engine.Shelf).SelectMany(root => root.Subtree()).ToDictionary(
+            var all = engine.Roots.Append(engine.Trash).SelectMany(root => root.Subtree()).ToDictionary(
                 item => item.Id);
             var living = states.Where(each => !each.Value.IsNull)
                 .Select(each => (item: all[each.Key], state: each.Value)).ToList();
@@ -84,7 +84,7 @@ namespace PieHost
             }
             foreach (var id in states.Keys.Where(id => states[id].IsNull && all.ContainsKey(id)))
             {
-                if (!all[id].IsWithin(engine.Shelf)) all[id].Parent = engine.Shelf;
+                if (!all[id].IsWithin(engine.Trash)) all[id].Parent = engine.Trash;
             }
             foreach (var (item, state) in living) Write(item, engine, state);
         }

@@ -15,7 +15,7 @@ namespace PieHost
         public static Json Found(IEngineObject item) =>
             Ref(item).With(new Json { ["worldPosition"] = item.WorldPosition.Mirrored.Rounded() });
 
-        /// <summary>What does not depend on any other object.</summary>
+        /// <summary>Its own fields, which depend on no other object.</summary>
         public static Json Own(IEngineObject item, IEngine engine) => new Json
         {
             ["id"] = item.Id,
@@ -68,7 +68,7 @@ namespace PieHost
             }
             foreach (var component in item.ByType())
             {
-                if (Counterpart.OfType(component.Key) is { } kind && !all.Has(kind.Name))
+                if (ComponentMapping.OfType(component.Key) is { } kind && !all.Has(kind.Name))
                     all[kind.Name] = kind.Get(component.Value, engine);
             }
             return all.WithoutNulls();

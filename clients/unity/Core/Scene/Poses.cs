@@ -9,6 +9,7 @@ namespace PieHost
     {
         const int RowLength = 14, MaxWatched = 20_000;
         const int Position = 1, Rotation = 2, Scale = 4, Horizontal = 8, Vertical = 16, Destroyed = 64;
+        static readonly ComponentMapping Rigidbody = ComponentMapping.OfType("Rigidbody");
 
         readonly IEngine engine;
         readonly List<IEngineObject> watched = new List<IEngineObject>();
@@ -66,8 +67,7 @@ namespace PieHost
             {
                 var (given, now) = (new Vec(row[11], row[12], row[13]), Velocity(item));
                 var (flat, upright) = ((mask & Horizontal) != 0 ? given : now, (mask & Vertical) != 0 ? given : now);
-                Counterpart.OfType("Rigidbody").Set(
-                    body, engine, new Json { ["velocity"] = Json.Array(flat.X, upright.Y, flat.Z) });
+                Rigidbody.Set(body, engine, new Json { ["velocity"] = Json.Array(flat.X, upright.Y, flat.Z) });
             }
             if (!untold) told[place] = Row(place);
         }
@@ -85,9 +85,9 @@ namespace PieHost
         }
 
         Vec Velocity(IEngineObject item) =>
-            Body(item) is { } body ? Vec.Of(Counterpart.OfType("Rigidbody").Get(body, engine)["velocity"]) : default;
+            Body(item) is { } body ? Vec.Of(Rigidbody.Get(body, engine)["velocity"]) : default;
 
         static object Body(IEngineObject item) =>
-            item.Components.FirstOrDefault(each => each.GetType().Name == "Rigidbody");
+            item.Components.FirstOrDefault(each => each.GetType().Name == Rigidbody.TypeName);
     }
 }

@@ -20,7 +20,7 @@ namespace PieHost
             var shown = remaining.Take((int)Math.Min((double)args["limit"].Or(20), MaxInPage)).ToList();
             var page = new Json
             {
-                ["summary"] = $"Found {Wording.Count(matches.Count, "object")}.",
+                ["summary"] = $"Found {MessageText.Count(matches.Count, "object")}.",
                 ["total"] = matches.Count,
                 ["results"] = Json.Array(shown.Select(item => Match(scene, item, args))),
             };
@@ -130,7 +130,7 @@ namespace PieHost
             if (Regex.Match(cursor, @"\Aafter:([0-9]{1,18})\z") is { Success: true } parts)
                 return long.Parse(parts.Groups[1].Value, CultureInfo.InvariantCulture);
             throw PieException.Invalid(
-                $"cursor: \"{Wording.Clip(cursor)}\" is not a cursor. Give the last page's, or none.");
+                $"cursor: \"{MessageText.Clip(cursor)}\" is not a cursor. Give the last page's, or none.");
         }
     }
 }

@@ -45,7 +45,7 @@ namespace PieHost
         public Json Claim => new Json
         {
             ["world"] = world,
-            ["title"] = Wording.Clip($"{engine.Name} ({engine.Level})", 190),
+            ["title"] = MessageText.Clip($"{engine.Name} ({engine.Level})", 190),
             ["provides"] = Json.Array(Handlers.Keys),
             ["lacks"] = Json.Array("components.text", "prefabs", "frames.events", "ids that outlast closing the scene"),
             ["risks"] = new Json { ["scene_runtime"] = "high" },
@@ -55,7 +55,7 @@ namespace PieHost
             ["patienceSeconds"] = world == Attachment.Authored ? 120 : 20,
         };
 
-        public void EmptyShelf() => engine.Shelf.Children.ToList().ForEach(engine.Destroy);
+        public void EmptyTrash() => engine.Trash.Children.ToList().ForEach(engine.Destroy);
 
         Json Edit(IncomingCall call)
         {
@@ -72,7 +72,7 @@ namespace PieHost
             }
             finally
             {
-                if (!undoable) EmptyShelf();
+                if (!undoable) EmptyTrash();
             }
         }
 

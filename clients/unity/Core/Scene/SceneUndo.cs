@@ -3,12 +3,12 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>What taking back some edits would come to, and what stands in its way.</summary>
+    /// <summary>The plan for undoing some edits: what it would change, and its conflicts.</summary>
     sealed class SceneUndo
     {
         readonly Hierarchy scene;
         readonly Dictionary<string, Json> present = new(), wanted = new();
-        readonly Dictionary<string, string> paths = new(), obstacles = new();
+        readonly Dictionary<string, string> paths = new(), conflicts = new();
         readonly Dictionary<string, Json> absent = new();
 
         /// <param name="records">The edits' records in the journal, oldest first.</param>
@@ -18,7 +18,7 @@ namespace PieHost
             var changes = records.SelectMany(record => record["changes"].Members);
             foreach (var history in changes.GroupBy(each => each.Key, each => each.Value))
                 Rewind(history.Key, history.ToList());
-            if (obstacles.Count == 0) CheckHierarchy();
+            if (conflicts.Count == 0) CheckHierarchy();
         }
 
         public int Count => Changed.Count() + Absent;
@@ -43,14 +43,14 @@ namespace PieHost
         };
 
         /// <param name="later">The records of other calls since, oldest first.</param>
-        public IEnumerable<Json> Conflicts(IReadOnlyList<Json> later) => obstacles.Select(obstacle =>
+        public IEnumerable<Json> Conflicts(IReadOnlyList<Json> later) => conflicts.Select(conflict =>
         {
-            var culprit = later.LastOrDefault(record => record["changes"].Has(obstacle.Key));
+            var laterCall = later.LastOrDefault(record => record["changes"].Has(conflict.Key));
             return new Json
             {
-                ["subject"] = scene.Find(obstacle.Key)?.Path() ?? paths[obstacle.Key],
-                ["message"] = culprit == null ? $"{obstacle.Value}, in the engine" : obstacle.Value,
-                ["callId"] = culprit?["id"],
+                ["subject"] = scene.Find(conflict.Key)?.Path() ?? paths[conflict.Key],
+                ["message"] = laterCall == null ? $"{conflict.Value}, in the engine" : conflict.Value,
+                ["callId"] = laterCall?["id"],
             };
         });
 
@@ -90,7 +90,7 @@ namespace PieHost
             foreach (var change in Enumerable.Reverse(changes))
             {
                 if (!ObjectState.Same(state, change["after"]) && !(present[id].IsNull && first.IsNull))
-                    obstacles[id] = present[id].IsNull ? "was deleted later" : "was changed later";
+                    conflicts[id] = present[id].IsNull ? "was deleted later" : "was changed later";
                 state = ObjectState.Over(change["before"], state);
             }
             wanted[id] = state;
@@ -98,19 +98,19 @@ namespace PieHost
 
         void CheckHierarchy()
         {
-            var shelved = new HashSet<string>(scene.Engine.Shelf.Subtree().Select(item => item.Id));
+            var trashed = new HashSet<string>(scene.Engine.Trash.Subtree().Select(item => item.Id));
             foreach (var id in wanted.Keys)
             {
                 if (wanted[id].IsNull)
                 {
                     var strays = scene.Find(id)?.Children.Where(child => !wanted.ContainsKey(child.Id));
                     foreach (var child in strays ?? Enumerable.Empty<IEngineObject>())
-                        obstacles[child.Id] = $"was put under \"{paths[id]}\" later";
+                        conflicts[child.Id] = $"was put under \"{paths[id]}\" later";
                 }
-                else if (present[id].IsNull && !shelved.Contains(id)) obstacles[id] = "is gone for good";
+                else if (present[id].IsNull && !trashed.Contains(id)) conflicts[id] = "is gone for good";
                 else if (ParentAfter(id) is { } parent && !ExistsAfter(parent))
-                    obstacles[id] = "had a parent that was deleted later";
-                else if (IsOwnAncestorAfter(id)) obstacles[id] = "has other ancestors now, which were moved later";
+                    conflicts[id] = "had a parent that was deleted later";
+                else if (IsOwnAncestorAfter(id)) conflicts[id] = "has other ancestors now, which were moved later";
             }
         }
 
@@ -145,7 +145,7 @@ namespace PieHost
                 ["components"] = null,
             });
             return shown.With(state["components"]).WithoutNulls().Members.Select(
-                each => Wording.Clip($"{each.Key}: {each.Value}", 1000));
+                each => MessageText.Clip($"{each.Key}: {each.Value}", 1000));
         }
     }
 }

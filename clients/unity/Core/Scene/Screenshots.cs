@@ -14,14 +14,15 @@ namespace PieHost
         public static async Task<Json> TakeAsync(Hierarchy scene, IncomingCall call)
         {
             var args = call.Arguments;
-            var shot = new Shot { Width = (int)args["width"].Or(1280), Height = (int)args["height"].Or(720) };
-            shot.Camera = Camera(scene, args);
-            var cameraPath = shot.Camera?.Path();
-            var viewpoint = cameraPath != null ? $"through \"{cameraPath}\"" : Frame(shot, scene, args);
-            var picture = Convert.ToBase64String(scene.Engine.Render(shot));
+            var request =
+                new RenderRequest { Width = (int)args["width"].Or(1280), Height = (int)args["height"].Or(720) };
+            request.Camera = Camera(scene, args);
+            var cameraPath = request.Camera?.Path();
+            var viewpoint = cameraPath != null ? $"through \"{cameraPath}\"" : Frame(request, scene, args);
+            var picture = Convert.ToBase64String(scene.Engine.Render(request));
             var kept = await call.CallAsync(
                 "scene_screenshot_keep", new Json { ["data"] = picture, ["path"] = args["path"] });
-            var summary = $"A {shot.Width}x{shot.Height} picture {viewpoint}.";
+            var summary = $"A {request.Width}x{request.Height} picture {viewpoint}.";
             return new Json
             {
                 ["summary"] = summary,
@@ -29,8 +30,8 @@ namespace PieHost
                     new Json { ["type"] = "text", ["text"] = summary },
                     new Json { ["type"] = "image", ["mimeType"] = "image/png", ["data"] = picture }),
                 ["path"] = kept["path"],
-                ["width"] = shot.Width,
-                ["height"] = shot.Height,
+                ["width"] = request.Width,
+                ["height"] = request.Height,
                 ["camera"] = cameraPath,
                 ["warnings"] = Json.Array(),
             }.WithoutNulls();
@@ -52,7 +53,7 @@ namespace PieHost
                 : camera;
         }
 
-        static string Frame(Shot shot, Hierarchy scene, Json args)
+        static string Frame(RenderRequest request, Hierarchy scene, Json args)
         {
             var target = args["target"].IsNull ? null : scene.Resolve((string)args["target"]);
             var bounds = target == null
@@ -61,14 +62,14 @@ namespace PieHost
             var center = bounds?.Center ?? target?.WorldPosition ?? default;
             var radius = Math.Max((bounds?.Size.Length ?? 2) / 2, 0.001);
             var narrowest = Math.Atan(
-                Math.Tan(FieldOfView / 2 / Quat.Degrees) * Math.Min(1, (double)shot.Width / shot.Height));
+                Math.Tan(FieldOfView / 2 / Quat.Degrees) * Math.Min(1, (double)request.Width / request.Height));
             var distance = radius / Math.Sin(narrowest);
             var toEye = Direction(args["view"]);
             if (toEye.Length == 0) throw PieException.Invalid("`view` is a direction, so it cannot be [0, 0, 0].");
             var angles = new Vec(-Math.Asin(toEye.Y / toEye.Length), Math.Atan2(toEye.X, toEye.Z), 0);
-            shot.Position = center + toEye.Mirrored * (distance / toEye.Length);
-            shot.Rotation = Quat.FromEuler(angles * Quat.Degrees).Mirrored;
-            (shot.FieldOfView, shot.Near, shot.Far) = (FieldOfView, (distance - radius) * 0.9, distance * 50);
+            request.Position = center + toEye.Mirrored * (distance / toEye.Length);
+            request.Rotation = Quat.FromEuler(angles * Quat.Degrees).Mirrored;
+            (request.FieldOfView, request.Near, request.Far) = (FieldOfView, (distance - radius) * 0.9, distance * 50);
             return target == null ? "of the whole scene" : $"of \"{target.Path()}\"";
         }
 

@@ -3,7 +3,7 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>What one call does to the scene. It is told of each object before that is changed.</summary>
+    /// <summary>One call's changes to the scene. Call <c>Touch</c> on each object before changing it.</summary>
     sealed class Transaction
     {
         readonly Hierarchy scene;
@@ -43,7 +43,7 @@ namespace PieHost
             {
                 var item = scene.Find(id);
                 var after = ObjectState.Read(item, scene.Engine, Named(id));
-                // One that was made and destroyed is kept, for it may be on the shelf under one that comes back.
+                // One that was made and destroyed is kept, for it may be in the trash under one that comes back.
                 if (!after.IsNull && ObjectState.Same(before[id], after)) continue;
                 item?.MarkChanged();
                 var path = item?.Path() ?? (paths.TryGetValue(id, out var old) ? old : id);

@@ -12,7 +12,7 @@ namespace PieHost
     sealed class Viewers
     {
         const int MaxViewers = 16, MaxInPage = 1000;
-        const double ShortestRest = 0.05, RestsPerScan = 9; // Watching takes at most a tenth of the main thread.
+        const double MinPause = 0.05, PausePerScan = 9; // Watching takes at most a tenth of the main thread.
 
         readonly IEngine engine;
         readonly List<(string cursor, Dictionary<string, Json> objects)> viewers = new();
@@ -27,9 +27,9 @@ namespace PieHost
             var known = viewers.Find(viewer => viewer.cursor == cursor).objects;
             viewers.RemoveAll(viewer => viewer.cursor == cursor);
             var (waited, limit) = (Stopwatch.StartNew(), (double)call.Arguments["waitSeconds"].Or(0));
-            for (var floor = 0.0; ; floor = ShortestRest)
+            for (var floor = 0.0; ; floor = MinPause)
             {
-                var rest = Math.Max(floor, RestsPerScan * scanSeconds - sinceScan.Elapsed.TotalSeconds);
+                var rest = Math.Max(floor, PausePerScan * scanSeconds - sinceScan.Elapsed.TotalSeconds);
                 var left = limit - waited.Elapsed.TotalSeconds;
                 await Task.Delay(TimeSpan.FromSeconds(Math.Max(0, Math.Min(rest, left))), call.Cancellation);
                 var has = known ?? new Dictionary<string, Json>();

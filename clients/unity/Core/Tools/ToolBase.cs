@@ -60,6 +60,7 @@ namespace PieHost
         public virtual Task UndoAsync(Json kept) => throw new NotSupportedException($"{Id} has no UndoAsync.");
     }
 
+    /// <summary>What a call is about to do, for the person who is asked.</summary>
     public sealed class ToolPreview
     {
         public ToolPreview(string summary) => Summary = summary;

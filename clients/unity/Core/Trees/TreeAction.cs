@@ -17,7 +17,10 @@ namespace PieHost
         /// <summary>Its tree does not wait for it, and can cancel it. Otherwise it has 5 seconds.</summary>
         public virtual bool IsLong => false;
 
-        /// <summary>It fails by returning false or throwing. Anything else is its result, but an unstored status such as "failure" is an error.</summary>
+        /// <summary>
+        /// It fails by returning false or throwing. Anything else is its result. A status such as "failure" is an
+        /// error unless the leaf stores it.
+        /// </summary>
         public abstract Task<Json> ExecuteAsync(ActionRun run, CancellationToken cancellation);
     }
 

@@ -13,7 +13,7 @@ namespace Toy
 
         public string epoch = Guid.NewGuid().ToString("N");
         public long lastNumber = 2;
-        public Node top = new() { number = 1 }, shelf = new() { number = 2 };
+        public Node top = new() { number = 1 }, trash = new() { number = 2 };
         public List<Surface> materials = new();
 
         internal string unavailable;
@@ -23,7 +23,7 @@ namespace Toy
         {
             var engine = saved == null ? new MemoryEngine() : JsonSerializer.Deserialize<MemoryEngine>(saved, Saving);
             engine.Adopt(engine.top, null, renumber: false);
-            engine.Adopt(engine.shelf, null, renumber: false);
+            engine.Adopt(engine.trash, null, renumber: false);
             return engine;
         }
 
@@ -52,14 +52,14 @@ namespace Toy
         string IEngine.Unavailable => unavailable;
         double IEngine.Seconds => Environment.TickCount64 / 1000.0;
         IEnumerable<IEngineObject> IEngine.Roots => top.children;
-        IEngineObject IEngine.Shelf => shelf;
+        IEngineObject IEngine.Trash => trash;
         Type IEngine.ComponentBase => typeof(Component);
         IEngineObject IEngine.Create() => Place(new Node(), top);
         IEngineObject IEngine.Duplicate(IEngineObject original) => Place(Copy((Node)original), ((Node)original).parent);
         void IEngine.Destroy(IEngineObject item) => ((Node)item).MoveTo(null);
         void IEngine.MarkChanged() => unsaved = true;
         Surface IEngine.ReadMaterial(string material) => Copy(materials[int.Parse(material)]);
-        byte[] IEngine.Render(Shot shot) => new RayCaster(this).Render(shot);
+        byte[] IEngine.Render(RenderRequest request) => new RayCaster(this).Render(request);
 
         string IEngine.DeriveMaterial(string material, Surface surface)
         {

@@ -55,7 +55,7 @@ namespace Toy
         string IEngineObject.Id => $"{engine.epoch[..6]}-{number}";
         long IEngineObject.Order => number;
         bool IEngineObject.Exists =>
-            parent != null && (parent == engine.top || parent == engine.shelf || ((IEngineObject)parent).Exists);
+            parent != null && (parent == engine.top || parent == engine.trash || ((IEngineObject)parent).Exists);
         object IEngineObject.Native => new { position, rotation };
         string IEngineObject.Name { get => name; set => name = value; }
         bool IEngineObject.Active { get => active; set => active = value; }

@@ -29,28 +29,28 @@ namespace Toy
                 .ToArray();
         }
 
-        public byte[] Render(Shot shot)
+        public byte[] Render(RenderRequest request)
         {
-            var camera = (Node)shot.Camera;
+            var camera = (Node)request.Camera;
             var pose = camera?.World
-                ?? Matrix4x4.CreateFromQuaternion(Node.Narrow(shot.Rotation)) * Matrix4x4.CreateTranslation(
-                    Node.Narrow(shot.Position));
-            var angle = camera?.components.OfType<Camera>().First().fieldOfView ?? (float)shot.FieldOfView;
-            var step = 2 * MathF.Tan(float.DegreesToRadians(angle / 2)) / shot.Height;
+                ?? Matrix4x4.CreateFromQuaternion(Node.Narrow(request.Rotation)) * Matrix4x4.CreateTranslation(
+                    Node.Narrow(request.Position));
+            var angle = camera?.components.OfType<Camera>().First().fieldOfView ?? (float)request.FieldOfView;
+            var step = 2 * MathF.Tan(float.DegreesToRadians(angle / 2)) / request.Height;
             var rows = new MemoryStream();
             using (var packed = new ZLibStream(rows, CompressionLevel.Fastest))
             {
-                for (var y = 0; y < shot.Height; y++)
+                for (var y = 0; y < request.Height; y++)
                 {
                     packed.WriteByte(0);
-                    for (var x = 0; x < shot.Width; x++)
+                    for (var x = 0; x < request.Width; x++)
                     {
-                        var ray = new Float3((x - shot.Width / 2f) * step, (shot.Height / 2f - y) * step, 1);
+                        var ray = new Float3((x - request.Width / 2f) * step, (request.Height / 2f - y) * step, 1);
                         packed.Write(Trace(pose.Translation, Float3.TransformNormal(ray, pose)));
                     }
                 }
             }
-            var head = BigEndian((uint)shot.Width).Concat(BigEndian((uint)shot.Height)).Concat(
+            var head = BigEndian((uint)request.Width).Concat(BigEndian((uint)request.Height)).Concat(
                 new byte[] { 8, 2, 0, 0, 0 });
             return new byte[] { 137, 80, 78, 71, 13, 10, 26, 10 }
                 .Concat(Chunk("IHDR", head.ToArray())).Concat(Chunk("IDAT", rows.ToArray()))

@@ -41,7 +41,7 @@ namespace PieHost
         /// <summary>For a saved game.</summary>
         public string Position => (string)wire["position"];
 
-        /// <summary>The text of each message that was still queued when it stopped or failed. No model saw them.</summary>
+        /// <summary>The messages that were still queued when it stopped or failed. No model saw them.</summary>
         public IReadOnlyList<string> Unsent => wire["unsent"].AsList(each => (string)each["text"]);
 
         /// <summary>One whose end the host will not tell: it failed to start, or else it was given up.</summary>

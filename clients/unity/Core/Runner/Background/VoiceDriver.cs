@@ -9,26 +9,27 @@ namespace PieHost.Running
     /// <summary>
     /// The background half of listening and speaking. It calls with no stamp, since devices are the owner's.
     /// </summary>
-    sealed class Voice
+    sealed class VoiceDriver
     {
         const string Replies = "voice_speak_replies";
         static readonly TimeSpan BeforeRetry = TimeSpan.FromMilliseconds(10);
 
-        readonly Crew crew;
-        readonly Seat seat;
+        readonly RunnerState state;
+        readonly SessionDriver driver;
         readonly Action<Speech> onSpeech;
-        readonly Lane listening, speaking;
+        readonly SerialQueue listening, speaking;
         CancellationTokenSource transcribing = new CancellationTokenSource(), saying = new CancellationTokenSource();
-        MemoryStream gathering;
-        string recording = ""; // The latest. It is open for as long as the crew has it.
+        MemoryStream pendingAudio;
+        string recording = ""; // The latest. It is open for as long as it is in the Runner's Recordings.
         string repliesTo;
         int transcriptions, silences;
         bool gameHasAudio;
 
-        public Voice(Crew crew, Seat seat, Action<Speech> onSpeech)
+        public VoiceDriver(RunnerState state, SessionDriver driver, Action<Speech> onSpeech)
         {
-            (this.crew, this.seat, this.onSpeech) = (crew, seat, onSpeech);
-            (listening, speaking) = (new Lane(crew.Backstage, seat.Report), new Lane(crew.Backstage, seat.Report));
+            (this.state, this.driver, this.onSpeech) = (state, driver, onSpeech);
+            listening = new SerialQueue(state.Background, driver.Report);
+            speaking = new SerialQueue(state.Background, driver.Report);
         }
 
         public void Begin(Json arguments) => Listen(() => BeginAsync(arguments));
@@ -38,19 +39,19 @@ namespace PieHost.Running
         /// </summary>
         public void Append(byte[] audio)
         {
-            if (gathering == null)
+            if (pendingAudio == null)
             {
                 var piece = new MemoryStream();
                 Listen(() => SendAsync(piece));
-                gathering = piece;
+                pendingAudio = piece;
             }
-            gathering.Write(audio, 0, audio.Length);
+            pendingAudio.Write(audio, 0, audio.Length);
         }
 
         public void End(Json wording, Action<Transcript> deliver) => Listen(() =>
         {
-            if (crew.Recordings.Remove(recording))
-                Backstage.Spawn(() => TranscribeAsync(recording, wording, deliver), seat.Report);
+            if (state.Recordings.Remove(recording))
+                BackgroundThread.Spawn(() => TranscribeAsync(recording, wording, deliver), driver.Report);
             return Task.CompletedTask;
         });
 
@@ -58,22 +59,22 @@ namespace PieHost.Running
         {
             transcribing.Cancel();
             transcribing = new CancellationTokenSource();
-            if (crew.Recordings.Remove(recording)) await DiscardAsync(recording);
+            if (state.Recordings.Remove(recording)) await DiscardAsync(recording);
         });
 
         /// <summary>Done when all that has been asked of the recording so far is.</summary>
         public async Task SettleAsync()
         {
             await listening.DrainAsync();
-            await crew.Backstage.Until(() => transcriptions == 0);
+            await state.Background.Until(() => transcriptions == 0);
         }
 
         /// <summary>With no output, they are not spoken.</summary>
         public async Task SpeakRepliesAsync(string output)
         {
-            if (output != repliesTo) seat.Release(Replies);
+            if (output != repliesTo) driver.Release(Replies);
             repliesTo = output;
-            if (output != null) await seat.HoldAsync(Replies, new Json { ["output"] = output }, Hear);
+            if (output != null) await driver.HoldAsync(Replies, new Json { ["output"] = output }, OnProgress);
         }
 
         /// <summary>
@@ -81,13 +82,13 @@ namespace PieHost.Running
         /// </summary>
         public void Speak(string text, string output, int count) => speaking.Add(async () =>
         {
-            void HearUnlessSilenced(Json progress)
+            void ForwardUnlessSilenced(Json progress)
             {
-                if (count == silences) Hear(progress);
+                if (count == silences) OnProgress(progress);
             }
 
             var arguments = new Json { ["text"] = text, ["output"] = output };
-            if (count == silences) await OnceAsync("voice_speak", arguments, saying.Token, HearUnlessSilenced);
+            if (count == silences) await OnceAsync("voice_speak", arguments, saying.Token, ForwardUnlessSilenced);
         });
 
         /// <summary>When it is <paramref name="leaving"/> the session, no later reply is spoken either.</summary>
@@ -97,15 +98,16 @@ namespace PieHost.Running
             saying.Cancel();
             saying = new CancellationTokenSource();
             if (leaving)
-                seat.Release(Replies);
-            else if (repliesTo != null && seat.SessionId is { } session)
-                Backstage.Spawn(() => OnceAsync("voice_stop", new Json { ["sessionId"] = session }), seat.Report);
-            if (gameHasAudio) PassOn(new Speech(new Json { ["type"] = "interrupted" }));
+                driver.Release(Replies);
+            else if (repliesTo != null && driver.SessionId is { } session)
+                BackgroundThread.Spawn(
+                    () => OnceAsync("voice_stop", new Json { ["sessionId"] = session }), driver.Report);
+            if (gameHasAudio) Forward(new Speech(new Json { ["type"] = "interrupted" }));
         }
 
         void Listen(Func<Task> work)
         {
-            gathering = null;
+            pendingAudio = null;
             listening.Add(work);
         }
 
@@ -113,11 +115,11 @@ namespace PieHost.Running
         {
             while (true)
             {
-                var ending = new HashSet<string>(crew.Ending);
+                var ending = new HashSet<string>(state.Ending);
                 try
                 {
                     recording = (string)(await OnceAsync("voice_begin", arguments))["recordingId"];
-                    crew.Recordings[recording] = seat.Report;
+                    state.Recordings[recording] = driver.Report;
                     return;
                 }
                 catch (PieException error) when (
@@ -131,8 +133,8 @@ namespace PieHost.Running
         // Without a recording, the game has been told why already.
         async Task SendAsync(MemoryStream piece)
         {
-            if (gathering == piece) gathering = null;
-            if (!crew.Recordings.ContainsKey(recording)) return;
+            if (pendingAudio == piece) pendingAudio = null;
+            if (!state.Recordings.ContainsKey(recording)) return;
             try
             {
                 var audio = Convert.ToBase64String(piece.ToArray());
@@ -140,7 +142,7 @@ namespace PieHost.Running
             }
             catch (PieException)
             {
-                if (!crew.Recordings.Remove(recording)) return;
+                if (!state.Recordings.Remove(recording)) return;
                 await DiscardAsync(recording);
                 throw;
             }
@@ -148,13 +150,13 @@ namespace PieHost.Running
 
         async Task TranscribeAsync(string id, Json wording, Action<Transcript> deliver)
         {
-            crew.Ending.Add(id);
+            state.Ending.Add(id);
             transcriptions++;
             try
             {
                 var arguments = wording.With(new Json { ["recordingId"] = id });
                 var transcript = new Transcript(await OnceAsync("voice_end", arguments, transcribing.Token));
-                crew.Pump.Post(() => deliver(transcript));
+                state.Pump.Post(() => deliver(transcript));
             }
             catch (Exception error) when (error is PieException or OperationCanceledException)
             {
@@ -163,31 +165,31 @@ namespace PieHost.Running
             }
             finally
             {
-                crew.Ending.Remove(id);
+                state.Ending.Remove(id);
                 transcriptions--;
-                crew.Backstage.Announce();
+                state.Background.NotifyAll();
             }
         }
 
         // A call that never reached the worker has left it open, with the microphone on and no other allowed.
         Task DiscardAsync(string id) =>
-            Backstage.Reporting(() => OnceAsync("voice_cancel", new Json { ["recordingId"] = id }), _ => { });
+            BackgroundThread.Reporting(() => OnceAsync("voice_cancel", new Json { ["recordingId"] = id }), _ => { });
 
         Task<Json> OnceAsync(
             string name, Json arguments, CancellationToken cancellation = default, Action<Json> onProgress = null) =>
-            crew.Line.Attempt(
-                kernel => crew.Line.AskAsync(name, arguments, kernel, onProgress: onProgress), cancellation,
+            state.Connection.Attempt(
+                kernel => state.Connection.CallAsync(name, arguments, kernel, onProgress: onProgress), cancellation,
                 repeatable: false);
 
-        void Hear(Json progress)
+        void OnProgress(Json progress)
         {
-            if ((string)progress["data"]["type"] is not (null or "ready")) PassOn(new Speech(progress["data"]));
+            if ((string)progress["data"]["type"] is not (null or "ready")) Forward(new Speech(progress["data"]));
         }
 
-        void PassOn(Speech speech)
+        void Forward(Speech speech)
         {
             gameHasAudio = speech.Type != SpeechType.Interrupted && (gameHasAudio || speech.Audio != null);
-            crew.Pump.Post(() => onSpeech(speech));
+            state.Pump.Post(() => onSpeech(speech));
         }
     }
 }

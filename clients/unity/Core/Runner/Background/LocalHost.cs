@@ -11,10 +11,10 @@ namespace PieHost.Running
     /// <summary>Finds the workspace's host on this machine, and starts one whenever there is none.</summary>
     sealed class LocalHost : IHost
     {
-        const double LookSeconds = 0.25, LongestWaitSeconds = 30;
+        const double PollSeconds = 0.25, MaxWaitSeconds = 30;
 
         // A dead host's pid may be another program's by now. If the host is only slow, ours does not start.
-        const int LooksAtASilentHost = 40;
+        const int MaxPollsOfASilentHost = 40;
 
         readonly string state, command, arguments;
         volatile string workspace;
@@ -39,33 +39,33 @@ namespace PieHost.Running
             return address;
         }
 
-        public async Task KeepAsync(Backstage backstage, Line line, CancellationToken left)
+        public async Task KeepAsync(BackgroundThread background, HostConnection connection, CancellationToken left)
         {
             for (var failures = 0; ;)
             {
-                await backstage.Until(() => !line.IsConnected, left);
+                await background.Until(() => !connection.IsConnected, left);
                 try
                 {
-                    for (var looks = 0; looks < LooksAtASilentHost && !line.IsConnected; looks++)
+                    for (var polls = 0; polls < MaxPollsOfASilentHost && !connection.IsConnected; polls++)
                     {
                         if (Discovery.FindExactly(workspace, state) == null) break;
-                        await backstage.Within(LookSeconds, () => line.IsConnected, left);
+                        await background.Within(PollSeconds, () => connection.IsConnected, left);
                     }
                     left.ThrowIfCancellationRequested();
                     // To make it again would start an empty project in the place of the game's.
-                    if (!line.IsConnected && hadHost && !Directory.Exists(workspace))
+                    if (!connection.IsConnected && hadHost && !Directory.Exists(workspace))
                         throw new PieException("HOST_UNAVAILABLE", $"The workspace {workspace} is gone. Put it back.");
-                    if (!line.IsConnected)
+                    if (!connection.IsConnected)
                         await HostProcess.RunAsync(
                             command, arguments, workspace, state, real => workspace = real, left);
                     failures = 0;
                 }
                 catch (Exception error) when (!left.IsCancellationRequested)
                 {
-                    line.Complain(PieException.From(error));
+                    connection.ReportOnce(PieException.From(error));
                     failures++;
                 }
-                var seconds = Math.Min(LookSeconds * Math.Pow(2, failures), LongestWaitSeconds);
+                var seconds = Math.Min(PollSeconds * Math.Pow(2, failures), MaxWaitSeconds);
                 await Task.Delay(TimeSpan.FromSeconds(seconds), left);
             }
         }

@@ -33,17 +33,17 @@ namespace PieHost.Running
             return dials ? new Address(address, token) : throw new PieException("HOST_NOT_FOUND", "The host is away.");
         }
 
-        public async Task KeepAsync(Backstage backstage, Line line, CancellationToken left)
+        public async Task KeepAsync(BackgroundThread background, HostConnection connection, CancellationToken left)
         {
             var silence = new PieException(
                 "HOST_UNAVAILABLE",
                 $"No host answers at {address.Authority}. The Runner keeps trying, and sends wait.");
             while (true)
             {
-                await backstage.Within(SilenceSeconds, () => line.IsConnected, left);
-                if (!line.IsConnected && !line.HasComplained) line.Complain(silence);
-                await backstage.Until(() => line.IsConnected, left);
-                await backstage.Until(() => !line.IsConnected, left);
+                await background.Within(SilenceSeconds, () => connection.IsConnected, left);
+                if (!connection.IsConnected && !connection.HasReported) connection.ReportOnce(silence);
+                await background.Until(() => connection.IsConnected, left);
+                await background.Until(() => !connection.IsConnected, left);
             }
         }
     }

@@ -6,7 +6,7 @@ using System.Threading.Tasks;
 namespace PieHost
 {
     /// <summary>The steps <c>diff</c> and <c>undo</c>, for the scene's edits and then for what tools kept.</summary>
-    sealed class Undoer
+    sealed class UndoHandler
     {
         const int MaxListed = 200;
 
@@ -15,7 +15,7 @@ namespace PieHost
         readonly AtMostOnce once;
         readonly ProjectTools tools;
 
-        public Undoer(IEngine engine, Journal journal, AtMostOnce once, ProjectTools tools)
+        public UndoHandler(IEngine engine, Journal journal, AtMostOnce once, ProjectTools tools)
         {
             this.engine = engine;
             this.journal = journal;

@@ -5,7 +5,7 @@ using System.Linq;
 namespace PieHost
 {
     /// <summary>Parts of sentences for errors and summaries.</summary>
-    static class Wording
+    static class MessageText
     {
         public static string Clip(string text, int length = 100) =>
             text.Length <= length ? text : text.Substring(0, length) + "…";

@@ -1,20 +1,20 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using static PieHost.Field;
+using static PieHost.FieldMapping;
 
 namespace PieHost
 {
-    /// <summary>One of the host's components, and the component of Unity's that stands for it.</summary>
-    sealed class Counterpart
+    /// <summary>Maps one of the host's components to the Unity component that stands for it.</summary>
+    sealed class ComponentMapping
     {
         static readonly Vec Same = new Vec(1, 1, 1), Mirror = new Vec(1, 1, -1);
         static readonly Json Still = Json.Array(0, 0, 0);
-        static readonly Field Enabled = Flag("enabled", true, "enabled");
+        static readonly FieldMapping Enabled = Flag("enabled", true, "enabled");
 
-        public static readonly Counterpart[] All =
+        public static readonly ComponentMapping[] All =
         {
-            new Counterpart(
+            new ComponentMapping(
                 "light", "Light",
                 Choice("type", "point", "type", ("point", "Point"), ("spot", "Spot"), ("directional", "Directional")),
                 Color("color", "#ffffff", "color"),
@@ -22,7 +22,7 @@ namespace PieHost
                 Number("range", null, "range", 1e-6, 1e6),
                 Number("outerAngle", 45, "spotAngle", 0.5, 90, factor: 2),
                 Number("innerAngle", 0, "innerSpotAngle", 0, 90, factor: 2)),
-            new Counterpart(
+            new ComponentMapping(
                 "camera", "Camera",
                 Choice("projection", "perspective", "orthographic", ("perspective", false), ("orthographic", true)),
                 Number("fov", 60, "fieldOfView", 0.001, 179),
@@ -30,8 +30,8 @@ namespace PieHost
                 Number("near", 0.1, "nearClipPlane", 0, 1e15),
                 Number("far", 1000, "farClipPlane", 0, 1e15),
                 Color("background", null, "backgroundColor"),
-                Lacking("aspect")),
-            new Counterpart(
+                Unsupported("aspect")),
+            new ComponentMapping(
                 "rigidBody", "Rigidbody",
                 Choice("type", "dynamic", "isKinematic", ("dynamic", false), ("kinematic", true)),
                 Number("mass", 1, "mass", 1e-7, 1e9),
@@ -45,32 +45,32 @@ namespace PieHost
             Collider("sphere", "SphereCollider"),
             Collider("capsule", "CapsuleCollider"),
             Collider("mesh", "MeshCollider"),
-            new Counterpart(
+            new ComponentMapping(
                 "characterController", "CharacterController",
                 Number("radius", 0.5, "radius", 1e-6, 1e6),
                 Number("height", 2, "height", 1e-6, 1e6),
                 Number("stepHeight", 0.3, "stepOffset", 0, 1e6),
                 Number("maxSlope", 45, "slopeLimit", 0, 90),
-                Lacking("keys", false), Lacking("speed", 5), Lacking("jumpSpeed", 5),
-                Lacking("velocity", Still), Lacking("grounded", false)),
+                Unsupported("keys", false), Unsupported("speed", 5), Unsupported("jumpSpeed", 5),
+                Unsupported("velocity", Still), Unsupported("grounded", false)),
         };
 
-        readonly Field[] fields;
+        readonly FieldMapping[] fields;
 
-        Counterpart(string name, string typeName, params Field[] fields)
+        ComponentMapping(string name, string typeName, params FieldMapping[] fields)
         {
             Name = name;
             TypeName = typeName;
             this.fields = fields.Prepend(Enabled).ToArray();
         }
 
-        static Counterpart Collider(string shape, string typeName) => new Counterpart(
+        static ComponentMapping Collider(string shape, string typeName) => new ComponentMapping(
             "collider", typeName,
-            Lacking("shape", shape),
+            Unsupported("shape", shape),
             Flag("trigger", false, "isTrigger"),
             Vector("center", null, "center", Mirror),
             Vector("size", null, "size", Same),
-            Lacking("friction", 0.5), Lacking("restitution", 0), Lacking("ignoreLayers", Json.Array()));
+            Unsupported("friction", 0.5), Unsupported("restitution", 0), Unsupported("ignoreLayers", Json.Array()));
 
         public string Name { get; }
         public string TypeName { get; }
@@ -80,7 +80,7 @@ namespace PieHost
         public Json Initial =>
             Json.Object(fields.Select(field => new KeyValuePair<string, Json>(field.Name, field.Initial)));
 
-        public static Counterpart OfType(string typeName) => Array.Find(All, each => each.TypeName == typeName);
+        public static ComponentMapping OfType(string typeName) => Array.Find(All, each => each.TypeName == typeName);
 
         public Json Get(object component, IEngine engine)
         {

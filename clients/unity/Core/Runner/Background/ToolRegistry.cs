@@ -11,23 +11,23 @@ namespace PieHost.Running
     /// Gives the game's tools names that are free in the host, and takes the calls that come for them. Tools that are
     /// declared alike share one capability, and the caller's session says whose tool runs.
     /// </summary>
-    sealed class Toolbox
+    sealed class ToolRegistry
     {
         static readonly Regex RunnersName = new Regex("^game_[0-9a-f]{8}$"); // Of a peer, in any language.
 
-        readonly Line line;
+        readonly HostConnection connection;
         readonly Action<PieException> report;
         readonly Dictionary<string, string> names = new Dictionary<string, string>(); // In the host, by capability.
         CancellationToken namedIn;
 
-        public Toolbox(Line line, Action<PieException> report)
+        public ToolRegistry(HostConnection connection, Action<PieException> report)
         {
-            (this.line, this.report) = (line, report);
-            line.Called += Take;
+            (this.connection, this.report) = (connection, report);
+            connection.Called += Take;
         }
 
         /// <summary>The main conversation's is the first.</summary>
-        public List<Seat> Seats { get; } = new List<Seat>();
+        public List<SessionDriver> Drivers { get; } = new List<SessionDriver>();
 
         public string NameInHost(DeclaredTool tool) => names.TryGetValue(tool.Capability, out var name) ? name : null;
 
@@ -35,7 +35,7 @@ namespace PieHost.Running
         {
             if (namedIn != kernel) names.Clear();
             namedIn = kernel;
-            var wanted = Seats.SelectMany(seat => seat.Tools.Values).ToLookup(tool => tool.Capability);
+            var wanted = Drivers.SelectMany(driver => driver.Tools.Values).ToLookup(tool => tool.Capability);
             var unwanted = names.Keys.Where(capability => !wanted.Contains(capability)).ToList();
             foreach (var capability in unwanted) names.Remove(capability);
             var unnamed = wanted.Select(alike => alike.First()).Where(tool => NameInHost(tool) == null).ToList();
@@ -44,12 +44,12 @@ namespace PieHost.Running
             {
                 foreach (var tool in unnamed) names[tool.Capability] = await FreeNameAsync(tool.Name, kernel);
                 var named = names.Select(each => Json.Parse(each.Key).With(new Json { ["name"] = each.Value }));
-                line.Say(new Json { ["capabilities"] = Json.Array(named) });
+                connection.UpdateHello(new Json { ["capabilities"] = Json.Array(named) });
                 foreach (var tool in unnamed.ToArray())
                 {
                     var owner = await OwnerOfAsync(NameInHost(tool), kernel);
                     if (owner == null) report(Refused(tool));
-                    if (owner == null || owner == line.Name) unnamed.Remove(tool);
+                    if (owner == null || owner == connection.Name) unnamed.Remove(tool);
                     else names.Remove(tool.Capability); // Another Runner took the name in the same moment.
                 }
             }
@@ -59,9 +59,9 @@ namespace PieHost.Running
         /// <summary>What a role's model may use, less the tools of this Runner and of others.</summary>
         public async Task<IEnumerable<string>> ToolsOfRoleAsync(Json stamp, CancellationToken kernel)
         {
-            if ((string)stamp["role"] == Crew.Owner) return new[] { "*" };
+            if ((string)stamp["role"] == RunnerState.Owner) return new[] { "*" };
             var wanted = new Json { ["usableBy"] = stamp.With(new Json { ["origin"] = "model" }) };
-            return (await line.AskAsync("manifest", wanted, kernel))["capabilities"].Items
+            return (await connection.CallAsync("manifest", wanted, kernel))["capabilities"].Items
                 .Where(each => !RunnersName.IsMatch((string)each["owner"]))
                 .Select(each => (string)each["name"]);
         }
@@ -72,7 +72,7 @@ namespace PieHost.Running
             {
                 var name = number == 1 ? wanted : $"{wanted.Substring(0, Math.Min(wanted.Length, 58))}_{number}";
                 if (names.ContainsValue(name)) continue;
-                if ((await OwnerOfAsync(name, kernel) ?? line.Name) == line.Name) return name;
+                if ((await OwnerOfAsync(name, kernel) ?? connection.Name) == connection.Name) return name;
             }
         }
 
@@ -80,7 +80,7 @@ namespace PieHost.Running
         {
             try
             {
-                var manifest = await line.AskAsync("manifest", new Json { ["name"] = name }, kernel);
+                var manifest = await connection.CallAsync("manifest", new Json { ["name"] = name }, kernel);
                 return (string)manifest["capabilities"][0]["owner"];
             }
             catch (PieException error) when (error.Code == "UNKNOWN_CAPABILITY")
@@ -92,13 +92,13 @@ namespace PieHost.Running
         void Take(IncomingCall call)
         {
             var session = (string)call.Stamp["session"];
-            var caller = Seats.Find(each => session != null && each.SessionId == session);
-            var seat = caller ?? Seats.FirstOrDefault();
-            var tool = seat?.Tools.Values.FirstOrDefault(each => NameInHost(each) == call.Target);
+            var caller = Drivers.Find(each => session != null && each.SessionId == session);
+            var driver = caller ?? Drivers.FirstOrDefault();
+            var tool = driver?.Tools.Values.FirstOrDefault(each => NameInHost(each) == call.Target);
             if (tool == null || call.Replay == "recall")
                 call.TryRefuse(new PieException("NOT_RUN", $"Not run: the game does not offer you {call.Target} now."));
             else
-                seat.HandOver(tool, call, own: caller != null);
+                driver.Dispatch(tool, call, own: caller != null);
         }
 
         static PieException Refused(DeclaredTool tool) => new PieException(

@@ -7,11 +7,11 @@ namespace PieHost.Running
 {
     /// <summary>
     /// The Runner's own thread, which goes on while the game does not poll. All of this folder runs on it, and comes
-    /// back to it after an await, so nothing here needs a lock. News goes to the game through the <see cref="Pump"/>.
+    /// back to it after an await, so nothing here needs a lock. The game is reached through the <see cref="Pump"/>.
     /// </summary>
-    sealed class Backstage : SynchronizationContext
+    sealed class BackgroundThread : SynchronizationContext
     {
-        readonly BlockingCollection<Action> orders = new BlockingCollection<Action>();
+        readonly BlockingCollection<Action> queue = new BlockingCollection<Action>();
         Thread thread;
         volatile bool ended;
         TaskCompletionSource<bool> change = NewChange();
@@ -19,7 +19,7 @@ namespace PieHost.Running
         /// <summary>The thread lasts until <paramref name="main"/> is done.</summary>
         public void Start(Func<Task> main, Action<PieException> report)
         {
-            Order(async () =>
+            Enqueue(async () =>
             {
                 await Reporting(main, report);
                 ended = true;
@@ -30,18 +30,18 @@ namespace PieHost.Running
 
         public void WaitForEnd() => thread.Join();
 
-        /// <summary>From any thread. Orders are carried out in the order in which they were given.</summary>
-        public void Order(Action order)
+        /// <summary>From any thread. Actions run in the order in which they were queued.</summary>
+        public void Enqueue(Action action)
         {
-            if (!ended) orders.Add(order);
+            if (!ended) queue.Add(action);
         }
 
-        public override void Post(SendOrPostCallback work, object state) => Order(() => work(state));
+        public override void Post(SendOrPostCallback work, object state) => Enqueue(() => work(state));
 
         public override SynchronizationContext CreateCopy() => this;
 
-        /// <summary>Has everything that waits look again.</summary>
-        public void Announce()
+        /// <summary>Wakes every wait, so that it checks its condition again.</summary>
+        public void NotifyAll()
         {
             var announced = change;
             change = NewChange();
@@ -50,7 +50,7 @@ namespace PieHost.Running
 
         public async Task Until(Func<bool> condition, CancellationToken cancellation = default)
         {
-            using var waking = cancellation.Register(() => Order(Announce));
+            using var waking = cancellation.Register(() => Enqueue(NotifyAll));
             while (!condition())
             {
                 cancellation.ThrowIfCancellationRequested();
@@ -62,13 +62,13 @@ namespace PieHost.Running
         public async Task Within(double seconds, Func<bool> condition, CancellationToken cancellation = default)
         {
             using var limit = new CancellationTokenSource(TimeSpan.FromSeconds(seconds));
-            using var waking = limit.Token.Register(() => Order(Announce));
+            using var waking = limit.Token.Register(() => Enqueue(NotifyAll));
             await Until(() => condition() || limit.IsCancellationRequested, cancellation);
         }
 
         public static async void Spawn(Func<Task> work, Action<PieException> report) => await Reporting(work, report);
 
-        /// <summary>No failure may get past this, since the game would never hear of it.</summary>
+        /// <summary>Runs the work and reports its failure, which the game would otherwise never hear of.</summary>
         public static async Task Reporting(Func<Task> work, Action<PieException> report)
         {
             try
@@ -90,10 +90,10 @@ namespace PieHost.Running
             SetSynchronizationContext(this);
             while (!ended)
             {
-                var order = orders.Take();
+                var action = queue.Take();
                 try
                 {
-                    order();
+                    action();
                 }
                 catch (Exception error)
                 {

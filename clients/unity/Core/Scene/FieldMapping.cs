@@ -3,8 +3,8 @@ using System.Linq;
 
 namespace PieHost
 {
-    /// <summary>One field of a host's component, and how it is kept in the members of Unity's.</summary>
-    sealed class Field
+    /// <summary>Maps one field of a host's component to a member of the Unity component.</summary>
+    sealed class FieldMapping
     {
         readonly string[] members;
         readonly Func<Json, Json> read;
@@ -12,7 +12,7 @@ namespace PieHost
 
         /// <param name="members">Its member, under each name that it has had in Unity, with | between.</param>
         /// <param name="write">It is given the value, and where that is for an error.</param>
-        Field(string name, Json initial, string members, Func<Json, Json> read, Func<Json, string, Json> write)
+        FieldMapping(string name, Json initial, string members, Func<Json, Json> read, Func<Json, string, Json> write)
         {
             Name = name;
             Initial = initial ?? Json.Null;
@@ -44,15 +44,16 @@ namespace PieHost
 
         string MemberIn(Json native) => members.FirstOrDefault(native.Has);
 
-        public static Field Lacking(string name, Json initial = null) => new Field(name, initial, "", null, null);
+        public static FieldMapping Unsupported(string name, Json initial = null) =>
+            new FieldMapping(name, initial, "", null, null);
 
-        public static Field Flag(string name, bool initial, string member) =>
+        public static FieldMapping Flag(string name, bool initial, string member) =>
             Choice(name, initial, member, (true, true), (false, false));
 
         /// <summary>One of Unity's values that is not listed reads as the initial one.</summary>
-        public static Field Choice(
+        public static FieldMapping Choice(
             string name, Json initial, string member, params (Json ours, Json theirs)[] choices) =>
-            new Field(
+            new FieldMapping(
                 name, initial, member,
                 native => choices.FirstOrDefault(each => each.theirs.Equals(native)).ours ?? initial,
                 (value, where) => choices.FirstOrDefault(each => each.ours.Equals(value)).theirs
@@ -60,20 +61,20 @@ namespace PieHost
                         $"{where}: give one of {string.Join(", ", choices.Select(each => each.ours))}."));
 
         /// <param name="factor">Unity's value over the host's.</param>
-        public static Field Number(
-            string name, Json initial, string member, double least, double most, double factor = 1) =>
-            new Field(
+        public static FieldMapping Number(
+            string name, Json initial, string member, double min, double max, double factor = 1) =>
+            new FieldMapping(
                 name, initial, member,
                 native => native.Kind == JsonKind.Number ? (double)native / factor : Json.Null,
-                (value, where) => Within(value, least, most, where) * factor);
+                (value, where) => Within(value, min, max, where) * factor);
 
-        public static Field Color(string name, Json initial, string member) => new Field(
+        public static FieldMapping Color(string name, Json initial, string member) => new FieldMapping(
             name, initial, member,
             native => Colors.Hex("rgba".Select(channel => (double)native[channel.ToString()])),
             (value, _) => Json.Array(Colors.Parse(value).Select(channel => (Json)channel)));
 
         /// <param name="factors">Unity's value over the host's, along each axis.</param>
-        public static Field Vector(string name, Json initial, string member, Vec factors) => new Field(
+        public static FieldMapping Vector(string name, Json initial, string member, Vec factors) => new FieldMapping(
             name, initial, member,
             native => new Vec(
                 (double)native["x"] / factors.X, (double)native["y"] / factors.Y,
@@ -86,9 +87,9 @@ namespace PieHost
                 return Json.Array(given[0] * factors.X, given[1] * factors.Y, given[2] * factors.Z);
             });
 
-        public static double Within(Json value, double least, double most, string where) =>
-            value.Kind == JsonKind.Number && (double)value >= least && (double)value <= most
+        public static double Within(Json value, double min, double max, string where) =>
+            value.Kind == JsonKind.Number && (double)value >= min && (double)value <= max
                 ? (double)value
-                : throw PieException.Invalid($"{where}: give a number from {(Json)least} to {(Json)most}.");
+                : throw PieException.Invalid($"{where}: give a number from {(Json)min} to {(Json)max}.");
     }
 }

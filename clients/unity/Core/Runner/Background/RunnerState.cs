@@ -6,10 +6,10 @@ using System.Threading.Tasks;
 namespace PieHost.Running
 {
     /// <summary>What all of a Runner's conversations share.</summary>
-    sealed class Crew
+    sealed class RunnerState
     {
         public const string Owner = "owner";
-        const double LeavingSeconds = 5;
+        const double CloseSeconds = 5;
 
         Action<PieException> failed;
         Action<string> log;
@@ -17,24 +17,24 @@ namespace PieHost.Running
         (CancellationToken kernel, Json cursor) eventsFrom;
 
         /// <param name="stamp">Whose sessions they are. Null if the token is a player's, and so says it.</param>
-        public Crew(IHost host, Json stamp)
+        public RunnerState(IHost host, Json stamp)
         {
             (Host, Stamp) = (host, stamp);
             Pump = new Pump(error => log($"A tool or a handler failed. {error}"));
             var hello = new Json { ["name"] = "game_" + Guid.NewGuid().ToString("N").Substring(0, 8) };
             if (IsOwner) (hello["guest"], hello["facts"]) = (true, new Json { ["runtimeActive"] = true });
-            Line = new Line(Backstage, host.Locate, hello, Report);
-            Toolbox = new Toolbox(Line, Report);
-            Setup = new Setup(Line, Toolbox, Report);
+            Connection = new HostConnection(Background, host.Locate, hello, Report);
+            Tools = new ToolRegistry(Connection, Report);
+            Setup = new HostSetup(Connection, Tools, Report);
         }
 
         public IHost Host { get; }
         public Json Stamp { get; }
         public Pump Pump { get; }
-        public Backstage Backstage { get; } = new Backstage();
-        public Line Line { get; }
-        public Toolbox Toolbox { get; }
-        public Setup Setup { get; }
+        public BackgroundThread Background { get; } = new BackgroundThread();
+        public HostConnection Connection { get; }
+        public ToolRegistry Tools { get; }
+        public HostSetup Setup { get; }
         public bool IsOwner => Stamp != null;
         public bool IsPaused { get; private set; }
 
@@ -49,19 +49,19 @@ namespace PieHost.Running
         public void Start(Action<PieException> onFailure, Action<string> onLog)
         {
             (failed, log) = (onFailure, onLog);
-            Backstage.Start(RunAsync, Report);
+            Background.Start(RunAsync, Report);
         }
 
         public void SetPaused(bool paused)
         {
             IsPaused = paused;
-            Backstage.Announce();
+            Background.NotifyAll();
         }
 
         public void Close()
         {
             closing = true;
-            Backstage.Announce();
+            Background.NotifyAll();
         }
 
         void Report(PieException error) => Pump.Post(() => failed(error));
@@ -69,14 +69,14 @@ namespace PieHost.Running
         async Task RunAsync()
         {
             using var left = new CancellationTokenSource();
-            var keeping = Backstage.Reporting(() => Host.KeepAsync(Backstage, Line, left.Token), Report);
-            Line.Start(SetUpAsync);
-            Backstage.Spawn(() => Line.Attempt(FollowEventsAsync), Report);
-            await Backstage.Until(() => closing);
+            var keeping = BackgroundThread.Reporting(() => Host.KeepAsync(Background, Connection, left.Token), Report);
+            Connection.Start(SetUpAsync);
+            BackgroundThread.Spawn(() => Connection.Attempt(FollowEventsAsync), Report);
+            await Background.Until(() => closing);
             // In a host that stays, our turns would go on spending.
-            await Backstage.Within(LeavingSeconds, () => !Line.IsConnected || Toolbox.Seats.Count == 0);
+            await Background.Within(CloseSeconds, () => !Connection.IsConnected || Tools.Drivers.Count == 0);
             left.Cancel();
-            Line.Dispose();
+            Connection.Dispose();
             await keeping;
         }
 
@@ -84,7 +84,7 @@ namespace PieHost.Running
         async Task SetUpAsync(CancellationToken kernel)
         {
             if (eventsFrom.kernel != kernel)
-                eventsFrom = (kernel, (await Line.AskAsync("events_read", new Json(), kernel))["cursor"]);
+                eventsFrom = (kernel, (await Connection.CallAsync("events_read", new Json(), kernel))["cursor"]);
             await Setup.RunAsync(kernel);
         }
 
@@ -94,7 +94,7 @@ namespace PieHost.Running
             var wanted = new Json { ["cursor"] = eventsFrom.cursor, ["waitSeconds"] = 600, ["types"] = types };
             while (true)
             {
-                var read = await Line.AskAsync("events_read", wanted, kernel);
+                var read = await Connection.CallAsync("events_read", wanted, kernel);
                 wanted["cursor"] = read["cursor"];
                 foreach (var each in read["events"].Items) Take((string)each["type"], each["data"]);
             }

@@ -6,7 +6,7 @@ using System.Threading.Tasks;
 namespace PieHost.Running
 {
     /// <summary>Reads one session's timeline, and passes its changes on to the game.</summary>
-    sealed class Follower
+    sealed class TimelineFollower
     {
         const int WaitSeconds = 600;
         static readonly TimeSpan AfterFailure = TimeSpan.FromSeconds(1);
@@ -16,9 +16,9 @@ namespace PieHost.Running
         readonly Pump pump;
         readonly Conversation conversation;
         readonly int binding;
-        (string itemId, StringBuilder text) growing; // A delta that the game has yet to take.
+        (string itemId, StringBuilder text) pendingDelta; // A delta that the game has yet to take.
 
-        public Follower(Pump pump, Conversation conversation, int binding) =>
+        public TimelineFollower(Pump pump, Conversation conversation, int binding) =>
             (this.pump, this.conversation, this.binding) = (pump, conversation, binding);
 
         /// <param name="read">It calls <c>timeline_read</c> with these arguments.</param>
@@ -26,7 +26,7 @@ namespace PieHost.Running
             Json first, Func<Json, CancellationToken, Task<Json>> read, Action<PieException> report,
             CancellationToken stop)
         {
-            PassOn(first);
+            Forward(first);
             var (cursor, told) = (first["cursor"], "");
             while (true)
             {
@@ -35,7 +35,7 @@ namespace PieHost.Running
                     var changes = await read(new Json { ["cursor"] = cursor, ["waitSeconds"] = WaitSeconds }, stop);
                     stop.ThrowIfCancellationRequested();
                     (cursor, told) = (changes["cursor"], "");
-                    PassOn(changes);
+                    Forward(changes);
                     await Task.Delay(Pace, stop);
                 }
                 catch (PieException error)
@@ -47,12 +47,12 @@ namespace PieHost.Running
             }
         }
 
-        void PassOn(Json changes)
+        void Forward(Json changes)
         {
             foreach (var change in changes["changes"].Items)
             {
                 var type = (string)change["type"];
-                if (type == "delta") Grow((string)change[type]["itemId"], (string)change[type]["text"]);
+                if (type == "delta") MergeDelta((string)change[type]["itemId"], (string)change[type]["text"]);
                 else Tell(Read(type, change[type]));
             }
         }
@@ -70,21 +70,21 @@ namespace PieHost.Running
 
         void Tell(object change)
         {
-            lock (gate) growing = default;
+            lock (gate) pendingDelta = default;
             pump.Post(() => conversation.Changed(binding, change));
         }
 
-        void Grow(string itemId, string more)
+        void MergeDelta(string itemId, string more)
         {
             lock (gate)
             {
-                if (growing.itemId != itemId)
+                if (pendingDelta.itemId != itemId)
                 {
                     var text = new StringBuilder();
-                    growing = (itemId, text);
-                    pump.Post(() => conversation.Grew(binding, itemId, Take(text)));
+                    pendingDelta = (itemId, text);
+                    pump.Post(() => conversation.AppendDelta(binding, itemId, Take(text)));
                 }
-                growing.text.Append(more);
+                pendingDelta.text.Append(more);
             }
         }
 
@@ -92,7 +92,7 @@ namespace PieHost.Running
         {
             lock (gate)
             {
-                if (growing.text == text) growing = default;
+                if (pendingDelta.text == text) pendingDelta = default;
                 return text.ToString();
             }
         }

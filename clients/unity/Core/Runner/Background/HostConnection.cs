@@ -6,27 +6,28 @@ using System.Threading.Tasks;
 namespace PieHost.Running
 {
     /// <summary>
-    /// The Runner's link. A kernel is sent nothing until it has been set up, so a call is not left for the link to
-    /// send again: it is cancelled when its kernel is lost, and its whole attempt begins again with the next.
+    /// The Runner's connection. A kernel is sent nothing until it has been set up, so a call is not left for the
+    /// link to resend: it is cancelled when its kernel is lost, and its whole attempt begins again with the next.
     /// </summary>
-    sealed class Line : IDisposable
+    sealed class HostConnection : IDisposable
     {
-        readonly Backstage backstage;
+        readonly BackgroundThread background;
         readonly Link link;
         readonly Action<PieException> report;
-        readonly HashSet<string> complaints = new HashSet<string>();
+        readonly HashSet<string> reported = new HashSet<string>();
         CancellationTokenSource attachment; // Only the link's thread has it.
         CancellationToken kernel = new CancellationToken(canceled: true);
         bool stale, settingUp;
 
-        public Line(Backstage backstage, Func<Address> locate, Json hello, Action<PieException> report)
+        public HostConnection(
+            BackgroundThread background, Func<Address> locate, Json hello, Action<PieException> report)
         {
-            (this.backstage, this.report, Name) = (backstage, report, (string)hello["name"]);
+            (this.background, this.report, Name) = (background, report, (string)hello["name"]);
             link = new Link(locate, hello);
             link.Attached += Attached;
             link.Lost += Lost;
-            link.Refused += error => backstage.Order(() => Complain(error));
-            link.Called += call => backstage.Order(() => Called(call));
+            link.Refused += error => background.Enqueue(() => ReportOnce(error));
+            link.Called += call => background.Enqueue(() => Called(call));
         }
 
         public event Action<IncomingCall> Called;
@@ -38,34 +39,34 @@ namespace PieHost.Running
 
         public bool IsConnected => !kernel.IsCancellationRequested;
         public bool IsReady => IsConnected && !stale && !settingUp;
-        public bool HasComplained => complaints.Count > 0;
+        public bool HasReported => reported.Count > 0;
 
         public async void Start(Func<CancellationToken, Task> setUp)
         {
             link.Start();
             while (true)
             {
-                await backstage.Until(() => IsConnected && stale);
+                await background.Until(() => IsConnected && stale);
                 (stale, settingUp) = (false, true);
-                await Backstage.Reporting(() => setUp(kernel), report);
+                await BackgroundThread.Reporting(() => setUp(kernel), report);
                 settingUp = false;
-                backstage.Announce();
+                background.NotifyAll();
             }
         }
 
         public void SetUpAgain()
         {
             stale = true;
-            backstage.Announce();
+            background.NotifyAll();
         }
 
-        public void Say(Json changes) => link.Say(changes);
+        public void UpdateHello(Json changes) => link.UpdateHello(changes);
 
         /// <summary>Tells the game why there is no host, once for each reason until there is one again.</summary>
-        public void Complain(PieException error)
+        public void ReportOnce(PieException error)
         {
-            var passing = error.Code is "HOST_NOT_FOUND" or "HOST_ALREADY_RUNNING"; // One is starting or stopping.
-            if (!passing && complaints.Add(error.Message)) report(error);
+            var transient = error.Code is "HOST_NOT_FOUND" or "HOST_ALREADY_RUNNING"; // One is starting or stopping.
+            if (!transient && reported.Add(error.Message)) report(error);
         }
 
         /// <summary>Waits for a kernel, however long it takes. If that one is lost, the work begins again.</summary>
@@ -74,7 +75,7 @@ namespace PieHost.Running
         {
             while (true)
             {
-                while (!IsReady) await backstage.Until(() => IsReady, cancellation);
+                while (!IsReady) await background.Until(() => IsReady, cancellation);
                 using var either = CancellationTokenSource.CreateLinkedTokenSource(kernel, cancellation);
                 try
                 {
@@ -90,20 +91,21 @@ namespace PieHost.Running
         }
 
         /// <summary>One call, as part of an attempt or of setting up.</summary>
-        public Task<Json> AskAsync(
+        public Task<Json> CallAsync(
             string name, Json arguments, CancellationToken cancellation, Json header = null,
             Action<Json> onProgress = null) => link.CallAsync(
-                name, arguments, header, cancellation, progress => backstage.Order(() => onProgress?.Invoke(progress)));
+                name, arguments, header, cancellation,
+                progress => background.Enqueue(() => onProgress?.Invoke(progress)));
 
         public void Dispose() => link.Dispose();
 
         void Attached()
         {
             var token = (attachment = new CancellationTokenSource()).Token;
-            backstage.Order(() =>
+            background.Enqueue(() =>
             {
                 kernel = token;
-                complaints.Clear();
+                reported.Clear();
                 SetUpAgain();
             });
         }
@@ -111,8 +113,8 @@ namespace PieHost.Running
         void Lost()
         {
             attachment.Cancel();
-            link.Say(new Json { ["capabilities"] = null }); // The next kernel may have given the names to others.
-            backstage.Order(backstage.Announce);
+            link.UpdateHello(new Json { ["capabilities"] = null }); // The next kernel may have given the names away.
+            background.Enqueue(background.NotifyAll);
         }
     }
 }

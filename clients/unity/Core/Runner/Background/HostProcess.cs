@@ -14,7 +14,7 @@ namespace PieHost.Running
     /// </summary>
     static class HostProcess
     {
-        const int MaxLastWords = 4000;
+        const int MaxStderrTail = 4000;
         static readonly TimeSpan StopLimit = TimeSpan.FromSeconds(30);
 
         /// <summary>Returns when the host has stopped, and throws if it failed.</summary>
@@ -24,15 +24,15 @@ namespace PieHost.Running
             CancellationToken stop)
         {
             using var process = Start(command, arguments, workspace, state);
-            var lastWords = "";
+            var stderrTail = "";
             process.OutputDataReceived += (_, line) =>
             {
                 if (PathIn(line.Data) is { } path) onPath(path);
             };
             process.ErrorDataReceived += (_, line) =>
             {
-                var words = $"{lastWords}{line.Data}\n";
-                lastWords = words.Substring(Math.Max(0, words.Length - MaxLastWords));
+                var words = $"{stderrTail}{line.Data}\n";
+                stderrTail = words.Substring(Math.Max(0, words.Length - MaxStderrTail));
             };
             process.BeginOutputReadLine();
             process.BeginErrorReadLine();
@@ -44,10 +44,10 @@ namespace PieHost.Running
             if (await Task.WhenAny(exit, Task.Delay(StopLimit)) != exit) process.Kill();
             stop.ThrowIfCancellationRequested();
             if (process.ExitCode == 0) return;
-            var told = Regex.Match(lastWords, "^([A-Z_]{4,}): (.+)", RegexOptions.Multiline | RegexOptions.Singleline);
+            var told = Regex.Match(stderrTail, "^([A-Z_]{4,}): (.+)", RegexOptions.Multiline | RegexOptions.Singleline);
             throw told.Success
                 ? new PieException(told.Groups[1].Value, told.Groups[2].Value.Trim())
-                : Unavailable($"{command} ended with status {process.ExitCode}. {lastWords}".Trim());
+                : Unavailable($"{command} ended with status {process.ExitCode}. {stderrTail}".Trim());
         }
 
         static Process Start(string command, string arguments, string workspace, string state)

@@ -12,6 +12,6 @@ namespace PieHost.Running
         Address Locate();
 
         /// <summary>Goes on until it is cancelled, and then ends what it started.</summary>
-        Task KeepAsync(Backstage backstage, Line line, CancellationToken left);
+        Task KeepAsync(BackgroundThread background, HostConnection connection, CancellationToken left);
     }
 }

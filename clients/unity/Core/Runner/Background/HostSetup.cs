@@ -6,28 +6,28 @@ using System.Threading.Tasks;
 namespace PieHost.Running
 {
     /// <summary>What a kernel must be told before anything else is sent to it.</summary>
-    sealed class Setup
+    sealed class HostSetup
     {
-        readonly Line line;
-        readonly Toolbox toolbox;
+        readonly HostConnection connection;
+        readonly ToolRegistry tools;
         readonly Action<PieException> report;
         readonly Queue<Json> skills = new Queue<Json>();
         Json config;
         CancellationToken configured; // The kernel that has been told the config.
 
-        public Setup(Line line, Toolbox toolbox, Action<PieException> report) =>
-            (this.line, this.toolbox, this.report) = (line, toolbox, report);
+        public HostSetup(HostConnection connection, ToolRegistry tools, Action<PieException> report) =>
+            (this.connection, this.tools, this.report) = (connection, tools, report);
 
         public void Configure(Json newer)
         {
             (config, configured) = (newer, default);
-            line.SetUpAgain();
+            connection.SetUpAgain();
         }
 
         public void Install(Json skill)
         {
             skills.Enqueue(skill);
-            line.SetUpAgain();
+            connection.SetUpAgain();
         }
 
         public async Task RunAsync(CancellationToken kernel)
@@ -38,14 +38,14 @@ namespace PieHost.Running
                 await TellAsync("set_config", config, kernel);
             }
             for (; skills.Count > 0; skills.Dequeue()) await TellAsync("skills_install", skills.Peek(), kernel);
-            await toolbox.OfferAsync(kernel);
+            await tools.OfferAsync(kernel);
         }
 
         async Task TellAsync(string name, Json arguments, CancellationToken kernel)
         {
             try
             {
-                await line.AskAsync(name, arguments, kernel);
+                await connection.CallAsync(name, arguments, kernel);
             }
             catch (PieException error)
             {

@@ -7,43 +7,43 @@ using System.Threading.Tasks;
 namespace PieHost.Running
 {
     /// <summary>The background half of a conversation: it holds a session, and sends to it.</summary>
-    sealed class Seat
+    sealed class SessionDriver
     {
-        readonly Crew crew;
-        readonly Line line;
+        readonly RunnerState state;
+        readonly HostConnection connection;
         readonly Conversation conversation;
         readonly string[] hostTools;
         readonly HashSet<string> unsent = new HashSet<string>();
-        readonly Dictionary<string, CancellationTokenSource> standing =
+        readonly Dictionary<string, CancellationTokenSource> longCalls =
             new Dictionary<string, CancellationTokenSource>();
         int binding;
-        int leaving; // How many orders to leave its session are yet to be carried out.
-        Json told;
+        int leaving; // How many requests to leave its session are still queued.
+        Json sentCharacter;
 
         /// <param name="hostTools">With null, it has all of its role's.</param>
-        public Seat(Crew crew, Conversation conversation, string[] hostTools)
+        public SessionDriver(RunnerState state, Conversation conversation, string[] hostTools)
         {
-            (this.crew, line, this.conversation, this.hostTools) = (crew, crew.Line, conversation, hostTools);
-            Lane = new Lane(crew.Backstage, Report);
+            (this.state, this.conversation, this.hostTools) = (state, conversation, hostTools);
+            (connection, Queue) = (state.Connection, new SerialQueue(state.Background, Report));
         }
 
-        public Lane Lane { get; }
+        public SerialQueue Queue { get; }
         public string SessionId { get; private set; }
         public string Persona { get; set; } = "";
         public Dictionary<string, DeclaredTool> Tools { get; private set; } = new Dictionary<string, DeclaredTool>();
 
-        public void Report(PieException error) => crew.Pump.Post(() => conversation.Failed(error));
+        public void Report(PieException error) => state.Pump.Post(() => conversation.Failed(error));
 
-        public void HandOver(DeclaredTool tool, IncomingCall call, bool own)
+        public void Dispatch(DeclaredTool tool, IncomingCall call, bool own)
         {
             var number = own ? binding : (int?)null;
-            crew.Pump.Post(() => conversation.Called(number, tool, call));
+            state.Pump.Post(() => conversation.Called(number, tool, call));
         }
 
         public void SetTools(Dictionary<string, DeclaredTool> tools)
         {
             Tools = tools;
-            line.SetUpAgain();
+            connection.SetUpAgain();
         }
 
         public void Expect(string turnId) => unsent.Add(turnId);
@@ -51,17 +51,17 @@ namespace PieHost.Running
         public void WithdrawUnsent()
         {
             unsent.Clear();
-            crew.Backstage.Announce();
+            state.Background.NotifyAll();
         }
 
         /// <summary>A bind or a leave is on its way.</summary>
-        public void GiveNotice()
+        public void BeginLeaving()
         {
             leaving++;
             WithdrawUnsent();
         }
 
-        /// <summary>With no id, a new session.</summary>
+        /// <summary>Leaves its session for this one, or with no id for a new one.</summary>
         public async Task BindAsync(int number, string sessionId, string position)
         {
             await LeaveSessionAsync();
@@ -70,11 +70,11 @@ namespace PieHost.Running
             {
                 await OpenAsync(sessionId, position);
                 var bound = SessionId;
-                crew.Pump.Post(() => conversation.Bound(number, bound, null));
+                state.Pump.Post(() => conversation.Bound(number, bound, null));
             }
             catch (PieException error)
             {
-                crew.Pump.Post(() => conversation.Bound(number, null, error));
+                state.Pump.Post(() => conversation.Bound(number, null, error));
             }
         }
 
@@ -84,22 +84,22 @@ namespace PieHost.Running
             var (id, attempts) = ((string)message["clientTurnId"], 0);
             async Task<Json> Send(CancellationToken kernel)
             {
-                await TellCharacterAsync(kernel);
-                if (choose != null) message["choose"] = Json.Array(choose.Select(AsTheHostKnowsIt));
+                await SetCharacterAsync(kernel);
+                if (choose != null) message["choose"] = Json.Array(choose.Select(WithHostToolName));
                 attempts++;
                 return await (choose == null
                     ? AsPlayerAsync("chat_send", InSession(message), kernel)
-                    : line.AskAsync("chat_send", InSession(message), kernel)); // Only the game may force a choice.
+                    : connection.CallAsync("chat_send", InSession(message), kernel)); // Only the game forces a choice.
             }
 
-            await crew.Backstage.Until(() => !unsent.Contains(id) || (line.IsReady && !crew.IsPaused));
+            await state.Background.Until(() => !unsent.Contains(id) || (connection.IsReady && !state.IsPaused));
             Turn over = null;
             try
             {
                 if (unsent.Contains(id) && SessionId == null) await OpenAsync(null, null);
-                if (unsent.Contains(id)) await Backstage.Reporting(prepare, Report);
+                if (unsent.Contains(id)) await BackgroundThread.Reporting(prepare, Report);
                 if (!unsent.Contains(id)) over = Turn.Dropped(SessionId, id);
-                else if (await line.Attempt(Send) is var turn && !turn["outcome"].IsNull) over = new Turn(turn);
+                else if (await connection.Attempt(Send) is var turn && !turn["outcome"].IsNull) over = new Turn(turn);
             }
             catch (PieException error)
             {
@@ -107,24 +107,26 @@ namespace PieHost.Running
             }
             unsent.Remove(id);
             // If an earlier attempt began it, the timeline tells of its end, after its items.
-            if (over != null) crew.Pump.Post(() => conversation.Answered(over, quietly: attempts > 1));
+            if (over != null) state.Pump.Post(() => conversation.Answered(over, quietly: attempts > 1));
         }
 
-        /// <summary>For a turn that is running. A later one is told when it is sent.</summary>
+        /// <summary>Sends the persona and tools, for a running turn. A later turn sends them itself.</summary>
         public async Task DescribeAsync()
         {
-            if (SessionId != null && line.IsConnected) await line.Attempt(TellCharacterAsync);
+            if (SessionId != null && connection.IsConnected) await connection.Attempt(SetCharacterAsync);
         }
 
         public async Task AddContextAsync(string text)
         {
             if (SessionId == null) await OpenAsync(null, null);
             var once = new Json { ["key"] = Guid.NewGuid().ToString("N") };
-            await line.Attempt(
-                kernel => line.AskAsync("chat_add_context", InSession(new Json { ["text"] = text }), kernel, once));
+            var context = new Json { ["text"] = text };
+            await connection.Attempt(
+                kernel => connection.CallAsync("chat_add_context", InSession(context), kernel, once));
         }
 
-        public Task ReplyAsync(string name, Json answer) => line.Attempt(kernel => AsPlayerAsync(name, answer, kernel));
+        public Task ReplyAsync(string name, Json answer) =>
+            connection.Attempt(kernel => AsPlayerAsync(name, answer, kernel));
 
         public async Task AbortAsync(bool disconnect)
         {
@@ -136,9 +138,9 @@ namespace PieHost.Running
         /// </summary>
         public async Task HoldAsync(string name, Json arguments, Action<Json> onProgress = null)
         {
-            if (standing.ContainsKey(name)) return;
+            if (longCalls.ContainsKey(name)) return;
             var (holds, wanted) = (new TaskCompletionSource<bool>(), InSession(arguments));
-            Stand(name, async stop =>
+            RunWhileBound(name, async stop =>
             {
                 void Progress(Json progress)
                 {
@@ -148,7 +150,8 @@ namespace PieHost.Running
 
                 try
                 {
-                    await line.Attempt(kernel => line.AskAsync(name, wanted, kernel, onProgress: Progress), stop);
+                    await connection.Attempt(
+                        kernel => connection.CallAsync(name, wanted, kernel, onProgress: Progress), stop);
                 }
                 finally
                 {
@@ -161,7 +164,7 @@ namespace PieHost.Running
 
         public void Release(string name)
         {
-            if (standing.TryGetValue(name, out var stop) && standing.Remove(name)) stop.Cancel();
+            if (longCalls.TryGetValue(name, out var stop) && longCalls.Remove(name)) stop.Cancel();
         }
 
         /// <param name="settle">What else must be done before the Runner may hang up.</param>
@@ -169,17 +172,17 @@ namespace PieHost.Running
         {
             await LeaveSessionAsync();
             await settle();
-            crew.Toolbox.Seats.Remove(this);
-            line.SetUpAgain();
+            state.Tools.Drivers.Remove(this);
+            connection.SetUpAgain();
         }
 
         async Task LeaveSessionAsync()
         {
-            await Backstage.Reporting(() => AbortAsync(disconnect: false), Report);
-            foreach (var name in standing.Keys.ToArray()) Release(name);
+            await BackgroundThread.Reporting(() => AbortAsync(disconnect: false), Report);
+            foreach (var name in longCalls.Keys.ToArray()) Release(name);
             SessionId = null;
             leaving--;
-            crew.Backstage.Announce();
+            state.Background.NotifyAll();
         }
 
         async Task OpenAsync(string sessionId, string position)
@@ -189,57 +192,57 @@ namespace PieHost.Running
                 : ("session_resume", new Json { ["sessionId"] = sessionId, ["position"] = position });
             wanted["makeCurrent"] = false;
             if (sessionId != null) await WaitUntilFreeAsync(sessionId);
-            var first = await line.Attempt(async kernel =>
+            var first = await connection.Attempt(async kernel =>
             {
                 var opened = await AsPlayerAsync(name, wanted.WithoutNulls(), kernel);
                 return await AsPlayerAsync("timeline_read", new Json { ["sessionId"] = opened["sessionId"] }, kernel);
             });
             await WaitUntilFreeAsync((string)first["sessionId"]); // Two may have asked for it in the same moment.
-            (SessionId, told) = ((string)first["sessionId"], null);
-            var follower = new Follower(crew.Pump, conversation, binding);
-            Stand("timeline_read", stop => follower.FollowAsync(first, ReadAsync, Report, stop));
+            (SessionId, sentCharacter) = ((string)first["sessionId"], null);
+            var follower = new TimelineFollower(state.Pump, conversation, binding);
+            RunWhileBound("timeline_read", stop => follower.FollowAsync(first, ReadAsync, Report, stop));
         }
 
         // A session has one persona and one set of tools, and a conversation that leaves it aborts its turn.
         async Task WaitUntilFreeAsync(string sessionId)
         {
-            var holders = crew.Toolbox.Seats.Where(each => each.SessionId == sessionId);
-            await crew.Backstage.Until(() => holders.All(each => each.leaving == 0));
+            var holders = state.Tools.Drivers.Where(each => each.SessionId == sessionId);
+            await state.Background.Until(() => holders.All(each => each.leaving == 0));
             if (holders.Any())
                 throw new PieException(
                     "SESSION_LOCKED", "Another of the game's conversations has this session. Close that one first.");
         }
 
         Task<Json> ReadAsync(Json wanted, CancellationToken stop) =>
-            line.Attempt(kernel => AsPlayerAsync("timeline_read", InSession(wanted), kernel), stop);
+            connection.Attempt(kernel => AsPlayerAsync("timeline_read", InSession(wanted), kernel), stop);
 
         /// <summary>Runs it for as long as the session is held, or until its name is released.</summary>
-        void Stand(string name, Func<CancellationToken, Task> work)
+        void RunWhileBound(string name, Func<CancellationToken, Task> work)
         {
-            var stop = standing[name] = new CancellationTokenSource();
-            Backstage.Spawn(() => work(stop.Token), Report);
+            var stop = longCalls[name] = new CancellationTokenSource();
+            BackgroundThread.Spawn(() => work(stop.Token), Report);
         }
 
-        async Task<Json> TellCharacterAsync(CancellationToken kernel)
+        async Task<Json> SetCharacterAsync(CancellationToken kernel)
         {
-            if (!crew.IsOwner) return null;
-            var others = hostTools ?? await crew.Toolbox.ToolsOfRoleAsync(crew.Stamp, kernel);
+            if (!state.IsOwner) return null;
+            var others = hostTools ?? await state.Tools.ToolsOfRoleAsync(state.Stamp, kernel);
             var names = Tools.Keys.Select(NameInHost).Concat(others);
             var character = new Json { ["persona"] = Persona, ["tools"] = Json.Array(names) };
-            if (character.Equals(told)) return told;
-            told = null;
-            await line.AskAsync("character_set", InSession(character), kernel);
-            return told = character;
+            if (character.Equals(sentCharacter)) return sentCharacter;
+            sentCharacter = null;
+            await connection.CallAsync("character_set", InSession(character), kernel);
+            return sentCharacter = character;
         }
 
         string NameInHost(string name) =>
-            (name != null && Tools.TryGetValue(name, out var tool) ? crew.Toolbox.NameInHost(tool) : null) ?? name;
+            (name != null && Tools.TryGetValue(name, out var tool) ? state.Tools.NameInHost(tool) : null) ?? name;
 
-        Json AsTheHostKnowsIt(Json action) => action.With(new Json { ["tool"] = NameInHost((string)action["tool"]) });
+        Json WithHostToolName(Json action) => action.With(new Json { ["tool"] = NameInHost((string)action["tool"]) });
 
         Json InSession(Json arguments) => arguments.With(new Json { ["sessionId"] = SessionId });
 
         Task<Json> AsPlayerAsync(string name, Json arguments, CancellationToken kernel) =>
-            line.AskAsync(name, arguments, kernel, new Json { ["stamp"] = crew.Stamp });
+            connection.CallAsync(name, arguments, kernel, new Json { ["stamp"] = state.Stamp });
     }
 }
