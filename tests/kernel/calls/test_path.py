@@ -79,7 +79,11 @@ async def test_a_models_risky_call_needs_a_yes_however_it_is_nested_and_a_person
         await refused(as_model(host, "look", {"nested": "confirmation_list"}), "FORBIDDEN")
         assert (await as_model(host, "look", {"nested": "look"}))["nested"]["stamp"]["origin"] == "model"
         await host.call("demolish", {"label": "person"})
+        assert lines_of(host.project / "written") == ["person"]
 
+
+async def test_a_risky_call_runs_on_a_yes_and_not_on_a_no_or_when_the_person_leaves():
+    async with tidy_host() as host:
         events = await host.client.events()
 
         async def answer(allow):
@@ -96,12 +100,15 @@ async def test_a_models_risky_call_needs_a_yes_however_it_is_nested_and_a_person
         async with trio.open_nursery() as nursery, attending(host.client, None):
             nursery.start_soon(lambda: refused(as_model(host, "demolish", {"label": "left"}), "NOT_CONFIRMED"))
             await next_event(events, "confirmation_requested")
-        assert lines_of(host.project / "written") == ["person", "yes"]
+        assert lines_of(host.project / "written") == ["yes"]
 
 
-async def test_confirm_allow_and_deny_ask_nobody():
+async def test_confirm_allow_asks_nobody():
     async with tidy_host(confirm="allow") as host:
         assert (await as_model(host, "demolish"))["label"] == "x"
+
+
+async def test_confirm_deny_asks_nobody():
     async with tidy_host(confirm="deny") as host, attending(host.client, None):
         assert "--confirm deny" in await refused(as_model(host, "demolish"), "NOT_CONFIRMED")
 

@@ -10,6 +10,7 @@ import pytest
 import trio
 import zmq
 
+from module_host import connected, in_thread
 from pie_contracts.bus.wire import Address
 from pie_sdk.client import connect_to
 from rig import next_event, refused, tidy_host
@@ -47,14 +48,25 @@ def raw_peer(host):
         yield RawPeer(socket, instance.token)
 
 
-@pytest.fixture(params=["ipc", pytest.param("tcp", marks=pytest.mark.heavy)])
-def transport(request, monkeypatch):
-    monkeypatch.setenv("PIE_BUS", request.param)
+@pytest.fixture(scope="module", params=["ipc", pytest.param("tcp", marks=pytest.mark.heavy)])
+def transport(request):
     return request.param
 
 
+@pytest.fixture(scope="module")
+def running(transport):
+    with in_thread(tidy_host(env={"PIE_BUS": transport})) as host:
+        yield host
+
+
+@pytest.fixture
+async def host(running):
+    async with connected(running) as host:
+        yield host
+
+
 async def test_a_worker_can_be_written_from_the_protocol_alone(transport):
-    async with tidy_host(workers=[]) as host:
+    async with tidy_host(workers=[], env={"PIE_BUS": transport}) as host:
         assert host.instance.endpoint.startswith("tcp" if sys.platform == "win32" else transport)
         events = await host.client.events()
         with raw_peer(host) as peer:
@@ -82,64 +94,75 @@ async def test_a_worker_can_be_written_from_the_protocol_alone(transport):
             assert [capability["name"] for capability in listed["capabilities"]] == ["triple"]
 
 
-@pytest.mark.usefixtures("transport")
-async def test_each_malformed_message_gets_an_error_that_names_the_cause_and_the_connection_goes_on():
-    async with tidy_host(workers=[]) as host:
-        with raw_peer(host) as peer:
-            peer.send("call", {}, id="early", target="health")
-            assert (await peer.receive())[1]["code"] == "NOT_ATTACHED"
-            assert (await peer.hello(token="wrong"))["code"] == "UNAUTHORIZED"
-            assert "epoch" in await peer.hello()
-
-            def call(**fields):
-                return msgpack.packb({"v": 1, "kind": "call", "id": uuid.uuid4().hex, "target": "health", **fields})
-
-            for frames, code, cause in [
-                ([b"alone"], "BAD_MESSAGE", "two frames"),
-                ([call(), b"\x80", b"extra"], "BAD_MESSAGE", "two frames"),
-                ([b"\xc1", b"\x80"], "BAD_MESSAGE", "header is not valid msgpack"),
-                ([msgpack.packb([1]), b"\x80"], "BAD_MESSAGE", "header is malformed"),
-                ([call(kind="dance"), b"\x80"], "BAD_MESSAGE", "kind"),
-                ([call(kind="welcome"), b"\x80"], "BAD_MESSAGE", "Only the kernel"),
-                ([call(v=2), b"\x80"], "UNSUPPORTED_VERSION", "version 2"),
-                ([call(id=""), b"\x80"], "BAD_MESSAGE", "needs an `id`"),
-                ([call(timeLeft=float("nan")), b"\x80"], "BAD_MESSAGE", "timeLeft"),
-                ([call(note="x" * 20_000), b"\x80"], "TOO_LARGE", "header"),
-                ([call(), b"\x81\xa1"], "BAD_MESSAGE", "body is not valid msgpack"),
-                ([call(), b"\x91" * 5000 + b"\x00"], "TOO_LARGE", "128 deep"),
-                ([call(), msgpack.packb({1: 2})], "BAD_MESSAGE", "map key"),
-                ([call(), msgpack.packb([1])], "INVALID_ARGUMENTS", "object"),
-                ([call(), msgpack.packb({b"k": 1})], "INVALID_ARGUMENTS", "Wrong arguments"),
-                ([call(), bytes(65 << 20)], "TOO_LARGE", "body"),
-                ([call(parent="nobody"), b"\x80"], "CANCELLED", "has ended"),
-                ([call(target="helth"), b"\x80"], "UNKNOWN_CAPABILITY", 'Did you mean "health"'),
-            ]:
-                peer.socket.send_multipart(frames)
-                header, body = await peer.receive()
-                assert (header["kind"], body["code"]) == ("error", code), body
-                assert cause in body["message"]
-            peer.socket.send_multipart([call(), b"\x80"])
-            assert (await peer.receive())[1]["ready"]
+async def test_a_peer_is_known_only_after_a_hello_with_the_right_token(host):
+    with raw_peer(host) as peer:
+        peer.send("call", {}, id="early", target="health")
+        assert (await peer.receive())[1]["code"] == "NOT_ATTACHED"
+        assert (await peer.hello(token="wrong"))["code"] == "UNAUTHORIZED"
+        assert "epoch" in await peer.hello()
 
 
-@pytest.mark.usefixtures("transport")
-async def test_a_clash_refuses_a_worker_and_an_unusable_schema_only_its_tool():
-    async with tidy_host() as host:
-        before = await host.call("manifest")
+def call(**fields):
+    return msgpack.packb({"v": 1, "kind": "call", "id": uuid.uuid4().hex, "target": "health", **fields})
+
+
+MALFORMED = [
+    ([b"alone"], "BAD_MESSAGE", "two frames"),
+    ([call(), b"\x80", b"extra"], "BAD_MESSAGE", "two frames"),
+    ([b"\xc1", b"\x80"], "BAD_MESSAGE", "header is not valid msgpack"),
+    ([msgpack.packb([1]), b"\x80"], "BAD_MESSAGE", "header is malformed"),
+    ([call(kind="dance"), b"\x80"], "BAD_MESSAGE", "kind"),
+    ([call(kind="welcome"), b"\x80"], "BAD_MESSAGE", "Only the kernel"),
+    ([call(v=2), b"\x80"], "UNSUPPORTED_VERSION", "version 2"),
+    ([call(id=""), b"\x80"], "BAD_MESSAGE", "needs an `id`"),
+    ([call(timeLeft=float("nan")), b"\x80"], "BAD_MESSAGE", "timeLeft"),
+    ([call(note="x" * 20_000), b"\x80"], "TOO_LARGE", "header"),
+    ([call(), b"\x81\xa1"], "BAD_MESSAGE", "body is not valid msgpack"),
+    ([call(), b"\x91" * 5000 + b"\x00"], "TOO_LARGE", "128 deep"),
+    ([call(), msgpack.packb({1: 2})], "BAD_MESSAGE", "map key"),
+    ([call(), msgpack.packb([1])], "INVALID_ARGUMENTS", "object"),
+    ([call(), msgpack.packb({b"k": 1})], "INVALID_ARGUMENTS", "Wrong arguments"),
+    ([call(), 65 << 20], "TOO_LARGE", "body"),
+    ([call(parent="nobody"), b"\x80"], "CANCELLED", "has ended"),
+    ([call(target="helth"), b"\x80"], "UNKNOWN_CAPABILITY", 'Did you mean "health"'),
+]
+"""A number stands for a frame of that many bytes."""
+
+
+@pytest.mark.parametrize(("frames", "code", "cause"), MALFORMED, ids=[cause for *_, cause in MALFORMED])
+async def test_a_malformed_message_gets_an_error_with_its_cause_and_the_connection_goes_on(host, frames, code, cause):
+    with raw_peer(host) as peer:
+        await peer.hello()
+        peer.socket.send_multipart([bytes(frame) for frame in frames])
+        header, body = await peer.receive()
+        assert (header["kind"], body["code"]) == ("error", code), body
+        assert cause in body["message"]
+        peer.socket.send_multipart([call(), b"\x80"])
+        assert (await peer.receive())[1]["ready"]
+
+
+@pytest.mark.parametrize(
+    ("name", "capability", "causes"),
+    [
+        ("rival", {"name": "echo"}, ['"rival"', '"probe"', "echo"]),
+        ("probe", {"name": "fresh"}, ['"probe"']),
+        ("kernel", {"name": "fresh"}, ['"kernel"']),
+        ("rival", {"name": "Fresh!"}, ["capabilities[1].name"]),
+    ],
+)
+async def test_a_clash_or_a_wrong_name_refuses_the_whole_worker(host, name, capability, causes):
+    before = await host.call("manifest")
+    with raw_peer(host) as peer:
+        refusal = await peer.hello(name=name, capabilities=[{"name": "innocent"}, capability])
+    assert all(cause in refusal["message"] for cause in causes), refusal
+    assert await host.call("manifest") == before
+    await refused(host.call("manifest", {"namespace": "rival"}), "NOT_FOUND")
+
+
+async def test_a_guest_loses_only_the_tools_that_clash_or_have_an_unusable_schema(transport):
+    async with tidy_host(env={"PIE_BUS": transport}) as host:
         local = (host.project / "schema.json").as_uri()
         (host.project / "schema.json").write_text("{}")
-        for name, capability, causes in [
-            ("rival", {"name": "echo"}, ['"rival"', '"probe"', "echo"]),
-            ("probe", {"name": "fresh"}, ['"probe"']),
-            ("kernel", {"name": "fresh"}, ['"kernel"']),
-            ("rival", {"name": "Fresh!"}, ["capabilities[1].name"]),
-        ]:
-            with raw_peer(host) as peer:
-                refusal = await peer.hello(name=name, capabilities=[{"name": "innocent"}, capability])
-            assert all(cause in refusal["message"] for cause in causes), refusal
-        assert await host.call("manifest") == before
-        await refused(host.call("manifest", {"namespace": "rival"}), "NOT_FOUND")
-
         schemas = {"innocent": {}, "listy": {"type": "array"}, "nosy": {"$ref": local}, "echo": {}}
         with raw_peer(host) as peer:
             offered = [{"name": name, "inputSchema": schema} for name, schema in schemas.items()]
@@ -169,9 +192,8 @@ async def test_a_wrong_or_missing_server_key_is_named_and_the_right_one_still_wo
         assert (await health_with(host.instance.server_key))["ready"]
 
 
-@pytest.mark.usefixtures("transport")
-async def test_a_client_that_stops_reading_holds_up_nobody():
-    async with tidy_host() as host:
+async def test_a_client_that_stops_reading_holds_up_nobody(transport):
+    async with tidy_host(env={"PIE_BUS": transport}) as host:
         with raw_peer(host) as stalled:
             await stalled.hello()
             for number in range(3000):

@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_contracts import PieError, Risk, Stamp
 from pie_host_process.tasks import background
 from pie_host_project.roles.tokens import Bearer, make_token
@@ -18,7 +19,7 @@ from pie_sdk import Call, Worker, tool
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.client import attending, connect_to, peer_of
 from pie_sdk.testing import ScriptedModel
-from rig import next_event, piehost, refused, tidy_host, token_for, web
+from rig import next_event, piehost, refused, tidy_host, token_for, until, web
 from web_peer import web_peer
 
 pytestmark = pytest.mark.heavy
@@ -39,7 +40,7 @@ class Game:
 
     def __init__(self):
         self.gold = []
-        self._reports, self.reports = trio.open_memory_channel(8)
+        self.reports = []
 
     @tool(for_players=True)
     async def give_gold(self, call: Call):
@@ -57,7 +58,7 @@ class Game:
 
     @tool(for_players=True)
     async def report(self, text: str):
-        self._reports.send_nowait(text)
+        self.reports.append(text)
 
 
 @contextlib.asynccontextmanager
@@ -100,29 +101,56 @@ async def first_event(stream):
     return text.partition("data: ")[2].partition("\n")[0]
 
 
-async def test_roles_reach_only_what_is_theirs(tmp_path):
-    with ScriptedModel() as model:
-        async with host_with_game(tmp_path / "project", model) as (host, game):
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with (
+        ScriptedModel() as model,
+        in_thread(host_with_game(tmp_path_factory.mktemp("roles") / "project", model)) as both,
+    ):
+        yield *both, model
+
+
+@pytest.fixture
+async def host(running):
+    async with connected(running[0]) as host:
+        yield host
+
+
+@pytest.fixture
+def game(running):
+    return running[1]
+
+
+@pytest.fixture
+def model(running):
+    return running[2]
+
+
+@pytest.fixture
+async def token(host):
+    return await token_for(host, "ada")
+
+
+@pytest.fixture
+async def names(host):
+    names = [each["name"] for each in (await host.call("manifest"))["capabilities"]]
+    assert {"bash", "read_file", "web_fetch", "scene_object_edit", "set_config", "audit_read"} <= set(names)
+    return names
+
+
+async def test_the_command_makes_a_token_that_outlasts_the_kernel_with_its_users_session():
+    with ScriptedModel([{"text": "Hello."}]) as model:
+        async with tidy_host(workers=["llm"], model=model) as host:
             made = await piehost(host.home, "token", "player", "--user", "ada", "--project", host.project)
-            token = made.stdout.strip()
-            names = [each["name"] for each in (await host.call("manifest"))["capabilities"]]
-            assert {"bash", "read_file", "web_fetch", "scene_object_edit", "set_config", "audit_read"} <= set(names)
-            await a_player_calls_nothing_but_the_rpcs_for_roles(host, token, names)
-            await a_players_model_has_only_the_games_tools(host, token, names, model, game)
-            await a_connection_cannot_claim_more_than_its_token(host, token)
-            await ids_and_keys_are_each_users_own(host)
-            await a_players_keys_do_not_push_out_the_owners(host, token)
-            await confirmations_go_to_their_own_player(host)
-            await questions_go_to_their_own_player(host)
-            await a_roles_code_has_only_the_roles_tools(host, game)
-            await a_cap_says_when_to_come_back(host, model)
-            await a_token_ends_with_its_time_or_its_role(host)
+            async with on_the_bus(host, token := made.stdout.strip()) as ada:
+                assert peer_of(ada).welcome.user == "ada"
+                await ada.call("chat_send", {"text": "Hi.", "wait": True})
             await host.kill("kernel")
             async with over_http(host, token) as http:
                 assert (await http.post("/rpc/timeline_read")).json()["result"]["changes"][0]["snapshot"]["items"]
 
 
-async def a_player_calls_nothing_but_the_rpcs_for_roles(host, token, names):
+async def test_a_player_calls_nothing_but_the_rpcs_for_roles(host, token, names):
     allowed = [
         *("chat_abort", "chat_get_state", "chat_send", "confirmation_answer", "confirmation_list", "events_read"),
         *("manifest", "person_attend", "question_answer", "question_list", "session_list", "session_new"),
@@ -151,7 +179,7 @@ async def a_player_calls_nothing_but_the_rpcs_for_roles(host, token, names):
     assert token not in (await host.call("audit_export"))["text"]
 
 
-async def a_players_model_has_only_the_games_tools(host, token, names, model, game):
+async def test_a_players_model_has_only_the_games_tools(host, token, names, model, game):
     its_own = ["burn_village", "crash", "give_gold", "list_dir", "read_file", "report"]
     private = ["AGENTS.md", "pie-skill/../AGENTS.md", "../pie.toml", "pie/scenes/main.json", "~/.pie/models.json"]
     reads = [{"name": "read_file", "arguments": {"path": path}} for path in private]
@@ -173,7 +201,7 @@ async def a_players_model_has_only_the_games_tools(host, token, names, model, ga
         seen.append(await ada.call("chat_send", {"text": "Again.", "wait": True}))
         assert seen[-1]["errorCode"] == "MODEL_ERROR"
         seen += [await ada.call(name) for name in ("chat_get_state", "session_list", "timeline_read")]
-    first, second, _ = model.requests
+    first, second, _ = model.requests[-3:]
     assert sorted(each["function"]["name"] for each in first["tools"]) == its_own
     results = [message["content"] for message in second["messages"] if message["role"] == "tool"]
     *refusals, gold, crash = results[: -len(reads)]
@@ -189,7 +217,7 @@ async def a_players_model_has_only_the_games_tools(host, token, names, model, ga
         assert hidden not in json.dumps([seen, second])
 
 
-async def a_connection_cannot_claim_more_than_its_token(host, token):
+async def test_a_connection_cannot_claim_more_than_its_token(host, token):
     async with web_peer(host) as peer:
         for offer in {"capabilities": [{"name": "give_gems"}]}, {"claim": {"title": "x", "provides": [], "epoch": "1"}}:
             await peer.send("hello", {"token": token, "name": "mine", **offer})
@@ -210,7 +238,7 @@ async def a_connection_cannot_claim_more_than_its_token(host, token):
         assert not (await host.call("health"))["runtimeActive"]
 
 
-async def ids_and_keys_are_each_users_own(host):
+async def test_ids_and_keys_are_each_users_own(host):
     ids, sessions = set(), set()
     for token in host.instance.token, await token_for(host, "cy"), await token_for(host, "di"):
         async with web_peer(host) as peer, over_http(host, token) as http:
@@ -224,7 +252,8 @@ async def ids_and_keys_are_each_users_own(host):
     assert len(ids) == len(sessions) == 3
 
 
-async def a_players_keys_do_not_push_out_the_owners(host, token):
+async def test_a_players_keys_do_not_push_out_the_owners(host):
+    token = await token_for(host, "flo")
     first = await host.call("session_new", key="the owner's")
     async with on_the_bus(host, token) as player, trio.open_nursery() as nursery:
         for number in range(REMEMBERED_KEYS):
@@ -232,7 +261,7 @@ async def a_players_keys_do_not_push_out_the_owners(host, token):
     assert await host.call("session_new", key="the owner's") == first
 
 
-async def confirmations_go_to_their_own_player(host):
+async def test_confirmations_go_to_their_own_player(host):
     adas_model, outcomes = model_of(host, "player", session="hers"), []
 
     async def burn():
@@ -262,7 +291,7 @@ async def confirmations_go_to_their_own_player(host):
         assert (await bob.call("events_read", {"cursor": start, "sessionId": "hers"}))["events"] == []
 
 
-async def questions_go_to_their_own_player(host):
+async def test_questions_go_to_their_own_player(host):
     answers = []
 
     async def ask():
@@ -284,7 +313,7 @@ async def questions_go_to_their_own_player(host):
     assert answers == [{"q1": "Yes"}]
 
 
-async def a_roles_code_has_only_the_roles_tools(host, game):
+async def test_a_roles_code_has_only_the_roles_tools(host, game):
     builder = model_of(host, "builder")
     found = await builder.call("tool_search", {"limit": 50})
     assert "script_run" in (shown := [each["name"] for each in found["tools"]]) and "bash" not in shown
@@ -301,11 +330,10 @@ async def a_roles_code_has_only_the_roles_tools(host, game):
     leaves = [{"type": "action", "action": "try"}, {"type": "wait_until_stopped"}]
     tree = {"world": "play", "root": {"type": "sequence", "children": leaves}, "start": True}
     await builder.call("behavior_tree_create", tree)
-    with trio.fail_after(60):
-        assert await game.reports.receive() == "FORBIDDEN"
+    assert (await until(lambda: game.reports))[0] == "FORBIDDEN"
 
 
-async def a_cap_says_when_to_come_back(host, model):
+async def test_a_cap_says_when_to_come_back(host, model):
     model.play([{"text": "Hello."}])
     async with over_http(host, await token_for(host, "eve", "builder")) as http:
         first, second = [await http.post("/rpc/chat_send", json={"text": "Hi", "wait": True}) for _ in range(2)]
@@ -313,12 +341,21 @@ async def a_cap_says_when_to_come_back(host, model):
     assert 0 < int(second.headers["Retry-After"]) <= 60
 
 
-async def a_token_ends_with_its_time_or_its_role(host):
+async def test_a_token_for_an_unknown_role_is_refused_with_a_hint(host):
     assert 'Did you mean "player"' in await refused(host.call("token_create", {"role": "players"}), "NOT_FOUND")
-    for wrong in {"role": "owner"}, {"role": "player", "user": "a\nb"}, {"role": "player", "expiresInSeconds": 0}:
-        await refused(host.call("token_create", wrong), "INVALID_ARGUMENTS")
+
+
+@pytest.mark.parametrize("wrong", [{"role": "owner"}, {"user": "a\nb"}, {"expiresInSeconds": 0}])
+async def test_a_token_needs_a_role_a_plain_user_and_some_time(host, wrong):
+    await refused(host.call("token_create", {"role": "player"} | wrong), "INVALID_ARGUMENTS")
+
+
+async def test_tokens_with_no_user_get_different_users(host):
     nameless = [await host.call("token_create", {"role": "player"}) for _ in range(2)]
     assert nameless[0]["user"] != nameless[1]["user"]
+
+
+async def test_a_token_that_has_expired_or_whose_role_is_gone_is_refused(host):
     secret, now = host.instance.token, time.time()
     for bearer, cause in (Bearer(role="gone"), '"gone"'), (Bearer(role="player", expires_at=now - 1), "expired"):
         with pytest.raises(PieError, match=cause):
@@ -326,6 +363,9 @@ async def a_token_ends_with_its_time_or_its_role(host):
                 pass
         async with over_http(host, make_token(secret, bearer)) as http:
             assert cause in (await http.post("/rpc/session_list")).json()["error"]
+
+
+async def test_open_connections_end_when_their_token_expires(host):
     brief = (await host.call("token_create", {"role": "player", "expiresInSeconds": 0.5}))["token"]
     async with web_peer(host) as peer, over_http(host, brief) as http:
         await peer.send("hello", {"token": brief})
