@@ -12,11 +12,11 @@ from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from pie_contracts.workers.files import EditFile
 from pie_contracts.workers.llm import ModelInfo
-from pie_files.contents import edited
 from pie_files.context.skill import parse_skill
-from pie_files.html_text import readable
-from pie_files.pdf_process import text_of_page
-from pie_files.text import page
+from pie_files.files.contents import edited
+from pie_files.formats.html_text import html_to_text
+from pie_files.formats.pdf_process import text_of_page
+from pie_files.formats.text import page
 from pie_host_project.settings import read_project_file
 from pie_host_trees.spec import read_spec
 from pie_host_world.gltf.document import GltfDocument
@@ -25,15 +25,15 @@ from pie_host_world.gltf.triangles import triangles_of
 from pie_host_world.level_format import encode_level
 from pie_host_world.scene import Scene, SceneObject
 from pie_kernel.agent.sessions.file import Session
-from pie_llm.apis.chat_stream import ChatDecoder
-from pie_llm.apis.decoding import EventSplitter
+from pie_llm.apis.openai_chat import ChatDecoder
 from pie_llm.catalog import Catalog
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
+from pie_llm.transport.sse import EventSplitter
 from pie_scene.assets.import_export import load_model
 from pie_scene.levels.level_file import decode_level
-from pie_voice.children.decoding import decode
-from pie_voice.orders import Clip
-from pie_voice.sentences import Sentences
+from pie_voice.processes.decoding import decode
+from pie_voice.processes.jobs import Clip
+from pie_voice.speaking.sentences import SentenceSplitter
 from pie_voice.wav import Wav
 
 Work = Callable[[], object]
@@ -98,7 +98,7 @@ def audio(folder: Path, seconds: int) -> Work:
 
 
 def sentences(folder: Path, count: int) -> Work:
-    return lambda: Sentences().feed(_PROSE * count + "\n")
+    return lambda: SentenceSplitter().feed(_PROSE * count + "\n")
 
 
 def skill(folder: Path, lines: int) -> Work:
@@ -141,7 +141,7 @@ def edit(folder: Path, lines: int) -> Work:
 
 
 def web_page(folder: Path, paragraphs: int) -> Work:
-    return partial(readable, f'<p>{_PROSE}<a href="/gate">Gate</a><svg><svg></svg></p>' * paragraphs, "http://a/")
+    return partial(html_to_text, f'<p>{_PROSE}<a href="/gate">Gate</a><svg><svg></svg></p>' * paragraphs, "http://a/")
 
 
 def pdf(folder: Path, pages: int) -> Work:
@@ -165,7 +165,7 @@ def _streamed(deltas: list[object]) -> Work:
     data = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode()
 
     def work() -> None:
-        splitter, decoder = EventSplitter(), ChatDecoder(reply := Reply(_MODEL))
+        splitter, decoder = EventSplitter(), ChatDecoder(reply := ReplyBuilder(_MODEL))
         for start in range(0, len(data), 1400):
             for event in splitter.split(data[start : start + 1400]):
                 decoder.feed(*event)

@@ -29,8 +29,8 @@ from pie_contracts.workers.voice import Speech
 from pie_host_process.tasks import background
 from pie_host_project.home import pie_home
 from pie_sdk.testing import Host, ScriptedModel, run_host
-from pie_voice.children.decoding import decode
-from pie_voice.orders import Clip
+from pie_voice.processes.decoding import decode
+from pie_voice.processes.jobs import Clip
 
 PROMPT = "Please create a yellow box in the middle of the room."
 FIRST_SENTENCE = "The box is in place."

@@ -81,7 +81,7 @@ READERS = {
     "trees.jsonl": lambda path: of("pie_behavior_tree.memory.Memory")(path),
     "guards.json": lambda path: of("pie_kernel.calls.required_hooks.Guards")(path, None),
     "extensions.json": lambda path: of("pie_extensions.versions.LastGood")(path.parent),
-    "tools-loading.json": lambda path: of("pie_tools.guard.Guard")(path.parent),
+    "tools-loading.json": lambda path: of("pie_tools.load_guard.LoadGuard")(path.parent),
     "audit/*.jsonl": lambda path: of("pie_kernel.calls.audit.recorder.Audit")(path.parents[1], "a token"),
 }
 

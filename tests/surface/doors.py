@@ -16,7 +16,7 @@ from pie_host_models.servers import Document
 from pie_host_project.settings import ProjectFile
 from pie_llm.providers import profiles
 from pie_pi_rpc.commands import Commands, Fields
-from pie_voice import choice
+from pie_voice.models import config as voice_config
 from surface.pin import REQUIRED, trait
 from surface.schemas import gives, schema_of_output, takes
 from surface.sources import modules
@@ -84,8 +84,8 @@ def settings():
         "models.json": Document,
         "models.json profiles *": profiles._Profile,
         "models.json profiles * models []": profiles._ModelEntry,
-        "models.json voice": choice._Section,
-        **{f"models.json voice {job}": choice._Entry for job in choice._Section.model_fields},
+        "models.json voice": voice_config._Section,
+        **{f"models.json voice {job}": voice_config._Entry for job in voice_config._Section.model_fields},
     }
     return {
         key: traits for name, part in parts.items() for key, traits in takes(name, part.model_json_schema()).items()

@@ -11,8 +11,8 @@ from PIL import Image
 
 from pie_contracts import PieError, Stamp
 from pie_contracts.world.scene import EditScene
-from pie_files import pdf
 from pie_files.context import bundle_file
+from pie_files.formats import pdf
 from pie_host_process.tasks import Changes
 from pie_host_project.settings import read_project_file
 from pie_host_world.edits import apply_edits

@@ -94,7 +94,7 @@ class AppendAudio(InRecording):
     )
 
 
-class Wording(Arguments):
+class TranscriptOptions(Arguments):
     """How speech is to be understood and polished."""
 
     language: str = Field(
@@ -109,14 +109,14 @@ class Wording(Arguments):
     preserve_terms: list[_Term] = Field(default=[], max_length=50, description="Names to keep exactly as spelled.")
 
 
-class EndRecording(InSession, Wording, InRecording):
+class EndRecording(InSession, TranscriptOptions, InRecording):
     """`voice_end`, whose result is a `Transcript`. If only the sending fails, the error's details hold it."""
 
     send: bool = Field(default=False, description="Send the polished text to the session as a turn.")
     client_turn_id: str | None = Field(default=None, min_length=1, max_length=128, description="As for chat_send.")
 
 
-class TranscribeFile(Wording):
+class TranscribeFile(TranscriptOptions):
     """`voice_transcribe`."""
 
     path: str = Field(min_length=1, description="An audio file in the project.")

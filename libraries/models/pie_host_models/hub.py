@@ -18,7 +18,7 @@ OnProgress = Callable[[float | None, str | None], None]
 
 
 @dataclass(frozen=True)
-class Source:
+class HubSource:
     repository: str
     files: tuple[str, ...]
     size_bytes: int
@@ -26,12 +26,12 @@ class Source:
 
 
 class _Fetch(Model):
-    source: Source
+    source: HubSource
     staging: str
     target: str
 
 
-async def download(reference: str, source: Source, target: Path, fetcher: str, on_progress: OnProgress) -> None:
+async def download(reference: str, source: HubSource, target: Path, fetcher: str, on_progress: OnProgress) -> None:
     """`target` appears whole or not at all. Of two hosts that want it, one waits for the other.
 
     `fetcher` is a module that calls `serve_download`.
@@ -74,7 +74,7 @@ def serve_download(prepare: Callable[[list[Path], Callable[[Report], None]], Pat
     serve(_Fetch, run)
 
 
-def _fetch(source: Source, folder: Path, report: Callable[[Report], None]) -> list[Path]:
+def _fetch(source: HubSource, folder: Path, report: Callable[[Report], None]) -> list[Path]:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from end_to_end.properties.parser_strategies import spliced
 from pie_contracts import PieError
 from pie_contracts.workers.files import EditFile
-from pie_files.contents import edited
-from pie_files.globs import Glob
-from pie_files.html_text import readable
-from pie_files.text import page, tail
+from pie_files.files.contents import edited
+from pie_files.formats.html_text import html_to_text
+from pie_files.formats.text import page, tail
+from pie_files.search.globs import Glob
 
 LINES = spliced("a", "b", "é", ".*", " ", "\n", "\n", most=12)
 FORMS = [
@@ -110,4 +110,4 @@ def test_a_glob_finds_the_files_that_pythons_does(tree, choices, negated):
     )
 )
 def test_a_page_keeps_all_its_text_and_none_that_is_hidden(html):
-    assert "".join(re.findall("[WH]", readable(html, "http://example.com/"))) == "W" * html.count("W")
+    assert "".join(re.findall("[WH]", html_to_text(html, "http://example.com/"))) == "W" * html.count("W")

@@ -10,11 +10,11 @@ from end_to_end.properties.parser_strategies import CUTS, JSON, TEXT, damaged, p
 from pie_contracts import PieError
 from pie_contracts.agent.messages import text_of
 from pie_contracts.bus.codec import pack
-from pie_llm.apis.chat_stream import ChatDecoder
-from pie_llm.apis.decoding import EventSplitter
-from pie_llm.apis.messages_stream import MessagesDecoder
-from pie_llm.apis.responses_stream import ResponsesDecoder
-from pie_llm.reply import Reply
+from pie_llm.apis.anthropic import MessagesDecoder
+from pie_llm.apis.openai_chat import ChatDecoder
+from pie_llm.apis.openai_responses import ResponsesDecoder
+from pie_llm.reply.builder import ReplyBuilder
+from pie_llm.transport.sse import EventSplitter
 from workers.llm.canned import INFO
 
 CALLS = st.lists(st.tuples(st.sampled_from("fg"), st.dictionaries(TEXT, JSON, max_size=3)), max_size=3)
@@ -97,7 +97,7 @@ APIS = [(chat, ChatDecoder), (careless_chat, ChatDecoder), (messages, MessagesDe
 
 def decode(kind, events, cuts=(1 << 20,)):
     """The message, and the text of its deltas."""
-    reply, splitter, told = Reply(INFO), EventSplitter(), ""
+    reply, splitter, told = ReplyBuilder(INFO), EventSplitter(), ""
     decoder = kind(reply)
     stream = "".join(f"data: {json.dumps(event, ensure_ascii=False)}\r\n\r\n" for event in events).encode()
     for chunk in pieces(stream, cuts):

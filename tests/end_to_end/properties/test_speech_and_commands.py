@@ -11,8 +11,8 @@ from pie_contracts import PieError
 from pie_contracts.workers.voice import Pcm
 from pie_host_chat.commands.invocation import escaped
 from pie_host_chat.commands.table import COMMANDS, find
-from pie_voice.orders import Clip
-from pie_voice.sentences import Sentences
+from pie_voice.processes.jobs import Clip
+from pie_voice.speaking.sentences import SentenceSplitter
 from pie_voice.wav import Wav
 
 MARKDOWN = spliced(
@@ -45,7 +45,7 @@ TONE = Wav(bytes(range(256)) * 8, 8000)
 
 
 def spoken(parts):
-    sentences = Sentences()
+    sentences = SentenceSplitter()
     return [each for part in parts for each in sentences.feed(part)] + sentences.finish()
 
 
@@ -84,7 +84,7 @@ def test_a_damaged_wav_is_refused_or_is_whole_frames_of_the_file(data):
 @pytest.mark.heavy
 @given(st.integers(1000, 3000), RATES, st.integers(1, 2))
 def test_bare_samples_sound_like_their_wav_and_last_as_long(frames, rate, channels):
-    from pie_voice.children.decoding import RATE, decode
+    from pie_voice.processes.decoding import RATE, decode
 
     samples = (TONE.samples * 6)[: 2 * channels * frames]
     bare = decode(Clip(data=samples, pcm=Pcm(sample_rate=rate, channels=channels), max_seconds=1))
@@ -97,7 +97,7 @@ def test_bare_samples_sound_like_their_wav_and_last_as_long(frames, rate, channe
     ("container", "codec"), [("wav", "pcm_s16le"), ("flac", "flac"), ("webm", "libopus"), ("mp4", "aac")]
 )
 def test_damaged_audio_is_refused_or_is_within_its_time(container, codec):
-    from pie_voice.children.decoding import RATE, decode
+    from pie_voice.processes.decoding import RATE, decode
     from workers.voice.voice_rig import encode
 
     @given(garbled(encode(TONE, container, codec, 48_000, "stereo")))

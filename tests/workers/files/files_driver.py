@@ -4,13 +4,13 @@ import uuid
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import pack, unpack
-from pie_files.finding import Finding
-from pie_files.overlay import Overlay
-from pie_files.reading import Reading
-from pie_files.roots import Roots
-from pie_files.shell import Shell
-from pie_files.web import Web
-from pie_files.writing import Writing
+from pie_files.access.overlay import Overlay
+from pie_files.access.roots import Roots
+from pie_files.files.reading import ReadTools
+from pie_files.files.writing import WriteTools
+from pie_files.search.tools import SearchTools
+from pie_files.shell.tools import ShellTools
+from pie_files.web.tools import WebTools
 from pie_host_project.files.journaled_writes import Ledger
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_host_project.home import state_folder
@@ -32,8 +32,8 @@ class Driver:
         self.progress = []
         self.asked = []
         self.answer = lambda: False
-        self.shell, self._writing = Shell(), Writing()
-        holders = [Reading(), Finding(), Web(), self.shell, self._writing]
+        self.shell, self._writing = ShellTools(), WriteTools()
+        holders = [ReadTools(), SearchTools(), WebTools(), self.shell, self._writing]
         roots = Roots(project, self.state)
         for holder in holders:
             holder.roots, holder.seen = roots, SeenFiles(project, self.state)

@@ -14,9 +14,9 @@ from pie_contracts.workers.llm import Complete, ModelInfo
 from pie_host_models.servers import Server
 from pie_host_process.tasks import background
 from pie_llm.abilities.compat import Compat
-from pie_llm.apis.transport import Transport
 from pie_llm.endpoint import LEVELS, Endpoint
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
+from pie_llm.transport.client import Transport
 
 INFO = ModelInfo(provider="p", id="m", name="m", api="openai-completions", context_window=1000, max_tokens=100)
 ENDPOINT = Endpoint(INFO, Server("http://model.invalid/v1"))
@@ -72,7 +72,7 @@ async def complete(response, history=(USER,), endpoint=ENDPOINT, seen=None, **op
     request = Complete(messages=list(history), **options)
     async with background() as nursery:
         transport = Transport(httpx.AsyncClient(transport=httpx.MockTransport(answer)), nursery)
-        return await transport.complete(endpoint, request, Reply(endpoint.info, request.messages))
+        return await transport.complete(endpoint, request, ReplyBuilder(endpoint.info, request.messages))
 
 
 async def failure(response, **options):

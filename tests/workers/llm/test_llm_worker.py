@@ -6,7 +6,7 @@ import pytest
 import trio
 
 from pie_contracts.workers.llm import Complete
-from pie_llm.local.shelf import best_for_this_machine
+from pie_llm.local.hardware import best_for_this_machine
 from pie_sdk.testing import ScriptedModel
 from rig import piehost, processes_of, refused, tidy_host, until
 from workers.llm.loopback_hub import Hub

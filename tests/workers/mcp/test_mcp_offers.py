@@ -9,9 +9,9 @@ from pie_contracts import PieError
 from pie_host_project.sections.mcp import McpServer
 from pie_host_project.settings import read_project_file
 from pie_host_project.trust import code_of
+from pie_mcp.declarations import declare_tools, names_of
 from pie_mcp.launch import Secrets, launch_of
-from pie_mcp.listing import Listing
-from pie_mcp.offer import names_of, offer_of
+from pie_mcp.listing import ToolListing
 from pie_mcp.results import result_of
 
 
@@ -73,7 +73,7 @@ def test_names_are_valid_distinct_and_the_same_in_any_order():
 def offered(count, **settings):
     hints = [types.ToolAnnotations(read_only_hint=True), *[None] * (count - 1)]
     tools = {f"t{n}": types.Tool(name=f"t{n}", input_schema={}, annotations=each) for n, each in enumerate(hints)}
-    offer = offer_of("a", McpServer(command="x", **settings), Listing(tools), ["a"], None)
+    offer = declare_tools("a", McpServer(command="x", **settings), ToolListing(tools), ["a"], None)
     return [(each.capability.risk, each.capability.primary) for each in offer.tools], offer.problems
 
 
@@ -141,13 +141,13 @@ def test_structured_content_is_not_said_twice(content, data):
 def test_only_tools_whose_read_only_hint_is_trusted_run_together(settings, parallel):
     hints = {"a": types.ToolAnnotations(read_only_hint=True), "b": None}
     tools = {name: types.Tool(name=name, input_schema={}, annotations=each) for name, each in hints.items()}
-    offer = offer_of("a", McpServer(command="x", **settings), Listing(tools), ["a"], None)
+    offer = declare_tools("a", McpServer(command="x", **settings), ToolListing(tools), ["a"], None)
     assert [each.capability.parallel for each in offer.tools] == parallel
 
 
 def test_long_instructions_are_cut():
-    listing = Listing({"t": types.Tool(name="t", input_schema={})}, instructions="é" * 100_000)
-    [declared] = offer_of("a", McpServer(command="x"), listing, ["a"], None).tools
+    listing = ToolListing({"t": types.Tool(name="t", input_schema={})}, instructions="é" * 100_000)
+    [declared] = declare_tools("a", McpServer(command="x"), listing, ["a"], None).tools
     assert declared.capability.instructions.endswith(f":\n{'é' * 4000}\n[The rest is left out.]")
 
 

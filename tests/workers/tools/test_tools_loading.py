@@ -8,10 +8,10 @@ import pytest
 
 from pie_host_project.trust import python_files
 from pie_host_storage.watching import versions_of
-from pie_tools import guard
-from pie_tools.folder import Folder
+from pie_tools import load_guard
+from pie_tools.declarations import collect_tools
+from pie_tools.folder import ToolsFolder
 from pie_tools.modules import Modules
-from pie_tools.offer import offer_of
 from rig import until
 
 
@@ -25,15 +25,15 @@ class Bench:
         self.restart()
 
     def restart(self):
-        self.modules = Modules(Folder(self.root, {}), guard.Guard(self.state))
+        self.modules = Modules(ToolsFolder(self.root, {}), load_guard.LoadGuard(self.state))
 
     async def save(self, files):
         for name, text in files.items():
             path = self.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink() if text is None else path.write_bytes(text.encode() if isinstance(text, str) else text)
-        self.modules = self.modules.successor(Folder(self.root, versions_of(python_files(self.root))))
-        offer = offer_of(await self.modules.load_all())
+        self.modules = self.modules.successor(ToolsFolder(self.root, versions_of(python_files(self.root))))
+        offer = collect_tools(await self.modules.load_all())
         self.problems = offer.problems
         self.tools = {each.capability.name: each._function for each in offer.tools}
 
@@ -43,7 +43,7 @@ class Bench:
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
-    monkeypatch.setattr(guard.faulthandler, "enable", lambda file: None)  # pytest has its own use for it.
+    monkeypatch.setattr(load_guard.faulthandler, "enable", lambda file: None)  # pytest has its own use for it.
     return Bench(tmp_path)
 
 
@@ -149,7 +149,7 @@ async def test_a_file_from_another_editor_is_read(bench, encoding):
 
 
 async def test_a_file_that_never_finishes_is_stopped_and_skipped_until_it_is_saved(bench, monkeypatch):
-    monkeypatch.setattr(guard, "LOAD_SECONDS", 1)
+    monkeypatch.setattr(load_guard, "LOAD_SECONDS", 1)
     await bench.save({"a.py": giving("a", before="import spin"), "spin.py": "\nwhile True: pass", "z.py": giving("z")})
     assert bench.problems[0] == "pie/tools/a.py, line 2: ImportError: pie/tools/spin.py did not load"
     assert bench.problems[1].startswith("pie/tools/spin.py, line 2: it did not load within")

@@ -72,7 +72,7 @@ def words_of(text):
 
 
 def child_of(host, name):
-    return [each for each in processes_of(host.home) if f"pie_voice.children.{name}" in each.cmdline()]
+    return [each for each in processes_of(host.home) if f"pie_voice.processes.{name}" in each.cmdline()]
 
 
 class Builder(ScriptedModel):
@@ -134,8 +134,8 @@ async def test_a_spoken_sentence_in_any_format_edits_the_scene_and_is_answered_a
 def test_every_usual_layout_decodes_to_the_same_sound(speech):
     import numpy as np
 
-    from pie_voice.children.decoding import decode
-    from pie_voice.orders import Clip
+    from pie_voice.processes.decoding import decode
+    from pie_voice.processes.jobs import Clip
 
     def loudness(**clip):
         samples = decode(Clip(max_seconds=20, **clip))

@@ -8,7 +8,8 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.workers.llm import ModelConfig, ModelList
 from pie_llm.abilities.known import KnownModels
 from pie_llm.endpoint import Endpoint
-from pie_llm.local.shelf import PROFILE, LocalModel, best_for_this_machine, from_file, shelf
+from pie_llm.local.hardware import best_for_this_machine
+from pie_llm.local.models import PROFILE, LocalModel, downloadable_models, from_file
 from pie_llm.providers.models_file import ModelsFile
 from pie_llm.providers.presets import PRESETS
 from pie_llm.providers.profiles import Profiles
@@ -21,13 +22,13 @@ class Catalog:
         self.known = KnownModels(home / "model-abilities.json")
         self.file = ModelsFile(home / "models.json", self.known)
         self._project = project
-        self._shelf = {f"{PROFILE}/{model.id}": model for model in shelf(home / "models")}
+        self._local = {f"{PROFILE}/{model.id}": model for model in downloadable_models(home / "models")}
 
     def choose(self, reference: str | None, config: ModelConfig | None = None) -> AnyModel:
         try:
             profiles = self._profiles(config)
         except PieError:
-            if not reference or not (reference in self._shelf or _is_gguf(reference)):
+            if not reference or not (reference in self._local or _is_gguf(reference)):
                 raise
             profiles = Profiles()  # These owe nothing to the file.
         return self._named(reference, profiles) if reference else self._default(profiles)
@@ -64,13 +65,13 @@ class Catalog:
             return self.file.read()
         if config.model and not config.base_url and config.provider in (None, PROFILE):
             reference = f"{PROFILE}/{config.model}" if config.provider else config.model
-            if reference in self._shelf or _is_gguf(reference):  # It has no profile to change.
+            if reference in self._local or _is_gguf(reference):  # It has no profile to change.
                 return replace(self.file.read(), default_provider=None, default_id=reference)
         return self.file.read(config)
 
     def _all(self, profiles: Profiles) -> dict[str, AnyModel]:
         """A profile of the user's may be called `local` too, and then its models come first."""
-        unshadowed = {name: model for name, model in self._shelf.items() if name not in profiles.endpoints}
+        unshadowed = {name: model for name, model in self._local.items() if name not in profiles.endpoints}
         return {**profiles.endpoints, **unshadowed}
 
     def _named(self, reference: str, profiles: Profiles) -> AnyModel:
@@ -78,9 +79,9 @@ class Catalog:
         if reference in models:
             return models[reference]
         if reference in profiles.problems:
-            raise _afresh(profiles.problems[reference])
+            raise _fresh_copy(profiles.problems[reference])
         if not _is_gguf(reference) and (problem := profiles.problems.get(reference.partition("/")[0])):
-            raise _afresh(problem)
+            raise _fresh_copy(problem)
         matches = [name for name in (*models, *profiles.problems) if name.partition("/")[2] == reference]
         if len(matches) > 1:
             raise PieError(ErrorCode.AMBIGUOUS, f'"{reference}" could be {" or ".join(matches)}. Name one.')
@@ -118,6 +119,6 @@ def _is_gguf(reference: str) -> bool:
     return reference.lower().endswith(".gguf")
 
 
-def _afresh(error: PieError) -> PieError:
+def _fresh_copy(error: PieError) -> PieError:
     """A stored exception would collect a traceback each time that it was raised."""
     return PieError(error.code, error.message)

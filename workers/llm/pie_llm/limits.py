@@ -1,7 +1,7 @@
 """How much a server may send. The longest real replies have about a million characters."""
 
 from pie_contracts import PieError
-from pie_llm.faults import fault
+from pie_llm.errors import model_error
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 MAX_STREAM_BYTES = 256 * 1024 * 1024
@@ -10,10 +10,12 @@ MAX_BLOCKS = 10_000
 MAX_HOURS = 3
 
 
-def beyond(limit: str) -> PieError:
-    return fault(f"The server went past the limit of {limit}. Set maxTokens, or check the server.", retryable=False)
+def limit_error(limit: str) -> PieError:
+    return model_error(
+        f"The server went past the limit of {limit}. Set maxTokens, or check the server.", retryable=False
+    )
 
 
 def check_stream(size: int) -> None:
     if size > MAX_STREAM_BYTES:
-        raise beyond(f"{MAX_STREAM_BYTES >> 20} MiB in one stream")
+        raise limit_error(f"{MAX_STREAM_BYTES >> 20} MiB in one stream")

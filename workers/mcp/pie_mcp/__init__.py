@@ -1,6 +1,6 @@
 """Mounts the outside MCP servers that `pie.toml` names."""
 
-from pie_mcp.mounts import mounted
+from pie_mcp.manager import running_servers
 from pie_sdk import Worker
 
-worker = Worker("mcp", lifespan=mounted, guest=True)
+worker = Worker("mcp", lifespan=running_servers, guest=True)

@@ -17,9 +17,9 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import background
-from pie_mcp.http import HttpLink, was_turned_away
-from pie_mcp.launch import Launch, Program
-from pie_mcp.listing import Lister, Listing
+from pie_mcp.http import HttpLink, was_not_delivered
+from pie_mcp.launch import Launch, StdioLaunch
+from pie_mcp.listing import ToolLister, ToolListing
 from pie_mcp.stdio import StdioLink
 from pie_sdk import Call
 
@@ -27,7 +27,7 @@ MCP_ERROR = "MCP_ERROR"
 
 _START_SECONDS = 120  # A launcher such as npx may first download the server.
 _CHECK_SECONDS = 15
-_SHORTEST_CHECK_GAP_SECONDS = 0.1
+_MIN_CHECK_GAP_SECONDS = 0.1
 _RELISTEN_SECONDS = 1
 
 # They log addresses and whole messages, which may hold a key.
@@ -46,19 +46,23 @@ class _Request:
     outcome: types.CallToolResult | Exception | None = None
 
 
-class Connection:
-    def __init__(self, launch: Launch, timeout: Callable[[], float], on_change: Callable[["Connection"], None]) -> None:
-        self.listing: Listing | None = None
+class McpConnection:
+    def __init__(
+        self, launch: Launch, timeout: Callable[[], float], on_change: Callable[["McpConnection"], None]
+    ) -> None:
+        self.listing: ToolListing | None = None
         self.loss: str | None = None
         self.complaint: str | None = None
         """A fault that the connection survives."""
         self.seconds_served = 0.0
         self._secrets = launch.secrets
-        self._link = StdioLink(launch, self._lose, self._complain) if isinstance(launch, Program) else HttpLink(launch)
+        self._link = (
+            StdioLink(launch, self._lose, self._complain) if isinstance(launch, StdioLaunch) else HttpLink(launch)
+        )
         self._timeout = timeout
         self._on_change = on_change
         self._scope = trio.CancelScope()
-        self._lister = Lister()
+        self._lister = ToolLister()
         self._serving: tuple[Client, trio.Nursery] | None = None
         self._requests: set[_Request] = set()
         self._check_due = trio.Event()
@@ -67,8 +71,8 @@ class Connection:
     def ready(self) -> bool:
         return bool(self._serving) and not self.loss
 
-    def last_words(self) -> str:
-        return self._link.last_words()
+    def last_output(self) -> str:
+        return self._link.last_output()
 
     async def run(self) -> None:
         """Returns when the connection is lost and nothing of it is left."""
@@ -76,7 +80,7 @@ class Connection:
             self._link.open(),
             client_info=types.Implementation(name="pie-host", version=version("pie-host")),
             message_handler=self._on_message,
-            middleware=[self._lister.sift],
+            middleware=[self._lister.drop_malformed],
             cache=None,
             validate_tool_results=False,  # By then the tool has run, and the caller is better off with its result.
         )
@@ -116,25 +120,25 @@ class Connection:
                         await self._check_due.wait()
                     self._check_due = trio.Event()
                     await self._check(client)
-                    await trio.sleep(_SHORTEST_CHECK_GAP_SECONDS)
+                    await trio.sleep(_MIN_CHECK_GAP_SECONDS)
             finally:
                 self._serving, self.seconds_served = None, trio.current_time() - began
 
-    async def _fetch(self, client: Client) -> Listing:
+    async def _fetch(self, client: Client) -> ToolListing:
         listing = await self._lister.fetch(client)
         listing.instructions = self._secrets.hide_keys(client.instructions)
         return listing
 
     async def _check(self, client: Client) -> None:
         """Newer protocols have no ping. A listing shows life as well, and also changes that were not announced."""
-        patience = self._timeout() or _START_SECONDS
+        seconds = self._timeout() or _START_SECONDS
         try:
-            with trio.fail_after(patience):
+            with trio.fail_after(seconds):
                 listing = await self._fetch(client)
         except Exception as error:
             if not self._requests:  # Some servers do one thing at a time, and a call in hand may yet be answered.
                 silent = isinstance(error, trio.TooSlowError)
-                self._lose(f"stopped answering for {patience:g} s." if silent else self._describe(error))
+                self._lose(f"stopped answering for {seconds:g} s." if silent else self._describe(error))
             return
         if listing != self.listing:
             self.listing = listing
@@ -193,8 +197,8 @@ class Connection:
 
     def _failure(self, error: Exception | None) -> Exception:
         if error is None:
-            return PieError(ErrorCode.OUTCOME_UNKNOWN, (self.loss or "was stopped.") + self.last_words())
-        if was_turned_away(error):
+            return PieError(ErrorCode.OUTCOME_UNKNOWN, (self.loss or "was stopped.") + self.last_output())
+        if was_not_delivered(error):
             self._lose(self._describe(error))
             return NotDelivered()
         self._check_due.set()

@@ -13,7 +13,7 @@ from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 
 from pie_contracts.bus.limits import MAX_BODY_BYTES
-from pie_mcp.launch import Endpoint
+from pie_mcp.launch import HttpLaunch
 
 _CONNECT_SECONDS = 5
 _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout)
@@ -26,12 +26,12 @@ _ADVICE = {
 
 
 class HttpLink:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: HttpLaunch) -> None:
         self._endpoint = endpoint
         self._address = urlsplit(endpoint.url)
         self._last_status = 0
 
-    def last_words(self) -> str:
+    def last_output(self) -> str:
         return ""
 
     @contextlib.asynccontextmanager
@@ -73,7 +73,7 @@ class HttpLink:
         return None
 
 
-def was_turned_away(error: Exception) -> bool:
+def was_not_delivered(error: Exception) -> bool:
     """Whether a request failed before any tool could have seen it."""
     return isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, _NEVER_CONNECTED)
 

@@ -11,8 +11,8 @@ from pie_host_project.secrets import keys
 from pie_host_project.sections.mcp import McpServer
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
-_SHORTEST_SECRET = 4
-_SHORTEST_KEY = 8
+_MIN_SECRET_LENGTH = 4
+_MIN_KEY_LENGTH = 8
 
 
 @dataclass
@@ -25,9 +25,9 @@ class Secrets:
     def add(self, name: str, value: str) -> None:
         # Word by word, because a server quotes the token and not the "Bearer" before it.
         for word in value.split():
-            if len(word) >= _SHORTEST_SECRET and word not in ("Bearer", "Basic"):
+            if len(word) >= _MIN_SECRET_LENGTH and word not in ("Bearer", "Basic"):
                 self._names.setdefault(word, name)
-                if len(word) >= _SHORTEST_KEY and keys.NAME_OF_A_KEY.search(name):
+                if len(word) >= _MIN_KEY_LENGTH and keys.NAME_OF_A_KEY.search(name):
                     self._keys.setdefault(word, name)
 
     def hide(self, text: str) -> str:
@@ -50,7 +50,7 @@ def _replace(text: str, names: dict[str, str]) -> str:
 
 
 @dataclass(repr=False)
-class Program:
+class StdioLaunch:
     command: str
     args: list[str]
     cwd: Path
@@ -59,13 +59,13 @@ class Program:
 
 
 @dataclass(repr=False)
-class Endpoint:
+class HttpLaunch:
     url: str
     headers: dict[str, str]
     secrets: Secrets
 
 
-Launch = Program | Endpoint
+Launch = StdioLaunch | HttpLaunch
 
 
 def launch_of(settings: McpServer, project: Path) -> Launch:
@@ -92,7 +92,7 @@ def launch_of(settings: McpServer, project: Path) -> Launch:
         secrets.add(name, value)
     if settings.command:
         args = [fill(each) for each in settings.args]
-        return Program(path(settings.command), args, project / path(settings.cwd), given, secrets)
+        return StdioLaunch(path(settings.command), args, project / path(settings.cwd), given, secrets)
     headers = {name: value.strip() for name, value in given.items()}
     for name, value in headers.items():
         if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and value.isascii() and value.isprintable()):
@@ -102,7 +102,7 @@ def launch_of(settings: McpServer, project: Path) -> Launch:
         raise ValueError('its `url` must be a whole address, such as "http://127.0.0.1:8080/mcp".')
     for name, value in parse_qsl(urlsplit(url).query):
         secrets.add(name, value)
-    return Endpoint(url, headers, secrets)
+    return HttpLaunch(url, headers, secrets)
 
 
 def _is_http(url: str) -> bool:

@@ -15,7 +15,7 @@ _MAX_PAGES = 100
 
 
 @dataclass
-class Listing:
+class ToolListing:
     tools: dict[str, types.Tool] = field(default_factory=dict)
     malformed: dict[str, str] = field(default_factory=dict)
     """What is wrong with each of the others."""
@@ -23,12 +23,12 @@ class Listing:
     """The server's own, on how to use its tools."""
 
 
-class Lister:
+class ToolLister:
     def __init__(self) -> None:
-        self._listing = Listing()
+        self._listing = ToolListing()
 
-    async def fetch(self, client: Client) -> Listing:
-        listing = self._listing = Listing()
+    async def fetch(self, client: Client) -> ToolListing:
+        listing = self._listing = ToolListing()
         if client.server_capabilities.tools is None:
             return listing
         cursor = None
@@ -39,7 +39,7 @@ class Lister:
                 return listing
         raise ValueError(f"its list of tools goes on past {_MAX_PAGES} pages")
 
-    async def sift(self, message: MCPMessage[ClientSession], call_next: SendNext) -> JsonObject:
+    async def drop_malformed(self, message: MCPMessage[ClientSession], call_next: SendNext) -> JsonObject:
         """Middleware. Left to itself, the SDK refuses the whole list over one malformed tool."""
         answer = await call_next(message)
         if message.method != "tools/list" or not isinstance(answer.get("tools"), list):

@@ -10,10 +10,10 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes, background
 from pie_host_project.sections.mcp import McpServer
-from pie_mcp.connection import Connection, NotDelivered
+from pie_mcp.connection import McpConnection, NotDelivered
+from pie_mcp.declarations import ServerTools, declare_tools
 from pie_mcp.launch import Launch
-from pie_mcp.listing import Listing
-from pie_mcp.offer import Offer, offer_of
+from pie_mcp.listing import ToolListing
 from pie_mcp.results import Result, result_of
 from pie_sdk import Call
 
@@ -24,14 +24,14 @@ _CALL_WAIT_SECONDS = 10
 _KEEP_TOOLS_SECONDS = 60
 _STEADY_SECONDS = 10
 _FIRST_PAUSE_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 15
+_MAX_PAUSE_SECONDS = 15
 _OUTCOMES: dict[str, str] = {
     ErrorCode.WORKER_UNAVAILABLE: "was not run.",
     ErrorCode.OUTCOME_UNKNOWN: "may or may not have applied, so check before you repeat it.",
 }
 
 
-class Server:
+class ManagedServer:
     def __init__(self, name: str, launch: Launch, settings: McpServer, on_change: Callable[[], None]) -> None:
         self.launch = launch
         self.settings = settings
@@ -42,19 +42,23 @@ class Server:
         self._on_change = on_change
         self._scope = trio.CancelScope()
         self._changes = Changes()
-        self._connection: Connection | None = None
-        self._listing: Listing | None = None
+        self._connection: McpConnection | None = None
+        self._listing: ToolListing | None = None
         self._away_since = math.inf
         self._cause: str | None = None
         self._trouble: str | None = None
         """The cause, with the server's last words."""
         self._waiting_calls = 0
-        self.calls_at_work = 0
+        self.running_calls = 0
 
-    def offer(self, neighbours: Iterable[str]) -> Offer:
-        offer = offer_of(self._name, self.settings, self._listing, neighbours, self.call) if self._listing else Offer()
+    def offer(self, neighbours: Iterable[str]) -> ServerTools:
+        offer = (
+            declare_tools(self._name, self.settings, self._listing, neighbours, self.call)
+            if self._listing
+            else ServerTools()
+        )
         troubles = (self._trouble, self._connection and self._connection.complaint)
-        return Offer(offer.tools, [*(self._named(each) for each in troubles if each), *offer.problems])
+        return ServerTools(offer.tools, [*(self._named(each) for each in troubles if each), *offer.problems])
 
     @property
     def troubled(self) -> bool:
@@ -74,21 +78,23 @@ class Server:
                 nursery.start_soon(self._report_slow_start)
                 nursery.start_soon(self._withdraw_tools_in_long_outages)
                 while True:
-                    self._connection = Connection(self.launch, lambda: self.settings.timeout, self._take_note)
+                    self._connection = McpConnection(
+                        self.launch, lambda: self.settings.timeout, self._on_connection_change
+                    )
                     await self._connection.run()
                     if self._connection.seconds_served > _STEADY_SECONDS:
                         pause = _FIRST_PAUSE_SECONDS
-                    await self._rest(pause)
-                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                    await self._back_off(pause)
+                    pause = min(2 * pause, _MAX_PAUSE_SECONDS)
         self.stopped.set()
 
-    async def _rest(self, seconds: float) -> None:
+    async def _back_off(self, seconds: float) -> None:
         """A call that is waiting cuts it short."""
         with trio.move_on_after(seconds):
             await trio.sleep(1)
             await self._changes.until(lambda: self._waiting_calls)
 
-    def _take_note(self, connection: Connection) -> None:
+    def _on_connection_change(self, connection: McpConnection) -> None:
         if connection.ready:
             if self._away_since < math.inf or not self.tried:
                 log.info('The MCP server "%s" is connected.', self._name)
@@ -96,7 +102,7 @@ class Server:
         elif connection.loss:
             self._away_since = min(self._away_since, trio.current_time())
             if connection.loss != self._cause:  # Last words differ in their times, and each new problem is a notice.
-                self._cause, self._trouble = connection.loss, connection.loss + connection.last_words()
+                self._cause, self._trouble = connection.loss, connection.loss + connection.last_output()
         self.tried |= connection.ready or bool(connection.loss)
         self._announce()
 
@@ -107,7 +113,7 @@ class Server:
     async def _report_slow_start(self) -> None:
         await trio.sleep(_SLOW_START_SECONDS)
         if self._connection and not self.tried:
-            self._trouble = f"has not answered yet.{self._connection.last_words()}"
+            self._trouble = f"has not answered yet.{self._connection.last_output()}"
             self._announce()
 
     async def _withdraw_tools_in_long_outages(self) -> None:
@@ -121,7 +127,7 @@ class Server:
     async def call(self, tool: str, arguments: JsonObject, call: Call) -> Result:
         for _ in range(2):  # That an HTTP server has restarted may show only when it turns a call away, unread.
             connection = await self._ready_connection(call)
-            self.calls_at_work += 1
+            self.running_calls += 1
             try:
                 return result_of(await connection.call(tool, arguments, call), self.launch.secrets)
             except NotDelivered:
@@ -129,10 +135,10 @@ class Server:
             except PieError as error:
                 raise self._failure(error.code, call, error.message) from None
             finally:
-                self.calls_at_work -= 1
+                self.running_calls -= 1
         raise self._unavailable(call)
 
-    async def _ready_connection(self, call: Call) -> Connection:
+    async def _ready_connection(self, call: Call) -> McpConnection:
         self._waiting_calls += 1
         self._changes.announce()
         try:

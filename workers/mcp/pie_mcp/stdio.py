@@ -21,7 +21,7 @@ from mcp.shared.message import SessionMessage
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_host_process import process_groups
 from pie_host_process.tasks import background
-from pie_mcp.launch import Program
+from pie_mcp.launch import StdioLaunch
 
 Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
 
@@ -30,13 +30,13 @@ _KEPT_STDERR_BYTES = 32 * 1024
 
 
 class StdioLink:
-    def __init__(self, program: Program, lose: Callable[[str], None], complain: Callable[[str], None]) -> None:
+    def __init__(self, program: StdioLaunch, lose: Callable[[str], None], complain: Callable[[str], None]) -> None:
         self._program = program
         self._lose = lose
         self._complain = complain
         self._stderr = bytearray()
 
-    def last_words(self) -> str:
+    def last_output(self) -> str:
         text = self._program.secrets.hide(self._stderr.decode(errors="replace"))
         tail = "\n".join(text.strip().splitlines()[-12:])[-2000:]
         return f" Its last output:\n{tail}" if tail else ""
@@ -50,7 +50,7 @@ class StdioLink:
             reaper.watch([process.pid])
             try:
                 async with background() as nursery:
-                    nursery.start_soon(self._attend, process, inbox)
+                    nursery.start_soon(self._supervise, process, inbox)
                     nursery.start_soon(_write, process, unsent)
                     yield received, outbox
             finally:
@@ -72,7 +72,9 @@ class StdioLink:
             [found, *self._program.args], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env
         )
 
-    async def _attend(self, process: trio.Process, inbox: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
+    async def _supervise(
+        self, process: trio.Process, inbox: MemoryObjectSendStream[SessionMessage | Exception]
+    ) -> None:
         """Its exit, or the end of its stdout, leaves the rest a moment to follow. A child of its may hold the pipes."""
 
         def wind_up() -> None:

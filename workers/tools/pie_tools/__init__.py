@@ -10,7 +10,7 @@ import trio
 
 from pie_host_process.tasks import background
 from pie_sdk import Context, Journal, Worker
-from pie_tools.toolbox import Toolbox
+from pie_tools.reloader import ToolReloader
 
 _TRIM_SECONDS = 60
 
@@ -28,7 +28,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     journal = context.open_journal()
     async with background() as nursery:
         nursery.start_soon(_keep_trimmed, journal)
-        await nursery.start(Toolbox(context).follow)
+        await nursery.start(ToolReloader(context).follow)
         yield
 
 

@@ -19,7 +19,7 @@ INIT = "__init__.py"
 
 
 @dataclass
-class Source:
+class SourceFile:
     path: Path
     shown: str
     """Its path within the project."""
@@ -32,7 +32,7 @@ class Source:
         return f"{self.shown}, line {line}" if line else self.shown
 
 
-class Folder:
+class ToolsFolder:
     """As it was at one moment."""
 
     def __init__(self, root: Path, versions: Versions) -> None:
@@ -41,8 +41,8 @@ class Folder:
         self._folders = {parent for path in versions for parent in path.parents if parent.is_relative_to(root)}
         self.sources = {path: self._read(path) for path in sorted(versions, key=lambda path: path.with_suffix(""))}
 
-    def _read(self, path: Path) -> Source:
-        source = Source(path, f"{TOOLS_FOLDER}/{path.relative_to(self.root).as_posix()}")
+    def _read(self, path: Path) -> SourceFile:
+        source = SourceFile(path, f"{TOOLS_FOLDER}/{path.relative_to(self.root).as_posix()}")
         try:
             tree = ast.parse(_decode(path.read_bytes(), source.shown), path)
             source.code = compile(tree, path, "exec", dont_inherit=True)

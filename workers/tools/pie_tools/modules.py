@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from pie_tools.folder import INIT, Folder, Source
-from pie_tools.guard import Abandoned, Guard
+from pie_tools.folder import INIT, SourceFile, ToolsFolder
+from pie_tools.load_guard import LoadAbandoned, LoadGuard
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,8 @@ _PACKAGE = "project_tools"
 
 
 @dataclass
-class Loaded:
-    source: Source
+class LoadedFile:
+    source: SourceFile
     stamp: str
     module: ModuleType
     problem: str | None = None
@@ -34,13 +34,13 @@ class Loaded:
 class Modules:
     """One version of the folder. A module imports from its own, so a call in hand never meets newer code."""
 
-    def __init__(self, folder: Folder, guard: Guard) -> None:
+    def __init__(self, folder: ToolsFolder, guard: LoadGuard) -> None:
         self._folder = folder
         self._guard = guard
-        self._loaded: dict[Path, Loaded] = {}
+        self._loaded: dict[Path, LoadedFile] = {}
         self._bare_folders: dict[Path, ModuleType] = {}
 
-    def successor(self, folder: Folder) -> "Modules":
+    def successor(self, folder: ToolsFolder) -> "Modules":
         """It takes over the modules that the change does not reach."""
         successor = Modules(folder, self._guard)
         for path, loaded in self._loaded.items():
@@ -51,18 +51,18 @@ class Modules:
         sys.modules.setdefault(_PACKAGE, ModuleType(_PACKAGE))  # pickle looks for it.
         return successor
 
-    async def load_all(self) -> list[Loaded]:
+    async def load_all(self) -> list[LoadedFile]:
         for path in sorted(self._folder.sources, key=lambda path: path.name != INIT):  # A package before its parts.
             while path not in self._loaded:
                 await self._guard.run(partial(self._load, path))
-                # If the guard gave up, it now has a verdict on one of the unfinished, which the next round meets.
+                # If the guard gave up, it now has a reason to skip one of the unfinished, which the next round meets.
                 self._loaded = {path: loaded for path, loaded in list(self._loaded.items()) if loaded.finished}
         return [self._loaded[path] for path in self._folder.sources]
 
     def _new_module(self, place: Path) -> ModuleType:
         return ModuleType(".".join((_PACKAGE, *place.relative_to(self._folder.root).parts)))
 
-    def _load(self, path: Path) -> Loaded:
+    def _load(self, path: Path) -> LoadedFile:
         if path in self._loaded:
             return self._loaded[path]
         source, stamp = self._folder.sources[path], self._folder.stamp(path)
@@ -70,15 +70,15 @@ class Modules:
         vars(module).update(
             __file__=str(path), __builtins__=vars(builtins) | {"__import__": partial(self._import, path)}
         )
-        loaded = self._loaded[path] = Loaded(
-            source, stamp, module, source.problem or self._guard.verdict(source, stamp)
+        loaded = self._loaded[path] = LoadedFile(
+            source, stamp, module, source.problem or self._guard.why_skipped(source, stamp)
         )
         if source.code and not loaded.problem:
             sys.modules[module.__name__] = module  # Where dataclasses and pydantic look up the names in annotations.
             try:
                 with self._guard.running(source, stamp):
                     exec(source.code, vars(module))
-            except Abandoned:
+            except LoadAbandoned:
                 raise
             except BaseException as error:
                 log.exception("%s did not load.", source.shown)
@@ -123,7 +123,7 @@ class Modules:
         return modules[-1 if fromlist else 0]
 
 
-def _describe(error: BaseException, source: Source) -> str:
+def _describe(error: BaseException, source: SourceFile) -> str:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(source.path)]
     what = "".join(traceback.format_exception_only(error)).strip()
     return f"{source.at(lines[-1] if lines else None)}: {what}"

@@ -9,34 +9,34 @@ from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.workers.voice import VoiceError
 from pie_host_process.extras import require_extra
-from pie_voice.orders import Capture, Clip, Sound
-from pie_voice.resident import Resident
+from pie_voice.processes.job_queue import JobQueue
+from pie_voice.processes.jobs import Clip, RecordJob, Sound
 from pie_voice.wav import Wav
 
-_PATIENCE_SECONDS = 60  # The system may be asking for permission.
+_TIMEOUT_SECONDS = 60  # The system may be asking for permission.
 
 
 class Microphone:
     def __init__(self, nursery: trio.Nursery) -> None:
-        self._child = Resident(nursery, "microphone", VoiceError.MICROPHONE_UNAVAILABLE, fragile=True)
+        self._child = JobQueue(nursery, "microphone", VoiceError.MICROPHONE_UNAVAILABLE, fragile=True)
 
     @staticmethod
     def check(stamp: Stamp) -> None:
         _check(stamp, 'microphone. Give "source": "stream", and send your own audio')
 
     async def open(self, max_seconds: float) -> None:
-        await self._child.ask(Capture(max_seconds=max_seconds), _PATIENCE_SECONDS)
+        await self._child.run(RecordJob(max_seconds=max_seconds), _TIMEOUT_SECONDS)
 
     async def close(self) -> Clip:
-        return Clip.model_validate_json(await self._child.ask(Capture(), _PATIENCE_SECONDS, even_if_cancelled=True))
+        return Clip.model_validate_json(await self._child.run(RecordJob(), _TIMEOUT_SECONDS, even_if_cancelled=True))
 
     def discard(self) -> None:
-        self._child.tell(Capture())
+        self._child.submit(RecordJob())
 
 
 class Speakers:
     def __init__(self, nursery: trio.Nursery) -> None:
-        self._child = Resident(nursery, "speakers", VoiceError.SPEAKERS_UNAVAILABLE, grace=0, fragile=True)
+        self._child = JobQueue(nursery, "speakers", VoiceError.SPEAKERS_UNAVAILABLE, grace=0, fragile=True)
 
     @staticmethod
     def check(stamp: Stamp) -> None:
@@ -46,7 +46,7 @@ class Speakers:
         self._child.warm_up(Sound(wav=Wav(b"", 16_000).file()))
 
     async def play(self, wav: Wav) -> None:
-        await self._child.ask(Sound(wav=wav.file()), wav.seconds + _PATIENCE_SECONDS)
+        await self._child.run(Sound(wav=wav.file()), wav.seconds + _TIMEOUT_SECONDS)
 
 
 def _check(stamp: Stamp, refusal: str) -> None:

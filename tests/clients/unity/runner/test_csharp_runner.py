@@ -345,7 +345,7 @@ NAMED_OTHERWISE = {
 PARAMETERS_OTHERWISE = {("add_tool", "function"): "tool", ("remove_tool", "function"): "id"}
 RECORDS = {
     "SessionBinding": [field.name for field in dataclasses.fields(Binding)],
-    "SpeechWording": voice.Wording.model_fields,
+    "SpeechWording": voice.TranscriptOptions.model_fields,
     "Transcript": voice.Transcript.model_fields.keys() - {"session_id", "client_turn_id"},  # A Runner does the sending.
     "Question": questions.Question.model_fields.keys() - {"question"} | {"text"},
     "QuestionRequest": questions.QuestionRequest.model_fields.keys() - {"question_id", "session_id"},

@@ -4,7 +4,7 @@ import pytest
 
 from pie_contracts.agent.context import GetPromptContext
 from pie_files.context.prompt import MAX_AGENTS_CHARACTERS, build_context
-from pie_files.context.search import PACKAGED, Search, skill_folders
+from pie_files.context.skill_search import PACKAGED, SkillSearch, skill_folders
 from pie_host_project.home import installed_skills
 
 
@@ -15,7 +15,7 @@ def context(project, role="owner", **wanted):
 def descriptions(project):
     return {
         skill.name: skill.description
-        for skill in Search(project).skills().skills
+        for skill in SkillSearch(project).skills().skills
         if skill.in_prompt and not skill.needs
     }
 
@@ -26,7 +26,7 @@ def opened(project):
 
 def test_an_empty_project_adds_only_the_shipped_skills_whose_tools_the_model_has(project):
     assert context(project).wire() == {"sections": [], "problems": []}
-    assert "pie-host-rpc" in [skill.name for skill in Search(project).skills().skills]
+    assert "pie-host-rpc" in [skill.name for skill in SkillSearch(project).skills().skills]
     (index,) = context(project, tools=["script_run"]).sections
     assert [line for line in index.splitlines() if line.startswith("- name")] == ["- name: pie-host-script"]
 

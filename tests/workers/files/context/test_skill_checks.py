@@ -4,7 +4,7 @@ import pytest
 
 from pie_cli.main import piehost
 from pie_files.context.lint import lint
-from pie_files.context.search import PACKAGED
+from pie_files.context.skill_search import PACKAGED
 
 ENTRY = "pie/skills/rooms/SKILL.md"
 HEAD = "---\nname: rooms\ndescription: Rooms.\n---\n"

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.errors import check_version, explain
-from pie_files.context.baking import FILE_NAME, SKILL_NAME
+from pie_files.context.packing import FILE_NAME, SKILL_NAME
 from pie_files.context.skill import ENTRY
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.reencoding import write_text

@@ -3,23 +3,23 @@
 from pathlib import Path
 
 from pie_contracts.agent.context import BundledSkill, BundleReport, Finding
-from pie_files.context.baking import bake
 from pie_files.context.bundle_file import write_bundle
 from pie_files.context.lint import lint
-from pie_files.context.players_prompt import fit_skills
-from pie_files.context.search import Search
-from pie_files.context.shipped import unbundled
+from pie_files.context.packing import pack_skill
+from pie_files.context.player_prompt import fit_skills
+from pie_files.context.player_skills import unbundled
+from pie_files.context.skill_search import SkillSearch
 
 
 def bundle_skills(project: Path, workspace: Path) -> BundleReport:
-    search = Search(project)
+    search = SkillSearch(project)
     skills = search.skills(search.own_entries()).skills
     shipped = [skill for skill in skills if skill.delivery != "editor-only"]
     findings = [Finding(severity="error", message=problem) for problem in search.problems]
     if shipped:
         findings += lint(project, [skill.entry for skill in shipped]).findings
-    baked = {skill.name: bake(Path(skill.entry), project) for skill in shipped}
-    bundle = {name: each.files for name, each in baked.items()}
+    packed = {skill.name: pack_skill(Path(skill.entry), project) for skill in shipped}
+    bundle = {name: each.files for name, each in packed.items()}
     sound = not any(finding.severity == "error" for finding in findings)
     prompted = [each for each in unbundled(bundle, search) if each.skill.in_prompt] if sound else []
     return BundleReport(

@@ -11,7 +11,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from pie_files.context.markdown import fault
+from pie_files.context.markdown import invalid_file
 
 _OPENING = re.compile(r"\s*-{3,}[ \t]*$", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
@@ -43,7 +43,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkdownFile:
     path: Path
     fields: list[Field]
     body: str
@@ -52,16 +52,20 @@ class Document:
     def get(self, key: str) -> Field | None:
         found = [field for field in self.fields if field.key == key]
         if len(found) > 1:
-            raise fault(self.path, found[1].line, f"`{key}` is already given on line {found[0].line}. Remove one.")
+            raise invalid_file(
+                self.path, found[1].line, f"`{key}` is already given on line {found[0].line}. Remove one."
+            )
         return found[0] if found else None
 
 
-def split(text: str, path: Path) -> Document:
+def split(text: str, path: Path) -> MarkdownFile:
     if not (opening := _OPENING.match(text)):
-        return Document(path, [], text, 1)
+        return MarkdownFile(path, [], text, 1)
     first = text.count("\n", 0, opening.end()) + 1
     if not (closing := _CLOSING.search(text, opening.end())):
-        raise fault(path, first, "the front matter that opens here is never closed. End it with a line of `---`.")
+        raise invalid_file(
+            path, first, "the front matter that opens here is never closed. End it with a line of `---`."
+        )
     lines = textwrap.dedent(text[opening.end() : closing.start()]).split("\n")
     fields: list[tuple[str, int, list[str]]] = []
     for number, line in enumerate(lines, first):
@@ -72,6 +76,6 @@ def split(text: str, path: Path) -> Document:
         elif fields:
             fields[-1][2].append(line)
         elif line.strip():
-            raise fault(path, number, "this is not a field. Write the front matter as lines of `key: value`.")
+            raise invalid_file(path, number, "this is not a field. Write the front matter as lines of `key: value`.")
     joined = [Field(key, number, "\n".join(source)) for key, number, source in fields]
-    return Document(path, joined, text[closing.end() :], first + len(lines) - 1)
+    return MarkdownFile(path, joined, text[closing.end() :], first + len(lines) - 1)

@@ -10,14 +10,14 @@ from urllib.parse import unquote
 from pie_contracts import PieError
 from pie_contracts.agent.context import Finding, LintedSkill, LintReport, Mention
 from pie_contracts.errors import did_you_mean
-from pie_files.context.baking import bake
-from pie_files.context.front_matter import Document
+from pie_files.context.front_matter import MarkdownFile
 from pie_files.context.markdown import located, read_bytes
-from pie_files.context.players_prompt import fit_skills
-from pie_files.context.search import PACKAGED, Search, entries_in
-from pie_files.context.shipped import shipped_skills
+from pie_files.context.packing import pack_skill
+from pie_files.context.player_prompt import fit_skills
+from pie_files.context.player_skills import player_skills
 from pie_files.context.skill import ENTRY, SkillFile, name_by_place, parse_skill
-from pie_files.text import sendable
+from pie_files.context.skill_search import PACKAGED, SkillSearch, entries_in
+from pie_files.formats.text import valid_unicode
 
 MAX_DESCRIPTION = 1024
 
@@ -38,7 +38,7 @@ _CALLED = re.compile(
 
 
 def lint(project: Path, files: list[str]) -> LintReport:
-    search = Search(project)
+    search = SkillSearch(project)
     report = LintReport(skills=[], findings=[])
     if files:
         entries = [entry for file in files for entry in _entries_at(project / file, report)]
@@ -56,7 +56,9 @@ def lint(project: Path, files: list[str]) -> LintReport:
         report.skills.append(LintedSkill(entry=file.skill.entry, mentions=_mentions(file.document)))
         report.findings += [*_check_fields(file), *_check_links(file.document), *_check_shipping(file, project)]
     if not files:
-        prompted = [each for each in shipped_skills(Search(project)) if each.skill.in_prompt and not each.skill.needs]
+        prompted = [
+            each for each in player_skills(SkillSearch(project)) if each.skill.in_prompt and not each.skill.needs
+        ]
         if (fitted := fit_skills(prompted, can_read=True)).is_cut:
             report.findings.append(Finding(severity="warning", message=fitted.account()))
     return report
@@ -107,7 +109,7 @@ def _check_fields(file: SkillFile) -> Iterator[Finding]:
         yield _error(entry, document.body_line, "there are no instructions. Write them after the front matter.")
 
 
-def _prose(document: Document) -> Iterator[tuple[int, str]]:
+def _prose(document: MarkdownFile) -> Iterator[tuple[int, str]]:
     """The numbered lines of the body, without their code."""
     fence = ""
     for number, line in enumerate(document.body.split("\n"), document.body_line):
@@ -117,7 +119,7 @@ def _prose(document: Document) -> Iterator[tuple[int, str]]:
             yield number, _CODE.sub("", line)
 
 
-def _check_links(document: Document) -> Iterator[Finding]:
+def _check_links(document: MarkdownFile) -> Iterator[Finding]:
     for number, line in _prose(document):
         for match in _LINK.finditer(line):
             target = match[1] or match[2]
@@ -131,21 +133,21 @@ def _check_links(document: Document) -> Iterator[Finding]:
 def _check_shipping(file: SkillFile, project: Path) -> Iterator[Finding]:
     """What would keep a skill from players binds only those that are meant for them."""
     entry, ships = file.document.path, file.skill.delivery != "editor-only"
-    baked = bake(entry, project)
-    for fault in baked.faults:
-        yield Finding(severity="error" if ships else "warning", message=sendable(fault))
+    packed = pack_skill(entry, project)
+    for fault in packed.faults:
+        yield Finding(severity="error" if ships else "warning", message=valid_unicode(fault))
     if not ships:
         return
-    for path in baked.hidden:
+    for path in packed.hidden:
         yield _warning(path, None, "players do not get it, since its name begins with a dot.")
-    for name, data in baked.files.items():
+    for name, data in packed.files.items():
         if call := _UNPREFIXED_CALL.search(data):
             text = "runtime.call is given a path that lacks `CS.`, which a Unity player needs to find a C# type."
             path = entry if name == ENTRY else entry.parent / name
             yield _warning(path, data.count(b"\n", 0, call.start()) + 1, text)
 
 
-def _mentions(document: Document) -> list[Mention]:
+def _mentions(document: MarkdownFile) -> list[Mention]:
     lines = list(enumerate(document.body.split("\n"), document.body_line))
     first: dict[str, Mention] = {}
     for pattern in _CALLED, _QUOTED:

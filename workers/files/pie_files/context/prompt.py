@@ -6,10 +6,10 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.agent.context import GetPromptContext, PromptContext, Skill
 from pie_contracts.bus.wire import OWNER
-from pie_files.context.markdown import decode, fault, read_bytes
-from pie_files.context.players_prompt import PlayersSkills, fit_skills, named
-from pie_files.context.search import Search
-from pie_files.context.shipped import shipped_skills
+from pie_files.context.markdown import decode, invalid_file, read_bytes
+from pie_files.context.player_prompt import SkillsSection, fit_skills, name_list
+from pie_files.context.player_skills import player_skills
+from pie_files.context.skill_search import SkillSearch
 from pie_host_storage.paths import real
 
 MAX_AGENTS_CHARACTERS = 64_000
@@ -24,7 +24,7 @@ Relative paths in a skill start from the entry's folder.
 
 
 def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptContext:
-    search = Search(project)
+    search = SkillSearch(project)
     notes: list[str] = []
     sections = [search.settings.system_prompt.strip()]
     if wanted.context_files and role == OWNER:  # It is the authors' file, and a player could get it recited.
@@ -35,7 +35,7 @@ def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptC
     if wanted.skills and role == OWNER:
         sections.append(_index([skill for skill in authors_skills(search) if _is_wanted(skill, wanted)]))
     elif wanted.skills:
-        shipped = [each for each in shipped_skills(search) if _is_wanted(each.skill, wanted)]
+        shipped = [each for each in player_skills(search) if _is_wanted(each.skill, wanted)]
         fitted = fit_skills(shipped, can_read="read_file" in wanted.tools)
         sections.append(fitted.section())
         notes = _notes(fitted, search)
@@ -44,7 +44,7 @@ def build_context(project: Path, wanted: GetPromptContext, role: str) -> PromptC
     )
 
 
-def authors_skills(search: Search) -> list[Skill]:
+def authors_skills(search: SkillSearch) -> list[Skill]:
     """Those that an author's model may be told of."""
     return [skill for skill in search.skills().skills if skill.in_prompt and skill.delivery != "player-only"]
 
@@ -53,16 +53,16 @@ def _is_wanted(skill: Skill, wanted: GetPromptContext) -> bool:
     return skill.in_prompt and skill.needs in (None, *wanted.tools)
 
 
-def _notes(fitted: PlayersSkills, search: Search) -> list[str]:
+def _notes(fitted: SkillsSection, search: SkillSearch) -> list[str]:
     """Nothing, if every skill says whom it is for and all of them fit."""
     given = [name for name, skill in search.unmarked.items() if skill.delivery == "all"]
     kept = [name for name in search.unmarked if name not in given]
     parts = [fitted.account()]
     if given:
-        parts.append(f"These have no `pie-delivery`, so players can read them: {named(given)}.")
+        parts.append(f"These have no `pie-delivery`, so players can read them: {name_list(given)}.")
         parts.append("Give each `pie-delivery: editor-only` if it is only yours, or else `all`.")
     if kept:
-        parts.append(f"These have no `pie-delivery`, and are taken for your own: {named(kept)}.")
+        parts.append(f"These have no `pie-delivery`, and are taken for your own: {name_list(kept)}.")
         parts.append("Players get one once it has `pie-delivery: all`.")
     return [" ".join(parts)] if search.unmarked or fitted.is_cut else []
 
@@ -72,7 +72,7 @@ def _agents_section(project: Path) -> str:
     if not os.path.lexists(path):
         return ""
     if path.is_symlink() and not real(path).is_relative_to(real(project)):  # A clone could aim it at the user's keys.
-        raise fault(path, None, "it is a link that leads outside the project. Replace it with a copy.")
+        raise invalid_file(path, None, "it is a link that leads outside the project. Replace it with a copy.")
     text = decode(read_bytes(path), path).strip()
     if len(text) > MAX_AGENTS_CHARACTERS:
         text = text[:MAX_AGENTS_CHARACTERS] + "\n\n[The file is cut here. Read the rest with read_file.]"

@@ -8,8 +8,8 @@ from typing import TypeVar, get_args
 from pie_contracts.agent.context import Delivery, Skill
 from pie_contracts.errors import did_you_mean
 from pie_files.context import front_matter
-from pie_files.context.front_matter import Document
-from pie_files.context.markdown import decode, fault
+from pie_files.context.front_matter import MarkdownFile
+from pie_files.context.markdown import decode, invalid_file
 from pie_host_project.home import pie_home
 from pie_host_storage.paths import real
 
@@ -25,7 +25,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 @dataclass(frozen=True)
 class SkillFile:
     skill: Skill
-    document: Document
+    document: MarkdownFile
     described: bool
     """False if the description was borrowed from the body."""
     marked: bool
@@ -48,11 +48,11 @@ def name_by_place(entry: Path) -> str:
 
 def parse_skill(data: bytes, entry: Path) -> SkillFile:
     if _UNPRINTABLE.search(str(entry)):
-        raise fault(entry, None, "its path has a character that cannot be shown to a model. Rename it.")
+        raise invalid_file(entry, None, "its path has a character that cannot be shown to a model. Rename it.")
     document = front_matter.split(decode(data, entry), entry)
     description = _text(document, "description")
     if not (summary := description or _opening_line(document.body)):
-        raise fault(entry, 1, "the skill is empty. Give it a `description` and instructions.")
+        raise invalid_file(entry, 1, "the skill is empty. Give it a `description` and instructions.")
     skill = Skill(
         name=_text(document, "name") or name_by_place(entry),
         description=summary,
@@ -70,7 +70,7 @@ def _one_line(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
-def _text(document: Document, key: str) -> str:
+def _text(document: MarkdownFile, key: str) -> str:
     return _one_line(field.value) if (field := document.get(key)) else ""
 
 
@@ -80,11 +80,11 @@ def _opening_line(body: str) -> str:
     return min(lines, key=lambda line: line.startswith("#"), default="").lstrip("# ")
 
 
-def _choice(document: Document, key: str, choices: dict[str, T], default: T) -> T:
+def _choice(document: MarkdownFile, key: str, choices: dict[str, T], default: T) -> T:
     """A wrong value is refused, since a guess could hand an author's skill to the players."""
     if not (field := document.get(key)) or not (given := _one_line(field.value).lower()):
         return default
     if given not in choices:
         cause = f'`{key}` is "{given:.60}", and must be one of {", ".join(choices)}.{did_you_mean(given, choices)}'
-        raise fault(document.path, field.line, cause)
+        raise invalid_file(document.path, field.line, cause)
     return choices[given]

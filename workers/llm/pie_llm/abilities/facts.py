@@ -11,7 +11,7 @@ LevelMap = dict[ThinkingLevel, str | None]
 """The provider's name for each thinking level. None means that the model does not take it."""
 
 
-class Facts(Model):
+class ModelFacts(Model):
     """A field that is None is one that the source does not know."""
 
     name: str | None = None
@@ -40,7 +40,7 @@ def tiers_of(cost: Cost) -> list[Tier]:
         return []
 
 
-def layered(*sources: Facts) -> Facts:
+def layered(*sources: ModelFacts) -> ModelFacts:
     known: JsonObject = {}
     for source in sources:
         for name, value in source:
@@ -48,10 +48,10 @@ def layered(*sources: Facts) -> Facts:
                 known[name] = known.get(name, {}) | value
             elif value is not None:
                 known[name] = value
-    return Facts(**known)
+    return ModelFacts(**known)
 
 
-def taking(*levels: str, off: str | None = None) -> LevelMap:
+def level_map(*levels: str, off: str | None = None) -> LevelMap:
     """The map of a model that takes just these levels. `off` is the provider's word, if thinking can be stopped."""
     graded: tuple[ThinkingLevel, ...] = ("minimal", "low", "medium", "high", "xhigh", "max")
     return {"off": off, **{level: level if level in levels else None for level in graded}}

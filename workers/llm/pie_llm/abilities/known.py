@@ -8,29 +8,29 @@ from pydantic import Field, field_validator
 from pie_contracts import Model, PieError
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 from pie_llm.abilities.compat import Compat, ThinkTags
-from pie_llm.abilities.facts import Facts, layered
+from pie_llm.abilities.facts import ModelFacts, layered
 
 log = logging.getLogger(__name__)
 
 _MAX_RECORDS = 500
 
 
-class Record(Model):
-    catalog: Facts = Field(default_factory=Facts)
-    server: Facts = Field(default_factory=Facts)
+class ModelRecord(Model):
+    catalog: ModelFacts = Field(default_factory=ModelFacts)
+    server: ModelFacts = Field(default_factory=ModelFacts)
     answered_at: float = Field(default=0, description="When a hosted model's server last described it, in Unix time.")
     looked_up_at: float = Field(default=0, description="The same for the catalog.")
     think_tags: ThinkTags | None = Field(default=None, description="What its replies have shown.")
 
     @field_validator("catalog", "server")
     @classmethod
-    def _has_sound_quirks(cls, facts: Facts) -> Facts:
+    def _has_sound_quirks(cls, facts: ModelFacts) -> ModelFacts:
         Compat.model_validate(facts.compat)
         return facts
 
 
 class AbilitiesFile(StateFile):
-    models: dict[str, Record] = Field(default_factory=dict)
+    models: dict[str, ModelRecord] = Field(default_factory=dict)
 
 
 def key_of(public_url: str | None, model_id: str) -> str:
@@ -43,20 +43,20 @@ class KnownModels:
     def __init__(self, path: Path) -> None:
         self.revision = 0
         self._path = path
-        self._records: dict[str, Record] | None = None
+        self._records: dict[str, ModelRecord] | None = None
         self._windows: dict[str, int] = {}
 
-    def record(self, key: str) -> Record | None:
+    def record(self, key: str) -> ModelRecord | None:
         return self._loaded().get(key)
 
-    def facts(self, key: str) -> Facts:
-        record = self.record(key) or Record()
+    def facts(self, key: str) -> ModelFacts:
+        record = self.record(key) or ModelRecord()
         tags = {"think_tags": record.think_tags} if record.think_tags else {}
-        return layered(record.catalog, record.server, Facts(context_window=self._windows.get(key), compat=tags))
+        return layered(record.catalog, record.server, ModelFacts(context_window=self._windows.get(key), compat=tags))
 
     def update(self, key: str, **fields: object) -> None:
         before = self.record(key)
-        if (record := (before or Record()).model_copy(update=fields)) == before:
+        if (record := (before or ModelRecord()).model_copy(update=fields)) == before:
             return
         if before and record.server != before.server:
             self._windows.pop(key, None)
@@ -75,7 +75,7 @@ class KnownModels:
         self._windows[key] = tokens
         self.revision += 1
 
-    def _loaded(self) -> dict[str, Record]:
+    def _loaded(self) -> dict[str, ModelRecord]:
         if self._records is None:
             try:
                 self._records = read_replaceable_state(self._path, AbilitiesFile).models if self._path.exists() else {}

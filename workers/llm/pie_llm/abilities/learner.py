@@ -11,14 +11,14 @@ from pie_contracts import PieError
 from pie_host_process.child import ChildFailedError
 from pie_host_process.jobs import JobProcess
 from pie_host_project.secrets.keys import without_keys
-from pie_llm.abilities import servers
-from pie_llm.abilities.facts import Facts
-from pie_llm.abilities.known import KnownModels, Record, key_of
+from pie_llm.abilities import discovery
+from pie_llm.abilities.facts import ModelFacts
+from pie_llm.abilities.known import KnownModels, ModelRecord, key_of
 from pie_llm.abilities.prices import Lookup
 from pie_llm.endpoint import OLLAMA, Endpoint
-from pie_llm.faults import stated_window
+from pie_llm.errors import stated_window
 from pie_llm.providers.presets import PRESETS
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ def _is_hosted(endpoint: Endpoint) -> bool:
     return PRESETS[endpoint.preset].needs_key
 
 
-class Learner:
-    def __init__(self, known: KnownModels, fetch: servers.Fetch, nursery: trio.Nursery) -> None:
+class AbilityLearner:
+    def __init__(self, known: KnownModels, fetch: discovery.Fetch, nursery: trio.Nursery) -> None:
         self._known = known
         self._fetch = fetch
         self._nursery = nursery
@@ -52,7 +52,7 @@ class Learner:
     async def learn(self, endpoint: Endpoint) -> bool:
         """Ask if that is due. True if it waited, which it does unless the server is slow or a hosted model is known."""
         key = _key(endpoint)
-        known = _is_hosted(endpoint) and (self._known.record(key) or Record()).answered_at
+        known = _is_hosted(endpoint) and (self._known.record(key) or ModelRecord()).answered_at
         if (asked := self._begin(endpoint)) is not None and not known and key not in self._slow:
             await asked.wait()
             return True
@@ -75,14 +75,14 @@ class Learner:
             and time.monotonic() >= self._next_load.get(key, 0)
         ):
             with contextlib.suppress(PieError):  # The request meets it again, and has someone to tell.
-                await servers.load_in_ollama(endpoint, self._fetch)
+                await discovery.load_in_ollama(endpoint, self._fetch)
                 await self._ask_server(endpoint)
                 self._next_load[key] = time.monotonic() + _SERVED_FRESH_SECONDS
                 return True
         return False
 
     @contextlib.contextmanager
-    def observing(self, endpoint: Endpoint, reply: Reply) -> Iterator[None]:
+    def observing(self, endpoint: Endpoint, reply: ReplyBuilder) -> Iterator[None]:
         """Learn from a request: whether the model writes think tags, and the window that an overflow states."""
         try:
             yield
@@ -98,7 +98,7 @@ class Learner:
     def _begin(self, endpoint: Endpoint) -> trio.Event | None:
         key = _key(endpoint)
         if key not in self._next_ask:
-            self._next_ask[key] = (self._known.record(key) or Record()).answered_at + _HOSTED_FRESH_SECONDS
+            self._next_ask[key] = (self._known.record(key) or ModelRecord()).answered_at + _HOSTED_FRESH_SECONDS
         if key not in self._asking and time.time() >= self._next_ask[key]:
             self._asking[key] = trio.Event()
             self._known.update(key)
@@ -119,10 +119,10 @@ class Learner:
 
     async def _ask_server(self, endpoint: Endpoint) -> bool:
         key = _key(endpoint)
-        earlier = (self._known.record(key) or Record()).server
+        earlier = (self._known.record(key) or ModelRecord()).server
         with trio.move_on_after(_SERVER_SECONDS):
             try:
-                self._known.update(key, server=await servers.describe(endpoint, self._fetch, earlier))
+                self._known.update(key, server=await discovery.describe(endpoint, self._fetch, earlier))
             except PieError as error:
                 log.info("%s was not described: %s", endpoint.info.reference, error.message)
                 # A server that has no such route has answered. Ollama answers so until the model is pulled.
@@ -137,7 +137,7 @@ class Learner:
     async def _ask_catalog(self, endpoint: Endpoint) -> None:
         key, info = _key(endpoint), endpoint.info
         url = (PRESETS[endpoint.preset].base_url if _is_hosted(endpoint) else info.base_url) or ""
-        is_fresh = time.time() < (self._known.record(key) or Record()).looked_up_at + _HOSTED_FRESH_SECONDS
+        is_fresh = time.time() < (self._known.record(key) or ModelRecord()).looked_up_at + _HOSTED_FRESH_SECONDS
         if is_fresh or not url.startswith("https://"):  # The catalog knows providers by their addresses.
             return
         async with self._catalog_turn:
@@ -148,7 +148,7 @@ class Learner:
                         "pie_llm.abilities.prices", without_keys()
                     )
                     found = await self._catalog.run(Lookup(base_url=url, id=info.id))
-                    self._known.update(key, catalog=Facts.model_validate_json(found), looked_up_at=time.time())
+                    self._known.update(key, catalog=ModelFacts.model_validate_json(found), looked_up_at=time.time())
             except (ChildFailedError, OSError) as error:
                 log.warning("The price of %s could not be looked up: %s", info.reference, error)
             finally:

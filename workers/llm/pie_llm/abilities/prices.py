@@ -9,7 +9,7 @@ from pie_contracts.agent.messages import Cost
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_host_process.jobs import Report, serve
-from pie_llm.abilities.facts import Facts
+from pie_llm.abilities.facts import ModelFacts
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
@@ -22,16 +22,16 @@ class Lookup(Model):
     id: str
 
 
-def look_up(lookup: Lookup) -> Facts:
+def look_up(lookup: Lookup) -> ModelFacts:
     from genai_prices.data_snapshot import get_snapshot
 
     try:
         _, model = get_snapshot().find_provider_model(lookup.id.removeprefix("models/"), None, None, lookup.base_url)
     except LookupError:
-        return Facts()
+        return ModelFacts()
     today = (datetime.now(UTC).replace(hour=hour) for hour in range(24))
     cost = max((_cost(model.get_prices(time)) for time in today), key=lambda each: each.input)  # Not an off-peak price.
-    return Facts(context_window=model.context_window, cost=cost)
+    return ModelFacts(context_window=model.context_window, cost=cost)
 
 
 def _cost(price: "ModelPrice") -> Cost:

@@ -1,1 +1,1 @@
-"""How to speak each API: a request's encoder, its stream's decoder, and the transport that joins them."""
+"""How to speak each API: a module for each, with its encoder and decoder, and the steps that they share. No network."""

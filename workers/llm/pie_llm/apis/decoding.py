@@ -6,8 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.errors import explain
-from pie_llm.faults import fault, stream_fault
-from pie_llm.limits import MAX_EVENT_BYTES, beyond, check_stream
+from pie_llm.errors import model_error, stream_error
 
 Tokens = Annotated[int, Field(gt=-(2**53), lt=2**53)]
 """A count that can be summed, priced and stored."""
@@ -28,60 +27,18 @@ class Decoder(Protocol):
     def finish(self) -> AssistantMessage: ...
 
 
-class Shape(BaseModel):
+class EventModel(BaseModel):
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
 
 
-S = TypeVar("S", bound=Shape)
+S = TypeVar("S", bound=EventModel)
 
 
 def read_event(shape: type[S], data: str, event: str) -> S:
     if event == "error":
-        raise stream_fault(data)
+        raise stream_error(data)
     try:
         read: S = shape.__pydantic_validator__.validate_json(data)
     except ValidationError as error:
-        raise fault(f"The stream has an event that cannot be read: {explain(error)}", retryable=True) from None
+        raise model_error(f"The stream has an event that cannot be read: {explain(error)}", retryable=True) from None
     return read
-
-
-class EventSplitter:
-    """Server-sent events from bytes. httpx-sse does this at several times the cost of decoding them."""
-
-    def __init__(self, *, bare_lines: bool = False) -> None:
-        """With `bare_lines`, each line is an event's data."""
-        self._bare_lines = bare_lines
-        self._total = self._event_began = 0
-        self._unended = bytearray()
-        self._after_return = False
-        self._name = "message"
-        self._data: list[bytes] = []
-
-    def split(self, received: bytes) -> list[tuple[str, str]]:
-        """The data and name of each event that these bytes complete. Keep-alives are left out."""
-        self._total += len(received)
-        check_stream(self._total)
-        if self._total - self._event_began > MAX_EVENT_BYTES:
-            raise beyond(f"{MAX_EVENT_BYTES >> 20} MiB in one event")
-        lines = (received.removeprefix(b"\n") if self._after_return else received).splitlines(keepends=True)
-        self._after_return = received.endswith(b"\r") if received else self._after_return
-        events = []
-        for piece in lines:
-            if not piece.endswith((b"\n", b"\r")):
-                self._unended += piece
-                break
-            if self._unended:
-                piece, self._unended = bytes(self._unended) + piece, bytearray()
-            line = piece.removeprefix(b"\xef\xbb\xbf").strip()
-            if self._bare_lines:
-                events += [(line.decode(errors="replace"), "message")] if line else []
-                self._event_began = self._total
-            elif line.startswith(b"data:"):
-                self._data.append(line[5:].lstrip())
-            elif line.startswith(b"event:"):
-                self._name = line[6:].lstrip().decode(errors="replace")
-            elif not line:
-                if any(self._data) and self._name != "ping":
-                    events.append((b"\n".join(self._data).decode(errors="replace"), self._name))
-                self._name, self._data, self._event_began = "message", [], self._total
-        return events

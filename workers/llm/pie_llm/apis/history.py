@@ -54,9 +54,9 @@ def steps(messages: list[Message], endpoint: Endpoint, used: set[str] | None = N
         if isinstance(message, UserMessage):
             yield _visible(message.content, endpoint)
         elif isinstance(message, AssistantMessage) and message.whole:
-            played = _round(message, _results_after(position, messages), endpoint, used)
-            if not all(isinstance(block, Thinking) for block in played.blocks):
-                yield played
+            tool_round = _round(message, _results_after(position, messages), endpoint, used)
+            if not all(isinstance(block, Thinking) for block in tool_round.blocks):
+                yield tool_round
 
 
 def reply_limit(request: Complete, endpoint: Endpoint) -> int:
@@ -109,19 +109,19 @@ def _round(message: AssistantMessage, results: list[ToolResultMessage], endpoint
     info = endpoint.info
     own = (message.provider, message.api, message.model) == (info.provider, info.api, info.id)
     own = own and message.timestamp > endpoint.thinking_after
-    played = Round([])
+    tool_round = Round([])
     for block in message.content:
         if isinstance(block, ToolCall):
             call_id = _usable_id(block.id, own, endpoint, used)
             fields = block.provider_fields if own else None
-            played.blocks.append(_with(block, id=call_id, provider_fields=fields))
-            played.results.append(_take_result(block, call_id, results, endpoint))
+            tool_round.blocks.append(_with(block, id=call_id, provider_fields=fields))
+            tool_round.results.append(_take_result(block, call_id, results, endpoint))
         elif isinstance(block, Thinking):
             if own and endpoint.compat.takes_thinking_back:
-                played.blocks.append(block)
+                tool_round.blocks.append(block)
         elif block.text.strip():
-            played.blocks.append(block if own else Text(text=block.text))
-    return played
+            tool_round.blocks.append(block if own else Text(text=block.text))
+    return tool_round
 
 
 def _with(original: S, **fields: object) -> S:

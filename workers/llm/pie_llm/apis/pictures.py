@@ -12,7 +12,7 @@ from pie_llm.endpoint import Endpoint
 MAX_SIDE = 2000  # Anthropic's, in a request with many.
 MAX_CHARACTERS = 1_000_000  # Of base64. Groq and Gemini take 20 MB in a request.
 _MAX_PIXELS = 80_000_000
-_MAX_REMEMBERED = 64
+_MAX_CACHED = 64
 
 _OLD = Text(text=OLD_PICTURE)
 _REFUSED = Text(text="(An image was left out, because the provider refused it.)")
@@ -24,7 +24,7 @@ def count(messages: list[Message]) -> int:
 
 
 @dataclass
-class Pictures:
+class PictureResizer:
     _fitted: dict[tuple[int, str, int], Content | None] = field(default_factory=dict)
     """By a picture's hash. None for one that fits as it is."""
 
@@ -53,7 +53,7 @@ class Pictures:
         known = key in self._fitted
         fitted = self._fitted.pop(key) if known else await trio.to_thread.run_sync(_converted, image, min_side)
         self._fitted[key] = fitted
-        if len(self._fitted) > _MAX_REMEMBERED:
+        if len(self._fitted) > _MAX_CACHED:
             del self._fitted[next(iter(self._fitted))]
         return fitted or image
 

@@ -23,12 +23,16 @@ _MAX_REFERENCES = 200  # Each may hold several more.
 def functions(tools: list[Capability], endpoint: Endpoint, schema_key: str = "parameters") -> list[JsonObject]:
     basic = endpoint.compat.basic_schemas
     return [
-        {"name": tool.name, "description": tool.description, schema_key: offered(tool.input_schema, basic=basic)}
+        {
+            "name": tool.name,
+            "description": tool.description,
+            schema_key: simplified_schema(tool.input_schema, basic=basic),
+        }
         for tool in tools
     ]
 
 
-def offered(schema: JsonObject, *, basic: bool = False) -> JsonObject:
+def simplified_schema(schema: JsonObject, *, basic: bool = False) -> JsonObject:
     """An object at the top, with no references and only common keywords. `basic` is Gemini's subset of those."""
     top = _Simplifier(schema, basic).simple({key: value for key, value in schema.items() if key != "enum"}, ("#",))
     properties = dict(top.get("properties") or {})

@@ -3,19 +3,19 @@
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.workers.llm import Complete
 from pie_llm.compact import dialogue
-from pie_llm.compact.asking import Asker
+from pie_llm.compact.asking import ModelAsker
 from pie_llm.compact.history import exchanges_of
 from pie_llm.compact.planning import EDIT, Planner
 from pie_llm.compact.scene.level import CallTool
-from pie_llm.compact.steps import Steps
-from pie_llm.faults import fault
+from pie_llm.compact.steps import PlanRunner
+from pie_llm.errors import model_error
 
 
-async def answer(request: Complete, asker: Asker, call_tool: CallTool, *, in_a_game: bool) -> AssistantMessage:
+async def answer(request: Complete, asker: ModelAsker, call_tool: CallTool, *, in_a_game: bool) -> AssistantMessage:
     """The model is asked once for each of the user's requests. Later rounds only take its plan further."""
     if not (request.session_id or request.tools):  # A summary or a rewrite, for which its words would be taken.
         if asker.tiny:
-            raise fault(f"{asker.model.reference} is too small to write or rewrite a text.", retryable=False)
+            raise model_error(f"{asker.model.reference} is too small to write or rewrite a text.", retryable=False)
         return await asker.send(request, asker.reply, None)
     *earlier, exchange = exchanges_of(request.messages)
     if not {"scene_query", *[EDIT] * in_a_game} <= {tool.name for tool in request.tools}:
@@ -26,4 +26,4 @@ async def answer(request: Complete, asker: Asker, call_tool: CallTool, *, in_a_g
         return dialogue.report(exchange, asker.reply)
     if in_a_game and all("cannot" in action for action in plan.actions):
         return await dialogue.talk(request, asker)
-    return await Steps(planner, plan).next_reply(asker.reply)
+    return await PlanRunner(planner, plan).next_reply(asker.reply)

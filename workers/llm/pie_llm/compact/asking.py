@@ -11,23 +11,23 @@ from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete, ModelInfo
 from pie_llm.apis.constraint import Constraint
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
 
-Send = Callable[[Complete, Reply, Constraint | None], Awaitable[AssistantMessage]]
+Send = Callable[[Complete, ReplyBuilder, Constraint | None], Awaitable[AssistantMessage]]
 """One request to the model."""
 
 _ANSWER_TOKENS = 400
 _MAX_HALVINGS = 4
-_SHORTEST_TEXT = 120
+_MIN_TEXT_CHARACTERS = 120
 _TINY_SYSTEM_CHARACTERS = 300
 
 
-class GuessError(Exception):
+class LowConfidenceError(Exception):
     """The model gave a word of its line little chance of being right."""
 
 
 @dataclass(frozen=True)
-class Brief(Constraint):
+class CompactConstraint(Constraint):
     """One of compact mode's answers: JSON whose keys come in any order, or with no schema, one line of text."""
 
     fixed_messages: int | None = None
@@ -35,21 +35,21 @@ class Brief(Constraint):
 
 
 @dataclass(frozen=True)
-class Asker:
+class ModelAsker:
     model: ModelInfo
     send: Send
-    reply: Reply
+    reply: ReplyBuilder
     """The reply that is being made, which is charged for each question."""
     tiny: bool = False
     """The model is too small to follow instructions."""
 
     async def ask(
-        self, question: Complete, constraint: Constraint | None, reply: Reply | None = None
+        self, question: Complete, constraint: Constraint | None, reply: ReplyBuilder | None = None
     ) -> AssistantMessage:
         """Room is reckoned in characters, and some scripts take several tokens for each, so it may need halving."""
         for halvings in range(_MAX_HALVINGS + 1):
             try:
-                said = await self.send(question, reply or Reply(self.model), constraint)
+                said = await self.send(question, reply or ReplyBuilder(self.model), constraint)
                 break
             except PieError as error:
                 if not error.details.get("overflow") or halvings == _MAX_HALVINGS:
@@ -62,7 +62,7 @@ class Asker:
 
     async def actions(self, question: Complete, schema: JsonObject, fixed: int | None = None) -> list[JsonObject]:
         """There are none if the answer does not fit the schema, which only some servers enforce."""
-        text = text_of(await self.ask(question, Brief(_ANSWER_TOKENS, schema, fixed_messages=fixed)))
+        text = text_of(await self.ask(question, CompactConstraint(_ANSWER_TOKENS, schema, fixed_messages=fixed)))
         try:
             answer = parse_json(text[text.find("[") : text.rfind("]") + 1])
         except ValueError:
@@ -72,8 +72,8 @@ class Asker:
     async def line(self, question: Complete, fixed: int) -> str:
         """Empty if the model only guesses, which only the embedded one can tell."""
         try:
-            said = await self.ask(question, Brief(_ANSWER_TOKENS, fixed_messages=fixed))
-        except GuessError:
+            said = await self.ask(question, CompactConstraint(_ANSWER_TOKENS, fixed_messages=fixed))
+        except LowConfidenceError:
             return ""
         return text_of(said).strip().partition("\n")[0]
 
@@ -104,7 +104,7 @@ def _halved(plain: Complete) -> Complete:
     """The later half of the messages, and of each long text."""
 
     def shorter(text: str) -> str:
-        return text[-max(len(text) // 2, _SHORTEST_TEXT) :]
+        return text[-max(len(text) // 2, _MIN_TEXT_CHARACTERS) :]
 
     later = plain.messages[len(plain.messages) // 2 :]
     messages = [each.model_copy(update={"content": [Text(text=shorter(text_of(each)))]}) for each in later]

@@ -10,11 +10,11 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.compact import tools
-from pie_llm.compact.asking import Asker
-from pie_llm.compact.history import Exchange
+from pie_llm.compact.asking import ModelAsker
+from pie_llm.compact.history import ChatExchange
 from pie_llm.compact.schema import NOTHING, list_of_actions
 from pie_llm.compact.words import stems_of
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
 
 _SMALL_TALK_TOKENS = 60
 _SENTENCES = re.compile(r"(?:[^.!?\n]+[.!?]+[\"')]*){1,3}")
@@ -23,7 +23,7 @@ _MAX_REPORTED = 2000
 _WHICH = 'List the actions that you take now, as [{"name":{arguments}}]. If you only talk, answer [{"nothing":true}].'
 
 
-async def answer(request: Complete, exchange: Exchange, asker: Asker) -> AssistantMessage:
+async def answer(request: Complete, exchange: ChatExchange, asker: ModelAsker) -> AssistantMessage:
     offered = tools.shortlist(request.tools, exchange.text, tiny=asker.tiny)
     if exchange.latest:
         looked_up = {tool.name for tool in request.tools if tool.read_only}
@@ -53,7 +53,7 @@ def _schema(offered: list[Capability], said: str, *, tiny: bool) -> JsonObject:
     return list_of_actions(forms) | {"maxItems": 1}
 
 
-async def talk(request: Complete, asker: Asker, offered: list[Capability] | None = None) -> AssistantMessage:
+async def talk(request: Complete, asker: ModelAsker, offered: list[Capability] | None = None) -> AssistantMessage:
     """A tiny model rambles, so it is stopped early and its last, broken sentence is left out."""
     plain = asker.as_plain_text(request)
     if not asker.tiny:  # With the menu, so that what was read for the choice is not read again.
@@ -69,7 +69,7 @@ def _with_menu(plain: Complete, offered: list[Capability]) -> Complete:
     return plain
 
 
-def report(exchange: Exchange, reply: Reply) -> AssistantMessage:
+def report(exchange: ChatExchange, reply: ReplyBuilder) -> AssistantMessage:
     """Asked again, a small model repeats its action, or claims one that failed."""
     reply.write("text", " ".join(outcome(result, data=False) for result in exchange.latest) or "Done.")
     return reply.finish()
@@ -86,7 +86,7 @@ def outcome(result: ToolResultMessage, *, data: bool) -> str:
     return text[:_MAX_REPORTED].strip() or "Done."
 
 
-def add_call(reply: Reply, name: str, arguments: JsonObject) -> None:
+def add_call(reply: ReplyBuilder, name: str, arguments: JsonObject) -> None:
     block = reply.begin("toolCall")
     block.name = name
     reply.extend(block, to_json(arguments))

@@ -22,7 +22,7 @@ from pie_llm.compact.unclear import UnclearError
 _MAX_CANDIDATES = 100
 
 
-class Plan(Model):
+class ActionPlan(Model):
     """A request's actions, and how far they have come. It is stored on each reply, so a restart loses nothing."""
 
     listed: dict[str, list[str]] = Field(default_factory=dict, description="What the model was shown, by heading.")
@@ -46,12 +46,12 @@ class Plan(Model):
 
 
 @dataclass
-class Exchange:
+class ChatExchange:
     """One request of the user's."""
 
     text: str = ""
     selection: list[str] = field(default_factory=list)
-    plan: Plan | None = None
+    plan: ActionPlan | None = None
     """None until it is answered, and if it was not answered in compact mode."""
     calls: list[ToolCall] = field(default_factory=list)
     results: list[ToolResultMessage] = field(default_factory=list)
@@ -64,16 +64,16 @@ class Exchange:
         return self.plan.subjects if self.plan else objects_in(self.results[-1:])
 
 
-def exchanges_of(messages: list[Message]) -> list[Exchange]:
+def exchanges_of(messages: list[Message]) -> list[ChatExchange]:
     """What the host wrote in the user's place is left out: the level is read afresh for each request."""
-    exchanges = [Exchange()]
+    exchanges = [ChatExchange()]
     for message in messages:
         last = exchanges[-1]
         if isinstance(message, UserMessage):
             if not hasattr(message, "customType"):
                 typed = (each for each in message.content if isinstance(each, Text) and not hasattr(each, "customType"))
                 selection = [each.id for each in message.selection or ()]
-                exchanges.append(Exchange("".join(each.text for each in typed), selection))
+                exchanges.append(ChatExchange("".join(each.text for each in typed), selection))
         elif isinstance(message, AssistantMessage):
             last.plan, last.latest, last.answered = _plan_of(message), [], True
             last.calls += message.tool_calls
@@ -83,9 +83,9 @@ def exchanges_of(messages: list[Message]) -> list[Exchange]:
     return exchanges
 
 
-def _plan_of(message: AssistantMessage) -> Plan | None:
+def _plan_of(message: AssistantMessage) -> ActionPlan | None:
     with contextlib.suppress(ValidationError):
-        return Plan.model_validate(getattr(message, "compactPlan", None))
+        return ActionPlan.model_validate(getattr(message, "compactPlan", None))
     return None
 
 

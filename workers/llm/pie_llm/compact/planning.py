@@ -9,12 +9,12 @@ from pie_contracts.host.status import Manifest
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Library
 from pie_llm.compact import prompt, tools, undo
-from pie_llm.compact.asking import Asker
-from pie_llm.compact.history import Exchange, Plan
+from pie_llm.compact.asking import ModelAsker
+from pie_llm.compact.history import ActionPlan, ChatExchange
 from pie_llm.compact.scene import actions
 from pie_llm.compact.scene.amounts import completed, leaves_a_clause_out
 from pie_llm.compact.scene.grounding import Grounding
-from pie_llm.compact.scene.level import CallTool, Item, Level
+from pie_llm.compact.scene.level import CallTool, LevelObject, LevelView
 from pie_llm.compact.scene.selectors import PRONOUNS
 from pie_llm.compact.scene.wording import Wording
 from pie_llm.compact.schema import MAX_ACTIONS, NOTHING, TEXT, form, list_of_actions
@@ -39,19 +39,19 @@ _GOES_ON = re.compile(r"(?i)\b(again|same (for|with|to|thing)|(bit|little|some|e
 
 class Planner:
     def __init__(
-        self, offered: list[Capability], earlier: list[Exchange], exchange: Exchange, call_tool: CallTool
+        self, offered: list[Capability], earlier: list[ChatExchange], exchange: ChatExchange, call_tool: CallTool
     ) -> None:
         self.offered = offered
         self.earlier = earlier
         self.exchange = exchange
-        self.level = Level(call_tool)
+        self.level = LevelView(call_tool)
         self._typed = plain(exchange.text)
         self._call_tool = call_tool
-        self._last = (earlier[-1].plan if earlier else None) or Plan()
+        self._last = (earlier[-1].plan if earlier else None) or ActionPlan()
 
-    async def plan(self, asker: Asker) -> Plan:
+    async def plan(self, asker: ModelAsker) -> ActionPlan:
         """One that cannot be carried out has its reason as `question`."""
-        plan = Plan(english=self._typed, subjects=self._subjects())
+        plan = ActionPlan(english=self._typed, subjects=self._subjects())
         try:
             if len(self._typed) > _MAX_REQUEST:
                 raise UnclearError(f"Ask for a few things at a time, in at most {_MAX_REQUEST:,} characters.")
@@ -68,18 +68,18 @@ class Planner:
             plan.ask(unclear)
         return plan
 
-    async def read(self, plan: Plan, texts: list[str]) -> None:
+    async def read(self, plan: ActionPlan, texts: list[str]) -> None:
         pinned = [key for keys in plan.targets.values() for key in keys]
         await self.level.read(texts, [*plan.subjects, *self.exchange.selection, *pinned, *self._last.candidates])
 
-    def grounding(self, plan: Plan) -> Grounding:
+    def grounding(self, plan: ActionPlan) -> Grounding:
         request = f"{plan.wording or plan.english}\n{self._typed}"
         return Grounding(self.level, request, plan.subjects, self.exchange.selection)
 
     def wording(self, text: str) -> Wording:
         return Wording(text, (item.name for item in self.level))
 
-    async def _choose_actions(self, asker: Asker, plan: Plan, prefabs: list[str]) -> None:
+    async def _choose_actions(self, asker: ModelAsker, plan: ActionPlan, prefabs: list[str]) -> None:
         last = self._last
         goes_on = (last.lacks_a_value and len(words_of(plan.english)) <= 5) or _GOES_ON.search(plan.english)
         plan.wording = f"{plan.english}. {last.wording}"[:_MAX_REQUEST] if goes_on else plan.english
@@ -91,7 +91,9 @@ class Planner:
         if len(likely) < len(own) and all("cannot" in action for action in plan.actions):
             await self._ask_for_actions(asker, plan, prefabs, own)
 
-    async def _ask_for_actions(self, asker: Asker, plan: Plan, prefabs: list[str], extra: list[Capability]) -> None:
+    async def _ask_for_actions(
+        self, asker: ModelAsker, plan: ActionPlan, prefabs: list[str], extra: list[Capability]
+    ) -> None:
         wording, said = self.wording(plan.wording), {*stems_of(plan.wording)}
         plan.listed["Tools"], plan.actions = [*map(tools.line, extra)], []
         scene = actions.Forms(wording, self._typed, self.level)
@@ -118,7 +120,7 @@ class Planner:
             if "nothing" not in action and action not in plan.actions:
                 plan.actions.append(action)
 
-    def _take_as_a_choice(self, plan: Plan) -> bool:
+    def _take_as_a_choice(self, plan: ActionPlan) -> bool:
         """Whether it answers "Which one?", so that the last request can go on."""
         last = self._last
         if not (last.doubted and (chosen := self.grounding(plan).chosen_among(plan.english, last.candidates))):
@@ -139,7 +141,7 @@ class Planner:
         words = [word for word in words_of(request) if not (word.isdigit() or is_plural(word))]
         said = {*map(stem, words)}
 
-        def names(items: Iterable[Item]) -> list[str]:
+        def names(items: Iterable[LevelObject]) -> list[str]:
             return prompt.folded([item.name[:_MAX_NAME] for item in items])[:_MAX_LISTED]
 
         known = {word for item in self.level for word in words_of(item.name)}
@@ -164,7 +166,7 @@ class Planner:
                 found += [tool for tool in manifest.capabilities if tool.for_models]
         return found
 
-    async def _check(self, plan: Plan) -> None:
+    async def _check(self, plan: ActionPlan) -> None:
         """Find the objects before anything changes, so that a request with a doubtful part changes nothing."""
         await self.read(plan, [each for action in plan.actions for each in phrases_of(action)])
         grounding, settled = self.grounding(plan), True
@@ -185,7 +187,7 @@ class Planner:
             settled &= verb not in _CHANGING_NAMES
         self._widen(plan, grounding)
 
-    def _widen(self, plan: Plan, grounding: Grounding) -> None:
+    def _widen(self, plan: ActionPlan, grounding: Grounding) -> None:
         """Asked about "the walls", the model may name them one by one, and stop short."""
         for action in [*plan.actions]:
             verb, phrase = next(iter(action.items()))
@@ -198,7 +200,7 @@ class Planner:
                     plan.targets[phrase] = [item.id for item in group]
                     plan.actions = [each for each in plan.actions if each is action or each not in same_verb]
 
-    def _keep_to_the_request(self, verb: str, action: JsonObject, plan: Plan) -> None:
+    def _keep_to_the_request(self, verb: str, action: JsonObject, plan: ActionPlan) -> None:
         """A name, a tag or a text is the user's to give."""
         for key in (key for key in _USERS_WORDS.get(verb, ()) if key in action):
             if typed := re.search(re.escape(action[key]), self._typed, re.IGNORECASE):

@@ -5,7 +5,7 @@ import re
 
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, UserMessage
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact.history import Exchange, Plan
+from pie_llm.compact.history import ActionPlan, ChatExchange
 
 INSTRUCTIONS = (
     "Turn each request about a 3D level into JSON actions, one for each thing that is asked. Call objects what the "
@@ -67,7 +67,7 @@ _DROPPED_AT_ONCE = 6
 _MAX_EARLIER_CHARACTERS = 300
 
 
-def question(earlier: list[Exchange], now: Plan) -> Complete:
+def question(earlier: list[ChatExchange], now: ActionPlan) -> Complete:
     """Old exchanges go several at a time, since dropping one makes the model read all the later ones again."""
     plans = [each.plan for each in earlier if each.plan]
     start = max(len(plans) - _KEPT_EXCHANGES, 0) // _DROPPED_AT_ONCE * _DROPPED_AT_ONCE

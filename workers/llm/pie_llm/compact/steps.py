@@ -3,17 +3,17 @@
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.model import JsonObject
 from pie_llm.compact.dialogue import add_call, outcome
-from pie_llm.compact.history import Plan, objects_in
+from pie_llm.compact.history import ActionPlan, objects_in
 from pie_llm.compact.planning import EDIT, Planner, phrases_of
 from pie_llm.compact.scene import actions, questions
 from pie_llm.compact.scene.amounts import interpreted
-from pie_llm.compact.scene.edits import Editor
-from pie_llm.compact.scene.level import Item
+from pie_llm.compact.scene.edits import EditBuilder
+from pie_llm.compact.scene.level import LevelObject
 from pie_llm.compact.scene.wording import Wording
 from pie_llm.compact.unclear import UnclearError
 from pie_llm.compact.undo import UNDO, calls_to_undo
 from pie_llm.compact.words import stems_of
-from pie_llm.reply import Reply
+from pie_llm.reply.builder import ReplyBuilder
 
 Calls = list[tuple[str, JsonObject]]
 
@@ -24,13 +24,13 @@ _ABILITIES = (
 )
 
 
-class Steps:
-    def __init__(self, planner: Planner, plan: Plan) -> None:
+class PlanRunner:
+    def __init__(self, planner: Planner, plan: ActionPlan) -> None:
         self._planner = planner
         self._level = planner.level
         self._plan = plan
 
-    async def next_reply(self, reply: Reply) -> AssistantMessage:
+    async def next_reply(self, reply: ReplyBuilder) -> AssistantMessage:
         plan, calls = self._plan, Calls()
         going_on = self._take_results()
         while going_on and not (calls or plan.question) and plan.done < len(plan.actions):
@@ -79,7 +79,7 @@ class Steps:
         if verb in actions.QUESTIONS:
             plan.report.append(self._answer(verb, action))
             return []
-        edits = Editor(self._level, self._meant).edits(interpreted(action, self._wording()))
+        edits = EditBuilder(self._level, self._meant).edits(interpreted(action, self._wording()))
         if verb != "create":
             plan.subjects = [item.id for item in self._meant(value)][:_MAX_SUBJECTS]
         return [(EDIT, edits[0] if len(edits) == 1 else {"edits": edits})]
@@ -90,7 +90,7 @@ class Steps:
         clauses = Wording(plan.wording).clauses
         return self._planner.wording(clauses[plan.done - 1] if len(clauses) == len(plan.actions) else plan.wording)
 
-    def _meant(self, phrase: str) -> list[Item]:
+    def _meant(self, phrase: str) -> list[LevelObject]:
         """In "copy the crate and paint it", the model may write Crate twice. The second is then the copy."""
         plan, said = self._plan, stems_of(self._plan.english)
         words = [each for each in stems_of(phrase) if not each.isdigit()]

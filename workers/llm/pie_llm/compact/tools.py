@@ -5,7 +5,7 @@ import re
 from pie_contracts import Capability
 from pie_contracts.model import JsonObject
 from pie_host_project.settings import CHAT_WORKER, DEFAULT_WORKERS
-from pie_llm.apis.schemas import offered
+from pie_llm.apis.schemas import simplified_schema
 from pie_llm.compact.schema import form
 from pie_llm.compact.words import stems_of, words_of
 
@@ -75,7 +75,7 @@ def _description(tool: Capability) -> str:
 
 def _arguments(tool: Capability) -> JsonObject:
     """Of a built-in tool, only the required ones and a path: a small model fills in whatever it is shown."""
-    schema = offered(tool.input_schema)
+    schema = simplified_schema(tool.input_schema)
     if tool.name in SIMPLE_BUILT_INS:
         kept = {*schema.get("required", ()), "path"}
         schema["properties"] = {name: each for name, each in schema["properties"].items() if name in kept}

@@ -7,9 +7,9 @@ word that it does not know, so it is not shown them.
 import re
 
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact.asking import Asker
+from pie_llm.compact.asking import ModelAsker
 from pie_llm.compact.prompt import as_messages, from_user
-from pie_llm.compact.scene.level import Level
+from pie_llm.compact.scene.level import LevelView
 from pie_llm.compact.scene.selectors import can_describe
 from pie_llm.compact.words import is_plural, plain, stem
 
@@ -40,13 +40,13 @@ _TRANSLATIONS_MIX_UP = (
 )
 
 
-async def translated(request: str, asker: Asker) -> str:
+async def translated(request: str, asker: ModelAsker) -> str:
     """If the model only guesses, the request stays as it is, and so bears out little."""
     question = Complete(system=_INSTRUCTIONS, messages=[*_EXAMPLES, from_user(request)])
     return plain(await asker.line(question, len(_EXAMPLES))) or request
 
 
-def in_the_levels_words(request: str, level: Level, *, was_translated: bool) -> str:
+def in_the_levels_words(request: str, level: LevelView, *, was_translated: bool) -> str:
     """With "the crate" for "the box", if the level has a crate and no box.
 
     A translation also adds words, as in "the treasure chest". One that describes nothing in the level is left out.

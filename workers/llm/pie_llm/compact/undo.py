@@ -1,7 +1,7 @@
 """Which calls "undo that" and "redo it" take back."""
 
 from pie_contracts.agent.messages import ToolResultMessage
-from pie_llm.compact.history import Exchange
+from pie_llm.compact.history import ChatExchange
 from pie_llm.compact.unclear import UnclearError
 
 UNDO = "call_undo"
@@ -12,7 +12,7 @@ WORDS = {
 """An undo has no target to bear it out, so the request must speak of going back."""
 
 
-def calls_to_undo(exchanges: list[Exchange], changing: set[str], requests: int, *, redo: bool) -> list[str]:
+def calls_to_undo(exchanges: list[ChatExchange], changing: set[str], requests: int, *, redo: bool) -> list[str]:
     """The ids of all the calls of the latest requests that still stand, the newest first. A redo undoes an undo.
 
     `changing` names the tools that change something.

@@ -10,7 +10,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.agent.messages import text_of
 from pie_contracts.workers.llm import Complete
-from pie_llm.local.shelf import LocalModel
+from pie_llm.local.models import LocalModel
 
 log = logging.getLogger(__name__)
 

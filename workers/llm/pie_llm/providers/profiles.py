@@ -15,7 +15,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, Preset, ThinkingLevel
 from pie_host_models.servers import Address, Defaults, Document, HeaderText, Server, key_from, read_entry
 from pie_llm.abilities.compat import Compat, CompatEntry
-from pie_llm.abilities.facts import Facts, layered
+from pie_llm.abilities.facts import ModelFacts, layered
 from pie_llm.abilities.families import implied
 from pie_llm.abilities.known import key_of
 from pie_llm.endpoint import APIS, COMPLETIONS, LEVELS, OLLAMA, RESPONSES, Endpoint, TransportName
@@ -28,7 +28,7 @@ _SMALL_PARAMETERS = 4_000_000_000
 _SMALL_WINDOW = 16_000
 _MAX_TOKENS = 2**53  # Some servers give a huge number for no limit, and the bus could not carry it.
 
-Learned = Callable[[str], Facts]
+Learned = Callable[[str], ModelFacts]
 """What has been learned of a model, by its `key_of`."""
 
 
@@ -141,7 +141,7 @@ def _api(profile: _Profile, model: _Settings, where: str) -> str:
     return api
 
 
-def _thinking_levels(model: Facts) -> list[ThinkingLevel]:
+def _thinking_levels(model: ModelFacts) -> list[ThinkingLevel]:
     """A null in the map takes a level away, and the highest two exist only if the map names them."""
     names = {"xhigh": None, "max": None} | {str(level): name for level, name in model.thinking_level_map.items()}
     return [level for level in LEVELS if model.reasoning and names.get(level, level)] or ["off"]
@@ -155,11 +155,11 @@ def _server(profile: _Profile, model: _Settings, api: str, where: str) -> Server
     return Server((profile.endpoints or {}).get(api, profile.base_url), key, headers)
 
 
-def _written(profile: _Profile, model: _ModelEntry, preset: Preset) -> Facts:
+def _written(profile: _Profile, model: _ModelEntry, preset: Preset) -> ModelFacts:
     flags, copied = _given(model.compat or profile.compat or CompatEntry()), _flags_of(preset)
     if all(name in flags and flags[name] == value for name, value in copied.items()):  # 0.1 saved the preset's.
         flags = {name: value for name, value in flags.items() if name not in copied}
-    return Facts(
+    return ModelFacts(
         name=model.name or None,
         pictures="image" in model.input if model.input else None,
         reasoning=model.reasoning,
@@ -179,7 +179,7 @@ def _flags_of(preset: Preset) -> JsonObject:
     return _given(CompatEntry.model_validate(preset.compat or {}))
 
 
-def _is_small(facts: Facts, window: int) -> bool:
+def _is_small(facts: ModelFacts, window: int) -> bool:
     few_parameters = 0 < (facts.parameters or 0) < _SMALL_PARAMETERS
     return few_parameters or window < _SMALL_WINDOW or facts.calls_tools is False
 
@@ -189,7 +189,7 @@ def _endpoint(name: str, profile: _Profile, entry: object, where: str, learned: 
     api = _api(profile, model, where)
     server = _server(profile, model, api, where)
     facts = layered(
-        Facts(compat=_flags_of(preset) | {"think_tags": "unknown"}),
+        ModelFacts(compat=_flags_of(preset) | {"think_tags": "unknown"}),
         implied(preset.name, api, model.id),
         learned(key_of(server.public_url, model.id)),
         _written(profile, model, preset),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pie_contracts.model import JsonObject
 from pie_llm.compact.scene import colors, fields, placement, questions
-from pie_llm.compact.scene.level import SIZES, Level
+from pie_llm.compact.scene.level import SIZES, LevelView
 from pie_llm.compact.scene.wording import ATTRIBUTES, Wording
 from pie_llm.compact.schema import NUMBER, SWITCH, TEXT, form, one_of
 
@@ -25,7 +25,7 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 class Forms:
     """A key is offered only if the request has a value for it. `typed` is the request before any translation."""
 
-    def __init__(self, wording: Wording, typed: str, level: Level) -> None:
+    def __init__(self, wording: Wording, typed: str, level: LevelView) -> None:
         self._wording = wording
         self._typed = typed
         self._fields = {name: each for name, each in fields.schemas(level).items() if wording.names_field(name)}

@@ -7,7 +7,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import NO_PARENT, Bounds
 from pie_contracts.world.transforms import decompose, tidy
 from pie_llm.compact.scene import colors, fields, placement
-from pie_llm.compact.scene.level import ORIGIN, SIZES, Item, Level
+from pie_llm.compact.scene.level import ORIGIN, SIZES, LevelObject, LevelView
 from pie_llm.compact.scene.placement import Find, destination, in_axes, local_position, one
 from pie_llm.compact.unclear import UnclearError
 
@@ -25,8 +25,8 @@ MAX_COUNT = 200
 _PAINT = {"light": "light", "text": "text"}
 
 
-class Editor:
-    def __init__(self, level: Level, find: Find) -> None:
+class EditBuilder:
+    def __init__(self, level: LevelView, find: Find) -> None:
         self._level = level
         self._find = find
 
@@ -45,7 +45,7 @@ class Editor:
         if verb in ("swap", "move", "rename"):
             changes = getattr(self, f"_{verb}")(items, action)
         else:
-            change: Callable[[Item, JsonObject], JsonObject] = getattr(self, f"_{verb}")
+            change: Callable[[LevelObject, JsonObject], JsonObject] = getattr(self, f"_{verb}")
             changes = {item.id: change(item, action) for item in items}
         return [{"action": "update", "target": key, **change} for key, change in changes.items()]
 
@@ -64,7 +64,7 @@ class Editor:
             edit["components"] = {name: dict(values) for name, values in components.items()}
         extent = tidy([each * factor for each, factor in zip(SIZES.get(kind, ORIGIN), scale, strict=True)])
         low, high = (tidy([each * half for each in extent]) for half in (-0.5, 0.5))
-        new = Item(id="", name=kind, path=kind, world_position=ORIGIN, components=edit.get("components"))
+        new = LevelObject(id="", name=kind, path=kind, world_position=ORIGIN, components=edit.get("components"))
         if kind in SIZES:
             new.bounds, new.components = Bounds(min=low, max=high, center=ORIGIN, size=extent), {"mesh": {}}
         if scale != [1, 1, 1]:
@@ -79,15 +79,15 @@ class Editor:
             edit = _merged(edit, self._set(new, settings))
         return self._placed(_merged(edit, self._looks(new, action)), new, action)
 
-    def _duplicate(self, item: Item, action: JsonObject) -> list[JsonObject]:
+    def _duplicate(self, item: LevelObject, action: JsonObject) -> list[JsonObject]:
         copy = item.model_copy(update={"id": ""})  # It may go on top of its original.
         return self._placed({"action": "duplicate", "target": item.id} | self._looks(item, action), copy, action)
 
-    def _looks(self, item: Item, action: JsonObject) -> JsonObject:
+    def _looks(self, item: LevelObject, action: JsonObject) -> JsonObject:
         named = {"name": action["name"]} if "name" in action else {}
         return named | (self._color(item, {"to": action["color"]}) if "color" in action else {})
 
-    def _placed(self, edit: JsonObject, item: Item, action: JsonObject) -> list[JsonObject]:
+    def _placed(self, edit: JsonObject, item: LevelObject, action: JsonObject) -> list[JsonObject]:
         """Several stand in a row, a stack or a circle."""
         if not 1 <= (count := action.get("count", 1)) <= MAX_COUNT:
             raise UnclearError(f"I can make from 1 to {MAX_COUNT} at a time.")
@@ -112,25 +112,25 @@ class Editor:
             edits.append(edit | numbered | {"position": local_position(place, item.parent, self._level)})
         return edits
 
-    def _move(self, items: list[Item], action: JsonObject) -> dict[str, JsonObject]:
+    def _move(self, items: list[LevelObject], action: JsonObject) -> dict[str, JsonObject]:
         if not any(key in action for key in placement.KEYS if key != "by") and not isinstance(action.get("by"), list):
             raise UnclearError(f'Where should "{items[0].name}" go?')
         return {item.id: self._put(item, destination(item, action, self._find, self._level)) for item in items}
 
-    def _put(self, item: Item, place: tuple[float, float, float]) -> JsonObject:
+    def _put(self, item: LevelObject, place: tuple[float, float, float]) -> JsonObject:
         return {"position": local_position(place, item.parent, self._level)}
 
-    def _swap(self, items: list[Item], action: JsonObject) -> dict[str, JsonObject]:
+    def _swap(self, items: list[LevelObject], action: JsonObject) -> dict[str, JsonObject]:
         pair = self._level.with_ids(item.id for item in [*items, *self._find(action["with"])])
         if len(pair) != 2:
             raise UnclearError("Which two objects should change places?")
         return {item.id: self._put(item, other.world_position) for item, other in (pair, pair[::-1])}
 
-    def _rename(self, items: list[Item], action: JsonObject) -> dict[str, JsonObject]:
+    def _rename(self, items: list[LevelObject], action: JsonObject) -> dict[str, JsonObject]:
         names = [action["to"]] if len(items) == 1 else [f"{action['to']} {n + 1}" for n in range(len(items))]
         return {item.id: {"name": name} for item, name in zip(items, names, strict=True)}
 
-    def _rotate(self, item: Item, action: JsonObject) -> JsonObject:
+    def _rotate(self, item: LevelObject, action: JsonObject) -> JsonObject:
         angles, axis = list(item.rotation or ORIGIN), DIMENSIONS[action.get("axis", "y")]
         if "face" in action:
             there = local_position(one(self._find(action["face"]), but=item).world_position, item.parent, self._level)
@@ -147,7 +147,7 @@ class Editor:
             raise UnclearError(f'By how many degrees should "{item.name}" turn?')
         return {"rotation": tidy(angles)}
 
-    def _scale(self, item: Item, action: JsonObject) -> JsonObject:
+    def _scale(self, item: LevelObject, action: JsonObject) -> JsonObject:
         along = action.get("along")
         if along not in (None, *DIMENSIONS, "length") or (item.kind == "light" and "to" not in action):
             field = along or "intensity"
@@ -167,12 +167,12 @@ class Editor:
             raise UnclearError(f'That would leave nothing of "{item.name}". How large should it be?')
         return {"scale": tidy(scale)}
 
-    def _own_axis(self, item: Item, world_axis: int) -> int:
+    def _own_axis(self, item: LevelObject, world_axis: int) -> int:
         """The one that points most nearly that way."""
         shares = [abs(axis[world_axis]) / (math.hypot(*axis) or 1) for axis in self._level.axes(item.id)]
         return shares.index(max(shares))
 
-    def _color(self, item: Item, action: JsonObject) -> JsonObject:
+    def _color(self, item: LevelObject, action: JsonObject) -> JsonObject:
         color = action.get("to")
         if "like" in action:
             color = one(self._find(action["like"]), but=item).color
@@ -182,19 +182,19 @@ class Editor:
             raise UnclearError(f'Which colour should "{item.name}" be?')
         return {"components": {_PAINT[item.kind]: {"color": color}}} if item.kind in _PAINT else {"color": color}
 
-    def _hide(self, item: Item, action: JsonObject) -> JsonObject:
+    def _hide(self, item: LevelObject, action: JsonObject) -> JsonObject:
         return {"active": False}
 
-    def _show(self, item: Item, action: JsonObject) -> JsonObject:
+    def _show(self, item: LevelObject, action: JsonObject) -> JsonObject:
         return {"active": True}
 
-    def _attach(self, item: Item, action: JsonObject) -> JsonObject:
+    def _attach(self, item: LevelObject, action: JsonObject) -> JsonObject:
         return self._under(item, one(self._find(action["to"]), but=item).id)
 
-    def _detach(self, item: Item, action: JsonObject) -> JsonObject:
+    def _detach(self, item: LevelObject, action: JsonObject) -> JsonObject:
         return self._under(item, None)
 
-    def _under(self, item: Item, parent: str | None) -> JsonObject:
+    def _under(self, item: LevelObject, parent: str | None) -> JsonObject:
         """It keeps its place, turn and size in the world."""
         outer = self._level.axes(parent)
         columns = [*(in_axes(outer, axis) for axis in self._level.axes(item.id)), ORIGIN]
@@ -203,17 +203,17 @@ class Editor:
         turned = {"rotation": rotation, "scale": tidy(scale)} if outer != self._level.axes(item.parent) else {}
         return {"parent": parent or NO_PARENT, "position": position} | turned
 
-    def _tag(self, item: Item, action: JsonObject) -> JsonObject:
+    def _tag(self, item: LevelObject, action: JsonObject) -> JsonObject:
         used = (tag for each in self._level for tag in each.tags or () if tag.casefold() == action["as"].casefold())
         return {"tags": [*(item.tags or ()), next(used, action["as"])]}
 
-    def _untag(self, item: Item, action: JsonObject) -> JsonObject:
+    def _untag(self, item: LevelObject, action: JsonObject) -> JsonObject:
         kept = [tag for tag in item.tags or () if tag.casefold() != action.get("as", tag).casefold()]
         if kept == item.tags:
             raise UnclearError(f'"{item.name}" has no such tag.')
         return {"tags": kept}
 
-    def _set(self, item: Item, action: JsonObject) -> JsonObject:
+    def _set(self, item: LevelObject, action: JsonObject) -> JsonObject:
         edit: JsonObject = {}
         for key, value in action.items():
             if key in ("layer", "shape"):
@@ -228,7 +228,7 @@ class Editor:
         return edit
 
 
-def _factor(action: JsonObject, present: float, item: Item) -> float:
+def _factor(action: JsonObject, present: float, item: LevelObject) -> float:
     if "times" in action:
         return float(action["times"])
     if not present or not action.keys() & {"meters", "add"}:

@@ -4,7 +4,7 @@ from functools import cache
 
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import SETTABLE
-from pie_llm.compact.scene.level import Item, Level
+from pie_llm.compact.scene.level import LevelObject, LevelView
 
 _NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape")
 """Not for a person to set, or the words of other actions."""
@@ -25,7 +25,7 @@ def _declared() -> dict[str, dict[str, JsonObject]]:
     return fields
 
 
-def schemas(level: Level) -> dict[str, JsonObject]:
+def schemas(level: LevelView) -> dict[str, JsonObject]:
     """With the keys of the level's own `data`."""
     found: dict[str, JsonObject] = {}
     for name, owners in _declared().items():
@@ -38,7 +38,7 @@ def schemas(level: Level) -> dict[str, JsonObject]:
     return found
 
 
-def holder(item: Item, field: str) -> str:
+def holder(item: LevelObject, field: str) -> str:
     """The component in which this object has the field, or would get it."""
     owners = _declared().get(field)
     if not owners or field in (item.component("data") or {}):
@@ -46,7 +46,7 @@ def holder(item: Item, field: str) -> str:
     return next((name for name in owners if item.component(name) is not None), next(iter(owners)))
 
 
-def value_of(item: Item, field: str) -> object:
+def value_of(item: LevelObject, field: str) -> object:
     """None if it has no such component."""
     if (values := item.component(component := holder(item, field))) is None:
         return None

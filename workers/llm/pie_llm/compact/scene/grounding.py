@@ -8,8 +8,8 @@ import re
 
 from pie_contracts.wording import listing
 from pie_llm.compact.scene import colors
-from pie_llm.compact.scene.level import Item, Level
-from pie_llm.compact.scene.selectors import EVERY, FILLERS, PRONOUNS, Selector, origin_if
+from pie_llm.compact.scene.level import LevelObject, LevelView
+from pie_llm.compact.scene.selectors import EVERY, FILLERS, PRONOUNS, ObjectSelector, origin_if
 from pie_llm.compact.unclear import UnclearError
 from pie_llm.compact.words import NUMBER_WORDS, is_plural, is_typo_of, stem, stems_of, words_of
 
@@ -23,16 +23,16 @@ _MAX_CANDIDATES = 8
 
 
 class Grounding:
-    def __init__(self, level: Level, request: str, subjects: list[str], selection: list[str]) -> None:
+    def __init__(self, level: LevelView, request: str, subjects: list[str], selection: list[str]) -> None:
         """`request` has its translation after it. `subjects` are what "it" means, and `selection` what "this" does."""
         self._level = level
         self._request = request.casefold()
         self._words = words_of(request)
         self._stems = {*map(stem, self._words), *(NUMBER_WORDS[word] for word in self._words if word in NUMBER_WORDS)}
         self._subjects, self._selection = level.with_ids(subjects), level.with_ids(selection)
-        self._selector = Selector(level, self._referents)
+        self._selector = ObjectSelector(level, self._referents)
 
-    def described(self, phrase: str) -> list[Item]:
+    def described(self, phrase: str) -> list[LevelObject]:
         """For a question, which harms nothing and is answered by name."""
         found = self._selector.select(phrase).items
         place = re.fullmatch(r".* (?:on|in|near|under|above) (.+)", phrase)
@@ -41,7 +41,7 @@ class Grounding:
         clause = re.fullmatch(r"(.*?\w+s) (?:that |which )?\w+ (?:has|have|must|needs?|can|are|exist).*", phrase)
         return found or (self._selector.select(clause[1]).items if clause else [])
 
-    def meant(self, phrase: str) -> list[Item]:
+    def meant(self, phrase: str) -> list[LevelObject]:
         found = self._selector.select(phrase)
         if not (items := found.items):
             if origin := origin_if(phrase):
@@ -71,7 +71,7 @@ class Grounding:
             return self._one_of(alike, phrase)
         raise UnclearError(f"Do you mean {_names(items, 'and')}?", phrase, [item.id for item in items])
 
-    def chosen_among(self, answer: str, candidates: list[str]) -> list[Item]:
+    def chosen_among(self, answer: str, candidates: list[str]) -> list[LevelObject]:
         """The objects that an answer to "Which one?" or "Do you mean...?" picks, if it is one."""
         items = self._level.with_ids(candidates)
         if re.fullmatch(
@@ -79,10 +79,10 @@ class Grounding:
         ):
             return items if len(items) == 1 else []
         phrase = re.sub(r"(?i)\b(i meant?|no|sorry|please|of them)\b|[!?.,]", "", answer)
-        found = Selector(self._level.narrowed_to(items), lambda _: []).select(phrase)
+        found = ObjectSelector(self._level.narrowed_to(items), lambda _: []).select(phrase)
         return found.items if phrase.strip() and (found.several or len(found.items) == 1) else []
 
-    def _singled_out(self, alike: list[Item]) -> list[Item]:
+    def _singled_out(self, alike: list[LevelObject]) -> list[LevelObject]:
         """The one that the request describes, as "the left pillar" does, where the model guessed at a name."""
         nouns = set.intersection(*(item.stems for item in alike))
         for start in (at for at, word in enumerate(self._words) if word == "the"):
@@ -95,7 +95,7 @@ class Grounding:
                     return found
         return []
 
-    def group_of(self, items: list[Item]) -> list[Item]:
+    def group_of(self, items: list[LevelObject]) -> list[LevelObject]:
         """All that the request's plural means, as "the walls" does, if these are some of them."""
         for match in re.finditer(
             r"\b(?:all the|all|the|every|each|both) ((?:\w+ )??\w+s\b|(?<=every )\w+)(?! ?\d)", self._request
@@ -108,12 +108,12 @@ class Grounding:
                 return group
         return []
 
-    def _like(self, items: list[Item]) -> list[Item]:
+    def _like(self, items: list[LevelObject]) -> list[LevelObject]:
         """The objects that fit each word of the request that fits these."""
         said = {each for item in items for each in item.stems if self._says(each)}
         return [item for item in self._level if said <= item.stems] if said else []
 
-    def _is_another_color(self, items: list[Item]) -> bool:
+    def _is_another_color(self, items: list[LevelObject]) -> bool:
         """As for "the blue crate", where the only crate is brown."""
         pairs = zip(self._words, self._words[1:], self._words[2:], strict=False)
         colored = [(stem(color), stem(noun)) for the, color, noun in pairs if the == "the" and color in colors.NAMES]
@@ -127,7 +127,7 @@ class Grounding:
         hint = " Which object do you mean?" if everything else " The level is empty."
         return UnclearError(f'I cannot find "{phrase}": there is no such object.{hint}', phrase, everything)
 
-    def _referents(self, pronoun: str) -> list[Item]:
+    def _referents(self, pronoun: str) -> list[LevelObject]:
         pointing = pronoun in _POINTING or _POINTING & {*self._words}
         return (self._selection or self._subjects) if pointing else (self._subjects or self._selection)
 
@@ -136,19 +136,19 @@ class Grounding:
             return True
         return any(is_typo_of(typed, word) for typed in self._words)
 
-    def _asks_for_several(self, items: list[Item]) -> bool:
+    def _asks_for_several(self, items: list[LevelObject]) -> bool:
         shared = set.intersection(*(item.stems for item in items)) | {*stems_of("objects things ones items")}
         plural = any(is_plural(word) and stem(word) in shared for word in self._words)
         each_named = all(item.name.casefold() in self._request for item in items)
         return plural or bool(_MANY & {*self._words}) or (each_named and len({item.name for item in items}) > 1)
 
-    def _one_of(self, items: list[Item], phrase: str) -> list[Item]:
+    def _one_of(self, items: list[LevelObject], phrase: str) -> list[LevelObject]:
         if described := self._singled_out(items):
             return described
         raise UnclearError(f"Which one do you mean: {_names(items, 'or')}?", phrase, [item.id for item in items])
 
 
-def _names(items: list[Item], last: str) -> str:
+def _names(items: list[LevelObject], last: str) -> str:
     """With paths or places, where names are the same."""
     labels = [item.name for item in items]
     if len({*labels}) < len(items):

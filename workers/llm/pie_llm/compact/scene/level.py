@@ -36,7 +36,7 @@ _KIND_WORDS = {
 }
 
 
-class Item(Match):
+class LevelObject(Match):
     """One object."""
 
     def component(self, name: str) -> JsonObject | None:
@@ -78,22 +78,22 @@ class Item(Match):
         return {*self.name_stems, *self.tag_stems, *stems_of(" ".join(words))}
 
 
-class Level:
+class LevelView:
     def __init__(self, call_tool: CallTool) -> None:
         self._call_tool = call_tool
         self.searched: dict[str, int] = {}
         """For a large level: how many objects have each word's stem in their name or as a tag."""
-        self.items: dict[str, Item] = {}
+        self.items: dict[str, LevelObject] = {}
         self.total = 0
 
     @property
     def whole(self) -> bool:
         return len(self.items) >= self.total
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[LevelObject]:
         return iter(self.items.values())
 
-    def with_ids(self, ids: Iterable[str]) -> list[Item]:
+    def with_ids(self, ids: Iterable[str]) -> list[LevelObject]:
         return [self.items[each] for each in dict.fromkeys(ids) if each in self.items]
 
     async def read(self, texts: list[str], ids: list[str]) -> None:
@@ -113,37 +113,37 @@ class Level:
             tried |= wanted
             for target in wanted:
                 with contextlib.suppress(PieError):  # It has been deleted.
-                    item = Item.model_validate(await self._call_tool("scene_object_inspect", {"target": target}))
+                    item = LevelObject.model_validate(await self._call_tool("scene_object_inspect", {"target": target}))
                     self.items[item.id] = item
 
     async def _query(self, filters: JsonObject) -> int:
         """Returns how many match. If that is too many, only the first page is read."""
         arguments = filters | {"include": _INCLUDE, "limit": _PAGE}
         while True:
-            page = _Items.model_validate(await self._call_tool("scene_query", arguments))
+            page = _ObjectPage.model_validate(await self._call_tool("scene_query", arguments))
             self.items |= {item.id: item for item in page.results}
             if not page.cursor or page.total > MAX_OBJECTS:
                 return page.total
             arguments["cursor"] = page.cursor
 
-    def narrowed_to(self, items: list[Item]) -> "Level":
-        part = Level(self._call_tool)
+    def narrowed_to(self, items: list[LevelObject]) -> "LevelView":
+        part = LevelView(self._call_tool)
         part.items = {item.id: item for item in items}
         return part
 
-    def ancestors(self, item: Item) -> Iterator[Item]:
+    def ancestors(self, item: LevelObject) -> Iterator[LevelObject]:
         while parent := self.items.get(item.parent or ""):
             yield (item := parent)
 
-    def children(self, item: Item) -> list[Item]:
+    def children(self, item: LevelObject) -> list[LevelObject]:
         return [each for each in self if each.parent == item.id]
 
-    def outermost(self, items: list[Item]) -> list[Item]:
+    def outermost(self, items: list[LevelObject]) -> list[LevelObject]:
         """Without those that are under another of them, and so go with it."""
         ids = {item.id for item in items}
         return [item for item in items if not any(each.id in ids for each in self.ancestors(item))]
 
-    def top_of(self, item: Item) -> float:
+    def top_of(self, item: LevelObject) -> float:
         """Its bounds include its children. A cup on a table is no part of its top, but a tree's crown is."""
         if item.kind not in SIZES or not (children := self.children(item)):
             return item.box.max[1]
@@ -161,5 +161,5 @@ class Level:
         return x, y, z
 
 
-class _Items(Page):
-    results: list[Item]  # type: ignore[assignment]
+class _ObjectPage(Page):
+    results: list[LevelObject]  # type: ignore[assignment]

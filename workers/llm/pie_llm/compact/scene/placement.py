@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pie_contracts import Vector3
 from pie_contracts.model import JsonObject
 from pie_contracts.world.transforms import Basis, cross, dot, tidy
-from pie_llm.compact.scene.level import Item, Level
+from pie_llm.compact.scene.level import LevelObject, LevelView
 from pie_llm.compact.unclear import UnclearError
 
 STEPS = {
@@ -38,10 +38,10 @@ RELATIONS = ("on", "beside", *_SIDES, "of", "toward", "away_from", "between")
 KEYS = ("at", "to", "x", "y", "z", *STEPS, *RELATIONS, "by")
 _GAP_METRES = 0.5
 
-Find = Callable[[str], list[Item]]
+Find = Callable[[str], list[LevelObject]]
 
 
-def destination(item: Item, action: JsonObject, find: Find, level: Level) -> Vector3:
+def destination(item: LevelObject, action: JsonObject, find: Find, level: LevelView) -> Vector3:
     """Of the object's origin, in the world."""
     place = list(item.world_position)
     steps = [(axis, sign * action[key]) for key, (axis, sign) in STEPS.items() if action.get(key)]
@@ -68,13 +68,13 @@ def destination(item: Item, action: JsonObject, find: Find, level: Level) -> Vec
     return tidy(place)
 
 
-def one(items: list[Item], but: Item) -> Item:
+def one(items: list[LevelObject], but: LevelObject) -> LevelObject:
     if len(others := [each for each in items if each.id != but.id]) != 1:
         raise UnclearError(f'Which one object should "{but.name}" go by?')
     return others[0]
 
 
-def _related(item: Item, anchor: Item, relation: str, by: float | None, level: Level) -> list[float]:
+def _related(item: LevelObject, anchor: LevelObject, relation: str, by: float | None, level: LevelView) -> list[float]:
     if relation == "on":
         return _on_top(item, anchor, level)
     if relation in ("toward", "away_from"):
@@ -94,7 +94,7 @@ def _related(item: Item, anchor: Item, relation: str, by: float | None, level: L
     return list(anchor.world_position)
 
 
-def _on_top(item: Item, anchor: Item, level: Level) -> list[float]:
+def _on_top(item: LevelObject, anchor: LevelObject, level: LevelView) -> list[float]:
     """On something much larger that it is over already, such as the floor, it goes straight up or down."""
     box, under = item.box, anchor.box
     stays = all(
@@ -106,7 +106,7 @@ def _on_top(item: Item, anchor: Item, level: Level) -> list[float]:
     return place
 
 
-def _at_side(item: Item, anchor: Item, axis: int, sign: float, distance: float | None) -> list[float]:
+def _at_side(item: LevelObject, anchor: LevelObject, axis: int, sign: float, distance: float | None) -> list[float]:
     """A distance is between their middles, unless they would then overlap."""
     place = _centred(item, anchor)
     touching = (item.box.size[axis] + anchor.box.size[axis]) / 2
@@ -116,11 +116,11 @@ def _at_side(item: Item, anchor: Item, axis: int, sign: float, distance: float |
     return place
 
 
-def _centred(item: Item, anchor: Item) -> list[float]:
+def _centred(item: LevelObject, anchor: LevelObject) -> list[float]:
     return [item.world_position[axis] + anchor.box.center[axis] - item.box.center[axis] for axis in range(3)]
 
 
-def _is_free(item: Item, place: list[float], level: Level) -> bool:
+def _is_free(item: LevelObject, place: list[float], level: LevelView) -> bool:
     shift = [there - here for here, there in zip(item.world_position, place, strict=True)]
     box, others = item.box, (each.box for each in level if each.component("mesh") is not None and each.id != item.id)
     return not any(
@@ -132,7 +132,7 @@ def _is_free(item: Item, place: list[float], level: Level) -> bool:
     )
 
 
-def local_position(place: Sequence[float], parent: str | None, level: Level) -> Vector3:
+def local_position(place: Sequence[float], parent: str | None, level: LevelView) -> Vector3:
     """A place in the world, as the position of an object under this parent."""
     if not (holder := level.items.get(parent or "")):
         return tidy(place)

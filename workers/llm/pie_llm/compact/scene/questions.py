@@ -5,7 +5,7 @@ import math
 from pie_contracts import Vector3
 from pie_contracts.wording import listing
 from pie_llm.compact.scene import colors, fields
-from pie_llm.compact.scene.level import ORIGIN, Item, Level
+from pie_llm.compact.scene.level import ORIGIN, LevelObject, LevelView
 from pie_llm.compact.scene.selectors import extreme
 
 _MAX_DESCRIBED = 10
@@ -14,21 +14,21 @@ _DIMENSIONS = {"width": (0, "wide"), "height": (1, "tall"), "depth": (2, "deep")
 COMPARATIVES = ("taller", "shorter", "bigger", "smaller", "wider", "longer", "higher", "lower", "heavier", "brighter")
 
 
-def counted(phrase: str, items: list[Item]) -> str:
+def counted(phrase: str, items: list[LevelObject]) -> str:
     if not items:
         return f'There are none (0): nothing in the level fits "{phrase}".'
     return f"There {'is' if len(items) == 1 else 'are'} {len(items):,}."
 
 
-def exists(phrase: str, items: list[Item]) -> str:
+def exists(phrase: str, items: list[LevelObject]) -> str:
     return f"Yes: {found(phrase, items)}" if items else f'No, nothing in the level fits "{phrase}".'
 
 
-def found(phrase: str, items: list[Item]) -> str:
+def found(phrase: str, items: list[LevelObject]) -> str:
     return f"{listing([item.name for item in items], most=40)}." if items else f'Nothing in the level fits "{phrase}".'
 
 
-def distances(items: list[Item], others: list[Item]) -> str:
+def distances(items: list[LevelObject], others: list[LevelObject]) -> str:
     pairs = [(item, other) for item in items[:_MAX_DESCRIBED] for other in others if item is not other]
     lines = (
         f"{_number(math.dist(item.world_position, other.world_position))} m from {item.name} to {other.name}."
@@ -37,18 +37,18 @@ def distances(items: list[Item], others: list[Item]) -> str:
     return "\n".join(lines) or "That is one and the same object."
 
 
-def compared(items: list[Item], comparative: str) -> str:
+def compared(items: list[LevelObject], comparative: str) -> str:
     best = extreme(comparative, items)
     return f"{best[0].name} is {comparative}." if len(best) == 1 else f"Neither is {comparative}: they are the same."
 
 
-def described(items: list[Item], attribute: str, level: Level) -> str:
+def described(items: list[LevelObject], attribute: str, level: LevelView) -> str:
     lines = [f"{item.name} {_about(item, attribute, level)}." for item in items[:_MAX_DESCRIBED]]
     more = [f"There are {len(items) - len(lines):,} more."] if len(items) > len(lines) else []
     return "\n".join(lines + more)
 
 
-def _about(item: Item, attribute: str, level: Level) -> str:
+def _about(item: LevelObject, attribute: str, level: LevelView) -> str:
     if attribute in _AXES:
         return f"is at {attribute} = {_number(item.world_position[_AXES[attribute]])}"
     if attribute in _DIMENSIONS:

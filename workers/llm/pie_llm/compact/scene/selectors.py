@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pie_llm.compact.scene import colors
-from pie_llm.compact.scene.level import MAX_OBJECTS, ORIGIN, Item, Level
+from pie_llm.compact.scene.level import MAX_OBJECTS, ORIGIN, LevelObject, LevelView
 from pie_llm.compact.unclear import UnclearError
 from pie_llm.compact.words import NUMBER_WORDS, is_plural, stem, words_of
 
@@ -58,11 +58,11 @@ _NEAR_METRES = 5.0
 _TOUCHING_METRES = 0.15
 
 
-def _extent(item: Item) -> float:
+def _extent(item: LevelObject) -> float:
     return math.prod(max(each, 0.01) for each in item.box.size)
 
 
-_MEASURES: dict[str, Callable[[Item], float]] = {
+_MEASURES: dict[str, Callable[[LevelObject], float]] = {
     "biggest bigger largest larger big large/smallest smaller small little tiny": _extent,
     "tallest taller tall/shortest shorter short": lambda item: item.box.size[1],
     "widest wider/narrowest narrower": lambda item: item.box.size[0],
@@ -89,13 +89,13 @@ _RANGE = re.compile(r"(.+?) ?(\d{1,6}) ?(?:-|to) ?(\d{1,6})")
 
 @dataclass(frozen=True)
 class Selection:
-    items: list[Item]
+    items: list[LevelObject]
     several: bool = False
     """The phrase is about all that it fits. Otherwise it is about one, and more than one is an ambiguity."""
 
 
-class Selector:
-    def __init__(self, level: Level, pronoun: Callable[[str], list[Item]]) -> None:
+class ObjectSelector:
+    def __init__(self, level: LevelView, pronoun: Callable[[str], list[LevelObject]]) -> None:
         self._level = level
         self._pronoun = pronoun
 
@@ -152,7 +152,7 @@ class Selector:
             return Selection(items, several=len(items) == int(number))
         return Selection([item for item in items if _number_of(item) == number] or items[int(number) - 1 : int(number)])
 
-    def _with_words(self, words: list[str], several: bool) -> list[Item]:
+    def _with_words(self, words: list[str], several: bool) -> list[LevelObject]:
         stems = {stem("floor" if word == "ground" and not self._is_used(word) else word) for word in words}
         self._check_known(stems)
         items = [item for item in self._level if stems <= item.stems]
@@ -204,60 +204,60 @@ class Selector:
             return Selection([item for item in resting if _is_over(item, anchor)], described.several)
         return Selection([item for item in items if _holds(relation, item, anchor)], described.several)
 
-    def _anchors(self, text: str) -> list[Item]:
+    def _anchors(self, text: str) -> list[LevelObject]:
         return self.select(text).items or origin_if(text)
 
 
-def can_describe(word: str, level: Level) -> bool:
+def can_describe(word: str, level: LevelView) -> bool:
     """Whether it could tell one object from another."""
     general = (_EXTREMES, _NEWEST, NUMBER_WORDS, colors.NAMES, ("nearest", "closest", "farthest", "other", "selected"))
     return any(word in words for words in general) or any(stem(word) in item.stems for item in level)
 
 
-def origin_if(phrase: str) -> list[Item]:
+def origin_if(phrase: str) -> list[LevelObject]:
     """The world's origin, as something to go by, if the phrase names it."""
     named = {*words_of(phrase)} - FILLERS - {"world", "map"} in ({"origin"}, {"center"}, {"centre"}, {"middle"})
-    return [Item(id=ORIGIN_ID, name="the origin", path="", world_position=ORIGIN)] if named else []
+    return [LevelObject(id=ORIGIN_ID, name="the origin", path="", world_position=ORIGIN)] if named else []
 
 
-def _number_of(item: Item) -> str:
+def _number_of(item: LevelObject) -> str:
     """The first of its kind often has none."""
     return item.name_stems[-1] if item.name_stems and item.name_stems[-1].isdigit() else "1"
 
 
-def _what_it_is(item: Item) -> set[str]:
+def _what_it_is(item: LevelObject) -> set[str]:
     """The last word of its name, and all that describes it apart from its name."""
     last = [each for each in item.name_stems if len(each) > 1 and not each.isdigit()][-1:]
     return {*last, *item.tag_stems, stem(item.kind)}
 
 
-def extreme(word: str, items: list[Item]) -> list[Item]:
+def extreme(word: str, items: list[LevelObject]) -> list[LevelObject]:
     measure, sign = _EXTREMES[word]
     solid = [item for item in items if item.bounds] if measure is _extent or "short" in word else []
     return _most(solid or items, lambda item: sign * measure(item))
 
 
-def _most(items: list[Item], measure: Callable[[Item], float]) -> list[Item]:
+def _most(items: list[LevelObject], measure: Callable[[LevelObject], float]) -> list[LevelObject]:
     """With any that tie."""
     best = max(map(measure, items), default=0)
     return [item for item in items if measure(item) > best - 1e-6]
 
 
-def _distance(item: Item, other: Item) -> float:
+def _distance(item: LevelObject, other: LevelObject) -> float:
     return math.dist(item.world_position, other.world_position)
 
 
-def _is_over(item: Item, other: Item) -> bool:
+def _is_over(item: LevelObject, other: LevelObject) -> bool:
     """As seen from above."""
     return all(other.box.min[axis] <= item.box.center[axis] <= other.box.max[axis] for axis in (0, 2))
 
 
-def _stands_under(ground: Item, item: Item) -> bool:
+def _stands_under(ground: LevelObject, item: LevelObject) -> bool:
     """Nobody means the floor by "the nearest object"."""
     return ground.box.size[0] > 5 * max(ground.box.size[1], 1) and _is_over(item, ground)
 
 
-def _holds(relation: str, item: Item, anchor: Item) -> bool:
+def _holds(relation: str, item: LevelObject, anchor: LevelObject) -> bool:
     box, other = item.box, anchor.box
     if relation in ("in", "inside"):
         return _is_over(item, anchor) and other.min[1] <= box.center[1] <= other.max[1]

@@ -1,0 +1,1 @@
+"""Text, images, PDFs and HTML, turned into what a model can read."""

@@ -1,0 +1,1 @@
+"""From a text or a session's replies to speech."""
