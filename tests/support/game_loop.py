@@ -95,6 +95,6 @@ def shared_host(folder):
 
 def kill_kernel(folder, runner):
     """Returns once the Runner knows, or has already found the next one."""
-    welcome = runner._crew.line.welcome
+    welcome = runner._shared.connection.welcome
     psutil.Process(choose_host(folder / "game", home=folder / "state").pid).kill()
-    play_until(lambda: runner._crew.line.welcome is not welcome)
+    play_until(lambda: runner._shared.connection.welcome is not welcome)

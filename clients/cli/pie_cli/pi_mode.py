@@ -101,11 +101,11 @@ async def _start(options: dict[str, Any]) -> None:
     from pie_cli.command import until_signal
     from pie_cli.hosts import running_host
     from pie_contracts import PieError
-    from pie_pi_rpc.launch import Launch
+    from pie_pi_rpc.launch import LaunchOptions
     from pie_pi_rpc.server import serve
 
     passed = ("provider", "model", "thinking", "api_key", "session", "session_id", "fork", "resume_latest", "name")
-    launch = Launch(
+    launch = LaunchOptions(
         **{name: options[name] for name in passed},
         models=tuple(options["models"] or ()),
         stored=not options["no_session"],

@@ -1,4 +1,4 @@
-"""Pi's commands, each as calls to the host. A method's name is the command's, and it returns the response's data."""
+"""Pi's commands, each as calls to the host."""
 
 import contextlib
 from collections.abc import Sequence
@@ -12,14 +12,12 @@ from pie_contracts.agent.chat import ChatState, QueueMode
 from pie_contracts.agent.messages import AssistantMessage, BashExecution, Image, UserMessage, text_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.llm import ModelInfo, ModelList, ThinkingLevel
+from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
 from pie_host_storage.atomic import write_atomically, writing
-from pie_pi_rpc.scope import in_scope
-from pie_pi_rpc.seat import Seat
-from pie_pi_rpc.view import MAX_PARTIAL_OUTPUT, compaction_result
+from pie_pi_rpc.events import MAX_PARTIAL_OUTPUT, compaction_result
+from pie_pi_rpc.model_patterns import in_scope
+from pie_pi_rpc.session import PiSession
 
-NOTHING = object()
-"""The response has no `data`, which is not the same as null."""
 _NOT_VETOED = {"cancelled": False}
 
 
@@ -54,37 +52,41 @@ class RawJson(str):
     """Data that is JSON already."""
 
 
+_NULL = RawJson("null")
+"""As a response's `data`. A command that returns None has no `data` at all."""
+
+
 def _model(info: ModelInfo) -> JsonObject:
     return {"baseUrl": ""} | info.wire()
 
 
 class Commands:
-    def __init__(self, seat: Seat, scope: Sequence[str]) -> None:
+    """A method for each command, of the same name, which returns the response's data."""
+
+    def __init__(self, session: PiSession, scope: Sequence[str]) -> None:
         self.shells: set[trio.CancelScope] = set()
-        self._seat = seat
+        self._session = session
         self._scope = scope
 
     async def _state(self) -> ChatState:
-        return ChatState.model_validate(await self._seat.call("chat_get_state"))
+        return ChatState.model_validate(await self._session.call("chat_get_state"))
 
     async def _configure(self, **settings: object) -> ChatState:
-        state = ChatState.model_validate(await self._seat.call("chat_configure", **settings))
-        self._seat.chosen |= settings
+        state = ChatState.model_validate(await self._session.call("chat_configure", **settings))
+        self._session.chosen |= settings
         return state
 
     async def _models(self) -> list[ModelInfo]:
-        listing = ModelList.model_validate(await self._seat.client.call("model_choices"))
-        return [model for model in listing.models if not model.download]
+        return [model for model in await self._session.known_models() if not model.download]
 
     async def _skills(self) -> dict[str, JsonObject]:
         with contextlib.suppress(PieError):  # A host may run without the files worker.
-            return {
-                f"skill:{skill['name']}": skill for skill in (await self._seat.client.call("skills_list"))["skills"]
-            }
+            skills = (await self._session.client.call("skills_list"))["skills"]
+            return {f"skill:{skill['name']}": skill for skill in skills}
         return {}
 
     async def _slash_commands(self) -> dict[str, JsonObject]:
-        return {command["name"]: command for command in (await self._seat.client.call("command_list"))["commands"]}
+        return {command["name"]: command for command in (await self._session.client.call("command_list"))["commands"]}
 
     async def _text(self, fields: Fields) -> str:
         text: str = fields.need("message")
@@ -97,36 +99,31 @@ class Commands:
         text = fields.message or ""
         return text.startswith("/") and text[1:].partition(" ")[0] in await self._slash_commands()
 
-    async def run_slash_command(self, fields: Fields) -> object:
-        seat = self._seat
-        result = await seat.call("command_run", text=fields.message)
-        if result["sessionId"] != seat.session_id:
-            await seat.move("session_resume", {"sessionId": result["sessionId"]})
-        seat.dialogs.notify(result["text"], "info" if result["ok"] else "error")
-        return NOTHING
+    async def run_slash_command(self, fields: Fields) -> None:
+        session = self._session
+        result = await session.call("command_run", text=fields.message)
+        if result["sessionId"] != session.session_id:
+            await session.switch("session_resume", {"sessionId": result["sessionId"]})
+        session.dialogs.notify(result["text"], "info" if result["ok"] else "error")
 
-    async def prompt(self, fields: Fields) -> object:
+    async def prompt(self, fields: Fields) -> None:
         busy = fields.streaming_behavior or "refuse"
-        await self._seat.call("chat_send", text=await self._text(fields), images=fields.images, whenBusy=busy)
-        return NOTHING
+        await self._session.call("chat_send", text=await self._text(fields), images=fields.images, whenBusy=busy)
 
-    async def steer(self, fields: Fields) -> object:
-        await self._seat.call("chat_steer", text=await self._text(fields), images=fields.images)
-        return NOTHING
+    async def steer(self, fields: Fields) -> None:
+        await self._session.call("chat_steer", text=await self._text(fields), images=fields.images)
 
-    async def follow_up(self, fields: Fields) -> object:
-        await self._seat.call("chat_follow_up", text=await self._text(fields), images=fields.images)
-        return NOTHING
+    async def follow_up(self, fields: Fields) -> None:
+        await self._session.call("chat_follow_up", text=await self._text(fields), images=fields.images)
 
     async def abort(self, _: Fields) -> object:
-        if not (unsent := (await self._seat.call("chat_abort") or {}).get("unsent")):
-            return NOTHING
+        if not (unsent := (await self._session.call("chat_abort") or {}).get("unsent")):
+            return None
         queues = {"steering": "steer", "followUp": "followUp"}
         return {name: [each["text"] for each in unsent if each["queue"] == queue] for name, queue in queues.items()}
 
-    async def abort_retry(self, _: Fields) -> object:
-        await self._seat.call("chat_abort_retry")
-        return NOTHING
+    async def abort_retry(self, _: Fields) -> None:
+        await self._session.call("chat_abort_retry")
 
     async def get_state(self, _: Fields) -> object:
         state = await self._state()
@@ -137,7 +134,7 @@ class Commands:
             "isCompacting": state.is_compacting,
             "steeringMode": state.steering_mode,
             "followUpMode": state.follow_up_mode,
-            "sessionFile": state.session_file if self._seat.stored else None,
+            "sessionFile": state.session_file if self._session.stored else None,
             "sessionId": state.session_id,
             "sessionName": state.session_name,
             "autoCompactionEnabled": state.auto_compaction,
@@ -147,7 +144,7 @@ class Commands:
         return {key: value for key, value in data.items() if value is not None}
 
     async def _messages(self) -> list[JsonObject]:
-        return [each for each in (await self._seat.call("chat_get_messages"))["messages"] if not each.get("retried")]
+        return [each for each in (await self._session.call("chat_get_messages"))["messages"] if not each.get("retried")]
 
     async def get_messages(self, _: Fields) -> object:
         return {"messages": await self._messages()}
@@ -162,108 +159,100 @@ class Commands:
 
     async def set_model(self, fields: Fields) -> object:
         state = await self._configure(model=f"{fields.need('provider')}/{fields.need('model_id')}")
-        return _model(state.model) if state.model else None
+        return _model(state.model) if state.model else _NULL
 
     async def cycle_model(self, _: Fields) -> object:
         known = await self._models()
         scoped = in_scope(known, self._scope)
         references = list(scoped) or [model.reference for model in known]
         if len(references) < 2:
-            return None
+            return _NULL
         now = (await self._state()).model
         model = _after(now.reference if now else None, references)
         state = await self._configure(model=model, **({"thinkingLevel": scoped[model]} if scoped.get(model) else {}))
         assert state.model
         return {"model": _model(state.model), "thinkingLevel": state.thinking_level, "isScoped": bool(scoped)}
 
-    async def set_thinking_level(self, fields: Fields) -> object:
+    async def set_thinking_level(self, fields: Fields) -> None:
         await self._configure(thinkingLevel=fields.need("level"))
-        return NOTHING
 
     async def cycle_thinking_level(self, _: Fields) -> object:
         state = await self._state()
         if not state.model or not state.model.reasoning:
-            return None
+            return _NULL
         state = await self._configure(thinkingLevel=_after(state.thinking_level, state.model.thinking_levels))
         return {"level": state.thinking_level}
 
-    async def set_steering_mode(self, fields: Fields) -> object:
+    async def set_steering_mode(self, fields: Fields) -> None:
         await self._configure(steeringMode=fields.need("mode"))
-        return NOTHING
 
-    async def set_follow_up_mode(self, fields: Fields) -> object:
+    async def set_follow_up_mode(self, fields: Fields) -> None:
         await self._configure(followUpMode=fields.need("mode"))
-        return NOTHING
 
-    async def set_auto_compaction(self, fields: Fields) -> object:
+    async def set_auto_compaction(self, fields: Fields) -> None:
         await self._configure(autoCompaction=fields.need("enabled"))
-        return NOTHING
 
-    async def set_auto_retry(self, fields: Fields) -> object:
+    async def set_auto_retry(self, fields: Fields) -> None:
         await self._configure(autoRetry=fields.need("enabled"))
-        return NOTHING
 
     async def compact(self, fields: Fields) -> object:
-        return compaction_result(await self._seat.call("chat_compact", instructions=fields.custom_instructions))
+        return compaction_result(await self._session.call("chat_compact", instructions=fields.custom_instructions))
 
     async def bash(self, fields: Fields, shell: trio.CancelScope) -> object:
         run = BashExecution(
             command=fields.need("command"), output="", cancelled=True, exclude_from_context=fields.exclude_from_context
         )
-        session_id = self._seat.session_id
+        session_id = self._session.session_id
 
         def on_progress(progress: Progress) -> None:
             run.output = (run.output + (progress.data or {}).get("text", ""))[-MAX_PARTIAL_OUTPUT:]
 
         with shell:
-            done = await self._seat.client.call("bash", {"command": run.command}, on_progress=on_progress)
+            done = await self._session.client.call("bash", {"command": run.command}, on_progress=on_progress)
             run.output, run.exit_code, run.cancelled = done["output"], done.get("exitCode"), False
             run.truncated, run.full_output_path = bool(done.get("truncated")), done.get("fullOutputPath")
-        await self._seat.client.call("chat_note_command", {"sessionId": session_id, "message": run})
+        await self._session.client.call("chat_note_command", {"sessionId": session_id, "message": run})
         return run.model_dump(exclude_none=True, exclude={"role", "command", "timestamp", "exclude_from_context"})
 
-    async def abort_bash(self, _: Fields) -> object:
+    async def abort_bash(self, _: Fields) -> None:
         for shell in self.shells:
             shell.cancel()
-        return NOTHING
 
     async def get_session_stats(self, _: Fields) -> object:
-        stats: JsonObject = await self._seat.call("session_stats")
+        stats: JsonObject = await self._session.call("session_stats")
         if "contextUsage" in stats:
             stats["contextUsage"] = {"tokens": None, "percent": None} | stats["contextUsage"]
-        return {key: value for key, value in stats.items() if self._seat.stored or key != "sessionFile"}
+        return {key: value for key, value in stats.items() if self._session.stored or key != "sessionFile"}
 
     async def export_html(self, fields: Fields) -> object:
-        page = (await self._seat.call("session_export"))["html"]
-        path = Path(fields.output_path or f"pie-session-{self._seat.session_id}.html").expanduser()
+        page = (await self._session.call("session_export"))["html"]
+        path = Path(fields.output_path or f"pie-session-{self._session.session_id}.html").expanduser()
         await trio.to_thread.run_sync(write_atomically, path, page.encode())
         return {"path": str(path)}
 
     async def new_session(self, fields: Fields) -> object:
-        await self._seat.move("session_new", {"parentSession": fields.parent_session}, fresh=True)
+        await self._session.switch("session_new", {"parentSession": fields.parent_session}, fresh=True)
         return _NOT_VETOED
 
     async def switch_session(self, fields: Fields) -> object:
-        await self._seat.open(session_file(fields.need("session_path")))
+        await self._session.open(session_file(fields.need("session_path")))
         return _NOT_VETOED
 
     async def fork(self, fields: Fields) -> object:
-        forked = await self._seat.move(
-            "session_fork", {"sessionId": self._seat.session_id, "entryId": fields.need("entry_id")}
+        forked = await self._session.switch(
+            "session_fork", {"sessionId": self._session.session_id, "entryId": fields.need("entry_id")}
         )
         return {"text": forked["text"]} | _NOT_VETOED
 
     async def clone(self, _: Fields) -> object:
         if not (await self._state()).message_count:
-            raise PieError(
-                ErrorCode.NOT_FOUND, "Nothing has been said in this session yet, so there is nothing to clone."
-            )
-        await self._seat.call("chat_abort")
-        await self._seat.move("session_fork", {"sessionId": self._seat.session_id})
+            raise PieError(ErrorCode.NOT_FOUND, "There is nothing to clone: this session has no messages yet.")
+        await self._session.call("chat_abort")
+        await self._session.switch("session_fork", {"sessionId": self._session.session_id})
         return _NOT_VETOED
 
     async def get_entries(self, fields: Fields) -> JsonObject:
-        entries: JsonObject = await self._seat.call("session_entries", since=fields.since)
+        entries: JsonObject = await self._session.call("session_entries", since=fields.since)
         return {"leafId": None} | entries
 
     async def get_fork_messages(self, _: Fields) -> object:
@@ -277,9 +266,8 @@ class Commands:
         found = await self.get_entries(Fields())
         return RawJson(f'{{"tree":{tree_json(found["entries"])},"leafId":{to_json(found["leafId"])}}}')
 
-    async def set_session_name(self, fields: Fields) -> object:
-        await self._seat.call("session_rename", name=fields.need("name"))
-        return NOTHING
+    async def set_session_name(self, fields: Fields) -> None:
+        await self._session.call("session_rename", name=fields.need("name"))
 
     async def get_commands(self, _: Fields) -> object:
         def listed(name: str, about: JsonObject, source: str) -> JsonObject:

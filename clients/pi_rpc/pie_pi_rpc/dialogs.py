@@ -8,13 +8,13 @@ from pie_contracts import Event, PieError
 from pie_contracts.agent.questions import SECONDS_PER_QUESTION, QuestionRequest
 from pie_contracts.host.status import Confirmation
 from pie_contracts.model import JsonObject
-from pie_pi_rpc.stdio import Output
+from pie_pi_rpc.stdout import StdoutWriter
 from pie_sdk import Client
 
 
 @dataclass
-class _Interview:
-    """Pi shows one question at a time."""
+class _QuestionSeries:
+    """The questions of one request, which Pi shows one at a time."""
 
     request: QuestionRequest
     position: int = 0
@@ -22,10 +22,12 @@ class _Interview:
 
 
 class Dialogs:
-    def __init__(self, client: Client, output: Output) -> None:
+    """Puts the host's questions and confirmations to the client, and passes its answers back."""
+
+    def __init__(self, client: Client, output: StdoutWriter) -> None:
         self._client = client
         self._output = output
-        self._open: dict[str, _Interview | Confirmation] = {}
+        self._open: dict[str, _QuestionSeries | Confirmation] = {}
 
     def _request(self, method: str, **fields: object) -> str:
         request_id = str(uuid.uuid4())
@@ -42,32 +44,26 @@ class Dialogs:
         elif event.type == "turn_end" and (unsent := event.data.get("unsent")):
             self.notify("\n".join(f"Not sent: {each['text']}" for each in unsent), "warning")
         elif event.type == "question_requested":
-            self._ask(_Interview(QuestionRequest.model_validate(event.data)))
+            self._ask(_QuestionSeries(QuestionRequest.model_validate(event.data)))
         elif event.type == "confirmation_requested" and event.session_id:  # Any other is another client's.
             asked = Confirmation.model_validate(event.data)
             self._open[self._request("confirm", title=f"Allow {asked.name}?", message=asked.shown())] = asked
         elif event.type == "turn_end":
             self._open.clear()
 
-    def _ask(self, interview: _Interview) -> None:
-        question, timeout = interview.request.questions[interview.position], SECONDS_PER_QUESTION * 1000
-        if question.options:
-            request_id = self._request("select", title=question.question, options=question.options, timeout=timeout)
-        else:
-            request_id = self._request(
-                "input", title=question.question, placeholder=question.placeholder, timeout=timeout
-            )
-        self._open[request_id] = interview
+    def _ask(self, series: _QuestionSeries) -> None:
+        question, timeout = series.request.questions[series.position], SECONDS_PER_QUESTION * 1000
+        method = "select" if question.options else "input"
+        extra = {"options": question.options} if question.options else {"placeholder": question.placeholder}
+        self._open[self._request(method, title=question.question, **extra, timeout=timeout)] = series
 
     async def answer(self, response: JsonObject) -> None:
         """An answer to nothing, or one that comes too late, is ignored."""
         asked = self._open.pop(str(response.get("id")), None)
         with contextlib.suppress(PieError):
             if isinstance(asked, Confirmation):
-                allow = response.get("confirmed") is True
-                await self._client.call(
-                    "confirmation_answer", {"confirmationId": asked.confirmation_id, "allow": allow}
-                )
+                verdict = {"confirmationId": asked.confirmation_id, "allow": response.get("confirmed") is True}
+                await self._client.call("confirmation_answer", verdict)
             elif asked:
                 question, value = asked.request.questions[asked.position], response.get("value")
                 if isinstance(value, str) and not response.get("cancelled") and question.takes(value):

@@ -17,11 +17,10 @@ from pie_contracts.model import JsonObject
 from pie_host_process import parent_pipe
 from pie_host_process.pipe_reader import InputLine, LineReader
 from pie_host_process.tasks import background
-from pie_pi_rpc.commands import NOTHING, Commands, Fields, RawJson
-from pie_pi_rpc.dialogs import Dialogs
-from pie_pi_rpc.launch import Launch, take_seat
-from pie_pi_rpc.seat import Seat
-from pie_pi_rpc.stdio import Output, ReaderGoneError
+from pie_pi_rpc.commands import Commands, Fields, RawJson
+from pie_pi_rpc.launch import LaunchOptions, open_first_session
+from pie_pi_rpc.session import PiSession
+from pie_pi_rpc.stdout import ReaderGoneError, StdoutWriter
 from pie_sdk import Client
 from pie_sdk.client import attending
 
@@ -38,51 +37,46 @@ _IN_ORDER = frozenset(
     }
 )
 _SLOW_SLASH_COMMANDS = ("/compact", "/self-check")
-_GOODBYE_SECONDS = 3
-_MAX_ASIDE = 64
+_ABORT_SECONDS = 3
+_MAX_CONCURRENT = 64
 
 
-async def serve(client: Client, launch: Launch) -> None:
-    """Until stdin ends."""
-    output = Output()
-    seat = Seat(
-        client,
-        output,
-        Dialogs(client, output),
-        (await client.call("events_read"))["cursor"],
-        launch.attached,
-        launch.stored,
-    )
-    await take_seat(seat, launch)
-    # What opening the session stirred up is not this client's doing, and nothing is written until a command arrives.
-    seat.cursor = (await client.call("events_read"))["cursor"]
+async def serve(client: Client, launch: LaunchOptions) -> None:
+    """Answer the commands on stdin, until it ends."""
+    output = StdoutWriter()
+    session = PiSession(client, output, (await client.call("events_read"))["cursor"], launch.attached, launch.stored)
+    await open_first_session(session, launch)
+    # Skip the events of opening the session: Pi writes nothing until a command arrives.
+    session.cursor = (await client.call("events_read"))["cursor"]
     try:
         with contextlib.suppress(ReaderGoneError):
             async with background() as nursery:
-                nursery.start_soon(seat.follow)
-                dispatcher = _Dispatcher(seat, Commands(seat, launch.models), nursery)
+                nursery.start_soon(session.follow)
+                dispatcher = _Dispatcher(session, Commands(session, launch.models), nursery)
                 nursery.start_soon(dispatcher.attend)
                 async for line in LineReader(parent_pipe.take_stdin()):
                     await dispatcher.take(line)
                     await output.flush()
     finally:
-        with trio.move_on_after(_GOODBYE_SECONDS, shield=True), contextlib.suppress(PieError):
-            await seat.call("chat_abort")
+        with trio.move_on_after(_ABORT_SECONDS, shield=True), contextlib.suppress(PieError):
+            await session.call("chat_abort")
 
 
 class _Dispatcher:
-    def __init__(self, seat: Seat, commands: Commands, nursery: trio.Nursery) -> None:
-        self._seat = seat
+    """Runs each line of stdin as a command: most in order, and slow ones concurrently."""
+
+    def __init__(self, session: PiSession, commands: Commands, nursery: trio.Nursery) -> None:
+        self._session = session
         self._commands = commands
         self._nursery = nursery
-        self._aside = 0
+        self._concurrent = 0
 
     async def attend(self) -> None:
-        """Be the person to ask in this seat's session, and in no other: the host may have more clients."""
-        seat = self._seat
+        """Be the person to ask in this client's session, and in no other: the host may have more clients."""
+        session = self._session
         while True:
-            async with attending(seat.client, session_id := seat.session_id):
-                await seat.moved.until(lambda: seat.session_id != session_id)
+            async with attending(session.client, session_id := session.session_id):
+                await session.switched.until(lambda: session.session_id != session_id)
 
     async def take(self, line: InputLine) -> None:
         try:
@@ -94,12 +88,11 @@ class _Dispatcher:
             return
         except PieError as error:
             known = outline(line.text)
-            self._respond(
-                known if isinstance(known.get("type"), str) else known | {"type": "parse"}, error=error.message
-            )
+            kind = known["type"] if isinstance(known.get("type"), str) else "parse"
+            self._respond(known | {"type": kind}, error=error.message)
             return
         if request["type"] == "extension_ui_response":
-            await self._seat.dialogs.answer(request)
+            await self._session.dialogs.answer(request)
             return
         try:
             await self._start(request, Fields.model_validate(request))
@@ -113,34 +106,35 @@ class _Dispatcher:
         if name in _IN_ORDER:
             await self._answer(request, partial(getattr(commands, name), fields))
         elif name == "bash":
-            self._start_aside(partial(self._run_shell, request, fields, shell := trio.CancelScope()))
+            self._start_concurrently(partial(self._run_shell, request, fields, shell := trio.CancelScope()))
             commands.shells.add(shell)
         elif name == "compact":
-            self._start_aside(partial(self._answer, request, partial(commands.compact, fields)))
+            self._start_concurrently(partial(self._answer, request, partial(commands.compact, fields)))
         elif name == "prompt" and await commands.is_slash_command(fields):
             answer = partial(self._answer, request, partial(commands.run_slash_command, fields))
             if (fields.message or "").startswith(_SLOW_SLASH_COMMANDS):
-                self._start_aside(answer)
+                self._start_concurrently(answer)
             else:  # It may change the session or the model that the next command is meant for.
                 await answer()
         elif name == "prompt":
-            await self._seat.catch_up()
-            async with self._seat.order:  # Its response comes before the first event of its run.
-                self._respond(request, await commands.prompt(fields))
+            await self._session.catch_up()
+            async with self._session.event_lock:  # Its response comes before the first event of its run.
+                await commands.prompt(fields)
+                self._respond(request)
         else:
             self._respond(request, error=f"There is no command {name!r}.")
 
-    def _start_aside(self, work: Callable[[], Awaitable[None]]) -> None:
+    def _start_concurrently(self, work: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
             try:
                 await work()
             finally:
-                self._aside -= 1
+                self._concurrent -= 1
 
-        if self._aside >= _MAX_ASIDE:
-            message = f"{_MAX_ASIDE} commands such as bash may run at once. Wait for a response."
+        if self._concurrent >= _MAX_CONCURRENT:
+            message = f"{_MAX_CONCURRENT} commands such as bash may run at once. Wait for a response."
             raise PieError(ErrorCode.RATE_LIMITED, message)
-        self._aside += 1
+        self._concurrent += 1
         self._nursery.start_soon(run)
 
     async def _run_shell(self, request: JsonObject, fields: Fields, shell: trio.CancelScope) -> None:
@@ -149,29 +143,29 @@ class _Dispatcher:
 
     async def _answer(self, request: JsonObject, work: Callable[[], Awaitable[object]]) -> None:
         """The events that a command causes come before its response."""
-        data, error = NOTHING, None
+        data = error = None
         try:
             data = await work()
         except PieError as failure:
             error = failure.message
-        except Exception as failure:  # One command's fault must not end the others' session.
+        except Exception as failure:  # One command's fault must not end the process.
             log.exception("%s failed.", request["type"])
             error = f"{request['type']} failed: {failure!r}."
-        await self._seat.catch_up()
+        await self._session.catch_up()
         self._respond(request, data, error)
-        await self._seat.output.flush()
+        await self._session.output.flush()
 
-    def _respond(self, request: JsonObject, data: object = NOTHING, error: str | None = None) -> None:
+    def _respond(self, request: JsonObject, data: object = None, error: str | None = None) -> None:
         response: JsonObject = {"id": request["id"]} if request.get("id") is not None else {}
         response |= {"type": "response", "command": request["type"], "success": error is None}
         if error is not None:
             response["error"] = error
         elif isinstance(data, RawJson):
-            self._seat.output.write(f'{to_json(response)[:-1]},"data":{data}}}')
+            self._session.output.write(f'{to_json(response)[:-1]},"data":{data}}}')
             return
-        elif data is not NOTHING:
+        elif data is not None:
             response["data"] = data
-        self._seat.output.write(response)
+        self._session.output.write(response)
 
 
 def _parse(line: bytes) -> Any:

@@ -2,24 +2,25 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 from pydantic.alias_generators import to_camel
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.timeline import TimelineStatus
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.voice import Pcm, Transcript
-from pie_sdk.runner.backstage import Work
-from pie_sdk.runner.crew import Crew
-from pie_sdk.runner.following import Binding, Following
-from pie_sdk.runner.game_tools import Job, game_tool, name_of
-from pie_sdk.runner.seat import Seat
-from pie_sdk.runner.toolbox import Answer
-from pie_sdk.runner.voice import Voice
+from pie_sdk.runner.background.runner_state import RunnerState
+from pie_sdk.runner.background.session_driver import SessionDriver
+from pie_sdk.runner.background.thread import Work
+from pie_sdk.runner.background.tool_registry import SendOutcome
+from pie_sdk.runner.background.voice_driver import VoiceDriver
+from pie_sdk.runner.conversation_state import Binding, ConversationState
+from pie_sdk.runner.game_tools import QueuedToolCall, game_tool, name_of
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool
 
@@ -28,18 +29,30 @@ F = TypeVar("F", bound=Function | Tool)
 SUPERSEDED = "SUPERSEDED"
 
 
-class Conversation(Following):
-    """Get one from `Runner.character`. Use it on the thread that polls."""
+@dataclass(frozen=True)
+class GameCall:
+    """The call that a game's tool is serving. A parameter of this type is given it."""
 
-    def __init__(self, crew: Crew, name: str, host_tools: Sequence[str] | None, main: "Conversation | None") -> None:
+    id: str
+    stamp: Stamp
+    conversation: "Conversation | None"
+    """The Runner or one of its characters. None if the call came from elsewhere, such as `piehost tool`."""
+
+
+class Conversation(ConversationState):
+    """One conversation with the agent. Get one from `Runner.character`, and use it on the thread that polls."""
+
+    def __init__(
+        self, shared: RunnerState, name: str, host_tools: Sequence[str] | None, main: "Conversation | None"
+    ) -> None:
         super().__init__(name, main)
-        self._crew = crew
-        self._seat = seat = Seat(crew, self, host_tools)
-        self._voice = Voice(seat, self.on_speech._emit)
+        self._shared = shared
+        self._driver = driver = SessionDriver(shared, self, self._handle_tool_call, host_tools)
+        self._voice = VoiceDriver(driver, self.on_speech._emit)
         self._tools: dict[str, Tool] = {}
         self._speaks_replies = self._closed = False
         self._silenced = self._cancellations = 0
-        crew.backstage.order(lambda: crew.toolbox.holders.append(seat))
+        shared.thread.submit(lambda: shared.tools.conversations.append(driver))
 
     def send(
         self,
@@ -56,15 +69,15 @@ class Conversation(Following):
         before = partial(self._prepare, bool(self.on_attention), self._output() if self._speaks_replies else None)
         self._check_open()
         self._unfinished[turn_id] = None
-        self._crew.backstage.order(partial(self._seat.expect, turn_id))
-        self._do(partial(self._seat.send, turn_id, message, legal, before))
+        self._shared.thread.submit(partial(self._driver.expect, turn_id))
+        self._enqueue(partial(self._driver.send, turn_id, message, legal, before))
         return turn_id
 
     async def _prepare(self, attended: bool, output: str | None) -> None:
         if attended:
-            await self._seat.hold_call("person_attend", {})
+            await self._driver.keep_call_open("person_attend", {})
         else:
-            self._seat.stand("person_attend", None)
+            self._driver.stop_task("person_attend")
         await self._voice.speak_replies(output)
 
     def abort(self) -> None:
@@ -73,17 +86,17 @@ class Conversation(Following):
 
     def _abort(self, *, disconnect: bool) -> None:
         self._aborted.update(self._unfinished, filter(None, [self.status.client_turn_id]))
-        self._crew.backstage.order(self._seat.withdraw_unsent)
-        self._do(partial(self._seat.abort, disconnect=disconnect))
+        self._shared.thread.submit(self._driver.withdraw_unsent)
+        self._enqueue(partial(self._driver.abort, disconnect=disconnect))
 
     def add_context(self, text: str) -> None:
         """Tell the agent something, without starting a turn. The player is not shown it."""
-        self._do(partial(self._seat.add_context, text))
+        self._enqueue(partial(self._driver.add_context, text))
 
     def set_persona(self, persona: str) -> None:
         """Say who the agent is. It follows the role's system prompt."""
-        self._crew.backstage.order(partial(setattr, self._seat, "persona", persona))
-        self._do(self._seat.describe)
+        self._shared.thread.submit(partial(setattr, self._driver, "persona", persona))
+        self._enqueue(self._driver.sync_character)
 
     def add_tool(self, function: F) -> F:
         """Offer a plain function, or one under `@tool`, in the place of any of its name. It is also a decorator."""
@@ -98,8 +111,8 @@ class Conversation(Following):
             self._tools_changed()
 
     def _tools_changed(self) -> None:
-        self._crew.backstage.order(partial(self._seat.set_tools, dict(self._tools)))
-        self._do(self._seat.describe)
+        self._shared.thread.submit(partial(self._driver.set_tools, dict(self._tools)))
+        self._enqueue(self._driver.sync_character)
 
     def new_session(self, request_id: str | None = None) -> str:
         """Leave the session for an empty one. Returns the request's id, which `on_binding` is given with the result."""
@@ -113,20 +126,20 @@ class Conversation(Following):
         self._check_open()
         self._leave_session()
         self._request_id = uuid.uuid4().hex if request_id is None else request_id
-        self._do(partial(self._seat.bind, self._binding, session_id, position))
+        self._enqueue(partial(self._driver.bind, self._generation, session_id, position))
         return self._request_id
 
     def _leave_session(self) -> None:
         """What is still on its way from that session will be dropped, so its turns and requests are ended here."""
-        self._crew.backstage.order(self._seat.give_notice)
+        self._shared.thread.submit(self._driver.announce_leaving)
         self._silence(leaving=True)
         for turn_id in self._unfinished:
             turn = Turn(session_id=self.session_id or "", client_turn_id=turn_id, outcome="aborted")
-            self._crew.inbox.put(partial(self.on_turn_finished._emit, turn))
+            self._shared.inbox.put(partial(self.on_turn_finished._emit, turn))
         if self._request_id is not None:
             error = PieError(SUPERSEDED, "A later request took the place of this one.")
-            self._crew.inbox.put(partial(self.on_binding._emit, Binding(self._request_id, error=error)))
-        self._binding += 1
+            self._shared.inbox.put(partial(self.on_binding._emit, Binding(self._request_id, error=error)))
+        self._generation += 1
         self.session_id, self._request_id, self.title, self.status = None, None, "", TimelineStatus()
         self._items, self._unfinished, self._aborted = {}, {}, set()
 
@@ -139,9 +152,8 @@ class Conversation(Following):
         self._reply("confirmation_answer", {"confirmationId": attention_id, "allow": allow})
 
     def _reply(self, name: str, arguments: JsonObject) -> None:
-        line = self._crew.line
-        reply = partial(line.attempt, partial(line.ask, name, arguments, stamp=self._crew.stamp))
-        self._crew.backstage.order(partial(self._crew.backstage.spawn, reply, self._seat.report))
+        reply = partial(self._shared.connection.call, name, arguments, stamp=self._shared.stamp)
+        self._shared.thread.submit(partial(self._shared.thread.spawn, reply, self._driver.report))
 
     def begin_recording(self, pcm: Pcm | None = None, *, max_seconds: float = 20) -> None:
         """Listen to the microphone or, given their format, to the samples that `append_audio` is given."""
@@ -154,7 +166,7 @@ class Conversation(Following):
 
     def end_recording(self, *, send: bool = True, **wording: object) -> None:
         """The words go to `on_transcript`, and with `send` they start a turn. `wording` has the fields of `Wording`."""
-        deliver = partial(self._heard, self._cancellations, self._binding if send else None)
+        deliver = partial(self._handle_transcript, self._cancellations, self._generation if send else None)
         self._voice.listening.add(partial(self._voice.end, _camel(wording), deliver))
 
     def cancel_recording(self) -> None:
@@ -166,7 +178,7 @@ class Conversation(Following):
         """Have the replies of later turns spoken, sentence by sentence."""
         self._speaks_replies = on
         if not on:
-            self._do(partial(self._voice.speak_replies, None))
+            self._enqueue(partial(self._voice.speak_replies, None))
 
     def speak(self, text: str) -> None:
         if not self._closed:
@@ -178,7 +190,7 @@ class Conversation(Following):
 
     def _silence(self, *, leaving: bool) -> None:
         self._silenced += 1
-        self._crew.backstage.order(partial(self._voice.stop, self._silenced, leaving=leaving))
+        self._shared.thread.submit(partial(self._voice.stop, self._silenced, leaving=leaving))
 
     def _output(self) -> str:
         return "caller" if self.on_speech else "speakers"
@@ -189,41 +201,41 @@ class Conversation(Following):
             self._leave_session()
             self.cancel_recording()
             self._tools = {}
-            self._do(partial(self._seat.leave, self._voice.settle))  # An open recording would block the next game's.
+            self._enqueue(partial(self._driver.leave, self._voice.settle))  # Or a recording blocks the next game's.
             self._closed = True
 
     def _check_open(self) -> None:
         if self._closed:
             raise RuntimeError(f'The conversation "{self.name}" has been closed. Make a new one.')
 
-    def _do(self, work: Work) -> None:
+    def _enqueue(self, work: Work) -> None:
         if not self._closed:
-            self._seat.lane.add(work)
+            self._driver.queue.add(work)
 
-    def _called(self, binding: int, job: Job, answer: Answer) -> None:
-        if self._disowns(binding, job) or not job.claim():  # The kernel's cancel gets the answer.
+    def _handle_tool_call(self, generation: int, call: QueuedToolCall, answer: SendOutcome) -> None:
+        if self._is_stale(generation, call) or not call.claim():  # The kernel's cancel gets the answer.
             return
-        name = job.tool.capability.name
-        if self._tools.get(name) is not job.tool:
+        name = call.tool.capability.name
+        if self._tools.get(name) is not call.tool:
             answer(PieError(ErrorCode.NOT_RUN, f"Not run: the game no longer offers {name}."))
             return
-        outcome = job.run(self if job.own else None)
+        outcome = call.run(GameCall(call.id, call.stamp, self if call.from_own_session else None))
 
         async def answer_in_order() -> None:
             answer(outcome)
 
-        if job.own and not self._disowns(binding, job):
-            self._do(answer_in_order)  # After what the tool changed, so that the model's next request has it.
-        else:  # An abort that is ahead in the lane waits for this very answer.
+        if call.from_own_session and not self._is_stale(generation, call):
+            self._enqueue(answer_in_order)  # After what the tool changed, so that the model's next request has it.
+        else:  # An abort that is ahead in the queue waits for this very answer.
             answer(outcome)
 
-    def _disowns(self, binding: int, job: Job) -> bool:
-        return job.own and (binding != self._binding or job.stamp.turn in self._aborted)
+    def _is_stale(self, generation: int, call: QueuedToolCall) -> bool:
+        return call.from_own_session and (generation != self._generation or call.stamp.turn in self._aborted)
 
-    def _heard(self, cancellations: int, binding: int | None, transcript: Transcript) -> None:
+    def _handle_transcript(self, cancellations: int, generation: int | None, transcript: Transcript) -> None:
         if cancellations == self._cancellations:
             self.on_transcript._emit(transcript)
-        if (cancellations, binding) == (self._cancellations, self._binding):  # The callback may have thought better.
+        if cancellations == self._cancellations and generation == self._generation:  # The callback may change these.
             self.send(transcript.polished_text)
 
 

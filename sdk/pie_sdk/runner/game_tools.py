@@ -5,27 +5,13 @@ import logging
 import threading
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import pack
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool, tool
 
-if TYPE_CHECKING:
-    from pie_sdk.runner.conversation import Conversation
-
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class GameCall:
-    """What a tool's parameter of this type is given."""
-
-    id: str
-    stamp: Stamp
-    conversation: "Conversation | None"
-    """The Runner or one of its characters. None if the call came from elsewhere, such as `piehost tool`."""
 
 
 @lru_cache(maxsize=1024)
@@ -56,24 +42,24 @@ def name_of(function: Function | Tool | str) -> str:
 
 
 @dataclass(eq=False)
-class Job:
+class QueuedToolCall:
     """A call on its way to the game's thread. It is claimed once: to be run, or to be cancelled."""
 
     id: str
     stamp: Stamp
     tool: Tool
     values: dict[str, object]
-    own: bool
+    from_own_session: bool
     """It comes from the session of the conversation that has the tool."""
     _claimed: threading.Lock = field(default_factory=threading.Lock)
 
     def claim(self) -> bool:
         return self._claimed.acquire(blocking=False)
 
-    def run(self, caller: "Conversation | None") -> bytes | PieError:
-        """The result is packed here, before the game can change what it refers to."""
+    def run(self, game_call: object) -> bytes | PieError:
+        """`game_call` is for a parameter that asks for it. The result is packed before the game can change it."""
         name, parameter = self.tool.capability.name, self.tool._signature.call
-        call = {parameter: GameCall(self.id, self.stamp, caller)} if parameter else {}
+        call = {parameter: game_call} if parameter else {}
         try:
             return pack(self.tool._function(**self.values, **call))
         except PieError as error:

@@ -8,6 +8,8 @@ from functools import partial
 
 
 class Inbox:
+    """A queue of callbacks, filled from any thread and run on the game's."""
+
     def __init__(self) -> None:
         self._waiting: deque[Callable[[], object]] = deque()
         self._growing: dict[Hashable, list[str]] = {}

@@ -15,8 +15,8 @@ from pie_contracts.host.status import Instance
 from pie_host_project.home import pie_home
 from pie_host_project.keeper import KernelOrders, KernelStatus
 from pie_host_project.settings import PLAYER, HostSettings, ProjectFile
+from pie_sdk.runner.background.runner_state import RunnerState
 from pie_sdk.runner.conversation import Conversation
-from pie_sdk.runner.crew import Crew
 from pie_sdk.signature import Function
 from pie_sdk.tools import Tool
 
@@ -47,11 +47,11 @@ class Runner(Conversation):
     ) -> None:
         home = pie_home() if state is None else Path(state).expanduser().absolute()
         stamp = Stamp(role=role, user=None if role == OWNER else user)
-        crew = Crew(Path(workspace).expanduser().absolute(), home, workers, stamp, self._report)
-        super().__init__(crew, "main", None, None)
+        shared = RunnerState(Path(workspace).expanduser().absolute(), home, workers, stamp, self._report)
+        super().__init__(shared, "main", None, None)
         self._characters: list[Conversation] = []
         self._paused = False
-        crew.backstage.start(crew.run)
+        shared.thread.start(shared.run)
 
     def __enter__(self) -> Self:
         return self
@@ -59,19 +59,19 @@ class Runner(Conversation):
     def __exit__(self, *_: object) -> None:
         """Unlike `close`, it waits until a host that the Runner started has stopped."""
         self.close()
-        self._crew.backstage.wait_for_end()
+        self._shared.thread.wait_for_end()
 
     def _report(self, error: PieError) -> None:
-        self._seat.report(error)
+        self._driver.report(error)
 
     @property
     def connected(self) -> bool:
         """A host is there. There is no need to wait for that: what is sent meanwhile is kept."""
-        return self._crew.line.welcome is not None
+        return self._shared.connection.welcome is not None
 
     def poll(self, budget: float = 0.001) -> None:
         """Run the callbacks and tools that are waiting. After `budget` seconds, the rest wait for the next poll."""
-        self._crew.inbox.deliver(budget)
+        self._shared.inbox.deliver(budget)
 
     def character(self, name: str, persona: str = "", tools: Iterable[Function | Tool | str] = ()) -> Conversation:
         """Another conversation, which has only these tools. A text among them names tools of the host's."""
@@ -79,7 +79,7 @@ class Runner(Conversation):
         if isinstance(tools, str):
             raise TypeError(f'`tools` is a list. Write ["{tools}"].')
         tools = list(tools)
-        character = Conversation(self._crew, name, [each for each in tools if isinstance(each, str)], self)
+        character = Conversation(self._shared, name, [each for each in tools if isinstance(each, str)], self)
         self._characters = [*(each for each in self._characters if not each._closed), character]
         character.set_persona(persona)
         for each in tools:
@@ -98,18 +98,18 @@ class Runner(Conversation):
         """Choose the model. Each new kernel is told again, and nothing is written to disk."""
         given = {"apiKey": api_key, "provider": provider, "model": model, "baseUrl": base_url}
         config = {key: value for key, value in given.items() if value is not None}
-        self._crew.backstage.order(partial(self._crew.setup.configure, config))
+        self._shared.thread.submit(partial(self._shared.configure, config))
 
     def install_skill(self, name: str, content: str) -> None:
         """Add or replace a skill, given the text of its SKILL.md. Turns that are sent after this have it."""
-        self._crew.backstage.order(partial(self._crew.setup.install, {"name": name, "content": content}))
+        self._shared.thread.submit(partial(self._shared.install_skill, {"name": name, "content": content}))
 
     def pause(self) -> None:
         """Abort every turn, recording and speech, and close the connections to the model. Later sends are held."""
         if self._paused:  # A second pause must not drop the sends that the first is holding.
             return
         self._paused = True
-        self._crew.backstage.order(partial(self._crew.set_paused, True))
+        self._shared.thread.submit(partial(self._shared.set_paused, True))
         for conversation in (self, *self._characters):
             conversation._abort(disconnect=True)
             conversation.cancel_recording()
@@ -117,11 +117,11 @@ class Runner(Conversation):
 
     def unpause(self) -> None:
         self._paused = False
-        self._crew.backstage.order(partial(self._crew.set_paused, False))
+        self._shared.thread.submit(partial(self._shared.set_paused, False))
 
     def close(self) -> None:
         """Close every conversation and leave the host. One that the Runner started stops."""
         for character in self._characters:
             character.close()
         super().close()
-        self._crew.backstage.order(self._crew.close)
+        self._shared.thread.submit(self._shared.close)

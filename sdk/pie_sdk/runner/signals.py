@@ -1,4 +1,4 @@
-"""The callbacks that a game has given for one kind of news."""
+"""The callbacks that a game has given for one kind of event."""
 
 import logging
 from collections.abc import Callable
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class Signal(Generic[T]):
-    """Call it with a function, or use it as a decorator. The function is then called from `poll`."""
+    """A list of callbacks that `poll` calls. To add one, call this with it, or use this as its decorator."""
 
     def __init__(self) -> None:
         self._callbacks: list[Callable[[T], object]] = []

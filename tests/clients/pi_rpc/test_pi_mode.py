@@ -12,7 +12,7 @@ import trio
 
 from pie_contracts import Event
 from pie_pi_rpc.commands import tree_json
-from pie_pi_rpc.view import View
+from pie_pi_rpc.events import EventTranslator
 from pie_sdk.testing import ScriptedModel
 from rig import configure, is_gone, piehost, piehost_command, processes_of, started, tidy_host, until
 
@@ -95,7 +95,7 @@ def test_a_tree_of_any_depth_is_written():
 
 def test_executions_end_as_they_finish_and_their_results_follow_in_call_order():
     lines = []
-    view = View(lines.append)
+    view = EventTranslator(lines.append)
     calls = [{"type": "toolCall", "id": key, "name": "look", "arguments": {}} for key in "ab"]
     result = {"role": "toolResult", "toolName": "look", "content": [], "isError": False}
     view.feed(
@@ -111,7 +111,7 @@ def test_executions_end_as_they_finish_and_their_results_follow_in_call_order():
 
 def test_an_overflow_reads_as_pis_does():
     lines = []
-    view = View(lines.append)
+    view = EventTranslator(lines.append)
     broken, whole = ({"role": "assistant", "content": [], "stopReason": reason} for reason in ("error", "stop"))
     for kind, data in [
         ("message_start", {"message": broken}),

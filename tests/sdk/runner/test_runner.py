@@ -243,7 +243,7 @@ def test_an_aborted_call_is_never_started_and_a_pause_hangs_up(runner, model):
     runner.add_tool(tool(name="fire", description="Fire.")(lambda: fired.append(True)))
     model.play([calls("fire")])
     turn_id = runner.send("Fire")
-    play_until(lambda: runner._crew.toolbox._jobs)  # The call has come, and the game has not polled.
+    play_until(lambda: runner._shared.tools._calls)  # The call has come, and the game has not polled.
     runner.abort()
     assert finish(heard, turn_id, runner).outcome == "aborted"
     assert fired == []

@@ -14,8 +14,8 @@ class ReaderGoneError(Exception):
     """Nobody reads our stdout any more."""
 
 
-class Output:
-    """Lines go out in the order in which they were written."""
+class StdoutWriter:
+    """A buffer of lines, which go out in the order in which they were written."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []

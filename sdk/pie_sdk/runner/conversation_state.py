@@ -1,4 +1,4 @@
-"""What the game knows of a conversation as of its last poll, and the callbacks that tell it."""
+"""What the game knows of a conversation."""
 
 import logging
 from dataclasses import dataclass
@@ -28,8 +28,10 @@ class Binding:
     error: PieError | None = None
 
 
-class Following:
-    def __init__(self, name: str, main: "Following | None") -> None:
+class ConversationState:
+    """A conversation's session, timeline and status as of the last poll, and the callbacks for their changes."""
+
+    def __init__(self, name: str, main: "ConversationState | None") -> None:
         self.name = name
         self.session_id: str | None = None
         """None until it has a session, and again while `new_session` or `resume` is at work."""
@@ -60,7 +62,8 @@ class Following:
         self._items: dict[str, TimelineItem] = {}
         self._unfinished: dict[str, None] = {}
         self._aborted: set[str] = set()
-        self._binding = 0
+        self._generation = 0
+        """It counts the sessions that were left, so that what still arrives from an earlier one is dropped."""
         self._request_id: str | None = None
 
     @property
@@ -78,15 +81,15 @@ class Following:
         """Save it with `session_id`, and give both to `resume`. In mid-turn, it is from before the turn."""
         return self.status.position
 
-    def _bound(self, binding: int, session_id: str | None, error: PieError | None) -> None:
-        if binding == self._binding and self._request_id is not None:
+    def _handle_binding(self, generation: int, session_id: str | None, error: PieError | None) -> None:
+        if generation == self._generation and self._request_id is not None:
             request_id, self._request_id = self._request_id, None
             if error and not self.on_binding:
-                self._failed(error)
+                self._handle_error(error)
             self.on_binding._emit(Binding(request_id, session_id, error))
 
-    def _changed(self, binding: int, change: TimelineChange) -> None:
-        if binding != self._binding:
+    def _handle_change(self, generation: int, change: TimelineChange) -> None:
+        if generation != self._generation:
             return
         if snapshot := change.snapshot:
             self.session_id, self.title, self.status = snapshot.session_id, snapshot.title, snapshot.status
@@ -95,7 +98,7 @@ class Following:
             for attention in snapshot.attention:
                 self.on_attention._emit(attention)
         elif change.item:
-            self._note(change.item)
+            self._handle_item(change.item)
         elif change.title is not None:
             self.title = change.title
         elif change.status:
@@ -106,7 +109,7 @@ class Following:
         elif change.turn:
             self._finish(change.turn)
 
-    def _note(self, item: TimelineItem) -> None:
+    def _handle_item(self, item: TimelineItem) -> None:
         self._items[item.item_id] = item
         if len(self._items) > MAX_ITEMS:
             del self._items[next(iter(self._items))]
@@ -116,8 +119,8 @@ class Following:
         elif item.kind == "assistant" and item.status == "succeeded":
             self.on_message._emit(item.text)
 
-    def _grew(self, binding: int, item_id: str, text: str) -> None:
-        if binding == self._binding and (item := self._items.get(item_id)):
+    def _handle_delta(self, generation: int, item_id: str, text: str) -> None:
+        if generation == self._generation and (item := self._items.get(item_id)):
             self._items[item_id] = item.model_copy(update={"text": item.text + text})
             self.on_delta._emit(text)
 
@@ -125,20 +128,20 @@ class Following:
         self._unfinished.pop(turn.client_turn_id, None)
         self._aborted.discard(turn.client_turn_id)
         if turn.outcome == "failed":
-            details = {"clientTurnId": turn.client_turn_id}
-            self._failed(PieError(turn.error_code or ErrorCode.INTERNAL, turn.error or "The turn failed.", details))
+            code, message = turn.error_code or ErrorCode.INTERNAL, turn.error or "The turn failed."
+            self._handle_error(PieError(code, message, {"clientTurnId": turn.client_turn_id}))
         self.on_turn_finished._emit(turn)
 
-    def _answered(self, turn: Turn, *, quietly: bool = False) -> None:
+    def _handle_send_result(self, turn: Turn, *, quietly: bool = False) -> None:
         if quietly:
             self._unfinished.pop(turn.client_turn_id, None)
         elif turn.client_turn_id in self._unfinished:
             self._finish(turn)
 
-    def _failed(self, error: PieError) -> None:
+    def _handle_error(self, error: PieError) -> None:
         if self.on_error:
             self.on_error._emit(error)
         elif self._main:
-            self._main._failed(PieError(error.code, error.message, error.details | {"character": self.name}))
+            self._main._handle_error(PieError(error.code, error.message, error.details | {"character": self.name}))
         else:
             log.error("%s: %s", error.code, error.message)

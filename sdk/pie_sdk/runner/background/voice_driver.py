@@ -1,4 +1,4 @@
-"""The background half of a conversation's listening and speaking. It calls as the owner, whose devices they are."""
+"""The background half of a conversation's listening and speaking."""
 
 import contextlib
 from collections.abc import Callable
@@ -11,22 +11,24 @@ from pie_contracts import PieError, Progress
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.voice import Speech, Transcript, VoiceError
 from pie_sdk.bus.peer import OnProgress
-from pie_sdk.runner.backstage import Lane
-from pie_sdk.runner.seat import Seat
+from pie_sdk.runner.background.session_driver import SessionDriver
+from pie_sdk.runner.background.thread import SerialQueue
 
 _REPLIES = "voice_speak_replies"
 _RETRY_SECONDS = 0.01
 
 
-class Voice:
-    def __init__(self, seat: Seat, on_speech: Callable[[Speech], None]) -> None:
-        self.listening = Lane(seat.crew.backstage, seat.report)
-        self.speaking = Lane(seat.crew.backstage, seat.report)
-        self._seat = seat
-        self._crew = seat.crew
+class VoiceDriver:
+    """Makes a conversation's voice calls. It calls as the owner, since the devices are the owner's."""
+
+    def __init__(self, driver: SessionDriver, on_speech: Callable[[Speech], None]) -> None:
+        self.listening = SerialQueue(driver.shared.thread, driver.report)
+        self.speaking = SerialQueue(driver.shared.thread, driver.report)
+        self._driver = driver
+        self._shared = driver.shared
         self._on_speech = on_speech
         self._recording = ""
-        """The latest. It is open for as long as the crew has it."""
+        """The latest recording's id. It is open for as long as it is in `RunnerState.recordings`."""
         self._transcribing: set[trio.CancelScope] = set()
         self._replies_to: str | None = None
         self._saying = trio.CancelScope()
@@ -34,12 +36,11 @@ class Voice:
         self._game_has_audio = False
 
     async def _once(self, name: str, arguments: JsonObject, on_progress: OnProgress | None = None) -> Any:
-        line = self._crew.line
-        return await line.attempt(partial(line.ask, name, arguments, on_progress=on_progress), repeatable=False)
+        return await self._shared.connection.call(name, arguments, on_progress=on_progress, repeatable=False)
 
     async def begin(self, arguments: JsonObject) -> None:
         while True:
-            ending = set(self._crew.ending)
+            ending = set(self._shared.ending)
             try:
                 self._recording = (await self._once("voice_begin", arguments))["recordingId"]
             except PieError as error:
@@ -47,25 +48,25 @@ class Voice:
                     raise
                 await trio.sleep(_RETRY_SECONDS)  # It has overtaken the end of the one before.
             else:
-                self._crew.recordings[self._recording] = self._seat.report
+                self._shared.recordings[self._recording] = self._driver.report
                 return
 
     async def append(self, audio: bytes) -> None:
         """Without a recording, the game has been told why already."""
-        if self._recording in self._crew.recordings:
+        if self._recording in self._shared.recordings:
             try:
                 await self._once("voice_append", {"recordingId": self._recording, "audio": audio})
             except PieError:
-                if self._crew.recordings.pop(self._recording, None):
+                if self._shared.recordings.pop(self._recording, None):
                     await self._discard(self._recording)
                     raise
 
     async def end(self, wording: JsonObject, deliver: Callable[[Transcript], None]) -> None:
-        if self._crew.recordings.pop(self._recording, None):
-            self._crew.ending.add(self._recording)
+        if self._shared.recordings.pop(self._recording, None):
+            self._shared.ending.add(self._recording)
             self._transcribing.add(scope := trio.CancelScope())
             work = partial(self._transcribe, self._recording, wording, scope, deliver)
-            self._crew.backstage.spawn(work, self._seat.report)
+            self._shared.thread.spawn(work, self._driver.report)
 
     async def _transcribe(
         self, recording: str, wording: JsonObject, scope: trio.CancelScope, deliver: Callable[[Transcript], None]
@@ -73,7 +74,7 @@ class Voice:
         try:
             with scope:
                 heard = await self._once("voice_end", wording | {"recordingId": recording})
-                self._crew.inbox.put(partial(deliver, Transcript.model_validate(heard)))
+                self._shared.inbox.put(partial(deliver, Transcript.model_validate(heard)))
             if scope.cancelled_caught:
                 await self._discard(recording)
         except PieError:
@@ -81,47 +82,47 @@ class Voice:
             raise
         finally:
             self._transcribing.remove(scope)
-            self._crew.ending.remove(recording)
-            self._crew.line.changes.announce()
+            self._shared.ending.remove(recording)
+            self._shared.connection.changes.announce()
 
     async def cancel(self) -> None:
         for scope in self._transcribing:
             scope.cancel()
-        if self._crew.recordings.pop(self._recording, None):
+        if self._shared.recordings.pop(self._recording, None):
             await self._discard(self._recording)
 
     async def settle(self) -> None:
         """Return when all that has been asked of the recording so far is done."""
         await self.listening.drain()
-        await self._crew.line.changes.until(lambda: not self._transcribing)
+        await self._shared.connection.changes.until(lambda: not self._transcribing)
 
     async def _discard(self, recording: str) -> None:
         """A call that never reached the worker has left it open, with the microphone on and no other allowed."""
         with contextlib.suppress(PieError):
             await self._once("voice_cancel", {"recordingId": recording})
 
-    def _hear(self, progress: Progress) -> None:
+    def _on_progress(self, progress: Progress) -> None:
         if progress.data and (speech := Speech.model_validate(progress.data)).type != "ready":
-            self._pass_on(speech)
+            self._forward(speech)
 
-    def _pass_on(self, speech: Speech) -> None:
+    def _forward(self, speech: Speech) -> None:
         self._game_has_audio = speech.type != "interrupted" and (self._game_has_audio or bool(speech.audio))
-        self._crew.inbox.put(partial(self._on_speech, speech))
+        self._shared.inbox.put(partial(self._on_speech, speech))
 
     async def speak_replies(self, output: str | None) -> None:
         """With no `output`, they are not spoken."""
         if output != self._replies_to:
             self._replies_to = output
-            self._seat.stand(_REPLIES, None)
-        if output and self._seat.session_id:
-            await self._seat.hold_call(_REPLIES, {"output": output}, self._hear)
+            self._driver.stop_task(_REPLIES)
+        if output and self._driver.session_id:
+            await self._driver.keep_call_open(_REPLIES, {"output": output}, self._on_progress)
 
     async def speak(self, text: str, output: str, silenced: int) -> None:
         """`silenced` is how often the game had asked for silence when it gave this text."""
 
         def hear(progress: Progress) -> None:
             if silenced == self._silenced:
-                self._hear(progress)
+                self._on_progress(progress)
 
         if silenced == self._silenced:
             with trio.CancelScope() as self._saying:
@@ -132,9 +133,9 @@ class Voice:
         self._silenced = silenced
         self._saying.cancel()
         if leaving:
-            self._seat.stand(_REPLIES, None)
-        elif self._replies_to and self._seat.session_id:
-            stop = partial(self._once, "voice_stop", {"sessionId": self._seat.session_id})
-            self._crew.backstage.spawn(stop, self._seat.report)
+            self._driver.stop_task(_REPLIES)
+        elif self._replies_to and self._driver.session_id:
+            stop = partial(self._once, "voice_stop", {"sessionId": self._driver.session_id})
+            self._shared.thread.spawn(stop, self._driver.report)
         if self._game_has_audio:
-            self._pass_on(Speech(type="interrupted"))
+            self._forward(Speech(type="interrupted"))

@@ -13,7 +13,9 @@ MAX_PARTIAL_OUTPUT = 50 * 1024
 _PREFIXES = {"text": "text", "thinking": "thinking", "toolCall": "toolcall"}
 
 
-class View:
+class EventTranslator:
+    """A state machine that is fed the host's events and emits Pi's."""
+
     def __init__(self, emit: Callable[[JsonObject], None]) -> None:
         self.streamed = 0
         """The characters so far of the reply that is arriving. Each update repeats them all."""
@@ -32,20 +34,20 @@ class View:
         if handle := getattr(self, f"_on_{event.type}", None):
             handle(event.data)
 
-    def _say(self, event_type: str, **fields: object) -> None:
+    def _send(self, event_type: str, **fields: object) -> None:
         self._emit({"type": event_type, **fields})
 
     def _open_turn(self) -> list[JsonObject]:
         if self._run is None:
             self._run = []
-            self._say("agent_start")
+            self._send("agent_start")
         if not self._in_turn:
             self._in_turn = True
-            self._say("turn_start")
+            self._send("turn_start")
         return self._run
 
     def _close_turn(self) -> None:
-        self._say("turn_end", message=self._reply, toolResults=self._results)
+        self._send("turn_end", message=self._reply, toolResults=self._results)
         self._in_turn, self._results, self._calls, self._outputs = False, [], {}, {}
         self._ended_early.clear()
 
@@ -53,24 +55,24 @@ class View:
         if self._run is not None:
             if self._in_turn:
                 self._close_turn()
-            self._say("agent_end", messages=self._run, willRetry=will_retry)
+            self._send("agent_end", messages=self._run, willRetry=will_retry)
             self._run = None
 
     def _whole_message(self, message: JsonObject) -> None:
         self._open_turn().append(message)
-        self._say("message_start", message=message)
-        self._say("message_end", message=message)
+        self._send("message_start", message=message)
+        self._send("message_end", message=message)
 
     def _update(self, step: str, index: int, **fields: object) -> None:
         assert self._partial
         kind = f"{_PREFIXES[self._partial['content'][index]['type']]}_{step}"
         inner = {"type": kind, "contentIndex": index, **fields, "partial": self._partial}
-        self._say("message_update", message=self._partial, assistantMessageEvent=inner)
+        self._send("message_update", message=self._partial, assistantMessageEvent=inner)
 
     def _on_message_start(self, data: JsonObject) -> None:
         self._open_turn()
         self._partial = data["message"] | {"content": []}
-        self._say("message_start", message=self._partial)
+        self._send("message_start", message=self._partial)
 
     def _on_message_delta(self, delta: JsonObject) -> None:
         if not self._partial or delta["index"] > len(self._partial["content"]):
@@ -105,13 +107,13 @@ class View:
             self._update("end", index, **ending)
         self._partial, self.streamed = None, 0
         self._open_turn().append(reply)
-        self._say("message_end", message=reply)
+        self._send("message_end", message=reply)
         if whole and self._retries:
-            self._say("auto_retry_end", success=True, attempt=self._retries)
+            self._send("auto_retry_end", success=True, attempt=self._retries)
             self._retries = 0
         self._calls = {block["id"]: block for block in reply["content"] if whole and block["type"] == "toolCall"}
         for call in self._calls.values():
-            self._say("tool_execution_start", toolCallId=call["id"], toolName=call["name"], args=call["arguments"])
+            self._send("tool_execution_start", toolCallId=call["id"], toolName=call["name"], args=call["arguments"])
         if not self._calls:
             self._close_turn()
 
@@ -122,7 +124,7 @@ class View:
             text = self._outputs[call["id"]] = text[-MAX_PARTIAL_OUTPUT:]
             partial = {"content": [{"type": "text", "text": text}]}
             names = {"toolCallId": call["id"], "toolName": call["name"]}
-            self._say("tool_execution_update", **names, args=call["arguments"], partialResult=partial)
+            self._send("tool_execution_update", **names, args=call["arguments"], partialResult=partial)
 
     def _on_tool_result_held(self, data: JsonObject) -> None:
         """Pi ends each execution as it finishes, and gives the results in call order when all have."""
@@ -132,7 +134,7 @@ class View:
     def _end_execution(self, message: JsonObject) -> None:
         result = {"content": message["content"], "details": message.get("details", {})}
         names = {"toolCallId": message["toolCallId"], "toolName": message["toolName"]}
-        self._say("tool_execution_end", **names, result=result, isError=message["isError"])
+        self._send("tool_execution_end", **names, result=result, isError=message["isError"])
 
     def _end_tool(self, message: JsonObject) -> None:
         if message["toolCallId"] not in self._ended_early:
@@ -146,7 +148,7 @@ class View:
     def _on_retry(self, data: JsonObject) -> None:
         self._close_run(will_retry=True)
         self._retries = data["attempt"]
-        self._say(
+        self._send(
             "auto_retry_start",
             attempt=data["attempt"],
             maxAttempts=data["maxAttempts"],
@@ -157,7 +159,7 @@ class View:
     def _on_compaction_start(self, data: JsonObject) -> None:
         if not self._in_turn and self._reply.get("stopReason") != "toolUse":  # A tool loop goes on around it.
             self._close_run()
-        self._say("compaction_start", reason=data["reason"])
+        self._send("compaction_start", reason=data["reason"])
 
     def _on_compaction_end(self, data: JsonObject) -> None:
         outcome: JsonObject = {"willRetry": data["reason"] == "overflow" and "result" in data}
@@ -165,14 +167,14 @@ class View:
             outcome["result"] = compaction_result(data["result"])
         elif not data["aborted"]:
             outcome["errorMessage"] = data["error"]
-        self._say("compaction_end", reason=data["reason"], aborted=data["aborted"], **outcome)
+        self._send("compaction_end", reason=data["reason"], aborted=data["aborted"], **outcome)
 
     def _on_turn_end(self, data: JsonObject) -> None:
         self._close_run()
         if self._retries:
-            self._say("auto_retry_end", success=False, attempt=self._retries, finalError=data.get("error", "Aborted."))
+            self._send("auto_retry_end", success=False, attempt=self._retries, finalError=data.get("error", "Aborted."))
         self._retries, self._partial, self.streamed = 0, None, 0
-        self._say("agent_settled")
+        self._send("agent_settled")
 
     def _on_resync(self, _data: JsonObject) -> None:
         """Events were lost, most likely with the kernel. A client must not be left waiting for the run's end."""
@@ -180,13 +182,13 @@ class View:
             self._on_turn_end({"error": "The host restarted."})
 
     def _on_queue_changed(self, data: JsonObject) -> None:
-        self._say("queue_update", **data)
+        self._send("queue_update", **data)
 
     def _on_thinking_level_changed(self, data: JsonObject) -> None:
-        self._say("thinking_level_changed", **data)
+        self._send("thinking_level_changed", **data)
 
     def _on_session_renamed(self, data: JsonObject) -> None:
-        self._say("session_info_changed", **data)
+        self._send("session_info_changed", **data)
 
 
 def compaction_result(compacted: JsonObject) -> JsonObject:

@@ -9,41 +9,41 @@ from typing import Protocol
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import pack, unpack
 from pie_contracts.bus.wire import OWNER, Header
-from pie_sdk.runner.backstage import Backstage, Report
-from pie_sdk.runner.game_tools import Job
-from pie_sdk.runner.line import Line
+from pie_sdk.runner.background.connection import HostConnection
+from pie_sdk.runner.background.thread import BackgroundThread, OnError
+from pie_sdk.runner.game_tools import QueuedToolCall
 from pie_sdk.tools import Tool
 
-Answer = Callable[[bytes | PieError], None]
+SendOutcome = Callable[[bytes | PieError], None]
 
-_RUNNERS_NAME = re.compile("game_[0-9a-f]{8}")
-"""Of a peer, in any language."""
+_RUNNER_PEER_NAME = re.compile("game_[0-9a-f]{8}")
+"""How a Runner names itself on the bus, in any language."""
 
 
-class Holder(Protocol):
-    """A conversation, as far as its tools go."""
+class ToolOwner(Protocol):
+    """A conversation, as the registry sees it."""
 
     session_id: str | None
     leaving: int
     tools: dict[str, Tool]
 
-    def hand_over(self, job: Job, answer: Answer) -> None: ...
+    def deliver_call(self, call: QueuedToolCall, answer: SendOutcome) -> None: ...
 
 
-class Toolbox:
-    """Tools that are declared alike share one capability, and the caller's session says whose function runs."""
+class ToolRegistry:
+    """The game's tools as the host's capabilities. Those declared alike share one, and the caller's session picks."""
 
-    def __init__(self, line: Line, backstage: Backstage, report: Report) -> None:
-        self.holders: list[Holder] = []
+    def __init__(self, connection: HostConnection, thread: BackgroundThread, report: OnError) -> None:
+        self.conversations: list[ToolOwner] = []
         """The main conversation is the first."""
-        self._line = line
-        self._backstage = backstage
+        self._connection = connection
+        self._thread = thread
         self._report = report
         self._offered: dict[str, Capability] = {}
         """As the game declared them, by their names in the host."""
-        self._jobs: dict[str, Job] = {}
-        line.serve = self._serve
-        line.on_disconnect.append(self._forget_kernel)
+        self._calls: dict[str, QueuedToolCall] = {}
+        connection.serve = self._serve
+        connection.on_disconnect.append(self._forget_kernel)
 
     def name_in_host(self, declared: Tool) -> str | None:
         return next((name for name, each in self._offered.items() if _alike(each, declared.capability)), None)
@@ -52,17 +52,17 @@ class Toolbox:
         """What a role's model may use, less the tools of this Runner and of others."""
         if stamp.role == OWNER:
             return ["*"]
-        manifest = await self._line.ask("manifest", {"usableBy": stamp.wire() | {"origin": "model"}})
-        return [each["name"] for each in manifest["capabilities"] if not _RUNNERS_NAME.fullmatch(each["owner"])]
+        manifest = await self._connection.request("manifest", {"usableBy": stamp.wire() | {"origin": "model"}})
+        return [each["name"] for each in manifest["capabilities"] if not _RUNNER_PEER_NAME.fullmatch(each["owner"])]
 
     def _forget_kernel(self) -> None:
         self._offered = {}
-        for job in self._jobs.values():
-            job.claim()
-        self._jobs = {}
+        for call in self._calls.values():
+            call.claim()
+        self._calls = {}
 
     async def offer(self) -> None:
-        wanted = _by_name(each.capability for holder in self.holders for each in holder.tools.values())
+        wanted = _by_name(each.capability for target in self.conversations for each in target.tools.values())
         offered = {name: each for name, each in self._offered.items() if each in wanted.get(each.name, ())}
         had = _by_name(offered.values())
         new = [each for name, namesakes in wanted.items() for each in namesakes if each not in had.get(name, ())]
@@ -75,47 +75,46 @@ class Toolbox:
             new = []
             for name in added:
                 if not (owner := await self._owner_of(name)):
-                    self._report(
-                        PieError(ErrorCode.INVALID_CAPABILITY, f"The host refused {name}. See `piehost logs`.")
-                    )
-                elif owner != self._line.hello.name:  # Another Runner took the name in the same moment.
+                    message = f"The host refused the game's tool {name}. `piehost logs` says why."
+                    self._report(PieError(ErrorCode.INVALID_CAPABILITY, message))
+                elif owner != self._connection.hello.name:  # Another Runner took the name in the same moment.
                     new.append(offered.pop(name))
 
     def _declare(self, offered: dict[str, Capability]) -> None:
         self._offered = dict(offered)
-        self._line.say(
+        self._connection.say(
             capabilities=[each.model_copy(update={"name": name, "for_players": True}) for name, each in offered.items()]
         )
 
     async def _free_name(self, wanted: str, ours: dict[str, Capability]) -> str:
         names = itertools.chain([wanted], (f"{wanted[:58]}_{number}" for number in itertools.count(2)))
-        while (name := next(names)) in ours or await self._owner_of(name) not in (None, self._line.hello.name):
+        while (name := next(names)) in ours or await self._owner_of(name) not in (None, self._connection.hello.name):
             pass
         return name
 
     async def _owner_of(self, name: str) -> str | None:
         try:
-            return str((await self._line.ask("manifest", {"name": name}))["capabilities"][0]["owner"])
+            return str((await self._connection.request("manifest", {"name": name}))["capabilities"][0]["owner"])
         except PieError as error:
             if error.code != ErrorCode.UNKNOWN_CAPABILITY:
                 raise
             return None
 
     def _serve(self, header: Header, body: bytes) -> None:
-        if header.kind == "cancel" and (job := self._jobs.get(header.id)) and job.claim():
-            self._answer(job, PieError(ErrorCode.CANCELLED, f"{job.tool.capability.name} was cancelled."))
+        if header.kind == "cancel" and (call := self._calls.get(header.id)) and call.claim():
+            self._answer(call, PieError(ErrorCode.CANCELLED, f"{call.tool.capability.name} was cancelled."))
         elif header.kind == "call":
             try:
                 self._take(header, body)
             except PieError as error:
-                self._line.send(Header(kind="error", id=header.id), pack(error.failure()))
+                self._connection.send(Header(kind="error", id=header.id), pack(error.failure()))
 
     def _take(self, header: Header, body: bytes) -> None:
         stamp, offered = header.stamp or Stamp(), self._offered.get(header.target)
-        caller = next((each for each in self.holders if stamp.session and each.session_id == stamp.session), None)
-        holder = caller or next(iter(self.holders), None)
-        declared = holder.tools.get(offered.name) if holder and offered else None
-        if not (holder and offered and declared and _alike(declared.capability, offered)) or header.replay == "recall":
+        caller = next((each for each in self.conversations if stamp.session and each.session_id == stamp.session), None)
+        target = caller or next(iter(self.conversations), None)
+        declared = target.tools.get(offered.name) if target and offered else None
+        if not (target and offered and declared and _alike(declared.capability, offered)) or header.replay == "recall":
             raise PieError(ErrorCode.NOT_RUN, f"Not run: the game does not offer you {header.target} now.")
         try:
             values = declared._signature.fill(header.target, unpack(body))
@@ -123,18 +122,17 @@ class Toolbox:
             raise
         except Exception as error:  # From a validator of the game's own.
             raise PieError(ErrorCode.INTERNAL, f"{header.target} could not read its arguments: {error!r}.") from None
-        job = self._jobs[header.id] = Job(header.id, stamp, declared, values, own=bool(caller))
-        holder.hand_over(job, lambda outcome: self._backstage.order(partial(self._answer, job, outcome)))
+        call = self._calls[header.id] = QueuedToolCall(header.id, stamp, declared, values, caller is not None)
+        target.deliver_call(call, lambda outcome: self._thread.submit(partial(self._answer, call, outcome)))
 
-    def _answer(self, job: Job, outcome: bytes | PieError) -> None:
-        if self._jobs.get(job.id) is job:
-            del self._jobs[job.id]
+    def _answer(self, call: QueuedToolCall, outcome: bytes | PieError) -> None:
+        if self._calls.get(call.id) is call:
+            del self._calls[call.id]
             if isinstance(outcome, PieError):
-                self._line.send(
-                    Header(kind="error", id=job.id), pack({"code": outcome.code, "message": outcome.message})
-                )
+                failure = {"code": outcome.code, "message": outcome.message}
+                self._connection.send(Header(kind="error", id=call.id), pack(failure))
             else:
-                self._line.send(Header(kind="result", id=job.id), outcome)
+                self._connection.send(Header(kind="result", id=call.id), outcome)
 
 
 def _alike(one: Capability, other: Capability) -> bool:

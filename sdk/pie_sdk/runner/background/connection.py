@@ -1,4 +1,4 @@
-"""The Runner's connection. Nothing is sent to a kernel until that kernel has been set up."""
+"""The Runner's connection to its host."""
 
 import os
 import secrets
@@ -7,15 +7,17 @@ from typing import Any, NoReturn, TypeVar
 
 import trio
 
-from pie_contracts import ErrorCode, Facts, PieError, Stamp
+from pie_contracts import ErrorCode, Facts, PieError
 from pie_contracts.bus.wire import Address, Header, Hello
-from pie_sdk.bus.peer import OnProgress, Peer
-from pie_sdk.runner.backstage import Report, Work, reporting
+from pie_sdk.bus.peer import Peer
+from pie_sdk.runner.background.thread import OnError, Work, reporting
 
 T = TypeVar("T")
 
 
-class Line(Peer):
+class HostConnection(Peer):
+    """A peer on the bus that holds its calls back until the kernel is set up, and repeats them with the next one."""
+
     def __init__(self, locate: Callable[[], Address]) -> None:
         name = f"game_{secrets.token_hex(4)}"
         super().__init__(
@@ -43,14 +45,14 @@ class Line(Peer):
             self._stale = True
             for scope in self._scopes:
                 scope.cancel()
-            for listener in self.on_disconnect:
-                listener()
+            for callback in self.on_disconnect:
+                callback()
 
     def set_up_again(self) -> None:
         self._stale = True
         self.changes.announce()
 
-    async def keep_set_up(self, set_up: Work, report: Report) -> NoReturn:
+    async def keep_set_up(self, set_up: Work, report: OnError) -> NoReturn:
         while True:
             await self.changes.until(lambda: self.welcome and self._stale)
             self._stale, self._setting_up = False, True
@@ -75,16 +77,12 @@ class Line(Peer):
             if results := await self.while_connected(work):
                 return results[0]
             if not repeatable:
-                raise PieError(ErrorCode.OUTCOME_UNKNOWN, "The host restarted in the middle of this. Try it again.")
+                raise PieError(ErrorCode.OUTCOME_UNKNOWN, "The host restarted before it answered. Try again.")
 
-    async def ask(
-        self,
-        name: str,
-        arguments: object = None,
-        *,
-        stamp: Stamp | None = None,
-        key: str | None = None,
-        on_progress: OnProgress | None = None,
-    ) -> Any:
-        """One call, as part of an attempt."""
-        return (await self.exchange(name, arguments, stamp=stamp, key=key, on_progress=on_progress)).unwrap()
+    async def request(self, name: str, arguments: object = None, **options: Any) -> Any:
+        """One call of the present kernel, for use inside `attempt`. `options` are those of `exchange`."""
+        return (await self.exchange(name, arguments, **options)).unwrap()
+
+    async def call(self, name: str, arguments: object, *, repeatable: bool = True, **options: Any) -> Any:
+        """One call as a whole `attempt`."""
+        return await self.attempt(lambda: self.request(name, arguments, **options), repeatable=repeatable)

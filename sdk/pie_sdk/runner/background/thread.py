@@ -17,13 +17,13 @@ from pie_host_process.tasks import background
 log = logging.getLogger(__name__)
 
 Work = Callable[[], Awaitable[object]]
-Report = Callable[[PieError], None]
+OnError = Callable[[PieError], None]
 
 _SWITCH_SECONDS = 0.0005
 
 
-class _QuickSwitching:
-    """A thread that wants the GIL waits for Python's switch interval, and the usual 5 ms is a third of a frame."""
+class _ShortSwitchInterval:
+    """Shortens Python's switch interval while any Runner runs: to wait 5 ms for the GIL is a third of a frame."""
 
     _lock = threading.Lock()
     _before: ClassVar[list[float]] = []
@@ -42,9 +42,11 @@ class _QuickSwitching:
                 sys.setswitchinterval(before)
 
 
-class Backstage:
+class BackgroundThread:
+    """A thread with a trio event loop, to which any thread can submit work."""
+
     def __init__(self) -> None:
-        self._orders: deque[Callable[[], object]] = deque()
+        self._actions: deque[Callable[[], object]] = deque()
         self._token: trio.lowlevel.TrioToken | None = None
         self._nursery: trio.Nursery | None = None
         self._woken = False
@@ -52,23 +54,23 @@ class Backstage:
 
     def start(self, main: Work) -> None:
         """The thread lasts until `main` returns."""
-        _QuickSwitching.begin()
+        _ShortSwitchInterval.begin()
         threading.Thread(target=self._run, args=(main,), name="pie-runner", daemon=True).start()
 
     def wait_for_end(self) -> None:
         self._ended.wait()
 
-    def order(self, action: Callable[[], object]) -> None:
-        """From any thread. Orders are carried out in the order in which they were given."""
+    def submit(self, action: Callable[[], object]) -> None:
+        """From any thread: have this called on the background thread. Actions run in the order given."""
         if not self._ended.is_set():
-            self._orders.append(action)
+            self._actions.append(action)
             if self._token and not self._woken:  # To wake the thread is to hand it the GIL, so do it seldom.
                 self._woken = True
                 with contextlib.suppress(trio.RunFinishedError):
-                    self._token.run_sync_soon(self._carry_out)
+                    self._token.run_sync_soon(self._run_actions)
 
-    def spawn(self, work: Work, report: Report) -> None:
-        """From the background thread."""
+    def spawn(self, work: Work, report: OnError) -> None:
+        """From the background thread: run this as a task of its own."""
         if self._nursery:
             self._nursery.start_soon(reporting, work, report)
 
@@ -76,35 +78,35 @@ class Backstage:
         try:
             event_loop.run(self._serve, main)
         finally:
-            _QuickSwitching.end()
+            _ShortSwitchInterval.end()
             self._ended.set()
 
     async def _serve(self, main: Work) -> None:
         async with background() as self._nursery:
             self._token = trio.lowlevel.current_trio_token()
-            self._carry_out()
+            self._run_actions()
             try:
                 await main()
             finally:
                 self._nursery = None
 
-    def _carry_out(self) -> None:
+    def _run_actions(self) -> None:
         self._woken = False
-        while self._orders and self._nursery:
-            self._orders.popleft()()
+        while self._actions and self._nursery:
+            self._actions.popleft()()
 
 
-class Lane:
+class SerialQueue:
     """Work that is done one piece at a time, in order."""
 
-    def __init__(self, backstage: Backstage, report: Report) -> None:
-        self._backstage = backstage
+    def __init__(self, thread: BackgroundThread, report: OnError) -> None:
+        self._thread = thread
         self._report = report
         self._work: deque[Work] = deque()
 
     def add(self, work: Work) -> None:
         """From any thread."""
-        self._backstage.order(lambda: self._append(work))
+        self._thread.submit(lambda: self._append(work))
 
     async def drain(self) -> None:
         """Return when all that has been added so far is done."""
@@ -119,7 +121,7 @@ class Lane:
     def _append(self, work: Work) -> None:
         self._work.append(work)
         if len(self._work) == 1:
-            self._backstage.spawn(self._run, self._report)
+            self._thread.spawn(self._run, self._report)
 
     async def _run(self) -> None:
         while self._work:
@@ -127,8 +129,8 @@ class Lane:
             self._work.popleft()
 
 
-async def reporting(work: Work, report: Report) -> None:
-    """No failure may end the thread, since the game would never hear of it."""
+async def reporting(work: Work, report: OnError) -> None:
+    """Run it, and report a failure. One that ended the thread would never reach the game."""
     try:
         await work()
     except PieError as error:

@@ -16,14 +16,16 @@ from pie_host_project.identity.record import read_record
 from pie_host_project.identity.states import claim_state
 from pie_host_project.keeper import Keeper, keep_host
 from pie_host_project.settings import host_settings
-from pie_sdk.runner.backstage import Report
-from pie_sdk.runner.line import Line
+from pie_sdk.runner.background.connection import HostConnection
+from pie_sdk.runner.background.thread import OnError
 
-_REDIAL_SECONDS = 0.1
-_LONGEST_WAIT_SECONDS = 30
+_RECONNECT_SECONDS = 0.1
+_MAX_RETRY_SECONDS = 30
 
 
-class Hosting:
+class HostLauncher:
+    """Keeps a connection to the workspace's host, and runs a host of its own while there is no other."""
+
     def __init__(self, workspace: Path, state: Path, workers: Sequence[str] | None) -> None:
         self._workspace = workspace
         self._state = state
@@ -46,26 +48,26 @@ class Hosting:
         self._id, self._workspace = entry.instance_id, Path(entry.project_path)  # It may have been renamed.
         return entry
 
-    async def run(self, line: Line, report: Report) -> NoReturn:
-        told, failures = "", 0
+    async def run(self, connection: HostConnection, report: OnError) -> NoReturn:
+        reported, failures = "", 0
         while True:
             try:
-                await (line.connect_once() if self._found() else self._keep_own(line))
-                told, failures = "", 0
+                await (connection.connect_once() if self._found() else self._keep_own(connection))
+                reported, failures = "", 0
             except PieError as error:
                 # With these two, someone else's host is starting or stopping at this very moment.
                 if error.code not in (ErrorCode.HOST_ALREADY_RUNNING, ErrorCode.HOST_NOT_FOUND):
                     failures += 1
-                    if error.message != told:
-                        told = error.message
+                    if error.message != reported:
+                        reported = error.message
                         report(error)
-            await trio.sleep(min(2 ** min(failures, 10) - 1, _LONGEST_WAIT_SECONDS) or _REDIAL_SECONDS)
+            await trio.sleep(min(2 ** min(failures, 10) - 1, _MAX_RETRY_SECONDS) or _RECONNECT_SECONDS)
 
-    async def _keep_own(self, line: Line) -> None:
+    async def _keep_own(self, connection: HostConnection) -> None:
         async def stay_connected() -> NoReturn:
             while True:
-                await line.connect_once()
-                await trio.sleep(_REDIAL_SECONDS)
+                await connection.connect_once()
+                await trio.sleep(_RECONNECT_SECONDS)
 
         try:
             if not self._id:
