@@ -1,4 +1,4 @@
-"""What the kernel and every worker know of the copies of a level."""
+"""Naming conventions for the copies of a level: running games and playtests."""
 
 ENTER_SUFFIX = "_enter_world"
 """When a copy of the level is made, every capability whose name ends so is called in it, by name, before frame 1."""

@@ -1,4 +1,4 @@
-"""A world's clock, as those who act every frame see it. A frame is one call for each of them."""
+"""The frame protocol: mods, trees and scripts each make one call for every frame that they act in."""
 
 import base64
 import struct
@@ -23,7 +23,7 @@ Packed = Annotated[bytes, BeforeValidator(lambda data: base64.b64decode(data) if
 
 
 class Posed(IntFlag):
-    """To the world, which parts of a row to set. From it, every row is whole, and only the last two say anything."""
+    """A pose row's mask. Sent to the world: which parts to set. From the world: only GROUNDED and DESTROYED."""
 
     POSITION = 1
     ROTATION = 2
@@ -35,7 +35,7 @@ class Posed(IntFlag):
 
 
 class Order(IntEnum):
-    """In a stepped frame, physics runs first, and then these."""
+    """The participants' order in a stepped frame, after physics."""
 
     MODS = 10
     TREES = 20
@@ -56,7 +56,7 @@ class Participant(InWorld):
 
 
 class JoinFrames(Participant):
-    """The call lasts until it is cancelled or the world ends. Its first progress has a `WorldInfo` as `data`.
+    """Joins the frames, until the call is cancelled or the world ends. The first progress has a `WorldInfo`.
 
     From then until its first `frame_next`, and from each frame until its next, a stepped clock waits for the caller.
     """
@@ -71,7 +71,7 @@ class JoinFrames(Participant):
 
 
 class NextFrame(Participant):
-    """It says that the last frame is done with, and waits for the next."""
+    """Says that the participant has finished its last frame, and waits for the next."""
 
     due: int | None = Field(default=None, description="The first frame that it wants. None is only when it is woken.")
     seen: int | None = Field(

@@ -1,4 +1,4 @@
-"""The names of keys."""
+"""The names of keyboard keys, and the other spellings that are accepted."""
 
 import string
 

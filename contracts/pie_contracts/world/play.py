@@ -30,7 +30,7 @@ class InPlay(Arguments):
 
 
 class CopyWorld(InWorld):
-    """The call lasts until it is cancelled, which ends the copy. Its progress has a `WorldInfo` as `data`."""
+    """Makes a copy of a level, which lasts until the call is cancelled. Its progress has a `WorldInfo`."""
 
     seed: Seed
     level: str | None = Field(default=None, description="By default, the one that you are working in.")

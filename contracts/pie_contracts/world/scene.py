@@ -70,13 +70,13 @@ ComponentEdits = Annotated[
 
 
 class InWorld(Arguments):
-    """The kernel stamps the call with this world, so a provider reads `call.stamp.world`."""
+    """Arguments about a world. The kernel stamps the call with it, so a provider reads `call.stamp.world`."""
 
     world: str | None = Field(default=None, description='"play" for the running game.')
 
 
 class InLevel(InWorld):
-    """The kernel stamps the call with this level too."""
+    """Arguments about a level, which the kernel stamps the call with too."""
 
     level: FileName | None = Field(default=None, description="By default, the one that you are working in.")
 
@@ -214,11 +214,11 @@ class CastRay(InLevel):
     )
 
     @model_validator(mode="after")
-    def _points_somewhere(self) -> Self:
+    def _has_direction(self) -> Self:
         if (self.direction is None) == (self.to is None):
             raise ValueError("give either `direction` or `to`")
         if self.direction == (0, 0, 0) or self.to == self.origin:
-            raise ValueError("the ray points nowhere: `direction` cannot be zero, nor `to` the same as `origin`")
+            raise ValueError("the ray has no direction: `direction` cannot be zero, nor `to` the same as `origin`")
         return self
 
 
@@ -248,6 +248,8 @@ class ObjectRef(Model):
 
 
 class Found(ObjectRef):
+    """An object, with its position in the world."""
+
     world_position: Vector3
 
 
@@ -287,7 +289,7 @@ class ObjectInfo(Found):
 
 
 class BriefObject(ObjectInfo):
-    """On the wire, its components leave out the fields that have their default values."""
+    """An object whose components, on the wire, leave out the fields that have their defaults."""
 
     @field_serializer("components")
     def _without_defaults(self, components: Components) -> JsonObject:
@@ -303,6 +305,8 @@ class SceneResult(Model):
 
 
 class Page(SceneResult):
+    """One page of a query's matches."""
+
     total: int
     results: list[Match]
     cursor: str | None = None
@@ -336,6 +340,8 @@ class OpenedLevel(SceneResult):
 
 
 class Library(SceneResult):
+    """The project's levels and prefabs."""
+
     level: str = Field(description="The one that is open.")
     levels: list[str]
     prefabs: list[str]

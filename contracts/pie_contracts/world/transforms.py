@@ -43,19 +43,15 @@ def basis_of(quaternion: Sequence[float]) -> Basis:
     )
 
 
-def euler_of(rotation: Basis) -> Vector3:
+def euler_of(rotation: Basis, digits: int = 5) -> Vector3:
     x, y, z = rotation
     level = math.hypot(z[0], z[2])
     pitch = math.atan2(-z[1], level)
     if level > 1e-6:
         yaw, roll = math.atan2(z[0], z[2]), math.atan2(x[1], y[1])
-    else:  # Straight up or down, yaw and roll are one and the same turn.
+    else:  # Straight up or down, yaw and roll are the same rotation.
         yaw, roll = math.atan2(-x[2], x[0]), 0.0
-    return _degrees(pitch), _degrees(yaw), _degrees(roll)
-
-
-def _degrees(radians: float) -> float:
-    return round(math.degrees(radians), 5) + 0.0
+    return tidy(map(math.degrees, (pitch, yaw, roll)), digits)
 
 
 def decompose(matrix: Sequence[float]) -> tuple[Vector3, Vector3, Vector3]:

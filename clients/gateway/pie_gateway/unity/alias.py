@@ -1,4 +1,4 @@
-"""What the aliases have in common."""
+"""Declares one of Pie's tools as an alias of ours, and the errors that aliases raise."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -24,7 +24,7 @@ def alias(
     )
 
 
-def wrong(message: str) -> PieError:
+def invalid(message: str) -> PieError:
     return PieError(ErrorCode.INVALID_ARGUMENTS, message)
 
 

@@ -17,11 +17,11 @@ from pie_gateway.unity.alias import alias
 from pie_sdk import Call
 
 
-class Recent(InSession):
+class RecentMessages(InSession):
     limit: int = Field(default=20, ge=1, description="How many, from the end.")
 
 
-class Line(Model):
+class PlainMessage(Model):
     role: str
     title: str = ""
     content: str
@@ -30,19 +30,19 @@ class Line(Model):
     is_error: bool = False
 
 
-class Lines(Model):
+class PlainMessages(Model):
     session_id: str
-    messages: list[Line]
+    messages: list[PlainMessage]
 
 
 @alias(kind="rpc", read_only=True)
-async def unity_chat_get_messages(args: Recent, call: Call) -> Lines:
+async def unity_chat_get_messages(args: RecentMessages, call: Call) -> PlainMessages:
     """Get the latest messages as plain text. It is `chat_get_messages` in Pie's dialect."""
     chat = ChatMessages.model_validate(await call.call("chat_get_messages", InSession(session_id=args.session_id)))
-    lines = [_line(message) for message in chat.messages[-args.limit :]]
+    lines = [_plain(message) for message in chat.messages[-args.limit :]]
     if chat.streaming:
-        lines.append(Line(role="assistant", content=text_of(chat.streaming), is_running=True))
-    return Lines(session_id=chat.session_id, messages=lines[-args.limit :])
+        lines.append(PlainMessage(role="assistant", content=text_of(chat.streaming), is_running=True))
+    return PlainMessages(session_id=chat.session_id, messages=lines[-args.limit :])
 
 
 @alias(kind="rpc", read_only=True)
@@ -55,18 +55,20 @@ async def unity_chat_get_state(args: InSession, call: Call) -> JsonObject:
     return state.wire() | {"isReady": True, "isStreaming": state.is_busy, "lastAssistantText": text}
 
 
-def _line(message: SessionMessage) -> Line:
+def _plain(message: SessionMessage) -> PlainMessage:
     match message:
         case AssistantMessage():
             content = text_of(message) or message.error_message or ""
-            return Line(role="assistant", content=content, is_error=not message.whole)
+            return PlainMessage(role="assistant", content=content, is_error=not message.whole)
         case ToolResultMessage():
             summary = str(message.details.get("summary", "")) if isinstance(message.details, dict) else ""
             title, content = message.tool_name, text_of(message)
-            return Line(role="tool", title=title, content=content, summary=summary, is_error=message.is_error)
+            return PlainMessage(role="tool", title=title, content=content, summary=summary, is_error=message.is_error)
         case BashExecution():
-            return Line(role="tool", title=message.command, content=message.output, is_error=bool(message.exit_code))
+            return PlainMessage(
+                role="tool", title=message.command, content=message.output, is_error=bool(message.exit_code)
+            )
         case Summary():
-            return Line(role="system", content=message.summary)
+            return PlainMessage(role="system", content=message.summary)
         case _:
-            return Line(role="user" if message.role == "user" else "system", content=text_of(message))
+            return PlainMessage(role="user" if message.role == "user" else "system", content=text_of(message))

@@ -9,7 +9,7 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import ComponentName
 from pie_contracts.world.scene import ObjectInfo
-from pie_gateway.unity.alias import unsupported, wrong
+from pie_gateway.unity.alias import invalid, unsupported
 from pie_gateway.unity.space import mirror_position, mirror_rotation
 
 Setter = Callable[[Any], JsonObject]
@@ -18,14 +18,16 @@ Setter = Callable[[Any], JsonObject]
 
 @dataclass(frozen=True)
 class ComponentType:
+    """A Unity component type. Its methods give the fields of a `scene_object_edit`."""
+
     name: str
     ours: ComponentName | None
-    """None if every object has it."""
+    """The scene's component. None for Transform, which every object has."""
     properties: dict[str, Setter] = field(default_factory=dict)
-    addition: JsonObject | None = None
+    initial: JsonObject | None = None
     """The values of a new one, if one can be added."""
     shape: str | None = None
-    """Unity has a collider type for each."""
+    """A collider's shape, since Unity has a type for each."""
 
     def is_on(self, item: ObjectInfo) -> bool:
         if self.shape:
@@ -34,10 +36,10 @@ class ComponentType:
 
     def add_to(self, item: ObjectInfo) -> JsonObject:
         if self.is_on(item) or (self.shape and item.components.collider):
-            raise wrong(f'"{item.path}" already has a {"collider" if self.shape else self.name}.')
-        if self.addition is None:
+            raise invalid(f'"{item.path}" already has a {"collider" if self.shape else self.name}.')
+        if self.initial is None:
             raise unsupported(f"A {self.name} cannot be added by itself. Create the object with a `primitiveType`.")
-        return {"components": {self.ours: self.addition}}
+        return {"components": {self.ours: self.initial}}
 
     def remove_from(self, item: ObjectInfo) -> JsonObject:
         return {"components": {self._part_of(item, "removed"): None}}
@@ -75,25 +77,21 @@ def _collider_shape(item: ObjectInfo) -> str | None:
 
 def _number(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise wrong("`value` must be a number.")
+        raise invalid("`value` must be a number.")
     return value
 
 
 def _vector(value: object) -> Vector3:
     parts = [value.get(axis) for axis in "xyz"] if isinstance(value, dict) else value
     if not isinstance(parts, list) or len(parts) != 3 or not all(type(part) in (int, float) for part in parts):
-        raise wrong("`value` must have the numbers `x`, `y` and `z`.")
+        raise invalid("`value` must have the numbers `x`, `y` and `z`.")
     return parts[0], parts[1], parts[2]
 
 
 def _flag(value: object) -> bool:
     if not isinstance(value, bool):
-        raise wrong("`value` must be true or false.")
+        raise invalid("`value` must be true or false.")
     return value
-
-
-def _projection(orthographic: object) -> str:
-    return "orthographic" if _flag(orthographic) else "perspective"
 
 
 def _sets(component: ComponentName, name: str, convert: Callable[[Any], object] = _number) -> Setter:
@@ -106,11 +104,7 @@ def _mirrored(value: object) -> Vector3:
 
 def _collider(name: str, shape: str, **properties: Setter) -> ComponentType:
     shared = {"isTrigger": _sets("collider", "trigger", _flag), "center": _sets("collider", "center", _mirrored)}
-    return ComponentType(name, "collider", shared | properties, addition={"shape": shape}, shape=shape)
-
-
-def _camera(**fields: object) -> JsonObject:
-    return {"components": {"camera": fields}}
+    return ComponentType(name, "collider", shared | properties, initial={"shape": shape}, shape=shape)
 
 
 _TYPES = (
@@ -118,7 +112,7 @@ _TYPES = (
         "Transform",
         None,
         {
-            "localPosition": lambda value: {"position": mirror_position(_vector(value))},
+            "localPosition": lambda value: {"position": _mirrored(value)},
             "localEulerAngles": lambda value: {"rotation": mirror_rotation(_vector(value))},
             "localScale": lambda value: {"scale": _vector(value)},
         },
@@ -130,14 +124,14 @@ _TYPES = (
         "Camera",
         "camera",
         {
-            "fieldOfView": lambda value: _camera(fov=_number(value)),
-            "nearClipPlane": lambda value: _camera(near=_number(value)),
-            "farClipPlane": lambda value: _camera(far=_number(value)),
-            "aspect": lambda value: _camera(aspect=_number(value)),
-            "orthographic": lambda value: _camera(projection=_projection(value)),
-            "orthographicSize": lambda value: _camera(height=2 * _number(value)),  # Unity's is half the height.
+            "fieldOfView": _sets("camera", "fov"),
+            "nearClipPlane": _sets("camera", "near"),
+            "farClipPlane": _sets("camera", "far"),
+            "aspect": _sets("camera", "aspect"),
+            "orthographic": _sets("camera", "projection", lambda on: "orthographic" if _flag(on) else "perspective"),
+            "orthographicSize": _sets("camera", "height", lambda value: 2 * _number(value)),  # Unity's is half.
         },
-        addition={},
+        initial={},
     ),
     ComponentType(
         "Light",
@@ -151,7 +145,7 @@ _TYPES = (
             "spotAngle": _sets("light", "outerAngle", lambda value: _number(value) / 2),
             "innerSpotAngle": _sets("light", "innerAngle", lambda value: _number(value) / 2),
         },
-        addition={"range": 10},
+        initial={"range": 10},
     ),
     ComponentType(
         "Rigidbody",
@@ -165,7 +159,7 @@ _TYPES = (
             **dict.fromkeys(("angularDrag", "angularDamping"), _sets("rigidBody", "angularDamping")),
             **dict.fromkeys(("velocity", "linearVelocity"), _sets("rigidBody", "velocity", _mirrored)),
         },
-        addition={},
+        initial={},
     ),
     _collider("BoxCollider", "box", size=_sets("collider", "size", _vector)),
     _collider("SphereCollider", "sphere", radius=_sets("collider", "size", lambda value: [2 * _number(value)] * 3)),
@@ -180,7 +174,7 @@ _TYPES = (
             "stepOffset": _sets("characterController", "stepHeight"),
             "slopeLimit": _sets("characterController", "maxSlope"),
         },
-        addition={},
+        initial={},
     ),
 )
 

@@ -8,10 +8,10 @@ from pydantic.alias_generators import to_camel
 from pie_contracts import Arguments, Vector3
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import ObjectInfo
-from pie_gateway.unity.alias import wrong
+from pie_gateway.unity.alias import invalid
 from pie_gateway.unity.components import component_type
-from pie_gateway.unity.refs import Target, frame_under
-from pie_gateway.unity.space import ZERO, Frame, mirror_position
+from pie_gateway.unity.refs import Target, space_under
+from pie_gateway.unity.space import ZERO, ParentSpace, mirror_position
 from pie_sdk import Call
 
 UNTAGGED = "Untagged"
@@ -33,7 +33,7 @@ Axes = tuple[float | None, float | None, float | None]
 
 _POSITION, _ROTATION, _SCALE = ("x", "y", "z"), ("rot_x", "rot_y", "rot_z"), ("scale_x", "scale_y", "scale_z")
 _TRANSFORM = ("apply_position", *_POSITION, "apply_rotation", *_ROTATION, "apply_scale", *_SCALE)
-_TAKES: dict[Action, tuple[str, ...]] = {
+_ARGUMENTS_BY_ACTION: dict[Action, tuple[str, ...]] = {
     "create_scene_object": ("name", "primitive_type", "parent_ref", "parent_name", *_TRANSFORM),
     "destroy_scene_object": ("target",),
     "set_transform": ("target", *_TRANSFORM),
@@ -49,7 +49,7 @@ _TAKES: dict[Action, tuple[str, ...]] = {
 _UNSET = dict.fromkeys(_SCALE, 1) | {"active": True, "enabled": True, "layer": -1}
 
 
-def _says_something(name: str, value: object) -> bool:
+def _is_set(name: str, value: object) -> bool:
     """A C# program sends every field of its payload. One that it did not set is blank, or as in `_UNSET`."""
     if name in _UNSET:
         return value not in (None, _UNSET[name])
@@ -57,6 +57,8 @@ def _says_something(name: str, value: object) -> bool:
 
 
 class EditObject(Arguments):
+    """The arguments of `unity_scene_object_edit`: the fields of every action together."""
+
     action: Action
     target: Target | None = Field(default=None, description="For every action but create_scene_object.")
     name: str | None = None
@@ -84,10 +86,10 @@ class EditObject(Arguments):
     value: Any = None
 
     @model_validator(mode="after")
-    def _drops_nothing(self) -> Self:
-        for name in sorted(self.model_fields_set - {"action", *_TAKES[self.action]}):
-            if _says_something(name, getattr(self, name)):
-                takes = ", ".join(map(to_camel, _TAKES[self.action]))
+    def _has_no_unused_argument(self) -> Self:
+        for name in sorted(self.model_fields_set - {"action", *_ARGUMENTS_BY_ACTION[self.action]}):
+            if _is_set(name, getattr(self, name)):
+                takes = ", ".join(map(to_camel, _ARGUMENTS_BY_ACTION[self.action]))
                 raise ValueError(f"{self.action} does not use `{to_camel(name)}`. It takes {takes}")
         return self
 
@@ -97,7 +99,7 @@ class EditObject(Arguments):
 
     def required(self, name: str) -> Any:
         if (value := getattr(self, name)) is None:
-            raise wrong(f"{self.action} needs `{to_camel(name)}`.")
+            raise invalid(f"{self.action} needs `{to_camel(name)}`.")
         return value
 
     def axes(self, names: tuple[str, str, str], apply: bool | None) -> Axes | None:
@@ -105,16 +107,16 @@ class EditObject(Arguments):
         x, y, z = (getattr(self, name) for name in names)
         given = (x, y, z) != (None, None, None)
         if apply and not given and self.action == "set_transform":
-            raise wrong(f"An apply flag is set, but there is none of {', '.join(map(to_camel, names))}.")
+            raise invalid(f"An apply flag is set, but there is none of {', '.join(map(to_camel, names))}.")
         return (x, y, z) if given and apply is not False else None
 
 
 async def creation(args: EditObject, call: Call) -> JsonObject:
-    frame = await frame_under(call, args.parent)
+    space = await space_under(call, args.parent)
     edit: JsonObject = {"action": "create", "name": args.name or None, "parent": args.parent}
     edit["primitive"] = (args.primitive_type or "").lower() or None
-    edit["position"] = frame.local_position(_over((args.x, args.y, args.z), ZERO))
-    return edit | _rotation_and_scale(args, frame, ZERO, (1, 1, 1))
+    edit["position"] = space.local_position(_with_axes((args.x, args.y, args.z), ZERO))
+    return edit | _rotation_and_scale(args, space, ZERO, (1, 1, 1))
 
 
 async def change(args: EditObject, item: ObjectInfo, call: Call) -> JsonObject:
@@ -126,14 +128,14 @@ async def change(args: EditObject, item: ObjectInfo, call: Call) -> JsonObject:
 async def _fields(args: EditObject, item: ObjectInfo, call: Call) -> JsonObject:
     match args.action:
         case "set_transform":
-            return _transform(args, item, await frame_under(call, item.parent))
+            return _transform(args, item, await space_under(call, item.parent))
         case "set_active":
             return {"active": args.required("active")}
         case "set_name":
             return {"name": args.required("name")}
         case "set_parent":
             if not args.parent:
-                raise wrong("set_parent needs `parentRef` or `parentName`. To detach, use scene_object_edit.")
+                raise invalid("set_parent needs `parentRef` or `parentName`. To detach, use scene_object_edit.")
             return {"parent": args.parent}
         case "set_tag_layer":
             return _tag_and_layer(args)
@@ -153,28 +155,28 @@ def _tag_and_layer(args: EditObject) -> JsonObject:
     if args.tag:
         fields["tags"] = [] if args.tag == UNTAGGED else [args.tag]
     if not fields:
-        raise wrong("set_tag_layer needs `tag` or `layer`.")
+        raise invalid("set_tag_layer needs `tag` or `layer`.")
     return fields
 
 
-def _transform(args: EditObject, item: ObjectInfo, frame: Frame) -> JsonObject:
-    fields = _rotation_and_scale(args, frame, item.rotation, item.scale)
+def _transform(args: EditObject, item: ObjectInfo, space: ParentSpace) -> JsonObject:
+    fields = _rotation_and_scale(args, space, item.rotation, item.scale)
     if position := args.axes(_POSITION, args.apply_position):
-        fields["position"] = frame.local_position(_over(position, mirror_position(item.world_position)))
+        fields["position"] = space.local_position(_with_axes(position, mirror_position(item.world_position)))
     if not fields:
-        raise wrong("set_transform would change nothing. Give coordinates, and do not set their apply flag to false.")
+        raise invalid("set_transform would change nothing. Give coordinates, and do not set their apply flag to false.")
     return fields
 
 
-def _rotation_and_scale(args: EditObject, frame: Frame, rotation: Vector3, scale: Vector3) -> JsonObject:
+def _rotation_and_scale(args: EditObject, space: ParentSpace, rotation: Vector3, scale: Vector3) -> JsonObject:
     fields: JsonObject = {}
     if angles := args.axes(_ROTATION, args.apply_rotation):
-        fields["rotation"] = frame.local_rotation(_over(angles, frame.world_rotation(rotation)))
+        fields["rotation"] = space.local_rotation(_with_axes(angles, space.world_rotation(rotation)))
     if factors := args.axes(_SCALE, args.apply_scale):
-        fields["scale"] = _over(factors, scale)
+        fields["scale"] = _with_axes(factors, scale)
     return fields
 
 
-def _over(given: Axes, present: Vector3) -> Vector3:
+def _with_axes(given: Axes, present: Vector3) -> Vector3:
     x, y, z = (old if new is None else new for new, old in zip(given, present, strict=True))
     return x, y, z

@@ -1,4 +1,4 @@
-"""A host, named as Pie names one."""
+"""The fields by which Pie's client identifies a host."""
 
 import hashlib
 import os
@@ -14,6 +14,8 @@ MODE = "editor"
 
 
 class Identity:
+    """A project's name, path and instance id, in Pie's format."""
+
     def __init__(self, project: Path) -> None:
         self.name = project.name
         self.path = project.as_posix()

@@ -1,4 +1,4 @@
-"""How Pie points at an object."""
+"""Pie's references to objects, and looking them up."""
 
 from typing import Self
 
@@ -6,9 +6,9 @@ from pydantic import Field
 
 from pie_contracts import Model
 from pie_contracts.world.scene import Inspected, ObjectInfo, ObjectRef
-from pie_gateway.unity.alias import wrong
+from pie_gateway.unity.alias import invalid
 from pie_gateway.unity.identity import MODE
-from pie_gateway.unity.space import Frame
+from pie_gateway.unity.space import ParentSpace
 from pie_sdk import Call
 
 
@@ -25,6 +25,8 @@ class Target(Model):
 
 
 class Ref(Model):
+    """An object, as Pie's results refer to it."""
+
     scope: str = "scene_object"
     mode: str = MODE
     id: str
@@ -45,13 +47,13 @@ async def find(call: Call, address: str) -> Inspected:
 
 async def find_target(call: Call, target: Target | None) -> Inspected:
     if not (target and target.address):
-        raise wrong("Give a `target` with an `id` or a `path`, such as a result of unity_scene_query.")
+        raise invalid("Give a `target` with an `id` or a `path`, such as a result of unity_scene_query.")
     return await find(call, target.address)
 
 
-async def frame_under(call: Call, parent: str | None) -> Frame:
+async def space_under(call: Call, parent: str | None) -> ParentSpace:
     ancestors: list[ObjectInfo] = []
     while parent:
         ancestors.append(await find(call, parent))
         parent = ancestors[-1].parent
-    return Frame(ancestors[::-1])
+    return ParentSpace(ancestors[::-1])

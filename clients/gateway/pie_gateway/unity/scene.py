@@ -9,12 +9,12 @@ from pie_contracts.world.scene import Edited, Page, QueryScene
 from pie_gateway.unity.alias import alias
 from pie_gateway.unity.components import component_type, types_on
 from pie_gateway.unity.edits import UNTAGGED, EditObject, change, creation
-from pie_gateway.unity.refs import Ref, Target, find_target, frame_under
+from pie_gateway.unity.refs import Ref, Target, find_target, space_under
 from pie_gateway.unity.space import mirror_position
 from pie_sdk import Call
 
 
-class Query(Arguments):
+class QueryObjects(Arguments):
     scope: Literal["scene_object", ""] = "scene_object"
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description="Names joined by /, from the top of the scene.")
@@ -23,7 +23,7 @@ class Query(Arguments):
     cursor: str | None = Field(default=None, description="From the last page, to get the next.")
 
 
-class Found(Model):
+class QueryResult(Model):
     scope: str = "scene_object"
     summary: str
     results: list[Ref]
@@ -31,7 +31,7 @@ class Found(Model):
     cursor: str | None
 
 
-class Inspect(Arguments):
+class InspectTarget(Arguments):
     target: Target
 
 
@@ -56,7 +56,7 @@ class Inspection(Model):
     layer: int
 
 
-class Applied(Model):
+class EditResult(Model):
     action: str
     summary: str
     target: Ref
@@ -64,20 +64,20 @@ class Applied(Model):
 
 
 @alias(Category.SCENE_OPERATION, read_only=True)
-async def unity_scene_query(args: Query, call: Call) -> Found:
+async def unity_scene_query(args: QueryObjects, call: Call) -> QueryResult:
     """Find objects, as `scene_query` does, and give Pie's refs."""
     component = component_type(args.type).ours if args.type else None
     query = QueryScene(name=args.name, path=args.path, component=component, limit=args.limit, cursor=args.cursor)
     page = Page.model_validate(await call.call("scene_query", query))
     results = [Ref.of(item, page.world) for item in page.results]
-    return Found(summary=page.summary, results=results, total=page.total, cursor=page.cursor)
+    return QueryResult(summary=page.summary, results=results, total=page.total, cursor=page.cursor)
 
 
 @alias(Category.SCENE_OPERATION, read_only=True)
-async def unity_scene_object_inspect(args: Inspect, call: Call) -> Inspection:
+async def unity_scene_object_inspect(args: InspectTarget, call: Call) -> Inspection:
     """Describe one object. Its position and rotation are in Unity's world space."""
     item = await find_target(call, args.target)
-    frame = await frame_under(call, item.parent)
+    space = await space_under(call, item.parent)
     return Inspection(
         summary=f'Inspected "{item.path}".',
         target=Ref.of(item, item.world),
@@ -86,7 +86,7 @@ async def unity_scene_object_inspect(args: Inspect, call: Call) -> Inspection:
         child_count=item.child_count,
         component_types=types_on(item),
         position=_xyz(mirror_position(item.world_position)),
-        rotation=_xyz(frame.world_rotation(item.rotation)),
+        rotation=_xyz(space.world_rotation(item.rotation)),
         scale=_xyz(item.scale),
         tag=next(iter(item.tags), UNTAGGED),
         layer=item.layer,
@@ -94,15 +94,15 @@ async def unity_scene_object_inspect(args: Inspect, call: Call) -> Inspection:
 
 
 @alias(Category.SCENE_OPERATION)
-async def unity_scene_object_edit(args: EditObject, call: Call) -> Applied:
+async def unity_scene_object_edit(args: EditObject, call: Call) -> EditResult:
     """Create, change or destroy one object, with one `scene_object_edit`. Coordinates are Unity's."""
     item = None if args.action == "create_scene_object" else await find_target(call, args.target)
     edit = await change(args, item, call) if item else await creation(args, call)
     edited = Edited.model_validate(await call.call("scene_object_edit", edit))
     ref = Ref.of(item if item and not edited.objects else edited.objects[0], edited.world)
     # The scene's own summary would quote coordinates in its own space.
-    summary = f'Applied {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
-    return Applied(action=args.action, summary=summary, target=ref, created_refs=[] if item else [ref])
+    summary = f'EditResult {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
+    return EditResult(action=args.action, summary=summary, target=ref, created_refs=[] if item else [ref])
 
 
 def _xyz(vector: Vector3) -> Xyz:

@@ -8,7 +8,7 @@ from pie_gateway.unity.alias import alias
 from pie_sdk import Call
 
 
-class Capture(Arguments):
+class CaptureScreenshot(Arguments):
     width: Pixels = 1280
     height: Pixels = 720
     camera_name: str | None = Field(default=None, description="By default, the first camera.")
@@ -16,7 +16,7 @@ class Capture(Arguments):
     include_ui: bool = Field(default=True, alias="includeUI")
 
 
-class Captured(Model):
+class CapturedScreenshot(Model):
     summary: str
     path: str
     width: int
@@ -26,11 +26,11 @@ class Captured(Model):
 
 
 @alias(Category.SCENE_OPERATION)
-async def unity_screenshot(args: Capture, call: Call) -> Captured:
+async def unity_screenshot(args: CaptureScreenshot, call: Call) -> CapturedScreenshot:
     """Take a picture, as `scene_screenshot` does, and give its file's path."""
     wanted = TakeScreenshot(
         camera=args.camera_name or None, path=args.path or None, width=args.width, height=args.height
     )
     wanted.include_ui = args.include_ui
     taken = Screenshot.model_validate(await call.call("scene_screenshot", wanted))
-    return Captured.model_validate(taken.wire() | {"cameraName": (taken.camera or "").rpartition("/")[2]})
+    return CapturedScreenshot.model_validate(taken.wire() | {"cameraName": (taken.camera or "").rpartition("/")[2]})

@@ -16,7 +16,7 @@ from pie_sdk import Call
 _LOST: dict[str, str] = {ErrorCode.OUTCOME_UNKNOWN: "HOST_ERROR", ErrorCode.DEADLINE_EXCEEDED: "HOST_TIMEOUT"}
 
 
-class Run(ScriptLimits):
+class RunPieScript(ScriptLimits):
     script: str = Field(description="`export async function run(ctx, args) {...}`")
     name: str | None = Field(default=None, max_length=200)
     args: JsonObject | None = None
@@ -29,7 +29,7 @@ class Run(ScriptLimits):
 
 
 @alias(Category.SCENE_OPERATION)
-async def unity_script_run(args: Run, call: Call) -> JsonObject:
+async def unity_script_run(args: RunPieScript, call: Call) -> JsonObject:
     """Run a script, as `script_run` does. Its `ctx` takes Pie's arguments and gives Pie's refs."""
     try:
         return _as_pie(await call.call("script_run", args.ours()))
@@ -41,7 +41,7 @@ async def unity_script_run(args: Run, call: Call) -> JsonObject:
 
 
 @alias(Category.SCENE_OPERATION, kind="rpc")
-async def unity_script_start(args: Run, call: Call) -> JsonObject:
+async def unity_script_start(args: RunPieScript, call: Call) -> JsonObject:
     """Start a script without waiting for it, as `script_start` does."""
     return _as_pie(await call.call("script_start", args.ours()))
 

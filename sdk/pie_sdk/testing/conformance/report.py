@@ -8,10 +8,12 @@ from pydantic import Field, JsonValue
 from pie_contracts import Model
 from pie_contracts.bus.codec import to_json
 
-_SHOWN_CHARACTERS = 1500
+_MAX_SHOWN_CHARACTERS = 1500
 
 
-class Sent(Model):
+class SentCall(Model):
+    """A call that a check made."""
+
     name: str
     arguments: JsonValue
     replay: str | None = None
@@ -21,10 +23,14 @@ class Sent(Model):
 
 
 class Finding(Model):
+    """The outcome of one check."""
+
     check: str = Field(description='Such as "undo.conflicts".')
     status: Literal["passed", "failed", "lacking", "skipped"]
     detail: str = Field(description="What is checked, or else why it was not.")
-    sent: list[Sent] | None = Field(default=None, description="For a failure: the check's last calls, oldest first.")
+    sent: list[SentCall] | None = Field(
+        default=None, description="For a failure: the check's last calls, oldest first."
+    )
     expected: str | None = None
     got: str | None = None
 
@@ -33,12 +39,12 @@ class Finding(Model):
         if self.status == "failed":
             facts = [("sent", str(call)) for call in self.sent or ()]
             facts += [("expected", self.expected or ""), ("got", self.got or "")]
-            lines += [f"{'':<8} {label:>8}: {text[:_SHOWN_CHARACTERS]}" for label, text in facts]
+            lines += [f"{'':<8} {label:>8}: {text[:_MAX_SHOWN_CHARACTERS]}" for label, text in facts]
         return "\n".join(lines)
 
 
 class SceneReport(Model):
-    """As text it is the failures and the tally, so `assert report.ok, report` says what is wrong."""
+    """Every finding. As text it is the failures and the tally, so `assert report.ok, report` says what is wrong."""
 
     ok: bool
     provider: str

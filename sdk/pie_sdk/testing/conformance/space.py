@@ -1,4 +1,4 @@
-"""Where things must be, worked out from the contract's words and with none of any provider's code."""
+"""Expected positions, computed from the contract's definition. It shares no code with any provider."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,14 @@ Point = Sequence[float]
 
 
 class Pose(NamedTuple):
+    """A local transform."""
+
     position: Point = (0, 0, 0)
     rotation: Point = (0, 0, 0)
     scale: Point = (1, 1, 1)
 
 
-def turned(point: Point, degrees: Point) -> list[float]:
+def rotated(point: Point, degrees: Point) -> list[float]:
     """Intrinsic YXZ is a turn about the fixed Z, then the fixed X, then the fixed Y."""
     result = list(point)
     for axis in (2, 0, 1):
@@ -27,10 +29,10 @@ def placed(point: Point, ancestors: Sequence[Pose]) -> list[float]:
     """A local point, taken out through these ancestors. The outermost is the first."""
     for pose in reversed(ancestors):
         scaled = [part * factor for part, factor in zip(point, pose.scale, strict=True)]
-        point = [part + shift for part, shift in zip(turned(scaled, pose.rotation), pose.position, strict=True)]
+        point = [part + shift for part, shift in zip(rotated(scaled, pose.rotation), pose.position, strict=True)]
     return list(point)
 
 
 def axes(degrees: Point) -> list[list[float]]:
     """A rotation as the directions that it gives X, Y and Z, which are the same however its angles are spelled."""
-    return [turned(axis, degrees) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
+    return [rotated(axis, degrees) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]

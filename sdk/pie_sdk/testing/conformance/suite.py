@@ -1,5 +1,6 @@
-"""Running the checks, under one root that is taken away again whatever happens."""
+"""Runs the checks, under one root object that is removed afterwards whatever happens."""
 
+import importlib
 import inspect
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,17 +13,19 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import Match
 from pie_sdk.client import Client
+from pie_sdk.testing.conformance.assertions import Lacking, Mismatch, Skipped, expect
+from pie_sdk.testing.conformance.checks import GROUPS
+from pie_sdk.testing.conformance.context import ROOT, CheckContext, WorldUnderTest
 from pie_sdk.testing.conformance.report import Finding, SceneReport
-from pie_sdk.testing.conformance.trial import ROOT, Lacking, Mismatch, Skipped, Subject, Trial, expect
 
-Check = Callable[[Trial], Awaitable[None]]
+Check = Callable[[CheckContext], Awaitable[None]]
 
 _REQUIRED = (
     *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_screenshot", "batches", "undo", "components"),
     *("components.mesh", "components.material", "components.light", "components.camera"),
 )
 _CHECK_SECONDS = 120
-_CALLS_SHOWN = 4
+_MAX_CALLS_SHOWN = 4
 
 
 async def check_scene(
@@ -35,11 +38,11 @@ async def check_scene(
     """Test whichever provider has this world. `only` names checks, or groups of them such as "undo"."""
     checks = _chosen(only)
     engines = EngineList.model_validate(await client.call("engine_list")).engines
-    subject = Subject(
+    tested = WorldUnderTest(
         client, world, next((each for each in engines if each.world == world), None), secrets.token_hex(4)
     )
-    if "scene_query" not in subject.lacks:  # A world that is not there is the caller's error, and no finding.
-        await client.call("scene_query", {"world": world, "name": subject.mark})
+    if "scene_query" not in tested.lacks:  # A world that is not there is the caller's error, and no finding.
+        await client.call("scene_query", {"world": world, "name": tested.suffix})
     findings: list[Finding] = []
 
     def passes(finding: Finding) -> bool:
@@ -47,49 +50,46 @@ async def check_scene(
         on_finding(finding)
         return finding.status != "failed"
 
-    if passes(await _find("required", _has_what_is_required, subject)):
+    if passes(await _run_check("required", _has_what_is_required, tested)):
         try:
             for name, check in checks.items():
-                if (set_up := await _find("set_up", _set_up, subject)).status == "failed":
+                if (set_up := await _run_check("set_up", _set_up, tested)).status == "failed":
                     passes(set_up)  # Every check would fail in the same way.
                     break
-                passes(await _find(name, check, subject))
+                passes(await _run_check(name, check, tested))
         finally:
             with trio.CancelScope(shield=True):
-                passes(await _find("clean_up", _clean_up, subject))
+                passes(await _run_check("clean_up", _clean_up, tested))
     return SceneReport(
         ok=all(each.status != "failed" for each in findings),
-        provider=subject.engine.title if subject.engine else "The built-in scene",
+        provider=tested.engine.title if tested.engine else "The built-in scene",
         world=world,
-        lacks=subject.lacks,
+        lacks=tested.lacks,
         findings=findings,
     )
 
 
 def _chosen(only: Sequence[str]) -> dict[str, Check]:
-    from pie_sdk.testing.conformance.checks import (
-        GROUPS,  # They load Pillow, which most users of `testing` do not need.
-    )
-
+    # Imported only now, since they load Pillow, which most users of `testing` do not need.
+    modules = {group: importlib.import_module(f"{__package__}.checks.{group}") for group in GROUPS}
     checks = {
-        f"{group.__name__.rpartition('.')[2]}.{name}": function
-        for group in GROUPS
-        for name, function in vars(group).items()
-        if inspect.iscoroutinefunction(function) and function.__module__ == group.__name__ and name[0] != "_"
+        f"{group}.{name}": function
+        for group, module in modules.items()
+        for name, function in vars(module).items()
+        if inspect.iscoroutinefunction(function) and function.__module__ == module.__name__ and name[0] != "_"
     }
-    groups = dict.fromkeys(name.partition(".")[0] for name in checks)
     for name in only:
-        if name not in checks and name not in groups:
-            hint = did_you_mean(name, [*groups, *checks]) or f" The groups are {', '.join(groups)}."
+        if name not in checks and name not in GROUPS:
+            hint = did_you_mean(name, [*GROUPS, *checks]) or f" The groups are {', '.join(GROUPS)}."
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'The suite has no check "{name}".{hint}')
     return {name: check for name, check in checks.items() if not only or {name, name.partition(".")[0]} & set(only)}
 
 
-async def _find(name: str, check: Check, subject: Subject) -> Finding:
-    trial, about = Trial(subject), inspect.getdoc(check) or ""
+async def _run_check(name: str, check: Check, tested: WorldUnderTest) -> Finding:
+    ctx, about = CheckContext(tested), inspect.getdoc(check) or ""
     try:
         with trio.move_on_after(_CHECK_SECONDS):
-            await check(trial)
+            await check(ctx)
             return Finding(check=name, status="passed", detail=about)
         expected, got = f"the check to end within {_CHECK_SECONDS} seconds", "no answer"
     except (Lacking, Skipped) as reason:
@@ -98,44 +98,44 @@ async def _find(name: str, check: Check, subject: Subject) -> Finding:
         expected, got = mismatch.expected, mismatch.got
     except PieError as error:
         expected, got = "a result", f"{error.code}: {error.message}"
-    sent = trial.sent[-_CALLS_SHOWN:]
+    sent = ctx.sent[-_MAX_CALLS_SHOWN:]
     return Finding(check=name, status="failed", detail=about, sent=sent, expected=expected, got=got)
 
 
-async def _has_what_is_required(trial: Trial) -> None:
+async def _has_what_is_required(ctx: CheckContext) -> None:
     """It does not declare that it lacks queries, edits, batches, undo, the four basic components or screenshots."""
-    expect("the required things that it lacks", [name for name in _REQUIRED if not trial.has(name)], [])
+    expect("the required things that it lacks", [name for name in _REQUIRED if not ctx.has(name)], [])
 
 
-async def _set_up(trial: Trial) -> None:
+async def _set_up(ctx: CheckContext) -> None:
     """Before each check, the suite's root is made anew, with one empty group under it."""
-    await _sweep(trial)
-    await trial.edit(action="create", name=trial.root, position=list(ROOT.position))
-    await trial.create("Group", parent=trial.root)
+    await _destroy_test_objects(ctx)
+    await ctx.edit(action="create", name=ctx.root, position=list(ROOT.position))
+    await ctx.create("Group", parent=ctx.root)
 
 
-async def _clean_up(trial: Trial) -> None:
+async def _clean_up(ctx: CheckContext) -> None:
     """Nothing of the suite's is left in the scene."""
-    await _sweep(trial)
-    expect("what is left, for you to delete,", [each.path for each in await _leavings(trial)], [])
+    await _destroy_test_objects(ctx)
+    expect("what is left, for you to delete,", [each.path for each in await _leftovers(ctx)], [])
 
 
-async def _sweep(trial: Trial) -> None:
+async def _destroy_test_objects(ctx: CheckContext) -> None:
     """By name, in case queries do not work. Then by query, since a faulty provider may have put objects anywhere."""
-    await _destroy_if_there(trial, trial.root)
-    for each in await _leavings(trial):
-        await _destroy_if_there(trial, each.id)
+    await _destroy_if_there(ctx, ctx.root)
+    for each in await _leftovers(ctx):
+        await _destroy_if_there(ctx, each.id)
 
 
-async def _leavings(trial: Trial) -> list[Match]:
+async def _leftovers(ctx: CheckContext) -> list[Match]:
     """The filter is applied again here, so that a provider that ignores it cannot cost the user an object."""
-    found = await trial.query(name=f"*{trial.subject.mark}*", limit=500)
-    return [each for each in found.results if trial.subject.mark in each.name]
+    found = await ctx.query(name=f"*{ctx.tested.suffix}*", limit=500)
+    return [each for each in found.results if ctx.tested.suffix in each.name]
 
 
-async def _destroy_if_there(trial: Trial, target: str) -> None:
+async def _destroy_if_there(ctx: CheckContext, target: str) -> None:
     try:
-        await trial.destroy(target)
+        await ctx.destroy(target)
     except PieError as error:
         if error.code not in (ErrorCode.NOT_FOUND, ErrorCode.AMBIGUOUS):
             raise

@@ -1,16 +1,3 @@
-"""The checks. Each public coroutine of a group is one, and its docstring is what the report says of it."""
+"""The checks, a module for each group. Each public coroutine is one, and its docstring is what the report says."""
 
-from pie_sdk.testing.conformance.checks import (
-    batches,
-    components,
-    edits,
-    frames,
-    queries,
-    reconnect,
-    screenshots,
-    undo,
-    units,
-    watch,
-)
-
-GROUPS = (queries, edits, batches, units, components, undo, screenshots, watch, frames, reconnect)
+GROUPS = ("queries", "edits", "batches", "units", "components", "undo", "screenshots", "watch", "frames", "reconnect")

@@ -3,7 +3,8 @@
 from pie_contracts import ErrorCode
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited
-from pie_sdk.testing.conformance.trial import Trial, expect, expect_that, refusal
+from pie_sdk.testing.conformance.assertions import expect, expect_error, expect_that
+from pie_sdk.testing.conformance.context import CheckContext
 
 
 def _expect_counts(edited: Edited, *, created: int = 0, updated: int = 0, destroyed: int = 0) -> None:
@@ -11,133 +12,133 @@ def _expect_counts(edited: Edited, *, created: int = 0, updated: int = 0, destro
     expect("the counts", counts, {"created": created, "updated": updated, "destroyed": destroyed})
 
 
-async def create(trial: Trial) -> None:
+async def create(ctx: CheckContext) -> None:
     """Create makes one object with the fields given, and reads it back."""
     fields = {"position": [1, 2, 3], "rotation": [0, 30, 0], "scale": [1, 2, 0.5], "active": False}
-    made = await trial.edit(**trial.creation("Crate", primitive="cube", color="#ff8000", **fields))
+    made = await ctx.edit(**ctx.creation("Crate", primitive="cube", color="#ff8000", **fields))
     _expect_counts(made, created=1)
     wanted = fields | {
-        "name": trial.name("Crate"),
-        "path": trial.path("Crate"),
-        "worldPosition": trial.world_point([1, 2, 3]),
+        "name": ctx.name("Crate"),
+        "path": ctx.path("Crate"),
+        "worldPosition": ctx.world_point([1, 2, 3]),
         "components": {"mesh": {"primitive": "cube"}, "material": {"color": "#ff8000"}},
     }
     expect("`objects`", made.wire()["objects"], [wanted])
-    expect("the object", (await trial.inspect(made.objects[0].id)).wire(), wanted)
-    expect("the number of children", (await trial.inspect(trial.group)).child_count, 1)
+    expect("the object", (await ctx.inspect(made.objects[0].id)).wire(), wanted)
+    expect("the number of children", (await ctx.inspect(ctx.group)).child_count, 1)
 
 
-async def defaults(trial: Trial) -> None:
+async def defaults(ctx: CheckContext) -> None:
     """With no fields, create makes an empty group at its parent's origin, and gives it a name."""
-    made = await trial.edit(action="create", parent=trial.group)
+    made = await ctx.edit(action="create", parent=ctx.group)
     blank = {"position": [0, 0, 0], "rotation": [0, 0, 0], "scale": [1, 1, 1], "active": True, "tags": []}
     expect("`objects`", made.wire()["objects"], [blank])
     expect_that(made.objects[0].name and not made.objects[0].components.mesh, "a name and no mesh", made)
 
 
-async def default_names(trial: Trial) -> None:
+async def default_names(ctx: CheckContext) -> None:
     """An object with no name is named for its primitive, or else for being a camera or a light, or else "Object"."""
-    trial.needs("sharedNames")
+    ctx.needs("sharedNames")
     kinds: JsonObject = {
         "Sphere": {"primitive": "sphere"},
         "Camera": {"components": {"camera": {}}},
         "Light": {"components": {"light": {}, "camera": None}},
         "Object": {},
     }
-    made = await trial.batch(*({"action": "create", "parent": trial.group} | fields for fields in kinds.values()))
+    made = await ctx.batch(*({"action": "create", "parent": ctx.group} | fields for fields in kinds.values()))
     expect("the names, without their numbers", [each.name.partition(" ")[0] for each in made.objects], list(kinds))
 
 
-async def free_names(trial: Trial) -> None:
+async def free_names(ctx: CheckContext) -> None:
     """A name that the provider chooses gets the lowest number from 2 that is free at that point of the batch."""
-    trial.needs("sharedNames")
-    crate = trial.name("Crate")
-    await trial.batch(*(trial.creation("Crate", name=crate + number) for number in ("", " 2", " 4", " 5")))
+    ctx.needs("sharedNames")
+    crate = ctx.name("Crate")
+    await ctx.batch(*(ctx.creation("Crate", name=crate + number) for number in ("", " 2", " 4", " 5")))
     copy: JsonObject = {"action": "duplicate", "target": f"{crate} 5"}
-    made = await trial.batch(copy, copy, {"action": "destroy", "target": f"{crate} 2"}, copy, copy)
+    made = await ctx.batch(copy, copy, {"action": "destroy", "target": f"{crate} 2"}, copy, copy)
     expect("the names", [each.name for each in made.objects], [f"{crate} {number}" for number in (3, 6, 2, 7)])
 
 
-async def update(trial: Trial) -> None:
+async def update(ctx: CheckContext) -> None:
     """Update sets what is given and leaves the rest. An id outlasts a new name."""
-    key = await trial.create("Crate", primitive="cube", position=[1, 2, 3], scale=[2, 2, 2])
-    changed = await trial.update(key, name=trial.name("Böx 箱"), position=[4, 5, 6])
+    key = await ctx.create("Crate", primitive="cube", position=[1, 2, 3], scale=[2, 2, 2])
+    changed = await ctx.update(key, name=ctx.name("Böx 箱"), position=[4, 5, 6])
     _expect_counts(changed, updated=1)
-    wanted = {"id": key, "name": trial.name("Böx 箱"), "position": [4, 5, 6], "scale": [2, 2, 2]}
+    wanted = {"id": key, "name": ctx.name("Böx 箱"), "position": [4, 5, 6], "scale": [2, 2, 2]}
     expect("`objects`", changed.wire()["objects"], [wanted])
-    expect("the object", (await trial.inspect(key)).wire(), wanted)
-    await refusal(trial.inspect(trial.name("Crate")), ErrorCode.NOT_FOUND)
+    expect("the object", (await ctx.inspect(key)).wire(), wanted)
+    await expect_error(ctx.inspect(ctx.name("Crate")), ErrorCode.NOT_FOUND)
 
 
-async def parents(trial: Trial) -> None:
+async def parents(ctx: CheckContext) -> None:
     """A new parent keeps the local transform, "" and "/" detach, and nothing can go under itself."""
-    cart = await trial.create("Cart", position=[10, 0, 0])
-    wheel = await trial.create("Wheel", position=[1, 0, 0])
-    await trial.update(wheel, parent=cart)
-    wanted = {"parent": cart, "position": [1, 0, 0], "worldPosition": trial.world_point([11, 0, 0])}
-    expect("the object", (await trial.inspect(wheel)).wire(), wanted)
-    await refusal(trial.update(cart, parent=wheel), ErrorCode.INVALID_ARGUMENTS)
-    await trial.batch(  # In one batch, so that it is never seen outside the root.
+    cart = await ctx.create("Cart", position=[10, 0, 0])
+    wheel = await ctx.create("Wheel", position=[1, 0, 0])
+    await ctx.update(wheel, parent=cart)
+    wanted = {"parent": cart, "position": [1, 0, 0], "worldPosition": ctx.world_point([11, 0, 0])}
+    expect("the object", (await ctx.inspect(wheel)).wire(), wanted)
+    await expect_error(ctx.update(cart, parent=wheel), ErrorCode.INVALID_ARGUMENTS)
+    await ctx.batch(  # In one batch, so that it is never seen outside the root.
         {"action": "update", "target": wheel, "parent": ""},
-        {"action": "update", "target": f"/{trial.name('Wheel')}", "parent": cart},
+        {"action": "update", "target": f"/{ctx.name('Wheel')}", "parent": cart},
         {"action": "update", "target": wheel, "parent": "/"},
-        {"action": "update", "target": f"/{trial.name('Wheel')}", "parent": trial.group},
+        {"action": "update", "target": f"/{ctx.name('Wheel')}", "parent": ctx.group},
     )
-    expect("`path`", (await trial.inspect(wheel)).path, trial.path("Wheel"))
+    expect("`path`", (await ctx.inspect(wheel)).path, ctx.path("Wheel"))
 
 
-async def duplicate(trial: Trial) -> None:
+async def duplicate(ctx: CheckContext) -> None:
     """Duplicate copies all that is under the target, with new ids, and the copies are their own."""
-    cart = await trial.create("Cart", position=[1, 0, 0], scale=[2, 2, 2])
-    wheel = await trial.create("Wheel", parent=cart, primitive="cylinder", color="#ff0000")
+    cart = await ctx.create("Cart", position=[1, 0, 0], scale=[2, 2, 2])
+    wheel = await ctx.create("Wheel", parent=cart, primitive="cylinder", color="#ff0000")
     _expect_counts(
-        await trial.edit(action="duplicate", target=cart, name=trial.name("Copy"), position=[5, 0, 0]), created=2
+        await ctx.edit(action="duplicate", target=cart, name=ctx.name("Copy"), position=[5, 0, 0]), created=2
     )
-    copy = await trial.inspect(trial.path("Copy"))
+    copy = await ctx.inspect(ctx.path("Copy"))
     expect("the copy", copy.wire(), {"position": [5, 0, 0], "scale": [2, 2, 2], "children": [{}]})
     expect_that(not {copy.id, copy.children[0].id} & {cart, wheel}, "new ids", copy)
-    await trial.update(copy.children[0].id, color="#0000ff")
+    await ctx.update(copy.children[0].id, color="#0000ff")
     for key, color in ((copy.children[0].id, "#0000ff"), (wheel, "#ff0000")):
         wanted = {"mesh": {"primitive": "cylinder"}, "material": {"color": color}}
-        expect("`components`", (await trial.inspect(key)).components.wire(), wanted)
+        expect("`components`", (await ctx.inspect(key)).components.wire(), wanted)
 
 
-async def destroy(trial: Trial) -> None:
+async def destroy(ctx: CheckContext) -> None:
     """Destroy takes all that is under the target, and nothing else."""
-    await trial.create("Bystander")
-    before = await trial.snapshot()
-    cart = await trial.create("Cart")
-    await trial.create("Wheel", parent=cart)
-    _expect_counts(await trial.destroy(cart), destroyed=2)
-    await trial.expect_scene("afterwards", before)
+    await ctx.create("Bystander")
+    before = await ctx.snapshot()
+    cart = await ctx.create("Cart")
+    await ctx.create("Wheel", parent=cart)
+    _expect_counts(await ctx.destroy(cart), destroyed=2)
+    await ctx.expect_scene("afterwards", before)
 
 
-async def deleted_objects(trial: Trial) -> None:
+async def deleted_objects(ctx: CheckContext) -> None:
     """Any use of a deleted object fails with NOT_FOUND, naming it, even if another has taken its name."""
-    key = await trial.create("Crate")
-    await trial.destroy(key)
-    await trial.create("Crate")
-    error = await refusal(trial.update(key, position=[1, 0, 0]), ErrorCode.NOT_FOUND)
-    named = key in error.message or trial.name("Crate") in error.message
+    key = await ctx.create("Crate")
+    await ctx.destroy(key)
+    await ctx.create("Crate")
+    error = await expect_error(ctx.update(key, position=[1, 0, 0]), ErrorCode.NOT_FOUND)
+    named = key in error.message or ctx.name("Crate") in error.message
     expect_that(named, "a message with the object's id or name", error.message)
-    await refusal(trial.inspect(key), ErrorCode.NOT_FOUND)
-    await refusal(trial.destroy(key), ErrorCode.NOT_FOUND)
-    await refusal(trial.edit(action="duplicate", target=key), ErrorCode.NOT_FOUND)
-    await refusal(trial.create("Lid", parent=key), ErrorCode.NOT_FOUND)
+    await expect_error(ctx.inspect(key), ErrorCode.NOT_FOUND)
+    await expect_error(ctx.destroy(key), ErrorCode.NOT_FOUND)
+    await expect_error(ctx.edit(action="duplicate", target=key), ErrorCode.NOT_FOUND)
+    await expect_error(ctx.create("Lid", parent=key), ErrorCode.NOT_FOUND)
 
 
-async def bad_arguments(trial: Trial) -> None:
+async def bad_arguments(ctx: CheckContext) -> None:
     """What makes no sense fails with INVALID_ARGUMENTS, and changes nothing."""
-    key = await trial.create("Crate", primitive="cube")
-    before = await trial.snapshot()
+    key = await ctx.create("Crate", primitive="cube")
+    before = await ctx.snapshot()
     for edit in (
         {"target": key, "position": [1, 0, 0]},
         {"action": "update", "position": [1, 0, 0]},
-        trial.creation("Lid", target=key),
+        ctx.creation("Lid", target=key),
         {"action": "destroy", "target": key, "position": [1, 0, 0]},
-        {"action": "update", "target": key, "name": trial.name("a/b")},
+        {"action": "update", "target": key, "name": ctx.name("a/b")},
         {"action": "update", "target": key, "position": [1, 0, 0], "color": "no colour"},
-        {"action": "destroy", "target": key, "edits": [trial.creation("Lid")]},
+        {"action": "destroy", "target": key, "edits": [ctx.creation("Lid")]},
     ):
-        await refusal(trial.edit(**edit), ErrorCode.INVALID_ARGUMENTS)
-    await trial.expect_scene("after the refusals", before)
+        await expect_error(ctx.edit(**edit), ErrorCode.INVALID_ARGUMENTS)
+    await ctx.expect_scene("after the refusals", before)

@@ -9,65 +9,66 @@ from pie_contracts import Progress
 from pie_contracts.world.frames import WORLD_ENDED, Frame, Order, WorldInfo
 from pie_contracts.world.play import RUNTIME_PATH_NOT_FOUND, RuntimeValue
 from pie_host_process.tasks import background
-from pie_sdk.testing.conformance.trial import Mismatch, Skipped, Trial, expect, expect_that, parsed, refusal
+from pie_sdk.testing.conformance.assertions import Mismatch, Skipped, expect, expect_error, expect_that, parsed
+from pie_sdk.testing.conformance.context import CheckContext
 
 
 @contextlib.asynccontextmanager
-async def _joined(trial: Trial, participant: str) -> AsyncIterator[WorldInfo]:
-    trial.needs("frame_join", "frame_next", "frame_wake")
+async def _joined(ctx: CheckContext, participant: str) -> AsyncIterator[WorldInfo]:
+    ctx.needs("frame_join", "frame_next", "frame_wake")
     send, receive = trio.open_memory_channel[Progress](float("inf"))
 
     async def stay() -> None:
-        arguments = {"world": trial.subject.world, "participant": participant, "order": int(Order.SCRIPTS)}
-        await trial.call_host("frame_join", arguments, on_progress=send.send_nowait)
+        arguments = {"world": ctx.tested.world, "participant": participant, "order": int(Order.SCRIPTS)}
+        await ctx.call_host("frame_join", arguments, on_progress=send.send_nowait)
         raise Mismatch("frame_join to last until it is cancelled", "a result")
 
     async with background() as nursery:
         nursery.start_soon(stay)
         info = parsed(WorldInfo, (await receive.receive()).data)
-        expect("`world` in the progress", info.world, trial.subject.named_world)
+        expect("`world` in the progress", info.world, ctx.tested.named_world)
         if info.stepped:
             raise Skipped("The game is paused.")
         yield info
 
 
-async def advance(trial: Trial) -> None:
+async def advance(ctx: CheckContext) -> None:
     """A participant gets no frame before it is due and none twice, but for one that it says it has not seen."""
-    who = {"participant": trial.name("advance")}
-    async with _joined(trial, who["participant"]) as info:
+    who = {"participant": ctx.name("advance")}
+    async with _joined(ctx, who["participant"]) as info:
         last = before = info.frame
         for wait in (1, 0, 12):
-            frame = await trial.call("frame_next", Frame, who | {"due": last + wait, "seen": last})
+            frame = await ctx.call("frame_next", Frame, who | {"due": last + wait, "seen": last})
             expect_that(frame.frame >= last + max(wait, 1), f"a frame of at least {last + max(wait, 1)}", frame.frame)
             before, last = last, frame.frame
-        repeated = await trial.call("frame_next", Frame, who | {"due": last + 1, "seen": before})
+        repeated = await ctx.call("frame_next", Frame, who | {"due": last + 1, "seen": before})
         expect("the frame that it had not seen", repeated.frame, last)
 
 
-async def waking(trial: Trial) -> None:
+async def waking(ctx: CheckContext) -> None:
     """A participant that is not due gets a frame when it is woken, and one that has not joined gets WORLD_ENDED."""
-    who = {"participant": trial.name("waking")}
-    async with _joined(trial, who["participant"]) as info:
-        await trial.call_host("frame_wake", who | {"world": trial.subject.world})
-        frame = await trial.call("frame_next", Frame, dict(who))
+    who = {"participant": ctx.name("waking")}
+    async with _joined(ctx, who["participant"]) as info:
+        await ctx.call_host("frame_wake", who | {"world": ctx.tested.world})
+        frame = await ctx.call("frame_next", Frame, dict(who))
         expect_that(frame.frame > info.frame, f"a frame after {info.frame}", frame.frame)
-    stranger = {"world": trial.subject.world, "participant": trial.name("stranger")}
-    await refusal(trial.call_host("frame_next", stranger | {"due": 0}), WORLD_ENDED)
-    await refusal(trial.call_host("frame_wake", stranger), WORLD_ENDED)
+    not_joined = {"world": ctx.tested.world, "participant": ctx.name("stranger")}
+    await expect_error(ctx.call_host("frame_next", not_joined | {"due": 0}), WORLD_ENDED)
+    await expect_error(ctx.call_host("frame_wake", not_joined), WORLD_ENDED)
 
 
-async def runtime(trial: Trial) -> None:
+async def runtime(ctx: CheckContext) -> None:
     """scene_runtime lists its root's members, has them, and names a path that it does not have."""
-    trial.needs("scene_runtime")
+    ctx.needs("scene_runtime")
 
     async def use(op: str, path: str) -> object:
-        return (await trial.call("scene_runtime", RuntimeValue, {"op": op, "path": path})).value
+        return (await ctx.call("scene_runtime", RuntimeValue, {"op": op, "path": path})).value
 
     members = await use("members", "")
     if not isinstance(members, list) or not all(isinstance(member, str) for member in members):
         raise Mismatch("`value` to be a list of names", repr(members))
     for member in members[:3]:
         expect("`value`", await use("has", member), True)
-    nothing = f"nothing{trial.subject.mark}"
+    nothing = f"nothing{ctx.tested.suffix}"
     expect("`value`", await use("has", nothing), False)
-    await refusal(use("get", nothing), RUNTIME_PATH_NOT_FOUND)
+    await expect_error(use("get", nothing), RUNTIME_PATH_NOT_FOUND)

@@ -6,15 +6,18 @@ import trio
 
 from pie_contracts.model import JsonObject
 from pie_contracts.world.watch import SceneUpdate
-from pie_sdk.testing.conformance.trial import Trial, alike, expect
+from pie_sdk.testing.conformance.assertions import expect, matches
+from pie_sdk.testing.conformance.context import CheckContext
 
-_PATIENCE_SECONDS = 15
+_WAIT_SECONDS = 15
 
 
 class _Viewer:
-    def __init__(self, trial: Trial) -> None:
+    """A copy of the world, kept up to date with `scene_watch`."""
+
+    def __init__(self, ctx: CheckContext) -> None:
         self.objects: dict[str, JsonObject] = {}
-        self._trial = trial
+        self._trial = ctx
         self._cursor: str | None = None
 
     async def read(self) -> SceneUpdate:
@@ -31,26 +34,26 @@ class _Viewer:
         return update
 
     async def expect(self, what: str, shown: Callable[[], object], wanted: object) -> None:
-        with trio.move_on_after(_PATIENCE_SECONDS):
-            while not alike(shown(), wanted):
+        with trio.move_on_after(_WAIT_SECONDS):
+            while not matches(shown(), wanted):
                 await self.read()
         expect(f"{what}, as a viewer has it,", shown(), wanted)
 
 
-async def changes(trial: Trial) -> None:
+async def changes(ctx: CheckContext) -> None:
     """A viewer is given every object, and then what is made, moved, changed and destroyed."""
-    trial.needs("scene_watch")
-    cart, viewer = await trial.create("Cart", position=[1, 2, 3]), _Viewer(trial)
+    ctx.needs("scene_watch")
+    cart, viewer = await ctx.create("Cart", position=[1, 2, 3]), _Viewer(ctx)
     expect("the first reply's `reset`", (await viewer.read()).reset, True)
     await viewer.expect("the object", lambda: viewer.objects.get(cart), {"position": [1, 2, 3]})
-    wheel = await trial.create("Wheel", parent=cart, primitive="cylinder")
-    new = {"name": trial.name("Wheel"), "parent": cart, "components": {"mesh": {"primitive": "cylinder"}}}
+    wheel = await ctx.create("Wheel", parent=cart, primitive="cylinder")
+    new = {"name": ctx.name("Wheel"), "parent": cart, "components": {"mesh": {"primitive": "cylinder"}}}
     await viewer.expect("the new object", lambda: viewer.objects.get(wheel), new)
     pose = {"position": [4, 5, 6], "rotation": [0, 30, 0], "scale": [1, 2, 3]}
-    await trial.update(cart, **pose)
+    await ctx.update(cart, **pose)
     await viewer.expect("the moved object", lambda: viewer.objects.get(cart), pose)
-    await trial.update(wheel, color="#00ff00")
+    await ctx.update(wheel, color="#00ff00")
     painted = {"components": {"material": {"color": "#00ff00"}}}
     await viewer.expect("the painted object", lambda: viewer.objects.get(wheel), painted)
-    await trial.destroy(cart)
+    await ctx.destroy(cart)
     await viewer.expect("what is left of them", lambda: sorted({cart, wheel} & set(viewer.objects)), [])

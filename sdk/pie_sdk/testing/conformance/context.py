@@ -1,30 +1,22 @@
-"""What one check has to work with: a group of its own in the scene, calls, and ways to say what it expects."""
+"""What a check is given: a group of its own in the scene, and calls about the world under test."""
 
-import math
-from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
-from pydantic import ValidationError
-
-from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.bus.codec import to_json
+from pie_contracts import ErrorCode
 from pie_contracts.bus.engines import BUILT_IN, EngineInfo
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.errors import explain
 from pie_contracts.host.undo import Diff
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited, Inspected, Page
 from pie_sdk.bus.peer import OnProgress
 from pie_sdk.client import Client, peer_of
-from pie_sdk.testing.conformance.report import Sent
+from pie_sdk.testing.conformance.assertions import Lacking, M, expect, expect_error, parsed
+from pie_sdk.testing.conformance.report import SentCall
 from pie_sdk.testing.conformance.space import Point, Pose, placed
-
-M = TypeVar("M", bound=Model)
 
 ROOT = Pose(position=(0, 1000, 0))
 """Clear of the user's own objects, and near enough for 32-bit floats to hold a millimetre."""
-TOLERANCE = 0.005
 _CALLER = "conformance"
 """So that a `call_undo` with no id, by whoever ran the suite, does not bring the suite's objects back."""
 
@@ -35,26 +27,15 @@ class _Header(TypedDict, total=False):
     on_progress: OnProgress
 
 
-class Mismatch(Exception):
-    def __init__(self, expected: str, got: str) -> None:
-        self.expected, self.got = expected, got
-
-
-class Lacking(Exception):
-    """The provider has declared that it lacks what the check is about."""
-
-
-class Skipped(Exception):
-    """The check does not apply here."""
-
-
 @dataclass(frozen=True)
-class Subject:
+class WorldUnderTest:
+    """The world under test, and who provides it."""
+
     client: Client
     world: str
     engine: EngineInfo | None
-    mark: str
-    """It is in the name of every object that the suite makes, and of no other."""
+    suffix: str
+    """It ends the name of every object that the suite names, and of no other."""
 
     @property
     def lacks(self) -> list[str]:
@@ -62,21 +43,23 @@ class Subject:
 
     @property
     def named_world(self) -> str:
-        """As results name it."""
+        """The world as results name it."""
         return AUTHORED if self.world == BUILT_IN else self.world
 
 
-class Trial:
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.sent: list[Sent] = []
+class CheckContext:
+    """One check's calls. It records them, for the report of a failure."""
+
+    def __init__(self, tested: WorldUnderTest) -> None:
+        self.tested = tested
+        self.sent: list[SentCall] = []
         self.last_call_id = ""
         self.root = self.name("PieCheck")
         self.group = f"{self.root}/{self.name('Group')}"
         """The path of the object under which the check works."""
 
     def name(self, word: str) -> str:
-        return f"{word}-{self.subject.mark}"
+        return f"{word}-{self.tested.suffix}"
 
     def path(self, *words: str) -> str:
         return "/".join([self.group, *map(self.name, words)])
@@ -85,30 +68,30 @@ class Trial:
         return placed(point, [ROOT, *ancestors])
 
     def has(self, feature: str) -> bool:
-        return feature not in self.subject.lacks
+        return feature not in self.tested.lacks
 
     def needs(self, *features: str) -> None:
         if missing := [feature for feature in features if not self.has(feature)]:
             raise Lacking(f"It lacks {', '.join(missing)}.")
 
     async def needs_to_set(self, feature: str, **fields: object) -> None:
-        """If it lacks the feature it must refuse these fields, since a write that did not land is never a success."""
+        """As `needs`, but a provider that lacks the feature must also refuse these fields, and not ignore them."""
         if not self.has(feature):
-            await refusal(self.create("Refused", **fields), ErrorCode.UNSUPPORTED)
+            await expect_error(self.create("Refused", **fields), ErrorCode.UNSUPPORTED)
         self.needs(feature)
 
     async def call_host(self, name: str, arguments: JsonObject, **header: Unpack[_Header]) -> Any:
-        self.sent.append(Sent(name=name, arguments=arguments, replay=header.get("replay")))
-        reply = await peer_of(self.subject.client).exchange(name, arguments, caller=_CALLER, **header)
+        self.sent.append(SentCall(name=name, arguments=arguments, replay=header.get("replay")))
+        reply = await peer_of(self.tested.client).exchange(name, arguments, caller=_CALLER, **header)
         self.last_call_id = reply.call_id
         return reply.unwrap()
 
     async def call(self, name: str, kind: type[M], arguments: JsonObject, **header: Unpack[_Header]) -> M:
         """A call about the world under test, whose result must fit `kind`."""
-        answer = await self.call_host(name, {"world": self.subject.world} | arguments, **header)
+        answer = await self.call_host(name, {"world": self.tested.world} | arguments, **header)
         result = parsed(kind, answer)
         if "world" in kind.model_fields:
-            expect("the result's `world`", answer.get("world"), self.subject.named_world)
+            expect("the result's `world`", answer.get("world"), self.tested.named_world)
         return result
 
     def creation(self, word: str, **fields: object) -> JsonObject:
@@ -156,48 +139,3 @@ class Trial:
         for key, fields in wanted.items():
             for field, value in fields.items():
                 expect(f"`{field}` of {fields['name']} {when}", found[key][field], value)
-
-
-def parsed(kind: type[M], answer: object) -> M:
-    try:
-        return kind.model_validate(answer, by_name=False)
-    except ValidationError as error:
-        raise Mismatch(f"a result that fits {kind.__name__}", f"{explain(error)} It was {answer!r}") from None
-
-
-def expect(what: str, got: object, wanted: object) -> None:
-    """Numbers need only be close. A dict may have more keys than are wanted."""
-    if not alike(got, wanted):
-        raise Mismatch(f"{what} to be {_shown(wanted)}", _shown(got))
-
-
-def expect_that(holds: object, expected: str, got: object) -> None:
-    if not holds:
-        raise Mismatch(expected, _shown(got))
-
-
-async def refusal(call: Awaitable[object], code: str) -> PieError:
-    try:
-        result = await call
-    except PieError as error:
-        if error.code != code:
-            raise Mismatch(f"the error {code}", f"{error.code}: {error.message}") from None
-        return error
-    raise Mismatch(f"the error {code}", f"the result {_shown(result)}")
-
-
-def alike(got: object, wanted: object) -> bool:
-    match got, wanted:
-        case (bool(), _) | (_, bool()):
-            return got is wanted
-        case int() | float() as number, int() | float() as other:
-            return math.isclose(number, other, abs_tol=TOLERANCE)
-        case list() | tuple() as items, list() | tuple() as others:
-            return len(items) == len(others) and all(map(alike, items, others))
-        case Mapping() as fields, Mapping() as required:
-            return all(alike(fields.get(key), value) for key, value in required.items())
-    return got == wanted
-
-
-def _shown(value: object) -> str:
-    return to_json(value.wire() if isinstance(value, Model) else value)
