@@ -1,4 +1,4 @@
-"""What peers say to each other. No I/O."""
+"""The typed messages that the kernel, workers and clients exchange, with their limits and encoding. No I/O."""
 
 import importlib
 from typing import TYPE_CHECKING

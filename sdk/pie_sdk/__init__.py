@@ -1,4 +1,4 @@
-"""Being a peer of a Pie Host: call it with `Client`, or give it tools with `Worker` and `@tool`."""
+"""The Python SDK. Call a host with `Client`, give it tools with `Worker` and `@tool`, or embed one with `Runner`."""
 
 import importlib
 from typing import TYPE_CHECKING

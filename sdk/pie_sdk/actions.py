@@ -46,11 +46,11 @@ class ActionRun:
 
     async def call(self, name: str, arguments: object = None) -> Any:
         """Call a capability in the tree's world, with no more rights than the tree's creator has."""
-        deputy = Delegate(peer_of(self._client), self.stamp)
+        delegate = Delegate(peer_of(self._client), self.stamp)
         try:
-            return await deputy.call(name, arguments, frame=True)
+            return await delegate.call(name, arguments, frame=True)
         finally:
-            self.stamp = deputy.stamp
+            self.stamp = delegate.stamp
 
     def _returned(self, value: object) -> ActionResult:
         if value is None and not (self._updates or self._event[0]):
@@ -132,6 +132,8 @@ def _run_parameter(function: Function) -> str | None:
 
 
 class _Performer:
+    """Runs each batch: short actions at once, and long ones in tasks."""
+
     def __init__(self, client: Client, actions: Iterable[Action], nursery: trio.Nursery) -> None:
         self.actions = {each.info.name: each for each in actions}
         self._client = client
@@ -151,7 +153,7 @@ class _Performer:
             declared, run = self.actions[start.action], ActionRun(self._client, start, batch.stamps[start.stamp])
             if declared.info.long:
                 scope = self._running[start.id] = trio.CancelScope()
-                self._nursery.start_soon(self._go_on, declared, start, run, scope)
+                self._nursery.start_soon(self._run_long, declared, start, run, scope)
                 results.append(ActionResult(id=start.id, status="running"))
             else:
                 results.append(await declared._perform(start.arguments, run))
@@ -167,7 +169,7 @@ class _Performer:
         ended, self._ended = self._ended, []
         return ended
 
-    async def _go_on(self, declared: Action, start: ActionStart, run: ActionRun, scope: trio.CancelScope) -> None:
+    async def _run_long(self, declared: Action, start: ActionStart, run: ActionRun, scope: trio.CancelScope) -> None:
         with scope:
             result = await declared._perform(start.arguments, run)
             if not scope.cancel_called:

@@ -20,7 +20,7 @@ from pie_sdk.bus.peer import OnProgress, Peer
 
 
 class EventStream:
-    """An endless async iterator. It asks for more only when it is read, so a slow reader holds nobody up."""
+    """The host's events, as an endless async iterator. It asks only when it is read, so it holds nobody up."""
 
     def __init__(self, client: "Client", cursor: str, session_id: str | None, types: Sequence[str] | None) -> None:
         self._client = client

@@ -23,7 +23,7 @@ from pie_sdk.client import Client
 
 
 class Clock:
-    """Get one from `joined`. If the authored world's provider restarts or is missing, it keeps wall time."""
+    """A world's frames, from `joined`. Without the authored world's provider it keeps wall time."""
 
     def __init__(self, client: Client, world: str) -> None:
         self.info = WorldInfo(world=world, level="", frame=0, time=0, stepped=False)

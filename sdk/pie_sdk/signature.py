@@ -31,6 +31,8 @@ _NOT_ASYNCIO = (
 
 @dataclass(frozen=True)
 class Signature:
+    """How a function takes a call's arguments."""
+
     model: type[BaseModel] | None
     """None if the tool has a JSON Schema of its own, and takes the arguments as they come."""
     whole: str | None
@@ -70,7 +72,7 @@ class Signature:
 
     @property
     def empty_values(self) -> dict[str, EmptyValue] | None:
-        """The host's own contracts give an empty value no meaning, unless they say so. Of a user's, nobody knows."""
+        """In our own contracts an empty value means nothing unless they say so. For a user's model it is unknown."""
         bases = set(self.model.__mro__ if self.model else ()) - set(Arguments.__mro__)
         if any(base.__module__.startswith("pie_contracts.") for base in bases):
             return dict(getattr(self.model, "empty_values", {}))
@@ -99,7 +101,7 @@ def _hints(function: Function, parameters: Iterable[inspect.Parameter]) -> dict[
 
 
 def call_parameter(function: Function) -> str | None:
-    """Annotations are not evaluated: they may use names that are imported only for a type checker."""
+    """The parameter that takes the call. Annotations are not evaluated: a name may exist only for a type checker."""
     for name, parameter in inspect.signature(function).parameters.items():
         hint = parameter.annotation
         spelled = isinstance(hint, str) and hint.rpartition(".")[2] in ("Call", "SyncCall", "GameCall")

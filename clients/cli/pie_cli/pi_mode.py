@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 import trio
 
-from pie_host_process import event_loop, garbage, interpreter
+from pie_host_process import event_loop, garbage
+from pie_kernel.core.launch import start_unassigned
 
 if TYPE_CHECKING:
     from pie_sdk import Client
@@ -96,7 +97,7 @@ _HOST_OPTIONS = (
 
 
 async def _start(options: dict[str, Any]) -> None:
-    started = {} if options["attach"] else {"llm": await interpreter.start_blank_worker(name="llm")}
+    started = {} if options["attach"] else {"llm": await start_unassigned("llm")}
 
     from pie_cli.command import until_signal
     from pie_cli.hosts import running_host
@@ -175,9 +176,9 @@ async def _own_host(
 
         async def keep() -> None:
             async with host.serving(started), background() as nursery:
-                provider = chat_worker._provider(lambda: host.address)
-                nursery.start_soon(provider.serve, chat_worker)
-                await provider.attached()  # Its capabilities are now in the manifest.
+                peer = chat_worker._new_peer(lambda: host.address)
+                nursery.start_soon(chat_worker._serve, peer)
+                await peer.attached()  # Its capabilities are now in the manifest.
                 ready.set()
                 await trio.sleep_forever()
 

@@ -16,6 +16,8 @@ BriefResult = Literal["scene_values", "scene_objects", "tree_status"]
 
 
 class Risk(StrEnum):
+    """How hard a call's change is to take back."""
+
     LOW = "low"
     """Changes nothing that matters."""
     MEDIUM = "medium"
@@ -48,6 +50,8 @@ class Preview(Model):
 
 
 class Category(StrEnum):
+    """What a capability is about, for lists and searches."""
+
     GENERAL = "general"
     PROJECT_READ = "project_read"
     CODE_GENERATION = "code_generation"
@@ -60,6 +64,8 @@ class Category(StrEnum):
 
 
 class Capability(Model):
+    """A tool or an rpc, as its owner declares it. `@tool` makes one from a function."""
+
     name: str = Field(pattern=r"^[a-z0-9_]{1,64}$")
     display_name: str = Field(default="", description="What people are shown. The default is made from the name.")
     ns: str = Field(default="", description="Its namespace. The default is its owner's name.")
@@ -131,12 +137,12 @@ class Capability(Model):
     hook: Hook | None = Field(default=None, description="The kernel calls it around tools' calls, or for the model.")
     owner: str = Field(default="", description="The peer that provides it. The kernel fills this in.")
     enabled: bool = Field(default=True, description="The kernel fills this in.")
-    always_allowed: bool = Field(default=False, description="And this: the user's yes stands for all of its calls.")
-    unavailable: str | None = Field(default=None, description="And this: which engine has the level, and lacks it.")
+    always_allowed: bool = Field(default=False, description="From the kernel: the user has allowed all its calls.")
+    unavailable: str | None = Field(default=None, description="From the kernel: why the level's engine rules it out.")
 
     @property
     def for_models(self) -> bool:
-        """A model may be shown it."""
+        """Whether a model may be shown it."""
         return self.kind == "tool" and self.enabled and not (self.alias or self.unavailable)
 
     @property
@@ -147,7 +153,7 @@ class Capability(Model):
 
     @property
     def standing(self) -> bool:
-        """A call of it only waits, as for a frame, and may never end. A restart sends it again."""
+        """Whether a call of it only waits, as for a frame, and may never end. A restart sends it again."""
         return self.read_only and self.summed and not self.timeout_seconds
 
     @property

@@ -8,6 +8,7 @@ from pie_contracts.bus.capability import Capability, EngineNeed, Risk
 from pie_contracts.model import Arguments, JsonObject, Model
 
 CLAIMED_WORKER = "scene"
+"""The built-in worker whose place an engine takes."""
 BUILT_IN = "built_in"
 """As a call's `world`: the built-in scene's level, even while an engine has `authored`."""
 
@@ -28,7 +29,7 @@ def for_engine(capability: Capability, arguments: JsonObject) -> JsonObject | No
 
 
 class Claim(Model):
-    """Part of `hello`. A `hello` without it gives the world back."""
+    """An engine's claim on a world, sent in `hello`. A `hello` without it gives the world back."""
 
     world: Literal["authored", "play"] = "authored"
     title: str = Field(min_length=1, max_length=200, description='For people, such as "Blender 4.5 (castle.blend)".')

@@ -23,6 +23,8 @@ ROLE_EVENTS = frozenset(
 
 
 class Event(Model):
+    """Something that happened in the host."""
+
     type: str = Field(min_length=1, max_length=64)
     data: JsonObject = Field(default_factory=dict)
     cursor: str = Field(default="", description="`EPOCH:NUMBER`. The kernel fills this in.")

@@ -9,6 +9,8 @@ from pie_contracts.model import Arguments, JsonObject, Model
 
 
 class HookedCall(Model):
+    """The call that a `before`, `after` or `error` hook is asked about."""
+
     call_id: str
     name: str
     arguments: JsonObject

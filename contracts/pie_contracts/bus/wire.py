@@ -43,6 +43,8 @@ class Stamp(Model):
 
 
 class Header(Model):
+    """The first of a message's two frames."""
+
     v: int = PROTOCOL_VERSION
     kind: Kind
     id: str = Field(default="", max_length=128, description="The call that this message is about. Unique for all time.")
@@ -109,12 +111,14 @@ class Hello(Model):
 
 
 class Bye(Model):
-    """From the kernel to a worker that it started."""
+    """The kernel's request to a worker that it started: stop."""
 
     replaced: bool = Field(default=False, description="Hand over to the next process, and finish what is in hand.")
 
 
 class Welcome(Model):
+    """The kernel's answer to a first `hello`."""
+
     epoch: str = Field(description="New each time a kernel starts.")
     instance_id: str
     project_path: str = Field(description="Empty for all but the owner, like `statePath`.")
@@ -126,6 +130,8 @@ class Welcome(Model):
 
 
 class Progress(Model):
+    """A report from a running call."""
+
     fraction: float | None = Field(default=None, ge=0, le=1)
     message: str | None = None
     data: Any = None

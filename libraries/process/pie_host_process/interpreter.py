@@ -1,14 +1,11 @@
 """Starting our own modules on the Python that this process runs on."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 import trio
-
-from pie_host_process.process_groups import OWN_GROUP
 
 _PYTHON_OPTIONS = ("-P", "-X", "utf8")
 """-P keeps a project's own `json.py` from being imported in place of the real one."""
@@ -29,9 +26,3 @@ async def start_python(*arguments: str, env: Mapping[str, str] | None = None, **
     if sys.platform == "win32" and (real := getattr(sys, "_base_executable", python)) != python:
         python, env = real, {**(os.environ if env is None else env), "__PYVENV_LAUNCHER__": python}
     return await trio.lowlevel.open_process([python, *_PYTHON_OPTIONS, *arguments], env=env, **options)
-
-
-async def start_blank_worker(*, warm: bool = False, name: str | None = None) -> trio.Process:
-    """A process that waits for a kernel's orders. If it is known which worker it will be, it loads that meanwhile."""
-    command = ["-m", "pie_kernel.core.boot", *(["--warm"] if warm else [name] if name else [])]
-    return await start_python(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OWN_GROUP)

@@ -22,11 +22,13 @@ from pie_sdk.client import Client
 
 log = logging.getLogger(__name__)
 
-_OUR_FAULT = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FORBIDDEN, ErrorCode.BAD_MESSAGE)
+_CALLER_ERRORS = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FORBIDDEN, ErrorCode.BAD_MESSAGE)
 _RETRY_SECONDS = 1.0
 
 
 class Performer(Protocol):
+    """Runs the actions that a lease offers."""
+
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:
         """One result for each start, within `ANSWER_SECONDS`. A stepped world stands still meanwhile."""
 
@@ -35,7 +37,7 @@ class Performer(Protocol):
 
 
 class ActionLease:
-    """Get one from `offering`."""
+    """A registration of actions with the tree worker, renewed whenever that restarts. Get one from `offering`."""
 
     def __init__(self, client: Client, offer: RegisterActions, performer: Performer) -> None:
         self._client = client
@@ -51,7 +53,7 @@ class ActionLease:
         """
         if self._id and results:
             request = ReportActions(lease=self._id, results=list(results))
-            with _unless_lost():
+            with _ignoring_lost_lease():
                 await self._client.call("behavior_tree_actions_report", request, frame=True)
 
     async def change(self, actions: Sequence[ActionInfo]) -> None:
@@ -59,7 +61,7 @@ class ActionLease:
         async with self._registering:
             offer = self._offer.model_copy(update={"actions": list(actions), "lease": self._id})
             if self._id:
-                with _unless_lost():
+                with _ignoring_lost_lease():
                     await self._client.call("behavior_tree_actions_register", offer)
             self._offer = offer.model_copy(update={"lease": None})
 
@@ -72,7 +74,7 @@ class ActionLease:
             try:
                 await self._register_when_possible()
             except PieError as error:
-                if error.code in _OUR_FAULT:
+                if error.code in _CALLER_ERRORS:
                     raise
                 await trio.sleep(_RETRY_SECONDS)  # There is no kernel to give events.
 
@@ -83,7 +85,7 @@ class ActionLease:
 
     async def _register(self) -> bool:
         async with self._registering:
-            with _unless_lost():
+            with _ignoring_lost_lease():
                 answer = await self._client.call("behavior_tree_actions_register", self._offer)
                 self._id = Leased.model_validate(answer).lease
         return self._id is not None
@@ -96,7 +98,7 @@ class ActionLease:
                 try:
                     answer = await self._client.call("behavior_tree_actions_next", request, frame=True)
                 except PieError as error:
-                    if error.code in _OUR_FAULT:
+                    if error.code in _CALLER_ERRORS:
                         log.error("The results of actions could not be sent. %s", error.message)
                     return
                 results = await self._performer.perform(ActionBatch.model_validate(answer))
@@ -106,12 +108,12 @@ class ActionLease:
 
 
 @contextlib.contextmanager
-def _unless_lost() -> Iterator[None]:
-    """A missing worker or a lost lease is dealt with where the lease is kept."""
+def _ignoring_lost_lease() -> Iterator[None]:
+    """`_keep` registers again after a missing worker or a lost lease."""
     try:
         yield
     except PieError as error:
-        if error.code in _OUR_FAULT:
+        if error.code in _CALLER_ERRORS:
             raise
 
 

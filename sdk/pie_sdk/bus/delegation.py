@@ -11,7 +11,7 @@ from pie_sdk.client import Client, peer_of
 
 @dataclass
 class Delegate:
-    """For code that someone else wrote, such as a script. It can do no more than they may."""
+    """Makes calls with another caller's stamp, as for their script. It can do no more than they may."""
 
     _peer: Peer
     stamp: Stamp

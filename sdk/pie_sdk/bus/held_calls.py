@@ -20,11 +20,11 @@ async def holding(
     If the call ends sooner, the block's own calls find out.
     """
     outcomes: list[WorldInfo | PieError] = []
-    changes, staying = Changes(), trio.CancelScope()
+    changes, scope = Changes(), trio.CancelScope()
 
     def on_progress(progress: Progress) -> None:
         if outcomes:  # The call was sent again, and the place that it has now is not the one that the block knows.
-            staying.cancel()
+            scope.cancel()
             on_new_provider()
         else:
             outcomes.append(WorldInfo.model_validate(progress.data))
@@ -32,7 +32,7 @@ async def holding(
 
     async def hold() -> None:
         try:
-            with staying:
+            with scope:
                 await call(on_progress)
         except PieError as error:
             outcomes.append(error)

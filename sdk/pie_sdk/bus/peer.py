@@ -17,10 +17,10 @@ from pie_host_process.tasks import Changes
 from pie_host_project.roles.tokens import is_for_a_role
 from pie_sdk.bus.socket import KernelSocket
 
-PATIENCE_SECONDS = 20.0
+_RECONNECT_SECONDS = 20.0
 """How long a call waits for a kernel that is being replaced."""
 _WELCOME_SECONDS = 3.0
-_REDIAL_SECONDS = 0.1
+_RETRY_SECONDS = 0.1
 _MAX_FAILED_HANDSHAKES = 3  # ZeroMQ reports a wrong key just as it does a kernel that dies in the handshake.
 
 NOTHING = pack(None)
@@ -34,6 +34,8 @@ def new_call_id() -> str:
 
 @dataclass(slots=True)
 class CallReply:
+    """A call's result or error, with the id and the stamp that the kernel gave it."""
+
     call_id: str
     result: Any = None
     error: Exception | None = None
@@ -46,7 +48,7 @@ class CallReply:
 
 
 @dataclass(slots=True)
-class _Pending:
+class _Outgoing:
     header: Header
     body: bytes
     on_progress: OnProgress | None
@@ -57,7 +59,7 @@ class _Pending:
 
 
 class Peer:
-    """Subclasses that provide capabilities override the `on_` methods."""
+    """A connection to the kernel that outlasts its restarts. Subclasses that serve calls override the `on_` methods."""
 
     def __init__(self, locate: Callable[[], Address], hello: Hello) -> None:
         self.hello = hello
@@ -67,7 +69,7 @@ class Peer:
         self.locate = locate
         self._link: KernelSocket | None = None
         self._connection = trio.CancelScope()
-        self._pending: dict[str, _Pending] = {}
+        self._pending: dict[str, _Outgoing] = {}
         self._refusal: PieError | None = None
         self._failed_handshakes = 0
 
@@ -81,11 +83,11 @@ class Peer:
         """The host has stopped for good, as far as discovery can tell."""
 
     async def attached(self) -> Welcome:
-        with trio.move_on_after(float("inf") if self.hello.launch else PATIENCE_SECONDS):
+        with trio.move_on_after(float("inf") if self.hello.launch else _RECONNECT_SECONDS):
             await self.changes.until(lambda: self.welcome or self._refusal)
         if self.welcome:
             return self.welcome
-        raise self._refusal or _silence()
+        raise self._refusal or _no_answer()
 
     async def run(self) -> None:
         """Keep a connection until cancelled."""
@@ -97,17 +99,17 @@ class Peer:
                 self.changes.announce()
                 self.give_up(error)
                 self.on_no_host(error)
-                await trio.sleep(10 * _REDIAL_SECONDS)
+                await trio.sleep(10 * _RETRY_SECONDS)
             else:
-                self.give_up(self._refusal or _silence(), before=trio.current_time() - PATIENCE_SECONDS)
-                await trio.sleep(_REDIAL_SECONDS)
+                self.give_up(self._refusal or _no_answer(), before=trio.current_time() - _RECONNECT_SECONDS)
+                await trio.sleep(_RETRY_SECONDS)
 
     async def _connect(self, address: Address) -> None:
         self._refusal = None
         self._link = link = KernelSocket(address)
         try:
             with trio.CancelScope() as self._connection:
-                if not self.hello.launch:  # A supervised worker is welcomed only when its forerunner has handed over.
+                if not self.hello.launch:  # A supervised worker is welcomed only when its predecessor has handed over.
                     self._connection.relative_deadline = _WELCOME_SECONDS
                 self.say(token=address.token)
                 await link.read_until_lost(self._receive)
@@ -180,7 +182,7 @@ class Peer:
             )
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This call cannot be made: {explain(error)}") from None
-        pending = _Pending(header, pack({} if arguments is None else arguments), on_progress, trio.current_time())
+        pending = _Outgoing(header, pack({} if arguments is None else arguments), on_progress, trio.current_time())
         await trio.lowlevel.checkpoint_if_cancelled()
         self._pending[header.id] = pending
         try:
@@ -193,13 +195,13 @@ class Peer:
         assert pending.reply
         return pending.reply
 
-    def _dispatch(self, pending: _Pending) -> None:
+    def _dispatch(self, pending: _Outgoing) -> None:
         if pending.sent:
             pending.header.replay = "again"
         pending.sent = True
         self.send(pending.header, pending.body)
 
-    def _settle(self, pending: _Pending, reply: CallReply) -> None:
+    def _settle(self, pending: _Outgoing, reply: CallReply) -> None:
         del self._pending[pending.header.id]
         pending.reply = reply
         pending.answered.set()
@@ -226,7 +228,7 @@ class Peer:
             case _:
                 self.on_message(header, body)
 
-    def _receive_answer(self, pending: _Pending, header: Header, body: bytes) -> None:
+    def _receive_answer(self, pending: _Outgoing, header: Header, body: bytes) -> None:
         call_id = header.call_id or header.id
         try:
             if header.kind == "result":
@@ -242,7 +244,7 @@ class Peer:
 
 
 def _may_be_stale(address: Address, refusal: PieError) -> bool:
-    """A kernel with a new token listens before it has replaced its forerunner's entry."""
+    """A kernel with a new token listens before it has replaced its predecessor's entry."""
     return refusal.code == ErrorCode.UNAUTHORIZED and isinstance(address, Instance) and not is_for_a_role(address.token)
 
 
@@ -252,5 +254,5 @@ def _wrong_key(address: Address) -> PieError:
     return PieError(ErrorCode.UNAUTHORIZED, f"The bus at {address.endpoint} {cause}. {advice}")
 
 
-def _silence() -> PieError:
+def _no_answer() -> PieError:
     return PieError(ErrorCode.HOST_UNAVAILABLE, "The host does not answer. See `piehost logs`.")

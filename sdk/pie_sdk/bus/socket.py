@@ -29,7 +29,7 @@ Receiver = Callable[[list[bytes]], None]
 
 
 class TrioSocket:
-    """One task reads. Any task may send, and sending never waits.
+    """A ZeroMQ socket that one task reads. Any task may send, and sending never waits.
 
     Each send wakes ZeroMQ's thread and then the receiving process, which costs more than the message does. So while
     the link is busy, what the tasks send in one turn of the event loop is held, and the reader sends it together.

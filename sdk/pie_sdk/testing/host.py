@@ -22,7 +22,7 @@ _RECOVERY_SECONDS = 60
 
 
 class Host:
-    """Get one from `run_host`. A process is named by its worker's name, or `"kernel"`."""
+    """A running host, from `run_host`. A process is named by its worker's name, or `"kernel"`."""
 
     def __init__(self, client: Client, project: Path, home: Path) -> None:
         self.client = client

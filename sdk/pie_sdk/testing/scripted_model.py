@@ -100,7 +100,7 @@ class Reply:
 
 
 class ScriptedModel:
-    """The server. It listens on 127.0.0.1 for the length of a `with` block."""
+    """A model server that plays a script. It listens on 127.0.0.1 for the length of a `with` block."""
 
     def __init__(self, script: Iterable[Mapping[str, Any]] = ()) -> None:
         self.requests: list[Json] = []
@@ -202,7 +202,6 @@ class _Handler(BaseHTTPRequestHandler):
         usage.setdefault("total_tokens", usage["prompt_tokens"] + usage["completion_tokens"])
         finish = reply.finish_reason or ("tool_calls" if calls else "stop")
         head = {"id": f"chatcmpl-{serial}", "created": int(time.time()), "model": body.get("model")}
-
         head["object"] = "chat.completion.chunk"
 
         def send(delta: Json, reason: str | None = None) -> None:

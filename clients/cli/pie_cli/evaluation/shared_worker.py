@@ -16,8 +16,9 @@ from pie_contracts.bus.wire import Address, Header
 from pie_host_process import event_loop, interpreter, parent_pipe, process_groups
 from pie_host_process.tasks import background
 from pie_host_project.settings import worker_module
+from pie_sdk.bus.worker_peer import WorkerPeer
 from pie_sdk.client import Client
-from pie_sdk.worker import Provider, Worker
+from pie_sdk.worker import Worker
 
 _POLL_SECONDS = 0.02
 
@@ -65,7 +66,7 @@ async def shared_worker(name: str, env: Mapping[str, str]) -> AsyncIterator[Shar
                 await process.wait()
 
 
-class _MovingProvider(Provider):
+class _MovingPeer(WorkerPeer):
     """It stays when its host stops."""
 
     def move_to(self, address: Address) -> None:
@@ -83,16 +84,16 @@ class _MovingProvider(Provider):
 async def _serve(worker: Worker) -> None:
     addresses = map(Address.model_validate_json, parent_pipe.follow_stdin(iter))
     first = next(addresses)
-    usual = worker._provider(lambda: first)
-    provider = _MovingProvider(usual.locate, usual.hello, usual.tools)
+    usual = worker._new_peer(lambda: first)
+    peer = _MovingPeer(usual.locate, usual.hello, usual.tools)
 
     async def follow() -> None:
         while True:
-            provider.move_to(await trio.to_thread.run_sync(next, addresses, abandon_on_cancel=True))
+            peer.move_to(await trio.to_thread.run_sync(next, addresses, abandon_on_cancel=True))
 
     async with background() as nursery:
         nursery.start_soon(follow)
-        await provider.serve(worker)
+        await worker._serve(peer)
 
 
 if __name__ == "__main__":
