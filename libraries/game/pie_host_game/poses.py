@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.model import JsonObject
@@ -14,6 +15,7 @@ from pie_host_world.scene import HierarchyError, ObjectChanges, Scene, SceneObje
 # Arithmetic on an IntFlag is slow, and these are used for each row.
 _GROUNDED, _DESTROYED = int(Posed.GROUNDED), int(Posed.DESTROYED)
 _WHOLE = _GROUNDED - 1
+_description = attrgetter("name", "parent", "active", "layer", "tags", "components")
 
 
 @dataclass(eq=False)
@@ -153,10 +155,6 @@ class Poses:
         mask = _WHOLE | (_GROUNDED if character and self.grounded.get(key, character.grounded) else 0)
         position, rotation, scale = self.transform(item)
         return POSE.pack(place, mask, *position, *rotation, *scale, *self.velocity(item))
-
-
-def _description(item: SceneObject) -> object:
-    return item.name, item.parent, item.active, item.layer, item.tags, item.components
 
 
 def mover_of(item: SceneObject) -> CharacterController | RigidBody | None:

@@ -31,6 +31,8 @@ _Bounded = tuple[_Number, _Number, _Number]
 
 @dataclass(frozen=True)
 class _Method:
+    """A member that can be called."""
+
     usage: str
     function: Callable[..., object]
 

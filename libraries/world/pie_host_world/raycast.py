@@ -19,6 +19,8 @@ _THIN = 1e-9
 
 
 class _PlacedShape(NamedTuple):
+    """A shape, with its axes and origin in the world."""
+
     shape: Shape
     basis: Basis
     origin: Vector3

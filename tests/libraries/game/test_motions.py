@@ -68,30 +68,42 @@ def test_it_keeps_its_speed_under_a_turned_parent_with_nothing_physical():
     assert (walk.frame, walk["Guard"].rotation[1]) == (pytest.approx(60, abs=2), pytest.approx(90))
 
 
-def test_it_climbs_stairs_and_ramps_and_keeps_off_a_drop():
+def test_it_climbs_stairs():
     stairs = [block(f"Stair{n}", (2 + 0.3 * n + 2, 0.1 + 0.2 * n, 0), (4, 0.2, 3)) for n in range(10)]
     assert Walk(floor(), guard(), *stairs).go((6, 2, 0)).arrives()[1] == pytest.approx(3, abs=0.05)
+
+
+def test_it_climbs_a_ramp():
     ramp = block("Ramp", (4, 1.4, 0), (6, 0.2, 3), rotation=(0, 0, 30))
     assert Walk(floor(), cart(), ramp, block("Deck", (8.5, 2.9, 0), (4, 0.2, 3))).go((9, 3, 0)).arrives()[1] > 3.4
+
+
+def test_it_takes_a_bridge_and_keeps_off_a_drop():
     banks = [block(f"Bank{x}", (x, -0.5, 0), (4, 1, 12)) for x in (0, 7)]
     walk = Walk(guard(), *banks, block("Bridge", (3.5, -0.5, 4), (3, 1, 2))).go((7, 0, 0))
     walk.arrives()
     assert min(y for _, y, _ in walk.trail) > 0.9
 
 
-def test_it_finds_a_narrow_door_but_does_not_slip_between_two_corners():
+def test_it_finds_a_narrow_door():
     walls = [block("North", (2, 1, -2), (0.2, 2, 7.1)), block("South", (2, 1, 4.95), (0.2, 2, 4))]
     Walk(yard(), guard(), *walls).go((4, 0, 0)).arrives()
+
+
+def test_it_does_not_slip_between_two_corners():
     corners = [block("A", (-2, 1, 2), (4, 2, 4)), block("B", (2, 1, -2), (4, 2, 4))]
     result = Walk(yard(3), guard((-2, 1.01, -2)), *corners).go((2, 0, 2)).until_done()
     assert result.error.startswith('No way was found for "Guard" to come within 0.1 m of [2, 0, 2]. It is shut off')
 
 
-def test_it_goes_round_what_appears_and_round_a_character():
+def test_it_goes_round_what_appears():
     walk = Walk(floor(), guard(), guard((8, 1.01, 0), "Idler")).go((11, 0, 0), speed=6)
     walk.until_done(10)
     walk.put(Wall=block("Wall", (4, 1, 0), (1, 2, 3)))
     walk.arrives()
+
+
+def test_it_goes_round_a_character():
     Walk(floor(), guard(), guard((3, 1.01, 0), "Idler")).go((6, 0, 0)).arrives()
 
 

@@ -28,28 +28,46 @@ def test_a_body_falls_as_its_mesh_and_comes_to_rest(primitive, scale, height):
     assert game.level.objects["Crate"].position == (0, 3, 0)
 
 
-def test_a_bodys_settings_hold():
-    game = Driver(
-        floor(),
-        thing("Balloon", (0, 5, 0), rigidBody={"gravityScale": 0, "velocity": (1, 0, 0), "linearDamping": 5}),
-        thing("Top", (5, 5, 0), rigidBody={"gravityScale": 0, "angularVelocity": (0, 45, 0), "angularDamping": 0}),
-        thing("Stiff", (10, 1, 0), rotation=(0, 0, 30), rigidBody={"lockRotation": True}),
-        thing("Ball", (15, 3, 0), "sphere", rigidBody={}, collider={"restitution": 0.9}),
-        thing(
-            "Lift", (20, 3, 0), rigidBody={"type": "kinematic", "velocity": (0, 2, 0), "angularVelocity": (0, 30, 0)}
-        ),
-        thing("Ice", (25, 0.5, 0), rigidBody={"velocity": (0, 0, 3)}, collider={"friction": 0}),
-        thing("Rubber", (30, 0.5, 0), rigidBody={"velocity": (0, 0, 3)}, collider={"friction": 1}),
-        thing("Bullet", (35, 5, 0), scale=(0.1, 0.1, 0.1), rigidBody={"velocity": (0, -300, 0)}),
-    )
+def after_a_second(*arguments, **fields):
+    game = Driver(floor(), thing("Body", *arguments, **fields))
     game.run(60)
-    assert game["Balloon"].position == approx((0.2, 5, 0), abs=0.02)
-    assert game["Top"].rotation == approx((0, 45, 0), abs=0.1)
-    assert game["Stiff"].rotation == approx((0, 0, 30), abs=0.01)
-    assert game["Ball"].position[1] > 1.5
-    assert game["Lift"].position + game["Lift"].rotation == approx((20, 5, 0, 0, 30, 0), abs=0.01)
-    assert game["Ice"].position[2] > 2 * game["Rubber"].position[2] > 0
-    assert game["Bullet"].position[1] > 0
+    return game["Body"]
+
+
+def test_damping_stops_a_body_that_has_no_gravity():
+    body = after_a_second((0, 5, 0), rigidBody={"gravityScale": 0, "velocity": (1, 0, 0), "linearDamping": 5})
+    assert body.position == approx((0.2, 5, 0), abs=0.02)
+
+
+def test_a_body_spins_at_its_angular_velocity():
+    body = after_a_second((0, 5, 0), rigidBody={"gravityScale": 0, "angularVelocity": (0, 45, 0), "angularDamping": 0})
+    assert body.rotation == approx((0, 45, 0), abs=0.1)
+
+
+def test_a_body_whose_rotation_is_locked_does_not_topple():
+    body = after_a_second((0, 1, 0), rotation=(0, 0, 30), rigidBody={"lockRotation": True})
+    assert body.rotation == approx((0, 0, 30), abs=0.01)
+
+
+def test_restitution_makes_a_ball_bounce():
+    assert after_a_second((0, 3, 0), "sphere", rigidBody={}, collider={"restitution": 0.9}).position[1] > 1.5
+
+
+def test_a_kinematic_body_keeps_its_velocities():
+    lift = {"type": "kinematic", "velocity": (0, 2, 0), "angularVelocity": (0, 30, 0)}
+    body = after_a_second((20, 3, 0), rigidBody=lift)
+    assert body.position + body.rotation == approx((20, 5, 0, 0, 30, 0), abs=0.01)
+
+
+def test_friction_shortens_a_slide():
+    ice, rubber = (
+        after_a_second((0, 0.5, 0), rigidBody={"velocity": (0, 0, 3)}, collider={"friction": each}) for each in (0, 1)
+    )
+    assert ice.position[2] > 2 * rubber.position[2] > 0
+
+
+def test_a_small_fast_body_does_not_pass_through_the_floor():
+    assert after_a_second((0, 5, 0), scale=(0.1, 0.1, 0.1), rigidBody={"velocity": (0, -300, 0)}).position[1] > 0
 
 
 @pytest.mark.parametrize("scale", [(2, 2, 2), (1, 3, 2), (-2, 1, 1)])
@@ -260,7 +278,7 @@ def test_a_panic_in_rapier_is_an_ordinary_error(monkeypatch):
 
     game = Driver(floor())
     monkeypatch.setattr(game.game.physics.contacts, "update", panic)
-    with pytest.raises(PieError, match="physics broke down"):
+    with pytest.raises(PieError, match="physics engine crashed"):
         game.run(1)
 
 
@@ -284,4 +302,4 @@ def brawl():
 def test_a_fresh_process_agrees_on_every_event_and_on_the_end():
     command = [sys.executable, "-c", "import libraries.game.test_physics as it; print(it.brawl())"]
     env = os.environ | {"PYTHONHASHSEED": "1"}
-    assert subprocess.check_output(command, cwd=Path(__file__).parents[3], env=env, text=True).strip() == brawl()
+    assert subprocess.check_output(command, cwd=Path(__file__).parents[2], env=env, text=True).strip() == brawl()

@@ -235,8 +235,8 @@ class SceneTools:
     @tool(kind="rpc", hook="search", depends_on=["scene_query"], read_only=True, summed=True, timeout=5)
     async def scene_search_notes(self, args: SearchRequest) -> SearchAnswer:
         """Give the fields of the components that a search names, and say what the built-in scene cannot do."""
-        lacks = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
-        return SearchAnswer(notes=[*lacks, *component_notes(args.query)])
+        unsupported = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
+        return SearchAnswer(notes=[*unsupported, *component_notes(args.query)])
 
     async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
         from pie_host_world.gltf.importing import place_model

@@ -200,4 +200,4 @@ def _catching_panics() -> Iterator[None]:
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # It is no `Exception`, and there is no module to import it from.
             raise
-        raise PieError(ErrorCode.INTERNAL, f"its physics broke down ({error}).") from None
+        raise PieError(ErrorCode.INTERNAL, f"the physics engine crashed ({error}).") from None

@@ -37,53 +37,100 @@ def row(place, position):
     return POSE.pack(place, Posed.POSITION, *position, *[0] * 9)
 
 
-async def test_a_game_is_a_copy_that_is_paused_stepped_posed_and_stopped():
-    async with tidy_host(workers=["scene"]) as host, background() as nursery:
-        events = await host.client.events()
-        [cube] = (await host.call("scene_object_edit", {"action": "create", "name": "Cube"}))["objects"]
-        assert "play_start" in await refused(host.call("play_step"), WORLD_ENDED)
-        started = await host.call("play_start", {"paused": True, "seed": 7})
-        assert (started["world"], started["frame"], started["seed"], started["stepped"]) == ("play", 0, 7, True)
-        assert (await next_event(events, "world_started")).data["world"] == "play"
+@pytest.fixture
+async def cube(scene_host):
+    """The id of the one object of a game that is paused at frame 0."""
+    [made] = (await scene_host.call("scene_object_edit", {"action": "create", "name": "Cube"}))["objects"]
+    await scene_host.call("play_start", {"paused": True})
+    return made["id"]
 
-        async with joined(host.client, "play", Order.MODS, events=True) as clock:
-            await host.call("play_input", {"tap": ["KeyW"]})
-            nursery.start_soon(host.call, "play_step", {"frames": 3})
-            first = await clock.next(None, watch=[cube["id"]])
-            assert [(event.key, event.started) for event in first.events] == [("w", True)]
-            assert POSE.unpack(first.poses)[2:5] == (0, 0, 0)
-            await refused(clock.next(None, poses=row(0, (math.nan, 0, 0))), "INVALID_ARGUMENTS")
-            second = await clock.next(None, poses=row(0, (1, 2, 3)))
-            assert (second.frame, second.events[0].started, second.poses) == (2, False, b"")
-            seen = await host.call("scene_object_inspect", {"target": "Cube", "world": "play"})
-            assert (seen["world"], seen["position"]) == ("play", [1, 2, 3])
-            await host.call("scene_object_edit", {"action": "destroy", "target": "Cube", "world": "play"})
-            await clock.wake()
-            third = await clock.next(None)
-            assert (third.frame, POSE.unpack(third.poses)[1]) == (3, Posed.DESTROYED)
 
-            assert "Resumed" in (await host.call("play_start"))["summary"]
-            await next_event(events, "world_resumed")
-            live = await clock.next(5)
-            assert (live.frame >= 5, live.stepped) == (True, False)
-            nursery.start_soon(host.call, "play_stop")
-            await refused(clock.next(None), WORLD_ENDED)
-        await next_event(events, "world_ended")
-        assert (await host.call("scene_object_inspect", {"target": "Cube"}))["position"] == [0, 0, 0]
-        asked = {"op": "get", "path": "scene.Cube.position.1"}
-        assert await host.call("scene_runtime", asked) == {"world": "authored", "value": 0}
+@contextlib.asynccontextmanager
+async def stepping(host, frames):
+    """Take part in the game while it is stepped."""
+    async with joined(host.client, "play", Order.MODS, events=True) as clock, background() as nursery:
+        await host.call("play_input", {"tap": ["KeyW"]})
+        nursery.start_soon(host.call, "play_step", {"frames": frames})
+        yield clock
 
-        hashes = []
-        for seed in (1, 2):
-            async with copied(host, seed) as world:
-                await host.call("scene_object_edit", {"action": "create", "world": world})
-                assert (await host.call("play_step", {"frames": 1000, "world": world}))["frame"] == 1000
-                hashes.append((await host.call("world_info", {"hash": True, "world": world}))["stateHash"])
-            await next_event(events, "world_ended", lambda data, world=world: data["world"] == world)
-        assert hashes[0] == hashes[1] != (await host.call("world_info", {"hash": True}))["stateHash"]
+
+async def test_stepping_with_no_game_says_how_to_start_one(scene_host):
+    assert "play_start" in await refused(scene_host.call("play_step"), WORLD_ENDED)
+
+
+async def test_a_game_starts_paused_with_its_seed_and_is_announced(scene_host):
+    events = await scene_host.client.events()
+    started = await scene_host.call("play_start", {"paused": True, "seed": 7})
+    assert (started["world"], started["frame"], started["seed"], started["stepped"]) == ("play", 0, 7, True)
+    assert (await next_event(events, "world_started")).data["world"] == "play"
+
+
+async def test_a_tap_reaches_a_participant_over_two_frames(scene_host, cube):
+    async with stepping(scene_host, 2) as clock:
+        first, second = await clock.next(None), await clock.next(None)
+    assert [(event.key, event.started) for event in first.events] == [("w", True)]
+    assert (second.frame, second.events[0].started) == (2, False)
+
+
+async def test_a_participant_poses_the_copy_and_not_the_level(scene_host, cube):
+    async with stepping(scene_host, 2) as clock:
+        assert POSE.unpack((await clock.next(None, watch=[cube])).poses)[2:5] == (0, 0, 0)
+        await refused(clock.next(None, poses=row(0, (math.nan, 0, 0))), "INVALID_ARGUMENTS")
+        assert (await clock.next(None, poses=row(0, (1, 2, 3)))).poses == b""
+        seen = await scene_host.call("scene_object_inspect", {"target": "Cube", "world": "play"})
+    assert (seen["world"], seen["position"]) == ("play", [1, 2, 3])
+    await scene_host.call("play_stop")
+    assert (await scene_host.call("scene_object_inspect", {"target": "Cube"}))["position"] == [0, 0, 0]
+    asked = {"op": "get", "path": "scene.Cube.position.1"}
+    assert await scene_host.call("scene_runtime", asked) == {"world": "authored", "value": 0}
+
+
+async def test_a_participant_is_told_that_a_watched_object_was_destroyed(scene_host, cube):
+    async with stepping(scene_host, 3) as clock:
+        await clock.next(None, watch=[cube])
+        await clock.next(None)
+        await scene_host.call("scene_object_edit", {"action": "destroy", "target": "Cube", "world": "play"})
+        await clock.wake()
+        third = await clock.next(None)
+    assert (third.frame, POSE.unpack(third.poses)[1]) == (3, Posed.DESTROYED)
+
+
+async def test_a_paused_game_resumes_in_real_time(scene_host, cube):
+    events = await scene_host.client.events()
+    async with joined(scene_host.client, "play", Order.MODS) as clock:
+        assert "Resumed" in (await scene_host.call("play_start"))["summary"]
+        await next_event(events, "world_resumed")
+        live = await clock.next(5)
+    assert (live.frame >= 5, live.stepped) == (True, False)
+
+
+async def test_stopping_a_game_ends_its_participants_frames(scene_host, cube):
+    events = await scene_host.client.events()
+    async with joined(scene_host.client, "play", Order.MODS) as clock, trio.open_nursery() as nursery:
+        nursery.start_soon(scene_host.call, "play_stop")
+        await refused(clock.next(None), WORLD_ENDED)
+    await next_event(events, "world_ended")
+
+
+async def test_copies_that_were_treated_alike_have_one_hash(scene_host):
+    events, hashes = await scene_host.client.events(), []
+    for seed in (1, 2):
+        async with copied(scene_host, seed) as world:
+            await scene_host.call("scene_object_edit", {"action": "create", "world": world})
+            assert (await scene_host.call("play_step", {"frames": 1000, "world": world}))["frame"] == 1000
+            hashes.append((await scene_host.call("world_info", {"hash": True, "world": world}))["stateHash"])
+        await next_event(events, "world_ended", lambda data, world=world: data["world"] == world)
+    assert hashes[0] == hashes[1] != (await scene_host.call("world_info", {"hash": True}))["stateHash"]
+
+
+async def test_only_so_many_copies_can_run(scene_host):
+    events = await scene_host.client.events()
+    async with background() as nursery:
         for _ in range(MAX_COPIES):
-            await nursery.start(hold_a_copy, host)
-        await refused(host.call("play_start"), "TOO_LARGE")
+            await nursery.start(hold_a_copy, scene_host)
+        await refused(scene_host.call("play_start"), "TOO_LARGE")
+    for _ in range(MAX_COPIES):  # The next test needs their room.
+        await next_event(events, "world_ended")
 
 
 @pytest.mark.heavy

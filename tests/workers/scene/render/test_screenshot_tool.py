@@ -30,50 +30,80 @@ def middle(result):
         return image.getpixel((image.width // 2, image.height // 2))
 
 
-async def test_cameras_worlds_files_and_clients():
-    async with tidy_host(workers=["scene"]) as host:
+@pytest.fixture
+async def shoot(scene_host):
+    """Takes a small picture of a level with a red box and four cameras."""
+    cameras = [camera("Off", enabled=False), camera("Hidden", active=False), camera("Main"), camera("Later")]
+    await scene_host.call("scene_object_edit", {"edits": [BOX, *cameras]})
+    return lambda **arguments: scene_host.call("scene_screenshot", SMALL | arguments)
 
-        async def shoot(**arguments):
-            return await host.call("scene_screenshot", SMALL | arguments)
 
-        cameras = [camera("Off", enabled=False), camera("Hidden", active=False), camera("Main"), camera("Later")]
-        await host.call("scene_object_edit", {"edits": [BOX, *cameras]})
-        shot = await shoot()
-        assert (shot["camera"], middle(shot)) == ("Main", pytest.approx((255, 0, 0), abs=40))
-        assert shot["content"][0]["text"] == 'A 64x64 picture through "Main", with "Box" in view.'
-        assert base64.b64decode(shot["content"][1]["data"]) == Path(shot["path"]).read_bytes()
-        assert Path(shot["path"]).is_relative_to(host.home)
-        assert "camera" not in await shoot(view=[1, 2, 3])
+async def test_the_first_working_camera_takes_the_picture(shoot):
+    shot = await shoot()
+    assert (shot["camera"], middle(shot)) == ("Main", pytest.approx((255, 0, 0), abs=40))
+    assert shot["content"][0]["text"] == 'A 64x64 picture through "Main", with "Box" in view.'
 
-        await refused(shoot(camera="Box"), "INVALID_ARGUMENTS")
-        assert '"Box"' in await refused(shoot(target="Bax"), "NOT_FOUND")
-        await refused(shoot(path="../out.png"), "OUTSIDE_ROOT")
-        await refused(shoot(world="play"), "WORLD_ENDED")
-        for wrong in ({"path": "pie.toml"}, {"width": 63}, {"view": [0, 0, 0]}, {"camera": "Main", "target": "Box"}):
-            await refused(shoot(**wrong), "INVALID_ARGUMENTS")
 
-        await host.call("play_start", {"paused": True})
-        await host.call("scene_object_edit", {"world": "play", "action": "destroy", "target": "Box"})
-        saved = await peer_of(host.client).exchange("scene_screenshot", SMALL | {"world": "play", "path": "a/b.png"})
-        assert (saved.unwrap()["world"], middle(saved.unwrap())) == ("play", (0, 255, 0))
-        assert (host.project / "a/b.png").exists()
-        await host.call("call_undo", {"callId": saved.call_id})
-        assert not (host.project / "a").exists()
-        await host.call("play_stop")
+async def test_the_picture_is_kept_in_the_home_folder(scene_host, shoot):
+    shot = await shoot()
+    assert base64.b64decode(shot["content"][1]["data"]) == Path(shot["path"]).read_bytes()
+    assert Path(shot["path"]).is_relative_to(scene_host.home)
 
-        async with web(host) as http:
-            reply = await http.post("/tool/unity_screenshot", json=SMALL | {"cameraName": "Off", "includeUI": False})
-        assert (reply.json()["result"]["cameraName"], middle(reply.json()["result"])) == ("Off", middle(shot))
-        command = "tool", "scene_screenshot", "--project", host.project, "--data", json.dumps(SMALL)
-        assert "characters of base64" in (await piehost(host.home, *command)).stdout
-        assert json.loads((await piehost(host.home, *command, "--json")).stdout)["result"]["content"] == shot["content"]
 
-        worker = await host.pid("scene")
-        [drawer] = psutil.Process(worker).children()
-        os.kill(worker, signal.SIGKILL)
-        await until(lambda: is_gone(drawer.pid))
-        await host.replaced(worker)
-        assert middle(await shoot()) == middle(shot)
+async def test_a_view_uses_no_camera(shoot):
+    assert "camera" not in await shoot(view=[1, 2, 3])
+
+
+async def test_a_misspelt_target_gets_a_suggestion(shoot):
+    assert '"Box"' in await refused(shoot(target="Bax"), "NOT_FOUND")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ({"camera": "Box"}, "INVALID_ARGUMENTS"),
+        ({"path": "../out.png"}, "OUTSIDE_ROOT"),
+        ({"world": "play"}, "WORLD_ENDED"),
+        ({"path": "pie.toml"}, "INVALID_ARGUMENTS"),
+        ({"width": 63}, "INVALID_ARGUMENTS"),
+        ({"view": [0, 0, 0]}, "INVALID_ARGUMENTS"),
+        ({"camera": "Main", "target": "Box"}, "INVALID_ARGUMENTS"),
+    ],
+)
+async def test_wrong_arguments_are_refused(shoot, arguments, code):
+    await refused(shoot(**arguments), code)
+
+
+async def test_a_saved_picture_of_the_game_can_be_undone(scene_host, shoot):
+    host = scene_host
+    await host.call("play_start", {"paused": True})
+    await host.call("scene_object_edit", {"world": "play", "action": "destroy", "target": "Box"})
+    saved = await peer_of(host.client).exchange("scene_screenshot", SMALL | {"world": "play", "path": "a/b.png"})
+    assert (saved.unwrap()["world"], middle(saved.unwrap())) == ("play", (0, 255, 0))
+    assert (host.project / "a/b.png").exists()
+    await host.call("call_undo", {"callId": saved.call_id})
+    assert not (host.project / "a").exists()
+
+
+async def test_pies_name_for_the_tool_can_use_a_camera_that_is_off(scene_host, shoot):
+    async with web(scene_host) as http:
+        reply = await http.post("/tool/unity_screenshot", json=SMALL | {"cameraName": "Off", "includeUI": False})
+    assert (reply.json()["result"]["cameraName"], middle(reply.json()["result"])) == ("Off", middle(await shoot()))
+
+
+async def test_the_command_line_prints_the_image_only_as_json(scene_host, shoot):
+    command = scene_host.home, "tool", "scene_screenshot", "--project", scene_host.project, "--data", json.dumps(SMALL)
+    assert "characters of base64" in (await piehost(*command)).stdout
+    assert json.loads((await piehost(*command, "--json")).stdout)["result"]["content"] == (await shoot())["content"]
+
+
+async def test_the_drawing_process_ends_with_its_worker_and_the_next_draws_alike(scene_host, shoot):
+    shot, worker = await shoot(), await scene_host.pid("scene")
+    [drawer] = psutil.Process(worker).children()
+    os.kill(worker, signal.SIGKILL)
+    await until(lambda: is_gone(drawer.pid))
+    await scene_host.replaced(worker)
+    assert middle(await shoot()) == middle(shot)
 
 
 async def test_a_model_sees_the_picture_and_only_a_saved_one_is_a_change():

@@ -60,7 +60,7 @@ class LevelActions:
             return [await sensors.answer(start) for start in batch.starts]
         if batch.world == AUTHORED:
             return [await _answer(each, partial(self._act, batch.stamps[each.stamp])) for each in batch.starts]
-        error = f'The scene has yet to register its actions for "{batch.world}" again.'
+        error = f'The scene\'s actions are not registered in the world "{batch.world}" yet.'
         return [ActionResult.defect(start.id, error) for start in batch.starts]
 
     def abandon(self) -> None:
@@ -78,7 +78,7 @@ class LevelActions:
         if isinstance(args, Distance | CanSee):
             return await sense(start.id, args, Poses(await self._state.level_of(stamp).scene()), is_blocked)
         advice = 'Run the tree in the world "play", or in a playtest'
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"It moves things only in a running game, not the level. {advice}.")
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"This action moves objects only in a running game. {advice}.")
 
 
 class CopyActions:

@@ -115,8 +115,7 @@ class PlayTools:
     async def play_step(self, args: StepPlay, call: Call) -> WorldState:
         """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
         if call.stamp.world != AUTHORED and not args.world:
-            message = "play_step cannot be called from inside a frame. Use ctx.waitFrames."
-            raise PieError(ErrorCode.FORBIDDEN, message)
+            raise PieError(ErrorCode.FORBIDDEN, "play_step cannot be called from inside a frame. Use ctx.waitFrames.")
         world = self._paused(call)
         try:
             await world.step(args.frames)

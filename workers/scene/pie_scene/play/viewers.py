@@ -3,6 +3,7 @@
 import secrets
 import weakref
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import trio
 
@@ -22,6 +23,7 @@ _REST_FACTOR = 3
 """A viewer waits this many times as long as its last reply took, so that the game and edits keep most of the time."""
 _DIGITS = 4
 _MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded"))
+_facts = attrgetter("name", "order", "parent", "active", "layer", "tags")
 
 
 @dataclass
@@ -124,10 +126,6 @@ def _alike(old: SceneObject, new: SceneObject, *, in_game: bool) -> bool:
         if in_game
         else old.components == new.components
     )
-
-
-def _facts(item: SceneObject) -> object:
-    return item.name, item.order, item.parent, item.active, item.layer, item.tags
 
 
 def _without_motion(has: Components) -> object:

@@ -1,0 +1,32 @@
+import pytest
+
+from pie_contracts import PieError
+from pie_contracts.world.keys import key_named
+from pie_host_game.keyboard import Keyboard
+
+
+@pytest.mark.parametrize(
+    ("given", "key"), [("KeyW", "w"), ("W", "w"), ("ArrowUp", "up"), (" ", "space"), ("Digit1", "1")]
+)
+def test_a_key_has_one_name(given, key):
+    assert key_named(given) == key
+
+
+def test_a_misspelt_key_gets_a_suggestion_and_nothing_is_pressed():
+    keyboard = Keyboard()
+    with pytest.raises(PieError, match='Did you mean "space"'):
+        keyboard.press(down=["a", "spcae"])
+    assert keyboard.held_after_queue() == []
+
+
+def test_each_tap_lasts_a_frame():
+    keyboard = Keyboard()
+    keyboard.press(down=["d", "d"], tap=["w"])
+    keyboard.press(tap=["w"])
+    assert keyboard.held_after_queue() == ["d"]
+    assert [keyboard.advance() for _ in range(4)] == [
+        [("d", True), ("w", True)],
+        [("w", False), ("w", True)],
+        [("w", False)],
+        [],
+    ]
