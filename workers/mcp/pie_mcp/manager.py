@@ -110,7 +110,7 @@ class _ServerManager:
     async def _start(self, name: str, launch: Launch) -> None:
         # The MCP SDK takes a second to import. Most hosts never need it, and pings must be answered meanwhile.
         module = await trio.to_thread.run_sync(importlib.import_module, "pie_mcp.server")
-        server = self._servers[name] = module.Server(name, launch, self._settings[name], self._publish)
+        server = self._servers[name] = module.ManagedServer(name, launch, self._settings[name], self._publish)
         self._nursery.start_soon(server.run)
 
     def _publish(self) -> None:
