@@ -11,21 +11,7 @@ from unity_rig import Editor, as_model, attached_editor, called, edit, engines_a
 pytestmark = pytest.mark.heavy
 
 
-async def test_tools_and_actions_are_served_through_stalls_reloads_and_crashes():
-    async with tidy_host(workers=["scene", "files", "behavior_tree"]) as host, attached_editor(host) as editor:
-        await classes_are_in_the_manifest(host)
-        await a_tool_validates_previews_reports_and_is_undone(host, editor)
-        await a_tools_fault_is_told_and_logged(host)
-        await actions_serve_a_tree(host, editor)
-        await a_busy_engine_fails_calls_by_name_and_never_runs_them(host, editor)
-        await a_reload_in_mid_edit_applies_it_once(host, editor)
-        await a_reload_in_mid_tool_does_not_run_it_again(host, editor)
-        await a_crash_loses_unsaved_edits_and_says_so(host, editor)
-        await it_finds_a_new_kernel_with_a_new_token(host)
-        await another_editor_is_refused_by_name(host)
-
-
-async def classes_are_in_the_manifest(host):
+async def test_classes_are_in_the_manifest(host, editor):
     [sign] = (await host.call("manifest", {"name": "write_sign"}))["capabilities"]
     assert (sign["displayName"], sign["risk"], sign["category"]) == ("Write the Sign", "medium", "scene_operation")
     assert (sign["owner"], sign["recommendedNext"]) == ("unity", ["scene_screenshot"])
@@ -38,7 +24,7 @@ async def saves(editor, outcome):
     await editor.hear(outcome)
 
 
-async def a_tool_validates_previews_reports_and_is_undone(host, editor):
+async def test_a_tool_validates_previews_reports_and_is_undone(host, editor):
     sign, progress = host.project / "sign.txt", []
     sign.write_text("Welcome")
     assert "needs some words" in await refused(host.call("write_sign", {"words": ""}), "INVALID_ARGUMENTS")
@@ -65,7 +51,7 @@ async def a_tool_validates_previews_reports_and_is_undone(host, editor):
     assert (sign.read_text(), await names(host)) == ("Welcome", [])
 
 
-async def a_tools_fault_is_told_and_logged(host):
+async def test_a_tools_fault_is_told_and_logged(host, editor):
     assert "The rope broke." in await refused(host.call("ring_bell", {"then": "throw"}), "INTERNAL")
     assert (await host.call("refresh"))["engine"] == {"compiled": True}  # It also waits for the main thread to log.
     log = await host.call("log_read", {"contains": "ROPE"})
@@ -74,7 +60,7 @@ async def a_tools_fault_is_told_and_logged(host):
     assert not (await host.call("log_read", {"source": "player"}))["found"]
 
 
-async def actions_serve_a_tree(host, editor):
+async def test_actions_serve_a_tree(host, editor):
     with trio.fail_after(60):
         while "toy.count" not in json.dumps(await host.call("behavior_tree_actions")):  # noqa: ASYNC110
             await trio.sleep(0.02)
@@ -90,7 +76,8 @@ async def actions_serve_a_tree(host, editor):
     await editor.hear("roused")
 
 
-async def a_busy_engine_fails_calls_by_name_and_never_runs_them(host, editor):
+async def test_a_busy_engine_fails_calls_by_name_and_never_runs_them(host, editor):
+    await edit(host, action="create", name="Sheep")
     creation = {"action": "create", "name": "Ghost"}
     await editor.do("patience 20")
     await editor.tell("freeze")
@@ -108,7 +95,8 @@ async def a_busy_engine_fails_calls_by_name_and_never_runs_them(host, editor):
     assert await names(host) == ["Sheep"]
 
 
-async def a_reload_in_mid_edit_applies_it_once(host, editor):
+async def test_a_reload_in_mid_edit_applies_it_once(host, editor):
+    await edit(host, action="create", name="Sheep")
     sheep = await inspect(host, "Sheep")
     edits = [
         {"action": "destroy", "target": "Sheep"},
@@ -123,9 +111,9 @@ async def a_reload_in_mid_edit_applies_it_once(host, editor):
     assert (await names(host), await inspect(host, "Sheep")) == (["Sheep"], sheep)
 
 
-async def a_reload_in_mid_tool_does_not_run_it_again(host, editor):
+async def test_a_reload_in_mid_tool_does_not_run_it_again(host, editor):
     bell = host.project / "bell.txt"
-    bell.unlink()
+    bell.unlink(missing_ok=True)
     async with trio.open_nursery() as nursery:
         nursery.start_soon(editor.finish_reload)
         assert await host.call("ring_bell", {"then": "reload"}) == "rung"
@@ -140,7 +128,8 @@ async def a_reload_in_mid_tool_does_not_run_it_again(host, editor):
     assert lines_of(bell) == ["dong"] * 2
 
 
-async def a_crash_loses_unsaved_edits_and_says_so(host, editor):
+async def test_a_crash_loses_unsaved_edits_and_says_so(host, editor):
+    await edit(host, action="create", name="Sheep")
     events = await host.client.events(types=["notice"])
     await editor.kill()
     await engines_are(host, unity=False)
@@ -152,19 +141,20 @@ async def a_crash_loses_unsaved_edits_and_says_so(host, editor):
     assert await names(host) == []
 
 
-async def it_finds_a_new_kernel_with_a_new_token(host):
-    key, creation, token = "lamb", {"action": "create", "name": "Lamb"}, host.instance.token
-    await host.call("scene_object_edit", creation, key=key)
-    [stored] = host.home.rglob("host.json")
-    stored.unlink()
-    await host.kill("kernel")  # Its calls wait through the time in which the entry has the old token.
-    assert host.instance.token != token
-    await host.call("scene_object_edit", creation, key=key)
-    assert await names(host) == ["Lamb"]
-    await refused(host.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
+async def test_it_finds_a_new_kernel_with_a_new_token():
+    async with tidy_host(workers=["scene"]) as host, attached_editor(host):
+        key, creation, token = "lamb", {"action": "create", "name": "Lamb"}, host.instance.token
+        await host.call("scene_object_edit", creation, key=key)
+        [stored] = host.home.rglob("host.json")
+        stored.unlink()
+        await host.kill("kernel")  # Its calls wait while the entry still has the old token.
+        assert host.instance.token != token
+        await host.call("scene_object_edit", creation, key=key)
+        assert await names(host) == ["Lamb"]
+        await refused(host.call("scene_object_edit", creation | {"name": "Ram"}, key=key), "IDEMPOTENCY_CONFLICT")
 
 
-async def another_editor_is_refused_by_name(host):
+async def test_another_editor_is_refused_by_name(host, editor):
     (folder := host.project / "Second").mkdir()
     second = Editor(host, folder)
     await second.open()

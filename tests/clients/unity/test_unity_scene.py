@@ -8,10 +8,12 @@ import trio
 
 from pie_contracts.world.frames import POSE, WORLD_ENDED, Posed
 from pie_sdk.testing import check_scene
-from rig import next_event, refused, tidy_host
-from unity_rig import as_model, attached_editor, edit, engines_are, inspect, names, undo
+from rig import next_event, refused
+from unity_rig import as_model, edit, engines_are, inspect, names, undo
 
 pytestmark = pytest.mark.heavy
+
+HEALTH = {"max": 40, "team": "blue", "spawn": [1, 2, 3], "drops": ["key"], "Armor": 0.1}
 
 
 def runtime(host, op, path, *args):
@@ -22,31 +24,35 @@ async def value(host, op, path, *args):
     return (await runtime(host, op, path, *args))["value"]
 
 
-async def test_it_provides_the_level_and_the_running_game():
-    async with tidy_host(workers=["scene"]) as host, attached_editor(host) as editor:
-        await it_passes_the_suite(host)
-        await the_engine_holds_unitys_axes(host)
-        await refused(edit(host, action="update", target="Top", remove=["light.range"]), "INVALID_ARGUMENTS")
-        await scripts_are_read_and_set_by_reflection(host)
-        await the_runtime_tree_reaches_objects_and_types(host)
-        await an_undo_puts_back_what_the_contract_does_not_describe(host)
-        await the_artists_changes_stand(host, editor)
-        await a_game_is_the_play_world_until_it_stops(host, editor)
-
-        await host.call("engine_release", {"name": "unity"})
-        await editor.hear("CLAIM_RELEASED")
-        assert await names(host) == []
+async def add_top(host):
+    spin = {"rigidBody": {"velocity": [1, 2, 3], "angularVelocity": [0, 180, 0], "angularDamping": 2}}
+    await edit(host, action="create", name="Top", position=[1.5, 2, -3], rotation=[0, 90, 0], components=spin)
 
 
-async def it_passes_the_suite(host):
+async def add_orc(host):
+    await edit(host, action="create", name="Orc", components={"Health": HEALTH})
+
+
+async def test_a_released_editor_gives_the_level_back(host, editor):
+    await add_top(host)
+    await host.call("engine_release", {"name": "unity"})
+    await editor.hear("CLAIM_RELEASED")
+    assert await names(host) == []
+
+
+async def test_clearing_a_field_does_not_add_its_component(host, editor):
+    await add_top(host)
+    await refused(edit(host, action="update", target="Top", remove=["light.range"]), "INVALID_ARGUMENTS")
+
+
+async def test_it_passes_the_suite(host, editor):
     report = await check_scene(host.client)
     assert report.ok, report
     assert {each.check for each in report.findings if each.status != "passed"} == {"queries.rays", "components.text"}
 
 
-async def the_engine_holds_unitys_axes(host):
-    spin = {"rigidBody": {"velocity": [1, 2, 3], "angularVelocity": [0, 180, 0], "angularDamping": 2}}
-    await edit(host, action="create", name="Top", position=[1.5, 2, -3], rotation=[0, 90, 0], components=spin)
+async def test_the_engine_holds_unitys_axes(host, editor):
+    await add_top(host)
     assert await value(host, "get", "scene.Top.gameObject.position") == {"X": 1.5, "Y": 2, "Z": 3}
     assert await value(host, "get", "scene.Top.gameObject.rotation.Y") == pytest.approx(-math.sqrt(0.5))
     body = (await inspect(host, "Top"))["engineComponents"]["Rigidbody"]
@@ -59,11 +65,16 @@ async def the_engine_holds_unitys_axes(host):
     )
 
 
-async def scripts_are_read_and_set_by_reflection(host):
-    fields = {"max": 40, "team": "blue", "spawn": [1, 2, 3], "drops": ["key"], "Armor": 0.1}
-    await edit(host, action="create", name="Orc", components={"Health": fields})
+async def test_scripts_are_read_and_set_by_reflection(host, editor):
+    await add_orc(host)
     await edit(host, action="update", target="Orc", components={"Toy.Health": {"spawn": {"y": 9}}})
-    wanted = fields | {"team": "Blue", "spawn": {"x": 1, "y": 9, "z": 3}, "enabled": True}
+    wanted = HEALTH | {"team": "Blue", "spawn": {"x": 1, "y": 9, "z": 3}, "enabled": True}
+    assert (await inspect(host, "Orc"))["engineComponents"] == {"Health": wanted}
+
+
+async def test_a_wrong_member_or_value_is_explained_and_changes_nothing(host, editor):
+    await add_orc(host)
+    before = await inspect(host, "Orc")
     for wrong, hint in [
         ({"Helth": {}}, 'Did you mean "Health"?'),
         ({"Health": {"max": 1, "armor": 1}}, 'Did you mean "Armor"?'),
@@ -74,10 +85,11 @@ async def scripts_are_read_and_set_by_reflection(host):
         ({"Health": {"max": 1, "Armor": -1}}, "Armor cannot be negative."),
     ]:
         assert hint in await refused(edit(host, action="update", target="Orc", components=wrong), "INVALID_ARGUMENTS")
-    assert (await inspect(host, "Orc"))["engineComponents"] == {"Health": wanted}
+    assert await inspect(host, "Orc") == before
 
 
-async def the_runtime_tree_reaches_objects_and_types(host):
+async def test_the_runtime_tree_reaches_objects_and_types(host, editor):
+    await add_orc(host)
     assert await value(host, "call", "scene.Orc.Health.Damage", 5) == 35
     assert await value(host, "call", "scene.Orc.Health.Damage", 5, True) == 25
     assert await value(host, "get", "scene.Orc.Health.drops.0") == "key"
@@ -92,7 +104,8 @@ async def the_runtime_tree_reaches_objects_and_types(host):
     await refused(as_model(host, "scene_runtime", {"op": "has"}), "NOT_CONFIRMED")
 
 
-async def an_undo_puts_back_what_the_contract_does_not_describe(host):
+async def test_an_undo_puts_back_what_the_contract_does_not_describe(host, editor):
+    await add_orc(host)
     await edit(host, action="update", target="Orc", components={"light": {}, "Light": {"shadowStrength": 0.5}})
     before = await inspect(host, "Orc")
     for change in (
@@ -108,7 +121,9 @@ async def an_undo_puts_back_what_the_contract_does_not_describe(host):
     assert await inspect(host, "Orc") == before
 
 
-async def the_artists_changes_stand(host, editor):
+async def test_the_artists_changes_stand(host, editor):
+    await add_top(host)
+    await add_orc(host)
     made = await edit(host, action="create", name="Rock")
     moved = await edit(host, action="update", target="Top", position=[0, 0, 0])
     rock = (await inspect(host, "Rock"))["id"]
@@ -121,7 +136,10 @@ async def the_artists_changes_stand(host, editor):
     assert await names(host) == ["Top", "Orc"]
 
 
-async def a_game_is_the_play_world_until_it_stops(host, editor):
+async def test_a_game_is_the_play_world_until_it_stops(host, editor):
+    await add_top(host)
+    await add_orc(host)
+    await edit(host, action="update", target="Top", position=[0, 0, -1])
     events = await host.client.events(types=["world_started", "world_ended"])
     await editor.do("play")
     await next_event(events, "world_started")
