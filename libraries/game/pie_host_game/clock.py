@@ -9,7 +9,7 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, WorldEvent
 
 
 @dataclass(eq=False)
-class Schedule:
+class TurnSchedule:
     """When one participant is next due, and the events that wait for it."""
 
     order: int
@@ -33,8 +33,8 @@ class FrameClock:
     def __init__(self, *, stepped: bool) -> None:
         self.frame = 0
         self.stepped = stepped
-        self._schedules: list[Schedule] = []
-        self._turns: list[Schedule] = []
+        self._schedules: list[TurnSchedule] = []
+        self._turns: list[TurnSchedule] = []
         """Stepped, those who have yet to take this frame, in order."""
 
     @property
@@ -42,20 +42,20 @@ class FrameClock:
         """Everyone is done with this frame."""
         return not self._turns and self._all_waiting()
 
-    def join(self, order: int, *, events: bool) -> Schedule:
-        schedule = Schedule(order, events, self.frame)
+    def join(self, order: int, *, events: bool) -> TurnSchedule:
+        schedule = TurnSchedule(order, events, self.frame)
         self._schedules = sorted([*self._schedules, schedule], key=lambda each: each.order)
         return schedule
 
-    def leave(self, schedule: Schedule) -> None:
+    def leave(self, schedule: TurnSchedule) -> None:
         self._schedules.remove(schedule)
         if schedule in self._turns:
             self._turns.remove(schedule)
 
-    def wait(self, schedule: Schedule, due: int | None) -> None:
+    def wait(self, schedule: TurnSchedule, due: int | None) -> None:
         schedule.waiting, schedule.due = True, math.inf if due is None else due
 
-    def wake(self, schedule: Schedule) -> None:
+    def wake(self, schedule: TurnSchedule) -> None:
         """It gets the next frame, whether its turn in this one is past, under way or still to come."""
         schedule.wakes = {min(schedule.wakes, default=self.frame + 1), self.frame + 1}
 
@@ -70,12 +70,12 @@ class FrameClock:
         if self.stepped:
             self._turns = [schedule for schedule in self._schedules if schedule.wanted <= frame]
 
-    def is_turn_of(self, schedule: Schedule) -> bool:
+    def is_turn_of(self, schedule: TurnSchedule) -> bool:
         if self.stepped:
             return bool(self._turns) and self._turns[0] is schedule and self._all_waiting()
         return schedule.waiting and schedule.wanted <= self.frame
 
-    def take(self, schedule: Schedule) -> list[WorldEvent]:
+    def take(self, schedule: TurnSchedule) -> list[WorldEvent]:
         """Begin the seat's turn, which lasts until it waits again."""
         if self.stepped:
             self._turns.remove(schedule)

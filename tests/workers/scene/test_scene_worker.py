@@ -37,11 +37,14 @@ async def test_edits_outlive_a_kill_land_once_and_reach_a_clone(tmp_path):
         exported = await host.call("scene_export", {"path": "build/level.glb"})
         assert (exported["counts"]["meshes"], exported["counts"]["skins"]) == (2, 1)
         assert (host.project / "build" / "level.glb").stat().st_size == exported["sizeBytes"]
-        for obeyed in ".git/level.gltf", "pie/tools/level.gltf":
-            unasked = await peer_of(host.client).exchange("scene_export", {"path": obeyed}, origin="model")
-            with pytest.raises(PieError, match="runs or obeys"):
-                unasked.unwrap()
-            assert not (host.project / obeyed).exists()
+
+
+@pytest.mark.parametrize("path", [".git/level.gltf", "pie/tools/level.gltf"])
+async def test_a_model_cannot_export_unasked_to_where_files_are_run(scene_host, path):
+    unasked = await peer_of(scene_host.client).exchange("scene_export", {"path": path}, origin="model")
+    with pytest.raises(PieError, match="runs or obeys"):
+        unasked.unwrap()
+    assert not (scene_host.project / path).exists()
 
 
 async def test_a_worker_that_starts_on_a_broken_level_says_so_and_serves_once_it_is_mended():

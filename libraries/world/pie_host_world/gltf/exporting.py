@@ -20,7 +20,7 @@ _INSTANCING = "EXT_mesh_gpu_instancing"
 _UNPAINTED = Material()
 
 
-class Exporter:
+class GltfExporter:
     """Builds one document from a scene, and from the assets that `read_asset` gives by their paths."""
 
     def __init__(self, scene: Scene, read_asset: Callable[[str], GltfDocument]) -> None:

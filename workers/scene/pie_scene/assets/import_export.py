@@ -10,7 +10,7 @@ from pie_contracts.world.scene import Exported
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.images import pixel_size
 from pie_host_world.gltf.document import GltfDocument, GltfError
-from pie_host_world.gltf.exporting import Exporter
+from pie_host_world.gltf.exporting import GltfExporter
 from pie_host_world.gltf.importing import ASSETS, LoadedModel, prepare_model
 from pie_host_world.gltf.limits import TooLargeError
 from pie_host_world.scene import Scene, SceneObject
@@ -55,7 +55,7 @@ def export_scene(project: Path, objects: Iterable[SceneObject], given: str) -> t
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f'path: "{given}" must end in .glb or .gltf.')
     if path.is_relative_to((project / ASSETS).resolve()):
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"path: {ASSETS} holds the level's own models. Export elsewhere.")
-    export = Exporter(Scene(objects), lambda asset: read_model(resolve_inside(project, asset), project)[0])
+    export = GltfExporter(Scene(objects), lambda asset: read_model(resolve_inside(project, asset), project)[0])
     document = export.build()
     data = encode(document)
     warnings, counts = export.warnings[:_MAX_WARNINGS], document.counts()

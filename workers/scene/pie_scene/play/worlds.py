@@ -13,7 +13,7 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
 from pie_contracts.world.scene import SceneResult
-from pie_host_game.clock import FrameClock, Schedule
+from pie_host_game.clock import FrameClock, TurnSchedule
 from pie_host_game.game import Game
 from pie_host_game.poses import WatchList
 from pie_host_process.tasks import Changes
@@ -33,7 +33,7 @@ _YIELD_SECONDS = 0.002
 class _Participant:
     """One that has joined a world's frames."""
 
-    schedule: Schedule
+    schedule: TurnSchedule
     watch: WatchList = field(default_factory=WatchList)
     last: Frame | None = None
     waiter: NextFrame | None = None
@@ -130,7 +130,7 @@ class ClockedWorld(ABC):
             raise PieError(WORLD_ENDED, f'"{participant}" is not taking part in "{self.name}". {cause}.')
         return self._members[participant]
 
-    def _has_turn(self, schedule: Schedule) -> bool:
+    def _has_turn(self, schedule: TurnSchedule) -> bool:
         self._catch_up()
         return self.clock.is_turn_of(schedule)
 
@@ -266,7 +266,7 @@ class CopiedWorld(ClockedWorld):
     def _may_step(self) -> bool:
         return self.clock.frame < self._goal and self.clock.settled and not self.failure
 
-    def _has_turn(self, schedule: Schedule) -> bool:
+    def _has_turn(self, schedule: TurnSchedule) -> bool:
         return self.clock.is_turn_of(schedule) and not self.failure
 
     def _advance(self) -> None:
