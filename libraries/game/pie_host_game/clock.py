@@ -76,7 +76,7 @@ class FrameClock:
         return schedule.waiting and schedule.wanted <= self.frame
 
     def take(self, schedule: TurnSchedule) -> list[WorldEvent]:
-        """Begin the seat's turn, which lasts until it waits again."""
+        """Begin the participant's turn, which lasts until it waits again."""
         if self.stepped:
             self._turns.remove(schedule)
         events = list(schedule.events)
