@@ -48,7 +48,7 @@ def level(path):
     of("pie_scene.levels.level_file.decode_level")(path.read_bytes(), path)
 
 
-# Each pattern is as docs/reference/compatibility.md has it.
+# Each pattern is as docs/reference/stored-files.md has it.
 READERS = {
     "pie/scenes/*.json": level,
     "pie/prefabs/*.json": lambda path: of("pie_scene.levels.prefabs.Prefabs")(path.parents[2]).load(path.stem),
@@ -100,7 +100,7 @@ def assert_refused_untouched(path, newer, read):
 
 
 def test_every_file_that_a_release_stores_has_a_reader_here_and_names_the_version_that_the_docs_give():
-    page = (FOLDER.parents[1] / "docs/reference/compatibility.md").read_text("utf-8")
+    page = (FOLDER.parents[1] / "docs/reference/stored-files.md").read_text("utf-8")
     rows = re.findall(r"^\| (`.*?) \| (\d+) \|", page, re.MULTILINE)
     documented = {pattern: int(version) for cell, version in rows for pattern in re.findall(r"`(.*?)`", cell)}
     assert READERS.keys() <= documented.keys()
