@@ -1,4 +1,4 @@
-"""Puts the three layers together, in the order that lets them be taken apart again."""
+"""The kernel, put together from its three layers."""
 
 import contextlib
 import logging
@@ -27,19 +27,18 @@ from pie_host_project.settings import GATEWAY, HostSettings, check_installed
 from pie_host_project.trust import trust_if_own
 from pie_host_storage.atomic import Lock, private_folder
 from pie_kernel.agent.models.budget import Budget
-from pie_kernel.agent.models.choice import ModelChoice
-from pie_kernel.agent.prompt.preview import PromptPreview
-from pie_kernel.agent.prompt.system_prompt import Briefing
-from pie_kernel.agent.sessions.character_tools import CharacterTools
-from pie_kernel.agent.sessions.configuration import Configuration
+from pie_kernel.agent.models.selector import ModelSelector
+from pie_kernel.agent.models.tools import ModelTools
+from pie_kernel.agent.prompt.system_prompt import PromptBuilder
+from pie_kernel.agent.sessions.configuration import ConfigurationTools
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.named_sites import is_named
-from pie_kernel.agent.sessions.quotas import Allowances
+from pie_kernel.agent.sessions.quotas import Quotas
 from pie_kernel.agent.sessions.tools import SessionTools
-from pie_kernel.agent.timeline import Timelines
-from pie_kernel.agent.turn.questions import Questions
-from pie_kernel.agent.turn.rewinds import Rewinds
-from pie_kernel.agent.turn.tools import Chat
+from pie_kernel.agent.timeline.tools import TimelineTools
+from pie_kernel.agent.turn.questions import QuestionTools
+from pie_kernel.agent.turn.rewinds import RewindTools
+from pie_kernel.agent.turn.tools import ChatTools
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.health_checks import Checks
 from pie_kernel.calls.inbound import Switchboard
@@ -60,6 +59,8 @@ log = logging.getLogger(__name__)
 
 
 class Host:
+    """One project's kernel. It starts its parts in an order that lets them be stopped in reverse."""
+
     def __init__(self, settings: HostSettings, state: Path, keeper_pid: int) -> None:
         for name in settings.workers:
             check_installed(name)
@@ -137,19 +138,17 @@ class Host:
         """The holders of the agent layer's capabilities."""
         path = calls.path
         calls.sites.is_named = partial(is_named, sessions)
-        budget, allowances = Budget(self._state / "spent.jsonl", self._policy), Allowances(self._policy, self._state)
-        models = ModelChoice(self._settings.model, budget, path, self._registry)
-        configuration = Configuration(sessions, models, self._events)
-        briefing = Briefing(self._settings, self._registry, self._policy, calls.history)
+        budget, quotas = Budget(self._state / "spent.jsonl", self._policy), Quotas(self._policy, self._state)
+        models = ModelSelector(self._settings.model, budget, path, self._registry)
+        prompts = PromptBuilder(self._settings, self._registry, self._policy, calls.history)
         return [
-            Chat(sessions, models, briefing, allowances, path, work),
-            PromptPreview(sessions, briefing, path),
-            CharacterTools(sessions),
-            configuration,
-            SessionTools(sessions, configuration, allowances, calls.audit),
-            Questions(calls.attendance, path.running),
-            Rewinds(sessions, calls.history, calls.rewinder, path),
-            Timelines(sessions, calls.attendance, self._events),
+            ChatTools(sessions, models, prompts, quotas, path, work),
+            ConfigurationTools(sessions, models),
+            ModelTools(sessions, models, self._events),
+            SessionTools(sessions, models, quotas, calls.audit),
+            QuestionTools(calls.attendance, path.running),
+            RewindTools(sessions, calls.history, calls.rewinder, path),
+            TimelineTools(sessions, calls.attendance, self._events),
         ]
 
     def _welcome(self) -> Welcome:

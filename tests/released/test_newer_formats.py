@@ -62,7 +62,7 @@ READERS = {
     "host.json": lambda path: of("pie_kernel.core.host_state.HostMemory")(path.parent, has_successors=True),
     "sessions/principals/*/current.json": current_session,
     "sessions/*.jsonl": lambda path: of("pie_kernel.agent.sessions.file.Session")(path, path.parent),
-    "queues/*.json": lambda path: of("pie_kernel.agent.turn.queues.MessageQueues")(path, None),
+    "queues/*.json": lambda path: of("pie_kernel.agent.sessions.queues.MessageQueues")(path, None),
     "todos/*.json": todo_list,
     "keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),
     "role-keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),

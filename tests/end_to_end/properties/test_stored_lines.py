@@ -13,7 +13,7 @@ from pie_contracts.agent.messages import UserMessage, text_of
 from pie_contracts.bus.codec import pack
 from pie_host_project.roles.tokens import Bearer, make_token, read_token
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.sessions.listing import gist, listing
+from pie_kernel.agent.sessions.listing import listing, preview_of
 from pie_sdk import Call, Journal
 
 OWNER_TOKEN = "0123456789abcdef"
@@ -103,7 +103,7 @@ def test_a_damaged_session_is_listed_and_either_opens_or_is_refused_untouched(fr
     else:
         session.close()
         assert [entry.parent for entry in session.branch] == [None, *session.branch][: len(session.branch)]
-        assert pack([session.name, *map(gist, session.branch)])
+        assert pack([session.name, *map(preview_of, session.branch)])
 
 
 BEARERS = st.builds(Bearer, role=TEXT, user=st.none() | TEXT, expires_at=st.none() | st.floats(1e11, 1e12))

@@ -19,7 +19,7 @@ from pie_host_project import logs
 from pie_host_project.home import log_file
 from pie_host_project.settings import AgentOptions, host_settings
 from pie_host_storage import journal
-from pie_kernel.agent.sessions.entries import Terms
+from pie_kernel.agent.sessions.entries import SessionOptions
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.undo.history import Change, History
@@ -58,10 +58,10 @@ async def test_a_closed_session_leaves_nothing_in_memory_but_what_was_chosen_for
     policy, memory = Policy(tmp_path / "tools.json", AgentOptions()), HostMemory(tmp_path, has_successors=False)
     sessions = Sessions(host_settings(tmp_path, []), tmp_path, memory, EventLog(), None, None, policy)
     with contextlib.closing(sessions):
-        configured, plain = sessions.new(Terms()), sessions.new(Terms())
+        configured, plain = sessions.new(SessionOptions()), sessions.new(SessionOptions())
         configured.preferences.auto_retry = False
-        sessions.new(Terms(role="player", user="ada"))
-        sessions.make_current(current := sessions.new(Terms()), Stamp())
+        sessions.new(SessionOptions(role="player", user="ada"))
+        sessions.make_current(current := sessions.new(SessionOptions()), Stamp())
 
         assert sessions.preferences.keys() == {configured.session.id, current.session.id}
         assert sessions._get(plain.session.id, Stamp()).session.path == plain.session.path

@@ -12,7 +12,7 @@ from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.workers.llm import Delta, ModelInfo
 from pie_host_storage.record_log import LogFormat, RecordLog
-from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
+from pie_kernel.agent.prompt.context import CHARACTERS_PER_TOKEN
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall
 
@@ -31,6 +31,8 @@ _FORMAT = LogFormat("pie-spent", _Charge)
 
 
 class Budget:
+    """Charges each request to its principal, and refuses one when their role's `spend_per_day` is spent."""
+
     def __init__(self, path: Path, policy: Policy) -> None:
         self._path = path
         self._policy = policy
@@ -67,7 +69,7 @@ class Budget:
             report(progress)
 
         def estimate() -> float:
-            return (input_tokens() * model.cost.input + written / CHARACTERS_A_TOKEN * model.cost.output) / 1e6
+            return (input_tokens() * model.cost.input + written / CHARACTERS_PER_TOKEN * model.cost.output) / 1e6
 
         call.on_progress = count
         try:

@@ -13,7 +13,7 @@ from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.prompt.context import context_tokens, message_for_model, request_entries
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.sessions.open_session import Abortable
+from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.call import own_call
 
 _MAX_PICTURE_BYTES = MAX_BODY_BYTES * 3 // 4  # The rest is for the text.
@@ -36,13 +36,17 @@ def leave_out_old_pictures(messages: list[JsonObject], limit: int = _MAX_PICTURE
 
 @dataclass(frozen=True)
 class _Sent:
+    """The last request, which the next may continue."""
+
     call_id: str
     entries: list[Entry]
     system: str
     tools: list[JsonObject]
 
 
-class Requests:
+class TurnRequests:
+    """Sends one turn's requests, and remembers what the llm worker already has."""
+
     def __init__(self, session: Session, stamp: Stamp, work: Abortable, budget: Budget) -> None:
         self._session = session
         self._stamp = stamp

@@ -4,7 +4,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.llm import ModelFault
 
 MAX_RETRIES = 3
-_LONGEST_WAIT_SECONDS = 120
+_MAX_WAIT_SECONDS = 120
 
 
 def retry_delay(error: PieError, attempt: int) -> float | None:
@@ -15,4 +15,4 @@ def retry_delay(error: PieError, attempt: int) -> float | None:
         return 0
     fault = ModelFault.model_validate(error.details)
     delay = 2.0 ** (attempt - 1) if fault.retry_after_seconds is None else max(0, fault.retry_after_seconds)
-    return delay if fault.retryable and delay <= _LONGEST_WAIT_SECONDS else None
+    return delay if fault.retryable and delay <= _MAX_WAIT_SECONDS else None

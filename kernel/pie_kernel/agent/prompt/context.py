@@ -20,16 +20,16 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.file import Session
 
-CHARACTERS_A_TOKEN = 4
-_TOKENS_AN_IMAGE = 1200
-_SELECTED_LISTED = 50
+CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_IMAGE = 1200
+_MAX_SELECTED = 50
 _SENT = ("assistant", "toolResult")
 """What comes before a message of these roles has been in a request, so nothing may be put there."""
 
 
 def context_of(session: Session) -> list[Entry]:
     """The branch's messages. After a compaction: its summary, and then the messages that it kept."""
-    return [entry for entry in _since_compaction(session) if entry.speaks]
+    return [entry for entry in _since_compaction(session) if entry.is_in_context]
 
 
 def _since_compaction(session: Session) -> list[Entry]:
@@ -42,7 +42,7 @@ def _since_compaction(session: Session) -> list[Entry]:
         n for n, entry in enumerate(branch) if entry is compaction or first in (entry.id, entry.data.get("parentId"))
     )
     end = branch.index(compaction, start)
-    kept = (entry for entry in branch[start:end] if entry.speaks and entry.type != "compaction")
+    kept = (entry for entry in branch[start:end] if entry.is_in_context and entry.type != "compaction")
     return [compaction, *kept, *branch[end + 1 :]]
 
 
@@ -53,7 +53,7 @@ def request_entries(session: Session) -> list[Entry]:
     """
     entries: list[Entry] = []
     for entry in _since_compaction(session):
-        if entry.speaks:
+        if entry.is_in_context:
             entries.append(entry)
         elif _situation_in(entry):
             at = len(entries)
@@ -98,9 +98,8 @@ def for_model(message: SessionMessage | None) -> Message | None:
             text = f"<context>\n{text_of(message)}\n</context>"
             return _from_the_host(text, CONTEXT, message.timestamp)
         case CustomMessage():
-            return _from_the_host(
-                message.content, getattr(message, "customType", None) or message.role, message.timestamp
-            )
+            kind = getattr(message, "customType", None) or message.role
+            return _from_the_host(message.content, kind, message.timestamp)
         case UserMessage() if message.selection:
             return message.model_copy(update={"content": [*message.content, _selection_block(message.selection)]})
     return message
@@ -114,7 +113,7 @@ def _from_the_host(content: object, custom_type: str, timestamp: int) -> UserMes
 def _selection_block(selection: list[SelectedObject]) -> Text:
     lines = [
         f"{each.path} (id {each.id}{'' if each.world in (None, AUTHORED) else f', world {each.world}'})"
-        for each in selection[:_SELECTED_LISTED]
+        for each in selection[:_MAX_SELECTED]
     ]
     if len(selection) > len(lines):
         lines.append(f"and {len(selection) - len(lines):,} more, which are not listed")
@@ -123,16 +122,16 @@ def _selection_block(selection: list[SelectedObject]) -> Text:
 
 
 def estimate(entry: Entry) -> int:
-    """In tokens."""
+    """About how many tokens the entry takes in a request."""
     characters = 0
     for block in message.content if (message := message_for_model(entry)) else ():
         if isinstance(block, Image):
-            characters += _TOKENS_AN_IMAGE * CHARACTERS_A_TOKEN
+            characters += _TOKENS_PER_IMAGE * CHARACTERS_PER_TOKEN
         elif isinstance(block, Text | Thinking):
             characters += len(block.text if isinstance(block, Text) else block.thinking)
         else:
             characters += len(block.name) + len(to_json(block.arguments))
-    return -(-characters // CHARACTERS_A_TOKEN)
+    return -(-characters // CHARACTERS_PER_TOKEN)
 
 
 def counted_tokens(session: Session) -> int | None:

@@ -7,11 +7,11 @@ from pydantic import ValidationError
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.agent.chat import SITUATION
 from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
+from pie_kernel.agent.prompt.undo_notes import UNDO_NOTE
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.sessions.open_session import Abortable
 from pie_kernel.agent.sessions.positions import RESUMED
-from pie_kernel.agent.turn.undo_notes import UNDO_NOTE
+from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.undo.history import History
 
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 MAX_CHARACTERS = 4_000
 
 
-class _Told(Model):
+class _StoredSituation(Model):
     """The `data` of a `custom` entry, which Pi leaves alone and no client shows."""
 
     text: str
@@ -30,7 +30,7 @@ class _Told(Model):
 
 
 class Situation:
-    """One turn's."""
+    """Asks the hooks during one turn, whenever something may have changed."""
 
     def __init__(self, session: Session, stamp: Stamp, hooks: list[str], history: History, work: Abortable) -> None:
         self._session = session
@@ -57,7 +57,7 @@ class Situation:
                 cursors[name] = answer.cursor
                 texts += [answer.text[:MAX_CHARACTERS]] if answer.text else []
         if texts or cursors != old:
-            told = _Told(text="\n\n".join(texts), session=session.id, cursors=cursors)
+            told = _StoredSituation(text="\n\n".join(texts), session=session.id, cursors=cursors)
             session.append("custom", customType=SITUATION, data=told)
         self._asked = len(session.branch), mark
 
@@ -75,7 +75,7 @@ class Situation:
                 break
             if entry.data.get("customType") == SITUATION:
                 try:
-                    told = _Told.model_validate(entry.data.get("data"))
+                    told = _StoredSituation.model_validate(entry.data.get("data"))
                 except ValidationError:
                     break
                 return told.cursors if told.session == self._session.id else {}

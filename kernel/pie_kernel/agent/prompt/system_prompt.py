@@ -18,8 +18,8 @@ from pie_contracts.model import JsonObject
 from pie_host_project.settings import HostSettings, Role
 from pie_kernel.agent.prompt.brief_schemas import brief_schema
 from pie_kernel.agent.prompt.situation import Situation
-from pie_kernel.agent.sessions.open_session import Abortable, Conversation
-from pie_kernel.agent.turn.transcript import Transcript
+from pie_kernel.agent.sessions.open_session import OpenSession
+from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.undo.history import History
@@ -29,8 +29,8 @@ log = logging.getLogger(__name__)
 
 _MAX_IN_A_FAMILY = 8
 _MAX_NAMES_LENGTH = 1000
-_USUAL_TOOLS = Role().tools
-"""A game that runs no files worker has made no slip."""
+_DEFAULT_ROLE_TOOLS = Role().tools
+"""No warning is given for these: a game may run without the files worker."""
 
 _BASE = """\
 You are Pie, an agent that works on the project in {project} through the tools that you are given.
@@ -93,23 +93,25 @@ def _family(names: list[str]) -> str:
     return f"{prefix}{{{','.join(name.removeprefix(prefix) for name in names)}}}"
 
 
-def with_persona(system: str, conversation: Conversation) -> str:
-    character = conversation.character
+def with_persona(system: str, open_session: OpenSession) -> str:
+    character = open_session.character
     return f"{system}\n\n{character.persona}" if character and character.persona else system
 
 
-class Briefing:
+class PromptBuilder:
+    """Puts system prompts together from the host's text, the project's context, hooks and tools' instructions."""
+
     def __init__(self, settings: HostSettings, registry: Registry, policy: Policy, history: History) -> None:
         self._history = history
         self._policy = policy
         self._settings = settings
         self._options = settings.agent
         self._registry = registry
-        self._told: dict[str, set[str]] = {}
-        """The problems that the last turn of each role met."""
-        self._slips: set[str] = set()
+        self._reported: dict[str, set[str]] = {}
+        """By role, the problems that its last turn met. Only new ones are reported."""
+        self._missing: set[str] = set()
         self._notes: set[str] = set()
-        """Each is told once, though characters with different tools take turns."""
+        """Each is reported once, even while characters with different tools take turns."""
 
     async def ready(self) -> None:
         await self._registry.changes.until(self._registry.complete)
@@ -119,30 +121,29 @@ class Briefing:
         entries = sorted(self._registry.entries.items())
         return {name: entry for name, entry in entries if self._policy.offers(entry.capability, stamp)}
 
-    async def brief(self, conversation: Conversation, transcript: Transcript, work: Abortable) -> "Brief":
-        """Made anew for each turn, so a changed AGENTS.md or skill applies at once."""
-        stamp = transcript.stamp
+    async def for_turn(self, open_session: OpenSession, stamp: Stamp, work: Abortable) -> "TurnPrompt":
+        """A turn's prompt. It is made anew each time, so a changed AGENTS.md or skill applies at once."""
         prompt = await self.compose(stamp, work)
-        slips = set(self._missing_tools(conversation)) - self._slips
-        self._slips |= slips
-        for problem in sorted(slips | (set(prompt.problems) - self._told.get(stamp.role, set()))):
+        missing = set(self._missing_tools(open_session)) - self._missing
+        self._missing |= missing
+        for problem in sorted(missing | (set(prompt.problems) - self._reported.get(stamp.role, set()))):
             log.warning("%s", problem)
-            conversation.events.publish(  # For the owner alone, since it names files.
+            open_session.events.publish(  # For the owner alone, since it names files.
                 Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
             )
-        self._told[stamp.role] = set(prompt.problems) | (self._told.get(stamp.role, set()) & self._notes)
+        self._reported[stamp.role] = set(prompt.problems) | (self._reported.get(stamp.role, set()) & self._notes)
         hooks = self._policy.hooks_for("situation", self._registry, stamp)
-        situation = Situation(conversation.session, stamp, hooks, self._history, work)
-        return Brief(prompt.text, situation, conversation, self, self._registry)
+        situation = Situation(open_session.session, stamp, hooks, self._history, work)
+        return TurnPrompt(prompt.text, situation, open_session, self, self._registry)
 
-    def _missing_tools(self, conversation: Conversation) -> Iterator[str]:
-        """Names that give the model nothing. They are no error, since a tool may come later."""
-        name, entries = conversation.session.stamp.role, self._registry.entries
+    def _missing_tools(self, open_session: OpenSession) -> Iterator[str]:
+        """A warning for each tool of a role or a character that the model does not get. It may yet be added."""
+        name, entries = open_session.session.stamp.role, self._registry.entries
         role = self._policy.role(name)
         of_role = role.tools if role else []
-        for tool in {*of_role, *(conversation.character.tools if conversation.character else ())}:
+        for tool in {*of_role, *(open_session.character.tools if open_session.character else ())}:
             who = f"[roles.{name}] in pie.toml" if tool in of_role else "A character"
-            if "*" in tool or (tool in of_role and tool in _USUAL_TOOLS):
+            if "*" in tool or (tool in of_role and tool in _DEFAULT_ROLE_TOOLS):
                 continue
             if tool not in entries:
                 yield f'{who} has the tool "{tool}", and this host does not.{did_you_mean(tool, entries)}'
@@ -176,34 +177,33 @@ class Briefing:
             base = [options.system_prompt or _BASE.format(project=self._settings.project), *options.appended_prompts]
             context.sections += map(_about, self._registry.engines())
         self._notes.update(context.notes or ())
-        return SystemPrompt(
-            text="\n\n".join([*base, *context.sections]), problems=[*context.problems, *(context.notes or ())]
-        )
+        problems = [*context.problems, *(context.notes or ())]
+        return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=problems)
 
 
-class Brief:
+class TurnPrompt:
     """What one turn's model is told. The persona and the tools may change from one request to the next."""
 
     def __init__(
-        self, system: str, situation: Situation, conversation: Conversation, briefing: Briefing, registry: Registry
+        self, system: str, situation: Situation, open_session: OpenSession, prompts: PromptBuilder, registry: Registry
     ) -> None:
         self.situation = situation
         self._system = system
-        self._conversation = conversation
-        self._briefing = briefing
+        self._open_session = open_session
+        self._prompts = prompts
         self._registry = registry
         self._tools: list[JsonObject] = []
         self._made_for: tuple[object, object] = None, None
 
     def system(self) -> str:
-        return with_persona(self._system, self._conversation)
+        return with_persona(self._system, self._open_session)
 
     def tools(self) -> list[JsonObject]:
         """The very same list for as long as nothing has changed."""
-        stamp, character = self._conversation.session.stamp, self._conversation.character
+        stamp, character = self._open_session.session.stamp, self._open_session.character
         entries = self._registry.entries  # The registry replaces that dict whenever it changes.
         if self._made_for[0] is not entries or self._made_for[1] is not character:
-            self._made_for, given = (entries, character), self._briefing.tools_of(stamp)
+            self._made_for, given = (entries, character), self._prompts.tools_of(stamp)
             searches = _can_search(given)
             shown = (entry for entry in given.values() if entry.capability.primary or not searches)
             self._tools = [offered(entry, briefly=searches) for entry in shown]

@@ -1,1 +1,1 @@
-"""Sessions: their files, which are open, and who may use them."""
+"""Sessions: their files and queues, which are open, and who may use them."""

@@ -23,8 +23,8 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-class Terms(Model):
-    """What is settled for good when a session is made."""
+class SessionOptions(Model):
+    """Whose a session is, and which world it prefers. They are fixed when it is made."""
 
     role: str = OWNER
     user: str | None = None
@@ -40,16 +40,20 @@ class Terms(Model):
 
 
 class SessionHeader(Stored):
+    """A session file's first line."""
+
     type: Literal["session"] = "session"
     version: int = 1
     id: str
     timestamp: str = Field(default_factory=now)
     cwd: str
     parent_session: str | None = None
-    pie: Terms | None = None
+    pie: SessionOptions | None = None
 
 
-class Facts(Model):
+class TurnFacts(Model):
+    """The `pie` field of an entry: which turn it belongs to, and how that ended."""
+
     turn: str = Field(description="The clientTurnId.")
     outcome: Outcome | None = Field(default=None, description="On the entry that ends the turn.")
     error_code: str | None = None
@@ -65,7 +69,7 @@ def _messages() -> TypeAdapter[SessionMessage]:
 
 
 class Entry:
-    """It keeps its line as it was read, and checks the message only when asked, so a long session opens quickly."""
+    """One line of a session. Its message is validated only when asked for, so a long session opens quickly."""
 
     def __init__(self, data: JsonObject, parent: "Entry | None") -> None:
         self.data = data
@@ -74,18 +78,18 @@ class Entry:
         self.parent = parent
 
     @property
-    def speaks(self) -> bool:
+    def is_in_context(self) -> bool:
         """It is part of the conversation, and not a setting or a label."""
         return self.type == "message" or self.type in _ROLE_OF_TYPE
 
     @property
     def role(self) -> object:
-        """Its message's, without the cost of checking that."""
+        """Its message's role, without the cost of validating the message."""
         return self.data["message"]["role"] if self.type == "message" else None
 
     @cached_property
     def message(self) -> SessionMessage | None:
-        """None if it has none that we can read."""
+        """None if it has no message, or one that is not valid."""
         try:
             if self.type == "message":
                 return _messages().validate_python(self.data.get("message"))
@@ -98,9 +102,9 @@ class Entry:
         return None
 
     @cached_property
-    def facts(self) -> Facts | None:
+    def facts(self) -> TurnFacts | None:
         try:
-            return Facts.model_validate(self.data["pie"]) if "pie" in self.data else None
+            return TurnFacts.model_validate(self.data["pie"]) if "pie" in self.data else None
         except ValidationError:
             return None
 

@@ -1,4 +1,4 @@
-"""One session file: an append-only tree of entries."""
+"""Reading and writing a session's file."""
 
 import codecs
 import contextlib
@@ -19,7 +19,7 @@ from pie_host_storage.append_log import AppendLog
 from pie_host_storage.atomic import Lock, write_atomically
 from pie_host_storage.state_file import check_json_version
 from pie_host_storage.user_files import MIB
-from pie_kernel.agent.sessions.entries import VERSION, Entry, Facts, SessionHeader, Terms, ancestry, now
+from pie_kernel.agent.sessions.entries import VERSION, Entry, SessionHeader, SessionOptions, TurnFacts, ancestry, now
 from pie_kernel.calls.unsynced import UNSYNCED
 
 MAX_BYTES = 1024 * MIB
@@ -28,6 +28,8 @@ _FULL_BYTES = MAX_BYTES // 2
 
 
 class Session:
+    """One session's file: an append-only tree of entries, locked while it is open."""
+
     def __init__(self, path: Path, project: Path) -> None:
         lock = Lock.take(path)
         if not lock:
@@ -45,10 +47,10 @@ class Session:
         except PieError:
             self.close()
             raise
-        self.id, self.terms = header.id, header.pie or Terms()
+        self.id, self.options = header.id, header.pie or SessionOptions()
         self.forked_at = header.timestamp if header.parent_session else None
-        self.stamp = self.terms.stamp.model_copy(update={"session": self.id})
-        """Its principal's, under which its turns run whoever sends the message."""
+        self.stamp = self.options.stamp.model_copy(update={"session": self.id})
+        """The stamp of the session's principal. Its turns run under it, whoever sends the message."""
         self._real_path = path.resolve()
 
     @classmethod
@@ -59,12 +61,12 @@ class Session:
         session_id: str | None = None,
         parent: str | None = None,
         branch: Sequence[Entry] = (),
-        terms: Terms | None = None,
+        options: SessionOptions | None = None,
     ) -> Self:
         header = SessionHeader(
             version=VERSION, id=session_id or str(uuid.uuid4()), cwd=str(project), parent_session=parent
         )
-        header.pie = None if terms == Terms() else terms
+        header.pie = None if options == SessionOptions() else options
         path = folder / f"{header.timestamp.replace(':', '-').replace('.', '-')}_{header.id}.jsonl"
         copies: list[JsonObject] = [entry.data | {"parentId": entry.parent and entry.parent.id} for entry in branch]
         if last := next((copy for copy in reversed(copies) if isinstance(copy.get("pie"), dict)), None):
@@ -87,14 +89,12 @@ class Session:
             start += 1
         except ValidationError:
             if not any(data and "parentId" in data for data in map(read_line, lines)):
-                raise PieError(
-                    ErrorCode.INVALID_FILE, f"{self.path}, line 1: this is not a session's header."
-                ) from None
+                message = f"{self.path}, line 1: this is not a session's header. Give the path of a session file."
+                raise PieError(ErrorCode.INVALID_FILE, message) from None
             header = SessionHeader(version=VERSION, id=id_of(self.path), cwd=str(project))
         if header.version == 1:
-            raise PieError(
-                ErrorCode.UNSUPPORTED_VERSION, f"{self.path} is in version 1. Open it once in Pi to update it."
-            )
+            message = f"{self.path} is in version 1. Open it once in Pi to update it."
+            raise PieError(ErrorCode.UNSUPPORTED_VERSION, message)
         leaf: Entry | None = None
         for number, line in enumerate(lines[start:], start=start + 1):
             if data := read_line(line):
@@ -118,12 +118,16 @@ class Session:
         return path.name in (self.path.name, self._real_path.name) and path.resolve() == self._real_path
 
     @property
+    def leaf(self) -> Entry | None:
+        return self.branch[-1] if self.branch else None
+
+    @property
     def skipped(self) -> str | None:
         lines = ", ".join(map(str, self.damaged_lines[:20]))
         return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
 
     def append(self, entry_type: str, **fields: object) -> Entry:
-        self.branch.append(entry := self._write(self.branch[-1] if self.branch else None, entry_type, fields))
+        self.branch.append(entry := self._write(self.leaf, entry_type, fields))
         return entry
 
     def branch_from(self, parent: Entry | None, entry_type: str, **fields: object) -> None:
@@ -136,7 +140,7 @@ class Session:
         head = {"type": entry_type, "id": entry_id, "parentId": parent and parent.id, "timestamp": now()}
         line = to_json(head | fields).encode()
         if not (data := read_line(line)):
-            raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored.")
+            raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored. Make it flatter.")
         self._log.append(line)
         entry = self.entries[entry_id] = Entry(data, parent)
         return entry
@@ -149,7 +153,7 @@ class Session:
         names = (entry.data.get("name") for entry in reversed(self.entries.values()) if entry.type == "session_info")
         return str(name) if (name := next(names, None)) else None
 
-    def last_facts(self, turn: str | None = None) -> tuple[Entry, Facts] | None:
+    def last_facts(self, turn: str | None = None) -> tuple[Entry, TurnFacts] | None:
         """The latest entry of this turn, or of any."""
         ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
         return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)
@@ -159,7 +163,7 @@ class Session:
         return first if isinstance(first := next(ours, None), UserMessage) else None
 
     async def sync(self) -> None:
-        """Make it outlast a power cut, with all that its calls changed."""
+        """Wait until it is on the disk, with all that its calls changed."""
         await UNSYNCED.wait()
 
     def close(self) -> None:

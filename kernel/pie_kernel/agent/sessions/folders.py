@@ -19,6 +19,8 @@ class _Current(StateFile):
 
 
 class SessionFolders:
+    """Finds session files, and remembers each principal's current one."""
+
     def __init__(self, root: Path, project: Callable[[], Path], memory: HostMemory) -> None:
         self._root = root
         self._others = root / "principals"
@@ -34,7 +36,7 @@ class SessionFolders:
             return [*self.files(OWNER), *self._others.glob("*/*.jsonl")]
         return list(self.of(principal).glob("*.jsonl"))
 
-    def is_anothers(self, path: Path) -> bool:
+    def is_another_principals(self, path: Path) -> bool:
         return path.parent.parent == self._others
 
     def find(self, wanted: str, principal: str) -> Path | None:
@@ -50,7 +52,7 @@ class SessionFolders:
         return ids.get(wanted) or (ids[starting[0]] if starting else None)
 
     def _own(self, session_id: str, principal: str) -> Path | None:
-        """It makes no `Path` of the other files, which is what a long listing costs."""
+        """The principal's file with this id. Only names are compared, since a `Path` for each file is slow."""
         folder, ending = self.of(principal), f"{session_id}.jsonl"
         names = os.listdir(folder) if folder.is_dir() else ()  # noqa: PTH208
         paths = (folder / name for name in names if name.endswith(ending))

@@ -13,15 +13,15 @@ from pydantic import ValidationError
 
 from pie_contracts.agent.messages import AssistantMessage, BashExecution, Summary, UserMessage, shown_text, text_of
 from pie_contracts.agent.sessions import SessionInfo, SessionList
-from pie_kernel.agent.sessions.entries import Entry, SessionHeader, Terms
+from pie_kernel.agent.sessions.entries import Entry, SessionHeader, SessionOptions
 from pie_kernel.agent.sessions.file import MAX_BYTES, id_of, read_line
 
-_GIST_CHARACTERS = 80
+_MAX_PREVIEW_CHARACTERS = 80
 _TAIL_BYTES = 128
 _MAX_HEADER_BYTES = 1 << 20
 
 
-def gist(entry: Entry) -> str:
+def preview_of(entry: Entry) -> str:
     match message := entry.message:
         case None:
             text = str(entry.data.get("name") or entry.data.get("modelId") or entry.data.get("thinkingLevel") or "")
@@ -35,7 +35,7 @@ def gist(entry: Entry) -> str:
             text = shown_text(message)
         case _:
             text = text_of(message)
-    return " ".join(text[: 4 * _GIST_CHARACTERS].split())[:_GIST_CHARACTERS]
+    return " ".join(text[: 4 * _MAX_PREVIEW_CHARACTERS].split())[:_MAX_PREVIEW_CHARACTERS]
 
 
 def listing(files: list[Path], current: Path | None, busy: Collection[Path], limit: int) -> SessionList:
@@ -47,7 +47,7 @@ def listing(files: list[Path], current: Path | None, busy: Collection[Path], lim
         SessionInfo(
             session_id=id_of(path),
             session_file=str(path),
-            principal=_terms(path).stamp.principal,
+            principal=_options_of(path).stamp.principal,
             title=_title(path),
             updated_at=datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds"),
             current=path == current,
@@ -58,24 +58,24 @@ def listing(files: list[Path], current: Path | None, busy: Collection[Path], lim
     return SessionList(sessions=sessions, total=len(dated))
 
 
-def _terms(path: Path) -> Terms:
+def _options_of(path: Path) -> SessionOptions:
     with contextlib.suppress(OSError, ValidationError), path.open("rb") as file:
-        return SessionHeader.model_validate_json(file.readline(_MAX_HEADER_BYTES)).pie or Terms()
-    return Terms()
+        return SessionHeader.model_validate_json(file.readline(_MAX_HEADER_BYTES)).pie or SessionOptions()
+    return SessionOptions()
 
 
 def _title(path: Path) -> str:
-    """Empty if nothing has been said."""
+    """Its name, or else the start of its first message. Empty if it has neither."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
-            return _bookmark(path, status.st_ino).read_on(file) if status.st_size <= MAX_BYTES else "(too large)"
+            return _title_reader(path, status.st_ino).read_on(file) if status.st_size <= MAX_BYTES else "(too large)"
     except OSError:
         return ""
 
 
-class _Bookmark:
-    """A name may be on any line, but a session only grows, so no line need be read twice."""
+class _TitleReader:
+    """Reads one file's title. A name may be on any line, but a session only grows, so no line is read twice."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -100,11 +100,11 @@ class _Bookmark:
         if (not self._first or b'"session_info"' in line[:40]) and (data := read_line(line)):
             entry = Entry(data, None)
             if entry.type == "session_info":
-                self._name = gist(entry)
+                self._name = preview_of(entry)
             elif isinstance(entry.message, UserMessage):
-                self._first = self._first or gist(entry)
+                self._first = self._first or preview_of(entry)
 
 
 @functools.lru_cache(maxsize=10_000)
-def _bookmark(path: Path, inode: int) -> _Bookmark:
-    return _Bookmark()
+def _title_reader(path: Path, inode: int) -> _TitleReader:
+    return _TitleReader()

@@ -13,13 +13,13 @@ _ADDRESS = re.compile(r"https?://[^\s<>\"'`]+", re.IGNORECASE)
 _HOST = re.compile(r"[a-z0-9.-]*[a-z0-9]")
 _BARE = re.compile(r"(?<![\w.@/\\=-])((?:[\w-]++\.)+[\w-]++)(?!@)(?:/\S*)?", re.ASCII)
 _ENDINGS = frozenset("com org net edu gov io dev info wiki uk de fr nl eu jp cn kr ru br ca au test example".split())  # noqa: SIM905
-"""Of a name with no `https://` or `www.`. Many others are for sale: `README.md`, `build.sh` and `enemy.health`."""
+"""Those that make a name a site without `https://` or `www.`. Not all: `README.md` and `build.sh` are domains too."""
 
 
 async def is_named(sessions: Sessions, session_id: str, site: str) -> bool:
     try:
-        async with sessions.entered(session_id, Stamp()) as conversation:
-            messages = [entry.message for entry in conversation.session.branch if entry.role == "user"]
+        async with sessions.entered(session_id, Stamp()) as open_session:
+            messages = [entry.message for entry in open_session.session.branch if entry.role == "user"]
     except PieError:
         return False
     return any(site in sites_in(shown_text(each)) for each in messages if isinstance(each, UserMessage))

@@ -1,9 +1,10 @@
-"""An open session, with what is going on in it."""
+"""A session that is open."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.agent.characters import Character
@@ -11,22 +12,22 @@ from pie_contracts.agent.chat import CONTEXT, QueueMode, Turn, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
-from pie_kernel.agent.sessions.character import character_of, store_character
+from pie_kernel.agent.prompt.undo_notes import UndoNotes
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.turn.pending_results import HeldResults
-from pie_kernel.agent.turn.queues import MessageQueues, Waiting
-from pie_kernel.agent.turn.undo_notes import UndoNotes
+from pie_kernel.agent.sessions.queues import MessageQueues, QueuedMessage
+from pie_kernel.agent.turn.abortable import Abortable
+from pie_kernel.agent.turn.pending_results import PendingResults
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.level_binding import LevelBinding
-from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
+
+_CHARACTER = "pie-character"
+"""The `customType` of the entry that stores a character. Pi leaves `custom` entries alone."""
 
 
 @dataclass
 class Preferences:
-    """Chosen with `chat_configure`, for the life of the kernel. The model and the level also go in the file."""
+    """What `chat_configure` chose, for the life of the kernel. The model and the level also go in the file."""
 
     model: str | None = None
     thinking_level: ThinkingLevel | None = None
@@ -36,48 +37,9 @@ class Preferences:
     auto_retry: bool = True
 
 
-class Abortable:
-    """A run of calls and waits that can be cut short. A call that is cut short still says what became of it."""
-
-    def __init__(self, path: CallPath) -> None:
-        self.aborted = False
-        self.binding = LevelBinding(path.open_place())
-        self._path = path
-        self._calls: set[RoutedCall] = set()
-        self._wait: trio.CancelScope | None = None
-
-    def abort(self) -> None:
-        self.aborted = True
-        self.stop_waiting()
-        for call in self._calls:
-            call.cancel()
-
-    def stop_waiting(self) -> None:
-        if self._wait:
-            self._wait.cancel()
-
-    def runs_in_parallel(self, name: str) -> bool:
-        return self._path.runs_in_parallel(name)
-
-    async def call(self, call: RoutedCall) -> Any:
-        if self.aborted:
-            call.cancel()
-        call.binding = self.binding
-        self._calls.add(call)
-        try:
-            return await self._path.run(call)
-        finally:
-            self._calls.remove(call)
-
-    async def wait(self, seconds: float) -> bool:
-        """False if it was cut short."""
-        with trio.CancelScope() as self._wait:
-            await trio.sleep(0 if self.aborted else seconds)
-            return not self.aborted
-        return False
-
-
 class TurnInProgress(Protocol):
+    """What a session knows of its running turn."""
+
     id: str
     work: Abortable
     model: ModelInfo
@@ -88,10 +50,12 @@ class TurnInProgress(Protocol):
 
 
 @dataclass
-class Conversation:
+class OpenSession:
+    """A session's file, with all that the kernel holds for it: its queues, its settings and its running turn."""
+
     session: Session
     queues: MessageQueues
-    held_results: HeldResults
+    pending_results: PendingResults
     preferences: Preferences
     events: EventLog
     undo_notes: UndoNotes
@@ -103,7 +67,7 @@ class Conversation:
     compaction: Abortable | None = None
     commands_to_note: list[BashExecution] = field(default_factory=list)
     """Held until the turn ends, since nothing may come between a tool call and its result."""
-    door: trio.Lock = field(default_factory=trio.Lock)
+    lock: trio.Lock = field(default_factory=trio.Lock)
     """Held while a turn is being started or an interrupted one closed."""
 
     def __post_init__(self) -> None:
@@ -111,28 +75,26 @@ class Conversation:
 
     @property
     def idle(self) -> bool:
-        return not (self.turn or self.compaction or self.door.locked())
+        return not (self.turn or self.compaction or self.lock.locked())
 
-    def require_rest(self) -> None:
+    def require_idle(self) -> None:
         if self.turn:
             advice = "Wait for it, abort it, or queue your message as steering or a follow-up."
             raise PieError(ErrorCode.SESSION_TURN_ACTIVE, f"This session is in the middle of a turn. {advice}")
         if self.compaction:
-            raise PieError(
-                ErrorCode.SESSION_TURN_ACTIVE, "This session is being compacted. Wait for that, or abort it."
-            )
+            raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "This session is being compacted. Wait, or abort that.")
 
-    def become(self, character: Character) -> None:
-        """Stored, unless the session's branch says so already."""
+    def set_character(self, character: Character) -> None:
+        """It applies at once, and is stored unless the session's branch has it already."""
         if character != character_of(self.session):
-            store_character(self.session, character)
+            self.session.append("custom", customType=_CHARACTER, data=character)
         self.character = character
         self.policy.narrow(self.session.id, character.tools)
 
     def catch_up(self) -> None:
-        """Add what has been undone or perceived meanwhile. Not between a tool call and its result."""
+        """Append new undo notes and queued context. Never call it between a tool call and its result."""
         for entry in self.undo_notes.add_new():
-            self._tell_of(entry)
+            self._publish_entry(entry)
         if held := self.queues.of("context"):
             for item in held:
                 if not self.queues.delivered(item.id):
@@ -140,27 +102,43 @@ class Conversation:
             self.queues.remove(*held)
 
     def hand_back(self) -> list[UnsentMessage] | None:
-        """Empty the queues, so that no order for a turn that did not complete is sent after a later message."""
+        """Empty the queues, so that a message meant for a turn that did not complete is not sent in a later one."""
         if not self.queues.hand_back():
             return None
-        self.publish("queue_changed", self.queues.texts().wire())
+        self.publish_queues()
         return self.queues.unsent()
 
-    def add_context(self, item: Waiting) -> None:
+    def add_context(self, item: QueuedMessage) -> None:
         fields = {"customType": CONTEXT, "content": item.message.content, "display": False, "queued": item.id}
-        self._tell_of(self.session.append("custom_message", **fields))
+        self._publish_entry(self.session.append("custom_message", **fields))
 
-    def _tell_of(self, entry: Entry) -> None:
+    def _publish_entry(self, entry: Entry) -> None:
         assert entry.message
         self.publish("message_end", {"message": entry.message.wire()})
 
-    def publish(self, event_type: str, data: JsonObject) -> None:
-        self.events.publish(
-            Event(
-                type=event_type,
-                data=data,
-                audience=self.session.stamp.principal,
-                session_id=self.session.id,
-                client_turn_id=self.turn.id if self.turn else None,
-            )
+    def publish_queues(self) -> None:
+        self.publish("queue_changed", self.queues.texts().wire())
+
+    def publish(
+        self, event_type: str, data: JsonObject, turn_id: str | None = None, merge_key: str | None = None
+    ) -> None:
+        """With no `turn_id`, the event belongs to the running turn, if there is one."""
+        event = Event(
+            type=event_type,
+            data=data,
+            audience=self.session.stamp.principal,
+            session_id=self.session.id,
+            client_turn_id=turn_id or (self.turn.id if self.turn else None),
+            merge_key=merge_key,
         )
+        self.events.publish(event)
+
+
+def character_of(session: Session) -> Character | None:
+    """The latest that is stored on the session's branch."""
+    entry = next((entry for entry in reversed(session.branch) if entry.data.get("customType") == _CHARACTER), None)
+    try:
+        return Character.model_validate(entry.data.get("data")) if entry else None
+    except ValidationError:  # To go on without it would give the character tools that it was denied.
+        message = f"{session.path}: its latest {_CHARACTER} entry is damaged. Mend that line, or start a new session."
+        raise PieError(ErrorCode.INVALID_FILE, message) from None

@@ -25,47 +25,49 @@ from pie_contracts.agent.sessions import (
     TreeNode,
 )
 from pie_contracts.bus.wire import OWNER
+from pie_kernel.agent.models.selector import ModelSelector
 from pie_kernel.agent.prompt.context import context_tokens, counted_tokens
-from pie_kernel.agent.sessions.configuration import Configuration
-from pie_kernel.agent.sessions.entries import Terms, ancestry
-from pie_kernel.agent.sessions.listing import gist, listing
+from pie_kernel.agent.sessions.entries import SessionOptions, ancestry
+from pie_kernel.agent.sessions.listing import listing, preview_of
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.positions import go_back
-from pie_kernel.agent.sessions.quotas import Allowances
+from pie_kernel.agent.sessions.quotas import Quotas
 from pie_kernel.agent.sessions.redaction import redacted_page
 from pie_kernel.calls.audit import Audit
 from pie_sdk import Call, tool
 
 
 class SessionTools:
-    def __init__(self, sessions: Sessions, configuration: Configuration, allowances: Allowances, audit: Audit) -> None:
+    """The `session_*` capabilities."""
+
+    def __init__(self, sessions: Sessions, models: ModelSelector, quotas: Quotas, audit: Audit) -> None:
         self._audit = audit
-        self._allowances = allowances
+        self._quotas = quotas
         self._sessions = sessions
-        self._configuration = configuration
+        self._models = models
 
     @tool(kind="rpc", ns="session", for_roles=True)
     async def session_new(self, args: NewSession, call: Call) -> SessionChosen:
         """Start an empty session and make it the current one. Turns in other sessions go on."""
         if call.stamp.role != OWNER and (args.session_id or args.parent_session):
             raise PieError(ErrorCode.FORBIDDEN, "Only the owner may give `sessionId` or `parentSession`.")
-        self._allowances.count_session(call.stamp, self._sessions.folders)
-        terms = Terms.of(call.stamp, prefer_play=args.prefer_play)
-        conversation = self._sessions.new(terms, args.session_id, args.parent_session)
+        self._quotas.count_session(call.stamp, self._sessions.folders)
+        options = SessionOptions.of(call.stamp, prefer_play=args.prefer_play)
+        open_session = self._sessions.new(options, args.session_id, args.parent_session)
         if args.make_current:
-            self._sessions.make_current(conversation, call.stamp)
-        return SessionChosen(session_id=conversation.session.id)
+            self._sessions.make_current(open_session, call.stamp)
+        return SessionChosen(session_id=open_session.session.id)
 
     @tool(kind="rpc", ns="session", for_roles=True)
     async def session_resume(self, args: ResumeSession, call: Call) -> SessionChosen:
         """Make an earlier session the current one. With a `position`, it also goes back to there."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             if args.position:
-                go_back(conversation, args.position)
+                go_back(open_session, args.position)
             if args.make_current:
-                self._sessions.make_current(conversation, call.stamp)
-            skipped = conversation.session.skipped if call.stamp.role == OWNER else None
-            return SessionChosen(session_id=conversation.session.id, skipped=skipped)
+                self._sessions.make_current(open_session, call.stamp)
+            skipped = open_session.session.skipped if call.stamp.role == OWNER else None
+            return SessionChosen(session_id=open_session.session.id, skipped=skipped)
 
     @tool(kind="rpc", ns="session", read_only=True, summed=True, for_roles=True)
     async def session_list(self, args: ListSessions, call: Call) -> SessionList:
@@ -82,29 +84,27 @@ class SessionTools:
     @tool(kind="rpc", ns="session")
     async def session_rename(self, args: RenameSession, call: Call) -> SessionChosen:
         """Give a session a name."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            conversation.session.append("session_info", name=args.name.strip())
-            conversation.publish("session_renamed", {"name": args.name.strip()})
-            return SessionChosen(session_id=conversation.session.id)
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            open_session.session.append("session_info", name=args.name.strip())
+            open_session.publish("session_renamed", {"name": args.name.strip()})
+            return SessionChosen(session_id=open_session.session.id)
 
     @tool(kind="rpc", ns="session")
     async def session_fork(self, args: ForkSession, call: Call) -> Forked:
         """Copy a session, whole or up to one of the user's messages, and make the copy current."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session, text = conversation.session, None
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session, text = open_session.session, None
             if args.entry_id is None:
-                if conversation.turn:
+                if open_session.turn:
                     raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "Wait for the turn to end, or fork at a message.")
-                last = session.branch[-1] if session.branch else None
+                last = session.leaf
             elif (entry := session.entries.get(args.entry_id)) and isinstance(entry.message, UserMessage):
                 last, text = entry.parent, text_of(entry.message)
             else:
-                raise PieError(
-                    ErrorCode.NOT_FOUND, f'"{args.entry_id}" is not a message of the user. See session_tree.'
-                )
-        fork = self._sessions.new(session.terms, args.new_session_id, str(session.path), ancestry(last))
-        if conversation.character:
-            fork.become(conversation.character)
+                raise PieError(ErrorCode.NOT_FOUND, f'"{args.entry_id}" is not a user message. See session_tree.')
+        fork = self._sessions.new(session.options, args.new_session_id, str(session.path), ancestry(last))
+        if open_session.character:
+            fork.set_character(open_session.character)
         if args.make_current:
             self._sessions.make_current(fork, call.stamp)
         return Forked(session_id=fork.session.id, text=text, skipped=session.skipped)
@@ -112,38 +112,38 @@ class SessionTools:
     @tool(kind="rpc", ns="session", read_only=True)
     async def session_entries(self, args: GetEntries, call: Call) -> Entries:
         """Give a session's entries as they are in its file, with every branch and all that was compacted."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session = conversation.session
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session = open_session.session
             if args.since is not None and args.since not in session.entries:
-                raise PieError(ErrorCode.NOT_FOUND, f'This session has no entry "{args.since}".')
+                raise PieError(ErrorCode.NOT_FOUND, f'This session has no entry "{args.since}". See session_tree.')
             start = 0 if args.since is None else list(session.entries).index(args.since) + 1
             entries = [entry.data for entry in session.entries.values()][start:]
-            return Entries(entries=entries, leaf_id=session.branch[-1].id if session.branch else None)
+            return Entries(entries=entries, leaf_id=session.leaf.id if session.leaf else None)
 
     @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_tree(self, args: InSession, call: Call) -> SessionTree:
         """Outline a session's entries, each with its parent."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session = conversation.session
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session = open_session.session
             active = set(session.branch)
             nodes = [
                 TreeNode(
                     entry_id=entry.id,
                     parent_id=entry.parent.id if entry.parent else None,
                     kind=entry.message.role if entry.message else entry.type,
-                    text=gist(entry),
+                    text=preview_of(entry),
                     active=entry in active,
                 )
                 for entry in session.entries.values()
             ]
-            return SessionTree(session_id=session.id, nodes=nodes, leaf_id=session.branch[-1].id if active else None)
+            return SessionTree(session_id=session.id, nodes=nodes, leaf_id=session.leaf.id if session.leaf else None)
 
     @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_stats(self, args: InSession, call: Call) -> SessionStats:
         """Count a session's messages, tokens and cost, and say how full its context is."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session, usage = conversation.session, None
-            if model := await self._configuration.model_of(conversation):
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session, usage = open_session.session, None
+            if model := await self._models.current(open_session):
                 tokens = counted_tokens(session) if session.latest("compaction") else context_tokens(session)
                 percent = None if tokens is None else 100 * tokens / model.context_window
                 usage = ContextUsage(tokens=tokens, context_window=model.context_window, percent=percent)
@@ -168,6 +168,6 @@ class SessionTools:
     @tool(kind="rpc", ns="session", read_only=True, summed=True)
     async def session_read_redacted(self, args: ReadRedacted, call: Call) -> RedactedPage:
         """Give a page of a session's messages, without the secrets that the host knows or recognises."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session = conversation.session
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session = open_session.session
         return await redacted_page(session, args.start, self._audit)

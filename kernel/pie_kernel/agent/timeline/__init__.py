@@ -3,7 +3,3 @@
 Nothing is kept for it. Each read compares the session with the follower's cursor, so a session that nobody follows
 costs nothing, and a cursor means the same to the next kernel.
 """
-
-from pie_kernel.agent.timeline.reading import Timelines
-
-__all__ = ["Timelines"]

@@ -1,4 +1,4 @@
-"""What a follower has been told. The follower keeps it, as a text that it need not understand."""
+"""A timeline's cursor."""
 
 import base64
 from typing import Literal, Self
@@ -8,15 +8,17 @@ from pie_contracts.agent.timeline import TimelineStatus
 
 
 class Cursor(Model):
+    """What a follower has been told. The follower keeps it, as an opaque text."""
+
     version: Literal[1] = 1
-    """The first is not written."""
+    """Version 1 is left out of the text."""
     session: str
     entry: str | None = None
-    """The last one that it has had."""
+    """The last entry that the follower has had."""
     streamed: int = 0
     """How many characters it has of the reply that comes next."""
     turn: str | None = None
-    """The one whose end it has yet to hear of."""
+    """The turn whose end it has yet to hear of."""
     status: TimelineStatus
     attention: list[str]
     events: str

@@ -10,15 +10,15 @@ from pie_contracts.agent.timeline import MAX_SUMMARY, MAX_TEXT, MAX_TOOL_TEXT, I
 from pie_contracts.bus.codec import to_json
 from pie_kernel.agent.sessions.entries import Entry
 
-Spoken = UserMessage | AssistantMessage | ToolResultMessage
+_Message = UserMessage | AssistantMessage | ToolResultMessage
 
 _STOPPED = (ErrorCode.CANCELLED, ErrorCode.NOT_RUN, ErrorCode.OUTCOME_UNKNOWN)
 
 
-def spoken_from(entry: Entry | None) -> Iterator[tuple[Entry, Spoken]]:
+def messages_back_from(entry: Entry | None) -> Iterator[tuple[Entry, _Message]]:
     """The messages of the user, the model and tools, from this entry back to the root."""
     while entry:
-        if isinstance(entry.message, Spoken):
+        if isinstance(entry.message, _Message):
             yield entry, entry.message
         entry = entry.parent
 
@@ -29,11 +29,11 @@ def one_line(text: str, length: int = MAX_SUMMARY) -> str:
 
 def reply_id(before: Entry | None) -> str:
     """A reply is named after the message that it follows, since it has no entry while it streams."""
-    return next((f"{entry.id}.reply" for entry, _ in spoken_from(before)), "reply")
+    return next((f"{entry.id}.reply" for entry, _ in messages_back_from(before)), "reply")
 
 
 def running_reply(session_id: str, turn_id: str | None, before: Entry | None, text: str) -> TimelineItem:
-    started = next((_time_of(entry, message) for entry, message in spoken_from(before)), 0)
+    started = next((_time_of(entry, message) for entry, message in messages_back_from(before)), 0)
     return TimelineItem(
         session_id=session_id,
         client_turn_id=turn_id,
@@ -62,7 +62,7 @@ def items_of(session_id: str, entry: Entry) -> list[TimelineItem]:
     return []
 
 
-def _time_of(entry: Entry, message: Spoken) -> int:
+def _time_of(entry: Entry, message: _Message) -> int:
     with suppress(KeyError, TypeError, ValueError):
         return round(datetime.fromisoformat(entry.data["timestamp"]).timestamp() * 1000)
     return message.timestamp
@@ -85,7 +85,7 @@ def _user(session_id: str, entry: Entry, message: UserMessage) -> TimelineItem:
 
 def _is_shown(entry: Entry, reply: AssistantMessage) -> bool:
     """One that ends a turn badly is shown even if it is empty: a follower may have had text that died with a kernel."""
-    if not reply.retried and (before := next(spoken_from(entry.parent), None)):
+    if not reply.retried and (before := next(messages_back_from(entry.parent), None)):
         _, earlier = before
         if isinstance(earlier, AssistantMessage) and earlier.retried and earlier.timestamp == reply.timestamp:
             return False  # A retry that was called off records the broken reply again, with the turn's outcome.
@@ -118,14 +118,15 @@ def _call(session_id: str, entry: Entry, reply: AssistantMessage, index: int, st
 
 
 def _after_result(session_id: str, entry: Entry, result: ToolResultMessage) -> list[TimelineItem]:
-    asking = next((pair for pair in spoken_from(entry.parent) if not isinstance(pair[1], ToolResultMessage)), None)
+    earlier = messages_back_from(entry.parent)
+    asking = next((pair for pair in earlier if not isinstance(pair[1], ToolResultMessage)), None)
     if not (asking and isinstance(reply := asking[1], AssistantMessage)):
         return []
     ids = [asked.id for asked in reply.tool_calls]
     if result.tool_call_id not in ids:
         return []
     index, time = ids.index(result.tool_call_id), _time_of(entry, result)
-    beginning = next((pair for pair in spoken_from(entry.parent) if pair[0].begins), asking)
+    beginning = next((pair for pair in messages_back_from(entry.parent) if pair[0].begins), asking)
     item = _call(session_id, asking[0], reply, index, _time_of(*beginning))
     details = result.details if isinstance(result.details, dict) else {}
     text, details_json = text_of(result), to_json(details)

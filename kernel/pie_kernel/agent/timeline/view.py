@@ -1,4 +1,4 @@
-"""A session at this moment, told whole or as what has changed since a cursor."""
+"""A session's timeline, as a snapshot or as changes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,15 +18,17 @@ from pie_contracts.agent.timeline import (
 from pie_kernel.agent.sessions.entries import Entry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.timeline.cursor import Cursor
-from pie_kernel.agent.timeline.items import items_of, one_line, running_reply, spoken_from
+from pie_kernel.agent.timeline.items import items_of, messages_back_from, one_line, running_reply
 
-_TITLE_CHARACTERS = 80
+_MAX_TITLE_CHARACTERS = 80
 _MAX_ENTRIES = 100
-"""In one result. The rest come with the next."""
+"""The most that one result covers. The rest come with the next."""
 
 
 @dataclass
-class View:
+class TimelineView:
+    """A session at this moment, which can be given whole or as what has changed since a cursor."""
+
     session: Session
     status: TimelineStatus
     streamed: str
@@ -38,14 +40,10 @@ class View:
     resolution_of: Callable[[str, str], TimelineAttention]
     """How a call for attention ended, given its id and an event cursor from before that."""
 
-    @property
-    def _leaf(self) -> Entry | None:
-        return self.session.branch[-1] if self.session.branch else None
-
     def cursor(self) -> Cursor:
         return Cursor(
             session=self.session.id,
-            entry=self._leaf.id if self._leaf else None,
+            entry=self.session.leaf.id if self.session.leaf else None,
             streamed=len(self.streamed),
             turn=self.status.client_turn_id,
             status=self.status,
@@ -81,31 +79,31 @@ class View:
 
     def _newest_first(self) -> Iterator[TimelineItem]:
         if self.streamed:
-            yield running_reply(self.session.id, self.status.client_turn_id, self._leaf, self.streamed)
+            yield running_reply(self.session.id, self.status.client_turn_id, self.session.leaf, self.streamed)
         for entry in reversed(self.session.branch):
             yield from reversed(items_of(self.session.id, entry))
 
     def _title(self) -> str:
         said = (shown_text(entry.message) for entry in self.session.branch if isinstance(entry.message, UserMessage))
-        return one_line(self.session.name or next(said, ""), _TITLE_CHARACTERS)
+        return one_line(self.session.name or next(said, ""), _MAX_TITLE_CHARACTERS)
 
     def since(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
-        """Where changes cannot tell it, as after going back to a saved position, a snapshot does."""
+        """The changes since this cursor, and the next cursor. A snapshot stands in for changes after going back."""
         cursor = before.model_copy()
         changes: list[TimelineChange] = []
         entries = self._entries_after(cursor.entry) if cursor.session == self.session.id else None
         if entries is None:
-            return self._afresh(before)
+            return self._start_over(before)
         for entry in entries[:_MAX_ENTRIES]:
             items = items_of(self.session.id, entry)
             if cursor.streamed and isinstance(entry.message, AssistantMessage) and not _has_reply(items):
-                return self._afresh(before)
+                return self._start_over(before)
             changes += self._pass(cursor, entry, items)
         if len(entries) > _MAX_ENTRIES:
             return changes, cursor
         if cursor.streamed > len(self.streamed):
-            return self._afresh(before)
-        changes += self._stream(cursor, self._leaf, self.status.client_turn_id, self.streamed)
+            return self._start_over(before)
+        changes += self._stream(cursor, self.session.leaf, self.status.client_turn_id, self.streamed)
         changes += self._attention_since(cursor)
         if cursor.turn != self.status.client_turn_id:
             changes += self._end_turn(cursor)
@@ -115,7 +113,7 @@ class View:
             changes.insert(len(changes) - ends, TimelineChange(type="status", status=self.status))
         return changes, self.cursor()
 
-    def _afresh(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
+    def _start_over(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
         has_ended = before.session == self.session.id and before.turn != self.status.client_turn_id
         resolved = [change for change in self._attention_since(before) if change.attention and change.attention.outcome]
         return [*resolved, self.snapshot(), *(self._end_turn(before) if has_ended else ())], self.cursor()
@@ -136,7 +134,7 @@ class View:
             yield from self._stream(cursor, entry.parent, cursor.turn, text_of(entry.message))
             cursor.streamed = 0
         yield from (TimelineChange(type="item", item=item) for item in items)
-        if entry.type == "session_info" or (items and not next(spoken_from(entry.parent), None)):
+        if entry.type == "session_info" or (items and not next(messages_back_from(entry.parent), None)):
             yield TimelineChange(type="title", title=self._title())
         cursor.entry = entry.id
 

@@ -16,6 +16,8 @@ MAX_ATTEMPTS = 3
 
 
 class ForcedChoice:
+    """The legal actions of one turn, and the check of a reply against them."""
+
     def __init__(self, listed: Sequence[LegalAction | str], tools: Callable[[], dict[str, Entry]]) -> None:
         """`tools` gives those that the session has at that moment."""
         self._actions = [LegalAction(tool=each) if isinstance(each, str) else each for each in listed]
@@ -24,11 +26,11 @@ class ForcedChoice:
         for action in self._actions:
             if action.tool not in given:
                 hint = did_you_mean(action.tool, given)
-                raise _wrong(f'this session has no tool "{action.tool[:100]}".{hint}')
+                raise _invalid(f'this session has no tool "{action.tool[:100]}".{hint}')
             _check_values(action, given[action.tool])
 
     def legal(self) -> list[tuple[LegalAction, Entry]]:
-        """A tool may have been taken away since the turn began."""
+        """The actions whose tools the session still has. One may have been taken away since the turn began."""
         given = self._tools()
         if not (legal := [(action, given[action.tool]) for action in self._actions if action.tool in given]):
             raise PieError(ErrorCode.NO_LEGAL_CHOICE, "This session no longer has any of the tools to choose from.")
@@ -66,15 +68,15 @@ def _check_values(action: LegalAction, entry: Entry) -> None:
     known = entry.capability.input_schema.get("properties", {})
     for name, values in action.values.items():
         if name not in known:
-            raise _wrong(f'{action.tool} has no argument "{name[:100]}".{did_you_mean(name, known)}')
+            raise _invalid(f'{action.tool} has no argument "{name[:100]}".{did_you_mean(name, known)}')
         for value in values:
             try:
                 errors = [each.message for each in entry.validator.iter_errors({name: value}) if each.instance_path]
             except ValueError:
                 errors = ["it is not plain data"]
             if errors:
-                raise _wrong(f"{action.tool} does not take that {name}: {errors[0][:300]}.")
+                raise _invalid(f"{action.tool} does not take that {name}: {errors[0][:300]}.")
 
 
-def _wrong(problem: str) -> PieError:
+def _invalid(problem: str) -> PieError:
     return PieError(ErrorCode.INVALID_ARGUMENTS, f"In `choose`, {problem}")

@@ -11,8 +11,8 @@ from pie_host_storage.record_log import LogFormat, RecordLog
 _FORMAT = LogFormat("pie-pending-results", ToolResultMessage)
 
 
-class HeldResults:
-    """One session's. It is read only after a crash, so a disk that refuses it does not fail the turn."""
+class PendingResults:
+    """One session's file of them. It is read only after a crash, so a failure to write it does not fail the turn."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

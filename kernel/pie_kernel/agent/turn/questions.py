@@ -28,7 +28,9 @@ class _Pending(Interaction[QuestionRequest]):
     answers: dict[str, str] = field(default_factory=dict)
 
 
-class Questions:
+class QuestionTools:
+    """The capabilities that ask, list and answer questions."""
+
     def __init__(self, presence: Presence, running: Mapping[str, RoutedCall]) -> None:
         self._presence = presence
         self._running = running
@@ -92,9 +94,9 @@ class Questions:
         answers = {key: text.strip() for key, text in args.answers.items() if text.strip()}
         for key, answer in answers.items():
             if key not in asked:
-                raise _wrong(f'No question has the id "{key}". There are: {", ".join(asked)}.')
+                raise _invalid(f'No question has the id "{key}". There are: {", ".join(asked)}.')
             if not asked[key].takes(answer):
-                raise _wrong(f"The answer to {key} must be one of: {', '.join(asked[key].options)}.")
+                raise _invalid(f"The answer to {key} must be one of: {', '.join(asked[key].options)}.")
         pending.answers = answers
         pending.end("answered" if answers else "skipped")
 
@@ -104,7 +106,7 @@ def _questions_in(args: AskUser) -> list[Question]:
     asked = [_from_bars(item) if isinstance(item, str) else item for item in args.questions]
     if not asked:
         if not (text := (args.question or args.prompt or "").strip()):
-            raise _wrong("There is nothing to ask. Give `question`, or a list of `questions`.")
+            raise _invalid("There is nothing to ask. Give `question`, or a list of `questions`.")
         asked = [
             AskedQuestion(
                 question=text, options=args.options, allow_other=args.allow_other, placeholder=args.placeholder
@@ -113,7 +115,7 @@ def _questions_in(args: AskUser) -> list[Question]:
     questions: dict[str, Question] = {}
     for number, item in enumerate(asked, 1):
         if (key := item.id or f"q{number}") in questions:
-            raise _wrong(f'Two questions have the id "{key}". Give each its own.')
+            raise _invalid(f'Two questions have the id "{key}". Give each its own.')
         options = list(dict.fromkeys(filter(None, map(str.strip, item.options))))
         questions[key] = Question(
             id=key,
@@ -128,9 +130,9 @@ def _questions_in(args: AskUser) -> list[Question]:
 def _from_bars(line: str) -> AskedQuestion:
     question, *options = line.split("|")
     if not question.strip():
-        raise _wrong(f'"{line[:100]}" has no question. Write it as "Question | option | option".')
+        raise _invalid(f'"{line[:100]}" has no question. Write it as "Question | option | option".')
     return AskedQuestion(question=question, options=options)
 
 
-def _wrong(message: str) -> PieError:
+def _invalid(message: str) -> PieError:
     return PieError(ErrorCode.INVALID_ARGUMENTS, message)

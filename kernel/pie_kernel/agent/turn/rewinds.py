@@ -16,7 +16,7 @@ from pie_kernel.calls.undo.history import Change, History
 from pie_kernel.calls.undo.rewind import Rewinder
 from pie_sdk import Call, tool
 
-_QUOTED_CHARACTERS = 60
+_MAX_QUOTED = 60
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class _Turn:
         return Diff(summary="", session_id=self.session_id, client_turn_id=self.id, undone=undone)
 
 
-class Rewinds:
+class RewindTools:
+    """The capabilities behind /diff and /undo."""
+
     def __init__(self, sessions: Sessions, history: History, rewinder: Rewinder, path: CallPath) -> None:
         self._sessions = sessions
         self._history = history
@@ -77,9 +79,8 @@ class Rewinds:
             if error.code == ErrorCode.NOT_UNDOABLE and not args.client_turn_id:  # Or /undo would never get past it.
                 with contextlib.suppress(PieError):
                     before = await self._latest(turn.session_id, routed, but=turn.id)
-                    error = PieError(
-                        error.code, f"{error.message} For the turn before it: /undo {before}", error.details
-                    )
+                    message = f"{error.message} For the turn before it: /undo {before}"
+                    error = PieError(error.code, message, error.details)
             raise error from None
 
     async def _find(self, args: InTurn, call: RoutedCall) -> _Turn:
@@ -87,12 +88,10 @@ class Rewinds:
         changes = self._history.changes(turn_id) if turn_id else []
         holders = sorted({change.session for change in changes if change.session and change.turn == turn_id})
         if not args.session_id and len(holders) > 1:
-            raise PieError(
-                ErrorCode.AMBIGUOUS,
-                f'Several sessions have a turn "{turn_id}". Give `sessionId`: {", ".join(holders)}.',
-            )
-        async with self._sessions.entered(args.session_id or next(iter(holders), None), call.stamp) as conversation:
-            session, running = conversation.session, conversation.turn and conversation.turn.id
+            message = f'Several sessions have a turn "{turn_id}". Give `sessionId`: {", ".join(holders)}.'
+            raise PieError(ErrorCode.AMBIGUOUS, message)
+        async with self._sessions.entered(args.session_id or next(iter(holders), None), call.stamp) as open_session:
+            session, running = open_session.session, open_session.turn and open_session.turn.id
         turn_id = turn_id or await self._latest(session.id, call)
         prompt = session.prompt_of(turn_id)
         if not prompt and session.id not in holders and args.client_turn_id:
@@ -103,7 +102,7 @@ class Rewinds:
         return _Turn(session.id, turn_id, _named(prompt), running == turn_id, group)
 
     async def _latest(self, session_id: str, call: RoutedCall, but: str | None = None) -> str:
-        """A turn whose writes all failed is passed over."""
+        """The session's latest turn with changes to take back. One whose writes all failed is passed over."""
         tried = {None, but}
         for archived in (False, True):
             own = self._history.standing(
@@ -121,4 +120,4 @@ class Rewinds:
 
 def _named(prompt: UserMessage | None) -> str:
     text = " ".join((prompt.display_content or text_of(prompt)).split()) if prompt else ""
-    return f'the turn "{text[:_QUOTED_CHARACTERS]}{"…" * (len(text) > _QUOTED_CHARACTERS)}"' if text else "the turn"
+    return f'the turn "{text[:_MAX_QUOTED]}{"…" * (len(text) > _MAX_QUOTED)}"' if text else "the turn"

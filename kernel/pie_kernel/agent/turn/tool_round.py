@@ -14,20 +14,21 @@ from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage
 from pie_contracts.bus.limits import MAX_PARALLEL_CALLS
 from pie_host_process.tasks import Changes, background
 from pie_kernel.agent.sessions.entries import Entry
-from pie_kernel.agent.sessions.open_session import Abortable
 from pie_kernel.agent.turn import results
-from pie_kernel.agent.turn.pending_results import HeldResults
-from pie_kernel.agent.turn.transcript import Transcript
+from pie_kernel.agent.turn.abortable import Abortable
+from pie_kernel.agent.turn.recorder import TurnRecorder
 from pie_kernel.calls.call import RoutedCall
 
 
 class ToolRound:
-    def __init__(self, reply: AssistantMessage, transcript: Transcript, work: Abortable, held: HeldResults) -> None:
+    """The tool calls of one reply."""
+
+    def __init__(self, reply: AssistantMessage, recorder: TurnRecorder, work: Abortable) -> None:
         self._reply = reply
         self._asked = reply.tool_calls
-        self._transcript = transcript
+        self._recorder = recorder
         self._work = work
-        self._held = held
+        self._pending = recorder.open_session.pending_results
         self._stored = 0
         """How many calls have their result in the session."""
         self._begun = 0
@@ -52,10 +53,10 @@ class ToolRound:
         self._stored += isinstance(message, ToolResultMessage)
         begins = self._next_batch_size() if self._stored == self._begun else 0
         self._begun += begins
-        return self._transcript.record_step(message, begins if self._stored < len(self._asked) else 1)
+        return self._recorder.record_step(message, begins if self._stored < len(self._asked) else 1)
 
     def _next_batch_size(self) -> int:
-        """Decided as late as can be, since an earlier call may have changed the tools."""
+        """It is decided as late as possible, since an earlier call may have changed the tools."""
         rest = self._asked[self._begun : self._begun + MAX_PARALLEL_CALLS]
         if len(rest) < 2:
             return len(rest)
@@ -69,8 +70,8 @@ class ToolRound:
             call.asking = asking
             told = ended[index] = (await self._result(call, index))[0]
             if index != self._stored:
-                self._held.add(told)
-                self._transcript.publish("tool_result_held", {"message": told.wire()})
+                self._pending.add(told)
+                self._recorder.publish("tool_result_held", {"message": told.wire()})
             while self._stored in ended:
                 self._record(ended.pop(self._stored))
             changes.announce()
@@ -79,13 +80,13 @@ class ToolRound:
             for index in batch:
                 nursery.start_soon(run_one, self._start(entry, index), index)
             await changes.until(lambda: self._stored == batch.stop)
-        self._held.clear()
+        self._pending.clear()
 
     def _start(self, entry: Entry, index: int) -> RoutedCall:
-        call, asked = self._transcript.tool_call(entry, index), self._asked[index]
+        call, asked = self._recorder.tool_call(entry, index), self._asked[index]
         names = {"toolCallId": asked.id, "callId": call.id, "name": asked.name}
-        call.on_progress = lambda progress: self._transcript.publish("tool_progress", names | progress.wire())
-        self._transcript.publish("tool_start", names | {"arguments": asked.arguments})
+        call.on_progress = lambda progress: self._recorder.publish("tool_progress", names | progress.wire())
+        self._recorder.publish("tool_start", names | {"arguments": asked.arguments})
         return call
 
     async def _result(self, call: RoutedCall, index: int) -> tuple[ToolResultMessage, Any]:

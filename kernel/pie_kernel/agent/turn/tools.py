@@ -7,6 +7,7 @@ import trio
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.agent.chat import (
     Abort,
+    AddContext,
     ChatMessages,
     ChatSend,
     Compact,
@@ -21,23 +22,25 @@ from pie_contracts.agent.chat import (
 )
 from pie_contracts.agent.messages import Text, UserMessage, text_of
 from pie_contracts.bus.wire import AUTHORED, OWNER
+from pie_contracts.host.project import SystemPrompt
 from pie_contracts.host.status import Health
 from pie_contracts.workers.llm import DISCONNECT, Disconnect, ModelInfo
 from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import key_conflict
-from pie_kernel.agent.models.choice import ModelChoice, note_model
+from pie_kernel.agent.models.selector import ModelSelector, note_model
+from pie_kernel.agent.prompt.compaction import Compactor
 from pie_kernel.agent.prompt.context import messages_of
-from pie_kernel.agent.prompt.system_prompt import Briefing
-from pie_kernel.agent.sessions.entries import Facts
+from pie_kernel.agent.prompt.system_prompt import PromptBuilder, with_persona
+from pie_kernel.agent.sessions.entries import TurnFacts
 from pie_kernel.agent.sessions.history_pages import page_after
 from pie_kernel.agent.sessions.manager import Sessions
-from pie_kernel.agent.sessions.open_session import Abortable, Conversation
-from pie_kernel.agent.sessions.quotas import Allowances, check_room, check_size
-from pie_kernel.agent.turn.compaction import Compactor
+from pie_kernel.agent.sessions.open_session import OpenSession
+from pie_kernel.agent.sessions.queues import QueuedMessage, QueueName
+from pie_kernel.agent.sessions.quotas import Quotas, check_size, check_turns_at_once
+from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.agent.turn.forced_choice import ForcedChoice
 from pie_kernel.agent.turn.loop import RunningTurn
-from pie_kernel.agent.turn.queues import QueueName, Waiting
-from pie_kernel.agent.turn.transcript import Transcript, turn_of
+from pie_kernel.agent.turn.recorder import TurnRecorder, turn_of
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
 from pie_sdk import Call, tool
@@ -45,20 +48,22 @@ from pie_sdk import Call, tool
 _DISCONNECT_SECONDS = 2
 
 
-class Chat:
+class ChatTools:
+    """The `chat_*` capabilities that start, steer, stop and show turns."""
+
     def __init__(
         self,
         sessions: Sessions,
-        models: ModelChoice,
-        briefing: Briefing,
-        allowances: Allowances,
+        models: ModelSelector,
+        prompts: PromptBuilder,
+        quotas: Quotas,
         path: CallPath,
         nursery: trio.Nursery,
     ) -> None:
         self._sessions = sessions
         self._models = models
-        self._briefing = briefing
-        self._allowances = allowances
+        self._prompts = prompts
+        self._quotas = quotas
         self._path = path
         self._nursery = nursery
 
@@ -71,108 +76,99 @@ class Chat:
             raise PieError(ErrorCode.FORBIDDEN, "Only the owner chooses the model. Leave `model` out.")
         if args.choose and call.stamp.role != OWNER:  # With one legal action, it is a call of any tool of the model's.
             raise PieError(ErrorCode.FORBIDDEN, "Only the game says which actions are legal. Leave `choose` out.")
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            session = conversation.session
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            session = open_session.session
             if earlier := session.last_facts(turn_id):
                 prompt = session.prompt_of(turn_id)
                 if not args.client_turn_id and not (prompt and text_of(prompt) == args.text):
                     raise key_conflict()
-                if not (conversation.turn and conversation.turn.id == turn_id):
+                if not (open_session.turn and open_session.turn.id == turn_id):
                     return turn_of(session, *earlier)
-            elif conversation.turn and args.when_busy != "refuse":
-                self._enqueue(conversation, args.when_busy, args, turn_id)
+            elif open_session.turn and args.when_busy != "refuse":
+                self._enqueue(open_session, args.when_busy, args, turn_id)
             else:
-                await self._begin(conversation, args, turn_id)
-            turn = conversation.turn
+                await self._begin(open_session, args, turn_id)
+            turn = open_session.turn
             assert turn
         return await turn.result() if args.wait else Turn(session_id=session.id, client_turn_id=turn.id)
 
-    async def _begin(self, conversation: Conversation, args: ChatSend, turn_id: str) -> None:
-        conversation.require_rest()
-        session, choice = conversation.session, None
+    async def _begin(self, open_session: OpenSession, args: ChatSend, turn_id: str) -> None:
+        open_session.require_idle()
+        session, choice = open_session.session, None
         session.require_room()
-        model = await self._models.usable(conversation, args.model)
+        model = await self._models.usable(open_session, args.model)
         if args.choose:
-            await self._briefing.ready()
-            choice = ForcedChoice(args.choose, lambda: self._briefing.tools_of(session.stamp))
-        world = PLAY if session.terms.prefer_play and await self._is_playing() else AUTHORED
+            await self._prompts.ready()
+            choice = ForcedChoice(args.choose, lambda: self._prompts.tools_of(session.stamp))
+        world = PLAY if session.options.prefer_play and await self._is_playing() else AUTHORED
         self._models.budget.check(session.stamp, model)
-        check_room(session.stamp, self._sessions.busy())
-        self._allowances.count_message(conversation)
-        transcript = Transcript(session, conversation.events, turn_id, world)
-        self._run(conversation, transcript, _message_of(args), model, choice)
+        check_turns_at_once(session.stamp, self._sessions.busy())
+        self._quotas.count_message(open_session)
+        self._run(TurnRecorder(open_session, turn_id, world), _message_of(args), model, choice)
 
     async def _is_playing(self) -> bool:
-        return Health.model_validate(
-            await self._path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
-        ).play_mode_active
+        health = await self._path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
+        return Health.model_validate(health).play_mode_active
 
-    def _run(
-        self,
-        conversation: Conversation,
-        transcript: Transcript,
-        message: UserMessage,
-        model: ModelInfo,
-        choice: ForcedChoice | None,
-    ) -> None:
-        session = conversation.session
-        conversation.queues.forget_unsent()
-        self._sessions.note_running(session, True)
-        conversation.before_turn = session.branch[-1] if session.branch else None
-        note_model(conversation, model, automatic=True)
-        session.append("message", message=message, pie=Facts(turn=transcript.turn_id))
-        transcript.publish("turn_start", {"model": model.reference})
-        transcript.publish("message_end", {"message": message.wire()})
+    def _run(self, recorder: TurnRecorder, message: UserMessage, model: ModelInfo, choice: ForcedChoice | None) -> None:
+        open_session, session = recorder.open_session, recorder.session
+        open_session.queues.forget_unsent()
+        self._sessions.mark_running(session, True)
+        open_session.before_turn = session.leaf
+        note_model(open_session, model, automatic=True)
+        session.append("message", message=message, pie=TurnFacts(turn=recorder.turn_id))
+        recorder.publish("turn_start", {"model": model.reference})
+        recorder.publish("message_end", {"message": message.wire()})
 
         def on_end() -> None:
-            conversation.turn = None
+            open_session.turn = None
             with contextlib.suppress(PieError):
-                while conversation.commands_to_note:
-                    session.append("message", message=conversation.commands_to_note.pop(0))
-                self._sessions.note_running(session, False)
+                while open_session.commands_to_note:
+                    session.append("message", message=open_session.commands_to_note.pop(0))
+                self._sessions.mark_running(session, False)
 
-        rounds = self._allowances.tool_rounds(session.stamp)
-        turn = RunningTurn(conversation, transcript, model, self._models, Abortable(self._path), rounds, choice)
-        conversation.turn = turn
-        self._nursery.start_soon(turn.run, self._briefing, on_end)
+        rounds = self._quotas.tool_rounds(session.stamp)
+        turn = RunningTurn(recorder, model, self._models, Abortable(self._path), rounds, choice)
+        open_session.turn = turn
+        self._nursery.start_soon(turn.run, self._prompts, on_end)
 
-    def _enqueue(self, conversation: Conversation, queue: QueueName, prompt: Prompt, item_id: str) -> Queues:
-        queues = conversation.queues
+    def _enqueue(self, open_session: OpenSession, queue: QueueName, prompt: Prompt, item_id: str) -> Queues:
+        queues = open_session.queues
         if not queues.has_seen(item_id):
-            self._allowances.count_message(conversation)
-            turn_id = conversation.turn.id if conversation.turn else None
-            queues.add(Waiting(id=item_id, queue=queue, message=_message_of(prompt), turn=turn_id))
-            if queue == "followUp" and conversation.turn:
-                conversation.turn.work.binding.follow_ups[item_id] = self._path.open_place()
-        conversation.publish("queue_changed", queues.texts().wire())
+            self._quotas.count_message(open_session)
+            turn_id = open_session.turn.id if open_session.turn else None
+            queues.add(QueuedMessage(id=item_id, queue=queue, message=_message_of(prompt), turn=turn_id))
+            if queue == "followUp" and open_session.turn:
+                open_session.turn.work.binding.follow_ups[item_id] = self._path.open_place()
+        open_session.publish_queues()
         return queues.texts()
 
     @tool(kind="rpc", ns="chat", journaled=True)
     async def chat_steer(self, args: Prompt, call: Call) -> Queues:
         """Queue a message for the model's next request, after the present reply and its tool calls."""
         check_size(args, call.stamp)
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            return self._enqueue(conversation, "steer", args, call.id)
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            return self._enqueue(open_session, "steer", args, call.id)
 
     @tool(kind="rpc", ns="chat", journaled=True)
     async def chat_follow_up(self, args: Prompt, call: Call) -> Queues:
         """Queue a message for when the agent would otherwise stop."""
         check_size(args, call.stamp)
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            return self._enqueue(conversation, "followUp", args, call.id)
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            return self._enqueue(open_session, "followUp", args, call.id)
 
     @tool(kind="rpc", ns="chat", for_roles=True)
     async def chat_abort(self, args: Abort, call: Call) -> Turn | None:
         """Stop the running turn or compaction, and say how the turn ended. Edits stay. Queued messages come back."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            turn = conversation.turn
-            if work := turn.work if turn else conversation.compaction:
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            turn = open_session.turn
+            if work := turn.work if turn else open_session.compaction:
                 work.abort()
-            ended = None if turn else _hand_back_at_rest(conversation)
+            ended = None if turn else _hand_back_while_idle(open_session)
         if turn:
             ended = await turn.result()
         if args.disconnect:
-            closing = own_call(DISCONNECT, Disconnect(session_id=conversation.session.id), Stamp())
+            closing = own_call(DISCONNECT, Disconnect(session_id=open_session.session.id), Stamp())
             closing.timeout = _DISCONNECT_SECONDS
             with contextlib.suppress(PieError):  # An llm worker that is not there holds no connection.
                 await self._path.run(closing)
@@ -181,54 +177,74 @@ class Chat:
     @tool(kind="rpc", ns="chat")
     async def chat_abort_retry(self, args: InSession, call: Call) -> None:
         """If the turn is waiting to ask the model again, let it fail now."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            if conversation.turn:
-                conversation.turn.work.stop_waiting()
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            if open_session.turn:
+                open_session.turn.work.stop_waiting()
 
     @tool(kind="rpc", ns="chat", timeout=0)
     async def chat_compact(self, args: Compact, call: Call) -> Compacted:
         """Put a summary in the place of the older messages. A running turn is aborted first."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            if turn := conversation.turn:
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            if turn := open_session.turn:
                 turn.work.abort()
                 await turn.result()
-            conversation.require_rest()
-            model, work = await self._models.usable(conversation), Abortable(self._path)
-            conversation.compaction = work
-        return await Compactor(conversation, model, self._models, work).compact("manual", args.instructions)
+            open_session.require_idle()
+            model, work = await self._models.usable(open_session), Abortable(self._path)
+            open_session.compaction = work
+        return await Compactor(open_session, model, self._models, work).compact("manual", args.instructions)
+
+    @tool(kind="rpc", ns="chat", journaled=True)
+    async def chat_add_context(self, args: AddContext, call: Call) -> None:
+        """Tell the agent what it sees, hears or knows. No turn starts, and a running one has it at its next request."""
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            if open_session.queues.has_seen(call.id):
+                return
+            item = QueuedMessage(id=call.id, queue="context", message=UserMessage(content=[Text(text=args.text)]))
+            if open_session.turn:
+                open_session.queues.add(item)
+            else:
+                open_session.add_context(item)
 
     @tool(kind="rpc", ns="chat")
     async def chat_note_command(self, args: NoteCommand, call: Call) -> None:
         """Tell the agent of a command that the user ran. It starts no turn, and waits for a running one to end."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            if conversation.turn:
-                conversation.commands_to_note.append(args.message)
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            if open_session.turn:
+                open_session.commands_to_note.append(args.message)
             else:
-                conversation.session.append("message", message=args.message)
+                open_session.session.append("message", message=args.message)
 
     @tool(kind="rpc", ns="chat", read_only=True)
     async def chat_get_messages(self, args: InSession, call: Call) -> ChatMessages:
         """Give a session's messages since its last compaction, and the event cursor from which to follow it."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             return ChatMessages(
-                session_id=conversation.session.id,
-                messages=messages_of(conversation.session),
-                streaming=conversation.turn.streaming() if conversation.turn else None,
-                event_cursor=conversation.events.cursor,
+                session_id=open_session.session.id,
+                messages=messages_of(open_session.session),
+                streaming=open_session.turn.streaming() if open_session.turn else None,
+                event_cursor=open_session.events.cursor,
             )
 
     @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def chat_get_history(self, args: GetHistory, call: Call) -> HistoryPage:
         """Give a page of all that was said in a session, oldest first, with what has since been compacted."""
-        async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-            return page_after(conversation, args.after)
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            return page_after(open_session, args.after)
+
+    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
+    async def chat_get_system_prompt(self, args: InSession, call: Call) -> SystemPrompt:
+        """Give the system prompt as a session's next turn would get it."""
+        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+            stamp = open_session.session.stamp
+        prompt = await self._prompts.compose(stamp, Abortable(self._path))
+        return SystemPrompt(text=with_persona(prompt.text, open_session), problems=prompt.problems)
 
 
-def _hand_back_at_rest(conversation: Conversation) -> Turn | None:
+def _hand_back_while_idle(open_session: OpenSession) -> Turn | None:
     """The last turn with the messages that were queued, or None if none were."""
-    if not (unsent := conversation.hand_back()):
+    if not (unsent := open_session.hand_back()):
         return None
-    session = conversation.session
+    session = open_session.session
     last = session.last_facts()
     turn = turn_of(session, *last) if last else Turn(session_id=session.id, client_turn_id="")
     return turn.model_copy(update={"unsent": unsent})

@@ -10,7 +10,7 @@ from pie_contracts.workers.llm import ModelInfo
 from pie_host_project.settings import AgentOptions, Role
 from pie_kernel.agent.models import budget as budget_module
 from pie_kernel.agent.models.budget import Budget
-from pie_kernel.agent.sessions.quotas import MAX_TURNS_AT_ONCE, Allowances, check_room
+from pie_kernel.agent.sessions.quotas import MAX_TURNS_AT_ONCE, Quotas, check_turns_at_once
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import own_call
 from rig import refused
@@ -32,7 +32,7 @@ def talk(stamp, session, character=None):
 
 
 async def test_a_users_sessions_share_their_turns_and_each_character_has_its_own(policy, tmp_path, autojump_clock):
-    count = Allowances(policy, tmp_path).count_message
+    count = Quotas(policy, tmp_path).count_message
     count(talk(ADA, "a"))
     await trio.sleep(20)
     count(talk(ADA, "b"))
@@ -49,9 +49,9 @@ async def test_a_users_sessions_share_their_turns_and_each_character_has_its_own
 
 def test_only_a_users_own_running_turns_fill_their_room():
     busy = [talk(ADA, "a").session] * MAX_TURNS_AT_ONCE
-    check_room(BOB, busy)
+    check_turns_at_once(BOB, busy)
     with pytest.raises(PieError, match="running at once"):
-        check_room(ADA, busy)
+        check_turns_at_once(ADA, busy)
 
 
 async def test_a_reply_that_is_given_up_is_charged_and_a_new_day_starts_again(policy, tmp_path, monkeypatch):

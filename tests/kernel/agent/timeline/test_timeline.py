@@ -4,10 +4,10 @@ from pie_contracts import PieError
 from pie_contracts.agent.chat import CONTEXT, Turn
 from pie_contracts.agent.messages import AssistantMessage, Text, Thinking, ToolCall, ToolResultMessage, UserMessage
 from pie_contracts.agent.timeline import TimelineAttention, TimelineStatus
-from pie_kernel.agent.sessions.entries import Facts
+from pie_kernel.agent.sessions.entries import TurnFacts
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.timeline.cursor import Cursor
-from pie_kernel.agent.timeline.view import View
+from pie_kernel.agent.timeline.view import TimelineView
 from pie_sdk.testing import ScriptedModel
 from rig import tidy_host, token_for, web
 
@@ -40,7 +40,7 @@ def session(tmp_path):
 
 
 def view(session, turn=None, streamed=""):
-    return View(
+    return TimelineView(
         session,
         TimelineStatus(phase="thinking" if turn else "idle", client_turn_id=turn),
         streamed,
@@ -52,7 +52,7 @@ def view(session, turn=None, streamed=""):
 
 
 def say(session, turn, message):
-    return session.append("message", message=message, **({"pie": Facts(turn=turn)} if turn else {}))
+    return session.append("message", message=message, **({"pie": TurnFacts(turn=turn)} if turn else {}))
 
 
 def reply(text="", *calls, **fields):

@@ -6,7 +6,7 @@ from trio.testing import active_thread_count, wait_all_tasks_blocked, wait_all_t
 
 from pie_contracts import PieError, Risk, Stamp
 from pie_host_project.settings import AgentOptions
-from pie_kernel.agent.turn.questions import Questions
+from pie_kernel.agent.turn.questions import QuestionTools
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
@@ -55,7 +55,7 @@ class Kernel:
         self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
         required_hooks = RequiredHooks(state / "guards.json", registry)
         self.path = CallPath(registry, policy, confirmer, self.history, self.audit, required_hooks)
-        questions = Questions(presence, self.path.running)
+        questions = QuestionTools(presence, self.path.running)
         registry.provide([*tools_of(presence, confirmer, questions), demolish, interview])
         self.outcomes = {}
 

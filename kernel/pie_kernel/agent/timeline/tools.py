@@ -11,21 +11,23 @@ from pie_contracts.agent.timeline import Phase, ReadTimeline, TimelineAttention,
 from pie_contracts.host.status import Confirmation
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.manager import Sessions
-from pie_kernel.agent.sessions.open_session import Conversation
+from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.sessions.positions import position_of
 from pie_kernel.agent.timeline.cursor import Cursor
-from pie_kernel.agent.timeline.items import items_of, spoken_from
-from pie_kernel.agent.timeline.view import View
-from pie_kernel.agent.turn.transcript import turn_of
+from pie_kernel.agent.timeline.items import items_of, messages_back_from
+from pie_kernel.agent.timeline.view import TimelineView
+from pie_kernel.agent.turn.recorder import turn_of
 from pie_kernel.calls.access.presence import Presence
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 
 _PACE_SECONDS = 0.02
-"""After an event that changed nothing for a player. A long run of thinking is thousands of those."""
+"""The pause after an event that changed nothing for a player. A long run of thinking is thousands of those."""
 
 
-class Timelines:
+class TimelineTools:
+    """Serves `timeline_read`, which waits until there is a change."""
+
     def __init__(self, sessions: Sessions, presence: Presence, events: EventLog) -> None:
         self._sessions = sessions
         self._presence = presence
@@ -37,8 +39,8 @@ class Timelines:
         cursor = None if args.cursor is None else Cursor.decode(args.cursor)
         deadline, has_waited = trio.current_time() + args.wait_seconds, False
         while True:
-            async with self._sessions.entered(args.session_id, call.stamp) as conversation:
-                view = self._view(conversation)
+            async with self._sessions.entered(args.session_id, call.stamp) as open_session:
+                view = self._view(open_session)
                 changes, cursor = view.since(cursor) if cursor else ([view.snapshot()], view.cursor())
             session_id = view.session.id
             if changes or trio.current_time() >= deadline:
@@ -48,8 +50,8 @@ class Timelines:
                 await self._events.next_in(session_id, view.events, deadline - trio.current_time())
                 has_waited = True
 
-    def _view(self, conversation: Conversation) -> View:
-        session, turn = conversation.session, conversation.turn
+    def _view(self, open_session: OpenSession) -> TimelineView:
+        session, turn = open_session.session, open_session.turn
         reply = turn.streaming() if turn else None
         attention = [
             TimelineAttention(
@@ -61,11 +63,11 @@ class Timelines:
             for each, request in self._presence.waiting_in(session.id)
         ]
         status = TimelineStatus(
-            phase="asking" if attention else _phase(conversation, reply),
+            phase="asking" if attention else _phase(open_session, reply),
             client_turn_id=turn.id if turn else None,
-            position=position_of(conversation),
+            position=position_of(open_session),
         )
-        return View(
+        return TimelineView(
             session,
             status,
             text_of(reply) if reply else "",
@@ -76,7 +78,7 @@ class Timelines:
         )
 
     def _resolution(self, session_id: str, attention_id: str, since: str) -> TimelineAttention:
-        """With no record of it, it went with the kernel that asked."""
+        """How a question or confirmation ended. One with no event was lost with the kernel that asked it."""
         events = self._events.read(since, session_id=session_id, types=["attention_resolved"]).events
         lost = {"attentionId": attention_id, "outcome": "cancelled", "reason": "aborted"}
         return TimelineAttention.model_validate(
@@ -84,13 +86,13 @@ class Timelines:
         )
 
 
-def _phase(conversation: Conversation, reply: AssistantMessage | None) -> Phase:
-    session = conversation.session
-    if not conversation.turn:
-        return "compacting" if conversation.compaction else "idle"
+def _phase(open_session: OpenSession, reply: AssistantMessage | None) -> Phase:
+    session = open_session.session
+    if not open_session.turn:
+        return "compacting" if open_session.compaction else "idle"
     if reply:
         return "replying" if text_of(reply) else "thinking"
-    entry, message = next(spoken_from(session.branch[-1]))
+    entry, message = next(messages_back_from(session.branch[-1]))
     if isinstance(message, AssistantMessage | ToolResultMessage):
         if not entry.begins or any(item.status == "running" for item in items_of(session.id, entry)):
             return "tool"

@@ -3,9 +3,10 @@
 import contextlib
 from typing import Any, get_args
 
+import trio
+
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.agent.chat import AskModel, ModelAnswer
-from pie_contracts.agent.messages import Text, UserMessage, text_of
+from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage
 from pie_contracts.errors import did_you_mean
 from pie_contracts.workers.llm import (
     COMPLETE,
@@ -20,16 +21,20 @@ from pie_contracts.workers.llm import (
     ThinkingLevel,
 )
 from pie_kernel.agent.models.budget import Budget
-from pie_kernel.agent.prompt.context import CHARACTERS_A_TOKEN
-from pie_kernel.agent.sessions.open_session import Conversation
+from pie_kernel.agent.prompt.context import CHARACTERS_PER_TOKEN
+from pie_kernel.agent.sessions.open_session import OpenSession
+from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.registry import Registry
 
 _LEVELS: tuple[ThinkingLevel, ...] = get_args(ThinkingLevel)
+_LOOKUP_SECONDS = 2
 
 
-class ModelChoice:
+class ModelSelector:
+    """Chooses a request's model, and holds the config that `set_config` gave."""
+
     def __init__(self, started_with: str | None, budget: Budget, path: CallPath, registry: Registry) -> None:
         self.budget = budget
         self.config: ModelConfig | None = None
@@ -52,9 +57,8 @@ class ModelChoice:
     async def _ask(self, name: str, arguments: Configured) -> Any:
         await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())
         if name not in self._registry.entries:
-            raise PieError(
-                ErrorCode.MODEL_NOT_CONFIGURED, "Chat needs the llm worker. See --workers and `piehost workers`."
-            )
+            message = "Chat needs the llm worker, which is not running. See --workers and `piehost workers`."
+            raise PieError(ErrorCode.MODEL_NOT_CONFIGURED, message)
         return await self._path.run(own_call(name, arguments, Stamp()))
 
     async def describe(
@@ -76,7 +80,7 @@ class ModelChoice:
         return listed
 
     async def has_its_own_profile(self, reference: str, in_use: ModelInfo) -> bool:
-        """Whether it says where it belongs, instead of being an id for the profile that is in use."""
+        """Whether the reference implies a profile, instead of being an id for the profile that is in use."""
         listed = await self._listed()
         if reference in (in_use.id, *listed.get(in_use.provider, ())):
             return False
@@ -88,71 +92,72 @@ class ModelChoice:
             return error.code == ErrorCode.AMBIGUOUS
         return True
 
-    async def doubt(self, model: ModelInfo) -> str | None:
-        """For a server's model that its profile does not list: it may be a slip, and it may have no price."""
+    async def warning_if_unlisted(self, model: ModelInfo) -> str | None:
+        """For a server's model that its profile does not list: it may be a typo, and it may have no price."""
         listed = (await self._listed()).get(model.provider) if model.base_url else None
         if not listed or model.id in listed:
             return None
         free = "" if model.cost.input else ", and counts as free, so no role's spend_per_day limits it"
-        return (
-            f"models.json does not list {model.reference}.{did_you_mean(model.id, listed)} It is used as named{free}."
-        )
+        hint = did_you_mean(model.id, listed)
+        return f"models.json does not list {model.reference}.{hint} It is used as named{free}."
 
-    async def usable(self, conversation: Conversation | None, for_this_turn: str | None = None) -> ModelInfo:
-        model = await (
-            self.of(conversation, for_this_turn, wait=True)
-            if conversation
-            else self.describe(self.host_model, wait=True)
-        )
+    async def usable(self, open_session: OpenSession | None, for_this_turn: str | None = None) -> ModelInfo:
+        """The session's model, or with no session the host's. It raises if that has not been downloaded."""
+        if open_session:
+            model = await self.of(open_session, for_this_turn, wait=True)
+        else:
+            model = await self.describe(self.host_model, wait=True)
         if model.download:
-            raise PieError(
-                ErrorCode.MODEL_NOT_DOWNLOADED,
-                f"{model.reference} has not been downloaded. Run `piehost model download {model.reference}`.",
-            )
+            message = f"{model.reference} has not been downloaded. Run `piehost model download {model.reference}`."
+            raise PieError(ErrorCode.MODEL_NOT_DOWNLOADED, message)
         return model
 
-    async def ask_once(self, question: AskModel, payer: Stamp) -> ModelAnswer:
-        model = await self.usable(None)
+    async def ask_once(
+        self, model: ModelInfo, system: str, text: str, payer: Stamp, work: Abortable | None = None
+    ) -> AssistantMessage:
+        """One message, with no tools and the least thinking. Its cost counts towards the payer's budget."""
         request = Complete(
             model=model.reference,
             config=self.config,
             thinking_level=model.thinking_levels[0],
-            system=question.system,
-            messages=[UserMessage(content=[Text(text=question.text)])],
+            system=system,
+            messages=[UserMessage(content=[Text(text=text)])],
         )
-        call, tokens = (
-            own_call(COMPLETE, request, payer),
-            len(question.system + question.text) // CHARACTERS_A_TOKEN,
-        )
-        reply = await self.budget.spend(call, self._path.run, model, lambda: tokens)
-        return ModelAnswer(text=text_of(reply), cut_off=reply.stop_reason == "length")
+        call, run = own_call(COMPLETE, request, payer), work.call if work else self._path.run
+        return await self.budget.spend(call, run, model, lambda: len(system + text) // CHARACTERS_PER_TOKEN)
 
-    async def of(
-        self, conversation: Conversation, for_this_turn: str | None = None, *, wait: bool = False
-    ) -> ModelInfo:
+    async def current(self, open_session: OpenSession) -> ModelInfo | None:
+        """The model of the session's next request. None if there is none, or the llm worker does not say in time."""
+        if open_session.turn:
+            return open_session.turn.model
+        with contextlib.suppress(PieError), trio.move_on_after(_LOOKUP_SECONDS):
+            return await self.of(open_session)
+        return None
+
+    async def of(self, open_session: OpenSession, for_this_turn: str | None = None, *, wait: bool = False) -> ModelInfo:
         """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""
-        if reference := for_this_turn or conversation.preferences.model or self.host_model:
+        if reference := for_this_turn or open_session.preferences.model or self.host_model:
             return await self.describe(reference, wait=wait)
-        changes = (entry.data for entry in reversed(conversation.session.branch) if entry.type == "model_change")
+        changes = (entry.data for entry in reversed(open_session.session.branch) if entry.type == "model_change")
         if chosen := next((change for change in changes if not change.get("automatic")), None):
             with contextlib.suppress(PieError):  # The file may come from a machine with other models.
                 return await self.describe(f"{chosen.get('provider')}/{chosen.get('modelId')}", wait=wait)
         return await self.describe(None, wait=wait)
 
 
-def note_model(conversation: Conversation, model: ModelInfo, *, automatic: bool) -> None:
-    """An automatic entry only records which model spoke. It does not tie the session to that model."""
-    last = conversation.session.latest("model_change")
+def note_model(open_session: OpenSession, model: ModelInfo, *, automatic: bool) -> None:
+    """Append a `model_change` if the model is new. An automatic one does not tie the session to that model."""
+    last = open_session.session.latest("model_change")
     same = last and (last.data.get("provider"), last.data.get("modelId")) == (model.provider, model.id)
     if not same or (last and last.data.get("automatic") and not automatic):
         extra = {"automatic": True} if automatic else {}
-        conversation.session.append("model_change", provider=model.provider, modelId=model.id, **extra)
+        open_session.session.append("model_change", provider=model.provider, modelId=model.id, **extra)
 
 
-def thinking_level(conversation: Conversation, model: ModelInfo | None) -> ThinkingLevel:
+def thinking_level(open_session: OpenSession, model: ModelInfo | None) -> ThinkingLevel:
     """The level that was asked for, or the highest below it that the model takes."""
-    stored = conversation.session.latest("thinking_level_change")
-    wanted = conversation.preferences.thinking_level or (stored and stored.data.get("thinkingLevel"))
+    stored = open_session.session.latest("thinking_level_change")
+    wanted = open_session.preferences.thinking_level or (stored and stored.data.get("thinkingLevel"))
     below = _LEVELS[: _LEVELS.index(wanted if wanted in _LEVELS else "medium") + 1]
     offered: list[ThinkingLevel] = model.thinking_levels if model else ["off"]
     return next((level for level in reversed(offered) if level in below), offered[0])

@@ -1,50 +1,42 @@
-"""Writing a turn down: each message goes to the session file first, and then to the clients as an event."""
+"""Writing a turn down, and closing one that was interrupted."""
 
-from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.characters import ChosenAction
 from pie_contracts.agent.chat import Outcome, Turn, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, text_of
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.sessions.entries import Entry, Facts, ancestry
+from pie_kernel.agent.sessions.entries import Entry, TurnFacts, ancestry
 from pie_kernel.agent.sessions.file import Session
+from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn import results
-from pie_kernel.agent.turn.pending_results import HeldResults
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
-from pie_kernel.core.events import EventLog
 
 _RECALL_SECONDS = 10
 
 
-class Transcript:
-    def __init__(self, session: Session, events: EventLog, turn_id: str, world: str = AUTHORED) -> None:
-        self.session = session
+class TurnRecorder:
+    """Writes each message of one turn to the session's file, and then publishes it as an event."""
+
+    def __init__(self, open_session: OpenSession, turn_id: str, world: str = AUTHORED) -> None:
+        self.open_session = open_session
+        self.session = open_session.session
         self.turn_id = turn_id
-        self.stamp = session.stamp.model_copy(update={"turn": turn_id, "world": world})
-        self._events = events
+        self.stamp = self.session.stamp.model_copy(update={"turn": turn_id, "world": world})
 
     def publish(self, event_type: str, data: JsonObject, merge_key: str | None = None) -> None:
-        self._events.publish(
-            Event(
-                type=event_type,
-                data=data,
-                audience=self.stamp.principal,
-                session_id=self.session.id,
-                client_turn_id=self.turn_id,
-                merge_key=merge_key,
-            )
-        )
+        self.open_session.publish(event_type, data, self.turn_id, merge_key)
 
-    def record(self, message: Message, facts: Facts | None = None, *, quietly: bool = False) -> Entry:
-        entry = self.session.append("message", message=message, pie=facts or Facts(turn=self.turn_id))
+    def record(self, message: Message, facts: TurnFacts | None = None, *, quietly: bool = False) -> Entry:
+        entry = self.session.append("message", message=message, pie=facts or TurnFacts(turn=self.turn_id))
         if not quietly:
             self.publish("message_end", {"message": entry.data["message"]})
         return entry
 
     def record_step(self, message: AssistantMessage | ToolResultMessage, begins: int) -> Entry:
-        """A reply or a result, with which `begins` more of the reply's calls begin."""
-        return self.record(message, Facts(turn=self.turn_id, begins=None if begins == 1 else begins))
+        """Record a reply or a result, and that `begins` more of the reply's calls start now."""
+        return self.record(message, TurnFacts(turn=self.turn_id, begins=None if begins == 1 else begins))
 
     def conclude(
         self,
@@ -56,11 +48,11 @@ class Transcript:
         quietly: bool = False,
     ) -> Turn:
         """The last message and the turn's outcome are one line, so that a crash cannot come between them."""
-        facts = Facts(turn=self.turn_id, outcome=outcome, error_code=error_code, choice=choice)
+        facts = TurnFacts(turn=self.turn_id, outcome=outcome, error_code=error_code, choice=choice)
         return turn_of(self.session, self.record(last, facts, quietly=quietly), facts)
 
     def tool_call(self, entry: Entry, index: int) -> RoutedCall:
-        """Its id follows from its place in the session, so that a later kernel can ask what became of it."""
+        """The call to make. Its id follows from its place in the file, so a later kernel can ask what became of it."""
         assert isinstance(entry.message, AssistantMessage)
         asked = entry.message.tool_calls[index]
         stamp = self.stamp.model_copy(update={"origin": "model"})
@@ -68,7 +60,7 @@ class Transcript:
         return RoutedCall(call_id, asked.name, asked.arguments, stamp, caller="agent", written_by_model=True)
 
     async def close_as_interrupted(
-        self, last: Entry, path: CallPath | None, held: HeldResults, unsent: list[UnsentMessage] | None
+        self, last: Entry, path: CallPath | None, unsent: list[UnsentMessage] | None
     ) -> None:
         """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""
         later = self.session.branch[self.session.branch.index(last) + 1 :]
@@ -80,18 +72,16 @@ class Transcript:
                 answered, begun = answered + 1, begun + entry.begins
             elif entry.type == "message":
                 if isinstance(entry.message, AssistantMessage) and entry.message.whole:
-                    await self._answer_the_rest(entry, answered, begun + entry.begins, path, held)
+                    await self._answer_the_rest(entry, answered, begun + entry.begins, path)
                 break
         reply = AssistantMessage(stop_reason="aborted", error_message="Interrupted: the host stopped during this turn.")
-        facts = Facts(turn=self.turn_id, outcome="aborted", interrupted=True)
+        facts = TurnFacts(turn=self.turn_id, outcome="aborted", interrupted=True)
         turn = turn_of(self.session, self.record(reply, facts), facts)
         self.publish("turn_end", turn.model_copy(update={"unsent": unsent}).wire())
 
-    async def _answer_the_rest(
-        self, entry: Entry, answered: int, begun: int, path: CallPath | None, held: HeldResults
-    ) -> None:
+    async def _answer_the_rest(self, entry: Entry, answered: int, begun: int, path: CallPath | None) -> None:
         assert isinstance(entry.message, AssistantMessage)
-        finished = held.by_call_id()
+        finished = self.open_session.pending_results.by_call_id()
         for index, asked in enumerate(entry.message.tool_calls[answered:], start=answered):
             call = self.tool_call(entry, index)
             if index >= begun:
@@ -99,7 +89,7 @@ class Transcript:
             else:
                 result = finished.get(call.id) or await _recalled(call, asked, path)
                 self.record_step(result, 0 if index + 1 < begun else 1)
-        held.clear()
+        self.open_session.pending_results.clear()
 
 
 def _not_run() -> PieError:
@@ -119,7 +109,7 @@ async def _recalled(call: RoutedCall, asked: ToolCall, path: CallPath | None) ->
     return results.failed(asked, call.id, unknown)
 
 
-def turn_of(session: Session, entry: Entry, facts: Facts) -> Turn:
+def turn_of(session: Session, entry: Entry, facts: TurnFacts) -> Turn:
     """The turn that this entry ended: its last reply, or the result of the action that it chose."""
     latest_first = reversed(ancestry(entry)) if facts.choice else [entry]
     reply = next((e.message for e in latest_first if isinstance(e.message, AssistantMessage)), AssistantMessage())

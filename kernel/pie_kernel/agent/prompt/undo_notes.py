@@ -7,14 +7,14 @@ from pie_kernel.agent.sessions.file import Session
 from pie_kernel.calls.undo.rewind import Rewind, Rewinder
 
 UNDO_NOTE = "pie-undo"
-_LISTED = 40
+_MAX_LISTED = 40
 _NOW = {"created": "is gone", "changed": "is as it was before", "deleted": "is back"}
 _RESTORED = {"created": "is gone again", "changed": "is as you left it again", "deleted": "is back"}
-"""By what the undo had done to it."""
+"""What a redo did to a thing, by what the undo had done to it."""
 
 
 class UndoNotes:
-    """The session itself shows which have been told, so none is lost or doubled by a restart."""
+    """Adds those notes to one session. The session shows which it has, so no restart loses or doubles one."""
 
     def __init__(self, session: Session, rewinder: Rewinder) -> None:
         self._session = session
@@ -24,7 +24,7 @@ class UndoNotes:
         self._branch: list[Entry] | None = None
 
     def add_new(self) -> list[Entry]:
-        """Not between a tool call and its result."""
+        """Append the notes that the branch lacks. Never call it between a tool call and its result."""
         session, added = self._session, []
         for note_id, text in self._untold():
             added.append(
@@ -66,7 +66,7 @@ def _told_in(entries: Iterable[Entry]) -> set[object]:
 
 def _note(rewind: Rewind) -> str:
     result, now = rewind.result, _RESTORED if rewind.restores else _NOW
-    lines = [f"- {each.subject} ({each.kind}) {now[each.action]}" for each in result.changes[:_LISTED]]
+    lines = [f"- {each.subject} ({each.kind}) {now[each.action]}" for each in result.changes[:_MAX_LISTED]]
     if result.total > len(lines):
         lines.append(f"- and {result.total - len(lines):,} more")
     who = "Another agent" if rewind.stamp.origin == "model" else "The user"

@@ -1,4 +1,4 @@
-"""Messages that wait for their place in a turn. They are acknowledged, so they are kept on disk."""
+"""Messages that wait for their place in a turn. They have been acknowledged, so they are kept on disk."""
 
 import logging
 from pathlib import Path
@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 QueueName = Literal["steer", "followUp", "context"]
 
 
-class Waiting(Model):
+class QueuedMessage(Model):
+    """A message in one of the queues."""
+
     id: str
     queue: QueueName
     message: UserMessage
@@ -26,11 +28,13 @@ class Waiting(Model):
 
 
 class _QueueFile(StateFile):
-    waiting: list[Waiting] = []
-    unsent: list[Waiting] = []
+    waiting: list[QueuedMessage] = []
+    unsent: list[QueuedMessage] = []
 
 
 class MessageQueues:
+    """One session's steering messages, follow-ups and added context, and those that were handed back unsent."""
+
     def __init__(self, path: Path, session: Session) -> None:
         self._path = path
         self._session = session
@@ -40,7 +44,7 @@ class MessageQueues:
         self._unsent = file.unsent
 
     def delivered(self, item_id: str) -> bool:
-        """A message has its id among its turn's facts. Context belongs to no turn."""
+        """Whether it is in the session. A message has its id in its turn's facts, and context in the entry itself."""
         entries = self._session.entries.values()
         return any(item_id == (entry.facts.queued if entry.facts else entry.data.get("queued")) for entry in entries)
 
@@ -51,13 +55,13 @@ class MessageQueues:
     def has_seen(self, item_id: str) -> bool:
         return any(item.id == item_id for item in (*self.waiting, *self._unsent)) or self.delivered(item_id)
 
-    def add(self, item: Waiting) -> None:
+    def add(self, item: QueuedMessage) -> None:
         self._save([*self.waiting, item])
 
-    def of(self, queue: QueueName) -> list[Waiting]:
+    def of(self, queue: QueueName) -> list[QueuedMessage]:
         return [item for item in self.waiting if item.queue == queue]
 
-    def remove(self, *items: Waiting) -> None:
+    def remove(self, *items: QueuedMessage) -> None:
         gone = {item.id for item in items}
         self._save([other for other in self.waiting if other.id not in gone])
 
@@ -95,7 +99,7 @@ class MessageQueues:
             for item in self._unsent
         ] or None
 
-    def _save(self, waiting: list[Waiting]) -> None:
+    def _save(self, waiting: list[QueuedMessage]) -> None:
         if waiting or self._unsent:
             write_state(self._path, _QueueFile(waiting=waiting, unsent=self._unsent))
         else:
