@@ -82,7 +82,7 @@ def _normalized(edit: Edit) -> Edit:
     if edit.components:
         for field, component in _SHORTHANDS.items():
             long_form = edit.components.get(component, {})
-            if getattr(edit, field) is not None and (long_form is None or field in long_form):
+            if (long_form is None or field in long_form) and getattr(edit, field) is not None:
                 raise _invalid(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
         components = {name: _component(name, fields) for name, fields in edit.components.items()}
         if components != edit.components:

@@ -1,6 +1,7 @@
 """Adding, changing and removing an object's components."""
 
 from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean, explain
@@ -11,6 +12,7 @@ from pie_host_world.component_guide import guide_to
 from pie_host_world.scene import shared_components
 
 _IMPORTED = ("skin", "source")
+_FIELDS = {name: [to_camel(field) for field in kind.model_fields] for name, kind in SETTABLE.items()}
 
 
 def edited(components: Components, edits: ComponentEdits) -> Components:
@@ -64,9 +66,8 @@ def _camera(old: JsonObject | None, fields: JsonObject) -> JsonObject:
 
 
 def _check_fields(name: str, fields: JsonObject) -> None:
-    known = [info.alias or each for each, info in SETTABLE[name].model_fields.items()]
     for field in fields:
-        if field not in known:
+        if field not in (known := _FIELDS[name]):
             problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}\n{guide_to(name)}")
 
