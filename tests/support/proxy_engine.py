@@ -110,6 +110,11 @@ class ProxyEngine:
             for edit in arguments["edits"]:
                 result = await self._nest(call, "scene_object_edit", edit | {"world": "built_in"})
             return result
+        if self.fault == "names its own way" and "edits" in arguments:
+            arguments["edits"] = [
+                edit if edit["action"] == "destroy" else {"name": uuid.uuid4().hex} | edit
+                for edit in arguments["edits"]
+            ]
         if self.fault == "edits twice" and "primitive" in arguments:
             await self._nest(call, "scene_object_edit", arguments)
         return await self._nest(call, "scene_object_edit", arguments)

@@ -90,6 +90,10 @@ async def test_an_engine_conforms_until_it_is_given_a_fault():
             assert failure.sent[-1].name.startswith("scene_")
             assert await state(host) == before
 
+        engine.fault = "names its own way"
+        report = await check_scene(host.client, only=["edits.default_names", "edits.free_names"])
+        assert (report.ok, named(report, "lacking")) == (True, ["edits.default_names", "edits.free_names"])
+
         engine.fault = "z up"
         done = await piehost(host.home, "doctor", "--scene", "--only", "units.handedness", "--project", host.project)
         assert done.returncode == 1

@@ -3,13 +3,18 @@
 from pie_contracts import ErrorCode
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited
-from pie_sdk.testing.conformance.assertions import expect, expect_error, expect_that
+from pie_sdk.testing.conformance.assertions import Lacking, expect, expect_error, expect_that
 from pie_sdk.testing.conformance.context import CheckContext
 
 
 def _expect_counts(edited: Edited, *, created: int = 0, updated: int = 0, destroyed: int = 0) -> None:
     counts = edited.model_dump(include={"created", "updated", "destroyed"})
     expect("the counts", counts, {"created": created, "updated": updated, "destroyed": destroyed})
+
+
+def _expect_names(got: list[str], wanted: list[str]) -> None:
+    if got != wanted:  # Not a failure: release 0.1 asked an engine only for a name that is free.
+        raise Lacking(f"It chooses the names {got}, where the built-in scene chooses {wanted}.")
 
 
 async def create(ctx: CheckContext) -> None:
@@ -46,7 +51,7 @@ async def default_names(ctx: CheckContext) -> None:
         "Object": {},
     }
     made = await ctx.batch(*({"action": "create", "parent": ctx.group} | fields for fields in kinds.values()))
-    expect("the names, without their numbers", [each.name.partition(" ")[0] for each in made.objects], list(kinds))
+    _expect_names([each.name.partition(" ")[0] for each in made.objects], list(kinds))
 
 
 async def free_names(ctx: CheckContext) -> None:
@@ -56,7 +61,7 @@ async def free_names(ctx: CheckContext) -> None:
     await ctx.batch(*(ctx.creation("Crate", name=crate + number) for number in ("", " 2", " 4", " 5")))
     copy: JsonObject = {"action": "duplicate", "target": f"{crate} 5"}
     made = await ctx.batch(copy, copy, {"action": "destroy", "target": f"{crate} 2"}, copy, copy)
-    expect("the names", [each.name for each in made.objects], [f"{crate} {number}" for number in (3, 6, 2, 7)])
+    _expect_names([each.name for each in made.objects], [f"{crate} {number}" for number in (3, 6, 2, 7)])
 
 
 async def update(ctx: CheckContext) -> None:
