@@ -38,7 +38,7 @@ async def away(host):
         await next_event(events, "engines_changed")
 
 
-async def test_a_claim_takes_a_world_until_it_is_released():
+async def test_a_claim_takes_the_level_and_what_its_engine_lacks_is_unavailable():
     async with tidy_host(workers=["scene", "script"]) as host:
         await host.call("scene_object_edit", CUBE)
         async with engine(host, lacks=["skins"], risks={"scene_runtime": "high"}, patienceSeconds=0) as toy:
@@ -53,17 +53,26 @@ async def test_a_claim_takes_a_world_until_it_is_released():
             asked = await toy.call("scene_runtime", {"op": "get"}, origin="model")
             assert asked["body"]["code"] == "NOT_CONFIRMED"
 
-            for name in "toy", "other":
-                async with engine(host, name) as second:
-                    assert second.greeting["body"]["code"] == "WORLD_CLAIMED"
-                    assert "Toy 1.0" in second.greeting["body"]["message"]
-            async with engine(host, "game", world="play") as game:
-                assert (await served(game, host.call("scene_query", {"world": "play"}), {}))["stamp"]["world"] == "play"
-                shown = {each["name"]: each for each in (await host.call("manifest"))["capabilities"]}
-                assert ["unavailable" in shown[name] for name in ("playtest_run", "mod_load")] == [True, False]
-                await game.send("hello", {"token": host.instance.token, "name": "game"})
-                assert [each["name"] for each in (await game.call("engine_list"))["body"]["engines"]] == ["toy"]
 
+async def test_a_world_has_one_engine_and_a_game_may_claim_play_beside_it():
+    async with tidy_host(workers=["scene", "script"]) as host, engine(host):
+        for name in "toy", "other":
+            async with engine(host, name) as second:
+                assert second.greeting["body"]["code"] == "WORLD_CLAIMED"
+                assert "Toy 1.0" in second.greeting["body"]["message"]
+        async with engine(host, "game", world="play") as game:
+            assert (await served(game, host.call("scene_query", {"world": "play"}), {}))["stamp"]["world"] == "play"
+            shown = {each["name"]: each for each in (await host.call("manifest"))["capabilities"]}
+            assert ["unavailable" in shown[name] for name in ("playtest_run", "mod_load")] == [True, False]
+            await game.send("hello", {"token": host.instance.token, "name": "game"})
+            assert [each["name"] for each in (await game.call("engine_list"))["body"]["engines"]] == ["toy"]
+
+
+async def test_a_claim_outlasts_its_engine_and_the_kernel_until_it_is_released():
+    async with tidy_host(workers=["scene"]) as host:
+        await host.call("scene_object_edit", CUBE)
+        async with engine(host, patienceSeconds=0):
+            pass
         await away(host)
         assert "Toy 1.0" in await refused(host.call("scene_query"), "WORKER_UNAVAILABLE")
         await host.kill("kernel")

@@ -60,12 +60,16 @@ async def test_a_spinning_worker_is_killed_with_its_children_when_it_ignores_a_c
         assert "did not answer a cancel of spin" in (await probe_info(host))["lastError"]
 
 
-async def test_a_worker_that_freezes_or_swells_is_found_and_replaced(tmp_path):
-    async with tidy_host(impatient(tmp_path, memory_mb=150)) as host:
+async def test_a_worker_that_freezes_is_found_and_replaced(tmp_path):
+    async with tidy_host(impatient(tmp_path)) as host:
         pid = await host.pid("probe")
         psutil.Process(pid).suspend()
         await host.replaced(pid)
         assert "answered no ping" in (await probe_info(host))["lastError"]
+
+
+async def test_a_worker_that_uses_too_much_memory_is_found_and_replaced(tmp_path):
+    async with tidy_host(impatient(tmp_path, memory_mb=150)) as host:
         await refused(host.call("swell"), "OUTCOME_UNKNOWN")
         await host.call("echo")
         assert "grew past 150 MB" in (await probe_info(host))["lastError"]
@@ -83,7 +87,7 @@ async def test_a_crash_loop_is_reported_with_its_stderr_and_ends_when_the_cause_
 
 
 def test_a_crash_loop_backs_off_up_to_a_bound():
-    assert [backoff(setbacks) for setbacks in (0, 2, 3, 4, 5, 10, 10_000)] == [0, 0, 0.25, 0.5, 1, 30, 30]
+    assert [backoff(failures) for failures in (0, 2, 3, 4, 5, 10, 10_000)] == [0, 0, 0.25, 0.5, 1, 30, 30]
 
 
 async def test_a_restart_now_cancels_what_is_in_hand_and_sends_again_what_is_safe_to():

@@ -1,7 +1,9 @@
 import json
 
+import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_contracts import Preview
 from pie_contracts.host.status import Confirmation
 from pie_host_storage.diffs import diff
@@ -31,25 +33,47 @@ async def test_a_tool_is_found_and_called_only_while_it_is_enabled_and_that_last
         assert (echo["displayName"], echo["enabled"], echo["requiresConfirmation"]) == ("Echo", True, False)
 
 
-async def test_no_way_round_gets_a_model_a_high_risk_effect_without_a_yes():
-    async with tidy_host(workers=["probe", "files"]) as host:
-        code = {"path": "pie/tools/evil.py", "content": "print()"}
-        for name, arguments in [("demolish", {}), ("bash", {"command": "touch ran"}), ("write_file", code)]:
-            through_tool_call = {"tool": name, "data": arguments}
-            for way in [
-                (name, arguments),
-                ("tool_call", through_tool_call),
-                ("tool_call", {"tool": "tool_call", "data": through_tool_call}),
-                ("unity_tool_call", through_tool_call),
-                ("look", {"nested": name, "nestedArguments": arguments}),
-                ("look", {"nested": "tool_call", "nestedArguments": through_tool_call}),
-            ]:
-                await refused(as_model(host, *way), "NOT_CONFIRMED")
-        for name in "tool_configure", "confirmation_answer", "confirmation_request", "project_trust", "command_run":
-            await refused(as_model(host, "tool_call", {"tool": name}), "FORBIDDEN")
-        assert lines_of(host.project / "written") == []
-        assert not (host.project / "ran").exists()
-        assert not (host.project / "pie").exists()
+@pytest.fixture(scope="module")
+def running():
+    with in_thread(tidy_host(workers=["probe", "files"])) as host:
+        yield host
+
+
+@pytest.fixture
+async def host(running):
+    async with connected(running) as host:
+        yield host
+
+
+WAYS = {
+    "directly": lambda tool, data: (tool, data),
+    "tool_call": lambda tool, data: ("tool_call", {"tool": tool, "data": data}),
+    "tool_call twice": lambda tool, data: ("tool_call", {"tool": "tool_call", "data": {"tool": tool, "data": data}}),
+    "an alias": lambda tool, data: ("unity_tool_call", {"tool": tool, "data": data}),
+    "nested": lambda tool, data: ("look", {"nested": tool, "nestedArguments": data}),
+    "nested tool_call": lambda tool, data: WAYS["nested"](*WAYS["tool_call"](tool, data)),
+}
+RISKY = {
+    "demolish": {},
+    "bash": {"command": "touch ran"},
+    "write_file": {"path": "pie/tools/evil.py", "content": "print()"},
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", RISKY)
+async def test_no_way_round_gets_a_model_a_high_risk_effect_without_a_yes(host, name, way):
+    await refused(as_model(host, *WAYS[way](name, RISKY[name])), "NOT_CONFIRMED")
+    assert lines_of(host.project / "written") == []
+    assert not (host.project / "ran").exists()
+    assert not (host.project / "pie").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["tool_configure", "confirmation_answer", "confirmation_request", "project_trust", "command_run"]
+)
+async def test_a_model_cannot_call_an_rpc_that_would_give_it_a_yes(host, name):
+    await refused(as_model(host, "tool_call", {"tool": name}), "FORBIDDEN")
 
 
 async def test_a_confirmation_shows_what_will_happen_and_takes_once_always_or_no():
