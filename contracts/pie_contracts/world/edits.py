@@ -25,16 +25,19 @@ _COLOR_FIELDS = {
 _CALL_FIELDS = {"edits", "world", "level"}
 
 
-def normalized_edits(args: EditScene) -> list[Edit]:
-    """The call's edits, in order. Raises a `PieError` for one that no scene could apply."""
+def normalized_edits(args: EditScene, *, check_updates: bool = True) -> list[Edit]:
+    """The call's edits, in order. Raises a `PieError` for one that no scene could apply.
+
+    A caller that would rather report a missing target first turns `check_updates` off, and calls `updated_fields`.
+    """
     if not args.edits:
-        return [_normalized(args)]
+        return [_normalized(args, check_updates)]
     if beside := _given(args):
         raise _invalid(f"Give either `edits` or a single edit. Move {_quoted(beside)} into an item of `edits`.")
     edits: list[Edit] = []
     try:
         for edit in args.edits:
-            edits.append(_normalized(edit))
+            edits.append(_normalized(edit, check_updates))
     except PieError as error:
         raise batch_error(len(edits), error) from None
     return edits
@@ -66,14 +69,19 @@ def component_edits(edit: Edit) -> ComponentEdits:
     return edits
 
 
-def changed_fields(edit: Edit) -> set[str]:
-    """The names of the object's fields and components that it sets."""
+def updated_fields(edit: Edit) -> set[str]:
+    """The names of the object's fields and components that an update sets. Raises if there are none."""
     fields = _given(edit) | edit.model_fields_set & {"parent"}  # A null parent detaches.
-    return fields - {"action", "target", "components", "remove", *_SHORTHANDS} | component_edits(edit).keys()
+    fields = fields - {"action", "target", "components", "remove", *_SHORTHANDS} | component_edits(edit).keys()
+    if not fields:
+        raise _invalid("update needs something to change, such as `position`, `color` or `name`.")
+    return fields
 
 
-def _normalized(edit: Edit) -> Edit:
+def _normalized(edit: Edit, check_updates: bool) -> Edit:
     _check_action(edit)
+    if check_updates and edit.action == "update":
+        updated_fields(edit)
     changes: JsonObject = {}
     if edit.color is not None:
         changes["color"] = to_hex(edit.color)
@@ -104,8 +112,6 @@ def _check_action(edit: Edit) -> None:
         raise _invalid(f"To {edit.action} an object, give its id, path or name as `target`.")
     elif edit.action == "destroy" and (extra := _given(edit) - {"action", "target"}):
         raise _invalid(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
-    elif edit.action == "update" and not (edit.position or edit.color or edit.components or changed_fields(edit)):
-        raise _invalid("update needs something to change, such as `position`, `color` or `name`.")
 
 
 def _component(name: str, fields: JsonObject | None) -> JsonObject | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import ComponentName, Components
-from pie_contracts.world.edits import batch_error, changed_fields, component_edits, normalized_edits
+from pie_contracts.world.edits import batch_error, component_edits, normalized_edits, updated_fields
 from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_host_world.component_edits import edited
 from pie_host_world.names import free_name, resolve
@@ -37,7 +37,7 @@ def apply_edits(
     """
     room_until = len(scene.objects) + MAX_NEW_OBJECTS
     steps = []
-    for position, edit in enumerate(normalized_edits(args)):
+    for position, edit in enumerate(normalized_edits(args, check_updates=False)):
         try:
             if is_overdue():
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
@@ -91,7 +91,7 @@ def _create(scene: Scene, edit: Edit) -> _Done:
 
 
 def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
-    fields, painted = changed_fields(edit), _set_fields(scene, target, edit)
+    fields, painted = updated_fields(edit), _set_fields(scene, target, edit)
     phrases = values(scene, scene.objects[target.id], fields - {"material"} if painted else fields)
     return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
 
