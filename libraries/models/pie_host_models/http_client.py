@@ -1,11 +1,13 @@
 """The HTTP client for models' servers. Importing it is slow, so do that on first use."""
 
 import logging
+import math
 import os
 import ssl
 
 import certifi
 import httpx
+import trio
 import truststore
 
 from pie_contracts import ErrorCode, PieError
@@ -21,6 +23,17 @@ def _trusted() -> ssl.SSLContext | bool:
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())
     return context
+
+
+async def read_body(response: httpx.Response, max_bytes: int, seconds: float = math.inf) -> bytes:
+    """What arrives within `seconds`. Reading stops once there is more than `max_bytes`."""
+    body = bytearray()
+    with trio.move_on_after(seconds) as reading:  # To `break` would abandon httpx's nested generators.
+        async for piece in response.aiter_bytes():
+            body += piece
+            if len(body) > max_bytes:
+                reading.cancel()
+    return bytes(body)
 
 
 def new_client() -> httpx.AsyncClient:

@@ -44,6 +44,8 @@ Address = Annotated[str, AfterValidator(_address)]
 
 @dataclass(frozen=True, repr=False)
 class Server:
+    """A model server's address and credentials. It has no `repr`, which would show the key."""
+
     base_url: str
     key: str | None = None
     headers: dict[str, str] = field(default_factory=dict)

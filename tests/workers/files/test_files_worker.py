@@ -32,19 +32,27 @@ async def engine_project_inspect():
 
 
 def test_starting_loads_nothing_that_only_some_calls_need():
-    check = "import sys, pie_files; print(*{'httpx', 'pypdf', 'html.parser'} & set(sys.modules))"
+    check = "import sys, pie_files; print(*{'httpx', 'pypdf', 'html.parser', 'wcmatch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == ""
 
 
-async def test_a_model_is_held_to_the_hosts_policy_and_an_engine_answers_for_its_side():
+async def test_a_model_writes_a_plain_file_but_needs_a_yes_for_settings_and_commands():
     async with tidy_host(workers=["files"]) as host:
         await as_model(host, "write_file", {"path": "project.godot", "content": ""})
         await refused(as_model(host, "write_file", {"path": "pie.toml", "content": ""}), "NOT_CONFIRMED")
         await refused(as_model(host, "bash", {"command": "touch ran"}), "NOT_CONFIRMED")
+
+
+async def test_the_project_is_described_by_its_files_and_roots():
+    async with tidy_host(workers=["files"]) as host:
+        (host.project / "project.godot").touch()
         info = await as_model(host, "project_inspect", {})
         assert (info["kind"], info["entries"]) == ("godot", ["project.godot"])
         assert [(root["name"], root["default"]) for root in info["roots"]] == [("project", True), ("persistent", False)]
 
+
+async def test_the_hosts_logs_are_filtered_and_merged_by_time():
+    async with tidy_host(workers=["files"]) as host:
         state = state_folder(host.project, host.home)
         log_file(state, "a").write_text("2020-01-01 00:00:02,000 Boom two\n  boom trace\nquiet\n")
         log_file(state, "b").write_text("2020-01-01 00:00:01,000 BOOM one\n2020-01-01 00:00:03,000 boom three\n")
@@ -53,6 +61,10 @@ async def test_a_model_is_held_to_the_hosts_policy_and_an_engine_answers_for_its
         last = await host.call("log_read", {"source": "a", "tailLines": 1})
         assert (text(last).split()[0], last["truncated"]) == ("quiet", True)
         assert not (await host.call("log_read", {"source": "editor"}))["found"]
+
+
+async def test_an_attached_engine_answers_for_its_side():
+    async with tidy_host(workers=["files"]) as host:
         assert "engine" not in await host.call("refresh")
 
         attached = trio.Event()

@@ -1,5 +1,6 @@
 """The llm worker and `piehost model`, in real processes."""
 
+import contextlib
 import json
 
 import pytest
@@ -19,57 +20,69 @@ DEFAULT_FILE = "Qwen3.5-4B-Q4_K_M.gguf"
 PROBE_CALL = {"tool_calls": [{"name": "report", "arguments": {"word": "pie"}}]}
 
 
-async def test_a_reply_streams_can_be_cancelled_and_never_leaks_its_key():
+class Llm:
+    """A host whose one model is scripted. `heard` has the deltas of the latest reply."""
+
+    def __init__(self, host, model, added):
+        self.host, self.model, self.added, self.heard = host, model, added, []
+
+    async def complete(self):
+        self.heard.clear()
+        reply = await self.host.call("llm_complete", HELLO, on_progress=lambda p: self.heard.append(p.data[0]["text"]))
+        return reply["content"][0]["text"]
+
+
+@contextlib.asynccontextmanager
+async def scripted(*script):
+    with ScriptedModel(list(script)) as model:
+        async with tidy_host(workers=["llm"]) as host:
+            await refused(host.call("llm_complete", HELLO), "MODEL_NOT_CONFIGURED")
+            addition = {"preset": "custom", "baseUrl": model.base_url, "apiKey": KEY, "id": "m"}
+            yield Llm(host, model, await host.call("model_add", addition))
+
+
+async def test_a_fast_reply_streams_in_batches():
+    async with scripted({"text": "x" * 2000, "chunk_size": 1}) as llm:
+        assert await llm.complete() == "".join(llm.heard) == "x" * 2000
+        assert len(llm.heard) < 2000
+        assert llm.model.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+async def test_cancelling_a_reply_closes_its_connection():
+    async with scripted({"text": "first, then silence", "chunk_size": 2, "after": 3, "hang": True}) as llm:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(llm.complete)
+            await until(lambda: "".join(llm.heard) == "first,")
+            nursery.cancel_scope.cancel()
+        await until(llm.model.hung_up.is_set)
+
+
+async def test_a_broken_connection_fails_a_reply_only_before_its_end():
     whole = 'data: {"choices": [{"delta": {"content": "All"}, "finish_reason": "stop"}]}\n\n'
-    script = [
-        {"text": "x" * 2000, "chunk_size": 1},
-        {"text": "first, then silence", "chunk_size": 2, "after": 3, "hang": True},
+    async with scripted(
         {"text": "cut short", "chunk_size": 3, "drop": True},
         {"raw": [whole], "drop": True},
         {"raw": [whole, "data: [DONE]\n\n"], "hang": True},
-        {"status": 401, "error": f"Incorrect key {KEY}"},
-        {"status": 401, "error": f"Incorrect key {PASSING_KEY}"},
-    ]
-    with ScriptedModel(script) as model:
-        async with tidy_host(workers=["llm"]) as host:
-            await refused(host.call("llm_complete", HELLO), "MODEL_NOT_CONFIGURED")
-            added = await host.call(
-                "model_add", {"preset": "custom", "baseUrl": model.base_url, "apiKey": KEY, "id": "m"}
-            )
-            heard = []
+    ) as llm:
+        await refused(llm.complete(), "MODEL_ERROR")
+        assert llm.heard == ["cut"]
+        assert await llm.complete() == await llm.complete() == "All"
 
-            async def complete():
-                heard.clear()
-                reply = await host.call("llm_complete", HELLO, on_progress=lambda p: heard.append(p.data[0]["text"]))
-                return reply["content"][0]["text"]
 
-            assert await complete() == "".join(heard) == "x" * 2000
-            assert len(heard) < 2000
-            assert model.headers[0]["authorization"] == f"Bearer {KEY}"
+async def test_a_key_is_in_no_error_result_or_log():
+    async with scripted(*({"status": 401, "error": f"Incorrect key {key}"} for key in (KEY, PASSING_KEY))) as llm:
+        host, model = llm.host, llm.model
+        message = await refused(host.call("model_test"), "MODEL_ERROR")
+        assert "Incorrect key" in message and KEY not in message + json.dumps(llm.added)
+        config = {"config": {"apiKey": PASSING_KEY, "model": "unlisted"}}
+        message = await refused(host.call("llm_complete", HELLO.wire() | config), "MODEL_ERROR")
+        assert model.requests[-1]["model"] == "unlisted"
+        assert model.headers[-1]["authorization"] == f"Bearer {PASSING_KEY}"
+        assert PASSING_KEY not in message + json.dumps(await host.call("model_list", config))
 
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(complete)
-                await until(lambda: "".join(heard) == "first,")
-                nursery.cancel_scope.cancel()
-            await until(model.hung_up.is_set)
-
-            await refused(complete(), "MODEL_ERROR")
-            assert heard == ["cut"]
-            assert await complete() == await complete() == "All"
-
-            message = await refused(host.call("model_test"), "MODEL_ERROR")
-            assert "Incorrect key" in message and KEY not in message + json.dumps(added)
-            config = {"config": {"apiKey": PASSING_KEY, "model": "unlisted"}}
-            message = await refused(host.call("llm_complete", HELLO.wire() | config), "MODEL_ERROR")
-            assert (model.requests[-1]["model"], model.headers[-1]["authorization"]) == (
-                "unlisted",
-                f"Bearer {PASSING_KEY}",
-            )
-            assert PASSING_KEY not in message + json.dumps(await host.call("model_list", config))
-
-            files = [path for path in host.home.rglob("*") if path.is_file()]
-            assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["models.json"]
-            assert not any(PASSING_KEY.encode() in path.read_bytes() for path in files)
+        files = [path for path in host.home.rglob("*") if path.is_file()]
+        assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["models.json"]
+        assert not any(PASSING_KEY.encode() in path.read_bytes() for path in files)
 
 
 @pytest.mark.heavy  # It needs the `local` extra.

@@ -1,6 +1,7 @@
 """Voice on a host, with real Piper, Whisper, FFmpeg and PortAudio. The two models are downloaded once."""
 
 import base64
+import contextlib
 import json
 import os
 import random
@@ -8,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -160,164 +162,227 @@ def test_every_usual_layout_decodes_to_the_same_sound(speech):
         assert np.corrcoef(loudness(**clip), wanted)[0, 1] > 0.95, number
 
 
-async def test_bad_input_gets_its_own_error_with_no_upload_and_no_turn(speech, tmp_path):
+@contextlib.asynccontextmanager
+async def host_that_gets_no_turn():
+    """With a speech server. Whatever the block does must not reach the chat model."""
     with ScriptedModel() as model, SpeechServer() as server:
         async with tidy_host(workers=["voice", "llm"], model=model) as host:
-            call, events = host.call, await host.client.events()
-            assert "piehost model download" in await refused(record(call, b"x"), "MODEL_NOT_DOWNLOADED")
+            assert "piehost model download" in await refused(record(host.call, b"x"), "MODEL_NOT_DOWNLOADED")
             use_server(host.home, server)
-            (host.project / "speech.wav").write_bytes(speech.file())
-            hush = Wav(bytes(16_000 * 601), 8000)
-            for audio, pcm, code, words in [
-                (bytes(64_000), {}, "SILENT_AUDIO", "silent"),
-                (random.Random(1).randbytes(64_000), {}, "SILENT_AUDIO", "no speech"),
-                (b"\xff" * 64_000, {"encoding": "f32"}, "SILENT_AUDIO", "silent|no speech"),
-                (speech.samples[:4410], {"sampleRate": 22_050}, "RECORDING_TOO_SHORT", "0.10 seconds"),
-                (b"", None, "RECORDING_TOO_SHORT", "No audio"),
-                (b"These are not the sounds.\n" * 500, None, "INVALID_AUDIO", "not audio"),
-                (b"ffconcat version 1.0\nfile speech.wav\n", None, "INVALID_AUDIO", "not audio"),
-                (encode(hush, "flac", "flac", 8000, "mono"), None, "RECORDING_TOO_LONG", "longer than"),
-            ]:
-                assert re.search(words, await refused(record(call, audio, pcm, send=True), code))
-
-            for name, data, code in [
-                ("empty.wav", b"", "INVALID_AUDIO"),
-                ("notes.mp3", b"Dear diary,\n" * 500, "INVALID_AUDIO"),
-                ("long.wav", hush.file(), "RECORDING_TOO_LONG"),
-                ("../outside.wav", speech.file(), "OUTSIDE_ROOT"),
-            ]:
-                (host.project / name).write_bytes(data)
-                await refused(call("voice_transcribe", {"path": name}), code)
-            await refused(call("voice_transcribe", {"path": "absent.wav"}), "MISSING_AUDIO_SOURCE")
-            await refused(call("voice_end", {"send": True}), "MISSING_AUDIO_SOURCE")
-
-            await call("voice_begin", {"source": "stream"})
-            await refused(call("voice_begin", {"source": "stream"}), "RECORDING_ALREADY_ACTIVE")
-            await refused(call("voice_append", {"audio": "not base64!"}), "INVALID_ARGUMENTS")
-            await call("voice_append", {"audio": speech.file(), "index": 1})
-            assert "Piece 0 never came" in await refused(call("voice_end", {"send": True}), "INVALID_AUDIO")
-
-            await refused(record(call, bytes(26 << 20)), "RECORDING_TOO_LONG")
-            await refused(call("voice_end", {"send": True}), "RECORDING_TOO_LONG")
-
-            forgotten = await call("voice_begin", {"source": "stream", "maxSeconds": 1})
-            assert (await next_event(events, "recording_timed_out")).data["recordingId"] == forgotten["recordingId"]
-            await refused(call("voice_end", {"send": True}), "RECORDING_TIMED_OUT")
-
-            await call("voice_begin", {"source": "stream"})
-            await call("voice_append", {"audio": speech.file()})
-            assert await call("voice_cancel") == {"stopped": True}
-            await refused(call("voice_end", {"send": True}), "CANCELLED")
-            assert server.uploads == []
-
-            server.flowing.clear()
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(refused, record(call, speech.file(), send=True), "CANCELLED")
-                await until(lambda: server.uploads)
-                assert await call("voice_cancel") == {"stopped": True}
-            server.flowing.set()
-
-            for server.answer, code in [
-                ((401, f"Bad key {KEY}".encode()), "UPLOAD_FAILED"),
-                ((200, b"<html>"), "INVALID_RESPONSE"),
-                ((200, b'{"text": " . "}'), "SILENT_AUDIO"),
-            ]:
-                assert KEY not in await refused(record(call, speech.file(), send=True), code)
+            yield host, host.call, server
             assert model.requests == []
-            assert (await call("chat_get_state"))["messageCount"] == 0
+            assert (await host.call("chat_get_state"))["messageCount"] == 0
 
 
-async def test_a_player_is_heard_polished_and_answered_and_reaches_nothing_else(speech, tmp_path):
-    (tmp_path / "pie.toml").write_text("[roles.guest]\naudio_minutes_per_hour = 0.01")
+async def test_bad_audio_gets_its_own_error_and_is_not_uploaded(speech):
+    async with host_that_gets_no_turn() as (host, call, server):
+        (host.project / "speech.wav").write_bytes(speech.file())
+        hush = Wav(bytes(16_000 * 601), 8000)
+        for audio, pcm, code, words in [
+            (bytes(64_000), {}, "SILENT_AUDIO", "silent"),
+            (random.Random(1).randbytes(64_000), {}, "SILENT_AUDIO", "no speech"),
+            (b"\xff" * 64_000, {"encoding": "f32"}, "SILENT_AUDIO", "silent|no speech"),
+            (speech.samples[:4410], {"sampleRate": 22_050}, "RECORDING_TOO_SHORT", "0.10 seconds"),
+            (b"", None, "RECORDING_TOO_SHORT", "No audio"),
+            (b"These are not the sounds.\n" * 500, None, "INVALID_AUDIO", "not audio"),
+            (b"ffconcat version 1.0\nfile speech.wav\n", None, "INVALID_AUDIO", "not audio"),
+            (encode(hush, "flac", "flac", 8000, "mono"), None, "RECORDING_TOO_LONG", "longer than"),
+        ]:
+            assert re.search(words, await refused(record(call, audio, pcm, send=True), code))
+
+        for name, data, code in [
+            ("empty.wav", b"", "INVALID_AUDIO"),
+            ("notes.mp3", b"Dear diary,\n" * 500, "INVALID_AUDIO"),
+            ("long.wav", hush.file(), "RECORDING_TOO_LONG"),
+            ("../outside.wav", speech.file(), "OUTSIDE_ROOT"),
+        ]:
+            (host.project / name).write_bytes(data)
+            await refused(call("voice_transcribe", {"path": name}), code)
+        await refused(call("voice_transcribe", {"path": "absent.wav"}), "MISSING_AUDIO_SOURCE")
+        assert server.uploads == []
+
+
+async def test_a_recording_that_is_misused_forgotten_or_cancelled_is_not_uploaded(speech):
+    async with host_that_gets_no_turn() as (host, call, server):
+        events = await host.client.events()
+        await refused(call("voice_end", {"send": True}), "MISSING_AUDIO_SOURCE")
+
+        await call("voice_begin", {"source": "stream"})
+        await refused(call("voice_begin", {"source": "stream"}), "RECORDING_ALREADY_ACTIVE")
+        await refused(call("voice_append", {"audio": "not base64!"}), "INVALID_ARGUMENTS")
+        await call("voice_append", {"audio": speech.file(), "index": 1})
+        assert "Piece 0 never came" in await refused(call("voice_end", {"send": True}), "INVALID_AUDIO")
+
+        await refused(record(call, bytes(26 << 20)), "RECORDING_TOO_LONG")
+        await refused(call("voice_end", {"send": True}), "RECORDING_TOO_LONG")
+
+        forgotten = await call("voice_begin", {"source": "stream", "maxSeconds": 1})
+        assert (await next_event(events, "recording_timed_out")).data["recordingId"] == forgotten["recordingId"]
+        await refused(call("voice_end", {"send": True}), "RECORDING_TIMED_OUT")
+
+        await call("voice_begin", {"source": "stream"})
+        await call("voice_append", {"audio": speech.file()})
+        assert await call("voice_cancel") == {"stopped": True}
+        await refused(call("voice_end", {"send": True}), "CANCELLED")
+        assert server.uploads == []
+
+
+async def test_a_recording_can_be_cancelled_during_its_upload(speech):
+    async with host_that_gets_no_turn() as (_, call, server):
+        server.flowing.clear()
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(refused, record(call, speech.file(), send=True), "CANCELLED")
+            await until(lambda: server.uploads)
+            assert await call("voice_cancel") == {"stopped": True}
+        server.flowing.set()
+
+
+async def test_a_servers_bad_answer_fails_without_showing_the_key(speech):
+    async with host_that_gets_no_turn() as (_, call, server):
+        for server.answer, code in [
+            ((401, f"Bad key {KEY}".encode()), "UPLOAD_FAILED"),
+            ((200, b"<html>"), "INVALID_RESPONSE"),
+            ((200, b'{"text": " . "}'), "SILENT_AUDIO"),
+        ]:
+            assert KEY not in await refused(record(call, speech.file(), send=True), code)
+
+
+@contextlib.asynccontextmanager
+async def two_players(project=None):
+    """Ada has a session, and Bob has none."""
     with ScriptedModel() as model, SpeechServer() as server:
         async with (
-            tidy_host(tmp_path, workers=["voice", "llm"], model=model) as host,
+            tidy_host(project, workers=["voice", "llm"], model=model) as host,
             player(host, "ada") as ada,
             player(host, "bob") as bob,
             background() as nursery,
         ):
             use_server(host.home, server)
             session = {"sessionId": (await ada.call("session_new"))["sessionId"]}
-            for name, arguments in [
-                ("voice_begin", {}),
-                ("voice_speak_replies", {"output": "speakers"}),
-                ("voice_speak", {"text": "Hello."}),
-                ("voice_transcribe", {"path": "a.wav"}),
-                ("voice_model_download", {"model": "local/whisper-tiny"}),
-            ]:
-                await refused(ada.call(name, arguments), "FORBIDDEN")
-            await refused(bob.call("voice_speak_replies", session), "SESSION_NOT_FOUND")
+            yield SimpleNamespace(
+                host=host, model=model, server=server, ada=ada, bob=bob, session=session, nursery=nursery
+            )
 
-            hers = await ada.call("voice_begin", {"source": "stream", "maxSeconds": 120})
-            ear = await listen(nursery, ada, **session)
-            await ada.call("voice_append", {"audio": speech.file()})
-            for name, arguments in ("voice_append", {"audio": b"x"}), ("voice_end", {}):
-                await refused(bob.call(name, hers | arguments), "MISSING_AUDIO_SOURCE")
-            assert await bob.call("voice_cancel", hers) == await bob.call("voice_stop", session) == {"stopped": False}
 
-            reply = "Stand back. It opens!\n```js\nopen(gate)\n```\nGo *on*"
-            held = {"text": reply, "chunk_size": 16, "hold": True}
-            model.play([{"text": "Open the gate for Zorblax."}, held])
-            wording = {"language": "en-GB", "preserveTerms": ["Zorblax"]}
-            heard = await ada.call("voice_end", session | wording | {"send": True})
-            assert (heard["rawText"], heard["polishedText"]) == (server.words, "Open the gate for Zorblax.")
-            assert "warning" not in heard
-            [upload] = server.uploads
-            assert Wav.parse(upload.pop("file")).rate == 16_000
-            fields = {"model": b"ears", "response_format": b"json", "language": b"en", "prompt": b"Zorblax"}
-            assert upload == fields | {"key": f"Bearer {KEY}"}
+HELD = {"text": "Stand back. It opens!\n```js\nopen(gate)\n```\nGo *on*", "chunk_size": 16, "hold": True}
+OPTIONS = {"language": "en-GB", "preserveTerms": ["Zorblax"]}
 
-            first = await ear.next()  # The model is still holding back the rest.
-            assert (first["text"], Wav.parse(first["audio"]).seconds) == ("Stand back.", 0.1)
-            assert server.spoken == [{"model": "mouth", "voice": "x", "input": "Stand back.", "response_format": "wav"}]
-            assert "Open the gate for Zorblax." in json.dumps(model.requests[1]["messages"][-1])
-            model.release()
-            assert await ear.until("end") == ["It opens!", "Go on"]
 
-            for interruption, arguments in (
-                ("voice_stop", {}),
-                ("voice_begin", {"source": "stream"}),
-                ("chat_abort", session),
-            ):
-                model.play([held])
-                turn = session | {"text": "Again", "clientTurnId": interruption}
-                await ada.call("chat_send", turn)
-                assert (await ear.next())["text"] == "Stand back."
-                await ada.call(interruption, arguments)
-                assert await ear.until("interrupted") == []
-                if interruption != "chat_abort":
-                    model.release()
-                await ada.call("chat_send", turn | {"wait": True})
-            await ada.call("voice_cancel")
-            model.play([{"thinking": "Secret.", "text": "Farewell."}])
-            await ada.call("chat_send", session | {"text": "Bye", "wait": True})
-            assert await ear.until("end") == ["Farewell."]
+async def test_a_player_cannot_use_the_hosts_devices_files_or_downloads():
+    async with two_players() as game:
+        ada = game.ada
+        for name, arguments in [
+            ("voice_begin", {}),
+            ("voice_speak_replies", {"output": "speakers"}),
+            ("voice_speak", {"text": "Hello."}),
+            ("voice_transcribe", {"path": "a.wav"}),
+            ("voice_model_download", {"model": "local/whisper-tiny"}),
+        ]:
+            await refused(ada.call(name, arguments), "FORBIDDEN")
 
-            model.play([{"text": "Open the gate."}, {"status": 500, "error": f"Down at {model.base_url}"}])
-            dropped = await record(host.call, speech.file(), mode="clean", **wording)
-            assert dropped["polishedText"] == server.words
-            assert 'dropped "Zorblax"' in dropped["warning"]
-            failed = await record(bob.call, speech.file(), mode="clean")
-            assert failed["polishedText"] == server.words
-            assert failed["warning"] == "The text was not polished. (MODEL_ERROR)"
 
-            with pytest.raises(PieError) as unsent:
-                await record(bob.call, speech.file(), send=True, **session)
-            assert (unsent.value.code, unsent.value.details["rawText"]) == ("SESSION_NOT_FOUND", server.words)
+async def test_a_player_cannot_reach_anothers_recording_or_speech(speech):
+    async with two_players() as game:
+        server, ada, bob, session, nursery = game.server, game.ada, game.bob, game.session, game.nursery
+        await refused(bob.call("voice_speak_replies", session), "SESSION_NOT_FOUND")
 
-            guest, spoken = Client(peer_of(host.client), Stamp(role="guest")), len(server.spoken)
-            await record(guest.call, speech.file())
-            await refused(guest.call("voice_begin", {"source": "stream"}), "RATE_LIMITED")
-            model.play([{"text": "Unheard."}])
+        hers = await ada.call("voice_begin", {"source": "stream", "maxSeconds": 120})
+        await listen(nursery, ada, **session)
+        await ada.call("voice_append", {"audio": speech.file()})
+        for name, arguments in ("voice_append", {"audio": b"x"}), ("voice_end", {}):
+            await refused(bob.call(name, hers | arguments), "MISSING_AUDIO_SOURCE")
+        assert await bob.call("voice_cancel", hers) == await bob.call("voice_stop", session) == {"stopped": False}
+        assert (await ada.call("voice_end", {"mode": "raw"}))["rawText"] == server.words
 
-            def ask(_ready):
-                nursery.start_soon(guest.call, "chat_send", {"text": "Hello"})
 
-            await refused(guest.call("voice_speak_replies", on_progress=ask), "RATE_LIMITED")
-            assert len(server.spoken) == spoken
+async def test_a_player_is_heard_polished_and_answered_as_the_reply_streams(speech):
+    async with two_players() as game:
+        model, server, ada, session, nursery = game.model, game.server, game.ada, game.session, game.nursery
+        await ada.call("voice_begin", {"source": "stream", "maxSeconds": 120})
+        ear = await listen(nursery, ada, **session)
+        await ada.call("voice_append", {"audio": speech.file()})
+        model.play([{"text": "Open the gate for Zorblax."}, HELD])
+        heard = await ada.call("voice_end", session | OPTIONS | {"send": True})
+        assert (heard["rawText"], heard["polishedText"]) == (server.words, "Open the gate for Zorblax.")
+        assert "warning" not in heard
+        [upload] = server.uploads
+        assert Wav.parse(upload.pop("file")).rate == 16_000
+        fields = {"model": b"ears", "response_format": b"json", "language": b"en", "prompt": b"Zorblax"}
+        assert upload == fields | {"key": f"Bearer {KEY}"}
 
-            server.answer = 500, b"Oh no"
-            assert "127.0.0.1" not in await refused(record(bob.call, speech.file()), "UPLOAD_FAILED")
+        first = await ear.next()  # The model is still holding back the rest.
+        assert (first["text"], Wav.parse(first["audio"]).seconds) == ("Stand back.", 0.1)
+        assert server.spoken == [{"model": "mouth", "voice": "x", "input": "Stand back.", "response_format": "wav"}]
+        assert "Open the gate for Zorblax." in json.dumps(model.requests[1]["messages"][-1])
+        model.release()
+        assert await ear.until("end") == ["It opens!", "Go on"]
+
+
+async def test_an_interrupted_reply_falls_silent_and_the_next_is_spoken():
+    async with two_players() as game:
+        model, ada, session, nursery = game.model, game.ada, game.session, game.nursery
+        ear = await listen(nursery, ada, **session)
+        for interruption, arguments in (
+            ("voice_stop", {}),
+            ("voice_begin", {"source": "stream"}),
+            ("chat_abort", session),
+        ):
+            model.play([HELD])
+            turn = session | {"text": "Again", "clientTurnId": interruption}
+            await ada.call("chat_send", turn)
+            assert (await ear.next())["text"] == "Stand back."
+            await ada.call(interruption, arguments)
+            assert await ear.until("interrupted") == []
+            if interruption != "chat_abort":
+                model.release()
+            await ada.call("chat_send", turn | {"wait": True})
+        await ada.call("voice_cancel")
+        model.play([{"thinking": "Secret.", "text": "Farewell."}])
+        await ada.call("chat_send", session | {"text": "Bye", "wait": True})
+        assert await ear.until("end") == ["Farewell."]
+
+
+async def test_a_transcript_that_cannot_be_polished_is_kept_with_a_warning(speech):
+    async with two_players() as game:
+        host, model, server, bob = game.host, game.model, game.server, game.bob
+        model.play([{"text": "Open the gate."}, {"status": 500, "error": f"Down at {model.base_url}"}])
+        dropped = await record(host.call, speech.file(), mode="clean", **OPTIONS)
+        assert dropped["polishedText"] == server.words
+        assert 'dropped "Zorblax"' in dropped["warning"]
+        failed = await record(bob.call, speech.file(), mode="clean")
+        assert failed["polishedText"] == server.words
+        assert failed["warning"] == "The text was not polished. (MODEL_ERROR)"
+
+
+async def test_a_transcript_that_cannot_be_sent_is_in_the_error(speech):
+    async with two_players() as game:
+        server, bob, session = game.server, game.bob, game.session
+        with pytest.raises(PieError) as unsent:
+            await record(bob.call, speech.file(), send=True, **session)
+        assert (unsent.value.code, unsent.value.details["rawText"]) == ("SESSION_NOT_FOUND", server.words)
+
+
+async def test_a_role_is_held_to_its_minutes_of_audio(speech, tmp_path):
+    (tmp_path / "pie.toml").write_text("[roles.guest]\naudio_minutes_per_hour = 0.01")
+    async with two_players(tmp_path) as game:
+        host, model, server, nursery = game.host, game.model, game.server, game.nursery
+        guest, spoken = Client(peer_of(host.client), Stamp(role="guest")), len(server.spoken)
+        await record(guest.call, speech.file())
+        await refused(guest.call("voice_begin", {"source": "stream"}), "RATE_LIMITED")
+        model.play([{"text": "Unheard."}])
+
+        def ask(_ready):
+            nursery.start_soon(guest.call, "chat_send", {"text": "Hello"})
+
+        await refused(guest.call("voice_speak_replies", on_progress=ask), "RATE_LIMITED")
+        assert len(server.spoken) == spoken
+
+
+async def test_a_player_is_not_told_the_speech_servers_address(speech):
+    async with two_players() as game:
+        server, bob = game.server, game.bob
+        server.answer = 500, b"Oh no"
+        assert "127.0.0.1" not in await refused(record(bob.call, speech.file()), "UPLOAD_FAILED")
 
 
 ALSA = """

@@ -1,4 +1,4 @@
-"""From a reference, or none, to a model."""
+"""Finding the model that a reference such as `PROFILE/ID` names, or the default one."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ AnyModel = Endpoint | LocalModel
 
 
 class Catalog:
+    """All the models: those of models.json, and the local ones."""
+
     def __init__(self, home: Path, project: Path) -> None:
         self.known = KnownModels(home / "model-abilities.json")
         self.file = ModelsFile(home / "models.json", self.known)
@@ -30,7 +32,7 @@ class Catalog:
         except PieError:
             if not reference or not (reference in self._local or _is_gguf(reference)):
                 raise
-            profiles = Profiles()  # These owe nothing to the file.
+            profiles = Profiles()  # A local model works even if models.json is broken.
         return self._named(reference, profiles) if reference else self._default(profiles)
 
     def endpoints(self, config: ModelConfig | None = None) -> list[Endpoint]:

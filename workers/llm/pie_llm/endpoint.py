@@ -1,4 +1,4 @@
-"""A model together with what it takes to reach it. This never leaves the worker: clients get its `info`."""
+"""A provider's model as requests are sent to it, and the names of the APIs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ TransportName = Literal["sse", "websocket", "auto"]
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A model with its server, key and quirks. It never leaves the worker: clients get its `info`."""
+
     info: ModelInfo
     server: Server
     compat: Compat = field(default_factory=Compat)

@@ -52,7 +52,9 @@ def overflow_error(message: str, status: int | None = None) -> PieError:
     return PieError(ErrorCode.MODEL_ERROR, message, ModelFault(overflow=True, status=status).wire())
 
 
-def model_error(message: str, *, retryable: bool, status: int | None = None, after: float | None = None) -> PieError:
+def model_error(
+    message: str, *, retryable: bool = False, status: int | None = None, after: float | None = None
+) -> PieError:
     details = ModelFault(retryable=retryable, status=status, retry_after_seconds=after)
     return PieError(ErrorCode.MODEL_ERROR, message, details.wire())
 
@@ -69,7 +71,7 @@ def http_error(status: int, headers: Mapping[str, str], body: str) -> PieError:
 
 
 def stream_error(body: object) -> PieError:
-    """An error that came after status 200. The request was accepted, so an unknown one is taken to be passing."""
+    """An error that came after status 200. The request was accepted, so an unknown one counts as transient."""
     body = _parsed(body) if isinstance(body, str) else body
     error = _unwrap(body)
     kinds = [*_kinds(error), *_kinds(body)]  # Over a WebSocket, the status is beside the error.
@@ -79,9 +81,8 @@ def stream_error(body: object) -> PieError:
     retryable = _PERMANENT_KINDS.isdisjoint(kinds) and (status is None or _is_transient(status))
     headers = error.get("headers") if isinstance(error, dict) else None
     after = _retry_after({name.lower(): str(headers[name]) for name in headers}) if isinstance(headers, dict) else None
-    return model_error(
-        _message(error) or "The server reported an error.", retryable=retryable, status=status, after=after
-    )
+    message = _message(error) or "The server reported an error."
+    return model_error(message, retryable=retryable, status=status, after=after)
 
 
 def _parsed(body: str) -> object:

@@ -11,9 +11,7 @@ MAX_HOURS = 3
 
 
 def limit_error(limit: str) -> PieError:
-    return model_error(
-        f"The server went past the limit of {limit}. Set maxTokens, or check the server.", retryable=False
-    )
+    return model_error(f"The server went past the limit of {limit}. Set maxTokens, or check the server.")
 
 
 def check_stream(size: int) -> None:

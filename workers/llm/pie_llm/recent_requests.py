@@ -1,4 +1,4 @@
-"""Each session's latest request, so that the next round of a tool loop need only send what is new."""
+"""Letting the next round of a tool loop send only its new messages."""
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.llm import Complete
@@ -7,6 +7,8 @@ _MAX_SESSIONS = 256
 
 
 class RecentRequests:
+    """Each session's latest request, for as long as its tool loop lasts."""
+
     def __init__(self) -> None:
         self._latest: dict[str | None, tuple[str, Complete]] = {}
 

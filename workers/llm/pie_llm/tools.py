@@ -48,9 +48,12 @@ if TYPE_CHECKING:
     from pie_llm.transport.client import Transport
 
 _WARM_UP_DELAY_SECONDS = 0.1
+_DOWNLOADER = "pie_llm.local.download_process"
 
 
 class ModelTools:
+    """The capabilities that list, add, download, test and call models."""
+
     _catalog: Catalog
     _nursery: trio.Nursery
     _loading: trio.Lock
@@ -120,13 +123,9 @@ class ModelTools:
         model = self._catalog.choose(args.model)
         if isinstance(model, LocalModel) and model.sources and model.info.download:
             require_extra(ErrorCode.DOWNLOAD_FAILED, "local", "xllamacpp", "huggingface_hub", "gguf")
-            *preferred, last = model.sources
-            for source in preferred:
-                with suppress(PieError):
-                    await download(
-                        model.info.reference, source, model.path, "pie_llm.local.download_process", call.progress
-                    )
-            await download(model.info.reference, last, model.path, "pie_llm.local.download_process", call.progress)
+            for source in model.sources:
+                with nullcontext() if source is model.sources[-1] else suppress(PieError):
+                    await download(model.info.reference, source, model.path, _DOWNLOADER, call.progress)
         return model.info
 
     @tool(kind="rpc", timeout=600)
@@ -169,7 +168,7 @@ class ModelTools:
     async def _described(
         self, reference: str | None, config: ModelConfig | None = None, *, loaded: bool = False
     ) -> AnyModel:
-        """The model, once its server has had the chance to describe it. `loaded` is for one that is to be asked."""
+        """The model, once its server could describe it. `loaded` also has Ollama load it, to learn its window."""
         model = self._catalog.choose(reference, config)
         if isinstance(model, Endpoint) and await self._learner.learn(model):
             model = self._catalog.choose(reference, config)
@@ -179,7 +178,7 @@ class ModelTools:
 
     async def _warm_up(self) -> None:
         await trio.sleep(_WARM_UP_DELAY_SECONDS)  # A host that is starting waits for its first model_get.
-        with suppress(PieError):  # The first request meets it again, and has someone to tell.
+        with suppress(PieError):  # The first request will hit the same error, and report it.
             await self._transport()
 
     async def _transport(self) -> "Transport":

@@ -1,4 +1,4 @@
-"""One connection to a server, from its start to its loss. A cause reads on from "The MCP server NAME"."""
+"""A connection to an MCP server. Its messages continue a sentence that begins "The MCP server NAME"."""
 
 import contextlib
 import logging
@@ -17,10 +17,10 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import background
-from pie_mcp.http import HttpLink, was_not_delivered
+from pie_mcp.http import HttpTransport, was_not_delivered
 from pie_mcp.launch import Launch, StdioLaunch
 from pie_mcp.listing import ToolLister, ToolListing
-from pie_mcp.stdio import StdioLink
+from pie_mcp.stdio import StdioTransport
 from pie_sdk import Call
 
 MCP_ERROR = "MCP_ERROR"
@@ -47,6 +47,8 @@ class _Request:
 
 
 class McpConnection:
+    """One connection, from its start to its loss. It keeps the list of tools fresh, and sends calls."""
+
     def __init__(
         self, launch: Launch, timeout: Callable[[], float], on_change: Callable[["McpConnection"], None]
     ) -> None:
@@ -56,8 +58,10 @@ class McpConnection:
         """A fault that the connection survives."""
         self.seconds_served = 0.0
         self._secrets = launch.secrets
-        self._link = (
-            StdioLink(launch, self._lose, self._complain) if isinstance(launch, StdioLaunch) else HttpLink(launch)
+        self._transport = (
+            StdioTransport(launch, self._lose, self._complain)
+            if isinstance(launch, StdioLaunch)
+            else HttpTransport(launch)
         )
         self._timeout = timeout
         self._on_change = on_change
@@ -72,12 +76,12 @@ class McpConnection:
         return bool(self._serving) and not self.loss
 
     def last_output(self) -> str:
-        return self._link.last_output()
+        return self._transport.last_output()
 
     async def run(self) -> None:
         """Returns when the connection is lost and nothing of it is left."""
         client = Client(
-            self._link.open(),
+            self._transport.open(),
             client_info=types.Implementation(name="pie-host", version=version("pie-host")),
             message_handler=self._on_message,
             middleware=[self._lister.drop_malformed],
@@ -91,7 +95,7 @@ class McpConnection:
                     try:
                         await self._serve(client)
                     except Exception as error:
-                        self._lose(self._describe(error))  # Before leaving: only a cancelled goodbye is bounded.
+                        self._lose(self._describe(error))  # Cancel first, or the client's exit could hang.
         except Exception as error:
             self._lose(self._describe(error))
         self._lose(f"did not answer within {_START_SECONDS} s of its start.")
@@ -209,7 +213,7 @@ class McpConnection:
     def _describe(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(self._link, HttpLink) and (cause := self._link.describe(error)):
+        if isinstance(self._transport, HttpTransport) and (cause := self._transport.describe(error)):
             return cause
         if isinstance(error, ValidationError):
             return f"gave an answer that is not MCP: {explain(error)}"

@@ -33,7 +33,7 @@ class ServerTools:
 def declare_tools(
     server: str, settings: McpServer, listing: ToolListing, neighbours: Iterable[str], forward: Forward
 ) -> ServerTools:
-    offer, faults = ServerTools(), dict(listing.malformed)
+    found, faults = ServerTools(), dict(listing.malformed)
     primary = len(listing.tools) <= _MAX_PRIMARY if settings.primary is None else settings.primary
     instructions = _instructions(server, listing.instructions)
     for theirs, ours in names_of(server, listing.tools, neighbours).items():
@@ -42,17 +42,17 @@ def declare_tools(
         try:  # One number that the bus cannot carry would take every server's tools with it.
             pack(declared.capability)
             to_json(declared.capability.input_schema)
-            offer.tools.append(declared)
+            found.tools.append(declared)
         except PieError as error:
             faults[theirs] = error.message
     for name, fault in faults.items():
-        offer.problems.append(f'The tool "{name}" of the MCP server "{server}" is unusable: {fault}')
+        found.problems.append(f'The tool "{name}" of the MCP server "{server}" is unusable: {fault}')
     for name in sorted(settings.tools.keys() - listing.tools.keys() - faults.keys()):
         hint = did_you_mean(name, listing.tools)
-        offer.problems.append(
+        found.problems.append(
             f'pie.toml has settings for "{name}", but the MCP server "{server}" has no such tool.{hint}'
         )
-    return offer
+    return found
 
 
 def _instructions(server: str, given: str | None) -> str | None:

@@ -25,7 +25,9 @@ _ADVICE = {
 }
 
 
-class HttpLink:
+class HttpTransport:
+    """The transport to a server at a URL."""
+
     def __init__(self, endpoint: HttpLaunch) -> None:
         self._endpoint = endpoint
         self._address = urlsplit(endpoint.url)

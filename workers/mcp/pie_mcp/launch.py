@@ -69,7 +69,7 @@ Launch = StdioLaunch | HttpLaunch
 
 
 def launch_of(settings: McpServer, project: Path) -> Launch:
-    """Raises a `ValueError` that says what to mend."""
+    """Raises a `ValueError` that says what to fix."""
     secrets = Secrets()
 
     def variable(found: re.Match[str]) -> str:

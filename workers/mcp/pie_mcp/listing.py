@@ -24,6 +24,8 @@ class ToolListing:
 
 
 class ToolLister:
+    """Fetches all the pages of a server's tools, and sets the malformed ones aside."""
+
     def __init__(self) -> None:
         self._listing = ToolListing()
 

@@ -37,6 +37,8 @@ async def running_servers(context: Context) -> AsyncIterator[None]:
 
 
 class _ServerManager:
+    """Starts and stops the servers, and provides the tools of all of them."""
+
     def __init__(self, context: Context, nursery: trio.Nursery) -> None:
         self._context = context
         self._nursery = nursery
@@ -117,8 +119,8 @@ class _ServerManager:
         tools: list[Tool] = [self.pie_mcp_check]
         problems = list(self._problems)
         for _, server in sorted(self._servers.items()):
-            offer = server.offer(neighbours=self._settings)
-            tools += offer.tools
-            problems += offer.problems
+            declared = server.declared(neighbours=self._settings)
+            tools += declared.tools
+            problems += declared.problems
         self._context.provide(tools, problems)
         self._changes.announce()

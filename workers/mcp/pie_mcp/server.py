@@ -1,4 +1,4 @@
-"""One outside server, through all its connections: tried again when it is lost, and waited for by calls."""
+"""Keeping one MCP server connected, and forwarding calls to it."""
 
 import logging
 import math
@@ -32,6 +32,8 @@ _OUTCOMES: dict[str, str] = {
 
 
 class ManagedServer:
+    """One server of pie.toml. It reconnects with backoff, and calls wait for that."""
+
     def __init__(self, name: str, launch: Launch, settings: McpServer, on_change: Callable[[], None]) -> None:
         self.launch = launch
         self.settings = settings
@@ -47,18 +49,15 @@ class ManagedServer:
         self._away_since = math.inf
         self._cause: str | None = None
         self._trouble: str | None = None
-        """The cause, with the server's last words."""
+        """The cause, with the server's last output."""
         self._waiting_calls = 0
         self.running_calls = 0
 
-    def offer(self, neighbours: Iterable[str]) -> ServerTools:
-        offer = (
-            declare_tools(self._name, self.settings, self._listing, neighbours, self.call)
-            if self._listing
-            else ServerTools()
-        )
+    def declared(self, neighbours: Iterable[str]) -> ServerTools:
+        listing = self._listing
+        found = declare_tools(self._name, self.settings, listing, neighbours, self.call) if listing else ServerTools()
         troubles = (self._trouble, self._connection and self._connection.complaint)
-        return ServerTools(offer.tools, [*(self._named(each) for each in troubles if each), *offer.problems])
+        return ServerTools(found.tools, [*(self._named(each) for each in troubles if each), *found.problems])
 
     @property
     def troubled(self) -> bool:
@@ -78,9 +77,7 @@ class ManagedServer:
                 nursery.start_soon(self._report_slow_start)
                 nursery.start_soon(self._withdraw_tools_in_long_outages)
                 while True:
-                    self._connection = McpConnection(
-                        self.launch, lambda: self.settings.timeout, self._on_connection_change
-                    )
+                    self._connection = McpConnection(self.launch, lambda: self.settings.timeout, self._update)
                     await self._connection.run()
                     if self._connection.seconds_served > _STEADY_SECONDS:
                         pause = _FIRST_PAUSE_SECONDS
@@ -94,14 +91,14 @@ class ManagedServer:
             await trio.sleep(1)
             await self._changes.until(lambda: self._waiting_calls)
 
-    def _on_connection_change(self, connection: McpConnection) -> None:
+    def _update(self, connection: McpConnection) -> None:
         if connection.ready:
             if self._away_since < math.inf or not self.tried:
                 log.info('The MCP server "%s" is connected.', self._name)
             self._listing, self._away_since, self._cause, self._trouble = connection.listing, math.inf, None, None
         elif connection.loss:
             self._away_since = min(self._away_since, trio.current_time())
-            if connection.loss != self._cause:  # Last words differ in their times, and each new problem is a notice.
+            if connection.loss != self._cause:  # Its output has timestamps, and each new problem becomes a notice.
                 self._cause, self._trouble = connection.loss, connection.loss + connection.last_output()
         self.tried |= connection.ready or bool(connection.loss)
         self._announce()

@@ -29,7 +29,9 @@ _EXIT_SECONDS = 1
 _KEPT_STDERR_BYTES = 32 * 1024
 
 
-class StdioLink:
+class StdioTransport:
+    """The transport to a server on a child's stdin and stdout."""
+
     def __init__(self, program: StdioLaunch, lose: Callable[[str], None], complain: Callable[[str], None]) -> None:
         self._program = program
         self._lose = lose
@@ -75,7 +77,7 @@ class StdioLink:
     async def _supervise(
         self, process: trio.Process, inbox: MemoryObjectSendStream[SessionMessage | Exception]
     ) -> None:
-        """Its exit, or the end of its stdout, leaves the rest a moment to follow. A child of its may hold the pipes."""
+        """Read until it exits or closes stdout, and then for only a moment more: its own child may hold the pipes."""
 
         def wind_up() -> None:
             nursery.cancel_scope.deadline = min(nursery.cancel_scope.deadline, trio.current_time() + _EXIT_SECONDS)

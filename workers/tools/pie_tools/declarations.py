@@ -1,4 +1,4 @@
-"""What the loaded files come to: the tools that can be provided, and why the others cannot."""
+"""Collecting the tools that the loaded files declare, and why any of them cannot be provided."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pie_sdk import Call, Tool, tools_of
 from pie_sdk.worker import stateless_if_possible
 from pie_tools.modules import LoadedFile
 
-_MAX_PROBLEM_CHARACTERS = 1000
+_MAX_PROBLEM_LENGTH = 1000
 
 
 @dataclass
@@ -23,7 +23,7 @@ class CollectedTools:
 
 
 class _ProjectTool(Tool):
-    """Its result is made plain JSON data here, where a fault can still be put down to the tool."""
+    """A project's tool. Its result is made plain JSON data here, so that an error about it can name the tool."""
 
     async def run(self, arguments: JsonObject, call: Call) -> object:
         withhold_keys(Path.cwd())  # models.json may name another by now.
@@ -55,7 +55,7 @@ def collect_tools(files: Sequence[LoadedFile]) -> CollectedTools:
             taken[name] = where
             tools.append(_ProjectTool(**vars(stateless_if_possible(declared))))
     return CollectedTools(
-        tools, [text[:_MAX_PROBLEM_CHARACTERS].encode(errors="backslashreplace").decode() for text in problems]
+        tools, [text[:_MAX_PROBLEM_LENGTH].encode(errors="backslashreplace").decode() for text in problems]
     )
 
 

@@ -20,6 +20,8 @@ INIT = "__init__.py"
 
 @dataclass
 class SourceFile:
+    """A Python file of the folder, compiled but not run."""
+
     path: Path
     shown: str
     """Its path within the project."""
@@ -33,7 +35,7 @@ class SourceFile:
 
 
 class ToolsFolder:
-    """As it was at one moment."""
+    """A snapshot of pie/tools: its files, and the imports between them."""
 
     def __init__(self, root: Path, versions: Versions) -> None:
         self.root = root

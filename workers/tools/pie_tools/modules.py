@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pie_tools.folder import INIT, SourceFile, ToolsFolder
-from pie_tools.load_guard import LoadAbandoned, LoadGuard
+from pie_tools.load_guard import Abandoned, LoadGuard
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,8 @@ _PACKAGE = "project_tools"
 
 @dataclass
 class LoadedFile:
+    """A file's module, or the problem that kept it from loading."""
+
     source: SourceFile
     stamp: str
     module: ModuleType
@@ -32,7 +34,7 @@ class LoadedFile:
 
 
 class Modules:
-    """One version of the folder. A module imports from its own, so a call in hand never meets newer code."""
+    """The modules of one snapshot. They import only each other, so a running call never meets newer code."""
 
     def __init__(self, folder: ToolsFolder, guard: LoadGuard) -> None:
         self._folder = folder
@@ -70,15 +72,14 @@ class Modules:
         vars(module).update(
             __file__=str(path), __builtins__=vars(builtins) | {"__import__": partial(self._import, path)}
         )
-        loaded = self._loaded[path] = LoadedFile(
-            source, stamp, module, source.problem or self._guard.why_skipped(source, stamp)
-        )
+        problem = source.problem or self._guard.why_skipped(source, stamp)
+        loaded = self._loaded[path] = LoadedFile(source, stamp, module, problem)
         if source.code and not loaded.problem:
             sys.modules[module.__name__] = module  # Where dataclasses and pydantic look up the names in annotations.
             try:
                 with self._guard.running(source, stamp):
                     exec(source.code, vars(module))
-            except LoadAbandoned:
+            except Abandoned:
                 raise
             except BaseException as error:
                 log.exception("%s did not load.", source.shown)

@@ -18,6 +18,8 @@ from pie_tools.modules import Modules
 
 
 class ToolReloader:
+    """Watches pie/tools and the project's trust, and provides the tools again after each change."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._root = context.project / trust.TOOLS_FOLDER
@@ -54,13 +56,13 @@ class ToolReloader:
     async def _provide(self, versions: Versions) -> None:
         files = {path: version for path, version in versions.items() if path != self._trust_file}
         withhold_keys(self._context.project)
-        barred = bool(files) and not trust.is_trusted(self._context.state)
-        self._modules = self._modules.successor(ToolsFolder(self._root, {} if barred else files))
-        offer = collect_tools(await self._modules.load_all())
-        if barred:
-            offer.problems.append(f"Nothing in {trust.TOOLS_FOLDER} was loaded. {trust.ADVICE}")
+        untrusted = bool(files) and not trust.is_trusted(self._context.state)
+        self._modules = self._modules.successor(ToolsFolder(self._root, {} if untrusted else files))
+        found = collect_tools(await self._modules.load_all())
+        if untrusted:
+            found.problems.append(f"Nothing in {trust.TOOLS_FOLDER} was loaded. {trust.ADVICE}")
         own = self.pie_tools_check
-        tools = [each for each in offer.tools if each.capability.name != own.capability.name]
-        self._context.provide([own, *tools], offer.problems)
+        tools = [each for each in found.tools if each.capability.name != own.capability.name]
+        self._context.provide([own, *tools], found.problems)
         self._provided = versions
         self._changes.announce()

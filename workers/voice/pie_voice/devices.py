@@ -17,6 +17,8 @@ _TIMEOUT_SECONDS = 60  # The system may be asking for permission.
 
 
 class Microphone:
+    """The host's microphone, which only the owner may use."""
+
     def __init__(self, nursery: trio.Nursery) -> None:
         self._child = JobQueue(nursery, "microphone", VoiceError.MICROPHONE_UNAVAILABLE, fragile=True)
 
@@ -35,6 +37,8 @@ class Microphone:
 
 
 class Speakers:
+    """The host's speakers, which only the owner may use."""
+
     def __init__(self, nursery: trio.Nursery) -> None:
         self._child = JobQueue(nursery, "speakers", VoiceError.SPEAKERS_UNAVAILABLE, grace=0, fragile=True)
 

@@ -12,6 +12,8 @@ _HOUR = 3600
 
 
 class AudioQuota:
+    """Each user's seconds of audio in the last hour, against their role's limit."""
+
     def __init__(self, project: Path, state: Path) -> None:
         self._project = project
         self._roles: dict[str, Role] | None = None

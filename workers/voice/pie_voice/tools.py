@@ -26,6 +26,8 @@ _MAX_LISTENERS = 2
 
 
 class VoiceTools:
+    """The capabilities that record, transcribe and speak."""
+
     @asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
         self._context = context

@@ -14,7 +14,7 @@ from pie_host_storage import atomic
 
 
 class Overlay:
-    """Outside a playtest, every place is only itself."""
+    """Maps a path to a playtest's private copy of it. Outside a playtest it changes nothing."""
 
     def __init__(self, project: Path, state: Path) -> None:
         self._project = project

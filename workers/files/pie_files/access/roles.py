@@ -11,5 +11,5 @@ def authors_only(stamp: Stamp, action: str) -> None:
 
 
 def role_of(stamp: Stamp, settings: ProjectFile) -> Role:
-    """One that pie.toml does not name has what a player has as shipped."""
+    """A role that pie.toml does not name has a player's defaults."""
     return settings.roles.get(stamp.role) or Role()

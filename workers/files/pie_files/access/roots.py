@@ -30,6 +30,8 @@ _LEVELS = "pie/scenes"
 
 @dataclass(frozen=True)
 class Root:
+    """A named folder that the file tools' paths start from."""
+
     name: str
     path: Path
     description: str = ""
@@ -38,12 +40,12 @@ class Root:
     opens: tuple[Path, ...] = ()
     """The only folders of the host's home that can be reached through it."""
     builtin: bool = False
-    """The host itself offers it for reading."""
+    """It is one of the host's own read-only roots: skills, or saved output."""
 
 
 @dataclass(frozen=True)
 class ResolvedPath:
-    """Where a path led."""
+    """A caller's path, resolved within a root."""
 
     path: Path
     """With every link followed."""
@@ -52,12 +54,14 @@ class ResolvedPath:
 
 
 class Roots:
+    """The project's roots, as pie.toml has them now, and the rules for who may use which."""
+
     def __init__(self, project: Path, state: Path) -> None:
         self.project = real(project)
         self.output = real(state / "output")
         """Where the whole output of long commands is kept."""
         self.problem: PieError | None = None
-        """Why pie.toml could not be read. The last good one holds meanwhile, so that it can be mended from here."""
+        """Why pie.toml could not be read. The last good one holds meanwhile, so that the file tools can fix it."""
         self._persistent = real(data_folder(project))
         self._state = state
         self._private = [real(pie_home()), real(state)]
@@ -168,7 +172,7 @@ class Roots:
         return ResolvedPath(found, path, root)
 
     def _players_place(self, path: str, root: Root) -> ResolvedPath:
-        """No answer depends on where the root is, so that none confirms a guess at the machine's folders."""
+        """Only relative paths, and one error for all others, so that a player cannot probe the machine's folders."""
         if not (path.startswith("~") or PurePath(path).anchor or ".." in PurePath(os.path.normpath(path)).parts):
             try:
                 return self._place(path, root)

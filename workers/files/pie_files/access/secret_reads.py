@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # It loads at the first read, since a worker's restart must b
 
 
 def withheld_secret(stamp: Stamp, path: Path, root: Root) -> "Secret | None":
-    """The owner reads what they like, and another role's user their own notes. Saved output has had its yes."""
+    """The owner reads what they like, and another role's user their own notes. Saved output was confirmed already."""
     from pie_host_project.secrets.files import secret_in
 
     if stamp.role == OWNER:
@@ -26,13 +26,12 @@ def withheld_secret(stamp: Stamp, path: Path, root: Root) -> "Secret | None":
 
 def secret_at(place: ResolvedPath, stamp: Stamp) -> "Secret | None":
     """The path is judged as it was given, since a link called `.env` may lead to a file of any name."""
-    return withheld_secret(
-        stamp, place.path if place.given.startswith("~") else place.root.path / place.given, place.root
-    )
+    path = place.path if place.given.startswith("~") else place.root.path / place.given
+    return withheld_secret(stamp, path, place.root)
 
 
 async def confirm_read(place: ResolvedPath, call: Call) -> None:
-    """Return when the call may learn what is in this file. Other roles cannot, since they would give their own yes."""
+    """Return when the call may learn what is in this file. Other roles never may: they would confirm it too."""
     if not (secret := secret_at(place, call.stamp)):
         return
     if call.stamp.role != OWNER:

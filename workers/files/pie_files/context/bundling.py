@@ -1,4 +1,4 @@
-"""Baking a project's skills into a workspace: all that are meant for players, or none."""
+"""Bundling a project's skills into a workspace: all that are meant for players, or none."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def bundle_skills(project: Path, workspace: Path) -> BundleReport:
             for name, files in bundle.items()
             if sound
         ],
-        prompt=fit_skills(prompted, can_read=True).account() if prompted else None,
+        prompt=fit_skills(prompted, can_read=True).summary() if prompted else None,
         editor_only=[skill.name for skill in skills if skill.name not in bundle],
         findings=findings,
     )

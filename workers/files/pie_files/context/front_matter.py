@@ -11,7 +11,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from pie_files.context.markdown import invalid_file
+from pie_files.context.markdown import file_error
 
 _OPENING = re.compile(r"\s*-{3,}[ \t]*$", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
@@ -44,6 +44,8 @@ class Field:
 
 @dataclass(frozen=True)
 class MarkdownFile:
+    """A file's front matter and its body."""
+
     path: Path
     fields: list[Field]
     body: str
@@ -52,9 +54,7 @@ class MarkdownFile:
     def get(self, key: str) -> Field | None:
         found = [field for field in self.fields if field.key == key]
         if len(found) > 1:
-            raise invalid_file(
-                self.path, found[1].line, f"`{key}` is already given on line {found[0].line}. Remove one."
-            )
+            raise file_error(self.path, found[1].line, f"`{key}` is already given on line {found[0].line}. Remove one.")
         return found[0] if found else None
 
 
@@ -63,9 +63,7 @@ def split(text: str, path: Path) -> MarkdownFile:
         return MarkdownFile(path, [], text, 1)
     first = text.count("\n", 0, opening.end()) + 1
     if not (closing := _CLOSING.search(text, opening.end())):
-        raise invalid_file(
-            path, first, "the front matter that opens here is never closed. End it with a line of `---`."
-        )
+        raise file_error(path, first, "the front matter that opens here is never closed. End it with a line of `---`.")
     lines = textwrap.dedent(text[opening.end() : closing.start()]).split("\n")
     fields: list[tuple[str, int, list[str]]] = []
     for number, line in enumerate(lines, first):
@@ -76,6 +74,6 @@ def split(text: str, path: Path) -> MarkdownFile:
         elif fields:
             fields[-1][2].append(line)
         elif line.strip():
-            raise invalid_file(path, number, "this is not a field. Write the front matter as lines of `key: value`.")
+            raise file_error(path, number, "this is not a field. Write the front matter as lines of `key: value`.")
     joined = [Field(key, number, "\n".join(source)) for key, number, source in fields]
     return MarkdownFile(path, joined, text[closing.end() :], first + len(lines) - 1)

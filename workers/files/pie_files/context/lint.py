@@ -60,7 +60,7 @@ def lint(project: Path, files: list[str]) -> LintReport:
             each for each in player_skills(SkillSearch(project)) if each.skill.in_prompt and not each.skill.needs
         ]
         if (fitted := fit_skills(prompted, can_read=True)).is_cut:
-            report.findings.append(Finding(severity="warning", message=fitted.account()))
+            report.findings.append(Finding(severity="warning", message=fitted.summary()))
     return report
 
 
@@ -126,12 +126,12 @@ def _check_links(document: MarkdownFile) -> Iterator[Finding]:
             path = document.path.parent / unquote(target.partition("#")[0])
             if not _NOT_RELATIVE.match(target) and not os.path.exists(path):  # noqa: PTH110 - never raises
                 yield _error(
-                    document.path, number, f'the link "{target}" leads nowhere. Add the file, or mend the link.'
+                    document.path, number, f'the link "{target}" leads nowhere. Add the file, or fix the link.'
                 )
 
 
 def _check_shipping(file: SkillFile, project: Path) -> Iterator[Finding]:
-    """What would keep a skill from players binds only those that are meant for them."""
+    """What would keep a skill from players is an error if it is meant for them, and otherwise a warning."""
     entry, ships = file.document.path, file.skill.delivery != "editor-only"
     packed = pack_skill(entry, project)
     for fault in packed.faults:

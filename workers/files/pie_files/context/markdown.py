@@ -12,7 +12,7 @@ MAX_BYTES = MIB
 _LINE_END = re.compile(r"\r\n?")
 
 
-def invalid_file(path: Path, line: int | None, cause: str) -> PieError:
+def file_error(path: Path, line: int | None, cause: str) -> PieError:
     return PieError(ErrorCode.INVALID_FILE, located(path, line, cause))
 
 
@@ -25,7 +25,7 @@ def read_bytes(path: Path) -> bytes:
         from pie_host_project.secrets.files import secret_in
 
         if (secret := secret_in(path)) and secret.lines is None:  # It would go into a prompt.
-            raise invalid_file(path, None, f"it is a link to {real(path).name}, and {secret.reason}. Remove the link.")
+            raise file_error(path, None, f"it is a link to {real(path).name}, and {secret.reason}. Remove the link.")
     if (data := read_user_file(path, MAX_BYTES, "Move the detail to other files, and link to them.")) is None:
         raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: No such file or directory.")
     return data
@@ -35,5 +35,5 @@ def decode(data: bytes, path: Path) -> str:
     """The text, with `\\n` at the end of its lines."""
     text = _LINE_END.sub("\n", decode_text(data, path)).lstrip("\ufeff")
     if (null := text.find("\0")) >= 0:
-        raise invalid_file(path, text.count("\n", 0, null) + 1, "this is not UTF-8 text. Save it as UTF-8.")
+        raise file_error(path, text.count("\n", 0, null) + 1, "this is not UTF-8 text. Save it as UTF-8.")
     return text

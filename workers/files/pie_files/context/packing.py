@@ -27,6 +27,8 @@ _MAX_NAMED = 8
 
 @dataclass
 class PackedSkill:
+    """A skill's files as players get them, or the reasons why they cannot."""
+
     files: dict[str, bytes] = field(default_factory=dict)
     """By their paths in the skill, with `/`. The entry is SKILL.md."""
     faults: list[str] = field(default_factory=list)
@@ -62,9 +64,7 @@ def pack_skill(entry: Path, project: Path) -> PackedSkill:
             packed.faults.append(error.message)
     sizes = {name: len(data) for name, data in packed.files.items()}
     if (total := sum(sizes.values())) > MAX_SKILL_BYTES:
-        largest = _first_names(
-            [f"{name} ({_kb(sizes[name])})" for name in sorted(sizes, key=lambda name: -sizes[name])]
-        )
+        largest = _first_names([f"{name} ({_kb(sizes[name])})" for name in sorted(sizes, key=lambda n: -sizes[n])])
         packed.refuse(entry, f"its files come to {_kb(total)}, over {_kb(MAX_SKILL_BYTES)}. Remove some: {largest}.")
     return packed
 
@@ -103,7 +103,7 @@ def _problem_with(name: str, path: Path, entry: Path) -> str | None:
 
 @lru_cache(maxsize=256)
 def _holds_a_key(_contents: bytes, path: Path) -> bool:
-    """Remembered, since a project that has no bundle is baked for each of a player's turns."""
+    """Remembered, since a project that has no bundle is packed for each of a player's turns."""
     from pie_host_project.secrets.files import secret_in, text_of
     from pie_host_project.secrets.redaction import key_spans
 

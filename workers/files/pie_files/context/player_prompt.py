@@ -1,14 +1,15 @@
-"""The skills' section of a player's prompt, which is bounded, and an account of it for the developer."""
+"""The skills' section of a player's prompt, which is bounded, and a summary of it for the developer."""
 
 from dataclasses import dataclass, field
 
+from pie_contracts.wording import listing
 from pie_files.context.player_skills import PlayerSkill
 from pie_files.context.skill import ENTRY
 
 MAX_WHOLE_CHARACTERS = 16_000
 MAX_INDEX_CHARACTERS = 4_000
 _DESCRIPTION_CHARACTERS = 300
-_MAX_NAMED = 30
+MAX_NAMED = 30
 
 _HEADING = "# Skills\n\nEach skill below holds instructions for one kind of task. Follow those that fit."
 _INDEX_HEADING = "## More skills\n\nWhen a task fits one of these, read its file with read_file before you begin."
@@ -16,7 +17,7 @@ _INDEX_HEADING = "## More skills\n\nWhen a task fits one of these, read its file
 
 @dataclass
 class SkillsSection:
-    """Each maps a skill's name to its text in the prompt."""
+    """The skills of a player's prompt, by name: given whole, only listed, or left out."""
 
     whole: dict[str, str] = field(default_factory=dict)
     listed: dict[str, str] = field(default_factory=dict)
@@ -32,7 +33,7 @@ class SkillsSection:
     def is_cut(self) -> bool:
         return bool(self.listed or self.left_out)
 
-    def account(self) -> str:
+    def summary(self) -> str:
         parts = [f"A player's prompt has {len(self.section()):,} characters of skills."]
         for lead, names in (
             ("Whole", self.whole),
@@ -40,7 +41,7 @@ class SkillsSection:
             ("Left out", self.left_out),
         ):
             if names:
-                parts.append(f"{lead}: {name_list(sorted(names))}.")
+                parts.append(f"{lead}: {listing(sorted(names), most=MAX_NAMED)}.")
         if self.is_cut:
             parts.append(f"There is room for {MAX_WHOLE_CHARACTERS:,} characters of whole ones, `player-only` first.")
         return " ".join(parts)
@@ -59,11 +60,6 @@ def fit_skills(skills: list[PlayerSkill], *, can_read: bool) -> SkillsSection:
         else:
             fitted.left_out.append(skill.name)
     return fitted
-
-
-def name_list(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(names[:_MAX_NAMED]) + more
 
 
 def _whole(shipped: PlayerSkill, can_read: bool) -> str:

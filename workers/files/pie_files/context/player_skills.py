@@ -19,6 +19,8 @@ SKILLS = "pie-skill"
 
 @dataclass(frozen=True)
 class PlayerSkill:
+    """A skill that players get, with its files. `marked` is whether it has a `pie-delivery`."""
+
     skill: Skill
     body: str
     files: dict[str, bytes]

@@ -6,8 +6,9 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.agent.context import GetPromptContext, PromptContext, Skill
 from pie_contracts.bus.wire import OWNER
-from pie_files.context.markdown import decode, invalid_file, read_bytes
-from pie_files.context.player_prompt import SkillsSection, fit_skills, name_list
+from pie_contracts.wording import listing
+from pie_files.context.markdown import decode, file_error, read_bytes
+from pie_files.context.player_prompt import MAX_NAMED, SkillsSection, fit_skills
 from pie_files.context.player_skills import player_skills
 from pie_files.context.skill_search import SkillSearch
 from pie_host_storage.paths import real
@@ -57,12 +58,12 @@ def _notes(fitted: SkillsSection, search: SkillSearch) -> list[str]:
     """Nothing, if every skill says whom it is for and all of them fit."""
     given = [name for name, skill in search.unmarked.items() if skill.delivery == "all"]
     kept = [name for name in search.unmarked if name not in given]
-    parts = [fitted.account()]
+    parts = [fitted.summary()]
     if given:
-        parts.append(f"These have no `pie-delivery`, so players can read them: {name_list(given)}.")
+        parts.append(f"These have no `pie-delivery`, so players can read them: {listing(given, most=MAX_NAMED)}.")
         parts.append("Give each `pie-delivery: editor-only` if it is only yours, or else `all`.")
     if kept:
-        parts.append(f"These have no `pie-delivery`, and are taken for your own: {name_list(kept)}.")
+        parts.append(f"These have no `pie-delivery`, and are taken for your own: {listing(kept, most=MAX_NAMED)}.")
         parts.append("Players get one once it has `pie-delivery: all`.")
     return [" ".join(parts)] if search.unmarked or fitted.is_cut else []
 
@@ -72,7 +73,7 @@ def _agents_section(project: Path) -> str:
     if not os.path.lexists(path):
         return ""
     if path.is_symlink() and not real(path).is_relative_to(real(project)):  # A clone could aim it at the user's keys.
-        raise invalid_file(path, None, "it is a link that leads outside the project. Replace it with a copy.")
+        raise file_error(path, None, "it is a link that leads outside the project. Replace it with a copy.")
     text = decode(read_bytes(path), path).strip()
     if len(text) > MAX_AGENTS_CHARACTERS:
         text = text[:MAX_AGENTS_CHARACTERS] + "\n\n[The file is cut here. Read the rest with read_file.]"

@@ -9,7 +9,7 @@ from pie_contracts.agent.context import Delivery, Skill
 from pie_contracts.errors import did_you_mean
 from pie_files.context import front_matter
 from pie_files.context.front_matter import MarkdownFile
-from pie_files.context.markdown import decode, invalid_file
+from pie_files.context.markdown import decode, file_error
 from pie_host_project.home import pie_home
 from pie_host_storage.paths import real
 
@@ -24,6 +24,8 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class SkillFile:
+    """A skill with the file that it was parsed from."""
+
     skill: Skill
     document: MarkdownFile
     described: bool
@@ -48,11 +50,11 @@ def name_by_place(entry: Path) -> str:
 
 def parse_skill(data: bytes, entry: Path) -> SkillFile:
     if _UNPRINTABLE.search(str(entry)):
-        raise invalid_file(entry, None, "its path has a character that cannot be shown to a model. Rename it.")
+        raise file_error(entry, None, "its path has a character that cannot be shown to a model. Rename it.")
     document = front_matter.split(decode(data, entry), entry)
     description = _text(document, "description")
     if not (summary := description or _opening_line(document.body)):
-        raise invalid_file(entry, 1, "the skill is empty. Give it a `description` and instructions.")
+        raise file_error(entry, 1, "the skill is empty. Give it a `description` and instructions.")
     skill = Skill(
         name=_text(document, "name") or name_by_place(entry),
         description=summary,
@@ -86,5 +88,5 @@ def _choice(document: MarkdownFile, key: str, choices: dict[str, T], default: T)
         return default
     if given not in choices:
         cause = f'`{key}` is "{given:.60}", and must be one of {", ".join(choices)}.{did_you_mean(given, choices)}'
-        raise invalid_file(document.path, field.line, cause)
+        raise file_error(document.path, field.line, cause)
     return choices[given]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pie_contracts import PieError
 from pie_contracts.agent.context import Skill, SkillList
-from pie_files.context.markdown import invalid_file, read_bytes
+from pie_files.context.markdown import file_error, read_bytes
 from pie_files.context.skill import ENTRY, SkillFile, has_own_folder, owns_its_folder, parse_skill
 from pie_host_project.home import installed_skills
 from pie_host_project.settings import ProjectFile, read_project_file
@@ -33,7 +33,7 @@ def search_paths(project: Path, settings: ProjectFile) -> list[Path]:
 
 
 class SkillSearch:
-    """One look at the project. What cannot be read is added to `problems`."""
+    """One search for the project's skills. What cannot be read is added to `problems`."""
 
     def __init__(self, project: Path) -> None:
         self.project = project
@@ -63,7 +63,7 @@ class SkillSearch:
             ours = (self.project, installed_skills(self.project))
             if not any(target.is_relative_to(real(folder)) for folder in ours):
                 cause = "a file outside the project is a skill only if its front matter has a `description`. Add one."
-                raise invalid_file(entry, 1, cause)
+                raise file_error(entry, 1, cause)
         self.unmarked.pop(file.skill.name, None)
         if file.marked or any(map(entry.is_relative_to, (PACKAGED, installed_skills(self.project)))):
             return file.skill
@@ -92,7 +92,7 @@ class SkillSearch:
         except (OSError, ValueError) as error:
             cause = f"Cannot search {str(folder)!r} for skills: {getattr(error, 'strerror', error)}."
             if named:
-                self.problems.append(f"{self.project / 'pie.toml'}: {cause} Mend `paths` under [skills].")
+                self.problems.append(f"{self.project / 'pie.toml'}: {cause} Fix `paths` under [skills].")
             elif not isinstance(error, FileNotFoundError):
                 self.problems.append(cause)
             return []

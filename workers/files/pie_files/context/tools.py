@@ -1,4 +1,4 @@
-"""The capabilities for the prompt's context and for skills."""
+"""The files worker's capabilities for instructions and skills."""
 
 import logging
 from pathlib import Path
@@ -57,7 +57,7 @@ class ContextTools:
     async def prompt_context(self, args: GetPromptContext, call: Call) -> PromptContext:
         """Get what the project adds to the system prompt: its own prompt, AGENTS.md and the index of skills."""
         context = build_context(self.project, args, call.stamp.role)
-        return context.model_copy(update={"problems": self._for_caller(context.problems, call)})
+        return context.model_copy(update={"problems": self._shown(context.problems, call)})
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True)
     async def pie_skills_check(self, call: Call) -> CheckAnswer:
@@ -105,7 +105,7 @@ class ContextTools:
 
     @tool(kind="rpc", risk=Risk.MEDIUM)
     async def skills_bundle(self, args: BundleSkills, call: Call) -> BundleReport:
-        """Bake the project's skills for players into a workspace's pie/bundle.json. After an error, write nothing."""
+        """Pack the project's skills for players into a workspace's pie/bundle.json. After an error, write nothing."""
         from pie_files.context.bundling import bundle_skills
 
         authors_only(call.stamp, "bundle skills")
@@ -117,11 +117,9 @@ class ContextTools:
         skills = {each.skill.name: each.skill for each in player_skills(search)}
         if call.stamp.role == OWNER:
             skills |= {skill.name: skill for skill in SkillSearch(self.project).skills().skills}
-        return SkillList(
-            skills=[skills[name] for name in sorted(skills)], problems=self._for_caller(search.problems, call)
-        )
+        return SkillList(skills=[skills[name] for name in sorted(skills)], problems=self._shown(search.problems, call))
 
-    def _for_caller(self, problems: list[str], call: Call) -> list[str]:
+    def _shown(self, problems: list[str], call: Call) -> list[str]:
         """They name the machine's files, so a player's go to the log."""
         if call.stamp.role == OWNER:
             return problems

@@ -16,7 +16,7 @@ def check_size(name: str, size: int, most: int, advice: str) -> None:
 
 
 def regular_size(place: ResolvedPath) -> int:
-    """Opening a pipe or a device could wait for ever."""
+    """A regular file's size. Anything else is refused: opening a pipe or a device could wait for ever."""
     status = place.path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{place.given} is a folder. See its files with list_dir.")

@@ -31,6 +31,8 @@ _MAX_INLINE_BYTES = 256 * 1024
 
 
 class ReadTools:
+    """The `read_file` tool."""
+
     roots: Roots
     seen: SeenFiles
     overlay: Overlay
@@ -46,7 +48,7 @@ class ReadTools:
             size = regular_size(place)
             with place.path.open("rb") as file:
                 head = file.read(8192)
-            if b"\0" in head and not charset_of(head):  # It has no lines, so one look is all that a model can have.
+            if b"\0" in head and not charset_of(head):  # A binary file has no pages, so one read sees all of it.
                 self.seen.note_read(call, place.path, digest)
             if mime_type := image_type(head):
                 with place.path.open("rb") as file:
@@ -58,7 +60,7 @@ class ReadTools:
                 text = await pdf_text(await trio.Path(place.path).read_bytes(), args.path)
                 found, charset = page(io.StringIO(text), args.offset, args.limit), UTF8
             else:
-                found, charset = await _in_thread_if_large(size, lambda: _text_page(place.path, head, args))
+                found, charset = await _run_by_size(size, lambda: _text_page(place.path, head, args))
         end = args.offset + found.whole_lines
         self.seen.note_read(call, place.path, digest, (args.offset, END if end > found.total_lines else end))
         return FileContent(
@@ -83,12 +85,10 @@ class ReadTools:
         with opening(place):
             if not place.path.exists():
                 self.seen.note_read(call, place.path, None)
-            return (
-                await _in_thread_if_large(size, digest) if (size := regular_size(place)) <= MAX_WRITTEN_BYTES else None
-            )
+            return await _run_by_size(size, digest) if (size := regular_size(place)) <= MAX_WRITTEN_BYTES else None
 
 
-async def _in_thread_if_large(size: int, work: Callable[[], T]) -> T:
+async def _run_by_size(size: int, work: Callable[[], T]) -> T:
     """A thread would take longer than the work on a small file."""
     return work() if size <= _MAX_INLINE_BYTES else await trio.to_thread.run_sync(work, abandon_on_cancel=True)
 

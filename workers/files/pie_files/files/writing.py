@@ -35,6 +35,8 @@ class _PlannedWrite:
 
 
 class WriteTools:
+    """The `write_file` and `edit_file` tools."""
+
     roots: Roots
     overlay: Overlay
     journal: Journal
@@ -94,7 +96,7 @@ class WriteTools:
             if isinstance(args, WriteFile):
                 after = written(before, args)
             elif (after := edited(before or b"", args)) == before:
-                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The new text is the old, so {args.path} is unchanged.")
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"newText equals oldText, so {args.path} is unchanged.")
             shown = place.path if stamp.role == OWNER else place.given
             summary = valid_unicode(f"It would write {shown}{f', and {reason}' if reason else ''}.")
             preview = Preview(summary=summary, risk=Risk.HIGH if reason else None, diff=diff(before or b"", after))

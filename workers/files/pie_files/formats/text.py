@@ -1,4 +1,4 @@
-"""Text as people save it, and in pieces that a model can take."""
+"""Cutting text into pages and tails that fit a tool's result."""
 
 from dataclasses import dataclass
 from typing import TextIO
@@ -8,7 +8,7 @@ from pie_contracts.workers.files import MAX_BYTES, MAX_LINES
 
 
 def valid_unicode(text: str) -> str:
-    """A file's name need not be valid Unicode."""
+    """With `?` for each lone surrogate, which a file's name may have and the bus cannot carry."""
     return text.encode(errors="replace").decode()
 
 
@@ -29,6 +29,8 @@ def tail(text: str, most_lines: int = MAX_LINES, most_bytes: int = MAX_BYTES) ->
 
 @dataclass(frozen=True)
 class TextPage:
+    """A run of a text's lines."""
+
     text: str
     """With a note on how to go on, if there is more."""
     total_lines: int

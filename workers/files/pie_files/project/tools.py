@@ -28,6 +28,8 @@ _ENGINE_SECONDS = 10
 
 
 class ProjectTools:
+    """The tools that describe, set up and refresh the project, and read its logs."""
+
     roots: Roots
     context: Context
 

@@ -22,6 +22,8 @@ _NOT_UTF8 = ("--files-with-matches", "--invert-match", "--regexp=^.*$")  # A dot
 
 @dataclass(frozen=True)
 class Grep:
+    """One search of files' text. Files in other encodings are searched in UTF-8 copies."""
+
     pattern: str
     options: Sequence[str]
     only: Sequence[str]

@@ -45,7 +45,7 @@ async def ripgrep(
             complaint = await process.stderr.receive_some()
             if await process.wait() not in (0, 1) and complaint:
                 reason = complaint.decode(errors="replace")[:2000].removeprefix("rg: ").partition("\n\n")[0].strip()
-                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{reason}\nMend the pattern, or set `literal`.")
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{reason}\nFix the pattern, or set `literal`.")
         finally:
             with contextlib.suppress(OSError):
                 process.kill()

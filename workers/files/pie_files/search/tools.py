@@ -30,6 +30,8 @@ _GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
 
 
 class SearchTools:
+    """The `list_dir`, `find_files` and `grep_text` tools."""
+
     roots: Roots
     overlay: Overlay
 
@@ -80,9 +82,7 @@ class SearchTools:
         if not in_folder:
             await confirm_read(place, call)
         glob, lines = Glob(args.glob or "*"), _ResultLines(args.limit)
-        secrets = functools.cache(
-            lambda found: withheld_secret(call.stamp, place.path / os.fsdecode(found), place.root)
-        )
+        secrets = functools.cache(lambda name: withheld_secret(call.stamp, place.path / os.fsdecode(name), place.root))
 
         def take(record: bytes) -> bool:
             if not (found := _GREP_LINE.fullmatch(record)):

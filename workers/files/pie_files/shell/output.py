@@ -18,6 +18,8 @@ _MAX_SAVED_FILES = 32
 
 
 class CommandOutput:
+    """Collects a command's output as it arrives."""
+
     def __init__(self, folder: Path) -> None:
         self.path: Path | None = None
         self.truncated = False

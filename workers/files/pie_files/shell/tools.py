@@ -21,7 +21,7 @@ from pie_host_process.tasks import Changes, background
 from pie_host_project.secrets.keys import without_keys
 from pie_sdk import Call, Context, tool
 
-_ACTION = "run commands, which no root confines"
+_ACTION = "run commands, since a command can reach any file"
 _PROGRESS_SECONDS = 0.1
 _FINAL_OUTPUT_SECONDS = 0.25
 _GROUP_POLL_SECONDS = 1
@@ -29,6 +29,8 @@ _SAVE_SECONDS = 30
 
 
 class ShellTools:
+    """The `bash` tool, and the process groups that its commands have started."""
+
     roots: Roots
 
     @contextlib.asynccontextmanager
@@ -81,7 +83,7 @@ class ShellTools:
         return Preview(summary=f"It runs this in {self.roots.project}:", command=args.command)
 
     async def _save_levels(self) -> None:
-        """The command may commit them. One that cannot be saved is reported by the scene's own results."""
+        """The command may read or commit the levels' files. The scene's own tools report a failure to save."""
         try:
             if self._host:
                 await self._host.call("scene_save", timeout=_SAVE_SECONDS)

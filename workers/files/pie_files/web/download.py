@@ -20,6 +20,8 @@ _HEADERS = {"User-Agent": "pie-host", "Accept-Encoding": "gzip"}
 
 @dataclass(frozen=True)
 class Fetched:
+    """A response, after redirects. It is not `whole` if the body was cut at the limit."""
+
     url: str
     status: int
     media_type: str
@@ -85,7 +87,7 @@ def _parse(address: str) -> httpx.URL:
             return url
     except (httpx.InvalidURL, ValueError):
         pass
-    raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{address[:200]}" is no web address. Give a whole http(s):// one.')
+    raise PieError(ErrorCode.INVALID_ARGUMENTS, f'"{address[:200]}" is not a URL. Give one with http:// or https://.')
 
 
 def _is_plainly_private(host: str) -> bool:

@@ -40,6 +40,8 @@ class _SearchReply(Model):
 
 
 class WebTools:
+    """The `web_fetch` and `web_search` tools."""
+
     roots: Roots
 
     @tool(read_only=True, timeout=120, primary=False)
@@ -101,7 +103,7 @@ class WebTools:
         from pie_files.web.download import download
 
         query = urlencode({"q": args.query, "format": "json"})
-        # A clone's pie.toml names no site for the user.
+        # An untrusted project's pie.toml could name any site, so the user is asked first.
         before_site = None if self.roots.is_trusted() else partial(_confirm_site, call)
         got = await download(f"{endpoint}{'&' if '?' in endpoint else '?'}{query}", before_site)
         try:

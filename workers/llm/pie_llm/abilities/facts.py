@@ -12,7 +12,7 @@ LevelMap = dict[ThinkingLevel, str | None]
 
 
 class ModelFacts(Model):
-    """A field that is None is one that the source does not know."""
+    """What one source knows of a model. None is for what it does not know."""
 
     name: str | None = None
     api: str | None = None
@@ -29,6 +29,8 @@ class ModelFacts(Model):
 
 
 class Tier(Cost):
+    """The prices for a prompt that is longer than some number of tokens."""
+
     input_tokens_above: int
 
 

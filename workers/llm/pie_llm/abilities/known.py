@@ -16,6 +16,8 @@ _MAX_RECORDS = 500
 
 
 class ModelRecord(Model):
+    """What has been learned of one model, by source."""
+
     catalog: ModelFacts = Field(default_factory=ModelFacts)
     server: ModelFacts = Field(default_factory=ModelFacts)
     answered_at: float = Field(default=0, description="When a hosted model's server last described it, in Unix time.")
@@ -38,7 +40,7 @@ def key_of(public_url: str | None, model_id: str) -> str:
 
 
 class KnownModels:
-    """All of it can be learned again, so a file that cannot be read or written is no failure."""
+    """The cache in model-abilities.json. It can all be learned again, so a failure to read or write is only logged."""
 
     def __init__(self, path: Path) -> None:
         self.revision = 0

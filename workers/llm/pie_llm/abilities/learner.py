@@ -38,6 +38,8 @@ def _is_hosted(endpoint: Endpoint) -> bool:
 
 
 class AbilityLearner:
+    """Keeps `KnownModels` fresh, from servers, the price catalog and the models' own replies."""
+
     def __init__(self, known: KnownModels, fetch: discovery.Fetch, nursery: trio.Nursery) -> None:
         self._known = known
         self._fetch = fetch
@@ -74,7 +76,7 @@ class AbilityLearner:
             and not endpoint.asked_window
             and time.monotonic() >= self._next_load.get(key, 0)
         ):
-            with contextlib.suppress(PieError):  # The request meets it again, and has someone to tell.
+            with contextlib.suppress(PieError):  # The request will hit the same error, and report it.
                 await discovery.load_in_ollama(endpoint, self._fetch)
                 await self._ask_server(endpoint)
                 self._next_load[key] = time.monotonic() + _SERVED_FRESH_SECONDS

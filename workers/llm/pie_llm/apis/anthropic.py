@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pie_contracts.agent.messages import AssistantMessage, Content, Text, ToolCall
+from pie_contracts.agent.messages import Content, Text, ToolCall
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
-from pie_llm.apis.decoding import EventModel, Tokens, read_event
+from pie_llm.apis.decoding import Decoder, EventModel, Tokens, read_event
 from pie_llm.apis.history import Round, pictures_of, reply_limit, result_text, steps
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
@@ -161,10 +161,11 @@ class _Event(EventModel):
     error: Any = None
 
 
-class MessagesDecoder:
+class MessagesDecoder(Decoder):
+    """Decodes a stream of `message_*` and `content_block_*` events."""
+
     def __init__(self, reply: ReplyBuilder) -> None:
-        self.done = False
-        self._reply = reply
+        super().__init__(reply)
         self._blocks: dict[int, Block] = {}
         self._first_inputs: dict[int, JsonObject] = {}
         self._stop: _Piece | None = None
@@ -192,13 +193,12 @@ class MessagesDecoder:
             self._add(block, read.delta)
         self.done = read.type == "message_stop"
 
-    def finish(self) -> AssistantMessage:
-        if not self._stop:
-            raise model_error("The stream ended before the reply did.", retryable=True)
+    def _check_ending(self) -> bool:
+        assert self._stop
         match reason := self._stop.stop_reason:
             case "refusal":
                 why = (self._stop.stop_details or _StopDetails()).explanation or ""
-                raise model_error(f"The provider refused to go on. {why}".strip(), retryable=False)
+                raise model_error(f"The provider refused to go on. {why}".strip())
             case "model_context_window_exceeded":
                 raise overflow_error("The reply filled the model's context window.")
             case "schema_enforcement_failed":
@@ -206,7 +206,7 @@ class MessagesDecoder:
         for index, arguments in self._first_inputs.items():  # Some gateways send them whole, and no pieces.
             if not self._blocks[index].text:
                 self._reply.extend(self._blocks[index], to_json(arguments))
-        return self._reply.finish(cut_off=reason == "max_tokens")
+        return reason == "max_tokens"
 
     def _begin(self, index: int, start: _Piece) -> None:
         match start.type:

@@ -67,8 +67,12 @@ def reply_limit(request: Complete, endpoint: Endpoint) -> int:
     return min(endpoint.max_tokens or endpoint.info.max_tokens, max(room, _HEADROOM_TOKENS))
 
 
+def joined_text(content: list[Content]) -> str:
+    return "\n".join(block.text for block in content if isinstance(block, Text))
+
+
 def result_text(result: ToolResultMessage) -> str:
-    return "\n".join(block.text for block in result.content if isinstance(block, Text)) or "(See the image.)"
+    return joined_text(result.content) or "(See the image.)"
 
 
 def pictures_of(result: ToolResultMessage) -> list[Content]:

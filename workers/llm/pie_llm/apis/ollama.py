@@ -6,16 +6,15 @@ Ollama also imitates OpenAI's API, but that cannot set the window, and silently 
 from collections.abc import Iterator
 from typing import Any
 
-from pie_contracts.agent.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall, Usage
+from pie_contracts.agent.messages import Content, Image, Thinking, ToolCall, Usage
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
-from pie_llm.apis.decoding import EventModel, Tokens, read_event
-from pie_llm.apis.history import Round, result_text, steps
+from pie_llm.apis.decoding import Decoder, EventModel, Tokens, read_event
+from pie_llm.apis.history import Round, joined_text, result_text, steps
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
-from pie_llm.errors import model_error, overflow_error, stream_error
-from pie_llm.reply.builder import ReplyBuilder
+from pie_llm.errors import overflow_error, stream_error
 
 
 def encode(request: Complete, endpoint: Endpoint) -> JsonObject:
@@ -57,7 +56,7 @@ def _history(request: Complete, endpoint: Endpoint) -> Iterator[JsonObject]:
 
 
 def _content(content: list[Content]) -> JsonObject:
-    text = "\n".join(block.text for block in content if isinstance(block, Text))
+    text = joined_text(content)
     images = [block.data for block in content if isinstance(block, Image)]
     return {"content": text, "images": images} if images else {"content": text}
 
@@ -100,15 +99,10 @@ class _Line(EventModel):
     error: Any = None
 
 
-class OllamaDecoder:
-    def __init__(self, reply: ReplyBuilder) -> None:
-        self.done = False
-        self._reply = reply
-        self._cut_off = False
+class OllamaDecoder(Decoder):
+    """Decodes a stream of JSON lines."""
 
-    @property
-    def whole(self) -> bool:
-        return self.done
+    _cut_off = False
 
     def feed(self, data: str, event: str = "message") -> None:
         if self.done:
@@ -129,11 +123,9 @@ class OllamaDecoder:
             self.done, self._cut_off = True, line.done_reason == "length"
             reply.usage = Usage(input=line.prompt_eval_count, output=line.eval_count)
 
-    def finish(self) -> AssistantMessage:
-        if not self.done:
-            raise model_error("The stream ended before the reply did.", retryable=True)
+    def _check_ending(self) -> bool:
         usage, window = self._reply.usage, self._reply.info.context_window
         # A prompt that is exactly as long as the window has been cut to it.
         if usage.input == window or (self._cut_off and usage.input + usage.output >= window):
             raise overflow_error(f"The conversation filled the {window:,} tokens that Ollama gives this model.")
-        return self._reply.finish(cut_off=self._cut_off)
+        return self._cut_off

@@ -9,14 +9,14 @@ from typing import Any
 from pydantic import ConfigDict
 
 from pie_contracts import Capability
-from pie_contracts.agent.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall, Usage
+from pie_contracts.agent.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.anthropic import CACHE_MARK
-from pie_llm.apis.decoding import EventModel, Tokens, read_event
-from pie_llm.apis.history import Round, data_url, reply_limit, result_text, steps, stored_signature
+from pie_llm.apis.decoding import CacheCounts, Decoder, EventModel, Tokens, openai_usage, read_event
+from pie_llm.apis.history import Round, data_url, joined_text, reply_limit, result_text, steps, stored_signature
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
 from pie_llm.errors import model_error, stream_error
@@ -148,7 +148,7 @@ def _history(request: Complete, endpoint: Endpoint, done: EncodedHistory) -> lis
 
 def _content(content: list[Content]) -> str | list[JsonObject]:
     if not any(isinstance(block, Image) for block in content):
-        return "\n".join(block.text for block in content if isinstance(block, Text))
+        return joined_text(content)
     return [
         {"type": "text", "text": block.text}
         if isinstance(block, Text)
@@ -232,23 +232,12 @@ class _Delta(EventModel):
     tool_calls: list[_CallPiece] | None = None
 
 
-class _PromptDetails(EventModel):
-    cached_tokens: Tokens | None = None
-    cache_write_tokens: Tokens | None = None
-
-
 class _Usage(EventModel):
     prompt_tokens: Tokens | None = None
     completion_tokens: Tokens | None = None
-    prompt_tokens_details: _PromptDetails | None = None
+    prompt_tokens_details: CacheCounts | None = None
     prompt_cache_hit_tokens: Tokens | None = None
     cost: Any = None
-
-    def counted(self) -> Usage:
-        details = self.prompt_tokens_details or _PromptDetails()
-        read, written = details.cached_tokens or self.prompt_cache_hit_tokens or 0, details.cache_write_tokens or 0
-        fresh = max((self.prompt_tokens or 0) - read - written, 0)
-        return Usage(input=fresh, output=self.completion_tokens or 0, cache_read=read, cache_write=written)
 
 
 class _Choice(EventModel):
@@ -265,10 +254,11 @@ class _Chunk(EventModel):
     error: Any = None
 
 
-class ChatDecoder:
+class ChatDecoder(Decoder):
+    """Decodes a stream of `chat.completion.chunk`s."""
+
     def __init__(self, reply: ReplyBuilder) -> None:
-        self.done = False
-        self._reply = reply
+        super().__init__(reply)
         self._finish_reason: str | None = None
         self._calls: dict[int | str, Block] = {}
         self._open_call: Block | None = None
@@ -290,24 +280,23 @@ class ChatDecoder:
             raise stream_error(choice.error)
         self._reply.response_id = self._reply.response_id or chunk.id or None
         if usage := chunk.usage or choice.usage:
-            self._reply.usage = usage.counted()
+            cache, hits = usage.prompt_tokens_details, usage.prompt_cache_hit_tokens
+            self._reply.usage = openai_usage(usage.prompt_tokens, usage.completion_tokens, cache, hits)
             if type(usage.cost) in (int, float) and 0 <= usage.cost < 1e6:
                 self._reply.billed = usage.cost
         if choice.delta:
             self._add(choice.delta)
         self._finish_reason = choice.finish_reason or self._finish_reason
 
-    def finish(self) -> AssistantMessage:
+    def _check_ending(self) -> bool:
         reason = (self._finish_reason or "").lower()
-        if not reason:
-            raise model_error("The stream ended before the reply did.", retryable=True)
         if reason in ("error", "network_error", "insufficient_system_resource"):
             raise model_error(f"The server gave up on the reply ({reason}).", retryable=True)
         if reason == "content_filter":
-            raise model_error("The provider's content filter stopped the reply.", retryable=False)
+            raise model_error("The provider's content filter stopped the reply.")
         if self._details:
             self._reply.sign_thinking(to_json(self._details))  # In the form that Pi's sessions have.
-        return self._reply.finish(cut_off=reason in ("length", "max_tokens", "model_length"))
+        return reason in ("length", "max_tokens", "model_length")
 
     def _add(self, delta: _Delta) -> None:
         for key in THINKING_KEYS:

@@ -6,12 +6,12 @@ Nothing is stored at the provider, so reasoning comes back encrypted and is sent
 from collections.abc import Iterator
 from typing import Any
 
-from pie_contracts.agent.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall, Usage
+from pie_contracts.agent.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
-from pie_llm.apis.decoding import EventModel, Tokens, read_event
-from pie_llm.apis.history import Round, data_url, reply_limit, steps, stored_signature
+from pie_llm.apis.decoding import CacheCounts, Decoder, EventModel, Tokens, openai_usage, read_event
+from pie_llm.apis.history import Round, data_url, joined_text, reply_limit, steps, stored_signature
 from pie_llm.apis.schemas import functions
 from pie_llm.endpoint import Endpoint
 from pie_llm.errors import model_error, stream_error
@@ -73,7 +73,7 @@ def _history(request: Complete, endpoint: Endpoint) -> Iterator[JsonObject]:
 
 def _content(content: list[Content]) -> str | list[JsonObject]:
     if not any(isinstance(block, Image) for block in content):
-        return "\n".join(block.text for block in content if isinstance(block, Text))
+        return joined_text(content)
     return [
         {"type": "input_text", "text": block.text}
         if isinstance(block, Text)
@@ -136,21 +136,10 @@ class _Item(EventModel):
         return ("\n\n" if self.summary else "").join(parts)
 
 
-class _InputDetails(EventModel):
-    cached_tokens: Tokens | None = None
-    cache_write_tokens: Tokens | None = None
-
-
 class _Usage(EventModel):
     input_tokens: Tokens | None = None
     output_tokens: Tokens | None = None
-    input_tokens_details: _InputDetails | None = None
-
-    def counted(self) -> Usage:
-        details = self.input_tokens_details or _InputDetails()
-        read, written = details.cached_tokens or 0, details.cache_write_tokens or 0
-        fresh = max((self.input_tokens or 0) - read - written, 0)
-        return Usage(input=fresh, output=self.output_tokens or 0, cache_read=read, cache_write=written)
+    input_tokens_details: CacheCounts | None = None
 
 
 class _Incomplete(EventModel):
@@ -177,19 +166,16 @@ class _Event(EventModel):
     error: Any = None
 
 
-class ResponsesDecoder:
+class ResponsesDecoder(Decoder):
+    """Decodes a stream of `response.*` events."""
+
     def __init__(self, reply: ReplyBuilder) -> None:
-        self.done = False
+        super().__init__(reply)
         self.call_ids: list[str] = []
         """As the server knows them."""
-        self._reply = reply
         self._blocks: dict[int | str, Block] = {}
         self._open: dict[BlockType, Block] = {}
         self._incomplete: _Incomplete | None = None
-
-    @property
-    def whole(self) -> bool:
-        return self.done
 
     @property
     def begun(self) -> bool:
@@ -210,12 +196,10 @@ class ResponsesDecoder:
         elif read.response:
             self._update(read.response, read.type)
 
-    def finish(self) -> AssistantMessage:
-        if not self.done:
-            raise model_error("The stream ended before the reply did.", retryable=True)
+    def _check_ending(self) -> bool:
         if self._incomplete and self._incomplete.reason == "content_filter":
-            raise model_error("The provider's content filter stopped the reply.", retryable=False)
-        return self._reply.finish(cut_off=self._incomplete is not None)
+            raise model_error("The provider's content filter stopped the reply.")
+        return self._incomplete is not None
 
     def _block(self, kind: BlockType, index: int | None, name: str | None, *, new: bool = False) -> Block:
         """llama.cpp sends no index, and some gateways give an item another id in each event."""
@@ -255,8 +239,8 @@ class ResponsesDecoder:
         self.done = True
         if event_type == "response.incomplete" or response.status == "incomplete":
             self._incomplete = response.incomplete_details or _Incomplete()
-        if response.usage:
-            self._reply.usage = response.usage.counted()
+        if usage := response.usage:
+            self._reply.usage = openai_usage(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
         streamed = bool(self._blocks or self._open)
         for index, item in enumerate(response.output or ()):
             if not streamed:

@@ -25,6 +25,8 @@ def count(messages: list[Message]) -> int:
 
 @dataclass
 class PictureResizer:
+    """Resizes and converts a request's pictures, and caches the results."""
+
     _fitted: dict[tuple[int, str, int], Content | None] = field(default_factory=dict)
     """By a picture's hash. None for one that fits as it is."""
 

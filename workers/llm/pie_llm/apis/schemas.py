@@ -46,6 +46,8 @@ def simplified_schema(schema: JsonObject, *, basic: bool = False) -> JsonObject:
 
 
 class _Simplifier:
+    """Rewrites one schema with its references inlined, and only the keywords that providers accept."""
+
     def __init__(self, root: JsonObject, basic: bool) -> None:
         self._root = root
         self._basic = basic

@@ -13,9 +13,9 @@ from pie_llm.errors import model_error
 
 async def answer(request: Complete, asker: ModelAsker, call_tool: CallTool, *, in_a_game: bool) -> AssistantMessage:
     """The model is asked once for each of the user's requests. Later rounds only take its plan further."""
-    if not (request.session_id or request.tools):  # A summary or a rewrite, for which its words would be taken.
+    if not (request.session_id or request.tools):  # A summary or a rewrite: the caller uses the text itself.
         if asker.tiny:
-            raise model_error(f"{asker.model.reference} is too small to write or rewrite a text.", retryable=False)
+            raise model_error(f"{asker.model.reference} is too small to write or rewrite a text.")
         return await asker.send(request, asker.reply, None)
     *earlier, exchange = exchanges_of(request.messages)
     if not {"scene_query", *[EDIT] * in_a_game} <= {tool.name for tool in request.tools}:

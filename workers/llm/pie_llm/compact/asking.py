@@ -36,6 +36,8 @@ class CompactConstraint(Constraint):
 
 @dataclass(frozen=True)
 class ModelAsker:
+    """Puts short questions to one model, on the way to one reply."""
+
     model: ModelInfo
     send: Send
     reply: ReplyBuilder

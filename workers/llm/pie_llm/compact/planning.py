@@ -38,6 +38,8 @@ _GOES_ON = re.compile(r"(?i)\b(again|same (for|with|to|thing)|(bit|little|some|e
 
 
 class Planner:
+    """Asks the model for one request's actions, and checks them before any is carried out."""
+
     def __init__(
         self, offered: list[Capability], earlier: list[ChatExchange], exchange: ChatExchange, call_tool: CallTool
     ) -> None:
@@ -50,7 +52,7 @@ class Planner:
         self._last = (earlier[-1].plan if earlier else None) or ActionPlan()
 
     async def plan(self, asker: ModelAsker) -> ActionPlan:
-        """One that cannot be carried out has its reason as `question`."""
+        """A plan that cannot be carried out has the reason as its `question`."""
         plan = ActionPlan(english=self._typed, subjects=self._subjects())
         try:
             if len(self._typed) > _MAX_REQUEST:

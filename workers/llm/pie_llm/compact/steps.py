@@ -25,6 +25,8 @@ _ABILITIES = (
 
 
 class PlanRunner:
+    """Takes a plan's next action as tool calls, or writes the report once none is left."""
+
     def __init__(self, planner: Planner, plan: ActionPlan) -> None:
         self._planner = planner
         self._level = planner.level

@@ -41,7 +41,7 @@ _TRANSLATIONS_MIX_UP = (
 
 
 async def translated(request: str, asker: ModelAsker) -> str:
-    """If the model only guesses, the request stays as it is, and so bears out little."""
+    """If the model is unsure of its translation, the request is returned as it is."""
     question = Complete(system=_INSTRUCTIONS, messages=[*_EXAMPLES, from_user(request)])
     return plain(await asker.line(question, len(_EXAMPLES))) or request
 

@@ -9,7 +9,7 @@ WORDS = {
     "undo": r"un-?d\w+|rev\w+|restore|back|cancel|oops|mistake|wrong|never ?mind|scratch|before|previous|last|was|no",
     "redo": r"re-?d\w+|re-?appl\w+",
 }
-"""An undo has no target to bear it out, so the request must speak of going back."""
+"""An undo has no target that could be checked against the request, so the request must have one of these words."""
 
 
 def calls_to_undo(exchanges: list[ChatExchange], changing: set[str], requests: int, *, redo: bool) -> list[str]:

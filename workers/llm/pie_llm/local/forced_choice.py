@@ -29,7 +29,7 @@ async def choose(request: Complete, asker: ModelAsker) -> AssistantMessage:
     room = asker.model.context_window // 2  # In characters: with the conversation's share, about half of the window.
     legal = {tool.name: (tool, actions) for tool, actions in legal_tools(request)}
     if not legal:
-        raise model_error("`choose` names none of the request's tools.", retryable=False)
+        raise model_error("`choose` names none of the request's tools.")
     menu = "\n".join(f"- {name}: {_first_line(tool)[: room // len(legal)]}" for name, (tool, _) in legal.items())
     spoken = asker.as_plain_text(request)
 
@@ -40,7 +40,7 @@ async def choose(request: Complete, asker: ModelAsker) -> AssistantMessage:
         try:
             return read_arguments(text_of(said))
         except ValueError:
-            raise model_error("Its choice was cut off by the token limit.", retryable=False) from None
+            raise model_error("Its choice was cut off by the token limit.") from None
 
     name = next(iter(legal))
     if len(legal) > 1:

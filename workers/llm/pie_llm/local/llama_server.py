@@ -31,7 +31,7 @@ from pie_llm.local.prefix_cache import PrefixCache
 from pie_llm.reply.builder import ReplyBuilder
 from pie_llm.transport.client import Transport
 
-_MIN_LOG_CHANCE = math.log(0.18)  # Right translations had no token under 0.4, and wrong ones had one under 0.13.
+_MIN_LOG_PROBABILITY = math.log(0.18)  # Right translations had no token under 0.4, and wrong ones had one under 0.13.
 _SMALL_WINDOW = 4096
 _LOAD_SECONDS = 600
 _IDLE_SECONDS = 1200  # A CPU can take many minutes over a long prompt.
@@ -40,6 +40,8 @@ _NO_THINKING: JsonObject = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 class LlamaServer:
+    """The embedded llama.cpp server: its process, the model that it has loaded, and its cached prompts."""
+
     def __init__(self, transport: Transport, cache_folder: Path, announce: Callable[[str], None]) -> None:
         self._transport = transport
         self._cache_folder = cache_folder
@@ -59,46 +61,42 @@ class LlamaServer:
                 slots = (partial(self._slot, endpoint, number) for number in range(_slots_of(model)))
                 self._loaded = model, endpoint, [PrefixCache(self._cache_folder, model, slot) for slot in slots]
             _, endpoint, caches = self._loaded
-            brief = constraint if isinstance(constraint, CompactConstraint) else None
-            slot = len(caches) - 1 if brief and not brief.schema else 0
-            if brief and brief.fixed_messages is not None:
-                prefix = Complete(system=request.system, messages=request.messages[: brief.fixed_messages])
+            compact = constraint if isinstance(constraint, CompactConstraint) else None
+            slot = len(caches) - 1 if compact and not compact.schema else 0
+            if compact and compact.fixed_messages is not None:
+                prefix = Complete(system=request.system, messages=request.messages[: compact.fixed_messages])
                 await caches[slot].load(prefix, partial(self._read, endpoint, prefix, slot))
             else:  # With no constraint there is no way to name a slot, so it may take either.
                 for cache in caches[: 1 if constraint else None]:
                     cache.forget()
-            if brief and not brief.schema:
-                return await self._line(endpoint, request, reply, brief, slot)
+            if compact and not compact.schema:
+                return await self._line(endpoint, request, reply, compact, slot)
             return await self._transport.complete(endpoint, request, reply, _for_llama(constraint, slot))
 
     async def _line(
-        self, endpoint: Endpoint, request: Complete, reply: ReplyBuilder, brief: CompactConstraint, slot: int
+        self, endpoint: Endpoint, request: Complete, reply: ReplyBuilder, compact: CompactConstraint, slot: int
     ) -> AssistantMessage:
-        """It is asked for whole, with each token's chance. A word that the model does not know has a low one."""
-        turns = [{"role": each.role, "content": text_of(each)} for each in request.messages]
-        body: JsonObject = {
+        """One line, not streamed, with each token's probability. A word that the model does not know has a low one."""
+        server, turns = endpoint.server, [{"role": each.role, "content": text_of(each)} for each in request.messages]
+        body = _NO_THINKING | {
             "messages": [{"role": "system", "content": request.system}, *turns],
-            "max_tokens": brief.max_tokens,
-        }
-        body |= _NO_THINKING | {
+            "max_tokens": compact.max_tokens,
             "temperature": 0,
             "grammar": ONE_LINE,
             "id_slot": slot,
             "logprobs": True,
             "top_logprobs": 1,
         }
-        answer = await self._transport.fetch(
-            endpoint.server, endpoint.server.url("/chat/completions"), COMPLETIONS, body
-        )
+        answer = await self._transport.fetch(server, server.url("/chat/completions"), COMPLETIONS, body)
         [choice], timings = answer["choices"], answer["timings"]
-        if any(each["logprob"] < _MIN_LOG_CHANCE for each in choice["logprobs"]["content"]):
+        if any(each["logprob"] < _MIN_LOG_PROBABILITY for each in choice["logprobs"]["content"]):
             raise LowConfidenceError
         reply.usage = Usage(input=timings["prompt_n"], cache_read=timings["cache_n"], output=timings["predicted_n"])
         reply.write("text", choice["message"]["content"])
         return reply.finish()
 
     async def _slot(self, endpoint: Endpoint, number: int, action: str, name: str) -> None:
-        url = f"{endpoint.server.base_url.removesuffix('/v1')}/slots/{number}?action={action}"
+        url = endpoint.server.root_url(f"/slots/{number}", f"action={action}")
         await self._transport.fetch(endpoint.server, url, COMPLETIONS, {"filename": name})
 
     async def _read(self, endpoint: Endpoint, prefix: Complete, slot: int) -> None:
@@ -144,7 +142,7 @@ class LlamaServer:
                 "Delete it and download it again." if model.sources else "Check that it is a whole GGUF chat model."
             )
             await self.stop()
-            raise model_error(f"llama.cpp cannot load {model.path}: {cause}. {advice}", retryable=False) from None
+            raise model_error(f"llama.cpp cannot load {model.path}: {cause}. {advice}") from None
         except trio.Cancelled:
             await self.stop()
             raise

@@ -12,14 +12,16 @@ PROFILE = "local"
 _MAX_COMPACT_FILE_BYTES = 2.3e9  # About 4 billion weights of 4 bits.
 
 _CHATML = """\
-{%% for message in messages %%}<|im_start|>{{ message.role }}
-{%% if message.role == "assistant" %%}%(lead)s{%% endif %%}{{ message.content }}<|im_end|>
-{%% endfor %%}{%% if add_generation_prompt %%}<|im_start|>assistant
-%(lead)s{%% endif %%}"""
+{% for message in messages %}<|im_start|>{{ message.role }}
+{% if message.role == "assistant" %}{% endif %}{{ message.content }}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 
 @dataclass(frozen=True)
 class LocalModel:
+    """A GGUF file that the embedded llama.cpp can run, with where to download it from."""
+
     id: str
     name: str
     path: Path
@@ -85,7 +87,7 @@ def downloadable_models(folder: Path) -> list[LocalModel]:
                 ),
             ),
             compact=True,
-            template=_CHATML % {"lead": ""},
+            template=_CHATML,
         ),
         LocalModel(
             id="tiny",
@@ -102,7 +104,7 @@ def downloadable_models(folder: Path) -> list[LocalModel]:
             ),
             compact=True,
             tiny=True,
-            template=_CHATML % {"lead": ""},
+            template=_CHATML,
         ),
     ]
 

@@ -21,7 +21,7 @@ _MAX_FILES = 6
 
 
 class PrefixCache:
-    """For one slot of a llama.cpp process. Its files hold nothing that a user wrote."""
+    """Saves and restores the state of one of llama.cpp's slots. Its files hold nothing that a user wrote."""
 
     def __init__(self, folder: Path, model: LocalModel, slot: Slot) -> None:
         self._folder = folder

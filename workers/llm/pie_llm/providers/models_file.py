@@ -19,6 +19,8 @@ from pie_llm.providers.profiles import Profiles, check_profile, read_profiles, s
 
 
 class ModelsFile:
+    """Reads and edits models.json. Its profiles are parsed again only when something has changed."""
+
     def __init__(self, path: Path, known: KnownModels) -> None:
         self.path = path
         self._known = known

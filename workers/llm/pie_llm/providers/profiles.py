@@ -65,6 +65,8 @@ class _Profile(_Settings):
 
 @dataclass
 class Profiles:
+    """The models of models.json that can be used, and what is wrong with the others."""
+
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
     """By reference, in the file's order."""
     problems: dict[str, PieError] = field(default_factory=dict)

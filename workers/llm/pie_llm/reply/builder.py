@@ -1,4 +1,4 @@
-"""A reply as it arrives, in no provider's shape. Each API's decoder writes into one."""
+"""Building an `AssistantMessage` from the pieces that a decoder reads."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -33,6 +33,8 @@ BlockType = Literal["text", "thinking", "toolCall"]
 
 @dataclass
 class Block:
+    """A text, a thought or a tool call, as far as it has arrived."""
+
     index: int
     type: BlockType
     pieces: list[str] = field(default_factory=list)
@@ -45,7 +47,7 @@ class Block:
     extra: JsonObject = field(default_factory=dict)
     """More fields for a text or thinking block, under Pi's names."""
     parts: "list[Block]" = field(default_factory=list)
-    """A decoder's text is not itself in the reply. These are: what it comes to, once think tags have been read."""
+    """For a decoder's text block: the text and thinking blocks that it splits into. Only those are in the reply."""
 
     @property
     def text(self) -> str:
@@ -53,12 +55,12 @@ class Block:
 
     @property
     def last_character(self) -> str:
-        """Other than space."""
+        """The last one that is not whitespace."""
         return next(filter(None, map(str.rstrip, reversed(self.pieces))), "")[-1:]
 
 
 class ReplyBuilder:
-    """Text that may yet prove to be thinking is held back from the deltas, so that a player never gets it."""
+    """A reply as it arrives. Text that may prove to be thinking is kept out of the deltas, so no player gets it."""
 
     def __init__(self, info: ModelInfo, history: Iterable[Message] = ()) -> None:
         self.info = info
@@ -133,7 +135,7 @@ class ReplyBuilder:
             raise limit_error(f"{MAX_REPLY_CHARACTERS:,} characters in one reply")
 
     def settle(self, block: Block, whole: str) -> None:
-        """The server's last word on a block stands over its pieces, unless think tags have divided those."""
+        """Replace a block's pieces with the server's final text for it, unless think tags have split the block."""
         if whole.startswith(text := block.text):
             if whole != text:
                 self.extend(block, whole[len(text) :])
@@ -192,9 +194,7 @@ class ReplyBuilder:
         said = text_of(message).strip()
         if not (message.tool_calls or said):
             if cut_off:
-                raise model_error(
-                    "It reached its token limit before it said anything. Raise maxTokens.", retryable=False
-                )
+                raise model_error("It reached its token limit before it said anything. Raise maxTokens.")
             raise model_error("The reply was empty.", retryable=True)
         if said and not cut_off and self.think_tags != "no":
             self.next_think_tags = "no"

@@ -13,7 +13,7 @@ _BEGINNINGS = {tag[:end] for name in _NAMES for tag in (f"<{name}>", f"</{name}>
 
 
 class TagSplitter:
-    """Text may be cut anywhere, so what could be the start of a tag is kept back. A tag after a backtick is quoted."""
+    """Splits streamed text at think tags. What may start a tag is held back, and a tag after a backtick is text."""
 
     def __init__(self) -> None:
         self.seen = False

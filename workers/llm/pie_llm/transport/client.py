@@ -18,6 +18,7 @@ from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
+from pie_host_models.http_client import read_body
 from pie_host_models.servers import Server
 from pie_llm.apis import anthropic, ollama, openai_chat, openai_responses, pictures
 from pie_llm.apis.anthropic import BINDING_BETA, MessagesDecoder
@@ -63,6 +64,8 @@ def _apis() -> dict[str, _Api]:
 
 
 class Transport:
+    """Sends requests to any provider, on one pool of connections, and remembers the repairs that each needed."""
+
     def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
         self._nursery = nursery
@@ -86,7 +89,7 @@ class Transport:
         recalled = current = self._repairs.recall(endpoint, session)
         reply.think_tags = "no" if endpoint.compat.think_tags == "never" else endpoint.compat.think_tags
         encode = partial(self._encode, request=request, constraint=constraint)
-        unrepaired: PieError | None = None  # The refusal that the last repair was only a guess at.
+        unrepaired: PieError | None = None  # Reported in place of a later refusal, if the last repair was a guess.
         with _as_model_errors(server, endpoint.info.reference), _reply_deadline():
             encoded = await encode(current)
             for attempt in itertools.count():
@@ -97,8 +100,8 @@ class Transport:
                     if reply.begun or attempt == _MAX_REPAIRS:
                         raise
                     refusal = error
-                is_news = refusal.details.get("retryable") or refusal.details.get("overflow")
-                cause = unrepaired if unrepaired and not is_news else refusal
+                is_other_failure = refusal.details.get("retryable") or refusal.details.get("overflow")
+                cause = unrepaired if unrepaired and not is_other_failure else refusal
                 for repair in repairs_for(refusal, current, request, encoded):
                     if (changed := await encode(repair.endpoint)) != encoded:
                         break
@@ -160,7 +163,7 @@ class Transport:
         try:
             return sorted({str(entry["id"]) for entry in (await self.fetch(server, url, api))["data"] or ()})
         except (TypeError, KeyError):
-            raise model_error("The answer is not a list of models. Check baseUrl.", retryable=False) from None
+            raise model_error("The answer is not a list of models. Check baseUrl.") from None
 
     @asynccontextmanager
     async def _request(
@@ -194,7 +197,7 @@ async def _read_events(response: httpx.Response, decoder: Decoder, *, bare_lines
         try:
             error = parse_json(await _read_body(response))["error"]
         except (ValueError, TypeError, KeyError):
-            raise model_error("The answer is not an event stream. Check baseUrl.", retryable=False) from None
+            raise model_error("The answer is not an event stream. Check baseUrl.") from None
         raise stream_error(error)
     failure: PieError | None = None
     splitter = EventSplitter(bare_lines=bare_lines)
@@ -218,18 +221,12 @@ async def _read_events(response: httpx.Response, decoder: Decoder, *, bare_lines
 
 
 async def _read_body(response: httpx.Response) -> str:
-    body = bytearray()
-    with trio.move_on_after(_CONNECT_SECONDS) as reading:
-        async for piece in response.aiter_bytes():
-            body += piece
-            if len(body) > _MAX_BODY_BYTES:
-                reading.cancel()
-    return body.decode(errors="replace")
+    return (await read_body(response, _MAX_BODY_BYTES, _CONNECT_SECONDS)).decode(errors="replace")
 
 
 @contextmanager
 def _reply_deadline() -> Iterator[None]:
-    """A server that sends only keep-alives is never silent."""
+    """The idle timeout does not stop a server that sends only keep-alives."""
     with trio.move_on_after(MAX_HOURS * 3600) as deadline:
         yield
     if deadline.cancelled_caught:

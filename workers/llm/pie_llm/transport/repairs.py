@@ -66,6 +66,8 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Repair:
+    """A changed endpoint to send a refused request with."""
+
     endpoint: Endpoint
     guess: bool = False
     """The refusal did not ask for it. If it does not help, that refusal is still the one to report."""
@@ -98,11 +100,8 @@ def repairs_for(error: PieError, endpoint: Endpoint, request: Complete, sent: En
     if endpoint.info.api in (RESPONSES, OLLAMA) and fault.status in (404, 405, 501):
         yield Repair(_with_info(endpoint, api=COMPLETIONS), guess=True)
     if fault.status in (400, 422):
-        unforced, unheld = (
-            _with_quirks(endpoint, supports_tool_choice=False),
-            _with_quirks(endpoint, supports_json_schema=False),
-        )
-        yield from (Repair(each, guess=True) for each in (unforced, unheld, no_thinking, no_pictures))
+        plain = _with_quirks(endpoint, supports_tool_choice=False), _with_quirks(endpoint, supports_json_schema=False)
+        yield from (Repair(each, guess=True) for each in (*plain, no_thinking, no_pictures))
 
 
 def _parameter_repairs(text: str, endpoint: Endpoint, request: Complete, body: JsonObject) -> Iterator[Endpoint]:
@@ -145,7 +144,7 @@ def _with_info(endpoint: Endpoint, **fields: object) -> Endpoint:
 
 
 class RepairMemory:
-    """A model's repairs last until its entry or its description changes. Those to a history are a session's own."""
+    """The repairs that worked. A model's last until its settings change. Those to a history hold for one session."""
 
     def __init__(self) -> None:
         self._models: dict[str, tuple[Endpoint, Endpoint]] = {}

@@ -33,6 +33,8 @@ class _Connection:
 
 
 class SocketPool:
+    """The idle WebSocket of each session, kept for its next request."""
+
     def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
         self._nursery = nursery

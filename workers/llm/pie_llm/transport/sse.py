@@ -4,7 +4,7 @@ from pie_llm.limits import MAX_EVENT_BYTES, check_stream, limit_error
 
 
 class EventSplitter:
-    """Server-sent events from bytes. httpx-sse does this at several times the cost of decoding them."""
+    """An incremental parser of server-sent events. httpx-sse takes several times as long as decoding the events."""
 
     def __init__(self, *, bare_lines: bool = False) -> None:
         """With `bare_lines`, each line is an event's data."""

@@ -28,6 +28,8 @@ class _Stream(Protocol):
 
 
 class WebSocket:
+    """The client's end of an open WebSocket, for text messages."""
+
     def __init__(self, stream: _Stream) -> None:
         self._stream = stream
         self._protocol = Connection(ConnectionType.CLIENT)
@@ -103,6 +105,6 @@ async def connect(client: httpx.AsyncClient, url: str, headers: dict[str, str]) 
                 nursery.start_soon(socket._listen)
                 yield socket
         finally:
-            socket._close("it was given up")
+            socket._close("the host closed it")
             with trio.move_on_after(_CLOSE_SECONDS, shield=True):
                 await socket._write(CloseConnection(1000))

@@ -21,6 +21,8 @@ _GRACE_SECONDS = 1
 
 
 class OpenRecording:
+    """A recording that has begun, with the pieces of audio that have come."""
+
     def __init__(self, principal: str, request: BeginRecording) -> None:
         self.id = secrets.token_hex(8)
         self.principal = principal
@@ -61,6 +63,8 @@ class OpenRecording:
 
 
 class Recordings:
+    """Every user's open recordings, within limits of size and time."""
+
     def __init__(
         self, nursery: trio.Nursery, microphone: Microphone, on_timeout: Callable[[OpenRecording], None]
     ) -> None:

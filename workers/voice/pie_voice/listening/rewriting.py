@@ -1,4 +1,4 @@
-"""Having the chat model tidy a transcript, and not believing it too readily."""
+"""Having the chat model polish a transcript, and checking what it wrote."""
 
 import re
 

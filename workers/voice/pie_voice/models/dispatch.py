@@ -24,6 +24,8 @@ _CHARACTERS_A_SECOND = 15
 
 
 class VoiceModels:
+    """Sends each transcription or sentence to a local model's process, or to a server."""
+
     def __init__(self, nursery: trio.Nursery, quota: AudioQuota) -> None:
         self._quota = quota
         self._listener = JobQueue(nursery, "listener", ErrorCode.MODEL_ERROR)
@@ -50,19 +52,18 @@ class VoiceModels:
     async def hear(self, clip: Clip, options: TranscriptOptions, stamp: Stamp) -> Transcription:
         require_libraries("transcription")
         model = choose("transcription")
-        listen = TranscribeJob(
+        job = TranscribeJob(
             whisper=str(model) if isinstance(model, Path) else None,
             clip=clip,
             language=None if options.language == "auto" else re.split("[-_]", options.language)[0].lower(),
             terms=", ".join(options.preserve_terms) or None,
         )
-        heard = Transcription.model_validate_json(
-            await self._listener.run(listen, _TIMEOUT_SECONDS + 2 * clip.max_seconds)
-        )
+        result = await self._listener.run(job, _TIMEOUT_SECONDS + 2 * clip.max_seconds)
+        heard = Transcription.model_validate_json(result)
         self._quota.charge(stamp, heard.seconds)
         text = heard.text
         if not isinstance(model, Path):
-            text = await (await self._endpoints()).transcribe(model, heard.wav, listen.language, listen.terms)
+            text = await (await self._endpoints()).transcribe(model, heard.wav, job.language, job.terms)
         if not any(character.isalnum() for character in text):
             raise PieError(VoiceError.SILENT_AUDIO, "No words could be made out. Say it again.")
         return Transcription(seconds=heard.seconds, text=text.strip())

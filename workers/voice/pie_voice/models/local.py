@@ -22,6 +22,8 @@ _WHISPER_FILES = ("model.safetensors", "config.json", "generation_config.json", 
 
 @dataclass(frozen=True)
 class DownloadableModel:
+    """A Whisper model or a Piper voice from the Hugging Face hub."""
+
     id: str
     name: str
     task: Task

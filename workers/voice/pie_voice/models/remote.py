@@ -9,7 +9,7 @@ import trio
 from pie_contracts import PieError
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.workers.voice import VoiceError
-from pie_host_models.http_client import new_client
+from pie_host_models.http_client import new_client, read_body
 from pie_voice.models.config import RemoteModel
 from pie_voice.wav import Wav
 
@@ -18,6 +18,8 @@ _MAX_ANSWER_BYTES = 16 * 1024 * 1024
 
 
 class RemoteClient:
+    """Calls a server's `/audio/transcriptions` and `/audio/speech`."""
+
     def __init__(self) -> None:
         self._client = new_client()
 
@@ -47,18 +49,14 @@ class RemoteClient:
             raise _invalid(remote, str(error)) from None
 
     async def _post(self, remote: RemoteModel, route: str, **content: Any) -> bytes:
-        server, body = remote.server, bytearray()
+        server = remote.server
         headers = ({"authorization": f"Bearer {server.key}"} if server.key else {}) | server.headers
         try:
             with trio.fail_after(_TIMEOUT_SECONDS):
                 async with self._client.stream(
                     "POST", server.url(route), headers=headers, timeout=httpx.Timeout(None, connect=15), **content
                 ) as response:
-                    with trio.CancelScope() as reading:  # To `break` would abandon httpx's nested generators.
-                        async for piece in response.aiter_bytes():
-                            body += piece
-                            if len(body) > _MAX_ANSWER_BYTES:
-                                reading.cancel()
+                    body = await read_body(response, _MAX_ANSWER_BYTES)
         except trio.TooSlowError:
             raise _failed(remote, f"there was no answer in {_TIMEOUT_SECONDS} seconds") from None
         except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
@@ -69,7 +67,7 @@ class RemoteClient:
             raise _failed(remote, f"HTTP {response.status_code}. {advice}{body[:4000].decode(errors='replace')}")
         if len(body) > _MAX_ANSWER_BYTES:
             raise _invalid(remote, f"it is over {_MAX_ANSWER_BYTES >> 20} MiB")
-        return bytes(body)
+        return body
 
 
 def _failed(remote: RemoteModel, cause: str) -> PieError:

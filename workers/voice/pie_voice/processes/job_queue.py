@@ -27,7 +27,7 @@ class _QueuedJob:
 
 
 class JobQueue:
-    """Jobs run one at a time, in the order given. The child is started on demand, and ends when it is long idle.
+    """One child's jobs, run in order. The child is started on demand, and ends when it is long idle.
 
     A crash or a hang fails the job with `code`. A job whose caller has left gets `grace` seconds to finish before the
     child is killed. A `fragile` child is also replaced after a job that it refused.
@@ -41,7 +41,7 @@ class JobQueue:
         nursery.start_soon(self._serve)
 
     def submit(self, message: Model) -> None:
-        """For a job whose outcome is of no interest."""
+        """Queue a job, and do not wait for its outcome."""
         self._sender.send_nowait(_QueuedJob(message, seconds=120))
 
     def warm_up(self, message: Model) -> None:

@@ -14,7 +14,7 @@ class Clip(Model):
 
 
 class TranscribeJob(Model):
-    """Without a clip it only loads what it will need."""
+    """Transcribe a clip, into a `Transcription`. Without a clip it only loads what it will need."""
 
     whisper: str | None = None
     """A model's folder. Without one, the clip is checked and comes back as a WAV file."""
@@ -30,7 +30,7 @@ class Transcription(Model):
 
 
 class SynthesizeJob(Model):
-    """Without text it only loads the voice. The result is a `Sound`."""
+    """Speak a text. Without text it only loads the voice. The result is a `Sound`."""
 
     voice: str
     text: str = ""

@@ -18,7 +18,7 @@ _AHEAD_SECONDS = 30
 
 @dataclass
 class _Segment:
-    """From one interruption to the next. Each has its own queue, so that a task being cancelled takes nothing new."""
+    """The speech between two interruptions. It has its own queue, so that a cancelled task takes nothing new."""
 
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     queue: tuple[trio.MemorySendChannel[Speech], trio.MemoryReceiveChannel[Speech]] = field(
@@ -29,6 +29,8 @@ class _Segment:
 
 
 class Narration:
+    """The speech of one call of `voice_speak` or `voice_speak_replies`."""
+
     def __init__(
         self, call: Call, models: VoiceModels, speakers: Speakers | None, session_id: str | None = None
     ) -> None:

@@ -9,6 +9,8 @@ EVENTS = ("turn_start", "message_start", "message_delta", "message_end", "turn_e
 
 
 class ReplyReader:
+    """Follows a session's events, and gives each finished sentence of its replies to a `Narration`."""
+
     def __init__(self, narration: Narration) -> None:
         self._narration = narration
         self._message: SentenceSplitter | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-_MAX_CHARACTERS = 300
+_MAX_LENGTH = 300
 """Text without a sentence's end is cut here, so that speech need not wait for it."""
 
 _CONTAINERS = re.compile(r"(?:\s*(?:>|[-*+]\s|\d{1,9}[.)]\s|\[[ xX]\]\s))*\s*")
@@ -23,7 +23,7 @@ _MARKDOWN = MarkdownIt("commonmark").enable("strikethrough")
 
 
 class SentenceSplitter:
-    """For one message. However its text is cut into pieces, the same sentences come out."""
+    """Splits one streamed message into sentences. However its text is cut into pieces, the same ones come out."""
 
     def __init__(self) -> None:
         self._line = ""
@@ -88,17 +88,13 @@ def _without_containers(line: str) -> str:
 
 
 def _first_end(line: str, start: int) -> int:
-    for match in _END.finditer(line, start, _MAX_CHARACTERS):
+    for match in _END.finditer(line, start, _MAX_LENGTH):
         head = line[: match.end()]
         is_open = head.count("`") % 2 or head.count("[") > head.count("]")
         if not (is_open or line[match.end()].islower() or _NOT_AN_END.search(head)):
             return match.end()
-    if len(line) > _MAX_CHARACTERS:
-        return (
-            line.rfind(", ", _MAX_CHARACTERS // 2, _MAX_CHARACTERS) + 1
-            or line.rfind(" ", 0, _MAX_CHARACTERS) + 1
-            or _MAX_CHARACTERS
-        )
+    if len(line) > _MAX_LENGTH:
+        return line.rfind(", ", _MAX_LENGTH // 2, _MAX_LENGTH) + 1 or line.rfind(" ", 0, _MAX_LENGTH) + 1 or _MAX_LENGTH
     return 0
 
 

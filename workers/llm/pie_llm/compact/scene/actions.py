@@ -23,7 +23,7 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 
 
 class Forms:
-    """A key is offered only if the request has a value for it. `typed` is the request before any translation."""
+    """The actions' schemas, with only the keys that the request has values for. `typed` is it before translation."""
 
     def __init__(self, wording: Wording, typed: str, level: LevelView) -> None:
         self._wording = wording

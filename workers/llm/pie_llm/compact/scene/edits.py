@@ -26,6 +26,8 @@ _PAINT = {"light": "light", "text": "text"}
 
 
 class EditBuilder:
+    """Turns an action into edits. The verb `move` is handled by `_move`, and so on."""
+
     def __init__(self, level: LevelView, find: Find) -> None:
         self._level = level
         self._find = find

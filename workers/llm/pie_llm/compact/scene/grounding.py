@@ -23,6 +23,8 @@ _MAX_CANDIDATES = 8
 
 
 class Grounding:
+    """Resolves the model's phrases to objects, and raises `UnclearError` where the request does not support that."""
+
     def __init__(self, level: LevelView, request: str, subjects: list[str], selection: list[str]) -> None:
         """`request` has its translation after it. `subjects` are what "it" means, and `selection` what "this" does."""
         self._level = level

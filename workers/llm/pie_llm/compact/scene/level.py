@@ -37,7 +37,7 @@ _KIND_WORDS = {
 
 
 class LevelObject(Match):
-    """One object."""
+    """An object of the level, with the words that describe it."""
 
     def component(self, name: str) -> JsonObject | None:
         return (self.components or {}).get(name)
@@ -79,6 +79,8 @@ class LevelObject(Match):
 
 
 class LevelView:
+    """The level's objects, as far as they have been read for one request."""
+
     def __init__(self, call_tool: CallTool) -> None:
         self._call_tool = call_tool
         self.searched: dict[str, int] = {}

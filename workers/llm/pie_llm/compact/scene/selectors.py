@@ -16,42 +16,8 @@ from pie_llm.compact.words import NUMBER_WORDS, is_plural, stem, words_of
 EVERY = {"all", "every", "each", "both", "everything", "everyone"}
 PRONOUNS = {"it", "them", "him", "her", "they", "itself", "that", "those", "this", "these", "selected", "selection"}
 FILLERS = {
-    *(
-        "the",
-        "a",
-        "an",
-        "my",
-        "of",
-        "is",
-        "are",
-        "in",
-        "with",
-        "named",
-        "called",
-        "tagged",
-        "tag",
-        "colored",
-        "coloured",
-    ),
-    *(
-        "one",
-        "ones",
-        "object",
-        "objects",
-        "thing",
-        "things",
-        "item",
-        "items",
-        "level",
-        "scene",
-        "here",
-        "by",
-        "volume",
-        "size",
-        "overall",
-        "other",
-        "number",
-    ),
+    *words_of("the a an my of is are in with named called tagged tag colored coloured"),
+    *words_of("one ones object objects thing things item items level scene here by volume size overall other number"),
 }
 ORIGIN_ID = "/"
 _NEAR_METRES = 5.0
@@ -89,12 +55,16 @@ _RANGE = re.compile(r"(.+?) ?(\d{1,6}) ?(?:-|to) ?(\d{1,6})")
 
 @dataclass(frozen=True)
 class Selection:
+    """The objects that a phrase fits."""
+
     items: list[LevelObject]
     several: bool = False
     """The phrase is about all that it fits. Otherwise it is about one, and more than one is an ambiguity."""
 
 
 class ObjectSelector:
+    """Finds the objects that a phrase describes. `pronoun` gives those that a word such as "it" stands for."""
+
     def __init__(self, level: LevelView, pronoun: Callable[[str], list[LevelObject]]) -> None:
         self._level = level
         self._pronoun = pronoun

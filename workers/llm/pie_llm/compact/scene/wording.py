@@ -118,6 +118,8 @@ _AMOUNTS = {
 
 
 class Wording:
+    """A request's text, and the values that can be read from it."""
+
     def __init__(self, text: str, names: Iterable[str] = ()) -> None:
         """Words that are part of one of `names`, as in "Coin 2" or "Left Wall", give no value."""
         text = self._whole = re.sub(r"\b(what|where|who|how)'?s\b", r"\1 is", text.casefold())
