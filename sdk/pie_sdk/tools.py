@@ -8,7 +8,7 @@ from typing import Literal, TypeVar, overload
 from pydantic import ValidationError
 
 from pie_contracts import Capability, Category, Preview, Risk
-from pie_contracts.bus.capability import BriefResult, EmptyValue, EngineNeed, Hook, Normalizer
+from pie_contracts.bus.capability import BriefResult, EmptyValue, Hook, Normalizer
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain, nearest_or_all
@@ -118,7 +118,7 @@ def tool(
     takes_world: bool = ...,
     claimable: bool = ...,
     normalizer: Normalizer | None = ...,
-    needs: EngineNeed | None = ...,
+    needs: Sequence[str] | None = ...,
     redact_result: bool = ...,
     brief_result: BriefResult | None = ...,
     playtest_safe: bool = ...,

@@ -8,10 +8,18 @@ from pathlib import Path
 import pytest
 
 import pie_kernel
-from pie_contracts.bus.implied import with_implied
+from pie_contracts.agent.context import PROMPT_CONTEXT
+from pie_contracts.workers import llm
 from pie_host_project.settings import DEFAULT_WORKERS, worker_module
 
 KERNEL = Path(pie_kernel.__file__).parent
+PROTOCOL = {
+    # The agent asks these of whichever worker provides them.
+    "llm.py": {llm.COMPLETE, llm.DISCONNECT, llm.GET_MODEL, llm.LIST_MODELS},
+    "context.py": {PROMPT_CONTEXT},
+    "wire.py": {"script"},  # A value of `WrittenBy`.
+}
+"""The only such names that the contracts may have, by file."""
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +47,16 @@ def named_in(source, capabilities):
     return found
 
 
-def test_the_kernels_source_names_no_worker_namespace_or_tool_of_a_worker(capabilities):
-    found = {
-        str(path.relative_to(KERNEL)): named_in(path.read_text("utf-8"), capabilities) for path in KERNEL.rglob("*.py")
-    }
+def test_the_kernel_names_no_worker_namespace_or_tool_of_a_worker(capabilities):
+    found = {str(path): named_in(path.read_text("utf-8"), capabilities) for path in KERNEL.rglob("*.py")}
     assert {path: names for path, names in found.items() if names} == {}
+
+
+def test_the_contracts_that_it_imports_name_only_what_any_worker_may_provide(capabilities):
+    source = "".join(path.read_text("utf-8") for path in KERNEL.rglob("*.py"))
+    paths = [Path(importlib.import_module(name).__file__) for name in re.findall(r"from (pie_contracts\S*)", source)]
+    found = {path: named_in(path.read_text("utf-8"), capabilities) for path in set(paths)}
+    assert {path.name: names for path, names in found.items() if names} == PROTOCOL
 
 
 @pytest.mark.parametrize(
@@ -59,9 +72,11 @@ def test_the_search_finds_such_a_name(capabilities, source, name):
     assert named_in(source, capabilities) == {name}
 
 
-def test_no_built_in_worker_relies_on_what_its_names_imply(capabilities):
-    def effective(capability):
-        has_world = "world" in capability.input_schema.get("properties", ())
-        return capability.model_copy(update={"takes_world": capability.takes_world and has_world})
-
-    assert [each.name for each in capabilities if effective(with_implied(each)) != effective(each)] == []
+@pytest.mark.parametrize(
+    ("field", "owners"),
+    [("runs_scripts", {"script"}), ("claimable", {"scene"}), ("takes_world", {"scene", "script", "behavior_tree"})],
+)
+def test_the_built_in_workers_declare_it_on_every_tool(capabilities, field, owners):
+    if field == "takes_world":
+        capabilities = [each for each in capabilities if "world" in each.input_schema.get("properties", ())]
+    assert [each.name for each in capabilities if each.owner in owners and not getattr(each, field)] == []

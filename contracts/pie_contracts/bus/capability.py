@@ -10,7 +10,6 @@ from pie_contracts.model import JsonObject, Model
 
 Hook = Literal["before", "after", "error", "prompt", "situation", "search", "check"]
 EmptyValue = Literal["absent", "meant", "either"]
-EngineNeed = Literal["copy", "game"]
 Normalizer = Literal["scene_edit"]
 BriefResult = Literal["scene_values", "scene_objects", "tree_status"]
 
@@ -124,8 +123,10 @@ class Capability(Model):
     normalizer: Normalizer | None = Field(
         default=None, description="How its arguments are checked and put in one form before an engine is sent them."
     )
-    needs: EngineNeed | None = Field(
-        default=None, description="It is unavailable while the level's engine cannot copy the level, or run a game."
+    needs: list[str] | None = Field(
+        default=None,
+        description="While an engine has the level, it is unavailable unless an engine provides one of these "
+        "capabilities or worlds.",
     )
     redact_result: bool = Field(default=False, description="Known secrets are taken out of a model's result.")
     brief_result: BriefResult | None = Field(default=None, description="How its result is shortened for a model.")

@@ -4,16 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_contracts.bus.capability import Capability, EngineNeed, Risk
+from pie_contracts.bus.capability import Capability, Risk
 from pie_contracts.model import Arguments, JsonObject, Model
 
-CLAIMED_WORKER = "scene"
-"""The built-in worker whose place an engine takes."""
 BUILT_IN = "built_in"
 """As a call's `world`: the built-in scene's level, even while an engine has `authored`."""
 
-MET_BY: dict[EngineNeed, str] = {"copy": "world_copy", "game": "play_start"}
-"""What an engine must provide to meet a capability's `needs`."""
+READ_LOG = "engine_log_read"
+"""What an engine provides to give its log. Secrets are taken out of its result, whatever it declares."""
 
 ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""

@@ -1,7 +1,6 @@
 """What someone who is not the owner is told of a failure inside the host."""
 
 from pie_contracts.errors import ErrorCode, PieError
-from pie_contracts.workers.voice import VoiceError
 
 _NO_MODEL = "The host has no model ready."
 _PUBLIC_MESSAGES: dict[str, str] = {
@@ -18,9 +17,9 @@ _PUBLIC_MESSAGES: dict[str, str] = {
     ErrorCode.MODEL_NOT_DOWNLOADED: _NO_MODEL,
     ErrorCode.DOWNLOAD_FAILED: _NO_MODEL,
     ErrorCode.MODEL_ERROR: "The model did not answer.",
-    VoiceError.NOT_INSTALLED: "The host is not set up for this part of voice.",
-    VoiceError.UPLOAD_FAILED: "The speech service did not answer.",
-    VoiceError.INVALID_RESPONSE: "The speech service's answer could not be used.",
+    "NOT_INSTALLED": "The host is not set up for this part of voice.",
+    "UPLOAD_FAILED": "The speech service did not answer.",
+    "INVALID_RESPONSE": "The speech service's answer could not be used.",
 }
 
 

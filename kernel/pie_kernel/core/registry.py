@@ -9,8 +9,7 @@ import jsonschema_rs
 from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.coercion import tool_schema, validator_of
-from pie_contracts.bus.engines import MET_BY, Claim, EngineInfo
-from pie_contracts.bus.implied import with_implied
+from pie_contracts.bus.engines import READ_LOG, Claim, EngineInfo
 from pie_contracts.bus.wire import AUTHORED, Hello
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.frames import PLAY
@@ -89,10 +88,15 @@ def _compile(owner: Owner, capability: Capability) -> Entry:
         f"{capability.name} declares `{name}`, which is ignored. Only a worker that is not a `guest` may."
         for name in ignored
     )
-    declared = with_implied(capability.model_copy(update=filled | dict.fromkeys(ignored, False)))
-    declared.takes_world &= "world" in schema.get("properties", ())
+    declared = capability.model_copy(update=filled | dict.fromkeys(ignored, False))
+    declared.takes_world &= _has_world(declared)
+    declared.redact_result |= declared.name == READ_LOG
     declared.claimable &= not (declared.alias or declared.hook)
     return Entry(declared, declared, validator, owner)
+
+
+def _has_world(capability: Capability) -> bool:
+    return "world" in capability.input_schema.get("properties", ())
 
 
 def _lacking(claim: Claim, name: str) -> str:
@@ -111,7 +115,7 @@ class Registry:
     """Every owner and its capabilities, merged into one manifest."""
 
     def __init__(self, events: EventLog, adjust: Callable[[Capability], Capability]) -> None:
-        """`adjust` applies the user's settings to a capability as it was declared."""
+        """`adjust` gives a copy of a declared capability, with the user's settings applied."""
         self.owners = {KERNEL: Owner(KERNEL)}
         self.entries: dict[str, Entry] = {}
         self.hooks: dict[Hook, list[str]] = {}
@@ -165,7 +169,7 @@ class Registry:
                 if (name := entry.declared.name) in entries:
                     problems.append(_clash(name, owner, entries[name].owner))
                 else:
-                    entries[name] = replace(entry, capability=self._shown(entry))
+                    entries[name] = replace(entry, capability=self._in_effect(entry))
             for problem in problems:
                 if problem not in owner.problems:
                     log.warning("%s", problem)
@@ -181,20 +185,19 @@ class Registry:
             self._events.publish(Event(type="manifest_changed", data={"owner": changed}))
         self.changes.announce()
 
-    def _shown(self, entry: Entry) -> Capability:
+    def _in_effect(self, entry: Entry) -> Capability:
+        """The declaration, with the user's settings, its namespace's rules, and what the level's engine lacks."""
         capability = self._adjust(entry.declared)
-        if not ((engine := self.claims.get(AUTHORED)) and engine.claim and (needed := self._needed_by(entry))):
-            return capability
-        if any(owner.claim and needed in owner.claim.provides for owner in self.claims.values()):
-            return capability
-        return capability.model_copy(update={"unavailable": _lacking(engine.claim, needed)})
-
-    def _needed_by(self, entry: Entry) -> str | None:
-        """What an engine must provide for it to work."""
-        declared = entry.declared
-        if declared.needs and not (declared.needs == "game" and PLAY in self.claims):
-            return MET_BY[declared.needs]
-        return declared.name if declared.claimable else None
+        if (home := self.owners.get(capability.ns)) and home is not entry.owner:  # In another worker's namespace.
+            capability.runs_scripts |= any(each.declared.runs_scripts for each in home.offered)
+            capability.takes_world |= _has_world(capability) and any(each.declared.takes_world for each in home.offered)
+        claims = {world: owner.claim for world, owner in self.claims.items() if owner.claim}
+        needs = capability.needs or ([capability.name] if capability.claimable else [])
+        if AUTHORED in claims and needs:
+            provided = {name for world, claim in claims.items() for name in (world, *claim.provides)}
+            if provided.isdisjoint(needs):
+                capability.unavailable = _lacking(claims[AUTHORED], needs[0])
+        return capability
 
     def in_world(self, entry: Entry, world: str) -> Entry:
         """The entry of the engine that has this world, or else the one given."""

@@ -37,7 +37,7 @@ class Edit(Step):
 
 def check(arguments):
     capability = Capability(name="edit", input_schema=schema_of(Edit))
-    registry = Registry(EventLog(), lambda declared: declared)
+    registry = Registry(EventLog(), Capability.model_copy)
     registry.declare(Owner("test"), [capability])
     return checked(registry.entries["edit"], arguments)
 

@@ -101,7 +101,7 @@ async def test_an_engine_is_sent_a_normalized_edit_and_the_audit_log_has_it_as_g
 
 
 async def test_an_engine_that_declares_the_edit_on_a_host_with_no_scene_worker_is_sent_it_normalized():
-    edit = {"name": "scene_object_edit", "inputSchema": {"type": "object", "additionalProperties": True}}
+    edit = {"name": "scene_object_edit", "normalizer": "scene_edit", "inputSchema": {"type": "object"}}
     async with tidy_host(workers=[]) as host, web_peer(host) as toy:
         await toy.send("hello", {"token": host.instance.token, "name": "toy", "claim": CLAIM, "capabilities": [edit]})
         await toy.next()

@@ -11,7 +11,7 @@ WITH_WORLD = {"type": "object", "properties": {"world": {"type": "string"}}}
 
 @pytest.fixture
 def registry():
-    return Registry(EventLog(), lambda declared: declared)
+    return Registry(EventLog(), Capability.model_copy)
 
 
 def registered(registry, owner="dice", *, guest=False, **fields):
@@ -34,21 +34,23 @@ def test_a_guest_cannot_declare_what_widens_its_rights_and_is_told_so(registry, 
     assert f"roll declares `{field}`" in problem
 
 
-@pytest.mark.parametrize(
-    ("written", "field", "value"),
-    [
-        ({"ns": "script"}, "runs_scripts", True),
-        ({"owner": "script"}, "runs_scripts", True),
-        ({"ns": "script", "guest": True, "runs_scripts": False}, "runs_scripts", True),
-        ({"ns": "behavior_tree"}, "takes_world", True),
-        ({"owner": "scene"}, "claimable", True),
-        ({"name": "voice_begin"}, "for_roles", True),
-        ({"name": "engine_log_read", "guest": True}, "redact_result", True),
-        ({"name": "scene_query", "guest": True}, "brief_result", "scene_values"),
-    ],
-)
-def test_a_worker_written_for_the_first_release_has_what_its_names_imply(registry, written, field, value):
-    assert getattr(registered(registry, **written), field) == value
+@pytest.mark.parametrize("field", ["runs_scripts", "takes_world"])
+@pytest.mark.parametrize("guest_first", [False, True])
+def test_a_tool_in_another_workers_namespace_follows_its_rules(registry, field, guest_first):
+    steps = [{"owner": "lua", "name": "lua_run", field: True}, {"ns": "lua", "guest": True}]
+    for step in reversed(steps) if guest_first else steps:
+        registered(registry, **step)
+    assert getattr(registry.entries["roll"].capability, field)
+
+
+@pytest.mark.parametrize("field", ["for_roles", "claimable"])
+def test_a_guest_gains_no_rights_from_another_workers_namespace(registry, field):
+    registered(registry, "lua", name="lua_run", **{field: True})
+    assert not getattr(registered(registry, ns="lua", guest=True), field)
+
+
+def test_an_engines_log_is_redacted_without_a_declaration(registry):
+    assert registered(registry, name="engine_log_read", guest=True).redact_result
 
 
 def test_only_a_capability_with_a_world_argument_takes_one(registry):

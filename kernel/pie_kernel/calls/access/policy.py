@@ -8,7 +8,6 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
-from pie_contracts.bus.implied import ROLE_RPCS
 from pie_contracts.bus.wire import OWNER, WrittenBy
 from pie_contracts.host.status import ONLY_LOOKS
 from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
@@ -133,8 +132,6 @@ class Policy:
 
     def unknown(self, call: RoutedCall, error: PieError) -> PieError:
         """The error for an unknown name. A caller with limits gets a plain refusal, which reveals no other names."""
-        if _is_a_roles_choice(call) and call.name in ROLE_RPCS:
-            return PieError(ErrorCode.UNKNOWN_CAPABILITY, f"This host does not run the worker that has {call.name}.")
         limited = call.stamp.role != OWNER or call.stamp.session in self._narrowed
         return _withheld(call) if limited and (_is_a_models_choice(call) or _is_a_roles_choice(call)) else error
 

@@ -28,6 +28,9 @@ from pie_script.resources import Resources
 from pie_script.world_delegate import WorldDelegate
 from pie_sdk import Call, tool
 
+_A_GAME = ("play_start", PLAY)
+"""An engine can start a game, or one is running."""
+
 
 class ModTools:
     """The mod_* tools, and the worlds that have mods."""
@@ -63,7 +66,7 @@ class ModTools:
         timeout=0,
         depends_on=["play_start"],
         playtest_safe=True,
-        needs="game",
+        needs=_A_GAME,
     )
     async def mod_load(self, args: LoadMod, call: Call) -> ModInfo:
         """Load a mod (game_init, game_update, game_onKey...) into the running game, in place of one of its name.
@@ -76,7 +79,7 @@ class ModTools:
             code = ModCode(args.name or "inline", args.source or "", None, self._delegate(call))
         return (await self._load([code], call))[0]
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True, needs="game")
+    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True, needs=_A_GAME)
     async def mod_unload(self, args: UnloadMod, call: Call) -> ModInfo:
         """Stop a mod in the running game, after its game_dispose."""
         world = self._running(call)
@@ -84,7 +87,7 @@ class ModTools:
             raise _no_such_mod(args.name, call, list(world.mods) if world else [])
         return mod.info()
 
-    @tool(primary=False, category=Category.DEBUGGING, read_only=True, needs="game")
+    @tool(primary=False, category=Category.DEBUGGING, read_only=True, needs=_A_GAME)
     async def mod_list(self, args: InGame, call: Call) -> ModList:
         """List the running game's mods, with their logs, and the error of any that has failed."""
         name = (await _world_info(call)).world
@@ -92,7 +95,7 @@ class ModTools:
         states = ", ".join(f"{mod.name} ({mod.state})" for mod in mods) or "none"
         return ModList(world=name, summary=f'Mods in "{name}": {states}.', mods=mods)
 
-    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True, needs="game")
+    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True, needs=_A_GAME)
     async def mod_perf(self, args: MeasureMods, call: Call) -> ModReport:
         """Show how long the running game's mods take each frame, or set the time budgets of all mods."""
         world = self._running(call)

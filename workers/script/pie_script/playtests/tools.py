@@ -40,7 +40,7 @@ class PlaytestTools:
     def _context(self) -> Context:
         return self._resources.context
 
-    @tool(category=Category.DEBUGGING, timeout=0, rare_arguments=["level", "args", "maxFrames"], needs="copy")
+    @tool(category=Category.DEBUGGING, timeout=0, rare_arguments=["level", "args", "maxFrames"], needs=["world_copy"])
     async def playtest_run(self, args: RunPlaytest, call: Call) -> PlaytestResult:
         """Check that the game works: a script plays a throwaway copy with its mods and physics, fast and repeatably.
 

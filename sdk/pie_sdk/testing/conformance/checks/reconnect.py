@@ -3,7 +3,7 @@
 import trio
 
 from pie_contracts import ErrorCode
-from pie_contracts.bus.engines import CLAIMED_WORKER, ENGINES_CHANGED, EngineInfo, EngineList
+from pie_contracts.bus.engines import ENGINES_CHANGED, EngineInfo, EngineList
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.host.status import Health
 from pie_contracts.world.scene import Edited
@@ -29,7 +29,7 @@ async def _restart_the_scene_worker(ctx: CheckContext) -> None:
     health = Health.model_validate(await ctx.tested.client.call("health", {"checkSeconds": 0}))
     if ctx.tested.named_world != AUTHORED or health.play_mode_active:
         raise Skipped("A restart of the scene worker would end the running game.")
-    await ctx.call_host("worker_restart", {"name": CLAIMED_WORKER})
+    await ctx.call_host("worker_restart", {"name": "scene"})
 
 
 async def recall(ctx: CheckContext) -> None:
