@@ -60,12 +60,7 @@ class Switchboard:
             parent = self._path.running.get(header.parent) if header.parent in connection.pending else None
             if not parent or parent.scope.cancel_called:
                 raise PieError(ErrorCode.CANCELLED, f"{header.target} was not run: the call that made it has ended.")
-        stamp = parent.stamp if parent else connection.stamp
-        if given := header.stamp:  # A nested call may change its world, and can only lose rights.
-            stamp = stamp.model_copy(update={"world": given.world}) if parent else given
-        if header.origin == "model" or (given and given.origin == "model"):
-            client = stamp.client if given or parent else header.client or header.caller or connection.hello.name
-            stamp = stamp.model_copy(update={"origin": "model", "client": client})
+        stamp = _stamp_for(header, parent, connection)
 
         def forward(progress: Progress) -> None:
             connection.send(Header(kind="progress", id=header.id), pack(progress))
@@ -82,11 +77,11 @@ class Switchboard:
         call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.from_peer = True
-        call.written_by_model = header.origin == "model" and not (given or parent)  # Code passes on a stamp.
+        call.written_by_model = header.origin == "model" and not (header.stamp or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
         level = LevelRef(stamp.level, stamp.engine)
         call.binding = parent.binding if parent else LevelBinding(level, last_seen=last_seen)
-        call.background = bool(given and connection.hello.launch and not connection.hello.port)
+        call.background = bool(header.stamp and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
         calls[header.id] = (call, header)
         self._nursery.start_soon(self._serve, connection, header, call, in_flight, weight)
@@ -165,6 +160,17 @@ def _refuse_owner_fields(header: Header) -> None:
     for field, claimed in claims.items():
         if claimed:
             raise PieError(ErrorCode.FORBIDDEN, f"Only a peer with the owner's token may set this `{field}`.")
+
+
+def _stamp_for(header: Header, parent: RoutedCall | None, connection: Connection) -> Stamp:
+    """A nested call may change its world, and can only lose rights."""
+    stamp = parent.stamp if parent else connection.stamp
+    if given := header.stamp:
+        stamp = stamp.model_copy(update={"world": given.world}) if parent else given
+    if header.origin == "model" or (given and given.origin == "model"):
+        client = stamp.client if given or parent else header.client or header.caller or connection.hello.name
+        stamp = stamp.model_copy(update={"origin": "model", "client": client})
+    return stamp
 
 
 def _id_for(header: Header, stamp: Stamp, connection: Connection) -> str:

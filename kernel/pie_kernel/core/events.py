@@ -29,7 +29,7 @@ class _Reader:
     principal: str
     session_id: str | None
     types: Collection[str] | None
-    hosts_own: bool = True
+    with_sessionless: bool = True
     """With a session, it also gets the events that belong to none."""
     woken: trio.Event = field(default_factory=trio.Event)
     woken_by: int = 0
@@ -38,7 +38,7 @@ class _Reader:
     def topics(self) -> list[_Topic]:
         if self.session_id:
             own: _Topic = ("session", self.session_id)
-            return [own, ("session", None)] if self.hosts_own else [own]
+            return [own, ("session", None)] if self.with_sessionless else [own]
         return [_ALL if self.principal == OWNER else ("audience", self.principal)]
 
     def wants(self, event: Event) -> bool:
@@ -142,7 +142,7 @@ class EventLog:
         """Wait until this session has an event after a cursor of this kernel's, or the time is up."""
         topic = self._topics.get(("session", session_id))
         if not topic or topic[-1] <= int(cursor.partition(":")[2]):
-            await self._wait(_Reader(OWNER, session_id, None, hosts_own=False), max(seconds, 0))
+            await self._wait(_Reader(OWNER, session_id, None, with_sessionless=False), max(seconds, 0))
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True, for_roles=True)
     async def events_read(self, args: ReadEvents, call: Call) -> EventBatch:
