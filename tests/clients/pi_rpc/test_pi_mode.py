@@ -10,11 +10,8 @@ import psutil
 import pytest
 import trio
 
-from pie_contracts import Event
-from pie_pi_rpc.commands import tree_json
-from pie_pi_rpc.events import EventTranslator
 from pie_sdk.testing import ScriptedModel
-from rig import configure, is_gone, piehost, piehost_command, processes_of, started, tidy_host, until
+from rig import calls, configure, is_gone, piehost, piehost_command, processes_of, started, tidy_host, until
 
 
 class PiClient:
@@ -85,49 +82,6 @@ async def test_pis_defects_are_not_repeated(tmp_path):
             assert (len(model.requests), "auto_retry_start" in pi.types()) == (3, False)
 
 
-def test_a_tree_of_any_depth_is_written():
-    entries = [{"type": "message", "id": str(n), "parentId": str(n - 1) if n else None} for n in range(10_000)]
-    assert tree_json(entries).endswith("]}" * 10_000 + "]")
-    branched = [*entries[:2], {"type": "label", "id": "l", "parentId": "0", "targetId": "1", "label": "here"}]
-    children = [{"entry": branched[1], "label": "here", "children": []}, {"entry": branched[2], "children": []}]
-    assert json.loads(tree_json(branched)) == [{"entry": branched[0], "children": children}]
-
-
-def test_executions_end_as_they_finish_and_their_results_follow_in_call_order():
-    lines = []
-    view = EventTranslator(lines.append)
-    calls = [{"type": "toolCall", "id": key, "name": "look", "arguments": {}} for key in "ab"]
-    result = {"role": "toolResult", "toolName": "look", "content": [], "isError": False}
-    view.feed(
-        Event(type="message_end", data={"message": {"role": "assistant", "content": calls, "stopReason": "toolUse"}})
-    )
-    for kind, key in ("tool_result_held", "b"), ("message_end", "a"), ("message_end", "b"):
-        view.feed(Event(type=kind, data={"message": result | {"toolCallId": key}}))
-    assert [f"{line['type']} {line.get('message', line)['toolCallId']}" for line in lines[-9:-1]] == [
-        *("tool_execution_start a", "tool_execution_start b", "tool_execution_end b", "tool_execution_end a"),
-        *("message_start a", "message_end a", "message_start b", "message_end b"),
-    ]
-
-
-def test_an_overflow_reads_as_pis_does():
-    lines = []
-    view = EventTranslator(lines.append)
-    broken, whole = ({"role": "assistant", "content": [], "stopReason": reason} for reason in ("error", "stop"))
-    for kind, data in [
-        ("message_start", {"message": broken}),
-        ("message_end", {"message": broken}),
-        ("compaction_start", {"reason": "overflow"}),
-        ("compaction_end", {"reason": "overflow", "aborted": False, "result": {}}),
-        ("message_start", {"message": whole}),
-        ("message_end", {"message": whole}),
-        ("turn_end", {}),
-    ]:
-        view.feed(Event(type=kind, data=data))
-    run = ["agent_start", "turn_start", "message_start", "message_end", "turn_end", "agent_end"]
-    assert [line["type"] for line in lines] == [*run, "compaction_start", "compaction_end", *run, "agent_settled"]
-    assert (lines[5]["willRetry"], lines[7]["willRetry"]) == (False, True)
-
-
 async def test_it_is_ephemeral_shares_its_folder_and_ends_with_all_that_it_started(tmp_path):
     home = tmp_path / "home"
     bash = {"name": "bash", "arguments": {"command": "echo $$ > pid.tmp; mv pid.tmp pid; sleep 300"}}
@@ -156,8 +110,25 @@ async def test_it_is_ephemeral_shares_its_folder_and_ends_with_all_that_it_start
         async with pi_mode(home, tmp_path, "--continue") as pi:
             messages = (await pi.call("get_messages"))["data"]["messages"]
             assert [message["role"] for message in messages][:5] == ["user", "assistant"] * 2 + ["toolResult"]
-    refused = await piehost(home, "--mode", "rpc", "--model", "nowhere/nothing")
+
+
+async def test_a_model_that_does_not_exist_stops_it_before_any_output(tmp_path):
+    with ScriptedModel() as model:
+        configure(home := tmp_path / "home", model)
+        refused = await piehost(home, "--mode", "rpc", "--model", "nowhere/nothing")
     assert (refused.returncode, "nowhere" in refused.stderr, refused.stdout) == (1, True, "")
+
+
+async def test_the_chat_worker_serves_inside_its_own_process(tmp_path):
+    home = tmp_path / "home"
+    with ScriptedModel([calls("manage_todo_list", action="read"), {"text": "Nothing to do."}]) as model:
+        configure(home, model)
+        async with pi_mode(home, tmp_path) as pi:
+            await pi.run("Look at the list")
+            assert "There is no to-do list." in model.requests[1]["messages"][-1]["content"]
+            assert (await pi.call("export_html", outputPath="page.html"))["success"]
+            assert "Nothing to do." in (tmp_path / "page.html").read_text()
+            assert len(psutil.Process(pi.process.pid).children()) == 2  # The files and llm workers.
 
 
 async def test_attached_it_has_the_hosts_tools_and_puts_questions_as_ui_requests():

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from end_to_end.properties.parser_strategies import CUTS, TEXT, garbled, pieces, spliced
 from pie_contracts import PieError
 from pie_contracts.workers.voice import Pcm
-from pie_host_chat.commands.invocation import escaped
+from pie_host_chat.commands.context import escaped
 from pie_host_chat.commands.table import COMMANDS, find
 from pie_voice.processes.jobs import Clip
 from pie_voice.speaking.sentences import SentenceSplitter

@@ -39,7 +39,7 @@ def runner(stage, model):
         yield runner
 
 
-def test_a_turn_reaches_the_game_on_its_own_thread(stage, runner, model):
+def test_a_turn_reaches_the_game_on_its_own_thread(runner, model):
     heard, ran = record(runner), []
 
     @runner.add_tool
@@ -54,7 +54,6 @@ def test_a_turn_reaches_the_game_on_its_own_thread(stage, runner, model):
         raise ValueError("stuck")
 
     runner.on_delta(lambda _: 1 / 0)
-    runner.install_skill("manners", SKILL)
     model.play([calls("open_door", number="3"), calls("jam"), {"thinking": "Hidden", "text": "It is open. " * 20}])
     turn = finish(heard, runner.send("Secret rules. Open it", display_content="Open it", client_turn_id="t1"), runner)
 
@@ -66,17 +65,36 @@ def test_a_turn_reaches_the_game_on_its_own_thread(stage, runner, model):
         ("succeeded", "Door 3 is open."),
         ("failed", "jam"),
     ]
-    assert "Always bow first." in model.requests[0]["messages"][0]["content"]
     assert offered(model.requests[0]) == {"open_door", "jam", "ask_user_multi", "roll"}
     assert not any(word in repr(heard) for word in ("Hidden", "Secret"))
     assert heard["error"] == []
+
+
+def test_the_host_knows_that_a_game_is_running(stage, runner):
+    runner.new_session()
+    play_until(lambda: runner.session_id, runner)
     assert ask_host(stage[0], "health")["runtimeActive"]
 
+
+def test_a_skill_that_the_game_installs_is_in_the_next_prompt(runner, model):
+    runner.install_skill("manners", SKILL)
+    model.play([{"text": "Hello."}])
+    finish(record(runner), runner.send("Hello"), runner)
+    assert "Always bow first." in model.requests[0]["messages"][0]["content"]
+
+
+def test_a_message_that_the_host_refuses_ends_as_a_failed_turn(runner):
+    heard = record(runner)
     refused = finish(heard, runner.send("  "), runner)
     assert (refused.outcome, [error.code for error in heard["error"]]) == ("failed", ["INVALID_ARGUMENTS"])
+
+
+def test_a_turn_id_that_is_sent_again_starts_no_turn(runner, model):
+    model.play([{"text": "Once."}])
+    finish(record(runner), runner.send("Go", client_turn_id="t1"), runner)
     runner.send("Again", client_turn_id="t1")
     play_until(lambda: not runner.busy, runner)
-    assert len(model.requests) == 3
+    assert len(model.requests) == 1
 
 
 def test_a_games_reads_begin_together_and_its_actions_keep_their_order(runner, model):
@@ -122,10 +140,21 @@ def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(runner, m
     assert "First" in str(model.requests[2])
     assert "Second" not in str(model.requests[2])
 
-    runner.resume("no-such-session")
-    play_until(lambda: len(heard["binding"]) == 3, runner)
-    assert (heard["binding"][2].error.code, runner.session_id) == ("SESSION_NOT_FOUND", None)
 
+def test_a_resume_that_fails_leaves_the_conversation_with_no_session(runner):
+    heard = record(runner)
+    runner.new_session()
+    play_until(lambda: heard["binding"], runner)
+    runner.resume("no-such-session")
+    [failed] = play_until(lambda: heard["binding"][1:], runner)
+    assert (failed.error.code, runner.session_id) == ("SESSION_NOT_FOUND", None)
+
+
+def test_a_session_has_one_conversation_at_a_time(runner, model):
+    model.play([{"text": "One."}])
+    finish(record(runner), runner.send("First"), runner)
+    saved, items = (runner.session_id, runner.position), runner.items
+    runner.new_session()
     old, new = runner.character("old"), runner.character("new")
     of_old, of_new = record(old), record(new)
     model.play([{"text": "On and on", "hang": True}])
@@ -140,46 +169,76 @@ def test_a_saved_position_is_resumed_and_only_the_latest_request_binds(runner, m
     assert new.items == items
 
 
-def test_characters_have_their_own_personas_tools_and_choices(runner, model, caplog):
-    walked = []
+class Person:
+    def __init__(self, name, walked):
+        self.name, self.walked = name, walked
 
-    class Person:
-        def __init__(self, name):
-            self.name = name
+    def walk(self, to: str):
+        """Walk somewhere."""
+        self.walked.append((self.name, to))
 
-        def walk(self, to: str):
-            """Walk somewhere."""
-            walked.append((self.name, to))
 
-    def sleep():
-        """Go to bed."""
+def sleep():
+    """Go to bed."""
 
-    guard = runner.character("guard", "You guard the gate.", [Person("guard").walk, sleep])
-    cook = runner.character("cook", "You cook.", [Person("cook").walk])
-    of_guard, of_cook = record(guard), record(cook)
 
+@pytest.fixture
+def walked():
+    return []
+
+
+@pytest.fixture
+def guard(runner, walked):
+    return runner.character("guard", "You guard the gate.", [Person("guard", walked).walk, sleep])
+
+
+@pytest.fixture
+def cook(runner, walked):
+    return runner.character("cook", "You cook.", [Person("cook", walked).walk])
+
+
+def test_a_character_has_its_own_persona_context_and_tools(runner, model, guard, cook, walked):
+    heard = record(cook)
     model.play([calls("walk", to="pantry"), {"text": "There."}])
     cook.add_context("The soup is cold.")
-    finish(of_cook, cook.send("Go"), runner)
+    finish(heard, cook.send("Go"), runner)
     assert all(text in str(model.requests[0]) for text in ("You cook.", "The soup is cold."))
     assert offered(model.requests[0]) == {"walk"}
-    assert "soup" not in repr(of_cook)
+    assert "soup" not in repr(heard)
+    assert walked == [("cook", "pantry")]
 
+
+def test_a_character_makes_one_of_the_legal_choices(runner, model, guard, cook, walked):
     model.play([calls("walk", to="gate")])
     legal = [LegalAction(tool="walk", values={"to": ["gate", "tower"]}), sleep]
-    turn = finish(of_guard, guard.send("Your move", choose=legal), runner)
+    turn = finish(record(guard), guard.send("Your move", choose=legal), runner)
     assert (turn.outcome, turn.choice.arguments) == ("completed", {"to": "gate"})
-    assert walked == [("cook", "pantry"), ("guard", "gate")]
+    assert walked == [("guard", "gate")]
 
-    model.play([{"text": "Nothing."}, {"text": "Standing."}])
+
+def test_the_main_conversation_has_none_of_its_characters_tools(runner, model, guard, cook):
+    model.play([{"text": "Nothing."}])
     finish(record(runner), runner.send("What have you?"), runner)
     assert offered(model.requests[-1]) == {"ask_user_multi", "roll"}
+
+
+def test_a_removed_tool_is_no_longer_offered(runner, model, guard, cook):
+    heard = record(guard)
+    model.play([{"text": "Standing.", "times": 2}])
+    finish(heard, guard.send("Well?"), runner)
     guard.remove_tool("walk")
-    finish(of_guard, guard.send("And now?"), runner)
+    finish(heard, guard.send("And now?"), runner)
     assert offered(model.requests[-1]) == {"sleep"}
+
+
+def test_a_closed_character_takes_no_message(guard):
     guard.close()
     with pytest.raises(RuntimeError, match="closed"):
         guard.send("Hello?")
+
+
+def test_a_tool_may_change_its_own_conversation_and_abort_its_turn(runner, model, cook):
+    heard = record(cook)
 
     @cook.add_tool
     def taste():
@@ -189,17 +248,22 @@ def test_characters_have_their_own_personas_tools_and_choices(runner, model, cap
 
     cook.add_tool(tool(name="leave", description="Go home.")(lambda: cook.abort()))
     model.play([calls("taste"), calls("leave"), {"text": "Going", "hang": True}])
-    assert finish(of_cook, cook.send("Well?"), runner).outcome == "aborted"
+    assert finish(heard, cook.send("Well?"), runner).outcome == "aborted"
     assert "sleep" in offered(model.requests[-1]) and "It needs salt." in str(model.requests[-1])
-    assert of_cook["tool_end"][-1].status == "succeeded"
+    assert heard["tool_end"][-1].status == "succeeded"
 
+
+def test_a_characters_tools_must_be_a_list(runner):
     with pytest.raises(TypeError, match="is a list"):
         runner.character("clerk", tools="ask_user_multi")
-    model.play([{"text": "Next."}] * 2)  # The cook's aborted request may yet arrive, and take one.
+
+
+def test_a_tools_name_that_gives_a_character_nothing_is_logged(runner, model, caplog):
+    model.play([{"text": "Next."}] * 2)  # The aborted request of an earlier test may yet arrive, and take one.
     clerk = runner.character("clerk", tools=["ask_user_mutli", "read_file"])
     finish(record(clerk), clerk.send("Hello"), runner)
-    slips = 'Did you mean "ask_user_multi"?', '"read_file", and its role does not'
-    play_until(lambda: all(slip in caplog.text for slip in slips))
+    warnings = 'Did you mean "ask_user_multi"?', '"read_file", and its role does not'
+    play_until(lambda: all(warning in caplog.text for warning in warnings))
 
 
 def test_two_runners_keep_their_own_tools_of_one_name(stage, runner, model):

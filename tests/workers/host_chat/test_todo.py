@@ -1,68 +1,77 @@
-from types import SimpleNamespace
-
 import pytest
 
-from pie_contracts import Event, Stamp
-from pie_contracts.bus.codec import unpack_as
-from pie_host_chat.todo import Todos
-from pie_sdk import Call
-from rig import refused
+from module_host import connected, in_thread
+from rig import next_event, refused, tidy_host
 
 STEPS = [{"title": "Dig"}, {"title": "Build", "description": "With stone."}]
 
 
-def todos_in(state, events=None):
-    """As a new process of the worker has them. What they publish is added to `events`."""
-    published = [] if events is None else events
-    provider = SimpleNamespace(welcome=True, send=lambda _header, body: published.append(unpack_as(Event, body)))
-    todos = Todos()
-    todos.context = SimpleNamespace(state=state, _provider=provider)
-    return todos
+@pytest.fixture(scope="module")
+def shared():
+    with in_thread(tidy_host(workers=[])) as host:
+        yield host
 
 
-def manage(todos, action, session="s", **more):
-    arguments = {"action": action, **more}
-    return todos.manage_todo_list.run(
-        arguments, Call("id", "manage_todo_list", arguments, Stamp(session=session), None)
-    )
+@pytest.fixture
+async def host(shared):
+    async with connected(shared) as host:
+        await host.call("session_new")
+        yield host
+
+
+async def manage(host, action, **more):
+    return await host.call("manage_todo_list", {"action": action, **more})
 
 
 def states(listed):
-    return [(item.id, item.status) for item in listed.items]
+    return [(item["id"], item["status"]) for item in listed["items"]]
 
 
-async def test_one_step_is_in_progress_across_a_restart_and_the_last_clears_the_list(tmp_path):
-    events = []
-    created = await manage(todos_in(tmp_path, events), "create", items=STEPS)
-    assert states(created) == [(1, "in-progress"), (2, "not-started")]
-    todos = todos_in(tmp_path, events)
-    assert await manage(todos, "read") == created
-    assert states(await manage(todos, "complete_current")) == [(1, "completed"), (2, "in-progress")]
-    assert "All 2 steps are done" in (await manage(todos, "complete_current")).summary
-    assert (await manage(todos, "read")).items == []
-    told = [(event.type, event.session_id, len(event.data["items"])) for event in events]
-    assert told == [("todo_changed", "s", 2), ("todo_changed", "s", 2), ("todo_changed", "s", 0)]
+async def test_one_step_is_in_progress_and_the_last_clears_the_list(host):
+    assert states(await manage(host, "create", items=STEPS)) == [(1, "in-progress"), (2, "not-started")]
+    assert states(await manage(host, "complete_current")) == [(1, "completed"), (2, "in-progress")]
+    assert "All 2 steps are done" in (await manage(host, "complete_current"))["summary"]
+    assert (await manage(host, "read"))["items"] == []
 
 
-async def test_a_session_has_one_list_of_its_own(tmp_path):
-    todos = todos_in(tmp_path)
-    await manage(todos, "create", items=STEPS)
-    assert "Dig" in await refused(manage(todos, "create", items=STEPS), "INVALID_ARGUMENTS")
-    await refused(manage(todos, "complete_current", session="other"), "NOT_FOUND")
-    await manage(todos, "clear")
-    assert len((await manage(todos, "create", items=STEPS[:1])).items) == 1
+async def test_a_list_outlasts_its_worker(host):
+    created = await manage(host, "create", items=STEPS)
+    await host.kill("host_chat")
+    assert await manage(host, "read") == created
+
+
+async def test_each_change_is_an_event_of_its_session(host):
+    session, events = (await host.call("chat_get_state"))["sessionId"], await host.client.events()
+    await manage(host, "create", items=STEPS)
+    for action in "read", "complete_current", "complete_current":
+        await manage(host, action)
+    told = [await next_event(events, "todo_changed") for _ in range(3)]
+    assert [(event.session_id, len(event.data["items"])) for event in told] == [(session, 2)] * 2 + [(session, 0)]
+
+
+async def test_a_list_must_be_cleared_before_another_is_created(host):
+    await manage(host, "create", items=STEPS)
+    assert "Dig" in await refused(manage(host, "create", items=STEPS), "INVALID_ARGUMENTS")
+    await manage(host, "clear")
+    assert len((await manage(host, "create", items=STEPS[:1]))["items"]) == 1
+
+
+async def test_another_session_has_a_list_of_its_own(host):
+    await manage(host, "create", items=STEPS)
+    await host.call("session_new")
+    await refused(manage(host, "complete_current"), "NOT_FOUND")
 
 
 @pytest.mark.parametrize(("action", "items"), [("create", []), ("create", [{"title": " "}]), ("read", STEPS)])
-async def test_items_are_for_create_alone_and_need_titles(tmp_path, action, items):
-    await refused(manage(todos_in(tmp_path), action, items=items), "INVALID_ARGUMENTS")
+async def test_items_are_for_create_alone_and_need_titles(host, action, items):
+    await refused(manage(host, action, items=items), "INVALID_ARGUMENTS")
 
 
-async def test_a_damaged_list_is_named_and_can_be_cleared(tmp_path):
-    todos = todos_in(tmp_path)
-    await manage(todos, "create", items=STEPS)
-    (path,) = tmp_path.rglob("*.json")
+async def test_a_damaged_list_is_named_and_can_be_cleared(host):
+    others = set(host.home.rglob("todos/*.json"))
+    await manage(host, "create", items=STEPS)
+    (path,) = set(host.home.rglob("todos/*.json")) - others
     path.write_text("{")
-    assert str(path) in await refused(manage(todos, "read"), "INVALID_FILE")
-    await manage(todos, "clear")
-    assert (await manage(todos, "read")).items == []
+    assert str(path) in await refused(manage(host, "read"), "INVALID_FILE")
+    await manage(host, "clear")
+    assert (await manage(host, "read"))["items"] == []
