@@ -27,10 +27,10 @@ def _tell(keeper: int, status: KernelStatus) -> None:
 
 
 async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> None:
-    from pie_kernel.host import Host  # After the forks, which load their own code meanwhile.
+    from pie_kernel.host import Kernel  # After the forks, which load their own code meanwhile.
 
     garbage.collect_less_often()
-    host = Host(orders.settings, orders.state, orders.keeper_pid)
+    host = Kernel(orders.settings, orders.state, orders.keeper_pid)
     stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
 
     def begin_to_stop() -> None:

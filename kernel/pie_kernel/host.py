@@ -58,7 +58,7 @@ from pie_sdk import tools_of
 log = logging.getLogger(__name__)
 
 
-class Host:
+class Kernel:
     """One project's kernel. It starts its parts in an order that lets them be stopped in reverse."""
 
     def __init__(self, settings: HostSettings, state: Path, keeper_pid: int) -> None:
@@ -97,11 +97,11 @@ class Host:
         settings, bus, events, registry = self._settings, self._bus, self._events, self._registry
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
         with contextlib.closing(bus), contextlib.closing(self._folder), contextlib.ExitStack() as stack:
-            async with background() as plumbing:
-                self._children = children = Children(plumbing, bus.address, self._state, registry.changes)
+            async with background() as services:
+                self._children = children = Children(services, bus.address, self._state, registry.changes)
                 for name, process in (started or {}).items():
                     children.adopt(process, name)
-                claims = Claims(self._state / "claims.json", registry, events, plumbing)
+                claims = Claims(self._state / "claims.json", registry, events, services)
                 supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
                 whereabouts = Whereabouts(settings, self._folder, self._state, supervisor, events)
                 registry.before_dispatch = whereabouts.before_dispatch
@@ -118,11 +118,11 @@ class Host:
                     core = tools_of(status, supervisor, events, claims)
                     core += tools_of(logs := WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
-                    calls.start(plumbing)
-                    plumbing.start_soon(logs.keep_small)
-                    plumbing.start_soon(garbage.keep_collected)
-                    plumbing.start_soon(bus.read)
-                    plumbing.start_soon(bus.ping, settings.supervisor.hang_seconds)
+                    calls.start(services)
+                    services.start_soon(logs.keep_small)
+                    services.start_soon(garbage.keep_collected)
+                    services.start_soon(bus.read)
+                    services.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
                     work.start_soon(whereabouts.follow)
                     if not settings.private_state:
@@ -163,7 +163,7 @@ class Host:
         )
 
     async def _advertise(self, supervisor: Supervisor, task_status: trio.TaskStatus[None]) -> NoReturn:
-        """Keep the discovery entry true. A new gateway keeps the port unless something took it meanwhile."""
+        """Keep the discovery entry up to date. A new gateway keeps the port unless something took it meanwhile."""
         gateway = self._registry.owners[GATEWAY]
         if gateway.failure:
             raise PieError(ErrorCode.HOST_UNAVAILABLE, gateway.failure)
@@ -171,7 +171,7 @@ class Host:
         def port() -> int | None:
             return gateway.connection.hello.port if gateway.connection else None
 
-        def is_untrue() -> bool:
+        def is_outdated() -> bool:
             return bool(port()) and told != (port(), self._settings.project)
 
         await self._registry.changes.until(port)
@@ -180,7 +180,7 @@ class Host:
             self._publish(supervisor, port())
             task_status.started()
             while True:
-                await self._registry.changes.until(is_untrue)
+                await self._registry.changes.until(is_outdated)
                 told = port(), self._settings.project
                 try:
                     self._publish(supervisor, port())

@@ -18,7 +18,7 @@ from pie_cli.terminal import read_line, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
 from pie_contracts.agent.commands import CommandList, CommandResult, RunCommand
-from pie_contracts.agent.questions import TodoList
+from pie_contracts.agent.todos import TodoList
 from pie_contracts.host.status import Health
 from pie_host_process.tasks import background
 from pie_host_project.home import state_folder

@@ -3,7 +3,7 @@
 from pie_cli.terminal import show, tell
 from pie_contracts import Event
 from pie_contracts.agent.messages import ToolResultMessage, text_of
-from pie_contracts.agent.questions import TodoList
+from pie_contracts.agent.todos import TodoList
 from pie_contracts.bus.codec import to_json
 
 _MARKS = {"completed": "[x]", "in-progress": "[>]", "not-started": "[ ]"}

@@ -144,7 +144,7 @@ async def _own_host(
     from pie_host_project.identity.states import claim_state, keep_through_refill
     from pie_host_project.settings import AgentOptions, host_settings
     from pie_host_storage.scratch_state import scratch_state
-    from pie_kernel.host import Host
+    from pie_kernel.host import Kernel
     from pie_sdk.client import connect_to
 
     tools = options["tools"] or ([] if options["no_tools"] else options["tools"])
@@ -172,7 +172,7 @@ async def _own_host(
                 ending.callback(lambda: keep_through_refill(stored, settings.project))
                 sessions = stored / "sessions"
             settings.sessions_folder = sessions.expanduser().absolute()
-        host, ready = Host(settings, state, keeper_pid=0), trio.Event()
+        host, ready = Kernel(settings, state, keeper_pid=0), trio.Event()
 
         async def keep() -> None:
             async with host.serving(started), background() as nursery:

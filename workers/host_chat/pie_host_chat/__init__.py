@@ -7,17 +7,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from pie_host_chat import commands
-from pie_host_chat.export import Exporter
+from pie_host_chat.export import HtmlExport
 from pie_host_chat.todo import Todos
 from pie_sdk import Context, Worker, tools_of
 
-_todos, _exporter = Todos(), Exporter()
+_todos, _export = Todos(), HtmlExport()
 
 
 @asynccontextmanager
 async def _lifespan(context: Context) -> AsyncIterator[None]:
-    _todos.context = _exporter.context = context
+    _todos.context = _export.context = context
     yield
 
 
-worker = Worker("host_chat", tools_of(commands, _todos, _exporter), lifespan=_lifespan)
+worker = Worker("host_chat", tools_of(commands, _todos, _export), lifespan=_lifespan)

@@ -35,7 +35,7 @@ img { max-width: 100% }
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-class Exporter:
+class HtmlExport:
     """The capability that makes the page, from messages that the kernel has already redacted."""
 
     context: Context

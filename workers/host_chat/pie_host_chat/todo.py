@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.agent.chat import ChatState, InSession
-from pie_contracts.agent.questions import ManageTodos, NewTodo, Todo, TodoList
+from pie_contracts.agent.todos import ManageTodos, NewTodo, Todo, TodoList
 from pie_contracts.bus.wire import OWNER
 from pie_host_storage.atomic import delete_file
 from pie_host_storage.state_file import StateFile, read_replaceable_state, read_state, write_state
@@ -16,8 +16,8 @@ from pie_sdk import Call, Context, tool
 from pie_sdk.worker import publish_event
 
 
-class _Plan(StateFile):
-    """Counting the finished steps leaves no way for two to be in progress, or none."""
+class _TodoFile(StateFile):
+    """A list as it is stored. To count the finished steps leaves exactly one in progress."""
 
     steps: list[NewTodo] = Field(default_factory=list)
     done: int = Field(default=0, ge=0)
@@ -57,13 +57,13 @@ class Todos:
             return self._load(session_id).listed()
         async with self._changing:
             if args.action == "clear":
-                read_replaceable_state(self._path(session_id), _Plan)  # A newer release's is not ours to delete.
-                plan, nothing = _Plan(), f"The to-do list was cleared. {args.reason or ''}".strip()
+                read_replaceable_state(self._path(session_id), _TodoFile)  # A newer release's is not ours to delete.
+                todos, nothing = _TodoFile(), f"The to-do list was cleared. {args.reason or ''}".strip()
             else:
-                plan = _advanced(self._load(session_id), args)
-                nothing = f"All {len(plan.steps)} steps are done, and the to-do list was cleared."
-            await trio.to_thread.run_sync(self._save, session_id, plan)
-            listed = plan.listed(nothing)
+                todos = _advanced(self._load(session_id), args)
+                nothing = f"All {len(todos.steps)} steps are done, and the to-do list was cleared."
+            await trio.to_thread.run_sync(self._save, session_id, todos)
+            listed = todos.listed(nothing)
             event = Event(
                 type="todo_changed",
                 data=listed.wire(),
@@ -83,33 +83,33 @@ class Todos:
         # An id may come from another program's file, so it is not trusted to be a file name.
         return self.context.state / "todos" / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"
 
-    def _load(self, session_id: str) -> _Plan:
+    def _load(self, session_id: str) -> _TodoFile:
         advice = "The to-do list is damaged. Start again with the action `clear`."
-        return read_state(self._path(session_id), _Plan, advice)
+        return read_state(self._path(session_id), _TodoFile, advice)
 
-    def _save(self, session_id: str, plan: _Plan) -> None:
+    def _save(self, session_id: str, todos: _TodoFile) -> None:
         path = self._path(session_id)
-        if plan.open:
-            write_state(path, plan)
+        if todos.open:
+            write_state(path, todos)
         else:
             delete_file(path)
 
 
-def _advanced(plan: _Plan, args: ManageTodos) -> _Plan:
+def _advanced(todos: _TodoFile, args: ManageTodos) -> _TodoFile:
     if args.action == "create":
-        if plan.open:
+        if todos.open:
             raise PieError(
                 ErrorCode.INVALID_ARGUMENTS,
-                f"There is a to-do list already ({plan.listed().summary}). Finish it, or `clear` it first.",
+                f"There is a to-do list already ({todos.listed().summary}). Finish it, or `clear` it first.",
             )
-        return _Plan(steps=args.items)
-    if not plan.open:
+        return _TodoFile(steps=args.items)
+    if not todos.open:
         raise PieError(ErrorCode.NOT_FOUND, "There is no to-do list, so no step to complete. `create` one first.")
-    return _Plan(steps=plan.steps, done=plan.done + 1)
+    return _TodoFile(steps=todos.steps, done=todos.done + 1)
 
 
 async def _session_of(call: Call, named: InSession) -> str:
-    """It fails if the session is not the caller's to see."""
+    """The id of the session that is named, or of the current one. It fails if that is not the caller's to see."""
     if named.session_id and call.stamp.role == OWNER:
         return named.session_id
     return ChatState.model_validate(await call.call("chat_get_state", named)).session_id

@@ -54,7 +54,7 @@ class ModelSelector:
         if chosen or not config:
             self._configured = chosen.reference if chosen else None
 
-    async def _ask(self, name: str, arguments: Configured) -> Any:
+    async def ask_worker(self, name: str, arguments: Configured) -> Any:
         await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())
         if name not in self._registry.entries:
             message = "Chat needs the llm worker, which is not running. See --workers and `piehost workers`."
@@ -66,16 +66,13 @@ class ModelSelector:
     ) -> ModelInfo:
         """Only a turn or a new config waits for the model's server, so that a dead one holds up nothing else."""
         arguments = GetModel(model=reference, config=config or self.config, wait=wait or config is not None)
-        return ModelInfo.model_validate(await self._ask(GET_MODEL, arguments))
-
-    async def listing(self) -> Any:
-        return await self._ask(LIST_MODELS, Configured(config=self.config))
+        return ModelInfo.model_validate(await self.ask_worker(GET_MODEL, arguments))
 
     async def _listed(self) -> dict[str, list[str]]:
         """The ids of each profile, without what `set_config` has added. Empty if models.json cannot be read."""
         listed: dict[str, list[str]] = {}
         with contextlib.suppress(PieError):
-            for model in ModelList.model_validate(await self._ask(LIST_MODELS, Configured())).models:
+            for model in ModelList.model_validate(await self.ask_worker(LIST_MODELS, Configured())).models:
                 listed.setdefault(model.provider, []).append(model.id)
         return listed
 
@@ -87,7 +84,7 @@ class ModelSelector:
         if any(reference.startswith(f"{profile}/") for profile in listed):
             return True
         try:
-            await self._ask(GET_MODEL, GetModel(model=reference, wait=False))
+            await self.ask_worker(GET_MODEL, GetModel(model=reference, wait=False))
         except PieError as error:
             return error.code == ErrorCode.AMBIGUOUS
         return True

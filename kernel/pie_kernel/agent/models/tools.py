@@ -5,7 +5,7 @@ from typing import Any
 from pie_contracts import Event, Risk
 from pie_contracts.agent.chat import AskModel, CompleteOnce, ModelAnswer
 from pie_contracts.agent.messages import text_of
-from pie_contracts.workers.llm import COMPLETE, Complete, ModelConfig, ModelInfo
+from pie_contracts.workers.llm import COMPLETE, LIST_MODELS, Complete, Configured, ModelConfig, ModelInfo
 from pie_kernel.agent.models.selector import ModelSelector, thinking_level
 from pie_kernel.agent.sessions.entries import SessionOptions
 from pie_kernel.agent.sessions.manager import Sessions
@@ -24,7 +24,7 @@ class ModelTools:
     @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def model_choices(self) -> Any:
         """As model_list, with what set_config has added."""
-        return await self._models.listing()
+        return await self._models.ask_worker(LIST_MODELS, Configured(config=self._models.config))
 
     @tool(kind="rpc", ns="chat", timeout=0, summed=True)
     async def model_ask(self, args: AskModel, call: Call) -> ModelAnswer:

@@ -162,10 +162,6 @@ class Session:
         ours = (entry.message for entry in self.entries.values() if entry.facts and entry.facts.turn == turn)
         return first if isinstance(first := next(ours, None), UserMessage) else None
 
-    async def sync(self) -> None:
-        """Wait until it is on the disk, with all that its calls changed."""
-        await UNSYNCED.wait()
-
     def close(self) -> None:
         self._log.close()
         self._lock.release()

@@ -1,6 +1,6 @@
 """A session's messages without secrets, for whatever leaves the host. Only the kernel knows all the secrets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import trio
 
@@ -25,7 +25,7 @@ from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.audit.known_secrets import spellings
 
 _MAX_PAGE_BYTES = 8 * 1024 * 1024
-"""Large, since each page searches the whole session for secrets, but too small to have `MAX_VALUES`."""
+"""Large, since each page searches the whole session for secrets, but within what one message on the bus may hold."""
 
 
 async def redacted_page(session: Session, start: int, audit: Audit) -> RedactedPage:
@@ -35,55 +35,51 @@ async def redacted_page(session: Session, start: int, audit: Audit) -> RedactedP
     known = [*audit.secrets.values(), *audit.declared_secrets]
     title = session.name or f"Session {session.id}"
 
+    def collect(text: str) -> str:
+        found.extend(filter(is_random, secrets_in(text.encode(errors="replace").decode())))
+        return ""
+
     def build() -> RedactedPage:
-        plain = [_as_texts(message, hide=id(message) in hidden) for message in messages]
-        for text in title, *(getattr(*field) for message in plain for field in _text_fields(message)):
-            found.extend(filter(is_random, secrets_in(text.encode(errors="replace").decode())))
+        collect(title)
+        for message in messages:
+            _shown(message, collect, hidden)
         secrets = [*known, *spellings(dict.fromkeys(found))]
 
         def clean(text: str) -> str:
             return redact(text, len(text), frozenset(), secrets)
 
-        page, size = RedactedPage(session_id=session.id, title=clean(title), messages=[], total=len(plain)), 0
-        for message in plain[start:]:
-            for holder, name in _text_fields(message):
-                setattr(holder, name, clean(getattr(holder, name)))
-            if (size := size + len(pack(message))) > _MAX_PAGE_BYTES and page.messages:
+        page, size = RedactedPage(session_id=session.id, title=clean(title), messages=[], total=len(messages)), 0
+        for shown in (_shown(message, clean, hidden) for message in messages[start:]):
+            if (size := size + len(pack(shown))) > _MAX_PAGE_BYTES and page.messages:
                 break
-            page.messages.append(message)
+            page.messages.append(shown)
         return page
 
     return await trio.to_thread.run_sync(build, abandon_on_cancel=True)
 
 
-def _text_fields(message: RedactedMessage) -> Iterator[tuple[RedactedMessage | RedactedBlock, str]]:
-    """Every field that could hold a secret, as its holder and its name."""
-    yield from ((message, name) for name in ("name", "error") if getattr(message, name))
-    yield from ((block, name) for block in message.blocks if block.type != "image" for name in ("name", "text"))
-
-
-def _as_texts(message: SessionMessage, *, hide: bool) -> RedactedMessage:
-    """Only the fields that people are shown. Their secrets are still in them."""
+def _shown(message: SessionMessage, clean: Callable[[str], str], hidden: set[int]) -> RedactedMessage:
+    """Only what people are shown, with every text put through `clean`. `hidden` has the `id`s of secret results."""
     name, error = "", None
     if isinstance(message, BashExecution):
-        name, blocks = message.command, [RedactedBlock(type="text", text=message.output)]
+        name, blocks = message.command, [_block(Text(text=message.output), clean)]
     elif isinstance(message, Summary):
-        blocks = [RedactedBlock(type="text", text=message.summary)]
+        blocks = [_block(Text(text=message.summary), clean)]
     else:
-        blocks = [RedactedBlock(type="text", text=REDACTED)] if hide else [_block(each) for each in message.content]
+        blocks = [_block(each, clean) for each in ([Text(text=REDACTED)] if id(message) in hidden else message.content)]
     if isinstance(message, ToolResultMessage):
         name, error = message.tool_name, "" if message.is_error else None
     elif isinstance(message, AssistantMessage):
-        name, error = message.model, None if message.whole else message.error_message or "Aborted."
-    return RedactedMessage(role=message.role, blocks=blocks, name=name, error=error)
+        name, error = message.model, None if message.whole else clean(message.error_message or "Aborted.")
+    return RedactedMessage(role=message.role, blocks=blocks, name=clean(name), error=error)
 
 
-def _block(block: Text | Thinking | Image | ToolCall) -> RedactedBlock:
+def _block(block: Text | Thinking | Image | ToolCall, clean: Callable[[str], str]) -> RedactedBlock:
     if isinstance(block, Image):
         return RedactedBlock(type="image", text=block.data, name=block.mime_type)
     if isinstance(block, ToolCall):
-        return RedactedBlock(type="toolCall", text=to_json(block.arguments, indent=2), name=block.name)
-    return RedactedBlock(type=block.type, text=block.text if isinstance(block, Text) else block.thinking)
+        return RedactedBlock(type="toolCall", text=clean(to_json(block.arguments, indent=2)), name=clean(block.name))
+    return RedactedBlock(type=block.type, text=clean(block.text if isinstance(block, Text) else block.thinking))
 
 
 def _secret_results(messages: list[SessionMessage], audit: Audit) -> tuple[set[int], list[str]]:

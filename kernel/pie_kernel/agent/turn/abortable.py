@@ -15,7 +15,7 @@ class Abortable:
     def __init__(self, path: CallPath) -> None:
         self.aborted = False
         self.binding = LevelBinding(path.open_place())
-        self._path = path
+        self.path = path
         self._calls: set[RoutedCall] = set()
         self._wait: trio.CancelScope | None = None
 
@@ -29,16 +29,13 @@ class Abortable:
         if self._wait:
             self._wait.cancel()
 
-    def runs_in_parallel(self, name: str) -> bool:
-        return self._path.runs_in_parallel(name)
-
     async def call(self, call: RoutedCall) -> Any:
         if self.aborted:
             call.cancel()
         call.binding = self.binding
         self._calls.add(call)
         try:
-            return await self._path.run(call)
+            return await self.path.run(call)
         finally:
             self._calls.remove(call)
 

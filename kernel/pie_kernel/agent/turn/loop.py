@@ -20,6 +20,7 @@ from pie_kernel.agent.turn.forced_choice import ForcedChoice
 from pie_kernel.agent.turn.recorder import TurnRecorder
 from pie_kernel.agent.turn.tool_round import ToolRound
 from pie_kernel.calls.access.error_redaction import redact_for
+from pie_kernel.calls.unsynced import UNSYNCED
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +60,13 @@ class RunningTurn:
         session = self._open_session.session
         try:
             self._take("steer")  # What was queued while the session was idle.
-            await session.sync()
+            await UNSYNCED.wait()  # The message is on the disk before a model sees it.
             prompt = await prompts.for_turn(self._open_session, self._recorder.stamp, self.work)
             while True:
                 self._result = await (self._choose(prompt, self._choice) if self._choice else self._loop(prompt))
                 if self._result.outcome == "completed":
                     await self._completer.compact_if_due("threshold")
-                await session.sync()
+                await UNSYNCED.wait()  # So is the turn, with all that its calls changed, before its end is told.
                 if self._result.outcome != "completed" or self.work.aborted or self._choice or not self._take_next():
                     break  # A message may have been queued while the turn was being wound up.
         except Exception as cause:  # Most likely a full disk. The session is closed as interrupted on its next use.

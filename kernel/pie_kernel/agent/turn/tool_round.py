@@ -60,7 +60,7 @@ class ToolRound:
         rest = self._asked[self._begun : self._begun + MAX_PARALLEL_CALLS]
         if len(rest) < 2:
             return len(rest)
-        return len(list(takewhile(lambda asked: self._work.runs_in_parallel(asked.name), rest))) or 1
+        return len(list(takewhile(lambda asked: self._work.path.runs_in_parallel(asked.name), rest))) or 1
 
     async def _run_together(self, entry: Entry, batch: range) -> None:
         ended: dict[int, ToolResultMessage] = {}

@@ -20,13 +20,13 @@ async def command_list() -> CommandList:
 @tool(kind="rpc", ns="chat", timeout=0, stateless=True)
 async def command_run(args: RunCommand, call: Call) -> CommandResult:
     """Run a slash command. One that fails says why in `text`, with `ok` false."""
-    from pie_host_chat.commands.invocation import Invocation, escaped
+    from pie_host_chat.commands.context import CommandContext, escaped
     from pie_host_chat.commands.table import find
 
     name, *rest = args.text.strip().split(maxsplit=1)
     session_id = args.session_id or ChatState.model_validate(await call.call("chat_get_state")).session_id
-    invocation = Invocation(call, session_id, "".join(rest))
+    context = CommandContext(call, session_id, "".join(rest))
     try:
-        return await find(name.removeprefix("/"), invocation.argument).run(invocation)
+        return await find(name.removeprefix("/"), context.argument).run(context)
     except PieError as error:
-        return invocation.reply(escaped(error.message), ok=False)
+        return context.reply(escaped(error.message), ok=False)

@@ -4,24 +4,24 @@ import re
 
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.host.undo import Diff, Difference, InTurn
-from pie_host_chat.commands.invocation import Invocation, bullets, escaped
+from pie_host_chat.commands.context import CommandContext, bullets, escaped
 
 
-async def diff(invocation: Invocation) -> CommandResult:
+async def diff(context: CommandContext) -> CommandResult:
     """Show what the latest turn changed, or another."""
-    found = await invocation.get(Diff, "turn_diff", _turn(invocation))
+    found = await context.get(Diff, "turn_diff", _turn(context))
     conflicts = [f"**Conflict:** {escaped(f'{each.subject} {each.message}')}" for each in found.conflicts]
-    return invocation.reply(escaped(found.summary), *map(_in_full, found.changes), _rest(found), bullets(conflicts))
+    return context.reply(escaped(found.summary), *map(_in_full, found.changes), _rest(found), bullets(conflicts))
 
 
-async def undo(invocation: Invocation) -> CommandResult:
+async def undo(context: CommandContext) -> CommandResult:
     """Take back what the latest turn changed, or another. Again, it takes back the turn before."""
-    done = await invocation.get(Diff, "turn_rewind", _turn(invocation))
-    return invocation.reply(escaped(done.summary), bullets([_heading(each) for each in done.changes]), _rest(done))
+    done = await context.get(Diff, "turn_rewind", _turn(context))
+    return context.reply(escaped(done.summary), bullets([_heading(each) for each in done.changes]), _rest(done))
 
 
-def _turn(invocation: Invocation) -> InTurn:
-    return InTurn(client_turn_id=invocation.argument or None, session_id=invocation.session_id)
+def _turn(context: CommandContext) -> InTurn:
+    return InTurn(client_turn_id=context.argument or None, session_id=context.session_id)
 
 
 def _heading(change: Difference) -> str:

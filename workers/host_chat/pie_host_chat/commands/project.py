@@ -1,4 +1,4 @@
-"""The commands for what a project tells the agent: its skills and its AGENTS.md."""
+"""The commands for what a project gives the agent: its skills, its extensions and its AGENTS.md."""
 
 import itertools
 
@@ -6,11 +6,12 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.agent.context import SkillList
 from pie_contracts.agent.messages import Text
+from pie_contracts.workers.extensions import ExtensionInfo, ExtensionList
 from pie_contracts.workers.files import FileContent, ProjectInfo, ReadFile, WriteFile
-from pie_host_chat.commands.invocation import Invocation, bullets, escaped, problems
+from pie_host_chat.commands.context import CommandContext, bullets, escaped, problems
 
 _AGENTS = "AGENTS.md"
-_LISTED_ENTRIES = 40
+_MAX_ENTRIES = 40
 _GENERATED = {
     "unity": ["Library", "Temp", "Logs", "obj", "UserSettings"],
     "godot": [".godot"],
@@ -29,45 +30,66 @@ _RULES = [
 ]
 
 
-async def skills(invocation: Invocation) -> CommandResult:
+async def skills(context: CommandContext) -> CommandResult:
     """List the skills, or read them again."""
-    found = await invocation.get(SkillList, "skills_reload" if invocation.argument else "skills_list")
+    found = await context.get(SkillList, "skills_reload" if context.argument else "skills_list")
     lines = [f"**{escaped(skill.name)}:** {escaped(skill.description)}" for skill in found.skills]
-    return invocation.reply(
-        "Read the skills again." if invocation.argument else "",
+    return context.reply(
+        "Read the skills again." if context.argument else "",
         bullets(lines) or "There are no skills.",
         problems(found.problems),
         ok=not found.problems,
     )
 
 
-async def memory(invocation: Invocation) -> CommandResult:
+async def extensions(context: CommandContext) -> CommandResult:
+    """List the extensions, or load them again."""
+    found = await context.get(ExtensionList, "extensions_reload" if context.argument else "extensions_list")
+    return context.reply(
+        "Loaded the extensions again." if context.argument else "",
+        bullets([_extension_line(extension) for extension in found.extensions]) or "No extension is loaded.",
+        problems(found.problems),
+        ok=not found.problems,
+    )
+
+
+def _extension_line(extension: ExtensionInfo) -> str:
+    facts = [
+        f"Tools: {', '.join(extension.tools) or 'none'}.",
+        f"Hooks: {', '.join(extension.hooks) or 'none'}.",
+        "An earlier version is in use." if extension.outdated else "",
+        f"Its last failure: {extension.last_failure}" if extension.last_failure else "",
+    ]
+    return f"**{escaped(extension.name)}** ({escaped(extension.path)}). {escaped(' '.join(facts))}"
+
+
+async def memory(context: CommandContext) -> CommandResult:
     """Show the project's AGENTS.md."""
-    if not (file := await _read(invocation, _AGENTS)):
-        return invocation.reply("This project has no AGENTS.md. Type `/init` to write one.")
-    return invocation.reply(text_in(file))
+    if not (file := await _read(context, _AGENTS)):
+        return context.reply("This project has no AGENTS.md. Type `/init` to write one.")
+    return context.reply(text_in(file))
 
 
-async def init(invocation: Invocation) -> CommandResult:
+async def init(context: CommandContext) -> CommandResult:
     """Write an AGENTS.md for this project. `replace` keeps a copy of the old one."""
-    old = await _read(invocation, _AGENTS)
-    if old and not invocation.argument:
+    old = await _read(context, _AGENTS)
+    if old and not context.argument:
         advice = "`/memory` shows it, and `/init replace` writes a new one and keeps a copy."
-        return invocation.reply(f"This project has an AGENTS.md already. {advice}", ok=False)
-    text = _first_draft(await invocation.get(ProjectInfo, "project_inspect"))
-    kept = f"The old one is in `{await _keep_copy(invocation, old)}`." if old else ""
-    await invocation.call.call("write_file", WriteFile(root="project", path=_AGENTS, content=text))
-    return invocation.reply("Wrote AGENTS.md. It applies from your next message. Add your own conventions to it.", kept)
+        return context.reply(f"This project has an AGENTS.md already. {advice}", ok=False)
+    text = _first_draft(await context.get(ProjectInfo, "project_inspect"))
+    kept = f"The old one is in `{await _keep_copy(context, old)}`." if old else ""
+    await context.call.call("write_file", WriteFile(root="project", path=_AGENTS, content=text))
+    return context.reply("Wrote AGENTS.md. It applies from your next message. Add your own conventions to it.", kept)
 
 
 def text_in(file: FileContent) -> str:
     return next((block.text for block in file.content if isinstance(block, Text)), "")
 
 
-async def _read(invocation: Invocation, path: str) -> FileContent | None:
+async def _read(context: CommandContext, path: str) -> FileContent | None:
     """None if the file is missing or empty."""
     try:
-        file = await invocation.get(FileContent, "read_file", ReadFile(root="project", path=path))
+        file = await context.get(FileContent, "read_file", ReadFile(root="project", path=path))
     except PieError as error:
         if error.code == ErrorCode.NOT_FOUND:
             return None
@@ -75,18 +97,16 @@ async def _read(invocation: Invocation, path: str) -> FileContent | None:
     return None if file.total_lines == 0 else file
 
 
-async def _keep_copy(invocation: Invocation, old: FileContent) -> str:
+async def _keep_copy(context: CommandContext, old: FileContent) -> str:
     text = text_in(old)
     if old.truncated or "\N{REPLACEMENT CHARACTER}" in text:
-        raise PieError(
-            ErrorCode.INVALID_FILE,
-            "AGENTS.md is too long to copy, or is not UTF-8, so it was left alone. Rename it, and type /init again.",
-        )
+        problem = "AGENTS.md is too long to copy, or is not UTF-8, so it was left alone."
+        raise PieError(ErrorCode.INVALID_FILE, f"{problem} Rename it, and type /init again.")
     names = (f"{_AGENTS}.{number}.bak" for number in itertools.count(1))
     name = next(names)
-    while await _read(invocation, name):
+    while await _read(context, name):
         name = next(names)
-    await invocation.call.call("write_file", WriteFile(root="project", path=name, content=text))
+    await context.call.call("write_file", WriteFile(root="project", path=name, content=text))
     return name
 
 
@@ -105,7 +125,7 @@ def _first_draft(project: ProjectInfo) -> str:
         f"# {project.name}",
         f"{f'Made with {kind.title()}. ' * bool(kind)}The agent reads this file at every turn. Keep it short and true.",
         "## Layout" if entries else "",
-        bullets([f"`{entry}`" for entry in entries[:_LISTED_ENTRIES]]),
+        bullets([f"`{entry}`" for entry in entries[:_MAX_ENTRIES]]),
         "## Conventions",
         bullets(rules),
     ]

@@ -13,42 +13,42 @@ from pie_contracts.agent.sessions import (
     TreeNode,
 )
 from pie_contracts.workers.llm import ModelInfo, ModelList
-from pie_host_chat.commands.invocation import Invocation, bullets, escaped, problems
+from pie_host_chat.commands.context import CommandContext, bullets, escaped, problems
 
-_LISTED_SESSIONS = 20
-_LISTED_NODES = 200
+_MAX_SESSIONS = 20
+_MAX_NODES = 200
 _SHOWN_KINDS = {"user": "you", "assistant": "agent", "compaction": "compacted", "branch_summary": "summary"}
 
 
-async def new(invocation: Invocation) -> CommandResult:
+async def new(context: CommandContext) -> CommandResult:
     """Start a new session."""
-    chosen = await invocation.get(SessionChosen, "session_new")
-    return invocation.reply(f"Started the session `{chosen.session_id}`.", session_id=chosen.session_id)
+    chosen = await context.get(SessionChosen, "session_new")
+    return context.reply(f"Started the session `{chosen.session_id}`.", session_id=chosen.session_id)
 
 
-async def resume(invocation: Invocation) -> CommandResult:
+async def resume(context: CommandContext) -> CommandResult:
     """Go on with an earlier session, or list them."""
-    if invocation.argument:
-        chosen = await invocation.get(SessionChosen, "session_resume", ResumeSession(session_id=invocation.argument))
+    if context.argument:
+        chosen = await context.get(SessionChosen, "session_resume", ResumeSession(session_id=context.argument))
         damage = problems([chosen.skipped] if chosen.skipped else [])
-        return invocation.reply(f"Resumed the session `{chosen.session_id}`.", damage, session_id=chosen.session_id)
-    found = await invocation.get(SessionList, "session_list", ListSessions(limit=_LISTED_SESSIONS))
+        return context.reply(f"Resumed the session `{chosen.session_id}`.", damage, session_id=chosen.session_id)
+    found = await context.get(SessionList, "session_list", ListSessions(limit=_MAX_SESSIONS))
     lines = [
-        f"`{each.session_id}` {escaped(each.title)}{' **(this one)**' * (each.session_id == invocation.session_id)}"
+        f"`{each.session_id}` {escaped(each.title)}{' **(this one)**' * (each.session_id == context.session_id)}"
         for each in found.sessions
     ]
     advice = f"The latest {len(lines)} of {found.total}. Type `/resume` with the start of an id."
-    return invocation.reply(bullets(lines), advice if lines else "There are no sessions yet.")
+    return context.reply(bullets(lines), advice if lines else "There are no sessions yet.")
 
 
-async def tree(invocation: Invocation) -> CommandResult:
+async def tree(context: CommandContext) -> CommandResult:
     """Show this session's messages and branches."""
-    lines = _outline((await invocation.get(SessionTree, "session_tree", invocation.here)).nodes)
+    lines = _outline((await context.get(SessionTree, "session_tree", context.here)).nodes)
     if not lines:
-        return invocation.reply("This session has no messages yet.")
-    cut = f"The latest {_LISTED_NODES} of {len(lines)} messages:" if len(lines) > _LISTED_NODES else ""
+        return context.reply("This session has no messages yet.")
+    cut = f"The latest {_MAX_NODES} of {len(lines)} messages:" if len(lines) > _MAX_NODES else ""
     advice = "To try one of your messages another way, type `/fork` with its id."
-    return invocation.reply(cut, bullets(lines[-_LISTED_NODES:]), advice)
+    return context.reply(cut, bullets(lines[-_MAX_NODES:]), advice)
 
 
 def _outline(nodes: list[TreeNode]) -> list[str]:
@@ -66,36 +66,36 @@ def _outline(nodes: list[TreeNode]) -> list[str]:
     return lines
 
 
-async def fork(invocation: Invocation) -> CommandResult:
+async def fork(context: CommandContext) -> CommandResult:
     """Copy this session or another, or branch off just before one of your messages."""
-    nodes = (await invocation.get(SessionTree, "session_tree", invocation.here)).nodes
-    if any(node.entry_id == invocation.argument for node in nodes):
-        request = ForkSession(session_id=invocation.session_id, entry_id=invocation.argument)
+    nodes = (await context.get(SessionTree, "session_tree", context.here)).nodes
+    if any(node.entry_id == context.argument for node in nodes):
+        request = ForkSession(session_id=context.session_id, entry_id=context.argument)
     else:
-        request = ForkSession(session_id=invocation.argument or invocation.session_id)
-    forked = await invocation.get(Forked, "session_fork", request)
+        request = ForkSession(session_id=context.argument or context.session_id)
+    forked = await context.get(Forked, "session_fork", request)
     text = f"Forked into the session `{forked.session_id}`."
-    return invocation.reply(text, session_id=forked.session_id, draft=forked.text)
+    return context.reply(text, session_id=forked.session_id, draft=forked.text)
 
 
-async def compact(invocation: Invocation) -> CommandResult:
+async def compact(context: CommandContext) -> CommandResult:
     """Replace the older messages with a summary, to make room."""
-    invocation.call.progress(message="Compacting")
-    request = Compact(session_id=invocation.session_id, instructions=invocation.argument or None)
-    done = await invocation.get(Compacted, "chat_compact", request)
-    return invocation.reply(
+    context.call.progress(message="Compacting")
+    request = Compact(session_id=context.session_id, instructions=context.argument or None)
+    done = await context.get(Compacted, "chat_compact", request)
+    return context.reply(
         f"Compacted {done.tokens_before:,} tokens to about {done.estimated_tokens_after:,}.", done.summary
     )
 
 
-async def model(invocation: Invocation) -> CommandResult:
+async def model(context: CommandContext) -> CommandResult:
     """Change this session's model, or list the models."""
-    if invocation.argument:
-        request = ChatConfigure(session_id=invocation.session_id, model=invocation.argument)
-        chosen = (await invocation.get(ChatState, "chat_configure", request)).model
-        return invocation.reply(f"This session now uses `{chosen.reference if chosen else invocation.argument}`.")
-    choices, current = await invocation.get(ModelList, "model_choices"), (await invocation.state()).model
-    return invocation.reply(
+    if context.argument:
+        request = ChatConfigure(session_id=context.session_id, model=context.argument)
+        chosen = (await context.get(ChatState, "chat_configure", request)).model
+        return context.reply(f"This session now uses `{chosen.reference if chosen else context.argument}`.")
+    choices, current = await context.get(ModelList, "model_choices"), (await context.state()).model
+    return context.reply(
         bullets([_described(each, current) for each in choices.models]),
         "Type `/model PROFILE/ID` to change, or run `piehost model add` for another.",
         problems(choices.problems),

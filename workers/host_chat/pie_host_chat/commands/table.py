@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.commands import CommandInfo, CommandResult
 from pie_contracts.errors import did_you_mean
-from pie_host_chat.commands import changes, checks, extensions, project, sessions
-from pie_host_chat.commands.invocation import Invocation, bullets
+from pie_host_chat.commands import changes, checks, project, sessions
+from pie_host_chat.commands.context import CommandContext, bullets
 
 
 @dataclass(frozen=True)
 class Command:
+    """One slash command."""
+
     name: str
     parameter: str
     """In capitals, any text. Otherwise the one word that the command takes, if any."""
-    run: Callable[[Invocation], Awaitable[CommandResult]]
+    run: Callable[[CommandContext], Awaitable[CommandResult]]
     """Its docstring is the command's description."""
 
     @property
@@ -24,9 +26,9 @@ class Command:
         return CommandInfo(name=self.name, usage=usage, description=self.run.__doc__ or "")
 
 
-async def show_help(invocation: Invocation) -> CommandResult:
+async def show_help(context: CommandContext) -> CommandResult:
     """List the commands."""
-    return invocation.reply(bullets([f"`{each.info.usage}` {each.info.description}" for each in COMMANDS.values()]))
+    return context.reply(bullets([f"`{each.info.usage}` {each.info.description}" for each in COMMANDS.values()]))
 
 
 COMMANDS = {
@@ -41,7 +43,7 @@ COMMANDS = {
         Command("compact", "INSTRUCTIONS", sessions.compact),
         Command("model", "PROFILE/ID", sessions.model),
         Command("skills", "reload", project.skills),
-        Command("extensions", "reload", extensions.extensions),
+        Command("extensions", "reload", project.extensions),
         Command("memory", "", project.memory),
         Command("init", "replace", project.init),
         Command("self-check", "", checks.self_check),

@@ -13,7 +13,9 @@ M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
-class Invocation:
+class CommandContext:
+    """One run of a command: the call that it serves, its session, and what was typed after its name."""
+
     call: Call
     session_id: str
     argument: str
