@@ -112,10 +112,9 @@ async def test_servers_on_the_sdk_work_over_stdio_and_http(tmp_path):
     assert is_gone(pid)
 
 
-async def test_servers_follow_trust_and_settings_and_their_faults_stay_their_own(tmp_path):
-    steady = rough("steady", "--noisy")
-    (tmp_path / "pie.toml").write_text(steady)
-    async with tidy_host(tmp_path, workers=["mcp"], env={"MY_TOKEN": "hunter2-hunter2"}) as host:
+async def test_servers_run_only_while_the_project_is_trusted(tmp_path):
+    (tmp_path / "pie.toml").write_text(rough("steady"))
+    async with tidy_host(tmp_path, workers=["mcp"]) as host:
         worker = await host.pid("mcp")
         [untrusted] = await problems(host)
         assert "piehost trust" in untrusted
@@ -123,6 +122,18 @@ async def test_servers_follow_trust_and_settings_and_their_faults_stay_their_own
 
         await host.call("project_trust", {"trusted": True})
         first = await pid_of(host, "steady")
+
+        await host.call("project_trust", {"trusted": False})
+        await until(lambda: is_gone(first))
+        assert await problems(host) == [untrusted]
+        assert "steady_who" not in await manifest(host)
+        assert await host.pid("mcp") == worker
+
+
+async def test_a_server_that_bends_the_protocol_still_serves():
+    async with tidy_host(workers=["mcp"]) as host:
+        configure(host, rough("steady", "--noisy"))
+        await pid_of(host, "steady")
         await problem(host, '"steady"', "not MCP", "Starting up...")
         for unusable in ("no_schema", "bad_schema", "huge_schema"):
             await problem(host, unusable, "unusable")
@@ -131,6 +142,11 @@ async def test_servers_follow_trust_and_settings_and_their_faults_stay_their_own
         await host.call("steady_grow")
         await offered(host, "steady_grown")
 
+
+async def test_a_server_is_undisturbed_by_the_settings_and_crashes_of_others():
+    async with tidy_host(workers=["mcp"], env={"MY_TOKEN": "hunter2-hunter2"}) as host:
+        configure(host, steady := rough("steady", "--noisy"))
+        worker, first = await host.pid("mcp"), await pid_of(host, "steady")
         configure(
             host,
             rough("steady", "--noisy", tools__who__risk="low"),
@@ -150,7 +166,7 @@ async def test_servers_follow_trust_and_settings_and_their_faults_stay_their_own
         message = await refused(host.call("frail_crash"), "OUTCOME_UNKNOWN")
         assert '"frail" exited with status 1. Its last output:\nOut of memory with [MY_TOKEN]' in message
         assert json.loads(await text(host, "frail_who"))["pid"] != frail
-        assert lines_of(tmp_path / "calls").count("crash") == 1
+        assert lines_of(host.project / "calls").count("crash") == 1
 
         configure(host, "[mcp")
         await problem(host, "not valid TOML", "stay as they were")
@@ -158,11 +174,6 @@ async def test_servers_follow_trust_and_settings_and_their_faults_stay_their_own
         configure(host, steady)
         await offered(host, "frail_who", lambda capability: not capability)
         assert await pid_of(host, "steady") == first
-
-        await host.call("project_trust", {"trusted": False})
-        await until(lambda: is_gone(first))
-        assert await problems(host) == [untrusted]
-        assert "steady_who" not in await manifest(host)
         assert await host.pid("mcp") == worker
         stored = [path.read_bytes() for path in host.home.rglob("*") if path.is_file()]
         assert any(b"Out of memory" in each for each in stored)

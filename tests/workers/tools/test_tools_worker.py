@@ -105,9 +105,9 @@ def odd(kind: str):
 """
 
 
-async def test_saves_and_trust_take_effect_live():
+async def test_a_save_takes_effect_while_a_call_runs_on_the_old_code():
     async with tidy_host(workers=["tools"]) as host:
-        path = save(host, "slow.py", SLOW.format("old"))
+        save(host, "slow.py", SLOW.format("old"))
         await provided(host, "slow")
         begun, results = trio.Event(), []
 
@@ -124,10 +124,21 @@ async def test_saves_and_trust_take_effect_live():
         assert (results, await host.call("slow")) == (["old"], "new")
         assert "said by a tool" in log_file(state_folder(host.project, host.home), "tools").read_text()
 
+
+async def test_a_result_is_made_json_or_blamed_on_its_tool():
+    async with tidy_host(workers=["tools"]) as host:
+        save(host, "sub/odd.py", ODD)
+        await provided(host, "odd")
         assert await host.call("odd", {"kind": "keys"}) == {"1": [2]}
         for kind in ("object", "nan", "huge"):
             assert "odd ran, but the" in await refused(host.call("odd", {"kind": kind}), "BAD_MESSAGE")
 
+
+async def test_the_tools_follow_a_rename_a_broken_save_and_the_projects_trust():
+    async with tidy_host(workers=["tools"]) as host:
+        path = save(host, "slow.py", SLOW.format("old"))
+        save(host, "sub/odd.py", ODD)
+        await provided(host, "slow", "odd")
         path.rename(path.with_name("renamed.py"))
         save(host, "sub/odd.py", "def (")
         await provided(host, "slow")
