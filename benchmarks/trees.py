@@ -14,7 +14,7 @@ from py_trees.composites import Selector, Sequence
 from measure import Contestant, Row, Work, in_turns, latency_ms, report
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_host_trees.engine import Blackboard, Engine, Outcome, Start, Tree
+from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, Tree, TreeEngine
 from pie_host_trees.spec import read_spec
 
 GUARDS = 1000
@@ -56,15 +56,15 @@ class PieGuards:
 
     def __init__(self) -> None:
         self._frame = 0
-        self._engine = Engine(lambda: self._frame / FRAMES_A_SECOND, answer=self._answer)
+        self._engine = TreeEngine(lambda: self._frame / FRAMES_A_SECOND, answer=self._answer)
         spec, facts = read_spec(guard_spec()), dict.fromkeys(FACTS, False)
         self._trees = [Tree(self._engine, str(guard), spec, Blackboard(facts)) for guard in range(GUARDS)]
         for tree in self._trees:
             tree.start()
 
     @staticmethod
-    def _answer(start: Start) -> Outcome | None:
-        return Outcome(True) if start.action == "pick_waypoint" else None
+    def _answer(start: ActionRequest) -> ActionOutcome | None:
+        return ActionOutcome(True) if start.action == "pick_waypoint" else None
 
     def frame(self, changes: Changes) -> None:
         for guard, fact, value in changes:

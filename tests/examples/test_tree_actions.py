@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import trio
 
-from pie_behavior_tree.definition import Definition, Document
+from pie_behavior_tree.definition import Definition, TreeDocument
 from pie_host_game.actions.catalog import ACTIONS
 from rig import piehost, refused, tidy_host
 
@@ -90,7 +90,7 @@ def test_the_skills_trees_and_the_guards_are_valid_and_fit_the_scenes_actions():
     roots += [json.loads((CLONE / "examples/game/pie/trees/guard.json").read_text())["root"]]
     assert len(roots) == 3
     for root in roots:
-        for use in Definition.of(Document(root=root)).spec.actions:
+        for use in Definition.of(TreeDocument(root=root)).spec.actions:
             assert use.action in schemas
             assert use.arguments is None or jsonschema_rs.is_valid(schemas[use.action], use.arguments)
 

@@ -78,7 +78,7 @@ READERS = {
     "changes.jsonl": lambda path: of("pie_kernel.calls.undo.history.History")(path),
     "rewinds.jsonl": lambda path: of("pie_kernel.calls.undo.rewind.Rewinder")(path.parent, *[None] * 5),
     "journals/*.jsonl": lambda path: of("pie_sdk.Journal")(path),
-    "trees.jsonl": lambda path: of("pie_behavior_tree.memory.Memory")(path),
+    "trees.jsonl": lambda path: of("pie_behavior_tree.authored.state_log.StateLog")(path),
     "guards.json": lambda path: of("pie_kernel.calls.required_hooks.Guards")(path, None),
     "extensions.json": lambda path: of("pie_extensions.versions.LastGood")(path.parent),
     "tools-loading.json": lambda path: of("pie_tools.load_guard.LoadGuard")(path.parent),

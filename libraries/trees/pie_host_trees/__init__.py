@@ -1,1 +1,4 @@
-"""Behavior trees: their specs, and the engine that runs them. No I/O."""
+"""Behavior trees, with no I/O, threads or bus: the caller brings the clock and runs the actions.
+
+`spec` reads and checks a tree's JSON, `engine` runs it, and `simulation` tries it with scripted actions.
+"""

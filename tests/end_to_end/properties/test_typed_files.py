@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from end_to_end.properties.parser_strategies import JSON, TEXT, damaged, garbled, spliced
 from libraries.trees.engine.test_tree_properties import random_node
+from pie_behavior_tree.authored.folder import file_name
 from pie_behavior_tree.definition import Definition
-from pie_behavior_tree.folder import file_name
 from pie_contracts import PieError
 from pie_contracts.bus.codec import pack
 from pie_files.context import front_matter

@@ -9,10 +9,10 @@ import weakref
 import pytest
 import trio
 
-from pie_behavior_tree.definition import Definition, Document
-from pie_behavior_tree.leases import Leases
-from pie_behavior_tree.pace import WallPace
-from pie_behavior_tree.world import World
+from pie_behavior_tree.actions.leases import Leases
+from pie_behavior_tree.definition import Definition, TreeDocument
+from pie_behavior_tree.time_source import WallTime
+from pie_behavior_tree.world import TreeWorld
 from pie_contracts import Stamp
 from pie_host_process import garbage
 from pie_host_project import logs
@@ -96,10 +96,10 @@ def test_a_journal_is_trimmed_of_the_notes_of_calls_that_never_commit(tmp_path, 
 
 
 async def test_a_world_keeps_a_stamp_only_while_a_tree_has_it(nursery):
-    world = World("authored", WallPace(), 0, Leases(nursery), nursery)
-    definition = Definition.of(Document(root={"type": "wait", "seconds": 1}))
+    world = TreeWorld("authored", WallTime(), 0, Leases(nursery), nursery)
+    definition = Definition.of(TreeDocument(root={"type": "wait", "seconds": 1}))
     for name in "ab":
-        world.plant(world.make(name, definition, {}, Stamp(turn="t")))
+        world.add(world.make(name, definition, {}, Stamp(turn="t")))
     stamp = weakref.ref(world.trees["a"].stamp)
     assert stamp() is world.trees["b"].stamp
     for name in "ab":

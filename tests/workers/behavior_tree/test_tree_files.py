@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import trio
 
-from pie_behavior_tree.catalog import Registered
-from pie_behavior_tree.definition import Definition, Document
-from pie_behavior_tree.folder import Folder, file_name
-from pie_behavior_tree.memory import SAVE_SECONDS, Kept, Memory
+from pie_behavior_tree.actions.registered import RegisteredAction
+from pie_behavior_tree.authored.folder import TreeFolder, file_name
+from pie_behavior_tree.authored.state_log import SAVE_SECONDS, SavedState, StateLog
+from pie_behavior_tree.definition import Definition, TreeDocument
 from pie_contracts import PieError
 from pie_host_game.actions.catalog import ACTIONS
 from pie_host_process.tasks import background
@@ -15,7 +15,7 @@ from rig import tidy_host
 from workers.behavior_tree.tree_rig import FOREVER
 
 GUARD = Definition.of(
-    Document(root=FOREVER, name="Wächter", blackboard={"hp": 3}, shared_blackboard="squad", play_only=True)
+    TreeDocument(root=FOREVER, name="Wächter", blackboard={"hp": 3}, shared_blackboard="squad", play_only=True)
 )
 
 
@@ -45,12 +45,12 @@ def test_a_fault_has_its_path_and_line(text, said):
 
 def test_an_actions_point_may_be_written_as_an_object():
     arguments = {"object": "Guard", "target": {"x": 1, "y": 2, "z": 3}}
-    assert Registered(ACTIONS[0]).fit(arguments) == ({"object": "Guard", "target": [1, 2, 3]}, None)
+    assert RegisteredAction(ACTIONS[0]).coerce(arguments) == ({"object": "Guard", "target": [1, 2, 3]}, None)
 
 
 def test_any_id_is_one_file_in_the_folder(tmp_path):
     ids = ["../up", "a/b", "a\\b", ".hidden", "CON", "nul.x", "50%", "%41", "npc:1", "守衛 2"]
-    folder = Folder(tmp_path)
+    folder = TreeFolder(tmp_path)
     for each in ids:
         path = folder.writable(each)
         assert path.parent == tmp_path.resolve() / "pie/trees"
@@ -65,34 +65,34 @@ def test_nothing_is_written_through_a_link(tmp_path):
     trees.mkdir(parents=True)
     (trees / "guard.json").symlink_to(tmp_path / "other.json")
     with pytest.raises(PieError, match="is a link"):
-        Folder(tmp_path / "project").writable("guard")
+        TreeFolder(tmp_path / "project").writable("guard")
     (trees / "guard.json").unlink()
     trees.rmdir()
     trees.symlink_to(tmp_path)
     with pytest.raises(PieError, match="leads outside"):
-        Folder(tmp_path / "project").writable("guard")
+        TreeFolder(tmp_path / "project").writable("guard")
 
 
 async def test_a_seconds_writes_are_one_line_and_the_log_stays_small(tmp_path, autojump_clock):
-    memory = Memory(path := tmp_path / "trees.jsonl")
-    memory.put("guard", Kept(state=State.RUNNING, values={"old": 1}))
+    state_log = StateLog(path := tmp_path / "trees.jsonl")
+    state_log.put("guard", SavedState(state=State.RUNNING, values={"old": 1}))
     async with background() as nursery:
-        nursery.start_soon(memory.keep_saved)
+        nursery.start_soon(state_log.keep_saved)
         for frame in range(60):
-            memory.note("guard", "frame", frame)
-        memory.note("guard", "old", None)
+            state_log.note("guard", "frame", frame)
+        state_log.note("guard", "old", None)
         await trio.sleep(1.5 * SAVE_SECONDS)
         assert len(path.read_bytes().splitlines()) == 3
     for _ in range(30):
-        memory.note("guard", "text", "x" * 50_000)
-        memory.save()
+        state_log.note("guard", "text", "x" * 50_000)
+        state_log.save()
     with trio.move_on_after(1.5 * SAVE_SECONDS):
-        await memory.keep_saved()
-    memory.close()
+        await state_log.keep_saved()
+    state_log.close()
     assert path.stat().st_size < 60_000
-    again = Memory(path)
+    again = StateLog(path)
     again.close()
-    assert again.kept == {"guard": Kept(state=State.RUNNING, values={"frame": 59, "text": "x" * 50_000})}
+    assert again.saved == {"guard": SavedState(state=State.RUNNING, values={"frame": 59, "text": "x" * 50_000})}
 
 
 async def test_a_tree_that_is_created_again_keeps_its_files_bom_and_line_ends(tmp_path):

@@ -2,10 +2,10 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from pie_behavior_tree.definition import Definition, Document
-from pie_behavior_tree.leases import Leases
-from pie_behavior_tree.pace import WallPace
-from pie_behavior_tree.world import World
+from pie_behavior_tree.actions.leases import Leases
+from pie_behavior_tree.definition import Definition, TreeDocument
+from pie_behavior_tree.time_source import WallTime
+from pie_behavior_tree.world import TreeWorld
 from pie_contracts import PieError, Stamp
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, NextActions, RegisterActions
 from pie_host_trees.engine import State
@@ -17,7 +17,7 @@ class Table:
 
     def __init__(self, nursery):
         self.leases = Leases(nursery)
-        self.world = World("authored", WallPace(), 0, self.leases, nursery)
+        self.world = TreeWorld("authored", WallTime(), 0, self.leases, nursery)
 
     def offer(self, *, long=False, **where):
         return self.leases.register(RegisterActions(actions=[ActionInfo(name="act", long=long)], **where))
@@ -26,8 +26,10 @@ class Table:
         async with self.world.between_frames():
             for each in ids:
                 if each not in self.world.trees:
-                    self.world.plant(self.world.make(each, Definition.of(Document(root=once(do("act")))), {}, Stamp()))
-                self.world.put_in(state, self.world.trees[each])
+                    self.world.add(
+                        self.world.make(each, Definition.of(TreeDocument(root=once(do("act")))), {}, Stamp())
+                    )
+                self.world.set_state(state, self.world.trees[each])
 
     async def error(self, tree_id):
         await wait_all_tasks_blocked()

@@ -1,8 +1,8 @@
-from pie_behavior_tree.definition import Definition, Document
-from pie_behavior_tree.view import view_of
-from pie_behavior_tree.world import Planted
+from pie_behavior_tree.definition import Definition, TreeDocument
+from pie_behavior_tree.tools.view import view_of
+from pie_behavior_tree.world import TreeInstance
 from pie_contracts import Stamp
-from pie_host_trees.engine import Blackboard, Engine, Tree
+from pie_host_trees.engine import Blackboard, Tree, TreeEngine
 
 ROOT = {
     "type": "selector",
@@ -13,14 +13,14 @@ ROOT = {
 }
 
 
-def planted(root):
-    definition = Definition.of(Document(root=root))
-    tree = Tree(Engine(lambda: 0.0, 0, lambda _: None), "guard", definition.spec, Blackboard({"hp": 5}))
-    return Planted(tree, definition, Stamp(), {})
+def instance(root):
+    definition = Definition.of(TreeDocument(root=root))
+    tree = Tree(TreeEngine(lambda: 0.0, 0, lambda _: None), "guard", definition.spec, Blackboard({"hp": 5}))
+    return TreeInstance(tree, definition, Stamp(), {})
 
 
 def test_a_view_has_the_active_path_and_sends_the_structure_only_when_it_is_new():
-    guard = planted(ROOT)
+    guard = instance(ROOT)
     stopped = view_of(guard, "")
     assert [(node.name, node.about) for node in stopped.root.children] == [(None, "hp < 3"), ("Rest", "2.5 s")]
     assert stopped.root.children[1].settings == {"seconds": 2.5}
@@ -32,4 +32,4 @@ def test_a_view_has_the_active_path_and_sends_the_structure_only_when_it_is_new(
     assert (running.root, running.version == stopped.version) == (None, False)
     assert running.nodes == {"root": "running", "root.children[0]": "failed", "root.children[1]": "running"}
     assert (running.blackboard["hp"], len(running.blackboard["note"])) == ("5", 501)
-    assert view_of(planted({"type": "succeed"}), running.version).root.type == "succeed"
+    assert view_of(instance({"type": "succeed"}), running.version).root.type == "succeed"

@@ -17,7 +17,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import Name
 from pie_host_storage.user_files import decode_text
 from pie_host_trees.spec import TreeSpec, read_entries, read_spec
-from pie_host_trees.spec.faults import Faults, Fields
+from pie_host_trees.spec.faults import Faults, SpecModel
 
 VERSION = 1
 MAX_FILE_BYTES = 4 * 1024 * 1024
@@ -27,7 +27,7 @@ Entries = JsonObject | list[JsonObject]
 _BETWEEN = re.compile(r"[\s,:]*")
 
 
-class Document(Arguments):
+class TreeDocument(Arguments):
     """The fields that behavior_tree_create and a file have in common."""
 
     name: str | None = Field(default=None, max_length=128)
@@ -39,8 +39,8 @@ class Document(Arguments):
     start_with_game: bool | None = Field(default=None, description="Start it in each game. By default, `playOnly`.")
 
 
-class _File(Fields, Document):
-    model_config = ConfigDict(extra="ignore")  # `Fields` reports those, with the nearest word.
+class _File(SpecModel, TreeDocument):
+    model_config = ConfigDict(extra="ignore")  # `SpecModel` reports those, with the nearest word.
 
     format: Literal["pie-tree"] = "pie-tree"
     version: int = VERSION
@@ -50,6 +50,8 @@ class _File(Fields, Document):
 
 @dataclass(frozen=True)
 class Definition:
+    """A checked tree document: its spec, its first values and when it runs."""
+
     name: str | None
     root: JsonObject
     spec: TreeSpec
@@ -60,11 +62,11 @@ class Definition:
     start_with_game: bool
 
     @classmethod
-    def of(cls, document: Document) -> Self:
+    def of(cls, document: TreeDocument) -> Self:
         if document.shared_entries and not document.shared_blackboard:
             faults = Faults()
             faults.add("sharedEntries", 'They need "sharedBlackboard": the name of the board.')
-            faults.refuse("The tree")
+            faults.raise_if_any("The tree")
         return cls(
             name=document.name or None,
             root=document.root,
@@ -88,7 +90,7 @@ class Definition:
         try:
             faults = Faults()
             document = faults.read(_File, raw, "")
-            faults.refuse("The file")
+            faults.raise_if_any("The file")
             assert document
             return cls.of(document)
         except PieError as error:

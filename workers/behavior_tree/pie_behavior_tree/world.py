@@ -10,10 +10,10 @@ from weakref import WeakValueDictionary
 
 import trio
 
+from pie_behavior_tree.actions.leases import Leases, Mailbox
+from pie_behavior_tree.actions.router import ActionRouter
 from pie_behavior_tree.definition import Definition
-from pie_behavior_tree.exchange import Exchange
-from pie_behavior_tree.leases import Leases, Mailbox
-from pie_behavior_tree.pace import Pace
+from pie_behavior_tree.time_source import TimeSource
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import AUTHORED
@@ -22,34 +22,38 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import tree_failure
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import Blackboard, Engine, Outcome, Start, State, Tree
+from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, State, Tree, TreeEngine
 from pie_sdk.clock import Clock
 
 MAX_TREES = 10_000
 MAX_ROUNDS = 16
 """Of starts and answers in one frame. A longer chain of instant actions goes on in the next."""
-RETURN_SECONDS = 3.0
+REREGISTER_SECONDS = 3.0
 """How long trees that were running before a restart wait for their actions to be registered again."""
 _UPDATES_AFTER_A_WRITE = 3
-_LOG_LENGTH = 50
+_MAX_LOGS = 50
 _MAX_FAULTS = 10
 
 
 @dataclass(eq=False)
-class Planted:
+class TreeInstance:
+    """A tree in a world, with what it was made from and whose rights its actions have."""
+
     tree: Tree
     definition: Definition
     stamp: Stamp
     shared_values: JsonObject
     """What it brings to its shared board."""
-    logs: deque[str] = field(default_factory=lambda: deque(maxlen=_LOG_LENGTH))
+    logs: deque[str] = field(default_factory=lambda: deque(maxlen=_MAX_LOGS))
 
 
-class World:
-    def __init__(self, name: str, pace: Pace, seed: int, leases: Leases, nursery: trio.Nursery) -> None:
+class TreeWorld:
+    """The trees of one world, and the loop that gives them their turns."""
+
+    def __init__(self, name: str, time_source: TimeSource, seed: int, leases: Leases, nursery: trio.Nursery) -> None:
         self.name = name
-        self.pace = pace
-        self.trees: dict[str, Planted] = {}
+        self.time_source = time_source
+        self.trees: dict[str, TreeInstance] = {}
         self.boards: dict[str, Blackboard] = {}
         self.on_board: Callable[[str, Blackboard | None], None] = lambda _name, _board: None
         """Hears of each new shared blackboard, and with None of each that has gone."""
@@ -57,23 +61,23 @@ class World:
         """Called before anything outside can learn of, or act on, what the trees have written."""
         self.faults: dict[str, str] = {}
         """By tree, the first defect that it met."""
-        self.unix_zero = time.time() - pace.now
+        self.unix_zero = time.time() - time_source.now
         self.tick_source = ""
         self._leases = leases
         self._nursery = nursery
-        self._engine = Engine(lambda: pace.now, seed, self._answer)
+        self._engine = TreeEngine(lambda: time_source.now, seed, self._answer)
         self._engine.on_defect = self._note_defect
         self._unreported: list[str] = []
-        self._exchange = Exchange(self._engine, leases, Mailbox(name, self._on_mail), self._write_news)
+        self._router = ActionRouter(self._engine, leases, Mailbox(name, self._on_mail), self._write_updates)
         self._stamps = WeakValueDictionary[str, Stamp]()
         self._in_turn = False
         self._held = False
 
     @property
     def active_count(self) -> int:
-        return sum(planted.tree.state is not State.STOPPED for planted in self.trees.values())
+        return sum(instance.tree.state is not State.STOPPED for instance in self.trees.values())
 
-    def named(self, tree_id: str) -> Planted:
+    def named(self, tree_id: str) -> TreeInstance:
         if tree_id not in self.trees:
             hint = did_you_mean(tree_id, self.trees) or " behavior_tree_status lists them."
             raise PieError(ErrorCode.NOT_FOUND, f'There is no tree "{tree_id}" in "{self.name}".{hint}')
@@ -87,7 +91,7 @@ class World:
         return self.boards[name]
 
     def drop_if_unused(self, name: str) -> None:
-        if not any(planted.definition.shared == name for planted in self.trees.values()):
+        if not any(instance.definition.shared == name for instance in self.trees.values()):
             del self.boards[name]
             self.on_board(name, None)
 
@@ -100,47 +104,47 @@ class World:
 
     def make(
         self, tree_id: str, definition: Definition, values: JsonObject, stamp: Stamp, shared: JsonObject | None = None
-    ) -> Planted:
-        """It is no part of the world until it is given to `plant`. `shared` stands in for its `sharedEntries`."""
+    ) -> TreeInstance:
+        """It is no part of the world until it is given to `add`. `shared` stands in for its `sharedEntries`."""
         shared = definition.shared_values if shared is None else shared
         board = Blackboard(
             values, self.boards.get(definition.shared, Blackboard(shared)) if definition.shared else None
         )
         if board.parent:
-            board.parent.check(_lacking(board.parent, shared))
+            board.parent.check(_missing_from(board.parent, shared))
         stamp = stamp.model_copy(update={"world": self.name})
         stamp = self._stamps.setdefault(stamp.model_dump_json(), stamp)  # So that a batch has each only once.
-        return Planted(Tree(self._engine, tree_id, definition.spec, board), definition, stamp, shared)
+        return TreeInstance(Tree(self._engine, tree_id, definition.spec, board), definition, stamp, shared)
 
-    def plant(self, planted: Planted, *, replacing: bool = False) -> None:
+    def add(self, instance: TreeInstance, *, replacing: bool = False) -> None:
         """A newcomer gives a shared board only what it lacks. One that is `replacing` a tree also resets its keys."""
-        self.remove(planted.tree.id)
-        self.trees[planted.tree.id] = planted
-        if not (name := planted.definition.shared):
+        self.remove(instance.tree.id)
+        self.trees[instance.tree.id] = instance
+        if not (name := instance.definition.shared):
             return
         if name not in self.boards:
-            self.boards[name] = Blackboard(planted.shared_values)
+            self.boards[name] = Blackboard(instance.shared_values)
             self.on_board(name, self.boards[name])
-        board = planted.tree.blackboard.parent = self.boards[name]
-        reset = {key: planted.shared_values.get(key) for key in planted.definition.shared_values if replacing}
+        board = instance.tree.blackboard.parent = self.boards[name]
+        reset = {key: instance.shared_values.get(key) for key in instance.definition.shared_values if replacing}
         with contextlib.suppress(PieError):  # It has filled up since `make`.
-            board.write(_lacking(board, planted.shared_values) | reset)
+            board.write(_missing_from(board, instance.shared_values) | reset)
 
     def remove(self, tree_id: str) -> None:
-        if not (planted := self.trees.get(tree_id)):
+        if not (instance := self.trees.get(tree_id)):
             return
-        planted.tree.stop()
-        planted.tree.blackboard.on_change = None
+        instance.tree.stop()
+        instance.tree.blackboard.on_change = None
         del self.trees[tree_id]
-        if name := planted.definition.shared:
+        if name := instance.definition.shared:
             if self.name == AUTHORED:  # There the board follows the files. In a game, a squad outlives its leader.
                 others = [each.definition for each in self.trees.values() if each.definition.shared == name]
-                keys = planted.definition.shared_values
+                keys = instance.definition.shared_values
                 self.boards[name].write({key: None for key in keys if all(key not in o.shared_values for o in others)})
             self.drop_if_unused(name)
 
-    def put_in(self, state: State, planted: Planted) -> None:
-        tree = planted.tree
+    def set_state(self, state: State, instance: TreeInstance) -> None:
+        tree = instance.tree
         if state is State.STOPPED:
             tree.stop()
             return
@@ -148,15 +152,15 @@ class World:
             self.tick_source = "start"
             tree.start()
         if state is State.PAUSED:
-            tree.pause(self._exchange.is_long)
+            tree.pause(self._router.is_long)
 
-    def write(self, board: Blackboard, values: JsonObject, readers: Iterable[Planted]) -> None:
+    def write(self, board: Blackboard, values: JsonObject, readers: Iterable[TreeInstance]) -> None:
         """Unless the world is stepped, trees that test these keys act on them now. A shared key has more readers."""
         before = {key: board.get(key) for key in values}
         board.write(values)
         changed = {key for key in values if board.get(key) is not before[key]}
-        trees = (planted.tree for planted in readers if planted.tree.state is State.RUNNING)
-        if not self.pace.stepped and any(changed.intersection(tree.spec.tested_keys) for tree in trees):
+        trees = (instance.tree for instance in readers if instance.tree.state is State.RUNNING)
+        if not self.time_source.stepped and any(changed.intersection(tree.spec.tested_keys) for tree in trees):
             self.tick_source = "set_blackboard"
             for _ in range(_UPDATES_AFTER_A_WRITE):
                 self._engine.update()
@@ -169,28 +173,28 @@ class World:
                 continue
             if not (lease := self._leases.find(use.action, world, tree_id)):
                 found.append(f"{use.path}: {self._leases.unknown(use.action, world)}")
-            elif use.arguments is not None and (misfit := lease.actions[use.action].fit(use.arguments)[1]):
-                found.append(f"{use.path}: {misfit}")
+            elif use.arguments is not None and (problem := lease.actions[use.action].coerce(use.arguments)[1]):
+                found.append(f"{use.path}: {problem}")
         return found
 
     @contextlib.asynccontextmanager
     async def between_frames(self) -> AsyncIterator[None]:
         """Whatever touches the trees from outside a frame does it in here."""
-        await self.pace.catch_up()
-        if not self.pace.stepped:
-            self._exchange.deliver()
+        await self.time_source.catch_up()
+        if not self.time_source.stepped:
+            self._router.deliver()
         try:
             yield
         finally:
-            if not (self.pace.stepped or self._held):
+            if not (self.time_source.stepped or self._held):
                 self._send_without_waiting()
             self.save_boards()
             with trio.CancelScope(shield=True):
-                await self.hurry()
+                await self.wake()
 
-    async def hurry(self) -> None:
+    async def wake(self) -> None:
         if not self._in_turn:
-            await self.pace.hurry(self._due)
+            await self.time_source.wake(self._due)
 
     def hold(self) -> None:
         """Send nothing until `run` finds the actions of the trees that are now active registered."""
@@ -202,77 +206,77 @@ class World:
             if self._held:
                 await self._wait_for_actions()
             while True:
-                await self.pace.next(clock, self._due)
-                self._in_turn, self._exchange.mailbox.frame = True, clock.frame
+                await self.time_source.next(clock, self._due)
+                self._in_turn, self._router.mailbox.frame = True, clock.frame
                 await self._take_turn()
                 if self._unreported and report:
                     faults, self._unreported = self._unreported, []
                     await report(faults)
                 self._in_turn = False
         finally:
-            self._exchange.cancel_all()
+            self._router.cancel_all()
 
     @property
     def _due(self) -> float | None:
-        return self.pace.now if self._exchange.has_work else self._engine.due
+        return self.time_source.now if self._router.has_work else self._engine.due
 
     async def _wait_for_actions(self) -> None:
-        trees = [planted.tree for planted in self.trees.values() if planted.tree.state is State.RUNNING]
+        trees = [instance.tree for instance in self.trees.values() if instance.tree.state is State.RUNNING]
         uses = {(use.action, tree.id) for tree in trees for use in tree.spec.actions}
         needed = [(action, self.name, tree_id) for action, tree_id in uses if action != RECORD_ACTION.name]
-        with trio.move_on_after(RETURN_SECONDS):
+        with trio.move_on_after(REREGISTER_SECONDS):
             await self._leases.changes.until(lambda: all(self._leases.find(*use) for use in needed))
         self._held = False
 
     async def _take_turn(self) -> None:
-        exchange, stepped = self._exchange, self.pace.stepped
+        router, stepped = self._router, self.time_source.stepped
         frame_ends = trio.current_time() + 1 / FRAMES_A_SECOND
         self.tick_source = "frame"
-        exchange.deliver()
+        router.deliver()
         self._engine.update()
         for _ in range(MAX_ROUNDS):
-            if not exchange.has_work:
+            if not router.has_work:
                 break
             if stepped:  # One peer at a time, so that even their side effects have an order.
-                for lease, parcel in exchange.parcels().items():
-                    lease.post(exchange.mailbox, parcel)
-                    await lease.answered(exchange.mailbox)
+                for lease, dispatch in router.dispatches().items():
+                    lease.post(router.mailbox, dispatch)
+                    await lease.answered(router.mailbox)
             else:
                 self.save_boards()
                 with trio.move_on_at(frame_ends):
-                    for lease in exchange.send():
-                        await lease.answered(exchange.mailbox)
-            exchange.deliver()
+                    for lease in router.send():
+                        await lease.answered(router.mailbox)
+            router.deliver()
         self.save_boards()
 
     def _send_without_waiting(self) -> None:
         for _ in range(MAX_ROUNDS):
-            if not self._exchange.has_work:
+            if not self._router.has_work:
                 break
             self.save_boards()
-            self._exchange.send()
-            self._exchange.deliver()
+            self._router.send()
+            self._router.deliver()
 
     def _on_mail(self) -> None:
         if not self._in_turn:
-            self._nursery.start_soon(self.hurry)
+            self._nursery.start_soon(self.wake)
 
-    def _answer(self, start: Start) -> Outcome | None:
-        planted = self.trees[start.tree_id]
+    def _answer(self, start: ActionRequest) -> ActionOutcome | None:
+        instance = self.trees[start.tree_id]
         if start.action != RECORD_ACTION.name:
-            self._exchange.expect(start, planted.stamp)
+            self._router.expect(start, instance.stamp)
             return None
-        planted.logs.append(f"{start.action} {to_json(start.arguments)[:500]}")
-        return Outcome(True, start.arguments, updates={"lastDebugAction": start.action}, result_is_data=True)
+        instance.logs.append(f"{start.action} {to_json(start.arguments)[:500]}")
+        return ActionOutcome(True, start.arguments, updates={"lastDebugAction": start.action}, result_is_data=True)
 
-    def _write_news(self, start: Start, values: JsonObject) -> None:
-        if planted := self.trees.get(start.tree_id):
+    def _write_updates(self, start: ActionRequest, values: JsonObject) -> None:
+        if instance := self.trees.get(start.tree_id):
             try:
-                planted.tree.blackboard.write(values)
-                planted.tree.counters.last_blackboard_write_at = self.pace.now
+                instance.tree.blackboard.write(values)
+                instance.tree.counters.last_blackboard_write_at = self.time_source.now
             except PieError as error:
-                planted.tree.counters.last_error = f"{start.action}: {error.message}"
-                self._note_defect(start.tree_id, start.path, planted.tree.counters.last_error)
+                instance.tree.counters.last_error = f"{start.action}: {error.message}"
+                self._note_defect(start.tree_id, start.path, instance.tree.counters.last_error)
 
     def _note_defect(self, tree_id: str, path: str, error: str) -> None:
         if self.name != AUTHORED and tree_id not in self.faults and len(self.faults) < _MAX_FAULTS:
@@ -280,5 +284,5 @@ class World:
             self._unreported.append(self.faults[tree_id])
 
 
-def _lacking(board: Blackboard, values: JsonObject) -> JsonObject:
+def _missing_from(board: Blackboard, values: JsonObject) -> JsonObject:
     return {key: value for key, value in values.items() if board.get(key) is None}

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from pie_contracts.model import JsonObject
 
 
-class Start(NamedTuple):
+class ActionRequest(NamedTuple):
+    """One run of an action that a node asks for."""
+
     id: int
     """Unique in its engine."""
     tree_id: str
@@ -18,7 +20,9 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ActionOutcome:
+    """How a run ended."""
+
     success: bool
     result: Any = None
     error: str | None = None
@@ -32,8 +36,8 @@ class Outcome:
     """The result is not to be checked for a status that was returned by mistake, such as "running"."""
 
 
-class Requests(NamedTuple):
-    """An action that was cancelled before its start was taken is in neither list."""
+class PendingRequests(NamedTuple):
+    """What to start and to cancel. An action that was cancelled before its start was taken is in neither list."""
 
-    starts: list[Start]
-    cancels: list[Start]
+    starts: list[ActionRequest]
+    cancels: list[ActionRequest]

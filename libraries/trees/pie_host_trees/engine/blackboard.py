@@ -1,4 +1,4 @@
-"""A tree's facts, and who is to hear when one changes."""
+"""A tree's values by key, and the listeners for their changes."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -12,7 +12,7 @@ Listener = Callable[[], None]
 
 
 class Blackboard:
-    """Any number of trees may share one, or share it as the parent of their own. None is the absence of a value."""
+    """Values by key, over those of a parent. Many trees may share one. None is the absence of a value."""
 
     def __init__(self, values: Mapping[str, Any] | None = None, parent: "Blackboard | None" = None) -> None:
         """The first values are this board's own, even where the parent has the same key."""

@@ -3,16 +3,18 @@
 import itertools
 from collections.abc import Callable
 
-from pie_host_trees.engine.actions import Outcome, Requests, Start
+from pie_host_trees.engine.actions import ActionOutcome, ActionRequest, PendingRequests
 from pie_host_trees.engine.schedule import Schedule
 
 
-class Engine:
+class TreeEngine:
+    """Updates the trees of one world, and collects their requests for actions."""
+
     def __init__(
         self,
         clock: Callable[[], float],
         seed: int | str = 0,
-        answer: Callable[[Start], Outcome | None] = lambda start: None,
+        answer: Callable[[ActionRequest], ActionOutcome | None] = lambda start: None,
     ) -> None:
         """`clock` gives seconds and never goes back. Each tree draws its randomness from `seed` and its own id.
 
@@ -27,9 +29,9 @@ class Engine:
         self.schedule = Schedule(clock)
         self.updates = 0
         self.ids = itertools.count(1)
-        self._awaited: dict[int, Callable[[Outcome], None]] = {}
-        self._starts: dict[int, Start] = {}
-        self._cancels: list[Start] = []
+        self._awaited: dict[int, Callable[[ActionOutcome], None]] = {}
+        self._starts: dict[int, ActionRequest] = {}
+        self._cancels: list[ActionRequest] = []
 
     @property
     def due(self) -> float | None:
@@ -45,23 +47,23 @@ class Engine:
         self.updates += 1
         self.schedule.run()
 
-    def take_requests(self) -> Requests:
+    def take_requests(self) -> PendingRequests:
         """Those since it was last called. Each start must be given to `finish` in the end, unless it is cancelled."""
-        requests = Requests(list(self._starts.values()), self._cancels)
+        requests = PendingRequests(list(self._starts.values()), self._cancels)
         self._starts, self._cancels = {}, []
         return requests
 
-    def finish(self, start_id: int, outcome: Outcome) -> bool:
+    def finish(self, start_id: int, outcome: ActionOutcome) -> bool:
         """End an action, and move its tree on at once. False if it had ended or been cancelled: nothing is done."""
         on_end = self._awaited.pop(start_id, None)
         if on_end:
             on_end(outcome)
         return on_end is not None
 
-    def request(self, start: Start, on_end: Callable[[Outcome], None]) -> None:
+    def request(self, start: ActionRequest, on_end: Callable[[ActionOutcome], None]) -> None:
         self._awaited[start.id] = on_end
         self._starts[start.id] = start
 
-    def cancel(self, start: Start) -> None:
+    def cancel(self, start: ActionRequest) -> None:
         if self._awaited.pop(start.id, None) and not self._starts.pop(start.id, None):
             self._cancels.append(start)

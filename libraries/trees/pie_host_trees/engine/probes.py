@@ -1,13 +1,13 @@
-"""The two ways to learn something again and again: watching keys, and polling an action."""
+"""The two ways to test something repeatedly: watching keys, and polling an action."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pie_host_trees.engine.call import Call
+from pie_host_trees.engine.action_call import ActionCall
 from pie_host_trees.spec import NodeSpec
 from pie_host_trees.spec.comparison import Comparison
-from pie_host_trees.spec.invocation import Invocation
-from pie_host_trees.spec.settings import Question
+from pie_host_trees.spec.invocation import ActionInvocation
+from pie_host_trees.spec.settings import Predicate
 
 if TYPE_CHECKING:
     from pie_host_trees.engine.tree import Tree
@@ -45,6 +45,8 @@ class KeyWatch:
 
 
 class KeyProbe(KeyWatch):
+    """Evaluates a comparison whenever one of its keys changes."""
+
     def __init__(self, tree: "Tree", test: Comparison, on_answer: Callable[[bool], None]) -> None:
         super().__init__(tree, test.keys, lambda: on_answer(self.ask()))
         self._test = test
@@ -54,18 +56,18 @@ class KeyProbe(KeyWatch):
 
 
 class Poll:
-    """A turn that comes while the last run is unanswered is left out."""
+    """Runs an action at intervals, skipping a turn while the last run is unanswered."""
 
     def __init__(
         self,
         tree: "Tree",
         node: NodeSpec,
-        use: Invocation,
+        use: ActionInvocation,
         interval: Callable[[], float],
         on_answer: Callable[[bool], None],
     ) -> None:
-        self._call = Call(tree, node, use, on_answer)
-        self._timer = tree.timer(self._turn)
+        self._call = ActionCall(tree, node, use, on_answer)
+        self._timer = tree.timer(self._poll)
         self._interval = interval
         self._on_answer = on_answer
 
@@ -80,13 +82,13 @@ class Poll:
         self._timer.cancel()
         self._call.cancel()
 
-    def _turn(self) -> None:
+    def _poll(self) -> None:
         self.watch()
         if (answer := self.ask()) is not None:
             self._on_answer(answer)
 
 
-def probe_for(tree: "Tree", node: NodeSpec, question: Question, on_answer: Callable[[bool], None]) -> KeyProbe | Poll:
+def probe_for(tree: "Tree", node: NodeSpec, question: Predicate, on_answer: Callable[[bool], None]) -> KeyProbe | Poll:
     if question.action:
         return Poll(tree, node, question, lambda: question.interval_seconds, on_answer)
     return KeyProbe(tree, question, on_answer)

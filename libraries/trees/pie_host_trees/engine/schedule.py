@@ -2,7 +2,10 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Callable
+
+from pie_contracts.world.frames import FRAMES_A_SECOND
 
 Callback = Callable[[], None]
 
@@ -10,13 +13,20 @@ ROUNDING = 1e-9
 """Thirty frames of 1/60 s must count as half a second, whatever the floats say."""
 
 
+def frame_at(seconds: float) -> int:
+    """The first frame at or after this time."""
+    return math.ceil(seconds * FRAMES_A_SECOND - ROUNDING)
+
+
 class Schedule:
+    """The pending notices, and a heap of timers."""
+
     def __init__(self, clock: Callable[[], float]) -> None:
         self.clock = clock
         self._notices: dict[Callback, None] = {}
         self._heap: list[tuple[float, int]] = []
         self._timers: dict[int, Callback] = {}
-        self._tickets = itertools.count(1)
+        self._timer_ids = itertools.count(1)
 
     @property
     def due(self) -> float | None:
@@ -33,51 +43,51 @@ class Schedule:
         if len(self._heap) > 2 * len(self._timers) + 64:
             self._heap = [entry for entry in self._heap if entry[1] in self._timers]
             heapq.heapify(self._heap)
-        ticket = next(self._tickets)
-        self._timers[ticket] = callback
-        heapq.heappush(self._heap, (due, ticket))
-        return ticket
+        timer_id = next(self._timer_ids)
+        self._timers[timer_id] = callback
+        heapq.heappush(self._heap, (due, timer_id))
+        return timer_id
 
-    def remove(self, ticket: int) -> None:
-        del self._timers[ticket]
+    def remove(self, timer_id: int) -> None:
+        del self._timers[timer_id]
 
     def run(self) -> None:
         """The work is fixed before any of it is done, so whatever it adds waits, and an update always ends."""
         notices, self._notices = self._notices, {}
-        now, tickets = self.clock() + 2 * ROUNDING, []
+        now, timer_ids = self.clock() + 2 * ROUNDING, []
         while self._heap and self._heap[0][0] <= now:
-            tickets.append(heapq.heappop(self._heap)[1])
+            timer_ids.append(heapq.heappop(self._heap)[1])
         for notice in notices:
             notice()
-        for ticket in tickets:
-            if callback := self._timers.pop(ticket, None):
+        for timer_id in timer_ids:
+            if callback := self._timers.pop(timer_id, None):
                 callback()
 
 
 class Timer:
     """Calls back once for each `set`, in the first update at or after its time."""
 
-    __slots__ = ("_callback", "_due", "_left", "_schedule", "_ticket")
+    __slots__ = ("_callback", "_due", "_left", "_schedule", "_timer_id")
 
     def __init__(self, schedule: Schedule, callback: Callback) -> None:
         self._schedule = schedule
         self._callback = callback
-        self._ticket = 0
+        self._timer_id = 0
         self._due = 0.0
         self._left: float | None = None
 
     def set(self, seconds: float) -> None:
         self.cancel()
         self._due = self._schedule.clock() + seconds
-        self._ticket = self._schedule.add(self._due, self._fire)
+        self._timer_id = self._schedule.add(self._due, self._fire)
 
     def cancel(self) -> None:
-        if self._ticket:
-            self._schedule.remove(self._ticket)
-        self._ticket, self._left = 0, None
+        if self._timer_id:
+            self._schedule.remove(self._timer_id)
+        self._timer_id, self._left = 0, None
 
     def pause(self) -> None:
-        if self._ticket:
+        if self._timer_id:
             self.cancel()
             self._left = self._due - self._schedule.clock()
 
@@ -86,5 +96,5 @@ class Timer:
             self.set(self._left)
 
     def _fire(self) -> None:
-        self._ticket = 0
+        self._timer_id = 0
         self._callback()

@@ -15,7 +15,9 @@ class State(StrEnum):
     PAUSED = "paused"
 
 
-class Step(NamedTuple):
+class TraceEntry(NamedTuple):
+    """One thing that happened to a node."""
+
     time: float
     node: NodeSpec
     event: Event
@@ -28,7 +30,7 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Counters:
-    """Since the tree was made. The `last_action` fields are about the last one that was answered."""
+    """Totals since the tree was made. The `last_action` fields are about the last one that was answered."""
 
     action_count: int = 0
     last_action: str | None = None
@@ -46,7 +48,9 @@ class Counters:
 
 
 @dataclass(frozen=True)
-class Status:
+class RunStatus:
+    """A tree at one moment."""
+
     state: State
     active: list[NodeSpec]
     """From the root down, and under a parallel one branch after another."""
@@ -56,5 +60,5 @@ class Status:
     action_rate_per_second: float
     """Over the time that it has run."""
     counters: Counters
-    trace: list[Step]
+    trace: list[TraceEntry]
     """The latest steps, oldest first."""

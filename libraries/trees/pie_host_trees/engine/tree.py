@@ -6,25 +6,30 @@ from dataclasses import replace
 from functools import cached_property
 from random import Random
 
-from pie_host_trees.engine.actions import Start
+from pie_host_trees.engine.action_call import ActionCall
+from pie_host_trees.engine.actions import ActionRequest
 from pie_host_trees.engine.blackboard import Blackboard
-from pie_host_trees.engine.call import Call
-from pie_host_trees.engine.engine import Engine
+from pie_host_trees.engine.engine import TreeEngine
 from pie_host_trees.engine.nodes import build
 from pie_host_trees.engine.nodes.node import AnyNode
 from pie_host_trees.engine.probes import KeyWatch
 from pie_host_trees.engine.schedule import Callback, Timer
-from pie_host_trees.engine.status import Counters, Event, State, Status, Step
+from pie_host_trees.engine.status import Counters, Event, RunStatus, State, TraceEntry
 from pie_host_trees.spec import NodeSpec, TreeSpec
 
-TRACE_LENGTH = 100
+MAX_TRACE_LENGTH = 100
 
 
 class Tree:
-    """It begins stopped. Asking for the state that it is already in does nothing."""
+    """A running copy of a spec. It begins stopped. Asking for the state that it is already in does nothing."""
 
     def __init__(
-        self, engine: Engine, id: str, spec: TreeSpec, blackboard: Blackboard, trace_length: int | None = TRACE_LENGTH
+        self,
+        engine: TreeEngine,
+        id: str,
+        spec: TreeSpec,
+        blackboard: Blackboard,
+        trace_length: int | None = MAX_TRACE_LENGTH,
     ) -> None:
         self.engine = engine
         self.id = id
@@ -33,12 +38,12 @@ class Tree:
         self.state = State.STOPPED
         self.counters = Counters()
         self.trace: deque[tuple[float, NodeSpec, Event, str]] = deque(maxlen=trace_length)
-        self.calls: dict[Call, None] = {}
+        self.calls: dict[ActionCall, None] = {}
         self.postponed: dict[Callback, None] = {}
         """What came while it was paused."""
         self.unset_keys: dict[str, str] = {}
         """Those that a node needed and did not find, each with the path of the first such node."""
-        self.steady = True
+        self.pure = True
         """Only steady nodes have been started in this run."""
         self._root: AnyNode | None = None
         self._timers: list[Timer] = []
@@ -50,14 +55,14 @@ class Tree:
     def start(self) -> None:
         """Run it from the root, with cooldowns and throttles forgotten. A paused tree is resumed."""
         if self.state is State.STOPPED:
-            self._become(State.RUNNING)
+            self._set_state(State.RUNNING)
             self._timers = [self._again]
             self._root = build(self.spec.root, self)
             self._run("the tree was started")
         self.resume()
 
     def stop(self) -> None:
-        self._become(State.STOPPED)
+        self._set_state(State.STOPPED)
         self.postponed.clear()
         self._again.cancel()
         self._change.cancel()
@@ -66,13 +71,13 @@ class Tree:
         for call in list(self.calls):
             call.cancel()
 
-    def pause(self, is_long: Callable[[Start], bool] = lambda start: True) -> None:
+    def pause(self, is_long: Callable[[ActionRequest], bool] = lambda start: True) -> None:
         """Its time stands still. Long actions are cancelled, and started anew on resuming.
 
         Any other action on its way is left to end, so that it is not done twice. Its outcome is kept until then.
         """
         if self.state is State.RUNNING:
-            self._become(State.PAUSED)
+            self._set_state(State.PAUSED)
             for timer in self._timers:
                 timer.pause()
             for call in self.calls:
@@ -81,7 +86,7 @@ class Tree:
 
     def resume(self) -> None:
         if self.paused:
-            self._become(State.RUNNING)
+            self._set_state(State.RUNNING)
             for timer in self._timers:
                 timer.resume()
             postponed, self.postponed = self.postponed, {}
@@ -92,15 +97,15 @@ class Tree:
     def has_started(self) -> bool:
         return self._root is not None
 
-    def status(self) -> Status:
-        return Status(
+    def status(self) -> RunStatus:
+        return RunStatus(
             state=self.state,
             active=list(self._root.active_nodes()) if self._root else [],
             running_actions=[call.run.action for call in self.calls if call.run],
             tick_count=self._tick_count,
             action_rate_per_second=self.counters.action_count / max(self.time, 1.0),
             counters=replace(self.counters),
-            trace=[Step(*step) for step in self.trace],
+            trace=[TraceEntry(*step) for step in self.trace],
         )
 
     # The rest is for its nodes.
@@ -131,10 +136,10 @@ class Tree:
     def _run(self, why: str = "") -> None:
         assert self._root
         self._change.cancel()
-        self.steady = True
+        self.pure = True
         if self._root.start(why) is None:
             return
-        if self.steady:  # Another run would be the same in every step, so there is no need for one each frame.
+        if self.pure:  # Another run would be the same in every step, so there is no need for one each frame.
             self._change.watch()
         else:
             self.run_again()
@@ -143,7 +148,7 @@ class Tree:
     def _tick_count(self) -> int:
         return self._ticks + (self.engine.updates - self._since[1] if self.state is State.RUNNING else 0)
 
-    def _become(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self._seconds, self._ticks = self.time, self._tick_count
         self._since = self.engine.clock(), self.engine.updates
         self.state = state

@@ -1,7 +1,6 @@
 """One simulation. It goes from one frame with work to the next, so waiting costs nothing."""
 
 import heapq
-import math
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -10,24 +9,23 @@ from pie_contracts.errors import ErrorCode, PieError, did_you_mean
 from pie_contracts.workers.tree_simulation import Branch, ScriptedRun, Simulated, SimulateTree
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import Blackboard, Engine, Outcome, Start, Step, Tree
-from pie_host_trees.simulation import story
+from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, TraceEntry, Tree, TreeEngine
+from pie_host_trees.engine.schedule import frame_at
+from pie_host_trees.simulation import trace_summary
 from pie_host_trees.spec import NodeSpec, read_entries, read_spec
 
 MAX_STEPS = 200_000
 MAX_CPU_SECONDS = 5.0
-"""Steps are the limit that repeats. This one is for steps that are slow, because their values are large."""
+"""The limit on steps is deterministic. This one catches steps that are slow because their values are large."""
 
 
-class _OutOfWork(Exception):
+class _WorkLimitError(Exception):
     pass
 
 
-def _frame_at(seconds: float) -> int:
-    return math.ceil(seconds * FRAMES_A_SECOND - 1e-9)
-
-
 class Simulation:
+    """A tree on a simulated clock, with scripted blackboard changes and action results."""
+
     def __init__(self, args: SimulateTree) -> None:
         spec, board = read_spec(args.root), Blackboard(read_entries(args.blackboard, "blackboard"))
         used = {use.action for use in spec.actions}
@@ -36,20 +34,20 @@ class Simulation:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, message)
         self._scripts = {name: runs if isinstance(runs, list) else [runs] for name, runs in args.actions.items()}
         changes = [
-            (_frame_at(change.at), read_entries(change.set, f"changes[{index}].set"))
+            (frame_at(change.at), read_entries(change.set, f"changes[{index}].set"))
             for index, change in enumerate(args.changes)
         ]
         self._changes = deque(sorted(changes, key=lambda change: change[0]))
-        self._last_frame = _frame_at(args.seconds)
+        self._last_frame = frame_at(args.seconds)
 
         self._frame = self._steps = 0
         self._deadline = time.thread_time() + MAX_CPU_SECONDS
-        self._endings: list[tuple[int, int, Outcome]] = []
+        self._endings: list[tuple[int, int, ActionOutcome]] = []
         self._starts = Counter[str]()
         self._reached: set[NodeSpec] = set()
         self._phrases: list[str] = []
-        self._story = story.Story()
-        self._engine = Engine(lambda: self._frame / FRAMES_A_SECOND, args.seed, self._answer)
+        self._summary = trace_summary.TraceSummary()
+        self._engine = TreeEngine(lambda: self._frame / FRAMES_A_SECOND, args.seed, self._answer)
         self._tree = Tree(self._engine, "simulated", spec, board, trace_length=None)
         board.on_change = self._changed
 
@@ -57,15 +55,17 @@ class Simulation:
         notes = []
         try:
             self._play()
-        except _OutOfWork:
-            notes.append("It was ended early, at the limit of work. Give what repeats every frame an intervalSeconds.")
-        if self._story.cut_at is not None:
-            notes.append(f"The trace was cut at {self._story.cut_at:.2f} s. To see more, start from a later situation.")
+        except _WorkLimitError:
+            notes.append("It was ended early, at the limit of work. Set intervalSeconds on nodes that run every frame.")
+        if self._summary.cut_at is not None:
+            notes.append(
+                f"The trace was cut at {self._summary.cut_at:.2f} s. To see more, start from a later situation."
+            )
         if unscripted := sorted(self._starts.keys() - self._scripts.keys()):
             notes.append(f"With no script, these succeeded at once: {', '.join(unscripted)}.")
         return Simulated(
             seconds=round(self._engine.clock(), 3),
-            trace=self._story.lines(),
+            trace=self._summary.lines(),
             blackboard=self._tree.blackboard.own(),
             active=[node.label for node in self._tree.status().active],
             never_reached=list(self._unreached(self._tree.spec.root)),
@@ -85,47 +85,47 @@ class Simulation:
                 self._tree.start()
             self._engine.take_requests()
             self._read_trace()
-            self._story.add(self._engine.clock(), self._phrases)
+            self._summary.add(self._engine.clock(), self._phrases)
             self._phrases.clear()
-            self._spend()
+            self._count_work()
             self._frame = self._next_frame()
         self._frame = self._last_frame
 
     def _next_frame(self) -> int:
         frames = [queue[0][0] for queue in (self._changes, self._endings) if queue]
         if (due := self._engine.due) is not None:
-            frames.append(_frame_at(due))
+            frames.append(frame_at(due))
         return max(self._frame + 1, min(frames, default=self._last_frame + 1))
 
-    def _answer(self, start: Start) -> Outcome | None:
-        self._spend()
+    def _answer(self, start: ActionRequest) -> ActionOutcome | None:
+        self._count_work()
         runs = self._scripts.get(start.action) or [ScriptedRun()]
         run = runs[min(self._starts[start.action], len(runs) - 1)]
         self._starts[start.action] += 1
         is_data = start.action == RECORD_ACTION.name
-        outcome = Outcome(run.success, run.result, run.error, run.blackboard_updates, result_is_data=is_data)
+        outcome = ActionOutcome(run.success, run.result, run.error, run.blackboard_updates, result_is_data=is_data)
         if not run.seconds:
             return outcome
-        heapq.heappush(self._endings, (self._frame + max(1, _frame_at(run.seconds)), start.id, outcome))
+        heapq.heappush(self._endings, (self._frame + max(1, frame_at(run.seconds)), start.id, outcome))
         return None
 
-    def _spend(self) -> None:
+    def _count_work(self) -> None:
         self._steps += 1
         if self._steps > MAX_STEPS or time.thread_time() > self._deadline:
             self._read_trace()
-            raise _OutOfWork
+            raise _WorkLimitError
 
     def _changed(self, key: str, value: object) -> None:
         self._read_trace()
-        self._phrases.append(story.change(key, value))
+        self._phrases.append(trace_summary.change(key, value))
 
     def _read_trace(self) -> None:
         trace = self._tree.trace
         self._steps += len(trace)
         while trace:
-            step = Step(*trace.popleft())
+            step = TraceEntry(*trace.popleft())
             self._reached.add(step.node)
-            if phrase := story.phrase(step):
+            if phrase := trace_summary.phrase(step):
                 self._phrases.append(phrase)
 
     def _unreached(self, node: NodeSpec) -> Iterator[Branch]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from pie_host_trees.spec.entries import Name, plain_value
-from pie_host_trees.spec.faults import Fields, one_of
+from pie_host_trees.spec.faults import SpecModel, one_of
 from pie_host_trees.spec.values import is_number, same
 
 Compare = Callable[[Any, Any], bool]
@@ -44,7 +44,7 @@ _SYMBOLS = {
 _Operator = Annotated[str, one_of("operator", _OPERATORS, {symbol: word for word, symbol in _SYMBOLS.items()})]
 
 
-class Comparison(Fields):
+class Comparison(SpecModel):
     """One key against a value or another key; or all, or any, of several comparisons."""
 
     key: Name | None = None

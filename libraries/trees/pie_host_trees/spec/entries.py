@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from pie_contracts.model import JsonObject
-from pie_host_trees.spec.faults import Faults, Fields, one_of
+from pie_host_trees.spec.faults import Faults, SpecModel, one_of
 from pie_host_trees.spec.limits import MAX_KEYS, MAX_NAME_LENGTH
 from pie_host_trees.spec.values import checked_size, from_text, is_number, same
 
@@ -18,7 +18,9 @@ _TYPED_FIELDS = ("stringValue", "boolValue", "intValue", "numberValue", "jsonVal
 _EMPTY = {"string": "", "bool": False, "int": 0, "float": 0.0, "number": 0.0}
 
 
-class TypedValue(Fields):
+class TypedValue(SpecModel):
+    """A value in Pie's form, with a `type` and a field for each type."""
+
     key: Name | None = None
     type: Annotated[str, one_of("entry type", _TYPES)] | None = None
     value: Any = None
@@ -93,7 +95,7 @@ def read_entries(raw: object, path: str = "entries") -> JsonObject:
                     faults.add(where, str(error))
     elif raw is not None:
         faults.add(path, 'Give an object such as {"hp": 3}, or a list of entries such as {"key": "hp", "value": 3}.')
-    faults.refuse("The blackboard")
+    faults.raise_if_any("The blackboard")
     return values
 
 

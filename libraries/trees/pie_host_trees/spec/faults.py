@@ -30,7 +30,7 @@ def one_of(kind: str, words: Collection[str], aliases: Mapping[str, str] | None 
     return BeforeValidator(read)
 
 
-class Fields(Model):
+class SpecModel(Model):
     """An object of a spec. Null and empty text mean "not given", which is how Unity's serializer says it."""
 
     model_config = ConfigDict(frozen=True, validate_by_name=False)
@@ -64,10 +64,12 @@ def _problem(where: tuple[str | int, ...], message: str) -> InitErrorDetails:
     return {"type": PydanticCustomError("spec", "{message}", {"message": message}), "loc": where, "input": None}
 
 
-F = TypeVar("F", bound=Fields)
+F = TypeVar("F", bound=SpecModel)
 
 
 class Faults:
+    """Collects the faults of one document, so that one error lists them all."""
+
     def __init__(self) -> None:
         self._found: list[tuple[str, str]] = []
 
@@ -83,7 +85,7 @@ class Faults:
                 self.add(field_path([path, *problem["loc"]]), message if message[-1] in ".?" else f"{message}.")
             return None
 
-    def refuse(self, what: str) -> None:
+    def raise_if_any(self, what: str) -> None:
         """Raises, if there are any."""
         if not self._found:
             return

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from pie_contracts.model import JsonObject
 from pie_host_trees.spec.entries import Name
-from pie_host_trees.spec.faults import Fields, unknown
+from pie_host_trees.spec.faults import SpecModel, unknown
 from pie_host_trees.spec.values import from_text
 
 KEY, LITERAL = "$key", "$literal"
@@ -43,8 +43,8 @@ _Template = Annotated[
 ]
 
 
-class Invocation(Fields):
-    """`action` is optional here only because a condition may test keys instead."""
+class ActionInvocation(SpecModel):
+    """An action with its arguments. `action` is optional only because a condition may test keys instead."""
 
     action: Name = ""
     args: _Template | None = None

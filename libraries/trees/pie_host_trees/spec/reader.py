@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pie_contracts.model import JsonObject
-from pie_host_trees.spec import settings as kinds
+from pie_host_trees.spec import settings as node_settings
 from pie_host_trees.spec.faults import Faults, unknown
-from pie_host_trees.spec.invocation import Invocation
+from pie_host_trees.spec.invocation import ActionInvocation
 from pie_host_trees.spec.limits import MAX_DEPTH, MAX_NODES, MAX_SPEC_SIZE
 from pie_host_trees.spec.settings import NODE_TYPES, Settings, StopRule
 from pie_host_trees.spec.values import checked_size
@@ -15,6 +15,8 @@ from pie_host_trees.spec.values import checked_size
 
 @dataclass(frozen=True, eq=False)
 class NodeSpec:
+    """A checked node, with its children."""
+
     type: str
     path: str
     """Where it is in the document: `root.children[1].child`."""
@@ -25,9 +27,9 @@ class NodeSpec:
     def label(self) -> str:
         """Its name or id, or else its type and what it is about."""
         settings, about = self.settings, ""
-        if isinstance(settings, Invocation):
+        if isinstance(settings, ActionInvocation):
             about = settings.action
-        if isinstance(settings, kinds.Question):
+        if isinstance(settings, node_settings.Predicate):
             about = about or settings.text
         return settings.name or settings.id or f"{self.type} {about}".strip()
 
@@ -39,6 +41,8 @@ class NodeSpec:
 
 @dataclass(frozen=True)
 class ActionUse:
+    """A place in a tree that names an action."""
+
     path: str
     action: str
     arguments: JsonObject | None
@@ -47,6 +51,8 @@ class ActionUse:
 
 @dataclass(frozen=True, eq=False)
 class TreeSpec:
+    """A checked tree. It is immutable, so any number of trees may share it."""
+
     root: NodeSpec
 
     @cached_property
@@ -55,7 +61,7 @@ class TreeSpec:
         named: list[tuple[str, object]] = []
         for node in self.root.walk():
             named.append((node.path, node.settings))
-            if isinstance(node.settings, kinds.Observer):
+            if isinstance(node.settings, node_settings.Observer):
                 named += [
                     (f"{node.path}.onStart", node.settings.on_start),
                     (f"{node.path}.onEnd", node.settings.on_end),
@@ -63,25 +69,25 @@ class TreeSpec:
         return [
             ActionUse(path, use.action, None if use.referred_keys else use.arguments(lambda key: None))
             for path, use in named
-            if isinstance(use, Invocation) and use.action
+            if isinstance(use, ActionInvocation) and use.action
         ]
 
     @cached_property
     def tested_keys(self) -> tuple[str, ...]:
-        tests = [node.settings for node in self.root.walk() if isinstance(node.settings, kinds.Question)]
+        tests = [node.settings for node in self.root.walk() if isinstance(node.settings, node_settings.Predicate)]
         return tuple(dict.fromkeys(key for test in tests for key in test.keys))
 
 
 def read_spec(root: object, path: str = "root") -> TreeSpec:
     reader = _Reader()
     node = reader.node(root, path, depth=1, composite=None)
-    reader.faults.refuse("The tree")
+    reader.faults.raise_if_any("The tree")
     assert node
     return TreeSpec(node)
 
 
 class _Reader:
-    """It goes on after a fault, so that one attempt shows them all."""
+    """Reads nodes recursively. It goes on after a fault, so that one attempt shows them all."""
 
     def __init__(self) -> None:
         self.faults = Faults()
@@ -108,10 +114,10 @@ class _Reader:
         kind = self._type(raw.get("type"), path)
         model = NODE_TYPES.get(kind)
         settings = self._settings(model, raw, path) if model else None
-        if isinstance(settings, kinds.Condition):
+        if isinstance(settings, node_settings.Condition):
             self._check_rule(settings.stops_on_change, f"{path}.stopsOnChange", composite, bool(raw.get("child")))
 
-        if model is None or issubclass(model, kinds.Composite):
+        if model is None or issubclass(model, node_settings.Composite):
             composite = kind
         children = []
         for where, child in self._children(kind, model, raw, path):
@@ -147,15 +153,15 @@ class _Reader:
         self, kind: str, model: type[Settings] | None, raw: JsonObject, path: str
     ) -> Iterator[tuple[str, object]]:
         children, child = raw.get("children"), raw.get("child")
-        if model is None or issubclass(model, kinds.Composite):
+        if model is None or issubclass(model, node_settings.Composite):
             if isinstance(children, list) and children:
                 yield from ((f"{path}.children[{index}]", item) for index, item in enumerate(children))
             elif model:
                 self.faults.add(f"{path}.children", f'"{kind}" needs a list of at least one node here.')
-        if model is None or issubclass(model, kinds.Decorator):
+        if model is None or issubclass(model, node_settings.Decorator):
             if child:
                 yield f"{path}.child", child
-            elif model and not issubclass(model, kinds.Question):
+            elif model and not issubclass(model, node_settings.Predicate):
                 self.faults.add(f"{path}.child", f'"{kind}" needs one node here.')
 
     def _check_rule(self, rule: StopRule, path: str, composite: str | None, has_child: bool) -> None:

@@ -1,4 +1,4 @@
-"""The fields of each type of node."""
+"""The fields of each type of node. What each does is in the class of the same name in `engine.nodes`."""
 
 from enum import StrEnum
 from typing import Annotated, Any
@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field
 
 from pie_host_trees.spec.comparison import Comparison
 from pie_host_trees.spec.entries import Name
-from pie_host_trees.spec.faults import Fields, one_of
-from pie_host_trees.spec.invocation import Invocation
+from pie_host_trees.spec.faults import SpecModel, one_of
+from pie_host_trees.spec.invocation import ActionInvocation
 from pie_host_trees.spec.limits import MAX_SECONDS
 
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
@@ -17,6 +17,8 @@ _Policy = Annotated[str, one_of("policy", ("one", "all"))]
 
 
 class StopRule(StrEnum):
+    """What a condition interrupts when its answer changes."""
+
     NONE = "none"
     SELF = "self"
     LOWER_PRIORITY = "lower_priority"
@@ -37,7 +39,7 @@ class StopRule(StrEnum):
         return self in (StopRule.LOWER_PRIORITY_IMMEDIATE_RESTART, StopRule.IMMEDIATE_RESTART)
 
 
-class Settings(Fields):
+class Settings(SpecModel):
     type: str
     id: _Label | None = None
     name: _Label | None = None
@@ -57,7 +59,7 @@ class Parallel(Composite):
     failure_policy: _Policy = "one"
 
 
-class Action(Invocation, Settings):
+class Action(ActionInvocation, Settings):
     min_interval_seconds: Seconds = 0
     succeed_when_stopped: bool = False
 
@@ -75,7 +77,7 @@ class WaitUntilStopped(Settings):
     succeed_when_stopped: bool = False
 
 
-class Question(Comparison, Invocation, Decorator):
+class Predicate(Comparison, ActionInvocation, Decorator):
     """A test of keys, or an action whose success is the answer."""
 
     interval_seconds: Seconds = 0
@@ -83,19 +85,19 @@ class Question(Comparison, Invocation, Decorator):
     def conflict(self) -> str | None:
         given = self.model_fields_set
         if not self.action:
-            if given & Invocation.model_fields.keys() or self.interval_seconds:
+            if given & ActionInvocation.model_fields.keys() or self.interval_seconds:
                 return 'Arguments, results and "intervalSeconds" go with "action". Keys are watched, not polled.'
             return Comparison.conflict(self)
         if given & Comparison.model_fields.keys():
             return 'Test either keys or an "action". To do both, put one condition under another.'
-        return Invocation.conflict(self)
+        return ActionInvocation.conflict(self)
 
 
-class Condition(Question):
+class Condition(Predicate):
     stops_on_change: Annotated[StopRule, one_of("stop rule", [rule.value for rule in StopRule])] = StopRule.NONE
 
 
-class Service(Invocation, Decorator):
+class Service(ActionInvocation, Decorator):
     interval_seconds: Seconds = 0
     random_variation: Seconds | None = None
 
@@ -106,8 +108,8 @@ class Repeat(Decorator):
 
 
 class Observer(Decorator):
-    on_start: Invocation | None = None
-    on_end: Invocation | None = None
+    on_start: ActionInvocation | None = None
+    on_end: ActionInvocation | None = None
     result_key: Name | None = None
 
 
@@ -146,7 +148,7 @@ NODE_TYPES: dict[str, type[Settings]] = {
     "wait": Wait,
     "wait_until_stopped": WaitUntilStopped,
     "condition": Condition,
-    "wait_for_condition": Question,
+    "wait_for_condition": Predicate,
     "service": Service,
     "repeat": Repeat,
     "inverter": Decorator,

@@ -2,8 +2,8 @@ import pytest
 
 from libraries.trees.engine.tree_driver import Driver, act, group, over, when
 from pie_contracts import PieError
-from pie_host_trees.engine import Blackboard, Engine, Outcome, State, Tree
-from pie_host_trees.engine.tree import TRACE_LENGTH
+from pie_host_trees.engine import ActionOutcome, Blackboard, State, Tree, TreeEngine
+from pie_host_trees.engine.tree import MAX_TRACE_LENGTH
 from pie_host_trees.spec import read_spec
 from pie_host_trees.spec.limits import MAX_DEPTH, MAX_KEYS, MAX_NODES
 
@@ -37,7 +37,7 @@ def test_a_tree_whose_conditions_are_all_false_sleeps_until_one_of_their_keys_ch
 
 def test_instant_nodes_and_blackboard_feedback_take_one_turn_an_update():
     def flip(start):
-        return Outcome(True, updates={"k": not board.get("k")})
+        return ActionOutcome(True, updates={"k": not board.get("k")})
 
     board = Blackboard()
     branch = group("sequence", A, {"type": "wait_until_stopped"})
@@ -95,14 +95,14 @@ def test_status_gives_the_active_path_counters_and_reasons():
 
 
 def test_the_trace_and_the_heap_stay_bounded():
-    engine = Engine(lambda: 0.0)
+    engine = TreeEngine(lambda: 0.0)
     keeper = Tree(engine, "first", read_spec({"type": "wait", "seconds": 1}), Blackboard())
     keeper.start()
     tree = Tree(engine, "t", read_spec(over("time_max", {"type": "succeed"}, seconds=99)), Blackboard())
     tree.start()
     for _ in range(500):
         engine.update()
-    assert len(tree.status().trace) == TRACE_LENGTH
+    assert len(tree.status().trace) == MAX_TRACE_LENGTH
     assert len(engine.schedule._heap) < 100
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from libraries.trees.engine.tree_driver import Driver, act, group, over, result_of_stopping, when
-from pie_host_trees.engine import Outcome
+from pie_host_trees.engine import ActionOutcome
 
 A, B = act("A"), act("B")
 GOOD_A = act("A", succeedWhenStopped=True)
@@ -221,7 +221,7 @@ def test_arguments_are_filled_from_the_blackboard_at_each_start():
 
 @pytest.mark.parametrize("shape", [[{"$key": "v"}], [{"$key": "v"}] * 50])
 def test_a_value_that_feeds_on_itself_meets_a_limit(shape):
-    echo = {"A": lambda start: Outcome(True, start.arguments)}
+    echo = {"A": lambda start: ActionOutcome(True, start.arguments)}
     run = Driver(act("A", args={"x": shape}, resultKey="v"), {"v": 1}, instant=echo)
     for _ in range(10):
         run.update()

@@ -3,7 +3,7 @@
 from collections import Counter
 from random import Random
 
-from pie_host_trees.engine import Blackboard, Engine, Outcome, State, Tree
+from pie_host_trees.engine import ActionOutcome, Blackboard, State, Tree, TreeEngine
 from pie_host_trees.spec import NODE_TYPES, read_spec
 from pie_host_trees.spec.settings import Composite, Condition, Decorator, StopRule
 
@@ -17,8 +17,10 @@ def random_node(rng, depth, composite=None):
     def use():
         return {"action": rng.choice(["instant", "remote", "remote"])}
 
-    kinds = [kind for kind, model in NODE_TYPES.items() if bool(depth) == issubclass(model, Composite | Decorator)]
-    kind = rng.choice(kinds + (["condition"] * 8 + ["selector"] * 3 if depth else ["action"] * 4))
+    node_settings = [
+        kind for kind, model in NODE_TYPES.items() if bool(depth) == issubclass(model, Composite | Decorator)
+    ]
+    kind = rng.choice(node_settings + (["condition"] * 8 + ["selector"] * 3 if depth else ["action"] * 4))
     seconds = {"seconds": rng.choice([0, 0.1, 0.5])}
     interval = {"intervalSeconds": rng.choice([0, 0.2])}
     question = rng.choice(
@@ -58,7 +60,7 @@ def play(seed):
         return {rng.choice(KEYS): rng.choice([None, 1, 2])}
 
     def outcome():
-        return Outcome(rng.random() < 0.6, rng.choice([None, 1]), updates=values() if rng.random() < 0.3 else {})
+        return ActionOutcome(rng.random() < 0.6, rng.choice([None, 1]), updates=values() if rng.random() < 0.3 else {})
 
     def collect():
         starts, cancels = engine.take_requests()
@@ -71,7 +73,7 @@ def play(seed):
             outstanding[start.id] = start
 
     rng, now, shared = Random(seed), 0.0, Blackboard({"a": 1})
-    engine = Engine(lambda: now, seed, lambda start: outcome() if start.action == "instant" else None)
+    engine = TreeEngine(lambda: now, seed, lambda start: outcome() if start.action == "instant" else None)
     boards = Blackboard(parent=shared), shared
     trees = [Tree(engine, str(n), read_spec(random_node(rng, 5)), board, None) for n, board in enumerate(boards)]
     started, outstanding, ends = [], {}, Counter()
@@ -104,7 +106,7 @@ def play(seed):
     collect()
     for start in outstanding.values():
         assert start.arguments == {"isEnd": True}, "Only an observer's end hook outlives its tree."
-        ends[start.id] += engine.finish(start.id, Outcome(True))
+        ends[start.id] += engine.finish(start.id, ActionOutcome(True))
     assert ends == dict.fromkeys(started, 1)
     engine.update()
     assert (engine.due, engine.take_requests()) == (None, ([], []))

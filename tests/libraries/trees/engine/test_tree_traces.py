@@ -3,7 +3,7 @@
 import pytest
 
 from libraries.trees.engine.tree_driver import Driver, act, group, over, result_of_stopping, when
-from pie_host_trees.engine import Blackboard, Engine, Outcome, Tree
+from pie_host_trees.engine import ActionOutcome, Blackboard, Tree, TreeEngine
 from pie_host_trees.spec import read_spec
 
 A, B, C = act("A"), act("B"), act("C")
@@ -118,7 +118,7 @@ def test_a_repeating_timer_fires_once_an_update_and_does_not_catch_up():
 
 def test_a_service_runs_before_its_child_and_each_flip_is_heard_one_update_later():
     def flip(start):
-        return Outcome(True, updates={"k": not board.get("k")})
+        return ActionOutcome(True, updates={"k": not board.get("k")})
 
     board, idle = Blackboard(), {"type": "wait_until_stopped"}
     choice = group(
@@ -129,22 +129,22 @@ def test_a_service_runs_before_its_child_and_each_flip_is_heard_one_update_later
     root = over("service", choice, action="flip", intervalSeconds=0.5, randomVariation=0)
     run = Driver(root, board=board, instant={"flip": flip, "foo": True, "bar": True})
     assert run.log() == "flip foo"
-    for said in "bar", "foo", "bar":
+    for phrases in "bar", "foo", "bar":
         run.update(0.5)
         assert run.log() == "flip"
         run.update()
-        assert run.log() == said
+        assert run.log() == phrases
 
 
 @pytest.mark.parametrize("as_parent", [False, True])
 def test_a_shared_key_interrupts_a_repeating_branch_in_every_tree_within_one_update(as_parent):
-    engine, shared = Engine(lambda: 0.0), Blackboard({"alarm": False})
+    engine, shared = TreeEngine(lambda: 0.0), Blackboard({"alarm": False})
     spec = read_spec(group("selector", when("alarm", "immediate_restart", A), over("repeat", B)))
     trees = [Tree(engine, name, spec, Blackboard(parent=shared) if as_parent else shared) for name in "xyz"]
     for tree in trees:
         tree.start()
     # x is between two runs of its repeat, and the others are in one.
-    engine.finish(engine.take_requests().starts[0].id, Outcome(True))
+    engine.finish(engine.take_requests().starts[0].id, ActionOutcome(True))
     trees[1].blackboard.write({"alarm": True})
     engine.update()
     starts, cancels = engine.take_requests()

@@ -1,6 +1,6 @@
 """A tree on a clock that the test moves, whose actions are long unless `instant` answers them."""
 
-from pie_host_trees.engine import Blackboard, Engine, Outcome, Tree
+from pie_host_trees.engine import ActionOutcome, Blackboard, Tree, TreeEngine
 from pie_host_trees.spec import read_spec
 
 
@@ -25,7 +25,7 @@ class Driver:
         self.now = 0.0
         self.instant = instant or {}
         self.board = board or Blackboard(values)
-        self.engine = Engine(lambda: self.now, seed, self._answer)
+        self.engine = TreeEngine(lambda: self.now, seed, self._answer)
         self.tree = Tree(self.engine, "tree", read_spec(root), self.board, trace_length=None)
         self.started = []
         self.open = {}
@@ -37,7 +37,7 @@ class Driver:
         if (answer := self.instant.get(start.action)) is not None:
             self._collect()
             self._log.append(start.action)
-            return answer(start) if callable(answer) else Outcome(answer)
+            return answer(start) if callable(answer) else ActionOutcome(answer)
         return None
 
     def _collect(self):
@@ -59,7 +59,7 @@ class Driver:
 
     def finish(self, action, success=True, **outcome):
         self._collect()
-        return self.engine.finish(self.open[action].id, Outcome(success, **outcome))
+        return self.engine.finish(self.open[action].id, ActionOutcome(success, **outcome))
 
     @property
     def result(self):

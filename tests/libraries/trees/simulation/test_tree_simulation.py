@@ -7,7 +7,7 @@ import pytest
 from libraries.trees.engine.tree_driver import act, group, over
 from pie_contracts import PieError
 from pie_contracts.workers.tree_simulation import SimulateTree
-from pie_host_trees.simulation import run, story
+from pie_host_trees.simulation import run, trace_summary
 
 A = act("A")
 
@@ -51,7 +51,7 @@ def test_waiting_is_free_and_work_and_trace_are_bounded(monkeypatch):
     assert simulate(over("repeat", A, intervalSeconds=60), seconds=3600).action_starts == {"A": 61}
     result = simulate(group("random_sequence", A, act("B"), act("C")), seconds=3600)
     assert result.seconds < 60
-    assert sum(map(len, result.trace)) < story.MAX_CHARACTERS * 1.2
+    assert sum(map(len, result.trace)) < trace_summary.MAX_CHARACTERS * 1.2
     assert "ended early" in result.notes[0]
     assert "trace was cut" in result.notes[1]
 

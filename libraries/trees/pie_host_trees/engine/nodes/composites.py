@@ -8,7 +8,9 @@ from pie_host_trees.spec import settings
 
 
 class Composite(Node[S], ABC):
-    steady = True
+    """A node with several children, which a condition below it may interrupt."""
+
+    pure = True
 
     def prepare(self) -> None:
         self.probes: dict[KeyProbe | Poll, None] = {}
@@ -25,7 +27,7 @@ class Composite(Node[S], ABC):
 
 
 class _InOrder(Composite[settings.Composite]):
-    goes_on_after: bool
+    continues_on: bool
     shuffles = False
     _position = 0
 
@@ -35,14 +37,14 @@ class _InOrder(Composite[settings.Composite]):
         return self._run_from(0)
 
     def after(self, child: AnyNode, result: bool) -> bool | None:
-        return self._run_from(self._position + 1) if result == self.goes_on_after else result
+        return self._run_from(self._position + 1) if result == self.continues_on else result
 
     def interrupt(self, branch: AnyNode, go_back: bool, why: str) -> None:
         position = self.children.index(branch)
         if position >= self._position:
             return
         result = self.children[self._position].stop(why)
-        if go_back and result == self.goes_on_after:
+        if go_back and result == self.continues_on:
             self.settle(self._run_from(position, why))
         else:
             self.why = why
@@ -52,38 +54,44 @@ class _InOrder(Composite[settings.Composite]):
         for position in range(first, len(self.children)):
             self._position = position
             result = self.children[position].start(why if position == first else "")
-            if result != self.goes_on_after:
+            if result != self.continues_on:
                 return result
-        return self.goes_on_after
+        return self.continues_on
 
 
-class Selector(_InOrder):
-    goes_on_after = False
+class Selector(_InOrder, type="selector"):
+    """Runs its children in order until one succeeds."""
+
+    continues_on = False
 
 
-class Sequence(_InOrder):
-    goes_on_after = True
+class Sequence(_InOrder, type="sequence"):
+    """Runs its children in order until one fails."""
+
+    continues_on = True
 
     def halt(self, why: str) -> bool:
         return super().halt(why) and self._position == len(self.children) - 1
 
 
-class RandomSelector(Selector):
-    shuffles, steady = True, False
+class RandomSelector(Selector, type="random_selector"):
+    shuffles, pure = True, False
 
 
-class RandomSequence(Sequence):
-    shuffles, steady = True, False
+class RandomSequence(Sequence, type="random_sequence"):
+    shuffles, pure = True, False
 
 
-class Parallel(Composite[settings.Parallel]):
+class Parallel(Composite[settings.Parallel], type="parallel"):
+    """Runs all its children at once, and ends as its policies say."""
+
     def enter(self) -> bool | None:
         self._results = {child: child.start() for child in self.children}
-        return self._judge()
+        return self._conclude()
 
     def after(self, child: AnyNode, result: bool) -> bool | None:
         self._results[child] = result
-        return self._judge()
+        return self._conclude()
 
     def halt(self, why: str) -> bool:
         self._results |= self._stop_all(why)
@@ -92,9 +100,9 @@ class Parallel(Composite[settings.Parallel]):
     def interrupt(self, branch: AnyNode, go_back: bool, why: str) -> None:
         if not branch.active:
             self._results[branch] = branch.start(why)
-            self.settle(self._judge())
+            self.settle(self._conclude())
 
-    def _judge(self) -> bool | None:
+    def _conclude(self) -> bool | None:
         verdict = self._verdict()
         if verdict is not None:
             self._stop_all("another branch of the parallel " + ("succeeded" if verdict else "failed"))

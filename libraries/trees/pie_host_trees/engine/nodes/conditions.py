@@ -6,10 +6,12 @@ from pie_host_trees.engine.probes import KeyProbe, probe_for
 from pie_host_trees.spec import settings
 
 
-class Condition(Node[settings.Condition]):
+class Condition(Node[settings.Condition], type="condition"):
+    """Runs its child if a test holds, and may interrupt branches when that changes."""
+
     def prepare(self) -> None:
         rule = self.settings.stops_on_change
-        self.steady = not self.settings.action
+        self.pure = not self.settings.action
         self._probe = probe_for(self.tree, self.spec, self.settings, self._answered)
         self._asking = self._held = False
         self._stops_child = rule.stops_child
@@ -60,13 +62,15 @@ class Condition(Node[settings.Condition]):
                 self._composite.interrupt(self._branch, goes_back, f"now so: {self._text}")
 
 
-class WaitForCondition(Node[settings.Question]):
+class WaitForCondition(Node[settings.Predicate], type="wait_for_condition"):
+    """Runs its child once a test holds."""
+
     def prepare(self) -> None:
         self._probe = probe_for(self.tree, self.spec, self.settings, self._answered)
 
     def enter(self) -> bool | None:
         if self._probe.ask():
-            return self._go_on()
+            return self._continue()
         self._probe.watch()
         return None
 
@@ -76,7 +80,7 @@ class WaitForCondition(Node[settings.Question]):
     def _answered(self, holds: bool) -> None:
         if holds:
             self._probe.cancel()
-            self.settle(self._go_on())
+            self.settle(self._continue())
 
-    def _go_on(self) -> bool | None:
+    def _continue(self) -> bool | None:
         return self.run_child(self.settings.action or self.settings.text)

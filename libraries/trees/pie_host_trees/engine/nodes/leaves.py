@@ -1,18 +1,20 @@
 """Nodes with no children."""
 
-from pie_host_trees.engine.call import Call
+from pie_host_trees.engine.action_call import ActionCall
 from pie_host_trees.engine.nodes.node import Node
 from pie_host_trees.engine.schedule import ROUNDING
 from pie_host_trees.spec import settings
 from pie_host_trees.spec.values import is_number
 
 
-class Action(Node[settings.Action]):
+class Action(Node[settings.Action], type="action"):
+    """Runs an action, and ends as that does."""
+
     _ready_at = 0.0
     _last_result = False
 
     def prepare(self) -> None:
-        self._call = Call(self.tree, self.spec, self.settings, self.settle)
+        self._call = ActionCall(self.tree, self.spec, self.settings, self.settle)
 
     def enter(self) -> bool | None:
         if interval := self.settings.min_interval_seconds:
@@ -32,21 +34,23 @@ class Action(Node[settings.Action]):
         self._last_result = result
 
 
-class Succeed(Node[settings.Settings]):
-    steady = True
+class Succeed(Node[settings.Settings], type="succeed"):
+    pure = True
 
     def enter(self) -> bool:
         return True
 
 
-class Fail(Node[settings.Settings]):
-    steady = True
+class Fail(Node[settings.Settings], type="fail"):
+    pure = True
 
     def enter(self) -> bool:
         return False
 
 
-class Wait(Node[settings.Wait]):
+class Wait(Node[settings.Wait], type="wait"):
+    """Succeeds after a time."""
+
     def prepare(self) -> None:
         self._timer = self.tree.timer(lambda: self.settle(True))
 
@@ -60,14 +64,14 @@ class Wait(Node[settings.Wait]):
             else:
                 self.tree.engine.on_defect(self.tree.id, self.spec.path, f'The key "{key}" does not hold a number.')
             return False
-        self._timer.set(self.spread(max(0.0, seconds), self.settings.random_variation))
+        self._timer.set(self.randomized(max(0.0, seconds), self.settings.random_variation))
         return None
 
     def leave(self, result: bool) -> None:
         self._timer.cancel()
 
 
-class WaitUntilStopped(Node[settings.WaitUntilStopped]):
+class WaitUntilStopped(Node[settings.WaitUntilStopped], type="wait_until_stopped"):
     def enter(self) -> None:
         return None
 

@@ -1,4 +1,4 @@
-"""The life of a node.
+"""The base class of nodes.
 
 A result is True, False, or None for "still running". Results that are known at once are returned, not called back, so
 the stack grows with a tree's depth and never with its width, and no node is entered again while it is on the stack.
@@ -15,10 +15,20 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Settings)
 
+NODE_CLASSES: dict[str, type["AnyNode"]] = {}
+"""By the `type` in a spec. A class enters itself: `class Wait(Node, type="wait")`."""
+
 
 class Node(Generic[S]):
-    steady = False
+    """A node of a running tree. A subclass overrides `prepare`, `enter`, `after`, `halt` and `leave` as it needs."""
+
+    pure = False
     """If it ends at once, it had no effect, and would end the same way until a tested key changes."""
+
+    def __init_subclass__(cls, type: str = "") -> None:
+        super().__init_subclass__()
+        if type:
+            NODE_CLASSES[type] = cls
 
     def __init__(self, spec: NodeSpec, tree: "Tree", parent: "AnyNode | None") -> None:
         self.spec = spec
@@ -32,8 +42,8 @@ class Node(Generic[S]):
 
     def start(self, why: str = "") -> bool | None:
         self.active, self.why = True, ""
-        if not self.steady:
-            self.tree.steady = False
+        if not self.pure:
+            self.tree.pure = False
         self.tree.note(self.spec, "started", why)
         result = self.enter()
         if result is not None:
@@ -69,7 +79,7 @@ class Node(Generic[S]):
         self.leave(result)
         self.tree.note(self.spec, "succeeded" if result else "failed", self.why)
 
-    # What each type of node fills in. As they stand, they make a decorator that changes nothing.
+    # As they stand, these make a decorator that changes nothing.
 
     def prepare(self) -> None:
         """Once, when it has its parent and children."""
@@ -95,7 +105,7 @@ class Node(Generic[S]):
         result = child.start(why)
         return None if result is None else self.after(child, result)
 
-    def spread(self, seconds: float, variation: float | None, usual_share: float = 0.05) -> float:
+    def randomized(self, seconds: float, variation: float | None, usual_share: float = 0.05) -> float:
         """The time, moved at random by up to half the variation each way."""
         width = seconds * usual_share if variation is None else variation
         return max(0.0, seconds + width * (self.tree.random.random() - 0.5)) if width else seconds

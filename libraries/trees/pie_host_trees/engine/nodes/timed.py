@@ -16,7 +16,9 @@ class _Timed(Node[S]):
         return self.run_child()
 
 
-class Repeat(_Timed[settings.Repeat]):
+class Repeat(_Timed[settings.Repeat], type="repeat"):
+    """Runs its child again and again."""
+
     _runs = 0
 
     def enter(self) -> bool | None:
@@ -33,7 +35,9 @@ class Repeat(_Timed[settings.Repeat]):
         return None
 
 
-class Cooldown(_Timed[settings.Cooldown]):
+class Cooldown(_Timed[settings.Cooldown], type="cooldown"):
+    """Leaves a time between two runs of its child."""
+
     _ready_at = 0.0
 
     def enter(self) -> bool | None:
@@ -64,15 +68,17 @@ class Cooldown(_Timed[settings.Cooldown]):
         return super().halt(why)
 
     def _cool(self) -> None:
-        self._ready_at = self.tree.time + self.spread(self.settings.seconds, self.settings.random_variation, 0.1)
+        self._ready_at = self.tree.time + self.randomized(self.settings.seconds, self.settings.random_variation, 0.1)
 
 
-class TimeMax(_Timed[settings.TimeMax]):
+class TimeMax(_Timed[settings.TimeMax], type="time_max"):
+    """Fails if its child takes too long."""
+
     _late = False
 
     def enter(self) -> bool | None:
         self._late = False
-        self.timer.set(self.spread(self.settings.seconds, self.settings.random_variation))
+        self.timer.set(self.randomized(self.settings.seconds, self.settings.random_variation))
         return self.run_child()
 
     def on_time(self) -> bool | None:
@@ -87,13 +93,15 @@ class TimeMax(_Timed[settings.TimeMax]):
         return super().halt(why) and not self._late
 
 
-class TimeMin(_Timed[settings.TimeMin]):
+class TimeMin(_Timed[settings.TimeMin], type="time_min"):
+    """Holds back its child's result until a time has passed."""
+
     _early = True
     _held: bool | None = None
 
     def enter(self) -> bool | None:
         self._early, self._held = True, None
-        self.timer.set(self.spread(self.settings.seconds, self.settings.random_variation))
+        self.timer.set(self.randomized(self.settings.seconds, self.settings.random_variation))
         return self.run_child()
 
     def on_time(self) -> bool | None:

@@ -6,13 +6,14 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from pie_behavior_tree.definition import Definition, Document, Entries
-from pie_behavior_tree.review import review
-from pie_behavior_tree.status import BoardContents, TreeList, TreeStatus, status_of
-from pie_behavior_tree.world import Planted, World
-from pie_behavior_tree.worlds import Worlds
+from pie_behavior_tree.definition import Definition, Entries, TreeDocument
+from pie_behavior_tree.tools.review import review
+from pie_behavior_tree.tools.status import BoardContents, TreeList, TreeStatus, status_of
+from pie_behavior_tree.world import TreeInstance, TreeWorld
+from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.codec import fingerprint
+from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.workers.trees import Name, TreeReview
 from pie_contracts.world.frames import PLAY
@@ -23,7 +24,7 @@ from pie_host_trees.spec import read_entries, typed_entries
 from pie_sdk import Call, tool
 
 
-class CreateTree(Document, InWorld):
+class CreateTree(TreeDocument, InWorld):
     tree_id: str | None = Field(default=None, max_length=128, description="By default `id`, `name`, or a new one.")
     id: str | None = Field(default=None, max_length=128)
     start: bool = Field(default=False, description="Start it now.")
@@ -54,7 +55,9 @@ class SetBoard(OneBoard):
 
 
 class TreeTools:
-    def __init__(self, worlds: Worlds) -> None:
+    """The tools for the trees of the caller's world."""
+
+    def __init__(self, worlds: TreeWorlds) -> None:
         self._worlds = worlds
 
     @tool(
@@ -81,7 +84,7 @@ class TreeTools:
         warnings = world.warnings(tree_id, definition, PLAY if held_back else world.name)
         if args.start and held_back:
             warnings.append("It was not started, because it is playOnly.")
-        planted = world.make(tree_id, definition, definition.values, call.stamp)
+        instance = world.make(tree_id, definition, definition.values, call.stamp)
 
         def report() -> TreeStatus:
             summary = f'Created the tree "{tree_id}"{", which is running" if state is State.RUNNING else ""}.'
@@ -90,20 +93,20 @@ class TreeTools:
             elif state is State.STOPPED:
                 summary += " Nothing runs it until behavior_tree_start."
                 summary += " With `startWithGame`, each game would." if saved else ""
-            return status_of(planted, world).model_copy(update={"summary": summary, "warnings": warnings})
+            return status_of(instance, world).model_copy(update={"summary": summary, "warnings": warnings})
 
         if not saved:
-            await self._worlds.tie(world)
+            await self._worlds.join_as_part(world)
             async with world.between_frames():
                 world.check_room(tree_id, replace=args.replace_existing)
-                world.plant(planted, replacing=tree_id in world.trees)
-                world.put_in(state, planted)
+                world.add(instance, replacing=tree_id in world.trees)
+                world.set_state(state, instance)
                 self._worlds.count()
             return report()
         authored = self._worlds.authored
-        foreseen = report().model_copy(update={"state": state.value, "is_active": state is State.RUNNING})
-        await authored.create(call, planted, state, foreseen, replace=args.replace_existing)
-        if (result := report()) != foreseen:
+        expected = report().model_copy(update={"state": state.value, "is_active": state is State.RUNNING})
+        await authored.create(call, instance, state, expected, replace=args.replace_existing)
+        if (result := report()) != expected:
             authored.journal._add(Record.of(call, result=result.wire()), owing=True)
         return result
 
@@ -157,7 +160,7 @@ class TreeTools:
                 return TreeList(
                     world=world.name,
                     summary=f"Trees: {len(world.trees)}. Active: {world.active_count}.",
-                    trees=[status_of(planted, world, traced=False) for _, planted in sorted(world.trees.items())],
+                    trees=[status_of(instance, world, traced=False) for _, instance in sorted(world.trees.items())],
                     shared_blackboards=sorted(world.boards),
                     problems=[problem.message for problem in problems.values()] or None,
                 )
@@ -175,16 +178,16 @@ class TreeTools:
         """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
         values = read_entries(args.entries)
         async with self._opened(call, args.tree_id) as world:
-            planted = self._tree(world, args.tree_id) if args.tree_id else None
-            board = planted.tree.blackboard if planted else world.board(args.shared_blackboard or "")
-            alone = planted and all(board.holder(key) is board for key in values)
+            instance = self._tree(world, args.tree_id) if args.tree_id else None
+            board = instance.tree.blackboard if instance else world.board(args.shared_blackboard or "")
+            alone = instance and all(board.holder(key) is board for key in values)
             shared = board.parent or board
             others = (each for each in world.trees.values() if each.tree.blackboard.parent is shared)
             if world.name == AUTHORED:
                 self._worlds.authored.write_ahead(board, values)
-            world.write(board, values, [planted] if planted and alone else others)
-            if planted:
-                planted.tree.counters.last_blackboard_write_at = world.pace.now
+            world.write(board, values, [instance] if instance and alone else others)
+            if instance:
+                instance.tree.counters.last_blackboard_write_at = world.time_source.now
             return _contents(args, world, board.visible())
 
     @tool(primary=False, category=Category.DEBUGGING, read_only=True)
@@ -212,19 +215,29 @@ class TreeTools:
         world = self._worlds.running(call.stamp.world)
         return review(world) if world else TreeReview()
 
+    @tool(kind="rpc", hook="check", read_only=True, summed=True)
+    async def behavior_tree_check(self) -> CheckAnswer:
+        """Say which files in pie/trees do not load, and which trees have met a defect in the running game."""
+        await self._worlds.authored.refresh()
+        folder = self._worlds.authored.folder
+        messages = {folder.shown(tree_id): error.message for tree_id, error in folder.problems.items()}
+        problems = [text if file in text else f"{file}: {text}" for file, text in messages.items()]
+        game = self._worlds.running(PLAY)
+        return CheckAnswer(problems=[*problems, *(game.faults.values() if game else ())])
+
     async def _change(self, args: OneTree, call: Call, becomes: Callable[[State], State]) -> TreeStatus:
         async with self._opened(call, args.tree_id) as world:
-            planted = self._tree(world, args.tree_id)
-            keeper = self._worlds.authored if world.name == AUTHORED else world
-            state = becomes(planted.tree.state)
-            if world.name == AUTHORED and planted.tree.state is State.STOPPED and state is State.RUNNING:
-                self._worlds.authored.bind(planted, call.stamp)
-            keeper.put_in(state, planted)
+            instance = self._tree(world, args.tree_id)
+            owner = self._worlds.authored if world.name == AUTHORED else world
+            state = becomes(instance.tree.state)
+            if world.name == AUTHORED and instance.tree.state is State.STOPPED and state is State.RUNNING:
+                self._worlds.authored.bind(instance, call.stamp)
+            owner.set_state(state, instance)
             self._worlds.count()
-        return status_of(planted, world)
+        return status_of(instance, world)
 
     @contextlib.asynccontextmanager
-    async def _opened(self, call: Call, tree_id: str | None) -> AsyncIterator[World]:
+    async def _opened(self, call: Call, tree_id: str | None) -> AsyncIterator[TreeWorld]:
         """The call's world, up to date with that tree's file. With no tree, with all the files."""
         world = await self._worlds.named(call.stamp)
         if world.name == AUTHORED:
@@ -232,15 +245,15 @@ class TreeTools:
         async with world.between_frames():
             yield world
         if world.name == AUTHORED:
-            await self._worlds.authored.memory.unsynced.wait()
+            await self._worlds.authored.state_log.unsynced.wait()
 
-    def _tree(self, world: World, tree_id: str) -> Planted:
+    def _tree(self, world: TreeWorld, tree_id: str) -> TreeInstance:
         if tree_id not in world.trees and (problem := self._worlds.authored.folder.problems.get(tree_id)):
             raise PieError(problem.code, problem.message)
         return world.named(tree_id)
 
 
-def _contents(args: OneBoard, world: World, values: dict[str, object]) -> BoardContents:
+def _contents(args: OneBoard, world: TreeWorld, values: dict[str, object]) -> BoardContents:
     return BoardContents(
         world=world.name,
         tree_id=args.tree_id,

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean, says_failed
 from pie_contracts.model import JsonObject
-from pie_host_trees.engine.actions import Outcome, Start
+from pie_host_trees.engine.actions import ActionOutcome, ActionRequest
 from pie_host_trees.spec import NodeSpec
-from pie_host_trees.spec.invocation import Invocation
+from pie_host_trees.spec.invocation import ActionInvocation
 from pie_host_trees.spec.values import checked_size
 
 if TYPE_CHECKING:
@@ -16,31 +16,39 @@ if TYPE_CHECKING:
 _RUNNING = ("running", "RUNNING", {"status": "running"}, {"status": "RUNNING"})
 
 
-class Call:
+class ActionCall:
+    """Starts a node's action, and applies its outcome to the tree."""
+
     def __init__(
-        self, tree: "Tree", node: NodeSpec, use: Invocation, on_end: Callable[[bool], None], *, lasting: bool = False
+        self,
+        tree: "Tree",
+        node: NodeSpec,
+        use: ActionInvocation,
+        on_end: Callable[[bool], None],
+        *,
+        outlives_stop: bool = False,
     ) -> None:
-        """`on_end` hears of an end that comes after `start` has returned. A lasting call outlives a pause or a stop."""
+        """`on_end` is called for an end that comes after `start` has returned. `outlives_stop` covers a pause too."""
         self._tree = tree
         self._node = node
         self._use = use
         self._on_end = on_end
-        self._lasting = lasting
-        self.run: Start | None = None
+        self._outlives_stop = outlives_stop
+        self.run: ActionRequest | None = None
 
     def start(self) -> bool | None:
         """Its success, or None if the answer will come later."""
         tree, engine = self._tree, self._tree.engine
         try:
-            run = Start(next(engine.ids), tree.id, self._use.action, self._arguments(), self._node.path)
+            run = ActionRequest(next(engine.ids), tree.id, self._use.action, self._arguments(), self._node.path)
             tree.counters.action_count += 1
             outcome = engine.answer(run)
         except PieError as error:
-            outcome = Outcome(False, error=error.message, broken=error.code != ErrorCode.NOT_FOUND)
+            outcome = ActionOutcome(False, error=error.message, broken=error.code != ErrorCode.NOT_FOUND)
         if outcome is not None:
             return self._apply(outcome)
         self.run = run
-        if not self._lasting:
+        if not self._outlives_stop:
             tree.calls[self] = None
         engine.request(run, self._finish)
         return None
@@ -64,7 +72,7 @@ class Call:
         self._tree.engine.cancel(run)
         self._tree.postponed[again] = None
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: ActionOutcome) -> None:
         run = self.run
 
         def end() -> None:
@@ -72,7 +80,7 @@ class Call:
                 self._forget()
                 self._on_end(self._apply(outcome))
 
-        if self._tree.paused and not self._lasting:
+        if self._tree.paused and not self._outlives_stop:
             self._tree.postponed[end] = None
         else:
             end()
@@ -98,7 +106,7 @@ class Call:
             raise PieError(ErrorCode.NOT_FOUND, f'Its arguments refer to the blackboard key "{key}", which is not set.')
         return value
 
-    def _apply(self, outcome: Outcome) -> bool:
+    def _apply(self, outcome: ActionOutcome) -> bool:
         tree, counters, now = self._tree, self._tree.counters, self._tree.engine.clock()
         success, error, broken = outcome.success, outcome.error, outcome.broken
         try:
@@ -122,7 +130,7 @@ class Call:
             tree.engine.on_defect(tree.id, self._node.path, f"{self._use.action}: {(error or 'It failed.')[:500]}")
         return success
 
-    def _mistaken_status(self, outcome: Outcome) -> str | None:
+    def _mistaken_status(self, outcome: ActionOutcome) -> str | None:
         """A result that the node stores is data, whatever it says. Any other can only have been meant as a status."""
         if self._use.result_key or self._use.result_fields or outcome.result_is_data:
             return None
@@ -142,7 +150,7 @@ class Call:
                 return f'Its result has no "{field}".{hint}'
         return None
 
-    def _writes(self, outcome: Outcome) -> JsonObject:
+    def _writes(self, outcome: ActionOutcome) -> JsonObject:
         use, result, writes = self._use, outcome.result, dict(outcome.updates)
         if result is None and not outcome.success:
             return writes

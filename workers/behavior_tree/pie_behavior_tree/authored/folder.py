@@ -17,26 +17,30 @@ from pie_host_storage.user_files import read_user_file
 from pie_host_storage.watching import versions_of
 
 _MAX_NAME_BYTES = 255
-_UNFIT = re.compile(
+_UNSAFE = re.compile(
     r'[\x00-\x1f<>:"/\\|?*]|%(?=[0-9a-f]{2})|^\.|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).', re.IGNORECASE
 )
 """What some system does not allow in a file's name, and what would read as an escape."""
 
 
 def file_name(tree_id: str) -> str:
-    return _UNFIT.sub(lambda unfit: f"%{ord(unfit[0]):02X}", tree_id) + ".json"
+    return _UNSAFE.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", tree_id) + ".json"
 
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-class Saved(NamedTuple):
+class TreeFile(NamedTuple):
+    """A file that has been read and checked."""
+
     definition: Definition
     digest: str
 
 
-class Folder:
+class TreeFolder:
+    """Reads the files that have changed, and remembers which do not load."""
+
     def __init__(self, project: Path) -> None:
         self.problems: dict[str, PieError] = {}
         """By tree id."""
@@ -73,7 +77,7 @@ class Folder:
         """Have `changes` give this file, even if it is as it was."""
         self._versions[tree_id] = ()
 
-    def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, Saved | PieError | None]]:
+    def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, TreeFile | PieError | None]]:
         """None is a file that has gone."""
         for tree_id in ids:
             path = self._folder / self._name(tree_id)
@@ -85,7 +89,7 @@ class Folder:
                 yield tree_id, None
                 continue
             self._versions[tree_id] = version
-            found: Saved | PieError
+            found: TreeFile | PieError
             try:
                 found = _read(path, Path(self.shown(tree_id)))
             except PieError as error:
@@ -96,9 +100,9 @@ class Folder:
         return self._names.get(tree_id) or file_name(tree_id)
 
 
-def _read(path: Path, shown: Path) -> Saved:
+def _read(path: Path, shown: Path) -> TreeFile:
     try:
         data = read_user_file(path, MAX_FILE_BYTES) or b""
     except PieError as error:
         raise PieError(error.code, error.message.replace(str(path), shown.as_posix())) from None
-    return Saved(Definition.from_file(data, shown), digest_of(data))
+    return TreeFile(Definition.from_file(data, shown), digest_of(data))

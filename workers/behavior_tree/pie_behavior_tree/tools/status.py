@@ -4,13 +4,13 @@ import json
 
 from pydantic import Field
 
-from pie_behavior_tree.world import Planted, World
+from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_contracts import Model
 from pie_contracts.model import JsonObject
 from pie_host_trees.engine import State
 from pie_host_trees.spec import typed_entries
 
-_TRACE_SHOWN = 40
+_MAX_TRACE_SHOWN = 40
 
 
 class TreeStatus(Model):
@@ -63,8 +63,8 @@ class BoardContents(Model):
     values: JsonObject = Field(description="The same, as plain values by key.")
 
 
-def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeStatus:
-    tree = planted.tree
+def status_of(instance: TreeInstance, world: TreeWorld, *, traced: bool = True) -> TreeStatus:
+    tree = instance.tree
     status = tree.status()
     counters, active = status.counters, status.state is not State.STOPPED
 
@@ -73,7 +73,7 @@ def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeSta
 
     return TreeStatus(
         tree_id=tree.id,
-        name=planted.definition.name or tree.id,
+        name=instance.definition.name or tree.id,
         found=True,
         is_active=active,
         state=status.state,
@@ -95,12 +95,12 @@ def status_of(planted: Planted, world: World, *, traced: bool = True) -> TreeSta
         is_executing_action=bool(status.running_actions) and status.state is State.RUNNING,
         last_tick_source=world.tick_source if status.trace else "",
         blackboard=typed_entries(tree.blackboard.visible()),
-        logs=list(planted.logs),
+        logs=list(instance.logs),
         world=world.name,
         summary=f'The tree "{tree.id}" is {status.state}.',
         active_path=[node.label for node in status.active],
         running_actions=status.running_actions,
-        trace=[str(step) for step in status.trace[-_TRACE_SHOWN:]] if traced else None,
+        trace=[str(step) for step in status.trace[-_MAX_TRACE_SHOWN:]] if traced else None,
     )
 
 

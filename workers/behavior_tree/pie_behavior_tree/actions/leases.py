@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from pie_behavior_tree.catalog import Registered
+from pie_behavior_tree.actions.registered import RegisteredAction
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
@@ -22,7 +22,7 @@ from pie_contracts.workers.trees import (
 )
 from pie_host_process.tasks import Changes
 from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import Start
+from pie_host_trees.engine import ActionRequest
 from pie_sdk.bus.peer import new_call_id
 
 
@@ -33,36 +33,42 @@ class Mailbox:
     world: str
     on_mail: Callable[[], None]
     frame: int = 0
-    answers: list[tuple[Start, ActionResult]] = field(default_factory=list)
+    answers: list[tuple[ActionRequest, ActionResult]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
-class Run:
+class LeasedRun:
+    """One run of an action, by the id that its peer knows."""
+
     id: int
     lease: "Lease"
     mailbox: Mailbox
-    start: Start
+    start: ActionRequest
     arguments: JsonObject
     stamp: Stamp
     long: bool
 
 
 @dataclass
-class Parcel:
-    starts: dict[int, Run] = field(default_factory=dict)
+class Dispatch:
+    """The runs of one world that a peer is to start and to cancel."""
+
+    starts: dict[int, LeasedRun] = field(default_factory=dict)
     cancels: list[int] = field(default_factory=list)
 
 
 class Lease:
+    """One peer's registration of actions. It ends if the peer stops polling."""
+
     def __init__(self, request: RegisterActions) -> None:
         self.id = new_call_id()
         self.world, self.tree_id = request.world or None, request.tree_id or None
         self.actions = _by_name(request)
         self.changes = Changes()
         self._ids = itertools.count(1)
-        self._runs: dict[int, Run] = {}
-        self._outbox: dict[Mailbox, Parcel] = {}
-        self._sent: tuple[Mailbox, Parcel] | None = None
+        self._runs: dict[int, LeasedRun] = {}
+        self._outbox: dict[Mailbox, Dispatch] = {}
+        self._sent: tuple[Mailbox, Dispatch] | None = None
         self._polled = False
         self._life = trio.CancelScope(deadline=trio.current_time() + ANSWER_SECONDS)
         self._cause = f"did not answer within {ANSWER_SECONDS:g} s"
@@ -71,15 +77,17 @@ class Lease:
     def ended(self) -> bool:
         return self._life.cancel_called
 
-    def run_for(self, mailbox: Mailbox, start: Start, arguments: JsonObject, stamp: Stamp, action: Registered) -> Run:
-        return Run(next(self._ids), self, mailbox, start, arguments, stamp, action.info.long)
+    def run_for(
+        self, mailbox: Mailbox, start: ActionRequest, arguments: JsonObject, stamp: Stamp, action: RegisteredAction
+    ) -> LeasedRun:
+        return LeasedRun(next(self._ids), self, mailbox, start, arguments, stamp, action.info.long)
 
-    def post(self, mailbox: Mailbox, parcel: Parcel) -> None:
+    def post(self, mailbox: Mailbox, dispatch: Dispatch) -> None:
         """It joins any parcel of that world that the peer has not fetched yet."""
-        self._runs |= parcel.starts
-        queued = self._outbox.setdefault(mailbox, Parcel())
-        queued.starts |= parcel.starts
-        for run_id in parcel.cancels:
+        self._runs |= dispatch.starts
+        queued = self._outbox.setdefault(mailbox, Dispatch())
+        queued.starts |= dispatch.starts
+        for run_id in dispatch.cancels:
             run = self._runs.pop(run_id, None)
             if run and not queued.starts.pop(run_id, None) and run.long:
                 queued.cancels.append(run_id)
@@ -145,21 +153,21 @@ class Lease:
         self.changes.announce()
 
 
-def _by_name(request: RegisterActions) -> dict[str, Registered]:
-    actions: dict[str, Registered] = {}
+def _by_name(request: RegisterActions) -> dict[str, RegisteredAction]:
+    actions: dict[str, RegisteredAction] = {}
     for info in request.actions:
         if info.name in actions:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'Two actions are named "{info.name}". Rename one.')
-        actions[info.name] = Registered(info)
+        actions[info.name] = RegisteredAction(info)
     return actions
 
 
-def _failure(run: Run, error: str) -> ActionResult:
+def _failure(run: LeasedRun, error: str) -> ActionResult:
     return ActionResult.defect(run.id, error)
 
 
-def _batch(mailbox: Mailbox, parcel: Parcel) -> ActionBatch:
-    runs = parcel.starts.values()
+def _batch(mailbox: Mailbox, dispatch: Dispatch) -> ActionBatch:
+    runs = dispatch.starts.values()
     stamps = {id(run.stamp): run.stamp for run in runs}
     places = {identity: place for place, identity in enumerate(stamps)}
     starts = [
@@ -173,11 +181,13 @@ def _batch(mailbox: Mailbox, parcel: Parcel) -> ActionBatch:
         for run in runs
     ]
     return ActionBatch(
-        world=mailbox.world, frame=mailbox.frame, cancels=parcel.cancels, starts=starts, stamps=list(stamps.values())
+        world=mailbox.world, frame=mailbox.frame, cancels=dispatch.cancels, starts=starts, stamps=list(stamps.values())
     )
 
 
 class Leases:
+    """Every lease, indexed by the actions that it offers."""
+
     def __init__(self, nursery: trio.Nursery) -> None:
         self.changes = Changes()
         self.generation = 0
@@ -211,7 +221,7 @@ class Leases:
                     return lease
         return None
 
-    def offered_in(self, world: str) -> list[tuple[Registered, Lease]]:
+    def offered_in(self, world: str) -> list[tuple[RegisteredAction, Lease]]:
         """Those that win, in order of name."""
         found = [
             (name, lease)

@@ -24,7 +24,9 @@ SAVE_SECONDS = 1.0
 _SLACK_BYTES = 1024 * 1024
 
 
-class Kept(Model):
+class SavedState(Model):
+    """The state of one tree or shared blackboard."""
+
     state: State = State.STOPPED
     stamp: Stamp | None = None
     values: JsonObject = Field(default_factory=dict)
@@ -36,7 +38,7 @@ class _Line(Model):
     """A change to what is kept under a key."""
 
     key: str
-    whole: Kept | None = None
+    whole: SavedState | None = None
     gone: bool | None = None
     state: State | None = None
     values: JsonObject | None = None
@@ -45,9 +47,11 @@ class _Line(Model):
 _FORMAT = LogFormat("pie-tree-memory", _Line)
 
 
-class Memory:
+class StateLog:
+    """Saved states by key, and the log of their changes."""
+
     def __init__(self, path: Path) -> None:
-        self.kept: dict[str, Kept] = {}
+        self.saved: dict[str, SavedState] = {}
         self.unsynced = GroupSync()
         self._log = RecordLog(path, _FORMAT, self.unsynced)
         self._unsaved: dict[str, JsonObject] = {}
@@ -57,17 +61,17 @@ class Memory:
         for line in self._log.load():
             self._apply(line)
 
-    def put(self, key: str, kept: Kept) -> None:
+    def put(self, key: str, saved: SavedState) -> None:
         """This and `forget` follow a file that has changed already, so a full disk cannot refuse them."""
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, whole=kept)], owed=True)
+        self._write([_Line(key=key, whole=saved)], owed=True)
 
     def forget(self, key: str) -> None:
         self._unsaved.pop(key, None)
         self._write([_Line(key=key, gone=True)], owed=True)
 
     def set_state(self, key: str, state: State) -> None:
-        if self.kept[key].state is not state:
+        if self.saved[key].state is not state:
             self._write([_Line(key=key, state=state)])
 
     def note(self, key: str, name: str, value: object) -> None:
@@ -110,13 +114,15 @@ class Memory:
         self._changes.announce()
 
     def _apply(self, line: _Line) -> None:
-        kept = self.kept.pop(line.key, None)
-        if (kept := line.whole or kept) and not line.gone:
-            kept.state = line.state or kept.state
+        saved = self.saved.pop(line.key, None)
+        if (saved := line.whole or saved) and not line.gone:
+            saved.state = line.state or saved.state
             if line.values:
-                kept.values = {name: value for name, value in (kept.values | line.values).items() if value is not None}
-            self.kept[line.key] = kept
+                saved.values = {
+                    name: value for name, value in (saved.values | line.values).items() if value is not None
+                }
+            self.saved[line.key] = saved
 
     def _compact(self) -> None:
-        self._log.rewrite(_Line(key=key, whole=kept) for key, kept in self.kept.items())
+        self._log.rewrite(_Line(key=key, whole=saved) for key, saved in self.saved.items())
         self._compact_bytes = self._log.size

@@ -8,16 +8,18 @@ from pie_contracts.workers.trees import ActionInfo
 from pie_host_trees.builtin_actions import RECORD_ACTION
 
 
-class Registered:
+class RegisteredAction:
+    """An action, with the check of its arguments."""
+
     def __init__(self, info: ActionInfo) -> None:
         if info.name == RECORD_ACTION.name:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{info.name} is built in. Give your action another name.")
         self.info = info
-        self.fit = _fitter(info) if info.input_schema else lambda arguments: (arguments, None)
+        self.coerce = _coercer(info) if info.input_schema else lambda arguments: (arguments, None)
         """The arguments as the action wants them, and what is wrong with them, if anything is."""
 
 
-def _fitter(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
+def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
     from pie_contracts.bus.coercion import (
         fitted,
         validator_of,  # A host with no actions does not pay for it.
@@ -28,8 +30,8 @@ def _fitter(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | 
     except ValueError as cause:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
-    def fit(arguments: JsonObject) -> tuple[JsonObject, str | None]:
+    def coerce(arguments: JsonObject) -> tuple[JsonObject, str | None]:
         converted, problems = fitted(validator, info.input_schema, arguments, "args")
         return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
 
-    return fit
+    return coerce

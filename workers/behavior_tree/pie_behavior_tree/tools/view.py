@@ -5,19 +5,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_behavior_tree.status import as_text
-from pie_behavior_tree.world import Planted, World
-from pie_behavior_tree.worlds import Worlds
+from pie_behavior_tree.tools.status import as_text
+from pie_behavior_tree.world import TreeInstance, TreeWorld
+from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Model
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import PLAY
 from pie_host_trees.engine import State
 from pie_host_trees.spec import NodeSpec, TreeSpec
-from pie_host_trees.spec.invocation import Invocation
-from pie_host_trees.spec.settings import Question, Timed, Wait
+from pie_host_trees.spec.invocation import ActionInvocation
+from pie_host_trees.spec.settings import Predicate, Timed, Wait
 
-_STEPS_SHOWN = 30
+_MAX_STEPS_SHOWN = 30
 _MAX_VALUE_CHARACTERS = 500
 _NOT_SETTINGS = {"type", "id", "name", "child", "children"}
 
@@ -51,35 +51,35 @@ class TreeView(Model):
     last_error: str | None = None
 
 
-class TreeRoster(Model):
+class TreeIndex(Model):
     version: str = ""
     trees: dict[str, State] = Field(description="By id.")
     playing: bool = Field(description='The world "play" exists.')
     problems: list[str] = Field(description="What is wrong with files in pie/trees.")
 
 
-def roster_of(world: World, worlds: Worlds) -> TreeRoster:
-    roster = TreeRoster(
+def index_of(world: TreeWorld, worlds: TreeWorlds) -> TreeIndex:
+    index = TreeIndex(
         trees={id: each.tree.state for id, each in sorted(world.trees.items())},
         playing=worlds.running(PLAY) is not None,
         problems=[problem.message for problem in worlds.authored.folder.problems.values()],
     )
-    roster.version = fingerprint(roster.wire())
-    return roster
+    index.version = fingerprint(index.wire())
+    return index
 
 
-def view_of(planted: Planted, since: str) -> TreeView:
-    tree = planted.tree
+def view_of(instance: TreeInstance, since: str) -> TreeView:
+    tree = instance.tree
     status = tree.status()
     latest = {step.node.path: step.event for step in status.trace}
     view = TreeView(
         state=status.state,
-        play_only=planted.definition.play_only,
+        play_only=instance.definition.play_only,
         nodes={path: event for path, event in latest.items() if event == "succeeded" or event == "failed"},
         blackboard={key: _cut(as_text(value)) for key, value in sorted(tree.blackboard.visible().items())},
         steps=[
             StepView(time=round(step.time, 2), path=step.node.path, event=step.event, why=step.why)
-            for step in status.trace[-_STEPS_SHOWN:]
+            for step in status.trace[-_MAX_STEPS_SHOWN:]
         ],
         last_error=status.counters.last_error,
     )
@@ -111,9 +111,9 @@ def _node(node: NodeSpec) -> NodeView:
 
 def _about(node: NodeSpec) -> str:
     match settings := node.settings:
-        case Invocation() if settings.action:
+        case ActionInvocation() if settings.action:
             return settings.action
-        case Question():
+        case Predicate():
             return settings.text
         case Wait() if settings.key:
             return settings.key

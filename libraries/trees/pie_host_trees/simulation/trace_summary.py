@@ -2,14 +2,14 @@
 
 import json
 
-from pie_host_trees.engine import Step
+from pie_host_trees.engine import TraceEntry
 from pie_host_trees.spec import NodeSpec
 
 MAX_CHARACTERS = 12_000
 _MAX_PHRASES = 30
 
 
-def phrase(step: Step) -> str | None:
+def phrase(step: TraceEntry) -> str | None:
     """None for a step that another one already tells: what nodes with children do follows from their leaves."""
     if step.node.children and (step.event in ("started", "stopped") or not step.why):
         return None
@@ -26,7 +26,7 @@ def _name(node: NodeSpec) -> str:
     return node.label.removeprefix("action ")
 
 
-class Story:
+class TraceSummary:
     """A line for each frame. Frames in a row that say the same are one line."""
 
     def __init__(self) -> None:
@@ -34,12 +34,12 @@ class Story:
         self._lines: list[tuple[float, float, int, str]] = []
         self._characters = 0
 
-    def add(self, time: float, said: list[str]) -> None:
-        if not said or self.cut_at is not None:
+    def add(self, time: float, phrases: list[str]) -> None:
+        if not phrases or self.cut_at is not None:
             return
-        if len(said) > _MAX_PHRASES:
-            said = [*said[:_MAX_PHRASES], f"and {len(said) - _MAX_PHRASES} more"]
-        text = "; ".join(said)
+        if len(phrases) > _MAX_PHRASES:
+            phrases = [*phrases[:_MAX_PHRASES], f"and {len(phrases) - _MAX_PHRASES} more"]
+        text = "; ".join(phrases)
         if self._lines and self._lines[-1][3] == text:
             first, _, count, _ = self._lines[-1]
             self._lines[-1] = first, time, count + 1, text

@@ -5,24 +5,26 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from pie_behavior_tree.memory import Kept
+from pie_behavior_tree.authored.state_log import SavedState
 from pie_contracts.model import JsonObject
 from pie_host_storage.journal import Record
 from pie_host_storage.net_change import States
 
 
-class Snapshot(Kept):
+class TreeSnapshot(SavedState):
+    """A tree as a journal record has it."""
+
     shared: JsonObject | None = Field(default=None, description="Its shared board's values. None for a new tree.")
 
 
-class Identity(NamedTuple):
-    """It tells two creations of one spec apart, and is not changed by running the tree."""
+class TreeIdentity(NamedTuple):
+    """Tells two creations of one spec apart. Running the tree does not change it."""
 
     digest: str | None
     made_by: str | None
 
 
-Snapshots = Mapping[str, Snapshot | None]
+Snapshots = Mapping[str, TreeSnapshot | None]
 """By tree id. None is no tree."""
 
 
@@ -38,8 +40,8 @@ def replaced_by(records: list[Record]) -> Snapshots:
     return _read({tree_id: each for record in records[::-1] for tree_id, each in (record.inverse or {}).items()})
 
 
-def identity(kept: Kept | None) -> Identity | None:
-    return Identity(kept.digest, kept.made_by) if kept else None
+def identity(saved: SavedState | None) -> TreeIdentity | None:
+    return TreeIdentity(saved.digest, saved.made_by) if saved else None
 
 
 def identities(record: Record) -> tuple[States, States]:
@@ -48,4 +50,4 @@ def identities(record: Record) -> tuple[States, States]:
 
 
 def _read(raw: JsonObject) -> Snapshots:
-    return {tree_id: each and Snapshot.model_validate(each) for tree_id, each in raw.items()}
+    return {tree_id: each and TreeSnapshot.model_validate(each) for tree_id, each in raw.items()}

@@ -7,12 +7,13 @@ import trio
 
 from pie_contracts.world.frames import FRAMES_A_SECOND, WorldInfo
 from pie_host_process.tasks import Changes
+from pie_host_trees.engine.schedule import frame_at
 from pie_sdk import Client
 from pie_sdk.clock import Clock
 
 
-class Pace(ABC):
-    """`due` is always in the world's seconds, and None is never."""
+class TimeSource(ABC):
+    """A world's time. `due` is always in the world's seconds, and None is never."""
 
     now = 0.0
     """As of the last frame or `catch_up`."""
@@ -22,7 +23,7 @@ class Pace(ABC):
     async def next(self, clock: Clock, due: float | None) -> None: ...
 
     @abstractmethod
-    async def hurry(self, due: float | None) -> None:
+    async def wake(self, due: float | None) -> None:
         """From another task: have the waiting `next` return no later than this."""
 
     @abstractmethod
@@ -30,8 +31,8 @@ class Pace(ABC):
         """Trees that wait are given no frames, so their time may be far behind."""
 
 
-class WallPace(Pace):
-    """The authored world's. It outlasts the provider of its frames, so it asks for one only when the time has come."""
+class WallTime(TimeSource):
+    """The authored world's time. It outlasts the provider of frames, so it asks for one only when one is due."""
 
     def __init__(self) -> None:
         self._zero = trio.current_time()
@@ -46,7 +47,7 @@ class WallPace(Pace):
         await clock.next(0)
         await self.catch_up()
 
-    async def hurry(self, due: float | None) -> None:
+    async def wake(self, due: float | None) -> None:
         if due is not None and due < self._due:
             self._due = due
             self._changes.announce()
@@ -55,8 +56,8 @@ class WallPace(Pace):
         self.now = trio.current_time() - self._zero
 
 
-class FramePace(Pace):
-    """A copy's, whose time is its count of frames."""
+class FrameTime(TimeSource):
+    """A copy's time, which is its count of frames."""
 
     def __init__(self, client: Client, clock: Clock) -> None:
         self.now, self.stepped = clock.info.time, clock.info.stepped
@@ -67,15 +68,15 @@ class FramePace(Pace):
         self._waking = trio.Lock()
 
     async def next(self, clock: Clock, due: float | None) -> None:
-        wanted = None if due is None else _frame_at(due)
+        wanted = None if due is None else frame_at(due)
         self._asked_for = math.inf if wanted is None else wanted
         frame = await clock.next(wanted)
         self._asked_for = -math.inf
         self.now, self.stepped = max(self.now, frame.frame / FRAMES_A_SECOND), frame.stepped
 
-    async def hurry(self, due: float | None) -> None:
+    async def wake(self, due: float | None) -> None:
         async with self._waking:  # A stepped world must not go on while another caller's wake is on its way.
-            if due is not None and max(_frame_at(due), self._clock.frame + 1) < self._asked_for:
+            if due is not None and max(frame_at(due), self._clock.frame + 1) < self._asked_for:
                 self._asked_for = -math.inf
                 with trio.CancelScope(shield=True):
                     await self._clock.wake()
@@ -84,7 +85,3 @@ class FramePace(Pace):
         request = {"world": self._clock.info.world}
         info = WorldInfo.model_validate(await self._client.call("world_info", request, frame=True))
         self.now, self.stepped = max(self.now, info.time), info.stepped
-
-
-def _frame_at(seconds: float) -> int:
-    return math.ceil(seconds * FRAMES_A_SECOND - 1e-9)

@@ -10,10 +10,18 @@ from weakref import WeakKeyDictionary
 
 import trio
 
-from pie_behavior_tree.folder import Folder, Saved, digest_of
-from pie_behavior_tree.history import Snapshot, Snapshots, identities, identity, left_by, replaced_by, written
-from pie_behavior_tree.memory import Kept, Memory
-from pie_behavior_tree.world import Planted, World
+from pie_behavior_tree.authored.folder import TreeFile, TreeFolder, digest_of
+from pie_behavior_tree.authored.history import (
+    Snapshots,
+    TreeSnapshot,
+    identities,
+    identity,
+    left_by,
+    replaced_by,
+    written,
+)
+from pie_behavior_tree.authored.state_log import SavedState, StateLog
+from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_contracts import ErrorCode, Model, PieError, Stamp
 from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
 from pie_contracts.model import JsonObject
@@ -39,20 +47,20 @@ def in_level_of(other: Stamp, stamp: Stamp) -> Stamp:
 _SHARED = "shared/"
 _TREE = "tree/"
 _AWAY = "away/"
-"""What is kept of a tree whose file has gone by another hand, as on another branch, for when the same file is back."""
+"""The state of a tree whose file was removed from outside, as by a change of branch, in case the file comes back."""
 _APPLIED = "applied"
-"""The mark with the number of the newest record whose effect the memory has."""
-_LOOK_SECONDS = 1.0
+"""The mark with the number of the newest record whose effect is in the state log."""
+_POLL_SECONDS = 1.0
 
 
-class Authored:
-    """Files are looked at when they are asked about. Only those of active trees are polled."""
+class AuthoredTrees:
+    """The saved trees. A file is read when it is asked about, and only those of active trees are polled."""
 
-    def __init__(self, context: Context, world: World, on_change: Callable[[], None]) -> None:
+    def __init__(self, context: Context, world: TreeWorld, on_change: Callable[[], None]) -> None:
         self.world = world
-        self.folder = Folder(context.project)
+        self.folder = TreeFolder(context.project)
         self.journal = context.open_journal()
-        self.memory = Memory(context.state / "trees.jsonl")
+        self.state_log = StateLog(context.state / "trees.jsonl")
         self._context = context
         self._on_change = on_change
         self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
@@ -64,19 +72,19 @@ class Authored:
 
     def restore(self) -> None:
         self.world.on_board, self.world.save_boards = self._remember_board, self._save_boards
-        for key, kept in list(self.memory.kept.items()):
+        for key, saved in list(self.state_log.saved.items()):
             if key.startswith(_SHARED):
-                board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(kept.values)
+                board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(saved.values)
                 self._follow_board(board, key)
         interrupted = list(self.journal.records(after=self.journal.get_mark(_APPLIED) or 0))
-        self._follow(self.folder.ids(), left_by(interrupted))
+        self._sync_with_files(self.folder.ids(), left_by(interrupted))
         if interrupted:
             self._note_applied()
         if has_left():  # The files only seem to be missing, and this process is about to be replaced.
             return
         in_use = {_TREE + tree_id for tree_id in (*self.world.trees, *self.folder.problems)}
-        for key in [key for key in self.memory.kept if key not in in_use and key.startswith(_TREE)]:
-            self._put_away(key.removeprefix(_TREE))
+        for key in [key for key in self.state_log.saved if key not in in_use and key.startswith(_TREE)]:
+            self._archive(key.removeprefix(_TREE))
         if not self.folder.problems:  # A broken file may name any board.
             for name in list(self.world.boards):
                 self.world.drop_if_unused(name)
@@ -86,47 +94,47 @@ class Authored:
     async def refresh(self, ids: Iterable[str] | None = None) -> None:
         """Follow what has happened to these trees' files, or to all."""
         async with self._lock, self.world.between_frames():
-            self._follow(self.folder.ids() if ids is None else ids)
+            self._sync_with_files(self.folder.ids() if ids is None else ids)
 
     async def watch(self) -> NoReturn:
         while True:
             await self._activity.until(lambda: self.world.active_count)
-            await trio.sleep(_LOOK_SECONDS)
+            await trio.sleep(_POLL_SECONDS)
             try:
                 await self.refresh([id for id, each in self.world.trees.items() if each.tree.state != State.STOPPED])
             except PieError as error:
                 log.warning("%s", error)
 
-    def bind(self, planted: Planted, starter: Stamp) -> None:
+    def bind(self, instance: TreeInstance, starter: Stamp) -> None:
         """A tree works in the level that it is started in."""
-        if (stamp := in_level_of(starter, planted.stamp)) != planted.stamp:
-            self._settle()
-            planted.stamp, key = stamp, _TREE + planted.tree.id
-            self.memory.save()
-            self.memory.put(key, self.memory.kept[key].model_copy(update={"stamp": stamp}))
+        if (stamp := in_level_of(starter, instance.stamp)) != instance.stamp:
+            self._save_applied_mark()
+            instance.stamp, key = stamp, _TREE + instance.tree.id
+            self.state_log.save()
+            self.state_log.put(key, self.state_log.saved[key].model_copy(update={"stamp": stamp}))
 
-    def put_in(self, state: State, planted: Planted) -> None:
-        if planted.definition.play_only and state is not State.STOPPED:
+    def set_state(self, state: State, instance: TreeInstance) -> None:
+        if instance.definition.play_only and state is not State.STOPPED:
             advice = 'Run play_start, and give `world: "play"`'
-            raise PieError(ErrorCode.FORBIDDEN, f'"{planted.tree.id}" is playOnly, so it does not run here. {advice}.')
-        self._settle()
-        self.memory.set_state(_TREE + planted.tree.id, state)
-        self.world.put_in(state, planted)
+            raise PieError(ErrorCode.FORBIDDEN, f'"{instance.tree.id}" is playOnly, so it does not run here. {advice}.')
+        self._save_applied_mark()
+        self.state_log.set_state(_TREE + instance.tree.id, state)
+        self.world.set_state(state, instance)
         self._activity.announce()
 
     def write_ahead(self, board: Blackboard, values: JsonObject) -> None:
         """Save what is about to be written to a blackboard. If this raises, it must not be written."""
         board.check(values)
-        self._settle()
+        self._save_applied_mark()
         by_board: dict[str, JsonObject] = {}
         for name, value in values.items():
             by_board.setdefault(self._keys[board.holder(name)], {})[name] = value
-        self.memory.save(by_board)
+        self.state_log.save(by_board)
 
-    async def create(self, call: Call, planted: Planted, state: State, result: Model, *, replace: bool) -> None:
-        tree_id, text = planted.tree.id, planted.definition.to_file().decode()
+    async def create(self, call: Call, instance: TreeInstance, state: State, result: Model, *, replace: bool) -> None:
+        tree_id, text = instance.tree.id, instance.definition.to_file().decode()
         async with self._lock:
-            self._follow([tree_id])
+            self._sync_with_files([tree_id])
             self.world.check_room(tree_id, replace=replace)
             if not replace and tree_id in self.folder.problems:
                 raise self.folder.problems[tree_id]
@@ -136,24 +144,24 @@ class Authored:
                 raise PieError(ErrorCode.NAME_TAKEN, f'There is a tree "{twin}". {why}, so give another treeId.')
             before = self._contents(self.folder.writable(tree_id), tree_id)
             data = encode_like(before, text, self.folder.shown(tree_id), is_json=True)
-            values = planted.tree.blackboard.own()
-            made = Snapshot(state=state, stamp=call.stamp, values=values, digest=digest_of(data), made_by=call.id)
-            await self._land(call, tree_id, data, made, result)
+            values = instance.tree.blackboard.own()
+            made = TreeSnapshot(state=state, stamp=call.stamp, values=values, digest=digest_of(data), made_by=call.id)
+            await self._commit(call, tree_id, data, made, result)
             with trio.CancelScope(shield=True):
                 async with self.world.between_frames():
-                    self._plant(planted, made)
-                    self._follow([tree_id])
+                    self._add(instance, made)
+                    self._sync_with_files([tree_id])
                     self._note_applied()
 
     async def destroy(self, call: Call, tree_id: str, result: Model) -> None:
         async with self._lock:
-            self._follow([tree_id])
+            self._sync_with_files([tree_id])
             if tree_id not in self.folder.problems:
                 self.world.named(tree_id)
-            await self._land(call, tree_id, None, None, result)
+            await self._commit(call, tree_id, None, None, result)
             with trio.CancelScope(shield=True):
                 async with self.world.between_frames():
-                    self._follow([tree_id], {tree_id: None})
+                    self._sync_with_files([tree_id], {tree_id: None})
                     self._note_applied()
 
     async def diff(self, records: list[Record]) -> UndoPart:
@@ -171,29 +179,31 @@ class Authored:
                 effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
                 await self._ledger.restore(records, Record.of(call, effect=effect, inverse=inverse, result=part.wire()))
                 async with self.world.between_frames():
-                    self._follow(self.folder.ids(), earlier)
+                    self._sync_with_files(self.folder.ids(), earlier)
                     self._note_applied()
             return part
 
     async def _diff(self, records: list[Record]) -> UndoPart:
-        """To the ledger's account it adds the trees that were made again from the same bytes."""
+        """The files' changes, and also the trees that were made again from the same bytes."""
         async with self.world.between_frames():
-            self._follow(self.folder.ids())
+            self._sync_with_files(self.folder.ids())
         part, net = await self._ledger.diff(records), NetChange.of(records, identities)
         for tree_id, after in net.after.items():
             if after and (before := net.before[tree_id]) and before.digest == after.digest:
                 part.total += 1
                 part.changes.append(Difference(kind="tree", action="changed", subject=self.folder.shown(tree_id)))
         del part.changes[MAX_LISTED:]
-        clashing = net.clashing(lambda tree_id: identity(self.memory.kept.get(_TREE + tree_id)))
+        clashing = net.clashing(lambda tree_id: identity(self.state_log.saved.get(_TREE + tree_id)))
         known = {conflict.subject for conflict in part.conflicts}
         for tree_id, later in blame(self.journal, records, clashing, identities).items():
-            kept, shown = self.memory.kept.get(_TREE + tree_id), self.folder.shown(tree_id)
-            if kept and kept.made_by and shown not in known:
+            saved, shown = self.state_log.saved.get(_TREE + tree_id), self.folder.shown(tree_id)
+            if saved and saved.made_by and shown not in known:
                 part.conflicts.append(Conflict(subject=shown, message="was created again later", call_id=later.call_id))
         return part
 
-    async def _land(self, call: Call, tree_id: str, data: bytes | None, made: Snapshot | None, result: Model) -> None:
+    async def _commit(
+        self, call: Call, tree_id: str, data: bytes | None, made: TreeSnapshot | None, result: Model
+    ) -> None:
         path = self.folder.writable(tree_id)
         effect, inverse = written({tree_id: made}), written({tree_id: self._snapshot(tree_id)})
         before = self._contents(path, tree_id)
@@ -204,27 +214,27 @@ class Authored:
             await self._ledger.land(call, path, before, data, result, effect=effect, inverse=inverse)
 
     def _save_boards(self) -> None:
-        with contextlib.suppress(PieError):  # A full disk stops no tree. The memory tries again, and logs it.
-            self.memory.save()
+        with contextlib.suppress(PieError):  # A full disk stops no tree. The state log tries again, and logs it.
+            self.state_log.save()
 
     def _note_applied(self) -> None:
         self._applied = self.journal.last_number
         with contextlib.suppress(PieError):  # The change has landed, and until this works the journal has it.
-            self._settle()
+            self._save_applied_mark()
             self.journal.trim(self.journal.last_number)
 
-    def _settle(self) -> None:
+    def _save_applied_mark(self) -> None:
         """Before any other change is saved, or a restart would apply the journal's older one over it."""
         if (self.journal.get_mark(_APPLIED) or 0) < self._applied:
-            self.memory.save()
+            self.state_log.save()
             self.journal.set_mark(_APPLIED, self._applied)
 
-    def _snapshot(self, tree_id: str) -> Snapshot | None:
-        if not (planted := self.world.trees.get(tree_id)):
+    def _snapshot(self, tree_id: str) -> TreeSnapshot | None:
+        if not (instance := self.world.trees.get(tree_id)):
             return None
-        board = planted.tree.blackboard
+        board = instance.tree.blackboard
         now: JsonObject = {"values": board.own(), "shared": board.parent.own() if board.parent else None}
-        return Snapshot(**dict(self.memory.kept[_TREE + tree_id]) | now)
+        return TreeSnapshot(**dict(self.state_log.saved[_TREE + tree_id]) | now)
 
     def _contents(self, path: Path, tree_id: str) -> bytes | None:
         try:
@@ -233,13 +243,13 @@ class Authored:
             message = f"Cannot read {self.folder.shown(tree_id)}: {error.strerror}."
             raise PieError(ErrorCode.INVALID_FILE, message) from None
 
-    def _follow(self, ids: Iterable[str], given: Snapshots | None = None) -> None:
+    def _sync_with_files(self, ids: Iterable[str], given: Snapshots | None = None) -> None:
         """`given` are trees that are to be as a record has them, whether or not their files have changed."""
         given = given or {}
         for tree_id, snapshot in given.items():
             self.folder.reread(tree_id)
             if not snapshot:
-                self._uproot(tree_id)
+                self._remove(tree_id)
         for tree_id, found in self.folder.changes(ids):
             old = self.world.trees.get(tree_id)
             try:
@@ -248,11 +258,11 @@ class Authored:
                 if found is None and has_left():
                     self.folder.reread(tree_id)
                 elif found is None:
-                    self._put_away(tree_id)
+                    self._archive(tree_id)
                 elif (snapshot := given.get(tree_id)) and snapshot.digest == found.digest:
                     self._load(tree_id, found, snapshot)
-                elif not old or found.digest != self.memory.kept[_TREE + tree_id].digest:
-                    self._load(tree_id, found, self._beginning(tree_id, found))
+                elif not old or found.digest != self.state_log.saved[_TREE + tree_id].digest:
+                    self._load(tree_id, found, self._initial_state(tree_id, found))
             except PieError as error:
                 self.folder.problems[tree_id] = error
                 message = error.message + ("\nThe tree stays as it was." if old else "")
@@ -260,49 +270,49 @@ class Authored:
                 self._context.publish("notice", {"message": message})
         self._on_change()
 
-    def _beginning(self, tree_id: str, saved: Saved) -> Snapshot:
+    def _initial_state(self, tree_id: str, file: TreeFile) -> TreeSnapshot:
         """As it was before a restart, or else, since its file is new or has changed, with the file's values."""
-        definition, kept = saved.definition, self.memory.kept.get(_TREE + tree_id)
-        if (same := kept or self.memory.kept.get(_AWAY + tree_id)) and same.digest == saved.digest:
+        definition, saved = file.definition, self.state_log.saved.get(_TREE + tree_id)
+        if (same := saved or self.state_log.saved.get(_AWAY + tree_id)) and same.digest == file.digest:
             board = self.world.boards.get(definition.shared or "")
-            return Snapshot(**dict(same), shared=board.own() if board else None)
-        state = kept.state if kept and not definition.play_only else State.STOPPED
-        return Snapshot(state=state, values=definition.values, digest=saved.digest)
+            return TreeSnapshot(**dict(same), shared=board.own() if board else None)
+        state = saved.state if saved and not definition.play_only else State.STOPPED
+        return TreeSnapshot(state=state, values=definition.values, digest=file.digest)
 
-    def _load(self, tree_id: str, saved: Saved, snapshot: Snapshot) -> None:
+    def _load(self, tree_id: str, file: TreeFile, snapshot: TreeSnapshot) -> None:
         self.world.check_room(tree_id, replace=True)
         stamp = snapshot.stamp or FROM_A_FILE
-        self._plant(self.world.make(tree_id, saved.definition, snapshot.values, stamp, snapshot.shared), snapshot)
+        self._add(self.world.make(tree_id, file.definition, snapshot.values, stamp, snapshot.shared), snapshot)
 
-    def _plant(self, planted: Planted, snapshot: Snapshot) -> None:
-        key = _TREE + planted.tree.id
-        kept = Kept(**{name: value for name, value in snapshot if name != "shared"})
-        self.world.plant(planted, replacing=key in self.memory.kept)
-        self.memory.put(key, kept)
-        if _AWAY + planted.tree.id in self.memory.kept:
-            self.memory.forget(_AWAY + planted.tree.id)
-        self._follow_board(planted.tree.blackboard, key)
-        self.world.put_in(kept.state, planted)
+    def _add(self, instance: TreeInstance, snapshot: TreeSnapshot) -> None:
+        key = _TREE + instance.tree.id
+        saved = SavedState(**{name: value for name, value in snapshot if name != "shared"})
+        self.world.add(instance, replacing=key in self.state_log.saved)
+        self.state_log.put(key, saved)
+        if _AWAY + instance.tree.id in self.state_log.saved:
+            self.state_log.forget(_AWAY + instance.tree.id)
+        self._follow_board(instance.tree.blackboard, key)
+        self.world.set_state(saved.state, instance)
         self._activity.announce()
 
-    def _put_away(self, tree_id: str) -> None:
-        if kept := self.memory.kept.get(_TREE + tree_id):
-            planted = self.world.trees.get(tree_id)
-            values = planted.tree.blackboard.own() if planted else kept.values
-            self.memory.put(_AWAY + tree_id, kept.model_copy(update={"values": values}))
-        self._uproot(tree_id)
+    def _archive(self, tree_id: str) -> None:
+        if saved := self.state_log.saved.get(_TREE + tree_id):
+            instance = self.world.trees.get(tree_id)
+            values = instance.tree.blackboard.own() if instance else saved.values
+            self.state_log.put(_AWAY + tree_id, saved.model_copy(update={"values": values}))
+        self._remove(tree_id)
 
-    def _uproot(self, tree_id: str) -> None:
+    def _remove(self, tree_id: str) -> None:
         self.world.remove(tree_id)
-        if _TREE + tree_id in self.memory.kept:
-            self.memory.forget(_TREE + tree_id)
+        if _TREE + tree_id in self.state_log.saved:
+            self.state_log.forget(_TREE + tree_id)
 
     def _follow_board(self, board: Blackboard, key: str) -> None:
-        board.on_change, self._keys[board] = partial(self.memory.note, key), key
+        board.on_change, self._keys[board] = partial(self.state_log.note, key), key
 
     def _remember_board(self, name: str, board: Blackboard | None) -> None:
         if board:
             self._follow_board(board, _SHARED + name)
-            self.memory.put(_SHARED + name, Kept(values=board.own()))
+            self.state_log.put(_SHARED + name, SavedState(values=board.own()))
         else:
-            self.memory.forget(_SHARED + name)
+            self.state_log.forget(_SHARED + name)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pie_behavior_tree.worlds import Worlds
+from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Category, Model
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
 from pie_contracts.world.scene import InWorld
@@ -21,9 +21,9 @@ class OfferedActions(Model):
 
 
 class ActionTools:
-    """The rpcs are read-only, like those of frames: they change nothing that lasts, and a rewind must not hold them."""
+    """The tools about actions. The rpcs are read-only: they change nothing that lasts, and must not hold a rewind."""
 
-    def __init__(self, worlds: Worlds) -> None:
+    def __init__(self, worlds: TreeWorlds) -> None:
         self._worlds = worlds
 
     @tool(primary=False, category=Category.DEBUGGING, read_only=True)
@@ -51,4 +51,4 @@ class ActionTools:
         """Say that long actions have ended, or write to their trees' blackboards while they run."""
         for mailbox in self._worlds.leases.named(args.lease).receive(args.results):
             if world := self._worlds.running(mailbox.world):
-                await world.hurry()
+                await world.wake()

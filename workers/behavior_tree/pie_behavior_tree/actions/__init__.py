@@ -1,0 +1,1 @@
+"""Sending the trees' actions to the peers that have registered them."""

@@ -1,0 +1,1 @@
+"""The behavior_tree_* capabilities, and what they answer."""
