@@ -1,5 +1,9 @@
 import contextlib
 
+import pytest
+from anyio.from_thread import start_blocking_portal
+
+from pie_contracts import PieError
 from pie_host_javascript import compiler as compiler_module
 from pie_host_javascript.compiler import Compiler
 from pie_host_javascript.sandbox import SandboxPool
@@ -85,40 +89,99 @@ UNCHANGED = {
 SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' ? 'function' : v))"
 
 
-async def test_one_file_becomes_a_classic_script_with_the_same_lines(monkeypatch, tmp_path):
+@contextlib.asynccontextmanager
+async def warm_compiler():
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
         compiler = Compiler(sandboxes)
         nursery.start_soon(compiler.keep_warm)
-        for source, exports in EXPORTS.items():
-            await sandbox.load(await compiler.compile(source, "inline"), "inline", 5)
-            assert (await sandbox.load(SHOW, "show", 5)).logs == [exports], source
-        for source, words in REFUSED.items():
-            message = await refused(compiler.compile(f"// one\r\n{source}", "a.ts"), "SCRIPT_ERROR")
-            assert words in message and message.endswith("(a.ts, line 2)"), source
-        for source in *DROPPED, *HEARD:
-            output = await sandbox.load(await compiler.compile(FAILS + source, "a.js"), "a.js", 5)
-            reported = [("uncaught", "Error: lost (a.js, line 1)")] if source in DROPPED else []
-            assert [(each.kind, each.data["message"]) for each in output.messages] == reported, source
-        for source, shown in UNCHANGED.items():
-            output = await sandbox.load(await compiler.compile(f"{source}.then(console.log)", "a.js"), "a.js", 5)
-            assert (output.logs, output.messages) == ([shown], []), source
-        await refused(compiler.compile("let a: number", "a.js"), "SCRIPT_ERROR")
-        await refused(compiler.compile("(" * 50_000, "a.js"), "SCRIPT_ERROR")
-        await refused(compiler.compile(" " * 1_000_001, "a.js"), "TOO_LARGE")
+        yield compiler, sandbox
 
-        mod = "interface A {\n  b: 1\n}\nexport\nfunction game_init(a: A) {\n  throw new Error('no')\n}\n"
-        await sandbox.load(await compiler.compile(mod, "mod.ts", "script"), "mod.ts", 5)
-        output = await sandbox.load("try { game_init() } catch (e) { console.log(__pie.describe(e)) }", "pie:t", 5)
-        assert "Error: no (mod.ts, line 6)" in output.logs[0]
-        assert await compiler.compile("export const a: 1 = 1", "a.ts", "esm") == "export const a = 1"
 
+class Engine:
+    """A compiler and a sandbox in a thread, so that the parsers are loaded once for all the cases."""
+
+    def __init__(self, portal, compiler, sandbox):
+        self.compile = lambda *arguments: portal.call(compiler.compile, *arguments)
+        self.load = lambda code, name: portal.call(sandbox.load, code, name, 5)
+
+    def run(self, source, name, kind="module"):
+        return self.load(self.compile(source, name, kind), name)
+
+    def refusal(self, source, name):
+        with pytest.raises(PieError) as raised:
+            self.compile(source, name)
+        return raised.value
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with start_blocking_portal("trio") as portal, portal.wrap_async_context_manager(warm_compiler()) as parts:
+        yield Engine(portal, *parts)
+
+
+@pytest.mark.parametrize(("source", "exports"), EXPORTS.items())
+def test_a_module_becomes_a_classic_script_that_sets_its_exports(engine, source, exports):
+    engine.run(source, "inline")
+    assert engine.load(SHOW, "show").logs == [exports]
+
+
+@pytest.mark.parametrize(("source", "words"), REFUSED.items())
+def test_what_cannot_run_is_refused_with_its_line(engine, source, words):
+    error = engine.refusal(f"// one\r\n{source}", "a.ts")
+    assert error.code == "SCRIPT_ERROR"
+    assert words in error.message and error.message.endswith("(a.ts, line 2)")
+
+
+@pytest.mark.parametrize("source", DROPPED)
+def test_a_rejection_that_nothing_handles_is_reported(engine, source):
+    messages = engine.run(FAILS + source, "a.js").messages
+    assert [(each.kind, each.data["message"]) for each in messages] == [("uncaught", "Error: lost (a.js, line 1)")]
+
+
+@pytest.mark.parametrize("source", HEARD)
+def test_a_rejection_that_is_handled_is_not_reported(engine, source):
+    assert engine.run(FAILS + source, "a.js").messages == []
+
+
+@pytest.mark.parametrize(("source", "shown"), UNCHANGED.items())
+def test_a_rewritten_async_function_behaves_as_written(engine, source, shown):
+    output = engine.run(f"{source}.then(console.log)", "a.js")
+    assert (output.logs, output.messages) == ([shown], [])
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [("let a: number", "SCRIPT_ERROR"), ("(" * 50_000, "SCRIPT_ERROR"), (" " * 1_000_001, "TOO_LARGE")],
+    ids=["types", "too deep", "too long"],
+)
+def test_a_bad_javascript_file_is_refused(engine, source, code):
+    assert engine.refusal(source, "a.js").code == code
+
+
+def test_a_typescript_mod_keeps_its_lines(engine):
+    mod = "interface A {\n  b: 1\n}\nexport\nfunction game_init(a: A) {\n  throw new Error('no')\n}\n"
+    engine.run(mod, "mod.ts", "script")
+    output = engine.load("try { game_init() } catch (e) { console.log(__pie.describe(e)) }", "pie:t")
+    assert "Error: no (mod.ts, line 6)" in output.logs[0]
+
+
+def test_an_esm_keeps_its_exports(engine):
+    assert engine.compile("export const a: 1 = 1", "a.ts", "esm") == "export const a = 1"
+
+
+async def test_a_compiler_whose_process_was_killed_starts_another():
+    async with warm_compiler() as (compiler, _):
+        await compiler.compile("1", "a.js")
         compiler._sandbox._process.kill()
         await compiler._sandbox.ended()
         assert await compiler.compile("0", "after-a-kill.js")
 
-        monkeypatch.setattr(compiler_module, "_IDLE_SECONDS", 0)
+
+async def test_an_idle_compiler_releases_its_sandbox_and_then_needs_its_bundle_only_for_new_code(monkeypatch, tmp_path):
+    monkeypatch.setattr(compiler_module, "_IDLE_SECONDS", 0)
+    async with warm_compiler() as (compiler, _):
         await compiler.compile("1", "a.js")
-        await until(lambda: sandboxes._open == 1)
+        await until(lambda: compiler._sandboxes._open == 1)
         monkeypatch.setattr(compiler_module, "_BUNDLE", tmp_path / "gone.js")
         assert await compiler.compile("1", "cached.js")
         assert "install Pie Host again" in await refused(compiler.compile("2", "a.js"), "INTERNAL")

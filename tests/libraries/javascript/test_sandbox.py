@@ -25,34 +25,63 @@ setTimeout(() => clearInterval(beat), 25);
 """
 
 
-async def test_a_sandbox_trades_messages_survives_errors_and_is_reused_clean():
-    async with contextlib.aclosing(SandboxPool()) as sandboxes:
-        async with sandboxes.open() as sandbox:
-            assert (await sandbox.load(SOURCE, "a file.js", 5)).next_timer == 10
-            assert [(await sandbox.step(5, now=now)).logs for now in (9, 10, 25, 99)] == [[], ["beat"], ["beat"], []]
-            first, second = [(await sandbox.step(5, handler="ask", data=[1])).messages[0] for _ in range(2)]
-            replies = [
-                SandboxReply(id=second.id, error=Failure(code="NO", message="")),
-                SandboxReply(id=first.id, value=3),
-            ]
-            assert (first.kind, first.data, (await sandbox.step(5, replies=replies)).logs) == ("sum", [1], ["NO", "3"])
-            [thrown] = (await sandbox.step(5, handler="throw")).messages
-            assert thrown.kind == "uncaught" and thrown.data["message"].endswith("(a_file.js, line 3)")
-            assert (await sandbox.step(5, handler="odd")).messages[0].data == ["\ufffd", [1], {"a": 1}, [0]]
-            assert "BigInt" in (await sandbox.step(5, handler="big")).messages[0].data["message"]
-            doubled = await sandbox.step(5, handler="double", poses=struct.pack("<2d", 1, 2.5))
-            assert struct.unpack("<2d", doubled.poses) == (2, 5)
-            assert "(b.js, line 2)" in await refused(sandbox.load("\nnope()", "b.js", 5), "SCRIPT_ERROR")
-            await refused(sandbox.step(0.2, handler="spin", interruptible=True), "STEP_TIMEOUT")
-            assert sandbox.alive
+@pytest.fixture
+async def sandbox():
+    async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as opened:
+        assert (await opened.load(SOURCE, "a file.js", 5)).next_timer == 10
+        yield opened
 
-        async with sandboxes.open() as sandbox:
-            assert (await sandbox.load("console.log(typeof beat)", "c.js", 5)).logs == ["undefined"]
-            process = psutil.Process(sandbox._process.pid)
-            with trio.move_on_after(0.05):
-                await sandbox.load("for (;;) {}", "d.js", 60)
-            await refused(sandbox.step(5), "SCRIPT_CRASHED")
-        await until(lambda: is_gone(process.pid))
+
+async def test_timers_fire_by_the_time_that_a_step_is_given(sandbox):
+    assert [(await sandbox.step(5, now=now)).logs for now in (9, 10, 25, 99)] == [[], ["beat"], ["beat"], []]
+
+
+async def test_a_reply_settles_the_request_with_its_id(sandbox):
+    first, second = [(await sandbox.step(5, handler="ask", data=[1])).messages[0] for _ in range(2)]
+    replies = [
+        SandboxReply(id=second.id, error=Failure(code="NO", message="")),
+        SandboxReply(id=first.id, value=3),
+    ]
+    assert (first.kind, first.data, (await sandbox.step(5, replies=replies)).logs) == ("sum", [1], ["NO", "3"])
+
+
+async def test_an_error_names_its_line(sandbox):
+    [thrown] = (await sandbox.step(5, handler="throw")).messages
+    assert thrown.kind == "uncaught" and thrown.data["message"].endswith("(a_file.js, line 3)")
+
+
+async def test_what_json_lacks_is_converted_or_refused(sandbox):
+    assert (await sandbox.step(5, handler="odd")).messages[0].data == ["\ufffd", [1], {"a": 1}, [0]]
+    assert "BigInt" in (await sandbox.step(5, handler="big")).messages[0].data["message"]
+
+
+async def test_poses_go_in_and_out_as_bytes(sandbox):
+    doubled = await sandbox.step(5, handler="double", poses=struct.pack("<2d", 1, 2.5))
+    assert struct.unpack("<2d", doubled.poses) == (2, 5)
+
+
+async def test_a_sandbox_survives_a_failed_load_and_an_interrupted_loop(sandbox):
+    assert "(b.js, line 2)" in await refused(sandbox.load("\nnope()", "b.js", 5), "SCRIPT_ERROR")
+    await refused(sandbox.step(0.2, handler="spin", interruptible=True), "STEP_TIMEOUT")
+    assert sandbox.alive
+
+
+async def test_a_process_is_reused_with_a_clean_context():
+    async with contextlib.aclosing(SandboxPool()) as sandboxes:
+        async with sandboxes.open() as first:
+            await first.load(SOURCE, "a.js", 5)
+            await refused(first.step(0.05, handler="spin", interruptible=True), "STEP_TIMEOUT")
+        async with sandboxes.open() as second:
+            assert second is first
+            assert (await second.load("console.log(typeof beat)", "c.js", 5)).logs == ["undefined"]
+
+
+async def test_a_cancelled_step_ends_the_process(sandbox):
+    process = psutil.Process(sandbox._process.pid)
+    with trio.move_on_after(0.05):
+        await sandbox.load("for (;;) {}", "d.js", 60)
+    await refused(sandbox.step(5), "SCRIPT_CRASHED")
+    await until(lambda: is_gone(process.pid))
 
 
 @pytest.mark.parametrize("size", [1, 1 << 20], ids=["it has the order", "the order does not fit its pipe"])

@@ -3,6 +3,7 @@ import json
 import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_contracts import Facts
 from pie_sdk import Client
 from pie_sdk.testing import ScriptedModel
@@ -14,75 +15,121 @@ lastActionSuccess lastActionResultJson lastActionAtUnixMs lastBlackboardWriteAtU
 skippedActionCount lastEventType lastEventJson eventCount lastError isExecutingAction lastTickSource blackboard logs"""
 
 
-async def test_pies_tools_work_with_no_scene_worker():
-    async with tidy_host(workers=["behavior_tree"]) as host:
-        trees = Trees(host)
-        leaf = {"type": "action", "action": RECORD, "argsJson": '{"say": "hi"}'}
-        entries = [{"key": "alert", "type": "bool", "boolValue": False}]
-        made = await trees.create(name="guard", root=when("alert", once(leaf)), blackboard=entries)
-        assert set(PIES_FIELDS.split()) <= made.keys()
-        assert (made["treeId"], made["isActive"], made["warnings"]) == ("guard", False, [])
-        for _ in range(2):
-            assert (await trees.start("guard"))["state"] == "running"
+@pytest.fixture(scope="module")
+def shared_host():
+    with in_thread(tidy_host(workers=["behavior_tree"])) as running:
+        yield running
 
-        await trees.set_blackboard("guard", entries=[{"key": "alert", "type": "bool", "boolValue": True}])
-        status = await trees.status("guard")
-        assert (status["actionCount"], status["lastTickSource"]) == (1, "set_blackboard")
-        assert json.loads(status["lastActionResultJson"]) == {"say": "hi"}
-        assert status["logs"] == [f'{RECORD} {{"say":"hi"}}']
-        assert status["activePath"][-1] == "wait_until_stopped"
-        assert await trees.values("guard") == {"alert": True, "lastDebugAction": RECORD}
 
-        wrong = await refused(trees.create("guard", root={"type": "selecter"}), "INVALID_ARGUMENTS")
-        assert 'root.type: Unknown node type "selecter". Did you mean "selector"?' in wrong
-        await refused(trees.create("guard", root=FOREVER, replaceExisting=False), "NAME_TAKEN")
-        await refused(trees.create("GUARD", root=FOREVER), "NAME_TAKEN")
-        assert 'Did you mean "guard"?' in await refused(trees.start("gaurd"), "NOT_FOUND")
-        assert (await trees.status("nobody"))["found"] is False
-        await refused(trees.status(world="play"), "WORLD_ENDED")
-        assert (await trees.status("guard"))["actionCount"] == 1
+@pytest.fixture
+async def host(shared_host):
+    """With no scene worker, and no trees."""
+    async with connected(shared_host) as host:
+        for tree in (await Trees(host).status())["trees"]:
+            await Trees(host).destroy(tree["treeId"])
+        yield host
 
-        timed = await trees.create(root=once({"type": "wait", "seconds": 0.05}, do("fly")), start=True)
-        assert 'root.children[1]: No action "fly"' in timed["warnings"][0]
-        await trees.reaches(timed["treeId"], lambda status: 'No action "fly"' in status["lastError"])
-        await trees.destroy(timed["treeId"])
 
-        for name in ("a", "b"):
-            root = when("alarm", once(do(RECORD)))
-            await trees.create(name, root=root, sharedBlackboard="squad", sharedEntries={"alarm": False}, start=True)
-        await trees.set_blackboard("a", entries={"alarm": True})
-        assert (await trees.status("b"))["actionCount"] == 1
-        assert await trees.values(sharedBlackboard="squad") == {"alarm": True}
-        assert 'Did you mean "squad"?' in await refused(
-            trees.set_blackboard(sharedBlackboard="sqad", entries={}), "NOT_FOUND"
-        )
-        (entry,) = (await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": 5}))["entries"]
-        assert (await trees.set_blackboard("a", entries=[entry | {"intValue": 6}]))["values"]["alarm"] == 6
-        await trees.set_blackboard("a", entries={"alarm": None})
-        assert await trees.values(sharedBlackboard="squad") == {}
-        edited = host.project / "pie/trees/b.json"
-        edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 1}}))
-        assert await trees.values(sharedBlackboard="squad") == {"alarm": 1}
-        edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 22}}))
-        assert await trees.values(sharedBlackboard="squad") == {"alarm": 22}
+@pytest.fixture
+def trees(host):
+    return Trees(host)
 
-        assert (await trees.pause("a"))["state"] == "paused"
-        assert (await trees.stop("b"))["state"] == (await trees.resume("b"))["state"] == "stopped"
-        listed = (await trees.status())["trees"]
-        assert {each["treeId"]: each["isActive"] for each in listed} == {"a": True, "b": False, "guard": True}
 
-        async with web(host) as http, Client.connect(host.project, home=host.home) as game:
-            assert (await host.call("health"))["runtimeActive"] is False
-            game.tell(Facts(runtime_active=True))
-            await game.call("health")
-            for headers in ({}, {"X-Pie-Token": host.instance.token}):
-                health = (await http.get("/health", headers=headers)).json()
-                facts = [health[name] for name in ("behaviorTreeActiveCount", "playModeActive", "runtimeActive")]
-                assert facts == [2, False, True]
+async def make_squad(trees):
+    for name in ("a", "b"):
+        root = when("alarm", once(do(RECORD)))
+        await trees.create(name, root=root, sharedBlackboard="squad", sharedEntries={"alarm": False}, start=True)
 
-        await trees.create("../../out:side", root=FOREVER)
-        names = {path.name for path in (host.project / "pie/trees").iterdir()}
-        assert names == {"a.json", "b.json", "guard.json", "%2E.%2F..%2Fout%3Aside.json"}
+
+async def test_a_tree_in_pies_form_runs_and_has_pies_status(trees):
+    leaf = {"type": "action", "action": RECORD, "argsJson": '{"say": "hi"}'}
+    entries = [{"key": "alert", "type": "bool", "boolValue": False}]
+    made = await trees.create(name="guard", root=when("alert", once(leaf)), blackboard=entries)
+    assert set(PIES_FIELDS.split()) <= made.keys()
+    assert (made["treeId"], made["isActive"], made["warnings"]) == ("guard", False, [])
+    for _ in range(2):
+        assert (await trees.start("guard"))["state"] == "running"
+
+    await trees.set_blackboard("guard", entries=[{"key": "alert", "type": "bool", "boolValue": True}])
+    status = await trees.status("guard")
+    assert (status["actionCount"], status["lastTickSource"]) == (1, "set_blackboard")
+    assert json.loads(status["lastActionResultJson"]) == {"say": "hi"}
+    assert status["logs"] == [f'{RECORD} {{"say":"hi"}}']
+    assert status["activePath"][-1] == "wait_until_stopped"
+    assert await trees.values("guard") == {"alert": True, "lastDebugAction": RECORD}
+
+
+async def test_a_refused_request_leaves_a_running_tree_alone(trees):
+    await trees.create("guard", root=once(do(RECORD)), start=True)
+    wrong = await refused(trees.create("guard", root={"type": "selecter"}), "INVALID_ARGUMENTS")
+    assert 'root.type: Unknown node type "selecter". Did you mean "selector"?' in wrong
+    await refused(trees.create("guard", root=FOREVER, replaceExisting=False), "NAME_TAKEN")
+    await refused(trees.create("GUARD", root=FOREVER), "NAME_TAKEN")
+    assert 'Did you mean "guard"?' in await refused(trees.start("gaurd"), "NOT_FOUND")
+    assert (await trees.status("nobody"))["found"] is False
+    await refused(trees.status(world="play"), "WORLD_ENDED")
+    assert (await trees.status("guard"))["actionCount"] == 1
+
+
+async def test_an_unknown_action_is_a_warning_and_then_an_error(trees):
+    timed = await trees.create(root=once({"type": "wait", "seconds": 0.05}, do("fly")), start=True)
+    assert 'root.children[1]: No action "fly"' in timed["warnings"][0]
+    await trees.reaches(timed["treeId"], lambda status: 'No action "fly"' in status["lastError"])
+    await trees.destroy(timed["treeId"])
+
+
+async def test_a_write_to_a_shared_key_reaches_the_other_trees(trees):
+    await make_squad(trees)
+    await trees.set_blackboard("a", entries={"alarm": True})
+    assert (await trees.status("b"))["actionCount"] == 1
+    assert await trees.values(sharedBlackboard="squad") == {"alarm": True}
+    assert 'Did you mean "squad"?' in await refused(
+        trees.set_blackboard(sharedBlackboard="sqad", entries={}), "NOT_FOUND"
+    )
+
+
+async def test_a_shared_entry_can_be_written_back_and_removed(trees):
+    await make_squad(trees)
+    (entry,) = (await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": 5}))["entries"]
+    assert (await trees.set_blackboard("a", entries=[entry | {"intValue": 6}]))["values"]["alarm"] == 6
+    await trees.set_blackboard("a", entries={"alarm": None})
+    assert await trees.values(sharedBlackboard="squad") == {}
+
+
+async def test_a_shared_board_follows_an_edit_of_a_file(host, trees):
+    await make_squad(trees)
+    await trees.set_blackboard("a", entries={"alarm": None})
+    edited = host.project / "pie/trees/b.json"
+    edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 1}}))
+    assert await trees.values(sharedBlackboard="squad") == {"alarm": 1}
+    edited.write_text(json.dumps(json.loads(edited.read_text()) | {"sharedEntries": {"alarm": 22}}))
+    assert await trees.values(sharedBlackboard="squad") == {"alarm": 22}
+
+
+async def test_paused_trees_count_as_active_and_stopped_ones_do_not(host, trees):
+    await trees.create("guard", root=once(do(RECORD)), start=True)
+    await make_squad(trees)
+    assert (await trees.pause("a"))["state"] == "paused"
+    assert (await trees.stop("b"))["state"] == (await trees.resume("b"))["state"] == "stopped"
+    listed = (await trees.status())["trees"]
+    assert {each["treeId"]: each["isActive"] for each in listed} == {"a": True, "b": False, "guard": True}
+
+    async with web(host) as http, Client.connect(host.project, home=host.home) as game:
+        assert (await host.call("health"))["runtimeActive"] is False
+        game.tell(Facts(runtime_active=True))
+        await game.call("health")
+        for headers in ({}, {"X-Pie-Token": host.instance.token}):
+            health = (await http.get("/health", headers=headers)).json()
+            facts = [health[name] for name in ("behaviorTreeActiveCount", "playModeActive", "runtimeActive")]
+            assert facts == [2, False, True]
+
+
+async def test_a_trees_id_is_escaped_in_its_files_name(host, trees):
+    await trees.create("guard", root=once(do(RECORD)), start=True)
+    await make_squad(trees)
+    await trees.create("../../out:side", root=FOREVER)
+    names = {path.name for path in (host.project / "pie/trees").iterdir()}
+    assert names == {"a.json", "b.json", "guard.json", "%2E.%2F..%2Fout%3Aside.json"}
 
 
 @pytest.fixture
@@ -171,34 +218,37 @@ async def test_trees_survive_restarts_and_can_still_be_undone(model):
         await host.call("call_undo", {"callId": made["callId"]})
         assert [each["treeId"] for each in (await trees.status())["trees"]] == ["idle"]
 
-        events = await host.client.events()
-        file.write_text(json.dumps({"root": FOREVER, "blackboard": {"hp": 9}}))
-        await trees.start("guard")
-        file.write_text('{\n  "root": {\n    "type": "wiat"\n  }\n}')
-        with trio.fail_after(30):
-            notice = (await next_event(events, "notice")).data["message"]
-        assert notice.startswith('pie/trees/guard.json, line 3: root.type: Unknown node type "wiat"')
-        assert (await trees.status("guard"))["isActive"]
-        assert "line 3" in (await trees.status())["problems"][0]
 
-        file.write_text(json.dumps({"root": once(do(RECORD, edited=True)), "blackboard": {"hp": 5}}))
-        assert (await trees.status("guard"))["lastActionResultJson"] == '{"edited":true}'
-        assert (await trees.values("guard"))["hp"] == 5
-        file.write_text(later := json.dumps({"version": 2}))
-        await refused(trees.create("guard", root=FOREVER), "UNSUPPORTED_VERSION")
-        assert file.read_text() == later
-        file.unlink()
-        assert (await trees.status("guard"))["found"] is False
-        assert (await host.call("health"))["behaviorTreeActiveCount"] == 0
+async def test_a_running_tree_follows_its_file_and_outlasts_a_broken_one(host, trees):
+    file = host.project / "pie/trees/guard.json"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    events = await host.client.events()
+    file.write_text(json.dumps({"root": FOREVER, "blackboard": {"hp": 9}}))
+    await trees.start("guard")
+    file.write_text('{\n  "root": {\n    "type": "wiat"\n  }\n}')
+    with trio.fail_after(30):
+        notice = (await next_event(events, "notice")).data["message"]
+    assert notice.startswith('pie/trees/guard.json, line 3: root.type: Unknown node type "wiat"')
+    assert (await trees.status("guard"))["isActive"]
+    assert "line 3" in (await trees.status())["problems"][0]
+
+    file.write_text(json.dumps({"root": once(do(RECORD, edited=True)), "blackboard": {"hp": 5}}))
+    assert (await trees.status("guard"))["lastActionResultJson"] == '{"edited":true}'
+    assert (await trees.values("guard"))["hp"] == 5
+    file.write_text(later := json.dumps({"version": 2}))
+    await refused(trees.create("guard", root=FOREVER), "UNSUPPORTED_VERSION")
+    assert file.read_text() == later
+    file.unlink()
+    assert (await trees.status("guard"))["found"] is False
+    assert (await host.call("health"))["behaviorTreeActiveCount"] == 0
 
 
-async def test_a_new_tree_says_what_will_start_it():
-    async with tidy_host(workers=["behavior_tree"]) as host:
-        tree = {"treeId": "t", "root": {"type": "wait_until_stopped"}}
-        idle, in_games, running = [
-            (await host.call("behavior_tree_create", tree | more))["summary"]
-            for more in ({}, {"playOnly": True}, {"start": True})
-        ]
+async def test_a_new_tree_says_what_will_start_it(host):
+    tree = {"treeId": "t", "root": {"type": "wait_until_stopped"}}
+    idle, in_games, running = [
+        (await host.call("behavior_tree_create", tree | more))["summary"]
+        for more in ({}, {"playOnly": True}, {"start": True})
+    ]
     assert "Nothing runs it until behavior_tree_start" in idle
     assert in_games.endswith("It starts in each game and playtest.")
     assert running.endswith("which is running.")

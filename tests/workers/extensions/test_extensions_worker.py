@@ -1,5 +1,6 @@
 """The extensions worker in a host."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ import psutil
 import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_contracts import PieError
 from pie_host_project.home import log_file, state_folder
 from pie_sdk.client import peer_of
@@ -131,56 +133,129 @@ export default async function (api: any) {
 """
 
 
+@contextlib.asynccontextmanager
+async def host_with_everything(project):
+    save(project, "All.ts", EVERYTHING)
+    (project / "pie.toml").write_text("[extensions.config.all]\nlevel = 3\n")
+    async with tidy_host(project, workers=["extensions", "probe"]) as host:
+        yield host
+
+
+@pytest.fixture(scope="module")
+def shared_host(tmp_path_factory):
+    with in_thread(host_with_everything(tmp_path_factory.mktemp("everything"))) as running:
+        yield running
+
+
+@pytest.fixture
+async def host(shared_host):
+    """It runs EVERYTHING, whose hooks have heard nothing yet."""
+    async with connected(shared_host) as host:
+        if not (await host.call("extensions_list"))["extensions"]:
+            assert (await trusted(host))["problems"] == []
+        await host.call("heard")
+        yield host
+
+
 @pytest.mark.heavy
-async def test_every_member_of_the_api_and_on_whose_behalf_its_calls_are_made(tmp_path, nursery):
-    save(tmp_path, "All.ts", EVERYTHING)
-    (tmp_path / "pie.toml").write_text("[extensions.config.all]\nlevel = 3\n")
-    async with tidy_host(tmp_path, workers=["extensions", "probe"]) as host:
+async def test_the_api_says_where_the_extension_is_and_what_the_host_has(host):
+    facts = await host.call("facts")
+    assert facts["manifest"] == {"name": "all", "version": "0.0.0", "main": "All.ts"}
+    assert (facts["config"], facts["isEditor"]) == ({"level": 3}, True)
+    assert (Path(facts["projectRoot"]), Path(facts["dir"])) == (host.project, host.project / "pie/extensions")
+    assert "echo" in facts["atStart"]["names"]
+    assert "facts" in facts["own"]
+    assert 'all: started {"well":true}' in logged(host)
+
+
+@pytest.mark.heavy
+async def test_a_tools_arguments_are_coerced_to_its_schema(host):
+    assert (await host.call("risky", {"n": "4"}))["args"] == {"n": 4}
+
+
+@pytest.mark.heavy
+async def test_timers_repeat_and_can_be_cleared(host):
+    assert await host.call("ticks") == 3
+
+
+@pytest.mark.heavy
+async def test_a_before_hook_blocks_a_call(host):
+    assert "All.ts blocked it. Not for a person." in await refused(echo(host, "no"), "BLOCKED")
+    assert (await host.call("audit_read", {"decision": "blocked"}))["entries"][0]["name"] == "echo"
+
+
+@pytest.mark.heavy
+async def test_hooks_replace_arguments_and_results(host):
+    assert await echo(host, "old") == await echo(host, "new")
+    assert await echo(host, "secret") == "hidden"
+
+
+@pytest.mark.heavy
+async def test_a_hooks_own_calls_skip_hooks(host):
+    assert 'all: started {"well":true}' in logged(host)
+    assert (await host.call("risky", {"n": "4"}))["args"] == {"n": 4}
+    assert await host.call("ticks") == 3
+
+    assert "All.ts blocked it. Not for a person." in await refused(echo(host, "no"), "BLOCKED")
+    assert (await host.call("audit_read", {"decision": "blocked"}))["entries"][0]["name"] == "echo"
+    assert await echo(host, "old") == await echo(host, "new")
+    assert await echo(host, "secret") == "hidden"
+    assert '\\"no\\"' in json.dumps(await echo(host, "own"))
+    noted = await echo(host, "note")
+    [told] = await host.call("heard")
+    assert told["details"] == noted
+
+
+@pytest.mark.heavy
+async def test_error_and_after_hooks_hear_of_a_failure(host):
+    await refused(host.call("late_tool"), "SCRIPT_ERROR")
+    assert await host.call("heard") == [["late_tool", "SCRIPT_ERROR", True], "late_tool failed"]
+
+
+@pytest.mark.heavy
+async def test_a_result_that_is_not_finite_is_refused(host):
+    assert "finite" in await refused(host.call("not_finite"), "SCRIPT_ERROR")
+
+
+@pytest.mark.heavy
+async def test_a_tools_calls_have_its_callers_rights(host):
+    await refused(host.call("relay", {"name": "echo", "args": {"value": "no"}}), "BLOCKED")
+    await host.call("relay", {"name": "demolish"})
+    await refused(as_model(host, "relay", {"name": "demolish"}), "NOT_CONFIRMED")
+    await refused(as_model(host, "relay", {"name": "project_trust"}), "FORBIDDEN")
+    await refused(as_model(host, "risky"), "NOT_CONFIRMED")
+
+
+@pytest.mark.heavy
+async def test_calls_at_activation_or_from_a_timer_count_as_a_models(host):
+    assert (await host.call("facts"))["atStart"]["high"] == await host.call("later") == "NOT_CONFIRMED"
+
+
+@pytest.mark.heavy
+async def test_a_models_work_that_a_person_resumes_is_still_a_models(host, nursery):
+    def open_gate(_):
+        nursery.start_soon(host.call, "open_gate")
+
+    waited = await peer_of(host.client).exchange("wait_at_gate", origin="model", on_progress=open_gate)
+    assert waited.result == "NOT_CONFIRMED"
+
+
+@pytest.mark.heavy
+async def test_a_tool_reports_progress_and_makes_no_call_after_a_cancel(host):
+    updates = []
+    with trio.CancelScope() as scope:
+        await host.call("patient", on_progress=lambda update: (updates.append(update), scope.cancel()))
+    assert [(update.fraction, update.message) for update in updates] == [(0.5, "half way")]
+    await until(lambda: "after the cancel: true CANCELLED" in logged(host))
+
+
+@pytest.mark.heavy
+async def test_extensions_run_only_while_the_project_is_trusted_across_a_restart(tmp_path):
+    async with host_with_everything(tmp_path) as host:
         assert "not trusted" in (await host.call("extensions_list"))["problems"][0]
         assert await sandboxes(host) == []
         assert (await trusted(host))["problems"] == []
-
         facts = await host.call("facts")
-        assert facts["manifest"] == {"name": "all", "version": "0.0.0", "main": "All.ts"}
-        assert (facts["config"], facts["isEditor"]) == ({"level": 3}, True)
-        assert (Path(facts["projectRoot"]), Path(facts["dir"])) == (host.project, host.project / "pie/extensions")
-        assert "echo" in facts["atStart"]["names"]
-        assert "facts" in facts["own"]
-        assert 'all: started {"well":true}' in logged(host)
-        assert (await host.call("risky", {"n": "4"}))["args"] == {"n": 4}
-        assert await host.call("ticks") == 3
-
-        assert "All.ts blocked it. Not for a person." in await refused(echo(host, "no"), "BLOCKED")
-        assert (await host.call("audit_read", {"decision": "blocked"}))["entries"][0]["name"] == "echo"
-        assert await echo(host, "old") == await echo(host, "new")
-        assert await echo(host, "secret") == "hidden"
-        assert '\\"no\\"' in json.dumps(await echo(host, "own"))
-        noted = await echo(host, "note")
-        [told] = await host.call("heard")
-        assert told["details"] == noted
-        await refused(host.call("late_tool"), "SCRIPT_ERROR")
-        assert await host.call("heard") == [["late_tool", "SCRIPT_ERROR", True], "late_tool failed"]
-        assert "finite" in await refused(host.call("not_finite"), "SCRIPT_ERROR")
-
-        await refused(host.call("relay", {"name": "echo", "args": {"value": "no"}}), "BLOCKED")
-        await host.call("relay", {"name": "demolish"})
-        await refused(as_model(host, "relay", {"name": "demolish"}), "NOT_CONFIRMED")
-        await refused(as_model(host, "relay", {"name": "project_trust"}), "FORBIDDEN")
-        await refused(as_model(host, "risky"), "NOT_CONFIRMED")
-        assert facts["atStart"]["high"] == await host.call("later") == "NOT_CONFIRMED"
-
-        def open_gate(_):
-            nursery.start_soon(host.call, "open_gate")
-
-        waited = await peer_of(host.client).exchange("wait_at_gate", origin="model", on_progress=open_gate)
-        assert waited.result == "NOT_CONFIRMED"
-
-        updates = []
-        with trio.CancelScope() as scope:
-            await host.call("patient", on_progress=lambda update: (updates.append(update), scope.cancel()))
-        assert [(update.fraction, update.message) for update in updates] == [(0.5, "half way")]
-        await until(lambda: "after the cancel: true CANCELLED" in logged(host))
-
         await host.kill("kernel")
         assert (await host.call("facts"))["atStart"] == facts["atStart"]
         await host.call("project_trust", {"trusted": False})
@@ -226,7 +301,7 @@ async def test_no_call_slips_past_a_guard_whatever_happens_to_it(tmp_path, nurse
     async with tidy_host(tmp_path, workers=["extensions", "probe", "files"]) as host:
         await trusted(host)
         assert "Oops (pie/extensions/guard.js, line 9)" in await refused(echo(host, "throw"), "BLOCKED")
-        assert re.search("guard.js.*endless loop.*Mend or remove", await refused(echo(host, "loop"), "BLOCKED"))
+        assert re.search("guard.js.*endless loop.*Fix or remove", await refused(echo(host, "loop"), "BLOCKED"))
         assert "endless loop" in (await host.call("extensions_list"))["extensions"][0]["lastFailure"]
         await echo(host, "yes")
         [sandbox] = await sandboxes(host)

@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ import psutil
 import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_host_javascript.sandbox import SandboxPool
 from pie_sdk.client import attending, peer_of
 from pie_sdk.testing import ScriptedModel
@@ -16,6 +18,21 @@ pytestmark = pytest.mark.heavy
 CLONE = Path(__file__).parents[3]
 SKILL = CLONE / "skills/pie-host-script"
 PATIENT = {"perStepTimeoutMs": 2000, "totalTimeoutMs": 120_000}
+LEVELS = (f"level{number}" for number in itertools.count())
+
+
+@pytest.fixture(scope="module")
+def shared_host():
+    with in_thread(tidy_host(workers=["scene", "script", "files"])) as running:
+        yield running
+
+
+@pytest.fixture
+async def host(shared_host):
+    """With an empty level."""
+    async with connected(shared_host) as host:
+        await host.call("scene_open", {"name": next(LEVELS), "create": True})
+        yield host
 
 
 def script(body):
@@ -54,7 +71,7 @@ async def count(host, name):
     return (await host.call("scene_query", {"name": name}))["total"]
 
 
-async def ctx_reads_edits_and_rolls_back(host):
+async def test_ctx_reads_edits_and_rolls_back(host):
     await host.call("scene_object_edit", {"action": "create", "name": "Old"})
     body = """
         const { objects: [made] }: any = await ctx.edit({ action: "create", name: args.name, position: [1, 2, 3] });
@@ -75,7 +92,8 @@ async def ctx_reads_edits_and_rolls_back(host):
     assert [each["name"] for each in (await host.call("scene_query"))["results"]] == ["Old"]
 
 
-async def ctx_reaches_the_host_and_the_runtime(host):
+async def test_ctx_reaches_the_host_and_the_runtime(host):
+    await host.call("scene_object_edit", {"action": "create", "name": "Old"})
     body = """
         const code = (promise) => promise.then(() => "no error", (error) => error.code);
         const scene = ctx.host("scene");
@@ -93,7 +111,7 @@ async def ctx_reaches_the_host_and_the_runtime(host):
     ]
 
 
-async def live_waits_take_frames_and_time(host):
+async def test_live_waits_take_frames_and_time(host):
     body = """
         const frames = [ctx.frame];
         for (const wait of [() => ctx.nextFrame(), () => ctx.waitFrames(3), () => ctx.waitSeconds(0.1)]) {
@@ -104,40 +122,54 @@ async def live_waits_take_frames_and_time(host):
         const first = await Promise.race([timer, ctx.query().then(() => ctx.waitFrames(2)).then(() => "frames")]);
         return [frames, ctx.elapsedMs > 100, first];"""
     assert await result(host, body) == [[0, 1, 4, 10], True, "frames"]
+
+
+async def test_many_calls_are_spread_over_frames(host):
     status = await run(host, "for (let i = 0; i < 200; i++) await ctx.edit({ action: 'create', name: 'Many' })")
     assert status["ok"] and status["appliedCount"] == 200 and 0 < status["frames"] <= 200
 
 
-async def failures_say_where_and_what_was_applied(host):
+async def test_failures_say_where_and_what_was_applied(host):
     body = "await ctx.edit({ action: 'create', name: 'Half' });\nctx.log('so far');\nawait ctx.inspect('Halv');"
     status = await failure(host, body, "NOT_FOUND")
     assert status["partial"] and status["applied"] and [each["name"] for each in status["refs"]] == ["Half"]
     for words in "NOT_FOUND", "(script, line 4)", "so far", "appliedOperations:\n- Created":
         assert words in status["content"][0]["text"]
-    cases = {
-        "\nnull.x": "(script, line 3)",
-        "let a = ;": "(script, line 2)",
-        "throw 'plain'": "plain",
-        "await new Promise(() => {})": "nothing can resolve",
-        "await ctx.waitFrames(NaN)": "waitFrames takes a number",
-        "setTimeout(() => { throw new Error('late') }); await ctx.waitFrames(99)": "late",
-        "await ctx.edit({ action: 'create', name: 'Bad', position: [0, 0 / 0, 0] })": "finite",
-        "await ctx.edit({ action: 'create', name: 'Bad', scale: [1 / 0, 1, 1] })": "finite",
-        "await ctx.edit({ action: 'create', name: 'Bad', position: ctx.runtime.get('x') })": "is a promise",
-        "const a = {}; a.a = a; return a": "contains itself",
-        "const f = () => f() + 1; f()": "Maximum call stack",
-    }
-    for body, words in cases.items():
-        assert words in (await failure(host, body, "SCRIPT_ERROR"))["errorMessage"], body
+
+
+MISTAKES = {
+    "\nnull.x": "(script, line 3)",
+    "let a = ;": "(script, line 2)",
+    "throw 'plain'": "plain",
+    "await new Promise(() => {})": "nothing can resolve",
+    "await ctx.waitFrames(NaN)": "waitFrames takes a number",
+    "setTimeout(() => { throw new Error('late') }); await ctx.waitFrames(99)": "late",
+    "await ctx.edit({ action: 'create', name: 'Bad', position: [0, 0 / 0, 0] })": "finite",
+    "await ctx.edit({ action: 'create', name: 'Bad', scale: [1 / 0, 1, 1] })": "finite",
+    "await ctx.edit({ action: 'create', name: 'Bad', position: ctx.runtime.get('x') })": "is a promise",
+    "const a = {}; a.a = a; return a": "contains itself",
+    "const f = () => f() + 1; f()": "Maximum call stack",
+}
+
+
+@pytest.mark.parametrize(("body", "words"), MISTAKES.items())
+async def test_a_mistake_is_named_and_makes_nothing(host, body, words):
+    assert words in (await failure(host, body, "SCRIPT_ERROR"))["errorMessage"]
     assert await count(host, "Bad") == 0
+
+
+async def test_a_script_must_be_given_and_export_run(host):
     assert (await host.call("script_run", {"script": "const a = 1"}))["errorCode"] == "SCRIPT_CONTRACT"
     await refused(host.call("script_run", {}), "INVALID_ARGUMENTS")
+
+
+async def test_a_script_is_held_to_its_frames_and_its_time(host):
     assert (await failure(host, "await ctx.waitSeconds(99)", "MAX_FRAMES", maxFrames=3))["frames"] == 3
     await result(host, "await ctx.waitFrames(3)", maxFrames=3)
     await failure(host, "await ctx.waitSeconds(9)", "TOTAL_TIMEOUT", totalTimeoutMs=50)
 
 
-async def calls_that_are_not_awaited_run_in_order_and_are_not_silent(host):
+async def test_calls_that_are_not_awaited_run_in_order_and_are_not_silent(host):
     await result(
         host, "ctx.edit({ action: 'create', name: 'A' }); ctx.edit({ action: 'update', target: 'A', name: 'B' })"
     )
@@ -149,7 +181,7 @@ async def calls_that_are_not_awaited_run_in_order_and_are_not_silent(host):
     await failure(host, "[1].forEach(async () => await ctx.inspect('Nobody'))", "NOT_FOUND")
 
 
-async def a_cancelled_script_edits_no_more(host):
+async def test_a_cancelled_script_edits_no_more(host):
     body = """
         await ctx.edit({ action: "create", name: "Before" });
         try { await ctx.waitSeconds(25) } catch {} finally { await ctx.edit({ action: "create", name: "After" }) }"""
@@ -164,7 +196,7 @@ async def a_cancelled_script_edits_no_more(host):
     assert late["status"] == "cancelled"
 
 
-async def a_run_is_undone_as_one(host):
+async def test_a_run_is_undone_as_one(host):
     body = "for (const name of 'XY') await ctx.edit({ action: 'create', name: 'Undo' + name })"
     reply = await peer_of(host.client).exchange("script_run", {"script": script(body)} | PATIENT)
     assert await count(host, "Undo*") == 2
@@ -172,7 +204,7 @@ async def a_run_is_undone_as_one(host):
     assert await count(host, "Undo*") == 0
 
 
-async def files_are_compiled_whole_and_run_as_a_models(host):
+async def test_a_file_is_compiled_whole_and_inside_the_project(host):
     source = "".join(f"export const a{n}: number = {n};\n\n" for n in range(1500))
     (host.project / "big.ts").write_text(source)
     assert (await host.call("script_compile", {"path": "big.ts"}))["outputPath"] == "big.mjs"
@@ -184,6 +216,8 @@ async def files_are_compiled_whole_and_run_as_a_models(host):
     (host.project / "long.ts").write_text("//" + "x" * 60_000)
     await refused(host.call("script_compile", {"path": "long.ts"}), "TOO_LARGE")
 
+
+async def test_a_script_from_a_file_runs_as_a_model_and_may_wait_long_for_approval(host):
     (host.project / "shell.ts").write_text(script("return (await ctx.call('bash', { command: 'echo hi' })).output"))
     status = await host.call("script_run", {"path": "shell.ts"} | PATIENT)
     assert status["errorCode"] == "NOT_CONFIRMED" and "(shell.ts, line 2)" in status["errorMessage"]
@@ -196,7 +230,7 @@ async def files_are_compiled_whole_and_run_as_a_models(host):
         assert (await status_when(host, task, lambda status: status["done"])).get("result") == "hi\n"
 
 
-async def pies_scripts_run_with_pies_arguments(host):
+async def test_pies_scripts_run_with_pies_arguments(host):
     body = """
         const made = await ctx.edit({ action: "create_scene_object", name: "Pie", x: 1, y: 2, z: 3 });
         await ctx.edit({ action: "set_name", target: made.target, name: "Tart" });
@@ -214,7 +248,7 @@ async def pies_scripts_run_with_pies_arguments(host):
     assert (await host.call("unity_script_cancel", task))["status"] == "cancelled"
 
 
-async def a_stepped_world_is_repeatable(host):
+async def test_a_stepped_world_is_repeatable(host):
     body = """
         const seen = [Math.random(), Date.now()];
         setTimeout(() => seen.push(["timer", ctx.frame]), 50);
@@ -243,31 +277,15 @@ async def a_stepped_world_is_repeatable(host):
     assert await count(host, "c") == 0
 
 
-async def a_screenshot_reaches_the_reader(host):
+async def test_a_screenshot_reaches_the_reader(host):
     status = await run(host, "return 'content' in await ctx.screenshot({ width: 64, height: 64 })")
     assert status.get("result") is False, status["summary"]
     assert [block["type"] for block in status["content"]] == ["text", "image"]
 
 
-async def the_skills_example_runs(host):
+async def test_the_skills_example_runs(host):
     status = await host.call("script_run", {"script": (SKILL / "ring.ts").read_text(), "args": {"count": 3}} | PATIENT)
     assert status.get("result") == {"pillars": 3}, status["summary"]
-
-
-async def test_scripts():
-    async with tidy_host(workers=["scene", "script", "files"]) as host:
-        await ctx_reads_edits_and_rolls_back(host)
-        await ctx_reaches_the_host_and_the_runtime(host)
-        await live_waits_take_frames_and_time(host)
-        await failures_say_where_and_what_was_applied(host)
-        await calls_that_are_not_awaited_run_in_order_and_are_not_silent(host)
-        await a_cancelled_script_edits_no_more(host)
-        await a_run_is_undone_as_one(host)
-        await files_are_compiled_whole_and_run_as_a_models(host)
-        await pies_scripts_run_with_pies_arguments(host)
-        await a_stepped_world_is_repeatable(host)
-        await the_skills_example_runs(host)
-        await a_screenshot_reaches_the_reader(host)
 
 
 RUNAWAYS = [
