@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, overload
 
@@ -12,9 +12,8 @@ from pie_contracts import PieError, Stamp
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, ActionStart
-from pie_host_process.tasks import Changes, background
-from pie_sdk.bus.action_lease import offering
+from pie_contracts.workers.trees import ActionInfo, ActionResult, ActionStart
+from pie_sdk.bus.action_lease import serve_in_tasks
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.client import Client, peer_of
 from pie_sdk.signature import Function, Signature
@@ -131,54 +130,6 @@ def _run_parameter(function: Function) -> str | None:
     return None
 
 
-class _Performer:
-    """Runs each batch: short actions at once, and long ones in tasks."""
-
-    def __init__(self, client: Client, actions: Iterable[Action], nursery: trio.Nursery) -> None:
-        self.actions = {each.info.name: each for each in actions}
-        self._client = client
-        self._nursery = nursery
-        self._running: dict[int, trio.CancelScope] = {}
-        self._ended: list[ActionResult] = []
-        self._changes = Changes()
-
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
-        if cancelled := self._running.keys() & batch.cancels:
-            for run_id in cancelled:
-                self._running[run_id].cancel()
-            # One action's `finally` must not undo what the next has begun.
-            await self._changes.until(lambda: cancelled.isdisjoint(self._running))
-        results = []
-        for start in batch.starts:
-            declared, run = self.actions[start.action], ActionRun(self._client, start, batch.stamps[start.stamp])
-            if declared.info.long:
-                scope = self._running[start.id] = trio.CancelScope()
-                self._nursery.start_soon(self._run_long, declared, start, run, scope)
-                results.append(ActionResult(id=start.id, status="running"))
-            else:
-                results.append(await declared._perform(start.arguments, run))
-        return results
-
-    def abandon(self) -> None:
-        for scope in self._running.values():
-            scope.cancel()
-        self._running, self._ended = {}, []
-
-    async def take_ended(self) -> list[ActionResult]:
-        await self._changes.until(lambda: self._ended)
-        ended, self._ended = self._ended, []
-        return ended
-
-    async def _run_long(self, declared: Action, start: ActionStart, run: ActionRun, scope: trio.CancelScope) -> None:
-        with scope:
-            result = await declared._perform(start.arguments, run)
-            if not scope.cancel_called:
-                self._ended.append(result)
-        if self._running.get(start.id) is scope:
-            del self._running[start.id]
-            self._changes.announce()
-
-
 async def serve_actions(
     client: Client,
     actions: Iterable[Action],
@@ -188,10 +139,10 @@ async def serve_actions(
     task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
 ) -> None:
     """Run these for every tree, or for one world or tree, until cancelled. `nursery.start` returns once registered."""
-    async with background() as nursery:
-        performer = _Performer(client, actions, nursery)
-        offered = [each.info for each in performer.actions.values()]
-        async with offering(client, offered, performer, world=world, tree_id=tree_id) as lease:
-            task_status.started()
-            while True:
-                await lease.report(await performer.take_ended())
+    by_name = {each.info.name: each for each in actions}
+
+    def run(start: ActionStart, stamp: Stamp) -> Awaitable[ActionResult]:
+        return by_name[start.action]._perform(start.arguments, ActionRun(client, start, stamp))
+
+    offered = [each.info for each in by_name.values()]
+    await serve_in_tasks(client, offered, run, task_status.started, world=world, tree_id=tree_id)

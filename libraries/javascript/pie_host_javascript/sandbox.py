@@ -39,7 +39,7 @@ class SandboxMessage(Model):
     data: Any = None
 
 
-class HostCall(Model):
+class CallRequest(Model):
     """The data of a message by which a mod or an extension calls a tool."""
 
     name: str

@@ -2,25 +2,29 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Iterator, Sequence
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from typing import NoReturn, Protocol
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.workers.trees import (
     ActionBatch,
     ActionInfo,
     ActionResult,
+    ActionStart,
     Leased,
     NextActions,
     RegisterActions,
     ReportActions,
 )
-from pie_host_process.tasks import background
+from pie_host_process.tasks import Changes, background
 from pie_sdk.client import Client
 
 log = logging.getLogger(__name__)
+
+RunAction = Callable[[ActionStart, Stamp], Awaitable[ActionResult]]
 
 _CALLER_ERRORS = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FORBIDDEN, ErrorCode.BAD_MESSAGE)
 _RETRY_SECONDS = 1.0
@@ -134,3 +138,73 @@ async def offering(
     async with background() as nursery:
         await nursery.start(lease._keep)
         yield lease
+
+
+class _TaskPerformer:
+    """Runs each batch: short actions at once, and long ones in tasks."""
+
+    def __init__(self, run: RunAction, long: set[str], batch_seconds: float, nursery: trio.Nursery) -> None:
+        self._run = run
+        self._long = long
+        self._batch_seconds = batch_seconds
+        self._nursery = nursery
+        self._running: dict[int, trio.CancelScope] = {}
+        self._ended: list[ActionResult] = []
+        self._changes = Changes()
+
+    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+        if cancelled := self._running.keys() & batch.cancels:
+            for run_id in cancelled:
+                self._running[run_id].cancel()
+            # One action's `finally` must not undo what the next has begun.
+            await self._changes.until(lambda: cancelled.isdisjoint(self._running))
+        results = []
+        with trio.move_on_after(seconds := self._batch_seconds):
+            for start in batch.starts:
+                if start.action in self._long:
+                    scope = self._running[start.id] = trio.CancelScope()
+                    self._nursery.start_soon(self._run_long, start, batch.stamps[start.stamp], scope)
+                    results.append(ActionResult(id=start.id, status="running"))
+                else:
+                    results.append(await self._run(start, batch.stamps[start.stamp]))
+            return results
+        too_slow = f"A frame's actions did not end within {seconds:g} s. Register a slow one with `long: true`."
+        return results + [ActionResult.defect(start.id, too_slow) for start in batch.starts[len(results) :]]
+
+    def abandon(self) -> None:
+        for scope in self._running.values():
+            scope.cancel()
+        self._running, self._ended = {}, []
+
+    async def take_ended(self) -> list[ActionResult]:
+        await self._changes.until(lambda: self._ended)
+        ended, self._ended = self._ended, []
+        return ended
+
+    async def _run_long(self, start: ActionStart, stamp: Stamp, scope: trio.CancelScope) -> None:
+        with scope:
+            result = await self._run(start, stamp)
+            if not scope.cancel_called:
+                self._ended.append(result)
+        if self._running.get(start.id) is scope:
+            del self._running[start.id]
+            self._changes.announce()
+
+
+async def serve_in_tasks(
+    client: Client,
+    actions: Sequence[ActionInfo],
+    run: RunAction,
+    on_offered: Callable[[], None],
+    *,
+    world: str | None = None,
+    tree_id: str | None = None,
+    batch_seconds: float = math.inf,
+) -> None:
+    """Offer actions until cancelled. Short ones that a batch has not finished in `batch_seconds` fail."""
+    async with background() as nursery:
+        performer = _TaskPerformer(run, {each.name for each in actions if each.long}, batch_seconds, nursery)
+        async with offering(client, actions, performer, world=world, tree_id=tree_id) as lease:
+            on_offered()
+            while True:
+                await lease.report(await performer.take_ended())

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import Capability, PieError, Stamp
 from pie_contracts.bus.capability import Hook
@@ -12,12 +13,14 @@ from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.hooks import HookedCall
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.extensions import ExtensionInfo
-from pie_extensions.actions import ExtensionPerformer
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, ActionStart
 from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, ExtensionRuntime, Launcher
 from pie_extensions.versions import ExtensionVersion
-from pie_host_javascript.actions import actions_by_tree
+from pie_host_javascript.actions import actions_by_tree, sendable
+from pie_host_javascript.sandbox import unreadable
 from pie_sdk import Call, Tool, tool
+from pie_sdk.bus.action_lease import serve_in_tasks
 
 log = logging.getLogger(__name__)
 
@@ -31,19 +34,18 @@ class LoadedExtension:
         self._launcher = launcher
         self._runtime = runtime
         self._last_failure: str | None = None
-        self._performers = [
-            ExtensionPerformer(self._act, tree_id, actions)
-            for tree_id, actions in actions_by_tree(version.declaration.actions).items()
-        ]
-        self._offering = trio.CancelScope()
-        launcher.nursery.start_soon(self._offer_actions)
+        self._offers: list[tuple[trio.Event, trio.CancelScope]] = []
+        for tree_id, actions in actions_by_tree(version.declaration.actions).items():
+            self._offers.append(offer := (trio.Event(), trio.CancelScope()))
+            launcher.nursery.start_soon(self._offer, tree_id, actions, *offer)
 
     async def actions_offered(self) -> None:
-        for performer in self._performers:
-            await performer.offered.wait()
+        for offered, _ in self._offers:
+            await offered.wait()
 
     def retire(self) -> None:
-        self._offering.cancel()
+        for _, scope in self._offers:
+            scope.cancel()
         if self._runtime:
             self._runtime.retire()
 
@@ -102,21 +104,27 @@ class LoadedExtension:
             timeout=seconds,
         )(ask)
 
-    async def _offer_actions(self) -> None:
-        async def serve(performer: ExtensionPerformer) -> None:
+    async def _offer(
+        self, tree_id: str | None, actions: list[ActionInfo], offered: trio.Event, scope: trio.CancelScope
+    ) -> None:
+        async def run(start: ActionStart, stamp: Stamp) -> ActionResult:
             try:
-                await performer.serve(self._launcher.context)
+                answer = await self._perform("action", {"start": start.wire(), "scope": tree_id}, None, stamp)
+                return sendable(ActionResult.model_validate(answer).model_copy(update={"id": start.id}))
+            except ValidationError as error:
+                return ActionResult.defect(start.id, unreadable(error).message)
             except PieError as error:
-                self._last_failure = f"Its actions were refused. {error.message}"
-                log.warning("%s: %s", self.path, self._last_failure)
+                return ActionResult.defect(start.id, error.message)
 
-        with self._offering:
-            async with trio.open_nursery() as nursery:
-                for performer in self._performers:
-                    nursery.start_soon(serve, performer)
-
-    async def _act(self, data: JsonObject, stamp: Stamp) -> object:
-        return await self._perform("action", data, None, stamp)
+        context, seconds = self._launcher.context, ANSWER_SECONDS - 1
+        try:
+            with scope:
+                await serve_in_tasks(context, actions, run, offered.set, tree_id=tree_id, batch_seconds=seconds)
+        except PieError as error:
+            self._last_failure = f"Its actions were refused. {error.message}"
+            log.warning("%s: %s", self.path, self._last_failure)
+        finally:
+            offered.set()
 
     async def _perform(self, kind: JobKind, data: JsonObject, call: Call | None, stamp: Stamp) -> Any:
         if not self._runtime or self._runtime.failure:

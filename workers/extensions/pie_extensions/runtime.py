@@ -21,7 +21,7 @@ from pie_extensions.versions import CompiledExtension, Declaration
 from pie_host_javascript.actions import actions_source
 from pie_host_javascript.sandbox import (
     SCRIPT_CRASHED,
-    HostCall,
+    CallRequest,
     Sandbox,
     SandboxMessage,
     SandboxPool,
@@ -230,7 +230,7 @@ class ExtensionRuntime:
         match message.kind:
             case "call" if message.id is not None:
                 cause.job.requests += 1
-                self._nursery.start_soon(self._serve, message.id, HostCall.model_validate(message.data), cause)
+                self._nursery.start_soon(self._serve, message.id, CallRequest.model_validate(message.data), cause)
             case "done":
                 done = JobResult.model_validate(message.data)
                 if job := self._jobs.get(done.id):
@@ -256,14 +256,14 @@ class ExtensionRuntime:
             self._timers.pop(timer.id, None)
             self._steps.send_nowait(_Step(cause, "timer", timer.id))
 
-    async def _serve(self, request_id: int, request: HostCall, cause: StepCause) -> None:
+    async def _serve(self, request_id: int, request: CallRequest, cause: StepCause) -> None:
         try:
             reply = SandboxReply(id=request_id, value=await self._call(request, cause))
         except PieError as error:
             reply = SandboxReply(id=request_id, error=error.failure())
         self._steps.send_nowait(_Step(cause, replies=[reply]))
 
-    async def _call(self, request: HostCall, cause: StepCause) -> Any:
+    async def _call(self, request: CallRequest, cause: StepCause) -> Any:
         job = cause.job
         if job.cancelled:
             raise PieError(ErrorCode.CANCELLED, f"{request.name} was not run: the call that made it was cancelled.")

@@ -9,7 +9,7 @@ import trio
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import WORLD_ENDED
-from pie_host_javascript.sandbox import HostCall, SandboxMessage, SandboxReply
+from pie_host_javascript.sandbox import CallRequest, SandboxMessage, SandboxReply
 from pie_script.mods.frame_state import FrameState
 from pie_script.world_delegate import FRAME_CALLS, WorldDelegate
 
@@ -17,7 +17,7 @@ MAX_UNANSWERED = 10_000
 _PAGE = 500
 
 
-class ModCall(HostCall):
+class ModCall(CallRequest):
     """A mod's call, with the id of its request."""
 
     id: int = 0

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 import trio
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from pie_contracts import Model, PieError
 from pie_contracts.bus.codec import to_json
@@ -51,6 +51,7 @@ _MAX_LOGS = 50
 _SETUP_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
 _CONTACT_HOOKS = {"collision": "game_onCollision", "trigger": "game_onTrigger"}
+_NAMES, _OBJECTS = TypeAdapter(list[str]), TypeAdapter(list[JsonObject])
 _STALLED = "game_init awaits a promise that nothing can resolve. Timers do not run until game_init has returned."
 
 
@@ -62,14 +63,6 @@ class ModCode:
     source: str
     path: str | None
     author: WorldDelegate
-
-
-class _Hooks(Model):
-    names: list[str]
-
-
-class _Returned(Model):
-    actions: list[JsonObject]
 
 
 class _Failed(Model):
@@ -392,9 +385,9 @@ class Mod:
                 request = self._calls.submit(message, in_order=self._world.info.stepped)
                 self._wants_poses |= request.handles
             case "hooks":
-                self._hooks = _Hooks.model_validate(message.data).names
+                self._hooks = _NAMES.validate_python(message.data)
             case "returned":
-                self._actions, self._returned = validate_actions(_Returned.model_validate(message.data).actions), True
+                self._actions, self._returned = validate_actions(_OBJECTS.validate_python(message.data)), True
             case "acted":
                 ended = ActionEnd.model_validate(message.data)
                 self._runs.ended[ended.number] = sendable(ended.result)

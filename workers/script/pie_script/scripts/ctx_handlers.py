@@ -26,7 +26,7 @@ class _Listing(Model):
     namespace: str
 
 
-class _HostCall(Model):
+class _CtxCall(Model):
     namespace: str | None = None
     name: str = Field(min_length=1, max_length=256)
     args: JsonObject
@@ -54,7 +54,7 @@ class CtxHandlers:
         }
 
     async def _host_call(self, data: object) -> object:
-        request = _HostCall.model_validate(data)
+        request = _CtxCall.model_validate(data)
         name, arguments = request.name, request.args
         if request.namespace is not None:
             names = [each.name for each in await self._offered(request.namespace)]
@@ -92,12 +92,12 @@ class CtxHandlers:
         return [each.model_dump(include={"name", "description", "input_schema", "read_only"}) for each in offered]
 
     async def _runtime(self, data: object) -> object:
-        arguments = _HostCall.model_validate({"name": "scene_runtime", "args": data}).args
+        arguments = _CtxCall.model_validate({"name": "scene_runtime", "args": data}).args
         return (await self._call("scene_runtime", arguments, writes=arguments.get("op") == "call")).get("value")
 
     async def _screenshot(self, data: object) -> object:
         """The picture goes to whoever reads the script's status. The script has no use for it."""
-        arguments = _HostCall.model_validate({"name": "scene_screenshot", "args": data}).args
+        arguments = _CtxCall.model_validate({"name": "scene_screenshot", "args": data}).args
         result = await self._call("scene_screenshot", arguments, writes="path" in arguments)
         self._effects.pictures += [
             each for each in ToolOutput.model_validate(result).content if isinstance(each, Image)

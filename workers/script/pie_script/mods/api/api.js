@@ -114,7 +114,7 @@ async function runBetweenFrames(phase, hook) {
     }
     inFrames = phase === "init";
     initialized = true;
-    __pie.notify("returned", { actions: actions.declared() });
+    __pie.notify("returned", actions.declared());
   } catch (error) {
     fail(phase, error);
   }
@@ -122,7 +122,7 @@ async function runBetweenFrames(phase, hook) {
 
 function init() {
   hooks = findHooks();
-  __pie.notify("hooks", { names: Object.keys(hooks) });
+  __pie.notify("hooks", Object.keys(hooks));
   return hooks.game_init?.(api);
 }
 
