@@ -127,7 +127,7 @@ def wine(tmp_path_factory):
     with Wine(folder).running() as wine:
         # Once, or every worker compiles the same modules while its time to start runs.
         modules = ", ".join(
-            f"pie_{name}" for name in [*DEFAULT_WORKERS, "gateway", "kernel.host", "scene.render.picture"]
+            f"pie_{name}" for name in [*DEFAULT_WORKERS, "gateway", "kernel.host", "scene.render.drawing.picture"]
         )
         subprocess.run([*wine.python, "-c", f"import {modules}"], env=wine.env, input=b"", check=True)
         yield wine
@@ -267,9 +267,8 @@ def test_a_pdf_is_read(host):
 def test_the_memory_limit_of_a_pdf_holds_for_the_python_that_reads_it(host):
     (host.project / "small.pdf").write_bytes(pdf_saying("Goblins fear light"))
     limit = "pdf.MAX_MEMORY_BYTES = 15 << 20"  # More than a launcher takes, and less than Python with pypdf.
-    code = (
-        f"import trio; from pie_files import pdf; {limit}; trio.run(pdf.pdf_text, open('small.pdf', 'rb').read(), '')"
-    )
+    read = "trio.run(pdf.pdf_text, open('small.pdf', 'rb').read(), '')"
+    code = f"import trio; from pie_files.formats import pdf; {limit}; {read}"
     assert "past the limit of 15 MiB of memory" in host.python("-c", code).communicate()[0].decode()
 
 
