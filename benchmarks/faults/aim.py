@@ -8,7 +8,7 @@ import trio
 
 from faults.history import History, Landing, Request
 from faults.host import Host
-from faults.plan import Blow
+from faults.plan import PlannedFault
 from faults.workload import Workload
 
 _JOURNALED = ("scene_object_edit", "write_file", "edit_file", "behavior_tree_create")
@@ -17,7 +17,9 @@ _SPIN_SECONDS = 0.01
 _TAIL_BYTES = 256 * 1024
 
 
-class Sights:
+class FaultTiming:
+    """Waits for the moment at which a fault is to strike."""
+
     def __init__(self, host: Host, history: History, workload: Workload) -> None:
         self._journals = host.state / "journals"
         self._history = history
@@ -28,22 +30,22 @@ class Sights:
         recent = (request for request, sent in self._history.in_flight.values() if time.monotonic() - sent < 1)
         return [request for request in recent if request.passes_through(victim)]
 
-    async def wait(self, blow: Blow, chance: random.Random) -> None:
+    async def wait(self, planned: PlannedFault, chance: random.Random) -> None:
         """Until the moment to strike. If the write is answered before that, it waits for another."""
-        if blow.aim == "anywhere":
+        if planned.aim == "anywhere":
             return await trio.sleep(chance.uniform(0, 0.2))
         with trio.move_on_after(_AIMING_SECONDS):
             while True:
                 earlier = set(self._history.in_flight)
                 await self._history.changes.next()
-                if not (fresh := [each for each in self.writes_through(blow.victim) if each.id not in earlier]):
+                if not (fresh := [each for each in self.writes_through(planned.victim) if each.id not in earlier]):
                     continue
-                if blow.aim == "append" and (journal := self._journal_of(fresh[0])):
+                if planned.aim == "append" and (journal := self._journal_of(fresh[0])):
                     await trio.lowlevel.checkpoint()  # The SDK's client sends in its own task's next step.
                     _spin_until_longer(journal)
                 else:
                     await trio.sleep(chance.random() * self._workload.usual_seconds(fresh[0]))
-                if fresh[0] in self.writes_through(blow.victim):
+                if fresh[0] in self.writes_through(planned.victim):
                     return None
 
     def _journal_of(self, request: Request) -> Path | None:

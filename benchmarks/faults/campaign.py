@@ -11,12 +11,12 @@ from faults import state
 from faults.checker import View, check
 from faults.disk import SizeLimit, Tmpfs
 from faults.faults import Faults
-from faults.habits import Habits
 from faults.history import History, Violation
 from faults.host import Host, until
 from faults.model import ObedientModel
-from faults.plan import Blow
+from faults.plan import PlannedFault
 from faults.report import Report
+from faults.user_actions import UserActions
 from faults.workload import Workload
 from pie_contracts import PieError
 from pie_host_process.tasks import background
@@ -25,17 +25,17 @@ _DYING_SECONDS = 20
 """On a busy machine, a process that has been killed takes a while to go."""
 
 
-async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
+async def run_campaign(folder: Path, seed: int, plan: list[PlannedFault]) -> Report:
     """The host's project and home go in `folder/disk`, and the history beside that."""
     began, views = time.monotonic(), list[View]()
     with ObedientModel() as model, contextlib.closing(History(folder / "history.jsonl")) as history:
         host = Host(folder / "disk", folder / "keeper.log", model.base_url)
         disk = Tmpfs(folder / "disk") if (folder / "disk").is_mount() else SizeLimit(host.processes)
         workload = Workload(host, history, seed)
-        habits = Habits(host, history, workload, seed)
+        user_actions = UserActions(host, history, workload, seed)
         try:
             async with host.running():
-                await _write_under_faults(workload, Faults(host, history, workload, disk, habits), plan)
+                await _write_under_faults(workload, Faults(host, history, workload, disk, user_actions), plan)
                 views.append(await state.ask(host, "live"))
                 await until(lambda: not host.orphans(), "the end of the processes whose parents were killed")
             await _end_leftovers(host, history)
@@ -55,7 +55,7 @@ async def run_campaign(folder: Path, seed: int, plan: list[Blow]) -> Report:
     return Report.of(seed, time.monotonic() - began, disk.method, requests, history.faults, violations)
 
 
-async def _write_under_faults(workload: Workload, faults: Faults, plan: list[Blow]) -> None:
+async def _write_under_faults(workload: Workload, faults: Faults, plan: list[PlannedFault]) -> None:
     async with background() as services:
         services.start_soon(workload.serve_trees)
         await workload.set_up()

@@ -44,20 +44,22 @@ class View(Model):
         return mark.partition(":")[0] not in self.blind_to
 
 
-class Fate(Enum):
+class Outcome(Enum):
+    """What a write's client was told."""
+
     ACKNOWLEDGED = "acknowledged"
     UNKNOWN = "unknown"
     REFUSED = "refused"
 
 
-def fate_of(codes: Iterable[str | None]) -> Fate:
+def outcome_of(codes: Iterable[str | None]) -> Outcome:
     """Of a write that was answered with each of these codes."""
     found = set(codes)
-    return Fate.ACKNOWLEDGED if None in found else Fate.UNKNOWN if found & _IN_DOUBT else Fate.REFUSED
+    return Outcome.ACKNOWLEDGED if None in found else Outcome.UNKNOWN if found & _IN_DOUBT else Outcome.REFUSED
 
 
-def outcome(request: Request) -> Fate:
-    return fate_of(answer.code for answer in request.answers)
+def outcome(request: Request) -> Outcome:
+    return outcome_of(answer.code for answer in request.answers)
 
 
 def check(requests: list[Request], faults: list[Fault], views: list[View]) -> list[Violation]:
@@ -76,7 +78,7 @@ def check(requests: list[Request], faults: list[Fault], views: list[View]) -> li
 
 
 def _named(request: Request) -> str:
-    return f"{request.id} ({request.name} by {request.door}: {', '.join(a.code or 'ok' for a in request.answers)})"
+    return f"{request.id} ({request.name} by {request.interface}: {', '.join(a.code or 'ok' for a in request.answers)})"
 
 
 def _check_answers(request: Request) -> Iterator[Violation]:
@@ -102,10 +104,10 @@ def _check_view(requests: list[Request], view: View) -> Iterator[Violation]:
             asked_for |= {f"message:{request.id}", f"reply:{request.id}"}
             codes = [told[request.id, step] for step in range(len(request.steps))]
             yield from _check_turn(request, view, has_results=all(codes))
-            fates = list(map(fate_of, codes))
+            outcomes = list(map(outcome_of, codes))
         else:
-            fates = _fates_of_steps(request)
-        yield from _check_steps(request, fates, fate_of(removals[request.id]), view)
+            outcomes = _fates_of_steps(request)
+        yield from _check_steps(request, outcomes, outcome_of(removals[request.id]), view)
         yield from _check_level(request, view)
 
     for mark, count in view.marks.items():
@@ -132,44 +134,46 @@ def _check_level(request: Request, view: View) -> Iterator[Violation]:
         yield Violation(kind="misplaced", message=message)
 
 
-def _fates_of_steps(request: Request) -> list[Fate]:
+def _fates_of_steps(request: Request) -> list[Outcome]:
     """A script that failed says how many of its calls applied, and whether the next one may have."""
     facts = request.success.facts if request.success else {}
     if request.name != "script_run" or facts.get("status", "completed") == "completed":
         return [outcome(request)] * len(request.steps)
-    fates = [Fate.ACKNOWLEDGED] * facts["appliedCount"] + [Fate.UNKNOWN] * bool(facts.get("executionStateUnknown"))
-    return (fates + [Fate.REFUSED] * len(request.steps))[: len(request.steps)]
+    outcomes = [Outcome.ACKNOWLEDGED] * facts["appliedCount"] + [Outcome.UNKNOWN] * bool(
+        facts.get("executionStateUnknown")
+    )
+    return (outcomes + [Outcome.REFUSED] * len(request.steps))[: len(request.steps)]
 
 
 def _check_turn(request: Request, view: View, *, has_results: bool) -> Iterator[Violation]:
-    said, fate = f"message:{request.id}" in view.marks, outcome(request)
-    if fate is Fate.ACKNOWLEDGED and not said:
+    said, told = f"message:{request.id}" in view.marks, outcome(request)
+    if told is Outcome.ACKNOWLEDGED and not said:
         yield Violation(kind="lost", message=f"The user's message of {_named(request)} is missing.")
-    if fate is Fate.REFUSED and said:
+    if told is Outcome.REFUSED and said:
         yield Violation(kind="phantom", message=f"The user's message of {_named(request)} is there.")
     completed = any(answer.facts.get("outcome") == "completed" for answer in request.answers)
     if completed and not (has_results and f"reply:{request.id}" in view.marks):
         yield Violation(kind="lost", message=f"{_named(request)} completed, and its session lacks a part of it.")
 
 
-def _check_steps(request: Request, fates: list[Fate], removal: Fate, view: View) -> Iterator[Violation]:
+def _check_steps(request: Request, outcomes: list[Outcome], removal: Outcome, view: View) -> Iterator[Violation]:
     there, missing, unwanted = [], [], []
-    for step, fate in zip(request.steps, fates, strict=True):
+    for step, told in zip(request.steps, outcomes, strict=True):
         marks = [mark for mark in step if view.sees(mark)]
         present = [mark for mark in marks if mark in view.marks]
         if present and present != marks:
             yield Violation(kind="torn", message=f"Of {marks} from {_named(request)}, only {present} is there.")
         there += present
-        missing += marks if fate is Fate.ACKNOWLEDGED and not present else []
-        unwanted += present if fate is Fate.REFUSED else []
+        missing += marks if told is Outcome.ACKNOWLEDGED and not present else []
+        unwanted += present if told is Outcome.REFUSED else []
     if unwanted:
         yield Violation(kind="phantom", message=f"{unwanted} from {_named(request)} was refused, and is there.")
-    if removal is Fate.REFUSED:
+    if removal is Outcome.REFUSED:
         if missing:
             yield Violation(kind="lost", message=f"{missing} from {_named(request)} is missing.")
     elif there and missing:
         yield Violation(kind="torn", message=f"{_named(request)} is half undone: {there} is there, {missing} is not.")
-    elif there and removal is Fate.ACKNOWLEDGED:
+    elif there and removal is Outcome.ACKNOWLEDGED:
         yield Violation(kind="lost", message=f"The undo of {_named(request)} is lost: {there} is there.")
 
 

@@ -41,8 +41,8 @@ def main() -> NoReturn:
         os.execvp(prefix[0], [*prefix, sys.executable, *sys.argv, "--mounted", str(folder)])
     passed = False
     try:
-        blows = plan(options.faults, options.seed, [_TARGETS[name] for name in options.only])
-        report = trio.run(run_campaign, folder, options.seed, blows)
+        schedule = plan(options.faults, options.seed, [_TARGETS[name] for name in options.only])
+        report = trio.run(run_campaign, folder, options.seed, schedule)
         (folder / "report.json").write_text(to_json(report, indent=2))
         print(to_json(report, indent=2) if options.json else report.markdown())
         passed = not report.violations

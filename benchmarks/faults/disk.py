@@ -24,6 +24,8 @@ def on_a_tmpfs(folder: Path) -> list[str] | None:
 
 
 class Tmpfs:
+    """Fills a real file system."""
+
     method = "ENOSPC on a tmpfs"
 
     def __init__(self, folder: Path) -> None:
@@ -50,6 +52,8 @@ class Tmpfs:
 
 
 class SizeLimit:
+    """Stands in for a full disk where no tmpfs can be mounted."""
+
     method = "EFBIG from RLIMIT_FSIZE"
 
     def __init__(self, processes: Callable[[], list[psutil.Process]]) -> None:

@@ -25,6 +25,8 @@ Landing = Literal["before", "inside", "after"]
 
 
 class Answer(Model):
+    """What a client was told of one sending."""
+
     code: str | None = Field(default=None, description="None for a success.")
     message: str | None = None
     call_id: str | None = None
@@ -41,7 +43,7 @@ class Request(Model):
     takes_back: str | None = Field(default=None, description="The request whose marks it removes.")
     workers: list[str] = Field(default_factory=list, description="Those that hold it for as long as it runs.")
     rewrites: str | None = Field(default=None, description="The file that it reads, and then writes whole.")
-    door: str = ""
+    interface: str = ""
     key: str | None = None
     answers: list[Answer] = Field(default_factory=list, description="One for each time that it was sent.")
 
@@ -51,11 +53,13 @@ class Request(Model):
 
     def passes_through(self, victim: str) -> bool:
         if victim == "gateway":
-            return self.door in ("http", "ws")
+            return self.interface in ("http", "ws")
         return victim in ("kernel", "disk", "user", *self.workers)
 
 
 class Fault(Model):
+    """A fault that struck."""
+
     victim: str
     kind: str
     during: list[str] = Field(description="The writes that were in flight through the victim.")
@@ -63,24 +67,30 @@ class Fault(Model):
 
 
 class Violation(Model):
+    """A broken promise."""
+
     kind: Literal[
         "lost", "doubled", "misplaced", "phantom", "torn", "hung", "unsteady", "transcript", "error", "process", "aim"
     ]
     message: str
 
 
-class Flight(NamedTuple):
+class SentRequest(NamedTuple):
+    """A request that has no answer yet."""
+
     request: Request
     sent: float
 
 
 class History:
+    """All the requests and faults of a campaign."""
+
     def __init__(self, path: Path) -> None:
         self.requests: dict[str, Request] = {}
         self.faults: list[Fault] = []
         self.violations: list[Violation] = []
         """Those that can only be seen as they happen."""
-        self.in_flight: dict[str, Flight] = {}
+        self.in_flight: dict[str, SentRequest] = {}
         self.successes = 0
         self.changes = Changes()
         self._file = path.open("w", encoding="utf-8", buffering=1)
@@ -92,7 +102,7 @@ class History:
     @contextlib.contextmanager
     def flying(self, request: Request) -> Iterator[None]:
         """From when it has been sent until its answer is read."""
-        self.in_flight[request.id] = Flight(request, time.monotonic())
+        self.in_flight[request.id] = SentRequest(request, time.monotonic())
         self._write("sent", request.model_copy(update={"answers": []}))
         try:
             yield

@@ -41,6 +41,8 @@ def is_gone(process: psutil.Process) -> bool:
 
 
 class Host:
+    """The host under test."""
+
     def __init__(self, disk: Path, log: Path, model_url: str) -> None:
         self.project, self.home = disk / "project", disk / "home"
         self.former_places: list[Path] = []

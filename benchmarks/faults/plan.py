@@ -17,7 +17,7 @@ WEIGHTS: dict[Target, int] = {
     ("files", "kill"): 14,
     **{("v8", kind): weight for kind, weight in {"kill": 8, "pause": 4, "freeze": 1}.items()},
     **{("kernel", kind): weight for kind, weight in {"kill": 9, "pause": 7, "freeze": 2}.items()},
-    **{(f"{door} client", kind): 5 for door in ("bus", "http", "ws") for kind in ("stall", "vanish")},
+    **{(f"{interface} client", kind): 5 for interface in ("bus", "http", "ws") for kind in ("stall", "vanish")},
     ("disk", "fill"): 14,
     **{("user", kind): weight for kind, weight in _HABITS.items()},
 }
@@ -39,7 +39,9 @@ OPENING: list[Target] = [
 """Every victim and every kind, so that a short run leaves none out."""
 
 
-class Blow(NamedTuple):
+class PlannedFault(NamedTuple):
+    """A fault that is still to strike."""
+
     victim: str
     kind: str
     aim: Aim
@@ -47,10 +49,10 @@ class Blow(NamedTuple):
     """For its delays and its length."""
 
 
-def plan(count: int, seed: int, only: list[Target]) -> list[Blow]:
+def plan(count: int, seed: int, only: list[Target]) -> list[PlannedFault]:
     chance, targets = random.Random(seed), only or list(WEIGHTS)
     opening = (only or OPENING)[:count]
     rest = chance.choices(targets, [WEIGHTS[target] for target in targets], k=count - len(opening))
     aims: list[Aim] = ["anywhere", "write", "append"]
-    blows = [Blow(*target, "write", chance.random()) for target in opening]
-    return blows + [Blow(*target, chance.choices(aims, [1, 5, 4])[0], chance.random()) for target in rest]
+    schedule = [PlannedFault(*target, "write", chance.random()) for target in opening]
+    return schedule + [PlannedFault(*target, chance.choices(aims, [1, 5, 4])[0], chance.random()) for target in rest]

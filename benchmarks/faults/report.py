@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Self, get_args
 
-from faults.checker import Fate, outcome
+from faults.checker import Outcome, outcome
 from faults.history import NOT_SENT, Fault, Landing, Request, Violation
 from faults.plan import WEIGHTS
 from pie_contracts import Model
@@ -13,6 +13,8 @@ _HEADLINE = {"lost": "Lost", "doubled": "Doubled", "misplaced": "Misplaced", "hu
 
 
 class Row(Model):
+    """How often one kind of fault struck one victim."""
+
     victim: str
     kind: str
     faults: int
@@ -20,6 +22,8 @@ class Row(Model):
 
 
 class Report(Model):
+    """A campaign's figures."""
+
     seed: int
     seconds: int
     full_disk: str
@@ -28,7 +32,7 @@ class Report(Model):
     rows: list[Row]
     landings: dict[str, int]
     writes: dict[str, dict[str, int]]
-    """By capability, and then by fate."""
+    """By capability, and then by outcome."""
     violations: list[Violation]
 
     @classmethod
@@ -37,7 +41,7 @@ class Report(Model):
     ) -> Self:
         dealt = Counter((fault.victim, fault.kind) for fault in faults)
         aimed = Counter((fault.victim, fault.kind) for fault in faults if fault.during)
-        fates = Counter((request.name, outcome(request)) for request in requests if _was_sent(request))
+        outcomes = Counter((request.name, outcome(request)) for request in requests if _was_sent(request))
         return cls(
             seed=seed,
             seconds=round(seconds),
@@ -46,13 +50,15 @@ class Report(Model):
             during_a_write=aimed.total(),
             rows=[Row(victim=t[0], kind=t[1], faults=dealt[t], during_a_write=aimed[t]) for t in WEIGHTS if dealt[t]],
             landings={where: sum(fault.landing == where for fault in faults) for where in get_args(Landing)},
-            writes={name: {fate.value: fates[name, fate] for fate in Fate} for name, _ in sorted(fates, key=str)},
+            writes={
+                name: {told.value: outcomes[name, told] for told in Outcome} for name, _ in sorted(outcomes, key=str)
+            },
             violations=found,
         )
 
     def markdown(self) -> str:
         shown = "\n".join(f"- {each.kind}: {each.message}" for each in self.violations[:_MAX_SHOWN])
-        faults = self._faults("Faults", habits=False), self._faults("Habits", habits=True)
+        faults = self._faults("Faults", user_actions=False), self._faults("User actions", user_actions=True)
         return "\n\n".join(filter(None, [self._summary(), *faults, self._writes(), shown]))
 
     def _summary(self) -> str:
@@ -64,18 +70,18 @@ class Report(Model):
             "Faults during a write": self.during_a_write,
             "Signals before, inside and after the journal's append": ", ".join(map(str, self.landings.values())),
             "Full disk": self.full_disk,
-            "Acknowledged writes": self._total(Fate.ACKNOWLEDGED),
-            "Unknown outcomes": self._total(Fate.UNKNOWN),
+            "Acknowledged writes": self._total(Outcome.ACKNOWLEDGED),
+            "Unknown outcomes": self._total(Outcome.UNKNOWN),
             **{title: kinds[kind] for kind, title in _HEADLINE.items()},
             "Other violations": sum(count for kind, count in kinds.items() if kind not in _HEADLINE),
         }
         return _table(["Figure", "Value"], [[name, value] for name, value in figures.items()])
 
-    def _total(self, fate: Fate) -> int:
-        return sum(counts[fate.value] for counts in self.writes.values())
+    def _total(self, told: Outcome) -> int:
+        return sum(counts[told.value] for counts in self.writes.values())
 
-    def _faults(self, title: str, *, habits: bool) -> str:
-        if not (dealt := [row for row in self.rows if (row.victim == "user") == habits]):
+    def _faults(self, title: str, *, user_actions: bool) -> str:
+        if not (dealt := [row for row in self.rows if (row.victim == "user") == user_actions]):
             return ""
         cells = {(row.victim, row.kind): f"{row.faults} ({row.during_a_write})" for row in dealt}
         victims, kinds = dict.fromkeys(row.victim for row in dealt), dict.fromkeys(row.kind for row in dealt)
@@ -84,7 +90,7 @@ class Report(Model):
 
     def _writes(self) -> str:
         rows: list[list[object]] = [[f"`{name}`", *counts.values()] for name, counts in self.writes.items()]
-        return _table(["Writes", *(fate.value for fate in Fate)], rows)
+        return _table(["Writes", *(told.value for told in Outcome)], rows)
 
 
 def _was_sent(request: Request) -> bool:

@@ -1,4 +1,4 @@
-"""The clients, which write through every door for as long as the faults last."""
+"""The clients, which write through every interface for as long as the faults last."""
 
 import time
 from collections import defaultdict, deque
@@ -8,9 +8,9 @@ from statistics import median
 
 import trio
 
-from faults.doors import LOST_CONNECTION, Door, HttpDoor, SdkDoor, SocketDoor, failure, success
 from faults.history import DROPPED, HUNG, NOT_SENT, PATIENCE_SECONDS, Answer, History, Request
 from faults.host import Host, until
+from faults.interfaces import LOST_CONNECTION, HttpInterface, Interface, SdkInterface, SocketInterface, failure, success
 from faults.writes import BOARDS, BRANCH, LEVELS, WEIGHTS, Author, level_file
 from pie_contracts import ErrorCode, PieError
 from pie_sdk import ActionRun, action, serve_actions
@@ -23,6 +23,8 @@ _PULSE = {"type": "repeat", "intervalSeconds": 0.3, "child": {"type": "action", 
 
 
 class Workload:
+    """Runs the clients."""
+
     def __init__(self, host: Host, history: History, seed: int) -> None:
         self.stopping = False
         self._host = host
@@ -35,33 +37,35 @@ class Workload:
     def usual_seconds(self, request: Request) -> float:
         return median(self._seconds[request.name])
 
-    async def send(self, door: Door, request: Request, meanwhile: Callable[[], Awaitable[None]] | None = None) -> None:
+    async def send(
+        self, interface: Interface, request: Request, meanwhile: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
         """Whatever happens, even a cancel, the request gets one more answer in the history."""
-        request.door, answer = door.name, Answer(code=NOT_SENT)
+        request.interface, answer = interface.name, Answer(code=NOT_SENT)
         try:
             with trio.fail_after(PATIENCE_SECONDS):
-                await door.open()
+                await interface.open()
                 answer, began = Answer(code=DROPPED), time.monotonic()
-                await door.send(request)
+                await interface.send(request)
                 with self._history.flying(request):
                     if meanwhile:
                         await meanwhile()
-                    answer = await door.receive()
+                    answer = await interface.receive()
                 self._seconds[request.name].append(time.monotonic() - began)
         except LOST_CONNECTION:
-            door.close()
+            interface.close()
         except trio.TooSlowError:
-            door.close()
+            interface.close()
             answer = Answer(code=HUNG)
         finally:
             self._history.answered(request, answer)
 
-    async def persist(self, door: Door, request: Request) -> None:
+    async def persist(self, interface: Interface, request: Request) -> None:
         """A request with a key is sent again after a passing failure."""
-        await self.send(door, request)
+        await self.send(interface, request)
         while request.key and request.answers[-1].code in _WORTH_ASKING_AGAIN and len(request.answers) < _MAX_SENDINGS:
             await trio.sleep(0.1 * 2 ** len(request.answers))
-            await self.send(door, request)
+            await self.send(interface, request)
         if not request.success:
             await trio.sleep(0.2)
 
@@ -79,12 +83,12 @@ class Workload:
 
     async def insist(self, make: Callable[[], Request | None]) -> Request:
         """Make such requests until one succeeds. With no fault at work, one soon must."""
-        door, deadline = SdkDoor(self._host.peer), trio.current_time() + PATIENCE_SECONDS
+        interface, deadline = SdkInterface(self._host.peer), trio.current_time() + PATIENCE_SECONDS
         while True:
             request = make()
             assert request
             request.key = request.id
-            await self.persist(door, request)
+            await self.persist(interface, request)
             if _went_well(request):
                 return request
             if trio.current_time() > deadline:
@@ -114,43 +118,49 @@ class Workload:
         """Send the latest requests with keys once more, as clients would that had lost their answers."""
         latest = [each for each in self._history.requests.values() if each.key and each.success][-30:]
         for request in latest:
-            await self.send(SdkDoor(self._host.peer), request)
+            await self.send(SdkInterface(self._host.peer), request)
 
     async def run_clients(self) -> None:
         """Until `stopping`. Two talk to the agent, and the others write by themselves."""
         peer, locate = self._host.peer, self._host.instance
-        doors = [SdkDoor(peer), HttpDoor(locate), SocketDoor(locate)]
-        doors += [SdkDoor(peer), HttpDoor(locate), SocketDoor(locate), SdkDoor(peer), HttpDoor(locate)]
+        interfaces = [SdkInterface(peer), HttpInterface(locate), SocketInterface(locate)]
+        interfaces += [
+            SdkInterface(peer),
+            HttpInterface(locate),
+            SocketInterface(locate),
+            SdkInterface(peer),
+            HttpInterface(locate),
+        ]
         async with trio.open_nursery() as nursery:
-            for number, (author, door) in enumerate(zip(self._authors, doors, strict=True)):
-                nursery.start_soon(self._talk if number >= 6 else self._write, author, door)
-        for door in doors:
-            door.close()
+            for number, (author, interface) in enumerate(zip(self._authors, interfaces, strict=True)):
+                nursery.start_soon(self._talk if number >= 6 else self._write, author, interface)
+        for interface in interfaces:
+            interface.close()
 
-    async def _write(self, author: Author, door: Door) -> None:
+    async def _write(self, author: Author, interface: Interface) -> None:
         while not self.stopping:
             [make] = author.chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
-            await self._make(author, door, make(author), regret=0.8 if make is Author.tree else 0.12)
+            await self._make(author, interface, make(author), regret=0.8 if make is Author.tree else 0.12)
 
-    async def _talk(self, author: Author, door: Door) -> None:
+    async def _talk(self, author: Author, interface: Interface) -> None:
         while not self.stopping:
-            await self.persist(door, session := author.request("session_new", {}))
+            await self.persist(interface, session := author.request("session_new", {}))
             for _ in range(_TURNS_IN_A_SESSION):
                 if session.success and not self.stopping:
-                    await self._make(author, door, author.turn(_session_id(session)), regret=0.4)
+                    await self._make(author, interface, author.turn(_session_id(session)), regret=0.4)
 
-    async def _make(self, author: Author, door: Door, request: Request, regret: float) -> None:
+    async def _make(self, author: Author, interface: Interface, request: Request, regret: float) -> None:
         """The write, perhaps its undo, and perhaps the same write again under its key."""
         chance = author.chance
         keyed, regrets, repeats = chance.random() < 0.5, chance.random() < regret, chance.random() < 0.15
         request.key = request.id if keyed else None
-        await self.persist(door, request)
+        await self.persist(interface, request)
         if regrets and request.success and (undo := author.taking_back(request)):
             undo.key = undo.id if keyed else None
-            await self.persist(door, undo)
+            await self.persist(interface, undo)
         await trio.sleep(chance.uniform(0, 2 * _PAUSE_SECONDS))
         if keyed and repeats:
-            await self.send(door, request)
+            await self.send(interface, request)
 
     async def serve_trees(self) -> None:
         """The action of the tree "pulse", which writes to the scene with the tree's rights."""
@@ -158,7 +168,7 @@ class Workload:
         async def write(run: ActionRun) -> None:
             request = self._tree.create()
             request.workers.append("behavior_tree")
-            await self.send(_ActionDoor(run), request)
+            await self.send(_ActionInterface(run), request)
             if request.success:
                 run.set("latest", request.id)
                 self._acted.set()
@@ -166,7 +176,7 @@ class Workload:
         await serve_actions(self._host.client, [action(name="campaign.write", long=True)(write)])
 
 
-class _ActionDoor(Door):
+class _ActionInterface(Interface):
     name = "tree"
 
     def __init__(self, run: ActionRun) -> None:

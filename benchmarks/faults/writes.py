@@ -28,6 +28,8 @@ def level_file(name: str) -> str:
 
 
 class Step(NamedTuple):
+    """One call of a write, and the marks that it leaves."""
+
     name: str
     arguments: JsonObject
     marks: list[str]

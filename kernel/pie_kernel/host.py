@@ -25,7 +25,8 @@ from pie_host_project.identity.record import read_record
 from pie_host_project.keeper import KernelStatus
 from pie_host_project.settings import GATEWAY, HostSettings, check_installed
 from pie_host_project.trust import trust_if_own
-from pie_host_storage.atomic import Lock, private_folder
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.locks import Lock
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.models.selector import ModelSelector
 from pie_kernel.agent.models.tools import ModelTools

@@ -13,7 +13,7 @@ from pie_sdk.tools import Tool
 
 
 class Undoer(Protocol):
-    """Each method is given the records to take back, oldest first."""
+    """A worker's part of an undo. Each method is given the records to take back, oldest first."""
 
     async def diff(self, records: list[Record]) -> UndoPart: ...
 
@@ -69,7 +69,7 @@ class UndoFunctions:
                 Conflict(subject=key, message="was changed later", call_id=later[key].call_id if key in later else None)
                 for key in clashing
             ],
-            not_undoable=[_lasting(each, "it has no undo function now") for each in lasting],
+            not_undoable=[_not_undoable(each, "it has no undo function now") for each in lasting],
             reversible=False,
         )
 
@@ -87,13 +87,15 @@ class UndoFunctions:
         for record in reversed(records):
             ((subject, before),) = record.inverse.items()
             if not ((tool := self._tools().get(record.name)) and tool._undo):
-                part.not_undoable.append(_lasting(record, "it has no undo function now"))
+                part.not_undoable.append(_not_undoable(record, "it has no undo function now"))
                 continue
             # With an id of its own, so that the function may commit.
             own = Call(f"{call.id}-{record.number}", call.name, {}, call.stamp, call._line)
             if record.number in begun and record.number not in ended:
                 if not journal.recall(own):
-                    part.not_undoable.append(_lasting(record, "its undo was interrupted, and may have applied in part"))
+                    part.not_undoable.append(
+                        _not_undoable(record, "its undo was interrupted, and may have applied in part")
+                    )
                     continue
                 self._note(call, subject, before, {"ended": record.number})
             elif record.number not in ended:
@@ -101,7 +103,7 @@ class UndoFunctions:
                 try:
                     await tool._take_back(record.result["kept"], own)
                 except PieError as error:
-                    part.not_undoable.append(_lasting(record, error.message))
+                    part.not_undoable.append(_not_undoable(record, error.message))
                     continue
                 self._note(call, subject, before, {"ended": record.number})
             undone.append(record)
@@ -125,5 +127,5 @@ def _differences(records: list[Record]) -> list[Difference]:
     return [Difference(kind=name, action="changed", subject=subject) for subject, name in tools.items()]
 
 
-def _lasting(record: Record, why: str) -> Lasting:
+def _not_undoable(record: Record, why: str) -> Lasting:
     return Lasting(call_id=record.call_id, name=record.name, detail=why)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from pie_contracts import Arguments, Category, Preview, Risk, Stamp, Vector3
 from pie_host_storage.watching import next_versions, versions_of
-from pie_sdk import Call, SyncCall, tool, tools_of
+from pie_sdk import Call, SyncCall, Worker, tool, tools_of
 from rig import refused
 
 
@@ -200,3 +200,31 @@ async def test_a_save_is_noticed_where_times_are_whole_seconds(tmp_path, monkeyp
         known = versions_of([path])
         path.write_text("two")
         assert await next_versions(lambda: [path], known) != known
+
+
+def test_a_tool_is_declared_by_its_function_alone():
+    class Spawn(Arguments):
+        enemy_kind: str
+
+    @tool(timeout=5)
+    async def spawn_enemy(args: Spawn):
+        """Spawn one enemy."""
+
+    capability = spawn_enemy.capability
+    assert (capability.name, capability.description, capability.timeout_seconds) == (
+        "spawn_enemy",
+        "Spawn one enemy.",
+        5,
+    )
+    assert capability.input_schema["required"] == ["enemyKind"]
+
+
+def test_a_tool_that_cannot_work_is_refused_where_it_is_written():
+    async def loose(count): ...
+
+    async def fine(): ...
+
+    with pytest.raises(TypeError, match="`count`"):
+        tool()(loose)
+    with pytest.raises(ValueError, match="Two tools are named fine"):
+        Worker("twice", [tool()(fine), tool()(fine)])

@@ -18,6 +18,8 @@ AuditFormat = Literal["text", "jsonl", "csv"]
 
 
 class AuditEntry(Model):
+    """One call, or a sum of frequent calls."""
+
     number: int = Field(description="Its place in the log. Numbers rise, with gaps.")
     time: float = Field(description="When the call began, in Unix seconds.")
     outcome: Literal["ok", "failed", "unfinished", "summed", "lost"] = Field(
@@ -48,6 +50,8 @@ class AuditEntry(Model):
 
 
 class AuditFilter(Arguments):
+    """Which entries are wanted. Each field that is given must match."""
+
     tool: str | None = Field(default=None, description="A capability's name. `*` stands for any text.")
     caller: str | None = None
     origin: Origin | None = None
@@ -65,20 +69,28 @@ class AuditFilter(Arguments):
 
 
 class ReadAudit(AuditFilter):
+    """The arguments of `audit_read`."""
+
     limit: int = Field(default=50, ge=1, le=500, description="How many of the newest.")
 
 
 class AuditPage(Model):
+    """The result of `audit_read`."""
+
     entries: list[AuditEntry] = Field(description="Oldest first.")
     before: int | None = Field(default=None, description="If there are older entries, send this to get them.")
 
 
 class ExportAudit(AuditFilter):
+    """The arguments of `audit_export`."""
+
     format: AuditFormat = "text"
     download: bool = Field(default=False, description="Give the text itself whenever a message can hold it.")
 
 
 class ExportedAudit(Model):
+    """The result of `audit_export`."""
+
     count: int
     text: str | None = None
     path: str | None = Field(default=None, description="Instead of a large text. The next such export replaces it.")

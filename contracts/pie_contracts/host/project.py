@@ -8,28 +8,40 @@ from pie_contracts.model import Arguments, Model
 
 
 class InitProject(Arguments):
+    """A request to give a folder a project's files."""
+
     example: bool = Field(default=False, description="Also add a small game: a level, its mods and its playtests.")
 
 
 class ProjectFiles(Model):
+    """What setting a project up did."""
+
     project: str
     created: list[str]
     kept: list[str] = Field(description="Those that were there already, and are as they were.")
 
 
 class GetInstructions(Arguments):
+    """A request for the authors' instructions to the agent."""
+
     file: Literal["pie.toml", "AGENTS.md"] = Field(description="Of pie.toml, only its `system_prompt` is meant.")
 
 
 class SetInstructions(GetInstructions):
+    """A request to replace those instructions."""
+
     text: str = Field(pattern=r"^[^\x00]*$")
     replacing: str = Field(description="The text as it was read. If it has changed since, nothing is written.")
 
 
 class Instructions(Model):
+    """The text of one file's instructions."""
+
     text: str
 
 
 class SystemPrompt(Model):
+    """The system prompt as a model would get it."""
+
     text: str
     problems: list[str] = Field(description="Why a part is missing.")

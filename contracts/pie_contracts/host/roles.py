@@ -6,10 +6,12 @@ from pydantic import Field, field_validator, model_validator
 
 from pie_contracts.model import Arguments, Model
 
-_LONGEST_LIFE_SECONDS = 100 * 365 * 86_400
+_MAX_LIFE_SECONDS = 100 * 365 * 86_400
 
 
 class CreateToken(Arguments):
+    """A request for a role's token."""
+
     role: str = Field(description="`player`, or a role from pie.toml.")
     user: str | None = Field(
         default=None,
@@ -18,18 +20,20 @@ class CreateToken(Arguments):
         description="Tokens for the same role and user share their sessions. Without it, a new user is made up.",
     )
     expires_in_seconds: float | None = Field(
-        default=None, gt=0, le=_LONGEST_LIFE_SECONDS, description="Without it, the token does not expire."
+        default=None, gt=0, le=_MAX_LIFE_SECONDS, description="Without it, the token does not expire."
     )
 
     @field_validator("user")
     @classmethod
-    def _reads_as_what_it_is(cls, user: str | None) -> str | None:
+    def _is_printable(cls, user: str | None) -> str | None:
         if user and not (user.isprintable() and user == user.strip()):
             raise ValueError("a name may have no control characters, and no space at either end")
         return user
 
 
 class RevokeToken(Arguments):
+    """A request to end one token, or all of a user's."""
+
     token: str | None = Field(default=None, json_schema_extra={"writeOnly": True}, description="One token.")
     role: str | None = Field(default=None, description="Or, with `user`: every token that they have had so far.")
     user: str | None = Field(default=None, min_length=1, max_length=128)
@@ -42,11 +46,15 @@ class RevokeToken(Arguments):
 
 
 class Revoked(Model):
+    """Whose token was revoked."""
+
     role: str
     user: str | None = None
 
 
 class Token(Model):
+    """A new token, and whose it is."""
+
     token: str
     role: str
     user: str

@@ -40,6 +40,8 @@ class Instance(Address):
 
 
 class WorkerInfo(Model):
+    """The state of one worker."""
+
     name: str
     pid: int | None
     state: WorkerState
@@ -56,31 +58,43 @@ class WorkerInfo(Model):
 
 
 class WorkerList(Model):
+    """The result of `worker_list`."""
+
     workers: list[WorkerInfo]
 
 
 class RestartWorker(Arguments):
+    """A request to replace a worker's process."""
+
     name: str = Field(description="The worker's name, as worker_list gives it.")
     now: bool = Field(default=False, description="Cancel what it has in hand, instead of letting that finish.")
 
 
 class ReadWorkerLog(Arguments):
+    """A request for the end of a process's log."""
+
     name: str = Field(max_length=128, description="A worker's name, or `kernel`.")
     lines: int = Field(default=200, ge=1, le=2000)
 
 
 class WorkerLog(Model):
+    """The end of a process's log."""
+
     text: str
     path: str
 
 
 class GetHealth(Arguments):
+    """The arguments of `health`."""
+
     check_seconds: float = Field(
         default=0.3, ge=0, le=600, description="How long to wait for the workers to look for faults. 0 does not ask."
     )
 
 
 class Health(Facts):
+    """Whether a host is ready, and what is broken."""
+
     ready: bool = Field(description="Every supervised worker is serving, even if the project has faults.")
     ok: bool | None = Field(default=None, description="Nothing is broken. Absent if a check has yet to say.")
     checked: bool = Field(default=False, description="Every check has answered, so `problems` is whole.")
@@ -93,6 +107,8 @@ class Health(Facts):
 
 
 class GetManifest(Arguments):
+    """Which capabilities to list."""
+
     namespace: str | None = Field(default=None, description="Only the capabilities in this namespace.")
     name: str | None = Field(default=None, description="Only this capability. It wins over `namespace`.")
     starting: str | None = Field(default=None, description="A worker not to wait for: the caller, as it starts.")
@@ -100,6 +116,8 @@ class GetManifest(Arguments):
 
 
 class Manifest(Model):
+    """The capabilities that a host offers."""
+
     instance_id: str
     namespaces: list[str]
     capabilities: list[Capability]
@@ -131,10 +149,14 @@ class Confirmation(Model):
 
 
 class Confirmations(Model):
+    """The confirmations that wait for an answer."""
+
     confirmations: list[Confirmation]
 
 
 class Attend(Arguments):
+    """An offer to answer confirmations for as long as the call lasts."""
+
     session_id: str | None = Field(default=None, description="Answer only for this session.")
     grace_seconds: float = Field(
         default=0, ge=0, le=60, description="How long to be waited for once this call ends, as during a page's reload."
@@ -142,6 +164,8 @@ class Attend(Arguments):
 
 
 class AnswerConfirmation(Arguments):
+    """A person's yes or no."""
+
     confirmation_id: str = Field(description="From the `confirmation_requested` event.")
     allow: bool = Field(description="True lets the call run.")
     always: bool = Field(
@@ -153,6 +177,8 @@ class AnswerConfirmation(Arguments):
 
 
 class ConfigureTool(Arguments):
+    """A change to one tool's settings."""
+
     name: str = Field(description="The tool's name.")
     enabled: bool | None = None
     requires_confirmation: bool | None = Field(default=None, description="Whether a model needs a person's yes.")
@@ -160,11 +186,15 @@ class ConfigureTool(Arguments):
 
 
 class SearchTools(Arguments):
+    """The arguments of `tool_search`."""
+
     query: str = Field(default="", max_length=500, description="Words for what you need, or a name. Empty lists all.")
     limit: int = Field(default=8, ge=1, le=50, description="How many to describe in full.")
 
 
 class FoundTool(Model):
+    """A tool that matches a search."""
+
     name: str
     description: str
     input_schema: JsonObject
@@ -172,6 +202,8 @@ class FoundTool(Model):
 
 
 class FoundTools(Model):
+    """The result of `tool_search`."""
+
     summary: str
     total: int
     tools: list[FoundTool]
@@ -180,14 +212,20 @@ class FoundTools(Model):
 
 
 class CallTool(Arguments):
+    """The arguments of `tool_call`."""
+
     tool: str = Field(min_length=1, description="The tool's name.")
     data: JsonObject = Field(default_factory=dict, description="Its arguments.")
 
 
 class TrustProject(Arguments):
+    """A request to read or set the project's trust."""
+
     trusted: bool | None = Field(default=None, description="Without it, nothing changes.")
 
 
 class Trust(Model):
+    """Whether the project is trusted."""
+
     trusted: bool
     code: list[str] = Field(description="What the project would have the host run.")

@@ -10,10 +10,14 @@ MAX_LISTED = 200
 
 
 class UndoCall(Arguments):
+    """The arguments of `call_undo`."""
+
     call_id: str | None = Field(default=None, description="Without it, your own latest change that still stands.")
 
 
 class InTurn(Arguments):
+    """The arguments of `turn_diff` and `turn_rewind`."""
+
     client_turn_id: str | None = Field(
         default=None, description="Without it, the session's latest turn whose changes still stand."
     )
@@ -32,6 +36,8 @@ class Difference(Model):
 
 
 class Conflict(Model):
+    """A later change that an undo would overwrite."""
+
     subject: str
     message: str = Field(description="What has happened to it since.")
     call_id: str | None = Field(default=None, description="The later call, if the host made the change.")
@@ -46,6 +52,8 @@ class Lasting(Model):
 
 
 class Changed(Model):
+    """What some calls changed, and what stands in the way of undoing it."""
+
     total: int = 0
     absent: int = Field(default=0, description="How many things are already as they were before.")
     changes: list[Difference] = Field(default_factory=list, description=f"The first {MAX_LISTED}.")
@@ -54,6 +62,8 @@ class Changed(Model):
 
 
 class Diff(Changed):
+    """The changes of a turn or a call, as its caller is told of them."""
+
     summary: str
     session_id: str | None = None
     client_turn_id: str | None = None
@@ -61,6 +71,8 @@ class Diff(Changed):
 
 
 class PastCall(Model):
+    """A call that a worker is asked to show or to undo."""
+
     call_id: str
     time: float = Field(description="When it was sent, in Unix seconds.")
     group: str = Field(default="person", description="`person`, `model`, or for a turn a name that begins with `turn`.")

@@ -8,14 +8,17 @@ from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_kernel.calls.unsynced import UNSYNCED
 
 REMEMBERED_KEYS = 2_000
-_REMEMBERED_BYTES = 32 * 1024 * 1024
+_MAX_ANSWER_BYTES = 32 * 1024 * 1024
 _FORMAT = LogFormat("pie-keys", str)
 
 Answer = tuple[Kind, bytes]
 
 
 class Keys:
-    """Answers last as long as this kernel. That a call was started lasts longer, so that none runs a second time."""
+    """The answers to calls that had a key, and which of those calls were started.
+
+    Answers last as long as this kernel. Starts are stored, so that no call runs a second time.
+    """
 
     def __init__(self, path: Path) -> None:
         self._answers: dict[str, tuple[str, Answer]] = {}
@@ -34,7 +37,7 @@ class Keys:
     def remember(self, call_id: str, request: str, answer: Answer) -> None:
         self._answers[call_id] = (request, answer)
         self._size += len(answer[1])
-        while len(self._answers) > REMEMBERED_KEYS or (self._size > _REMEMBERED_BYTES and len(self._answers) > 1):
+        while len(self._answers) > REMEMBERED_KEYS or (self._size > _MAX_ANSWER_BYTES and len(self._answers) > 1):
             self._size -= len(self._answers.pop(next(iter(self._answers)))[1][1])
 
     def was_started(self, call_id: str) -> bool:

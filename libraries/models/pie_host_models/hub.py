@@ -11,7 +11,8 @@ from pie_host_process import filesystem
 from pie_host_process.child import ChildFailedError
 from pie_host_process.jobs import JobProcess, Report, serve
 from pie_host_project.secrets.keys import without_keys
-from pie_host_storage.atomic import locked, private_folder, writing
+from pie_host_storage.atomic import private_folder, writing
+from pie_host_storage.locks import locked
 
 OnProgress = Callable[[float | None, str | None], None]
 """Takes the fraction that is done, and what is being done."""

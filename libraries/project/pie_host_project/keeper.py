@@ -57,6 +57,8 @@ def project_gone(cause: str) -> PieError:
 
 
 class Keeper:
+    """Runs a project's kernel, and replaces it when it dies or freezes."""
+
     def __init__(self, settings: HostSettings, env: Mapping[str, str] | None) -> None:
         self.stopped = trio.Event()
         """Set when the kernel was told to stop by someone else."""
@@ -103,8 +105,8 @@ class Keeper:
             if gone or not self._address or failed_starts >= _MAX_FAILED_STARTS:
                 if self._status.failure:
                     raise PieError.from_failure(self._status.failure)
-                last_words = logs.tail(self._log, lines=20, start=log_start)
-                raise PieError(ErrorCode.HOST_UNAVAILABLE, f"The kernel ended with status {code}.\n{last_words}")
+                output = logs.tail(self._log, lines=20, start=log_start)
+                raise PieError(ErrorCode.HOST_UNAVAILABLE, f"The kernel ended with status {code}.\n{output}")
             log.warning("The kernel ended with status %s. Starting another.", code)
             await trio.sleep(failed_starts)
 
@@ -136,7 +138,7 @@ class Keeper:
                     process_groups.kill_tree(process.pid)
                 code = await process.wait()
                 await process.stdout.aclose()
-                await self._sweep()
+                await self._kill_leftovers()
         return code
 
     async def _listen(self, stdout: trio.abc.ReceiveStream, pid: int) -> None:
@@ -148,15 +150,15 @@ class Keeper:
                     return
                 *lines, unread = (unread + piece).split(b"\n")
                 for line in lines:
-                    self._note(KernelStatus.model_validate_json(line))
+                    self._on_status(KernelStatus.model_validate_json(line))
             silent_beats = silent_beats + 1 if beat.cancelled_caught else 0
-            patience = self._settings.supervisor.hang_seconds if self._status.address else _START_SECONDS
-            if silent_beats * PING_SECONDS > patience:
+            limit = self._settings.supervisor.hang_seconds if self._status.address else _START_SECONDS
+            if silent_beats * PING_SECONDS > limit:
                 log.warning("The kernel is frozen.")
                 process_groups.kill_tree(pid)
                 return
 
-    def _note(self, status: KernelStatus) -> None:
+    def _on_status(self, status: KernelStatus) -> None:
         self._status = status
         self._beats_starting = self._beats_starting + 1 if status.starting else 0
         if self._beats_starting == _SLOW_START_BEATS:
@@ -171,7 +173,7 @@ class Keeper:
                 self._children[pid] = psutil.Process(pid)
         self._changes.announce()
 
-    async def _sweep(self) -> None:
+    async def _kill_leftovers(self) -> None:
         """Workers leave with their kernel, except one stuck in C code, which would keep its journal and port."""
         for child in self._children.values():
             if child.is_running():  # Which also checks that the pid has not passed to another process.

@@ -1,4 +1,4 @@
-"""Each process writes its own log file, so that its last words outlive it and its parent."""
+"""Processes' log files. Each process writes its own, so that its last output survives it and its parent."""
 
 import contextlib
 import logging

@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from pie_host_storage import atomic
-from pie_host_storage.atomic import private_folder
+from pie_host_storage.atomic import private_folder, writing
 
 
 def overlay_folder(state: Path, world: str) -> Path:
@@ -12,7 +11,7 @@ def overlay_folder(state: Path, world: str) -> Path:
 
 
 def open_overlay(state: Path, world: str) -> None:
-    with atomic.writing(folder := overlay_folder(state, world)):
+    with writing(folder := overlay_folder(state, world)):
         private_folder(folder)
 
 

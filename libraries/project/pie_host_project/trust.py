@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pie_contracts import PieError
 from pie_host_project.sections.extensions import find_extensions, shown
-from pie_host_project.settings import ProjectFile, read_project_file
+from pie_host_project.settings import project_file_or_defaults
 from pie_host_storage.atomic import private_folder
 from pie_host_storage.folder_guard import has_left
 from pie_host_storage.paths import real
@@ -20,12 +20,16 @@ ADVICE = "This project is not trusted. Read what it would run, and then type `pi
 
 
 class _Decision(StateFile):
+    """`trust.json`."""
+
     trusted: bool = False
     unasked: bool | None = Field(default=None, description="It is trusted because it began in an empty folder.")
     initialised: bool | None = Field(default=None, description="`piehost init` began it so, and no host has run yet.")
 
 
 class _ToolSettings(StateFile):
+    """`tools.json`, as far as trust is concerned."""
+
     tools: dict[str, dict[str, object]] = {}
 
 
@@ -87,10 +91,7 @@ def python_files(root: Path) -> Iterator[Path]:
 
 def code_of(project: Path) -> list[str]:
     """What the project would have the host run, or let a model read outside it, a line for each."""
-    try:
-        settings = read_project_file(project)
-    except PieError:
-        settings = ProjectFile()
+    settings = project_file_or_defaults(project)
     extensions = find_extensions(project, settings.extensions).files.values()
     files = [shown(path, project) for path in (*sorted(python_files(project / TOOLS_FOLDER)), *sorted(extensions))]
     servers = [f"the MCP server {name}: {server.describe()}" for name, server in settings.mcp.servers.items()]
@@ -103,7 +104,7 @@ def code_of(project: Path) -> list[str]:
 
 
 def trust_if_own(project: Path, state: Path) -> None:
-    """When a host opens a project. One that begins in an empty folder has come from nobody but its user."""
+    """Called as a host opens a project. One that begins in an empty folder is trusted, as only its user made it."""
     initialised = _decision(state).initialised
     if initialised or not trust_file(state).exists():
         own = not code_of(project) if initialised else is_empty(project)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.bus.codec import parse_json
 from pie_host_process import filesystem
-from pie_host_storage.atomic import write_atomically, writing
+from pie_host_storage.atomic import write_all, write_atomically, writing
 from pie_host_storage.group_sync import GroupSync
 
 
@@ -20,7 +20,7 @@ class AppendLog:
     def __init__(self, path: Path, unsynced: GroupSync | None = None) -> None:
         self.path = path
         self._unsynced = unsynced
-        self._owed: list[bytes] = []
+        self._deferred: list[bytes] = []
         self._open()
 
     def _open(self) -> None:
@@ -48,43 +48,42 @@ class AppendLog:
 
     def append(self, line: bytes) -> None:
         """If it raises, the file has none of the line."""
-        self._write([*self._owed, line])
+        self._write([*self._deferred, line])
 
-    def owe(self, line: bytes) -> None:
-        """For what has happened already. If the disk refuses the line, it is written ahead of the next."""
+    def append_or_defer(self, line: bytes) -> None:
+        """Append a record of what has already happened. If the disk refuses it, it is written ahead of the next."""
         try:
             self.append(line)
         except PieError:
-            self._owed.append(line)
+            self._deferred.append(line)
 
     def settle(self) -> None:
-        """Write the lines that are owed, or raise."""
-        if self._owed:
-            self._write(self._owed)
+        """Write the deferred lines, or raise."""
+        if self._deferred:
+            self._write(self._deferred)
 
     def _write(self, lines: list[bytes]) -> None:
-        data, written = self._separator + b"\n".join(lines) + b"\n", 0
+        data = self._separator + b"\n".join(lines) + b"\n"
         with writing(self.path):
             if self.torn:
                 self._file.truncate(self.size)
             try:
-                while written < len(data):
-                    written += self._file.write(data[written:])
+                write_all(self._file, data)
             except OSError:  # The disk may have filled after all but the newline, and that would read as whole.
                 self.torn = True
                 self._file.truncate(self.size)
                 raise
-        self.size += written
-        self.torn, self._separator, self._owed = False, b"", []
+        self.size += len(data)
+        self.torn, self._separator, self._deferred = False, b"", []
         if self._unsynced:
             self._unsynced.note(self.path)
 
     def replace(self, lines: list[bytes]) -> None:
-        """Start again with these lines, atomically. They stand for those that are owed, too."""
+        """Start again with these lines, atomically. Lines that were deferred are dropped, so include them."""
         self._file.close()  # Windows cannot replace an open file.
         try:
             write_atomically(self.path, b"\n".join(lines) + b"\n", private=True)
-            self._owed = []
+            self._deferred = []
         finally:
             self._open()
             self.read()
@@ -92,5 +91,5 @@ class AppendLog:
     def close(self) -> None:
         with contextlib.suppress(PieError):
             self.settle()
-        self._owed = []
+        self._deferred = []
         self._file.close()

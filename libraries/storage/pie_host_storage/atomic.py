@@ -1,4 +1,4 @@
-"""Files that survive a crash: atomic writes and single-writer locks."""
+"""Writing and deleting files so that a crash leaves the old state or the new, with errors that name the file."""
 
 import contextlib
 import functools
@@ -8,10 +8,8 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-
-import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_host_process import filesystem, system
@@ -123,20 +121,21 @@ def _overwrite(path: Path, data: bytes) -> None:
     with path.open("r+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         try:
-            _write_all(file, data[size:])
+            write_all(file, data[size:])
         except OSError:
             file.truncate(size)
             raise
         file.seek(0)
-        _write_all(file, data[:size])
+        write_all(file, data[:size])
         file.truncate(len(data))
         os.fsync(file.fileno())
 
 
-def _write_all(file: io.FileIO, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[file.write(rest) :]
+def write_all(file: io.FileIO, data: bytes) -> None:
+    """An unbuffered write may take only a part."""
+    written = file.write(data)
+    while written < len(data):
+        written += file.write(memoryview(data)[written:])
 
 
 def is_half_written(now: bytes, before: bytes, after: bytes) -> bool:
@@ -202,33 +201,3 @@ def _sweep_drafts(folder: Path) -> None:
             writer = draft.name[1:].partition("-")[0]
             if writer.isdecimal() and not system.process_mark(int(writer)):
                 draft.unlink()
-
-
-class Lock:
-    """The right to write something. The operating system takes it back when its holder dies."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-
-    @classmethod
-    def take(cls, path: Path) -> "Lock | None":
-        with writing(path):
-            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        if filesystem.try_lock(descriptor):
-            return cls(descriptor)
-        os.close(descriptor)
-        return None
-
-    def release(self) -> None:
-        os.close(self._descriptor)
-
-
-@contextlib.asynccontextmanager
-async def locked(path: Path) -> AsyncIterator[None]:
-    """Take turns at a file that every host of this user shares."""
-    while not (lock := Lock.take(path.with_name(f".{path.name}.lock"))):  # noqa: ASYNC110 - Another process holds it.
-        await trio.sleep(0.05)
-    try:
-        yield
-    finally:
-        lock.release()

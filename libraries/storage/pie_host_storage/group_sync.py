@@ -23,6 +23,8 @@ _OPEN_TRIES = 5
 
 @dataclass
 class _Batch:
+    """The files that are synced together."""
+
     paths: set[Path] = field(default_factory=set)
     done: bool = False
     error: PieError | None = None
@@ -60,7 +62,7 @@ class GroupSync:
             self._ended.announce()
 
     async def keep_synced(self, seconds: float) -> NoReturn:
-        """For the lines that nobody waits for."""
+        """Sync what nobody waits for, this long after it was written."""
         while True:
             await self._noted.until(lambda: self._next.paths)
             await trio.sleep(seconds)
@@ -74,14 +76,14 @@ def _sync_all(paths: set[Path]) -> PieError | None:
     failure = None
     for path in paths:
         try:
-            sync_file(path)
+            _sync_file(path)
         except PieError as error:
             failure = error
     return failure
 
 
-def sync_file(path: Path) -> None:
-    """Its contents, and its name in each folder above it. A file that is not there is passed over."""
+def _sync_file(path: Path) -> None:
+    """Sync its contents, and its name in each folder above it. A missing file is skipped."""
     with writing(path), contextlib.suppress(FileNotFoundError):
         descriptor = _open(path)
         try:

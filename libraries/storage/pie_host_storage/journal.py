@@ -14,8 +14,8 @@ from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.host.undo import PastCall
 from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Batch, Row, group_of, is_turn, turn_group
-from pie_host_storage.atomic import Lock
 from pie_host_storage.group_sync import GroupSync
+from pie_host_storage.locks import Lock
 from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_host_storage.served_call import ServedCall
 
@@ -30,7 +30,7 @@ _SUBJECTS = "pie subjects"
 
 
 class FileChange(Model):
-    """The SHA-256 of its contents, or None for no file."""
+    """What a call did to one file. Each state is the SHA-256 of its contents, or None for no file."""
 
     before: str | None = None
     after: str | None = None
@@ -102,11 +102,14 @@ class _Entry(NamedTuple):
 
 
 class Journal:
-    """Get one from `Context.open_journal`. Effects, inverses, results and marks are anything that JSON can hold."""
+    """A worker's log of the calls that changed something. Get one from `Context.open_journal`.
+
+    Effects, inverses, results and marks are anything that JSON can hold. Members that begin with `_` are for the host's
+    own packages: the class is public, and they are not.
+    """
 
     def __init__(self, path: Path) -> None:
-        lock = Lock.take(path.with_suffix(".lock"))
-        if not lock:
+        if not (lock := Lock.take(path.with_suffix(".lock"))):
             raise PieError(ErrorCode.FILE_LOCKED, f"Another process is writing {path}. Stop it first.")
         self._lock = lock
         self._entries: dict[int, _Entry] = {}
@@ -195,14 +198,14 @@ class Journal:
         self._add(Record.of(call, effect=effect, inverse=inverse, result=result))
 
     def _add(self, record: Record, *, owing: bool = False) -> None:
-        """`owing` is for a record of what has happened already, which stands even if the disk has no room for it."""
+        """With `owing`, a full disk only delays the write. That is for a record of what has already happened."""
         record.number = self.last_number + 1
         if record.call_id == self._undoing[0] and not record.turn:  # It can be redone as long as that can be undone.
             record.group = self._undoing[1]
         self._append(record, owing=owing)
 
     async def _of_calls(self, calls: Sequence[PastCall], undo_id: str | None = None) -> list[Record]:
-        """Their records, oldest first. Raises if one may have been dropped. `undo_id` is about to take them back."""
+        """These calls' records, oldest first, for the undo `undo_id`. Raises if one may have been dropped."""
         wanted, groups = {call.call_id for call in calls}, {call.group for call in calls}
         lines = {number: entry.line for number, entry in self._entries.items() if entry.call_id in wanted}
         in_window = wanted == {self._entries[number].call_id for number in lines}
@@ -226,7 +229,7 @@ class Journal:
         return records
 
     def _newest_first(self, after: int = 0) -> Iterator[Record]:
-        """Of the window, with the SDK's own."""
+        """The window's records after this number, including those that the SDK wrote."""
         return _parsed(entry.line for number, entry in reversed(list(self._entries.items())) if number > after)
 
     def _archived(self, after: int, search: Callable[[list[Batch]], dict[int, bytes]]) -> Iterator[Record]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_host_storage.atomic import Lock
+from pie_host_storage.locks import Lock
 
 _NAME = re.compile(r"pie-\w{8}")
 _LOCKS = ("scratch.lock", "host.lock")

@@ -1,10 +1,12 @@
 """Small JSON files that name their version. It is read first, since a newer file may have any shape."""
 
+import contextlib
 import logging
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ConfigDict, ValidationError
+from pydantic_core import from_json
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
@@ -16,15 +18,14 @@ log = logging.getLogger(__name__)
 
 
 class StateFile(Model):
-    """A subclass's default `version` is the newest that it can read. Fields that it does not know are kept."""
+    """The base of a small JSON file's model. Fields that it does not know are kept.
+
+    A subclass's default `version` is the newest that it can read.
+    """
 
     model_config = ConfigDict(extra="allow")
 
     version: int = 1
-
-
-class _Versioned(Model):
-    version: object = 1
 
 
 S = TypeVar("S", bound=StateFile)
@@ -32,11 +33,9 @@ S = TypeVar("S", bound=StateFile)
 
 def check_json_version(path: Path, text: str | bytes, known: int) -> None:
     """`text` is a file or its first line. If it is no JSON object, that is left for its reader to report."""
-    try:
-        found = _Versioned.model_validate_json(text).version
-    except ValidationError:
-        return
-    check_version(path, found, known)
+    with contextlib.suppress(ValueError):
+        if isinstance(found := from_json(text), dict):
+            check_version(path, found.get("version", 1), known)
 
 
 def read_state(path: Path, model: type[S], advice: str) -> S:

@@ -9,14 +9,14 @@ from pie_host_storage.charsets import UTF8, charset_of
 MIB = 1 << 20
 
 
-def read_user_file(path: Path, most_bytes: int, advice: str = "Make it smaller.") -> bytes | None:
+def read_user_file(path: Path, max_bytes: int, advice: str = "Make it smaller.") -> bytes | None:
     """None if there is no such file."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
             raise PieError(ErrorCode.INVALID_FILE, f"{path}: this is not an ordinary file. Replace it with one.")
-        if status.st_size > most_bytes:
-            raise PieError(ErrorCode.TOO_LARGE, f"{path}: it is over {most_bytes // MIB} MiB. {advice}")
+        if status.st_size > max_bytes:
+            raise PieError(ErrorCode.TOO_LARGE, f"{path}: it is over {max_bytes // MIB} MiB. {advice}")
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
@@ -24,8 +24,8 @@ def read_user_file(path: Path, most_bytes: int, advice: str = "Make it smaller."
         raise _unreadable(path, error) from None
 
 
-def read_user_text(path: Path, most_bytes: int) -> str | None:
-    data = read_user_file(path, most_bytes)
+def read_user_text(path: Path, max_bytes: int) -> str | None:
+    data = read_user_file(path, max_bytes)
     return None if data is None else decode_text(data, path)
 
 
@@ -50,9 +50,9 @@ def read_text(path: Path) -> str | None:
         raise _unreadable(path, error) from None
 
 
-def has_more_values(json: bytes, most: int) -> bool:
+def has_more_values(json: bytes, limit: int) -> bool:
     """Judged by its commas and opening brackets, without parsing: a value can take 25 times its bytes in memory."""
-    return len(json) > most and sum(map(json.count, b",[{")) > most
+    return len(json) > limit and sum(map(json.count, b",[{")) > limit
 
 
 def _unreadable(path: Path, error: OSError) -> PieError:

@@ -41,17 +41,17 @@ def test_a_refused_line_that_lacks_only_its_newline_is_not_read_back(tmp_path):
     assert AppendLog(log.path).read() == []
 
 
-def test_an_owed_line_is_written_ahead_of_the_next_or_on_closing(tmp_path):
+def test_a_deferred_line_is_written_ahead_of_the_next_or_on_closing(tmp_path):
     log = AppendLog(tmp_path / "log")
     with no_file_past(4):
-        log.owe(b'"owed"')
+        log.append_or_defer(b'"late"')
         with pytest.raises(PieError):
             log.append(b"1")
     log.append(b"2")
     with no_file_past(0):
-        log.owe(b"3")
+        log.append_or_defer(b"3")
     log.close()
-    assert AppendLog(log.path).read() == [b'"owed"', b"2", b"3"]
+    assert AppendLog(log.path).read() == [b'"late"', b"2", b"3"]
 
 
 def test_the_draft_of_a_killed_writer_is_removed_and_a_living_one_s_is_not(tmp_path):

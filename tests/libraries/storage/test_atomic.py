@@ -72,3 +72,10 @@ def test_a_save_that_lands_during_a_write_wins(path, monkeypatch, existed):
 )
 def test_half_a_write_is_told_from_someone_elses_save(now, after, half):
     assert is_half_written(now, b"aaaa", after) == half
+
+
+def test_a_failed_atomic_write_names_the_file_and_leaves_nothing_behind(tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(PieError, match=r"Cannot write .*taken"):
+        write_atomically(tmp_path / "taken", b"new")
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]

@@ -1,6 +1,6 @@
 """Which files are extensions, and who else must know."""
 
-from pie_host_project.files.executable import who_obeys
+from pie_host_project.files.executable import why_executable
 from pie_host_project.sections.extensions import Extensions, find_extensions, shown
 from pie_host_project.settings import read_project_file
 from pie_host_project.trust import code_of
@@ -42,4 +42,4 @@ def test_a_write_to_a_search_path_or_to_what_it_links_to_is_obeyed(tmp_path):
     (tmp_path / "linked").symlink_to(tmp_path / "shelf")
     settings = read_project_file(tmp_path)
     names = ["addons/new.js", "notes.txt", "shelf/new.js", "pie/extensions/d.js", "other.js"]
-    assert [name for name in names if not who_obeys([tmp_path / name], tmp_path, settings)] == ["other.js"]
+    assert [name for name in names if not why_executable([tmp_path / name], tmp_path, settings)] == ["other.js"]

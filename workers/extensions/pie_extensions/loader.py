@@ -18,7 +18,7 @@ from pie_host_javascript.compiler import Compiler
 from pie_host_process.tasks import Changes, background
 from pie_host_project import trust
 from pie_host_project.files.scripts import MAX_SCRIPT_BYTES
-from pie_host_project.sections.extensions import Extensions, Found, find_extensions, shown
+from pie_host_project.sections.extensions import Extensions, FoundExtensions, find_extensions, shown
 from pie_host_project.settings import read_project_file
 from pie_host_storage.user_files import read_user_text
 from pie_host_storage.watching import Versions, next_versions, versions_of
@@ -143,7 +143,7 @@ class ExtensionLoader:
             return [f"Extensions are not loaded again until this is fixed. {error.message}"]
         return []
 
-    def _unused_configs(self, found: Found) -> list[str]:
+    def _unused_configs(self, found: FoundExtensions) -> list[str]:
         unused = sorted(self._settings.config.keys() - found.files.keys())
         return [f"pie.toml has [extensions.config.{name}], but no extension is named {name}." for name in unused]
 

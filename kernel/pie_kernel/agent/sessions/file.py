@@ -16,7 +16,8 @@ from pie_contracts.agent.messages import UserMessage
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_host_storage.append_log import AppendLog
-from pie_host_storage.atomic import Lock, write_atomically
+from pie_host_storage.atomic import write_atomically
+from pie_host_storage.locks import Lock
 from pie_host_storage.state_file import check_json_version
 from pie_host_storage.user_files import MIB
 from pie_kernel.agent.sessions.entries import VERSION, Entry, SessionHeader, SessionOptions, TurnFacts, ancestry, now

@@ -13,17 +13,17 @@ from pie_contracts.bus.schema_walk import resolve_reference, walk_schema
 from pie_contracts.model import JsonObject
 from pie_host_project.secrets.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
 
-_ARGUMENT_CHARACTERS = 16_000
-_RESULT_CHARACTERS = 4_000
+_MAX_ARGUMENT_CHARACTERS = 16_000
+_MAX_RESULT_CHARACTERS = 4_000
 _ITEM_CHARACTERS = 20
 """What any value costs, so that many small ones are cut too."""
 _MIN_CHARACTERS = 200
 """What a field may still have after a long one, so that a file's path is not lost behind its content."""
-_OVERDRAFT = 2_000
-_DEEPEST = 12
-_FEW_ITEMS = 64
+_MAX_EXCESS_CHARACTERS = 2_000
+_MAX_DEPTH = 12
+_MAX_PLAIN_ITEMS = 64
 _SCALARS = frozenset({int, float, bool, type(None)})
-_REMEMBERED_SECRETS = 16
+_MAX_SECRETS = 16
 
 
 @dataclass(frozen=True)
@@ -61,24 +61,26 @@ _NO_FIELDS = _Fields()
 _UNRESOLVED_TOOL_CALL = _Fields(expected=frozenset({"tool"}))
 
 
-class Excerpts:
+class ExcerptMaker:
+    """Makes calls' excerpts. It caches what each schema says about secrets, and remembers the latest secrets."""
+
     def __init__(self, token: str) -> None:
         self._token = token
         self._fields: dict[str, _Fields] = {}
-        self.declared_secrets: deque[str] = deque(maxlen=_REMEMBERED_SECRETS)
+        self.declared_secrets: deque[str] = deque(maxlen=_MAX_SECRETS)
 
     def of_call(
         self, name: str, capability: Capability | None, arguments: object, known: Sequence[str] = ()
-    ) -> "Excerpt":
+    ) -> "CallExcerpt":
         if not capability:
             fields = _UNRESOLVED_TOOL_CALL if name == "tool_call" else _NO_FIELDS
         elif (fields := self._fields.get(name, _NO_FIELDS)).schema is not capability.input_schema:
             fields = self._fields[name] = _Fields.of(capability.input_schema)
-        return Excerpt(arguments, fields, [self._token, *known], self.declared_secrets)
+        return CallExcerpt(arguments, fields, [self._token, *known], self.declared_secrets)
 
 
-class Excerpt:
-    """Of one call. A secret that is found in its arguments is also taken out of its result and its error."""
+class CallExcerpt:
+    """What the log keeps of one call. A secret in its arguments is also taken out of its result and its error."""
 
     __slots__ = ("_found", "_known", "_left", "_remembered", "_secret_names", "arguments", "hides_result")
 
@@ -88,7 +90,7 @@ class Excerpt:
         self._remembered = remembered
         self._known = [*known, *remembered]
         self._found: list[str] = []
-        self._left = _ARGUMENT_CHARACTERS
+        self._left = _MAX_ARGUMENT_CHARACTERS
         if fields.expected is None or arguments is None:
             self.arguments = arguments if self._can_keep(arguments) else self._value(arguments, 0)
         elif isinstance(arguments, dict):
@@ -99,7 +101,7 @@ class Excerpt:
         self._known += self._found
 
     def of(self, value: object) -> Any:
-        self._left = _RESULT_CHARACTERS
+        self._left = _MAX_RESULT_CHARACTERS
         return value if self._can_keep(value) else self._value(value, 0)
 
     def _can_keep(self, value: object) -> bool:
@@ -118,7 +120,7 @@ class Excerpt:
             return value
         if isinstance(value, str):
             return self._text(value)
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             return "[cut: nested too deep]"
         if isinstance(value, dict):
             return self._mapping(value, depth)
@@ -145,7 +147,7 @@ class Excerpt:
     def _mapping(self, value: dict[Any, object], depth: int, expected: frozenset[str] | None = None) -> JsonObject:
         kept: JsonObject = {}
         for index, (key, item) in enumerate(value.items()):
-            if self._left < -_OVERDRAFT:
+            if self._left < -_MAX_EXCESS_CHARACTERS:
                 kept["[cut]"] = f"{len(value) - index:,} more fields"
                 break
             if not (isinstance(key, str) and len(key) < 16 and key.isascii()):
@@ -166,7 +168,7 @@ class Excerpt:
         kept: list[object] = []
         after_secret_option = False
         for item in value:
-            if self._left < (0 if kept else -_OVERDRAFT):
+            if self._left < (0 if kept else -_MAX_EXCESS_CHARACTERS):
                 kept.append(f"[cut: {len(value) - len(kept):,} more items]")
                 break
             kept.append(self._hide(item) if after_secret_option else self._value(item, depth + 1))
@@ -180,8 +182,8 @@ class Excerpt:
         self._left -= _ITEM_CHARACTERS
         if value is None or isinstance(value, bool) or value == "":
             return value
-        if isinstance(value, (str, int)) and 4 <= len(secret := str(value)) <= _ARGUMENT_CHARACTERS:
-            if len(self._found) < _REMEMBERED_SECRETS:
+        if isinstance(value, (str, int)) and 4 <= len(secret := str(value)) <= _MAX_ARGUMENT_CHARACTERS:
+            if len(self._found) < _MAX_SECRETS:
                 self._found.append(secret)
             if declared and len(secret) >= 8 and " " not in secret and secret not in self._remembered:
                 self._remembered.append(secret)
@@ -196,12 +198,12 @@ def _is_small_and_plain(value: object) -> bool:
         if kind is str:
             characters += len(item)
         elif kind not in _SCALARS:
-            if (kind is not dict and kind is not list) or len(items) + len(item) > _FEW_ITEMS:
+            if (kind is not dict and kind is not list) or len(items) + len(item) > _MAX_PLAIN_ITEMS:
                 return False
             items += item
             if kind is dict:
                 items += item.values()
-    return characters <= _RESULT_CHARACTERS
+    return characters <= _MAX_RESULT_CHARACTERS
 
 
 def _image_size(base64: str) -> str:

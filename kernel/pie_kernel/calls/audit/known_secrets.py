@@ -29,6 +29,8 @@ _WORD = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 
 
 class _File(StateFile):
+    """`secret-files.json`."""
+
     paths: list[str] = Field(default_factory=list, description="Secret files that calls have named, oldest first.")
 
 
@@ -40,7 +42,7 @@ class KnownSecrets:
 
     def __init__(self, state: Path, token: str, project: Callable[[], Path]) -> None:
         self.words: list[str] = []
-        """Those with no space, which cannot be used to hide a command from the log."""
+        """The secrets with no space in them. Redacting any other could hide a command from the log."""
         self._token = token
         self._project = project
         self._path = state / "secret-files.json"

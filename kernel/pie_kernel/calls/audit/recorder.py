@@ -22,24 +22,26 @@ from pie_host_project.audit.files import audit_folder, find_entries, read_page, 
 from pie_host_project.audit.formats import SUFFIXES, render
 from pie_host_project.secrets.redaction import REDACTED
 from pie_host_storage.atomic import write_atomically
-from pie_kernel.calls.audit.excerpt import Excerpt, Excerpts
+from pie_kernel.calls.audit.excerpt import CallExcerpt, ExcerptMaker
 from pie_kernel.calls.audit.known_secrets import KnownSecrets
-from pie_kernel.calls.audit.writer import Writer
+from pie_kernel.calls.audit.writer import SeriesWriter
 from pie_kernel.calls.call import RoutedCall
 from pie_sdk import tool
 
 log = logging.getLogger(__name__)
 
 _BATCH_SECONDS = 0.03
-_BATCH_LINES = 256
+_MAX_BATCH_LINES = 256
 _SUM_SECONDS = 60
 _MAX_SUMS = 1000
-_INLINE_EXPORT_CHARACTERS = 1_000_000
-_DOWNLOAD_BYTES = MAX_BODY_BYTES // 2  # As JSON, it can double.
+_MAX_INLINE_EXPORT_CHARACTERS = 1_000_000
+_MAX_DOWNLOAD_BYTES = MAX_BODY_BYTES // 2  # As JSON, it can double.
 
 
 @dataclass(slots=True)
 class _Sum:
+    """The totals of a frequent call, which get one entry in place of one for each call."""
+
     fields: JsonObject
     count: int = 0
     failures: int = 0
@@ -48,16 +50,19 @@ class _Sum:
 
 
 class Audit:
-    """Lines are built as plain dicts in the shape of `AuditEntry`: a model for each would cost more than the rest."""
+    """Records each call in the audit log, and serves the capabilities that read it.
+
+    Lines are built as plain dicts in the shape of `AuditEntry`: a model for each would cost more than the rest.
+    """
 
     def __init__(self, state: Path, token: str, project: Callable[[], Path] = Path.cwd) -> None:
         self.secrets = KnownSecrets(state, token, project)
         self._state = state
-        self._excerpts = Excerpts(token)
+        self._excerpts = ExcerptMaker(token)
         newest = [entry.number for series in series_of(state) for entry in itertools.islice(series.newest_first(), 1)]
         self._numbers = itertools.count(max(newest, default=0) + 1)
-        self._calls, self._routine = map(Writer, series_of(state))
-        self._begun: dict[RoutedCall, tuple[int, Excerpt]] = {}
+        self._calls, self._routine = map(SeriesWriter, series_of(state))
+        self._begun: dict[RoutedCall, tuple[int, CallExcerpt]] = {}
         self._batch: list[bytes] = []
         self._sums: dict[tuple[str, str, str, str], _Sum] = {}
         self._lost = 0
@@ -81,11 +86,13 @@ class Audit:
             if _is_summed(call, capability):
                 self._add_to_sum(call, capability, error)
             else:
-                self._list(call, capability, result, error)
+                self._write_entry(call, capability, result, error)
         except Exception as fault:
             self._lose(1, fault)
 
-    def _list(self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None) -> None:
+    def _write_entry(
+        self, call: RoutedCall, capability: Capability | None, result: Any, error: BaseException | None
+    ) -> None:
         milliseconds = _milliseconds(time.monotonic() - call.began_monotonic)
         begun = self._begun.pop(call, None)
         excerpt = begun[1] if begun else self._excerpt(call, capability)
@@ -103,15 +110,15 @@ class Audit:
             self._write(self._calls, [_line(fields)])
             return
         self._batch.append(_line(fields))
-        if error or len(self._batch) >= _BATCH_LINES:
+        if error or len(self._batch) >= _MAX_BATCH_LINES:
             self._write_batch()
         elif len(self._batch) == 1:
             self._batch_started.announce()
 
-    def _excerpt(self, call: RoutedCall, capability: Capability | None) -> Excerpt:
-        weighty = _is_weighty(call)
-        self.secrets.refresh(now=weighty)
-        secret = call.stamp.role == OWNER and self.secrets.opens_a_secret(call.arguments, thorough=weighty)
+    def _excerpt(self, call: RoutedCall, capability: Capability | None) -> CallExcerpt:
+        sensitive = _is_sensitive(call)
+        self.secrets.refresh(now=sensitive)
+        secret = call.stamp.role == OWNER and self.secrets.opens_a_secret(call.arguments, thorough=sensitive)
         excerpt = self._excerpts.of_call(call.name, capability, call.arguments, self.secrets.words)
         excerpt.hides_result = secret
         return excerpt
@@ -121,7 +128,9 @@ class Audit:
         """The latest values of `writeOnly` arguments, such as a key that is only in memory."""
         return list(self._excerpts.declared_secrets)
 
-    def _describe(self, call: RoutedCall, capability: Capability | None, excerpt: Excerpt, outcome: str) -> JsonObject:
+    def _describe(
+        self, call: RoutedCall, capability: Capability | None, excerpt: CallExcerpt, outcome: str
+    ) -> JsonObject:
         stamp = call.stamp
         fields = _identify(call, capability, excerpt)
         fields["number"] = next(self._numbers)
@@ -167,7 +176,7 @@ class Audit:
             self._batch = []
             self._write(self._routine, batch)
 
-    def _write(self, writer: Writer, lines: list[bytes]) -> None:
+    def _write(self, writer: SeriesWriter, lines: list[bytes]) -> None:
         try:
             writer.append(b"\n".join(lines))
         except (PieError, OSError) as fault:
@@ -227,7 +236,7 @@ class Audit:
 
 def _export(state: Path, args: ExportAudit) -> ExportedAudit:
     text, count = render(find_entries(state, args), args.format)
-    if len(text) <= _INLINE_EXPORT_CHARACTERS or (args.download and len(text.encode()) <= _DOWNLOAD_BYTES):
+    if len(text) <= _MAX_INLINE_EXPORT_CHARACTERS or (args.download and len(text.encode()) <= _MAX_DOWNLOAD_BYTES):
         return ExportedAudit(count=count, text=text)
     path = audit_folder(state) / f"export{SUFFIXES[args.format]}"
     write_atomically(path, text.encode(), private=True)
@@ -235,18 +244,19 @@ def _export(state: Path, args: ExportAudit) -> ExportedAudit:
 
 
 def _is_summed(call: RoutedCall, capability: Capability | None) -> bool:
-    return bool(call.frame or (capability and capability.summed)) and not _is_weighty(call)
+    return bool(call.frame or (capability and capability.summed)) and not _is_sensitive(call)
 
 
 def _is_routine(call: RoutedCall, capability: Capability | None) -> bool:
-    return bool(capability and capability.read_only) and call.stamp.origin != "model" and not _is_weighty(call)
+    return bool(capability and capability.read_only) and call.stamp.origin != "model" and not _is_sensitive(call)
 
 
-def _is_weighty(call: RoutedCall) -> bool:
+def _is_sensitive(call: RoutedCall) -> bool:
+    """Policy decided on it, or a model would need a yes for it. Such a call is never summed or batched."""
     return bool(call.decision) or (call.risk is not Risk.LOW and call.risk.needs_yes)
 
 
-def _identify(call: RoutedCall, capability: Capability | None, excerpt: Excerpt) -> JsonObject:
+def _identify(call: RoutedCall, capability: Capability | None, excerpt: CallExcerpt) -> JsonObject:
     fields = {
         "time": call.began,
         "name": call.name if capability else excerpt.of(call.name),

@@ -17,6 +17,8 @@ _MAX_TRIED = 50
 
 
 class CallUndo:
+    """Serves `call_undo`."""
+
     def __init__(self, history: History, rewinder: Rewinder, path: CallPath) -> None:
         self._history = history
         self._rewinder = rewinder
@@ -27,8 +29,8 @@ class CallUndo:
         """Undo an earlier call's changes to the scene and to files. It refuses to overwrite a later change."""
         routed = self._running[call.id]
         if earlier := await self._rewinder.recall(routed, call.fingerprint):
-            return _as_told(earlier, call)
-        target, preview = await self._look(args, routed)
+            return _for_caller(earlier, call)
+        target, preview = await self._find_target(args, routed)
         if preview.risk:
             await call.confirm(preview)
         changes = await self._changes_of(target, routed)
@@ -37,15 +39,15 @@ class CallUndo:
             about.session_id, about.client_turn_id = rewind.result.session_id, rewind.result.client_turn_id
         choose = partial(self._changes_of, target, routed)
         done = await self._rewinder.undo(routed, call.fingerprint, target, self._named(target), choose, about)
-        return _as_told(done, call)
+        return _for_caller(done, call)
 
     @call_undo.prepare
     async def _preview(self, args: UndoCall, call: Call) -> Preview | None:
         routed = self._running[call.id].parent
         assert routed
-        return None if routed.replay else (await self._look(args, routed))[1]
+        return None if routed.replay else (await self._find_target(args, routed))[1]
 
-    async def _look(self, args: UndoCall, call: RoutedCall) -> tuple[str, Preview]:
+    async def _find_target(self, args: UndoCall, call: RoutedCall) -> tuple[str, Preview]:
         """The call to undo. A model needs a yes unless it is its own session's, and needed no yes itself."""
         for target in [args.call_id] if args.call_id else self._latest_of(call):
             if target in self._running:
@@ -90,7 +92,7 @@ class CallUndo:
         old = ", or is too old" if self._history.forgotten() else ""
         raise PieError(
             ErrorCode.UNDO_EXPIRED if old else ErrorCode.NOT_FOUND,
-            f'There is nothing to undo for "{target[:200]}". It changed nothing, or is no call\'s id{old}.',
+            f'There is nothing to undo for "{target[:200]}". That call changed nothing, or is unknown{old}.',
         )
 
     def _named(self, target: str) -> str:
@@ -102,8 +104,8 @@ class CallUndo:
         return next(names, "the call")
 
 
-def _as_told(result: Diff, call: Call) -> Diff:
-    """A diff quotes a file, which may be one that this model could not read."""
+def _for_caller(result: Diff, call: Call) -> Diff:
+    """A model gets no diffs of files: one may quote a file that it is not allowed to read."""
     if call.stamp.origin != "model":
         return result
     changes = [each.model_copy(update={"diff": None}) if each.kind == "file" else each for each in result.changes]

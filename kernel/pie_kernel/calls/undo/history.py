@@ -24,14 +24,14 @@ KEPT_CHANGES = 10_000
 """In memory. Older ones go to the archive."""
 MAX_TURN_CHANGES = 100_000
 """A rewind reads them all at once, and names them in one message to their worker."""
-_QUIET_SECONDS = 15
+_MAX_WAIT_SECONDS = 15
 _KEPT_TAKEN_BACK = 200
 _UNDOES = "undoes"
 """The field, and the key in the archive, of every change that takes others back."""
 
 
 class Change(Model):
-    """Written before the call is sent, so it may never have landed."""
+    """A call that may have changed something. It is written before the call is sent, so it may never have applied."""
 
     id: str
     name: str
@@ -73,6 +73,8 @@ def author_of(call: RoutedCall) -> str:
 
 
 class History:
+    """The log of changes, and the gate that holds new ones back during an undo."""
+
     def __init__(self, path: Path) -> None:
         self._log = RecordLog(path, _FORMAT, UNSYNCED)
         self._lines = self._log.load_lines()
@@ -202,7 +204,7 @@ class History:
         """For the block, nothing that can be undone is being changed, except by calls nested in `holder`."""
         self._holder, waiting_for_us = holder, set(asker.lineage() if asker else ())
         try:
-            with trio.move_on_after(_QUIET_SECONDS):
+            with trio.move_on_after(_MAX_WAIT_SECONDS):
                 await self._moved.until(lambda: self._writing <= waiting_for_us)
             if busy := self._writing - waiting_for_us:
                 raise PieError(ErrorCode.NOT_RUN, f"{busy.pop().name} is still running. Try again when it has ended.")

@@ -14,7 +14,7 @@ _LOST = "lost"
 
 
 class Losses:
-    """They are kept in the history, where they count as taken back."""
+    """Records each loss in the history, where the lost changes then count as taken back."""
 
     def __init__(self, history: History, path: CallPath, events: EventLog) -> None:
         self._history = history

@@ -7,7 +7,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.undo import MAX_LISTED, Changed, Conflict
 from pie_kernel.calls.undo.history import Change
 
-NAMED = 5
+MAX_NAMED = 5
 
 
 def joined(parts: Sequence[Changed]) -> Changed:
@@ -38,8 +38,8 @@ def with_culprit(conflict: Conflict, later: Change | None) -> Conflict:
 
 
 def refusal(what: str, conflicts: list[Conflict]) -> PieError:
-    named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:NAMED])
-    more = f"; and {len(conflicts) - NAMED} more" if len(conflicts) > NAMED else ""
+    named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:MAX_NAMED])
+    more = f"; and {len(conflicts) - MAX_NAMED} more" if len(conflicts) > MAX_NAMED else ""
     return PieError(
         ErrorCode.UNDO_CONFLICT,
         f"Nothing was changed, because there is a conflict with undoing {what}: {named}{more}."

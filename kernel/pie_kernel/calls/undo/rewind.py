@@ -32,7 +32,7 @@ from pie_sdk.bus.peer import new_call_id
 log = logging.getLogger(__name__)
 
 _KEPT_REWINDS = 200
-"""Of sessions' changes, and as many of others."""
+"""Undos of sessions' changes. As many others are kept too."""
 _SLACK_BYTES = 4 * 1024 * 1024
 _STEP_SECONDS = 120
 _QUICK_TRIES = 4
@@ -47,7 +47,10 @@ _NO_ANSWER = (
 
 
 class Rewind(Model):
-    """Written once for each state that it reaches. An abandoned one is putting back what it had undone."""
+    """One undo's record, written again for each state that it reaches.
+
+    An abandoned one has failed, and is putting back what it had undone.
+    """
 
     id: str
     fingerprint: str
@@ -72,6 +75,8 @@ _FORMAT = LogFormat("pie-rewinds", Rewind)
 
 
 class Rewinder:
+    """Plans undos and carries them out, one at a time, by asking each worker for its part."""
+
     def __init__(
         self, state: Path, history: History, path: CallPath, registry: Registry, events: EventLog, nursery: trio.Nursery
     ) -> None:
@@ -84,14 +89,14 @@ class Rewinder:
         self._log = RecordLog(state / "rewinds.jsonl", _FORMAT, UNSYNCED)
         self._rewinds = {rewind.id: rewind for rewind in self._log.load()}
         self._trim_at = _SLACK_BYTES
-        self._at_work = False
+        self._busy = False
         self._stuck: PieError | None = None
         self._moved = Changes()
         last = next(reversed(self._rewinds.values()), None)
         if last and last.state in ("open", "abandoned"):
-            self._at_work, holder = True, _holder(last.id, last.stamp)
+            self._busy, holder = True, _holder(last.id, last.stamp)
             history.hold_now(holder)  # Before any call is taken.
-            nursery.start_soon(self._see_through, last.id, holder)
+            nursery.start_soon(self._run_to_end, last.id, holder)
 
     def close(self) -> None:
         self._log.close()
@@ -160,7 +165,7 @@ class Rewinder:
         known = {
             key: change
             for place, key in enumerate(ids)
-            for change in self._history.changes(key, archived=place < messages.NAMED)
+            for change in self._history.changes(key, archived=place < messages.MAX_NAMED)
             if change.id == key
         }
         return [messages.with_culprit(conflict, known.get(conflict.call_id or "")) for conflict in conflicts]
@@ -189,10 +194,10 @@ class Rewinder:
         about: Diff,
     ) -> Diff:
         """`choose` is called once other writes are held. `about` has the fields that say whose changes they are."""
-        await self._moved.until(lambda: not self._at_work or self._stuck)
-        if self._at_work:
+        await self._moved.until(lambda: not self._busy or self._stuck)
+        if self._busy:
             raise PieError(ErrorCode.NOT_RUN, f"Nothing was undone. {self._unfinished()}")
-        self._at_work, holder = True, _holder(call.id, call.stamp)
+        self._busy, holder = True, _holder(call.id, call.stamp)
         handed_on = False
         try:
             async with self._history.held(holder, call):
@@ -208,7 +213,7 @@ class Rewinder:
                 earlier = self.undone_by(changes)
                 sessions = {*(c.session for c in changes if c.session), *(s for each in earlier for s in each.sessions)}
                 only_undos = all(change.undoes is not None for change in changes)
-                self._note(
+                self._record(
                     Rewind(
                         id=call.id,
                         fingerprint=request,
@@ -229,16 +234,16 @@ class Rewinder:
                     )
                 )
             self._history.hold_now(holder)  # With no await between, so no write slips in.
-            self._nursery.start_soon(self._see_through, call.id, holder)  # Once begun, it outlasts its caller.
+            self._nursery.start_soon(self._run_to_end, call.id, holder)  # Once begun, it outlasts its caller.
             handed_on = True
         finally:
-            self._at_work = handed_on
+            self._busy = handed_on
             self._moved.announce()
         outcome = await self.recall(call, request)
         assert outcome
         return outcome
 
-    def _note(self, rewind: Rewind, **changes: object) -> None:
+    def _record(self, rewind: Rewind, **changes: object) -> None:
         rewind = rewind.model_copy(update=changes)
         self._log.add(rewind)
         self._rewinds[rewind.id] = rewind
@@ -255,7 +260,7 @@ class Rewinder:
         self._log.rewrite(self._rewinds.values())
         self._trim_at = 2 * self._log.size + _SLACK_BYTES
 
-    async def _see_through(self, rewind_id: str, holder: RoutedCall) -> None:
+    async def _run_to_end(self, rewind_id: str, holder: RoutedCall) -> None:
         """A worker that does not answer is asked until it does. Other writes are not held while it is away."""
         while True:
             try:
@@ -268,7 +273,7 @@ class Rewinder:
                 self._stuck = error
                 self._moved.announce()
                 await trio.sleep(_RETRY_SECONDS)
-        self._at_work, self._stuck = False, None
+        self._busy, self._stuck = False, None
         self._moved.announce()
 
     async def _finish(self, rewind_id: str, holder: RoutedCall) -> None:
@@ -284,7 +289,7 @@ class Rewinder:
             except PieError as error:
                 if error.code in _NO_ANSWER:
                     raise
-                self._note(rewind, state="abandoned", failure=error.failure())
+                self._record(rewind, state="abandoned", failure=error.failure())
             else:
                 await UNSYNCED.wait()
                 return self._conclude(rewind, parts)
@@ -301,7 +306,7 @@ class Rewinder:
                 half = f"The undo stopped half way, and the {owner} worker's part could not be put back."
                 failure = Failure(code=ErrorCode.OUTCOME_UNKNOWN, message=f"{half} {error.message}")
         await UNSYNCED.wait()
-        return self._note(rewind, state="failed", parts={}, failure=failure)
+        return self._record(rewind, state="failed", parts={}, failure=failure)
 
     async def _undo_part(
         self, holder: RoutedCall, owner: str, calls: list[PastCall], step_id: str, what: str
@@ -350,7 +355,7 @@ class Rewinder:
         self._history.note_taken_back(rewind.target, rewind.brings_back)
         whole = messages.without_absent(messages.joined([*parts.values(), rewind.result]))
         result = rewind.result.model_copy(update=dict(whole) | {"summary": messages.undone(rewind.what, whole)})
-        self._note(rewind, state="done", parts={}, passed_over=[], put_off=[], groups=[], result=result)
+        self._record(rewind, state="done", parts={}, passed_over=[], put_off=[], groups=[], result=result)
         self._events.publish(
             Event(
                 type="undone",

@@ -10,20 +10,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import check_version
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.audit import AuditEntry, AuditFilter, AuditPage
+from pie_host_storage.record_log import LogFormat
+from pie_host_storage.state_file import check_json_version
 
-_VERSION = 1
-HEADER = to_json({"format": "pie-audit", "version": _VERSION}).encode()
-
-
-class _Header(Model):
-    version: object
+FORMAT = LogFormat("pie-audit", AuditEntry)
 
 
 class _Line(AuditEntry):
+    """An entry as it is stored."""
+
     ends: int | None = None
     """The number of the `unfinished` line that this one replaces."""
 
@@ -47,13 +44,11 @@ class Series:
         found = (path.stem.removeprefix(f"{self.name}-") for path in self.folder.glob(f"{self.name}-*.jsonl"))
         return sorted(int(index) for index in found if index.isdecimal())
 
-    def check_versions(self) -> None:
-        for path in map(self.path, self.indexes()):
-            with _reading(path), path.open("rb") as file, contextlib.suppress(ValidationError):
-                check_version(path, _Header.model_validate_json(file.readline()).version, _VERSION)
-
     def newest_first(self) -> Iterator[AuditEntry]:
-        self.check_versions()
+        """Refuses the whole series if any file is in a newer format."""
+        for path in map(self.path, self.indexes()):
+            with _reading(path), path.open("rb") as file:
+                check_json_version(path, file.readline(), FORMAT.version)
         ended: set[int | None] = set()
         for path in map(self.path, reversed(self.indexes())):
             lines = []

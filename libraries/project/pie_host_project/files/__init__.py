@@ -1,1 +1,1 @@
-"""The project's files: which may be written, writing them with undo, and where scripts and extensions are."""
+"""The project's files: which may be written, writing them with undo, and reading scripts."""

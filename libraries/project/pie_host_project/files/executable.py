@@ -16,33 +16,19 @@ from pie_host_storage.charsets import UTF8, charset_of
 from pie_host_storage.paths import folded, is_under, real
 
 _CODE_FOLDERS = (TOOLS_FOLDER, *DEFAULT_PATHS)
-_OF_GIT = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml"}
+_GIT_FILES = {".git", ".gitconfig", ".gitmodules", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml"}
 _HOOKS_PATH = re.compile(rb'(?im)^\s*hookspath[ \t]*=[ \t]*"?([^"#;\r\n\0]*[^"#;\s\0])')
 _PYTHON = (".py", ".pyc", ".pyw", ".pth", ".so", ".pyd")
-_PROGRAMS = (
-    *_PYTHON,
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".mts",
-    ".node",
-    ".sh",
-    ".bat",
-    ".cmd",
-    ".ps1",
-    ".rb",
-    ".exe",
-    ".dll",
-)
-_OF_LAUNCHERS = {
+_JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".node")
+_PROGRAMS = (*_PYTHON, *_JAVASCRIPT, ".sh", ".bat", ".cmd", ".ps1", ".rb", ".exe", ".dll")
+_LAUNCHER_FILES = {
     *("node_modules", "package.json", ".npmrc", "deno.json", "bunfig.toml"),
     *(".venv", "pyproject.toml", "uv.toml", "uv.lock", ".python-version", ".env"),
 }
 
 
-def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | None:
-    """`paths` are the names of one file: as it was given, and with its links followed."""
+def why_executable(paths: list[Path], project: Path, settings: ProjectFile) -> str | None:
+    """What would run this file or take commands from it, or None. `paths` are its real name and the given one."""
     code = {*(project / name for name in _CODE_FOLDERS), *search_paths(project, settings.extensions)}
     whole = [installed_skills(project), project / "pie.toml", *code]
     whole += [link for folder in code for link in _links_in(folder)]
@@ -52,11 +38,11 @@ def who_obeys(paths: list[Path], project: Path, settings: ProjectFile) -> str | 
     imported_from = [real(Path(entry)) for entry in sys.path if entry]
     hooks = _git_hooks(project)
     for path in (*paths, *_hard_links(paths[0], [project / "pie.toml", *code, *hooks])):
-        if _OF_GIT.intersection(folded(path)) or is_under(path, hooks):
+        if _GIT_FILES.intersection(folded(path)) or is_under(path, hooks):
             return "git runs or obeys this file"
         if is_under(path, whole) or (folded(path)[-1].endswith(_PYTHON) and is_under(path, imported_from)):
             return "the host runs or obeys this file"
-        if folded(path)[-1].endswith(_PYTHON) and _tools_reach_out(project):
+        if folded(path)[-1].endswith(_PYTHON) and _tools_load_outside_code(project):
             return "one of the project's tools loads Python from outside its folder"
         for name, server in settings.mcp.servers.items():
             if server.command and _may_run(server, path, project):
@@ -83,7 +69,7 @@ def _hard_links(path: Path, places: list[Path]) -> list[Path]:
     return found
 
 
-def _tools_reach_out(project: Path) -> bool:
+def _tools_load_outside_code(project: Path) -> bool:
     for source in (project / TOOLS_FOLDER).rglob("*.py"):
         with contextlib.suppress(OSError):
             text = (charset_of(data := source.read_bytes()) or UTF8).decode(data, "replace")
@@ -98,7 +84,7 @@ def _links_in(folder: Path) -> Iterator[Path]:
 
 
 def _may_run(server: McpServer, path: Path, project: Path) -> bool:
-    """What it names; and code or a launcher's settings under its folder or beside what it names."""
+    """Whether its command names the file, or the file is code or a launcher's settings near what it runs."""
     start = project / (server.cwd or "")
     given = (server.command or "", *server.args)
     words = {*given, *(word for text in given for word in re.split(r"""[\s"'=;&|<>()`]+""", text))}
@@ -107,5 +93,5 @@ def _may_run(server: McpServer, path: Path, project: Path) -> bool:
     if any(folded(path) == folded(each) for each in files):
         return True
     parts = folded(path)
-    is_code = parts[-1].endswith(_PROGRAMS) or bool(_OF_LAUNCHERS.intersection(parts))
+    is_code = parts[-1].endswith(_PROGRAMS) or bool(_LAUNCHER_FILES.intersection(parts))
     return is_code and is_under(path, [real(start), *(each.parent for each in files)])

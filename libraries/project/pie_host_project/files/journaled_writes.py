@@ -1,8 +1,8 @@
-"""Landing a write to a file exactly once, and taking it back.
+"""Writing a file exactly once, and taking it back.
 
 A record made before the rename could claim a write that never landed, and one made after could miss one that did. So
 the intent is noted first and the record made last. After a crash between the two, the file says which it was.
-So a record for which the disk has no room is only owed: its write has landed, and the intent speaks for it meanwhile.
+So a record for which the disk has no room is only deferred: its write is done, and the intent stands in for it.
 """
 
 import contextlib
@@ -33,17 +33,20 @@ from pie_host_storage.atomic import (
 from pie_host_storage.diffs import diff
 from pie_host_storage.journal import FileChange, Journal, Record
 from pie_host_storage.net_change import NetChange, States, blame
+from pie_host_storage.paths import real
 from pie_host_storage.served_call import ServedCall
 
 KEPT_VERSION_BYTES = 512 * 1024 * 1024
 _INTENT = "intent"
-_TIDY_EVERY = 100
+_PRUNE_EVERY = 100
 _LOCKED = "is read-only, so check it out or make it writable"
 _UNREADABLE = "unreadable"
 _DIGESTS = re.compile(rb'"(?:before|after)":"([0-9a-f]{64})"')
 
 
 class _Intent(Model):
+    """The record of a write that is about to be made, and the journal's last number at that time."""
+
     record: Record
     after_number: int
 
@@ -55,9 +58,9 @@ class Ledger:
         self.lock = trio.Lock()
         self._journal = journal
         self._versions = versions
-        self._project = Path(os.path.realpath(project))
-        self._untidy = 0
-        self._tidied_with: object = None
+        self._project = real(project)
+        self._unpruned_bytes = 0
+        self._pruned_with: object = None
         """The archive's batches at that time. Versions fall out of use only when those change."""
         self._half_undone: Collection[str] = ()
         """The files of an undo that a crash cut short. One that is as it was before is that undo's own work."""
@@ -96,19 +99,19 @@ class Ledger:
 
         With no `after`, the file is deleted. `effect` and `inverse` are for what the call changes besides the file.
         """
-        digests = await trio.to_thread.run_sync(lambda: [self._keep(data) for data in (before, after)])
+        digests = await trio.to_thread.run_sync(lambda: [self._store_version(data) for data in (before, after)])
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
         record = Record.of(call, files={str(path): change}, result=result and result.wire(), part=not result or None)
         record.effect, record.inverse = effect, inverse
-        await self._carry_out(
+        await self._write_and_record(
             record, lambda: _put(path, None) if after is None else write_if_unchanged(path, before, after)
         )
-        self._untidy += len(after or b"") + len(before or b"")
-        due = record.number % _TIDY_EVERY == 0 and self._tidied_with is not self._journal._archive.batches
-        if due or self._untidy >= KEPT_VERSION_BYTES // 4:
-            self._tidy()
+        self._unpruned_bytes += len(after or b"") + len(before or b"")
+        due = record.number % _PRUNE_EVERY == 0 and self._pruned_with is not self._journal._archive.batches
+        if due or self._unpruned_bytes >= KEPT_VERSION_BYTES // 4:
+            self._prune_versions()
 
-    async def _carry_out(self, record: Record, write: Callable[[], None]) -> None:
+    async def _write_and_record(self, record: Record, write: Callable[[], None]) -> None:
         self._journal.set_mark(_INTENT, _Intent(record=record, after_number=self._journal.last_number))
         try:
             await self._journal._unsynced.wait()  # Or a power cut could leave the write, and no way to undo it.
@@ -119,7 +122,7 @@ class Ledger:
         self._journal._add(record, owing=True)
         self._journal._clear_mark(_INTENT)
 
-    def _keep(self, data: bytes | None) -> str | None:
+    def _store_version(self, data: bytes | None) -> str | None:
         if data is None:
             return None
         digest = hashlib.sha256(data).hexdigest()
@@ -140,21 +143,18 @@ class Ledger:
     def revive(self, path: Path, digest_start: str) -> None:
         """Bring back a missing file that is named after its contents, if they are kept."""
         if not path.exists() and (kept := next(self._versions.glob(f"{glob.escape(digest_start)}*"), None)):
-            self._set(path, kept.name)
+            _put(path, self.version(kept.name))
 
-    def _tidy(self) -> None:
+    def _prune_versions(self) -> None:
         """Keep all versions of the recent turns and of models' latest other calls, and older ones while they fit."""
-        self._untidy, self._tidied_with = 0, self._journal._archive.batches
+        self._unpruned_bytes, self._pruned_with = 0, self._journal._archive.batches
         with contextlib.suppress(OSError, PieError):
             unwanted = {path.name.encode(): path for path in self._versions.iterdir()}
             room = KEPT_VERSION_BYTES
             recent: dict[str, set[object]] = defaultdict(set)
             for place, (group, text, is_line) in enumerate(self._journal._texts()):
-                digests, unit, units = (
-                    _DIGESTS.findall(text),
-                    group if is_turn(group) else place,
-                    recent[kind_of(group)],
-                )
+                digests, units = _DIGESTS.findall(text), recent[kind_of(group)]
+                unit = group if is_turn(group) else place
                 if digests and group != PEOPLE and (is_line or is_turn(group)) and len(units) < RECENT_TURNS:
                     units.add(unit)
                 for digest in digests:
@@ -224,7 +224,7 @@ class Ledger:
                         done.append(path)
                 except PieError:
                     for path in done:
-                        self._set(Path(path), net.after[path])
+                        _put(Path(path), self.version(net.after[path]))
                     raise
             made = {folder for path in done for folder in Path(path).parents[: folders.get(path, 0)]}
             for folder in sorted(made, reverse=True):
@@ -233,7 +233,7 @@ class Ledger:
 
         if changes:
             undo.files = changes
-            await self._carry_out(undo, put_back)
+            await self._write_and_record(undo, put_back)
         else:
             self._journal._add(undo)
         self._half_undone = ()
@@ -245,9 +245,6 @@ class Ledger:
     def _ready(self, path: Path, digest: str | None, drafts: contextlib.ExitStack) -> Callable[[], None]:
         data = self.version(digest)
         return (lambda: _put(path, None)) if data is None else drafts.enter_context(drafted(path, data))
-
-    def _set(self, path: Path, digest: str | None) -> None:
-        _put(path, self.version(digest))
 
     def _difference(
         self, path: str, before: bytes | None, after: bytes | None, *, whole: bool, absent: bool

@@ -25,23 +25,19 @@ def resolve_inside(root: Path, path: str | Path) -> Path:
 
 
 def why_ask(root: Path, given: str, stamp: Stamp, project: Path, settings: "ProjectFile") -> str | None:
-    """Why a model needs a yes to write this: something would run or obey it. Only authors may write such a file."""
-    from pie_host_project.files.executable import who_obeys
+    """Why a model needs a yes to write this file, if its contents become commands. Only the owner may write those."""
+    from pie_host_project.files.executable import why_executable
 
-    obeyed = who_obeys([resolve_inside(root, given), Path(os.path.normpath(root / given))], project, settings)
-    if obeyed and stamp.role != OWNER:
-        raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may write {given}: {obeyed}.")
-    return obeyed if stamp.origin == "model" else None
+    reason = why_executable([resolve_inside(root, given), Path(os.path.normpath(root / given))], project, settings)
+    if reason and stamp.role != OWNER:
+        raise PieError(ErrorCode.FORBIDDEN, f"Only the project's authors may write {given}: {reason}.")
+    return reason if stamp.origin == "model" else None
 
 
 async def confirm_write(project: Path, given: str, call: ServedCall) -> None:
     """Return when the call may write to this path in the project, which can take a person's yes."""
-    from pie_host_project.settings import ProjectFile, read_project_file
+    from pie_host_project.settings import project_file_or_defaults
 
-    try:
-        settings = read_project_file(project)
-    except PieError:
-        settings = ProjectFile()
-    if reason := why_ask(project, given, call.stamp, project, settings):
+    if reason := why_ask(project, given, call.stamp, project, project_file_or_defaults(project)):
         summary = f"It would write {resolve_inside(project, given)}, and {reason}."
         await call.confirm(Preview(summary=summary, risk=Risk.HIGH))

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import PLAY
+from pie_host_storage.paths import real
 from pie_host_storage.served_call import ServedCall
 
 END = 1 << 62
@@ -26,6 +27,8 @@ _TRIM_EVERY = 1000
 
 
 class _View(Model):
+    """What one reader has seen of one file."""
+
     version: Literal[1] = 1
     digest: str | None
     pending: str | None = None
@@ -62,10 +65,13 @@ def _reply_of(call: ServedCall) -> str | None:
 
 
 class SeenFiles:
-    """Paths are real, and a digest of None stands for no file."""
+    """Tracks what each model has read, and refuses its writes over anything else.
+
+    Paths are real, and a digest of None stands for no file.
+    """
 
     def __init__(self, project: Path, state: Path) -> None:
-        self._project = Path(os.path.realpath(project))
+        self._project = real(project)
         self._folder = state / "seen"
         self._saves = 0
 

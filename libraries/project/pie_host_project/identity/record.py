@@ -11,11 +11,13 @@ from pie_host_storage.folder_guard import file_id
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 
 _MAX_LANDMARKS = 12
-_LASTING = (".git", "pie")
+_STABLE_FOLDERS = (".git", "pie")
 """Folders that last as long as their project does, whereas a save replaces a file and a build replaces its output."""
 
 
 class ProjectRecord(StateFile):
+    """The facts by which a project's folder is recognised after a move, a copy or a restore."""
+
     path: str = ""
     first_path: str = Field(default="", description="By which a journal names files, until it has been relocated.")
     folder: str | None = Field(default=None, description="Its serial. None once another state has the folder.")
@@ -39,12 +41,12 @@ class ProjectRecord(StateFile):
 
     def was_refilled(self, folder: Path) -> bool:
         """Whether the folder was emptied, and now holds something else."""
-        if any(mark_of(folder / name) == mark for name, mark in self.landmarks.items()):
+        if any(birth_mark(folder / name) == mark for name, mark in self.landmarks.items()):
             return False
         now = landmarks_of(folder)
         if not now or set(now.values()) & set(self.landmarks.values()):
             return False
-        return any(name in self.landmarks for name in _LASTING) or is_clone(folder)
+        return any(name in self.landmarks for name in _STABLE_FOLDERS) or is_clone(folder)
 
     def describes(self, folder: Path) -> bool:
         return self.is_folder(folder) and not self.was_refilled(folder)
@@ -74,24 +76,27 @@ def seen_now(record: ProjectRecord, project: Path, state: Path) -> ProjectRecord
         "folder": serial(project),
         "born": None if os.name == "nt" else birth_time(project),
         "landmarks": landmarks_of(project) or record.landmarks,
-        "repository": repository and mark_of(repository),
-        "state": mark_of(state),
+        "repository": repository and birth_mark(repository),
+        "state": birth_mark(state),
     }
     return record.model_copy(update=facts)
 
 
-def mark_of(path: Path) -> str | None:
-    """What a rename and a new mount leave as it is, and a copy does not have."""
+def birth_mark(path: Path) -> str | None:
+    """An identity that survives a rename and a new mount, and that a copy does not have."""
     born = None if os.name == "nt" else birth_time(path)
     return str(born) if born else serial(path)
 
 
 def landmarks_of(folder: Path) -> dict[str, str]:
-    """Hidden entries are left out, since `rm -r *` spares them. With only `.git`, a clone may be under way."""
+    """A few of the folder's entries, each with its birth mark.
+
+    Hidden ones are left out, since `rm -r *` spares them. With only `.git`, a clone may be under way.
+    """
     try:
         with os.scandir(folder) as entries:
             ranked = [
-                (entry.name not in _LASTING, not entry.is_dir(), entry.name)
+                (entry.name not in _STABLE_FOLDERS, not entry.is_dir(), entry.name)
                 for entry in entries
                 if entry.name == ".git" or (entry.name[0] != "." and entry.name.isprintable())
                 if not entry.is_symlink()
@@ -99,7 +104,7 @@ def landmarks_of(folder: Path) -> dict[str, str]:
     except OSError:
         return {}
     names = [name for *_, name in sorted(ranked)[:_MAX_LANDMARKS]]
-    return {} if names == [".git"] else {name: mark for name in names if (mark := mark_of(folder / name))}
+    return {} if names == [".git"] else {name: mark for name in names if (mark := birth_mark(folder / name))}
 
 
 def is_clone(folder: Path) -> bool:
@@ -121,7 +126,7 @@ def repository_above(folder: Path) -> Path | None:
 def was_checked_out(record: ProjectRecord, folder: Path) -> bool:
     """Whether the project's own repository made the folder again, as after a visit to a branch that lacks it."""
     git = repository_above(folder)
-    if not (git and record.is_at(folder) and mark_of(git) == record.repository):
+    if not (git and record.is_at(folder) and birth_mark(git) == record.repository):
         return False
     try:
         tracked = os.fsencode(folder.relative_to(git.parent).as_posix()) + b"/" in (git / "index").read_bytes()

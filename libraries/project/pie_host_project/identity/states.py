@@ -15,21 +15,24 @@ from pie_host_project.identity import unrecorded
 from pie_host_project.identity.folders import birth_time, read_tag, write_tag
 from pie_host_project.identity.record import (
     ProjectRecord,
-    mark_of,
+    birth_mark,
     read_record,
     seen_now,
     was_checked_out,
     write_record,
 )
-from pie_host_storage.atomic import Lock, private_folder, writing
+from pie_host_storage.atomic import private_folder, writing
 from pie_host_storage.folder_guard import file_id
+from pie_host_storage.locks import Lock
 from pie_host_storage.paths import configured_folders, real
 
 Records = dict[Path, ProjectRecord | None]
 
 
 @dataclass(frozen=True)
-class Match:
+class StateMatch:
+    """The state that was found for a folder."""
+
     state: Path
     record: ProjectRecord | None = None
     certain: bool = True
@@ -38,36 +41,36 @@ class Match:
     """For a new state: that of a project which was at this path, and is gone."""
 
 
-def find_state(project: Path, home: Path | None = None) -> Match:
+def find_state(project: Path, home: Path | None = None) -> StateMatch:
     """The state that the folder has, or would be given. It writes nothing."""
     project, projects = real(project), (home or pie_home()) / "projects"
     usual = projects / instance_id(project)
     if not project.is_dir():
-        return Match(usual)
+        return StateMatch(usual)
     if (record := read_record(usual)) and record.is_at(project) and record.describes(project):
-        return Match(usual, record)
+        return StateMatch(usual, record)
     records = _records(projects)
     known = [(state, record) for state, record in records.items() if record and record.folder]
     known.sort(key=lambda pair: not pair[1].is_at(project))
     for state, record in known:
         if record.describes(project) and not _is_snapshot(record, project):
-            return Match(state, record)
+            return StateMatch(state, record)
     for state, record in known:
         if _was_restored_with(state, record, project):
-            return Match(state, record)
+            return StateMatch(state, record)
     for state, record in known:
         if _seems_to_be(record, project):
-            return Match(state, record, certain=False)
+            return StateMatch(state, record, certain=False)
     for number in itertools.count():
         state = projects / instance_id(project, number)
         if state not in records:
             break
         if not records[state] and unrecorded.is_for_folder_at_its_path(state, project):
-            return Match(state)
+            return StateMatch(state)
     for other in (other for other, record in records.items() if not record):
         if old := unrecorded.path_moved_from(other, project):
-            return Match(other, ProjectRecord(first_path=str(old)))
-    return Match(state, predecessor=_last_at(project, records))
+            return StateMatch(other, ProjectRecord(first_path=str(old)))
+    return StateMatch(state, predecessor=_last_at(project, records))
 
 
 def _records(projects: Path) -> Records:
@@ -88,7 +91,7 @@ def _is_snapshot(record: ProjectRecord, folder: Path) -> bool:
 
 def _was_restored_with(state: Path, record: ProjectRecord, folder: Path) -> bool:
     """The state itself is a copy, as from a backup, so what it says of its folder is void but for the path."""
-    if not record.is_at(folder) or record.state == mark_of(state) or record.is_folder(folder):
+    if not record.is_at(folder) or record.state == birth_mark(state) or record.is_folder(folder):
         return False
     return not unrecorded.cloned_since(folder, birth_time(state) or 0)
 
@@ -117,7 +120,7 @@ def _last_at(path: Path, records: Records) -> Path | None:
     return max(there, key=lambda state: state.stat().st_mtime, default=None)
 
 
-def _asked_for(wanted: str, project: Path, own: Match) -> Match:
+def _asked_for(wanted: str, project: Path, own: StateMatch) -> StateMatch:
     projects = own.state.parent
     records = _records(projects)
     if (state := projects / wanted) not in records:
@@ -131,19 +134,19 @@ def _asked_for(wanted: str, project: Path, own: Match) -> Match:
             advice = f"Give the name of a folder in {projects}, or the path that the project had."
             raise PieError(ErrorCode.NOT_FOUND, f'There is no state "{wanted}" of a project that is gone. {advice}')
     if state == own.state:
-        return Match(state, own.record)
+        return StateMatch(state, own.record)
     if (record := read_record(state)) and (original := record.original()):
         raise PieError(ErrorCode.NAME_TAKEN, f"The state {wanted} belongs to {original}. Open that folder instead.")
-    return Match(state, record or ProjectRecord(first_path=str(unrecorded.own_path(state) or "")))
+    return StateMatch(state, record or ProjectRecord(first_path=str(unrecorded.own_path(state) or "")))
 
 
-def claim_state(project: Path, home: Path | None = None, *, wanted: str | None = None) -> Match:
+def claim_state(project: Path, home: Path | None = None, *, wanted: str | None = None) -> StateMatch:
     """Find the folder's state or make one, and record the folder as it is now.
 
     `wanted` is the user's word that this is the project which had that state, or was at that path.
     """
     project, home = real(project), home or pie_home()
-    with _taking_turns(home):
+    with _projects_locked(home):
         own = find_state(project, home)
         match = _asked_for(wanted, project, own) if wanted else own
         with writing(match.state):
@@ -166,7 +169,7 @@ def claim_state(project: Path, home: Path | None = None, *, wanted: str | None =
             except PieError:
                 if not before.describes(project):  # Otherwise it is good enough, and a full disk must stop no host.
                     raise
-    return Match(state, record, match.certain, match.predecessor)
+    return StateMatch(state, record, match.certain, match.predecessor)
 
 
 def keep_through_refill(state: Path, project: Path) -> None:
@@ -188,11 +191,12 @@ def _own_tag(project: Path, state: Path) -> str | None:
 
 
 @contextlib.contextmanager
-def _taking_turns(home: Path) -> Iterator[None]:
+def _projects_locked(home: Path) -> Iterator[None]:
     with writing(home):
         private_folder(home)
     while not (lock := Lock.take(home / ".projects.lock")):
         time.sleep(0.005)
-    with contextlib.ExitStack() as held:
-        held.callback(lock.release)
+    try:
         yield
+    finally:
+        lock.release()

@@ -14,11 +14,15 @@ REVOKED = "token_revoked"
 
 
 class _File(StateFile):
+    """`revoked.json`."""
+
     tokens: list[str] = Field(default_factory=list, description="By `Bearer.fingerprint`.")
     generations: dict[str, int] = Field(default_factory=dict, description="A principal's earlier ones are revoked.")
 
 
 class Revocations:
+    """The list of revoked tokens, read again whenever its file changes."""
+
     def __init__(self, state: Path) -> None:
         self._path = state / "revoked.json"
         self._version: Version = ()
@@ -26,7 +30,7 @@ class Revocations:
         self._tokens: set[str] = set()
 
     def holds(self, bearer: Bearer) -> bool:
-        """While the file is damaged it holds every token, and revoking or making one says what is wrong."""
+        """Whether the token is revoked. While the file is damaged all are, and making or revoking one says why."""
         try:
             return bearer.generation < self.generation_of(bearer.stamp.principal) or bearer.fingerprint in self._tokens
         except PieError:

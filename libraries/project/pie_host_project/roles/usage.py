@@ -16,6 +16,8 @@ _SPARE_LINES = 1000
 
 
 class _Line(Model):
+    """A count as it is stored, with `until` in Unix seconds."""
+
     key: str
     until: float
     amount: float
@@ -69,10 +71,10 @@ class Window:
         self._counts: deque[Count] | None = None
         self._totals: dict[str, float] = {}
 
-    def wait(self, key: str, most: float) -> int:
-        """0 if the key has used less than `most`, and otherwise the seconds until some of that is given back."""
+    def wait(self, key: str, limit: float) -> int:
+        """0 if the key has used less than `limit`, and otherwise the seconds until some of that is given back."""
         counts, now = self._current(), trio.current_time()
-        if self._totals.get(key, 0) < most:
+        if self._totals.get(key, 0) < limit:
             return 0
         return math.ceil(next((until - now for until, whose, _ in counts if whose == key), self._seconds))
 

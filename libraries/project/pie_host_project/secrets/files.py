@@ -11,8 +11,8 @@ from pie_contracts import ErrorCode, PieError
 from pie_host_project.secrets.redaction import assigned_keys, is_random, key_spans, secrets_in
 from pie_host_storage.paths import folded, real
 
-_CHECKED_BYTES = 1 << 20
-_SEARCHED_CHARACTERS = 65_536
+_MAX_CHECKED_BYTES = 1 << 20
+_MAX_SEARCHED_CHARACTERS = 65_536
 _MAX_VALUES = 200
 _SETTINGS = r"\.(?:json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|plist)"
 
@@ -26,14 +26,14 @@ _SECRET = re.compile(
         )$""",
     re.VERBOSE,
 )
-_OF_A_COPY = re.compile(
+_COPY_SUFFIX = re.compile(
     r"""(?: [ ](?:-[ ])?copy(?:[ ]\d+)? | [ ]?\((?:\d+|(?:another[ ])?copy)\) | [ ]\d+ )(?=\.|[ ]\(|$)
     | (?: ~ | \.~\d+~ | \.(?:bak|old|orig|backup|save|tmp|sw[a-p]) | (?<=\.env)\.txt )+$
     | ^\# | \#$ | ^\.(?=.+\.sw[a-p]$)""",
     re.VERBOSE,
 )
 """What editors and file managers add to the name of a file's copy."""
-_SAYS_SO = rf"/(?:[^/]*[._-])?(?:secrets?|tokens?|passwords?|api[_-]?keys?)(?:{_SETTINGS}|\.txt)?$"
+_SUGGESTS_A_SECRET = rf"/(?:[^/]*[._-])?(?:secrets?|tokens?|passwords?|api[_-]?keys?)(?:{_SETTINGS}|\.txt)?$"
 """A game has other uses for these words, so such a file also has to hold something random."""
 _MAY_LOG_IN = (
     r"/(?:\.git/(?:[^/]+/)*config|\.(?:npmrc|yarnrc(?:\.yml)?|gitconfig|gitmodules|upmconfig\.toml)"
@@ -68,11 +68,11 @@ def secret_in(path: Path) -> Secret | None:
     """None for an ordinary file, a folder, or nothing. A link counts by its own name and by its target's."""
     if not os.path.isfile(target := real(path)):  # noqa: PTH113 - never raises
         return None
-    if is_named_secret(path) or is_named_secret(target) or _has_a_secret_twin(target):
+    if is_named_secret(path) or is_named_secret(target) or _is_linked_to_a_secret(target):
         return Secret("it is a file of keys or passwords")
     if _EXAMPLE.search(name := _original(_spelling(target))):
         return None
-    if _are_secret_settings(name, (text := text_of(target))[:_SEARCHED_CHARACTERS]):
+    if _are_secret_settings(name, (text := text_of(target))[:_MAX_SEARCHED_CHARACTERS]):
         return Secret("it holds a key or a password")
     lines = {number for number, _ in assigned_keys(text)}
     line, position = 1, 0
@@ -85,12 +85,12 @@ def secret_in(path: Path) -> Secret | None:
 def _are_secret_settings(name: str, text: str) -> bool:
     if re.search(_MAY_LOG_IN, name):
         return bool(secrets_in(text) or re.search(_NPM_LOGIN, text))
-    if re.search(_SAYS_SO, name):
+    if re.search(_SUGGESTS_A_SECRET, name):
         return bool(secrets_in(text)) or any(map(is_random, _WORD.findall(text)))
     return bool(re.search(_MAY_HAVE_A_KEY, name)) and any(map(is_random, secrets_in(text)))
 
 
-def _has_a_secret_twin(path: Path) -> bool:
+def _is_linked_to_a_secret(path: Path) -> bool:
     """A hard link to a secret file beside it."""
     try:
         beside = path.parent.iterdir() if path.stat().st_nlink > 1 else ()
@@ -107,7 +107,7 @@ def refuse_secret(path: Path, shown: object) -> None:
 
 def values_in(text: str) -> list[str]:
     """What to keep out of logs and exports, given the text of a secret file. Settings such as a port are left."""
-    return list(islice(_values(text[:_SEARCHED_CHARACTERS]), _MAX_VALUES))
+    return list(islice(_values(text[:_MAX_SEARCHED_CHARACTERS]), _MAX_VALUES))
 
 
 def _values(text: str) -> Iterator[str]:
@@ -125,7 +125,7 @@ def text_of(path: Path) -> str:
     """The beginning of a file, well enough to find keys in: those are ASCII, also in UTF-16."""
     try:
         with path.open("rb") as file:
-            return file.read(_CHECKED_BYTES).replace(b"\0", b"").decode(errors="ignore").replace("\r\n", "\n")
+            return file.read(_MAX_CHECKED_BYTES).replace(b"\0", b"").decode(errors="ignore").replace("\r\n", "\n")
     except OSError:
         return ""
 
@@ -133,7 +133,7 @@ def text_of(path: Path) -> str:
 def _original(spelling: str) -> str:
     """`/prod.env` for `/prod.env~` or `/prod copy.env`."""
     folder, _, name = spelling.rpartition("/")
-    return f"{folder}/{_OF_A_COPY.sub('', name)}"
+    return f"{folder}/{_COPY_SUFFIX.sub('', name)}"
 
 
 def _spelling(path: Path) -> str:

@@ -14,10 +14,10 @@ SHARED = "PIE_SHARE_KEYS"
 """The variable that names, between commas, those that children get all the same."""
 NAME_OF_A_KEY = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION|CREDENTIAL", re.IGNORECASE)
 
-_SHORTEST_KEY = 12
+_MIN_KEY_CHARACTERS = 12
 """A shorter one is a dummy for a local server, such as `ollama`."""
 
-# The files are searched and not parsed, so that a slip in one does not let its keys out.
+# The files are searched and not parsed, so that a syntax error in one does not let its keys out.
 _KEY_VARIABLE = re.compile(r'(?i)"api_?key_?env"\s*:\s*"([^"]+)"')
 _KEY = re.compile(r'(?i)"[\w-]*(?:key|token|secret|authorization)"\s*:\s*"(?:Bearer |Basic )?([^"]+)"')
 _MCP_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
@@ -66,7 +66,7 @@ def _look_up(project: Path | None) -> tuple[set[str], set[str]]:
     of_servers = filter(NAME_OF_A_KEY.search, _MCP_VARIABLE.findall(settings))
     names = {*_KEY_VARIABLE.findall(models), *(name for name in of_servers if not Path(variable(name) or "").anchor)}
     values = [*_KEY.findall(models), *((variable(name) or "").strip() for name in names)]
-    return set(map(_as_stored, names)), {value for value in values if len(value) >= _SHORTEST_KEY}
+    return set(map(_as_stored, names)), {value for value in values if len(value) >= _MIN_KEY_CHARACTERS}
 
 
 def _text(path: Path) -> str:

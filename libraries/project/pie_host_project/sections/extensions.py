@@ -27,7 +27,7 @@ class Extensions(Table):
 
 
 @dataclass
-class Found:
+class FoundExtensions:
     """The result of a search for extensions."""
 
     files: dict[str, Path] = field(default_factory=dict)
@@ -46,9 +46,9 @@ def shown(path: Path, project: Path) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def find_extensions(project: Path, settings: Extensions) -> Found:
+def find_extensions(project: Path, settings: Extensions) -> FoundExtensions:
     """An extension in a later search path overrides one of the same name in an earlier."""
-    found = Found()
+    found = FoundExtensions()
     for root in search_paths(project, settings):
         if settings.paths is not None or os.path.lexists(root):
             here = _search(root, project)
@@ -58,8 +58,8 @@ def find_extensions(project: Path, settings: Extensions) -> Found:
     return found
 
 
-def _search(root: Path, project: Path) -> Found:
-    found = Found()
+def _search(root: Path, project: Path) -> FoundExtensions:
+    found = FoundExtensions()
 
     def complain(cause: str | None) -> None:
         found.problems.append(f"Cannot search {shown(root, project)} for extensions: {cause}.")

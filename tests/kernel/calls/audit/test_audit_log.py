@@ -69,7 +69,7 @@ async def test_any_value_and_any_error_can_be_recorded(audit, tmp_path):
 
 
 def test_files_rotate_and_polling_never_pushes_out_a_write(audit, tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "FILE_BYTES", 2000)
+    monkeypatch.setattr(writer, "MAX_FILE_BYTES", 2000)
     for index in range(200):
         record(audit, WRITE, index)
     kept = [entry.arguments for entry in entries(tmp_path)]
@@ -84,7 +84,7 @@ def test_files_rotate_and_polling_never_pushes_out_a_write(audit, tmp_path, monk
         assert sys.platform == "win32" or path.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_torn_line_is_skipped_and_a_newer_version_is_refused_untouched(audit, tmp_path):
+def test_a_torn_line_is_skipped(audit, tmp_path):
     record(audit, WRITE, 1)
     audit.close()
     (path,) = (tmp_path / "audit").iterdir()
@@ -93,6 +93,12 @@ def test_a_torn_line_is_skipped_and_a_newer_version_is_refused_untouched(audit, 
     with contextlib.closing(Audit(tmp_path, "0123456789abcdef")) as successor:
         record(successor, WRITE, 2)
     assert [entry.arguments for entry in entries(tmp_path)] == [1, 2]
+
+
+def test_a_newer_version_is_refused_untouched(audit, tmp_path):
+    record(audit, WRITE, 1)
+    audit.close()
+    (path,) = (tmp_path / "audit").iterdir()
     path.write_bytes(newer := path.read_bytes().replace(b'"version":1', b'"version":2'))
     for use in lambda: Audit(tmp_path, "token"), lambda: entries(tmp_path):
         with pytest.raises(PieError) as caught:
@@ -111,23 +117,40 @@ def test_a_log_that_cannot_be_written_warns_once_and_later_says_how_much_was_los
     assert [(entry.outcome, entry.count) for entry in entries(tmp_path)] == [("ok", None), ("lost", 5)]
 
 
-def test_each_filter_narrows_and_pages_meet_exactly(audit, tmp_path):
+@pytest.fixture
+def four_entries(audit, tmp_path):
     record(audit, READ, "first", began=100.0)
     record(audit, WRITE, {"a": ['木"箱 Crate']}, caller="mcp", stamp=Stamp(origin="model", session="s", turn="t"))
     record(audit, READ, "third", PieError("NOT_CONFIRMED", "No."), decision="declined")
     record(audit, POLL)
     audit.close()
-    first, second, third, total = everything = entries(tmp_path)
-    for each in {"caller": "mcp"}, {"origin": "model"}, {"session_id": "s"}, {"client_turn_id": "t"}, {"tool": "w*"}:
-        assert entries(tmp_path, **each) == [second]
-    assert entries(tmp_path, text='木"箱 crate') == [second]
-    assert entries(tmp_path, failed=True) == entries(tmp_path, decision="declined") == [third]
-    assert entries(tmp_path, until=100) == [first]
-    assert entries(tmp_path, since=101, failed=False) == [second, total]
-    assert entries(tmp_path, sums=False) == everything[:3]
+    return entries(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("filters", "places"),
+    [
+        ({"caller": "mcp"}, [1]),
+        ({"origin": "model"}, [1]),
+        ({"session_id": "s"}, [1]),
+        ({"client_turn_id": "t"}, [1]),
+        ({"tool": "w*"}, [1]),
+        ({"text": '木"箱 crate'}, [1]),
+        ({"failed": True}, [2]),
+        ({"decision": "declined"}, [2]),
+        ({"until": 100}, [0]),
+        ({"since": 101, "failed": False}, [1, 3]),
+        ({"sums": False}, [0, 1, 2]),
+    ],
+)
+def test_a_filter_narrows(four_entries, tmp_path, filters, places):
+    assert entries(tmp_path, **filters) == [four_entries[place] for place in places]
+
+
+def test_pages_meet_exactly(four_entries, tmp_path):
     newer = read_page(tmp_path, AuditFilter(), 2)
     older = read_page(tmp_path, AuditFilter(before=newer.before), 2)
-    assert (older.entries + newer.entries, older.before) == (everything, None)
+    assert (older.entries + newer.entries, older.before) == (four_entries, None)
 
 
 def test_a_large_export_goes_to_a_file(audit, tmp_path):

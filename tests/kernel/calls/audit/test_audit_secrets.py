@@ -6,7 +6,7 @@ from pie_contracts import Capability
 from pie_contracts.agent.messages import Image
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.workers.llm import Connect
-from pie_kernel.calls.audit.excerpt import Excerpts
+from pie_kernel.calls.audit.excerpt import ExcerptMaker
 
 TOKEN = "0123456789abcdef" * 4
 SECRET = "Zq8vLm2Xr7Tn4Wb9Kd3Hs6Yp1Fc5Gj0N"
@@ -15,7 +15,7 @@ PIN = {"properties": {"door": {"type": "string"}, "lock": {"properties": {"pin":
 
 def excerpt(arguments, schema=None, excerpts=None):
     capability = Capability(name="t", input_schema=schema or {})
-    return (excerpts or Excerpts(TOKEN)).of_call("t", capability, arguments)
+    return (excerpts or ExcerptMaker(TOKEN)).of_call("t", capability, arguments)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_write_only_field_is_redacted_however_wrongly_it_is_sent(arguments):
 
 
 def test_a_write_only_value_is_recognised_in_later_calls():
-    excerpts = Excerpts(TOKEN)
+    excerpts = ExcerptMaker(TOKEN)
     kept = excerpt({"preset": "p", "api_key": SECRET}, schema_of(Connect), excerpts)
     assert kept.arguments == {"preset": "p", "api_key": "[redacted]"}
     assert excerpt({"other": SECRET}, excerpts=excerpts).arguments == {"other": "[redacted]"}

@@ -1,9 +1,12 @@
+import contextlib
 import json
 import os
 import signal
 
+import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_sdk.client import attending, peer_of
 from pie_sdk.testing import ScriptedModel
 from rig import next_event, refused, tidy_host, until
@@ -38,7 +41,9 @@ async def names(host):
     return [found["name"] for found in (await host.call("scene_query"))["results"]]
 
 
-async def test_a_turn_is_shown_rewound_and_told_to_the_model():
+@contextlib.asynccontextmanager
+async def after_two_turns():
+    """And a third whose only edit failed."""
     with ScriptedModel([]) as model:
         async with tidy_host(workers=WORKERS, model=model, confirm="allow") as host:
             await send(host, model, "one", create("House"), write("a.txt", "old\n"))
@@ -46,36 +51,60 @@ async def test_a_turn_is_shown_rewound_and_told_to_the_model():
             shell = "bash", {"command": "touch by-hand"}
             await send(host, model, "two", create("Door", parent="House"), move, write("a.txt", "new\n"), shell)
             await send(host, model, "fails", ("scene_object_edit", {"action": "destroy", "target": "Nothing"}))
+            yield host, model
 
-            found = await host.call("turn_diff", {"clientTurnId": "two"})
-            assert [(each["action"], each["subject"], each["diff"]) for each in found["changes"]] == [
-                ("changed", "a.txt", "@@ -1 +1 @@\n-old\n+new"),
-                ("created", "House/Door", found["changes"][1]["diff"]),
-                ("changed", "House", "-position: [0.0,0.0,0.0]\n+position: [1.0,2.0,3.0]"),
-            ]
-            assert [(each["name"], each["detail"]) for each in found["notUndoable"]] == [("bash", "touch by-hand")]
-            assert "```diff\n@@ -1 +1 @@" in (await host.call("command_run", {"text": "/diff"}))["text"]
 
-            said = await refused(host.call("turn_rewind", {"clientTurnId": "one"}), "UNDO_CONFLICT")
-            assert '"a.txt" was changed later, by write_file in the turn two' in said
-            assert '"House" was changed later, by scene_object_edit in the turn two' in said
+@pytest.fixture(scope="module")
+def running():
+    with in_thread(after_two_turns()) as (host, _):
+        yield host
 
-            assert "Stays:** bash: touch by-hand" in (await host.call("command_run", {"text": "/undo"}))["text"]
-            assert (await names(host), (host.project / "a.txt").read_text()) == (["House"], "old\n")
-            assert (await host.call("turn_diff", {"clientTurnId": "two"}))["undone"]
-            await refused(host.call("turn_rewind", {"clientTurnId": "two"}), "NOT_UNDOABLE")
-            await refused(host.call("turn_rewind", {"clientTurnId": "nine"}), "NOT_FOUND")
 
-            await host.kill("kernel")
-            await send(host, model, "three", ("scene_query", {}))
-            sent = json.dumps(model.requests[-1]["messages"])
-            assert sent.count("House/Door (object) is gone") == 1
+@pytest.fixture
+async def host(running):
+    """Shared, so a test must take nothing back."""
+    async with connected(running) as host:
+        yield host
 
-            rewind = await call_id(host, "turn_rewind", {})
-            assert (await names(host), (host.project / "a.txt").exists()) == ([], False)
-            await host.call("call_undo", {"callId": rewind})
-            assert (await names(host), (host.project / "a.txt").read_text()) == (["House"], "old\n")
-            assert not (await host.call("turn_diff", {"clientTurnId": "one"}))["undone"]
+
+async def test_a_turns_diff_shows_its_changes_and_what_cannot_be_undone(host):
+    found = await host.call("turn_diff", {"clientTurnId": "two"})
+    assert [(each["action"], each["subject"], each["diff"]) for each in found["changes"]] == [
+        ("changed", "a.txt", "@@ -1 +1 @@\n-old\n+new"),
+        ("created", "House/Door", found["changes"][1]["diff"]),
+        ("changed", "House", "-position: [0.0,0.0,0.0]\n+position: [1.0,2.0,3.0]"),
+    ]
+    assert [(each["name"], each["detail"]) for each in found["notUndoable"]] == [("bash", "touch by-hand")]
+    assert "```diff\n@@ -1 +1 @@" in (await host.call("command_run", {"text": "/diff"}))["text"]
+
+
+async def test_a_later_turn_is_named_as_the_conflict(host):
+    said = await refused(host.call("turn_rewind", {"clientTurnId": "one"}), "UNDO_CONFLICT")
+    assert '"a.txt" was changed later, by write_file in the turn two' in said
+    assert '"House" was changed later, by scene_object_edit in the turn two' in said
+
+
+async def test_an_unknown_turn_is_not_found(host):
+    await refused(host.call("turn_rewind", {"clientTurnId": "nine"}), "NOT_FOUND")
+
+
+async def test_a_rewind_is_told_to_the_model_once_and_can_be_undone():
+    async with after_two_turns() as (host, model):
+        assert "Stays:** bash: touch by-hand" in (await host.call("command_run", {"text": "/undo"}))["text"]
+        assert (await names(host), (host.project / "a.txt").read_text()) == (["House"], "old\n")
+        assert (await host.call("turn_diff", {"clientTurnId": "two"}))["undone"]
+        await refused(host.call("turn_rewind", {"clientTurnId": "two"}), "NOT_UNDOABLE")
+
+        await host.kill("kernel")
+        await send(host, model, "three", ("scene_query", {}))
+        sent = json.dumps(model.requests[-1]["messages"])
+        assert sent.count("House/Door (object) is gone") == 1
+
+        rewind = await call_id(host, "turn_rewind", {})
+        assert (await names(host), (host.project / "a.txt").exists()) == ([], False)
+        await host.call("call_undo", {"callId": rewind})
+        assert (await names(host), (host.project / "a.txt").read_text()) == (["House"], "old\n")
+        assert not (await host.call("turn_diff", {"clientTurnId": "one"}))["undone"]
 
 
 async def test_a_call_is_not_blamed_for_a_file_that_was_saved_or_locked_outside():
@@ -117,11 +146,14 @@ async def test_a_conflict_is_named_and_changes_nothing():
             assert await names(host) == []
             assert not (host.project / "new").exists()
 
-            for name in "AB":
-                await host.call(*create(name))
-            assert [(await host.call("call_undo"))["changes"][0]["subject"] for _ in "AB"] == ["B", "A"]
-            await call_id(host, *create("By an MCP client"), origin="model")
-            await refused(call_id(host, "call_undo", {}, origin="model"), "NOT_CONFIRMED")
+
+async def test_an_undo_with_no_id_takes_the_latest_call_and_a_model_outside_a_session_needs_a_yes():
+    async with tidy_host(workers=["scene"]) as host:
+        for name in "AB":
+            await host.call(*create(name))
+        assert [(await host.call("call_undo"))["changes"][0]["subject"] for _ in "AB"] == ["B", "A"]
+        await call_id(host, *create("By an MCP client"), origin="model")
+        await refused(call_id(host, "call_undo", {}, origin="model"), "NOT_CONFIRMED")
 
 
 async def test_a_rewind_that_the_kernel_did_not_live_to_finish_is_finished_by_the_next():

@@ -104,7 +104,7 @@ async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(file
 
 
 async def test_the_oldest_replaced_versions_are_dropped_when_room_runs_out(files, monkeypatch):
-    monkeypatch.setattr(journaled_writes, "_TIDY_EVERY", 4)
+    monkeypatch.setattr(journaled_writes, "_PRUNE_EVERY", 4)
     monkeypatch.setattr(journaled_writes, "KEPT_VERSION_BYTES", 2)
     for content in "abcd":
         await files("write_file", path="a.txt", content=content)

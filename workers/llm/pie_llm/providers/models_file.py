@@ -10,7 +10,8 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import AddModel, Connect, ModelConfig
 from pie_host_models.servers import VERSION, Server, parse_document, read_models_text
-from pie_host_storage.atomic import locked, private_folder, writing
+from pie_host_storage.atomic import private_folder, writing
+from pie_host_storage.locks import locked
 from pie_host_storage.reencoding import write_text
 from pie_llm.abilities.known import KnownModels
 from pie_llm.providers.overrides import overridden

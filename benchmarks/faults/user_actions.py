@@ -12,9 +12,9 @@ from pathlib import Path
 
 import trio
 
-from faults.doors import SdkDoor
 from faults.history import Answer, Fault, History, Request, Violation
 from faults.host import Host, until
+from faults.interfaces import SdkInterface
 from faults.workload import Workload
 from faults.writes import BRANCH, LAST_LINE, LEVELS, NOTES, Author, level_file
 from pie_contracts import PieError
@@ -22,8 +22,8 @@ from pie_contracts import PieError
 _GIT = ["git", "-c", "user.name=Campaign", "-c", "user.email=campaign@example.invalid", "-c", "gc.auto=0"]
 
 
-class Habits:
-    """One at a time, beside the other faults."""
+class UserActions:
+    """Does what a user would, one thing at a time, beside the other faults."""
 
     def __init__(self, host: Host, history: History, workload: Workload, seed: int) -> None:
         self._host = host
@@ -34,7 +34,7 @@ class Habits:
         self._committer = Author(BRANCH, seed, host.project)
 
     async def act(self, kind: str, chance: random.Random) -> None:
-        habits = {
+        user_actions = {
             "rename": self._rename,
             "switch": self._switch,
             "save": self._save,
@@ -42,7 +42,7 @@ class Habits:
             "checkout": self._check_out,
         }
         during = list(self._history.in_flight)
-        await habits[kind](chance)
+        await user_actions[kind](chance)
         self._history.struck(Fault(victim="user", kind=kind, during=during))
 
     async def _rename(self, _chance: random.Random) -> None:
@@ -96,7 +96,7 @@ class Habits:
 
         Git tracks only this habit's own level and notes, or it would refuse to go back.
         """
-        author, door, project = self._committer, SdkDoor(self._host.peer), self._host.project
+        author, interface, project = self._committer, SdkInterface(self._host.peer), self._host.project
         await self._git("init")
         await self._commit()
         write = await self._workload.insist(lambda: author.script(level=BRANCH))
@@ -109,7 +109,7 @@ class Habits:
             undo = author.taking_back(write)
             assert undo
             undo.key = undo.id
-            await self._workload.persist(door, undo)
+            await self._workload.persist(interface, undo)
 
     async def _commit(self) -> None:
         await self._git("add", "--all", level_file(BRANCH), f"{NOTES}/{BRANCH}-*")

@@ -33,7 +33,7 @@ def failure(error: PieError) -> Answer:
     return Answer(code=error.code, message=error.message)
 
 
-class Door(ABC):
+class Interface(ABC):
     """One client's connection. Each method may raise one of `LOST_CONNECTION`."""
 
     name: str
@@ -54,7 +54,7 @@ class Door(ABC):
         """With no goodbye, as when its process is killed."""
 
 
-class SdkDoor(Door):
+class SdkInterface(Interface):
     """The SDK's own client, which sends a call again by itself to the next kernel."""
 
     name = "sdk"
@@ -85,7 +85,7 @@ async def _read(stream: trio.SocketStream) -> bytes:
     return bytes(data)
 
 
-class HttpDoor(Door):
+class HttpInterface(Interface):
     name = "http"
 
     def __init__(self, locate: Callable[[], Instance]) -> None:
@@ -131,7 +131,7 @@ class HttpDoor(Door):
             self._streams.pop().socket.close()
 
 
-class _ProtocolDoor(Door):
+class _ProtocolInterface(Interface):
     """Speaks the bus's protocol itself."""
 
     def __init__(self, locate: Callable[[], Instance]) -> None:
@@ -174,7 +174,7 @@ class _ProtocolDoor(Door):
             await self._put({"kind": "call", "id": new_call_id(), "target": "manifest"}, {})
 
 
-class SocketDoor(_ProtocolDoor):
+class SocketInterface(_ProtocolInterface):
     name = "ws"
 
     async def _connect(self, instance: Instance) -> None:
@@ -207,7 +207,7 @@ class SocketDoor(_ProtocolDoor):
             self._stream.socket.close()
 
 
-class BusDoor(_ProtocolDoor):
+class BusInterface(_ProtocolInterface):
     name = "bus"
 
     async def _connect(self, instance: Instance) -> None:
@@ -239,4 +239,8 @@ class BusDoor(_ProtocolDoor):
             self._socket.close(linger=0)
 
 
-BARE_DOORS: dict[str, Callable[[Callable[[], Instance]], Door]] = {"bus": BusDoor, "http": HttpDoor, "ws": SocketDoor}
+BARE_INTERFACES: dict[str, Callable[[Callable[[], Instance]], Interface]] = {
+    "bus": BusInterface,
+    "http": HttpInterface,
+    "ws": SocketInterface,
+}
