@@ -1,10 +1,10 @@
-"""The HTTP face of a host: a supervised peer in a process of its own."""
+"""The gateway: a worker that serves the host over HTTP, server-sent events, a WebSocket and MCP."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from pie_gateway import unity
-from pie_gateway.server import listening
+from pie_gateway.listener import listening
 from pie_sdk import Context, Worker
 
 

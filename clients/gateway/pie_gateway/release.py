@@ -1,4 +1,4 @@
-"""Which release this is."""
+"""The installed version of Pie Host."""
 
 import importlib.metadata
 from functools import cache

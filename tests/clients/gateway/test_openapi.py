@@ -2,7 +2,7 @@ import jsonschema
 import openapi_spec_validator
 
 from pie_contracts import Capability
-from pie_gateway.openapi import describe
+from pie_gateway.http.openapi import describe
 from rig import tidy_host, web
 
 

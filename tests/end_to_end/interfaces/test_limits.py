@@ -18,8 +18,8 @@ from wsproto.extensions import PerMessageDeflate
 
 from pie_contracts.bus import limits
 from pie_contracts.bus.limits import MAX_BODY_BYTES, MAX_DEPTH
-from pie_gateway.crowd import MAX_CONNECTIONS
-from pie_gateway.socket_route import MAX_SOCKETS, MAX_SOCKETS_OF_A_USER
+from pie_gateway.server.pool import MAX_CONNECTIONS
+from pie_gateway.websocket.ws_route import MAX_SOCKETS, MAX_SOCKETS_PER_USER
 from pie_host_process import system
 from pie_sdk.testing import ScriptedModel
 from rig import piehost_command, refused, started, tidy_host, web
@@ -302,7 +302,7 @@ async def check_websocket(host):
             await engine.send(b'{"body":%s,"kind":"result","id":"%s"}' % (nest(180), call_id))
 
         token, answers = await token_of(host, "player"), []
-        for _ in range(MAX_SOCKETS_OF_A_USER + 1):
+        for _ in range(MAX_SOCKETS_PER_USER + 1):
             answers.append(await (await open_socket(host, stack)).hello(token))
         assert answers.pop() == (1013, "Each user may have 32 WebSockets. Close one.")
         assert {answer["kind"] for answer in answers} == {"welcome"}

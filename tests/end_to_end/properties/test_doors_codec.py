@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pie_contracts import PieError
 from pie_contracts.bus.codec import outline, pack, parse_message, to_json, unpack, unpack_body, unpack_header
 from pie_contracts.bus.limits import MAX_DEPTH
-from pie_gateway.socket_messages import frames_of, read_message
+from pie_gateway.websocket.messages import frames_of, read_message
 
 TEXTS = st.text('"\\,:[]{} \nu0é\u2028😀', max_size=6)
 SCALARS = st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | TEXTS

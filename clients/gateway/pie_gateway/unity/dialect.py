@@ -13,8 +13,8 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import Welcome
 from pie_contracts.host.status import Health, Manifest
 from pie_contracts.model import JsonObject
-from pie_gateway.bodies import read_json
-from pie_gateway.health import SILENCE, as_told_to, public_health
+from pie_gateway.access.bodies import read_json
+from pie_gateway.http.health import SILENCE, public_health, redact_health
 from pie_gateway.replies import STATUSES, json_reply
 from pie_gateway.unity.discovery import is_wanted
 from pie_gateway.unity.identity import SERVICE, Identity
@@ -74,7 +74,7 @@ class Dialect(BaseRoute):
         }
 
     async def _health(self, request: Request) -> Response:
-        return json_reply(as_told_to(request, self.health(await public_health(self._peer)), self.discoverable))
+        return json_reply(redact_health(request, self.health(await public_health(self._peer)), self.discoverable))
 
     async def _instances(self, _request: Request) -> Response:
         entries = [Identity(Path(host.project_path)).entry(host.port, host.pid) for host in running_hosts()]

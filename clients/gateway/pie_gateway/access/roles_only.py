@@ -8,7 +8,7 @@ from pie_host_project.roles.tokens import is_for_a_role
 _MARK = b"x-pie-roles-only"
 
 
-def is_from_outside(scope: Scope) -> bool:
+def is_roles_only(scope: Scope) -> bool:
     return any(name == _MARK for name, _ in scope["headers"])
 
 

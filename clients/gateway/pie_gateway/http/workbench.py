@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from pie_contracts import ErrorCode, PieError
 
-_BUNDLE = Path(__file__).with_name("workbench.bundle")
+_BUNDLE = Path(__file__).parents[1] / "workbench.bundle"
 _MEDIA_TYPES = {  # Not `mimetypes`, which on Windows believes the registry.
     ".css": "text/css",
     ".html": "text/html",

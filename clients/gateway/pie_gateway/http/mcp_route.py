@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class McpRoute:
-    """Passes every other path on to `others`. The MCP server runs in `nursery`."""
+    """Middleware that serves /mcp, and passes every other path on to `others`. The MCP server runs in `nursery`."""
 
     def __init__(self, others: ASGIApp, client: Client, nursery: trio.Nursery) -> None:
         self._others = others

@@ -8,22 +8,23 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import OWNER
-from pie_gateway import outside, replies, unity
-from pie_gateway.role_requests import RoleRequests
+from pie_gateway import replies, unity
+from pie_gateway.access.revocation import RevocationWatcher
+from pie_gateway.access.roles_only import is_roles_only, require_role
 from pie_host_project.roles.tokens import Bearer, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _PAGES = re.compile(r"/|/workbench/.*")
-_ROLES_ROUTES = re.compile(r"/(tool|rpc)/[^/]+|/manifest|/events|/openapi\.json")
+_ROLE_ROUTES = re.compile(r"/(tool|rpc)/[^/]+|/manifest|/events|/openapi\.json")
 """These make every call with the bearer's stamp, so the kernel decides what it may do."""
 
 
-class Guard:
-    """A request that needed a token goes on with its `Bearer` as the scope's `auth`."""
+class AuthMiddleware:
+    """Middleware that checks Host, Origin and the token, and puts the token's `Bearer` in the scope as `auth`."""
 
-    def __init__(self, app: ASGIApp, token: str, role_requests: RoleRequests) -> None:
+    def __init__(self, app: ASGIApp, token: str, revocation: RevocationWatcher) -> None:
         self._app = app
-        self._role_requests = role_requests
+        self._revocation = revocation
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,11 +32,11 @@ class Guard:
         app = self._app
         try:
             _check_site(headers)
-            roles_only = scope["type"] == "http" and outside.is_from_outside(scope)
+            roles_only = scope["type"] == "http" and is_roles_only(scope)
             if roles_only or not _is_open(scope):
                 scope["auth"] = self._admit(scope["path"], headers, roles_only)
                 if scope["type"] == "http" and scope["auth"].role != OWNER:
-                    app = partial(self._role_requests.serve, app)
+                    app = partial(self._revocation.serve, app)
             elif scope["path"] == "/health":
                 with contextlib.suppress(PieError):  # It answers anybody, and tells the owner more.
                     scope["auth"] = self._admit(scope["path"], headers, roles_only)
@@ -46,12 +47,12 @@ class Guard:
     def _admit(self, path: str, headers: dict[bytes, bytes], roles_only: bool) -> Bearer:
         token = headers.get(unity.TOKEN_HEADER, _bearer_token(headers)).strip().decode("latin-1")
         if roles_only:
-            outside.require_role(token)
+            require_role(token)
         if not token:
             advice = "with the token from this host's entry in ~/.pie/instances, or one from `piehost token`"
             raise PieError(ErrorCode.UNAUTHORIZED, f"Send `Authorization: Bearer TOKEN`, {advice}.")
         bearer = read_token(self._token, token)
-        if bearer.role != OWNER and (unity.TOKEN_HEADER in headers or not _ROLES_ROUTES.fullmatch(path)):
+        if bearer.role != OWNER and (unity.TOKEN_HEADER in headers or not _ROLE_ROUTES.fullmatch(path)):
             routes = "/rpc/NAME, /manifest, /events, /openapi.json and /ws"
             raise PieError(ErrorCode.FORBIDDEN, f"A role's token is for {routes}, and not for X-Pie-Token.")
         return bearer

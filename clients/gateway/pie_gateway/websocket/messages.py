@@ -7,9 +7,9 @@ from pie_contracts.bus.wire import Header
 from pie_contracts.model import JsonObject
 
 
-def read_message(text: bytes, most_values: int) -> JsonObject:
+def read_message(text: bytes, max_values: int) -> JsonObject:
     try:
-        message = parse_message(text, 1 + WRAPPING_DEPTH, most_values)  # The kernel holds a call to less.
+        message = parse_message(text, 1 + WRAPPING_DEPTH, max_values)  # The kernel holds a call to less.
     except ValueError as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"The message is not valid JSON: {error}.") from None
     if not isinstance(message, dict):

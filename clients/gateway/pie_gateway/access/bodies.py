@@ -12,14 +12,17 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus import shape
 from pie_contracts.bus.codec import parse_message
 from pie_contracts.bus.limits import SMALL_BODY_BYTES
-from pie_gateway.quota import quota_of
+from pie_gateway.access.quota import quota_of
 
-BODY_SECONDS = 60
+MAX_BODY_SECONDS = 60
 _GRACE_SECONDS = 5
 
 
-class WholeRequests:
-    """Past a limit, the application's `receive` raises a `PieError`, which each route words in its own dialect."""
+class BodyLimiter:
+    """Middleware that limits a body's size and time, and the bytes that a user has in flight.
+
+    Past a limit, the application's `receive` raises a `PieError`, which each route words in its own dialect.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -37,12 +40,14 @@ class WholeRequests:
 
 
 class _Body:
+    """One request's body, as it is read and counted."""
+
     def __init__(self, scope: Scope, receive: Receive, send: Send, declared: int, held: Counter[str]) -> None:
         """`held` is what each principal's requests in hand weigh together."""
         self._scope, self._receive, self._send = scope, receive, send
         self._declared = declared
         self._held = held
-        self._deadline = trio.current_time() + BODY_SECONDS
+        self._deadline = trio.current_time() + MAX_BODY_SECONDS
         self._unread = True
         self._refused = False
         self._size = self._marks = self._weight = 0
@@ -56,13 +61,13 @@ class _Body:
                 message = await self._next()
                 self._count(message.get("body", b""))
                 return message
-            raise PieError(ErrorCode.BAD_MESSAGE, f"A body must arrive within {BODY_SECONDS} seconds.")
+            raise PieError(ErrorCode.BAD_MESSAGE, f"A body must arrive within {MAX_BODY_SECONDS} seconds.")
         except PieError:
             self._refused = True
             raise
 
     async def reply(self, message: Message) -> None:
-        """hypercorn hangs up on a client that is still sending, which then sees a reset and not our reason."""
+        """Read the rest of the body first. A client that is still sending would see a reset, and not our reason."""
         if self._unread and message["type"] == "http.response.start":
             if not self._refused:  # The rest may be on its way, and then the connection can take another request.
                 await self._discard(trio.current_time())

@@ -1,4 +1,4 @@
-"""The host's state, for anyone on this machine."""
+"""What /health reports. It needs no token, so it hides what only the owner may see."""
 
 import trio
 from starlette.requests import Request
@@ -9,13 +9,13 @@ from pie_sdk.bus.peer import Peer
 
 SILENCE = "The kernel does not answer."
 _HEALTH_SECONDS = 0.8
-_NAME_THE_FOLDER = ("projectPath", "projectName", "productName")
+_FOLDER_FIELDS = ("projectPath", "projectName", "productName")
 
 
-def as_told_to(request: Request, health: JsonObject, pie_discovery: bool) -> JsonObject:
-    """Problems and paths are for the owner.
+def redact_health(request: Request, health: JsonObject, pie_discovery: bool) -> JsonObject:
+    """Leave out problems and paths, unless the request has the owner's token.
 
-    Pie's client shows no token here, so a project that invites it names its folder.
+    Pie's client sends no token here, so the folder's name stays if Pie's discovery is on.
     """
     if "auth" in request.scope:
         return health
@@ -24,7 +24,7 @@ def as_told_to(request: Request, health: JsonObject, pie_discovery: bool) -> Jso
         worker.pop("restartWaitsFor", None)
     if "problems" in health:
         health["problems"] = []
-    return {key: value for key, value in health.items() if pie_discovery or key not in _NAME_THE_FOLDER}
+    return {key: value for key, value in health.items() if pie_discovery or key not in _FOLDER_FIELDS}
 
 
 async def public_health(peer: Peer) -> Health | None:

@@ -1,4 +1,4 @@
-"""The HTTP requests that came with a role's token, which end when it is revoked."""
+"""Ending the HTTP requests of a role's token when it is revoked."""
 
 import contextlib
 
@@ -12,7 +12,9 @@ from pie_host_project.roles.tokens import Bearer
 from pie_sdk import Client
 
 
-class RoleRequests:
+class RevocationWatcher:
+    """Runs the requests that came with a role's token, and cancels those whose token is revoked."""
+
     def __init__(self, revocations: Revocations) -> None:
         self._revocations = revocations
         self._open: dict[trio.CancelScope, Bearer] = {}
@@ -41,7 +43,7 @@ class RoleRequests:
         return None
 
     async def follow(self, client: Client) -> None:
-        """A host that no role has come to is asked nothing."""
+        """Watch for revocations, from the first request with a role's token."""
         await self._wanted.wait()
         while True:
             with contextlib.suppress(PieError):  # The kernel is being replaced.

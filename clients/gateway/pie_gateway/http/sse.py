@@ -15,8 +15,8 @@ from pie_sdk.client import attending
 _KEEP_ALIVE_SECONDS = 15
 
 
-class EventResponse(Response):
-    """Each event's id is its cursor, so a client that reconnects with `Last-Event-ID` gets what it missed."""
+class EventStreamResponse(Response):
+    """The response to /events. An event's id is its cursor, so `Last-Event-ID` gets a client what it missed."""
 
     def __init__(
         self, client: Client, cursor: str, session_id: str | None, attend: bool, closing: trio.Event, seconds: float

@@ -1,4 +1,4 @@
-"""Each route is one call over the bus."""
+"""The routes of the HTTP API. Each makes one call over the bus."""
 
 from contextlib import nullcontext
 
@@ -12,14 +12,14 @@ from starlette.routing import Route
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER, Welcome
 from pie_contracts.host.status import Manifest
-from pie_gateway.bodies import read_json
-from pie_gateway.hang_up import until_hang_up
-from pie_gateway.health import SILENCE, as_told_to, public_health
-from pie_gateway.openapi import describe
+from pie_gateway.access.bodies import read_json
+from pie_gateway.http.health import SILENCE, public_health, redact_health
+from pie_gateway.http.openapi import describe
+from pie_gateway.http.sse import EventStreamResponse
+from pie_gateway.http.workbench import WORKBENCH_ROUTES
 from pie_gateway.replies import json_reply, refusal, success
-from pie_gateway.sse import EventResponse
+from pie_gateway.server.connection import until_disconnect
 from pie_gateway.unity import Dialect
-from pie_gateway.workbench import WORKBENCH_ROUTES
 from pie_host_project.discovery import running_hosts
 from pie_host_project.roles.tokens import Bearer
 from pie_sdk import Client
@@ -27,6 +27,8 @@ from pie_sdk.bus.peer import Peer
 
 
 class Routes:
+    """The handlers of the HTTP API, and the Starlette application that routes to them."""
+
     def __init__(self, peer: Peer, welcome: Welcome) -> None:
         self._peer = peer
         self._welcome = welcome
@@ -55,7 +57,7 @@ class Routes:
         arguments = await read_json(request)
         key = request.headers.get("idempotency-key")
         # Whoever gave a key means to come back for the answer.
-        with nullcontext() if key else until_hang_up(request.scope):
+        with nullcontext() if key else until_disconnect(request.scope):
             reply = await self._peer.exchange(request.path_params["name"], arguments, key=key, stamp=_stamp_of(request))
             if isinstance(reply.error, PieError):
                 return refusal(reply.error, reply.call_id)
@@ -67,7 +69,7 @@ class Routes:
         ours = (
             health.wire() if health else {"ready": False, "instanceId": self._welcome.instance_id, "problem": SILENCE}
         )
-        return json_reply(as_told_to(request, self._dialect.health(health) | ours, self._dialect.discoverable))
+        return json_reply(redact_health(request, self._dialect.health(health) | ours, self._dialect.discoverable))
 
     async def _instances(self, _request: Request) -> Response:
         return json_reply({"instances": [instance.public() for instance in running_hosts()]})
@@ -85,7 +87,7 @@ class Routes:
         present = (await client.call("events_read", {"cursor": cursor}))["cursor"]  # Also refuses a bad cursor.
         attend = query.get("attend", "false").lower() in ("true", "1")
         seconds = request.auth.seconds_left()
-        return EventResponse(client, cursor or present, query.get("sessionId"), attend, self._closing, seconds)
+        return EventStreamResponse(client, cursor or present, query.get("sessionId"), attend, self._closing, seconds)
 
     def _client_for(self, request: Request) -> Client:
         return Client(self._peer, _stamp_of(request))

@@ -46,7 +46,7 @@ def describe(capabilities: Sequence[Capability], server: str) -> JsonObject:
             "responses": {"Success": _json("The call worked.", "Envelope")}
             | {f"Error{status}": _json(meaning, "Envelope") for status, meaning in sorted(_MEANINGS.items())},
             # Capability names are lower case, so none can clash with these.
-            "schemas": _replies() | {each.name: _moved(each.input_schema, each.name) for each in capabilities},
+            "schemas": _replies() | {each.name: _as_component(each.input_schema, each.name) for each in capabilities},
         },
     }
 
@@ -134,7 +134,7 @@ def _replies() -> JsonObject:
         "Envelope": _record(ok=flag, callId=_TEXT_OR_NULL, result={}, error=_TEXT_OR_NULL, errorCode=_TEXT_OR_NULL),
         "Health": health,
         "Instances": _record(instances={"type": "array", "items": instance}),
-        "Manifest": _moved(schema_of(Manifest), "Manifest"),
+        "Manifest": _as_component(schema_of(Manifest), "Manifest"),
     }
 
 
@@ -154,7 +154,7 @@ def _errors(*statuses: int) -> JsonObject:
     return {str(status): {"$ref": f"#/components/responses/Error{status}"} for status in statuses}
 
 
-def _moved(schema: JsonObject, name: str) -> JsonObject:
+def _as_component(schema: JsonObject, name: str) -> JsonObject:
     """The schema as a component. `#` meant the schema itself, and will mean the whole document."""
 
     def rebase(node: JsonObject) -> JsonObject:

@@ -9,20 +9,20 @@ from pie_contracts import PieError
 from pie_contracts.bus.codec import outline, pack, pack_header, to_json, unpack
 from pie_contracts.bus.wire import Address, Header
 from pie_contracts.model import JsonObject
-from pie_gateway import outside
-from pie_gateway.quota import Quota
-from pie_gateway.socket_messages import error_text, frames_of, id_of, read_message, token_in
+from pie_gateway.access.quota import Quota
+from pie_gateway.access.roles_only import require_role
+from pie_gateway.websocket.messages import error_text, frames_of, id_of, read_message, token_in
 from pie_host_process.tasks import Changes
 from pie_sdk.bus.peer import NOTHING
 from pie_sdk.bus.socket import KernelSocket
 
 Close = tuple[int, str]
 RESTARTING: Close = (1012, "The gateway is stopping. Connect again.")
-_LAST_WORDS_SECONDS = 0.2
+_FINAL_MESSAGE_SECONDS = 0.2
 
 
-class Ending:
-    """Of one WebSocket. Its scope has the deadline for being welcomed."""
+class CloseScope:
+    """The cancel scope of one WebSocket, and the code to close it with. Its first deadline is for being welcomed."""
 
     def __init__(self, seconds: float) -> None:
         self.scope = trio.CancelScope(relative_deadline=seconds)
@@ -35,10 +35,12 @@ class Ending:
             self.scope.cancel()
 
 
-class Bridge:
-    def __init__(self, address: Address, ending: Ending, quota: Quota, roles_only: bool) -> None:
+class BusBridge:
+    """Forwards messages both ways between a WebSocket and the kernel, and tracks the calls that are open."""
+
+    def __init__(self, address: Address, closer: CloseScope, quota: Quota, roles_only: bool) -> None:
         self._link = KernelSocket(address)
-        self._ending = ending
+        self._closer = closer
         self._quota = quota
         self._roles_only = roles_only
         self._outbox, self._unsent = trio.open_memory_channel[str](math.inf)
@@ -59,9 +61,9 @@ class Bridge:
         if self._standing is None or self._writing or self._unsent_characters:
             return
         if self._standing.issuperset(self._open_calls.values()):
-            self._ending.end(RESTARTING)
+            self._closer.end(RESTARTING)
 
-    def _note(self, message: JsonObject) -> None:
+    def _track_call(self, message: JsonObject) -> None:
         if call_id := id_of(message, "call"):
             self._open_calls[call_id] = str(message.get("target"))[:256]
         else:
@@ -75,7 +77,7 @@ class Bridge:
                 nursery.start_soon(self._read_socket, receive)
                 nursery.start_soon(self._write_socket, send)
                 await self._link.read_until_lost(self._from_kernel)
-                self._ending.end(RESTARTING)
+                self._closer.end(RESTARTING)
         finally:
             self._link.send(pack_header(Header(kind="bye")), NOTHING)
             self._link.close(linger_ms=500)
@@ -85,7 +87,7 @@ class Bridge:
             self._to_kernel(event.pop("bytes"))
             while self._unanswered_bytes > self._quota.body_bytes:
                 await self._heard.next()
-        self._ending.end(None)
+        self._closer.end(None)
 
     async def _write_socket(self, send: Send) -> None:
         async for text in self._unsent:
@@ -100,45 +102,45 @@ class Bridge:
         try:
             message = read_message(text, self._quota.values)
             if self._roles_only and message.get("kind") == "hello":
-                outside.require_role(token_in(message))
+                require_role(token_in(message))
             self._link.send(*frames_of(message))
             self._unanswered_bytes += len(text)
-            self._note(message)
+            self._track_call(message)
         except PieError as error:
             message = message or outline(text)
             if answered := id_of(message, "result", "error"):  # Or its caller would wait until the deadline.
                 self._fail_in_kernel(answered, error)
-            self._post(error_text(id_of(message, "call"), error))
+            self._queue(error_text(id_of(message, "call"), error))
 
     def _from_kernel(self, frames: list[bytes]) -> None:
         self._unanswered_bytes = 0
         self._heard.announce()
         header = unpack(frames[0])
-        self._note(header)
+        self._track_call(header)
         if header["kind"] == "error" and not header.get("id"):  # A call that was unreadable gets no other answer.
             self._open_calls.clear()
         if header["kind"] == "welcome":
-            self._ending.scope.deadline = math.inf
+            self._closer.scope.deadline = math.inf
         elif (
             header["kind"] == "error" and not header.get("id") and unpack(frames[1]).get("details") == {"revoked": True}
         ):
-            self._ending.close = (1008, "This token has been revoked.")
-            self._ending.scope.deadline = min(self._ending.scope.deadline, trio.current_time() + _LAST_WORDS_SECONDS)
+            self._closer.close = (1008, "This token has been revoked.")
+            self._closer.scope.deadline = min(self._closer.scope.deadline, trio.current_time() + _FINAL_MESSAGE_SECONDS)
         try:
-            self._post(to_json(header | {"body": unpack(frames[1])}))
+            self._queue(to_json(header | {"body": unpack(frames[1])}))
         except PieError as error:  # JSON has no NaN, for one.
             if header["kind"] == "call":
                 self._fail_in_kernel(header["id"], error)
             elif header["kind"] != "progress":
-                self._post(error_text(header.get("id", ""), error))
+                self._queue(error_text(header.get("id", ""), error))
 
     def _fail_in_kernel(self, call_id: str, error: PieError) -> None:
         self._open_calls.pop(call_id, None)
         self._link.send(pack_header(Header(kind="error", id=call_id)), pack(error.failure()))
 
-    def _post(self, text: str) -> None:
+    def _queue(self, text: str) -> None:
         self._unsent_characters += len(text)
         if self._unsent_characters > (most := 2 * self._quota.body_bytes):
-            self._ending.end((1008, f"Messages of up to {most >> 20} MiB may wait to be read. Read them sooner."))
+            self._closer.end((1008, f"Messages of up to {most >> 20} MiB may wait to be read. Read them sooner."))
         else:
             self._outbox.send_nowait(text)

@@ -1,0 +1,1 @@
+"""ASGI middleware that decides who may send a request, and how much."""

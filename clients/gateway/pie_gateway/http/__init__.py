@@ -1,0 +1,1 @@
+"""The HTTP routes: calls, events, health, OpenAPI, MCP and the files of the workbench."""

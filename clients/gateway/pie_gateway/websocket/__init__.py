@@ -1,0 +1,1 @@
+"""/ws: the bus for browsers and engines, as JSON over a WebSocket."""
