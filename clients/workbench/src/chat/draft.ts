@@ -1,5 +1,5 @@
 import type { Signal } from "@preact/signals";
-import { remembered } from "../ui";
+import { persisted } from "../ui";
 import type { ImageBlock } from "./messages";
 
 export interface Draft {
@@ -13,8 +13,8 @@ const drafts = new Map<string, Draft>();
 /** Each session has its own, which outlasts a reload. */
 export function draftOf(sessionId: string): Draft {
   const draft = drafts.get(sessionId) ?? {
-    text: remembered(`draft.${sessionId}`, ""),
-    images: remembered(`draft-images.${sessionId}`, NO_IMAGES),
+    text: persisted(`draft.${sessionId}`, ""),
+    images: persisted(`draft-images.${sessionId}`, NO_IMAGES),
   };
   drafts.set(sessionId, draft);
   return draft;

@@ -45,11 +45,11 @@ function block(token: Token, key: number): VNode {
   return <Fragment key={key}>{node(token, 0)}</Fragment>;
 }
 
-const DEEPEST = 24;
+const MAX_DEPTH = 24;
 
 function node(any: Token, depth: number): ComponentChildren {
   const token = any as MarkedToken;
-  if (depth > DEEPEST) return token.raw;
+  if (depth > MAX_DEPTH) return token.raw;
   const inside = ({ tokens }: { tokens: Token[] }) => tokens.map((each) => node(each, depth + 1));
   switch (token.type) {
     case "space":

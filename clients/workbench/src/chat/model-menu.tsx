@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { call, useQuery } from "../host";
 import { Button, Dialog, Note, Popover, toastError } from "../ui";
 import { ModelSetup } from "../welcome";
+import { referenceOf } from "../welcome/model";
 import { type ChatState, hasModel, type ModelInfo } from "./state";
 
 interface ModelMenuProps {
@@ -10,8 +11,6 @@ interface ModelMenuProps {
   state: ChatState;
   onChange(): void;
 }
-
-const referenceOf = (model: ModelInfo) => `${model.provider}/${model.id}`;
 
 /** The session's model and thinking level. */
 export function ModelMenu({ sessionId, state, onChange }: ModelMenuProps) {

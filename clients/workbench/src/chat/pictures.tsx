@@ -5,7 +5,7 @@ import type { ImageBlock } from "./messages";
 
 // Within what every provider takes.
 const TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
-const LONGEST_SIDE = 2000;
+const MAX_SIDE_PIXELS = 2000;
 const MAX_BYTES = 3_000_000;
 
 /** A pasted or dropped file, made smaller if a model would refuse it. */
@@ -13,7 +13,7 @@ export async function readPicture(file: File): Promise<ImageBlock> {
   const bitmap = await createImageBitmap(file).catch(() => {
     throw new Error(`${file.name} is not a picture. Use PNG, JPEG, WebP or GIF.`);
   });
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
+  const scale = Math.min(1, MAX_SIDE_PIXELS / Math.max(bitmap.width, bitmap.height));
   let blob: Blob = file;
   if (scale < 1 || file.size > MAX_BYTES || !TYPES.includes(file.type)) {
     const canvas = new OffscreenCanvas(Math.ceil(bitmap.width * scale), Math.ceil(bitmap.height * scale));

@@ -2,10 +2,10 @@
 
 import { call, isAbsent, toBase64 } from "../host";
 
-export const LONGEST_SECONDS = 110;
+export const MAX_SECONDS = 110;
 const PIECE_SECONDS = 0.25;
 
-export interface Words {
+export interface Transcription {
   polishedText: string;
   warning?: string;
 }
@@ -19,7 +19,7 @@ interface Recorder {
   onListening(seconds: number): void;
 }
 
-export async function record({ released, cancelled, onListening }: Recorder): Promise<Words> {
+export async function record({ released, cancelled, onListening }: Recorder): Promise<Transcription> {
   const audio = new AudioContext();
   const ended = AbortSignal.any([released, cancelled]);
   let recordingId: string | undefined;
@@ -32,7 +32,7 @@ export async function record({ released, cancelled, onListening }: Recorder): Pr
       appends.push(append);
     });
     await Promise.all(appends);
-    return await call<Words>("voice_end", { recordingId, mode: "clean" }, { signal: cancelled });
+    return await call<Transcription>("voice_end", { recordingId, mode: "clean" }, { signal: cancelled });
   } catch (error) {
     if (recordingId) await call("voice_cancel", { recordingId }).catch(() => {});
     throw error;

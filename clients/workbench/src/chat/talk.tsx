@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { hasCode } from "../host";
 import { Dialog, Spinner, toast, toastError } from "../ui";
 import { VoiceSetup } from "../welcome";
-import { LONGEST_SECONDS, record } from "./recording";
+import { MAX_SECONDS, record } from "./recording";
 
 const LABELS = { idle: "", starting: "Starting…", listening: "Listening", transcribing: "Transcribing…" };
 
@@ -38,7 +38,7 @@ function TalkButton({ onWords, onLacking }: { onWords(words: string): void; onLa
     const onListening = (recorded: number) => {
       setState("listening");
       setSeconds(Math.floor(recorded));
-      if (recorded >= LONGEST_SECONDS) release();
+      if (recorded >= MAX_SECONDS) release();
     };
     const letGo = new Promise((resolve) => {
       released.onabort = cancelled.onabort = resolve;

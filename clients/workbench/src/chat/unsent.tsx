@@ -1,7 +1,7 @@
 // Messages that were queued when their turn was stopped or failed. The host never sends them.
 
 import { CornerDownRight } from "lucide-preact";
-import { Badge, Button, remembered } from "../ui";
+import { Badge, Button, persisted } from "../ui";
 import { withoutContext } from "./context";
 import { draftOf } from "./draft";
 import { focusMessageBox } from "./focus";
@@ -17,7 +17,7 @@ export interface UnsentMessage {
 const REMEMBERED = 200;
 
 /** The host lists a message until the next turn, although it is back in a draft. */
-const takenIds = remembered<readonly string[]>("unsent-taken", []);
+const takenIds = persisted<readonly string[]>("unsent-taken", []);
 
 const wordsOf = ({ text, displayContent }: UnsentMessage) => displayContent ?? withoutContext(text);
 

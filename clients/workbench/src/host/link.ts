@@ -51,9 +51,9 @@ interface Pending {
   reject(error: HostError): void;
 }
 
-const PATIENCE_MS = 20_000;
+const MAX_WAIT_MS = 20_000;
 const WELCOME_MS = 5_000;
-const LONGEST_REDIAL_MS = 2_000;
+const MAX_RECONNECT_MS = 2_000;
 
 export const connection = signal<Connection>("connecting");
 /** From the latest kernel. It stays while the link is down. */
@@ -62,16 +62,16 @@ export const welcome = signal<Welcome | undefined>(undefined);
 const pending = new Map<string, Pending>();
 let socket: WebSocket | undefined;
 let failures = 0;
-let nextDial: number | undefined;
+let reconnectTimer: number | undefined;
 let patience: number | undefined;
 
 export function connect(): void {
   takeTokenFromAddress();
   addEventListener("hashchange", takeTokenFromAddress);
   token.subscribe(() => {
-    hangUp();
+    closeSocket();
     connection.value = token.value ? "connecting" : "signed-out";
-    if (token.value) dial();
+    if (token.value) openSocket();
   });
 }
 
@@ -89,7 +89,7 @@ export function call<T = unknown>(name: string, args: object = {}, options: Call
     pending.set(id, waiting);
     if (signal?.aborted) cancel();
     else if (isConnected()) dispatch(waiting);
-    else patience ??= setTimeout(giveUp, PATIENCE_MS);
+    else patience ??= setTimeout(failPending, MAX_WAIT_MS);
   }).finally(() => signal?.removeEventListener("abort", cancel));
 }
 
@@ -109,30 +109,30 @@ function isConnected(): boolean {
   return connection.peek() === "connected";
 }
 
-function dial(): void {
+function openSocket(): void {
   socket = new WebSocket(`ws://${location.host}/ws`);
   socket.onopen = () => send({ kind: "hello", body: { name: "workbench", token: token.value } });
   socket.onmessage = (event) => receive(JSON.parse(event.data));
-  socket.onclose = redial;
-  nextDial = setTimeout(redial, WELCOME_MS * (failures + 1));
+  socket.onclose = reconnect;
+  reconnectTimer = setTimeout(reconnect, WELCOME_MS * (failures + 1));
 }
 
-function hangUp(): void {
-  clearTimeout(nextDial);
+function closeSocket(): void {
+  clearTimeout(reconnectTimer);
   if (!socket) return;
   socket.onopen = socket.onmessage = socket.onclose = null;
   socket.close();
   socket = undefined;
 }
 
-function redial(): void {
-  hangUp();
+function reconnect(): void {
+  closeSocket();
   if (isConnected()) connection.value = "reconnecting";
-  patience ??= setTimeout(giveUp, PATIENCE_MS);
-  nextDial = setTimeout(dial, Math.min(100 * 2 ** failures++, LONGEST_REDIAL_MS));
+  patience ??= setTimeout(failPending, MAX_WAIT_MS);
+  reconnectTimer = setTimeout(openSocket, Math.min(100 * 2 ** failures++, MAX_RECONNECT_MS));
 }
 
-function giveUp(): void {
+function failPending(): void {
   patience = undefined;
   const silence = "The host does not answer. Start it with `piehost`.";
   for (const [id, { sent }] of pending) {
@@ -177,7 +177,7 @@ function receive(message: Incoming): void {
 }
 
 function attached(from: Welcome): void {
-  clearTimeout(nextDial);
+  clearTimeout(reconnectTimer);
   clearTimeout(patience);
   patience = undefined;
   failures = 0;
@@ -190,7 +190,7 @@ function attached(from: Welcome): void {
 
 function failed(id: string | undefined, { code, message, details }: Failure): void {
   if (code === "NOT_ATTACHED") {
-    redial();
+    reconnect();
   } else if (id) {
     take(id)?.reject(new HostError(code, message, details));
   } else if (code === "UNAUTHORIZED") {
@@ -199,6 +199,6 @@ function failed(id: string | undefined, { code, message, details }: Failure): vo
 }
 
 function refused(): void {
-  hangUp();
+  closeSocket();
   connection.value = "refused";
 }

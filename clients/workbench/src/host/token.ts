@@ -1,6 +1,6 @@
-import { remembered } from "../ui/remembered";
+import { persisted } from "../ui/persisted";
 
-export const token = remembered("token", "");
+export const token = persisted("token", "");
 
 /** Sign in with the token of `/#token=TOKEN`, and keep it out of the address bar. */
 export function takeTokenFromAddress(): void {

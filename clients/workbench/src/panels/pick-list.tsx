@@ -12,7 +12,7 @@ interface Props {
   onPick(id: string): void;
 }
 
-function moveAlong(event: TargetedKeyboardEvent<HTMLElement>): void {
+function focusRowByKey(event: TargetedKeyboardEvent<HTMLElement>): void {
   const { nextElementSibling, previousElementSibling, parentElement } = event.currentTarget;
   const row = {
     ArrowDown: nextElementSibling,
@@ -39,7 +39,7 @@ export function PickList({ label, picks, picked, onPick }: Props) {
           aria-selected={id === picked}
           tabIndex={id === stop ? 0 : -1}
           onClick={() => onPick(id)}
-          onKeyDown={moveAlong}
+          onKeyDown={focusRowByKey}
         >
           {content}
         </button>

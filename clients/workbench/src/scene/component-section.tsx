@@ -7,7 +7,7 @@ import { AUTHORED, world } from "./provider";
 /** Null removes the component, or resets a field. */
 type Setter = (fields: Values | null) => unknown;
 
-function titled(name: string): string {
+function labelOf(name: string): string {
   const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
@@ -86,8 +86,13 @@ export function ComponentSection(props: { name: string; form: Form; values: Valu
       </header>
       {name === "data" && <GameData values={values} set={set} />}
       {fields.map(([key, field]) => (
-        <Property key={key} label={titled(key)}>
-          <Input label={titled(key)} field={field} value={values[key]} set={(value) => set({ [key]: value ?? null })} />
+        <Property key={key} label={labelOf(key)}>
+          <Input
+            label={labelOf(key)}
+            field={field}
+            value={values[key]}
+            set={(value) => set({ [key]: value ?? null })}
+          />
         </Property>
       ))}
     </section>

@@ -49,7 +49,7 @@ mirror.level.subscribe((level) => {
 let latest: Promise<unknown> = Promise.resolve();
 
 /** One at a time, so that a quick Ctrl-Z takes back the edit before it. A failure is shown, and gives undefined. */
-function inTurn<T>(work: () => Promise<T>): Promise<T | undefined> {
+function enqueue<T>(work: () => Promise<T>): Promise<T | undefined> {
   const done = latest.then(work).catch((error) => void toastError(error));
   latest = done;
   return done;
@@ -57,7 +57,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T | undefined> {
 
 function change(capability: string, args: object, place = here.peek()): Promise<Edited | undefined> {
   const level = engineOf(place.world) ? undefined : place.level; // An engine has only the one that is open.
-  return inTurn(async () => {
+  return enqueue(async () => {
     const id = crypto.randomUUID();
     const result = await call<Edited>(capability, { ...args, world: place.world, level }, { id });
     if (place.world === AUTHORED && place.level === historyLevel) {
@@ -70,7 +70,7 @@ function change(capability: string, args: object, place = here.peek()): Promise<
 
 function reverse(from: Signal<string[]>, to: Signal<string[]>): void {
   if (world.peek() !== AUTHORED) return;
-  inTurn(async () => {
+  enqueue(async () => {
     const [callId, id] = [from.value.at(-1), crypto.randomUUID()];
     if (!callId) return;
     try {

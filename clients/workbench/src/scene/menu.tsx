@@ -10,7 +10,7 @@ interface MenuProps {
   children: ComponentChildren;
 }
 
-function moveAlongItems(event: TargetedKeyboardEvent<HTMLElement>): void {
+function focusItemByKey(event: TargetedKeyboardEvent<HTMLElement>): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;
   const items = [...event.currentTarget.querySelectorAll<HTMLElement>(":is(button, input):enabled")];
@@ -36,7 +36,7 @@ export function Menu({ label, button, children }: MenuProps) {
           <div
             role="menu"
             class="scene-menu"
-            onKeyDown={moveAlongItems}
+            onKeyDown={focusItemByKey}
             onSubmit={close}
             onClick={({ target }) => (target as Element).closest("[role=menuitem]") && close()}
           >

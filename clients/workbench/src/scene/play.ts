@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import { call, hasCode, onEvent } from "../host";
 import { toastError } from "../ui";
-import { AUTHORED, askAboutGame, engineOf, lacking, PLAY } from "./provider";
+import { AUTHORED, engineOf, lacking, PLAY, refreshGame } from "./provider";
 
 export interface ModFailure {
   world: string;
@@ -40,7 +40,7 @@ function addressed(capability: string): object {
 
 export async function control(action: PlayAction): Promise<void> {
   await call(action, addressed(action)).catch(toastError);
-  await askAboutGame();
+  await refreshGame();
 }
 
 const GAME_KEY = /^(Key[A-Z]|Digit\d|Arrow\w+|Space|Enter|Escape|Backspace|(Shift|Control|Alt)(Left|Right))$/;

@@ -41,7 +41,7 @@ export function lacking(capability: string, name: string = world.value): string 
 /** Rises with each piece of news, so that an answer that was overtaken is dropped. */
 let news = 0;
 
-function learn(info: WorldInfo | undefined): void {
+function setGameInfo(info: WorldInfo | undefined): void {
   news++;
   batch(() => {
     game.value = info ? (info.stepped ? "paused" : "running") : engineOf(PLAY) ? "running" : "stopped";
@@ -50,19 +50,19 @@ function learn(info: WorldInfo | undefined): void {
 }
 
 /** For when no event would tell: a worker that is killed does not say that its game has ended. */
-export async function askAboutGame(): Promise<void> {
+export async function refreshGame(): Promise<void> {
   const asked = ++news;
   const info = await call<WorldInfo>("world_info", { world: PLAY }, { frame: true }).catch(() => undefined);
-  if (asked === news) learn(info);
+  if (asked === news) setGameInfo(info);
 }
 
-function learnEngines(list: { engines: Engine[] }): void {
+function refreshEngines(list: { engines: Engine[] }): void {
   if (JSON.stringify(list.engines) !== JSON.stringify(engines.peek())) engines.value = list.engines;
-  askAboutGame();
+  refreshGame();
 }
 
 onEvent<WorldInfo>(["world_started", "world_paused", "world_resumed", "world_ended"], ({ type, data }) => {
-  if (data.world === PLAY) learn(type === "world_ended" ? undefined : data);
+  if (data.world === PLAY) setGameInfo(type === "world_ended" ? undefined : data);
 });
-onEvent<{ engines: Engine[] }>(["engines_changed"], ({ data }) => learnEngines(data));
-onEvent(["resync"], () => call<{ engines: Engine[] }>("engine_list").then(learnEngines, askAboutGame));
+onEvent<{ engines: Engine[] }>(["engines_changed"], ({ data }) => refreshEngines(data));
+onEvent(["resync"], () => call<{ engines: Engine[] }>("engine_list").then(refreshEngines, refreshGame));

@@ -4,7 +4,7 @@ import { effect, signal } from "@preact/signals";
 import { call, following, fromBase64, hasCode, isAbsent, onEvent, whileConnected } from "../host";
 import { Mirror } from "./mirror";
 import type { SceneUpdate } from "./objects";
-import { askAboutGame, engines, world } from "./provider";
+import { engines, refreshGame, world } from "./provider";
 
 const WAIT_SECONDS = 300;
 const RETRY_MS = 100;
@@ -34,13 +34,13 @@ async function watch(name: string, stop: AbortSignal): Promise<void> {
       await follow(name, stop);
     } catch (error) {
       if (stop.aborted) return;
-      if (hasCode(error, "WORLD_ENDED")) await askAboutGame();
+      if (hasCode(error, "WORLD_ENDED")) await refreshGame();
       if (hasCode(error, "WORLD_ENDED", "CANCELLED", "OUTCOME_UNKNOWN")) {
-        await pause(RETRY_MS);
+        await sleepUntilFrame(RETRY_MS);
       } else {
         sceneProblem.value = error;
         mirror.clear();
-        await (isAbsent(error) || hasCode(error, "UNSUPPORTED") ? change : pause(RETRY_BROKEN_MS));
+        await (isAbsent(error) || hasCode(error, "UNSUPPORTED") ? change : sleepUntilFrame(RETRY_BROKEN_MS));
       }
     }
   }
@@ -61,7 +61,7 @@ async function follow(name: string, stop: AbortSignal): Promise<void> {
   }
 }
 
-function pause(milliseconds: number): Promise<unknown> {
+function sleepUntilFrame(milliseconds: number): Promise<unknown> {
   return new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), milliseconds));
 }
 

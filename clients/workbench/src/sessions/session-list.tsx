@@ -39,7 +39,7 @@ async function resume(sessionId: string): Promise<void> {
   if (skipped) toast(skipped, "warning");
 }
 
-function moveAlong(event: TargetedKeyboardEvent<HTMLElement>): void {
+function focusRowByKey(event: TargetedKeyboardEvent<HTMLElement>): void {
   const stops = [...event.currentTarget.querySelectorAll<HTMLElement>("input, button")];
   const at = stops.indexOf(event.target as HTMLElement);
   if (event.isComposing) return;
@@ -64,7 +64,7 @@ export function SessionList({ known, onChosen }: { known: Sessions; onChosen(): 
     resume(sessionId).catch(toastError);
   };
   return (
-    <search class="session-list" onKeyDown={moveAlong}>
+    <search class="session-list" onKeyDown={focusRowByKey}>
       <SearchField label="Search sessions" value={search} onChange={setSearch} />
       <div>
         {shown.map((each) => (

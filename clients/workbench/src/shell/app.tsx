@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { Chat } from "../chat";
 import { connection, following, onEvent } from "../host";
 import { Hierarchy, Inspector } from "../scene";
-import { EmptyState, remembered, Toasts, toast } from "../ui";
+import { EmptyState, persisted, Toasts, toast } from "../ui";
 import { Viewport } from "../viewport";
 import { Welcome } from "../welcome";
 import { Boundary } from "./boundary";
@@ -13,9 +13,9 @@ import { SignIn } from "./sign-in";
 import { Splitter } from "./splitter";
 import { TitleBar } from "./title-bar";
 
-const chatWidth = remembered("chat-width", 420);
-const sideWidth = remembered("side-width", 272);
-const hierarchyHeight = remembered("hierarchy-height", Math.round(0.38 * innerHeight));
+const chatWidth = persisted("chat-width", 420);
+const sideWidth = persisted("side-width", 272);
+const hierarchyHeight = persisted("hierarchy-height", Math.round(0.38 * innerHeight));
 
 onEvent<{ message: string }>(["notice"], ({ data }) => toast(data.message, "warning"));
 

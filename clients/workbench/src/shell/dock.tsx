@@ -2,19 +2,19 @@ import { computed } from "@preact/signals";
 import { ChevronDown, Maximize2, Minimize2 } from "lucide-preact";
 import type { TargetedKeyboardEvent } from "preact";
 import { panels } from "../panels";
-import { IconButton, remembered } from "../ui";
+import { IconButton, persisted } from "../ui";
 import { Boundary } from "./boundary";
 import { openPanel } from "./shared";
 import { Splitter } from "./splitter";
 
-const height = remembered("dock-height", 320);
-const wantsAll = remembered("dock-maximized", false);
+const height = persisted("dock-height", 320);
+const wantsAll = persisted("dock-maximized", false);
 const shown = computed(() => panels.find((panel) => panel.id === openPanel.value));
 
 /** The dock covers the viewport, the hierarchy and the inspector. */
 export const dockMaximized = computed(() => wantsAll.value && shown.value !== undefined);
 
-function moveAlongTabs(event: TargetedKeyboardEvent<HTMLElement>): void {
+function focusTabByKey(event: TargetedKeyboardEvent<HTMLElement>): void {
   const { nextElementSibling, previousElementSibling } = event.currentTarget;
   const tab = { ArrowRight: nextElementSibling, ArrowLeft: previousElementSibling }[event.key];
   if (!(tab instanceof HTMLElement)) return;
@@ -43,7 +43,7 @@ export function Dock() {
                 aria-selected={each === panel}
                 tabIndex={each === (panel ?? panels[0]) ? 0 : -1}
                 onClick={() => (openPanel.value = each === panel ? "" : each.id)}
-                onKeyDown={moveAlongTabs}
+                onKeyDown={focusTabByKey}
               >
                 <each.icon />
                 {each.title}

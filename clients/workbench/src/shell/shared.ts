@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import type { LucideIcon } from "lucide-preact";
 import type { ComponentType } from "preact";
-import { remembered } from "../ui";
+import { persisted } from "../ui";
 
 export interface SelectedObject {
   id: string;
@@ -24,4 +24,4 @@ export interface Panel {
 }
 
 /** The `id` of the panel that shows, or "" for none. */
-export const openPanel = remembered("panel", "");
+export const openPanel = persisted("panel", "");

@@ -1,12 +1,12 @@
 import { computed, effect, signal } from "@preact/signals";
-import { remembered } from "../ui";
+import { persisted } from "../ui";
 
 type Theme = "light" | "dark";
 
 const query = matchMedia("(prefers-color-scheme: dark)");
 const systemIsDark = signal(query.matches);
 const system = computed<Theme>(() => (systemIsDark.value ? "dark" : "light"));
-const choice = remembered<Theme | "system">("theme", "system");
+const choice = persisted<Theme | "system">("theme", "system");
 
 export const theme = computed<Theme>(() => (choice.value === "system" ? system.value : choice.value));
 

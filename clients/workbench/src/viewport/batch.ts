@@ -1,4 +1,4 @@
-/** Every object that has one shape and one finish, drawn in one call. */
+/** An instanced mesh: all the objects that share a shape and a material, drawn in one call. */
 
 import {
   type BufferGeometry,
@@ -9,7 +9,7 @@ import {
   Matrix4,
   type Object3D,
 } from "three";
-import { castsShadow, type Tintable } from "./looks";
+import { castsShadow, type Tintable } from "./materials";
 
 const MIRROR = new Matrix4().makeScale(-1, 1, 1);
 const scratch = new Matrix4();

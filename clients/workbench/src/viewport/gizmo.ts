@@ -5,7 +5,7 @@ import { TransformControls, type TransformControlsMode } from "three/addons/cont
 import { here, isHere, type Place, setPose } from "../scene/edits";
 import type { Pose, SceneObject, Triple } from "../scene/objects";
 import { mirror } from "../scene/watch";
-import { localMatrix } from "./placement";
+import { localMatrix } from "./transforms";
 
 const MODES: Record<keyof Pose, TransformControlsMode> = { position: "translate", rotation: "rotate", scale: "scale" };
 

@@ -1,10 +1,10 @@
-/** The scene's own lights, or else a studio's. */
+/** The scene's own lights, or default studio lights if it has none. */
 
 import { DirectionalLight, Group, MathUtils, PointLight, Sphere, SpotLight, Vector3 } from "three";
 import type { LightValues } from "../scene/objects";
-import { ambient, setHex } from "./looks";
-import type { Placed } from "./placement";
+import { ambient, setHex } from "./materials";
 import { quality } from "./quality";
+import type { Placed } from "./transforms";
 
 type Lamp = DirectionalLight | PointLight | SpotLight;
 
@@ -20,7 +20,7 @@ const SUN_MAP = quality.shadowPixels;
 const LAMP_MAP = SUN_MAP / 4;
 const LAMP_REACH = 200;
 
-// A screenshot's studio turns with its view. This one stands as that does for the three-quarter view.
+// A screenshot's default lights turn with its view. These stay where those are for the three-quarter view.
 const STUDIO: Source[] = [
   sun("#fffcf6", 0.74, new Vector3(0.236, -0.76, -0.605)),
   sun("#f6f9ff", 0.2, new Vector3(-0.78, -0.39, -0.6)),

@@ -11,7 +11,7 @@ import {
   WebGLRenderTarget,
 } from "three";
 import { screenQuad } from "./backdrop";
-import type { Drawing } from "./drawing";
+import type { MeshSet } from "./mesh-set";
 
 const WIDTH_PIXELS = 2;
 
@@ -42,8 +42,8 @@ export class Outline {
     depthTest: false,
   });
 
-  constructor(readonly drawing: Drawing) {
-    this.scene.add(drawing.root);
+  constructor(readonly meshes: MeshSet) {
+    this.scene.add(meshes.root);
     this.scene.overrideMaterial = new ShaderMaterial({
       vertexShader: ShaderLib.basic.vertexShader,
       fragmentShader: "void main() { gl_FragColor = vec4(1.0); }",
@@ -52,7 +52,7 @@ export class Outline {
   }
 
   render(renderer: WebGLRenderer, camera: Camera): void {
-    if (this.drawing.empty) return;
+    if (this.meshes.empty) return;
     const size = renderer.getDrawingBufferSize(new Vector2());
     this.target.setSize(size.x, size.y);
     this.width.setScalar(WIDTH_PIXELS * renderer.getPixelRatio()).divide(size);

@@ -47,7 +47,7 @@ export function ScreenTexts({ view }: { view: View }) {
   );
 }
 
-/** The hierarchy is the keyboard's way to these. */
+/** Icons for cameras and lights. Keyboard users select these in the hierarchy. */
 export function Markers({ view }: { view: View }) {
   return (
     <>

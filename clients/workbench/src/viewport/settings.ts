@@ -3,11 +3,11 @@
 import { effect, signal } from "@preact/signals";
 import type { Pose } from "../scene/objects";
 import { AUTHORED, world } from "../scene/provider";
-import { remembered } from "../ui";
+import { persisted } from "../ui";
 
 export const tool = signal<keyof Pose>("position");
-export const showGrid = remembered("grid", true);
-export const showText = remembered("screen-text", true);
+export const showGrid = persisted("grid", true);
+export const showText = persisted("screen-text", true);
 /** Look through the scene's camera, if it has one. A game begins that way. */
 export const wantsGameCamera = signal(false);
 

@@ -16,7 +16,7 @@ import {
 } from "three";
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { ifEnabled, type Primitive, type SceneObject } from "../scene/objects";
-import { plainMaterial, type Tintable } from "./looks";
+import { plainMaterial, type Tintable } from "./materials";
 import { quality } from "./quality";
 
 export interface Shape {

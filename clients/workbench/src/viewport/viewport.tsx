@@ -23,7 +23,7 @@ function editByKey(event: KeyboardEvent, view: View | undefined): boolean {
   if (chosen) tool.value = chosen.part;
   else if (event.key.toUpperCase() === "F") frameRequests.value++;
   else if (event.key === "Escape") select(undefined);
-  else return view?.eye.steer(event) ?? false;
+  else return view?.cameras.handleKey(event) ?? false;
   return true;
 }
 
@@ -58,7 +58,7 @@ function Canvas({ view, onCanvas }: { view?: View; onCanvas(canvas: HTMLCanvasEl
 }
 
 /** Why there is no picture, if there is none. */
-function Obstacle({ view, unsupported }: { view?: View; unsupported: boolean }) {
+function Placeholder({ view, unsupported }: { view?: View; unsupported: boolean }) {
   const problem = sceneProblem.value;
   const still = "The hierarchy, the inspector and the agent still work.";
   const [icon, title, text] = hasCode(problem, "UNKNOWN_CAPABILITY")
@@ -134,7 +134,7 @@ export function Viewport() {
         {view.value && <ScreenTexts view={view.value} />}
         {view.value && <Markers view={view.value} />}
         {game.value === "running" && <p class="viewport-hint">Click to give the game your keys</p>}
-        <Obstacle view={view.value} unsupported={unsupported.value} />
+        <Placeholder view={view.value} unsupported={unsupported.value} />
         <ModFailures />
         <DropZone />
       </div>

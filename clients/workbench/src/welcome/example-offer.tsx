@@ -3,12 +3,12 @@ import { useEffect } from "preact/hooks";
 import { call, welcome } from "../host";
 import { engines, world } from "../scene/provider";
 import { mirror } from "../scene/watch";
-import { Button, Note, remembered } from "../ui";
+import { Button, Note, persisted } from "../ui";
 import { ExampleArt } from "./example-art";
 import { useTask } from "./task";
 
 /** The projects that are past wanting the example. */
-const settled = remembered<string[]>("example-settled", []);
+const settled = persisted<string[]>("example-settled", []);
 
 const levelHas = computed(() => {
   mirror.outline.value;

@@ -33,6 +33,6 @@ export interface ModelTest {
   callsTools: boolean;
 }
 
-export function referenceOf({ provider, id }: ModelInfo): string {
+export function referenceOf({ provider, id }: { provider: string; id: string }): string {
   return `${provider}/${id}`;
 }

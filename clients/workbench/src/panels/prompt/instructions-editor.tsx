@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { call, useQuery, welcome } from "../../host";
-import { Button, Note, remembered, toastError } from "../../ui";
+import { Button, Note, persisted, toastError } from "../../ui";
 import { Awaited } from "../parts";
 
 const HINTS = {
@@ -17,7 +17,7 @@ interface Draft {
   replacing: string;
 }
 
-const drafts = remembered<Record<string, Draft | undefined>>("instruction-drafts", {});
+const drafts = persisted<Record<string, Draft | undefined>>("instruction-drafts", {});
 
 function keyOf(file: InstructionsFile): string {
   return `${welcome.value?.instanceId}/${file}`;

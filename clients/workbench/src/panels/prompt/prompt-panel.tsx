@@ -1,5 +1,5 @@
 import { currentSession, type Query, useQuery } from "../../host";
-import { CopyButton, remembered } from "../../ui";
+import { CopyButton, persisted } from "../../ui";
 import { Segments } from "../choices";
 import { Awaited, Problems } from "../parts";
 import { InstructionsEditor, type InstructionsFile } from "./instructions-editor";
@@ -16,7 +16,7 @@ const VIEWS = [
 ] as const;
 const CHARACTERS_A_TOKEN = 4;
 
-const view = remembered<"whole" | InstructionsFile>("prompt-view", "whole");
+const view = persisted<"whole" | InstructionsFile>("prompt-view", "whole");
 
 function WholePrompt({ data, error }: Query<SystemPrompt>) {
   if (!data) return <Awaited error={error} />;

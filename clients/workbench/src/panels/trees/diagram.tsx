@@ -3,7 +3,7 @@ import type { TargetedKeyboardEvent } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { IconButton } from "../../ui";
 import { type Box, edgeBetween, type Layout, layOut, type Spacing } from "./layout";
-import { iconOf, wordsOf } from "./node-kinds";
+import { iconOf, labelsOf } from "./node-kinds";
 import type { NodeState, TreeNode } from "./watch";
 
 interface Props {
@@ -20,15 +20,15 @@ type Density = (typeof DENSITIES)[number];
 const MARGIN = 10;
 const ICON_AND_PADDING = 36;
 const ICON_ONLY = 28;
-const WIDEST_NODE = 220;
-const SMALLEST_LEGIBLE = 0.85;
+const MAX_NODE_WIDTH = 220;
+const MIN_LEGIBLE_SCALE = 0.85;
 const ZOOM_STEP = 1.25;
 
 let ruler: CanvasRenderingContext2D | null = null;
 
 function measure(text: string, font: string): number {
   ruler ??= document.createElement("canvas").getContext("2d");
-  if (!ruler) return WIDEST_NODE;
+  if (!ruler) return MAX_NODE_WIDTH;
   ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
   return ruler.measureText(text).width;
 }
@@ -37,9 +37,9 @@ function spacing(density: Density): Spacing {
   const roomy = density === "roomy";
   const widthOf = (node: TreeNode) => {
     if (density === "terse" && node.children.length > 1 && !node.name) return ICON_ONLY;
-    const [title, more] = wordsOf(node);
+    const [title, more] = labelsOf(node);
     const text = Math.max(measure(title, "500 12px"), roomy ? measure(more, "11px") : 0);
-    return Math.min(Math.ceil(text) + ICON_AND_PADDING, WIDEST_NODE);
+    return Math.min(Math.ceil(text) + ICON_AND_PADDING, MAX_NODE_WIDTH);
   };
   return roomy ? { row: 46, gap: 32, widthOf } : { row: 26, gap: 20, widthOf };
 }
@@ -76,15 +76,15 @@ export function Diagram({ root, states, picked, onPick }: Props) {
   const fit = ({ width, height }: Layout) => Math.min(1, room.width / width, room.height / height);
   const { layout, roomy } = useMemo(() => {
     const laidOut = (density: Density) => ({ layout: layOut(root, spacing(density)), roomy: density === "roomy" });
-    const fitting = DENSITIES.map(laidOut).find((each) => fit(each.layout) >= SMALLEST_LEGIBLE);
+    const fitting = DENSITIES.map(laidOut).find((each) => fit(each.layout) >= MIN_LEGIBLE_SCALE);
     const tight = laidOut("tight");
-    return fitting ?? (tight.layout.width * SMALLEST_LEGIBLE > room.width ? laidOut("terse") : tight);
+    return fitting ?? (tight.layout.width * MIN_LEGIBLE_SCALE > room.width ? laidOut("terse") : tight);
   }, [root, room]);
   useEffect(() => {
     frame.current?.querySelector(".bt-node")?.scrollIntoView({ block: "center", inline: "nearest" });
   }, [root]);
   const { boxes, width, height } = layout;
-  const scale = zoom ?? Math.max(fit(layout), SMALLEST_LEGIBLE);
+  const scale = zoom ?? Math.max(fit(layout), MIN_LEGIBLE_SCALE);
   const stop = boxes.some(({ node }) => node.path === picked) ? picked : root.path;
 
   const move = (event: TargetedKeyboardEvent<HTMLElement>, box: Box) => {
@@ -113,7 +113,7 @@ export function Diagram({ root, states, picked, onPick }: Props) {
           </svg>
           {boxes.map((box) => {
             const { node } = box;
-            const [Icon, [title, more], state] = [iconOf(node), wordsOf(node), states[node.path]];
+            const [Icon, [title, more], state] = [iconOf(node), labelsOf(node), states[node.path]];
             return (
               <button
                 key={node.path}

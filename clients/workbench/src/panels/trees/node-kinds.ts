@@ -46,7 +46,7 @@ export function iconOf(node: TreeNode): LucideIcon {
 }
 
 /** Its title, and a second line that says what the title does not. */
-export function wordsOf({ type, name, about }: TreeNode): [string, string] {
+export function labelsOf({ type, name, about }: TreeNode): [string, string] {
   const kind = titled(type);
   const speaksForItself = type === "action" || type === "condition";
   if (name) return [name, speaksForItself ? about : `${kind} ${about}`.trim()];

@@ -3,7 +3,7 @@ import { hasCode } from "../../host";
 import { Note } from "../../ui";
 import { Awaited, Facts, titled } from "../parts";
 import { Diagram } from "./diagram";
-import { wordsOf } from "./node-kinds";
+import { labelsOf } from "./node-kinds";
 import type { Tree, TreeNode, Watched } from "./watch";
 
 function everyNode(node: TreeNode): TreeNode[] {
@@ -48,7 +48,7 @@ function Sidebar({ tree, picked }: { tree: Tree; picked: string | undefined }) {
                 <li key={index}>
                   <time class="faint">{time.toFixed(1)}</time>
                   <span>
-                    {stepped && wordsOf(stepped)[0]} <span class={`bt-event ${event}`}>{event}</span>
+                    {stepped && labelsOf(stepped)[0]} <span class={`bt-event ${event}`}>{event}</span>
                     {why && <span class="faint">: {why}</span>}
                   </span>
                 </li>

@@ -2,7 +2,7 @@ import "./trees.css";
 import { Network, Pause, Play, Square } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../../host";
-import { Badge, EmptyState, IconButton, remembered, type Tone, toastError } from "../../ui";
+import { Badge, EmptyState, IconButton, persisted, type Tone, toastError } from "../../ui";
 import { Segments, Select } from "../choices";
 import { Awaited, Problems, titled } from "../parts";
 import { TreeView } from "./tree-view";
@@ -14,7 +14,7 @@ const WORLDS = [
 ] as const;
 const TONES: Record<TreeState, Tone> = { running: "success", paused: "warning", stopped: "neutral" };
 
-const picked = remembered("tree", "");
+const picked = persisted("tree", "");
 
 function Controls({ tree, treeId, world }: { tree: Tree; treeId: string; world: string }) {
   if (tree.playOnly && world === "authored") return <span class="faint truncate">It runs only in play</span>;

@@ -41,7 +41,7 @@ export interface Watched<T> {
 const FRAME_MS = 100;
 const RETRY_MS = 1_000;
 
-function pause(milliseconds: number): Promise<void> {
+function sleep(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
@@ -67,13 +67,13 @@ function useWatch<T extends { version: string; root?: TreeNode }>(args: object |
           const next = await call<T>("behavior_tree_watch", { ...args, since: data?.version }, { signal, frame: true });
           data = { ...next, root: next.root ?? data?.root };
           setLatest({ key, data });
-          await pause(FRAME_MS);
+          await sleep(FRAME_MS);
           await new Promise(requestAnimationFrame); // A hidden tab gets none, and so rests.
         } catch (error) {
           if (signal.aborted) return;
           data = undefined;
           setLatest({ key, error });
-          await (isAbsent(error) ? workerArrival(signal) : pause(RETRY_MS));
+          await (isAbsent(error) ? workerArrival(signal) : sleep(RETRY_MS));
         }
       }
     });

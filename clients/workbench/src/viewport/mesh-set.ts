@@ -3,13 +3,13 @@
 import { Bone, Box3, Color, DetachedBindMode, Group, Matrix4, type Raycaster, Skeleton, SkinnedMesh } from "three";
 import { type Components, ifEnabled } from "../scene/objects";
 import { Batch } from "./batch";
-import { castsShadow, dressed, finishOf, type Tintable, tintOf } from "./looks";
-import type { Placed, Placement } from "./placement";
+import { castsShadow, materialFor, materialKey, type Tintable, tintOf } from "./materials";
 import type { Shape, Shapes } from "./shapes";
+import type { Placed, Transforms } from "./transforms";
 
 type Skinned = SkinnedMesh<Shape["geometry"], Tintable>;
 
-interface Figure {
+interface ObjectMeshes {
   placed: Placed;
   components: Components;
   shapes: Shape[];
@@ -20,38 +20,38 @@ interface Figure {
 
 const box = new Box3();
 
-export class Drawing {
+export class MeshSet {
   readonly root = new Group();
-  private readonly figures = new Map<string, Figure>();
+  private readonly entries = new Map<string, ObjectMeshes>();
   private readonly batches = new Map<string, Batch>();
   private readonly emptied = new Set<string>();
   private readonly skinned = new Map<Skinned, { id: string; joints: string[] }>();
 
   constructor(
     private readonly shapes: Shapes,
-    private readonly placement: Placement,
+    private readonly transforms: Transforms,
   ) {}
 
   get ids(): Iterable<string> {
-    return this.figures.keys();
+    return this.entries.keys();
   }
 
   get empty(): boolean {
-    return this.figures.size === 0;
+    return this.entries.size === 0;
   }
 
   set(id: string, placed: Placed | undefined): void {
     const shapes = placed?.shown ? this.shapes.of(placed.item) : [];
     const mirrored = !!placed && placed.matrix.determinant() < 0;
-    let figure = this.figures.get(id);
-    const same = figure?.shapes === shapes && figure.placed === placed && figure.mirrored === mirrored;
-    if (figure && !(same && figure.components === placed?.item.components)) {
-      this.remove(id, figure);
-      figure = undefined;
+    let entry = this.entries.get(id);
+    const same = entry?.shapes === shapes && entry.placed === placed && entry.mirrored === mirrored;
+    if (entry && !(same && entry.components === placed?.item.components)) {
+      this.remove(id, entry);
+      entry = undefined;
     }
     if (!placed || !shapes.length) return;
-    figure ??= this.add(id, placed, shapes, mirrored);
-    for (const { batch, color } of figure.rigid) batch.set(id, placed.matrix, color);
+    entry ??= this.add(id, placed, shapes, mirrored);
+    for (const { batch, color } of entry.rigid) batch.set(id, placed.matrix, color);
   }
 
   /** To be called once every changed object has been set. */
@@ -63,8 +63,8 @@ export class Drawing {
     this.emptied.clear();
     for (const [mesh, { id, joints }] of this.skinned) {
       const { bones, boneInverses } = mesh.skeleton;
-      const poses = joints.map((joint) => this.placement.get(joint)?.matrix);
-      const atRest = poses.includes(undefined) && this.placement.get(id)?.matrix;
+      const poses = joints.map((joint) => this.transforms.get(joint)?.matrix);
+      const atRest = poses.includes(undefined) && this.transforms.get(id)?.matrix;
       bones.forEach((bone, at) => {
         if (!atRest) bone.matrixWorld.copy(poses[at] ?? bone.matrix);
         else
@@ -87,53 +87,53 @@ export class Drawing {
 
   boundsOf(id: string): Box3 {
     const bounds = new Box3();
-    const figure = this.figures.get(id);
-    if (!figure) return bounds;
-    for (const { geometry } of figure.rigid.map((part) => part.shape)) {
+    const entry = this.entries.get(id);
+    if (!entry) return bounds;
+    for (const { geometry } of entry.rigid.map((part) => part.shape)) {
       if (!geometry.boundingBox) geometry.computeBoundingBox();
-      bounds.union(box.copy(geometry.boundingBox ?? bounds).applyMatrix4(figure.placed.matrix));
+      bounds.union(box.copy(geometry.boundingBox ?? bounds).applyMatrix4(entry.placed.matrix));
     }
-    for (const mesh of figure.skinned) bounds.union(box.setFromObject(mesh, true));
+    for (const mesh of entry.skinned) bounds.union(box.setFromObject(mesh, true));
     return bounds;
   }
 
   clear(): void {
-    for (const [id, figure] of this.figures) this.remove(id, figure);
+    for (const [id, entry] of this.entries) this.remove(id, entry);
     this.finish();
   }
 
-  private add(id: string, placed: Placed, shapes: Shape[], mirrored: boolean): Figure {
+  private add(id: string, placed: Placed, shapes: Shape[], mirrored: boolean): ObjectMeshes {
     const { components } = placed.item;
     const values = ifEnabled(components.material);
     const inverseBinds = this.shapes.inverseBindsOf(placed.item);
-    const figure: Figure = { placed, components, shapes, mirrored, rigid: [], skinned: [] };
+    const entry: ObjectMeshes = { placed, components, shapes, mirrored, rigid: [], skinned: [] };
     for (const shape of shapes) {
       const color = tintOf(shape.material, values, new Color());
       if (inverseBinds && components.skin && shape.geometry.hasAttribute("skinWeight")) {
-        const mesh = skinnedMesh(shape, dressed(shape.material, values), inverseBinds);
+        const mesh = skinnedMesh(shape, materialFor(shape.material, values), inverseBinds);
         mesh.material.color.copy(color);
         this.root.add(mesh);
         this.skinned.set(mesh, { id, joints: components.skin.joints });
-        figure.skinned.push(mesh);
+        entry.skinned.push(mesh);
         continue;
       }
-      const key = `${shape.geometry.id}/${shape.material.uuid}/${mirrored}/${finishOf(values)}`;
+      const key = `${shape.geometry.id}/${shape.material.uuid}/${mirrored}/${materialKey(values)}`;
       const batch =
-        this.batches.get(key) ?? new Batch(this.root, shape.geometry, dressed(shape.material, values), mirrored);
+        this.batches.get(key) ?? new Batch(this.root, shape.geometry, materialFor(shape.material, values), mirrored);
       this.batches.set(key, batch);
-      figure.rigid.push({ shape, key, batch, color });
+      entry.rigid.push({ shape, key, batch, color });
     }
-    this.figures.set(id, figure);
-    return figure;
+    this.entries.set(id, entry);
+    return entry;
   }
 
-  private remove(id: string, figure: Figure): void {
-    this.figures.delete(id);
-    for (const { key, batch } of figure.rigid) {
+  private remove(id: string, entry: ObjectMeshes): void {
+    this.entries.delete(id);
+    for (const { key, batch } of entry.rigid) {
       batch.delete(id);
       if (!batch.ids.length) this.emptied.add(key);
     }
-    for (const mesh of figure.skinned) {
+    for (const mesh of entry.skinned) {
       this.skinned.delete(mesh);
       mesh.removeFromParent().material.dispose();
       mesh.skeleton.dispose();

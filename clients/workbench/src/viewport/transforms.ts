@@ -23,7 +23,7 @@ export function localMatrix(pose: Pose, into: Matrix4): Matrix4 {
   return into.compose(position.fromArray(pose.position), turn.setFromEuler(euler), scale.fromArray(pose.scale));
 }
 
-export class Placement {
+export class Transforms {
   private readonly placed = new Map<string, Placed>();
   private readonly stale: Set<string>;
 
@@ -31,7 +31,7 @@ export class Placement {
     this.stale = new Set(mirror.objects.keys());
   }
 
-  get behind(): boolean {
+  get hasStale(): boolean {
     return this.stale.size > 0;
   }
 
@@ -44,7 +44,7 @@ export class Placement {
   }
 
   /** Places some of the stale objects, and tells of each, or that it is gone. */
-  catchUp(most: number, tell: (id: string, placed: Placed | undefined) => void): void {
+  update(most: number, tell: (id: string, placed: Placed | undefined) => void): void {
     const goal = this.stale.size - most;
     for (const first of this.stale) {
       if (this.stale.size <= goal) return;

@@ -1,9 +1,9 @@
-/** Runs a drawing function once for any number of requests. */
+/** Runs a drawing function at most once an animation frame, however often it is requested. */
 
 const SLOW_MS = 60;
-const LONGEST_REST_MS = 1000;
+const MAX_REST_MS = 1000;
 
-export class Pacer {
+export class FrameScheduler {
   private wanted = false;
   private waiting = false;
   private stopped = false;
@@ -33,7 +33,7 @@ export class Pacer {
       // The browser does most of the work after the callback, and before the next frame.
       requestAnimationFrame(() => {
         const took = performance.now() - began;
-        if (continuous && took > SLOW_MS) setTimeout(() => this.resume(), Math.min(took, LONGEST_REST_MS));
+        if (continuous && took > SLOW_MS) setTimeout(() => this.resume(), Math.min(took, MAX_REST_MS));
         else if (this.wanted) this.run();
         else this.waiting = false;
       });

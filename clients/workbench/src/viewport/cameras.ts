@@ -12,12 +12,12 @@ import {
   Vector3,
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
-import type { Placed } from "./placement";
+import type { Placed } from "./transforms";
 
 const FOV = 35;
 const FILL = 0.9;
 const THREE_QUARTER = new Vector3(0.62, 0.62, 1).normalize();
-const EMPTY_STAGE = new Box3(new Vector3(-3, 0, -3), new Vector3(3, 1, 3));
+const DEFAULT_BOUNDS = new Box3(new Vector3(-3, 0, -3), new Vector3(3, 1, 3));
 const FLAT = 0.1;
 const MAX_GROUND = 3;
 const FAR_WITHOUT_END = 1e5;
@@ -31,14 +31,14 @@ const ARROWS: Record<string, [number, number]> = {
   ArrowDown: [0, -1],
 };
 
-export class Eye {
-  readonly own = new PerspectiveCamera(FOV);
+export class Cameras {
+  readonly orbit = new PerspectiveCamera(FOV);
   readonly controls: OrbitControls;
   private readonly perspective = new PerspectiveCamera();
   private readonly orthographic = new OrthographicCamera();
 
   constructor(canvas: HTMLCanvasElement) {
-    this.controls = new OrbitControls(this.own, canvas);
+    this.controls = new OrbitControls(this.orbit, canvas);
     Object.assign(this.controls, { zoomToCursor: true, minDistance: 0.01, maxDistance: 1e7 });
     this.controls.mouseButtons.MIDDLE = MOUSE.PAN;
   }
@@ -46,12 +46,12 @@ export class Eye {
   /** The camera to draw with: this object's, or with none, the user's. */
   through(placed: Placed | undefined): Camera {
     const values = placed?.item.components.camera;
-    const { aspect } = this.own;
+    const { aspect } = this.orbit;
     if (!placed || !values) {
       const distance = this.controls.getDistance();
-      Object.assign(this.own, { near: distance / 100, far: distance * 1000 }).updateProjectionMatrix();
-      this.own.updateMatrixWorld();
-      return this.own;
+      Object.assign(this.orbit, { near: distance / 100, far: distance * 1000 }).updateProjectionMatrix();
+      this.orbit.updateMatrixWorld();
+      return this.orbit;
     }
     const half = (values.height ?? 1) / 2;
     const camera =
@@ -68,7 +68,7 @@ export class Eye {
 
   /** Roughly what a camera is looking at. A game's does not say, so it is taken to be the ground ahead. */
   focusOf(camera: Camera): Sphere {
-    if (camera === this.own) return new Sphere(this.controls.target.clone(), this.controls.getDistance() * 0.8);
+    if (camera === this.orbit) return new Sphere(this.controls.target.clone(), this.controls.getDistance() * 0.8);
     const ahead = camera.getWorldDirection(new Vector3());
     const toGround = Math.abs(camera.position.y) / Math.max(-ahead.y, 0.3);
     const distance = Math.max(toGround, 15);
@@ -78,13 +78,13 @@ export class Eye {
 
   /** Fits these boxes in view, from the present side or else the three-quarter one. `room` is 1 for a tight fit. */
   frame(boxes: Box3[], afresh: boolean, room: number): void {
-    const { own, controls } = this;
-    const subject = boxes.length ? withoutGrounds(boxes) : [EMPTY_STAGE];
+    const { orbit, controls } = this;
+    const subject = boxes.length ? withoutGrounds(boxes) : [DEFAULT_BOUNDS];
     const whole = subject.reduce((all, box) => all.union(box), new Box3());
-    const back = afresh ? THREE_QUARTER : own.position.clone().sub(controls.target).normalize();
-    own.position.copy(whole.getCenter(controls.target)).add(back);
-    own.lookAt(controls.target);
-    const toView = new Quaternion().copy(own.quaternion).invert();
+    const back = afresh ? THREE_QUARTER : orbit.position.clone().sub(controls.target).normalize();
+    orbit.position.copy(whole.getCenter(controls.target)).add(back);
+    orbit.lookAt(controls.target);
+    const toView = new Quaternion().copy(orbit.quaternion).invert();
     const slope = Math.tan((FOV / 2) * MathUtils.DEG2RAD) * FILL;
     const point = new Vector3();
     let distance = 0;
@@ -92,15 +92,15 @@ export class Eye {
       for (let corner = 0; corner < 8; corner++) {
         point.set((corner & 1 ? min : max).x, (corner & 2 ? min : max).y, (corner & 4 ? min : max).z);
         const { x, y, z } = point.sub(controls.target).applyQuaternion(toView);
-        distance = Math.max(distance, z + Math.max(Math.abs(x) / own.aspect, Math.abs(y)) / slope);
+        distance = Math.max(distance, z + Math.max(Math.abs(x) / orbit.aspect, Math.abs(y)) / slope);
       }
     }
-    own.position.copy(controls.target).addScaledVector(back, distance * room);
+    orbit.position.copy(controls.target).addScaledVector(back, distance * room);
     controls.update();
   }
 
   /** Arrows orbit, or pan with Shift, and + and - zoom. Returns whether the key meant something. */
-  steer({ key, shiftKey }: KeyboardEvent): boolean {
+  handleKey({ key, shiftKey }: KeyboardEvent): boolean {
     const [across, up] = ARROWS[key] ?? [];
     if (across === undefined || up === undefined) {
       if (key === "+" || key === "=") this.controls.dollyIn(KEY_ZOOM);

@@ -1,25 +1,29 @@
-/** All that the mirror's objects come to in three.js, kept up to date a slice at a time. */
+/** The three.js scene for the mirror's objects, updated a slice at a time so that the page stays responsive. */
 
 import { Box3, Vector3 } from "three";
 import type { Mirror } from "../scene/mirror";
 import { byAge, ifEnabled } from "../scene/objects";
-import { Drawing } from "./drawing";
-import { type Placed, Placement } from "./placement";
+import { MeshSet } from "./mesh-set";
 import { Shapes } from "./shapes";
+import { type Placed, Transforms } from "./transforms";
 
 const SLICE_OBJECTS = 500;
 const SLICE_MS = 12;
 const POINT_SIZE = new Vector3(2, 2, 2);
 
-type Role = "light" | "camera" | "text";
+type ComponentName = "light" | "camera" | "text";
 
-export class Scenery {
-  readonly placement: Placement;
+export class SceneGraph {
+  readonly transforms: Transforms;
   readonly shapes: Shapes;
-  readonly drawing: Drawing;
+  readonly meshes: MeshSet;
   /** The selection again, with all under it. */
-  readonly highlight: Drawing;
-  private readonly roles: Record<Role, Map<string, Placed>> = { light: new Map(), camera: new Map(), text: new Map() };
+  readonly highlight: MeshSet;
+  private readonly byComponent: Record<ComponentName, Map<string, Placed>> = {
+    light: new Map(),
+    camera: new Map(),
+    text: new Map(),
+  };
   private selected: ReadonlySet<string> = new Set();
   private highlighted: ReadonlySet<string> = new Set();
   private outline = -1;
@@ -29,36 +33,36 @@ export class Scenery {
     read: (asset: string) => Promise<ArrayBuffer>,
     onModel: (asset: string, failure?: unknown) => void,
   ) {
-    this.placement = new Placement(mirror);
+    this.transforms = new Transforms(mirror);
     this.shapes = new Shapes(read, (asset, failure) => {
-      if (!failure) this.placement.invalidate(this.idsFrom((each) => each === asset));
+      if (!failure) this.transforms.invalidate(this.idsFrom((each) => each === asset));
       this.outline = -1; // An engine renames a model whenever it changes, and the old one can then be freed.
       onModel(asset, failure);
     });
-    this.drawing = new Drawing(this.shapes, this.placement);
-    this.highlight = new Drawing(this.shapes, this.placement);
+    this.meshes = new MeshSet(this.shapes, this.transforms);
+    this.highlight = new MeshSet(this.shapes, this.transforms);
   }
 
   /** Those that are shown and enabled, oldest first. */
-  having(role: Role): Placed[] {
-    return [...this.roles[role].values()].sort((a, b) => byAge(a.item, b.item));
+  withComponent(component: ComponentName): Placed[] {
+    return [...this.byComponent[component].values()].sort((a, b) => byAge(a.item, b.item));
   }
 
   retryModels(): void {
     const failed = this.shapes.forgetFailures();
-    if (failed.size) this.placement.invalidate(this.idsFrom((asset) => failed.has(asset)));
+    if (failed.size) this.transforms.invalidate(this.idsFrom((asset) => failed.has(asset)));
   }
 
   /** Returns whether it is up to date. If not, it has stopped so as to leave the page some time. */
-  catchUp(selected: ReadonlySet<string>): boolean {
-    const { placement, mirror } = this;
+  update(selected: ReadonlySet<string>): boolean {
+    const { transforms, mirror } = this;
     const reshaped = this.outline !== mirror.outline.peek();
     if (reshaped || selected !== this.selected) this.select(selected);
-    for (const until = performance.now() + SLICE_MS; placement.behind && performance.now() < until; ) {
-      placement.catchUp(SLICE_OBJECTS, (id, placed) => this.put(id, placed));
+    for (const until = performance.now() + SLICE_MS; transforms.hasStale && performance.now() < until; ) {
+      transforms.update(SLICE_OBJECTS, (id, placed) => this.put(id, placed));
     }
-    if (placement.behind) return false;
-    this.drawing.finish();
+    if (transforms.hasStale) return false;
+    this.meshes.finish();
     this.highlight.finish();
     if (reshaped) this.shapes.keepOnly(new Set([...mirror.objects.values()].map((it) => it.components.source?.asset)));
     this.outline = mirror.outline.peek();
@@ -67,11 +71,11 @@ export class Scenery {
 
   /** Of these objects and all under them, or with none, of everything. What has no mesh gets a box where it is. */
   boxesOf(ids: ReadonlySet<string>): Box3[] {
-    const wanted = ids.size ? this.mirror.subtree(ids) : this.drawing.ids;
-    const boxes = [...wanted].map((id) => this.drawing.boundsOf(id)).filter((box) => !box.isEmpty());
+    const wanted = ids.size ? this.mirror.subtree(ids) : this.meshes.ids;
+    const boxes = [...wanted].map((id) => this.meshes.boundsOf(id)).filter((box) => !box.isEmpty());
     if (boxes.length) return boxes;
     return [...ids]
-      .flatMap((id) => this.placement.get(id) ?? [])
+      .flatMap((id) => this.transforms.get(id) ?? [])
       .map(({ matrix }) => new Box3().setFromCenterAndSize(new Vector3().setFromMatrixPosition(matrix), POINT_SIZE));
   }
 
@@ -84,16 +88,16 @@ export class Scenery {
   private select(selected: ReadonlySet<string>): void {
     const [old, now] = [this.highlighted, this.mirror.subtree(selected)];
     for (const id of old) if (!now.has(id)) this.highlight.set(id, undefined);
-    for (const id of now) if (!old.has(id)) this.highlight.set(id, this.placement.get(id));
+    for (const id of now) if (!old.has(id)) this.highlight.set(id, this.transforms.get(id));
     [this.selected, this.highlighted] = [selected, now];
   }
 
   private put(id: string, placed: Placed | undefined): void {
-    this.drawing.set(id, placed);
+    this.meshes.set(id, placed);
     if (this.highlighted.has(id)) this.highlight.set(id, placed);
-    for (const role of ["light", "camera", "text"] as const) {
-      if (placed?.shown && ifEnabled(placed.item.components[role])) this.roles[role].set(id, placed);
-      else this.roles[role].delete(id);
+    for (const component of ["light", "camera", "text"] as const) {
+      if (placed?.shown && ifEnabled(placed.item.components[component])) this.byComponent[component].set(id, placed);
+      else this.byComponent[component].delete(id);
     }
   }
 }

@@ -26,7 +26,7 @@ const SKY_LIGHT = `
   reflectedLight.directSpecular *= mix(gloss, 1.0, metalnessFactor);`;
 
 // Bright light keeps its hue, and pales only when it is far too bright.
-const WITHIN_WHITE = `
+const TONE_MAPPING = `
   float peak = max(max3(outgoingLight), 0.85);
   float excess = peak - 0.85;
   float white = 0.85 + 0.15 * tanh(min(excess / 0.15, 10.0));
@@ -37,7 +37,7 @@ const litBySky: Material["onBeforeCompile"] = (shader) => {
   shader.fragmentShader = `uniform float ambient;\n${shader.fragmentShader}`
     .replace("#include <metalnessmap_fragment>", `$&\n${SOFTER_METAL}`)
     .replace("#include <lights_fragment_end>", `$&\n${SKY_LIGHT}`)
-    .replace("#include <opaque_fragment>", `${WITHIN_WHITE}\n$&`);
+    .replace("#include <opaque_fragment>", `${TONE_MAPPING}\n$&`);
 };
 
 export function setHex(color: Color, hex: string): Color {
@@ -49,12 +49,12 @@ function alphaOf(hex: string): number {
 }
 
 /** The same for any two objects that can share a material. Their colours may differ. */
-export function finishOf(values: MaterialValues | undefined): string {
+export function materialKey(values: MaterialValues | undefined): string {
   return `${values?.color?.slice(7) ?? ""}/${values?.metallic ?? ""}/${values?.roughness ?? ""}/${values?.emissive ?? ""}`;
 }
 
 /** A white copy of a mesh's own material, with an object's `material` component on top. */
-export function dressed(base: Tintable, values: MaterialValues | undefined): Tintable {
+export function materialFor(base: Tintable, values: MaterialValues | undefined): Tintable {
   const material = base.clone();
   material.color.setRGB(1, 1, 1);
   material.shadowSide = base.side === FrontSide ? FrontSide : null; // So a lamp shines out of a mesh that it is inside.

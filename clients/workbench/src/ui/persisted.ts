@@ -3,7 +3,7 @@ import { type Signal, signal } from "@preact/signals";
 const PREFIX = "pie.1."; // The number is the format's version, so a newer workbench's values are left untouched.
 
 /** A signal that outlasts a reload. If the browser refuses to store it, it lasts as long as the page. */
-export function remembered<T>(name: string, initial: T): Signal<T> {
+export function persisted<T>(name: string, initial: T): Signal<T> {
   let saved = recall(name, initial);
   const value = signal(saved);
   value.subscribe((now) => {
