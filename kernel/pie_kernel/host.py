@@ -29,7 +29,7 @@ from pie_host_storage.atomic import private_folder
 from pie_host_storage.locks import Lock
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.models.selector import ModelSelector
-from pie_kernel.agent.models.tools import ModelTools
+from pie_kernel.agent.models.tools import HostModelTools
 from pie_kernel.agent.prompt.system_prompt import PromptBuilder
 from pie_kernel.agent.sessions.configuration import ConfigurationTools
 from pie_kernel.agent.sessions.manager import Sessions
@@ -145,7 +145,7 @@ class Kernel:
         return [
             ChatTools(sessions, models, prompts, quotas, path, work),
             ConfigurationTools(sessions, models),
-            ModelTools(sessions, models, self._events),
+            HostModelTools(sessions, models, self._events),
             SessionTools(sessions, models, quotas, calls.audit),
             QuestionTools(calls.attendance, path.running),
             RewindTools(sessions, calls.history, calls.rewinder, path),

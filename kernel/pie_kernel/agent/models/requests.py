@@ -11,7 +11,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import COMPLETE, Complete, ModelInfo
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.prompt.context import context_tokens, message_for_model, request_entries
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.call import own_call
@@ -39,7 +39,7 @@ class _Sent:
     """The last request, which the next may continue."""
 
     call_id: str
-    entries: list[Entry]
+    entries: list[SessionEntry]
     system: str
     tools: list[JsonObject]
 
@@ -60,7 +60,7 @@ class TurnRequests:
         """The session's messages go before those of `request`, which are for this once."""
         entries, last = request_entries(self._session), self._last
 
-        async def complete(new: list[Entry], **fields: object) -> AssistantMessage:
+        async def complete(new: list[SessionEntry], **fields: object) -> AssistantMessage:
             body = request.wire()
             body["messages"][:0] = [message.wire() for entry in new if (message := message_for_model(entry))]
             leave_out_old_pictures(body["messages"])

@@ -13,7 +13,7 @@ from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool
 
 
-class ModelTools:
+class HostModelTools:
     """They are the kernel's, and not the llm worker's, because the kernel holds what `set_config` has set."""
 
     def __init__(self, sessions: Sessions, models: ModelSelector, events: EventLog) -> None:

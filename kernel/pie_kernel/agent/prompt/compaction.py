@@ -13,7 +13,7 @@ from pie_contracts.workers.llm import ModelInfo
 from pie_kernel.agent.models.retries import retry_delay
 from pie_kernel.agent.models.selector import ModelSelector
 from pie_kernel.agent.prompt.context import context_of, context_tokens, estimate, for_model
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.access.error_redaction import redact_for
@@ -31,7 +31,7 @@ conversation. Keep: the user's goal and every request that is still open; their 
 been done and decided, and why; what failed; the next steps; and exact names, ids, paths and values."""
 
 
-def first_kept(entries: list[Entry], kept_tokens: int) -> int:
+def first_kept(entries: list[SessionEntry], kept_tokens: int) -> int:
     """Where the kept messages begin: never at a tool's result, and 0 if nothing is old enough to go."""
     total = 0
     for index in reversed(range(len(entries))):
@@ -41,7 +41,7 @@ def first_kept(entries: list[Entry], kept_tokens: int) -> int:
     return 0
 
 
-def _as_text(entry: Entry) -> str:
+def _as_text(entry: SessionEntry) -> str:
     message = for_model(entry.message)
     if isinstance(message, ToolResultMessage):
         return f"[Result of {message.tool_name}] {text_of(message)[:_MAX_TOOL_TEXT]}\n\n"
@@ -61,7 +61,7 @@ class Compactor:
         self._models = models
         self._work = work
 
-    def _cut(self, reason: Reason) -> tuple[list[Entry], int]:
+    def _cut(self, reason: Reason) -> tuple[list[SessionEntry], int]:
         entries = context_of(self._session)
         cut = first_kept(entries, min(KEPT_TOKENS, self._model.context_window // 4))
         # The provider has just shown that our estimate is too low, so keep as little as can be.

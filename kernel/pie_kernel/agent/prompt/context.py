@@ -17,7 +17,7 @@ from pie_contracts.agent.messages import (
 )
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import AUTHORED
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 
 CHARACTERS_PER_TOKEN = 4
@@ -27,12 +27,12 @@ _SENT = ("assistant", "toolResult")
 """What comes before a message of these roles has been in a request, so nothing may be put there."""
 
 
-def context_of(session: Session) -> list[Entry]:
+def context_of(session: Session) -> list[SessionEntry]:
     """The branch's messages. After a compaction: its summary, and then the messages that it kept."""
     return [entry for entry in _since_compaction(session) if entry.is_in_context]
 
 
-def _since_compaction(session: Session) -> list[Entry]:
+def _since_compaction(session: Session) -> list[SessionEntry]:
     branch, compaction = session.branch, session.latest("compaction")
     if not compaction:
         return branch
@@ -46,12 +46,12 @@ def _since_compaction(session: Session) -> list[Entry]:
     return [compaction, *kept, *branch[end + 1 :]]
 
 
-def request_entries(session: Session) -> list[Entry]:
+def request_entries(session: Session) -> list[SessionEntry]:
     """The context, with what `situation` hooks have said since the last compaction.
 
     Each such entry goes before the user's messages that were waiting for it, so that those are read last.
     """
-    entries: list[Entry] = []
+    entries: list[SessionEntry] = []
     for entry in _since_compaction(session):
         if entry.is_in_context:
             entries.append(entry)
@@ -63,12 +63,12 @@ def request_entries(session: Session) -> list[Entry]:
     return entries
 
 
-def _situation_in(entry: Entry) -> str:
+def _situation_in(entry: SessionEntry) -> str:
     data = entry.data.get("data") if entry.data.get("customType") == SITUATION else None
     return str(data.get("text") or "") if isinstance(data, dict) else ""
 
 
-def message_for_model(entry: Entry) -> Message | None:
+def message_for_model(entry: SessionEntry) -> Message | None:
     if entry.type == "custom" and (text := _situation_in(entry)):
         return _from_the_host(text, SITUATION, 0)
     return for_model(entry.message)
@@ -121,7 +121,7 @@ def _selection_block(selection: list[SelectedObject]) -> Text:
     return Text.model_validate({"text": text, "customType": SELECTION})
 
 
-def estimate(entry: Entry) -> int:
+def estimate(entry: SessionEntry) -> int:
     """About how many tokens the entry takes in a request."""
     characters = 0
     for block in message.content if (message := message_for_model(entry)) else ():

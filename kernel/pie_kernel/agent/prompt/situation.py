@@ -8,7 +8,7 @@ from pie_contracts import Model, PieError, Stamp
 from pie_contracts.agent.chat import SITUATION
 from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
 from pie_kernel.agent.prompt.undo_notes import UNDO_NOTE
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.positions import RESUMED
 from pie_kernel.agent.turn.abortable import Abortable
@@ -82,5 +82,5 @@ class Situation:
         return {}
 
 
-def _outdates(entry: Entry) -> bool:
+def _outdates(entry: SessionEntry) -> bool:
     return entry.type == "compaction" or entry.data.get("customType") in (UNDO_NOTE, RESUMED)

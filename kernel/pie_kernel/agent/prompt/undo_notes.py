@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.calls.undo.rewind import Rewind, Rewinder
 
@@ -21,9 +21,9 @@ class UndoNotes:
         self._rewinder = rewinder
         self._settled: set[object] = set()
         """What this branch has been told, or need not be."""
-        self._branch: list[Entry] | None = None
+        self._branch: list[SessionEntry] | None = None
 
-    def add_new(self) -> list[Entry]:
+    def add_new(self) -> list[SessionEntry]:
         """Append the notes that the branch lacks. Never call it between a tool call and its result."""
         session, added = self._session, []
         for note_id, text in self._untold():
@@ -60,7 +60,7 @@ class UndoNotes:
         return any(is_ours or time <= (session.forked_at or "") for time in times)
 
 
-def _told_in(entries: Iterable[Entry]) -> set[object]:
+def _told_in(entries: Iterable[SessionEntry]) -> set[object]:
     return {entry.data.get("undoId") for entry in entries if entry.data.get("customType") == UNDO_NOTE}
 
 

@@ -68,10 +68,10 @@ def _messages() -> TypeAdapter[SessionMessage]:
     return TypeAdapter(SessionMessage)
 
 
-class Entry:
+class SessionEntry:
     """One line of a session. Its message is validated only when asked for, so a long session opens quickly."""
 
-    def __init__(self, data: JsonObject, parent: "Entry | None") -> None:
+    def __init__(self, data: JsonObject, parent: "SessionEntry | None") -> None:
         self.data = data
         self.type: str = data["type"]
         self.id: str = data["id"]
@@ -114,7 +114,7 @@ class Entry:
         return 1 if not self.facts or self.facts.begins is None else self.facts.begins
 
 
-def ancestry(leaf: Entry | None) -> list[Entry]:
+def ancestry(leaf: SessionEntry | None) -> list[SessionEntry]:
     """The entries from the root to this one."""
     entries = []
     while leaf:

@@ -20,7 +20,15 @@ from pie_host_storage.atomic import write_atomically
 from pie_host_storage.locks import Lock
 from pie_host_storage.state_file import check_json_version
 from pie_host_storage.user_files import MIB
-from pie_kernel.agent.sessions.entries import VERSION, Entry, SessionHeader, SessionOptions, TurnFacts, ancestry, now
+from pie_kernel.agent.sessions.entries import (
+    VERSION,
+    SessionEntry,
+    SessionHeader,
+    SessionOptions,
+    TurnFacts,
+    ancestry,
+    now,
+)
 from pie_kernel.calls.unsynced import UNSYNCED
 
 MAX_BYTES = 1024 * MIB
@@ -36,9 +44,9 @@ class Session:
         if not lock:
             raise PieError(ErrorCode.SESSION_LOCKED, f"Another process is writing {path}. Close it there first.")
         self.path = path
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, SessionEntry] = {}
         """In the file's order."""
-        self.branch: list[Entry] = []
+        self.branch: list[SessionEntry] = []
         """The entries from the root to the leaf."""
         self.damaged_lines: list[int] = []
         self._lock = lock
@@ -61,7 +69,7 @@ class Session:
         project: Path,
         session_id: str | None = None,
         parent: str | None = None,
-        branch: Sequence[Entry] = (),
+        branch: Sequence[SessionEntry] = (),
         options: SessionOptions | None = None,
     ) -> Self:
         header = SessionHeader(
@@ -96,12 +104,12 @@ class Session:
         if header.version == 1:
             message = f"{self.path} is in version 1. Open it once in Pi to update it."
             raise PieError(ErrorCode.UNSUPPORTED_VERSION, message)
-        leaf: Entry | None = None
+        leaf: SessionEntry | None = None
         for number, line in enumerate(lines[start:], start=start + 1):
             if data := read_line(line):
                 # An entry whose parent was damaged hangs on the one before it, so that the earlier history stays.
                 parent = self.entries.get(str(data["parentId"]), leaf) if data.get("parentId") else None
-                leaf = self.entries.setdefault(data["id"], Entry(data, parent))
+                leaf = self.entries.setdefault(data["id"], SessionEntry(data, parent))
             elif line.strip():
                 self.damaged_lines.append(number)
         if self._log.torn:
@@ -119,7 +127,7 @@ class Session:
         return path.name in (self.path.name, self._real_path.name) and path.resolve() == self._real_path
 
     @property
-    def leaf(self) -> Entry | None:
+    def leaf(self) -> SessionEntry | None:
         return self.branch[-1] if self.branch else None
 
     @property
@@ -127,15 +135,15 @@ class Session:
         lines = ", ".join(map(str, self.damaged_lines[:20]))
         return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
 
-    def append(self, entry_type: str, **fields: object) -> Entry:
+    def append(self, entry_type: str, **fields: object) -> SessionEntry:
         self.branch.append(entry := self._write(self.leaf, entry_type, fields))
         return entry
 
-    def branch_from(self, parent: Entry | None, entry_type: str, **fields: object) -> None:
+    def branch_from(self, parent: SessionEntry | None, entry_type: str, **fields: object) -> None:
         """Begin a new branch with this entry."""
         self.branch = ancestry(self._write(parent, entry_type, fields))
 
-    def _write(self, parent: Entry | None, entry_type: str, fields: JsonObject) -> Entry:
+    def _write(self, parent: SessionEntry | None, entry_type: str, fields: JsonObject) -> SessionEntry:
         while (entry_id := secrets.token_hex(4)) in self.entries:
             pass
         head = {"type": entry_type, "id": entry_id, "parentId": parent and parent.id, "timestamp": now()}
@@ -143,10 +151,10 @@ class Session:
         if not (data := read_line(line)):
             raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored. Make it flatter.")
         self._log.append(line)
-        entry = self.entries[entry_id] = Entry(data, parent)
+        entry = self.entries[entry_id] = SessionEntry(data, parent)
         return entry
 
-    def latest(self, entry_type: str) -> Entry | None:
+    def latest(self, entry_type: str) -> SessionEntry | None:
         return next((entry for entry in reversed(self.branch) if entry.type == entry_type), None)
 
     @property
@@ -154,7 +162,7 @@ class Session:
         names = (entry.data.get("name") for entry in reversed(self.entries.values()) if entry.type == "session_info")
         return str(name) if (name := next(names, None)) else None
 
-    def last_facts(self, turn: str | None = None) -> tuple[Entry, TurnFacts] | None:
+    def last_facts(self, turn: str | None = None) -> tuple[SessionEntry, TurnFacts] | None:
         """The latest entry of this turn, or of any."""
         ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
         return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)

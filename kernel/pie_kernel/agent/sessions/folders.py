@@ -15,6 +15,8 @@ EVERYONE = "*"
 
 
 class _Current(StateFile):
+    """Which of a principal's sessions is the current one."""
+
     file: str | None = None
 
 

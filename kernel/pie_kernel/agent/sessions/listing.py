@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from pie_contracts.agent.messages import AssistantMessage, BashExecution, Summary, UserMessage, shown_text, text_of
 from pie_contracts.agent.sessions import SessionInfo, SessionList
-from pie_kernel.agent.sessions.entries import Entry, SessionHeader, SessionOptions
+from pie_kernel.agent.sessions.entries import SessionEntry, SessionHeader, SessionOptions
 from pie_kernel.agent.sessions.file import MAX_BYTES, id_of, read_line
 
 _MAX_PREVIEW_CHARACTERS = 80
@@ -21,7 +21,11 @@ _TAIL_BYTES = 128
 _MAX_HEADER_BYTES = 1 << 20
 
 
-def preview_of(entry: Entry) -> str:
+def one_line(text: str, length: int = _MAX_PREVIEW_CHARACTERS) -> str:
+    return " ".join(text[: 4 * length].split())[:length]
+
+
+def preview_of(entry: SessionEntry) -> str:
     match message := entry.message:
         case None:
             text = str(entry.data.get("name") or entry.data.get("modelId") or entry.data.get("thinkingLevel") or "")
@@ -35,7 +39,7 @@ def preview_of(entry: Entry) -> str:
             text = shown_text(message)
         case _:
             text = text_of(message)
-    return " ".join(text[: 4 * _MAX_PREVIEW_CHARACTERS].split())[:_MAX_PREVIEW_CHARACTERS]
+    return one_line(text)
 
 
 def listing(files: list[Path], current: Path | None, busy: Collection[Path], limit: int) -> SessionList:
@@ -98,7 +102,7 @@ class _TitleReader:
 
     def _note(self, line: bytes) -> None:
         if (not self._first or b'"session_info"' in line[:40]) and (data := read_line(line)):
-            entry = Entry(data, None)
+            entry = SessionEntry(data, None)
             if entry.type == "session_info":
                 self._name = preview_of(entry)
             elif isinstance(entry.message, UserMessage):

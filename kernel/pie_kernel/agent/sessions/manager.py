@@ -10,7 +10,7 @@ from pie_contracts.bus.wire import OWNER
 from pie_host_project.settings import HostSettings
 from pie_host_storage.atomic import private_folder, writing
 from pie_kernel.agent.prompt.undo_notes import UndoNotes
-from pie_kernel.agent.sessions.entries import Entry, SessionOptions
+from pie_kernel.agent.sessions.entries import SessionEntry, SessionOptions
 from pie_kernel.agent.sessions.file import Session, id_of
 from pie_kernel.agent.sessions.folders import EVERYONE, SessionFolders
 from pie_kernel.agent.sessions.open_session import OpenSession, Preferences, character_of
@@ -69,7 +69,7 @@ class Sessions:
         options: SessionOptions,
         session_id: str | None = None,
         parent: str | None = None,
-        branch: Sequence[Entry] = (),
+        branch: Sequence[SessionEntry] = (),
     ) -> OpenSession:
         if session_id and session_id in map(id_of, self.folders.files(EVERYONE)):
             raise PieError(ErrorCode.NAME_TAKEN, f'There is a session "{session_id}" already. Resume it instead.')

@@ -13,7 +13,7 @@ from pie_contracts.agent.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
 from pie_kernel.agent.prompt.undo_notes import UndoNotes
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.queues import MessageQueues, QueuedMessage
 from pie_kernel.agent.turn.abortable import Abortable
@@ -62,7 +62,7 @@ class OpenSession:
     policy: Policy
     character: Character | None = None
     turn: TurnInProgress | None = None
-    before_turn: Entry | None = None
+    before_turn: SessionEntry | None = None
     """The leaf when the latest turn began."""
     compaction: Abortable | None = None
     commands_to_note: list[BashExecution] = field(default_factory=list)
@@ -112,7 +112,7 @@ class OpenSession:
         fields = {"customType": CONTEXT, "content": item.message.content, "display": False, "queued": item.id}
         self._publish_entry(self.session.append("custom_message", **fields))
 
-    def _publish_entry(self, entry: Entry) -> None:
+    def _publish_entry(self, entry: SessionEntry) -> None:
         assert entry.message
         self.publish("message_end", {"message": entry.message.wire()})
 

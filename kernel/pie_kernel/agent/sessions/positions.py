@@ -1,7 +1,7 @@
 """Where a session stands, for a saved game, and going back there. A position is an entry's id."""
 
 from pie_contracts import ErrorCode, PieError
-from pie_kernel.agent.sessions.entries import Entry, ancestry
+from pie_kernel.agent.sessions.entries import SessionEntry, ancestry
 from pie_kernel.agent.sessions.open_session import OpenSession
 
 _START = "start"
@@ -35,6 +35,6 @@ def go_back(open_session: OpenSession, position: str) -> None:
     open_session.publish("session_resumed", {"position": position})
 
 
-def _is_inside_a_turn(entry: Entry | None) -> bool:
+def _is_inside_a_turn(entry: SessionEntry | None) -> bool:
     facts = next((each.facts for each in reversed(ancestry(entry)) if each.facts), None)
     return bool(facts and not facts.outcome)

@@ -28,6 +28,8 @@ class QueuedMessage(Model):
 
 
 class _QueueFile(StateFile):
+    """A session's queues, as they are stored."""
+
     waiting: list[QueuedMessage] = []
     unsent: list[QueuedMessage] = []
 

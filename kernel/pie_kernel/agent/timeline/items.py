@@ -8,14 +8,15 @@ from pie_contracts import ErrorCode
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, UserMessage, shown_text, text_of
 from pie_contracts.agent.timeline import MAX_SUMMARY, MAX_TEXT, MAX_TOOL_TEXT, ItemStatus, TimelineItem
 from pie_contracts.bus.codec import to_json
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
+from pie_kernel.agent.sessions.listing import one_line
 
 _Message = UserMessage | AssistantMessage | ToolResultMessage
 
 _STOPPED = (ErrorCode.CANCELLED, ErrorCode.NOT_RUN, ErrorCode.OUTCOME_UNKNOWN)
 
 
-def messages_back_from(entry: Entry | None) -> Iterator[tuple[Entry, _Message]]:
+def messages_back_from(entry: SessionEntry | None) -> Iterator[tuple[SessionEntry, _Message]]:
     """The messages of the user, the model and tools, from this entry back to the root."""
     while entry:
         if isinstance(entry.message, _Message):
@@ -23,32 +24,25 @@ def messages_back_from(entry: Entry | None) -> Iterator[tuple[Entry, _Message]]:
         entry = entry.parent
 
 
-def one_line(text: str, length: int = MAX_SUMMARY) -> str:
-    return " ".join(text[: 4 * length].split())[:length]
-
-
-def reply_id(before: Entry | None) -> str:
+def running_reply(session_id: str, turn_id: str | None, before: SessionEntry | None, text: str) -> TimelineItem:
     """A reply is named after the message that it follows, since it has no entry while it streams."""
-    return next((f"{entry.id}.reply" for entry, _ in messages_back_from(before)), "reply")
-
-
-def running_reply(session_id: str, turn_id: str | None, before: Entry | None, text: str) -> TimelineItem:
-    started = next((_time_of(entry, message) for entry, message in messages_back_from(before)), 0)
+    follows = next(messages_back_from(before), None)
+    started = _time_of(*follows) if follows else 0
     return TimelineItem(
         session_id=session_id,
         client_turn_id=turn_id,
-        item_id=reply_id(before),
+        item_id=f"{follows[0].id}.reply" if follows else "reply",
         kind="assistant",
         status="running",
         started_at=started,
         updated_at=started,
         text=text[:MAX_TEXT],
-        summary=one_line(text),
+        summary=one_line(text, MAX_SUMMARY),
         is_truncated=len(text) > MAX_TEXT,
     )
 
 
-def items_of(session_id: str, entry: Entry) -> list[TimelineItem]:
+def items_of(session_id: str, entry: SessionEntry) -> list[TimelineItem]:
     """A call begins with the reply that asks for it or with a result before it. The entry says how many do."""
     match message := entry.message:
         case UserMessage():
@@ -62,13 +56,13 @@ def items_of(session_id: str, entry: Entry) -> list[TimelineItem]:
     return []
 
 
-def _time_of(entry: Entry, message: _Message) -> int:
+def _time_of(entry: SessionEntry, message: _Message) -> int:
     with suppress(KeyError, TypeError, ValueError):
         return round(datetime.fromisoformat(entry.data["timestamp"]).timestamp() * 1000)
     return message.timestamp
 
 
-def _turn_of(entry: Entry) -> str | None:
+def _turn_of(entry: SessionEntry) -> str | None:
     return entry.facts.turn if entry.facts else None
 
 
@@ -77,13 +71,13 @@ def _ended(item: TimelineItem, status: ItemStatus, time: int, **fields: object) 
     return item.model_copy(update=ending | fields)
 
 
-def _user(session_id: str, entry: Entry, message: UserMessage) -> TimelineItem:
+def _user(session_id: str, entry: SessionEntry, message: UserMessage) -> TimelineItem:
     time = _time_of(entry, message)
     item = running_reply(session_id, _turn_of(entry), None, shown_text(message))
     return _ended(item, "succeeded", time, item_id=entry.id, kind="user", started_at=time)
 
 
-def _is_shown(entry: Entry, reply: AssistantMessage) -> bool:
+def _is_shown(entry: SessionEntry, reply: AssistantMessage) -> bool:
     """One that ends a turn badly is shown even if it is empty: a follower may have had text that died with a kernel."""
     if not reply.retried and (before := next(messages_back_from(entry.parent), None)):
         _, earlier = before
@@ -92,13 +86,13 @@ def _is_shown(entry: Entry, reply: AssistantMessage) -> bool:
     return bool(text_of(reply)) or not (reply.whole or reply.retried)
 
 
-def _reply(session_id: str, entry: Entry, reply: AssistantMessage) -> TimelineItem:
+def _reply(session_id: str, entry: SessionEntry, reply: AssistantMessage) -> TimelineItem:
     status: ItemStatus = "succeeded" if reply.whole else "aborted" if reply.stop_reason == "aborted" else "failed"
     item = running_reply(session_id, _turn_of(entry), entry.parent, text_of(reply))
     return _ended(item, status, _time_of(entry, reply))
 
 
-def _call(session_id: str, entry: Entry, reply: AssistantMessage, index: int, started: int) -> TimelineItem:
+def _call(session_id: str, entry: SessionEntry, reply: AssistantMessage, index: int, started: int) -> TimelineItem:
     asked = reply.tool_calls[index]
     arguments = to_json(asked.arguments)
     return TimelineItem(
@@ -109,7 +103,7 @@ def _call(session_id: str, entry: Entry, reply: AssistantMessage, index: int, st
         status="running",
         started_at=started,
         updated_at=started,
-        summary=one_line(asked.name),
+        summary=one_line(asked.name, MAX_SUMMARY),
         tool_call_id=asked.id,
         tool_name=asked.name,
         args_json=arguments[:MAX_TOOL_TEXT],
@@ -117,7 +111,7 @@ def _call(session_id: str, entry: Entry, reply: AssistantMessage, index: int, st
     )
 
 
-def _after_result(session_id: str, entry: Entry, result: ToolResultMessage) -> list[TimelineItem]:
+def _after_result(session_id: str, entry: SessionEntry, result: ToolResultMessage) -> list[TimelineItem]:
     earlier = messages_back_from(entry.parent)
     asking = next((pair for pair in earlier if not isinstance(pair[1], ToolResultMessage)), None)
     if not (asking and isinstance(reply := asking[1], AssistantMessage)):
@@ -137,7 +131,7 @@ def _after_result(session_id: str, entry: Entry, result: ToolResultMessage) -> l
         item,
         status,
         time,
-        summary=one_line(str(details.get("summary") or item.summary)),
+        summary=one_line(str(details.get("summary") or item.summary), MAX_SUMMARY),
         result_text=text[:MAX_TOOL_TEXT],
         details_json=details_json[:MAX_TOOL_TEXT],
         is_error=result.is_error,

@@ -15,12 +15,12 @@ from pie_contracts.agent.timeline import (
     TimelineSnapshot,
     TimelineStatus,
 )
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
+from pie_kernel.agent.sessions.listing import one_line
 from pie_kernel.agent.timeline.cursor import Cursor
-from pie_kernel.agent.timeline.items import items_of, messages_back_from, one_line, running_reply
+from pie_kernel.agent.timeline.items import items_of, messages_back_from, running_reply
 
-_MAX_TITLE_CHARACTERS = 80
 _MAX_ENTRIES = 100
 """The most that one result covers. The rest come with the next."""
 
@@ -85,7 +85,7 @@ class TimelineView:
 
     def _title(self) -> str:
         said = (shown_text(entry.message) for entry in self.session.branch if isinstance(entry.message, UserMessage))
-        return one_line(self.session.name or next(said, ""), _MAX_TITLE_CHARACTERS)
+        return one_line(self.session.name or next(said, ""))
 
     def since(self, before: Cursor) -> tuple[list[TimelineChange], Cursor]:
         """The changes since this cursor, and the next cursor. A snapshot stands in for changes after going back."""
@@ -118,14 +118,14 @@ class TimelineView:
         resolved = [change for change in self._attention_since(before) if change.attention and change.attention.outcome]
         return [*resolved, self.snapshot(), *(self._end_turn(before) if has_ended else ())], self.cursor()
 
-    def _entries_after(self, entry_id: str | None) -> list[Entry] | None:
+    def _entries_after(self, entry_id: str | None) -> list[SessionEntry] | None:
         """None if it is not on the branch."""
         branch = self.session.branch
         if entry_id is None:
             return branch
         return next((branch[at + 1 :] for at in reversed(range(len(branch))) if branch[at].id == entry_id), None)
 
-    def _pass(self, cursor: Cursor, entry: Entry, items: list[TimelineItem]) -> Iterator[TimelineChange]:
+    def _pass(self, cursor: Cursor, entry: SessionEntry, items: list[TimelineItem]) -> Iterator[TimelineChange]:
         """Move the cursor over one entry."""
         if items and items[0].client_turn_id != cursor.turn:
             yield from self._end_turn(cursor)
@@ -138,7 +138,9 @@ class TimelineView:
             yield TimelineChange(type="title", title=self._title())
         cursor.entry = entry.id
 
-    def _stream(self, cursor: Cursor, before: Entry | None, turn_id: str | None, text: str) -> Iterator[TimelineChange]:
+    def _stream(
+        self, cursor: Cursor, before: SessionEntry | None, turn_id: str | None, text: str
+    ) -> Iterator[TimelineChange]:
         if new := text[cursor.streamed :]:
             item = running_reply(self.session.id, turn_id, before, "")
             if not cursor.streamed:

@@ -25,6 +25,8 @@ _NO_ANSWER = {"timeout": "no answer came in time", "unattended": "the user left"
 
 @dataclass(eq=False)
 class _Pending(Interaction[QuestionRequest]):
+    """A request that waits for its answers."""
+
     answers: dict[str, str] = field(default_factory=dict)
 
 

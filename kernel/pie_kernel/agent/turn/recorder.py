@@ -6,7 +6,7 @@ from pie_contracts.agent.chat import Outcome, Turn, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, text_of
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
-from pie_kernel.agent.sessions.entries import Entry, TurnFacts, ancestry
+from pie_kernel.agent.sessions.entries import SessionEntry, TurnFacts, ancestry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn import results
@@ -28,13 +28,13 @@ class TurnRecorder:
     def publish(self, event_type: str, data: JsonObject, merge_key: str | None = None) -> None:
         self.open_session.publish(event_type, data, self.turn_id, merge_key)
 
-    def record(self, message: Message, facts: TurnFacts | None = None, *, quietly: bool = False) -> Entry:
+    def record(self, message: Message, facts: TurnFacts | None = None, *, quietly: bool = False) -> SessionEntry:
         entry = self.session.append("message", message=message, pie=facts or TurnFacts(turn=self.turn_id))
         if not quietly:
             self.publish("message_end", {"message": entry.data["message"]})
         return entry
 
-    def record_step(self, message: AssistantMessage | ToolResultMessage, begins: int) -> Entry:
+    def record_step(self, message: AssistantMessage | ToolResultMessage, begins: int) -> SessionEntry:
         """Record a reply or a result, and that `begins` more of the reply's calls start now."""
         return self.record(message, TurnFacts(turn=self.turn_id, begins=None if begins == 1 else begins))
 
@@ -51,7 +51,7 @@ class TurnRecorder:
         facts = TurnFacts(turn=self.turn_id, outcome=outcome, error_code=error_code, choice=choice)
         return turn_of(self.session, self.record(last, facts, quietly=quietly), facts)
 
-    def tool_call(self, entry: Entry, index: int) -> RoutedCall:
+    def tool_call(self, entry: SessionEntry, index: int) -> RoutedCall:
         """The call to make. Its id follows from its place in the file, so a later kernel can ask what became of it."""
         assert isinstance(entry.message, AssistantMessage)
         asked = entry.message.tool_calls[index]
@@ -60,7 +60,7 @@ class TurnRecorder:
         return RoutedCall(call_id, asked.name, asked.arguments, stamp, caller="agent", written_by_model=True)
 
     async def close_as_interrupted(
-        self, last: Entry, path: CallPath | None, unsent: list[UnsentMessage] | None
+        self, last: SessionEntry, path: CallPath | None, unsent: list[UnsentMessage] | None
     ) -> None:
         """End a turn that its kernel did not live to end. Each of its tool calls gets exactly one result."""
         later = self.session.branch[self.session.branch.index(last) + 1 :]
@@ -79,7 +79,7 @@ class TurnRecorder:
         turn = turn_of(self.session, self.record(reply, facts), facts)
         self.publish("turn_end", turn.model_copy(update={"unsent": unsent}).wire())
 
-    async def _answer_the_rest(self, entry: Entry, answered: int, begun: int, path: CallPath | None) -> None:
+    async def _answer_the_rest(self, entry: SessionEntry, answered: int, begun: int, path: CallPath | None) -> None:
         assert isinstance(entry.message, AssistantMessage)
         finished = self.open_session.pending_results.by_call_id()
         for index, asked in enumerate(entry.message.tool_calls[answered:], start=answered):
@@ -109,7 +109,7 @@ async def _recalled(call: RoutedCall, asked: ToolCall, path: CallPath | None) ->
     return results.failed(asked, call.id, unknown)
 
 
-def turn_of(session: Session, entry: Entry, facts: TurnFacts) -> Turn:
+def turn_of(session: Session, entry: SessionEntry, facts: TurnFacts) -> Turn:
     """The turn that this entry ended: its last reply, or the result of the action that it chose."""
     latest_first = reversed(ancestry(entry)) if facts.choice else [entry]
     reply = next((e.message for e in latest_first if isinstance(e.message, AssistantMessage)), AssistantMessage())

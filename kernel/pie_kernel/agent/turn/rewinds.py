@@ -21,6 +21,8 @@ _MAX_QUOTED = 60
 
 @dataclass(frozen=True)
 class _Turn:
+    """A turn whose changes are asked about. `what` is its name in a sentence."""
+
     session_id: str
     id: str
     what: str

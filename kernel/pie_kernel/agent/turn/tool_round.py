@@ -13,7 +13,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage
 from pie_contracts.bus.limits import MAX_PARALLEL_CALLS
 from pie_host_process.tasks import Changes, background
-from pie_kernel.agent.sessions.entries import Entry
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.turn import results
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.agent.turn.recorder import TurnRecorder
@@ -48,7 +48,7 @@ class ToolRound:
         call.written_by_model = False
         return await self._result(call, 0)
 
-    def _record(self, message: AssistantMessage | ToolResultMessage) -> Entry:
+    def _record(self, message: AssistantMessage | ToolResultMessage) -> SessionEntry:
         """The line that ends a batch also begins the next, so after a crash the file tells which calls were running."""
         self._stored += isinstance(message, ToolResultMessage)
         begins = self._next_batch_size() if self._stored == self._begun else 0
@@ -62,7 +62,7 @@ class ToolRound:
             return len(rest)
         return len(list(takewhile(lambda asked: self._work.path.runs_in_parallel(asked.name), rest))) or 1
 
-    async def _run_together(self, entry: Entry, batch: range) -> None:
+    async def _run_together(self, entry: SessionEntry, batch: range) -> None:
         ended: dict[int, ToolResultMessage] = {}
         changes, asking = Changes(), trio.Lock()
 
@@ -82,7 +82,7 @@ class ToolRound:
             await changes.until(lambda: self._stored == batch.stop)
         self._pending.clear()
 
-    def _start(self, entry: Entry, index: int) -> RoutedCall:
+    def _start(self, entry: SessionEntry, index: int) -> RoutedCall:
         call, asked = self._recorder.tool_call(entry, index), self._asked[index]
         names = {"toolCallId": asked.id, "callId": call.id, "name": asked.name}
         call.on_progress = lambda progress: self._recorder.publish("tool_progress", names | progress.wire())
