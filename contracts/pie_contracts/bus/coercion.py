@@ -53,7 +53,7 @@ def tool_schema(declared: JsonObject) -> JsonObject:
     return schema
 
 
-def fitted(
+def coerce_and_check(
     validator: jsonschema_rs.Validator, schema: JsonObject, arguments: object, root: str = ""
 ) -> tuple[JsonObject, list[str]]:
     """The arguments as the schema wants them, and a sentence for each problem. Paths begin with `root`."""

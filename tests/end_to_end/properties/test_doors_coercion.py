@@ -4,7 +4,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pie_contracts.bus.coercion import fitted, validator_of
+from pie_contracts.bus.coercion import coerce_and_check, validator_of
 
 VECTOR = {"type": "array", "items": {"type": "number"}, "minItems": 3, "maxItems": 3}
 SCHEMA = {
@@ -44,15 +44,15 @@ def test_arguments_that_are_sent_as_text_are_read_as_they_were_meant_and_text_st
     sent = {key: value if isinstance(value, str) else json.dumps(value) for key, value in arguments.items()}
     if as_axes and "position" in arguments:
         sent["position"] = dict(zip("xyz", arguments["position"], strict=True))
-    assert fitted(VALIDATOR, SCHEMA, sent) == (arguments, [])
+    assert coerce_and_check(VALIDATOR, SCHEMA, sent) == (arguments, [])
 
 
 @given(ANYTHING | st.dictionaries(KEYS, ANYTHING, max_size=3))
 def test_any_value_gets_its_problems_named_or_fits_and_is_never_changed(arguments):
     before = repr(copy.deepcopy(arguments))
-    converted, problems = fitted(VALIDATOR, SCHEMA, arguments)
+    converted, problems = coerce_and_check(VALIDATOR, SCHEMA, arguments)
     assert repr(arguments) == before
     if problems:
         assert all(problem.endswith((".", "?")) for problem in problems)
     else:
-        assert repr(fitted(VALIDATOR, SCHEMA, converted)) == repr((converted, []))
+        assert repr(coerce_and_check(VALIDATOR, SCHEMA, converted)) == repr((converted, []))

@@ -21,7 +21,7 @@ class RegisteredAction:
 
 def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
     from pie_contracts.bus.coercion import (
-        fitted,
+        coerce_and_check,
         validator_of,  # A host with no actions does not pay for it.
     )
 
@@ -31,7 +31,7 @@ def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str |
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
     def coerce(arguments: JsonObject) -> tuple[JsonObject, str | None]:
-        converted, problems = fitted(validator, info.input_schema, arguments, "args")
+        converted, problems = coerce_and_check(validator, info.input_schema, arguments, "args")
         return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
 
     return coerce
