@@ -35,7 +35,7 @@ def event_types():
     types = {
         value for name, value in vars(pie_contracts.world.play).items() if name.startswith("WORLD_") and value.islower()
     }
-    for text in (text for text in modules().values() if "publish(" in text):
+    for text in (text for text in modules().values() if "publish" in text):
         for call in (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Call)):
             if _last_name(call.func) in ("Event", "publish"):
                 for given in (*call.args[:2], *(each.value for each in call.keywords if each.arg == "type")):
