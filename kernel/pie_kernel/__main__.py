@@ -1,4 +1,4 @@
-"""The kernel as a process. Its keeper sends orders on stdin, reads its status on stdout, and closes stdin at last."""
+"""The kernel as a process. Its keeper sends a config on stdin, reads its status on stdout, then closes stdin."""
 
 import contextlib
 import logging
@@ -17,7 +17,7 @@ from pie_host_process import event_loop, garbage, parent_pipe, system
 from pie_host_process.forks import Fork, fork_each
 from pie_host_process.tasks import background
 from pie_host_project import logs
-from pie_host_project.keeper import KernelOrders, KernelStatus
+from pie_host_project.keeper import KernelConfig, KernelStatus
 from pie_kernel.core import boot
 
 
@@ -26,11 +26,11 @@ def _tell(keeper: int, status: KernelStatus) -> None:
         os.write(keeper, to_json(status).encode() + b"\n")
 
 
-async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> None:
+async def _serve(config: KernelConfig, keeper: int, forks: dict[str, Fork]) -> None:
     from pie_kernel.host import Kernel  # After the forks, which load their own code meanwhile.
 
     garbage.collect_less_often()
-    host = Kernel(orders.settings, orders.state, orders.keeper_pid)
+    host = Kernel(config.settings, config.state, config.keeper_pid)
     stop, starting, token = trio.Event(), trio.CancelScope(), trio.lowlevel.current_trio_token()
 
     def begin_to_stop() -> None:
@@ -65,16 +65,16 @@ async def _serve(orders: KernelOrders, keeper: int, forks: dict[str, Fork]) -> N
 def main() -> None:
     if not (line := parent_pipe.read_line()):
         sys.exit("The kernel is started by `piehost up`.")
-    orders = KernelOrders.model_validate_json(line)
+    config = KernelConfig.model_validate_json(line)
     system.allow_many_files()
     garbage.collect_less_often()  # So that the forks do not write to the pages that they share.
-    forks = fork_each((name for name in orders.settings.workers if re.match(PEER_NAME, name)), boot.main)
+    forks = fork_each((name for name in config.settings.workers if re.match(PEER_NAME, name)), boot.main)
     keeper = os.dup(1)
     system.never_block(keeper)
     _tell(keeper, KernelStatus(children=[fork.pid for fork in forks.values()]))  # It ends them if we fail to start.
-    logs.write_to(orders.log)
+    logs.write_to(config.log)
     try:
-        event_loop.run(_serve, orders, keeper, forks)
+        event_loop.run(_serve, config, keeper, forks)
     except PieError as error:
         logging.error("%s", error)
         _tell(keeper, KernelStatus(failure=error.failure()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from pie_contracts import PieError
-from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, Lasting, UndoPart
+from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, NotUndoable, UndoPart
 from pie_host_storage.journal import Journal, Record
 from pie_host_storage.net_change import NetChange, blame, states_of
 from pie_sdk.call import Call
@@ -127,5 +127,5 @@ def _differences(records: list[Record]) -> list[Difference]:
     return [Difference(kind=name, action="changed", subject=subject) for subject, name in tools.items()]
 
 
-def _not_undoable(record: Record, why: str) -> Lasting:
-    return Lasting(call_id=record.call_id, name=record.name, detail=why)
+def _not_undoable(record: Record, why: str) -> NotUndoable:
+    return NotUndoable(call_id=record.call_id, name=record.name, detail=why)

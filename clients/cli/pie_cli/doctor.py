@@ -22,7 +22,7 @@ from pie_contracts import Model, PieError
 from pie_contracts.agent.context import LintReport, PromptContext
 from pie_contracts.bus.engines import EngineInfo, EngineList
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.host.status import ONLY_LOOKS, GetHealth, Health, Instance
+from pie_contracts.host.status import READ_ONLY_HOST, GetHealth, Health, Instance
 from pie_contracts.workers.llm import ModelInfo, ModelList
 from pie_host_process.programs import find_bash, find_ripgrep
 from pie_host_process.requirements import absent, install_advice, requirements_of
@@ -275,7 +275,7 @@ def _faults_in(health: Health, mend_worker: str) -> list[Check]:
         for problem in worker.problems:
             mend = None if trust.ADVICE in problem else "Correct the file or setting that it names."
             fault = Check(name=_SUBJECTS.get(worker.name, worker.name), status="fault", detail=problem, mend=mend)
-            if ONLY_LOOKS in problem:
+            if READ_ONLY_HOST in problem:
                 fault.status, fault.mend = "warning", "To check this one, run `piehost up` first."
             faults.append(fault)
     others = [text for text in health.problems if not any(text in fault.detail for fault in faults)]

@@ -95,7 +95,8 @@ def _scripts_under(folder: Path) -> list[Path]:
 
 
 def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
-    if host_around(project, running_hosts()) or trust.code_of(project):  # A mod may call the project's own tools.
+    # A mod may call the project's own tools.
+    if host_around(project, running_hosts()) or trust.what_needs_trust(project):
         return project_host(project, None, None, yes=yes)
     workers = read_project_file(project).workers
     return private_host([name for name in workers if name not in _IDLE_WITHOUT_PROJECT_CODE], project)

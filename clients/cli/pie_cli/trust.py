@@ -45,7 +45,7 @@ async def _decide(state: Path, trusted: bool) -> None:
 async def settle_trust(project: Path, *, yes: bool) -> None:
     if not project.is_dir() or trust.is_trusted(state := claim_project(project)):
         return None
-    if not yes and (code := trust.code_of(project)):
+    if not yes and (code := trust.what_needs_trust(project)):
         if not sys.stdin.isatty():
             return tell(trust.ADVICE)
         tell(f"{project} has code that would run on this machine, with your rights:{_listed(code)}")
@@ -70,7 +70,7 @@ async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> No
     elif not project:
         folder = project_around(folder) or folder
     await _decide(claim_project(folder), not revoke)
-    code = trust.code_of(folder)
+    code = trust.what_needs_trust(folder)
     if as_json:
         show_json(Trust(trusted=not revoke, code=code))
     elif revoke:

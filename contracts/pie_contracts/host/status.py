@@ -13,7 +13,7 @@ from pie_contracts.bus.wire import Address, Facts, Stamp
 from pie_contracts.model import Arguments, JsonObject, Model
 
 MAX_REASON_CHARACTERS = 2000
-ONLY_LOOKS = "This host only looks for faults, and changes nothing."
+READ_ONLY_HOST = "This host only looks for faults, and changes nothing."
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 """These could make a command read as another."""
 

@@ -43,7 +43,7 @@ class Conflict(Model):
     call_id: str | None = Field(default=None, description="The later call, if the host made the change.")
 
 
-class Lasting(Model):
+class NotUndoable(Model):
     """A call whose effects cannot be taken back."""
 
     call_id: str
@@ -58,7 +58,7 @@ class Changed(Model):
     absent: int = Field(default=0, description="How many things are already as they were before.")
     changes: list[Difference] = Field(default_factory=list, description=f"The first {MAX_LISTED}.")
     conflicts: list[Conflict] = Field(default_factory=list)
-    not_undoable: list[Lasting] = Field(default_factory=list)
+    not_undoable: list[NotUndoable] = Field(default_factory=list)
 
 
 class Diff(Changed):

@@ -102,7 +102,7 @@ class ToolCatalog:
             trust.set_trusted(self._state, args.trusted)
             self._events.publish(Event(type="trust_changed", data={"trusted": args.trusted}))
             await self._path.catch_up(_LOADING_SECONDS)
-        return Trust(trusted=trust.is_trusted(self._state), code=trust.code_of(self._settings.project))
+        return Trust(trusted=trust.is_trusted(self._state), code=trust.what_needs_trust(self._settings.project))
 
 
 def _words(text: str) -> set[str]:

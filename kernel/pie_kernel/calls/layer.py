@@ -11,7 +11,7 @@ from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.access.sites import Sites
 from pie_kernel.calls.access.tokens import TokenTools
-from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.catalog import ToolCatalog
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.required_hooks import RequiredHooks

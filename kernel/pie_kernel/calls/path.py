@@ -18,7 +18,7 @@ from pie_kernel.calls import world_routing
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.arguments import checked
-from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.dispatch import dispatch, outcome_when_stopped
 from pie_kernel.calls.hooks import Hooks

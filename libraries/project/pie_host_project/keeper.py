@@ -34,8 +34,8 @@ _SLOW_START_BEATS = 6
 _MAX_FAILED_STARTS = 5
 
 
-class KernelOrders(Model):
-    """The line that a kernel reads from its stdin."""
+class KernelConfig(Model):
+    """What a kernel is started with. It reads it as a line from its stdin."""
 
     settings: HostSettings
     state: Path
@@ -125,9 +125,9 @@ class Keeper:
         assert process.stdin
         assert process.stdout
         try:
-            orders = KernelOrders(settings=self._settings, state=self.state, keeper_pid=os.getpid(), log=self._log)
+            config = KernelConfig(settings=self._settings, state=self.state, keeper_pid=os.getpid(), log=self._log)
             with contextlib.suppress(trio.BrokenResourceError):
-                await process.stdin.send_all(to_json(orders).encode() + b"\n")
+                await process.stdin.send_all(to_json(config).encode() + b"\n")
             await self._listen(process.stdout, process.pid)
         finally:
             with trio.CancelScope(shield=True):

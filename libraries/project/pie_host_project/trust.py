@@ -89,7 +89,7 @@ def python_files(root: Path) -> Iterator[Path]:
         yield from filter(os.path.isfile, paths)
 
 
-def code_of(project: Path) -> list[str]:
+def what_needs_trust(project: Path) -> list[str]:
     """What the project would have the host run, or let a model read outside it, a line for each."""
     settings = project_file_or_defaults(project)
     extensions = find_extensions(project, settings.extensions).files.values()
@@ -107,7 +107,7 @@ def trust_if_own(project: Path, state: Path) -> None:
     """Called as a host opens a project. One that begins in an empty folder is trusted, as only its user made it."""
     initialised = _decision(state).initialised
     if initialised or not trust_file(state).exists():
-        own = not code_of(project) if initialised else is_empty(project)
+        own = not what_needs_trust(project) if initialised else is_empty(project)
         _decide(state, _Decision(trusted=own, unasked=own or None))
 
 

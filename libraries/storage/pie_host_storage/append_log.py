@@ -57,7 +57,7 @@ class AppendLog:
         except PieError:
             self._deferred.append(line)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Write the deferred lines, or raise."""
         if self._deferred:
             self._write(self._deferred)
@@ -90,6 +90,6 @@ class AppendLog:
 
     def close(self) -> None:
         with contextlib.suppress(PieError):
-            self.settle()
+            self.flush()
         self._deferred = []
         self._file.close()

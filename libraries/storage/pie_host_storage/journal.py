@@ -176,13 +176,13 @@ class Journal:
         elif record.effect is None and isinstance(record.result, dict) and record.result.get("reversible") is False:
             self._hidden.add(record.number)
 
-    def _append(self, value: Model, *, owing: bool = False) -> None:
+    def _append(self, value: Model, *, defer: bool = False) -> None:
         line = to_json(value).encode()
         try:
             entry = _Line.model_validate_json(line)  # What could not be read back must not be acknowledged.
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This cannot be journaled: {error.errors()[0]['msg']}.") from None
-        self._log.add(line, owed=owing)
+        self._log.add(line, defer=defer)
         self._index(entry, line)
 
     @property
@@ -197,12 +197,12 @@ class Journal:
         """
         self._add(Record.of(call, effect=effect, inverse=inverse, result=result))
 
-    def _add(self, record: Record, *, owing: bool = False) -> None:
-        """With `owing`, a full disk only delays the write. That is for a record of what has already happened."""
+    def _add(self, record: Record, *, defer: bool = False) -> None:
+        """With `defer`, a full disk only delays the write. That is for a record of what has already happened."""
         record.number = self.last_number + 1
         if record.call_id == self._undoing[0] and not record.turn:  # It can be redone as long as that can be undone.
             record.group = self._undoing[1]
-        self._append(record, owing=owing)
+        self._append(record, defer=defer)
 
     async def _of_calls(self, calls: Sequence[PastCall], undo_id: str | None = None) -> list[Record]:
         """These calls' records, oldest first, for the undo `undo_id`. Raises if one may have been dropped."""
@@ -273,7 +273,7 @@ class Journal:
         self._append(_Line(mark=name, value=value))
 
     def _clear_mark(self, name: str) -> None:
-        self._append(_Line(mark=name), owing=True)
+        self._append(_Line(mark=name), defer=True)
 
     def get_mark(self, name: str) -> Any:
         return self._marks.get(name)

@@ -75,10 +75,10 @@ class RecordLog(AppendLog, Generic[R]):
         """The records, oldest first."""
         return [record for record, _ in self.parse(self.load_lines())]
 
-    def add(self, *records: R | bytes, owed: bool = False) -> None:
-        """Append all of them or, if it raises, none. With `owed` it never raises: see `append_or_defer`."""
+    def add(self, *records: R | bytes, defer: bool = False) -> None:
+        """Append all of them or, if it raises, none. With `defer` it never raises: see `append_or_defer`."""
         lines = records if self.size or self._deferred else (self._header(), *records)
-        (self.append_or_defer if owed else self.append)(b"\n".join(map(_line_of, lines)))
+        (self.append_or_defer if defer else self.append)(b"\n".join(map(_line_of, lines)))
 
     def rewrite(self, records: Iterable[R | bytes], **header_fields: object) -> None:
         """Start again with these records, atomically."""

@@ -13,7 +13,7 @@ from pie_contracts.bus.wire import OWNER, Facts, Header, Hello, Welcome
 from pie_contracts.errors import Failure
 from pie_contracts.host.status import Instance
 from pie_host_project.home import pie_home
-from pie_host_project.keeper import KernelOrders, KernelStatus
+from pie_host_project.keeper import KernelConfig, KernelStatus
 from pie_host_project.settings import PLAYER, HostSettings, ProjectFile
 from pie_sdk.runner.background.runner_state import RunnerState
 from pie_sdk.runner.conversation import Conversation
@@ -23,7 +23,7 @@ from pie_sdk.tools import Tool
 # pydantic builds a model on its first use, which would otherwise be in the middle of a frame.
 for _model in (
     *(Stamp, Header, Hello, Welcome, Facts, Failure, Progress, Capability),
-    *(Instance, ProjectFile, HostSettings, KernelOrders, KernelStatus),
+    *(Instance, ProjectFile, HostSettings, KernelConfig, KernelStatus),
     *(Turn, LegalAction, TimelineChange, TimelineItem, TimelineStatus),
 ):
     _model.model_rebuild()

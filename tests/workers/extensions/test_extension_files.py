@@ -3,7 +3,7 @@
 from pie_host_project.files.executable import why_executable
 from pie_host_project.sections.extensions import Extensions, find_extensions, shown
 from pie_host_project.settings import read_project_file
-from pie_host_project.trust import code_of
+from pie_host_project.trust import what_needs_trust
 
 
 def touch(project, *names):
@@ -32,7 +32,7 @@ def test_the_user_is_asked_to_trust_just_the_files_that_would_run(tmp_path):
     (tmp_path / "pie.toml").write_text('[extensions]\npaths = ["addons"]\n')
     touch(tmp_path, "addons/a.js", "addons/api.d.ts", "addons/.a.js", "addons/a.js.meta", "addons/node_modules/m.js")
     touch(tmp_path, "pie/extensions/unused.js", "pie/tools/t.py", "pie/tools/.venv/v.py", "pie/tools/.#t.py")
-    assert code_of(tmp_path) == ["pie/tools/t.py", "addons/a.js"]
+    assert what_needs_trust(tmp_path) == ["pie/tools/t.py", "addons/a.js"]
 
 
 def test_a_write_to_a_search_path_or_to_what_it_links_to_is_obeyed(tmp_path):

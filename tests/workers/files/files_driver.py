@@ -11,7 +11,7 @@ from pie_files.files.writing import WriteTools
 from pie_files.search.tools import SearchTools
 from pie_files.shell.tools import ShellTools
 from pie_files.web.tools import WebTools
-from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.journaled_writes import JournaledWriter
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_host_project.home import state_folder
 from pie_host_storage.atomic import private_folder
@@ -43,7 +43,7 @@ class Driver:
 
     def open_journal(self):
         self.journal = self._writing.journal = Journal(self.state / "files.jsonl")
-        self._writing.ledger = Ledger(self.journal, self.state / "versions", self.project)
+        self._writing.file_writer = JournaledWriter(self.journal, self.state / "versions", self.project)
 
     def put(self, name, content=""):
         path = self.project / name

@@ -8,7 +8,7 @@ from mcp import types
 from pie_contracts import PieError
 from pie_host_project.sections.mcp import McpServer
 from pie_host_project.settings import read_project_file
-from pie_host_project.trust import code_of
+from pie_host_project.trust import what_needs_trust
 from pie_mcp.declarations import declare_tools, names_of
 from pie_mcp.launch import Secrets, launch_of
 from pie_mcp.listing import ToolListing
@@ -58,7 +58,7 @@ def test_variables_are_filled_once_and_hidden_and_results_lose_only_keys(tmp_pat
 def test_the_user_is_shown_what_a_server_is_handed_before_trusting_it(tmp_path):
     table = "[mcp.servers.a]\ncommand = 'run'\nargs = ['a b']\nenv = {KEY = '${CLOUD_KEY}', OTHER = 'written-out'}"
     (tmp_path / "pie.toml").write_text(table)
-    assert code_of(tmp_path) == ["the MCP server a: run 'a b' (with KEY=${CLOUD_KEY}, OTHER=...)"]
+    assert what_needs_trust(tmp_path) == ["the MCP server a: run 'a b' (with KEY=${CLOUD_KEY}, OTHER=...)"]
 
 
 def test_names_are_valid_distinct_and_the_same_in_any_order():

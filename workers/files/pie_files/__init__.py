@@ -12,7 +12,7 @@ from pie_files.project.tools import ProjectTools
 from pie_files.search.tools import SearchTools
 from pie_files.shell.tools import ShellTools
 from pie_files.web.tools import WebTools
-from pie_host_project.files.journaled_writes import Ledger
+from pie_host_project.files.journaled_writes import JournaledWriter
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_sdk import Context, Worker, tools_of
 from pie_sdk.worker import finish_if_replaced
@@ -28,8 +28,8 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     _reading.seen = _writing.seen = SeenFiles(context.project, context.state)
     _reading.overlay = _writing.overlay = _search.overlay = Overlay(roots.project, context.state)
     _writing.journal = context.open_journal()
-    _writing.ledger = Ledger(_writing.journal, context.state / "versions/files", context.project)
-    context.undo_with(_writing.ledger)
+    _writing.file_writer = JournaledWriter(_writing.journal, context.state / "versions/files", context.project)
+    context.undo_with(_writing.file_writer)
     _project.context = context
     _prompt.project = context.project
     yield

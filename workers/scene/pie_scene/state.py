@@ -10,7 +10,7 @@ from pie_contracts import Model, PieError, Stamp
 from pie_contracts.bus.engines import EngineInfo, EngineList
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.frames import PLAY, WORLD_ENDED
-from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_host_storage.atomic import writing
 from pie_host_storage.reencoding import encode_like
@@ -34,7 +34,7 @@ class WorkerState:
     def __init__(self, context: Context) -> None:
         self.context, self.project = context, context.project
         self.journal = context.open_journal()
-        self.ledger = Ledger(self.journal, context.state / "versions/scene", self.project)
+        self.file_writer = JournaledWriter(self.journal, context.state / "versions/scene", self.project)
         self.levels = Levels(self.project, self.journal, self.notify, lambda name: peer_of(context).say(level=name))
         self.prefabs = Prefabs(self.project)
         self.geometry = ProjectGeometry(self.project)
@@ -73,10 +73,10 @@ class WorkerState:
         self, call: Call, path: Path, shown: str, data: bytes, result: Model | None, *, is_json: bool = False
     ) -> None:
         """An undoable write. Errors call the file `shown`. JSON keeps the encoding of the file that it replaces."""
-        async with self.ledger.lock:
+        async with self.file_writer.lock:
             with writing(path):
                 before = await trio.to_thread.run_sync(replaced_contents, path, shown)
             if is_json and before:
                 data = await trio.to_thread.run_sync(partial(encode_like, is_json=True), before, data.decode(), shown)
             self._seen.check_output(call, path, before, data, shown)
-            await self.ledger.land(call, path, before, data, result)
+            await self.file_writer.write(call, path, before, data, result)

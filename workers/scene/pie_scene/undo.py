@@ -42,14 +42,14 @@ class SceneUndoer:
 
     def __init__(self, state: WorkerState) -> None:
         self._state = state
-        self._ledger = state.ledger
+        self._file_writer = state.file_writer
 
     async def diff(self, records: list[Record]) -> UndoPart:
         async with self._shares(records) as shares:
             return await self._compare(records, shares, await self._assets_in_use(records, shares))
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
-        async with self._ledger.lock, self._shares(records) as shares:
+        async with self._file_writer.lock, self._shares(records) as shares:
             spared = await self._assets_in_use(records, shares)
             if (part := await self._compare(records, shares, spared)).conflicts:
                 return part
@@ -74,19 +74,19 @@ class SceneUndoer:
 
     async def _restore(self, shares: list[_LevelPart], records: list[Record], spared: set[str], undo: Record) -> None:
         for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
-            await trio.to_thread.run_sync(self._ledger.revive, asset, asset.stem)
+            await trio.to_thread.run_sync(self._file_writer.recover, asset, asset.stem)
         with contextlib.ExitStack() as stack:
             changes = {share.level.key: stack.enter_context(share.scene.transaction()) for share in shares}
             for share in shares:
                 await trio.to_thread.run_sync(share.scene.put, share.net.before)
             undo.effect, undo.inverse = await trio.to_thread.run_sync(effect_and_inverse, changes)
-            await self._ledger.restore(records, undo, spared)
+            await self._file_writer.restore(records, undo, spared)
         for level, _, _ in shares:
             if changes[level.key]:
                 level.note_edit(undo.number, changes[level.key])
 
     async def _compare(self, records: list[Record], shares: list[_LevelPart], spared: set[str]) -> UndoPart:
-        part = await self._ledger.diff(records, spared)
+        part = await self._file_writer.diff(records, spared)
         for share in shares:
             level, scene, net = share
             absent = await trio.to_thread.run_sync(net.absent, scene.objects.get)
@@ -134,7 +134,7 @@ class SceneUndoer:
             for path in files:
                 restored = first.get(str(path.resolve()))
                 with contextlib.suppress(PieError):
-                    data = self._ledger.version(restored.before) if restored else read_level(path)
+                    data = self._file_writer.version(restored.before) if restored else read_level(path)
                     texts.append(decode_text(data or b"", path))
             return {asset for asset in made if asset in used or any(Path(asset).name in text for text in texts)}
 

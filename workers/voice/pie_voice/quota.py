@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER
-from pie_host_project.roles.usage import Window
+from pie_host_project.roles.usage import UsageWindow
 from pie_host_project.settings import Role, read_project_file
 
 _HOUR = 3600
@@ -17,7 +17,7 @@ class AudioQuota:
     def __init__(self, project: Path, state: Path) -> None:
         self._project = project
         self._roles: dict[str, Role] | None = None
-        self._seconds = Window(state, "audio", _HOUR)
+        self._seconds = UsageWindow(state, "audio", _HOUR)
 
     def check(self, stamp: Stamp) -> None:
         if stamp.role == OWNER:

@@ -7,7 +7,7 @@ from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.agent.chat import Prompt
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.wire import OWNER
-from pie_host_project.roles.usage import Window
+from pie_host_project.roles.usage import UsageWindow
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.folders import SessionFolders
 from pie_kernel.agent.sessions.open_session import OpenSession
@@ -20,7 +20,7 @@ MAX_NEW_SESSIONS_PER_MINUTE = 512
 _MAX_OWNER_TOOL_ROUNDS = 1000
 
 
-def _count(minute: Window, key: str, limit: int, refusal: str) -> None:
+def _count(minute: UsageWindow, key: str, limit: int, refusal: str) -> None:
     if wait := minute.wait(key, limit):
         raise PieError(ErrorCode.RATE_LIMITED, f"{refusal} Try again in {wait} s.", {"retryAfterSeconds": wait})
     minute.add(key)
@@ -31,8 +31,8 @@ class Quotas:
 
     def __init__(self, policy: Policy, state: Path) -> None:
         self._policy = policy
-        self._turns = Window(state, "messages", 60)
-        self._sessions = Window(state, "sessions", 60)
+        self._turns = UsageWindow(state, "messages", 60)
+        self._sessions = UsageWindow(state, "sessions", 60)
 
     def count_message(self, open_session: OpenSession) -> None:
         """Each character has a quota of its own. Only the game makes them, so a player cannot multiply theirs."""

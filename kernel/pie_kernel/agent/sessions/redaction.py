@@ -21,8 +21,8 @@ from pie_contracts.bus.codec import pack, to_json
 from pie_host_project.secrets.files import values_in
 from pie_host_project.secrets.redaction import REDACTED, is_random, redact, secrets_in
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.calls.audit import Audit
 from pie_kernel.calls.audit.known_secrets import spellings
+from pie_kernel.calls.audit.recorder import Audit
 
 _MAX_PAGE_BYTES = 8 * 1024 * 1024
 """Large, since each page searches the whole session for secrets, but within what one message on the bus may hold."""

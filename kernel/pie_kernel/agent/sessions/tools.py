@@ -33,7 +33,7 @@ from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.positions import go_back
 from pie_kernel.agent.sessions.quotas import Quotas
 from pie_kernel.agent.sessions.redaction import redacted_page
-from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.audit.recorder import Audit
 from pie_sdk import Call, tool
 
 

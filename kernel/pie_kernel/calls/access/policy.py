@@ -9,7 +9,7 @@ from pydantic import Field
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.wire import OWNER, WrittenBy
-from pie_contracts.host.status import ONLY_LOOKS
+from pie_contracts.host.status import READ_ONLY_HOST
 from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
 from pie_host_project.settings import AgentOptions, Role
 from pie_host_storage.state_file import StateFile, read_state, write_state
@@ -118,7 +118,7 @@ class Policy:
         if call.stamp.origin == "model" and capability.kind == "rpc" and not _is_the_hosts_own(call):
             raise call.forbid(f"{call.name} is for people and programs. A model may not call it.")
         if self.read_only and not capability.read_only:
-            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} was not run. {ONLY_LOOKS}")
+            raise PieError(ErrorCode.FORBIDDEN, f"{call.name} was not run. {READ_ONLY_HOST}")
         if not capability.enabled and call.replay != "recall":
             call.decision = "disabled"
             raise PieError(

@@ -14,7 +14,7 @@ from pie_contracts import ErrorCode, Event, Model, PieError, Stamp
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import Step
 from pie_contracts.errors import Failure, explain
-from pie_contracts.host.undo import Changed, Conflict, Diff, Lasting, PastCall, UndoPart, UndoRequest
+from pie_contracts.host.undo import Changed, Conflict, Diff, NotUndoable, PastCall, UndoPart, UndoRequest
 from pie_host_process.tasks import Changes
 from pie_host_storage.archive import group_of
 from pie_host_storage.journal import key_conflict
@@ -153,7 +153,7 @@ class Rewinder:
                 calls.setdefault(change.owner, []).append(past)
             elif change.owner:
                 detail = f"the {change.owner} worker is not running" if change.lasting is None else change.lasting
-                lasting.append(Lasting(call_id=change.id, name=change.name, detail=detail))
+                lasting.append(NotUndoable(call_id=change.id, name=change.name, detail=detail))
         parts = {owner: await self._step(asker, owner, "diff", calls[owner], new_call_id()) for owner in calls}
         whole = messages.joined([*parts.values(), Changed(not_undoable=lasting[::-1])])
         whole.conflicts = self._with_culprits(whole.conflicts)
@@ -172,7 +172,7 @@ class Rewinder:
 
     async def _step(self, parent: RoutedCall, name: str, step: Step, calls: list[PastCall], step_id: str) -> UndoPart:
         if not (owner := self._registry.owners.get(name)):
-            gone = [Lasting(call_id=each.call_id, name=name, detail="its worker has left") for each in calls]
+            gone = [NotUndoable(call_id=each.call_id, name=name, detail="its worker has left") for each in calls]
             return UndoPart(not_undoable=gone)
         call = RoutedCall(step_id, step, UndoRequest(calls=calls).wire(), parent.stamp, parent=parent, step=step)
         call.timeout = _STEP_SECONDS

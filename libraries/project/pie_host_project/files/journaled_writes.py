@@ -1,6 +1,6 @@
 """Writing a file exactly once, and taking it back.
 
-A record made before the rename could claim a write that never landed, and one made after could miss one that did. So
+A record made before the rename could claim a write that never happened, and one made after could miss one that did. So
 the intent is noted first and the record made last. After a crash between the two, the file says which it was.
 So a record for which the disk has no room is only deferred: its write is done, and the intent stands in for it.
 """
@@ -51,8 +51,11 @@ class _Intent(Model):
     after_number: int
 
 
-class Ledger:
-    """Hold `lock` from reading a file until its change has landed."""
+class JournaledWriter:
+    """Writes files through a worker's journal, keeps their earlier contents, and undoes the writes.
+
+    Hold `lock` from reading a file until it has been written.
+    """
 
     def __init__(self, journal: Journal, versions: Path, project: Path) -> None:
         self.lock = trio.Lock()
@@ -71,7 +74,7 @@ class Ledger:
             for path, change in () if recorded else files.items():
                 self._finish_overwriting(Path(path), change)
             if not recorded and all(_state(Path(path)) == change.after for path, change in files.items()):
-                journal._add(intent.record, owing=True)
+                journal._add(intent.record, defer=True)
             elif not recorded and len(files) > 1:
                 self._half_undone = files
                 return
@@ -84,7 +87,7 @@ class Ledger:
             if before is not None and after is not None and is_half_written(path.read_bytes(), before, after):
                 write_atomically(path, after)
 
-    async def land(
+    async def write(
         self,
         call: ServedCall,
         path: Path,
@@ -95,9 +98,10 @@ class Ledger:
         effect: object = None,
         inverse: object = None,
     ) -> None:
-        """Without a result, it is only one step of its call. Once the write has begun, a cancel waits for it.
+        """Replace the file's contents, and journal the call. Once the write has begun, a cancel waits for it.
 
         With no `after`, the file is deleted. `effect` and `inverse` are for what the call changes besides the file.
+        Without a `result`, it is only one step of its call.
         """
         digests = await trio.to_thread.run_sync(lambda: [self._store_version(data) for data in (before, after)])
         change = FileChange(before=digests[0], after=digests[1], folders=_missing_folders(path))
@@ -119,7 +123,7 @@ class Ledger:
         except (PieError, trio.Cancelled):
             self._journal._clear_mark(_INTENT)
             raise
-        self._journal._add(record, owing=True)
+        self._journal._add(record, defer=True)
         self._journal._clear_mark(_INTENT)
 
     def _store_version(self, data: bytes | None) -> str | None:
@@ -140,7 +144,7 @@ class Ledger:
             limit = f"Files are kept for the latest {RECENT_TURNS} turns, or else up to {KEPT_VERSION_BYTES >> 20} MiB."
             raise PieError(ErrorCode.UNDO_EXPIRED, f"This is too old to undo. {limit}") from None
 
-    def revive(self, path: Path, digest_start: str) -> None:
+    def recover(self, path: Path, digest_start: str) -> None:
         """Bring back a missing file that is named after its contents, if they are kept."""
         if not path.exists() and (kept := next(self._versions.glob(f"{glob.escape(digest_start)}*"), None)):
             _put(path, self.version(kept.name))

@@ -24,7 +24,7 @@ def resolve_inside(root: Path, path: str | Path) -> Path:
     return real
 
 
-def why_ask(root: Path, given: str, stamp: Stamp, project: Path, settings: "ProjectFile") -> str | None:
+def confirmation_reason(root: Path, given: str, stamp: Stamp, project: Path, settings: "ProjectFile") -> str | None:
     """Why a model needs a yes to write this file, if its contents become commands. Only the owner may write those."""
     from pie_host_project.files.executable import why_executable
 
@@ -38,6 +38,6 @@ async def confirm_write(project: Path, given: str, call: ServedCall) -> None:
     """Return when the call may write to this path in the project, which can take a person's yes."""
     from pie_host_project.settings import project_file_or_defaults
 
-    if reason := why_ask(project, given, call.stamp, project, project_file_or_defaults(project)):
+    if reason := confirmation_reason(project, given, call.stamp, project, project_file_or_defaults(project)):
         summary = f"It would write {resolve_inside(project, given)}, and {reason}."
         await call.confirm(Preview(summary=summary, risk=Risk.HIGH))

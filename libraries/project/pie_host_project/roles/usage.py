@@ -62,7 +62,7 @@ class CountFile:
                 self.load()
 
 
-class Window:
+class UsageWindow:
     """How much each key has used in the last `seconds`. The file is first read when a key is."""
 
     def __init__(self, state: Path, name: str, seconds: float) -> None:

@@ -10,7 +10,7 @@ from pie_kernel.agent.turn.questions import QuestionTools
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
-from pie_kernel.calls.audit import Audit
+from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.required_hooks import RequiredHooks

@@ -11,7 +11,8 @@ from pie_contracts import Capability, ErrorCode, PieError, Risk, Stamp
 from pie_contracts.host.audit import AuditEntry, AuditFilter
 from pie_host_project.audit.files import find_entries, read_page
 from pie_host_project.audit.formats import render
-from pie_kernel.calls.audit import Audit, recorder, writer
+from pie_kernel.calls.audit import recorder, writer
+from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import own_call
 
 READ = Capability(name="look", read_only=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from pie_files.context.skill_search import SkillSearch
-from pie_host_project.trust import code_of, set_trusted
+from pie_host_project.trust import set_trusted, what_needs_trust
 from rig import refused
 from workers.files.files_driver import GAME, MODEL, text
 
@@ -55,7 +55,7 @@ async def test_a_root_outside_the_project_needs_a_yes_and_never_shows_the_hosts_
 async def test_a_model_reads_a_root_outside_the_project_only_once_the_project_is_trusted(files):
     files.put("pie.toml", '[files.roots.wide]\npath = "../private"\n[files.roots.near]\npath = "docs"\n')
     secret = files.put("../private/diary.txt", "a-key").resolve()
-    assert code_of(files.project) == [f"the file root wide, which a model could read: {secret.parent}"]
+    assert what_needs_trust(files.project) == [f"the file root wide, which a model could read: {secret.parent}"]
     assert "piehost trust" in await refused(files("read_file", MODEL, path=str(secret)), "FORBIDDEN")
     await refused(files("grep_text", MODEL, pattern="key", root="wide"), "FORBIDDEN")
     assert "a-key" in text(await files("read_file", path=str(secret)))

@@ -64,11 +64,11 @@ class StateLog:
     def put(self, key: str, saved: SavedState) -> None:
         """This and `forget` follow a file that has changed already, so a full disk cannot refuse them."""
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, whole=saved)], owed=True)
+        self._write([_Line(key=key, whole=saved)], defer=True)
 
     def forget(self, key: str) -> None:
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, gone=True)], owed=True)
+        self._write([_Line(key=key, gone=True)], defer=True)
 
     def set_state(self, key: str, state: State) -> None:
         if self.saved[key].state is not state:
@@ -81,7 +81,7 @@ class StateLog:
 
     def save(self, coming: Mapping[str, JsonObject] | None = None) -> None:
         """Write all that waits, and with it the values that are `coming` to these keys' boards. All, or none."""
-        self._log.settle()
+        self._log.flush()
         changes = [*self._unsaved.items(), *(coming or {}).items()]
         if changes:
             self._write([_Line(key=key, values=values) for key, values in changes])
@@ -106,8 +106,8 @@ class StateLog:
         finally:
             self._log.close()
 
-    def _write(self, lines: list[_Line], *, owed: bool = False) -> None:
-        self._log.add(*lines, owed=owed)
+    def _write(self, lines: list[_Line], *, defer: bool = False) -> None:
+        self._log.add(*lines, defer=defer)
         for line in lines:
             self._apply(line)
         self._unsynced = True

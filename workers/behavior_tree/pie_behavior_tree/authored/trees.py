@@ -27,7 +27,7 @@ from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_project.files import read_tracking
-from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents
 from pie_host_storage.folder_guard import has_left
 from pie_host_storage.journal import Record
 from pie_host_storage.net_change import NetChange, blame
@@ -63,7 +63,7 @@ class AuthoredTrees:
         self.state_log = StateLog(context.state / "trees.jsonl")
         self._context = context
         self._on_change = on_change
-        self._ledger = Ledger(self.journal, context.state / "tree-versions", context.project)
+        self._file_writer = JournaledWriter(self.journal, context.state / "tree-versions", context.project)
         self._seen = read_tracking.SeenFiles(context.project, context.state)
         self._lock = trio.Lock()
         self._activity = Changes()
@@ -172,12 +172,14 @@ class AuthoredTrees:
         async with self._lock:
             if (part := await self._diff(records)).conflicts:
                 return part
-            absent = await trio.to_thread.run_sync(self._ledger.absent, records)
+            absent = await trio.to_thread.run_sync(self._file_writer.absent, records)
             changed = NetChange.of(records, identities).after.keys() - {Path(path).stem for path in absent}
             earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
                 effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
-                await self._ledger.restore(records, Record.of(call, effect=effect, inverse=inverse, result=part.wire()))
+                await self._file_writer.restore(
+                    records, Record.of(call, effect=effect, inverse=inverse, result=part.wire())
+                )
                 async with self.world.between_frames():
                     self._sync_with_files(self.folder.ids(), earlier)
                     self._note_applied()
@@ -187,7 +189,7 @@ class AuthoredTrees:
         """The files' changes, and also the trees that were made again from the same bytes."""
         async with self.world.between_frames():
             self._sync_with_files(self.folder.ids())
-        part, net = await self._ledger.diff(records), NetChange.of(records, identities)
+        part, net = await self._file_writer.diff(records), NetChange.of(records, identities)
         for tree_id, after in net.after.items():
             if after and (before := net.before[tree_id]) and before.digest == after.digest:
                 part.total += 1
@@ -211,7 +213,7 @@ class AuthoredTrees:
         if before is not None:
             self._seen.check_write(call, path, old, self.folder.shown(tree_id), whole=False)
         with self._seen.writing(call, path, old, new, whole=True):
-            await self._ledger.land(call, path, before, data, result, effect=effect, inverse=inverse)
+            await self._file_writer.write(call, path, before, data, result, effect=effect, inverse=inverse)
 
     def _save_boards(self) -> None:
         with contextlib.suppress(PieError):  # A full disk stops no tree. The state log tries again, and logs it.

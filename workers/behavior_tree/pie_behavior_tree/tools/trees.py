@@ -107,7 +107,7 @@ class TreeTools:
         expected = report().model_copy(update={"state": state.value, "is_active": state is State.RUNNING})
         await authored.create(call, instance, state, expected, replace=args.replace_existing)
         if (result := report()) != expected:
-            authored.journal._add(Record.of(call, result=result.wire()), owing=True)
+            authored.journal._add(Record.of(call, result=result.wire()), defer=True)
         return result
 
     @tool(

@@ -16,7 +16,7 @@ from pie_files.access.roles import authors_only, role_of
 from pie_files.context.bundle_file import BUNDLE
 from pie_files.context.player_skills import SKILLS, UnpackedSkills
 from pie_files.context.skill_search import search_paths, skill_folders
-from pie_host_project.files.path_guard import resolve_inside, why_ask
+from pie_host_project.files.path_guard import confirmation_reason, resolve_inside
 from pie_host_project.home import data_folder, pie_home
 from pie_host_project.settings import ProjectFile, read_project_file
 from pie_host_project.trust import ADVICE, is_trusted
@@ -142,9 +142,9 @@ class Roots:
         """A root may hold the host's home, as it does when the project is the user's own home folder."""
         return is_under(path, self._private) and not is_under(path, root.opens)
 
-    def why_ask(self, place: ResolvedPath, stamp: Stamp) -> str | None:
+    def confirmation_reason(self, place: ResolvedPath, stamp: Stamp) -> str | None:
         """Why a model needs a yes to write here. Raises `FORBIDDEN` if no yes from this role would do."""
-        reason = why_ask(place.root.path, place.given, stamp, self.project, self.settings())
+        reason = confirmation_reason(place.root.path, place.given, stamp, self.project, self.settings())
         if stamp.role != OWNER:
             theirs = [self.project / _LEVELS, self.project / BUNDLE, *search_paths(self.project, self.settings())]
             if is_under(place.path, map(real, theirs)):

@@ -18,7 +18,7 @@ from pie_files.files.checks import check_size, opening, regular_size
 from pie_files.files.contents import edited, written
 from pie_files.files.reading import MAX_WRITTEN_BYTES
 from pie_files.formats.text import valid_unicode
-from pie_host_project.files.journaled_writes import Ledger, replaced_contents
+from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents
 from pie_host_project.files.read_tracking import SeenFiles, digest_of
 from pie_host_storage.diffs import diff
 from pie_sdk import Call, Journal, tool
@@ -40,7 +40,7 @@ class WriteTools:
     roots: Roots
     overlay: Overlay
     journal: Journal
-    ledger: Ledger
+    file_writer: JournaledWriter
     seen: SeenFiles
 
     @tool(
@@ -82,7 +82,7 @@ class WriteTools:
 
     async def _plan(self, args: WriteFile | EditFile, call: Call) -> _PlannedWrite:
         place = self._place(args, stamp := call.stamp)
-        reason = self.roots.why_ask(place, stamp)
+        reason = self.roots.confirmation_reason(place, stamp)
         if is_playtest(stamp.world):  # Nothing runs or obeys what is in an overlay.
             reason = None
 
@@ -112,7 +112,7 @@ class WriteTools:
     async def _change(self, args: WriteFile | EditFile, call: Call, summary: str) -> FileWritten:
         await confirm_read(self._place(args, call.stamp), call)
         while True:  # A person may take long, so other writes go on meanwhile, and this one is then planned again.
-            async with self.ledger.lock:
+            async with self.file_writer.lock:
                 plan = await self._plan(args, call)
                 if not plan.preview.risk or call.is_confirmed(plan.preview):
                     result = FileWritten(
@@ -134,7 +134,7 @@ class WriteTools:
             self.overlay.write(plan.place, call.stamp, plan.after)
             return
         try:
-            await self.ledger.land(call, plan.place.path, plan.before, plan.after, result)
+            await self.file_writer.write(call, plan.place.path, plan.before, plan.after, result)
         except PieError as error:
             if call.stamp.role == OWNER:
                 raise
