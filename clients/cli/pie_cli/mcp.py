@@ -12,7 +12,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_host_process import interpreter
 from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
 from pie_host_project.home import pie_home
-from pie_mcp_server.client_config import CLIENTS, Launch, common_json
+from pie_mcp_server.client_config import CLIENTS, ServerCommand, common_json
 
 _ANY_CLIENT = "json"
 
@@ -55,7 +55,7 @@ def _project_folder(project: Path | None, port: int | None, instance: str | None
 def _print_config(client: str, project: Path, yes: bool) -> None:
     """A client starts us in a folder of its own, with a PATH of its own and little of this shell's environment."""
     command = interpreter.module_command("pie_cli", "mcp", "--project", str(project), *(["--yes"] if yes else []))
-    launch = Launch(command, {"PIE_HOME": str(pie_home())} if os.environ.get("PIE_HOME") else {})
+    launch = ServerCommand(command, {"PIE_HOME": str(pie_home())} if os.environ.get("PIE_HOME") else {})
     if config := CLIENTS.get(client):
         tell(config.advice)
     click.echo(config.snippet(launch) if config else common_json(launch))

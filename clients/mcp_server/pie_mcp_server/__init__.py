@@ -1,1 +1,1 @@
-"""A host's tools, offered to MCP clients. `stdio` and `http` carry the one `server`."""
+"""The MCP server: a host's tools for MCP clients, over stdio or HTTP."""

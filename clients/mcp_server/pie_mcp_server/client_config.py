@@ -9,7 +9,9 @@ _NAME = "pie-host"
 
 
 @dataclass(frozen=True)
-class Launch:
+class ServerCommand:
+    """The command and environment with which a client starts `piehost mcp`."""
+
     command: list[str]
     env: dict[str, str]
 
@@ -19,33 +21,35 @@ class Launch:
 
 @dataclass(frozen=True)
 class ClientConfig:
-    snippet: Callable[[Launch], str]
+    """How one MCP client is configured: the text to add, and where to add it."""
+
+    snippet: Callable[[ServerCommand], str]
     advice: str
 
 
-def common_json(launch: Launch) -> str:
+def common_json(launch: ServerCommand) -> str:
     return json.dumps({"mcpServers": {_NAME: launch.entry()}}, indent=2)
 
 
-def _vscode_json(launch: Launch) -> str:
+def _vscode_json(launch: ServerCommand) -> str:
     return json.dumps({"servers": {_NAME: {"type": "stdio", **launch.entry()}}}, indent=2)
 
 
-def _claude_command(launch: Launch) -> str:
+def _claude_command(launch: ServerCommand) -> str:
     env = [word for name, value in launch.env.items() for word in ("--env", f"{name}={value}")]
     return shlex.join(["claude", "mcp", "add", _NAME, *env, "--", *launch.command])
 
 
-def _codex_toml(launch: Launch) -> str:
+def _codex_toml(launch: ServerCommand) -> str:
     return "\n".join([f"[mcp_servers.{_NAME}]", *_toml_settings(launch)])
 
 
-def inline_toml(launch: Launch) -> str:
+def inline_toml(launch: ServerCommand) -> str:
     """As one `KEY=VALUE`, for Codex's `-c`."""
     return f"mcp_servers.{_NAME}={{{', '.join(_toml_settings(launch))}}}"
 
 
-def _toml_settings(launch: Launch) -> list[str]:
+def _toml_settings(launch: ServerCommand) -> list[str]:
     program, *arguments = map(_toml_string, launch.command)
     return [
         f"command = {program}",

@@ -40,13 +40,15 @@ from pie_sdk import Client
 log = logging.getLogger(__name__)
 
 _SESSION_ID = re.compile(r"[0-9a-f]{32}-(forms|plain)")
-_REMEMBERED_ENDINGS = 1000
+_MAX_ENDED_SESSIONS = 1000
 _MAX_SESSIONS = 1000
 _STATUSES: dict[str, int] = {ErrorCode.TOO_LARGE: 413, ErrorCode.RATE_LIMITED: 429}
 
 
 @dataclass
-class _Session:
+class _McpSession:
+    """The SDK's objects for one open session."""
+
     transport: StreamableHTTPServerTransport
     connection: Connection
 
@@ -60,9 +62,9 @@ class HttpServer:
         self._sessionless = StreamableHTTPSessionManager(
             self._server.mcp, stateless=True, max_request_body_size=MAX_BODY_BYTES
         )
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, _McpSession] = {}
         """The one that was used longest ago comes first."""
-        self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDINGS)
+        self._ended: deque[str] = deque(maxlen=_MAX_ENDED_SESSIONS)
         self._opening = trio.Lock()
 
     @classmethod
@@ -74,7 +76,7 @@ class HttpServer:
                 yield server
 
     def end_streams(self) -> None:
-        """Those that wait for list changes, and would never end by themselves."""
+        """End the streams that wait for list changes, which would never end by themselves."""
         self._server.end_subscriptions()
         for session in self._sessions.values():
             session.transport.close_standalone_sse_stream()
@@ -120,7 +122,7 @@ class HttpServer:
             assert idle_scope
             idle_scope.cancel()
 
-    async def _run_session(self, session_id: str, revision: str, task_status: trio.TaskStatus[_Session]) -> None:
+    async def _run_session(self, session_id: str, revision: str, task_status: trio.TaskStatus[_McpSession]) -> None:
         """Until the client ends it, or it has been idle for long. An idle one can be taken up again."""
         transport = StreamableHTTPServerTransport(session_id, idle_timeout=DEFAULT_SESSION_IDLE_TIMEOUT)
         async with transport.connect() as (incoming, outgoing):
@@ -129,7 +131,7 @@ class HttpServer:
             )
             capabilities: dict[str, object] = {"elicitation": {}} if session_id.endswith("forms") else {}
             connection = Connection.from_envelope(revision, None, capabilities, outbound=dispatcher)
-            task_status.started(session := _Session(transport, connection))
+            task_status.started(session := _McpSession(transport, connection))
             assert transport.idle_scope
             try:
                 with transport.idle_scope:
@@ -146,7 +148,7 @@ class HttpServer:
                 if self._sessions.get(session_id) is session:
                     del self._sessions[session_id]
 
-    async def _stream_changes(self, session: _Session, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _stream_changes(self, session: _McpSession, scope: Scope, receive: Receive, send: Send) -> None:
         announce = partial(session.connection.notify, "notifications/tools/list_changed", None)
         async with background() as following:
 

@@ -1,4 +1,4 @@
-"""The MCP server, whatever carries it."""
+"""The MCP server's handlers, which both transports share."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -14,13 +14,13 @@ from pie_contracts import PieError, Stamp
 from pie_contracts.bus.events import RESYNC
 from pie_contracts.host.status import GetManifest, Manifest
 from pie_host_process.tasks import background
-from pie_mcp_server.calls import Calls
+from pie_mcp_server.calls import CallHandler
 from pie_mcp_server.translation import tools_of
 from pie_sdk import Client
 
 T = TypeVar("T")
 
-_FOR_SHORT_LISTS = ("tool_search", "tool_call")  # They reach the tools that a model was not given, and we give all.
+_INDIRECT_TOOLS = ("tool_search", "tool_call")  # They reach unlisted tools, and here every tool is listed.
 _RETRY_SECONDS = 1
 # A client reads this once, and may cut it short, so it only says where the current guides are.
 _INSTRUCTIONS = """\
@@ -33,7 +33,7 @@ Call project_inspect first. If its `entries` have AGENTS.md, read that: it holds
 
 
 class ToolServer:
-    """Calls run in `nursery`, which must outlast every request."""
+    """An MCP server for a host's tools. Calls run in `nursery`, which must outlast every request."""
 
     def __init__(self, client: Client, nursery: trio.Nursery) -> None:
         self._client = client
@@ -44,7 +44,7 @@ class ToolServer:
             version=version("pie-host"),
             instructions=_INSTRUCTIONS,
             on_list_tools=self._list_tools,
-            on_call_tool=Calls(client, nursery).call_tool,
+            on_call_tool=CallHandler(client, nursery).call_tool,
             on_subscriptions_listen=self._listen,
             get_tool_input_schema=lambda _name: None,  # Or the SDK lists every tool for each call, to check headers.
         )
@@ -54,10 +54,10 @@ class ToolServer:
         self, announce: Callable[[], Awaitable[None]], task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED
     ) -> None:
         """Announce each change of the list. It reads all the host's events, so run it only while a client listens."""
-        events = await _patiently(self._client.events)
+        events = await _retrying(self._client.events)
         task_status.started()
         while True:
-            if (await _patiently(events.__anext__)).type in ("manifest_changed", RESYNC):
+            if (await _retrying(events.__anext__)).type in ("manifest_changed", RESYNC):
                 await announce()
 
     def end_subscriptions(self) -> None:
@@ -72,7 +72,7 @@ class ToolServer:
             manifest = Manifest.model_validate(await self._client.call("manifest", request))
         except PieError as error:
             raise MCPError(types.INTERNAL_ERROR, error.message) from None
-        offered = (each for each in manifest.capabilities if each.for_models and each.name not in _FOR_SHORT_LISTS)
+        offered = (each for each in manifest.capabilities if each.for_models and each.name not in _INDIRECT_TOOLS)
         return types.ListToolsResult(tools=list(tools_of(offered)))
 
     async def _listen(
@@ -88,8 +88,8 @@ class ToolServer:
             self._subscriptions.remove(subscription)
 
 
-async def _patiently(ask: Callable[[], Awaitable[T]]) -> T:
-    """A host that has stopped may be started again."""
+async def _retrying(ask: Callable[[], Awaitable[T]]) -> T:
+    """Ask until the host answers, since one that has stopped may be started again."""
     while True:
         try:
             return await ask()

@@ -18,7 +18,7 @@ from pie_mcp_server.server import ToolServer
 from pie_sdk import Client
 
 
-class _Pipes:
+class _StdioFiles:
     """Both files of the SDK's transport. Its own would take a line of any length, in a read that no signal can stop."""
 
     def __init__(self) -> None:
@@ -46,12 +46,12 @@ class _Pipes:
             await trio.to_thread.run_sync(write_all, self._stdout, text.encode(), abandon_on_cancel=True)
 
     async def flush(self) -> None:
-        """Each write has."""
+        """Nothing to do, since writes are not buffered."""
 
 
 async def serve_stdio(client: Client) -> None:
     """Until the MCP client closes either pipe."""
-    pipes = cast(anyio.AsyncFile[str], _Pipes())
+    pipes = cast(anyio.AsyncFile[str], _StdioFiles())
     try:
         async with background() as nursery, stdio_server(pipes, pipes) as (incoming, outgoing):
             server = ToolServer(client, nursery)

@@ -8,6 +8,7 @@ import pytest
 import trio
 from click.testing import CliRunner
 
+import module_host
 from pie_cli.main import command_first
 from pie_cli.main import piehost as group
 from pie_host_project.discovery import running_hosts
@@ -63,28 +64,61 @@ async def test_ask_puts_a_risky_call_to_the_user_and_ctrl_c_aborts_its_turn():
                 assert (await next_event(events, "turn_end")).data["outcome"] == "aborted"
 
 
-async def test_the_commands_that_talk_to_a_running_host():
-    async with tidy_host() as host:
+@pytest.fixture(scope="module")
+def running():
+    with module_host.in_thread(tidy_host()) as host:
+        yield host
 
-        async def run(*arguments, status=0, **options):
-            done = await piehost(host.home, *arguments, **options)
-            assert done.returncode == status, done.stderr
-            return done.stderr if status and "--json" not in arguments else done.stdout
 
-        assert json.loads(await run("tool", "echo", "--data", '{"value": ["é"]}')) == ["é"]
-        assert json.loads(await run("rpc", "echo", "--data", "-", "--json", stdin=b'{"value": 2}'))["result"] == 2
-        assert "line 1 column" in await run("tool", "echo", "--data", "{value: 1}", status=1)
-        assert json.loads(await run("tool", "fail", "--json", status=1))["errorCode"] == "NOT_FOUND"
-        failed = await run("tool", "echo", "--data", '{"value": {"isError": true}}', "--json", status=1)
-        assert json.loads(failed)["result"] == {"isError": True}
-        assert await run("chat", cwd=host.project, stdin=b"/exit\n/help\n") == ""
-        assert json.loads(await run("health", "--json"))["ready"] is True
-        listing = await run("manifest", "--namespace", "probe")
-        assert ("Give the value back" in listing, "chat_send" in listing) == (True, False)
-        assert json.loads(await run("manifest", "--name", "echo"))["readOnly"] is True
-        restarted = await run("restart", "probe")
-        pid = str(await host.pid("probe"))
-        assert (pid in restarted, pid in await run("workers"), pid in await run("logs", "kernel")) == (True,) * 3
+@pytest.fixture
+async def host(running):
+    async with module_host.connected(running) as host:
+        yield host
+
+
+@pytest.fixture
+def run(running):
+    async def run(*arguments, status=0, **options):
+        done = await piehost(running.home, *arguments, **options)
+        assert done.returncode == status, done.stderr
+        return done.stderr if status and "--json" not in arguments else done.stdout
+
+    return run
+
+
+async def test_tool_and_rpc_take_data_from_an_option_or_stdin(run):
+    assert json.loads(await run("tool", "echo", "--data", '{"value": ["é"]}')) == ["é"]
+    assert json.loads(await run("rpc", "echo", "--data", "-", "--json", stdin=b'{"value": 2}'))["result"] == 2
+
+
+async def test_tool_fails_with_the_cause(run):
+    assert "line 1 column" in await run("tool", "echo", "--data", "{value: 1}", status=1)
+    assert json.loads(await run("tool", "fail", "--json", status=1))["errorCode"] == "NOT_FOUND"
+
+
+async def test_a_result_that_is_an_error_fails_the_command(run):
+    failed = await run("tool", "echo", "--data", '{"value": {"isError": true}}', "--json", status=1)
+    assert json.loads(failed)["result"] == {"isError": True}
+
+
+async def test_chat_reads_nothing_after_exit(host, run):
+    assert await run("chat", cwd=host.project, stdin=b"/exit\n/help\n") == ""
+
+
+async def test_health_says_that_the_host_is_ready(run):
+    assert json.loads(await run("health", "--json"))["ready"] is True
+
+
+async def test_manifest_filters_by_namespace_and_name(run):
+    listing = await run("manifest", "--namespace", "probe")
+    assert ("Give the value back" in listing, "chat_send" in listing) == (True, False)
+    assert json.loads(await run("manifest", "--name", "echo"))["readOnly"] is True
+
+
+async def test_a_restarted_worker_shows_in_workers_and_logs(host, run):
+    restarted = await run("restart", "probe")
+    pid = str(await host.pid("probe"))
+    assert (pid in restarted, pid in await run("workers"), pid in await run("logs", "kernel")) == (True,) * 3
 
 
 @pytest.mark.parametrize(

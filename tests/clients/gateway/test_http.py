@@ -6,6 +6,7 @@ import pytest
 import trio
 from httpx_sse import aconnect_sse
 
+import module_host
 from pie_sdk.client import peer_of
 from rig import lines_of, tidy_host, until, web
 
@@ -27,59 +28,99 @@ async def event_stream(http, **options):
         yield next_of
 
 
-async def test_each_route_answers_in_its_shape():
-    async with tidy_host() as host, web(host) as http:
-        for route in "tool", "rpc":
-            reply = (await http.post(f"/{route}/echo", json={"value": "é"})).json()
-            assert reply == {"ok": True, "callId": reply["callId"], "result": "é", "error": None, "errorCode": None}
-        assert (await http.post("/rpc/worker_list")).json()["result"]["workers"][0]["state"] == "serving"
-        assert (await http.post("/tool/echo", content='\ufeff{"value": 1}\r\n')).json()["result"] == 1
-
-        (echo,) = (await http.get("/manifest", params={"name": "echo"})).json()["capabilities"]
-        assert (echo["ns"], echo["kind"], echo["description"]) == ("probe", "tool", "Give the value back.")
-        assert "value" in echo["inputSchema"]["properties"]
-
-        instances = await http.get("/instances")
-        assert [entry["port"] for entry in instances.json()["instances"]] == [host.instance.port]
-        assert host.instance.token not in instances.text
-
-        keyed = [await http.post("/tool/write", json={}, headers={"Idempotency-Key": "k"}) for _ in range(2)]
-        assert keyed[0].json() == keyed[1].json()
-        other = await http.post("/tool/write", json={"label": "y"}, headers={"Idempotency-Key": "k"})
-        assert (other.status_code, other.json()["errorCode"]) == (409, "IDEMPOTENCY_CONFLICT")
-        assert lines_of(host.project / "written") == ["x"]
+@pytest.fixture(scope="module")
+def running():
+    with module_host.in_thread(tidy_host()) as host:
+        yield host
 
 
-async def test_a_bad_request_gets_a_fitting_status_and_its_cause():
-    async with tidy_host() as host, web(host) as http:
-        for path, body, headers, status, code, cause in [
-            ("/tool/write", b'{"label": ', {}, 400, "BAD_MESSAGE", "line 1 column"),
-            ("/tool/write", b"\xff\xfe", {}, 400, "BAD_MESSAGE", "not valid JSON"),
-            ("/tool/echo", b'{"value": NaN}', {}, 400, "BAD_MESSAGE", "not valid JSON"),
-            ("/tool/echo", b'{"value": 1e999}', {}, 400, "BAD_MESSAGE", "too large"),
-            ("/tool/echo", b'{"value": 99999999999999999999}', {}, 400, "BAD_MESSAGE", "64 bits"),
-            ("/tool/write", b"[" * 100_000, {}, 413, "TOO_LARGE", "128 deep"),
-            ("/tool/write", b"[1]", {}, 400, "INVALID_ARGUMENTS", "object"),
-            ("/tool/write", b'{"label": 5}', {}, 400, "INVALID_ARGUMENTS", "label"),
-            ("/tool/write", b" " * (65 << 20), {}, 413, "TOO_LARGE", "bytes"),
-            ("/tool/write", b"", {"Idempotency-Key": "k" * 300}, 400, "BAD_MESSAGE", "key"),
-            ("/tool/wirte", b"", {}, 404, "UNKNOWN_CAPABILITY", 'Did you mean "write"'),
-            ("/tools", b"", {}, 404, "NOT_FOUND", "/tool/NAME"),
-            ("/manifest", b"", {}, 405, "NOT_FOUND", "GET /health"),
-            ("/tool/write", b"", {"Authorization": "Bearer wrong"}, 401, "UNAUTHORIZED", "token"),
-            ("/tool/write", b"", {"Host": "rebound.example"}, 403, "FORBIDDEN", "Host"),
-            ("/tool/write", b"", {"Origin": "http://localhost:1"}, 403, "FORBIDDEN", "Origin"),
-        ]:
-            response = await http.post(path, content=body, headers=headers)
-            reply = response.json()
-            assert (response.status_code, reply["ok"], reply["errorCode"]) == (status, False, code), reply
-            assert cause in reply["error"]
-        assert lines_of(host.project / "started") == []
-        assert (await http.get("/events", params={"cursor": "x"})).status_code == 400
+@pytest.fixture
+async def host(running):
+    async with module_host.connected(running) as host:
+        yield host
 
-        del http.headers["Authorization"]
-        assert [(await http.get(path)).status_code for path in ("/manifest", "/instances", "/events")] == [401] * 3
-        assert (await http.get("/health")).json()["ready"] is True
+
+@pytest.fixture
+async def http(host):
+    async with web(host) as http:
+        yield http
+
+
+async def test_a_call_is_answered_in_the_envelope(http):
+    for route in "tool", "rpc":
+        reply = (await http.post(f"/{route}/echo", json={"value": "é"})).json()
+        assert reply == {"ok": True, "callId": reply["callId"], "result": "é", "error": None, "errorCode": None}
+
+
+async def test_an_empty_body_is_no_arguments(http):
+    assert (await http.post("/rpc/worker_list")).json()["result"]["workers"][0]["state"] == "serving"
+
+
+async def test_a_byte_order_mark_is_ignored(http):
+    assert (await http.post("/tool/echo", content='\ufeff{"value": 1}\r\n')).json()["result"] == 1
+
+
+async def test_the_manifest_describes_a_capability(http):
+    (echo,) = (await http.get("/manifest", params={"name": "echo"})).json()["capabilities"]
+    assert (echo["ns"], echo["kind"], echo["description"]) == ("probe", "tool", "Give the value back.")
+    assert "value" in echo["inputSchema"]["properties"]
+
+
+async def test_instances_are_listed_without_their_tokens(host, http):
+    instances = await http.get("/instances")
+    assert [entry["port"] for entry in instances.json()["instances"]] == [host.instance.port]
+    assert host.instance.token not in instances.text
+
+
+async def test_an_idempotency_key_runs_its_call_once(host, http):
+    keyed = [await http.post("/tool/write", json={}, headers={"Idempotency-Key": "k"}) for _ in range(2)]
+    assert keyed[0].json() == keyed[1].json()
+    other = await http.post("/tool/write", json={"label": "y"}, headers={"Idempotency-Key": "k"})
+    assert (other.status_code, other.json()["errorCode"]) == (409, "IDEMPOTENCY_CONFLICT")
+    assert lines_of(host.project / "written") == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "headers", "status", "code", "cause"),
+    [
+        ("/tool/write", b'{"label": ', {}, 400, "BAD_MESSAGE", "line 1 column"),
+        ("/tool/write", b"\xff\xfe", {}, 400, "BAD_MESSAGE", "not valid JSON"),
+        ("/tool/echo", b'{"value": NaN}', {}, 400, "BAD_MESSAGE", "not valid JSON"),
+        ("/tool/echo", b'{"value": 1e999}', {}, 400, "BAD_MESSAGE", "too large"),
+        ("/tool/echo", b'{"value": 99999999999999999999}', {}, 400, "BAD_MESSAGE", "64 bits"),
+        ("/tool/write", b"[" * 100_000, {}, 413, "TOO_LARGE", "128 deep"),
+        ("/tool/write", b"[1]", {}, 400, "INVALID_ARGUMENTS", "object"),
+        ("/tool/write", b'{"label": 5}', {}, 400, "INVALID_ARGUMENTS", "label"),
+        ("/tool/write", 65 << 20, {}, 413, "TOO_LARGE", "bytes"),
+        ("/tool/write", b"", {"Idempotency-Key": "k" * 300}, 400, "BAD_MESSAGE", "key"),
+        ("/tool/wirte", b"", {}, 404, "UNKNOWN_CAPABILITY", 'Did you mean "write"'),
+        ("/tools", b"", {}, 404, "NOT_FOUND", "/tool/NAME"),
+        ("/manifest", b"", {}, 405, "NOT_FOUND", "GET /health"),
+        ("/tool/write", b"", {"Authorization": "Bearer wrong"}, 401, "UNAUTHORIZED", "token"),
+        ("/tool/write", b"", {"Host": "rebound.example"}, 403, "FORBIDDEN", "Host"),
+        ("/tool/write", b"", {"Origin": "http://localhost:1"}, 403, "FORBIDDEN", "Origin"),
+    ],
+    ids=lambda value: repr(value[:20]) if isinstance(value, bytes) else None,
+)
+async def test_a_bad_request_gets_a_fitting_status_and_runs_nothing(
+    host, http, path, body, headers, status, code, cause
+):
+    started = lines_of(host.project / "started")
+    response = await http.post(path, content=b" " * body if isinstance(body, int) else body, headers=headers)
+    reply = response.json()
+    assert (response.status_code, reply["ok"], reply["errorCode"]) == (status, False, code), reply
+    assert cause in reply["error"]
+    assert lines_of(host.project / "started") == started
+
+
+async def test_a_bad_cursor_is_refused(http):
+    assert (await http.get("/events", params={"cursor": "x"})).status_code == 400
+
+
+async def test_only_health_needs_no_token(http):
+    del http.headers["Authorization"]
+    assert [(await http.get(path)).status_code for path in ("/manifest", "/instances", "/events")] == [401] * 3
+    assert (await http.get("/health")).json()["ready"] is True
 
 
 @pytest.mark.heavy

@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+import module_host
 from pie_contracts.agent.truncation import MAX_BYTES
 from pie_host_process.tasks import background
 from pie_sdk import Client as PieClient
@@ -21,6 +22,7 @@ from pie_sdk.testing import run_host
 from rig import environment, lines_of, next_event, piehost_command, processes_of, started, tidy_host, until, web
 
 LEGACY, MODERN = "legacy", "2026-07-28"
+LISTING = {"jsonrpc": "2.0", "id": 2, "method": "tools/list"}
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 
 
@@ -189,48 +191,96 @@ def result_in(response):
     return json.loads(response.text.partition("data: ")[2])["result"]
 
 
-async def check_the_wire(http):
+@pytest.fixture(scope="module")
+def running():
+    with module_host.in_thread(tidy_host()) as host:
+        yield host
+
+
+@pytest.fixture
+async def host(running):
+    async with module_host.connected(running) as host:
+        yield host
+
+
+@pytest.fixture
+async def http(host):
+    async with web(host) as http:
+        yield http
+
+
+async def test_http_needs_the_token_and_our_own_origin(http):
     assert (await http.post("/mcp", json=initialize(), headers={"Authorization": ""})).status_code == 401
     assert (await http.post("/mcp", json=initialize(), headers={"Origin": "http://example.com"})).status_code == 403
-    listing = {"jsonrpc": "2.0", "id": 2, "method": "tools/list"}
-    for body in b"{", json.dumps(listing):
+
+
+async def test_a_request_outside_any_session_is_refused(http):
+    for body in b"{", json.dumps(LISTING):
         assert "must be `initialize`" in (await http.post("/mcp", content=body, headers=ACCEPT)).text
-    assert (await http.post("/mcp", json=listing, headers=ACCEPT | {"Mcp-Session-Id": "made-up"})).status_code == 404
-    for revision in HANDSHAKE_PROTOCOL_VERSIONS:
-        opened = await http.post("/mcp", json=initialize(revision), headers=ACCEPT)
-        assert result_in(opened)["protocolVersion"] == revision
-        assert result_in(opened)["capabilities"]["tools"] == {"listChanged": True}
-        session = ACCEPT | {"Mcp-Session-Id": opened.headers["mcp-session-id"]}
-        assert result_in(await http.post("/mcp", json=listing, headers=session))["tools"]
-        assert (await http.delete("/mcp", headers=session)).status_code == 200
-        assert (await http.post("/mcp", json=listing, headers=session)).status_code == 404
+    assert (await http.post("/mcp", json=LISTING, headers=ACCEPT | {"Mcp-Session-Id": "made-up"})).status_code == 404
 
 
-async def test_http_serves_every_revision():
-    async with tidy_host() as host, web(host) as http:
-        await check_the_wire(http)
-        for mode in LEGACY, MODERN:
-            await check_everything(host, over_http, mode)
+@pytest.mark.parametrize("revision", HANDSHAKE_PROTOCOL_VERSIONS)
+async def test_a_session_opens_and_ends_in_each_revision(http, revision):
+    opened = await http.post("/mcp", json=initialize(revision), headers=ACCEPT)
+    assert result_in(opened)["protocolVersion"] == revision
+    assert result_in(opened)["capabilities"]["tools"] == {"listChanged": True}
+    session = ACCEPT | {"Mcp-Session-Id": opened.headers["mcp-session-id"]}
+    assert result_in(await http.post("/mcp", json=LISTING, headers=session))["tools"]
+    assert (await http.delete("/mcp", headers=session)).status_code == 200
+    assert (await http.post("/mcp", json=LISTING, headers=session)).status_code == 404
 
-        async with over_http(host, MODERN, **User().options) as client:
-            asked = await client.session.call_tool("demolish", {"label": "a"}, allow_input_required=True)
-            other = await client.call_tool("demolish", {"label": "b"}, request_state=asked.request_state)
-            assert error_of(other) == "INVALID_ARGUMENTS"
-            unanswered = await client.call_tool("demolish", {"label": "a"}, request_state=asked.request_state)
-            assert error_of(unanswered) == "NOT_CONFIRMED"
-            again = await client.call_tool("demolish", {"label": "a"}, request_state=asked.request_state)
-            assert "too late" in again.content[0].text
+
+@pytest.fixture(params=[LEGACY, MODERN])
+def mode(request):
+    return request.param
+
+
+async def test_tools_are_listed_with_their_hints(host, mode):
+    async with over_http(host, mode) as client:
+        await check_listing(client)
+
+
+async def test_results_and_errors_take_mcps_forms(host, mode):
+    async with over_http(host, mode) as client:
+        await check_results(client)
+
+
+async def test_a_confirmation_is_put_to_the_clients_user(host, mode):
+    user = User()
+    async with over_http(host, mode, **user.options) as client:
+        await check_confirmations(host, client, user, mode)
+
+
+async def test_a_client_hears_when_the_tools_change(host, mode):
+    user = User()
+    async with over_http(host, mode, **user.options) as client:
+        await check_list_changes(host, client, user, mode)
+
+
+async def test_a_client_without_forms_is_told_how_to_allow_a_tool(host, mode):
+    async with over_http(host, mode) as client:
+        await check_a_client_without_forms(host, client)
+
+
+async def test_a_request_state_serves_once_and_only_for_its_own_call(host):
+    async with over_http(host, MODERN, **User().options) as client:
+        asked = await client.session.call_tool("demolish", {"label": "a"}, allow_input_required=True)
+        other = await client.call_tool("demolish", {"label": "b"}, request_state=asked.request_state)
+        assert error_of(other) == "INVALID_ARGUMENTS"
+        unanswered = await client.call_tool("demolish", {"label": "a"}, request_state=asked.request_state)
+        assert error_of(unanswered) == "NOT_CONFIRMED"
+        again = await client.call_tool("demolish", {"label": "a"}, request_state=asked.request_state)
+        assert "too late" in again.content[0].text
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("mode", [LEGACY, MODERN])
 async def test_stdio_serves_both_eras(mode):
     async with tidy_host() as host:
         await check_everything(host, over_stdio, mode)
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("mode", [LEGACY, MODERN])
 async def test_an_http_client_outlasts_the_gateway_and_the_kernel(mode):
     user = User()
     async with tidy_host() as host, over_http(host, mode, **user.options) as client:

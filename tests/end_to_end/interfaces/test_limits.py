@@ -1,4 +1,4 @@
-"""Every door, past each of its limits, with a real cap on the memory of the processes behind it."""
+"""Every interface, past each of its limits, with a real cap on the memory of the processes behind it."""
 
 import contextlib
 import json
@@ -16,6 +16,7 @@ import zmq
 from wsproto import events as ws
 from wsproto.extensions import PerMessageDeflate
 
+import module_host
 from pie_contracts.bus import limits
 from pie_contracts.bus.limits import MAX_BODY_BYTES, MAX_DEPTH
 from pie_gateway.server.pool import MAX_CONNECTIONS
@@ -63,29 +64,49 @@ def tool_call(value):
     return b'{"method":"tools/call","params":%s,"jsonrpc":"2.0","id":7}' % params
 
 
-async def test_each_door_refuses_what_is_past_a_limit_and_the_host_is_unharmed(tmp_path):
-    (tmp_path / "pie.toml").write_text("[roles.slow]\ncalls_per_second = 1\n[roles.brief]\nstored_sessions = 2\n")
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    project = tmp_path_factory.mktemp("project")
+    (project / "pie.toml").write_text("[roles.slow]\ncalls_per_second = 1\n[roles.brief]\nstored_sessions = 2\n")
     system.allow_many_files()
     calls = [{"name": "echo", "arguments": arguments(value).decode()} for value in (DEEPEST, nest(180))]
-    with ScriptedModel([{"tool_calls": calls}, {"text": "Done."}]) as model:
-        async with tidy_host(tmp_path, workers=["probe", "llm"], model=model) as host, web(host) as http:
-            pids = {name: await host.pid(name) for name in ("kernel", "gateway", "probe", "llm")}
-            for pid in pids.values():
+
+    @contextlib.asynccontextmanager
+    async def capped_host(model):
+        async with tidy_host(project, workers=["probe", "llm"], model=model) as host:
+            for pid in await pids_of(host):
                 cap_memory(pid)
-            await check_the_greatest_depth_along_the_path(host)
-            await trio.to_thread.run_sync(check_bus, host.instance)
-            await check_http(host, http)
-            await check_roles(host, http)
-            await check_websocket(host)
-            await check_mcp_over_http(http)
-            await check_stdio(host)
-            await check_many_connections(host)
-            assert {name: await host.pid(name) for name in pids} == pids
-            logs = [path.read_text() for path in host.home.rglob("*.log")]
-            assert logs and [text for text in logs if "Traceback" in text] == []
+            yield host
+
+    with (
+        ScriptedModel([{"tool_calls": calls}, {"text": "Done."}]) as model,
+        module_host.in_thread(capped_host(model)) as host,
+    ):
+        yield host
 
 
-async def check_the_greatest_depth_along_the_path(host):
+async def pids_of(host):
+    return [await host.pid(name) for name in ("kernel", "gateway", "probe", "llm")]
+
+
+@pytest.fixture
+async def host(running):
+    """Every test must leave it unharmed."""
+    async with module_host.connected(running) as host:
+        pids = await pids_of(host)
+        yield host
+        assert await pids_of(host) == pids
+    logs = [path.read_text() for path in host.home.rglob("*.log")]
+    assert logs and [text for text in logs if "Traceback" in text] == []
+
+
+@pytest.fixture
+async def http(host):
+    async with web(host) as http:
+        yield http
+
+
+async def test_the_greatest_depth_passes_along_the_whole_path(host):
     value = json.loads(DEEPEST)
     assert await host.call("echo", {"value": value}, key="fingerprinted") == value
     assert await host.call("tool_call", {"tool": "echo", "data": {"value": value["a"]}}) == value["a"]
@@ -101,6 +122,10 @@ async def check_the_greatest_depth_along_the_path(host):
     assert [result["isError"] for result in results] == [False, True]
     assert (await host.call("timeline_read"))["changes"]
     assert "echo" in {entry["name"] for entry in (await host.call("audit_read"))["entries"]}
+
+
+async def test_the_bus_refuses_what_is_past_a_limit(host):
+    await trio.to_thread.run_sync(check_bus, host.instance)
 
 
 def check_bus(instance):
@@ -167,26 +192,39 @@ async def reply_on(stream):
     return int(reply.split()[1]), json.loads(reply.partition(b"\r\n\r\n")[2])["error"]
 
 
-async def check_http(host, http):
+async def test_http_takes_what_is_within_the_limits(http):
     assert (await http.post("/tool/echo", content=arguments(DEEPEST))).json()["result"] == json.loads(DEEPEST)
     table = "1,2," * (2 * MIB)
     assert (await http.post("/tool/echo", json={"value": table})).json()["result"] == table
+
+
+async def test_http_names_the_limit_on_values_in_both_dialects(host, http):
     for value, limit in [*PAST_LIMITS, (b"9" * MIB, "number out of range")]:
         for headers in {}, {"X-Pie-Token": host.instance.token}:
             assert limit in (await http.post("/tool/echo", content=arguments(value), headers=headers)).json()["error"]
 
+
+async def test_a_body_that_is_declared_too_long_is_refused_at_once(host):
     async with await connected(host) as stream:
         await stream.send_all(head(host, Content_Length=1 << 40))
         assert await reply_on(stream) == (413, "A body may have 67,108,864 bytes. Send less, or a file's path.")
+
+
+async def test_a_chunked_body_is_refused_when_it_passes_the_limit(host):
     async with await connected(host) as stream:
         await stream.send_all(head(host, Transfer_Encoding="chunked"))
         for _ in range(70):
             await stream.send_all(b"100000\r\n%s\r\n" % bytes(MIB))
         assert (await reply_on(stream))[0] == 413
+
+
+async def test_a_request_line_past_the_limit_is_refused(host):
     async with await connected(host) as stream:
         await stream.send_all(b"GET /" + b"a" * (64 * 1024))
         assert await reply_on(stream) == (431, "A request's line and headers may have 65,536 bytes.")
 
+
+async def test_unfinished_bodies_count_as_in_flight(host, http):
     async with contextlib.AsyncExitStack() as stack:  # Bodies that stop just short of their end.
         streams = [await stack.enter_async_context(await connected(host)) for _ in range(5)]
         for stream in streams:
@@ -202,6 +240,8 @@ async def check_http(host, http):
                 nursery.start_soon(until_refused, stream)
         assert (await http.post("/tool/echo", json={"value": 1})).json()["result"] == 1
 
+
+async def test_health_names_the_project_only_to_its_owner(host, http):
     told = await http.get("/health", headers={"Authorization": ""})
     assert told.json()["ready"] and str(host.project) not in told.text
     assert (await http.get("/health")).json()["projectPath"] == str(host.project)
@@ -211,22 +251,27 @@ async def token_of(host, role, user="ada"):
     return (await host.call("token_create", {"role": role, "user": user}))["token"]
 
 
-async def check_roles(host, http):
-    async def post(token, name, body=b""):
-        return await http.post(f"/rpc/{name}", content=body, headers={"Authorization": f"Bearer {token}"})
+async def post(http, token, name, body=b""):
+    return await http.post(f"/rpc/{name}", content=body, headers={"Authorization": f"Bearer {token}"})
 
+
+async def test_each_user_of_a_role_has_a_rate_and_a_size_of_call(host, http):
     ada, bob = await token_of(host, "slow"), await token_of(host, "slow", "bob")
     with trio.fail_after(120):
-        while (reply := await post(ada, "events_read")).status_code == 200:
+        while (reply := await post(http, ada, "events_read")).status_code == 200:
             pass
     assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
     assert "calls_per_second of the role slow" in reply.json()["error"]
-    assert "10,000 values" in (await post(bob, "events_read", b'{"types":[%s1]}' % (b"1," * 10_000))).json()["error"]
-    assert "8,388,608 bytes" in (await post(bob, "events_read", bytes(9 * MIB))).json()["error"]
-    assert (await post(bob, "events_read")).status_code == 200
+    assert (
+        "10,000 values" in (await post(http, bob, "events_read", b'{"types":[%s1]}' % (b"1," * 10_000))).json()["error"]
+    )
+    assert "8,388,608 bytes" in (await post(http, bob, "events_read", bytes(9 * MIB))).json()["error"]
+    assert (await post(http, bob, "events_read")).status_code == 200
 
+
+async def test_a_role_may_store_only_so_many_sessions(host, http):
     brief = await token_of(host, "brief")
-    made = [(await post(brief, "session_new")).json() for _ in range(3)]
+    made = [(await post(http, brief, "session_new")).json() for _ in range(3)]
     assert [each["errorCode"] for each in made] == [None, None, "BUDGET_EXCEEDED"]
     assert "2 sessions (stored_sessions of the role brief)" in made[2]["error"]
 
@@ -274,45 +319,58 @@ async def open_socket(host, stack):
     return peer
 
 
-async def check_websocket(host):
+@pytest.fixture
+async def stack(host):
+    async with contextlib.AsyncExitStack() as stack:
+        yield stack
+
+
+async def test_a_websocket_may_send_little_before_its_hello(host, stack):
+    stranger = await open_socket(host, stack)
+    await stranger.send(b" " * (MIB + 1), finished=False)
+    assert await stranger.next() == (1009, "Until `hello` has been accepted, a message may have 1 MiB.")
+
+
+async def test_a_websocket_names_each_limit_on_a_message(host, stack):
     def call(value):
         return b'{"kind":"call","id":"%s","target":"echo","body":%s}' % (uuid.uuid4().hex.encode(), arguments(value))
 
-    async with contextlib.AsyncExitStack() as stack:
-        stranger = await open_socket(host, stack)
-        await stranger.send(b" " * (MIB + 1), finished=False)
-        assert await stranger.next() == (1009, "Until `hello` has been accepted, a message may have 1 MiB.")
-
-        owner = await open_socket(host, stack)
-        await owner.hello(host.instance.token)
-        await owner.send(call(DEEPEST))
-        assert (await owner.next())["body"] == json.loads(DEEPEST)
-        for value, limit in PAST_LIMITS:
-            await owner.send(sent := call(value))
-            refusal = await owner.next()
-            assert limit in refusal["body"]["message"] and refusal["id"].encode() == sent[21:53]
-        await owner.send(b" " * (MAX_BODY_BYTES + limits.MAX_HEADER_BYTES + 1), finished=False)
-        assert await owner.next() == (1009, "A message may have 64 MiB.")
-
-        engine = await open_socket(host, stack)
-        await engine.hello(host.instance.token, name="engine", capabilities=[{"name": "delve"}])
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(refused, host.call("delve"), "TOO_LARGE")
-            call_id = (await engine.next())["id"].encode()
-            await engine.send(b'{"body":%s,"kind":"result","id":"%s"}' % (nest(180), call_id))
-
-        token, answers = await token_of(host, "player"), []
-        for _ in range(MAX_SOCKETS_PER_USER + 1):
-            answers.append(await (await open_socket(host, stack)).hello(token))
-        assert answers.pop() == (1013, "Each user may have 32 WebSockets. Close one.")
-        assert {answer["kind"] for answer in answers} == {"welcome"}
-
-        for _ in range(MAX_SOCKETS):
-            await open_socket(host, stack)
-        assert (await (await open_socket(host, stack)).hello(host.instance.token))["kind"] == "welcome"
+    owner = await open_socket(host, stack)
+    await owner.hello(host.instance.token)
+    await owner.send(call(DEEPEST))
+    assert (await owner.next())["body"] == json.loads(DEEPEST)
+    for value, limit in PAST_LIMITS:
+        await owner.send(sent := call(value))
+        refusal = await owner.next()
+        assert limit in refusal["body"]["message"] and refusal["id"].encode() == sent[21:53]
+    await owner.send(b" " * (MAX_BODY_BYTES + limits.MAX_HEADER_BYTES + 1), finished=False)
+    assert await owner.next() == (1009, "A message may have 64 MiB.")
 
 
-async def check_mcp_over_http(http):
+async def test_an_answer_past_a_limit_fails_its_call(host, stack):
+    engine = await open_socket(host, stack)
+    await engine.hello(host.instance.token, name="engine", capabilities=[{"name": "delve"}])
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(refused, host.call("delve"), "TOO_LARGE")
+        call_id = (await engine.next())["id"].encode()
+        await engine.send(b'{"body":%s,"kind":"result","id":"%s"}' % (nest(180), call_id))
+
+
+async def test_a_user_may_have_only_so_many_websockets(host, stack):
+    token, answers = await token_of(host, "player"), []
+    for _ in range(MAX_SOCKETS_PER_USER + 1):
+        answers.append(await (await open_socket(host, stack)).hello(token))
+    assert answers.pop() == (1013, "Each user may have 32 WebSockets. Close one.")
+    assert {answer["kind"] for answer in answers} == {"welcome"}
+
+
+async def test_websockets_with_no_hello_cannot_keep_the_owner_out(host, stack):
+    for _ in range(MAX_SOCKETS):
+        await open_socket(host, stack)
+    assert (await (await open_socket(host, stack)).hello(host.instance.token))["kind"] == "welcome"
+
+
+async def test_mcp_over_http_names_each_limit(http):
     opened = await http.post("/mcp", json=INITIALIZE, headers=ACCEPT)
     headers = ACCEPT | {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
     await http.post("/mcp", json={"jsonrpc": "2.0", "method": "notifications/initialized"}, headers=headers)
@@ -347,18 +405,22 @@ async def on_stdio(host, *command):
         yield process.pid, ask
 
 
-async def check_stdio(host):
-    endless = [b'{"id":8,"type":"prompt","message":"', *[b"x" * MIB] * ((ROOM >> 20) + 64)]
+ENDLESS = [b'{"id":8,"type":"prompt","message":"', *[b"x" * MIB] * ((ROOM >> 20) + 64)]
+
+
+async def test_mcp_on_stdio_names_each_limit_and_goes_on(host):
     async with on_stdio(host, "mcp") as (pid, ask):
         await ask(json.dumps(INITIALIZE).encode(), b'\n{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
         cap_memory(pid)
         for value, limit in PAST_LIMITS:
             reply = await ask(tool_call(value), b"\n")
             assert (reply["id"], limit in reply["error"]["message"]) == (7, True)
-        reply = await ask(*endless)
+        reply = await ask(*ENDLESS)
         assert (reply["id"], "67,108,864 bytes" in reply["error"]["message"]) == (8, True)
         assert not (await ask(b"\n", tool_call(DEEPEST), b"\n"))["result"]["isError"]
 
+
+async def test_pi_mode_names_each_limit_and_goes_on(host):
     def state(value):
         return b'{"id":7,"type":"get_state","value":%s}\n' % value
 
@@ -368,12 +430,12 @@ async def check_stdio(host):
         for value, limit in PAST_LIMITS:
             reply = await ask(state(value))
             assert (reply["id"], reply["command"], limit in reply["error"]) == (7, "get_state", True)
-        reply = await ask(*endless)
+        reply = await ask(*ENDLESS)
         assert (reply["id"], "67,108,864 bytes" in reply["error"]) == (8, True)
         assert (await ask(b"\n", state(b"1")))["success"]
 
 
-async def check_many_connections(host):
+async def test_the_idlest_connection_gives_way_to_a_newcomer(host):
     with contextlib.ExitStack() as stack:
         address = "127.0.0.1", host.instance.port
 

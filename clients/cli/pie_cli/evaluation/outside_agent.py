@@ -14,7 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.audit import AuditPage, ReadAudit
 from pie_host_process import interpreter, process_groups
 from pie_host_project.secrets.keys import without_keys
-from pie_mcp_server.client_config import Launch, common_json, inline_toml
+from pie_mcp_server.client_config import ServerCommand, common_json, inline_toml
 
 _PROMPT = "{prompt}"
 _LAST_WORDS = 1000
@@ -91,9 +91,9 @@ def _words_of(command: str) -> list[str]:
     return [str(Path(word).absolute()) if os.path.isfile(word) else word for word in (program, *words[1:])]  # noqa: PTH113
 
 
-def _server(scratch: Scratch) -> Launch:
+def _server(scratch: Scratch) -> ServerCommand:
     command = interpreter.module_command("pie_cli", "mcp", "--project", str(scratch.project))
-    return Launch(command, {"PIE_HOME": str(scratch.home)})
+    return ServerCommand(command, {"PIE_HOME": str(scratch.home)})
 
 
 def _config_file(scratch: Scratch) -> Path:

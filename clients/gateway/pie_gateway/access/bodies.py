@@ -32,14 +32,14 @@ class BodyLimiter:
         headers = dict(scope["headers"])
         if scope["type"] != "http" or not (b"content-length" in headers or b"transfer-encoding" in headers):
             return await self._app(scope, receive, send)
-        body = _Body(scope, receive, send, int(headers.get(b"content-length", 0)), self._held)
+        body = _BodyReader(scope, receive, send, int(headers.get(b"content-length", 0)), self._held)
         try:
             return await self._app(scope, body.read, body.reply)
         finally:
             body.release()
 
 
-class _Body:
+class _BodyReader:
     """One request's body, as it is read and counted."""
 
     def __init__(self, scope: Scope, receive: Receive, send: Send, declared: int, held: Counter[str]) -> None:

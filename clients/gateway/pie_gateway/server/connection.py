@@ -52,11 +52,11 @@ def _config() -> uvicorn.Config:
 
 def until_disconnect(scope: Scope) -> trio.CancelScope:
     """A scope that is cancelled when the request's client hangs up. It costs less than a task that listens for that."""
-    connection: Connection = scope["state"]["connection"]
+    connection: ClientConnection = scope["state"]["connection"]
     return connection.new_request_scope()
 
 
-class Connection:
+class ClientConnection:
     """Serves the requests of one socket, in turn.
 
     uvicorn is given data only when it has no request, or the application waits for more of one. So a client cannot make
@@ -69,7 +69,7 @@ class Connection:
         self.changes = Changes()
         self._open = trio.CancelScope(deadline=trio.current_time() + MAX_IDLE_SECONDS)
         self._request_scope = trio.CancelScope()
-        self._request: _Request | None = None
+        self._request: _AsgiBridge | None = None
         self._head_bytes = 0
         """Read since a request last began or got some of its body."""
         self._http = loop.start(self._connect()).result()
@@ -110,12 +110,12 @@ class Connection:
         if scope["type"] == "http" and b"upgrade" in dict(scope["headers"]):  # Not dropped, so the body may be lost.
             self._refuse(NOT_HTTP)
         if not self.transport.is_closing():
-            self._request = request = _Request(self, scope, receive, send)
+            self._request = request = _AsgiBridge(self, scope, receive, send)
             self._open.deadline = math.inf
             self._nursery.start_soon(request.serve, self._app)
             await request.served
 
-    def finish(self, request: "_Request") -> None:
+    def finish(self, request: "_AsgiBridge") -> None:
         if self._request is request:  # Or a pipelined one has begun.
             self._request = None
             seconds = _CLOSE_HANDSHAKE_SECONDS if self._is_websocket() else MAX_IDLE_SECONDS
@@ -164,10 +164,10 @@ class Connection:
         self.transport.close()
 
 
-class _Request:
-    """A request or a WebSocket, with `receive` and `send` for trio in place of uvicorn's."""
+class _AsgiBridge:
+    """Runs the application on trio for one request or WebSocket, and relays `receive` and `send` to uvicorn's."""
 
-    def __init__(self, connection: Connection, scope: Scope, receive: Any, send: Any) -> None:
+    def __init__(self, connection: ClientConnection, scope: Scope, receive: Any, send: Any) -> None:
         self._connection, self._loop, self._transport = connection, connection.loop, connection.transport
         self._scope, self._receive, self._send = scope, receive, send
         self.served: asyncio.Future[None] = self._loop.create_future()

@@ -9,7 +9,7 @@ import trio
 from starlette.types import ASGIApp
 
 from pie_contracts import ErrorCode, PieError
-from pie_gateway.server.connection import Connection
+from pie_gateway.server.connection import ClientConnection
 from pie_gateway.server.guest_loop import GuestLoop
 from pie_gateway.server.protocols import raw_refusal
 from pie_host_process.tasks import Changes
@@ -24,7 +24,7 @@ class ConnectionPool:
 
     def __init__(self, app: ASGIApp, loop: GuestLoop) -> None:
         self._app, self._loop = app, loop
-        self._open: set[Connection] = set()
+        self._open: set[ClientConnection] = set()
         self._closing = False
         self._changes = Changes()
 
@@ -33,7 +33,7 @@ class ConnectionPool:
             return await _refuse(stream)
         client = socket.socket(fileno=stream.socket.detach())
         client.setblocking(False)
-        self._open.add(connection := Connection(self._app, self._loop, client))
+        self._open.add(connection := ClientConnection(self._app, self._loop, client))
         if self._closing:
             connection.close_when_idle()
         try:

@@ -1,4 +1,4 @@
-"""One call in the host's hands, which may outlast the MCP request that began it."""
+"""A call to the host, run as a task, since it may outlast the MCP request that began it."""
 
 import contextlib
 from collections import deque
@@ -17,11 +17,13 @@ from pie_sdk.client import peer_of
 Report = Callable[[float, float | None, str | None], Awaitable[None]]
 """Takes the progress, the total and a message."""
 
-_KEPT_REPORTS = 100
+_MAX_REPORTS = 100
 _MIN_STEP = 0.001  # MCP wants each report to be above the last, and ours need not have a number at all.
 
 
-class HostCall:
+class ToolCallTask:
+    """One call to the host, with the progress and confirmations that the MCP client has yet to be told of."""
+
     def __init__(self, client: Client, name: str, arguments: JsonObject, attended: bool, mcp_client: str) -> None:
         self.name = name
         self.arguments = arguments
@@ -31,7 +33,7 @@ class HostCall:
         self._scope = trio.CancelScope()
         self._changes = Changes()
         self._reply: CallReply | None = None
-        self._reports: deque[tuple[float, float | None, str | None]] = deque(maxlen=_KEPT_REPORTS)
+        self._reports: deque[tuple[float, float | None, str | None]] = deque(maxlen=_MAX_REPORTS)
         self._percent = -_MIN_STEP
         self._measured = False
         self._confirmation_ids: set[str] = set()
@@ -47,7 +49,7 @@ class HostCall:
                     caller="mcp",
                     client=self._mcp_client,
                     attended=self._attended,
-                    on_progress=self._note,
+                    on_progress=self._on_progress,
                 )
             except PieError as error:  # It could not be sent.
                 self._reply = CallReply("", error=error)
@@ -56,7 +58,7 @@ class HostCall:
     def cancel(self) -> None:
         self._scope.cancel()
 
-    def _note(self, progress: Progress) -> None:
+    def _on_progress(self, progress: Progress) -> None:
         if progress.confirmation_id:
             self._confirmation_ids.add(progress.confirmation_id)
             self._recheck = True
@@ -77,7 +79,7 @@ class HostCall:
             elif waiting := await self._confirmations():
                 return waiting[0]
 
-    async def moved_past(self, confirmation: Confirmation) -> None:
+    async def wait_until_settled(self, confirmation: Confirmation) -> None:
         """Wait until someone else has answered it, or the call has ended."""
         while True:
             await self._changes.until(lambda: self._reply or self._recheck)
