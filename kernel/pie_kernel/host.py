@@ -41,17 +41,17 @@ from pie_kernel.agent.turn.questions import QuestionTools
 from pie_kernel.agent.turn.rewinds import RewindTools
 from pie_kernel.agent.turn.tools import ChatTools
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.health_checks import Checks
-from pie_kernel.calls.inbound import Switchboard
+from pie_kernel.calls.health_checks import HealthChecks
+from pie_kernel.calls.inbound import InboundCalls
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.core.bus import Bus
-from pie_kernel.core.children import Children
+from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.host_state import HostMemory
-from pie_kernel.core.project_moves import Whereabouts
+from pie_kernel.core.host_state import HostState
+from pie_kernel.core.project_moves import ProjectMoves
 from pie_kernel.core.registry import Registry
-from pie_kernel.core.status import Status
+from pie_kernel.core.status import StatusTools
 from pie_kernel.core.supervisor import Supervisor
 from pie_kernel.core.worker_logs import WorkerLogs
 from pie_sdk import tools_of
@@ -72,7 +72,7 @@ class Kernel:
         self._lock = Lock.take(self._state / "host.lock") or _refuse_second_host(settings.project, self._id)
         self._folder = HeldFolder(settings.project)
         _check_still_its_project(settings.project, state)
-        self._memory = HostMemory(self._state, has_successors=not settings.private_state)
+        self._memory = HostState(self._state, has_successors=not settings.private_state)
         self._bus = Bus(self._state, self._memory.facts.token, settings.roles)
         self.address = self._bus.address
         self._events = EventLog()
@@ -81,7 +81,7 @@ class Kernel:
         self._registry = Registry(self._events, self._policy.adjust)
         if not settings.private_state:
             trust_if_own(settings.project, self._state)
-        self._children: Children | None = None
+        self._children: WorkerProcesses | None = None
         self._ready = False
 
     def status(self) -> KernelStatus:
@@ -99,23 +99,25 @@ class Kernel:
         bus.handlers["event"] = lambda _connection, _header, body: events.publish(unpack_as(Event, body))
         with contextlib.closing(bus), contextlib.closing(self._folder), contextlib.ExitStack() as stack:
             async with background() as services:
-                self._children = children = Children(services, bus.address, self._state, registry.changes)
+                self._children = children = WorkerProcesses(services, bus.address, self._state, registry.changes)
                 for name, process in (started or {}).items():
                     children.adopt(process, name)
                 claims = Claims(self._state / "claims.json", registry, events, services)
                 supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
-                whereabouts = Whereabouts(settings, self._folder, self._state, supervisor, events)
-                registry.before_dispatch = whereabouts.before_dispatch
+                moves = ProjectMoves(settings, self._folder, self._state, supervisor, events)
+                registry.before_dispatch = moves.before_dispatch
                 async with background() as work:
                     state = self._state
                     calls = CallsLayer(settings, state, bus, self._policy, registry, events, stack, work)
                     supervisor.lineage_of = calls.path.lineage_of
                     claims.on_reopened = calls.rewinder.losses.note
-                    switchboard = Switchboard(bus, registry, calls.path, state, work)
+                    inbound = InboundCalls(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    checks = Checks(registry, calls.path, work)
-                    status = Status(bus, registry, supervisor, children, self._policy.may_use, settings, checks.run)
+                    checks = HealthChecks(registry, calls.path, work)
+                    status = StatusTools(
+                        bus, registry, supervisor, children, self._policy.may_use, settings, checks.run
+                    )
                     core = tools_of(status, supervisor, events, claims)
                     core += tools_of(logs := WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
@@ -125,14 +127,14 @@ class Kernel:
                     services.start_soon(bus.read)
                     services.start_soon(bus.ping, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
-                    work.start_soon(whereabouts.follow)
+                    work.start_soon(moves.follow)
                     if not settings.private_state:
                         await registry.changes.until(lambda: supervisor.settled)
                         await sessions.close_interrupted_turns()
                         await work.start(self._advertise, supervisor)
                     self._ready = True
                     yield
-                    switchboard.close()
+                    inbound.close()
                 await supervisor.stop()
 
     def _agent(self, sessions: Sessions, calls: CallsLayer, work: trio.Nursery) -> list[object]:
@@ -147,9 +149,9 @@ class Kernel:
             ConfigurationTools(sessions, models),
             HostModelTools(sessions, models, self._events),
             SessionTools(sessions, models, quotas, calls.audit),
-            QuestionTools(calls.attendance, path.running),
+            QuestionTools(calls.presence),
             RewindTools(sessions, calls.history, calls.rewinder, path),
-            TimelineTools(sessions, calls.attendance, self._events),
+            TimelineTools(sessions, calls.presence, self._events),
         ]
 
     def _welcome(self) -> Welcome:

@@ -12,7 +12,7 @@ from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import OnProgress
 
 
-class CallLine(Protocol):
+class CallChannel(Protocol):
     """How a running call reaches the kernel: over the bus in a worker, directly inside the kernel."""
 
     def report(self, progress: Progress) -> None: ...
@@ -25,7 +25,7 @@ class CallLine(Protocol):
 class Call:
     """The call that a tool is serving."""
 
-    __slots__ = ("_approved", "_arguments", "_fingerprint", "_line", "_written_by", "id", "name", "stamp")
+    __slots__ = ("_approved", "_arguments", "_channel", "_fingerprint", "_written_by", "id", "name", "stamp")
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Call:
         name: str,
         arguments: JsonObject,
         stamp: Stamp,
-        line: CallLine,
+        channel: CallChannel,
         approved: str | None = None,
         written_by: WrittenBy | None = None,
     ) -> None:
@@ -41,7 +41,7 @@ class Call:
         self.name = name
         self.stamp = stamp
         self._arguments = arguments
-        self._line = line
+        self._channel = channel
         self._approved = approved
         self._written_by = written_by
         self._fingerprint: str | None = None
@@ -54,11 +54,11 @@ class Call:
 
     def progress(self, fraction: float | None = None, message: str | None = None, *, data: object = None) -> None:
         """Tell the caller how far the work has come, from 0 to 1."""
-        self._line.report(Progress(fraction=fraction, message=message, data=data))
+        self._channel.report(Progress(fraction=fraction, message=message, data=data))
 
     async def call(self, name: str, arguments: object = None, *, on_progress: OnProgress | None = None) -> Any:
         """Call another capability with this call's stamp. It is cancelled when this call ends."""
-        return await self._line.nest(name, arguments, on_progress)
+        return await self._channel.nest(name, arguments, on_progress)
 
     def is_confirmed(self, preview: Preview) -> bool:
         """The caller is a person, or a person has agreed to just this."""
@@ -75,11 +75,11 @@ class Call:
 
         A later call that kept something for the same `subject` stands in the way of an undo. The default is the tool.
         """
-        self._line.keep(self, subject or self.name, value)
+        self._channel.keep(self, subject or self.name, value)
 
 
 class SyncCall:
-    """The same for a plain `def`, which runs in a thread. Each method also raises if the call has been cancelled."""
+    """A `Call` for a plain `def`, which runs in a thread. Each method also raises if the call has been cancelled."""
 
     def __init__(self, call: Call) -> None:
         self.id, self.name, self.stamp = call.id, call.name, call.stamp

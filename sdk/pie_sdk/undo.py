@@ -90,7 +90,7 @@ class UndoFunctions:
                 part.not_undoable.append(_not_undoable(record, "it has no undo function now"))
                 continue
             # With an id of its own, so that the function may commit.
-            own = Call(f"{call.id}-{record.number}", call.name, {}, call.stamp, call._line)
+            own = Call(f"{call.id}-{record.number}", call.name, {}, call.stamp, call._channel)
             if record.number in begun and record.number not in ended:
                 if not journal.recall(own):
                     part.not_undoable.append(

@@ -15,6 +15,7 @@ Step = Literal["prepare", "diff", "undo"]
 
 OWNER = "owner"
 AUTHORED = "authored"
+PLAY = "play"
 PEER_NAME = r"^[a-z0-9_]{1,64}$"
 WrittenBy = Literal["model", "script"]
 

@@ -11,7 +11,6 @@ from pie_contracts.model import JsonObject, Model
 from pie_contracts.world.scene import InWorld, ObjectRef
 
 FRAMES_A_SECOND = 60
-PLAY = "play"
 WORLD_ENDED = "WORLD_ENDED"
 
 MAX_UNREAD_EVENTS = 10_000

@@ -175,5 +175,5 @@ class LocalChannel:
 
 def routed_call(call: Call) -> RoutedCall:
     """The kernel's side of a call that one of its own capabilities is serving."""
-    assert isinstance(call._line, LocalChannel)
-    return call._line.routed
+    assert isinstance(call._channel, LocalChannel)
+    return call._channel.routed

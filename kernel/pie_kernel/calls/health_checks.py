@@ -23,7 +23,7 @@ class _Hook:
     problems: list[str] = field(default_factory=list)
 
 
-class Checks:
+class HealthChecks:
     """Runs the `check` hooks, each one call at a time. An asker that stops waiting gets the last answer."""
 
     def __init__(self, registry: Registry, path: CallPath, nursery: trio.Nursery) -> None:

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _MAX_OUTSIDE_MODELS = 10_000
 
 
-class Switchboard:
+class InboundCalls:
     """Handles the `call` and `cancel` messages of the bus."""
 
     def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:

@@ -42,18 +42,18 @@ class CallsLayer:
         work: trio.Nursery,
     ) -> None:
         """`files` closes what it opens, after `work` has ended."""
-        self.attendance = Presence(events)
+        self.presence = Presence(events)
         self.history = files.enter_context(contextlib.closing(History(state / "changes.jsonl")))
         self.audit = files.enter_context(contextlib.closing(Audit(state, bus.address.token, lambda: settings.project)))
         self.sites = Sites(self.audit.secrets)
         self._required_hooks = RequiredHooks(state / "guards.json", registry)
-        confirmer = Confirmer(settings.confirm, self.attendance, policy, registry, self.sites)
+        confirmer = Confirmer(settings.confirm, self.presence, policy, registry, self.sites)
         self.path = CallPath(registry, policy, confirmer, self.history, self.audit, self._required_hooks)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
         catalog = ToolCatalog(registry, policy, self.path, events, settings, state)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.attendance, confirmer, self.audit, catalog, undo, TokenTools(bus, events))
+        self.tools = tools_of(self.presence, confirmer, self.audit, catalog, undo, TokenTools(bus, events))
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)

@@ -89,7 +89,7 @@ class WorkerProcess:
             changes.announce()
 
 
-class Children:
+class WorkerProcesses:
     """Starts the workers' processes, from the warm spare if there is one."""
 
     def __init__(self, nursery: trio.Nursery, address: Address, state: Path, changes: Changes) -> None:

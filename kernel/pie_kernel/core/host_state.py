@@ -14,7 +14,7 @@ class _File(StateFile):
     current_session: str | None = None
 
 
-class HostMemory:
+class HostState:
     """The contents of `host.json`. A host that can have no successor keeps them in memory only."""
 
     def __init__(self, state: Path, *, has_successors: bool) -> None:

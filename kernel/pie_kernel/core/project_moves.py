@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
 
 
-class Whereabouts:
+class ProjectMoves:
     """Notices that the folder has moved. Calls then wait while each worker is replaced by one with the new path."""
 
     def __init__(

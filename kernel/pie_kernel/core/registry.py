@@ -10,9 +10,8 @@ from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.coercion import tool_schema, validator_of
 from pie_contracts.bus.engines import READ_LOG, Claim, EngineInfo
-from pie_contracts.bus.wire import AUTHORED, Hello
+from pie_contracts.bus.wire import AUTHORED, PLAY, Hello
 from pie_contracts.errors import did_you_mean
-from pie_contracts.world.frames import PLAY
 from pie_host_process.tasks import Changes
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog

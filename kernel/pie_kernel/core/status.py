@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pie_contracts import Capability, ErrorCode, PieError, Stamp
-from pie_contracts.bus.wire import OWNER, Facts
+from pie_contracts.bus.wire import OWNER, PLAY, Facts
 from pie_contracts.errors import did_you_mean, nearest_or_all
 from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest
-from pie_contracts.world.frames import PLAY
 from pie_host_project.settings import HostSettings, check_installed, read_project_file
 from pie_kernel.core.bus import Bus
-from pie_kernel.core.children import Children
+from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.registry import Registry
 from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import Call, tool
@@ -28,7 +27,7 @@ class Findings:
     """By worker."""
 
 
-class Status:
+class StatusTools:
     """The capabilities `health` and `manifest`."""
 
     def __init__(
@@ -36,7 +35,7 @@ class Status:
         bus: Bus,
         registry: Registry,
         supervisor: Supervisor,
-        children: Children,
+        children: WorkerProcesses,
         may_use: Callable[[Capability, Stamp], bool],
         settings: HostSettings,
         check: Callable[[float], Awaitable[Findings]],

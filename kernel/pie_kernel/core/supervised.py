@@ -13,7 +13,7 @@ from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import Bye, Header
 from pie_contracts.host.status import WorkerInfo, WorkerState
 from pie_kernel.core.bus import Connection
-from pie_kernel.core.children import Children, WorkerProcess
+from pie_kernel.core.children import WorkerProcess, WorkerProcesses
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 
@@ -43,7 +43,12 @@ class SupervisedWorker:
     """Keeps one process serving under a worker's name."""
 
     def __init__(
-        self, name: str, registry: Registry, events: EventLog, children: Children, welcome: Callable[[Connection], None]
+        self,
+        name: str,
+        registry: Registry,
+        events: EventLog,
+        children: WorkerProcesses,
+        welcome: Callable[[Connection], None],
     ) -> None:
         self.owner = registry.owners[name] = Owner(name, supervised=True)
         self.child: WorkerProcess | None = None

@@ -15,7 +15,7 @@ from pie_contracts.errors import nearest_or_all
 from pie_contracts.host.status import RestartWorker, WorkerInfo, WorkerList
 from pie_host_project.settings import HostSettings, worker_module
 from pie_kernel.core.bus import Bus, Connection
-from pie_kernel.core.children import Children
+from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry, worker_name_taken
@@ -35,7 +35,7 @@ class Supervisor:
         bus: Bus,
         registry: Registry,
         events: EventLog,
-        children: Children,
+        children: WorkerProcesses,
         claims: Claims,
         welcome: Welcome,
     ) -> None:

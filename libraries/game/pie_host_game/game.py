@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
 
 from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.world.copies import is_playtest
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.keyboard import Keyboard
 from pie_host_game.missing_objects import MissingObjects

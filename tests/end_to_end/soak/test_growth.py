@@ -26,7 +26,7 @@ from pie_kernel.calls.undo.history import Change, History
 from pie_kernel.calls.undo.lost_changes import Losses
 from pie_kernel.core import worker_logs
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.host_state import HostMemory
+from pie_kernel.core.host_state import HostState
 from pie_sdk import Journal
 from rig import lines_of, tidy_host, until
 
@@ -55,7 +55,7 @@ def test_an_undo_and_a_sessions_first_entry_parse_only_the_changes_that_bear_on_
 
 
 async def test_a_closed_session_leaves_nothing_in_memory_but_what_was_chosen_for_it(tmp_path):
-    policy, memory = Policy(tmp_path / "tools.json", AgentOptions()), HostMemory(tmp_path, has_successors=False)
+    policy, memory = Policy(tmp_path / "tools.json", AgentOptions()), HostState(tmp_path, has_successors=False)
     sessions = Sessions(host_settings(tmp_path, []), tmp_path, memory, EventLog(), None, None, policy)
     with contextlib.closing(sessions):
         configured, plain = sessions.new(SessionOptions()), sessions.new(SessionOptions())

@@ -14,10 +14,10 @@ from pie_behavior_tree.authored.trees import FROM_A_FILE, AuthoredTrees, in_leve
 from pie_behavior_tree.time_source import FrameTime, WallTime
 from pie_behavior_tree.world import TreeWorld
 from pie_contracts import PieError, Stamp
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.wire import AUTHORED, Facts
 from pie_contracts.errors import Failure
 from pie_contracts.workers.trees import TREE_FAILED
-from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.frames import WORLD_ENDED, Order
 from pie_contracts.world.play import FailWorld
 from pie_host_process.tasks import background

@@ -8,8 +8,8 @@ import trio
 
 from pie_contracts import Model, PieError, Stamp
 from pie_contracts.bus.engines import EngineInfo, EngineList
-from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.world.frames import PLAY, WORLD_ENDED
+from pie_contracts.bus.wire import AUTHORED, PLAY
+from pie_contracts.world.frames import WORLD_ENDED
 from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents
 from pie_host_project.files.read_tracking import SeenFiles
 from pie_host_storage.atomic import writing

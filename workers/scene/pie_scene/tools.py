@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.wording import counted
 from pie_contracts.world.components import SETTABLE
-from pie_contracts.world.copies import is_playtest
 from pie_contracts.world.scene import (
     CastRay,
     Edited,

@@ -9,7 +9,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import OWNER
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 from pie_kernel.agent.sessions.file import id_of
-from pie_kernel.core.host_state import HostMemory
+from pie_kernel.core.host_state import HostState
 
 EVERYONE = "*"
 
@@ -23,7 +23,7 @@ class _Current(StateFile):
 class SessionFolders:
     """Finds session files, and remembers each principal's current one."""
 
-    def __init__(self, root: Path, project: Callable[[], Path], memory: HostMemory) -> None:
+    def __init__(self, root: Path, project: Callable[[], Path], memory: HostState) -> None:
         self._root = root
         self._others = root / "principals"
         self._project = project

@@ -21,7 +21,7 @@ from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo.rewind import Rewinder
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.host_state import HostMemory
+from pie_kernel.core.host_state import HostState
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Sessions:
         self,
         settings: HostSettings,
         state: Path,
-        memory: HostMemory,
+        memory: HostState,
         events: EventLog,
         path: CallPath,
         rewinder: Rewinder,

@@ -1,6 +1,5 @@
 """The agent's questions to the user."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pie_contracts import ErrorCode, PieError
@@ -17,7 +16,7 @@ from pie_contracts.agent.questions import (
     QuestionResolved,
 )
 from pie_kernel.calls.access.presence import Interaction, Presence
-from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.call import RoutedCall, routed_call
 from pie_sdk import Call, tool
 
 _NO_ANSWER = {"timeout": "no answer came in time", "unattended": "the user left"}
@@ -33,9 +32,8 @@ class _Pending(Interaction[QuestionRequest]):
 class QuestionTools:
     """The capabilities that ask, list and answer questions."""
 
-    def __init__(self, presence: Presence, running: Mapping[str, RoutedCall]) -> None:
+    def __init__(self, presence: Presence) -> None:
         self._presence = presence
-        self._running = running
         self._open: dict[str, _Pending] = {}
 
     @tool(
@@ -47,7 +45,7 @@ class QuestionTools:
     )
     async def ask_user_multi(self, args: AskUser, call: Call) -> Answers:
         """Ask the user one or more questions, and wait. Use it for their choices, not for what you can look up."""
-        questions, routed = _questions_in(args), self._running[call.id]
+        questions, routed = _questions_in(args), routed_call(call)
         async with routed.turn_to_ask():
             return await self._ask(questions, args.allow_review, routed)
 

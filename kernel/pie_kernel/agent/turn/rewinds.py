@@ -9,7 +9,7 @@ from pie_contracts.host.undo import Diff, InTurn
 from pie_host_storage.archive import turn_group
 from pie_host_storage.journal import too_old
 from pie_kernel.agent.sessions.manager import Sessions
-from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.call import RoutedCall, routed_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo import messages
 from pie_kernel.calls.undo.history import Change, History
@@ -43,12 +43,11 @@ class RewindTools:
         self._sessions = sessions
         self._history = history
         self._rewinder = rewinder
-        self._running = path.running
 
     @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True)
     async def turn_diff(self, args: InTurn, call: Call) -> Diff:
         """Show what a turn changed in the scene and in files, and anything that stands in the way of a rewind."""
-        routed = self._running[call.id]
+        routed = routed_call(call)
         turn = await self._find(args, routed)
         standing = await self._rewinder.left_of(turn.id, turn.made, routed)
         changes = standing or [change for change in self._history.changes(turn.id) if turn.made(change)]
@@ -60,7 +59,7 @@ class RewindTools:
     @tool(kind="rpc", ns="chat", risk=Risk.MEDIUM, journaled=True, timeout=0)
     async def turn_rewind(self, args: InTurn, call: Call) -> Diff:
         """Take back all that a turn changed in the scene and in files, or nothing if that would overwrite a change."""
-        routed = self._running[call.id]
+        routed = routed_call(call)
         if earlier := await self._rewinder.recall(routed, call.fingerprint):
             return earlier
         turn = await self._find(args, routed)

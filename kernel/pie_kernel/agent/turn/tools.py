@@ -21,11 +21,10 @@ from pie_contracts.agent.chat import (
     Turn,
 )
 from pie_contracts.agent.messages import Text, UserMessage, text_of
-from pie_contracts.bus.wire import AUTHORED, OWNER
+from pie_contracts.bus.wire import AUTHORED, OWNER, PLAY
 from pie_contracts.host.project import SystemPrompt
 from pie_contracts.host.status import Health
 from pie_contracts.workers.llm import DISCONNECT, Disconnect, ModelInfo
-from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import key_conflict
 from pie_kernel.agent.models.selector import ModelSelector, note_model
 from pie_kernel.agent.prompt.compaction import Compactor

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
+from pie_contracts.bus.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.bus.wire import OWNER, WrittenBy
 from pie_contracts.host.status import READ_ONLY_HOST
-from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
 from pie_host_project.settings import AgentOptions, Role
 from pie_host_storage.state_file import StateFile, read_state, write_state
 from pie_kernel.calls.access.error_redaction import redact_for

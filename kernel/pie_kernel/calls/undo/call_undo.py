@@ -6,7 +6,7 @@ from functools import partial
 from pie_contracts import ErrorCode, PieError, Preview, Risk
 from pie_contracts.host.undo import Diff, UndoCall
 from pie_host_storage.journal import too_old
-from pie_kernel.calls.call import RoutedCall
+from pie_kernel.calls.call import RoutedCall, routed_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo import messages
 from pie_kernel.calls.undo.history import Change, History, author_of
@@ -27,7 +27,7 @@ class CallUndo:
     @tool(ns="host", risk=Risk.MEDIUM, primary=False, journaled=True, undoable=True, timeout=0)
     async def call_undo(self, args: UndoCall, call: Call) -> Diff:
         """Undo an earlier call's changes to the scene and to files. It refuses to overwrite a later change."""
-        routed = self._running[call.id]
+        routed = routed_call(call)
         if earlier := await self._rewinder.recall(routed, call.fingerprint):
             return _for_caller(earlier, call)
         target, preview = await self._find_target(args, routed)
@@ -43,7 +43,7 @@ class CallUndo:
 
     @call_undo.prepare
     async def _preview(self, args: UndoCall, call: Call) -> Preview | None:
-        routed = self._running[call.id].parent
+        routed = routed_call(call).parent
         assert routed
         return None if routed.replay else (await self._find_target(args, routed))[1]
 

@@ -15,8 +15,8 @@ from typing import Literal
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.world.copies import is_playtest
-from pie_contracts.world.frames import PLAY
+from pie_contracts.bus.copies import is_playtest
+from pie_contracts.bus.wire import PLAY
 from pie_host_storage.paths import real
 from pie_host_storage.served_call import ServedCall
 

@@ -55,7 +55,7 @@ class Kernel:
         self.history, self.audit = History(state / "changes.jsonl"), Audit(state, "the host's token")
         required_hooks = RequiredHooks(state / "guards.json", registry)
         self.path = CallPath(registry, policy, confirmer, self.history, self.audit, required_hooks)
-        questions = QuestionTools(presence, self.path.running)
+        questions = QuestionTools(presence)
         registry.provide([*tools_of(presence, confirmer, questions), demolish, interview])
         self.outcomes = {}
 

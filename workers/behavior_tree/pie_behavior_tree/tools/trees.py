@@ -14,9 +14,8 @@ from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.hooks import CheckAnswer
-from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.workers.trees import Name, TreeReview
-from pie_contracts.world.frames import PLAY
 from pie_contracts.world.scene import InWorld
 from pie_host_storage.journal import Record
 from pie_host_trees.engine import State

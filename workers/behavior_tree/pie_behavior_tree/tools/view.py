@@ -10,8 +10,8 @@ from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Model
 from pie_contracts.bus.codec import fingerprint
+from pie_contracts.bus.wire import PLAY
 from pie_contracts.model import JsonObject
-from pie_contracts.world.frames import PLAY
 from pie_host_trees.engine import State
 from pie_host_trees.spec import NodeSpec, TreeSpec
 from pie_host_trees.spec.invocation import ActionInvocation

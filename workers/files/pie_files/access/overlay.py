@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pie_contracts import PieError, Stamp
-from pie_contracts.world.copies import is_playtest
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_files.access.roots import ResolvedPath
 from pie_host_project.overlays import overlay_folder

@@ -7,10 +7,10 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Preview, Risk, Stamp
 from pie_contracts.agent.messages import Text
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.wording import counted
 from pie_contracts.workers.files import EditFile, FileWritten, WriteFile
-from pie_contracts.world.copies import is_playtest
 from pie_files.access.overlay import Overlay
 from pie_files.access.roots import ResolvedPath, Roots
 from pie_files.access.secret_reads import confirm_read, secret_at

@@ -8,13 +8,12 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.bus.engines import ENGINES_CHANGED
-from pie_contracts.bus.wire import AUTHORED, Facts
+from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
 from pie_contracts.host.status import Manifest
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
-from pie_contracts.world.copies import ENTER_SUFFIX, is_playtest
-from pie_contracts.world.frames import PLAY
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
 from pie_host_game.game import Game
 from pie_host_process.tasks import background

@@ -9,11 +9,11 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.bus.copies import PLAYTEST_PREFIX, is_playtest
+from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.errors import Failure
 from pie_contracts.workers.trees import TREE_FAILED
-from pie_contracts.world.copies import PLAYTEST_PREFIX, is_playtest
-from pie_contracts.world.frames import PLAY, Frame, JoinFrames, NextFrame, Participant, WorldInfo
+from pie_contracts.world.frames import Frame, JoinFrames, NextFrame, Participant, WorldInfo
 from pie_contracts.world.play import (
     WORLD_PAUSED,
     WORLD_RESUMED,

@@ -10,10 +10,9 @@ from pie_contracts import Model, PieError, Stamp
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
-from pie_contracts.bus.wire import AUTHORED, OWNER
+from pie_contracts.bus.wire import AUTHORED, OWNER, PLAY
 from pie_contracts.host.undo import InTurn
 from pie_contracts.wording import counted
-from pie_contracts.world.frames import PLAY
 from pie_host_storage.journal import Record
 from pie_host_world.scene import Scene
 from pie_scene.levels.level import Level

@@ -4,8 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.hooks import CheckAnswer
-from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.errors import did_you_mean
 from pie_contracts.workers.mods import (
     MOD_FAILED,
@@ -19,8 +20,7 @@ from pie_contracts.workers.mods import (
     ModReport,
     UnloadMod,
 )
-from pie_contracts.world.copies import is_playtest
-from pie_contracts.world.frames import PLAY, WorldInfo
+from pie_contracts.world.frames import WorldInfo
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_script.mods.mod import ModCode
 from pie_script.mods.world import ModWorld

@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.workers.files import FileWritten, WriteFile
 from pie_contracts.workers.script import (
     MAX_TOTAL_MS,
@@ -19,7 +20,6 @@ from pie_contracts.workers.script import (
     ScriptStatus,
     ScriptTask,
 )
-from pie_contracts.world.copies import is_playtest
 from pie_script.resources import Resources
 from pie_script.scripts.read_source import read_source
 from pie_script.scripts.runner import run_script
