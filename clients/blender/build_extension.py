@@ -8,14 +8,18 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
 
 SOURCE = Path(__file__).resolve().parent / "pie_blender"
 ROOT = SOURCE.parents[2]
 WHEELS = ROOT / "dist/wheels"
+CONTRACT = {
+    "defaults": {name: kind.model_construct().wire() for name, kind in SETTABLE.items()},
+    "cameraDefaults": CAMERA_DEFAULTS,
+    "dataBytes": MAX_DATA_BYTES,
+    "dataDepth": MAX_DATA_DEPTH,
+}
+"""What the extension needs of the contract's models, which it cannot import: Blender has no pydantic."""
 
 
 def build(folder: Path) -> Path:
@@ -30,7 +34,7 @@ def build(folder: Path) -> Path:
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}")
         archive.write(ROOT / "LICENSE", "LICENSE")
-        archive.writestr("scene/components/schemas.json", json.dumps(_component_rules(), indent=1))
+        archive.writestr("scene/components/contract.json", json.dumps(CONTRACT, indent=1))
     return path
 
 
@@ -41,24 +45,6 @@ def _fetched(file_name: str) -> Path:
         if subprocess.run([sys.executable, "-m", "pip", *download, f"{name}=={version}"], check=False).returncode:
             sys.exit(f"pip could not fetch {file_name}. Try again, or put that file in {WHEELS}.")
     return WHEELS / file_name
-
-
-def _component_rules() -> JsonObject:
-    """Blender has no pydantic, so the contract goes in as JSON Schema, draft 7."""
-    schemas = {name: TypeAdapter(kind).json_schema() for name, kind in SETTABLE.items()}
-    for schema in schemas.values():
-        for field in schema["properties"].values():
-            field.update(field.pop("anyOf", [{}])[0])  # The other choice is null, which an edit has taken out by then.
-            if "prefixItems" in field:
-                field["items"] = field.pop("prefixItems")
-            if "default" in field and field["default"] is None:
-                del field["default"]
-    return {
-        "schemas": schemas,
-        "cameraDefaults": CAMERA_DEFAULTS,
-        "dataBytes": MAX_DATA_BYTES,
-        "dataDepth": MAX_DATA_DEPTH,
-    }
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ UPDATE = {"action": "update", "target": "Crate"}
         ({"color": {"r": 1, "g": 0, "b": 0, "a": 0.5}}, {"color": "#ff000080"}),
         ({"components": {"light": {"color": "#f80"}}}, {"components": {"light": {"color": "#ff8800"}}}),
         ({"components": {"text": {"offset": {"y": 2, "x": 1}}}}, {"components": {"text": {"offset": [1, 2]}}}),
+        ({"components": {"light": {"innerAngle": "50"}}}, {"components": {"light": {"innerAngle": 50}}}),
         ({"tags": ["b", "a", "b"]}, {"tags": ["b", "a"]}),
         ({"parent": "/"}, {"parent": ""}),
         ({"remove": ["light.range"]}, {"remove": ["light.range"], "components": {"light": {"range": None}}}),
@@ -39,6 +40,11 @@ def test_shorthands_game_data_and_an_engines_own_components_are_sent_as_given(ed
     assert normalized_arguments(edit) == edit
 
 
+def test_a_flag_is_sent_as_a_boolean():
+    sent = normalized_arguments(UPDATE | {"components": {"light": {"enabled": 0}}})
+    assert sent["components"]["light"]["enabled"] is False
+
+
 def test_an_empty_batch_is_not_sent():
     assert normalized_arguments({"edits": [], "world": "play"}) is None
 
@@ -49,6 +55,13 @@ def test_an_empty_batch_is_not_sent():
         (UPDATE, "edits[1]: update needs something to change"),
         (UPDATE | {"color": "redd"}, 'edits[1]: color: "redd" is not a colour. Did you mean "red"?'),
         (UPDATE | {"color": "red", "components": {"material": None}}, "edits[1]: `color` is short for"),
+        (UPDATE | {"components": {"light": {"intensty": 2}}}, 'no field "intensty". Did you mean "intensity"?'),
+        (UPDATE | {"components": {"light": {"inner_angle": None}}}, 'no field "inner_angle"'),
+        (UPDATE | {"components": {"light": {"": 2}}}, 'no field ""'),
+        (UPDATE | {"components": {"light": {"intensity": -1}}}, "edits[1]: components.light.intensity: "),
+        (UPDATE | {"components": {"mesh": {"primitive": "cone"}}}, "edits[1]: components.mesh.primitive: "),
+        (UPDATE | {"components": {"collider": {"size": [1, 2]}}}, "edits[1]: components.collider.size"),
+        (UPDATE | {"components": {"camera": {"far": "inf"}}}, "edits[1]: components.camera.far: "),
         (UPDATE | {"name": "a/b"}, "edits[1].name: a name cannot"),
         (UPDATE | {"position": [1e16, 0, 0]}, "edits[1].position: each number"),
     ],

@@ -9,12 +9,14 @@ whether a component is new and takes its defaults, and rolling back a batch. The
 rule.
 """
 
-from pydantic import ValidationError
+from functools import cache
 
-from pie_contracts.errors import ErrorCode, PieError, explain
+from pydantic import ValidationError, create_model
+
+from pie_contracts.errors import ErrorCode, PieError, explain, nearest_or_all
 from pie_contracts.model import JsonObject
 from pie_contracts.world.colors import to_hex
-from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.components import SETTABLE, Frozen
 from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_batch
 
 _SHORTHANDS = {"primitive": "mesh", "color": "material"}
@@ -25,19 +27,19 @@ _COLOR_FIELDS = {
 _CALL_FIELDS = {"edits", "world", "level"}
 
 
-def normalized_edits(args: EditScene, *, check_updates: bool = True) -> list[Edit]:
+def normalized_edits(args: EditScene, *, for_engine: bool = False) -> list[Edit]:
     """The call's edits, in order. Raises a `PieError` for one that no scene could apply.
 
-    A caller that would rather report a missing target first turns `check_updates` off, and calls `updated_fields`.
+    Components' values and empty updates are checked only `for_engine`. The built-in scene checks them as it goes.
     """
     if not args.edits:
-        return [_normalized(args, check_updates)]
+        return [_normalized(args, for_engine)]
     if beside := _given(args):
         raise _invalid(f"Give either `edits` or a single edit. Move {_quoted(beside)} into an item of `edits`.")
     edits: list[Edit] = []
     try:
         for edit in args.edits:
-            edits.append(_normalized(edit, check_updates))
+            edits.append(_normalized(edit, for_engine))
     except PieError as error:
         raise batch_error(len(edits), error) from None
     return edits
@@ -51,7 +53,7 @@ def normalized_arguments(arguments: JsonObject) -> JsonObject | None:
         args = EditScene.model_validate(arguments)
     except ValidationError as error:
         raise _invalid(f"Wrong arguments for scene_object_edit: {explain(error)}") from None
-    edits = [edit.model_dump(exclude_unset=True, exclude={"edits"}) for edit in normalized_edits(args)]
+    edits = [edit.model_dump(exclude_unset=True, exclude={"edits"}) for edit in normalized_edits(args, for_engine=True)]
     return arguments | {"edits": edits} if args.edits else edits[0]
 
 
@@ -78,9 +80,9 @@ def updated_fields(edit: Edit) -> set[str]:
     return fields
 
 
-def _normalized(edit: Edit, check_updates: bool) -> Edit:
+def _normalized(edit: Edit, for_engine: bool) -> Edit:
     _check_action(edit)
-    if check_updates and edit.action == "update":
+    if for_engine and edit.action == "update":
         updated_fields(edit)
     changes: JsonObject = {}
     if edit.color is not None:
@@ -93,7 +95,9 @@ def _normalized(edit: Edit, check_updates: bool) -> Edit:
             if (long_form is None or field in long_form) and getattr(edit, field) is not None:
                 raise _invalid(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
         components = {name: _component(name, fields) for name, fields in edit.components.items()}
-        if components != edit.components:
+        if for_engine:
+            components = {name: fields and _validated(name, fields) for name, fields in components.items()}
+        if for_engine or components != edit.components:  # Validation may make 1 into True, which Python finds equal.
             changes["components"] = components
     return edit.model_copy(update=changes) if changes else edit
 
@@ -127,6 +131,27 @@ def _component_value(name: str, field: str, value: object) -> object:
     if isinstance(value, dict) and value and value.keys() == set(axes := "xyz"[: len(value)]):
         return [value[axis] for axis in axes]
     return value
+
+
+def _validated(name: str, fields: JsonObject) -> JsonObject:
+    """Each value is checked by itself, since only the provider knows the component's others."""
+    if name not in SETTABLE:
+        return fields
+    known = [str(field.alias) for field in SETTABLE[name].model_fields.values()]
+    if (unknown := min(fields.keys() - known, default=None)) is not None:
+        raise _invalid(f'components.{name}: there is no field "{unknown[:100]}".{nearest_or_all(unknown, known)}')
+    try:
+        return _with_optional_fields(name).model_validate(fields).model_dump(mode="json", exclude_unset=True)
+    except ValidationError as error:
+        raise _invalid(f"components.{name}.{explain(error)}") from None
+
+
+@cache
+def _with_optional_fields(name: str) -> type[Frozen]:
+    fields: JsonObject = {
+        key: (field.rebuild_annotation() | None, None) for key, field in SETTABLE[name].model_fields.items()
+    }
+    return create_model(name, __base__=Frozen, **fields)
 
 
 def _given(edit: Edit) -> set[str]:

@@ -37,7 +37,7 @@ def apply_edits(
     """
     room_until = len(scene.objects) + MAX_NEW_OBJECTS
     steps = []
-    for position, edit in enumerate(normalized_edits(args, check_updates=False)):
+    for position, edit in enumerate(normalized_edits(args)):
         try:
             if is_overdue():
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")

@@ -12,8 +12,8 @@ from ..errors import Json, PieError, counted
 from ..host.link import Link
 from ..host.tasks import outcome
 from .components.materials import PLAIN
+from .components.merging import defaults, merged
 from .components.primitives import mark_origin, origin_of
-from .components.schemas import defaults, merged
 from .document import OpenFile
 from .editing import operations
 from .editing.edits import set_fields

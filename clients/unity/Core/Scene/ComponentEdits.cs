@@ -9,7 +9,6 @@ namespace PieHost
     sealed class ComponentEdits
     {
         const int MaxDataBytes = 64 << 10, MaxDataDepth = 16;
-        static readonly string[] Shapes = { "box", "sphere", "capsule", "mesh" };
 
         readonly IEngine engine;
         readonly Transaction transaction;
@@ -68,22 +67,15 @@ namespace PieHost
 
         static void SetMesh(IEngineObject item, Json fields)
         {
-            CheckFields("mesh", fields, "primitive", "enabled", "index");
-            var shape = fields["primitive"];
             if (fields.IsNull) item.Mesh = null;
-            else if (ObjectView.IsPrimitive(shape)) item.Mesh = (string)shape;
-            else if (!shape.IsNull || item.Mesh == null)
-                throw PieException.Invalid(
-                    "components.mesh.primitive: give cube, sphere, capsule, cylinder, plane or quad.");
-            if (fields.Has("enabled"))
-                item.MeshEnabled = (bool)PlainValues.FromJson(
-                    fields["enabled"].Or(true), typeof(bool), "components.mesh.enabled");
+            else if ((string)fields["primitive"] is { } shape) item.Mesh = shape;
+            else if (item.Mesh == null) throw PieException.Invalid("components.mesh: give it a `primitive`.");
+            if (fields.Has("enabled")) item.MeshEnabled = (bool)fields["enabled"].Or(true);
         }
 
         List<IEngineObject> Paint(IEngineObject item, Json fields)
         {
-            CheckFields("material", fields, "color", "metallic", "roughness", "emissive", "enabled");
-            if (!fields["enabled"].Or(true).Equals(true))
+            if (fields["enabled"].Equals(false))
                 throw new PieException("UNSUPPORTED", "Unity cannot switch a material off. Remove it instead.");
             var meshes = item.Mesh != null
                 ? new List<IEngineObject> { item }
@@ -108,16 +100,12 @@ namespace PieHost
         Surface Repainted(string material, Json fields)
         {
             var (surface, plain) = (material == null ? new Surface() : engine.ReadMaterial(material), new Surface());
-            void Set<T>(string name, ref T value, T initial, Func<Json, string, T> parse)
-            {
-                if (fields.Has(name))
-                    value = fields[name].IsNull ? initial : parse(fields[name], $"components.material.{name}");
-            }
-            double Fraction(Json value, string where) => FieldMapping.Within(value, 0, 1, where);
-            Set("color", ref surface.Color, plain.Color, (value, _) => Colors.Parse(value));
-            Set("emissive", ref surface.Emissive, plain.Emissive, (value, _) => Colors.Parse(value));
-            Set("metallic", ref surface.Metallic, plain.Metallic, Fraction);
-            Set("roughness", ref surface.Roughness, plain.Roughness, Fraction);
+            T Value<T>(string name, T old, T initial, Func<Json, T> parse) =>
+                !fields.Has(name) ? old : fields[name].IsNull ? initial : parse(fields[name]);
+            surface.Color = Value("color", surface.Color, plain.Color, Colors.Parse);
+            surface.Emissive = Value("emissive", surface.Emissive, plain.Emissive, Colors.Parse);
+            surface.Metallic = Value("metallic", surface.Metallic, plain.Metallic, value => (double)value);
+            surface.Roughness = Value("roughness", surface.Roughness, plain.Roughness, value => (double)value);
             return surface;
         }
 
@@ -156,7 +144,7 @@ namespace PieHost
             if (shape.IsNull || shape.Equals("auto"))
                 shape = item.Mesh switch { null or "cube" => "box", "sphere" or "capsule" => item.Mesh, _ => "mesh" };
             return ComponentMapping.All.FirstOrDefault(each => each.Initial["shape"].Equals(shape))
-                ?? throw PieException.Invalid($"components.collider.shape: Unity has {string.Join(", ", Shapes)}.");
+                ?? throw PieException.Invalid("components.collider.shape: Unity has box, sphere, capsule, mesh.");
         }
 
         void SetMembers(IEngineObject item, string typeName, Json fields)
@@ -175,12 +163,6 @@ namespace PieHost
             var component = Ensure(item, engine, typeName);
             transaction.Touch(item, new Json { [component.GetType().Name] = fields });
             Members.Of(component, engine).Write(component, fields);
-        }
-
-        static void CheckFields(string component, Json fields, params string[] known)
-        {
-            if (fields.Members.Keys.Except(known).FirstOrDefault() is { } unknown)
-                throw PieException.NoSuchField($"components.{component}", unknown, known);
         }
     }
 }

@@ -98,9 +98,6 @@ namespace PieHost
         public void Set(object component, IEngine engine, Json given)
         {
             var native = Members.Of(component, engine).Read(component, UsedMembers);
-            var names = fields.Select(field => field.Name).ToList();
-            if (given.Members.Keys.Except(names).FirstOrDefault() is { } unknown)
-                throw PieException.NoSuchField($"components.{Name}", unknown, names);
             var members = fields.Where(field => given.Has(field.Name))
                 .Aggregate(new Json(), (all, field) => all.With(field.Write(given[field.Name], native, Name)));
             if (given.Has("background")) members["clearFlags"] = given["background"].IsNull ? "Skybox" : "SolidColor";

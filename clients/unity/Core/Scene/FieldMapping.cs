@@ -6,7 +6,6 @@ namespace PieHost
     /// <summary>Maps one field of a host's component to a member of the Unity component.</summary>
     sealed class FieldMapping
     {
-        readonly string[] members;
         readonly Func<Json, Json> read;
         readonly Func<Json, string, Json> write;
 
@@ -16,7 +15,7 @@ namespace PieHost
         {
             Name = name;
             Initial = initial ?? Json.Null;
-            this.members = members.Split('|');
+            Members = members.Split('|');
             this.read = read;
             this.write = write;
         }
@@ -26,7 +25,7 @@ namespace PieHost
         /// <summary>What a new component gets, and what null resets it to. Null leaves Unity's own.</summary>
         public Json Initial { get; }
 
-        public string[] Members => members;
+        public string[] Members { get; }
 
         public Json Read(Json native) => MemberIn(native) is { } member ? read(native[member]) : Initial;
 
@@ -42,7 +41,7 @@ namespace PieHost
             throw new PieException("UNSUPPORTED", $"{where} has no counterpart in Unity. Leave it out.");
         }
 
-        string MemberIn(Json native) => members.FirstOrDefault(native.Has);
+        string MemberIn(Json native) => Members.FirstOrDefault(native.Has);
 
         public static FieldMapping Unsupported(string name, Json initial = null) =>
             new FieldMapping(name, initial, "", null, null);
@@ -60,13 +59,16 @@ namespace PieHost
                     ?? throw PieException.Invalid(
                         $"{where}: give one of {string.Join(", ", choices.Select(each => each.ours))}."));
 
+        /// <summary>Unity's range may be narrower than the one that the host has checked.</summary>
         /// <param name="factor">Unity's value over the host's.</param>
         public static FieldMapping Number(
             string name, Json initial, string member, double min, double max, double factor = 1) =>
             new FieldMapping(
                 name, initial, member,
                 native => native.Kind == JsonKind.Number ? (double)native / factor : Json.Null,
-                (value, where) => Within(value, min, max, where) * factor);
+                (value, where) => (double)value >= min && (double)value <= max
+                    ? (double)value * factor
+                    : throw PieException.Invalid($"{where}: give a number from {(Json)min} to {(Json)max}."));
 
         public static FieldMapping Color(string name, Json initial, string member) => new FieldMapping(
             name, initial, member,
@@ -79,17 +81,7 @@ namespace PieHost
             native => new Vec(
                 (double)native["x"] / factors.X, (double)native["y"] / factors.Y,
                 (double)native["z"] / factors.Z).Rounded(),
-            (value, where) =>
-            {
-                if (value.Kind != JsonKind.Array || value.Items.Count != 3)
-                    throw PieException.Invalid($"{where}: give [x, y, z].");
-                var given = value.Items.Select(each => Within(each, -1e15, 1e15, where)).ToArray();
-                return Json.Array(given[0] * factors.X, given[1] * factors.Y, given[2] * factors.Z);
-            });
-
-        public static double Within(Json value, double min, double max, string where) =>
-            value.Kind == JsonKind.Number && (double)value >= min && (double)value <= max
-                ? (double)value
-                : throw PieException.Invalid($"{where}: give a number from {(Json)min} to {(Json)max}.");
+            (value, _) => Json.Array(
+                (double)value[0] * factors.X, (double)value[1] * factors.Y, (double)value[2] * factors.Z));
     }
 }

@@ -74,8 +74,6 @@ namespace PieHost
             return all.WithoutNulls();
         }
 
-        public static bool IsPrimitive(Json name) => Primitives.Any(each => name.Equals(each));
-
         /// <summary>
         /// In the engine's space, around its own mesh and the visible ones under it. Null if there are none.
         /// </summary>

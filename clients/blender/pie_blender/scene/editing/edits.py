@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Object
 
 from ...errors import Json, PieError, counted, invalid
-from ..components.schemas import merged
+from ..components.merging import merged
 from ..gltf.assets import MeshAssets
 from ..objects.notes import note
 from ..objects.records import components_of

@@ -7,8 +7,8 @@ from ...errors import Json, PieError, invalid
 from ..components.cameras import write_camera
 from ..components.lights import write_light
 from ..components.materials import PLAIN, read_material, repainted
+from ..components.merging import defaults
 from ..components.primitives import make_primitive
-from ..components.schemas import defaults
 from ..objects.index import PART, kind_of
 from ..objects.notes import note, rename
 from ..objects.records import components_of, native_components

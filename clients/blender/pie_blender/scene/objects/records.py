@@ -6,8 +6,8 @@ from ...errors import Json
 from ..components.cameras import read_camera
 from ..components.lights import read_light
 from ..components.materials import read_material
+from ..components.merging import defaults
 from ..components.primitives import PRIMITIVES, origin_of
-from ..components.schemas import defaults
 from .index import ObjectIndex
 from .notes import notes_of
 from .transforms import read_pose

@@ -9,7 +9,7 @@ from itertools import takewhile
 from bpy.types import Object
 
 from ...errors import Json, counted, invalid
-from ..components.schemas import without_defaults
+from ..components.merging import without_defaults
 from ..gltf.assets import MeshAssets
 from ..objects.index import ObjectIndex
 from ..objects.notes import notes_of

@@ -9,7 +9,7 @@ import bpy
 
 from ...errors import Json
 from ...host.tasks import next_pump, sleep
-from ..components.schemas import without_defaults
+from ..components.merging import without_defaults
 from ..document import OpenFile
 from .search import described
 
