@@ -29,7 +29,7 @@ from pie_host_process.requirements import absent, install_advice, requirements_o
 from pie_host_project import trust
 from pie_host_project.discovery import host_around, running_hosts
 from pie_host_project.home import pie_home, state_folder
-from pie_host_project.settings import DEFAULT_WORKERS, check_installed, host_settings
+from pie_host_project.settings import DEFAULT_WORKERS, check_installed, host_settings, read_project_file
 from pie_sdk import Client
 from pie_sdk.testing.conformance import Finding, check_scene
 
@@ -172,7 +172,7 @@ def _trial_workers(project: Path, *, is_running: bool) -> list[str]:
     """A running host answers for the rest itself."""
     workers = ["llm", "files", "scene"]
     if not is_running:
-        workers += host_settings(project).workers if check_project(project).status == "ok" else DEFAULT_WORKERS
+        workers += read_project_file(project).workers if check_project(project).status == "ok" else DEFAULT_WORKERS
     return workers
 
 

@@ -165,7 +165,6 @@ async def _own_host(
             private_state=state,
             agent=agent,
         )
-        settings.workers.remove(chat_worker.name)
         if not options["no_session"]:
             if not (sessions := options["session_dir"]):
                 stored = claim_state(settings.project).state

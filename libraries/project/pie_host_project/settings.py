@@ -22,7 +22,7 @@ from pie_host_storage.user_files import MIB, read_user_text
 DEFAULT_WORKERS = ("scene", "llm", "files", "script", "behavior_tree", "extensions", "tools", "mcp", "voice")
 GATEWAY = "gateway"
 CHAT_WORKER = "host_chat"
-"""Slash commands, the to-do list and HTML export. Every host has it."""
+"""Slash commands, the to-do list and HTML export. Every host has it but an ephemeral one, which must list it."""
 PLAYER = "player"
 
 ConfirmMode = Literal["ask", "allow", "deny"]
@@ -164,13 +164,13 @@ def host_settings(project: Path, workers: list[str] | None = None, **options: ob
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
     file = ProjectFile() if options.get("private_state") else read_project_file(project)
     listed = file.workers if workers is None else workers
-    names = [name for name in dict.fromkeys([*listed, CHAT_WORKER]) if name != GATEWAY]
+    names = [name for name in dict.fromkeys(listed) if name != GATEWAY]
     roles = {PLAYER: Role()} | file.roles
     settings = HostSettings.model_validate(
         {"project": project, "workers": names, "supervisor": file.supervisor, "roles": roles} | options
     )
     if not settings.private_state:
-        settings.workers.append(GATEWAY)
+        settings.workers = [*dict.fromkeys([*names, CHAT_WORKER]), GATEWAY]
     return settings
 
 

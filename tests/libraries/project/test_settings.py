@@ -11,6 +11,11 @@ def test_pie_toml_loads_as_windows_saves_it_and_the_command_line_wins(tmp_path, 
     assert host_settings(tmp_path, ["llm", "gateway", "llm"]).workers == ["llm", "host_chat", "gateway"]
 
 
+@pytest.mark.parametrize("workers", [["llm"], ["llm", "host_chat"]])
+def test_an_ephemeral_host_has_only_the_workers_that_it_lists(tmp_path, workers):
+    assert host_settings(tmp_path, workers, private_state=tmp_path / "state").workers == workers
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

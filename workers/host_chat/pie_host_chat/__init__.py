@@ -1,6 +1,6 @@
 """What a chat offers beside its turns: slash commands, the to-do list and HTML export.
 
-Every host runs this worker, whatever its `workers` are. Pi mode serves it inside its own process, to save memory.
+A project's host runs it whatever its `workers` are. Pi mode serves it inside its own process, to save memory.
 """
 
 from collections.abc import AsyncIterator

@@ -13,12 +13,12 @@ from pie_contracts.bus.wire import Address
 from pie_contracts.host.status import Health
 from pie_contracts.workers.playtest import PlaytestResult, RunPlaytest
 from pie_host_project.keeper import keep_host
-from pie_host_project.settings import AgentOptions, host_settings
+from pie_host_project.settings import CHAT_WORKER, AgentOptions, host_settings
 from pie_host_project.template import init_project
 from pie_sdk import Client
 from pie_sdk.client import connect_to
 
-_WORKERS = ["scene", "files", "script", "behavior_tree"]
+_WORKERS = ["scene", "files", "script", "behavior_tree", CHAT_WORKER]
 """None of these runs a project's Python, extensions or MCP servers."""
 _WITHHELD = ["bash", "web_fetch", "web_search"]
 _PLAYTEST = Path(__file__).with_name("playtest.js")
