@@ -48,6 +48,16 @@ class EngineInfo(Model):
     lacks: list[str] = Field(description="Capabilities and features.")
 
 
+def prompt_section(engine: EngineInfo) -> str:
+    """What the owner's system prompt says of an engine."""
+    if engine.world == "authored":
+        where = f"The scene tools work on the scene that is open in {engine.title}, and not on pie/scenes/."
+    else:
+        where = f'The scene tools reach the game that is running in {engine.title} with `world: "{engine.world}"`.'
+    lacks = f" It lacks: {', '.join(engine.lacks)}." if engine.lacks else ""
+    return f"{where} Their units and axes are the ones that they describe, whatever the engine's own are.{lacks}"
+
+
 class EngineList(Model):
     engines: list[EngineInfo]
 
