@@ -10,7 +10,7 @@ from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host, running_host
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
-from pie_contracts.agent.context import Finding, LintedSkill, LintReport, LintSkills, SkillList
+from pie_contracts.agent.context import LintedSkill, LintReport, LintSkills, SkillFinding, SkillList
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host.status import Manifest
 from pie_sdk import Client
@@ -46,7 +46,7 @@ async def skill_lint_command(
         sys.exit(1)
 
 
-async def probe_skills(client: Client, skills: list[LintedSkill]) -> AsyncIterator[Finding]:
+async def probe_skills(client: Client, skills: list[LintedSkill]) -> AsyncIterator[SkillFinding]:
     """What would go wrong if this host's agent followed the skills."""
     known = {capability.name for capability in Manifest.model_validate(await client.call("manifest")).capabilities}
     listing = SkillList.model_validate(await client.call("skills_list"))
@@ -54,15 +54,15 @@ async def probe_skills(client: Client, skills: list[LintedSkill]) -> AsyncIterat
     for skill in skills:
         if Path(skill.entry).resolve() not in in_use:
             cause = "the host does not use it. It is on no search path, or a later skill has its name."
-            yield Finding(severity="warning", message=f"{skill.entry}: {cause}")
+            yield SkillFinding(severity="warning", message=f"{skill.entry}: {cause}")
         try:
             await client.call("read_file", {"path": skill.entry})
         except PieError as error:
-            yield Finding(severity="error", message=f"{skill.entry}: read_file cannot read it. {error.message}")
+            yield SkillFinding(severity="error", message=f"{skill.entry}: read_file cannot read it. {error.message}")
         for mention in skill.mentions:
             if mention.name not in known:
                 advice = did_you_mean(mention.name, known) or " See `piehost manifest`."
-                yield Finding(
+                yield SkillFinding(
                     severity="error" if mention.called else "warning",
                     message=f'{skill.entry}, line {mention.line}: the host has no capability "{mention.name}".{advice}',
                 )

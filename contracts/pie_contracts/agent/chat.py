@@ -29,7 +29,7 @@ class InSession(Arguments):
     session_id: str | None = Field(default=None, description="Without it, the current session.")
 
 
-class Prompt(InSession):
+class UserInput(InSession):
     text: str = Field(description="What to say to the agent.")
     display_content: str | None = Field(default=None, description="What people are shown instead of `text`.")
     images: list[Image] | None = Field(default=None, description="Pictures to send with the text.")
@@ -44,7 +44,7 @@ class Prompt(InSession):
         return self
 
 
-class ChatSend(Prompt):
+class ChatSend(UserInput):
     client_turn_id: str | None = Field(
         default=None,
         min_length=1,

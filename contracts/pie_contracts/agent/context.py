@@ -52,7 +52,7 @@ class LintSkills(Arguments):
     )
 
 
-class Finding(Model):
+class SkillFinding(Model):
     severity: Literal["error", "warning"]
     message: str = Field(description="It names the file, and the line where there is one.")
 
@@ -72,7 +72,7 @@ class LintedSkill(Model):
 
 class LintReport(Model):
     skills: list[LintedSkill] = Field(description="Those that load.")
-    findings: list[Finding]
+    findings: list[SkillFinding]
 
 
 class BundleSkills(Arguments):
@@ -92,4 +92,4 @@ class BundleReport(Model):
     skills: list[BundledSkill]
     prompt: str | None = Field(default=None, description="Which of them a player's prompt holds, and its size.")
     editor_only: list[str] = Field(description="The names of those that stay behind.")
-    findings: list[Finding]
+    findings: list[SkillFinding]

@@ -64,7 +64,7 @@ class Cost(Stored):
     total: float = 0
 
 
-class Usage(Stored):
+class TokenUsage(Stored):
     input: int = Field(default=0, description="Without the tokens that were read from a cache.")
     output: int = 0
     cache_read: int = 0
@@ -104,7 +104,7 @@ class AssistantMessage(Stored):
     api: str = ""
     provider: str = ""
     model: str = ""
-    usage: Usage = Field(default_factory=Usage)
+    usage: TokenUsage = Field(default_factory=TokenUsage)
     stop_reason: StopReason = "stop"
     error_message: str | None = None
     response_id: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_contracts.agent.chat import Prompt
+from pie_contracts.agent.chat import UserInput
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.wire import OWNER
 from pie_host_project.roles.usage import UsageWindow
@@ -61,7 +61,7 @@ def check_turns_at_once(stamp: Stamp, busy: Sequence[Session]) -> None:
         raise PieError(ErrorCode.RATE_LIMITED, message, {"retryAfterSeconds": 1})
 
 
-def check_size(prompt: Prompt, caller: Stamp) -> None:
+def check_size(prompt: UserInput, caller: Stamp) -> None:
     if caller.role == OWNER:
         return
     images = sum(len(pack(image)) for image in prompt.images or ())

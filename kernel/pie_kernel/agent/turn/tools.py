@@ -16,9 +16,9 @@ from pie_contracts.agent.chat import (
     HistoryPage,
     InSession,
     NoteCommand,
-    Prompt,
     Queues,
     Turn,
+    UserInput,
 )
 from pie_contracts.agent.messages import Text, UserMessage, text_of
 from pie_contracts.bus.wire import AUTHORED, OWNER, PLAY
@@ -131,7 +131,7 @@ class ChatTools:
         open_session.turn = turn
         self._nursery.start_soon(turn.run, self._prompts, on_end)
 
-    def _enqueue(self, open_session: OpenSession, queue: QueueName, prompt: Prompt, item_id: str) -> Queues:
+    def _enqueue(self, open_session: OpenSession, queue: QueueName, prompt: UserInput, item_id: str) -> Queues:
         queues = open_session.queues
         if not queues.has_seen(item_id):
             self._quotas.count_message(open_session)
@@ -143,14 +143,14 @@ class ChatTools:
         return queues.texts()
 
     @tool(kind="rpc", ns="chat", journaled=True)
-    async def chat_steer(self, args: Prompt, call: Call) -> Queues:
+    async def chat_steer(self, args: UserInput, call: Call) -> Queues:
         """Queue a message for the model's next request, after the present reply and its tool calls."""
         check_size(args, call.stamp)
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             return self._enqueue(open_session, "steer", args, call.id)
 
     @tool(kind="rpc", ns="chat", journaled=True)
-    async def chat_follow_up(self, args: Prompt, call: Call) -> Queues:
+    async def chat_follow_up(self, args: UserInput, call: Call) -> Queues:
         """Queue a message for when the agent would otherwise stop."""
         check_size(args, call.stamp)
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
@@ -249,7 +249,7 @@ def _hand_back_while_idle(open_session: OpenSession) -> Turn | None:
     return turn.model_copy(update={"unsent": unsent})
 
 
-def _message_of(prompt: Prompt) -> UserMessage:
+def _message_of(prompt: UserInput) -> UserMessage:
     return UserMessage(
         content=[Text(text=prompt.text), *(prompt.images or ())],
         display_content=prompt.display_content,

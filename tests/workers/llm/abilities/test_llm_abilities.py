@@ -8,7 +8,7 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_contracts.agent.messages import Cost, Usage
+from pie_contracts.agent.messages import Cost, TokenUsage
 from pie_contracts.workers.llm import AddModel, ModelConfig
 from pie_host_process.tasks import background
 from pie_llm.abilities.learner import AbilityLearner
@@ -272,7 +272,7 @@ def test_a_long_prompt_is_priced_at_its_tier():
     totals = []
     for tokens in 100_000, 1_000_000:
         reply = ReplyBuilder(INFO.model_copy(update={"cost": Cost.model_validate(cost.wire())}))
-        reply.usage = Usage(input=tokens)
+        reply.usage = TokenUsage(input=tokens)
         reply.write("text", "ok")
         totals.append(reply.finish().usage.cost.total)
     assert totals == pytest.approx([0.25, 5])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pie_contracts.agent.context import BundledSkill, BundleReport, Finding
+from pie_contracts.agent.context import BundledSkill, BundleReport, SkillFinding
 from pie_files.context.bundle_file import write_bundle
 from pie_files.context.lint import lint
 from pie_files.context.packing import pack_skill
@@ -15,7 +15,7 @@ def bundle_skills(project: Path, workspace: Path) -> BundleReport:
     search = SkillSearch(project)
     skills = search.skills(search.own_entries()).skills
     shipped = [skill for skill in skills if skill.delivery != "editor-only"]
-    findings = [Finding(severity="error", message=problem) for problem in search.problems]
+    findings = [SkillFinding(severity="error", message=problem) for problem in search.problems]
     if shipped:
         findings += lint(project, [skill.entry for skill in shipped]).findings
     packed = {skill.name: pack_skill(Path(skill.entry), project) for skill in shipped}

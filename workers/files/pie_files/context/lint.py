@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pie_contracts import PieError
-from pie_contracts.agent.context import Finding, LintedSkill, LintReport, Mention
+from pie_contracts.agent.context import LintedSkill, LintReport, Mention, SkillFinding
 from pie_contracts.errors import did_you_mean
 from pie_files.context.front_matter import MarkdownFile
 from pie_files.context.markdown import located, read_bytes
@@ -44,14 +44,14 @@ def lint(project: Path, files: list[str]) -> LintReport:
         entries = [entry for file in files for entry in _entries_at(project / file, report)]
     else:
         entries = [entry for entry in search.entries() if not entry.is_relative_to(PACKAGED)]
-        report.findings += [Finding(severity="error", message=problem) for problem in search.problems]
+        report.findings += [SkillFinding(severity="error", message=problem) for problem in search.problems]
     for entry in dict.fromkeys(entries):
         try:
             file = parse_skill(read_bytes(entry), entry)
             if not files:
                 file = replace(file, skill=search.load(entry))
         except PieError as error:
-            report.findings.append(Finding(severity="error", message=error.message))
+            report.findings.append(SkillFinding(severity="error", message=error.message))
             continue
         report.skills.append(LintedSkill(entry=file.skill.entry, mentions=_mentions(file.document)))
         report.findings += [*_check_fields(file), *_check_links(file.document), *_check_shipping(file, project)]
@@ -60,7 +60,7 @@ def lint(project: Path, files: list[str]) -> LintReport:
             each for each in player_skills(SkillSearch(project)) if each.skill.in_prompt and not each.skill.needs
         ]
         if (fitted := fit_skills(prompted, can_read=True)).is_cut:
-            report.findings.append(Finding(severity="warning", message=fitted.summary()))
+            report.findings.append(SkillFinding(severity="warning", message=fitted.summary()))
     return report
 
 
@@ -77,15 +77,15 @@ def _entries_at(path: Path, report: LintReport) -> list[Path]:
     return entries
 
 
-def _error(path: Path, line: int | None, text: str) -> Finding:
-    return Finding(severity="error", message=located(path, line, text).encode(errors="backslashreplace").decode())
+def _error(path: Path, line: int | None, text: str) -> SkillFinding:
+    return SkillFinding(severity="error", message=located(path, line, text).encode(errors="backslashreplace").decode())
 
 
-def _warning(path: Path, line: int | None, text: str) -> Finding:
+def _warning(path: Path, line: int | None, text: str) -> SkillFinding:
     return _error(path, line, text).model_copy(update={"severity": "warning"})
 
 
-def _check_fields(file: SkillFile) -> Iterator[Finding]:
+def _check_fields(file: SkillFile) -> Iterator[SkillFinding]:
     skill, document, entry = file.skill, file.document, file.document.path
     lines = {field.key: field.line for field in document.fields}
     if not file.described:
@@ -119,7 +119,7 @@ def _prose(document: MarkdownFile) -> Iterator[tuple[int, str]]:
             yield number, _CODE.sub("", line)
 
 
-def _check_links(document: MarkdownFile) -> Iterator[Finding]:
+def _check_links(document: MarkdownFile) -> Iterator[SkillFinding]:
     for number, line in _prose(document):
         for match in _LINK.finditer(line):
             target = match[1] or match[2]
@@ -130,12 +130,12 @@ def _check_links(document: MarkdownFile) -> Iterator[Finding]:
                 )
 
 
-def _check_shipping(file: SkillFile, project: Path) -> Iterator[Finding]:
+def _check_shipping(file: SkillFile, project: Path) -> Iterator[SkillFinding]:
     """What would keep a skill from players is an error if it is meant for them, and otherwise a warning."""
     entry, ships = file.document.path, file.skill.delivery != "editor-only"
     packed = pack_skill(entry, project)
     for fault in packed.faults:
-        yield Finding(severity="error" if ships else "warning", message=valid_unicode(fault))
+        yield SkillFinding(severity="error" if ships else "warning", message=valid_unicode(fault))
     if not ships:
         return
     for path in packed.hidden:

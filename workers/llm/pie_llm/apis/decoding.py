@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pie_contracts.agent.messages import AssistantMessage, Usage
+from pie_contracts.agent.messages import AssistantMessage, TokenUsage
 from pie_contracts.errors import explain
 from pie_llm.errors import model_error, stream_error
 from pie_llm.reply.builder import ReplyBuilder
@@ -53,11 +53,13 @@ class CacheCounts(EventModel):
     cache_write_tokens: Tokens | None = None
 
 
-def openai_usage(prompt: int | None, output: int | None, cache: CacheCounts | None, hits: int | None = None) -> Usage:
+def openai_usage(
+    prompt: int | None, output: int | None, cache: CacheCounts | None, hits: int | None = None
+) -> TokenUsage:
     """OpenAI's `prompt` includes the cached tokens, and our `input` does not. `hits` is DeepSeek's count of them."""
     read, written = (cache and cache.cached_tokens) or hits or 0, (cache and cache.cache_write_tokens) or 0
     fresh = max((prompt or 0) - read - written, 0)
-    return Usage(input=fresh, output=output or 0, cache_read=read, cache_write=written)
+    return TokenUsage(input=fresh, output=output or 0, cache_read=read, cache_write=written)
 
 
 S = TypeVar("S", bound=EventModel)

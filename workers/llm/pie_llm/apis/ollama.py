@@ -6,7 +6,7 @@ Ollama also imitates OpenAI's API, but that cannot set the window, and silently 
 from collections.abc import Iterator
 from typing import Any
 
-from pie_contracts.agent.messages import Content, Image, Thinking, ToolCall, Usage
+from pie_contracts.agent.messages import Content, Image, Thinking, TokenUsage, ToolCall
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
@@ -121,7 +121,7 @@ class OllamaDecoder(Decoder):
             reply.extend(block, to_json(call.function.arguments))
         if line.done:
             self.done, self._cut_off = True, line.done_reason == "length"
-            reply.usage = Usage(input=line.prompt_eval_count, output=line.eval_count)
+            reply.usage = TokenUsage(input=line.prompt_eval_count, output=line.eval_count)
 
     def _check_ending(self) -> bool:
         usage, window = self._reply.usage, self._reply.info.context_window

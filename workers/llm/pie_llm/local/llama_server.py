@@ -9,7 +9,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.agent.messages import AssistantMessage, Text, Usage, UserMessage, text_of
+from pie_contracts.agent.messages import AssistantMessage, Text, TokenUsage, UserMessage, text_of
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_host_models.servers import Server
@@ -91,7 +91,9 @@ class LlamaServer:
         [choice], timings = answer["choices"], answer["timings"]
         if any(each["logprob"] < _MIN_LOG_PROBABILITY for each in choice["logprobs"]["content"]):
             raise LowConfidenceError
-        reply.usage = Usage(input=timings["prompt_n"], cache_read=timings["cache_n"], output=timings["predicted_n"])
+        reply.usage = TokenUsage(
+            input=timings["prompt_n"], cache_read=timings["cache_n"], output=timings["predicted_n"]
+        )
         reply.write("text", choice["message"]["content"])
         return reply.finish()
 

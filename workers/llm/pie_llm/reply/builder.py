@@ -13,8 +13,8 @@ from pie_contracts.agent.messages import (
     ReplyBlock,
     Text,
     Thinking,
+    TokenUsage,
     ToolCall,
-    Usage,
     text_of,
 )
 from pie_contracts.bus import shape
@@ -64,7 +64,7 @@ class ReplyBuilder:
 
     def __init__(self, info: ModelInfo, history: Iterable[Message] = ()) -> None:
         self.info = info
-        self.usage = Usage()
+        self.usage = TokenUsage()
         self.billed = 0.0
         """What the server says that it cost. It counts for a model that has no price."""
         self.response_id: str | None = None
@@ -253,7 +253,7 @@ def _fits(value: object) -> bool:
     return value not in (float("inf"), float("-inf"))
 
 
-def _priced(usage: Usage, per_million: Cost, billed: float) -> Usage:
+def _priced(usage: TokenUsage, per_million: Cost, billed: float) -> TokenUsage:
     kinds = ("input", "output", "cache_read", "cache_write")
     for tier in tiers_of(per_million):
         if usage.input + usage.cache_read + usage.cache_write > tier.input_tokens_above:
