@@ -90,7 +90,7 @@ namespace PieHost
 
         public void Update()
         {
-            Pump.Run();
+            Pump.Run(budget: TimeSpan.FromMilliseconds(8));
             scene.Clock.Tick();
         }
 
@@ -98,7 +98,7 @@ namespace PieHost
         public void Detach()
         {
             var ended = new PieException("WORLD_ENDED", $"{engine.Name} no longer has the world \"{world}\".");
-            foreach (var call in link.InHand.Where(each => scene.Handlers.ContainsKey(each.Target))) call.Fail(ended);
+            foreach (var call in link.Serving.Where(each => scene.Handlers.ContainsKey(each.Target))) call.Fail(ended);
             if (world == Play) link.Publish("world_ended", scene.Clock.Info);
             link.UpdateHello(new Json { ["claim"] = null, ["capabilities"] = null, ["facts"] = null });
             Dispose();

@@ -17,7 +17,7 @@ namespace PieHost
         const string Format = "pie-unity-journal";
 
         readonly string path;
-        readonly Dictionary<string, Entry> entries = new Dictionary<string, Entry>();
+        readonly Dictionary<string, (Json Record, long Number, int Size)> entries = new();
         long lastNumber, count, characters;
         long countAfterTrim, charactersAfterTrim;
         double forgottenUntil = Now, turnsForgottenUntil = Now;
@@ -109,7 +109,7 @@ namespace PieHost
         void Hold(Json record, int size)
         {
             var id = (string)record["id"];
-            entries[id] = new Entry(record, entries.TryGetValue(id, out var old) ? old.Number : ++lastNumber, size);
+            entries[id] = (record, entries.TryGetValue(id, out var old) ? old.Number : ++lastNumber, size);
             count++;
             characters += size;
         }
@@ -151,15 +151,6 @@ namespace PieHost
             File.WriteAllText(draft, string.Join("\n", Records.Prepend(head)));
             if (File.Exists(path)) File.Replace(draft, path, null);
             else File.Move(draft, path);
-        }
-
-        readonly struct Entry
-        {
-            public readonly Json Record;
-            public readonly long Number;
-            public readonly int Size;
-
-            public Entry(Json record, long number, int size) => (Record, Number, Size) = (record, number, size);
         }
     }
 }

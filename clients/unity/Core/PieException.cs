@@ -20,7 +20,7 @@ namespace PieHost
 
         internal static PieException NoSuchField(string where, string field, IEnumerable<string> known) =>
             Invalid($"{where}: there is no field \"{MessageText.Clip(field)}\".{MessageText.Hint(field, known)}");
-        
+
         internal static PieException FromWire(Json body) =>
             new PieException((string)body["code"], (string)body["message"], body["details"]);
 

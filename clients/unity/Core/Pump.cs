@@ -9,8 +9,6 @@ namespace PieHost
     /// <summary>Carries work to the main thread. What that work awaits comes back to the main thread too.</summary>
     sealed class Pump : SynchronizationContext
     {
-        static readonly TimeSpan FrameBudget = TimeSpan.FromMilliseconds(8);
-
         readonly ConcurrentQueue<Action> queue = new ConcurrentQueue<Action>();
         readonly Action<Exception> onError;
 
@@ -27,8 +25,6 @@ namespace PieHost
         public override SynchronizationContext CreateCopy() => this;
 
         /// <summary>Call it on the main thread, every frame. What is posted meanwhile waits for the next.</summary>
-        public void Run() => Run(FrameBudget);
-
         public void Run(TimeSpan budget)
         {
             if (queue.IsEmpty) return;

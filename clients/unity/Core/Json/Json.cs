@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text;
 
 namespace PieHost
 {
@@ -56,7 +57,7 @@ namespace PieHost
         /// <exception cref="FormatException">It says what is wrong, and where.</exception>
         public static Json Parse(string text) => JsonReader.Read(text);
 
-        public override string ToString() => JsonWriter.Write(this);
+        public override string ToString() => JsonWriter.Write(new StringBuilder(), this).ToString();
 
         /// <summary>C#'s null, if the text is not JSON.</summary>
         internal static Json TryParse(string text)
@@ -86,6 +87,13 @@ namespace PieHost
         internal Json Or(Json fallback) => IsNull ? fallback : this;
 
         internal bool IsWhole => value is long;
+        internal bool IsTrue => value is true;
+
+        internal T AsEnum<T>() where T : struct => Enum.TryParse((string)this, true, out T named) ? named : default;
+
+        internal IReadOnlyList<T> AsList<T>(Func<Json, T> read) => Items.Select(read).ToArray();
+
+        internal static Json NameOf(Enum choice) => choice?.ToString().ToLowerInvariant();
 
         public static implicit operator Json(string text) => text == null ? Null : new Json(JsonKind.String, text);
         public static implicit operator Json(bool flag) => new Json(JsonKind.Boolean, flag);

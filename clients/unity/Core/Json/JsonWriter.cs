@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Globalization;
 using System.Text;
 
@@ -9,52 +10,33 @@ namespace PieHost
     {
         static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
 
-        public static string Write(Json value)
+        public static StringBuilder Write(StringBuilder text, Json value, int depth = 0) => value.Kind switch
         {
-            var text = new StringBuilder();
-            Write(text, value, 0);
-            return text.ToString();
+            _ when depth > JsonReader.MaxDepth =>
+                throw new ArgumentException($"JSON may be {JsonReader.MaxDepth} deep. Does a value contain itself?"),
+            JsonKind.Null => text.Append("null"),
+            JsonKind.Boolean => text.Append((bool)value ? "true" : "false"),
+            JsonKind.Number => text.Append(value.IsWhole ? ((long)value).ToString(Invariant) : Exact((double)value)),
+            JsonKind.String => Quote(text, (string)value),
+            JsonKind.Array => Items(text.Append('['), value.Items, depth).Append(']'),
+            _ => Members(text.Append('{'), value, depth).Append('}'),
+        };
+
+        static StringBuilder Items(StringBuilder text, IReadOnlyList<Json> items, int depth)
+        {
+            for (var at = 0; at < items.Count; at++) Write(text.Append(at == 0 ? "" : ","), items[at], depth + 1);
+            return text;
         }
 
-        static void Write(StringBuilder text, Json value, int depth)
+        static StringBuilder Members(StringBuilder text, Json map, int depth)
         {
-            if (depth > JsonReader.MaxDepth)
-                throw new ArgumentException($"JSON may be {JsonReader.MaxDepth} deep. Does a value contain itself?");
             var separator = "";
-            switch (value.Kind)
+            foreach (var member in map.Members)
             {
-                case JsonKind.Null:
-                    text.Append("null");
-                    break;
-                case JsonKind.Boolean:
-                    text.Append((bool)value ? "true" : "false");
-                    break;
-                case JsonKind.Number:
-                    text.Append(value.IsWhole ? ((long)value).ToString(Invariant) : Exact((double)value));
-                    break;
-                case JsonKind.String:
-                    Quote(text, (string)value);
-                    break;
-                case JsonKind.Array:
-                    text.Append('[');
-                    foreach (var item in value.Items)
-                    {
-                        Write(text.Append(separator), item, depth + 1);
-                        separator = ",";
-                    }
-                    text.Append(']');
-                    break;
-                case JsonKind.Object:
-                    text.Append('{');
-                    foreach (var member in value.Members)
-                    {
-                        Quote(text.Append(separator), member.Key);
-                        Write(text.Append(':'), member.Value, depth + 1);
-                        separator = ",";
-                    }
-                    text.Append('}');
-                    break;
+                Write(Quote(text.Append(separator), member.Key).Append(':'), member.Value, depth + 1);
+                separator = ",";
             }
+            return text;
         }
 
         // Before .NET Core 3, "R" loses the last bit of some numbers.
@@ -64,7 +46,7 @@ namespace PieHost
             return double.Parse(brief, Invariant) == number ? brief : number.ToString("G17", Invariant);
         }
 
-        static void Quote(StringBuilder text, string value)
+        static StringBuilder Quote(StringBuilder text, string value)
         {
             text.Append('"');
             for (var at = 0; at < value.Length; at++)
@@ -76,7 +58,7 @@ namespace PieHost
                 else if (char.IsSurrogatePair(value, at)) text.Append(unit).Append(value[++at]);
                 else text.Append(char.IsSurrogate(unit) ? '\uFFFD' : unit); // The host refuses half a pair.
             }
-            text.Append('"');
+            return text.Append('"');
         }
     }
 }

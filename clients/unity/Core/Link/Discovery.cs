@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Concurrent;
-using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
@@ -10,18 +9,11 @@ namespace PieHost
     /// <summary>A host's WebSocket address and token.</summary>
     sealed class Address
     {
-        public Address(Uri socket, string token, string project = null)
-        {
-            Project = project;
-            Socket = socket;
-            Token = token;
-        }
-
-        public Uri Socket { get; }
-        public string Token { get; }
+        public Uri Socket;
+        public string Token;
 
         /// <summary>Where the project's folder is now, for a host on this machine.</summary>
-        public string Project { get; }
+        public string Project;
     }
 
     /// <summary>Finds running hosts by the entries that they leave in ~/.pie/instances.</summary>
@@ -45,43 +37,34 @@ namespace PieHost
         {
             var folder = AsFolder(project);
             var outermost = ProjectAround(folder) ?? "";
-            var entry = Entries(Home)
-                .Where(each => AsFolder((string)each["projectPath"]).StartsWith(outermost, PathComparison))
-                .Where(each => folder.StartsWith(AsFolder((string)each["projectPath"]), PathComparison))
-                .OrderByDescending(each => ((string)each["projectPath"]).Length)
-                .FirstOrDefault();
-            entry = OrRenamed(entry, project, Home)
-                ?? throw new PieException(
-                    "HOST_NOT_FOUND", $"No host is running for {project}. Start one there with `piehost up`.");
-            return AddressOf(entry);
+            bool Serves(string host) =>
+                host.StartsWith(outermost, PathComparison) && folder.StartsWith(host, PathComparison);
+            return Innermost(project, Home, Serves) ?? throw new PieException(
+                "HOST_NOT_FOUND", $"No host is running for {project}. Start one there with `piehost up`.");
         }
 
         /// <summary>The host of just this folder, among those of a state folder, or null.</summary>
-        public static Address FindExactly(string project, string home)
-        {
-            var entry = Entries(home)
-                .FirstOrDefault(
-                    each => AsFolder(project).Equals(AsFolder((string)each["projectPath"]), PathComparison));
-            entry = OrRenamed(entry, project, home);
-            return entry == null ? null : AddressOf(entry);
-        }
+        public static Address FindExactly(string project, string home) =>
+            Innermost(project, home, host => host.Equals(AsFolder(project), PathComparison));
 
-        // A host keeps its id when its project's folder is renamed.
-        static Json OrRenamed(Json entry, string project, string home)
+        /// <param name="serves">Whether the host of a folder will do.</param>
+        static Address Innermost(string project, string home, Func<string, bool> serves)
         {
+            var folder = Path.Combine(home, "instances");
+            if (!Directory.Exists(folder)) return null;
+            var entries = Directory.GetFiles(folder, "*.json").Select(Read).Where(each => each != null).ToList();
+            var entry = entries.Where(each => serves(AsFolder((string)each["projectPath"])))
+                .OrderByDescending(each => ((string)each["projectPath"]).Length).FirstOrDefault();
+            // A host keeps its id when its project's folder is renamed.
             if (entry == null && !Directory.Exists(project) && LastFound.TryGetValue((project, home), out var id))
-                entry = Entries(home).FirstOrDefault(each => (string)each["instanceId"] == id);
+                entry = entries.Find(each => (string)each["instanceId"] == id);
             if (entry == null) return null;
-            LastFound[(project, home)] = LastFound[((string)entry["projectPath"], home)] = (string)entry["instanceId"];
-            return entry;
-        }
-
-        static Address AddressOf(Json entry)
-        {
+            var path = (string)entry["projectPath"];
+            LastFound[(project, home)] = LastFound[(path, home)] = (string)entry["instanceId"];
             if ((long)entry["version"] > Version)
                 throw new PieException("UNSUPPORTED_VERSION", "The host is newer than this package. Update it.");
             var socket = new Uri($"ws://127.0.0.1:{entry["port"]}/ws");
-            return new Address(socket, (string)entry["token"], (string)entry["projectPath"]);
+            return new Address { Socket = socket, Token = (string)entry["token"], Project = path };
         }
 
         static string ProjectAround(string folder)
@@ -96,13 +79,6 @@ namespace PieHost
 
         static string AsFolder(string path) =>
             Path.GetFullPath(path).TrimEnd(Path.DirectorySeparatorChar) + Path.DirectorySeparatorChar;
-
-        static IEnumerable<Json> Entries(string home)
-        {
-            var folder = Path.Combine(home, "instances");
-            var files = Directory.Exists(folder) ? Directory.GetFiles(folder, "*.json") : Array.Empty<string>();
-            return files.Select(Read).Where(entry => entry != null);
-        }
 
         // A dead host's port may be another program's by now, which must not be sent the token.
         static Json Read(string path)

@@ -17,16 +17,14 @@ namespace PieHost
         readonly Link link;
         readonly Connection connection;
         readonly Json message;
-        readonly Action<IncomingCall> onAnswered;
         readonly CancellationTokenSource cancellation = new CancellationTokenSource();
         int state = Waiting;
 
-        public IncomingCall(Link link, Connection connection, Json message, Action<IncomingCall> onAnswered)
+        public IncomingCall(Link link, Connection connection, Json message)
         {
             this.link = link;
             this.connection = connection;
             this.message = message;
-            this.onAnswered = onAnswered;
         }
 
         public string Id => (string)message["id"];
@@ -72,7 +70,7 @@ namespace PieHost
         void Answer(string kind, Json body)
         {
             if (Interlocked.Exchange(ref state, Answered) == Answered) return;
-            onAnswered(this);
+            link.Release(this);
             try
             {
                 Send(kind, body);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
@@ -20,7 +21,7 @@ namespace PieHost
         readonly object gate = new object();
         readonly Func<Address> locate;
         readonly Dictionary<string, Outgoing> pending = new Dictionary<string, Outgoing>();
-        readonly Dictionary<string, IncomingCall> inHand = new Dictionary<string, IncomingCall>();
+        readonly ConcurrentDictionary<string, IncomingCall> serving = new();
         readonly CancellationTokenSource stopping = new CancellationTokenSource();
         Json hello;
         Connection connection;
@@ -45,13 +46,12 @@ namespace PieHost
         /// <summary>The body of <c>welcome</c>, or null while it is not attached.</summary>
         public Json Welcome { get; private set; }
 
-        public IncomingCall[] InHand
-        {
-            get
-            {
-                lock (gate) return inHand.Values.ToArray();
-            }
-        }
+        /// <summary>The calls that it has yet to answer.</summary>
+        public IEnumerable<IncomingCall> Serving => serving.Values;
+
+        /// <summary>Forgets a call that has been answered, unless one that came again has taken its id.</summary>
+        public void Release(IncomingCall call) =>
+            ((ICollection<KeyValuePair<string, IncomingCall>>)serving).Remove(new(call.Id, call));
 
         public void Start() => running = Task.Run(KeepAsync);
 
@@ -86,7 +86,7 @@ namespace PieHost
             var id = Guid.NewGuid().ToString("N");
             var message = new Json { ["kind"] = "call", ["id"] = id, ["target"] = name, ["body"] = arguments };
             message["body"] = message["body"].Or(new Json());
-            var call = new Outgoing(message.With(header ?? Json.Null), onProgress);
+            var call = new Outgoing { Message = message.With(header ?? Json.Null), OnProgress = onProgress };
             lock (gate)
             {
                 if (stopping.IsCancellationRequested) throw Closed();
@@ -172,7 +172,7 @@ namespace PieHost
                 Welcome = null;
                 foreach (var call in pending.Values) call.Waiting.Restart();
             }
-            foreach (var call in InHand) call.Cancel();
+            foreach (var call in Serving) call.Cancel();
             Lost?.Invoke();
         }
 
@@ -218,30 +218,18 @@ namespace PieHost
                     lock (gate) Take(id)?.Answer.SetResult(message["body"]);
                     break;
                 case "progress":
-                    Find(pending, id)?.OnProgress?.Invoke(message["body"]);
+                    Outgoing waiting;
+                    lock (gate) pending.TryGetValue(id, out waiting);
+                    waiting?.OnProgress?.Invoke(message["body"]);
                     break;
                 case "cancel":
-                    Find(inHand, id)?.Cancel();
+                    if (serving.TryGetValue(id, out var cancelled)) cancelled.Cancel();
                     break;
                 case "call":
-                    var incoming = new IncomingCall(this, connection, message, Release);
-                    lock (gate) inHand[id] = incoming;
+                    var incoming = serving[id] = new IncomingCall(this, connection, message);
                     if (Called is { } serve) serve(incoming);
                     else incoming.Fail(new PieException("NOT_RUN", $"This peer does not serve {incoming.Target}."));
                     break;
-            }
-        }
-
-        T Find<T>(Dictionary<string, T> calls, string id) where T : class
-        {
-            lock (gate) return calls.TryGetValue(id, out var call) ? call : null;
-        }
-
-        void Release(IncomingCall call)
-        {
-            lock (gate)
-            {
-                if (Find(inHand, call.Id) == call) inHand.Remove(call.Id);
             }
         }
 
@@ -249,25 +237,16 @@ namespace PieHost
 
         sealed class Outgoing
         {
-            readonly Json message;
-
-            public Outgoing(Json message, Action<Json> onProgress)
-            {
-                this.message = message;
-                OnProgress = onProgress;
-            }
-
-            public Action<Json> OnProgress { get; }
-            public Stopwatch Waiting { get; } = Stopwatch.StartNew();
-            public bool Sent { get; private set; }
-
-            public TaskCompletionSource<Json> Answer { get; } =
-                new TaskCompletionSource<Json>(TaskCreationOptions.RunContinuationsAsynchronously);
+            public readonly TaskCompletionSource<Json> Answer = new(TaskCreationOptions.RunContinuationsAsynchronously);
+            public readonly Stopwatch Waiting = Stopwatch.StartNew();
+            public Json Message;
+            public Action<Json> OnProgress;
+            public bool Sent;
 
             public void SendOn(Connection connection)
             {
-                if (Sent) message["replay"] = "again";
-                connection.Send(message);
+                if (Sent) Message["replay"] = "again";
+                connection.Send(Message);
                 Sent = true;
             }
         }

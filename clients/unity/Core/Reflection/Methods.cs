@@ -47,7 +47,7 @@ namespace PieHost
         }
 
         public override string ToString() => string.Join(" or ", overloads.Take(10).Select(Signature));
-        
+
         static string Signature(MethodInfo method)
         {
             var parameters = method.GetParameters().Select(each => $"{each.ParameterType.Name} {each.Name}");

@@ -15,9 +15,7 @@ namespace PieHost
         const BindingFlags Instance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
         static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
 
-        public static bool IsPlain(Type type) => IsPlain(type, depth: 0);
-
-        static bool IsPlain(Type type, int depth)
+        public static bool IsPlain(Type type, int depth = 0)
         {
             if (type.IsEnum || IsNumber(type) || type == typeof(bool) || type == typeof(string)) return true;
             if (depth > 4) return false; // A struct may hold a list of itself.

@@ -83,15 +83,14 @@ namespace PieHost
         {
             var config =
                 new Json { ["apiKey"] = apiKey, ["provider"] = provider, ["model"] = model, ["baseUrl"] = baseUrl };
-            if (RequireOwner(nameof(SetConfig)))
-                State.Background.Enqueue(() => State.Setup.Configure(config.WithoutNulls()));
+            if (RequireOwner(nameof(SetConfig))) State.Background.Enqueue(() => State.Configure(config.WithoutNulls()));
         }
 
         /// <summary>Adds or replaces a skill, given the text of its SKILL.md. Turns sent after this have it.</summary>
         public void InstallSkill(string name, string content)
         {
             var skill = new Json { ["name"] = name, ["content"] = content };
-            if (RequireOwner(nameof(InstallSkill))) State.Background.Enqueue(() => State.Setup.Install(skill));
+            if (RequireOwner(nameof(InstallSkill))) State.Background.Enqueue(() => State.Install(skill));
         }
 
         /// <summary>Goes on with a newer token of the same player, before or after the old one expires.</summary>

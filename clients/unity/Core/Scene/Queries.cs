@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
-using System.Text.RegularExpressions;
 
 namespace PieHost
 {
@@ -25,7 +24,7 @@ namespace PieHost
                 ["results"] = Json.Array(shown.Select(item => Match(scene, item, args))),
             };
             if (remaining.Count == shown.Count) return page;
-            var cursor = "after:" + shown.Last().Order.ToString(CultureInfo.InvariantCulture);
+            var cursor = shown.Last().Order.ToString(CultureInfo.InvariantCulture);
             page["cursor"] = cursor;
             page["truncated"] =
                 $"{remaining.Count - shown.Count} more to come. Repeat the query with cursor \"{cursor}\".";
@@ -127,8 +126,7 @@ namespace PieHost
         static long LastSeen(string cursor)
         {
             if (string.IsNullOrEmpty(cursor)) return long.MinValue;
-            if (Regex.Match(cursor, @"\Aafter:([0-9]{1,18})\z") is { Success: true } parts)
-                return long.Parse(parts.Groups[1].Value, CultureInfo.InvariantCulture);
+            if (long.TryParse(cursor, NumberStyles.None, CultureInfo.InvariantCulture, out var order)) return order;
             throw PieException.Invalid(
                 $"cursor: \"{MessageText.Clip(cursor)}\" is not a cursor. Give the last page's, or none.");
         }

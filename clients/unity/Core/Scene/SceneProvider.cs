@@ -19,20 +19,17 @@ namespace PieHost
             this.once = once;
             Clock = new FrameClock(engine, world);
             var (viewers, runtime) = (new Viewers(engine), new RuntimeTree(engine, Clock));
+            Task<Json> Now(Json result) => Task.FromResult(InWorld(result));
             Handlers = new Dictionary<string, Func<IncomingCall, Task<Json>>>
             {
-                ["scene_query"] = call =>
-                    Task.FromResult(InWorld(Queries.Query(new Hierarchy(engine), call.Arguments))),
-                ["scene_object_inspect"] = call =>
-                    Task.FromResult(InWorld(Queries.Inspect(new Hierarchy(engine), call.Arguments))),
+                ["scene_query"] = call => Now(Queries.Query(new Hierarchy(engine), call.Arguments)),
+                ["scene_object_inspect"] = call => Now(Queries.Inspect(new Hierarchy(engine), call.Arguments)),
                 ["scene_object_edit"] = call => once.RunAsync(call, () => Task.FromResult(Edit(call))),
                 ["scene_screenshot"] = async call =>
                     InWorld(await once.RunAsync(call, () => Screenshots.TakeAsync(new Hierarchy(engine), call))),
                 ["scene_watch"] = async call => InWorld(await viewers.WatchAsync(call)),
-                ["scene_runtime"] = call =>
-                    Task.FromResult(InWorld(new Json { ["value"] = runtime.Use(call.Arguments) })),
-                ["world_info"] = _ =>
-                    Task.FromResult(Clock.Info.With(new Json { ["summary"] = $"{engine.Name} has this world." })),
+                ["scene_runtime"] = call => Now(new Json { ["value"] = runtime.Use(call.Arguments) }),
+                ["world_info"] = _ => Now(Clock.Info.With(new Json { ["summary"] = $"{engine.Name} has this world." })),
                 ["frame_join"] = Clock.JoinAsync,
                 ["frame_next"] = Clock.NextAsync,
                 ["frame_wake"] = call => Task.FromResult(Clock.Wake(call)),

@@ -1,5 +1,4 @@
 using System.Collections.Generic;
-using System.Linq;
 
 namespace PieHost
 {
@@ -8,12 +7,9 @@ namespace PieHost
     {
         readonly Hierarchy scene;
         readonly Dictionary<string, Json> before = new Dictionary<string, Json>();
-        readonly Dictionary<string, Json> named = new Dictionary<string, Json>();
-        readonly Dictionary<string, string> paths = new Dictionary<string, string>();
+        readonly Json named = new Json(), paths = new Json(); // By id.
 
         public Transaction(Hierarchy scene) => this.scene = scene;
-
-        public bool IsNew(string id) => before.TryGetValue(id, out var state) && state.IsNull;
 
         public void Made(IEngineObject item)
         {
@@ -25,11 +21,11 @@ namespace PieHost
         public void Touch(IEngineObject item, Json members = null)
         {
             var id = item.Id;
-            if (members == null && before.ContainsKey(id)) return;
-            named[id] = ObjectState.Merged(Named(id), members ?? Json.Null);
-            if (IsNew(id)) return;
+            if (before.TryGetValue(id, out var first) && members == null) return;
+            named[id] = ObjectState.Merged(named[id], members ?? Json.Null);
+            if (first is { IsNull: true }) return; // This call made it.
             var now = ObjectState.Read(item, scene.Engine, named[id]);
-            before[id] = before.TryGetValue(id, out var first) ? ObjectState.Over(first, now) : now;
+            before[id] = first == null ? now : ObjectState.Over(first, now);
             paths[id] = item.Path();
         }
 
@@ -42,11 +38,11 @@ namespace PieHost
             foreach (var id in before.Keys)
             {
                 var item = scene.Find(id);
-                var after = ObjectState.Read(item, scene.Engine, Named(id));
+                var after = ObjectState.Read(item, scene.Engine, named[id]);
                 // One that was made and destroyed is kept, for it may be in the trash under one that comes back.
                 if (!after.IsNull && ObjectState.Same(before[id], after)) continue;
                 item?.MarkChanged();
-                var path = item?.Path() ?? (paths.TryGetValue(id, out var old) ? old : id);
+                var path = item?.Path() ?? (string)paths[id] ?? id;
                 changes[id] = new Json { ["path"] = path, ["before"] = before[id], ["after"] = after };
             }
             return changes;
@@ -56,7 +52,5 @@ namespace PieHost
         {
             if (before.Count > 0) ObjectState.Restore(scene.Engine, before);
         }
-
-        Json Named(string id) => named.TryGetValue(id, out var members) ? members : Json.Null;
     }
 }

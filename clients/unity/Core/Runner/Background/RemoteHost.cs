@@ -30,7 +30,8 @@ namespace PieHost.Running
         public Address Locate()
         {
             dials = !dials;
-            return dials ? new Address(address, token) : throw new PieException("HOST_NOT_FOUND", "The host is away.");
+            if (!dials) throw new PieException("HOST_NOT_FOUND", "The host is away.");
+            return new Address { Socket = address, Token = token };
         }
 
         public async Task KeepAsync(BackgroundThread background, HostConnection connection, CancellationToken left)

@@ -5,16 +5,18 @@ using System.Threading.Tasks;
 
 namespace PieHost.Running
 {
-    /// <summary>What all of a Runner's conversations share.</summary>
+    /// <summary>What all of a Runner's conversations share, and what each new kernel is told of it.</summary>
     sealed class RunnerState
     {
         public const string Owner = "owner";
         const double CloseSeconds = 5;
 
+        readonly Queue<Json> skills = new Queue<Json>();
         Action<PieException> failed;
         Action<string> log;
         bool closing;
         (CancellationToken kernel, Json cursor) eventsFrom;
+        (CancellationToken toldTo, Json values) config;
 
         /// <param name="stamp">Whose sessions they are. Null if the token is a player's, and so says it.</param>
         public RunnerState(IHost host, Json stamp)
@@ -25,7 +27,6 @@ namespace PieHost.Running
             if (IsOwner) (hello["guest"], hello["facts"]) = (true, new Json { ["runtimeActive"] = true });
             Connection = new HostConnection(Background, host.Locate, hello, Report);
             Tools = new ToolRegistry(Connection, Report);
-            Setup = new HostSetup(Connection, Tools, Report);
         }
 
         public IHost Host { get; }
@@ -34,7 +35,6 @@ namespace PieHost.Running
         public BackgroundThread Background { get; } = new BackgroundThread();
         public HostConnection Connection { get; }
         public ToolRegistry Tools { get; }
-        public HostSetup Setup { get; }
         public bool IsOwner => Stamp != null;
         public bool IsPaused { get; private set; }
 
@@ -50,6 +50,18 @@ namespace PieHost.Running
         {
             (failed, log) = (onFailure, onLog);
             Background.Start(RunAsync, Report);
+        }
+
+        public void Configure(Json values)
+        {
+            config = (default, values);
+            Connection.SetUpAgain();
+        }
+
+        public void Install(Json skill)
+        {
+            skills.Enqueue(skill);
+            Connection.SetUpAgain();
         }
 
         public void SetPaused(bool paused)
@@ -85,7 +97,25 @@ namespace PieHost.Running
         {
             if (eventsFrom.kernel != kernel)
                 eventsFrom = (kernel, (await Connection.CallAsync("events_read", new Json(), kernel))["cursor"]);
-            await Setup.RunAsync(kernel);
+            if (config.values != null && config.toldTo != kernel)
+            {
+                config.toldTo = kernel;
+                await TellAsync("set_config", config.values, kernel);
+            }
+            for (; skills.Count > 0; skills.Dequeue()) await TellAsync("skills_install", skills.Peek(), kernel);
+            await Tools.OfferAsync(kernel);
+        }
+
+        async Task TellAsync(string name, Json arguments, CancellationToken kernel)
+        {
+            try
+            {
+                await Connection.CallAsync(name, arguments, kernel);
+            }
+            catch (PieException error)
+            {
+                Report(error);
+            }
         }
 
         async Task<Json> FollowEventsAsync(CancellationToken kernel)

@@ -1,5 +1,4 @@
 using System.Collections.Generic;
-using PieHost.Running;
 
 namespace PieHost
 {
@@ -44,7 +43,7 @@ namespace PieHost
         internal QuestionRequest(Json wire)
         {
             Questions = wire["questions"].AsList(each => new Question(each));
-            (AllowReview, TimeoutSeconds) = (wire["allowReview"].IsTrue(), (double)wire["timeoutSeconds"]);
+            (AllowReview, TimeoutSeconds) = (wire["allowReview"].IsTrue, (double)wire["timeoutSeconds"]);
         }
 
         /// <summary>In the order to ask them.</summary>
@@ -74,7 +73,7 @@ namespace PieHost
         public IReadOnlyList<string> Options => wire["options"].AsList(each => (string)each);
 
         /// <summary>An answer need not be one of the options.</summary>
-        public bool AllowOther => wire["allowOther"].IsTrue();
+        public bool AllowOther => wire["allowOther"].IsTrue;
 
         /// <summary>A hint for the empty answer field, or null.</summary>
         public string Placeholder => (string)wire["placeholder"];

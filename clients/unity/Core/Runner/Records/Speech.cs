@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using PieHost.Running;
 
 namespace PieHost
 {
@@ -36,7 +35,7 @@ namespace PieHost
         public PcmEncoding Encoding { get; set; }
 
         internal Json ToWire() =>
-            new Json { ["sampleRate"] = SampleRate, ["channels"] = Channels, ["encoding"] = Wire.Name(Encoding) };
+            new Json { ["sampleRate"] = SampleRate, ["channels"] = Channels, ["encoding"] = Json.NameOf(Encoding) };
     }
 
     /// <summary>How speech is to be understood and polished. What is null is left to the host.</summary>
@@ -63,9 +62,9 @@ namespace PieHost
         internal Json ToWire() => new Json
         {
             ["language"] = Language,
-            ["mode"] = Wire.Name(Mode),
-            ["contextHint"] = Wire.Name(ContextHint),
-            ["tone"] = Wire.Name(Tone),
+            ["mode"] = Json.NameOf(Mode),
+            ["contextHint"] = Json.NameOf(ContextHint),
+            ["tone"] = Json.NameOf(Tone),
             ["targetLanguage"] = TargetLanguage,
             ["preserveTerms"] = Json.Array(PreserveTerms),
         }.WithoutNulls();

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using PieHost.Running;
 
 namespace PieHost
 {
@@ -72,10 +71,10 @@ namespace PieHost
         public string DetailsJson => (string)wire["detailsJson"];
 
         /// <summary>It failed.</summary>
-        public bool IsError => wire["isError"].IsTrue();
+        public bool IsError => wire["isError"].IsTrue;
 
         /// <summary>One of its texts was cut.</summary>
-        public bool IsTruncated => wire["isTruncated"].IsTrue();
+        public bool IsTruncated => wire["isTruncated"].IsTrue;
 
         internal TimelineItem Grown(string more) => new TimelineItem(wire, Text + more);
 
@@ -106,7 +105,7 @@ namespace PieHost
         internal TimelineSnapshot(Json wire)
         {
             (SessionId, Title, HasEarlier) =
-                ((string)wire["sessionId"], (string)wire["title"], wire["hasEarlier"].IsTrue());
+                ((string)wire["sessionId"], (string)wire["title"], wire["hasEarlier"].IsTrue);
             Items = wire["items"].AsList(each => new TimelineItem(each));
             Status = new TimelineStatus(wire["status"]);
             Attention = wire["attention"].AsList(each => new TimelineAttention(each));

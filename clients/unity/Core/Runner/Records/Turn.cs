@@ -1,6 +1,5 @@
 using System.Collections.Generic;
 using System.Linq;
-using PieHost.Running;
 
 namespace PieHost
 {
@@ -33,7 +32,7 @@ namespace PieHost
         public string ErrorCode => (string)wire["errorCode"];
 
         /// <summary>The host stopped during the turn.</summary>
-        public bool Interrupted => wire["interrupted"].IsTrue();
+        public bool Interrupted => wire["interrupted"].IsTrue;
 
         /// <summary>The one call of a turn that had to choose, even if its tool failed. Otherwise null.</summary>
         public ChosenAction Choice => wire["choice"].IsNull ? null : new ChosenAction(wire["choice"]);
