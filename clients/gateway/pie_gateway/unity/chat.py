@@ -18,10 +18,14 @@ from pie_sdk import Call
 
 
 class RecentMessages(InSession):
+    """The arguments of `unity_chat_get_messages`."""
+
     limit: int = Field(default=20, ge=1, description="How many, from the end.")
 
 
 class PlainMessage(Model):
+    """A message of any kind, as text."""
+
     role: str
     title: str = ""
     content: str
@@ -31,6 +35,8 @@ class PlainMessage(Model):
 
 
 class PlainMessages(Model):
+    """A session's latest messages, the oldest first."""
+
     session_id: str
     messages: list[PlainMessage]
 

@@ -16,24 +16,11 @@ from pie_sdk import Call
 
 UNTAGGED = "Untagged"
 
-Action = Literal[
-    "create_scene_object",
-    "destroy_scene_object",
-    "set_transform",
-    "set_active",
-    "set_name",
-    "set_parent",
-    "set_tag_layer",
-    "add_component",
-    "remove_component",
-    "set_component_enabled",
-    "set_component_property",
-]
 Axes = tuple[float | None, float | None, float | None]
 
 _POSITION, _ROTATION, _SCALE = ("x", "y", "z"), ("rot_x", "rot_y", "rot_z"), ("scale_x", "scale_y", "scale_z")
 _TRANSFORM = ("apply_position", *_POSITION, "apply_rotation", *_ROTATION, "apply_scale", *_SCALE)
-_ARGUMENTS_BY_ACTION: dict[Action, tuple[str, ...]] = {
+_ARGUMENTS_BY_ACTION: dict[str, tuple[str, ...]] = {
     "create_scene_object": ("name", "primitive_type", "parent_ref", "parent_name", *_TRANSFORM),
     "destroy_scene_object": ("target",),
     "set_transform": ("target", *_TRANSFORM),
@@ -59,7 +46,7 @@ def _is_set(name: str, value: object) -> bool:
 class EditObject(Arguments):
     """The arguments of `unity_scene_object_edit`: the fields of every action together."""
 
-    action: Action
+    action: Literal[*_ARGUMENTS_BY_ACTION]  # type: ignore[valid-type]
     target: Target | None = Field(default=None, description="For every action but create_scene_object.")
     name: str | None = None
     primitive_type: str | None = Field(default=None, description="cube, sphere, capsule, cylinder, plane or quad.")

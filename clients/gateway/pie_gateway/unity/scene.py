@@ -15,6 +15,8 @@ from pie_sdk import Call
 
 
 class QueryObjects(Arguments):
+    """The arguments of `unity_scene_query`."""
+
     scope: Literal["scene_object", ""] = "scene_object"
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description="Names joined by /, from the top of the scene.")
@@ -24,6 +26,8 @@ class QueryObjects(Arguments):
 
 
 class QueryResult(Model):
+    """One page of matches."""
+
     scope: str = "scene_object"
     summary: str
     results: list[Ref]
@@ -32,16 +36,22 @@ class QueryResult(Model):
 
 
 class InspectTarget(Arguments):
+    """The arguments of `unity_scene_object_inspect`."""
+
     target: Target
 
 
 class Xyz(Model):
+    """A vector, as Unity serializes one."""
+
     x: float
     y: float
     z: float
 
 
 class Inspection(Model):
+    """One object, in Unity's terms."""
+
     summary: str
     target: Ref
     found: bool = True
@@ -57,6 +67,8 @@ class Inspection(Model):
 
 
 class EditResult(Model):
+    """The object that an edit made or changed."""
+
     action: str
     summary: str
     target: Ref
@@ -101,7 +113,7 @@ async def unity_scene_object_edit(args: EditObject, call: Call) -> EditResult:
     edited = Edited.model_validate(await call.call("scene_object_edit", edit))
     ref = Ref.of(item if item and not edited.objects else edited.objects[0], edited.world)
     # The scene's own summary would quote coordinates in its own space.
-    summary = f'EditResult {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
+    summary = f'Applied {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
     return EditResult(action=args.action, summary=summary, target=ref, created_refs=[] if item else [ref])
 
 

@@ -9,6 +9,8 @@ from pie_sdk import Call
 
 
 class CaptureScreenshot(Arguments):
+    """The arguments of `unity_screenshot`."""
+
     width: Pixels = 1280
     height: Pixels = 720
     camera_name: str | None = Field(default=None, description="By default, the first camera.")
@@ -17,6 +19,8 @@ class CaptureScreenshot(Arguments):
 
 
 class CapturedScreenshot(Model):
+    """A screenshot's file, without the picture."""
+
     summary: str
     path: str
     width: int

@@ -17,6 +17,8 @@ _LOST: dict[str, str] = {ErrorCode.OUTCOME_UNKNOWN: "HOST_ERROR", ErrorCode.DEAD
 
 
 class RunPieScript(ScriptLimits):
+    """A script to run or start, with Pie's arguments."""
+
     script: str = Field(description="`export async function run(ctx, args) {...}`")
     name: str | None = Field(default=None, max_length=200)
     args: JsonObject | None = None

@@ -36,6 +36,12 @@ async def test_an_edit_goes_to_the_game_while_one_runs(host, pie):
     assert (await pie.tool("unity_scene_query", name="Ghost"))["results"] == []
 
 
+async def test_an_edits_summary_names_its_action_and_its_object(pie):
+    box = await pie.edit("create_scene_object", name="Box")
+    changed = await pie.tool("unity_scene_object_edit", action="set_active", target=box, active=False)
+    assert changed["summary"] == 'Applied set_active to "Box".'
+
+
 async def test_the_log_is_read_as_plain_text(pie):
     log = await pie.tool("unity_log_read", contains="IS SERVING", tailLines=1)
     assert log["found"] and log["truncated"] and "is serving" in log["content"] and "\n" not in log["content"]
