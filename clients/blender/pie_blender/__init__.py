@@ -7,14 +7,13 @@ import bpy
 
 from .extension import HANDLERS, extension
 from .operators import OPERATORS
-from .panel import HostsMenu, Redrawer, SidePanel
+from .panel import HostsMenu, SidePanel, redraw_if_changed
 
 __all__ = ["register", "serve", "unregister"]
 
 log = logging.getLogger(__name__)
 
 _CLASSES = (*OPERATORS, HostsMenu, SidePanel)
-_redrawer = Redrawer()
 
 
 def serve(until: Callable[[], bool] = lambda: False) -> None:
@@ -48,7 +47,7 @@ def _tick() -> float:
         # A timer has no window of its own, and operators such as the importer need one.
         with bpy.context.temp_override(window=bpy.context.window or bpy.context.window_manager.windows[0]):
             interval = extension.pump()
-        _redrawer.redraw_if_changed()
+        redraw_if_changed()
     except Exception:  # Blender would drop the timer for good.
         log.exception("Serving the host failed.")
         return 1

@@ -113,7 +113,7 @@ class Stop(_Connected):
         attachment.chat.stop()
 
 
-class Answer(_Connected):
+class AnswerConfirmation(_Connected):
     """Say whether the agent may make this call"""
 
     bl_idname, bl_label = "pie.answer", "Answer the Agent"
@@ -125,4 +125,4 @@ class Answer(_Connected):
         attachment.chat.answer(self.confirmation, allow=self.allow)
 
 
-OPERATORS = (Attach, Detach, BringLevel, SendLevel, Ask, Stop, Answer)
+OPERATORS = (Attach, Detach, BringLevel, SendLevel, Ask, Stop, AnswerConfirmation)

@@ -13,6 +13,7 @@ from .host.discovery import running_projects
 
 _CHARACTER_PIXELS = 7
 _MAX_LINES = 60
+_last_drawn: list[object] = []
 
 
 class HostsMenu(Menu):
@@ -58,24 +59,19 @@ class SidePanel(Panel):
         _paragraph(layout, attachment.notice, width)
 
 
-class Redrawer:
-    """Redraws the panel when its contents change. By itself, Blender does so only under the pointer."""
-
-    def __init__(self) -> None:
-        self._drawn: object = None
-
-    def redraw_if_changed(self) -> None:
-        now: list[object] = [extension.problem]
-        if attachment := extension.attachment:
-            chat = attachment.chat
-            now += [attachment.link.connection, attachment.notice]
-            now += [chat.activity, chat.reply, chat.error, chat.confirmations, chat.settled]
-        if now != self._drawn:
-            self._drawn = now
-            for window in bpy.context.window_manager.windows:
-                for area in window.screen.areas:
-                    if area.type == "VIEW_3D":
-                        area.tag_redraw()
+def redraw_if_changed() -> None:
+    """By itself, Blender redraws the panel only under the pointer."""
+    now: list[object] = [extension.problem]
+    if attachment := extension.attachment:
+        chat = attachment.chat
+        now += [attachment.link.connection, attachment.notice]
+        now += [chat.activity, chat.reply, chat.error, chat.confirmations, chat.settled]
+    if now != _last_drawn:
+        _last_drawn[:] = now
+        for window in bpy.context.window_manager.windows:
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
 
 
 def _draw_chat(layout: UILayout, chat: PanelChat, width: int) -> None:

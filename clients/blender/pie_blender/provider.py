@@ -64,7 +64,7 @@ class SceneProvider:
             raise PieError("NOT_RUN", "That call was never applied to this file.")
         if call.step == "undo":
             undo = UndoPlan(document.index(), document.history, args["calls"])
-            return self._change(call, undo.apply) if undo.possible else undo.report()
+            return undo.report() if undo.conflicts else self._change(call, undo.apply)
         match call.name:
             case "frame_join":
                 await self.frames.join(call, document.name)
@@ -78,7 +78,10 @@ class SceneProvider:
             case "scene_watch":
                 return _AUTHORED | await self._viewers.watch(args)
             case "scene_screenshot":
-                return _AUTHORED | await self._screenshot(call)
+                png, result = take_screenshot(document.index(), args)
+                keep = {"data": base64.b64encode(png).decode(), "path": args.get("path")}
+                kept = await outcome(call.nested("scene_screenshot_keep", keep))
+                return _AUTHORED | result | {"path": kept["path"]}
         return _AUTHORED | self._serve_sync(call)
 
     def _serve_sync(self, call: Call) -> Json:
@@ -111,11 +114,3 @@ class SceneProvider:
         call.begin_writing()
         document = self._document()
         return document.change(call.id, lambda work: _AUTHORED | make(work), document.history.turn_of(call))
-
-    async def _screenshot(self, call: Call) -> Json:
-        png, shown, facts = take_screenshot(self._document().index(), call.args)
-        keep = {"data": base64.b64encode(png).decode(), "path": call.args.get("path")}
-        path = (await outcome(call.nested("scene_screenshot_keep", keep)))["path"]
-        caption = {"type": "text", "text": " ".join([facts["summary"], *facts["warnings"]])}
-        image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(shown).decode()}
-        return facts | {"path": path, "content": [caption, image]}

@@ -4,7 +4,7 @@ import threading
 import time
 
 from ..errors import Json, PieError
-from .connection import Connection, Reply
+from .connection import FutureResult, HostSocket
 
 _BUSY_SECONDS = 10.0
 
@@ -12,7 +12,7 @@ _BUSY_SECONDS = 10.0
 class Call:
     """A call from the host. Whichever threads race to answer it, it gets one answer."""
 
-    def __init__(self, connection: Connection, message: Json) -> None:
+    def __init__(self, connection: HostSocket, message: Json) -> None:
         self.id: str = message["id"]
         self.name: str = message["target"]
         self.args: Json = message.get("body") or {}
@@ -25,7 +25,7 @@ class Call:
         """From when this is set, a cancel is too late."""
         self.connection = connection
         self._answered = False
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @property
     def over(self) -> bool:
@@ -40,26 +40,22 @@ class Call:
     def progress(self, data: Json) -> None:
         self.connection.send("progress", {"data": data}, id=self.id)
 
-    def nested(self, target: str, arguments: Json) -> Reply:
+    def nested(self, target: str, arguments: Json) -> FutureResult:
         return self.connection.call(target, arguments, parent=self.id)
 
-    def answer(self, result: object) -> None:
+    def answer(self, body: object, kind: str = "result") -> None:
         with self._lock:
-            self._send("result", result)
+            if not self._answered:
+                self.connection.send(kind, body, id=self.id)
+                self._answered = True
 
     def fail(self, error: PieError) -> None:
-        with self._lock:
-            self._send("error", {"code": error.code, "message": error.message, "details": error.details})
+        self.answer({"code": error.code, "message": error.message, "details": error.details}, "error")
 
     def cancel(self) -> None:
         with self._lock:
             if not self.writing:
-                self._send("error", {"code": "CANCELLED", "message": "The call was cancelled."})
-
-    def _send(self, kind: str, body: object) -> None:
-        if not self._answered:
-            self.connection.send(kind, body, id=self.id)
-            self._answered = True
+                self.fail(PieError("CANCELLED", "The call was cancelled."))
 
 
 class CallQueue:

@@ -17,7 +17,7 @@ LOST = "HOST_UNAVAILABLE"
 _STALLED_SECONDS = 15
 
 
-class Reply(Future[Any]):
+class FutureResult(Future[Any]):
     """The future result of a call to the host."""
 
     def __init__(self) -> None:
@@ -25,14 +25,14 @@ class Reply(Future[Any]):
         self.call_id = uuid.uuid4().hex
 
 
-class Connection:
+class HostSocket:
     """One WebSocket to a host. Any thread may send, and only one may receive."""
 
     def __init__(self, host: HostEntry) -> None:
         """Raises `ConnectionError`."""
         self.host = host
         self.closed = False
-        self._replies: dict[str, Reply] = {}
+        self._replies: dict[str, FutureResult] = {}
         try:
             self._socket = host.connect()
             self._socket.settimeout(_STALLED_SECONDS)
@@ -50,10 +50,11 @@ class Connection:
         try:
             self._web.send(text)
         except (OSError, websocket.WebSocketException):
-            self.shutdown()
+            with contextlib.suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
 
-    def call(self, target: str, arguments: Json, **header: object) -> Reply:
-        reply = Reply()
+    def call(self, target: str, arguments: Json, **header: object) -> FutureResult:
+        reply = FutureResult()
         self._replies[reply.call_id] = reply
         self.send("call", arguments, id=reply.call_id, target=target, **header)
         if self.closed:
@@ -61,7 +62,7 @@ class Connection:
         return reply
 
     def receive(self, seconds: float) -> Json | None:
-        """The next message, unless it is a ping or a reply, which are dealt with. Raises `ConnectionError`."""
+        """The next message but a ping or a reply. Raises `ConnectionError`, or the host's refusal as a `PieError`."""
         try:
             if not select.select([self._socket], [], [], seconds)[0]:
                 return None
@@ -75,6 +76,8 @@ class Connection:
             raise ConnectionError(str(error)) from None
         if message["kind"] == "ping":
             self.send("ping")
+        elif message["kind"] == "error" and not message.get("id"):
+            raise PieError(message["body"]["code"], message["body"]["message"])
         elif message["kind"] in ("result", "error") and (reply := self._replies.pop(message.get("id", ""), None)):
             if message["kind"] == "result":
                 reply.set_result(message.get("body"))
@@ -83,10 +86,6 @@ class Connection:
         else:
             return message
         return None
-
-    def shutdown(self) -> None:
-        with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         self.closed = True

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from ..errors import Json, PieError
 from .calls import Call, CallQueue
-from .connection import LOST, Connection, Reply
+from .connection import LOST, FutureResult, HostSocket
 from .discovery import HostEntry, entries
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Link:
         """Unless the user has just `asked`, it only takes up a claim that the host still holds for Blender."""
         self.project = project
         self.inbox = CallQueue()
-        self.connection: Connection | None = None
+        self.connection: HostSocket | None = None
         """From the host's welcome until the connection breaks."""
         self.refusal: PieError | None = None
         """Why it has given up."""
@@ -39,13 +39,13 @@ class Link:
         self._asked = asked
         self._host_id: str | None = None
         self._was_welcomed = False
-        self._hello_connection: Connection | None = None
+        self._hello_connection: HostSocket | None = None
         self._hello_lock = threading.Lock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="Pie Host link", daemon=True)
         self._thread.start()
 
-    def call(self, target: str, arguments: Json) -> Reply:
+    def call(self, target: str, arguments: Json) -> FutureResult:
         if not (connection := self.connection):
             raise PieError(LOST, f"The host of {self.project} is not running. Run `piehost up` there.")
         return connection.call(target, arguments)
@@ -66,7 +66,7 @@ class Link:
         self._stopping.set()
         self._thread.join(timeout=_CLOSE_SECONDS)
 
-    def _send_hello(self, connection: Connection) -> None:
+    def _send_hello(self, connection: HostSocket) -> None:
         hello = {"token": connection.host.token, "name": NAME, "pid": os.getpid(), "guest": True}
         connection.send("hello", hello | ({"claim": self._claim, "capabilities": [_READ_LOG]} if self._claim else {}))
 
@@ -100,7 +100,7 @@ class Link:
     def _attach(self, host: HostEntry) -> None:
         if not self._asked:
             self._check_still_claimed(host)
-        with contextlib.closing(Connection(host)) as connection:
+        with contextlib.closing(HostSocket(host)) as connection:
             try:
                 with self._hello_lock:
                     self._hello_connection = connection
@@ -113,21 +113,19 @@ class Link:
 
     def _check_still_claimed(self, host: HostEntry) -> None:
         """The user may have released it while Blender was away, and then nobody is left to tell Blender."""
-        with contextlib.closing(Connection(host)) as connection:
+        with contextlib.closing(HostSocket(host)) as connection:
             connection.send("hello", {"token": host.token})
             reply, deadline = connection.call("engine_list", {}), time.monotonic() + _SILENT_SECONDS
             while not reply.done():
-                _raise_refusal(connection.receive(_TICK_SECONDS))
+                connection.receive(_TICK_SECONDS)
                 if self._stopping.is_set() or time.monotonic() > deadline:
                     raise ConnectionError("the host does not answer")
         if all(engine["name"] != NAME for engine in reply.result()["engines"]):
             raise PieError(RELEASED, "The user has released this engine's claim.")
 
-    def _serve(self, connection: Connection) -> None:
+    def _serve(self, connection: HostSocket) -> None:
         while not self._stopping.is_set():
-            message = connection.receive(_TICK_SECONDS) or {}
-            _raise_refusal(message)
-            match message:
+            match message := connection.receive(_TICK_SECONDS) or {}:
                 case {"kind": "welcome"}:
                     log.info("Attached to the host of %s.", self.project)
                     self.connection, self._was_welcomed, self._asked = connection, True, False
@@ -142,8 +140,3 @@ class Link:
                     return
             self.inbox.expire()
             self.inbox.wakeup.set()
-
-
-def _raise_refusal(message: Json | None) -> None:
-    if message and message["kind"] == "error" and not message.get("id"):
-        raise PieError(message["body"]["code"], message["body"]["message"])

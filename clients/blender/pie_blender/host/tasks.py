@@ -8,7 +8,7 @@ import types
 from collections.abc import Coroutine, Generator
 from typing import Any
 
-from .connection import Reply
+from .connection import FutureResult
 
 Task = Coroutine[None, None, Any]
 
@@ -24,7 +24,7 @@ async def sleep(seconds: float) -> None:
         await next_pump()
 
 
-async def outcome(reply: Reply) -> Any:
+async def outcome(reply: FutureResult) -> Any:
     while not reply.done():
         await next_pump()
     return reply.result()

@@ -11,13 +11,13 @@ from ..objects.index import ObjectIndex
 from ..objects.records import record_of
 from ..objects.visibility import propagate_visibility
 from ..undo.digests import blocks_of, digest
-from ..undo.states import State, capture, datablocks, difference, restore, retired_name, state_before_creation
+from ..undo.states import State, capture, datablocks, difference, restore, retired_name
 from .dependencies import dependants
 
 Block = TypeVar("Block", bound=ID)
 
 
-class Change(NamedTuple):
+class RecordChange(NamedTuple):
     """One object's record before and after a call. None is an object that does not exist."""
 
     path: str
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 class Effect:
     """What a call changed, and the states that take it back."""
 
-    changes: dict[str, Change]
+    changes: dict[str, RecordChange]
     inverse: dict[int, State]
     added: dict[int, tuple[str, int]]
     """By `session_uid`, the blocks that an undo would take out of the scene: whose they are, and their digests."""
@@ -50,7 +50,7 @@ class Transaction:
         self.index = index
         self.painted: dict[str, Material] = {}
         """So that objects which are painted alike share a material."""
-        self._before: dict[str, Change] = {}
+        self._before: dict[str, RecordChange] = {}
         self._states: dict[Object, State] = {}
         self._made: set[ID] = set()
         self._found: set[ID] = set()
@@ -66,7 +66,7 @@ class Transaction:
             problem = f'"{self.index.name(obj)}" is linked from another .blend file'
             raise PieError("UNSUPPORTED", f"{problem}. Edit it there, or make it local in Blender.")
         if (key := self.index.id(obj)) not in self._before:
-            self._before[key] = Change(self.index.path(obj), record_of(self.index, obj), None)
+            self._before[key] = RecordChange(self.index.path(obj), record_of(self.index, obj), None)
         whole = (obj, *self.index.parts.get(obj, {}).values())
         self._found |= blocks_of(whole)
         for each in whole:
@@ -81,10 +81,11 @@ class Transaction:
 
     def expect(self, key: str) -> None:
         """An object with this id is about to appear."""
-        self._before.setdefault(key, Change("", None, None))
+        self._before.setdefault(key, RecordChange("", None, None))
 
     def add_object(self, obj: Object) -> None:
-        self._states[self.made(obj)] = state_before_creation(obj)
+        """Record a new object. Its state before is that of a destroyed one."""
+        self._states[self.made(obj)] = {"name": retired_name(obj), "collections": [], "parent": None}
 
     def retire(self, obj: Object) -> None:
         """Unlink it. It stays in memory for an undo, and with no users it is not saved."""
@@ -109,9 +110,8 @@ class Transaction:
         changes, added = {}, {}
         for key, (path, before, _) in self._before.items():
             obj = self.index.objects.get(key)
-            changes[key] = (
-                Change(self.index.path(obj), before, record_of(self.index, obj)) if obj else Change(path, before, None)
-            )
+            after = record_of(self.index, obj) if obj else None
+            changes[key] = RecordChange(self.index.path(obj) if obj else path, before, after)
             self.index.identities.by_id[key].destroyed_by_call = not obj
             for block in blocks_of([obj, *self.index.parts.get(obj, {}).values()] if obj else []):
                 if block in self._made or block not in self._found:

@@ -1,11 +1,11 @@
 """Pictures, rendered in a scene of their own that shares the objects, so that no setting of the artist's is touched."""
 
+import base64
 import contextlib
 import math
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import bpy
 import imbuf
@@ -40,21 +40,13 @@ _RENDER_SECONDS = 8
 _MAX_SHOWN_BYTES = 3_750_000
 
 
-class RenderedImage(NamedTuple):
-    """A screenshot, with the fields of its result."""
-
-    png: bytes
-    shown: bytes
-    """Small enough for a model."""
-    facts: Json
-
-
-def take_screenshot(index: ObjectIndex, args: Json) -> RenderedImage:
+def take_screenshot(index: ObjectIndex, args: Json) -> tuple[bytes, Json]:
+    """The PNG to keep, and the result but for its `path`."""
     if args.get("camera") and (args.get("target") or args.get("view")):
         raise invalid("A picture is taken either by a `camera`, or of a `target` from a `view`.")
     size = int(args.get("width") or 1280), int(args.get("height") or 720)
     camera = _chosen_camera(index, args)
-    facts: Json = {}
+    result: Json = {"width": size[0], "height": size[1]}
     with keeping_unkeyed_values(), _temporaries() as temporary, tempfile.TemporaryDirectory() as folder:
         stage = _scene_to_render(temporary, size)
         stage.camera = eye = temporary(bpy.data.objects.new(_NAME, temporary(bpy.data.cameras.new(_NAME))))
@@ -65,8 +57,8 @@ def take_screenshot(index: ObjectIndex, args: Json) -> RenderedImage:
             holder = index.holders(camera)["camera"]
             write_camera(eye.data, read_camera(holder.data))
             eye.matrix_world = Matrix.LocRotScale(*world_matrix(holder).decompose()[:2], None)
-            facts["camera"] = index.path(camera)
-            viewpoint = f'from the camera "{facts["camera"]}"'
+            result["camera"] = index.path(camera)
+            viewpoint = f'from the camera "{result["camera"]}"'
         else:
             target = index.find(args["target"]) if args.get("target") else None
             _frame(eye, _box_to_frame(index, target), args.get("view") or "three-quarter", size[0] / size[1])
@@ -74,8 +66,11 @@ def take_screenshot(index: ObjectIndex, args: Json) -> RenderedImage:
         _add_lighting(stage, temporary, lens.get("background"))
         png, shown = _render(stage, Path(folder, "picture.png"))
     texts = args.get("includeUI", True) and any("text" in components_of(index, obj) for obj in index.objects.values())
-    facts |= {"summary": f"A {size[0]}x{size[1]} picture {viewpoint}, in Blender.", "width": size[0], "height": size[1]}
-    return RenderedImage(png, shown, facts | {"warnings": ["Blender does not draw on-screen text."] if texts else []})
+    warnings = ["Blender does not draw on-screen text."] if texts else []
+    summary = f"A {size[0]}x{size[1]} picture {viewpoint}, in Blender."
+    image = {"type": "image", "mimeType": "image/png", "data": base64.b64encode(shown).decode()}
+    content = [{"type": "text", "text": " ".join([summary, *warnings])}, image]
+    return png, result | {"summary": summary, "warnings": warnings, "content": content}
 
 
 def _chosen_camera(index: ObjectIndex, args: Json) -> Object | None:
@@ -189,6 +184,7 @@ def _sky(world: World, color: str) -> World:
 
 
 def _render(stage: Scene, path: Path) -> tuple[bytes, bytes]:
+    """The PNG, and one that is small enough for a model."""
     stage.render.filepath = str(path)
     try:
         bpy.ops.render.render(write_still=True, scene=stage.name)

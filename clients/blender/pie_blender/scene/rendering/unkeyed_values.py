@@ -1,7 +1,6 @@
 """Changes to animated values that have no keyframe yet, such as a pose in the making. A render resets them."""
 
 import contextlib
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,12 +30,12 @@ def _animated_paths(block: ID) -> set[str]:
     return {curve.data_path for action in actions if action for curve in _curves(action)}
 
 
-def _curves(action: Action) -> Iterator[Any]:
+def _curves(action: Action) -> list[Any]:
     """Actions have had layers since Blender 4.4."""
     if not getattr(action, "layers", None):
-        return iter(getattr(action, "fcurves", ()))
+        return list(getattr(action, "fcurves", ()))
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return itertools.chain.from_iterable(bag.fcurves for bag in bags)
+    return [curve for bag in bags for curve in bag.fcurves]
 
 
 def _read(block: ID, path: str) -> Any:

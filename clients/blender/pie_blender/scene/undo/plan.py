@@ -5,7 +5,7 @@ import json
 from ...errors import Json, PieError
 from ..editing.dependencies import dependants
 from ..editing.operations import set_name
-from ..editing.transaction import Change, Effect, Transaction
+from ..editing.transaction import Effect, RecordChange, Transaction
 from ..objects.index import ObjectIndex
 from ..objects.records import record_of
 from .digests import digest
@@ -21,18 +21,14 @@ class UndoPlan:
     def __init__(self, index: ObjectIndex, history: CallHistory, calls: list[Json]) -> None:
         self._index, self._blocks = index, datablocks()
         self._goal: dict[str, Json | None] = {}
-        self._net: dict[str, Change] = {}
+        self._net: dict[str, RecordChange] = {}
         self._states: dict[int, State] = {}
-        self._conflicts: dict[str, Json] = {}
-        self._absent: dict[str, Change] = {}
+        self.conflicts: dict[str, Json] = {}
+        self._absent: dict[str, RecordChange] = {}
         for effect in filter(None, [history.effect_of(call) for call in calls]):  # They come newest first.
             self._take_back(effect)
         self._check_hierarchy()
         self._check_dependants()
-
-    @property
-    def possible(self) -> bool:
-        return not self._conflicts
 
     def report(self) -> Json:
         changes = [_difference(key, change) for key, change in self._net.items() if change.before != change.after]
@@ -43,7 +39,7 @@ class UndoPlan:
             "total": len(changes) + len(absent),
             "absent": len(absent),
             "changes": (changes + absent)[:_MAX_LISTED],
-            "conflicts": list(self._conflicts.values()),
+            "conflicts": list(self.conflicts.values()),
         }
 
     def apply(self, work: Transaction) -> Json:
@@ -111,10 +107,10 @@ class UndoPlan:
                 self._conflict(self._net[going[obj]].path, f'is now needed by "{min(names)}"')
 
     def _conflict(self, path: str, message: str) -> None:
-        self._conflicts.setdefault(path, {"subject": path, "message": message})
+        self.conflicts.setdefault(path, {"subject": path, "message": message})
 
 
-def _difference(key: str, change: Change) -> Json:
+def _difference(key: str, change: RecordChange) -> Json:
     path, before, after = change
     difference = {"kind": "object", "subject": path, "id": key}
     if not (before and after):

@@ -36,10 +36,6 @@ def capture(obj: Object) -> State:
     }
 
 
-def state_before_creation(obj: Object) -> State:
-    return {"name": retired_name(obj), "collections": [], "parent": None}
-
-
 def retired_name(obj: Object) -> str:
     """It frees the real name, and Blender's menus leave out a name that starts with a dot."""
     return f"{_RETIRED}{obj.session_uid}"
