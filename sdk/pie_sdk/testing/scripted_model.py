@@ -35,7 +35,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -69,29 +69,19 @@ class Reply:
         if any("name" not in call for call in self.tool_calls):
             raise ValueError("every tool call needs a name")
 
-    def calls(self, serial: int) -> list[Json]:
-        """The tool calls in wire form; default ids are unique per request."""
-        calls = []
-        for index, call in enumerate(self.tool_calls):
-            arguments = call.get("arguments", {})
-            raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
-            calls.append(
-                {
-                    "id": call.get("id", f"call_{serial}_{index}"),
-                    "type": "function",
-                    "function": {"name": call["name"], "arguments": raw},
-                }
-            )
-        return calls
+    def arguments(self) -> list[str]:
+        """Each tool call's, as the text that is sent."""
+        given = [call.get("arguments", {}) for call in self.tool_calls]
+        return [each if isinstance(each, str) else json.dumps(each) for each in given]
 
     def deltas(self, serial: int) -> list[Json]:
-        """Thinking, then text, then tool calls, cut into chunk_size pieces."""
+        """Thinking, then text, then tool calls, cut into chunk_size pieces. Default ids are unique per request."""
         deltas: list[Json] = [{"reasoning_content": piece} for piece in self._cut(self.thinking)]
         deltas += [{"content": piece} for piece in self._cut(self.text)]
-        for index, call in enumerate(self.calls(serial)):
-            opening = {**call, "index": index, "function": {**call["function"], "arguments": ""}}
-            deltas.append({"tool_calls": [opening]})
-            for piece in self._cut(call["function"]["arguments"]):
+        for index, (call, arguments) in enumerate(zip(self.tool_calls, self.arguments(), strict=True)):
+            opening = {"index": index, "id": call.get("id", f"call_{serial}_{index}"), "type": "function"}
+            deltas.append({"tool_calls": [opening | {"function": {"name": call["name"], "arguments": ""}}]})
+            for piece in self._cut(arguments):
                 deltas.append({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
         return deltas
 
@@ -110,7 +100,6 @@ class ScriptedModel:
         self._releases = threading.Semaphore(0)
         self._lock = threading.Lock()
         self._script: deque[Reply] = deque()
-        self._served = 0  # how often the head of the script has been served
         self.play(script)
         self._server = _Server(self)
         self.base_url = f"http://127.0.0.1:{self._server.server_address[1]}/v1"
@@ -128,7 +117,7 @@ class ScriptedModel:
         """Replace what is left of the script."""
         replies = deque(Reply(**reply) for reply in script)
         with self._lock:
-            self._script, self._served = replies, 0
+            self._script = replies
 
     def release(self) -> None:
         """Let one `hold` reply finish, now or when it gets there."""
@@ -141,11 +130,9 @@ class ScriptedModel:
             self.requests.append(body)
             if not self._script:
                 return len(self.requests), Reply(status=400, error="the script has no more replies")
-            reply = self._script[0]
-            self._served += 1
-            if self._served == reply.times:
-                self._script.popleft()
-                self._served = 0
+            reply = self._script.popleft()
+            if reply.times != 1:
+                self._script.appendleft(replace(reply, times=reply.times - 1))
             return len(self.requests), reply
 
 
@@ -196,11 +183,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.model.hung_up.set()
 
     def _answer(self, body: Json, size: int, serial: int, reply: Reply) -> None:
-        calls = reply.calls(serial)
-        written = len(reply.text + reply.thinking) + sum(len(c["function"]["arguments"]) for c in calls)
+        written = len("".join([reply.text, reply.thinking, *reply.arguments()]))
         usage = {"prompt_tokens": size // 4, "completion_tokens": written // 4 + 1, **reply.usage}
         usage.setdefault("total_tokens", usage["prompt_tokens"] + usage["completion_tokens"])
-        finish = reply.finish_reason or ("tool_calls" if calls else "stop")
+        finish = reply.finish_reason or ("tool_calls" if reply.tool_calls else "stop")
         head = {"id": f"chatcmpl-{serial}", "created": int(time.time()), "model": body.get("model")}
         head["object"] = "chat.completion.chunk"
 

@@ -1,6 +1,7 @@
 """What a check is given: a group of its own in the scene, and calls about the world under test."""
 
-from dataclasses import dataclass
+import secrets
+from collections.abc import Awaitable, Callable
 from typing import Any, Literal, TypedDict, Unpack
 
 from pie_contracts import ErrorCode
@@ -15,6 +16,8 @@ from pie_sdk.testing.conformance.assertions import Lacking, M, expect, expect_er
 from pie_sdk.testing.conformance.report import SentCall
 from pie_sdk.testing.conformance.space import Point, Pose, placed
 
+Check = Callable[["CheckContext"], Awaitable[None]]
+
 ROOT = Pose(position=(0, 1000, 0))
 """Clear of the user's own objects, and near enough for 32-bit floats to hold a millimetre."""
 _CALLER = "conformance"
@@ -27,39 +30,24 @@ class _Header(TypedDict, total=False):
     on_progress: OnProgress
 
 
-@dataclass(frozen=True)
-class WorldUnderTest:
-    """The world under test, and who provides it."""
-
-    client: Client
-    world: str
-    engine: EngineInfo | None
-    suffix: str
-    """It ends the name of every object that the suite names, and of no other."""
-
-    @property
-    def lacks(self) -> list[str]:
-        return self.engine.lacks if self.engine else []
-
-    @property
-    def named_world(self) -> str:
-        """The world as results name it."""
-        return AUTHORED if self.world == BUILT_IN else self.world
-
-
 class CheckContext:
-    """One check's calls. It records them, for the report of a failure."""
+    """The world under test, who provides it, and calls about it. It records them, for the report of a failure."""
 
-    def __init__(self, tested: WorldUnderTest) -> None:
-        self.tested = tested
+    def __init__(self, client: Client, world: str, engine: EngineInfo | None) -> None:
+        self.client, self.world, self.engine = client, world, engine
+        self.lacks = engine.lacks if engine else []
+        self.named_world = AUTHORED if world == BUILT_IN else world
+        """The world as results name it."""
+        self.suffix = secrets.token_hex(4)
+        """It ends the name of every object that the suite names, and of no other."""
         self.sent: list[SentCall] = []
         self.last_call_id = ""
         self.root = self.name("PieCheck")
         self.group = f"{self.root}/{self.name('Group')}"
-        """The path of the object under which the check works."""
+        """The path of the object under which a check works."""
 
     def name(self, word: str) -> str:
-        return f"{word}-{self.tested.suffix}"
+        return f"{word}-{self.suffix}"
 
     def path(self, *words: str) -> str:
         return "/".join([self.group, *map(self.name, words)])
@@ -68,7 +56,7 @@ class CheckContext:
         return placed(point, [ROOT, *ancestors])
 
     def has(self, feature: str) -> bool:
-        return feature not in self.tested.lacks
+        return feature not in self.lacks
 
     def needs(self, *features: str) -> None:
         if missing := [feature for feature in features if not self.has(feature)]:
@@ -82,16 +70,16 @@ class CheckContext:
 
     async def call_host(self, name: str, arguments: JsonObject, **header: Unpack[_Header]) -> Any:
         self.sent.append(SentCall(name=name, arguments=arguments, replay=header.get("replay")))
-        reply = await peer_of(self.tested.client).exchange(name, arguments, caller=_CALLER, **header)
+        reply = await peer_of(self.client).exchange(name, arguments, caller=_CALLER, **header)
         self.last_call_id = reply.call_id
         return reply.unwrap()
 
     async def call(self, name: str, kind: type[M], arguments: JsonObject, **header: Unpack[_Header]) -> M:
         """A call about the world under test, whose result must fit `kind`."""
-        answer = await self.call_host(name, {"world": self.tested.world} | arguments, **header)
+        answer = await self.call_host(name, {"world": self.world} | arguments, **header)
         result = parsed(kind, answer)
         if "world" in kind.model_fields:
-            expect("the result's `world`", answer.get("world"), self.tested.named_world)
+            expect("the result's `world`", answer.get("world"), self.named_world)
         return result
 
     def creation(self, word: str, **fields: object) -> JsonObject:

@@ -2,8 +2,7 @@
 
 import importlib
 import inspect
-import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 
 import trio
 
@@ -14,12 +13,10 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import Match
 from pie_sdk.client import Client
 from pie_sdk.testing.conformance.assertions import Lacking, Mismatch, Skipped, expect
-from pie_sdk.testing.conformance.checks import GROUPS
-from pie_sdk.testing.conformance.context import ROOT, CheckContext, WorldUnderTest
+from pie_sdk.testing.conformance.context import ROOT, Check, CheckContext
 from pie_sdk.testing.conformance.report import Finding, SceneReport
 
-Check = Callable[[CheckContext], Awaitable[None]]
-
+_GROUPS = ("queries", "edits", "batches", "units", "components", "undo", "screenshots", "watch", "frames", "reconnect")
 _REQUIRED = (
     *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_screenshot", "batches", "undo", "components"),
     *("components.mesh", "components.material", "components.light", "components.camera"),
@@ -38,11 +35,9 @@ async def check_scene(
     """Test whichever provider has this world. `only` names checks, or groups of them such as "undo"."""
     checks = _chosen(only)
     engines = EngineList.model_validate(await client.call("engine_list")).engines
-    tested = WorldUnderTest(
-        client, world, next((each for each in engines if each.world == world), None), secrets.token_hex(4)
-    )
-    if "scene_query" not in tested.lacks:  # A world that is not there is the caller's error, and no finding.
-        await client.call("scene_query", {"world": world, "name": tested.suffix})
+    ctx = CheckContext(client, world, next((each for each in engines if each.world == world), None))
+    if "scene_query" not in ctx.lacks:  # A world that is not there is the caller's error, and no finding.
+        await client.call("scene_query", {"world": world, "name": ctx.suffix})
     findings: list[Finding] = []
 
     def passes(finding: Finding) -> bool:
@@ -50,28 +45,28 @@ async def check_scene(
         on_finding(finding)
         return finding.status != "failed"
 
-    if passes(await _run_check("required", _has_what_is_required, tested)):
+    if passes(await _run_check("required", _has_what_is_required, ctx)):
         try:
             for name, check in checks.items():
-                if (set_up := await _run_check("set_up", _set_up, tested)).status == "failed":
+                if (set_up := await _run_check("set_up", _set_up, ctx)).status == "failed":
                     passes(set_up)  # Every check would fail in the same way.
                     break
-                passes(await _run_check(name, check, tested))
+                passes(await _run_check(name, check, ctx))
         finally:
             with trio.CancelScope(shield=True):
-                passes(await _run_check("clean_up", _clean_up, tested))
+                passes(await _run_check("clean_up", _clean_up, ctx))
     return SceneReport(
         ok=all(each.status != "failed" for each in findings),
-        provider=tested.engine.title if tested.engine else "The built-in scene",
+        provider=ctx.engine.title if ctx.engine else "The built-in scene",
         world=world,
-        lacks=tested.lacks,
+        lacks=ctx.lacks,
         findings=findings,
     )
 
 
 def _chosen(only: Sequence[str]) -> dict[str, Check]:
     # Imported only now, since they load Pillow, which most users of `testing` do not need.
-    modules = {group: importlib.import_module(f"{__package__}.checks.{group}") for group in GROUPS}
+    modules = {group: importlib.import_module(f"{__package__}.checks.{group}") for group in _GROUPS}
     checks = {
         f"{group}.{name}": function
         for group, module in modules.items()
@@ -79,14 +74,15 @@ def _chosen(only: Sequence[str]) -> dict[str, Check]:
         if inspect.iscoroutinefunction(function) and function.__module__ == module.__name__ and name[0] != "_"
     }
     for name in only:
-        if name not in checks and name not in GROUPS:
-            hint = did_you_mean(name, [*GROUPS, *checks]) or f" The groups are {', '.join(GROUPS)}."
+        if name not in checks and name not in _GROUPS:
+            hint = did_you_mean(name, [*_GROUPS, *checks]) or f" The groups are {', '.join(_GROUPS)}."
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'The suite has no check "{name}".{hint}')
     return {name: check for name, check in checks.items() if not only or {name, name.partition(".")[0]} & set(only)}
 
 
-async def _run_check(name: str, check: Check, tested: WorldUnderTest) -> Finding:
-    ctx, about = CheckContext(tested), inspect.getdoc(check) or ""
+async def _run_check(name: str, check: Check, ctx: CheckContext) -> Finding:
+    about = inspect.getdoc(check) or ""
+    ctx.sent.clear()
     try:
         with trio.move_on_after(_CHECK_SECONDS):
             await check(ctx)
@@ -129,8 +125,8 @@ async def _destroy_test_objects(ctx: CheckContext) -> None:
 
 async def _leftovers(ctx: CheckContext) -> list[Match]:
     """The filter is applied again here, so that a provider that ignores it cannot cost the user an object."""
-    found = await ctx.query(name=f"*{ctx.tested.suffix}*", limit=500)
-    return [each for each in found.results if ctx.tested.suffix in each.name]
+    found = await ctx.query(name=f"*{ctx.suffix}*", limit=500)
+    return [each for each in found.results if ctx.suffix in each.name]
 
 
 async def _destroy_if_there(ctx: CheckContext, target: str) -> None:

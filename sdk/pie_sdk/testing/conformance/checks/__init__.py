@@ -1,3 +1,1 @@
 """The checks, a module for each group. Each public coroutine is one, and its docstring is what the report says."""
-
-GROUPS = ("queries", "edits", "batches", "units", "components", "undo", "screenshots", "watch", "frames", "reconnect")

@@ -4,70 +4,41 @@ from pie_contracts import ErrorCode
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE
 from pie_sdk.testing.conformance.assertions import expect, expect_error
-from pie_sdk.testing.conformance.context import CheckContext
+from pie_sdk.testing.conformance.context import Check, CheckContext
 
 
 async def _expect_component(ctx: CheckContext, key: str, name: str, wanted: JsonObject | None) -> None:
     expect(f"`components.{name}`", (await ctx.inspect(key)).components.wire().get(name), wanted)
 
 
-async def _lifecycle(ctx: CheckContext, name: str, first: JsonObject, change: JsonObject) -> None:
-    await ctx.needs_to_set(f"components.{name}", primitive="cube", components={name: first})
-    shape = {} if name in ("light", "camera") else {"primitive": "cube"}
-    key = await ctx.create("Thing", **shape)
-    await ctx.update(key, components={name: first})
-    await _expect_component(ctx, key, name, first)
-    expect("`total`", (await ctx.query(name=ctx.name("*"), component=name)).total, 1)
-    await ctx.update(key, components={name: change})
-    await _expect_component(ctx, key, name, first | change)
-    await ctx.update(key, components={name: None})
-    await _expect_component(ctx, key, name, None)
+def _lifecycle(name: str, first: JsonObject, change: JsonObject) -> Check:
+    async def check(ctx: CheckContext) -> None:
+        await ctx.needs_to_set(f"components.{name}", primitive="cube", components={name: first})
+        shape = {} if name in ("light", "camera") else {"primitive": "cube"}
+        key = await ctx.create("Thing", **shape)
+        await ctx.update(key, components={name: first})
+        await _expect_component(ctx, key, name, first)
+        expect("`total`", (await ctx.query(name=ctx.name("*"), component=name)).total, 1)
+        await ctx.update(key, components={name: change})
+        await _expect_component(ctx, key, name, first | change)
+        await ctx.update(key, components={name: None})
+        await _expect_component(ctx, key, name, None)
+
+    check.__doc__ = f"`{name}` is set, searched for, changed in part and removed, and its object keeps its id."
+    return check
 
 
-async def mesh(ctx: CheckContext) -> None:
-    """A mesh is changed and removed, and its object keeps its id."""
-    await _lifecycle(ctx, "mesh", {"primitive": "sphere"}, {"primitive": "capsule"})
+_SPOT = {"type": "spot", "color": "#ffcc88", "intensity": 4, "innerAngle": 10, "outerAngle": 30}
 
-
-async def material(ctx: CheckContext) -> None:
-    """A material is added, changed in part, and removed."""
-    await _lifecycle(ctx, "material", {"color": "#336699", "metallic": 0.25, "roughness": 0.75}, {"metallic": 1})
-
-
-async def light(ctx: CheckContext) -> None:
-    """A light is added, changed in part, switched off, and removed."""
-    spot = {"type": "spot", "color": "#ffcc88", "intensity": 4, "innerAngle": 10, "outerAngle": 30}
-    await _lifecycle(ctx, "light", spot, {"intensity": 2, "enabled": False})
-
-
-async def camera(ctx: CheckContext) -> None:
-    """A camera is added, changed in part, and removed."""
-    await _lifecycle(ctx, "camera", {"projection": "perspective", "fov": 40, "near": 0.5, "far": 80}, {"fov": 70})
-
-
-async def rigid_body(ctx: CheckContext) -> None:
-    """A rigid body is added, changed in part, and removed."""
-    await _lifecycle(ctx, "rigidBody", {"type": "kinematic", "mass": 4}, {"mass": 9})
-
-
-async def collider(ctx: CheckContext) -> None:
-    """A collider is added, changed in part, and removed."""
-    await _lifecycle(ctx, "collider", {"shape": "box", "size": [1, 2, 3]}, {"trigger": True})
-
-
-async def character_controller(ctx: CheckContext) -> None:
-    """A character controller is added, changed in part, and removed."""
-    await _lifecycle(ctx, "characterController", {"radius": 0.25, "height": 1.5}, {"maxSlope": 30})
-
-
-async def text(ctx: CheckContext) -> None:
-    """Text is added, changed in part, and removed."""
-    await _lifecycle(ctx, "text", {"text": "Checking", "anchor": "bottom"}, {"size": 12})
-
-
-async def data(ctx: CheckContext) -> None:
-    """The game's own data is kept as it is given, and changed key by key."""
-    await _lifecycle(ctx, "data", {"hp": 3, "boss": True, "drops": [{"item": "key"}, 2.5]}, {"hp": 2})
+mesh = _lifecycle("mesh", {"primitive": "sphere"}, {"primitive": "capsule"})
+material = _lifecycle("material", {"color": "#336699", "metallic": 0.25, "roughness": 0.75}, {"metallic": 1})
+light = _lifecycle("light", _SPOT, {"intensity": 2, "enabled": False})
+camera = _lifecycle("camera", {"projection": "perspective", "fov": 40, "near": 0.5, "far": 80}, {"fov": 70})
+rigid_body = _lifecycle("rigidBody", {"type": "kinematic", "mass": 4}, {"mass": 9})
+collider = _lifecycle("collider", {"shape": "box", "size": [1, 2, 3]}, {"trigger": True})
+character_controller = _lifecycle("characterController", {"radius": 0.25, "height": 1.5}, {"maxSlope": 30})
+text = _lifecycle("text", {"text": "Checking", "anchor": "bottom"}, {"size": 12})
+data = _lifecycle("data", {"hp": 3, "boss": True, "drops": [{"item": "key"}, 2.5]}, {"hp": 2})
 
 
 async def defaults(ctx: CheckContext) -> None:

@@ -19,14 +19,14 @@ async def _joined(ctx: CheckContext, participant: str) -> AsyncIterator[WorldInf
     send, receive = trio.open_memory_channel[Progress](float("inf"))
 
     async def stay() -> None:
-        arguments = {"world": ctx.tested.world, "participant": participant, "order": int(Order.SCRIPTS)}
+        arguments = {"world": ctx.world, "participant": participant, "order": int(Order.SCRIPTS)}
         await ctx.call_host("frame_join", arguments, on_progress=send.send_nowait)
         raise Mismatch("frame_join to last until it is cancelled", "a result")
 
     async with background() as nursery:
         nursery.start_soon(stay)
         info = parsed(WorldInfo, (await receive.receive()).data)
-        expect("`world` in the progress", info.world, ctx.tested.named_world)
+        expect("`world` in the progress", info.world, ctx.named_world)
         if info.stepped:
             raise Skipped("The game is paused.")
         yield info
@@ -49,10 +49,10 @@ async def waking(ctx: CheckContext) -> None:
     """A participant that is not due gets a frame when it is woken, and one that has not joined gets WORLD_ENDED."""
     who = {"participant": ctx.name("waking")}
     async with _joined(ctx, who["participant"]) as info:
-        await ctx.call_host("frame_wake", who | {"world": ctx.tested.world})
+        await ctx.call_host("frame_wake", who | {"world": ctx.world})
         frame = await ctx.call("frame_next", Frame, dict(who))
         expect_that(frame.frame > info.frame, f"a frame after {info.frame}", frame.frame)
-    not_joined = {"world": ctx.tested.world, "participant": ctx.name("stranger")}
+    not_joined = {"world": ctx.world, "participant": ctx.name("stranger")}
     await expect_error(ctx.call_host("frame_next", not_joined | {"due": 0}), WORLD_ENDED)
     await expect_error(ctx.call_host("frame_wake", not_joined), WORLD_ENDED)
 
@@ -69,6 +69,6 @@ async def runtime(ctx: CheckContext) -> None:
         raise Mismatch("`value` to be a list of names", repr(members))
     for member in members[:3]:
         expect("`value`", await use("has", member), True)
-    nothing = f"nothing{ctx.tested.suffix}"
+    nothing = f"nothing{ctx.suffix}"
     expect("`value`", await use("has", nothing), False)
     await expect_error(use("get", nothing), RUNTIME_PATH_NOT_FOUND)

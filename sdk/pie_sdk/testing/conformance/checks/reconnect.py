@@ -15,7 +15,7 @@ _LOSS_SECONDS = 30
 
 async def _restart_the_gateway(ctx: CheckContext, engine: EngineInfo) -> None:
     """It returns once the engine's socket has closed, so the next call can only come over a new one."""
-    events = await ctx.tested.client.events(types=[ENGINES_CHANGED])
+    events = await ctx.client.events(types=[ENGINES_CHANGED])
     await ctx.call_host("worker_restart", {"name": "gateway"})
     with trio.move_on_after(_LOSS_SECONDS):
         async for event in events:
@@ -26,15 +26,15 @@ async def _restart_the_gateway(ctx: CheckContext, engine: EngineInfo) -> None:
 
 
 async def _restart_the_scene_worker(ctx: CheckContext) -> None:
-    health = Health.model_validate(await ctx.tested.client.call("health", {"checkSeconds": 0}))
-    if ctx.tested.named_world != AUTHORED or health.play_mode_active:
+    health = Health.model_validate(await ctx.client.call("health", {"checkSeconds": 0}))
+    if ctx.named_world != AUTHORED or health.play_mode_active:
         raise Skipped("A restart of the scene worker would end the running game.")
     await ctx.call_host("worker_restart", {"name": "scene"})
 
 
 async def recall(ctx: CheckContext) -> None:
     """Asked what became of a call, as after the kernel's crash, it gives the result or NOT_RUN, and runs nothing."""
-    if not ctx.tested.engine and ctx.tested.named_world != AUTHORED:
+    if not ctx.engine and ctx.named_world != AUTHORED:
         raise Skipped("The built-in game ends with the kernel.")
     edit = ctx.creation("Crate")
     first = await ctx.edit(**edit)
@@ -52,12 +52,12 @@ async def at_most_once(ctx: CheckContext) -> None:
     before, edit = await ctx.snapshot(), ctx.creation("Crate", primitive="cube")
     first = await ctx.edit(**edit)
     call_id, after = ctx.last_call_id, await ctx.snapshot()
-    engine = ctx.tested.engine
+    engine = ctx.engine
     await (_restart_the_gateway(ctx, engine) if engine else _restart_the_scene_worker(ctx))
     # With the call's own id and no idempotency key, so that the kernel cannot answer in the provider's place.
     second = await ctx.call("scene_object_edit", Edited, edit, call_id=call_id, replay="again")
     await ctx.expect_scene("after the same call id came twice", after)
     expect("the second result's ids", [each.id for each in second.objects], [each.id for each in first.objects])
-    if ctx.tested.named_world == AUTHORED:
+    if ctx.named_world == AUTHORED:
         await ctx.undo(call_id)
         await ctx.expect_scene("after the undo", before)

@@ -7,7 +7,7 @@ from pie_sdk.testing.conformance.context import CheckContext
 
 
 def _needs_undo(ctx: CheckContext) -> None:
-    if ctx.tested.named_world != AUTHORED:
+    if ctx.named_world != AUTHORED:
         raise Skipped("Nothing in a running game is undone.")
 
 

@@ -12,17 +12,17 @@ from pie_sdk.testing.conformance.context import CheckContext
 _WAIT_SECONDS = 15
 
 
-class _Viewer:
+class _WatchedCopy:
     """A copy of the world, kept up to date with `scene_watch`."""
 
     def __init__(self, ctx: CheckContext) -> None:
         self.objects: dict[str, JsonObject] = {}
-        self._trial = ctx
+        self._ctx = ctx
         self._cursor: str | None = None
 
     async def read(self) -> SceneUpdate:
         arguments = {"cursor": self._cursor, "waitSeconds": 1} if self._cursor else {}
-        update = await self._trial.call("scene_watch", SceneUpdate, arguments)
+        update = await self._ctx.call("scene_watch", SceneUpdate, arguments)
         self._cursor = update.cursor
         if update.reset:
             self.objects.clear()
@@ -43,7 +43,7 @@ class _Viewer:
 async def changes(ctx: CheckContext) -> None:
     """A viewer is given every object, and then what is made, moved, changed and destroyed."""
     ctx.needs("scene_watch")
-    cart, viewer = await ctx.create("Cart", position=[1, 2, 3]), _Viewer(ctx)
+    cart, viewer = await ctx.create("Cart", position=[1, 2, 3]), _WatchedCopy(ctx)
     expect("the first reply's `reset`", (await viewer.read()).reset, True)
     await viewer.expect("the object", lambda: viewer.objects.get(cart), {"position": [1, 2, 3]})
     wheel = await ctx.create("Wheel", parent=cart, primitive="cylinder")
