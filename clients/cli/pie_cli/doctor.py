@@ -31,7 +31,7 @@ from pie_host_project.discovery import host_around, running_hosts
 from pie_host_project.home import pie_home, state_folder
 from pie_host_project.settings import DEFAULT_WORKERS, check_installed, host_settings, read_project_file
 from pie_sdk import Client
-from pie_sdk.testing.conformance import Finding, check_scene
+from pie_sdk.testing.conformance import SceneFinding, check_scene
 
 _HEALTH_SECONDS = 5
 _SUBJECTS = {"scene": "levels", "files": "skills", "llm": "models.json", "behavior_tree": "trees", "script": "scripts"}
@@ -73,7 +73,7 @@ async def doctor_command(
 
 
 async def _examine_scene(project: Path | None, world: str, only: Sequence[str], as_json: bool) -> bool:
-    def print_finding(finding: Finding) -> None:
+    def print_finding(finding: SceneFinding) -> None:
         if not as_json:
             show(str(finding))
 

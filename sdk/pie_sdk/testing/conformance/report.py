@@ -22,7 +22,7 @@ class SentCall(Model):
         return f"{self.name} {to_json(self.arguments)}" + (f' with `replay: "{self.replay}"`' if self.replay else "")
 
 
-class Finding(Model):
+class SceneFinding(Model):
     """The outcome of one check."""
 
     check: str = Field(description='Such as "undo.conflicts".')
@@ -50,7 +50,7 @@ class SceneReport(Model):
     provider: str
     world: str
     lacks: list[str] = Field(description="The capabilities and features that the provider says it lacks.")
-    findings: list[Finding]
+    findings: list[SceneFinding]
 
     @property
     def summary(self) -> str:

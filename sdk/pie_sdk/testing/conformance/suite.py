@@ -14,7 +14,7 @@ from pie_contracts.world.scene import Match
 from pie_sdk.client import Client
 from pie_sdk.testing.conformance.assertions import Lacking, Mismatch, Skipped, expect
 from pie_sdk.testing.conformance.context import ROOT, Check, CheckContext
-from pie_sdk.testing.conformance.report import Finding, SceneReport
+from pie_sdk.testing.conformance.report import SceneFinding, SceneReport
 
 _GROUPS = ("queries", "edits", "batches", "units", "components", "undo", "screenshots", "watch", "frames", "reconnect")
 _REQUIRED = (
@@ -30,7 +30,7 @@ async def check_scene(
     *,
     world: str = AUTHORED,
     only: Sequence[str] = (),
-    on_finding: Callable[[Finding], None] = lambda _: None,
+    on_finding: Callable[[SceneFinding], None] = lambda _: None,
 ) -> SceneReport:
     """Test whichever provider has this world. `only` names checks, or groups of them such as "undo"."""
     checks = _chosen(only)
@@ -38,9 +38,9 @@ async def check_scene(
     ctx = CheckContext(client, world, next((each for each in engines if each.world == world), None))
     if "scene_query" not in ctx.lacks:  # A world that is not there is the caller's error, and no finding.
         await client.call("scene_query", {"world": world, "name": ctx.suffix})
-    findings: list[Finding] = []
+    findings: list[SceneFinding] = []
 
-    def passes(finding: Finding) -> bool:
+    def passes(finding: SceneFinding) -> bool:
         findings.append(finding)
         on_finding(finding)
         return finding.status != "failed"
@@ -80,22 +80,24 @@ def _chosen(only: Sequence[str]) -> dict[str, Check]:
     return {name: check for name, check in checks.items() if not only or {name, name.partition(".")[0]} & set(only)}
 
 
-async def _run_check(name: str, check: Check, ctx: CheckContext) -> Finding:
+async def _run_check(name: str, check: Check, ctx: CheckContext) -> SceneFinding:
     about = inspect.getdoc(check) or ""
     ctx.sent.clear()
     try:
         with trio.move_on_after(_CHECK_SECONDS):
             await check(ctx)
-            return Finding(check=name, status="passed", detail=about)
+            return SceneFinding(check=name, status="passed", detail=about)
         expected, got = f"the check to end within {_CHECK_SECONDS} seconds", "no answer"
-    except (Lacking, Skipped) as reason:
-        return Finding(check=name, status="lacking" if isinstance(reason, Lacking) else "skipped", detail=str(reason))
+    except Lacking as reason:
+        return SceneFinding(check=name, status="lacking", detail=str(reason))
+    except Skipped as reason:
+        return SceneFinding(check=name, status="skipped", detail=str(reason))
     except Mismatch as mismatch:
         expected, got = mismatch.expected, mismatch.got
     except PieError as error:
         expected, got = "a result", f"{error.code}: {error.message}"
     sent = ctx.sent[-_MAX_CALLS_SHOWN:]
-    return Finding(check=name, status="failed", detail=about, sent=sent, expected=expected, got=got)
+    return SceneFinding(check=name, status="failed", detail=about, sent=sent, expected=expected, got=got)
 
 
 async def _has_what_is_required(ctx: CheckContext) -> None:
