@@ -15,6 +15,7 @@ from pydantic import ValidationError, create_model
 
 from pie_contracts.errors import ErrorCode, PieError, explain, nearest_or_all
 from pie_contracts.model import JsonObject
+from pie_contracts.wording import listing
 from pie_contracts.world.colors import to_hex
 from pie_contracts.world.components import SETTABLE, Frozen
 from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_batch
@@ -159,7 +160,7 @@ def _given(edit: Edit) -> set[str]:
 
 
 def _quoted(fields: set[str]) -> str:
-    return ", ".join(f"`{field}`" for field in sorted(fields))
+    return listing([f"`{field}`" for field in sorted(fields)])
 
 
 def _invalid(message: str) -> PieError:

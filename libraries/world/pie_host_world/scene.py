@@ -85,7 +85,7 @@ class ObjectChange(NamedTuple):
 
 ObjectChanges = dict[str, ObjectChange]
 SceneEdit = Callable[["Scene", ObjectChanges], _Result]
-"""ObjectChanges a scene, within the transaction that collects the changes."""
+"""Changes a scene, within the transaction that collects the changes."""
 
 
 class HierarchyError(Exception):

@@ -6,7 +6,7 @@ import trio
 
 from libraries.game.game_driver import Driver, floor, thing
 from pie_host_game.actions import motions, move_to
-from pie_host_game.actions.catalog import CanSee, Distance, LookAt, MoveTo
+from pie_host_game.actions.catalog import ACTIONS, CanSee, Distance, LookAt, MoveTo
 from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.navigation.terrain import Terrain
@@ -166,3 +166,8 @@ def test_sight_has_a_range_and_a_field_and_is_blocked_by_what_is_solid():
     assert ask(Distance, "Thief", within=5) == (False, found)
     assert ask(CanSee, "Thief", range=5) == ask(CanSee, (-5, 1, 0), field_of_view=170) == (False, None)
     assert [ask(CanSee, (6, 1, 0), eye_height=height)[0] for height in (0, 2)] == [False, True]
+
+
+def test_look_at_is_described_as_in_release_0_1():
+    descriptions = {action.name: action.description for action in ACTIONS}
+    assert descriptions["scene.look_at"] == "Turn about the vertical until it faces the target."

@@ -120,6 +120,7 @@ def test_a_camera_edit_keeps_its_other_values(world):
         ({"action": "update", "name": "Gate"}, "as `target`"),
         ({"action": "update", "target": "Door", "components": {}}, "needs something to change"),
         ({"action": "destroy", "target": "Door", "active": False}, "Leave out `active`"),
+        ({"action": "destroy", "target": "Door", "active": False, "layer": 1}, "Leave out `active` and `layer`"),
         ({"action": "update", "target": "House", "parent": "Door"}, "its own ancestor"),
         ({"action": "update", "target": "House", "parent": "House"}, "its own ancestor"),
         ({"action": "update", "target": "Dor", "name": "Gate"}, 'No object named "Dor". Did you mean "Door"?'),

@@ -35,7 +35,7 @@ class MoveTo(Aimed):
 
 
 class LookAt(Aimed):
-    """TurnMotion about the vertical until it faces the target."""
+    """Turn about the vertical until it faces the target."""
 
     turn_speed: Annotated[_TurnSpeed, Field(gt=0)] = 540
 
