@@ -36,7 +36,7 @@ def normalized_edits(args: EditScene, *, for_engine: bool = False) -> list[Edit]
     if not args.edits:
         return [_normalized(args, for_engine)]
     if beside := _given(args):
-        raise _invalid(f"Give either `edits` or a single edit. Move {_quoted(beside)} into an item of `edits`.")
+        raise invalid_edit(f"Give either `edits` or a single edit. Move {_quoted(beside)} into an item of `edits`.")
     edits: list[Edit] = []
     try:
         for edit in args.edits:
@@ -53,7 +53,7 @@ def normalized_arguments(arguments: JsonObject) -> JsonObject | None:
     try:
         args = EditScene.model_validate(arguments)
     except ValidationError as error:
-        raise _invalid(f"Wrong arguments for scene_object_edit: {explain(error)}") from None
+        raise invalid_edit(f"Wrong arguments for scene_object_edit: {explain(error)}") from None
     edits = [edit.model_dump(exclude_unset=True, exclude={"edits"}) for edit in normalized_edits(args, for_engine=True)]
     return arguments | {"edits": edits} if args.edits else edits[0]
 
@@ -77,7 +77,7 @@ def updated_fields(edit: Edit) -> set[str]:
     fields = _given(edit) | edit.model_fields_set & {"parent"}  # A null parent detaches.
     fields = fields - {"action", "target", "components", "remove", *_SHORTHANDS} | component_edits(edit).keys()
     if not fields:
-        raise _invalid("update needs something to change, such as `position`, `color` or `name`.")
+        raise invalid_edit("update needs something to change, such as `position`, `color` or `name`.")
     return fields
 
 
@@ -94,7 +94,7 @@ def _normalized(edit: Edit, for_engine: bool) -> Edit:
         for field, component in _SHORTHANDS.items():
             long_form = edit.components.get(component, {})
             if (long_form is None or field in long_form) and getattr(edit, field) is not None:
-                raise _invalid(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
+                raise invalid_edit(f"`{field}` is short for `components.{component}.{field}`. Give only one.")
         components = {name: _component(name, fields) for name, fields in edit.components.items()}
         if for_engine:
             components = {name: fields and _validated(name, fields) for name, fields in components.items()}
@@ -105,18 +105,18 @@ def _normalized(edit: Edit, for_engine: bool) -> Edit:
 
 def _check_action(edit: Edit) -> None:
     if edit.action is None:
-        raise _invalid("Give an `action`: create, update, duplicate or destroy.")
+        raise invalid_edit("Give an `action`: create, update, duplicate or destroy.")
     if edit.action == "create":
         if edit.target is not None:
-            raise _invalid(
+            raise invalid_edit(
                 "create takes no `target`. Use `name` to name the new object, and `parent` to put it under one."
             )
     elif edit.prefab:
-        raise _invalid(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
+        raise invalid_edit(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
     elif edit.target is None:
-        raise _invalid(f"To {edit.action} an object, give its id, path or name as `target`.")
+        raise invalid_edit(f"To {edit.action} an object, give its id, path or name as `target`.")
     elif edit.action == "destroy" and (extra := _given(edit) - {"action", "target"}):
-        raise _invalid(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
+        raise invalid_edit(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
 
 
 def _component(name: str, fields: JsonObject | None) -> JsonObject | None:
@@ -140,11 +140,11 @@ def _validated(name: str, fields: JsonObject) -> JsonObject:
         return fields
     known = [str(field.alias) for field in SETTABLE[name].model_fields.values()]
     if (unknown := min(fields.keys() - known, default=None)) is not None:
-        raise _invalid(f'components.{name}: there is no field "{unknown[:100]}".{nearest_or_all(unknown, known)}')
+        raise invalid_edit(f'components.{name}: there is no field "{unknown[:100]}".{nearest_or_all(unknown, known)}')
     try:
         return _with_optional_fields(name).model_validate(fields).model_dump(mode="json", exclude_unset=True)
     except ValidationError as error:
-        raise _invalid(f"components.{name}.{explain(error)}") from None
+        raise invalid_edit(f"components.{name}.{explain(error)}") from None
 
 
 @cache
@@ -163,5 +163,5 @@ def _quoted(fields: set[str]) -> str:
     return listing([f"`{field}`" for field in sorted(fields)])
 
 
-def _invalid(message: str) -> PieError:
+def invalid_edit(message: str) -> PieError:
     return PieError(ErrorCode.INVALID_ARGUMENTS, message)

@@ -3,10 +3,10 @@
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.errors import did_you_mean, explain
+from pie_contracts.errors import did_you_mean, explain, nearest_or_all
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE, Components
+from pie_contracts.world.edits import invalid_edit
 from pie_contracts.world.scene import ComponentEdits
 from pie_host_world.component_guide import guide_to
 from pie_host_world.scene import shared_components
@@ -22,7 +22,8 @@ def edited(components: Components, edits: ComponentEdits) -> Components:
         if name in _IMPORTED:
             _check_unchanged(name, fields, values.get(name))
         elif name != "data" and name not in SETTABLE:
-            raise _unknown_component(name)
+            hint = nearest_or_all(name, [*SETTABLE, "data"])
+            raise invalid_edit(f'components: there is no component "{name[:100]}".{hint}')
         elif fields is None:
             values.pop(name, None)
         else:
@@ -34,9 +35,9 @@ def edited(components: Components, edits: ComponentEdits) -> Components:
     except ValidationError as error:
         wrong = error.errors()[0]["loc"][:1]
         guide = "".join(f"\n{guide_to(name)}" for name in SETTABLE if (name,) == wrong)
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components.{explain(error)}{guide}") from None
+        raise invalid_edit(f"components.{explain(error)}{guide}") from None
     except ValueError as error:
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components: {error}.") from None
+        raise invalid_edit(f"components: {error}.") from None
 
 
 def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject:
@@ -69,7 +70,7 @@ def _check_fields(name: str, fields: JsonObject) -> None:
     for field in fields:
         if field not in (known := _FIELDS[name]):
             problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}\n{guide_to(name)}")
+            raise invalid_edit(f"{problem}\n{guide_to(name)}")
 
 
 def _without_nulls(fields: JsonObject) -> JsonObject:
@@ -81,10 +82,4 @@ def _check_unchanged(name: str, given: object, present: object) -> None:
     if isinstance(given, dict):
         given = {field: tuple(value) if isinstance(value, list) else value for field, value in given.items()}
     if given != present:
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"components.{name} comes from scene_import, and cannot be edited.")
-
-
-def _unknown_component(word: str) -> PieError:
-    known = [*SETTABLE, "data"]
-    hint = did_you_mean(word, known) or f" There are: {', '.join(known)}."
-    return PieError(ErrorCode.INVALID_ARGUMENTS, f'components: there is no component "{word[:100]}".{hint}')
+        raise invalid_edit(f"components.{name} comes from scene_import, and cannot be edited.")

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import ComponentName, Components
-from pie_contracts.world.edits import batch_error, component_edits, normalized_edits, updated_fields
+from pie_contracts.world.edits import batch_error, component_edits, invalid_edit, normalized_edits, updated_fields
 from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_host_world.component_edits import edited
 from pie_host_world.names import free_name, resolve
@@ -78,7 +78,7 @@ def _apply(scene: Scene, edit: Edit, load_prefab: LoadPrefab, room: int) -> _Don
             return _duplicate(scene, target, edit, room)
         return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
-        raise _invalid(f"After this edit, {error}. Nothing was changed.") from None
+        raise invalid_edit(f"After this edit, {error}. Nothing was changed.") from None
 
 
 def _create(scene: Scene, edit: Edit) -> _Done:
@@ -138,7 +138,8 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
         if meshes:
             own = own.model_copy(update={"material": None})
         elif edit.color is not None:
-            raise _invalid(f'"{item.name}" has no mesh to colour, and nothing under it has. Give it a `primitive` too.')
+            problem = f'"{item.name}" has no mesh to colour, and nothing under it has.'
+            raise invalid_edit(f"{problem} Give it a `primitive` too.")
     scene.put({item.id: item.but(components=own)})
     if meshes:
         scene.put(_repainted(meshes, {"material": edits["material"]}))
@@ -150,7 +151,7 @@ def _check_cleared(item: SceneObject, edit: Edit, edits: ComponentEdits) -> None
     for name in {path.partition(".")[0] for path in edit.remove or ()} - {"material"}:
         only_clears = (fields := edits[name]) and all(value is None for value in fields.values())
         if only_clears and name in get_args(ComponentName) and name not in item.components.wire():
-            raise _invalid(f'remove: "{item.name}" has no {name}.')
+            raise invalid_edit(f'remove: "{item.name}" has no {name}.')
 
 
 def _repainted(meshes: list[SceneObject], edits: ComponentEdits) -> dict[str, SceneObject | None]:
@@ -166,7 +167,3 @@ def _paint(scene: Scene, painted: list[str]) -> list[str]:
 
 def _and_below(subtree: list[SceneObject]) -> str:
     return f" and {counted(len(subtree) - 1, 'object')} under it" if len(subtree) > 1 else ""
-
-
-def _invalid(message: str) -> PieError:
-    return PieError(ErrorCode.INVALID_ARGUMENTS, message)

@@ -41,7 +41,7 @@ class RayQuery:
         ray = Ray(args.origin, (towards[0] / length, towards[1] / length, towards[2] / length))
         limit = min(args.max_distance or math.inf, length if args.to else math.inf) + _THIN
         space, nearest = WorldSpace(snapshot), None
-        for item in _present(snapshot, self._ignored):
+        for item in snapshot.active_objects(self._ignored):
             if args.layers is None or item.layer in args.layers:
                 for placed in _shapes(item, space, geometry):
                     if not (hit := _hit(placed, ray, item, geometry)) or hit.distance > limit:
@@ -71,22 +71,8 @@ def _solid(collider: Collider, drawn: Shape | None, basis: Basis, origin: Vector
         return _PlacedShape(fitted, basis, transformed(basis, (-x, -y, -z), middle))
     scale = [math.hypot(*axis) for axis in basis]
     extents = tidy([length * factor for length, factor in zip(size, scale, strict=True)])
-    return _PlacedShape(
-        Shape(collider.shape, extents), stretched(basis, [factor and 1 / factor for factor in scale]), middle
-    )
-
-
-def _present(snapshot: SceneSnapshot, ignored: set[str]) -> Iterator[SceneObject]:
-    """The objects that are active and not ignored, as all their ancestors are."""
-    verdicts: dict[str | None, bool] = {None: True}
-    for item in snapshot.objects.values():
-        pending = [item]
-        while (parent := pending[-1].parent) not in verdicts and parent:
-            pending.append(snapshot.objects[parent])
-        for each in reversed(pending):
-            verdicts[each.id] = verdicts[each.parent] and each.active and each.id not in ignored
-        if verdicts[item.id]:
-            yield item
+    unscaled = stretched(basis, [factor and 1 / factor for factor in scale])
+    return _PlacedShape(Shape(collider.shape, extents), unscaled, middle)
 
 
 def _shapes(item: SceneObject, space: WorldSpace, geometry: Geometry) -> Iterator[_PlacedShape]:

@@ -113,6 +113,18 @@ class SceneSnapshot:
         """It is, and so are all its ancestors."""
         return all(each.active for each in self.lineage(item))
 
+    def active_objects(self, ignored: Collection[str] = ()) -> Iterator[SceneObject]:
+        """Those that are active and not ignored, as all their ancestors are."""
+        verdicts: dict[str | None, bool] = {None: True}
+        for item in self.objects.values():
+            pending = [item]
+            while (parent := pending[-1].parent) not in verdicts and parent:
+                pending.append(self.objects[parent])
+            for each in reversed(pending):
+                verdicts[each.id] = verdicts[each.parent] and each.active and each.id not in ignored
+            if verdicts[item.id]:
+                yield item
+
 
 class Scene(SceneSnapshot):
     """A forest of objects, indexed by name and by parent, and changed in transactions."""

@@ -5,20 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.world.transforms import (
-    IDENTITY,
-    Basis,
-    basis_of,
-    cross,
-    dot,
-    euler_of,
-    quaternion_of,
-    scaled,
-    stretched,
-    transformed,
-)
+from pie_contracts.world.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of, scaled, transformed
 from pie_host_game.poses import Poses
 from pie_host_world.scene import SceneObject
+from pie_host_world.transforms import TOP_SPACE, child_space
 
 Quaternion = tuple[float, float, float, float]
 
@@ -80,10 +70,9 @@ def _parent_space(poses: Poses, item: SceneObject) -> _ParentSpace:
 @lru_cache(maxsize=256)
 def _space_under(*transforms: tuple[Vector3, Vector3, Vector3]) -> _ParentSpace:
     """From the top down. Most parents stand still while their children move."""
-    basis, origin = IDENTITY, (0.0, 0.0, 0.0)
-    for position, rotation, scale in transforms:
-        x, y, z = (transformed(basis, axis) for axis in stretched(basis_of(quaternion_of(rotation)), scale))
-        basis, origin = (x, y, z), transformed(basis, position, origin)
+    basis, origin = TOP_SPACE
+    for transform in transforms:
+        basis, origin = child_space((basis, origin), *transform)
     return _ParentSpace(basis, origin, _inverse(basis))
 
 
@@ -98,9 +87,8 @@ def _upright(x: Vector3, y: Vector3) -> Basis | None:
 
 def _inverse(basis: Basis) -> Basis | None:
     x, y, z = basis
-    if not all(1 / MAX_REACH <= math.hypot(*axis) <= MAX_REACH for axis in basis) or not (
-        volume := dot(x, cross(y, z))
-    ):
+    volume = dot(x, cross(y, z))
+    if not (volume and all(1 / MAX_REACH <= math.hypot(*axis) <= MAX_REACH for axis in basis)):
         return None
     a, b, c = (scaled(row, 1 / volume) for row in (cross(y, z), cross(z, x), cross(x, y)))
     return (a[0], b[0], c[0]), (a[1], b[1], c[1]), (a[2], b[2], c[2])

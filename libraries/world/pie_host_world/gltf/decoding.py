@@ -23,39 +23,35 @@ _IMAGE_SIGNATURES = {
 }
 
 
-def decode(
-    json: Any, embedded: memoryview | None, read_linked: Callable[[str, str], bytes]
-) -> tuple[GltfDocument, list[str]]:
+ReadUri = Callable[[str, str], bytes]
+"""Gives what a URI names. Its second argument is what to call that in an error."""
+
+
+def decode(json: Any, embedded: memoryview | None, read_linked: ReadUri) -> tuple[GltfDocument, list[str]]:
     """The document, and the names of the extensions that had to be dropped. Raises `GltfError`.
 
-    `embedded` is a .glb's binary chunk. `read_linked` is given any URI but a data URI, and what to call it in an error.
+    `embedded` is a .glb's binary chunk. `read_linked` is given any URI but a data URI.
     """
+    total = 0
+
+    def read(uri: str, owner: str) -> bytes:
+        """Within one limit for all of the model's URIs."""
+        nonlocal total
+        is_data = uri[:5].lower() == "data:"
+        data = _decode_data_uri(uri, owner) if is_data else read_linked(uri, f'the file "{uri[:200]}" of {owner}')
+        total += len(data)
+        check_bytes(total)
+        return data
+
     _floats_to_ints(json)
     check_types(json)
-    document, resources = GltfDocument(json), _Resources(read_linked)
+    document = GltfDocument(json)
     dropped = _drop_unknown_extensions(document)
     check_references(document)
-    _pack_buffers(document, resources, embedded)
-    _pack_images(document, resources)
+    _pack_buffers(document, read, embedded)
+    _pack_images(document, read)
     check_data(document)
     return document, dropped
-
-
-class _Resources:
-    """Reads what a model's URIs name, within one limit for them all."""
-
-    def __init__(self, read_linked: Callable[[str, str], bytes]) -> None:
-        self._read_linked = read_linked
-        self._total = 0
-
-    def read(self, uri: str, owner: str) -> bytes:
-        if uri[:5].lower() == "data:":
-            data = _decode_data_uri(uri, owner)
-        else:
-            data = self._read_linked(uri, f'the file "{uri[:200]}" of {owner}')
-        self._total += len(data)
-        check_bytes(self._total)
-        return data
 
 
 def _floats_to_ints(json: Any) -> None:
@@ -91,12 +87,12 @@ def _drop_unknown_extensions(document: GltfDocument) -> list[str]:
     return sorted(dropped)
 
 
-def _pack_buffers(document: GltfDocument, resources: _Resources, embedded: memoryview | None) -> None:
+def _pack_buffers(document: GltfDocument, read: ReadUri, embedded: memoryview | None) -> None:
     buffers = document.json.pop("buffers", [])
     offsets = []
     for position, buffer in enumerate(buffers):
         owner = f"buffers[{position}]"
-        data = resources.read(buffer["uri"], owner) if "uri" in buffer else embedded if position == 0 else None
+        data = read(buffer["uri"], owner) if "uri" in buffer else embedded if position == 0 else None
         if data is None:
             raise GltfError(f"{owner} is missing: it has no `uri`, and no binary chunk holds it")
         if len(data) < buffer["byteLength"]:
@@ -111,10 +107,10 @@ def _pack_buffers(document: GltfDocument, resources: _Resources, embedded: memor
     check_bytes(sum(view["byteLength"] for view in views))  # Views may overlap, and export copies each.
 
 
-def _pack_images(document: GltfDocument, resources: _Resources) -> None:
+def _pack_images(document: GltfDocument, read: ReadUri) -> None:
     for position, image in enumerate(document.items("images")):
         owner = f"images[{position}]"
-        if "uri" in image and (data := resources.read(image.pop("uri"), owner)):
+        if "uri" in image and (data := read(image.pop("uri"), owner)):
             image["bufferView"] = document.add_view(data)
         if "bufferView" not in image:
             raise GltfError(f"{owner} has no data")

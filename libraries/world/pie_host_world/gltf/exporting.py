@@ -30,14 +30,9 @@ class GltfExporter:
         self._merger = Merger()
         self._output = self._merger.output
         self._skins: dict[tuple[str, Skin], int] = {}
-        self._tops: dict[str, str] = {}
+        self._tops = {item.id: top.id for top in scene.children(None) for item in scene.subtree(top)}
         """For each object, the id of its topmost ancestor."""
-        self._visible: set[str] = set()
-        for top in scene.children(None):
-            for item in scene.subtree(top):
-                self._tops[item.id] = top.id
-                if item.active and (item is top or item.parent in self._visible):
-                    self._visible.add(item.id)
+        self._visible = {item.id for item in scene.active_objects()}
         self._objects = sorted(scene.objects.values(), key=lambda item: item.rank)
         self._nodes = {item.id: index for index, item in enumerate(self._objects)}
 

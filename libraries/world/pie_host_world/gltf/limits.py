@@ -1,5 +1,6 @@
 """How much a model may hold. Its parts can share data, so a small file can stand for a vast one."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from pie_contracts.model import JsonObject
@@ -41,10 +42,8 @@ def check_instances(document: GltfDocument) -> None:
     placed = [node for node in document.items("nodes") if "mesh" in node]
     skinned = [node for node in placed if "skin" in node]
     # Nodes share a mesh, but each one with a skin bends a copy of its own.
-    copied = sum(triangles[node["mesh"]] for node in skinned) - sum(
-        triangles[at] for at in {n["mesh"] for n in skinned}
-    )
-    check_amount(sum(triangles) + copied, MAX_TRIANGLES, "triangles")
+    copies = Counter(node["mesh"] for node in skinned)
+    check_amount(sum(count * (copies[mesh] or 1) for mesh, count in enumerate(triangles)), MAX_TRIANGLES, "triangles")
     parts = sum(len(meshes[node["mesh"]]["primitives"]) for node in placed)
     check_amount(parts, MAX_PLACED_PARTS, "primitives, counted for each node that shows them")
     joints = sum(len(skins[node["skin"]]["joints"]) for node in skinned)

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from pie_contracts.bus.codec import parse_json
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_project.secrets.files import secret_in
 from pie_host_storage.user_files import decode_text, has_more_values
-from pie_host_world.gltf.decoding import decode
+from pie_host_world.gltf.decoding import ReadUri, decode
 from pie_host_world.gltf.document import GLB_MAGIC, GltfDocument, GltfError, split_glb
 from pie_host_world.gltf.limits import MAX_JSON_VALUES, TooLargeError, check_bytes
 
@@ -35,7 +34,7 @@ def read_upload(data: bytes) -> tuple[GltfDocument, list[str]]:
     return _decode(data, Path(), refuse)
 
 
-def _decode(data: bytes, path: Path, read_linked: Callable[[str, str], bytes]) -> tuple[GltfDocument, list[str]]:
+def _decode(data: bytes, path: Path, read_linked: ReadUri) -> tuple[GltfDocument, list[str]]:
     text, embedded = split_glb(data) if data.startswith(GLB_MAGIC) else (data, None)
     return decode(_parse(text, path), embedded, read_linked)
 

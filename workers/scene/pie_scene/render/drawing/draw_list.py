@@ -10,7 +10,7 @@ from pie_contracts.world.transforms import basis_of, quaternion_of
 from pie_host_world.gltf.document import GltfError
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.drawing.arrays import Array
-from pie_scene.render.drawing.models import Look, Submesh, primitive_asset, project_asset
+from pie_scene.render.drawing.models import Submesh, primitive_asset, project_asset
 
 BOX_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2 - 1
 _MAX_OUTLINED = 100_000
@@ -18,11 +18,10 @@ _MAX_OUTLINED = 100_000
 
 @dataclass(frozen=True)
 class Piece:
-    """One submesh of one object, with its material and its place in the world."""
+    """One submesh of one object, with its place in the world."""
 
     item: SceneObject
     shape: Submesh
-    look: Look
     matrix: Array
 
 
@@ -31,19 +30,15 @@ class DrawList:
 
     def __init__(self, scene: Scene, project: Path) -> None:
         self.matrices: dict[str | None, Array] = {None: np.eye(4)}
-        self.active: list[SceneObject] = []
+        self.active = sorted(scene.active_objects(), key=lambda item: item.rank)
         """Oldest first."""
         self.pieces: list[Piece] = []
         self.warnings: list[str] = []
         self._project = project
         self._broken: set[str] = set()
-        reached = [(root, True) for root in scene.children(None)]
-        for item, shown in reached:
-            self.matrices[item.id] = self.matrices[item.parent] @ _local_matrix(item)
-            if shown := shown and item.active:
-                self.active.append(item)
-            reached += [(scene.objects[key], shown) for key in scene.child_ids(item.id)]
-        self.active.sort(key=lambda item: item.rank)
+        for root in scene.children(None):
+            for item in scene.subtree(root):
+                self.matrices[item.id] = self.matrices[item.parent] @ _local_matrix(item)
         for item in self.active:
             self.pieces += self._pieces_of(item)
 
@@ -52,7 +47,7 @@ class DrawList:
         if not (mesh and mesh.enabled):
             return []
         if mesh.primitive:
-            return [self._piece(item, primitive_asset(mesh.primitive).mesh(0)[0], self.matrices[item.id])]
+            return [Piece(item, primitive_asset(mesh.primitive).mesh(0)[0], self.matrices[item.id])]
         if not source or source.asset in self._broken:
             return []
         assert mesh.index is not None
@@ -71,15 +66,11 @@ class DrawList:
             bendable = shape.joints is not None and shape.weights is not None
             if skin and bendable and all(joint in self.matrices for joint in skin.joints):
                 bones = np.array([self.matrices[joint] for joint in skin.joints]) @ asset.inverse_binds(skin.index)
-                pieces.append(self._piece(item, shape.posed(bones), np.eye(4)))
+                pieces.append(Piece(item, shape.posed(bones), np.eye(4)))
             else:
-                pieces.append(self._piece(item, shape, self.matrices[item.id]))
+                pieces.append(Piece(item, shape, self.matrices[item.id]))
         self.warnings += [f"{name} has {what}, which are not drawn." for what in sorted(asset.unsupported)]
         return pieces
-
-    @staticmethod
-    def _piece(item: SceneObject, shape: Submesh, matrix: Array) -> Piece:
-        return Piece(item, shape, shape.look.under(item.components.material), matrix)
 
 
 def boxes_of(pieces: list[Piece]) -> Array:

@@ -19,7 +19,8 @@ class Triangles:
     def __init__(self, pieces: list[Piece], origin: Array) -> None:
         self.pieces = pieces
         looks: dict[Look, int] = {}
-        piece_looks = np.array([looks.setdefault(piece.look, len(looks)) for piece in pieces], np.intp)
+        painted = (piece.shape.look.under(piece.item.components.material) for piece in pieces)
+        piece_looks = np.array([looks.setdefault(look, len(looks)) for look in painted], np.intp)
         self.looks = list(looks)
         copies: defaultdict[Submesh, list[int]] = defaultdict(list)
         for index, piece in enumerate(pieces):
