@@ -3,7 +3,9 @@
 import contextlib
 import zlib
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import trio
 
@@ -12,6 +14,7 @@ from pie_host_storage.folder_guard import has_left
 _POLL_SECONDS = 0.15
 _MAX_COMPARED_BYTES = 1 << 20
 
+T = TypeVar("T")
 Version = tuple[int, ...]
 Versions = dict[Path, Version]
 
@@ -33,6 +36,12 @@ def version_of(path: Path) -> Version:
 def versions_of(paths: Iterable[Path]) -> Versions:
     """Those that do not exist are left out."""
     return {path: version for path in paths if (version := version_of(path))}
+
+
+def cached_until_changed(read: Callable[..., T], size: int) -> Callable[..., T]:
+    """`read`, whose first argument is a path, with its latest results kept for as long as that file is unchanged."""
+    by_version = lru_cache(size)(lambda _version, *arguments: read(*arguments))
+    return lambda path, *rest: by_version(version_of(path), path, *rest)
 
 
 async def next_versions(paths: Callable[[], Iterable[Path]], known: Versions) -> Versions:

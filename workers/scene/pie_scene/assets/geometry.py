@@ -1,7 +1,6 @@
 """The meshes of the project's assets, for bounds, rays and physics."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,7 +10,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure
 from pie_contracts.world.scene import Bounds, CastRay, RayHit
 from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.watching import Version, version_of
+from pie_host_storage.watching import cached_until_changed, version_of
 from pie_host_world.bounds import BoundsQuery
 from pie_host_world.geometry import Geometry
 from pie_host_world.raycast import RayQuery
@@ -32,7 +31,7 @@ class ProjectGeometry(Geometry):
     def __init__(self, project: Path) -> None:
         super().__init__(self._model_at)
         self._project = project
-        self._read_version = lru_cache(_KEPT_MODELS)(self._read)
+        self._cached_read = cached_until_changed(self._read, _KEPT_MODELS)
 
     async def bounds_of(self, scene: Scene, roots: Sequence[SceneObject]) -> list[Bounds | None]:
         query = BoundsQuery(scene, roots)
@@ -66,9 +65,9 @@ class ProjectGeometry(Geometry):
             path = resolve_inside(self._project, asset)
         except PieError:
             return None
-        return self._read_version(path, version) if (version := version_of(path)) else None
+        return self._cached_read(path) if version_of(path) else None
 
-    def _read(self, path: Path, _version: Version) -> "GltfDocument | None":
+    def _read(self, path: Path) -> "GltfDocument | None":
         from pie_host_world.gltf.document import GltfError
         from pie_scene.assets.reading import read_model
 

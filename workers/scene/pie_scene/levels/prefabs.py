@@ -1,10 +1,9 @@
 """Prefabs: an object and everything under it, kept in a file of the level's format to be made again."""
 
-from functools import lru_cache
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_host_storage.watching import Version, version_of
+from pie_host_storage.watching import cached_until_changed
 from pie_host_world.level_format import encode_level
 from pie_host_world.scene import MAX_NEW_OBJECTS, SceneObject
 from pie_scene.levels.json_folder import JsonFolder, spelling
@@ -18,12 +17,13 @@ class Prefabs(JsonFolder):
 
     def __init__(self, project: Path) -> None:
         super().__init__(project, PREFABS, "prefab", "scene_prefab_save makes one.")
+        self._read = cached_until_changed(read_prefab, 64)
 
     def load(self, name: str) -> list[SceneObject]:
         """Its root first, and parents before their children."""
         if not (path := self.path(name)).exists():
             path = self.path(spelling(name, self.names()) or name)
-        if not (objects := _read(path, version_of(path))):
+        if not (objects := self._read(path)):
             raise self.missing(name)
         return objects
 
@@ -36,11 +36,6 @@ def encode_prefab(subtree: list[SceneObject]) -> bytes:
     data = encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
     check_size(data, Path(PREFABS))
     return data
-
-
-@lru_cache(maxsize=64)
-def _read(path: Path, _version: Version) -> list[SceneObject]:
-    return read_prefab(path)
 
 
 def read_prefab(path: Path) -> list[SceneObject]:

@@ -36,7 +36,7 @@ from pie_host_game.game import state_hash
 from pie_host_game.runtime import use_runtime
 from pie_host_process.tasks import background
 from pie_scene.play.copies import Copies
-from pie_scene.play.revision import Revisions
+from pie_scene.play.revision import game_revision
 from pie_scene.play.viewers import Viewers
 from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
 from pie_scene.state import WorkerState
@@ -56,7 +56,6 @@ class PlayTools:
     _copies: Copies
     _authored: AuthoredWorld
     _viewers: Viewers
-    _revisions: Revisions
 
     @contextlib.asynccontextmanager
     async def lifespan(self, state: WorkerState) -> AsyncIterator[None]:
@@ -64,7 +63,6 @@ class PlayTools:
             self._state, self._copies = state, Copies(state, nursery)
             self._authored = AuthoredWorld(lambda: state.level.name)
             self._viewers = Viewers(state)
-            self._revisions = Revisions(state.project)
             nursery.start_soon(_serve_actions, state)
             try:
                 yield
@@ -195,7 +193,7 @@ class PlayTools:
     async def scene_game_revision(self, args: InLevel, call: Call) -> GameRevision:
         """A level's name, and a hash of it and of the game's files. A verdict with another hash is old."""
         level = self._state.level_of(call.stamp)
-        return GameRevision(level=level.name, revision=await self._revisions.of(await level.scene()))
+        return GameRevision(level=level.name, revision=await game_revision(self._state.project, await level.scene()))
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_join(self, args: JoinFrames, call: Call) -> NoReturn:

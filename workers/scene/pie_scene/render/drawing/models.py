@@ -12,7 +12,7 @@ from PIL import Image
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import Material, Primitive
 from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.watching import Version, version_of
+from pie_host_storage.watching import cached_until_changed
 from pie_host_world.colors import to_linear
 from pie_host_world.gltf.accessors import read_accessor, triangle_indices
 from pie_host_world.gltf.document import GltfDocument, GltfError
@@ -202,16 +202,13 @@ def _transformed(uvs: Array, mapping: JsonObject) -> Array:
     return np.asarray(turned + transform.get("offset", (0, 0)), np.float32)
 
 
+_read_asset = cached_until_changed(lambda path, project: Asset(read_model(path, project)[0]), 32)
+
+
 @cache
 def primitive_asset(primitive: Primitive) -> Asset:
     return Asset(primitive_model(primitive))
 
 
 def project_asset(project: Path, asset: str) -> Asset:
-    path = resolve_inside(project, asset)
-    return _read(path, project, version_of(path))
-
-
-@lru_cache(maxsize=32)
-def _read(path: Path, project: Path, _version: Version) -> Asset:
-    return Asset(read_model(path, project)[0])
+    return _read_asset(resolve_inside(project, asset), project)
