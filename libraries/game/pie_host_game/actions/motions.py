@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from pie_contracts import PieError
 from pie_contracts.workers.trees import ActionResult
+from pie_host_game.actions.actor import Actor
 from pie_host_game.actions.catalog import LookAt, MoveTo
-from pie_host_game.actions.look_at import TurnMotion
+from pie_host_game.actions.targets import position_of, target_of
 from pie_host_game.game import Game
 
 if TYPE_CHECKING:
@@ -16,6 +17,20 @@ if TYPE_CHECKING:
 TRIES_A_FRAME = 200
 """For all searches together. It counts places and not time, so that a stepped game repeats."""
 _TRIES_A_SLICE = 50
+
+
+class TurnMotion:
+    """One run of scene.look_at."""
+
+    def __init__(self, game: Game, args: LookAt) -> None:
+        self.actor = Actor(game, args.object)
+        self._target = target_of(game.poses, args.target)
+        self._speed = args.turn_speed
+
+    def advance(self) -> bool:
+        """For one frame. True when it is done."""
+        self.actor.check_active()
+        return self.actor.turn_to(position_of(self._target), self._speed)
 
 
 class Motions:

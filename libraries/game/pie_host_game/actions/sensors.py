@@ -10,7 +10,7 @@ from pie_host_game.actions.targets import ObjectHandle, bodies_of, position_of, 
 from pie_host_game.poses import Poses
 
 IsBlocked = Callable[[Vector3, Vector3, set[str]], Awaitable[bool]]
-"""Whether anything but these objects is between two points."""
+"""Whether anything but these objects is between two different points."""
 
 
 async def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked) -> ActionResult:
@@ -26,7 +26,7 @@ async def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsB
         distance <= args.range
         and all(each.active for each in (subject, target) if isinstance(each, ObjectHandle))
         and abs(subject.bearing_of(there)) <= args.field_of_view / 2
-        and not await is_blocked(eye, there, bodies_of(poses.scene, subject, target))
+        and (eye == there or not await is_blocked(eye, there, bodies_of(poses.scene, subject, target)))
     )
     # With no result, the blackboard keeps where the target was last seen.
     return ActionResult(id=run, result=found) if seen else ActionResult(id=run, status="failure")

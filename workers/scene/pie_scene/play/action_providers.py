@@ -70,8 +70,6 @@ class LevelActions:
         """In the level that the tree was started in, open or not."""
 
         async def is_blocked(eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
-            if eye == point:
-                return False
             ray = CastRay.model_validate({"origin": eye, "to": point}).model_copy(update={"ignore": list(ignored)})
             return (await self._state.geometry.cast_ray(await self._state.level_of(stamp).scene(), ray)).hit
 

@@ -19,7 +19,7 @@ from pie_host_game.game import Game
 from pie_host_process.tasks import background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
-from pie_host_world.scene import Scene
+from pie_scene.levels.level import Level
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.state import WorkerState
 from pie_sdk import Call
@@ -39,17 +39,18 @@ class Copies:
         self._nursery = nursery
         clear_overlays(state.context.state)  # Copies end with their worker, however it ends.
 
-    def open(self, name: str, level: Scene, level_name: str, seed: int) -> CopiedWorld:
+    async def open(self, name: str, level: Level, seed: int) -> CopiedWorld:
+        scene = await level.scene()
         if name in self.running:
             self.close(self.running[name], "it was started afresh")
         if len(self.running) >= MAX_COPIES:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MAX_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = Game(name, level, self._state.geometry, self._state.notify)
+        game = Game(name, scene, self._state.geometry, self._state.notify)
         if is_playtest(name):
             open_overlay(self._state.context.state, name)
-        world = self.running[name] = CopiedWorld(game, level_name, seed)
+        world = self.running[name] = CopiedWorld(game, level.name, seed)
         world.on_loss = partial(self._on_loss, world)
         self._nursery.start_soon(self._run, world, world.run)
         if name == PLAY:
@@ -65,16 +66,10 @@ class Copies:
 
     async def _end_for_an_engine(self, world: CopiedWorld) -> None:
         """The game ends when an engine takes it, or the level that it was copied from."""
-
-        async def watch() -> None:
-            events = await self._state.context.events(types=[ENGINES_CHANGED])
-            while not (engine := await self._state.engine_in(AUTHORED, PLAY)):
-                await anext(events)
-            self.close(world, f"{engine.title} has attached")
-
-        async with background() as nursery:
-            nursery.start_soon(watch)
-            await world.ended.wait()
+        events = await self._state.context.events(types=[ENGINES_CHANGED])
+        while not (engine := await self._state.engine_in(AUTHORED, PLAY)):
+            await anext(events)
+        self.close(world, f"{engine.title} has attached")
 
     def close(self, world: CopiedWorld, cause: str) -> None:
         if self.running.get(world.name) is world:
@@ -94,39 +89,41 @@ class Copies:
         self._state.context.tell(Facts(play_mode_active=PLAY in self.running))
         self._state.context.publish(event_type, world.info())
 
-    async def admit_workers(self, world: CopiedWorld, call: Call, on_failure: Callable[[PieError], None]) -> None:
-        """Have the workers join the copy: one at a time and by name, so that they always do so in the same order."""
+    async def admit_workers(self, world: CopiedWorld, call: Call) -> list[PieError]:
+        """Have the workers join, one at a time and by name. Returns the failures: a playtest stops at its first."""
         context = self._state.context
         offered = trio.Event()
-        self._nursery.start_soon(self._run, world, lambda: self._serve_actions(world, offered))
+        self._nursery.start_soon(self._serve_actions, world, offered)
         await offered.wait()
         world.check_running()
-        deputy = Delegate.within(call, context).in_world(world.name)
+        delegate = Delegate.within(call, context).in_world(world.name)
         capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
         names = sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX))
-        for error in _missing_workers(context.project, names):
-            on_failure(error)
+        failures = list(_missing_workers(context.project, names))
         for name in names:
+            if failures and is_playtest(world.name):
+                break
             try:
-                await deputy.call(name)
+                await delegate.call(name)
             except PieError as error:
-                world.check_running()
-                on_failure(error)
+                failures.append(error)
             world.check_running()
+        return failures
 
     async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:
         from pie_scene.play.action_providers import CopyActions
 
         try:
-            async with background() as nursery:
-                nursery.start_soon(CopyActions(world).serve, self._state.context, offered.set)
-                await world.ended.wait()
+            await self._run(world, lambda: CopyActions(world).serve(self._state.context, offered.set))
         finally:
             offered.set()
 
     async def _run(self, world: CopiedWorld, work: Callable[[], Awaitable[None]]) -> None:
+        """Until the world ends. If the work fails, that ends it."""
         try:
-            await work()
+            async with background() as nursery:
+                nursery.start_soon(work)
+                await world.ended.wait()
         except Exception as error:  # A copy may be lost, but not the worker that holds the level.
             if world.ended.is_set():
                 return

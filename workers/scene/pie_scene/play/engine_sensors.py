@@ -58,7 +58,7 @@ class EngineSensors:
 
     async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
         ray = {"origin": eye, "to": point, "ignore": sorted(ignored)}
-        return eye != point and RayHit.model_validate(await self._call("scene_raycast", ray)).hit
+        return RayHit.model_validate(await self._call("scene_raycast", ray)).hit
 
     async def _call(self, name: str, arguments: JsonObject) -> object:
         return await self._client.call(name, arguments | {"world": self._engine.world}, frame=True)

@@ -86,11 +86,9 @@ class PlayTools:
             return _state_of(world, f"Resumed the paused game at frame {world.clock.frame}.")
         lead = "Restarted" if world else "Started"
         seed = secrets.randbits(31) if args.seed is None else args.seed
-        level = self._state.level_of(call.stamp)
-        world = copies.open(PLAY, await level.scene(), level.name, seed)
-        failures: list[PieError] = []
+        world = await copies.open(PLAY, self._state.level_of(call.stamp), seed)
         try:
-            await copies.admit_workers(world, call, failures.append)
+            failures = await copies.admit_workers(world, call)
         except BaseException:
             copies.close(world, "play_start was interrupted")
             raise
@@ -100,7 +98,7 @@ class PlayTools:
             world.resume()
             copies.announce(WORLD_RESUMED, world)
         result = _state_of(world, f"{lead} the game from the level{', paused' if args.paused else ''}.")
-        result.notices = [*(result.notices or ()), *(failure.message for failure in failures)] or None
+        result.notices = [failure.message for failure in failures] or None
         return result
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
@@ -151,23 +149,17 @@ class PlayTools:
     async def scene_runtime(self, args: UseRuntime, call: Call) -> RuntimeValue:
         """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
         world, scene = self._world(call), await self._state.world(call).scene()
-        game = world.game if isinstance(world, CopiedWorld) else None
-        return RuntimeValue(world=world.name, value=use_runtime(args, self._info(call), scene, game))
+        return RuntimeValue(world=world.name, value=use_runtime(args, self._info(call), scene, world.game))
 
     @tool(kind="rpc", timeout=0)
     async def world_copy(self, args: CopyWorld, call: Call) -> NoReturn:
         """Make a stepped copy of a level, which lasts until this call is cancelled."""
-
-        def fail(error: PieError) -> NoReturn:
-            raise error
-
         await self._copies.check_no_engine(call.name, AUTHORED)
-        level = self._state.level_of(call.stamp)
-        world = self._copies.open(
-            f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}", await level.scene(), level.name, args.seed
-        )
+        name = f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}"
+        world = await self._copies.open(name, self._state.level_of(call.stamp), args.seed)
         try:
-            await self._copies.admit_workers(world, call, fail)
+            if failures := await self._copies.admit_workers(world, call):
+                raise failures[0]
             call.progress(data=world.info().wire())
             await world.until_ended()
         finally:
@@ -254,5 +246,5 @@ def _only_play(call: Call) -> None:
 
 
 def _state_of(world: ClockedWorld, summary: str) -> WorldState:
-    held = world.game.keyboard.held_after_queue() if isinstance(world, CopiedWorld) else None
+    held = world.game.keyboard.held_after_queue() if world.game else None
     return WorldState(**dict(world.info()), summary=summary, held=held)

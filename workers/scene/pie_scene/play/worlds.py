@@ -1,7 +1,6 @@
 """Moving a world's clock, and serving the calls of those who take part in its frames."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
@@ -41,14 +40,15 @@ class _Participant:
     """Its own, so that a turn wakes nobody else."""
 
 
-class ClockedWorld(ABC):
+class ClockedWorld:
     """A world with frames, which serves the calls of their participants."""
 
-    def __init__(self, name: str, level_name: Callable[[], str], seed: int | None, *, stepped: bool) -> None:
+    def __init__(self, name: str, level_name: Callable[[], str], seed: int | None, game: Game | None) -> None:
         self.name, self._level_name, self._seed = name, level_name, seed
         self.on_loss: Callable[[str], None] = lambda _part: None
         """Called when a participant that ran a part of the game has left."""
-        self.clock = FrameClock(stepped=stepped)
+        self.game = game
+        self.clock = FrameClock(stepped=game is not None)
         self._members: dict[str, _Participant] = {}
         self.ended = trio.Event()
         self._cause = ""
@@ -72,14 +72,20 @@ class ClockedWorld(ABC):
             if request.part and not self.ended.is_set():
                 self.on_loss(request.part)
             member = self._members.pop(request.participant)
-            self._forget(member)
+            self.clock.leave(member.schedule)
+            if self.game:
+                self.game.poses.watches.discard(member.watch)
             member.changes.announce()
             self._pass_turn()
 
     async def next(self, request: NextFrame) -> Frame:
         member = self._member(request.participant)
         schedule = member.schedule
-        self._receive(member, request)
+        if request.watch or request.poses:
+            if not self.game:
+                advice = "Change the level with scene_object_edit, or start a copy with play_start"
+                raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`watch` and `poses` are for copies only. {advice}.")
+            self.game.pose(member.watch, request.watch or (), request.poses)
         if member.last and request.seen is not None and request.seen < member.last.frame:
             return member.last
         member.waiter = request
@@ -92,9 +98,7 @@ class ClockedWorld(ABC):
                 self._member(request.participant)
                 if member.waiter is not request:
                     raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
-            events, clock = self.clock.take(schedule), self.clock
-            member.last = Frame(frame=clock.frame, stepped=clock.stepped, events=events)
-            self._add_poses(member, member.last)
+            member.last = self._take_turn(member)
             return member.last
         finally:
             if member.waiter is request:
@@ -139,27 +143,27 @@ class ClockedWorld(ABC):
             if self.clock.is_turn_of(member.schedule):
                 member.changes.announce()
 
-    def _forget(self, member: _Participant) -> None:
-        self.clock.leave(member.schedule)
+    def _take_turn(self, member: _Participant) -> Frame:
+        """Its frame, with what has changed in the objects that it watches."""
+        frame = Frame(frame=self.clock.frame, stepped=self.clock.stepped, events=self.clock.take(member.schedule))
+        if self.game:
+            frame.poses = self.game.poses.read(member.watch)
+            if member.watch.edited:
+                frame.edited = self.game.poses.read_edited(member.watch)
+        return frame
 
-    def _catch_up(self) -> None:  # noqa: B027
+    def _catch_up(self) -> None:
         """Bring the clock up to date, in a world that has no task to drive it."""
 
     async def _wait_for_change(self, member: _Participant) -> None:
         await member.changes.next()
-
-    def _add_poses(self, member: _Participant, frame: Frame) -> None:  # noqa: B027
-        """Tell it what has changed in the objects that it watches."""
-
-    @abstractmethod
-    def _receive(self, member: _Participant, request: NextFrame) -> None: ...
 
 
 class AuthoredWorld(ClockedWorld):
     """The level's frames. Nothing happens in them, so they are read off the time, and only a waiter keeps a timer."""
 
     def __init__(self, level_name: Callable[[], str]) -> None:
-        super().__init__(AUTHORED, level_name, None, stepped=False)
+        super().__init__(AUTHORED, level_name, seed=None, game=None)
         self._zero = trio.current_time()
 
     def _catch_up(self) -> None:
@@ -169,18 +173,14 @@ class AuthoredWorld(ClockedWorld):
         with trio.move_on_at(self._zero + member.schedule.wanted * _STEP_SECONDS):
             await member.changes.next()
 
-    def _receive(self, member: _Participant, request: NextFrame) -> None:
-        if request.watch or request.poses:
-            advice = "Change the level with scene_object_edit, or start a copy with play_start"
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"`watch` and `poses` are for copies only. {advice}.")
-
 
 class CopiedWorld(ClockedWorld):
     """A running game, with the task that drives its frames. It starts stepped, at frame 0."""
 
+    game: Game
+
     def __init__(self, game: Game, level: str, seed: int) -> None:
-        super().__init__(game.name, lambda: level, seed, stepped=True)
-        self.game = game
+        super().__init__(game.name, lambda: level, seed, game)
         self.changed = Changes()
         """Announced after each edit and each frame."""
         self.failure: Failure | None = None
@@ -221,19 +221,12 @@ class CopiedWorld(ClockedWorld):
 
     async def step(self, frames: int) -> None:
         """If it is cancelled, the frame that has begun still runs to its end."""
-        clock = self.clock
         async with self._stepping:
-            goal = self._goal = clock.frame + frames
+            self._goal = self.clock.frame + frames
             self._changes.announce()
             try:
-                await self._changes.until(
-                    lambda: (
-                        self.ended.is_set()
-                        or self.failure
-                        or not clock.stepped
-                        or (clock.frame >= goal and clock.settled)
-                    )
-                )
+                while self.clock.stepped and not (self.ended.is_set() or self.failure or self._is_at_goal()):
+                    await self._changes.next()
             finally:
                 self._goal = 0
         self.check_running()
@@ -263,6 +256,9 @@ class CopiedWorld(ClockedWorld):
             due += _STEP_SECONDS
             await trio.sleep_until(max(due, trio.current_time() + _YIELD_SECONDS))
 
+    def _is_at_goal(self) -> bool:
+        return self.clock.frame >= self._goal and self.clock.settled
+
     def _may_step(self) -> bool:
         return self.clock.frame < self._goal and self.clock.settled and not self.failure
 
@@ -280,16 +276,3 @@ class CopiedWorld(ClockedWorld):
             self._changes.announce()
         else:
             super()._pass_turn()
-
-    def _receive(self, member: _Participant, request: NextFrame) -> None:
-        if request.watch or request.poses:
-            self.game.pose(member.watch, request.watch or (), request.poses)
-
-    def _add_poses(self, member: _Participant, frame: Frame) -> None:
-        frame.poses = self.game.poses.read(member.watch)
-        if member.watch.edited:
-            frame.edited = self.game.poses.read_edited(member.watch)
-
-    def _forget(self, member: _Participant) -> None:
-        super()._forget(member)
-        self.game.poses.watches.discard(member.watch)
