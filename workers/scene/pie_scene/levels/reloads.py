@@ -18,7 +18,8 @@ _MAX_RELOADED = 1_000
 class Reload(NamedTuple):
     """One change from outside, with the objects that it changed as they were before, by id."""
 
-    after_record: int
+    number: int
+    """That of the journal's last record at the time."""
     before: Objects
 
 

@@ -121,11 +121,9 @@ def _alike(old: SceneObject, new: SceneObject, *, in_game: bool) -> bool:
         return False
     if old.components is new.components:
         return True
-    return (
-        _without_motion(old.components) == _without_motion(new.components)
-        if in_game
-        else old.components == new.components
-    )
+    if in_game:
+        return _without_motion(old.components) == _without_motion(new.components)
+    return old.components == new.components
 
 
 def _without_motion(has: Components) -> object:

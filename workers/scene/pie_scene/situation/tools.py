@@ -1,7 +1,9 @@
 """The `situation` hook, for the built-in scene and for an engine's."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator
+import heapq
+from collections.abc import AsyncIterator, Iterable
+from operator import attrgetter
 
 import trio
 from pydantic import ValidationError
@@ -26,6 +28,7 @@ from pie_sdk import Call, tool
 
 _KEPT_READINGS = 16
 _OTHERS = "Since you last looked, someone else has changed the scene:"
+_number = attrgetter("number")
 
 
 class _Cursor(Model):
@@ -104,7 +107,8 @@ class SituationTools:
         if reloads is None or oldest != told.record + 1:
             return None
         others = OthersChanges()
-        for event in _in_order(journal.records(after=told.record), reloads):
+        history: Iterable[Record | Reload] = heapq.merge(journal.records(after=told.record), reloads, key=_number)
+        for event in history:
             if isinstance(event, Reload):
                 for key, before in event.before.items():
                     others.by_others(key, before)
@@ -151,11 +155,3 @@ class SituationTools:
 
 def _size(scene: Scene) -> str:
     return counted(len(scene.objects), "object") if scene.objects else "no objects"
-
-
-def _in_order(records: Iterator[Record], reloads: list[Reload]) -> Iterator[Record | Reload]:
-    for record in records:
-        while reloads and reloads[0].after_record < record.number:
-            yield reloads.pop(0)
-        yield record
-    yield from reloads

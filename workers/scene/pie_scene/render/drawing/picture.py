@@ -2,20 +2,19 @@
 
 import base64
 import io
-from dataclasses import replace
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
-from pie_scene.render.drawing.draw_list import BOX_CORNERS, DrawList, Piece, boxes_of, outline_of
+from pie_scene.render.drawing.draw_list import BOX_CORNERS, DrawList, boxes_of, outline_of
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.drawing.overlay import draw_texts
 from pie_scene.render.drawing.painting import Painter
-from pie_scene.render.drawing.triangles import MAX_TRIANGLES, Triangles, within_budget
-from pie_scene.render.drawing.view import Projection, View
+from pie_scene.render.drawing.triangles import MAX_TRIANGLES, within_budget
+from pie_scene.render.drawing.view import View
 from pie_scene.render.drawing.visibility import Visibility
 from pie_scene.render.protocol import Drawn, DrawRequest
 
@@ -35,17 +34,16 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     if thinned:
         limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
         warnings.append(f"{limit} in view had to be left out. Frame a `target` to see a part whole.")
-    triangles, projection, visibility = _seen_from(view, pieces)
+    visibility = Visibility(view, pieces)
     if subject and (occluders := visibility.occluders_of(subject)):
         names = listing([f'"{scene.objects[key].name}"' for key in occluders])
         warnings.append(f"From here the target is hidden by {names}, which this picture leaves out.")
-        triangles, projection, visibility = _seen_from(
-            view, [piece for piece in pieces if piece.item.id not in occluders]
-        )
+        visibility = Visibility(view, [piece for piece in pieces if piece.item.id not in occluders])
     lighting = lighting_of(draw_list, view)
     farthest = view.project(boxes[without_grounds(boxes)])[..., 2].max(initial=0)
-    warnings += _fit_lighting(lighting, triangles, visibility, farthest if view.perspective else None)
-    picture = Image.fromarray(Painter(triangles, projection, request.width, request.height).paint(lighting, background))
+    warnings += _fit_lighting(lighting, visibility, farthest if view.perspective else None)
+    painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
+    picture = Image.fromarray(painter.paint(lighting, background))
     if request.include_ui:
         warnings += _draw_ui(picture, draw_list)
     request.output.write_bytes(png := _png(picture))
@@ -74,15 +72,7 @@ def _viewpoint(request: DrawRequest, scene: Scene, draw_list: DrawList, subject:
     return fitted(outline, request.view, aspect), None
 
 
-def _seen_from(view: View, pieces: list[Piece]) -> tuple[Triangles, Projection, Visibility]:
-    triangles = Triangles(pieces, view.origin)
-    projection = Projection(replace(view, origin=np.zeros(3)), triangles.corners)
-    return triangles, projection, Visibility(triangles, projection)
-
-
-def _fit_lighting(
-    lighting: Lighting, triangles: Triangles, visibility: Visibility, farthest: float | None
-) -> list[str]:
+def _fit_lighting(lighting: Lighting, visibility: Visibility, farthest: float | None) -> list[str]:
     """Spend the lights and their shadow maps on what is in view. Without perspective, no depth needs more detail."""
     seen, depths = visibility.points()
     dropped = lighting.keep_strongest(seen)
@@ -90,6 +80,7 @@ def _fit_lighting(
         depths = np.ones_like(depths) if farthest is None else depths
         # A ground may run to the horizon, but shadows end soon after the last thing on it.
         within = depths <= max(1.5 * (farthest or 0), 2 * depths.min())
+        triangles = visibility.triangles
         solid = triangles.where([look.alpha != "BLEND" or look.color[3] >= 0.5 for look in triangles.looks])
         lighting.cast_shadows(triangles.corners[solid], seen[:, within], depths[within])
     return [f"Only the {MAX_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []

@@ -2,38 +2,41 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.draw_list import Piece
 from pie_scene.render.drawing.raster import NOTHING
 from pie_scene.render.drawing.triangles import Triangles
-from pie_scene.render.drawing.view import Projection, centres
+from pie_scene.render.drawing.view import Projection, View, centres
 
 _WIDTH, _HEIGHT = 384, 216
 _MAX_OCCLUDERS = 8
 
 
 class Visibility:
-    """A small render of a view, which says what is seen and what hides it."""
+    """The triangles of a view, with a small render of them that says what is seen and what hides it."""
 
-    def __init__(self, triangles: Triangles, projection: Projection) -> None:
-        self._triangles, self._projection = triangles, projection
-        self._shown = triangles.shown(projection)
+    def __init__(self, view: View, pieces: list[Piece]) -> None:
+        self.triangles = Triangles(pieces, view.origin)
+        self.projection = Projection(replace(view, origin=np.zeros(3)), self.triangles.corners)
+        self._shown = self.triangles.shown(self.projection)
         self._grid = self._nearest(self._shown)
 
     def _nearest(self, chosen: Array) -> Array:
-        return self._projection.nearest(np.flatnonzero(chosen), _WIDTH, _HEIGHT)
+        return self.projection.nearest(np.flatnonzero(chosen), _WIDTH, _HEIGHT)
 
     def _of(self, objects: Collection[str]) -> Array:
-        chosen: Array = np.array([piece.item.id in objects for piece in self._triangles.pieces], bool)
-        return chosen.take(self._triangles.piece)
+        chosen: Array = np.array([piece.item.id in objects for piece in self.triangles.pieces], bool)
+        return chosen.take(self.triangles.piece)
 
     def _areas(self, numbers: Array) -> Counter[str]:
         areas: Counter[str] = Counter()
-        pieces, counts = np.unique(self._triangles.piece[numbers[numbers != NOTHING]], return_counts=True)
+        pieces, counts = np.unique(self.triangles.piece[numbers[numbers != NOTHING]], return_counts=True)
         for index, area in zip(pieces, counts, strict=True):
-            areas[self._triangles.pieces[index].item.id] += area
+            areas[self.triangles.pieces[index].item.id] += area
         return areas
 
     def objects(self) -> list[str]:
@@ -44,14 +47,14 @@ class Visibility:
         """Some (3, n) that are in view, and their depths."""
         rows, columns = np.nonzero(self._grid != NOTHING)
         x, y = centres(_WIDTH)[columns], -centres(_HEIGHT)[rows]
-        depths = self._projection.depth(self._grid[rows, columns], x, y)
-        return self._projection.view.points(x, y, depths), depths
+        depths = self.projection.depth(self._grid[rows, columns], x, y)
+        return self.projection.view.points(x, y, depths), depths
 
     def occluders_of(self, subject: Collection[str]) -> list[str]:
         """The objects that must go for most of the subject to be seen."""
         own = self._of(subject)
         outline = self._nearest(self._shown & own) != NOTHING
-        solid = self._shown & (own | self._triangles.where([look.alpha != "BLEND" for look in self._triangles.looks]))
+        solid = self._shown & (own | self.triangles.where([look.alpha != "BLEND" for look in self.triangles.looks]))
         occluders: list[str] = []
         while len(occluders) < _MAX_OCCLUDERS:
             areas = self._areas(self._nearest(solid & ~self._of(occluders))[outline])
