@@ -75,10 +75,14 @@ class Frozen(Model):
 
 
 class Component(Frozen):
+    """A part of an object that can be switched off."""
+
     enabled: bool = Field(default=True, description="False keeps its values, and switches it off.")
 
 
 class Mesh(Component):
+    """The shape that is drawn."""
+
     primitive: Primitive | None = None
     index: int | None = Field(default=None, ge=0, description="Which mesh of the object's source asset.")
 
@@ -192,6 +196,8 @@ class ScreenText(Component):
 
 
 class Skin(Frozen):
+    """The skeleton that bends an imported mesh."""
+
     index: int = Field(ge=0, description="Which skin of the object's source asset.")
     joints: tuple[str, ...] = Field(description="The ids of the objects that bend the mesh.")
 
@@ -205,6 +211,8 @@ class Source(Frozen):
 
 
 class Components(Frozen):
+    """All the components of one object."""
+
     mesh: Mesh | None = None
     material: Material | None = None
     light: Light | None = None

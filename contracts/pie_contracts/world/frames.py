@@ -42,6 +42,8 @@ class Order(IntEnum):
 
 
 class WorldInfo(Model):
+    """Which world this is, and where its clock stands."""
+
     world: str
     level: str
     seed: int | None = Field(default=None, description="In a copy, for every source of randomness.")
@@ -51,6 +53,8 @@ class WorldInfo(Model):
 
 
 class Participant(InWorld):
+    """Arguments that name a participant in a world's frames."""
+
     participant: str = Field(max_length=128, description="Any id that is unique in the world.")
 
 
@@ -90,6 +94,8 @@ class Touched(ObjectRef):
 
 
 class WorldEvent(Model):
+    """A key, a collision or a trigger that began or ended in a frame."""
+
     type: Literal["key", "collision", "trigger"]
     frame: int
     started: bool = Field(description="The key went down, or the two came into touch. False is the reverse.")
@@ -99,6 +105,8 @@ class WorldEvent(Model):
 
 
 class Frame(Model):
+    """One participant's turn: the result of `frame_next`."""
+
     frame: int = Field(description="Live, a participant that is late skips frames.")
     stepped: bool = False
     events: list[WorldEvent] = Field(default_factory=list, description="Those since its last frame.")

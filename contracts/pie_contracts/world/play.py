@@ -26,6 +26,8 @@ Keys = Annotated[list[Annotated[str, Field(max_length=32)]], Field(max_length=64
 
 
 class InPlay(Arguments):
+    """Arguments about a running game."""
+
     world: str | None = Field(default=None, description='By default, "play".')
 
 
@@ -37,14 +39,20 @@ class CopyWorld(InWorld):
 
 
 class GetWorldInfo(InWorld):
+    """The arguments of `world_info`."""
+
     hash: bool = Field(default=False, description="Also give `stateHash`.")
 
 
 class FailWorld(InWorld):
+    """The arguments of `scene_world_fail`."""
+
     failure: Failure
 
 
 class GameRevision(Model):
+    """Which version of a game a playtest's verdict is about."""
+
     level: str
     revision: str = Field(
         description="It changes with the level's objects, and the mods, trees, prefabs and playtests."
@@ -52,32 +60,44 @@ class GameRevision(Model):
 
 
 class WorldReview(Model):
+    """What has gone wrong in a copy of a level."""
+
     failure: Failure | None = Field(default=None, description="The first part of the game that failed.")
     warnings: list[str] = Field(default_factory=list)
 
 
 class StartPlay(InPlay):
+    """The arguments of `play_start`."""
+
     paused: bool = Field(default=False, description="Wait at frame 0 for play_step.")
     seed: Seed | None = Field(default=None, description="For the game's randomness. By default, a new one.")
 
 
 class StepPlay(InPlay):
+    """The arguments of `play_step`."""
+
     frames: int = Field(default=1, ge=1, le=MAX_STEPS, description="There are 60 in a second.")
 
 
 class PressKeys(InPlay):
+    """The arguments of `play_input`."""
+
     down: Keys = Field(default_factory=list, description='Keys to hold, such as "w", "space" or "up".')
     up: Keys = Field(default_factory=list, description="Keys to let go.")
     tap: Keys = Field(default_factory=list, description="Keys to hold for one frame.")
 
 
 class UseRuntime(InWorld):
+    """The arguments of `scene_runtime`."""
+
     op: Literal["has", "get", "members", "call"]
     path: str = Field(default="", max_length=1000, description='Such as "scene.Player.position". "" is the root.')
     args: list[JsonValue] = Field(default_factory=list, max_length=16, description="For `call`.")
 
 
 class WorldState(WorldInfo):
+    """A world after a `play_` tool, or as `world_info` finds it."""
+
     summary: str = Field(description="One sentence for people.")
     held: list[str] | None = Field(default=None, description="The keys that are down, once queued input has arrived.")
     state_hash: str | None = Field(default=None, description="The same whenever every object is the same.")
@@ -85,5 +105,7 @@ class WorldState(WorldInfo):
 
 
 class RuntimeValue(Model):
+    """The result of `scene_runtime`."""
+
     world: str
     value: JsonValue = Field(default=None, description="For `has`, true or false. For `members`, a list of names.")

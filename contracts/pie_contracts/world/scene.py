@@ -116,6 +116,8 @@ def is_empty_batch(arguments: JsonObject) -> bool:
 
 
 class Edit(Arguments):
+    """One change to one object."""
+
     # As an item of `edits` it would repeat every description, and a model reads the schema on every turn.
     model_config = ConfigDict(json_schema_extra=_undescribed)
 
@@ -161,6 +163,8 @@ class Edit(Arguments):
 
 
 class EditScene(Edit, InLevel):
+    """The arguments of `scene_object_edit`: one edit, or a batch of them."""
+
     empty_values: ClassVar = {
         "tags": "either",
         "edits": "either",
@@ -180,18 +184,20 @@ class EditScene(Edit, InLevel):
     )
 
 
-class Near(Arguments):
+class _Near(Arguments):
     position: Coordinates
     radius: float = Field(ge=0)
 
 
 class QueryScene(InLevel):
+    """The arguments of `scene_query`."""
+
     name: str | None = Field(default=None, description="The whole name, in any case. * stands for any text.")
     path: str | None = Field(default=None, description='From the top: "House/Door", "House/*", "**/Door".')
     tag: str | None = None
     layer: Layer | None = None
     component: ComponentName | None = None
-    near: Near | None = Field(default=None, description="Its origin is this near, in the world.")
+    near: _Near | None = Field(default=None, description="Its origin is this near, in the world.")
     include: list[Literal["tags", "bounds", "transform", "components"]] | None = Field(
         default=None, description="More about each. `transform` is parent, position, rotation, scale and active."
     )
@@ -200,10 +206,14 @@ class QueryScene(InLevel):
 
 
 class InspectObject(InLevel):
+    """The arguments of `scene_object_inspect`."""
+
     target: str = Field(min_length=1, description=_TARGET)
 
 
 class CastRay(InLevel):
+    """The arguments of `scene_raycast`."""
+
     origin: Coordinates = Field(description="Where it starts, in the world.")
     direction: Coordinates | None = Field(default=None, description="Of any length. Give this or `to`.")
     to: Coordinates | None = Field(default=None, description="Where it ends.")
@@ -223,25 +233,35 @@ class CastRay(InLevel):
 
 
 class SavePrefab(InLevel):
+    """The arguments of `scene_prefab_save`."""
+
     target: str = Field(min_length=1, description=_TARGET)
     name: FileName | None = Field(default=None, description="The prefab's name. By default, the object's.")
 
 
 class OpenLevel(Arguments):
+    """The arguments of `scene_open`."""
+
     name: FileName = Field(description='Such as "main", which is pie/scenes/main.json.')
     create: bool = Field(default=False, description="Make it, empty, if there is none of that name.")
 
 
 class ImportModel(InLevel):
+    """The arguments of `scene_import`."""
+
     path: str = Field(min_length=1, description="A .glb or .gltf file: absolute, or relative to the project.")
     name: Name | None = Field(default=None, description="The root object's name. By default, the file's.")
 
 
 class ExportScene(InLevel):
+    """The arguments of `scene_export`."""
+
     path: str = Field(min_length=1, description="The .glb or .gltf file to write, inside the project.")
 
 
 class ObjectRef(Model):
+    """The three ways to name an object."""
+
     id: str
     name: str
     path: str
@@ -277,6 +297,8 @@ class Match(Found):
 
 
 class ObjectInfo(Found):
+    """All of one object's own values."""
+
     parent: str | None = Field(default=None, description="Its parent's id.")
     active: bool
     tags: list[str]
@@ -297,6 +319,8 @@ class BriefObject(ObjectInfo):
 
 
 class SceneResult(Model):
+    """What the result of every scene tool has."""
+
     world: str = AUTHORED
     level: str | None = Field(default=None, description="The built-in level that it is about.")
     summary: str = Field(description="One sentence for people.")
@@ -313,12 +337,16 @@ class Page(SceneResult):
 
 
 class Inspected(ObjectInfo, SceneResult):
+    """The result of `scene_object_inspect`."""
+
     active_in_hierarchy: bool
     children: list[ObjectRef]
     bounds: Bounds | None = Field(default=None, description="Of its mesh and the visible meshes under it.")
 
 
 class RayHit(SceneResult):
+    """The result of `scene_raycast`."""
+
     hit: bool
     object: ObjectRef | None = None
     point: Vector3 | None = None
@@ -327,12 +355,16 @@ class RayHit(SceneResult):
 
 
 class SavedPrefab(SceneResult):
+    """The result of `scene_prefab_save`."""
+
     prefab: str
     path: str
     object_count: int
 
 
 class OpenedLevel(SceneResult):
+    """The result of `scene_open`."""
+
     level: str
     path: str
     object_count: int
@@ -348,6 +380,8 @@ class Library(SceneResult):
 
 
 class Edited(SceneResult):
+    """The result of `scene_object_edit`."""
+
     objects: list[BriefObject] = Field(description="What the edits made or changed, as read back.")
     created: int
     updated: int
@@ -358,6 +392,8 @@ class Edited(SceneResult):
 
 
 class ModelCounts(Model):
+    """How many of each kind of part a glTF has."""
+
     nodes: int
     meshes: int
     materials: int
@@ -368,6 +404,8 @@ class ModelCounts(Model):
 
 
 class Imported(SceneResult):
+    """The result of `scene_import` and of `scene_upload`."""
+
     objects: list[BriefObject] = Field(description="The model's root, then its nodes.")
     asset: str
     counts: ModelCounts
@@ -375,6 +413,8 @@ class Imported(SceneResult):
 
 
 class Exported(SceneResult):
+    """The result of `scene_export`."""
+
     path: str
     size_bytes: int
     counts: ModelCounts

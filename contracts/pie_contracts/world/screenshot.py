@@ -17,6 +17,8 @@ Side = Literal["three-quarter", "front", "back", "left", "right", "top", "bottom
 
 
 class TakeScreenshot(InLevel):
+    """The arguments of `scene_screenshot`."""
+
     camera: str | None = Field(default=None, min_length=1, description="The camera's object.")
     target: str | None = Field(default=None, min_length=1, description="An object to frame, with what is under it.")
     view: Side | Coordinates | None = Field(
@@ -37,6 +39,8 @@ class TakeScreenshot(InLevel):
 
 
 class Screenshot(SceneResult):
+    """The result of `scene_screenshot`."""
+
     content: list[Content] = Field(description="A line on what is shown, then the picture.")
     path: str = Field(description="The PNG file's absolute path.")
     width: int
@@ -46,14 +50,20 @@ class Screenshot(SceneResult):
 
 
 class KeepScreenshot(Arguments):
+    """The arguments of `scene_screenshot_keep`."""
+
     data: Packed = Field(description="The PNG.")
     path: str | None = Field(default=None, min_length=1, description="The `path` that scene_screenshot was given.")
 
 
 class SaveScreenshot(Arguments):
+    """The arguments of `scene_screenshot_save`."""
+
     name: str = Field(pattern=r"^[\w-]+\.png$", description="The file name of a recent screenshot.")
     path: str = Field(min_length=1, description="The .png to write, inside the project.")
 
 
 class SavedScreenshot(Model):
+    """Where a screenshot's file is."""
+
     path: str

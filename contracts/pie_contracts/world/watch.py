@@ -17,6 +17,8 @@ ASSET_PART_BYTES = 2 * 2**20
 
 
 class WatchScene(InWorld):
+    """The arguments of `scene_watch`."""
+
     cursor: str | None = Field(default=None, max_length=200, description="From the last reply.")
     wait_seconds: float = Field(default=0, ge=0, le=600, description="How long to wait if nothing has changed.")
 
@@ -61,6 +63,8 @@ class SceneUpdate(Model):
 
 
 class ReadAsset(InWorld):
+    """The arguments of `scene_asset`."""
+
     asset: str = Field(min_length=1, description="An object's `source.asset`. It changes whenever the contents do.")
     offset: int = Field(default=0, ge=0, description="How many bytes the caller has already.")
 
@@ -73,5 +77,7 @@ class AssetPart(Model):
 
 
 class UploadModel(InLevel):
+    """The arguments of `scene_upload`."""
+
     name: Name = Field(description="For the root object. A number is added if it is in use.")
     data: Packed = Field(description="A .glb, or a .gltf that needs no other file.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
-from pie_host_game.keyboard import Keyboard
+from pie_host_game.keyboard import KeyboardState
 from pie_host_game.missing_objects import MissingObjects
 from pie_host_game.poses import Poses, WatchList
 from pie_host_world.geometry import Geometry
@@ -31,7 +31,7 @@ class Game:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
-        self.keyboard = Keyboard()
+        self.keyboard = KeyboardState()
         self.poses = Poses(scene)
         self.gravity: Vector3 = (0.0, -9.81, 0.0)
         self.physics: Physics | None = None

@@ -8,7 +8,7 @@ from pie_contracts.world.keys import key_named
 _MAX_QUEUED = 1024
 
 
-class Keyboard:
+class KeyboardState:
     """The keys that are held. Changes are queued, and arrive at the start of a frame."""
 
     def __init__(self) -> None:

@@ -2,7 +2,7 @@ import pytest
 
 from pie_contracts import PieError
 from pie_contracts.world.keys import key_named
-from pie_host_game.keyboard import Keyboard
+from pie_host_game.keyboard import KeyboardState
 
 
 @pytest.mark.parametrize(
@@ -13,14 +13,14 @@ def test_a_key_has_one_name(given, key):
 
 
 def test_a_misspelt_key_gets_a_suggestion_and_nothing_is_pressed():
-    keyboard = Keyboard()
+    keyboard = KeyboardState()
     with pytest.raises(PieError, match='Did you mean "space"'):
         keyboard.press(down=["a", "spcae"])
     assert keyboard.held_after_queue() == []
 
 
 def test_each_tap_lasts_a_frame():
-    keyboard = Keyboard()
+    keyboard = KeyboardState()
     keyboard.press(down=["d", "d"], tap=["w"])
     keyboard.press(tap=["w"])
     assert keyboard.held_after_queue() == ["d"]

@@ -29,7 +29,7 @@ class _RollBackError(Exception):
     """Ends a trial transaction."""
 
 
-class _LevelPart(NamedTuple):
+class _LevelShare(NamedTuple):
     """One level's share of an undo."""
 
     level: Level
@@ -60,7 +60,7 @@ class SceneUndoer:
             return part
 
     @contextlib.asynccontextmanager
-    async def _shares(self, records: list[Record]) -> AsyncIterator[list[_LevelPart]]:
+    async def _shares(self, records: list[Record]) -> AsyncIterator[list[_LevelShare]]:
         names = sorted({name for record in records for name in levels_of(record)})  # One order, so no deadlock.
         nets = [
             await trio.to_thread.run_sync(NetChange.of, records, partial(objects_of, name), abandon_on_cancel=True)
@@ -68,11 +68,11 @@ class SceneUndoer:
         ]
         async with contextlib.AsyncExitStack() as stack:
             yield [
-                _LevelPart(level, await stack.enter_async_context(level.borrowed()), net)
+                _LevelShare(level, await stack.enter_async_context(level.borrowed()), net)
                 for level, net in zip(map(self._state.levels.level, names), nets, strict=True)
             ]
 
-    async def _restore(self, shares: list[_LevelPart], records: list[Record], spared: set[str], undo: Record) -> None:
+    async def _restore(self, shares: list[_LevelShare], records: list[Record], spared: set[str], undo: Record) -> None:
         for asset in self._assets_of(item for share in shares for item in share.net.before.values()):
             await trio.to_thread.run_sync(self._file_writer.recover, asset, asset.stem)
         with contextlib.ExitStack() as stack:
@@ -85,7 +85,7 @@ class SceneUndoer:
             if changes[level.key]:
                 level.note_edit(undo.number, changes[level.key])
 
-    async def _compare(self, records: list[Record], shares: list[_LevelPart], spared: set[str]) -> UndoPart:
+    async def _compare(self, records: list[Record], shares: list[_LevelShare], spared: set[str]) -> UndoPart:
         part = await self._file_writer.diff(records, spared)
         for share in shares:
             level, scene, net = share
@@ -111,7 +111,7 @@ class SceneUndoer:
                 paths.add(resolve_inside(self._state.project, asset))
         return paths
 
-    async def _assets_in_use(self, records: list[Record], shares: list[_LevelPart]) -> set[str]:
+    async def _assets_in_use(self, records: list[Record], shares: list[_LevelShare]) -> set[str]:
         """Of the files that the undo would remove, those that any level or prefab will still need."""
         first = {path: change for record in reversed(records) for path, change in (record.files or {}).items()}
         if not (made := {path for path, change in first.items() if not change.before and path.endswith(".glb")}):
@@ -140,7 +140,7 @@ class SceneUndoer:
 
         return await trio.to_thread.run_sync(search)
 
-    def _conflicts(self, share: _LevelPart, records: list[Record]) -> list[Conflict]:
+    def _conflicts(self, share: _LevelShare, records: list[Record]) -> list[Conflict]:
         level, scene, net = share
         why = {
             key: "was changed later" if key in scene.objects else "was deleted later"

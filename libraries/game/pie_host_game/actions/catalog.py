@@ -14,14 +14,14 @@ from pie_contracts.world.components import Coordinates
 _TurnSpeed = Annotated[float, Field(ge=0, le=1e6, description="Degrees a second.")]
 
 
-class Aimed(Arguments):
+class ActionArguments(Arguments):
     """The arguments that every action has."""
 
     object: str = Field(description="Who does it: an id, a path, or a name that only one object has.")
     target: str | Coordinates = Field(description="Another object, or a point [x, y, z] in the world.")
 
 
-class MoveTo(Aimed):
+class MoveTo(ActionArguments):
     """Walk to a point or after an object, round what is solid. It fails if there is no way, or if it is stuck."""
 
     speed: float = Field(default=3, gt=0, le=100, description="Metres a second.")
@@ -34,19 +34,19 @@ class MoveTo(Aimed):
     turn_speed: _TurnSpeed = 540
 
 
-class LookAt(Aimed):
+class LookAt(ActionArguments):
     """Turn about the vertical until it faces the target."""
 
     turn_speed: Annotated[_TurnSpeed, Field(gt=0)] = 540
 
 
-class Distance(Aimed):
+class Distance(ActionArguments):
     """Measure the way to the target in a straight line. The result is {distance, position}."""
 
     within: float | None = Field(default=None, ge=0, description="Fail if it is further than this.")
 
 
-class CanSee(Aimed):
+class CanSee(ActionArguments):
     """Succeed with {distance, position} if the target is in range, in view and not behind anything solid."""
 
     range: float = Field(default=20, gt=0, le=1e6, description="Metres.")
@@ -54,7 +54,7 @@ class CanSee(Aimed):
     eye_height: float = Field(default=0, ge=-1e6, le=1e6, description="Metres above the object's origin.")
 
 
-_KINDS: dict[str, type[Aimed]] = {
+_KINDS: dict[str, type[ActionArguments]] = {
     "scene.move_to": MoveTo,
     "scene.look_at": LookAt,
     "scene.distance": Distance,
@@ -69,7 +69,7 @@ ACTIONS = [
 ]
 
 
-def arguments_of(start: ActionStart) -> Aimed:
+def arguments_of(start: ActionStart) -> ActionArguments:
     try:
         return _KINDS[start.action].model_validate(start.arguments)
     except ValidationError as error:

@@ -49,7 +49,7 @@ class OutOfReachError(Exception):
     """A body is too far away, too large or too flat to be simulated."""
 
 
-class _Part(NamedTuple):
+class _BodyPart(NamedTuple):
     """One collider of a body. It is built again when its signature changes."""
 
     signature: tuple[object, ...]
@@ -69,7 +69,7 @@ class Body:
         self._context = context
         self.handle = context.world.add_body(rapier.RigidBody.new_body(self._TYPE))
         self._body = context.world.rigid_bodies[self.handle]
-        self._parts: dict[str, _Part] = {}
+        self._parts: dict[str, _BodyPart] = {}
         self._placed: Placement | None = None
 
     @property
@@ -125,7 +125,7 @@ class Body:
                 convex = collider.trigger or self.plan.kind == "dynamic"
                 if not (shaped := shape_of(context.geometry, item, collider, at.scale, convex=convex)):
                     raise OutOfReachError
-                self._parts[key] = _Part(signature, self._attach(shaped[0], item, collider), shaped[1])
+                self._parts[key] = _BodyPart(signature, self._attach(shaped[0], item, collider), shaped[1])
             offset = rapier.Isometry3(self._parts[key].center)
             relative = offset if key == self.id else to_body * isometry(at) * offset
             context.world.colliders[self._parts[key].handle].position_wrt_parent = relative

@@ -17,7 +17,7 @@ _Many = Annotated[list[_Item], FailFast()]  # An error for each of a million ite
 _Size = Annotated[int, Field(ge=0, lt=2**63)]
 
 
-class _Part(Model):
+class _Property(Model):
     """The base of the models below, which only check types. A default says that a field may be absent."""
 
     model_config = ConfigDict(strict=True, validate_by_name=False)
@@ -25,34 +25,34 @@ class _Part(Model):
     extensions: dict[str, JsonObject] = {}
 
 
-class _Buffer(_Part):
+class _Buffer(_Property):
     byte_length: _Size
     uri: str = ""
 
 
-class _View(_Part):
+class _BufferView(_Property):
     buffer: int
     byte_offset: _Size = 0
     byte_length: _Size = Field(ge=1)
     byte_stride: _Size = 0
 
 
-class _Stored(_Part):
+class _Stored(_Property):
     buffer_view: int
     byte_offset: _Size = 0
 
 
-class _Places(_Stored):
+class _SparseIndices(_Stored):
     component_type: Literal[5121, 5123, 5125]
 
 
-class _Sparse(_Part):
+class _Sparse(_Property):
     count: _Size = Field(ge=1)
-    indices: _Places
+    indices: _SparseIndices
     values: _Stored
 
 
-class _Accessor(_Part):
+class _Accessor(_Property):
     byte_offset: _Size = 0
     component_type: int
     count: _Size = Field(ge=1)
@@ -60,23 +60,23 @@ class _Accessor(_Part):
     sparse: _Sparse | None = None
 
 
-class _Image(_Part):
+class _Image(_Property):
     uri: str = ""
 
 
-class _Material(_Part):
+class _Material(_Property):
     pbr_metallic_roughness: JsonObject = {}
 
 
-class _Primitive(_Part):
+class _Primitive(_Property):
     attributes: dict[str, int] = Field(min_length=1)
 
 
-class _Mesh(_Part):
+class _Mesh(_Property):
     primitives: _Many[_Primitive] = Field(min_length=1)
 
 
-class _Node(_Part):
+class _Node(_Property):
     children: _Many[int] = []
     matrix: _Many[float] = Field(default=[], min_length=16, max_length=16)
     translation: _Many[float] = Field(default=[], min_length=3, max_length=3)
@@ -84,55 +84,55 @@ class _Node(_Part):
     scale: _Many[float] = Field(default=[], min_length=3, max_length=3)
 
 
-class _Perspective(_Part):
+class _Perspective(_Property):
     yfov: float
 
 
-class _Orthographic(_Part):
+class _Orthographic(_Property):
     xmag: float
     ymag: float
 
 
-class _Camera(_Part):
+class _Camera(_Property):
     type: Literal["perspective", "orthographic"]
     perspective: _Perspective | None = None
     orthographic: _Orthographic | None = None
 
 
-class _Skin(_Part):
+class _Skin(_Property):
     joints: _Many[int] = Field(min_length=1)
 
 
-class _Target(_Part):
+class _Target(_Property):
     path: str
 
 
-class _Channel(_Part):
+class _Channel(_Property):
     sampler: _Size
     target: _Target
 
 
-class _Sampler(_Part):
+class _Sampler(_Property):
     input: int
     output: int
 
 
-class _Animation(_Part):
+class _Animation(_Property):
     channels: _Many[_Channel]
     samplers: _Many[_Sampler]
 
 
-class _Scene(_Part):
+class _Scene(_Property):
     nodes: _Many[int] = []
 
 
-class _Lists(_Part):
-    lights: _Many[_Part] = []
-    variants: _Many[_Part] = []
+class _Lists(_Property):
+    lights: _Many[_Property] = []
+    variants: _Many[_Property] = []
 
 
 class _Gltf(Model):
-    model_config = _Part.model_config
+    model_config = _Property.model_config
     extensions: dict[str, _Lists] = {}
     extensions_used: _Many[str] = []
     extensions_required: _Many[str] = []
@@ -141,14 +141,14 @@ class _Gltf(Model):
     nodes: _Many[_Node] = []
     meshes: _Many[_Mesh] = []
     materials: _Many[_Material] = []
-    textures: _Many[_Part] = []
-    samplers: _Many[_Part] = []
+    textures: _Many[_Property] = []
+    samplers: _Many[_Property] = []
     images: _Many[_Image] = []
     cameras: _Many[_Camera] = []
     skins: _Many[_Skin] = []
     animations: _Many[_Animation] = []
     accessors: _Many[_Accessor] = []
-    buffer_views: _Many[_View] = []
+    buffer_views: _Many[_BufferView] = []
     buffers: _Many[_Buffer] = []
 
 

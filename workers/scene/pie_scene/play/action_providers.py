@@ -11,7 +11,7 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.workers.trees import ActionBatch, ActionResult, ActionStart
 from pie_contracts.world.frames import JoinFrames, NextFrame, Order
 from pie_contracts.world.scene import CastRay
-from pie_host_game.actions.catalog import ACTIONS, Aimed, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.poses import Poses
@@ -27,7 +27,9 @@ _DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
 """Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
 
 
-async def _answer(start: ActionStart, act: Callable[[ActionStart, Aimed], Awaitable[ActionResult]]) -> ActionResult:
+async def _answer(
+    start: ActionStart, act: Callable[[ActionStart, ActionArguments], Awaitable[ActionResult]]
+) -> ActionResult:
     try:
         args = arguments_of(start)
     except PieError as error:
@@ -66,7 +68,7 @@ class LevelActions:
     def abandon(self) -> None:
         """Nothing lasts here."""
 
-    async def _act(self, stamp: Stamp, start: ActionStart, args: Aimed) -> ActionResult:
+    async def _act(self, stamp: Stamp, start: ActionStart, args: ActionArguments) -> ActionResult:
         """In the level that the tree was started in, open or not."""
 
         async def is_blocked(eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
@@ -111,7 +113,7 @@ class CopyActions:
     def abandon(self) -> None:
         self._motions.cancel_all()
 
-    async def _act(self, start: ActionStart, args: Aimed) -> ActionResult:
+    async def _act(self, start: ActionStart, args: ActionArguments) -> ActionResult:
         try:
             if isinstance(args, Distance | CanSee):
                 return await sense(start.id, args, self._world.game.poses, self._is_blocked)
