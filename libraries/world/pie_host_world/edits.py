@@ -70,12 +70,12 @@ def _apply(scene: Scene, edit: Edit, load_prefab: LoadPrefab, room: int) -> _Don
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
     try:
         if edit.prefab:
-            return _instantiate(scene, load_prefab(edit.prefab), edit, room)
+            return _copy(scene, load_prefab(edit.prefab), edit, room)
         if edit.target is None:
             return _create(scene, edit)
         target = resolve(scene, edit.target)
         if edit.action == "duplicate":
-            return _duplicate(scene, target, edit, room)
+            return _copy(scene, scene.subtree(target), edit, room)
         return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
         raise invalid_edit(f"After this edit, {error}. Nothing was changed.") from None
@@ -96,25 +96,17 @@ def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
     return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
 
 
-def _duplicate(scene: Scene, target: SceneObject, edit: Edit, room: int) -> _Done:
-    originals = scene.subtree(target)
-    subjects, copy = _copy(scene, originals, edit, room)
-    return _Done(subjects, f'Duplicated "{target.name}"{_and_below(originals)} as {copy}.')
-
-
-def _instantiate(scene: Scene, prefab: list[SceneObject], edit: Edit, room: int) -> _Done:
-    subjects, copy = _copy(scene, prefab, edit, room)
-    return _Done(subjects, f'Created {copy}, from the prefab "{edit.prefab}".')
-
-
-def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, room: int) -> tuple[list[str], str]:
-    """The ids to read back, and a description of the copy."""
+def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, room: int) -> _Done:
+    """A duplicate, or an instance of a prefab."""
     if len(originals) > room:
         raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
     root, *rest = originals
     copy = copy_objects(scene, [root.but(name=edit.name or free_name(scene, root.name)), *rest])[0]
     painted = _set_fields(scene, copy, edit)
-    return [copy.id, *painted], ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
+    made = ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
+    if edit.prefab:
+        return _Done([copy.id, *painted], f'Created {made}, from the prefab "{edit.prefab}".')
+    return _Done([copy.id, *painted], f'Duplicated "{root.name}"{_and_below(originals)} as {made}.')
 
 
 def _destroy(scene: Scene, target: SceneObject) -> _Done:

@@ -51,10 +51,9 @@ class Geometry:
             return None
         if key not in self._triangles:
             primitive = item.components.mesh and item.components.mesh.primitive
-            if not (model := primitive_model(primitive) if primitive else self._model_with(*key)):
-                return None
-            self._triangles[key] = triangles_of(model, key[1])
-        return self._triangles[key]
+            if model := primitive_model(primitive) if primitive else self._model_with(*key):
+                self._triangles[key] = triangles_of(model, key[1])
+        return self._triangles.get(key)
 
     def local_bounds(self, item: SceneObject) -> Box | None:
         """Known even for a compressed mesh, since a model states its bounds."""
@@ -63,13 +62,11 @@ class Geometry:
             return (-x / 2, -y / 2, -z / 2), (x / 2, y / 2, z / 2)
         if not (key := _mesh_key(item)):
             return None
-        if key not in self._bounds:
+        if key not in self._bounds and (model := self._model_with(*key)):
             from pie_host_world.gltf.triangles import bounds_of
 
-            if not (model := self._model_with(*key)):
-                return None
             self._bounds[key] = bounds_of(model, key[1])
-        return self._bounds[key]
+        return self._bounds.get(key)
 
     def shape(self, item: SceneObject) -> Shape | None:
         if (mesh := item.components.mesh) and (primitive := mesh.primitive):

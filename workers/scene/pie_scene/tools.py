@@ -57,10 +57,6 @@ if TYPE_CHECKING:
 _MODEL_SECONDS = 120.0
 _MAX_BATCH_SECONDS = 5.0
 """A batch of edits holds the event loop, and the kernel kills a worker that stops answering pings."""
-_file_tool = partial(
-    tool, category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False
-)
-"""Declares a tool that writes a file of the project."""
 
 
 class SceneTools:
@@ -129,7 +125,7 @@ class SceneTools:
             return Edited.model_validate(nothing | {"world": call.stamp.world, "summary": "There were no edits."})
         return await self._state.world(call).change(call, partial(_apply_in_time, args, self._state.prefabs.load))
 
-    @_file_tool()
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
         """Save an object and all under it as a prefab, replacing any of that name. Instances made earlier stay as is.
 
@@ -184,7 +180,16 @@ class SceneTools:
         """Say which levels and prefabs cannot be read, and which levels cannot be saved."""
         return CheckAnswer(problems=await self._checks.problems())
 
-    @_file_tool(timeout=_MODEL_SECONDS, playtest_safe=True, brief_result="scene_objects")
+    @tool(
+        category=Category.ASSET_OPERATION,
+        risk=Risk.MEDIUM,
+        journaled=True,
+        undoable=True,
+        timeout=_MODEL_SECONDS,
+        primary=False,
+        playtest_safe=True,
+        brief_result="scene_objects",
+    )
     async def scene_import(self, args: ImportModel, call: Call) -> Imported:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
         from pie_scene.assets.import_export import load_model  # Not at the top: a restart must be quick.
@@ -205,7 +210,14 @@ class SceneTools:
 
         return await trio.to_thread.run_sync(read_asset, self._state.project, args)
 
-    @_file_tool(timeout=_MODEL_SECONDS)
+    @tool(
+        category=Category.ASSET_OPERATION,
+        risk=Risk.MEDIUM,
+        journaled=True,
+        undoable=True,
+        timeout=_MODEL_SECONDS,
+        primary=False,
+    )
     async def scene_export(self, args: ExportScene, call: Call) -> Exported:
         """Write the scene to one self-contained glTF file, replacing an earlier export of that name.
 

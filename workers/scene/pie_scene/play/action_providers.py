@@ -1,22 +1,25 @@
-"""Offering the scene's actions to the trees of the authored world, and of each copy."""
+"""Offering the scene's actions to the trees of the authored world, of an engine's, and of each copy."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NoReturn
 
 import trio
+from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Stamp, Vector3
+from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.workers.trees import ActionBatch, ActionResult, ActionStart
+from pie_contracts.model import JsonObject
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionResult, ActionStart
 from pie_contracts.world.frames import JoinFrames, NextFrame, Order
-from pie_contracts.world.scene import CastRay
+from pie_contracts.world.scene import CastRay, Inspected, RayHit
 from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.poses import Poses
 from pie_host_process.tasks import background
-from pie_scene.play.engine_sensors import EngineSensors
+from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_scene.play.worlds import CopiedWorld
 from pie_scene.state import WorkerState
 from pie_sdk import Client
@@ -79,6 +82,55 @@ class LevelActions:
             return await sense(start.id, args, Poses(await self._state.level_of(stamp).scene()), is_blocked)
         advice = 'Run the tree in the world "play", or in a playtest'
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"This action moves objects only in a running game. {advice}.")
+
+
+class EngineSensors:
+    """Distance and sight in an engine's world, for one batch of actions. They share its readings and one deadline."""
+
+    def __init__(self, client: Client, engine: EngineInfo) -> None:
+        self._client = client
+        self._engine = engine
+        self._deadline = trio.current_time() + ANSWER_SECONDS / 2
+        self._ids: dict[str, str] = {}
+        self._objects: dict[str, SceneObject] = {}
+
+    async def answer(self, start: ActionStart) -> ActionResult:
+        title = self._engine.title
+        try:
+            if isinstance(args := arguments_of(start), Distance | CanSee):
+                return await self._sense(start.id, args)
+            error = f'{title} has the world "{self._engine.world}", and has not registered {start.action}.'
+        except PieError as failure:
+            error = failure.message
+        except (ValidationError, HierarchyError) as fault:  # An engine's fault must not take this worker down.
+            error = f"{title} gave an answer that cannot be used. Run `piehost doctor --scene`. {fault}"
+        return ActionResult(id=start.id, status="failure", error=error)
+
+    async def _sense(self, run: int, args: Distance | CanSee) -> ActionResult:
+        with trio.move_on_at(self._deadline):
+            subject = await self._read(args.object)
+            target = await self._read(args.target) if isinstance(args.target, str) else args.target
+            by_id = args.model_copy(update={"object": subject, "target": target})
+            return await sense(run, by_id, Poses(Scene(self._objects.values())), self._is_blocked)
+        raise PieError(ErrorCode.ENGINE_BUSY, f"{self._engine.title} did not answer in time.")
+
+    async def _read(self, target: str) -> str:
+        """Its id, once it and its ancestors are known."""
+        if target not in self._ids:
+            found = Inspected.model_validate(await self._call("scene_object_inspect", {"target": target}))
+            if found.parent:
+                await self._read(found.parent)
+            fields = {field: value for field, value in found if field in SceneObject.model_fields}
+            self._objects[found.id] = SceneObject.model_construct(order=0, **fields)  # An engine's id is any text.
+            self._ids[target] = self._ids[found.id] = found.id
+        return self._ids[target]
+
+    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
+        ray = {"origin": eye, "to": point, "ignore": sorted(ignored)}
+        return RayHit.model_validate(await self._call("scene_raycast", ray)).hit
+
+    async def _call(self, name: str, arguments: JsonObject) -> object:
+        return await self._client.call(name, arguments | {"world": self._engine.world}, frame=True)
 
 
 class CopyActions:

@@ -15,7 +15,7 @@ from pie_host_world.scene import Scene, SceneSnapshot
 from pie_scene.levels.prefabs import PREFABS
 
 _FOLDERS = (MODS_FOLDER, TREES_FOLDER, PREFABS, PLAYTESTS_FOLDER)
-_KEPT_DIGESTS = 65_536
+_KEPT_DIGESTS = 16_384
 _level_hashes = WeakKeyDictionary[Scene, tuple[int, str]]()
 """Each with the scene's `revision` when it was hashed."""
 
