@@ -55,8 +55,7 @@ class Triangles:
 
     def where(self, of_looks: list[bool]) -> Array:
         """For each triangle, what is said of its look."""
-        chosen: Array = np.array(of_looks, bool)[self.look]
-        return chosen
+        return np.array(of_looks, bool)[self.look]
 
     def shown(self, projection: Projection) -> Array:
         """For each triangle, whether the side that is turned to the view is one that is drawn."""

@@ -96,8 +96,7 @@ class Projection:
         plane = self._planes.take(triangles, axis=0)
         linear = plane[..., 0] * x + plane[..., 1] * y + plane[..., 2]
         linear = np.minimum(np.maximum(linear, plane[..., 3]), plane[..., 4])
-        depth: Array = 1 / linear if self.view.perspective else linear
-        return depth
+        return 1 / linear if self.view.perspective else linear
 
     def weights(self, triangles: Array, x: Array, y: Array) -> Array:
         """Of each triangle's three corners. They may be negative just outside it."""
