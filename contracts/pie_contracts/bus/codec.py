@@ -69,11 +69,11 @@ def _refuse_extension(code: int, _data: bytes) -> None:
     raise ValueError(f"extension type {code} is not part of the protocol")
 
 
-def unpack(frame: bytes, what: str = "body", most_values: int | None = None) -> Any:
-    """Without `most_values`, only for a frame that is ours or the kernel's."""
+def unpack(frame: bytes, what: str = "body", max_values: int | None = None) -> Any:
+    """Without `max_values`, only for a frame that is ours or the kernel's."""
     try:
-        if most_values:
-            shape.check_frame(frame, most_values)
+        if max_values:
+            shape.check_frame(frame, max_values)
         # msgpack reads a timestamp without asking the hook, unless its length is refused.
         return msgpack.unpackb(frame, ext_hook=_refuse_extension, max_ext_len=0)
     except msgpack.StackError:
@@ -146,12 +146,12 @@ def parse_json(text: str | bytes) -> Any:
     return from_json(text if isinstance(text, bytes) else text.encode(errors="surrogatepass"), allow_inf_nan=False)
 
 
-def parse_message(text: bytes, wrappers: int = 0, most_values: int = MAX_VALUES) -> Any:
+def parse_message(text: bytes, wrappers: int = 0, max_values: int = MAX_VALUES) -> Any:
     """As `parse_json`, for what a client sent. Past the limits of a message it raises a `PieError`.
 
     The outermost `wrappers` levels are the protocol's own, and do not count towards the depth.
     """
-    shape.check_text(text, most_values)
+    shape.check_text(text, max_values)
     try:
         value = parse_json(text)
     except ValueError as error:

@@ -37,11 +37,11 @@ def depth(value):
 def test_both_encodings_give_a_value_back_and_count_it_exactly(value, indent):
     value = [value]
     frame, text, values = pack(value), to_json(value, indent=indent).encode(), count(value)
-    assert unpack(frame, most_values=values) == parse_message(text, most_values=values) == value
+    assert unpack(frame, max_values=values) == parse_message(text, max_values=values) == value
     with pytest.raises(PieError, match=f"{values - 1} values"):
-        unpack(frame, most_values=values - 1)
+        unpack(frame, max_values=values - 1)
     with pytest.raises(PieError, match=f"{values - 1} values"):
-        parse_message(text, most_values=values - 1)
+        parse_message(text, max_values=values - 1)
 
 
 @given(VALUES, st.booleans())
@@ -63,7 +63,7 @@ def test_a_damaged_frame_is_refused_or_is_plain_data(value, at, patch, cut):
     with contextlib.suppress(PieError):
         unpack_header(frame)
     with contextlib.suppress(PieError):
-        assert "Timestamp" not in repr(unpack(frame, most_values=8))
+        assert "Timestamp" not in repr(unpack(frame, max_values=8))
 
 
 @given(st.sampled_from(["call", "result", "event"]), TEXTS, VALUES, st.binary(max_size=8))

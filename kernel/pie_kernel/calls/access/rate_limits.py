@@ -39,7 +39,7 @@ class InFlight:
         elif self.size >= self.max_bytes:
             raise self._full(f"{self.max_bytes >> 20} MiB of arguments")
         else:
-            arguments = unpack(body, most_values=self.max_values)
+            arguments = unpack(body, max_values=self.max_values)
             weight = shape.weight(len(body), shape.check_depth(arguments))
         self.calls += 1
         self.size += weight
