@@ -8,7 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from pie_contracts.world.components import CAMERA_DEFAULTS, MAX_DATA_BYTES, MAX_DATA_DEPTH, SETTABLE
+from pie_contracts.world.components import CAMERA_DEFAULTS, MAX_DATA_BYTES, SETTABLE
 
 SOURCE = Path(__file__).resolve().parent / "pie_blender"
 ROOT = SOURCE.parents[2]
@@ -17,7 +17,6 @@ CONTRACT = {
     "defaults": {name: kind.model_construct().wire() for name, kind in SETTABLE.items()},
     "cameraDefaults": CAMERA_DEFAULTS,
     "dataBytes": MAX_DATA_BYTES,
-    "dataDepth": MAX_DATA_DEPTH,
 }
 """What the extension needs of the contract's models, which it cannot import: Blender has no pydantic."""
 

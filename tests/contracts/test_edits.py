@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from pie_contracts import PieError
@@ -62,6 +64,7 @@ def test_an_empty_batch_is_not_sent():
         (UPDATE | {"components": {"mesh": {"primitive": "cone"}}}, "edits[1]: components.mesh.primitive: "),
         (UPDATE | {"components": {"collider": {"size": [1, 2]}}}, "edits[1]: components.collider.size"),
         (UPDATE | {"components": {"camera": {"far": "inf"}}}, "edits[1]: components.camera.far: "),
+        (UPDATE | {"components": {"data": {"a": json.loads("[" * 17 + "]" * 17)}}}, "components.data: it may be nest"),
         (UPDATE | {"name": "a/b"}, "edits[1].name: a name cannot"),
         (UPDATE | {"position": [1e16, 0, 0]}, "edits[1].position: each number"),
     ],

@@ -17,7 +17,7 @@ from pie_contracts.errors import ErrorCode, PieError, explain, nearest_or_all
 from pie_contracts.model import JsonObject
 from pie_contracts.wording import listing
 from pie_contracts.world.colors import to_hex
-from pie_contracts.world.components import SETTABLE, Frozen
+from pie_contracts.world.components import SETTABLE, Components, Frozen
 from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_batch
 
 _SHORTHANDS = {"primitive": "mesh", "color": "material"}
@@ -136,6 +136,11 @@ def _component_value(name: str, field: str, value: object) -> object:
 
 def _validated(name: str, fields: JsonObject) -> JsonObject:
     """Each value is checked by itself, since only the provider knows the component's others."""
+    if name == "data":
+        try:
+            Components(data={key: value for key, value in fields.items() if value is not None})
+        except ValidationError as error:
+            raise invalid_edit(f"components.{explain(error)}") from None
     if name not in SETTABLE:
         return fields
     known = [str(field.alias) for field in SETTABLE[name].model_fields.values()]

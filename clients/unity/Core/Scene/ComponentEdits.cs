@@ -8,7 +8,7 @@ namespace PieHost
     /// <summary>Adds, changes and removes components: the host's by its names, and any other by its type's.</summary>
     sealed class ComponentEdits
     {
-        const int MaxDataBytes = 64 << 10, MaxDataDepth = 16;
+        const int MaxDataBytes = 64 << 10;
 
         readonly IEngine engine;
         readonly Transaction transaction;
@@ -112,18 +112,10 @@ namespace PieHost
         static void SetData(IEngineObject item, Json fields)
         {
             var data = fields.IsNull ? fields : ObjectView.Notes(item)["data"].With(fields).WithoutNulls();
-            if (Encoding.UTF8.GetByteCount(data.ToString()) > MaxDataBytes || Depth(data) > MaxDataDepth)
-                throw PieException.Invalid(
-                    $"components.data: it may take {MaxDataBytes >> 10} KiB, and be {MaxDataDepth} deep.");
+            if (Encoding.UTF8.GetByteCount(data.ToString()) > MaxDataBytes)
+                throw PieException.Invalid($"components.data: it may take {MaxDataBytes >> 10} KiB as JSON.");
             Note(item, "data", data);
         }
-
-        static int Depth(Json value) => value.Kind switch
-        {
-            JsonKind.Object => 1 + value.Members.Values.Select(Depth).DefaultIfEmpty().Max(),
-            JsonKind.Array => 1 + value.Items.Select(Depth).DefaultIfEmpty().Max(),
-            _ => 0,
-        };
 
         void SetMapped(IEngineObject item, string name, Json fields)
         {

@@ -7,6 +7,7 @@ from ...errors import Json, did_you_mean, invalid
 
 _CONTRACT: Json = json.loads(Path(__file__).with_name("contract.json").read_bytes())
 _DEFAULTS: dict[str, Json] = _CONTRACT["defaults"] | {"data": {}}
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def merged(name: str, old: Json | None, fields: Json | None) -> Json | None:
@@ -52,13 +53,6 @@ def _problem(name: str, values: Json, old: Json) -> str | None:
         return "`far` must be more than `near`"
     if name == "camera" and "fov" in values and ("height" in values or not values["near"]):
         return "a perspective camera has a `fov` and a `near` above 0, and an orthographic one has a `height`"
-    if name == "data":
-        size = len(json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode())
-        if size > _CONTRACT["dataBytes"] or _depth(values) > _CONTRACT["dataDepth"]:
-            return f"it may take {_CONTRACT['dataBytes'] // 1024} KiB as JSON, and be {_CONTRACT['dataDepth']} deep"
+    if name == "data" and len(_compact(values).encode()) > _CONTRACT["dataBytes"]:
+        return f"it may take {_CONTRACT['dataBytes'] // 1024} KiB as JSON"
     return None
-
-
-def _depth(value: object) -> int:
-    inner = list(value.values()) if isinstance(value, dict) else value
-    return 1 + max(map(_depth, inner)) if isinstance(inner, list) and inner else 0
