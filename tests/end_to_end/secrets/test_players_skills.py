@@ -22,5 +22,5 @@ async def test_a_players_prompt_is_bounded_and_the_developer_is_told_what_is_in_
             assert len(prompt) < 21_000
             assert [text in prompt for text in ("in rhyme", "pie-skill/big-9/SKILL.md", "vault")] == [True, True, False]
             told = (await next_event(events, "notice")).data["message"]
-    assert "Whole: big-0, voice. Only listed, for read_file: big-1, " in told
+    assert "Whole: big-0 and voice. Only listed, for read_file: big-1, " in told
     assert "taken for your own: release." in told
