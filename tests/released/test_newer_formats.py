@@ -64,8 +64,8 @@ READERS = {
     "sessions/*.jsonl": lambda path: of("pie_kernel.agent.sessions.file.Session")(path, path.parent),
     "queues/*.json": lambda path: of("pie_kernel.agent.sessions.queues.MessageQueues")(path, None),
     "todos/*.json": todo_list,
-    "keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),
-    "role-keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.Keys")(path),
+    "keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.IdempotencyKeys")(path),
+    "role-keys.jsonl": lambda path: of("pie_kernel.calls.idempotency.IdempotencyKeys")(path),
     "spent.jsonl": spend,
     "counts/*.jsonl": lambda path: of("pie_host_project.roles.usage.CountFile")(path.parents[1], path.stem, 60).load(),
     "revoked.json": lambda path: of("pie_host_project.roles.revocations.Revocations")(path.parent).add_user(

@@ -14,7 +14,7 @@ _FORMAT = LogFormat("pie-keys", str)
 Answer = tuple[Kind, bytes]
 
 
-class Keys:
+class IdempotencyKeys:
     """The answers to calls that had a key, and which of those calls were started.
 
     Answers last as long as this kernel. Starts are stored, so that no call runs a second time.

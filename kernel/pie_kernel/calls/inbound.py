@@ -15,7 +15,7 @@ from pie_contracts.errors import Failure
 from pie_host_process.tasks import Changes
 from pie_kernel.calls.access.rate_limits import InFlight, UserRateLimits
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.idempotency import Answer, Keys
+from pie_kernel.calls.idempotency import Answer, IdempotencyKeys
 from pie_kernel.calls.level_binding import LastSeen, LevelBinding, LevelRef
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.bus import Bus, Connection
@@ -38,7 +38,10 @@ class InboundCalls:
         self._last_seen: dict[Connection | str, LastSeen] = {}
         self._users = UserRateLimits(bus.roles, state)
         # Apart, so that no number of players' calls makes the kernel forget one of the owner's.
-        self._owners_keys, self._others_keys = Keys(state / "keys.jsonl"), Keys(state / "role-keys.jsonl")
+        self._owners_keys, self._others_keys = (
+            IdempotencyKeys(state / "keys.jsonl"),
+            IdempotencyKeys(state / "role-keys.jsonl"),
+        )
         self._ended = Changes()
         self._bus = bus
         bus.handlers["call"] = self._on_call

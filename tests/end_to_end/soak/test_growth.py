@@ -23,7 +23,7 @@ from pie_kernel.agent.sessions.entries import SessionOptions
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.undo.history import Change, History
-from pie_kernel.calls.undo.lost_changes import Losses
+from pie_kernel.calls.undo.lost_changes import LostChanges
 from pie_kernel.core import worker_logs
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.host_state import HostState
@@ -50,7 +50,7 @@ def test_an_undo_and_a_sessions_first_entry_parse_only_the_changes_that_bear_on_
         monkeypatch.setattr(Change, "model_validate_json", lambda line: parsed.append(line) or parse(line))
 
         assert [each.id for each in history.standing('tür "1"', lambda each: each.turn == 'tür "1"')] == ["b"]
-        assert [each.id for each in Losses(history, None, EventLog()).of("s")] == ["loss"]
+        assert [each.id for each in LostChanges(history, None, EventLog()).of("s")] == ["loss"]
         assert [json.loads(line)["id"] for line in parsed] == ["a", "b", "undo", "undo again", "redo", "loss"]
 
 
@@ -70,7 +70,7 @@ async def test_a_closed_session_leaves_nothing_in_memory_but_what_was_chosen_for
 
 
 async def test_a_log_is_set_aside_while_its_process_writes_on(tmp_path, monkeypatch, nursery):
-    monkeypatch.setattr(worker_logs, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(worker_logs, "_ROTATE_SECONDS", 0.01)
     monkeypatch.setattr(logs, "_ROTATE_BYTES", 8)
     logs.prepare(path := log_file(tmp_path, "scene"))
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as writer:

@@ -13,7 +13,7 @@ from pie_sdk.bus.peer import new_call_id
 _LOST = "lost"
 
 
-class Losses:
+class LostChanges:
     """Records each loss in the history, where the lost changes then count as taken back."""
 
     def __init__(self, history: History, path: CallPath, events: EventLog) -> None:

@@ -23,7 +23,7 @@ from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo import messages
 from pie_kernel.calls.undo.history import Change, History, author_of, groups_of
-from pie_kernel.calls.undo.lost_changes import Losses
+from pie_kernel.calls.undo.lost_changes import LostChanges
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Entry, Registry
@@ -80,7 +80,7 @@ class Rewinder:
     def __init__(
         self, state: Path, history: History, path: CallPath, registry: Registry, events: EventLog, nursery: trio.Nursery
     ) -> None:
-        self.losses = Losses(history, path, events)
+        self.losses = LostChanges(history, path, events)
         self._history = history
         self._path = path
         self._registry = registry
