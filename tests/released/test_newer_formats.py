@@ -59,7 +59,7 @@ READERS = {
         path, of("pie_llm.abilities.known.AbilitiesFile")
     ),
     "project.json": lambda path: of("pie_host_project.identity.record.read_record")(path.parent),
-    "host.json": lambda path: of("pie_kernel.core.host_state.HostMemory")(path.parent, has_successors=True),
+    "host.json": lambda path: of("pie_kernel.core.host_state.HostState")(path.parent, has_successors=True),
     "sessions/principals/*/current.json": current_session,
     "sessions/*.jsonl": lambda path: of("pie_kernel.agent.sessions.file.Session")(path, path.parent),
     "queues/*.json": lambda path: of("pie_kernel.agent.sessions.queues.MessageQueues")(path, None),
