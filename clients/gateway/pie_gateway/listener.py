@@ -2,8 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing, suppress
-from functools import partial
+from contextlib import asynccontextmanager, suppress
 
 import trio
 
@@ -14,8 +13,7 @@ from pie_gateway.access.guard import AuthMiddleware
 from pie_gateway.access.revocation import RevocationWatcher
 from pie_gateway.http.mcp_route import McpRoute
 from pie_gateway.http.routes import Routes
-from pie_gateway.server.guest_loop import GuestLoop
-from pie_gateway.server.pool import ConnectionPool
+from pie_gateway.server.http_server import HttpServer
 from pie_gateway.websocket.ws_route import SocketRoute
 from pie_host_process.tasks import background
 from pie_host_project.roles.revocations import Revocations
@@ -43,8 +41,9 @@ async def listening(context: Context) -> AsyncIterator[None]:
     peer = peer_of(context)
     welcome = await peer.attached()
     routes = Routes(peer, welcome)
-    listener = trio.SocketListener(trio.socket.from_stdlib_socket(_bind(welcome.port, welcome.port_required)))
-    peer.say(port=listener.socket.getsockname()[1])
+    listener = _bind(welcome.port, welcome.port_required)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a body waits 40 ms behind its headers.
+    peer.say(port=listener.getsockname()[1])
 
     async def finish_requests() -> None:
         """Streams end, and their clients connect to the successor. Calls finish here."""
@@ -52,33 +51,30 @@ async def listening(context: Context) -> AsyncIterator[None]:
         end_streams()
         manifest = Manifest.model_validate(await context.call("manifest"))
         sockets.end_when_idle({each.name for each in manifest.capabilities if each.standing})
-        await pool.wait_closed()
+        await server.finish_requests()
 
     def end_streams() -> None:
         routes.end_streams()
         mcp.end_streams()
-        pool.close_when_idle()
 
-    with closing(GuestLoop()) as loop:
-        async with background() as services, trio.open_nursery() as connections:
-            mcp = McpRoute(routes.application(), context, services)
-            sockets = SocketRoute(mcp, peer.locate, peer.hello.token)
-            revocation = RevocationWatcher(Revocations(context.state))
-            services.start_soon(revocation.follow, context)
-            pool = ConnectionPool(BodyLimiter(AuthMiddleware(sockets, peer.hello.token, revocation)), loop)
-            async with background() as accepting:
-                await accepting.start(
-                    partial(trio.serve_listeners, pool.serve, [listener], handler_nursery=connections)
-                )
-                yield
+    async with background() as services:
+        mcp = McpRoute(routes.application(), context, services)
+        sockets = SocketRoute(mcp, peer.locate, peer.hello.token)
+        revocation = RevocationWatcher(Revocations(context.state))
+        services.start_soon(revocation.follow, context)
+        app = BodyLimiter(AuthMiddleware(sockets, peer.hello.token, revocation))
+        async with HttpServer.serving(app, listener) as server:
+            yield
+            await server.stop_accepting()
             # The successor may have the port now. Requests in hand are still answered: one may be for this restart.
             peer.say(serving=False)
             with suppress(PieError):  # The host is stopping after all.
                 await finish_if_replaced(context, finish_requests)
             sockets.end_streams()
             end_streams()
-            connections.cancel_scope.relative_deadline = _SHUTDOWN_SECONDS
             services.start_soon(_fail_remaining_calls, peer)
+            with trio.move_on_after(_SHUTDOWN_SECONDS):
+                await server.finish_requests()
 
 
 async def _hold_questions_open(context: Context) -> None:

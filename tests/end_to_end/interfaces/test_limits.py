@@ -19,7 +19,7 @@ from wsproto.extensions import PerMessageDeflate
 import module_host
 from pie_contracts.bus import limits
 from pie_contracts.bus.limits import MAX_BODY_BYTES, MAX_DEPTH
-from pie_gateway.server.pool import MAX_CONNECTIONS
+from pie_gateway.server.protocols import MAX_CONNECTIONS
 from pie_gateway.websocket.ws_route import MAX_SOCKETS, MAX_SOCKETS_PER_USER
 from pie_host_process import system
 from pie_sdk.testing import ScriptedModel

@@ -18,7 +18,7 @@ from pie_gateway.http.openapi import describe
 from pie_gateway.http.sse import EventStreamResponse
 from pie_gateway.http.workbench import WORKBENCH_ROUTES
 from pie_gateway.replies import json_reply, refusal, success
-from pie_gateway.server.connection import until_disconnect
+from pie_gateway.server.trio_bridge import until_disconnect
 from pie_gateway.unity import Dialect
 from pie_host_project.discovery import running_hosts
 from pie_host_project.roles.tokens import Bearer

@@ -1,1 +1,1 @@
-"""The HTTP server: the protocols of uvicorn on sockets of trio, with the limits on a connection."""
+"""The HTTP server: uvicorn in a thread of its own, with the limits on a connection."""

@@ -1,70 +1,168 @@
-"""uvicorn's protocols for HTTP and WebSockets, with our form of refusal and a limit on messages that can change."""
+"""uvicorn's protocols for HTTP and WebSockets, with the limits on a connection that it has no options for."""
 
+import asyncio
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.wsproto_impl import WSProtocol
-from wsproto.events import BytesMessage, TextMessage
+from wsproto.events import BytesMessage, Ping, TextMessage
 
 from pie_contracts import ErrorCode, PieError
 from pie_gateway.replies import refusal
 
+MAX_CONNECTIONS = 2000
 MAX_HEAD_BYTES = 64 * 1024
-NOT_HTTP = PieError(ErrorCode.BAD_MESSAGE, "This is not a valid HTTP/1.1 request.")
+MAX_PIPELINED = 16
+MAX_IDLE_SECONDS = 75  # Longer than clients keep theirs, or a request can cross our closing of its connection.
+MAX_WRITE_SECONDS = 60
+_LINGER_SECONDS = 1  # To hang up on a client that is still sending could reset the connection and lose the reason.
 _OTHER_UPGRADE = re.compile(rb"^upgrade:(?![ \t]*websocket)[^\n]*\n", re.IGNORECASE | re.MULTILINE)
 
 
-def raw_refusal(error: PieError, status: int | None = None) -> bytes:
-    """The last response of a connection, for a request that the application does not see."""
-    reply = refusal(error, status=status)
-    headers = b"".join(b"%s: %s\r\n" % header for header in reply.raw_headers)
-    return b"HTTP/1.1 %d \r\n%sconnection: close\r\n\r\n%s" % (reply.status_code, headers, reply.body)
+@dataclass
+class MessageLimit:
+    """The size that a WebSocket's messages may have. `on_excess` is called in uvicorn's thread."""
+
+    max_bytes: int = MAX_HEAD_BYTES
+    on_excess: Callable[[], None] = lambda: None
 
 
-def without_other_upgrades(data: bytes) -> bytes:
+class _Watched(asyncio.Protocol):
+    """What both protocols add: a time limit on writing, and a future, `lost`, in the state of each request."""
+
+    app_state: dict[str, Any]
+    transport: asyncio.Transport
+    _write_timer: asyncio.TimerHandle | None = None
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._write_timer = asyncio.get_running_loop().call_later(MAX_WRITE_SECONDS, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if self._write_timer:
+            self._write_timer.cancel()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self.app_state["lost"].set_result(None)
+        if self._write_timer:
+            self._write_timer.cancel()
+
+
+class HttpProtocol(_Watched, HttpToolsProtocol):
+    """HTTP/1.1, with limits on the number of connections and on the size and time of a request's headers."""
+
+    _idle_timer: asyncio.TimerHandle | None = None
+    _head_bytes = 0
+    _refused = False
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self.app_state = {"lost": self.loop.create_future(), "message_limit": MessageLimit()}
+        has_room = len(self.connections) < MAX_CONNECTIONS or self._evict_idlest()
+        super().connection_made(transport)
+        transport.set_write_buffer_limits(0)  # So that whatever is left unread is timed.
+        self._set_idle(has_room)
+        if not has_room:
+            message = f"This host already has {MAX_CONNECTIONS:,} requests in hand. Try again when one has ended."
+            self._refuse(PieError(ErrorCode.HOST_UNAVAILABLE, message, {"retryAfterSeconds": 1}))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._set_idle(False)
+
+    def data_received(self, data: bytes) -> None:
+        if self._refused:
+            return
+        self._head_bytes += len(data)
+        super().data_received(_without_other_upgrades(data) if self._idle_timer else data)
+        if self._head_bytes > MAX_HEAD_BYTES and not self._refused:
+            limit = f"A request's line and headers may have {MAX_HEAD_BYTES:,} bytes."
+            self._refuse(PieError(ErrorCode.TOO_LARGE, limit), 431)
+
+    def on_headers_complete(self) -> None:
+        upgrade = dict(self.headers).get(b"upgrade", b"").lower()
+        if len(self.pipeline) >= MAX_PIPELINED or upgrade not in (b"", b"websocket"):
+            raise ValueError("uvicorn answers this with `send_400_response`.")
+        self._head_bytes = 0
+        self._set_idle(False)
+        super().on_headers_complete()
+        self.scope["headers"] = self.headers.copy()  # uvicorn adds trailers to its list, perhaps after our checks.
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        self._set_idle(not self.pipeline)
+        super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(PieError(ErrorCode.BAD_MESSAGE, "This is not an HTTP/1.1 request that the gateway can read."))
+
+    def _set_idle(self, idle: bool) -> None:
+        """uvicorn's own timer stops at the first byte of a request, and does not cover the first request."""
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        self._idle_timer = self.loop.call_later(MAX_IDLE_SECONDS, self.transport.abort) if idle else None
+
+    def _evict_idlest(self) -> bool:
+        """A connection with no request in hand gives way, so that silent ones cannot keep anybody out."""
+        idle = {
+            each: each._idle_timer.when()
+            for each in self.connections
+            if isinstance(each, HttpProtocol) and each._idle_timer
+        }
+        if idle:
+            self.connections.discard(idlest := min(idle, key=idle.__getitem__))
+            idlest.transport.abort()
+        return bool(idle)
+
+    def _refuse(self, error: PieError, status: int | None = None) -> None:
+        reply, self._refused = refusal(error, status=status), True
+        if self.cycle and not (self.cycle.more_body or self.cycle.response_complete):
+            return self.shutdown()  # It is pipelined. Those before it are answered, and its client can send it again.
+        headers = b"".join(b"%s: %s\r\n" % header for header in reply.raw_headers)
+        self.transport.write(
+            b"HTTP/1.1 %d \r\n%sconnection: close\r\n\r\n%s" % (reply.status_code, headers, reply.body)
+        )
+        self.loop.call_later(_LINGER_SECONDS, self.transport.close)
+        return None
+
+
+def _without_other_upgrades(data: bytes) -> bytes:
     """Drop an offer such as `Upgrade: h2c`, which Java's client makes. httptools would skip that request's body."""
     head, blank_line, rest = data.partition(b"\n\r\n")
     return _OTHER_UPGRADE.sub(b"", head + blank_line) + rest if b"upgrade:" in head.lower() else data
 
 
-class HttpProtocol(HttpToolsProtocol):
-    """HTTP/1.1, which refuses a malformed request in JSON like any other."""
-
-    def send_400_response(self, msg: str) -> None:
-        self.transport.write(raw_refusal(NOT_HTTP))
-        self.transport.close()
-
-
-@dataclass
-class MessageLimit:
-    """The size that a WebSocket's messages may have. Once one has passed it, no more are taken."""
-
-    max_bytes: int = MAX_HEAD_BYTES
-    on_excess: Callable[[], None] = lambda: None
-
-    @staticmethod
-    def of(scope: Scope) -> "MessageLimit":
-        limit: MessageLimit = scope["state"]["message_limit"]
-        return limit
-
-
-class WebSocketProtocol(WSProtocol):
+class WebSocketProtocol(_Watched, WSProtocol):
     """A WebSocket that keeps to its `MessageLimit`. Text comes as bytes, since a `str` can take four times the room."""
 
-    _message_bytes = 0
-    _exceeded = False
+    _message_bytes: float = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.close_timeout = _LINGER_SECONDS
 
     def handle_message(self, event: TextMessage | BytesMessage) -> None:
         limit: MessageLimit = self.app_state["message_limit"]
         data = event.data.encode() if isinstance(event.data, str) else event.data
         self._message_bytes += len(data)
-        if self._exceeded or self._message_bytes > limit.max_bytes:
-            self._exceeded = True
-            limit.on_excess()
-            return
-        super().handle_message(BytesMessage(data, message_finished=event.message_finished))
+        if self._message_bytes > limit.max_bytes:
+            self._message_bytes = math.inf  # No later message is taken either.
+            return limit.on_excess()
         if event.message_finished:
             self._message_bytes = 0
+        return super().handle_message(BytesMessage(data, message_finished=event.message_finished))
+
+    def handle_ping(self, event: Ping) -> None:
+        if not self.transport.get_write_buffer_size():  # Pongs must not pile up unread.
+            super().handle_ping(event)
+
+    def shutdown(self) -> None:
+        """The application closes it, once its calls have ended."""

@@ -4,7 +4,9 @@ Nothing reaches the kernel, and only a small message is taken, until a `hello` h
 """
 
 from collections.abc import Callable
+from functools import partial
 
+import trio
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
@@ -112,6 +114,7 @@ class SocketRoute:
 
 
 def _limit(scope: Scope, closer: CloseScope, max_bytes: int, subject: str) -> None:
-    limit = MessageLimit.of(scope)
+    limit: MessageLimit = scope["state"]["message_limit"]
+    close = 1009, f"{subject} message may have {max_bytes >> 20} MiB."
+    limit.on_excess = partial(trio.lowlevel.current_trio_token().run_sync_soon, closer.end, close)
     limit.max_bytes = max_bytes
-    limit.on_excess = lambda: closer.end((1009, f"{subject} message may have {max_bytes >> 20} MiB."))
