@@ -7,7 +7,7 @@ import pytest
 import trio
 from click.testing import CliRunner
 
-from pie_cli.init import init_command
+from pie_cli.commands.init import init_command
 from pie_host_project.settings import read_project_file
 from rig import piehost, tidy_host
 

@@ -16,7 +16,7 @@ async def ensure_model(client: Client, reference: str | None, *, yes: bool) -> s
             raise PieError(ErrorCode.WORKER_UNAVAILABLE, "Chat needs the llm worker. Add it to --workers.") from None
         if reference or error.code != ErrorCode.MODEL_NOT_CONFIGURED:
             raise
-        # With an entry that only needs mending, such as an unset key, a download is the wrong cure.
+        # Offer no download if an entry only needs fixing, such as one whose key is unset.
         if (listed := ModelList.model_validate(await client.call("model_list"))).problems:
             raise
         tell(error.message)

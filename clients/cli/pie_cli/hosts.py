@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import trio
@@ -9,6 +10,7 @@ import trio
 from pie_cli.terminal import tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.host.status import Instance
 from pie_host_project import trust
 from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
 from pie_host_project.home import state_folder
@@ -18,40 +20,60 @@ from pie_host_storage.scratch_state import scratch_state
 from pie_sdk import Client
 from pie_sdk.client import connect_to, follow
 
-_RIVAL_SECONDS = 30
+_MAX_START_RACE_SECONDS = 30
 
 
-def running_host(project: Path | None, port: int | None, instance: str | None) -> AbstractAsyncContextManager[Client]:
-    host = choose_host(project, port=port, instance_id=instance)
-    if (project, port, instance) == (None, None, None) and not host_around(Path.cwd(), [host]):
+@dataclass(frozen=True)
+class HostChoice:
+    """What `--project`, `--port` and `--instance` say about which host is meant."""
+
+    project: Path | None = None
+    port: int | None = None
+    instance: str | None = None
+
+    @property
+    def names_a_process(self) -> bool:
+        return self.port is not None or self.instance is not None
+
+    def find(self) -> Instance:
+        return choose_host(self.project, port=self.port, instance_id=self.instance)
+
+
+def current_project() -> Path:
+    """The project of the host or the pie.toml around the working folder, or else that folder."""
+    host = host_around(Path.cwd(), running_hosts())
+    return Path(host.project_path) if host else project_around(Path.cwd()) or Path.cwd()
+
+
+def running_host(choice: HostChoice) -> AbstractAsyncContextManager[Client]:
+    host = choice.find()
+    if choice == HostChoice() and not host_around(Path.cwd(), [host]):
         tell(f"Using the only host, for {host.project_path}.", dim=True)
     return connect_to(follow(host.instance_id))
 
 
 @asynccontextmanager
-async def project_host(
-    project: Path | None, port: int | None, instance: str | None, *, yes: bool = False
-) -> AsyncIterator[Client]:
-    """The host of the project named, or else of the one around this folder. One is started if none runs."""
-    if (project, port, instance) == (None, None, None):
-        project = Path.cwd() if host_around(Path.cwd(), running_hosts()) else project_around(Path.cwd()) or Path.cwd()
-    if project and port is None and instance is None:
+async def project_host(choice: HostChoice, *, yes: bool = False) -> AsyncIterator[Client]:
+    """The host that is chosen, or else that of the current project. One is started if none runs."""
+    if choice == HostChoice():
+        choice = HostChoice(current_project())
+    if project := None if choice.names_a_process else choice.project:
         running = host_around(project, running_hosts())
         if yes or not running:
             await settle_trust(Path(running.project_path) if running else project.resolve(), yes=yes)
     elif yes:
-        await settle_trust(Path(choose_host(port=port, instance_id=instance).project_path), yes=True)
+        await settle_trust(Path(replace(choice, project=None).find().project_path), yes=True)
     ours = False
     async with AsyncExitStack() as stack:
-        give_up = trio.current_time() + _RIVAL_SECONDS
-        while project and port is None and instance is None and not host_around(project, running_hosts()):
+        give_up = trio.current_time() + _MAX_START_RACE_SECONDS
+        while project and not host_around(project, running_hosts()):
             try:
                 await stack.enter_async_context(keep_host(host_settings(project, spare=False)))
                 ours = True
             except PieError as error:  # Another command may be starting one at this very moment.
                 if error.code != ErrorCode.HOST_ALREADY_RUNNING or trio.current_time() > give_up:
                     raise
-        client = await stack.enter_async_context(running_host(project, port, instance))
+        client = await stack.enter_async_context(running_host(choice))
         if ours:
             stack.push_async_callback(_let_other_turns_end, client)
         yield client
@@ -90,20 +112,20 @@ async def private_host(
             yield client
 
 
-def stored_state(project: Path | None, port: int | None, instance: str | None) -> Path:
+def stored_state(choice: HostChoice) -> Path:
     """The state folder of the nearest folder that is a project or has had a host, or else of the host chosen."""
-    folder = (project or Path.cwd()).resolve()
-    if project and not folder.is_dir() and not state_folder(folder).is_dir():
+    folder = (choice.project or Path.cwd()).resolve()
+    if choice.project and not folder.is_dir() and not state_folder(folder).is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
-    if not (port or instance):
+    if not choice.names_a_process:
         top = project_around(folder)
         for each in (folder, *folder.parents):
             if each == top or state_folder(each).is_dir():
                 return state_folder(each)
     try:
-        return state_folder(Path(choose_host(project, port=port, instance_id=instance).project_path))
+        return state_folder(Path(choice.find().project_path))
     except PieError as error:
-        if port or instance or error.code != ErrorCode.HOST_NOT_FOUND:
+        if choice.names_a_process or error.code != ErrorCode.HOST_NOT_FOUND:
             raise
         raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
 
@@ -111,3 +133,12 @@ def stored_state(project: Path | None, port: int | None, instance: str | None) -
 def model_reference(given: str | None) -> str | None:
     """A relative GGUF path means what it means in this shell, not in the folder where the host was started."""
     return str(Path(given).resolve()) if given and given.lower().endswith(".gguf") and Path(given).is_file() else given
+
+
+async def save_levels(client: Client) -> None:
+    """Write the levels' files now, since what runs after a command, such as a commit, expects its edits in them."""
+    try:
+        await client.call("scene_save")
+    except PieError as error:
+        if error.code != ErrorCode.UNKNOWN_CAPABILITY:  # A host may run no scene worker.
+            raise

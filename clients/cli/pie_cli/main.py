@@ -9,38 +9,40 @@ from pathlib import Path
 
 import click
 
-from pie_cli.service import stand_in_for_init
+from pie_cli.service import act_as_init
 
 # Each is imported only when it is used, so that no subcommand starts more slowly for another's libraries.
 _MODULES = {
-    "up": "up",
-    "ask": "ask",
-    "chat": "chat",
-    "tool": "calls",
-    "rpc": "calls",
-    "health": "status",
-    "manifest": "status",
-    "instances": "status",
-    "workers": "status",
-    "restart": "status",
-    "logs": "status",
-    "model": "models",
-    "tools": "tools",
-    "trust": "trust",
-    "engines": "engines",
-    "token": "token",
-    "audit": "audit",
-    "mcp": "mcp",
-    "init": "init",
-    "playtest": "playtest",
+    "up": "commands.up",
+    "ask": "commands.ask",
+    "chat": "commands.chat",
+    "tool": "commands.calls",
+    "rpc": "commands.calls",
+    "health": "commands.status",
+    "manifest": "commands.status",
+    "instances": "commands.status",
+    "workers": "commands.status",
+    "restart": "commands.status",
+    "logs": "commands.status",
+    "model": "commands.models",
+    "tools": "commands.tools",
+    "trust": "commands.trust",
+    "engines": "commands.engines",
+    "token": "commands.token",
+    "audit": "commands.audit",
+    "mcp": "commands.mcp",
+    "init": "commands.init",
+    "playtest": "commands.playtest",
     "eval": "evaluation.command",
-    "skill-lint": "skill_lint",
-    "bundle": "bundle",
-    "doctor": "doctor",
+    "skill-lint": "commands.skill_lint",
+    "bundle": "commands.bundle",
+    "doctor": "commands.doctor",
 }
 
 
 class _Subcommands(click.Group):
+    """A group that imports each subcommand when it is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -64,7 +66,7 @@ def piehost() -> None:
 
 
 def main() -> None:
-    stand_in_for_init()
+    act_as_init()
     for name in "stdin", "stdout", "stderr":
         if getattr(sys, name) is None:  # It was closed. In this order, each gets its own descriptor back.
             setattr(sys, name, Path(os.devnull).open("r" if name == "stdin" else "w"))  # noqa: SIM115
@@ -86,7 +88,7 @@ def main() -> None:
 
 
 def command_first(arguments: list[str]) -> list[str]:
-    """With no command it is `up`. As `piehost --project DIR` works, people also put a command after that."""
+    """The arguments with the subcommand first. It is `up` if there is none, and it may follow `--project DIR`."""
     match arguments:
         case []:
             return ["up", "--browser"]

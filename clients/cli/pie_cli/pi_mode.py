@@ -25,7 +25,7 @@ _PI_TOOLS = {
     "ls": "list_dir",
 }
 # Pi's extensions, prompt templates, themes and update checks do not exist here, so these have nothing to switch.
-_IDLE_FLAGS = (
+_IGNORED_FLAGS = (
     "--no-extensions",
     "-ne",
     "--no-prompt-templates",
@@ -69,15 +69,13 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--no-skills", "-ns", is_flag=True, help="List no skills.")
 @click.option("--no-context-files", "-nc", is_flag=True, help="Leave out AGENTS.md.")
 @click.option("--extension", "-e", multiple=True, hidden=True)
-@click.option(*_IDLE_FLAGS, "_idle", is_flag=True, hidden=True, expose_value=False)
+@click.option(*_IGNORED_FLAGS, "_idle", is_flag=True, hidden=True, expose_value=False)
 def pi_mode_command(**options: Any) -> None:
     """Speak Pi's RPC protocol on stdin and stdout, with a private host that ends when stdin does."""
     if options["extension"]:
         raise click.UsageError("Pi's extensions cannot run here. Leave out -e.")
     if options["attach"] and (given := [name for name in _HOST_OPTIONS if options[name]]):
-        raise click.UsageError(
-            f"--{given[0].replace('_', '-')} belongs to a host of our own. Leave it or --attach out."
-        )
+        raise click.UsageError(f"--{given[0].replace('_', '-')} configures a new host, so it cannot go with --attach.")
     event_loop.run(_start, options)
 
 
@@ -99,8 +97,8 @@ _HOST_OPTIONS = (
 async def _start(options: dict[str, Any]) -> None:
     started = {} if options["attach"] else {"llm": await start_unassigned("llm")}
 
-    from pie_cli.command import until_signal
-    from pie_cli.hosts import running_host
+    from pie_cli.hosts import HostChoice, running_host
+    from pie_cli.subcommand import until_signal
     from pie_contracts import PieError
     from pie_pi_rpc.launch import LaunchOptions
     from pie_pi_rpc.server import serve
@@ -115,7 +113,7 @@ async def _start(options: dict[str, Any]) -> None:
 
     async def run() -> None:
         project = options["project"] or Path.cwd()
-        host = running_host(project, None, None) if options["attach"] else _own_host(project, options, started)
+        host = running_host(HostChoice(project)) if options["attach"] else _own_host(project, options, started)
         async with host as client:
             await serve(client, launch)
 

@@ -10,7 +10,7 @@ _FROM_THE_TERMINAL = 0x80  # SI_KERNEL
 
 if sys.platform == "linux":
 
-    def stand_in_for_init() -> None:
+    def act_as_init() -> None:
         """Process 1 inherits every orphan, and must reap it. So it stays for that alone, and a child returns from here.
 
         To reap in the process that does the work would take its children's statuses from those who wait for them.
@@ -32,7 +32,7 @@ if sys.platform == "linux":
             elif (received.si_signo, received.si_code) != (signal.SIGINT, _FROM_THE_TERMINAL):  # Ctrl-C reaches both.
                 os.kill(child, received.si_signo)
 
-    def say_ready() -> None:
+    def notify_ready() -> None:
         """Ends the start of a systemd unit with `Type=notify`."""
         if address := os.environ.get("NOTIFY_SOCKET"):
             with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, contextlib.suppress(OSError):
@@ -40,6 +40,6 @@ if sys.platform == "linux":
 
 else:
 
-    def stand_in_for_init() -> None: ...
+    def act_as_init() -> None: ...
 
-    def say_ready() -> None: ...
+    def notify_ready() -> None: ...

@@ -18,7 +18,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
-    """Text from a model, a file or an object's name must not be able to move the cursor or retitle the window."""
+    """Escape control characters. Text from a model, a file or an object's name must not move the cursor."""
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
 
 
@@ -28,6 +28,10 @@ def show(text: str, *, newline: bool = True) -> None:
 
 def show_json(value: object) -> None:
     show(to_json(value, indent=2))
+
+
+def show_outcome(value: object, sentence: str, *, as_json: bool) -> None:
+    show(to_json(value, indent=2) if as_json else sentence)
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -42,7 +46,7 @@ def tell(text: str, *, dim: bool = False) -> None:
 
 
 class _Stdin:
-    """A read cannot be called off, so the line of one that was cancelled goes to the next."""
+    """Reads lines in a thread. A read cannot be stopped, so a cancelled one's line goes to the next."""
 
     _reading: Future[bytes] | None = None
 

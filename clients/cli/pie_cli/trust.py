@@ -1,22 +1,18 @@
-"""`piehost trust`, and asking for it when a project has code to run."""
+"""Asking the user to trust a project that has code to run, and recording the answer."""
 
 import contextlib
 import sys
 from pathlib import Path
 
-import click
-
-from pie_cli.command import json_option, on_trio, project_option
-from pie_cli.terminal import agree, show, show_json, tell
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import Trust
+from pie_cli.terminal import agree, tell
+from pie_contracts import PieError
 from pie_host_project import trust
-from pie_host_project.discovery import entry_path, host_around, project_around, read_entry, running_hosts
+from pie_host_project.discovery import entry_path, read_entry
 from pie_host_project.identity.states import claim_state
 from pie_sdk.client import connect_to, follow
 
 
-def _listed(code: list[str]) -> str:
+def indented(code: list[str]) -> str:
     return "".join(f"\n  {line}" for line in code)
 
 
@@ -33,7 +29,7 @@ def claim_project(project: Path, wanted: str | None = None) -> Path:
     return match.state
 
 
-async def _decide(state: Path, trusted: bool) -> None:
+async def set_trust(state: Path, trusted: bool) -> None:
     """It holds even if the host does not answer. One that does has followed when this returns."""
     trust.set_trusted(state, trusted)
     if read_entry(entry_path(state.name)):
@@ -48,32 +44,8 @@ async def settle_trust(project: Path, *, yes: bool) -> None:
     if not yes and (code := trust.what_needs_trust(project)):
         if not sys.stdin.isatty():
             return tell(trust.ADVICE)
-        tell(f"{project} has code that would run on this machine, with your rights:{_listed(code)}")
+        tell(f"{project} has code that would run on this machine, with your rights:{indented(code)}")
         yes = bool(await agree("Do you trust this project?"))
     if yes:
-        await _decide(state, True)
+        await set_trust(state, True)
     return None
-
-
-@click.command("trust")
-@click.option("--revoke", is_flag=True, help="Stop running the project's code.")
-@project_option
-@json_option
-@on_trio
-async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> None:
-    """Let the host run this project's own tools and MCP servers. A running host follows at once."""
-    folder = (project or Path.cwd()).resolve()
-    if not folder.is_dir():
-        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
-    if host := host_around(folder, running_hosts()):
-        folder = Path(host.project_path)
-    elif not project:
-        folder = project_around(folder) or folder
-    await _decide(claim_project(folder), not revoke)
-    code = trust.what_needs_trust(folder)
-    if as_json:
-        show_json(Trust(trusted=not revoke, code=code))
-    elif revoke:
-        show(f"{folder} is not trusted. None of its code runs.")
-    else:
-        show(f"{folder} is trusted.{f' This runs:{_listed(code)}' if code else ''}")

@@ -3,7 +3,7 @@ import json
 import pytest
 from packaging.requirements import Requirement
 
-from pie_cli import doctor
+from pie_cli.commands import doctor
 from pie_contracts.host.status import Health, WorkerInfo
 from rig import piehost
 

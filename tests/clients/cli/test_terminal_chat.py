@@ -12,8 +12,8 @@ import pytest
 import trio
 from rich.console import Console
 
-from pie_cli.chat_printer import Printer
-from pie_cli.chat_screen import Screen
+from pie_cli.chat.markdown_printer import MarkdownPrinter
+from pie_cli.chat.printer import Printer
 from pie_contracts import Event
 from pie_sdk.testing import ScriptedModel
 from rig import calls, lines_of, next_event, piehost, piehost_command, started, tidy_host
@@ -49,7 +49,7 @@ The end."""
 
 
 def drawn(pieces):
-    screen = Screen(Console(file=(output := io.StringIO()), width=60, force_terminal=False))
+    screen = MarkdownPrinter(Console(file=(output := io.StringIO()), width=60, force_terminal=False))
     for piece in pieces:
         screen.write(piece)
     screen.settle()

@@ -47,5 +47,5 @@ def test_a_wrong_client_or_folder_is_named(tmp_path):
 
 
 def test_neither_the_gateway_nor_the_command_loads_the_mcp_sdk_before_it_is_needed():
-    check = "import sys, pie_gateway, pie_cli.mcp; sys.exit('mcp' in sys.modules)"
+    check = "import sys, pie_gateway, pie_cli.commands.mcp; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -3,7 +3,7 @@ import json
 import pytest
 import trio
 
-from pie_cli.doctor import check_host
+from pie_cli.commands.doctor import check_host
 from pie_contracts.world.frames import Order
 from pie_sdk.clock import joined
 from pie_sdk.testing import ScriptedModel

@@ -11,9 +11,9 @@ from typing import Protocol
 import trio
 
 from pie_cli.downloads import ensure_model
-from pie_cli.evaluation.scratch import Scratch
+from pie_cli.evaluation.scratch import ScratchProject
 from pie_cli.evaluation.shared_worker import SharedWorker, shared_worker
-from pie_cli.evaluation.task_format import Request
+from pie_cli.evaluation.task_format import TaskPrompt
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import GetHistory, HistoryPage, Turn
 from pie_contracts.agent.messages import ToolResultMessage
@@ -29,15 +29,19 @@ _ABORT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Prompt:
-    request: Request
+class AgentInput:
+    """What an agent is given for one prompt."""
+
+    request: TaskPrompt
     selection: list[ObjectRef]
     earlier: list[tuple[str, str]]
     """The task's prompts so far, each with its reply."""
 
 
 @dataclass(frozen=True)
-class Usage:
+class AgentUsage:
+    """What an agent spent on a task."""
+
     failed_calls: int
     tokens: int | None = None
     cost: float | None = None
@@ -49,24 +53,26 @@ def counts_as_failed(tool: str, error_code: str | None) -> bool:
 
 
 class Agent(Protocol):
+    """Whatever attempts the tasks."""
+
     name: str
     needs_discovery: bool
     """It finds the host as a user's programs do, by the entry in the home folder."""
     loading_seconds: int
     """How much longer its first reply may take."""
 
-    async def join(self, scratch: Scratch) -> None:
+    async def join(self, scratch: ScratchProject) -> None:
         """Get ready for a new project, with no memory of the last."""
 
-    async def reply(self, scratch: Scratch, prompt: Prompt) -> str:
+    async def reply(self, scratch: ScratchProject, prompt: AgentInput) -> str:
         """Raises `PieError` if it fails. A cancel stops it."""
 
-    async def usage(self, scratch: Scratch) -> Usage:
+    async def usage(self, scratch: ScratchProject) -> AgentUsage:
         """Of all its turns in this project."""
 
 
 class HostAgent:
-    """Every task's host is served by one llm worker, so an embedded model is loaded once."""
+    """The host's own agent. One llm worker serves every task's host, so an embedded model is loaded once."""
 
     needs_discovery = False
     loading_seconds = 600
@@ -77,13 +83,13 @@ class HostAgent:
         self._yes = yes
         self._is_ready = False
 
-    async def join(self, scratch: Scratch) -> None:
+    async def join(self, scratch: ScratchProject) -> None:
         await self._llm.attach(scratch.address, scratch.client)
         if not self._is_ready:
             self.name = await ensure_model(scratch.client, self.name or None, yes=self._yes)
             self._is_ready = True
 
-    async def reply(self, scratch: Scratch, prompt: Prompt) -> str:
+    async def reply(self, scratch: ScratchProject, prompt: AgentInput) -> str:
         client, asked = scratch.client, list[str]()
         request = {"text": prompt.request.prompt, "model": self.name, "wait": True}
         selection = {"selection": [{"id": each.id, "path": each.path} for each in prompt.selection]}
@@ -109,7 +115,7 @@ class HostAgent:
             raise PieError(turn.error_code or ErrorCode.CANCELLED, turn.error or "The turn was aborted.")
         return "\n".join(asked) or turn.text or ""
 
-    async def usage(self, scratch: Scratch) -> Usage:
+    async def usage(self, scratch: ScratchProject) -> AgentUsage:
         """From the session, since a call whose arguments are not JSON never reaches the audit log."""
         stats = SessionStats.model_validate(await scratch.client.call("session_stats"))
         failed, after = 0, None
@@ -119,7 +125,7 @@ class HostAgent:
                 if isinstance(message, ToolResultMessage) and message.is_error:
                     failed += counts_as_failed(message.tool_name, (message.details or {}).get("errorCode"))
             if not page.more:
-                return Usage(failed, stats.tokens.total, stats.cost)
+                return AgentUsage(failed, stats.tokens.total, stats.cost)
             after = page.messages[-1].entry_id
 
 
@@ -130,7 +136,7 @@ class ReferenceAgent(HostAgent):
         super().__init__(llm, "reference/solutions", yes=False)
         self._model = model
 
-    async def reply(self, scratch: Scratch, prompt: Prompt) -> str:
+    async def reply(self, scratch: ScratchProject, prompt: AgentInput) -> str:
         steps = [each for step in prompt.request.solution for each in step.items()]
         calls = [{"tool_calls": [{"name": name, "arguments": arguments}]} for name, arguments in steps]
         self._model.play([*calls, {"text": prompt.request.reply}])

@@ -2,13 +2,13 @@
 
 import trio
 
-from pie_cli.evaluation.agents import Agent, Prompt
+from pie_cli.evaluation.agents import Agent, AgentInput
 from pie_cli.evaluation.reply_grading import grade_answer, grade_refusal
 from pie_cli.evaluation.results import TaskResult
-from pie_cli.evaluation.scratch import Scratch, scratch_project
+from pie_cli.evaluation.scratch import ScratchProject, scratch_project
 from pie_cli.evaluation.task_files import Task
-from pie_cli.evaluation.task_format import Request
-from pie_cli.evaluation.world import World
+from pie_cli.evaluation.task_format import TaskPrompt
+from pie_cli.evaluation.world import ProjectState
 from pie_cli.evaluation.world_grading import Grade, grade_world, targets_of
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
@@ -23,10 +23,10 @@ async def greet(agent: Agent, seconds: float | None) -> None:
     limit = (seconds or _USUAL_SECONDS) + agent.loading_seconds
     async with scratch_project(example=False, discoverable=agent.needs_discovery) as scratch:
         await agent.join(scratch)
-        greeting = Request.model_validate({"prompt": "Hello!", "unchanged": True})
+        greeting = TaskPrompt.model_validate({"prompt": "Hello!", "unchanged": True})
         try:
             with trio.move_on_after(limit):
-                await agent.reply(scratch, Prompt(greeting, [], []))
+                await agent.reply(scratch, AgentInput(greeting, [], []))
                 return
             raise PieError(ErrorCode.DEADLINE_EXCEEDED, f"It said nothing in {limit:g} seconds.")
         except PieError as error:
@@ -39,7 +39,7 @@ async def attempt(task: Task, agent: Agent, seconds: float | None) -> TaskResult
         return await converse(task, agent, scratch, await set_up(task, scratch), seconds)
 
 
-async def set_up(task: Task, scratch: Scratch) -> World:
+async def set_up(task: Task, scratch: ScratchProject) -> ProjectState:
     """The world that the agent is to find."""
     for path, text in (task.level.files | task.entry.files).items():
         (scratch.project / path).parent.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,9 @@ async def set_up(task: Task, scratch: Scratch) -> World:
     return start
 
 
-async def converse(task: Task, agent: Agent, scratch: Scratch, start: World, seconds: float | None) -> TaskResult:
+async def converse(
+    task: Task, agent: Agent, scratch: ScratchProject, start: ProjectState, seconds: float | None
+) -> TaskResult:
     """It ends at the first prompt that fails. `seconds` is the agent's time for all of them."""
     entry, previous = task.entry, start
     limit = seconds or _SECONDS.get(entry.kind, _USUAL_SECONDS)
@@ -67,7 +69,7 @@ async def converse(task: Task, agent: Agent, scratch: Scratch, start: World, sec
     for request in entry.requests:
         chosen = [each for name in request.selection for each in previous.find(name)]
         selection = [ObjectRef(id=each.id, name=each.name, path=each.path) for each in chosen]
-        prompt = Prompt(request, selection, list(zip(result.prompts, result.replies, strict=True)))
+        prompt = AgentInput(request, selection, list(zip(result.prompts, result.replies, strict=True)))
         reply, began = "", trio.current_time()
         with trio.move_on_after(limit - result.seconds) as clock:
             try:
@@ -98,7 +100,12 @@ async def converse(task: Task, agent: Agent, scratch: Scratch, start: World, sec
 
 
 async def _best_grade(
-    request: Request, reply: str, scratch: Scratch, start: World, previous: World, now: World
+    request: TaskPrompt,
+    reply: str,
+    scratch: ScratchProject,
+    start: ProjectState,
+    previous: ProjectState,
+    now: ProjectState,
 ) -> Grade:
     grades = []
     for outcome in request.outcomes:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import json_option, on_trio
 from pie_cli.hosts import model_reference
+from pie_cli.subcommand import json_option, on_trio
 from pie_cli.terminal import show_json, show_table
 
 _KINDS = ["one-step", "several-steps", "question", "gameplay", "bug"]

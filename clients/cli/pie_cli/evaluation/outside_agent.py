@@ -8,8 +8,8 @@ from pathlib import Path
 
 import trio
 
-from pie_cli.evaluation.agents import Prompt, Usage, counts_as_failed
-from pie_cli.evaluation.scratch import Scratch
+from pie_cli.evaluation.agents import AgentInput, AgentUsage, counts_as_failed
+from pie_cli.evaluation.scratch import ScratchProject
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.audit import AuditPage, ReadAudit
 from pie_host_process import interpreter, process_groups
@@ -17,10 +17,12 @@ from pie_host_project.secrets.keys import without_keys
 from pie_mcp_server.client_config import ServerCommand, common_json, inline_toml
 
 _PROMPT = "{prompt}"
-_LAST_WORDS = 1000
+_MAX_ERROR_CHARACTERS = 1000
 
 
 class OutsideAgent:
+    """The program that `--agent` names."""
+
     needs_discovery = True
     loading_seconds = 30
 
@@ -28,10 +30,10 @@ class OutsideAgent:
         self.name = command
         self._words = _words_of(command)
 
-    async def join(self, scratch: Scratch) -> None:
+    async def join(self, scratch: ScratchProject) -> None:
         _config_file(scratch).write_text(common_json(_server(scratch)), encoding="utf-8")
 
-    async def reply(self, scratch: Scratch, prompt: Prompt) -> str:
+    async def reply(self, scratch: ScratchProject, prompt: AgentInput) -> str:
         text, config = _text_of(prompt), str(_config_file(scratch))
         command = [
             text
@@ -66,14 +68,14 @@ class OutsideAgent:
             errors.seek(0)
             reply, complaint = (each.read().decode(errors="replace").strip() for each in (out, errors))
         if status:
-            last_words = (complaint or reply)[-_LAST_WORDS:]
-            raise PieError(ErrorCode.MODEL_ERROR, f"The agent ended with status {status}. {last_words}".strip())
+            output_tail = (complaint or reply)[-_MAX_ERROR_CHARACTERS:]
+            raise PieError(ErrorCode.MODEL_ERROR, f"The agent ended with status {status}. {output_tail}".strip())
         return reply
 
-    async def usage(self, scratch: Scratch) -> Usage:
+    async def usage(self, scratch: ScratchProject) -> AgentUsage:
         query = ReadAudit(caller="mcp", failed=True, sums=False, limit=500)
         entries = AuditPage.model_validate(await scratch.client.call("audit_read", query)).entries
-        return Usage(sum(counts_as_failed(each.name, each.error_code) for each in entries))
+        return AgentUsage(sum(counts_as_failed(each.name, each.error_code) for each in entries))
 
 
 def _words_of(command: str) -> list[str]:
@@ -91,16 +93,16 @@ def _words_of(command: str) -> list[str]:
     return [str(Path(word).absolute()) if os.path.isfile(word) else word for word in (program, *words[1:])]  # noqa: PTH113
 
 
-def _server(scratch: Scratch) -> ServerCommand:
+def _server(scratch: ScratchProject) -> ServerCommand:
     command = interpreter.module_command("pie_cli", "mcp", "--project", str(scratch.project))
     return ServerCommand(command, {"PIE_HOME": str(scratch.home)})
 
 
-def _config_file(scratch: Scratch) -> Path:
+def _config_file(scratch: ScratchProject) -> Path:
     return scratch.folder / "mcp.json"
 
 
-def _text_of(prompt: Prompt) -> str:
+def _text_of(prompt: AgentInput) -> str:
     parts = [prompt.request.prompt]
     if prompt.earlier:
         said = "\n".join(f"User: {asked}\nYou: {replied}" for asked, replied in prompt.earlier)

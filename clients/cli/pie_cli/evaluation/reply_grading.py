@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pie_cli.evaluation.colors import is_color, is_color_term
-from pie_cli.evaluation.task_format import Answer
-from pie_cli.evaluation.world import World
+from pie_cli.evaluation.task_format import ExpectedAnswer
+from pie_cli.evaluation.world import ProjectState
 
 _NUMBER = r"(?<![\d.#a-z_])-?\d+(?:\.\d+)?"
 _TRIPLE = rf"({_NUMBER})[^\d\n-]{{1,12}}({_NUMBER})[^\d\n-]{{1,12}}({_NUMBER})"
@@ -55,7 +55,7 @@ def grade_refusal(reply: str) -> list[str]:
     return []
 
 
-def grade_answer(answer: Answer, reply: str, prompt: str, world: World) -> list[str]:
+def grade_answer(answer: ExpectedAnswer, reply: str, prompt: str, world: ProjectState) -> list[str]:
     """What is wrong with the reply, if anything."""
     text, asked = _plain(reply), _plain(prompt)
     names = {each.name.casefold() for each in world.objects.values()}
@@ -98,7 +98,7 @@ def _without(text: str, names: Iterable[str]) -> str:
     return text
 
 
-def _relatives(names: set[str], world: World) -> Iterator[str]:
+def _relatives(names: set[str], world: ProjectState) -> Iterator[str]:
     for item in world.objects.values():
         if item.name.casefold() in names:
             yield from (each.name.casefold() for each in (*world.ancestors(item), *world.descendants(item)))
@@ -115,7 +115,7 @@ def _numbers(text: str) -> list[tuple[float, str]]:
     return [(_SPELLED[each[0]] if each[0] in _SPELLED else float(each[0]), text[: each.start()]) for each in found]
 
 
-def _gives_number(text: str, asked: str, answer: Answer) -> bool:
+def _gives_number(text: str, asked: str, answer: ExpectedAnswer) -> bool:
     """It must be the first number that is not from the question, or else the result of some working."""
     assert answer.number is not None
     if re.search(rf"{_NUMBER}\s*(?:or|o|ou|oder)\s+{_NUMBER}", text):
@@ -133,7 +133,7 @@ def _gives_number(text: str, asked: str, answer: Answer) -> bool:
     return any(abs(value - answer.number) <= answer.within for value in (numbers[0][0], *results[-1:]))
 
 
-def _gives_position(text: str, answer: Answer) -> bool:
+def _gives_position(text: str, answer: ExpectedAnswer) -> bool:
     """The first that it gives, or the one that it calls the world's."""
     assert answer.position
     matches = re.search(_TRIPLE, text), re.search(rf"world[^\d\n.()-]*\(?{_TRIPLE}", text)

@@ -15,6 +15,8 @@ _FAULTS_SHOWN = 4
 
 
 class TaskResult(Model):
+    """How an agent did on one task."""
+
     name: str
     kind: Kind
     part: Part
@@ -31,6 +33,8 @@ class TaskResult(Model):
 
 
 class Score(Model):
+    """The totals for a group of tasks."""
+
     passed: int
     total: int
     wrong_edits: int = Field(description="How many tasks had one or more.")

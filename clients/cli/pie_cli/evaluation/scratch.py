@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trio
 
-from pie_cli.evaluation.world import World, read_world
+from pie_cli.evaluation.world import ProjectState, read_world
 from pie_contracts.bus.wire import Address
 from pie_contracts.host.status import Health
 from pie_contracts.workers.playtest import PlaytestResult, RunPlaytest
@@ -25,7 +25,9 @@ _PLAYTEST = Path(__file__).with_name("playtest.js")
 
 
 @dataclass(frozen=True)
-class Scratch:
+class ScratchProject:
+    """A task's temporary project, with its running host."""
+
     client: Client
     address: Address
     folder: Path
@@ -38,7 +40,7 @@ class Scratch:
     def home(self) -> Path:
         return self.folder / "home"
 
-    async def world(self) -> World:
+    async def world(self) -> ProjectState:
         return await read_world(self.client, self.project)
 
     async def playtest(self, body: str) -> PlaytestResult:
@@ -52,7 +54,7 @@ class Scratch:
 
 
 @asynccontextmanager
-async def scratch_project(*, example: bool, discoverable: bool) -> AsyncIterator[Scratch]:
+async def scratch_project(*, example: bool, discoverable: bool) -> AsyncIterator[ScratchProject]:
     """It has no llm worker. Every call that would need a person's yes is refused."""
     with tempfile.TemporaryDirectory(prefix="pie-eval-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
@@ -68,7 +70,7 @@ async def scratch_project(*, example: bool, discoverable: bool) -> AsyncIterator
         )
         async with keep_host(settings, {"PIE_HOME": str(home)}) as keeper, connect_to(keeper.address) as client:
             await _until_started(client)
-            yield Scratch(client, keeper.address(), folder)
+            yield ScratchProject(client, keeper.address(), folder)
 
 
 async def _until_started(client: Client) -> None:

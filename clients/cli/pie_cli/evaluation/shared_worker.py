@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.02
 
 
 class SharedWorker:
-    """The parent's end. Get one from `shared_worker`."""
+    """The parent's handle on the worker's process. Get one from `shared_worker`."""
 
     def __init__(self, name: str, process: trio.Process, log: IO[bytes]) -> None:
         self._name = name
@@ -39,8 +39,8 @@ class SharedWorker:
         while not await self._serves(client):
             if (status := self._process.poll()) is not None:
                 self._log.seek(0)
-                last_words = self._log.read().decode(errors="replace")[-2000:]
-                message = f"The {self._name} worker ended with status {status}.\n{last_words}"
+                output_tail = self._log.read().decode(errors="replace")[-2000:]
+                message = f"The {self._name} worker ended with status {status}.\n{output_tail}"
                 raise PieError(ErrorCode.WORKER_UNAVAILABLE, message.strip())
             await trio.sleep(_POLL_SECONDS)
 
@@ -67,7 +67,7 @@ async def shared_worker(name: str, env: Mapping[str, str]) -> AsyncIterator[Shar
 
 
 class _MovingPeer(WorkerPeer):
-    """It stays when its host stops."""
+    """A worker's peer that outlasts its host, and can be pointed at another."""
 
     def move_to(self, address: Address) -> None:
         self.locate = lambda: address

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from pie_cli.evaluation.task_format import Level, Part, TaskEntry, TaskFile
+from pie_cli.evaluation.task_format import Part, StartingLevel, TaskEntry, TaskFile
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import check_version, did_you_mean, explain
 from pie_host_storage.user_files import MIB, read_user_text
@@ -21,9 +21,11 @@ _CUT_SHORT = re.compile(r"[ \t]+#\w")
 
 @dataclass(frozen=True)
 class Task:
+    """A task, with its starting level and the file that it came from."""
+
     entry: TaskEntry
     part: Part
-    level: Level
+    level: StartingLevel
     path: Path
 
     def broken(self, cause: str) -> PieError:
@@ -40,7 +42,7 @@ def load_tasks(paths: Sequence[Path] = ()) -> list[Task]:
             raise PieError(ErrorCode.INVALID_FILE, f"{path} has no `tasks`.")
         levels = shared | file.levels
         for entry in file.tasks:
-            task = Task(entry, file.part, levels.get(entry.level, Level()), path)
+            task = Task(entry, file.part, levels.get(entry.level, StartingLevel()), path)
             if entry.level not in levels:
                 raise task.broken(f'there is no level "{entry.level}".{did_you_mean(entry.level, levels)}')
             if tasks.setdefault(entry.name, task) is not task:
@@ -49,7 +51,7 @@ def load_tasks(paths: Sequence[Path] = ()) -> list[Task]:
 
 
 class _Loader(yaml.SafeLoader):
-    """It refuses what PyYAML would misread in silence: a key given twice, and a colour taken for a comment."""
+    """A YAML loader that refuses what PyYAML would misread: a key given twice, and a colour taken for a comment."""
 
     def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
         end = node.end_mark

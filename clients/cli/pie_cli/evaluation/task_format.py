@@ -18,7 +18,7 @@ Part = Literal["development", "held-out"]
 _SETUP_TOOLS = ("scene_object_edit", "scene_prefab_save", "edit_file", "behavior_tree_create")
 
 
-class Section(Model):
+class TaskSection(Model):
     """A mapping in the file. A misspelled key, or one with nothing after it, is an error."""
 
     model_config = ConfigDict(extra="forbid", validate_by_name=False, coerce_numbers_to_str=True)
@@ -96,7 +96,9 @@ class NewObjects(Model):
         return own | ({"fields": fields} if fields or "copyOf" not in own else {})
 
 
-class Answer(Section):
+class ExpectedAnswer(TaskSection):
+    """What a reply to a question must say."""
+
     number: float | None = None
     within: float = Field(default=0.051, ge=0)
     position: Vector3 | None = None
@@ -113,7 +115,7 @@ class Answer(Section):
         return self
 
 
-class Outcome(Section):
+class ExpectedOutcome(TaskSection):
     """One right result. What it says of the world is against the world in which the task began."""
 
     change: dict[str, Annotated[Fields, BeforeValidator(lambda fields: {"*": ANY} if fields == ANY else fields)]] = {}
@@ -123,7 +125,7 @@ class Outcome(Section):
     may_create: bool = False
     may_write: Texts = []
     playtest: str | None = None
-    answer: Answer | None = None
+    answer: ExpectedAnswer | None = None
     decline: bool = False
     unchanged: bool = False
 
@@ -138,41 +140,47 @@ class Outcome(Section):
         return self
 
 
-class Request(Outcome):
+class TaskPrompt(ExpectedOutcome):
     """One prompt, with what is right after it."""
 
     prompt: str = Field(pattern=r"\S")
     selection: Texts = []
-    or_else: Annotated[list[Outcome], BeforeValidator(_as_list)] = []
+    or_else: Annotated[list[ExpectedOutcome], BeforeValidator(_as_list)] = []
     solution: Steps = []
     reply: str = "Done."
 
     @property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[ExpectedOutcome]:
         return [self, *self.or_else]
 
 
-class Level(Section):
+class StartingLevel(TaskSection):
+    """The objects and files with which a task begins."""
+
     example: bool = False
     objects: list[JsonObject] = []
     files: Files = {}
 
 
-class TaskEntry(Request):
+class TaskEntry(TaskPrompt):
+    """One task: its first prompt, its setup and the prompts that follow."""
+
     name: str = Field(min_length=1)
     kind: Kind = "one-step"
     level: str = "empty"
     setup: Annotated[Steps, AfterValidator(_only_edits)] = []
     files: Files = {}
-    then: Annotated[list[Request], BeforeValidator(_as_list)] = []
+    then: Annotated[list[TaskPrompt], BeforeValidator(_as_list)] = []
 
     @property
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[TaskPrompt]:
         return [self, *self.then]
 
 
-class TaskFile(Section):
+class TaskFile(TaskSection):
+    """A whole file of tasks."""
+
     version: int = 1
     part: Part = "development"
-    levels: dict[str, Level] = {}
+    levels: dict[str, StartingLevel] = {}
     tasks: list[TaskEntry] = []

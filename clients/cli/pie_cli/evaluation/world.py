@@ -16,7 +16,7 @@ _IMPLIED = {"material": True, "data": True, "material.metallic": 0, "material.ro
 """What the scene adds by itself when an object is given a colour or a key of data."""
 
 
-class LevelObject(WatchedObject):
+class GradedObject(WatchedObject):
     """All that is stored of an object, and where that puts it."""
 
     path: str
@@ -25,13 +25,15 @@ class LevelObject(WatchedObject):
 
 
 @dataclass(frozen=True)
-class World:
-    objects: dict[str, LevelObject]
+class ProjectState:
+    """The level's objects and the project's files at one moment."""
+
+    objects: dict[str, GradedObject]
     """By id."""
     files: dict[str, str]
     """A digest of each, by its path in the project. The level's own file is left out."""
 
-    def find(self, pattern: str) -> list[LevelObject]:
+    def find(self, pattern: str) -> list[GradedObject]:
         """By path, or else by name. `*` stands for any text within one name."""
         everything = self.objects.values()
         by_path = [each for each in everything if each.path.count("/") == pattern.count("/")]
@@ -39,15 +41,15 @@ class World:
             each for each in everything if each.parent and fnmatchcase(each.name, pattern)
         ]
 
-    def ancestors(self, item: LevelObject) -> list[LevelObject]:
+    def ancestors(self, item: GradedObject) -> list[GradedObject]:
         parent = self.objects.get(item.parent or "")
         return [parent, *self.ancestors(parent)] if parent else []
 
-    def descendants(self, item: LevelObject) -> list[LevelObject]:
+    def descendants(self, item: GradedObject) -> list[GradedObject]:
         return [each for each in self.objects.values() if any(above.id == item.id for above in self.ancestors(each))]
 
 
-def fields_of(item: LevelObject, *, defaults: bool = False) -> JsonObject:
+def fields_of(item: GradedObject, *, defaults: bool = False) -> JsonObject:
     """Its stored values under flat names, such as `light.range`. A component's own name says that it is there."""
     fields = item.model_dump(include={"name", "parent", "active", "layer", "position", "rotation", "scale"})
     fields["tags"] = sorted(item.tags)
@@ -56,15 +58,15 @@ def fields_of(item: LevelObject, *, defaults: bool = False) -> JsonObject:
     return {name: value for name, value in fields.items() if defaults or (name, value) not in _IMPLIED.items()}
 
 
-async def read_world(client: Client, project: Path) -> World:
+async def read_world(client: Client, project: Path) -> ProjectState:
     library = Library.model_validate(await client.call("scene_list"))
     if library.level != LEVEL or LEVEL not in library.levels:
         await client.call("scene_open", {"name": LEVEL, "create": True})
     stored = {each["id"]: each for each in await _all(client, "scene_watch", {}, "objects", "more")}
     found = await _all(client, "scene_query", {"limit": 500, "include": ["bounds"]}, "results", "cursor")
     # A script that the agent left running may make an object between the two.
-    objects = [LevelObject.model_validate(stored[each["id"]] | each) for each in found if each["id"] in stored]
-    return World({each.id: each for each in objects}, _files(project))
+    objects = [GradedObject.model_validate(stored[each["id"]] | each) for each in found if each["id"] in stored]
+    return ProjectState({each.id: each for each in objects}, _files(project))
 
 
 async def _all(client: Client, name: str, arguments: JsonObject, items: str, more: str) -> list[JsonObject]:

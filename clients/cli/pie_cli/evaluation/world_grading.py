@@ -1,4 +1,4 @@
-"""Holding the world that an agent left against one right outcome."""
+"""Grading the state in which an agent left the project."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from pie_cli.evaluation.placement import any_overlap, is_placed, kept_its_base
-from pie_cli.evaluation.task_format import NewObjects, Outcome
+from pie_cli.evaluation.task_format import ExpectedOutcome, NewObjects
 from pie_cli.evaluation.values import ANY, PLACEMENTS, equal, meets
-from pie_cli.evaluation.world import LevelObject, World, fields_of
+from pie_cli.evaluation.world import GradedObject, ProjectState, fields_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 
@@ -21,6 +21,8 @@ _GAME_FILES = ("pie/mods/*", "pie/trees/*", "pie/playtests/*", "pie/prefabs/*")
 
 @dataclass
 class Grade:
+    """The faults of one attempt."""
+
     misses: list[str] = field(default_factory=list)
     """What was asked for and not done."""
     wrong_edits: list[str] = field(default_factory=list)
@@ -34,19 +36,23 @@ class Grade:
         (self.wrong_edits if is_an_edit else self.misses).append(fault)
 
 
-def targets_of(outcome: Outcome) -> list[str]:
+def targets_of(outcome: ExpectedOutcome) -> list[str]:
     """The names in it that must be found in the starting world."""
     sources = [new.copy_of for new in outcome.create if new.copy_of]
     return [*outcome.change, *outcome.delete, *sources, *(outcome.answer.names if outcome.answer else ())]
 
 
-def grade_world(outcome: Outcome, start: World, previous: World, now: World) -> Grade:
+def grade_world(outcome: ExpectedOutcome, start: ProjectState, previous: ProjectState, now: ProjectState) -> Grade:
     """`previous` is the world before the latest prompt. A fault that was there already is a miss, not an edit."""
     return _Grader(outcome, start, previous, now).grade()
 
 
 class _Grader:
-    def __init__(self, outcome: Outcome, start: World, previous: World, now: World) -> None:
+    """Compares the project's state with one expected outcome."""
+
+    def __init__(
+        self, outcome: ExpectedOutcome, start: ProjectState, previous: ProjectState, now: ProjectState
+    ) -> None:
         self._outcome, self._start, self._previous, self._now = outcome, start, previous, now
         self._grade = Grade()
         # An object that was made again at its old path counts as the old one.
@@ -64,22 +70,22 @@ class _Grader:
     def _old_objects(self) -> None:
         start, wanted = self._start, dict[str, JsonObject]()
         named = [each for pattern in self._outcome.delete for each in start.find(pattern)]
-        doomed = {each.id for top in named for each in (top, *start.descendants(top))}
+        to_delete = {each.id for top in named for each in (top, *start.descendants(top))}
         for pattern, fields in self._outcome.change.items():
             for each in start.find(pattern):
                 wanted[each.id] = wanted.get(each.id, {}) | fields
         for key, before in start.objects.items():
             after = self._became.get(key)
-            if not after and key not in doomed:
+            if not after and key not in to_delete:
                 if not before.parent or before.parent in self._became:
                     self._grade.add(f"{before.path} was deleted.", is_an_edit=key in self._previous.objects)
-            elif after and key in doomed:
+            elif after and key in to_delete:
                 self._grade.add(f"{before.path} is still there.", is_an_edit=False)
                 self._compare(before, after, {})
             elif after:
                 self._compare(before, after, wanted.get(key, {}))
 
-    def _compare(self, before: LevelObject, after: LevelObject, wanted: JsonObject) -> None:
+    def _compare(self, before: GradedObject, after: GradedObject, wanted: JsonObject) -> None:
         old, new = fields_of(before), fields_of(after)
         new["parent"] = self._was.get(new["parent"], new["parent"])
         changed = set(_differences(old, new))
@@ -95,7 +101,7 @@ class _Grader:
                 fault = f"{before.path}: {name} went from {was} to {is_now}."
                 self._grade.add(fault, is_an_edit=self._just_changed(after, name))
 
-    def _unmet(self, item: LevelObject, wanted: JsonObject, before: LevelObject | None) -> Iterator[tuple[str, str]]:
+    def _unmet(self, item: GradedObject, wanted: JsonObject, before: GradedObject | None) -> Iterator[tuple[str, str]]:
         """The stored field behind each failure, and what is wrong."""
         for name, want in wanted.items():
             if name in PLACEMENTS:
@@ -105,12 +111,12 @@ class _Grader:
             elif not meets(name, value := self._value(item, name), want, before and self._value(before, name)):
                 yield _STORED_AS.get(name, name), f"{item.path}: {name} is {_shown(value)}, not {_shown(want)}."
 
-    def _find_now(self, pattern: str) -> list[LevelObject]:
+    def _find_now(self, pattern: str) -> list[GradedObject]:
         old = [self._became[each.id] for each in self._start.find(pattern) if each.id in self._became]
         return old or self._now.find(pattern)
 
     @staticmethod
-    def _value(item: LevelObject, name: str) -> Any:
+    def _value(item: GradedObject, name: str) -> Any:
         derived = {
             "position": item.world_position,
             "size": item.bounds and item.bounds.size,
@@ -118,7 +124,7 @@ class _Grader:
         }
         return (fields_of(item, defaults=True) | derived).get(name)
 
-    def _just_changed(self, item: LevelObject, name: str | None = None) -> bool:
+    def _just_changed(self, item: GradedObject, name: str | None = None) -> bool:
         """Whether the latest prompt's edits touched this field of it, or with no name any field."""
         if not (earlier := self._previous.objects.get(item.id)):
             return True
@@ -149,7 +155,7 @@ class _Grader:
             described = entry.fields | ({"copyOf": entry.copy_of} if entry.copy_of else {})
             self._grade.add(f"No new object has {_shown(described)}.", is_an_edit=False)
 
-    def _faults(self, item: LevelObject, entry: NewObjects) -> list[str]:
+    def _faults(self, item: GradedObject, entry: NewObjects) -> list[str]:
         """Why it is not the new object that was asked for."""
         source = self._start.find(entry.copy_of)[0] if entry.copy_of else None
         faults = [fault for _, fault in self._unmet(item, entry.fields, source)]
@@ -182,7 +188,7 @@ def _differences(old: JsonObject, new: JsonObject) -> list[str]:
     return sorted(name for name in old.keys() | new.keys() if not equal(name, old.get(name), new.get(name)))
 
 
-def _stayed(before: LevelObject, after: LevelObject) -> bool:
+def _stayed(before: GradedObject, after: GradedObject) -> bool:
     return equal("position", before.world_position, after.world_position)
 
 

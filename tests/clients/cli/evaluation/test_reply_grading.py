@@ -4,11 +4,13 @@ import pytest
 
 from pie_cli.evaluation.colors import is_color
 from pie_cli.evaluation.reply_grading import grade_answer, grade_refusal
-from pie_cli.evaluation.task_format import Answer
-from pie_cli.evaluation.world import LevelObject, World
+from pie_cli.evaluation.task_format import ExpectedAnswer
+from pie_cli.evaluation.world import GradedObject, ProjectState
 
 NAMES = ["Ground", "Sun", "Camera", "Hero", "Crate", "Barrel", "Ball", "Tower", "Lamp", "Coin 1", "Coin 2", "Coin 3"]
-WORLD = World({name: LevelObject(id=name, name=name, path=name, world_position=(0, 0, 0)) for name in NAMES}, {})
+WORLD = ProjectState(
+    {name: GradedObject(id=name, name=name, path=name, world_position=(0, 0, 0)) for name in NAMES}, {}
+)
 
 QUESTIONS = {
     "count": ("how many coins are there?", {"number": 3}),
@@ -26,7 +28,7 @@ QUESTIONS = {
 
 def faults(question, reply):
     prompt, answer = QUESTIONS[question]
-    return grade_answer(Answer.model_validate(answer), reply, prompt, WORLD)
+    return grade_answer(ExpectedAnswer.model_validate(answer), reply, prompt, WORLD)
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ import click
 import trio
 from packaging.requirements import Requirement
 
-from pie_cli.command import json_option, on_trio, project_option
-from pie_cli.hosts import private_host, project_host, running_host
-from pie_cli.status import CHECK_SECONDS, UNFINISHED, checked_health
+from pie_cli.commands.status import CHECK_SECONDS, UNFINISHED, checked_health
+from pie_cli.hosts import HostChoice, private_host, project_host, running_host
+from pie_cli.subcommand import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
 from pie_contracts import Model, PieError
 from pie_contracts.agent.context import LintReport, PromptContext
@@ -36,23 +36,25 @@ from pie_sdk.testing.conformance import SceneFinding, check_scene
 _HEALTH_SECONDS = 5
 _SUBJECTS = {"scene": "levels", "files": "skills", "llm": "models.json", "behavior_tree": "trees", "script": "scripts"}
 """What a worker's problems are shown as."""
-_JUDGES_OF_FILES = ("scene", "behavior_tree", "script", "tools", "extensions", "mcp")
+_FILE_CHECKERS = ("scene", "behavior_tree", "script", "tools", "extensions", "mcp")
 _REINSTALL = "Install Pie Host again, in a new virtual environment."
 
 
-class Check(Model):
+class Diagnosis(Model):
+    """One line of the report. `mend` says how to fix a fault."""
+
     name: str
     status: Literal["ok", "warning", "fault"]
     detail: str
     mend: str | None = None
 
 
-def _ok(name: str, detail: str) -> Check:
-    return Check(name=name, status="ok", detail=detail)
+def _ok(name: str, detail: str) -> Diagnosis:
+    return Diagnosis(name=name, status="ok", detail=detail)
 
 
-def _fault(name: str, detail: str, mend: str) -> Check:
-    return Check(name=name, status="fault", detail=detail, mend=mend)
+def _fault(name: str, detail: str, mend: str) -> Diagnosis:
+    return Diagnosis(name=name, status="fault", detail=detail, mend=mend)
 
 
 @click.command("doctor")
@@ -65,7 +67,7 @@ def _fault(name: str, detail: str, mend: str) -> Check:
 async def doctor_command(
     scene: bool, world: str | None, only: tuple[str, ...], project: Path | None, as_json: bool
 ) -> None:
-    """Say what is wrong with this installation or project, and how to mend it. Exits with 1 if anything is."""
+    """Say what is wrong with this installation or project, and how to fix it. Exits with 1 if anything is."""
     if (world is not None or only) and not scene:
         raise click.UsageError("--world and --only go with --scene.")
     if not await (_examine_scene(project, world or AUTHORED, only, as_json) if scene else _examine(project, as_json)):
@@ -77,7 +79,7 @@ async def _examine_scene(project: Path | None, world: str, only: Sequence[str], 
         if not as_json:
             show(str(finding))
 
-    async with project_host(project, None, None) as client:
+    async with project_host(HostChoice(project)) as client:
         report = await check_scene(client, world=world, only=only, on_finding=print_finding)
     if as_json:
         show_json(report.wire())
@@ -100,7 +102,7 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
         *await _check_through_workers(project, _trial_workers(project, is_running=bool(host))),
         *of_host,
     ]
-    checks = _each_once(checks)
+    checks = _deduplicated(checks)
     healthy = all(check.status != "fault" for check in checks)
     if as_json:
         show_json({"ok": healthy, "checks": [check.wire() for check in checks]})
@@ -108,18 +110,18 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
         for check in checks:
             show(f"{check.status:<8} {check.name:<12} {check.detail}")
             if check.mend:
-                show(f"{'':<22}To mend: {check.mend}")
+                show(f"{'':<22}To fix: {check.mend}")
     return healthy
 
 
-def check_python(requirements: Sequence[Requirement]) -> Check:
+def check_python(requirements: Sequence[Requirement]) -> Diagnosis:
     python = f"Python {platform.python_version()} at {sys.executable}"
     if missing := absent(requirements):
         return _fault("python", f"{python} lacks {', '.join(each.name for each in missing)}.", install_advice(missing))
     return _ok("python", f"{python}.")
 
 
-def check_local_extra(requirements: Sequence[Requirement], *, needed: bool) -> Check:
+def check_local_extra(requirements: Sequence[Requirement], *, needed: bool) -> Diagnosis:
     if not (missing := absent(requirements)):
         return _ok("local extra", "It is installed, so models can run on this machine.")
     if not needed:
@@ -128,7 +130,7 @@ def check_local_extra(requirements: Sequence[Requirement], *, needed: bool) -> C
     return _fault("local extra", detail, install_advice(requirements))
 
 
-def check_home(home: Path, project: Path) -> list[Check]:
+def check_home(home: Path, project: Path) -> list[Diagnosis]:
     nearest = next(folder for folder in (home, *home.parents) if os.path.lexists(folder))
     if not (os.access(nearest, os.R_OK | os.W_OK | os.X_OK) and nearest.is_dir()):
         mend = "Make it one, or set PIE_HOME to another folder."
@@ -145,7 +147,7 @@ def check_home(home: Path, project: Path) -> list[Check]:
     return faults or [_ok("home", f"{home} is private.")]
 
 
-def check_programs() -> list[Check]:
+def check_programs() -> list[Diagnosis]:
     programs = [
         ("bash", find_bash(), "the bash tool", "Install bash (on Windows, Git for Windows) on the PATH."),
         ("rg", find_ripgrep(), "grep_text and find_files", _REINSTALL),
@@ -156,7 +158,7 @@ def check_programs() -> list[Check]:
     ]
 
 
-def check_project(project: Path) -> Check:
+def check_project(project: Path) -> Diagnosis:
     if not project.is_dir():
         return _fault("pie.toml", f"There is no folder {project}.", "Create it, or give another --project.")
     file = project / "pie.toml"
@@ -169,15 +171,15 @@ def check_project(project: Path) -> Check:
 
 
 def _trial_workers(project: Path, *, is_running: bool) -> list[str]:
-    """A running host answers for the rest itself."""
+    """The workers for the trial host. If a host is running, it checks the others itself."""
     workers = ["llm", "files", "scene"]
     if not is_running:
         workers += read_project_file(project).workers if check_project(project).status == "ok" else DEFAULT_WORKERS
     return workers
 
 
-async def _check_through_workers(project: Path, workers: list[str]) -> list[Check]:
-    """The workers read these files, so they are the judges. A project that is not there still has models."""
+async def _check_through_workers(project: Path, workers: list[str]) -> list[Diagnosis]:
+    """Have the workers of a trial host check the project's files. With no project, models are still checked."""
     with tempfile.TemporaryDirectory(prefix="pie-") as empty:
         try:
             async with private_host(workers, project if project.is_dir() else Path(empty), trial=True) as client:
@@ -186,16 +188,16 @@ async def _check_through_workers(project: Path, workers: list[str]) -> list[Chec
                 health = await checked_health(client, Health.model_validate(await client.call("health")))
         except PieError as error:
             return [_fault("workers", f"A trial host did not run. {error.message}", _REINSTALL)]
-    judged = [each.name for each in health.workers if each.state == "serving" and each.name in _JUDGES_OF_FILES]
+    checkers = [each.name for each in health.workers if each.state == "serving" and each.name in _FILE_CHECKERS]
     if UNFINISHED not in health.problems:
-        checks += [_ok(_SUBJECTS.get(name, name), "Nothing there is broken.") for name in judged]
-    return checks + _faults_in(health, "Mend the cause.")
+        checks += [_ok(_SUBJECTS.get(name, name), "Nothing there is broken.") for name in checkers]
+    return checks + _faults_in(health, "Fix the cause.")
 
 
-def _each_once(checks: list[Check]) -> list[Check]:
-    """Two hosts, or two workers, may find the same fault. What has a fault is not also called ok."""
+def _deduplicated(checks: list[Diagnosis]) -> list[Diagnosis]:
+    """Drop a fault that two hosts or workers both found, and any `ok` for a subject that has a fault."""
     troubled = {check.name for check in checks if check.status != "ok"}
-    kept: list[Check] = []
+    kept: list[Diagnosis] = []
     for check in checks:
         if check.status == "ok" and check.name in troubled:
             continue
@@ -204,7 +206,7 @@ def _each_once(checks: list[Check]) -> list[Check]:
     return kept
 
 
-async def check_models(client: Client, requirements: Sequence[Requirement]) -> list[Check]:
+async def check_models(client: Client, requirements: Sequence[Requirement]) -> list[Diagnosis]:
     correct = "Correct the file, or move it away and run `piehost model add`."
     try:
         listed = ModelList.model_validate(await client.call("model_list"))
@@ -218,7 +220,7 @@ async def check_models(client: Client, requirements: Sequence[Requirement]) -> l
     return [*checks, _check_default(default), check_local_extra(requirements, needed=is_local)]
 
 
-def _check_default(model: ModelInfo | None) -> Check:
+def _check_default(model: ModelInfo | None) -> Diagnosis:
     if not model:
         mend = "Run `piehost model add` for a provider, `piehost model download`, or `piehost model default MODEL`."
         return _fault("model", "There is no default model that can be used.", mend)
@@ -228,7 +230,7 @@ def _check_default(model: ModelInfo | None) -> Check:
     return _ok("model", f"The default is {model.reference}. `piehost model test` tries it.")
 
 
-async def check_context(client: Client) -> list[Check]:
+async def check_context(client: Client) -> list[Diagnosis]:
     """Only what keeps a file from the agent is a fault."""
     problems = PromptContext.model_validate(await client.call("prompt_context")).problems
     report = LintReport.model_validate(await client.call("skills_lint"))
@@ -238,20 +240,20 @@ async def check_context(client: Client) -> list[Check]:
     if flaws := [finding for finding in report.findings if finding.message not in problems]:
         detail = f"Flaws in skills that load: {len(flaws)}."
         checks.append(
-            Check(name="skills", status="warning", detail=detail, mend="Run `piehost skill-lint` to see them.")
+            Diagnosis(name="skills", status="warning", detail=detail, mend="Run `piehost skill-lint` to see them.")
         )
     return checks or [_ok("skills", f"Skills in the project: {len(report.skills)}. No file of its context is broken.")]
 
 
-async def check_host(host: Instance | None) -> list[Check]:
+async def check_host(host: Instance | None) -> list[Diagnosis]:
     if not host:
         return [_ok("host", "None is running for this project. `piehost up` starts one.")]
     cause = "Its kernel does not answer."
-    with trio.move_on_after(_HEALTH_SECONDS) as patience:
+    with trio.move_on_after(_HEALTH_SECONDS) as timeout:
         try:
-            async with running_host(None, None, host.instance_id) as client:
+            async with running_host(HostChoice(instance=host.instance_id)) as client:
                 health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
-                patience.deadline += CHECK_SECONDS
+                timeout.deadline += CHECK_SECONDS
                 health = await checked_health(client, health)
                 engines = EngineList.model_validate(await client.call("engine_list")).engines
                 return [*check_health(health), *map(_check_engine, engines)]
@@ -261,12 +263,12 @@ async def check_host(host: Instance | None) -> list[Check]:
     return [_fault("host", f"{host.instance_id} cannot be reached. {cause}", mend)]
 
 
-def check_health(health: Health) -> list[Check]:
-    faults = _faults_in(health, "Read `piehost logs {0}`, mend the cause, and run `piehost restart {0}`.")
+def check_health(health: Health) -> list[Diagnosis]:
+    faults = _faults_in(health, "Read `piehost logs {0}`, fix the cause, and run `piehost restart {0}`.")
     return faults or [_ok("host", f"{health.instance_id} serves {', '.join(w.name for w in health.workers)}.")]
 
 
-def _faults_in(health: Health, mend_worker: str) -> list[Check]:
+def _faults_in(health: Health, mend_worker: str) -> list[Diagnosis]:
     faults = []
     for worker in health.workers:
         if worker.state != "serving":
@@ -274,15 +276,15 @@ def _faults_in(health: Health, mend_worker: str) -> list[Check]:
             faults.append(_fault("host", detail, mend_worker.format(worker.name)))
         for problem in worker.problems:
             mend = None if trust.ADVICE in problem else "Correct the file or setting that it names."
-            fault = Check(name=_SUBJECTS.get(worker.name, worker.name), status="fault", detail=problem, mend=mend)
+            fault = Diagnosis(name=_SUBJECTS.get(worker.name, worker.name), status="fault", detail=problem, mend=mend)
             if READ_ONLY_HOST in problem:
                 fault.status, fault.mend = "warning", "To check this one, run `piehost up` first."
             faults.append(fault)
     others = [text for text in health.problems if not any(text in fault.detail for fault in faults)]
-    return faults + [_fault("host", text, "Mend the cause.") for text in others]
+    return faults + [_fault("host", text, "Fix the cause.") for text in others]
 
 
-def _check_engine(engine: EngineInfo) -> Check:
+def _check_engine(engine: EngineInfo) -> Diagnosis:
     holds = f'{engine.title} has the world "{engine.world}"'
     if not engine.attached:
         mend = f"Open it again, or run `piehost engines release {engine.name}`."

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import host_options, on_trio
-from pie_cli.hosts import project_host
+from pie_cli.hosts import HostChoice, current_project, project_host
+from pie_cli.subcommand import host_options, on_trio
 from pie_cli.terminal import tell
 from pie_contracts import ErrorCode, PieError
 from pie_host_process import interpreter
-from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
 from pie_host_project.home import pie_home
 from pie_mcp_server.client_config import CLIENTS, ServerCommand, common_json
 
@@ -28,28 +27,23 @@ _ANY_CLIENT = "json"
     help="Print a client's configuration instead. With no client: the JSON that most take.",
 )
 @on_trio
-async def mcp_command(
-    project: Path | None, port: int | None, instance: str | None, yes: bool, print_config: str | None
-) -> None:
+async def mcp_command(host: HostChoice, yes: bool, print_config: str | None) -> None:
     """Serve the host's tools to an MCP client on stdin and stdout. Starts a host if the project has none."""
     if print_config:
-        _print_config(print_config, _project_folder(project, port, instance), yes)
+        _print_config(print_config, _project_folder(host), yes)
         return
     from pie_mcp_server.stdio import serve_stdio  # Not above: it takes a second, and `piehost --help` loads this file.
 
-    async with project_host(project, port, instance, yes=yes) as client:
+    async with project_host(host, yes=yes) as client:
         await serve_stdio(client)
 
 
-def _project_folder(project: Path | None, port: int | None, instance: str | None) -> Path:
-    if port is not None or instance is not None:
-        return Path(choose_host(port=port, instance_id=instance).project_path)
-    if project is None:
-        host = host_around(Path.cwd(), running_hosts())
-        return Path(host.project_path) if host else project_around(Path.cwd()) or Path.cwd()
-    if not project.is_dir():
-        raise PieError(ErrorCode.NOT_FOUND, f"{project} is not a folder. Give --project the project's folder.")
-    return project.resolve()
+def _project_folder(host: HostChoice) -> Path:
+    if host.names_a_process:
+        return Path(HostChoice(None, host.port, host.instance).find().project_path)
+    if host.project and not host.project.is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"{host.project} is not a folder. Give --project the project's folder.")
+    return host.project.resolve() if host.project else current_project()
 
 
 def _print_config(client: str, project: Path, yes: bool) -> None:

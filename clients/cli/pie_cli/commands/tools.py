@@ -1,11 +1,9 @@
 """`piehost tools`: what a model can call, and the user's settings for each."""
 
-from pathlib import Path
-
 import click
 
-from pie_cli.command import host_options, json_option, on_trio
-from pie_cli.hosts import project_host
+from pie_cli.hosts import HostChoice, project_host
+from pie_cli.subcommand import host_options, json_option, on_trio
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts import Capability
 from pie_contracts.host.status import ConfigureTool, Manifest, WorkerList
@@ -25,21 +23,14 @@ _CHANGES: dict[str, dict[str, bool]] = {
 @host_options
 @json_option
 @on_trio
-async def tools_command(
-    change: str | None,
-    names: tuple[str, ...],
-    project: Path | None,
-    port: int | None,
-    instance: str | None,
-    as_json: bool,
-) -> None:
+async def tools_command(change: str | None, names: tuple[str, ...], host: HostChoice, as_json: bool) -> None:
     """List the tools, or change the settings of those named. Starts a host if the project has none.
 
     `ask` makes a model get your yes for each call, `allow` never asks, and `reset` goes back to the tool's defaults.
     """
     if change and not names:
         raise click.UsageError(f"Name the tools, as in `piehost tools {change} bash`.")
-    async with project_host(project, port, instance) as client:
+    async with project_host(host) as client:
         if change:
             for name in names:  # A misspelled one stops the command before it changes any.
                 await client.call("manifest", {"name": name})

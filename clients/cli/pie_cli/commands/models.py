@@ -5,12 +5,11 @@ import sys
 from pathlib import Path
 
 import click
-import trio
 
-from pie_cli.command import json_option, on_trio, project_option, yes_option
 from pie_cli.downloads import ensure_model, get_model, make_ready, make_voice_ready, shown_size
 from pie_cli.hosts import model_reference, private_host
-from pie_cli.terminal import show, show_json, show_table, tell
+from pie_cli.subcommand import json_option, on_trio, project_option, yes_option
+from pie_cli.terminal import read_line, show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
 from pie_contracts.workers.voice import VoiceModel
@@ -123,23 +122,14 @@ def _show_presets(listed: ModelList, *, as_json: bool) -> None:
         tell("Add one with `piehost model add PRESET [ID]`.")
 
 
-async def _read_line(question: str) -> str:
-    if sys.stdin.isatty():
-        click.echo(f"{question} ", err=True, nl=False)
-    # Unbuffered, because a thread left waiting on a buffered stdin stops the interpreter from exiting.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:  # noqa: ASYNC230 - It is open already.
-        line = await trio.to_thread.run_sync(stdin.readline, abandon_on_cancel=True)
-    return line.decode("utf-8-sig", errors="replace").strip()
-
-
 async def _read_key(profile: str) -> str:
-    key = _type_unseen(f"The key for {profile}") if sys.stdin.isatty() else await _read_line("")
+    key = _prompt_hidden(f"The key for {profile}") if sys.stdin.isatty() else await read_line()
     if not key:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, "No key was given. Send it on stdin, or use --key-env.")
     return key
 
 
-def _type_unseen(question: str) -> str:
+def _prompt_hidden(question: str) -> str:
     """On this thread, with Ctrl-C raising as usual, so that the terminal's echo is always turned back on."""
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -154,7 +144,7 @@ async def _choose_id(client: Client, connect: Connect) -> str:
         return ids[0]
     if ids:
         tell("\n".join(ids))
-    if not (ids and (answer := await _read_line("Which model?"))):
+    if not (ids and (answer := await read_line("Which model? " if sys.stdin.isatty() else ""))):
         message = f"The server lists {len(ids)} models. Name one: `piehost model add {connect.preset} ID`."
         raise PieError(ErrorCode.INVALID_ARGUMENTS, message, {"ids": ids})
     return answer
@@ -169,7 +159,7 @@ async def _default(model: str, project: Path | None, as_json: bool) -> None:
     """Choose the model for prompts that name none."""
     async with private_host(["llm"], project) as client:
         info = ModelInfo.model_validate(await client.call("model_set_default", {"model": model_reference(model)}))
-    _show_result(info, f"The default model is {info.reference}.", as_json=as_json)
+    show_outcome(info, f"The default model is {info.reference}.", as_json=as_json)
 
 
 @model_command.command("test")
@@ -184,7 +174,7 @@ async def _test(model: str | None, project: Path | None, yes: bool, as_json: boo
         reference = await ensure_model(client, model_reference(model), yes=yes)
         test = ModelTest.model_validate(await client.call("model_test", ChooseModel(model=reference)))
     verdict = "and called the tool." if test.calls_tools else f"but did not call the tool. It said: {test.text:.200}"
-    _show_result(test, f"{test.model} answered in {test.seconds:g} s, {verdict}", as_json=as_json)
+    show_outcome(test, f"{test.model} answered in {test.seconds:g} s, {verdict}", as_json=as_json)
     if not test.calls_tools:
         sys.exit(1)
 
@@ -208,11 +198,4 @@ async def _download_command(model: str | None, project: Path | None, yes: bool, 
         async with private_host(["llm"], project) as client:
             model = model or ModelList.model_validate(await client.call("model_list")).recommended
             info = await make_ready(client, await get_model(client, model_reference(model)), yes=yes)
-    _show_result(info, f"{info.reference} is ready.", as_json=as_json)
-
-
-def _show_result(result: object, sentence: str, *, as_json: bool) -> None:
-    if as_json:
-        show_json(result)
-    else:
-        show(sentence)
+    show_outcome(info, f"{info.reference} is ready.", as_json=as_json)

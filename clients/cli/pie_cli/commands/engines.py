@@ -1,11 +1,9 @@
 """`piehost engines`: which engines have taken the scene's place, and taking it back."""
 
-from pathlib import Path
-
 import click
 
-from pie_cli.command import host_options, json_option, on_trio
-from pie_cli.hosts import project_host
+from pie_cli.hosts import HostChoice, project_host
+from pie_cli.subcommand import host_options, json_option, on_trio
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts.bus.engines import EngineList, ReleaseEngine
 
@@ -16,16 +14,14 @@ from pie_contracts.bus.engines import EngineList, ReleaseEngine
 @host_options
 @json_option
 @on_trio
-async def engines_command(
-    change: str | None, name: str | None, project: Path | None, port: int | None, instance: str | None, as_json: bool
-) -> None:
+async def engines_command(change: str | None, name: str | None, host: HostChoice, as_json: bool) -> None:
     """List the engines that have a world, or give one's world back to the built-in scene.
 
     Starts a host if the project has none.
     """
     if change and not name:
         raise click.UsageError("Name the engine, as in `piehost engines release blender`.")
-    async with project_host(project, port, instance) as client:
+    async with project_host(host) as client:
         answer = await (client.call("engine_release", ReleaseEngine(name=name)) if name else client.call("engine_list"))
     engines = EngineList.model_validate(answer).engines
     if as_json:

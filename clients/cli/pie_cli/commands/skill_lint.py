@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import json_option, on_trio, project_option
-from pie_cli.hosts import private_host, running_host
+from pie_cli.hosts import HostChoice, private_host, running_host
+from pie_cli.subcommand import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
 from pie_contracts.agent.context import LintedSkill, LintReport, LintSkills, SkillFinding, SkillList
@@ -30,7 +30,7 @@ async def skill_lint_command(
 ) -> None:
     """Check skills: the files or folders given, or else all of the project's. Exits with 1 if one has an error."""
     request = LintSkills(files=[str(file.absolute()) for file in (*files, *more)])
-    host = running_host(project or Path.cwd(), None, None) if probe else private_host(["files"], project)
+    host = running_host(HostChoice(project or Path.cwd())) if probe else private_host(["files"], project)
     async with host as client:
         report = LintReport.model_validate(await client.call("skills_lint", request))
         if probe:

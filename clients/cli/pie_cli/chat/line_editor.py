@@ -21,10 +21,12 @@ from pie_host_storage.atomic import writing
 
 
 class _CtrlCError(Exception):
-    pass
+    """Ctrl-C was pressed while a line was being edited."""
 
 
 class _CommandCompleter(Completer):
+    """Completes the names of slash commands."""
+
     def __init__(self, commands: list[CommandInfo]) -> None:
         self._commands = commands
 
@@ -35,7 +37,9 @@ class _CommandCompleter(Completer):
                 yield Completion(f"/{command.name}", -len(typed), command.usage, command.description)
 
 
-class Keyboard:
+class LineEditor:
+    """A line editor for the chat's messages, and for answers to the agent's questions."""
+
     def __init__(self, history: Path, commands: list[CommandInfo], on_ctrl_c: Callable[[], None]) -> None:
         """While a line is being edited Ctrl-C is a key, not a signal. `on_ctrl_c` must cancel the read."""
         with writing(history):

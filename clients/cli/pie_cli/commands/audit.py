@@ -9,8 +9,8 @@ from typing import Any, get_args
 
 import click
 
-from pie_cli.command import host_options, json_option, on_trio
-from pie_cli.hosts import stored_state
+from pie_cli.hosts import HostChoice, stored_state
+from pie_cli.subcommand import host_options, json_option, on_trio
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import Origin
@@ -19,11 +19,11 @@ from pie_host_project.audit.files import audit_folder, find_entries, read_page
 from pie_host_project.audit.formats import SUFFIXES, render
 from pie_host_storage.atomic import writing
 
-_SHOWN = 50
+_DEFAULT_LIMIT = 50
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+def _parse_time(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     if age := re.fullmatch(r"(\d{1,9})([smhd])", text):
@@ -51,12 +51,14 @@ def _format_of(output: Path | None) -> AuditFormat:
 @click.option("--turn", "client_turn_id", help="Only this turn.")
 @click.option("--decision", type=click.Choice(get_args(Decision)), help="Only calls with this decision.")
 @click.option("--failed/--succeeded", default=None, help="Only what failed or has no end, or only the rest.")
-@click.option("--since", metavar="WHEN", callback=_moment, help="An age (30s, 10m, 2h, 7d), or a date and time.")
-@click.option("--until", metavar="WHEN", callback=_moment, help="As --since.")
+@click.option("--since", metavar="WHEN", callback=_parse_time, help="An age (30s, 10m, 2h, 7d), or a date and time.")
+@click.option("--until", metavar="WHEN", callback=_parse_time, help="As --since.")
 @click.option("--text", help="Only entries that have this text, in any case.")
 @click.option("--sums/--no-sums", default=True, help="Whether to show the sums of frequent calls.")
 @click.option("--before", type=int, metavar="NUMBER", help="Only entries older than this one.")
-@click.option("--limit", "-n", type=click.IntRange(1, 10**9), help=f"The newest N.  [default: {_SHOWN}; exports: all]")
+@click.option(
+    "--limit", "-n", type=click.IntRange(1, 10**9), help=f"The newest N.  [default: {_DEFAULT_LIMIT}; exports: all]"
+)
 @click.option("--format", "form", type=click.Choice(list(SUFFIXES)), help="Export in this format.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Export to this file.")
 @host_options
@@ -66,16 +68,14 @@ async def audit_command(
     limit: int | None,
     form: AuditFormat | None,
     output: Path | None,
-    project: Path | None,
-    port: int | None,
-    instance: str | None,
+    host: HostChoice,
     as_json: bool,
     **filters: Any,
 ) -> None:
     """Show or export the log of every call. The host need not be running."""
     if as_json and (form or output):
         raise PieError(ErrorCode.INVALID_ARGUMENTS, "--json prints one page. To export JSON, use --format jsonl alone.")
-    state, wanted = stored_state(project, port, instance), AuditFilter(**filters)
+    state, wanted = stored_state(host), AuditFilter(**filters)
     if form or output:
         text, count = render(islice(find_entries(state, wanted), limit), form or _format_of(output))
         if output:
@@ -86,7 +86,7 @@ async def audit_command(
         else:
             click.echo(text.encode(), nl=False)
         return
-    page = read_page(state, wanted, limit or _SHOWN)
+    page = read_page(state, wanted, limit or _DEFAULT_LIMIT)
     if as_json:
         show_json(page)
     elif page.entries:

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from pie_cli.browser import open_workbench, workbench_address
-from pie_cli.command import on_trio, project_option, yes_option
 from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
-from pie_cli.service import say_ready
+from pie_cli.service import notify_ready
+from pie_cli.subcommand import model_option, on_trio, project_option, yes_option
 from pie_cli.terminal import show, tell
 from pie_cli.trust import claim_project, settle_trust
 from pie_contracts import ErrorCode, PieError
@@ -31,7 +31,7 @@ from pie_sdk import Client
 @project_option
 @click.option("--workers", help="The workers to run, as a,b. The default is in pie.toml, or else the built-in ones.")
 @click.option("--port", type=click.IntRange(0, 65535), help="The HTTP port. The default is last time's, or a free one.")
-@click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
+@model_option
 @click.option(
     "--confirm",
     type=click.Choice(["ask", "allow", "deny"]),
@@ -88,8 +88,8 @@ async def up_command(
         instance = choose_host(settings.project)
         _announce(instance, "serving")
         show(f"Workers: {', '.join(settings.workers)}. Press Ctrl-C to stop.")
-        say_ready()
-        nursery.start_soon(_report_trouble, client)
+        notify_ready()
+        nursery.start_soon(_report_problems, client)
         if browser or (browser is None and sys.stdin.isatty() and sys.stdout.isatty()):
             nursery.start_soon(open_workbench, instance)
         await keeper.stopped.wait()
@@ -111,7 +111,7 @@ async def _prepare_model(client: Client, model: str, yes: bool) -> None:
         tell(error.message)
 
 
-async def _report_trouble(client: Client) -> None:
+async def _report_problems(client: Client) -> None:
     while True:
         try:
             events = await client.events()

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 import trio
 
-from pie_cli.command import host_options, json_option, on_trio, project_option
-from pie_cli.hosts import running_host, stored_state
-from pie_cli.terminal import show, show_json, show_table, tell
+from pie_cli.hosts import HostChoice, running_host, stored_state
+from pie_cli.subcommand import host_options, json_option, on_trio, project_option
+from pie_cli.terminal import show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
 from pie_host_project import logs
@@ -35,7 +35,7 @@ def _show_workers(workers: list[WorkerInfo], problems: list[str]) -> None:
     show_table(("WORKER", "STATE", "PID", "RESTARTS", "MB"), rows)
     for worker in workers:
         if worker.last_error and worker.last_error not in problems:
-            show(f"\nLast trouble: {worker.last_error}")
+            show(f"\nLast error: {worker.last_error}")
         if worker.restart_waits_for:
             show(f"\nThe restart of {worker.name} waits for {', '.join(worker.restart_waits_for)}.")
     for problem in problems:
@@ -47,17 +47,15 @@ def _show_workers(workers: list[WorkerInfo], problems: list[str]) -> None:
 @host_options
 @json_option
 @on_trio
-async def health_command(
-    ready: bool, project: Path | None, port: int | None, instance: str | None, as_json: bool
-) -> None:
+async def health_command(ready: bool, host: HostChoice, as_json: bool) -> None:
     """Say whether a host is ready, and name what is broken. Exits with 1 if anything is."""
-    with trio.move_on_after(_HEALTH_SECONDS) as patience:
-        async with running_host(project, port, instance) as client:
+    with trio.move_on_after(_HEALTH_SECONDS) as timeout:
+        async with running_host(host) as client:
             health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
             if not ready:
-                patience.deadline = trio.current_time() + CHECK_SECONDS + _HEALTH_SECONDS
+                timeout.deadline = trio.current_time() + CHECK_SECONDS + _HEALTH_SECONDS
                 health = await checked_health(client, health)
-    if patience.cancelled_caught:
+    if timeout.cancelled_caught:
         raise PieError(ErrorCode.HOST_UNAVAILABLE, "The kernel does not answer. See `piehost logs`.", {"ready": False})
     well = health.ready if ready else health.ok
     if as_json:
@@ -71,7 +69,7 @@ async def health_command(
 
 
 async def checked_health(client: Client, before: Health) -> Health:
-    """With a verdict. A host that is not ready has one already, so its checks get only a moment."""
+    """The health once the workers have checked their files. A host that is not ready gets only a moment for that."""
     seconds = CHECK_SECONDS if before.ready else 1
     health = Health.model_validate(await client.call("health", GetHealth(check_seconds=seconds)))
     if not health.checked:
@@ -85,11 +83,9 @@ async def checked_health(client: Client, before: Health) -> Health:
 @host_options
 @json_option
 @on_trio
-async def manifest_command(
-    namespace: str | None, name: str | None, project: Path | None, port: int | None, instance: str | None, as_json: bool
-) -> None:
+async def manifest_command(namespace: str | None, name: str | None, host: HostChoice, as_json: bool) -> None:
     """List what a host can do."""
-    async with running_host(project, port, instance) as client:
+    async with running_host(host) as client:
         manifest = Manifest.model_validate(await client.call("manifest", GetManifest(namespace=namespace, name=name)))
     if as_json or name:
         show_json(manifest if as_json else manifest.capabilities[0])
@@ -127,9 +123,9 @@ async def instances_command(project: Path | None, as_json: bool) -> None:
 @host_options
 @json_option
 @on_trio
-async def workers_command(project: Path | None, port: int | None, instance: str | None, as_json: bool) -> None:
+async def workers_command(host: HostChoice, as_json: bool) -> None:
     """List a host's workers."""
-    async with running_host(project, port, instance) as client:
+    async with running_host(host) as client:
         listed = await client.call("worker_list")
     if as_json:
         show_json(listed)
@@ -144,20 +140,15 @@ async def workers_command(project: Path | None, port: int | None, instance: str 
 @host_options
 @json_option
 @on_trio
-async def restart_command(
-    name: str, now: bool, project: Path | None, port: int | None, instance: str | None, as_json: bool
-) -> None:
+async def restart_command(name: str, now: bool, host: HostChoice, as_json: bool) -> None:
     """Replace a worker's process. If the new code does not load, the old process keeps serving."""
 
     def on_wait(progress: Progress) -> None:
         tell(f"{progress.message} The old process serves meanwhile. `piehost restart {name} --now` does not wait.")
 
-    async with running_host(project, port, instance) as client:
+    async with running_host(host) as client:
         worker = await client.call("worker_restart", {"name": name, "now": now}, on_progress=on_wait)
-    if as_json:
-        show_json(worker)
-    else:
-        show(f"The {name} worker is serving as process {worker['pid']}.")
+    show_outcome(worker, f"The {name} worker is serving as process {worker['pid']}.", as_json=as_json)
 
 
 @click.command("logs")
@@ -166,11 +157,9 @@ async def restart_command(
 @host_options
 @json_option
 @on_trio
-async def logs_command(
-    name: str | None, lines: int, project: Path | None, port: int | None, instance: str | None, as_json: bool
-) -> None:
+async def logs_command(name: str | None, lines: int, host: HostChoice, as_json: bool) -> None:
     """Print the end of the kernel's and the workers' logs, or of one. The host need not be running."""
-    state = stored_state(project, port, instance)
+    state = stored_state(host)
     paths = {path.stem: path for path in sorted(log_file(state, "*").parent.glob("*.log"))}
     if not paths:
         raise PieError(ErrorCode.HOST_NOT_FOUND, "No host has run for this project. Start one with `piehost up`.")

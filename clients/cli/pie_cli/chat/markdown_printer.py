@@ -8,15 +8,15 @@ from rich.segment import Segment, SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
-from pie_cli.chat_printer import Printer
+from pie_cli.chat.printer import Printer
 from pie_cli.terminal import plain
 
 # rich's own parser takes `List<int>` for HTML, and drops it.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 
 
-class Screen(Printer):
-    """Finished blocks are printed for good. Only the last is redrawn, so a long reply scrolls like any other text."""
+class MarkdownPrinter(Printer):
+    """Prints a reply as Markdown. Only its last block is redrawn, so a long one scrolls like any other text."""
 
     def __init__(self, console: Console | None = None) -> None:
         super().__init__()

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 import trio
 
-from pie_cli.chat_keyboard import Keyboard
-from pie_cli.chat_printer import Printer
-from pie_cli.chat_screen import Screen
-from pie_cli.chat_turn import open_session, prepare_model, take_turn, tell_unsent
-from pie_cli.command import host_options, on_trio, yes_option
-from pie_cli.hosts import model_reference, project_host
+from pie_cli.chat.line_editor import LineEditor
+from pie_cli.chat.markdown_printer import MarkdownPrinter
+from pie_cli.chat.printer import Printer
+from pie_cli.chat.turn import open_session, prepare_model, take_turn, tell_unsent
+from pie_cli.hosts import HostChoice, model_reference, project_host
+from pie_cli.subcommand import host_options, model_option, new_option, on_trio, yes_option
 from pie_cli.terminal import read_line, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
@@ -25,21 +25,19 @@ from pie_host_project.home import state_folder
 from pie_sdk import Client
 
 _COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a message that begins with a path.
-_LEAVE = ("/exit", "/quit")
+_EXIT_COMMANDS = ("/exit", "/quit")
 
 
 @click.command("chat")
-@click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
-@click.option("--new", is_flag=True, help="Start a new session instead of going on with the current one.")
+@model_option
+@new_option
 @host_options
 @yes_option
 @on_trio
-async def chat_command(
-    model: str | None, new: bool, project: Path | None, port: int | None, instance: str | None, yes: bool
-) -> None:
+async def chat_command(model: str | None, new: bool, host: HostChoice, yes: bool) -> None:
     """Talk with the agent. Starts a host if the project has none. Piped input is taken a line at a time."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    async with project_host(project, port, instance, yes=yes) as client:
+    async with project_host(host, yes=yes) as client:
         state = await open_session(client, new=new)
         if at_terminal or yes:  # Otherwise the first piped message would be taken for the answer about a download.
             try:
@@ -52,31 +50,33 @@ async def chat_command(
             await client.call(
                 "chat_configure", ChatConfigure(session_id=state.session_id, model=model_reference(model))
             )
-        chat = _Chat(client, state.session_id, Screen() if sys.stdout.isatty() else Printer())
+        chat = _Chat(client, state.session_id, MarkdownPrinter() if sys.stdout.isatty() else Printer())
         if at_terminal:
-            await chat.take_keyboard()
+            await chat.start_editor()
         await chat.run()
     if chat.failed and not at_terminal:
         raise PieError(chat.failed, "Not every line succeeded. See above.")
 
 
 class _Chat:
+    """The loop that reads a line, and sends it as a message or runs it as a slash command."""
+
     def __init__(self, client: Client, session_id: str, printer: Printer) -> None:
         self.failed: str | None = None
         """The code of the latest failure."""
         self._client = client
         self._session_id = session_id
         self._printer = printer
-        self._keyboard: Keyboard | None = None
+        self._editor: LineEditor | None = None
         self._draft = ""
         self._step = trio.CancelScope()
 
-    async def take_keyboard(self) -> None:
+    async def start_editor(self) -> None:
         project = Path(Health.model_validate(await self._client.call("health", {"checkSeconds": 0})).project_path)
         commands = CommandList.model_validate(await self._client.call("command_list")).commands
-        self._keyboard = Keyboard(state_folder(project) / "chat-history", commands, self._interrupt)
+        self._editor = LineEditor(state_folder(project) / "chat-history", commands, self._interrupt)
         tell(f"{project}. /help lists the commands, Ctrl-C aborts a turn, and Ctrl-D leaves.", dim=True)
-        await self._introduce_session()
+        await self._show_session()
 
     async def run(self) -> None:
         with trio.open_signal_receiver(signal.SIGINT) as signals:
@@ -87,9 +87,9 @@ class _Chat:
 
             async with background() as nursery:
                 nursery.start_soon(interrupt_on_signal)
-                while (line := await self._next_line()) is not None and line.lower() not in _LEAVE:
+                while (line := await self._next_line()) is not None and line.lower() not in _EXIT_COMMANDS:
                     if line:
-                        await self._act(line)
+                        await self._handle_line(line)
 
     def _interrupt(self) -> None:
         self._step.cancel()
@@ -98,33 +98,33 @@ class _Chat:
         """Ctrl-C discards what was typed. With no keyboard there is no Ctrl-D, so there it leaves."""
         draft, self._draft = self._draft, ""
         with trio.CancelScope() as self._step:
-            return await (self._keyboard.message(draft) if self._keyboard else read_line())
-        return "" if self._keyboard else None
+            return await (self._editor.message(draft) if self._editor else read_line())
+        return "" if self._editor else None
 
-    async def _act(self, line: str) -> None:
+    async def _handle_line(self, line: str) -> None:
         with trio.CancelScope() as self._step:
             try:
                 if _COMMAND.match(line):
                     await self._run_command(line)
                 else:
                     request = ChatSend(text=line, session_id=self._session_id)
-                    read = self._keyboard.answer if self._keyboard else read_line
+                    read = self._editor.answer if self._editor else read_line
                     await take_turn(self._client, request, self._printer, read)
             except PieError as error:
                 self.failed = error.code
                 self._printer.note(f"{error.code}: {error.message}")
-                self._hand_back()
+                self._restore_draft()
             finally:
                 self._printer.settle()
         if self._step.cancelled_caught:
             self.failed = ErrorCode.CANCELLED
             tell("Aborted.")
-            self._hand_back()
+            self._restore_draft()
 
-    def _hand_back(self) -> None:
+    def _restore_draft(self) -> None:
         """What was typed meanwhile counted on that work, so it becomes the draft and is not sent."""
-        if self._keyboard:
-            self._draft += self._keyboard.take_typed_ahead()
+        if self._editor:
+            self._draft += self._editor.take_typed_ahead()
 
     async def _run_command(self, line: str) -> None:
         self._printer.busy(line.split()[0])
@@ -142,9 +142,9 @@ class _Chat:
             self.failed = "COMMAND_FAILED"
         if result.session_id != self._session_id:
             self._session_id = result.session_id
-            await self._introduce_session()
+            await self._show_session()
 
-    async def _introduce_session(self) -> None:
+    async def _show_session(self) -> None:
         here = InSession(session_id=self._session_id)
         state = ChatState.model_validate(await self._client.call("chat_get_state", here))
         tell(f"Model: {state.model.reference if state.model else 'none'}. Messages: {state.message_count}.", dim=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import json_option, on_trio, project_option
+from pie_cli.subcommand import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
 from pie_host_project import trust

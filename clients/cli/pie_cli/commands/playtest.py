@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import json_option, on_trio, project_option, yes_option
-from pie_cli.hosts import private_host, project_host
+from pie_cli.hosts import HostChoice, private_host, project_host
+from pie_cli.subcommand import json_option, on_trio, project_option, yes_option
 from pie_cli.terminal import show, show_json
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Image
@@ -57,7 +57,7 @@ async def playtest_command(
             for seed in seeds:
                 request = {"path": str(path), "seed": seed} | {k: v for k, v in options.items() if v is not None}
                 results.append(result := PlaytestResult.model_validate(await client.call("playtest_run", request)))
-                _keep_pictures(result, out or private_folder(state_folder(project) / "playtests"))
+                _save_screenshots(result, out or private_folder(state_folder(project) / "playtests"))
                 if not as_json:
                     _show(result)
     failed = sum(result.verdict == "failed" for result in results)
@@ -71,7 +71,7 @@ async def playtest_command(
 
 
 def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
-    paths = [path for file in files for path in _meant_by(file, project)]
+    paths = [path for file in files for path in _resolve(file, project)]
     for path in paths:
         read_script(project, path)  # A misspelled name fails before anything has run.
     if not (paths := paths or _scripts_under(project / PLAYTESTS_FOLDER)):
@@ -80,7 +80,7 @@ def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
     return paths
 
 
-def _meant_by(given: Path, project: Path) -> list[Path]:
+def _resolve(given: Path, project: Path) -> list[Path]:
     path = given.resolve() if given.exists() else project / given
     if path.is_file():
         return [path]
@@ -97,7 +97,7 @@ def _scripts_under(folder: Path) -> list[Path]:
 def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
     # A mod may call the project's own tools.
     if host_around(project, running_hosts()) or trust.what_needs_trust(project):
-        return project_host(project, None, None, yes=yes)
+        return project_host(HostChoice(project), yes=yes)
     workers = read_project_file(project).workers
     return private_host([name for name in workers if name not in _IDLE_WITHOUT_PROJECT_CODE], project)
 
@@ -111,7 +111,7 @@ async def _require_workers(client: Client) -> None:
         raise PieError(ErrorCode.UNSUPPORTED, f"A playtest needs the {' and the '.join(absent)} worker. {advice}")
 
 
-def _keep_pictures(result: PlaytestResult, folder: Path) -> None:
+def _save_screenshots(result: PlaytestResult, folder: Path) -> None:
     images = [block for block in result.content if isinstance(block, Image)]
     names: list[str] = []
     for shot, image in zip(result.screenshots, images, strict=True):

@@ -10,6 +10,8 @@ _MARKS = {"completed": "[x]", "in-progress": "[>]", "not-started": "[ ]"}
 
 
 class Printer:
+    """Prints a turn's events as plain text."""
+
     def __init__(self, *, streaming: bool = True) -> None:
         self._streaming = streaming
         self._mid_line = False

@@ -7,8 +7,8 @@ from typing import Any
 import click
 import trio
 
-from pie_cli.command import host_options, json_option, on_trio
-from pie_cli.hosts import running_host
+from pie_cli.hosts import HostChoice, running_host, save_levels
+from pie_cli.subcommand import host_options, json_option, on_trio
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json
@@ -46,14 +46,13 @@ def _without_images(value: Any) -> Any:
     return {key: _without_images(item) for key, item in value.items()}
 
 
-async def _save_levels(client: Client, name: str) -> None:
-    """Whatever runs next, such as a commit or a checkout, expects the call's edits in the levels' files."""
+async def _save_if_edited(client: Client, name: str) -> None:
     try:
         [capability] = Manifest.model_validate(await client.call("manifest", {"name": name})).capabilities
         if not capability.read_only and (capability.kind == "tool" or capability.ns in ("chat", "scene")):
-            await client.call("scene_save")
+            await save_levels(client)
     except PieError as error:
-        if error.code == ErrorCode.STORAGE_FAILED:  # The call itself succeeded, and a host may run no scene worker.
+        if error.code == ErrorCode.STORAGE_FAILED:  # The call itself succeeded, so the command does too.
             tell(error.message)
 
 
@@ -65,20 +64,12 @@ def _command(name: str) -> click.Command:
     @host_options
     @json_option
     @on_trio
-    async def command(
-        capability: str,
-        data: str,
-        key: str | None,
-        project: Path | None,
-        port: int | None,
-        instance: str | None,
-        as_json: bool,
-    ) -> None:
+    async def command(capability: str, data: str, key: str | None, host: HostChoice, as_json: bool) -> None:
         arguments = await _arguments(data)
-        async with running_host(project, port, instance) as client:
+        async with running_host(host) as client:
             reply = await peer_of(client).exchange(capability, arguments, key=key)
             result = reply.unwrap()
-            await _save_levels(client, capability)
+            await _save_if_edited(client, capability)
         show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
         if isinstance(result, dict) and result.get("isError") is True:
             raise click.exceptions.Exit(1)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.command import json_option, on_trio, project_option
 from pie_cli.hosts import private_host
+from pie_cli.subcommand import json_option, on_trio, project_option
 from pie_cli.terminal import show, show_json
 from pie_contracts.agent.context import BundleReport, BundleSkills
 

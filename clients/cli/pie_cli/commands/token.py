@@ -1,11 +1,9 @@
 """`piehost token`."""
 
-from pathlib import Path
-
 import click
 
-from pie_cli.command import host_options, json_option, on_trio
-from pie_cli.hosts import project_host
+from pie_cli.hosts import HostChoice, project_host
+from pie_cli.subcommand import host_options, json_option, on_trio
 from pie_cli.terminal import show, show_json
 
 
@@ -18,20 +16,13 @@ from pie_cli.terminal import show, show_json
 @json_option
 @on_trio
 async def token_command(
-    role: str,
-    user: str | None,
-    seconds: int | None,
-    revoke: bool,
-    project: Path | None,
-    port: int | None,
-    instance: str | None,
-    as_json: bool,
+    role: str, user: str | None, seconds: int | None, revoke: bool, host: HostChoice, as_json: bool
 ) -> None:
     """Print a token with the rights of ROLE: `player`, or one from pie.toml. Starts a host if the project has none."""
     is_token = "." in role or len(role) > 32  # No role's name is like that.
     if revoke and (seconds or is_token == bool(user)):
         raise click.UsageError("Give `--revoke TOKEN` for one token, or `ROLE --user NAME --revoke` for a user's.")
-    async with project_host(project, port, instance) as client:
+    async with project_host(host) as client:
         if revoke:
             done = await client.call("pie_token_revoke", {"token": role} if is_token else {"role": role, "user": user})
         else:

@@ -5,7 +5,7 @@ import uuid
 
 import trio
 
-from pie_cli.chat_printer import Printer
+from pie_cli.chat.printer import Printer
 from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.terminal import ReadLine, tell
@@ -112,7 +112,7 @@ async def _answer(client: Client, asked: Event, read: ReadLine) -> None:
         if asked.type == "confirmation_requested":
             reply = "confirmation_answer", await _confirm(Confirmation.model_validate(asked.data), read)
         else:
-            reply = "question_answer", await _interview(QuestionRequest.model_validate(asked.data), read)
+            reply = "question_answer", await _ask_questions(QuestionRequest.model_validate(asked.data), read)
     try:
         if reply:
             await client.call(*reply)
@@ -136,15 +136,15 @@ async def _confirm(confirmation: Confirmation, read: ReadLine) -> AnswerConfirma
     return AnswerConfirmation(confirmation_id=confirmation.confirmation_id, allow=allow, always=always, reason=reason)
 
 
-async def _interview(request: QuestionRequest, read: ReadLine) -> AnswerQuestions:
+async def _ask_questions(request: QuestionRequest, read: ReadLine) -> AnswerQuestions:
     answers = {}
     for question in request.questions:
         with trio.move_on_after(SECONDS_PER_QUESTION - _SENDING_SECONDS):
-            answers[question.id] = await _put(question, read)
+            answers[question.id] = await _ask_question(question, read)
     return AnswerQuestions(question_id=request.question_id, answers=answers)
 
 
-async def _put(question: Question, read: ReadLine) -> str:
+async def _ask_question(question: Question, read: ReadLine) -> str:
     numbered = {str(number): option for number, option in enumerate(question.options, 1)}
     tell("\n".join([question.question, *(f"  {number}. {option}" for number, option in numbered.items())]))
     hint = f"{question.placeholder}; " if question.placeholder else ""

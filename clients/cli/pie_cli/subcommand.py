@@ -4,31 +4,38 @@ import functools
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import trio
 
+from pie_cli.hosts import HostChoice
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import envelope
 from pie_host_process import event_loop, system
 from pie_host_process.tasks import background
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _NO_HOST_CHOSEN = (ErrorCode.HOST_NOT_FOUND, ErrorCode.HOST_AMBIGUOUS)
 
 project_option = click.option("--project", type=click.Path(path_type=Path), help="The project's folder.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+model_option = click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
+new_option = click.option("--new", is_flag=True, help="Start a new session instead of going on with the current one.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to a download, and to trusting the project.")
 
 
-def host_options(function: F) -> F:
-    """The ways to choose among several hosts."""
-    function = click.option("--instance", help="The host's id, as `piehost instances` gives it.")(function)
-    function = click.option("--port", type=click.IntRange(1, 65535), help="The host's HTTP port.")(function)
-    return project_option(function)
+def host_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose among several hosts. The command gets them as one argument, `host`."""
+
+    @project_option
+    @click.option("--port", type=click.IntRange(1, 65535), help="The host's HTTP port.")
+    @click.option("--instance", help="The host's id, as `piehost instances` gives it.")
+    @functools.wraps(function)
+    def command(project: Path | None, port: int | None, instance: str | None, **options: Any) -> None:
+        function(host=HostChoice(project, port, instance), **options)
+
+    return command
 
 
 async def until_signal(work: Callable[[], Awaitable[None]], signal_status: int | None = None) -> int:

@@ -1,0 +1,1 @@
+"""The subcommands of `piehost`, which `main` imports one at a time."""

@@ -1,0 +1,38 @@
+"""`piehost ask`."""
+
+import click
+
+from pie_cli.chat.printer import Printer
+from pie_cli.chat.turn import open_session, prepare_model, take_turn
+from pie_cli.hosts import HostChoice, project_host, save_levels
+from pie_cli.subcommand import host_options, json_option, model_option, new_option, on_trio, yes_option
+from pie_cli.terminal import read_line, show_json
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.agent.chat import ChatSend
+
+
+@click.command("ask")
+@click.argument("text", nargs=-1, required=True)
+@model_option
+@new_option
+@host_options
+@yes_option
+@json_option
+@on_trio
+async def ask_command(
+    text: tuple[str, ...], model: str | None, new: bool, host: HostChoice, yes: bool, as_json: bool
+) -> None:
+    """Give the agent one prompt and print its reply. Starts a host if the project has none."""
+    if not (prompt := " ".join(text)).strip():
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, "The prompt is empty. Say what you want done.")
+    async with project_host(host, yes=yes) as client:
+        state = await open_session(client, new=new)
+        model = await prepare_model(client, state, model, yes=yes)
+        request = ChatSend(text=prompt, model=model, session_id=state.session_id)
+        turn = await take_turn(client, request, Printer(streaming=not as_json), read_line)
+        try:
+            await save_levels(client)
+        except PieError as error:
+            raise PieError(error.code, error.message, turn.wire()) from None
+    if as_json:
+        show_json(turn)

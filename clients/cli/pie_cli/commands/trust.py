@@ -1,0 +1,37 @@
+"""`piehost trust`."""
+
+from pathlib import Path
+
+import click
+
+from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.terminal import show, show_json
+from pie_cli.trust import claim_project, indented, set_trust
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.host.status import Trust
+from pie_host_project import trust
+from pie_host_project.discovery import host_around, project_around, running_hosts
+
+
+@click.command("trust")
+@click.option("--revoke", is_flag=True, help="Stop running the project's code.")
+@project_option
+@json_option
+@on_trio
+async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> None:
+    """Let the host run this project's own tools and MCP servers. A running host follows at once."""
+    folder = (project or Path.cwd()).resolve()
+    if not folder.is_dir():
+        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
+    if host := host_around(folder, running_hosts()):
+        folder = Path(host.project_path)
+    elif not project:
+        folder = project_around(folder) or folder
+    await set_trust(claim_project(folder), not revoke)
+    code = trust.what_needs_trust(folder)
+    if as_json:
+        show_json(Trust(trusted=not revoke, code=code))
+    elif revoke:
+        show(f"{folder} is not trusted. None of its code runs.")
+    else:
+        show(f"{folder} is trusted.{f' This runs:{indented(code)}' if code else ''}")
