@@ -74,7 +74,7 @@ class PieGuards:
         self._engine.take_requests()
 
     def doing(self) -> list[str]:
-        return [action for tree in self._trees for action in tree.status().running_actions]
+        return [action for tree in self._trees for action in tree.running_actions()]
 
 
 class Fact(Behaviour):

@@ -1,6 +1,7 @@
 """Failures: a stable code, and a sentence that says what was wrong and what to do."""
 
 import difflib
+import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
@@ -133,6 +134,27 @@ def nearest_or_all(word: str, known: Collection[str]) -> str:
 def field_path(steps: Sequence[str | int]) -> str:
     """`edits[2].position`, from its steps."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
+
+
+def line_of_value(text: str, steps: Iterable[str | int]) -> int:
+    """The line, in valid JSON, of the value at these steps, or else of the nearest value above it."""
+    decoder, separators = json.JSONDecoder(), re.compile(r"[\s,:]*")
+
+    def skip(at: int) -> int:
+        return found.end() if (found := separators.match(text, at)) else at
+
+    start = skip(0)
+    for step in steps:
+        members: dict[str, int] = {}
+        opening, at = text[start], skip(start + 1)
+        while opening in "{[" and text[at] not in "}]":
+            name, at = decoder.raw_decode(text, at) if opening == "{" else (str(len(members)), at)
+            members[name] = skip(at)
+            at = skip(decoder.raw_decode(text, members[name])[1])
+        if str(step) not in members:
+            break
+        start = members[str(step)]
+    return text.count("\n", 0, start) + 1
 
 
 def explain(error: ValidationError) -> str:

@@ -1,6 +1,5 @@
 """A level's text: valid JSON in which making, changing or removing an object touches one line."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json
-from pie_contracts.errors import check_version, explain
+from pie_contracts.errors import check_version, explain, line_of_value
 from pie_host_world.scene import HierarchyError, Scene, SceneObject
 
 FORMAT = "pie-scene"
@@ -74,12 +73,12 @@ def parse_level(text: str, path: PurePath) -> Scene:
             if entry is not None:
                 objects[position] = SceneObject.model_validate(entry)
         except ValidationError as error:
-            raise _broken(path, _line_of_entry(text, position), explain(error).removesuffix(".")) from None
+            raise _broken(path, line_of_value(text, ["objects", position]), explain(error).removesuffix(".")) from None
     try:
         return Scene(objects.values())
     except HierarchyError as error:
         position = next(position for position, item in objects.items() if item is error.culprit)
-        raise _broken(path, _line_of_entry(text, position), str(error)) from None
+        raise _broken(path, line_of_value(text, ["objects", position]), str(error)) from None
 
 
 def _entries(text: str, path: PurePath) -> list[object]:
@@ -100,19 +99,6 @@ def _entries(text: str, path: PurePath) -> list[object]:
     if not isinstance(entries := level.get("objects"), list):
         raise _broken(path, 1, '"objects" must be a list')
     return entries
-
-
-def _line_of_entry(text: str, position: int) -> int:
-    gap, decoder = re.compile(r"[\s,]*"), json.JSONDecoder()
-    opening = re.search(r'"objects"\s*:\s*\[\s*', text)
-    if not opening:
-        return 1
-    offset = opening.end()
-    for _ in range(position):
-        after = gap.match(text, decoder.raw_decode(text, offset)[1])
-        assert after
-        offset = after.end()
-    return _line_at(text, offset)
 
 
 def _line_at(text: str, offset: int) -> int:

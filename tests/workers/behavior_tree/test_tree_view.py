@@ -1,5 +1,5 @@
 from pie_behavior_tree.definition import Definition, TreeDocument
-from pie_behavior_tree.tools.view import view_of
+from pie_behavior_tree.tools.watch import view_of
 from pie_behavior_tree.world import TreeInstance
 from pie_contracts import Stamp
 from pie_host_trees.engine import Blackboard, Tree, TreeEngine

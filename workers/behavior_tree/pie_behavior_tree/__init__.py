@@ -3,6 +3,13 @@
 `tools` has the capabilities, `actions` the peers that run the trees' actions, and `authored` the trees that are saved.
 """
 
-from pie_behavior_tree.service import worker
+from pie_behavior_tree.tools.actions import ActionTools
+from pie_behavior_tree.tools.simulate import behavior_tree_simulate
+from pie_behavior_tree.tools.trees import TreeTools
+from pie_behavior_tree.tools.watch import WatchTools
+from pie_behavior_tree.worlds import TreeWorlds
+from pie_sdk import Worker, tools_of
 
-__all__ = ["worker"]
+_worlds = TreeWorlds()
+_tools = tools_of(TreeTools(_worlds), ActionTools(_worlds), WatchTools(_worlds), takes_world=True)
+worker = Worker("behavior_tree", [*_tools, behavior_tree_simulate], lifespan=_worlds.lifespan)

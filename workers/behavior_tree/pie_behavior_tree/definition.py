@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import ConfigDict, Field
 
 from pie_contracts import Arguments, ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.errors import check_version
+from pie_contracts.errors import check_version, line_of_value
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import Name
 from pie_host_storage.user_files import decode_text
@@ -23,8 +22,6 @@ VERSION = 1
 MAX_FILE_BYTES = 4 * 1024 * 1024
 
 Entries = JsonObject | list[JsonObject]
-
-_BETWEEN = re.compile(r"[\s,:]*")
 
 
 class TreeDocument(Arguments):
@@ -94,11 +91,7 @@ class Definition:
             assert document
             return cls.of(document)
         except PieError as error:
-            found = ((fault["path"].lstrip("."), fault["message"]) for fault in error.details.get("faults", ()))
-            lines = [
-                f"{shown.as_posix()}, line {_line_of(text, path)}: {f'{path}: ' if path else ''}{message}"
-                for path, message in found
-            ]
+            lines = [f"{shown.as_posix()}, {_located(text, **fault)}" for fault in error.details.get("faults", ())]
             raise PieError(ErrorCode.INVALID_FILE, "\n".join(lines) or f"{shown.as_posix()}: {error.message}") from None
 
     def to_file(self) -> bytes:
@@ -128,27 +121,6 @@ def _first_values(entries: object, path: str) -> JsonObject:
     return {key: value for key, value in read_entries(entries, path).items() if value is not None}
 
 
-def _line_of(text: str, path: str) -> int:
-    """Of the value at a path such as `root.children[1].type`, or else of the nearest one above it."""
-    at = len(text) - len(text.lstrip())
-    for step in re.findall(r"[^.\[\]]+", path):
-        if (found := dict(_members(text, at)).get(step)) is None:
-            break
-        at = found
-    return text.count("\n", 0, at) + 1
-
-
-def _members(text: str, at: int) -> Iterator[tuple[str, int]]:
-    """The names or indexes in the value that begins at `at`, each with where its own value begins."""
-
-    def skip(position: int) -> int:
-        return between.end() if (between := _BETWEEN.match(text, position)) else position
-
-    opening, index, decoder = text[at], 0, json.JSONDecoder()
-    at = skip(at + 1)
-    while opening in "{[" and text[at] not in "}]":
-        name = str(index)
-        if opening == "{":
-            name, at = decoder.raw_decode(text, at)
-        yield name, (at := skip(at))
-        at, index = skip(decoder.raw_decode(text, at)[1]), index + 1
+def _located(text: str, path: str, message: str) -> str:
+    line, path = line_of_value(text, re.findall(r"[^.\[\]]+", path)), path.lstrip(".")
+    return f"line {line}: {path}: {message}" if path else f"line {line}: {message}"

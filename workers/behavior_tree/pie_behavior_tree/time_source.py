@@ -1,7 +1,10 @@
-"""A world's time, and the wait for its next frame."""
+"""A world's time, and the wait for its next frame.
+
+`now` is as of the last `next` or `catch_up`: trees that wait are given no frames, so it may be far behind. `wake`, from
+another task, has the waiting `next` return no later than `due`, which is in the world's seconds. None is never.
+"""
 
 import math
-from abc import ABC, abstractmethod
 
 import trio
 
@@ -12,29 +15,11 @@ from pie_sdk import Client
 from pie_sdk.clock import Clock
 
 
-class TimeSource(ABC):
-    """A world's time. `due` is always in the world's seconds, and None is never."""
-
-    now = 0.0
-    """As of the last frame or `catch_up`."""
-    stepped = False
-
-    @abstractmethod
-    async def next(self, clock: Clock, due: float | None) -> None: ...
-
-    @abstractmethod
-    async def wake(self, due: float | None) -> None:
-        """From another task: have the waiting `next` return no later than this."""
-
-    @abstractmethod
-    async def catch_up(self) -> None:
-        """Trees that wait are given no frames, so their time may be far behind."""
-
-
-class WallTime(TimeSource):
+class WallTime:
     """The authored world's time. It outlasts the provider of frames, so it asks for one only when one is due."""
 
     def __init__(self) -> None:
+        self.now, self.stepped = 0.0, False
         self._zero = trio.current_time()
         self._due = math.inf
         self._changes = Changes()
@@ -56,7 +41,7 @@ class WallTime(TimeSource):
         self.now = trio.current_time() - self._zero
 
 
-class FrameTime(TimeSource):
+class FrameTime:
     """A copy's time, which is its count of frames."""
 
     def __init__(self, client: Client, clock: Clock) -> None:
@@ -85,3 +70,6 @@ class FrameTime(TimeSource):
         request = {"world": self._clock.info.world}
         info = WorldInfo.model_validate(await self._client.call("world_info", request, frame=True))
         self.now, self.stepped = max(self.now, info.time), info.stepped
+
+
+TimeSource = WallTime | FrameTime

@@ -21,8 +21,7 @@ from pie_contracts.errors import did_you_mean
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import tree_failure
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, State, Tree, TreeEngine
+from pie_host_trees.engine import RECORD_ACTION, ActionOutcome, ActionRequest, Blackboard, State, Tree, TreeEngine
 from pie_sdk.clock import Clock
 
 MAX_TREES = 10_000

@@ -47,12 +47,9 @@ class TreeWorlds:
             with contextlib.closing(self.authored.state_log):
                 context.undo_with(self.authored)
                 self.authored.restore()
-                for task in (
-                    self._run_authored,
-                    self.authored.watch,
-                    self.authored.state_log.keep_saved,
-                ):
-                    self._nursery.start_soon(task)
+                self._nursery.start_soon(self._run_authored)
+                self._nursery.start_soon(self.authored.watch)
+                self._nursery.start_soon(self.authored.state_log.keep_saved)
                 yield
 
     def count(self) -> None:

@@ -1,6 +1,7 @@
 """One node's use of an action: at most one run of it at a time."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean, says_failed
@@ -16,25 +17,18 @@ if TYPE_CHECKING:
 _RUNNING = ("running", "RUNNING", {"status": "running"}, {"status": "RUNNING"})
 
 
+@dataclass(eq=False)
 class ActionCall:
     """Starts a node's action, and applies its outcome to the tree."""
 
-    def __init__(
-        self,
-        tree: "Tree",
-        node: NodeSpec,
-        use: ActionInvocation,
-        on_end: Callable[[bool], None],
-        *,
-        outlives_stop: bool = False,
-    ) -> None:
-        """`on_end` is called for an end that comes after `start` has returned. `outlives_stop` covers a pause too."""
-        self._tree = tree
-        self._node = node
-        self._use = use
-        self._on_end = on_end
-        self._outlives_stop = outlives_stop
-        self.run: ActionRequest | None = None
+    _tree: "Tree"
+    _node: NodeSpec
+    _use: ActionInvocation
+    _on_end: Callable[[bool], None] = lambda success: None
+    """Called for an end that comes after `start` has returned."""
+    outlives_stop: bool = False
+    """It outlives a pause too."""
+    run: ActionRequest | None = None
 
     def start(self) -> bool | None:
         """Its success, or None if the answer will come later."""
@@ -48,7 +42,7 @@ class ActionCall:
         if outcome is not None:
             return self._apply(outcome)
         self.run = run
-        if not self._outlives_stop:
+        if not self.outlives_stop:
             tree.calls[self] = None
         engine.request(run, self._finish)
         return None
@@ -80,7 +74,7 @@ class ActionCall:
                 self._forget()
                 self._on_end(self._apply(outcome))
 
-        if self._tree.paused and not self._outlives_stop:
+        if self._tree.paused and not self.outlives_stop:
             self._tree.postponed[end] = None
         else:
             end()

@@ -5,6 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pie_contracts.model import JsonObject
+from pie_contracts.workers.trees import ActionInfo
+
+RECORD_ACTION = ActionInfo(
+    name="pie.debug.record_action",
+    description="For trying a tree out. Its result repeats its arguments, it is logged, and it sets lastDebugAction.",
+)
+"""The action that every tree has without anyone registering it."""
 
 
 class ActionRequest(NamedTuple):
@@ -34,10 +41,3 @@ class ActionOutcome:
     """It failed by a defect, and not as the game went."""
     result_is_data: bool = False
     """The result is not to be checked for a status that was returned by mistake, such as "running"."""
-
-
-class PendingRequests(NamedTuple):
-    """What to start and to cancel. An action that was cancelled before its start was taken is in neither list."""
-
-    starts: list[ActionRequest]
-    cancels: list[ActionRequest]

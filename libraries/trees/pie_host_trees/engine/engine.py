@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 
-from pie_host_trees.engine.actions import ActionOutcome, ActionRequest, PendingRequests
+from pie_host_trees.engine.actions import ActionOutcome, ActionRequest
 from pie_host_trees.engine.schedule import Schedule
 
 
@@ -47,9 +47,12 @@ class TreeEngine:
         self.updates += 1
         self.schedule.run()
 
-    def take_requests(self) -> PendingRequests:
-        """Those since it was last called. Each start must be given to `finish` in the end, unless it is cancelled."""
-        requests = PendingRequests(list(self._starts.values()), self._cancels)
+    def take_requests(self) -> tuple[list[ActionRequest], list[ActionRequest]]:
+        """The starts and the cancels since it was last called. A start that was cancelled meanwhile is in neither.
+
+        Each start must be given to `finish` in the end, unless it is cancelled.
+        """
+        requests = list(self._starts.values()), self._cancels
         self._starts, self._cancels = {}, []
         return requests
 

@@ -1,26 +1,25 @@
 """The two ways to test something repeatedly: watching keys, and polling an action."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pie_host_trees.engine.action_call import ActionCall
-from pie_host_trees.spec import NodeSpec
 from pie_host_trees.spec.comparison import Comparison
-from pie_host_trees.spec.invocation import ActionInvocation
-from pie_host_trees.spec.settings import Predicate
 
 if TYPE_CHECKING:
+    from pie_host_trees.engine.nodes.node import AnyNode
     from pie_host_trees.engine.tree import Tree
 
 
+@dataclass(eq=False)
 class KeyWatch:
     """Calls back in the update after any of the keys changes, once however many did."""
 
-    def __init__(self, tree: "Tree", keys: tuple[str, ...], callback: Callable[[], None]) -> None:
-        self._tree = tree
-        self._keys = keys
-        self._callback = callback
-        self._watching = False
+    _tree: "Tree"
+    _keys: tuple[str, ...]
+    _callback: Callable[[], None]
+    _watching: bool = False
 
     def watch(self) -> None:
         if not self._watching:
@@ -56,18 +55,11 @@ class KeyProbe(KeyWatch):
 
 
 class Poll:
-    """Runs an action at intervals, skipping a turn while the last run is unanswered."""
+    """Runs a node's action at intervals, skipping a turn while the last run is unanswered."""
 
-    def __init__(
-        self,
-        tree: "Tree",
-        node: NodeSpec,
-        use: ActionInvocation,
-        interval: Callable[[], float],
-        on_answer: Callable[[bool], None],
-    ) -> None:
-        self._call = ActionCall(tree, node, use, on_answer)
-        self._timer = tree.timer(self._poll)
+    def __init__(self, node: "AnyNode", interval: Callable[[], float], on_answer: Callable[[bool], None]) -> None:
+        self._call = ActionCall(node.tree, node.spec, node.settings, on_answer)
+        self._timer = node.tree.timer(self._poll)
         self._interval = interval
         self._on_answer = on_answer
 
@@ -88,7 +80,8 @@ class Poll:
             self._on_answer(answer)
 
 
-def probe_for(tree: "Tree", node: NodeSpec, question: Predicate, on_answer: Callable[[bool], None]) -> KeyProbe | Poll:
-    if question.action:
-        return Poll(tree, node, question, lambda: question.interval_seconds, on_answer)
-    return KeyProbe(tree, question, on_answer)
+def probe_for(node: "AnyNode", on_answer: Callable[[bool], None]) -> KeyProbe | Poll:
+    """For a node whose settings are a `Predicate`."""
+    if node.settings.action:
+        return Poll(node, lambda: node.settings.interval_seconds, on_answer)
+    return KeyProbe(node.tree, node.settings, on_answer)

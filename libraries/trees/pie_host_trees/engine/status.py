@@ -10,6 +10,8 @@ Event = Literal["started", "succeeded", "failed", "stopped", "error"]
 
 
 class State(StrEnum):
+    """Whether a tree runs."""
+
     STOPPED = "stopped"
     RUNNING = "running"
     PAUSED = "paused"
@@ -45,20 +47,3 @@ class Counters:
     last_event_type: str | None = None
     last_event: Any = None
     last_error: str | None = None
-
-
-@dataclass(frozen=True)
-class RunStatus:
-    """A tree at one moment."""
-
-    state: State
-    active: list[NodeSpec]
-    """From the root down, and under a parallel one branch after another."""
-    running_actions: list[str]
-    tick_count: int
-    """The engine's updates while this tree ran."""
-    action_rate_per_second: float
-    """Over the time that it has run."""
-    counters: Counters
-    trace: list[TraceEntry]
-    """The latest steps, oldest first."""

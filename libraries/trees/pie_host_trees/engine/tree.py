@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from random import Random
 
@@ -14,7 +13,7 @@ from pie_host_trees.engine.nodes import build
 from pie_host_trees.engine.nodes.node import AnyNode
 from pie_host_trees.engine.probes import KeyWatch
 from pie_host_trees.engine.schedule import Callback, Timer
-from pie_host_trees.engine.status import Counters, Event, RunStatus, State, TraceEntry
+from pie_host_trees.engine.status import Counters, Event, State, TraceEntry
 from pie_host_trees.spec import NodeSpec, TreeSpec
 
 MAX_TRACE_LENGTH = 100
@@ -44,7 +43,7 @@ class Tree:
         self.unset_keys: dict[str, str] = {}
         """Those that a node needed and did not find, each with the path of the first such node."""
         self.pure = True
-        """Only steady nodes have been started in this run."""
+        """Only pure nodes have been started in this run."""
         self._root: AnyNode | None = None
         self._timers: list[Timer] = []
         self._again = Timer(engine.schedule, self._run)
@@ -97,16 +96,25 @@ class Tree:
     def has_started(self) -> bool:
         return self._root is not None
 
-    def status(self) -> RunStatus:
-        return RunStatus(
-            state=self.state,
-            active=list(self._root.active_nodes()) if self._root else [],
-            running_actions=[call.run.action for call in self.calls if call.run],
-            tick_count=self._tick_count,
-            action_rate_per_second=self.counters.action_count / max(self.time, 1.0),
-            counters=replace(self.counters),
-            trace=[TraceEntry(*step) for step in self.trace],
-        )
+    def active_nodes(self) -> list[NodeSpec]:
+        """From the root down, and under a parallel one branch after another."""
+        return list(self._root.active_nodes()) if self._root else []
+
+    def running_actions(self) -> list[str]:
+        return [call.run.action for call in self.calls if call.run]
+
+    def steps(self) -> list[TraceEntry]:
+        """The latest, oldest first. `trace` has plain tuples, which are quicker to make."""
+        return [TraceEntry(*step) for step in self.trace]
+
+    @property
+    def actions_per_second(self) -> float:
+        return self.counters.action_count / max(self.time, 1.0)
+
+    @property
+    def tick_count(self) -> int:
+        """The engine's updates while this tree ran."""
+        return self._ticks + (self.engine.updates - self._since[1] if self.state is State.RUNNING else 0)
 
     # The rest is for its nodes.
 
@@ -144,11 +152,7 @@ class Tree:
         else:
             self.run_again()
 
-    @property
-    def _tick_count(self) -> int:
-        return self._ticks + (self.engine.updates - self._since[1] if self.state is State.RUNNING else 0)
-
     def _set_state(self, state: State) -> None:
-        self._seconds, self._ticks = self.time, self._tick_count
+        self._seconds, self._ticks = self.time, self.tick_count
         self._since = self.engine.clock(), self.engine.updates
         self.state = state

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean
 from pie_contracts.workers.tree_simulation import Branch, ScriptedRun, Simulated, SimulateTree
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, TraceEntry, Tree, TreeEngine
+from pie_host_trees.engine import RECORD_ACTION, ActionOutcome, ActionRequest, Blackboard, TraceEntry, Tree, TreeEngine
 from pie_host_trees.engine.schedule import frame_at
 from pie_host_trees.simulation import trace_summary
 from pie_host_trees.spec import NodeSpec, read_entries, read_spec
@@ -57,17 +56,15 @@ class Simulation:
             self._play()
         except _WorkLimitError:
             notes.append("It was ended early, at the limit of work. Set intervalSeconds on nodes that run every frame.")
-        if self._summary.cut_at is not None:
-            notes.append(
-                f"The trace was cut at {self._summary.cut_at:.2f} s. To see more, start from a later situation."
-            )
+        if (cut_at := self._summary.cut_at) is not None:
+            notes.append(f"The trace was cut at {cut_at:.2f} s. To see more, start from a later situation.")
         if unscripted := sorted(self._starts.keys() - self._scripts.keys()):
             notes.append(f"With no script, these succeeded at once: {', '.join(unscripted)}.")
         return Simulated(
             seconds=round(self._engine.clock(), 3),
             trace=self._summary.lines(),
             blackboard=self._tree.blackboard.own(),
-            active=[node.label for node in self._tree.status().active],
+            active=[node.label for node in self._tree.active_nodes()],
             never_reached=list(self._unreached(self._tree.spec.root)),
             action_starts=self._starts,
             notes=notes,

@@ -3,7 +3,6 @@
 import json
 
 from pie_host_trees.engine import TraceEntry
-from pie_host_trees.spec import NodeSpec
 
 MAX_CHARACTERS = 12_000
 _MAX_PHRASES = 30
@@ -15,15 +14,11 @@ def phrase(step: TraceEntry) -> str | None:
         return None
     if step.node.type == "condition" and step.event != "error":
         return step.why if step.event == "failed" else None
-    return f"{_name(step.node)} {step.event}" + (f" ({step.why})" if step.why else "")
+    return f"{step.node.label.removeprefix('action ')} {step.event}" + (f" ({step.why})" if step.why else "")
 
 
 def change(key: str, value: object) -> str:
     return f"{key} removed" if value is None else f"{key} = {json.dumps(value, ensure_ascii=False)[:60]}"
-
-
-def _name(node: NodeSpec) -> str:
-    return node.label.removeprefix("action ")
 
 
 class TraceSummary:

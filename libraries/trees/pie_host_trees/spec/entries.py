@@ -79,11 +79,10 @@ def read_entries(raw: object, path: str = "entries") -> JsonObject:
     if isinstance(raw, list | dict) and len(raw) > MAX_KEYS:
         faults.add(path, f"A blackboard holds at most {MAX_KEYS:,} keys.")
     elif isinstance(raw, list | dict):
-        items = (
-            [(f"{path}[{index}]", item) for index, item in enumerate(raw)]
-            if isinstance(raw, list)
-            else [(f"{path}.{key}"[:200], {"key": key, "value": value}) for key, value in raw.items()]
-        )
+        if isinstance(raw, list):
+            items = [(f"{path}[{index}]", item) for index, item in enumerate(raw)]
+        else:
+            items = [(f"{path}.{key}"[:200], {"key": key, "value": value}) for key, value in raw.items()]
         for where, item in items:
             if isinstance(item, dict) and item.get("key") == "":
                 faults.add(where.removesuffix("."), "A key cannot be empty.")

@@ -86,7 +86,6 @@ class Faults:
             return None
 
     def raise_if_any(self, what: str) -> None:
-        """Raises, if there are any."""
         if not self._found:
             return
         listed, count = self._found[:MAX_LISTED], len(self._found)

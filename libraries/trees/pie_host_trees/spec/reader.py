@@ -62,10 +62,8 @@ class TreeSpec:
         for node in self.root.walk():
             named.append((node.path, node.settings))
             if isinstance(node.settings, node_settings.Observer):
-                named += [
-                    (f"{node.path}.onStart", node.settings.on_start),
-                    (f"{node.path}.onEnd", node.settings.on_end),
-                ]
+                named.append((f"{node.path}.onStart", node.settings.on_start))
+                named.append((f"{node.path}.onEnd", node.settings.on_end))
         return [
             ActionUse(path, use.action, None if use.referred_keys else use.arguments(lambda key: None))
             for path, use in named

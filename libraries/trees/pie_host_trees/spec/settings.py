@@ -1,4 +1,4 @@
-"""The fields of each type of node. What each does is in the class of the same name in `engine.nodes`."""
+"""The fields of each type of node. What the nodes do is in `engine.nodes`."""
 
 from enum import StrEnum
 from typing import Annotated, Any
@@ -40,31 +40,43 @@ class StopRule(StrEnum):
 
 
 class Settings(SpecModel):
+    """The fields that every node has."""
+
     type: str
     id: _Label | None = None
     name: _Label | None = None
 
 
 class Composite(Settings):
+    """A node with a list of children."""
+
     children: Any = None
     """Declared so that a misspelling finds it. The reader takes the children out, and reads them itself."""
 
 
 class Decorator(Settings):
+    """A node with one child."""
+
     child: Any = None
 
 
 class Parallel(Composite):
+    """Whether one child, or only all of them, can decide each result."""
+
     success_policy: _Policy = "all"
     failure_policy: _Policy = "one"
 
 
-class Action(ActionInvocation, Settings):
+class ActionLeaf(ActionInvocation, Settings):
+    """An action, and how often it may run."""
+
     min_interval_seconds: Seconds = 0
     succeed_when_stopped: bool = False
 
 
 class Wait(Settings):
+    """A time, or the key that holds it."""
+
     seconds: Annotated[float, Field(le=MAX_SECONDS)] | None = None
     key: Name | None = None
     random_variation: Seconds | None = None
@@ -74,6 +86,8 @@ class Wait(Settings):
 
 
 class WaitUntilStopped(Settings):
+    """The result that a stop gives."""
+
     succeed_when_stopped: bool = False
 
 
@@ -94,45 +108,63 @@ class Predicate(Comparison, ActionInvocation, Decorator):
 
 
 class Condition(Predicate):
+    """A test, and what it interrupts."""
+
     stops_on_change: Annotated[StopRule, one_of("stop rule", [rule.value for rule in StopRule])] = StopRule.NONE
 
 
 class Service(ActionInvocation, Decorator):
+    """An action to poll, and how often."""
+
     interval_seconds: Seconds = 0
     random_variation: Seconds | None = None
 
 
 class Repeat(Decorator):
+    """How many runs, and the time between them."""
+
     count: Annotated[int, Field(ge=0)] | None = None
     interval_seconds: Seconds = 0
 
 
 class Observer(Decorator):
+    """The actions for a child's start and end, and the key for its result."""
+
     on_start: ActionInvocation | None = None
     on_end: ActionInvocation | None = None
     result_key: Name | None = None
 
 
 class Chance(Decorator):
+    """The probability that the child runs."""
+
     probability: float = Field(ge=0, le=1)
 
 
 class Timed(Decorator):
+    """A time, and how much it varies at random."""
+
     seconds: Seconds
     random_variation: Seconds | None = None
 
 
 class Cooldown(Timed):
+    """When the time starts, and what a run that comes too soon does."""
+
     start_after_child: bool = False
     reset_on_failure: bool = False
     fail_on_cooldown: bool = False
 
 
 class TimeMax(Timed):
+    """Whether a late child may finish."""
+
     wait_for_child: bool = False
 
 
 class TimeMin(Timed):
+    """Whether a failure is held back too."""
+
     wait_on_failure: bool = False
 
 
@@ -142,7 +174,7 @@ NODE_TYPES: dict[str, type[Settings]] = {
     "random_selector": Composite,
     "random_sequence": Composite,
     "parallel": Parallel,
-    "action": Action,
+    "action": ActionLeaf,
     "succeed": Settings,
     "fail": Settings,
     "wait": Wait,

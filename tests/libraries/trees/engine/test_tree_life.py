@@ -86,12 +86,12 @@ def test_status_gives_the_active_path_counters_and_reasons():
     run.finish("B", result=5, event_type="step", event={"n": 1})
     run.update(2)
     run.update(2, k=True)
-    status = run.tree.status()
-    assert [node.label for node in status.active] == ["guard", "condition k == true", "action A"]
-    assert (status.running_actions, status.tick_count, status.action_rate_per_second) == (["A"], 2, 0.75)
-    counters = status.counters
+    tree = run.tree
+    assert [node.label for node in tree.active_nodes()] == ["guard", "condition k == true", "action A"]
+    assert (tree.running_actions(), tree.tick_count, tree.actions_per_second) == (["A"], 2, 0.75)
+    counters = tree.counters
     assert (counters.last_action, counters.last_action_result, counters.last_event_type) == ("B", 5, "step")
-    assert "4.00 action B stopped: now so: k == true" in map(str, status.trace)
+    assert "4.00 action B stopped: now so: k == true" in map(str, tree.steps())
 
 
 def test_the_trace_and_the_heap_stay_bounded():
@@ -102,7 +102,7 @@ def test_the_trace_and_the_heap_stay_bounded():
     tree.start()
     for _ in range(500):
         engine.update()
-    assert len(tree.status().trace) == MAX_TRACE_LENGTH
+    assert len(tree.steps()) == MAX_TRACE_LENGTH
     assert len(engine.schedule._heap) < 100
 
 

@@ -99,7 +99,7 @@ def play(seed):
             tree.pause(lambda start: rng.random() < 0.7)
         else:
             rng.choice([tree.start, tree.resume])()
-        assert tree.state is not State.STOPPED or not (tree.status().active or tree.calls)
+        assert tree.state is not State.STOPPED or not (tree.active_nodes() or tree.calls)
 
     for tree in trees:
         tree.stop()

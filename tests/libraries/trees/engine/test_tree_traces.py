@@ -97,7 +97,7 @@ def test_a_cooldown_that_is_entered_too_early_waits_or_fails():
     run = Driver(over("cooldown", A, seconds=1))
     run.finish("A")
     run.update()
-    assert (run.log(), [node.type for node in run.tree.status().active]) == ("+A", ["cooldown"])
+    assert (run.log(), [node.type for node in run.tree.active_nodes()]) == ("+A", ["cooldown"])
     run.update(2)
     assert run.log() == "+A"
 
@@ -144,7 +144,7 @@ def test_a_shared_key_interrupts_a_repeating_branch_in_every_tree_within_one_upd
     for tree in trees:
         tree.start()
     # x is between two runs of its repeat, and the others are in one.
-    engine.finish(engine.take_requests().starts[0].id, ActionOutcome(True))
+    engine.finish(engine.take_requests()[0][0].id, ActionOutcome(True))
     trees[1].blackboard.write({"alarm": True})
     engine.update()
     starts, cancels = engine.take_requests()

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import trio
 
@@ -21,8 +22,7 @@ from pie_contracts.workers.trees import (
     RegisterActions,
 )
 from pie_host_process.tasks import Changes
-from pie_host_trees.builtin_actions import RECORD_ACTION
-from pie_host_trees.engine import ActionRequest
+from pie_host_trees.engine import RECORD_ACTION, ActionRequest
 from pie_sdk.bus.peer import new_call_id
 
 
@@ -65,7 +65,7 @@ class Lease:
         self.world, self.tree_id = request.world or None, request.tree_id or None
         self.actions = _by_name(request)
         self.changes = Changes()
-        self._ids = itertools.count(1)
+        self.run_ids = itertools.count(1)
         self._runs: dict[int, LeasedRun] = {}
         self._outbox: dict[Mailbox, Dispatch] = {}
         self._sent: tuple[Mailbox, Dispatch] | None = None
@@ -77,13 +77,8 @@ class Lease:
     def ended(self) -> bool:
         return self._life.cancel_called
 
-    def run_for(
-        self, mailbox: Mailbox, start: ActionRequest, arguments: JsonObject, stamp: Stamp, action: RegisteredAction
-    ) -> LeasedRun:
-        return LeasedRun(next(self._ids), self, mailbox, start, arguments, stamp, action.info.long)
-
     def post(self, mailbox: Mailbox, dispatch: Dispatch) -> None:
-        """It joins any parcel of that world that the peer has not fetched yet."""
+        """It joins any dispatch of that world that the peer has not fetched yet."""
         self._runs |= dispatch.starts
         queued = self._outbox.setdefault(mailbox, Dispatch())
         queued.starts |= dispatch.starts
@@ -107,7 +102,7 @@ class Lease:
             if not (run := self._runs.get(result.id)):
                 continue
             if result.status == "running" and not run.long:
-                result = _failure(run, 'It answered "running", but was not registered as `long`.')
+                result = ActionResult.defect(run.id, 'It answered "running", but was not registered as `long`.')
             if result.status != "running":
                 del self._runs[run.id]
             elif not result.blackboard_updates:
@@ -124,7 +119,7 @@ class Lease:
         self.receive(request.results)
         if self._sent:
             left_out = self._sent[1].starts.keys() - {result.id for result in request.results}
-            self.receive([_failure(self._sent[1].starts[each], "Its peer gave no result.") for each in left_out])
+            self.receive([ActionResult.defect(each, "Its peer gave no result.") for each in left_out])
             self._sent = None
             self.changes.announce()
         self._polled, self._life.deadline = True, math.inf
@@ -148,7 +143,7 @@ class Lease:
         self._fail_all()
 
     def _fail_all(self) -> None:
-        self.receive([_failure(run, f"The peer that registered it {self._cause}.") for run in self._runs.values()])
+        self.receive([ActionResult.defect(each, f"The peer that registered it {self._cause}.") for each in self._runs])
         self._outbox, self._sent = {}, None
         self.changes.announce()
 
@@ -160,10 +155,6 @@ def _by_name(request: RegisterActions) -> dict[str, RegisteredAction]:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'Two actions are named "{info.name}". Rename one.')
         actions[info.name] = RegisteredAction(info)
     return actions
-
-
-def _failure(run: LeasedRun, error: str) -> ActionResult:
-    return ActionResult.defect(run.id, error)
 
 
 def _batch(mailbox: Mailbox, dispatch: Dispatch) -> ActionBatch:
@@ -190,8 +181,8 @@ class Leases:
 
     def __init__(self, nursery: trio.Nursery) -> None:
         self.changes = Changes()
-        self.generation = 0
-        """It goes up whenever the offers change."""
+        self.unknown = lru_cache(maxsize=64)(self._unknown)
+        """The error for a missing action. Finding the nearest word is slow, and a crowd may ask in every frame."""
         self._nursery = nursery
         self._leases: dict[str, Lease] = {}
         self._offers: dict[tuple[str, str | None], list[Lease]] = {}
@@ -230,7 +221,7 @@ class Leases:
         ]
         return [(lease.actions[name], lease) for name, lease in found]
 
-    def unknown(self, action: str, world: str) -> str:
+    def _unknown(self, action: str, world: str) -> str:
         known = {name for name, tree_id in self._offers if self.find(name, world, tree_id)} - {action}
         hint = did_you_mean(action, [RECORD_ACTION.name, *known]) or " behavior_tree_actions lists those that are."
         return f'No action "{action}" is registered for it in "{world}".{hint}'
@@ -246,5 +237,5 @@ class Leases:
         for lease in sorted(newest_first, key=lambda lease: lease.world is None):
             for name in lease.actions:
                 self._offers.setdefault((name, lease.tree_id), []).append(lease)
-        self.generation += 1
+        self.unknown.cache_clear()
         self.changes.announce()

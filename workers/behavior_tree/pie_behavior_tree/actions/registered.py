@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ActionInfo
-from pie_host_trees.builtin_actions import RECORD_ACTION
+from pie_host_trees.engine import RECORD_ACTION
 
 
 class RegisteredAction:
@@ -20,18 +20,15 @@ class RegisteredAction:
 
 
 def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
-    from pie_contracts.bus.coercion import (
-        coerce_and_check,
-        validator_of,  # A host with no actions does not pay for it.
-    )
+    from pie_contracts.bus import coercion  # A host with no actions does not pay for it.
 
     try:
-        validator = validator_of(info.input_schema)
+        validator = coercion.validator_of(info.input_schema)
     except ValueError as cause:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
     def coerce(arguments: JsonObject) -> tuple[JsonObject, str | None]:
-        converted, problems = coerce_and_check(validator, info.input_schema, arguments, "args")
+        converted, problems = coercion.coerce_and_check(validator, info.input_schema, arguments, "args")
         return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
 
     return coerce

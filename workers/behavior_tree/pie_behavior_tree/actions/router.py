@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import dataclass, field
 
 from pie_behavior_tree.actions.leases import Dispatch, Lease, LeasedRun, Leases, Mailbox
 from pie_contracts import Stamp
@@ -13,25 +13,17 @@ from pie_host_trees.engine import ActionOutcome, ActionRequest, TreeEngine
 _PLAIN_SUCCESS = ActionOutcome(success=True)
 
 
+@dataclass
 class ActionRouter:
     """Matches one world's requests with leases, and gives the results to its engine."""
 
-    def __init__(
-        self,
-        engine: TreeEngine,
-        leases: Leases,
-        mailbox: Mailbox,
-        on_updates: Callable[[ActionRequest, JsonObject], None],
-    ) -> None:
-        """`on_updates` is given what a long action writes to the blackboard while it runs."""
-        self.mailbox = mailbox
-        self._engine = engine
-        self._leases = leases
-        self._on_updates = on_updates
-        self._stamps: dict[int, Stamp] = {}
-        self._runs: dict[int, LeasedRun] = {}
-        # Finding the nearest word is slow, and a crowd may ask for a missing action in every frame.
-        self._unknown = lru_cache(maxsize=64)(lambda action, _offers: leases.unknown(action, mailbox.world))
+    _engine: TreeEngine
+    _leases: Leases
+    mailbox: Mailbox
+    _on_updates: Callable[[ActionRequest, JsonObject], None]
+    """Given what a long action writes to the blackboard while it runs."""
+    _stamps: dict[int, Stamp] = field(default_factory=dict)
+    _runs: dict[int, LeasedRun] = field(default_factory=dict)
 
     @property
     def has_work(self) -> bool:
@@ -55,14 +47,14 @@ class ActionRouter:
                 dispatches[run.lease].cancels.append(run.id)
         for start in starts:
             if not (lease := self._leases.find(start.action, mailbox.world, start.tree_id)):
-                self._refuse(start, self._unknown(start.action, self._leases.generation))
+                self._refuse(start, self._leases.unknown(start.action, mailbox.world))
                 continue
             arguments, problem = (action := lease.actions[start.action]).coerce(start.arguments)
             if problem:
                 self._refuse(start, problem)
-            else:
-                run = self._runs[start.id] = lease.run_for(mailbox, start, arguments, stamps[start.id], action)
-                dispatches[lease].starts[run.id] = run
+                continue
+            run = LeasedRun(next(lease.run_ids), lease, mailbox, start, arguments, stamps[start.id], action.info.long)
+            self._runs[start.id] = dispatches[lease].starts[run.id] = run
         return dispatches
 
     def send(self) -> list[Lease]:
@@ -83,12 +75,9 @@ class ActionRouter:
                 self._on_updates(start, result.blackboard_updates)
 
     def cancel_all(self) -> None:
-        dispatches: dict[Lease, Dispatch] = defaultdict(Dispatch)
         for run in self._runs.values():
-            dispatches[run.lease].cancels.append(run.id)
+            run.lease.post(self.mailbox, Dispatch(cancels=[run.id]))
         self._runs = {}
-        for lease, dispatch in dispatches.items():
-            lease.post(self.mailbox, dispatch)
 
     def _refuse(self, start: ActionRequest, error: str) -> None:
         self.mailbox.answers.append((start, ActionResult.defect(0, error)))

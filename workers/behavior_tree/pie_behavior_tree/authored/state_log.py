@@ -68,7 +68,8 @@ class StateLog:
 
     def forget(self, key: str) -> None:
         self._unsaved.pop(key, None)
-        self._write([_Line(key=key, gone=True)], defer=True)
+        if key in self.saved:
+            self._write([_Line(key=key, gone=True)], defer=True)
 
     def set_state(self, key: str, state: State) -> None:
         if self.saved[key].state is not state:

@@ -10,16 +10,9 @@ from weakref import WeakKeyDictionary
 
 import trio
 
+from pie_behavior_tree.authored import history
 from pie_behavior_tree.authored.folder import TreeFile, TreeFolder, digest_of
-from pie_behavior_tree.authored.history import (
-    Snapshots,
-    TreeSnapshot,
-    identities,
-    identity,
-    left_by,
-    replaced_by,
-    written,
-)
+from pie_behavior_tree.authored.history import Snapshots, TreeSnapshot
 from pie_behavior_tree.authored.state_log import SavedState, StateLog
 from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_contracts import ErrorCode, Model, PieError, Stamp
@@ -77,7 +70,7 @@ class AuthoredTrees:
                 board = self.world.boards[key.removeprefix(_SHARED)] = Blackboard(saved.values)
                 self._follow_board(board, key)
         interrupted = list(self.journal.records(after=self.journal.get_mark(_APPLIED) or 0))
-        self._sync_with_files(self.folder.ids(), left_by(interrupted))
+        self._sync_with_files(self.folder.ids(), history.left_by(interrupted))
         if interrupted:
             self._note_applied()
         if has_left():  # The files only seem to be missing, and this process is about to be replaced.
@@ -173,10 +166,10 @@ class AuthoredTrees:
             if (part := await self._diff(records)).conflicts:
                 return part
             absent = await trio.to_thread.run_sync(self._file_writer.absent, records)
-            changed = NetChange.of(records, identities).after.keys() - {Path(path).stem for path in absent}
-            earlier = {tree_id: each for tree_id, each in replaced_by(records).items() if tree_id in changed}
+            changed = NetChange.of(records, history.identities).after.keys() - {Path(path).stem for path in absent}
+            earlier = {tree_id: each for tree_id, each in history.replaced_by(records).items() if tree_id in changed}
             with trio.CancelScope(shield=True):
-                effect, inverse = written(earlier), written({id: self._snapshot(id) for id in earlier})
+                effect, inverse = history.written(earlier), history.written({id: self._snapshot(id) for id in earlier})
                 await self._file_writer.restore(
                     records, Record.of(call, effect=effect, inverse=inverse, result=part.wire())
                 )
@@ -189,15 +182,15 @@ class AuthoredTrees:
         """The files' changes, and also the trees that were made again from the same bytes."""
         async with self.world.between_frames():
             self._sync_with_files(self.folder.ids())
-        part, net = await self._file_writer.diff(records), NetChange.of(records, identities)
+        part, net = await self._file_writer.diff(records), NetChange.of(records, history.identities)
         for tree_id, after in net.after.items():
             if after and (before := net.before[tree_id]) and before.digest == after.digest:
                 part.total += 1
                 part.changes.append(Difference(kind="tree", action="changed", subject=self.folder.shown(tree_id)))
         del part.changes[MAX_LISTED:]
-        clashing = net.clashing(lambda tree_id: identity(self.state_log.saved.get(_TREE + tree_id)))
+        clashing = net.clashing(lambda tree_id: history.identity(self.state_log.saved.get(_TREE + tree_id)))
         known = {conflict.subject for conflict in part.conflicts}
-        for tree_id, later in blame(self.journal, records, clashing, identities).items():
+        for tree_id, later in blame(self.journal, records, clashing, history.identities).items():
             saved, shown = self.state_log.saved.get(_TREE + tree_id), self.folder.shown(tree_id)
             if saved and saved.made_by and shown not in known:
                 part.conflicts.append(Conflict(subject=shown, message="was created again later", call_id=later.call_id))
@@ -207,7 +200,7 @@ class AuthoredTrees:
         self, call: Call, tree_id: str, data: bytes | None, made: TreeSnapshot | None, result: Model
     ) -> None:
         path = self.folder.writable(tree_id)
-        effect, inverse = written({tree_id: made}), written({tree_id: self._snapshot(tree_id)})
+        effect, inverse = history.written({tree_id: made}), history.written({tree_id: self._snapshot(tree_id)})
         before = self._contents(path, tree_id)
         old, new = read_tracking.digest_of(before), read_tracking.digest_of(data)
         if before is not None:
@@ -291,8 +284,7 @@ class AuthoredTrees:
         saved = SavedState(**{name: value for name, value in snapshot if name != "shared"})
         self.world.add(instance, replacing=key in self.state_log.saved)
         self.state_log.put(key, saved)
-        if _AWAY + instance.tree.id in self.state_log.saved:
-            self.state_log.forget(_AWAY + instance.tree.id)
+        self.state_log.forget(_AWAY + instance.tree.id)
         self._follow_board(instance.tree.blackboard, key)
         self.world.set_state(saved.state, instance)
         self._activity.announce()
@@ -306,8 +298,7 @@ class AuthoredTrees:
 
     def _remove(self, tree_id: str) -> None:
         self.world.remove(tree_id)
-        if _TREE + tree_id in self.state_log.saved:
-            self.state_log.forget(_TREE + tree_id)
+        self.state_log.forget(_TREE + tree_id)
 
     def _follow_board(self, board: Blackboard, key: str) -> None:
         board.on_change, self._keys[board] = partial(self.state_log.note, key), key

@@ -6,16 +6,20 @@ from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Category, Model
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
 from pie_contracts.world.scene import InWorld
-from pie_host_trees.builtin_actions import RECORD_ACTION
+from pie_host_trees.engine import RECORD_ACTION
 from pie_sdk import Call, tool
 
 
 class OfferedAction(ActionInfo):
+    """An action, and the trees that may use it."""
+
     world: str | None = Field(default=None, description="It is for this world only.")
     tree_id: str | None = Field(default=None, description="It is for this tree only.")
 
 
 class OfferedActions(Model):
+    """The actions that a world's trees can run."""
+
     world: str
     actions: list[OfferedAction]
 

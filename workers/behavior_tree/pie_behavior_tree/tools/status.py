@@ -14,6 +14,8 @@ _MAX_TRACE_SHOWN = 40
 
 
 class TreeStatus(Model):
+    """One tree, as it is now."""
+
     tree_id: str
     name: str = ""
     found: bool = False
@@ -48,6 +50,8 @@ class TreeStatus(Model):
 
 
 class TreeList(Model):
+    """Every tree and shared blackboard of a world."""
+
     world: str
     summary: str
     trees: list[TreeStatus]
@@ -56,6 +60,8 @@ class TreeList(Model):
 
 
 class BoardContents(Model):
+    """A blackboard's values."""
+
     world: str
     tree_id: str | None = None
     shared_blackboard: str | None = None
@@ -65,8 +71,7 @@ class BoardContents(Model):
 
 def status_of(instance: TreeInstance, world: TreeWorld, *, traced: bool = True) -> TreeStatus:
     tree = instance.tree
-    status = tree.status()
-    counters, active = status.counters, status.state is not State.STOPPED
+    counters, active = tree.counters, tree.state is not State.STOPPED
 
     def unix_ms(time: float | None) -> int:
         return 0 if time is None else round((world.unix_zero + time) * 1000)
@@ -76,11 +81,11 @@ def status_of(instance: TreeInstance, world: TreeWorld, *, traced: bool = True) 
         name=instance.definition.name or tree.id,
         found=True,
         is_active=active,
-        state=status.state,
+        state=tree.state,
         root_state="ACTIVE" if active else "INACTIVE",
         action_count=counters.action_count,
-        tick_count=status.tick_count,
-        action_rate_per_second=round(status.action_rate_per_second, 3),
+        tick_count=tree.tick_count,
+        action_rate_per_second=round(tree.actions_per_second, 3),
         last_action=counters.last_action or "",
         last_action_success=bool(counters.last_action_success),
         last_action_result_json=as_text(counters.last_action_result),
@@ -92,15 +97,15 @@ def status_of(instance: TreeInstance, world: TreeWorld, *, traced: bool = True) 
         last_event_json=as_text(counters.last_event),
         event_count=counters.event_count,
         last_error=counters.last_error or "",
-        is_executing_action=bool(status.running_actions) and status.state is State.RUNNING,
-        last_tick_source=world.tick_source if status.trace else "",
+        is_executing_action=bool(tree.running_actions()) and tree.state is State.RUNNING,
+        last_tick_source=world.tick_source if tree.trace else "",
         blackboard=typed_entries(tree.blackboard.visible()),
         logs=list(instance.logs),
         world=world.name,
-        summary=f'The tree "{tree.id}" is {status.state}.',
-        active_path=[node.label for node in status.active],
-        running_actions=status.running_actions,
-        trace=[str(step) for step in status.trace[-_MAX_TRACE_SHOWN:]] if traced else None,
+        summary=f'The tree "{tree.id}" is {tree.state}.',
+        active_path=[node.label for node in tree.active_nodes()],
+        running_actions=tree.running_actions(),
+        trace=[str(step) for step in tree.steps()[-_MAX_TRACE_SHOWN:]] if traced else None,
     )
 
 

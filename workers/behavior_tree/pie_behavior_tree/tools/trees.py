@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -22,8 +23,12 @@ from pie_host_trees.engine import State
 from pie_host_trees.spec import read_entries, typed_entries
 from pie_sdk import Call, tool
 
+_changing_tool = partial(tool, primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+
 
 class CreateTree(TreeDocument, InWorld):
+    """A tree to make."""
+
     tree_id: str | None = Field(default=None, max_length=128, description="By default `id`, `name`, or a new one.")
     id: str | None = Field(default=None, max_length=128)
     start: bool = Field(default=False, description="Start it now.")
@@ -31,14 +36,20 @@ class CreateTree(TreeDocument, InWorld):
 
 
 class OneTree(InWorld):
+    """Names a tree."""
+
     tree_id: Name
 
 
 class GetStatus(InWorld):
+    """Names a tree, or all of them."""
+
     tree_id: str | None = Field(default=None, max_length=128, description="Without it, every tree.")
 
 
 class OneBoard(InWorld):
+    """Names a tree's blackboard, or a shared one."""
+
     tree_id: Name | None = None
     shared_blackboard: Name | None = Field(default=None, description="A shared board's name, instead of `treeId`.")
 
@@ -50,6 +61,8 @@ class OneBoard(InWorld):
 
 
 class SetBoard(OneBoard):
+    """Values to write to a blackboard."""
+
     entries: Entries = Field(description='Such as {"alert": true}, or typed entries. Null removes a key.')
 
 
@@ -59,15 +72,7 @@ class TreeTools:
     def __init__(self, worlds: TreeWorlds) -> None:
         self._worlds = worlds
 
-    @tool(
-        primary=False,
-        risk=Risk.MEDIUM,
-        category=Category.SCENE_OPERATION,
-        journaled=True,
-        undoable=True,
-        playtest_safe=True,
-        brief_result="tree_status",
-    )
+    @_changing_tool(risk=Risk.MEDIUM, journaled=True, undoable=True, brief_result="tree_status")
     async def behavior_tree_create(self, args: CreateTree, call: Call) -> TreeStatus:
         """Create or replace a behavior tree: an NPC's or a game's AI, which acts every frame. It is saved in pie/trees.
 
@@ -109,14 +114,7 @@ class TreeTools:
             authored.journal._add(Record.of(call, result=result.wire()), defer=True)
         return result
 
-    @tool(
-        primary=False,
-        risk=Risk.MEDIUM,
-        category=Category.SCENE_OPERATION,
-        journaled=True,
-        undoable=True,
-        playtest_safe=True,
-    )
+    @_changing_tool(risk=Risk.MEDIUM, journaled=True, undoable=True)
     async def behavior_tree_destroy(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree, and delete it with its file."""
         world = await self._worlds.named(call.stamp)
@@ -130,22 +128,22 @@ class TreeTools:
                 self._worlds.count()
         return result
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
+    @_changing_tool(brief_result="tree_status")
     async def behavior_tree_start(self, args: OneTree, call: Call) -> TreeStatus:
         """Start a behavior tree from its root. One that is running goes on, and one that is paused is resumed."""
         return await self._change(args, call, lambda _: State.RUNNING)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
+    @_changing_tool(brief_result="tree_status")
     async def behavior_tree_stop(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree and cancel its actions. It keeps its blackboard."""
         return await self._change(args, call, lambda _: State.STOPPED)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
+    @_changing_tool(brief_result="tree_status")
     async def behavior_tree_pause(self, args: OneTree, call: Call) -> TreeStatus:
         """Freeze a running behavior tree where it is. Its long actions are cancelled, and begin again on resuming."""
         return await self._change(args, call, lambda state: State.PAUSED if state is State.RUNNING else state)
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True, brief_result="tree_status")
+    @_changing_tool(brief_result="tree_status")
     async def behavior_tree_resume(self, args: OneTree, call: Call) -> TreeStatus:
         """Let a paused behavior tree go on from where it was."""
         return await self._change(args, call, lambda state: State.RUNNING if state is State.PAUSED else state)
@@ -172,7 +170,7 @@ class TreeTools:
                 status.warnings = [problem.message]
             return status
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+    @_changing_tool()
     async def behavior_tree_set_blackboard(self, args: SetBoard, call: Call) -> BoardContents:
         """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
         values = read_entries(args.entries)

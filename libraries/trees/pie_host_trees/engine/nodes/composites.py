@@ -28,11 +28,15 @@ class Composite(Node[S], ABC):
 
 class _InOrder(Composite[settings.Composite]):
     continues_on: bool
-    shuffles = False
     _position = 0
 
+    def prepare(self) -> None:
+        super().prepare()
+        self._shuffles = self.spec.type.startswith("random_")
+        self.pure = not self._shuffles
+
     def enter(self) -> bool | None:
-        if self.shuffles:
+        if self._shuffles:
             self.tree.random.shuffle(self.children)
         return self._run_from(0)
 
@@ -59,14 +63,14 @@ class _InOrder(Composite[settings.Composite]):
         return self.continues_on
 
 
-class Selector(_InOrder, type="selector"):
-    """Runs its children in order until one succeeds."""
+class Selector(_InOrder, types=["selector", "random_selector"]):
+    """Runs its children, in order or shuffled, until one succeeds."""
 
     continues_on = False
 
 
-class Sequence(_InOrder, type="sequence"):
-    """Runs its children in order until one fails."""
+class Sequence(_InOrder, types=["sequence", "random_sequence"]):
+    """Runs its children, in order or shuffled, until one fails."""
 
     continues_on = True
 
@@ -74,15 +78,7 @@ class Sequence(_InOrder, type="sequence"):
         return super().halt(why) and self._position == len(self.children) - 1
 
 
-class RandomSelector(Selector, type="random_selector"):
-    shuffles, pure = True, False
-
-
-class RandomSequence(Sequence, type="random_sequence"):
-    shuffles, pure = True, False
-
-
-class Parallel(Composite[settings.Parallel], type="parallel"):
+class Parallel(Composite[settings.Parallel], types=["parallel"]):
     """Runs all its children at once, and ends as its policies say."""
 
     def enter(self) -> bool | None:

@@ -6,13 +6,13 @@ from pie_host_trees.engine.probes import KeyProbe, probe_for
 from pie_host_trees.spec import settings
 
 
-class Condition(Node[settings.Condition], type="condition"):
+class Condition(Node[settings.Condition], types=["condition"]):
     """Runs its child if a test holds, and may interrupt branches when that changes."""
 
     def prepare(self) -> None:
         rule = self.settings.stops_on_change
         self.pure = not self.settings.action
-        self._probe = probe_for(self.tree, self.spec, self.settings, self._answered)
+        self._probe = probe_for(self, self._answered)
         self._asking = self._held = False
         self._stops_child = rule.stops_child
         self._text = self.settings.action or self.settings.text
@@ -62,11 +62,11 @@ class Condition(Node[settings.Condition], type="condition"):
                 self._composite.interrupt(self._branch, goes_back, f"now so: {self._text}")
 
 
-class WaitForCondition(Node[settings.Predicate], type="wait_for_condition"):
+class WaitForCondition(Node[settings.Predicate], types=["wait_for_condition"]):
     """Runs its child once a test holds."""
 
     def prepare(self) -> None:
-        self._probe = probe_for(self.tree, self.spec, self.settings, self._answered)
+        self._probe = probe_for(self, self._answered)
 
     def enter(self) -> bool | None:
         if self._probe.ask():

@@ -7,31 +7,19 @@ from pie_host_trees.engine.probes import Poll
 from pie_host_trees.spec import settings
 
 
-class _Mapping(Node[settings.Decorator]):
+class ResultMap(Node[settings.Decorator], types=["inverter", "succeeder", "failer"]):
+    """Inverts its child's result, or replaces it with a fixed one."""
+
     pure = True
-    on_success: bool
-    on_failure: bool
 
     def after(self, child: AnyNode, result: bool) -> bool:
-        return self.on_success if result else self.on_failure
+        return not result if self.spec.type == "inverter" else self.spec.type == "succeeder"
 
     def halt(self, why: str) -> bool:
-        return self.on_success if super().halt(why) else self.on_failure
+        return self.after(self.children[0], super().halt(why))
 
 
-class Inverter(_Mapping, type="inverter"):
-    on_success, on_failure = False, True
-
-
-class Succeeder(_Mapping, type="succeeder"):
-    on_success, on_failure = True, True
-
-
-class Failer(_Mapping, type="failer"):
-    on_success, on_failure = False, False
-
-
-class Chance(Node[settings.Chance], type="random"):
+class Chance(Node[settings.Chance], types=["random"]):
     """Runs its child with a probability, and otherwise fails."""
 
     def enter(self) -> bool | None:
@@ -41,11 +29,11 @@ class Chance(Node[settings.Chance], type="random"):
         return False
 
 
-class Service(Node[settings.Service], type="service"):
+class Service(Node[settings.Service], types=["service"]):
     """Polls an action beside its child, which waits for the first answer so that it never decides without it."""
 
     def prepare(self) -> None:
-        self._poll = Poll(self.tree, self.spec, self.settings, self._interval, self._answered)
+        self._poll = Poll(self, self._interval, self._answered)
 
     def enter(self) -> bool | None:
         self._poll.watch()
@@ -62,7 +50,7 @@ class Service(Node[settings.Service], type="service"):
             self.settle(self.run_child())
 
 
-class Observer(Node[settings.Observer], type="observer"):
+class Observer(Node[settings.Observer], types=["observer"]):
     """Runs an action when its child starts, and another when it ends.
 
     Nothing waits for its hooks. The end hook is often a clean-up, so it is sent even when the tree is stopped.
@@ -70,8 +58,8 @@ class Observer(Node[settings.Observer], type="observer"):
 
     def prepare(self) -> None:
         start, end = self.settings.on_start, self.settings.on_end
-        self._on_start = ActionCall(self.tree, self.spec, start, lambda success: None) if start else None
-        self._on_end = ActionCall(self.tree, self.spec, end, lambda success: None, outlives_stop=True) if end else None
+        self._on_start = ActionCall(self.tree, self.spec, start) if start else None
+        self._on_end = ActionCall(self.tree, self.spec, end, outlives_stop=True) if end else None
 
     def enter(self) -> bool | None:
         self._fire(self._on_start)

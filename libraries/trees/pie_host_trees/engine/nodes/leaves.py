@@ -7,7 +7,7 @@ from pie_host_trees.spec import settings
 from pie_host_trees.spec.values import is_number
 
 
-class Action(Node[settings.Action], type="action"):
+class ActionLeaf(Node[settings.ActionLeaf], types=["action"]):
     """Runs an action, and ends as that does."""
 
     _ready_at = 0.0
@@ -34,21 +34,16 @@ class Action(Node[settings.Action], type="action"):
         self._last_result = result
 
 
-class Succeed(Node[settings.Settings], type="succeed"):
+class Constant(Node[settings.Settings], types=["succeed", "fail"]):
+    """Succeeds, or fails, at once."""
+
     pure = True
 
     def enter(self) -> bool:
-        return True
+        return self.spec.type == "succeed"
 
 
-class Fail(Node[settings.Settings], type="fail"):
-    pure = True
-
-    def enter(self) -> bool:
-        return False
-
-
-class Wait(Node[settings.Wait], type="wait"):
+class Wait(Node[settings.Wait], types=["wait"]):
     """Succeeds after a time."""
 
     def prepare(self) -> None:
@@ -71,7 +66,9 @@ class Wait(Node[settings.Wait], type="wait"):
         self._timer.cancel()
 
 
-class WaitUntilStopped(Node[settings.WaitUntilStopped], type="wait_until_stopped"):
+class WaitUntilStopped(Node[settings.WaitUntilStopped], types=["wait_until_stopped"]):
+    """Runs until a node above it stops it."""
+
     def enter(self) -> None:
         return None
 

@@ -4,7 +4,7 @@ A result is True, False, or None for "still running". Results that are known at 
 the stack grows with a tree's depth and never with its width, and no node is entered again while it is on the stack.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from pie_host_trees.spec import NodeSpec
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=Settings)
 
 NODE_CLASSES: dict[str, type["AnyNode"]] = {}
-"""By the `type` in a spec. A class enters itself: `class Wait(Node, type="wait")`."""
+"""By the `type` in a spec. A class enters itself: `class Wait(Node, types=["wait"])`."""
 
 
 class Node(Generic[S]):
@@ -25,10 +25,9 @@ class Node(Generic[S]):
     pure = False
     """If it ends at once, it had no effect, and would end the same way until a tested key changes."""
 
-    def __init_subclass__(cls, type: str = "") -> None:
+    def __init_subclass__(cls, types: Iterable[str] = ()) -> None:
         super().__init_subclass__()
-        if type:
-            NODE_CLASSES[type] = cls
+        NODE_CLASSES.update(dict.fromkeys(types, cls))
 
     def __init__(self, spec: NodeSpec, tree: "Tree", parent: "AnyNode | None") -> None:
         self.spec = spec

@@ -16,7 +16,7 @@ class _Timed(Node[S]):
         return self.run_child()
 
 
-class Repeat(_Timed[settings.Repeat], type="repeat"):
+class Repeat(_Timed[settings.Repeat], types=["repeat"]):
     """Runs its child again and again."""
 
     _runs = 0
@@ -35,7 +35,7 @@ class Repeat(_Timed[settings.Repeat], type="repeat"):
         return None
 
 
-class Cooldown(_Timed[settings.Cooldown], type="cooldown"):
+class Cooldown(_Timed[settings.Cooldown], types=["cooldown"]):
     """Leaves a time between two runs of its child."""
 
     _ready_at = 0.0
@@ -71,7 +71,7 @@ class Cooldown(_Timed[settings.Cooldown], type="cooldown"):
         self._ready_at = self.tree.time + self.randomized(self.settings.seconds, self.settings.random_variation, 0.1)
 
 
-class TimeMax(_Timed[settings.TimeMax], type="time_max"):
+class TimeMax(_Timed[settings.TimeMax], types=["time_max"]):
     """Fails if its child takes too long."""
 
     _late = False
@@ -93,7 +93,7 @@ class TimeMax(_Timed[settings.TimeMax], type="time_max"):
         return super().halt(why) and not self._late
 
 
-class TimeMin(_Timed[settings.TimeMin], type="time_min"):
+class TimeMin(_Timed[settings.TimeMin], types=["time_min"]):
     """Holds back its child's result until a time has passed."""
 
     _early = True
