@@ -1,7 +1,7 @@
 // Declarations that the api of a mod and of an extension both begin with.
 
-/** An AbortSignal, which bare V8 lacks. */
-class Signal {
+/** As in a browser. Bare V8 lacks it. */
+class AbortSignal {
   aborted = false;
   reason = undefined;
   onabort = null;

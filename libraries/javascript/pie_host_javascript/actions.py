@@ -1,6 +1,5 @@
 """The behavior-tree actions that mods and extensions declare with `registerAction`."""
 
-import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +14,9 @@ from pie_contracts.workers.trees import MAX_ACTIONS, ActionInfo, ActionResult, N
 
 M = TypeVar("M", bound=Model)
 
+ACTIONS_SOURCE = Path(__file__).with_name("actions.js").read_text("utf-8")
+"""JavaScript that declares the classes `AbortSignal` and `Actions`."""
+
 
 class DeclaredAction(Model):
     """What `registerAction` was given, without its `execute`."""
@@ -26,12 +28,6 @@ class DeclaredAction(Model):
     parameters: JsonObject = Field(default_factory=dict)
     long: bool = False
     tree_id: Name | None = None
-
-
-@functools.cache
-def actions_source() -> str:
-    """JavaScript that declares the classes `Signal` and `Actions`."""
-    return Path(__file__).with_name("actions.js").read_text("utf-8")
 
 
 def validate_actions(given: list[JsonObject]) -> list[DeclaredAction]:

@@ -1,16 +1,14 @@
 """Compiling JavaScript and TypeScript for a sandbox. sucrase and acorn do the work, in a sandbox of their own."""
 
-import contextlib
 import hashlib
 import re
 from collections import OrderedDict
 from pathlib import Path
 from typing import Literal
 
-import trio
-
 from pie_contracts import ErrorCode, Model, PieError
 from pie_host_javascript.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Sandbox, SandboxPool
+from pie_host_process.child import OnDemand
 
 CodeKind = Literal["module", "script", "esm"]
 
@@ -18,7 +16,7 @@ MAX_SOURCE_CHARACTERS = 1_000_000
 _BUNDLE = Path(__file__).with_name("parsers.bundle.js")
 _BUDGET_SECONDS = 15
 _IDLE_SECONDS = 120
-_MAX_CACHED_CHARACTERS = 8_000_000
+_MAX_CACHED_SIZE = 8_000_000
 _LANGUAGES = dict.fromkeys((".ts", ".mts", ".cts"), "typescript") | dict.fromkeys((".js", ".mjs", ".cjs"), "javascript")
 
 
@@ -31,15 +29,13 @@ class _Compiled(Model):
 
 
 class Compiler:
-    """A caching compiler. Its sandbox is released after each file, unless `keep_warm` is running."""
+    """A caching compiler. Use it while `run` is running, which releases its sandbox when that is idle."""
 
     def __init__(self, sandboxes: SandboxPool) -> None:
         self._sandboxes = sandboxes
-        self._sandbox: Sandbox | None = None
-        self._held = contextlib.AsyncExitStack()
-        self._lock = trio.StrictFIFOLock()
-        self._idle_timer: trio.CancelScope | None = None
-        self._cache: OrderedDict[bytes, str] = OrderedDict()
+        self._sandbox = OnDemand(self._load_parsers, sandboxes.release)
+        self.run = self._sandbox.run
+        self._cache: OrderedDict[bytes, _Compiled] = OrderedDict()
 
     async def compile(self, source: str, name: str, kind: CodeKind = "module") -> str:
         """Code with the same lines, or `SCRIPT_ERROR` with the line at fault.
@@ -52,60 +48,37 @@ class Compiler:
         language = _LANGUAGES.get(Path(name).suffix.lower(), "either")
         source = re.sub(r"\A#!", "//", re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")))
         key = hashlib.sha256(f"{kind} {language} {source}".encode()).digest()
-        if key in self._cache:
+        if compiled := self._cache.get(key):
             self._cache.move_to_end(key)
-            return self._cache[key]
-        compiled = await self._compile_in_sandbox({"source": source, "language": language, "kind": kind}, name)
+        else:
+            compiled = await self._compile_in_sandbox({"source": source, "language": language, "kind": kind})
+            self._cache[key] = compiled
+            while len(self._cache) > 500 or sum(len(each.code) for each in self._cache.values()) > _MAX_CACHED_SIZE:
+                self._cache.popitem(last=False)
         if compiled.problem:
             place = f"{name}, line {compiled.line}" if compiled.line else name
             raise PieError(SCRIPT_ERROR, f"{compiled.problem} ({place})")
-        self._cache[key] = compiled.code
-        while len(self._cache) > 500 or sum(map(len, self._cache.values())) > _MAX_CACHED_CHARACTERS:
-            self._cache.popitem(last=False)
         return compiled.code
 
-    async def keep_warm(self) -> None:
-        """A task that keeps the sandbox until it has been idle for a while. That saves loading the parsers."""
+    async def _compile_in_sandbox(self, request: dict[str, str]) -> _Compiled:
         try:
-            while True:
-                with trio.CancelScope() as self._idle_timer:
-                    await trio.sleep_forever()
-                async with self._lock:
-                    await self._release()
-        finally:
-            self._idle_timer = None
-            if not self._lock.locked():  # Otherwise the compilation under way releases it.
-                await self._release()
-
-    async def _compile_in_sandbox(self, request: dict[str, str], name: str) -> _Compiled:
-        async with self._lock:
-            try:
-                sandbox = await self._open()
+            async with self._sandbox.use(_IDLE_SECONDS) as sandbox:
                 output = await sandbox.step(_BUDGET_SECONDS, handler="compile", data=request, settle=False)
-            except PieError as error:
-                if error.code == STEP_TIMEOUT:
-                    raise PieError(SCRIPT_ERROR, f"{name} took too long to compile. Make it simpler.") from None
+        except PieError as error:
+            if error.code != STEP_TIMEOUT:
                 raise
-            finally:
-                if self._idle_timer and self._sandbox and self._sandbox.alive:
-                    self._idle_timer.deadline = trio.current_time() + _IDLE_SECONDS
-                else:
-                    await self._release()
+            return _Compiled(problem="It took too long to compile. Make it simpler.")
         return _Compiled.model_validate(output.messages[0].data)
 
-    async def _open(self) -> Sandbox:
-        if self._sandbox and self._sandbox.usable:
-            return self._sandbox
-        await self._release()
+    async def _load_parsers(self) -> Sandbox:
         if not _BUNDLE.exists():
             advice = "It is made when the package is built: install Pie Host again, or in a clone run `npm run build`."
             raise PieError(ErrorCode.INTERNAL, f"The script compiler's file {_BUNDLE} is missing. {advice}")
-        sandbox = await self._held.enter_async_context(self._sandboxes.open())
-        for file in _BUNDLE, Path(__file__).with_name("rewrite.js"), Path(__file__).with_suffix(".js"):
-            await sandbox.load(file.read_text("utf-8"), f"pie:{file.name}", _BUDGET_SECONDS)
-        self._sandbox = sandbox
+        sandbox = await self._sandboxes.acquire()
+        try:
+            for file in _BUNDLE, Path(__file__).with_name("rewrite.js"), Path(__file__).with_suffix(".js"):
+                await sandbox.load(file.read_text("utf-8"), f"pie:{file.name}", _BUDGET_SECONDS)
+        except BaseException:
+            await self._sandboxes.release(sandbox)
+            raise
         return sandbox
-
-    async def _release(self) -> None:
-        self._sandbox = None
-        await self._held.aclose()

@@ -1,14 +1,15 @@
 """Sandboxes, as their worker sees them: one JavaScript context each, and the pool that keeps their processes."""
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import AsyncIterator, Sequence
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, Self, TypeVar, cast
 
 import psutil
 import trio
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
@@ -29,6 +30,9 @@ _HOUSEKEEPING_SECONDS = 30
 _FROZEN_SECONDS = 10
 """A process that has work, and neither reads it nor uses any CPU for this long, counts as frozen."""
 _MAX_IDLE_BYTES = 96 * 1024 * 1024
+
+T = TypeVar("T")
+_adapter_for: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 class SandboxMessage(Model):
@@ -65,59 +69,28 @@ class StepOutput(Model):
     failure: Failure | None = None
 
 
-class _Stopwatch:
-    """Times one step. It counts CPU time, so that a busy machine is not held against the script.
-
-    A freeze is counted in checks, not seconds, so that a pause of this process is not taken for one.
-    """
-
-    def __init__(self, usage: psutil.Process) -> None:
-        self._usage = usage
-        self._first: float | None = None
-        self._last: float | None = None
-        self._idle_checks = 0
-
-    def is_over(self, limit: float) -> bool:
-        """Call it every `CHECK_SECONDS`. Raises `TooSlowError` if the process is frozen."""
-        cpu = sum(self._usage.cpu_times()[:2])
-        if self._first is None:
-            self._first = cpu
-        self._idle_checks = self._idle_checks + 1 if cpu == self._last else 0
-        self._last = cpu
-        if self._idle_checks * CHECK_SECONDS > _FROZEN_SECONDS:
-            raise trio.TooSlowError
-        return cpu - self._first > limit
-
-
-class Sandbox:
+class Sandbox(ChildProcess):
     """A JavaScript context in a process of its own, run in steps that each have a CPU budget.
 
-    One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if `alive`.
+    One step at a time. After `SCRIPT_ERROR` it can go on; after another failure or a cancel, only if not `killed`.
     """
 
-    def __init__(self, process: ChildProcess) -> None:
-        self.alive = True
-        self._process = process
+    def __init__(self, process: trio.Process) -> None:
+        super().__init__(process)
         self._usage = psutil.Process(process.pid)
         self._memory_due = 0.0
         self._bytes_at_start: int | None = None
         self._lock = trio.StrictFIFOLock()
 
-    @property
-    def usable(self) -> bool:
-        """Unlike `alive`, it is also false if something else has killed the process."""
-        return self.alive and self._process.alive
-
     @classmethod
-    async def start(cls) -> Self:
-        command = "-m", "pie_host_javascript.v8_process", str(os.getpid())
-        sandbox = cls(await ChildProcess.start(*command, env=without_keys()))
+    async def launch(cls) -> Self:
+        sandbox = await cls.start("-m", "pie_host_javascript.v8_process", str(os.getpid()), env=without_keys())
         try:
             await sandbox._exchange({}, _HOUSEKEEPING_SECONDS)
             with contextlib.suppress(psutil.Error):  # If it has died, its first step says so.
                 sandbox._bytes_at_start = sandbox._usage.memory_info().rss
         except BaseException:
-            await sandbox.close()
+            await sandbox.stop()
             raise
         return sandbox
 
@@ -140,7 +113,7 @@ class Sandbox:
         """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
 
         Without `settle` it is quicker: pending promise jobs are run only if the step made a promise.
-        `interruptible` first tries V8's own timeout, after which the sandbox is still `alive`.
+        `interruptible` first tries V8's own timeout, after which the sandbox can go on.
         """
         given = {"handler": handler, "data": data, "replies": replies or None, "now": now}
         command = {"step": to_json({key: value for key, value in given.items() if value is not None}), "settle": settle}
@@ -148,34 +121,37 @@ class Sandbox:
 
     async def _exchange(self, command: JsonObject, budget: float, poses: bytes = b"") -> StepOutput:
         header = to_json(command).encode()
+        limit = 2 * budget if "interruptAfter" in command else budget
         async with self._lock:
-            if not self.alive:
+            if self.killed:
                 raise PieError(SCRIPT_CRASHED, "Its JavaScript engine has been stopped.")
             try:
-                output = await self._round_trip(
-                    header, poses, budget * (2 if "interruptAfter" in command else 1), budget
-                )
+                output = await self._round_trip(header, poses, limit, budget)
             except BaseException:
-                self._kill()
+                self.kill()
                 raise
         if failure := output.failure:
             if failure.code == SCRIPT_MEMORY:
-                self._kill()
+                self.kill()
             raise _timeout(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
         return output
 
     async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> StepOutput:
-        watch = _Stopwatch(self._usage)
+        cpu_times: list[float] = []  # So that a busy machine is not held against the script.
 
         def check() -> None:
             self._check_memory()
-            if watch.is_over(limit):
+            cpu_times.append(now := sum(self._usage.cpu_times()[:2]))
+            # Counted in checks, not seconds, so that a pause of this process is not taken for a freeze.
+            if (len(cpu_times) - cpu_times.index(now) - 1) * CHECK_SECONDS > _FROZEN_SECONDS:
+                raise trio.TooSlowError
+            if now - cpu_times[0] > limit:
                 raise _timeout(budget)
 
         try:
             with trio.fail_after(_FROZEN_SECONDS):
-                await self._process.send(header, poses)
-            header, poses = await self._process.receive(check)
+                await self.send(header, poses)
+            header, poses = await self.receive(check)
             if trio.current_time() > self._memory_due:
                 self._check_memory()
             output = StepOutput.model_validate_json(header)
@@ -199,27 +175,18 @@ class Sandbox:
         """In bytes. What V8 itself takes does not count: under Wine that is 400 MiB or more."""
         return 0 if self._bytes_at_start is None else self._usage.memory_info().rss - self._bytes_at_start
 
-    async def ended(self) -> None:
-        await self._process.wait()
 
-    def _kill(self) -> None:
-        self.alive = False
-        self._process.kill()
-
-    async def close(self) -> None:
-        self.alive = False
-        await self._process.stop()
-
-
-def unreadable(error: ValidationError) -> PieError:
-    """The error for a message that is not of its kind's shape."""
-    return PieError(SCRIPT_ERROR, f"It sent the host something unreadable: {explain(error)}")
+def read_sent(shape: type[T], data: object) -> T:
+    """Data from a sandbox, which its script may have forged. Raises `SCRIPT_ERROR` if it has another shape."""
+    try:
+        return cast(T, _adapter_for(shape).validate_python(data))
+    except ValidationError as error:
+        raise PieError(SCRIPT_ERROR, f"It sent the host something unreadable: {explain(error)}") from None
 
 
 def _timeout(budget: float) -> PieError:
-    return PieError(
-        STEP_TIMEOUT, f"It ran for more than {budget * 1000:g} ms without a pause. Is there an endless loop?"
-    )
+    message = f"It ran for more than {budget * 1000:g} ms without a pause. Is there an endless loop?"
+    return PieError(STEP_TIMEOUT, message)
 
 
 class SandboxPool:
@@ -232,39 +199,39 @@ class SandboxPool:
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator[Sandbox]:
-        """A fresh context. Close the pool with `aclose`."""
+        """A fresh context, for the block. Close the pool with `aclose`."""
+        sandbox = await self.acquire()
+        try:
+            yield sandbox
+        finally:
+            await self.release(sandbox)
+
+    async def acquire(self) -> Sandbox:
         if self._open >= MAX_SANDBOXES:
             raise PieError(ErrorCode.TOO_LARGE, f"{MAX_SANDBOXES} scripts are running already. Stop one first.")
         self._open += 1
         try:
-            sandbox = await self._acquire()
-            try:
-                yield sandbox
-            finally:
-                if sandbox.alive and len(self._idle) < self._max_idle:
-                    await self._release(sandbox)
-                else:
-                    await sandbox.close()
-        finally:
+            while self._idle:
+                if (sandbox := self._idle.pop()).alive:
+                    return sandbox
+                await sandbox.stop()
+            return await Sandbox.launch()
+        except BaseException:
             self._open -= 1
+            raise
 
-    async def _acquire(self) -> Sandbox:
-        while self._idle:
-            if (sandbox := self._idle.pop()).usable:
-                return sandbox
-            await sandbox.close()
-        return await Sandbox.start()
-
-    async def _release(self, sandbox: Sandbox) -> None:
-        with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
-            await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
-            # Memory that the process has kept would count against the next script.
-            if len(self._idle) < self._max_idle and sandbox._growth() < _MAX_IDLE_BYTES:
-                self._idle.append(sandbox)
-                return
-        await sandbox.close()
+    async def release(self, sandbox: Sandbox) -> None:
+        self._open -= 1
+        if not sandbox.killed and len(self._idle) < self._max_idle:
+            with trio.move_on_after(0.5, shield=True), contextlib.suppress(PieError, psutil.Error):
+                await sandbox._exchange({"reset": True}, _HOUSEKEEPING_SECONDS)
+                # Memory that the process has kept would count against the next script.
+                if len(self._idle) < self._max_idle and sandbox._growth() < _MAX_IDLE_BYTES:
+                    self._idle.append(sandbox)
+                    return
+        await sandbox.stop()
 
     async def aclose(self) -> None:
         self._max_idle = 0
         while self._idle:
-            await self._idle.pop().close()
+            await self._idle.pop().stop()

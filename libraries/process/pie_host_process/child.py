@@ -25,6 +25,8 @@ class ChildProcess:
     def __init__(self, process: trio.Process) -> None:
         assert process.stdin and process.stdout
         self.pid = process.pid
+        self.killed = False
+        """By us. Whether it has ended in any way is `alive`."""
         self._process, self._stdin, self._stdout = process, process.stdin, process.stdout
         self._unread = bytearray()
 
@@ -36,7 +38,7 @@ class ChildProcess:
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        return not self.killed and self._process.poll() is None
 
     async def send(self, header: bytes, body: bytes = b"") -> None:
         """If the child has ended, the next `receive` says so."""
@@ -63,6 +65,7 @@ class ChildProcess:
         return await self._process.wait()
 
     def kill(self) -> None:
+        self.killed = True
         self._process.kill()
 
     async def stop(self) -> None:
@@ -80,9 +83,9 @@ C = TypeVar("C", bound=ChildProcess)
 class OnDemand(Generic[C]):
     """A child that is slow to load: started when it is needed, used by one task at a time, and stopped when idle."""
 
-    def __init__(self, start: Callable[[], Awaitable[C]]) -> None:
+    def __init__(self, start: Callable[[], Awaitable[C]], stop: Callable[[C], Awaitable[None]] | None = None) -> None:
         self.child: C | None = None
-        self._start = start
+        self._start, self._stop = start, stop
         self._lock = trio.Lock()
         self._stop_at = math.inf
         self._used = Changes()
@@ -117,4 +120,4 @@ class OnDemand(Generic[C]):
     async def stop(self) -> None:
         child, self.child, self._stop_at = self.child, None, math.inf
         if child:
-            await child.stop()
+            await (self._stop(child) if self._stop else child.stop())

@@ -93,7 +93,7 @@ SHOW = "console.log(JSON.stringify(__exports, (_, v) => typeof v === 'function' 
 async def warm_compiler():
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
         compiler = Compiler(sandboxes)
-        nursery.start_soon(compiler.keep_warm)
+        nursery.start_soon(compiler.run)
         yield compiler, sandbox
 
 
@@ -172,8 +172,8 @@ def test_an_esm_keeps_its_exports(engine):
 async def test_a_compiler_whose_process_was_killed_starts_another():
     async with warm_compiler() as (compiler, _):
         await compiler.compile("1", "a.js")
-        compiler._sandbox._process.kill()
-        await compiler._sandbox.ended()
+        compiler._sandbox.child._process.kill()
+        await compiler._sandbox.child.wait()
         assert await compiler.compile("0", "after-a-kill.js")
 
 

@@ -77,7 +77,7 @@ async def test_a_process_is_reused_with_a_clean_context():
 
 
 async def test_a_cancelled_step_ends_the_process(sandbox):
-    process = psutil.Process(sandbox._process.pid)
+    process = psutil.Process(sandbox.pid)
     with trio.move_on_after(0.05):
         await sandbox.load("for (;;) {}", "d.js", 60)
     await refused(sandbox.step(5), "SCRIPT_CRASHED")
@@ -88,7 +88,7 @@ async def test_a_cancelled_step_ends_the_process(sandbox):
 async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
         monkeypatch.setattr(sandbox_module, "_FROZEN_SECONDS", 0.1)
-        process = psutil.Process(sandbox._process.pid)
+        process = psutil.Process(sandbox.pid)
         process.suspend()
         assert "stood still" in await refused(sandbox.load(";" * size, "a.js", 3600), "SCRIPT_CRASHED")
         await until(lambda: is_gone(process.pid))
@@ -98,7 +98,7 @@ async def test_a_stop_in_mid_step_is_no_endless_loop():
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox, background() as nursery:
         spin = "__pie.on('work', () => { for (let i = 0, x = 1; i < 1e8; i++) x += i; __pie.log('done') })"
         await sandbox.load(spin, "a.js", 5)
-        process = psutil.Process(sandbox._process.pid)
+        process = psutil.Process(sandbox.pid)
 
         async def stop_for_longer_than_the_budget():
             await trio.sleep(0.03)

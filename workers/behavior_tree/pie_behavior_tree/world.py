@@ -70,7 +70,8 @@ class TreeWorld:
         self._router = ActionRouter(self._engine, leases, Mailbox(name, self._on_mail), self._write_updates)
         self._stamps = WeakValueDictionary[str, Stamp]()
         self._in_turn = False
-        self._held = False
+        self.held = False
+        """Nothing is sent until `run` finds the actions of the active trees registered."""
 
     @property
     def active_count(self) -> int:
@@ -185,7 +186,7 @@ class TreeWorld:
         try:
             yield
         finally:
-            if not (self.time_source.stepped or self._held):
+            if not (self.time_source.stepped or self.held):
                 self._send_without_waiting()
             self.save_boards()
             with trio.CancelScope(shield=True):
@@ -195,14 +196,10 @@ class TreeWorld:
         if not self._in_turn:
             await self.time_source.wake(self._due)
 
-    def hold(self) -> None:
-        """Send nothing until `run` finds the actions of the trees that are now active registered."""
-        self._held = True
-
     async def run(self, clock: Clock, report: Callable[[list[str]], Awaitable[None]] | None = None) -> NoReturn:
         """Raises `WORLD_ENDED`. New faults are given to `report` before the trees' turn ends."""
         try:
-            if self._held:
+            if self.held:
                 await self._wait_for_actions()
             while True:
                 await self.time_source.next(clock, self._due)
@@ -225,7 +222,7 @@ class TreeWorld:
         needed = [(action, self.name, tree_id) for action, tree_id in uses if action != RECORD_ACTION.name]
         with trio.move_on_after(REREGISTER_SECONDS):
             await self._leases.changes.until(lambda: all(self._leases.find(*use) for use in needed))
-        self._held = False
+        self.held = False
 
     async def _take_turn(self) -> None:
         router, stepped = self._router, self.time_source.stepped

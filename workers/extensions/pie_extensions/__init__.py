@@ -14,7 +14,7 @@ from pie_sdk import Context, Worker
 async def _lifespan(context: Context) -> AsyncIterator[None]:
     sandboxes = SandboxPool(max_idle=0)  # Extensions seldom need a new one.
     async with background() as nursery:
-        await nursery.start(ExtensionLoader(context, Launcher(context, sandboxes, nursery), nursery).watch)
+        await nursery.start(ExtensionLoader(Launcher(context, sandboxes, nursery)).watch)
         yield
 
 

@@ -160,7 +160,7 @@
   };
 
   on("start", async ({ id, kind, data }) => {
-    running.set(id, new Signal());
+    running.set(id, new AbortSignal());
     try {
       notify("done", { id, value: await jobs[kind](data, running.get(id), id) });
     } catch (error) {
@@ -169,7 +169,7 @@
       running.delete(id);
     }
   });
-  on("abort", (id) => running.has(id) && Signal.abort(running.get(id)));
+  on("abort", (id) => running.has(id) && AbortSignal.abort(running.get(id)));
   on("timer", (id) => timers.get(id)?.());
   on("capabilities", (given) => (capabilities = given));
 })();

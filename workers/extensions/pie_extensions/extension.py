@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 import trio
-from pydantic import ValidationError
 
 from pie_contracts import Capability, PieError, Stamp
 from pie_contracts.bus.capability import Hook
@@ -18,7 +17,7 @@ from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, ExtensionRuntime, Launcher
 from pie_extensions.versions import ExtensionVersion
 from pie_host_javascript.actions import actions_by_tree, sendable
-from pie_host_javascript.sandbox import unreadable
+from pie_host_javascript.sandbox import read_sent
 from pie_sdk import Call, Tool, tool
 from pie_sdk.bus.action_lease import serve_in_tasks
 
@@ -110,9 +109,7 @@ class LoadedExtension:
         async def run(start: ActionStart, stamp: Stamp) -> ActionResult:
             try:
                 answer = await self._perform("action", {"start": start.wire(), "scope": tree_id}, None, stamp)
-                return sendable(ActionResult.model_validate(answer).model_copy(update={"id": start.id}))
-            except ValidationError as error:
-                return ActionResult.defect(start.id, unreadable(error).message)
+                return sendable(read_sent(ActionResult, answer).model_copy(update={"id": start.id}))
             except PieError as error:
                 return ActionResult.defect(start.id, error.message)
 

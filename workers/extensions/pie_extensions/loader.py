@@ -22,7 +22,7 @@ from pie_host_project.sections.extensions import Extensions, FoundExtensions, fi
 from pie_host_project.settings import read_project_file
 from pie_host_storage.user_files import read_user_text
 from pie_host_storage.watching import Versions, next_versions, versions_of
-from pie_sdk import Call, Context, Tool, tool
+from pie_sdk import Call, Tool, tool
 
 _MAX_PROBLEM_CHARACTERS = 1000
 _MAX_CONCURRENT_LOADS = 4
@@ -31,12 +31,11 @@ _MAX_CONCURRENT_LOADS = 4
 class ExtensionLoader:
     """Loads each extension when its file changes, and provides the tools and hooks of all."""
 
-    def __init__(self, context: Context, launcher: Launcher, nursery: trio.Nursery) -> None:
-        self._context = context
+    def __init__(self, launcher: Launcher) -> None:
+        self._context = launcher.context
         self._launcher = launcher
-        self._nursery = nursery
         self._compiler = Compiler(launcher.sandboxes)
-        self._last_good = LastGood(context.state)
+        self._last_good = LastGood(launcher.context.state)
         self._extensions = {each.program.name: LoadedExtension(each, launcher) for each in self._last_good.versions}
         self._settings = Extensions()
         self._tried: dict[str, object] = {}
@@ -76,7 +75,7 @@ class ExtensionLoader:
             await self._refresh(again=True)
             finished.set()
 
-        self._nursery.start_soon(reload)
+        self._launcher.nursery.start_soon(reload)
         await finished.wait()
         return await call.call("extensions_list")
 
@@ -86,8 +85,11 @@ class ExtensionLoader:
         while versions_of(self._watched()) != self._followed:
             with trio.move_on_after(1):  # A file that is put back as it was causes no load.
                 await self._changes.next()
+        if trust.is_trusted(self._context.state):  # Then the worker's own problems have them all.
+            return CheckAnswer(problems=[])
         problems = []
-        if not trust.is_trusted(self._context.state):  # Otherwise the worker's own problems have them all.
+        async with self._lock, background() as compiling:
+            compiling.start_soon(self._compiler.run)
             for path in find_extensions(self._context.project, self._settings).files.values():
                 where = shown(path, self._context.project)
                 try:
@@ -149,7 +151,7 @@ class ExtensionLoader:
 
     async def _load_all(self, files: dict[str, Path], versions: Versions) -> None:
         async with background() as compiling, trio.open_nursery() as nursery:
-            compiling.start_soon(self._compiler.keep_warm)
+            compiling.start_soon(self._compiler.run)
             for name, path in files.items():
                 config = self._settings.config.get(name, {})
                 if self._tried.get(name) != (state := (path, versions.get(path), config)):

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import trio
-from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import Failure
@@ -18,7 +17,7 @@ from pie_contracts.host.status import GetManifest
 from pie_extensions.declaration import Registrations
 from pie_extensions.jobs import ExtensionJob, JobKind, JobProgress, JobResult, StepCause, TimerRequest
 from pie_extensions.versions import CompiledExtension, Declaration
-from pie_host_javascript.actions import actions_source
+from pie_host_javascript.actions import ACTIONS_SOURCE
 from pie_host_javascript.sandbox import (
     SCRIPT_CRASHED,
     CallRequest,
@@ -27,7 +26,7 @@ from pie_host_javascript.sandbox import (
     SandboxPool,
     SandboxReply,
     StepOutput,
-    unreadable,
+    read_sent,
 )
 from pie_host_process.tasks import Changes, background
 from pie_sdk import Call, Context
@@ -128,8 +127,8 @@ class ExtensionRuntime:
             self._changes.announce()
 
     async def _watch_sandbox(self, sandbox: Sandbox) -> None:
-        await sandbox.ended()
-        if sandbox.alive:  # Otherwise a step ended it, and knows why.
+        await sandbox.wait()
+        if not sandbox.killed:  # Otherwise a step ended it, and knows why.
             self._fail(PieError(SCRIPT_CRASHED, "Its JavaScript engine crashed, or was killed."))
 
     async def _activate(self, sandbox: Sandbox) -> None:
@@ -142,7 +141,7 @@ class ExtensionRuntime:
             "projectRoot": project.as_posix(),
         }
         try:
-            await sandbox.load(f"{{ {actions_source()}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
+            await sandbox.load(f"{{ {ACTIONS_SOURCE}{_API.read_text('utf-8')} }}", "pie:api", ACTIVATION_SECONDS)
             with self._job("activate") as job:
                 output = await sandbox.load(program.code, program.path, _STEP_SECONDS)
                 self._handle_output(output, StepCause(job))
@@ -151,12 +150,10 @@ class ExtensionRuntime:
                 with trio.fail_after(ACTIVATION_SECONDS):
                     await self._complete(job, facts)
             with self._job("declare") as job, trio.fail_after(ACTIVATION_SECONDS):
-                self._declaration = Registrations.model_validate(await self._complete(job, None)).checked()
+                self._declaration = read_sent(Registrations, await self._complete(job, None)).checked()
         except trio.TooSlowError:
             cause = f"Its function did not finish within {ACTIVATION_SECONDS} s. Move slow work into a tool."
             self._fail(PieError(ErrorCode.DEADLINE_EXCEEDED, cause))
-        except ValidationError as error:
-            self._fail(unreadable(error))
         except PieError as error:
             self._fail(error)
         self._changes.announce()
@@ -208,15 +205,13 @@ class ExtensionRuntime:
                         _STEP_SECONDS, handler=step.handler, data=step.data, replies=step.replies, now=now
                     )
                 except PieError as error:
-                    if not sandbox.alive or step.handler != "start":
+                    if sandbox.killed or step.handler != "start":
                         raise
                     job.done = JobResult(id=job.id, error=error.failure())  # Its data could not be sent.
                 else:
                     self._handle_output(output, step.cause)
                 job.requests -= len(step.replies)
                 self._changes.announce()
-        except ValidationError as error:
-            self._fail(unreadable(error))
         except PieError as error:
             self._fail(error)
 
@@ -230,24 +225,24 @@ class ExtensionRuntime:
         match message.kind:
             case "call" if message.id is not None:
                 cause.job.requests += 1
-                self._nursery.start_soon(self._serve, message.id, CallRequest.model_validate(message.data), cause)
+                self._nursery.start_soon(self._serve, message.id, read_sent(CallRequest, message.data), cause)
             case "done":
-                done = JobResult.model_validate(message.data)
+                done = read_sent(JobResult, message.data)
                 if job := self._jobs.get(done.id):
                     job.done = done
             case "progress":
-                update = JobProgress.model_validate(message.data)
+                update = read_sent(JobProgress, message.data)
                 if (job := self._jobs.get(update.id)) and job.call:
                     job.call.progress(update.progress.fraction, update.progress.message, data=update.progress.data)
             case "timer":
-                timer = TimerRequest.model_validate(message.data)
+                timer = read_sent(TimerRequest, message.data)
                 scope = self._timers[timer.id] = trio.CancelScope()
                 self._nursery.start_soon(self._fire, timer, scope, StepCause(cause.job, by_timer=True))
             case "clearTimer":
-                if cleared := self._timers.pop(TimerRequest.model_validate(message.data).id, None):
+                if cleared := self._timers.pop(read_sent(TimerRequest, message.data).id, None):
                     cleared.cancel()
             case "uncaught":
-                self.last_uncaught = Failure.model_validate(message.data).message
+                self.last_uncaught = read_sent(Failure, message.data).message
                 log.warning("%s: %s", self._program.name, self.last_uncaught)
 
     async def _fire(self, timer: TimerRequest, scope: trio.CancelScope, cause: StepCause) -> None:

@@ -7,41 +7,31 @@ from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_host_javascript.compiler import CodeKind
-from pie_host_javascript.sandbox import SCRIPT_ERROR
 from pie_host_project.files.scripts import read_script, scripts_in
-from pie_host_storage.watching import Version, version_of
 from pie_script.mods.tools import duplicate_mods
 from pie_script.resources import Resources
 from pie_sdk import tool
 
 
 class CompileCheck:
-    """The `check` hook. A file is compiled again only when it has changed."""
+    """The `check` hook. The compiler's cache spares it the files that have not changed."""
 
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
-        self._known: dict[Path, tuple[Version, str | None]] = {}
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True, timeout=120)
     async def script_check(self) -> CheckAnswer:
         """Say which of the project's mods and playtests do not compile."""
         project = self._resources.context.project
         mods, playtests = scripts_in(project / MODS_FOLDER), scripts_in(project / PLAYTESTS_FOLDER)
-        self._known = {path: self._known[path] for path in (*mods, *playtests) if path in self._known}
         problems = [await self._problem_of(path, "script") for path in mods]
         problems += [await self._problem_of(path, "module") for path in playtests]
         return CheckAnswer(problems=[*filter(None, problems), *duplicate_mods(mods)])
 
     async def _problem_of(self, path: Path, kind: CodeKind) -> str | None:
-        version, problem = version_of(path), None
-        if (known := self._known.get(path)) and known[0] == version:
-            return known[1]
         try:
             shown, source = read_script(self._resources.context.project, path)
             await self._resources.compiler.compile(source, shown, kind)
         except PieError as error:
-            problem = error.message if path.name in error.message else f"{path.name}: {error.message}"
-            if error.code != SCRIPT_ERROR:  # It may not be the file's fault.
-                return problem
-        self._known[path] = version, problem
-        return problem
+            return error.message if path.name in error.message else f"{path.name}: {error.message}"
+        return None

@@ -24,23 +24,16 @@ _UNARY: dict[str, Compare] = {
     "is_not_set": lambda a, _: a is None,
     "always_true": lambda a, _: True,
 }
-_OPERATORS: dict[str, Compare] = {
-    **_UNARY,
-    "is_equal": lambda a, b: a is not None and same(a, b),
-    "is_not_equal": lambda a, b: a is None or not same(a, b),
-    "is_greater": _ordering(operator.gt),
-    "is_greater_or_equal": _ordering(operator.ge),
-    "is_smaller": _ordering(operator.lt),
-    "is_smaller_or_equal": _ordering(operator.le),
+_BINARY: dict[str, tuple[str, Compare]] = {
+    "is_equal": ("==", lambda a, b: a is not None and same(a, b)),
+    "is_not_equal": ("!=", lambda a, b: a is None or not same(a, b)),
+    "is_greater": (">", _ordering(operator.gt)),
+    "is_greater_or_equal": (">=", _ordering(operator.ge)),
+    "is_smaller": ("<", _ordering(operator.lt)),
+    "is_smaller_or_equal": ("<=", _ordering(operator.le)),
 }
-_SYMBOLS = {
-    "is_equal": "==",
-    "is_not_equal": "!=",
-    "is_greater": ">",
-    "is_greater_or_equal": ">=",
-    "is_smaller": "<",
-    "is_smaller_or_equal": "<=",
-}
+_OPERATORS = _UNARY | {word: compare for word, (_, compare) in _BINARY.items()}
+_SYMBOLS = {word: symbol for word, (symbol, _) in _BINARY.items()}
 _Operator = Annotated[str, one_of("operator", _OPERATORS, {symbol: word for word, symbol in _SYMBOLS.items()})]
 
 

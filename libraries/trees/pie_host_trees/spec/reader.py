@@ -24,14 +24,15 @@ class NodeSpec:
     children: tuple["NodeSpec", ...]
 
     @cached_property
+    def subject(self) -> str:
+        """Its action or its test, if it has either."""
+        if isinstance(self.settings, ActionInvocation) and self.settings.action:
+            return self.settings.action
+        return self.settings.text if isinstance(self.settings, node_settings.Predicate) else ""
+
+    @cached_property
     def label(self) -> str:
-        """Its name or id, or else its type and what it is about."""
-        settings, about = self.settings, ""
-        if isinstance(settings, ActionInvocation):
-            about = settings.action
-        if isinstance(settings, node_settings.Predicate):
-            about = about or settings.text
-        return settings.name or settings.id or f"{self.type} {about}".strip()
+        return self.settings.name or self.settings.id or f"{self.type} {self.subject}".strip()
 
     def walk(self) -> Iterator["NodeSpec"]:
         yield self

@@ -14,7 +14,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.user_files import read_user_file
-from pie_host_storage.watching import versions_of
+from pie_host_storage.watching import version_of
 
 _MAX_NAME_BYTES = 255
 _UNSAFE = re.compile(
@@ -77,32 +77,24 @@ class TreeFolder:
         """Have `changes` give this file, even if it is as it was."""
         self._versions[tree_id] = ()
 
-    def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, TreeFile | PieError | None]]:
-        """None is a file that has gone."""
+    def changes(self, ids: Iterable[str]) -> Iterator[tuple[str, bool]]:
+        """Those whose files have changed, each with whether it is still there."""
         for tree_id in ids:
-            path = self._folder / self._name(tree_id)
-            if (version := versions_of([path]).get(path)) == self._versions.get(tree_id):
-                continue
-            self.problems.pop(tree_id, None)
-            if version is None:
-                del self._versions[tree_id]
-                yield tree_id, None
-                continue
-            self._versions[tree_id] = version
-            found: TreeFile | PieError
-            try:
-                found = _read(path, Path(self.shown(tree_id)))
-            except PieError as error:
-                found = self.problems[tree_id] = error
-            yield tree_id, found
+            if (version := version_of(self._folder / self._name(tree_id)) or None) != self._versions.get(tree_id):
+                self.problems.pop(tree_id, None)
+                if version:
+                    self._versions[tree_id] = version
+                else:
+                    del self._versions[tree_id]
+                yield tree_id, bool(version)
+
+    def read(self, tree_id: str) -> TreeFile:
+        path, shown = self._folder / self._name(tree_id), self.shown(tree_id)
+        try:
+            data = read_user_file(path, MAX_FILE_BYTES) or b""
+        except PieError as error:
+            raise PieError(error.code, error.message.replace(str(path), shown)) from None
+        return TreeFile(Definition.from_file(data, Path(shown)), digest_of(data))
 
     def _name(self, tree_id: str) -> str:
         return self._names.get(tree_id) or file_name(tree_id)
-
-
-def _read(path: Path, shown: Path) -> TreeFile:
-    try:
-        data = read_user_file(path, MAX_FILE_BYTES) or b""
-    except PieError as error:
-        raise PieError(error.code, error.message.replace(str(path), shown.as_posix())) from None
-    return TreeFile(Definition.from_file(data, shown), digest_of(data))

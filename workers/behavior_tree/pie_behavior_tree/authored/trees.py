@@ -81,8 +81,7 @@ class AuthoredTrees:
         if not self.folder.problems:  # A broken file may name any board.
             for name in list(self.world.boards):
                 self.world.drop_if_unused(name)
-        if self.world.active_count:
-            self.world.hold()
+        self.world.held = self.world.active_count > 0
 
     async def refresh(self, ids: Iterable[str] | None = None) -> None:
         """Follow what has happened to these trees' files, or to all."""
@@ -245,11 +244,10 @@ class AuthoredTrees:
             self.folder.reread(tree_id)
             if not snapshot:
                 self._remove(tree_id)
-        for tree_id, found in self.folder.changes(ids):
+        for tree_id, exists in self.folder.changes(ids):
             old = self.world.trees.get(tree_id)
             try:
-                if isinstance(found, PieError):
-                    raise found
+                found = self.folder.read(tree_id) if exists else None
                 if found is None and has_left():
                     self.folder.reread(tree_id)
                 elif found is None:

@@ -2,8 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable
-from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -23,7 +22,7 @@ from pie_host_trees.engine import State
 from pie_host_trees.spec import read_entries, typed_entries
 from pie_sdk import Call, tool
 
-_changing_tool = partial(tool, primary=False, category=Category.SCENE_OPERATION, playtest_safe=True)
+_CHANGES_A_TREE: dict[str, Any] = {"primary": False, "category": Category.SCENE_OPERATION, "playtest_safe": True}
 
 
 class CreateTree(TreeDocument, InWorld):
@@ -72,7 +71,7 @@ class TreeTools:
     def __init__(self, worlds: TreeWorlds) -> None:
         self._worlds = worlds
 
-    @_changing_tool(risk=Risk.MEDIUM, journaled=True, undoable=True, brief_result="tree_status")
+    @tool(**_CHANGES_A_TREE, risk=Risk.MEDIUM, journaled=True, undoable=True, brief_result="tree_status")
     async def behavior_tree_create(self, args: CreateTree, call: Call) -> TreeStatus:
         """Create or replace a behavior tree: an NPC's or a game's AI, which acts every frame. It is saved in pie/trees.
 
@@ -114,7 +113,7 @@ class TreeTools:
             authored.journal._add(Record.of(call, result=result.wire()), defer=True)
         return result
 
-    @_changing_tool(risk=Risk.MEDIUM, journaled=True, undoable=True)
+    @tool(**_CHANGES_A_TREE, risk=Risk.MEDIUM, journaled=True, undoable=True)
     async def behavior_tree_destroy(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree, and delete it with its file."""
         world = await self._worlds.named(call.stamp)
@@ -128,22 +127,22 @@ class TreeTools:
                 self._worlds.count()
         return result
 
-    @_changing_tool(brief_result="tree_status")
+    @tool(**_CHANGES_A_TREE, brief_result="tree_status")
     async def behavior_tree_start(self, args: OneTree, call: Call) -> TreeStatus:
         """Start a behavior tree from its root. One that is running goes on, and one that is paused is resumed."""
         return await self._change(args, call, lambda _: State.RUNNING)
 
-    @_changing_tool(brief_result="tree_status")
+    @tool(**_CHANGES_A_TREE, brief_result="tree_status")
     async def behavior_tree_stop(self, args: OneTree, call: Call) -> TreeStatus:
         """Stop a behavior tree and cancel its actions. It keeps its blackboard."""
         return await self._change(args, call, lambda _: State.STOPPED)
 
-    @_changing_tool(brief_result="tree_status")
+    @tool(**_CHANGES_A_TREE, brief_result="tree_status")
     async def behavior_tree_pause(self, args: OneTree, call: Call) -> TreeStatus:
         """Freeze a running behavior tree where it is. Its long actions are cancelled, and begin again on resuming."""
         return await self._change(args, call, lambda state: State.PAUSED if state is State.RUNNING else state)
 
-    @_changing_tool(brief_result="tree_status")
+    @tool(**_CHANGES_A_TREE, brief_result="tree_status")
     async def behavior_tree_resume(self, args: OneTree, call: Call) -> TreeStatus:
         """Let a paused behavior tree go on from where it was."""
         return await self._change(args, call, lambda state: State.RUNNING if state is State.PAUSED else state)
@@ -170,7 +169,7 @@ class TreeTools:
                 status.warnings = [problem.message]
             return status
 
-    @_changing_tool()
+    @tool(**_CHANGES_A_TREE)
     async def behavior_tree_set_blackboard(self, args: SetBoard, call: Call) -> BoardContents:
         """Write values to a behavior tree's blackboard, or to a shared one. Conditions that watch them react."""
         values = read_entries(args.entries)

@@ -18,8 +18,7 @@ from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.scene import InWorld
 from pie_host_trees.engine import State
 from pie_host_trees.spec import NodeSpec, TreeSpec
-from pie_host_trees.spec.invocation import ActionInvocation
-from pie_host_trees.spec.settings import Predicate, Timed, Wait
+from pie_host_trees.spec.settings import Timed, Wait
 from pie_sdk import Call, tool
 
 _RUNNING_SECONDS = 0.1
@@ -154,16 +153,9 @@ def _node(node: NodeSpec) -> NodeView:
 
 
 def _about(node: NodeSpec) -> str:
-    match settings := node.settings:
-        case ActionInvocation() if settings.action:
-            return settings.action
-        case Predicate():
-            return settings.text
-        case Wait() if settings.key:
-            return settings.key
-        case Wait() | Timed():
-            return f"{settings.seconds:g} s"
-    return ""
+    if isinstance(settings := node.settings, Wait | Timed):
+        return getattr(settings, "key", None) or f"{settings.seconds:g} s"
+    return node.subject
 
 
 def _cut(text: str) -> str:

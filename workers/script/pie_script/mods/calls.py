@@ -8,8 +8,7 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.model import JsonObject
-from pie_contracts.world.frames import WORLD_ENDED
-from pie_host_javascript.sandbox import CallRequest, SandboxMessage, SandboxReply
+from pie_host_javascript.sandbox import CallRequest, SandboxMessage, SandboxReply, read_sent
 from pie_script.mods.frame_state import FrameState
 from pie_script.world_delegate import FRAME_CALLS, WorldDelegate
 
@@ -41,7 +40,7 @@ class ModCalls:
         nursery.start_soon(self._answer_in_order, queued)
 
     def submit(self, message: SandboxMessage, *, in_order: bool) -> ModCall:
-        request = ModCall.model_validate(message.data)
+        request = read_sent(ModCall, message.data)
         request.id = message.id or 0
         if self.unanswered >= MAX_UNANSWERED:
             raise PieError(ErrorCode.TOO_LARGE, f"{MAX_UNANSWERED:,} of its calls are unanswered. Await some.")
@@ -70,8 +69,8 @@ class ModCalls:
         await self._on_reply()
 
     async def _call(self, name: str, arguments: JsonObject) -> Any:
-        if name in FRAME_CALLS and self._world.over:  # Another world may have its name by now.
-            raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
+        if name in FRAME_CALLS:  # Another world may have its name by now.
+            self._world.check_running()
         return await self._delegate.call(name, arguments)
 
     async def _handles(self, name: str, arguments: JsonObject) -> list[JsonObject]:
@@ -82,7 +81,7 @@ class ModCalls:
                 objects = [await self._call(name, arguments)]
             case _:
                 objects = (await self._call("scene_object_edit", arguments))["objects"][:1]
-        return [each | {"place": self._world.watched.place_of(each["id"])} for each in objects]
+        return [each | {"place": self._world.place_of(each["id"])} for each in objects]
 
     async def _all_matching(self, query: JsonObject) -> list[JsonObject]:
         objects: list[JsonObject] = []

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Literal
 
 import trio
-from pydantic import TypeAdapter, ValidationError
 
 from pie_contracts import Model, PieError
 from pie_contracts.bus.codec import to_json
@@ -24,7 +23,7 @@ from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_contracts.world.play import FailWorld
-from pie_host_javascript.actions import DeclaredAction, actions_by_tree, actions_source, sendable, validate_actions
+from pie_host_javascript.actions import ACTIONS_SOURCE, DeclaredAction, actions_by_tree, sendable, validate_actions
 from pie_host_javascript.sandbox import (
     SCRIPT_CRASHED,
     SCRIPT_ERROR,
@@ -32,7 +31,7 @@ from pie_host_javascript.sandbox import (
     Sandbox,
     SandboxMessage,
     StepOutput,
-    unreadable,
+    read_sent,
 )
 from pie_host_process.tasks import Changes, background
 from pie_script.mods.actions import ActionCommands, ActionEnd, ModAction, ModPerformer, RunningActions
@@ -51,7 +50,6 @@ _MAX_LOGS = 50
 _SETUP_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
 _CONTACT_HOOKS = {"collision": "game_onCollision", "trigger": "game_onTrigger"}
-_NAMES, _OBJECTS = TypeAdapter(list[str]), TypeAdapter(list[JsonObject])
 _STALLED = "game_init awaits a promise that nothing can resolve. Timers do not run until game_init has returned."
 
 
@@ -82,7 +80,7 @@ def _api_source() -> str:
     }
     tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
     tables += f"const DEFAULTS = {to_json(defaults)};\n"
-    return f'(() => {{ "use strict";\n{tables}{actions_source()}{"".join(parts)}}})()'
+    return f'(() => {{ "use strict";\n{tables}{ACTIONS_SOURCE}{"".join(parts)}}})()'
 
 
 class Mod:
@@ -112,7 +110,7 @@ class Mod:
         self._next_timer: float | None = None
         self._script_ms = 0.0
         self._returned = self._stopping = self._wants_poses = False
-        self._loaded = trio.Event()
+        self.loaded = trio.Event()
         self._lock = trio.Lock()
         self._changes = Changes()
 
@@ -127,14 +125,14 @@ class Mod:
             code = await self._resources.compiler.compile(self._code.source, self._code.path or self.name, "script")
             async with self._resources.sandboxes.open() as self._sandbox:
                 await self._serve(code)
-                if self._hooks and self._sandbox.alive:
+                if self._hooks and not self._sandbox.killed:
                     await self._dispose()
         except PieError as error:
             self.fail("load", error.failure())
         if self.failure:
             await self._report_failure(self.failure)
         self.state = "failed" if self.failure else "unloaded"
-        self._loaded.set()
+        self.loaded.set()
         self._changes.announce()
 
     async def _report_failure(self, failure: ModFailed) -> None:
@@ -144,9 +142,6 @@ class Mod:
             request = FailWorld(world=failure.world, failure=Failure(code=MOD_FAILED, message=failure.sentence))
             with contextlib.suppress(PieError):  # The world has ended, which its playtest learns by itself.
                 await self._resources.context.call("scene_world_fail", request)
-
-    async def loaded(self) -> None:
-        await self._loaded.wait()
 
     async def ended(self) -> None:
         await self._changes.until(lambda: self.state in ("failed", "unloaded"))
@@ -273,14 +268,14 @@ class Mod:
                     self.state, self._frame = "running", self._world.info.frame
                     self._telemetry.note_load()
                     await self._world.wake()
-                    self._loaded.set()
+                    self.loaded.set()
                 await self._changes.until(lambda: self._stopping)
                 async with self._lock:  # A frame that it is in the middle of comes to its end.
                     pass
 
     async def _watch_sandbox(self) -> None:
         """A mod that only waits for events would not otherwise learn that its engine has died."""
-        await self._sandbox.ended()
+        await self._sandbox.wait()
         async with self._lock:  # If it died in a step, that step has the better error.
             self.fail("update", Failure(code=SCRIPT_CRASHED, message="Its JavaScript engine was stopped from outside."))
 
@@ -325,7 +320,7 @@ class Mod:
 
         def given_up() -> bool:
             if phase == "dispose":
-                return not self._sandbox.alive
+                return self._sandbox.killed
             return self._stopping or (phase == "init" and self._returned and not together)
 
         while calls.unanswered or calls.replies:
@@ -373,11 +368,8 @@ class Mod:
             log.info("%s: %s", self.name, line)
         if output.poses:
             self._written.append(output.poses)
-        try:
-            for message in output.messages:
-                self._handle_message(message)
-        except ValidationError as error:
-            raise unreadable(error) from None
+        for message in output.messages:
+            self._handle_message(message)
 
     def _handle_message(self, message: SandboxMessage) -> None:
         match message.kind:
@@ -385,14 +377,14 @@ class Mod:
                 request = self._calls.submit(message, in_order=self._world.info.stepped)
                 self._wants_poses |= request.handles
             case "hooks":
-                self._hooks = _NAMES.validate_python(message.data)
+                self._hooks = read_sent(list[str], message.data)
             case "returned":
-                self._actions, self._returned = validate_actions(_OBJECTS.validate_python(message.data)), True
+                self._actions, self._returned = validate_actions(read_sent(list[JsonObject], message.data)), True
             case "acted":
-                ended = ActionEnd.model_validate(message.data)
+                ended = read_sent(ActionEnd, message.data)
                 self._runs.ended[ended.number] = sendable(ended.result)
             case "failed":
-                failed = _Failed.model_validate(message.data)
+                failed = read_sent(_Failed, message.data)
                 self.fail(failed.phase, failed.error)
             case "uncaught":
-                self.fail("timer", Failure.model_validate(message.data))
+                self.fail("timer", read_sent(Failure, message.data))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from pie_contracts import Category, ErrorCode, PieError
 from pie_contracts.bus.copies import is_playtest
@@ -28,8 +29,8 @@ from pie_script.resources import Resources
 from pie_script.world_delegate import WorldDelegate
 from pie_sdk import Call, tool
 
-_A_GAME = ("play_start", PLAY)
-"""An engine can start a game, or one is running."""
+_IN_A_GAME: dict[str, Any] = {"primary": False, "needs": ("play_start", PLAY)}
+"""These tools need an engine that can start a game, or one that is running."""
 
 
 class ModTools:
@@ -47,7 +48,7 @@ class ModTools:
 
     def mods_in(self, name: str) -> list[ModInfo]:
         world = self._worlds.get(name)
-        return [mod.info() for mod in world.mods.values()] if world and not world.over else []
+        return [mod.info() for mod in world.mods.values()] if world and not world.state.over else []
 
     @tool(primary=False, alias=True, timeout=0)
     async def mods_enter_world(self, call: Call) -> None:
@@ -60,14 +61,7 @@ class ModTools:
                 raise PieError(MOD_FAILED, problems[0])
             await self._load(codes, call)
 
-    @tool(
-        primary=False,
-        category=Category.SCENE_OPERATION,
-        timeout=0,
-        depends_on=["play_start"],
-        playtest_safe=True,
-        needs=_A_GAME,
-    )
+    @tool(**_IN_A_GAME, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"], playtest_safe=True)
     async def mod_load(self, args: LoadMod, call: Call) -> ModInfo:
         """Load a mod (game_init, game_update, game_onKey...) into the running game, in place of one of its name.
 
@@ -79,7 +73,7 @@ class ModTools:
             code = ModCode(args.name or "inline", args.source or "", None, self._delegate(call))
         return (await self._load([code], call))[0]
 
-    @tool(primary=False, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True, needs=_A_GAME)
+    @tool(**_IN_A_GAME, category=Category.SCENE_OPERATION, timeout=0, playtest_safe=True)
     async def mod_unload(self, args: UnloadMod, call: Call) -> ModInfo:
         """Stop a mod in the running game, after its game_dispose."""
         world = self._running(call)
@@ -87,7 +81,7 @@ class ModTools:
             raise _no_such_mod(args.name, call, list(world.mods) if world else [])
         return mod.info()
 
-    @tool(primary=False, category=Category.DEBUGGING, read_only=True, needs=_A_GAME)
+    @tool(**_IN_A_GAME, category=Category.DEBUGGING, read_only=True)
     async def mod_list(self, args: InGame, call: Call) -> ModList:
         """List the running game's mods, with their logs, and the error of any that has failed."""
         name = (await _world_info(call)).world
@@ -95,7 +89,7 @@ class ModTools:
         states = ", ".join(f"{mod.name} ({mod.state})" for mod in mods) or "none"
         return ModList(world=name, summary=f'Mods in "{name}": {states}.', mods=mods)
 
-    @tool(primary=False, category=Category.DEBUGGING, playtest_safe=True, needs=_A_GAME)
+    @tool(**_IN_A_GAME, category=Category.DEBUGGING, playtest_safe=True)
     async def mod_perf(self, args: MeasureMods, call: Call) -> ModReport:
         """Show how long the running game's mods take each frame, or set the time budgets of all mods."""
         world = self._running(call)
@@ -129,7 +123,7 @@ class ModTools:
 
     def _running(self, call: Call) -> ModWorld | None:
         world = self._worlds.get(_world_of(call))
-        return None if not world or world.over else world
+        return None if not world or world.state.over else world
 
     async def _load(self, codes: list[ModCode], call: Call) -> list[ModInfo]:
         info = await _world_info(call)

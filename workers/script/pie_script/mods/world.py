@@ -1,9 +1,10 @@
 """The mods of one copy of the level. Together they are one participant in its frames."""
 
+import trio
+
 from pie_contracts import PieError
 from pie_contracts.workers.mods import ModInfo
 from pie_contracts.world.frames import WORLD_ENDED, Frame, Order, WorldInfo
-from pie_host_process.tasks import Changes
 from pie_script.mods.frame_state import FrameState
 from pie_script.mods.mod import Mod, ModCode
 from pie_script.mods.telemetry import Telemetry
@@ -19,44 +20,38 @@ class ModWorld:
         """In the order of their turns. One that has failed stays until it is unloaded or loaded again."""
         self.telemetry: dict[str, Telemetry] = {}
         self._resources = resources
-        self._world = FrameState(info, self._wake)
-        self._clock: Clock | None = None
-        self._populated = False
-        self._changes = Changes()
+        self.state = FrameState(info)
+        self._populated = trio.Event()
+        self._joined_or_over = trio.Event()
 
     async def run(self) -> None:
         """Until the world ends. It joins after the first loading, so that frame 1 already has the mods' poses."""
         try:
-            await self._changes.until(lambda: self._populated)
-            context, name = self._resources.context, self._world.info.world
-            async with joined(context, name, Order.MODS, events=True, part="mods") as self._clock:
-                self._changes.announce()
-                await self._run_frames(self._clock)
+            await self._populated.wait()
+            context, name = self._resources.context, self.state.info.world
+            async with joined(context, name, Order.MODS, events=True, part="mods") as self.state.clock:
+                self._joined_or_over.set()
+                await self._run_frames(self.state.clock)
         except PieError as error:
             for mod in self.mods.values():
                 mod.fail("update", error.failure())
         finally:
             self.end()
 
-    @property
-    def over(self) -> bool:
-        return self._world.over
-
     def end(self) -> None:
-        self._world.over = True
+        self.state.over = True
         for mod in self.mods.values():
             mod.stop()
-        self._changes.announce()
+        self._joined_or_over.set()
 
     async def load(self, codes: list[ModCode], now: WorldInfo) -> list[ModInfo]:
         """One after another. When it returns, they will have their turns in the next frame."""
-        self._world.info.frame, self._world.info.stepped = max(now.frame, self._world.info.frame), now.stepped
+        self.state.info.frame, self.state.info.stepped = max(now.frame, self.state.info.frame), now.stepped
         try:
             mods = [await self._load(code) for code in codes]
         finally:
-            self._populated = True
-            self._changes.announce()
-        await self._changes.until(lambda: self._clock or self.over)
+            self._populated.set()
+        await self._joined_or_over.wait()
         return [mod.info() for mod in mods]
 
     async def unload(self, name: str) -> Mod | None:
@@ -71,23 +66,18 @@ class ModWorld:
 
     async def _load(self, code: ModCode) -> Mod:
         await self.unload(code.name)
-        if self.over:
-            raise PieError(WORLD_ENDED, f'The world "{self._world.info.world}" has ended.')
-        mod = Mod(code, self._resources, self._world, self.telemetry.setdefault(code.name, Telemetry(code.name)))
+        self.state.check_running()
+        mod = Mod(code, self._resources, self.state, self.telemetry.setdefault(code.name, Telemetry(code.name)))
         self.mods = dict(sorted((self.mods | {code.name: mod}).items()))
         self._resources.nursery.start_soon(mod.run)
-        await mod.loaded()
+        await mod.loaded.wait()
         return mod
-
-    async def _wake(self) -> None:
-        if self._clock:
-            await self._clock.wake()
 
     async def _run_frames(self, clock: Clock) -> None:
         written: dict[Mod, list[bytes]] = {}
         watch: list[str] = []
         while True:
-            watch += self._world.watched.take_unsent()
+            watch, self.state.to_watch = watch + self.state.to_watch, []
             due = min((due for mod in self.mods.values() if (due := mod.due) is not None), default=None)
             poses = b"".join(rows for batches in written.values() for rows in batches)
             try:
@@ -102,7 +92,7 @@ class ModWorld:
                 watch, written = [], await self._play(frame)
 
     async def _play(self, frame: Frame) -> dict[Mod, list[bytes]]:
-        self._world.advance(frame)
+        self.state.advance(frame)
         mods, written = list(self.mods.values()), {}
         for mod in mods:
             mod.queue_poses(frame.poses, whole=True)

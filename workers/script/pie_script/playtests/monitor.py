@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, Literal
 
 import trio
@@ -20,6 +20,7 @@ from pie_contracts.world.play import GetWorldInfo, StepPlay, WorldReview, WorldS
 from pie_contracts.world.scene import InWorld
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_process.tasks import background
+from pie_script.playtests.report import PlaytestReport
 from pie_script.scripts.ctx_handlers import Handler
 from pie_script.scripts.script_run import ScriptRun
 from pie_sdk import Client
@@ -44,11 +45,8 @@ class _EventFilter(Arguments):
 class PlaytestMonitor:
     """Runs beside a playtest. It takes its turn in a frame just before the script, if it has something to do."""
 
-    def __init__(self, request: RunPlaytest, delegate: Delegate, client: Client) -> None:
-        self.pictures: list[tuple[Shot, Image]] = []
-        self.warnings: list[str] = []
-        self.asserted = False
-        self.final: WorldState | None = None
+    def __init__(self, request: RunPlaytest, delegate: Delegate, client: Client, report: PlaytestReport) -> None:
+        self._report = report
         self._request = request
         self._delegate = delegate
         self._client = client
@@ -75,9 +73,9 @@ class PlaytestMonitor:
 
     @contextlib.asynccontextmanager
     async def running(self, task: ScriptRun) -> AsyncIterator[None]:
-        async def failing_the_task(work: Handler, given: object) -> None:
+        async def failing_the_task(work: Callable[[], Awaitable[None]]) -> None:
             try:
-                await work(given)
+                await work()
             except PieError as error:
                 # With that code, the world died with its provider, as the script is told.
                 if error.code != ErrorCode.OUTCOME_UNKNOWN and not self._reviewed:
@@ -86,8 +84,8 @@ class PlaytestMonitor:
         world = self._delegate.stamp.world
         async with joined(self._client, world, Order.SCRIPTS - 1, events=True) as clock, background() as nursery:
             await self._screenshot_if_due(0)
-            nursery.start_soon(failing_the_task, self._watch, clock)
-            nursery.start_soon(failing_the_task, self._move_clock, self._client)
+            nursery.start_soon(failing_the_task, lambda: self._watch(clock))
+            nursery.start_soon(failing_the_task, self._move_clock)
             yield
 
     async def finish(self, task: ScriptRun) -> None:
@@ -95,15 +93,17 @@ class PlaytestMonitor:
         if self._expectations:
             advice = "The script ended in the middle of a ctx.waitUntil."
             task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
-        self.final = WorldState.model_validate(await self._delegate.call("world_info", GetWorldInfo(hash=True)))
-        self.warnings += [f"It ended before frame {frame}, so that was not shown." for frame in self._screenshot_frames]
-        if not self.asserted and says_failed(task.result):
+        final = WorldState.model_validate(await self._delegate.call("world_info", GetWorldInfo(hash=True)))
+        self._report.frames, self._report.state_hash = final.frame, final.state_hash
+        for frame in self._screenshot_frames:
+            self._report.warnings.append(f"It ended before frame {frame}, so that was not shown.")
+        if not self._report.asserted and says_failed(task.result):
             advice = "To check something, use ctx.assert(condition, message)."
             task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
         await self._review(task)
         self._reviewed = True
         if task.error:
-            await self._try_picture(self.final.frame, of_failure=True)
+            await self._try_picture(final.frame, of_failure=True)
 
     async def _review(self, task: ScriptRun) -> None:
         """A part of the game that failed is the likely cause of whatever the script found, so it is told first."""
@@ -117,13 +117,14 @@ class PlaytestMonitor:
                 raise
         if failure := world.failure or (Failure(code=TREE_FAILED, message=trees.failure) if trees.failure else None):
             if task.error and task.error.message != failure.message:
-                self.warnings.append(f"The script failed too: {task.error.message}")
+                self._report.warnings.append(f"The script failed too: {task.error.message}")
             task.error = PieError.from_failure(failure)
-        self.warnings += [*world.warnings, *trees.warnings]
+        self._report.warnings += [*world.warnings, *trees.warnings]
 
-    async def _move_clock(self, client: Client) -> None:
+    async def _move_clock(self) -> None:
         await self._begun.wait()
-        await client.call("play_step", StepPlay(world=self._delegate.stamp.world, frames=self._request.max_frames))
+        request = StepPlay(world=self._delegate.stamp.world, frames=self._request.max_frames)
+        await self._client.call("play_step", request)
 
     async def _watch(self, clock: Clock) -> None:
         while True:
@@ -142,16 +143,16 @@ class PlaytestMonitor:
         try:
             await self._picture(frame, {}, of_failure=of_failure)
         except PieError as error:
-            self.warnings.append(f"There is no picture of frame {frame}. {error.message}")
+            self._report.warnings.append(f"There is no picture of frame {frame}. {error.message}")
 
     async def _picture(self, frame: int, options: JsonObject, *, of_failure: bool = False) -> Shot:
         taken = Screenshot.model_validate(await self._delegate.call("scene_screenshot", _PICTURE_SIZE | options))
         shot = Shot(frame=frame, path=taken.path, of_failure=of_failure)
-        self.pictures += [(shot, block) for block in taken.content if isinstance(block, Image)]
+        self._report.pictures += [(shot, block) for block in taken.content if isinstance(block, Image)]
         return shot
 
     async def _scripts_screenshot(self, options: Any) -> Shot:
-        if len(self.pictures) + len(self._screenshot_frames) >= MAX_SCREENSHOTS:
+        if len(self._report.pictures) + len(self._screenshot_frames) >= MAX_SCREENSHOTS:
             raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MAX_SCREENSHOTS} screenshots.")
         now = WorldState.model_validate(await self._delegate.call("world_info"))
         return await self._picture(now.frame, TypeAdapter(JsonObject).validate_python(options))
@@ -160,7 +161,7 @@ class PlaytestMonitor:
         self._begun.set()
 
     async def _note_assertion(self, _data: object) -> None:
-        self.asserted = True
+        self._report.asserted = True
 
     async def _matching_events(self, data: object) -> list[WorldEvent]:
         wanted = _EventFilter.model_validate(data)

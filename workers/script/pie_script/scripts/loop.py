@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure, explain
-from pie_host_javascript.sandbox import SCRIPT_ERROR, Sandbox, SandboxMessage, SandboxReply, StepOutput
+from pie_host_javascript.sandbox import SCRIPT_ERROR, Sandbox, SandboxMessage, SandboxReply, StepOutput, read_sent
 from pie_host_process.tasks import Changes, background
 from pie_script.scripts.clock import ScriptClock
 from pie_script.scripts.ctx_handlers import Handler
@@ -25,7 +25,7 @@ class ScriptLoop:
         self._sandbox = sandbox
         self._clock = clock
         self._handlers = handlers
-        self._budget = task.script.limits.per_step_timeout_ms / 1000
+        self._budget = task.limits.per_step_timeout_ms / 1000
         self._calls: deque[SandboxMessage] = deque()
         """The first is the one being served."""
         self._serving = False
@@ -40,11 +40,9 @@ class ScriptLoop:
 
     async def run(self, code: str) -> None:
         """Until `run` has returned and its calls are done. Any other end is a `PieError`."""
-        script = self._task.script
-        self._handle_output(await self._sandbox.load(code, script.file, self._budget))
-        self._handle_output(
-            await self._sandbox.step(self._budget, handler="start", data=script.args, now=self._clock.now)
-        )
+        task, budget = self._task, self._budget
+        self._handle_output(await self._sandbox.load(code, task.file, budget))
+        self._handle_output(await self._sandbox.step(budget, handler="start", data=task.args, now=self._clock.now))
         async with background() as nursery:
             while not self._returned or self._calls or self._ready or self._held:
                 if self._clock.stepped:
@@ -60,9 +58,9 @@ class ScriptLoop:
     async def _wait(self, nursery: trio.Nursery) -> None:
         clock = self._clock
         if self._frame_requested:
-            if self._held or clock.waits.uncounted:
+            if self._held or clock.new_waits:
                 await clock.wake()
-        elif self._held or clock.waits:
+        elif self._held or clock.open_waits:
             self._frame_requested = True
             nursery.start_soon(self._ask_for_frame)
         elif not self._calls:
@@ -72,7 +70,7 @@ class ScriptLoop:
 
     async def _ask_for_frame(self) -> None:
         over = await self._clock.advance(to_next=bool(self._held))
-        self._task.frames = self._clock.waits.frame
+        self._task.frames = self._clock.frame
         self._ready, self._held = [*self._held, *self._ready, *(SandboxReply(id=key) for key in over)], []
         self._frame_requested, self._frame_came = False, True
         self._changes.announce()
@@ -80,15 +78,14 @@ class ScriptLoop:
     async def _step(self) -> None:
         replies, self._ready, self._frame_came = self._ready, [], False
         frame, now = self._task.frames, self._clock.now
-        self._handle_output(
-            await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now)
-        )
+        output = await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now)
+        self._handle_output(output)
 
     def _handle_output(self, output: StepOutput) -> None:
         self._task.logs += output.logs
         for message in output.messages:
             if message.kind == "uncaught":
-                raise _uncaught_error(message.data)
+                raise PieError.from_failure(read_sent(Failure, message.data))
             if message.kind == "returned":
                 self._task.result, self._returned = message.data, True
             elif message.id is None:
@@ -96,10 +93,10 @@ class ScriptLoop:
             elif message.kind != "wait":
                 self._calls.append(message)
             elif isinstance(message.data, int) and message.data > 0:
-                self._clock.waits.add(message.id, message.data)
+                self._clock.new_waits[message.id] = message.data
             else:
                 self._ready.append(SandboxReply(id=message.id))
-        if len(self._calls) + len(self._clock.waits) > _MAX_PENDING:
+        if len(self._calls) + self._clock.open_waits > _MAX_PENDING:
             raise PieError(SCRIPT_ERROR, f"It has more than {_MAX_PENDING:,} calls and waits open. Await each one.")
         self._clock.set_timer(output.next_timer)
         self._changes.announce()
@@ -132,10 +129,3 @@ class ScriptLoop:
         """Start no other call, and wait for the current one."""
         self._stopped = True
         await self._changes.until(lambda: not self._serving)
-
-
-def _uncaught_error(data: object) -> PieError:
-    try:
-        return PieError.from_failure(Failure.model_validate(data))
-    except ValidationError:
-        return PieError(SCRIPT_ERROR, "It threw something that cannot be shown.")

@@ -38,9 +38,9 @@ async def run_script(resources: Resources, task: ScriptRun, at_end: AtEnd | None
     `task.error` and `task.result` are final by then, unless `at_end` raises a `PieError`, which fails the task.
     """
     client = resources.context  # For the clock and the manifest, never for what the script asks.
-    script, world = task.script, task.delegate.stamp.world
+    world = task.delegate.stamp.world
     try:
-        code = await resources.compiler.compile(script.source, script.file)
+        code = await resources.compiler.compile(task.source, task.file)
         async with resources.sandboxes.open() as sandbox, joined(client, world, Order.SCRIPTS) as clock:
             await _drive(client, task, code, sandbox, clock)
             if at_end:
@@ -58,13 +58,11 @@ async def run_script(resources: Resources, task: ScriptRun, at_end: AtEnd | None
 
 
 async def _drive(client: Client, task: ScriptRun, code: str, sandbox: Sandbox, clock: Clock) -> None:
-    script, handlers = task.script, CtxHandlers(client, task.delegate, task.effects)
+    handlers = CtxHandlers(client, task.delegate, task.effects)
     repeatable = [f"__pie.makeRepeatable({json.dumps(clock.info.seed)});"] if clock.info.stepped else []
-    await sandbox.load("\n".join([*repeatable, _CTX, *script.preludes]), "pie:ctx", _PRELUDE_SECONDS)
-    loop = ScriptLoop(
-        task, sandbox, ScriptClock(clock, script.limits.max_frames), {**handlers.handlers, **script.handlers}
-    )
-    task.deadline = trio.current_time() + script.limits.total_timeout_ms / 1000
+    await sandbox.load("\n".join([*repeatable, _CTX, *task.preludes]), "pie:ctx", _PRELUDE_SECONDS)
+    loop = ScriptLoop(task, sandbox, ScriptClock(clock, task.limits.max_frames), {**handlers.handlers, **task.handlers})
+    task.deadline = trio.current_time() + task.limits.total_timeout_ms / 1000
     async with background() as nursery:
         nursery.start_soon(loop.serve_calls)
         nursery.start_soon(_pause_deadline_while_asking, client, task, handlers)
@@ -76,7 +74,7 @@ async def _drive(client: Client, task: ScriptRun, code: str, sandbox: Sandbox, c
 
 async def _pause_deadline_while_asking(client: Client, task: ScriptRun, handlers: CtxHandlers) -> None:
     """Time that a call spends waiting for a person does not count against the script."""
-    pause = min(_CHECK_SECONDS, task.script.limits.total_timeout_ms / 4000)
+    pause = min(_CHECK_SECONDS, task.limits.total_timeout_ms / 4000)
     while True:
         began = trio.current_time()
         await trio.sleep(max(pause, 0.02))

@@ -22,11 +22,12 @@ from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.peer import new_call_id
 
 
-@dataclass(frozen=True)
-class Script:
-    """A script's source, arguments and limits."""
+@dataclass(eq=False)
+class ScriptRun:
+    """A script, with the state and the report of its run. It runs in the world of its delegate's stamp."""
 
     source: str
+    delegate: Delegate
     file: str = "script"
     """What errors call it. Its suffix gives the language."""
     name: str | None = None
@@ -37,14 +38,8 @@ class Script:
     handlers: Mapping[str, Handler] = field(default_factory=dict)
     """More kinds of request, for the preludes. They are served in order with the script's other calls."""
 
-
-class ScriptRun:
-    """The state and the report of one run. It runs in the world of its delegate's stamp."""
-
-    def __init__(self, script: Script, delegate: Delegate) -> None:
+    def __post_init__(self) -> None:
         self.id = new_call_id()
-        self.script = script
-        self.delegate = delegate
         self.effects = Effects()
         self.logs: deque[str] = deque(maxlen=200)
         self.frames = 0
@@ -78,7 +73,7 @@ class ScriptRun:
         except* PieError as errors:
             self.fail(first_of(errors))
         if self._scope.cancelled_caught:
-            limit = self.script.limits.total_timeout_ms
+            limit = self.limits.total_timeout_ms
             self.fail(
                 PieError(TOTAL_TIMEOUT, f"It ran for more than {limit:,} ms. Raise `totalTimeoutMs`, or do less.")
             )
@@ -99,9 +94,9 @@ class ScriptRun:
         return "completed"
 
     def status(self) -> ScriptStatus:
-        script, effects, state = self.script, self.effects, self.state
+        effects, state = self.effects, self.state
         error = None if state == "running" else self.error
-        name = script.name or script.file
+        name = self.name or self.file
         outcome = {"running": "is running", "cancelled": "was cancelled"}.get(state, state)
         stamp = self.delegate.stamp
         level = stamp.level if stamp.world == AUTHORED and not stamp.engine else None
@@ -126,9 +121,9 @@ class ScriptRun:
             refs=[ref for _, ref in effects.created[-MAX_LISTED:]],
             frames=self.frames,
             duration_ms=round((min(self.ended_at, trio.current_time()) - self._began) * 1000),
-            total_timeout_ms=script.limits.total_timeout_ms,
-            per_step_timeout_ms=script.limits.per_step_timeout_ms,
-            max_frames=script.limits.max_frames,
+            total_timeout_ms=self.limits.total_timeout_ms,
+            per_step_timeout_ms=self.limits.per_step_timeout_ms,
+            max_frames=self.limits.max_frames,
             updated_at=(self._ended_on or datetime.now(UTC)).isoformat(timespec="milliseconds"),
             applied=effects.count > 0,
             applied_count=effects.count,

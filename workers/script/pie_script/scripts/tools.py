@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 from pathlib import Path, PurePath
+from typing import Any
 
 import trio
 
@@ -24,7 +25,7 @@ from pie_script.resources import Resources
 from pie_script.scripts.read_source import read_source
 from pie_script.scripts.runner import run_script
 from pie_script.scripts.saved_results import SavedResult, SavedResults
-from pie_script.scripts.script_run import Script, ScriptRun
+from pie_script.scripts.script_run import ScriptRun
 from pie_sdk import Call, tool
 from pie_sdk.bus.delegation import Delegate
 
@@ -32,6 +33,7 @@ KEPT_SECONDS = 60
 MAX_KEPT = 100
 _STOPPING_SECONDS = 1.5  # Less than the kernel allows for an answer to a cancel.
 _PIE_DIALECT = Path(__file__).with_name("pie_dialect.js")
+_RUNS_A_SCRIPT: dict[str, Any] = {"risk": Risk.MEDIUM, "category": Category.SCENE_OPERATION, "undoable": True}
 
 
 class ScriptTools:
@@ -55,9 +57,7 @@ class ScriptTools:
         self._saved.save(ended, MAX_KEPT)
 
     @tool(
-        risk=Risk.MEDIUM,
-        category=Category.SCENE_OPERATION,
-        undoable=True,
+        **_RUNS_A_SCRIPT,
         timeout=MAX_TOTAL_MS / 1000 + 60,
         rare_arguments=["level", "name", "args", "totalTimeoutMs", "perStepTimeoutMs", "maxFrames", "dialect"],
     )
@@ -78,20 +78,11 @@ class ScriptTools:
             await task.ended.wait()
         return task.status()
 
-    @tool(
-        risk=Risk.MEDIUM,
-        category=Category.SCENE_OPERATION,
-        undoable=True,
-        primary=False,
-        recommended_next=["script_status"],
-        playtest_safe=True,
-    )
+    @tool(**_RUNS_A_SCRIPT, primary=False, recommended_next=["script_status"], playtest_safe=True)
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
         """Start a script as `script_run` does, and return its `taskId` at once. It runs on in the background."""
         delegate = Delegate.beyond(call, self._resources.context)
-        delegate.stamp = delegate.stamp.model_copy(
-            update={"started_by": call.id}
-        )  # Its edits are undone with this call.
+        delegate.stamp = call.stamp.model_copy(update={"started_by": call.id})  # Its edits are undone with this call.
         task = await self._task_for(args, call, delegate)
         await self._resources.nursery.start(self._run_in_background, task)
         return task.status()
@@ -141,15 +132,15 @@ class ScriptTools:
         return CompiledScript(summary=f"Compiled {args.path} to {output}.", output_path=output, bytes=written.bytes)
 
     async def _task_for(self, args: RunScript, call: Call, delegate: Delegate) -> ScriptRun:
-        script = Script(
+        task = ScriptRun(
             source=await read_source(call, args.path) if args.path else args.script or "",
+            delegate=delegate.as_model() if args.path else delegate,
             file=args.path or "script",
             name=args.name,
             args=args.args,
             limits=args,
             preludes=(_PIE_DIALECT.read_text("utf-8"),) if args.dialect else (),
         )
-        task = ScriptRun(script, delegate.as_model() if args.path else delegate)
         self._forget_old()
         self._tasks[task.id] = task
         return task

@@ -15,7 +15,6 @@ class Condition(Node[settings.Condition], types=["condition"]):
         self._probe = probe_for(self, self._answered)
         self._asking = self._held = False
         self._stops_child = rule.stops_child
-        self._text = self.settings.action or self.settings.text
         self._composite: Composite[settings.Composite] | None = None
         self._branch: AnyNode = self
         while rule.stops_siblings and (above := self._branch.parent):
@@ -43,11 +42,11 @@ class Condition(Node[settings.Condition], types=["condition"]):
     def _decide(self, holds: bool) -> bool | None:
         self._held = holds
         if not holds:
-            self.why = f"not so: {self._text}"
+            self.why = f"not so: {self.spec.subject}"
             return False
         if self._stops_child and not self._composite:
             self._probe.watch()
-        return self.run_child(self._text)
+        return self.run_child(self.spec.subject)
 
     def _answered(self, holds: bool) -> None:
         if self._asking:
@@ -56,10 +55,10 @@ class Condition(Node[settings.Condition], types=["condition"]):
         elif holds != self._held:
             self._held = holds
             if self.active and self._stops_child and not holds:
-                self.settle(self.halt(f"no longer so: {self._text}"))
+                self.settle(self.halt(f"no longer so: {self.spec.subject}"))
             elif not self.active and self._composite and holds:
                 goes_back = self.settings.stops_on_change.goes_back
-                self._composite.interrupt(self._branch, goes_back, f"now so: {self._text}")
+                self._composite.interrupt(self._branch, goes_back, f"now so: {self.spec.subject}")
 
 
 class WaitForCondition(Node[settings.Predicate], types=["wait_for_condition"]):
@@ -70,7 +69,7 @@ class WaitForCondition(Node[settings.Predicate], types=["wait_for_condition"]):
 
     def enter(self) -> bool | None:
         if self._probe.ask():
-            return self._continue()
+            return self.run_child(self.spec.subject)
         self._probe.watch()
         return None
 
@@ -80,7 +79,4 @@ class WaitForCondition(Node[settings.Predicate], types=["wait_for_condition"]):
     def _answered(self, holds: bool) -> None:
         if holds:
             self._probe.cancel()
-            self.settle(self._continue())
-
-    def _continue(self) -> bool | None:
-        return self.run_child(self.settings.action or self.settings.text)
+            self.settle(self.run_child(self.spec.subject))

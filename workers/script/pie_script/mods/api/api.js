@@ -136,9 +136,9 @@ function touch({ type, started, a, b }) {
 }
 
 function act({ cancels, runs }) {
-  for (const number of cancels) if (signals.has(number)) Signal.abort(signals.get(number));
+  for (const number of cancels) if (signals.has(number)) AbortSignal.abort(signals.get(number));
   for (const { number, start, scope } of runs) {
-    const signal = new Signal();
+    const signal = new AbortSignal();
     signals.set(number, signal);
     actions.run(start, scope, signal).then((result) => {
       signals.delete(number);
