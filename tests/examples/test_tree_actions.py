@@ -1,5 +1,6 @@
 """Trees with the actions of the scene, of mods and of extensions."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 import trio
 
+from module_host import connected, in_thread
 from pie_behavior_tree.definition import Definition, TreeDocument
 from pie_host_game.actions.catalog import ACTIONS
 from rig import piehost, refused, tidy_host
@@ -19,6 +21,8 @@ LEVEL = [
     {"name": "Guard", "position": [0, 1.01, 3], "components": {"characterController": {}}},
     {"name": "Player", "position": [0, 1.01, 9], "components": {"characterController": {}}},
 ]
+LEVELS = (f"level{number}" for number in itertools.count())
+AIM = {"object": "Guard", "target": "Player"}
 EXTENSION = """export default function (api) {
   let aborted = 0;
   api.registerAction({ name: "x.count", execute: async () => [(await api.callHost("world_info")).world, aborted] });
@@ -101,92 +105,181 @@ async def test_the_skill_passes_the_lint(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.heavy
-async def test_the_scenes_actions_in_the_level_in_a_game_and_across_restarts():
-    guard, story = skill_specs()
-    async with tidy_host(workers=["scene", "behavior_tree"]) as host:
-        trees = Trees(host)
-        await trees.build()
-        assert not (await host.call("behavior_tree_simulate", story)).get("neverReached")
+@pytest.fixture(scope="module")
+def shared_host():
+    with in_thread(tidy_host(workers=["scene", "script", "extensions", "behavior_tree"])) as running:
+        yield running
+
+
+@pytest.fixture
+async def host(shared_host):
+    """With a new level and no saved trees, once the scene has registered its actions."""
+    async with connected(shared_host) as host:
+        await host.call("scene_open", {"name": next(LEVELS), "create": True})
+        await Trees(host).build()
         with trio.fail_after(60):
-            while (await host.call("behavior_tree_create", guard)).get("warnings"):
+            while (await host.call("behavior_tree_create", skill_specs()[0])).get("warnings"):
                 pass  # The scene registers its actions just after it starts.
-        await host.call("behavior_tree_destroy", {"treeId": "guard"})
-        aim = {"object": "Guard", "target": "Player"}
-        assert (await trees.ended(act("scene.distance", **aim), "authored"))["result"]["distance"] == 6
-        assert (await trees.ended(act("scene.can_see", object="Guard", target="Gate"), "authored"))["ok"]
-        assert await trees.ended(act("scene.can_see", object="Guard", target=[0, 0.2, 9]), "authored") == {"ok": False}
-        assert "only in a running game" in (await trees.ended(act("scene.move_to", **aim), "authored"))["error"]
-        await host.call("behavior_tree_destroy", {"treeId": "t"})
+        for tree in (await host.call("behavior_tree_status"))["trees"]:
+            await host.call("behavior_tree_destroy", {"treeId": tree["treeId"]})
+        yield host
 
-        await host.kill("scene")
-        await host.call("play_start", {"paused": True})
-        assert 'Did you mean "Guard"?' in (await trees.once(act("scene.move_to", **aim | {"object": "Gard"})))["error"]
-        assert await trees.once(act("scene.move_to", **aim), 10) == {}
-        await host.kill("behavior_tree")
-        await refused(host.call("play_step"), "WORLD_ENDED")
-        await host.call("play_start", {"paused": True})
-        assert await trees.once(act("scene.move_to", **aim), 150) == {"ok": True}
 
-        await host.call("behavior_tree_create", guard)
-        await host.call("play_start", {"paused": True})
-        assert await trees.after(150, "guard") == {"lastSeen": pytest.approx([0, 1.01, 9], abs=0.01)}
-        assert (await trees.where("Guard"))[2] > 7.5
-        await host.call("play_start")
-        assert await trees.ended(act("scene.look_at", object="Player", target=[9, 0, 9]), "play") == {"ok": True}
+@pytest.fixture
+def trees(host):
+    return Trees(host)
+
+
+@pytest.fixture
+async def game(host):
+    await host.call("play_start", {"paused": True})
+
+
+@pytest.fixture
+async def gate_mod(host, game):
+    await host.call("mod_load", {"name": "gate", "source": blocks(CLONE / "docs/guides/tree-actions.md", "js")[0]})
+
+
+@pytest.fixture
+async def extension(host):
+    (file := host.project / "pie/extensions/x.js").parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(EXTENSION)
+    await host.call("project_trust", {"trusted": True})
+    await host.call("extensions_reload")
+    await host.call("play_start", {"paused": True})
+    return file
+
+
+def load(host, *actions):
+    body = "".join(f"api.registerAction({{ {action} }});" for action in actions)
+    return host.call("mod_load", {"name": "m", "source": f"function game_init(api) {{ {body} }}"})
 
 
 @pytest.mark.heavy
-async def test_the_actions_of_mods_and_extensions(tmp_path):
-    (tmp_path / "pie/extensions").mkdir(parents=True)
-    (tmp_path / "pie/extensions/x.js").write_text(EXTENSION)
-    async with tidy_host(tmp_path, workers=["scene", "script", "extensions", "behavior_tree"]) as host:
-        trees = Trees(host)
+async def test_the_skills_simulation_reaches_every_branch(host):
+    assert not (await host.call("behavior_tree_simulate", skill_specs()[1])).get("neverReached")
 
-        def load(*actions, name="m"):
-            body = "".join(f"api.registerAction({{ {action} }});" for action in actions)
-            return host.call("mod_load", {"name": name, "source": f"function game_init(api) {{ {body} }}"})
 
-        await trees.build()
-        await host.call("project_trust", {"trusted": True})
-        await host.call("extensions_reload")
-        await host.call("play_start", {"paused": True})
+@pytest.mark.heavy
+async def test_sensors_work_in_the_saved_level(trees):
+    assert (await trees.ended(act("scene.distance", **AIM), "authored"))["result"]["distance"] == 6
+    assert (await trees.ended(act("scene.can_see", object="Guard", target="Gate"), "authored"))["ok"]
+    assert await trees.ended(act("scene.can_see", object="Guard", target=[0, 0.2, 9]), "authored") == {"ok": False}
 
-        await host.call("mod_load", {"name": "gate", "source": blocks(CLONE / "docs/guides/tree-actions.md", "js")[0]})
-        assert await trees.once(act("gate.is_open")) == {"ok": False, "result": False}
-        assert "to" in (await trees.once(act("gate.raise")))["error"]
-        assert await trees.once(act("gate.raise", to=1), 13) == {}
-        assert await trees.after(1) == {"ok": True, "raised": True}
-        await trees.once(act("gate.raise", to=9))
-        await trees.once(act("gate.is_open"), 30)
-        assert await trees.where("Gate") == [0, 1.25, 6], "It was cancelled."
-        await trees.once(act("gate.raise", to=9))
-        await host.call("mod_unload", {"name": "gate"})
-        assert (await trees.after(2))["ok"] is False
-        assert "gate.is_open" in (await trees.once(act("gate.is_open")))["error"]
 
-        await load(
-            'name: "m.ask", execute: async () => (await api.find("Gate")).name',
-            'name: "m.ask", treeId: "own", execute: () => "mine"',
-            'name: "m.wait", execute: () => api.wait(1)',
-            'name: "m.throw", execute() { throw new Error("No."); }',
-            'name: "m.spin", execute() { for (;;); }',
-        )
-        assert (await trees.once(act("m.ask"), 1))["result"] == "Gate"
-        assert (await trees.once(act("m.ask"), tree_id="own"))["result"] == "mine"
-        assert "`long: true`" in (await trees.once(act("m.wait")))["error"]
-        assert "No." in (await trees.once(act("m.throw")))["error"]
-        await host.call("mod_perf", {"updateMs": 200})
-        assert (await trees.once(act("m.spin")))["ok"] is False
-        wrong = load('name: "m.bad", parameters: { type: 7 }, execute() {}', name="bad")
-        assert "m.bad is declared wrongly" in await refused(wrong, "MOD_FAILED")
+@pytest.mark.heavy
+async def test_moving_is_refused_in_the_saved_level(trees):
+    assert "only in a running game" in (await trees.ended(act("scene.move_to", **AIM), "authored"))["error"]
 
-        assert (await trees.once(act("x.count"), tree_id="own"))["result"] == "own"
-        assert await trees.once(act("x.wait")) == {}
-        assert (await trees.ended(act("x.nap"), "play"))["result"] == 7
-        assert (await trees.once(act("x.count"), 1))["result"] == ["play", 1]
-        await trees.once(act("x.wait"))
-        (tmp_path / "pie/extensions/x.js").write_text("export default () => {};")
-        await host.call("extensions_reload")
-        assert (await trees.after(2))["ok"] is False
-        assert (await trees.once(act("x.count")))["ok"] is False
+
+@pytest.mark.heavy
+async def test_the_scene_offers_its_actions_again_after_a_restart(host, trees):
+    await host.kill("scene")
+    await host.call("play_start", {"paused": True})
+    assert 'Did you mean "Guard"?' in (await trees.once(act("scene.move_to", **AIM | {"object": "Gard"})))["error"]
+    assert await trees.once(act("scene.move_to", **AIM), 10) == {}
+
+
+@pytest.mark.heavy
+async def test_a_game_ends_with_the_tree_worker_and_the_next_has_the_scenes_actions(host, trees, game):
+    assert await trees.once(act("scene.move_to", **AIM), 10) == {}
+    await host.kill("behavior_tree")
+    await refused(host.call("play_step"), "WORLD_ENDED")
+    await host.call("play_start", {"paused": True})
+    assert await trees.once(act("scene.move_to", **AIM), 150) == {"ok": True}
+
+
+@pytest.mark.heavy
+async def test_the_skills_guard_chases_the_player(host, trees):
+    await host.call("behavior_tree_create", skill_specs()[0])
+    await host.call("play_start", {"paused": True})
+    assert await trees.after(150, "guard") == {"lastSeen": pytest.approx([0, 1.01, 9], abs=0.01)}
+    assert (await trees.where("Guard"))[2] > 7.5
+
+
+@pytest.mark.heavy
+async def test_an_action_ends_in_a_game_that_runs_live(host, trees):
+    await host.call("play_start")
+    assert await trees.ended(act("scene.look_at", object="Player", target=[9, 0, 9]), "play") == {"ok": True}
+
+
+@pytest.mark.heavy
+async def test_a_mods_sensor_that_returns_false_fails(trees, gate_mod):
+    assert await trees.once(act("gate.is_open")) == {"ok": False, "result": False}
+
+
+@pytest.mark.heavy
+async def test_a_mods_action_is_checked_against_its_parameters(trees, gate_mod):
+    assert "to" in (await trees.once(act("gate.raise")))["error"]
+
+
+@pytest.mark.heavy
+async def test_a_mods_long_action_runs_over_frames_and_can_be_cancelled(trees, gate_mod):
+    assert await trees.once(act("gate.raise", to=1), 13) == {}
+    assert await trees.after(1) == {"ok": True, "raised": True}
+    await trees.once(act("gate.raise", to=9))
+    await trees.once(act("gate.is_open"), 30)
+    assert await trees.where("Gate") == [0, 1.25, 6], "It was cancelled."
+
+
+@pytest.mark.heavy
+async def test_unloading_a_mod_fails_and_withdraws_its_actions(host, trees, gate_mod):
+    await trees.once(act("gate.raise", to=9))
+    await host.call("mod_unload", {"name": "gate"})
+    assert (await trees.after(2))["ok"] is False
+    assert "gate.is_open" in (await trees.once(act("gate.is_open")))["error"]
+
+
+@pytest.mark.heavy
+async def test_a_mods_action_for_one_tree_wins_there(host, trees, game):
+    await load(
+        host,
+        'name: "m.ask", execute: async () => (await api.find("Gate")).name',
+        'name: "m.ask", treeId: "own", execute: () => "mine"',
+    )
+    assert (await trees.once(act("m.ask"), 1))["result"] == "Gate"
+    assert (await trees.once(act("m.ask"), tree_id="own"))["result"] == "mine"
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("execute", "said"),
+    [("execute: () => api.wait(1)", "`long: true`"), ('execute() { throw new Error("No."); }', "No.")],
+)
+async def test_a_mods_mistaken_action_fails_with_the_reason(host, trees, game, execute, said):
+    await load(host, f'name: "m.act", {execute}')
+    assert said in (await trees.once(act("m.act")))["error"]
+
+
+@pytest.mark.heavy
+async def test_a_mods_action_that_spins_fails(host, trees, game):
+    await load(host, 'name: "m.spin", execute() { for (;;); }')
+    await host.call("mod_perf", {"updateMs": 200})
+    assert (await trees.once(act("m.spin")))["ok"] is False
+
+
+@pytest.mark.heavy
+async def test_a_wrongly_declared_action_fails_its_mod(host, game):
+    wrong = load(host, 'name: "m.bad", parameters: { type: 7 }, execute() {}')
+    assert "m.bad is declared wrongly" in await refused(wrong, "MOD_FAILED")
+
+
+@pytest.mark.heavy
+async def test_an_extensions_action_for_one_tree_wins_there(trees, extension):
+    assert (await trees.once(act("x.count"), tree_id="own"))["result"] == "own"
+
+
+@pytest.mark.heavy
+async def test_an_extensions_long_actions_end_or_are_aborted(trees, extension):
+    assert await trees.once(act("x.wait")) == {}
+    assert (await trees.ended(act("x.nap"), "play"))["result"] == 7
+    assert (await trees.once(act("x.count"), 1))["result"] == ["play", 1]
+
+
+@pytest.mark.heavy
+async def test_reloading_an_extension_fails_and_withdraws_its_old_actions(host, trees, extension):
+    await trees.once(act("x.wait"))
+    extension.write_text("export default () => {};")
+    await host.call("extensions_reload")
+    assert (await trees.after(2))["ok"] is False
+    assert (await trees.once(act("x.count")))["ok"] is False

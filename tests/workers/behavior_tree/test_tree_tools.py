@@ -138,85 +138,110 @@ def model():
         yield scripted
 
 
-async def check_that_undo_tells_creations_of_one_spec_apart(host, model):
-    trees = Trees(host)
-    spec = {"treeId": "v", "root": FOREVER, "blackboard": {"a": 1}, "sharedBlackboard": "y", "sharedEntries": {"s": 1}}
+@pytest.mark.heavy
+async def test_undo_tells_creations_of_one_spec_apart(model):
+    async with tidy_host(workers=["behavior_tree", "llm"], model=model, confirm="allow") as host:
+        trees = Trees(host)
+        spec = {
+            "treeId": "v",
+            "root": FOREVER,
+            "blackboard": {"a": 1},
+            "sharedBlackboard": "y",
+            "sharedEntries": {"s": 1},
+        }
 
-    async def now():
-        return (await trees.status("v"))["state"], await trees.values("v")
+        async def now():
+            return (await trees.status("v"))["state"], await trees.values("v")
 
+        async with web(host) as http:
+            first = (await http.post("/tool/behavior_tree_create", json=spec | {"start": True})).json()["callId"]
+        await trees.set_blackboard("v", entries={"a": 2, "s": 2})
+        before, afresh = ("running", {"a": 2, "s": 2}), ("stopped", {"a": 1, "s": 1})
+
+        await trees.destroy("v")
+        await trees.create(**spec)
+        await host.call("call_undo")
+        await host.call("call_undo")
+        assert await now() == before
+
+        await trees.create(**spec)
+        assert await now() == afresh
+        assert "created again" in await refused(host.call("call_undo", {"callId": first}), "UNDO_CONFLICT")
+        await host.call("call_undo")
+        assert await now() == before
+
+        other = {"treeId": "n", "root": FOREVER, "sharedBlackboard": "z", "sharedEntries": {"q": 1}}
+        steps = [("destroy", {"treeId": "v"}), ("create", spec), ("create", other)]
+        calls = [
+            {"name": "tool_call", "arguments": {"tool": f"behavior_tree_{verb}", "data": data}} for verb, data in steps
+        ]
+        model.play([*({"tool_calls": [call]} for call in calls), {"text": "Done."}])
+        await host.call("chat_send", {"text": "Go.", "wait": True, "clientTurnId": "one"})
+        assert await now() == afresh
+        await host.call("turn_rewind", {"clientTurnId": "one"})
+        assert await now() == before
+        assert (await trees.status())["sharedBlackboards"] == ["y"]
+        await host.call("call_undo", {"callId": first})
+        assert (await trees.status())["sharedBlackboards"] == []
+
+
+GUARD = {"treeId": "guard", "root": once(do(RECORD)), "blackboard": {"hp": 3, "old": 1}, "start": True}
+GUARDS_VALUES = {"hp": 2, "lastDebugAction": RECORD}
+
+
+async def create_guard(host, key):
+    """A running tree whose blackboard has since changed. Gives the answer to its creation."""
     async with web(host) as http:
-        first = (await http.post("/tool/behavior_tree_create", json=spec | {"start": True})).json()["callId"]
-    await trees.set_blackboard("v", entries={"a": 2, "s": 2})
-    before, afresh = ("running", {"a": 2, "s": 2}), ("stopped", {"a": 1, "s": 1})
-
-    await trees.destroy("v")
-    await trees.create(**spec)
-    await host.call("call_undo")
-    await host.call("call_undo")
-    assert await now() == before
-
-    await trees.create(**spec)
-    assert await now() == afresh
-    assert "created again" in await refused(host.call("call_undo", {"callId": first}), "UNDO_CONFLICT")
-    await host.call("call_undo")
-    assert await now() == before
-
-    other = {"treeId": "n", "root": FOREVER, "sharedBlackboard": "z", "sharedEntries": {"q": 1}}
-    steps = [("destroy", {"treeId": "v"}), ("create", spec), ("create", other)]
-    calls = [
-        {"name": "tool_call", "arguments": {"tool": f"behavior_tree_{verb}", "data": data}} for verb, data in steps
-    ]
-    model.play([*({"tool_calls": [call]} for call in calls), {"text": "Done."}])
-    await host.call("chat_send", {"text": "Go.", "wait": True, "clientTurnId": "one"})
-    assert await now() == afresh
-    await host.call("turn_rewind", {"clientTurnId": "one"})
-    assert await now() == before
-    assert (await trees.status())["sharedBlackboards"] == ["y"]
-    await host.call("call_undo", {"callId": first})
-    assert (await trees.status())["sharedBlackboards"] == []
+        made = await http.post("/tool/behavior_tree_create", json=GUARD, headers={"Idempotency-Key": key})
+    await Trees(host).set_blackboard("guard", entries={"hp": 2, "old": None})
+    assert await Trees(host).values("guard") == GUARDS_VALUES
+    return made.json()
 
 
 @pytest.mark.heavy
-async def test_trees_survive_restarts_and_can_still_be_undone(model):
-    async with tidy_host(workers=["behavior_tree", "llm"], model=model, confirm="allow") as host:
-        trees, file = Trees(host), host.project / "pie/trees/guard.json"
-        await check_that_undo_tells_creations_of_one_spec_apart(host, model)
-        request = {"treeId": "guard", "root": once(do(RECORD)), "blackboard": {"hp": 3, "old": 1}, "start": True}
-        async with web(host) as http:
-            made = (
-                await http.post("/tool/behavior_tree_create", json=request, headers={"Idempotency-Key": "k"})
-            ).json()
-        await trees.create("idle", root=FOREVER, sharedBlackboard="squad", sharedEntries={"gone": 1})
-        await trees.set_blackboard("guard", entries={"hp": 2, "old": None})
-        await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": True, "gone": None})
-        values, written = await trees.values("guard"), file.read_bytes()
-        (broken := file.with_name("broken.json")).write_text("{")
+async def test_trees_and_their_blackboards_survive_a_crash(host):
+    trees, made = Trees(host), await create_guard(host, "crash")
+    await trees.create("idle", root=FOREVER, sharedBlackboard="squad", sharedEntries={"gone": 1})
+    await trees.set_blackboard(sharedBlackboard="squad", entries={"alarm": True, "gone": None})
+    await host.kill("behavior_tree")
+    assert (await host.call("health"))["behaviorTreeActiveCount"] == 1
+    assert await host.call("behavior_tree_create", GUARD, key="crash") == made["result"]
+    assert await trees.values("guard") == GUARDS_VALUES
+    assert await trees.values("idle") == {"alarm": True}
 
-        await host.kill("behavior_tree")
-        assert (await host.call("health"))["behaviorTreeActiveCount"] == 1
-        assert await host.call("behavior_tree_create", request, key="k") == made["result"]
-        assert await trees.values("guard") == values == {"hp": 2, "lastDebugAction": RECORD}
-        assert await trees.values("idle") == {"alarm": True}
-        status = await trees.status("broken")
-        assert "broken.json is not valid JSON" in status["summary"] == status["lastError"]
-        broken.unlink()
 
-        await trees.create("guard", root=FOREVER)
-        conflict = await refused(host.call("call_undo", {"callId": made["callId"]}), "UNDO_CONFLICT")
-        assert "pie/trees/guard.json" in conflict
-        await host.call("call_undo")
-        assert file.read_bytes() == written
-        await trees.destroy("guard")
-        assert not file.exists()
+@pytest.mark.heavy
+async def test_a_file_that_is_broken_at_a_restart_is_reported(host):
+    (broken := host.project / "pie/trees/broken.json").parent.mkdir(parents=True, exist_ok=True)
+    broken.write_text("{")
+    await host.kill("behavior_tree")
+    status = await Trees(host).status("broken")
+    broken.unlink()
+    assert "broken.json is not valid JSON" in status["summary"] == status["lastError"]
 
-        await host.kill("kernel")
-        assert (await trees.status("guard"))["found"] is False
-        await host.call("call_undo")
-        assert (await trees.status("guard"))["state"] == "running"
-        assert await trees.values("guard") == values
-        await host.call("call_undo", {"callId": made["callId"]})
-        assert [each["treeId"] for each in (await trees.status())["trees"]] == ["idle"]
+
+@pytest.mark.heavy
+async def test_changes_to_trees_can_be_undone_across_restarts(host):
+    trees, file = Trees(host), host.project / "pie/trees/guard.json"
+    made, written = await create_guard(host, "undo"), file.read_bytes()
+    await trees.create("idle", root=FOREVER)
+    await host.kill("behavior_tree")
+
+    await trees.create("guard", root=FOREVER)
+    conflict = await refused(host.call("call_undo", {"callId": made["callId"]}), "UNDO_CONFLICT")
+    assert "pie/trees/guard.json" in conflict
+    await host.call("call_undo")
+    assert file.read_bytes() == written
+    await trees.destroy("guard")
+    assert not file.exists()
+
+    await host.kill("kernel")
+    assert (await trees.status("guard"))["found"] is False
+    await host.call("call_undo")
+    assert (await trees.status("guard"))["state"] == "running"
+    assert await trees.values("guard") == GUARDS_VALUES
+    await host.call("call_undo", {"callId": made["callId"]})
+    assert [each["treeId"] for each in (await trees.status())["trees"]] == ["idle"]
 
 
 async def test_a_running_tree_follows_its_file_and_outlasts_a_broken_one(host, trees):

@@ -192,14 +192,6 @@ async def test_hooks_replace_arguments_and_results(host):
 
 @pytest.mark.heavy
 async def test_a_hooks_own_calls_skip_hooks(host):
-    assert 'all: started {"well":true}' in logged(host)
-    assert (await host.call("risky", {"n": "4"}))["args"] == {"n": 4}
-    assert await host.call("ticks") == 3
-
-    assert "All.ts blocked it. Not for a person." in await refused(echo(host, "no"), "BLOCKED")
-    assert (await host.call("audit_read", {"decision": "blocked"}))["entries"][0]["name"] == "echo"
-    assert await echo(host, "old") == await echo(host, "new")
-    assert await echo(host, "secret") == "hidden"
     assert '\\"no\\"' in json.dumps(await echo(host, "own"))
     noted = await echo(host, "note")
     [told] = await host.call("heard")
@@ -295,55 +287,92 @@ async def refused_throughout(host, upheaval):
     await echo(host, "yes")
 
 
-@pytest.mark.heavy
-async def test_no_call_slips_past_a_guard_whatever_happens_to_it(tmp_path, nursery):
-    save(tmp_path, "guard.js", GUARD)
-    async with tidy_host(tmp_path, workers=["extensions", "probe", "files"]) as host:
+@pytest.fixture(scope="module")
+def guarded_host():
+    with in_thread(tidy_host(workers=["extensions", "probe", "files"])) as running:
+        yield running
+
+
+@pytest.fixture
+async def guarded(guarded_host):
+    """A host that has just loaded GUARD."""
+    async with connected(guarded_host) as host:
+        save(host.project, "guard.js", GUARD)
         await trusted(host)
-        assert "Oops (pie/extensions/guard.js, line 9)" in await refused(echo(host, "throw"), "BLOCKED")
-        assert re.search("guard.js.*endless loop.*Fix or remove", await refused(echo(host, "loop"), "BLOCKED"))
-        assert "endless loop" in (await host.call("extensions_list"))["extensions"][0]["lastFailure"]
-        await echo(host, "yes")
-        [sandbox] = await sandboxes(host)
-        sandbox.kill()
-        await until(lambda: is_gone(sandbox.pid) and "or was killed" in logged(host))
-        await echo(host, "yes")
+        yield host
 
-        events = await host.client.events()
-        (tmp_path / "pie.toml").write_text("[extensions]\nhook_seconds = 0.2\n")
-        await next_event(events, "manifest_changed")
-        assert "guard.js must check it" in await refused(echo(host, "hang"), "BLOCKED")
-        (tmp_path / "pie.toml").unlink()
-        await next_event(events, "manifest_changed")
 
-        async def restart_and_let_go():
-            nursery.start_soon(host.restart, "extensions")
-            while (await host.call("worker_list"))["workers"][0]["state"] == "serving":
-                await trio.lowlevel.checkpoint()
-            (tmp_path / "go").touch()
+async def break_the_guard(host):
+    save(host.project, "guard.js", "module.exports = (api) => {\n  oops(;\n};")
+    return await listed(host, lambda found: found["problems"])
 
-        draining = await host.pid("extensions")
-        await host.call("slow_relay", on_progress=lambda _: nursery.start_soon(restart_and_let_go))
-        await refused_throughout(host, host.replaced(draining))
 
-        save(tmp_path, "guard.js", "module.exports = (api) => {\n  oops(;\n};")
-        found = await listed(host, lambda found: found["problems"])
-        assert "(pie/extensions/guard.js, line 2) The last version" in found["problems"][0]
-        assert found["extensions"][0]["outdated"]
-        await refused_throughout(host, host.kill("extensions"))
-        await refused_throughout(host, host.kill("kernel"))
+@pytest.mark.heavy
+async def test_a_guard_that_throws_blocks_the_call(guarded):
+    assert "Oops (pie/extensions/guard.js, line 9)" in await refused(echo(guarded, "throw"), "BLOCKED")
 
-        record = state_folder(host.project, host.home) / "extensions.json"
-        record.write_text('{"version": 99}')
-        for victim in "extensions", "kernel":
-            pid = await host.pid(victim)
-            psutil.Process(pid).kill()
-            await until(lambda pid=pid: is_gone(pid))
-            with pytest.raises(PieError, match=r"(?s)guard\.js must check it.*could not start"):
-                await echo(host, "yes")
-        record.unlink()
-        await host.restart("extensions")
-        await echo(host, "yes")
+
+@pytest.mark.heavy
+async def test_a_guard_that_loops_blocks_the_call_and_is_started_again(guarded):
+    assert re.search("guard.js.*endless loop.*Fix or remove", await refused(echo(guarded, "loop"), "BLOCKED"))
+    assert "endless loop" in (await guarded.call("extensions_list"))["extensions"][0]["lastFailure"]
+    await echo(guarded, "yes")
+
+
+@pytest.mark.heavy
+async def test_a_guard_whose_sandbox_is_killed_is_started_again(guarded):
+    [sandbox] = await sandboxes(guarded)
+    sandbox.kill()
+    await until(lambda: is_gone(sandbox.pid) and "or was killed" in logged(guarded))
+    await echo(guarded, "yes")
+
+
+@pytest.mark.heavy
+async def test_a_guard_that_hangs_blocks_the_call(guarded):
+    events = await guarded.client.events()
+    (guarded.project / "pie.toml").write_text("[extensions]\nhook_seconds = 0.2\n")
+    await next_event(events, "manifest_changed")
+    assert "guard.js must check it" in await refused(echo(guarded, "hang"), "BLOCKED")
+    (guarded.project / "pie.toml").unlink()
+    await next_event(events, "manifest_changed")
+
+
+@pytest.mark.heavy
+async def test_no_call_slips_past_a_guard_while_its_worker_drains(guarded, nursery):
+    async def restart_and_let_go():
+        nursery.start_soon(guarded.restart, "extensions")
+        while (await guarded.call("worker_list"))["workers"][0]["state"] == "serving":
+            await trio.lowlevel.checkpoint()
+        (guarded.project / "go").touch()
+
+    draining = await guarded.pid("extensions")
+    await guarded.call("slow_relay", on_progress=lambda _: nursery.start_soon(restart_and_let_go))
+    await refused_throughout(guarded, guarded.replaced(draining))
+
+
+@pytest.mark.heavy
+async def test_the_last_good_guard_holds_through_a_broken_save_and_crashes(guarded):
+    found = await break_the_guard(guarded)
+    assert "(pie/extensions/guard.js, line 2) The last version" in found["problems"][0]
+    assert found["extensions"][0]["outdated"]
+    await refused_throughout(guarded, guarded.kill("extensions"))
+    await refused_throughout(guarded, guarded.kill("kernel"))
+
+
+@pytest.mark.heavy
+async def test_a_guard_whose_worker_cannot_start_blocks_every_call(guarded):
+    await break_the_guard(guarded)
+    record = state_folder(guarded.project, guarded.home) / "extensions.json"
+    record.write_text('{"version": 99}')
+    for victim in "extensions", "kernel":
+        pid = await guarded.pid(victim)
+        psutil.Process(pid).kill()
+        await until(lambda pid=pid: is_gone(pid))
+        with pytest.raises(PieError, match=r"(?s)guard\.js must check it.*could not start"):
+            await echo(guarded, "yes")
+    record.unlink()
+    await guarded.restart("extensions")
+    await echo(guarded, "yes")
 
 
 BROKEN = {

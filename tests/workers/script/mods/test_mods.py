@@ -39,49 +39,6 @@ def write_mod(host, name, source):
     (host.project / "pie/mods" / name).write_text(source)
 
 
-async def test_the_projects_mods_play_in_a_copy_in_the_order_of_their_names():
-    async with tidy_host(workers=["scene", "script"]) as host:
-        game = Game(host)
-        await host.call("scene_object_edit", BOX)
-        write_mod(host, "types.d.ts", "declare const nothing: 1;")
-        write_mod(
-            host,
-            "a.ts",
-            """let box: any;
-            async function game_init(api) { box = await api.find("Box"); box.scale = [2, 2, 2]; }
-            function game_update(api, dt: number) { box.position.x += api.isDown("d") ? 60 * dt : 0; }
-            function game_onKey(api, key) { api.log(key, api.keys, api.frame); box.setData({ n: box.data.n + 1 }); }""",
-        )
-        write_mod(
-            host,
-            "b.js",
-            """let box;
-            const game_init = async (api) => { [box] = await api.findAll({ tag: "thing" }); api.log(box.scale); };
-            const game_update = () => { box.position.y = box.position[0] * 10; };
-            const game_dispose = () => { box.rotation.y = 90; box.active = false; };""",
-        )
-        assert "play_start" in await refused(game.load("function game_init() {}"), "WORLD_ENDED")
-        await game.afresh()
-        await host.call("play_input", {"down": ["d"]})
-        await game.step(3)
-        await host.call("play_input", {"up": ["d"]})
-        await game.step(2)
-        assert (await game.logs("a"), await game.logs("b")) == (['d ["d"] 1'], ["[2,2,2]"])
-        assert (await host.call("mod_unload", {"name": "b"}))["state"] == "unloaded"
-        box = await game.look("Box")
-        assert (box["position"], box["rotation"], box["components"]["data"]) == ([3, 30, 0], [0, 90, 0], {"n": 2})
-        assert not box["active"]
-        assert (await host.call("scene_object_inspect", {"target": "Box"}))["position"] == [0, 0, 0]
-        assert "There are: a." in await refused(host.call("mod_unload", {"name": "b"}), "NOT_FOUND")
-        assert '"a.ts"?' in await refused(host.call("mod_load", {"path": "pie/mods/aa.ts"}), "NOT_FOUND")
-        await refused(host.call("mod_load", {"path": "../a.js"}), "OUTSIDE_ROOT")
-
-        (before,) = (await host.call("mod_perf", {"name": "a", "reset": True}))["mods"]
-        assert (before["frames"], before["warmingUp"]) == (3, False)
-        assert 0 < before["scriptMs"]["p50"] < before["frameMs"]["p50"]
-        assert (await host.call("mod_perf", {"name": "a"}))["mods"][0]["frames"] == 0
-
-
 @pytest.fixture(scope="module")
 def shared_host():
     with in_thread(tidy_host(workers=["scene", "script", "files"])) as running:
@@ -101,6 +58,66 @@ async def host(shared_host):
 @pytest.fixture
 def game(host):
     return Game(host)
+
+
+@pytest.fixture
+async def played(host, game):
+    """Five frames of the project's two mods, the first three with a key held."""
+    await host.call("scene_object_edit", {"action": "update", "target": "Box", "components": BOX["components"]})
+    write_mod(host, "types.d.ts", "declare const nothing: 1;")
+    write_mod(
+        host,
+        "a.ts",
+        """let box: any;
+        async function game_init(api) { box = await api.find("Box"); box.scale = [2, 2, 2]; }
+        function game_update(api, dt: number) { box.position.x += api.isDown("d") ? 60 * dt : 0; }
+        function game_onKey(api, key) { api.log(key, api.keys, api.frame); box.setData({ n: box.data.n + 1 }); }""",
+    )
+    write_mod(
+        host,
+        "b.js",
+        """let box;
+        const game_init = async (api) => { [box] = await api.findAll({ tag: "thing" }); api.log(box.scale); };
+        const game_update = () => { box.position.y = box.position[0] * 10; };
+        const game_dispose = () => { box.rotation.y = 90; box.active = false; };""",
+    )
+    await game.afresh()
+    await host.call("play_input", {"down": ["d"]})
+    await game.step(3)
+    await host.call("play_input", {"up": ["d"]})
+    await game.step(2)
+
+
+async def test_the_projects_mods_play_in_a_copy_in_the_order_of_their_names(host, game, played):
+    assert (await game.logs("a"), await game.logs("b")) == (['d ["d"] 1'], ["[2,2,2]"])
+    assert (await host.call("mod_unload", {"name": "b"}))["state"] == "unloaded"
+    box = await game.look("Box")
+    assert (box["position"], box["rotation"], box["components"]["data"]) == ([3, 30, 0], [0, 90, 0], {"n": 2})
+    assert not box["active"]
+    assert (await host.call("scene_object_inspect", {"target": "Box"}))["position"] == [0, 0, 0]
+
+
+async def test_a_mod_that_was_unloaded_is_not_found(host, played):
+    await host.call("mod_unload", {"name": "b"})
+    assert "There are: a." in await refused(host.call("mod_unload", {"name": "b"}), "NOT_FOUND")
+
+
+async def test_a_path_that_is_misspelled_or_outside_is_refused(host, played):
+    assert '"a.ts"?' in await refused(host.call("mod_load", {"path": "pie/mods/aa.ts"}), "NOT_FOUND")
+    await refused(host.call("mod_load", {"path": "../a.js"}), "OUTSIDE_ROOT")
+
+
+async def test_a_mods_frames_are_timed_until_a_reset(host, played):
+    (before,) = (await host.call("mod_perf", {"name": "a", "reset": True}))["mods"]
+    assert (before["frames"], before["warmingUp"]) == (3, False)
+    assert 0 < before["scriptMs"]["p50"] < before["frameMs"]["p50"]
+    assert (await host.call("mod_perf", {"name": "a"}))["mods"][0]["frames"] == 0
+
+
+async def test_a_mod_needs_a_running_game(host, game):
+    await game.afresh()
+    await host.call("play_stop")
+    assert "play_start" in await refused(game.load("function game_init() {}"), "WORLD_ENDED")
 
 
 START = "let box; async function game_init(api) { box = await api.find('Box'); }\n"
