@@ -1,6 +1,7 @@
 """What a journal record says of trees, besides their files: its inverse has them before, and its effect after."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -14,6 +15,13 @@ class TreeSnapshot(SavedState):
     """A tree as a journal record has it."""
 
     shared: JsonObject | None = Field(default=None, description="Its shared board's values. None for a new tree.")
+
+
+class TreeIdentity(NamedTuple):
+    """Tells two creations of one spec apart. Running the tree does not change it."""
+
+    digest: str | None
+    made_by: str | None
 
 
 Snapshots = Mapping[str, TreeSnapshot | None]
@@ -32,9 +40,8 @@ def replaced_by(records: list[Record]) -> Snapshots:
     return _read({tree_id: each for record in records[::-1] for tree_id, each in (record.inverse or {}).items()})
 
 
-def identity(saved: SavedState | None) -> tuple[str | None, str | None] | None:
-    """Tells two creations of one spec apart. Running the tree does not change it."""
-    return (saved.digest, saved.made_by) if saved else None
+def identity(saved: SavedState | None) -> TreeIdentity | None:
+    return TreeIdentity(saved.digest, saved.made_by) if saved else None
 
 
 def identities(record: Record) -> tuple[States, States]:

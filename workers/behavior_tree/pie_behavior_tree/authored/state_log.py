@@ -96,7 +96,8 @@ class StateLog:
                 self.save()
                 self._unsynced = False
                 if self._log.size > 2 * self._compact_bytes + _SLACK_BYTES:
-                    self._compact()
+                    self._log.rewrite(_Line(key=key, whole=saved) for key, saved in self.saved.items())
+                    self._compact_bytes = self._log.size
                 await self.unsynced.wait()
             except PieError as error:
                 log.warning("%s", error)
@@ -123,7 +124,3 @@ class StateLog:
                     name: value for name, value in (saved.values | line.values).items() if value is not None
                 }
             self.saved[line.key] = saved
-
-    def _compact(self) -> None:
-        self._log.rewrite(_Line(key=key, whole=saved) for key, saved in self.saved.items())
-        self._compact_bytes = self._log.size

@@ -34,7 +34,7 @@ from pie_host_javascript.sandbox import (
     read_sent,
 )
 from pie_host_process.tasks import Changes, background
-from pie_script.mods.actions import ActionCommands, ActionEnd, ModAction, ModPerformer, RunningActions
+from pie_script.mods.actions import ActionCommands, ActionEnd, ModPerformer, RunningActions
 from pie_script.mods.calls import ModCalls
 from pie_script.mods.frame_state import FrameState
 from pie_script.mods.pose_queue import PoseQueue
@@ -208,13 +208,11 @@ class Mod:
         async with self._lock:
             self._script_ms = 0
             await self._send_actions(commands)
-            if self._world.info.stepped or any(self._is_awaited(run) for run in commands.runs):
+            awaited = (run.number not in self._runs.ended for run in commands.runs if not run.long)
+            if self._world.info.stepped or any(awaited):
                 await self._resolve_calls("action", self._resources.budgets.update_ms)
         if self._stopping:
             await trio.sleep_forever()  # Its leases are about to end, which fails all of its actions.
-
-    def _is_awaited(self, run: ModAction) -> bool:
-        return not run.long and run.number not in self._runs.ended
 
     async def _send_actions(self, commands: ActionCommands) -> None:
         commands.cancels += self._runs.take_abandoned()
