@@ -9,17 +9,16 @@ from pathlib import Path
 from pie_contracts import ErrorCode, Model, PieError
 from pie_host_process import filesystem
 from pie_host_process.child import ChildFailedError
-from pie_host_process.jobs import JobProcess, Report, serve
+from pie_host_process.jobs import JobProcess, OnProgress, report_progress, serve
 from pie_host_project.secrets.keys import without_keys
 from pie_host_storage.atomic import private_folder, writing
 from pie_host_storage.locks import locked
 
-OnProgress = Callable[[float | None, str | None], None]
-"""Takes the fraction that is done, and what is being done."""
-
 
 @dataclass(frozen=True)
 class HubSource:
+    """A model's files in one repository. `fallback` names the model to offer if they cannot be had."""
+
     repository: str
     files: tuple[str, ...]
     size_bytes: int
@@ -46,8 +45,7 @@ async def download(reference: str, source: HubSource, target: Path, fetcher: str
         shutil.rmtree(staging, ignore_errors=True)  # What a killed worker left.
         child = await JobProcess.start_module(fetcher, without_keys())
         try:
-            fetch = _Fetch(source=source, staging=str(staging), target=str(target))
-            await child.run(fetch, lambda report: on_progress(report.fraction, report.message))
+            await child.run(_Fetch(source=source, staging=str(staging), target=str(target)), on_progress)
         except ChildFailedError as error:
             message = f"Cannot download {reference} ({source.repository}): {error}."
             details = {"fallback": source.fallback} if source.fallback else None
@@ -57,25 +55,24 @@ async def download(reference: str, source: HubSource, target: Path, fetcher: str
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def serve_download(prepare: Callable[[list[Path], Callable[[Report], None]], Path]) -> None:
+def serve_download(prepare: Callable[[list[Path]], Path]) -> None:
     """The child's end. `prepare` checks or converts the source's files, and returns the file or folder to keep."""
 
-    def run(fetch: _Fetch, report: Callable[[Report], None]) -> None:
+    def run(fetch: _Fetch) -> None:
         size, target = fetch.source.size_bytes, Path(fetch.target)
         if (free := shutil.disk_usage(target.parent).free) < size:
             raise OSError(f"it needs {size / 1e6:,.0f} MB, and {target.parent} has {free / 1e6:,.0f} MB free")
-        model = prepare(_fetch(fetch.source, Path(fetch.staging), report), report)
+        model = prepare(_fetch(fetch.source, Path(fetch.staging)))
         for path in model.iterdir() if model.is_dir() else [model]:
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
         model.replace(target)
         filesystem.sync_folder(target.parent)
-        report(Report(result=str(target)))
 
     serve(_Fetch, run)
 
 
-def _fetch(source: HubSource, folder: Path, report: Callable[[Report], None]) -> list[Path]:
+def _fetch(source: HubSource, folder: Path) -> list[Path]:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
@@ -83,7 +80,7 @@ def _fetch(source: HubSource, folder: Path, report: Callable[[Report], None]) ->
 
     class Reporter(tqdm):  # type: ignore[misc]
         def display(self, *_: object, **__: object) -> None:
-            report(Report(fraction=min(max((earlier + self.n) / source.size_bytes, 0), 1), message="Downloading"))
+            report_progress(min(max((earlier + self.n) / source.size_bytes, 0), 1), "Downloading")
 
     for name in source.files:
         # The models are public, so the user's token has no reason to travel.

@@ -1,7 +1,8 @@
-"""Jobs for a helper process: a model goes in, and `Report`s of progress and of the outcome come back."""
+"""Jobs for a helper process: a model goes in, and its progress and its outcome come back."""
 
 import tempfile
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import IO, Self, TypeVar
 
 from pie_contracts import Model, PieError
@@ -12,9 +13,13 @@ from pie_host_process.child import ChildFailedError, ChildProcess
 from pie_host_process.frames import ReplyPipe, read_frames
 
 M = TypeVar("M", bound=Model)
+OnProgress = Callable[[float | None, str | None], None]
+"""Takes the fraction that is done, and what is being done."""
+
+_replies = cache(ReplyPipe)
 
 
-class Report(Model):
+class _Report(Model):
     """A job's progress, or its outcome: one of `result`, `error` and `failure`."""
 
     fraction: float | None = None
@@ -37,15 +42,15 @@ class JobProcess(ChildProcess):
         child._log = log
         return child
 
-    async def run(self, job: Model, on_progress: Callable[[Report], None] = lambda _: None) -> str:
+    async def run(self, job: Model, on_progress: OnProgress = lambda *_: None) -> str:
         """Wait for the job's result. It goes by stdin, where no other user can read a key in it."""
         await self.send(to_json(job).encode())
-        while (report := Report.model_validate_json((await self.receive())[0])).result is None:
+        while (report := _Report.model_validate_json((await self.receive())[0])).result is None:
             if report.failure:
                 raise PieError.from_failure(report.failure)
             if report.error is not None:
                 raise ChildFailedError(report.error)
-            on_progress(report)
+            on_progress(report.fraction, report.message)
         return report.result
 
     def log_lines(self) -> list[str]:
@@ -57,20 +62,23 @@ class JobProcess(ChildProcess):
         self._log.close()
 
 
-def serve(shape: type[M], work: Callable[[M, Callable[[Report], None]], None]) -> None:
-    """The child's end. It dies with its parent."""
-    replies = ReplyPipe()
-
-    def report(what: Report) -> None:
-        replies.send(to_json(what).encode())
-
+def serve(shape: type[M], work: Callable[[M], Model | str | None]) -> None:
+    """The child's end. It dies with its parent. A result that is not text is sent as JSON."""
+    replies = _replies()
     for job, _ in parent_pipe.follow_stdin(read_frames):
         try:
-            work(shape.model_validate_json(job), report)
+            result = work(shape.model_validate_json(job))
+            report = _Report(result=result if isinstance(result, str) else to_json(result))
         except PieError as error:
-            report(Report(failure=error.failure()))
+            report = _Report(failure=error.failure())
         except Exception as error:
-            report(Report(error=_cause(error)))
+            report = _Report(error=_cause(error))
+        replies.send(to_json(report).encode())
+
+
+def report_progress(fraction: float, message: str) -> None:
+    """For the work that `serve` runs."""
+    _replies().send(to_json(_Report(fraction=fraction, message=message)).encode())
 
 
 def _cause(error: BaseException) -> str:

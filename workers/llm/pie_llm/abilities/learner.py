@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import trio
 
 from pie_contracts import PieError
-from pie_host_process.child import ChildFailedError
+from pie_host_process.child import ChildFailedError, OnDemand
 from pie_host_process.jobs import JobProcess
 from pie_host_project.secrets.keys import without_keys
 from pie_llm.abilities import discovery
@@ -48,8 +48,8 @@ class AbilityLearner:
         self._next_ask: dict[str, float] = {}
         self._next_load: dict[str, float] = {}
         self._slow: set[str] = set()
-        self._catalog_turn = trio.Lock()
-        self._catalog: JobProcess | None = None
+        self._catalog = OnDemand(lambda: JobProcess.start_module("pie_llm.abilities.prices", without_keys()))
+        nursery.start_soon(self._catalog.run)
 
     async def learn(self, endpoint: Endpoint) -> bool:
         """Ask if that is due. True if it waited, which it does unless the server is slow or a hosted model is known."""
@@ -142,18 +142,10 @@ class AbilityLearner:
         is_fresh = time.time() < (self._known.record(key) or ModelRecord()).looked_up_at + _HOSTED_FRESH_SECONDS
         if is_fresh or not url.startswith("https://"):  # The catalog knows providers by their addresses.
             return
-        async with self._catalog_turn:
-            found = None
-            try:
-                with trio.move_on_after(_CATALOG_SECONDS):
-                    self._catalog = self._catalog or await JobProcess.start_module(
-                        "pie_llm.abilities.prices", without_keys()
-                    )
-                    found = await self._catalog.run(Lookup(base_url=url, id=info.id))
-                    self._known.update(key, catalog=ModelFacts.model_validate_json(found), looked_up_at=time.time())
-            except (ChildFailedError, OSError) as error:
-                log.warning("The price of %s could not be looked up: %s", info.reference, error)
-            finally:
-                if self._catalog and not (found and self._catalog_turn.statistics().tasks_waiting):
-                    child, self._catalog = self._catalog, None
-                    await child.stop()
+        try:
+            async with self._catalog.use(idle_seconds=0) as child:  # It stays only for look-ups that are waiting.
+                with trio.fail_after(_CATALOG_SECONDS):
+                    found = await child.run(Lookup(base_url=url, id=info.id))
+            self._known.update(key, catalog=ModelFacts.model_validate_json(found), looked_up_at=time.time())
+        except (ChildFailedError, OSError, trio.TooSlowError) as error:
+            log.warning("The price of %s could not be looked up: %r", info.reference, error)

@@ -1,14 +1,12 @@
 """A child process that looks a model up in genai-prices. Its tables take 20 MiB, which the worker must not keep."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from pie_contracts import Model
 from pie_contracts.agent.messages import Cost
-from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
-from pie_host_process.jobs import Report, serve
+from pie_host_process.jobs import serve
 from pie_llm.abilities.facts import ModelFacts
 
 if TYPE_CHECKING:
@@ -18,6 +16,8 @@ _KINDS = {"input": "input", "output": "output", "cacheRead": "cache_read", "cach
 
 
 class Lookup(Model):
+    """The child's job: a model, and the address that its provider is known by."""
+
     base_url: str
     id: str
 
@@ -51,9 +51,5 @@ def _cost(price: "ModelPrice") -> Cost:
     return Cost.model_validate(above(0) | ({"tiers": tiers} if tiers else {}))
 
 
-def _answer(lookup: Lookup, report: Callable[[Report], None]) -> None:
-    report(Report(result=to_json(look_up(lookup))))
-
-
 if __name__ == "__main__":
-    serve(Lookup, _answer)
+    serve(Lookup, look_up)

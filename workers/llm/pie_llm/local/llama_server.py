@@ -24,7 +24,6 @@ from pie_llm.compact.asking import CompactConstraint, LowConfidenceError
 from pie_llm.endpoint import COMPLETIONS, Endpoint
 from pie_llm.errors import model_error
 from pie_llm.local.grammar import ONE_LINE, grammar_of
-from pie_llm.local.hardware import has_gpu, usable_cores
 from pie_llm.local.llama_process import LoadModel
 from pie_llm.local.models import LocalModel
 from pie_llm.local.prefix_cache import PrefixCache
@@ -126,8 +125,6 @@ class LlamaServer:
             context_window=model.context_window,
             slots=_slots_of(model),
             key=secrets.token_urlsafe(),
-            threads=usable_cores(),
-            has_gpu=has_gpu(),
             template=model.template,
             cache_folder=str(self._cache_folder),
         )

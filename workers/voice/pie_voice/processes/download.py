@@ -1,15 +1,14 @@
 """The child process that downloads a Whisper model or a Piper voice."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 from pie_host_models.hub import serve_download
-from pie_host_process.jobs import Report
+from pie_host_process.jobs import report_progress
 from pie_voice.models.local import VOICE_FILE
 
 
-def _prepare(files: list[Path], report: Callable[[Report], None]) -> Path:
+def _prepare(files: list[Path]) -> Path:
     (folder := files[0].with_name("ready")).mkdir()
     if files[0].suffix == ".onnx":
         network, settings = files
@@ -22,7 +21,7 @@ def _prepare(files: list[Path], report: Callable[[Report], None]) -> Path:
     else:
         from pie_voice.processes.whisper_conversion import convert
 
-        report(Report(fraction=1, message="Converting"))
+        report_progress(1, "Converting")
         convert(files[0].parent, folder)
     return folder
 

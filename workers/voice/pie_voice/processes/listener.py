@@ -1,6 +1,5 @@
 """The child process that decodes audio, makes sure that it holds speech, and runs Whisper."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -8,9 +7,8 @@ import psutil
 from faster_whisper import WhisperModel, vad
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.bus.codec import to_json
 from pie_contracts.workers.voice import VoiceError
-from pie_host_process.jobs import Report, serve
+from pie_host_process.jobs import serve
 from pie_voice.processes.decoding import RATE, Samples, decode
 from pie_voice.processes.jobs import TranscribeJob, Transcription
 from pie_voice.wav import Wav
@@ -20,13 +18,12 @@ _MIN_RMS = 0.01
 _WINDOW = RATE // 10
 
 
-def _listen(job: TranscribeJob, report: Callable[[Report], None]) -> None:
+def _listen(job: TranscribeJob) -> Transcription | None:
     if not job.clip:
         vad.get_vad_model()
         if job.whisper:
             _whisper(job.whisper)
-        report(Report(result=""))
-        return
+        return None
     samples = decode(job.clip)
     speech = _speech_in(samples)
     heard = Transcription(seconds=round(len(samples) / RATE, 2))
@@ -34,7 +31,7 @@ def _listen(job: TranscribeJob, report: Callable[[Report], None]) -> None:
         heard.text = _recognise(_whisper(job.whisper), speech, job)
     else:
         heard.wav = Wav((speech * 32768).astype("<i2").tobytes(), RATE).file()
-    report(Report(result=to_json(heard)))
+    return heard
 
 
 def _speech_in(samples: Samples) -> Samples:

@@ -3,13 +3,11 @@
 import os
 import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from pie_contracts import PieError
-from pie_contracts.bus.codec import to_json
 from pie_contracts.workers.voice import Pcm, VoiceError
-from pie_host_process.jobs import Report, serve
+from pie_host_process.jobs import serve
 from pie_voice.processes import portaudio
 from pie_voice.processes.jobs import Clip, RecordJob
 
@@ -72,18 +70,17 @@ def _denied() -> PieError:
 
 
 class _Recorder:
-    _take: _InputStream | None = None
+    _open: _InputStream | None = None
 
-    def handle(self, capture: RecordJob, report: Callable[[Report], None]) -> None:
-        take, self._take = self._take, None
-        clip = take and take.end()
-        if capture.max_seconds:
-            self._take = _InputStream(capture.max_seconds)
-            report(Report(result=""))
-        elif clip:
-            report(Report(result=to_json(clip)))
-        else:
+    def handle(self, job: RecordJob) -> Clip | None:
+        stream, self._open = self._open, None
+        clip = stream.end() if stream else None
+        if job.max_seconds:
+            self._open = _InputStream(job.max_seconds)
+            return None
+        if not clip:
             raise PieError(VoiceError.MICROPHONE_UNAVAILABLE, "The microphone was lost. Record it again.")
+        return clip
 
 
 if __name__ == "__main__":

@@ -1,16 +1,14 @@
 """The child process that plays sound."""
 
-from collections.abc import Callable
-
 from pie_contracts import PieError
 from pie_contracts.workers.voice import VoiceError
-from pie_host_process.jobs import Report, serve
+from pie_host_process.jobs import serve
 from pie_voice.processes import portaudio
 from pie_voice.processes.jobs import Sound
 from pie_voice.wav import Wav
 
 
-def _play(sound: Sound, report: Callable[[Report], None]) -> None:
+def _play(sound: Sound) -> None:
     sounddevice = portaudio.load(VoiceError.SPEAKERS_UNAVAILABLE)
     wav = Wav.parse(sound.wav)
     try:
@@ -20,7 +18,6 @@ def _play(sound: Sound, report: Callable[[Report], None]) -> None:
     except (sounddevice.PortAudioError, ValueError) as error:
         message = f"No speakers can be opened ({error}). Choose some in the system's sound settings."
         raise PieError(VoiceError.SPEAKERS_UNAVAILABLE, message) from None
-    report(Report(result=""))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """The child process that runs Piper. Piper is GPL, so nothing else may import it, or this module."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from piper import PiperVoice
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.bus.codec import to_json
-from pie_host_process.jobs import Report, serve
+from pie_host_process.jobs import serve
 from pie_voice.processes.jobs import Sound, SynthesizeJob
 from pie_voice.wav import Wav
 
@@ -15,12 +13,12 @@ _PAUSE_SECONDS = 0.15
 """Piper leaves none after a sentence."""
 
 
-def _say(say: SynthesizeJob, report: Callable[[Report], None]) -> None:
+def _say(say: SynthesizeJob) -> Sound:
     voice = _voice(say.voice)
     rate = voice.config.sample_rate
     pause = bytes(2 * round(rate * _PAUSE_SECONDS))
     samples = b"".join(chunk.audio_int16_bytes + pause for chunk in voice.synthesize(say.text))
-    report(Report(result=to_json(Sound(wav=Wav(samples, rate).file()))))
+    return Sound(wav=Wav(samples, rate).file())
 
 
 @lru_cache(maxsize=1)
