@@ -140,6 +140,7 @@ NODE = {"type": "object", "properties": {"next": {"$ref": "#/$defs/Node"}}}
         ({"oneOf": [True, {"type": "null"}]}, False, {"anyOf": [{}, {"type": "null"}]}),
         ({"$ref": "#/$defs/Node"}, False, {"type": "object", "properties": {"next": {}}}),
         ({"$ref": "https://example.invalid/s", "description": "D."}, False, {"description": "D."}),
+        ({"$ref": "https://example.invalid/Node"}, False, {}),
         ({"prefixItems": [{"type": "number"}] * 2}, False, {"items": {"type": "number"}}),
         ({"properties": {"const": {}, "pattern": {}}}, True, {"properties": {"const": {}, "pattern": {}}}),
         ({"type": ["integer", "null"], "enum": [1, 2]}, True, {"type": "integer", "description": "One of [1,2]."}),

@@ -34,7 +34,7 @@ def functions(tools: list[Capability], endpoint: Endpoint, schema_key: str = "pa
 
 def simplified_schema(schema: JsonObject, *, basic: bool = False) -> JsonObject:
     """An object at the top, with no references and only common keywords. `basic` is Gemini's subset of those."""
-    top = _Simplifier(schema, basic).simple({key: value for key, value in schema.items() if key != "enum"}, ("#",))
+    top = _Simplifier(schema, basic).simple({key: value for key, value in schema.items() if key != "enum"}, ())
     properties = dict(top.get("properties") or {})
     for branch in top.pop("anyOf", ()):
         for name, option in branch.get("properties", {}).items():
@@ -59,7 +59,7 @@ class _Simplifier:
             return {}
         schema = self._own(given, within)
         parts = [self.simple(part, within) for part in given.get("allOf", ())]
-        if isinstance(reference := given.get("$ref"), str) and reference not in within and self._references_left:
+        if (reference := str(given.get("$ref"))).startswith("#/") and reference not in within and self._references_left:
             self._references_left -= 1
             parts.append(self.simple(resolve_reference(self._root, reference), (*within, reference)))
         for part in parts:
