@@ -200,13 +200,10 @@ def _both(form: JsonObject, other: JsonObject) -> JsonObject:
     return form | other | {"properties": ours | theirs | shared, "required": required}
 
 
-def _is_short(value: object) -> bool:
-    return isinstance(value, str) and len(value) <= _MAX_OPTION_CHARACTERS
-
-
 def _allows(form: JsonObject, value: Any) -> bool:
     options = [form["const"]] if "const" in form else form.get("enum")
-    return options is None or value in options or (_is_short(value) and _from_text(value) in options)
+    is_short_text = isinstance(value, str) and len(value) <= _MAX_OPTION_CHARACTERS
+    return options is None or value in options or (is_short_text and _from_text(value) in options)
 
 
 def _types(form: JsonObject) -> set[str]:

@@ -86,11 +86,15 @@ class Server:
 
 
 class Defaults(Model):
+    """The model that a turn uses unless it names one."""
+
     provider: str | None = None
     model_id: str | None = None
 
 
 class Document(Model):
+    """The top of models.json. Each profile is read apart, so that a bad one spoils no other."""
+
     profiles: JsonObject | None = None
     defaults: Defaults | None = None
 

@@ -51,15 +51,13 @@ class Catalog:
             if profiles.default_provider or profiles.default_id:
                 # If the cause is an entry's problem, the default's takes its place.
                 problems = [*(each for each in problems if not error.message.endswith(each)), error.message]
-        infos = [model.info for model in models.values()]
-        presets = list(PRESETS.values())
         return ModelList(
             path=str(self.file.path),
             default=default,
             recommended=best_for_this_machine(),
-            models=infos,
+            models=[model.info for model in models.values()],
             problems=problems,
-            presets=presets,
+            presets=list(PRESETS.values()),
         )
 
     def _profiles(self, config: ModelConfig | None) -> Profiles:

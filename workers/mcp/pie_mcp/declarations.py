@@ -26,6 +26,8 @@ _MAX_INSTRUCTIONS = 4000
 
 @dataclass
 class ServerTools:
+    """The tools that one server provides, and why any others are missing."""
+
     tools: list[Tool] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 

@@ -51,6 +51,8 @@ def _replace(text: str, names: dict[str, str]) -> str:
 
 @dataclass(repr=False)
 class StdioLaunch:
+    """The program to run, for a server on stdio."""
+
     command: str
     args: list[str]
     cwd: Path
@@ -60,6 +62,8 @@ class StdioLaunch:
 
 @dataclass(repr=False)
 class HttpLaunch:
+    """The address and headers of a server on HTTP."""
+
     url: str
     headers: dict[str, str]
     secrets: Secrets

@@ -16,6 +16,8 @@ _MAX_PAGES = 100
 
 @dataclass
 class ToolListing:
+    """A server's tools as it lists them, by its own names."""
+
     tools: dict[str, types.Tool] = field(default_factory=dict)
     malformed: dict[str, str] = field(default_factory=dict)
     """What is wrong with each of the others."""

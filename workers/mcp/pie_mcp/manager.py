@@ -60,7 +60,7 @@ class _ServerManager:
     async def pie_mcp_check(self) -> None:
         """Wait until each MCP server has connected, or has a problem."""
         while versions_of(self.files()) != self._followed or not all(
-            each.tried or each.troubled for each in self._servers.values()
+            each.tried or each.trouble for each in self._servers.values()
         ):
             with trio.move_on_after(1):
                 await self._changes.next()

@@ -15,11 +15,13 @@ from pie_mcp.launch import Secrets
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
-class Result(ToolOutput):
+class McpResult(ToolOutput):
+    """The result of a server's tool, with its structured data beside the content."""
+
     structured_content: Any = None
 
 
-def result_of(answer: types.CallToolResult, secrets: Secrets) -> Result:
+def result_of(answer: types.CallToolResult, secrets: Secrets) -> McpResult:
     content = [_block_of(each) for each in answer.content]
     structured = secrets.hide_keys(answer.structured_content)
     if structured is not None and not _is_said(answer):
@@ -27,7 +29,7 @@ def result_of(answer: types.CallToolResult, secrets: Secrets) -> Result:
     for block in content:
         if isinstance(block, Text):
             block.text = secrets.hide_keys(block.text)
-    return Result(
+    return McpResult(
         content=content or [Text(text="It failed, and gave no reason." if answer.is_error else "Done.")],
         is_error=answer.is_error or None,
         structured_content=structured if _can_be_sent(structured) else None,

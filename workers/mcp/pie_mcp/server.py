@@ -14,7 +14,7 @@ from pie_mcp.connection import McpConnection, NotDelivered
 from pie_mcp.declarations import ServerTools, declare_tools
 from pie_mcp.launch import Launch
 from pie_mcp.listing import ToolListing
-from pie_mcp.results import Result, result_of
+from pie_mcp.results import McpResult, result_of
 from pie_sdk import Call
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class ManagedServer:
         self._listing: ToolListing | None = None
         self._away_since = math.inf
         self._cause: str | None = None
-        self._trouble: str | None = None
+        self.trouble: str | None = None
         """The cause, with the server's last output."""
         self._waiting_calls = 0
         self.running_calls = 0
@@ -56,12 +56,8 @@ class ManagedServer:
     def declared(self, neighbours: Iterable[str]) -> ServerTools:
         listing = self._listing
         found = declare_tools(self._name, self.settings, listing, neighbours, self.call) if listing else ServerTools()
-        troubles = (self._trouble, self._connection and self._connection.complaint)
+        troubles = (self.trouble, self._connection and self._connection.complaint)
         return ServerTools(found.tools, [*(self._named(each) for each in troubles if each), *found.problems])
-
-    @property
-    def troubled(self) -> bool:
-        return bool(self._trouble)
 
     def _named(self, cause: str) -> str:
         return f'The MCP server "{self._name}" {self.launch.secrets.hide(cause)}'
@@ -95,11 +91,11 @@ class ManagedServer:
         if connection.ready:
             if self._away_since < math.inf or not self.tried:
                 log.info('The MCP server "%s" is connected.', self._name)
-            self._listing, self._away_since, self._cause, self._trouble = connection.listing, math.inf, None, None
+            self._listing, self._away_since, self._cause, self.trouble = connection.listing, math.inf, None, None
         elif connection.loss:
             self._away_since = min(self._away_since, trio.current_time())
             if connection.loss != self._cause:  # Its output has timestamps, and each new problem becomes a notice.
-                self._cause, self._trouble = connection.loss, connection.loss + connection.last_output()
+                self._cause, self.trouble = connection.loss, connection.loss + connection.last_output()
         self.tried |= connection.ready or bool(connection.loss)
         self._announce()
 
@@ -110,7 +106,7 @@ class ManagedServer:
     async def _report_slow_start(self) -> None:
         await trio.sleep(_SLOW_START_SECONDS)
         if self._connection and not self.tried:
-            self._trouble = f"has not answered yet.{self._connection.last_output()}"
+            self.trouble = f"has not answered yet.{self._connection.last_output()}"
             self._announce()
 
     async def _withdraw_tools_in_long_outages(self) -> None:
@@ -121,7 +117,7 @@ class ManagedServer:
                 self._listing = None
                 self._announce()
 
-    async def call(self, tool: str, arguments: JsonObject, call: Call) -> Result:
+    async def call(self, tool: str, arguments: JsonObject, call: Call) -> McpResult:
         for _ in range(2):  # That an HTTP server has restarted may show only when it turns a call away, unread.
             connection = await self._ready_connection(call)
             self.running_calls += 1
@@ -150,7 +146,7 @@ class ManagedServer:
         raise self._unavailable(call)
 
     def _unavailable(self, call: Call) -> PieError:
-        cause = "was stopped." if self._scope.cancel_called else self._trouble or "is not connected."
+        cause = "was stopped." if self._scope.cancel_called else self.trouble or "is not connected."
         return self._failure(ErrorCode.WORKER_UNAVAILABLE, call, cause)
 
     def _failure(self, code: str, call: Call, cause: str) -> PieError:

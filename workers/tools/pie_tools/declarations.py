@@ -18,6 +18,8 @@ _MAX_PROBLEM_LENGTH = 1000
 
 @dataclass
 class CollectedTools:
+    """The project's tools that can be provided, and why any others cannot."""
+
     tools: list[Tool]
     problems: list[str]
 

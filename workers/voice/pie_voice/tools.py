@@ -101,23 +101,17 @@ class VoiceTools:
     @tool(kind="rpc", read_only=True, summed=True, timeout=0, for_roles=True)
     async def voice_speak_replies(self, args: voice.SpeakReplies, call: Call) -> None:
         """Speak each reply of a session as it streams, until this call is cancelled."""
-        from pie_voice.speaking.replies import EVENTS, ReplyReader
+        from pie_voice.speaking.replies import EVENTS, narrate_replies
 
         # It is asked as the caller, so it also settles that the session is theirs.
         state = ChatState.model_validate(await call.call("chat_get_state", InSession(session_id=args.session_id)))
         with self._narrating(call, args.output, state.session_id) as narration:
             if state.is_busy:
                 narration.begin_turn(state.client_turn_id)
-            replies = ReplyReader(narration)
-
-            async def follow() -> None:
-                events = await self._context.events(state.event_cursor, session_id=state.session_id, types=EVENTS)
-                async for event in events:
-                    replies.take(event)
-
+            events = await self._context.events(state.event_cursor, session_id=state.session_id, types=EVENTS)
             call.progress(data=Speech(type="ready").wire())
             async with background() as nursery:
-                nursery.start_soon(follow)
+                nursery.start_soon(narrate_replies, events, narration)
                 while True:
                     await narration.run()
 

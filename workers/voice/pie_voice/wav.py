@@ -8,6 +8,8 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Wav:
+    """Interleaved 16-bit samples, with their rate."""
+
     samples: bytes
     rate: int
     channels: int = 1

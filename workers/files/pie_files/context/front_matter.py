@@ -23,6 +23,8 @@ _EVENTS = 6  # The starts of the stream, the document and the mapping; the key; 
 
 @dataclass(frozen=True)
 class Field:
+    """One `key: value` of the front matter, with the value's text as it was written."""
+
     key: str
     line: int
     source: str

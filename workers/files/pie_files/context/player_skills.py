@@ -10,8 +10,8 @@ from pie_contracts.agent.context import Skill
 from pie_files.context.bundle_file import Bundle, read_bundle
 from pie_files.context.markdown import located
 from pie_files.context.packing import SKILL_NAME, pack_skill
-from pie_files.context.skill import ENTRY
-from pie_files.context.skill_search import SkillSearch, parse_cached
+from pie_files.context.skill import ENTRY, parse_skill
+from pie_files.context.skill_search import SkillSearch
 from pie_host_storage.atomic import private_folder, writing
 
 SKILLS = "pie-skill"
@@ -51,7 +51,7 @@ def unbundled(bundle: Bundle, search: SkillSearch) -> list[PlayerSkill]:
     shipped = []
     for name, files in sorted(bundle.items()):
         try:
-            file = parse_cached(files[ENTRY], Path(SKILLS, name, ENTRY))
+            file = parse_skill(files[ENTRY], Path(SKILLS, name, ENTRY))
         except PieError as error:
             search.problems.append(error.message)
             continue

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -48,6 +49,7 @@ def name_by_place(entry: Path) -> str:
     return entry.parent.name if has_own_folder(entry) else entry.stem
 
 
+@lru_cache(maxsize=512)
 def parse_skill(data: bytes, entry: Path) -> SkillFile:
     if _UNPRINTABLE.search(str(entry)):
         raise file_error(entry, None, "its path has a character that cannot be shown to a model. Rename it.")

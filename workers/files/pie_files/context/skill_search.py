@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from pie_contracts import PieError
 from pie_contracts.agent.context import Skill, SkillList
 from pie_files.context.markdown import file_error, read_bytes
-from pie_files.context.skill import ENTRY, SkillFile, has_own_folder, owns_its_folder, parse_skill
+from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder, parse_skill
 from pie_host_project.home import installed_skills
 from pie_host_project.settings import ProjectFile, read_project_file
 from pie_host_storage.paths import configured_folders, real
@@ -57,7 +56,7 @@ class SkillSearch:
         return SkillList(skills=[by_name[name] for name in sorted(by_name)], problems=self.problems)
 
     def load(self, entry: Path) -> Skill:
-        file = parse_cached(read_bytes(entry), entry)
+        file = parse_skill(read_bytes(entry), entry)
         if not file.described and not has_own_folder(target := real(entry)):
             # Or a search path, or a link, would pass off any of the user's files as a skill.
             ours = (self.project, installed_skills(self.project))
@@ -115,8 +114,3 @@ def entries_in(folder: Path) -> list[Path]:
         elif name.lower().endswith(".md"):
             entries.append(folder / name)
     return entries
-
-
-@lru_cache(maxsize=512)
-def parse_cached(data: bytes, entry: Path) -> SkillFile:
-    return parse_skill(data, entry)

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from pie_contracts import PieError
 from pie_contracts.agent.messages import Cost
+from pie_contracts.bus.schema_walk import value_at
 from pie_contracts.model import JsonObject
 from pie_host_models.servers import Server
 from pie_llm.abilities.compat import MAX_PICTURES
@@ -51,12 +52,6 @@ async def load_in_ollama(endpoint: Endpoint, fetch: Fetch) -> None:
     await fetch(endpoint.server, endpoint.server.root_url("/api/chat"), OLLAMA, body)
 
 
-def _at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _has(values: Any, wanted: str) -> bool | None:
     return wanted in values if isinstance(values, list) else None
 
@@ -72,14 +67,14 @@ def _entry_for(model_id: str, entries: list[JsonObject]) -> JsonObject:
 def _listed(entry: JsonObject) -> ModelFacts:
     """An entry of `/models`, with what OpenRouter, Groq, Mistral, DeepSeek, vLLM and llama.cpp each add to it."""
     windows = map(entry.get, ("context_length", "context_window", "max_context_length", "max_model_len"))
-    limits = (_at(entry, "top_provider", "max_completion_tokens"), entry.get("max_completion_tokens"))
-    pictures = _has(_at(entry, "architecture", "input_modalities") or entry.get("input_modalities"), "image")
+    limits = (value_at(entry, ["top_provider", "max_completion_tokens"]), entry.get("max_completion_tokens"))
+    pictures = _has(value_at(entry, ["architecture", "input_modalities"]) or entry.get("input_modalities"), "image")
     common = ModelFacts(
-        pictures=_at(entry, "capabilities", "vision") if pictures is None else pictures,
+        pictures=value_at(entry, ["capabilities", "vision"]) if pictures is None else pictures,
         context_window=next(filter(None, windows), None),
         max_tokens=next(filter(None, limits), None),
-        parameters=_at(entry, "meta", "n_params"),
-        calls_tools=_at(entry, "capabilities", "function_calling"),
+        parameters=value_at(entry, ["meta", "n_params"]),
+        calls_tools=value_at(entry, ["capabilities", "function_calling"]),
     )
     return layered(common, _openrouter(entry) if "top_provider" in entry else _mistral(entry))
 
@@ -97,7 +92,7 @@ def _openrouter(entry: JsonObject) -> ModelFacts:
     takes, reasoning = entry.get("supported_parameters"), entry.get("reasoning") or {}
     efforts = reasoning.get("supported_efforts") or ("minimal", "low", "medium", "high")
     cost = None
-    if (prompt := _at(entry, "pricing", "prompt")) is not None and float(prompt) >= 0:  # A router's price is -1.
+    if (prompt := value_at(entry, ["pricing", "prompt"])) is not None and float(prompt) >= 0:  # A router's price is -1.
         names = ("prompt", "completion", "input_cache_read", "input_cache_write")
         rates = [round(float(entry["pricing"].get(name) or prompt) * 1e6, 6) for name in names]
         cost = Cost(input=rates[0], output=rates[1], cache_read=rates[2], cache_write=rates[3])
@@ -113,7 +108,7 @@ def _openrouter(entry: JsonObject) -> ModelFacts:
 
 def _anthropic(model: JsonObject) -> ModelFacts:
     def can(*path: str) -> Any:
-        return _at(model, "capabilities", *path, "supported")
+        return value_at(model, ["capabilities", *path, "supported"])
 
     facts = ModelFacts(
         name=model.get("display_name"),
@@ -159,8 +154,8 @@ def _xai(model: JsonObject) -> ModelFacts:
 def _llama_cpp(properties: JsonObject) -> ModelFacts:
     switched = "enable_thinking" in (properties.get("chat_template") or "")
     return ModelFacts(
-        pictures=_at(properties, "modalities", "vision"),
-        context_window=_at(properties, "default_generation_settings", "n_ctx") or None,
+        pictures=value_at(properties, ["modalities", "vision"]),
+        context_window=value_at(properties, ["default_generation_settings", "n_ctx"]) or None,
         reasoning=switched or None,
         compat={"thinking_format": "chat-template"} if switched else {},
     )

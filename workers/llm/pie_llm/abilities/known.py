@@ -1,6 +1,7 @@
 """What has been learned of each model. It is kept in the home folder, so that listing models needs no server."""
 
 import logging
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -32,6 +33,8 @@ class ModelRecord(Model):
 
 
 class AbilitiesFile(StateFile):
+    """model-abilities.json, by `key_of`."""
+
     models: dict[str, ModelRecord] = Field(default_factory=dict)
 
 
@@ -45,24 +48,26 @@ class KnownModels:
     def __init__(self, path: Path) -> None:
         self.revision = 0
         self._path = path
-        self._records: dict[str, ModelRecord] | None = None
         self._windows: dict[str, int] = {}
 
-    def record(self, key: str) -> ModelRecord | None:
-        return self._loaded().get(key)
+    def __contains__(self, key: str) -> bool:
+        return key in self._records
+
+    def record(self, key: str) -> ModelRecord:
+        return self._records.get(key) or ModelRecord()
 
     def facts(self, key: str) -> ModelFacts:
-        record = self.record(key) or ModelRecord()
+        record = self.record(key)
         tags = {"think_tags": record.think_tags} if record.think_tags else {}
         return layered(record.catalog, record.server, ModelFacts(context_window=self._windows.get(key), compat=tags))
 
     def update(self, key: str, **fields: object) -> None:
-        before = self.record(key)
+        before = self._records.get(key)
         if (record := (before or ModelRecord()).model_copy(update=fields)) == before:
             return
         if before and record.server != before.server:
             self._windows.pop(key, None)
-        self._loaded()[key] = record
+        self._records[key] = record
         self.revision += 1
         try:
             file = read_replaceable_state(self._path, AbilitiesFile)  # Another host may have added to it.
@@ -77,11 +82,10 @@ class KnownModels:
         self._windows[key] = tokens
         self.revision += 1
 
-    def _loaded(self) -> dict[str, ModelRecord]:
-        if self._records is None:
-            try:
-                self._records = read_replaceable_state(self._path, AbilitiesFile).models if self._path.exists() else {}
-            except (PieError, OSError) as error:
-                log.warning("%s", error)
-                self._records = {}
-        return self._records
+    @cached_property
+    def _records(self) -> dict[str, ModelRecord]:
+        try:
+            return read_replaceable_state(self._path, AbilitiesFile).models if self._path.exists() else {}
+        except (PieError, OSError) as error:
+            log.warning("%s", error)
+            return {}

@@ -13,7 +13,7 @@ from pie_host_process.jobs import JobProcess
 from pie_host_project.secrets.keys import without_keys
 from pie_llm.abilities import discovery
 from pie_llm.abilities.facts import ModelFacts
-from pie_llm.abilities.known import KnownModels, ModelRecord, key_of
+from pie_llm.abilities.known import KnownModels, key_of
 from pie_llm.abilities.prices import Lookup
 from pie_llm.endpoint import OLLAMA, Endpoint
 from pie_llm.errors import stated_window
@@ -54,7 +54,7 @@ class AbilityLearner:
     async def learn(self, endpoint: Endpoint) -> bool:
         """Ask if that is due. True if it waited, which it does unless the server is slow or a hosted model is known."""
         key = _key(endpoint)
-        known = _is_hosted(endpoint) and (self._known.record(key) or ModelRecord()).answered_at
+        known = _is_hosted(endpoint) and self._known.record(key).answered_at
         if (asked := self._begin(endpoint)) is not None and not known and key not in self._slow:
             await asked.wait()
             return True
@@ -62,7 +62,7 @@ class AbilityLearner:
 
     async def learn_new(self, endpoints: Iterable[Endpoint]) -> None:
         """For a listing, which gives a moment to models that were never asked about, and none to the others."""
-        asked = [self._begin(each) for each in endpoints if not self._known.record(_key(each))]
+        asked = [self._begin(each) for each in endpoints if _key(each) not in self._known]
         with trio.move_on_after(_LISTING_SECONDS):
             for event in asked:
                 if event is not None:
@@ -71,17 +71,15 @@ class AbilityLearner:
     async def learn_loaded_window(self, endpoint: Endpoint) -> bool:
         """Before a request, which would wait for Ollama to load the model anyway. True if it asked."""
         key = _key(endpoint)
-        if (
-            endpoint.info.api == OLLAMA
-            and not endpoint.asked_window
-            and time.monotonic() >= self._next_load.get(key, 0)
-        ):
-            with contextlib.suppress(PieError):  # The request will hit the same error, and report it.
-                await discovery.load_in_ollama(endpoint, self._fetch)
-                await self._ask_server(endpoint)
-                self._next_load[key] = time.monotonic() + _SERVED_FRESH_SECONDS
-                return True
-        return False
+        if endpoint.info.api != OLLAMA or endpoint.asked_window or time.monotonic() < self._next_load.get(key, 0):
+            return False
+        try:
+            await discovery.load_in_ollama(endpoint, self._fetch)
+        except PieError:  # The request will hit the same error, and report it.
+            return False
+        await self._ask_server(endpoint)
+        self._next_load[key] = time.monotonic() + _SERVED_FRESH_SECONDS
+        return True
 
     @contextlib.contextmanager
     def observing(self, endpoint: Endpoint, reply: ReplyBuilder) -> Iterator[None]:
@@ -100,7 +98,7 @@ class AbilityLearner:
     def _begin(self, endpoint: Endpoint) -> trio.Event | None:
         key = _key(endpoint)
         if key not in self._next_ask:
-            self._next_ask[key] = (self._known.record(key) or ModelRecord()).answered_at + _HOSTED_FRESH_SECONDS
+            self._next_ask[key] = self._known.record(key).answered_at + _HOSTED_FRESH_SECONDS
         if key not in self._asking and time.time() >= self._next_ask[key]:
             self._asking[key] = trio.Event()
             self._known.update(key)
@@ -121,7 +119,7 @@ class AbilityLearner:
 
     async def _ask_server(self, endpoint: Endpoint) -> bool:
         key = _key(endpoint)
-        earlier = (self._known.record(key) or ModelRecord()).server
+        earlier = self._known.record(key).server
         with trio.move_on_after(_SERVER_SECONDS):
             try:
                 self._known.update(key, server=await discovery.describe(endpoint, self._fetch, earlier))
@@ -139,7 +137,7 @@ class AbilityLearner:
     async def _ask_catalog(self, endpoint: Endpoint) -> None:
         key, info = _key(endpoint), endpoint.info
         url = (PRESETS[endpoint.preset].base_url if _is_hosted(endpoint) else info.base_url) or ""
-        is_fresh = time.time() < (self._known.record(key) or ModelRecord()).looked_up_at + _HOSTED_FRESH_SECONDS
+        is_fresh = time.time() < self._known.record(key).looked_up_at + _HOSTED_FRESH_SECONDS
         if is_fresh or not url.startswith("https://"):  # The catalog knows providers by their addresses.
             return
         try:

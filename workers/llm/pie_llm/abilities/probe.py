@@ -6,16 +6,9 @@ from pie_contracts.workers.llm import Complete
 
 
 def request(model: str) -> Complete:
-    words = ["pie", "cake", "tart"]
-    tool = Capability(
-        name="report",
-        description="Report one word.",
-        input_schema={
-            "type": "object",
-            "properties": {"word": {"type": "string", "enum": words}},
-            "required": ["word"],
-        },
-    )
+    word = {"type": "string", "enum": ["pie", "cake", "tart"]}
+    schema = {"type": "object", "properties": {"word": word}, "required": ["word"]}
+    tool = Capability(name="report", description="Report one word.", input_schema=schema)
     prompt = UserMessage(content=[Text(text="Report the word pie")])
     return Complete(model=model, system="Answer by calling the tool.", messages=[prompt], tools=[tool])
 

@@ -210,10 +210,8 @@ class MessagesDecoder(Decoder):
 
     def _begin(self, index: int, start: _Piece) -> None:
         match start.type:
-            case "text":
-                block = self._reply.begin("text")
-            case "thinking":
-                block = self._reply.begin("thinking")
+            case "text" | "thinking" as kind:
+                block = self._reply.begin(kind)
             case "redacted_thinking":
                 block = self._reply.begin("thinking")
                 block.signature, block.extra = start.data, {"redacted": True}

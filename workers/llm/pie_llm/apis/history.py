@@ -25,6 +25,7 @@ from pie_llm.endpoint import Endpoint
 _ANY_PROVIDERS_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _MISTRALS_ID = re.compile(r"[A-Za-z0-9]{9}")
 _UNANSWERED = "This call has no result. It may not have run."
+_TEXT_ONLY = "(An image was left out, because this model takes only text.)"
 _HEADROOM_TOKENS = 4096
 
 S = TypeVar("S", bound=Stored)
@@ -156,13 +157,7 @@ def _take_result(call: ToolCall, call_id: str, results: list[ToolResultMessage],
 
 def _visible(content: list[Content], endpoint: Endpoint) -> list[Content]:
     """Never empty and with no blank text, either of which some servers refuse."""
-    sees = "image" in endpoint.info.input
-    visible: list[Content] = []
-    for block in content:
-        if isinstance(block, Text):
-            visible += [block] if block.text.strip() else []
-        elif sees:
-            visible.append(block)
-        else:
-            visible.append(Text(text="(An image was left out, because this model takes only text.)"))
+    visible = [block for block in content if not isinstance(block, Text) or block.text.strip()]
+    if "image" not in endpoint.info.input:
+        visible = [block if isinstance(block, Text) else Text(text=_TEXT_ONLY) for block in visible]
     return visible or [Text(text="(no text)")]

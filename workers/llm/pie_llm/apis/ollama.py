@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from pie_contracts.agent.messages import Content, Image, Thinking, TokenUsage, ToolCall
-from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.decoding import Decoder, EventModel, Tokens, read_event
@@ -116,9 +115,7 @@ class OllamaDecoder(Decoder):
         if message.content:
             reply.write("text", message.content)
         for call in message.tool_calls or ():
-            block = reply.begin("toolCall")
-            block.id, block.name = call.id, call.function.name
-            reply.extend(block, to_json(call.function.arguments))
+            reply.add_call(call.function.name, call.function.arguments, call.id)
         if line.done:
             self.done, self._cut_off = True, line.done_reason == "length"
             reply.usage = TokenUsage(input=line.prompt_eval_count, output=line.eval_count)

@@ -13,7 +13,7 @@ from pie_contracts.agent.messages import AssistantMessage, Content, Image, Messa
 from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
-from pie_llm.abilities.compat import Compat
+from pie_llm.abilities.compat import Compat, ThinkingFormat
 from pie_llm.apis.anthropic import CACHE_MARK
 from pie_llm.apis.decoding import CacheCounts, Decoder, EventModel, Tokens, openai_usage, read_event
 from pie_llm.apis.history import Round, data_url, joined_text, reply_limit, result_text, steps, stored_signature
@@ -89,23 +89,17 @@ def _thinking(request: Complete, endpoint: Endpoint) -> JsonObject:
     on, effort = endpoint.level(request.thinking_level) != "off", endpoint.effort(request.thinking_level)
     graded = {"reasoning_effort": effort} if effort and compat.supports_reasoning_effort else {}
     switch = {"thinking": {"type": "enabled" if on else "disabled"}}
-    match compat.thinking_format:
-        case "openai":
-            return graded
-        case "openrouter":
-            return {"reasoning": {"effort": effort or "none"}}
-        case "deepseek":
-            return {**switch, **graded}
-        case "zai":
-            return switch
-        case "together":
-            return {"reasoning": {"enabled": on}, **graded}
-        case "qwen":
-            return {"enable_thinking": on}
-        case "qwen-chat-template":
-            return {"chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}}
-        case "chat-template":
-            return {"chat_template_kwargs": dict(_template_arguments(compat, on, effort))}
+    by_format: dict[ThinkingFormat, JsonObject] = {
+        "openai": graded,
+        "openrouter": {"reasoning": {"effort": effort or "none"}},
+        "deepseek": {**switch, **graded},
+        "zai": switch,
+        "together": {"reasoning": {"enabled": on}, **graded},
+        "qwen": {"enable_thinking": on},
+        "qwen-chat-template": {"chat_template_kwargs": {"enable_thinking": on, "preserve_thinking": True}},
+        "chat-template": {"chat_template_kwargs": dict(_template_arguments(compat, on, effort))},
+    }
+    return by_format[compat.thinking_format]
 
 
 def _template_arguments(compat: Compat, on: bool, effort: str | None) -> Iterator[tuple[str, object]]:

@@ -87,12 +87,8 @@ def _converted(image: Image, min_side: int) -> Content | None:
             return _UNREADABLE
         picture.load()
         is_usual = picture.format in ("PNG", "JPEG") and image.mime_type == f"image/{picture.format}".lower()
-        if (
-            is_usual
-            and len(image.data) <= MAX_CHARACTERS
-            and min_side <= min(picture.size)
-            and max(picture.size) <= MAX_SIDE
-        ):
+        has_fitting_sides = min_side <= min(picture.size) and max(picture.size) <= MAX_SIDE
+        if is_usual and has_fitting_sides and len(image.data) <= MAX_CHARACTERS:
             return None
         picture = ImageOps.exif_transpose(picture).convert("RGBA")
     except Exception:  # Each format has errors of its own.

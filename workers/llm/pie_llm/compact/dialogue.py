@@ -35,7 +35,7 @@ async def answer(request: Complete, exchange: ChatExchange, asker: ModelAsker) -
         answer = await asker.actions(question, _schema(offered, exchange.text, tiny=asker.tiny))
         if actions := [action for action in answer if action != {"nothing": True}]:
             for action in {to_json(action): action for action in actions}.values():
-                add_call(asker.reply, *next(iter(action.items())))
+                asker.reply.add_call(*next(iter(action.items())))
             return asker.reply.finish()
     return await talk(request, asker, offered)
 
@@ -84,9 +84,3 @@ def outcome(result: ToolResultMessage, *, data: bool) -> str:
         if not (data or result.is_error) and isinstance(parse_json(text), dict | list):
             return "Done."
     return text[:_MAX_REPORTED].strip() or "Done."
-
-
-def add_call(reply: ReplyBuilder, name: str, arguments: JsonObject) -> None:
-    block = reply.begin("toolCall")
-    block.name = name
-    reply.extend(block, to_json(arguments))

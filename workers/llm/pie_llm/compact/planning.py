@@ -170,7 +170,7 @@ class Planner:
 
     async def _check(self, plan: ActionPlan) -> None:
         """Find the objects before anything changes, so that a request with a doubtful part changes nothing."""
-        await self.read(plan, [each for action in plan.actions for each in phrases_of(action)])
+        await self.read(plan, [each for action in plan.actions for each in actions.phrases_of(action)])
         grounding, settled = self.grounding(plan), True
         verbs = [next(iter(action)) for action in plan.actions]
         if "cannot" in verbs or verbs.count("create") > self.wording(plan.wording).most_new_things:
@@ -178,7 +178,7 @@ class Planner:
         for index, action in enumerate(plan.actions):
             verb = next(iter(action))
             self._keep_to_the_request(verb, action, plan)
-            for phrase in phrases_of(action) if verb not in actions.QUESTIONS else ():
+            for phrase in actions.phrases_of(action) if verb not in actions.QUESTIONS else ():
                 if phrase in plan.targets or (index and not PRONOUNS.isdisjoint(words_of(phrase))):
                     continue
                 try:
@@ -215,11 +215,6 @@ class Planner:
                 del action[key]
             else:
                 raise UnclearError("What should it be called, or say? Put that in quotes.")
-
-
-def phrases_of(action: JsonObject) -> list[str]:
-    verb = next(iter(action))
-    return [] if isinstance(action[verb], dict) or verb == "cannot" else [*actions.phrases_of(verb, action)]
 
 
 def _verb_first(action: JsonObject, forms: list[JsonObject]) -> JsonObject:

@@ -14,17 +14,13 @@ def one_of(values: Iterable[str]) -> JsonObject:
     return {"enum": list(dict.fromkeys(values))}
 
 
-def any_of(*schemas: JsonObject) -> JsonObject:
-    return {"anyOf": list(schemas)}
-
-
 def form(required: JsonObject, optional: JsonObject | None = None) -> JsonObject:
     properties = required | {name: schema for name, schema in (optional or {}).items() if name not in required}
     return {"type": "object", "properties": properties, "required": [*required], "additionalProperties": False}
 
 
 def list_of_actions(forms: list[JsonObject]) -> JsonObject:
-    return {"type": "array", "items": any_of(*forms), "minItems": 1, "maxItems": MAX_ACTIONS}
+    return {"type": "array", "items": {"anyOf": forms}, "minItems": 1, "maxItems": MAX_ACTIONS}
 
 
 NOTHING = form({"nothing": {"const": True}})

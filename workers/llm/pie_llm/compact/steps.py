@@ -2,9 +2,9 @@
 
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_llm.compact.dialogue import add_call, outcome
+from pie_llm.compact.dialogue import outcome
 from pie_llm.compact.history import ActionPlan, objects_in
-from pie_llm.compact.planning import EDIT, Planner, phrases_of
+from pie_llm.compact.planning import EDIT, Planner
 from pie_llm.compact.scene import actions, questions
 from pie_llm.compact.scene.amounts import interpreted
 from pie_llm.compact.scene.edits import EditBuilder
@@ -43,7 +43,7 @@ class PlanRunner:
             except UnclearError as unclear:
                 plan.ask(unclear)
         for name, arguments in calls:
-            add_call(reply, name, arguments)
+            reply.add_call(name, arguments)
         if not calls:
             reply.write("text", self._report())
         return reply.finish().model_copy(update={"compactPlan": plan.wire()})
@@ -77,7 +77,7 @@ class PlanRunner:
             changing = {EDIT, *(tool.name for tool in planner.offered if not tool.read_only)}
             found = calls_to_undo([*planner.earlier, planner.exchange], changing, max(value, 1), redo=verb == "redo")
             return [(UNDO, {"callId": call_id}) for call_id in found]
-        await planner.read(plan, phrases_of(action))
+        await planner.read(plan, actions.phrases_of(action))
         if verb in actions.QUESTIONS:
             plan.report.append(self._answer(verb, action))
             return []
@@ -106,13 +106,11 @@ class PlanRunner:
     def _answer(self, verb: str, action: JsonObject) -> str:
         grounding = self._planner.grounding(self._plan)
         chosen = {phrase: self._level.with_ids(ids) for phrase, ids in self._plan.targets.items()}
-        found = [(phrase, chosen.get(phrase) or grounding.described(phrase)) for phrase in phrases_of(action)]
+        found = [(phrase, chosen.get(phrase) or grounding.described(phrase)) for phrase in actions.phrases_of(action)]
         phrase, items = found[0]
         self._plan.subjects = [item.id for item in items][:_MAX_SUBJECTS] or self._plan.subjects
         if verb in ("count", "exists", "find"):
-            return {"count": questions.counted, "exists": questions.exists, "find": questions.found}[verb](
-                phrase, items
-            )
+            return questions.about_matches(verb, phrase, items)
         if missing := next((phrase for phrase, items in found if not items), None):
             raise grounding.absent(missing)
         if verb == "get":

@@ -16,7 +16,7 @@ from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.forced_choice import legal_tools, narrowed_schema
 from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.dialogue import add_call
+from pie_llm.compact.schema import form, one_of
 from pie_llm.errors import model_error
 from pie_llm.reply.builder import read_arguments
 
@@ -44,14 +44,14 @@ async def choose(request: Complete, asker: ModelAsker) -> AssistantMessage:
 
     name = next(iter(legal))
     if len(legal) > 1:
-        names = {"type": "object", "properties": {"action": {"enum": [*legal]}}, "required": ["action"]}
-        name = (await answer(f"Your actions are:\n{menu}\nWhich one do you take now?", _closed(names)))["action"]
+        names = form({"action": one_of(legal)})
+        name = (await answer(f"Your actions are:\n{menu}\nWhich one do you take now?", names))["action"]
     tool, actions = legal[name]
     schema, arguments = _arguments_schema(tool, actions, asker.tiny), {}
-    if any(form["properties"] for form in schema["anyOf"]):
-        wanted = to_json([form["properties"] for form in schema["anyOf"]])[:room]
+    if any(each["properties"] for each in schema["anyOf"]):
+        wanted = to_json([each["properties"] for each in schema["anyOf"]])[:room]
         arguments = await answer(f"You {name}: {_first_line(tool)[:200]} Give its arguments as JSON: {wanted}", schema)
-    add_call(asker.reply, name, arguments)
+    asker.reply.add_call(name, arguments)
     return asker.reply.finish()
 
 
@@ -63,15 +63,11 @@ def _arguments_schema(tool: Capability, actions: list[LegalAction], tiny: bool) 
     declared = _decodable(tool.input_schema, tiny)
     forms = []
     for action in actions:
-        form = narrowed_schema(declared, action.values)
-        names = form["required"] if tiny else form["properties"]  # A tiny model fills in what it is shown.
-        properties = {name: form["properties"].get(name, {}) for name in names}
-        forms.append(_closed({"type": "object", "properties": properties, "required": form["required"]}))
+        narrowed = narrowed_schema(declared, action.values)
+        required, properties = narrowed["required"], narrowed["properties"]
+        names = required if tiny else properties  # A tiny model fills in what it is shown.
+        forms.append(form({name: properties.get(name, {}) for name in names}) | {"required": required})
     return {"anyOf": forms} | definitions_of(declared)
-
-
-def _closed(schema: JsonObject) -> JsonObject:
-    return schema | {"additionalProperties": False}
 
 
 def _decodable(schema: JsonObject, tiny: bool) -> JsonObject:

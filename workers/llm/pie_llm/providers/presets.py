@@ -47,11 +47,8 @@ def new_profile(preset: Preset, base_url: str) -> JsonObject:
 def preset_at(base_url: str) -> Preset | None:
     """A hosted provider is known by its host, and a server on this machine by its whole address."""
     address = base_url.rstrip("/").replace("//localhost:", "//127.0.0.1:")
+    host = urlsplit(address).hostname
     for preset in PRESETS.values():
-        if preset.base_url == address or (preset.needs_key and _host(preset.base_url or "") == _host(address)):
+        if preset.base_url == address or (preset.needs_key and urlsplit(preset.base_url).hostname == host):
             return preset
     return None
-
-
-def _host(url: str) -> str | None:
-    return urlsplit(url).hostname

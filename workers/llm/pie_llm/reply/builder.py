@@ -18,7 +18,7 @@ from pie_contracts.agent.messages import (
     text_of,
 )
 from pie_contracts.bus import shape
-from pie_contracts.bus.codec import parse_json
+from pie_contracts.bus.codec import pack, parse_json, to_json
 from pie_contracts.bus.limits import MAX_DEPTH
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Delta, ModelInfo
@@ -151,6 +151,12 @@ class ReplyBuilder:
         block.signature = signature
         self.extend(block, text)
 
+    def add_call(self, name: str, arguments: object, call_id: str = "") -> None:
+        """A tool call that comes whole."""
+        block = self.begin("toolCall")
+        block.id, block.name = call_id, name
+        self.extend(block, to_json(arguments))
+
     def sign_thinking(self, signature: str) -> None:
         """One signature for all of it. There may have been none to read."""
         blocks = [block for block in self._blocks if block.type == "thinking"] or [self.begin("thinking")]
@@ -239,18 +245,12 @@ def read_arguments(text: str) -> JsonObject:
         shape.check_depth(arguments)
     except PieError:
         raise ValueError(f"it nests more than {MAX_DEPTH} deep") from None
-    if not _fits(arguments):
-        raise ValueError("a number is too large")
+    try:  # JSON allows numbers that the bus and the session file cannot hold.
+        pack(arguments)
+        to_json(arguments)
+    except PieError:
+        raise ValueError("a number is too large") from None
     return arguments
-
-
-def _fits(value: object) -> bool:
-    """JSON allows numbers that the bus and the session file cannot hold."""
-    if isinstance(value, dict | list):
-        return all(map(_fits, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, int):
-        return -(2**63) <= value < 2**64
-    return value not in (float("inf"), float("-inf"))
 
 
 def _priced(usage: TokenUsage, per_million: Cost, billed: float) -> TokenUsage:

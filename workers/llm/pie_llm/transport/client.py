@@ -21,13 +21,9 @@ from pie_contracts.workers.llm import Complete
 from pie_host_models.http_client import read_body
 from pie_host_models.servers import Server
 from pie_llm.apis import anthropic, ollama, openai_chat, openai_responses, pictures
-from pie_llm.apis.anthropic import BINDING_BETA, MessagesDecoder
 from pie_llm.apis.constraint import Constraint, constrained
 from pie_llm.apis.decoding import Decoder
 from pie_llm.apis.forced_choice import narrowed_request
-from pie_llm.apis.ollama import OllamaDecoder
-from pie_llm.apis.openai_chat import ChatDecoder
-from pie_llm.apis.openai_responses import ResponsesDecoder
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, OLLAMA, RESPONSES, Endpoint
 from pie_llm.errors import http_error, model_error, stream_error
 from pie_llm.limits import MAX_HOURS, limit_error
@@ -53,23 +49,19 @@ class _Api(NamedTuple):
     decoder: Callable[[ReplyBuilder], Decoder]
 
 
-def _apis() -> dict[str, _Api]:
-    encode_chat = partial(openai_chat.encode, earlier=openai_chat.EncodedHistory())
-    return {
-        COMPLETIONS: _Api("/chat/completions", encode_chat, ChatDecoder),
-        RESPONSES: _Api("/responses", openai_responses.encode, ResponsesDecoder),
-        MESSAGES: _Api("/v1/messages", anthropic.encode, MessagesDecoder),
-        OLLAMA: _Api("/api/chat", ollama.encode, OllamaDecoder),
-    }
-
-
 class Transport:
     """Sends requests to any provider, on one pool of connections, and remembers the repairs that each needed."""
 
     def __init__(self, client: httpx.AsyncClient, nursery: trio.Nursery) -> None:
         self._client = client
         self._nursery = nursery
-        self._apis = _apis()
+        encode_chat = partial(openai_chat.encode, earlier=openai_chat.EncodedHistory())
+        self._apis = {
+            COMPLETIONS: _Api("/chat/completions", encode_chat, openai_chat.ChatDecoder),
+            RESPONSES: _Api("/responses", openai_responses.encode, openai_responses.ResponsesDecoder),
+            MESSAGES: _Api("/v1/messages", anthropic.encode, anthropic.MessagesDecoder),
+            OLLAMA: _Api("/api/chat", ollama.encode, ollama.OllamaDecoder),
+        }
         self._repairs = RepairMemory()
         self._pictures = pictures.PictureResizer()
         self._sockets: SocketPool | None = None
@@ -135,7 +127,7 @@ class Transport:
         if session and endpoint.compat.session_header:
             headers.setdefault(endpoint.compat.session_header, quote(session))
         if "block_binding" in body.get("thinking", ()):
-            headers["anthropic-beta"] = ",".join(filter(None, (headers.get("anthropic-beta"), BINDING_BETA)))
+            headers["anthropic-beta"] = ",".join(filter(None, (headers.get("anthropic-beta"), anthropic.BINDING_BETA)))
         if name == RESPONSES and endpoint.transport != "sse":
             from pie_llm.transport.responses_socket import SocketPool
 

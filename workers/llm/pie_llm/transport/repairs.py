@@ -152,8 +152,10 @@ class RepairMemory:
 
     def recall(self, given: Endpoint, session: str | None) -> Endpoint:
         reference, endpoint = given.info.reference, given
-        if (kept := self._models.get(reference)) and _same_model(kept[0], given):
-            endpoint = _with_quirks(kept[1], think_tags=given.compat.think_tags)
+        if kept := self._models.get(reference):
+            # What its replies have shown since is no change of its settings.
+            original, repaired = (_with_quirks(each, think_tags=given.compat.think_tags) for each in kept)
+            endpoint = repaired if original == given else given
         if times := self._sessions.get((reference, session)):
             return replace(endpoint, thinking_after=times[0], pictures_after=times[1])
         return endpoint
@@ -165,7 +167,3 @@ class RepairMemory:
             self._sessions[reference, session] = repaired.thinking_after, repaired.pictures_after
             if len(self._sessions) > _MAX_SESSIONS:
                 del self._sessions[next(iter(self._sessions))]
-
-
-def _same_model(earlier: Endpoint, given: Endpoint) -> bool:
-    return _with_quirks(earlier, think_tags=given.compat.think_tags) == given

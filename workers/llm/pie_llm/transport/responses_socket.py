@@ -57,8 +57,7 @@ class SocketPool:
                 return await self._ask(kept, key, endpoint, body, decoder)
             except PieError as error:
                 # The connection may have lapsed, or forgotten the last reply. Servers word both as they like.
-                details = error.details or {}
-                if decoder.begun or details.get("overflow") or details.get("status") == 429:
+                if decoder.begun or error.details.get("overflow") or error.details.get("status") == 429:
                     raise
         optional = endpoint.transport == "auto"
         if optional and trio.current_time() < self._avoided_until.get(url, -math.inf):

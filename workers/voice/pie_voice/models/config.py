@@ -18,6 +18,8 @@ _DEFAULTS: dict[Task, str] = {"transcription": "local/whisper-base", "speech": "
 
 @dataclass(frozen=True)
 class RemoteModel:
+    """A model on a server, with the voice to ask it for."""
+
     server: Server
     model: str
     voice: str

@@ -24,6 +24,8 @@ class TranscribeJob(Model):
 
 
 class Transcription(Model):
+    """What was heard: its `text`, or for a server to transcribe, its speech as a `wav`."""
+
     seconds: float
     text: str = ""
     wav: Audio = b""
@@ -37,6 +39,8 @@ class SynthesizeJob(Model):
 
 
 class Sound(Model):
+    """A WAV file: what the synthesizer makes, and what the speakers play."""
+
     wav: Audio
 
 

@@ -1,7 +1,6 @@
 """The flat actions that a model may answer one request with. An action's first key is its verb."""
 
 import re
-from collections.abc import Iterator
 
 from pie_contracts.model import JsonObject
 from pie_llm.compact.scene import colors, fields, placement, questions
@@ -192,9 +191,12 @@ class Forms:
         return one_of(spelling for name in names for spelling in (name, name[0].upper() + name[1:])) if names else TEXT
 
 
-def phrases_of(verb: str, action: JsonObject) -> Iterator[str]:
+def phrases_of(action: JsonObject) -> list[str]:
     """The words in it that stand for objects."""
+    verb = next(iter(action))
+    if verb == "cannot" or isinstance(action[verb], dict):  # The second is a tool's call.
+        return []
     keys = [*([verb] if verb not in ("create", "get") else ()), *_OBJECT_KEYS]
     keys += ["to"] if verb in ("move", "attach", "distance") else []
-    for value in (action[key] for key in keys if key in action):
-        yield from (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str))
+    values = (value if isinstance(value, list) else [value] for value in map(action.get, keys))
+    return [each for value in values for each in value if isinstance(each, str)]

@@ -13,11 +13,8 @@ _METRES = r"m|met(er|re)s?|units?|cm|centimet(er|re)s?"
 def completed(action: JsonObject, wording: Wording) -> JsonObject:
     """A request's only action, with what the model left out: coordinates, a size, a colour or a noun."""
     verb = next(iter(action))
-    if (
-        verb in ("create", "duplicate", "move")
-        and len(wording.triples) == 1
-        and wording.triples[0] not in action.values()
-    ):
+    left_out = len(wording.triples) == 1 and wording.triples[0] not in action.values()
+    if verb in ("create", "duplicate", "move") and left_out:
         action = action | {"to" if verb == "move" else "at": wording.triples[0]}
     if verb == "find" and (kind := wording.kind_asked_about) and stem(kind) not in stems_of(str(action[verb])):
         return {verb: f"{kind} {action[verb]}"}
@@ -42,9 +39,8 @@ def interpreted(action: JsonObject, wording: Wording) -> JsonObject:
     verb, target = next(iter(action.items()))
     if verb == "scale" and "to" not in action:
         along = action.get("along") or next(iter(wording.dimensions), None)
-        return {verb: target, **_change(action.get("times"), wording, sized=bool(along))} | (
-            {"along": along} if along else {}
-        )
+        scaling = {verb: target, **_change(action.get("times"), wording, sized=bool(along))}
+        return scaling | {"along": along} if along else scaling
     if verb == "set" and len(action) == 2:
         field, value = list(action.items())[1]
         if type(value) in (int, float) and field not in _ABSOLUTE_FIELDS and _is_relative(wording):
@@ -82,11 +78,8 @@ def _change(number: float | None, wording: Wording, *, sized: bool) -> JsonObjec
         return {"times": number / 100 if to_a_value or wording.has("% of") else 1 + sign * number / 100}
     if wording.multiplies:
         return {"times": 1 / number if sign < 0 and number > 1 else number}
-    if (
-        (wording.has(_METRES) or sized)
-        and wording.has(r"by|more|less|extra|\w+er(?<!meter)(?<!tower)")
-        and not to_a_value
-    ):
+    is_comparative = wording.has(r"by|more|less|extra|\w+er(?<!meter)(?<!tower)")
+    if (wording.has(_METRES) or sized) and is_comparative and not to_a_value:
         return {"add": sign * number} if wording.has(rf"{_METRES}|increase|decrease|reduce") else {"times": number}
     if wording.has(_METRES) or (sized and not wording.has("scale")):
         return {"meters": number}

@@ -42,6 +42,8 @@ class EditBuilder:
             items = self._level.outermost(items)
         if verb == "delete":
             return [{"action": "destroy", "target": item.id} for item in items]
+        if verb in ("hide", "show"):
+            return [{"action": "update", "target": item.id, "active": verb == "show"} for item in items]
         if verb == "duplicate":
             return [edit for item in items for edit in self._duplicate(item, action)]
         if verb in ("swap", "move", "rename"):
@@ -183,12 +185,6 @@ class EditBuilder:
         if not color:
             raise UnclearError(f'Which colour should "{item.name}" be?')
         return {"components": {_PAINT[item.kind]: {"color": color}}} if item.kind in _PAINT else {"color": color}
-
-    def _hide(self, item: LevelObject, action: JsonObject) -> JsonObject:
-        return {"active": False}
-
-    def _show(self, item: LevelObject, action: JsonObject) -> JsonObject:
-        return {"active": True}
 
     def _attach(self, item: LevelObject, action: JsonObject) -> JsonObject:
         return self._under(item, one(self._find(action["to"]), but=item).id)

@@ -122,14 +122,9 @@ def _centred(item: LevelObject, anchor: LevelObject) -> list[float]:
 
 def _is_free(item: LevelObject, place: list[float], level: LevelView) -> bool:
     shift = [there - here for here, there in zip(item.world_position, place, strict=True)]
-    box, others = item.box, (each.box for each in level if each.component("mesh") is not None and each.id != item.id)
-    return not any(
-        all(
-            box.min[k] + shift[k] < other.max[k] - 0.01 and other.min[k] + 0.01 < box.max[k] + shift[k]
-            for k in range(3)
-        )
-        for other in others
-    )
+    low, high = ([corner[axis] + shift[axis] for axis in range(3)] for corner in (item.box.min, item.box.max))
+    others = (each.box for each in level if each.component("mesh") is not None and each.id != item.id)
+    return not any(all(low[k] < box.max[k] - 0.01 and box.min[k] + 0.01 < high[k] for k in range(3)) for box in others)
 
 
 def local_position(place: Sequence[float], parent: str | None, level: LevelView) -> Vector3:

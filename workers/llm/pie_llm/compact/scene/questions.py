@@ -14,18 +14,15 @@ _DIMENSIONS = {"width": (0, "wide"), "height": (1, "tall"), "depth": (2, "deep")
 COMPARATIVES = ("taller", "shorter", "bigger", "smaller", "wider", "longer", "higher", "lower", "heavier", "brighter")
 
 
-def counted(phrase: str, items: list[LevelObject]) -> str:
+def about_matches(verb: str, phrase: str, items: list[LevelObject]) -> str:
+    """The answer to `count`, `exists` or `find`."""
     if not items:
-        return f'There are none (0): nothing in the level fits "{phrase}".'
-    return f"There {'is' if len(items) == 1 else 'are'} {len(items):,}."
-
-
-def exists(phrase: str, items: list[LevelObject]) -> str:
-    return f"Yes: {found(phrase, items)}" if items else f'No, nothing in the level fits "{phrase}".'
-
-
-def found(phrase: str, items: list[LevelObject]) -> str:
-    return f"{listing([item.name for item in items], most=40)}." if items else f'Nothing in the level fits "{phrase}".'
+        lead = {"count": "There are none (0): nothing", "exists": "No, nothing", "find": "Nothing"}[verb]
+        return f'{lead} in the level fits "{phrase}".'
+    if verb == "count":
+        return f"There {'is' if len(items) == 1 else 'are'} {len(items):,}."
+    names = listing([item.name for item in items], most=40)
+    return f"Yes: {names}." if verb == "exists" else f"{names}."
 
 
 def distances(items: list[LevelObject], others: list[LevelObject]) -> str:
