@@ -14,6 +14,10 @@ Vector3 = Annotated[
 ]
 
 
+HIDE_DOCSTRING = ConfigDict(json_schema_extra=lambda schema: schema.pop("description", None))
+"""For a model inside a tool's arguments, whose docstring would otherwise be sent with every request."""
+
+
 class Model(BaseModel):
     """snake_case in Python, camelCase on the wire. Unknown fields are ignored, NaN and infinity refused."""
 

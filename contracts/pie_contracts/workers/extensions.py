@@ -7,6 +7,8 @@ from pie_contracts.model import Model
 
 
 class ExtensionInfo(Model):
+    """One loaded extension, with its tools and hooks."""
+
     name: str
     path: str = Field(description="Relative to the project, if it is inside it.")
     tools: list[str]
@@ -16,5 +18,7 @@ class ExtensionInfo(Model):
 
 
 class ExtensionList(Model):
+    """The loaded extensions, and why any others are not."""
+
     extensions: list[ExtensionInfo]
     problems: list[str]

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from pie_contracts.agent.context import Skill
 from pie_contracts.agent.messages import ToolOutput
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, Model
 
 MAX_LINES = 2000
 MAX_BYTES = 50 * 1024
@@ -16,12 +16,16 @@ FilePath = Annotated[str, Field(min_length=1)]
 
 
 class InRoot(Arguments):
+    """The base of arguments with a path."""
+
     root: str | None = Field(
         default=None, description="The named root that a relative path starts from. project_inspect lists them."
     )
 
 
 class OfFile(InRoot):
+    """The base of arguments that name one file."""
+
     path: FilePath
     encoding: str | None = Field(
         default=None, description="Such as `cp1250`, if it was guessed wrong. write_file converts the file to it."
@@ -29,6 +33,8 @@ class OfFile(InRoot):
 
 
 class ReadFile(OfFile):
+    """The arguments of `read_file`."""
+
     offset: int = Field(default=1, ge=1, description="The first line, from 1.")
     limit: int = Field(default=MAX_LINES, ge=1)
 
@@ -41,6 +47,8 @@ class Excerpt(ToolOutput):
 
 
 class FileContent(Excerpt):
+    """The result of `read_file`."""
+
     path: str
     total_lines: int | None = None
     next_offset: int | None = None
@@ -48,15 +56,22 @@ class FileContent(Excerpt):
 
 
 class WriteFile(OfFile):
+    """The arguments of `write_file`."""
+
     content: str
 
 
 class Replacement(Arguments):
+    """One of an `edit_file`'s `edits`."""
+
+    model_config = HIDE_DOCSTRING
     old_text: str = Field(min_length=1, description="Exact text that occurs once in the file.")
     new_text: str
 
 
 class EditFile(OfFile):
+    """The arguments of `edit_file`: one replacement, or a list of them."""
+
     empty_values: ClassVar = {"newText": "meant"}
 
     old_text: str | None = Field(default=None, min_length=1)
@@ -79,6 +94,8 @@ class EditFile(OfFile):
 
 
 class FileWritten(ToolOutput):
+    """The result of `write_file` and `edit_file`."""
+
     summary: str
     path: str
     bytes: int
@@ -87,17 +104,23 @@ class FileWritten(ToolOutput):
 
 
 class ListDir(InRoot):
+    """The arguments of `list_dir`."""
+
     path: str = "."
     limit: int = Field(default=500, ge=1)
 
 
 class FindFiles(InRoot):
+    """The arguments of `find_files`."""
+
     pattern: str = Field(min_length=1, description="A glob, such as `*.cs` or `Assets/**/*.png`.")
     path: str = "."
     limit: int = Field(default=1000, ge=1)
 
 
 class GrepText(InRoot):
+    """The arguments of `grep_text`."""
+
     pattern: str = Field(min_length=1, description="A regular expression.")
     path: str = "."
     glob: str | None = Field(default=None, description="Only such files as `*.cs`.")
@@ -114,6 +137,8 @@ class Listing(Excerpt):
 
 
 class Bash(Arguments):
+    """The arguments of `bash`."""
+
     command: str = Field(min_length=1, pattern=r"^[^\x00]*$")
     timeout: float | None = Field(default=None, gt=0, description="Seconds. By default, none.")
 
@@ -127,37 +152,51 @@ class BashResult(Excerpt):
 
 
 class WebFetch(Arguments):
+    """The arguments of `web_fetch`."""
+
     url: str = Field(description="An http or https address.")
     offset: int = Field(default=1, ge=1, description="The first line, from 1.")
 
 
 class WebPage(Excerpt):
+    """The result of `web_fetch`."""
+
     url: str = Field(description="After redirects.")
     next_offset: int | None = None
 
 
 class WebSearch(Arguments):
+    """The arguments of `web_search`."""
+
     query: str = Field(min_length=1)
     limit: int = Field(default=8, ge=1, le=30)
 
 
 class SearchHit(Model):
+    """One page that a web search found."""
+
     title: str
     url: str
     snippet: str
 
 
 class SearchResults(Model):
+    """The result of `web_search`."""
+
     summary: str
     results: list[SearchHit]
 
 
 class EngineSide(Model):
+    """The part of a result that an attached engine gives, or why it gave none."""
+
     engine: Any = Field(default=None, description="What an attached engine answered for its side.")
     engine_error: str | None = None
 
 
 class RootInfo(Model):
+    """A named folder that the file tools' paths may start from."""
+
     name: str
     path: str | None = Field(default=None, description="Only for authors.")
     description: str
@@ -166,6 +205,8 @@ class RootInfo(Model):
 
 
 class ProjectInfo(EngineSide):
+    """The result of `project_inspect`."""
+
     summary: str
     name: str
     path: str | None = Field(default=None, description="Only for authors. Others get just their own roots.")
@@ -179,6 +220,8 @@ class ProjectInfo(EngineSide):
 
 
 class LogRead(Arguments):
+    """The arguments of `log_read`."""
+
     source: str = Field(
         default="active",
         description="`host`, `kernel`, a worker's name, or an engine's log such as `editor` or `player`. "
@@ -190,6 +233,8 @@ class LogRead(Arguments):
 
 
 class LogText(Excerpt):
+    """The result of `log_read`."""
+
     source: str
     resolved_source: str
     found: bool
@@ -208,4 +253,6 @@ class EngineLog(Model):
 
 
 class Refreshed(EngineSide):
+    """The result of `refresh`."""
+
     summary: str

@@ -64,24 +64,29 @@ class ModelInfo(Model):
 
 
 class Configured(Arguments):
+    """The base of arguments that may carry `set_config`'s settings."""
+
     config: ModelConfig | None = Field(default=None, description="Settings over models.json, for this call.")
 
 
 class ChooseModel(Configured):
+    """The arguments of `model_test`: a model, or else the default one."""
+
     model: str | None = Field(default=None, description=MODEL_HELP)
 
 
 class GetModel(ChooseModel):
+    """The arguments of `model_get`."""
+
     wait: bool = Field(default=True, description="Give its server a few seconds to say what the model can do.")
 
 
-class Complete(Configured):
+class Complete(ChooseModel):
     """`llm_complete`. Its progress data is a list of `Delta`, and its result an `AssistantMessage`.
 
     It fails with `MODEL_ERROR`, whose details are a `ModelFault`.
     """
 
-    model: str | None = Field(default=None, description=MODEL_HELP)
     thinking_level: ThinkingLevel = Field(default="off", description="One of the model's `thinkingLevels`.")
     session_id: str | None = Field(default=None, description="Lets a provider's cache or connection be used again.")
     continues: str | None = Field(
@@ -102,6 +107,8 @@ class Complete(Configured):
 
 
 class Disconnect(Arguments):
+    """The arguments of `llm_disconnect`."""
+
     session_id: str = Field(description="The one that its requests named.")
 
 
@@ -135,6 +142,8 @@ class Preset(Model):
 
 
 class ModelList(Model):
+    """The result of `model_list` and `model_add`."""
+
     path: str = Field(description="Where models.json is, or would be.")
     default: str | None = Field(default=None, description="The model that a turn uses unless it names one.")
     recommended: str = Field(description="The local model that fits this machine's memory and speed.")
@@ -156,15 +165,21 @@ class Connect(Arguments):
 
 
 class Discovered(Model):
+    """The result of `model_discover`: the provider's ids for its models."""
+
     ids: list[str]
 
 
 class AddModel(Connect):
+    """The arguments of `model_add`."""
+
     id: str = Field(pattern=r"\S", description="The provider's id for the model.")
     make_default: bool = Field(default=False, description="Use it for turns that name no model.")
 
 
 class NameModel(Arguments):
+    """The arguments of `model_set_default` and `model_download`."""
+
     model: str = Field(min_length=1, description="`PROFILE/ID`, or the path of a GGUF file.")
 
 

@@ -16,10 +16,14 @@ Milliseconds = Annotated[float, Field(ge=10, le=600_000)]
 
 
 class InGame(Arguments):
+    """The base of arguments that name a running world."""
+
     world: str | None = Field(default=None, description='A running copy of the level. By default, "play".')
 
 
 class LoadMod(InGame):
+    """A mod to load, from a file or from its source."""
+
     path: str | None = Field(default=None, min_length=1, description="A .js or .ts file in the project.")
     source: str | None = Field(default=None, description="Or the code itself.")
     name: ModName | None = Field(default=None, description='By default, the file\'s without its suffix, or "inline".')
@@ -32,6 +36,8 @@ class LoadMod(InGame):
 
 
 class UnloadMod(InGame):
+    """A mod to unload."""
+
     name: ModName
 
 
@@ -45,6 +51,8 @@ class Budgets(Model):
 
 
 class MeasureMods(InGame):
+    """A request for the mods' timings, which may also change their budgets."""
+
     name: ModName | None = Field(default=None, description="Only this mod's figures.")
     reset: bool = Field(default=False, description="Start afresh. The result has the figures from before.")
     init_ms: Milliseconds | None = Field(default=None, description="A new budget for top-level code and game_init.")
@@ -70,6 +78,8 @@ class ModFailed(Model):
 
 
 class ModInfo(Model):
+    """One mod of a world, and its state."""
+
     name: str
     path: str | None = None
     state: Literal["loading", "running", "failed", "unloaded"]
@@ -79,12 +89,16 @@ class ModInfo(Model):
 
 
 class ModList(Model):
+    """The mods of one world."""
+
     world: str
     summary: str
     mods: list[ModInfo]
 
 
 class Percentiles(Model):
+    """The spread of a time over recent frames, in milliseconds."""
+
     p50: float
     p95: float
     p99: float
@@ -92,6 +106,8 @@ class Percentiles(Model):
 
 
 class ModFigures(Model):
+    """One mod's timings."""
+
     name: str
     warming_up: bool
     frames: int = Field(description="Since the last reset, like `jankFrames` and `budgetAborts`.")
@@ -103,6 +119,8 @@ class ModFigures(Model):
 
 
 class ModReport(Model):
+    """The timings and budgets of a world's mods."""
+
     world: str
     budgets: Budgets
     mods: list[ModFigures]

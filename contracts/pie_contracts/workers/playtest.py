@@ -14,6 +14,8 @@ MAX_SCREENSHOTS = 12
 
 
 class RunPlaytest(Arguments):
+    """The arguments of `playtest_run`."""
+
     path: str | None = Field(default=None, min_length=1, description="A .js or .ts file, usually in pie/playtests/.")
     script: str | None = Field(default=None, description="Or the code: `export async function run(ctx) {...}`.")
     seed: Seed = 1
@@ -32,10 +34,14 @@ class RunPlaytest(Arguments):
 
 
 class PlaytestList(Model):
+    """The project's playtest files."""
+
     paths: list[str] = Field(description="From the project, as `playtest_run` takes them.")
 
 
 class PlaytestFailure(Model):
+    """Why a playtest failed, and in which frame."""
+
     code: str
     message: str
     frame: int
@@ -44,6 +50,8 @@ class PlaytestFailure(Model):
 
 
 class Shot(Model):
+    """A screenshot that a playtest took."""
+
     frame: int
     path: str = Field(description="The PNG file, which the host keeps for a while.")
     of_failure: bool = False

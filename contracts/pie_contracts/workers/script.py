@@ -18,12 +18,16 @@ MAX_TOTAL_MS = 600_000
 
 
 class ScriptLimits(Arguments):
+    """How long a script may run."""
+
     total_timeout_ms: int = Field(default=30_000, ge=1, le=MAX_TOTAL_MS, description="For the whole run.")
     per_step_timeout_ms: int = Field(default=100, ge=1, le=30_000, description="For the code between two awaits.")
     max_frames: int = Field(default=1800, ge=1, description="How many it may wait for, at 60 a second.")
 
 
 class ScriptSource(InWorld):
+    """A script's code or file, and its arguments."""
+
     script: str | None = Field(default=None, description="`export async function run(ctx, args) {...}`. No imports.")
     path: str | None = Field(default=None, min_length=1, description="A file that holds it, instead.")
     name: str | None = Field(default=None, max_length=200, description="What to call it in reports.")
@@ -31,6 +35,8 @@ class ScriptSource(InWorld):
 
 
 class RunScript(ScriptLimits, ScriptSource, InLevel):
+    """A script to run, with its limits and its place."""
+
     dialect: Literal["pie"] | None = Field(default=None, description="Only for a script written for Pie in Unity.")
 
     @model_validator(mode="after")
@@ -41,26 +47,36 @@ class RunScript(ScriptLimits, ScriptSource, InLevel):
 
 
 class ScriptTask(Arguments):
+    """The arguments that name a started script."""
+
     task_id: str = Field(description="From script_start or script_list.")
 
 
 class CancelScript(ScriptTask):
+    """A started script to cancel."""
+
     reason: str | None = Field(default=None, max_length=500)
 
 
 class Operation(Model):
+    """One change that a script has applied."""
+
     action: str = Field(description="An edit's action, or else the name of the tool.")
     target: str | None = Field(default=None, description="The path of the first object or file that it touched.")
     summary: str
 
 
 class FailedCall(Model):
+    """A call of a script's that ended in an error."""
+
     name: str
     code: str
     message: str
 
 
 class ScriptBrief(Model):
+    """A script as `script_list` shows it."""
+
     task_id: str
     name: str
     world: str
@@ -70,6 +86,8 @@ class ScriptBrief(Model):
 
 
 class ScriptStatus(ScriptBrief, ToolOutput):
+    """How far a script has come, and what it has changed."""
+
     done: bool
     ok: bool
     result: Any = None
@@ -92,15 +110,21 @@ class ScriptStatus(ScriptBrief, ToolOutput):
 
 
 class Scripts(Model):
+    """The result of `script_list`."""
+
     tasks: list[ScriptBrief]
 
 
 class CompileScript(Arguments):
+    """A TypeScript file to compile."""
+
     path: FilePath
     output_path: FilePath | None = Field(default=None, description="By default, the same name ending in .mjs.")
 
 
 class CompiledScript(Model):
+    """The JavaScript file that compiling wrote."""
+
     summary: str
     output_path: str
     bytes: int

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from pie_contracts.model import Arguments, JsonObject, Model
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, JsonObject, Model
 
 MAX_SIMULATED_SECONDS = 3600
 
@@ -12,11 +12,17 @@ _Seconds = Annotated[float, Field(ge=0, le=MAX_SIMULATED_SECONDS)]
 
 
 class ScriptedChange(Arguments):
+    """A write to the blackboard at a given time."""
+
+    model_config = HIDE_DOCSTRING
     at: _Seconds = Field(description="Seconds from the start.")
     set: JsonObject = Field(description="Values by key. Null removes a key.")
 
 
 class ScriptedRun(Arguments):
+    """How one start of an action goes."""
+
+    model_config = HIDE_DOCSTRING
     seconds: _Seconds = Field(default=0, description="How long it takes.")
     success: bool = True
     result: Any = None
@@ -25,6 +31,8 @@ class ScriptedRun(Arguments):
 
 
 class SimulateTree(Arguments):
+    """A tree to simulate, and what happens to it meanwhile."""
+
     root: JsonObject = Field(description="The root node, as for behavior_tree_create.")
     blackboard: JsonObject | list[JsonObject] | None = Field(default=None, description="Values by key, or entries.")
     seconds: _Seconds = Field(default=10, description="How long to run it.")
@@ -38,11 +46,15 @@ class SimulateTree(Arguments):
 
 
 class Branch(Model):
+    """A node of the tree, with all that is under it."""
+
     path: str
     label: str
 
 
 class Simulated(Model):
+    """What a tree did in a simulation."""
+
     seconds: float = Field(description="How far it got.")
     trace: list[str] = Field(description="One line for each frame in which something happened.")
     blackboard: JsonObject

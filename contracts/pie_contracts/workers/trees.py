@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from pie_contracts.bus.wire import Stamp
-from pie_contracts.model import Arguments, JsonObject, Model
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, JsonObject, Model
 
 TREES_FOLDER = "pie/trees"
 TREE_FAILED = "TREE_FAILED"
@@ -23,11 +23,16 @@ def tree_failure(tree_id: str, place: str, error: str) -> str:
 
 
 class TreeReview(Model):
+    """What went wrong with a world's trees."""
+
     failure: str | None = Field(default=None, description="The first defect that a tree met.")
     warnings: list[str] = Field(default_factory=list)
 
 
 class ActionInfo(Model):
+    """An action that a game offers to trees' leaves."""
+
+    model_config = HIDE_DOCSTRING
     name: Name = Field(description='What a leaf gives as its `action`, such as "guard.shout".')
     description: str = Field(default="", max_length=2000, description="What a model reads.")
     input_schema: JsonObject = Field(default_factory=dict, description="A leaf's arguments are checked against it.")
@@ -44,10 +49,15 @@ class RegisterActions(Arguments):
 
 
 class Leased(Arguments):
+    """The base of arguments that name a registration's lease."""
+
     lease: str = Field(description="From behavior_tree_actions_register.")
 
 
 class ActionResult(Model):
+    """How a started action ended, or that it is still running."""
+
+    model_config = HIDE_DOCSTRING
     id: int = Field(description="The start's.")
     status: Literal["success", "failure", "running"] = "success"
     result: Any = None
@@ -78,6 +88,8 @@ class NextActions(Leased):
 
 
 class ActionStart(Model):
+    """A tree's request to start an action."""
+
     id: int = Field(description="Unique within the lease.")
     tree_id: str
     action: str

@@ -76,6 +76,8 @@ class BeginRecording(Arguments):
 
 
 class Recording(Model):
+    """The result of `voice_begin`."""
+
     recording_id: str
 
 
@@ -123,6 +125,8 @@ class TranscribeFile(TranscriptOptions):
 
 
 class Transcript(Model):
+    """The words of a recording or a file, as heard and as polished."""
+
     raw_text: str
     polished_text: str = Field(description="The raw text again if it was not polished.")
     warning: str | None = Field(default=None, description="Why it could not be polished.")
@@ -148,6 +152,8 @@ class SpeakReplies(_Aloud, InSession):
 
 
 class Speech(Model):
+    """One event of what is being spoken, sent as progress."""
+
     type: Literal["ready", "sentence", "end", "interrupted"] = Field(
         description="`ready`: replies that begin from now on are spoken. `sentence`: play it after those before it. "
         "`end`: the turn has no more. `interrupted`: stop playing, and drop what is waiting."
@@ -164,6 +170,8 @@ class StopSpeaking(Arguments):
 
 
 class Stopped(Model):
+    """The result of a call that speaks, or that stops speech or a recording."""
+
     stopped: bool = Field(description="Whether anything was cut short.")
 
 
@@ -174,6 +182,8 @@ class NameVoiceModel(Arguments):
 
 
 class VoiceModel(Model):
+    """A voice model that runs on this machine."""
+
     reference: str
     name: str
     download: Download | None = Field(default=None, description="Present until it has been downloaded.")

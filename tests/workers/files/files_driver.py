@@ -8,7 +8,7 @@ from pie_files.access.overlay import Overlay
 from pie_files.access.roots import Roots
 from pie_files.files.reading import ReadTools
 from pie_files.files.writing import WriteTools
-from pie_files.search.tools import SearchTools
+from pie_files.search.tools import FileSearchTools
 from pie_files.shell.tools import ShellTools
 from pie_files.web.tools import WebTools
 from pie_host_project.files.journaled_writes import JournaledWriter
@@ -33,7 +33,7 @@ class Driver:
         self.asked = []
         self.answer = lambda: False
         self.shell, self._writing = ShellTools(), WriteTools()
-        holders = [ReadTools(), SearchTools(), WebTools(), self.shell, self._writing]
+        holders = [ReadTools(), FileSearchTools(), WebTools(), self.shell, self._writing]
         roots = Roots(project, self.state)
         for holder in holders:
             holder.roots, holder.seen = roots, SeenFiles(project, self.state)

@@ -9,7 +9,7 @@ from pie_files.context.tools import ContextTools
 from pie_files.files.reading import ReadTools
 from pie_files.files.writing import WriteTools
 from pie_files.project.tools import ProjectTools
-from pie_files.search.tools import SearchTools
+from pie_files.search.tools import FileSearchTools
 from pie_files.shell.tools import ShellTools
 from pie_files.web.tools import WebTools
 from pie_host_project.files.journaled_writes import JournaledWriter
@@ -17,7 +17,7 @@ from pie_host_project.files.read_tracking import SeenFiles
 from pie_sdk import Context, Worker, tools_of
 from pie_sdk.worker import finish_if_replaced
 
-_reading, _writing, _search = ReadTools(), WriteTools(), SearchTools()
+_reading, _writing, _search = ReadTools(), WriteTools(), FileSearchTools()
 _shell, _web, _project, _prompt = ShellTools(), WebTools(), ProjectTools(), ContextTools()
 
 

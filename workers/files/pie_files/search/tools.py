@@ -29,7 +29,7 @@ _MAX_COLUMNS = 500
 _GREP_LINE = re.compile(rb"([^\0]+)\0(\d+)([:-])(.*?)\r?", re.DOTALL)
 
 
-class SearchTools:
+class FileSearchTools:
     """The `list_dir`, `find_files` and `grep_text` tools."""
 
     roots: Roots
