@@ -10,6 +10,13 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.workers.llm import ModelFault
 
+# How much a server may send. The longest real replies have about a million characters.
+MAX_EVENT_BYTES = 32 * 1024 * 1024
+MAX_STREAM_BYTES = 256 * 1024 * 1024
+MAX_REPLY_CHARACTERS = 8_000_000
+MAX_BLOCKS = 10_000
+MAX_HOURS = 3
+
 _PERMANENT_KINDS = {
     "authentication_error",
     "billing_error",
@@ -57,6 +64,15 @@ def model_error(
 ) -> PieError:
     details = ModelFault(retryable=retryable, status=status, retry_after_seconds=after)
     return PieError(ErrorCode.MODEL_ERROR, message, details.wire())
+
+
+def limit_error(limit: str) -> PieError:
+    return model_error(f"The server went past the limit of {limit}. Set maxTokens, or check the server.")
+
+
+def check_stream(size: int) -> None:
+    if size > MAX_STREAM_BYTES:
+        raise limit_error(f"{MAX_STREAM_BYTES >> 20} MiB in one stream")
 
 
 def http_error(status: int, headers: Mapping[str, str], body: str) -> PieError:

@@ -58,7 +58,7 @@ class McpConnection:
         """A fault that the connection survives."""
         self.seconds_served = 0.0
         self._secrets = launch.secrets
-        self._transport = (
+        self.transport = (
             StdioTransport(launch, self._lose, self._complain)
             if isinstance(launch, StdioLaunch)
             else HttpTransport(launch)
@@ -75,13 +75,10 @@ class McpConnection:
     def ready(self) -> bool:
         return bool(self._serving) and not self.loss
 
-    def last_output(self) -> str:
-        return self._transport.last_output()
-
     async def run(self) -> None:
         """Returns when the connection is lost and nothing of it is left."""
         client = Client(
-            self._transport.open(),
+            self.transport.open(),
             client_info=types.Implementation(name="pie-host", version=version("pie-host")),
             message_handler=self._on_message,
             middleware=[self._lister.drop_malformed],
@@ -201,7 +198,7 @@ class McpConnection:
 
     def _failure(self, error: Exception | None) -> Exception:
         if error is None:
-            return PieError(ErrorCode.OUTCOME_UNKNOWN, (self.loss or "was stopped.") + self.last_output())
+            return PieError(ErrorCode.OUTCOME_UNKNOWN, (self.loss or "was stopped.") + self.transport.last_output())
         if was_not_delivered(error):
             self._lose(self._describe(error))
             return NotDelivered()
@@ -213,7 +210,7 @@ class McpConnection:
     def _describe(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if isinstance(self._transport, HttpTransport) and (cause := self._transport.describe(error)):
+        if isinstance(self.transport, HttpTransport) and (cause := self.transport.describe(error)):
             return cause
         if isinstance(error, ValidationError):
             return f"gave an answer that is not MCP: {explain(error)}"

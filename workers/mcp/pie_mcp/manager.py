@@ -28,11 +28,7 @@ _POLL_SECONDS = 0.25
 @asynccontextmanager
 async def running_servers(context: Context) -> AsyncIterator[None]:
     async with background() as nursery:
-        manager = _ServerManager(context, nursery)
-        await manager.reload(versions_of(manager.files()))
-        nursery.start_soon(manager.follow)
-        with trio.move_on_after(_FIRST_CONNECTION_SECONDS):
-            await manager.all_tried()
+        await _ServerManager(context, nursery).start()
         yield
 
 
@@ -49,26 +45,29 @@ class _ServerManager:
         self._followed: Versions = {}
         self._changes = Changes()
 
-    def files(self) -> list[Path]:
+    def _files(self) -> list[Path]:
         return [self._context.project / "pie.toml", trust.trust_file(self._context.state)]
 
-    async def follow(self) -> None:
+    async def start(self) -> None:
+        await self._reload(versions_of(self._files()))
+        self._nursery.start_soon(self._follow)
+        with trio.move_on_after(_FIRST_CONNECTION_SECONDS):
+            await self._changes.until(lambda: all(server.tried for server in self._servers.values()))
+
+    async def _follow(self) -> None:
         while True:
-            await self.reload(await next_versions(self.files, self._followed))
+            await self._reload(await next_versions(self._files, self._followed))
 
     @tool(kind="rpc", hook="check", read_only=True, summed=True, timeout=120)
     async def pie_mcp_check(self) -> None:
         """Wait until each MCP server has connected, or has a problem."""
-        while versions_of(self.files()) != self._followed or not all(
+        while versions_of(self._files()) != self._followed or not all(
             each.tried or each.trouble for each in self._servers.values()
         ):
             with trio.move_on_after(1):
                 await self._changes.next()
 
-    async def all_tried(self) -> None:
-        await self._changes.until(lambda: all(server.tried for server in self._servers.values()))
-
-    async def reload(self, versions: Versions) -> None:
+    async def _reload(self, versions: Versions) -> None:
         wanted = self._read()
         # One that is to be started anew finishes its calls first. One that is no longer wanted stops at once.
         while self._servers.keys() <= wanted.keys() and any(

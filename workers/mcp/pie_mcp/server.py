@@ -95,7 +95,7 @@ class ManagedServer:
         elif connection.loss:
             self._away_since = min(self._away_since, trio.current_time())
             if connection.loss != self._cause:  # Its output has timestamps, and each new problem becomes a notice.
-                self._cause, self.trouble = connection.loss, connection.loss + connection.last_output()
+                self._cause, self.trouble = connection.loss, connection.loss + connection.transport.last_output()
         self.tried |= connection.ready or bool(connection.loss)
         self._announce()
 
@@ -106,7 +106,7 @@ class ManagedServer:
     async def _report_slow_start(self) -> None:
         await trio.sleep(_SLOW_START_SECONDS)
         if self._connection and not self.tried:
-            self.trouble = f"has not answered yet.{self._connection.last_output()}"
+            self.trouble = f"has not answered yet.{self._connection.transport.last_output()}"
             self._announce()
 
     async def _withdraw_tools_in_long_outages(self) -> None:

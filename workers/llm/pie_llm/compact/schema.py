@@ -10,7 +10,7 @@ NUMBER: JsonObject = {"type": "number"}
 SWITCH: JsonObject = {"type": "boolean"}
 
 
-def one_of(values: Iterable[str]) -> JsonObject:
+def one_of(values: Iterable[str | float]) -> JsonObject:
     return {"enum": list(dict.fromkeys(values))}
 
 

@@ -24,8 +24,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Delta, ModelInfo
 from pie_llm.abilities.compat import ThinkTags
 from pie_llm.abilities.facts import tiers_of
-from pie_llm.errors import model_error
-from pie_llm.limits import MAX_BLOCKS, MAX_REPLY_CHARACTERS, limit_error
+from pie_llm.errors import MAX_BLOCKS, MAX_REPLY_CHARACTERS, limit_error, model_error
 from pie_llm.reply.think_tags import Kind, TagSplitter
 
 BlockType = Literal["text", "thinking", "toolCall"]

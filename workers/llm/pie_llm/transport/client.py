@@ -25,8 +25,7 @@ from pie_llm.apis.constraint import Constraint, constrained
 from pie_llm.apis.decoding import Decoder
 from pie_llm.apis.forced_choice import narrowed_request
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, OLLAMA, RESPONSES, Endpoint
-from pie_llm.errors import http_error, model_error, stream_error
-from pie_llm.limits import MAX_HOURS, limit_error
+from pie_llm.errors import MAX_HOURS, http_error, limit_error, model_error, stream_error
 from pie_llm.reply.builder import ReplyBuilder
 from pie_llm.transport.repairs import Encoded, RepairMemory, repairs_for
 from pie_llm.transport.sse import EventSplitter

@@ -12,7 +12,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.model import JsonObject
 from pie_llm.apis.openai_responses import ResponsesDecoder, items_of
 from pie_llm.endpoint import Endpoint
-from pie_llm.limits import check_stream
+from pie_llm.errors import check_stream
 from pie_llm.reply.builder import ReplyBuilder
 from pie_llm.transport.websocket import WebSocket, connect
 

@@ -1,6 +1,6 @@
 """Splitting a stream of bytes into its events. No I/O."""
 
-from pie_llm.limits import MAX_EVENT_BYTES, check_stream, limit_error
+from pie_llm.errors import MAX_EVENT_BYTES, check_stream, limit_error
 
 
 class EventSplitter:

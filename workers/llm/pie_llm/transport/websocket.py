@@ -12,8 +12,7 @@ from wsproto.connection import Connection, ConnectionType
 from wsproto.events import CloseConnection, Event, Ping, TextMessage
 
 from pie_host_process.tasks import Changes, background
-from pie_llm.errors import http_error, model_error
-from pie_llm.limits import MAX_EVENT_BYTES
+from pie_llm.errors import MAX_EVENT_BYTES, http_error, model_error
 
 _HANDSHAKE_SECONDS = 15
 _PING_SECONDS = 30

@@ -17,6 +17,7 @@ _PART_OF_AN_OBJECT = (
 _OBJECT_KEYS = (*placement.RELATIONS, "at", "with", "like", "face", "parent")
 _MAX_NAME_WORDS = 5
 _PICKS = r"which|who|list|\w{3,}est|what (is|are) (on|in|inside|under|near|next)|what (things|objects)"
+_ASKING = r"what|which|where|how|who|tell|show|list|count|find|know|check|describe|any|\w*\?"
 _SIZE_TRIPLE = r"\d ?(by|x) ?[\d.]+|(size|scale)d? (of |to )?\(?[\d.]+"
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 
@@ -34,15 +35,11 @@ class Forms:
 
     def questions(self) -> list[JsonObject]:
         wording, has = self._wording, self._wording.has
-        if not (
-            wording.only_asks
-            or has(r"what|which|where|how|who|tell|show|list|count|find|know|check|describe|any|\w*\?")
-        ):
+        if not (wording.only_asks or has(_ASKING)):
             return []
         named = [key for key, words in ATTRIBUTES.items() if has(words)]
-        attributes = [*self._switches, *self._fields, *named] or ["everything"] * has(
-            r"about|describe|inspect|details?|info\w*|properties"
-        )
+        everything = ["everything"] if has(r"about|describe|inspect|details?|info\w*|properties") else []
+        attributes = [*self._switches, *self._fields, *named] or everything
         counts, measures = has(r"how many|count|number of"), has(r"how (far|close)|distance|apart")
         picks = has(_PICKS) or not (attributes or counts or measures or has("(is|are) there"))
         forms = [
@@ -57,10 +54,9 @@ class Forms:
 
     def edits(self, prefabs: list[str]) -> list[JsonObject]:
         has = self._wording.has
-        moves = (
-            (places := self._place("to")) or has("(?<!n't )(?<!not )move")
-        ) and not self._wording.is_about_something_new
-        copies = has(r"cop\w+|dup\w+|clon\w+|another|more|same") or not self._wording.is_about_something_new
+        places, about_existing = self._place("to"), not self._wording.is_about_something_new
+        moves = about_existing and (places or has("(?<!n't )(?<!not )move"))
+        copies = about_existing or has(r"cop\w+|dup\w+|clon\w+|another|more|same")
         forms = [
             self._create(prefabs),
             copies and form({"duplicate": TEXT}, self._new()),
@@ -83,9 +79,7 @@ class Forms:
     def _amounts(self, *factors: float) -> JsonObject:
         """With none in the request, as in "a bit to the left", the amount is the model's."""
         values = [round(abs(each) * factor, 6) for each in self._wording.numbers for factor in factors]
-        return (
-            {"enum": list(dict.fromkeys(int(each) if each % 1 == 0 else each for each in values))} if values else NUMBER
-        )
+        return one_of(int(each) if each % 1 == 0 else each for each in values) if values else NUMBER
 
     def _place(self, spot: str) -> JsonObject:
         places = self._wording.places

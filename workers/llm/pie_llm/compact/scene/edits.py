@@ -160,12 +160,10 @@ class EditBuilder:
             return self._set(item, {field: action.get("to", value * _factor(action, value, item))})
         scale, size = list(item.scale or (1, 1, 1)), item.box.size
         world_axis = DIMENSIONS.get(along or "", size.index(max(size)))
-        axes = (
-            [self._own_axis(item, world_axis) if along not in ("x", "y", "z") else world_axis] if along else [0, 1, 2]
-        )
+        own_axis = world_axis if along in (None, "x", "y", "z") else self._own_axis(item, world_axis)
         if isinstance(action.get("to"), list):
             return {"scale": action["to"]}
-        for axis in axes:
+        for axis in [own_axis] if along else range(3):
             scale[axis] = action["to"] if "to" in action else scale[axis] * _factor(action, size[world_axis], item)
         if not all(scale):
             raise UnclearError(f'That would leave nothing of "{item.name}". How large should it be?')
