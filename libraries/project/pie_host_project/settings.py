@@ -13,7 +13,7 @@ from pie_contracts.agent.characters import ToolPattern
 from pie_contracts.bus.wire import OWNER, PEER_NAME
 from pie_contracts.errors import check_version, did_you_mean, explain
 from pie_host_project.sections.extensions import Extensions
-from pie_host_project.sections.files import Files, Skills, WebSearch
+from pie_host_project.sections.files import Files, Skills, Web
 from pie_host_project.sections.gateway import PieUnity
 from pie_host_project.sections.mcp import Mcp
 from pie_host_project.sections.table import Table
@@ -64,7 +64,7 @@ class ProjectFile(Table):
     system_prompt: str = Field(default="", description="Sent to the model with every request.")
     supervisor: SupervisorLimits = Field(default_factory=SupervisorLimits)
     files: Files = Field(default_factory=Files)
-    web: WebSearch = Field(default_factory=WebSearch)
+    web: Web = Field(default_factory=Web)
     skills: Skills = Field(default_factory=Skills)
     extensions: Extensions = Field(default_factory=Extensions)
     mcp: Mcp = Field(default_factory=Mcp)

@@ -40,7 +40,7 @@ class Files(Table):
         return self
 
 
-class WebSearch(Table):
+class Web(Table):
     """`[web]`: where `web_search` searches."""
 
     search_url: str | None = Field(default=None, description="A SearXNG server's /search, with JSON allowed.")
