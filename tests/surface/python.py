@@ -34,7 +34,7 @@ CONSTRUCTED = {
 """Users make these. They are only given the other classes."""
 INTERNAL = {
     "Call": {"fingerprint", "is_confirmed"},
-    "Capability": {"for_models", "guidance", "repeatable", "takes_world"},
+    "Capability": {"for_models", "guidance", "repeatable"},
     "Context": {"connect", "undo_with"},
     "Instance": {"public"},
     "Journal": {"close", "recall"},
