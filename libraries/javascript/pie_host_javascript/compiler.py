@@ -51,7 +51,7 @@ class Compiler:
         if compiled := self._cache.get(key):
             self._cache.move_to_end(key)
         else:
-            compiled = await self._compile_in_sandbox({"source": source, "language": language, "kind": kind})
+            compiled = await self._compile_in_sandbox({"source": source, "language": language, "kind": kind}, name)
             self._cache[key] = compiled
             while len(self._cache) > 500 or sum(len(each.code) for each in self._cache.values()) > _MAX_CACHED_SIZE:
                 self._cache.popitem(last=False)
@@ -60,14 +60,14 @@ class Compiler:
             raise PieError(SCRIPT_ERROR, f"{compiled.problem} ({place})")
         return compiled.code
 
-    async def _compile_in_sandbox(self, request: dict[str, str]) -> _Compiled:
+    async def _compile_in_sandbox(self, request: dict[str, str], name: str) -> _Compiled:
         try:
             async with self._sandbox.use(_IDLE_SECONDS) as sandbox:
                 output = await sandbox.step(_BUDGET_SECONDS, handler="compile", data=request, settle=False)
         except PieError as error:
-            if error.code != STEP_TIMEOUT:
-                raise
-            return _Compiled(problem="It took too long to compile. Make it simpler.")
+            if error.code == STEP_TIMEOUT:  # Raised and so not cached, since the machine may be at fault.
+                raise PieError(SCRIPT_ERROR, f"{name} took too long to compile. Make it simpler.") from None
+            raise
         return _Compiled.model_validate(output.messages[0].data)
 
     async def _load_parsers(self) -> Sandbox:

@@ -6,7 +6,7 @@ from anyio.from_thread import start_blocking_portal
 from pie_contracts import PieError
 from pie_host_javascript import compiler as compiler_module
 from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import SandboxPool
+from pie_host_javascript.sandbox import STEP_TIMEOUT, Sandbox, SandboxPool
 from pie_host_process.tasks import background
 from rig import refused, until
 
@@ -192,3 +192,15 @@ async def test_a_file_that_does_not_compile_is_not_compiled_again(monkeypatch):
         assert "(a.js, line 2)" in await refused(compiler.compile("\nlet = = 1", "a.js"), "SCRIPT_ERROR")
         monkeypatch.delattr(Compiler, "_compile_in_sandbox")
         assert "(b.js, line 2)" in await refused(compiler.compile("\nlet = = 1", "b.js"), "SCRIPT_ERROR")
+
+
+async def test_a_file_that_ran_out_of_time_is_compiled_again(monkeypatch):
+    async def time_out(*_, **__):
+        raise PieError(STEP_TIMEOUT, "Out of time.")
+
+    async with warm_compiler() as (compiler, _):
+        await compiler.compile("0", "loads-the-parsers.js")
+        with monkeypatch.context() as stalled:
+            stalled.setattr(Sandbox, "step", time_out)
+            assert "took too long" in await refused(compiler.compile("let a = 7", "a.js"), "SCRIPT_ERROR")
+        assert "let a = 7" in await compiler.compile("let a = 7", "a.js")
