@@ -26,10 +26,14 @@ _POSITION = "Where the session stands, for a saved game. `session_resume` goes b
 
 
 class InSession(Arguments):
+    """The arguments of a capability that is about one session."""
+
     session_id: str | None = Field(default=None, description="Without it, the current session.")
 
 
 class UserInput(InSession):
+    """What a user says to the agent: the arguments of `chat_steer` and `chat_follow_up`."""
+
     text: str = Field(description="What to say to the agent.")
     display_content: str | None = Field(default=None, description="What people are shown instead of `text`.")
     images: list[Image] | None = Field(default=None, description="Pictures to send with the text.")
@@ -45,6 +49,8 @@ class UserInput(InSession):
 
 
 class ChatSend(UserInput):
+    """`chat_send`: a message, and how its turn is to be run."""
+
     client_turn_id: str | None = Field(
         default=None,
         min_length=1,
@@ -71,10 +77,14 @@ class ChatSend(UserInput):
 
 
 class AddContext(InSession):
+    """The arguments of `chat_add_context`."""
+
     text: str = Field(pattern=r"\S", description="What the agent sees, hears or knows.")
 
 
 class Abort(InSession):
+    """The arguments of `chat_abort`."""
+
     disconnect: bool = Field(default=False, description="Also close the connection that is kept to the model.")
 
 
@@ -96,6 +106,8 @@ class CompleteOnce(InSession):
 
 
 class ModelAnswer(Model):
+    """The result of `model_ask`."""
+
     text: str
     cut_off: bool = Field(description="It met the model's token limit.")
 
@@ -119,6 +131,8 @@ class UnsentMessage(Model):
 
 
 class ChatConfigure(InSession):
+    """`chat_configure`. What is left out stays as it is."""
+
     model: str | None = Field(default=None, description="The session's model from its next request on.")
     thinking_level: ThinkingLevel | None = Field(default=None, description="The nearest that the model takes is used.")
     steering_mode: QueueMode | None = Field(default=None, description="How many steering messages a request takes.")
@@ -128,10 +142,14 @@ class ChatConfigure(InSession):
 
 
 class Compact(InSession):
+    """The arguments of `chat_compact`."""
+
     instructions: str | None = Field(default=None, description="What the summary should take special care of.")
 
 
 class Compacted(Model):
+    """The result of `chat_compact`, which a `compaction_end` event also carries."""
+
     summary: str
     first_kept_entry_id: str
     tokens_before: int
@@ -139,6 +157,8 @@ class Compacted(Model):
 
 
 class NoteCommand(InSession):
+    """The arguments of `chat_note_command`."""
+
     message: BashExecution = Field(description="A command that the user ran, and its output.")
 
 
@@ -158,6 +178,8 @@ class Turn(Model):
 
 
 class ChatState(Model):
+    """The result of `chat_get_state` and `chat_configure`."""
+
     session_id: str
     session_file: str | None = Field(default=None, description="Only the owner is told.")
     position: str | None = Field(default=None, description=f"{_POSITION} In mid-turn, it is from before the turn.")
@@ -181,6 +203,8 @@ class ChatState(Model):
 
 
 class ChatMessages(Model):
+    """The result of `chat_get_messages`: a session since its last compaction."""
+
     session_id: str
     messages: list[SessionMessage]
     streaming: AssistantMessage | None = Field(default=None, description="The reply that is arriving, so far.")
@@ -188,10 +212,14 @@ class ChatMessages(Model):
 
 
 class GetHistory(InSession):
+    """The arguments of `chat_get_history`."""
+
     after: str | None = Field(default=None, description="The `entryId` that ended the page before.")
 
 
 class PastMessage(Model):
+    """A message of a session's history, with its entry and its turn."""
+
     entry_id: str
     client_turn_id: str | None = None
     ends_turn: bool
@@ -199,6 +227,8 @@ class PastMessage(Model):
 
 
 class HistoryPage(Model):
+    """The result of `chat_get_history`."""
+
     messages: list[PastMessage]
     more: bool = Field(description="Another page follows. The fields below are of use only on the last.")
     is_busy: bool

@@ -7,20 +7,28 @@ from pie_contracts.model import Model
 
 
 class CommandInfo(Model):
+    """A slash command, as it is listed."""
+
     name: str = Field(description="Without the slash.")
     usage: str = Field(description="As it is typed, such as `/skills [reload]`.")
     description: str
 
 
 class CommandList(Model):
+    """The result of `command_list`."""
+
     commands: list[CommandInfo]
 
 
 class RunCommand(InSession):
+    """The arguments of `command_run`."""
+
     text: str = Field(pattern=r"^\s*/", description="The line as it was typed, such as `/skills reload`.")
 
 
 class CommandResult(Model):
+    """What a slash command answers."""
+
     text: str = Field(description="Markdown.")
     ok: bool
     session_id: str = Field(description="The session to continue in.")

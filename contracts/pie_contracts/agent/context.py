@@ -20,12 +20,16 @@ class GetPromptContext(Arguments):
 
 
 class PromptContext(Model):
+    """The result of `prompt_context`."""
+
     sections: list[str] = Field(description="They follow the host's own prompt, in this order.")
     problems: list[str] = Field(default_factory=list, description="Files that could not be read, each with its cause.")
     notes: list[str] | None = Field(default=None, description="For the owner: what a player's prompt holds.")
 
 
 class Skill(Model):
+    """A skill that was found on the search paths."""
+
     name: str
     description: str
     entry: str = Field(description="Its Markdown file: an absolute path, or one under `pie-skill/`.")
@@ -36,16 +40,22 @@ class Skill(Model):
 
 
 class SkillList(Model):
+    """The result of `skills_list` and `skills_reload`."""
+
     skills: list[Skill]
     problems: list[str] = Field(description="Files that could not be read, each with its cause.")
 
 
 class InstallSkill(Arguments):
+    """The arguments of `skills_install`."""
+
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$", description="Letters, digits, `-` and `_`.")
     content: str = Field(description="The whole text of its SKILL.md.")
 
 
 class LintSkills(Arguments):
+    """The arguments of `skills_lint`."""
+
     files: list[str] = Field(
         default_factory=list,
         description="Skills' files or folders, absolute or from the project. Without any, all on the search paths.",
@@ -53,6 +63,8 @@ class LintSkills(Arguments):
 
 
 class SkillFinding(Model):
+    """A problem that linting or bundling found in a skill."""
+
     severity: Literal["error", "warning"]
     message: str = Field(description="It names the file, and the line where there is one.")
 
@@ -66,28 +78,38 @@ class Mention(Model):
 
 
 class LintedSkill(Model):
+    """A skill that loads, with the capabilities that it seems to name."""
+
     entry: str
     mentions: list[Mention]
 
 
 class LintReport(Model):
+    """The result of `skills_lint`."""
+
     skills: list[LintedSkill] = Field(description="Those that load.")
     findings: list[SkillFinding]
 
 
 class BundleSkills(Arguments):
+    """The arguments of `skills_bundle`."""
+
     workspace: str = Field(
         default=".", pattern=r"^[^\x00]+$", description="The folder that ships: absolute, or from the project."
     )
 
 
 class BundledSkill(Model):
+    """A skill that ships with the game."""
+
     name: str
     files: list[str]
     bytes: int
 
 
 class BundleReport(Model):
+    """The result of `skills_bundle`."""
+
     path: str | None = Field(default=None, description="The file. After any error there is none: nothing was written.")
     skills: list[BundledSkill]
     prompt: str | None = Field(default=None, description="Which of them a player's prompt holds, and its size.")

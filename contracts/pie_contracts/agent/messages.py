@@ -21,11 +21,15 @@ class Stored(Model):
 
 
 class Text(Stored):
+    """A block of text in a message."""
+
     type: Literal["text"] = "text"
     text: str
 
 
 class Thinking(Stored):
+    """A block of a model's reasoning in its reply."""
+
     type: Literal["thinking"] = "thinking"
     thinking: str
     thinking_signature: str | None = Field(
@@ -34,12 +38,16 @@ class Thinking(Stored):
 
 
 class Image(Stored):
+    """A picture in a message."""
+
     type: Literal["image"] = "image"
     data: str = Field(description="Base64.")
     mime_type: str
 
 
 class ToolCall(Stored):
+    """A call that a model's reply asks for."""
+
     type: Literal["toolCall"] = "toolCall"
     id: str
     name: str
@@ -57,6 +65,8 @@ ReplyBlock = Annotated[Text | Thinking | ToolCall, Field(discriminator="type")]
 
 
 class Cost(Stored):
+    """Money by kind of token: what a reply cost, or a model's price for a million."""
+
     input: float = 0
     output: float = 0
     cache_read: float = 0
@@ -65,6 +75,8 @@ class Cost(Stored):
 
 
 class TokenUsage(Stored):
+    """The tokens that one reply took, and their cost."""
+
     input: int = Field(default=0, description="Without the tokens that were read from a cache.")
     output: int = 0
     cache_read: int = 0
@@ -84,12 +96,16 @@ class _WithContent(Stored):
 
 
 class SelectedObject(Model):
+    """An object that the user had selected in the editor."""
+
     id: str
     path: str
     world: str | None = Field(default=None, description="Without it, the level.")
 
 
 class UserMessage(_WithContent):
+    """What the user said."""
+
     role: Literal["user"] = "user"
     display_content: str | None = Field(default=None, description="What people are shown instead of the content.")
     selection: list[SelectedObject] | None = Field(default=None, description="What the user had selected.")
@@ -99,6 +115,8 @@ StopReason = Literal["stop", "length", "toolUse", "error", "aborted"]
 
 
 class AssistantMessage(Stored):
+    """One reply of a model."""
+
     role: Literal["assistant"] = "assistant"
     content: list[ReplyBlock] = Field(default_factory=list)
     api: str = ""
@@ -122,6 +140,8 @@ class AssistantMessage(Stored):
 
 
 class ToolResultMessage(Stored):
+    """What a model is told of one of its calls."""
+
     role: Literal["toolResult"] = "toolResult"
     tool_call_id: str
     tool_name: str

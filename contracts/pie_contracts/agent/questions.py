@@ -13,6 +13,8 @@ Ending = Literal["answered", "skipped", "timeout", "unattended", "aborted"]
 
 
 class AskedQuestion(Arguments):
+    """A question as a model writes it."""
+
     id: str | None = Field(default=None, min_length=1, description="Names the answer. The default is q1, q2 and so on.")
     question: str = Field(pattern=r"\S")
     options: list[str] = Field(default_factory=list, description="Answers to choose from.")
@@ -35,6 +37,8 @@ class AskUser(Arguments):
 
 
 class Question(Model):
+    """A question as a person is shown it, with its defaults filled in."""
+
     id: str
     question: str
     options: list[str]
@@ -56,10 +60,14 @@ class QuestionRequest(Model):
 
 
 class QuestionRequests(Model):
+    """The result of `question_list`."""
+
     requests: list[QuestionRequest]
 
 
 class AnswerQuestions(Arguments):
+    """The arguments of `question_answer`."""
+
     question_id: str = Field(description="From the `question_requested` event.")
     answers: dict[str, str] = Field(
         default_factory=dict, description="By each question's id. One that is missing or blank is skipped."

@@ -43,6 +43,8 @@ class TimelineItem(Model):
 
 
 class TimelineStatus(Model):
+    """What the agent is doing now."""
+
     phase: Phase = "idle"
     client_turn_id: str | None = Field(default=None, description="The running turn's.")
     position: str | None = Field(default=None, description="As chat_get_state gives it, for a saved game.")
@@ -60,6 +62,8 @@ class TimelineAttention(Model):
 
 
 class TimelineSnapshot(Model):
+    """A session's latest turns and its status, from which a follower starts."""
+
     session_id: str
     title: str = Field(description="The session's name, or else the start of what the player first said.")
     items: list[TimelineItem] = Field(description="The oldest first.")
@@ -69,6 +73,8 @@ class TimelineSnapshot(Model):
 
 
 class TimelineDelta(Model):
+    """More text for a reply that is arriving."""
+
     item_id: str
     text: str = Field(description="What is new in a reply's text.")
 
@@ -87,11 +93,15 @@ class TimelineChange(Model):
 
 
 class ReadTimeline(InSession):
+    """The arguments of `timeline_read`."""
+
     cursor: str | None = Field(default=None, description="From the last result. Without it, you get a snapshot.")
     wait_seconds: float = Field(default=0, ge=0, le=3600, description="How long to wait if nothing has changed.")
 
 
 class TimelineChanges(Model):
+    """The result of `timeline_read`."""
+
     session_id: str
     changes: list[TimelineChange]
     cursor: str = Field(description="It stays good when the kernel restarts.")

@@ -8,11 +8,15 @@ from pie_contracts.model import Arguments, Model
 
 
 class NewTodo(Arguments):
+    """A step as a model writes it."""
+
     title: str = Field(pattern=r"\S", max_length=200)
     description: str | None = Field(default=None, max_length=2000)
 
 
 class ManageTodos(Arguments):
+    """The arguments of `manage_todo_list`."""
+
     action: Literal["create", "read", "complete_current", "clear"]
     items: list[NewTodo] = Field(default_factory=list, max_length=100, description="For `create`: the steps, in order.")
     reason: str | None = Field(default=None, description="Why, for the user to read.")
@@ -25,6 +29,8 @@ class ManageTodos(Arguments):
 
 
 class Todo(Model):
+    """A step of a to-do list, with its status."""
+
     id: int
     title: str
     description: str | None = None
