@@ -32,6 +32,7 @@ from pie_kernel.agent.models.selector import ModelSelector
 from pie_kernel.agent.models.tools import HostModelTools
 from pie_kernel.agent.prompt.system_prompt import PromptBuilder
 from pie_kernel.agent.sessions.configuration import ConfigurationTools
+from pie_kernel.agent.sessions.history import HistoryTools
 from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.named_sites import is_named
 from pie_kernel.agent.sessions.quotas import Quotas
@@ -139,20 +140,13 @@ class Kernel:
 
     def _agent(self, sessions: Sessions, calls: CallsLayer, work: trio.Nursery) -> list[object]:
         """The holders of the agent layer's capabilities."""
-        path = calls.path
         calls.sites.is_named = partial(is_named, sessions)
         budget, quotas = Budget(self._state / "spent.jsonl", self._policy), Quotas(self._policy, self._state)
-        models = ModelSelector(self._settings.model, budget, path, self._registry)
+        models = ModelSelector(self._settings.model, budget, calls.path, self._registry)
         prompts = PromptBuilder(self._settings, self._registry, self._policy, calls.history)
-        return [
-            ChatTools(sessions, models, prompts, quotas, path, work),
-            ConfigurationTools(sessions, models),
-            HostModelTools(sessions, models, self._events),
-            SessionTools(sessions, models, quotas, calls.audit),
-            QuestionTools(calls.presence),
-            RewindTools(sessions, calls.history, calls.rewinder, path),
-            TimelineTools(sessions, calls.presence, self._events),
-        ]
+        parts = sessions, models, prompts, quotas, calls, self._events, work
+        holders = ChatTools, ConfigurationTools, HistoryTools, HostModelTools, SessionTools, RewindTools, TimelineTools
+        return [*(holder(*parts) for holder in holders), QuestionTools(calls.presence)]
 
     def _welcome(self) -> Welcome:
         return Welcome(

@@ -38,21 +38,17 @@ class ModelSelector:
     def __init__(self, started_with: str | None, budget: Budget, path: CallPath, registry: Registry) -> None:
         self.budget = budget
         self.config: ModelConfig | None = None
-        self._configured: str | None = None
+        self.host_model = started_with
+        """The one that `set_config` chose, or else `--model`."""
         self._started_with = started_with
         self._path = path
         self._registry = registry
-
-    @property
-    def host_model(self) -> str | None:
-        """The one that `set_config` chose, or else `--model`."""
-        return self._configured or self._started_with
 
     def configure(self, config: ModelConfig | None, chosen: ModelInfo | None) -> None:
         """A config that chooses no model leaves the last choice standing. No config clears both."""
         self.config = config
         if chosen or not config:
-            self._configured = chosen.reference if chosen else None
+            self.host_model = chosen.reference if chosen else self._started_with
 
     async def ask_worker(self, name: str, arguments: Configured) -> Any:
         await self._registry.changes.until(lambda: name in self._registry.entries or self._registry.complete())

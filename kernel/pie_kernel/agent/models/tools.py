@@ -2,24 +2,18 @@
 
 from typing import Any
 
-from pie_contracts import Event, Risk
+from pie_contracts import Risk
 from pie_contracts.agent.chat import AskModel, CompleteOnce, ModelAnswer
 from pie_contracts.agent.messages import text_of
 from pie_contracts.workers.llm import COMPLETE, LIST_MODELS, Complete, Configured, ModelConfig, ModelInfo
-from pie_kernel.agent.models.selector import ModelSelector, thinking_level
+from pie_kernel.agent.models.selector import thinking_level
 from pie_kernel.agent.sessions.entries import SessionOptions
-from pie_kernel.agent.sessions.manager import Sessions
-from pie_kernel.core.events import EventLog
+from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
 
 
-class HostModelTools:
+class HostModelTools(AgentTools):
     """They are the kernel's, and not the llm worker's, because the kernel holds what `set_config` has set."""
-
-    def __init__(self, sessions: Sessions, models: ModelSelector, events: EventLog) -> None:
-        self._sessions = sessions
-        self._models = models
-        self._events = events
 
     @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def model_choices(self) -> Any:
@@ -62,5 +56,5 @@ class HostModelTools:
             for preferences in self._sessions.preferences.values():
                 preferences.model = None
         if model and args.model and (warning := await self._models.warning_if_unlisted(model)):
-            self._events.publish(Event(type="notice", data={"message": warning}))
+            self._events.notice(warning)
         return model

@@ -1,7 +1,10 @@
 """The part of a session that the model is shown, and how much room it takes."""
 
+from collections import deque
+
 from pie_contracts.agent.chat import CONTEXT, SELECTION, SITUATION
 from pie_contracts.agent.messages import (
+    OLD_PICTURE,
     AssistantMessage,
     BashExecution,
     CustomMessage,
@@ -16,13 +19,16 @@ from pie_contracts.agent.messages import (
     text_of,
 )
 from pie_contracts.bus.codec import to_json
+from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.model import JsonObject
 from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 
 CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_IMAGE = 1200
 _MAX_SELECTED = 50
+_MAX_PICTURE_BYTES = MAX_BODY_BYTES * 3 // 4  # The rest is for the text.
 _SENT = ("assistant", "toolResult")
 """What comes before a message of these roles has been in a request, so nothing may be put there."""
 
@@ -94,12 +100,10 @@ def for_model(message: SessionMessage | None) -> Message | None:
             what = "the conversation so far" if message.role == "compactionSummary" else "a branch that I left"
             text = f"This is a summary of {what}:\n<summary>\n{message.summary}\n</summary>"
             return _from_the_host(text, message.role, message.timestamp)
-        case CustomMessage() if getattr(message, "customType", None) == CONTEXT:
-            text = f"<context>\n{text_of(message)}\n</context>"
-            return _from_the_host(text, CONTEXT, message.timestamp)
         case CustomMessage():
             kind = getattr(message, "customType", None) or message.role
-            return _from_the_host(message.content, kind, message.timestamp)
+            content = f"<context>\n{text_of(message)}\n</context>" if kind == CONTEXT else message.content
+            return _from_the_host(content, kind, message.timestamp)
         case UserMessage() if message.selection:
             return message.model_copy(update={"content": [*message.content, _selection_block(message.selection)]})
     return message
@@ -119,6 +123,21 @@ def _selection_block(selection: list[SelectedObject]) -> Text:
         lines.append(f"and {len(selection) - len(lines):,} more, which are not listed")
     text = "\n".join(["\n\n<selected_in_editor>", *lines, "</selected_in_editor>"])
     return Text.model_validate({"text": text, "customType": SELECTION})
+
+
+def leave_out_old_pictures(messages: list[JsonObject], limit: int = _MAX_PICTURE_BYTES) -> None:
+    """So that a request fits in one message on the bus. Half go at a time, since each removal spoils a cache."""
+    kept: deque[tuple[list[JsonObject], int]] = deque()
+    size = 0
+    for content in (message["content"] for message in messages):
+        for position in (position for position, block in enumerate(content) if block["type"] == "image"):
+            kept.append((content, position))
+            size += len(content[position]["data"])
+            room = limit // 2 if size > limit else limit
+            while size > room and len(kept) > 1:
+                blocks, oldest = kept.popleft()
+                size -= len(blocks[oldest]["data"])
+                blocks[oldest] = {"type": "text", "text": OLD_PICTURE}
 
 
 def estimate(entry: SessionEntry) -> int:

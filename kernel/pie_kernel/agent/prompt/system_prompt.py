@@ -4,10 +4,11 @@ import itertools
 import logging
 import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from pie_contracts import Event, PieError, Stamp
+from pie_contracts import PieError, Stamp
 from pie_contracts.agent.context import PROMPT_CONTEXT, GetPromptContext, PromptContext
 from pie_contracts.bus.engines import prompt_section
 from pie_contracts.bus.hooks import PromptAnswer
@@ -95,7 +96,6 @@ class PromptBuilder:
         self._history = history
         self._policy = policy
         self._settings = settings
-        self._options = settings.agent
         self._registry = registry
         self._reported: dict[str, set[str]] = {}
         """By role, the problems that its last turn met. Only new ones are reported."""
@@ -118,9 +118,7 @@ class PromptBuilder:
         self._missing |= missing
         for problem in sorted(missing | (set(prompt.problems) - self._reported.get(stamp.role, set()))):
             log.warning("%s", problem)
-            open_session.events.publish(  # For the owner alone, since it names files.
-                Event(type="notice", data={"message": problem}, session_id=stamp.session, client_turn_id=stamp.turn)
-            )
+            open_session.events.notice(problem, stamp)  # For the owner alone, since it names files.
         self._reported[stamp.role] = set(prompt.problems) | (self._reported.get(stamp.role, set()) & self._notes)
         hooks = self._policy.hooks_for("situation", self._registry, stamp)
         situation = Situation(open_session.session, stamp, hooks, self._history, work)
@@ -141,7 +139,7 @@ class PromptBuilder:
                 yield f'{who} has the tool "{tool}", and its role does not. Add it to [roles.{name}] in pie.toml.'
 
     async def compose(self, stamp: Stamp, work: Abortable) -> SystemPrompt:
-        options = self._options
+        options = self._settings.agent
         role, context = self._policy.role(stamp.role), PromptContext(sections=[])
         await self.ready()
         if PROMPT_CONTEXT in self._registry.entries:
@@ -171,19 +169,17 @@ class PromptBuilder:
         return SystemPrompt(text="\n\n".join([*base, *context.sections]), problems=problems)
 
 
+@dataclass
 class TurnPrompt:
     """What one turn's model is told. The persona and the tools may change from one request to the next."""
 
-    def __init__(
-        self, system: str, situation: Situation, open_session: OpenSession, prompts: PromptBuilder, registry: Registry
-    ) -> None:
-        self.situation = situation
-        self._system = system
-        self._open_session = open_session
-        self._prompts = prompts
-        self._registry = registry
-        self._tools: list[JsonObject] = []
-        self._made_for: tuple[object, object] = None, None
+    _system: str
+    situation: Situation
+    _open_session: OpenSession
+    _prompts: PromptBuilder
+    _registry: Registry
+    _tools: list[JsonObject] = field(default_factory=list)
+    _made_for: tuple[object, object] = None, None
 
     def system(self) -> str:
         return with_persona(self._system, self._open_session)

@@ -23,30 +23,22 @@ class UndoNotes:
         """What this branch has been told, or need not be."""
         self._branch: list[SessionEntry] | None = None
 
-    def add_new(self) -> list[SessionEntry]:
-        """Append the notes that the branch lacks. Never call it between a tool call and its result."""
-        session, added = self._session, []
-        for note_id, text in self._untold():
-            added.append(
-                session.append("custom_message", customType=UNDO_NOTE, content=text, display=True, undoId=note_id)
-            )
-            self._settled.add(note_id)
-        return added
-
-    def _untold(self) -> Iterator[tuple[str, str]]:
+    def add_new(self) -> Iterator[SessionEntry]:
+        """Append the notes that the branch lacks, and yield each. Never between a tool call and its result."""
         session = self._session
         rewinds, losses = self._rewinder.done(), self._rewinder.losses.of(session.id)
         rewinds = [each for each in rewinds if session.forked_at or session.id in each.sessions]
         if (rewinds or losses) and self._branch is not session.branch:
             self._branch, self._settled = session.branch, _told_in(session.branch)
-        for rewind in rewinds:
-            if rewind.id not in self._settled:
-                if self._concerns(rewind):
-                    yield rewind.id, _note(rewind)
-                self._settled.add(rewind.id)
+        rewinds = [each for each in rewinds if each.id not in self._settled]
+        notes = {each.id: _note(each) for each in rewinds if self._concerns(each)}
         for loss in losses:
             if loss.id not in self._settled:
-                yield loss.id, f"[From the host] {loss.lasting} Look at the scene before you go on."
+                notes[loss.id] = f"[From the host] {loss.lasting} Look at the scene before you go on."
+        for note_id, text in notes.items():
+            yield session.append("custom_message", customType=UNDO_NOTE, content=text, display=True, undoId=note_id)
+            self._settled.add(note_id)
+        self._settled.update(each.id for each in rewinds)
 
     def _concerns(self, rewind: Rewind) -> bool:
         """A fork, or a branch that has left the note behind, is told if it has the turn."""

@@ -5,20 +5,16 @@ from pie_contracts.agent.characters import Character, SetCharacter
 from pie_contracts.agent.chat import ChatConfigure, ChatState, InSession
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.workers.llm import ModelInfo
-from pie_kernel.agent.models.selector import ModelSelector, note_model, thinking_level
+from pie_kernel.agent.models.selector import note_model, thinking_level
 from pie_kernel.agent.prompt.context import context_of
-from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.sessions.positions import position_of
+from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
 
 
-class ConfigurationTools:
+class ConfigurationTools(AgentTools):
     """The capabilities for a session's state, settings and character."""
-
-    def __init__(self, sessions: Sessions, models: ModelSelector) -> None:
-        self._sessions = sessions
-        self._models = models
 
     @tool(kind="rpc", ns="chat", read_only=True, summed=True, for_roles=True)
     async def chat_get_state(self, args: InSession, call: Call) -> ChatState:

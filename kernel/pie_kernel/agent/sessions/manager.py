@@ -153,7 +153,7 @@ class Sessions:
         self._close_idle(keep=_MAX_IDLE)
         if session.skipped:
             log.warning("%s", session.skipped)
-            self._events.publish(Event(type="notice", data={"message": session.skipped}, session_id=session.id))
+            self._events.notice(session.skipped, session.stamp)
         preferences = self.preferences.setdefault(session.id, Preferences())
         held = PendingResults(self._queues / f"{session.path.stem}.results.jsonl")
         notes = UndoNotes(session, self._rewinder)

@@ -1,23 +1,23 @@
 """A session that is open."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import trio
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.agent.characters import Character
-from pie_contracts.agent.chat import CONTEXT, QueueMode, Turn, UnsentMessage
+from pie_contracts.agent.chat import CONTEXT, QueueMode, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
-from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
+from pie_contracts.workers.llm import ThinkingLevel
 from pie_kernel.agent.prompt.undo_notes import UndoNotes
 from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.queues import MessageQueues, QueuedMessage
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.agent.turn.pending_results import PendingResults
+from pie_kernel.agent.turn.state import TurnState
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.core.events import EventLog
 
@@ -37,18 +37,6 @@ class Preferences:
     auto_retry: bool = True
 
 
-class TurnInProgress(Protocol):
-    """What a session knows of its running turn."""
-
-    id: str
-    work: Abortable
-    model: ModelInfo
-
-    async def result(self) -> Turn: ...
-
-    def streaming(self) -> AssistantMessage | None: ...
-
-
 @dataclass
 class OpenSession:
     """A session's file, with all that the kernel holds for it: its queues, its settings and its running turn."""
@@ -61,7 +49,7 @@ class OpenSession:
     undo_notes: UndoNotes
     policy: Policy
     character: Character | None = None
-    turn: TurnInProgress | None = None
+    turn: TurnState | None = None
     before_turn: SessionEntry | None = None
     """The leaf when the latest turn began."""
     compaction: Abortable | None = None
@@ -76,6 +64,9 @@ class OpenSession:
     @property
     def idle(self) -> bool:
         return not (self.turn or self.compaction or self.lock.locked())
+
+    def streaming(self) -> AssistantMessage | None:
+        return self.turn.partial.so_far() if self.turn and self.turn.partial else None
 
     def require_idle(self) -> None:
         if self.turn:

@@ -25,26 +25,17 @@ from pie_contracts.agent.sessions import (
     TreeNode,
 )
 from pie_contracts.bus.wire import OWNER
-from pie_kernel.agent.models.selector import ModelSelector
 from pie_kernel.agent.prompt.context import context_tokens, counted_tokens
 from pie_kernel.agent.sessions.entries import SessionOptions, ancestry
 from pie_kernel.agent.sessions.listing import listing, preview_of
-from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.positions import go_back
-from pie_kernel.agent.sessions.quotas import Quotas
 from pie_kernel.agent.sessions.redaction import redacted_page
-from pie_kernel.calls.audit.recorder import Audit
+from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
 
 
-class SessionTools:
+class SessionTools(AgentTools):
     """The `session_*` capabilities."""
-
-    def __init__(self, sessions: Sessions, models: ModelSelector, quotas: Quotas, audit: Audit) -> None:
-        self._audit = audit
-        self._quotas = quotas
-        self._sessions = sessions
-        self._models = models
 
     @tool(kind="rpc", ns="session", for_roles=True)
     async def session_new(self, args: NewSession, call: Call) -> SessionChosen:
@@ -170,4 +161,4 @@ class SessionTools:
         """Give a page of a session's messages, without the secrets that the host knows or recognises."""
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             session = open_session.session
-        return await redacted_page(session, args.start, self._audit)
+        return await redacted_page(session, args.start, self._calls.audit)

@@ -1,37 +1,25 @@
 """The capability with which a player's client shows a session and follows it."""
 
-from functools import partial
-
 import trio
 
-from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, text_of
 from pie_contracts.agent.questions import QuestionRequest
 from pie_contracts.agent.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
 from pie_contracts.host.status import Confirmation
-from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.sessions.manager import Sessions
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.sessions.positions import position_of
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, messages_back_from
 from pie_kernel.agent.timeline.view import TimelineView
-from pie_kernel.agent.turn.recorder import turn_of
-from pie_kernel.calls.access.presence import Presence
-from pie_kernel.core.events import EventLog
+from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
 
 _PACE_SECONDS = 0.02
 """The pause after an event that changed nothing for a player. A long run of thinking is thousands of those."""
 
 
-class TimelineTools:
+class TimelineTools(AgentTools):
     """Serves `timeline_read`, which waits until there is a change."""
-
-    def __init__(self, sessions: Sessions, presence: Presence, events: EventLog) -> None:
-        self._sessions = sessions
-        self._presence = presence
-        self._events = events
 
     @tool(kind="rpc", ns="chat", read_only=True, timeout=0, summed=True, for_roles=True)
     async def timeline_read(self, args: ReadTimeline, call: Call) -> TimelineChanges:
@@ -47,12 +35,12 @@ class TimelineTools:
                 return TimelineChanges(session_id=session_id, changes=changes, cursor=cursor.encode())
             if cursor == view.cursor():
                 await trio.sleep(_PACE_SECONDS if has_waited else 0)
-                await self._events.next_in(session_id, view.events, deadline - trio.current_time())
+                await self._events.next_in(session_id, view.event_cursor, deadline - trio.current_time())
                 has_waited = True
 
     def _view(self, open_session: OpenSession) -> TimelineView:
         session, turn = open_session.session, open_session.turn
-        reply = turn.streaming() if turn else None
+        reply = open_session.streaming()
         attention = [
             TimelineAttention(
                 attention_id=each.attention_id,
@@ -60,30 +48,14 @@ class TimelineTools:
                 question=request if isinstance(request, QuestionRequest) else None,
                 confirmation=request if isinstance(request, Confirmation) else None,
             )
-            for each, request in self._presence.waiting_in(session.id)
+            for each, request in self._calls.presence.waiting_in(session.id)
         ]
         status = TimelineStatus(
             phase="asking" if attention else _phase(open_session, reply),
             client_turn_id=turn.id if turn else None,
             position=position_of(open_session),
         )
-        return TimelineView(
-            session,
-            status,
-            text_of(reply) if reply else "",
-            attention,
-            self._events.cursor,
-            partial(_ending, session),
-            partial(self._resolution, session.id),
-        )
-
-    def _resolution(self, session_id: str, attention_id: str, since: str) -> TimelineAttention:
-        """How a question or confirmation ended. One with no event was lost with the kernel that asked it."""
-        events = self._events.read(since, session_id=session_id, types=["attention_resolved"]).events
-        lost = {"attentionId": attention_id, "outcome": "cancelled", "reason": "aborted"}
-        return TimelineAttention.model_validate(
-            next((event.data for event in events if event.data.get("attentionId") == attention_id), lost)
-        )
+        return TimelineView(session, status, text_of(reply) if reply else "", attention, self._events)
 
 
 def _phase(open_session: OpenSession, reply: AssistantMessage | None) -> Phase:
@@ -101,11 +73,3 @@ def _phase(open_session: OpenSession, reply: AssistantMessage | None) -> Phase:
         if entry.facts and entry.facts.outcome:
             return "finishing"
     return "thinking"
-
-
-def _ending(session: Session, turn_id: str) -> Turn | None:
-    if not (last := session.last_facts(turn_id)):
-        return None
-    turn = turn_of(session, *last)
-    turn.outcome = turn.outcome or "aborted"  # Another program carried the session on.
-    return turn

@@ -1,9 +1,8 @@
 """A session's timeline, as a snapshot or as changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.messages import AssistantMessage, UserMessage, shown_text, text_of
 from pie_contracts.agent.timeline import (
     MAX_ITEMS,
@@ -20,6 +19,8 @@ from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.listing import one_line
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, messages_back_from, running_reply
+from pie_kernel.agent.turn.recorder import turn_of
+from pie_kernel.core.events import EventLog
 
 _MAX_ENTRIES = 100
 """The most that one result covers. The rest come with the next."""
@@ -34,11 +35,10 @@ class TimelineView:
     streamed: str
     """The text so far of the reply that is arriving."""
     attention: list[TimelineAttention]
-    events: str
-    ending_of: Callable[[str], Turn | None]
-    """How a turn ended, if it is in the session."""
-    resolution_of: Callable[[str, str], TimelineAttention]
-    """How a call for attention ended, given its id and an event cursor from before that."""
+    events: EventLog
+
+    def __post_init__(self) -> None:
+        self.event_cursor = self.events.cursor
 
     def cursor(self) -> Cursor:
         return Cursor(
@@ -48,7 +48,7 @@ class TimelineView:
             turn=self.status.client_turn_id,
             status=self.status,
             attention=[each.attention_id for each in self.attention],
-            events=self.events,
+            events=self.event_cursor,
         )
 
     def snapshot(self) -> TimelineChange:
@@ -148,14 +148,23 @@ class TimelineView:
             yield TimelineChange(type="delta", delta=TimelineDelta(item_id=item.item_id, text=new))
 
     def _end_turn(self, cursor: Cursor) -> Iterator[TimelineChange]:
-        if cursor.turn and (turn := self.ending_of(cursor.turn)):
+        if cursor.turn and (last := self.session.last_facts(cursor.turn)):
+            turn = turn_of(self.session, *last)
+            turn.outcome = turn.outcome or "aborted"  # Another program carried the session on.
             yield TimelineChange(type="turn", turn=turn)
 
     def _attention_since(self, cursor: Cursor) -> Iterator[TimelineChange]:
         now = {each.attention_id: each for each in self.attention}
-        ended = [self.resolution_of(key, cursor.events) for key in cursor.attention if key not in now]
+        ended = [self._resolution(key, cursor.events) for key in cursor.attention if key not in now]
         begun = [each for key, each in now.items() if key not in cursor.attention]
         return (TimelineChange(type="attention", attention=each) for each in (*ended, *begun))
+
+    def _resolution(self, attention_id: str, since: str) -> TimelineAttention:
+        """How a question or confirmation ended. One with no event was lost with the kernel that asked it."""
+        for event in self.events.read(since, session_id=self.session.id, types=["attention_resolved"]).events:
+            if event.data.get("attentionId") == attention_id:
+                return TimelineAttention.model_validate(event.data)
+        return TimelineAttention(attention_id=attention_id, outcome="cancelled", reason="aborted")
 
 
 def _has_reply(items: list[TimelineItem]) -> bool:

@@ -1,64 +1,57 @@
 """Getting one usable reply from the model: through passing faults, a full context and illegal choices."""
 
 import contextlib
-from collections.abc import Callable
+from dataclasses import dataclass
 
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.agent.chat import Turn
-from pie_contracts.agent.messages import AssistantMessage, ReplyBlock, StopReason, Text, Thinking, UserMessage
-from pie_contracts.workers.llm import Complete, Delta, ModelFault, ModelInfo
-from pie_kernel.agent.models.requests import TurnRequests
+from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage
+from pie_contracts.model import JsonObject
+from pie_contracts.workers.llm import COMPLETE, Complete, Delta, ModelFault, ModelInfo
 from pie_kernel.agent.models.retries import MAX_RETRIES, retry_delay
 from pie_kernel.agent.models.selector import ModelSelector, thinking_level
 from pie_kernel.agent.prompt.compaction import Compactor, Reason
+from pie_kernel.agent.prompt.context import context_tokens, leave_out_old_pictures, message_for_model, request_entries
 from pie_kernel.agent.prompt.system_prompt import TurnPrompt, offered
-from pie_kernel.agent.turn.abortable import Abortable
+from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.turn.forced_choice import MAX_ATTEMPTS, ForcedChoice
 from pie_kernel.agent.turn.recorder import TurnRecorder
+from pie_kernel.agent.turn.state import PartialReply, TurnState
 from pie_kernel.calls.access.error_redaction import redact_for
+from pie_kernel.calls.call import own_call
+from pie_sdk.bus.peer import OnProgress
 
 
-class PartialReply:
-    """A reply that is still arriving, put together from its deltas."""
+@dataclass(frozen=True)
+class _Sent:
+    """The last request. The llm worker keeps it, so the next need carry only the messages that are new."""
 
-    def __init__(self, model: ModelInfo) -> None:
-        self._empty = AssistantMessage(api=model.api, provider=model.provider, model=model.id)
-        self._blocks: dict[int, list[Delta]] = {}
-
-    def add(self, delta: Delta) -> None:
-        self._blocks.setdefault(delta.index, []).append(delta)
-
-    def so_far(self, stop_reason: StopReason = "stop", error: str | None = None) -> AssistantMessage:
-        """Its text and thinking. Half a tool call is of no use to anyone."""
-        content: list[ReplyBlock] = []
-        for deltas in self._blocks.values():
-            text = "".join(delta.text for delta in deltas)
-            if deltas[0].type != "toolCall":
-                content.append(Text(text=text) if deltas[0].type == "text" else Thinking(thinking=text))
-        return self._empty.model_copy(update={"content": content, "stop_reason": stop_reason, "error_message": error})
+    call_id: str
+    entries: list[SessionEntry]
+    system: str
+    tools: list[JsonObject]
 
 
+@dataclass
 class Completer:
     """Gets one turn's replies. A method that returns a `Turn` has ended the turn, because no reply could be had."""
 
-    def __init__(
-        self, recorder: TurnRecorder, model: Callable[[], ModelInfo], models: ModelSelector, work: Abortable
-    ) -> None:
-        self._open_session = recorder.open_session
-        self._recorder = recorder
-        self._model = model
-        self._models = models
-        self._work = work
-        self._requests = TurnRequests(recorder.session, recorder.stamp, work, models.budget)
-        self._partial: PartialReply | None = None
-        self._compaction_failed = False
+    _recorder: TurnRecorder
+    _turn: TurnState
+    _models: ModelSelector
+    _prompt: TurnPrompt
+    _choice: ForcedChoice | None
+    _sent: _Sent | None = None
+    _compaction_failed: bool = False
 
-    def streaming(self) -> AssistantMessage | None:
-        return self._partial.so_far() if self._partial else None
+    async def next_reply(self) -> AssistantMessage | Turn:
+        self._recorder.open_session.catch_up()
+        await self.compact_if_due("threshold")
+        return await (self._legal_reply(self._choice) if self._choice else self._whole_reply(None))
 
     async def compact_if_due(self, reason: Reason) -> bool:
         """Compact the session if that is due, and say whether it was done. After a failure the turn tries no more."""
-        if self._compaction_failed or self._work.aborted or not self._compactor().is_due(reason):
+        if self._compaction_failed or self._turn.work.aborted or not self._compactor().is_due(reason):
             return False
         self._compaction_failed = True
         with contextlib.suppress(PieError):
@@ -67,13 +60,13 @@ class Completer:
         return not self._compaction_failed
 
     def _compactor(self) -> Compactor:
-        return Compactor(self._open_session, self._model(), self._models, self._work)
+        return Compactor(self._recorder.open_session, self._turn.model, self._models, self._turn.work)
 
-    async def legal_reply(self, prompt: TurnPrompt, choice: ForcedChoice) -> AssistantMessage | Turn:
+    async def _legal_reply(self, choice: ForcedChoice) -> AssistantMessage | Turn:
         """A reply with exactly one call, which is legal. The others are stored as broken, so their calls never run."""
         recorder, problem = self._recorder, None
         for attempt in range(1, MAX_ATTEMPTS + 1):
-            if isinstance(reply := await self.whole_reply(prompt, choice, problem), Turn):
+            if isinstance(reply := await self._whole_reply(problem), Turn):
                 return reply
             if not isinstance(verdict := choice.narrowed(reply), str):
                 return verdict
@@ -84,21 +77,19 @@ class Completer:
                 self._announce_retry(broken, attempt, MAX_ATTEMPTS - 1, 0)
         return recorder.conclude(broken, "failed", ErrorCode.NO_LEGAL_CHOICE)
 
-    async def whole_reply(
-        self, prompt: TurnPrompt, choice: ForcedChoice | None = None, problem: str | None = None
-    ) -> AssistantMessage | Turn:
-        recorder, work, attempt, compacted = self._recorder, self._work, 0, False
+    async def _whole_reply(self, problem: str | None) -> AssistantMessage | Turn:
+        recorder, work, attempt, compacted = self._recorder, self._turn.work, 0, False
         while True:
-            await prompt.situation.catch_up()
-            partial = PartialReply(self._model())
+            await self._prompt.situation.catch_up()
+            partial = PartialReply(self._turn.model)
             try:
-                return await self._ask(partial, prompt, choice, problem)
+                return await self._ask(partial, problem)
             except PieError as failure:
                 error = failure
             if work.aborted:
                 return recorder.conclude(partial.so_far("aborted"), "aborted")
             lost = error.code == ErrorCode.OUTCOME_UNKNOWN
-            shown = redact_for(recorder.stamp, error, self._open_session.events)
+            shown = redact_for(recorder.stamp, error, recorder.open_session.events)
             broken = partial.so_far("error", "Interrupted: the llm worker stopped." if lost else shown.message)
             overflow = ModelFault.model_validate(error.details).overflow
             if overflow and not compacted and self._compactor().is_due("overflow"):
@@ -106,7 +97,7 @@ class Completer:
                 going_on = compacted = await self.compact_if_due("overflow")
             else:
                 attempt += 1
-                delay = retry_delay(error, attempt) if lost or self._open_session.preferences.auto_retry else None
+                delay = retry_delay(error, attempt) if lost or recorder.open_session.preferences.auto_retry else None
                 if delay is None:
                     return recorder.conclude(broken, "failed", error.code)
                 self._announce_retry(broken, attempt, MAX_RETRIES, delay)
@@ -119,10 +110,8 @@ class Completer:
         retry = {"attempt": attempt, "maxAttempts": limit, "delaySeconds": delay, "error": broken.error_message}
         self._recorder.publish("retry", retry)
 
-    async def _ask(
-        self, partial: PartialReply, prompt: TurnPrompt, choice: ForcedChoice | None, problem: str | None
-    ) -> AssistantMessage:
-        recorder, session, model = self._recorder, self._open_session.session, self._model()
+    async def _ask(self, partial: PartialReply, problem: str | None) -> AssistantMessage:
+        recorder, session, model = self._recorder, self._recorder.session, self._turn.model
 
         def on_progress(progress: Progress) -> None:
             for delta in map(Delta.model_validate, progress.data or ()):
@@ -132,14 +121,14 @@ class Completer:
         request = Complete(
             model=model.reference,
             config=self._models.config,
-            thinking_level=thinking_level(self._open_session, model),
+            thinking_level=thinking_level(recorder.open_session, model),
             session_id=session.id,
-            system=prompt.system(),
+            system=self._prompt.system(),
             messages=[],
         )
         recorder.publish("message_start", {"message": partial.so_far().wire()})
-        if choice:
-            legal = choice.legal()
+        if self._choice:
+            legal = self._choice.legal()
             tools = [offered(entry) for entry in {action.tool: entry for action, entry in legal}.values()]
             request.choose = [action for action, _ in legal]
             request.thinking_level = model.thinking_levels[0]  # Several providers refuse to force a model that thinks.
@@ -147,9 +136,35 @@ class Completer:
                 correction = f"Your answer was not accepted. {problem} Make exactly one of the legal calls."
                 request.messages = [UserMessage(content=[Text(text=correction)])]
         else:
-            tools = prompt.tools()
-        self._partial = partial
+            tools = self._prompt.tools()
+        self._turn.partial = partial
         try:
-            return await self._requests.send(request, model, tools, on_progress)
+            return await self._send(request, model, tools, on_progress)
         finally:
-            self._partial = None
+            self._turn.partial = None
+
+    async def _send(
+        self, request: Complete, model: ModelInfo, tools: list[JsonObject], on_progress: OnProgress
+    ) -> AssistantMessage:
+        """The session's messages go before those of `request`, which are for this once."""
+        session, budget = self._recorder.session, self._models.budget
+        entries, last = request_entries(session), self._sent
+
+        async def complete(new: list[SessionEntry], **fields: object) -> AssistantMessage:
+            body = request.wire()
+            body["messages"][:0] = [message.wire() for entry in new if (message := message_for_model(entry))]
+            leave_out_old_pictures(body["messages"])
+            call = own_call(COMPLETE, body | fields, self._recorder.stamp, on_progress)
+            reply = await budget.spend(call, self._turn.work.call, model, lambda: context_tokens(session))
+            self._sent = None if request.messages else _Sent(call.id, entries, request.system, tools)
+            return reply
+
+        self._sent = None
+        same = last and last.tools is tools and last.system == request.system
+        if last and same and entries[: len(last.entries)] == last.entries:
+            try:
+                return await complete(entries[len(last.entries) :], continues=last.call_id, system="")
+            except PieError as error:
+                if error.code != ErrorCode.NOT_FOUND:  # Which means that the worker no longer has it.
+                    raise
+        return await complete(entries, tools=tools)

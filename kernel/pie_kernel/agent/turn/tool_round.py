@@ -10,6 +10,8 @@ from typing import Any
 import trio
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.agent.characters import ChosenAction
+from pie_contracts.agent.chat import Outcome, Turn
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage
 from pie_contracts.bus.limits import MAX_PARALLEL_CALLS
 from pie_host_process.tasks import Changes, background
@@ -42,11 +44,15 @@ class ToolRound:
             else:
                 await self._run_together(entry, batch)
 
-    async def run_choice(self) -> tuple[ToolResultMessage, Any]:
-        """For the one call of a forced choice, whose arguments are settled. The caller stores its result."""
-        call = self._start(self._record(self._reply), 0)
+    async def run_choice(self) -> Turn:
+        """Run the one call of a forced choice, whose arguments are settled. Its result ends the turn."""
+        [asked], call = self._asked, self._start(self._record(self._reply), 0)
         call.written_by_model = False
-        return await self._result(call, 0)
+        told, result = await self._result(call, 0)
+        code = told.details.get("errorCode")
+        outcome: Outcome = "completed" if not code else "aborted" if self._work.aborted else "failed"
+        chosen = ChosenAction(tool=asked.name, arguments=asked.arguments, result=result)
+        return self._recorder.conclude(told, outcome, code, choice=chosen)
 
     def _record(self, message: AssistantMessage | ToolResultMessage) -> SessionEntry:
         """The line that ends a batch also begins the next, so after a crash the file tells which calls were running."""

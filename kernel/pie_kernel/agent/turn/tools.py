@@ -2,18 +2,13 @@
 
 import contextlib
 
-import trio
-
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.agent.chat import (
     Abort,
     AddContext,
-    ChatMessages,
     ChatSend,
     Compact,
     Compacted,
-    GetHistory,
-    HistoryPage,
     InSession,
     NoteCommand,
     Queues,
@@ -26,45 +21,26 @@ from pie_contracts.host.project import SystemPrompt
 from pie_contracts.host.status import Health
 from pie_contracts.workers.llm import DISCONNECT, Disconnect, ModelInfo
 from pie_host_storage.journal import key_conflict
-from pie_kernel.agent.models.selector import ModelSelector, note_model
+from pie_kernel.agent.models.selector import note_model
 from pie_kernel.agent.prompt.compaction import Compactor
-from pie_kernel.agent.prompt.context import messages_of
-from pie_kernel.agent.prompt.system_prompt import PromptBuilder, with_persona
-from pie_kernel.agent.sessions.entries import TurnFacts
-from pie_kernel.agent.sessions.history_pages import page_after
-from pie_kernel.agent.sessions.manager import Sessions
+from pie_kernel.agent.prompt.system_prompt import with_persona
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.sessions.queues import QueuedMessage, QueueName
-from pie_kernel.agent.sessions.quotas import Quotas, check_size, check_turns_at_once
+from pie_kernel.agent.sessions.quotas import check_size, check_turns_at_once
+from pie_kernel.agent.tools import AgentTools
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.agent.turn.forced_choice import ForcedChoice
-from pie_kernel.agent.turn.loop import RunningTurn
+from pie_kernel.agent.turn.loop import TurnLoop
 from pie_kernel.agent.turn.recorder import TurnRecorder, turn_of
+from pie_kernel.agent.turn.state import TurnState
 from pie_kernel.calls.call import own_call
-from pie_kernel.calls.path import CallPath
 from pie_sdk import Call, tool
 
 _DISCONNECT_SECONDS = 2
 
 
-class ChatTools:
-    """The `chat_*` capabilities that start, steer, stop and show turns."""
-
-    def __init__(
-        self,
-        sessions: Sessions,
-        models: ModelSelector,
-        prompts: PromptBuilder,
-        quotas: Quotas,
-        path: CallPath,
-        nursery: trio.Nursery,
-    ) -> None:
-        self._sessions = sessions
-        self._models = models
-        self._prompts = prompts
-        self._quotas = quotas
-        self._path = path
-        self._nursery = nursery
+class ChatTools(AgentTools):
+    """The `chat_*` capabilities that start, steer and stop turns."""
 
     @tool(kind="rpc", ns="chat", journaled=True, timeout=0, for_roles=True)
     async def chat_send(self, args: ChatSend, call: Call) -> Turn:
@@ -106,7 +82,7 @@ class ChatTools:
         self._run(TurnRecorder(open_session, turn_id, world), _message_of(args), model, choice)
 
     async def _is_playing(self) -> bool:
-        health = await self._path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
+        health = await self._calls.path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
         return Health.model_validate(health).play_mode_active
 
     def _run(self, recorder: TurnRecorder, message: UserMessage, model: ModelInfo, choice: ForcedChoice | None) -> None:
@@ -115,7 +91,7 @@ class ChatTools:
         self._sessions.mark_running(session, True)
         open_session.before_turn = session.leaf
         note_model(open_session, model, automatic=True)
-        session.append("message", message=message, pie=TurnFacts(turn=recorder.turn_id))
+        recorder.record(message, quietly=True)
         recorder.publish("turn_start", {"model": model.reference})
         recorder.publish("message_end", {"message": message.wire()})
 
@@ -126,10 +102,9 @@ class ChatTools:
                     session.append("message", message=open_session.commands_to_note.pop(0))
                 self._sessions.mark_running(session, False)
 
-        rounds = self._quotas.tool_rounds(session.stamp)
-        turn = RunningTurn(recorder, model, self._models, Abortable(self._path), rounds, choice)
-        open_session.turn = turn
-        self._nursery.start_soon(turn.run, self._prompts, on_end)
+        open_session.turn = TurnState(recorder.turn_id, Abortable(self._calls.path), model)
+        loop = TurnLoop(recorder, open_session.turn, self._quotas.tool_rounds(session.stamp), choice)
+        self._nursery.start_soon(loop.run, self._models, self._prompts, on_end)
 
     def _enqueue(self, open_session: OpenSession, queue: QueueName, prompt: UserInput, item_id: str) -> Queues:
         queues = open_session.queues
@@ -138,7 +113,7 @@ class ChatTools:
             turn_id = open_session.turn.id if open_session.turn else None
             queues.add(QueuedMessage(id=item_id, queue=queue, message=_message_of(prompt), turn=turn_id))
             if queue == "followUp" and open_session.turn:
-                open_session.turn.work.binding.follow_ups[item_id] = self._path.open_place()
+                open_session.turn.work.binding.follow_ups[item_id] = self._calls.path.open_place()
         open_session.publish_queues()
         return queues.texts()
 
@@ -170,7 +145,7 @@ class ChatTools:
             closing = own_call(DISCONNECT, Disconnect(session_id=open_session.session.id), Stamp())
             closing.timeout = _DISCONNECT_SECONDS
             with contextlib.suppress(PieError):  # An llm worker that is not there holds no connection.
-                await self._path.run(closing)
+                await self._calls.path.run(closing)
         return ended
 
     @tool(kind="rpc", ns="chat")
@@ -188,7 +163,7 @@ class ChatTools:
                 turn.work.abort()
                 await turn.result()
             open_session.require_idle()
-            model, work = await self._models.usable(open_session), Abortable(self._path)
+            model, work = await self._models.usable(open_session), Abortable(self._calls.path)
             open_session.compaction = work
         return await Compactor(open_session, model, self._models, work).compact("manual", args.instructions)
 
@@ -213,29 +188,12 @@ class ChatTools:
             else:
                 open_session.session.append("message", message=args.message)
 
-    @tool(kind="rpc", ns="chat", read_only=True)
-    async def chat_get_messages(self, args: InSession, call: Call) -> ChatMessages:
-        """Give a session's messages since its last compaction, and the event cursor from which to follow it."""
-        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
-            return ChatMessages(
-                session_id=open_session.session.id,
-                messages=messages_of(open_session.session),
-                streaming=open_session.turn.streaming() if open_session.turn else None,
-                event_cursor=open_session.events.cursor,
-            )
-
-    @tool(kind="rpc", ns="chat", read_only=True, summed=True)
-    async def chat_get_history(self, args: GetHistory, call: Call) -> HistoryPage:
-        """Give a page of all that was said in a session, oldest first, with what has since been compacted."""
-        async with self._sessions.entered(args.session_id, call.stamp) as open_session:
-            return page_after(open_session, args.after)
-
     @tool(kind="rpc", ns="chat", read_only=True, summed=True)
     async def chat_get_system_prompt(self, args: InSession, call: Call) -> SystemPrompt:
         """Give the system prompt as a session's next turn would get it."""
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             stamp = open_session.session.stamp
-        prompt = await self._prompts.compose(stamp, Abortable(self._path))
+        prompt = await self._prompts.compose(stamp, Abortable(self._calls.path))
         return SystemPrompt(text=with_persona(prompt.text, open_session), problems=prompt.problems)
 
 

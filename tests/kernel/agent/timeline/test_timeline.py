@@ -1,13 +1,14 @@
 import pytest
 
 from pie_contracts import PieError
-from pie_contracts.agent.chat import CONTEXT, Turn
+from pie_contracts.agent.chat import CONTEXT
 from pie_contracts.agent.messages import AssistantMessage, Text, Thinking, ToolCall, ToolResultMessage, UserMessage
-from pie_contracts.agent.timeline import TimelineAttention, TimelineStatus
+from pie_contracts.agent.timeline import TimelineStatus
 from pie_kernel.agent.sessions.entries import TurnFacts
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.view import TimelineView
+from pie_kernel.core.events import EventLog
 from pie_sdk.testing import ScriptedModel
 from rig import tidy_host, token_for, web
 
@@ -40,15 +41,8 @@ def session(tmp_path):
 
 
 def view(session, turn=None, streamed=""):
-    return TimelineView(
-        session,
-        TimelineStatus(phase="thinking" if turn else "idle", client_turn_id=turn),
-        streamed,
-        [],
-        "epoch:0",
-        lambda turn_id: Turn(session_id=session.id, client_turn_id=turn_id),
-        lambda key, _: TimelineAttention(attention_id=key, outcome="cancelled"),
-    )
+    status = TimelineStatus(phase="thinking" if turn else "idle", client_turn_id=turn)
+    return TimelineView(session, status, streamed, [], EventLog())
 
 
 def say(session, turn, message):

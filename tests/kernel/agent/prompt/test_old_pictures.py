@@ -1,7 +1,7 @@
 import pytest
 
 from pie_contracts.agent.messages import OLD_PICTURE
-from pie_kernel.agent.models.requests import leave_out_old_pictures
+from pie_kernel.agent.prompt.context import leave_out_old_pictures
 
 
 @pytest.mark.parametrize(
