@@ -1,6 +1,5 @@
 """What a program reaches from outside: the command line, HTTP, the bus, Pi's commands and the two files of settings."""
 
-import inspect
 import re
 
 import click
@@ -15,7 +14,7 @@ from pie_contracts.host.status import Instance
 from pie_host_models.servers import Document
 from pie_host_project.settings import ProjectFile
 from pie_llm.providers import profiles
-from pie_pi_rpc.commands import Commands, Fields
+from pie_pi_rpc.commands import COMMANDS, Fields
 from pie_voice.models import config as voice_config
 from surface.pin import REQUIRED, trait
 from surface.schemas import gives, schema_of_output, takes
@@ -71,10 +70,7 @@ def bus():
 
 
 def pi_commands():
-    """A command is a method that takes the fields, and whose name the dispatcher spells out."""
-    methods = (name for name, method in vars(Commands).items() if inspect.iscoroutinefunction(method))
-    served = [name for name in methods if f'"{name}"' in modules()["pie_pi_rpc.server"]]
-    return {f"pi command {name}": set() for name in served} | takes("pi fields", Fields.model_json_schema())
+    return {f"pi command {name}": set() for name in COMMANDS} | takes("pi fields", Fields.model_json_schema())
 
 
 def settings():

@@ -13,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from pie_contracts.host.status import Instance
 from pie_host_storage.journal import Record
 from pie_sdk.client import EventStream
-from pie_sdk.runner.signals import Signal
+from pie_sdk.runner.conversation_state import Signal
 from pie_sdk.testing.scripted_model import Reply
 from surface.pin import REQUIRED, trait
 from surface.schemas import gives, schema_of_output, takes

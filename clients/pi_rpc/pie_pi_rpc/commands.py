@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakSet
 
 import trio
 
@@ -61,10 +62,11 @@ def _model(info: ModelInfo) -> JsonObject:
 
 
 class Commands:
-    """A method for each command, of the same name, which returns the response's data."""
+    """Each public method is the command of its name, and returns the response's data."""
 
     def __init__(self, session: PiSession, scope: Sequence[str]) -> None:
-        self.shells: set[trio.CancelScope] = set()
+        self.shells: WeakSet[trio.CancelScope] = WeakSet()
+        """Those of the `bash` commands that have begun. Each goes when its command has been answered."""
         self._session = session
         self._scope = scope
 
@@ -85,26 +87,12 @@ class Commands:
             return {f"skill:{skill['name']}": skill for skill in skills}
         return {}
 
-    async def _slash_commands(self) -> dict[str, JsonObject]:
-        return {command["name"]: command for command in (await self._session.client.call("command_list"))["commands"]}
-
     async def _text(self, fields: Fields) -> str:
         text: str = fields.need("message")
         name, _, rest = text[1:].partition(" ")
         if text.startswith("/skill:") and (skill := (await self._skills()).get(name)):
             return f"Read the skill in {skill['entry']} with read_file, and follow it. {rest}".strip()
         return text
-
-    async def is_slash_command(self, fields: Fields) -> bool:
-        text = fields.message or ""
-        return text.startswith("/") and text[1:].partition(" ")[0] in await self._slash_commands()
-
-    async def run_slash_command(self, fields: Fields) -> None:
-        session = self._session
-        result = await session.call("command_run", text=fields.message)
-        if result["sessionId"] != session.session_id:
-            await session.switch("session_resume", {"sessionId": result["sessionId"]})
-        session.dialogs.notify(result["text"], "info" if result["ok"] else "error")
 
     async def prompt(self, fields: Fields) -> None:
         busy = fields.streaming_behavior or "refuse"
@@ -279,8 +267,11 @@ class Commands:
             }
             return {"name": name, "description": about["description"], "source": source, "sourceInfo": where}
 
-        commands = [listed(name, about, "extension") for name, about in (await self._slash_commands()).items()]
+        commands = [listed(name, about, "extension") for name, about in (await self._session.slash_commands()).items()]
         return {"commands": commands + [listed(name, about, "skill") for name, about in (await self._skills()).items()]}
+
+
+COMMANDS = frozenset(name for name in vars(Commands) if not name.startswith("_"))
 
 
 def _after(now: str | None, ring: Sequence[str]) -> str:

@@ -11,6 +11,11 @@ from pie_contracts.model import JsonObject
 
 MAX_PARTIAL_OUTPUT = 50 * 1024
 _PREFIXES = {"text": "text", "thinking": "thinking", "toolCall": "toolcall"}
+_PASSED_ON = {
+    "queue_changed": "queue_update",
+    "thinking_level_changed": "thinking_level_changed",
+    "session_renamed": "session_info_changed",
+}
 
 
 class EventTranslator:
@@ -33,6 +38,8 @@ class EventTranslator:
     def feed(self, event: Event) -> None:
         if handle := getattr(self, f"_on_{event.type}", None):
             handle(event.data)
+        elif event.type in _PASSED_ON:
+            self._send(_PASSED_ON[event.type], **event.data)
 
     def _send(self, event_type: str, **fields: object) -> None:
         self._emit({"type": event_type, **fields})
@@ -180,15 +187,6 @@ class EventTranslator:
         """Events were lost, most likely with the kernel. A client must not be left waiting for the run's end."""
         if self._run is not None or self._retries:
             self._on_turn_end({"error": "The host restarted."})
-
-    def _on_queue_changed(self, data: JsonObject) -> None:
-        self._send("queue_update", **data)
-
-    def _on_thinking_level_changed(self, data: JsonObject) -> None:
-        self._send("thinking_level_changed", **data)
-
-    def _on_session_renamed(self, data: JsonObject) -> None:
-        self._send("session_info_changed", **data)
 
 
 def compaction_result(compacted: JsonObject) -> JsonObject:

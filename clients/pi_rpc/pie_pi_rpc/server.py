@@ -17,7 +17,7 @@ from pie_contracts.model import JsonObject
 from pie_host_process import parent_pipe
 from pie_host_process.pipe_reader import InputLine, LineReader
 from pie_host_process.tasks import background
-from pie_pi_rpc.commands import Commands, Fields, RawJson
+from pie_pi_rpc.commands import COMMANDS, Commands, Fields, RawJson
 from pie_pi_rpc.launch import LaunchOptions, open_first_session
 from pie_pi_rpc.session import PiSession
 from pie_pi_rpc.stdout import ReaderGoneError, StdoutWriter
@@ -26,16 +26,6 @@ from pie_sdk.client import attending
 
 log = logging.getLogger(__name__)
 
-_IN_ORDER = frozenset(
-    {
-        *("steer", "follow_up", "abort", "abort_retry", "abort_bash", "get_commands"),
-        *("get_state", "get_messages", "get_last_assistant_text", "get_session_stats", "export_html"),
-        *("get_available_models", "set_model", "cycle_model", "set_thinking_level", "cycle_thinking_level"),
-        *("set_steering_mode", "set_follow_up_mode", "set_auto_compaction", "set_auto_retry"),
-        *("new_session", "switch_session", "fork", "clone", "set_session_name"),
-        *("get_fork_messages", "get_entries", "get_tree"),
-    }
-)
 _SLOW_SLASH_COMMANDS = ("/compact", "/self-check")
 _ABORT_SECONDS = 3
 _MAX_CONCURRENT = 64
@@ -50,9 +40,9 @@ async def serve(client: Client, launch: LaunchOptions) -> None:
     session.cursor = (await client.call("events_read"))["cursor"]
     try:
         with contextlib.suppress(ReaderGoneError):
-            async with background() as nursery:
+            async with background() as nursery, background() as slow_commands:
                 nursery.start_soon(session.follow)
-                dispatcher = _Dispatcher(session, Commands(session, launch.models), nursery)
+                dispatcher = _Dispatcher(session, Commands(session, launch.models), slow_commands)
                 nursery.start_soon(dispatcher.attend)
                 async for line in LineReader(parent_pipe.take_stdin()):
                     await dispatcher.take(line)
@@ -65,11 +55,10 @@ async def serve(client: Client, launch: LaunchOptions) -> None:
 class _Dispatcher:
     """Runs each line of stdin as a command: most in order, and slow ones concurrently."""
 
-    def __init__(self, session: PiSession, commands: Commands, nursery: trio.Nursery) -> None:
+    def __init__(self, session: PiSession, commands: Commands, slow_commands: trio.Nursery) -> None:
         self._session = session
         self._commands = commands
-        self._nursery = nursery
-        self._concurrent = 0
+        self._slow_commands = slow_commands
 
     async def attend(self) -> None:
         """Be the person to ask in this client's session, and in no other: the host may have more clients."""
@@ -102,44 +91,31 @@ class _Dispatcher:
             self._respond(request, error=error.message)
 
     async def _start(self, request: JsonObject, fields: Fields) -> None:
-        commands, name = self._commands, request["type"]
-        if name in _IN_ORDER:
-            await self._answer(request, partial(getattr(commands, name), fields))
+        session, commands, name, text = self._session, self._commands, request["type"], fields.message or ""
+        if name not in COMMANDS:
+            self._respond(request, error=f"There is no command {name!r}.")
         elif name == "bash":
-            self._start_concurrently(partial(self._run_shell, request, fields, shell := trio.CancelScope()))
-            commands.shells.add(shell)
+            commands.shells.add(shell := trio.CancelScope())
+            self._answer_later(request, partial(commands.bash, fields, shell))
         elif name == "compact":
-            self._start_concurrently(partial(self._answer, request, partial(commands.compact, fields)))
-        elif name == "prompt" and await commands.is_slash_command(fields):
-            answer = partial(self._answer, request, partial(commands.run_slash_command, fields))
-            if (fields.message or "").startswith(_SLOW_SLASH_COMMANDS):
-                self._start_concurrently(answer)
-            else:  # It may change the session or the model that the next command is meant for.
-                await answer()
-        elif name == "prompt":
-            await self._session.catch_up()
-            async with self._session.event_lock:  # Its response comes before the first event of its run.
+            self._answer_later(request, partial(commands.compact, fields))
+        elif name != "prompt":
+            await self._answer(request, partial(getattr(commands, name), fields))
+        elif not (text.startswith("/") and text[1:].partition(" ")[0] in await session.slash_commands()):
+            await session.catch_up()
+            async with session.event_lock:  # Its response comes before the first event of its run.
                 await commands.prompt(fields)
                 self._respond(request)
-        else:
-            self._respond(request, error=f"There is no command {name!r}.")
+        elif text.startswith(_SLOW_SLASH_COMMANDS):
+            self._answer_later(request, partial(session.run_slash_command, text))
+        else:  # It may change the session or the model that the next command is meant for.
+            await self._answer(request, partial(session.run_slash_command, text))
 
-    def _start_concurrently(self, work: Callable[[], Awaitable[None]]) -> None:
-        async def run() -> None:
-            try:
-                await work()
-            finally:
-                self._concurrent -= 1
-
-        if self._concurrent >= _MAX_CONCURRENT:
+    def _answer_later(self, request: JsonObject, work: Callable[[], Awaitable[object]]) -> None:
+        if len(self._slow_commands.child_tasks) >= _MAX_CONCURRENT:
             message = f"{_MAX_CONCURRENT} commands such as bash may run at once. Wait for a response."
             raise PieError(ErrorCode.RATE_LIMITED, message)
-        self._concurrent += 1
-        self._nursery.start_soon(run)
-
-    async def _run_shell(self, request: JsonObject, fields: Fields, shell: trio.CancelScope) -> None:
-        await self._answer(request, partial(self._commands.bash, fields, shell))
-        self._commands.shells.discard(shell)
+        self._slow_commands.start_soon(self._answer, request, work)
 
     async def _answer(self, request: JsonObject, work: Callable[[], Awaitable[object]]) -> None:
         """The events that a command causes come before its response."""

@@ -48,6 +48,15 @@ class PiSession:
     async def known_models(self) -> list[ModelInfo]:
         return ModelList.model_validate(await self.client.call("model_choices")).models
 
+    async def slash_commands(self) -> dict[str, JsonObject]:
+        return {command["name"]: command for command in (await self.client.call("command_list"))["commands"]}
+
+    async def run_slash_command(self, text: str) -> None:
+        result = await self.call("command_run", text=text)
+        if result["sessionId"] != self.session_id:
+            await self.switch("session_resume", {"sessionId": result["sessionId"]})
+        self.dialogs.notify(result["text"], "info" if result["ok"] else "error")
+
     async def switch(self, name: str, arguments: JsonObject, *, fresh: bool = False) -> Any:
         """Go to the session that this capability gives. If it does, a run here is ended with all its events."""
         result = await self.client.call(name, arguments | {"makeCurrent": not self.attached})

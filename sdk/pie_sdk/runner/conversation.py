@@ -167,7 +167,8 @@ class Conversation(ConversationState):
     def end_recording(self, *, send: bool = True, **wording: object) -> None:
         """The words go to `on_transcript`, and with `send` they start a turn. `wording` has the fields of `Wording`."""
         deliver = partial(self._handle_transcript, self._cancellations, self._generation if send else None)
-        self._voice.listening.add(partial(self._voice.end, _camel(wording), deliver))
+        fields = {to_camel(name): value for name, value in wording.items()}
+        self._voice.listening.add(partial(self._voice.end, fields, deliver))
 
     def cancel_recording(self) -> None:
         """Throw it away, even if it has been ended and its words are on their way."""
@@ -241,7 +242,3 @@ class Conversation(ConversationState):
 
 def _action(choice: Function | Tool | str | LegalAction) -> JsonObject:
     return choice.wire() if isinstance(choice, LegalAction) else {"tool": name_of(choice)}
-
-
-def _camel(options: Mapping[str, object]) -> JsonObject:
-    return {to_camel(name): value for name, value in options.items()}

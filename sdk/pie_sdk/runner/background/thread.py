@@ -5,8 +5,7 @@ import logging
 import sys
 import threading
 from collections import deque
-from collections.abc import Awaitable, Callable
-from typing import ClassVar
+from collections.abc import Awaitable, Callable, Iterator
 
 import trio
 
@@ -20,26 +19,21 @@ Work = Callable[[], Awaitable[object]]
 OnError = Callable[[PieError], None]
 
 _SWITCH_SECONDS = 0.0005
+_switch_lock = threading.Lock()
+_earlier_intervals: list[float] = []
 
 
-class _ShortSwitchInterval:
+@contextlib.contextmanager
+def _short_switch_interval() -> Iterator[None]:
     """Shortens Python's switch interval while any Runner runs: to wait 5 ms for the GIL is a third of a frame."""
-
-    _lock = threading.Lock()
-    _before: ClassVar[list[float]] = []
-
-    @classmethod
-    def begin(cls) -> None:
-        with cls._lock:
-            cls._before.append(sys.getswitchinterval())
-            sys.setswitchinterval(min(_SWITCH_SECONDS, cls._before[-1]))
-
-    @classmethod
-    def end(cls) -> None:
-        with cls._lock:
-            before = cls._before.pop()
-            if not cls._before:
-                sys.setswitchinterval(before)
+    with _switch_lock:
+        _earlier_intervals.append(sys.getswitchinterval())
+        sys.setswitchinterval(min(_SWITCH_SECONDS, _earlier_intervals[-1]))
+    try:
+        yield
+    finally:
+        with _switch_lock:
+            sys.setswitchinterval(_earlier_intervals.pop())
 
 
 class BackgroundThread:
@@ -54,7 +48,6 @@ class BackgroundThread:
 
     def start(self, main: Work) -> None:
         """The thread lasts until `main` returns."""
-        _ShortSwitchInterval.begin()
         threading.Thread(target=self._run, args=(main,), name="pie-runner", daemon=True).start()
 
     def wait_for_end(self) -> None:
@@ -76,9 +69,9 @@ class BackgroundThread:
 
     def _run(self, main: Work) -> None:
         try:
-            event_loop.run(self._serve, main)
+            with _short_switch_interval():
+                event_loop.run(self._serve, main)
         finally:
-            _ShortSwitchInterval.end()
             self._ended.set()
 
     async def _serve(self, main: Work) -> None:

@@ -3,14 +3,12 @@
 import contextlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import trio
 
 from pie_contracts import PieError, Progress
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.voice import Speech, Transcript, VoiceError
-from pie_sdk.bus.peer import OnProgress
 from pie_sdk.runner.background.session_driver import SessionDriver
 from pie_sdk.runner.background.thread import SerialQueue
 
@@ -26,6 +24,7 @@ class VoiceDriver:
         self.speaking = SerialQueue(driver.shared.thread, driver.report)
         self._driver = driver
         self._shared = driver.shared
+        self._once = partial(driver.shared.connection.call, repeatable=False)
         self._on_speech = on_speech
         self._recording = ""
         """The latest recording's id. It is open for as long as it is in `RunnerState.recordings`."""
@@ -34,9 +33,6 @@ class VoiceDriver:
         self._saying = trio.CancelScope()
         self._silenced = 0
         self._game_has_audio = False
-
-    async def _once(self, name: str, arguments: JsonObject, on_progress: OnProgress | None = None) -> Any:
-        return await self._shared.connection.call(name, arguments, on_progress=on_progress, repeatable=False)
 
     async def begin(self, arguments: JsonObject) -> None:
         while True:
@@ -126,7 +122,7 @@ class VoiceDriver:
 
         if silenced == self._silenced:
             with trio.CancelScope() as self._saying:
-                await self._once("voice_speak", {"text": text, "output": output}, hear)
+                await self._once("voice_speak", {"text": text, "output": output}, on_progress=hear)
 
     def stop(self, silenced: int, *, leaving: bool) -> None:
         """When it is `leaving` the session, no later reply is to be spoken either."""

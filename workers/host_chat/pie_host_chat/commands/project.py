@@ -1,7 +1,5 @@
 """The commands for what a project gives the agent: its skills, its extensions and its AGENTS.md."""
 
-import itertools
-
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.commands import CommandResult
 from pie_contracts.agent.context import SkillList
@@ -102,10 +100,9 @@ async def _keep_copy(context: CommandContext, old: FileContent) -> str:
     if old.truncated or "\N{REPLACEMENT CHARACTER}" in text:
         problem = "AGENTS.md is too long to copy, or is not UTF-8, so it was left alone."
         raise PieError(ErrorCode.INVALID_FILE, f"{problem} Rename it, and type /init again.")
-    names = (f"{_AGENTS}.{number}.bak" for number in itertools.count(1))
-    name = next(names)
-    while await _read(context, name):
-        name = next(names)
+    number = 1
+    while await _read(context, name := f"{_AGENTS}.{number}.bak"):
+        number += 1
     await context.call.call("write_file", WriteFile(root="project", path=name, content=text))
     return name
 
