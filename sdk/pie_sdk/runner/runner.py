@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from pie_contracts import Capability, PieError, Progress, Stamp
+from pie_contracts import Capability, Progress, Stamp
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.timeline import TimelineChange, TimelineItem, TimelineStatus
@@ -47,7 +47,8 @@ class Runner(Conversation):
     ) -> None:
         home = pie_home() if state is None else Path(state).expanduser().absolute()
         stamp = Stamp(role=role, user=None if role == OWNER else user)
-        shared = RunnerState(Path(workspace).expanduser().absolute(), home, workers, stamp, self._report)
+        folder = Path(workspace).expanduser().absolute()
+        shared = RunnerState(folder, home, workers, stamp, lambda error: self._driver.report(error))
         super().__init__(shared, "main", None, None)
         self._characters: list[Conversation] = []
         self._paused = False
@@ -60,9 +61,6 @@ class Runner(Conversation):
         """Unlike `close`, it waits until a host that the Runner started has stopped."""
         self.close()
         self._shared.thread.wait_for_end()
-
-    def _report(self, error: PieError) -> None:
-        self._driver.report(error)
 
     @property
     def connected(self) -> bool:

@@ -62,7 +62,10 @@ class Todos:
             else:
                 todos = _advanced(self._load(session_id), args)
                 nothing = f"All {len(todos.steps)} steps are done, and the to-do list was cleared."
-            await trio.to_thread.run_sync(self._save, session_id, todos)
+            if todos.open:
+                await trio.to_thread.run_sync(write_state, self._path(session_id), todos)
+            else:
+                await trio.to_thread.run_sync(delete_file, self._path(session_id))
             listed = todos.listed(nothing)
             event = Event(
                 type="todo_changed",
@@ -86,13 +89,6 @@ class Todos:
     def _load(self, session_id: str) -> _TodoFile:
         advice = "The to-do list is damaged. Start again with the action `clear`."
         return read_state(self._path(session_id), _TodoFile, advice)
-
-    def _save(self, session_id: str, todos: _TodoFile) -> None:
-        path = self._path(session_id)
-        if todos.open:
-            write_state(path, todos)
-        else:
-            delete_file(path)
 
 
 def _advanced(todos: _TodoFile, args: ManageTodos) -> _TodoFile:

@@ -10,7 +10,7 @@ from pie_contracts.bus.hooks import SituationAnswer, SituationRequest
 from pie_kernel.agent.prompt.undo_notes import UNDO_NOTE
 from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
-from pie_kernel.agent.sessions.positions import RESUMED
+from pie_kernel.agent.sessions.open_session import RESUMED
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.call import own_call
 from pie_kernel.calls.undo.history import History

@@ -8,7 +8,6 @@ from pie_contracts.workers.llm import ModelInfo
 from pie_kernel.agent.models.selector import note_model, thinking_level
 from pie_kernel.agent.prompt.context import context_of
 from pie_kernel.agent.sessions.open_session import OpenSession
-from pie_kernel.agent.sessions.positions import position_of
 from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
 
@@ -57,7 +56,7 @@ def _state(open_session: OpenSession, model: ModelInfo | None, reader: Stamp) ->
     return ChatState(
         session_id=session.id,
         session_file=str(session.path) if for_owner else None,
-        position=position_of(open_session),
+        position=open_session.position,
         session_name=session.name,
         is_busy=bool(open_session.turn),
         is_compacting=bool(open_session.compaction),

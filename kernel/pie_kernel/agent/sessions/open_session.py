@@ -12,7 +12,7 @@ from pie_contracts.agent.messages import AssistantMessage, BashExecution
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ThinkingLevel
 from pie_kernel.agent.prompt.undo_notes import UndoNotes
-from pie_kernel.agent.sessions.entries import SessionEntry
+from pie_kernel.agent.sessions.entries import SessionEntry, ancestry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.queues import MessageQueues, QueuedMessage
 from pie_kernel.agent.turn.abortable import Abortable
@@ -23,6 +23,9 @@ from pie_kernel.core.events import EventLog
 
 _CHARACTER = "pie-character"
 """The `customType` of the entry that stores a character. Pi leaves `custom` entries alone."""
+RESUMED = "pie-resumed"
+"""The `customType` of the entry that records going back. A file's last line is its leaf, so that takes a line."""
+_START = "start"
 
 
 @dataclass
@@ -74,6 +77,33 @@ class OpenSession:
             raise PieError(ErrorCode.SESSION_TURN_ACTIVE, f"This session is in the middle of a turn. {advice}")
         if self.compaction:
             raise PieError(ErrorCode.SESSION_TURN_ACTIVE, "This session is being compacted. Wait, or abort that.")
+
+    @property
+    def position(self) -> str:
+        """Where the session stands, for a saved game: an entry's id."""
+        entry = self.before_turn if self.turn else self.session.leaf
+        while entry and entry.data.get("customType") == RESUMED:
+            entry = entry.parent
+        return entry.id if entry else _START
+
+    def go_back(self, position: str) -> None:
+        """Continue the session from this position. What came after stays in the file, on the branch that is left."""
+        self.require_idle()
+        entry = self.session.entries.get(position)
+        facts = next((each.facts for each in reversed(ancestry(entry)) if each.facts), None)
+        is_inside_a_turn = facts and not facts.outcome
+        if not (entry or position == _START) or is_inside_a_turn:
+            advice = "Give one from its chat_get_state, or from the result of one of its turns."
+            raise PieError(ErrorCode.NOT_FOUND, f'This session has no position "{position[:100]}". {advice}')
+        if self.queues.waiting:
+            self.queues.clear()
+            self.publish_queues()
+        if position == self.position:
+            return
+        self.session.branch_from(entry, "custom", customType=RESUMED)
+        if self.character:  # A player may go back, and must not get a tool back that the game has taken away.
+            self.set_character(self.character)
+        self.publish("session_resumed", {"position": position})
 
     def set_character(self, character: Character) -> None:
         """It applies at once, and is stored unless the session's branch has it already."""

@@ -28,7 +28,6 @@ from pie_contracts.bus.wire import OWNER
 from pie_kernel.agent.prompt.context import context_tokens, counted_tokens
 from pie_kernel.agent.sessions.entries import SessionOptions, ancestry
 from pie_kernel.agent.sessions.listing import listing, preview_of
-from pie_kernel.agent.sessions.positions import go_back
 from pie_kernel.agent.sessions.redaction import redacted_page
 from pie_kernel.agent.tools import AgentTools
 from pie_sdk import Call, tool
@@ -54,7 +53,7 @@ class SessionTools(AgentTools):
         """Make an earlier session the current one. With a `position`, it also goes back to there."""
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
             if args.position:
-                go_back(open_session, args.position)
+                open_session.go_back(args.position)
             if args.make_current:
                 self._sessions.make_current(open_session, call.stamp)
             skipped = open_session.session.skipped if call.stamp.role == OWNER else None

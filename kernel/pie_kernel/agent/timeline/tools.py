@@ -7,7 +7,6 @@ from pie_contracts.agent.questions import QuestionRequest
 from pie_contracts.agent.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
 from pie_contracts.host.status import Confirmation
 from pie_kernel.agent.sessions.open_session import OpenSession
-from pie_kernel.agent.sessions.positions import position_of
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, messages_back_from
 from pie_kernel.agent.timeline.view import TimelineView
@@ -53,7 +52,7 @@ class TimelineTools(AgentTools):
         status = TimelineStatus(
             phase="asking" if attention else _phase(open_session, reply),
             client_turn_id=turn.id if turn else None,
-            position=position_of(open_session),
+            position=open_session.position,
         )
         return TimelineView(session, status, text_of(reply) if reply else "", attention, self._events)
 

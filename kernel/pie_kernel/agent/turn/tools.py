@@ -135,10 +135,13 @@ class ChatTools(AgentTools):
     async def chat_abort(self, args: Abort, call: Call) -> Turn | None:
         """Stop the running turn or compaction, and say how the turn ended. Edits stay. Queued messages come back."""
         async with self._sessions.entered(args.session_id, call.stamp) as open_session:
-            turn = open_session.turn
+            turn, ended = open_session.turn, None
             if work := turn.work if turn else open_session.compaction:
                 work.abort()
-            ended = None if turn else _hand_back_while_idle(open_session)
+            if not turn and (unsent := open_session.hand_back()):  # They come back with the last turn.
+                session, last = open_session.session, open_session.session.last_facts()
+                ended = turn_of(session, *last) if last else Turn(session_id=session.id, client_turn_id="")
+                ended.unsent = unsent
         if turn:
             ended = await turn.result()
         if args.disconnect:
@@ -195,16 +198,6 @@ class ChatTools(AgentTools):
             stamp = open_session.session.stamp
         prompt = await self._prompts.compose(stamp, Abortable(self._calls.path))
         return SystemPrompt(text=with_persona(prompt.text, open_session), problems=prompt.problems)
-
-
-def _hand_back_while_idle(open_session: OpenSession) -> Turn | None:
-    """The last turn with the messages that were queued, or None if none were."""
-    if not (unsent := open_session.hand_back()):
-        return None
-    session = open_session.session
-    last = session.last_facts()
-    turn = turn_of(session, *last) if last else Turn(session_id=session.id, client_turn_id="")
-    return turn.model_copy(update={"unsent": unsent})
 
 
 def _message_of(prompt: UserInput) -> UserMessage:
