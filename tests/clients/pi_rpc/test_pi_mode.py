@@ -56,30 +56,57 @@ async def pi_mode(home, project, *flags):
 HANG = {"text": "part NEVER", "chunk_size": 4, "hang": True}
 
 
-async def test_pis_defects_are_not_repeated(tmp_path):
-    home = tmp_path / "home"
-    with ScriptedModel([HANG, HANG, {"status": 400, "error": "at most 5000 items"}, {"text": "unused"}]) as model:
-        configure(home, model)
-        async with pi_mode(home, tmp_path) as pi:
-            await pi.send(None)
-            assert (await pi.wait("response"))["command"] == "parse"
-            assert not (await pi.call("set_steering_mode", mode="bogus"))["success"]
+@contextlib.asynccontextmanager
+async def scripted_pi(folder, script, *flags):
+    with ScriptedModel(script) as model:
+        configure(folder / "home", model)
+        async with pi_mode(folder / "home", folder, *flags) as pi:
+            yield pi, model
 
-            await pi.send({"type": "prompt", "message": "one", "id": 1}, {"type": "prompt", "message": "two", "id": 2})
-            assert [(await pi.wait("response", id=number))["success"] for number in (1, 2)] == [True, False]
-            await until(lambda: model.requests)
-            await pi.call("follow_up", message="queued")
-            assert (await pi.call("abort"))["data"] == {"steering": [], "followUp": ["queued"]}
-            state = (await pi.call("get_state"))["data"]
-            assert (state["isStreaming"], state["pendingMessageCount"], len(model.requests)) == (False, 0, 1)
 
-            await pi.call("prompt", message="three")
-            await pi.wait("message_update")
-            await pi.call("new_session")
-            assert pi.types()[-5:] == ["message_end", "turn_end", "agent_end", "agent_settled", "response"]
+async def test_a_line_that_is_no_valid_command_gets_an_error(tmp_path):
+    async with scripted_pi(tmp_path, []) as (pi, _):
+        await pi.send(None)
+        assert (await pi.wait("response"))["command"] == "parse"
+        assert not (await pi.call("set_steering_mode", mode="bogus"))["success"]
+        for name in "bogus", "_state", "shells":
+            assert "There is no command" in (await pi.call(name))["error"]
 
-            await pi.run("four")
-            assert (len(model.requests), "auto_retry_start" in pi.types()) == (3, False)
+
+async def test_a_second_prompt_is_refused_and_an_abort_hands_back_what_was_queued(tmp_path):
+    async with scripted_pi(tmp_path, [HANG, {"text": "unused"}]) as (pi, model):
+        await pi.send({"type": "prompt", "message": "one", "id": 1}, {"type": "prompt", "message": "two", "id": 2})
+        assert [(await pi.wait("response", id=number))["success"] for number in (1, 2)] == [True, False]
+        await until(lambda: model.requests)
+        await pi.call("follow_up", message="queued")
+        assert (await pi.call("abort"))["data"] == {"steering": [], "followUp": ["queued"]}
+        state = (await pi.call("get_state"))["data"]
+        assert (state["isStreaming"], state["pendingMessageCount"], len(model.requests)) == (False, 0, 1)
+
+
+async def test_a_refused_fork_leaves_a_run_going_and_a_new_session_ends_it_with_all_its_events(tmp_path):
+    async with scripted_pi(tmp_path, [HANG]) as (pi, _):
+        await pi.call("prompt", message="stall")
+        await pi.wait("message_update")
+        assert not (await pi.call("fork", entryId="missing"))["success"]
+        assert (await pi.call("get_state"))["data"]["isStreaming"]
+        await pi.call("new_session")
+        assert pi.types()[-5:] == ["message_end", "turn_end", "agent_end", "agent_settled", "response"]
+
+
+async def test_a_refusal_that_only_mentions_500_is_not_retried(tmp_path):
+    async with scripted_pi(tmp_path, [{"status": 400, "error": "at most 5000 items"}, {"text": "unused"}]) as (
+        pi,
+        model,
+    ):
+        await pi.run("go")
+        assert (len(model.requests), "auto_retry_start" in pi.types()) == (1, False)
+
+
+async def test_abort_bash_stops_a_command_that_was_sent_just_before_it(tmp_path):
+    async with scripted_pi(tmp_path, []) as (pi, _):
+        await pi.send({"type": "bash", "command": "sleep 300"}, {"type": "abort_bash"})
+        assert (await pi.wait("response", command="bash"))["data"]["cancelled"]
 
 
 async def test_it_is_ephemeral_shares_its_folder_and_ends_with_all_that_it_started(tmp_path):
@@ -157,29 +184,30 @@ async def test_attached_it_has_the_hosts_tools_and_puts_questions_as_ui_requests
             assert (await host.call("health"))["ready"]
 
 
-async def test_commands_take_effect_in_order_and_a_refused_one_changes_nothing(tmp_path):
-    home = tmp_path / "home"
-    with ScriptedModel([{"text": "one"}, {"text": "two"}, HANG, {"text": "three"}]) as model:
-        configure(home, model)
-        async with pi_mode(home, tmp_path, "--models", "scripted/*:high") as pi:
-            await pi.run("half an emoji: \ud83d")
-            assert model.requests[0]["messages"][-1]["content"] == "half an emoji: \ufffd"
-            first = Path((await pi.call("get_state"))["data"]["sessionFile"])
+async def test_half_an_emoji_reaches_the_model_as_a_replacement_character(tmp_path):
+    async with scripted_pi(tmp_path, [{"text": "one"}], "--models", "scripted/*:high") as (pi, model):
+        await pi.run("half an emoji: \ud83d")
+        assert model.requests[0]["messages"][-1]["content"] == "half an emoji: \ufffd"
 
-            await pi.send({"type": "prompt", "message": "/new"}, {"type": "prompt", "message": "fresh"})
-            await pi.wait("agent_settled")
-            assert [message["content"] for message in model.requests[1]["messages"][1:]] == ["fresh"]
 
-            await pi.call("prompt", message="stall")
-            await pi.wait("message_update")
-            assert not (await pi.call("fork", entryId="missing"))["success"]
-            assert (await pi.call("get_state"))["data"]["isStreaming"]
+async def test_a_slash_command_takes_effect_before_the_next_command(tmp_path):
+    async with scripted_pi(tmp_path, [{"text": "one"}, {"text": "two"}]) as (pi, model):
+        await pi.run("old")
+        await pi.send({"type": "prompt", "message": "/new"}, {"type": "prompt", "message": "fresh"})
+        await pi.wait("agent_settled")
+        assert [message["content"] for message in model.requests[1]["messages"][1:]] == ["fresh"]
 
-            first.write_bytes(content := first.read_bytes() + b'{"torn')
-            async with pi_mode(home, tmp_path, "--no-session", "--session", first) as reader:
-                await reader.run("only a look")
-                assert "damaged" in reader.lines[0]["message"]
-            assert (len(model.requests[-1]["messages"]), first.read_bytes()) == (4, content)
+
+async def test_with_no_session_a_damaged_file_is_read_and_left_as_it_is(tmp_path):
+    async with scripted_pi(tmp_path, [{"text": "one"}, {"text": "two"}]) as (pi, model):
+        await pi.run("remember me")
+        first = Path((await pi.call("get_state"))["data"]["sessionFile"])
+        await pi.call("new_session")
+        first.write_bytes(content := first.read_bytes() + b'{"torn')
+        async with pi_mode(tmp_path / "home", tmp_path, "--no-session", "--session", first) as reader:
+            await reader.run("only a look")
+            assert "damaged" in reader.lines[0]["message"]
+        assert (len(model.requests[-1]["messages"]), first.read_bytes()) == (4, content)
 
 
 @pytest.mark.heavy

@@ -1,5 +1,8 @@
 """What the model is told of the level, as a loopback server receives it."""
 
+import contextlib
+import itertools
+
 import pytest
 import trio
 
@@ -75,39 +78,52 @@ async def test_the_outline_comes_once_before_the_prompt_and_is_no_part_of_the_ch
             assert (await host.call("chat_get_state"))["messageCount"] == 4
 
 
-async def test_later_requests_say_what_others_changed_and_leave_the_earlier_messages_alone():
-    script = [edits(action="update", target="Crate", color="red"), DONE]
-    with ScriptedModel(script) as model:
+@contextlib.asynccontextmanager
+async def after_the_outline(*script):
+    """An agent that has had its first turn. Whatever follows, no request may change what an earlier one held."""
+    with ScriptedModel([*script, DONE]) as model:
         async with tidy_host(workers=WORKERS, model=model) as host:
             agent = await start(host, model)
             await agent.say()
-            assert (agent.told(), await agent.say()) == ("", "")  # Its own edit is no news.
+            yield agent
+    for earlier, later in itertools.pairwise(model.requests):
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+        assert later["tools"] == earlier["tools"]
 
-            await agent.edit("update", "Crate", position=[5, 0, 0])
-            await agent.edit("destroy", "Lamp")
-            await agent.edit("create", name="Ball", primitive="sphere")
-            await agent.edit("create", name="Mistake")
-            await agent.edit("destroy", "Mistake")
-            changed, deleted, added = (await agent.say()).strip().splitlines()[1:]
-            assert changed.startswith("- Changed Crate")
-            assert changed.endswith(": position (5, 0, 0)")
-            assert deleted.startswith('- Deleted "Lamp"')
-            assert added.startswith('- Added sphere "Ball"')
 
-            await agent.edit("update", "Ball", position=[1, 1, 1])
-            await agent.edit("update", "Ball", position=[0, 0, 0])
-            assert await agent.say() == ""
+async def test_its_own_edit_and_a_change_that_was_taken_back_are_no_news():
+    async with after_the_outline(edits(action="update", target="Crate", color="red")) as agent:
+        assert (agent.told(), await agent.say()) == ("", "")
+        await agent.edit("update", "Lamp", position=[1, 1, 1])
+        await agent.edit("update", "Lamp", position=[0, 0, 0])
+        assert await agent.say() == ""
 
-            path = await agent.saved("Ball")
-            path.write_text(path.read_text().replace('"Ball"', '"Globe"'))
-            assert 'was "Ball"' in await agent.say()
 
-            await host.call("scene_open", {"name": "cave", "create": True})
-            assert 'now has the level "cave" open, with no objects. Other levels: main.' in await agent.say()
+async def test_a_later_request_says_what_others_changed_deleted_and_added():
+    async with after_the_outline(edits(action="update", target="Crate", color="red")) as agent:
+        await agent.edit("update", "Crate", position=[5, 0, 0])
+        await agent.edit("destroy", "Lamp")
+        await agent.edit("create", name="Ball", primitive="sphere")
+        await agent.edit("create", name="Mistake")
+        await agent.edit("destroy", "Mistake")
+        changed, deleted, added = (await agent.say()).strip().splitlines()[1:]
+    assert changed.startswith("- Changed Crate")
+    assert changed.endswith(": position (5, 0, 0)")
+    assert deleted.startswith('- Deleted "Lamp"')
+    assert added.startswith('- Added sphere "Ball"')
 
-            for earlier, later in zip(model.requests, model.requests[1:], strict=False):
-                assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
-                assert later["tools"] == earlier["tools"]
+
+async def test_an_edit_of_the_levels_file_is_news():
+    async with after_the_outline() as agent:
+        path = await agent.saved("Lamp")
+        path.write_text(path.read_text().replace('"Lamp"', '"Globe"'))
+        assert 'was "Lamp"' in await agent.say()
+
+
+async def test_another_level_being_opened_is_news():
+    async with after_the_outline() as agent:
+        await agent.call("scene_open", {"name": "cave", "create": True})
+        assert 'now has the level "cave" open, with no objects. Other levels: main.' in await agent.say()
 
 
 async def test_a_change_in_the_middle_of_a_turn_is_in_its_next_request():

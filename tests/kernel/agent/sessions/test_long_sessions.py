@@ -70,38 +70,32 @@ async def test_one_conversation_reads_a_skill_edits_a_file_asks_finishes_its_lis
             await refused(host.call("session_export", {"path": "../log.html"}), "OUTSIDE_ROOT")
 
 
-async def test_it_compacts_inside_a_tool_loop_and_once_after_an_overflow():
-    overflow = {"status": 400, "error": "This model's maximum context length is 128000 tokens."}
+async def test_it_compacts_inside_a_tool_loop():
     script = [
         calls("echo", value="FIRST"),
         calls("echo", value=LONG) | {"usage": {"prompt_tokens": 120_000}, "chunk_size": 50_000},
         {"text": "LOOP-SUMMARY"},
         {"text": "Done."},
-        overflow,
-        {"text": "OVERFLOW-SUMMARY"},
-        {"text": "It fits now."},
-        overflow,
-        {"text": "LAST-SUMMARY"},
-        overflow,
     ]
     with ScriptedModel(script) as model:
         async with tidy_host(workers=["probe", "llm"], model=model) as host:
             assert (await say(host, "go"))["text"] == "Done."
-            assert [m["role"] for m in model.requests[3]["messages"]] == ["system", "user", "assistant", "tool"]
-            assert ["LOOP-SUMMARY" in sent(model, 3), "FIRST" in sent(model, 3), "FIRST" in sent(model, 2)] == [
-                True,
-                False,
-                True,
-            ]
+    assert [m["role"] for m in model.requests[3]["messages"]] == ["system", "user", "assistant", "tool"]
+    assert "FIRST" in sent(model, 2)
+    assert ("LOOP-SUMMARY" in sent(model, 3), "FIRST" in sent(model, 3)) == (True, False)
 
+
+async def test_it_compacts_after_an_overflow_but_only_once_for_a_request():
+    overflow = {"status": 400, "error": "This model's maximum context length is 128000 tokens."}
+    script = [{"text": "Noted."}, overflow, {"text": "FIRST-SUMMARY"}, {"text": "It fits now."}]
+    script += [overflow, {"text": "LAST-SUMMARY"}, overflow]
+    with ScriptedModel(script) as model:
+        async with tidy_host(workers=["llm"], model=model) as host:
+            await say(host, LONG)
             assert (await say(host, "more"))["text"] == "It fits now."
-            assert ["OVERFLOW-SUMMARY" in sent(model), "lorem" in sent(model), "LOOP-SUMMARY" in sent(model, 5)] == [
-                True,
-                False,
-                True,
-            ]
-
+            assert ("FIRST-SUMMARY" in sent(model), "lorem" in sent(model)) == (True, False)
             assert ((await say(host, "again"))["outcome"], len(model.requests)) == ("failed", len(script))
+    assert "FIRST-SUMMARY" in sent(model, 5)  # A summary is made from the one before it.
 
 
 async def test_a_message_queued_between_turns_outlasts_the_kernel_and_is_delivered_once():
