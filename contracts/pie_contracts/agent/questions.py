@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, Model
 
 SECONDS_PER_QUESTION = 60
 
@@ -15,6 +15,7 @@ Ending = Literal["answered", "skipped", "timeout", "unattended", "aborted"]
 class AskedQuestion(Arguments):
     """A question as a model writes it."""
 
+    model_config = HIDE_DOCSTRING
     id: str | None = Field(default=None, min_length=1, description="Names the answer. The default is q1, q2 and so on.")
     question: str = Field(pattern=r"\S")
     options: list[str] = Field(default_factory=list, description="Answers to choose from.")

@@ -4,12 +4,13 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, Model
 
 
 class NewTodo(Arguments):
     """A step as a model writes it."""
 
+    model_config = HIDE_DOCSTRING
     title: str = Field(pattern=r"\S", max_length=200)
     description: str | None = Field(default=None, max_length=2000)
 
