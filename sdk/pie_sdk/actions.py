@@ -66,7 +66,7 @@ class ActionRun:
 
 
 @dataclass(frozen=True)
-class Action:
+class ActionFunction:
     """What `@action` makes of a function."""
 
     info: ActionInfo
@@ -89,12 +89,12 @@ class Action:
 
 
 @overload
-def action(function: Function, /) -> Action: ...
+def action(function: Function, /) -> ActionFunction: ...
 @overload
-def action(*, name: str | None = ..., long: bool = ...) -> Callable[[Function], Action]: ...
+def action(*, name: str | None = ..., long: bool = ...) -> Callable[[Function], ActionFunction]: ...
 def action(
     function: Function | None = None, /, *, name: str | None = None, long: bool = False
-) -> Action | Callable[[Function], Action]:
+) -> ActionFunction | Callable[[Function], ActionFunction]:
     """Make an action of a function. Its name, docstring and schema come from the function, as a tool's do.
 
     It fails by returning False, and anything else is its result. Raising fails it, and any playtest too, as does a
@@ -103,7 +103,7 @@ def action(
     task, which its tree cancels.
     """
 
-    def declare(function: Function) -> Action:
+    def declare(function: Function) -> ActionFunction:
         if not inspect.isroutine(function):
             raise TypeError(f'@action goes on a function, not on {function!r}. Options go by name: @action(name="x").')
         is_async = inspect.iscoroutinefunction(function)
@@ -117,7 +117,7 @@ def action(
             input_schema=schema_of(signature.model),
             long=long,
         )
-        return Action(info, function, signature, is_async)
+        return ActionFunction(info, function, signature, is_async)
 
     return declare if function is None else declare(function)
 
@@ -132,7 +132,7 @@ def _run_parameter(function: Function) -> str | None:
 
 async def serve_actions(
     client: Client,
-    actions: Iterable[Action],
+    actions: Iterable[ActionFunction],
     *,
     world: str | None = None,
     tree_id: str | None = None,

@@ -1,5 +1,6 @@
 """What a tool can do with the call that it is serving."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
@@ -22,29 +23,18 @@ class CallChannel(Protocol):
     def keep(self, call: "Call", subject: str, value: object) -> None: ...
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Call:
     """The call that a tool is serving."""
 
-    __slots__ = ("_approved", "_arguments", "_channel", "_fingerprint", "_written_by", "id", "name", "stamp")
-
-    def __init__(
-        self,
-        call_id: str,
-        name: str,
-        arguments: JsonObject,
-        stamp: Stamp,
-        channel: CallChannel,
-        approved: str | None = None,
-        written_by: WrittenBy | None = None,
-    ) -> None:
-        self.id = call_id
-        self.name = name
-        self.stamp = stamp
-        self._arguments = arguments
-        self._channel = channel
-        self._approved = approved
-        self._written_by = written_by
-        self._fingerprint: str | None = None
+    id: str
+    name: str
+    _arguments: JsonObject
+    stamp: Stamp
+    _channel: CallChannel
+    _approved: str | None = None
+    _written_by: WrittenBy | None = None
+    _fingerprint: str | None = None
 
     @property
     def fingerprint(self) -> str:

@@ -22,11 +22,9 @@ from pie_sdk.bus.peer import OnProgress, Peer
 class EventStream:
     """The host's events, as an endless async iterator. It asks only when it is read, so it holds nobody up."""
 
-    def __init__(self, client: "Client", cursor: str, session_id: str | None, types: Sequence[str] | None) -> None:
+    def __init__(self, client: "Client", request: ReadEvents) -> None:
         self._client = client
-        self._cursor = cursor
-        self._session_id = session_id
-        self._types = None if types is None else list(types)
+        self._request = request
         self._unread: deque[Event] = deque()
 
     def __aiter__(self) -> Self:
@@ -34,9 +32,8 @@ class EventStream:
 
     async def __anext__(self) -> Event:
         while not self._unread:
-            request = ReadEvents(cursor=self._cursor, session_id=self._session_id, types=self._types, wait_seconds=600)
-            batch = EventBatch.model_validate(await self._client.call("events_read", request))
-            self._cursor = batch.cursor
+            batch = EventBatch.model_validate(await self._client.call("events_read", self._request))
+            self._request.cursor = batch.cursor
             self._unread.extend(batch.events)
         return self._unread.popleft()
 
@@ -86,7 +83,8 @@ class Client:
         self, cursor: str | None = None, *, session_id: str | None = None, types: Sequence[str] | None = None
     ) -> EventStream:
         """The events after `cursor`, or from now on. One of type `resync` means that some were missed."""
-        return EventStream(self, cursor or (await self.call("events_read"))["cursor"], session_id, types)
+        cursor, wanted = cursor or (await self.call("events_read"))["cursor"], None if types is None else list(types)
+        return EventStream(self, ReadEvents(cursor=cursor, session_id=session_id, types=wanted, wait_seconds=600))
 
 
 def peer_of(client: Client) -> Peer:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar, overload
+from typing import Literal, TypeVar, get_overloads, overload
 
 from pydantic import ValidationError
 
@@ -141,7 +141,7 @@ def tool(
     It takes its arguments as one `Arguments` model, as typed parameters, or, given a JSON `schema`, as a dict.
     A parameter annotated `Call` is given the call. A plain `def` runs in a thread, and is given a `SyncCall`.
     """
-    if unknown := properties.keys() - _PROPERTIES:
+    if unknown := properties.keys() - _OPTIONS:
         word = min(unknown)
         raise TypeError(f"@tool has no option `{word}`.{nearest_or_all(word, _OPTIONS)}")
 
@@ -173,16 +173,7 @@ def tool(
     return declare if function is None else declare(function)
 
 
-_PROPERTIES = Capability.model_fields.keys() - {
-    "input_schema",
-    "timeout_seconds",
-    "prepares",
-    "owner",
-    "enabled",
-    "always_allowed",
-    "unavailable",
-}
-_OPTIONS = (*sorted(_PROPERTIES), "schema", "timeout")
+_OPTIONS = sorted(inspect.signature(get_overloads(tool)[1]).parameters)
 
 
 def tools_of(

@@ -41,6 +41,8 @@ class Claim(Model):
 
 
 class EngineInfo(Model):
+    """An engine that has a claim."""
+
     name: str
     title: str
     world: str
@@ -59,8 +61,12 @@ def prompt_section(engine: EngineInfo) -> str:
 
 
 class EngineList(Model):
+    """The result of `engine_list`."""
+
     engines: list[EngineInfo]
 
 
 class ReleaseEngine(Arguments):
+    """The arguments of `engine_release`."""
+
     name: str = Field(description="The engine's name, as engine_list gives it.")

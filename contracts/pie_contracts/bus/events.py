@@ -38,6 +38,8 @@ class Event(Model):
 
 
 class ReadEvents(Arguments):
+    """The arguments of `events_read`."""
+
     cursor: str | None = Field(
         default=None, description="Read what came after this. Without it, only learn the present cursor."
     )
@@ -47,6 +49,8 @@ class ReadEvents(Arguments):
 
 
 class EventBatch(Model):
+    """The result of `events_read`, with the cursor to read on from."""
+
     events: list[Event]
     cursor: str
     more: bool = Field(default=False, description="There were too many for one batch.")

@@ -20,33 +20,47 @@ class HookedCall(Model):
 
 
 class BeforeAnswer(Model):
+    """The answer of a `before` hook. An empty one lets the call run as it is."""
+
     block: str | None = Field(default=None, description="Why the call may not run.")
     arguments: JsonObject | None = Field(default=None, description="To use instead. They are validated again.")
 
 
 class AfterAnswer(Model):
+    """The answer of an `after` hook. With `replace`, the caller gets its `result` instead."""
+
     replace: bool = False
     result: Any = None
 
 
 class PromptAnswer(Model):
+    """The answer of a `prompt` hook."""
+
     sections: list[str] = Field(default_factory=list, description="To add to the system prompt.")
 
 
 class SituationRequest(Arguments):
+    """The arguments of a `situation` hook."""
+
     cursor: str | None = Field(default=None, description="From the last answer that the model still has.")
 
 
 class SituationAnswer(Model):
+    """The answer of a `situation` hook."""
+
     text: str = Field(default="", description="Where the agent is. With a cursor, only what others have changed.")
     cursor: str = Field(default="", max_length=4000)
 
 
 class SearchRequest(Arguments):
+    """The arguments of a `search` hook: what a model asked `tool_search` for."""
+
     query: str
 
 
 class SearchAnswer(Model):
+    """The answer of a `search` hook."""
+
     notes: list[str] = Field(default_factory=list, description="What a model that searches for this should know.")
 
 

@@ -12,7 +12,6 @@ from pie_contracts.bus.wire import Header
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.access.policy import written_by
 from pie_kernel.calls.call import LocalChannel, RoutedCall, Run
-from pie_kernel.calls.level_binding import open_place
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.calls.world_routing import check_level, follow_opening
 from pie_kernel.core.bus import Connection, PendingCall
@@ -40,7 +39,7 @@ async def dispatch(call: RoutedCall, entry: Entry, arguments: JsonObject, regist
             if call.in_doubt:
                 raise call.unknown_outcome("the engine has opened another scene since it was sent") from error
             raise
-        before = open_place(registry) if capability.opens_level or owner.claim else None
+        before = registry.open_place if capability.opens_level or owner.claim else None
         _note_start(call, capability)
         call.sendings.append(pending := connection.send_call(_header(call), body, capability, call.on_progress))
         try:

@@ -11,7 +11,6 @@ from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.call import RoutedCall, Run, own_call
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.core.registry import Entry, Registry
@@ -54,7 +53,7 @@ class Hooks:
                 raise _blocked(call, answer.block)
             if answer.arguments is not None:
                 try:
-                    call.arguments = arguments = checked(entry, answer.arguments)
+                    call.arguments = arguments = entry.checked(answer.arguments)
                 except PieError as error:
                     raise PieError(error.code, f"{hook.display_name} rewrote the arguments. {error.message}") from None
         return arguments

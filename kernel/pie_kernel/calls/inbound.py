@@ -16,10 +16,10 @@ from pie_host_process.tasks import Changes
 from pie_kernel.calls.access.rate_limits import InFlight, UserRateLimits
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.idempotency import Answer, IdempotencyKeys
-from pie_kernel.calls.level_binding import LastSeen, LevelBinding, LevelRef
+from pie_kernel.calls.level_binding import LastSeen, LevelBinding
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.bus import Bus, Connection
-from pie_kernel.core.registry import Registry
+from pie_kernel.core.registry import LevelRef, Registry
 
 log = logging.getLogger(__name__)
 

@@ -1,21 +1,10 @@
 """Keeping a piece of work in the level that it began in, whichever level a person opens meanwhile."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from pie_contracts import ErrorCode, PieError, Stamp
-from pie_kernel.core.registry import Registry
-
-
-class LevelRef(NamedTuple):
-    """A built-in level or an engine's scene: a stamp's `level` and `engine`."""
-
-    level: str | None = None
-    engine: str | None = None
-
-
-def open_place(registry: Registry) -> LevelRef:
-    return LevelRef(registry.open_level, registry.open_engine_scene)
+from pie_contracts.bus.wire import AUTHORED
+from pie_kernel.core.registry import LevelRef, Registry
 
 
 @dataclass(slots=True, eq=False)
@@ -54,7 +43,7 @@ class LevelBinding:
         """Work that has no level yet is bound to the one that is open."""
         place = self.place
         if place.level is None and not place.engine:
-            place = self.place = open_place(registry)
+            place = self.place = registry.open_place
         if place == (stamp.level, stamp.engine):
             return stamp
         return stamp.model_copy(update={"level": place.level, "engine": place.engine})
@@ -73,7 +62,8 @@ class LevelBinding:
         """An engine serves only the scene that it has open, so work in any other cannot go on."""
         if self.place.engine == registry.open_engine_scene:
             return
-        title = registry.engine_title
+        engine = registry.claims.get(AUTHORED)
+        title = engine.claim.title if engine and engine.claim else None
         if self.named and title:
             problem = f"{title} has the level, and `level` names a built-in one. Leave it out."
         else:

@@ -4,6 +4,7 @@ resolve -> allowed? -> validate -> before hooks -> route -> confirm -> dispatch 
 """
 
 import contextlib
+from dataclasses import dataclass
 from typing import Any, cast
 
 import trio
@@ -17,40 +18,34 @@ from pie_contracts.model import JsonObject
 from pie_kernel.calls import world_routing
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import RoutedCall, own_call
 from pie_kernel.calls.dispatch import dispatch, outcome_when_stopped
 from pie_kernel.calls.hooks import Hooks
-from pie_kernel.calls.level_binding import LevelBinding, LevelRef, open_place
+from pie_kernel.calls.level_binding import LevelBinding
 from pie_kernel.calls.placeholders import with_note, without_placeholders
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Entry, LevelRef, Registry
 
 _MAX_NESTING = 32
 _CATCH_UP_SECONDS = 5
 
 
+@dataclass(eq=False)
 class CallPath:
     """Runs calls, whoever makes them. Start reading at `run`."""
 
-    def __init__(
-        self,
-        registry: Registry,
-        policy: Policy,
-        confirmer: Confirmer,
-        history: History,
-        audit: Audit,
-        required_hooks: RequiredHooks,
-    ) -> None:
+    _registry: Registry
+    _policy: Policy
+    _confirmer: Confirmer
+    _history: History
+    _audit: Audit
+    _required_hooks: RequiredHooks
+
+    def __post_init__(self) -> None:
         self.running: dict[str, RoutedCall] = {}
-        self._registry = registry
-        self._policy = policy
-        self._confirmer = confirmer
-        self._history = history
-        self._audit = audit
-        self._hooks = Hooks(registry, required_hooks, self.run)
+        self._hooks = Hooks(self._registry, self._required_hooks, self.run)
 
     async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
@@ -188,7 +183,7 @@ class CallPath:
         return declared and not (capability.requires_confirmation and self._confirmer.wants_previews)
 
     def open_place(self) -> LevelRef:
-        return open_place(self._registry)
+        return self._registry.open_place
 
     def lineage_of(self, call_id: str) -> list[str]:
         """The ids of a running call and of those that it is nested in."""
@@ -203,4 +198,4 @@ def _may_name_a_new_file(call: RoutedCall) -> bool:
 def _valid_arguments(call: RoutedCall, entry: Entry) -> JsonObject:
     if call.written_by_model:
         call.arguments, call.note = without_placeholders(entry.capability, call.arguments)
-    return checked(entry, call.arguments)
+    return entry.checked(call.arguments)

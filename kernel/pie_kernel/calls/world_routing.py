@@ -5,8 +5,8 @@ from pie_contracts.bus.engines import BUILT_IN, for_engine
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.call import RoutedCall
-from pie_kernel.calls.level_binding import LevelBinding, LevelRef, open_place
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.calls.level_binding import LevelBinding
+from pie_kernel.core.registry import Entry, LevelRef, Registry
 
 
 def route(call: RoutedCall, entry: Entry, arguments: JsonObject, registry: Registry) -> tuple[Entry, JsonObject]:
@@ -53,7 +53,7 @@ def check_level(call: RoutedCall, capability: Capability, registry: Registry) ->
 def follow_opening(call: RoutedCall, entry: Entry, before: LevelRef, result: object, registry: Registry) -> None:
     """If the call opened a level, move its work there. An engine may do so in any call but a journaled edit."""
     assert call.binding
-    capability, now = entry.capability, open_place(registry)
+    capability, now = entry.capability, registry.open_place
     if capability.opens_level and isinstance(result, dict) and isinstance(level := result.get("level"), str):
         call.binding.move_to(now if entry.owner.claim else LevelRef(level, now.engine))
     elif entry.owner.claim and not capability.repeatable and call.binding.place.engine == before.engine != now.engine:

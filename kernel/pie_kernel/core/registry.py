@@ -3,15 +3,17 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
 from pie_contracts.bus.capability import Hook
-from pie_contracts.bus.coercion import tool_schema, validator_of
+from pie_contracts.bus.coercion import coerce_and_check, tool_schema, validator_of
 from pie_contracts.bus.engines import READ_LOG, Claim, EngineInfo
 from pie_contracts.bus.wire import AUTHORED, PLAY, Hello
 from pie_contracts.errors import did_you_mean
+from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
@@ -22,6 +24,13 @@ log = logging.getLogger(__name__)
 KERNEL = "kernel"
 _NOT_FOR_GUESTS = ("for_roles", "claimable")
 """Declarations that widen who can reach a capability, or what it can reach."""
+
+
+class LevelRef(NamedTuple):
+    """A built-in level or an engine's scene: a stamp's `level` and `engine`."""
+
+    level: str | None = None
+    engine: str | None = None
 
 
 @dataclass(eq=False)
@@ -67,15 +76,19 @@ class Entry:
         capability = Capability(name=name, read_only=read_only, journaled=True)
         return cls(capability, capability, validator_of({}), owner)
 
+    def checked(self, arguments: object) -> JsonObject:
+        """The arguments to send to its owner. Raises if they cannot be made to fit the schema."""
+        converted, problems = coerce_and_check(self.validator, self.capability.input_schema, arguments)
+        if problems:
+            message = f"Wrong arguments for {self.capability.name}: {' '.join(problems)}"
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, message)
+        return converted
+
 
 def _compile(owner: Owner, capability: Capability) -> Entry:
-    try:
-        schema = tool_schema(capability.input_schema)
-        validator = validator_of(schema)
-    except ValueError as cause:
-        raise PieError(
-            ErrorCode.INVALID_CAPABILITY, f"The inputSchema of {capability.name} is unusable: {cause}."
-        ) from None
+    """Raises a ValueError if its schema is unusable."""
+    schema = tool_schema(capability.input_schema)
+    validator = validator_of(schema)
     filled = {
         "owner": owner.name,
         "ns": capability.ns or owner.name,
@@ -150,8 +163,8 @@ class Registry:
         for capability in capabilities:
             try:
                 owner.offered.append(_compile(owner, capability))
-            except PieError as error:
-                owner.faults.append(error.message)
+            except ValueError as cause:
+                owner.faults.append(f"The inputSchema of {capability.name} is unusable: {cause}.")
         self.owners[owner.name] = owner
         self.merge(owner.name)
 
@@ -210,21 +223,16 @@ class Registry:
         return Entry(declared, self._adjust(declared), entry.validator, engine)
 
     @property
-    def open_level(self) -> str | None:
-        """The built-in scene's. None while its worker is away."""
-        owner = self.built_in
-        return owner.connection.hello.level if owner and owner.connection else None
+    def open_place(self) -> LevelRef:
+        """Its `level` is None while the built-in scene's worker is away."""
+        connection = self.built_in.connection if self.built_in else None
+        return LevelRef(connection.hello.level if connection else None, self.open_engine_scene)
 
     @property
     def open_engine_scene(self) -> str | None:
         """Text that changes when the engine with the level opens another scene. None if no engine has it."""
         engine = self.claims.get(AUTHORED)
         return f"{engine.name}:{engine.first_epoch}:{engine.claim.scene}" if engine and engine.claim else None
-
-    @property
-    def engine_title(self) -> str | None:
-        engine = self.claims.get(AUTHORED)
-        return engine.claim.title if engine and engine.claim else None
 
     def preferred_world(self) -> str:
         """For those who would rather be in the running game."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
 from typing import Any
 
 import trio
@@ -184,17 +185,15 @@ class WorkerPeer(Peer):
             raise PieError(ErrorCode.INTERNAL, f"The {self.hello.name} worker's undo failed: {error!r}.") from error
 
 
+@dataclass(slots=True)
 class _BusChannel:
     """How a call that a worker is serving reports progress, makes nested calls and keeps things for undo."""
 
-    __slots__ = ("_call_id", "_declared", "_journal", "_peer")
-
-    def __init__(self, peer: WorkerPeer, call_id: str, declared: Tool | None, journal: Journal | None) -> None:
-        self._peer = peer
-        self._call_id = call_id
-        self._declared = declared
-        """As it was when the call began. Its file may have been saved since."""
-        self._journal = journal
+    _peer: WorkerPeer
+    _call_id: str
+    _declared: Tool | None
+    """As it was when the call began. Its file may have been saved since."""
+    _journal: Journal | None
 
     def report(self, progress: Progress) -> None:
         self._peer.send(Header(kind="progress", id=self._call_id), pack(progress))

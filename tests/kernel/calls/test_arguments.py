@@ -5,7 +5,6 @@ from pie_contracts import Arguments, Capability, PieError, Vector3
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
 from pie_contracts.world.components import Coordinates
-from pie_kernel.calls.arguments import checked
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry
 
@@ -39,7 +38,7 @@ def check(arguments):
     capability = Capability(name="edit", input_schema=schema_of(Edit))
     registry = Registry(EventLog(), Capability.model_copy)
     registry.declare(Owner("test"), [capability])
-    return checked(registry.entries["edit"], arguments)
+    return registry.entries["edit"].checked(arguments)
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ class Driver:
         return path
 
     async def __call__(self, name, stamp=None, call_id=None, written_by=None, **arguments):
-        call = Call(call_id or uuid.uuid4().hex, name, arguments, stamp or Stamp(), self, written_by=written_by)
+        call = Call(call_id or uuid.uuid4().hex, name, arguments, stamp or Stamp(), self, _written_by=written_by)
         return unpack(pack(await self._tools[name].run(arguments, call)))
 
     def report(self, progress):

@@ -8,7 +8,6 @@ from pie_contracts.agent.messages import AssistantMessage, ToolCall
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.coercion import validator_of
 from pie_contracts.errors import did_you_mean
-from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.placeholders import without_placeholders
 from pie_kernel.core.registry import Entry
 
@@ -56,7 +55,7 @@ class ForcedChoice:
             raise PieError(ErrorCode.NO_LEGAL_CHOICE, str(problem))
         entry, listed = forms[0][1], {name for action, _ in forms for name in action.values}
         chosen = {name: value for name, value in asked.arguments.items() if name in listed}  # "" may be legal.
-        arguments = checked(entry, without_placeholders(entry.capability, asked.arguments)[0] | chosen)
+        arguments = entry.checked(without_placeholders(entry.capability, asked.arguments)[0] | chosen)
         for action, _ in forms:
             narrowed = {name: {"enum": values} for name, values in action.values.items()}
             if validator_of({"properties": narrowed, "required": list(narrowed)}).is_valid(arguments):

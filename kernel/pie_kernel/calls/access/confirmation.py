@@ -1,6 +1,6 @@
 """A person's yes or no to a model's risky call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pie_contracts import ErrorCode, PieError, Preview, Progress, Risk
 from pie_contracts.agent.questions import Attention
@@ -12,7 +12,6 @@ from pie_host_project.settings import ConfirmMode
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Interaction, Presence
 from pie_kernel.calls.access.sites import Sites
-from pie_kernel.calls.arguments import checked
 from pie_kernel.calls.call import RoutedCall, routed_call
 from pie_kernel.core.registry import KERNEL, Entry, Registry
 from pie_sdk import Call, tool
@@ -26,18 +25,16 @@ class _Pending(Interaction[Confirmation]):
     """The call would have asked without any setting of the user's."""
 
 
+@dataclass(eq=False)
 class Confirmer:
     """Decides whether a model's call needs a yes, and asks a person for it."""
 
-    def __init__(
-        self, mode: ConfirmMode, presence: Presence, policy: Policy, registry: Registry, sites: Sites | None = None
-    ) -> None:
-        self._sites = sites
-        self._mode = mode
-        self._presence = presence
-        self._policy = policy
-        self._registry = registry
-        self._open: dict[str, _Pending] = {}
+    _mode: ConfirmMode
+    _presence: Presence
+    _policy: Policy
+    _registry: Registry
+    _sites: Sites | None = None
+    _open: dict[str, _Pending] = field(default_factory=dict)
 
     @property
     def wants_previews(self) -> bool:
@@ -135,7 +132,7 @@ class Confirmer:
         if asking.stamp.origin == "model":
             entry = await self._registry.find(asking.name)
             preview = args.model_copy(update={"risk": args.risk or Risk.HIGH})
-            await self.confirm(asking, entry, checked(entry, asking.arguments), preview)
+            await self.confirm(asking, entry, entry.checked(asking.arguments), preview)
 
     @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)
     async def confirmation_list(self, call: Call) -> Confirmations:
