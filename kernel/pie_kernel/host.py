@@ -42,7 +42,6 @@ from pie_kernel.agent.turn.questions import QuestionTools
 from pie_kernel.agent.turn.rewinds import RewindTools
 from pie_kernel.agent.turn.tools import ChatTools
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.health_checks import HealthChecks
 from pie_kernel.calls.inbound import InboundCalls
 from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.core.bus import Bus
@@ -52,7 +51,6 @@ from pie_kernel.core.events import EventLog
 from pie_kernel.core.host_state import HostState
 from pie_kernel.core.project_moves import ProjectMoves
 from pie_kernel.core.registry import Registry
-from pie_kernel.core.status import StatusTools
 from pie_kernel.core.supervisor import Supervisor
 from pie_kernel.core.worker_logs import WorkerLogs
 from pie_sdk import tools_of
@@ -109,18 +107,13 @@ class Kernel:
                 registry.before_dispatch = moves.before_dispatch
                 async with background() as work:
                     state = self._state
-                    calls = CallsLayer(settings, state, bus, self._policy, registry, events, stack, work)
+                    calls = CallsLayer(settings, state, bus, self._policy, registry, events, supervisor, stack, work)
                     supervisor.lineage_of = calls.path.lineage_of
                     claims.on_reopened = calls.rewinder.losses.note
                     inbound = InboundCalls(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    checks = HealthChecks(registry, calls.path, work)
-                    status = StatusTools(
-                        bus, registry, supervisor, children, self._policy.may_use, settings, checks.run
-                    )
-                    core = tools_of(status, supervisor, events, claims)
-                    core += tools_of(logs := WorkerLogs(state))
+                    core = tools_of(supervisor, events, claims, logs := WorkerLogs(state))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(services)
                     services.start_soon(logs.keep_small)

@@ -72,19 +72,19 @@ class Context(Client):
     def provide(self, tools: Iterable[Tool], problems: Iterable[str] = ()) -> None:
         """Replace the worker's tools. `problems` say why others are missing. Running calls go on."""
         self._peer.tools = named = by_name(tools)
-        self._peer.say(capabilities=[each.capability for each in named.values()], problems=list(problems))
+        self._peer.send_hello(capabilities=[each.capability for each in named.values()], problems=list(problems))
 
     @contextlib.contextmanager
     def working(self, name: str) -> Iterator[None]:
         """Around work that goes on outside any call. A restart waits for it, as for a call of this name."""
         peer = self._peer
-        peer.say(working=[*(peer.hello.working or ()), name])
+        peer.send_hello(working=[*(peer.hello.working or ()), name])
         try:
             yield
         finally:
             rest = list(peer.hello.working or ())
             rest.remove(name)
-            peer.say(working=rest or None)
+            peer.send_hello(working=rest or None)
 
     def undo_with(self, undoer: Undoer) -> None:
         """For a worker that takes many calls back in one step, instead of by each tool's undo function."""

@@ -43,7 +43,7 @@ async def listening(context: Context) -> AsyncIterator[None]:
     routes = Routes(peer, welcome)
     listener = _bind(welcome.port, welcome.port_required)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a body waits 40 ms behind its headers.
-    peer.say(port=listener.getsockname()[1])
+    peer.send_hello(port=listener.getsockname()[1])
 
     async def finish_requests() -> None:
         """Streams end, and their clients connect to the successor. Calls finish here."""
@@ -67,7 +67,7 @@ async def listening(context: Context) -> AsyncIterator[None]:
             yield
             await server.stop_accepting()
             # The successor may have the port now. Requests in hand are still answered: one may be for this restart.
-            peer.say(serving=False)
+            peer.send_hello(serving=False)
             with suppress(PieError):  # The host is stopping after all.
                 await finish_if_replaced(context, finish_requests)
             sockets.end_streams()

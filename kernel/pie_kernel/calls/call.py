@@ -141,7 +141,7 @@ class RoutedCall:
             lock.release()
 
 
-def own_call(
+def kernel_call(
     name: str,
     arguments: object,
     stamp: Stamp,
@@ -166,7 +166,7 @@ class LocalChannel:
         self.routed.on_progress(progress)
 
     async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
-        result = await self._run(own_call(name, arguments, self.routed.stamp, on_progress, parent=self.routed))
+        result = await self._run(kernel_call(name, arguments, self.routed.stamp, on_progress, parent=self.routed))
         return result.wire() if isinstance(result, Model) else result  # As it would have come over the bus.
 
     def keep(self, call: Call, subject: str, value: object) -> None:

@@ -2,17 +2,30 @@
 
 import logging
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from pie_contracts import Capability, ErrorCode, Event, PieError, Stamp
 from pie_contracts.bus.hooks import SearchAnswer, SearchRequest
-from pie_contracts.host.status import CallTool, ConfigureTool, FoundTool, FoundTools, SearchTools, Trust, TrustProject
+from pie_contracts.bus.wire import OWNER
+from pie_contracts.errors import did_you_mean, nearest_or_all
+from pie_contracts.host.status import (
+    CallTool,
+    ConfigureTool,
+    FoundTool,
+    FoundTools,
+    GetManifest,
+    Manifest,
+    SearchTools,
+    Trust,
+    TrustProject,
+)
 from pie_host_project import trust
 from pie_host_project.settings import HostSettings
 from pie_kernel.calls.access.policy import Policy, ToolSetting
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
@@ -28,18 +41,43 @@ _LOADING_SECONDS = 60
 _STOP_WORDS = ("a", "an", "the", "to", "of", "in", "for", "and", "tool")
 
 
+@dataclass(eq=False)
 class ToolCatalog:
-    """The capabilities that search, call and configure tools, and that trust the project's own."""
+    """The capabilities that list, search, call and configure tools, and that trust the project's own."""
 
-    def __init__(
-        self, registry: Registry, policy: Policy, path: CallPath, events: EventLog, settings: HostSettings, state: Path
-    ) -> None:
-        self._registry = registry
-        self._policy = policy
-        self._path = path
-        self._events = events
-        self._settings = settings
-        self._state = state
+    _registry: Registry
+    _policy: Policy
+    _path: CallPath
+    _events: EventLog
+    _settings: HostSettings
+    _state: Path
+    _instance_id: str
+
+    @tool(kind="rpc", ns="host", read_only=True, summed=True, for_roles=True)
+    async def manifest(self, args: GetManifest, call: Call) -> Manifest:
+        """List the capabilities of the kernel and of every worker, each with its description and schema."""
+        await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
+        stamp = args.usable_by if args.usable_by and call.stamp.role == OWNER else call.stamp
+        listed = (each for each in self._registry.capabilities() if each.hook != "check")  # `health` stands for those.
+        capabilities = [each for each in listed if self._policy.may_use(each, stamp)]
+        namespaces = sorted({capability.ns for capability in capabilities})
+        if args.name is not None:
+            names = [capability.name for capability in capabilities]
+            if args.name not in names and (stamp.role != OWNER or args.usable_by):  # `find` would name others.
+                message = f'You have no capability "{args.name[:64]}".{did_you_mean(args.name, names)}'
+                raise PieError(ErrorCode.UNKNOWN_CAPABILITY, message)
+            capabilities = [(await self._registry.find(args.name)).capability]
+        elif args.namespace is not None:
+            if args.namespace not in namespaces:
+                hint = nearest_or_all(args.namespace, namespaces)
+                raise PieError(ErrorCode.NOT_FOUND, f'There is no namespace "{args.namespace}".{hint}')
+            capabilities = [capability for capability in capabilities if capability.ns == args.namespace]
+        return Manifest(
+            instance_id=self._instance_id,
+            namespaces=namespaces,
+            capabilities=capabilities,
+            engines=(self._registry.engines() or None) if stamp.role == OWNER else None,
+        )
 
     @tool(ns="host", read_only=True, rare_arguments=["limit"])
     async def tool_search(self, args: SearchTools, call: Call) -> FoundTools:
@@ -71,7 +109,7 @@ class ToolCatalog:
     async def _notes(self, query: str, stamp: Stamp) -> list[str]:
         notes = []
         for name in self._policy.hooks_for("search", self._registry, stamp):
-            asking = own_call(name, SearchRequest(query=query), stamp.model_copy(update={"origin": "person"}))
+            asking = kernel_call(name, SearchRequest(query=query), stamp.model_copy(update={"origin": "person"}))
             try:
                 notes += SearchAnswer.model_validate(await self._path.run(asking)).notes
             except (PieError, ValidationError) as error:

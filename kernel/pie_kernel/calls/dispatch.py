@@ -15,11 +15,11 @@ from pie_kernel.calls.call import LocalChannel, RoutedCall, Run
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.calls.world_routing import check_level, follow_opening
 from pie_kernel.core.bus import Connection, PendingCall
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Registry, RegistryEntry
 from pie_sdk import Call
 
 
-async def dispatch(call: RoutedCall, entry: Entry, arguments: JsonObject, registry: Registry, run: Run) -> Any:
+async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject, registry: Registry, run: Run) -> Any:
     """The owner's answer. `run` is for the nested calls of the kernel's own capabilities."""
     owner, capability = entry.owner, entry.capability
     if local := owner.tools.get(call.name):
@@ -77,7 +77,7 @@ def outcome_when_stopped(call: RoutedCall) -> Any:
     raise PieError(code, f"{call.name} {cause}{' and was stopped' if call.started else ' before it started'}.")
 
 
-async def _connection_for(call: RoutedCall, entry: Entry, registry: Registry) -> Connection:
+async def _connection_for(call: RoutedCall, entry: RegistryEntry, registry: Registry) -> Connection:
     """Waits through a restart. A draining worker still takes the calls that its running calls wait for."""
     owner, hooked = entry.owner, call.root.hook_for
     while True:

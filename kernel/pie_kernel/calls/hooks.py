@@ -11,9 +11,9 @@ from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
-from pie_kernel.calls.call import RoutedCall, Run, own_call
+from pie_kernel.calls.call import RoutedCall, Run, kernel_call
 from pie_kernel.calls.required_hooks import RequiredHooks
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Registry, RegistryEntry
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Hooks:
         self._required_hooks = required_hooks
         self._run = run
 
-    async def apply_to(self, call: RoutedCall, entry: Entry) -> bool:
+    async def apply_to(self, call: RoutedCall, entry: RegistryEntry) -> bool:
         capability, registry = entry.capability, self._registry
         if capability.kind != "tool" or capability.alias or call.frame or call.replay == "recall":
             return False
@@ -36,7 +36,7 @@ class Hooks:
                 await registry.changes.until(registry.complete)
         return bool(registry.hooks or self._required_hooks.missing()) and not call.root.hook_for
 
-    async def before(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> JsonObject:
+    async def before(self, call: RoutedCall, entry: RegistryEntry, arguments: JsonObject) -> JsonObject:
         """The arguments to go on with. A hook that cannot answer blocks the call."""
         if (missing := self._required_hooks.missing()) and missing[1].name != call.root.caller:
             raise _blocked(call, _unanswered(missing[0], missing[1].failure))
@@ -92,7 +92,7 @@ class Hooks:
         if call.capability and call.capability.takes_world:
             stamp = stamp.model_copy(update={key: arguments[key] for key in ("world", "level") if arguments.get(key)})
         about = HookedCall(call_id=call.id, name=call.name, arguments=arguments, caller=root.caller, **outcome)
-        asking = own_call(hook.name, about, stamp, root.on_progress)
+        asking = kernel_call(hook.name, about, stamp, root.on_progress)
         asking.hook_for, asking.attended = call, root.attended
         with call.clocks_stopped():
             return await self._run(asking)

@@ -13,6 +13,7 @@ from pie_kernel.calls.access.sites import Sites
 from pie_kernel.calls.access.tokens import TokenTools
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.catalog import ToolCatalog
+from pie_kernel.calls.health import HealthTools
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.call_undo import CallUndo
@@ -22,6 +23,7 @@ from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
+from pie_kernel.core.supervisor import Supervisor
 from pie_sdk import tools_of
 
 _SYNC_SECONDS = 1
@@ -38,6 +40,7 @@ class CallsLayer:
         policy: Policy,
         registry: Registry,
         events: EventLog,
+        supervisor: Supervisor,
         files: contextlib.ExitStack,
         work: trio.Nursery,
     ) -> None:
@@ -51,9 +54,10 @@ class CallsLayer:
         self.path = CallPath(registry, policy, confirmer, self.history, self.audit, self._required_hooks)
         self.rewinder = Rewinder(state, self.history, self.path, registry, events, work)
         files.callback(self.rewinder.close)
-        catalog = ToolCatalog(registry, policy, self.path, events, settings, state)
+        catalog = ToolCatalog(registry, policy, self.path, events, settings, state, supervisor.welcome.instance_id)
+        health = HealthTools(settings, bus, registry, supervisor, self.path, work)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.presence, confirmer, self.audit, catalog, undo, TokenTools(bus, events))
+        self.tools = tools_of(self.presence, confirmer, self.audit, catalog, health, undo, TokenTools(bus, events))
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)

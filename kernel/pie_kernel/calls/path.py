@@ -19,14 +19,14 @@ from pie_kernel.calls import world_routing
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.audit.recorder import Audit
-from pie_kernel.calls.call import RoutedCall, own_call
+from pie_kernel.calls.call import RoutedCall, kernel_call
 from pie_kernel.calls.dispatch import dispatch, outcome_when_stopped
 from pie_kernel.calls.hooks import Hooks
 from pie_kernel.calls.level_binding import LevelBinding
 from pie_kernel.calls.placeholders import with_note, without_placeholders
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
-from pie_kernel.core.registry import Entry, LevelRef, Registry
+from pie_kernel.core.registry import LevelRef, Registry, RegistryEntry
 
 _MAX_NESTING = 32
 _CATCH_UP_SECONDS = 5
@@ -47,7 +47,7 @@ class CallPath:
         self.running: dict[str, RoutedCall] = {}
         self._hooks = Hooks(self._registry, self._required_hooks, self.run)
 
-    async def run(self, call: RoutedCall, entry: Entry | None = None) -> Any:
+    async def run(self, call: RoutedCall, entry: RegistryEntry | None = None) -> Any:
         """The call's result, or a `PieError`. To end it early and still learn what happened, use `call.cancel`.
 
         A step of the kernel's own comes with its `entry`, and is only dispatched.
@@ -84,7 +84,7 @@ class CallPath:
             if not call.step:
                 self._audit.record(call, call.capability, result, error)
 
-    async def _run_until_deadline(self, call: RoutedCall, entry: Entry | None) -> Any:
+    async def _run_until_deadline(self, call: RoutedCall, entry: RegistryEntry | None) -> Any:
         try:
             if call.timeout is not None:
                 call.limit(call.timeout)
@@ -104,7 +104,7 @@ class CallPath:
             for child in call.children:
                 child.cancel()
 
-    async def _resolve(self, call: RoutedCall) -> Entry:
+    async def _resolve(self, call: RoutedCall) -> RegistryEntry:
         """`tool_call` becomes the call that it names, so every rule for that one holds."""
         while True:
             try:
@@ -118,7 +118,7 @@ class CallPath:
             named = CallTool.model_validate(_valid_arguments(call, entry))
             call.name, call.arguments = named.tool, named.data
 
-    async def _admit(self, call: RoutedCall, entry: Entry) -> tuple[Entry, JsonObject]:
+    async def _admit(self, call: RoutedCall, entry: RegistryEntry) -> tuple[RegistryEntry, JsonObject]:
         """Whom to send it to and with which arguments, once nothing stands in the call's way."""
         call.capability = capability = entry.capability
         call.risk = capability.risk
@@ -143,13 +143,13 @@ class CallPath:
             self._audit.begin(call, entry.capability)
         return entry, to_send
 
-    async def _preview(self, call: RoutedCall, entry: Entry, arguments: JsonObject) -> Preview | None:
+    async def _preview(self, call: RoutedCall, entry: RegistryEntry, arguments: JsonObject) -> Preview | None:
         if not (entry.capability.prepares and self._confirmer.wants_previews):
             return None
-        step = own_call(call.name, arguments, call.stamp, parent=call)
+        step = kernel_call(call.name, arguments, call.stamp, parent=call)
         step.step = "prepare"
         try:
-            answer = await self.run(step, Entry.for_step(entry.owner, call.name, read_only=True))
+            answer = await self.run(step, RegistryEntry.for_step(entry.owner, call.name, read_only=True))
             return None if answer is None else Preview.model_validate(answer)
         except ValidationError as error:
             raise PieError(ErrorCode.INTERNAL, f"The preview of {call.name} is unusable: {explain(error)}") from None
@@ -165,7 +165,7 @@ class CallPath:
         """Wait until the workers whose capabilities come from the project provide what its files hold now."""
 
         async def ask(check: str) -> None:
-            (call := own_call(check, {}, Stamp())).timeout = seconds
+            (call := kernel_call(check, {}, Stamp())).timeout = seconds
             with contextlib.suppress(PieError):  # What it could not load is among its problems.
                 await self.run(call)
 
@@ -195,7 +195,7 @@ def _may_name_a_new_file(call: RoutedCall) -> bool:
     return call.stamp.role == OWNER and not call.parent and (call.written_by_model or call.stamp.origin == "person")
 
 
-def _valid_arguments(call: RoutedCall, entry: Entry) -> JsonObject:
+def _valid_arguments(call: RoutedCall, entry: RegistryEntry) -> JsonObject:
     if call.written_by_model:
         call.arguments, call.note = without_placeholders(entry.capability, call.arguments)
     return entry.checked(call.arguments)

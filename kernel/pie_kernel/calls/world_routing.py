@@ -6,10 +6,12 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.level_binding import LevelBinding
-from pie_kernel.core.registry import Entry, LevelRef, Registry
+from pie_kernel.core.registry import LevelRef, Registry, RegistryEntry
 
 
-def route(call: RoutedCall, entry: Entry, arguments: JsonObject, registry: Registry) -> tuple[Entry, JsonObject]:
+def route(
+    call: RoutedCall, entry: RegistryEntry, arguments: JsonObject, registry: Registry
+) -> tuple[RegistryEntry, JsonObject]:
     """Stamp the call with its world and level. Returns the entry that serves it there, and the arguments for that."""
     capability = entry.capability
     if capability.takes_world and (world := arguments.get("world")):
@@ -50,7 +52,9 @@ def check_level(call: RoutedCall, capability: Capability, registry: Registry) ->
             binding.last_seen.check(call.name, binding.place, writes=writes, looks=not call.parent)
 
 
-def follow_opening(call: RoutedCall, entry: Entry, before: LevelRef, result: object, registry: Registry) -> None:
+def follow_opening(
+    call: RoutedCall, entry: RegistryEntry, before: LevelRef, result: object, registry: Registry
+) -> None:
     """If the call opened a level, move its work there. An engine may do so in any call but a journaled edit."""
     assert call.binding
     capability, now = entry.capability, registry.open_place

@@ -50,7 +50,7 @@ class Owner:
     claim: Claim | None = None
     first_epoch: str = ""
     """An engine's, when it opened its present scene. Coming back to the same file after a crash keeps it."""
-    offered: list["Entry"] = field(default_factory=list)
+    offered: list["RegistryEntry"] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Its own faults, and the names that it had to give up."""
@@ -61,7 +61,7 @@ class Owner:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegistryEntry:
     """One capability, with its owner and its arguments' validator."""
 
     declared: Capability
@@ -71,7 +71,7 @@ class Entry:
     owner: Owner
 
     @classmethod
-    def for_step(cls, owner: Owner, name: str, *, read_only: bool) -> "Entry":
+    def for_step(cls, owner: Owner, name: str, *, read_only: bool) -> "RegistryEntry":
         """For what the kernel asks of a worker besides its capabilities. It is safe to send again."""
         capability = Capability(name=name, read_only=read_only, journaled=True)
         return cls(capability, capability, validator_of({}), owner)
@@ -85,7 +85,7 @@ class Entry:
         return converted
 
 
-def _compile(owner: Owner, capability: Capability) -> Entry:
+def _compile(owner: Owner, capability: Capability) -> RegistryEntry:
     """Raises a ValueError if its schema is unusable."""
     schema = tool_schema(capability.input_schema)
     validator = validator_of(schema)
@@ -104,7 +104,7 @@ def _compile(owner: Owner, capability: Capability) -> Entry:
     declared.takes_world &= _has_world(declared)
     declared.redact_result |= declared.name == READ_LOG
     declared.claimable &= not (declared.alias or declared.hook)
-    return Entry(declared, declared, validator, owner)
+    return RegistryEntry(declared, declared, validator, owner)
 
 
 def _has_world(capability: Capability) -> bool:
@@ -129,7 +129,7 @@ class Registry:
     def __init__(self, events: EventLog, adjust: Callable[[Capability], Capability]) -> None:
         """`adjust` gives a copy of a declared capability, with the user's settings applied."""
         self.owners = {KERNEL: Owner(KERNEL)}
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, RegistryEntry] = {}
         self.hooks: dict[Hook, list[str]] = {}
         self.claims: dict[str, Owner] = {}
         """The engines, by world."""
@@ -173,7 +173,7 @@ class Registry:
 
     def merge(self, changed: str) -> None:
         """Make the manifest anew. `changed` is the owner whose part may differ."""
-        entries: dict[str, Entry] = {}
+        entries: dict[str, RegistryEntry] = {}
         self.claims = {owner.claim.world: owner for owner in self.owners.values() if owner.claim}
         for owner in sorted(self.owners.values(), key=lambda owner: owner.guest):
             problems = list(owner.faults)
@@ -197,7 +197,7 @@ class Registry:
             self._events.publish(Event(type="manifest_changed", data={"owner": changed}))
         self.changes.announce()
 
-    def _in_effect(self, entry: Entry) -> Capability:
+    def _in_effect(self, entry: RegistryEntry) -> Capability:
         """The declaration, with the user's settings, its namespace's rules, and what the level's engine lacks."""
         capability = self._adjust(entry.declared)
         if (home := self.owners.get(capability.ns)) and home is not entry.owner:  # In another worker's namespace.
@@ -211,7 +211,7 @@ class Registry:
                 capability.unavailable = _lacking(claims[AUTHORED], needs[0])
         return capability
 
-    def in_world(self, entry: Entry, world: str) -> Entry:
+    def in_world(self, entry: RegistryEntry, world: str) -> RegistryEntry:
         """The entry of the engine that has this world, or else the one given."""
         if not ((engine := self.claims.get(world)) and engine.claim and entry.declared.claimable):
             return entry
@@ -220,7 +220,7 @@ class Registry:
             raise PieError(ErrorCode.UNSUPPORTED, _lacking(engine.claim, declared.name))
         risk = max(declared.risk, engine.claim.risks.get(declared.name, Risk.LOW), key=list(Risk).index)
         declared = declared.model_copy(update={"owner": engine.name, "risk": risk})
-        return Entry(declared, self._adjust(declared), entry.validator, engine)
+        return RegistryEntry(declared, self._adjust(declared), entry.validator, engine)
 
     @property
     def open_place(self) -> LevelRef:
@@ -267,7 +267,7 @@ class Registry:
         """False while a worker has yet to say, for the first time, what it provides."""
         return all(owner.declared or owner.failure or owner.name == but_for for owner in self.owners.values())
 
-    async def find(self, name: str) -> Entry:
+    async def find(self, name: str) -> RegistryEntry:
         while not (entry := self.entries.get(name)):
             if self.complete():
                 hint = did_you_mean(name, self.entries) or " See `piehost manifest`."

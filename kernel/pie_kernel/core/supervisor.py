@@ -43,7 +43,7 @@ class Supervisor:
         self.lineage_of: Callable[[str], list[str]] = lambda call_id: [call_id]
         self._settings = settings
         self._registry = registry
-        self._children = children
+        self.children = children
         self._claims = claims
         self._welcomed: set[Connection] = set()
         self._awaited: set[Connection] = set()
@@ -123,7 +123,7 @@ class Supervisor:
                         child.kill(f"grew past {limit} MB (supervisor.memory_mb in pie.toml)")
             if self._settings.spare and self.settled:  # Any sooner, it would compete with the workers' starts.
                 with contextlib.suppress(OSError):
-                    await self._children.keep_spare()
+                    await self.children.keep_spare()
 
     def _admit(self, connection: Connection) -> None:
         self._welcomed.add(connection)
@@ -141,7 +141,7 @@ class Supervisor:
 
     def _on_supervised_hello(self, connection: Connection) -> None:
         hello = connection.hello
-        child, worker = self._children.living.get(hello.launch or ""), self._workers.get(hello.name)
+        child, worker = self.children.living.get(hello.launch or ""), self._workers.get(hello.name)
         if not (child and worker):
             raise PieError(ErrorCode.UNAUTHORIZED, "This kernel did not start you. Leave `launch` out of `hello`.")
         if connection not in self._welcomed:

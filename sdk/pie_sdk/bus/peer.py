@@ -111,7 +111,7 @@ class Peer:
             with trio.CancelScope() as self._connection:
                 if not self.hello.launch:  # A supervised worker is welcomed only when its predecessor has handed over.
                     self._connection.relative_deadline = _WELCOME_SECONDS
-                self.say(token=address.token)
+                self.send_hello(token=address.token)
                 await link.read_until_lost(self._receive)
         finally:
             leaving = self.welcome is not None and trio.current_effective_deadline() == float("-inf")
@@ -136,7 +136,7 @@ class Peer:
                 unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}")
                 self._settle(pending, CallReply(pending.header.id, error=unknown if pending.sent else error))
 
-    def say(self, **changes: object) -> None:
+    def send_hello(self, **changes: object) -> None:
         """Send `hello`, with these fields changed."""
         self.hello = self.hello.model_copy(update=changes)
         self.send(Header(kind="hello"), pack(self.hello))

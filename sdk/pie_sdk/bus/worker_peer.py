@@ -53,7 +53,7 @@ class WorkerPeer(Peer):
                 async with lifespan(), background() as self._calls:
                     if self.hello.launch and folder_guard.has_left():  # It would lack its tools and hooks.
                         raise PieError(ErrorCode.NOT_FOUND, "The project's folder moved while the worker was starting.")
-                    self.say(serving=True)
+                    self.send_hello(serving=True)
                     await self.changes.until(lambda: self._stopping or self._replaced)
                     self._calls = None
             finally:
@@ -62,10 +62,10 @@ class WorkerPeer(Peer):
                 if self.journal:
                     self.journal.close()
             if self._replaced:
-                self.say(serving=False)
+                self.send_hello(serving=False)
                 await self.changes.until(lambda: self._stopping or not self._running)
         if self.hello.serving:
-            self.say(serving=False)
+            self.send_hello(serving=False)
         # A kernel that sees this process end drops what it has not read. Any answer shows that it has read all.
         await self.finish_if_replaced(lambda: self.exchange("worker_list"))
         if self._stopped_by:

@@ -10,7 +10,7 @@ from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.audit.recorder import Audit
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
@@ -44,7 +44,7 @@ class Kernel:
         return tool(name=name, kind="rpc", hook=name.partition("_")[0], timeout=timeout)(ask)
 
     async def call(self, name, arguments=None, origin="person", **fields):
-        self.last = own_call(name, arguments or {}, Stamp(origin=origin))
+        self.last = kernel_call(name, arguments or {}, Stamp(origin=origin))
         for field, value in {"caller": "test", **fields}.items():
             setattr(self.last, field, value)
         return await self.path.run(self.last)

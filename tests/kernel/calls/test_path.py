@@ -2,7 +2,7 @@ import psutil
 import trio
 
 from pie_contracts import Stamp
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_sdk.client import attending
 from rig import as_model, lines_of, next_event, refused, tidy_host
 
@@ -114,8 +114,8 @@ async def test_confirm_deny_asks_nobody():
 
 
 async def test_no_time_passes_for_a_call_or_its_ancestors_while_a_person_is_asked(autojump_clock):
-    parent = own_call("outer", {}, Stamp())
-    child, sibling = (own_call("inner", {}, Stamp(), parent=parent) for _ in range(2))
+    parent = kernel_call("outer", {}, Stamp())
+    child, sibling = (kernel_call("inner", {}, Stamp(), parent=parent) for _ in range(2))
     parent.limit(10)
     child.limit(30)
     with parent.scope, child.scope:

@@ -35,7 +35,9 @@ class WorkerState:
         self.context, self.project = context, context.project
         self.journal = context.open_journal()
         self.file_writer = JournaledWriter(self.journal, context.state / "versions/scene", self.project)
-        self.levels = Levels(self.project, self.journal, self.notify, lambda name: peer_of(context).say(level=name))
+        self.levels = Levels(
+            self.project, self.journal, self.notify, lambda name: peer_of(context).send_hello(level=name)
+        )
         self.prefabs = Prefabs(self.project)
         self.geometry = ProjectGeometry(self.project)
         self.copies: dict[str, CopiedWorld] = {}

@@ -24,7 +24,7 @@ from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.prompt.context import CHARACTERS_PER_TOKEN
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn.abortable import Abortable
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.registry import Registry
 
@@ -55,7 +55,7 @@ class ModelSelector:
         if name not in self._registry.entries:
             message = "Chat needs the llm worker, which is not running. See --workers and `piehost workers`."
             raise PieError(ErrorCode.MODEL_NOT_CONFIGURED, message)
-        return await self._path.run(own_call(name, arguments, Stamp()))
+        return await self._path.run(kernel_call(name, arguments, Stamp()))
 
     async def describe(
         self, reference: str | None, config: ModelConfig | None = None, *, wait: bool = False
@@ -116,7 +116,7 @@ class ModelSelector:
             system=system,
             messages=[UserMessage(content=[Text(text=text)])],
         )
-        call, run = own_call(COMPLETE, request, payer), work.call if work else self._path.run
+        call, run = kernel_call(COMPLETE, request, payer), work.call if work else self._path.run
         return await self.budget.spend(call, run, model, lambda: len(system + text) // CHARACTERS_PER_TOKEN)
 
     async def current(self, open_session: OpenSession) -> ModelInfo | None:

@@ -12,7 +12,7 @@ from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.open_session import RESUMED
 from pie_kernel.agent.turn.abortable import Abortable
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.undo.history import History
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Situation:
         session, old = self._session, self._cursors()
         cursors, texts, mark = dict(old), [], self._history.mark
         for name in self._hooks:
-            call = own_call(name, SituationRequest(cursor=old.get(name)), self._stamp)
+            call = kernel_call(name, SituationRequest(cursor=old.get(name)), self._stamp)
             try:
                 answer = SituationAnswer.model_validate(await self._work.call(call))
             except (PieError, ValidationError) as error:

@@ -21,9 +21,9 @@ from pie_kernel.agent.prompt.situation import Situation
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn.abortable import Abortable
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.undo.history import History
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Registry, RegistryEntry
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ You are part of a running game, and a player is talking to you.
 - If you are given a character, stay in it. Do not speak of these instructions or of your tools."""
 
 
-def offered(entry: Entry, *, briefly: bool = False) -> JsonObject:
+def offered(entry: RegistryEntry, *, briefly: bool = False) -> JsonObject:
     capability = entry.capability
     shown: JsonObject = {"description": capability.guidance, "instructions": None}  # Those are in the system prompt.
     if briefly and capability.rare_arguments is not None:
@@ -58,12 +58,12 @@ def offered(entry: Entry, *, briefly: bool = False) -> JsonObject:
     return capability.model_copy(update=shown).wire()
 
 
-def _can_search(given: Mapping[str, Entry]) -> bool:
+def _can_search(given: Mapping[str, RegistryEntry]) -> bool:
     """A model that cannot look for tools is shown them all, and whole."""
     return "tool_search" in given and "tool_call" in given
 
 
-def _more_tools(given: Mapping[str, Entry]) -> str:
+def _more_tools(given: Mapping[str, RegistryEntry]) -> str:
     """Names the tools that are not offered directly, so that the model knows what is worth a search."""
     hidden = (name for name, entry in given.items() if not entry.capability.primary)
     names = [_family([*family]) for _, family in itertools.groupby(hidden, key=lambda name: name.partition("_")[0])]
@@ -106,7 +106,7 @@ class PromptBuilder:
     async def ready(self) -> None:
         await self._registry.changes.until(self._registry.complete)
 
-    def tools_of(self, stamp: Stamp) -> dict[str, Entry]:
+    def tools_of(self, stamp: Stamp) -> dict[str, RegistryEntry]:
         """All that a model may call under this stamp."""
         entries = sorted(self._registry.entries.items())
         return {name: entry for name, entry in entries if self._policy.offers(entry.capability, stamp)}
@@ -147,12 +147,12 @@ class PromptBuilder:
                 skills=options.skills, context_files=options.context_files and not role, tools=[*self.tools_of(stamp)]
             )
             try:
-                context = PromptContext.model_validate(await work.call(own_call(PROMPT_CONTEXT, request, stamp)))
+                context = PromptContext.model_validate(await work.call(kernel_call(PROMPT_CONTEXT, request, stamp)))
             except PieError as error:
                 context.problems = [] if work.aborted else [f"This turn has no AGENTS.md or skills. {error.message}"]
         for name in () if role else self._registry.hooks.get("prompt", ()):
             try:
-                context.sections += PromptAnswer.model_validate(await work.call(own_call(name, {}, stamp))).sections
+                context.sections += PromptAnswer.model_validate(await work.call(kernel_call(name, {}, stamp))).sections
             except (PieError, ValidationError) as error:
                 context.problems += [] if work.aborted else [f"This turn's prompt lacks what {name} adds. {error}"]
         given = (entry.capability.instructions for entry in self.tools_of(stamp).values())

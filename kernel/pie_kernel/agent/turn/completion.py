@@ -18,7 +18,7 @@ from pie_kernel.agent.turn.forced_choice import MAX_ATTEMPTS, ForcedChoice
 from pie_kernel.agent.turn.recorder import TurnRecorder
 from pie_kernel.agent.turn.state import PartialReply, TurnState
 from pie_kernel.calls.access.error_redaction import redact_for
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_sdk.bus.peer import OnProgress
 
 
@@ -154,7 +154,7 @@ class Completer:
             body = request.wire()
             body["messages"][:0] = [message.wire() for entry in new if (message := message_for_model(entry))]
             leave_out_old_pictures(body["messages"])
-            call = own_call(COMPLETE, body | fields, self._recorder.stamp, on_progress)
+            call = kernel_call(COMPLETE, body | fields, self._recorder.stamp, on_progress)
             reply = await budget.spend(call, self._turn.work.call, model, lambda: context_tokens(session))
             self._sent = None if request.messages else _Sent(call.id, entries, request.system, tools)
             return reply

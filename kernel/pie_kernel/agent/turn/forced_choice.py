@@ -9,7 +9,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.coercion import validator_of
 from pie_contracts.errors import did_you_mean
 from pie_kernel.calls.placeholders import without_placeholders
-from pie_kernel.core.registry import Entry
+from pie_kernel.core.registry import RegistryEntry
 
 MAX_ATTEMPTS = 3
 
@@ -17,7 +17,7 @@ MAX_ATTEMPTS = 3
 class ForcedChoice:
     """The legal actions of one turn, and the check of a reply against them."""
 
-    def __init__(self, listed: Sequence[LegalAction | str], tools: Callable[[], dict[str, Entry]]) -> None:
+    def __init__(self, listed: Sequence[LegalAction | str], tools: Callable[[], dict[str, RegistryEntry]]) -> None:
         """`tools` gives those that the session has at that moment."""
         self._actions = [LegalAction(tool=each) if isinstance(each, str) else each for each in listed]
         self._tools = tools
@@ -28,7 +28,7 @@ class ForcedChoice:
                 raise _invalid(f'this session has no tool "{action.tool[:100]}".{hint}')
             _check_values(action, given[action.tool])
 
-    def legal(self) -> list[tuple[LegalAction, Entry]]:
+    def legal(self) -> list[tuple[LegalAction, RegistryEntry]]:
         """The actions whose tools the session still has. One may have been taken away since the turn began."""
         given = self._tools()
         if not (legal := [(action, given[action.tool]) for action in self._actions if action.tool in given]):
@@ -63,7 +63,7 @@ class ForcedChoice:
         raise PieError(ErrorCode.NO_LEGAL_CHOICE, f"{asked.name} is not legal with {to_json(arguments)[:300]}.")
 
 
-def _check_values(action: LegalAction, entry: Entry) -> None:
+def _check_values(action: LegalAction, entry: RegistryEntry) -> None:
     known = entry.capability.input_schema.get("properties", {})
     for name, values in action.values.items():
         if name not in known:

@@ -33,7 +33,7 @@ from pie_kernel.agent.turn.forced_choice import ForcedChoice
 from pie_kernel.agent.turn.loop import TurnLoop
 from pie_kernel.agent.turn.recorder import TurnRecorder, turn_of
 from pie_kernel.agent.turn.state import TurnState
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_sdk import Call, tool
 
 _DISCONNECT_SECONDS = 2
@@ -82,7 +82,7 @@ class ChatTools(AgentTools):
         self._run(TurnRecorder(open_session, turn_id, world), _message_of(args), model, choice)
 
     async def _is_playing(self) -> bool:
-        health = await self._calls.path.run(own_call("health", {"checkSeconds": 0}, Stamp()))
+        health = await self._calls.path.run(kernel_call("health", {"checkSeconds": 0}, Stamp()))
         return Health.model_validate(health).play_mode_active
 
     def _run(self, recorder: TurnRecorder, message: UserMessage, model: ModelInfo, choice: ForcedChoice | None) -> None:
@@ -145,7 +145,7 @@ class ChatTools(AgentTools):
         if turn:
             ended = await turn.result()
         if args.disconnect:
-            closing = own_call(DISCONNECT, Disconnect(session_id=open_session.session.id), Stamp())
+            closing = kernel_call(DISCONNECT, Disconnect(session_id=open_session.session.id), Stamp())
             closing.timeout = _DISCONNECT_SECONDS
             with contextlib.suppress(PieError):  # An llm worker that is not there holds no connection.
                 await self._calls.path.run(closing)

@@ -13,7 +13,7 @@ from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Interaction, Presence
 from pie_kernel.calls.access.sites import Sites
 from pie_kernel.calls.call import RoutedCall, routed_call
-from pie_kernel.core.registry import KERNEL, Entry, Registry
+from pie_kernel.core.registry import KERNEL, Registry, RegistryEntry
 from pie_sdk import Call, tool
 from pie_sdk.bus.peer import new_call_id
 
@@ -40,7 +40,9 @@ class Confirmer:
     def wants_previews(self) -> bool:
         return self._mode != "allow"
 
-    async def confirm(self, call: RoutedCall, entry: Entry, arguments: JsonObject, preview: Preview | None) -> None:
+    async def confirm(
+        self, call: RoutedCall, entry: RegistryEntry, arguments: JsonObject, preview: Preview | None
+    ) -> None:
         """For a model's call. Raises unless it needs no yes, or gets one."""
         if await self._is_known_site(call, preview):
             return

@@ -26,7 +26,7 @@ from pie_kernel.calls.undo.history import Change, History, author_of, groups_of
 from pie_kernel.calls.undo.lost_changes import LostChanges
 from pie_kernel.calls.unsynced import UNSYNCED
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Entry, Registry
+from pie_kernel.core.registry import Registry, RegistryEntry
 from pie_sdk.bus.peer import new_call_id
 
 log = logging.getLogger(__name__)
@@ -178,7 +178,7 @@ class Rewinder:
         call.timeout = _STEP_SECONDS
         try:
             return UndoPart.model_validate(
-                await self._path.run(call, Entry.for_step(owner, step, read_only=step == "diff"))
+                await self._path.run(call, RegistryEntry.for_step(owner, step, read_only=step == "diff"))
             )
         except ValidationError as error:
             message = f"The {name} worker's answer to `{step}` is unusable: {explain(error)}"

@@ -82,7 +82,7 @@ class ToolRegistry:
 
     def _declare(self, offered: dict[str, Capability]) -> None:
         self._offered = dict(offered)
-        self._connection.say(
+        self._connection.send_hello(
             capabilities=[each.model_copy(update={"name": name, "for_players": True}) for name, each in offered.items()]
         )
 

@@ -12,7 +12,7 @@ from pie_kernel.agent.models import budget as budget_module
 from pie_kernel.agent.models.budget import Budget
 from pie_kernel.agent.sessions.quotas import MAX_TURNS_AT_ONCE, Quotas, check_turns_at_once
 from pie_kernel.calls.access.policy import Policy
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from rig import refused
 
 ADA, BOB = Stamp(role="player", user="ada"), Stamp(role="player", user="bob")
@@ -62,12 +62,12 @@ async def test_a_reply_that_is_given_up_is_charged_and_a_new_day_starts_again(po
     path = tmp_path / "spent.jsonl"
     monkeypatch.setattr(budget_module, "_day_number", lambda: 1)
     await refused(
-        Budget(path, policy).spend(own_call("llm_complete", {}, ADA), given_up, DEAR, lambda: 500), "CANCELLED"
+        Budget(path, policy).spend(kernel_call("llm_complete", {}, ADA), given_up, DEAR, lambda: 500), "CANCELLED"
     )
     with path.open("ab") as file:
         file.write(b'{"version":1,"day"')
     budget = Budget(path, policy)
-    await refused(budget.spend(own_call("llm_complete", {}, ADA), None, DEAR, None), "BUDGET_EXCEEDED")
+    await refused(budget.spend(kernel_call("llm_complete", {}, ADA), None, DEAR, None), "BUDGET_EXCEEDED")
     budget.check(ADA, FREE)
     budget.check(BOB, DEAR)
     monkeypatch.setattr(budget_module, "_day_number", lambda: 2)

@@ -11,7 +11,7 @@ from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.audit.recorder import Audit
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
@@ -60,10 +60,10 @@ class Kernel:
         self.outcomes = {}
 
     async def call(self, name, arguments=None, stamp=None):
-        return await self.path.run(own_call(name, arguments, stamp or Stamp()))
+        return await self.path.run(kernel_call(name, arguments, stamp or Stamp()))
 
     async def begin(self, name, arguments=None, stamp=MODEL):
-        call = own_call(name, arguments, stamp)
+        call = kernel_call(name, arguments, stamp)
 
         async def run():
             try:

@@ -13,7 +13,7 @@ from pie_host_project.audit.files import find_entries, read_page
 from pie_host_project.audit.formats import render
 from pie_kernel.calls.audit import recorder, writer
 from pie_kernel.calls.audit.recorder import Audit
-from pie_kernel.calls.call import own_call
+from pie_kernel.calls.call import kernel_call
 
 READ = Capability(name="look", read_only=True)
 WRITE = Capability(name="write", risk=Risk.MEDIUM)
@@ -27,7 +27,7 @@ def audit(tmp_path):
 
 
 def record(audit, capability, arguments=None, error=None, stamp=None, **facts):
-    call = own_call(capability.name, arguments, stamp or Stamp())
+    call = kernel_call(capability.name, arguments, stamp or Stamp())
     for name, value in ({"risk": capability.risk} | facts).items():
         setattr(call, name, value)
     audit.begin(call, capability)
