@@ -41,19 +41,15 @@ if TYPE_CHECKING:
     from pie_contracts.workers.voice import Pcm, Speech, Transcript
 else:
     _MODULES = {
-        "LegalAction": "agent.characters",
-        "Turn": "agent.chat",
-        "TimelineAttention": "agent.timeline",
-        "TimelineItem": "agent.timeline",
-        "TimelineSnapshot": "agent.timeline",
-        "TimelineStatus": "agent.timeline",
-        "Pcm": "workers.voice",
-        "Speech": "workers.voice",
-        "Transcript": "workers.voice",
+        "agent.characters": ["LegalAction"],
+        "agent.chat": ["Turn"],
+        "agent.timeline": ["TimelineAttention", "TimelineItem", "TimelineSnapshot", "TimelineStatus"],
+        "workers.voice": ["Pcm", "Speech", "Transcript"],
     }
 
     def __getattr__(name: str) -> object:
         """On first use, since only a game needs these and every process imports this package."""
-        if name not in _MODULES:
-            raise AttributeError(f"module 'pie_contracts' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"pie_contracts.{_MODULES[name]}"), name)
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"pie_contracts.{module}"), name)
+        raise AttributeError(f"module 'pie_contracts' has no attribute {name!r}")

@@ -79,7 +79,7 @@ READERS = {
     "rewinds.jsonl": lambda path: of("pie_kernel.calls.undo.rewind.Rewinder")(path.parent, *[None] * 5),
     "journals/*.jsonl": lambda path: of("pie_sdk.Journal")(path),
     "trees.jsonl": lambda path: of("pie_behavior_tree.authored.state_log.StateLog")(path),
-    "guards.json": lambda path: of("pie_kernel.calls.required_hooks.RequiredHooks")(path, None),
+    "guards.json": lambda path: of("pie_kernel.calls.hooks.RequiredHooks")(path, None),
     "extensions.json": lambda path: of("pie_extensions.versions.LastGood")(path.parent),
     "tools-loading.json": lambda path: of("pie_tools.load_guard.LoadGuard")(path.parent),
     "audit/*.jsonl": lambda path: of("pie_kernel.calls.audit.recorder.Audit")(path.parents[1], "a token"),

@@ -14,8 +14,8 @@ from pie_kernel.calls.access.tokens import TokenTools
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.catalog import ToolCatalog
 from pie_kernel.calls.health import HealthTools
+from pie_kernel.calls.hooks import RequiredHooks
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.call_undo import CallUndo
 from pie_kernel.calls.undo.history import History
 from pie_kernel.calls.undo.rewind import Rewinder

@@ -21,10 +21,9 @@ from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import RoutedCall, kernel_call
 from pie_kernel.calls.dispatch import dispatch, outcome_when_stopped
-from pie_kernel.calls.hooks import Hooks
+from pie_kernel.calls.hooks import Hooks, RequiredHooks
 from pie_kernel.calls.level_binding import LevelBinding
 from pie_kernel.calls.placeholders import with_note, without_placeholders
-from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
 from pie_kernel.core.registry import LevelRef, Registry, RegistryEntry
 

@@ -57,7 +57,6 @@ class SupervisedWorker:
         self.last_error: str | None = None
         self.failed_restart: str | None = None
         """Why the process that serves runs older code than was asked for."""
-        self._registry = registry
         self._changes = registry.changes
         self._events = events
         self._children = children

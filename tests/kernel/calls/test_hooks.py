@@ -11,8 +11,8 @@ from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Presence
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import kernel_call
+from pie_kernel.calls.hooks import RequiredHooks
 from pie_kernel.calls.path import CallPath
-from pie_kernel.calls.required_hooks import RequiredHooks
 from pie_kernel.calls.undo.history import History
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Owner, Registry

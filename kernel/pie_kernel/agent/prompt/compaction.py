@@ -16,7 +16,7 @@ from pie_kernel.agent.prompt.context import context_of, context_tokens, estimate
 from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.turn.abortable import Abortable
-from pie_kernel.calls.access.error_redaction import redact_for
+from pie_kernel.calls.access.policy import redact_for
 
 Reason = Literal["manual", "threshold", "overflow"]
 

@@ -17,7 +17,7 @@ from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.turn.forced_choice import MAX_ATTEMPTS, ForcedChoice
 from pie_kernel.agent.turn.recorder import TurnRecorder
 from pie_kernel.agent.turn.state import PartialReply, TurnState
-from pie_kernel.calls.access.error_redaction import redact_for
+from pie_kernel.calls.access.policy import redact_for
 from pie_kernel.calls.call import kernel_call
 from pie_sdk.bus.peer import OnProgress
 

@@ -14,7 +14,7 @@ from pie_kernel.agent.turn.forced_choice import ForcedChoice
 from pie_kernel.agent.turn.recorder import TurnRecorder
 from pie_kernel.agent.turn.state import TurnState
 from pie_kernel.agent.turn.tool_round import ToolRound
-from pie_kernel.calls.access.error_redaction import redact_for
+from pie_kernel.calls.access.policy import redact_for
 from pie_kernel.calls.unsynced import UNSYNCED
 
 log = logging.getLogger(__name__)

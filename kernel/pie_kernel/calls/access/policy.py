@@ -1,5 +1,6 @@
 """The user's settings for each tool, and who may call what."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,13 +11,15 @@ from pie_contracts import Capability, ErrorCode, Model, PieError, Stamp
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.bus.wire import OWNER, WrittenBy
+from pie_contracts.host.redacted_errors import redacted
 from pie_contracts.host.status import READ_ONLY_HOST
 from pie_host_project.settings import AgentOptions, Role
 from pie_host_storage.state_file import StateFile, read_state, write_state
-from pie_kernel.calls.access.error_redaction import redact_for
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Registry
+
+log = logging.getLogger(__name__)
 
 
 class ToolSetting(Model):
@@ -139,6 +142,15 @@ class Policy:
         """The error to give the caller. A role's model is told no more than the role, since it would pass it on."""
         by_a_role = call.stamp.role != OWNER and (_is_a_models_choice(call) or _is_a_roles_choice(call))
         return redact_for(call.stamp, error, self._events) if by_a_role else error
+
+
+def redact_for(stamp: Stamp, error: PieError, events: EventLog) -> PieError:
+    """A cause may hold a path or a model's address, so only the owner gets it, as a notice and in the log."""
+    if stamp.role == OWNER or (shown := redacted(error)) is error:
+        return error
+    log.warning("%s", message := f"In a {'turn' if stamp.turn else 'call'} of {stamp.principal}: {error.message}")
+    events.notice(message, stamp)
+    return shown
 
 
 def _stays_in_its_world(capability: Capability) -> bool:
