@@ -31,7 +31,7 @@ class MessageLimit:
     on_excess: Callable[[], None] = lambda: None
 
 
-class _Watched(asyncio.Protocol):
+class _WriteTimeout(asyncio.Protocol):
     """What both protocols add: a time limit on writing, and a future, `lost`, in the state of each request."""
 
     app_state: dict[str, Any]
@@ -54,7 +54,7 @@ class _Watched(asyncio.Protocol):
             self._write_timer.cancel()
 
 
-class HttpProtocol(_Watched, HttpToolsProtocol):
+class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
     """HTTP/1.1, with limits on the number of connections and on the size and time of a request's headers."""
 
     _idle_timer: asyncio.TimerHandle | None = None
@@ -140,7 +140,7 @@ def _without_other_upgrades(data: bytes) -> bytes:
     return _OTHER_UPGRADE.sub(b"", head + blank_line) + rest if b"upgrade:" in head.lower() else data
 
 
-class WebSocketProtocol(_Watched, WSProtocol):
+class WebSocketProtocol(_WriteTimeout, WSProtocol):
     """A WebSocket that keeps to its `MessageLimit`. Text comes as bytes, since a `str` can take four times the room."""
 
     _message_bytes: float = 0

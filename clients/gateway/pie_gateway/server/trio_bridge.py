@@ -39,7 +39,7 @@ async def result_of(future: Future[T]) -> T:
     return future.result()
 
 
-def on_trio(app: ASGIApp, nursery: trio.Nursery) -> ASGIApp:
+def bridge_to_trio(app: ASGIApp, nursery: trio.Nursery) -> ASGIApp:
     """The application as asyncio can call it. A small request crosses between the threads once each way."""
     token = trio.lowlevel.current_trio_token()
 
