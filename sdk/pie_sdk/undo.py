@@ -11,6 +11,9 @@ from pie_host_storage.net_change import NetChange, blame, states_of
 from pie_sdk.call import Call
 from pie_sdk.tools import Tool
 
+_NO_FUNCTION = "it has no undo function now"
+_INTERRUPTED = "its undo was interrupted, and may have applied in part"
+
 
 class Undoer(Protocol):
     """A worker's part of an undo. Each method is given the records to take back, oldest first."""
@@ -48,12 +51,9 @@ class UndoFunctions:
     async def diff(self, records: list[Record]) -> UndoPart:
         kept = _kept_in(records)
         net = NetChange.of(kept, states_of)
-        clashing = [
-            key for key in net.after if key in net.overtaken or self._journal._subjects.get(key) != net.after[key]
-        ]
-        later = blame(
-            self._journal, kept, clashing, lambda record: states_of(record) if record.is_for_undo else ({}, {})
-        )
+        now = self._journal._subjects
+        clashing = [key for key in net.after if key in net.overtaken or now.get(key) != net.after[key]]
+        later = blame(self._journal, kept, clashing, lambda each: states_of(each) if each.is_for_undo else ({}, {}))
         able = {name for name, tool in self._tools().items() if tool._undo}
         lasting = [record for record in kept if record.name not in able]
         changes = _differences([record for record in kept if record.name in able])
@@ -69,16 +69,14 @@ class UndoFunctions:
                 Conflict(subject=key, message="was changed later", call_id=later[key].call_id if key in later else None)
                 for key in clashing
             ],
-            not_undoable=[_not_undoable(each, "it has no undo function now") for each in lasting],
+            not_undoable=[_not_undoable(each, _NO_FUNCTION) for each in lasting],
             reversible=False,
         )
 
     async def undo(self, records: list[Record], call: Call) -> UndoPart:
         """Each function runs at most once. One that a crash interrupted is reported, and not run again."""
         journal, records = self._journal, _kept_in(records)
-        past = itertools.chain(
-            journal._newest_first(), journal._archived_of_call(records[-1].number, call.id) if records else ()
-        )
+        past = journal._newest_first(records[-1].number, call_id=call.id) if records else ()
         mine = [record.result for record in past if record.call_id == call.id and record.is_for_undo]
         begun, ended = ({note[word] for note in mine if word in note} for word in ("begun", "ended"))
         if not begun and (plan := await self.diff(records)).conflicts:
@@ -87,24 +85,21 @@ class UndoFunctions:
         for record in reversed(records):
             ((subject, before),) = record.inverse.items()
             if not ((tool := self._tools().get(record.name)) and tool._undo):
-                part.not_undoable.append(_not_undoable(record, "it has no undo function now"))
+                part.not_undoable.append(_not_undoable(record, _NO_FUNCTION))
                 continue
             # With an id of its own, so that the function may commit.
             own = Call(f"{call.id}-{record.number}", call.name, {}, call.stamp, call._channel)
-            if record.number in begun and record.number not in ended:
-                if not journal.recall(own):
-                    part.not_undoable.append(
-                        _not_undoable(record, "its undo was interrupted, and may have applied in part")
-                    )
-                    continue
-                self._note(call, subject, before, {"ended": record.number})
-            elif record.number not in ended:
+            if record.number not in begun and record.number not in ended:
                 self._note(call, subject, journal._subjects.get(subject), {"begun": record.number})
                 try:
                     await tool._take_back(record.result["kept"], own)
                 except PieError as error:
                     part.not_undoable.append(_not_undoable(record, error.message))
                     continue
+            elif record.number not in ended and not journal.recall(own):
+                part.not_undoable.append(_not_undoable(record, _INTERRUPTED))
+                continue
+            if record.number not in ended:
                 self._note(call, subject, before, {"ended": record.number})
             undone.append(record)
         changes = _differences(undone[::-1])

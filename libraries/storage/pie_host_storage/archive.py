@@ -14,7 +14,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.codec import fingerprint
@@ -75,7 +75,7 @@ def is_turn(group: str) -> bool:
     return group.startswith("turn")
 
 
-class Row(NamedTuple):
+class ArchiveRow(NamedTuple):
     """A record of a log, with what it is archived by."""
 
     number: int
@@ -86,7 +86,7 @@ class Row(NamedTuple):
     line: bytes
 
 
-class Batch(NamedTuple):
+class ArchiveBatch(NamedTuple):
     """The records of one group that one trim moved. They are dropped together."""
 
     id: int
@@ -120,7 +120,7 @@ class Archive:
                 raise
 
     def _reset(self) -> None:
-        self._stored: list[Batch] = []
+        self._stored: list[ArchiveBatch] = []
         self._horizons = {_EVERYONE: self._trimmed_at}
         """By group or kind, the time of the newest record that was dropped. The latest to change comes last."""
         self.extend_to(self._end)
@@ -149,32 +149,26 @@ class Archive:
         own = self._turn_starts.get(group, horizons.get(group) or horizons.get(kind_of(group), 0))
         return max(own, horizons[_EVERYONE])
 
-    def having(self, key: str) -> list[Batch]:
-        """The batches in which a record has this key."""
-        query = "SELECT batch FROM keys WHERE batch = ? AND key = ? LIMIT 1"
-        found = {batch for (batch,) in self._select(self.batches, query, key)}
-        return [batch for batch in self.batches if batch.id in found]
-
-    def find(self, batches: Sequence[Batch], key: str) -> dict[int, bytes]:
+    def find(self, batches: Sequence[ArchiveBatch], key: str) -> dict[int, bytes]:
         """By number, the lines of these batches that have this key."""
         query = """SELECT number, line FROM keys CROSS JOIN records USING (batch)
             WHERE batch = ? AND key = ? AND number BETWEEN low AND high"""  # CROSS makes SQLite begin with the keys.
-        return dict(self._select(batches, query, key))
+        return self._select(batches, query, key)
 
-    def scan(self, batches: Sequence[Batch], *texts: bytes) -> dict[int, bytes]:
+    def scan(self, batches: Sequence[ArchiveBatch], *texts: bytes) -> dict[int, bytes]:
         """By number, all the lines of these batches, or only those that contain one of the texts."""
         wanted = " OR ".join(["instr(line, ?)"] * len(texts)) or "TRUE"
-        return dict(self._select(batches, f"SELECT number, line FROM records WHERE batch = ? AND ({wanted})", *texts))
+        return self._select(batches, f"SELECT number, line FROM records WHERE batch = ? AND ({wanted})", *texts)
 
-    def _select(self, batches: Sequence[Batch], query: str, *values: object) -> list[Any]:
+    def _select(self, batches: Sequence[ArchiveBatch], query: str, *values: object) -> dict[int, bytes]:
         if not batches:
-            return []
+            return {}
         with self._transaction() as database:
-            return [row for batch in batches for row in database.execute(query, (batch.id, *values))]
+            return dict(row for batch in batches for row in database.execute(query, (batch.id, *values)))
 
-    def add(self, rows: Iterable[Row]) -> None:
+    def add(self, rows: Iterable[ArchiveRow]) -> None:
         """Store these, given oldest first, and drop what is over its quota. It is on the disk when this returns."""
-        groups: dict[str, list[Row]] = defaultdict(list)
+        groups: dict[str, list[ArchiveRow]] = defaultdict(list)
         for row in rows:
             groups[row.group].append(row)
         if not groups:
@@ -192,12 +186,12 @@ class Archive:
             self._load(database)
         self._trimmed_at = max(self._trimmed_at, *(its[-1].time for its in groups.values()))
 
-    def _insert_batch(self, database: "Connection", group: str, rows: list[Row]) -> int | None:
+    def _insert_batch(self, database: "Connection", group: str, rows: list[ArchiveRow]) -> int | None:
         until, size = max(row.time for row in rows), sum(len(row.line) for row in rows)
         values = group, self.horizon(group), until, rows[0].number, rows[-1].number, len(rows), size
         return database.execute("INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
 
-    def _drop_excess(self, database: "Connection") -> list[Batch]:
+    def _drop_excess(self, database: "Connection") -> list[ArchiveBatch]:
         dropped, horizons = _over_quota(_batches(database)), dict(self._horizons)
         for batch in reversed(dropped):
             horizons[batch.group] = max(batch.until, horizons.pop(batch.group, 0))
@@ -227,6 +221,7 @@ class Archive:
                 if version := database.execute("PRAGMA user_version").fetchone()[0]:
                     check_version(self._path, version, _VERSION)
                 else:
+                    self._reset()  # The file is new, or was deleted while the log was open.
                     database.executescript(_SCHEMA)
                 yield database
         except sqlite3.DatabaseError as error:
@@ -238,11 +233,11 @@ class Archive:
             raise PieError(ErrorCode.STORAGE_FAILED, f"{message} Try again.") from None
 
 
-def _batches(database: "Connection") -> list[Batch]:
-    return [*map(Batch._make, database.execute("SELECT * FROM batches ORDER BY last_number DESC"))]
+def _batches(database: "Connection") -> list[ArchiveBatch]:
+    return [*map(ArchiveBatch._make, database.execute("SELECT * FROM batches ORDER BY last_number DESC"))]
 
 
-def _insert_rows(database: "Connection", batch: int | None, rows: list[Row]) -> None:
+def _insert_rows(database: "Connection", batch: int | None, rows: list[ArchiveRow]) -> None:
     """A key that they all have, such as their turn, is stored once. That halves the time of a trim."""
     database.executemany("INSERT INTO records VALUES (?, ?, ?)", ((batch, row.number, row.line) for row in rows))
     shared = set(rows[0].keys).intersection(*(row.keys for row in rows))
@@ -251,9 +246,9 @@ def _insert_rows(database: "Connection", batch: int | None, rows: list[Row]) -> 
     database.executemany("INSERT OR IGNORE INTO keys VALUES (?, ?, ?, ?)", keys)
 
 
-def _over_quota(newest_first: list[Batch]) -> list[Batch]:
+def _over_quota(newest_first: list[ArchiveBatch]) -> list[ArchiveBatch]:
     """A turn's batches stay or go together, by the age of its newest."""
-    units: dict[object, list[Batch]] = defaultdict(list)
+    units: dict[object, list[ArchiveBatch]] = defaultdict(list)
     for batch in newest_first:
         units[batch.group if is_turn(batch.group) else batch.id].append(batch)
     counts: dict[str, float] = defaultdict(float)

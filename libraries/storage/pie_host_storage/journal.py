@@ -1,9 +1,10 @@
 """A worker's memory of the calls that changed something, which lets a call be sent twice and applied once."""
 
 import contextlib
+import itertools
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -13,7 +14,7 @@ from pydantic import Field, ValidationError
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.host.undo import PastCall
-from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, Batch, Row, group_of, is_turn, turn_group
+from pie_host_storage.archive import PEOPLE, RECENT_TURNS, Archive, ArchiveRow, group_of, is_turn, turn_group
 from pie_host_storage.group_sync import GroupSync
 from pie_host_storage.locks import Lock
 from pie_host_storage.record_log import LogFormat, RecordLog
@@ -25,6 +26,7 @@ KEPT_RECORDS = 2_000
 KEPT_BYTES = 16 * 1024 * 1024
 _MAX_NOTES = 10 * KEPT_RECORDS
 """Marks, and notes of nested calls. They pile up without a record if the calls fail, or change nothing."""
+_MAX_SCANNED_WORDS = 10
 _SYNC_SECONDS = 0.05
 _SUBJECTS = "pie subjects"
 
@@ -73,7 +75,7 @@ class Record(Model):
         return bool(self.part and self.effect and not self.files)
 
 
-class _Line(Model):
+class _JournalLine(Model):
     """As much of a line as it takes to index it: a record, a mark, or the id of a call that made nested calls."""
 
     number: int | None = None
@@ -89,10 +91,10 @@ class _Line(Model):
     nested: str | None = None
 
 
-_FORMAT = LogFormat("pie-journal", _Line)
+_FORMAT = LogFormat("pie-journal", _JournalLine)
 
 
-class _Entry(NamedTuple):
+class _WindowEntry(NamedTuple):
     """A record of the window, unparsed."""
 
     call_id: str
@@ -112,7 +114,7 @@ class Journal:
         if not (lock := Lock.take(path.with_suffix(".lock"))):
             raise PieError(ErrorCode.FILE_LOCKED, f"Another process is writing {path}. Stop it first.")
         self._lock = lock
-        self._entries: dict[int, _Entry] = {}
+        self._entries: dict[int, _WindowEntry] = {}
         self._numbers: dict[str, int] = {}
         self._hidden: set[int] = set()
         """The SDK's own records, and those whose effect an undo function took back without a commit."""
@@ -144,10 +146,10 @@ class Journal:
             with contextlib.suppress(ValidationError):  # `_parsed` reports a damaged record when it is read.
                 self._index(entry, line)
 
-    def _index(self, entry: _Line, line: bytes) -> None:
+    def _index(self, entry: _JournalLine, line: bytes) -> None:
         if entry.number is not None and entry.call_id is not None:
             group = entry.group or (turn_group(entry.session, entry.turn) if entry.turn else PEOPLE)
-            self._entries[entry.number] = _Entry(entry.call_id, group, entry.time or 0, line)
+            self._entries[entry.number] = _WindowEntry(entry.call_id, group, entry.time or 0, line)
             self._bytes += len(line)
             if not entry.part:
                 self._numbers[entry.call_id] = entry.number
@@ -179,7 +181,7 @@ class Journal:
     def _append(self, value: Model, *, defer: bool = False) -> None:
         line = to_json(value).encode()
         try:
-            entry = _Line.model_validate_json(line)  # What could not be read back must not be acknowledged.
+            entry = _JournalLine.model_validate_json(line)  # What could not be read back must not be acknowledged.
         except ValidationError as error:
             raise PieError(ErrorCode.BAD_MESSAGE, f"This cannot be journaled: {error.errors()[0]['msg']}.") from None
         self._log.add(line, defer=defer)
@@ -228,22 +230,17 @@ class Journal:
             self._undoing = undo_id, calls[0].group
         return records
 
-    def _newest_first(self, after: int = 0) -> Iterator[Record]:
-        """The window's records after this number, including those that the SDK wrote."""
-        return _parsed(entry.line for number, entry in reversed(list(self._entries.items())) if number > after)
+    def _newest_first(self, after: int = 0, *, call_id: str = "", words: Collection[str] = ()) -> Iterator[Record]:
+        """The window's records after this number, the SDK's included. Then the archive's with this id, or a word.
 
-    def _archived(self, after: int, search: Callable[[list[Batch]], dict[int, bytes]]) -> Iterator[Record]:
-        """The archive's records after this number that the search finds, newest first."""
-        lines = search([batch for batch in self._archive.batches if batch.last_number > after])
-        return _parsed(lines[number] for number in sorted(lines, reverse=True) if number > after)
-
-    def _archived_of_call(self, after: int, call_id: str) -> Iterator[Record]:
-        return self._archived(after, lambda batches: self._archive.find(batches, call_id))
-
-    def _archived_mentioning(self, after: int, words: Sequence[str]) -> Iterator[Record]:
-        """A scan. It only explains a conflict, and an index of all that effects name would slow every trim."""
-        texts = [to_json(word)[1:].encode() for word in words]
-        return self._archived(after, lambda batches: self._archive.scan(batches, *texts))
+        Words take a scan. They only explain a conflict, and an index of all that effects name would slow every trim.
+        """
+        yield from _parsed(entry.line for number, entry in reversed(list(self._entries.items())) if number > after)
+        if call_id or words:
+            batches = [batch for batch in self._archive.batches if batch.last_number > after]
+            texts = [to_json(word)[1:].encode() for word in itertools.islice(words, _MAX_SCANNED_WORDS)]
+            lines = self._archive.find(batches, call_id) if call_id else self._archive.scan(batches, *texts)
+            yield from _parsed(lines[number] for number in sorted(lines, reverse=True) if number > after)
 
     def _texts(self) -> Iterator[tuple[str, bytes, bool]]:
         """All records, unparsed and newest first: a group, a line or a whole batch of it, and whether it is a line."""
@@ -270,10 +267,10 @@ class Journal:
 
     def set_mark(self, name: str, value: object) -> None:
         """Keep a small fact beside the records, such as how many of them have been saved elsewhere."""
-        self._append(_Line(mark=name, value=value))
+        self._append(_JournalLine(mark=name, value=value))
 
     def _clear_mark(self, name: str) -> None:
-        self._append(_Line(mark=name), defer=True)
+        self._append(_JournalLine(mark=name), defer=True)
 
     def get_mark(self, name: str) -> Any:
         return self._marks.get(name)
@@ -282,7 +279,7 @@ class Journal:
         """Forget old records, but none numbered above `saved`. It is cheap unless twice the window has piled up."""
         if len(self._entries) <= 2 * KEPT_RECORDS and self._bytes <= 2 * KEPT_BYTES and self._notes <= _MAX_NOTES:
             return
-        kept: dict[int, _Entry] = {}
+        kept: dict[int, _WindowEntry] = {}
         size = 0
         for number, entry in reversed(self._entries.items()):
             if kept and number <= saved and (len(kept) >= KEPT_RECORDS or size + len(entry.line) > KEPT_BYTES):
@@ -292,7 +289,7 @@ class Journal:
         kept = dict(reversed(kept.items()))
         self._unfinished = dict.fromkeys(list(self._unfinished)[-KEPT_RECORDS:])
         self._archive.add(
-            Row(number, entry.group, entry.time, [entry.call_id], entry.line)
+            ArchiveRow(number, entry.group, entry.time, [entry.call_id], entry.line)
             for number, entry in self._entries.items()
             if number not in kept
         )
@@ -303,9 +300,9 @@ class Journal:
             for subject, state in self._subjects.items()
             if state and any(first <= state <= last for first, last in spans)
         }
-        notes = [_Line(mark=name, value=value) for name, value in self._marks.items()]
-        notes += [_Line(mark=_SUBJECTS, value=self._subjects)] if self._subjects else []
-        notes += [_Line(nested=call_id) for call_id in self._unfinished]
+        notes = [_JournalLine(mark=name, value=value) for name, value in self._marks.items()]
+        notes += [_JournalLine(mark=_SUBJECTS, value=self._subjects)] if self._subjects else []
+        notes += [_JournalLine(nested=call_id) for call_id in self._unfinished]
         self._log.rewrite([*(entry.line for entry in kept.values()), *notes])
         self._archive.extend_to(next(iter(kept), 1))
         self._entries, self._bytes, self._notes = kept, size, 0
@@ -314,7 +311,7 @@ class Journal:
 
     def _note_nesting(self, call_id: str) -> None:
         if call_id not in self._unfinished:
-            self._append(_Line(nested=call_id))
+            self._append(_JournalLine(nested=call_id))
 
     def _nested_without_commit(self, call_id: str) -> bool:
         return call_id in self._unfinished

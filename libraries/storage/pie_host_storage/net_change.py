@@ -3,15 +3,11 @@
 A record's effect maps each thing that it changed to the new state, and its inverse maps it to the old.
 """
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pie_host_storage.journal import Journal, Record
-
-_MAX_SOUGHT = 10
-"""Things that are searched for in the archive, each of which costs a pass over it."""
 
 States = Mapping[str, Any]
 ReadRecord = Callable[[Record], tuple[States, States]]
@@ -55,12 +51,8 @@ class NetChange:
 def blame(journal: Journal, records: list[Record], keys: Iterable[str], read: ReadRecord) -> dict[str, Record]:
     """For each of these things, the latest other record that changed it after the first of ours, if there is one."""
     ours, wanted, found = {record.number for record in records}, set(keys), {}
-
-    def later() -> Iterator[Record]:
-        yield from journal._newest_first(after=records[0].number)
-        yield from journal._archived_mentioning(records[0].number, list(itertools.islice(wanted, _MAX_SOUGHT)))
-
-    for record in later() if wanted else ():
+    # What the window explains has left `wanted` by the time the archive is scanned for it.
+    for record in journal._newest_first(records[0].number, words=wanted) if wanted else ():
         if record.number not in ours:
             for key in wanted & read(record)[1].keys():
                 found[key] = record

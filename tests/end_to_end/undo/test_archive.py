@@ -160,6 +160,12 @@ async def test_without_its_archive_a_journal_refuses_old_calls_and_takes_new_one
         assert len(await journal._of_calls(new)) == 7
 
 
+async def test_an_archive_that_is_deleted_under_an_open_journal_gives_no_part_of_a_turn(tmp_path, journal):
+    ours = [commit(journal, TURN) for _ in range(7)]
+    (tmp_path / "scene.sqlite").unlink()
+    await refused(journal._of_calls(ours), "UNDO_EXPIRED")
+
+
 async def test_a_journal_that_is_started_afresh_takes_nothing_from_the_old_archive(tmp_path):
     with contextlib.closing(Journal(path := tmp_path / "scene.jsonl")) as journal:
         old = [commit(journal, TURN) for _ in range(20)]

@@ -15,7 +15,7 @@ from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
-from pie_host_storage.archive import PEOPLE, Archive, Row, group_of, turn_group
+from pie_host_storage.archive import PEOPLE, Archive, ArchiveRow, group_of, turn_group
 from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.unsynced import UNSYNCED
@@ -182,7 +182,7 @@ class History:
     def _trim(self) -> None:
         leaving, kept = self._lines[:-KEPT_CHANGES], self._lines[-KEPT_CHANGES:]
         self._archive.add(
-            Row(number, group, change.time, change.lookup_keys, line)
+            ArchiveRow(number, group, change.time, change.lookup_keys, line)
             for number, line in enumerate(leaving, self._first)
             if (change := _parse(line))
             for group in change.groups
@@ -213,18 +213,17 @@ class History:
             self._holder = None
             self._moved.announce()
 
-    def changes(self, naming: str, *, archived: bool = True) -> list[Change]:
-        """Those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once."""
-        return self._find(naming, archived=archived, with_undos=False)
+    def changes(self, naming: str, *, archived: bool = True, with_undos: bool = False) -> list[Change]:
+        """Those `naming` a call, turn, session or the like. Oldest first, and a call sent twice only once.
 
-    def _find(self, naming: str, *, archived: bool, with_undos: bool) -> list[Change]:
+        `with_undos` adds every change that may have taken one of them back.
+        """
         lines, archive = self._in_window(naming, self._first), self._archive
         oldest = next(self._changes_in(lines), None)
         if archived and not (oldest and oldest.id == naming):  # Nothing names a call before the call itself.
-            batches = archive.having(naming)
-            lines |= archive.find(batches, naming)
+            lines |= (older := archive.find(archive.batches, naming))
             if with_undos:
-                groups = {batch.group for batch in batches}
+                groups = set(groups_of(self._changes_in(older)))
                 lines |= archive.find([batch for batch in archive.batches if batch.group in groups], _UNDOES)
         if with_undos and lines:
             lines |= self._in_window(_UNDOES, max(min(lines), self._first))
@@ -262,7 +261,7 @@ class History:
         undone_by: dict[str, Change] = {}
         kept: dict[str, Change] = {}
         cancelled: set[str] = set()
-        for change in reversed(self._find(naming, archived=archived, with_undos=True)):
+        for change in reversed(self.changes(naming, archived=archived, with_undos=True)):
             if not (undo := undone_by.get(change.id)) and not (left_over and change.partly):
                 undone_by.update(dict.fromkeys(change.undoes or (), change))
             if chosen(change):
