@@ -4,7 +4,11 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 if sys.platform == "win32":
     import msvcrt
@@ -20,18 +24,6 @@ if sys.platform == "win32":
         except OSError:
             return False
         return True
-
-    def replace_file(draft: Path, path: Path) -> None:
-        """Windows refuses while either file is open, as it is for a moment in a reader or a virus scanner."""
-        for attempt in range(8):
-            with contextlib.suppress(PermissionError):
-                draft.replace(path)
-                return
-            time.sleep(0.004 * 2**attempt)
-        draft.replace(path)
-
-    def sync_folder(folder: Path) -> None:
-        """Windows cannot open a folder to sync it."""
 
     def copy_file_flags(path: Path, draft: Path) -> bool:
         """Give a file's replacement its flags, such as hidden. False if the two differ in who may use them."""
@@ -60,14 +52,32 @@ else:
             return False
         return True
 
-    def replace_file(draft: Path, path: Path) -> None:
-        draft.replace(path)
 
-    def sync_folder(folder: Path) -> None:
-        """Make a rename in this folder outlast a power cut."""
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            with contextlib.suppress(OSError):  # Some network file systems refuse.
-                os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def replace_file(draft: Path, path: Path) -> None:
+    _despite_readers(lambda: draft.replace(path))
+
+
+def sync_file(path: Path) -> None:
+    _sync(_despite_readers(lambda: os.open(path, os.O_WRONLY)))  # Windows syncs only what is open for writing.
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename in it outlast a power cut, where that can be done: Windows and some network disks refuse."""
+    with contextlib.suppress(OSError):
+        _sync(os.open(folder, os.O_RDONLY))
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _despite_readers(attempt: Callable[[], T]) -> T:
+    """Windows refuses for a moment while a file is being replaced, or is open in a reader or a virus scanner."""
+    for tries in range(8 if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            return attempt()
+        time.sleep(0.004 * 2**tries)
+    return attempt()

@@ -14,6 +14,7 @@ from pathlib import Path
 from pie_contracts import ErrorCode, PieError
 from pie_host_process import filesystem, system
 from pie_host_storage import folder_guard
+from pie_host_storage.paths import real
 
 _DRAFT = ".pie-draft"
 
@@ -35,16 +36,9 @@ def writing(path: Path) -> Iterator[None]:
         raise PieError(ErrorCode.STORAGE_FAILED, f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def write_atomically(
-    path: Path, data: bytes, *, private: bool = False, before_replace: Callable[[], None] | None = None
-) -> None:
-    """A reader, or a crash, finds the old file or the new one and never a mixture.
-
-    `before_replace` runs when the slow part is over, and may raise to leave the old file in place.
-    """
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """A reader, or a crash, finds the old file or the new one and never a mixture."""
     with drafted(path, data, private=private) as replace:
-        if before_replace:
-            before_replace()
         replace()
 
 
@@ -56,7 +50,7 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
     and is refused if it is read-only. If a new file could not have all of those, the old one is overwritten in place,
     which is not atomic.
     """
-    path = Path(os.path.realpath(path))  # Write through a link instead of replacing it.
+    path = real(path)  # Write through a link instead of replacing it.
     draft = path.with_name(f".{os.getpid()}-{secrets.token_hex(6)}{_DRAFT}")
 
     def replace() -> None:
@@ -68,7 +62,7 @@ def drafted(path: Path, data: bytes, *, private: bool = False) -> Iterator[Calla
                     _overwrite(path, data)
                     return
             filesystem.replace_file(draft, path)
-        _sync_folder(path.parent)
+        filesystem.sync_folder(path.parent)
 
     if not private:
         check_writable(path)
@@ -161,22 +155,21 @@ def check_writable(path: Path, name: str | None = None) -> None:
 
 def write_if_unchanged(path: Path, before: bytes | None, after: bytes) -> None:
     """Replace a user's file only if it still holds `before` at the last moment. None stands for no file."""
-
-    def check() -> None:
+    with drafted(path, after) as replace:
         with writing(path):
             if (path.read_bytes() if path.exists() else None) != before:
                 message = f"{path} was changed by someone else just now, and was not written. Read it again."
                 raise PieError(ErrorCode.FILE_CHANGED, message)
-
-    write_atomically(path, after, before_replace=check)
+        replace()
 
 
 def _make_folders(folder: Path) -> None:
-    """So that they outlast a power cut."""
-    missing = list(itertools.takewhile(lambda each: not each.exists(), (folder, *folder.parents)))
-    folder_guard.make_folders(folder)
-    for each in missing:
-        _sync_folder(each.parent)
+    """Make it and its missing parents so that they outlast a power cut, but never a project's own folder."""
+    project = folder_guard.check_in_place(folder)
+    missing = itertools.takewhile(lambda each: each != project and not each.is_dir(), (folder, *folder.parents))
+    for each in reversed(list(missing)):
+        each.mkdir(exist_ok=True)
+        filesystem.sync_folder(each.parent)
 
 
 def delete_file(path: Path, *, sync: bool = False) -> None:
@@ -185,12 +178,7 @@ def delete_file(path: Path, *, sync: bool = False) -> None:
     with writing(path):
         path.unlink(missing_ok=True)
     if sync:
-        _sync_folder(path.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    with contextlib.suppress(OSError):  # The change has landed, so it must not be reported as failed.
-        filesystem.sync_folder(folder)
+        filesystem.sync_folder(path.parent)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -40,12 +40,3 @@ def check_in_place(path: Path) -> Path | None:
                 raise PieError(ErrorCode.STORAGE_FAILED, f"Cannot write {path}: {cause}.")
             return project
     return None
-
-
-def make_folders(folder: Path) -> None:
-    """Make a folder, given by its real path, and its missing parents, but never a project's own folder."""
-    if not (project := check_in_place(folder)):
-        folder.mkdir(parents=True, exist_ok=True)
-    elif not folder.is_dir():
-        for part in folder.relative_to(project).parts:
-            (project := project / part).mkdir(exist_ok=True)

@@ -3,8 +3,6 @@
 import contextlib
 import functools
 import logging
-import os
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -18,11 +16,9 @@ from pie_host_storage.atomic import writing
 
 log = logging.getLogger(__name__)
 
-_OPEN_TRIES = 5
-
 
 @dataclass
-class _Batch:
+class _SyncRound:
     """The files that are synced together."""
 
     paths: set[Path] = field(default_factory=set)
@@ -34,8 +30,8 @@ class GroupSync:
     """The files that have been written since their last sync. Another process may be their writer."""
 
     def __init__(self) -> None:
-        self._next = _Batch()
-        self._running: _Batch | None = None
+        self._next = _SyncRound()
+        self._running: _SyncRound | None = None
         self._noted = Changes()
         self._ended = Changes()
 
@@ -53,7 +49,7 @@ class GroupSync:
                 raise PieError.from_failure(batch.error.failure())
 
     async def _run_next(self) -> None:
-        batch, self._next = self._next, _Batch()
+        batch, self._next = self._next, _SyncRound()
         self._running = batch
         try:
             batch.error = await trio.to_thread.run_sync(_sync_all, batch.paths)
@@ -73,39 +69,21 @@ class GroupSync:
 
 
 def _sync_all(paths: set[Path]) -> PieError | None:
+    """Sync each file's contents, and its name in each folder above it. A missing file is skipped."""
     failure = None
     for path in paths:
         try:
-            _sync_file(path)
+            with writing(path), contextlib.suppress(FileNotFoundError):
+                filesystem.sync_file(path)
+                _sync_name(path)
         except PieError as error:
             failure = error
     return failure
-
-
-def _sync_file(path: Path) -> None:
-    """Sync its contents, and its name in each folder above it. A missing file is skipped."""
-    with writing(path), contextlib.suppress(FileNotFoundError):
-        descriptor = _open(path)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-        _sync_name(path)
-
-
-def _open(path: Path) -> int:
-    """For writing, which Windows needs for a sync, and refuses for a moment while the file is being replaced."""
-    for attempt in range(_OPEN_TRIES):
-        with contextlib.suppress(PermissionError):
-            return os.open(path, os.O_WRONLY)
-        time.sleep(0.004 * 2**attempt)
-    return os.open(path, os.O_WRONLY)
 
 
 @functools.lru_cache(maxsize=1024)
 def _sync_name(path: Path) -> None:
     """Once is enough, since whoever replaces a file syncs its folder."""
     if path.parent != path:
-        with contextlib.suppress(OSError):  # A folder that we may not read is not one that we made.
-            filesystem.sync_folder(path.parent)
+        filesystem.sync_folder(path.parent)
         _sync_name(path.parent)

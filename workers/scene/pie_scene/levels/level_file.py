@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_host_storage.atomic import check_writable, is_read_only, write_atomically
+from pie_host_storage.atomic import check_writable, drafted, is_read_only
 from pie_host_storage.reencoding import encode_like
 from pie_host_storage.user_files import MIB, decode_text, has_more_values, read_user_file
 from pie_host_storage.watching import Version, version_of
@@ -64,12 +64,10 @@ def in_file_encoding(path: Path, plain: bytes) -> bytes:
 
 def replace_level(path: Path, data: bytes, expected_digest: str | None) -> Version | None:
     """Raises `ConcurrentWriteError`. Returns the file's new version, or None if it has already changed again."""
-
-    def check_untouched() -> None:
+    with drafted(path, data) as replace:
         if digest_of(read_level(path)) != expected_digest:
             raise ConcurrentWriteError
-
-    write_atomically(path, data, before_replace=check_untouched)
+        replace()
     version = version_of(path)
     return version if read_level(path) == data else None
 
