@@ -1,6 +1,8 @@
 """Reading a file that a person or a checkout has put there, and that may be anything."""
 
+import contextlib
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
@@ -9,19 +11,27 @@ from pie_host_storage.charsets import UTF8, charset_of
 MIB = 1 << 20
 
 
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the operating system's refusal into an error that names the file. A missing file only ends the block."""
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
+
+
 def read_user_file(path: Path, max_bytes: int, advice: str = "Make it smaller.") -> bytes | None:
     """None if there is no such file."""
-    try:
+    with reading(path), contextlib.suppress(NotADirectoryError):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # Reading a pipe or a device may never end.
             raise PieError(ErrorCode.INVALID_FILE, f"{path}: this is not an ordinary file. Replace it with one.")
         if status.st_size > max_bytes:
             raise PieError(ErrorCode.TOO_LARGE, f"{path}: it is over {max_bytes // MIB} MiB. {advice}")
         return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise _unreadable(path, error) from None
+    return None
 
 
 def read_user_text(path: Path, max_bytes: int) -> str | None:
@@ -42,18 +52,11 @@ def decode_text(data: bytes, path: Path) -> str:
 
 def read_text(path: Path) -> str | None:
     """None if there is no such file. Unlike `read_user_text`, it takes any size, and a pipe."""
-    try:
+    with reading(path):
         return decode_text(path.read_bytes(), path)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise _unreadable(path, error) from None
+    return None
 
 
 def has_more_values(json: bytes, limit: int) -> bool:
     """Judged by its commas and opening brackets, without parsing: a value can take 25 times its bytes in memory."""
     return len(json) > limit and sum(map(json.count, b",[{")) > limit
-
-
-def _unreadable(path: Path, error: OSError) -> PieError:
-    return PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.")

@@ -32,7 +32,7 @@ async def redacted_page(session: Session, start: int, audit: Audit) -> RedactedP
     """The branch's messages from `start` on, as many as fit. A secret that is recognised in one is taken out of all."""
     messages = [entry.message for entry in session.branch if entry.message]
     hidden, found = _secret_results(messages, audit)
-    known = [*audit.secrets.values(), *audit.declared_secrets]
+    known = [*audit.secrets.values(), *audit.excerpts.declared_secrets]
     title = session.name or f"Session {session.id}"
 
     def collect(text: str) -> str:

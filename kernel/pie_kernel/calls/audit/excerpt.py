@@ -68,6 +68,7 @@ class ExcerptMaker:
         self._token = token
         self._fields: dict[str, _Fields] = {}
         self.declared_secrets: deque[str] = deque(maxlen=_MAX_SECRETS)
+        """The latest values of `writeOnly` arguments, such as a key that is only in memory."""
 
     def of_call(
         self, name: str, capability: Capability | None, arguments: object, known: Sequence[str] = ()

@@ -28,7 +28,7 @@ _FRESH_SECONDS = 2
 _WORD = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 
 
-class _File(StateFile):
+class _SecretPaths(StateFile):
     """`secret-files.json`."""
 
     paths: list[str] = Field(default_factory=list, description="Secret files that calls have named, oldest first.")
@@ -46,7 +46,7 @@ class KnownSecrets:
         self._token = token
         self._project = project
         self._path = state / "secret-files.json"
-        self._file = read_replaceable_state(self._path, _File)
+        self._file = read_replaceable_state(self._path, _SecretPaths)
         self._values: dict[str, None] = {}
         self._read: Versions = {}
         self._fresh_until = 0.0
@@ -87,7 +87,8 @@ class KnownSecrets:
     def _learn(self, path: Path) -> None:
         if (version := version_of(path)) != self._read.get(path):
             self._read[path] = version
-            self.add(_values_of(path))
+            if secret := secret_in(path):  # Of an ordinary file, only the keys that their shape would not give away.
+                self.add([key for _, key in assigned_keys(text_of(path))] if secret.lines else values_in(text_of(path)))
 
     def opens_a_secret(self, arguments: object, *, thorough: bool) -> bool:
         """Whether a call's `path` is a secret file. That, and any that its `command` names, are known from now on.
@@ -133,11 +134,3 @@ def spellings(values: Iterable[str]) -> list[str]:
     """Each as it is, and as it would be written in an address or in JSON."""
     forms = ((each, quote(each), quote(each, ""), quote_plus(each), json.dumps(each)[1:-1]) for each in values)
     return list(dict.fromkeys(itertools.chain.from_iterable(forms)))
-
-
-def _values_of(path: Path) -> list[str]:
-    """Of an ordinary file, only the keys that their shape would not give away."""
-    if not (secret := secret_in(path)):
-        return []
-    text = text_of(path)
-    return [key for _, key in assigned_keys(text)] if secret.lines else values_in(text)

@@ -18,13 +18,12 @@ from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
-from pie_host_project.audit.files import audit_folder, find_entries, read_page, series_of
+from pie_host_project.audit.files import Series, audit_folder, find_entries, read_page, series_of
 from pie_host_project.audit.formats import SUFFIXES, render
 from pie_host_project.secrets.redaction import REDACTED
 from pie_host_storage.atomic import write_atomically
 from pie_kernel.calls.audit.excerpt import CallExcerpt, ExcerptMaker
 from pie_kernel.calls.audit.known_secrets import KnownSecrets
-from pie_kernel.calls.audit.writer import SeriesWriter
 from pie_kernel.calls.call import RoutedCall
 from pie_sdk import tool
 
@@ -58,16 +57,15 @@ class Audit:
     def __init__(self, state: Path, token: str, project: Callable[[], Path] = Path.cwd) -> None:
         self.secrets = KnownSecrets(state, token, project)
         self._state = state
-        self._excerpts = ExcerptMaker(token)
+        self.excerpts = ExcerptMaker(token)
         newest = [entry.number for series in series_of(state) for entry in itertools.islice(series.newest_first(), 1)]
         self._numbers = itertools.count(max(newest, default=0) + 1)
-        self._calls, self._routine = map(SeriesWriter, series_of(state))
+        self._calls, self._routine = series_of(state)
         self._begun: dict[RoutedCall, tuple[int, CallExcerpt]] = {}
         self._batch: list[bytes] = []
         self._sums: dict[tuple[str, str, str, str], _Sum] = {}
         self._lost = 0
-        self._batch_started = Changes()
-        self._sums_started = Changes()
+        self._waiting = Changes()
 
     def begin(self, call: RoutedCall, capability: Capability) -> None:
         """Note a write that is about to be sent, in case the kernel does not live to see it end. It never raises."""
@@ -113,20 +111,15 @@ class Audit:
         if error or len(self._batch) >= _MAX_BATCH_LINES:
             self._write_batch()
         elif len(self._batch) == 1:
-            self._batch_started.announce()
+            self._waiting.announce()
 
     def _excerpt(self, call: RoutedCall, capability: Capability | None) -> CallExcerpt:
         sensitive = _is_sensitive(call)
         self.secrets.refresh(now=sensitive)
         secret = call.stamp.role == OWNER and self.secrets.opens_a_secret(call.arguments, thorough=sensitive)
-        excerpt = self._excerpts.of_call(call.name, capability, call.arguments, self.secrets.words)
+        excerpt = self.excerpts.of_call(call.name, capability, call.arguments, self.secrets.words)
         excerpt.hides_result = secret
         return excerpt
-
-    @property
-    def declared_secrets(self) -> list[str]:
-        """The latest values of `writeOnly` arguments, such as a key that is only in memory."""
-        return list(self._excerpts.declared_secrets)
 
     def _describe(
         self, call: RoutedCall, capability: Capability | None, excerpt: CallExcerpt, outcome: str
@@ -154,9 +147,9 @@ class Audit:
         if not (total := self._sums.get(key)):
             if len(self._sums) >= _MAX_SUMS:
                 self._write_sums()
-            excerpt = self._excerpts.of_call(call.name, None, None)
+            excerpt = self.excerpts.of_call(call.name, None, None)
             total = self._sums[key] = _Sum(_identify(call, capability, excerpt))
-            self._sums_started.announce()
+            self._waiting.announce()
         total.count += 1
         total.seconds += time.monotonic() - call.began_monotonic
         if error:
@@ -176,14 +169,13 @@ class Audit:
             self._batch = []
             self._write(self._routine, batch)
 
-    def _write(self, writer: SeriesWriter, lines: list[bytes]) -> None:
+    def _write(self, series: Series, lines: list[bytes]) -> None:
         try:
-            writer.append(b"\n".join(lines))
+            series.append(b"\n".join(lines))
         except (PieError, OSError) as fault:
             self._lose(len(lines), fault)
         else:
-            if self._lost:
-                self._report_loss()
+            self._report_loss()
 
     def _lose(self, count: int, fault: Exception) -> None:
         if not self._lost:
@@ -191,33 +183,28 @@ class Audit:
         self._lost += count
 
     def _report_loss(self) -> None:
-        fields = {"number": next(self._numbers), "time": time.time(), "outcome": "lost", "count": self._lost}
-        try:
-            self._calls.append(_line(fields))
-        except (PieError, OSError):
-            return
-        self._lost = 0
+        if self._lost:
+            fields = {"number": next(self._numbers), "time": time.time(), "outcome": "lost", "count": self._lost}
+            with contextlib.suppress(PieError, OSError):
+                self._calls.append(_line(fields))
+                self._lost = 0
 
     async def run(self) -> None:
         """Write what waits. No timer runs while nothing does."""
 
-        async def write_batches() -> NoReturn:
+        async def write_after(seconds: float, has_work: Callable[[], object], write: Callable[[], None]) -> NoReturn:
             while True:
-                await self._batch_started.until(lambda: self._batch)
-                await trio.sleep(_BATCH_SECONDS)
-                self._write_batch()
+                await self._waiting.until(has_work)
+                await trio.sleep(seconds)
+                write()
 
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(write_batches)
-            while True:
-                await self._sums_started.until(lambda: self._sums)
-                await trio.sleep(_SUM_SECONDS)
-                self._write_sums()
+            nursery.start_soon(write_after, _BATCH_SECONDS, lambda: self._batch, self._write_batch)
+            nursery.start_soon(write_after, _SUM_SECONDS, lambda: self._sums, self._write_sums)
 
     def close(self) -> None:
         self._write_sums()
-        if self._lost:
-            self._report_loss()
+        self._report_loss()
         self._calls.close()
         self._routine.close()
 
@@ -277,7 +264,7 @@ def _failure(error: BaseException) -> tuple[str, str]:
 
 
 def _milliseconds(seconds: float) -> float:
-    return int(seconds * 1e6) / 1000 if seconds > 0 else 0  # The wall clock can be set back.
+    return int(seconds * 1e6) / 1000
 
 
 def _line(fields: JsonObject) -> bytes:

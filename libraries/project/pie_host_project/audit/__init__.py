@@ -1,1 +1,1 @@
-"""Reading the audit log's files, with or without a running host."""
+"""The audit log's files, and the formats in which it is exported."""

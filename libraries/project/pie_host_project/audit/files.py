@@ -1,24 +1,25 @@
-"""Where the audit log is kept, and reading it. No host need be running."""
+"""The audit log's files. Reading them takes no running host."""
 
 import contextlib
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.audit import AuditEntry, AuditFilter, AuditPage
-from pie_host_storage.record_log import LogFormat
+from pie_host_storage.atomic import private_folder
+from pie_host_storage.record_log import LogFormat, RecordLog
 from pie_host_storage.state_file import check_json_version
+from pie_host_storage.user_files import reading
 
-FORMAT = LogFormat("pie-audit", AuditEntry)
+MAX_FILE_BYTES = 4 * 1024 * 1024
+_FORMAT = LogFormat("pie-audit", AuditEntry)
 
 
-class _Line(AuditEntry):
+class _StoredEntry(AuditEntry):
     """An entry as it is stored."""
 
     ends: int | None = None
@@ -29,34 +30,58 @@ def audit_folder(state: Path) -> Path:
     return state / "audit"
 
 
-@dataclass(frozen=True)
 class Series:
-    """Numbered files. None is ever renamed, so a reader needs no lock."""
+    """A log in numbered files, of which the newest are kept. None is ever renamed, so a reader needs no lock."""
 
-    folder: Path
-    name: str
-    kept_files: int
+    def __init__(self, state: Path, name: str, kept_files: int) -> None:
+        self._folder = audit_folder(state)
+        self._name = name
+        self._kept_files = kept_files
+        self._log: RecordLog[AuditEntry] | None = None
 
     def path(self, index: int) -> Path:
-        return self.folder / f"{self.name}-{index:06}.jsonl"
+        return self._folder / f"{self._name}-{index:06}.jsonl"
 
     def indexes(self) -> list[int]:
-        found = (path.stem.removeprefix(f"{self.name}-") for path in self.folder.glob(f"{self.name}-*.jsonl"))
+        found = (path.stem.removeprefix(f"{self._name}-") for path in self._folder.glob(f"{self._name}-*.jsonl"))
         return sorted(int(index) for index in found if index.isdecimal())
+
+    def append(self, lines: bytes) -> None:
+        """They outlive a killed kernel once this returns. After an error it may be called again."""
+        log = self._log or self._open(max(self.indexes(), default=1))
+        if log.size >= MAX_FILE_BYTES:
+            log = self._open(max(self.indexes(), default=0) + 1)
+        log.add(lines)
+
+    def _open(self, index: int) -> RecordLog[AuditEntry]:
+        self.close()
+        private_folder(self._folder)
+        log = RecordLog(self.path(index), _FORMAT)
+        for old in self.indexes()[: -self._kept_files]:
+            with contextlib.suppress(OSError):  # Windows refuses while it is being read. The next rotation takes it.
+                self.path(old).unlink()
+        log.read()  # Finds a torn last line.
+        self._log = log
+        return log
+
+    def close(self) -> None:
+        if self._log:
+            self._log.close()
+            self._log = None
 
     def newest_first(self) -> Iterator[AuditEntry]:
         """Refuses the whole series if any file is in a newer format."""
         for path in map(self.path, self.indexes()):
-            with _reading(path), path.open("rb") as file:
-                check_json_version(path, file.readline(), FORMAT.version)
+            with reading(path), path.open("rb") as file:
+                check_json_version(path, file.readline(), _FORMAT.version)
         ended: set[int | None] = set()
         for path in map(self.path, reversed(self.indexes())):
             lines = []
-            with _reading(path):
+            with reading(path):  # It may have been rotated away meanwhile.
                 lines = path.read_bytes().split(b"\n")
             for line in reversed(lines):
                 try:
-                    entry = _Line.model_validate_json(line)
+                    entry = _StoredEntry.model_validate_json(line)
                 except ValidationError:  # The header, or a line that was torn.
                     continue
                 if entry.number not in ended:
@@ -65,19 +90,9 @@ class Series:
                     yield entry
 
 
-@contextlib.contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        pass  # It was rotated away meanwhile.
-    except OSError as error:
-        raise PieError(ErrorCode.INVALID_FILE, f"Cannot read {path}: {error.strerror}.") from None
-
-
 def series_of(state: Path) -> tuple[Series, Series]:
     """The calls that matter, and the routine ones. They rotate apart, so that polling cannot push out a write."""
-    return Series(audit_folder(state), "calls", kept_files=10), Series(audit_folder(state), "routine", kept_files=3)
+    return Series(state, "calls", kept_files=10), Series(state, "routine", kept_files=3)
 
 
 def find_entries(state: Path, wanted: AuditFilter) -> Iterator[AuditEntry]:

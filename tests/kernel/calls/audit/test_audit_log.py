@@ -11,7 +11,7 @@ from pie_contracts import Capability, ErrorCode, PieError, Risk, Stamp
 from pie_contracts.host.audit import AuditEntry, AuditFilter
 from pie_host_project.audit.files import find_entries, read_page
 from pie_host_project.audit.formats import render
-from pie_kernel.calls.audit import recorder, writer
+from pie_kernel.calls.audit import recorder
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.call import kernel_call
 
@@ -70,7 +70,7 @@ async def test_any_value_and_any_error_can_be_recorded(audit, tmp_path):
 
 
 def test_files_rotate_and_polling_never_pushes_out_a_write(audit, tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "MAX_FILE_BYTES", 2000)
+    monkeypatch.setattr("pie_host_project.audit.files.MAX_FILE_BYTES", 2000)
     for index in range(200):
         record(audit, WRITE, index)
     kept = [entry.arguments for entry in entries(tmp_path)]
