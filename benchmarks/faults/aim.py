@@ -6,7 +6,7 @@ from pathlib import Path
 
 import trio
 
-from faults.history import History, Landing, Request
+from faults.history import CampaignHistory, Landing, Request
 from faults.host import Host
 from faults.plan import PlannedFault
 from faults.workload import Workload
@@ -20,7 +20,7 @@ _TAIL_BYTES = 256 * 1024
 class FaultTiming:
     """Waits for the moment at which a fault is to strike."""
 
-    def __init__(self, host: Host, history: History, workload: Workload) -> None:
+    def __init__(self, host: Host, history: CampaignHistory, workload: Workload) -> None:
         self._journals = host.state / "journals"
         self._history = history
         self._workload = workload

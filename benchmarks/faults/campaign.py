@@ -11,7 +11,7 @@ from faults import state
 from faults.checker import View, check
 from faults.disk import SizeLimit, Tmpfs
 from faults.faults import Faults
-from faults.history import History, Violation
+from faults.history import CampaignHistory, Violation
 from faults.host import Host, until
 from faults.model import ObedientModel
 from faults.plan import PlannedFault
@@ -28,7 +28,7 @@ _DYING_SECONDS = 20
 async def run_campaign(folder: Path, seed: int, plan: list[PlannedFault]) -> Report:
     """The host's project and home go in `folder/disk`, and the history beside that."""
     began, views = time.monotonic(), list[View]()
-    with ObedientModel() as model, contextlib.closing(History(folder / "history.jsonl")) as history:
+    with ObedientModel() as model, contextlib.closing(CampaignHistory(folder / "history.jsonl")) as history:
         host = Host(folder / "disk", folder / "keeper.log", model.base_url)
         disk = Tmpfs(folder / "disk") if (folder / "disk").is_mount() else SizeLimit(host.processes)
         workload = Workload(host, history, seed)
@@ -68,7 +68,7 @@ async def _write_under_faults(workload: Workload, faults: Faults, plan: list[Pla
         await workload.stop_trees()
 
 
-async def _end_leftovers(host: Host, history: History) -> None:
+async def _end_leftovers(host: Host, history: CampaignHistory) -> None:
     with trio.move_on_after(_DYING_SECONDS, shield=True):
         await until(lambda: not host.processes(), "the host's processes to end")
     for process in host.processes():

@@ -10,7 +10,7 @@ import trio
 
 from faults.aim import FaultTiming
 from faults.disk import SizeLimit, Tmpfs
-from faults.history import HUNG, Fault, History, Request
+from faults.history import HUNG, CampaignHistory, Fault, Request
 from faults.host import Host, is_gone, until
 from faults.interfaces import BARE_INTERFACES
 from faults.plan import PlannedFault
@@ -29,7 +29,12 @@ class Faults:
     """Carries out planned faults."""
 
     def __init__(
-        self, host: Host, history: History, workload: Workload, disk: Tmpfs | SizeLimit, user_actions: UserActions
+        self,
+        host: Host,
+        history: CampaignHistory,
+        workload: Workload,
+        disk: Tmpfs | SizeLimit,
+        user_actions: UserActions,
     ) -> None:
         self._host = host
         self._history = history

@@ -82,7 +82,7 @@ class SentRequest(NamedTuple):
     sent: float
 
 
-class History:
+class CampaignHistory:
     """All the requests and faults of a campaign."""
 
     def __init__(self, path: Path) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import trio
 
-from faults.history import Answer, Fault, History, Request, Violation
+from faults.history import Answer, CampaignHistory, Fault, Request, Violation
 from faults.host import Host, until
 from faults.interfaces import SdkInterface
 from faults.workload import Workload
@@ -25,7 +25,7 @@ _GIT = ["git", "-c", "user.name=Campaign", "-c", "user.email=campaign@example.in
 class UserActions:
     """Does what a user would, one thing at a time, beside the other faults."""
 
-    def __init__(self, host: Host, history: History, workload: Workload, seed: int) -> None:
+    def __init__(self, host: Host, history: CampaignHistory, workload: Workload, seed: int) -> None:
         self._host = host
         self._history = history
         self._workload = workload

@@ -8,7 +8,7 @@ from statistics import median
 
 import trio
 
-from faults.history import DROPPED, HUNG, NOT_SENT, PATIENCE_SECONDS, Answer, History, Request
+from faults.history import DROPPED, HUNG, NOT_SENT, PATIENCE_SECONDS, Answer, CampaignHistory, Request
 from faults.host import Host, until
 from faults.interfaces import LOST_CONNECTION, HttpInterface, Interface, SdkInterface, SocketInterface, failure, success
 from faults.writes import BOARDS, BRANCH, LEVELS, WEIGHTS, Author, level_file
@@ -25,7 +25,7 @@ _PULSE = {"type": "repeat", "intervalSeconds": 0.3, "child": {"type": "action", 
 class Workload:
     """Runs the clients."""
 
-    def __init__(self, host: Host, history: History, seed: int) -> None:
+    def __init__(self, host: Host, history: CampaignHistory, seed: int) -> None:
         self.stopping = False
         self._host = host
         self._history = history
