@@ -26,9 +26,8 @@ def instance_id(project: Path, number: int = 0) -> str:
 
 def state_folder(project: Path, home: Path | None = None) -> Path:
     """Holds a project's sessions, journals, logs and token. It may not exist yet: `claim_state` makes it."""
-    from pie_host_project.identity.states import (
-        find_state,  # Most workers are told their state, and must start quickly.
-    )
+    # Not at the top: most workers are told their state, and must start quickly.
+    from pie_host_project.identity.states import find_state
 
     return find_state(project, home).state
 

@@ -19,7 +19,7 @@ _IGNORED = (".", "#", "~", "__pycache__")
 ADVICE = "This project is not trusted. Read what it would run, and then type `piehost trust`."
 
 
-class _Decision(StateFile):
+class _TrustFile(StateFile):
     """`trust.json`."""
 
     trusted: bool = False
@@ -37,11 +37,11 @@ def trust_file(state: Path) -> Path:
     return state / "trust.json"
 
 
-def _decision(state: Path) -> _Decision:
+def _decision(state: Path) -> _TrustFile:
     try:
-        return read_state(trust_file(state), _Decision, ADVICE)
+        return read_state(trust_file(state), _TrustFile, ADVICE)
     except PieError:
-        return _Decision()
+        return _TrustFile()
 
 
 def is_trusted(state: Path) -> bool:
@@ -58,11 +58,11 @@ def is_trusted(state: Path) -> bool:
 
 
 def set_trusted(state: Path, trusted: bool) -> None:
-    _decide(state, _Decision(trusted=trusted))
+    _decide(state, _TrustFile(trusted=trusted))
 
 
-def _decide(state: Path, decision: _Decision) -> None:
-    read_replaceable_state(trust_file(state), _Decision)  # A newer release's is not ours to replace.
+def _decide(state: Path, decision: _TrustFile) -> None:
+    read_replaceable_state(trust_file(state), _TrustFile)  # A newer release's is not ours to replace.
     write_state(trust_file(private_folder(state)), decision)
 
 
@@ -108,12 +108,12 @@ def trust_if_own(project: Path, state: Path) -> None:
     initialised = _decision(state).initialised
     if initialised or not trust_file(state).exists():
         own = not what_needs_trust(project) if initialised else is_empty(project)
-        _decide(state, _Decision(trusted=own, unasked=own or None))
+        _decide(state, _TrustFile(trusted=own, unasked=own or None))
 
 
 def note_initialised(state: Path) -> None:
     if not trust_file(state).exists():
-        _decide(state, _Decision(initialised=True))
+        _decide(state, _TrustFile(initialised=True))
 
 
 def is_empty(folder: Path) -> bool:

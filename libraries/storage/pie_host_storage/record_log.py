@@ -1,6 +1,5 @@
 """The one format of the host's own logs: a header that names a format and its version, then a record to a line."""
 
-import contextlib
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +9,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.errors import check_version
 from pie_contracts.model import JsonObject
 from pie_host_storage.append_log import AppendLog
 from pie_host_storage.group_sync import GroupSync
+from pie_host_storage.state_file import check_json_version
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +48,11 @@ class RecordLog(AppendLog, Generic[R]):
     def load_lines(self) -> list[bytes]:
         """The records, unparsed. An older file is migrated, and a newer one is refused untouched."""
         lines = self.read()
-        first: JsonObject = {}
-        with contextlib.suppress(IndexError, ValueError):
-            first = value if isinstance(value := parse_json(lines[0]), dict) else {}
-        check_version(self.path, version := first.get("version", 1), self._format.version)
+        first = check_json_version(self.path, lines[0] if lines else b"", self._format.version)
         if "format" in first:
             self.header = first
             del lines[0]
-        if migrations := self._format.migrations[version - 1 :]:
+        if migrations := self._format.migrations[first.get("version", 1) - 1 :]:
             lines = [_migrated(line, migrations) for line in lines]
             self.rewrite(lines)
         return lines

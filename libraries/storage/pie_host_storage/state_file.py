@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from pie_contracts import ErrorCode, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import check_version, explain
+from pie_contracts.model import JsonObject
 from pie_host_storage.atomic import write_atomically
 from pie_host_storage.user_files import read_text
 
@@ -31,11 +32,13 @@ class StateFile(Model):
 S = TypeVar("S", bound=StateFile)
 
 
-def check_json_version(path: Path, text: str | bytes, known: int) -> None:
-    """`text` is a file or its first line. If it is no JSON object, that is left for its reader to report."""
+def check_json_version(path: Path, text: str | bytes, known: int) -> JsonObject:
+    """Returns the object in `text`, a file or its first line. Anything else gives {}, for its reader to report."""
     with contextlib.suppress(ValueError):
         if isinstance(found := from_json(text), dict):
             check_version(path, found.get("version", 1), known)
+            return found
+    return {}
 
 
 def read_state(path: Path, model: type[S], advice: str) -> S:

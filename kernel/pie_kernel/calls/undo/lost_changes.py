@@ -23,11 +23,8 @@ class LostChanges:
 
     @cached_property
     def _marks(self) -> list[Change]:
-        return [
-            change
-            for change in self._history.changes(_LOST, archived=False)
-            if change.name == _LOST and not change.owner
-        ]
+        found = self._history.changes(_LOST, archived=False)
+        return [change for change in found if change.name == _LOST and not change.owner]
 
     def of(self, session_id: str) -> list[Change]:
         """Each says in `lasting` what was lost."""
@@ -35,29 +32,17 @@ class LostChanges:
 
     def note(self, engine: str, claim: Claim) -> None:
         """A call that is still on its way is not lost: the engine is about to get it."""
-        lost = self._history.standing(
-            engine,
-            lambda change: (
-                change.owner == engine and change.time > claim.saved_at and change.id not in self._path.running
-            ),
-        )
+
+        def is_lost(change: Change) -> bool:
+            return change.owner == engine and change.time > claim.saved_at and change.id not in self._path.running
+
+        lost = self._history.standing(engine, is_lost)
         for session in dict.fromkeys(change.session for change in lost):
             its = [change for change in lost if change.session == session]
             calls = ", ".join(f"{count} of {name}" for name, count in Counter(each.name for each in its).items())
             text = f"{claim.title} was reopened, and its unsaved edits were lost. Calls since its last save: {calls}."
-            undoes = [each.id for each in its]
-            marks = self._marks
-            marks.append(
-                Change(
-                    id=new_call_id(),
-                    name=_LOST,
-                    owner="",
-                    session=session,
-                    by="kernel",
-                    lasting=text,
-                    undoes=undoes,
-                    about=groups_of(its),
-                )
-            )
-            self._history.add(marks[-1])
+            mark = Change(id=new_call_id(), name=_LOST, owner="", session=session, by="kernel", lasting=text)
+            mark.undoes, mark.about = [each.id for each in its], groups_of(its)
+            self._marks.append(mark)  # First, or a list that is read only now would have it twice.
+            self._history.add(mark)
             self._events.publish(Event(type="notice", data={"message": text}, session_id=session))

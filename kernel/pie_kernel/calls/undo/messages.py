@@ -40,27 +40,18 @@ def with_culprit(conflict: Conflict, later: Change | None) -> Conflict:
 def refusal(what: str, conflicts: list[Conflict]) -> PieError:
     named = "; ".join(f'"{each.subject}" {each.message}' for each in conflicts[:MAX_NAMED])
     more = f"; and {len(conflicts) - MAX_NAMED} more" if len(conflicts) > MAX_NAMED else ""
-    return PieError(
-        ErrorCode.UNDO_CONFLICT,
-        f"Nothing was changed, because there is a conflict with undoing {what}: {named}{more}."
-        + " Take the later change back first." * any(each.call_id for each in conflicts),
-        {"conflicts": [each.wire() for each in conflicts]},
-    )
+    advice = " Take the later change back first." if any(each.call_id for each in conflicts) else ""
+    message = f"Nothing was changed, because there is a conflict with undoing {what}: {named}{more}.{advice}"
+    return PieError(ErrorCode.UNDO_CONFLICT, message, {"conflicts": [each.wire() for each in conflicts]})
 
 
 def nothing_applies(what: str, found: Changed, away: Iterable[str]) -> PieError:
     why = [f"the {name} worker is not running" for name in dict.fromkeys(away)]
     if found.absent:
-        things = (
-            "the thing that it changed is" if found.absent == 1 else f"the {found.absent:,} things that it changed are"
-        )
-        why.insert(0, f"{things} already as before, as after a checkout of another branch")
-    return PieError(
-        ErrorCode.NOT_UNDOABLE,
-        f"Nothing was changed, because nothing of {what} applies now: {', and '.join(why)}. "
-        "It can still be taken back later.",
-        {"absent": found.absent},
-    )
+        things = "thing that it changed is" if found.absent == 1 else f"{found.absent:,} things that it changed are"
+        why.insert(0, f"the {things} already as before, as after a checkout of another branch")
+    message = f"Nothing was changed, because nothing of {what} applies now: {', and '.join(why)}."
+    return PieError(ErrorCode.NOT_UNDOABLE, f"{message} It can still be taken back later.", {"absent": found.absent})
 
 
 def counted(changed: Changed) -> str:
@@ -85,11 +76,8 @@ def undone(what: str, changed: Changed) -> str:
 
 
 def absent(changed: Changed, other: str = "") -> str:
-    count = changed.absent
-    return (
-        f" {count:,} {other}thing{' that it changed is' if count == 1 else 's that it changed are'} already as before."
-        * bool(count)
-    )
+    things = "thing that it changed is" if changed.absent == 1 else "things that it changed are"
+    return f" {changed.absent:,} {other}{things} already as before." if changed.absent else ""
 
 
 def _lasting(changed: Changed) -> str:

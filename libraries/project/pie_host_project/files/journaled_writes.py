@@ -174,13 +174,9 @@ class JournaledWriter:
         def compare() -> tuple[list[Difference], int, dict[str, str], States]:
             now = {path: _state(Path(path)) for path in net.after}
             absent = net.absent(now.get).difference(self._half_undone)
-            versions = (
-                (path, self.version(net.before[path]), self.version(net.after[path]))
-                for path in sorted(net.after, key=absent.__contains__)
-            )
             changes = [
-                self._difference(*each, whole=n < MAX_LISTED, absent=each[0] in absent)
-                for n, each in enumerate(versions)
+                self._difference(path, net, whole=n < MAX_LISTED, absent=path in absent)
+                for n, path in enumerate(sorted(net.after, key=absent.__contains__))
             ]
             obstacles = {path: _obstacle(now[path]) for path in net.clashing(now.get)}
             locked = (path for path in net.after if path not in absent and is_read_only(Path(path)))
@@ -250,9 +246,8 @@ class JournaledWriter:
         data = self.version(digest)
         return (lambda: _put(path, None)) if data is None else drafts.enter_context(drafted(path, data))
 
-    def _difference(
-        self, path: str, before: bytes | None, after: bytes | None, *, whole: bool, absent: bool
-    ) -> Difference:
+    def _difference(self, path: str, net: NetChange, *, whole: bool, absent: bool) -> Difference:
+        before, after = self.version(net.before[path]), self.version(net.after[path])
         return Difference(
             kind="file",
             action="created" if before is None else "deleted" if after is None else "changed",

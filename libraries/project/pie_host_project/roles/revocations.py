@@ -13,7 +13,7 @@ REVOKED = "token_revoked"
 """The type of the event that says that the list has changed."""
 
 
-class _File(StateFile):
+class _RevokedFile(StateFile):
     """`revoked.json`."""
 
     tokens: list[str] = Field(default_factory=list, description="By `Bearer.fingerprint`.")
@@ -26,7 +26,7 @@ class Revocations:
     def __init__(self, state: Path) -> None:
         self._path = state / "revoked.json"
         self._version: Version = ()
-        self._file = _File()
+        self._file = _RevokedFile()
         self._tokens: set[str] = set()
 
     def holds(self, bearer: Bearer) -> bool:
@@ -51,9 +51,9 @@ class Revocations:
     def _write(self, **changes: object) -> None:
         write_state(self._path, self._file.model_copy(update=changes))
 
-    def _current(self) -> _File:
+    def _current(self) -> _RevokedFile:
         if (version := version_of(self._path)) != self._version:
-            self._file = read_state(self._path, _File, "Mend it, or delete it and host.json to end every token.")
+            self._file = read_state(self._path, _RevokedFile, "Mend it, or delete it and host.json to end every token.")
             self._version, self._tokens = version, set(self._file.tokens)
         return self._file
 

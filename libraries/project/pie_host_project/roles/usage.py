@@ -15,7 +15,7 @@ from pie_host_storage.record_log import LogFormat, RecordLog
 _SPARE_LINES = 1000
 
 
-class _Line(Model):
+class _StoredCount(Model):
     """A count as it is stored, with `until` in Unix seconds."""
 
     key: str
@@ -23,7 +23,7 @@ class _Line(Model):
     amount: float
 
 
-_FORMAT = LogFormat("pie-counts", _Line)
+_FORMAT = LogFormat("pie-counts", _StoredCount)
 
 Count = tuple[float, str, float]
 """Until when it counts, on trio's clock; whose it is; and how much."""
@@ -52,7 +52,7 @@ class CountFile:
         return sorted((line.until - now + trio.current_time(), line.key, line.amount) for line in lines)
 
     def add(self, until: float, key: str, amount: float) -> None:
-        line = _Line(key=key, until=until - trio.current_time() + time.time(), amount=amount)
+        line = _StoredCount(key=key, until=until - trio.current_time() + time.time(), amount=amount)
         with contextlib.suppress(PieError, OSError):
             private_folder(self._path.parent)
             with contextlib.closing(RecordLog(self._path, _FORMAT)) as log:

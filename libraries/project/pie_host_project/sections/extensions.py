@@ -51,15 +51,13 @@ def find_extensions(project: Path, settings: Extensions) -> FoundExtensions:
     found = FoundExtensions()
     for root in search_paths(project, settings):
         if settings.paths is not None or os.path.lexists(root):
-            here = _search(root, project)
-            found.files |= here.files
-            found.seen += here.seen
-            found.problems += here.problems
+            found.files |= _search(root, project, found)
     return found
 
 
-def _search(root: Path, project: Path) -> FoundExtensions:
-    found = FoundExtensions()
+def _search(root: Path, project: Path, found: FoundExtensions) -> dict[str, Path]:
+    """The extensions of one search path, by name. What it sees, and its problems, are added to `found`."""
+    files: dict[str, Path] = {}
 
     def complain(cause: str | None) -> None:
         found.problems.append(f"Cannot search {shown(root, project)} for extensions: {cause}.")
@@ -72,10 +70,10 @@ def _search(root: Path, project: Path) -> FoundExtensions:
         for path in (Path(parent, name) for name in sorted(names) if _is_extension(name.lower())):
             found.seen.append(path)
             name = path.stem.lower().encode(errors="backslashreplace").decode()
-            if (first := found.files.setdefault(name, path)) != path:
+            if (first := files.setdefault(name, path)) != path:
                 clash = f"{shown(path, project)} is not loaded: {shown(first, project)} has the same name."
                 found.problems.append(f"{clash} Rename or remove one of them.")
-    return found
+    return files
 
 
 def _is_extension(name: str) -> bool:
