@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import trio
 
 from rig import piehost, refused, tidy_host
 
@@ -15,6 +16,10 @@ SERVER = Path(__file__).parents[2] / "workers/mcp/rough_server.py"
 def put(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
+
+
+async def capability_names(host):
+    return {each["name"] for each in (await host.call("manifest"))["capabilities"]}
 
 
 async def test_a_tool_serves_as_soon_as_trust_is_given_and_not_once_it_is_taken_back(tmp_path):
@@ -34,9 +39,11 @@ async def test_extensions_and_mcp_servers_serve_as_soon_as_trust_is_given(tmp_pa
         assert (await piehost(host.home, "trust", "--project", tmp_path)).returncode == 0
         # Trust stops waiting for a server that takes seconds to start, as any may on a busy machine, and says so.
         is_slow = "has not answered yet" in str(await host.call("worker_list"))
-        names = {each["name"] for each in (await host.call("manifest"))["capabilities"]}
-        assert "wink" in names
-        assert "far_who" in names or is_slow
+        assert "wink" in await capability_names(host)
+        with trio.fail_after(60):
+            while is_slow and "far_who" not in await capability_names(host):  # noqa: ASYNC110
+                await trio.sleep(0.05)
+        assert "far_who" in await capability_names(host)
 
 
 @pytest.mark.heavy
