@@ -1,10 +1,9 @@
-// An audio worklet, bundled on its own. It posts the microphone's samples as 16-bit integers.
-
 declare class AudioWorkletProcessor {
   readonly port: MessagePort;
 }
 declare function registerProcessor(name: string, processor: typeof AudioWorkletProcessor): void;
 
+/** An audio worklet, bundled on its own. It posts the microphone's samples as 16-bit integers. */
 class Capture extends AudioWorkletProcessor {
   process([input]: Float32Array[][]): boolean {
     const samples = input?.[0];

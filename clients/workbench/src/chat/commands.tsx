@@ -2,13 +2,14 @@
 
 import { signal } from "@preact/signals";
 import { X } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
-import { call, hasCode, messageOf } from "../host";
+import { useState } from "preact/hooks";
+import { call, hasCode, messageOf, useQuery } from "../host";
 import { IconButton, Spinner } from "../ui";
-import { draftOf } from "./draft";
+import { type Draft, draftOf } from "./draft";
+import { focusMessageBox } from "./focus";
 import { Markdown } from "./markdown";
 
-export interface CommandInfo {
+interface CommandInfo {
   name: string;
   usage: string;
   description: string;
@@ -69,30 +70,48 @@ export function CommandOutput({ sessionId }: { sessionId: string }) {
   );
 }
 
-interface CommandMenuProps {
-  commands: CommandInfo[];
-  active: CommandInfo;
-  onChoose(command: CommandInfo): void;
+/** The commands that begin as the draft does, while it is a slash and at most a word. */
+export function useCompletion(draft: Draft) {
+  const start = /^\/([\w-]*)$/.exec(draft.text.value)?.[1];
+  const all = useQuery<{ commands: CommandInfo[] }>("command_list", start === undefined ? null : {}).data?.commands;
+  const [{ at, steps, closed }, setMoves] = useState({ at: start, steps: 0, closed: false });
+  const hidden = start === undefined || (at === start && closed);
+  const matches = hidden ? [] : (all ?? []).filter(({ name }) => name.startsWith(start));
+  const moved = at === start ? steps : 0;
+  const active = matches.at(moved % matches.length);
+  const choose = ({ name }: CommandInfo) => {
+    draft.text.value = `/${name} `;
+    focusMessageBox();
+  };
+  const takes = ({ key, shiftKey }: KeyboardEvent): boolean => {
+    if (!active || shiftKey) return false;
+    const step = { ArrowDown: 1, ArrowUp: -1, Escape: 0 }[key];
+    if (step !== undefined) setMoves({ at: start, steps: moved + step, closed: key === "Escape" });
+    else if (key === "Tab" || (key === "Enter" && `/${active.name}` !== draft.text.value)) choose(active);
+    else return false;
+    return true;
+  };
+  return { matches, active, choose, takes };
 }
 
+const reveal = (element: Element | null) => void element?.scrollIntoView({ block: "nearest" });
+
 /** The message box keeps the focus, and moves `active` with the arrow keys. */
-export function CommandMenu({ commands, active, onChoose }: CommandMenuProps) {
-  const menu = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    menu.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
-  }, [active]);
+export function CommandMenu({ matches, active, choose }: ReturnType<typeof useCompletion>) {
+  if (!active) return null;
   return (
-    <div ref={menu} id="commands" class="command-menu floating" role="listbox" aria-label="Commands" tabIndex={-1}>
-      {commands.map((command) => (
+    <div id="commands" class="command-menu floating" role="listbox" aria-label="Commands" tabIndex={-1}>
+      {matches.map((command) => (
         <button
           key={command.name}
+          ref={command === active ? reveal : null}
           id={`command-${command.name}`}
           type="button"
           role="option"
           tabIndex={-1}
           aria-selected={command === active}
           title={`${command.usage}\n${command.description}`}
-          onClick={() => onChoose(command)}
+          onClick={() => choose(command)}
         >
           <code>/{command.name}</code>
           <span class="muted truncate">{command.description}</span>

@@ -2,15 +2,16 @@ import "./composer.css";
 import { ArrowUp, Box, Square, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, connection, hasCode, messageOf, useQuery } from "../host";
+import { call, connection, hasCode, messageOf } from "../host";
 import { IconButton, Note, toastError } from "../ui";
-import { type CommandInfo, CommandMenu, dismissCommand, isCommand, runCommand } from "./commands";
+import { CommandMenu, dismissCommand, isCommand, runCommand, useCompletion } from "./commands";
 import { context, dropContext, selectedObjects } from "./context";
-import { addWords, type Draft, draftOf, remove } from "./draft";
+import { type Draft, draftOf, remove } from "./draft";
 import { catchLostFocus, focusMessageBox, MESSAGE_BOX } from "./focus";
 import { Picture, readPicture } from "./pictures";
+import { takeBack } from "./queued";
+import type { UnsentMessage } from "./state";
 import { PushToTalk } from "./talk";
-import { takeBack, type UnsentMessage } from "./unsent";
 
 interface ComposerProps {
   sessionId: string;
@@ -33,10 +34,6 @@ export function Composer({ sessionId, busy, model, onSent, children }: ComposerP
   const [text, images] = [draft.text.value, draft.images.value];
   const canSend = connection.value === "connected" && (text.trim() !== "" || images.length > 0);
 
-  const insert = (words: string) => {
-    addWords(draft, words);
-    focusMessageBox();
-  };
   useEffect(() => {
     setRefusal(undefined);
     catchLostFocus();
@@ -95,16 +92,7 @@ export function Composer({ sessionId, busy, model, onSent, children }: ComposerP
     <>
       {refusal && <Note tone="danger">{refusal}</Note>}
       <div class="composer">
-        {completion.active && (
-          <CommandMenu
-            commands={completion.matches}
-            active={completion.active}
-            onChoose={(command) => {
-              completion.choose(command);
-              focusMessageBox();
-            }}
-          />
-        )}
+        <CommandMenu {...completion} />
         <Attachments draft={draft} />
         <textarea
           id={MESSAGE_BOX}
@@ -123,7 +111,7 @@ export function Composer({ sessionId, busy, model, onSent, children }: ComposerP
         <footer>
           {children}
           <span class="spacer" />
-          <PushToTalk onWords={insert} />
+          <PushToTalk draft={draft} />
           {busy && <IconButton variant="plain" class="stop" icon={Square} label="Stop" onClick={stop} />}
           <IconButton
             variant="primary"
@@ -158,27 +146,4 @@ function Attachments({ draft }: { draft: Draft }) {
       ))}
     </div>
   );
-}
-
-/** The commands that begin as the draft does, while it is a slash and at most a word. */
-function useCompletion(draft: Draft) {
-  const start = /^\/([\w-]*)$/.exec(draft.text.value)?.[1];
-  const all = useQuery<{ commands: CommandInfo[] }>("command_list", start === undefined ? null : {}).data?.commands;
-  const [{ at, steps, closed }, setMoves] = useState({ at: start, steps: 0, closed: false });
-  const hidden = start === undefined || (at === start && closed);
-  const matches = hidden ? [] : (all ?? []).filter(({ name }) => name.startsWith(start));
-  const moved = at === start ? steps : 0;
-  const active = matches.at(moved % matches.length);
-  const choose = ({ name }: CommandInfo) => {
-    draft.text.value = `/${name} `;
-  };
-  const takes = ({ key, shiftKey }: KeyboardEvent): boolean => {
-    if (!active || shiftKey) return false;
-    const step = { ArrowDown: 1, ArrowUp: -1, Escape: 0 }[key];
-    if (step !== undefined) setMoves({ at: start, steps: moved + step, closed: key === "Escape" });
-    else if (key === "Tab" || (key === "Enter" && `/${active.name}` !== draft.text.value)) choose(active);
-    else return false;
-    return true;
-  };
-  return { matches, active, choose, takes };
 }

@@ -1,7 +1,7 @@
 // The selection, as context for the next prompt.
 
 import { computed, signal } from "@preact/signals";
-import { selection } from "../shell/shared";
+import { selection } from "../scene/selection";
 
 const MAX_SELECTED = 10_000;
 

@@ -1,24 +1,24 @@
 import "./chat.css";
-import { CornerDownRight, MessageSquare, TriangleAlert } from "lucide-preact";
-import { h } from "preact";
+import { MessageSquare, TriangleAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { currentSession, messageOf, sessionProblem } from "../host";
+import { currentSession, messageOf, sessionProblem, useQuery } from "../host";
 import { SessionBar } from "../sessions";
 import { Boundary } from "../shell/boundary";
-import { Badge, EmptyState } from "../ui";
+import { EmptyState } from "../ui";
 import { ModelSetup } from "../welcome";
 import { CommandOutput } from "./commands";
 import { Composer } from "./composer";
-import { withoutContext } from "./context";
 import { useTranscript } from "./follow";
 import { Arriving } from "./items";
 import { ModelMenu } from "./model-menu";
+import { Queued } from "./queued";
 import { Requests } from "./requests";
 import { Scroller } from "./scroller";
-import { type ChatState, hasModel, useChatState } from "./state";
+import { type ChatState, readyModel } from "./state";
 import { Todos } from "./todos";
-import { Unsent } from "./unsent";
 import { Usage } from "./usage";
+
+const STATE_CHANGES = ["turn_end", "queue_changed", "thinking_level_changed", "worker_changed", "model_changed"];
 
 export function Chat() {
   const sessionId = currentSession.value;
@@ -43,7 +43,7 @@ export function Chat() {
 
 function Session({ sessionId }: { sessionId: string }) {
   const { transcript, error } = useTranscript(sessionId);
-  const { data: state, refresh } = useChatState(sessionId);
+  const { data: state, refresh } = useQuery<ChatState>("chat_get_state", { sessionId }, STATE_CHANGES);
   const [sent, setSent] = useState(0);
   const onSent = () => {
     setSent((count) => count + 1);
@@ -55,8 +55,7 @@ function Session({ sessionId }: { sessionId: string }) {
         <Scroller transcript={transcript} sent={sent}>
           {state && !transcript.runs.value.length && <Opening state={state} onModel={refresh} />}
           <Arriving transcript={transcript} />
-          {state && <Queued queues={state.queues} />}
-          {state?.unsent && <Unsent sessionId={sessionId} messages={state.unsent} />}
+          {state && <Queued sessionId={sessionId} state={state} />}
           <CommandOutput sessionId={sessionId} />
         </Scroller>
       ) : (
@@ -68,7 +67,7 @@ function Session({ sessionId }: { sessionId: string }) {
         <Composer
           sessionId={sessionId}
           busy={!!(transcript?.busy.value || transcript?.compacting.value)}
-          model={state && hasModel(state) ? state.model?.id : undefined}
+          model={state && readyModel(state)?.id}
           onSent={onSent}
         >
           {state && <ModelMenu sessionId={sessionId} state={state} onChange={refresh} />}
@@ -91,27 +90,10 @@ function Unopened({ error }: { error: unknown }) {
 }
 
 function Opening({ state, onModel }: { state: ChatState; onModel(): void }) {
-  if (!hasModel(state)) return <ModelSetup onDone={onModel} />;
+  if (!readyModel(state)) return <ModelSetup onDone={onModel} />;
   return (
     <EmptyState icon={MessageSquare} title="What shall we build?">
       Describe a scene, a behavior or a fix. Select objects to point at them. You can rewind any turn.
     </EmptyState>
-  );
-}
-
-function Queued({ queues }: Pick<ChatState, "queues">) {
-  const line = (label: string, text: string) =>
-    h(
-      "p",
-      { class: "line queued" },
-      <CornerDownRight />,
-      <span class="truncate spacer">{withoutContext(text)}</span>,
-      <Badge>{label}</Badge>,
-    );
-  return (
-    <>
-      {queues.steering.map((text) => line("Steering", text))}
-      {queues.followUp.map((text) => line("Afterwards", text))}
-    </>
   );
 }

@@ -1,6 +1,6 @@
 // How each item of a transcript is drawn.
 
-import { Brain, FoldVertical, Info, Terminal } from "lucide-preact";
+import { Brain, FoldVertical, Info, type LucideIcon, Terminal } from "lucide-preact";
 import { type ComponentChildren, h } from "preact";
 import { CopyButton, Note, Spinner } from "../ui";
 import { Changes } from "./changes";
@@ -84,32 +84,23 @@ function Thinking({ children, live }: { children?: ComponentChildren; live?: boo
 }
 
 function AsideView({ message }: { message: Aside }) {
-  const line = (Icon: typeof Info, text: string) => (
-    <>
-      <Icon />
-      <span class="truncate">{text}</span>
-    </>
-  );
-  if (message.role === "bashExecution") {
-    return (
-      <Disclosure summary={line(Terminal, message.command)}>
-        <CodeBlock caption="Output" text={message.output} />
-      </Disclosure>
-    );
+  const [Icon, title, body] = partsOf(message);
+  return <Disclosure summary={[<Icon key="icon" />, h("span", { class: "truncate" }, title)]}>{body}</Disclosure>;
+}
+
+function partsOf(aside: Aside): [icon: LucideIcon, title: string, body: ComponentChildren] {
+  switch (aside.role) {
+    case "bashExecution":
+      return [Terminal, aside.command, h(CodeBlock, { caption: "Output", text: aside.output })];
+    case "custom": {
+      const text = textOf(aside);
+      return [Info, `The agent was told: ${text.replace("[From the host] ", "")}`, h("p", { class: "thinking" }, text)];
+    }
+    case "compactionSummary":
+      return [FoldVertical, "Older messages were summarized", h(Markdown, { text: aside.summary })];
+    default:
+      return [FoldVertical, "A branch was left", h(Markdown, { text: aside.summary })];
   }
-  if (message.role === "custom") {
-    return (
-      <Disclosure summary={line(Info, `The agent was told: ${textOf(message).replace("[From the host] ", "")}`)}>
-        <p class="thinking">{textOf(message)}</p>
-      </Disclosure>
-    );
-  }
-  const compacted = message.role === "compactionSummary";
-  return (
-    <Disclosure summary={line(FoldVertical, compacted ? "Older messages were summarized" : "A branch was left")}>
-      <Markdown text={message.summary} />
-    </Disclosure>
-  );
 }
 
 /** The reply that is arriving, and what the turn is waiting for. */

@@ -1,10 +1,10 @@
 import { Check, ChevronDown, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call, useQuery } from "../host";
-import { Button, Dialog, Note, Popover, toastError } from "../ui";
+import { Button, Dialog, Note, Popover, Select, toastError } from "../ui";
 import { ModelSetup } from "../welcome";
-import { referenceOf } from "../welcome/model";
-import { type ChatState, hasModel, type ModelInfo } from "./state";
+import { type ModelInfo, referenceOf } from "../welcome/model";
+import { type ChatState, readyModel } from "./state";
 
 interface ModelMenuProps {
   sessionId: string;
@@ -28,6 +28,7 @@ export function ModelMenu({ sessionId, state, onChange }: ModelMenuProps) {
     setAdding(false);
     onChange();
   };
+  const setLevel = (thinkingLevel: string) => configure({ thinkingLevel });
   const levels = state.model?.thinkingLevels ?? [];
   return (
     <>
@@ -36,9 +37,9 @@ export function ModelMenu({ sessionId, state, onChange }: ModelMenuProps) {
         class="model-button"
         title="The model"
         aria-haspopup="dialog"
-        onClick={(event) => (hasModel(state) ? setAnchor(event.currentTarget) : add())}
+        onClick={(event) => (readyModel(state) ? setAnchor(event.currentTarget) : add())}
       >
-        <span class="truncate">{hasModel(state) ? state.model?.name : "Set up a model"}</span>
+        <span class="truncate">{readyModel(state)?.name ?? "Set up a model"}</span>
         <ChevronDown />
       </Button>
       {anchor && (
@@ -50,15 +51,7 @@ export function ModelMenu({ sessionId, state, onChange }: ModelMenuProps) {
           {levels.length > 1 && (
             <label>
               Thinking
-              <select
-                class="input"
-                value={state.thinkingLevel}
-                onChange={(event) => configure({ thinkingLevel: event.currentTarget.value })}
-              >
-                {levels.map((level) => (
-                  <option key={level}>{level}</option>
-                ))}
-              </select>
+              <Select label="Thinking" value={state.thinkingLevel} options={levels} onChange={setLevel} />
             </label>
           )}
         </Popover>

@@ -24,7 +24,8 @@ export async function record({ released, cancelled, onListening }: Recorder): Pr
   const ended = AbortSignal.any([released, cancelled]);
   let recordingId: string | undefined;
   try {
-    recordingId = await begin(audio.sampleRate);
+    const request = { source: "stream", pcm: { sampleRate: audio.sampleRate }, maxSeconds: 120 };
+    ({ recordingId } = await call<{ recordingId: string }>("voice_begin", request).catch(explainAbsence));
     const appends: Promise<unknown>[] = [];
     await listen(audio, ended, onListening, (samples) => {
       const append = call("voice_append", { recordingId, index: appends.length, audio: toBase64(samples) });
@@ -41,14 +42,9 @@ export async function record({ released, cancelled, onListening }: Recorder): Pr
   }
 }
 
-async function begin(sampleRate: number): Promise<string> {
-  const request = { source: "stream", pcm: { sampleRate }, maxSeconds: 120 };
-  try {
-    return (await call<{ recordingId: string }>("voice_begin", request)).recordingId;
-  } catch (error) {
-    if (!isAbsent(error)) throw error;
-    throw new Error('The voice worker is not running. Add "voice" to `workers` in pie.toml, and start the host again.');
-  }
+function explainAbsence(error: unknown): never {
+  if (!isAbsent(error)) throw error;
+  throw new Error('The voice worker is not running. Add "voice" to `workers` in pie.toml, and start the host again.');
 }
 
 async function listen(

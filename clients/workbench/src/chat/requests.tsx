@@ -1,7 +1,8 @@
 // What waits for the person: confirmations and questions, from any session or client.
+// Each is a form whose method is "dialog", so that submitting it loads no page.
 
 import { MessageCircleQuestion, ShieldAlert } from "lucide-preact";
-import type { ComponentChildren, TargetedEvent } from "preact";
+import type { ComponentChildren } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { call, useQuery, whileConnected } from "../host";
 import { titleOf, useSessions } from "../sessions/session-list";
@@ -95,13 +96,10 @@ function ConfirmationCard({ request, origin, settled }: CardProps<Confirmation>)
   const [reason, setReason] = useState("");
   const answer = (choice: object) =>
     settled && call("confirmation_answer", { confirmationId, ...choice }).catch(toastError);
-  const deny = (event: Event) => {
-    event.preventDefault();
-    answer({ allow: false, reason: reason.trim() || undefined });
-  };
+  const deny = () => answer({ allow: false, reason: reason.trim() || undefined });
   const all = <pre>{unmasked(JSON.stringify(args, null, 2))}</pre>;
   return (
-    <form class="request" aria-label={`Allow ${name}?`} onSubmit={deny}>
+    <form class="request" method="dialog" aria-label={`Allow ${name}?`} onSubmit={deny}>
       <header>
         <ShieldAlert />
         <h3 class="truncate">Allow {displayName}?</h3>
@@ -146,12 +144,8 @@ function ConfirmationCard({ request, origin, settled }: CardProps<Confirmation>)
 function QuestionCard({ request: { questionId, questions }, origin, settled }: CardProps<QuestionRequest>) {
   const [answers, setAnswers] = useState<Record<string, string>>({});
   const send = (given: object) => settled && call("question_answer", { questionId, answers: given }).catch(toastError);
-  const submit = (event: TargetedEvent<HTMLFormElement>) => {
-    event.preventDefault();
-    send(answers);
-  };
   return (
-    <form class="request" aria-label="Questions" onSubmit={submit}>
+    <form class="request" method="dialog" aria-label="Questions" onSubmit={() => send(answers)}>
       <header>
         <MessageCircleQuestion />
         <h3>The agent asks</h3>

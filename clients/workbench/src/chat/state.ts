@@ -1,13 +1,12 @@
-import { type Query, useQuery } from "../host";
-import type { UnsentMessage } from "./unsent";
+import type { ModelInfo } from "../welcome/model";
+import type { ImageBlock } from "./messages";
 
-export interface ModelInfo {
-  provider: string;
+/** It was queued when its turn was stopped or failed. The host never sends it. */
+export interface UnsentMessage {
   id: string;
-  name: string;
-  thinkingLevels: string[];
-  /** Present until it has been downloaded. */
-  download?: object;
+  text: string;
+  displayContent?: string;
+  images?: ImageBlock[];
 }
 
 export interface ChatState {
@@ -17,12 +16,7 @@ export interface ChatState {
   unsent?: UnsentMessage[];
 }
 
-const CHANGES = ["turn_end", "queue_changed", "thinking_level_changed", "worker_changed", "model_changed"];
-
-export function useChatState(sessionId: string): Query<ChatState> {
-  return useQuery<ChatState>("chat_get_state", { sessionId }, CHANGES);
-}
-
-export function hasModel({ model }: ChatState): boolean {
-  return model !== undefined && !model.download;
+/** The session's model, unless it has none or that has yet to be downloaded. */
+export function readyModel({ model }: ChatState): ModelInfo | undefined {
+  return model?.download ? undefined : model;
 }

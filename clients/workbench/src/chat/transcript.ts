@@ -1,5 +1,3 @@
-// What has been said in a session, and what is happening in it. It does no I/O.
-
 import { type Signal, signal } from "@preact/signals";
 import type { HostEvent, Progress } from "../host";
 import type { Aside, AssistantMessage, Message, ToolResult, UserMessage } from "./messages";
@@ -43,6 +41,7 @@ type ChatEvent = { [Type in keyof EventData]: { type: Type; data: EventData[Type
 
 export const ITEMS_PER_RUN = 8;
 
+/** What has been said in a session, and what is happening in it. It does no I/O. */
 export class Transcript {
   /** The items in runs, which are drawn or left out whole. Only the last one ever changes. */
   readonly runs = signal<readonly (readonly Item[])[]>([]);

@@ -5,7 +5,6 @@ import { HostError } from "./errors";
 import { takeTokenFromAddress, token } from "./token";
 
 export interface Welcome {
-  epoch: string;
   instanceId: string;
   projectPath: string;
   role: string;
@@ -14,7 +13,6 @@ export interface Welcome {
 export interface Progress {
   fraction?: number;
   message?: string;
-  data?: unknown;
 }
 
 export interface CallOptions {

@@ -1,7 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type HostError, hasCode, isAbsent } from "./errors";
 import { onEvent } from "./events";
-import { call } from "./link";
+import { call, connection } from "./link";
+
+const POLL_MS = 2_000;
 
 export interface Query<T> {
   /** The latest answer. It stays while the next is on its way, unless the arguments have changed. */
@@ -52,4 +54,14 @@ export function useQuery<T>(name: string, args: object | null = {}, refreshOn: r
   }, [key]);
 
   return { ...(answer?.key === key ? answer : {}), refresh: () => refresh.current() };
+}
+
+/** For what changes with no event, such as a log. It rests while the browser's tab is hidden. */
+export function usePolled<T>(name: string, args: object = {}, refreshOn: readonly string[] = []): Query<T> {
+  const query = useQuery<T>(name, args, refreshOn);
+  useEffect(() => {
+    const timer = setInterval(() => !document.hidden && connection.peek() === "connected" && query.refresh(), POLL_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return query;
 }

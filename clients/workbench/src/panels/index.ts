@@ -1,14 +1,13 @@
 import "./panels.css";
 import { Cpu, MessageSquareText, Network, ScrollText, Wrench } from "lucide-preact";
-import type { Panel } from "../shell/shared";
 import { AuditPanel } from "./audit/audit-panel";
 import { PromptPanel } from "./prompt/prompt-panel";
 import { ToolsPanel } from "./tools/tools-panel";
 import { TreesPanel } from "./trees/trees-panel";
 import { WorkersPanel } from "./workers/workers-panel";
 
-/** The dock's tabs, in order. */
-export const panels: Panel[] = [
+/** The dock's tabs, in order. A view is mounted only while it shows, in a flex column that fills the dock. */
+export const panels = [
   { id: "trees", title: "Trees", icon: Network, View: TreesPanel },
   { id: "tools", title: "Tools", icon: Wrench, View: ToolsPanel },
   { id: "audit", title: "Audit", icon: ScrollText, View: AuditPanel },

@@ -1,13 +1,8 @@
 import type { ComponentChildren, TargetedKeyboardEvent } from "preact";
 
-export interface Pick {
-  id: string;
-  content: ComponentChildren;
-}
-
 interface Props {
   label: string;
-  picks: readonly Pick[];
+  picks: readonly { id: string; content: ComponentChildren }[];
   picked: string | undefined;
   onPick(id: string): void;
 }

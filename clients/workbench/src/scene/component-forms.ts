@@ -5,11 +5,11 @@ import { PRIMITIVES } from "./objects";
 export type Values = Record<string, unknown>;
 
 type Input =
-  | { kind: "number"; usual?: number; step?: number }
-  | { kind: "vector"; usual: number[]; optional?: boolean }
+  | { kind: "number"; usual?: number; step?: number; placeholder?: string }
+  | { kind: "vector"; usual: number[]; step?: number; optional?: boolean }
   | { kind: "choice"; choices: readonly string[] }
   | { kind: "color"; usual?: string }
-  | { kind: "switch" | "text" | "layers" };
+  | { kind: "switch" | "text" | "list" };
 
 export type Field = Input & { when?(values: Values): boolean };
 
@@ -82,7 +82,7 @@ export const FORMS: Record<string, Form> = {
       trigger: SWITCH,
       friction: number(0.5),
       restitution: number(0),
-      ignoreLayers: { kind: "layers" },
+      ignoreLayers: { kind: "list" },
     },
   },
   characterController: {

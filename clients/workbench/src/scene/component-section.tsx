@@ -1,44 +1,53 @@
 import { X } from "lucide-preact";
-import { IconButton, Switch, toast } from "../ui";
+import { IconButton, Select, Switch, titled, toast } from "../ui";
 import { type Field, type Form, MOTION, type Values } from "./component-forms";
-import { ChoiceField, ColorField, NumberField, Property, TextField, VectorField } from "./fields";
+import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
 import { AUTHORED, world } from "./provider";
 
 /** Null removes the component, or resets a field. */
 type Setter = (fields: Values | null) => unknown;
 
 function labelOf(name: string): string {
-  const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return titled(name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`));
 }
 
-export function listIn(text: string): string[] {
-  return text.split(",").flatMap((word) => word.trim() || []);
+interface FieldRowProps {
+  name: string;
+  field: Field;
+  value?: unknown;
+  set(value: unknown): unknown;
 }
 
-function Input(props: { label: string; field: Field; value: unknown; set(value: unknown): unknown }) {
-  const { label, field, value, set } = props;
+/** A field's label, and the input for its kind. */
+export function FieldRow(props: FieldRowProps) {
+  return <Property label={labelOf(props.name)}>{inputFor(props)}</Property>;
+}
+
+function inputFor({ name, field, value, set }: FieldRowProps) {
+  const label = labelOf(name);
   switch (field.kind) {
     case "number": {
-      const shown = (value as number | undefined) ?? field.usual;
-      return <NumberField label={label} value={shown} step={field.step} placeholder="Not set" onCommit={set} />;
+      const { usual, step, placeholder = "Not set" } = field;
+      return (
+        <NumberField {...{ label, step, placeholder }} value={(value as number | undefined) ?? usual} onCommit={set} />
+      );
     }
     case "vector": {
       const shown = (value as number[] | undefined) ?? (field.optional ? undefined : field.usual);
-      return <VectorField label={label} value={shown} usual={field.usual} onCommit={set} />;
+      return <VectorField label={label} value={shown} usual={field.usual} step={field.step} onCommit={set} />;
     }
-    case "choice":
-      return (
-        <ChoiceField label={label} value={`${value ?? field.choices[0]}`} choices={field.choices} onCommit={set} />
-      );
+    case "choice": {
+      const chosen = `${value ?? field.choices[0]}`;
+      return <Select label={label} value={chosen} options={[...new Set([...field.choices, chosen])]} onChange={set} />;
+    }
     case "color":
       return <ColorField label={label} value={(value as string | undefined) ?? field.usual} onCommit={set} />;
     case "switch":
       return <Switch label={label} value={value === true} onChange={set} />;
     case "text":
       return <TextField label={label} value={`${value ?? ""}`} lines={2} onCommit={set} />;
-    case "layers": {
-      const commit = (text: string) => set(listIn(text));
+    case "list": {
+      const commit = (text: string) => set(text.split(",").flatMap((word) => word.trim() || []));
       return <TextField label={label} value={`${value ?? ""}`} placeholder="None" onCommit={commit} />;
     }
   }
@@ -86,14 +95,13 @@ export function ComponentSection(props: { name: string; form: Form; values: Valu
       </header>
       {name === "data" && <GameData values={values} set={set} />}
       {fields.map(([key, field]) => (
-        <Property key={key} label={labelOf(key)}>
-          <Input
-            label={labelOf(key)}
-            field={field}
-            value={values[key]}
-            set={(value) => set({ [key]: value ?? null })}
-          />
-        </Property>
+        <FieldRow
+          key={key}
+          name={key}
+          field={field}
+          value={values[key]}
+          set={(value) => set({ [key]: value ?? null })}
+        />
       ))}
     </section>
   );

@@ -2,11 +2,10 @@
 
 import { computed, type Signal, signal } from "@preact/signals";
 import { call, hasCode, toBase64 } from "../host";
-import type { SelectedObject } from "../shell/shared";
 import { toast, toastError } from "../ui";
 import type { Pose, Triple } from "./objects";
 import { AUTHORED, engineOf, lacking, world } from "./provider";
-import { frameRequests, selectedRoots, selectNew } from "./selection";
+import { frameRequests, type SelectedObject, selectedRoots, selectNew } from "./selection";
 import { mirror } from "./watch";
 
 interface Edited {
@@ -37,12 +36,8 @@ const redoable = signal<string[]>([]);
 export const canUndo = computed(() => world.value === AUTHORED && undoable.value.length > 0);
 export const canRedo = computed(() => world.value === AUTHORED && redoable.value.length > 0);
 
-let historyLevel: string | undefined;
-
 // An undo in a level that is no longer in view would seem to do nothing.
-mirror.level.subscribe((level) => {
-  if (level === undefined || level === historyLevel) return;
-  historyLevel = level;
+mirror.lastLevel.subscribe(() => {
   undoable.value = redoable.value = [];
 });
 
@@ -60,7 +55,7 @@ function change(capability: string, args: object, place = here.peek()): Promise<
   return enqueue(async () => {
     const id = crypto.randomUUID();
     const result = await call<Edited>(capability, { ...args, world: place.world, level }, { id });
-    if (place.world === AUTHORED && place.level === historyLevel) {
+    if (place.world === AUTHORED && place.level === mirror.lastLevel.peek()) {
       undoable.value = [...undoable.value, id];
       redoable.value = [];
     }

@@ -4,10 +4,10 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren, TargetedKeyboardEvent } from "preact";
 import { toast } from "../ui";
 
-interface FieldProps<T> {
+interface FieldProps<T, Committed = T> {
   label: string;
   value: T;
-  onCommit(value: T): unknown;
+  onCommit(value: Committed): unknown;
 }
 
 interface TextProps extends FieldProps<string> {
@@ -60,11 +60,10 @@ function brief(value: number): string {
   return String(Math.abs(value) < 1e-3 ? Number(value.toFixed(6)) : Number(value.toFixed(3)));
 }
 
-interface NumberProps extends Omit<FieldProps<number | undefined>, "onCommit"> {
+/** It commits null if it was emptied. */
+interface NumberProps extends FieldProps<number | undefined, number | null> {
   step?: number;
   placeholder?: string;
-  /** Null if the field was emptied. */
-  onCommit(value: number | null): unknown;
 }
 
 export function NumberField({ label, value, onCommit, step = 0.1, placeholder }: NumberProps) {
@@ -85,11 +84,10 @@ export function NumberField({ label, value, onCommit, step = 0.1, placeholder }:
   );
 }
 
-interface VectorProps extends Omit<FieldProps<readonly number[] | undefined>, "onCommit"> {
+interface VectorProps extends FieldProps<readonly number[] | undefined, number[]> {
   /** It gives the length, and what an empty place stands for. */
   usual: readonly number[];
   step?: number;
-  onCommit(value: number[]): unknown;
 }
 
 export function VectorField({ label, value, usual, step, onCommit }: VectorProps) {
@@ -128,16 +126,6 @@ export function ColorField({ label, value = "", onCommit }: FieldProps<string | 
         onCommit={(text) => onCommit(text.trim() || undefined)}
       />
     </div>
-  );
-}
-
-export function ChoiceField({ label, value, choices, onCommit }: FieldProps<string> & { choices: readonly string[] }) {
-  return (
-    <select class="input" aria-label={label} value={value} onChange={(event) => onCommit(event.currentTarget.value)}>
-      {[...new Set([...choices, value])].map((choice) => (
-        <option key={choice}>{choice}</option>
-      ))}
-    </select>
   );
 }
 

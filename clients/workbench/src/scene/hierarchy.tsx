@@ -1,12 +1,11 @@
 import { computed, effect, signal, useSignal } from "@preact/signals";
 import { ChevronRight } from "lucide-preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { selection } from "../shell/shared";
 import { EmptyState, SearchField } from "../ui";
 import { AddMenu } from "./add-menu";
 import { iconOf } from "./icons";
 import { foundRows, type Row, treeRows } from "./rows";
-import { frameRequests, select, selectedIds } from "./selection";
+import { frameRequests, select, selectedIds, selection } from "./selection";
 import { editSelectionByKey } from "./shortcuts";
 import { mirror } from "./watch";
 
@@ -21,7 +20,7 @@ const current = computed(() => selection.value.at(-1)?.id);
 const rows = computed(() => {
   mirror.outline.value;
   const text = search.value.trim();
-  return text ? foundRows(mirror, text) : treeRows(mirror, opened.value);
+  return text ? foundRows(text) : treeRows(opened.value);
 });
 const currentIndex = computed(() => rows.value.findIndex((row) => row.item.id === current.value));
 

@@ -1,16 +1,15 @@
 import { useSignal } from "@preact/signals";
 import { CopyPlus, MousePointer2, Plus, Trash2 } from "lucide-preact";
-import { selection } from "../shell/shared";
 import { EmptyState, IconButton, Note, Switch } from "../ui";
-import { FORMS, type Values } from "./component-forms";
-import { ComponentSection, listIn } from "./component-section";
+import { type Field, FORMS, type Values } from "./component-forms";
+import { ComponentSection, FieldRow } from "./component-section";
 import { deleteSelected, duplicateSelected, here, isHere, type Place, setPose, update, whyReadOnly } from "./edits";
-import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
+import { Property, TextField } from "./fields";
 import { iconOf } from "./icons";
 import { Menu, MenuItem } from "./menu";
 import type { Pose, SceneObject, Triple } from "./objects";
 import { AUTHORED } from "./provider";
-import { inspected } from "./selection";
+import { inspected, selection } from "./selection";
 import { mirror } from "./watch";
 
 interface Subject {
@@ -18,49 +17,26 @@ interface Subject {
   place: Place;
 }
 
-const POSE: [keyof Pose, string, Triple, number][] = [
-  ["position", "Position", [0, 0, 0], 0.1],
-  ["rotation", "Rotation", [0, 0, 0], 5],
-  ["scale", "Scale", [1, 1, 1], 0.1],
+const POSE: [keyof Pose, Field][] = [
+  ["position", { kind: "vector", usual: [0, 0, 0] }],
+  ["rotation", { kind: "vector", usual: [0, 0, 0], step: 5 }],
+  ["scale", { kind: "vector", usual: [1, 1, 1] }],
 ];
+const LAYER: Field = { kind: "number", step: 1, placeholder: "" };
 
 function Basics({ item, place }: Subject) {
   const { id, components } = item;
   const colourable = !components.material && (components.mesh || mirror.childIds(id).size > 0);
+  const set = (fields: Values) => update(place, id, fields);
+  const move = (part: keyof Pose, value: unknown) => setPose(place, id, part, value as Triple, item[part]);
   return (
     <section aria-label="Object">
-      {POSE.map(([part, label, usual, step]) => (
-        <Property key={part} label={label}>
-          <VectorField
-            label={label}
-            value={item[part]}
-            usual={usual}
-            step={step}
-            onCommit={([x = 0, y = 0, z = 0]) => setPose(place, id, part, [x, y, z], item[part])}
-          />
-        </Property>
+      {POSE.map(([part, field]) => (
+        <FieldRow key={part} name={part} field={field} value={item[part]} set={(value) => move(part, value)} />
       ))}
-      {colourable && (
-        <Property label="Color">
-          <ColorField label="Color" value={undefined} onCommit={(color) => color && update(place, id, { color })} />
-        </Property>
-      )}
-      <Property label="Tags">
-        <TextField
-          label="Tags"
-          value={item.tags.join(", ")}
-          placeholder="None"
-          onCommit={(text) => update(place, id, { tags: listIn(text) })}
-        />
-      </Property>
-      <Property label="Layer">
-        <NumberField
-          label="Layer"
-          value={item.layer}
-          step={1}
-          onCommit={(layer) => update(place, id, { layer: layer ?? 0 })}
-        />
-      </Property>
+      {colourable && <FieldRow name="color" field={{ kind: "color" }} set={(color) => color && set({ color })} />}
+      <FieldRow name="tags" field={{ kind: "list" }} value={item.tags.join(", ")} set={(tags) => set({ tags })} />
+      <FieldRow name="layer" field={LAYER} value={item.layer} set={(layer) => set({ layer: layer ?? 0 })} />
       {components.source && (
         <Property label="Model">
           <span class="truncate muted" title={components.source.asset}>

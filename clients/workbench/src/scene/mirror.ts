@@ -1,10 +1,9 @@
-/** The page's copy of the world that it is watching. */
-
 import { batch, signal } from "@preact/signals";
 import { byAge, kindOf, type Pose, type SceneObject, type SceneUpdate, withDefaults } from "./objects";
 
 const NONE: ReadonlySet<string> = new Set();
 
+/** The page's copy of the world that it is watching. */
 export class Mirror {
   /** Rises with every change. */
   readonly revision = signal(0);
@@ -12,21 +11,20 @@ export class Mirror {
   readonly outline = signal(0);
   /** The name of the level, once all of it has come. */
   readonly level = signal<string | undefined>(undefined);
+  /** The same, but it stays while there is no scene, so it changes only when another level is opened. */
+  readonly lastLevel = signal<string | undefined>(undefined);
 
   /** More pages are to come. Nobody is told of a change until they have. */
   loading = false;
 
   private readonly byId = new Map<string, SceneObject>();
+  readonly objects: ReadonlyMap<string, SceneObject> = this.byId;
   private readonly byParent = new Map<string | null, Set<string>>();
   private readonly listeners = new Set<(ids: ReadonlySet<string>) => void>();
   /** During a reset, what no page has named yet. It stays in view until the last page, so that nothing flickers. */
   private unconfirmed: Set<string> | undefined;
   private changed = new Set<string>();
   private reshaped = false;
-
-  get objects(): ReadonlyMap<string, SceneObject> {
-    return this.byId;
-  }
 
   childIds(parent: string | null): ReadonlySet<string> {
     return this.byParent.get(parent) ?? NONE;
@@ -80,7 +78,7 @@ export class Mirror {
       if (!update.more) {
         for (const id of this.unconfirmed ?? NONE) this.put(id, undefined);
         this.unconfirmed = undefined;
-        this.level.value = update.level;
+        this.level.value = this.lastLevel.value = update.level;
       }
       this.tell();
     });

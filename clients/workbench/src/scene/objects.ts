@@ -43,17 +43,13 @@ export interface TextValues extends Switchable {
   background?: string;
 }
 
-/** A field that has its default value is left out. */
+/** Those that the page draws. The inspector reads any by name. A field that has its default value is left out. */
 export interface Components {
   mesh?: Switchable & { primitive?: Primitive; index?: number };
   material?: MaterialValues;
   light?: LightValues;
   camera?: CameraValues;
-  rigidBody?: Switchable;
-  collider?: Switchable;
-  characterController?: Switchable;
   text?: TextValues;
-  data?: Record<string, unknown>;
   skin?: { index: number; joints: string[] };
   source?: { asset: string; node?: number };
 }
@@ -79,7 +75,6 @@ export interface SceneObject extends Pose {
 export type WatchedObject = Partial<SceneObject> & Pick<SceneObject, "id" | "name">;
 
 export interface SceneUpdate {
-  world: string;
   level: string;
   cursor: string;
   reset?: boolean;

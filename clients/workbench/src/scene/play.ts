@@ -43,9 +43,10 @@ export async function control(action: PlayAction): Promise<void> {
   await refreshGame();
 }
 
+/** Tab and the F keys stay the browser's. */
 const GAME_KEY = /^(Key[A-Z]|Digit\d|Arrow\w+|Space|Enter|Escape|Backspace|(Shift|Control|Alt)(Left|Right))$/;
 
-/** Keys are named by their place, so WASD is in one spot on every layout. Tab and the F keys stay the browser's. */
+/** The keys held in a running game. They are named by their place, so WASD is in one spot on every layout. */
 export class GameKeys {
   private readonly held = new Set<string>();
   private sent: Promise<unknown> = Promise.resolve();

@@ -46,10 +46,8 @@ function whyOld({ level, revision }: Verdict, now: string | undefined): string |
   if (revision !== now) return `It ran on the level "${level}". That, or the game's files, may have changed since.`;
 }
 
-function Mark({ state }: { state?: Run }) {
-  if (typeof state !== "object") return <CircleDashed class="muted" />;
-  return state.verdict === "passed" ? <CircleCheck class="tone-success" /> : <CircleX class="tone-danger" />;
-}
+const MARKS = { passed: <CircleCheck class="tone-success" />, failed: <CircleX class="tone-danger" /> };
+const BADGES = { passed: <Badge tone="success">Passed</Badge>, failed: <Badge tone="danger">Failed</Badge> };
 
 function Report({ verdict }: { verdict: Verdict }) {
   const { summary, logs = [], warnings = [], content = [] } = verdict;
@@ -77,14 +75,11 @@ function Playtest({ path, revision }: { path: string; revision?: string }) {
   return (
     <li aria-label={name}>
       <div class="playtest-head">
-        <Mark state={old ? undefined : state} />
+        {done && !old ? MARKS[done.verdict] : <CircleDashed class="muted" />}
         <span class="truncate spacer">{name}</span>
         {state === "running" && <Badge tone="accent">Running</Badge>}
         {done?.durationMs !== undefined && <span class="muted">{(done.durationMs / 1000).toFixed(1)} s</span>}
-        {old && <Badge tone="warning">Out of date</Badge>}
-        {done &&
-          !old &&
-          (done.verdict === "passed" ? <Badge tone="success">Passed</Badge> : <Badge tone="danger">Failed</Badge>)}
+        {old ? <Badge tone="warning">Out of date</Badge> : done && BADGES[done.verdict]}
         <IconButton icon={Play} label={`Run ${name}`} disabled={!!underway.value} onClick={() => run([path])} />
       </div>
       {old && <p class="playtest-report">{old}</p>}

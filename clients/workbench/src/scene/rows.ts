@@ -1,7 +1,7 @@
 /** The hierarchy as a flat list. */
 
-import type { Mirror } from "./mirror";
 import type { SceneObject } from "./objects";
+import { mirror } from "./watch";
 
 export interface Row {
   item: SceneObject;
@@ -12,7 +12,7 @@ export interface Row {
   hidden: boolean;
 }
 
-export function treeRows(mirror: Mirror, opened: ReadonlySet<string>): Row[] {
+export function treeRows(opened: ReadonlySet<string>): Row[] {
   const rowsUnder = (parent?: Row): Row[] =>
     mirror
       .children(parent?.item.id ?? null)
@@ -33,7 +33,7 @@ export function treeRows(mirror: Mirror, opened: ReadonlySet<string>): Row[] {
 }
 
 /** Those whose name has the text in it, or that have it as a tag. */
-export function foundRows(mirror: Mirror, text: string): Row[] {
+export function foundRows(text: string): Row[] {
   const wanted = text.toLowerCase();
   return [...mirror.objects.values()]
     .filter(({ name, tags }) => name.toLowerCase().includes(wanted) || tags.some((tag) => tag.toLowerCase() === wanted))

@@ -1,10 +1,17 @@
-/** Choosing objects. The shell's `selection` holds them, since the chat reads it and can clear it. */
+/** The objects that are selected in the viewport or the hierarchy. They are context for the next prompt. */
 
 import { computed, signal } from "@preact/signals";
-import { type SelectedObject, selection } from "../shell/shared";
 import { world } from "./provider";
 import { mirror } from "./watch";
 
+export interface SelectedObject {
+  id: string;
+  name: string;
+  path: string;
+  world: string;
+}
+
+export const selection = signal<readonly SelectedObject[]>([]);
 export const selectedIds = computed(() => new Set(selection.value.map((each) => each.id)));
 
 /** Raise it to have the viewport frame the selection. */
@@ -47,11 +54,7 @@ mirror.listen((changed) => {
   if (JSON.stringify(now) !== JSON.stringify(old)) selection.value = now;
 });
 
-let selectionLevel: string | undefined;
-
 // A copy of a level has the same ids, and Delete must not take an object that nobody chose.
-mirror.level.subscribe((level) => {
-  if (level === undefined) return;
-  if (selectionLevel !== undefined && level !== selectionLevel) selection.value = [];
-  selectionLevel = level;
+mirror.lastLevel.subscribe(() => {
+  selection.value = [];
 });

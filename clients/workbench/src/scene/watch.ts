@@ -1,7 +1,7 @@
 /** Keeps the mirror in step with the world that the page shows. */
 
 import { effect, signal } from "@preact/signals";
-import { call, following, fromBase64, hasCode, isAbsent, onEvent, whileConnected } from "../host";
+import { call, following, fromBase64, hasCode, isAbsent, sleepUntilFrame, whileConnected, workerChange } from "../host";
 import { Mirror } from "./mirror";
 import type { SceneUpdate } from "./objects";
 import { engines, refreshGame, world } from "./provider";
@@ -13,13 +13,6 @@ const RETRY_BROKEN_MS = 2000;
 export const mirror = new Mirror();
 /** Why there is no scene to show, if there is none. */
 export const sceneProblem = signal<unknown>(undefined);
-
-let workerChange = Promise.withResolvers<void>();
-
-onEvent(["manifest_changed", "worker_changed"], () => {
-  workerChange.resolve();
-  workerChange = Promise.withResolvers();
-});
 
 effect(() => {
   const name = world.value;
@@ -59,10 +52,6 @@ async function follow(name: string, stop: AbortSignal): Promise<void> {
     await drawn;
     drawn = new Promise(requestAnimationFrame);
   }
-}
-
-function sleepUntilFrame(milliseconds: number): Promise<unknown> {
-  return new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), milliseconds));
 }
 
 export async function readAsset(asset: string): Promise<ArrayBuffer> {

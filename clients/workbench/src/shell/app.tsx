@@ -5,7 +5,7 @@ import { Chat } from "../chat";
 import { connection, following, onEvent } from "../host";
 import { Hierarchy, Inspector } from "../scene";
 import { EmptyState, persisted, Toasts, toast } from "../ui";
-import { Viewport } from "../viewport";
+import { Viewport } from "../viewport/viewport";
 import { Welcome } from "../welcome";
 import { Boundary } from "./boundary";
 import { Dock, dockMaximized } from "./dock";

@@ -4,9 +4,10 @@ import type { TargetedKeyboardEvent } from "preact";
 import { panels } from "../panels";
 import { IconButton, persisted } from "../ui";
 import { Boundary } from "./boundary";
-import { openPanel } from "./shared";
 import { Splitter } from "./splitter";
 
+/** The `id` of the panel that shows, or "" for none. */
+const openPanel = persisted("panel", "");
 const height = persisted("dock-height", 320);
 const wantsAll = persisted("dock-maximized", false);
 const shown = computed(() => panels.find((panel) => panel.id === openPanel.value));

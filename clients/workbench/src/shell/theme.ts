@@ -4,8 +4,7 @@ import { persisted } from "../ui";
 type Theme = "light" | "dark";
 
 const query = matchMedia("(prefers-color-scheme: dark)");
-const systemIsDark = signal(query.matches);
-const system = computed<Theme>(() => (systemIsDark.value ? "dark" : "light"));
+const system = signal<Theme>(query.matches ? "dark" : "light");
 const choice = persisted<Theme | "system">("theme", "system");
 
 export const theme = computed<Theme>(() => (choice.value === "system" ? system.value : choice.value));
@@ -17,7 +16,7 @@ export function switchTheme(): void {
 }
 
 query.addEventListener("change", () => {
-  systemIsDark.value = query.matches;
+  system.value = query.matches ? "dark" : "light";
 });
 
 effect(() => {

@@ -1,7 +1,7 @@
 export { Button, CopyButton, IconButton } from "./buttons";
-export { SearchField, Switch } from "./fields";
+export { SearchField, Segments, Select, Switch } from "./fields";
 export { Dialog, Popover } from "./overlays";
 export { persisted } from "./persisted";
 export { useSettled } from "./settled";
-export { Badge, EmptyState, Note, ProgressBar, type Risk, RiskBadge, Spinner, type Tone } from "./status";
+export { Badge, EmptyState, Note, ProgressBar, type Risk, RiskBadge, Spinner, type Tone, titled } from "./status";
 export { Toasts, toast, toastError } from "./toasts";

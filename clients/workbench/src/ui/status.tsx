@@ -13,16 +13,15 @@ export function Badge({ tone = "neutral", children }: Toned) {
   return <span class={`badge tone-${tone}`}>{children}</span>;
 }
 
-const RISKS: Record<Risk, [string, Tone]> = {
-  low: ["Low", "neutral"],
-  medium: ["Medium", "accent"],
-  high: ["High", "warning"],
-  critical: ["Critical", "danger"],
-};
+/** "scene_operation" as "Scene operation". */
+export function titled(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+}
+
+const RISK_TONES: Record<Risk, Tone> = { low: "neutral", medium: "accent", high: "warning", critical: "danger" };
 
 export function RiskBadge({ risk }: { risk: Risk }) {
-  const [name, tone] = RISKS[risk];
-  return <Badge tone={tone}>{name}</Badge>;
+  return <Badge tone={RISK_TONES[risk]}>{titled(risk)}</Badge>;
 }
 
 /** A sentence or two on a tinted ground, such as an error. */

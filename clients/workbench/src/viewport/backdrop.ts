@@ -1,5 +1,3 @@
-/** The sky and the grid: shaders that cover the screen, so that neither has an edge. */
-
 import { type Camera, Color, Matrix4, Mesh, PlaneGeometry, ShaderMaterial, type ShaderMaterialParameters } from "three";
 
 const RAYS = `
@@ -57,6 +55,7 @@ export function screenQuad(parameters: ShaderMaterialParameters): Mesh<PlaneGeom
   return mesh;
 }
 
+/** The sky and the grid: shaders that cover the screen, so that neither has an edge. */
 export class Backdrop {
   private readonly uniforms = {
     project: { value: new Matrix4() },

@@ -1,5 +1,3 @@
-/** An instanced mesh: all the objects that share a shape and a material, drawn in one call. */
-
 import {
   type BufferGeometry,
   type Color,
@@ -14,6 +12,7 @@ import { castsShadow, type Tintable } from "./materials";
 const MIRROR = new Matrix4().makeScale(-1, 1, 1);
 const scratch = new Matrix4();
 
+/** An instanced mesh: all the objects that share a shape and a material, drawn in one call. */
 export class Batch {
   mesh: InstancedMesh;
   /** By instance. */

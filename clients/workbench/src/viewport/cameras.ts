@@ -1,5 +1,3 @@
-/** The cameras: the user's own, which orbits, and the game's. */
-
 import {
   Box3,
   type Camera,
@@ -31,6 +29,7 @@ const ARROWS: Record<string, [number, number]> = {
   ArrowDown: [0, -1],
 };
 
+/** The cameras: the user's own, which orbits, and the game's. */
 export class Cameras {
   readonly orbit = new PerspectiveCamera(FOV);
   readonly controls: OrbitControls;

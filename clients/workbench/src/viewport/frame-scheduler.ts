@@ -1,8 +1,7 @@
-/** Runs a drawing function at most once an animation frame, however often it is requested. */
-
 const SLOW_MS = 60;
 const MAX_REST_MS = 1000;
 
+/** Runs a drawing function at most once an animation frame, however often it is requested. */
 export class FrameScheduler {
   private wanted = false;
   private waiting = false;

@@ -1,5 +1,3 @@
-/** Handles that move, turn or scale an object. A drag shows at once, and is one edit when it ends. */
-
 import { type Camera, Euler, MathUtils, type Matrix4, Object3D, Scene } from "three";
 import { TransformControls, type TransformControlsMode } from "three/addons/controls/TransformControls.js";
 import { here, isHere, type Place, setPose } from "../scene/edits";
@@ -9,6 +7,7 @@ import { localMatrix } from "./transforms";
 
 const MODES: Record<keyof Pose, TransformControlsMode> = { position: "translate", rotation: "rotate", scale: "scale" };
 
+/** Handles that move, turn or scale an object. A drag shows at once, and is one edit when it ends. */
 export class Gizmo {
   readonly scene = new Scene();
   readonly controls: TransformControls;

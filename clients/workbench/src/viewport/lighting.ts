@@ -1,5 +1,3 @@
-/** The scene's own lights, or default studio lights if it has none. */
-
 import { DirectionalLight, Group, MathUtils, PointLight, Sphere, SpotLight, Vector3 } from "three";
 import type { LightValues } from "../scene/objects";
 import { ambient, setHex } from "./materials";
@@ -34,6 +32,7 @@ function sun(color: string, intensity: number, direction: Vector3): Source {
   };
 }
 
+/** The scene's own lights, or default studio lights if it has none. */
 export class Lighting {
   readonly root = new Group();
   private readonly lamps: Lamp[] = [];

@@ -1,5 +1,3 @@
-/** The meshes that show a set of objects. */
-
 import { Bone, Box3, Color, DetachedBindMode, Group, Matrix4, type Raycaster, Skeleton, SkinnedMesh } from "three";
 import { type Components, ifEnabled } from "../scene/objects";
 import { Batch } from "./batch";
@@ -20,6 +18,7 @@ interface ObjectMeshes {
 
 const box = new Box3();
 
+/** The meshes that show a set of objects. */
 export class MeshSet {
   readonly root = new Group();
   private readonly entries = new Map<string, ObjectMeshes>();
@@ -66,12 +65,8 @@ export class MeshSet {
       const poses = joints.map((joint) => this.transforms.get(joint)?.matrix);
       const atRest = poses.includes(undefined) && this.transforms.get(id)?.matrix;
       bones.forEach((bone, at) => {
-        if (!atRest) bone.matrixWorld.copy(poses[at] ?? bone.matrix);
-        else
-          bone.matrixWorld
-            .copy(boneInverses[at] ?? bone.matrix)
-            .invert()
-            .premultiply(atRest);
+        bone.matrixWorld.copy((atRest ? boneInverses[at] : poses[at]) ?? bone.matrix);
+        if (atRest) bone.matrixWorld.invert().premultiply(atRest);
       });
     }
   }
@@ -95,11 +90,6 @@ export class MeshSet {
     }
     for (const mesh of entry.skinned) bounds.union(box.setFromObject(mesh, true));
     return bounds;
-  }
-
-  clear(): void {
-    for (const [id, entry] of this.entries) this.remove(id, entry);
-    this.finish();
   }
 
   private add(id: string, placed: Placed, shapes: Shape[], mirrored: boolean): ObjectMeshes {

@@ -1,5 +1,3 @@
-/** A line around the selection, found from its silhouette, so that it suits any mesh and shows through others. */
-
 import {
   type Camera,
   DoubleSide,
@@ -30,6 +28,7 @@ const EDGE = `
     gl_FragColor = vec4(1.0, 0.56, 0.1, min(0.7 * near, 1.0) * (1.0 - texture2D(silhouette, place).r));
   }`;
 
+/** A line around the selection, found from its silhouette, so that it suits any mesh and shows through others. */
 export class Outline {
   private readonly scene = new Scene();
   private readonly target = new WebGLRenderTarget(1, 1, { depthBuffer: false });

@@ -1,5 +1,3 @@
-/** Renders one frame of the scene graph, with its lights, sky, grid and selection outline. */
-
 import { type Camera, Color, Scene, type Sphere, Vector2, WebGLRenderer } from "three";
 import { Backdrop } from "./backdrop";
 import { Lighting } from "./lighting";
@@ -22,6 +20,7 @@ export interface RenderOptions {
   overlay?: Scene;
 }
 
+/** Renders one frame of the scene graph, with its lights, sky, grid and selection outline. */
 export class Renderer {
   private readonly webgl: WebGLRenderer;
   private readonly scene = new Scene();

@@ -1,8 +1,6 @@
-/** The three.js scene for the mirror's objects, updated a slice at a time so that the page stays responsive. */
-
 import { Box3, Vector3 } from "three";
-import type { Mirror } from "../scene/mirror";
 import { byAge, ifEnabled } from "../scene/objects";
+import { mirror } from "../scene/watch";
 import { MeshSet } from "./mesh-set";
 import { Shapes } from "./shapes";
 import { type Placed, Transforms } from "./transforms";
@@ -13,12 +11,17 @@ const POINT_SIZE = new Vector3(2, 2, 2);
 
 type ComponentName = "light" | "camera" | "text";
 
+/** The three.js scene for the mirror's objects, updated a slice at a time so that the page stays responsive. */
 export class SceneGraph {
-  readonly transforms: Transforms;
-  readonly shapes: Shapes;
-  readonly meshes: MeshSet;
+  readonly transforms = new Transforms();
+  readonly shapes = new Shapes((asset, failure) => {
+    if (!failure) this.transforms.invalidate(this.idsFrom((each) => each === asset));
+    this.outline = -1; // An engine renames a model whenever it changes, and the old one can then be freed.
+    this.onModel(asset, failure);
+  });
+  readonly meshes = new MeshSet(this.shapes, this.transforms);
   /** The selection again, with all under it. */
-  readonly highlight: MeshSet;
+  readonly highlight = new MeshSet(this.shapes, this.transforms);
   private readonly byComponent: Record<ComponentName, Map<string, Placed>> = {
     light: new Map(),
     camera: new Map(),
@@ -28,20 +31,7 @@ export class SceneGraph {
   private highlighted: ReadonlySet<string> = new Set();
   private outline = -1;
 
-  constructor(
-    private readonly mirror: Mirror,
-    read: (asset: string) => Promise<ArrayBuffer>,
-    onModel: (asset: string, failure?: unknown) => void,
-  ) {
-    this.transforms = new Transforms(mirror);
-    this.shapes = new Shapes(read, (asset, failure) => {
-      if (!failure) this.transforms.invalidate(this.idsFrom((each) => each === asset));
-      this.outline = -1; // An engine renames a model whenever it changes, and the old one can then be freed.
-      onModel(asset, failure);
-    });
-    this.meshes = new MeshSet(this.shapes, this.transforms);
-    this.highlight = new MeshSet(this.shapes, this.transforms);
-  }
+  constructor(private readonly onModel: (asset: string, failure?: unknown) => void) {}
 
   /** Those that are shown and enabled, oldest first. */
   withComponent(component: ComponentName): Placed[] {
@@ -55,7 +45,7 @@ export class SceneGraph {
 
   /** Returns whether it is up to date. If not, it has stopped so as to leave the page some time. */
   update(selected: ReadonlySet<string>): boolean {
-    const { transforms, mirror } = this;
+    const { transforms } = this;
     const reshaped = this.outline !== mirror.outline.peek();
     if (reshaped || selected !== this.selected) this.select(selected);
     for (const until = performance.now() + SLICE_MS; transforms.hasStale && performance.now() < until; ) {
@@ -71,7 +61,7 @@ export class SceneGraph {
 
   /** Of these objects and all under them, or with none, of everything. What has no mesh gets a box where it is. */
   boxesOf(ids: ReadonlySet<string>): Box3[] {
-    const wanted = ids.size ? this.mirror.subtree(ids) : this.meshes.ids;
+    const wanted = ids.size ? mirror.subtree(ids) : this.meshes.ids;
     const boxes = [...wanted].map((id) => this.meshes.boundsOf(id)).filter((box) => !box.isEmpty());
     if (boxes.length) return boxes;
     return [...ids]
@@ -80,13 +70,13 @@ export class SceneGraph {
   }
 
   private idsFrom(wanted: (asset: string) => boolean): string[] {
-    return [...this.mirror.objects.values()]
+    return [...mirror.objects.values()]
       .filter(({ components: { source } }) => source && wanted(source.asset))
       .map((item) => item.id);
   }
 
   private select(selected: ReadonlySet<string>): void {
-    const [old, now] = [this.highlighted, this.mirror.subtree(selected)];
+    const [old, now] = [this.highlighted, mirror.subtree(selected)];
     for (const id of old) if (!now.has(id)) this.highlight.set(id, undefined);
     for (const id of now) if (!old.has(id)) this.highlight.set(id, this.transforms.get(id));
     [this.selected, this.highlighted] = [selected, now];

@@ -1,5 +1,3 @@
-/** The geometry that an object shows: a primitive's, or a mesh of an imported model. */
-
 import {
   BoxGeometry,
   type BufferGeometry,
@@ -16,6 +14,7 @@ import {
 } from "three";
 import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons/loaders/GLTFLoader.js";
 import { ifEnabled, type Primitive, type SceneObject } from "../scene/objects";
+import { readAsset } from "../scene/watch";
 import { plainMaterial, type Tintable } from "./materials";
 import { quality } from "./quality";
 
@@ -46,16 +45,14 @@ const PRIMITIVE_SHAPES: Record<Primitive, Shape[]> = {
 };
 const NOTHING: Shape[] = [];
 
+/** The geometry that an object shows: a primitive's, or a mesh of an imported model. */
 export class Shapes {
   /** Undefined while a model is on its way, or if it could not be read. */
   private readonly models = new Map<string, Model | undefined>();
   private failed = new Set<string>();
   private awaited = 0;
 
-  constructor(
-    private readonly read: (asset: string) => Promise<ArrayBuffer>,
-    private readonly onSettled: (asset: string, failure?: unknown) => void,
-  ) {}
+  constructor(private readonly onSettled: (asset: string, failure?: unknown) => void) {}
 
   get loading(): boolean {
     return this.awaited > 0;
@@ -100,7 +97,7 @@ export class Shapes {
     this.awaited++;
     let failure: unknown;
     try {
-      this.models.set(asset, await parse(await this.read(asset)));
+      this.models.set(asset, await parse(await readAsset(asset)));
     } catch (error) {
       failure = error;
       this.failed.add(asset);

@@ -1,5 +1,3 @@
-/** The live picture on a canvas. It draws only when something has changed. */
-
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { type Camera, Raycaster, Vector2, Vector3 } from "three";
 import { messageOf, onEvent } from "../host";
@@ -7,7 +5,7 @@ import { whyReadOnly, workPoint } from "../scene/edits";
 import type { SceneObject } from "../scene/objects";
 import { game } from "../scene/provider";
 import { frameRequests, inspected, selectedIds } from "../scene/selection";
-import { mirror, readAsset } from "../scene/watch";
+import { mirror } from "../scene/watch";
 import { toast } from "../ui";
 import { Cameras } from "./cameras";
 import { FrameScheduler } from "./frame-scheduler";
@@ -27,6 +25,7 @@ export interface Marker {
   y: number;
 }
 
+/** The live picture on a canvas. It draws only when something has changed. */
 export class View {
   readonly texts = signal<readonly SceneObject[]>([]);
   readonly markers = signal<readonly Marker[]>([]);
@@ -36,7 +35,11 @@ export class View {
   readonly busy = signal(true);
   readonly cameras: Cameras;
 
-  private readonly graph: SceneGraph;
+  private readonly graph = new SceneGraph((asset, failure) => {
+    if (failure) toast(`The model ${asset} cannot be shown. ${messageOf(failure)}`, "warning");
+    else if (this.autoFraming) this.framing ??= "afresh";
+    this.redraw();
+  });
   private readonly renderer: Renderer;
   private readonly gizmo: Gizmo;
   private readonly scheduler = new FrameScheduler(() => batch(() => this.draw()));
@@ -52,11 +55,6 @@ export class View {
 
   /** Throws if the browser has no WebGL 2. */
   constructor(private readonly canvas: HTMLCanvasElement) {
-    this.graph = new SceneGraph(mirror, readAsset, (asset, failure) => {
-      if (failure) toast(`The model ${asset} cannot be shown. ${messageOf(failure)}`, "warning");
-      else if (this.autoFraming) this.framing ??= "afresh";
-      this.redraw();
-    });
     this.renderer = new Renderer(canvas, this.graph);
     this.cameras = new Cameras(canvas);
     this.camera = this.cameras.orbit;

@@ -1,3 +1,4 @@
+import "./viewport.css";
 import { useSignal } from "@preact/signals";
 import { Box, MonitorX, TriangleAlert, Upload } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";

@@ -1,5 +1,4 @@
 import { Download as DownloadIcon } from "lucide-preact";
-import type { Progress } from "../host";
 import { Button, ProgressBar } from "../ui";
 import type { Download } from "./model";
 import type { Task } from "./task";
@@ -8,16 +7,9 @@ export function sizeOf({ sizeBytes }: Download): string {
   return sizeBytes >= 1e9 ? `${(sizeBytes / 1e9).toFixed(1)} GB` : `${Math.round(sizeBytes / 1e6)} MB`;
 }
 
-interface DownloadProps {
-  /** Absent if the model is here already. */
-  download?: Download;
-  task: Task;
-  progress: Progress;
-  onStart(): void;
-}
-
-/** The foot of a form. Nothing is downloaded but by a button that says how much. */
-export function DownloadControls({ download, task, progress: { fraction = 0, message }, onStart }: DownloadProps) {
+/** The foot of a form. Nothing is downloaded but by a button that says how much. No `download` means it is here. */
+export function DownloadControls({ download, task, onStart }: { download?: Download; task: Task; onStart(): void }) {
+  const { fraction = 0, message } = task.progress ?? {};
   const percent = fraction > 0 && fraction < 1 ? `${Math.floor(fraction * 100)}%` : "";
   return (
     <>

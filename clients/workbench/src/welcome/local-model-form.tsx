@@ -1,21 +1,9 @@
 import { useState } from "preact/hooks";
-import { call, type Progress } from "../host";
+import { call } from "../host";
 import { Badge, Button, Note } from "../ui";
 import { DownloadControls, sizeOf } from "./download";
 import { type ModelInfo, referenceOf } from "./model";
 import { useTask } from "./task";
-
-function Choice(props: { model: ModelInfo; checked: boolean; onChoose(): void }) {
-  const { name, note, download } = props.model;
-  return (
-    <label class="local-model">
-      <input type="radio" name="local-model" checked={props.checked} onChange={props.onChoose} />
-      <strong>{name}</strong>
-      <Badge tone={download ? "neutral" : "success"}>{download ? sizeOf(download) : "Downloaded"}</Badge>
-      <span class="muted">{note}</span>
-    </label>
-  );
-}
 
 interface Props {
   models: ModelInfo[];
@@ -25,7 +13,6 @@ interface Props {
 
 export function LocalModelForm({ models, recommended, onReady }: Props) {
   const [chosen, setChosen] = useState(recommended);
-  const [progress, setProgress] = useState<Progress>({});
   const task = useTask();
   const named = (reference: string | undefined) => models.find((each) => referenceOf(each) === reference);
   const model = named(chosen) ?? models[0];
@@ -34,10 +21,9 @@ export function LocalModelForm({ models, recommended, onReady }: Props) {
   const fetchAndTest = (wanted: ModelInfo) => {
     const reference = referenceOf(wanted);
     setChosen(reference);
-    setProgress({ fraction: 0 });
-    task.run("Starting", async (signal) => {
-      await call("model_download", { model: reference }, { signal, onProgress: setProgress });
-      setProgress({ fraction: 1, message: "Testing" });
+    task.run("Starting", async ({ signal, onProgress }) => {
+      await call("model_download", { model: reference }, { signal, onProgress });
+      onProgress?.({ fraction: 1, message: "Testing" });
       await call("model_test", { model: reference }, { signal });
       await onReady(reference);
     });
@@ -52,7 +38,12 @@ export function LocalModelForm({ models, recommended, onReady }: Props) {
     <>
       <fieldset aria-label="Local models" disabled={Boolean(task.doing)}>
         {models.map((each) => (
-          <Choice key={each.id} model={each} checked={each === model} onChoose={() => choose(each)} />
+          <label key={each.id} class="local-model">
+            <input type="radio" name="local-model" checked={each === model} onChange={() => choose(each)} />
+            <strong>{each.name}</strong>
+            {each.download ? <Badge>{sizeOf(each.download)}</Badge> : <Badge tone="success">Downloaded</Badge>}
+            <span class="muted">{each.note}</span>
+          </label>
         ))}
       </fieldset>
       {task.failure && <Note tone="danger">{task.failure}</Note>}
@@ -61,7 +52,7 @@ export function LocalModelForm({ models, recommended, onReady }: Props) {
           Get {fallback.name} instead{fallback.download && ` (${sizeOf(fallback.download)})`}
         </Button>
       )}
-      <DownloadControls download={download} task={task} progress={progress} onStart={() => fetchAndTest(model)} />
+      <DownloadControls download={download} task={task} onStart={() => fetchAndTest(model)} />
     </>
   );
 }

@@ -10,6 +10,8 @@ export interface ModelInfo {
   name: string;
   baseUrl?: string;
   note?: string;
+  thinkingLevels: string[];
+  /** Present until it has been downloaded. */
   download?: Download;
 }
 
@@ -29,10 +31,6 @@ export interface ModelList {
   presets: Preset[];
 }
 
-export interface ModelTest {
-  callsTools: boolean;
-}
-
-export function referenceOf({ provider, id }: { provider: string; id: string }): string {
+export function referenceOf({ provider, id }: ModelInfo): string {
   return `${provider}/${id}`;
 }

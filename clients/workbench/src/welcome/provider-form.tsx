@@ -1,10 +1,9 @@
-import type { Signal } from "@preact/signals";
-import { useSignal } from "@preact/signals";
+import { type Signal, useSignal } from "@preact/signals";
 import type { TargetedInputEvent, TargetedSubmitEvent } from "preact";
 import { useId, useRef } from "preact/hooks";
-import { call } from "../host";
+import { type CallOptions, call } from "../host";
 import { Button, Note, Spinner } from "../ui";
-import type { ModelList, ModelTest, Preset } from "./model";
+import type { ModelList, Preset } from "./model";
 import { useTask } from "./task";
 
 interface Props {
@@ -35,7 +34,7 @@ export function ProviderForm({ preset, list, onReady }: Props) {
   const known = list.models.some((each) => each.provider === profile);
   const connect = { preset: preset.name, profile, baseUrl, apiKey };
 
-  const discover = async (signal: AbortSignal) => {
+  const discover = async ({ signal }: CallOptions) => {
     const { ids } = await call<{ ids: string[] }>("model_discover", connect, { signal });
     found.value = ids;
     if (ids.length === 1) id.value = ids[0] ?? "";
@@ -46,10 +45,10 @@ export function ProviderForm({ preset, list, onReady }: Props) {
     key.value = "";
     await onReady(`${profile}/${model}`);
   };
-  const testAndSave = async (signal: AbortSignal) => {
+  const testAndSave = async ({ signal }: CallOptions) => {
     doubted.value = true;
     const config = { provider: known ? profile : preset.name, model, baseUrl, apiKey };
-    const { callsTools } = await call<ModelTest>("model_test", { config }, { signal });
+    const { callsTools } = await call<{ callsTools: boolean }>("model_test", { config }, { signal });
     if (!callsTools) throw new Error(`${model} answered, but did not call the test's tool. It may not manage edits.`);
     doubted.value = false;
     await save();

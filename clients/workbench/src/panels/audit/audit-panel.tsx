@@ -1,9 +1,7 @@
-import { useSignal } from "@preact/signals";
 import { ChevronLeft, ChevronRight, ScrollText } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { currentSession, usePolled, useQuery } from "../../host";
-import { EmptyState, IconButton, SearchField } from "../../ui";
-import { Select } from "../choices";
+import { EmptyState, IconButton, SearchField, Select } from "../../ui";
 import { Awaited } from "../parts";
 import { PickList } from "../pick-list";
 import { type AuditEntry, EntryDetail, EntryRow } from "./entry";
@@ -16,27 +14,23 @@ interface AuditPage {
 
 const PAGE = 100;
 
-const CALLERS = [
-  ["model", "The agent"],
-  ["session", "This session"],
-  ["person", "Not the agent"],
-  ["all", "Anyone"],
-] as const;
-
+const CALLERS = { model: "The agent", session: "This session", person: "Not the agent", all: "Anyone" };
 const OUTCOMES = {
-  any: { title: "Any outcome", filter: {} },
-  ok: { title: "Succeeded", filter: { failed: false } },
-  failed: { title: "Failed", filter: { failed: true } },
-  confirmed: { title: "Confirmed", filter: { decision: "confirmed" } },
-  declined: { title: "Declined", filter: { decision: "declined" } },
+  any: "Any outcome",
+  ok: "Succeeded",
+  failed: "Failed",
+  confirmed: "Confirmed",
+  declined: "Declined",
 };
 
-type Caller = (typeof CALLERS)[number][0];
+type Caller = keyof typeof CALLERS;
 type Outcome = keyof typeof OUTCOMES;
 
 function filterOf(text: string, caller: Caller, outcome: Outcome): object {
   const who = caller === "session" ? { sessionId: currentSession.value } : caller === "all" ? {} : { origin: caller };
-  return { text: text.trim() || undefined, sums: false, ...who, ...OUTCOMES[outcome].filter };
+  const failed = { ok: false, failed: true }[outcome as string];
+  const decision = outcome === "confirmed" || outcome === "declined" ? outcome : undefined;
+  return { text: text.trim() || undefined, sums: false, ...who, failed, decision };
 }
 
 function Entries({ filter }: { filter: object }) {
@@ -93,19 +87,16 @@ function Entries({ filter }: { filter: object }) {
 }
 
 export function AuditPanel() {
-  const [text, caller, outcome] = [useSignal(""), useSignal<Caller>("model"), useSignal<Outcome>("any")];
-  const filter = filterOf(text.value, caller.value, outcome.value);
+  const [text, setText] = useState("");
+  const [caller, setCaller] = useState<Caller>("model");
+  const [outcome, setOutcome] = useState<Outcome>("any");
+  const filter = filterOf(text, caller, outcome);
   return (
     <>
       <div class="toolbar audit-bar">
-        <SearchField label="Search calls" value={text.value} onChange={(typed) => (text.value = typed)} />
-        <Select label="Caller" value={caller.value} options={CALLERS} onChange={(chosen) => (caller.value = chosen)} />
-        <Select
-          label="Outcome"
-          value={outcome.value}
-          options={Object.entries(OUTCOMES).map(([name, { title }]) => [name as Outcome, title])}
-          onChange={(chosen) => (outcome.value = chosen)}
-        />
+        <SearchField label="Search calls" value={text} onChange={setText} />
+        <Select label="Caller" value={caller} options={CALLERS} onChange={setCaller} />
+        <Select label="Outcome" value={outcome} options={OUTCOMES} onChange={setOutcome} />
         <span class="spacer" />
         <ExportMenu filter={filter} />
       </div>

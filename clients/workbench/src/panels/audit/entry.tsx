@@ -1,6 +1,6 @@
 import { Bot, Check, CircleDashed, X } from "lucide-preact";
-import { Badge, Note, type Risk, RiskBadge } from "../../ui";
-import { Facts, Json, titled } from "../parts";
+import { Badge, Note, type Risk, RiskBadge, titled } from "../../ui";
+import { Facts, Json } from "../parts";
 
 export interface AuditEntry {
   number: number;
@@ -73,13 +73,13 @@ export function EntryDetail({ entry }: { entry: AuditEntry }) {
         </>
       )}
       <Facts
-        facts={[
-          ["Time", new Date(entry.time * 1000).toLocaleString()],
-          ["Caller", entry.caller && `${entry.caller} (${entry.origin}, ${entry.role})`],
-          ["User", entry.user],
-          ["Session", entry.sessionId],
-          ["Call", entry.callId],
-        ]}
+        facts={{
+          Time: new Date(entry.time * 1000).toLocaleString(),
+          Caller: entry.caller && `${entry.caller} (${entry.origin}, ${entry.role})`,
+          User: entry.user,
+          Session: entry.sessionId,
+          Call: entry.callId,
+        }}
       />
     </section>
   );

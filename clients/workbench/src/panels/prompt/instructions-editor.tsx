@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { call, useQuery, welcome } from "../../host";
-import { Button, Note, persisted, toastError } from "../../ui";
-import { Awaited } from "../parts";
+import { Button, persisted, toastError } from "../../ui";
+import { Awaited, Notes } from "../parts";
 
 const HINTS = {
   "pie.toml":
@@ -51,13 +51,10 @@ export function InstructionsEditor({ file }: { file: InstructionsFile }) {
     saved.refresh();
   };
   const overtaken = draft && draft.replacing !== onDisk && draft.text !== onDisk && draft.text !== draft.replacing;
+  const warning = `${file} has changed since you began. Overwrite it, or discard your edit to see it.`;
   return (
     <>
-      {overtaken && (
-        <div class="panel-notes">
-          <Note tone="warning">{file} has changed since you began. Overwrite it, or discard your edit to see it.</Note>
-        </div>
-      )}
+      {overtaken && <Notes tone="warning" texts={[warning]} />}
       <textarea
         class="prompt-text"
         aria-label={`Instructions in ${file}`}

@@ -1,7 +1,6 @@
 import { currentSession, type Query, useQuery } from "../../host";
-import { CopyButton, persisted } from "../../ui";
-import { Segments } from "../choices";
-import { Awaited, Problems } from "../parts";
+import { CopyButton, persisted, Segments } from "../../ui";
+import { Awaited, Notes } from "../parts";
 import { InstructionsEditor, type InstructionsFile } from "./instructions-editor";
 
 interface SystemPrompt {
@@ -9,11 +8,7 @@ interface SystemPrompt {
   problems: string[];
 }
 
-const VIEWS = [
-  ["whole", "System prompt"],
-  ["pie.toml", "Project prompt"],
-  ["AGENTS.md", "AGENTS.md"],
-] as const;
+const VIEWS = { whole: "System prompt", "pie.toml": "Project prompt", "AGENTS.md": "AGENTS.md" };
 const CHARACTERS_A_TOKEN = 4;
 
 const view = persisted<"whole" | InstructionsFile>("prompt-view", "whole");
@@ -22,7 +17,7 @@ function WholePrompt({ data, error }: Query<SystemPrompt>) {
   if (!data) return <Awaited error={error} />;
   return (
     <>
-      <Problems problems={data.problems} />
+      <Notes tone="warning" texts={data.problems} />
       <textarea class="prompt-text" aria-label="The next turn's system prompt" readOnly value={data.text} />
     </>
   );

@@ -1,16 +1,9 @@
 import { call } from "../../host";
-import { Badge, Note, RiskBadge, Switch, toastError } from "../../ui";
-import { Select } from "../choices";
-import { Json, titled } from "../parts";
+import { Badge, Note, RiskBadge, Select, Switch, titled, toastError } from "../../ui";
+import { Json } from "../parts";
 import { type Schema, type Tool, typeOf } from "./tool";
 
-type Asking = "ask" | "risky" | "allow";
-
-const ASKING: [Asking, string][] = [
-  ["ask", "Always ask"],
-  ["risky", "Ask if it is risky"],
-  ["allow", "Always allow"],
-];
+const ASKING = { ask: "Always ask", risky: "Ask if it is risky", allow: "Always allow" };
 
 /** Descriptions are plain text, but for names in backticks. */
 function withCode(text: string) {
@@ -40,12 +33,13 @@ export function ToolDetail({ tool, onChanged }: { tool: Tool; onChanged(): void 
     call("tool_configure", { name: tool.name, ...change })
       .catch(toastError)
       .finally(onChanged);
-  const setAsking = (asking: Asking) => {
+  const setAsking = (asking: keyof typeof ASKING) => {
     const enabled = tool.enabled === tool.enabledByDefault ? undefined : tool.enabled;
     configure(asking === "risky" ? { reset: true, enabled } : { requiresConfirmation: asking === "ask" });
   };
   const alwaysRisky = tool.risk === "high" || tool.risk === "critical";
   const asking = tool.alwaysAllowed ? "allow" : tool.requiresConfirmation ? "ask" : "risky";
+  const options = alwaysRisky && asking !== "risky" ? { ask: ASKING.ask, allow: ASKING.allow } : ASKING;
   return (
     <section class="panel-detail" aria-label="Tool">
       <header>
@@ -63,12 +57,7 @@ export function ToolDetail({ tool, onChanged }: { tool: Tool; onChanged(): void 
       </div>
       <div class="tool-asking">
         When the agent calls it
-        <Select
-          label="When the agent calls it"
-          value={asking}
-          options={ASKING.filter(([each]) => each !== "risky" || !alwaysRisky || asking === each)}
-          onChange={setAsking}
-        />
+        <Select label="When the agent calls it" value={asking} options={options} onChange={setAsking} />
       </div>
       {tool.unavailable && <Note tone="warning">{tool.unavailable}</Note>}
       <p class="panel-prose">{withCode(tool.description)}</p>

@@ -1,9 +1,8 @@
-import { useSignal } from "@preact/signals";
 import { SearchX, ShieldQuestionMark } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { useQuery } from "../../host";
-import { Badge, EmptyState, RiskBadge, SearchField } from "../../ui";
-import { Select } from "../choices";
-import { Awaited, titled } from "../parts";
+import { Badge, EmptyState, RiskBadge, SearchField, Select, titled } from "../../ui";
+import { Awaited } from "../parts";
 import { PickList } from "../pick-list";
 import { matches, type Tool } from "./tool";
 import { ToolDetail } from "./tool-detail";
@@ -19,26 +18,24 @@ function ToolRow({ tool }: { tool: Tool }) {
 }
 
 export function ToolsPanel() {
-  const [search, category, picked] = [useSignal(""), useSignal(""), useSignal("")];
+  const [search, setSearch] = useState("");
+  const [category, setCategory] = useState("");
+  const [picked, setPicked] = useState("");
   const manifest = useQuery<{ capabilities: Tool[] }>("manifest", {}, ["manifest_changed", "engines_changed"]);
   if (!manifest.data) return <Awaited error={manifest.error} />;
 
   const tools = manifest.data.capabilities
     .filter((each) => each.kind === "tool" && !each.alias)
     .sort((a, b) => a.displayName.localeCompare(b.displayName));
-  const categories = [...new Set(tools.map((each) => each.category))].sort();
-  const shown = tools.filter((each) => matches(each, search.value) && ["", each.category].includes(category.value));
-  const tool = shown.find((each) => each.name === picked.value) ?? shown[0];
+  const used = tools.map((each) => [each.category, titled(each.category)]).sort();
+  const categories = Object.fromEntries([["", "All categories"], ...used]);
+  const shown = tools.filter((each) => matches(each, search) && ["", each.category].includes(category));
+  const tool = shown.find((each) => each.name === picked) ?? shown[0];
   return (
     <>
       <div class="toolbar">
-        <SearchField label="Search tools" value={search.value} onChange={(text) => (search.value = text)} />
-        <Select
-          label="Category"
-          value={category.value}
-          options={[["", "All categories"], ...categories.map((each) => [each, titled(each)] as const)]}
-          onChange={(chosen) => (category.value = chosen)}
-        />
+        <SearchField label="Search tools" value={search} onChange={setSearch} />
+        <Select label="Category" value={category} options={categories} onChange={setCategory} />
         <span class="panel-count">
           {shown.length} of {tools.length}
         </span>
@@ -49,7 +46,7 @@ export function ToolsPanel() {
             label="Tools"
             picks={shown.map((each) => ({ id: each.name, content: <ToolRow tool={each} /> }))}
             picked={tool.name}
-            onPick={(name) => (picked.value = name)}
+            onPick={setPicked}
           />
           <ToolDetail key={tool.name} tool={tool} onChanged={manifest.refresh} />
         </div>

@@ -16,7 +16,7 @@ import {
   X,
   Zap,
 } from "lucide-preact";
-import { titled } from "../parts";
+import { titled } from "../../ui";
 import type { TreeNode } from "./watch";
 
 const ICONS: Record<string, LucideIcon> = {

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { hasCode } from "../../host";
-import { Note } from "../../ui";
-import { Awaited, Facts, titled } from "../parts";
+import { Note, titled } from "../../ui";
+import { Awaited, Facts } from "../parts";
 import { Diagram } from "./diagram";
 import { labelsOf } from "./node-kinds";
 import type { Tree, TreeNode, Watched } from "./watch";
@@ -20,7 +20,7 @@ function NodeFacts({ node }: { node: TreeNode }) {
   return (
     <section aria-label="Node">
       <h4>{titled(node.type)}</h4>
-      <Facts mono facts={[["name", node.name], ...settings]} />
+      <Facts mono facts={{ name: node.name, ...Object.fromEntries(settings) }} />
     </section>
   );
 }
@@ -28,7 +28,6 @@ function NodeFacts({ node }: { node: TreeNode }) {
 function Sidebar({ tree, picked }: { tree: Tree; picked: string | undefined }) {
   const nodes = useMemo(() => new Map(everyNode(tree.root).map((node) => [node.path, node])), [tree.root]);
   const node = nodes.get(picked ?? "");
-  const values = Object.entries(tree.blackboard);
   const steps = tree.steps.filter(({ path }) => !node || path === node.path).reverse();
   return (
     <aside class="bt-sidebar">
@@ -36,7 +35,7 @@ function Sidebar({ tree, picked }: { tree: Tree; picked: string | undefined }) {
       {node && <NodeFacts node={node} />}
       <section aria-label="Blackboard">
         <h4>Blackboard</h4>
-        {values.length ? <Facts mono facts={values} /> : <p class="faint">Empty</p>}
+        {Object.keys(tree.blackboard).length ? <Facts mono facts={tree.blackboard} /> : <p class="faint">Empty</p>}
       </section>
       {steps.length > 0 && (
         <section aria-label="Trace">

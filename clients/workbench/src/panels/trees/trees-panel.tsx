@@ -2,16 +2,12 @@ import "./trees.css";
 import { Network, Pause, Play, Square } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { call } from "../../host";
-import { Badge, EmptyState, IconButton, persisted, type Tone, toastError } from "../../ui";
-import { Segments, Select } from "../choices";
-import { Awaited, Problems, titled } from "../parts";
+import { Badge, EmptyState, IconButton, persisted, Segments, Select, type Tone, titled, toastError } from "../../ui";
+import { Awaited, Notes } from "../parts";
 import { TreeView } from "./tree-view";
-import { type Tree, type TreeState, useRoster, useTree } from "./watch";
+import { type Roster, type Tree, type TreeState, useWatch } from "./watch";
 
-const WORLDS = [
-  ["authored", "Level"],
-  ["play", "Play"],
-] as const;
+const WORLDS = { authored: "Level", play: "Play" };
 const TONES: Record<TreeState, Tone> = { running: "success", paused: "warning", stopped: "neutral" };
 
 const picked = persisted("tree", "");
@@ -36,15 +32,15 @@ function Controls({ tree, treeId, world }: { tree: Tree; treeId: string; world: 
 /** It shows the running game's trees whenever there is one, until the level's are asked for. */
 export function TreesPanel() {
   const [wanted, setWanted] = useState("play");
-  const level = useRoster("authored");
+  const level = useWatch<Roster>({ world: "authored" });
   const playing = level.data?.playing ?? false;
   useEffect(() => setWanted("play"), [playing]);
 
   const world = playing ? wanted : "authored";
-  const game = useRoster(world === "play" ? world : null);
+  const game = useWatch<Roster>(world === "play" ? { world } : null);
   const ids = Object.keys((game.data ?? level.data)?.trees ?? {});
   const treeId = ids.includes(picked.value) ? picked.value : ids[0];
-  const tree = useTree(world, treeId);
+  const tree = useWatch<Tree>(treeId === undefined ? null : { world, treeId });
   if (!level.data) return <Awaited error={level.error} worker="behavior_tree" />;
 
   return (
@@ -53,12 +49,7 @@ export function TreesPanel() {
         <div class="toolbar bt-toolbar">
           {treeId !== undefined && (
             <>
-              <Select
-                label="Tree"
-                value={treeId}
-                options={ids.map((id) => [id, id])}
-                onChange={(id) => (picked.value = id)}
-              />
+              <Select label="Tree" value={treeId} options={ids} onChange={(id) => (picked.value = id)} />
               {tree.data && <Controls tree={tree.data} treeId={treeId} world={world} />}
             </>
           )}
@@ -66,7 +57,7 @@ export function TreesPanel() {
           {playing && <Segments label="World" value={world} options={WORLDS} onChange={setWanted} />}
         </div>
       )}
-      <Problems problems={level.data.problems} />
+      <Notes tone="warning" texts={level.data.problems} />
       {treeId === undefined ? (
         <EmptyState icon={Network} title="No behavior trees">
           Ask the agent for one, such as a guard who patrols. It is drawn here as it runs.

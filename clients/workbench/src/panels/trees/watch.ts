@@ -1,7 +1,7 @@
 // Following `behavior_tree_watch`, which answers only when something has changed.
 
 import { useEffect, useState } from "preact/hooks";
-import { call, isAbsent, onEvent, whileConnected } from "../../host";
+import { call, isAbsent, sleep, sleepUntilFrame, whileConnected, workerChange } from "../../host";
 
 export type TreeState = "stopped" | "running" | "paused";
 export type NodeState = "running" | "succeeded" | "failed";
@@ -41,21 +41,8 @@ export interface Watched<T> {
 const FRAME_MS = 100;
 const RETRY_MS = 1_000;
 
-function sleep(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}
-
-function workerArrival(signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = onEvent(["manifest_changed", "worker_changed"], () => {
-      stop();
-      resolve();
-    });
-    signal.addEventListener("abort", stop);
-  });
-}
-
-function useWatch<T extends { version: string; root?: TreeNode }>(args: object | null): Watched<T> {
+/** A world's `Roster`, or with a `treeId`, that `Tree`. With `args` null, nothing is watched. */
+export function useWatch<T extends { version: string; root?: TreeNode }>(args: object | null): Watched<T> {
   const key = JSON.stringify(args);
   const [latest, setLatest] = useState<Watched<T> & { key: string }>();
   useEffect(() => {
@@ -67,24 +54,15 @@ function useWatch<T extends { version: string; root?: TreeNode }>(args: object |
           const next = await call<T>("behavior_tree_watch", { ...args, since: data?.version }, { signal, frame: true });
           data = { ...next, root: next.root ?? data?.root };
           setLatest({ key, data });
-          await sleep(FRAME_MS);
-          await new Promise(requestAnimationFrame); // A hidden tab gets none, and so rests.
+          await sleepUntilFrame(FRAME_MS);
         } catch (error) {
           if (signal.aborted) return;
           data = undefined;
           setLatest({ key, error });
-          await (isAbsent(error) ? workerArrival(signal) : sleep(RETRY_MS));
+          await (isAbsent(error) ? workerChange.promise : sleep(RETRY_MS));
         }
       }
     });
   }, [key]);
   return latest?.key === key ? latest : {};
-}
-
-export function useRoster(world: string | null): Watched<Roster> {
-  return useWatch(world === null ? null : { world });
-}
-
-export function useTree(world: string, treeId: string | undefined): Watched<Tree> {
-  return useWatch(treeId === undefined ? null : { world, treeId });
 }

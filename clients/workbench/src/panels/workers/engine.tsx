@@ -31,12 +31,7 @@ export function EngineDetail({ engine }: { engine: Engine }) {
           This engine has {world}
           {engine.attached ? "" : ", and calls wait for it to come back"}. Release it to use the built-in scene instead.
         </p>
-        <Facts
-          facts={[
-            ["Name", engine.name],
-            ["Lacks", engine.lacks.join(", ") || undefined],
-          ]}
-        />
+        <Facts facts={{ Name: engine.name, Lacks: engine.lacks.join(", ") || undefined }} />
       </div>
     </section>
   );

@@ -1,8 +1,8 @@
 import { RotateCw, TriangleAlert } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { call } from "../../host";
-import { Badge, Button, Note, type Tone, toastError } from "../../ui";
-import { Problems, titled } from "../parts";
+import { Badge, Button, Note, type Tone, titled, toastError } from "../../ui";
+import { Notes } from "../parts";
 import { Log } from "./log";
 
 export interface Worker {
@@ -67,13 +67,11 @@ export function WorkerDetail({ worker, logged }: { worker: Worker; logged: boole
           </Button>
         </div>
       )}
-      <Problems problems={[...failures, ...worker.problems]} />
+      <Notes tone="warning" texts={[...failures, ...worker.problems]} />
       {logged ? (
         <Log name={worker.name} />
       ) : (
-        <div class="panel-notes">
-          <Note>It was started by hand, so the host neither restarts it nor keeps its log.</Note>
-        </div>
+        <Notes texts={["It was started by hand, so the host neither restarts it nor keeps its log."]} />
       )}
     </section>
   );

@@ -1,3 +1,0 @@
-import "./viewport.css";
-
-export { Viewport } from "./viewport";
