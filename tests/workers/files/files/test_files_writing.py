@@ -3,6 +3,7 @@ import codecs
 import pytest
 import trio
 
+from pie_host_process import filesystem
 from pie_host_project.files import journaled_writes
 from pie_host_storage import atomic
 from rig import refused
@@ -85,17 +86,17 @@ async def test_a_write_that_cannot_land_is_not_recorded(files):
 
 @pytest.mark.parametrize("landed", [False, True])
 async def test_after_a_crash_an_edit_is_in_the_journal_exactly_if_it_landed(files, monkeypatch, landed):
-    path, write = files.put("a.txt", "x"), atomic.write_atomically
+    path, write = files.put("a.txt", "x"), filesystem.replace_file
 
-    def crash(target, data, **options):
+    def crash(draft, target):
         if landed or target != path:
-            write(target, data, **options)
+            write(draft, target)
         if target == path:
             raise RuntimeError("killed")
 
     edit = {"call_id": "one", "path": "a.txt", "oldText": "x", "newText": "xy"}
     with monkeypatch.context() as patch:
-        patch.setattr(atomic, "write_atomically", crash)
+        patch.setattr(filesystem, "replace_file", crash)
         await refused(files("edit_file", **edit), "INTERNAL")
     files.journal.close()
     files.open_journal()

@@ -11,11 +11,11 @@ import trio
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError, Stamp
 from pie_contracts.world.scene import EditScene, OpenLevel
+from pie_host_process import filesystem
 from pie_host_process.tasks import Changes, background
 from pie_host_world.edits import apply_edits
 from pie_host_world.level_format import encode_level
 from pie_scene.levels import level as level_module
-from pie_scene.levels import level_file
 from pie_scene.levels.level_file import decode_level
 from pie_scene.levels.project_levels import Levels
 from pie_sdk import Call, Journal
@@ -122,7 +122,7 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
     await process.edit("create", name="Barrel")
     await process.edit("update", target="Barrel", name="Keg")
     await process.edit("destroy", target="Lamp")
-    write = level_file.write_atomically
+    write = filesystem.replace_file
 
     def crash(*arguments, **options):
         if moment == "after the write":
@@ -133,7 +133,7 @@ async def test_a_crash_neither_loses_nor_doubles_an_edit(process, monkeypatch, m
         await process.levels.save()
     elif moment != "before the save":
         with monkeypatch.context() as patch, pytest.raises(CrashError):
-            patch.setattr(level_file, "write_atomically", crash)
+            patch.setattr(filesystem, "replace_file", crash)
             await process.levels.save()
     for _ in range(2):
         process.crash()
