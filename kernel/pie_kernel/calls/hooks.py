@@ -14,7 +14,7 @@ from pie_contracts.errors import explain
 from pie_contracts.model import JsonObject
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 from pie_kernel.calls.call import RoutedCall, Run, kernel_call
-from pie_kernel.core.registry import Owner, Registry, RegistryEntry
+from pie_kernel.core.registry import Provider, Registry, RegistryEntry
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class RequiredHooks:
         self._registry = registry
         self._hooks = read_replaceable_state(path, _File).hooks
 
-    def missing(self) -> tuple[str, Owner] | None:
+    def missing(self) -> tuple[str, Provider] | None:
         """A hook that an earlier kernel knew, whose worker has failed to start under this one."""
         for name, hooks in self._hooks.items():
             if hooks and (owner := self._registry.owners.get(name)) and owner.failure and not owner.declared:

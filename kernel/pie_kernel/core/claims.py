@@ -12,7 +12,7 @@ from pie_contracts.errors import did_you_mean
 from pie_host_storage.state_file import StateFile, read_state, write_state
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry, worker_name_taken
+from pie_kernel.core.registry import Provider, Registry, worker_name_taken
 from pie_sdk import tool
 
 
@@ -20,7 +20,7 @@ class _File(StateFile):
     claims: dict[str, Claim] = {}
 
 
-def _has_same_scene(owner: Owner, claim: Claim, connection: Connection) -> bool:
+def _has_same_scene(owner: Provider, claim: Claim, connection: Connection) -> bool:
     """Saving under another name keeps the epoch. An engine that crashed comes back with the title that it had."""
     old = owner.claim
     return bool(old and (old.epoch == claim.epoch or (old.title == claim.title and owner.connection is not connection)))
@@ -40,13 +40,13 @@ class Claims:
         # An unreadable file is an error: without it, an engine's calls would reach the built-in scene.
         self._file = read_state(path, _File, "Delete it to give the level back to the built-in scene.")
         for name, claim in self._file.claims.items():
-            registry.declare(owner := Owner(name, claim=claim, first_epoch=claim.epoch), [])
+            registry.declare(owner := Provider(name, claim=claim, first_epoch=claim.epoch), [])
             self.on_lost(owner)
 
     def on_hello(self, connection: Connection) -> None:
         """For a peer that makes a claim, or that has one."""
         hello, registry = connection.hello, self._registry
-        claim, owner = hello.claim, registry.owners.get(hello.name) or Owner(hello.name)
+        claim, owner = hello.claim, registry.owners.get(hello.name) or Provider(hello.name)
         holder = registry.claims.get(claim.world) if claim else None
         present = owner.connection and not owner.connection.lost and owner.connection is not connection
         if holder and holder.claim and (holder is not owner or present):
@@ -65,11 +65,11 @@ class Claims:
         registry.declare_hello(owner, hello)
         self._publish()
 
-    def on_lost(self, owner: Owner) -> None:
+    def on_lost(self, owner: Provider) -> None:
         self._publish()
         self._nursery.start_soon(self._wait_for, owner, owner.connection)
 
-    async def _wait_for(self, owner: Owner, lost: Connection | None) -> None:
+    async def _wait_for(self, owner: Provider, lost: Connection | None) -> None:
         if claim := owner.claim:
             with trio.move_on_after(claim.patience_seconds):
                 await self._registry.changes.until(lambda: owner.connection is not lost or not owner.claim)
@@ -81,7 +81,7 @@ class Claims:
             owner.failure = f"{claim.title} has the scene, and is not attached. {advice}"
             self._registry.changes.announce()
 
-    def _release(self, owner: Owner, why: str) -> None:
+    def _release(self, owner: Provider, why: str) -> None:
         self._store(owner.name, None)
         owner.claim, owner.failure = None, why
         self._registry.remove(owner)

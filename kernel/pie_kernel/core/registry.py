@@ -34,7 +34,7 @@ class LevelRef(NamedTuple):
 
 
 @dataclass(eq=False)
-class Owner:
+class Provider:
     """A worker, an engine or the kernel itself: a name behind which processes come and go."""
 
     name: str
@@ -68,10 +68,10 @@ class RegistryEntry:
     capability: Capability
     """With the user's settings applied."""
     validator: jsonschema_rs.Validator
-    owner: Owner
+    owner: Provider
 
     @classmethod
-    def for_step(cls, owner: Owner, name: str, *, read_only: bool) -> "RegistryEntry":
+    def for_step(cls, owner: Provider, name: str, *, read_only: bool) -> "RegistryEntry":
         """For what the kernel asks of a worker besides its capabilities. It is safe to send again."""
         capability = Capability(name=name, read_only=read_only, journaled=True)
         return cls(capability, capability, validator_of({}), owner)
@@ -85,7 +85,7 @@ class RegistryEntry:
         return converted
 
 
-def _compile(owner: Owner, capability: Capability) -> RegistryEntry:
+def _compile(owner: Provider, capability: Capability) -> RegistryEntry:
     """Raises a ValueError if its schema is unusable."""
     schema = tool_schema(capability.input_schema)
     validator = validator_of(schema)
@@ -115,7 +115,7 @@ def _lacking(claim: Claim, name: str) -> str:
     return f'{claim.title} has the world "{claim.world}", and does not provide {name}.'
 
 
-def _clash(name: str, loser: Owner, holder: Owner) -> str:
+def _clash(name: str, loser: Provider, holder: Provider) -> str:
     return f'"{loser.name}" cannot provide {name}: "{holder.name}" already does. Rename one of them.'
 
 
@@ -128,12 +128,12 @@ class Registry:
 
     def __init__(self, events: EventLog, adjust: Callable[[Capability], Capability]) -> None:
         """`adjust` gives a copy of a declared capability, with the user's settings applied."""
-        self.owners = {KERNEL: Owner(KERNEL)}
+        self.owners = {KERNEL: Provider(KERNEL)}
         self.entries: dict[str, RegistryEntry] = {}
         self.hooks: dict[Hook, list[str]] = {}
-        self.claims: dict[str, Owner] = {}
+        self.claims: dict[str, Provider] = {}
         """The engines, by world."""
-        self.built_in: Owner | None = None
+        self.built_in: Provider | None = None
         """The worker that provides the worlds that no engine has claimed."""
         self.changes = Changes()
         """Announced whenever an owner's capabilities or its state change."""
@@ -145,7 +145,7 @@ class Registry:
     def capabilities(self) -> list[Capability]:
         return [self.entries[name].capability for name in sorted(self.entries)]
 
-    def check(self, owner: Owner, capabilities: Sequence[Capability], *, guest: bool = False) -> None:
+    def check(self, owner: Provider, capabilities: Sequence[Capability], *, guest: bool = False) -> None:
         """Raises if a name is taken."""
         names: set[str] = set()
         for name in () if guest else (capability.name for capability in capabilities):
@@ -155,7 +155,7 @@ class Registry:
             names.add(name)
 
     def declare(
-        self, owner: Owner, capabilities: Sequence[Capability], problems: Sequence[str] = (), *, guest: bool = False
+        self, owner: Provider, capabilities: Sequence[Capability], problems: Sequence[str] = (), *, guest: bool = False
     ) -> None:
         """Replace all that this owner provides. One with an unusable schema is left out, and reported."""
         self.check(owner, capabilities, guest=guest)
@@ -168,7 +168,7 @@ class Registry:
         self.owners[owner.name] = owner
         self.merge(owner.name)
 
-    def declare_hello(self, owner: Owner, hello: Hello) -> None:
+    def declare_hello(self, owner: Provider, hello: Hello) -> None:
         self.declare(owner, hello.capabilities, hello.problems, guest=hello.guest)
 
     def merge(self, changed: str) -> None:
@@ -254,7 +254,7 @@ class Registry:
             if (claim := owner.claim)
         ]
 
-    def remove(self, owner: Owner) -> None:
+    def remove(self, owner: Provider) -> None:
         self.declare(owner, [])
         del self.owners[owner.name]
 

@@ -18,8 +18,8 @@ from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry, worker_name_taken
-from pie_kernel.core.supervised import SupervisedWorker
+from pie_kernel.core.registry import Provider, Registry, worker_name_taken
+from pie_kernel.core.worker_lifecycle import SupervisedWorker
 from pie_sdk import Call, tool
 
 _OUTDATED_SECONDS = 15
@@ -165,7 +165,7 @@ class Supervisor:
         elif owner and hello.capabilities:
             raise worker_name_taken(hello.name)
         elif hello.capabilities:
-            self._registry.declare_hello(Owner(hello.name, connection=connection), hello)
+            self._registry.declare_hello(Provider(hello.name, connection=connection), hello)
         if connection not in self._welcomed:
             self._admit(connection)
 

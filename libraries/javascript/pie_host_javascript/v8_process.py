@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 from py_mini_racer import JSEvalException, JSOOMException, mini_racer
 
-from pie_host_process.frames import ReplyPipe, read_frames
+from pie_host_process.pipe_messages import ReplyPipe, read_frames
 
 _MAX_HEAP_BYTES = 256 * 1024 * 1024
 _PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))

@@ -9,7 +9,7 @@ from typing import IO, Generic, NoReturn, Self, TypeVar
 import trio
 
 from pie_host_process import interpreter
-from pie_host_process.frames import LENGTHS, Frame, encode_frame
+from pie_host_process.pipe_messages import LENGTHS, Frame, encode_frame
 from pie_host_process.tasks import Changes
 
 CHECK_SECONDS = 0.02

@@ -10,7 +10,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure
 from pie_host_process import parent_pipe
 from pie_host_process.child import ChildFailedError, ChildProcess
-from pie_host_process.frames import ReplyPipe, read_frames
+from pie_host_process.pipe_messages import ReplyPipe, read_frames
 
 M = TypeVar("M", bound=Model)
 OnProgress = Callable[[float | None, str | None], None]

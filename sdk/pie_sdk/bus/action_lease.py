@@ -30,7 +30,7 @@ _CALLER_ERRORS = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FO
 _RETRY_SECONDS = 1.0
 
 
-class Performer(Protocol):
+class ActionExecutor(Protocol):
     """Runs the actions that a lease offers."""
 
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:
@@ -43,7 +43,7 @@ class Performer(Protocol):
 class ActionLease:
     """A registration of actions with the tree worker, renewed whenever that restarts. Get one from `offering`."""
 
-    def __init__(self, client: Client, offer: RegisterActions, performer: Performer) -> None:
+    def __init__(self, client: Client, offer: RegisterActions, performer: ActionExecutor) -> None:
         self._client = client
         self._offer = offer
         self._performer = performer
@@ -125,7 +125,7 @@ def _ignoring_lost_lease() -> Iterator[None]:
 async def offering(
     client: Client,
     actions: Sequence[ActionInfo],
-    performer: Performer,
+    performer: ActionExecutor,
     *,
     world: str | None = None,
     tree_id: str | None = None,

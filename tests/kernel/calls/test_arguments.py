@@ -6,7 +6,7 @@ from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
 from pie_contracts.world.components import Coordinates
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Provider, Registry
 
 
 class Point(Arguments):
@@ -37,7 +37,7 @@ class Edit(Step):
 def check(arguments):
     capability = Capability(name="edit", input_schema=schema_of(Edit))
     registry = Registry(EventLog(), Capability.model_copy)
-    registry.declare(Owner("test"), [capability])
+    registry.declare(Provider("test"), [capability])
     return registry.entries["edit"].checked(arguments)
 
 

@@ -15,7 +15,7 @@ from pie_kernel.calls.hooks import RequiredHooks
 from pie_kernel.calls.path import CallPath
 from pie_kernel.calls.undo.history import History
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Provider, Registry
 from pie_sdk import Call, tool, tools_of
 from rig import refused
 
@@ -153,11 +153,11 @@ async def test_a_new_kernel_holds_calls_for_a_worker_with_hooks_and_blocks_them_
     kernel, tmp_path, nursery, autojump_clock
 ):
     nursery.start_soon(kernel.required_hooks.remember)
-    kernel.registry.declare(Owner("gate", supervised=True), [Capability(name="the_gate", kind="rpc", hook="before")])
+    kernel.registry.declare(Provider("gate", supervised=True), [Capability(name="the_gate", kind="rpc", hook="before")])
     await trio.testing.wait_all_tasks_blocked()
 
     successor = Kernel(tmp_path)
-    owner = successor.registry.owners["gate"] = Owner("gate", supervised=True)
+    owner = successor.registry.owners["gate"] = Provider("gate", supervised=True)
     with trio.move_on_after(100):
         await successor.call("count", {"to": 1})
     owner.failure = "It could not start."

@@ -4,7 +4,7 @@ import pytest
 
 from pie_contracts import Capability
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Provider, Registry
 
 WITH_WORLD = {"type": "object", "properties": {"world": {"type": "string"}}}
 
@@ -16,7 +16,7 @@ def registry():
 
 def registered(registry, owner="dice", *, guest=False, **fields):
     capability = Capability(**{"name": "roll", "input_schema": WITH_WORLD} | fields)
-    registry.declare(Owner(owner), [capability], guest=guest)
+    registry.declare(Provider(owner), [capability], guest=guest)
     return registry.entries[capability.name].capability
 
 

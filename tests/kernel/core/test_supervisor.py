@@ -6,7 +6,7 @@ import sys
 import psutil
 import trio
 
-from pie_kernel.core.supervised import backoff
+from pie_kernel.core.worker_lifecycle import backoff
 from rig import PROBE, impatient, is_gone, lines_of, next_event, refused, started, tidy_host, until
 
 

@@ -4,13 +4,13 @@ import os
 import pytest
 
 from pie_host_process.child import ChildFailedError, ChildProcess, OnDemand
-from pie_host_process.frames import encode_frame, read_frames
+from pie_host_process.pipe_messages import encode_frame, read_frames
 from pie_host_process.tasks import background
 from rig import until
 
 ECHO_TWICE = """
 import sys
-from pie_host_process.frames import ReplyPipe, read_frames
+from pie_host_process.pipe_messages import ReplyPipe, read_frames
 replies = ReplyPipe()
 for header, body in read_frames(sys.stdin.buffer):
     if header == b"exit":

@@ -28,7 +28,7 @@ _FROZEN_SECONDS = 8
 _MAX_SUSPECTS = 100
 
 
-class Abandoned(BaseException):
+class LoadTimeout(BaseException):
     """Raised inside a file that has taken too long."""
 
 
@@ -78,7 +78,7 @@ class LoadGuard:
         """Around a file's code, within `run`. When one file imports another, the inner one is to blame."""
         outer = self._record.loading
         if threading.current_thread() is not self._thread:
-            raise Abandoned
+            raise LoadTimeout
         log.info("Loading %s.", source.shown)
         self._note(stamp)
         try:
@@ -92,7 +92,7 @@ class LoadGuard:
         """In a thread, so that the other tools go on serving. It returns when that is done or has been given up."""
 
         def attempt() -> None:
-            with contextlib.suppress(Abandoned):
+            with contextlib.suppress(LoadTimeout):
                 load()
 
         thread = self._thread = threading.Thread(target=attempt, name="loader", daemon=True)
@@ -108,7 +108,7 @@ class LoadGuard:
                     suspect = self._suspect(self._record.loading)
                     suspect.slow, suspect.trace = True, "".join(reversed(traceback.format_stack(frame)))
                 # This ends a loop. A thread that is blocked meets it when it wakes, and costs nothing until then.
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(Abandoned))
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(LoadTimeout))
         finally:
             self._thread = None
             self._note(None)

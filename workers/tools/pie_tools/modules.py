@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pie_tools.folder import INIT, SourceFile, ToolsFolder
-from pie_tools.load_guard import Abandoned, LoadGuard
+from pie_tools.load_guard import LoadGuard, LoadTimeout
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class Modules:
             try:
                 with self._guard.running(source, stamp):
                     exec(source.code, vars(module))
-            except Abandoned:
+            except LoadTimeout:
                 raise
             except BaseException as error:
                 log.exception("%s did not load.", source.shown)

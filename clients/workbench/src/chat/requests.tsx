@@ -8,9 +8,9 @@ import { call, useQuery, whileConnected } from "../host";
 import { titleOf, useSessions } from "../sessions/session-list";
 import { needsAttention } from "../shell/tab";
 import { Button, type Risk, RiskBadge, toastError, useSettled } from "../ui";
-import { DiffLines } from "./code";
-import { Disclosure } from "./disclosure";
-import { catchLostFocus } from "./focus";
+import { catchLostFocus } from "./composer/focus";
+import { DiffLines } from "./history/code";
+import { Disclosure } from "./history/disclosure";
 
 interface Confirmation {
   confirmationId: string;

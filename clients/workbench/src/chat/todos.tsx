@@ -1,6 +1,6 @@
 import { Circle, CircleCheck, CircleDot, ListChecks } from "lucide-preact";
 import { useQuery } from "../host";
-import { Disclosure } from "./disclosure";
+import { Disclosure } from "./history/disclosure";
 
 interface Todo {
   id: number;

@@ -1,7 +1,7 @@
 import { Copy, CornerDownRight, GitBranch, GitFork } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { draftOf } from "../chat/composer/draft";
 import { withoutContext } from "../chat/context";
-import { draftOf } from "../chat/draft";
 import { call, messageOf, useQuery } from "../host";
 import { Badge, Button, EmptyState, IconButton, Note, toast } from "../ui";
 import { useTask } from "../welcome/task";

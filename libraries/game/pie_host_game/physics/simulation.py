@@ -10,7 +10,7 @@ import rapier3d as rapier
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext, groups_of
-from pie_host_game.physics.character import CharacterBody
+from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
 from pie_host_game.physics.placement import MAX_REACH, within_reach
 from pie_host_game.physics.plans import BodyPlan, owner_of, plan_for

@@ -22,7 +22,7 @@ class Mismatch(Exception):
         self.expected, self.got = expected, got
 
 
-class Lacking(Exception):
+class LackingError(Exception):
     """The provider has declared that it lacks what the check is about."""
 
 

@@ -12,7 +12,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited, Inspected, Page
 from pie_sdk.bus.peer import OnProgress
 from pie_sdk.client import Client, peer_of
-from pie_sdk.testing.conformance.assertions import Lacking, M, expect, expect_error, parsed
+from pie_sdk.testing.conformance.assertions import LackingError, M, expect, expect_error, parsed
 from pie_sdk.testing.conformance.report import SentCall
 from pie_sdk.testing.conformance.space import Point, Pose, placed
 
@@ -60,7 +60,7 @@ class CheckContext:
 
     def needs(self, *features: str) -> None:
         if missing := [feature for feature in features if not self.has(feature)]:
-            raise Lacking(f"It lacks {', '.join(missing)}.")
+            raise LackingError(f"It lacks {', '.join(missing)}.")
 
     async def needs_to_set(self, feature: str, **fields: object) -> None:
         """As `needs`, but a provider that lacks the feature must also refuse these fields, and not ignore them."""

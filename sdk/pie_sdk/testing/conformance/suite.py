@@ -12,7 +12,7 @@ from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import Match
 from pie_sdk.client import Client
-from pie_sdk.testing.conformance.assertions import Lacking, Mismatch, Skipped, expect
+from pie_sdk.testing.conformance.assertions import LackingError, Mismatch, Skipped, expect
 from pie_sdk.testing.conformance.context import ROOT, Check, CheckContext
 from pie_sdk.testing.conformance.report import SceneFinding, SceneReport
 
@@ -88,7 +88,7 @@ async def _run_check(name: str, check: Check, ctx: CheckContext) -> SceneFinding
             await check(ctx)
             return SceneFinding(check=name, status="passed", detail=about)
         expected, got = f"the check to end within {_CHECK_SECONDS} seconds", "no answer"
-    except Lacking as reason:
+    except LackingError as reason:
         return SceneFinding(check=name, status="lacking", detail=str(reason))
     except Skipped as reason:
         return SceneFinding(check=name, status="skipped", detail=str(reason))

@@ -6,7 +6,7 @@ import sys
 
 import pypdf
 
-from pie_host_process.frames import Frame, ReplyPipe, read_frames
+from pie_host_process.pipe_messages import Frame, ReplyPipe, read_frames
 
 _MAX_PAGE_BYTES = 16 * 1024 * 1024
 """Of drawing commands, unpacked. They take about 50 times that to parse."""

@@ -3,7 +3,7 @@
 from pie_contracts import ErrorCode
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited
-from pie_sdk.testing.conformance.assertions import Lacking, expect, expect_error, expect_that
+from pie_sdk.testing.conformance.assertions import LackingError, expect, expect_error, expect_that
 from pie_sdk.testing.conformance.context import CheckContext
 
 
@@ -14,7 +14,7 @@ def _expect_counts(edited: Edited, *, created: int = 0, updated: int = 0, destro
 
 def _expect_names(got: list[str], wanted: list[str]) -> None:
     if got != wanted:  # Not a failure: release 0.1 asked an engine only for a name that is free.
-        raise Lacking(f"It chooses the names {got}, where the built-in scene chooses {wanted}.")
+        raise LackingError(f"It chooses the names {got}, where the built-in scene chooses {wanted}.")
 
 
 async def create(ctx: CheckContext) -> None:

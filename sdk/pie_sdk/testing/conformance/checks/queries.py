@@ -2,7 +2,7 @@
 
 from pie_contracts import ErrorCode
 from pie_contracts.world.scene import RayHit
-from pie_sdk.testing.conformance.assertions import Lacking, expect, expect_error, expect_that
+from pie_sdk.testing.conformance.assertions import LackingError, expect, expect_error, expect_that
 from pie_sdk.testing.conformance.context import CheckContext
 
 
@@ -77,7 +77,7 @@ async def includes(ctx: CheckContext) -> None:
     cart = await ctx.create("Cart", position=[1, 0, 0], active=False)
     await ctx.create("Wheel", parent=cart, primitive="sphere", position=[0, 2, 0], scale=[2, 2, 2], color="#ff0000")
     if (await ctx.query(name=ctx.name("Cart"), include=["transform"])).results[0].position is None:
-        raise Lacking("It ignores `include`.")  # An engine that was written before there was one still passes.
+        raise LackingError("It ignores `include`.")  # An engine that was written before there was one still passes.
     parts = {
         "tags": ["tags"],
         "bounds": ["bounds"],

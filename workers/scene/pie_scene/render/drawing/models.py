@@ -23,7 +23,7 @@ from pie_scene.render.drawing.textures import Texture
 
 
 @dataclass(frozen=True)
-class Look:
+class DrawnMaterial:
     """A material as it is drawn. Colours are linear light."""
 
     color: tuple[float, ...] = (0.6, 0.6, 0.6, 1)
@@ -62,7 +62,7 @@ class Submesh:
     normals: Array
     uvs: Array
     tints: Array
-    look: Look
+    look: DrawnMaterial
     joints: Array | None
     weights: Array | None
 
@@ -138,17 +138,21 @@ class Asset:
             normals=normals,
             uvs=np.zeros((len(indices), 3, 2), np.float32) if uvs is None else _transformed(uvs, mapping),
             tints=tints,
-            look=self._look(material) if material is not None else Look() if colors is None else Look((1, 1, 1, 1)),
+            look=self._look(material)
+            if material is not None
+            else DrawnMaterial()
+            if colors is None
+            else DrawnMaterial((1, 1, 1, 1)),
             joints=None if joints is None else joints.astype(np.intp),
             weights=read("WEIGHTS_0"),
         )
 
-    def _look(self, material: JsonObject) -> Look:
+    def _look(self, material: JsonObject) -> DrawnMaterial:
         pbr, extensions = _pbr(material), material.get("extensions", {})
         red, green, blue, alpha = map(float, pbr.get("baseColorFactor", (1, 1, 1, 1)))
         strength = extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
         glow_red, glow_green, glow_blue = (float(part * strength) for part in material.get("emissiveFactor", (0, 0, 0)))
-        return Look(
+        return DrawnMaterial(
             color=(red, green, blue, alpha),
             metallic=float(pbr.get("metallicFactor", 1)),
             roughness=float(pbr.get("roughnessFactor", 1)),

@@ -3,7 +3,7 @@
 import traceback
 
 from pie_host_process import parent_pipe
-from pie_host_process.frames import ReplyPipe, read_frames
+from pie_host_process.pipe_messages import ReplyPipe, read_frames
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.render.protocol import DrawReply, DrawRequest
 

@@ -6,7 +6,7 @@ from pie_host_world.colors import to_linear
 from pie_scene.render.drawing.arrays import Array, column, dot, unit
 from pie_scene.render.drawing.lights import Lighting
 from pie_scene.render.drawing.shadows import light_through
-from pie_scene.render.drawing.surfaces import Surface
+from pie_scene.render.drawing.surfaces import SurfaceSamples
 
 _FROM_SKY, _FROM_GROUND = column((0.33, 0.345, 0.375)), column((0.2, 0.19, 0.175))
 _MIRRORED_SKY, _MIRRORED_GROUND = column((0.8, 0.83, 0.88)), column((0.3, 0.29, 0.27))
@@ -14,7 +14,7 @@ _ZENITH, _HORIZON, _NADIR = (column(to_linear(color)[:3]) for color in ("#5c96dc
 _SHOULDER = 0.85
 
 
-def shade(surface: Surface, lighting: Lighting) -> Array:
+def shade(surface: SurfaceSamples, lighting: Lighting) -> Array:
     normal, to_eye, metallic = surface.normal, surface.to_eye, surface.metallic
     gloss = 1 - surface.roughness
     sharpness = 2 / np.maximum(surface.roughness, 0.15) ** 4

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_linear_light, unit
-from pie_scene.render.drawing.models import Look
+from pie_scene.render.drawing.models import DrawnMaterial
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
 
 
-class Surface(NamedTuple):
+class SurfaceSamples(NamedTuple):
     """What shading needs at n samples."""
 
     point: Array
@@ -40,7 +40,7 @@ class Surfaces:
         self._tinted = bool((triangles.tints != 1).any())
         self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
 
-    def at(self, numbers: Array, x: Array, y: Array) -> Surface:
+    def at(self, numbers: Array, x: Array, y: Array) -> SurfaceSamples:
         triangles, projection = self._triangles, self._projection
         weights = np.fmin(np.fmax(projection.weights(numbers, x, y), 1e-9), 1)
         weights /= weights[0] + weights[1] + weights[2]
@@ -52,7 +52,7 @@ class Surfaces:
             at = np.flatnonzero(looks == index)
             values[:9, at] *= self._textures(triangles.looks[index], numbers[at], x[at], y[at])
         side = self._sides.take(numbers)
-        return Surface(
+        return SurfaceSamples(
             point=projection.view.points(x, y, projection.depth(numbers, x, y)),
             normal=unit(dot(rows_at(triangles.normals, numbers), weights)) * side,
             face=rows_at(triangles.faces, numbers) * side,
@@ -65,7 +65,7 @@ class Surfaces:
             unlit=values[9] > 0,
         )
 
-    def _textures(self, look: Look, numbers: Array, x: Array, y: Array) -> Array:
+    def _textures(self, look: DrawnMaterial, numbers: Array, x: Array, y: Array) -> Array:
         """Factors for colour, alpha, metal, roughness and glow."""
         corners, (wide, high) = rows_at(self._triangles.uvs, numbers), self._pixel
         uv, right, above = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, unit
 from pie_scene.render.drawing.draw_list import Piece
-from pie_scene.render.drawing.models import Look, Submesh
+from pie_scene.render.drawing.models import DrawnMaterial, Submesh
 from pie_scene.render.drawing.view import Projection, View
 
 MAX_TRIANGLES = 500_000
@@ -18,7 +18,7 @@ class Triangles:
 
     def __init__(self, pieces: list[Piece], origin: Array) -> None:
         self.pieces = pieces
-        looks: dict[Look, int] = {}
+        looks: dict[DrawnMaterial, int] = {}
         painted = (piece.shape.look.under(piece.item.components.material) for piece in pieces)
         piece_looks = np.array([looks.setdefault(look, len(looks)) for look in painted], np.intp)
         self.looks = list(looks)

@@ -2,11 +2,11 @@
 
 import { CornerDownRight } from "lucide-preact";
 import { type ComponentChildren, h } from "preact";
-import { Badge, Button, persisted } from "../ui";
-import { withoutContext } from "./context";
+import { Badge, Button, persisted } from "../../ui";
+import { withoutContext } from "../context";
+import type { ChatState, UnsentMessage } from "../state";
 import { draftOf } from "./draft";
 import { focusMessageBox } from "./focus";
-import type { ChatState, UnsentMessage } from "./state";
 
 const MAX_TAKEN_IDS = 200;
 

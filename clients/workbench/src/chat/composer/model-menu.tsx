@@ -1,10 +1,10 @@
 import { Check, ChevronDown, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, useQuery } from "../host";
-import { Button, Dialog, Note, Popover, Select, toastError } from "../ui";
-import { ModelSetup } from "../welcome";
-import { type ModelInfo, referenceOf } from "../welcome/model";
-import { type ChatState, readyModel } from "./state";
+import { call, useQuery } from "../../host";
+import { Button, Dialog, Note, Popover, Select, toastError } from "../../ui";
+import { ModelSetup } from "../../welcome";
+import { type ModelInfo, referenceOf } from "../../welcome/model";
+import { type ChatState, readyModel } from "../state";
 
 interface ModelMenuProps {
   sessionId: string;

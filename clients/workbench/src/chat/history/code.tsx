@@ -1,5 +1,5 @@
 import { h } from "preact";
-import { CopyButton } from "../ui";
+import { CopyButton } from "../../ui";
 
 /** `caption` is its language, or else says what it is. */
 export function CodeBlock({ text, caption }: { text: string; caption?: string }) {

@@ -3,11 +3,11 @@
 import { signal } from "@preact/signals";
 import { X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { call, hasCode, messageOf, useQuery } from "../host";
-import { IconButton, Spinner } from "../ui";
+import { call, hasCode, messageOf, useQuery } from "../../host";
+import { IconButton, Spinner } from "../../ui";
+import { Markdown } from "../history/markdown";
 import { type Draft, draftOf } from "./draft";
 import { focusMessageBox } from "./focus";
-import { Markdown } from "./markdown";
 
 interface CommandInfo {
   name: string;

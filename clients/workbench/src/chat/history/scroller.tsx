@@ -1,9 +1,9 @@
 import { ArrowDown } from "lucide-preact";
 import type { ComponentChildren, RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { IconButton } from "../ui";
+import { IconButton } from "../../ui";
+import type { Transcript } from "../transcript";
 import { Runs } from "./runs";
-import type { Transcript } from "./transcript";
 
 const AT_THE_END = 24;
 

@@ -2,8 +2,8 @@
 
 import { h, type RefObject, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ITEMS_PER_RUN, type Item, type Transcript } from "../transcript";
 import { ItemView } from "./items";
-import { ITEMS_PER_RUN, type Item, type Transcript } from "./transcript";
 
 const GUESSED_HEIGHT = 70 * ITEMS_PER_RUN;
 const NEAR = 800;

@@ -15,7 +15,7 @@ from pie_contracts.host.status import WorkerInfo, WorkerState
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.children import WorkerProcess, WorkerProcesses
 from pie_kernel.core.events import EventLog
-from pie_kernel.core.registry import Owner, Registry
+from pie_kernel.core.registry import Provider, Registry
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class SupervisedWorker:
         children: WorkerProcesses,
         welcome: Callable[[Connection], None],
     ) -> None:
-        self.owner = registry.owners[name] = Owner(name, supervised=True)
+        self.owner = registry.owners[name] = Provider(name, supervised=True)
         self.child: WorkerProcess | None = None
         self.finishing: list[WorkerProcess] = []
         """Processes that have been replaced, and still have work in hand."""

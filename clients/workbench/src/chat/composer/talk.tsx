@@ -1,8 +1,8 @@
 import { Mic } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { hasCode } from "../host";
-import { Dialog, Spinner, toast, toastError } from "../ui";
-import { VoiceSetup } from "../welcome";
+import { hasCode } from "../../host";
+import { Dialog, Spinner, toast, toastError } from "../../ui";
+import { VoiceSetup } from "../../welcome";
 import { addWords, type Draft } from "./draft";
 import { focusMessageBox } from "./focus";
 import { MAX_SECONDS, record } from "./recording";

@@ -1,6 +1,6 @@
 import type { Signal } from "@preact/signals";
-import { persisted } from "../ui";
-import type { ImageBlock } from "./messages";
+import { persisted } from "../../ui";
+import type { ImageBlock } from "../messages";
 
 export interface Draft {
   text: Signal<string>;

@@ -2,15 +2,15 @@ import "./composer.css";
 import { ArrowUp, Box, Square, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, connection, hasCode, messageOf } from "../host";
-import { IconButton, Note, toastError } from "../ui";
+import { call, connection, hasCode, messageOf } from "../../host";
+import { IconButton, Note, toastError } from "../../ui";
+import { context, dropContext, selectedObjects } from "../context";
+import { Picture, readPicture } from "../pictures";
+import type { UnsentMessage } from "../state";
 import { CommandMenu, dismissCommand, isCommand, runCommand, useCompletion } from "./commands";
-import { context, dropContext, selectedObjects } from "./context";
 import { type Draft, draftOf, remove } from "./draft";
 import { catchLostFocus, focusMessageBox, MESSAGE_BOX } from "./focus";
-import { Picture, readPicture } from "./pictures";
 import { takeBack } from "./queued";
-import type { UnsentMessage } from "./state";
 import { PushToTalk } from "./talk";
 
 interface ComposerProps {

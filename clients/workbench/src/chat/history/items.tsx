@@ -2,15 +2,15 @@
 
 import { Brain, FoldVertical, Info, type LucideIcon, Terminal } from "lucide-preact";
 import { type ComponentChildren, h } from "preact";
-import { CopyButton, Note, Spinner } from "../ui";
+import { CopyButton, Note, Spinner } from "../../ui";
+import { type Aside, type AssistantMessage, imagesOf, textOf, type UserMessage } from "../messages";
+import { Pictures } from "../pictures";
+import type { ArrivingBlock, Item, Transcript } from "../transcript";
 import { Changes } from "./changes";
 import { CodeBlock } from "./code";
 import { Disclosure } from "./disclosure";
 import { GrowingMarkdown, Markdown } from "./markdown";
-import { type Aside, type AssistantMessage, imagesOf, textOf, type UserMessage } from "./messages";
-import { Pictures } from "./pictures";
 import { ToolCall } from "./tool-call";
-import type { ArrivingBlock, Item, Transcript } from "./transcript";
 
 interface ItemProps<Of = Item> {
   item: Of;

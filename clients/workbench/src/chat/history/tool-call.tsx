@@ -1,10 +1,10 @@
 import { Check, CircleDashed, Image, X } from "lucide-preact";
-import type { Progress } from "../host";
-import { ProgressBar, Spinner } from "../ui";
+import type { Progress } from "../../host";
+import { ProgressBar, Spinner } from "../../ui";
+import { imagesOf, type ToolCallBlock, type ToolResult, textOf } from "../messages";
+import { Pictures } from "../pictures";
 import { CodeBlock } from "./code";
 import { Disclosure } from "./disclosure";
-import { imagesOf, type ToolCallBlock, type ToolResult, textOf } from "./messages";
-import { Pictures } from "./pictures";
 
 interface ToolCallProps {
   call: ToolCallBlock;

@@ -1,6 +1,6 @@
 // Streams the browser's microphone to the voice worker, as bare samples so that the host needs no decoder.
 
-import { call, isAbsent, toBase64 } from "../host";
+import { call, isAbsent, toBase64 } from "../../host";
 
 export const MAX_SECONDS = 110;
 const PIECE_SECONDS = 0.25;

@@ -1,8 +1,8 @@
 import { Redo2, Undo2 } from "lucide-preact";
 import { h } from "preact";
 import { useState } from "preact/hooks";
-import { call, messageOf, useQuery } from "../host";
-import { Badge, Button, Note } from "../ui";
+import { call, messageOf, useQuery } from "../../host";
+import { Badge, Button, Note } from "../../ui";
 import { DiffLines } from "./code";
 import { Disclosure } from "./disclosure";
 
