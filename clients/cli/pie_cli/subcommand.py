@@ -1,10 +1,11 @@
 """What every subcommand shares: its options, running on trio, and how it fails."""
 
 import functools
+import inspect
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 import trio
@@ -16,26 +17,63 @@ from pie_contracts.errors import envelope
 from pie_host_process import event_loop, system
 from pie_host_process.tasks import background
 
+_Command = TypeVar("_Command", bound=click.Command)
+
 _NO_HOST_CHOSEN = (ErrorCode.HOST_NOT_FOUND, ErrorCode.HOST_AMBIGUOUS)
 
-project_option = click.option("--project", type=click.Path(path_type=Path), help="The project's folder.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-model_option = click.option("--model", help="PROFILE/ID, or the path of a GGUF file.")
-new_option = click.option("--new", is_flag=True, help="Start a new session instead of going on with the current one.")
-yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to a download, and to trusting the project.")
+_PROJECT = click.Option(["--project"], type=click.Path(path_type=Path), help="The project's folder.")
+_SHARED_OPTIONS = {
+    "project": [_PROJECT],
+    "host": [
+        _PROJECT,
+        click.Option(["--port"], type=click.IntRange(1, 65535), help="The host's HTTP port."),
+        click.Option(["--instance"], help="The host's id, as `piehost instances` gives it."),
+    ],
+    "model": [click.Option(["--model"], help="PROFILE/ID, or the path of a GGUF file.")],
+    "new": [
+        click.Option(["--new"], is_flag=True, help="Start a new session instead of going on with the current one.")
+    ],
+    "yes": [click.Option(["--yes", "-y"], is_flag=True, help="Agree to a download, and to trusting the project.")],
+    "as_json": [click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")],
+}
+"""By the name of the parameter that receives them."""
 
 
-def host_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that choose among several hosts. The command gets them as one argument, `host`."""
-
-    @project_option
-    @click.option("--port", type=click.IntRange(1, 65535), help="The host's HTTP port.")
-    @click.option("--instance", help="The host's id, as `piehost instances` gives it.")
-    @functools.wraps(function)
-    def command(project: Path | None, port: int | None, instance: str | None, **options: Any) -> None:
-        function(host=HostChoice(project, port, instance), **options)
-
+def shared_options(command: _Command) -> _Command:
+    """Add the shared options that its function has parameters for, unless it declares its own by that name."""
+    assert command.callback
+    own = {each.name for each in command.params}
+    for name in inspect.signature(command.callback).parameters:
+        if name not in own:
+            command.params += _SHARED_OPTIONS.get(name, [])
     return command
+
+
+def subcommand(
+    name: str, group: click.Group | None = None, *, signal_status: int | None = None
+) -> Callable[[Callable[..., Awaitable[None]]], click.Command]:
+    """Like `click.command`, for an async function. It gets its `shared_options`, and a `PieError` exits non-zero."""
+
+    def decorate(function: Callable[..., Awaitable[None]]) -> click.Command:
+        @functools.wraps(function)
+        def run(**options: Any) -> None:
+            if "instance" in options:
+                options["host"] = HostChoice(options.pop("project"), options.pop("port"), options.pop("instance"))
+            try:
+                sys.exit(event_loop.run(until_signal, functools.partial(function, **options), signal_status))
+            except PieError as error:
+                if options.get("as_json"):
+                    show_json(envelope(None, error=error) | error.details)
+                tell(f"{error.code}: {error.message}")
+                sys.exit(2 if error.code in _NO_HOST_CHOSEN else 1)
+            except BrokenPipeError:
+                raise  # click leaves quietly.
+            except OSError as error:
+                sys.exit(str(error))
+
+        return shared_options(group.command(name)(run) if group else click.command(name)(run))
+
+    return decorate
 
 
 async def until_signal(work: Callable[[], Awaitable[None]], signal_status: int | None = None) -> int:
@@ -53,23 +91,3 @@ async def until_signal(work: Callable[[], Awaitable[None]], signal_status: int |
             nursery.start_soon(cancel_on_signal)
             await work()
     return status
-
-
-def on_trio(function: Callable[..., Awaitable[None]], *, signal_status: int | None = None) -> Callable[..., None]:
-    """Run a subcommand. A `PieError` exits non-zero."""
-
-    @functools.wraps(function)
-    def command(**options: Any) -> None:
-        try:
-            sys.exit(event_loop.run(until_signal, functools.partial(function, **options), signal_status))
-        except PieError as error:
-            if options.get("as_json"):
-                show_json(envelope(None, error=error) | error.details)
-            tell(f"{error.code}: {error.message}")
-            sys.exit(2 if error.code in _NO_HOST_CHOSEN else 1)
-        except BrokenPipeError:
-            raise  # click leaves quietly.
-        except OSError as error:
-            sys.exit(str(error))
-
-    return command

@@ -5,20 +5,14 @@ import click
 from pie_cli.chat.printer import Printer
 from pie_cli.chat.turn import open_session, prepare_model, take_turn
 from pie_cli.hosts import HostChoice, project_host, save_levels
-from pie_cli.subcommand import host_options, json_option, model_option, new_option, on_trio, yes_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import read_line, show_json
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatSend
 
 
-@click.command("ask")
+@subcommand("ask")
 @click.argument("text", nargs=-1, required=True)
-@model_option
-@new_option
-@host_options
-@yes_option
-@json_option
-@on_trio
 async def ask_command(
     text: tuple[str, ...], model: str | None, new: bool, host: HostChoice, yes: bool, as_json: bool
 ) -> None:

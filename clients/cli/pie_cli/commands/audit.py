@@ -10,7 +10,7 @@ from typing import Any, get_args
 import click
 
 from pie_cli.hosts import HostChoice, stored_state
-from pie_cli.subcommand import host_options, json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import Origin
@@ -43,7 +43,7 @@ def _format_of(output: Path | None) -> AuditFormat:
     return formats.get(suffix, "text")
 
 
-@click.command("audit")
+@subcommand("audit")
 @click.option("--tool", help="Only this capability. * stands for any text.")
 @click.option("--caller", help="Only this caller, such as agent.")
 @click.option("--origin", type=click.Choice(get_args(Origin)), help="Only a person's calls, or a model's.")
@@ -61,9 +61,6 @@ def _format_of(output: Path | None) -> AuditFormat:
 )
 @click.option("--format", "form", type=click.Choice(list(SUFFIXES)), help="Export in this format.")
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Export to this file.")
-@host_options
-@json_option
-@on_trio
 async def audit_command(
     limit: int | None,
     form: AuditFormat | None,

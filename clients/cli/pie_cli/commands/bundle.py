@@ -6,16 +6,13 @@ from pathlib import Path
 import click
 
 from pie_cli.hosts import private_host
-from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_contracts.agent.context import BundleReport, BundleSkills
 
 
-@click.command("bundle")
+@subcommand("bundle")
 @click.argument("workspace", required=False, type=click.Path(file_okay=False, path_type=Path))
-@project_option
-@json_option
-@on_trio
 async def bundle_command(workspace: Path | None, project: Path | None, as_json: bool) -> None:
     """Bake the skills for players into WORKSPACE, the folder that ships with the game. The default is the project."""
     request = BundleSkills(workspace=str(workspace.absolute())) if workspace else BundleSkills()

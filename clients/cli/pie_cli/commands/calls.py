@@ -8,7 +8,7 @@ import click
 import trio
 
 from pie_cli.hosts import HostChoice, running_host, save_levels
-from pie_cli.subcommand import host_options, json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json
@@ -56,26 +56,20 @@ async def _save_if_edited(client: Client, name: str) -> None:
             tell(error.message)
 
 
-def _command(name: str) -> click.Command:
-    @click.command(name, help="Call a capability and print its result. `tool` and `rpc` each reach any capability.")
-    @click.argument("capability", metavar="NAME")
-    @click.option("--data", default="{}", metavar="JSON", help="The arguments: JSON, @FILE, or - for stdin.")
-    @click.option("--key", help="An idempotency key. The call runs at most once, however often you send it.")
-    @host_options
-    @json_option
-    @on_trio
-    async def command(capability: str, data: str, key: str | None, host: HostChoice, as_json: bool) -> None:
-        arguments = await _arguments(data)
-        async with running_host(host) as client:
-            reply = await peer_of(client).exchange(capability, arguments, key=key)
-            result = reply.unwrap()
-            await _save_if_edited(client, capability)
-        show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
-        if isinstance(result, dict) and result.get("isError") is True:
-            raise click.exceptions.Exit(1)
-
-    return command
+@subcommand("tool")
+@click.argument("capability", metavar="NAME")
+@click.option("--data", default="{}", metavar="JSON", help="The arguments: JSON, @FILE, or - for stdin.")
+@click.option("--key", help="An idempotency key. The call runs at most once, however often you send it.")
+async def tool_command(capability: str, data: str, key: str | None, host: HostChoice, as_json: bool) -> None:
+    """Call a capability and print its result. `tool` and `rpc` each reach any capability."""
+    arguments = await _arguments(data)
+    async with running_host(host) as client:
+        reply = await peer_of(client).exchange(capability, arguments, key=key)
+        result = reply.unwrap()
+        await _save_if_edited(client, capability)
+    show_json(envelope(reply.call_id, result) if as_json else _without_images(result))
+    if isinstance(result, dict) and result.get("isError") is True:
+        raise click.exceptions.Exit(1)
 
 
-tool_command = _command("tool")
-rpc_command = _command("rpc")
+rpc_command = tool_command

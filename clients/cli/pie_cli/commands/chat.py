@@ -5,7 +5,6 @@ import signal
 import sys
 from pathlib import Path
 
-import click
 import trio
 
 from pie_cli.chat.line_editor import LineEditor
@@ -13,7 +12,7 @@ from pie_cli.chat.markdown_printer import MarkdownPrinter
 from pie_cli.chat.printer import Printer
 from pie_cli.chat.turn import open_session, prepare_model, take_turn, tell_unsent
 from pie_cli.hosts import HostChoice, model_reference, project_host
-from pie_cli.subcommand import host_options, model_option, new_option, on_trio, yes_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import read_line, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
@@ -28,12 +27,7 @@ _COMMAND = re.compile(r"/[\w-]*(\s|$)")  # Not a message that begins with a path
 _EXIT_COMMANDS = ("/exit", "/quit")
 
 
-@click.command("chat")
-@model_option
-@new_option
-@host_options
-@yes_option
-@on_trio
+@subcommand("chat")
 async def chat_command(model: str | None, new: bool, host: HostChoice, yes: bool) -> None:
     """Talk with the agent. Starts a host if the project has none. Piped input is taken a line at a time."""
     at_terminal = sys.stdin.isatty() and sys.stdout.isatty()

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from pie_cli.commands.status import CHECK_SECONDS, UNFINISHED, checked_health
 from pie_cli.hosts import HostChoice, private_host, project_host, running_host
-from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_contracts import Model, PieError
 from pie_contracts.agent.context import LintReport, PromptContext
@@ -57,13 +57,10 @@ def _fault(name: str, detail: str, mend: str) -> Diagnosis:
     return Diagnosis(name=name, status="fault", detail=detail, mend=mend)
 
 
-@click.command("doctor")
+@subcommand("doctor")
 @click.option("--scene", is_flag=True, help="Instead, test the engine that has the scene, or the built-in one.")
 @click.option("--world", help='With --scene: "play" for a running game.')
 @click.option("--only", metavar="CHECK", multiple=True, help='With --scene: a check, or a group such as "undo".')
-@project_option
-@json_option
-@on_trio
 async def doctor_command(
     scene: bool, world: str | None, only: tuple[str, ...], project: Path | None, as_json: bool
 ) -> None:

@@ -3,17 +3,14 @@
 import click
 
 from pie_cli.hosts import HostChoice, project_host
-from pie_cli.subcommand import host_options, json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts.bus.engines import EngineList, ReleaseEngine
 
 
-@click.command("engines")
+@subcommand("engines")
 @click.argument("change", type=click.Choice(["release"]), required=False)
 @click.argument("name", required=False)
-@host_options
-@json_option
-@on_trio
 async def engines_command(change: str | None, name: str | None, host: HostChoice, as_json: bool) -> None:
     """List the engines that have a world, or give one's world back to the built-in scene.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
 from pie_host_project import trust
@@ -13,11 +13,8 @@ from pie_host_project.identity.states import claim_state
 from pie_host_project.template import init_project
 
 
-@click.command("init")
+@subcommand("init")
 @click.option("--example", is_flag=True, help="Also add a small game: a level, its mods and its playtest.")
-@project_option
-@json_option
-@on_trio
 async def init_command(example: bool, project: Path | None, as_json: bool) -> None:
     """Make this folder a project. Nothing that is there is overwritten."""
     folder = (project or Path.cwd()).resolve()

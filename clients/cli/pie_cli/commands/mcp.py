@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pie_cli.hosts import HostChoice, current_project, project_host
-from pie_cli.subcommand import host_options, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import tell
 from pie_contracts import ErrorCode, PieError
 from pie_host_process import interpreter
@@ -16,8 +16,7 @@ from pie_mcp_server.client_config import CLIENTS, ServerCommand, common_json
 _ANY_CLIENT = "json"
 
 
-@click.command("mcp")
-@host_options
+@subcommand("mcp")
 @click.option("--yes", "-y", is_flag=True, help="Trust the project: let the host run its tools and MCP servers.")
 @click.option(
     "--print-config",
@@ -26,7 +25,6 @@ _ANY_CLIENT = "json"
     flag_value=_ANY_CLIENT,
     help="Print a client's configuration instead. With no client: the JSON that most take.",
 )
-@on_trio
 async def mcp_command(host: HostChoice, yes: bool, print_config: str | None) -> None:
     """Serve the host's tools to an MCP client on stdin and stdout. Starts a host if the project has none."""
     if print_config:

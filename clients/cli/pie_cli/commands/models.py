@@ -8,7 +8,7 @@ import click
 
 from pie_cli.downloads import ensure_model, get_model, make_ready, make_voice_ready, shown_size
 from pie_cli.hosts import model_reference, private_host
-from pie_cli.subcommand import json_option, on_trio, project_option, yes_option
+from pie_cli.subcommand import shared_options, subcommand
 from pie_cli.terminal import read_line, show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
@@ -18,24 +18,19 @@ from pie_sdk import Client
 _VOICE_MODELS = ("local/whisper", "local/piper")
 
 
+@shared_options
 @click.group("model", invoke_without_command=True)
-@project_option
-@json_option
-@yes_option
 @click.pass_context
-def model_command(context: click.Context, /, **options: object) -> None:
+def model_command(context: click.Context, project: Path | None, as_json: bool, yes: bool) -> None:
     """List, add, test and download models. No host need be running."""
     # An option means the same before the subcommand as after it.
-    given = {name: value for name, value in options.items() if value}
+    given = {name: value for name, value in context.params.items() if value}
     context.default_map = dict.fromkeys(model_command.commands, given)
     if not context.invoked_subcommand:
-        context.invoke(_list, project=options["project"], as_json=options["as_json"])
+        context.invoke(_list, project=project, as_json=as_json)
 
 
-@model_command.command("list")
-@project_option
-@json_option
-@on_trio
+@subcommand("list", model_command)
 async def _list(project: Path | None, as_json: bool) -> None:
     """List the models. A star marks the default."""
     async with private_host(["llm"], project) as client:
@@ -67,7 +62,7 @@ def _abilities(info: ModelInfo) -> str:
     return ", ".join([f"{info.context_window:,} tokens", *(name for name, has in able.items() if has)])
 
 
-@model_command.command("add")
+@subcommand("add", model_command)
 @click.argument("preset", required=False)
 @click.argument("model_id", metavar="[ID]", required=False)
 @click.option("--name", help="The profile's name. Without it, the preset's.")
@@ -75,9 +70,6 @@ def _abilities(info: ModelInfo) -> str:
 @click.option("--key-env", metavar="VARIABLE", help="Read the key from this variable whenever a host starts.")
 @click.option("--key-stdin", is_flag=True, help="Take a key from stdin, even if the profile needs none or has one.")
 @click.option("--default", "make_default", is_flag=True, help="Make it the default model.")
-@project_option
-@json_option
-@on_trio
 async def _add(
     preset: str | None,
     model_id: str | None,
@@ -150,11 +142,8 @@ async def _choose_id(client: Client, connect: Connect) -> str:
     return answer
 
 
-@model_command.command("default")
+@subcommand("default", model_command)
 @click.argument("model")
-@project_option
-@json_option
-@on_trio
 async def _default(model: str, project: Path | None, as_json: bool) -> None:
     """Choose the model for prompts that name none."""
     async with private_host(["llm"], project) as client:
@@ -162,12 +151,8 @@ async def _default(model: str, project: Path | None, as_json: bool) -> None:
     show_outcome(info, f"The default model is {info.reference}.", as_json=as_json)
 
 
-@model_command.command("test")
+@subcommand("test", model_command)
 @click.argument("model", required=False)
-@project_option
-@yes_option
-@json_option
-@on_trio
 async def _test(model: str | None, project: Path | None, yes: bool, as_json: bool) -> None:
     """Make one real request. Exits with 1 unless the model answers it with a tool call."""
     async with private_host(["llm"], project) as client:
@@ -179,12 +164,8 @@ async def _test(model: str | None, project: Path | None, yes: bool, as_json: boo
         sys.exit(1)
 
 
-@model_command.command("download")
+@subcommand("download", model_command)
 @click.argument("model", required=False)
-@project_option
-@yes_option
-@json_option
-@on_trio
 async def _download_command(model: str | None, project: Path | None, yes: bool, as_json: bool) -> None:
     """Download local/small, local/default or local/tiny: by default, the one that fits this machine.
 

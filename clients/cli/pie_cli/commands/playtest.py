@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pie_cli.hosts import HostChoice, private_host, project_host
-from pie_cli.subcommand import json_option, on_trio, project_option, yes_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Image
@@ -25,17 +25,13 @@ _IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions")
 _LOGS_SHOWN = 20
 
 
-@click.command("playtest")
+@subcommand("playtest")
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--seed", "seeds", type=int, multiple=True, default=[1], help="1 by default. Repeat it to try several.")
 @click.option("--level", help="By default, the one that is open, or main.")
 @click.option("--max-frames", type=int, help="7200 by default, which is two minutes.")
 @click.option("--screenshot", "frames", type=int, multiple=True, metavar="FRAME", help="Take a picture of this frame.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The folder for pictures.")
-@project_option
-@yes_option
-@json_option
-@on_trio
 async def playtest_command(
     files: tuple[Path, ...],
     seeds: tuple[int, ...],

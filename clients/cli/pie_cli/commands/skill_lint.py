@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pie_cli.hosts import HostChoice, private_host, running_host
-from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_contracts import PieError
 from pie_contracts.agent.context import LintedSkill, LintReport, LintSkills, SkillFinding, SkillList
@@ -18,13 +18,10 @@ from pie_sdk import Client
 _PATH = click.Path(path_type=Path)
 
 
-@click.command("skill-lint")
+@subcommand("skill-lint")
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=_PATH)
 @click.option("--file", "more", multiple=True, type=_PATH, help="The same as FILE.")
 @click.option("--probe", is_flag=True, help="Also check them against the project's running host.")
-@project_option
-@json_option
-@on_trio
 async def skill_lint_command(
     files: tuple[Path, ...], more: tuple[Path, ...], probe: bool, project: Path | None, as_json: bool
 ) -> None:

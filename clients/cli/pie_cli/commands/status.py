@@ -7,7 +7,7 @@ import click
 import trio
 
 from pie_cli.hosts import HostChoice, running_host, stored_state
-from pie_cli.subcommand import host_options, json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
@@ -42,11 +42,8 @@ def _show_workers(workers: list[WorkerInfo], problems: list[str]) -> None:
         show(f"\nProblem: {problem}")
 
 
-@click.command("health")
+@subcommand("health")
 @click.option("--ready", is_flag=True, help="For a probe: only ask whether every worker serves.")
-@host_options
-@json_option
-@on_trio
 async def health_command(ready: bool, host: HostChoice, as_json: bool) -> None:
     """Say whether a host is ready, and name what is broken. Exits with 1 if anything is."""
     with trio.move_on_after(_HEALTH_SECONDS) as timeout:
@@ -77,12 +74,9 @@ async def checked_health(client: Client, before: Health) -> Health:
     return health
 
 
-@click.command("manifest")
+@subcommand("manifest")
 @click.option("--namespace", help="Only this namespace.")
 @click.option("--name", help="Only this capability, with its schema.")
-@host_options
-@json_option
-@on_trio
 async def manifest_command(namespace: str | None, name: str | None, host: HostChoice, as_json: bool) -> None:
     """List what a host can do."""
     async with running_host(host) as client:
@@ -102,10 +96,7 @@ async def manifest_command(namespace: str | None, name: str | None, host: HostCh
     show_table(("NAMESPACE", "NAME", "KIND", "DESCRIPTION"), sorted(rows))
 
 
-@click.command("instances")
-@project_option
-@json_option
-@on_trio
+@subcommand("instances")
 async def instances_command(project: Path | None, as_json: bool) -> None:
     """List the running hosts."""
     hosts = running_hosts()
@@ -119,10 +110,7 @@ async def instances_command(project: Path | None, as_json: bool) -> None:
         tell("No host is running. Start one with `piehost up`.")
 
 
-@click.command("workers")
-@host_options
-@json_option
-@on_trio
+@subcommand("workers")
 async def workers_command(host: HostChoice, as_json: bool) -> None:
     """List a host's workers."""
     async with running_host(host) as client:
@@ -134,12 +122,9 @@ async def workers_command(host: HostChoice, as_json: bool) -> None:
         _show_workers(workers, [problem for worker in workers for problem in worker.problems])
 
 
-@click.command("restart")
+@subcommand("restart")
 @click.argument("name")
 @click.option("--now", is_flag=True, help="Cancel what the worker has in hand, instead of letting that finish.")
-@host_options
-@json_option
-@on_trio
 async def restart_command(name: str, now: bool, host: HostChoice, as_json: bool) -> None:
     """Replace a worker's process. If the new code does not load, the old process keeps serving."""
 
@@ -151,12 +136,9 @@ async def restart_command(name: str, now: bool, host: HostChoice, as_json: bool)
     show_outcome(worker, f"The {name} worker is serving as process {worker['pid']}.", as_json=as_json)
 
 
-@click.command("logs")
+@subcommand("logs")
 @click.argument("name", required=False)
 @click.option("--lines", "-n", type=click.IntRange(1), default=40, show_default=True, help="How many of each log.")
-@host_options
-@json_option
-@on_trio
 async def logs_command(name: str | None, lines: int, host: HostChoice, as_json: bool) -> None:
     """Print the end of the kernel's and the workers' logs, or of one. The host need not be running."""
     state = stored_state(host)

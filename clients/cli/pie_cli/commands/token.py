@@ -3,18 +3,15 @@
 import click
 
 from pie_cli.hosts import HostChoice, project_host
-from pie_cli.subcommand import host_options, json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 
 
-@click.command("token")
+@subcommand("token")
 @click.argument("role")
 @click.option("--user", metavar="NAME", help="Whose it is. Without it, a new user is made up.")
 @click.option("--expires-in", "seconds", type=click.IntRange(min=1), metavar="SECONDS", help="Without it, it lasts.")
 @click.option("--revoke", is_flag=True, help="End the token that is given in place of ROLE, or all of --user's.")
-@host_options
-@json_option
-@on_trio
 async def token_command(
     role: str, user: str | None, seconds: int | None, revoke: bool, host: HostChoice, as_json: bool
 ) -> None:

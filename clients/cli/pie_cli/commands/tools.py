@@ -3,7 +3,7 @@
 import click
 
 from pie_cli.hosts import HostChoice, project_host
-from pie_cli.subcommand import host_options, json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts import Capability
 from pie_contracts.host.status import ConfigureTool, Manifest, WorkerList
@@ -17,12 +17,9 @@ _CHANGES: dict[str, dict[str, bool]] = {
 }
 
 
-@click.command("tools")
+@subcommand("tools")
 @click.argument("change", type=click.Choice(list(_CHANGES)), required=False)
 @click.argument("names", nargs=-1)
-@host_options
-@json_option
-@on_trio
 async def tools_command(change: str | None, names: tuple[str, ...], host: HostChoice, as_json: bool) -> None:
     """List the tools, or change the settings of those named. Starts a host if the project has none.
 

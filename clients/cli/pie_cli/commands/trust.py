@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pie_cli.subcommand import json_option, on_trio, project_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json
 from pie_cli.trust import claim_project, indented, set_trust
 from pie_contracts import ErrorCode, PieError
@@ -13,11 +13,8 @@ from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
 
 
-@click.command("trust")
+@subcommand("trust")
 @click.option("--revoke", is_flag=True, help="Stop running the project's code.")
-@project_option
-@json_option
-@on_trio
 async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> None:
     """Let the host run this project's own tools and MCP servers. A running host follows at once."""
     folder = (project or Path.cwd()).resolve()

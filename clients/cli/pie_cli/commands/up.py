@@ -13,7 +13,7 @@ from pie_cli.browser import open_workbench, workbench_address
 from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.service import notify_ready
-from pie_cli.subcommand import model_option, on_trio, project_option, yes_option
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, tell
 from pie_cli.trust import claim_project, settle_trust
 from pie_contracts import ErrorCode, PieError
@@ -27,11 +27,9 @@ from pie_host_project.settings import host_settings
 from pie_sdk import Client
 
 
-@click.command("up")
-@project_option
+@subcommand("up", signal_status=0)
 @click.option("--workers", help="The workers to run, as a,b. The default is in pie.toml, or else the built-in ones.")
 @click.option("--port", type=click.IntRange(0, 65535), help="The HTTP port. The default is last time's, or a free one.")
-@model_option
 @click.option(
     "--confirm",
     type=click.Choice(["ask", "allow", "deny"]),
@@ -50,8 +48,6 @@ from pie_sdk import Client
     metavar="ID|PATH",
     help="Give this folder the sessions, settings and trust of a project that is gone, or that was at that path.",
 )
-@yes_option
-@partial(on_trio, signal_status=0)
 async def up_command(
     project: Path | None,
     workers: str | None,

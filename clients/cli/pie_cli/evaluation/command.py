@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from pie_cli.hosts import model_reference
-from pie_cli.subcommand import json_option, on_trio
+from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_json, show_table
 
 _KINDS = ["one-step", "several-steps", "question", "gameplay", "bug"]
 _PARTS = ["development", "held-out"]
 
 
-@click.command("eval")
+@subcommand("eval")
 @click.option("--model", help="PROFILE/ID, or the path of a GGUF file. Without it, the default model.")
 @click.option("--agent", metavar="COMMAND", help="Grade this program instead. It gets {mcp_config}, and the prompt.")
 @click.option("--reference", is_flag=True, help="Run each task's own solution instead, to check the tasks.")
@@ -24,8 +24,6 @@ _PARTS = ["development", "held-out"]
 @click.option("--timeout", type=click.FloatRange(0, 86_400, min_open=True), help="The agent's seconds for each task.")
 @click.option("--list", "only_list", is_flag=True, help="List the tasks, and run none.")
 @click.option("--yes", "-y", is_flag=True, help="Agree to a download.")
-@json_option
-@on_trio
 async def eval_command(
     model: str | None,
     agent: str | None,
