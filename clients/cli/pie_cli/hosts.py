@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import trio
@@ -10,7 +10,7 @@ import trio
 from pie_cli.terminal import tell
 from pie_cli.trust import settle_trust
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import Instance
+from pie_contracts.host.status import GetHealth, Health, Instance
 from pie_host_project import trust
 from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
 from pie_host_project.home import state_folder
@@ -62,7 +62,7 @@ async def project_host(choice: HostChoice, *, yes: bool = False) -> AsyncIterato
         if yes or not running:
             await settle_trust(Path(running.project_path) if running else project.resolve(), yes=yes)
     elif yes:
-        await settle_trust(Path(replace(choice, project=None).find().project_path), yes=True)
+        await settle_trust(Path(choice.find().project_path), yes=True)
     ours = False
     async with AsyncExitStack() as stack:
         give_up = trio.current_time() + _MAX_START_RACE_SECONDS
@@ -133,6 +133,11 @@ def stored_state(choice: HostChoice) -> Path:
 def model_reference(given: str | None) -> str | None:
     """A relative GGUF path means what it means in this shell, not in the folder where the host was started."""
     return str(Path(given).resolve()) if given and given.lower().endswith(".gguf") and Path(given).is_file() else given
+
+
+async def get_health(client: Client, *, check_seconds: int = 0) -> Health:
+    """With no time for checks it answers at once, and says only which workers serve."""
+    return Health.model_validate(await client.call("health", GetHealth(check_seconds=check_seconds)))
 
 
 async def save_levels(client: Client) -> None:

@@ -34,8 +34,8 @@ _MODULES = {
     "init": "commands.init",
     "playtest": "commands.playtest",
     "eval": "evaluation.command",
-    "skill-lint": "commands.skill_lint",
-    "bundle": "commands.bundle",
+    "skill-lint": "commands.skills",
+    "bundle": "commands.skills",
     "doctor": "commands.doctor",
 }
 

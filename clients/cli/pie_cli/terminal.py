@@ -30,8 +30,9 @@ def show_json(value: object) -> None:
     show(to_json(value, indent=2))
 
 
-def show_outcome(value: object, sentence: str, *, as_json: bool) -> None:
-    show(to_json(value, indent=2) if as_json else sentence)
+def show_outcome(value: object, *lines: str, as_json: bool) -> None:
+    """The value for a program, or the lines for a person."""
+    show(to_json(value, indent=2) if as_json else "\n".join(lines))
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

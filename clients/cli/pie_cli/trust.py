@@ -40,12 +40,12 @@ async def set_trust(state: Path, trusted: bool) -> None:
 
 async def settle_trust(project: Path, *, yes: bool) -> None:
     if not project.is_dir() or trust.is_trusted(state := claim_project(project)):
-        return None
+        return
     if not yes and (code := trust.what_needs_trust(project)):
-        if not sys.stdin.isatty():
-            return tell(trust.ADVICE)
-        tell(f"{project} has code that would run on this machine, with your rights:{indented(code)}")
-        yes = bool(await agree("Do you trust this project?"))
+        if sys.stdin.isatty():
+            tell(f"{project} has code that would run on this machine, with your rights:{indented(code)}")
+            yes = bool(await agree("Do you trust this project?"))
+        else:
+            tell(trust.ADVICE)
     if yes:
         await set_trust(state, True)
-    return None

@@ -2,14 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
 import trio
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
-from prompt_toolkit.document import Document
+from prompt_toolkit.completion import ConditionalCompleter, WordCompleter
+from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPress
@@ -24,19 +24,6 @@ class _CtrlCError(Exception):
     """Ctrl-C was pressed while a line was being edited."""
 
 
-class _CommandCompleter(Completer):
-    """Completes the names of slash commands."""
-
-    def __init__(self, commands: list[CommandInfo]) -> None:
-        self._commands = commands
-
-    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        typed = document.text_before_cursor
-        for command in self._commands:
-            if typed and f"/{command.name}".startswith(typed):
-                yield Completion(f"/{command.name}", -len(typed), command.usage, command.description)
-
-
 class LineEditor:
     """A line editor for the chat's messages, and for answers to the agent's questions."""
 
@@ -46,11 +33,15 @@ class LineEditor:
             history.touch(0o600)
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+        usages = {f"/{each.name}": each.usage for each in commands}
+        descriptions = {f"/{each.name}": each.description for each in commands}
+        names = WordCompleter(list(usages), display_dict=usages, meta_dict=descriptions, sentence=True)
+        has_begun = Condition(lambda: self._messages.default_buffer.cursor_position > 0)
         self._on_ctrl_c = on_ctrl_c
         self._typed_ahead: list[KeyPress] = []
         self._messages: PromptSession[str] = PromptSession(
             history=FileHistory(history),
-            completer=_CommandCompleter(commands),
+            completer=ConditionalCompleter(names, has_begun),
             key_bindings=keys,
             interrupt_exception=_CtrlCError,
         )

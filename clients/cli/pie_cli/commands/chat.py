@@ -11,14 +11,13 @@ from pie_cli.chat.line_editor import LineEditor
 from pie_cli.chat.markdown_printer import MarkdownPrinter
 from pie_cli.chat.printer import Printer
 from pie_cli.chat.turn import open_session, prepare_model, take_turn, tell_unsent
-from pie_cli.hosts import HostChoice, model_reference, project_host
+from pie_cli.hosts import HostChoice, get_health, model_reference, project_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import read_line, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
 from pie_contracts.agent.commands import CommandList, CommandResult, RunCommand
 from pie_contracts.agent.todos import TodoList
-from pie_contracts.host.status import Health
 from pie_host_process.tasks import background
 from pie_host_project.home import state_folder
 from pie_sdk import Client
@@ -66,7 +65,7 @@ class _Chat:
         self._step = trio.CancelScope()
 
     async def start_editor(self) -> None:
-        project = Path(Health.model_validate(await self._client.call("health", {"checkSeconds": 0})).project_path)
+        project = Path((await get_health(self._client)).project_path)
         commands = CommandList.model_validate(await self._client.call("command_list")).commands
         self._editor = LineEditor(state_folder(project) / "chat-history", commands, self._interrupt)
         tell(f"{project}. /help lists the commands, Ctrl-C aborts a turn, and Ctrl-D leaves.", dim=True)

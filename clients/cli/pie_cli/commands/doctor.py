@@ -15,14 +15,14 @@ import trio
 from packaging.requirements import Requirement
 
 from pie_cli.commands.status import CHECK_SECONDS, UNFINISHED, checked_health
-from pie_cli.hosts import HostChoice, private_host, project_host, running_host
+from pie_cli.hosts import HostChoice, get_health, private_host, project_host, running_host
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show, show_json, show_outcome
 from pie_contracts import Model, PieError
 from pie_contracts.agent.context import LintReport, PromptContext
 from pie_contracts.bus.engines import EngineInfo, EngineList
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.host.status import READ_ONLY_HOST, GetHealth, Health, Instance
+from pie_contracts.host.status import READ_ONLY_HOST, Health, Instance
 from pie_contracts.workers.llm import ModelInfo, ModelList
 from pie_host_process.programs import find_bash, find_ripgrep
 from pie_host_process.requirements import absent, install_advice, requirements_of
@@ -78,10 +78,8 @@ async def _examine_scene(project: Path | None, world: str, only: Sequence[str], 
 
     async with project_host(HostChoice(project)) as client:
         report = await check_scene(client, world=world, only=only, on_finding=print_finding)
-    if as_json:
-        show_json(report.wire())
-    else:
-        show(f"It lacks {', '.join(report.lacks)}.\n{report.summary}" if report.lacks else report.summary)
+    lacks = f"It lacks {', '.join(report.lacks)}.\n" if report.lacks else ""
+    show_outcome(report.wire(), lacks + report.summary, as_json=as_json)
     return report.ok
 
 
@@ -91,12 +89,15 @@ async def _examine(project: Path | None, as_json: bool) -> bool:
         project = Path(host.project_path)
     settings = check_project(project)
     of_host = await check_host(host)
+    workers = ["llm", "files", "scene"]
+    if not host:  # A running host checks the others itself.
+        workers += read_project_file(project).workers if settings.status == "ok" else DEFAULT_WORKERS
     checks = [
         check_python(requirements_of(None)),
         *check_home(pie_home(), project),
         *check_programs(),
         settings,
-        *await _check_through_workers(project, _trial_workers(project, is_running=bool(host))),
+        *await _check_through_workers(project, workers),
         *of_host,
     ]
     checks = _deduplicated(checks)
@@ -165,14 +166,6 @@ def check_project(project: Path) -> Diagnosis:
     except PieError as error:
         return _fault("pie.toml", error.message, f"Correct {file}, or remove it to use the defaults.")
     return _ok("pie.toml", f"{file} is valid." if file.exists() else f"{project} has none, so the defaults apply.")
-
-
-def _trial_workers(project: Path, *, is_running: bool) -> list[str]:
-    """The workers for the trial host. If a host is running, it checks the others itself."""
-    workers = ["llm", "files", "scene"]
-    if not is_running:
-        workers += read_project_file(project).workers if check_project(project).status == "ok" else DEFAULT_WORKERS
-    return workers
 
 
 async def _check_through_workers(project: Path, workers: list[str]) -> list[Diagnosis]:
@@ -249,7 +242,7 @@ async def check_host(host: Instance | None) -> list[Diagnosis]:
     with trio.move_on_after(_HEALTH_SECONDS) as timeout:
         try:
             async with running_host(HostChoice(instance=host.instance_id)) as client:
-                health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
+                health = await get_health(client)
                 timeout.deadline += CHECK_SECONDS
                 health = await checked_health(client, health)
                 engines = EngineList.model_validate(await client.call("engine_list")).engines

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show_outcome
 from pie_contracts import PieError
 from pie_host_project import trust
 from pie_host_project.identity.states import claim_state
@@ -23,9 +23,8 @@ async def init_command(example: bool, project: Path | None, as_json: bool) -> No
     if was_empty:
         with contextlib.suppress(PieError):  # With no home to write to, the user is asked for trust later.
             trust.note_initialised(claim_state(folder).state)
-    if as_json:
-        show_json(files)
-        return
-    for name in sorted([*files.created, *files.kept]):
-        show(f"{'Kept   ' if name in files.kept else 'Created'} {name}")
-    show(f"\nNext, in {files.project}: {'`piehost playtest`, or ' if example else ''}`piehost up`.")
+    lines = [
+        f"{'Kept   ' if name in files.kept else 'Created'} {name}" for name in sorted([*files.created, *files.kept])
+    ]
+    advice = f"\nNext, in {files.project}: {'`piehost playtest`, or ' if example else ''}`piehost up`."
+    show_outcome(files, *lines, advice, as_json=as_json)

@@ -38,7 +38,7 @@ async def mcp_command(host: HostChoice, yes: bool, print_config: str | None) -> 
 
 def _project_folder(host: HostChoice) -> Path:
     if host.names_a_process:
-        return Path(HostChoice(None, host.port, host.instance).find().project_path)
+        return Path(host.find().project_path)
     if host.project and not host.project.is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"{host.project} is not a folder. Give --project the project's folder.")
     return host.project.resolve() if host.project else current_project()

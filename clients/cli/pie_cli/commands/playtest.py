@@ -6,12 +6,11 @@ from pathlib import Path
 
 import click
 
-from pie_cli.hosts import HostChoice, private_host, project_host
+from pie_cli.hosts import HostChoice, get_health, private_host, project_host
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show, show_outcome
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Image
-from pie_contracts.host.status import Health
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, PlaytestResult
 from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
@@ -57,11 +56,9 @@ async def playtest_command(
                 if not as_json:
                     _show(result)
     failed = sum(result.verdict == "failed" for result in results)
-    if as_json:
-        listed = [result.model_dump(exclude={"content", "is_error"}, exclude_none=True) for result in results]
-        show_json({"ok": not failed, "results": listed})
-    else:
-        show(f"\n{len(results) - failed} passed, {failed} failed.")
+    listed = [result.model_dump(exclude={"content", "is_error"}, exclude_none=True) for result in results]
+    totals = f"\n{len(results) - failed} passed, {failed} failed."
+    show_outcome({"ok": not failed, "results": listed}, totals, as_json=as_json)
     if failed:
         raise click.exceptions.Exit(1)
 
@@ -99,9 +96,7 @@ def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:
 
 
 async def _require_workers(client: Client) -> None:
-    running = {
-        worker.name for worker in Health.model_validate(await client.call("health", {"checkSeconds": 0})).workers
-    }
+    running = {worker.name for worker in (await get_health(client)).workers}
     if absent := [name for name in ("scene", "script") if name not in running]:
         advice = "Add what is missing to `workers` in pie.toml, or to the host's --workers."
         raise PieError(ErrorCode.UNSUPPORTED, f"A playtest needs the {' and the '.join(absent)} worker. {advice}")

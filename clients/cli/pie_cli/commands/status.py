@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import trio
 
-from pie_cli.hosts import HostChoice, running_host, stored_state
+from pie_cli.hosts import HostChoice, get_health, running_host, stored_state
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host.status import GetHealth, GetManifest, Health, Manifest, WorkerInfo, WorkerList
+from pie_contracts.host.status import GetManifest, Health, Manifest, WorkerInfo, WorkerList
 from pie_host_project import logs
 from pie_host_project.discovery import host_around, running_hosts
 from pie_host_project.home import log_file
@@ -22,16 +22,12 @@ UNFINISHED = "Not every worker finished its check in time, so more may be broken
 
 
 def _show_workers(workers: list[WorkerInfo], problems: list[str]) -> None:
-    rows = [
-        (
-            w.name,
-            w.state if w.supervised else f"{w.state} (by hand)",
-            w.pid,
-            w.restarts,
-            w.memory_bytes and w.memory_bytes >> 20,
+    rows = []
+    for worker in workers:
+        state = worker.state if worker.supervised else f"{worker.state} (by hand)"
+        rows.append(
+            (worker.name, state, worker.pid, worker.restarts, worker.memory_bytes and worker.memory_bytes >> 20)
         )
-        for w in workers
-    ]
     show_table(("WORKER", "STATE", "PID", "RESTARTS", "MB"), rows)
     for worker in workers:
         if worker.last_error and worker.last_error not in problems:
@@ -48,7 +44,7 @@ async def health_command(ready: bool, host: HostChoice, as_json: bool) -> None:
     """Say whether a host is ready, and name what is broken. Exits with 1 if anything is."""
     with trio.move_on_after(_HEALTH_SECONDS) as timeout:
         async with running_host(host) as client:
-            health = Health.model_validate(await client.call("health", GetHealth(check_seconds=0)))
+            health = await get_health(client)
             if not ready:
                 timeout.deadline = trio.current_time() + CHECK_SECONDS + _HEALTH_SECONDS
                 health = await checked_health(client, health)
@@ -67,8 +63,7 @@ async def health_command(ready: bool, host: HostChoice, as_json: bool) -> None:
 
 async def checked_health(client: Client, before: Health) -> Health:
     """The health once the workers have checked their files. A host that is not ready gets only a moment for that."""
-    seconds = CHECK_SECONDS if before.ready else 1
-    health = Health.model_validate(await client.call("health", GetHealth(check_seconds=seconds)))
+    health = await get_health(client, check_seconds=CHECK_SECONDS if before.ready else 1)
     if not health.checked:
         health.ok, health.problems = False, [*health.problems, UNFINISHED]
     return health
@@ -84,16 +79,12 @@ async def manifest_command(namespace: str | None, name: str | None, host: HostCh
     if as_json or name:
         show_json(manifest if as_json else manifest.capabilities[0])
         return
-    rows = [
-        (
-            capability.ns,
-            capability.name,
-            capability.kind,
-            " ".join(capability.description.split()).partition(". ")[0].rstrip("."),
-        )
-        for capability in manifest.capabilities
-    ]
+    rows = [(each.ns, each.name, each.kind, _first_sentence(each.description)) for each in manifest.capabilities]
     show_table(("NAMESPACE", "NAME", "KIND", "DESCRIPTION"), sorted(rows))
+
+
+def _first_sentence(text: str) -> str:
+    return " ".join(text.split()).partition(". ")[0].rstrip(".")
 
 
 @subcommand("instances")
@@ -148,8 +139,5 @@ async def logs_command(name: str | None, lines: int, host: HostChoice, as_json: 
     if name and name not in paths:
         raise PieError(ErrorCode.NOT_FOUND, f'There is no log "{name}". There are: {", ".join(paths)}.')
     tails = {stem: logs.tail(path, lines=lines) for stem, path in paths.items() if name in (None, stem)}
-    if as_json:
-        show_json({"logs": tails})
-        return
-    for stem, text in tails.items():
-        show(text if name else f"==> {stem} <==\n{text}")
+    titled = [text if name else f"==> {stem} <==\n{text}" for stem, text in tails.items()]
+    show_outcome({"logs": tails}, *titled, as_json=as_json)

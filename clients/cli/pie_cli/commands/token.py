@@ -4,7 +4,7 @@ import click
 
 from pie_cli.hosts import HostChoice, project_host
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show_outcome
 
 
 @subcommand("token")
@@ -22,11 +22,8 @@ async def token_command(
     async with project_host(host) as client:
         if revoke:
             done = await client.call("pie_token_revoke", {"token": role} if is_token else {"role": role, "user": user})
+            text = f"Revoked {'one token' if is_token else 'every token'} of {done['role']}:{done.get('user')}."
         else:
             done = await client.call("token_create", {"role": role, "user": user, "expiresInSeconds": seconds})
-    if as_json:
-        show_json(done)
-    elif revoke:
-        show(f"Revoked {'one token' if is_token else 'every token'} of {done['role']}:{done.get('user')}.")
-    else:
-        show(done["token"])
+            text = done["token"]
+    show_outcome(done, text, as_json=as_json)

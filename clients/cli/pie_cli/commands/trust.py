@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show_outcome
 from pie_cli.trust import claim_project, indented, set_trust
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.host.status import Trust
@@ -26,9 +26,6 @@ async def trust_command(revoke: bool, project: Path | None, as_json: bool) -> No
         folder = project_around(folder) or folder
     await set_trust(claim_project(folder), not revoke)
     code = trust.what_needs_trust(folder)
-    if as_json:
-        show_json(Trust(trusted=not revoke, code=code))
-    elif revoke:
-        show(f"{folder} is not trusted. None of its code runs.")
-    else:
-        show(f"{folder} is trusted.{f' This runs:{indented(code)}' if code else ''}")
+    runs = f" This runs:{indented(code)}" if code else ""
+    text = f"{folder} is not trusted. None of its code runs." if revoke else f"{folder} is trusted.{runs}"
+    show_outcome(Trust(trusted=not revoke, code=code), text, as_json=as_json)

@@ -1,15 +1,19 @@
 """`piehost up`."""
 
+import html
 import json
 import logging
+import os
 import signal
 import sys
+import webbrowser
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 import click
+import trio
 
-from pie_cli.browser import open_workbench, workbench_address
 from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
 from pie_cli.service import notify_ready
@@ -21,9 +25,10 @@ from pie_contracts.host.status import Instance, WorkerInfo, WorkerList
 from pie_host_process import parent_pipe
 from pie_host_process.tasks import background
 from pie_host_project.discovery import choose_host, host_of, running_hosts
-from pie_host_project.home import default_home, pie_home
+from pie_host_project.home import default_home, pie_home, state_folder
 from pie_host_project.keeper import keep_host
 from pie_host_project.settings import host_settings
+from pie_host_storage.atomic import write_atomically
 from pie_sdk import Client
 
 
@@ -74,7 +79,7 @@ async def up_command(
             state = str(settings.project)
     if browser and (running := host_of(settings.project, running_hosts())):
         _announce(running, "already serving")
-        await open_workbench(running)
+        await _open_workbench(running)
         return
     claim_project(settings.project, state)
     await settle_trust(settings.project, yes=yes)
@@ -87,14 +92,35 @@ async def up_command(
         notify_ready()
         nursery.start_soon(_report_problems, client)
         if browser or (browser is None and sys.stdin.isatty() and sys.stdout.isatty()):
-            nursery.start_soon(open_workbench, instance)
+            nursery.start_soon(_open_workbench, instance)
         await keeper.stopped.wait()
 
 
 def _announce(instance: Instance, state: str) -> None:
     show(f"Pie Host is {state} {instance.project_path} at http://127.0.0.1:{instance.port} ({instance.instance_id}).")
     if sys.stdout.isatty():  # The token stays out of logs.
-        show(f"Workbench: {workbench_address(instance)}")
+        show(f"Workbench: {_workbench_address(instance)}")
+
+
+def _workbench_address(instance: Instance) -> str:
+    return f"http://127.0.0.1:{instance.port}/#token={quote(instance.token)}"
+
+
+async def _open_workbench(instance: Instance) -> None:
+    """Every user can read a browser's command line, so it is given a private file that leads on to the address."""
+    if not _has_desktop():
+        return
+    address = html.escape(_workbench_address(instance))
+    page = state_folder(Path(instance.project_path)) / "open-workbench.html"
+    forward = f'<!doctype html><meta http-equiv="refresh" content="0;url={address}"><a href="{address}">Pie Host</a>\n'
+    write_atomically(page, forward.encode(), private=True)
+    # It waits for a browser that $BROWSER names to exit.
+    await trio.to_thread.run_sync(webbrowser.open, page.as_uri(), abandon_on_cancel=True)
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would take the terminal over with a text browser."""
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
 
 
 async def _prepare_model(client: Client, model: str, yes: bool) -> None:

@@ -1,4 +1,4 @@
-"""`piehost skill-lint`."""
+"""`piehost skill-lint` and `piehost bundle`, which check a project's skills and bake them for players."""
 
 import sys
 from collections.abc import AsyncIterator
@@ -8,9 +8,17 @@ import click
 
 from pie_cli.hosts import HostChoice, private_host, running_host
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_json
+from pie_cli.terminal import show_outcome
 from pie_contracts import PieError
-from pie_contracts.agent.context import LintedSkill, LintReport, LintSkills, SkillFinding, SkillList
+from pie_contracts.agent.context import (
+    BundleReport,
+    BundleSkills,
+    LintedSkill,
+    LintReport,
+    LintSkills,
+    SkillFinding,
+    SkillList,
+)
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host.status import Manifest
 from pie_sdk import Client
@@ -33,12 +41,8 @@ async def skill_lint_command(
         if probe:
             report.findings += [finding async for finding in probe_skills(client, report.skills)]
     errors = sum(finding.severity == "error" for finding in report.findings)
-    if as_json:
-        show_json({"ok": not errors, **report.wire()})
-    else:
-        for finding in report.findings:
-            show(f"{finding.severity}: {finding.message}")
-        show(f"Skills read: {len(report.skills)}. Errors: {errors}. Warnings: {len(report.findings) - errors}.")
+    totals = f"Skills read: {len(report.skills)}. Errors: {errors}. Warnings: {len(report.findings) - errors}."
+    show_outcome({"ok": not errors, **report.wire()}, *_lines_of(report.findings), totals, as_json=as_json)
     if errors:
         sys.exit(1)
 
@@ -63,3 +67,26 @@ async def probe_skills(client: Client, skills: list[LintedSkill]) -> AsyncIterat
                     severity="error" if mention.called else "warning",
                     message=f'{skill.entry}, line {mention.line}: the host has no capability "{mention.name}".{advice}',
                 )
+
+
+@subcommand("bundle")
+@click.argument("workspace", required=False, type=click.Path(file_okay=False, path_type=Path))
+async def bundle_command(workspace: Path | None, project: Path | None, as_json: bool) -> None:
+    """Bake the skills for players into WORKSPACE, the folder that ships with the game. The default is the project."""
+    request = BundleSkills(workspace=str(workspace.absolute())) if workspace else BundleSkills()
+    async with private_host(["files"], project) as client:
+        report = BundleReport.model_validate(await client.call("skills_bundle", request))
+    lines = [
+        *_lines_of(report.findings),
+        *(f"{skill.name}: {', '.join(skill.files)} ({skill.bytes:,} bytes)" for skill in report.skills),
+        *(f"{name}: left out, as it is editor-only" for name in report.editor_only),
+        *([report.prompt] if report.prompt else []),
+        f"Wrote {report.path}. Skills: {len(report.skills)}." if report.path else "Nothing was written.",
+    ]
+    show_outcome({"ok": bool(report.path), **report.wire()}, *lines, as_json=as_json)
+    if not report.path:
+        sys.exit(1)
+
+
+def _lines_of(findings: list[SkillFinding]) -> list[str]:
+    return [f"{finding.severity}: {finding.message}" for finding in findings]
