@@ -9,7 +9,7 @@ from pie_cli.evaluation.scratch import ScratchProject, scratch_project
 from pie_cli.evaluation.task_files import Task
 from pie_cli.evaluation.task_format import TaskPrompt
 from pie_cli.evaluation.world import ProjectState
-from pie_cli.evaluation.world_grading import Grade, grade_world, targets_of
+from pie_cli.evaluation.world_grading import Grade, WorldGrader, targets_of
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import ObjectRef
@@ -109,7 +109,7 @@ async def _best_grade(
 ) -> Grade:
     grades = []
     for outcome in request.outcomes:
-        grades.append(grade := grade_world(outcome, start, previous, now))
+        grades.append(grade := WorldGrader(outcome, start, previous, now).grade())
         if outcome.answer:
             grade.misses += grade_answer(outcome.answer, reply, request.prompt, now)
         if outcome.decline:

@@ -99,7 +99,7 @@ def _server(scratch: ScratchProject) -> ServerCommand:
 
 
 def _config_file(scratch: ScratchProject) -> Path:
-    return scratch.folder / "mcp.json"
+    return scratch.project.with_name("mcp.json")
 
 
 def _text_of(prompt: AgentInput) -> str:

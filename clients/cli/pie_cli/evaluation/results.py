@@ -60,28 +60,23 @@ def score(results: Sequence[TaskResult]) -> Score:
     )
 
 
-def _groups(results: Sequence[TaskResult], attribute: str, values: Sequence[str]) -> dict[str, list[TaskResult]]:
+def _group_by(attribute: str, results: Sequence[TaskResult]) -> dict[str, Sequence[TaskResult]]:
+    """In the order in which the attribute's type lists its values. Empty groups are left out."""
+    values = get_args(TaskResult.model_fields[attribute].annotation)
     groups = {value: [each for each in results if getattr(each, attribute) == value] for value in values}
     return {value: group for value, group in groups.items() if group}
 
 
-def _kinds(results: Sequence[TaskResult]) -> dict[str, list[TaskResult]]:
-    return _groups(results, "kind", get_args(Kind))
-
-
-def _parts(results: Sequence[TaskResult]) -> dict[str, list[TaskResult]]:
-    return _groups(results, "part", get_args(Part))
-
-
 def report(agent: str, results: Sequence[TaskResult], planned: int) -> JsonObject:
     def by_kind(some: Sequence[TaskResult]) -> JsonObject:
-        return score(some).wire() | {"kinds": {kind: score(group).wire() for kind, group in _kinds(some).items()}}
+        kinds = {kind: score(group).wire() for kind, group in _group_by("kind", some).items()}
+        return score(some).wire() | {"kinds": kinds}
 
     return {
         "agent": agent,
         **by_kind(results),
         "notRun": planned - len(results),
-        "parts": {part: by_kind(group) for part, group in _parts(results).items()},
+        "parts": {part: by_kind(group) for part, group in _group_by("part", results).items()},
         "tasks": [each.wire() for each in results],
     }
 
@@ -102,11 +97,11 @@ def show_result(result: TaskResult) -> None:
 
 
 def show_scores(agent: str, results: Sequence[TaskResult], planned: int) -> None:
-    rows = []
-    for part, in_part in _parts(results).items():
-        rows += [_row(part, kind, group) for kind, group in _kinds(in_part).items()] + [_row(part, "all", in_part)]
-    if len(_parts(results)) > 1:
-        rows += [_row("both", kind, group) for kind, group in _kinds(results).items()] + [_row("both", "all", results)]
+    parts, rows = _group_by("part", results), []
+    if len(parts) > 1:
+        parts["both"] = results
+    for part, in_part in parts.items():
+        rows += [_row(part, kind, group) for kind, group in (_group_by("kind", in_part) | {"all": in_part}).items()]
     show("")
     show_table(["PART", "KIND", "PASSED", "WRONG EDITS", "FAILED CALLS", "TOKENS", "COST", "SECONDS", "MEDIAN"], rows)
     not_run = f" {planned - len(results)} more were not run." if len(results) < planned else ""

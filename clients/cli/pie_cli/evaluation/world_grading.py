@@ -42,17 +42,13 @@ def targets_of(outcome: ExpectedOutcome) -> list[str]:
     return [*outcome.change, *outcome.delete, *sources, *(outcome.answer.names if outcome.answer else ())]
 
 
-def grade_world(outcome: ExpectedOutcome, start: ProjectState, previous: ProjectState, now: ProjectState) -> Grade:
-    """`previous` is the world before the latest prompt. A fault that was there already is a miss, not an edit."""
-    return _Grader(outcome, start, previous, now).grade()
-
-
-class _Grader:
+class WorldGrader:
     """Compares the project's state with one expected outcome."""
 
     def __init__(
         self, outcome: ExpectedOutcome, start: ProjectState, previous: ProjectState, now: ProjectState
     ) -> None:
+        """`previous` is the world before the latest prompt. A fault that was there already is a miss, not an edit."""
         self._outcome, self._start, self._previous, self._now = outcome, start, previous, now
         self._grade = Grade()
         # An object that was made again at its old path counts as the old one.
