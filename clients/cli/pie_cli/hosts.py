@@ -117,7 +117,8 @@ def stored_state(choice: HostChoice) -> Path:
     folder = (choice.project or Path.cwd()).resolve()
     if choice.project and not folder.is_dir() and not state_folder(folder).is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
-    if not choice.names_a_process:
+    names_a_process = choice.port or choice.instance  # A script's `--instance "$ID"` may be empty.
+    if not names_a_process:
         top = project_around(folder)
         for each in (folder, *folder.parents):
             if each == top or state_folder(each).is_dir():
@@ -125,7 +126,7 @@ def stored_state(choice: HostChoice) -> Path:
     try:
         return state_folder(Path(choice.find().project_path))
     except PieError as error:
-        if choice.names_a_process or error.code != ErrorCode.HOST_NOT_FOUND:
+        if names_a_process or error.code != ErrorCode.HOST_NOT_FOUND:
             raise
         raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
 

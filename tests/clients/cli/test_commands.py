@@ -155,6 +155,12 @@ def test_logs_and_audit_read_the_project_around_them_with_no_host(tmp_path, monk
     assert [path.name for path in (tmp_path / "art").iterdir()] == ["calls.log"]
 
 
+def test_an_empty_instance_leaves_the_project_to_be_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIE_HOME", str(tmp_path / "home"))
+    (tmp_path / "pie.toml").touch()
+    assert CliRunner().invoke(group, ["audit", "--project", str(tmp_path), "--instance", ""]).exit_code == 0
+
+
 async def test_two_projects_run_side_by_side_and_the_command_line_chooses_between_them(tmp_path):
     home = tmp_path / "home"
     async with tidy_host(tmp_path / "a" / "game", home=home, workers=[]) as first:
