@@ -6,8 +6,11 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import trio
+
 from pie_cli.evaluation.world import ProjectState, read_world
 from pie_contracts.bus.wire import Address
+from pie_contracts.host.status import Health
 from pie_contracts.workers.playtest import PlaytestResult, RunPlaytest
 from pie_host_project.keeper import keep_host
 from pie_host_project.settings import CHAT_WORKER, AgentOptions, host_settings
@@ -59,6 +62,11 @@ async def scratch_project(*, example: bool, discoverable: bool) -> AsyncIterator
             private_state=None if discoverable else home / "state",
         )
         async with keep_host(settings, {"PIE_HOME": str(home)}) as keeper, connect_to(keeper.address) as client:
-            # It answers once each worker serves or has failed. That wait must not count as the agent's time.
-            await client.call("manifest")
+            await _until_started(client)
             yield ScratchProject(client, keeper.address(), project, home)
+
+
+async def _until_started(client: Client) -> None:
+    """An ephemeral host takes calls at once, and the wait for its workers would count as the agent's time."""
+    while any(each.state == "starting" for each in Health.model_validate(await client.call("health")).workers):  # noqa: ASYNC110
+        await trio.sleep(0.02)
