@@ -119,17 +119,20 @@ async def test_a_client_that_does_not_read_is_cut_off(monkeypatch):
         assert len(await rest_of(client)) < 40_000_000
 
 
-async def test_a_client_that_hangs_up_cancels_its_request():
+@pytest.mark.parametrize("length", [0, 100_000, 1_000_000, 3_000_000])
+async def test_a_client_that_hangs_up_cancels_its_request(length):
     began, ended = trio.Event(), trio.Event()
 
-    async def wait(scope, _receive, _send):
+    async def wait(scope, receive, _send):
+        scope["auth"] = Bearer()
+        await read_json(Request(scope, receive))
         with until_disconnect(scope):
             began.set()
             await trio.sleep_forever()
         ended.set()
 
     async with served(wait) as (connect, _):
-        await (client := await connect()).send_all(head(0))
+        await (client := await connect()).send_all(head(length) + b" " * length)
         await began.wait()
         assert not ended.is_set()
         await client.aclose()
@@ -150,8 +153,9 @@ async def test_a_request_that_offers_http_2_keeps_its_body():
     assert (await replies_to(head(1, b"Connection: Upgrade, close\r\nUpgrade: h2c\r\n") + b"2")).endswith(b'"xx"')
 
 
-async def test_what_is_not_http_is_refused_in_json():
-    reply = await replies_to(b"hello\r\n\r\n")
+@pytest.mark.parametrize("data", [b"hello\r\n\r\n", b"GET / HTTP/1.1\nHost: localhost\n\n"], ids=["text", "bare LF"])
+async def test_what_is_not_http_is_refused_in_json(data):
+    reply = await replies_to(data)
     assert reply.startswith(b"HTTP/1.1 400") and b'"errorCode":"BAD_MESSAGE"' in reply
 
 

@@ -97,6 +97,11 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
         self._head_bytes = 0
         super().on_body(body)
 
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if not self.pipeline:  # A long body pauses reading, and then a hang-up would go unnoticed.
+            self.flow.resume_reading()
+
     def on_response_complete(self) -> None:
         self._set_idle(not self.pipeline)
         super().on_response_complete()
