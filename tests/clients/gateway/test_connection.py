@@ -6,6 +6,7 @@ import socket
 
 import pytest
 import trio
+import wsproto
 from starlette.requests import Request
 
 from pie_contracts import PieError
@@ -15,6 +16,7 @@ from pie_gateway.server import protocols
 from pie_gateway.server.http_server import UvicornThread
 from pie_gateway.server.trio_bridge import until_disconnect
 from pie_host_project.roles.tokens import Bearer
+from rig import until
 
 
 async def repeat(scope, receive, send):
@@ -137,6 +139,20 @@ async def test_a_client_that_hangs_up_cancels_its_request(length):
         assert not ended.is_set()
         await client.aclose()
         await ended.wait()
+
+
+async def test_a_websocket_is_not_read_while_its_messages_wait():
+    async def accept(_scope, _receive, send):
+        await send({"type": "websocket.accept"})
+        await trio.sleep_forever()
+
+    async with served(accept) as (connect, server):
+        client, protocol = await connect(), wsproto.WSConnection(wsproto.ConnectionType.CLIENT)
+        await client.send_all(protocol.send(wsproto.events.Request("localhost", "/")))
+        protocol.receive_data(await client.receive_some())
+        (connection,) = server._server.server_state.connections
+        await client.send_all(protocol.send(wsproto.events.TextMessage("{}")) * 1000)
+        await until(lambda: connection.queue.qsize() > 1 and not connection.transport.is_reading())
 
 
 async def test_pipelined_requests_are_answered_in_order():

@@ -119,7 +119,7 @@ class _Relay:
                     await send(message)
                 except OSError:  # The WebSocket has closed, as `receive` will say.
                     pass
-                except RuntimeError:  # The application may be waiting for a receipt, so this must go on.
+                except Exception:  # The application may be waiting for a receipt, so this must go on.
                     log.exception("A message could not be sent.")
                 if receipt:
                     receipt.set_result(None)
