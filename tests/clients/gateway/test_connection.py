@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from pie_contracts import PieError
 from pie_gateway.access.bodies import BodyLimiter, read_json
+from pie_gateway.http.sse import EventStreamResponse
 from pie_gateway.replies import json_reply, refusal
 from pie_gateway.server import protocols
 from pie_gateway.server.http_server import UvicornThread
@@ -153,6 +154,37 @@ async def test_a_websocket_is_not_read_while_its_messages_wait():
         (connection,) = server._server.server_state.connections
         await client.send_all(protocol.send(wsproto.events.TextMessage("{}")) * 1000)
         await until(lambda: connection.queue.qsize() > 1 and not connection.transport.is_reading())
+
+
+class SilentKernel:
+    """A client whose subscription is never answered."""
+
+    def __init__(self):
+        self.asked, self.cancelled = trio.Event(), trio.Event()
+
+    async def events(self, _cursor, session_id):
+        self.asked.set()
+        try:
+            await trio.sleep_forever()
+        finally:
+            self.cancelled.set()
+
+
+async def test_a_hang_up_ends_an_event_stream():
+    kernel = SilentKernel()
+    async with served(EventStreamResponse(kernel, "7", None, False, trio.Event(), math.inf)) as (connect, _):
+        await (client := await connect()).send_all(head(0))
+        await kernel.asked.wait()
+        await client.aclose()
+        await kernel.cancelled.wait()
+
+
+async def test_an_event_stream_that_ends_before_it_began_tells_its_client_to_come_back():
+    (closing := trio.Event()).set()
+    async with served(EventStreamResponse(SilentKernel(), "7", None, False, closing, math.inf)) as (connect, _):
+        await (client := await connect()).send_all(head(0, LAST))
+        reply = await rest_of(client)
+    assert reply.startswith(b"HTTP/1.1 200") and b"id: 7\nretry: 500\n\n" in reply
 
 
 async def test_pipelined_requests_are_answered_in_order():
