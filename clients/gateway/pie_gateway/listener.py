@@ -43,7 +43,7 @@ async def listening(context: Context) -> AsyncIterator[None]:
     routes = Routes(peer, welcome)
     listener = _bind(welcome.port, welcome.port_required)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a body waits 40 ms behind its headers.
-    peer.send_hello(port=listener.getsockname()[1])
+    peer.send_hello(port=(port := listener.getsockname()[1]))
 
     async def finish_requests() -> None:
         """Streams end, and their clients connect to the successor. Calls finish here."""
@@ -58,13 +58,14 @@ async def listening(context: Context) -> AsyncIterator[None]:
         mcp.end_streams()
 
     async with background() as services:
-        mcp = McpRoute(routes.application(), context, services)
+        mcp = McpRoute(routes.application, context, services)
         sockets = SocketRoute(mcp, peer.locate, peer.hello.token)
         revocation = RevocationWatcher(Revocations(context.state))
         services.start_soon(revocation.follow, context)
         app = BodyLimiter(AuthMiddleware(sockets, peer.hello.token, revocation))
         async with UvicornThread.serving(app, listener) as server:
-            yield
+            async with routes.dialect.discovery_entry(port):
+                yield
             await server.stop_accepting()
             # The successor may have the port now. Requests in hand are still answered: one may be for this restart.
             peer.send_hello(serving=False)

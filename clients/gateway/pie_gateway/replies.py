@@ -45,10 +45,6 @@ def json_reply(value: object, status: int = 200) -> Response:
     return Response(to_json(value), status, {"X-Content-Type-Options": "nosniff"}, "application/json")
 
 
-def success(call_id: str, result: object) -> Response:
-    return json_reply(envelope(call_id, result))
-
-
 def refusal(error: PieError, call_id: str | None = None, status: int | None = None) -> Response:
     response = json_reply(envelope(call_id, None, error), status or _STATUS_OF.get(error.code, UNDERSTOOD_BUT_REFUSED))
     if error.code == ErrorCode.UNAUTHORIZED:

@@ -10,8 +10,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import OWNER
 from pie_gateway import replies, unity
 from pie_gateway.access.revocation import RevocationWatcher
-from pie_gateway.access.roles_only import is_roles_only, require_role
-from pie_host_project.roles.tokens import Bearer, read_token
+from pie_host_project.roles.tokens import Bearer, is_for_a_role, read_token
 
 _LOOPBACK = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _PAGES = re.compile(r"/|/workbench/.*")
@@ -56,6 +55,17 @@ class AuthMiddleware:
             routes = "/rpc/NAME, /manifest, /events, /openapi.json and /ws"
             raise PieError(ErrorCode.FORBIDDEN, f"A role's token is for {routes}, and not for X-Pie-Token.")
         return bearer
+
+
+def is_roles_only(scope: Scope) -> bool:
+    """Whether a proxy has marked the request as coming from outside."""
+    return b"x-pie-roles-only" in dict(scope["headers"])
+
+
+def require_role(token: str) -> None:
+    """By its form alone, so the answer does not say whether a guess at the owner's token was right."""
+    if not is_for_a_role(token):
+        raise PieError(ErrorCode.UNAUTHORIZED, "This address takes only a role's token. Get one from the game.")
 
 
 def _check_site(headers: dict[bytes, bytes]) -> None:

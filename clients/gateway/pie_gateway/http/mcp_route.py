@@ -33,16 +33,12 @@ class McpRoute:
 
     async def _load(self) -> "HttpServer":
         async with self._loading:
-            if not self._server:
-                # In a thread, so that /health and the supervisor's pings are answered meanwhile.
-                await trio.to_thread.run_sync(importlib.import_module, "pie_mcp_server.http")
-                await self._nursery.start(self._run)
-        assert self._server
-        return self._server
+            self._server = server = self._server or await self._nursery.start(self._run)
+        return server
 
-    async def _run(self, task_status: trio.TaskStatus[None]) -> None:
-        from pie_mcp_server.http import HttpServer
-
-        async with HttpServer.running(self._client) as self._server:
-            task_status.started()
+    async def _run(self, task_status: trio.TaskStatus["HttpServer"]) -> None:
+        # In a thread, so that /health and the supervisor's pings are answered meanwhile.
+        module = await trio.to_thread.run_sync(importlib.import_module, "pie_mcp_server.http")
+        async with module.HttpServer.running(self._client) as server:
+            task_status.started(server)
             await trio.sleep_forever()

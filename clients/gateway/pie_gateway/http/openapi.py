@@ -1,13 +1,13 @@
 """The routes and the capabilities of this moment, as an OpenAPI 3.1 document."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from pie_contracts import Capability
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.bus.schema_walk import map_subschemas
 from pie_contracts.host.status import Manifest, WorkerInfo
 from pie_contracts.model import JsonObject
-from pie_gateway.release import version
 from pie_gateway.replies import STATUSES, UNDERSTOOD_BUT_REFUSED
 
 _SCHEMAS = "#/components/schemas"
@@ -25,7 +25,7 @@ def describe(capabilities: Sequence[Capability], server: str) -> JsonObject:
         "openapi": "3.1.0",
         "info": {
             "title": "Pie Host",
-            "version": version(),
+            "version": version("pie-host"),
             "description": "A running host. Its capabilities change as workers come and go.",
         },
         "servers": [{"url": server}],

@@ -11,13 +11,14 @@ from starlette.routing import Route
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER, Welcome
+from pie_contracts.errors import envelope
 from pie_contracts.host.status import Manifest
 from pie_gateway.access.bodies import read_json
 from pie_gateway.http.health import SILENCE, public_health, redact_health
 from pie_gateway.http.openapi import describe
 from pie_gateway.http.sse import EventStreamResponse
 from pie_gateway.http.workbench import WORKBENCH_ROUTES
-from pie_gateway.replies import json_reply, refusal, success
+from pie_gateway.replies import json_reply, refusal
 from pie_gateway.server.trio_bridge import until_disconnect
 from pie_gateway.unity import Dialect
 from pie_host_project.discovery import running_hosts
@@ -32,12 +33,10 @@ class Routes:
     def __init__(self, peer: Peer, welcome: Welcome) -> None:
         self._peer = peer
         self._welcome = welcome
-        self._dialect = Dialect(peer, welcome)
+        self.dialect = Dialect(peer, welcome)
         self._closing = trio.Event()
-
-    def application(self) -> Starlette:
         routes = [
-            self._dialect,
+            self.dialect,
             Route("/tool/{name}", self._call, methods=["POST"]),
             Route("/rpc/{name}", self._call, methods=["POST"]),
             Route("/health", self._health),
@@ -48,7 +47,7 @@ class Routes:
             *WORKBENCH_ROUTES,
         ]
         handlers = {PieError: _refuse, HTTPException: _refuse_route}
-        return Starlette(routes=routes, exception_handlers=handlers)  # type: ignore[arg-type]
+        self.application = Starlette(routes=routes, exception_handlers=handlers)  # type: ignore[arg-type]
 
     def end_streams(self) -> None:
         self._closing.set()
@@ -61,7 +60,7 @@ class Routes:
             reply = await self._peer.exchange(request.path_params["name"], arguments, key=key, stamp=_stamp_of(request))
             if isinstance(reply.error, PieError):
                 return refusal(reply.error, reply.call_id)
-            return success(reply.call_id, reply.unwrap())
+            return json_reply(envelope(reply.call_id, reply.unwrap()))
         return refusal(PieError(ErrorCode.CANCELLED, "The client hung up."))
 
     async def _health(self, request: Request) -> Response:
@@ -69,7 +68,7 @@ class Routes:
         ours = (
             health.wire() if health else {"ready": False, "instanceId": self._welcome.instance_id, "problem": SILENCE}
         )
-        return json_reply(redact_health(request, self._dialect.health(health) | ours, self._dialect.discoverable))
+        return json_reply(redact_health(request, self.dialect.health(health) | ours, self.dialect.discoverable))
 
     async def _instances(self, _request: Request) -> Response:
         return json_reply({"instances": [instance.public() for instance in running_hosts()]})

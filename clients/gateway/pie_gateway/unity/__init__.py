@@ -2,9 +2,8 @@
 
 from pie_gateway.unity import chat, project, scene, screenshot, script
 from pie_gateway.unity.dialect import TOKEN_HEADER, Dialect, refusal
-from pie_gateway.unity.discovery import discoverable
 from pie_sdk import tools_of
 
-__all__ = ["ALIASES", "TOKEN_HEADER", "Dialect", "discoverable", "refusal"]
+__all__ = ["ALIASES", "TOKEN_HEADER", "Dialect", "refusal"]
 
 ALIASES = tools_of(chat, project, scene, screenshot, script)

@@ -1,5 +1,6 @@
 """Pie's routes, for a request that carries `X-Pie-Token`."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -16,7 +17,7 @@ from pie_contracts.model import JsonObject
 from pie_gateway.access.bodies import read_json
 from pie_gateway.http.health import SILENCE, public_health, redact_health
 from pie_gateway.replies import STATUSES, json_reply
-from pie_gateway.unity.discovery import is_wanted
+from pie_gateway.unity.discovery import advertised, is_wanted
 from pie_gateway.unity.identity import SERVICE, Identity
 from pie_gateway.unity.manifest import SERVED_BY, manifest
 from pie_host_project.discovery import running_hosts
@@ -26,7 +27,7 @@ TOKEN_HEADER = b"x-pie-token"
 
 
 class Dialect(BaseRoute):
-    """One route that takes every request with the header."""
+    """Pie's HTTP API, as one route that takes every request with the header."""
 
     def __init__(self, peer: Peer, welcome: Welcome) -> None:
         self._peer = peer
@@ -52,6 +53,9 @@ class Dialect(BaseRoute):
             routes = "GET /health, /instances and /manifest, and POST /tool/NAME and /rpc/NAME"
             problem = f"There is no {scope['method']} {scope['path']}. With X-Pie-Token there are {routes}."
             await _failure(error.status_code, ErrorCode.NOT_FOUND, problem)(scope, receive, send)
+
+    def discovery_entry(self, port: int) -> AbstractAsyncContextManager[None]:
+        return advertised(self._identity, port, self._peer.hello.token) if self.discoverable else nullcontext()
 
     def health(self, health: Health | None) -> JsonObject:
         """Plain /health has these fields too, because Pie's client asks for it without the header."""

@@ -15,22 +15,10 @@ from pie_gateway.unity.identity import Identity
 from pie_host_process.tasks import background
 from pie_host_project.settings import read_project_file
 from pie_host_storage.atomic import private_folder, write_atomically
-from pie_sdk import Context
-from pie_sdk.client import peer_of
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 15
-
-
-@contextlib.asynccontextmanager
-async def discoverable(context: Context) -> AsyncIterator[None]:
-    """Enter it once the gateway has its port."""
-    hello = peer_of(context).hello
-    assert hello.port
-    wanted = is_wanted(context.project)
-    async with advertised(Identity(context.project), hello.port, hello.token) if wanted else contextlib.nullcontext():
-        yield
 
 
 def is_wanted(project: Path) -> bool:

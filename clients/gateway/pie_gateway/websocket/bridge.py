@@ -9,8 +9,8 @@ from pie_contracts import PieError
 from pie_contracts.bus.codec import outline, pack, pack_header, to_json, unpack
 from pie_contracts.bus.wire import Address, Header
 from pie_contracts.model import JsonObject
+from pie_gateway.access.guard import require_role
 from pie_gateway.access.quota import Quota
-from pie_gateway.access.roles_only import require_role
 from pie_gateway.websocket.messages import error_text, frames_of, id_of, read_message, token_in
 from pie_host_process.tasks import Changes
 from pie_sdk.bus.peer import NOTHING
@@ -34,13 +34,18 @@ class CloseScope:
             self.close = close
             self.scope.cancel()
 
+    def end_soon(self, close: Close) -> None:
+        """Leave time for a last message."""
+        self.close = close
+        self.scope.deadline = min(self.scope.deadline, trio.current_time() + _FINAL_MESSAGE_SECONDS)
+
 
 class BusBridge:
     """Forwards messages both ways between a WebSocket and the kernel, and tracks the calls that are open."""
 
     def __init__(self, address: Address, closer: CloseScope, quota: Quota, roles_only: bool) -> None:
         self._link = KernelSocket(address)
-        self._closer = closer
+        self.closer = closer
         self._quota = quota
         self._roles_only = roles_only
         self._outbox, self._unsent = trio.open_memory_channel[str](math.inf)
@@ -61,7 +66,7 @@ class BusBridge:
         if self._standing is None or self._writing or self._unsent_characters:
             return
         if self._standing.issuperset(self._open_calls.values()):
-            self._closer.end(RESTARTING)
+            self.closer.end(RESTARTING)
 
     def _track_call(self, message: JsonObject) -> None:
         if call_id := id_of(message, "call"):
@@ -77,7 +82,7 @@ class BusBridge:
                 nursery.start_soon(self._read_socket, receive)
                 nursery.start_soon(self._write_socket, send)
                 await self._link.read_until_lost(self._from_kernel)
-                self._closer.end(RESTARTING)
+                self.closer.end(RESTARTING)
         finally:
             self._link.send(pack_header(Header(kind="bye")), NOTHING)
             self._link.close(linger_ms=500)
@@ -87,7 +92,7 @@ class BusBridge:
             self._to_kernel(event.pop("bytes"))
             while self._unanswered_bytes > self._quota.body_bytes:
                 await self._heard.next()
-        self._closer.end(None)
+        self.closer.end(None)
 
     async def _write_socket(self, send: Send) -> None:
         async for text in self._unsent:
@@ -117,15 +122,12 @@ class BusBridge:
         self._heard.announce()
         header = unpack(frames[0])
         self._track_call(header)
-        if header["kind"] == "error" and not header.get("id"):  # A call that was unreadable gets no other answer.
-            self._open_calls.clear()
         if header["kind"] == "welcome":
-            self._closer.scope.deadline = math.inf
-        elif (
-            header["kind"] == "error" and not header.get("id") and unpack(frames[1]).get("details") == {"revoked": True}
-        ):
-            self._closer.close = (1008, "This token has been revoked.")
-            self._closer.scope.deadline = min(self._closer.scope.deadline, trio.current_time() + _FINAL_MESSAGE_SECONDS)
+            self.closer.scope.deadline = math.inf
+        elif header["kind"] == "error" and not header.get("id"):
+            self._open_calls.clear()  # A call that was unreadable gets no other answer.
+            if unpack(frames[1]).get("details") == {"revoked": True}:
+                self.closer.end_soon((1008, "This token has been revoked."))
         try:
             self._queue(to_json(header | {"body": unpack(frames[1])}))
         except PieError as error:  # JSON has no NaN, for one.
@@ -141,6 +143,6 @@ class BusBridge:
     def _queue(self, text: str) -> None:
         self._unsent_characters += len(text)
         if self._unsent_characters > (most := 2 * self._quota.body_bytes):
-            self._closer.end((1008, f"Messages of up to {most >> 20} MiB may wait to be read. Read them sooner."))
+            self.closer.end((1008, f"Messages of up to {most >> 20} MiB may wait to be read. Read them sooner."))
         else:
             self._outbox.send_nowait(text)

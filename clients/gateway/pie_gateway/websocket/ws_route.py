@@ -13,8 +13,8 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.limits import MAX_HEADER_BYTES
 from pie_contracts.bus.wire import OWNER, Address
 from pie_contracts.model import JsonObject
+from pie_gateway.access.guard import is_roles_only, require_role
 from pie_gateway.access.quota import quota_of
-from pie_gateway.access.roles_only import is_roles_only, require_role
 from pie_gateway.server.protocols import MessageLimit
 from pie_gateway.websocket.bridge import RESTARTING, BusBridge, CloseScope
 from pie_gateway.websocket.messages import error_text, id_of, read_message, token_in
@@ -36,8 +36,7 @@ class SocketRoute:
         self._token = token
         self._unauthenticated: dict[CloseScope, None] = {}
         """The WebSockets that have sent no valid token yet, oldest first."""
-        self._principals: dict[CloseScope, str] = {}
-        self._bridges: set[BusBridge] = set()
+        self._principals: dict[BusBridge, str] = {}
         self._closing = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,14 +53,13 @@ class SocketRoute:
                 await self._serve(closer, scope, receive, send)
         finally:
             self._unauthenticated.pop(closer, None)
-            self._principals.pop(closer, None)
         if close := closer.close:
             await send({"type": "websocket.close", "code": close[0], "reason": close[1]})
         return None
 
     def end_streams(self) -> None:
         self._closing = True
-        for closer in (*self._unauthenticated, *self._principals):
+        for closer in (*self._unauthenticated, *(bridge.closer for bridge in self._principals)):
             closer.end(RESTARTING)
 
     def end_when_idle(self, standing: set[str]) -> None:
@@ -69,7 +67,7 @@ class SocketRoute:
         self._closing = True
         for closer in self._unauthenticated:
             closer.end(RESTARTING)
-        for bridge in self._bridges:
+        for bridge in self._principals:
             bridge.end_when_idle(standing)
 
     async def _serve(self, closer: CloseScope, scope: Scope, receive: Receive, send: Send) -> None:
@@ -89,13 +87,13 @@ class SocketRoute:
             return closer.end((1013, f"This host already has {MAX_SOCKETS} WebSockets."))
         if principal != OWNER and list(self._principals.values()).count(principal) >= MAX_SOCKETS_PER_USER:
             return closer.end((1013, f"Each user may have {MAX_SOCKETS_PER_USER} WebSockets. Close one."))
-        self._principals[closer] = principal
         _limit(scope, closer, quota.body_bytes + MAX_HEADER_BYTES, "A")
-        self._bridges.add(bridge := BusBridge(self._locate(), closer, quota, roles_only))
+        bridge = BusBridge(self._locate(), closer, quota, roles_only)
+        self._principals[bridge] = principal
         try:
             return await bridge.carry(hello, receive, send)
         finally:
-            self._bridges.remove(bridge)
+            del self._principals[bridge]
 
     async def _wait_for_hello(self, receive: Receive, send: Send, roles_only: bool) -> tuple[bytes, Bearer] | None:
         """The first `hello` with a valid token, or None if the client leaves."""
