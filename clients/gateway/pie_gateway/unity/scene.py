@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pie_contracts import Arguments, Category, Model, Vector3
 from pie_contracts.world.scene import Edited, Page, QueryScene
+from pie_contracts.world.screenshot import Pixels, Screenshot, TakeScreenshot
 from pie_gateway.unity.alias import alias
 from pie_gateway.unity.components import component_type, types_on
 from pie_gateway.unity.edits import UNTAGGED, EditObject, change, creation
@@ -75,6 +76,27 @@ class EditResult(Model):
     created_refs: list[Ref]
 
 
+class CaptureScreenshot(Arguments):
+    """The arguments of `unity_screenshot`."""
+
+    width: Pixels = 1280
+    height: Pixels = 720
+    camera_name: str | None = Field(default=None, description="By default, the first camera.")
+    path: str | None = Field(default=None, description="A .png in the project.")
+    include_ui: bool = Field(default=True, alias="includeUI")
+
+
+class CapturedScreenshot(Model):
+    """A screenshot's file, without the picture."""
+
+    summary: str
+    path: str
+    width: int
+    height: int
+    camera_name: str
+    warnings: list[str]
+
+
 @alias(Category.SCENE_OPERATION, read_only=True)
 async def unity_scene_query(args: QueryObjects, call: Call) -> QueryResult:
     """Find objects, as `scene_query` does, and give Pie's refs."""
@@ -115,6 +137,17 @@ async def unity_scene_object_edit(args: EditObject, call: Call) -> EditResult:
     # The scene's own summary would quote coordinates in its own space.
     summary = f'Applied {args.action} to "{ref.path}".' if item else f'Created "{ref.path}".'
     return EditResult(action=args.action, summary=summary, target=ref, created_refs=[] if item else [ref])
+
+
+@alias(Category.SCENE_OPERATION)
+async def unity_screenshot(args: CaptureScreenshot, call: Call) -> CapturedScreenshot:
+    """Take a picture, as `scene_screenshot` does, and give its file's path."""
+    wanted = TakeScreenshot(
+        camera=args.camera_name or None, path=args.path or None, width=args.width, height=args.height
+    )
+    wanted.include_ui = args.include_ui
+    taken = Screenshot.model_validate(await call.call("scene_screenshot", wanted))
+    return CapturedScreenshot.model_validate(taken.wire() | {"cameraName": (taken.camera or "").rpartition("/")[2]})
 
 
 def _xyz(vector: Vector3) -> Xyz:
