@@ -136,7 +136,9 @@ async def _choose_id(client: Client, connect: Connect) -> str:
         return ids[0]
     if ids:
         tell("\n".join(ids))
-    if not (ids and (answer := await read_line("Which model? " if sys.stdin.isatty() else ""))):
+        if sys.stdin.isatty():  # Not as the prompt of `read_line`, which would discard an id that was typed ahead.
+            click.echo("Which model? ", err=True, nl=False)
+    if not (ids and (answer := await read_line())):
         message = f"The server lists {len(ids)} models. Name one: `piehost model add {connect.preset} ID`."
         raise PieError(ErrorCode.INVALID_ARGUMENTS, message, {"ids": ids})
     return answer
