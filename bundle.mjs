@@ -6,7 +6,13 @@ import { build } from "esbuild";
 
 const PARSERS = "libraries/javascript/pie_host_javascript/parsers.bundle.js";
 const WORKBENCH = "clients/gateway/pie_gateway/workbench.bundle";
-const WORKBENCH_ENTRIES = ["src/main.tsx", "src/chat/composer/capture.ts", "index.html", "icon.svg", "icon-attention.svg"];
+const WORKBENCH_ENTRIES = [
+  "src/main.tsx",
+  "src/chat/composer/capture.ts",
+  "index.html",
+  "icon.svg",
+  "icon-attention.svg",
+];
 const COMMON = { bundle: true, minify: true, metafile: true, write: false };
 
 /** A host that is running reads the old file or the new one, and never half of it. */

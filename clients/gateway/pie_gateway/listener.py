@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager, suppress
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import Attend, Manifest
+from pie_contracts.host.catalog import Manifest
+from pie_contracts.host.confirmations import AttendConfirmations
 from pie_gateway.access.bodies import BodyLimiter
 from pie_gateway.access.guard import AuthMiddleware
 from pie_gateway.access.revocation import RevocationWatcher
@@ -82,7 +83,9 @@ async def _hold_questions_open(context: Context) -> None:
     """Keep confirmations open while the person's client connects again, or they would count as refused."""
     with trio.CancelScope() as attending:
         await context.call(
-            "person_attend", Attend(grace_seconds=_RECONNECT_SECONDS), on_progress=lambda _: attending.cancel()
+            "person_attend",
+            AttendConfirmations(grace_seconds=_RECONNECT_SECONDS),
+            on_progress=lambda _: attending.cancel(),
         )
 
 

@@ -16,7 +16,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import AnswerConfirmation, Confirmation
+from pie_contracts.host.confirmations import AnswerConfirmation, Confirmation
 from pie_host_process.tasks import background
 from pie_mcp_server.tool_call_task import ToolCallTask
 from pie_mcp_server.translation import answer_of, failure_of, form_of, result_of, shows_forms

@@ -12,7 +12,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 
 from pie_contracts import PieError, Stamp
 from pie_contracts.bus.events import RESYNC
-from pie_contracts.host.status import GetManifest, Manifest
+from pie_contracts.host.catalog import GetManifest, Manifest
 from pie_host_process.tasks import background
 from pie_mcp_server.calls import CallHandler
 from pie_mcp_server.translation import tools_of

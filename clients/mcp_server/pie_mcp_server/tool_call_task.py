@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 import trio
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host.status import AnswerConfirmation, Confirmation, Confirmations
+from pie_contracts.host.confirmations import AnswerConfirmation, Confirmation, Confirmations
 from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_sdk import Client

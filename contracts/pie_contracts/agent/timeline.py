@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pie_contracts.agent.chat import InSession, Turn
 from pie_contracts.agent.questions import Ending, QuestionRequest
-from pie_contracts.host.status import Confirmation
+from pie_contracts.host.confirmations import Confirmation
 from pie_contracts.model import Model
 
 MAX_TURNS = 50

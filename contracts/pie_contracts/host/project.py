@@ -1,4 +1,4 @@
-"""Setting a project up, and what its authors tell the agent."""
+"""Setting a project up, trusting it, and what its authors tell the agent."""
 
 from typing import Literal
 
@@ -45,3 +45,16 @@ class SystemPrompt(Model):
 
     text: str
     problems: list[str] = Field(description="Why a part is missing.")
+
+
+class TrustProject(Arguments):
+    """A request to read or set the project's trust."""
+
+    trusted: bool | None = Field(default=None, description="Without it, nothing changes.")
+
+
+class Trust(Model):
+    """Whether the project is trusted."""
+
+    trusted: bool
+    code: list[str] = Field(description="What the project would have the host run.")

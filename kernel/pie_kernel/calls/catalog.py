@@ -11,7 +11,7 @@ from pie_contracts import Capability, ErrorCode, Event, PieError, Stamp
 from pie_contracts.bus.hooks import SearchAnswer, SearchRequest
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.errors import did_you_mean, nearest_or_all
-from pie_contracts.host.status import (
+from pie_contracts.host.catalog import (
     CallTool,
     ConfigureTool,
     FoundTool,
@@ -19,9 +19,8 @@ from pie_contracts.host.status import (
     GetManifest,
     Manifest,
     SearchTools,
-    Trust,
-    TrustProject,
 )
+from pie_contracts.host.project import Trust, TrustProject
 from pie_host_project import trust
 from pie_host_project.settings import HostSettings
 from pie_kernel.calls.access.policy import Policy, ToolSetting

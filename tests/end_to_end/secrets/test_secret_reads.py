@@ -6,7 +6,7 @@ import pytest
 
 from end_to_end.secrets.asking import answering, as_player, put, turn
 from pie_contracts import PieError
-from pie_contracts.host.status import Confirmation
+from pie_contracts.host.confirmations import Confirmation
 from pie_mcp_server.translation import form_of
 from pie_sdk.testing import ScriptedModel
 from rig import as_model, calls, refused, tidy_host, token_for, web

@@ -11,7 +11,7 @@ import psutil
 import pytest
 import trio
 
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_mcp_server.translation import tools_of
 from pie_sdk.client import attending
 from pie_sdk.testing import ScriptedModel

@@ -13,7 +13,7 @@ import trio
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.errors import Failure
-from pie_contracts.host.status import GetManifest
+from pie_contracts.host.catalog import GetManifest
 from pie_extensions.declaration import Registrations
 from pie_extensions.jobs import ExtensionJob, JobKind, JobProgress, JobResult, StepCause, TimerRequest
 from pie_extensions.versions import CompiledExtension, Declaration

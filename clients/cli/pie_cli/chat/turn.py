@@ -13,7 +13,7 @@ from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.agent.chat import ChatSend, ChatState, InSession, Turn, UnsentMessage
 from pie_contracts.agent.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest
 from pie_contracts.bus.events import RESYNC
-from pie_contracts.host.status import MAX_REASON_CHARACTERS, AnswerConfirmation, Confirmation
+from pie_contracts.host.confirmations import MAX_REASON_CHARACTERS, AnswerConfirmation, Confirmation
 from pie_contracts.workers.llm import ModelList
 from pie_host_process.tasks import background
 from pie_sdk import Client

@@ -13,7 +13,7 @@ from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.errors import envelope
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_host_storage.user_files import decode_text, read_text
 from pie_sdk import Client
 from pie_sdk.client import peer_of

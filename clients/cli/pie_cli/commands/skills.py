@@ -20,7 +20,7 @@ from pie_contracts.agent.context import (
     SkillList,
 )
 from pie_contracts.errors import did_you_mean
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_sdk import Client
 
 _PATH = click.Path(path_type=Path)

@@ -10,7 +10,8 @@ from pie_cli.hosts import HostChoice, get_health, running_host, stored_state
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_outcome, show_table, tell
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.host.status import GetManifest, Health, Manifest, WorkerInfo, WorkerList
+from pie_contracts.host.catalog import GetManifest, Manifest
+from pie_contracts.host.status import Health, WorkerInfo, WorkerList
 from pie_host_project import logs
 from pie_host_project.discovery import host_around, running_hosts
 from pie_host_project.home import log_file

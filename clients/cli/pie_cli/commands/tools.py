@@ -6,7 +6,8 @@ from pie_cli.hosts import HostChoice, project_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts import Capability
-from pie_contracts.host.status import ConfigureTool, Manifest, WorkerList
+from pie_contracts.host.catalog import ConfigureTool, Manifest
+from pie_contracts.host.status import WorkerList
 
 _CHANGES: dict[str, dict[str, bool]] = {
     "enable": {"enabled": True},

@@ -8,7 +8,7 @@ from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_outcome
 from pie_cli.trust import claim_project, indented, set_trust
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import Trust
+from pie_contracts.host.project import Trust
 from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
 

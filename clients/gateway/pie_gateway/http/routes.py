@@ -12,7 +12,7 @@ from starlette.routing import Route
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.bus.wire import OWNER, Welcome
 from pie_contracts.errors import envelope
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_gateway.access.bodies import read_json
 from pie_gateway.http.health import SILENCE, public_health, redact_health
 from pie_gateway.http.openapi import describe

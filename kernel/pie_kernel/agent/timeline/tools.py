@@ -5,7 +5,7 @@ import trio
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, text_of
 from pie_contracts.agent.questions import QuestionRequest
 from pie_contracts.agent.timeline import Phase, ReadTimeline, TimelineAttention, TimelineChanges, TimelineStatus
-from pie_contracts.host.status import Confirmation
+from pie_contracts.host.confirmations import Confirmation
 from pie_kernel.agent.sessions.open_session import OpenSession
 from pie_kernel.agent.timeline.cursor import Cursor
 from pie_kernel.agent.timeline.items import items_of, messages_back_from

@@ -8,7 +8,7 @@ import trio
 
 from pie_contracts import Event, Stamp
 from pie_contracts.agent.questions import Attention, Ending
-from pie_contracts.host.status import Attend
+from pie_contracts.host.confirmations import AttendConfirmations
 from pie_contracts.model import JsonObject
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.core.events import EventLog
@@ -97,7 +97,7 @@ class Presence:
             self.publish(call, "attention_resolved", attention.wire())
 
     @tool(kind="rpc", ns="host", read_only=True, timeout=0, summed=True, for_roles=True)
-    async def person_attend(self, args: Attend, call: Call) -> None:
+    async def person_attend(self, args: AttendConfirmations, call: Call) -> None:
         """Say that a person is here to be asked, until this call is cancelled. It reports progress once that holds."""
         self._attendants.append(attendant := _Attendant(call.stamp, args.session_id))
         self._update_deadlines()

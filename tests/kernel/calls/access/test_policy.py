@@ -5,7 +5,7 @@ import trio
 
 from module_host import connected, in_thread
 from pie_contracts import Preview
-from pie_contracts.host.status import Confirmation
+from pie_contracts.host.confirmations import Confirmation
 from pie_host_storage.diffs import diff
 from pie_sdk.client import attending
 from pie_sdk.testing import ScriptedModel

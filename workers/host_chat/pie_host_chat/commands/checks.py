@@ -13,7 +13,7 @@ from pie_contracts.agent.commands import CommandResult
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.agent.sessions import SessionStats
 from pie_contracts.agent.todos import ManageTodos, TodoList
-from pie_contracts.host.status import GetManifest, Manifest
+from pie_contracts.host.catalog import GetManifest, Manifest
 from pie_contracts.workers.files import FileContent, ReadFile, SearchResults, WebSearch, WriteFile
 from pie_host_chat.commands.context import CommandContext, bullets, escaped
 from pie_host_chat.commands.project import text_in

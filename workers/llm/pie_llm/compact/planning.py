@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from pie_contracts import Capability, PieError
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Library
 from pie_llm.compact import prompt, tools, undo

@@ -11,7 +11,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.copies import ENTER_SUFFIX, is_playtest
 from pie_contracts.bus.engines import ENGINES_CHANGED
 from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
-from pie_contracts.host.status import Manifest
+from pie_contracts.host.catalog import Manifest
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED

@@ -9,7 +9,7 @@ from pathlib import Path
 import trio
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import Confirmations
+from pie_contracts.host.confirmations import Confirmations
 from pie_contracts.world.frames import Order
 from pie_host_javascript.sandbox import Sandbox
 from pie_host_process.tasks import background
