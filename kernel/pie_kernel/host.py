@@ -48,6 +48,7 @@ from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.events import EventLog
+from pie_kernel.core.hang_detection import keep_pinging
 from pie_kernel.core.host_state import HostState
 from pie_kernel.core.project_moves import ProjectMoves
 from pie_kernel.core.registry import Registry
@@ -119,7 +120,7 @@ class Kernel:
                     services.start_soon(logs.keep_small)
                     services.start_soon(garbage.keep_collected)
                     services.start_soon(bus.read)
-                    services.start_soon(bus.ping, settings.supervisor.hang_seconds)
+                    services.start_soon(keep_pinging, bus, settings.supervisor.hang_seconds)
                     work.start_soon(supervisor.run)
                     work.start_soon(moves.follow)
                     if not settings.private_state:

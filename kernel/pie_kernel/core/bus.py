@@ -12,12 +12,12 @@ import zmq
 
 from pie_contracts import Capability, ErrorCode, PieError, Progress
 from pie_contracts.bus.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
-from pie_contracts.bus.limits import MAX_BODY_BYTES, PING_SECONDS
+from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_contracts.errors import Failure
 from pie_host_process import system
 from pie_host_project.roles.revocations import Revocations, revoked
-from pie_host_project.roles.tokens import Bearer, expired, read_token
+from pie_host_project.roles.tokens import Bearer, read_token
 from pie_host_project.settings import Role
 from pie_sdk.bus.peer import NOTHING
 from pie_sdk.bus.socket import Frames, TrioSocket
@@ -190,21 +190,6 @@ class Bus:
 
     async def read(self) -> NoReturn:
         await self._link.read(self._receive)
-
-    async def ping(self, hang_seconds: float) -> NoReturn:
-        """Silence is counted in pings, not seconds, so that a pause of the kernel's own is not held against a peer."""
-        while True:
-            await trio.sleep(PING_SECONDS)
-            for connection in list(self.connections.values()):
-                if not connection.bearer.seconds_left():
-                    connection.refuse(expired())
-                    continue
-                hello = connection.hello
-                at_work = connection.replaced or (hello.serving and (hello.capabilities or hello.launch))
-                if at_work and connection.missed_pings * PING_SECONDS >= hang_seconds:
-                    connection.terminate(f"answered no ping for {hang_seconds:g} s")
-                connection.missed_pings += 1
-                connection.send(Header(kind="ping"))
 
     def _receive(self, frames: list[bytes]) -> None:
         identity, call_id = frames[0], ""

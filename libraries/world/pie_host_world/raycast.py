@@ -10,7 +10,7 @@ from pie_contracts.world.scene import CastRay, ObjectRef, RayHit
 from pie_contracts.world.transforms import IDENTITY, Basis, cross, dot, stretched, tidy, transformed
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.names import path_of, resolve
-from pie_host_world.rays import Hit, Ray, hit_shape, hit_triangles
+from pie_host_world.ray_intersections import Hit, Ray, hit_shape, hit_triangles
 from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
 from pie_host_world.transforms import WorldSpace
 

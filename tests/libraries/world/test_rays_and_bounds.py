@@ -10,8 +10,8 @@ from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.primitives import primitive_model
 from pie_host_world.gltf.triangles import bounds_of as mesh_bounds
 from pie_host_world.gltf.triangles import triangles_of
+from pie_host_world.ray_intersections import Ray, hit_shape, hit_triangles
 from pie_host_world.raycast import RayQuery
-from pie_host_world.rays import Ray, hit_shape, hit_triangles
 from pie_scene.assets.geometry import ProjectGeometry
 from workers.scene.gltf_fixtures import puppet, write_model
 

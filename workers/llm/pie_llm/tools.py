@@ -43,7 +43,7 @@ from pie_sdk import Call, Context, tool
 
 if TYPE_CHECKING:
     from pie_llm.abilities.learner import AbilityLearner
-    from pie_llm.compact.asking import Send
+    from pie_llm.compact_mode.asking import Send
     from pie_llm.local.llama_server import LlamaServer
     from pie_llm.transport.client import Transport
 
@@ -194,8 +194,8 @@ class ModelTools:
         if not (local if request.choose else model.info.compact):
             return await send(request, reply, None)
 
-        from pie_llm.compact.answering import answer
-        from pie_llm.compact.asking import ModelAsker
+        from pie_llm.compact_mode.answering import answer
+        from pie_llm.compact_mode.asking import ModelAsker
         from pie_llm.local.forced_choice import choose
 
         asker = ModelAsker(model.info, send, reply, tiny=bool(local and local.tiny))

@@ -21,7 +21,7 @@ from pydantic.alias_generators import to_camel, to_pascal
 from dotnet_rig import program
 from game_loop import ask_host, play_until, shared_host, vowels
 from pie_contracts.agent import characters, chat, questions, timeline
-from pie_contracts.host import status
+from pie_contracts.host import confirmations
 from pie_contracts.workers import voice
 from pie_host_project.discovery import running_hosts
 from pie_sdk import Runner
@@ -349,7 +349,8 @@ RECORDS = {
     "Transcript": voice.Transcript.model_fields.keys() - {"session_id", "client_turn_id"},  # A Runner does the sending.
     "Question": questions.Question.model_fields.keys() - {"question"} | {"text"},
     "QuestionRequest": questions.QuestionRequest.model_fields.keys() - {"question_id", "session_id"},
-    "Confirmation": status.Confirmation.model_fields.keys() - {"confirmation_id", "preview"} | {"summary", "diff"},
+    "Confirmation": confirmations.Confirmation.model_fields.keys() - {"confirmation_id", "preview"}
+    | {"summary", "diff"},
 } | {
     record.__name__: record.model_fields
     for record in (

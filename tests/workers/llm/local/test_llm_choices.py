@@ -8,8 +8,8 @@ import pytest
 from pie_contracts import Capability, PieError
 from pie_contracts.agent.messages import text_of
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact.answering import answer
-from pie_llm.compact.asking import ModelAsker
+from pie_llm.compact_mode.answering import answer
+from pie_llm.compact_mode.asking import ModelAsker
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES
 from pie_llm.local.forced_choice import choose
 from pie_llm.local.models import downloadable_models

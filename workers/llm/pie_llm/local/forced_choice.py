@@ -15,8 +15,8 @@ from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.forced_choice import legal_tools, narrowed_schema
-from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.schema import form, one_of
+from pie_llm.compact_mode.asking import ModelAsker
+from pie_llm.compact_mode.schema import form, one_of
 from pie_llm.errors import model_error
 from pie_llm.reply.builder import read_arguments
 

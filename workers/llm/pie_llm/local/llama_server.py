@@ -20,7 +20,7 @@ from pie_host_project.secrets.keys import without_keys
 from pie_host_storage.atomic import private_folder, writing
 from pie_llm.abilities.compat import Compat
 from pie_llm.apis.constraint import Constraint
-from pie_llm.compact.asking import CompactConstraint, LowConfidenceError
+from pie_llm.compact_mode.asking import CompactConstraint, LowConfidenceError
 from pie_llm.endpoint import COMPLETIONS, Endpoint
 from pie_llm.errors import model_error
 from pie_llm.local.grammar import ONE_LINE, grammar_of

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from pie_host_trees.engine.nodes import composites, conditions, decorators, leaves, timed  # noqa: F401 - They register.
+from pie_host_trees.engine.nodes import composites, conditions, decorators, leaves, timed_decorators  # noqa: F401 - They register.
 from pie_host_trees.engine.nodes.node import NODE_CLASSES, AnyNode
 from pie_host_trees.spec import NodeSpec
 

@@ -4,7 +4,7 @@ from functools import cache
 
 from pie_contracts.model import JsonObject
 from pie_contracts.world.components import SETTABLE
-from pie_llm.compact.scene.level import LevelObject, LevelView
+from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 
 _NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape")
 """Not for a person to set, or the words of other actions."""

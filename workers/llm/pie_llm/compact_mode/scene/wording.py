@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from pie_llm.compact.scene import colors
-from pie_llm.compact.words import CARDINALS, numbers_in, stems_of, triples_in, without_triples, words_of
+from pie_llm.compact_mode.scene import colors
+from pie_llm.compact_mode.words import CARDINALS, numbers_in, stems_of, triples_in, without_triples, words_of
 
 PLACES = {
     "on": r"on(?! (the |its )?([xyz]|left|right)\b)|onto|atop|upon|top",

@@ -3,10 +3,10 @@
 import re
 
 from pie_contracts.model import JsonObject
-from pie_llm.compact.scene import colors, fields, placement, questions
-from pie_llm.compact.scene.level import SIZES, LevelView
-from pie_llm.compact.scene.wording import ATTRIBUTES, Wording
-from pie_llm.compact.schema import NUMBER, SWITCH, TEXT, form, one_of
+from pie_llm.compact_mode.scene import colors, fields, placement, questions
+from pie_llm.compact_mode.scene.level import SIZES, LevelView
+from pie_llm.compact_mode.scene.wording import ATTRIBUTES, Wording
+from pie_llm.compact_mode.schema import NUMBER, SWITCH, TEXT, form, one_of
 
 QUESTIONS = ("count", "exists", "find", "get", "distance", "compare")
 OTHER_WORDS_FOR_SCALE = ("shrink", "shorten", "resize", "decrease")

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pie_llm.compact.scene import colors
-from pie_llm.compact.scene.level import MAX_OBJECTS, ORIGIN, LevelObject, LevelView
-from pie_llm.compact.unclear import UnclearError
-from pie_llm.compact.words import NUMBER_WORDS, is_plural, stem, words_of
+from pie_llm.compact_mode.scene import colors
+from pie_llm.compact_mode.scene.level import MAX_OBJECTS, ORIGIN, LevelObject, LevelView
+from pie_llm.compact_mode.unclear import UnclearError
+from pie_llm.compact_mode.words import NUMBER_WORDS, is_plural, stem, words_of
 
 EVERY = {"all", "every", "each", "both", "everything", "everyone"}
 PRONOUNS = {"it", "them", "him", "her", "they", "itself", "that", "those", "this", "these", "selected", "selection"}

@@ -6,8 +6,8 @@ from pie_contracts import Capability
 from pie_contracts.model import JsonObject
 from pie_host_project.settings import CHAT_WORKER, DEFAULT_WORKERS
 from pie_llm.apis.schemas import simplified_schema
-from pie_llm.compact.schema import form
-from pie_llm.compact.words import stems_of, words_of
+from pie_llm.compact_mode.schema import form
+from pie_llm.compact_mode.words import stems_of, words_of
 
 SIMPLE_BUILT_INS = {
     "scene_screenshot": r"screen ?shot|picture|snapshot",

@@ -2,12 +2,12 @@
 
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact import dialogue
-from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.history import exchanges_of
-from pie_llm.compact.planning import EDIT, Planner
-from pie_llm.compact.scene.level import CallTool
-from pie_llm.compact.steps import PlanRunner
+from pie_llm.compact_mode import dialogue
+from pie_llm.compact_mode.asking import ModelAsker
+from pie_llm.compact_mode.history import exchanges_of
+from pie_llm.compact_mode.planning import EDIT, Planner
+from pie_llm.compact_mode.scene.level import CallTool
+from pie_llm.compact_mode.steps import PlanRunner
 from pie_llm.errors import model_error
 
 

@@ -9,11 +9,11 @@ from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
-from pie_llm.compact import tools
-from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.history import ChatExchange
-from pie_llm.compact.schema import NOTHING, list_of_actions
-from pie_llm.compact.words import stems_of
+from pie_llm.compact_mode import tools
+from pie_llm.compact_mode.asking import ModelAsker
+from pie_llm.compact_mode.history import ChatExchange
+from pie_llm.compact_mode.schema import NOTHING, list_of_actions
+from pie_llm.compact_mode.words import stems_of
 from pie_llm.reply.builder import ReplyBuilder
 
 _SMALL_TALK_TOKENS = 60

@@ -8,19 +8,19 @@ from pie_contracts import Capability, PieError
 from pie_contracts.host.catalog import Manifest
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Library
-from pie_llm.compact import prompt, tools, undo
-from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.history import ActionPlan, ChatExchange
-from pie_llm.compact.scene import actions
-from pie_llm.compact.scene.amounts import completed, leaves_a_clause_out
-from pie_llm.compact.scene.grounding import Grounding
-from pie_llm.compact.scene.level import CallTool, LevelObject, LevelView
-from pie_llm.compact.scene.selectors import PRONOUNS
-from pie_llm.compact.scene.wording import Wording
-from pie_llm.compact.schema import MAX_ACTIONS, NOTHING, TEXT, form, list_of_actions
-from pie_llm.compact.translation import in_the_levels_words, translated
-from pie_llm.compact.unclear import UnclearError
-from pie_llm.compact.words import is_plural, is_typo_of, looks_english, plain, stem, stems_of, triples_in, words_of
+from pie_llm.compact_mode import prompt, tools, undo
+from pie_llm.compact_mode.asking import ModelAsker
+from pie_llm.compact_mode.history import ActionPlan, ChatExchange
+from pie_llm.compact_mode.scene import actions
+from pie_llm.compact_mode.scene.amounts import completed, leaves_a_clause_out
+from pie_llm.compact_mode.scene.grounding import Grounding
+from pie_llm.compact_mode.scene.level import CallTool, LevelObject, LevelView
+from pie_llm.compact_mode.scene.selectors import PRONOUNS
+from pie_llm.compact_mode.scene.wording import Wording
+from pie_llm.compact_mode.schema import MAX_ACTIONS, NOTHING, TEXT, form, list_of_actions
+from pie_llm.compact_mode.translation import in_the_levels_words, translated
+from pie_llm.compact_mode.unclear import UnclearError
+from pie_llm.compact_mode.words import is_plural, is_typo_of, looks_english, plain, stem, stems_of, triples_in, words_of
 
 EDIT = "scene_object_edit"
 _MAX_REQUEST = 1000

@@ -8,8 +8,8 @@ from pie_contracts import PieError, Vector3
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Bounds, Match, Page
 from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, transformed
-from pie_llm.compact.scene import colors
-from pie_llm.compact.words import stem, stems_of, words_of
+from pie_llm.compact_mode.scene import colors
+from pie_llm.compact_mode.words import stem, stems_of, words_of
 
 CallTool = Callable[[str, JsonObject], Awaitable[object]]
 

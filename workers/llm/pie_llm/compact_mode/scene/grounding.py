@@ -7,11 +7,11 @@ only if the request's words bear it out, or the conversation or the selection is
 import re
 
 from pie_contracts.wording import listing
-from pie_llm.compact.scene import colors
-from pie_llm.compact.scene.level import LevelObject, LevelView
-from pie_llm.compact.scene.selectors import EVERY, FILLERS, PRONOUNS, ObjectSelector, origin_if
-from pie_llm.compact.unclear import UnclearError
-from pie_llm.compact.words import NUMBER_WORDS, is_plural, is_typo_of, stem, stems_of, words_of
+from pie_llm.compact_mode.scene import colors
+from pie_llm.compact_mode.scene.level import LevelObject, LevelView
+from pie_llm.compact_mode.scene.selectors import EVERY, FILLERS, PRONOUNS, ObjectSelector, origin_if
+from pie_llm.compact_mode.unclear import UnclearError
+from pie_llm.compact_mode.words import NUMBER_WORDS, is_plural, is_typo_of, stem, stems_of, words_of
 
 _MANY = {*EVERY, "them", "those", "these", "they", "selected", "selection"}
 _EVERYTHING = re.compile(

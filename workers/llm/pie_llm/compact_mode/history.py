@@ -17,7 +17,7 @@ from pie_contracts.agent.messages import (
 )
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.model import JsonObject
-from pie_llm.compact.unclear import UnclearError
+from pie_llm.compact_mode.unclear import UnclearError
 
 _MAX_CANDIDATES = 100
 

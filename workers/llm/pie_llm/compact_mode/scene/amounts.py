@@ -1,8 +1,8 @@
 """What an action's number means. A small model copies the number, but loses its unit, its sign and its axis."""
 
 from pie_contracts.model import JsonObject
-from pie_llm.compact.scene.wording import Wording
-from pie_llm.compact.words import stem, stems_of
+from pie_llm.compact_mode.scene.wording import Wording
+from pie_llm.compact_mode.words import stem, stems_of
 
 _SOMEWHAT = 1.5
 _ABSOLUTE_FIELDS = ("metallic", "roughness", "restitution", "friction", "layer")

@@ -2,17 +2,17 @@
 
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.model import JsonObject
-from pie_llm.compact.dialogue import outcome
-from pie_llm.compact.history import ActionPlan, objects_in
-from pie_llm.compact.planning import EDIT, Planner
-from pie_llm.compact.scene import actions, questions
-from pie_llm.compact.scene.amounts import interpreted
-from pie_llm.compact.scene.edits import EditBuilder
-from pie_llm.compact.scene.level import LevelObject
-from pie_llm.compact.scene.wording import Wording
-from pie_llm.compact.unclear import UnclearError
-from pie_llm.compact.undo import UNDO, calls_to_undo
-from pie_llm.compact.words import stems_of
+from pie_llm.compact_mode.dialogue import outcome
+from pie_llm.compact_mode.history import ActionPlan, objects_in
+from pie_llm.compact_mode.planning import EDIT, Planner
+from pie_llm.compact_mode.scene import actions, questions
+from pie_llm.compact_mode.scene.amounts import interpreted
+from pie_llm.compact_mode.scene.edits import EditBuilder
+from pie_llm.compact_mode.scene.level import LevelObject
+from pie_llm.compact_mode.scene.wording import Wording
+from pie_llm.compact_mode.unclear import UnclearError
+from pie_llm.compact_mode.undo import UNDO, calls_to_undo
+from pie_llm.compact_mode.words import stems_of
 from pie_llm.reply.builder import ReplyBuilder
 
 Calls = list[tuple[str, JsonObject]]

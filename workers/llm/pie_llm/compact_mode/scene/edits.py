@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import NO_PARENT, Bounds
 from pie_contracts.world.transforms import decompose, tidy
-from pie_llm.compact.scene import colors, fields, placement
-from pie_llm.compact.scene.level import ORIGIN, SIZES, LevelObject, LevelView
-from pie_llm.compact.scene.placement import Find, destination, in_axes, local_position, one
-from pie_llm.compact.unclear import UnclearError
+from pie_llm.compact_mode.scene import colors, fields, placement
+from pie_llm.compact_mode.scene.level import ORIGIN, SIZES, LevelObject, LevelView
+from pie_llm.compact_mode.scene.placement import Find, destination, in_axes, local_position, one
+from pie_llm.compact_mode.unclear import UnclearError
 
 _ON: JsonObject = {"enabled": True}
 OTHER_KINDS: dict[str, JsonObject] = {

@@ -4,9 +4,9 @@ import math
 
 from pie_contracts import Vector3
 from pie_contracts.wording import listing
-from pie_llm.compact.scene import colors, fields
-from pie_llm.compact.scene.level import ORIGIN, LevelObject, LevelView
-from pie_llm.compact.scene.selectors import extreme
+from pie_llm.compact_mode.scene import colors, fields
+from pie_llm.compact_mode.scene.level import ORIGIN, LevelObject, LevelView
+from pie_llm.compact_mode.scene.selectors import extreme
 
 _MAX_DESCRIBED = 10
 _AXES = {"x": 0, "y": 1, "z": 2}

@@ -7,11 +7,11 @@ word that it does not know, so it is not shown them.
 import re
 
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact.asking import ModelAsker
-from pie_llm.compact.prompt import as_messages, from_user
-from pie_llm.compact.scene.level import LevelView
-from pie_llm.compact.scene.selectors import can_describe
-from pie_llm.compact.words import is_plural, plain, stem
+from pie_llm.compact_mode.asking import ModelAsker
+from pie_llm.compact_mode.prompt import as_messages, from_user
+from pie_llm.compact_mode.scene.level import LevelView
+from pie_llm.compact_mode.scene.selectors import can_describe
+from pie_llm.compact_mode.words import is_plural, plain, stem
 
 _INSTRUCTIONS = (
     "Translate the user's request about a 3D level into plain English, word for word. Keep names and numbers."

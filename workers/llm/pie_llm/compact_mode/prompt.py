@@ -5,7 +5,7 @@ import re
 
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, UserMessage
 from pie_contracts.workers.llm import Complete
-from pie_llm.compact.history import ActionPlan, ChatExchange
+from pie_llm.compact_mode.history import ActionPlan, ChatExchange
 
 INSTRUCTIONS = (
     "Turn each request about a 3D level into JSON actions, one for each thing that is asked. Call objects what the "

@@ -1,8 +1,8 @@
 """Which calls "undo that" and "redo it" take back."""
 
 from pie_contracts.agent.messages import ToolResultMessage
-from pie_llm.compact.history import ChatExchange
-from pie_llm.compact.unclear import UnclearError
+from pie_llm.compact_mode.history import ChatExchange
+from pie_llm.compact_mode.unclear import UnclearError
 
 UNDO = "call_undo"
 WORDS = {
