@@ -30,6 +30,7 @@ export function PickList({ label, picks, picked, onPick }: Props) {
         <button
           key={id}
           type="button"
+          class="choice"
           role="option"
           aria-selected={id === picked}
           tabIndex={id === stop ? 0 : -1}

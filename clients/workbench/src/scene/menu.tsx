@@ -49,8 +49,9 @@ export function Menu({ label, button, children }: MenuProps) {
 }
 
 export function MenuItem(props: { icon?: LucideIcon; label: string; why?: string; onClick(): void }) {
+  const { why, onClick } = props;
   return (
-    <button type="button" role="menuitem" disabled={!!props.why} title={props.why} onClick={props.onClick}>
+    <button type="button" class="choice" role="menuitem" disabled={!!why} title={why} onClick={onClick}>
       {props.icon ? <props.icon /> : <span class="lucide" />}
       <span class="truncate">{props.label}</span>
     </button>

@@ -40,6 +40,7 @@ export function Dock() {
               <button
                 key={each.id}
                 type="button"
+                class="choice"
                 role="tab"
                 aria-selected={each === panel}
                 tabIndex={each === (panel ?? panels[0]) ? 0 : -1}

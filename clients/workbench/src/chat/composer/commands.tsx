@@ -107,6 +107,7 @@ export function CommandMenu({ matches, active, choose }: ReturnType<typeof useCo
           ref={command === active ? reveal : null}
           id={`command-${command.name}`}
           type="button"
+          class="choice"
           role="option"
           tabIndex={-1}
           aria-selected={command === active}
