@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, WithJsonSchema, model_validator
 from pydantic.alias_generators import to_camel
 
 JsonObject = dict[str, Any]
@@ -40,3 +40,14 @@ class Arguments(Model):
     """A capability's arguments. A misspelled one is an error, never silently dropped."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+def either(one: str, other: str) -> object:
+    """A validator, to assign in a model's body, that wants exactly one of two fields."""
+
+    def check(model: Model) -> Model:
+        if (getattr(model, one) is None) == (getattr(model, other) is None):
+            raise ValueError(f"give either `{to_camel(one)}` or `{to_camel(other)}`")
+        return model
+
+    return model_validator(mode="after")(check)

@@ -1,11 +1,11 @@
 """Mods: a game's own scripts, which run frame by frame in a copy of the level."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pie_contracts.errors import Failure
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import Arguments, Model, either
 
 MOD_FAILED = "MOD_FAILED"
 MODS_FOLDER = "pie/mods"
@@ -28,11 +28,7 @@ class LoadMod(InGame):
     source: str | None = Field(default=None, description="Or the code itself.")
     name: ModName | None = Field(default=None, description='By default, the file\'s without its suffix, or "inline".')
 
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if (self.path is None) == (self.source is None):
-            raise ValueError("give either `path` or `source`")
-        return self
+    _has_one_origin = either("path", "source")
 
 
 class UnloadMod(InGame):

@@ -1,11 +1,11 @@
 """Playtests: a script that plays a stepped, seeded copy of the level, and gives a verdict."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pie_contracts.agent.messages import ToolOutput
-from pie_contracts.model import Arguments, JsonObject, Model
+from pie_contracts.model import Arguments, JsonObject, Model, either
 from pie_contracts.world.play import Seed
 
 ASSERTION_FAILED = "ASSERTION_FAILED"
@@ -26,11 +26,7 @@ class RunPlaytest(Arguments):
         default_factory=list, max_length=MAX_SCREENSHOTS, description="Frames to see. A failure is always shown."
     )
 
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        if (self.path is None) == (self.script is None):
-            raise ValueError("give either `path` or `script`")
-        return self
+    _has_one_origin = either("path", "script")
 
 
 class PlaytestList(Model):

@@ -1,11 +1,11 @@
 """The `script` namespace: JavaScript and TypeScript that run over several frames."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pie_contracts.agent.messages import ToolOutput
-from pie_contracts.model import Arguments, JsonObject, Model
+from pie_contracts.model import Arguments, JsonObject, Model, either
 from pie_contracts.workers.files import FilePath
 from pie_contracts.world.scene import InLevel, InWorld, ObjectRef
 
@@ -39,11 +39,7 @@ class RunScript(ScriptLimits, ScriptSource, InLevel):
 
     dialect: Literal["pie"] | None = Field(default=None, description="Only for a script written for Pie in Unity.")
 
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.script is None) == (self.path is None):
-            raise ValueError("Give either `script`, the code itself, or `path`, a file that holds it")
-        return self
+    _has_one_source = either("path", "script")
 
 
 class ScriptTask(Arguments):

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self, get_args, get_origin
 from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema, field_serializer, model_validator
 
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import Arguments, JsonObject, Model, Vector3
+from pie_contracts.model import Arguments, JsonObject, Model, Vector3, either
 from pie_contracts.world.components import SETTABLE, ComponentName, Components, Coordinates, Layer, Primitive
 
 MAX_NAME_LENGTH = 200
@@ -223,10 +223,10 @@ class CastRay(InLevel):
         default=[], max_length=1000, description="Objects to pass through, with all under them: ids, paths or names."
     )
 
+    _has_one_aim = either("direction", "to")
+
     @model_validator(mode="after")
     def _has_direction(self) -> Self:
-        if (self.direction is None) == (self.to is None):
-            raise ValueError("give either `direction` or `to`")
         if self.direction == (0, 0, 0) or self.to == self.origin:
             raise ValueError("the ray has no direction: `direction` cannot be zero, nor `to` the same as `origin`")
         return self

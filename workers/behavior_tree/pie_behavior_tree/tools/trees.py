@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Callable
-from typing import Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from pie_behavior_tree.definition import Definition, Entries, TreeDocument
 from pie_behavior_tree.tools.review import review
@@ -15,6 +15,7 @@ from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.bus.wire import AUTHORED, PLAY
+from pie_contracts.model import either
 from pie_contracts.workers.trees import Name, TreeReview
 from pie_contracts.world.scene import InWorld
 from pie_host_storage.journal import Record
@@ -52,11 +53,7 @@ class OneBoard(InWorld):
     tree_id: Name | None = None
     shared_blackboard: Name | None = Field(default=None, description="A shared board's name, instead of `treeId`.")
 
-    @model_validator(mode="after")
-    def _names_one(self) -> Self:
-        if (self.tree_id is None) == (self.shared_blackboard is None):
-            raise ValueError("give either `treeId` or `sharedBlackboard`")
-        return self
+    _names_one = either("tree_id", "shared_blackboard")
 
 
 class SetBoard(OneBoard):
