@@ -7,7 +7,7 @@ from pie_contracts.bus.capability import Capability, Category, Preview, Risk
 from pie_contracts.bus.events import Event
 from pie_contracts.bus.wire import Facts, Progress, Stamp
 from pie_contracts.errors import ErrorCode, PieError
-from pie_contracts.model import Arguments, Model, Vector3
+from pie_contracts.model import Arguments, JsonObject, Model, Vector3
 
 __all__ = [
     "Arguments",
@@ -16,6 +16,7 @@ __all__ = [
     "ErrorCode",
     "Event",
     "Facts",
+    "JsonObject",
     "LegalAction",
     "Model",
     "Pcm",

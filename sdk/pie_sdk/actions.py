@@ -8,10 +8,9 @@ from typing import Any, overload
 
 import trio
 
-from pie_contracts import PieError, Stamp
+from pie_contracts import JsonObject, PieError, Stamp
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.schema import schema_of
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ActionInfo, ActionResult, ActionStart
 from pie_sdk.bus.action_lease import serve_in_tasks
 from pie_sdk.bus.delegation import Delegate

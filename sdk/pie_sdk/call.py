@@ -6,10 +6,9 @@ from typing import Any, Protocol
 
 import trio
 
-from pie_contracts import Preview, Progress, Stamp
+from pie_contracts import JsonObject, Preview, Progress, Stamp
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import WrittenBy
-from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import OnProgress
 
 

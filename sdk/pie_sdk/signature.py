@@ -13,10 +13,9 @@ from typing import Any, Self, get_origin, get_type_hints
 import trio
 from pydantic import BaseModel, ValidationError, create_model
 
-from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.capability import EmptyValue
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_sdk.call import Call, SyncCall
 
 log = logging.getLogger(__name__)

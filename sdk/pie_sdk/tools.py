@@ -7,12 +7,11 @@ from typing import Literal, TypeVar, get_overloads, overload
 
 from pydantic import ValidationError
 
-from pie_contracts import Capability, Category, Preview, Risk
+from pie_contracts import Capability, Category, JsonObject, Preview, Risk
 from pie_contracts.bus.capability import BriefResult, EmptyValue, Hook, Normalizer
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain, nearest_or_all
-from pie_contracts.model import JsonObject
 from pie_sdk.call import Call
 from pie_sdk.signature import Function, Signature, call_parameter, invoke
 

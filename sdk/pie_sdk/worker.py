@@ -9,10 +9,9 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import Event, Model, PieError
+from pie_contracts import Event, JsonObject, Model, PieError
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.wire import OWNER, Address, Header, Hello, Welcome
-from pie_contracts.model import JsonObject
 from pie_host_process import event_loop, garbage, system
 from pie_host_process.tasks import background
 from pie_host_project.discovery import choose_host

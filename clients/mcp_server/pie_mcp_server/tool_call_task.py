@@ -6,9 +6,8 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, JsonObject, PieError, Progress
 from pie_contracts.host.confirmations import AnswerConfirmation, Confirmation, Confirmations
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_sdk import Client
 from pie_sdk.bus.peer import CallReply

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from mcp import types
 
-from pie_contracts import Capability, Category, ErrorCode, PieError, Risk
+from pie_contracts import Capability, Category, ErrorCode, JsonObject, PieError, Risk
 from pie_contracts.agent.messages import Image, Text
 from pie_contracts.agent.truncation import bounded, output_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.host.confirmations import AnswerConfirmation, Confirmation
-from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import CallReply
 
 _CALL_ID = "pie-host/callId"

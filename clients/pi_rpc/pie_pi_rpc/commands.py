@@ -8,11 +8,10 @@ from weakref import WeakSet
 
 import trio
 
-from pie_contracts import ErrorCode, Model, PieError, Progress
+from pie_contracts import ErrorCode, JsonObject, Model, PieError, Progress
 from pie_contracts.agent.chat import ChatState, QueueMode
 from pie_contracts.agent.messages import AssistantMessage, BashExecution, Image, UserMessage, text_of
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
 from pie_host_storage.atomic import write_atomically, writing
 from pie_pi_rpc.events import MAX_PARTIAL_OUTPUT, compaction_result

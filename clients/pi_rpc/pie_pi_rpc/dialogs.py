@@ -4,10 +4,9 @@ import contextlib
 import uuid
 from dataclasses import dataclass, field
 
-from pie_contracts import Event, PieError
+from pie_contracts import Event, JsonObject, PieError
 from pie_contracts.agent.questions import SECONDS_PER_QUESTION, QuestionRequest
 from pie_contracts.host.confirmations import Confirmation
-from pie_contracts.model import JsonObject
 from pie_pi_rpc.stdout import StdoutWriter
 from pie_sdk import Client
 

@@ -6,8 +6,7 @@ and starts again around each retry and each compaction that follows a reply.
 
 from collections.abc import Callable
 
-from pie_contracts import Event
-from pie_contracts.model import JsonObject
+from pie_contracts import Event, JsonObject
 
 MAX_PARTIAL_OUTPUT = 50 * 1024
 _PREFIXES = {"text": "text", "thinking": "thinking", "toolCall": "toolcall"}

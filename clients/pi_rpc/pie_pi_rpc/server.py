@@ -10,10 +10,9 @@ from typing import Any
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import outline, parse_message, to_json
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_host_process import parent_pipe
 from pie_host_process.pipe_reader import InputLine, LineReader
 from pie_host_process.tasks import background

@@ -5,8 +5,8 @@ from typing import Any, NoReturn
 
 import trio
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.events import EventBatch, ReadEvents
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, ModelList
 from pie_host_process.tasks import Changes
 from pie_pi_rpc.dialogs import Dialogs

@@ -4,9 +4,8 @@ import contextlib
 
 import trio
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_host_process.pipe_reader import write_all
 
 

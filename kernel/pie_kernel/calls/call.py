@@ -9,10 +9,9 @@ from typing import Any, Literal
 
 import trio
 
-from pie_contracts import Capability, ErrorCode, Model, PieError, Progress, Risk, Stamp
+from pie_contracts import Capability, ErrorCode, JsonObject, Model, PieError, Progress, Risk, Stamp
 from pie_contracts.bus.wire import Step
 from pie_contracts.host.audit import Decision
-from pie_contracts.model import JsonObject
 from pie_kernel.calls.level_binding import LevelBinding
 from pie_kernel.core.bus import PendingCall
 from pie_sdk import Call

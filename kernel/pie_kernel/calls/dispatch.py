@@ -5,11 +5,10 @@ from typing import Any
 
 import trio
 
-from pie_contracts import Capability, ErrorCode, PieError
+from pie_contracts import Capability, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import Header
-from pie_contracts.model import JsonObject
 from pie_kernel.calls.access.policy import written_by
 from pie_kernel.calls.call import LocalChannel, RoutedCall, Run
 from pie_kernel.calls.unsynced import UNSYNCED

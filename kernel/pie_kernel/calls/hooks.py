@@ -7,11 +7,10 @@ from typing import Any, NoReturn
 
 from pydantic import Field, ValidationError
 
-from pie_contracts import Capability, ErrorCode, PieError
+from pie_contracts import Capability, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.hooks import AfterAnswer, BeforeAnswer, HookedCall
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 from pie_kernel.calls.call import RoutedCall, Run, kernel_call
 from pie_kernel.core.registry import Provider, Registry, RegistryEntry

@@ -10,11 +10,10 @@ from typing import Any, cast
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError, Preview, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Preview, Stamp
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.errors import explain
 from pie_contracts.host.catalog import CallTool
-from pie_contracts.model import JsonObject
 from pie_kernel.calls import world_routing
 from pie_kernel.calls.access.confirmation import Confirmer
 from pie_kernel.calls.access.policy import Policy

@@ -8,10 +8,9 @@ capability's `empty_values` decide, or else the rest of the call. docs/guides/ow
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pie_contracts import Capability, Model, PieError
+from pie_contracts import Capability, JsonObject, Model, PieError
 from pie_contracts.bus.capability import EmptyValue
 from pie_contracts.bus.coercion import Coercion
-from pie_contracts.model import JsonObject
 
 _Path = tuple[str, ...]
 

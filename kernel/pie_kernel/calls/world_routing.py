@@ -1,9 +1,8 @@
 """Which world and level a call is about, and so whether an engine or the built-in provider serves it."""
 
-from pie_contracts import Capability, ErrorCode, PieError, Risk
+from pie_contracts import Capability, ErrorCode, JsonObject, PieError, Risk
 from pie_contracts.bus.engines import BUILT_IN, for_engine
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.level_binding import LevelBinding
 from pie_kernel.core.registry import LevelRef, Registry, RegistryEntry

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import jsonschema_rs
 
-from pie_contracts import Capability, ErrorCode, Event, PieError, Risk
+from pie_contracts import Capability, ErrorCode, Event, JsonObject, PieError, Risk
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.coercion import coerce_and_check, tool_schema, validator_of
 from pie_contracts.bus.engines import READ_LOG, Claim, EngineInfo
 from pie_contracts.bus.wire import AUTHORED, PLAY, Hello
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.events import EventLog

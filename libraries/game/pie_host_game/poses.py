@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from pie_contracts import ErrorCode, PieError, Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject, PieError, Vector3
 from pie_contracts.world.components import STILL, CharacterController, RigidBody
 from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
 from pie_host_game.pose_buffer import PoseBuffer, refusal

@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.codec import pack
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import MAX_ACTIONS, ActionInfo, ActionResult, Name
 
 M = TypeVar("M", bound=Model)

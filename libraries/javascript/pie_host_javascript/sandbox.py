@@ -11,10 +11,9 @@ import psutil
 import trio
 from pydantic import Field, TypeAdapter, ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure, explain
-from pie_contracts.model import JsonObject
 from pie_host_process.child import CHECK_SECONDS, ChildFailedError, ChildProcess
 from pie_host_project.secrets.keys import without_keys
 

@@ -9,10 +9,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, ValidationError
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.errors import check_version, explain
-from pie_contracts.model import JsonObject
 from pie_host_project.secrets import keys
 from pie_host_storage.user_files import MIB, read_user_text
 

@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.model import JsonObject
 from pie_host_storage.append_log import AppendLog
 from pie_host_storage.group_sync import GroupSync
 from pie_host_storage.state_file import check_json_version

@@ -8,10 +8,9 @@ from typing import TypeVar
 from pydantic import ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import check_version, explain
-from pie_contracts.model import JsonObject
 from pie_host_storage.atomic import write_atomically
 from pie_host_storage.user_files import read_text
 

@@ -3,8 +3,8 @@
 from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
+from pie_contracts import JsonObject
 from pie_contracts.errors import did_you_mean, explain, nearest_or_all
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE, Components
 from pie_contracts.world.edits import invalid_edit
 from pie_contracts.world.scene import ComponentEdits

@@ -2,9 +2,9 @@
 
 from functools import cache
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.schema import schema_of
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import MAX_DATA_BYTES, SETTABLE
 
 _NOT_SET = ("index", "grounded", "enabled")

@@ -8,11 +8,10 @@ from typing import Any
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Progress, Stamp
 from pie_contracts.bus.codec import pack, unpack, unpack_as
 from pie_contracts.bus.wire import Address, Bye, Header, Hello
 from pie_contracts.host.undo import UndoPart, UndoRequest
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import background
 from pie_host_storage import folder_guard
 from pie_host_storage.journal import Journal

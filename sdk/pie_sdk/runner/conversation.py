@@ -8,11 +8,10 @@ from typing import TypeVar
 
 from pydantic.alias_generators import to_camel
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.timeline import TimelineStatus
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.voice import Pcm, Transcript
 from pie_sdk.runner.background.runner_state import RunnerState
 from pie_sdk.runner.background.session_driver import SessionDriver

@@ -9,10 +9,9 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
-from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.errors import check_version, line_of_value
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import Name
 from pie_host_storage.user_files import decode_text
 from pie_host_trees.spec import TreeSpec, read_entries, read_spec

@@ -14,11 +14,10 @@ from pie_behavior_tree.actions.leases import Leases, Mailbox
 from pie_behavior_tree.actions.router import ActionRouter
 from pie_behavior_tree.definition import Definition
 from pie_behavior_tree.time_source import TimeSource
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import tree_failure
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_trees.engine import RECORD_ACTION, ActionOutcome, ActionRequest, Blackboard, State, Tree, TreeEngine

@@ -1,8 +1,7 @@
 """Checking what an extension has registered."""
 
-from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts import Capability, ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.capability import Hook
-from pie_contracts.model import JsonObject
 from pie_extensions.versions import Declaration
 from pie_host_javascript.actions import read_declaration, validate_actions
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import trio
 
-from pie_contracts import Capability, PieError, Stamp
+from pie_contracts import Capability, JsonObject, PieError, Stamp
 from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.hooks import HookedCall
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.extensions import ExtensionInfo
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, ActionStart
 from pie_extensions.jobs import JobKind

@@ -5,11 +5,10 @@ from typing import NoReturn
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.bus.hooks import CheckAnswer, PromptAnswer
 from pie_contracts.host.status import WorkerList
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.extensions import ExtensionList
 from pie_extensions.extension import LoadedExtension, with_path
 from pie_extensions.runtime import WORKER, Launcher

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts import Capability, Model, PieError
+from pie_contracts import Capability, JsonObject, Model, PieError
 from pie_contracts.bus.capability import Hook
-from pie_contracts.model import JsonObject
 from pie_host_javascript.actions import DeclaredAction
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 

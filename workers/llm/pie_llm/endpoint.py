@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.workers.llm import ModelInfo, ThinkingLevel
 from pie_host_models.servers import Server
 from pie_llm.abilities.compat import Compat

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Risk
+from pie_contracts import ErrorCode, JsonObject, PieError, Risk
 from pie_contracts.agent.messages import AssistantMessage, text_of
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import (
     AddModel,
     ChooseModel,

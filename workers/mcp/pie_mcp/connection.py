@@ -13,9 +13,8 @@ from mcp.client.session import IncomingMessage
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import background
 from pie_mcp.http import HttpTransport, was_not_delivered
 from pie_mcp.launch import Launch, StdioLaunch

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 from mcp import types
 
-from pie_contracts import PieError, Risk
+from pie_contracts import JsonObject, PieError, Risk
 from pie_contracts.bus.codec import pack, to_json
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_host_project.sections.mcp import McpServer, McpTool
 from pie_mcp.listing import ToolListing
 from pie_sdk import Call, tool

@@ -8,8 +8,8 @@ from mcp.client import ClientSession, MCPMessage, SendNext
 from mcp.types.methods import validate_server_result
 from pydantic import ValidationError
 
+from pie_contracts import JsonObject
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 
 _MAX_PAGES = 100
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_host_process.tasks import Changes, background
 from pie_host_project.sections.mcp import McpServer
 from pie_mcp.connection import McpConnection, NotDelivered

@@ -8,8 +8,7 @@ from pydantic import Field
 
 from pie_cli.evaluation.task_format import Kind, Part
 from pie_cli.terminal import show, show_table
-from pie_contracts import Model
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Model
 
 _FAULTS_SHOWN = 4
 

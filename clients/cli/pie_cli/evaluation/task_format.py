@@ -8,9 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from pie_cli.evaluation.colors import check_color
 from pie_cli.evaluation.values import ANY, check_fields
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model, Vector3
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject, Vector3
 
 Kind = Literal["one-step", "several-steps", "question", "gameplay", "bug"]
 Part = Literal["development", "held-out"]

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from pie_cli.evaluation.colors import check_color, is_color
+from pie_contracts import JsonObject
 from pie_contracts.errors import did_you_mean, explain
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import SETTABLE
 
 ANY, SAME = "any", "same"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pie_contracts.model import JsonObject, Vector3
+from pie_contracts import JsonObject, Vector3
 from pie_contracts.world.scene import Bounds, Library
 from pie_contracts.world.watch import WatchedObject
 from pie_sdk import Client

@@ -9,8 +9,8 @@ from pie_cli.evaluation.placement import any_overlap, is_placed, kept_its_base
 from pie_cli.evaluation.task_format import ExpectedOutcome, NewObjects
 from pie_cli.evaluation.values import ANY, PLACEMENTS, equal, meets
 from pie_cli.evaluation.world import GradedObject, ProjectState, fields_of
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 
 _STORED_AS = {"size": "scale", "onTopOf": "position", "beside": "position"}
 _FREE_IN_A_COPY = ("name", "parent", "position")

@@ -3,8 +3,8 @@
 import trio
 from starlette.requests import Request
 
+from pie_contracts import JsonObject
 from pie_contracts.host.status import Health
-from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import Peer
 
 SILENCE = "The kernel does not answer."

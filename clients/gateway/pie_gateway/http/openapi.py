@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.bus.schema_walk import map_subschemas
 from pie_contracts.host.catalog import Manifest
 from pie_contracts.host.status import WorkerInfo
-from pie_contracts.model import JsonObject
 from pie_gateway.replies import STATUSES, UNDERSTOOD_BUT_REFUSED
 
 _SCHEMAS = "#/components/schemas"

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.agent.chat import ChatMessages, ChatState, InSession
 from pie_contracts.agent.messages import (
     AssistantMessage,
@@ -12,7 +12,6 @@ from pie_contracts.agent.messages import (
     ToolResultMessage,
     text_of,
 )
-from pie_contracts.model import JsonObject
 from pie_gateway.unity.alias import alias
 from pie_sdk import Call
 

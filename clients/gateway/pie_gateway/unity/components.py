@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts import ErrorCode, JsonObject, PieError, Vector3
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import ComponentName
 from pie_contracts.world.scene import ObjectInfo
 from pie_gateway.unity.alias import invalid, unsupported

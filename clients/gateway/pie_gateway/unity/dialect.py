@@ -9,12 +9,11 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Match, Route, Router
 from starlette.types import Receive, Scope, Send
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import Welcome
 from pie_contracts.host.catalog import Manifest
 from pie_contracts.host.status import Health
-from pie_contracts.model import JsonObject
 from pie_gateway.access.bodies import read_json
 from pie_gateway.http.health import SILENCE, public_health, redact_health
 from pie_gateway.replies import STATUSES, json_reply

@@ -5,8 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from pie_contracts import Arguments, Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import Arguments, JsonObject, Vector3
 from pie_contracts.world.scene import ObjectInfo
 from pie_gateway.unity.alias import invalid
 from pie_gateway.unity.components import component_type

@@ -8,7 +8,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 SERVICE = "pie-unity"
 MODE = "editor"

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from pie_contracts import Capability
-from pie_contracts.model import JsonObject
+from pie_contracts import Capability, JsonObject
 from pie_gateway.unity.identity import MODE
 
 SERVED_BY = {

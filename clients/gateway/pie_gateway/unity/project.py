@@ -1,9 +1,8 @@
 """Pie's tools for the project as a whole."""
 
-from pie_contracts import Category
+from pie_contracts import Category, JsonObject
 from pie_contracts.agent.messages import Text
 from pie_contracts.host.catalog import CallTool
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.files import LogRead, LogText, ProjectInfo, Refreshed
 from pie_gateway.unity.alias import alias
 from pie_gateway.unity.identity import MODE

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.model import JsonObject
+from pie_contracts import Category, ErrorCode, JsonObject, PieError
 from pie_contracts.workers.script import CancelScript, RunScript, ScriptLimits, ScriptTask
 from pie_contracts.world.scene import ObjectRef
 from pie_gateway.unity.alias import alias

@@ -5,10 +5,9 @@ import math
 import trio
 from starlette.types import Receive, Send
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.bus.codec import outline, pack, pack_header, to_json, unpack
 from pie_contracts.bus.wire import Address, Header
-from pie_contracts.model import JsonObject
 from pie_gateway.access.guard import require_role
 from pie_gateway.access.quota import Quota
 from pie_gateway.websocket.messages import error_text, frames_of, id_of, read_message, token_in

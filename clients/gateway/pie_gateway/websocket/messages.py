@@ -1,10 +1,9 @@
 """A bus message as a WebSocket carries it: one JSON object with the header's fields, and `body`."""
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import pack, parse_message, to_json
 from pie_contracts.bus.limits import WRAPPING_DEPTH
 from pie_contracts.bus.wire import Header
-from pie_contracts.model import JsonObject
 
 
 def read_message(text: bytes, max_values: int) -> JsonObject:

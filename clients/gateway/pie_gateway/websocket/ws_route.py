@@ -9,10 +9,9 @@ from functools import partial
 import trio
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.limits import MAX_HEADER_BYTES
 from pie_contracts.bus.wire import OWNER, Address
-from pie_contracts.model import JsonObject
 from pie_gateway.access.guard import is_roles_only, require_role
 from pie_gateway.access.quota import quota_of
 from pie_gateway.server.protocols import MessageLimit

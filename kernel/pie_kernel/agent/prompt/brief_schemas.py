@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 _KEPT = ("type", "enum", "const", "required")
 

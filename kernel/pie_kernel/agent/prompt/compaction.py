@@ -3,12 +3,11 @@
 import itertools
 from typing import Literal
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.agent.chat import Compacted
 from pie_contracts.agent.messages import AssistantMessage, ToolResultMessage, text_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo
 from pie_kernel.agent.models.retries import retry_delay
 from pie_kernel.agent.models.selector import ModelSelector

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from pie_contracts import JsonObject
 from pie_contracts.agent.chat import CONTEXT, SELECTION, SITUATION
 from pie_contracts.agent.messages import (
     OLD_PICTURE,
@@ -21,7 +22,6 @@ from pie_contracts.agent.messages import (
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_kernel.agent.sessions.entries import SessionEntry
 from pie_kernel.agent.sessions.file import Session
 

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from pie_contracts import PieError, Stamp
+from pie_contracts import JsonObject, PieError, Stamp
 from pie_contracts.agent.context import PROMPT_CONTEXT, GetPromptContext, PromptContext
 from pie_contracts.bus.engines import prompt_section
 from pie_contracts.bus.hooks import PromptAnswer
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host.project import SystemPrompt
-from pie_contracts.model import JsonObject
 from pie_host_project.settings import HostSettings, Role
 from pie_kernel.agent.prompt.brief_schemas import brief_schema
 from pie_kernel.agent.prompt.situation import Situation

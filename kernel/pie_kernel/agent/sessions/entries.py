@@ -6,12 +6,11 @@ from typing import Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from pie_contracts import Model, Stamp
+from pie_contracts import JsonObject, Model, Stamp
 from pie_contracts.agent.characters import ChosenAction
 from pie_contracts.agent.chat import Outcome
 from pie_contracts.agent.messages import SessionMessage, Stored
 from pie_contracts.bus.wire import OWNER
-from pie_contracts.model import JsonObject
 
 VERSION = 3
 

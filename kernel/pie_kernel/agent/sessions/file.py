@@ -11,10 +11,9 @@ from typing import Any, Self
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.agent.messages import UserMessage
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_host_storage.append_log import AppendLog
 from pie_host_storage.atomic import write_atomically
 from pie_host_storage.locks import Lock

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, Event, PieError
+from pie_contracts import ErrorCode, Event, JsonObject, PieError
 from pie_contracts.agent.characters import Character
 from pie_contracts.agent.chat import CONTEXT, QueueMode, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, BashExecution
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ThinkingLevel
 from pie_kernel.agent.prompt.undo_notes import UndoNotes
 from pie_kernel.agent.sessions.entries import SessionEntry, ancestry

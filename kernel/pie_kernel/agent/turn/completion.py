@@ -3,10 +3,9 @@
 import contextlib
 from dataclasses import dataclass
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, JsonObject, PieError, Progress
 from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import COMPLETE, Complete, Delta, ModelFault, ModelInfo
 from pie_kernel.agent.models.retries import MAX_RETRIES, retry_delay
 from pie_kernel.agent.models.selector import ModelSelector, thinking_level

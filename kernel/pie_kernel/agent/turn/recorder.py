@@ -1,11 +1,10 @@
 """Writing a turn down, and closing one that was interrupted."""
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.agent.characters import ChosenAction
 from pie_contracts.agent.chat import Outcome, Turn, UnsentMessage
 from pie_contracts.agent.messages import AssistantMessage, Message, ToolCall, ToolResultMessage, text_of
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_kernel.agent.sessions.entries import SessionEntry, TurnFacts, ancestry
 from pie_kernel.agent.sessions.file import Session
 from pie_kernel.agent.sessions.open_session import OpenSession

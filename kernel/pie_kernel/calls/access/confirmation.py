@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from pie_contracts import ErrorCode, PieError, Preview, Progress, Risk
+from pie_contracts import ErrorCode, JsonObject, PieError, Preview, Progress, Risk
 from pie_contracts.agent.questions import Attention
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.confirmations import AnswerConfirmation, Confirmation, Confirmations
-from pie_contracts.model import JsonObject
 from pie_host_project.settings import ConfirmMode
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.access.presence import Interaction, Presence

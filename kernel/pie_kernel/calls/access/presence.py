@@ -6,10 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import trio
 
-from pie_contracts import Event, Stamp
+from pie_contracts import Event, JsonObject, Stamp
 from pie_contracts.agent.questions import Attention, Ending
 from pie_contracts.host.confirmations import AttendConfirmations
-from pie_contracts.model import JsonObject
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.core.events import EventLog
 from pie_sdk import Call, tool

@@ -8,9 +8,8 @@ from typing import Any, Self
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.bus.schema_walk import resolve_reference, walk_schema
-from pie_contracts.model import JsonObject
 from pie_host_project.secrets.redaction import REDACTED, is_harmless, is_secret_name, plain_name, redact
 
 _MAX_ARGUMENT_CHARACTERS = 16_000

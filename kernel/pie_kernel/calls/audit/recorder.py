@@ -12,11 +12,10 @@ from typing import Any, NoReturn
 import trio
 from pydantic_core import to_json
 
-from pie_contracts import Capability, ErrorCode, PieError, Risk
+from pie_contracts import Capability, ErrorCode, JsonObject, PieError, Risk
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_project.audit.files import Series, audit_folder, find_entries, read_page, series_of
 from pie_host_project.audit.formats import SUFFIXES, render

@@ -9,11 +9,10 @@ from pathlib import Path
 import trio
 from pydantic import Field, ValidationError
 
-from pie_contracts import Capability, ErrorCode, Model, PieError, Risk
+from pie_contracts import Capability, ErrorCode, JsonObject, Model, PieError, Risk
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_storage.archive import PEOPLE, Archive, ArchiveRow, group_of, turn_group
 from pie_host_storage.record_log import LogFormat, RecordLog

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from pie_contracts import JsonObject
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean, says_failed
-from pie_contracts.model import JsonObject
 from pie_host_trees.engine.actions import ActionOutcome, ActionRequest
 from pie_host_trees.spec import NodeSpec
 from pie_host_trees.spec.invocation import ActionInvocation

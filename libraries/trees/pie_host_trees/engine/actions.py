@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.workers.trees import ActionInfo
 
 RECORD_ACTION = ActionInfo(

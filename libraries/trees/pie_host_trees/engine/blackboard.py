@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from pie_contracts import JsonObject
 from pie_contracts.errors import ErrorCode, PieError
-from pie_contracts.model import JsonObject
 from pie_host_trees.spec.limits import MAX_KEYS, MAX_NAME_LENGTH
 from pie_host_trees.spec.values import checked_size, same
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_trees.spec.faults import Faults, SpecModel, one_of
 from pie_host_trees.spec.limits import MAX_KEYS, MAX_NAME_LENGTH
 from pie_host_trees.spec.values import checked_size, from_text, is_number, same

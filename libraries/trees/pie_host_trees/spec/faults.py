@@ -6,8 +6,8 @@ from typing import Any, Self, TypeVar
 from pydantic import BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
+from pie_contracts import Model
 from pie_contracts.errors import ErrorCode, PieError, did_you_mean, field_path
-from pie_contracts.model import Model
 
 MAX_LISTED = 20
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_trees.spec.entries import Name
 from pie_host_trees.spec.faults import SpecModel, unknown
 from pie_host_trees.spec.values import from_text

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_trees.spec import settings as node_settings
 from pie_host_trees.spec.faults import Faults, unknown
 from pie_host_trees.spec.invocation import ActionInvocation

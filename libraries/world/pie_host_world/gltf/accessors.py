@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_world.gltf.document import FAN, LIST, STRIP, GltfDocument, GltfError
 
 Array = NDArray[Any]

@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import ConfigDict, FailFast, Field, ValidationError
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.errors import explain, field_path
-from pie_contracts.model import JsonObject
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.limits import check_amount
 from pie_host_world.gltf.references import KNOWN_EXTENSIONS, REFERENCES, references

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.limits import MAX_ACCESSOR_BYTES, check_amount, check_instances
 

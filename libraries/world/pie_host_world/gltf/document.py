@@ -4,8 +4,8 @@ import base64
 import struct
 from dataclasses import dataclass, field
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import ModelCounts
 
 LIST, STRIP, FAN = 4, 5, 6

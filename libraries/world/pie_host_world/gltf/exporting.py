@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.world.components import Camera, Material, Skin, Source
 from pie_contracts.world.transforms import quaternion_of
 from pie_host_world.gltf.document import GltfDocument, GltfError

@@ -5,9 +5,8 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.world.scene import Tags
 from pie_contracts.world.transforms import quaternion_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from pie_contracts import JsonObject
 from pie_contracts.errors import explain
-from pie_contracts.model import JsonObject
 from pie_contracts.wording import counted
 from pie_contracts.world.components import Camera, Components, Light, Mesh, Skin, Source
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Imported, ModelCounts

@@ -2,8 +2,7 @@
 
 import math
 
-from pie_contracts import Model, Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Model, Vector3
 from pie_contracts.world.components import Light
 from pie_host_world.colors import from_linear, to_linear
 

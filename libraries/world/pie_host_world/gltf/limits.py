@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_world.gltf.document import FAN, STRIP, GltfDocument, GltfError
 
 _MIB = 2**20

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.components import Material
 from pie_host_world.colors import to_linear
 from pie_host_world.gltf.document import GltfDocument

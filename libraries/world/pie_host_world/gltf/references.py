@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 _MATERIAL_EXTENSIONS = (
     *("anisotropy", "clearcoat", "diffuse_transmission", "dispersion", "emissive_strength", "ior", "iridescence"),

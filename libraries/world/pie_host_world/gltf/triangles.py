@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pie_contracts import Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Vector3
 from pie_host_world.gltf.accessors import normalized, read_accessor, triangle_indices
 from pie_host_world.gltf.document import GltfDocument, GltfError
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import PieError, Stamp
+from pie_contracts import JsonObject, PieError, Stamp
 from pie_contracts.errors import Failure
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.voice import RECORDING_TIMED_OUT
 from pie_host_process.tasks import background
 from pie_sdk.client import Client

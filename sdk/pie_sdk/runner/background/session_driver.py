@@ -6,10 +6,9 @@ from typing import Any, NoReturn
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts import ErrorCode, JsonObject, PieError, Progress
 from pie_contracts.agent.chat import Turn
 from pie_contracts.agent.timeline import TimelineChange, TimelineItem
-from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import OnProgress, new_call_id
 from pie_sdk.runner.background.runner_state import RunnerState
 from pie_sdk.runner.background.thread import SerialQueue, Work, reporting

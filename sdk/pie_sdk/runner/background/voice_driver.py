@@ -6,8 +6,7 @@ from functools import partial
 
 import trio
 
-from pie_contracts import PieError, Progress
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, PieError, Progress
 from pie_contracts.workers.voice import Speech, Transcript, VoiceError
 from pie_sdk.runner.background.session_driver import SessionDriver
 from pie_sdk.runner.background.thread import SerialQueue

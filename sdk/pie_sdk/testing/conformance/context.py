@@ -4,11 +4,10 @@ import secrets
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, TypedDict, Unpack
 
-from pie_contracts import ErrorCode
+from pie_contracts import ErrorCode, JsonObject
 from pie_contracts.bus.engines import BUILT_IN, EngineInfo
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.host.undo import Diff
-from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Edited, Inspected, Page
 from pie_sdk.bus.peer import OnProgress
 from pie_sdk.client import Client, peer_of

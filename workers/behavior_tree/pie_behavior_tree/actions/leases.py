@@ -9,9 +9,8 @@ from functools import lru_cache
 import trio
 
 from pie_behavior_tree.actions.registered import RegisteredAction
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import (
     ANSWER_SECONDS,
     LEASE_ENDED,

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.workers.trees import ActionInfo
 from pie_host_trees.engine import RECORD_ACTION
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pie_behavior_tree.actions.leases import Dispatch, Lease, LeasedRun, Leases, Mailbox
-from pie_contracts import Stamp
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Stamp
 from pie_contracts.workers.trees import ActionResult
 from pie_host_trees.engine import ActionOutcome, ActionRequest, TreeEngine
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from pie_behavior_tree.authored.state_log import SavedState
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_host_storage.journal import Record
 from pie_host_storage.net_change import States
 

@@ -11,8 +11,7 @@ from typing import NoReturn
 import trio
 from pydantic import Field
 
-from pie_contracts import Model, PieError, Stamp
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Model, PieError, Stamp
 from pie_host_process.tasks import Changes
 from pie_host_storage.group_sync import GroupSync
 from pie_host_storage.record_log import LogFormat, RecordLog

@@ -15,9 +15,8 @@ from pie_behavior_tree.authored.folder import TreeFile, TreeFolder, digest_of
 from pie_behavior_tree.authored.history import Snapshots, TreeSnapshot
 from pie_behavior_tree.authored.state_log import SavedState, StateLog
 from pie_behavior_tree.world import TreeInstance, TreeWorld
-from pie_contracts import ErrorCode, Model, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, Model, PieError, Stamp
 from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 from pie_host_project.files import read_tracking
 from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents

@@ -5,8 +5,7 @@ import json
 from pydantic import Field
 
 from pie_behavior_tree.world import TreeInstance, TreeWorld
-from pie_contracts import Model
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Model
 from pie_host_trees.engine import State
 from pie_host_trees.spec import typed_entries
 

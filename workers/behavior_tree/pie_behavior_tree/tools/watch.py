@@ -9,10 +9,9 @@ from pydantic import Field
 from pie_behavior_tree.tools.status import as_text
 from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_behavior_tree.worlds import TreeWorlds
-from pie_contracts import Model, PieError
+from pie_contracts import JsonObject, Model, PieError
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.wire import AUTHORED, PLAY
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import Name
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.scene import InWorld

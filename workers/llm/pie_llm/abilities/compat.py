@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from pie_contracts import Model
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Model
 
 MAX_PICTURES = 16
 

@@ -7,10 +7,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import Cost
 from pie_contracts.bus.schema_walk import value_at
-from pie_contracts.model import JsonObject
 from pie_host_models.servers import Server
 from pie_llm.abilities.compat import MAX_PICTURES
 from pie_llm.abilities.facts import ModelFacts, layered, level_map

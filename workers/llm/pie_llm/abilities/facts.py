@@ -2,9 +2,8 @@
 
 from pydantic import Field, PositiveInt
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.agent.messages import Cost
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ThinkingLevel
 
 LevelMap = dict[ThinkingLevel, str | None]

@@ -3,9 +3,8 @@
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.agent.messages import Cost
-from pie_contracts.model import JsonObject
 from pie_host_process.jobs import serve
 from pie_llm.abilities.facts import ModelFacts
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pie_contracts import JsonObject
 from pie_contracts.agent.messages import Content, Text, ToolCall
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.decoding import Decoder, EventModel, Tokens, read_event
 from pie_llm.apis.history import Round, pictures_of, reply_limit, result_text, steps

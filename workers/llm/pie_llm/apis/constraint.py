@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.endpoint import Endpoint
 

@@ -1,9 +1,8 @@
 """The tools of a request that must choose, narrowed to the values that are legal."""
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 
 

@@ -6,8 +6,8 @@ Ollama also imitates OpenAI's API, but that cannot set the window, and silently 
 from collections.abc import Iterator
 from typing import Any
 
+from pie_contracts import JsonObject
 from pie_contracts.agent.messages import Content, Image, Thinking, TokenUsage, ToolCall
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.decoding import Decoder, EventModel, Tokens, read_event
 from pie_llm.apis.history import Round, joined_text, result_text, steps

@@ -8,10 +8,9 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.agent.messages import AssistantMessage, Content, Image, Message, Text, Thinking, ToolCall
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.abilities.compat import Compat, ThinkingFormat
 from pie_llm.apis.anthropic import CACHE_MARK

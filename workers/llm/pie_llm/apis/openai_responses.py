@@ -6,9 +6,9 @@ Nothing is stored at the provider, so reasoning comes back encrypted and is sent
 from collections.abc import Iterator
 from typing import Any
 
+from pie_contracts import JsonObject
 from pie_contracts.agent.messages import AssistantMessage, Content, Image, Text, Thinking, ToolCall
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.decoding import CacheCounts, Decoder, EventModel, Tokens, openai_usage, read_event
 from pie_llm.apis.history import Round, data_url, joined_text, reply_limit, steps, stored_signature

@@ -5,10 +5,9 @@ What is offered may allow more than the real schema does, since calls are checke
 
 import re
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.schema_walk import resolve_reference
-from pie_contracts.model import JsonObject
 from pie_llm.endpoint import Endpoint
 
 _BASIC = {"type", "description", "properties", "required", "items", "anyOf", "enum", "default"}

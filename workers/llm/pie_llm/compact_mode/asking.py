@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import jsonschema_rs
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete, ModelInfo
 from pie_llm.apis.constraint import Constraint
 from pie_llm.reply.builder import ReplyBuilder

@@ -3,10 +3,9 @@
 import contextlib
 import re
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.agent.messages import AssistantMessage, Text, ToolResultMessage, UserMessage, text_of
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.compact_mode import tools

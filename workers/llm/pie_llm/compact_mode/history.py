@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import Field, ValidationError
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.agent.messages import (
     AssistantMessage,
     Message,
@@ -16,7 +16,6 @@ from pie_contracts.agent.messages import (
     text_of,
 )
 from pie_contracts.bus.codec import parse_json
-from pie_contracts.model import JsonObject
 from pie_llm.compact_mode.unclear import UnclearError
 
 _MAX_CANDIDATES = 100

@@ -4,9 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterable
 
-from pie_contracts import Capability, PieError
+from pie_contracts import Capability, JsonObject, PieError
 from pie_contracts.host.catalog import Manifest
-from pie_contracts.model import JsonObject
 from pie_contracts.world.scene import Library
 from pie_llm.compact_mode import prompt, tools, undo
 from pie_llm.compact_mode.asking import ModelAsker

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 MAX_ACTIONS = 12
 TEXT: JsonObject = {"type": "string", "minLength": 1, "maxLength": 200}

@@ -1,7 +1,7 @@
 """Carrying out a plan. Each action that changes something is a round of ordinary tool calls, on the level as it is."""
 
+from pie_contracts import JsonObject
 from pie_contracts.agent.messages import AssistantMessage
-from pie_contracts.model import JsonObject
 from pie_llm.compact_mode.dialogue import outcome
 from pie_llm.compact_mode.history import ActionPlan, objects_in
 from pie_llm.compact_mode.planning import EDIT, Planner

@@ -2,8 +2,7 @@
 
 import re
 
-from pie_contracts import Capability
-from pie_contracts.model import JsonObject
+from pie_contracts import Capability, JsonObject
 from pie_host_project.settings import CHAT_WORKER, DEFAULT_WORKERS
 from pie_llm.apis.schemas import simplified_schema
 from pie_llm.compact_mode.schema import form

@@ -9,7 +9,7 @@ import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 _FAMILIES = {"llama": "smollm", "smollm3": "llama-bpe"}
 """llama.cpp's name for the pre-tokenizer of each architecture."""

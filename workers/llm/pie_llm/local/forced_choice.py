@@ -6,12 +6,11 @@ arguments, so that each tool's schema stays the root that its references expect.
 
 import math
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.agent.characters import LegalAction
 from pie_contracts.agent.messages import AssistantMessage, Text, UserMessage, text_of
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.schema_walk import definitions_of, map_subschemas
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_llm.apis.constraint import Constraint
 from pie_llm.apis.forced_choice import legal_tools, narrowed_schema

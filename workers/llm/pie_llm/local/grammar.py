@@ -6,7 +6,7 @@ after `at`, it would have no way to give the `name`. This one also allows no spa
 
 import json
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 ONE_LINE = r"root ::= [^<\n]+"
 _PLAIN = r"""

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.agent.messages import AssistantMessage, Text, TokenUsage, UserMessage, text_of
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_host_models.servers import Server
 from pie_host_process.child import ChildFailedError

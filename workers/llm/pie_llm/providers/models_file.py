@@ -4,10 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import AddModel, Connect, ModelConfig
 from pie_host_models.servers import VERSION, Server, parse_document, read_models_text
 from pie_host_storage.atomic import private_folder, writing

@@ -2,9 +2,8 @@
 
 from pydantic.alias_generators import to_camel
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelConfig
 from pie_llm.providers.presets import PRESETS, new_profile
 from pie_llm.providers.profiles import check_profile

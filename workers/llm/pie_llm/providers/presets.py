@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.workers.llm import Preset
 from pie_llm.endpoint import COMPLETIONS, MESSAGES, RESPONSES
 

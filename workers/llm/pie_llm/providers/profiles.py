@@ -9,9 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.agent.messages import Cost
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import ModelInfo, Preset, ThinkingLevel
 from pie_host_models.servers import Address, Defaults, Document, HeaderText, Server, key_from, read_entry
 from pie_llm.abilities.compat import Compat, CompatEntry

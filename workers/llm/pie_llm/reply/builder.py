@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import (
     AssistantMessage,
     Cost,
@@ -20,7 +20,6 @@ from pie_contracts.agent.messages import (
 from pie_contracts.bus import shape
 from pie_contracts.bus.codec import pack, parse_json, to_json
 from pie_contracts.bus.limits import MAX_DEPTH
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Delta, ModelInfo
 from pie_llm.abilities.compat import ThinkTags
 from pie_llm.abilities.facts import tiers_of

@@ -13,10 +13,9 @@ import httpx
 import pydantic_core
 import trio
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.bus.codec import parse_json
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.llm import Complete
 from pie_host_models.http_client import read_body
 from pie_host_models.servers import Server

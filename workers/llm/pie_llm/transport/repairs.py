@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from pie_contracts import PieError
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, PieError
 from pie_contracts.workers.llm import Complete, ModelFault
 from pie_llm.endpoint import COMPLETIONS, OLLAMA, RESPONSES, Endpoint
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 import httpx
 import trio
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import AssistantMessage
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_llm.apis.openai_responses import ResponsesDecoder, items_of
 from pie_llm.endpoint import Endpoint
 from pie_llm.errors import check_stream

@@ -6,8 +6,8 @@ A record's effect and inverse each map `LEVEL/ID` to an object's line, or to nul
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import parse_json, to_json
-from pie_contracts.model import JsonObject
 from pie_host_storage.atomic import write_atomically
 from pie_host_storage.journal import Record
 from pie_host_world.level_format import line_of

@@ -7,10 +7,9 @@ from typing import NoReturn
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError, Stamp, Vector3
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp, Vector3
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionResult, ActionStart
 from pie_contracts.world.frames import JoinFrames, NextFrame, Order
 from pie_contracts.world.scene import CastRay, Inspected, RayHit

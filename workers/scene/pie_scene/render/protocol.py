@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts.model import Model
+from pie_contracts import Model
 from pie_contracts.world.components import Coordinates
 from pie_contracts.world.screenshot import Side
 

@@ -13,11 +13,10 @@ from typing import Literal
 
 import trio
 
-from pie_contracts import Model, PieError
+from pie_contracts import JsonObject, Model, PieError
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.errors import Failure
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.mods import MOD_FAILED, ModFailed, ModInfo, Phase
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame

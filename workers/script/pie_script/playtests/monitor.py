@@ -8,11 +8,10 @@ from typing import Any, Literal
 import trio
 from pydantic import TypeAdapter
 
-from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
 from pie_contracts.agent.messages import Image
 from pie_contracts.agent.truncation import bounded
 from pie_contracts.errors import Failure, says_failed
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.playtest import ASSERTION_FAILED, MAX_SCREENSHOTS, RunPlaytest, Shot
 from pie_contracts.workers.trees import TREE_FAILED, TreeReview
 from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent

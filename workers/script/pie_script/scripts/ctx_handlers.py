@@ -7,11 +7,10 @@ from typing import Any
 import trio
 from pydantic import Field
 
-from pie_contracts import Capability, ErrorCode, Model, PieError
+from pie_contracts import Capability, ErrorCode, JsonObject, Model, PieError
 from pie_contracts.agent.messages import Image, ToolOutput
 from pie_contracts.errors import did_you_mean
 from pie_contracts.host.catalog import GetManifest, Manifest
-from pie_contracts.model import JsonObject
 from pie_script.scripts.effects import Effects
 from pie_sdk import Client
 from pie_sdk.bus.delegation import Delegate

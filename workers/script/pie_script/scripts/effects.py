@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.agent.messages import Image
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.script import FailedCall, Operation
 from pie_contracts.world.scene import ObjectRef, is_empty_batch
 

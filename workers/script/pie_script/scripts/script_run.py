@@ -10,11 +10,10 @@ from typing import Literal
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.agent.messages import Text
 from pie_contracts.agent.truncation import bounded
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.model import JsonObject
 from pie_contracts.workers.script import TOTAL_TIMEOUT, ScriptLimits, ScriptStatus
 from pie_script.scripts.ctx_handlers import Handler
 from pie_script.scripts.effects import MAX_LISTED, Effects

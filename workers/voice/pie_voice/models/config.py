@@ -6,9 +6,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts import Arguments, ErrorCode, Model, PieError
+from pie_contracts import Arguments, ErrorCode, JsonObject, Model, PieError
 from pie_contracts.errors import did_you_mean
-from pie_contracts.model import JsonObject
 from pie_host_models.servers import Address, HeaderText, Server, key_from, parse_document, read_entry, read_models_text
 from pie_host_project.home import pie_home
 from pie_voice.models.local import LOCAL_MODELS, Task, require_libraries

@@ -9,7 +9,7 @@ import numpy as np
 from ctranslate2.specs import WhisperSpec
 from safetensors.numpy import load_file
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 
 _TIMESTAMP_SECONDS = 0.02
 

@@ -1,7 +1,6 @@
 """Adding, changing and removing components."""
 
-from pie_contracts import ErrorCode
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE
 from pie_sdk.testing.conformance.assertions import expect, expect_error
 from pie_sdk.testing.conformance.context import Check, CheckContext

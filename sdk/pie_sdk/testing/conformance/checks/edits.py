@@ -1,7 +1,6 @@
 """Each action of `scene_object_edit`."""
 
-from pie_contracts import ErrorCode
-from pie_contracts.model import JsonObject
+from pie_contracts import ErrorCode, JsonObject
 from pie_contracts.world.scene import Edited
 from pie_sdk.testing.conformance.assertions import LackingError, expect, expect_error, expect_that
 from pie_sdk.testing.conformance.context import CheckContext

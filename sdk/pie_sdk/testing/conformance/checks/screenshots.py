@@ -6,9 +6,8 @@ from pathlib import Path
 
 from PIL import Image as Pillow
 
-from pie_contracts import ErrorCode
+from pie_contracts import ErrorCode, JsonObject
 from pie_contracts.agent.messages import Image
-from pie_contracts.model import JsonObject
 from pie_contracts.world.screenshot import Screenshot
 from pie_sdk.testing.conformance.assertions import Mismatch, expect, expect_error, expect_that
 from pie_sdk.testing.conformance.context import CheckContext

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import trio
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.watch import SceneUpdate
 from pie_sdk.testing.conformance.assertions import expect, matches
 from pie_sdk.testing.conformance.context import CheckContext

@@ -2,7 +2,7 @@
 
 import re
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_llm.compact_mode.scene import colors, fields, placement, questions
 from pie_llm.compact_mode.scene.level import SIZES, LevelView
 from pie_llm.compact_mode.scene.wording import ATTRIBUTES, Wording

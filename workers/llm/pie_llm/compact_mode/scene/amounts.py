@@ -1,6 +1,6 @@
 """What an action's number means. A small model copies the number, but loses its unit, its sign and its axis."""
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_llm.compact_mode.scene.wording import Wording
 from pie_llm.compact_mode.words import stem, stems_of
 

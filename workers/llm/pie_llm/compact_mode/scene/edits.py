@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.scene import NO_PARENT, Bounds
 from pie_contracts.world.transforms import decompose, tidy
 from pie_llm.compact_mode.scene import colors, fields, placement

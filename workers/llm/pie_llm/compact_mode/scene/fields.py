@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.components import SETTABLE
 from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 

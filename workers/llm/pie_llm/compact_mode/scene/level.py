@@ -4,8 +4,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from functools import cached_property
 
-from pie_contracts import PieError, Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, PieError, Vector3
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Bounds, Match, Page
 from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, transformed
 from pie_llm.compact_mode.scene import colors

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from pie_contracts import Vector3
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject, Vector3
 from pie_contracts.world.transforms import Basis, cross, dot, tidy
 from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 from pie_llm.compact_mode.unclear import UnclearError

@@ -9,7 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from PIL import Image
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.components import Material, Primitive
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.watching import cached_until_changed

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_scene.render.drawing.arrays import Array, rows_at
 
 _MAX_SIDE = 2048
