@@ -103,7 +103,7 @@ def sentences(folder: Path, count: int) -> Work:
 
 def skill(folder: Path, lines: int) -> Work:
     text = "---\ndescription: >\n" + f"  {_PROSE}\n" * lines + "---\n" + f"{_PROSE}\n" * lines
-    return partial(parse_skill, text.encode(), folder / "SKILL.md")
+    return partial(parse_skill.__wrapped__, text.encode(), folder / "SKILL.md")  # Past its cache.
 
 
 def settings(folder: Path, roles: int) -> Work:
