@@ -12,7 +12,7 @@ from py_trees.common import Status
 from py_trees.composites import Selector, Sequence
 
 from measure import Contestant, Row, Work, in_turns, latency_ms, report
-from pie_contracts.model import JsonObject
+from pie_contracts import JsonObject
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_trees.engine import ActionOutcome, ActionRequest, Blackboard, Tree, TreeEngine
 from pie_host_trees.spec import read_spec

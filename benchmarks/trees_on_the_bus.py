@@ -7,8 +7,8 @@ import time
 import trio
 
 from measure import Row, report
+from pie_contracts import JsonObject
 from pie_contracts.bus.wire import PLAY
-from pie_contracts.model import JsonObject
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_process.tasks import background
 from pie_sdk import action, serve_actions

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import Capability
+from pie_contracts import Capability, JsonObject
 from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.limits import DEFAULT_TIMEOUT_SECONDS
 from pie_contracts.host.catalog import Manifest
-from pie_contracts.model import JsonObject
 from pie_sdk.testing import run_host
 
 _INTRODUCTION = f"""\

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from pie_contracts import Model
+from pie_contracts import JsonObject, Model
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 from pie_host_process.tasks import Changes
 
 NOT_SENT = "NOT_SENT"

@@ -14,10 +14,9 @@ import zmq
 from wsproto import events
 
 from faults.history import Answer, Request
-from pie_contracts import PieError
+from pie_contracts import JsonObject, PieError
 from pie_contracts.bus.codec import pack, parse_json, to_json, unpack
 from pie_contracts.host.status import Instance
-from pie_contracts.model import JsonObject
 from pie_sdk.bus.peer import Peer, new_call_id
 
 LOST_CONNECTION = (OSError, trio.BrokenResourceError, h11.ProtocolError, wsproto.utilities.ProtocolError)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from faults.history import Request
+from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
-from pie_contracts.model import JsonObject
 
 NOTES, MADE = "notes", "made"
 """The project's folders for the files that are edited, and for those that are created."""

@@ -11,7 +11,10 @@ from pie_kernel.core.bus import Bus
 
 
 async def keep_pinging(bus: Bus, hang_seconds: float) -> NoReturn:
-    """Silence is counted in pings, not seconds, so that a pause of the kernel's own is not held against a peer."""
+    """Ping every peer, and drop a worker that stays silent or a client whose token has expired.
+
+    Silence is counted in pings, not seconds, so that a pause of the kernel's own is not held against a peer.
+    """
     while True:
         await trio.sleep(PING_SECONDS)
         for connection in list(bus.connections.values()):
