@@ -3,11 +3,10 @@
 import hashlib
 import itertools
 from collections import deque
-from collections.abc import Callable, Sequence
-from importlib.util import find_spec
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from pie_contracts import ErrorCode, PieError, Vector3
+from pie_contracts import Vector3
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.keyboard import KeyboardState
@@ -17,6 +16,8 @@ from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneEdit, SceneObject, SceneSnapshot
 
 if TYPE_CHECKING:
+    from rapier3d import PhysicsWorld
+
     from pie_host_game.physics.simulation import Physics
 
 R = TypeVar("R")
@@ -27,7 +28,15 @@ _KEPT_NOTICES = 10
 class Game:
     """A throwaway copy of a level, with its keyboard and its physics. It is never journaled or saved."""
 
-    def __init__(self, name: str, level: Scene, geometry: Geometry, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        name: str,
+        level: Scene,
+        geometry: Geometry,
+        notify: Callable[[str], None],
+        new_physics_world: Callable[[], "PhysicsWorld"],
+    ) -> None:
+        """`new_physics_world` is called once, when the copy first has something physical."""
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
@@ -41,6 +50,7 @@ class Game:
         self.notices: deque[str] = deque(maxlen=_KEPT_NOTICES)
         """What physics has left out."""
         self._notify = notify
+        self._new_physics_world = new_physics_world
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
 
@@ -84,14 +94,16 @@ class Game:
             events += self.physics.step(frame, self.keyboard.held, self.gravity)
         return events
 
+    def is_blocked(self, eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
+        """Whether anything solid but these objects is between two points."""
+        return bool(self.physics and self.physics.ray(eye, point, ignored))
+
     def need_physics(self) -> "Physics":
         if not self.physics:
-            if not find_spec("rapier3d"):
-                advice = "It has no build for a Mac with an Intel processor. Elsewhere, run `piehost doctor`."
-                raise PieError(ErrorCode.NOT_RUN, f"Physics needs rapier3d, which is not installed. {advice}")
+            world = self._new_physics_world()
             from pie_host_game.physics.simulation import Physics
 
-            self.physics = Physics(self.poses, self.geometry, self._report)
+            self.physics = Physics(world, self.poses, self.geometry, self._report)
         return self.physics
 
     def _report(self, message: str) -> None:

@@ -5,6 +5,7 @@ from pie_contracts.world.play import UseRuntime
 from pie_host_game.game import Game
 from pie_host_game.poses import WatchList
 from pie_host_game.runtime import use_runtime
+from pie_host_physics import new_physics_world
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.transforms import WorldSpace
@@ -33,7 +34,7 @@ class Driver:
     def __init__(self, *things):
         self.notices, self.frame = [], 0
         self.level = Scene(item.but(order=order) for order, item in enumerate(things))
-        self.game = Game("play", self.level, Geometry(lambda _: None), self.notices.append)
+        self.game = Game("play", self.level, Geometry(lambda _: None), self.notices.append, new_physics_world)
 
     def __getitem__(self, key):
         return self.game.poses.flush().objects[key]

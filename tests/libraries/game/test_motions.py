@@ -2,7 +2,6 @@ import math
 from itertools import pairwise
 
 import pytest
-import trio
 
 from libraries.game.game_driver import Driver, floor, thing
 from pie_host_game.actions import motions, move_to
@@ -154,11 +153,8 @@ def test_a_model_looks_along_plus_z_and_a_light_along_minus_z():
 def test_sight_has_a_range_and_a_field_and_is_blocked_by_what_is_solid():
     game = Driver(floor(), guard(), guard((0, 1.01, 6), "Thief"), block("Hedge", (3, 0.75, 0), (1, 1.5, 2))).game
 
-    async def is_blocked(*line):
-        return bool(game.physics.ray(*line))
-
     def ask(kind, target, **options):
-        result = trio.run(sense, 1, kind(object="Guard", target=target, **options), game.poses, is_blocked)
+        result = sense(1, kind(object="Guard", target=target, **options), game.poses, game.is_blocked)
         return result.status == "success", result.result
 
     found = {"distance": 6, "position": [0, 1.01, 6]}

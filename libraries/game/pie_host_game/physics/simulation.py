@@ -32,8 +32,9 @@ class BodyHit(NamedTuple):
 class Physics:
     """A rapier world that follows a game's objects. It calls rapier in an order that depends only on the scene."""
 
-    def __init__(self, poses: Poses, geometry: Geometry, notify: Callable[[str], None]) -> None:
-        world = rapier.PhysicsWorld()
+    def __init__(
+        self, world: rapier.PhysicsWorld, poses: Poses, geometry: Geometry, notify: Callable[[str], None]
+    ) -> None:
         world.set_num_threads(1)  # For a level of ordinary size, handing over to a pool takes longer than the step.
         self._context = PhysicsContext(world, poses, geometry)
         self._notify = notify

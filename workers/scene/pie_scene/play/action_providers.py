@@ -1,6 +1,6 @@
 """Offering the scene's actions to the trees of the authored world, of an engine's, and of each copy."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 from typing import NoReturn
 
@@ -44,6 +44,23 @@ async def _answer(
         return ActionResult(id=start.id, status="failure", error=error.message)
 
 
+async def _sense_with_awaited_ray(
+    run: int,
+    args: Distance | CanSee,
+    poses: Poses,
+    is_blocked: Callable[[Vector3, Vector3, Collection[str]], Awaitable[bool]],
+) -> ActionResult:
+    """The line of sight is the last thing that `sense` asks about, so it can be tried afterwards."""
+    lines: list[tuple[Vector3, Vector3, Collection[str]]] = []
+
+    def note(eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
+        lines.append((eye, point, ignored))
+        return False
+
+    result = sense(run, args, poses, note)
+    return ActionResult(id=run, status="failure") if lines and await is_blocked(*lines[0]) else result
+
+
 class LevelActions:
     """The actions outside a game. They are offered to every world, so that they are known before a game runs."""
 
@@ -73,12 +90,14 @@ class LevelActions:
     async def _act(self, stamp: Stamp, start: ActionStart, args: ActionArguments) -> ActionResult:
         """In the level that the tree was started in, open or not."""
 
-        async def is_blocked(eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
+        async def is_blocked(eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
             ray = CastRay.model_validate({"origin": eye, "to": point}).model_copy(update={"ignore": list(ignored)})
             return (await self._state.geometry.cast_ray(await self._state.level_of(stamp).scene(), ray)).hit
 
         if isinstance(args, Distance | CanSee):
-            return await sense(start.id, args, Poses(await self._state.level_of(stamp).scene()), is_blocked)
+            return await _sense_with_awaited_ray(
+                start.id, args, Poses(await self._state.level_of(stamp).scene()), is_blocked
+            )
         advice = 'Run the tree in the world "play", or in a playtest'
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"This action moves objects only in a running game. {advice}.")
 
@@ -110,7 +129,7 @@ class EngineSensors:
             subject = await self._read(args.object)
             target = await self._read(args.target) if isinstance(args.target, str) else args.target
             by_id = args.model_copy(update={"object": subject, "target": target})
-            return await sense(run, by_id, Poses(Scene(self._objects.values())), self._is_blocked)
+            return await _sense_with_awaited_ray(run, by_id, Poses(Scene(self._objects.values())), self._is_blocked)
         raise PieError(ErrorCode.ENGINE_BUSY, f"{self._engine.title} did not answer in time.")
 
     async def _read(self, target: str) -> str:
@@ -124,7 +143,7 @@ class EngineSensors:
             self._ids[target] = self._ids[found.id] = found.id
         return self._ids[target]
 
-    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
+    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
         ray = {"origin": eye, "to": point, "ignore": sorted(ignored)}
         return RayHit.model_validate(await self._call("scene_raycast", ray)).hit
 
@@ -167,7 +186,7 @@ class CopyActions:
     async def _act(self, start: ActionStart, args: ActionArguments) -> ActionResult:
         try:
             if isinstance(args, Distance | CanSee):
-                return await sense(start.id, args, self._world.game.poses, self._is_blocked)
+                return sense(start.id, args, self._world.game.poses, self._world.game.is_blocked)
             assert isinstance(args, MoveTo | LookAt)
             self._motions.start(start.id, args)
             self._world.wake(_PARTICIPANT)
@@ -179,7 +198,3 @@ class CopyActions:
                         missing.note(target, asker)
             raise
         return ActionResult(id=start.id, status="running")
-
-    async def _is_blocked(self, eye: Vector3, point: Vector3, ignored: set[str]) -> bool:
-        physics = self._world.game.physics
-        return bool(physics and physics.ray(eye, point, ignored))

@@ -16,6 +16,7 @@ from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
 from pie_host_game.game import Game
+from pie_host_physics import new_physics_world
 from pie_host_process.tasks import background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
@@ -47,7 +48,7 @@ class Copies:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MAX_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = Game(name, scene, self._state.geometry, self._state.notify)
+        game = Game(name, scene, self._state.geometry, self._state.notify, new_physics_world)
         if is_playtest(name):
             open_overlay(self._state.context.state, name)
         world = self.running[name] = CopiedWorld(game, level.name, seed)
