@@ -7,7 +7,15 @@ from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema, field_se
 
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.model import Arguments, JsonObject, Model, Vector3, either
-from pie_contracts.world.components import SETTABLE, ComponentName, Components, Coordinates, Layer, Primitive
+from pie_contracts.world.components import (
+    MAX_COORDINATE,
+    SETTABLE,
+    ComponentName,
+    Components,
+    Coordinates,
+    Layer,
+    Primitive,
+)
 
 MAX_NAME_LENGTH = 200
 
@@ -232,6 +240,36 @@ class CastRay(InLevel):
         return self
 
 
+class FindOverlaps(InLevel):
+    """The arguments of `scene_overlap`."""
+
+    position: Coordinates | None = Field(default=None, description="The centre of the sphere or box, in the world.")
+    radius: float | None = Field(default=None, ge=0, le=MAX_COORDINATE, description="For a sphere. 0 is a point.")
+    size: Coordinates | None = Field(default=None, description="For a box: its whole width, height and depth.")
+    rotation: Coordinates | None = Field(default=None, description="Of the box: degrees about [x, y, z].")
+    target: str | None = Field(
+        default=None, min_length=1, description=f"Instead of a shape: an object, with all under it. {_TARGET}"
+    )
+    layers: list[Layer] | None = Field(default=None, description="Only objects on these layers are found.")
+    ignore: list[str] = Field(
+        default=[], max_length=1000, description="Objects to leave out, with all under them: ids, paths or names."
+    )
+    triggers: bool = Field(default=False, description="Find trigger colliders too.")
+    limit: int = Field(default=100, ge=1, description="At most 500.")
+    cursor: str | None = Field(default=None, description="From the last page.")
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        given = {name for name in ("position", "radius", "size", "target") if getattr(self, name) is not None}
+        if given not in ({"position", "radius"}, {"position", "size"}, {"target"}):
+            raise ValueError("give `position` and `radius` for a sphere, `position` and `size` for a box, or `target`")
+        if self.size and min(self.size) < 0:
+            raise ValueError("`size` cannot be negative")
+        if self.target and self.rotation:
+            raise ValueError("`rotation` is for a box. A `target` is taken as it stands")
+        return self
+
+
 class SavePrefab(InLevel):
     """The arguments of `scene_prefab_save`."""
 
@@ -285,7 +323,7 @@ class Bounds(Model):
 class Match(Found):
     """An object that a query found. It has the fields after `distance` only if `include` asked for them."""
 
-    distance: float | None = Field(default=None, description="From the position of `near`.")
+    distance: float | None = Field(default=None, description="From the position of `near`, or of an overlap.")
     tags: list[str] | None = None
     bounds: Bounds | None = None
     parent: str | None = Field(default=None, description="Its parent's id.")

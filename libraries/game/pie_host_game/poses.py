@@ -106,8 +106,7 @@ class Poses:
         overlays = (self.positions, self.rotations, self.scales, self.velocities, self.spins, self.grounded)
         objects = self.scene.objects
         for key in objects.keys() & set().union(*overlays):
-            objects[key] = self._rebuilt(objects[key])  # No name or parent changes, so the indexes hold.
-            self.scene.revision += 1
+            self.scene.set_pose(self._rebuilt(objects[key]))
         for overlay in overlays:
             overlay.clear()
         return self.scene

@@ -7,9 +7,11 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import islice
 
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
+from pie_host_world.bounds import BoundsQuery
+from pie_host_world.geometry import Geometry
 from pie_host_world.names import matching_path, name_matcher, path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.summaries import describe
@@ -21,21 +23,39 @@ _NAMES_IN_SUMMARY = 5
 _MAX_COMPARED_NAMES = 2_000
 
 
-def query(scene: Scene, args: QueryScene) -> Page:
-    space = WorldSpace(scene)
-    matches = remaining = _matches(scene, space, args)
-    if args.cursor:
-        last_seen = _rank_at(args.cursor)
+def query(scene: Scene, args: QueryScene, geometry: Geometry | None = None) -> Page:
+    """Without `geometry`, it leaves the bounds to its caller."""
+    matches, include = _matches(scene, WorldSpace(scene), args), args.include or ()
+    page = page_of(scene, matches, args.limit, args.cursor, args.near.position if args.near else None, include)
+    if not matches:
+        page.summary += _hint_for_no_match(scene, args)
+    if geometry and "bounds" in include:
+        boxes = BoundsQuery(scene, [scene.objects[match.id] for match in page.results]).run(geometry)
+        for match, box in zip(page.results, boxes, strict=True):
+            match.bounds = box
+    return page
+
+
+def page_of(
+    scene: Scene,
+    matches: Collection[SceneObject],
+    limit: int,
+    cursor: str | None,
+    measured_from: Vector3 | None,
+    include: Collection[str] = (),
+) -> Page:
+    space, remaining = WorldSpace(scene), matches
+    if cursor:
+        last_seen = _rank_at(cursor)
         remaining = [item for item in matches if item.rank > last_seen]
-    shown = heapq.nsmallest(min(args.limit, MAX_PAGE), remaining, key=lambda item: item.rank)
+    shown = heapq.nsmallest(min(limit, MAX_PAGE), remaining, key=lambda item: item.rank)
     names = [f'"{item.name}"' for item in shown[:_NAMES_IN_SUMMARY]]
     if names and len(matches) > len(names):
         names.append(f"{len(matches) - len(names):,} more")
-    hint = "" if matches else _hint_for_no_match(scene, args)
     page = Page(
-        summary=f"Found {counted(len(matches), 'object')}{': ' if names else ''}{listing(names)}.{hint}",
+        summary=f"Found {counted(len(matches), 'object')}{': ' if names else ''}{listing(names)}.",
         total=len(matches),
-        results=[_match(scene, space, item, args) for item in shown],
+        results=[_match(scene, space, item, measured_from, include) for item in shown],
     )
     if left := len(remaining) - len(shown):
         page.cursor = "{}:{}".format(*shown[-1].rank)
@@ -43,7 +63,8 @@ def query(scene: Scene, args: QueryScene) -> Page:
     return page
 
 
-def inspect(scene: Scene, target: str) -> Inspected:
+def inspect(scene: Scene, target: str, geometry: Geometry | None = None) -> Inspected:
+    """Without `geometry`, it leaves the bounds to its caller."""
     item = resolve(scene, target)
     [info], _ = read_back(scene, [item])
     children = scene.children(item.id)
@@ -51,6 +72,7 @@ def inspect(scene: Scene, target: str) -> Inspected:
     return Inspected(
         **dict(info),
         summary=f"Found {describe(scene, item)}.",
+        bounds=BoundsQuery(scene, [item]).run(geometry)[0] if geometry else None,
         active_in_hierarchy=scene.is_active(item),
         children=[ObjectRef(id=each.id, name=each.name, path=path_of(scene, each)) for each in children[:MAX_LISTED]],
         truncated=cut if len(children) > MAX_LISTED else None,
@@ -75,11 +97,12 @@ def read_back(
     return infos, cut if len(objects) > limit else None
 
 
-def _match(scene: Scene, space: WorldSpace, item: SceneObject, args: QueryScene) -> Match:
+def _match(
+    scene: Scene, space: WorldSpace, item: SceneObject, measured_from: Vector3 | None, include: Collection[str]
+) -> Match:
     position = space.position(item)
-    distance = round(math.dist(position, args.near.position), 6) if args.near else None
+    distance = round(math.dist(position, measured_from), 6) if measured_from else None
     match = Match(id=item.id, name=item.name, path=path_of(scene, item), world_position=position, distance=distance)
-    include = args.include or ()
     if "tags" in include:
         match.tags = item.tags
     if "transform" in include:

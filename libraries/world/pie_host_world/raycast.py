@@ -1,29 +1,23 @@
 """Casting a ray through a scene, with no physics: against its visible meshes and solid colliders."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.world.components import STILL, Collider
+from pie_contracts.world.components import STILL
 from pie_contracts.world.scene import CastRay, ObjectRef, RayHit
-from pie_contracts.world.transforms import IDENTITY, Basis, cross, dot, stretched, tidy, transformed
-from pie_host_world.geometry import Geometry, Shape
+from pie_contracts.world.transforms import Basis, cross, dot, tidy
+from pie_host_world.geometry import Geometry
 from pie_host_world.names import path_of, resolve
 from pie_host_world.ray_intersections import Hit, Ray, hit_shape, hit_triangles
 from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
+from pie_host_world.shapes import PlacedShape, shapes_of
 from pie_host_world.transforms import WorldSpace
 
-_UNIT: Vector3 = (1.0, 1.0, 1.0)
 _THIN = 1e-9
 
 
-class _PlacedShape(NamedTuple):
-    """A shape, with its axes and origin in the world."""
-
-    shape: Shape
-    basis: Basis
-    origin: Vector3
+def cast_ray(scene: Scene, args: CastRay, geometry: Geometry) -> RayHit:
+    return RayQuery(scene, args).run(geometry)
 
 
 class RayQuery:
@@ -43,7 +37,7 @@ class RayQuery:
         space, nearest = WorldSpace(snapshot), None
         for item in snapshot.active_objects(self._ignored):
             if args.layers is None or item.layer in args.layers:
-                for placed in _shapes(item, space, geometry):
+                for placed in shapes_of(item, space.frame(item), geometry):
                     if not (hit := _hit(placed, ray, item, geometry)) or hit.distance > limit:
                         continue
                     if not nearest or (hit.distance, item.rank) < (limit, nearest[0].rank):
@@ -61,35 +55,7 @@ class RayQuery:
         )
 
 
-def _solid(collider: Collider, drawn: Shape | None, basis: Basis, origin: Vector3) -> _PlacedShape:
-    """As physics has it: a fitted collider is the mesh stretched to its size, and a round one stays round."""
-    fitted = drawn or Shape("box", _UNIT)
-    size, middle = collider.size or fitted.size, transformed(basis, collider.center or fitted.center, origin)
-    if collider.shape in ("auto", "mesh"):
-        basis = stretched(basis, [new / old if old else 1 for new, old in zip(size, fitted.size, strict=True)])
-        x, y, z = fitted.center
-        return _PlacedShape(fitted, basis, transformed(basis, (-x, -y, -z), middle))
-    scale = [math.hypot(*axis) for axis in basis]
-    extents = tidy([length * factor for length, factor in zip(size, scale, strict=True)])
-    unscaled = stretched(basis, [factor and 1 / factor for factor in scale])
-    return _PlacedShape(Shape(collider.shape, extents), unscaled, middle)
-
-
-def _shapes(item: SceneObject, space: WorldSpace, geometry: Geometry) -> Iterator[_PlacedShape]:
-    """What can be seen of it, and what is solid."""
-    parts = item.components
-    if (walker := parts.character_controller) and walker.enabled:
-        size = (2 * walker.radius, walker.height, 2 * walker.radius)
-        yield _PlacedShape(Shape("capsule", size), IDENTITY, space.position(item))
-    drawn = geometry.shape(item)
-    collides_as_mesh = parts.rigid_body and parts.rigid_body.enabled and not parts.collider
-    if drawn and parts.mesh and (parts.mesh.enabled or collides_as_mesh):
-        yield _PlacedShape(drawn, *space.frame(item))
-    if (collider := parts.collider) and collider.enabled and not collider.trigger:
-        yield _solid(collider, drawn, *space.frame(item))
-
-
-def _hit(placed: _PlacedShape, ray: Ray, item: SceneObject, geometry: Geometry) -> Hit | None:
+def _hit(placed: PlacedShape, ray: Ray, item: SceneObject, geometry: Geometry) -> Hit | None:
     shape, basis, origin = placed
     radius = math.hypot(*basis[0], *basis[1], *basis[2]) * (math.hypot(*shape.center) + max(shape.size))
     if not (ray.passes_within(radius, origin) and (rows := _inverse(basis))):

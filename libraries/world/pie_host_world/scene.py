@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Annotated, NamedTuple, Self, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
@@ -69,11 +69,27 @@ class SceneObject(Frozen):
     def magnification(self) -> float:
         return max(1.0, *map(abs, self.scale))
 
-    def but(self, **fields: object) -> Self:
-        return self.model_copy(update=fields)
+    def but(self, **fields: object) -> "SceneObject":
+        return unchecked_object(self.__dict__ | fields)
 
-    def with_components(self, **components: object) -> Self:
+    def with_components(self, **components: object) -> "SceneObject":
         return self.but(components=self.components.model_copy(update=components))
+
+
+_set_values, _set_given, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
+)
+
+
+def unchecked_object(values: dict[str, object]) -> SceneObject:
+    """From every field's value, which must be valid. It takes a fraction of the time of pydantic's own ways."""
+    item = object.__new__(SceneObject)
+    _set_values(item, values)
+    _set_given(item, _NO_FIELDS)
+    _set_extra(item, None)
+    _set_private(item, None)
+    return item
 
 
 class ObjectChange(NamedTuple):
@@ -146,6 +162,17 @@ class Scene(SceneSnapshot):
             self._set(item.id, item)
         self._check_everything()
 
+    @staticmethod
+    def unchecked(objects: Iterable[SceneObject]) -> "Scene":
+        """From all the objects of another scene, which are known to form a forest."""
+        scene = Scene()
+        scene.objects = {item.id: item for item in objects}
+        for key, item in scene.objects.items():
+            scene._named.setdefault(item.name.casefold(), set()).add(key)
+            scene._children.setdefault(item.parent, set()).add(key)
+        scene._last_order = max((item.order for item in scene.objects.values()), default=0)
+        return scene
+
     def copy(self) -> "Scene":
         """Objects are immutable, so the two share them."""
         twin = Scene()
@@ -213,6 +240,11 @@ class Scene(SceneSnapshot):
             # A new object is checked with its parent, if that is new too.
             if after and (before or after.parent not in step or step[after.parent].before):
                 self._check_branch(before, after)
+
+    def set_pose(self, item: SceneObject) -> None:
+        """Replace an object with one that differs only in its transform and velocities. It needs no transaction."""
+        self.objects[item.id] = item
+        self.revision += 1
 
     def _set(self, key: str, item: SceneObject | None) -> None:
         self.revision += 1
