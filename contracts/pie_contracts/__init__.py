@@ -3,12 +3,6 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from pie_contracts.bus.capability import Capability, Category, Preview, Risk
-from pie_contracts.bus.events import Event
-from pie_contracts.bus.wire import Facts, Progress, Stamp
-from pie_contracts.errors import ErrorCode, PieError
-from pie_contracts.model import Arguments, JsonObject, Model, Vector3
-
 __all__ = [
     "Arguments",
     "Capability",
@@ -39,18 +33,29 @@ if TYPE_CHECKING:
     from pie_contracts.agent.characters import LegalAction
     from pie_contracts.agent.chat import Turn
     from pie_contracts.agent.timeline import TimelineAttention, TimelineItem, TimelineSnapshot, TimelineStatus
+    from pie_contracts.bus.capability import Capability, Category, Preview, Risk
+    from pie_contracts.bus.events import Event
+    from pie_contracts.bus.wire import Facts, Progress, Stamp
+    from pie_contracts.errors import ErrorCode, PieError
+    from pie_contracts.model import Arguments, JsonObject, Model, Vector3
     from pie_contracts.workers.voice import Pcm, Speech, Transcript
 else:
     _MODULES = {
         "agent.characters": ["LegalAction"],
         "agent.chat": ["Turn"],
         "agent.timeline": ["TimelineAttention", "TimelineItem", "TimelineSnapshot", "TimelineStatus"],
+        "bus.capability": ["Capability", "Category", "Preview", "Risk"],
+        "bus.events": ["Event"],
+        "bus.wire": ["Facts", "Progress", "Stamp"],
+        "errors": ["ErrorCode", "PieError"],
+        "model": ["Arguments", "JsonObject", "Model", "Vector3"],
         "workers.voice": ["Pcm", "Speech", "Transcript"],
     }
 
     def __getattr__(name: str) -> object:
-        """On first use, since only a game needs these and every process imports this package."""
+        """On first use: every process imports this package, and a short command has no time to load pydantic."""
         for module, names in _MODULES.items():
             if name in names:
-                return getattr(importlib.import_module(f"pie_contracts.{module}"), name)
+                value = globals()[name] = getattr(importlib.import_module(f"pie_contracts.{module}"), name)
+                return value
         raise AttributeError(f"module 'pie_contracts' has no attribute {name!r}")

@@ -1,15 +1,31 @@
-"""Failures: a stable code, and a sentence that says what was wrong and what to do."""
+"""Failures: a stable code, and a sentence that says what was wrong and what to do.
 
-import difflib
+It loads pydantic only when asked for `Failure`, so that a short command can do without.
+"""
+
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
-from pie_contracts.model import JsonObject, Model
+    from pie_contracts.failure import Failure as Failure
+    from pie_contracts.model import JsonObject
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "Failure":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from pie_contracts.failure import Failure
+
+        return Failure
+
 
 _ALTERNATIVE = re.compile(r"[a-z-]+\[.*\]|(constrained-)?(str|int|float|bool|bytes)")
 """The step that pydantic puts in a path for a member of a union."""
@@ -78,14 +94,6 @@ class ErrorCode(StrEnum):
     DOWNLOAD_FAILED = "DOWNLOAD_FAILED"
 
 
-class Failure(Model):
-    """The body of an `error` message."""
-
-    code: str
-    message: str
-    details: JsonObject | None = None
-
-
 class PieError(Exception):
     """Raised by a tool to fail its call, and by a client when its call failed."""
 
@@ -98,10 +106,12 @@ class PieError(Exception):
         self.details = details or {}
 
     def failure(self) -> Failure:
+        from pie_contracts.failure import Failure
+
         return Failure(code=self.code, message=self.message, details=self.details or None)
 
     @classmethod
-    def from_failure(cls, failure: Failure) -> "PieError":
+    def from_failure(cls, failure: Failure) -> PieError:
         return cls(failure.code, failure.message, failure.details)
 
 
@@ -121,6 +131,8 @@ def says_failed(result: object) -> bool:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a space before it, or nothing."""
+    import difflib
+
     by_folded = {name.casefold(): name for name in known}
     nearest = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -1,18 +1,21 @@
-"""Values to bytes and back: msgpack on the bus, JSON at the edges and on disk."""
+"""Values to bytes and back: msgpack on the bus, JSON at the edges and on disk.
+
+Plain data passes through without pydantic, which takes longer to load than a short command takes to run.
+"""
+
+from __future__ import annotations
 
 import base64
 import contextlib
-import hashlib
 import json
 import re
 import reprlib
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgpack
-from pydantic import ValidationError
-from pydantic_core import from_json, to_jsonable_python
 
+import pie_contracts
 from pie_contracts.bus import shape
 from pie_contracts.bus.limits import (
     MAX_BODY_BYTES,
@@ -22,11 +25,15 @@ from pie_contracts.bus.limits import (
     PROTOCOL_VERSION,
     WRAPPING_DEPTH,
 )
-from pie_contracts.bus.wire import Header
 from pie_contracts.errors import ErrorCode, PieError, explain
-from pie_contracts.model import JsonObject, Model
 
-M = TypeVar("M", bound=Model)
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+    from pie_contracts.bus.wire import Header
+    from pie_contracts.model import JsonObject, Model
+
+M = TypeVar("M", bound="Model")
 
 _HEADER_PACKER = msgpack.Packer()
 
@@ -35,11 +42,13 @@ _EDGE_BYTES = 1024
 
 
 def _plain(value: object) -> Any:
-    if isinstance(value, Model):
+    if isinstance(value, pie_contracts.Model):
         return value.wire()
     if isinstance(value, int):  # msgpack asks only about those that it cannot hold.
         raise OverflowError("an integer does not fit in 64 bits")
-    return to_jsonable_python(value)
+    import pydantic_core
+
+    return pydantic_core.to_jsonable_python(value)
 
 
 def pack(value: object) -> bytes:
@@ -94,13 +103,21 @@ def unpack_body(frame: bytes, wrappers: int = WRAPPING_DEPTH) -> Any:
 def _validate(model: type[M], value: object, what: str) -> M:
     try:
         validated: M = model.__pydantic_validator__.validate_python(value)
-    except ValidationError as error:
-        raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is malformed: {explain(error)}") from None
+    except ValueError as error:
+        problem = explain(cast("ValidationError", error))
+        raise PieError(ErrorCode.BAD_MESSAGE, f"The {what} is malformed: {problem}") from None
     return validated
 
 
 def unpack_as(model: type[M], frame: bytes) -> M:
     return _validate(model, unpack_body(frame), f"{model.__name__.lower()} body")
+
+
+@cache
+def _header_model() -> type[Header]:
+    from pie_contracts.bus.wire import Header
+
+    return Header
 
 
 def unpack_header(frame: bytes) -> Header:
@@ -113,7 +130,7 @@ def unpack_header(frame: bytes) -> Header:
             f"The message is in protocol version {reprlib.repr(value['v'])}, "
             f"and this side speaks version {PROTOCOL_VERSION}.",
         )
-    return _validate(Header, value, "header")
+    return _validate(_header_model(), value, "header")
 
 
 def _jsonable(value: object) -> Any:
@@ -143,7 +160,10 @@ def to_json(value: object, *, indent: int | None = None, sort_keys: bool = False
 
 def parse_json(text: str | bytes) -> Any:
     """Strict JSON. NaN, lone surrogates and bottomless nesting raise a ValueError that gives line and column."""
-    return from_json(text if isinstance(text, bytes) else text.encode(errors="surrogatepass"), allow_inf_nan=False)
+    import pydantic_core
+
+    data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+    return pydantic_core.from_json(data, allow_inf_nan=False)
 
 
 def parse_message(text: bytes, wrappers: int = 0, max_values: int = MAX_VALUES) -> Any:
@@ -175,4 +195,6 @@ def outline(text: bytes) -> JsonObject:
 
 def fingerprint(value: object) -> str:
     """Equal for equal data, whatever the order of its keys."""
+    import hashlib
+
     return hashlib.sha256(to_json(value, sort_keys=True).encode()).hexdigest()[:32]
