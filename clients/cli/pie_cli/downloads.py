@@ -1,6 +1,7 @@
 """Getting a model ready for a command that needs one. Nothing is downloaded without a yes."""
 
-from pie_cli.terminal import agree, tell
+from pie_cli.terminal import tell
+from pie_cli.terminal_input import agree
 from pie_contracts import ErrorCode, PieError, Progress
 from pie_contracts.workers.llm import Download, GetModel, ModelInfo, ModelList, NameModel
 from pie_contracts.workers.voice import VoiceModel

@@ -1,62 +1,81 @@
 """Reaching a host from the command line: a running one, or one that lives as long as the command."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import trio
 
+from pie_cli.host_choice import HostChoice
+from pie_cli.signals import run_until_signal
 from pie_cli.terminal import tell
 from pie_cli.trust import settle_trust
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.host.status import GetHealth, Health, Instance
+from pie_contracts import ErrorCode, PieError, Progress
+from pie_contracts.host.status import GetHealth, Health
 from pie_host_project import trust
-from pie_host_project.discovery import choose_host, host_around, project_around, running_hosts
+from pie_host_project.discovery import Entry, host_around, running_hosts
 from pie_host_project.home import state_folder
 from pie_host_project.keeper import keep_host
 from pie_host_project.settings import host_settings
 from pie_host_storage.scratch_state import scratch_state
 from pie_sdk import Client
-from pie_sdk.client import connect_to, follow
+from pie_sdk.client import connect_to, follow, peer_of
+
+T = TypeVar("T")
 
 _MAX_START_RACE_SECONDS = 30
 
 
-@dataclass(frozen=True)
-class HostChoice:
-    """What `--project`, `--port` and `--instance` say about which host is meant."""
-
-    project: Path | None = None
-    port: int | None = None
-    instance: str | None = None
-
-    @property
-    def names_a_process(self) -> bool:
-        return self.port is not None or self.instance is not None
-
-    def find(self) -> Instance:
-        return choose_host(self.project, port=self.port, instance_id=self.instance)
-
-
-def current_project() -> Path:
-    """The project of the host or the pie.toml around the working folder, or else that folder."""
-    host = host_around(Path.cwd(), running_hosts())
-    return Path(host.project_path) if host else project_around(Path.cwd()) or Path.cwd()
-
-
 def running_host(choice: HostChoice) -> AbstractAsyncContextManager[Client]:
-    host = choice.find()
-    if choice == HostChoice() and not host_around(Path.cwd(), [host]):
-        tell(f"Using the only host, for {host.project_path}.", dim=True)
-    return connect_to(follow(host.instance_id))
+    return connect_to(follow(choice.find_and_tell().instance_id))
+
+
+def take_over_call(
+    host: Entry,
+    call_id: str,
+    name: str,
+    arguments: object,
+    key: str | None,
+    on_message: Callable[[str | None], None] | None,
+    *,
+    sent: bool,
+    seconds: float,
+) -> tuple[str, Any]:
+    """Finish a call whose quick client has no connection, through a restart of the kernel if there is one."""
+
+    def on_progress(progress: Progress) -> None:
+        if on_message:
+            on_message(progress.message)
+
+    async def finish() -> tuple[str, Any]:
+        with trio.move_on_after(max(0, seconds)):
+            try:
+                async with connect_to(follow(host.instance_id)) as client:
+                    reply = await peer_of(client).exchange(
+                        name,
+                        arguments,
+                        key=key,
+                        on_progress=on_progress,
+                        call_id=call_id,
+                        replay="again" if sent else None,
+                    )
+            except PieError as error:
+                if not sent:
+                    raise
+                raise PieError(
+                    ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}"
+                ) from None
+            return reply.call_id, reply.unwrap()
+        raise TimeoutError
+
+    return run_until_signal(finish)
 
 
 @asynccontextmanager
 async def project_host(choice: HostChoice, *, yes: bool = False) -> AsyncIterator[Client]:
     """The host that is chosen, or else that of the current project. One is started if none runs."""
-    if choice == HostChoice():
-        choice = HostChoice(current_project())
+    choice = choice.or_current_project()
     if project := None if choice.names_a_process else choice.project:
         running = host_around(project, running_hosts())
         if yes or not running:
@@ -77,6 +96,16 @@ async def project_host(choice: HostChoice, *, yes: bool = False) -> AsyncIterato
         if ours:
             stack.push_async_callback(_let_other_turns_end, client)
         yield client
+
+
+def run_beside_new_host(choice: HostChoice, work: Callable[[], T]) -> T:
+    """Run blocking work while the project has a host."""
+
+    async def run() -> T:
+        async with project_host(choice):
+            return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+
+    return run_until_signal(run)
 
 
 async def _let_other_turns_end(client: Client) -> None:
@@ -110,25 +139,6 @@ async def private_host(
             trust.set_trusted(state, True)
         async with keep_host(settings) as keeper, connect_to(keeper.address) as client:
             yield client
-
-
-def stored_state(choice: HostChoice) -> Path:
-    """The state folder of the nearest folder that is a project or has had a host, or else of the host chosen."""
-    folder = (choice.project or Path.cwd()).resolve()
-    if choice.project and not folder.is_dir() and not state_folder(folder).is_dir():
-        raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {folder}.")
-    names_a_process = choice.port or choice.instance  # A script's `--instance "$ID"` may be empty.
-    if not names_a_process:
-        top = project_around(folder)
-        for each in (folder, *folder.parents):
-            if each == top or state_folder(each).is_dir():
-                return state_folder(each)
-    try:
-        return state_folder(Path(choice.find().project_path))
-    except PieError as error:
-        if names_a_process or error.code != ErrorCode.HOST_NOT_FOUND:
-            raise
-        raise PieError(error.code, f"No host has run in {folder}. Name the project with --project.") from None
 
 
 def model_reference(given: str | None) -> str | None:

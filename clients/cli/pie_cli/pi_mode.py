@@ -97,8 +97,9 @@ _HOST_OPTIONS = (
 async def _start(options: dict[str, Any]) -> None:
     started = {} if options["attach"] else {"llm": await start_unassigned("llm")}
 
-    from pie_cli.hosts import HostChoice, running_host
-    from pie_cli.subcommand import until_signal
+    from pie_cli.host_choice import HostChoice
+    from pie_cli.hosts import running_host
+    from pie_cli.signals import until_signal
     from pie_contracts import PieError
     from pie_pi_rpc.launch import LaunchOptions
     from pie_pi_rpc.server import serve

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import socket
 import sys
 
 _FROM_THE_TERMINAL = 0x80  # SI_KERNEL
@@ -34,5 +33,7 @@ def act_as_init() -> None:
 def notify_ready() -> None:
     """Ends the start of a systemd unit with `Type=notify`."""
     if sys.platform == "linux" and (address := os.environ.get("NOTIFY_SOCKET")):
+        import socket  # Every command loads this file.
+
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, contextlib.suppress(OSError):
             manager.sendto(b"READY=1", f"\0{address[1:]}" if address.startswith("@") else address)

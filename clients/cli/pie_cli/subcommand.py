@@ -2,20 +2,20 @@
 
 import functools
 import inspect
+import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import trio
 
-from pie_cli.hosts import HostChoice
+from pie_cli.host_choice import HostChoice
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import envelope
-from pie_host_process import event_loop, system
-from pie_host_process.tasks import background
+from pie_host_process import system
 
 _Command = TypeVar("_Command", bound=click.Command)
 
@@ -51,16 +51,22 @@ def shared_options(command: _Command) -> _Command:
 
 def subcommand(
     name: str, group: click.Group | None = None, *, signal_status: int | None = None
-) -> Callable[[Callable[..., Awaitable[None]]], click.Command]:
-    """Like `click.command`, for an async function. It gets its `shared_options`, and a `PieError` exits non-zero."""
+) -> Callable[[Callable[..., Awaitable[None] | None]], click.Command]:
+    """Like `click.command`, for a sync or async function. It gets its `shared_options`, and a `PieError` fails it."""
 
-    def decorate(function: Callable[..., Awaitable[None]]) -> click.Command:
+    def decorate(function: Callable[..., Awaitable[None] | None]) -> click.Command:
         @functools.wraps(function)
         def run(**options: Any) -> None:
             if "instance" in options:
                 options["host"] = HostChoice(options.pop("project"), options.pop("port"), options.pop("instance"))
             try:
-                sys.exit(event_loop.run(until_signal, functools.partial(function, **options), signal_status))
+                if inspect.iscoroutinefunction(function):
+                    from pie_cli.signals import run_until_signal  # Only these pay for trio.
+
+                    run_until_signal(functools.partial(function, **options), signal_status)
+                else:
+                    with _exiting_on_signal():
+                        function(**options)
             except PieError as error:
                 if options.get("as_json"):
                     show_json(envelope(None, error=error) | error.details)
@@ -76,18 +82,11 @@ def subcommand(
     return decorate
 
 
-async def until_signal(work: Callable[[], Awaitable[None]], signal_status: int | None = None) -> int:
-    """The exit status. Ctrl-C cancels the work, so that what it started is stopped in order."""
-    status = 0
-    with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
-        async with background() as nursery:
-
-            async def cancel_on_signal() -> None:
-                nonlocal status
-                number = await anext(signals)
-                status = 128 + number if signal_status is None else signal_status
-                nursery.cancel_scope.cancel()
-
-            nursery.start_soon(cancel_on_signal)
-            await work()
-    return status
+@contextmanager
+def _exiting_on_signal() -> Iterator[None]:
+    before = [signal.signal(each, lambda number, _frame: sys.exit(128 + number)) for each in system.STOP_SIGNALS]
+    try:
+        yield
+    finally:
+        for each, handler in zip(system.STOP_SIGNALS, before, strict=True):
+            signal.signal(each, handler)

@@ -4,7 +4,8 @@ import contextlib
 import sys
 from pathlib import Path
 
-from pie_cli.terminal import agree, tell
+from pie_cli.terminal import tell
+from pie_cli.terminal_input import agree
 from pie_contracts import PieError
 from pie_host_project import trust
 from pie_host_project.discovery import entry_path, read_entry

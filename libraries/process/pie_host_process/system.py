@@ -6,8 +6,6 @@ import signal
 import sys
 from pathlib import Path
 
-import psutil
-
 if sys.platform == "win32":
     import msvcrt
 
@@ -50,6 +48,8 @@ else:
 def lower_priority() -> None:
     """Of this process, and of the threads that it starts from now on."""
     if sys.platform == "win32":
+        import psutil
+
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(5)
@@ -57,13 +57,21 @@ def lower_priority() -> None:
 
 def process_mark(pid: int) -> str | None:
     """Tells a process from any other that has its pid, however the clock is set meanwhile. None if it has ended."""
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
+    if sys.platform == "linux":  # Without psutil, whose import is a sixth of a short command's time.
+        try:
+            state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        except (OSError, ValueError):
             return None
-    except psutil.Error:
-        return None
-    boot = ""
-    with contextlib.suppress(OSError):  # Linux counts a process's start from the boot.
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text("ascii")[:8]
-    return f"{boot}{hash(process):+x}"  # psutil hashes the pid and the start time as the system recorded it.
+        boot = ""
+        with contextlib.suppress(OSError):  # A process's start is counted from the boot.
+            boot = Path("/proc/sys/kernel/random/boot_id").read_text("ascii")[:8]
+        return None if state in (b"Z", b"X") else f"{boot}-{pid}-{int(fields[18])}"
+    else:  # noqa: RET505 - mypy skips only a branch
+        import psutil
+
+        try:
+            process = psutil.Process(pid)
+            # psutil hashes the pid and the start time as the system recorded it.
+            return None if process.status() == psutil.STATUS_ZOMBIE else f"{hash(process):+x}"
+        except psutil.Error:
+            return None

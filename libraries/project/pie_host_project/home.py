@@ -1,7 +1,6 @@
 """Where the user's own state lives: `~/.pie`, or `$PIE_HOME`."""
 
 import functools
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -18,6 +17,8 @@ def pie_home() -> Path:
 
 def instance_id(project: Path, number: int = 0) -> str:
     """The name of a state that begins at this path. `number` counts those that began there before."""
+    import hashlib  # Not at the top: a short command must start quickly.
+
     project = project.resolve()
     name = re.sub(r"[^A-Za-z0-9]", "", project.name)[:20] or "project"
     digest = hashlib.sha256(os.fsencode(os.path.normcase(project)) + bytes(number))

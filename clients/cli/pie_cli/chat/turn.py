@@ -8,7 +8,8 @@ import trio
 from pie_cli.chat.printer import Printer
 from pie_cli.downloads import ensure_model
 from pie_cli.hosts import model_reference
-from pie_cli.terminal import ReadLine, tell
+from pie_cli.terminal import tell
+from pie_cli.terminal_input import ReadLine
 from pie_contracts import ErrorCode, Event, PieError
 from pie_contracts.agent.chat import ChatSend, ChatState, InSession, Turn, UnsentMessage
 from pie_contracts.agent.questions import SECONDS_PER_QUESTION, AnswerQuestions, Question, QuestionRequest

@@ -4,9 +4,11 @@ import click
 
 from pie_cli.chat.printer import Printer
 from pie_cli.chat.turn import open_session, prepare_model, take_turn
-from pie_cli.hosts import HostChoice, project_host, save_levels
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import project_host, save_levels
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import read_line, show_json
+from pie_cli.terminal import show_json
+from pie_cli.terminal_input import read_line
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatSend
 

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import click
 
-from pie_cli.hosts import HostChoice, stored_state
+from pie_cli.host_choice import HostChoice, stored_state
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_json, tell
 from pie_contracts import ErrorCode, PieError

@@ -11,9 +11,11 @@ from pie_cli.chat.line_editor import LineEditor
 from pie_cli.chat.markdown_printer import MarkdownPrinter
 from pie_cli.chat.printer import Printer
 from pie_cli.chat.turn import open_session, prepare_model, take_turn, tell_unsent
-from pie_cli.hosts import HostChoice, get_health, model_reference, project_host
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import get_health, model_reference, project_host
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import read_line, tell
+from pie_cli.terminal import tell
+from pie_cli.terminal_input import read_line
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.chat import ChatConfigure, ChatSend, ChatState, InSession
 from pie_contracts.agent.commands import CommandList, CommandResult, RunCommand

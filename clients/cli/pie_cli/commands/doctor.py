@@ -14,8 +14,9 @@ import click
 import trio
 from packaging.requirements import Requirement
 
-from pie_cli.commands.status import CHECK_SECONDS, UNFINISHED, checked_health
-from pie_cli.hosts import HostChoice, get_health, private_host, project_host, running_host
+from pie_cli.commands.status import CHECK_SECONDS, UNFINISHED, check_request, with_unfinished
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import get_health, private_host, project_host, running_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_outcome
 from pie_contracts import Model, PieError
@@ -175,7 +176,7 @@ async def _check_through_workers(project: Path, workers: list[str]) -> list[Diag
             async with private_host(workers, project if project.is_dir() else Path(empty), trial=True) as client:
                 await client.call("manifest")  # It answers once each serves or has failed.
                 checks = await check_models(client, requirements_of("local")) + await check_context(client)
-                health = await checked_health(client, Health.model_validate(await client.call("health")))
+                health = await _checked_health(client, Health.model_validate(await client.call("health")))
         except PieError as error:
             return [_fault("workers", f"A trial host did not run. {error.message}", _REINSTALL)]
     checkers = [each.name for each in health.workers if each.state == "serving" and each.name in _FILE_CHECKERS]
@@ -235,6 +236,10 @@ async def check_context(client: Client) -> list[Diagnosis]:
     return checks or [_ok("skills", f"Skills in the project: {len(report.skills)}. No file of its context is broken.")]
 
 
+async def _checked_health(client: Client, before: Health) -> Health:
+    return Health.model_validate(with_unfinished(await client.call("health", check_request(ready=before.ready))))
+
+
 async def check_host(host: Instance | None) -> list[Diagnosis]:
     if not host:
         return [_ok("host", "None is running for this project. `piehost up` starts one.")]
@@ -244,7 +249,7 @@ async def check_host(host: Instance | None) -> list[Diagnosis]:
             async with running_host(HostChoice(instance=host.instance_id)) as client:
                 health = await get_health(client)
                 timeout.deadline += CHECK_SECONDS
-                health = await checked_health(client, health)
+                health = await _checked_health(client, health)
                 engines = EngineList.model_validate(await client.call("engine_list")).engines
                 return [*check_health(health), *map(_check_engine, engines)]
         except PieError as error:

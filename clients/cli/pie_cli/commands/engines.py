@@ -2,7 +2,8 @@
 
 import click
 
-from pie_cli.hosts import HostChoice, project_host
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import project_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_json, show_table
 from pie_contracts.bus.engines import EngineList, ReleaseEngine

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.hosts import HostChoice, current_project, project_host
+from pie_cli.host_choice import HostChoice, current_project
+from pie_cli.hosts import project_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import tell
 from pie_contracts import ErrorCode, PieError
@@ -30,7 +31,7 @@ async def mcp_command(host: HostChoice, yes: bool, print_config: str | None) -> 
     if print_config:
         _print_config(print_config, _project_folder(host), yes)
         return
-    from pie_mcp_server.stdio import serve_stdio  # Not above: it takes a second, and `piehost --help` loads this file.
+    from pie_mcp_server.stdio import serve_stdio  # Not above: it takes a second, and --print-config does without.
 
     async with project_host(host, yes=yes) as client:
         await serve_stdio(client)

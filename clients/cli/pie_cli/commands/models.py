@@ -9,7 +9,8 @@ import click
 from pie_cli.downloads import ensure_model, get_model, make_ready, make_voice_ready, shown_size
 from pie_cli.hosts import model_reference, private_host
 from pie_cli.subcommand import shared_options, subcommand
-from pie_cli.terminal import read_line, show, show_json, show_outcome, show_table, tell
+from pie_cli.terminal import show, show_json, show_outcome, show_table, tell
+from pie_cli.terminal_input import read_line
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.llm import AddModel, ChooseModel, Connect, Discovered, ModelInfo, ModelList, ModelTest
 from pie_contracts.workers.voice import VoiceModel

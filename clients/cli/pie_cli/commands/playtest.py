@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.hosts import HostChoice, get_health, private_host, project_host
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import get_health, private_host, project_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_outcome
 from pie_contracts import ErrorCode, PieError

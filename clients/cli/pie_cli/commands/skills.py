@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from pie_cli.hosts import HostChoice, private_host, running_host
+from pie_cli.host_choice import HostChoice
+from pie_cli.hosts import private_host, running_host
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_outcome
 from pie_contracts import PieError
