@@ -21,6 +21,7 @@ from pie_contracts.bus.limits import (
     MAX_BODY_BYTES,
     MAX_DEPTH,
     MAX_HEADER_BYTES,
+    MAX_ID_CHARACTERS,
     MAX_VALUES,
     PROTOCOL_VERSION,
     WRAPPING_DEPTH,
@@ -30,12 +31,13 @@ from pie_contracts.errors import ErrorCode, PieError, explain
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-    from pie_contracts.bus.wire import Header
+    from pie_contracts.bus.wire import Header, Kind
     from pie_contracts.model import JsonObject, Model
 
 M = TypeVar("M", bound="Model")
 
 _HEADER_PACKER = msgpack.Packer()
+_FIRST_BUFFER_BYTES = 512  # It grows. The default is so large that getting it costs more than packing a small value.
 
 _SIMPLE_FIELD = rb'\s*"\w+"\s*:\s*(?:"[^"\\]*"|-?\d+|true|false|null)\s*'
 _EDGE_BYTES = 1024
@@ -54,7 +56,7 @@ def _plain(value: object) -> Any:
 def pack(value: object) -> bytes:
     """One frame. The size is checked here because ZeroMQ answers an oversize frame by hanging up in silence."""
     try:
-        frame: bytes = msgpack.packb(value, default=_plain)
+        frame: bytes = msgpack.Packer(default=_plain, buf_size=_FIRST_BUFFER_BYTES).pack(value)
     except (TypeError, ValueError, OverflowError) as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"This value cannot be sent: {error}.") from None
     if len(frame) > MAX_BODY_BYTES:
@@ -66,9 +68,28 @@ def pack(value: object) -> bytes:
 
 
 def pack_header(header: Header) -> bytes:
+    return _pack_fields(header.wire())
+
+
+def header_about(call_id: str, kind: Kind, fields: JsonObject | None = None) -> bytes:
+    """The header of a call or its answer, without the cost of a `Header`.
+
+    `fields` are valid plain data, by their names on the wire. Those that are None are left out.
+    """
+    if len(call_id) > MAX_ID_CHARACTERS:  # The kernel makes some from what a session's file says.
+        raise PieError(ErrorCode.BAD_MESSAGE, f"A call's id may have {MAX_ID_CHARACTERS} characters.")
+    header = {"v": PROTOCOL_VERSION, "kind": kind, "id": call_id}
+    if fields:
+        for name, value in fields.items():
+            if value is not None:
+                header[name] = value
+    return _pack_fields(header)
+
+
+def _pack_fields(header: JsonObject) -> bytes:
     """As `pack`, without the cost of a new packer. A header is plain data, so packing one never lets go of the GIL."""
     try:
-        frame: bytes = _HEADER_PACKER.pack(header.wire())
+        frame: bytes = _HEADER_PACKER.pack(header)
     except ValueError as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"This header cannot be sent: {error}.") from None
     return frame
@@ -81,7 +102,7 @@ def _refuse_extension(code: int, _data: bytes) -> None:
 def unpack(frame: bytes, what: str = "body", max_values: int | None = None) -> Any:
     """Without `max_values`, only for a frame that is ours or the kernel's."""
     try:
-        if max_values:
+        if max_values and len(frame) > shape.HARMLESS_FRAME_BYTES:
             shape.check_frame(frame, max_values)
         # msgpack reads a timestamp without asking the hook, unless its length is refused.
         return msgpack.unpackb(frame, ext_hook=_refuse_extension, max_ext_len=0)

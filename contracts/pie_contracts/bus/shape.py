@@ -15,7 +15,8 @@ from pie_contracts.errors import ErrorCode, PieError
 _BYTES_A_VALUE = 80
 _ARRAYS = frozenset([*range(0x90, 0xA0), 0xDC, 0xDD])
 _MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
-_HARMLESS_FRAME_BYTES = 1024
+HARMLESS_FRAME_BYTES = 1024
+"""A frame of this size needs no `check_frame`."""
 
 
 def weight(size: int, values: int) -> int:
@@ -35,7 +36,7 @@ def check_frame(frame: bytes, max_values: int) -> None:
     """Before msgpack decodes it. If it is not msgpack, this may raise what msgpack does."""
     if len(frame) > max_values:
         _count_frame(frame, max_values)
-    elif len(frame) > _HARMLESS_FRAME_BYTES:  # Decoding makes room for each list at the length that it claims.
+    else:  # Decoding makes room for each list at the length that it claims.
         msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame)).skip()
 
 

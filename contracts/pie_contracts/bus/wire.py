@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pie_contracts.bus.capability import Capability
 from pie_contracts.bus.engines import Claim
-from pie_contracts.bus.limits import PROTOCOL_VERSION
+from pie_contracts.bus.limits import MAX_ID_CHARACTERS, PROTOCOL_VERSION
 from pie_contracts.model import Model
 
 Kind = Literal["hello", "welcome", "call", "progress", "result", "error", "cancel", "event", "facts", "ping", "bye"]
@@ -48,7 +48,11 @@ class Header(Model):
 
     v: int = PROTOCOL_VERSION
     kind: Kind
-    id: str = Field(default="", max_length=128, description="The call that this message is about. Unique for all time.")
+    id: str = Field(
+        default="",
+        max_length=MAX_ID_CHARACTERS,
+        description="The call that this message is about. Unique for all time.",
+    )
     target: str = Field(default="", max_length=256, description="The capability to call.")
     time_left: float | None = Field(default=None, description="Seconds.")
     parent: str | None = Field(default=None, description="The call in the sender's hands that this one is nested in.")

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import trio
 
 from pie_contracts import Capability, ErrorCode, JsonObject, Model, PieError, Progress, Risk, Stamp
+from pie_contracts.bus.codec import pack
 from pie_contracts.bus.wire import Step
 from pie_contracts.host.audit import Decision
 from pie_kernel.calls.level_binding import LevelBinding
@@ -39,6 +40,8 @@ class RoutedCall:
     replay: Literal["again", "recall"] | None = None
     caller: str = "kernel"
     from_peer: bool = False
+    received: tuple[object, bytes] | None = None
+    """Its arguments as they first were, and the body that they were read from."""
     attended: bool = False
     """Its caller can put a confirmation to a person."""
     written_by_model: bool = False
@@ -91,6 +94,17 @@ class RoutedCall:
     @property
     def root(self) -> "RoutedCall":
         return self.parent.root if self.parent else self
+
+    def packed(self, value: object) -> bytes:
+        """The body for its arguments or its result. If the path kept the value that came, those bytes pass through.
+
+        So a step that changes either must make a new value, and leave the old one as it is.
+        """
+        if self.received and value is self.received[0]:
+            return self.received[1]
+        if self.sendings and value is self.sendings[-1].result:
+            return self.sendings[-1].body
+        return pack(value)
 
     def cancel(self) -> None:
         self.cancelled = True

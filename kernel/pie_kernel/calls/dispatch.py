@@ -6,9 +6,7 @@ from typing import Any
 import trio
 
 from pie_contracts import Capability, ErrorCode, JsonObject, PieError
-from pie_contracts.bus.codec import pack
 from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
-from pie_contracts.bus.wire import Header
 from pie_kernel.calls.access.policy import written_by
 from pie_kernel.calls.call import LocalChannel, RoutedCall, Run
 from pie_kernel.calls.unsynced import UNSYNCED
@@ -27,7 +25,7 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
         _note_start(call, capability)
         served = Call(call.id, call.name, arguments, call.stamp, LocalChannel(call, run), call.approved)
         return await (local._preview if call.step else local.run)(arguments, served)
-    body = pack(arguments)
+    body = call.packed(arguments)
     while True:
         connection = await _connection_for(call, entry, registry)
         if await _note_key(call, capability):
@@ -40,7 +38,8 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
             raise
         before = registry.open_place if capability.opens_level or owner.claim else None
         _note_start(call, capability)
-        call.sendings.append(pending := connection.send_call(_header(call), body, capability, call.on_progress))
+        pending = connection.send_call(call.id, _header(call), body, capability, call.on_progress)
+        call.sendings.append(pending)
         try:
             await pending.ended.wait()
         except trio.Cancelled:
@@ -99,18 +98,16 @@ async def _connection_for(call: RoutedCall, entry: RegistryEntry, registry: Regi
         await registry.changes.next()
 
 
-def _header(call: RoutedCall) -> Header:
-    return Header(
-        kind="call",
-        id=call.id,
-        target=call.name,
-        time_left=call.time_left(),
-        stamp=call.stamp,
-        replay=call.replay,
-        step=call.step,
-        approved=call.approved,
-        written_by=written_by(call),
-    )
+def _header(call: RoutedCall) -> JsonObject:
+    return {
+        "target": call.name,
+        "timeLeft": call.time_left(),
+        "stamp": call.stamp.wire(),
+        "replay": call.replay,
+        "step": call.step,
+        "approved": call.approved,
+        "writtenBy": written_by(call),
+    }
 
 
 def _may_be_from_the_old_path(call: RoutedCall, capability: Capability, pending: PendingCall) -> bool:

@@ -12,7 +12,7 @@ from pie_contracts.bus.codec import fingerprint, pack
 from pie_contracts.bus.limits import MAX_ROLE_BODY_BYTES
 from pie_contracts.bus.wire import OWNER, Header
 from pie_contracts.errors import Failure
-from pie_host_process.tasks import Changes
+from pie_host_process.tasks import Changes, TaskPool
 from pie_kernel.calls.access.rate_limits import InFlight, UserRateLimits
 from pie_kernel.calls.call import RoutedCall
 from pie_kernel.calls.idempotency import Answer, IdempotencyKeys
@@ -32,7 +32,7 @@ class InboundCalls:
     def __init__(self, bus: Bus, registry: Registry, path: CallPath, state: Path, nursery: trio.Nursery) -> None:
         self._registry = registry
         self._path = path
-        self._nursery = nursery
+        self._tasks = TaskPool(nursery)
         self._calls: dict[Connection, dict[str, tuple[RoutedCall, Header]]] = {}
         self._in_flight: defaultdict[Connection, InFlight] = defaultdict(InFlight)
         self._last_seen: dict[Connection | str, LastSeen] = {}
@@ -66,7 +66,7 @@ class InboundCalls:
         stamp = _stamp_for(header, parent, connection)
 
         def forward(progress: Progress) -> None:
-            connection.send(Header(kind="progress", id=header.id), pack(progress))
+            connection.send_about(header.id, "progress", pack(progress))
 
         in_flight = self._in_flight[connection]
         if stamp.role != OWNER and not parent and stamp.origin == "person":
@@ -80,6 +80,8 @@ class InboundCalls:
         call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.from_peer = True
+        if connection.stamp.role == OWNER:  # Another decoder might read a stranger's bytes otherwise than ours did.
+            call.received = arguments, body
         call.written_by_model = header.origin == "model" and not (header.stamp or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
         level = LevelRef(stamp.level, stamp.engine)
@@ -87,7 +89,7 @@ class InboundCalls:
         call.background = bool(header.stamp and connection.hello.launch and not connection.hello.port)
         call.frame = bool(header.frame or (parent and parent.frame))
         calls[header.id] = (call, header)
-        self._nursery.start_soon(self._serve, connection, header, call, in_flight, weight)
+        self._tasks.start_soon(lambda _scope: self._serve(connection, header, call, in_flight, weight))
 
     def _last_seen_by(self, model: Connection | str) -> LastSeen:
         """One that has a name keeps its own, whichever connection it calls through."""
@@ -117,13 +119,16 @@ class InboundCalls:
         in_flight.release(weight)
         self._calls.get(connection, {}).pop(header.id, None)
         stamp = binding.stamped(header.stamp, self._registry) if binding and header.stamp else None
-        call_id, stamp = None if call.id == header.id else call.id, None if stamp is header.stamp else stamp
-        connection.send(Header(kind=kind, id=header.id, call_id=call_id, stamp=stamp), body)
+        changed = {
+            "callId": None if call.id == header.id else call.id,
+            "stamp": stamp.wire() if stamp and stamp is not header.stamp else None,
+        }
+        connection.send_about(header.id, kind, body, changed)
         self._ended.announce()
 
     async def _answer(self, call: RoutedCall) -> Answer:
         try:
-            return "result", pack(await self._path.run(call))
+            return "result", call.packed(await self._path.run(call))
         except PieError as error:
             return "error", pack(error.failure())
         except Exception as error:  # No call may take the kernel down.

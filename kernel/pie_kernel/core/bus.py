@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import trio
 import zmq
 
-from pie_contracts import Capability, ErrorCode, PieError, Progress
-from pie_contracts.bus.codec import pack, pack_header, unpack_as, unpack_body, unpack_header
+from pie_contracts import Capability, ErrorCode, JsonObject, PieError, Progress
+from pie_contracts.bus.codec import header_about, pack, pack_header, unpack_as, unpack_body, unpack_header
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import OWNER, Address, Facts, Header, Hello, Kind, Welcome
 from pie_contracts.errors import Failure
@@ -40,6 +40,8 @@ class PendingCall:
     ended: trio.Event = field(default_factory=trio.Event)
     answered: bool = False
     result: Any = None
+    body: bytes = NOTHING
+    """The result as it came."""
     error: PieError | None = None
     withdrawn: bool = False
     """The kernel has asked the peer to stop working on it."""
@@ -77,7 +79,12 @@ class Connection:
 
     def send(self, header: Header, body: bytes = NOTHING) -> None:
         if not self.lost:
-            self._bus.send(self._identity, header, body)
+            self._bus.send(self._identity, pack_header(header), body)
+
+    def send_about(self, call_id: str, kind: Kind, body: bytes = NOTHING, fields: JsonObject | None = None) -> None:
+        """Send a call, or a message about one."""
+        if not self.lost:
+            self._bus.send(self._identity, header_about(call_id, kind, fields), body)
 
     def welcome(self, welcome: Welcome) -> None:
         if (role := self.stamp.role) != OWNER:
@@ -86,16 +93,23 @@ class Connection:
         self.send(Header(kind="welcome"), pack(welcome))
 
     def send_call(
-        self, header: Header, body: bytes, capability: Capability, on_progress: Callable[[Progress], None]
+        self,
+        call_id: str,
+        fields: JsonObject,
+        body: bytes,
+        capability: Capability,
+        on_progress: Callable[[Progress], None],
     ) -> PendingCall:
-        pending = self.pending[header.id] = PendingCall(capability, on_progress)
-        self.send(header, body)
+        header = header_about(call_id, "call", fields)
+        pending = self.pending[call_id] = PendingCall(capability, on_progress)
+        if not self.lost:
+            self._bus.send(self._identity, header, body)
         return pending
 
     def withdraw(self, call_id: str) -> None:
         if pending := self.pending.get(call_id):
             pending.withdrawn = True
-            self.send(Header(kind="cancel", id=call_id))
+            self.send_about(call_id, "cancel")
 
     def refuse(self, error: PieError) -> None:
         self.send(Header(kind="error"), pack(error.failure()))
@@ -122,7 +136,7 @@ class Connection:
                 pending.on_progress(unpack_as(Progress, body))
                 return
             if header.kind == "result":
-                pending.result = unpack_body(body)
+                pending.result, pending.body = unpack_body(body), body
             else:
                 pending.error = PieError.from_failure(unpack_as(Failure, body))
         except PieError as error:
@@ -175,8 +189,8 @@ class Bus:
         self._link.close(linger_ms=200)
         self._context.term()
 
-    def send(self, identity: bytes, header: Header, body: bytes) -> None:
-        self._link.send(identity, pack_header(header), body)
+    def send(self, identity: bytes, header: bytes, body: bytes) -> None:
+        self._link.send(identity, header, body)
 
     def drop_revoked(self) -> None:
         for connection in list(self.connections.values()):
@@ -213,11 +227,11 @@ class Bus:
             connection.missed_pings = 0
             self.handlers[header.kind](connection, header, body)
         except PieError as error:
-            self.send(identity, Header(kind="error", id=call_id), pack(error.failure()))
+            self.send(identity, header_about(call_id, "error"), pack(error.failure()))
         except Exception as error:  # No message may take the kernel down.
             log.exception("A message could not be handled.")
             failure = Failure(code=ErrorCode.INTERNAL, message=f"The kernel failed on this message: {error!r}.")
-            self.send(identity, Header(kind="error", id=call_id), pack(failure))
+            self.send(identity, header_about(call_id, "error"), pack(failure))
 
     def _authenticate(self, identity: bytes, body: bytes) -> Connection:
         hello = unpack_as(Hello, body)

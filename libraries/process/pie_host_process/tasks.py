@@ -2,8 +2,13 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from contextvars import copy_context
 
 import trio
+
+_MAX_IDLE_TASKS = 64
+
+Job = Callable[[trio.CancelScope], Awaitable[None]]
 
 
 @asynccontextmanager
@@ -55,3 +60,39 @@ class Changes:
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():
             await self._waiting.park()
+
+
+class TaskPool:
+    """Runs jobs in a nursery, each in a task and a cancel scope that an earlier job may have used.
+
+    To make those two costs more than a small call does. A task whose scope was cancelled is not used again.
+    """
+
+    def __init__(self, nursery: trio.Nursery) -> None:
+        self._nursery = nursery
+        self._idle: dict[trio.CancelScope, trio.lowlevel.Task] = {}
+        self._jobs: dict[trio.CancelScope, Job] = {}
+
+    def start_soon(self, job: Job) -> trio.CancelScope:
+        """The job is given the scope that it runs in, which is its own only until it ends."""
+        if self._idle:
+            scope, task = self._idle.popitem()
+            task.context = copy_context()  # As a new task would get, so that no job sees another's variables.
+            trio.lowlevel.reschedule(task)
+        else:
+            self._nursery.start_soon(self._work, scope := trio.CancelScope())
+        self._jobs[scope] = job
+        return scope
+
+    async def _work(self, scope: trio.CancelScope) -> None:
+        def stop_waiting(_raise_cancel: object) -> trio.lowlevel.Abort:
+            del self._idle[scope]
+            return trio.lowlevel.Abort.SUCCEEDED
+
+        task = trio.lowlevel.current_task()
+        with scope:
+            await self._jobs.pop(scope)(scope)
+            while len(self._idle) < _MAX_IDLE_TASKS:
+                self._idle[scope] = task
+                await trio.lowlevel.wait_task_rescheduled(stop_waiting)
+                await self._jobs.pop(scope)(scope)

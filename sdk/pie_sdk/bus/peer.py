@@ -1,16 +1,17 @@
 """One end of the bus protocol: attaching, making calls, and finding the kernel again after a restart."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 import trio
 from pydantic import ValidationError
 
-from pie_contracts import ErrorCode, PieError, Progress, Stamp
-from pie_contracts.bus.codec import pack, pack_header, unpack, unpack_as, unpack_header
-from pie_contracts.bus.wire import Address, Header, Hello, Origin, Welcome
+from pie_contracts import ErrorCode, JsonObject, PieError, Progress, Stamp
+from pie_contracts.bus.codec import header_about, pack, pack_header, unpack, unpack_as, unpack_header
+from pie_contracts.bus.wire import Address, Header, Hello, Kind, Origin, Welcome
 from pie_contracts.errors import Failure, explain
 from pie_contracts.host.status import Instance
 from pie_host_process.tasks import Changes
@@ -22,6 +23,8 @@ _RECONNECT_SECONDS = 20.0
 _WELCOME_SECONDS = 3.0
 _RETRY_SECONDS = 0.1
 _MAX_FAILED_HANDSHAKES = 3  # ZeroMQ reports a wrong key just as it does a kernel that dies in the handshake.
+
+_CALL_OPTIONS = ("id", "target", "time_left", "key", "origin", "caller", "client", "replay", "attended", "frame")
 
 NOTHING = pack(None)
 
@@ -49,7 +52,9 @@ class CallReply:
 
 @dataclass(slots=True)
 class _Outgoing:
-    header: Header
+    id: str
+    fields: JsonObject
+    """The rest of its header."""
     body: bytes
     on_progress: OnProgress | None
     waiting_since: float
@@ -134,7 +139,7 @@ class Peer:
         for pending in list(self._pending.values()):
             if pending.waiting_since <= before:
                 unknown = PieError(ErrorCode.OUTCOME_UNKNOWN, f"The call may or may not have run. {error.message}")
-                self._settle(pending, CallReply(pending.header.id, error=unknown if pending.sent else error))
+                self._settle(pending, CallReply(pending.id, error=unknown if pending.sent else error))
 
     def send_hello(self, **changes: object) -> None:
         """Send `hello`, with these fields changed."""
@@ -144,6 +149,11 @@ class Peer:
     def send(self, header: Header, body: bytes = NOTHING) -> None:
         if self._link:
             self._link.send(pack_header(header), body)
+
+    def send_about(self, call_id: str, kind: Kind, body: bytes = NOTHING, fields: JsonObject | None = None) -> None:
+        """Send a call, or a message about one."""
+        if self._link:
+            self._link.send(header_about(call_id, kind, fields), body)
 
     async def exchange(
         self,
@@ -164,45 +174,40 @@ class Peer:
         replay: Literal["again", "recall"] | None = None,
     ) -> CallReply:
         """Make a call, or `replay` the one with that `call_id`. Cancelling the task cancels the call."""
-        try:
-            header = Header(
-                kind="call",
-                id=call_id or new_call_id(),
-                replay=replay,
-                target=name,
-                time_left=timeout,
-                key=key,
-                parent=parent,
-                stamp=stamp,
-                origin=origin,
-                caller=caller,
-                client=client,
-                attended=attended or None,
-                frame=frame or None,
+        options = call_id or "", name, timeout, key, origin, caller, client, replay, attended or None, frame or None
+        try:  # The kernel could not tell which call an unreadable header was about.
+            fields = _call_fields(*options)
+        except (ValidationError, TypeError) as error:
+            cause = (
+                explain(error) if isinstance(error, ValidationError) else f"an option is a list or a dict ({error})."
             )
-        except ValidationError as error:
-            raise PieError(ErrorCode.BAD_MESSAGE, f"This call cannot be made: {explain(error)}") from None
-        pending = _Outgoing(header, pack({} if arguments is None else arguments), on_progress, trio.current_time())
+            raise PieError(ErrorCode.BAD_MESSAGE, f"This call cannot be made: {cause}") from None
+        call_id = call_id or new_call_id()
+        if parent or stamp:
+            fields = fields | {"parent": parent, "stamp": stamp and stamp.wire()}
+        pending = _Outgoing(
+            call_id, fields, pack({} if arguments is None else arguments), on_progress, trio.current_time()
+        )
         await trio.lowlevel.checkpoint_if_cancelled()
-        self._pending[header.id] = pending
+        self._pending[call_id] = pending
         try:
             if self.welcome:
                 self._dispatch(pending)
             await pending.answered.wait()
         finally:
-            if self._pending.pop(header.id, None) and self.welcome:
-                self.send(Header(kind="cancel", id=header.id))
+            if self._pending.pop(call_id, None) and self.welcome:
+                self.send_about(call_id, "cancel")
         assert pending.reply
         return pending.reply
 
     def _dispatch(self, pending: _Outgoing) -> None:
         if pending.sent:
-            pending.header.replay = "again"
+            pending.fields = pending.fields | {"replay": "again"}
         pending.sent = True
-        self.send(pending.header, pending.body)
+        self.send_about(pending.id, "call", pending.body, pending.fields)
 
     def _settle(self, pending: _Outgoing, reply: CallReply) -> None:
-        del self._pending[pending.header.id]
+        del self._pending[pending.id]
         pending.reply = reply
         pending.answered.set()
 
@@ -239,8 +244,15 @@ class Peer:
             elif pending.on_progress:
                 pending.on_progress(unpack_as(Progress, body))
         except Exception as error:  # A faulty callback fails its own call, not the connection.
-            self.send(Header(kind="cancel", id=header.id))
+            self.send_about(header.id, "cancel")
             self._settle(pending, CallReply(call_id, error=error))
+
+
+@lru_cache(maxsize=256)
+def _call_fields(*values: Hashable) -> JsonObject:
+    """The values of `_CALL_OPTIONS`, checked and as they are sent. Most calls repeat those of an earlier one."""
+    header = Header.model_validate({"kind": "call"} | dict(zip(_CALL_OPTIONS, values, strict=True)))
+    return header.model_dump(exclude={"kind"}, exclude_defaults=True)
 
 
 def _may_be_stale(address: Address, refusal: PieError) -> bool:

@@ -78,19 +78,23 @@ class TrioSocket:
         events: int = _get(self.socket, _EVENTS)  # type: ignore[assignment]
         return bool(events & _POLLIN)
 
-    def _drain(self, receive: Receiver) -> int:
-        """Hand over one batch of waiting messages, and say how many it had."""
+    def _next_message(self) -> list[bytes]:
         socket = self.socket
+        frames = [_receive(socket, _NOBLOCK)]
+        while _get(socket, _RCVMORE):
+            frames.append(_receive(socket, _NOBLOCK))
+        return frames
+
+    def _drain(self, receive: Receiver, *, signalled: bool = False) -> int:
+        """Hand over one batch of waiting messages, and say how many it had."""
         for count in range(_BATCH):
-            # Asking costs a system call, and failing costs far more, but only once for a whole batch.
-            if count < 2 and not self._readable():
+            # Asking costs a system call, and failing costs far more. So ask only where the answer is most often no.
+            if (count == 1 or not (count or signalled)) and not self._readable():
                 return count
             try:
-                frames = [_receive(socket, _NOBLOCK)]
+                frames = self._next_message()
             except zmq.Again:
                 return count
-            while _get(socket, _RCVMORE):
-                frames.append(_receive(socket, _NOBLOCK))
             receive(frames)
         return _BATCH
 
@@ -99,9 +103,10 @@ class TrioSocket:
         try:
             while True:
                 with trio.CancelScope() as scope:  # Made anew only after a sender has used it to wake us.
+                    signalled = False
                     while True:
                         self._parked = None
-                        sent, received = self._flush(), self._drain(receive)
+                        sent, received = self._flush(), self._drain(receive, signalled=signalled)
                         if received == _BATCH or self._held:
                             self._busy = True
                             await trio.lowlevel.checkpoint()
@@ -110,6 +115,7 @@ class TrioSocket:
                             self._busy = sent + received >= _BUSY
                         self._parked = scope
                         await trio.lowlevel.wait_readable(descriptor)
+                        signalled = True
         finally:
             self._flush()
             self._busy = False
@@ -135,6 +141,10 @@ class KernelSocket(TrioSocket):
         name = f"inproc://monitor-{secrets.token_hex(8)}"
         self._monitor = TrioSocket(self.socket.get_monitor_socket(_ENDINGS, name))
         self.socket.connect(address.endpoint)
+
+    def _next_message(self) -> list[bytes]:
+        """A kernel sends two frames, so there is no need to ask whether more follow."""
+        return [_receive(self.socket, _NOBLOCK), _receive(self.socket, _NOBLOCK)]
 
     async def read_until_lost(self, receive: Receiver) -> None:
         def on_ending(event: list[bytes]) -> None:

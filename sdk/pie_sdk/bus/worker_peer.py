@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import trio
@@ -12,7 +13,7 @@ from pie_contracts import ErrorCode, JsonObject, PieError, Progress, Stamp
 from pie_contracts.bus.codec import pack, unpack, unpack_as
 from pie_contracts.bus.wire import Address, Bye, Header, Hello
 from pie_contracts.host.undo import UndoPart, UndoRequest
-from pie_host_process.tasks import background
+from pie_host_process.tasks import TaskPool, background
 from pie_host_storage import folder_guard
 from pie_host_storage.journal import Journal
 from pie_sdk.bus.peer import NOTHING, OnProgress, Peer
@@ -40,16 +41,18 @@ class WorkerPeer(Peer):
         self.open_journal: Callable[[], Journal]
         """The worker's `Context` sets it."""
         self._running: dict[str, trio.CancelScope] = {}
-        self._calls: trio.Nursery | None = None
-        self._stateless_calls: trio.Nursery
+        self._calls: TaskPool | None = None
+        self._stateless_calls: TaskPool
         self._syncing = trio.CancelScope()
         self._stopped_by: PieError | None = None
 
     async def serve(self, outer_lifespan: Block, lifespan: Block) -> None:
         """Take calls until told to stop. If it is replaced, its stateless calls run on in `outer_lifespan`."""
-        async with outer_lifespan(), background() as self._stateless_calls:
+        async with outer_lifespan(), background() as stateless_calls:
+            self._stateless_calls = TaskPool(stateless_calls)
             try:
-                async with lifespan(), background() as self._calls:
+                async with lifespan(), background() as calls:
+                    self._calls = TaskPool(calls)
                     if self.hello.launch and folder_guard.has_left():  # It would lack its tools and hooks.
                         raise PieError(ErrorCode.NOT_FOUND, "The project's folder moved while the worker was starting.")
                     self.send_hello(serving=True)
@@ -109,9 +112,9 @@ class WorkerPeer(Peer):
         elif header.kind == "cancel" and (scope := self._running.get(header.id)):
             scope.cancel()
         elif header.kind == "call" and self._calls:
-            scope = self._running[header.id] = trio.CancelScope()
             stateless = not header.step and (found := self.tools.get(header.target)) and found.capability.stateless
-            (self._stateless_calls if stateless else self._calls).start_soon(self._serve_call, header, body, scope)
+            tasks = self._stateless_calls if stateless else self._calls
+            self._running[header.id] = tasks.start_soon(partial(self._serve_call, header, body))
         elif header.kind == "call":
             self._fail(header, PieError(ErrorCode.NOT_RUN, f"The {self.hello.name} worker is stopping. Call again."))
 
@@ -120,17 +123,18 @@ class WorkerPeer(Peer):
             body = pack(error.failure())
         except PieError as unsendable:
             body = pack(unsendable.failure())
-        self.send(Header(kind="error", id=header.id), body)
+        self.send_about(header.id, "error", body)
 
     async def _serve_call(self, header: Header, body: bytes, scope: trio.CancelScope) -> None:
         try:
-            with scope:
-                await trio.lowlevel.checkpoint_if_cancelled()  # Its cancel may have arrived in the same batch.
-                self.send(Header(kind="result", id=header.id), pack(await self._run(header, unpack(body))))
-                return
-            self._fail(header, PieError(ErrorCode.CANCELLED, f"{header.target} was cancelled."))
+            await trio.lowlevel.checkpoint_if_cancelled()  # Its cancel may have arrived in the same batch.
+            self.send_about(header.id, "result", pack(await self._run(header, unpack(body))))
         except PieError as error:
             self._fail(header, error)
+        except (trio.Cancelled, BaseExceptionGroup):
+            if scope.cancel_called:  # Otherwise the worker is stopping, and the kernel decides what became of the call.
+                self._fail(header, PieError(ErrorCode.CANCELLED, f"{header.target} was cancelled."))
+            raise
         finally:
             if self._running.get(header.id) is scope:
                 del self._running[header.id]
@@ -195,7 +199,7 @@ class _BusChannel:
     _journal: Journal | None
 
     def report(self, progress: Progress) -> None:
-        self._peer.send(Header(kind="progress", id=self._call_id), pack(progress))
+        self._peer.send_about(self._call_id, "progress", pack(progress))
 
     async def nest(self, name: str, arguments: object, on_progress: OnProgress | None) -> Any:
         # A kernel knows which calls made nested writes, but its successor does not.
