@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import trio
 import zmq
@@ -202,7 +202,7 @@ class Bus:
         if connection := self.connections.get(frames[0]):
             connection.drop()
 
-    async def read(self) -> NoReturn:
+    async def read(self) -> None:
         await self._link.read(self._receive)
 
     def _receive(self, frames: list[bytes]) -> None:

@@ -4,7 +4,8 @@ import contextlib
 import secrets
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import NoReturn
 
 import trio
@@ -13,6 +14,7 @@ from zmq.backend import Socket as RawSocket
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import Address
+from pie_host_process.tasks import Changes, background
 
 # Plain ints and the raw methods: pyzmq's enums and wrappers cost more than the work that they wrap.
 _EVENTS, _POLLIN, _RCVMORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.RCVMORE)
@@ -29,7 +31,7 @@ Receiver = Callable[[list[bytes]], None]
 
 
 class TrioSocket:
-    """A ZeroMQ socket that one task reads. Any task may send, and sending never waits.
+    """A ZeroMQ socket with one reader. Any task may send, and sending never waits.
 
     Each send wakes ZeroMQ's thread and then the receiving process, which costs more than the message does. So while
     the link is busy, what the tasks send in one turn of the event loop is held, and the reader sends it together.
@@ -39,7 +41,9 @@ class TrioSocket:
         """`undeliverable` is given each message for a ROUTER's peer that has gone, or whose queue is full."""
         self.socket = socket
         self._undeliverable = undeliverable
-        self._parked: trio.CancelScope | None = None
+        self._resting = False
+        """The reader waits, and has not been told to look again."""
+        self._nudges = Changes()
         self._busy = False
         self._held: deque[Frames] = deque()
 
@@ -49,9 +53,9 @@ class TrioSocket:
         else:
             self._transmit(frames)
         # The socket's descriptor signals edges, and a send can swallow the one that the reader is waiting for.
-        if self._parked is not None and (self._held or self._readable()):
-            self._parked.cancel()
-            self._parked = None
+        if self._resting and (self._held or self._readable()):
+            self._resting = False
+            self._nudges.announce()
 
     def close(self, linger_ms: int) -> None:
         self._flush()
@@ -98,27 +102,31 @@ class TrioSocket:
             receive(frames)
         return _BATCH
 
-    async def read(self, receive: Receiver) -> NoReturn:
-        descriptor = self.socket.fileno()
+    async def read(self, receive: Receiver) -> None:
+        """Until cancelled. It takes two tasks, since only a costly cancel wakes one that waits for a descriptor."""
         try:
-            while True:
-                with trio.CancelScope() as scope:  # Made anew only after a sender has used it to wake us.
-                    signalled = False
-                    while True:
-                        self._parked = None
-                        sent, received = self._flush(), self._drain(receive, signalled=signalled)
-                        if received == _BATCH or self._held:
-                            self._busy = True
-                            await trio.lowlevel.checkpoint()
-                            continue
-                        if sent or received:
-                            self._busy = sent + received >= _BUSY
-                        self._parked = scope
-                        await trio.lowlevel.wait_readable(descriptor)
-                        signalled = True
+            async with background() as nursery:
+                nursery.start_soon(self._pump, receive, self._nudges.next)
+                await self._pump(receive, partial(trio.lowlevel.wait_readable, self.socket.fileno()))
         finally:
             self._flush()
-            self._busy = False
+            self._busy = self._resting = False
+
+    async def _pump(self, receive: Receiver, wait: Callable[[], Awaitable[None]]) -> NoReturn:
+        """Send what is held and hand over what has come, and again after each `wait`."""
+        woken = False
+        while True:
+            self._resting = False
+            sent = self._flush()
+            received = self._drain(receive, signalled=woken and not sent)
+            if received == _BATCH or self._held:
+                self._busy, woken = True, False
+                await trio.lowlevel.checkpoint()
+                continue
+            if sent or received:
+                self._busy = sent + received >= _BUSY
+            self._resting = woken = True
+            await wait()
 
 
 class KernelSocket(TrioSocket):
