@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound="Model")
 
 _HEADER_PACKER = msgpack.Packer()
-_FIRST_BUFFER_BYTES = 512  # It grows. The default is so large that getting it costs more than packing a small value.
 
 _SIMPLE_FIELD = rb'\s*"\w+"\s*:\s*(?:"[^"\\]*"|-?\d+|true|false|null)\s*'
 _EDGE_BYTES = 1024
@@ -56,7 +55,7 @@ def _plain(value: object) -> Any:
 def pack(value: object) -> bytes:
     """One frame. The size is checked here because ZeroMQ answers an oversize frame by hanging up in silence."""
     try:
-        frame: bytes = msgpack.Packer(default=_plain, buf_size=_FIRST_BUFFER_BYTES).pack(value)
+        frame: bytes = msgpack.packb(value, default=_plain)
     except (TypeError, ValueError, OverflowError) as error:
         raise PieError(ErrorCode.BAD_MESSAGE, f"This value cannot be sent: {error}.") from None
     if len(frame) > MAX_BODY_BYTES:
