@@ -1,6 +1,8 @@
 """`piehost playtest`."""
 
 import base64
+import os
+from collections import deque
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
@@ -8,8 +10,10 @@ import click
 
 from pie_cli.host_choice import HostChoice
 from pie_cli.hosts import get_health, private_host, project_host
+from pie_cli.playtests.junit import write_junit
+from pie_cli.playtests.runs import Run, run_all
 from pie_cli.subcommand import subcommand
-from pie_cli.terminal import show, show_outcome
+from pie_cli.terminal import show, show_outcome, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Image
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, PlaytestResult
@@ -17,12 +21,15 @@ from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_host_project.home import state_folder
+from pie_host_project.sections.extensions import shown
 from pie_host_project.settings import read_project_file
 from pie_host_storage.atomic import private_folder
 from pie_sdk import Client
 
 _IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions")
 _LOGS_SHOWN = 20
+_MAX_JOBS = 8
+"""As many copies of the level as a host allows."""
 
 
 @subcommand("playtest")
@@ -32,6 +39,8 @@ _LOGS_SHOWN = 20
 @click.option("--max-frames", type=int, help="7200 by default, which is two minutes.")
 @click.option("--screenshot", "frames", type=int, multiple=True, metavar="FRAME", help="Take a picture of this frame.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The folder for pictures.")
+@click.option("--jobs", "-j", type=click.IntRange(1), help="How many run at once. By default, one for each core.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
 async def playtest_command(
     files: tuple[Path, ...],
     seeds: tuple[int, ...],
@@ -39,6 +48,8 @@ async def playtest_command(
     max_frames: int | None,
     frames: tuple[int, ...],
     out: Path | None,
+    jobs: int | None,
+    junit: Path | None,
     project: Path | None,
     yes: bool,
     as_json: bool,
@@ -46,32 +57,73 @@ async def playtest_command(
     """Run playtests: these files, folders or names, or all in pie/playtests/. Starts a host if the project has none."""
     project = (project or project_around(files[0].parent if files else Path.cwd()) or Path.cwd()).resolve()
     options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
-    paths, results = _playtests(files, project), []
-    async with _host(project, yes=yes) as client:
-        await _require_workers(client)
-        for path in paths:
-            for seed in seeds:
-                request = {"path": str(path), "seed": seed} | {k: v for k, v in options.items() if v is not None}
-                results.append(result := PlaytestResult.model_validate(await client.call("playtest_run", request)))
-                _save_screenshots(result, out or private_folder(state_folder(project) / "playtests"))
-                if not as_json:
-                    _show(result)
+    options = {name: value for name, value in options.items() if value is not None}
+    paths = [path for file in files for path in _resolve(file, project)] or _scripts_under(project / PLAYTESTS_FOLDER)
+    # With no playtests, the folder stands for them, so that a report has a case to hold the error.
+    runs = [Run(path, shown(path, project), seed) for path in paths or [project / PLAYTESTS_FOLDER] for seed in seeds]
+
+    async def play(run: Run) -> PlaytestResult:
+        request = {"path": str(run.path), "seed": run.seed} | options
+        result = PlaytestResult.model_validate(await client.call("playtest_run", request))
+        _save_screenshots(result, out or private_folder(state_folder(project) / "playtests"))
+        return result
+
+    try:
+        _check(paths, project)
+        async with _host(project, yes=yes) as client:
+            await _require_workers(client)
+            await run_all(runs, min(jobs or _cores(), _MAX_JOBS), play, _Progress(runs, as_json=as_json).note)
+    except PieError as error:
+        for run in runs:
+            run.error = run.error if run.ended else error
+        raise
+    finally:
+        if junit:
+            write_junit(runs, junit)
+    _finish(runs, as_json=as_json)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Progress:
+    """Tells of each run as it ends, and shows the results in the order of the runs."""
+
+    def __init__(self, runs: list[Run], *, as_json: bool) -> None:
+        self._total, self._ended = len(runs), 0
+        self._unshown = deque(() if as_json else runs)
+
+    def note(self, run: Run) -> None:
+        self._ended += 1
+        if self._total > 1:
+            verdict = run.result.verdict if run.result else "could not run"
+            tell(f"[{self._ended}/{self._total}] {run.name}, seed {run.seed}: {verdict}", dim=True)
+        while self._unshown and self._unshown[0].ended:
+            _show(self._unshown.popleft())
+
+
+def _finish(runs: list[Run], *, as_json: bool) -> None:
+    results, errors = [run.result for run in runs if run.result], [run.error for run in runs if run.error]
     failed = sum(result.verdict == "failed" for result in results)
     listed = [result.model_dump(exclude={"content", "is_error"}, exclude_none=True) for result in results]
-    totals = f"\n{len(results) - failed} passed, {failed} failed."
-    show_outcome({"ok": not failed, "results": listed}, totals, as_json=as_json)
+    totals = f"\n{len(results) - failed} passed, {failed} failed"
+    if errors:
+        if not as_json:
+            show(f"{totals}, {len(errors)} could not run.")
+        raise PieError(errors[0].code, errors[0].message, errors[0].details | {"results": listed})
+    show_outcome({"ok": not failed, "results": listed}, f"{totals}.", as_json=as_json)
     if failed:
         raise click.exceptions.Exit(1)
 
 
-def _playtests(files: tuple[Path, ...], project: Path) -> list[Path]:
-    paths = [path for file in files for path in _resolve(file, project)]
-    for path in paths:
-        read_script(project, path)  # A misspelled name fails before anything has run.
-    if not (paths := paths or _scripts_under(project / PLAYTESTS_FOLDER)):
+def _check(paths: list[Path], project: Path) -> None:
+    """A misspelled name fails before anything has run."""
+    if not paths:
         advice = "Write one, or see the example's: piehost init --example --project FOLDER"
         raise PieError(ErrorCode.NOT_FOUND, f"There are no playtests in {project / PLAYTESTS_FOLDER}. {advice}")
-    return paths
+    for path in paths:
+        read_script(project, path)
 
 
 def _resolve(given: Path, project: Path) -> list[Path]:
@@ -115,7 +167,10 @@ def _save_screenshots(result: PlaytestResult, folder: Path) -> None:
         shot.path = str(path)
 
 
-def _show(result: PlaytestResult) -> None:
+def _show(run: Run) -> None:
+    if not (result := run.result):
+        show(f"ERROR {run.name} could not run with seed {run.seed}. {run.error}")
+        return
     show(f"{'FAIL' if result.failure else 'PASS'}  {result.summary}")
     details = [*result.warnings, *(f"Frame {shot.frame}: {shot.path}" for shot in result.screenshots)]
     if result.failure:
