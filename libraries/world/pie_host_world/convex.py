@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pie_contracts import Vector3
 from pie_contracts.world.transforms import cross, dot, scaled, transformed
-from pie_host_world.shapes import PlacedShape
+from pie_host_world.shapes import PlacedShape, half_sizes
 
 Convex = Callable[[Vector3], Vector3]
 """A solid, as the function that gives its furthest point in a direction."""
@@ -17,11 +17,10 @@ _MAX_STEPS = 100
 
 def convex_of(placed: PlacedShape) -> Convex:
     """A sphere, an upright capsule or cylinder, or otherwise a box."""
-    (kind, size, center), basis, origin = placed
+    (kind, _, center), basis, origin = placed
     middle, (a, b, c) = transformed(basis, center, origin), basis
-    radius = (max(size) if kind == "sphere" else max(size[0], size[2])) / 2
-    half_x, half_y, half_z = scaled(size, 0.5)
-    straight = max(0.0, half_y - radius) if kind == "capsule" else 0.0
+    half_x, half_y, half_z = half_sizes(placed.shape)
+    radius, straight = half_x, half_y - half_x
 
     def furthest(towards: Vector3) -> Vector3:
         x, y, z = dot(a, towards), dot(b, towards), dot(c, towards)
@@ -47,7 +46,7 @@ def meet(one: Convex, other: Convex) -> bool:
     away: Vector3 = (1.0, 0.0, 0.0)
     corners: list[Vector3] = []
     for _ in range(_MAX_STEPS):
-        corner = _minus(one(scaled(away, -1)), other(away))
+        corner = minus(one(scaled(away, -1)), other(away))
         if dot(corner, away) > TOUCHING:
             return False
         if corner in corners:  # No plane parts them, and rounding lets it come no nearer.
@@ -64,7 +63,7 @@ def _nearest(corners: list[Vector3]) -> tuple[Vector3, list[Vector3]]:
     a, *rest = corners
     if not rest:
         return a, corners
-    edges = [_minus(corner, a) for corner in rest]
+    edges = [minus(corner, a) for corner in rest]
     if len(edges) == 1:
         [edge] = edges
         if (along := -dot(a, edge)) >= (length := dot(edge, edge)):
@@ -85,5 +84,5 @@ def _nearest(corners: list[Vector3]) -> tuple[Vector3, list[Vector3]]:
     return min(sides, key=lambda side: dot(side[0], side[0]))
 
 
-def _minus(a: Vector3, b: Vector3) -> Vector3:
+def minus(a: Vector3, b: Vector3) -> Vector3:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]

@@ -1,19 +1,21 @@
 """Names and paths: finding the object that a caller means, and a name that no object has."""
 
 import fnmatch
-import heapq
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import islice
 
 from pie_contracts import ErrorCode, PieError
-from pie_contracts.errors import did_you_mean
-from pie_contracts.world.scene import MAX_NAME_LENGTH, ObjectRef
+from pie_contracts.world.scene import MAX_NAME_LENGTH
 from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
+from pie_host_world.selections import Selection, Selections
+from pie_host_world.similar_names import SimilarNames
 
 _MAX_PATH_LENGTH = 1_000
 _MAX_CANDIDATES = 10
-_MAX_COMPARED_NAMES = 5_000
+FEW_NAMESAKES = 8
+"""It is quicker to go through this many than to remember which of them matched."""
 
 
 def path_of(scene: SceneSnapshot, item: SceneObject) -> str:
@@ -26,15 +28,24 @@ def path_of(scene: SceneSnapshot, item: SceneObject) -> str:
     return path
 
 
-def at_path(scene: Scene, path: str, fold: Callable[[str], str] = str.casefold) -> list[SceneObject]:
-    upward = fold(path).removeprefix("/").split("/")[::-1]
-    return [
-        item
-        for item in scene.named(upward[0])
-        if upward == [fold(ancestor.name) for ancestor in islice(scene.lineage(item), len(upward) + 1)]
-    ]
+def objects_at(scene: Scene, target: str, fold: Callable[[str], str] = str.casefold) -> Selection:
+    """Those with this name, or at this path if it has a "/"."""
+    is_path, upward = "/" in target, fold(target).removeprefix("/").split("/")[::-1]
+
+    def test(item: SceneObject) -> bool:
+        if fold(item.name) != upward[0]:
+            return False
+        return not is_path or upward == [fold(each.name) for each in islice(scene.lineage(item), len(upward) + 1)]
+
+    def find() -> Iterable[SceneObject]:
+        return filter(test, scene.named(upward[0]))
+
+    if scene.count_named(upward[0]) <= FEW_NAMESAKES:
+        return Selection.of(scene, find())
+    return scene.follower(Selections).select((target, fold), find, test, reads_paths=is_path)
 
 
+@lru_cache(maxsize=256)
 def name_matcher(pattern: str) -> Callable[[str], object]:
     """The test of a name against a pattern, in any case. * stands for any text, and nothing else is special."""
     match = re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern.casefold()))).match
@@ -43,10 +54,12 @@ def name_matcher(pattern: str) -> Callable[[str], object]:
 
 def matching_path(scene: Scene, pattern: str) -> list[SceneObject]:
     """Each name of the path may have a *, and ** stands for any number of names."""
-    parts = (pattern.strip("/") or "*").split("/")
+    parts = _parts_of(pattern)
     plain = next((place for place, part in enumerate(parts) if "*" in part), len(parts))
-    found: list[str | None] = [item.id for item in at_path(scene, "/".join(parts[:plain]))] if plain else [None]
-    for part in [*parts[plain:], *(["*"] if parts[-1] == "**" else [])]:
+    found: list[str | None] = (
+        [item.id for item in objects_at(scene, "/" + "/".join(parts[:plain]))] if plain else [None]
+    )
+    for part in parts[plain:]:
         if part == "**":
             seen = set(found)
             for key in found:  # It grows as it is read.
@@ -58,20 +71,39 @@ def matching_path(scene: Scene, pattern: str) -> list[SceneObject]:
     return [scene.objects[key] for key in found if key]
 
 
+def fits_path(scene: Scene, pattern: str, item: SceneObject) -> bool:
+    """Whether `matching_path` would find it."""
+    parts = _parts_of(pattern)[::-1]
+    places = {0}
+    for each in scene.lineage(item):
+        reached = set()
+        for place in places:
+            while place < len(parts) and parts[place] == "**":
+                reached.add(place)
+                place += 1
+            if place < len(parts) and name_matcher(parts[place])(each.name):
+                reached.add(place + 1)
+        if not (places := reached):
+            return False
+    return all(part == "**" for part in parts[max(places) :])
+
+
+def _parts_of(pattern: str) -> list[str]:
+    parts = (pattern.strip("/") or "*").split("/")
+    return [*parts, "*"] if parts[-1] == "**" else parts
+
+
 def resolve(scene: Scene, target: str) -> SceneObject:
     """The one object with this id, path or name. Case matters only where it tells two objects apart."""
     if target in scene.objects:
         return scene.objects[target]
-    if "/" in target:
-        matches = at_path(scene, target, fold=str) or at_path(scene, target)
-    else:
-        alike = scene.named(target)
-        matches = [item for item in alike if item.name == target] or alike
-    if not matches:
+    if (namesakes := scene.count_named(target)) == 1:
+        return scene.named(target)[0]
+    if not (namesakes or "/" in target) or not (matches := objects_at(scene, target, str) or objects_at(scene, target)):
         raise _not_found(scene, target)
     if len(matches) > 1:
         raise _ambiguous(scene, target, matches)
-    return matches[0]
+    return matches.take(1)[0]
 
 
 def free_name(scene: Scene, wanted: str) -> str:
@@ -84,22 +116,22 @@ def free_name(scene: Scene, wanted: str) -> str:
 
 def _not_found(scene: Scene, target: str) -> PieError:
     name = target.rpartition("/")[2]
-    newest = islice(reversed(scene.objects.values()), _MAX_COMPARED_NAMES)
-    if namesakes := scene.named(name):
-        hint = f' Did you mean "{path_of(scene, min(namesakes, key=lambda item: item.rank))}"?'
+    if scene.has_name(name):
+        meant: str | None = path_of(scene, objects_at(scene, name).take(1)[0])
     else:
-        hint = did_you_mean(name, (item.name for item in newest)) or " scene_query lists what there is."
+        meant = scene.follower(SimilarNames).nearest(name)
+    hint = f' Did you mean "{meant}"?' if meant else " scene_query lists what there is."
     what = "at the path" if "/" in target else "named"
     return PieError(ErrorCode.NOT_FOUND, f'No object {what} "{target[:_MAX_PATH_LENGTH]}".{hint}')
 
 
-def _ambiguous(scene: Scene, target: str, matches: list[SceneObject]) -> PieError:
-    oldest = heapq.nsmallest(_MAX_CANDIDATES, matches, key=lambda item: item.rank)
-    candidates = [ObjectRef(id=item.id, name=item.name, path=path_of(scene, item)) for item in oldest]
-    listing = ", ".join(f"{candidate.id} (/{candidate.path})" for candidate in candidates)
+def _ambiguous(scene: Scene, target: str, matches: Selection) -> PieError:
+    oldest = matches.take(_MAX_CANDIDATES)
+    candidates = [{"id": item.id, "name": item.name, "path": path_of(scene, item)} for item in oldest]
+    listing = ", ".join([f"{candidate['id']} (/{candidate['path']})" for candidate in candidates])
     more = ", and others that scene_query lists" if len(matches) > len(candidates) else ""
     return PieError(
         ErrorCode.AMBIGUOUS,
         f'{len(matches):,} objects match "{target}". Give the id of one: {listing}{more}.',
-        {"candidates": [candidate.wire() for candidate in candidates]},
+        {"candidates": candidates},
     )

@@ -1,31 +1,33 @@
 """Reading the scene, in answers of a bounded size."""
 
-import heapq
 import math
 import re
-from collections.abc import Collection, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.scene import BriefObject, Inspected, Match, ObjectRef, Page, QueryScene
 from pie_host_world.bounds import BoundsQuery
+from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.geometry import Geometry
-from pie_host_world.names import matching_path, name_matcher, path_of, resolve
-from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.indexes import OriginIndex
+from pie_host_world.names import FEW_NAMESAKES, fits_path, matching_path, name_matcher, objects_at, path_of, resolve
+from pie_host_world.scene import Rank, Scene, SceneObject
+from pie_host_world.selections import Selection, Selections
 from pie_host_world.summaries import describe
-from pie_host_world.transforms import WorldSpace
+from pie_host_world.transforms import CurrentSpace, WorldSpace
 
 MAX_PAGE = 500
 MAX_LISTED = 100
 _NAMES_IN_SUMMARY = 5
 _MAX_COMPARED_NAMES = 2_000
+_MAX_MEASURED_WITHOUT_AN_INDEX = 200
 
 
-def query(scene: Scene, args: QueryScene, geometry: Geometry | None = None) -> Page:
+def query(scene: Scene, args: QueryScene, geometry: Geometry | None = None, pace: Pace = unhurried) -> Page:
     """Without `geometry`, it leaves the bounds to its caller."""
-    matches, include = _matches(scene, WorldSpace(scene), args), args.include or ()
+    matches, include = _matches(scene, args, pace), args.include or ()
     page = page_of(scene, matches, args.limit, args.cursor, args.near.position if args.near else None, include)
     if not matches:
         page.summary += _hint_for_no_match(scene, args)
@@ -38,17 +40,14 @@ def query(scene: Scene, args: QueryScene, geometry: Geometry | None = None) -> P
 
 def page_of(
     scene: Scene,
-    matches: Collection[SceneObject],
+    matches: Selection,
     limit: int,
     cursor: str | None,
     measured_from: Vector3 | None,
     include: Collection[str] = (),
 ) -> Page:
-    space, remaining = WorldSpace(scene), matches
-    if cursor:
-        last_seen = _rank_at(cursor)
-        remaining = [item for item in matches if item.rank > last_seen]
-    shown = heapq.nsmallest(min(limit, MAX_PAGE), remaining, key=lambda item: item.rank)
+    space, passed = scene.follower(CurrentSpace), matches.count_through(_rank_at(cursor)) if cursor else 0
+    shown = matches.take(min(limit, MAX_PAGE), passed)
     names = [f'"{item.name}"' for item in shown[:_NAMES_IN_SUMMARY]]
     if names and len(matches) > len(names):
         names.append(f"{len(matches) - len(names):,} more")
@@ -57,7 +56,7 @@ def page_of(
         total=len(matches),
         results=[_match(scene, space, item, measured_from, include) for item in shown],
     )
-    if left := len(remaining) - len(shown):
+    if left := len(matches) - passed - len(shown):
         page.cursor = "{}:{}".format(*shown[-1].rank)
         page.truncated = f'{left:,} more to come. Repeat the query with cursor "{page.cursor}", or narrow it.'
     return page
@@ -83,7 +82,7 @@ def read_back(
     scene: Scene, objects: Sequence[SceneObject], limit: int = MAX_LISTED
 ) -> tuple[list[BriefObject], str | None]:
     """The first of these objects, and a sentence if that is not all of them."""
-    space = WorldSpace(scene)
+    space = scene.follower(CurrentSpace)
     infos = [
         BriefObject(
             **dict(item),
@@ -113,25 +112,44 @@ def _match(
     return match
 
 
-def _matches(scene: Scene, space: WorldSpace, args: QueryScene) -> Collection[SceneObject]:
-    found: Collection[SceneObject] = scene.objects.values()
-    if args.path:
-        found = matching_path(scene, args.path)
-    elif args.name and "*" not in args.name:
-        found = scene.named(args.name)
-    if args.name:
-        is_named = name_matcher(args.name)
-        found = [item for item in found if is_named(item.name)]
-    if args.tag:
-        is_tagged = cache(name_matcher(args.tag))
-        found = [item for item in found if item.tags and any(map(is_tagged, item.tags))]
-    if args.layer is not None:
-        found = [item for item in found if item.layer == args.layer]
-    if args.component:
-        found = [item for item in found if item.components.get(args.component) is not None]
-    if near := args.near:
-        found = [item for item in found if math.dist(space.position(item), near.position) <= near.radius]
-    return found
+def _matches(scene: Scene, args: QueryScene, pace: Pace) -> Selection:
+    if not (near := args.near):
+        return filtered(scene, args)
+    has_filter = args.path or args.name or args.tag or args.component or args.layer is not None
+    if has_filter and len(few := filtered(scene, args)) <= _MAX_MEASURED_WITHOUT_AN_INDEX:
+        candidates, has_filter = list(few), False
+    else:
+        candidates = scene.follower(OriginIndex).near(near.position, near.radius, pace)
+    position = scene.follower(CurrentSpace).position
+    found = [item for item in candidates if math.dist(position(item), near.position) <= near.radius]
+    return Selection.of(scene, filter(_test_of(scene, args, args.path), found) if has_filter else found)
+
+
+def filtered(scene: Scene, args: QueryScene) -> Selection:
+    """Those that pass all its filters but `near`."""
+    name = args.name if args.name and "*" not in args.name else None
+
+    def find() -> Iterable[SceneObject]:
+        found = matching_path(scene, args.path) if args.path else scene.named(name) if name else scene.objects.values()
+        return filter(_test_of(scene, args, None), found)
+
+    test = _test_of(scene, args, args.path)
+    if name and scene.count_named(name) <= FEW_NAMESAKES:
+        return Selection.of(scene, filter(test, scene.named(name)))
+    question = args.name, args.path, args.tag, args.layer, args.component
+    return scene.follower(Selections).select(question, find, test, reads_paths=bool(args.path))
+
+
+def _test_of(scene: Scene, args: QueryScene, path: str | None) -> Callable[[SceneObject], object]:
+    layer, component = args.layer, args.component
+    is_named, is_tag = (name_matcher(pattern) if pattern else None for pattern in (args.name, args.tag))
+    return lambda item: (
+        (layer is None or item.layer == layer)
+        and (not is_tag or (item.tags and any(map(is_tag, item.tags))))
+        and (not component or item.components.get(component) is not None)
+        and (not is_named or is_named(item.name))
+        and (not path or fits_path(scene, path, item))
+    )
 
 
 def _hint_for_no_match(scene: Scene, args: QueryScene) -> str:
@@ -140,16 +158,16 @@ def _hint_for_no_match(scene: Scene, args: QueryScene) -> str:
         return ' No name has a "/". Give that as `path`.'
     if args.name and "*" not in args.name and not scene.has_name(args.name):
         part = args.name.casefold().strip()
-        if any(part in name for name in islice(scene.folded_names(), _MAX_COMPARED_NAMES)):
+        if scene.objects and part in "/".join(islice(scene.folded_names(), _MAX_COMPARED_NAMES)):
             return f' `name` is the whole name. Try "*{args.name.strip()}*".'
     path = (args.path or "").strip("/")
-    namesakes = scene.named(path.partition("/")[0]) if path else []
-    if namesakes and all(item.parent for item in namesakes):
+    top = path.partition("/")[0]
+    if scene.has_name(top) and not objects_at(scene, f"/{top}"):
         return f' A path begins at the top. Try "**/{path}".'
     return ""
 
 
-def _rank_at(cursor: str) -> tuple[int, str]:
+def _rank_at(cursor: str) -> Rank:
     if not (parts := re.fullmatch(r"([0-9]{1,20}):(.+)", cursor)):
         advice = "Give the `cursor` of the last page, or none to start at the top."
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f'cursor: "{cursor[:80]}" is not a cursor. {advice}')

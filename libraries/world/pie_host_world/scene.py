@@ -1,10 +1,11 @@
 """The scene as plain data: immutable objects, their indexes, and changes to them. No I/O."""
 
 import secrets
+import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, ClassVar, NamedTuple, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
@@ -19,6 +20,9 @@ MAX_MAGNIFICATION = 1e100
 MAX_NEW_OBJECTS = 20_000
 """In one call, which holds the event loop while it journals them."""
 
+Rank = tuple[int, str]
+
+_Follower = TypeVar("_Follower", bound="Follower")
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
 _NO_FIELDS: set[str] = set()
@@ -61,7 +65,7 @@ class SceneObject(Frozen):
         object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
 
     @property
-    def rank(self) -> tuple[int, str]:
+    def rank(self) -> Rank:
         """Sorts objects in the order of their creation."""
         return self.order, self.id
 
@@ -129,17 +133,31 @@ class SceneSnapshot:
         """It is, and so are all its ancestors."""
         return all(each.active for each in self.lineage(item))
 
-    def active_objects(self, ignored: Collection[str] = ()) -> Iterator[SceneObject]:
-        """Those that are active and not ignored, as all their ancestors are."""
+    def active_objects(self) -> Iterator[SceneObject]:
+        """Those that are active, as all their ancestors are."""
         verdicts: dict[str | None, bool] = {None: True}
         for item in self.objects.values():
             pending = [item]
             while (parent := pending[-1].parent) not in verdicts and parent:
                 pending.append(self.objects[parent])
             for each in reversed(pending):
-                verdicts[each.id] = verdicts[each.parent] and each.active and each.id not in ignored
+                verdicts[each.id] = verdicts[each.parent] and each.active
             if verdicts[item.id]:
                 yield item
+
+
+class Follower:
+    """Something worked out from a scene, such as an index, which is told of each change. See `Scene.follower`."""
+
+    follows_poses: ClassVar[bool] = False
+    """Whether it is told of `Scene.set_pose` too."""
+
+    def __init__(self, scene: "Scene") -> None:
+        self.scene: Scene = weakref.proxy(scene)  # With no cycle, a scene is freed as soon as it is dropped.
+
+    def replaced(self, key: str, old: SceneObject | None, new: SceneObject | None) -> None:
+        """It should only take note: within a transaction, the objects may not form a forest."""
+        raise NotImplementedError
 
 
 class Scene(SceneSnapshot):
@@ -156,6 +174,8 @@ class Scene(SceneSnapshot):
         self._children: dict[str | None, set[str]] = {}
         self._last_order = 0
         self._changes: ObjectChanges = {}
+        self._followers: dict[type[Follower], Follower] = {}
+        self._pose_followers: list[Follower] = []
         for item in objects:
             if item.id in self.objects:
                 raise HierarchyError(item, f'has the id "{item.id}", which another object has too')
@@ -181,12 +201,22 @@ class Scene(SceneSnapshot):
         twin._children = {parent: set(keys) for parent, keys in self._children.items()}
         return twin
 
+    def follower(self, kind: type[_Follower], *, anew: bool = False) -> _Follower:
+        """Its one follower of this kind. That is made when first asked for, and until then costs nothing."""
+        if anew or not isinstance(follower := self._followers.get(kind), kind):
+            follower = self._followers[kind] = kind(self)
+            self._pose_followers = [each for each in self._followers.values() if each.follows_poses]
+        return follower
+
     def named(self, name: str) -> list[SceneObject]:
         """In any case, and in no order."""
         return [self.objects[key] for key in self._named.get(name.casefold(), ())]
 
     def folded_names(self) -> Collection[str]:
         return self._named.keys()
+
+    def count_named(self, name: str) -> int:
+        return len(self._named.get(name.casefold(), ()))
 
     def has_name(self, name: str) -> bool:
         return name.casefold() in self._named
@@ -243,12 +273,17 @@ class Scene(SceneSnapshot):
 
     def set_pose(self, item: SceneObject) -> None:
         """Replace an object with one that differs only in its transform and velocities. It needs no transaction."""
-        self.objects[item.id] = item
+        key = item.id
+        for follower in self._pose_followers:
+            follower.replaced(key, self.objects[key], item)
+        self.objects[key] = item
         self.revision += 1
 
     def _set(self, key: str, item: SceneObject | None) -> None:
         self.revision += 1
         old = self.objects.get(key)
+        for follower in self._followers.values():
+            follower.replaced(key, old, item)
         if old and item and (old.name, old.parent, old.order) == (item.name, item.parent, item.order):
             self.objects[key] = item
             return

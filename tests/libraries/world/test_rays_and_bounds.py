@@ -11,7 +11,7 @@ from pie_host_world.gltf.primitives import primitive_model
 from pie_host_world.gltf.triangles import bounds_of as mesh_bounds
 from pie_host_world.gltf.triangles import triangles_of
 from pie_host_world.ray_intersections import Ray, hit_shape, hit_triangles
-from pie_host_world.raycast import RayQuery
+from pie_host_world.raycast import cast_ray
 from pie_scene.assets.geometry import ProjectGeometry
 from workers.scene.gltf_fixtures import puppet, write_model
 
@@ -19,7 +19,7 @@ DOWN = {"origin": [0, 10, 0], "direction": [0, -2, 0]}
 
 
 def cast(world, **ray):
-    return RayQuery(world.scene, CastRay.model_validate(ray)).run(ProjectGeometry(world.project))
+    return cast_ray(world.scene, CastRay.model_validate(ray), ProjectGeometry(world.project))
 
 
 def bounds(world, target):

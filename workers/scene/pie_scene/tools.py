@@ -21,6 +21,7 @@ from pie_contracts.world.scene import (
     EditScene,
     Exported,
     ExportScene,
+    FindOverlaps,
     Imported,
     ImportModel,
     Inspected,
@@ -41,12 +42,15 @@ from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_world.edits import LoadPrefab, apply_edits
 from pie_host_world.names import resolve
+from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
+from pie_host_world.raycast import cast_ray
 from pie_host_world.scene import ObjectChanges, Scene
 from pie_scene.levels.file_checks import FileChecks
 from pie_scene.levels.json_folder import spelling
 from pie_scene.levels.prefabs import PREFABS, encode_prefab
 from pie_scene.search_notes import component_notes, unsupported_notes
+from pie_scene.spatial_queries import query_shapes, run_query
 from pie_scene.state import WorkerState
 from pie_scene.undo import SceneUndoer
 from pie_sdk import Call, Context, tool
@@ -82,8 +86,7 @@ class SceneTools:
     async def scene_query(self, args: QueryScene, call: Call) -> Page:
         """List the scene's objects that match every filter given, oldest first."""
         world = self._state.world(call)
-        scene = await world.scene()
-        page = query(scene, args)
+        scene, page = await run_query(world, lambda scene, pace: (scene, query(scene, args, pace=pace)))
         if "bounds" in (args.include or ()):
             boxes = await self._state.geometry.bounds_of(scene, [scene.objects[match.id] for match in page.results])
             for match, box in zip(page.results, boxes, strict=True):
@@ -103,7 +106,16 @@ class SceneTools:
     async def scene_raycast(self, args: CastRay, call: Call) -> RayHit:
         """Find the first visible mesh or solid collider along a ray: the ground under a point, or a line of sight."""
         world = self._state.world(call)
-        return world.with_notices(await self._state.geometry.cast_ray(await world.scene(), args))
+        return world.with_notices(await query_shapes(world, cast_ray, args, self._state.geometry))
+
+    @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False, brief_result="scene_values")
+    async def scene_overlap(self, args: FindOverlaps, call: Call) -> Page:
+        """List the objects whose visible mesh or solid collider touches a sphere, a box or another object.
+
+        Use it to see whether a place is free, what is in an area or a trigger, or what an object intersects.
+        """
+        world = self._state.world(call)
+        return world.with_notices(await query_shapes(world, overlap, args, self._state.geometry))
 
     @tool(
         category=Category.SCENE_OPERATION,

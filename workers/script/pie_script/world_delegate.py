@@ -7,7 +7,8 @@ from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.peer import OnProgress
 
 FRAME_CALLS = frozenset(
-    {"scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_runtime", "play_input"}
+    {"scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_overlap"}
+    | {"scene_runtime", "play_input"}
 )
 """In a copy, these change nothing that outlasts it."""
 

@@ -1,32 +1,29 @@
 """The meshes of the project's assets, for bounds, rays and physics."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure
-from pie_contracts.world.scene import Bounds, CastRay, RayHit
+from pie_contracts.world.scene import Bounds
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.watching import cached_until_changed, version_of
 from pie_host_world.bounds import BoundsQuery
 from pie_host_world.geometry import Geometry
-from pie_host_world.raycast import RayQuery
 from pie_host_world.scene import Scene, SceneObject
 
 if TYPE_CHECKING:  # The glTF code loads when it is first used, since a restart must be quick.
     from pie_host_world.gltf.document import GltfDocument
-
-T = TypeVar("T")
 
 _KEPT_MODELS = 4
 _MAX_OBJECTS_WITHOUT_A_THREAD = 200
 
 
 class ProjectGeometry(Geometry):
-    """Geometry that reads the project's files. A query runs in a thread if it is large, or may have to read one."""
+    """Geometry that reads the project's files. Bounds are measured in a thread if they are many, or may need one."""
 
     def __init__(self, project: Path) -> None:
         super().__init__(self._model_at)
@@ -35,11 +32,10 @@ class ProjectGeometry(Geometry):
 
     async def bounds_of(self, scene: Scene, roots: Sequence[SceneObject]) -> list[Bounds | None]:
         query = BoundsQuery(scene, roots)
-        return await self._run(query.run, query.objects)
-
-    async def cast_ray(self, scene: Scene, args: CastRay) -> RayHit:
-        query = RayQuery(scene, args)
-        return await self._run(query.run, query.objects)
+        is_small = len(query.objects) <= _MAX_OBJECTS_WITHOUT_A_THREAD
+        if is_small and not any(item.components.source for item in query.objects):
+            return query.run(self)
+        return await trio.to_thread.run_sync(query.run, self, abandon_on_cancel=True)
 
     def lost_model(self, scene: Scene, *, or_broken: bool = False) -> Failure | None:
         """For the first model that an object shows, and whose file is missing."""
@@ -53,11 +49,6 @@ class ProjectGeometry(Geometry):
                 problem = f'"{items[0].name}" needs {asset}, which is missing or broken.'
                 return Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} Restore it, or import the model again.")
         return None
-
-    async def _run(self, query: Callable[[Geometry], T], objects: Collection[SceneObject]) -> T:
-        if len(objects) <= _MAX_OBJECTS_WITHOUT_A_THREAD and not any(item.components.source for item in objects):
-            return query(self)
-        return await trio.to_thread.run_sync(query, self, abandon_on_cancel=True)
 
     def _model_at(self, asset: str) -> "GltfDocument | None":
         """A file that is missing or broken is tried again once it has changed."""

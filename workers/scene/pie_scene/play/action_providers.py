@@ -18,8 +18,10 @@ from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.poses import Poses
 from pie_host_process.tasks import background
+from pie_host_world.raycast import cast_ray
 from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_scene.play.worlds import CopiedWorld
+from pie_scene.spatial_queries import query_shapes
 from pie_scene.state import WorkerState
 from pie_sdk import Client
 from pie_sdk.bus.action_lease import offering
@@ -92,7 +94,7 @@ class LevelActions:
 
         async def is_blocked(eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
             ray = CastRay.model_validate({"origin": eye, "to": point}).model_copy(update={"ignore": list(ignored)})
-            return (await self._state.geometry.cast_ray(await self._state.level_of(stamp).scene(), ray)).hit
+            return (await query_shapes(self._state.level_of(stamp), cast_ray, ray, self._state.geometry)).hit
 
         if isinstance(args, Distance | CanSee):
             return await _sense_with_awaited_ray(

@@ -1,0 +1,83 @@
+"""Whether two placed shapes overlap. An imported mesh is its triangles, and so is hollow."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pie_contracts import Vector3
+from pie_contracts.world.transforms import IDENTITY
+from pie_host_world.box_tree import Pace
+from pie_host_world.convex import Convex, convex_of, hull_of, meet, minus
+from pie_host_world.geometry import Geometry, Shape
+from pie_host_world.scene import SceneObject
+from pie_host_world.shapes import PlacedShape
+
+if TYPE_CHECKING:  # Only imported meshes need numpy.
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from pie_host_world.gltf.triangles import Triangles
+
+
+class Solid:
+    """A convex solid. It is exact, or else it holds smaller `parts`, which are worked out only if it is touched."""
+
+    def __init__(self, hull: Convex, roughness: float = 0.0) -> None:
+        self.hull = hull
+        self.roughness = roughness
+        """0 if it is exact. Of two that meet, the rougher is taken apart."""
+
+    @cached_property
+    def parts(self) -> list["Solid"]:
+        return []
+
+
+class _Mesh(Solid):
+    """The box around a mesh."""
+
+    def __init__(self, placed: PlacedShape, triangles: "Triangles") -> None:
+        super().__init__(convex_of(placed), float("inf"))
+        self._placed, self._triangles = placed, triangles
+
+    @cached_property
+    def parts(self) -> list[Solid]:
+        vertices, indices = self._triangles
+        return [_patch((vertices.astype(float) @ self._placed.basis + self._placed.origin)[indices])]
+
+
+class _Patch(Solid):
+    """The box around some triangles, whose corners are (n, 3, 3)."""
+
+    def __init__(self, corners: "NDArray[np.float64]") -> None:
+        low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+        size, middle = tuple((high - low).tolist()), tuple(((high + low) / 2).tolist())
+        super().__init__(convex_of(PlacedShape(Shape("box", size), IDENTITY, middle)), max(size))
+        self._corners, self._longest = corners, size.index(max(size))
+
+    @cached_property
+    def parts(self) -> list[Solid]:
+        half = len(self._corners) // 2
+        order = self._corners[:, :, self._longest].sum(axis=1).argpartition(half)
+        return [_patch(self._corners[order[:half]]), _patch(self._corners[order[half:]])]
+
+
+def _patch(corners: "NDArray[np.float64]") -> Solid:
+    return _Patch(corners) if len(corners) > 1 else Solid(hull_of([*map(tuple, corners[0].tolist())]))
+
+
+def solid_of(placed: PlacedShape, item: SceneObject | None, geometry: Geometry, seen_from: Vector3) -> Solid:
+    """Solids that are compared must be seen from one point. Near that, nothing is lost to large coordinates."""
+    placed = PlacedShape(placed.shape, placed.basis, minus(placed.origin, seen_from))
+    triangles = geometry.triangles(item) if item and placed.shape.kind == "mesh" else None
+    return _Mesh(placed, triangles) if triangles else Solid(convex_of(placed))
+
+
+def solids_meet(one: Solid, other: Solid, pace: Pace) -> bool:
+    pairs = [(one, other)]
+    while pairs:
+        pace()
+        finer, rougher = sorted(pairs.pop(), key=lambda solid: solid.roughness)
+        if meet(finer.hull, rougher.hull):
+            if not rougher.roughness:
+                return True
+            pairs += [(finer, part) for part in rougher.parts]
+    return False
