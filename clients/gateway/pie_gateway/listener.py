@@ -14,7 +14,7 @@ from pie_gateway.access.guard import AuthMiddleware
 from pie_gateway.access.revocation import RevocationWatcher
 from pie_gateway.http.mcp_route import McpRoute
 from pie_gateway.http.routes import Routes
-from pie_gateway.server.http_server import UvicornThread
+from pie_gateway.server.http_server import HttpServer
 from pie_gateway.websocket.ws_route import SocketRoute
 from pie_host_process.tasks import background
 from pie_host_project.roles.revocations import Revocations
@@ -64,10 +64,10 @@ async def listening(context: Context) -> AsyncIterator[None]:
         revocation = RevocationWatcher(Revocations(context.state))
         services.start_soon(revocation.follow, context)
         app = BodyLimiter(AuthMiddleware(sockets, peer.hello.token, revocation))
-        async with UvicornThread.serving(app, listener) as server:
+        async with HttpServer.serving(app, listener) as server:
             async with routes.dialect.discovery_entry(port):
                 yield
-            await server.stop_accepting()
+            server.stop_accepting()
             # The successor may have the port now. Requests in hand are still answered: one may be for this restart.
             peer.send_hello(serving=False)
             with suppress(PieError):  # The host is stopping after all.

@@ -14,7 +14,7 @@ from pie_gateway.access.bodies import BodyLimiter, read_json
 from pie_gateway.http.sse import EventStreamResponse
 from pie_gateway.replies import json_reply, refusal
 from pie_gateway.server import protocols
-from pie_gateway.server.http_server import UvicornThread
+from pie_gateway.server.http_server import HttpServer
 from pie_gateway.server.trio_bridge import until_disconnect
 from pie_host_project.roles.tokens import Bearer
 from rig import until
@@ -34,7 +34,7 @@ async def served(app=repeat):
     """Gives a function that connects, and the server."""
     with socket.create_server(("127.0.0.1", 0)) as listener, trio.fail_after(60):
         address = listener.getsockname()
-        async with UvicornThread.serving(BodyLimiter(app), listener) as server, contextlib.AsyncExitStack() as clients:
+        async with HttpServer.serving(BodyLimiter(app), listener) as server, contextlib.AsyncExitStack() as clients:
 
             async def connect():
                 return await clients.enter_async_context(await trio.open_tcp_stream(*address))
@@ -117,7 +117,7 @@ async def test_a_client_that_does_not_read_is_cut_off(monkeypatch):
     async with served() as (connect, server):
         await (client := await connect()).send_all(head(8) + b"40000000")
         await client.receive_some(1)
-        await server.stop_accepting()
+        server.stop_accepting()
         await server.finish_requests()
         assert len(await rest_of(client)) < 40_000_000
 
@@ -226,6 +226,6 @@ async def test_a_newcomer_is_turned_away_only_while_every_connection_has_a_reque
 
 async def test_the_server_fails_if_its_port_is_closed_under_it():
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(OSError, match="port was closed"):
-        async with UvicornThread.serving(repeat, listener):
+        async with HttpServer.serving(repeat, listener):
             listener.close()
             await trio.sleep(60)

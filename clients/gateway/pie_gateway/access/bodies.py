@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from contextlib import nullcontext
 from typing import Any
 
 import trio
@@ -13,6 +14,7 @@ from pie_contracts.bus import shape
 from pie_contracts.bus.codec import parse_message
 from pie_contracts.bus.limits import SMALL_BODY_BYTES
 from pie_gateway.access.quota import quota_of
+from pie_gateway.server.trio_bridge import has_arrived
 
 MAX_BODY_SECONDS = 60
 _GRACE_SECONDS = 5
@@ -57,7 +59,7 @@ class _BodyReader:
             return await self._receive()
         try:
             self._check_size(self._declared)
-            with trio.move_on_at(self._deadline):
+            with nullcontext() if has_arrived(self._scope) else trio.move_on_at(self._deadline):
                 message = await self._next()
                 self._count(message.get("body", b""))
                 return message

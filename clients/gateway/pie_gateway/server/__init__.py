@@ -1,1 +1,1 @@
-"""The HTTP server: uvicorn in a thread of its own, with the limits on a connection."""
+"""The HTTP server: uvicorn on an asyncio loop inside trio, with the limits on a connection."""

@@ -1,26 +1,31 @@
 """Starting and stopping uvicorn from trio."""
 
-import asyncio
 import socket
 import sys
-from collections.abc import AsyncIterator
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 import trio
 import uvicorn
 from starlette.types import ASGIApp
 
+from pie_gateway.server.guest_loop import GuestLoop
 from pie_gateway.server.protocols import MAX_IDLE_SECONDS, HttpProtocol, WebSocketProtocol
-from pie_gateway.server.trio_bridge import bridge_to_trio, result_of
-from pie_host_process.event_loop import AwakeClock
+from pie_gateway.server.trio_bridge import bridge_to_trio
 from pie_host_process.tasks import background
 
 
-class UvicornThread:
-    """uvicorn, on an asyncio loop in a second thread. Get one from `serving`."""
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """They are the worker's to handle."""
+        yield
 
-    def __init__(self, app: ASGIApp, listener: socket.socket) -> None:
+
+class HttpServer:
+    """uvicorn, on an asyncio loop inside trio. Get one from `serving`."""
+
+    def __init__(self, app: ASGIApp, listener: socket.socket, loop: GuestLoop) -> None:
         config = uvicorn.Config(
             app,
             http=HttpProtocol,
@@ -39,48 +44,35 @@ class UvicornThread:
             log_level="error",
             access_log=False,
         )
-        self._server, self._listener = uvicorn.Server(config), listener
-        self._started, self._stopped = Future[asyncio.AbstractEventLoop](), Future[None]()
+        self._server, self._listener, self._loop = _Uvicorn(config), listener, loop
 
     @classmethod
     @asynccontextmanager
-    async def serving(cls, app: ASGIApp, listener: socket.socket) -> AsyncIterator["UvicornThread"]:
+    async def serving(cls, app: ASGIApp, listener: socket.socket) -> AsyncIterator["HttpServer"]:
         """Requests that are still in hand when the block ends are cancelled."""
-        async with background() as nursery:
-            server = cls(bridge_to_trio(app, nursery), listener)
-            nursery.start_soon(trio.to_thread.run_sync, lambda: asyncio.run(server._serve()))
-            try:
-                await result_of(server._started)
-                yield server
-            finally:
-                server._stopped.set_result(None)
+        async with GuestLoop.running() as loop, background() as nursery:
+            server = cls(bridge_to_trio(app, loop, nursery), listener, loop)
+            await nursery.start(server._serve)
+            yield server
 
-    async def stop_accepting(self) -> None:
+    def stop_accepting(self) -> None:
         """Give the port up. Open connections are still served."""
-
-        async def close() -> None:
-            self._server.config.callback_notify = None
-            self._server.servers[0].close()
-
-        await result_of(asyncio.run_coroutine_threadsafe(close(), self._started.result()))
+        self._server.config.callback_notify = None
+        self._loop.call_soon(self._server.servers[0].close)
+        self._loop.step()
 
     async def finish_requests(self) -> None:
         """After `stop_accepting`: close each connection when it has no request, and wait for all of them."""
         if self._server.server_state.connections or self._server.server_state.tasks:  # It takes 0.1 s at least.
-            await result_of(asyncio.run_coroutine_threadsafe(self._server.shutdown(), self._started.result()))
+            await self._loop.wait_for(self._loop.start(self._server.shutdown()))
 
-    async def _serve(self) -> None:
-        loop = asyncio.get_running_loop()
-        loop.time = AwakeClock().current_time  # type: ignore[method-assign]
-        serving = asyncio.create_task(self._server.serve([self._listener]))
-        while not (self._server.started or serving.done()):  # noqa: ASYNC110
-            await asyncio.sleep(0)
-        self._started.set_result(loop)
-        await asyncio.wait([serving, asyncio.wrap_future(self._stopped)], return_when=asyncio.FIRST_COMPLETED)
-        if serving.done():
-            serving.result()
+    async def _serve(self, task_status: trio.TaskStatus[None]) -> None:
+        serving = self._loop.start(self._server.serve([self._listener]))
+        if self._server.started:  # It waits for nothing on the way there.
+            task_status.started()
+        await self._loop.wait_for(serving)
 
     async def _check_listener(self) -> None:
-        """On Windows, asyncio closes a listener when one accept fails. Then the gateway fails, and is replaced."""
+        """A gateway that has lost its port would serve nobody. So it fails, and is replaced."""
         if self._listener.fileno() < 0:
             raise OSError("The gateway's port was closed.")

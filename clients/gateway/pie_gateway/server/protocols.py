@@ -25,10 +25,38 @@ _OTHER_UPGRADE = re.compile(rb"^upgrade:(?![ \t]*websocket)[^\n]*\n", re.IGNOREC
 
 @dataclass
 class MessageLimit:
-    """The size that a WebSocket's messages may have. `on_excess` is called in uvicorn's thread."""
+    """The size that a WebSocket's messages may have."""
 
     max_bytes: int = MAX_HEAD_BYTES
     on_excess: Callable[[], None] = lambda: None
+
+
+class ReplyWriter:
+    """What a request writes its reply to. A head and a body that go out apart would wake the client twice."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._held: list[bytes] | None = None
+        self.is_closing = transport.is_closing
+
+    def hold(self) -> None:
+        """Keep what is written until `flush`."""
+        self._held = []
+
+    def write(self, data: bytes) -> None:
+        if self._held is None:
+            self._transport.write(data)
+        else:
+            self._held.append(data)
+
+    def flush(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            self._transport.write(b"".join(held))
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
 
 
 class _WriteTimeout(asyncio.Protocol):
@@ -62,7 +90,11 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
     _refused = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self.app_state = {"lost": self.loop.create_future(), "message_limit": MessageLimit()}
+        self.app_state = {
+            "lost": self.loop.create_future(),
+            "message_limit": MessageLimit(),
+            "writer": ReplyWriter(transport),
+        }
         has_room = len(self.connections) < MAX_CONNECTIONS or self._evict_idlest()
         super().connection_made(transport)
         transport.set_write_buffer_limits(0)  # So that whatever is left unread is timed.
@@ -92,6 +124,8 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
         self._set_idle(False)
         super().on_headers_complete()
         self.scope["headers"] = self.headers.copy()  # uvicorn adds trailers to its list, perhaps after our checks.
+        if self.cycle:
+            self.cycle.transport = self.app_state["writer"]
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -99,10 +133,12 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
+        self.scope["state"]["whole"] = True
         if not self.pipeline:  # A long body pauses reading, and then a hang-up would go unnoticed.
             self.flow.resume_reading()
 
     def on_response_complete(self) -> None:
+        self.app_state["writer"].flush()
         self._set_idle(not self.pipeline)
         super().on_response_complete()
 

@@ -1,28 +1,21 @@
-"""Running an ASGI application on trio, for a server that runs on asyncio in another thread."""
+"""Running an ASGI application on trio, for a server that runs on a `GuestLoop`."""
 
 import asyncio
-import contextlib
 import logging
 from collections import deque
-from concurrent.futures import Future
-from typing import TypeVar
 
 import trio
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pie_host_process.tasks import Changes
+from pie_gateway.server.guest_loop import GuestLoop
+from pie_host_process.tasks import Changes, TaskPool
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-_Parcel = tuple[Message, Future[None] | None]
-"""A message, and perhaps a receipt that its sender waits for."""
-
 _END: Message = {"type": "end"}
-_BODY_WAIT_SECONDS = 0.01
 _MESSAGE_BYTES = 256  # What an empty message counts for.
-_WINDOW_BYTES = 64 * 1024
-"""How much one thread may pass to the other before it waits for that to be taken."""
+_READ_AHEAD_BYTES = 64 * 1024
+"""How much the server may read before it waits for the application to take that."""
 
 
 def until_disconnect(scope: Scope) -> trio.CancelScope:
@@ -31,27 +24,25 @@ def until_disconnect(scope: Scope) -> trio.CancelScope:
     return disconnected
 
 
-async def result_of(future: Future[T]) -> T:
-    """Wait on trio for another thread's future."""
-    done, token = trio.Event(), trio.lowlevel.current_trio_token()
-    future.add_done_callback(lambda _: token.run_sync_soon(done.set))
-    await done.wait()
-    return future.result()
+def has_arrived(scope: Scope) -> bool:
+    """Whether all of the request's body is here, so that reading it cannot wait."""
+    return bool(scope.get("state", {}).get("whole"))
 
 
-def bridge_to_trio(app: ASGIApp, nursery: trio.Nursery) -> ASGIApp:
-    """The application as asyncio can call it. A small request crosses between the threads once each way."""
-    token = trio.lowlevel.current_trio_token()
+def bridge_to_trio(app: ASGIApp, loop: GuestLoop, nursery: trio.Nursery) -> ASGIApp:
+    """The application as asyncio can call it."""
+    tasks = TaskPool(nursery)
 
     async def call(scope: Scope, receive: Receive, send: Send) -> None:
-        relay, lost, first = _Relay(scope, token), scope["state"]["lost"], None
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_BODY_WAIT_SECONDS):
-                first = await receive()
-        reading = None if first and _is_last(first) else asyncio.create_task(relay.read_all(receive))
+        relay, lost = _Relay(scope, loop), scope["state"]["lost"]
+        reading = None
+        if has_arrived(scope):
+            await relay.read_all(receive)
+        else:
+            reading = asyncio.create_task(relay.read_all(receive))
         if scope["type"] == "http":  # uvicorn's `receive` tells only the last of pipelined requests.
             lost.add_done_callback(relay.on_lost)
-        token.run_sync_soon(nursery.start_soon, relay.run, app, first)
+        tasks.start_soon(lambda _scope: relay.run(app))
         try:
             await relay.write_all(send)
         finally:
@@ -69,92 +60,90 @@ def _is_last(message: Message) -> bool:
     return bool(message["type"].endswith(".disconnect"))
 
 
-class _Window:
-    """Flow control in one direction: the sender waits for its messages to be taken once they fill it."""
-
-    _bytes = 0
-
-    def receipt_for(self, message: Message) -> Future[None] | None:
-        self._bytes += _MESSAGE_BYTES + len(message.get("body") or message.get("bytes") or message.get("text") or "")
-        if self._bytes <= _WINDOW_BYTES:
-            return None
-        self._bytes, receipt = 0, Future[None]()
-        receipt.set_running_or_notify_cancel()  # So that it cannot be cancelled.
-        return receipt
-
-
 class _Relay:
-    """Carries one request's messages between the threads. `run`, `_receive` and `_send` are on trio."""
+    """Carries one request's messages between the two loops. `run`, `_receive` and `_send` are on trio."""
 
-    def __init__(self, scope: Scope, token: trio.lowlevel.TrioToken) -> None:
-        self._scope, self._token, self._loop = scope, token, asyncio.get_running_loop()
+    def __init__(self, scope: Scope, loop: GuestLoop) -> None:
+        self._scope, self._loop = scope, loop
         self._disconnected = scope["state"]["disconnected"] = trio.CancelScope()
-        self._inbox: deque[_Parcel] = deque()
-        self._arrivals = Changes()
-        self._outbox: asyncio.Queue[list[_Parcel]] = asyncio.Queue()
-        self._batch: list[_Parcel] = []
-        self._window = _Window()
+        self._inbox: deque[Message] = deque()
+        self._outbox: deque[Message] = deque()
+        """A message stays here until it has been sent."""
+        self._taken: asyncio.Future[None] | None = None
+        self._queued: asyncio.Future[None] | None = None
+        self._changes = Changes()
         self._ended = False
 
     async def read_all(self, receive: Receive) -> None:
-        window = _Window()
+        size = 0
         while True:
-            self._inbox.append((message := await receive(), receipt := window.receipt_for(message)))
-            self._token.run_sync_soon(self._arrivals.announce)
+            self._inbox.append(message := await receive())
+            self._changes.announce()
             if _is_last(message):
                 return
-            if receipt:
-                await asyncio.wrap_future(receipt)
+            size += _MESSAGE_BYTES + len(message.get("body") or message.get("bytes") or "")
+            if size > _READ_AHEAD_BYTES:
+                size, self._taken = 0, self._loop.create_future()
+                await self._taken
 
     def on_lost(self, _lost: object) -> None:
-        self._token.run_sync_soon(self._disconnected.cancel)
-        self._token.run_sync_soon(self._arrivals.announce)
+        self._disconnected.cancel()
+        self._changes.announce()
 
     async def write_all(self, send: Send) -> None:
         while True:
-            for message, receipt in await self._outbox.get():
-                if message is _END:
-                    return
-                try:
-                    await send(message)
-                except OSError:  # The WebSocket has closed, as `receive` will say.
-                    pass
-                except Exception:  # The application may be waiting for a receipt, so this must go on.
-                    log.exception("A message could not be sent.")
-                if receipt:
-                    receipt.set_result(None)
-                if _is_last(message):
-                    return
+            if not self._outbox:
+                self._changes.announce()
+                self._queued = self._loop.create_future()
+                await self._queued
+            if (message := self._outbox[0]) is _END:
+                return
+            if message["type"] == "http.response.start" and _is_last(self._outbox[-1]):
+                self._scope["state"]["writer"].hold()  # The end of the reply flushes it.
+            try:
+                await send(message)
+            except OSError:  # The WebSocket has closed, as `receive` will say.
+                pass
+            except Exception:  # The application is waiting for this, so it must go on.
+                log.exception("A message could not be sent.")
+            if _is_last(self._outbox.popleft()):
+                self._changes.announce()
+                return
 
-    async def run(self, app: ASGIApp, first: Message | None) -> None:
-        if first:
-            self._inbox.appendleft((first, None))
+    async def run(self, app: ASGIApp) -> None:
         try:
             await app(self._scope, self._receive, self._send)
         except Exception:  # One client's trouble is not the others'. uvicorn answers 500 if it still can.
             log.exception("A request failed.")
         finally:
-            self._flush(_END, None)
+            if not self._ended:
+                self._outbox.append(_END)
+                self._resume(self._queued)
 
     async def _receive(self) -> Message:
-        await self._arrivals.until(lambda: self._inbox or self._disconnected.cancel_called or self._ended)
-        message, receipt = self._inbox.popleft() if self._inbox else ({"type": "http.disconnect"}, None)
-        if receipt:
-            receipt.set_result(None)
+        await self._changes.until(lambda: self._inbox or self._disconnected.cancel_called or self._ended)
+        message = self._inbox.popleft() if self._inbox else {"type": "http.disconnect"}
+        if not self._inbox:
+            self._resume(self._taken)
         return message
 
     async def _send(self, message: Message) -> None:
+        if self._ended:
+            return
+        self._outbox.append(message)
+        self._ended = _is_last(message)
         if message["type"] == "http.response.start" and b"content-length" in dict(message.get("headers", ())):
-            self._batch.append((message, None))  # The body comes next.
-        elif not self._ended:
-            self._flush(message, receipt := self._window.receipt_for(message))
-            if receipt:
-                await result_of(receipt)
+            return  # The body comes next.
+        self._resume(self._queued)
+        if self._ended:
+            self._changes.announce()
+        elif self._outbox:  # The client reads slowly.
+            await self._changes.until(lambda: not self._outbox)
+        else:
+            await trio.lowlevel.checkpoint()
 
-    def _flush(self, message: Message, receipt: Future[None] | None) -> None:
-        if not self._ended:
-            batch, self._batch, self._ended = [*self._batch, (message, receipt)], [], _is_last(message)
-            with contextlib.suppress(RuntimeError):  # The server has stopped.
-                self._loop.call_soon_threadsafe(self._outbox.put_nowait, batch)
-            if self._ended:
-                self._arrivals.announce()
+    def _resume(self, waiting: asyncio.Future[None] | None) -> None:
+        """Let `read_all` or `write_all` go on, if it is waiting for this."""
+        if waiting and not waiting.done():
+            waiting.set_result(None)
+            self._loop.step()

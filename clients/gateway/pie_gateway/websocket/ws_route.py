@@ -6,7 +6,6 @@ Nothing reaches the kernel, and only a small message is taken, until a `hello` h
 from collections.abc import Callable
 from functools import partial
 
-import trio
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, JsonObject, PieError
@@ -113,5 +112,5 @@ class SocketRoute:
 def _limit(scope: Scope, closer: CloseScope, max_bytes: int, subject: str) -> None:
     limit: MessageLimit = scope["state"]["message_limit"]
     close = 1009, f"{subject} message may have {max_bytes >> 20} MiB."
-    limit.on_excess = partial(trio.lowlevel.current_trio_token().run_sync_soon, closer.end, close)
+    limit.on_excess = partial(closer.end, close)
     limit.max_bytes = max_bytes
