@@ -222,10 +222,3 @@ async def test_a_newcomer_is_turned_away_only_while_every_connection_has_a_reque
         assert (await client.receive_some()).startswith(b"HTTP/1.1 200")
         await (newcomer := await connect()).send_all(head(1, LAST) + b"1")
         assert (await rest_of(newcomer)).startswith(b"HTTP/1.1 200")
-
-
-async def test_the_server_fails_if_its_port_is_closed_under_it():
-    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(OSError, match="port was closed"):
-        async with HttpServer.serving(repeat, listener):
-            listener.close()
-            await trio.sleep(60)

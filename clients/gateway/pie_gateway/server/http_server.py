@@ -34,8 +34,6 @@ class HttpServer:
             ws_per_message_deflate=False,  # A compressed message is inflated before it can be measured.
             ws_ping_interval=None,
             timeout_keep_alive=MAX_IDLE_SECONDS,
-            callback_notify=self._check_listener,
-            timeout_notify=0,
             lifespan="off",
             proxy_headers=False,
             server_header=False,
@@ -57,7 +55,6 @@ class HttpServer:
 
     def stop_accepting(self) -> None:
         """Give the port up. Open connections are still served."""
-        self._server.config.callback_notify = None
         self._loop.call_soon(self._server.servers[0].close)
         self._loop.step()
 
@@ -71,8 +68,3 @@ class HttpServer:
         if self._server.started:  # It waits for nothing on the way there.
             task_status.started()
         await self._loop.wait_for(serving)
-
-    async def _check_listener(self) -> None:
-        """A gateway that has lost its port would serve nobody. So it fails, and is replaced."""
-        if self._listener.fileno() < 0:
-            raise OSError("The gateway's port was closed.")
