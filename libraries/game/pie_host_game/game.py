@@ -4,21 +4,18 @@ import hashlib
 import itertools
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pie_contracts import Vector3
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.keyboard import KeyboardState
 from pie_host_game.missing_objects import MissingObjects
+from pie_host_game.physics.interface import PhysicsWorld
+from pie_host_game.physics.simulation import Physics
 from pie_host_game.poses import Poses, WatchList
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import Scene, SceneEdit, SceneObject, SceneSnapshot
-
-if TYPE_CHECKING:
-    from rapier3d import PhysicsWorld
-
-    from pie_host_game.physics.simulation import Physics
 
 R = TypeVar("R")
 
@@ -34,7 +31,7 @@ class Game:
         level: Scene,
         geometry: Geometry,
         notify: Callable[[str], None],
-        new_physics_world: Callable[[], "PhysicsWorld"],
+        new_physics_world: Callable[[], PhysicsWorld],
     ) -> None:
         """`new_physics_world` is called once, when the copy first has something physical."""
         scene, numbers = level.copy(), itertools.count(1)
@@ -77,8 +74,7 @@ class Game:
             self.physics.moved(written)
 
     def set_velocity(self, item: SceneObject, velocity: Vector3) -> None:
-        self.poses.velocities[item.id] = velocity
-        self.poses.changed([item.id])
+        self.poses.set_velocity(item.id, velocity)
         self.need_physics().moved([item.id])
 
     def moved(self, key: str) -> None:
@@ -98,12 +94,9 @@ class Game:
         """Whether anything solid but these objects is between two points."""
         return bool(self.physics and self.physics.ray(eye, point, ignored))
 
-    def need_physics(self) -> "Physics":
+    def need_physics(self) -> Physics:
         if not self.physics:
-            world = self._new_physics_world()
-            from pie_host_game.physics.simulation import Physics
-
-            self.physics = Physics(world, self.poses, self.geometry, self._report)
+            self.physics = Physics(self._new_physics_world(), self.poses, self.geometry, self._report)
         return self.physics
 
     def _report(self, message: str) -> None:

@@ -1,15 +1,19 @@
 """What changes in every frame of a game."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Vector3
 from pie_contracts.world.components import STILL, CharacterController, RigidBody
 from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
-from pie_host_game.pose_buffer import PoseBuffer, refusal
+from pie_host_game.lookups import Lookups
+from pie_host_game.pose_buffer import POSITION, ROTATION, SCALE, VERTICAL_VELOCITY, RowLayout, checked_layout, refusal
 from pie_host_world.names import path_of
 from pie_host_world.scene import HierarchyError, ObjectChanges, Scene, SceneObject
+
+Transform = tuple[Vector3, Vector3, Vector3]
+"""A local position, Euler rotation and scale."""
 
 # Arithmetic on an IntFlag is slow, and these are used for each row.
 _GROUNDED, _DESTROYED = int(Posed.GROUNDED), int(Posed.DESTROYED)
@@ -27,6 +31,8 @@ class WatchList:
     stale: set[str] = field(default_factory=set)
     edited: set[str] = field(default_factory=set)
     """Those whose name, tags or components it may have wrong."""
+    layout: RowLayout | None = None
+    """Of the rows that it sent last."""
 
 
 class Poses:
@@ -35,6 +41,7 @@ class Poses:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         """Up to date in all but what is kept here."""
+        self.lookups = Lookups(scene)
         self.watches: set[WatchList] = set()
         self.positions: dict[str, Vector3] = {}
         self.rotations: dict[str, Vector3] = {}
@@ -42,26 +49,51 @@ class Poses:
         self.velocities: dict[str, Vector3] = {}
         self.spins: dict[str, Vector3] = {}
         self.grounded: dict[str, bool] = {}
+        self.unread: set[str] = set()
+        """Bodies that physics has moved since they were last read. Call `read_in` before using their entries above."""
+        self.fetch: Callable[[Sequence[str]], None] = lambda _keys: None
+        """Physics sets this. It writes the entries of these bodies."""
         self._edited: set[str] = set()
 
-    def transform(self, item: SceneObject) -> tuple[Vector3, Vector3, Vector3]:
-        key = item.id
+    def read_in(self, ids: Iterable[str]) -> None:
+        if self.unread and (wanted := self.unread.intersection(ids)):
+            self.unread -= wanted
+            self.fetch(list(wanted))
+
+    def position(self, item: SceneObject) -> Vector3:
+        if (key := item.id) in self.unread:
+            self.read_in([key])
+        return self.positions.get(key) or item.position
+
+    def transform(self, item: SceneObject) -> Transform:
+        if (key := item.id) in self.unread:
+            self.read_in([key])
         return (
-            self.positions.get(key, item.position),
-            self.rotations.get(key, item.rotation),
-            self.scales.get(key, item.scale),
+            self.positions.get(key) or item.position,
+            self.rotations.get(key) or item.rotation,
+            self.scales.get(key) or item.scale,
         )
 
     def velocity(self, item: SceneObject) -> Vector3:
-        mover = mover_of(item)
-        return self.velocities.get(item.id, mover.velocity) if mover else STILL
+        if (key := item.id) in self.unread:
+            self.read_in([key])
+        return self.velocities.get(key) or (mover.velocity if (mover := mover_of(item)) else STILL)
+
+    def set_velocity(self, key: str, velocity: Vector3) -> None:
+        if key in self.unread:
+            self.read_in([key])
+        self.velocities[key] = velocity
+        for watch in self.watches:
+            if key in watch.places:
+                watch.stale.add(key)
 
     def changed(self, ids: Collection[str], by: WatchList | None = None) -> None:
         for watch in self.watches:
-            if watch is not by:
+            if watch is not by and watch.places:
                 watch.stale |= watch.places.keys() & ids
 
     def edited(self, changes: ObjectChanges) -> None:
+        self.lookups.follow(changes)
         ids = {key for key, (old, new) in changes.items() if old and new and _description(old) != _description(new)}
         self._edited |= ids
         self._edited.difference_update(key for key, (_, new) in changes.items() if not new)
@@ -79,30 +111,53 @@ class Poses:
         """Extend a watch list and set rows, or else do nothing and raise. Returns the ids of the rows."""
         if len(watch.ids) + len(added) > MAX_WATCHED:
             raise PieError(ErrorCode.TOO_LARGE, f"A participant can watch {MAX_WATCHED:,} objects.")
-        ids = dict[float, str](enumerate([*watch.ids.values(), *added])) if added else watch.ids
-        rows = PoseBuffer(packed, ids)
-        if scales := dict(rows.setting(Posed.SCALE)):
-            self._rescale(scales)
-        for place, key in enumerate(added, len(watch.ids)):
-            watch.places.setdefault(key, []).append(place)
-        watch.ids = ids
+        ids = watch.ids | dict[float, str](enumerate(added, len(watch.ids))) if added else watch.ids
+        rows = checked_layout(packed, ids, watch.layout)
+        self.read_in(rows.ids)
+        if SCALE in rows.parts:
+            self._rescale(dict(rows.setting(SCALE, packed)))
+        if added:
+            for place, key in enumerate(added, len(watch.ids)):
+                watch.places.setdefault(key, []).append(place)
+            watch.stale.update(added)
+            watch.edited |= self._edited.intersection(added)  # It may have been told of them before the edit.
+        watch.ids, watch.layout = ids, rows
         self.watches.add(watch)
-        watch.stale.update(added)
-        watch.edited |= self._edited.intersection(added)  # It may have been told of them before the edit.
-        self.positions.update(rows.setting(Posed.POSITION))
-        self.rotations.update(rows.setting(Posed.ROTATION))
-        self._drive(rows)
+        for part in rows.parts:
+            if part == POSITION:
+                self.positions.update(rows.setting(part, packed))
+            elif part == ROTATION:
+                self.rotations.update(rows.setting(part, packed))
+            elif part != SCALE:
+                self._drive(rows.setting(part, packed), vertical=part == VERTICAL_VELOCITY)
         self.changed(rows.ids, by=watch)
         return rows.ids
 
     def read(self, watch: WatchList) -> bytes:
         """The rows that the participant does not have yet."""
-        places = sorted(place for key in watch.stale for place in watch.places[key])
+        if not watch.stale:
+            return b""
+        self.read_in(watch.stale)
+        places, ids, objects, rows = watch.places, watch.ids, self.scene.objects, []
+        positions, rotations, scales, velocities = self.positions, self.rotations, self.scales, self.velocities
+        for place in sorted([place for key in watch.stale for place in places[key]]):
+            if (item := objects.get(key := ids[place])) is None:
+                rows.append(POSE.pack(place, _DESTROYED, *STILL * 4))
+                continue
+            has = item.components
+            character = has.character_controller
+            mask = _WHOLE | _GROUNDED if character and self.grounded.get(key, character.grounded) else _WHOLE
+            x, y, z = positions.get(key) or item.position
+            pitch, yaw, roll = rotations.get(key) or item.rotation
+            width, height, depth = scales.get(key) or item.scale
+            u, v, w = velocities.get(key) or (self.velocity(item) if character or has.rigid_body else STILL)
+            rows.append(POSE.pack(place, mask, x, y, z, pitch, yaw, roll, width, height, depth, u, v, w))
         watch.stale.clear()
-        return b"".join([self._packed(place, watch.ids[place]) for place in places])
+        return b"".join(rows)
 
     def flush(self) -> Scene:
         """The scene, wholly up to date."""
+        self.read_in(self.unread)
         overlays = (self.positions, self.rotations, self.scales, self.velocities, self.spins, self.grounded)
         objects = self.scene.objects
         for key in objects.keys() & set().union(*overlays):
@@ -125,15 +180,12 @@ class Poses:
         update["angular_velocity"] = self.spins.get(item.id, mover.angular_velocity)
         return item.with_components(rigid_body=mover.model_copy(update=update))
 
-    def _drive(self, rows: PoseBuffer) -> None:
+    def _drive(self, velocities: Iterable[tuple[str, Vector3]], *, vertical: bool) -> None:
         objects = self.scene.objects
-        for key, (x, _, z) in rows.setting(Posed.HORIZONTAL_VELOCITY):
-            if key in objects and mover_of(objects[key]):
-                self.velocities[key] = x, self.velocity(objects[key])[1], z
-        for key, (_, y, _) in rows.setting(Posed.VERTICAL_VELOCITY):
-            if key in objects and mover_of(objects[key]):
-                x, _, z = self.velocity(objects[key])
-                self.velocities[key] = x, y, z
+        for key, (x, y, z) in velocities:
+            if key in objects and (mover := mover_of(objects[key])):
+                old = self.velocities.get(key) or mover.velocity
+                self.velocities[key] = (old[0], y, old[2]) if vertical else (x, old[1], z)
 
     def _rescale(self, scales: dict[str, Vector3]) -> None:
         """Scales multiply down a hierarchy, so a parent's goes through the scene, which limits the product."""
@@ -145,14 +197,6 @@ class Poses:
         except HierarchyError as error:
             raise refusal(str(error)) from None
         self.scales.update(scales)
-
-    def _packed(self, place: int, key: str) -> bytes:
-        if not (item := self.scene.objects.get(key)):
-            return POSE.pack(place, _DESTROYED, *STILL * 4)
-        character = item.components.character_controller
-        mask = _WHOLE | (_GROUNDED if character and self.grounded.get(key, character.grounded) else 0)
-        position, rotation, scale = self.transform(item)
-        return POSE.pack(place, mask, *position, *rotation, *scale, *self.velocity(item))
 
 
 def mover_of(item: SceneObject) -> CharacterController | RigidBody | None:

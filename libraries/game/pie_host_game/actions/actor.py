@@ -5,10 +5,11 @@ import math
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.components import CharacterController
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_contracts.world.transforms import tidy
-from pie_host_game.actions.targets import ObjectHandle
+from pie_host_game.actions.targets import ObjectHandle, bearing_of
 from pie_host_game.game import Game
-from pie_host_game.physics.placement import Quaternion, local_pose
+from pie_host_game.physics.interface import Quaternion
+from pie_host_game.physics.placement import local_pose, parent_space
+from pie_host_game.physics.vectors import UNTURNED, rounded, turned
 
 
 class Actor(ObjectHandle):
@@ -29,11 +30,11 @@ class Actor(ObjectHandle):
 
     def step_to(self, point: Vector3) -> None:
         """A character sets off, and physics takes it there in the next frame. Anything else is put there."""
-        place = self.place
+        x, _, z = self.position
         if self.controller:
-            self._walk(*((point[axis] - place.position[axis]) * FRAMES_A_SECOND for axis in (0, 2)))
+            self._walk((point[0] - x) * FRAMES_A_SECOND, (point[2] - z) * FRAMES_A_SECOND)
         else:
-            self._poses.positions[self.id] = tidy(self._local(point, place.rotation)[0])
+            self._poses.positions[self.id] = rounded(self._local(point, UNTURNED)[0], 1e9)
             self._game.moved(self.id)
 
     def halt(self) -> None:
@@ -42,20 +43,19 @@ class Actor(ObjectHandle):
 
     def turn_to(self, point: Vector3, degrees_a_second: float) -> bool:
         """For one frame. True once it faces the point."""
-        bearing, most = self.bearing_of(point), degrees_a_second / FRAMES_A_SECOND
+        bearing, most = bearing_of(self._poses, self.item, point), degrees_a_second / FRAMES_A_SECOND
         if most and abs(bearing) > 1e-3:
-            place, half = self.place, math.radians(max(-most, min(bearing, most))) / 2
-            (x, y, z, w), sine, cosine = place.rotation, math.sin(half), math.cos(half)
-            turned = cosine * x + sine * z, cosine * y + sine * w, cosine * z - sine * x, cosine * w - sine * y
-            self._poses.rotations[self.id] = self._local(place.position, turned)[1]
+            position, rotation, _ = self.place
+            rotation = turned(rotation, (0.0, math.radians(max(-most, min(bearing, most))), 0.0))
+            self._poses.rotations[self.id] = self._local(position, rotation)[1]
             self._game.moved(self.id)
         return abs(bearing) <= most
 
     def _walk(self, x: float, z: float) -> None:
-        item = self.item
-        self._game.set_velocity(item, tidy((x, self._poses.velocity(item)[1], z)))
+        """Physics need not be told: a character's velocity is read in every step."""
+        self._poses.set_velocity(self.id, rounded((x, self._poses.velocity(self.item)[1], z), 1e9))
 
     def _local(self, position: Vector3, rotation: Quaternion) -> tuple[Vector3, Vector3]:
-        pose = local_pose(self._poses, self.item, position, rotation)
-        assert pose, "`place` has refused a parent that is scaled to nothing."
+        pose = local_pose(parent_space(self._poses, self.item), position, rotation)
+        assert pose, "Reading its position has refused a parent that is scaled to nothing."
         return pose

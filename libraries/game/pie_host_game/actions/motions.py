@@ -1,18 +1,12 @@
 """Running the actions that last for many frames."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 from pie_contracts import PieError
 from pie_contracts.workers.trees import ActionResult
 from pie_host_game.actions.actor import Actor
 from pie_host_game.actions.catalog import LookAt, MoveTo
+from pie_host_game.actions.move_to import MoveMotion
 from pie_host_game.actions.targets import position_of, target_of
 from pie_host_game.game import Game
-
-if TYPE_CHECKING:
-    from pie_host_game.actions.move_to import MoveMotion
 
 TRIES_A_FRAME = 200
 """For all searches together. It counts places and not time, so that a stepped game repeats."""
@@ -54,8 +48,6 @@ class Motions:
             self._turns[run] = turn
         else:
             self._game.need_physics()
-            from pie_host_game.actions.move_to import MoveMotion  # With it comes rapier.
-
             move = MoveMotion(self._game, args)
             rivals = [key for key, other in self._moves.items() if other.actor.id == move.actor.id]
             self._moves[run] = move
@@ -79,9 +71,11 @@ class Motions:
             self._search()
         motions: dict[int, MoveMotion | TurnMotion] = {**self._moves, **self._turns}
         for run, motion in motions.items():
-            with self._failing(run):
+            try:
                 if motion.advance():
                     self._end(run, None)
+            except PieError as error:
+                self._end(run, error.message)
         ended, self._ended = self._ended, {}
         return list(ended.values())
 
@@ -91,15 +85,10 @@ class Motions:
             for run in planners:
                 if left > 0:
                     move = self._moves[run] = self._moves.pop(run)
-                    with self._failing(run):
+                    try:
                         left -= move.search(min(left, _TRIES_A_SLICE))
-
-    @contextlib.contextmanager
-    def _failing(self, run: int) -> Iterator[None]:
-        try:
-            yield
-        except PieError as error:
-            self._end(run, error.message)
+                    except PieError as error:
+                        self._end(run, error.message)
 
     def _end(self, run: int, error: str | None) -> None:
         self.cancel(run)

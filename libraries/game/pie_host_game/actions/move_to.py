@@ -8,7 +8,7 @@ from pie_contracts import PieError, Vector3
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_game.actions.actor import Actor
 from pie_host_game.actions.catalog import MoveTo
-from pie_host_game.actions.targets import ObjectHandle, bodies_of, ground_distance, position_of, target_of, towards
+from pie_host_game.actions.targets import ObjectHandle, ground_distance, position_of, target_of, towards
 from pie_host_game.game import Game
 from pie_host_game.navigation.pathfinding import Goal, Search, find_path
 from pie_host_game.navigation.terrain import FloorPoint, Terrain, WalkerSize
@@ -37,10 +37,11 @@ class MoveMotion:
         self._physics = game.need_physics()
         self._size = _walker_size(actor, game.geometry)
         self._within = args.stop_distance or _NEAR + _closest_approach(target, self._size, game.geometry)
-        is_loose = isinstance(target, ObjectHandle) and mover_of(target.item)
-        self._ignored = bodies_of(game.poses.scene, actor, *([target] if is_loose else []))
+        self._ignored = actor.bodies
+        if isinstance(target, ObjectHandle) and mover_of(target.item):
+            self._ignored |= target.bodies
 
-        x, y, z = self._progress_at = actor.place.position
+        x, y, z = self._progress_at = actor.position
         self._physics.catch_up()
         ground = self._terrain(_WALKING_CLEARANCE, hovers=False)
         floor = ground.floor_below((x, y + _NEAR, z), 1000 if actor.controller else self._size.height + 1)
@@ -134,13 +135,13 @@ class MoveMotion:
         return Goal(position_of(self._target), self._within)
 
     def _floor_point(self) -> FloorPoint:
-        x, y, z = self.actor.place.position
+        x, y, z = self.actor.position
         floor = None if self._hovers else self._ground.floor_below((x, y + _NEAR, z), self._altitude + 3)
         return floor or FloorPoint((x, y - self._altitude, z))
 
     def _terrain(self, clearance: float, *, hovers: bool, characters: bool = False) -> Terrain:
         solids = self._physics.obstacles_to(self.actor.item, self._ignored, characters=characters)
-        return Terrain(self._physics.queries, solids, self._size, clearance, hovers=hovers)
+        return Terrain(solids, self._size, clearance, hovers=hovers)
 
     @property
     def _destination(self) -> str:

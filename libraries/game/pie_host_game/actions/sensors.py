@@ -1,4 +1,4 @@
-"""The actions scene.distance and scene.can_see."""
+"""The actions scene.distance and scene.can_see, which a thousand trees may each run in every frame."""
 
 import math
 from collections.abc import Callable, Collection
@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from pie_contracts import Vector3
 from pie_contracts.workers.trees import ActionResult
 from pie_host_game.actions.catalog import CanSee, Distance
-from pie_host_game.actions.targets import ObjectHandle, bodies_of, position_of, target_of
+from pie_host_game.actions.targets import bearing_of, position_in_reach
+from pie_host_game.physics.vectors import rounded
 from pie_host_game.poses import Poses
 
 IsBlocked = Callable[[Vector3, Vector3, Collection[str]], bool]
@@ -14,19 +15,24 @@ IsBlocked = Callable[[Vector3, Vector3, Collection[str]], bool]
 
 
 def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked) -> ActionResult:
-    subject, target = ObjectHandle(poses, args.object), target_of(poses, args.target)
-    here, there = subject.place.position, position_of(target)
+    objects, subject, there = poses.scene.objects, poses.lookups[args.object], args.target
+    if isinstance(there, str):
+        target = poses.lookups[there]
+        here, there = position_in_reach(poses, objects[subject.id]), position_in_reach(poses, objects[target.id])
+    else:
+        target, here = subject, position_in_reach(poses, objects[subject.id])
     distance = math.dist(here, there)
-    found = {"distance": round(distance, 4), "position": [round(each, 4) for each in there]}
-    if isinstance(args, Distance):
-        near = args.within is None or distance <= args.within
-        return ActionResult(id=run, status="success" if near else "failure", result=found)
-    eye = here[0], here[1] + args.eye_height, here[2]
-    seen = (
-        distance <= args.range
-        and all(each.active for each in (subject, target) if isinstance(each, ObjectHandle))
-        and abs(subject.bearing_of(there)) <= args.field_of_view / 2
-        and (eye == there or not is_blocked(eye, there, bodies_of(poses.scene, subject, target)))
-    )
-    # With no result, the blackboard keeps where the target was last seen.
-    return ActionResult(id=run, result=found) if seen else ActionResult(id=run, status="failure")
+    if type(args) is CanSee:  # `isinstance` is slow to say no of a pydantic model.
+        eye, widest = (here[0], here[1] + args.eye_height, here[2]), args.field_of_view / 2
+        if not (
+            distance <= args.range
+            and subject.active
+            and target.active
+            and (widest == 180 or abs(bearing_of(poses, objects[subject.id], there)) <= widest)
+            and (eye == there or not is_blocked(eye, there, subject.bodies | target.bodies))
+        ):
+            # With no result, the blackboard keeps where the target was last seen.
+            return ActionResult(id=run, status="failure")
+    found = {"distance": round(distance * 1e4) / 1e4, "position": [*rounded(there, 1e4)]}
+    is_far = type(args) is Distance and args.within is not None and distance > args.within
+    return ActionResult(id=run, status="failure" if is_far else "success", result=found)

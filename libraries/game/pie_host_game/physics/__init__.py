@@ -1,1 +1,1 @@
-"""Physics for a copy of the level, on rapier. It is imported only when a copy has something physical."""
+"""The physics of a game: its bodies, characters and contacts, on the `PhysicsWorld` that it is handed."""

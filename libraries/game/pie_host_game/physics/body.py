@@ -1,48 +1,62 @@
-"""One body in rapier, kept in step with the objects that it is made from."""
+"""One body of the physics world, kept in step with the objects that it is made from."""
 
+import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-import rapier3d as rapier
 
 from pie_contracts import Vector3
 from pie_contracts.world.components import MAX_COORDINATE, STILL, Collider
 from pie_contracts.world.frames import FRAMES_A_SECOND
-from pie_contracts.world.transforms import tidy
-from pie_host_game.physics.placement import Placement, local_pose, placement_of, within_reach
+from pie_contracts.world.transforms import scaled
+from pie_host_game.physics.interface import BodyState, Dynamics, Mesh, PhysicsWorld, Solid, Surface
+from pie_host_game.physics.placement import (
+    ParentSpace,
+    Placement,
+    local_pose,
+    parent_space,
+    placement_in,
+    placement_of,
+    within_reach,
+)
 from pie_host_game.physics.plans import BodyPlan
 from pie_host_game.physics.shapes import shape_of
-from pie_host_game.poses import Poses
+from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, product, rotated, rounded, turned
+from pie_host_game.poses import Poses, Transform
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
 
 STEP_SECONDS = 1 / FRAMES_A_SECOND
-DIGITS = 6
-"""Of the positions and velocities that physics reports."""
 
 _MAX_SIMULATED_SPEED = 10_000.0
 _MAX_SWEEP = 1.0
 """What is moved further than this in one frame is put there, and does not throw what is in its way."""
-_TYPES = rapier.RigidBodyType
 
 
 class ColliderOwner(NamedTuple):
-    """The object that a collider's events name: a trigger's own object, or else the root of its body."""
+    """What a collider belongs to."""
 
     id: str
+    """The object that its events name: a trigger's own object, or else the root of its body."""
     trigger: bool
+    body: "Body"
 
 
 @dataclass
 class PhysicsContext:
     """What the bodies of a copy share."""
 
-    world: rapier.PhysicsWorld
+    world: PhysicsWorld
     poses: Poses
     geometry: Geometry
-    owners: dict[rapier.ColliderHandle, ColliderOwner] = field(default_factory=dict)
+    owners: dict[int, ColliderOwner] = field(default_factory=dict)
+    collider_numbers: Iterator[int] = field(default_factory=itertools.count)
+    steps: int = 0
+    disturbed: bool = False
+    """Since the last step, something solid has appeared, gone, been put elsewhere, or moved for the first time."""
+    bumps: list[tuple[str, int, bool]] = field(default_factory=list)
+    """Since the last step: a character, a collider, and whether it has come up against it or left it."""
 
 
 class OutOfReachError(Exception):
@@ -53,189 +67,222 @@ class _BodyPart(NamedTuple):
     """One collider of a body. It is built again when its signature changes."""
 
     signature: tuple[object, ...]
-    handle: rapier.ColliderHandle
+    collider: int
     center: Vector3
 
 
 class Body:
-    """A static collider, and the base of those that move. It is in the world until `remove`."""
-
-    _TYPE = _TYPES.FIXED
-    _COLLIDES_WITH = rapier.ActiveCollisionTypes.default_types()
+    """A static collider, and the base of those that move. It is in the world from its first `follow` until `remove`."""
 
     def __init__(self, context: PhysicsContext, key: str, plan: BodyPlan) -> None:
         self.id = key
         self.plan = plan
+        self.is_fixed = plan.kind == "static"
+        """It has never been moved."""
         self._context = context
-        self.handle = context.world.add_body(rapier.RigidBody.new_body(self._TYPE))
-        self._body = context.world.rigid_bodies[self.handle]
         self._parts: dict[str, _BodyPart] = {}
-        self._placed: Placement | None = None
+        self._solid_parts = 0
+        self._placed: Placement
+        """Where it is, or where the next step takes it."""
+        self._origin: Placement
+        """Where that step takes it from, if `_moves_in` is that step."""
+        self._moves_in = -1
+        self._space: ParentSpace
+        self._transform: Transform | None = None
+        """The local one that goes with `_placed` and `_space`."""
 
     @property
     def item(self) -> SceneObject:
         return self._context.poses.scene.objects[self.id]
 
-    def follow(self, plan: BodyPlan | None = None) -> None:
-        """Take up what others did to its objects: to their poses, and with a new plan to anything."""
-        place, last = self._placement(self.item), self._placed
-        self.plan, self._placed = plan or self.plan, place
-        if plan or not last or last.scale != place.scale or self.plan.colliders.keys() - {self.id}:
-            self._fit(place)
-        if last:
-            self._move(last, place)
-        else:
-            self._body.position = isometry(place)
+    def follow(self, *, refit: bool) -> None:
+        """Take up what others did to its pose and its velocity; and with `refit`, to its plan and its parts."""
+        context = self._context
+        item = context.poses.scene.objects[self.id]
+        transform, space = context.poses.transform(item), parent_space(context.poses, item)
+        has_moved = transform != self._transform or space != self._space
+        if has_moved or refit:
+            if not (place := placement_in(space, transform)):
+                raise OutOfReachError
+            if self._transform is None:
+                context.world.add_body(self.id, self.plan.kind, place.position, place.rotation)
+                self._placed, refit, has_moved = place, True, False
+            self._transform, self._space = transform, space
+            if refit or self._placed.scale != place.scale:
+                self._fit(place)
+            if has_moved:
+                self._move(place)
         self._take_velocity()
 
     def remove(self) -> None:
-        for part in self._parts.values():
-            del self._context.owners[part.handle]
-        self._context.world.remove_body(self.handle)
+        if self._transform:
+            for part in self._parts.values():
+                del self._context.owners[part.collider]
+            self._disturb()
+            self._context.world.remove_body(self.id)
+
+    def shift_at(self, point: Vector3) -> Vector3:
+        """How far this point of it is about to move."""
+        if self._moves_in != self._context.steps:
+            return STILL
+        start, end = self._origin, self._placed
+        local = rotated(inverse(start.rotation), minus(point, start.position))
+        return minus(plus(end.position, rotated(end.rotation, local)), point)
 
     def _take_velocity(self) -> None:
         """A static collider has none."""
 
-    def _move(self, last: Placement, place: Placement) -> None:
-        if last[:2] == place[:2]:
+    def _move(self, place: Placement) -> None:
+        last = self._placed
+        if last.position == place.position and last.rotation == place.rotation:
+            self._placed = place
             return
-        if self._body.is_fixed:
-            self._body.body_type = _TYPES.KINEMATIC_POSITION_BASED  # From now on it pushes and carries things.
+        if self.is_fixed:
+            self.is_fixed = False
+            self._disturb()
         if math.dist(last.position, place.position) > _MAX_SWEEP:
-            self._body.position = isometry(place)
-        self._body.set_next_kinematic_position(isometry(place))
+            self._put(place)
+        self._head_for(place)
+        self._context.world.move_body(self.id, place.position, place.rotation)
 
-    def _placement(self, item: SceneObject) -> Placement:
-        if not (place := placement_of(self._context.poses, item)):
-            raise OutOfReachError
-        return place
+    def _head_for(self, place: Placement) -> None:
+        if self._moves_in != self._context.steps:
+            self._origin, self._moves_in = self._placed, self._context.steps
+        self._placed = place
+
+    def _put(self, place: Placement) -> None:
+        self._placed = self._origin = place
+        self._context.world.put_body(self.id, place.position, place.rotation)
+        self._disturb()
+
+    def _disturb(self) -> None:
+        if self._solid_parts:
+            self._context.disturbed = True
 
     def _fit(self, place: Placement) -> None:
         """A part whose shape is unchanged is kept, and with it its contacts."""
-        context, to_body = self._context, isometry(place).inverse()
+        context = self._context
         for key in [key for key in self._parts if key not in self.plan.colliders]:
-            self._detach(self._parts.pop(key).handle)
+            self._detach(self._parts.pop(key).collider)
         for key, collider in self.plan.colliders.items():
             item = context.poses.scene.objects[key]
-            at = place if key == self.id else self._placement(item)
-            signature = (collider, item.layer, item.components.mesh, item.components.source, tidy(at.scale, 4))
+            if not (at := place if key == self.id else placement_of(context.poses, item)):
+                raise OutOfReachError
+            signature = (collider, item.layer, item.components.mesh, item.components.source, rounded(at.scale, 1e4))
             if key in self._parts and self._parts[key].signature != signature:
-                self._detach(self._parts.pop(key).handle)
-            if key not in self._parts:
+                self._detach(self._parts.pop(key).collider)
+            if is_new := key not in self._parts:
                 convex = collider.trigger or self.plan.kind == "dynamic"
                 if not (shaped := shape_of(context.geometry, item, collider, at.scale, convex=convex)):
                     raise OutOfReachError
                 self._parts[key] = _BodyPart(signature, self._attach(shaped[0], item, collider), shaped[1])
-            offset = rapier.Isometry3(self._parts[key].center)
-            relative = offset if key == self.id else to_body * isometry(at) * offset
-            context.world.colliders[self._parts[key].handle].position_wrt_parent = relative
+            _, number, center = self._parts[key]
+            if key != self.id:
+                to_body = inverse(place.rotation)
+                offset = minus(plus(at.position, rotated(at.rotation, center)), place.position)
+                context.world.place_collider(number, rotated(to_body, offset), product(to_body, at.rotation))
+                self._disturb()
+            elif is_new and center != STILL:
+                context.world.place_collider(number, center, UNTURNED)
 
-    def _attach(self, shape: rapier.SharedShape, item: SceneObject, collider: Collider) -> rapier.ColliderHandle:
-        builder = (
-            rapier.Collider.new(shape)
-            .sensor(collider.trigger)
-            .density(0)
-            .friction(collider.friction)
-            .restitution(collider.restitution)
-            .restitution_combine_rule(rapier.CoefficientCombineRule.MAX)
-            .collision_groups(groups_of(item.layer, collider.ignore_layers))
-            .active_events(rapier.ActiveEvents.COLLISION_EVENTS)
-            .active_collision_types(self._COLLIDES_WITH)
-        )
-        handle = self._context.world.add_collider(builder, self.handle)
-        self._context.owners[handle] = ColliderOwner(item.id if collider.trigger else self.id, collider.trigger)
-        return handle
+    def _attach(self, shape: Solid | Mesh, item: SceneObject, collider: Collider) -> int:
+        context, trigger = self._context, collider.trigger
+        number = next(context.collider_numbers)
+        surface = Surface(trigger, collider.friction, collider.restitution, item.layer, collider.ignore_layers)
+        context.world.add_collider(number, self.id, shape, surface)
+        context.owners[number] = ColliderOwner(item.id if trigger else self.id, trigger, self)
+        self._solid_parts += not trigger
+        self._disturb()
+        return number
 
-    def _detach(self, handle: rapier.ColliderHandle) -> None:
-        del self._context.owners[handle]
-        self._context.world.remove_collider(handle)
+    def _detach(self, collider: int) -> None:
+        self._disturb()
+        self._solid_parts -= not self._context.owners.pop(collider).trigger
+        self._context.world.remove_collider(collider)
 
-    def _report_pose(self, *, turned: bool = True) -> None:
-        poses, body = self._context.poses, self._body
-        position, turn = body.translation.to_tuple(), body.rotation.to_tuple()
-        local = local_pose(poses, self.item, position, turn) if within_reach(position) else None
-        if not (local and self._placed and math.hypot(*local[0]) <= MAX_COORDINATE):
+    def report(self) -> None:
+        """Write where a step has taken it into the poses."""
+        self._space = parent_space(self._context.poses, self.item)
+        if not (within_reach(self._placed.position) and self._write_pose()):
             raise OutOfReachError
-        self._placed = Placement(position, turn, self._placed.scale)
-        poses.positions[self.id] = tidy(local[0], DIGITS)
-        if turned:
-            poses.rotations[self.id] = local[1]
+
+    def _write_pose(self) -> bool:
+        """False if a scene could not hold it."""
+        local = local_pose(self._space, self._placed.position, self._placed.rotation)
+        if not (local and self._transform and math.hypot(*local[0], *local[1]) <= MAX_COORDINATE):
+            return False
+        poses, position = self._context.poses, rounded(local[0])
+        poses.positions[self.id], poses.rotations[self.id] = position, local[1]
+        self._transform = position, local[1], self._transform[2]
+        return True
 
     def _velocities(self) -> tuple[Vector3, Vector3]:
         """In metres and radians a second."""
         item, poses = self.item, self._context.poses
         assert item.components.rigid_body
-        x, y, z = map(math.radians, poses.spins.get(self.id, item.components.rigid_body.angular_velocity))
-        return limited(poses.velocity(item)), limited((x, y, z))
+        velocity, spin = poses.velocity(item), poses.spins.get(self.id, item.components.rigid_body.angular_velocity)
+        return limited(velocity), limited(scaled(spin, math.pi / 180))
 
 
 class KinematicBody(Body):
     """A body that moves at its set velocity, and that nothing pushes."""
 
-    _TYPE = _TYPES.KINEMATIC_POSITION_BASED
-    _COLLIDES_WITH = rapier.ActiveCollisionTypes.all()
+    _velocity = _spin = STILL
 
-    def drive(self) -> bool:
-        """Before a step. False if it has no velocity, and so will have nothing to report."""
-        velocity, spin = self._velocities()
-        if velocity == spin == STILL:
-            return False
-        start = self._body.next_position
-        turn = rapier.Rotation3.from_scaled_axis(rapier.Vec3(*spin) * STEP_SECONDS) * start.rotation
-        turn = rapier.Rotation3.from_quaternion(turn.w, turn.i, turn.j, turn.k)
-        shift = rapier.Vec3(*velocity) * STEP_SECONDS
-        self._body.set_next_kinematic_position(rapier.Isometry3(start.translation + shift, turn))
-        return True
+    @property
+    def is_driven(self) -> bool:
+        return self._velocity != STILL or self._spin != STILL
 
-    def report(self) -> None:
-        self._report_pose()
+    def drive(self) -> None:
+        """Before a step."""
+        position, rotation, scale = self._placed
+        position = plus(position, scaled(self._velocity, STEP_SECONDS))
+        rotation = turned(rotation, scaled(self._spin, STEP_SECONDS))
+        self._head_for(Placement(position, rotation, scale))
+        self._context.world.move_body(self.id, position, rotation)
+
+    def _take_velocity(self) -> None:
+        self._velocity, self._spin = self._velocities()
 
 
 class DynamicBody(Body):
-    """A body that gravity and collisions move."""
+    """A body that gravity and collisions move. Where it has got to is read only when someone asks."""
 
-    _TYPE = _TYPES.DYNAMIC
+    mass = 1.0
 
     def report(self) -> None:
-        self._report_pose()
-        velocity, spin = self._body.linvel.to_tuple(), self._body.angvel.to_tuple()
-        if not (within_reach(velocity) and within_reach(spin)):
-            raise OutOfReachError
-        self._context.poses.velocities[self.id] = tidy(velocity, DIGITS)
-        self._context.poses.spins[self.id] = tidy(map(math.degrees, spin), 4)
+        """Its parent has moved. It stays where it is in the world, so its local pose has changed."""
+        self._space = parent_space(self._context.poses, self.item)
+        self._context.poses.unread.add(self.id)
 
-    def _move(self, last: Placement, place: Placement) -> None:
-        self._body.position = isometry(place)
+    def take_state(self, state: BodyState) -> None:
+        """Write it into the poses, as it was under its parent when the last step ended."""
+        position, rotation, velocity, spin = state
+        self._placed = Placement(position, rotation, self._placed.scale)
+        if self._write_pose() and math.hypot(*velocity, *spin) <= MAX_COORDINATE / 60:
+            poses = self._context.poses
+            poses.velocities[self.id] = rounded(velocity)
+            poses.spins[self.id] = rounded(scaled(spin, 180 / math.pi), 1e4)
+
+    def shift_at(self, point: Vector3) -> Vector3:
+        return scaled(self._context.world.velocity_at(self.id, point), STEP_SECONDS)
+
+    def _move(self, place: Placement) -> None:
+        self._put(place)
 
     def _take_velocity(self) -> None:
-        self._body.linvel, self._body.angvel = (rapier.Vec3(*each) for each in self._velocities())
-        self._body.wake_up()
+        self._context.world.set_velocity(self.id, *self._velocities())
 
     def _fit(self, place: Placement) -> None:
         super()._fit(place)
-        body, settings, colliders = self._body, self.item.components.rigid_body, self._context.world.colliders
-        assert settings
-        body.gravity_scale, body.ccd_enabled = settings.gravity_scale, True
-        body.linear_damping, body.angular_damping = settings.linear_damping, settings.angular_damping
-        body.enabled_rotations = (not settings.lock_rotation,) * 3
-        solids = [each for part in self._parts.values() if not (each := colliders[part.handle]).is_sensor]
-        mass, volume = max(settings.mass, 1e-6), sum(solid.volume for solid in solids)
-        for solid in solids:
-            solid.density = mass / volume if volume else 0
-        body.set_additional_mass(0 if volume else mass)
-        body.recompute_mass_properties_from_colliders(colliders)
-
-
-def isometry(place: Placement) -> rapier.Isometry3:
-    return rapier.Isometry3(place.position, place.rotation)
-
-
-def groups_of(layer: int, ignored: Iterable[int]) -> rapier.InteractionGroups:
-    heeded = (1 << 32) - 1 - sum(1 << each for each in set(ignored))
-    return rapier.InteractionGroups(rapier.Group(1 << layer), rapier.Group(heeded))
+        has = self.item.components.rigid_body
+        assert has
+        self.mass = max(has.mass, 1e-6)
+        dynamics = Dynamics(self.mass, has.gravity_scale, has.linear_damping, has.angular_damping, has.lock_rotation)
+        self._context.world.set_dynamics(self.id, dynamics)
 
 
 def limited(velocity: Vector3) -> Vector3:
     if (speed := math.hypot(*velocity)) <= _MAX_SIMULATED_SPEED:
         return velocity
-    return tidy((part * _MAX_SIMULATED_SPEED / speed for part in velocity), DIGITS)
+    return rounded(scaled(velocity, _MAX_SIMULATED_SPEED / speed))

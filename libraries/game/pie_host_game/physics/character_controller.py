@@ -3,92 +3,101 @@
 import math
 from collections.abc import Set
 
-import rapier3d as rapier
-
-from pie_contracts.world.components import CharacterController, Collider
-from pie_contracts.world.transforms import tidy
-from pie_host_game.physics.body import (
-    DIGITS,
-    STEP_SECONDS,
-    Body,
-    OutOfReachError,
-    PhysicsContext,
-    groups_of,
-    isometry,
-    limited,
-)
-from pie_host_game.physics.capsule_move import CHARACTER, GAP, Capsule, CapsuleMove, Contact
-from pie_host_game.physics.placement import MAX_REACH, Placement
+from pie_contracts import Vector3
+from pie_contracts.world.components import STILL, Collider
+from pie_contracts.world.transforms import dot, scaled
+from pie_host_game.physics.body import STEP_SECONDS, Body, DynamicBody, OutOfReachError, PhysicsContext, limited
+from pie_host_game.physics.capsule_move import GAP, Capsule, CapsuleMove
+from pie_host_game.physics.interface import MAX_REACH
+from pie_host_game.physics.placement import Placement
 from pie_host_game.physics.plans import BodyPlan
 from pie_host_game.physics.shapes import capsule
+from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, rounded
 
 _PUSHING_KILOGRAMS = 3.0
 """At a walk, this shifts a crate of 100 kg and not one of 500."""
 _DIRECTION_KEYS = ({"a", "left"}, {"d", "right"}, {"w", "up"}, {"s", "down"})
+_NEGLIGIBLE = 1e-5
+"""In metres, or in metres a second. It is over the rounding of what physics reports."""
 
 
 class CharacterBody(Body):
     """An upright capsule that walks, by the keys or at a set velocity."""
 
-    _TYPE = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
-    _COLLIDES_WITH = rapier.ActiveCollisionTypes.all()
-
     def __init__(self, context: PhysicsContext, key: str, plan: BodyPlan) -> None:
         super().__init__(context, key, plan)
-        self._capsule: rapier.ColliderHandle | None = None
+        self._capsule: int | None = None
         self._signature: tuple[object, ...] = ()
         self._steered = False
         self._was_put = True
-        self._bumped: list[rapier.ColliderHandle] = []
+        self._bumped: Set[int] = frozenset()
+        self._touched: set[int] = set()
         self._floor_y: float | None = None
-        self._body.user_data = CHARACTER
+        self._is_at_rest = False
+        """Its last move left it where it was, and only fixed things are near it. So the next would do the same."""
 
-    @property
-    def _settings(self) -> CharacterController:
-        settings = self.item.components.character_controller
+    def walk(self, held: Set[str], gravity: float) -> bool:
+        """Before a step. False if it is at rest, and so will have nothing to report."""
+        context, poses = self._context, self._context.poses
+        item = poses.scene.objects[self.id]
+        settings = item.components.character_controller
         assert settings
-        return settings
-
-    def walk(self, held: Set[str], gravity: float) -> None:
-        """Before a step."""
-        poses, settings = self._context.poses, self._settings
-        x, y, z = poses.velocity(self.item)
-        if settings.keys:
+        x, y, z = poses.velocities.get(self.id, settings.velocity)
+        if settings.keys and (held or self._steered):
             x, z = self._steer(held, settings.speed) or (x, z)
             if "space" in held and poses.grounded.get(self.id, settings.grounded):
                 y = settings.jump_speed
-        x, y, z = limited((x, y + gravity * STEP_SECONDS, z))
-        start, velocity = self._body.translation, rapier.Vec3(x, y, z)
-        if self._was_put:
-            start, self._was_put = self._shape.stood_up(start), False
-        move = CapsuleMove(self._shape, start, velocity * STEP_SECONDS, self._floor_y if y <= 0 else None)
-        walls = {wall.collider: wall for wall in move.walls}
-        self._bumped = list(walls)
-        for wall in walls.values():
-            if wall.body.is_dynamic:
-                _push(wall, velocity)
-        ground = move.ground if y <= 0 else None
-        ride = _ride(ground) if ground else rapier.Vec3.zeros()
-        self._floor_y = ground.point.y + ride.y if ground else None
-        self._body.set_next_kinematic_translation(move.position + ride)
+        is_idle = math.hypot(x, y, z) < _NEGLIGIBLE
+        if is_idle and self._is_at_rest and not context.disturbed:
+            return False
+        x, y, z = velocity = limited((x, y + gravity * STEP_SECONDS, z))
+        start, rotation, scale = self._placed
+        position = self._shape.stood_up(start) if self._was_put else start
+        shift = x * STEP_SECONDS, y * STEP_SECONDS, z * STEP_SECONDS
+        move = CapsuleMove(self._shape, position, shift, self._floor_y if y <= 0 else None)
+        position, ground = move.position, move.ground if y <= 0 else None
+        self._was_put, self._bumped, self._floor_y = False, move.walls.keys(), None
+        for wall in move.walls.values():
+            if isinstance(wall.body, DynamicBody):
+                self._push(wall.body, wall.normal, velocity)
+        if ground:
+            ride = ground.body.shift_at(ground.point)
+            position, self._floor_y = plus(position, ride), ground.point[1] + ride[1]
+        self._is_at_rest = is_idle and ground is not None and math.dist(start, position) < _NEGLIGIBLE
+        self._head_for(Placement(position, rotation, scale))
+        context.world.move_body(self.id, position, rotation if self._parts else UNTURNED)
         if ground or (y > 0 and move.hit_ceiling):
             y = 0.0
-        poses.velocities[self.id], poses.grounded[self.id] = tidy((x, y, z), DIGITS), bool(ground)
+        poses.velocities[self.id], poses.grounded[self.id] = rounded((x, y, z)), ground is not None
+        return True
+
+    def feel(self) -> None:
+        """After a step, note what it is up against. Because of the gap that it keeps, the engine sees no contact."""
+        touched = {*self._shape.obstacles.overlapping(self._probe, self._placed.position), *self._bumped}
+        if touched != self._touched:
+            self._touch(touched)
+        if self._is_at_rest:
+            owners = self._context.owners
+            for collider in touched:
+                self._is_at_rest &= owners[collider].body.is_fixed
 
     def report(self) -> None:
-        self._report_pose(turned=self.item.parent is not None)
-
-    def touched(self) -> list[rapier.ColliderHandle]:
-        """The solid colliders that it is up against. Because of the gap that it keeps, rapier sees no contact."""
-        found = list(self._bumped)
-        place = rapier.Isometry3(self._body.translation)
-        self._context.world.query_pipeline.intersect_shape(place, self._probe, found.append, self._obstacles)
-        return found
+        position = self._placed.position
+        if len(self.plan.placed_by) > 1 or not (self._transform and math.hypot(*position) <= MAX_REACH):
+            super().report()
+        else:  # Its rotation reads back as it was written.
+            position = self._context.poses.positions[self.id] = rounded(position)
+            self._transform = position, self._transform[1], self._transform[2]
 
     def remove(self) -> None:
-        if self._capsule:
+        self._touch(set())
+        if self._capsule is not None:
             self._detach(self._capsule)
         super().remove()
+
+    def _touch(self, touched: set[int]) -> None:
+        self._context.bumps += [(self.id, collider, collider in touched) for collider in touched ^ self._touched]
+        self._touched = touched
 
     def _steer(self, held: Set[str], speed: float) -> tuple[float, float] | None:
         """None while the keys are left alone, so that a velocity from elsewhere holds."""
@@ -100,46 +109,43 @@ class CharacterBody(Body):
         pace = speed / (math.hypot(x, z) or 1)
         return x * pace, z * pace
 
-    def _move(self, last: Placement, place: Placement) -> None:
-        self._body.position = isometry(place)
-        self._was_put |= math.dist(last.position, place.position) > GAP
-        self._stand_upright(place)
+    def _push(self, body: DynamicBody, normal: Vector3, velocity: Vector3) -> None:
+        world, inwards = self._context.world, (-normal[0], 0.0, -normal[2])
+        [(_, _, its_velocity, _)] = world.states([body.id])
+        if (closing := dot(minus(velocity, its_velocity), inwards)) > 0:
+            world.apply_impulse(body.id, scaled(inwards, closing * min(body.mass, _PUSHING_KILOGRAMS)))
 
-    def _stand_upright(self, place: Placement) -> None:
-        """The body turns with its object, for the sake of the colliders under it."""
-        assert self._capsule
-        self._context.world.colliders[self._capsule].rotation_wrt_parent = isometry(place).rotation.inverse()
+    def _move(self, place: Placement) -> None:
+        distance = math.dist(self._placed.position, place.position)
+        self._was_put |= distance > GAP
+        if self._parts or distance > _NEGLIGIBLE:
+            self._put(place)
+        else:
+            self._placed = place
+
+    def _put(self, place: Placement) -> None:
+        """The body turns with its object only if there are colliders under it. The capsule stays upright."""
+        assert self._capsule is not None
+        rotation = place.rotation if self._parts else UNTURNED
+        super()._put(place._replace(rotation=rotation))
+        self._placed = self._origin = place
+        self._context.world.place_collider(self._capsule, STILL, inverse(rotation))
 
     def _fit(self, place: Placement) -> None:
         super()._fit(place)
-        item, settings, (x, y, z) = self.item, self._settings, map(abs, tidy(place.scale, 4))
+        context, item, (x, y, z) = self._context, self.item, map(abs, rounded(place.scale, 1e4))
+        settings = item.components.character_controller
+        assert settings
         radius, height = max(settings.radius * max(x, z), GAP), settings.height * y
         if max(radius, height) > MAX_REACH:
             raise OutOfReachError
         ignored = item.components.collider.ignore_layers if item.components.collider else ()
         if self._signature != (signature := (radius, height, item.layer, ignored)):
-            if self._capsule:
+            if self._capsule is not None:
                 self._detach(self._capsule)
             self._signature = signature
             self._probe = capsule(radius + 3 * GAP, height + 6 * GAP)
             self._capsule = self._attach(capsule(radius, height), item, Collider(ignore_layers=ignored))
-            solids = rapier.QueryFilter().exclude_sensors().exclude_rigid_body(self.handle)
-            self._obstacles = solids.groups(groups_of(item.layer, ignored))
-        self._stand_upright(place)
-        half_axis, slope = max(height / 2 - radius, 0), math.radians(settings.max_slope)
-        self._shape = Capsule(self._context.world, self._obstacles, radius, half_axis, settings.step_height, slope)
-
-
-def _push(contact: Contact, velocity: rapier.Vec3) -> None:
-    body, inwards = contact.body, rapier.Vec3(-contact.normal.x, 0, -contact.normal.z)
-    if (closing := (velocity - body.linvel).dot(inwards)) > 0:
-        body.apply_impulse(inwards * (closing * min(body.mass, _PUSHING_KILOGRAMS)))
-
-
-def _ride(ground: Contact) -> rapier.Vec3:
-    """How far the point that it stands on is about to move."""
-    body = ground.body
-    if not body.is_kinematic:
-        return body.velocity_at_point(ground.point) * STEP_SECONDS
-    destination = body.next_position.transform_point(body.position.inverse().transform_point(ground.point))
-    return destination.coords - ground.point
+        self._put(place._replace(position=self._placed.position))
+        obstacles = context.world.solids(layers=(item.layer, ignored), asker=self.id)
+        self._shape = Capsule(obstacles, context.owners, radius, height, settings.step_height, settings.max_slope)

@@ -1,74 +1,78 @@
 """Which objects touch: collision and trigger events."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
-
-import rapier3d as rapier
+from collections import Counter
+from typing import Literal
 
 from pie_contracts.world.frames import Touched, WorldEvent
-from pie_host_game.physics.body import ColliderOwner, PhysicsContext
+from pie_host_game.physics.body import PhysicsContext
+from pie_host_game.physics.interface import Touch
 from pie_host_world.names import path_of
 
-
-class _Pair(NamedTuple):
-    type: Literal["collision", "trigger"]
-    a: str
-    b: str
+_Pair = tuple[Literal["collision", "trigger"], str, str]
 
 
 class ContactTracker:
-    """Turns rapier's events, which are about colliders and in its own order, into repeatable ones about objects."""
+    """Turns the engine's touches, which are of colliders and in its own order, into repeatable events about objects."""
 
     def __init__(self, context: PhysicsContext) -> None:
         self._context = context
-        self._collector = rapier.ChannelEventCollector()
-        context.world.event_handler = self._collector  # type: ignore[assignment]  # Its stubs leave this one out.
-        self._by_colliders: dict[frozenset[rapier.ColliderHandle], list[_Pair]] = {}
-        self._in_contact: set[_Pair] = set()
-        self._begun: dict[_Pair, WorldEvent] = {}
-        """The event that began each touch, which can still name an object that has been destroyed."""
+        self._pairs: dict[tuple[int | str, int], list[_Pair]] = {}
+        """By two colliders that touch, or by a character and a collider that it is up against."""
+        self._counts: Counter[_Pair] = Counter()
+        self._grazed: set[_Pair] = set()
+        """Those that met and parted in the last step, whose end is still to be told."""
+        self._begun: dict[_Pair, tuple[int, WorldEvent]] = {}
+        """In which turn each touch began, and its event, which can still name an object that has been destroyed."""
+        self._turns = 0
 
     def current(self) -> list[WorldEvent]:
-        return list(self._begun.values())
+        return [event for _, event in self._begun.values()]
 
-    def update(self, frame: int, bumped: Iterable[tuple[str, rapier.ColliderHandle]]) -> list[WorldEvent]:
-        """After a step, with what each character is up against. Ends come first, then starts, oldest objects first."""
-        owners = self._context.owners
-        now = self._drain() | self._in_contact
-        for key, handle in bumped:
-            now.update(self._pairs(ColliderOwner(key, trigger=False), owners[handle]))
-        if now == self._begun.keys():
+    def update(self, frame: int, touches: list[Touch]) -> list[WorldEvent]:
+        """After a step. Ends come first, then starts, oldest objects first."""
+        if not (touches or self._context.bumps or self._grazed):
             return []
-        over = [self._begun.pop(pair) for pair in list(self._begun) if pair not in now]
+        met, parted = self._count(touches)
+        parted = (parted | self._grazed) - met
+        self._grazed = {pair for pair in met if pair not in self._counts}
+        over = sorted(self._begun.pop(pair) for pair in parted if pair not in self._counts and pair in self._begun)
+        events = [WorldEvent(type=it.type, frame=frame, started=False, a=it.a, b=it.b) for _, it in over]
+        new = [pair for pair in met if pair not in self._begun]
         objects = self._context.poses.scene.objects
-        new = sorted(now - self._begun.keys(), key=lambda it: (objects[it.a].rank, objects[it.b].rank, it.type))
-        for pair in new:
-            a, b = self._reference(pair.a), self._reference(pair.b)
-            self._begun[pair] = WorldEvent(type=pair.type, frame=frame, started=True, a=a, b=b)
-        ends = [event.model_copy(update={"frame": frame, "started": False}) for event in over]
-        return [*ends, *(self._begun[pair] for pair in new)]
+        references = {key: self._reference(key) for key in {key for pair in new for key in pair[1:]}}
+        for pair in sorted(new, key=lambda pair: (objects[pair[1]].rank, objects[pair[2]].rank, pair[0])):
+            event = WorldEvent(type=pair[0], frame=frame, started=True, a=references[pair[1]], b=references[pair[2]])
+            self._turns += 1
+            self._begun[pair] = self._turns, event
+            events.append(event)
+        return events
 
-    def _drain(self) -> set[_Pair]:
-        """Returns the pairs that met in this step, even if they have already parted."""
-        owners, met = self._context.owners, set[_Pair]()
-        events = self._collector.drain_collision_events()
-        for event in events:
-            handles = frozenset((event.collider1, event.collider2))
-            if event.started and owners.keys() >= handles:
-                self._by_colliders[handles] = self._pairs(owners[event.collider1], owners[event.collider2])
-                met.update(self._by_colliders[handles])
-            else:
-                self._by_colliders.pop(handles, None)
-        if events:
-            self._in_contact = set().union(*self._by_colliders.values())
-        return met
+    def _count(self, touches: list[Touch]) -> tuple[set[_Pair], set[_Pair]]:
+        """The pairs of objects of which some parts met, and those of which some parted."""
+        owners, counts, met, parted = self._context.owners, self._counts, set[_Pair](), set[_Pair]()
+        changes: list[tuple[int | str, int, bool]] = [(min(a, b), max(a, b), began) for a, b, began in touches]
+        changes += self._context.bumps
+        self._context.bumps.clear()
+        for one, other, began in changes:
+            for pair in self._pairs.pop((one, other), ()):
+                parted.add(pair)
+                counts[pair] -= 1
+                if not counts[pair]:
+                    counts.pop(pair)
+            if began and other in owners and (isinstance(one, str) or one in owners):
+                first = (one, False) if isinstance(one, str) else owners[one][:2]
+                pairs = self._pairs[one, other] = self._pairs_of(*first, *owners[other][:2])
+                for pair in pairs:
+                    met.add(pair)
+                    counts[pair] += 1
+        return met, parted
 
-    def _pairs(self, one: ColliderOwner, other: ColliderOwner) -> list[_Pair]:
-        if one.trigger or other.trigger:
-            return [_Pair("trigger", a.id, b.id) for a, b in ((one, other), (other, one)) if a.trigger]
+    def _pairs_of(self, one: str, is_trigger: bool, other: str, other_is_trigger: bool) -> list[_Pair]:
+        if is_trigger or other_is_trigger:
+            sides = (one, other, is_trigger), (other, one, other_is_trigger)
+            return [("trigger", a, b) for a, b, has_trigger in sides if has_trigger]
         objects = self._context.poses.scene.objects
-        a, b = (one, other) if objects[one.id].rank < objects[other.id].rank else (other, one)
-        return [_Pair("collision", a.id, b.id)]
+        return [("collision", one, other) if objects[one].rank < objects[other].rank else ("collision", other, one)]
 
     def _reference(self, key: str) -> Touched:
         scene = self._context.poses.scene

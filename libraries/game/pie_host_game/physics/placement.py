@@ -5,15 +5,23 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.world.transforms import Basis, basis_of, cross, dot, euler_of, quaternion_of, scaled, transformed
-from pie_host_game.poses import Poses
+from pie_contracts.world.components import STILL
+from pie_contracts.world.transforms import (
+    IDENTITY,
+    Basis,
+    basis_of,
+    cross,
+    dot,
+    euler_of,
+    quaternion_of,
+    scaled,
+    transformed,
+)
+from pie_host_game.physics.interface import MAX_REACH, Quaternion
+from pie_host_game.physics.vectors import UNTURNED, minus, plus
+from pie_host_game.poses import Poses, Transform
 from pie_host_world.scene import SceneObject
 from pie_host_world.transforms import TOP_SPACE, child_space
-
-Quaternion = tuple[float, float, float, float]
-
-MAX_REACH = 1e6
-"""Rapier's numbers have 32 bits, so nothing is simulated that is further out than this, or larger."""
 
 
 class Placement(NamedTuple):
@@ -24,56 +32,83 @@ class Placement(NamedTuple):
     scale: Vector3
 
 
-class _ParentSpace(NamedTuple):
+class ParentSpace(NamedTuple):
+    """Where the axes and the origin of an object's parent are in the world."""
+
     basis: Basis
+    """`IDENTITY` itself under parents that only group and shift their children, which most do."""
     origin: Vector3
     inverse: Basis | None
+    """None if it is scaled flat."""
+
+
+_TOP = ParentSpace(IDENTITY, STILL, IDENTITY)
 
 
 def within_reach(vector: Vector3) -> bool:
     return math.hypot(*vector) <= MAX_REACH
 
 
-def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
-    """In the world. None if it is out of reach, or if an ancestor is scaled flat."""
-    position, rotation, scale = poses.transform(item)
-    quaternion = quaternion_of(rotation)
-    if item.parent is not None:
-        basis, origin, inverse = _parent_space(poses, item)
+def parent_space(poses: Poses, item: SceneObject) -> ParentSpace:
+    if item.parent is None:
+        return _TOP
+    objects, transforms = poses.scene.objects, []
+    while item.parent is not None:
+        item = objects[item.parent]
+        transforms.append(poses.transform(item))
+    return _space_under(*transforms)
+
+
+def placement_in(space: ParentSpace, transform: Transform) -> Placement | None:
+    """None if it is out of reach, or if an ancestor is scaled flat."""
+    (basis, origin, inverse), (position, rotation, scale) = space, transform
+    quaternion = UNTURNED if rotation == STILL else quaternion_of(rotation)
+    if basis is IDENTITY:
+        position = plus(origin, position)
+    else:
         x, y, z = basis_of(quaternion)
         x, y, z = transformed(basis, x), transformed(basis, y), transformed(basis, z)
         if not (inverse and (axes := _upright(x, y))):
             return None
         position, quaternion = transformed(basis, position, origin), quaternion_of(euler_of(axes))
         scale = scale[0] * dot(x, axes[0]), scale[1] * dot(y, axes[1]), scale[2] * dot(z, axes[2])
-    return Placement(position, quaternion, scale) if within_reach(position) else None
+    return Placement(position, quaternion, scale) if math.hypot(*position) <= MAX_REACH else None
 
 
-def local_pose(poses: Poses, item: SceneObject, position: Vector3, turn: Quaternion) -> tuple[Vector3, Vector3] | None:
-    """The position and Euler rotation that put it there under its parent."""
-    axes = basis_of(turn)
-    if item.parent is None:
-        return position, euler_of(axes)
-    _, origin, inverse = _parent_space(poses, item)
+def placement_of(poses: Poses, item: SceneObject) -> Placement | None:
+    return placement_in(parent_space(poses, item), poses.transform(item))
+
+
+def world_position(poses: Poses, item: SceneObject) -> Vector3 | None:
+    """That of `placement_of`, for less work."""
+    position = poses.position(item)
+    if item.parent is not None:
+        basis, origin, inverse = parent_space(poses, item)
+        if not inverse:
+            return None
+        position = plus(origin, position) if basis is IDENTITY else transformed(basis, position, origin)
+    return position if math.hypot(*position) <= MAX_REACH else None
+
+
+def local_pose(space: ParentSpace, position: Vector3, turn: Quaternion) -> tuple[Vector3, Vector3] | None:
+    """The position and Euler rotation that put an object there."""
+    basis, origin, inverse = space
+    if basis is IDENTITY:
+        return minus(position, origin), STILL if turn == UNTURNED else euler_of(basis_of(turn))
     if not inverse:
         return None
+    axes = basis_of(turn)
     local = _upright(transformed(inverse, axes[0]), transformed(inverse, axes[1]))
-    offset = position[0] - origin[0], position[1] - origin[1], position[2] - origin[2]
-    return local and (transformed(inverse, offset), euler_of(local))
+    return local and (transformed(inverse, minus(position, origin)), euler_of(local))
 
 
-def _parent_space(poses: Poses, item: SceneObject) -> _ParentSpace:
-    _, *ancestors = poses.scene.lineage(item)
-    return _space_under(*map(poses.transform, reversed(ancestors)))
-
-
-@lru_cache(maxsize=256)
-def _space_under(*transforms: tuple[Vector3, Vector3, Vector3]) -> _ParentSpace:
-    """From the top down. Most parents stand still while their children move."""
+@lru_cache(maxsize=1024)
+def _space_under(*transforms: Transform) -> ParentSpace:
+    """From the parent up. Most parents stand still while their children move."""
     basis, origin = TOP_SPACE
-    for transform in transforms:
+    for transform in reversed(transforms):
         basis, origin = child_space((basis, origin), *transform)
-    return _ParentSpace(basis, origin, _inverse(basis))
+    return ParentSpace(IDENTITY, origin, IDENTITY) if basis == IDENTITY else ParentSpace(basis, origin, _inverse(basis))
 
 
 def _upright(x: Vector3, y: Vector3) -> Basis | None:

@@ -2,52 +2,52 @@
 
 import math
 
-import numpy as np
-import rapier3d as rapier
-
 from pie_contracts import Vector3
 from pie_contracts.world.components import Collider
-from pie_host_game.physics.placement import MAX_REACH
+from pie_contracts.world.transforms import scaled
+from pie_host_game.physics.interface import MAX_REACH, MIN_THICKNESS, Mesh, Solid
+from pie_host_game.physics.vectors import minus, plus
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
 
-_MIN_THICKNESS = 0.002
 _SLAB = 0.1
 """A plane or a quad is this thick, behind its face, so that what rests on it cannot sink through."""
 _FITS = {"cube": "box", "plane": "box", "quad": "box", "sphere": "sphere", "capsule": "capsule", "cylinder": "cylinder"}
 
 
-def capsule(radius: float, height: float) -> rapier.SharedShape:
-    return rapier.SharedShape.capsule_y(max(height / 2 - radius, _MIN_THICKNESS), max(radius, _MIN_THICKNESS))
+def capsule(radius: float, height: float) -> Solid:
+    half_axis, radius = max(height / 2 - radius, MIN_THICKNESS), max(radius, MIN_THICKNESS)
+    return Solid("capsule", (radius, half_axis, radius))
 
 
 def shape_of(
     geometry: Geometry, item: SceneObject, collider: Collider, scale: Vector3, *, convex: bool
-) -> tuple[rapier.SharedShape, Vector3] | None:
+) -> tuple[Solid | Mesh, Vector3] | None:
     """The shape and its centre along the object's axes. None if it is too large."""
-    low, high = np.array(geometry.local_bounds(item) or ((-0.5,) * 3, (0.5,) * 3))
-    natural, middle = high - low, (low + high) / 2
-    size = np.array(collider.size or natural)
-    extents, center = np.abs(size * scale), np.array(collider.center or middle) * scale
-    if not max(*extents, *np.abs(center)) <= MAX_REACH:
+    low, high = geometry.local_bounds(item) or ((-0.5, -0.5, -0.5), (0.5, 0.5, 0.5))
+    natural, middle = minus(high, low), scaled(plus(low, high), 0.5)
+    size = collider.size or natural
+    extents = [abs(length * factor) for length, factor in zip(size, scale, strict=True)]
+    center = [offset * factor for offset, factor in zip(collider.center or middle, scale, strict=True)]
+    if not max(*extents, *map(abs, center)) <= MAX_REACH:
         return None
     kind = _fitted(item, collider, extents)
-    if kind == "mesh" and (triangles := geometry.triangles(item)):
-        stretch = np.divide(size, natural, out=np.ones(3), where=natural > 0) * scale
-        convex = convex or (collider.shape == "auto" and _primitive(item) is not None)
-        if shape := _mesh((triangles[0] - middle) * stretch, triangles[1], convex=convex):
-            return shape, tuple(center.tolist())
     if kind == "box" and not collider.size and (axis := {"plane": 1, "quad": 2}.get(_primitive(item) or "")):
         extents[axis] = _SLAB
         center[axis] -= math.copysign(_SLAB / 2, scale[axis])
-    return _solid(kind, tuple(np.maximum(extents, _MIN_THICKNESS).tolist())), tuple(center.tolist())
+    solid, offset = _solid(kind, extents), (center[0], center[1], center[2])
+    if kind == "mesh" and (triangles := geometry.triangles(item)):
+        x, y, z = ((size[axis] / natural[axis] if natural[axis] > 0 else 1) * scale[axis] for axis in range(3))
+        convex = convex or (collider.shape == "auto" and _primitive(item) is not None)
+        return Mesh(triangles[0].data, triangles[1].data, middle, (x, y, z), convex, solid), offset
+    return solid, offset
 
 
 def _primitive(item: SceneObject) -> str | None:
     return item.components.mesh.primitive if item.components.mesh else None
 
 
-def _fitted(item: SceneObject, collider: Collider, extents: np.ndarray) -> str:
+def _fitted(item: SceneObject, collider: Collider, extents: list[float]) -> str:
     if collider.shape != "auto":
         return collider.shape
     if not item.components.mesh:
@@ -57,28 +57,14 @@ def _fitted(item: SceneObject, collider: Collider, extents: np.ndarray) -> str:
     return kind if kind == "box" or is_round else "mesh"
 
 
-def _solid(kind: str, extents: Vector3) -> rapier.SharedShape:
-    x, y, z = extents
+def _solid(kind: str, extents: list[float]) -> Solid:
+    x, y, z = (max(extent, MIN_THICKNESS) / 2 for extent in extents)
     match kind:
         case "sphere":
-            return rapier.SharedShape.ball(max(extents) / 2)
+            radius = max(x, y, z)
+            return Solid("sphere", (radius, radius, radius))
         case "capsule":
-            return capsule(max(x, z) / 2, y)
+            return capsule(max(x, z), 2 * y)
         case "cylinder":
-            return rapier.SharedShape.cylinder(y / 2, max(x, z) / 2)
-    return rapier.SharedShape.cuboid(x / 2, y / 2, z / 2)
-
-
-def _mesh(vertices: np.ndarray, indices: np.ndarray, *, convex: bool) -> rapier.SharedShape | None:
-    """None if it is degenerate, and then its box will do."""
-    if not (len(indices) and np.abs(vertices).max() <= MAX_REACH):
-        return None
-    vertices = np.ascontiguousarray(vertices, np.float32)
-    try:
-        if convex:
-            is_flat = np.linalg.matrix_rank(vertices - vertices.mean(axis=0), tol=_MIN_THICKNESS) < 3
-            return None if is_flat else rapier.SharedShape.convex_hull(vertices)
-        flags = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED | rapier.TriMeshFlags.DELETE_DEGENERATE_TRIANGLES
-        return rapier.SharedShape.trimesh(vertices, np.ascontiguousarray(indices, np.uint32), flags)
-    except rapier.RapierError:
-        return None
+            return Solid("cylinder", (max(x, z), y, max(x, z)))
+    return Solid("box", (x, y, z))

@@ -1,25 +1,24 @@
 """The physics of one game."""
 
-import contextlib
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
-from typing import NamedTuple
-
-import rapier3d as rapier
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from typing import NamedTuple, NoReturn
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.frames import WorldEvent
-from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext, groups_of
+from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
-from pie_host_game.physics.placement import MAX_REACH, within_reach
+from pie_host_game.physics.interface import MAX_REACH, PhysicsWorld, Solids
+from pie_host_game.physics.placement import within_reach
 from pie_host_game.physics.plans import BodyPlan, owner_of, plan_for
 from pie_host_game.poses import Poses
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
 
 _CLASSES = {"static": Body, "kinematic": KinematicBody, "dynamic": DynamicBody, "character": CharacterBody}
-_Moving = KinematicBody | DynamicBody | CharacterBody
+_STEPS_BETWEEN_REACH_CHECKS = 60
+"""For dynamic bodies. Checking them as they are read would make a game depend on who is looking at it."""
 
 
 class BodyHit(NamedTuple):
@@ -30,32 +29,42 @@ class BodyHit(NamedTuple):
 
 
 class Physics:
-    """A rapier world that follows a game's objects. It calls rapier in an order that depends only on the scene."""
+    """A physics world that follows a game's objects. It is called in an order that depends only on the scene."""
 
-    def __init__(
-        self, world: rapier.PhysicsWorld, poses: Poses, geometry: Geometry, notify: Callable[[str], None]
-    ) -> None:
-        world.set_num_threads(1)  # For a level of ordinary size, handing over to a pool takes longer than the step.
+    def __init__(self, world: PhysicsWorld, poses: Poses, geometry: Geometry, notify: Callable[[str], None]) -> None:
         self._context = PhysicsContext(world, poses, geometry)
         self._notify = notify
         self.contacts = ContactTracker(self._context)
         self._gravity: Vector3 | None = None
         self._bodies: dict[str, Body] = {}
         self._characters: dict[str, CharacterBody] = {}
-        self._kinematic: dict[str, KinematicBody] = {}
-        self._dynamic: dict[rapier.RigidBodyHandle, DynamicBody] = {}
-        self._awake: list[DynamicBody] = []
+        self._driven: dict[str, KinematicBody] = {}
+        """The kinematic bodies that have a velocity."""
+        self._dynamic: dict[str, DynamicBody] = {}
+        self._awake: set[str] = set()
         self._plans: dict[str, BodyPlan] = {}
         """Also of those that are out of reach, which come back if they are moved back."""
         self._dependents: dict[str, set[str]] = {}
+        """The roots of the bodies that depend on each object."""
+        self._carriers: set[str] = set()
+        """The objects on which several bodies depend."""
         self._to_plan: set[str] = set()
+        self._to_refit: set[str] = set()
         self._to_follow: set[str] = set()
         self._reported: set[str] = set()
+        self._ignored_by_ray: set[str] = set()
+        self._seen_by_ray = world.solids(ignored=self._ignored_by_ray)
+        poses.fetch = self._fetch
 
     def moved(self, ids: Iterable[str]) -> None:
         """Others changed the pose or velocity of these objects."""
         for key in self._dependents.keys() & ids:
-            self._to_follow |= self._dependents[key]
+            for root in self._dependents[key]:
+                plan = self._plans[root]
+                if key in plan.placed_by:
+                    self._to_follow.add(root)
+                elif key in plan.shaped_by:
+                    self._to_refit.add(root)
 
     def edited(self, ids: Iterable[str]) -> None:
         """These objects were made, destroyed, or changed in more than their pose."""
@@ -69,102 +78,109 @@ class Physics:
                 self._to_plan.update(item.id for item in branch if item.id in self._plans)
 
     def step(self, frame: int, held: Set[str], gravity: Vector3) -> list[WorldEvent]:
-        world = self._context.world
-        with _catching_panics():
+        context = self._context
+        try:
             self.catch_up()
             if gravity != self._gravity:
-                self._gravity, world.gravity = gravity, rapier.Vec3(*gravity)
-                world.wake_up_all()
-            driven = [body for body in self._kinematic.values() if body.drive()]
+                self._gravity, context.disturbed = gravity, True
+                context.world.set_gravity(gravity)
+            moved: dict[str, Body] = dict(self._driven)
+            for body in self._driven.values():
+                body.drive()
+            for key, character in self._characters.items():
+                if character.walk(held, gravity[1]):
+                    moved[key] = character
+            touches, awake = context.world.step()
+            context.steps, context.disturbed = context.steps + 1, False
             for character in self._characters.values():
-                character.walk(held, gravity[1])
-            world.step()
-            bumped = [(body.id, each) for body in self._characters.values() for each in body.touched()]
-            events = self.contacts.update(frame, bumped)
-            # One that has just fallen asleep still has its last pose to report.
-            were_awake = self._awake
-            self._awake = [self._dynamic[handle] for handle in world.active_bodies() if handle in self._dynamic]
-            self._report([*driven, *self._characters.values(), *self._awake, *were_awake])
+                character.feel()
+            events = self.contacts.update(frame, touches)
+            self._report(moved, awake)
+            if awake and not context.steps % _STEPS_BETWEEN_REACH_CHECKS:
+                self._check_reach(awake)
+        except BaseException as error:
+            _raise_as_ordinary(error)
         return events
 
     def ray(self, origin: Vector3, to: Vector3, ignore: Collection[str] = ()) -> BodyHit | None:
         """The first solid body between two points, other than those whose roots have the ids in `ignore`."""
-        length, owners = math.dist(origin, to), self._context.owners
-        if not (length and within_reach(origin)):
+        if not ((length := math.dist(origin, to)) and math.hypot(*origin) <= MAX_REACH):
             return None
-        with _catching_panics():
+        direction = (to[0] - origin[0]) / length, (to[1] - origin[1]) / length, (to[2] - origin[2]) / length
+        try:
             self.catch_up()
-            solids = rapier.QueryFilter().exclude_sensors()
-            if ignore:
-                solids = solids.predicate(lambda handle, _: owners[handle].id not in ignore)
-            x, y, z = ((end - start) / length for start, end in zip(origin, to, strict=True))
-            hit = self.queries.cast_ray(rapier.Ray(origin, (x, y, z)), min(length, 2 * MAX_REACH), True, solids)
-        return hit and BodyHit(owners[hit[0]].id, hit[1])
+            self._ignored_by_ray.clear()
+            self._ignored_by_ray.update(ignore)
+            hit = self._seen_by_ray.ray(origin, direction, length if length < 2 * MAX_REACH else 2 * MAX_REACH)
+        except BaseException as error:
+            _raise_as_ordinary(error)
+        return hit and BodyHit(self._context.owners[hit[0]].id, hit[1])
 
-    @property
-    def queries(self) -> rapier.QueryPipeline:
-        """As of the last `catch_up`."""
-        return self._context.world.query_pipeline
-
-    def obstacles_to(self, item: SceneObject, ignore: Collection[str], *, characters: bool) -> rapier.QueryFilter:
-        """What is solid to this object, other than the bodies whose roots have the ids in `ignore`."""
-        owners, collider = self._context.owners, item.components.collider
-
-        def counts(handle: rapier.ColliderHandle, _: rapier.Collider) -> bool:
-            key = owners[handle].id
-            return key not in ignore and (characters or key not in self._characters)
-
-        groups = groups_of(item.layer, collider.ignore_layers if collider else ())
-        return rapier.QueryFilter().exclude_sensors().groups(groups).predicate(counts)
+    def obstacles_to(self, item: SceneObject, ignore: Collection[str], *, characters: bool) -> Solids:
+        """What is solid to this object as of the last `catch_up`, but for the bodies whose roots are in `ignore`."""
+        collider = item.components.collider
+        layers = item.layer, collider.ignore_layers if collider else ()
+        return self._context.world.solids(layers=layers, ignored=ignore, characters=characters)
 
     def catch_up(self) -> None:
         """Take in what others have done to the scene."""
-        if not (self._to_plan or self._to_follow):
+        if not (self._to_follow or self._to_plan or self._to_refit):
             return
-        replanned, followed = self._to_plan, self._to_follow
-        self._to_plan, self._to_follow = set(), set()
-        objects = self._context.poses.scene.objects
-        for key in sorted(replanned | followed, key=lambda key: objects[key].rank if key in objects else (-1, key)):
+        replanned, refitted = self._to_plan, self._to_plan | self._to_refit
+        keys, objects = self._to_follow | refitted, self._context.poses.scene.objects
+        self._to_plan, self._to_refit, self._to_follow = set(), set(), set()
+        for _, key in sorted([(objects[key].order if key in objects else -1, key) for key in keys]):
             if key in replanned:
                 self._replan(key)
             if plan := self._plans.get(key):
                 body = self._bodies.get(key) or self._add(key, plan)
                 try:
-                    body.follow(plan if key in replanned else None)
+                    body.follow(refit=key in refitted)
                 except OutOfReachError:
                     self._leave_out(body)
-        self._context.world.update_query_pipeline()
+                    continue
+                if isinstance(body, KinematicBody) and body.is_driven:
+                    self._driven[key] = body
+                elif key in self._driven:
+                    del self._driven[key]
 
     def _replan(self, key: str) -> None:
         scene = self._context.poses.scene
         if old := self._plans.pop(key, None):
             for each in old.depends_on:
                 self._dependents[each].remove(key)
-                if not self._dependents[each]:
+                if len(self._dependents[each]) == 1:
+                    self._carriers.remove(each)
+                elif not self._dependents[each]:
                     del self._dependents[each]
         plan = plan_for(scene, scene.objects[key]) if key in scene.objects else None
-        if (body := self._bodies.get(key)) and not (plan and plan.kind == body.plan.kind):
-            self._remove(body)
+        if body := self._bodies.get(key):
+            if plan and plan.kind == body.plan.kind:
+                body.plan = plan
+            else:
+                self._remove(body)
         if plan:
             self._plans[key] = plan
             for each in plan.depends_on:
                 self._dependents.setdefault(each, set()).add(key)
+                if len(self._dependents[each]) == 2:
+                    self._carriers.add(each)
 
     def _add(self, key: str, plan: BodyPlan) -> Body:
         body = self._bodies[key] = _CLASSES[plan.kind](self._context, key, plan)
         if isinstance(body, DynamicBody):
-            self._dynamic[body.handle] = body
-        elif isinstance(body, KinematicBody):
-            self._kinematic[key] = body
+            self._dynamic[key] = body
         elif isinstance(body, CharacterBody):
             self._characters[key] = body
         return body
 
     def _remove(self, body: Body) -> None:
+        self._context.poses.read_in([body.id])
         del self._bodies[body.id]
         self._characters.pop(body.id, None)
-        self._kinematic.pop(body.id, None)
-        self._dynamic.pop(body.handle, None)
+        self._driven.pop(body.id, None)
+        self._dynamic.pop(body.id, None)
+        self._awake.discard(body.id)
         body.remove()
 
     def _leave_out(self, body: Body) -> None:
@@ -174,31 +190,42 @@ class Physics:
             causes = f"it is over {MAX_REACH:,.0f} m away or across, or is under a parent that is scaled to nothing"
             self._notify(f'Physics leaves out "{body.item.name}": {causes}.')
 
-    def _report(self, moved: list[_Moving]) -> None:
-        """Write what physics did into the poses, parents first."""
-        poses = self._context.poses
-        bodies = {body.id: body for body in moved if self._bodies.get(body.id) is body}
-        under = {key for parent in bodies for key in self._dependents[parent] if key != parent}
-        for key in under:
-            # What is free stays where it is in the world, and what is kinematic is carried along.
-            if isinstance(body := self._bodies.get(key), DynamicBody):
-                bodies[key] = body
-            elif isinstance(body, KinematicBody):
-                self._to_follow.add(key)
-        nested = sorted(under & bodies.keys(), key=lambda key: (len(list(poses.scene.lineage(bodies[key].item))), key))
-        for key in [*(key for key in bodies if key not in under), *nested]:
+    def _report(self, moved: dict[str, Body], awake: list[str]) -> None:
+        """Write what physics did into the poses, parents first. Dynamic bodies are only marked as unread."""
+        poses, fallen = self._context.poses, self._awake
+        if awake or fallen:
+            self._awake = set(awake)
+            fallen |= self._awake  # One that has just fallen asleep still has its last pose to report.
+            poses.unread |= fallen
+            poses.changed(fallen)
+        if carriers := self._carriers and (self._carriers & fallen) | (moved.keys() & self._carriers):
+            moved = self._with_passengers(moved, carriers)
+        for body in moved.values():
             try:
-                bodies[key].report()
+                body.report()
             except OutOfReachError:
-                self._leave_out(bodies[key])
-        poses.changed(bodies)
+                self._leave_out(body)
+        poses.changed(moved)
+
+    def _with_passengers(self, moved: dict[str, Body], carriers: Set[str]) -> dict[str, Body]:
+        """What is free stays where it is in the world, and what is kinematic is carried along."""
+        under = {key for parent in carriers for key in self._dependents[parent] if key != parent} & self._bodies.keys()
+        carried = {key for key in under if self._plans[key].kind == "kinematic"}
+        self._to_follow |= carried
+        nested = sorted(under - (carried - moved.keys()), key=lambda key: (len(self._plans[key].placed_by), key))
+        return {key: self._bodies[key] for key in [*(key for key in moved if key not in under), *nested]}
+
+    def _fetch(self, keys: Sequence[str]) -> None:
+        for key, state in zip(keys, self._context.world.states(keys), strict=True):
+            self._dynamic[key].take_state(state)
+
+    def _check_reach(self, awake: list[str]) -> None:
+        for key, (position, _, velocity, spin) in zip(awake, self._context.world.states(awake), strict=True):
+            if not (within_reach(position) and within_reach(velocity) and within_reach(spin)):
+                self._leave_out(self._dynamic[key])
 
 
-@contextlib.contextmanager
-def _catching_panics() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        if type(error).__name__ != "PanicException":  # It is no `Exception`, and there is no module to import it from.
-            raise
-        raise PieError(ErrorCode.INTERNAL, f"the physics engine crashed ({error}).") from None
+def _raise_as_ordinary(error: BaseException) -> NoReturn:
+    if type(error).__name__ != "PanicException":  # It is no `Exception`, and there is no module to import it from.
+        raise error
+    raise PieError(ErrorCode.INTERNAL, f"the physics engine crashed ({error}).") from None
