@@ -18,7 +18,7 @@ from pie_host_process.forks import Fork, fork_each
 from pie_host_process.tasks import background
 from pie_host_project import logs
 from pie_host_project.keeper import KernelConfig, KernelStatus
-from pie_kernel.core import boot
+from pie_kernel.core import boot, declarations
 
 
 def _tell(keeper: int, status: KernelStatus) -> None:
@@ -26,7 +26,9 @@ def _tell(keeper: int, status: KernelStatus) -> None:
         os.write(keeper, to_json(status).encode() + b"\n")
 
 
-async def _serve(config: KernelConfig, keeper: int, forks: dict[str, Fork]) -> None:
+async def _serve(
+    config: KernelConfig, keeper: int, forks: dict[str, Fork], known: dict[str, declarations.Declaration]
+) -> None:
     from pie_kernel.host import Kernel  # After the forks, which load their own code meanwhile.
 
     garbage.collect_less_often()
@@ -57,7 +59,7 @@ async def _serve(config: KernelConfig, keeper: int, forks: dict[str, Fork]) -> N
         nursery.start_soon(stop_on_signal)
         nursery.start_soon(beat)
         with starting:
-            async with host.serving(forks):
+            async with host.serving(forks, known):
                 _tell(keeper, host.status())
                 await stop.wait()
 
@@ -67,14 +69,17 @@ def main() -> None:
         sys.exit("The kernel is started by `piehost up`.")
     config = KernelConfig.model_validate_json(line)
     system.allow_many_files()
+    settings = config.settings
+    known = declarations.up_to_date(settings)
+    idle = {name for name, each in known.items() if not each.on_demand.is_needed(settings.project, config.state)}
     garbage.collect_less_often()  # So that the forks do not write to the pages that they share.
-    forks = fork_each((name for name in config.settings.workers if re.match(PEER_NAME, name)), boot.main)
+    forks = fork_each((name for name in settings.workers if re.match(PEER_NAME, name) and name not in idle), boot.main)
     keeper = os.dup(1)
     system.never_block(keeper)
     _tell(keeper, KernelStatus(children=[fork.pid for fork in forks.values()]))  # It ends them if we fail to start.
     logs.write_to(config.log)
     try:
-        event_loop.run(_serve, config, keeper, forks)
+        event_loop.run(_serve, config, keeper, forks, known)
     except PieError as error:
         logging.error("%s", error)
         _tell(keeper, KernelStatus(failure=error.failure()))

@@ -47,6 +47,7 @@ from pie_kernel.calls.layer import CallsLayer
 from pie_kernel.core.bus import Bus
 from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
+from pie_kernel.core.declarations import Declaration
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.hang_detection import keep_pinging
 from pie_kernel.core.host_state import HostState
@@ -90,8 +91,10 @@ class Kernel:
         return KernelStatus(address=self.address if self._ready else None, children=children, starting=starting)
 
     @contextlib.asynccontextmanager
-    async def serving(self, started: Mapping[str, trio.Process | Fork] | None = None) -> AsyncIterator[None]:
-        """`started` are the processes of workers that were given a head start.
+    async def serving(
+        self, started: Mapping[str, trio.Process | Fork], known: Mapping[str, Declaration] | None = None
+    ) -> AsyncIterator[None]:
+        """`started` are the processes of workers that were given a head start. `known` are declarations that hold.
 
         The block begins once the workers serve. For an ephemeral host it begins at once, and calls wait for them.
         """
@@ -100,7 +103,7 @@ class Kernel:
         with contextlib.closing(bus), contextlib.closing(self._folder), contextlib.ExitStack() as stack:
             async with background() as services:
                 self._children = children = WorkerProcesses(services, bus.address, self._state, registry.changes)
-                for name, process in (started or {}).items():
+                for name, process in started.items():
                     children.adopt(process, name)
                 claims = Claims(self._state / "claims.json", registry, events, services)
                 supervisor = Supervisor(settings, bus, registry, events, children, claims, self._welcome())
@@ -114,14 +117,14 @@ class Kernel:
                     inbound = InboundCalls(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    core = tools_of(supervisor, events, claims, logs := WorkerLogs(state))
+                    core = tools_of(supervisor, events, claims, logs := WorkerLogs(state, settings.workers))
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(services)
                     services.start_soon(logs.keep_small)
                     services.start_soon(garbage.keep_collected)
                     services.start_soon(bus.read)
                     services.start_soon(keep_pinging, bus, settings.supervisor.hang_seconds)
-                    work.start_soon(supervisor.run)
+                    work.start_soon(supervisor.run, known or {})
                     work.start_soon(moves.follow)
                     if not settings.private_state:
                         await registry.changes.until(lambda: supervisor.settled)

@@ -92,6 +92,11 @@ def peer_of(client: Client) -> Peer:
     return client._peer
 
 
+async def call_passively(client: Client, name: str, arguments: object) -> Any:
+    """If its worker is idle, it waits until something else starts that, and is then the first to be answered."""
+    return (await client._peer.exchange(name, arguments, stamp=client._stamp, passive=True)).unwrap()
+
+
 @asynccontextmanager
 async def attending(client: Client, session_id: str | None) -> AsyncIterator[None]:
     """For the length of the block, the host knows that there is a person to ask."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import trio
 
-from pie_contracts import Event, JsonObject, Model, PieError
+from pie_contracts import Capability, Event, JsonObject, Model, PieError
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.wire import OWNER, Address, Header, Hello, Welcome
 from pie_host_process import event_loop, garbage, system
@@ -17,6 +17,7 @@ from pie_host_process.tasks import background
 from pie_host_project.discovery import choose_host
 from pie_host_project.identity.folders import HeldFolder
 from pie_host_project.identity.journals import open_relocated
+from pie_host_project.on_demand import OnDemand
 from pie_host_storage import folder_guard
 from pie_host_storage.atomic import private_folder
 from pie_host_storage.journal import Journal
@@ -124,6 +125,7 @@ class Worker:
     except `stateless` ones, which run on in the old process. `outer_lifespan` lasts until those too have ended.
     With no `lifespan`, every tool that has no undo function is stateless.
     A `guest`'s tools give way, one by one, to others of the same name. Otherwise a clash refuses the worker.
+    With `on_demand`, a host starts it only when it is needed.
     """
 
     def __init__(
@@ -134,9 +136,11 @@ class Worker:
         lifespan: Lifespan | None = None,
         outer_lifespan: Lifespan | None = None,
         guest: bool = False,
+        on_demand: OnDemand | None = None,
     ) -> None:
         self.name = name
         self._guest = guest
+        self._on_demand = on_demand
         self._tools = by_name(tools)
         if not lifespan:
             self._tools = {name: stateless_if_possible(each) for name, each in self._tools.items()}
@@ -178,13 +182,15 @@ class Worker:
             await nursery.start(context._guard_project)
             await peer.serve(lambda: self._outer_lifespan(context), lambda: self._lifespan(context))
 
+    def _capabilities(self) -> list[Capability]:
+        return [declared.capability for declared in self._tools.values()]
+
     def _new_peer(self, locate: Callable[[], Address], launch: str | None = None) -> WorkerPeer:
-        capabilities = [declared.capability for declared in self._tools.values()]
         hello = Hello(
             name=self.name,
             token="",
             pid=os.getpid(),
-            capabilities=capabilities,
+            capabilities=self._capabilities(),
             guest=self._guest,
             serving=False,
             launch=launch,

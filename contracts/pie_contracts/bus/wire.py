@@ -65,6 +65,7 @@ class Header(Model):
     client: str | None = Field(default=None, max_length=256, description="With `origin`: which of the caller's models.")
     written_by: WrittenBy | None = Field(default=None, description="From the kernel: who chose the arguments.")
     attended: bool | None = Field(default=None, description="The caller can put a confirmation to a person.")
+    passive: bool | None = Field(default=None, description="It waits for an idle worker, instead of starting it.")
     frame: bool | None = Field(default=None, description="It is made every frame, so the audit log only counts it.")
     stamp: Stamp | None = Field(
         default=None,

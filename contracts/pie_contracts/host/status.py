@@ -38,6 +38,7 @@ class WorkerInfo(Model):
     pid: int | None
     state: WorkerState
     supervised: bool = Field(description="False for a worker that was started by hand.")
+    idle: bool | None = Field(default=None, description="It has no process yet, and gets one when it is needed.")
     restarts: int = 0
     memory_bytes: int | None = None
     last_error: str | None = None

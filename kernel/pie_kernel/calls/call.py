@@ -43,6 +43,7 @@ class RoutedCall:
     received: tuple[object, bytes] | None = None
     """Its arguments as they first were, and the body that they were read from."""
     attended: bool = False
+    passive: bool = False
     """Its caller can put a confirmation to a person."""
     written_by_model: bool = False
     """A model wrote its arguments. The calls of a model's script have a model's stamp, and code's arguments."""

@@ -25,6 +25,15 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
         _note_start(call, capability)
         served = Call(call.id, call.name, arguments, call.stamp, LocalChannel(call, run), call.approved)
         return await (local._preview if call.step else local.run)(arguments, served)
+    if call.passive and owner.is_needed:
+        owner.passive_calls += 1
+        try:
+            with call.clocks_stopped():
+                await registry.changes.until(lambda: not owner.is_needed)
+            return await dispatch(call, entry, arguments, registry, run)
+        finally:
+            owner.passive_calls -= 1
+            registry.changes.announce()
     body = call.packed(arguments)
     while True:
         connection = await _connection_for(call, entry, registry)
@@ -91,10 +100,12 @@ async def _connection_for(call: RoutedCall, entry: RegistryEntry, registry: Regi
             raise PieError(ErrorCode.WORKER_UNAVAILABLE, f"{call.name} was not run. {cause}")
         if (connection := owner.connection) and owner.serving:
             waiting = itertools.chain(call.lineage(), hooked.lineage() if hooked else ())
-            if not (owner.draining or connection.outdated) or any(each.id in connection.pending for each in waiting):
+            held = owner.draining or connection.outdated or (owner.passive_calls and not call.passive)
+            if not held or any(each.id in connection.pending for each in waiting):
                 call.awaited = None
                 return connection
         call.awaited = owner.claim.title if owner.claim else f"the {owner.name} worker"
+        registry.wake(owner)
         await registry.changes.next()
 
 

@@ -91,7 +91,7 @@ class HealthTools:
         registry = self._registry
         with trio.move_on_after(seconds) as patience:
             await registry.changes.until(registry.complete)
-            owners = {name: registry.entries[name].owner for name in registry.hooks.get("check", ())}
+            owners = {name: registry.entries[name].owner for name in registry.checks()}
             for answer in [self._ask(name) for name, owner in owners.items() if not owner.failure]:
                 await answer.wait()
         return not patience.cancelled_caught

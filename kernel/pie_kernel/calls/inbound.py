@@ -79,6 +79,7 @@ class InboundCalls:
         arguments, weight = in_flight.take(body)
         call = RoutedCall(call_id, header.target, arguments, stamp, forward, parent, header.time_left, header.replay)
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
+        call.passive = bool(header.passive)
         call.from_peer = True
         if connection.stamp.role == OWNER:  # Another decoder might read a stranger's bytes otherwise than ours did.
             call.received = arguments, body

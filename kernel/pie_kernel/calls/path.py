@@ -168,7 +168,7 @@ class CallPath:
                 await self.run(call)
 
         async with trio.open_nursery() as nursery:
-            for check in self._registry.hooks.get("check", ()):
+            for check in self._registry.checks():
                 if (owner := self._registry.entries[check].owner).guest and owner.supervised:
                     nursery.start_soon(ask, check)
 

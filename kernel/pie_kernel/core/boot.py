@@ -20,6 +20,7 @@ from pie_host_process import event_loop, garbage, parent_pipe
 from pie_host_project import logs
 from pie_host_project.secrets import keys
 from pie_host_project.settings import worker_module
+from pie_kernel.core import declarations
 from pie_sdk.worker import Worker
 
 
@@ -30,6 +31,8 @@ class Assignment(Model):
     launch: str
     address: Address
     log: Path
+    declare_after: float | None = None
+    """If set, it is to write its declaration. It loaded none of its code before this Unix time."""
 
 
 def _warm_up() -> None:
@@ -61,6 +64,8 @@ def main(expected: str | None = None) -> None:
     worker = getattr(importlib.import_module(module), "worker", None)
     if not isinstance(worker, Worker) or worker.name != assignment.name:
         sys.exit(f'The module {module} must have `worker = Worker("{assignment.name}", ...)`.')
+    if assignment.declare_after:
+        declarations.remember(worker, assignment.launch, assignment.declare_after)
     garbage.collect_less_often()
     try:
         event_loop.run(worker._serve_supervised, assignment.address, assignment.launch)

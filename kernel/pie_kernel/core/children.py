@@ -35,10 +35,12 @@ class WorkerProcess:
         self._log: tuple[Path, int] | None = None
         self._killed_because: str | None = None
 
-    async def assign(self, name: str, address: Address, state: Path) -> None:
+    async def assign(self, name: str, address: Address, state: Path, *, declare: bool) -> None:
         log = log_file(state, name)
         self._log = (log, logs.prepare(log))
         assignment = boot.Assignment(name=name, launch=self.launch, address=address, log=log)
+        if declare:  # It may be a fork of this process, whose start the system knows only to the second.
+            assignment.declare_after = psutil.Process().create_time() - 1
         assert self._process.stdin
         with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             await self._process.stdin.send_all(to_json(assignment).encode() + b"\n")
@@ -115,11 +117,12 @@ class WorkerProcesses:
         self.living[child.launch] = child
         self._nursery.start_soon(self._watch, child)
 
-    async def launch(self, name: str) -> WorkerProcess:
+    async def launch(self, name: str, *, declare: bool = False) -> WorkerProcess:
+        """With `declare`, an on-demand worker writes its declaration before it says `hello`."""
         if name not in self._waiting and None not in self._waiting:
             self.adopt(await start_unassigned(), name)
         child = self._waiting.pop(name if name in self._waiting else None)
-        await child.assign(name, self._address, self._state)
+        await child.assign(name, self._address, self._state, declare=declare)
         return child
 
     def reap(self, child: WorkerProcess, then: Callable[[], None]) -> None:

@@ -45,6 +45,11 @@ class Provider:
     failure: str | None = None
     """Why no process is expected soon. Calls fail with it instead of waiting."""
     declared: bool = False
+    is_needed: Callable[[], bool] | None = None
+    """Set while it is idle: listed in the manifest, with no process yet. It says whether the project needs one now."""
+    woken: bool = False
+    passive_calls: int = 0
+    """Those that have waited for it to be started. It answers them before it is sent any other."""
     guest: bool = False
     claim: Claim | None = None
     first_epoch: str = ""
@@ -261,6 +266,23 @@ class Registry:
         kernel = self.owners[KERNEL]
         kernel.tools = by_name(tools)
         self.declare(kernel, [declared.capability for declared in kernel.tools.values()])
+
+    def wake(self, owner: Provider) -> None:
+        """If it is idle, have it started."""
+        if owner.is_needed and not owner.woken:
+            owner.woken = True
+            self.changes.announce()
+
+    def wake_needed(self) -> None:
+        for owner in self.owners.values():
+            if owner.is_needed and not owner.woken and owner.is_needed():
+                self.wake(owner)
+
+    def checks(self) -> list[str]:
+        """The `check` hooks to ask. A worker that may stay idle has nothing to check."""
+        self.wake_needed()
+        owners = {name: self.entries[name].owner for name in self.hooks.get("check", ())}
+        return [name for name, owner in owners.items() if owner.woken or not owner.is_needed]
 
     def complete(self, *, but_for: str | None = None) -> bool:
         """False while a worker has yet to say, for the first time, what it provides."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,15 +13,18 @@ from pie_contracts.bus.limits import PING_SECONDS
 from pie_contracts.bus.wire import Header, Welcome
 from pie_contracts.errors import nearest_or_all
 from pie_contracts.host.status import RestartWorker, WorkerInfo, WorkerList
+from pie_host_project.on_demand import OnDemand
 from pie_host_project.settings import HostSettings, worker_module
 from pie_kernel.core.bus import Bus, Connection
 from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
+from pie_kernel.core.declarations import Declaration
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Provider, Registry, worker_name_taken
 from pie_kernel.core.worker_lifecycle import SupervisedWorker
 from pie_sdk import Call, tool
 
+_NEED_POLL_SECONDS = 0.25
 _OUTDATED_SECONDS = 15
 """How long a worker with the project's old path has to finish its work. New calls wait meanwhile."""
 
@@ -47,8 +50,10 @@ class Supervisor:
         self._claims = claims
         self._welcomed: set[Connection] = set()
         self._awaited: set[Connection] = set()
+        is_needed = self._is_needed if settings.on_demand else None
         self._workers = {
-            name: SupervisedWorker(name, registry, events, children, self._admit) for name in settings.workers
+            name: SupervisedWorker(name, registry, events, children, self._admit, is_needed)
+            for name in settings.workers
         }
         bus.handlers["hello"] = self._on_hello
         bus.on_lost.append(self._on_lost)
@@ -62,10 +67,11 @@ class Supervisor:
         """Every worker serves, or has been given up on for now."""
         return all(worker.state in ("serving", "failed") for worker in self._workers.values())
 
-    async def run(self) -> NoReturn:
+    async def run(self, known: Mapping[str, Declaration]) -> NoReturn:
         async with trio.open_nursery() as nursery:
-            for worker in self._workers.values():
-                nursery.start_soon(worker.run)
+            nursery.start_soon(self._wake_when_needed)
+            for name, worker in self._workers.items():
+                nursery.start_soon(worker.run, known.get(name))
                 nursery.start_soon(self._replace_when_outdated, worker)
                 if self._settings.watch:
                     nursery.start_soon(_restart_on_save, worker)
@@ -112,6 +118,14 @@ class Supervisor:
             if worker.child and _outdated(worker) is old:
                 worker.child.kill("had the project's old path")
                 await self._registry.changes.until(lambda: _outdated(worker) is not old)  # noqa: B023
+
+    def _is_needed(self, on_demand: OnDemand) -> bool:
+        return on_demand.is_needed(self._settings.project, Path(self.welcome.state_path))
+
+    async def _wake_when_needed(self) -> NoReturn:
+        while True:
+            await trio.sleep(_NEED_POLL_SECONDS)
+            self._registry.wake_needed()
 
     async def _watch_memory_and_spare(self) -> NoReturn:
         limit = self._settings.supervisor.memory_mb

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import NoReturn
 
 import trio
@@ -12,8 +13,11 @@ from pie_contracts.bus.codec import pack
 from pie_contracts.bus.limits import CANCEL_GRACE_SECONDS
 from pie_contracts.bus.wire import Bye, Header
 from pie_contracts.host.status import WorkerInfo, WorkerState
+from pie_host_project.on_demand import OnDemand
+from pie_kernel.core import declarations
 from pie_kernel.core.bus import Connection
 from pie_kernel.core.children import WorkerProcess, WorkerProcesses
+from pie_kernel.core.declarations import Declaration
 from pie_kernel.core.events import EventLog
 from pie_kernel.core.registry import Provider, Registry
 
@@ -49,7 +53,9 @@ class SupervisedWorker:
         events: EventLog,
         children: WorkerProcesses,
         welcome: Callable[[Connection], None],
+        is_needed: Callable[[OnDemand], bool] | None,
     ) -> None:
+        """With `is_needed`, it may be left idle."""
         self.owner = registry.owners[name] = Provider(name, supervised=True)
         self.child: WorkerProcess | None = None
         self.finishing: list[WorkerProcess] = []
@@ -57,6 +63,8 @@ class SupervisedWorker:
         self.last_error: str | None = None
         self.failed_restart: str | None = None
         """Why the process that serves runs older code than was asked for."""
+        self._registry = registry
+        self._is_needed = is_needed
         self._changes = registry.changes
         self._events = events
         self._children = children
@@ -71,7 +79,8 @@ class SupervisedWorker:
 
     @property
     def state(self) -> WorkerState:
-        if self.owner.serving and not self.owner.draining:
+        """An idle worker counts as serving, also while it is being started, since it takes calls."""
+        if self.owner.is_needed or (self.owner.serving and not self.owner.draining):
             return "serving"
         if self.owner.failure:
             return "failed"
@@ -84,6 +93,7 @@ class SupervisedWorker:
             pid=child.pid if child else None,
             state=self.state,
             supervised=True,
+            idle=True if self.owner.is_needed and not child else None,
             restarts=max(0, self._starts - 1),
             memory_bytes=child.memory() if child else None,
             last_error=self.last_error,
@@ -108,10 +118,17 @@ class SupervisedWorker:
         if request.error:
             raise request.error
 
-    async def run(self) -> NoReturn:
+    async def run(self, known: Declaration | None) -> NoReturn:
+        """`known` is its declaration, if an earlier host left one that still holds."""
+        declare = bool(self._is_needed) and not known
+        if known:
+            self._become_idle(known)
         while True:
+            if self.owner.is_needed:
+                await self._changes.until(lambda: self.owner.woken or self._requests)
             requests = list(self._requests)
-            error = await self._replace()
+            error = await self._replace(declare=declare)
+            declare = False
             del self._requests[: len(requests)]
             for request in requests:
                 request.error, request.done = error, True
@@ -124,13 +141,29 @@ class SupervisedWorker:
                 with trio.move_on_after(backoff(self._failed_starts + self._short_lives)):
                     await self._changes.until(lambda: self._requests)
 
-    async def _replace(self) -> PieError | None:
-        """The new process loads its code before the old one is touched."""
+    def _become_idle(self, declaration: Declaration) -> bool:
+        """Unless it is needed."""
+        if not self._is_needed or self._requests or self._is_needed(declaration.on_demand):
+            return False
+        try:
+            self._registry.declare(self.owner, declaration.capabilities, guest=declaration.guest)
+        except PieError:  # A name is taken. Its process is refused for the same, and that is reported.
+            return False
+        self.owner.is_needed = partial(self._is_needed, declaration.on_demand)
+        return True
+
+    async def _replace(self, *, declare: bool) -> PieError | None:
+        """The new process loads its code before the old one is touched. With `declare`, it may go no further."""
         name = self.owner.name
         try:
-            successor = await self._children.launch(name)
+            successor = await self._children.launch(name, declare=declare)
             await self._wait_for_start(successor, lambda: successor.connection)
             assert successor.connection
+            declaration = declarations.read(name) if declare else None
+            if declaration and declaration.launch == successor.launch and self._become_idle(declaration):
+                successor.kill("was not needed")  # It has not been welcomed, so it has opened nothing.
+                await self._changes.until(lambda: successor.ended)
+                return None
             if self.child:
                 await self._retire(successor)
                 self.last_error = None  # Replaced on purpose, so its troubles were the old code's.
@@ -138,6 +171,7 @@ class SupervisedWorker:
             self._welcome(successor.connection)
             await self._wait_for_start(successor, lambda: self.owner.serving)
         except (PieError, OSError) as error:
+            self.owner.is_needed = None
             if self.owner.serving:
                 self.failed_restart = f"The new {name} worker {error}\nThe old one keeps serving."
                 self._report(self.failed_restart)
@@ -150,7 +184,7 @@ class SupervisedWorker:
             return PieError(ErrorCode.RESTART_FAILED, self.last_error or "")
         self._starts += 1
         self._failed_starts, self._serving_since = 0, trio.current_time()
-        self.owner.failure = self.failed_restart = None
+        self.owner.failure = self.owner.is_needed = self.failed_restart = None
         log.info("The %s worker is serving as process %d.", name, successor.pid)
         self._announce()
         return None

@@ -110,6 +110,7 @@ class HostSettings(Model):
     confirm: ConfirmMode = "ask"
     watch: bool = False
     spare: bool = True
+    on_demand: bool = Field(default=False, description="A worker that declares so starts only when it is needed.")
     read_only: bool = Field(default=False, description="Refuse every call that would change something.")
     agent: AgentOptions = Field(default_factory=AgentOptions)
     sessions_folder: Path | None = None
@@ -159,6 +160,7 @@ def worker_module(name: str) -> str:
 
 
 def host_settings(project: Path, workers: list[str] | None = None, **options: object) -> HostSettings:
+    """Workers that are named here start at once. Those of `pie.toml`, or the default ones, start on demand."""
     project = project.resolve()
     if not project.is_dir():
         raise PieError(ErrorCode.NOT_FOUND, f"There is no folder {project}. Create it, or give another --project.")
@@ -166,9 +168,8 @@ def host_settings(project: Path, workers: list[str] | None = None, **options: ob
     listed = file.workers if workers is None else workers
     names = [name for name in dict.fromkeys(listed) if name != GATEWAY]
     roles = {PLAYER: Role()} | file.roles
-    settings = HostSettings.model_validate(
-        {"project": project, "workers": names, "supervisor": file.supervisor, "roles": roles} | options
-    )
+    given = {"project": project, "workers": names, "supervisor": file.supervisor, "roles": roles}
+    settings = HostSettings.model_validate(given | {"on_demand": workers is None} | options)
     if not settings.private_state:
         settings.workers = [*dict.fromkeys([*names, CHAT_WORKER]), GATEWAY]
     return settings

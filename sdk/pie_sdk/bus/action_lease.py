@@ -4,6 +4,7 @@ import contextlib
 import logging
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from functools import partial
 from typing import NoReturn, Protocol
 
 import trio
@@ -20,7 +21,7 @@ from pie_contracts.workers.trees import (
     ReportActions,
 )
 from pie_host_process.tasks import Changes, background
-from pie_sdk.client import Client
+from pie_sdk.client import Client, call_passively
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +44,9 @@ class ActionExecutor(Protocol):
 class ActionLease:
     """A registration of actions with the tree worker, renewed whenever that restarts. Get one from `offering`."""
 
-    def __init__(self, client: Client, offer: RegisterActions, performer: ActionExecutor) -> None:
+    def __init__(self, client: Client, offer: RegisterActions, performer: ActionExecutor, *, passive: bool) -> None:
         self._client = client
+        self._passive = passive
         self._offer = offer
         self._performer = performer
         self._id: str | None = None
@@ -90,8 +92,8 @@ class ActionLease:
     async def _register(self) -> bool:
         async with self._registering:
             with _ignoring_lost_lease():
-                answer = await self._client.call("behavior_tree_actions_register", self._offer)
-                self._id = Leased.model_validate(answer).lease
+                call = partial(call_passively, self._client) if self._passive else self._client.call
+                self._id = Leased.model_validate(await call("behavior_tree_actions_register", self._offer)).lease
         return self._id is not None
 
     async def _serve(self, lease: str) -> None:
@@ -129,12 +131,16 @@ async def offering(
     *,
     world: str | None = None,
     tree_id: str | None = None,
+    passive: bool = False,
 ) -> AsyncIterator[ActionLease]:
     """Registered on entry if the host has a tree worker, and again whenever one starts. Waiting costs nothing.
 
     Entry waits while the host's workers are starting, so a worker enters it from a task, not in its lifespan.
+    If `passive`, it also waits for something else to start a tree worker that is idle.
     """
-    lease = ActionLease(client, RegisterActions(actions=list(actions), world=world, tree_id=tree_id), performer)
+    lease = ActionLease(
+        client, RegisterActions(actions=list(actions), world=world, tree_id=tree_id), performer, passive=passive
+    )
     async with background() as nursery:
         await nursery.start(lease._keep)
         yield lease

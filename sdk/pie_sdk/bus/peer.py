@@ -24,7 +24,8 @@ _WELCOME_SECONDS = 3.0
 _RETRY_SECONDS = 0.1
 _MAX_FAILED_HANDSHAKES = 3  # ZeroMQ reports a wrong key just as it does a kernel that dies in the handshake.
 
-_CALL_OPTIONS = ("id", "target", "time_left", "key", "origin", "caller", "client", "replay", "attended", "frame")
+_CALL_FLAGS = ("attended", "frame", "passive")
+_CALL_OPTIONS = ("id", "target", "time_left", "key", "origin", "caller", "client", "replay", *_CALL_FLAGS)
 
 NOTHING = pack(None)
 
@@ -168,13 +169,15 @@ class Peer:
         caller: str | None = None,
         client: str | None = None,
         attended: bool = False,
+        passive: bool = False,
         frame: bool = False,
         on_progress: OnProgress | None = None,
         call_id: str | None = None,
         replay: Literal["again", "recall"] | None = None,
     ) -> CallReply:
         """Make a call, or `replay` the one with that `call_id`. Cancelling the task cancels the call."""
-        options = call_id or "", name, timeout, key, origin, caller, client, replay, attended or None, frame or None
+        flags = attended or None, frame or None, passive or None
+        options = call_id or "", name, timeout, key, origin, caller, client, replay, *flags
         try:  # The kernel could not tell which call an unreadable header was about.
             fields = _call_fields(*options)
         except (ValidationError, TypeError) as error:

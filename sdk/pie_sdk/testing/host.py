@@ -37,7 +37,11 @@ class Host:
         return choose_host(instance_id=self._id, home=self.home)
 
     async def pid(self, name: str) -> int:
-        pids = _pids(Health.model_validate(await self.call("health", {"checkSeconds": 0})))
+        """A worker that is idle is started."""
+        health = Health.model_validate(await self.call("health", {"checkSeconds": 0}))
+        pids = _pids(health)
+        if any(worker.name == name and worker.idle for worker in health.workers):
+            pids[name] = (await self.restart(name))["pid"]
         if not (pid := pids.get(name)):
             raise PieError(ErrorCode.NOT_FOUND, f'No process is named "{name}". There are: {", ".join(pids)}.')
         return pid

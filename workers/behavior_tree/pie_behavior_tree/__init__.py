@@ -8,8 +8,11 @@ from pie_behavior_tree.tools.simulate import behavior_tree_simulate
 from pie_behavior_tree.tools.trees import TreeTools
 from pie_behavior_tree.tools.watch import WatchTools
 from pie_behavior_tree.worlds import TreeWorlds
+from pie_contracts.workers.trees import TREES_FOLDER
+from pie_host_project.on_demand import OnDemand
 from pie_sdk import Worker, tools_of
 
 _worlds = TreeWorlds()
 _tools = tools_of(TreeTools(_worlds), ActionTools(_worlds), WatchTools(_worlds), takes_world=True)
-worker = Worker("behavior_tree", [*_tools, behavior_tree_simulate], lifespan=_worlds.lifespan)
+_on_demand = OnDemand(folders=[TREES_FOLDER], state_files=["trees.jsonl", "journals/behavior_tree.jsonl"])
+worker = Worker("behavior_tree", [*_tools, behavior_tree_simulate], lifespan=_worlds.lifespan, on_demand=_on_demand)

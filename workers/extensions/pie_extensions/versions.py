@@ -8,9 +8,12 @@ from pydantic import Field
 from pie_contracts import Capability, JsonObject, Model, PieError
 from pie_contracts.bus.capability import Hook
 from pie_host_javascript.actions import DeclaredAction
+from pie_host_storage.atomic import delete_file
 from pie_host_storage.state_file import StateFile, read_replaceable_state, write_state
 
 log = logging.getLogger(__name__)
+
+LAST_GOOD_FILE = "extensions.json"
 
 
 class CompiledExtension(Model):
@@ -46,13 +49,16 @@ class LastGood:
     """The last version of each extension that loaded, kept in extensions.json."""
 
     def __init__(self, state: Path) -> None:
-        self._path = state / "extensions.json"
+        self._path = state / LAST_GOOD_FILE
         self.versions = read_replaceable_state(self._path, _File).extensions
 
     def keep(self, versions: list[ExtensionVersion]) -> None:
         if versions != self.versions:
             try:
-                write_state(self._path, _File(extensions=versions))
+                if versions:
+                    write_state(self._path, _File(extensions=versions))
+                else:  # Or the next host would start this worker for nothing.
+                    delete_file(self._path)
                 self.versions = versions
             except PieError as error:
                 log.warning("%s", error)

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from pie_host_chat import commands
 from pie_host_chat.export import HtmlExport
 from pie_host_chat.todo import Todos
+from pie_host_project.on_demand import OnDemand
 from pie_sdk import Context, Worker, tools_of
 
 _todos, _export = Todos(), HtmlExport()
@@ -20,4 +21,4 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     yield
 
 
-worker = Worker("host_chat", tools_of(commands, _todos, _export), lifespan=_lifespan)
+worker = Worker("host_chat", tools_of(commands, _todos, _export), lifespan=_lifespan, on_demand=OnDemand())

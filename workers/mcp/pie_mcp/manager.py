@@ -28,11 +28,11 @@ _POLL_SECONDS = 0.25
 @asynccontextmanager
 async def running_servers(context: Context) -> AsyncIterator[None]:
     async with background() as nursery:
-        await _ServerManager(context, nursery).start()
+        await ServerManager(context, nursery).start()
         yield
 
 
-class _ServerManager:
+class ServerManager:
     """Starts and stops the servers, and provides the tools of all of them."""
 
     def __init__(self, context: Context, nursery: trio.Nursery) -> None:

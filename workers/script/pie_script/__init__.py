@@ -3,7 +3,10 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pie_contracts.workers.mods import MODS_FOLDER
+from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_host_process.tasks import background
+from pie_host_project.on_demand import OnDemand
 from pie_script.compile_check import CompileCheck
 from pie_script.mods.tools import ModTools
 from pie_script.playtests.tools import PlaytestTools
@@ -25,4 +28,5 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
 
 
 _holders = _scripts, _mods, PlaytestTools(_resources, _mods), CompileCheck(_resources)
-worker = Worker("script", tools_of(*_holders, runs_scripts=True, takes_world=True), lifespan=_lifespan)
+_tools = tools_of(*_holders, runs_scripts=True, takes_world=True)
+worker = Worker("script", _tools, lifespan=_lifespan, on_demand=OnDemand(folders=[MODS_FOLDER, PLAYTESTS_FOLDER]))

@@ -9,6 +9,8 @@ from typing import NoReturn
 import trio
 
 from pie_host_process.tasks import background
+from pie_host_project.on_demand import OnDemand
+from pie_host_project.trust import TOOLS_FOLDER
 from pie_sdk import Context, Journal, Worker
 from pie_tools.reloader import ToolReloader
 
@@ -32,4 +34,5 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         yield
 
 
-worker = Worker("tools", lifespan=_lifespan, guest=True)
+_own = [ToolReloader.pie_tools_check]  # The lifespan provides it anew, with the project's tools.
+worker = Worker("tools", _own, lifespan=_lifespan, guest=True, on_demand=OnDemand(folders=[TOOLS_FOLDER]))

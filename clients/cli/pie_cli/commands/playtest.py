@@ -26,7 +26,7 @@ from pie_host_project.settings import read_project_file
 from pie_host_storage.atomic import private_folder
 from pie_sdk import Client
 
-_IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions")
+_IDLE_WITHOUT_PROJECT_CODE = ("llm", "tools", "mcp", "extensions", "voice")
 _LOGS_SHOWN = 20
 _MAX_JOBS = 8
 """As many copies of the level as a host allows."""

@@ -23,7 +23,8 @@ UNFINISHED = "Not every worker finished its check in time, so more may be broken
 def _show_workers(workers: list[dict[str, Any]], problems: list[str]) -> None:
     rows = []
     for worker in workers:
-        state, memory = worker["state"] + ("" if worker["supervised"] else " (by hand)"), worker.get("memoryBytes")
+        state = "idle" if worker.get("idle") else worker["state"] + ("" if worker["supervised"] else " (by hand)")
+        memory = worker.get("memoryBytes")
         rows.append((worker["name"], state, worker["pid"], worker["restarts"], memory and memory >> 20))
     show_table(("WORKER", "STATE", "PID", "RESTARTS", "MB"), rows)
     for worker in workers:

@@ -14,7 +14,7 @@ _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 def write_junit(runs: Sequence[Run], path: Path) -> None:
     """A suite for each file, and a case for each of its seeds."""
-    root = Element("testsuites", name="playtests", **_totals(runs))
+    root = Element("testsuites", {"name": "playtests"} | _totals(runs))
     by_file: dict[str, list[Run]] = {}
     for run in runs:
         by_file.setdefault(run.name, []).append(run)

@@ -70,7 +70,7 @@ class LevelActions:
         self._state = state
 
     async def serve(self) -> None:
-        async with offering(self._state.context, ACTIONS, self):
+        async with offering(self._state.context, ACTIONS, self, passive=True):
             await trio.sleep_forever()
 
     async def perform(self, batch: ActionBatch) -> list[ActionResult]:

@@ -10,6 +10,8 @@ export interface Worker {
   pid: number | null;
   state: "starting" | "serving" | "restarting" | "failed";
   supervised: boolean;
+  /** It has no process yet, and gets one when it is needed. */
+  idle?: boolean;
   restarts?: number;
   memoryBytes?: number;
   lastError?: string;
@@ -26,7 +28,7 @@ const TONES: Record<Worker["state"], Tone> = {
 };
 
 export function WorkerRow({ worker }: { worker: Worker }) {
-  const memory = worker.memoryBytes && `${Math.round(worker.memoryBytes / 2 ** 20)} MiB`;
+  const memory = worker.idle ? "Idle" : worker.memoryBytes && `${Math.round(worker.memoryBytes / 2 ** 20)} MiB`;
   return (
     <>
       <span class={`state-dot tone-${TONES[worker.state]}`} />
