@@ -15,6 +15,7 @@ import trio
 from measure import Row, report
 from pie_contracts.host.status import Health
 from pie_host_project.home import state_folder
+from pie_host_project.settings import DEFAULT_WORKERS
 from pie_sdk.testing import Host, ScriptedModel, run_host
 from soak_load import CYCLE, Load
 
@@ -102,7 +103,7 @@ def compare(samples: Sequence[Sample]) -> list[Row]:
 async def soak(minutes: float) -> bool:
     with ScriptedModel() as model:
         async with (
-            run_host(model=model, spare=True) as host,
+            run_host(workers=DEFAULT_WORKERS, model=model, spare=True) as host,
             httpx.AsyncClient(base_url=f"http://127.0.0.1:{host.instance.port}", timeout=60, trust_env=False) as http,
         ):
             load, pids, state = Load(host, model, http), await pids_of(host), state_folder(host.project, host.home)
