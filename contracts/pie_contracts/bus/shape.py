@@ -6,6 +6,8 @@ One byte on the wire can decode to a map of 64, so values are counted before any
 import gc
 import io
 import math
+import re
+from functools import cache
 
 import msgpack
 
@@ -15,6 +17,8 @@ from pie_contracts.errors import ErrorCode, PieError
 _BYTES_A_VALUE = 80
 _ARRAYS = frozenset([*range(0x90, 0xA0), 0xDC, 0xDD])
 _MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
+_RUN = 256
+_READ_BYTES = 64 * 1024
 HARMLESS_FRAME_BYTES = 1024
 """A frame of this size needs no `check_frame`."""
 
@@ -36,23 +40,52 @@ def check_frame(frame: bytes, max_values: int) -> None:
     """Before msgpack decodes it. If it is not msgpack, this may raise what msgpack does."""
     if len(frame) > max_values:
         _count_frame(frame, max_values)
-    else:  # Decoding makes room for each list at the length that it claims.
-        msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame)).skip()
+    _reader_at(frame, 0).skip()  # Decoding makes room for each list at the length that it claims.
+
+
+def _reader_at(frame: bytes, position: int) -> msgpack.Unpacker:
+    (file := io.BytesIO(frame)).seek(position)
+    return msgpack.Unpacker(file, max_buffer_size=len(frame), read_size=min(len(frame), _READ_BYTES))
+
+
+@cache
+def _run_of_values() -> re.Pattern[bytes]:
+    """Matches `_RUN` values in a row, unless one has over 255 bytes. A list or a map is one, before its members."""
+    sizes = {0xCB: 8, 0xCA: 4, 0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8, 0xD0: 1, 0xD1: 2, 0xD2: 4, 0xD3: 8}  # Numbers.
+    sizes |= {0xA0 + size: size for size in range(32)}  # Short strings.
+    sizes |= {0xDC: 2, 0xDD: 4, 0xDE: 2, 0xDF: 4}  # The lengths of long lists and maps.
+    one_byte = rb"[\x00-\x9f\xc0\xc2\xc3\xe0-\xff]"
+    fixed = b"|".join(rb"\x%02x.{%d}" % each for each in sizes.items())
+    counted = b"|".join(rb"\x%02x.{%d}" % (size, size) for size in range(256))
+    return re.compile(rb"(?:%s|%s|[\xc4\xd9](?:%s)){%d}" % (one_byte, fixed, counted, _RUN), re.DOTALL)
 
 
 def _count_frame(frame: bytes, max_values: int) -> None:
-    reader = msgpack.Unpacker(io.BytesIO(frame), max_buffer_size=len(frame))
-    values, read = 1, 0
-    while read < values and (position := reader.tell()) < len(frame):
-        read += 1
-        if (lead := frame[position]) in _ARRAYS:
-            values += reader.read_array_header()
-        elif lead in _MAPS:
-            values += 2 * reader.read_map_header()
+    """Runs of small values are counted by a pattern, in a tenth of the time that a loop takes."""
+    position = values = 0
+    while position < len(frame):
+        if run := _run_of_values().match(frame, position):
+            position, values = run.end(), values + _RUN
         else:
-            reader.skip()
+            position, count = _read_run(frame, position)
+            values += count
         if values > max_values:
             raise too_many(max_values)
+
+
+def _read_run(frame: bytes, start: int) -> tuple[int, int]:
+    """Where the next `_RUN` values end, and how many there were."""
+    reader = _reader_at(frame, start)
+    for count in range(_RUN):
+        if (position := start + reader.tell()) == len(frame):
+            return position, count
+        if (lead := frame[position]) in _ARRAYS:
+            reader.read_array_header()
+        elif lead in _MAPS:
+            reader.read_map_header()
+        else:
+            reader.skip()
+    return start + reader.tell(), _RUN
 
 
 def marks_in(text: bytes) -> int:
