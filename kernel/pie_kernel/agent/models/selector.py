@@ -131,7 +131,7 @@ class ModelSelector:
         """The turn's, else the one chosen for the session, else the host's, else the file's, else the default."""
         if reference := for_this_turn or open_session.preferences.model or self.host_model:
             return await self.describe(reference, wait=wait)
-        changes = (entry.data for entry in reversed(open_session.session.branch) if entry.type == "model_change")
+        changes = (entry.data for entry in open_session.session.latest_first("model_change"))
         if chosen := next((change for change in changes if not change.get("automatic")), None):
             with contextlib.suppress(PieError):  # The file may come from a machine with other models.
                 return await self.describe(f"{chosen.get('provider')}/{chosen.get('modelId')}", wait=wait)

@@ -75,11 +75,9 @@ class SessionEntry:
         self.type: str = data["type"]
         self.id: str = data["id"]
         self.parent = parent
-
-    @property
-    def is_in_context(self) -> bool:
+        self.has_facts = "pie" in data
+        self.is_in_context = self.type == "message" or self.type in _ROLE_OF_TYPE
         """It is part of the conversation, and not a setting or a label."""
-        return self.type == "message" or self.type in _ROLE_OF_TYPE
 
     @property
     def role(self) -> object:
@@ -103,7 +101,7 @@ class SessionEntry:
     @cached_property
     def facts(self) -> TurnFacts | None:
         try:
-            return TurnFacts.model_validate(self.data["pie"]) if "pie" in self.data else None
+            return TurnFacts.model_validate(self.data["pie"]) if self.has_facts else None
         except ValidationError:
             return None
 

@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import secrets
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -47,6 +47,10 @@ class Session:
         """In the file's order."""
         self.branch: list[SessionEntry] = []
         """The entries from the root to the leaf."""
+        self._non_messages: list[SessionEntry] = []
+        self._with_facts: list[SessionEntry] = []
+        """These two are the parts of the branch that are searched often, since all of it may be very long."""
+        self._named_by: SessionEntry | None = None
         self.damaged_lines: list[int] = []
         self._lock = lock
         self._log = AppendLog(path, UNSYNCED)
@@ -108,13 +112,29 @@ class Session:
             if data := read_line(line):
                 # An entry whose parent was damaged hangs on the one before it, so that the earlier history stays.
                 parent = self.entries.get(str(data["parentId"]), leaf) if data.get("parentId") else None
-                leaf = self.entries.setdefault(data["id"], SessionEntry(data, parent))
+                leaf = self._add(data, parent)
             elif line.strip():
                 self.damaged_lines.append(number)
         if self._log.torn:
             self.damaged_lines.append(len(lines) + 1)
-        self.branch = ancestry(leaf)
+        self._move_to(leaf)
         return header
+
+    def _add(self, data: JsonObject, parent: SessionEntry | None) -> SessionEntry:
+        """Of two entries with one id, the first holds."""
+        entry = self.entries.setdefault(data["id"], new := SessionEntry(data, parent))
+        if entry is new and entry.type == "session_info":
+            self._named_by = entry
+        return entry
+
+    def _move_to(self, leaf: SessionEntry | None) -> None:
+        self.branch, self._non_messages, self._with_facts = [], [], []
+        self._extend(ancestry(leaf))
+
+    def _extend(self, entries: list[SessionEntry]) -> None:
+        self.branch += entries
+        self._non_messages += [entry for entry in entries if entry.type != "message"]
+        self._with_facts += [entry for entry in entries if entry.has_facts]
 
     def require_room(self) -> None:
         with contextlib.suppress(OSError):  # It may have been moved while it is open.
@@ -135,12 +155,12 @@ class Session:
         return f"{self.path}: these lines are damaged and were skipped: {lines}." if lines else None
 
     def append(self, entry_type: str, **fields: object) -> SessionEntry:
-        self.branch.append(entry := self._write(self.leaf, entry_type, fields))
+        self._extend([entry := self._write(self.leaf, entry_type, fields)])
         return entry
 
     def branch_from(self, parent: SessionEntry | None, entry_type: str, **fields: object) -> None:
         """Begin a new branch with this entry."""
-        self.branch = ancestry(self._write(parent, entry_type, fields))
+        self._move_to(self._write(parent, entry_type, fields))
 
     def _write(self, parent: SessionEntry | None, entry_type: str, fields: JsonObject) -> SessionEntry:
         while (entry_id := secrets.token_hex(4)) in self.entries:
@@ -150,21 +170,24 @@ class Session:
         if not (data := read_line(line)):
             raise PieError(ErrorCode.TOO_LARGE, "This message is nested too deeply to be stored. Make it flatter.")
         self._log.append(line)
-        entry = self.entries[entry_id] = SessionEntry(data, parent)
-        return entry
+        return self._add(data, parent)
+
+    def latest_first(self, entry_type: str) -> Iterator[SessionEntry]:
+        """The branch's entries of a type other than `message`."""
+        return (entry for entry in reversed(self._non_messages) if entry.type == entry_type)
 
     def latest(self, entry_type: str) -> SessionEntry | None:
-        return next((entry for entry in reversed(self.branch) if entry.type == entry_type), None)
+        return next(self.latest_first(entry_type), None)
 
     @property
     def name(self) -> str | None:
-        names = (entry.data.get("name") for entry in reversed(self.entries.values()) if entry.type == "session_info")
-        return str(name) if (name := next(names, None)) else None
+        return str(name) if (name := self._named_by and self._named_by.data.get("name")) else None
 
     def last_facts(self, turn: str | None = None) -> tuple[SessionEntry, TurnFacts] | None:
         """The latest entry of this turn, or of any."""
-        ours = (entry for entry in reversed(self.branch) if "pie" in entry.data)
-        return next(((e, e.facts) for e in ours if e.facts and turn in (None, e.facts.turn)), None)
+        return next(
+            ((e, e.facts) for e in reversed(self._with_facts) if e.facts and turn in (None, e.facts.turn)), None
+        )
 
     def prompt_of(self, turn: str) -> UserMessage | None:
         ours = (entry.message for entry in self.entries.values() if entry.facts and entry.facts.turn == turn)
@@ -183,7 +206,7 @@ def id_of(path: Path) -> str:
 def read_line(line: bytes) -> Any:
     """An entry's data, or None if the line is damaged."""
     try:
-        data = from_json(line, allow_inf_nan=False, cache_strings="keys")
+        data = from_json(line, allow_inf_nan=False, cache_strings="all")
         if data["type"] == "message" and not (data["message"]["role"] and _is_content(data["message"].get("content"))):
             return None
         return data if isinstance(data["type"], str) and isinstance(data["id"], str) else None

@@ -156,7 +156,9 @@ class OpenSession:
 
 def character_of(session: Session) -> Character | None:
     """The latest that is stored on the session's branch."""
-    entry = next((entry for entry in reversed(session.branch) if entry.data.get("customType") == _CHARACTER), None)
+    entry = next(
+        (entry for entry in session.latest_first("custom") if entry.data.get("customType") == _CHARACTER), None
+    )
     try:
         return Character.model_validate(entry.data.get("data")) if entry else None
     except ValidationError:  # To go on without it would give the character tools that it was denied.
