@@ -81,7 +81,12 @@ class SeenFiles:
         own = self._names(call, path)[0]
         earlier = view if (view := self._load(own)) and view.shows(digest) else _View(digest=None)
         reply = _reply_of(call) if earlier.first_unseen < END else earlier.reply
-        self._save(own, _View(digest=digest, lines=sorted({*earlier.lines, lines}), reply=reply) if digest else None)
+        seen = _View(digest=digest, lines=sorted({*earlier.lines, lines}), reply=reply) if digest else None
+        if seen and seen == view:
+            with contextlib.suppress(OSError):
+                os.utime(own)  # Those that were used longest ago are the first to go.
+        else:
+            self._save(own, seen)
 
     def knows(self, call: ServedCall, path: Path) -> bool:
         return is_for_a_model(call) and any(map(self._load, self._names(call, path)))
