@@ -24,7 +24,7 @@ from pie_sdk.testing import ScriptedModel
 PI = Path(__file__).parents[1] / "node_modules/@earendil-works/pi-coding-agent/dist/cli.js"
 DELTAS, TOOL_ROUNDS, MESSAGES = 20_000, 100, 10_000
 TARGETS = {
-    "Start, ms": 0.6,
+    "Start, ms": 0.5,
     "Idle memory, MiB PSS": 1.0,
     "A reply of 20,000 deltas, ms": 0.1,
     "The same, MB written": 0.01,
@@ -100,7 +100,7 @@ def scratch_home(read_tool: str) -> Iterator[Path]:
     ours.send(None)
 
 
-def write_long_session(path: Path, project: Path) -> None:
+def write_long_session(path: Path, project: Path, messages: int = MESSAGES) -> None:
     stamp, zeros = "2026-01-01T00:00:00.000Z", {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0}
     usage = {**zeros, "totalTokens": 0, "cost": {**zeros, "total": 0}}
     reply = {
@@ -113,7 +113,7 @@ def write_long_session(path: Path, project: Path) -> None:
     lines: list[object] = [
         {"type": "session", "version": 3, "id": str(uuid.uuid4()), "timestamp": stamp, "cwd": str(project)}
     ]
-    for n in range(MESSAGES):
+    for n in range(messages):
         body = {"content": [{"type": "text", "text": f"{n:07} " * 50}], "timestamp": n}
         message = {"role": "assistant", **reply, **body} if n % 2 else {"role": "user", **body}
         parent = f"{n - 1:08x}" if n else None

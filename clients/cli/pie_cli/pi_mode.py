@@ -1,6 +1,7 @@
-"""`piehost --mode rpc`. Its start is timed against Pi's, so the llm worker is started before the heavy imports."""
+"""`piehost --mode rpc`. Its start is timed against Pi's, so its workers are started before the kernel is imported."""
 
 import contextlib
+import locale
 import sys
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ import click
 import trio
 
 from pie_host_process import event_loop, garbage
+from pie_host_process.forks import Fork, can_fork, fork_each
 from pie_kernel.core.launch import start_unassigned
 
 if TYPE_CHECKING:
@@ -76,7 +78,18 @@ def pi_mode_command(**options: Any) -> None:
         raise click.UsageError("Pi's extensions cannot run here. Leave out -e.")
     if options["attach"] and (given := [name for name in _HOST_OPTIONS if options[name]]):
         raise click.UsageError(f"--{given[0].replace('_', '-')} configures a new host, so it cannot go with --attach.")
-    event_loop.run(_start, options)
+    event_loop.run(_start, options, {} if options["attach"] else _fork_workers())
+
+
+def _fork_workers() -> dict[str, Fork]:
+    """Only `llm` loads its code at once. The first answer needs no other, and they would slow the kernel's imports."""
+    if not can_fork() or {sys.getfilesystemencoding(), locale.getpreferredencoding().lower()} != {"utf-8"}:
+        return {}  # A new process is put in UTF-8 mode, and a fork cannot be.
+    from pie_host_project.settings import CHAT_WORKER
+    from pie_kernel.core import boot
+
+    garbage.collect_less_often()  # So that the forks do not write to the pages that they share.
+    return fork_each([*_WORKERS, CHAT_WORKER], lambda name: boot.main(name if name == "llm" else None))
 
 
 _HOST_OPTIONS = (
@@ -94,8 +107,10 @@ _HOST_OPTIONS = (
 )
 
 
-async def _start(options: dict[str, Any]) -> None:
-    started = {} if options["attach"] else {"llm": await start_unassigned("llm")}
+async def _start(options: dict[str, Any], forks: Mapping[str, Fork]) -> None:
+    started: Mapping[str, trio.Process | Fork] = forks
+    if not (forks or options["attach"]):
+        started = {"llm": await start_unassigned("llm")}
 
     from pie_cli.host_choice import HostChoice
     from pie_cli.hosts import running_host
@@ -135,13 +150,12 @@ def _text_or_file(given: str) -> str:
 
 @contextlib.asynccontextmanager
 async def _own_host(
-    project: Path, options: dict[str, Any], started: Mapping[str, trio.Process]
+    project: Path, options: dict[str, Any], started: Mapping[str, trio.Process | Fork]
 ) -> AsyncIterator["Client"]:
-    """The kernel and the chat worker run in this process. One more process would take Pi mode past Pi's memory."""
-    from pie_host_chat import worker as chat_worker
+    """The kernel runs in this process. So does the chat worker, unless it is a fork, which takes little memory."""
     from pie_host_process.tasks import background, outlasting
     from pie_host_project.identity.states import claim_state, keep_through_refill
-    from pie_host_project.settings import AgentOptions, host_settings
+    from pie_host_project.settings import CHAT_WORKER, AgentOptions, host_settings
     from pie_host_storage.scratch_state import scratch_state
     from pie_kernel.host import Kernel
     from pie_sdk.client import connect_to
@@ -158,7 +172,7 @@ async def _own_host(
     with scratch_state() as state, contextlib.ExitStack() as ending:
         settings = host_settings(
             project,
-            _WORKERS,
+            [*_WORKERS, CHAT_WORKER] if CHAT_WORKER in started else _WORKERS,
             spare=False,
             confirm=options["confirm"] or "allow",
             private_state=state,
@@ -174,9 +188,12 @@ async def _own_host(
 
         async def keep() -> None:
             async with host.serving(started), background() as nursery:
-                peer = chat_worker._new_peer(lambda: host.address)
-                nursery.start_soon(chat_worker._serve, peer)
-                await peer.attached()  # Its capabilities are now in the manifest.
+                if CHAT_WORKER not in started:
+                    from pie_host_chat import worker as chat_worker
+
+                    peer = chat_worker._new_peer(lambda: host.address)
+                    nursery.start_soon(chat_worker._serve, peer)
+                    await peer.attached()  # Its capabilities are now in the manifest.
                 ready.set()
                 await trio.sleep_forever()
 

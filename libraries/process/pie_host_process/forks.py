@@ -38,7 +38,7 @@ if sys.platform == "linux":
         """Call it before any thread, socket or lock exists. A name that is left out is to be started as usual."""
         forks: dict[str, tuple[int, int, int]] = {}
         ours: list[int] = []
-        for name in names if _can_fork() else ():
+        for name in names if can_fork() else ():
             (its_stdin, stdin), (stdout, its_stdout) = os.pipe(), os.pipe()
             ours += [stdin, stdout]
             if not (pid := os.fork()):
@@ -54,7 +54,7 @@ if sys.platform == "linux":
             forks[name] = (pid, stdin, stdout)
         return {name: Fork(*each) for name, each in forks.items()}
 
-    def _can_fork() -> bool:
+    def can_fork() -> bool:
         try:
             os.close(os.pidfd_open(os.getpid()))
         except (OSError, AttributeError):
@@ -63,6 +63,9 @@ if sys.platform == "linux":
 
 else:
     Fork = trio.Process
+
+    def can_fork() -> bool:
+        return False
 
     def fork_each(names: Iterable[str], become: Callable[[str], None]) -> dict[str, Fork]:
         """Windows cannot fork, and on macOS the system's own libraries do not outlive it."""

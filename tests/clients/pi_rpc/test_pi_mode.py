@@ -4,6 +4,7 @@ import contextlib
 import json
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -146,7 +147,11 @@ async def test_a_model_that_does_not_exist_stops_it_before_any_output(tmp_path):
     assert (refused.returncode, "nowhere" in refused.stderr, refused.stdout) == (1, True, "")
 
 
-async def test_the_chat_worker_serves_inside_its_own_process(tmp_path):
+@pytest.mark.parametrize("forks", [sys.platform == "linux", pytest.param(False, marks=pytest.mark.heavy)])
+async def test_the_chat_worker_is_a_fork_or_else_serves_inside_its_own_process(tmp_path, monkeypatch, forks):
+    if not forks:  # A fork could not be put in UTF-8 mode.
+        for name, value in {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}.items():
+            monkeypatch.setenv(name, value)
     home = tmp_path / "home"
     with ScriptedModel([calls("manage_todo_list", action="read"), {"text": "Nothing to do."}]) as model:
         configure(home, model)
@@ -155,7 +160,7 @@ async def test_the_chat_worker_serves_inside_its_own_process(tmp_path):
             assert "There is no to-do list." in model.requests[1]["messages"][-1]["content"]
             assert (await pi.call("export_html", outputPath="page.html"))["success"]
             assert "Nothing to do." in (tmp_path / "page.html").read_text()
-            assert len(psutil.Process(pi.process.pid).children()) == 2  # The files and llm workers.
+            assert len(psutil.Process(pi.process.pid).children()) == 2 + forks  # With the files and llm workers.
 
 
 async def test_attached_it_has_the_hosts_tools_and_puts_questions_as_ui_requests():

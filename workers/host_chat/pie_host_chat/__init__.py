@@ -1,6 +1,6 @@
 """What a chat offers beside its turns: slash commands, the to-do list and HTML export.
 
-A project's host runs it whatever its `workers` are. Pi mode serves it inside its own process, to save memory.
+A project's host has it whatever its `workers` are. Where Pi mode cannot fork, it serves it in its own process.
 """
 
 from collections.abc import AsyncIterator
