@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import trio
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pie_contracts import ErrorCode, PieError
@@ -118,10 +118,14 @@ class _BodyReader:
 
 
 async def read_json(request: Request) -> Any:
-    try:
-        body = b"".join([chunk async for chunk in request.stream()])
-    except ClientDisconnect:
-        raise PieError(ErrorCode.BAD_MESSAGE, "The connection closed before the body was complete.") from None
+    chunks, more = [], True
+    while more:
+        if (message := await request.receive())["type"] == "http.disconnect":
+            raise PieError(ErrorCode.BAD_MESSAGE, "The connection closed before the body was complete.")
+        chunks.append(message.get("body", b""))
+        more = message.get("more_body", False)
+    body = b"".join(chunks)
+    chunks.clear()
     try:
         return parse_message(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", 0, quota_of(request.auth).values)
     except ValueError as error:

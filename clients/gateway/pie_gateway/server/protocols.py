@@ -85,6 +85,8 @@ class _WriteTimeout(asyncio.Protocol):
 class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
     """HTTP/1.1, with limits on the number of connections and on the size and time of a request's headers."""
 
+    _idle_since: float | None = None
+    """None while it has a request in hand."""
     _idle_timer: asyncio.TimerHandle | None = None
     _head_bytes = 0
     _refused = False
@@ -106,12 +108,14 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self._set_idle(False)
+        if self._idle_timer:
+            self._idle_timer.cancel()
 
     def data_received(self, data: bytes) -> None:
         if self._refused:
             return
         self._head_bytes += len(data)
-        super().data_received(_without_other_upgrades(data) if self._idle_timer else data)
+        super().data_received(_without_other_upgrades(data) if self._idle_since is not None else data)
         if self._head_bytes > MAX_HEAD_BYTES and not self._refused:
             limit = f"A request's line and headers may have {MAX_HEAD_BYTES:,} bytes."
             self._refuse(PieError(ErrorCode.TOO_LARGE, limit), 431)
@@ -147,16 +151,25 @@ class HttpProtocol(_WriteTimeout, HttpToolsProtocol):
 
     def _set_idle(self, idle: bool) -> None:
         """uvicorn's own timer stops at the first byte of a request, and does not cover the first request."""
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        self._idle_timer = self.loop.call_later(MAX_IDLE_SECONDS, self.transport.abort) if idle else None
+        self._idle_since = self.loop.time() if idle else None
+        if not self._idle_timer:
+            self._check_idle()
+
+    def _check_idle(self) -> None:
+        """One timer serves many requests: when it is due, it is set again for the time that is left."""
+        self._idle_timer = None
+        if self._idle_since is not None:
+            if (left := self._idle_since + MAX_IDLE_SECONDS - self.loop.time()) > 0:
+                self._idle_timer = self.loop.call_later(left, self._check_idle)
+            else:
+                self.transport.abort()
 
     def _evict_idlest(self) -> bool:
         """A connection with no request in hand gives way, so that silent ones cannot keep anybody out."""
         idle = {
-            each: each._idle_timer.when()
+            each: each._idle_since
             for each in self.connections
-            if isinstance(each, HttpProtocol) and each._idle_timer
+            if isinstance(each, HttpProtocol) and each._idle_since is not None
         }
         if idle:
             self.connections.discard(idlest := min(idle, key=idle.__getitem__))

@@ -130,7 +130,7 @@ class Audit:
         fields["callId"] = call.id
         fields["arguments"] = excerpt.arguments
         if capability:
-            fields["risk"] = call.risk
+            fields["risk"] = str(call.risk)
         if call.parent:
             fields["parentId"] = call.parent.id
         if stamp.session or stamp.turn:

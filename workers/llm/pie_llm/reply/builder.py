@@ -76,7 +76,13 @@ class ReplyBuilder:
         self._latest: Block | None = None
         self._tags = TagSplitter()
         self._characters = 0
-        self._used_ids = {call.id for past in history if isinstance(past, AssistantMessage) for call in past.tool_calls}
+        self._used_ids = {
+            block.id
+            for past in history
+            if past.role == "assistant"
+            for block in past.content
+            if block.type == "toolCall"
+        }
 
     @property
     def begun(self) -> bool:

@@ -5,7 +5,7 @@ import logging
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
@@ -39,6 +39,9 @@ _CONNECT_SECONDS = 15.0
 _LINGER_SECONDS = 0.25
 _MAX_BODY_BYTES = 8 * 1024 * 1024
 _MAX_MESSAGE_CHARACTERS = 1000
+
+
+_parsed = lru_cache(maxsize=64)(httpx.URL)
 
 
 class _Api(NamedTuple):
@@ -161,7 +164,7 @@ class Transport:
     ) -> AsyncIterator[httpx.Response]:
         async with self._client.stream(
             "POST" if body else "GET",
-            url,
+            _parsed(url),
             headers={"content-type": "application/json"} | headers,
             content=pydantic_core.to_json(body) if body else None,  # Several times faster on a long history.
             timeout=httpx.Timeout(server.idle_seconds, connect=_CONNECT_SECONDS),
