@@ -41,7 +41,7 @@ class RoutedCall:
     caller: str = "kernel"
     from_peer: bool = False
     received: tuple[object, bytes] | None = None
-    """Its arguments as they first were, and the body that they were read from."""
+    """Until it is dispatched: its arguments as they first were, and the body that they were read from."""
     attended: bool = False
     passive: bool = False
     """Its caller can put a confirmation to a person."""

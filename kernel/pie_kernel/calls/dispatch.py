@@ -20,6 +20,7 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
     """The owner's answer. `run` is for the nested calls of the kernel's own capabilities."""
     owner, capability = entry.owner, entry.capability
     if local := owner.tools.get(call.name):
+        call.received = None  # It may wait for long, and would hold its arguments twice.
         await trio.lowlevel.checkpoint_if_cancelled()
         await _note_key(call, capability)
         _note_start(call, capability)
@@ -34,7 +35,7 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
         finally:
             owner.passive_calls -= 1
             registry.changes.announce()
-    body = call.packed(arguments)
+    body, call.received = call.packed(arguments), None
     while True:
         connection = await _connection_for(call, entry, registry)
         if await _note_key(call, capability):
