@@ -20,7 +20,6 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
     """The owner's answer. `run` is for the nested calls of the kernel's own capabilities."""
     owner, capability = entry.owner, entry.capability
     if local := owner.tools.get(call.name):
-        call.received = None  # It may wait for long, and would hold its arguments twice.
         await trio.lowlevel.checkpoint_if_cancelled()
         await _note_key(call, capability)
         _note_start(call, capability)

@@ -19,7 +19,7 @@ from pie_kernel.calls.idempotency import Answer, IdempotencyKeys
 from pie_kernel.calls.level_binding import LastSeen, LevelBinding
 from pie_kernel.calls.path import CallPath
 from pie_kernel.core.bus import Bus, Connection
-from pie_kernel.core.registry import LevelRef, Registry
+from pie_kernel.core.registry import KERNEL, LevelRef, Registry
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,8 @@ class InboundCalls:
         call.caller, call.attended = header.caller or connection.hello.name, bool(header.attended)
         call.passive = bool(header.passive)
         call.from_peer = True
-        if connection.stamp.role == OWNER:  # Another decoder might read a stranger's bytes otherwise than ours did.
+        # A role's body is always packed anew, since a worker's decoder might read it otherwise than ours did.
+        if connection.stamp.role == OWNER and header.target not in self._registry.owners[KERNEL].tools:
             call.received = arguments, body
         call.written_by_model = header.origin == "model" and not (header.stamp or parent)  # Code passes on a stamp.
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
