@@ -1,6 +1,6 @@
 """A game's `PhysicsWorld`, on rapier3d. It is given tuples throughout, which it takes faster than its own vectors."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -9,6 +9,7 @@ from rapier3d import Isometry3, Ray
 
 from pie_contracts import Vector3
 from pie_host_game.physics.interface import BodyKind, BodyState, Dynamics, Mesh, Quaternion, Solid, Surface, Touch
+from pie_host_game.physics.vectors import UNTURNED
 from pie_host_physics.shapes import mesh_shape, solid_shape
 
 _KINEMATIC = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
@@ -77,7 +78,8 @@ class RapierWorld:
         found = self._bodies[body]
         if found.is_fixed:
             found.is_fixed, found.native.body_type = False, _KINEMATIC
-        found.native.set_next_kinematic_position(Isometry3(position, rotation))
+        found.native.set_next_kinematic_translation(position)  # The two take less time than an `Isometry3`.
+        found.native.set_next_kinematic_rotation(rotation)
 
     def set_dynamics(self, body: str, dynamics: Dynamics) -> None:
         native, colliders = self._bodies[body].native, self.native.colliders
@@ -137,15 +139,20 @@ class RapierWorld:
         self.native.gravity = rapier.Vec3(*gravity)
         self.native.wake_up_all()
 
-    def step(self) -> tuple[list[Touch], list[str]]:
+    def step(self) -> list[Touch]:
         self.native.step()
         self.is_stale = False
-        number, dynamic = self._number_of, self._dynamic
-        events = self._events.drain_collision_events()
+        number, events = self._number_of, self._events.drain_collision_events()
         touches = [(number(event.collider1), number(event.collider2), event.started) for event in events]
         self._removed.clear()
-        active = self.native.active_bodies() if dynamic else ()
-        return touches, [name for handle in active if (name := dynamic.get(handle.index))]
+        return touches
+
+    def awake(self, bodies: Set[str]) -> list[str]:
+        """It goes through these or through all that are awake, whichever are fewer."""
+        if len(bodies) <= len(self.native.islands):
+            return [body for body in bodies if not self._bodies[body].native.is_sleeping]
+        names = [self._dynamic.get(handle.index, "") for handle in self.native.active_bodies()]
+        return [name for name in names if name in bodies]
 
     def states(self, bodies: Sequence[str]) -> list[BodyState]:
         return [
@@ -227,7 +234,7 @@ class RapierSolids:
         if self._world.is_stale:
             self._world.refresh()
         found: list[rapier.ColliderHandle] = []
-        self._queries.intersect_shape(Isometry3(position), solid_shape(shape), found.append, self._chosen)
+        self._queries.intersect_shape((position, UNTURNED), solid_shape(shape), found.append, self._chosen)
         return [self._by_index[handle.index].number for handle in found] if found else []
 
 

@@ -45,9 +45,9 @@ class Actor(ObjectHandle):
         """For one frame. True once it faces the point."""
         bearing, most = bearing_of(self._poses, self.item, point), degrees_a_second / FRAMES_A_SECOND
         if most and abs(bearing) > 1e-3:
-            position, rotation, _ = self.place
-            rotation = turned(rotation, (0.0, math.radians(max(-most, min(bearing, most))), 0.0))
-            self._poses.rotations[self.id] = self._local(position, rotation)[1]
+            place = self.place
+            rotation = turned(place.rotation, (0.0, math.radians(max(-most, min(bearing, most))), 0.0))
+            self._poses.rotations[self.id] = self._local(place.position, rotation)[1]
             self._game.moved(self.id)
         return abs(bearing) <= most
 

@@ -63,8 +63,8 @@ def bearing_of(poses: Poses, item: SceneObject, point: Vector3) -> float:
     """Degrees to turn left so as to face it. A model's front is +Z, but a camera's or a light's is -Z."""
     position, (pitch, heading, _), _ = poses.transform(item)
     if item.parent is not None or not (-90 < pitch < 90 and within_reach(position)):
-        position, rotation, _ = _place_in_reach(poses, item)
-        front_x, _, front_z = rotated(rotation, (0.0, 0.0, 1.0))
+        place = _place_in_reach(poses, item)
+        position, (front_x, _, front_z) = place.position, rotated(place.rotation, (0.0, 0.0, 1.0))
         heading = math.degrees(math.atan2(front_x, front_z))
     x, z, has = point[0] - position[0], point[2] - position[2], item.components
     if math.hypot(x, z) < 1e-6:

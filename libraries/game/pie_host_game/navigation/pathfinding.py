@@ -6,8 +6,7 @@ Everything here is a generator that yields for each place it tries, so that a se
 import heapq
 import math
 from collections.abc import Generator
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pie_contracts import Vector3
 from pie_host_game.actions.targets import ground_distance, towards
@@ -26,8 +25,7 @@ _HEURISTIC_WEIGHT = 1.2
 """It tries far fewer places for a path that is at worst this much longer than the best."""
 
 
-@dataclass(frozen=True)
-class Goal:
+class Goal(NamedTuple):
     """A point to reach, and how near to it is enough."""
 
     point: Vector3

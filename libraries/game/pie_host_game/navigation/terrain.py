@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from pie_contracts import Vector3
@@ -21,7 +22,8 @@ class WalkerSize(NamedTuple):
     max_slope: float = 45
 
 
-class FloorPoint(NamedTuple):
+@dataclass(slots=True)
+class FloorPoint:
     """A place to stand."""
 
     point: Vector3

@@ -22,7 +22,7 @@ from pie_host_game.physics.placement import (
 )
 from pie_host_game.physics.plans import BodyPlan
 from pie_host_game.physics.shapes import shape_of
-from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, product, rotated, rounded, turned
+from pie_host_game.physics.vectors import DEGREES, UNTURNED, inverse, minus, plus, product, rotated, rounded, turned
 from pie_host_game.poses import Poses, Transform
 from pie_host_world.geometry import Geometry
 from pie_host_world.scene import SceneObject
@@ -221,7 +221,7 @@ class Body:
         item, poses = self.item, self._context.poses
         assert item.components.rigid_body
         velocity, spin = poses.velocity(item), poses.spins.get(self.id, item.components.rigid_body.angular_velocity)
-        return limited(velocity), limited(scaled(spin, math.pi / 180))
+        return limited(velocity), limited(scaled(spin, 1 / DEGREES))
 
 
 class KinematicBody(Body):
@@ -235,10 +235,9 @@ class KinematicBody(Body):
 
     def drive(self) -> None:
         """Before a step."""
-        position, rotation, scale = self._placed
-        position = plus(position, scaled(self._velocity, STEP_SECONDS))
-        rotation = turned(rotation, scaled(self._spin, STEP_SECONDS))
-        self._head_for(Placement(position, rotation, scale))
+        position = plus(self._placed.position, scaled(self._velocity, STEP_SECONDS))
+        rotation = turned(self._placed.rotation, scaled(self._spin, STEP_SECONDS))
+        self._head_for(Placement(position, rotation, self._placed.scale))
         self._context.world.move_body(self.id, position, rotation)
 
     def _take_velocity(self) -> None:
@@ -259,10 +258,10 @@ class DynamicBody(Body):
         """Write it into the poses, as it was under its parent when the last step ended."""
         position, rotation, velocity, spin = state
         self._placed = Placement(position, rotation, self._placed.scale)
-        if self._write_pose() and math.hypot(*velocity, *spin) <= MAX_COORDINATE / 60:
+        if self._write_pose() and math.hypot(*velocity, *spin) <= MAX_COORDINATE / DEGREES:
             poses = self._context.poses
             poses.velocities[self.id] = rounded(velocity)
-            poses.spins[self.id] = rounded(scaled(spin, 180 / math.pi), 1e4)
+            poses.spins[self.id] = STILL if spin == STILL else rounded(scaled(spin, DEGREES), 1e4)
 
     def shift_at(self, point: Vector3) -> Vector3:
         return scaled(self._context.world.velocity_at(self.id, point), STEP_SECONDS)

@@ -6,7 +6,7 @@ starts inside something there, and lets one jump up a cliff. Nearest points have
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from pie_contracts import Vector3
 from pie_contracts.world.transforms import dot, scaled
@@ -26,7 +26,8 @@ _MAX_SPHERES = 8
 _UP, _DOWN = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
 
 
-class Contact(NamedTuple):
+@dataclass(slots=True)
+class Contact:
     """Where a capsule meets a collider, and how far in it is."""
 
     collider: int
@@ -133,7 +134,7 @@ class CapsuleMove:
                 return
 
     def _way_out(self, contact: Contact) -> Vector3 | None:
-        collider, body, _, normal, depth = contact
+        normal, depth = contact.normal, contact.depth
         (x, y, z), reach = normal, self._shape.reach
         level_squared = x * x + z * z
         if y >= self._shape.min_floor_normal or self._is_step(contact):
@@ -141,8 +142,8 @@ class CapsuleMove:
             distance = reach - depth
             height_squared = reach * reach - distance * distance * level_squared
             return 0.0, (math.sqrt(height_squared) if height_squared > 0 else 0.0) - distance * y, 0.0
-        self.walls[collider] = contact
-        if body.plan.kind in ("dynamic", "character"):  # These block it, but do not shove it.
+        self.walls[contact.collider] = contact
+        if contact.body.plan.kind in ("dynamic", "character"):  # These block it, but do not shove it.
             depth = min(depth, dot(minus(self._start, self.position), normal))
             if depth < _SLACK:
                 return None

@@ -51,7 +51,7 @@ class CharacterBody(Body):
         if is_idle and self._is_at_rest and not context.disturbed:
             return False
         x, y, z = velocity = limited((x, y + gravity * STEP_SECONDS, z))
-        start, rotation, scale = self._placed
+        start, rotation, scale = self._placed.position, self._placed.rotation, self._placed.scale
         position = self._shape.stood_up(start) if self._was_put else start
         shift = x * STEP_SECONDS, y * STEP_SECONDS, z * STEP_SECONDS
         move = CapsuleMove(self._shape, position, shift, self._floor_y if y <= 0 else None)
@@ -127,7 +127,7 @@ class CharacterBody(Body):
         """The body turns with its object only if there are colliders under it. The capsule stays upright."""
         assert self._capsule is not None
         rotation = place.rotation if self._parts else UNTURNED
-        super()._put(place._replace(rotation=rotation))
+        super()._put(Placement(place.position, rotation, place.scale))
         self._placed = self._origin = place
         self._context.world.place_collider(self._capsule, STILL, inverse(rotation))
 
@@ -146,6 +146,6 @@ class CharacterBody(Body):
             self._signature = signature
             self._probe = capsule(radius + 3 * GAP, height + 6 * GAP)
             self._capsule = self._attach(capsule(radius, height), item, Collider(ignore_layers=ignored))
-        self._put(place._replace(position=self._placed.position))
+        self._put(Placement(self._placed.position, place.rotation, place.scale))
         obstacles = context.world.solids(layers=(item.layer, ignored), asker=self.id)
         self._shape = Capsule(obstacles, context.owners, radius, height, settings.step_height, settings.max_slope)

@@ -4,7 +4,7 @@ A call into JavaScript is slow. So the game names each body and numbers each col
 and an engine may queue changes until the next read. Bodies are read many at a time.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
 from pie_contracts import Vector3
@@ -115,8 +115,11 @@ class PhysicsWorld(Protocol):
     def set_gravity(self, gravity: Vector3, /) -> None:
         """It wakes every body."""
 
-    def step(self) -> tuple[list[Touch], list[str]]:
-        """What began and ceased to touch, colliders just removed included; and the dynamic bodies that are awake."""
+    def step(self) -> list[Touch]:
+        """What began and ceased to touch, colliders just removed included."""
+
+    def awake(self, bodies: Set[str], /) -> list[str]:
+        """Those of these dynamic bodies that are not asleep, in any order."""
 
     def states(self, bodies: Sequence[str], /) -> list[BodyState]: ...
 

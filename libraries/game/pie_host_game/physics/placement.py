@@ -1,6 +1,7 @@
 """Between an object's local transform and the rigid pose that physics has. Shear is left out."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,13 +19,14 @@ from pie_contracts.world.transforms import (
     transformed,
 )
 from pie_host_game.physics.interface import MAX_REACH, Quaternion
-from pie_host_game.physics.vectors import UNTURNED, minus, plus
+from pie_host_game.physics.vectors import UNTURNED, angles_of, minus, plus
 from pie_host_game.poses import Poses, Transform
 from pie_host_world.scene import SceneObject
 from pie_host_world.transforms import TOP_SPACE, child_space
 
 
-class Placement(NamedTuple):
+@dataclass(slots=True)  # It is made in half the time of a named tuple.
+class Placement:
     """An object's transform in the world."""
 
     position: Vector3
@@ -94,7 +96,7 @@ def local_pose(space: ParentSpace, position: Vector3, turn: Quaternion) -> tuple
     """The position and Euler rotation that put an object there."""
     basis, origin, inverse = space
     if basis is IDENTITY:
-        return minus(position, origin), STILL if turn == UNTURNED else euler_of(basis_of(turn))
+        return minus(position, origin), STILL if turn == UNTURNED else angles_of(turn)
     if not inverse:
         return None
     axes = basis_of(turn)

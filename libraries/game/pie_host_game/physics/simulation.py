@@ -10,7 +10,6 @@ from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfRe
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
 from pie_host_game.physics.interface import MAX_REACH, PhysicsWorld, Solids
-from pie_host_game.physics.placement import within_reach
 from pie_host_game.physics.plans import BodyPlan, owner_of, plan_for
 from pie_host_game.poses import Poses
 from pie_host_world.geometry import Geometry
@@ -42,6 +41,9 @@ class Physics:
         """The kinematic bodies that have a velocity."""
         self._dynamic: dict[str, DynamicBody] = {}
         self._awake: set[str] = set()
+        """The dynamic bodies that were awake when they were last read or changed, and so move in the next step."""
+        self._asleep: set[str] = set()
+        """Those that were asleep. Any other is unread already, so a step need not ask about it."""
         self._plans: dict[str, BodyPlan] = {}
         """Also of those that are out of reach, which come back if they are moved back."""
         self._dependents: dict[str, set[str]] = {}
@@ -90,14 +92,14 @@ class Physics:
             for key, character in self._characters.items():
                 if character.walk(held, gravity[1]):
                     moved[key] = character
-            touches, awake = context.world.step()
+            touches = context.world.step()
             context.steps, context.disturbed = context.steps + 1, False
             for character in self._characters.values():
                 character.feel()
             events = self.contacts.update(frame, touches)
-            self._report(moved, awake)
-            if awake and not context.steps % _STEPS_BETWEEN_REACH_CHECKS:
-                self._check_reach(awake)
+            self._report(moved)
+            if self._dynamic and not context.steps % _STEPS_BETWEEN_REACH_CHECKS:
+                self._check_reach()
         except BaseException as error:
             _raise_as_ordinary(error)
         return events
@@ -139,7 +141,9 @@ class Physics:
                 except OutOfReachError:
                     self._leave_out(body)
                     continue
-                if isinstance(body, KinematicBody) and body.is_driven:
+                if key in self._dynamic:
+                    self._awake.add(key)
+                elif isinstance(body, KinematicBody) and body.is_driven:
                     self._driven[key] = body
                 elif key in self._driven:
                     del self._driven[key]
@@ -181,6 +185,7 @@ class Physics:
         self._driven.pop(body.id, None)
         self._dynamic.pop(body.id, None)
         self._awake.discard(body.id)
+        self._asleep.discard(body.id)
         body.remove()
 
     def _leave_out(self, body: Body) -> None:
@@ -190,12 +195,13 @@ class Physics:
             causes = f"it is over {MAX_REACH:,.0f} m away or across, or is under a parent that is scaled to nothing"
             self._notify(f'Physics leaves out "{body.item.name}": {causes}.')
 
-    def _report(self, moved: dict[str, Body], awake: list[str]) -> None:
+    def _report(self, moved: dict[str, Body]) -> None:
         """Write what physics did into the poses, parents first. Dynamic bodies are only marked as unread."""
-        poses, fallen = self._context.poses, self._awake
-        if awake or fallen:
-            self._awake = set(awake)
-            fallen |= self._awake  # One that has just fallen asleep still has its last pose to report.
+        poses, fallen, self._awake = self._context.poses, self._awake, set()
+        if self._asleep:
+            fallen.update(self._context.world.awake(self._asleep))
+        if fallen:
+            self._asleep -= fallen
             poses.unread |= fallen
             poses.changed(fallen)
         if carriers := self._carriers and (self._carriers & fallen) | (moved.keys() & self._carriers):
@@ -218,10 +224,14 @@ class Physics:
     def _fetch(self, keys: Sequence[str]) -> None:
         for key, state in zip(keys, self._context.world.states(keys), strict=True):
             self._dynamic[key].take_state(state)
+        awake = self._context.world.awake(read := set(keys))
+        self._awake.update(awake)
+        self._asleep |= read.difference(awake)
 
-    def _check_reach(self, awake: list[str]) -> None:
+    def _check_reach(self) -> None:
+        awake = sorted(self._context.world.awake(self._dynamic.keys()))
         for key, (position, _, velocity, spin) in zip(awake, self._context.world.states(awake), strict=True):
-            if not (within_reach(position) and within_reach(velocity) and within_reach(spin)):
+            if not (math.hypot(*position) <= MAX_REACH and math.hypot(*velocity, *spin) <= MAX_REACH):
                 self._leave_out(self._dynamic[key])
 
 

@@ -3,9 +3,12 @@
 import math
 
 from pie_contracts import Vector3
+from pie_contracts.world.transforms import basis_of, euler_of
 from pie_host_game.physics.interface import Quaternion
 
 UNTURNED: Quaternion = (0.0, 0.0, 0.0, 1.0)
+DEGREES = 180 / math.pi
+"""In a radian."""
 
 _WHOLE = 1.5 * 2**52
 """A double of this size has no fraction, so adding it and taking it away again rounds a number."""
@@ -47,6 +50,18 @@ def rotated(turn: Quaternion, vector: Vector3) -> Vector3:
     (a, b, c, w), (x, y, z) = turn, vector
     i, j, k = 2 * (b * z - c * y), 2 * (c * x - a * z), 2 * (a * y - b * x)
     return x + w * i + b * k - c * j, y + w * j + c * i - a * k, z + w * k + a * j - b * i
+
+
+def angles_of(turn: Quaternion) -> Vector3:
+    """Its Euler rotation. Only the entries of the matrix that are needed are worked out."""
+    x, y, z, w = turn
+    xx, yy, zz, ww = x * x, y * y, z * z, w * w
+    front_x, front_z = 2 * (x * z + y * w), ww - xx - yy + zz
+    if (level := math.hypot(front_x, front_z)) < 1e-3:
+        return euler_of(basis_of(turn))
+    pitch, yaw = math.atan2(2 * (x * w - y * z), level), math.atan2(front_x, front_z)
+    roll = math.atan2(2 * (x * y + z * w), ww - xx + yy - zz)
+    return rounded((pitch * DEGREES, yaw * DEGREES, roll * DEGREES), 1e5)
 
 
 def turned(start: Quaternion, by: Vector3) -> Quaternion:
