@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 import rapier3d as rapier
 
 from pie_host_game.physics.interface import MAX_REACH, MIN_THICKNESS, Mesh, Solid
@@ -23,8 +24,6 @@ def solid_shape(solid: Solid) -> rapier.SharedShape:
 
 def mesh_shape(mesh: Mesh) -> rapier.SharedShape | None:
     """None if it is degenerate."""
-    import numpy as np  # A level of simple shapes does not wait for it to load.
-
     indices = np.ascontiguousarray(mesh.indices, np.uint32).reshape(-1, 3)
     exact = (np.asarray(mesh.vertices, np.float64).reshape(-1, 3) - mesh.middle) * mesh.stretch
     if not (len(indices) and np.abs(exact).max() <= MAX_REACH):

@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from libraries.game.game_driver import Driver, floor, thing
+from pie_contracts import PieError
 from pie_host_game.actions import motions, move_to
 from pie_host_game.actions.catalog import ACTIONS, CanSee, Distance, LookAt, MoveTo
 from pie_host_game.actions.motions import Motions
@@ -162,6 +163,25 @@ def test_sight_has_a_range_and_a_field_and_is_blocked_by_what_is_solid():
     assert ask(Distance, "Thief", within=5) == (False, found)
     assert ask(CanSee, "Thief", range=5) == ask(CanSee, (-5, 1, 0), field_of_view=170) == (False, None)
     assert [ask(CanSee, (6, 1, 0), eye_height=height)[0] for height in (0, 2)] == [False, True]
+
+
+def test_sensing_follows_edits_of_names_parents_and_what_is_active():
+    driver = Driver(thing("Gang"), guard(), guard((0, 1.01, 6), "Thief"), block("Shield", (0, 1, 3), (1, 1, 1)))
+
+    def sees():
+        game = driver.game
+        return sense(1, CanSee(object="Guard", target="thief"), game.poses, game.is_blocked).status == "success"
+
+    assert not sees()
+    driver.put(Shield=driver["Shield"].but(parent="Guard", position=(0, 0, 3)))
+    assert sees()
+    driver.put(Thief=driver["Thief"].but(parent="Gang"))
+    assert sees()
+    driver.put(Gang=driver["Gang"].but(active=False))
+    assert not sees()
+    driver.put(Thief=driver["Thief"].but(name="Monk"))
+    with pytest.raises(PieError, match='No object named "thief"'):
+        sees()
 
 
 def test_look_at_is_described_as_in_release_0_1():

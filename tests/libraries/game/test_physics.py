@@ -12,7 +12,9 @@ from libraries.game.game_driver import Driver, floor, player, thing
 from pie_contracts import PieError
 from pie_contracts.world.components import Collider, RigidBody
 from pie_contracts.world.frames import Posed
+from pie_contracts.world.transforms import basis_of, euler_of, quaternion_of
 from pie_host_game.game import state_hash
+from pie_host_game.physics.vectors import angles_of
 
 
 @pytest.mark.parametrize(
@@ -248,6 +250,91 @@ def test_characters_do_not_walk_through_each_other():
     game = Driver(floor(), other, player(velocity=(5, 0, 0)))
     assert ("collision", "Other", "Player", True) in game.run(40)
     assert game["Other"].position[0] - game["Player"].position[0] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("change", "moved"),
+    [
+        (lambda game: game.put(Floor=None), lambda x, y: y < 1.01),
+        (lambda game: game.pose("Floor", position=(0.2, 0, 0)), lambda x, y: x == approx(0.2, abs=0.01)),
+        (lambda game: game.put(Wall=thing("Wall", (-0.8, 1, 0), collider={})), lambda x, y: x > 0.2),
+        (lambda game: game.pose("Rock", position=(-0.8, 1, 0)), lambda x, y: x > 0.2),
+        (lambda game: game.pose("Player", Posed.VERTICAL_VELOCITY, velocity=(0, 3, 0)), lambda x, y: y > 1.05),
+        (lambda game: game.runtime("call", "physics.setGravity", [0, 50, 0]), lambda x, y: y > 1.02),
+    ],
+    ids=["floor gone", "floor moved", "wall made", "rock put", "velocity", "gravity"],
+)
+def test_a_character_at_rest_responds_in_the_next_frame(change, moved):
+    game = Driver(floor(), thing("Rock", (9, 1, 0), collider={}), player())
+    game.run(200)
+    change(game)
+    game.run(1)
+    assert moved(*game["Player"].position[:2])
+
+
+def test_a_character_at_rest_notices_what_comes_to_it():
+    ball = thing("Ball", (0, 0.5, 9), "sphere", rigidBody={"gravityScale": 0, "velocity": (0, 0.1, -2)})
+    game = Driver(floor(), ball, player())
+    assert ("collision", "Ball", "Player", True) in game.run(260)
+    game.put(Zone=thing("Zone", (0, 1, -0.6), collider={"trigger": True}))
+    assert ("trigger", "Zone", "Player", True) in game.run(1)
+
+
+def test_a_trigger_under_a_character_turns_with_it():
+    sword = thing("Sword", (0, 0, 2), parent="Player", collider={"trigger": True})
+    game = Driver(floor(), thing("Post", (2, 1, 0), collider={}), player())
+    game.pose("Player", Posed.ROTATION, rotation=(0, 90, 0))
+    game.run(5)
+    game.put(Sword=sword)
+    assert game.run(5) == [("trigger", "Sword", "Post", True)]
+    game.pose("Player", Posed.ROTATION, rotation=(40, 180, 0))
+    assert ("trigger", "Sword", "Post", False) in game.run(5)
+    assert game["Player"].position == approx((0, 1.01, 0), abs=0.001)
+
+
+def test_a_ray_sees_what_was_made_or_put_elsewhere_since_the_last_frame():
+    game = Driver(floor(), thing("Rock", (9, 1, 0), collider={}))
+    game.run(1)
+    game.pose("Rock", position=(0, 1, 0))
+    assert game.game.physics.ray((0, 9, 0), (0, -1, 0)).id == "Rock"
+    game.put(Roof=thing("Roof", (0, 5, 0), collider={}))
+    assert game.game.physics.ray((0, 9, 0), (0, -1, 0)).id == "Roof"
+
+
+def test_a_write_to_a_falling_body_or_its_parent_starts_from_where_it_has_got_to():
+    crates = thing("A", (0, 9, 0), rigidBody={}), thing("B", (3, 9, 0), parent="Rig", rigidBody={})
+    game = Driver(thing("Rig", primitive=None), *crates)
+    game.run(30)
+    game.pose("A", Posed.ROTATION, rotation=(0, 45, 0))
+    game.pose("Rig", position=(0, 10, 0))
+    game.run(30)
+    assert [game.where(key)[1] for key in "AB"] == approx([4.07, 14.07], abs=0.05)
+
+
+def test_reading_bodies_does_not_change_what_they_do():
+    def ending(read_every):
+        game = Driver(
+            floor(),
+            player(velocity=(1, 0, 0)),
+            thing("Crate", (4.5, 1, 0.3), rigidBody={}),
+            thing("Balloon", (0, 3, 0), parent="Crate", rigidBody={"gravityScale": 0}),
+            thing("Rocket", (999_900, 9, 0), rigidBody={"velocity": (300, 0, 0)}),
+        )
+        events = []
+        for _ in range(300 // read_every):
+            events += game.run(read_every)
+            game.game.poses.flush()
+        assert game["Crate"].position[0] > 5
+        assert ['"Rocket"' in notice for notice in game.notices] == [True]
+        return state_hash(game.game.poses.flush()), events
+
+    assert ending(1) == ending(300)
+
+
+@pytest.mark.parametrize("euler", [(0, 0, 0), (20, -130, 75), (-89.9, 10, 170), (90, 30, 0), (140, 400, -20)])
+def test_a_body_s_rotation_is_given_in_the_same_angles_as_any_other(euler):
+    turn = quaternion_of(euler)
+    assert angles_of(turn) == approx(euler_of(basis_of(turn)), abs=2e-5)
 
 
 @pytest.mark.heavy

@@ -25,6 +25,29 @@ def test_a_participant_is_sent_only_what_others_changed():
     assert {place: Posed.GROUNDED in mask for place, mask in news(mine).items()} == {1: True}
 
 
+def test_a_participant_is_sent_a_body_only_while_it_moves():
+    driver, watch = Driver(floor(), thing("Crate", (0, 0.5, 5), rigidBody={}), player()), WatchList()
+    driver.game.pose(watch, ["Crate", "Player"], b"")
+
+    def after(frames):
+        driver.run(frames)
+        return {int(each[0]): each[2:5] for each in POSE.iter_unpack(driver.game.poses.read(watch))}
+
+    assert list(after(300)) == [0, 1]
+    assert after(10) == {}
+    driver.put(Ball=thing("Ball", (-3, 0.5, 5), "sphere", rigidBody={"velocity": (9, 0, 0)}))
+    assert after(30)[0][0] > 0.1
+
+
+def test_rows_that_follow_others_of_the_same_length_go_by_their_own_places_and_masks():
+    driver, watch = Driver(thing("A"), thing("B")), WatchList()
+    driver.game.pose(watch, ["A", "B"], row(0, Posed.POSITION, position=(1, 0, 0)))
+    driver.game.pose(watch, [], row(0, Posed.POSITION, position=(2, 0, 0)))
+    driver.game.pose(watch, [], row(1, Posed.POSITION, position=(3, 0, 0)))
+    driver.game.pose(watch, [], row(1, Posed.ROTATION, rotation=(4, 0, 0)))
+    assert (driver["A"].position[0], driver["B"].position[0], driver["B"].rotation[0]) == (2, 3, 4)
+
+
 @pytest.mark.parametrize(
     "bad",
     [

@@ -221,7 +221,7 @@ class Body:
         item, poses = self.item, self._context.poses
         assert item.components.rigid_body
         velocity, spin = poses.velocity(item), poses.spins.get(self.id, item.components.rigid_body.angular_velocity)
-        return limited(velocity), limited(scaled(spin, 1 / DEGREES))
+        return limited(velocity), STILL if spin == STILL else limited(scaled(spin, 1 / DEGREES))
 
 
 class KinematicBody(Body):
