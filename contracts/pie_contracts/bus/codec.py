@@ -101,7 +101,7 @@ def _refuse_extension(code: int, _data: bytes) -> None:
 def unpack(frame: bytes, what: str = "body", max_values: int | None = None) -> Any:
     """Without `max_values`, only for a frame that is ours or the kernel's."""
     try:
-        if max_values and len(frame) > shape.HARMLESS_FRAME_BYTES:
+        if max_values:
             shape.check_frame(frame, max_values)
         # msgpack reads a timestamp without asking the hook, unless its length is refused.
         return msgpack.unpackb(frame, ext_hook=_refuse_extension, max_ext_len=0)

@@ -19,8 +19,7 @@ _ARRAYS = frozenset([*range(0x90, 0xA0), 0xDC, 0xDD])
 _MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
 _RUN = 256
 _READ_BYTES = 64 * 1024
-HARMLESS_FRAME_BYTES = 1024
-"""A frame of this size needs no `check_frame`."""
+_HARMLESS_FRAME_BYTES = 1024
 
 
 def weight(size: int, values: int) -> int:
@@ -40,7 +39,8 @@ def check_frame(frame: bytes, max_values: int) -> None:
     """Before msgpack decodes it. If it is not msgpack, this may raise what msgpack does."""
     if len(frame) > max_values:
         _count_frame(frame, max_values)
-    _reader_at(frame, 0).skip()  # Decoding makes room for each list at the length that it claims.
+    if len(frame) > _HARMLESS_FRAME_BYTES:  # Decoding makes room for each list at the length that it claims.
+        _reader_at(frame, 0).skip()
 
 
 def _reader_at(frame: bytes, position: int) -> msgpack.Unpacker:
