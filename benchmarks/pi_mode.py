@@ -28,8 +28,8 @@ TARGETS = {
     "Idle memory, MiB PSS": 1.0,
     "A reply of 20,000 deltas, ms": 0.1,
     "The same, MB written": 0.01,
-    "A tool round, ms": 1.0,
-    "Open 10,000 messages, ms": 1.0,
+    "A tool round, ms": 0.8,
+    "Open 10,000 messages, ms": 0.7,
 }
 
 

@@ -128,7 +128,7 @@ def main() -> None:
             (Contestant(pie_on_the_bus), Contestant(partial(mcp_client, server), backend)),
             f"MCP stdio, {backend}",
         )
-        rows.append(Row("A call over the bus, ms", peer, in_turns(rounds, latency_ms, *pair), at_most=0.6))
+        rows.append(Row("A call over the bus, ms", peer, in_turns(rounds, latency_ms, *pair), at_most=0.5))
         rows.append(Row("Calls a second over the bus", peer, in_turns(rounds, per_second, *pair), at_least=5))
     with start_blocking_portal("trio") as portal, portal.wrap_async_context_manager(echo_host()) as host:
         for backend in "trio", "asyncio":

@@ -73,6 +73,17 @@ async def test_headers_that_never_end_do_not_keep_a_connection(monkeypatch):
     assert await replies_to(b"GET / HTTP/1.1\r\nA: ") == b""
 
 
+async def test_a_connection_is_idle_only_from_the_end_of_its_last_request(monkeypatch):
+    async def slow(scope, receive, send):
+        await trio.sleep(0.7)
+        await repeat(scope, receive, send)
+
+    monkeypatch.setattr(protocols, "MAX_IDLE_SECONDS", 0.5)
+    async with served(slow) as (connect, _):
+        await (client := await connect()).send_all(head(1) + b"1")
+        assert (await rest_of(client)).startswith(b"HTTP/1.1 200")
+
+
 async def test_headers_that_dribble_do_not_keep_a_connection(monkeypatch):
     monkeypatch.setattr(protocols, "MAX_IDLE_SECONDS", 0.2)
     async with served() as (connect, _):
