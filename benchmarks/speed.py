@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 TARGETS = ("spine", "start", "pi_mode", "trees", "frames", "physics", "large_scene")
-OTHERS = ("trees_on_the_bus", "runner", "voice", "workbench", "scaling", "readers")
+OTHERS = ("trees_on_the_bus", "runner", "voice", "workbench", "scaling", "readers", "width")
 
 
 def run(name: str) -> list[str] | None:
