@@ -2,9 +2,11 @@
 
 import contextlib
 import heapq
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +19,13 @@ from pie_host_storage.user_files import reading
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _FORMAT = LogFormat("pie-audit", AuditEntry)
+_OPENING = re.compile(rb',"number":(\d{1,18}),"outcome":"(\w+)"')
+"""As the kernel writes it for a call, before any nested value."""
+_VERBATIM = re.compile(r"[\w.:-]+", re.ASCII)
+"""Text that JSON writes as it is."""
+
+_Line = tuple[int, bytes, bytes]
+"""An entry's number, its outcome, and its JSON."""
 
 
 class _StoredEntry(AuditEntry):
@@ -70,24 +79,40 @@ class Series:
             self._log = None
 
     def newest_first(self) -> Iterator[AuditEntry]:
-        """Refuses the whole series if any file is in a newer format."""
+        return _entries(self.lines(), lambda _: True)
+
+    def lines(self) -> Iterator[_Line]:
+        """Newest first. Refuses the whole series if any file is in a newer format."""
         for path in map(self.path, self.indexes()):
             with reading(path), path.open("rb") as file:
                 check_json_version(path, file.readline(), _FORMAT.version)
-        ended: set[int | None] = set()
         for path in map(self.path, reversed(self.indexes())):
             lines = []
             with reading(path):  # It may have been rotated away meanwhile.
                 lines = path.read_bytes().split(b"\n")
             for line in reversed(lines):
-                try:
-                    entry = _StoredEntry.model_validate_json(line)
-                except ValidationError:  # The header, or a line that was torn.
-                    continue
-                if entry.number not in ended:
-                    ended.add(entry.ends)
-                    entry.ends = None
-                    yield entry
+                if (found := _OPENING.search(line)) and line.find(b"{", 1, found.start()) < 0:
+                    yield int(found[1]), found[2], line
+                elif entry := _parsed(line):
+                    yield entry.number, entry.outcome.encode(), line
+
+
+def _parsed(line: bytes) -> _StoredEntry | None:
+    try:
+        return _StoredEntry.model_validate_json(line)
+    except ValidationError:  # The header, or a line that was torn.
+        return None
+
+
+def _entries(lines: Iterable[_Line], may_match: Callable[[_Line], bool]) -> Iterator[AuditEntry]:
+    """Without the `unfinished` ones that have ended since."""
+    ended: set[int | None] = set()
+    for line in lines:
+        number, _, text = line
+        if number not in ended and (may_match(line) or b'"ends":' in text) and (entry := _parsed(text)):
+            ended.add(entry.ends)
+            entry.ends = None
+            yield entry
 
 
 def series_of(state: Path) -> tuple[Series, Series]:
@@ -97,8 +122,28 @@ def series_of(state: Path) -> tuple[Series, Series]:
 
 def find_entries(state: Path, wanted: AuditFilter) -> Iterator[AuditEntry]:
     """Newest first."""
-    merged = heapq.merge(*(series.newest_first() for series in series_of(state)), key=lambda entry: -entry.number)
-    return (entry for entry in merged if _matches(entry, wanted))
+    merged = heapq.merge(*(series.lines() for series in series_of(state)), key=itemgetter(0), reverse=True)
+    return (entry for entry in _entries(merged, _sieve(wanted)) if _matches(entry, wanted))
+
+
+def _sieve(wanted: AuditFilter) -> Callable[[_Line], bool]:
+    """A test that passes every line which `_matches` would, and is far quicker than parsing one."""
+    values = [wanted.caller, wanted.origin, wanted.session_id, wanted.client_turn_id, wanted.decision]
+    values += wanted.tool.split("*") if wanted.tool and "[" not in wanted.tool else []
+    words = [value.encode() for value in values if value and _VERBATIM.fullmatch(value)]
+    # Only a word that is no part of a number, which Python and JSON may spell differently.
+    text = wanted.text.lower().encode() if wanted.text and re.fullmatch("[A-Za-z_]{4,}", wanted.text) else b""
+
+    def may_match(line: _Line) -> bool:
+        number, outcome, data = line
+        return (
+            (wanted.before is None or number < wanted.before)
+            and not (wanted.failed and outcome == b"ok" and b'"failures":' not in data)
+            and all(map(data.__contains__, words))
+            and (not text or text in data.lower() or not data.isascii() or b"\\u" in data)
+        )
+
+    return may_match
 
 
 def read_page(state: Path, wanted: AuditFilter, limit: int) -> AuditPage:
