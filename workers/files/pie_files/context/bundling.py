@@ -5,7 +5,7 @@ from pathlib import Path
 from pie_contracts.agent.context import BundledSkill, BundleReport, SkillFinding
 from pie_files.context.bundle_file import write_bundle
 from pie_files.context.lint import lint
-from pie_files.context.packing import pack_skill
+from pie_files.context.packing import Withheld, pack_skill
 from pie_files.context.player_prompt import fit_skills
 from pie_files.context.player_skills import unbundled
 from pie_files.context.skill_search import SkillSearch
@@ -18,7 +18,8 @@ def bundle_skills(project: Path, workspace: Path) -> BundleReport:
     findings = [SkillFinding(severity="error", message=problem) for problem in search.problems]
     if shipped:
         findings += lint(project, [skill.entry for skill in shipped]).findings
-    packed = {skill.name: pack_skill(Path(skill.entry), project) for skill in shipped}
+    withheld = Withheld(project)
+    packed = {skill.name: pack_skill(Path(skill.entry), withheld) for skill in shipped}
     bundle = {name: each.files for name, each in packed.items()}
     sound = not any(finding.severity == "error" for finding in findings)
     prompted = [each for each in unbundled(bundle, search) if each.skill.in_prompt] if sound else []

@@ -12,7 +12,7 @@ from pie_contracts.agent.context import LintedSkill, LintReport, Mention, SkillF
 from pie_contracts.errors import did_you_mean
 from pie_files.context.front_matter import MarkdownFile
 from pie_files.context.markdown import located, read_bytes
-from pie_files.context.packing import pack_skill
+from pie_files.context.packing import Withheld, pack_skill
 from pie_files.context.player_prompt import fit_skills
 from pie_files.context.player_skills import player_skills
 from pie_files.context.skill import ENTRY, SkillFile, name_by_place, parse_skill
@@ -133,7 +133,7 @@ def _check_links(document: MarkdownFile) -> Iterator[SkillFinding]:
 def _check_shipping(file: SkillFile, project: Path) -> Iterator[SkillFinding]:
     """What would keep a skill from players is an error if it is meant for them, and otherwise a warning."""
     entry, ships = file.document.path, file.skill.delivery != "editor-only"
-    packed = pack_skill(entry, project)
+    packed = pack_skill(entry, Withheld(project))
     for fault in packed.faults:
         yield SkillFinding(severity="error" if ships else "warning", message=valid_unicode(fault))
     if not ships:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pie_contracts import PieError
 from pie_files.context.markdown import located, read_bytes
-from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder
+from pie_files.context.skill import ENTRY, guarded_folders, has_own_folder, owns_its_folder
 from pie_host_project.secrets.keys import host_keys
 from pie_host_storage.paths import real
 
@@ -40,10 +40,18 @@ class PackedSkill:
         self.faults.append(located(path, None, cause))
 
 
-def pack_skill(entry: Path, project: Path) -> PackedSkill:
+class Withheld:
+    """What no skill of a project may give to players. One serves for all the skills that are packed together."""
+
+    def __init__(self, project: Path) -> None:
+        self.folders = guarded_folders(project)
+        self.keys = [key.encode() for key in host_keys(project) if any(map(str.isdigit, key))]  # Not a dummy's words.
+
+
+def pack_skill(entry: Path, withheld: Withheld) -> PackedSkill:
     packed, paths = PackedSkill(), {ENTRY: entry}
     if has_own_folder(entry):
-        if not owns_its_folder(entry, project):
+        if not owns_its_folder(entry, withheld.folders):
             packed.refuse(entry, "its folder holds the project or the host's keys. Give the skill a folder to itself.")
             return packed
         found = islice(_companions(entry, packed), MAX_COMPANIONS + _MAX_NAMED + 1)
@@ -51,12 +59,11 @@ def pack_skill(entry: Path, project: Path) -> PackedSkill:
     if over := list(paths)[1 + MAX_COMPANIONS :]:
         cause = f"it has more than {MAX_COMPANIONS} companion files. Over the cap: {_first_names(over)}."
         packed.refuse(entry, f"{cause} Merge or remove some.")
-    keys = [key.encode() for key in host_keys(project) if any(map(str.isdigit, key))]  # Not a dummy's words.
     for name, path in paths.items():
         try:
             if why := _problem_with(name, path, entry):
                 packed.refuse(path, why)
-            elif _holds_a_key(data := read_bytes(path), path) or any(key in data for key in keys):
+            elif _holds_a_key(data := read_bytes(path), path) or any(key in data for key in withheld.keys):
                 packed.refuse(path, "it holds what looks like a key, and every player could read it. Take the key out.")
             else:
                 packed.files[name] = data

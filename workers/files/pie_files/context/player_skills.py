@@ -9,7 +9,7 @@ from pie_contracts import PieError
 from pie_contracts.agent.context import Skill
 from pie_files.context.bundle_file import Bundle, read_bundle
 from pie_files.context.markdown import located
-from pie_files.context.packing import SKILL_NAME, pack_skill
+from pie_files.context.packing import SKILL_NAME, Withheld, pack_skill
 from pie_files.context.skill import ENTRY, parse_skill
 from pie_files.context.skill_search import SkillSearch
 from pie_host_storage.atomic import private_folder, writing
@@ -27,18 +27,22 @@ class PlayerSkill:
     marked: bool
 
 
-def player_skills(search: SkillSearch) -> list[PlayerSkill]:
-    """A skill that is in files overrides the bundle's of that name, even if players are then left with neither."""
+def player_skills(search: SkillSearch, found: list[Skill] | None = None) -> list[PlayerSkill]:
+    """A skill that is in files overrides the bundle's of that name, even if players are then left with neither.
+
+    `found` are the search's skills, if it has been run.
+    """
     try:
         bundle = dict(read_bundle(search.project))
     except PieError as error:
         bundle = {}
         search.problems.append(error.message)
-    for skill in search.skills().skills:
+    withheld = Withheld(search.project)
+    for skill in search.skills().skills if found is None else found:
         bundle.pop(skill.name, None)
         if skill.delivery == "editor-only":
             continue
-        packed = pack_skill(Path(skill.entry), search.project)
+        packed = pack_skill(Path(skill.entry), withheld)
         if not re.fullmatch(SKILL_NAME, skill.name):
             packed.faults.append(located(skill.entry, None, "its name is not portable. Use letters, digits and `-`."))
         search.problems += [f'Players do not get the skill "{skill.name}". {fault}' for fault in packed.faults]

@@ -39,10 +39,14 @@ def has_own_folder(entry: Path) -> bool:
     return entry.name.lower() == ENTRY.lower()
 
 
-def owns_its_folder(entry: Path, *guarded: Path) -> bool:
-    """Not so for a stray SKILL.md in a folder that holds the user's home, the host's, or one of `guarded`."""
-    folder, places = real(entry.parent), (*guarded, pie_home(), Path.home())
-    return has_own_folder(entry) and not any(real(place).is_relative_to(folder) for place in places)
+def guarded_folders(*places: Path) -> set[Path]:
+    """The real folders that hold the user's home, the host's, or one of these places."""
+    return {folder for place in map(real, (*places, pie_home(), Path.home())) for folder in (place, *place.parents)}
+
+
+def owns_its_folder(entry: Path, guarded: set[Path]) -> bool:
+    """Not so for a stray SKILL.md in one of the `guarded_folders`."""
+    return has_own_folder(entry) and real(entry.parent) not in guarded
 
 
 def name_by_place(entry: Path) -> str:

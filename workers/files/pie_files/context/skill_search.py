@@ -7,7 +7,7 @@ from pathlib import Path
 from pie_contracts import PieError
 from pie_contracts.agent.context import Skill, SkillList
 from pie_files.context.markdown import file_error, read_bytes
-from pie_files.context.skill import ENTRY, has_own_folder, owns_its_folder, parse_skill
+from pie_files.context.skill import ENTRY, guarded_folders, has_own_folder, owns_its_folder, parse_skill
 from pie_host_project.home import installed_skills
 from pie_host_project.settings import ProjectFile, read_project_file
 from pie_host_storage.paths import configured_folders, real
@@ -18,13 +18,14 @@ _IN_WHEEL = Path(__file__).parents[1] / "skills"
 PACKAGED = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[4] / "skills"
 
 
-def skill_folders(project: Path, state: Path) -> list[Path]:
+def skill_folders(project: Path, state: Path) -> Iterator[Path]:
     """The real paths that authors must be able to read to use the skills.
 
     A cloned project chooses the search paths, so they are never given. A skill with no folder to itself gives its file.
     """
-    entries = [real(Path(skill.entry)) for skill in SkillSearch(project).skills().skills]
-    return [entry.parent if owns_its_folder(entry, project, state) else entry for entry in entries]
+    entries = (real(Path(skill.entry)) for skill in SkillSearch(project).skills().skills)
+    guarded = guarded_folders(project, state)
+    return (entry.parent if owns_its_folder(entry, guarded) else entry for entry in entries)
 
 
 def search_paths(project: Path, settings: ProjectFile) -> list[Path]:
@@ -36,6 +37,7 @@ class SkillSearch:
 
     def __init__(self, project: Path) -> None:
         self.project = project
+        self._installed = installed_skills(project)
         self.problems: list[str] = []
         self.unmarked: dict[str, Skill] = {}
         """The project's skills that do not say whom they are for, by name."""
@@ -59,12 +61,12 @@ class SkillSearch:
         file = parse_skill(read_bytes(entry), entry)
         if not file.described and not has_own_folder(target := real(entry)):
             # Or a search path, or a link, would pass off any of the user's files as a skill.
-            ours = (self.project, installed_skills(self.project))
+            ours = (self.project, self._installed)
             if not any(target.is_relative_to(real(folder)) for folder in ours):
                 cause = "a file outside the project is a skill only if its front matter has a `description`. Add one."
                 raise file_error(entry, 1, cause)
         self.unmarked.pop(file.skill.name, None)
-        if file.marked or any(map(entry.is_relative_to, (PACKAGED, installed_skills(self.project)))):
+        if file.marked or any(_parts_below(entry, folder) for folder in (PACKAGED, self._installed)):
             return file.skill
         skill = file.skill if self._is_the_games(entry) else file.skill.model_copy(update={"delivery": "editor-only"})
         self.unmarked[skill.name] = skill
@@ -72,13 +74,13 @@ class SkillSearch:
 
     def _is_the_games(self, entry: Path) -> bool:
         """A folder such as `.agents/skills`, or one outside the project, is where a developer keeps their own."""
-        return entry.is_relative_to(self.project) and not entry.relative_to(self.project).parts[0].startswith(".")
+        return any(not first.startswith(".") for first in _parts_below(entry, self.project)[:1])
 
     def entries(self) -> Iterator[Path]:
         """Every file that stands where a skill would. A later one overrides an earlier."""
         yield from self._entries_in(PACKAGED)
         yield from self.own_entries()
-        yield from self._entries_in(installed_skills(self.project))
+        yield from self._entries_in(self._installed)
 
     def own_entries(self) -> Iterator[Path]:
         """Those on the project's search paths."""
@@ -95,6 +97,12 @@ class SkillSearch:
             elif not isinstance(error, FileNotFoundError):
                 self.problems.append(cause)
             return []
+
+
+def _parts_below(path: Path, folder: Path) -> list[str]:
+    """Empty unless it is in the folder. pathlib's `relative_to` would be a third of a search's time."""
+    text, start = os.path.normcase(path), os.path.normcase(folder).rstrip(os.sep) + os.sep
+    return text[len(start) :].split(os.sep) if text.startswith(start) else []  # noqa: PTH206
 
 
 def entries_in(folder: Path) -> list[Path]:

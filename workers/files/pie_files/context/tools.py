@@ -62,7 +62,8 @@ class ContextTools:
     @tool(kind="rpc", hook="check", read_only=True, summed=True)
     async def pie_skills_check(self, call: Call) -> CheckAnswer:
         """Say which skills and instruction files cannot be read."""
-        problems = build_context(self.project, GetPromptContext(), OWNER).problems + self._listing(call).problems
+        problems = build_context(self.project, GetPromptContext(skills=False), OWNER).problems
+        problems += self._listing(call).problems
         return CheckAnswer(problems=list(dict.fromkeys(problems)))
 
     @tool(kind="rpc", read_only=True)
@@ -114,9 +115,10 @@ class ContextTools:
     def _listing(self, call: Call) -> SkillList:
         """Authors see the players' skills too."""
         search = SkillSearch(self.project)
-        skills = {each.skill.name: each.skill for each in player_skills(search)}
+        found = search.skills().skills
+        skills = {each.skill.name: each.skill for each in player_skills(search, found)}
         if call.stamp.role == OWNER:
-            skills |= {skill.name: skill for skill in SkillSearch(self.project).skills().skills}
+            skills |= {skill.name: skill for skill in found}
         return SkillList(skills=[skills[name] for name in sorted(skills)], problems=self._shown(search.problems, call))
 
     def _shown(self, problems: list[str], call: Call) -> list[str]:
