@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -148,7 +149,12 @@ def _words(text: str) -> set[str]:
     return {re.sub(r"(?<=...)(ies|ing|ed|es|s|e|y)$", "", word) for word in words if word not in _STOP_WORDS}
 
 
+@lru_cache(maxsize=2048)
+def _words_of_a_tool(text: str) -> frozenset[str]:
+    return frozenset(_words(text))
+
+
 def _score(capability: Capability, query: str, words: set[str]) -> int:
-    named = _words(f"{capability.name} {capability.display_name}")
-    about = _words(f"{capability.description} {capability.ns} {capability.category}")
+    named = _words_of_a_tool(f"{capability.name} {capability.display_name}")
+    about = _words_of_a_tool(f"{capability.description} {capability.ns} {capability.category}")
     return 100 * (query.strip() == capability.name) + 3 * len(words & named) + len(words & about)
