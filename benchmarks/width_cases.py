@@ -71,6 +71,11 @@ def _later_turn(project: Project) -> JsonObject:
     return _in_session(project) | {"text": project.text(12), "wait": True}
 
 
+async def _shipped_skill(project: Project) -> JsonObject:
+    skills = (await project.host.call("project_inspect"))["skills"]
+    return {"path": next(each["entry"] for each in skills if each["name"] == "pie-host-game")}
+
+
 EMPTY = Case("none", "echo", lambda _: {"text": "", "position": []})
 
 CASES = [
@@ -81,11 +86,12 @@ CASES = [
     Case("scene", "scene_query", lambda p: {"near": {"position": p.point(), "radius": 5}}, "near"),
     Case("scene", "scene_object_inspect", lambda p: {"target": p.object()}),
     Case("scene", "scene_raycast", lambda p: {"origin": p.point(), "direction": [1, 0, 0], "maxDistance": 20}),
+    Case("scene", "scene_overlap", lambda p: {"position": p.point(), "radius": 3}),
     Case("scene", "scene_object_edit", _move, "update"),
     Case("scene", "scene_object_edit", _create, "create"),
     Case("scene", "scene_object_edit", lambda p: {"edits": [_move(p) for _ in range(50)]}, "50 updates"),
     Case("levels", "scene_list", grows=True),
-    Case("levels", "scene_game_revision"),
+    Case("levels", "scene_game_revision", grows=True),
     Case("levels", "scene_query", lambda p: {"level": "level_0", "limit": 5}, "in another level"),
     Case("levels", "scene_prefab_save", lambda p: {"target": p.object(), "name": p.fresh()}),
     Case("levels", "scene_object_edit", lambda p: {"action": "create", "prefab": "prop"}, "from a prefab"),
@@ -105,17 +111,18 @@ CASES = [
     Case("files", "write_file", _new_file),
     Case("files", "edit_file", _edit_of_a_file),
     Case("files", "list_dir", lambda p: {"path": p.file().rpartition("/")[0]}),
-    Case("files", "project_inspect"),
+    Case("files", "project_inspect", grows=True),
     Case("search", "grep_text", lambda p: {"pattern": f"{p.word()} {p.word()}"}, "rare", grows=True),
     Case("search", "grep_text", lambda p: {"pattern": p.word(), "limit": 20}, "common", grows=True),
     Case("search", "find_files", lambda p: {"pattern": f"**/{p.file().rpartition('/')[2]}"}, grows=True),
     Case("search", "tool_search", lambda _: {"query": "move an object"}),
     Case("bash", "bash", lambda _: {"command": "true"}),
     Case("skills", "skills_list", grows=True),
+    Case("skills", "read_file", _shipped_skill, "a shipped skill"),
     Case("skills", "chat_get_system_prompt", _in_session, grows=True),
     Case("sessions", "session_new", lambda _: {"makeCurrent": False}),
     Case("sessions", "session_list", lambda _: {"limit": 2}),
-    Case("sessions", "session_stats", _in_session),
+    Case("sessions", "session_stats", _in_session, grows=True),
     Case("sessions", "chat_get_state", _in_session),
     Case("sessions", "timeline_read", _in_session, grows=True),
     Case("sessions", "session_export", lambda p: _in_session(p) | {"path": "export.html"}, grows=True),
@@ -131,6 +138,7 @@ CASES = [
     Case("MCP servers", "outside_echo", EMPTY.arguments),
     Case("host", "audit_read", lambda _: {"limit": 20}),
     Case("host", "audit_read", lambda _: {"failed": True}, "failures", grows=True),
+    Case("host", "audit_read", lambda _: {"text": "nowhere"}, "a word", grows=True),
     Case("host", "health", lambda _: {"checkSeconds": 0}, "ready"),
     Case("host", "health", lambda _: {"checkSeconds": 60}, "checked", grows=True),
     Case("host", "manifest"),
