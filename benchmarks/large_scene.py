@@ -5,7 +5,7 @@ import itertools
 import random
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -23,9 +23,7 @@ SIZES = (100_000, 10_000)
 ROUNDS = 7
 
 
-@contextlib.asynccontextmanager
-async def host_with(size: int) -> AsyncIterator[Host]:
-    """The level `large` has this many objects, and is not open yet."""
+def host_with(size: int) -> contextlib.AbstractAsyncContextManager[Host]:
     dice = random.Random(0)
     objects = (
         SceneObject.model_validate(
@@ -39,6 +37,12 @@ async def host_with(size: int) -> AsyncIterator[Host]:
         )
         for number in range(size)
     )
+    return host_with_level(objects)
+
+
+@contextlib.asynccontextmanager
+async def host_with_level(objects: Iterable[SceneObject]) -> AsyncIterator[Host]:
+    """The level `large` has these objects, and is not open yet."""
     with tempfile.TemporaryDirectory() as folder:
         write_atomically(Path(folder, LEVELS, "large.json"), encode_level(objects))
         async with run_host(Path(folder), workers=["scene"]) as host:

@@ -10,6 +10,7 @@ from pie_contracts.world.frames import MAX_WATCHED, POSE, Posed
 from pie_host_game.lookups import Lookups
 from pie_host_game.pose_buffer import POSITION, ROTATION, SCALE, VERTICAL_VELOCITY, RowLayout, checked_layout, refusal
 from pie_host_world.names import path_of
+from pie_host_world.quick_copies import copy_of
 from pie_host_world.scene import HierarchyError, ObjectChanges, Scene, SceneObject
 
 Transform = tuple[Vector3, Vector3, Vector3]
@@ -175,10 +176,10 @@ class Poses:
         mover = mover_of(item)
         if isinstance(mover, CharacterController):
             update["grounded"] = self.grounded.get(item.id, mover.grounded)
-            return item.with_components(character_controller=mover.model_copy(update=update))
+            return item.with_components(character_controller=copy_of(mover, **update))
         assert mover
         update["angular_velocity"] = self.spins.get(item.id, mover.angular_velocity)
-        return item.with_components(rigid_body=mover.model_copy(update=update))
+        return item.with_components(rigid_body=copy_of(mover, **update))
 
     def _drive(self, velocities: Iterable[tuple[str, Vector3]], *, vertical: bool) -> None:
         objects = self.scene.objects

@@ -85,14 +85,9 @@ def _extremes(corners: list[Corner]) -> list[Corner]:
 
 
 def _around(corners: list[Corner]) -> Bounds:
-    low, high = _extremes(corners)
-    spans = list(zip(low, high, strict=True))
-    return Bounds(
-        min=tidy(low),
-        max=tidy(high),
-        center=tidy([(least + most) / 2 for least, most in spans]),
-        size=tidy([most - least for least, most in spans]),
-    )
+    (x0, y0, z0), (x1, y1, z1) = low, high = corners if len(corners) == 2 else _extremes(corners)
+    center = (x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2
+    return Bounds(min=tidy(low), max=tidy(high), center=tidy(center), size=tidy((x1 - x0, y1 - y0, z1 - z0)))
 
 
 def _reach(shape: Shape, row: Vector3) -> float:

@@ -21,11 +21,11 @@ Pace = Callable[[], object]
 _Entry = tuple[Any, ...]
 """An `Extent`, and then a key, or the `_Node` that it bounds. One flat tuple is the quickest to read."""
 
-_LEAF_SIZE = 8
+_LEAF_SIZE = 14
 _SAMPLE_SIZE = 12
 _BUILT_BETWEEN_PACES = 500
 _COORDINATES = [itemgetter(at) for at in range(6)]
-_SPREAD = 1e-11
+_SPREAD = 2e-11
 """A ray is taken to widen by this much for each metre, which covers the rounding in what it is later tested with."""
 
 
@@ -59,10 +59,9 @@ class BoxTree:
         return _bound(self._root)[:6] if self._root.entries else None
 
     def put(self, key: str, box: Extent) -> None:
-        old = self._entries.get(key)
-        if new := _with_room_to_move(old, box) if old else box:
+        if (new := (*box, key)) != (old := self._entries.get(key)):
             self._changed.setdefault(key, old)
-            self._entries[key] = (*new, key)
+            self._entries[key] = new
 
     def remove(self, key: str) -> None:
         if (old := self._entries.pop(key, None)) and not self._changed.setdefault(key, old):
@@ -71,7 +70,7 @@ class BoxTree:
     def settle(self, pace: Pace) -> None:
         if len(self._changed) > len(self._entries) / 2:
             self._root = _build(list(self._entries.values()), pace)[6] if self._entries else _Node([])
-            self._changed = {}
+            self._entries, self._changed = {entry[6]: entry for entry in _leaf_entries(self._root)}, {}
         while self._changed:
             pace()
             key, old = self._changed.popitem()
@@ -94,10 +93,20 @@ class BoxTree:
         return found
 
     def along(self, origin: Vector3, direction: Vector3, margin: float, limit: float) -> Iterator[tuple[float, str]]:
-        """The boxes that a ray comes within `margin` of, nearest first, each with the distance at which it does."""
-        x_in, x_in_at, x_in_rate, x_out, x_out_at, x_out_rate, x_still = _slab(0, origin[0], direction[0], margin)
-        y_in, y_in_at, y_in_rate, y_out, y_out_at, y_out_rate, y_still = _slab(1, origin[1], direction[1], margin)
-        z_in, z_in_at, z_in_rate, z_out, z_out_at, z_out_rate, z_still = _slab(2, origin[2], direction[2], margin)
+        """The boxes that a ray may come within `margin` of, each with a distance before which it does not. Those rise.
+
+        A box must reach both sides of two planes that hold the ray. Most fail one of the first of those four tests.
+        """
+        main = max(range(3), key=lambda axis: abs(direction[axis]))
+        rate, start, forwards = 1 / direction[main], origin[main], direction[main] > 0
+        (a1, slope1, b1, top1), (a2, slope2, b2, bottom2), (a3, slope3, b3, top3), (a4, slope4, b4, bottom4) = (
+            _side(across, main, origin, direction[across] * rate + math.copysign(_SPREAD, rate) * sign, margin, sign)
+            for across in range(3)
+            if across != main
+            for sign in (1, -1)
+        )
+        near, far, lead = (main, main + 3, margin) if forwards else (main + 3, main, -margin)
+        rate *= 1 - _SPREAD
         count = 0
         heap: list[tuple[float, int, Any]] = [(0.0, 0, self._root)]
         while heap:
@@ -105,34 +114,17 @@ class BoxTree:
             if type(node) is str:
                 yield reached, node
                 continue
-            for entry in node.entries:  # The three axes are written out, since this is where a ray's time goes.
-                start, end = reached, limit
-                enters, leaves = (entry[x_in] - x_in_at) * x_in_rate, (entry[x_out] - x_out_at) * x_out_rate
-                if enters > start:
-                    start = enters
-                if x_still:
-                    start = leaves if leaves > start else start
-                elif leaves < end:
-                    end = leaves
-                enters, leaves = (entry[z_in] - z_in_at) * z_in_rate, (entry[z_out] - z_out_at) * z_out_rate
-                if enters > start:
-                    start = enters
-                if z_still:
-                    start = leaves if leaves > start else start
-                elif leaves < end:
-                    end = leaves
-                if start > end:
-                    continue
-                enters, leaves = (entry[y_in] - y_in_at) * y_in_rate, (entry[y_out] - y_out_at) * y_out_rate
-                if enters > start:
-                    start = enters
-                if y_still:
-                    start = leaves if leaves > start else start
-                elif leaves < end:
-                    end = leaves
-                if start <= end:
+            for entry in node.entries:
+                if (
+                    entry[a1] - slope1 * entry[b1] <= top1
+                    and entry[a2] - slope2 * entry[b2] >= bottom2
+                    and entry[a3] - slope3 * entry[b3] <= top3
+                    and entry[a4] - slope4 * entry[b4] >= bottom4
+                    and (entry[far] - start + lead) * rate >= 0
+                    and (distance := (entry[near] - start - lead) * rate) <= limit
+                ):
                     count -= 1
-                    heapq.heappush(heap, (start, count, entry[6]))
+                    heapq.heappush(heap, (distance if distance > reached else reached, count, entry[6]))
 
     def _path_to(self, entry: _Entry) -> tuple[list[tuple[_Node, int]], _Node]:
         """Each branch with the half that it belongs in, and the leaf."""
@@ -196,7 +188,8 @@ def _bound(node: _Node) -> _Entry:
 
 def _build(entries: list[_Entry], pace: Pace) -> _Entry:
     if len(entries) <= _LEAF_SIZE:
-        return _bound(_Node(entries))
+        # Numbers that are made together lie together in memory, and a search then waits for it far less.
+        return _bound(_Node([(a + 0, b + 0, c + 0, d + 0, e + 0, f + 0, key) for a, b, c, d, e, f, key in entries]))
     if len(entries) > _BUILT_BETWEEN_PACES:
         pace()
     axis, middle = _widest_axis(entries), len(entries) // 2
@@ -216,24 +209,13 @@ def _widest_axis(entries: list[_Entry]) -> int:
     return widths.index(max(widths))
 
 
-def _with_room_to_move(old: _Entry, box: Extent) -> Extent | None:
-    """None if the old box will do. What has moved a little will move again, so it gets a little more than it needs."""
-    x0, y0, z0, x1, y1, z1 = box
-    gaps = x0 - old[0], y0 - old[1], z0 - old[2], old[3] - x1, old[4] - y1, old[5] - z1
-    room = max(1.0, min(x1 - x0, y1 - y0, z1 - z0)) / 2
-    if min(gaps) >= 0 and max(gaps) <= 2 * room:
-        return None
-    return (x0 - room, y0 - room, z0 - room, x1 + room, y1 + room, z1 + room) if min(gaps) > -2 * room else box
+def _side(
+    across: int, main: int, start: Vector3, slope: float, margin: float, sign: int
+) -> tuple[int, float, int, float]:
+    """A plane through a ray, that a box may lie wholly above, for a `sign` of 1, or else below.
 
-
-def _slab(axis: int, start: float, step: float, margin: float) -> tuple[int, float, float, int, float, float, bool]:
-    """For the side by which a ray enters and then the other: its place in an entry, a start, and metres for a metre.
-
-    If the ray is `still` on this axis, it never leaves, and enters by either side as it widens.
+    It is given as two places in an entry, `a` and `b`, and two numbers: `entry[a] - slope * entry[b]` is held against
+    the height.
     """
-    low, high = (axis, start + margin), (axis + 3, start - margin)
-    if abs(step) <= 2 * _SPREAD:
-        return *low, 1 / (3 * _SPREAD), *high, -1 / (3 * _SPREAD), True
-    if step > 0:
-        return *low, 1 / (step + _SPREAD), *high, 1 / (step - _SPREAD), False
-    return *high, 1 / (step - _SPREAD), *low, 1 / (step + _SPREAD), False
+    height = start[across] - slope * start[main] + sign * 2 * margin
+    return across + 3 * (sign < 0), slope, main + 3 * (slope * sign > 0), height

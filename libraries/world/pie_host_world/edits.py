@@ -132,7 +132,7 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
         elif edit.color is not None:
             problem = f'"{item.name}" has no mesh to colour, and nothing under it has.'
             raise invalid_edit(f"{problem} Give it a `primitive` too.")
-    scene.put({item.id: item.but(components=own)})
+    scene.put({item.id: item if own is item.components else item.but(components=own)})
     if meshes:
         scene.put(_repainted(meshes, {"material": edits["material"]}))
     return [mesh.id for mesh in meshes]

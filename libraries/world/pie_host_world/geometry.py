@@ -68,6 +68,10 @@ class Geometry:
             self._bounds[key] = bounds_of(model, key[1])
         return self._bounds.get(key)
 
+    def needs_reading(self, item: SceneObject) -> bool:
+        """Whether its `shape` would have to be read from a model."""
+        return bool(item.components.source and (key := _mesh_key(item)) and key not in self._bounds)
+
     def shape(self, item: SceneObject) -> Shape | None:
         if (mesh := item.components.mesh) and (primitive := mesh.primitive):
             kind = primitive if primitive in ("sphere", "capsule", "cylinder") else "box"

@@ -66,10 +66,10 @@ def inspect(scene: Scene, target: str, geometry: Geometry | None = None) -> Insp
     """Without `geometry`, it leaves the bounds to its caller."""
     item = resolve(scene, target)
     [info], _ = read_back(scene, [item])
-    children = scene.children(item.id)
+    children = scene.children(item.id, MAX_LISTED + 1)
     cut = f'Only the first {MAX_LISTED} children are listed. scene_query with path "{info.path}/*" pages through all.'
     return Inspected(
-        **dict(info),
+        **info.__dict__,
         summary=f"Found {describe(scene, item)}.",
         bounds=BoundsQuery(scene, [item]).run(geometry)[0] if geometry else None,
         active_in_hierarchy=scene.is_active(item),
@@ -85,7 +85,7 @@ def read_back(
     space = scene.follower(CurrentSpace)
     infos = [
         BriefObject(
-            **dict(item),
+            **item.__dict__,
             path=path_of(scene, item),
             world_position=space.position(item),
             child_count=len(scene.child_ids(item.id)),

@@ -1,18 +1,23 @@
 """The scene as plain data: immutable objects, their indexes, and changes to them. No I/O."""
 
+import heapq
 import secrets
+import sys
 import weakref
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from operator import attrgetter
 from typing import Annotated, ClassVar, NamedTuple, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
 from pie_contracts.world.scene import Name, Tags
 from pie_host_world.free_numbers import FreeNumbers
+from pie_host_world.quick_copies import NO_FIELDS, copy_of, unchecked
 
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
@@ -25,7 +30,6 @@ Rank = tuple[int, str]
 _Follower = TypeVar("_Follower", bound="Follower")
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
-_NO_FIELDS: set[str] = set()
 _SHARED_BYTES = 1_000
 
 
@@ -61,8 +65,8 @@ class SceneObject(Frozen):
     components: Annotated[Components, BeforeValidator(shared_components)] = Components()
 
     def model_post_init(self, _context: object) -> None:
-        # Nothing asks which fields were given, and a set of them for each object would be a third of its memory.
-        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
+        # A set of the given fields for each object would be a third of its memory.
+        object.__setattr__(self, "__pydantic_fields_set__", NO_FIELDS)
 
     @property
     def rank(self) -> Rank:
@@ -74,26 +78,10 @@ class SceneObject(Frozen):
         return max(1.0, *map(abs, self.scale))
 
     def but(self, **fields: object) -> "SceneObject":
-        return unchecked_object(self.__dict__ | fields)
+        return unchecked(SceneObject, self.__dict__ | fields)
 
     def with_components(self, **components: object) -> "SceneObject":
-        return self.but(components=self.components.model_copy(update=components))
-
-
-_set_values, _set_given, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__
-    for slot in ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
-)
-
-
-def unchecked_object(values: dict[str, object]) -> SceneObject:
-    """From every field's value, which must be valid. It takes a fraction of the time of pydantic's own ways."""
-    item = object.__new__(SceneObject)
-    _set_values(item, values)
-    _set_given(item, _NO_FIELDS)
-    _set_extra(item, None)
-    _set_private(item, None)
-    return item
+        return self.but(components=copy_of(self.components, **components))
 
 
 class ObjectChange(NamedTuple):
@@ -183,13 +171,18 @@ class Scene(SceneSnapshot):
         self._check_everything()
 
     @staticmethod
-    def unchecked(objects: Iterable[SceneObject]) -> "Scene":
+    def of_forest(objects: Iterable[SceneObject]) -> "Scene":
         """From all the objects of another scene, which are known to form a forest."""
         scene = Scene()
         scene.objects = {item.id: item for item in objects}
+        named, children = scene._named, defaultdict(set)
         for key, item in scene.objects.items():
-            scene._named.setdefault(item.name.casefold(), set()).add(key)
-            scene._children.setdefault(item.parent, set()).add(key)
+            if (name := item.name.casefold()) in named:
+                named[name].add(key)
+            else:
+                named[name] = {key}
+            children[item.parent].add(key)
+        scene._children = dict(children)
         scene._last_order = max((item.order for item in scene.objects.values()), default=0)
         return scene
 
@@ -224,8 +217,10 @@ class Scene(SceneSnapshot):
     def child_ids(self, parent: str | None) -> Collection[str]:
         return self._children.get(parent, ())
 
-    def children(self, parent: str | None) -> list[SceneObject]:
-        return sorted((self.objects[key] for key in self.child_ids(parent)), key=lambda child: child.rank)
+    def children(self, parent: str | None, most: int = sys.maxsize) -> list[SceneObject]:
+        """Oldest first."""
+        keys = self.child_ids(parent)
+        return heapq.nsmallest(most, [self.objects[key] for key in keys], key=attrgetter("order", "id")) if keys else []
 
     def subtree(self, root: SceneObject) -> list[SceneObject]:
         """The object and everything under it, parents first."""
@@ -261,7 +256,7 @@ class Scene(SceneSnapshot):
         for key, (before, after) in step.items():
             self._set(key, after)
             original = self._changes.pop(key).before if key in self._changes else before
-            if original != after:
+            if (original and original.__dict__) != (after and after.__dict__):
                 self._changes[key] = ObjectChange(original, after)
         for key, (_, after) in step.items():
             for item in [after] if after else map(self.objects.__getitem__, self.child_ids(key)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from pie_contracts import Vector3
-from pie_contracts.world.components import Collider
+from pie_contracts.world.components import Collider, Components
 from pie_contracts.world.transforms import IDENTITY, Basis, cross, stretched, tidy, transformed
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.names import resolve
@@ -36,6 +36,13 @@ def shapes_of(item: SceneObject, frame: Space, geometry: Geometry, *, triggers: 
         yield PlacedShape(drawn, *frame)
     if (collider := parts.collider) and collider.enabled and (triggers or not collider.trigger):
         yield _solid(collider, drawn or _UNIT, *frame)
+
+
+def shape_fields(parts: Components) -> tuple[object, ...]:
+    """All that `shapes_of` reads of them. A game's frame changes none of it."""
+    walker, body = parts.character_controller, parts.rigid_body
+    capsule = walker and (walker.enabled, walker.radius, walker.height)
+    return parts.mesh, parts.collider, parts.source, body and body.enabled, capsule
 
 
 def object_filter(scene: Scene, layers: Collection[int] | None, ignore: list[str]) -> Callable[[SceneObject], bool]:

@@ -1,15 +1,16 @@
 """Whether two placed shapes overlap. An imported mesh is its triangles, and so is hollow."""
 
+import math
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pie_contracts import Vector3
-from pie_contracts.world.transforms import IDENTITY
+from pie_contracts.world.transforms import IDENTITY, transformed
 from pie_host_world.box_tree import Pace
 from pie_host_world.convex import Convex, convex_of, hull_of, meet, minus
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.scene import SceneObject
-from pie_host_world.shapes import PlacedShape
+from pie_host_world.shapes import PlacedShape, half_sizes
 
 if TYPE_CHECKING:  # Only imported meshes need numpy.
     import numpy as np
@@ -23,6 +24,8 @@ class Solid:
 
     def __init__(self, hull: Convex, roughness: float = 0.0) -> None:
         self.hull = hull
+        self.core: tuple[Vector3, float] | None = None
+        """The centre and radius of a ball that is inside it."""
         self.roughness = roughness
         """0 if it is exact. Of two that meet, the rougher is taken apart."""
 
@@ -35,7 +38,7 @@ class _Mesh(Solid):
     """The box around a mesh."""
 
     def __init__(self, placed: PlacedShape, triangles: "Triangles") -> None:
-        super().__init__(convex_of(placed), float("inf"))
+        super().__init__(convex_of(placed), math.inf)
         self._placed, self._triangles = placed, triangles
 
     @cached_property
@@ -68,10 +71,17 @@ def solid_of(placed: PlacedShape, item: SceneObject | None, geometry: Geometry, 
     """Solids that are compared must be seen from one point. Near that, nothing is lost to large coordinates."""
     placed = PlacedShape(placed.shape, placed.basis, minus(placed.origin, seen_from))
     triangles = geometry.triangles(item) if item and placed.shape.kind == "mesh" else None
-    return _Mesh(placed, triangles) if triangles else Solid(convex_of(placed))
+    if triangles:
+        return _Mesh(placed, triangles)
+    shape, basis, origin = placed
+    solid = Solid(convex_of(placed))
+    solid.core = transformed(basis, shape.center, origin), min(half_sizes(shape)) if basis is IDENTITY else 0.0
+    return solid
 
 
 def solids_meet(one: Solid, other: Solid, pace: Pace) -> bool:
+    if one.core and other.core and math.dist(one.core[0], other.core[0]) <= one.core[1] + other.core[1]:
+        return True
     pairs = [(one, other)]
     while pairs:
         pace()

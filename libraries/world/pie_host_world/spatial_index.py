@@ -20,11 +20,13 @@ from pie_contracts.world.components import STILL
 from pie_contracts.world.transforms import IDENTITY, Basis, dot, stretched, transformed
 from pie_host_world.box_tree import BoxTree, Extent, Pace
 from pie_host_world.scene import Follower, Scene, SceneObject
+from pie_host_world.shapes import shape_fields
 from pie_host_world.transforms import TOP_SPACE, Space, child_space, rotation_between
 
 _MIN_GROUP = 8
 _MIN_GROUP_AT_FIRST = 1_000
 _MAX_GROUPS_ENTERED = 8
+_ROOM_TO_ROAM = 0.5
 _ROUNDING = 1e-15
 """Bounds the relative error that one level of a hierarchy adds to a position."""
 _GROUP = "/"
@@ -89,6 +91,9 @@ class SpatialIndex(Follower):
         """The group that has each key's box, unless that is the top one."""
         self._insides: dict[str | None, _Inside] = {None: _Inside(self._top, TOP_SPACE, 0, 1.0)}
         self._stale = set(scene.objects)
+        self._moving: set[str] = set()
+        self._roaming: dict[str, Vector3] = {}
+        """Objects that have moved, and so have a box that holds them anywhere near this position, however turned."""
         self._unsettled: dict[_Group, None] = {}
 
     def measure(self, item: SceneObject, frame: Space) -> Extent | None:
@@ -96,10 +101,18 @@ class SpatialIndex(Follower):
         raise NotImplementedError
 
     def replaced(self, key: str, old: SceneObject | None, new: SceneObject | None) -> None:
+        if old and new and (roaming := self._roaming.get(key)):
+            if math.dist(roaming, new.position) <= _ROOM_TO_ROAM and _is_only_moved(old, new):
+                return
+            del self._roaming[key]
         if new:
             self._stale.add(key)
+            if old and _is_only_moved(old, new):
+                self._moving.add(key)
         else:
             self._stale.discard(key)
+            self._moving.discard(key)
+            self._roaming.pop(key, None)
             self._put(key, None, None)
             self._forget_inside(key)
 
@@ -178,12 +191,22 @@ class SpatialIndex(Follower):
         key, outside = item.id, self._insides[item.parent]
         group = outside.group if item.active or self.has_inactive else None
         frame = child_space(outside.frame, item.position, item.rotation, item.scale)
-        self._put(key, group, self.measure(item, frame) if group else None)
+        box, children = self.measure(item, frame) if group else None, self.scene.child_ids(key)
+        self._roaming.pop(key, None)
+        if key in self._moving:
+            self._moving.remove(key)
+            if box and not children and outside.frame[0] == IDENTITY:
+                x, y, z = frame[1]
+                reach = math.hypot(
+                    max(x - box[0], box[3] - x), max(y - box[1], box[4] - y), max(z - box[2], box[5] - z)
+                )
+                box, self._roaming[key] = box_around(frame[1], (), reach + _ROOM_TO_ROAM), item.position
+        self._put(key, group, box)
         if group and group is not self._top:
             group.depth = max(group.depth, outside.depth + 1)
             group.reach = max(group.reach, outside.magnification * math.hypot(*item.position), math.hypot(*frame[1]))
         self._stale.discard(key)
-        if not (children := self.scene.child_ids(key)):
+        if not children:
             if key in self._insides:
                 self._forget_inside(key)
             return ()
@@ -253,6 +276,14 @@ class SpatialIndex(Follower):
             self._unsettled[group] = None
             if group is not self._top:
                 self._homes[key] = group
+
+
+def _is_only_moved(old: SceneObject, new: SceneObject) -> bool:
+    """Or turned, or given another velocity."""
+    if old.scale != new.scale or old.parent != new.parent or old.active != new.active:
+        return False
+    before, after = old.components, new.components
+    return before is after or shape_fields(before) == shape_fields(after)
 
 
 def box_around(center: Vector3, half_axes: Sequence[Vector3], margin: float) -> Extent:

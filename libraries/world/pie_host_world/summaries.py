@@ -1,13 +1,15 @@
 """The sentences that tell a person what happened. They are made from objects as read back, never from arguments."""
 
 from collections.abc import Collection
-from typing import get_args
+from typing import cast, get_args
 
 from pie_contracts import Vector3
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import Camera, Component, ComponentName, Material, Mesh
 from pie_contracts.world.scene import ModelCounts
 from pie_host_world.scene import Scene, SceneObject
+
+_FIELDS = ("name", "position", "rotation", "scale", *get_args(ComponentName), "parent", "active", "tags", "layer")
 
 
 def contents(counts: ModelCounts) -> str:
@@ -44,18 +46,25 @@ def describe(scene: Scene, item: SceneObject) -> str:
 
 def values(scene: Scene, item: SceneObject, fields: Collection[str]) -> list[str]:
     """A phrase for each of these fields and components."""
-    phrases = {
-        "name": f'name "{item.name}"',
-        "position": f"position {_vector(item.position)}",
-        "rotation": f"rotation {_vector(item.rotation)}",
-        "scale": f"scale {_vector(item.scale)}",
-        **{name: _component(item, name) for name in get_args(ComponentName) if name in fields},
-        "parent": f'under "{scene.objects[item.parent].name}"' if item.parent else "no parent",
-        "active": "active" if item.active else "inactive",
-        "tags": f"tagged {listing(item.tags, most=len(item.tags))}" if item.tags else "no tags",
-        "layer": f"layer {item.layer}",
-    }
-    return [phrase for field, phrase in phrases.items() if field in fields]
+    return [_phrase(scene, item, field) for field in _FIELDS if field in fields]
+
+
+def _phrase(scene: Scene, item: SceneObject, field: str) -> str:
+    match field:
+        case "name":
+            return f'name "{item.name}"'
+        case "position" | "rotation" | "scale":
+            return f"{field} {_vector(getattr(item, field))}"
+        case "parent":
+            return f'under "{scene.objects[item.parent].name}"' if item.parent else "no parent"
+        case "active":
+            return "active" if item.active else "inactive"
+        case "tags":
+            return f"tagged {listing(item.tags, most=len(item.tags))}" if item.tags else "no tags"
+        case "layer":
+            return f"layer {item.layer}"
+        case _:
+            return _component(item, cast(ComponentName, field))
 
 
 def _component(item: SceneObject, name: ComponentName) -> str:
@@ -75,4 +84,5 @@ def _component(item: SceneObject, name: ComponentName) -> str:
 
 
 def _vector(vector: Vector3) -> str:
-    return "({:.7g}, {:.7g}, {:.7g})".format(*(value + 0.0 for value in vector))
+    x, y, z = vector
+    return f"({x + 0.0:.7g}, {y + 0.0:.7g}, {z + 0.0:.7g})"

@@ -13,7 +13,7 @@ from pie_contracts import PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import CastRay, FindOverlaps, QueryScene
 from pie_contracts.world.transforms import tidy
-from pie_host_world import selections, similar_names, spatial_index
+from pie_host_world import box_tree, selections, similar_names, spatial_index
 from pie_host_world.box_tree import unhurried
 from pie_host_world.geometry import PRIMITIVE_SIZES, Geometry
 from pie_host_world.indexes import ShapeIndex
@@ -204,6 +204,7 @@ def ids(page):
 def test_rays_overlaps_and_near_find_what_a_search_of_everything_finds(seed, monkeypatch):
     monkeypatch.setattr(spatial_index, "_MIN_GROUP", 2 + seed % 4)
     monkeypatch.setattr(spatial_index, "_MAX_GROUPS_ENTERED", seed % 5)
+    monkeypatch.setattr(box_tree, "_LEAF_SIZE", 4)
     churn, hits = Churn(seed), 0
     scene = churn.scene
     for step in range(40):

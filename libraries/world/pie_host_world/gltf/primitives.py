@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from pie_contracts import Vector3
@@ -11,8 +11,8 @@ from pie_contracts.world.components import Primitive
 from pie_contracts.world.transforms import cross
 from pie_host_world.gltf.document import GltfDocument
 
-_SEGMENTS = 32
-_ARC_STEPS = 8
+SEGMENTS = 32
+"""Around a round primitive. Any other count must be a multiple of four too."""
 _FLOAT, _UNSIGNED_SHORT = 5126, 5123
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _CUBE_FACES: list[tuple[Vector3, Vector3]] = [
@@ -43,10 +43,10 @@ _Grid = list[list[_Vertex]]
 
 
 @cache
-def primitive_model(primitive: Primitive) -> GltfDocument:
+def primitive_model(primitive: Primitive, segments: int = SEGMENTS) -> GltfDocument:
     vertices: list[_Vertex] = []
     triangles = []
-    for grid in _surfaces(primitive):
+    for grid in _surfaces(primitive, segments):
         first, width = len(vertices), len(grid[0])
         vertices += (vertex for row in grid for vertex in row)
         for corner in range(first, len(vertices) - width):
@@ -74,7 +74,8 @@ def _add_vectors(document: GltfDocument, vectors: Sequence[Sequence[float]]) -> 
     return document.add("accessors", {"bufferView": document.add_view(data, target=_VERTEX_DATA)} | accessor | bounds)
 
 
-def _surfaces(primitive: Primitive) -> list[_Grid]:
+def _surfaces(primitive: Primitive, segments: int) -> list[_Grid]:
+    lathe, arc = partial(_lathe, segments), partial(_arc, segments // 4)
     match primitive:
         case "cube":
             return [_square(normal, up, 0.5) for normal, up in _CUBE_FACES]
@@ -83,14 +84,14 @@ def _surfaces(primitive: Primitive) -> list[_Grid]:
         case "quad":
             return [_square((0, 0, 1), (0, 1, 0), 0)]
         case "sphere":
-            return [_lathe(_arc(0, 0) + _arc(1, 0)[1:])]
+            return [lathe(arc(0, 0) + arc(1, 0)[1:])]
         case "capsule":
-            return [_lathe(_arc(0, 0.5) + _arc(1, -0.5))]
+            return [lathe(arc(0, 0.5) + arc(1, -0.5))]
         case "cylinder":
             return [
-                _lathe([_Ring(0, 0.5, 0), _Ring(0.5, 0.5, 0)]),
-                _lathe([_Ring(0.5, 0.5, math.pi / 2), _Ring(0.5, -0.5, math.pi / 2)]),
-                _lathe([_Ring(0.5, -0.5, math.pi), _Ring(0, -0.5, math.pi)]),
+                lathe([_Ring(0, 0.5, 0), _Ring(0.5, 0.5, 0)]),
+                lathe([_Ring(0.5, 0.5, math.pi / 2), _Ring(0.5, -0.5, math.pi / 2)]),
+                lathe([_Ring(0.5, -0.5, math.pi), _Ring(0, -0.5, math.pi)]),
             ]
 
 
@@ -104,18 +105,18 @@ def _square(normal: Vector3, up: Vector3, distance: float) -> _Grid:
     return [[corner(u, v) for u in (0, 1)] for v in (0, 1)]
 
 
-def _arc(quarter: int, centre: float) -> list[_Ring]:
-    tilts = [(quarter + step / _ARC_STEPS) * math.pi / 2 for step in range(_ARC_STEPS + 1)]
+def _arc(steps: int, quarter: int, centre: float) -> list[_Ring]:
+    tilts = [(quarter + step / steps) * math.pi / 2 for step in range(steps + 1)]
     return [_Ring(round(math.sin(tilt) / 2, 9), centre + math.cos(tilt) / 2, tilt) for tilt in tilts]
 
 
-def _lathe(rings: list[_Ring]) -> _Grid:
+def _lathe(segments: int, rings: list[_Ring]) -> _Grid:
     def vertex(ring: _Ring, u: float, v: float) -> _Vertex:
         x, z, outward = math.sin(u * math.tau), math.cos(u * math.tau), math.sin(ring.tilt)
         normal = (x * outward, math.cos(ring.tilt), z * outward)
         return _Vertex((x * ring.radius, ring.y, z * ring.radius), normal, (u, v))
 
     return [
-        [vertex(ring, step / _SEGMENTS, row / (len(rings) - 1)) for step in range(_SEGMENTS + 1)]
+        [vertex(ring, step / segments, row / (len(rings) - 1)) for step in range(segments + 1)]
         for row, ring in enumerate(rings)
     ]

@@ -33,7 +33,7 @@ class ProjectGeometry(Geometry):
     async def bounds_of(self, scene: Scene, roots: Sequence[SceneObject]) -> list[Bounds | None]:
         query = BoundsQuery(scene, roots)
         is_small = len(query.objects) <= _MAX_OBJECTS_WITHOUT_A_THREAD
-        if is_small and not any(item.components.source for item in query.objects):
+        if is_small and not any(map(self.needs_reading, query.objects)):
             return query.run(self)
         return await trio.to_thread.run_sync(query.run, self, abandon_on_cancel=True)
 

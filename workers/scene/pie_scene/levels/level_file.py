@@ -1,6 +1,5 @@
 """Reading and replacing the file of a level or a prefab, in any encoding and within limits."""
 
-import gc
 import hashlib
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from pie_host_storage.user_files import MIB, decode_text, has_more_values, read_
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import parse_level
 from pie_host_world.scene import Scene
+from pie_host_world.transfer import no_collection
 
 MAX_BYTES = 256 * MIB
 MAX_VALUES = 25_000_000
@@ -41,12 +41,8 @@ def check_size(data: bytes, path: Path) -> None:
 
 def decode_level(data: bytes, path: Path) -> Scene:
     check_size(data, path)
-    # Nothing made here is garbage, and looking for some would take half the time of loading a large level.
-    gc.disable()
-    try:
+    with no_collection():  # It would take half the time of loading a large level.
         return parse_level(decode_text(data, path), path)
-    finally:
-        gc.enable()
 
 
 def check_savable(path: Path) -> None:
